@@ -1,0 +1,55 @@
+//! Hashes that are the same on every machine and in every release.
+
+use sha2::{Digest as _, Sha256};
+
+/// A SHA-256 over a sequence of fields, in which field boundaries count.
+#[derive(Default)]
+pub struct Digest(Sha256);
+
+impl Digest {
+    pub fn add(&mut self, field: impl AsRef<[u8]>) -> &mut Self {
+        let field = field.as_ref();
+        self.0.update((field.len() as u64).to_le_bytes());
+        self.0.update(field);
+        self
+    }
+
+    /// Adds a field that may be too large to hold in memory.
+    pub fn add_reader(&mut self, mut reader: impl std::io::Read) -> std::io::Result<()> {
+        let mut content = Sha256::new();
+        let mut buffer = [0; 16 << 10];
+        while let length @ 1.. = reader.read(&mut buffer)? {
+            content.update(&buffer[..length]);
+        }
+        self.add(content.finalize());
+        Ok(())
+    }
+
+    pub fn hex(&self) -> String {
+        self.0.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// The digest of `fields`, in hex.
+pub fn hex(fields: &[&str]) -> String {
+    fields.iter().fold(&mut Digest::default(), Digest::add).hex()
+}
+
+/// A place in a seeded order that depends on nothing but `fields`.
+pub fn rank(seed: u64, fields: &[&str]) -> u64 {
+    let mut digest = Digest::default();
+    fields.iter().fold(digest.add(seed.to_le_bytes()), Digest::add);
+    digest.0.finalize().iter().take(8).fold(0, |rank, byte| rank << 8 | u64::from(*byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn field_boundaries_and_the_seed_count() {
+        assert_ne!(hex(&["ab", "c"]), hex(&["a", "bc"]));
+        assert_ne!(rank(0, &["a"]), rank(1, &["a"]));
+        assert_ne!(rank(0, &["a"]), rank(0, &["b"]));
+    }
+}

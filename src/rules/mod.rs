@@ -1,0 +1,13 @@
+//! Pure decisions. Nothing here reads a file, starts a process or looks at the clock.
+
+pub mod breaker;
+pub mod build_failure;
+pub mod gate;
+pub mod glob;
+pub mod hash;
+pub mod signature;
+pub mod spelling;
+pub mod statistics;
+
+#[cfg(test)]
+mod vectors;
