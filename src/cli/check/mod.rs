@@ -1,0 +1,39 @@
+//! `firedrill check`: a guardrail's own decision, on real input.
+
+mod breaker;
+mod gate;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::print;
+use crate::drill::Exit;
+use crate::report::{json, printable};
+
+#[derive(clap::Subcommand)]
+pub enum Check {
+    /// Decide on a change as loop-gate does: exit 0 to allow, 2 to escalate
+    Gate(gate::CheckGate),
+    /// Decide on a ledger as loop-context does: exit 0 to continue, 2 to escalate
+    Breaker(breaker::CheckBreaker),
+}
+
+impl Check {
+    pub fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Gate(check) => check.execute(),
+            Self::Breaker(check) => check.execute(),
+        }
+    }
+}
+
+/// Prints a decision as the loop tools do. `proceed` is the word for the trigger `ok`.
+fn announce(decision: &impl Serialize, as_json: bool, proceed: &str, trigger: &str, reason: &str) -> Result<Exit> {
+    let (word, exit) = if trigger == "ok" { (proceed, Exit::Proceed) } else { ("ESCALATE", Exit::Failure) };
+    print(&if as_json {
+        json::render(decision)?
+    } else {
+        format!("{word} [{trigger}] — {}\n", printable(&reason.replace('\n', "\\n")))
+    })?;
+    Ok(exit)
+}

@@ -1,0 +1,39 @@
+//! `firedrill explain ID`: what one drill does, and why.
+
+use anyhow::{Result, bail};
+
+use super::print;
+use super::run::Target;
+use crate::drill::Exit;
+use crate::report::{Screen, json, plan};
+use crate::rules::spelling;
+
+#[derive(clap::Args)]
+pub struct Explain {
+    /// A drill's id, such as 'gate.hazard[env-file]'
+    id: String,
+    /// Print the drill as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Explain {
+    pub fn execute(self) -> Result<Exit> {
+        let selection = self.target.select()?;
+        let Some(drill) = selection.find(&self.id)? else {
+            match spelling::closest(&self.id, selection.plan()?.iter().map(|drill| drill.id.as_str())) {
+                Some(id) => bail!("no drill has the id `{}`; did you mean `{id}`?", self.id),
+                None => bail!("no drill has the id `{}`; `firedrill list` shows them all", self.id),
+            }
+        };
+        let waiver = selection.waivers().iter().find(|waiver| waiver.drill == drill.id);
+        print(&if self.json {
+            json::render(&plan::json(&drill))?
+        } else {
+            plan::explain(&drill, waiver, Screen::for_stdout())
+        })?;
+        Ok(Exit::Proceed)
+    }
+}

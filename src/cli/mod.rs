@@ -1,0 +1,125 @@
+//! The command line. Each command has a file that parses, calls and prints.
+
+mod check;
+mod demo;
+mod explain;
+mod list;
+mod replay;
+mod report;
+mod run;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::drill::{Exit, Report};
+use crate::report::{Screen, json, printable, terminal};
+
+const AFTER_HELP: &str = "\
+Examples:
+  firedrill                               Drill what is found, or what firedrill.yaml lists
+  firedrill --verifier-cmd \"npm test\" --setup \"npm ci\"
+                                          See whether the tests notice seeded bugs
+  firedrill check gate --action commit --base main
+                                          Apply gate.yaml to this branch
+
+Exit codes: 0 proceed; 1 warnings or skips; 2 a failure, or the command could not do its job.";
+
+/// Proves that the guardrails around a coding agent fire.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, args_override_self = true, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Run,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the drills (the default)
+    Run(run::Run),
+    /// Show the drills without running them
+    List(list::List),
+    /// Show one drill's stimulus and reason
+    Explain(explain::Explain),
+    /// Run one mutant again, and keep its worktree and output
+    Replay(replay::Replay),
+    /// Merge the shards of a run, or show a saved report
+    Report(report::Merge),
+    /// Apply a guardrail's rules to a real change or run
+    #[command(subcommand)]
+    Check(check::Check),
+    /// Drill a bundled project before and after its guardrails are mended
+    Demo(demo::Demo),
+}
+
+/// How a report is shown.
+#[derive(clap::Args)]
+struct Output {
+    /// Print the report as JSON, and nothing else on stdout
+    #[arg(long)]
+    json: bool,
+    /// List the passing drills too
+    #[arg(short, long)]
+    verbose: bool,
+    /// Exit 0 instead of 1 on warnings and skips
+    #[arg(long)]
+    allow_warnings: bool,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let exit = match std::panic::catch_unwind(|| cli.dispatch()) {
+        Ok(Ok(exit)) => exit,
+        Ok(Err(error)) => complain("error", &format!("{error:#}")),
+        Err(_) => complain("error", "firedrill crashed, which is a bug; nothing was proven"),
+    };
+    ExitCode::from(exit as u8)
+}
+
+impl Cli {
+    fn dispatch(self) -> Result<Exit> {
+        match self.command.unwrap_or(Command::Run(self.run)) {
+            Command::Run(command) => command.execute(),
+            Command::List(command) => command.execute(),
+            Command::Explain(command) => command.execute(),
+            Command::Replay(command) => command.execute(),
+            Command::Report(command) => command.execute(),
+            Command::Check(command) => command.execute(),
+            Command::Demo(command) => command.execute(),
+        }
+    }
+
+    fn command_names() -> Vec<String> {
+        Self::command().get_subcommands().map(|command| command.get_name().to_owned()).collect()
+    }
+}
+
+impl Output {
+    fn show(&self, report: &Report) -> Result<Exit> {
+        print(&if self.json {
+            json::render(report)?
+        } else {
+            terminal::render(report, self.verbose, Screen::for_stdout())
+        })?;
+        Ok(report.exit())
+    }
+}
+
+/// A reader that has gone away, as `head` does, changes nothing about the result.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to stdout"),
+    }
+}
+
+fn complain(level: &str, message: &str) -> Exit {
+    let _ = writeln!(std::io::stderr(), "{level}: {}", printable(message));
+    Exit::Failure
+}

@@ -1,0 +1,78 @@
+//! The flags that choose and tune drills. Each overrides its key in `firedrill.yaml`.
+
+use std::path::PathBuf;
+
+use super::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Timeout};
+use crate::drill::Shard;
+use crate::host::process::Command;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct Flags {
+    /// Read this file instead of ROOT/firedrill.yaml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Drill only these guardrails, by name or kind
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub only: Vec<String>,
+
+    /// The gate's policy, relative to ROOT [default: gate.yaml]
+    #[arg(long, value_name = "FILE", help_heading = "Gate and breaker")]
+    pub gate_file: Option<PathBuf>,
+    /// A path that the gate must allow [default: docs/README.md]
+    #[arg(long, value_name = "PATH", help_heading = "Gate and breaker")]
+    pub benign_path: Option<String>,
+    /// The breaker's token budget
+    #[arg(long, value_name = "N", help_heading = "Gate and breaker")]
+    pub token_budget: Option<Positive>,
+
+    /// The verifier: a shell command that exits 0 to accept
+    #[arg(long, value_name = "CMD", help_heading = "Verifier")]
+    pub verifier_cmd: Option<Command>,
+    /// Runs before the verifier; a mutant that fails it is not scored
+    #[arg(long, value_name = "CMD", help_heading = "Verifier")]
+    pub build: Option<Command>,
+    /// How many mutants to score, or `all` [default: 20]
+    #[arg(long, value_name = "N", help_heading = "Verifier")]
+    pub mutants: Option<SampleSize>,
+    /// Mutate only these files (a git pathspec; may be repeated)
+    #[arg(long, value_name = "PATHSPEC", help_heading = "Verifier")]
+    pub scope: Vec<String>,
+    /// Mutate only lines changed since the merge base with REF
+    #[arg(long, value_name = "REF", help_heading = "Verifier")]
+    pub since: Option<String>,
+    /// The lowest score that passes, from 0 to 1 [default: 1]
+    #[arg(long, value_name = "X", help_heading = "Verifier")]
+    pub min_score: Option<Fraction>,
+    /// Chooses the sample [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Verifier")]
+    pub seed: Option<u64>,
+    /// Worktrees that run side by side [default: 1]
+    #[arg(short, long, value_name = "N", help_heading = "Verifier")]
+    pub jobs: Option<Positive>,
+    /// Run part K of N of the sample, with K from 0
+    #[arg(long, value_name = "K/N", help_heading = "Verifier")]
+    pub shard: Option<Shard>,
+    /// Stop a mutant that holds more than this, such as 2GiB [default: from the control run]
+    #[arg(long, value_name = "SIZE", help_heading = "Verifier")]
+    pub max_memory: Option<Memory>,
+    /// Neither read nor write cached verdicts
+    #[arg(long, help_heading = "Verifier")]
+    pub no_cache: bool,
+    /// Take no shortcut: every mutant runs afresh
+    #[arg(long, help_heading = "Verifier")]
+    pub plain: bool,
+
+    /// Runs once in each worktree, before anything else
+    #[arg(long, value_name = "CMD", help_heading = "Worktrees")]
+    pub setup: Option<Command>,
+    /// Copy this ignored file or folder into each worktree (may be repeated)
+    #[arg(long, value_name = "PATH", help_heading = "Worktrees")]
+    pub copy: Vec<InnerPath>,
+    /// The limit on each command: 90s, 2m, or a number of milliseconds [default: 10m]
+    #[arg(long, value_name = "TIME", help_heading = "Worktrees")]
+    pub timeout: Option<Timeout>,
+
+    /// The one mutant that `replay` runs.
+    #[arg(skip)]
+    pub replay: Option<String>,
+}

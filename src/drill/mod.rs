@@ -1,0 +1,21 @@
+//! What every kind of guardrail shares: the drill model, the runner and the report's data.
+//!
+//! Guardrails produce what is defined here and reporters read it. This module knows neither.
+
+pub mod canary;
+pub mod coverage;
+mod failure_mode;
+pub mod merge;
+mod model;
+mod progress;
+mod report;
+mod result;
+mod runner;
+mod waiver;
+
+pub use failure_mode::FailureMode;
+pub use model::{Case, Drill, Location, Observation, Observed, Stake, Step};
+pub use report::{Exit, Findings, Report, RunInfo, SCHEMA, Shard, ShardInfo};
+pub use result::{Direction, DrillResult, Evidence, Outcome};
+pub use runner::{Guardrail, Probe, Runner};
+pub use waiver::Waiver;

@@ -1,0 +1,69 @@
+//! Progress on stderr: a bar on a terminal, and a line now and then in a log.
+
+use std::io::{IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+/// Work that ends sooner than this shows no bar.
+const BAR_DELAY: Duration = Duration::from_millis(300);
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
+
+pub struct Progress {
+    bar: ProgressBar,
+    /// The thread that draws, which ends when the sender is dropped.
+    display: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Progress {
+    pub fn new(label: &str, total: usize, quiet: bool) -> Self {
+        let bar = ProgressBar::with_draw_target(Some(total as u64), ProgressDrawTarget::hidden());
+        bar.set_message(label.to_owned());
+        let display = (!quiet).then(|| {
+            let (sender, receiver) = mpsc::channel();
+            let bar = bar.clone();
+            let still_going = move |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+            (sender, thread::spawn(move || display(&bar, still_going)))
+        });
+        Self { bar, display }
+    }
+
+    pub fn advance(&self) {
+        self.bar.inc(1);
+    }
+}
+
+fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
+    let on_terminal = std::io::stderr().is_terminal();
+    let mut wait = if on_terminal { BAR_DELAY } else { LOG_INTERVAL };
+    while still_going(wait) {
+        let estimate = match bar.position() {
+            0 => format!("{} so far", HumanDuration(bar.elapsed())),
+            _ => format!("about {} left", HumanDuration(bar.eta())),
+        };
+        if !on_terminal {
+            let (done, total) = (bar.position(), bar.length().unwrap_or_default());
+            let _ = writeln!(std::io::stderr(), "{}: {done}/{total}, {estimate}", bar.message());
+            continue;
+        }
+        if bar.is_hidden() {
+            let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {prefix}");
+            bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            wait = Duration::from_millis(200);
+        }
+        bar.set_prefix(estimate);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some((sender, thread)) = self.display.take() {
+            drop(sender);
+            let _ = thread.join();
+        }
+        self.bar.finish_and_clear();
+    }
+}

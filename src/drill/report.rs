@@ -1,0 +1,209 @@
+//! The report: everything that a run found, and the exit code that follows.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use super::canary::Canary;
+use super::coverage::{Coverage, Tally};
+use super::{DrillResult, FailureMode, Outcome, Waiver};
+
+/// The version of the report's format.
+pub const SCHEMA: u32 = 1;
+
+const ASSUMED: &str = "it is only assumed, because no config says that a loop uses it";
+
+/// The exit code of every command.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Exit {
+    Proceed = 0,
+    /// Warnings or skips.
+    Warning = 1,
+    /// A failure, or the command could not do its job.
+    Failure = 2,
+}
+
+/// What guardrails hand to the report.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub results: Vec<DrillResult>,
+    pub notes: Vec<String>,
+    pub canaries: Vec<Canary>,
+    /// Guardrails that were drilled although nothing shows that they are in use.
+    pub assumed: Vec<String>,
+    /// Digests of whatever decides how work is split into shards.
+    pub fingerprints: Vec<String>,
+}
+
+/// Part `index` of `count`, from 0.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ShardInfo {
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// The same in all shards of one run, and in no others.
+    pub run: String,
+}
+
+/// The facts about a run that its findings do not hold.
+#[derive(Debug)]
+pub struct RunInfo {
+    pub timestamp: Timestamp,
+    pub commit: Option<String>,
+    pub shard: Option<ShardInfo>,
+    pub waivers: Vec<Waiver>,
+    pub allow_warnings: bool,
+}
+
+/// The published JSON, a superset of loop-drill's.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub schema: u32,
+    pub tool: String,
+    pub version: String,
+    pub timestamp: Timestamp,
+    pub commit: Option<String>,
+    pub shard: Option<ShardInfo>,
+    pub results: Vec<DrillResult>,
+    pub passed: usize,
+    pub failed: usize,
+    pub warned: usize,
+    pub skipped: usize,
+    pub waived: usize,
+    pub coverage: Vec<Coverage>,
+    pub covered: Vec<FailureMode>,
+    pub uncovered: Vec<FailureMode>,
+    pub mutation_score: Option<f64>,
+    pub resistance_score: Option<f64>,
+    pub canaries: Vec<Canary>,
+    pub assumed: Vec<String>,
+    pub waivers: Vec<Waiver>,
+    pub notes: Vec<String>,
+    pub allow_warnings: bool,
+    pub exit_code: u8,
+}
+
+impl Findings {
+    pub fn extend(&mut self, other: Self) {
+        self.results.extend(other.results);
+        self.notes.extend(other.notes);
+        self.canaries.extend(other.canaries);
+        self.assumed.extend(other.assumed);
+        self.fingerprints.extend(other.fingerprints);
+    }
+}
+
+impl Report {
+    pub fn new(findings: Findings, run: RunInfo) -> Self {
+        let Findings { mut results, mut notes, mut canaries, assumed, .. } = findings;
+        let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
+        for canary in &mut canaries {
+            canary.settle(&mut results, is_shard);
+        }
+        let today = TimeZone::UTC.to_datetime(run.timestamp).date();
+        for waiver in &run.waivers {
+            match waiver.until {
+                Some(until) if waiver.has_expired(today) => {
+                    notes.push(format!("The waiver for {} expired on {until} and no longer waives.", waiver.drill));
+                }
+                _ => results.iter_mut().for_each(|result| waiver.apply(result)),
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        notes.retain(|note| seen.insert(note.clone()));
+
+        let caveat = |guardrail: &str| match canaries.iter().find(|canary| canary.guardrail == guardrail) {
+            Some(canary) => canary.caveat(is_shard),
+            None => assumed.iter().any(|name| name == guardrail).then(|| ASSUMED.to_owned()),
+        };
+        let coverage: Vec<Coverage> =
+            FailureMode::ALL.iter().map(|mode| Coverage::of(*mode, &results, caveat)).collect();
+        let modes =
+            |covered| coverage.iter().filter(|row| row.is_covered() == covered).map(|row| row.failure_mode).collect();
+        let tally = Tally::of(&results);
+        Self {
+            schema: SCHEMA,
+            tool: "firedrill".to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            timestamp: run.timestamp,
+            commit: run.commit,
+            shard: run.shard,
+            passed: tally.passed,
+            failed: tally.failed,
+            warned: tally.warned,
+            skipped: tally.skipped,
+            waived: tally.waived,
+            covered: modes(true),
+            uncovered: modes(false),
+            mutation_score: pooled_score(&canaries),
+            resistance_score: None,
+            exit_code: Exit::of(&results, run.allow_warnings) as u8,
+            results,
+            coverage,
+            canaries,
+            assumed,
+            waivers: run.waivers,
+            notes,
+            allow_warnings: run.allow_warnings,
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        Exit::of(&self.results, self.allow_warnings)
+    }
+}
+
+/// The score over all verifiers; `None` unless each that had mutants to run was measured.
+fn pooled_score(canaries: &[Canary]) -> Option<f64> {
+    let (mut rejected, mut scored) = (0, 0);
+    for canary in canaries.iter().filter(|canary| canary.sample_size > 0) {
+        canary.score?;
+        rejected += canary.counts.rejected();
+        scored += canary.counts.scored();
+    }
+    (scored > 0).then(|| rejected as f64 / scored as f64)
+}
+
+impl Exit {
+    fn of(results: &[DrillResult], allow_warnings: bool) -> Self {
+        match results.iter().filter(|result| result.counts()).map(|result| result.outcome).min() {
+            None | Some(Outcome::Failed) => Self::Failure,
+            Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Self::Warning,
+            Some(_) => Self::Proceed,
+        }
+    }
+}
+
+impl Shard {
+    /// Whether the piece of work with this number is this shard's.
+    pub fn owns(self, number: usize) -> bool {
+        number % self.count == self.index
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
+        match numbers {
+            Some((index, count)) if index < count => Ok(Self { index, count }),
+            _ => Err("expected K/N with K from 0 to N-1, such as 0/4"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}

@@ -1,0 +1,173 @@
+//! The guardrails of one run, chosen from the config, the flags and what is found.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::{Context, KINDS, Kind};
+use crate::config::{self, Config, Entry, Flags};
+use crate::drill::{
+    Drill, DrillResult, Evidence, FailureMode, Findings, Guardrail, Observation, Observed, Report, RunInfo, Runner,
+    ShardInfo, Stake, Waiver,
+};
+use crate::host::checkout::Checkout;
+use crate::host::scratch;
+use crate::rules::{hash, spelling};
+
+pub struct Selection {
+    guardrails: Vec<(String, Box<dyn Guardrail>)>,
+    /// Kinds that `--only` asks for and that the project does not have.
+    absent: Vec<&'static Kind>,
+    /// Guardrails that the project has and that `--only` leaves out.
+    left_out: Vec<String>,
+    context: Context,
+}
+
+impl Selection {
+    pub fn load(root: &Path, mut flags: Flags) -> Result<Self> {
+        flags.only = flags.only.iter().map(|name| name.trim().to_owned()).collect();
+        let checkout = Arc::new(Checkout::open(root)?);
+        let context = Context { config: Config::load(&checkout.root, &flags)?, checkout, flags };
+        let configured = context.config.as_ref().map_or(&[][..], |config| &config.entries);
+        let is_implied =
+            |kind: &&Kind| !configured.iter().any(|entry| entry.kind == kind.name) && (kind.implied)(&context);
+        let implied: Vec<Entry> = KINDS.iter().filter(is_implied).map(|kind| Entry::implied(kind.name)).collect();
+        let entries: Vec<&Entry> = configured.iter().chain(&implied).collect();
+
+        let only = &context.flags.only;
+        let asked_for = |word: &str| only.iter().any(|name| name.eq_ignore_ascii_case(word));
+        let (mut guardrails, mut left_out) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            if entries.iter().filter(|other| other.name == entry.name).count() > 1 {
+                return Err(entry.error(
+                    "",
+                    format!("`{}` is also the name of the guardrail that a flag adds; rename it", entry.name),
+                ));
+            }
+            // Even one that is left out is built, so that a mistake in the config never hides.
+            let guardrail = (kind_of(entry)?.build)(entry, &context)?;
+            if only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind) {
+                guardrails.push((entry.name.clone(), guardrail));
+            } else {
+                left_out.push(entry.name.clone());
+            }
+        }
+        check_names(only, &entries)?;
+        let is_absent = |kind: &&Kind| {
+            asked_for(kind.name) && !entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name)
+        };
+        let absent: Vec<&Kind> = KINDS.iter().filter(is_absent).collect();
+        if guardrails.is_empty() {
+            bail!(nothing_to_drill(&context, &absent));
+        }
+        Ok(Self { guardrails, absent, left_out, context })
+    }
+
+    pub fn plan(&self) -> Result<Vec<Drill>> {
+        let plans = self.guardrails.iter().map(|(_, guardrail)| guardrail.plan());
+        Ok(plans.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    pub fn find(&self, id: &str) -> Result<Option<Drill>> {
+        let owner = self.guardrails.iter().find(|(name, _)| name == guardrail_of(id));
+        owner.map_or(Ok(None), |(_, guardrail)| guardrail.find(id))
+    }
+
+    pub fn waivers(&self) -> &[Waiver] {
+        self.context.config.as_ref().map_or(&[], |config| &config.waivers)
+    }
+
+    pub fn run(&self, runner: &Runner, allow_warnings: bool) -> Result<Report> {
+        let checkout = &self.context.checkout;
+        scratch::sweep(checkout.top());
+        let mut findings = Findings::default();
+        for (_, guardrail) in &self.guardrails {
+            findings.extend(guardrail.run(runner)?);
+        }
+        findings.results.extend(self.absent.iter().map(|kind| stand_in(kind)));
+        for waiver in self.waivers() {
+            let is_known = self.left_out.iter().any(|name| name == guardrail_of(&waiver.drill))
+                || findings.results.iter().any(|result| result.id == waiver.drill)
+                || self.find(&waiver.drill)?.is_some();
+            if !is_known {
+                findings.results.push(stray_waiver(waiver, &findings.results));
+            }
+        }
+        let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
+        let shard = self
+            .context
+            .flags
+            .shard
+            .map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &findings) });
+        let run = RunInfo { timestamp: now(), commit, shard, waivers: self.waivers().to_vec(), allow_warnings };
+        Ok(Report::new(findings, run))
+    }
+
+    /// What all shards of a run have in common.
+    fn run_digest(&self, commit: Option<&str>, findings: &Findings) -> String {
+        let mut fields = vec![env!("CARGO_PKG_VERSION"), commit.unwrap_or_default()];
+        fields.extend(self.guardrails.iter().map(|(name, _)| name.as_str()));
+        fields.extend(self.waivers().iter().map(|waiver| waiver.drill.as_str()));
+        fields.extend(findings.fingerprints.iter().map(String::as_str));
+        hash::hex(&fields)
+    }
+}
+
+/// The time to the millisecond, as JavaScript writes it.
+fn now() -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(jiff::Timestamp::now().as_millisecond()).unwrap_or_default()
+}
+
+fn guardrail_of(id: &str) -> &str {
+    id.split(['.', '[']).next().unwrap_or(id)
+}
+
+fn kind_of(entry: &Entry) -> Result<&'static Kind> {
+    KINDS.iter().find(|kind| kind.name == entry.kind).ok_or_else(|| {
+        let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+        entry.error("kind", spelling::unknown("kind of guardrail", &entry.kind, &names))
+    })
+}
+
+fn check_names(only: &[String], entries: &[&Entry]) -> Result<()> {
+    let mut known: Vec<&str> =
+        KINDS.iter().map(|kind| kind.name).chain(entries.iter().map(|entry| entry.name.as_str())).collect();
+    known.sort_unstable();
+    known.dedup();
+    match only.iter().find(|name| !known.iter().any(|word| name.eq_ignore_ascii_case(word))) {
+        Some(name) => bail!("--only: {}", spelling::unknown("guardrail", name, &known)),
+        None => Ok(()),
+    }
+}
+
+fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
+    let why = match &context.config {
+        _ if !absent.is_empty() => "--only names no guardrail that this project has".to_owned(),
+        Some(config) => format!("{} lists no guardrails", config.path.display()),
+        None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
+    };
+    let wanted = KINDS.iter().filter(|kind| absent.is_empty() || absent.iter().any(|asked| asked.name == kind.name));
+    let hints: String = wanted.map(|kind| format!("\n  {}: {}", kind.name, kind.hint)).collect();
+    format!("nothing to drill: {why}{hints}\n  To see firedrill at work, run `firedrill demo`.")
+}
+
+fn stand_in(kind: &Kind) -> DrillResult {
+    let drill = Drill::new(kind.name, "", kind.failure_mode, format!("There is a {} to drill", kind.name));
+    let drill = Drill { id: kind.name.to_owned(), ..drill }.fires("on a seeded fault").fix(kind.hint);
+    drill.skip("--only names it, but there is none", Evidence::Modelled)
+}
+
+fn stray_waiver(waiver: &Waiver, results: &[DrillResult]) -> DrillResult {
+    let fix = match spelling::closest(&waiver.drill, results.iter().map(|result| result.id.as_str())) {
+        Some(id) => format!("Did you mean `{id}`? Otherwise remove the waiver."),
+        None => "Remove the waiver, or copy the drill's id from `firedrill list`.".to_owned(),
+    };
+    let drill =
+        Drill::new("config", &format!("waiver[{}]", waiver.drill), FailureMode::RunItself, "A waiver names a drill")
+            .stake(Stake::Warning)
+            .stimulus(format!("the waiver for {}", waiver.drill))
+            .at(waiver.location.clone());
+    let observed = Observed::from(Observation::Broken(String::new())).actual("no drill has this id").fix(fix);
+    DrillResult { expected: "a drill has this id".to_owned(), ..drill.judge(observed, Evidence::Modelled) }
+}

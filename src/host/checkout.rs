@@ -1,0 +1,95 @@
+//! The user's project folder, which firedrill only ever reads.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+
+use super::git::{self, Repo};
+use super::snapshot::Snapshot;
+
+/// Outside a repository nothing says what is ignored, so these stand in.
+pub const DEPENDENCY_FOLDERS: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", ".gradle"];
+
+#[derive(Debug)]
+pub struct Checkout {
+    /// ROOT, which may be a subfolder of the repository.
+    pub root: PathBuf,
+    pub repo: Option<Repo>,
+    files: OnceLock<Vec<String>>,
+    snapshot: Mutex<Option<Arc<Snapshot>>>,
+}
+
+impl Checkout {
+    pub fn open(root: &Path) -> Result<Self> {
+        let canonical = root.canonicalize().with_context(|| format!("cannot open the folder {}", root.display()))?;
+        ensure!(canonical.is_dir(), "{} is a file; ROOT must be a folder", root.display());
+        let repo = Repo::discover(&canonical)?;
+        Ok(Self { root: canonical, repo, files: OnceLock::new(), snapshot: Mutex::default() })
+    }
+
+    /// The top of the repository, or the root where there is none.
+    pub fn top(&self) -> &Path {
+        self.repo.as_ref().map_or(&self.root, |repo| &repo.top)
+    }
+
+    /// The project's files, tracked or at least not ignored, relative to the root and sorted.
+    pub fn files(&self) -> Result<&[String]> {
+        if let Some(files) = self.files.get() {
+            return Ok(files);
+        }
+        let mut paths = if self.repo.is_some() { git::files(&self.root, &[])? } else { Vec::new() };
+        if paths.is_empty() {
+            paths = walk(&self.root).0;
+        }
+        let mut files: Vec<String> =
+            paths.iter().map(|path| path.to_string_lossy().trim_end_matches('/').to_owned()).collect();
+        files.sort_unstable();
+        Ok(self.files.get_or_init(|| files))
+    }
+
+    /// What a snapshot leaves out, relative to the top.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        match &self.repo {
+            Some(repo) => git::ignored(&repo.top),
+            None => Ok(walk(&self.root).1),
+        }
+    }
+
+    /// The path from the root to a file, if the file is inside it.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        let path = std::path::absolute(path).ok()?;
+        let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+        Some(path.strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
+    }
+
+    /// The working tree as it was when this was first called.
+    pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let mut snapshot = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = match snapshot.take() {
+            Some(taken) => taken,
+            None => Arc::new(Snapshot::take(self)?),
+        };
+        Ok(Arc::clone(snapshot.insert(taken)))
+    }
+}
+
+/// The files below `folder`, and the dependency folders that were left out, both relative to it.
+pub(super) fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (mut files, mut left_out) = (Vec::new(), Vec::new());
+    let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        let path = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+        if !entry.file_type().is_dir() {
+            files.push(path);
+        } else if entry.file_name() == ".git" {
+            entries.skip_current_dir();
+        } else if DEPENDENCY_FOLDERS.iter().any(|name| entry.file_name() == *name) {
+            left_out.push(path);
+            entries.skip_current_dir();
+        }
+    }
+    (files, left_out)
+}

@@ -1,0 +1,122 @@
+//! Finding every process that a command started, to weigh it or to end it.
+//!
+//! A process group misses a child that calls `setsid`. So on Linux we adopt orphans, and tell
+//! whose they are by a tag in their environment. Without `/proc`, only the group is reached.
+
+use std::collections::HashSet;
+use std::fs;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions, getpgrp, kill_process, kill_process_group, waitpid};
+
+/// The variable that holds `SCRATCH/NUMBER` in every child.
+pub const TAG: &str = "FIREDRILL_TAG";
+
+struct Process {
+    pid: i32,
+    parent: i32,
+    group: i32,
+    resident_pages: u64,
+}
+
+/// A command that we started, with all that it started in turn.
+pub struct Family {
+    /// The command's own process, whose id is also the group's.
+    pub leader: i32,
+    pub tag: String,
+}
+
+pub fn adopt_orphans() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+fn processes() -> Vec<Process> {
+    let read = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
+        let (parent, group) = (fields.get(1)?.parse().ok()?, fields.get(2)?.parse().ok()?);
+        Some(Process { pid, parent, group, resident_pages: fields.get(21)?.parse().ok()? })
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+fn tag_of(pid: i32) -> Option<String> {
+    let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
+    let mut variables = environment.split(|byte| *byte == 0);
+    let tag = variables.find_map(|variable| variable.strip_prefix(TAG.as_bytes())?.strip_prefix(b"="))?;
+    String::from_utf8(tag.to_vec()).ok()
+}
+
+fn kill(pid: i32) {
+    if let Some(pid) = Pid::from_raw(pid) {
+        let _ = kill_process(pid, Signal::KILL);
+    }
+}
+
+impl Family {
+    /// With `alone`, no other command is running, so every adopted orphan is this one's.
+    fn members(&self, alone: bool) -> Vec<Process> {
+        let (us, our_group) = (std::process::id() as i32, getpgrp().as_raw_nonzero().get());
+        let (mut members, mut others): (Vec<_>, Vec<_>) = processes().into_iter().partition(|process| {
+            let adopted = process.parent == us && process.group != our_group;
+            process.group == self.leader || (adopted && (alone || tag_of(process.pid).as_ref() == Some(&self.tag)))
+        });
+        loop {
+            let known: HashSet<i32> = members.iter().map(|member| member.pid).collect();
+            members.extend(others.extract_if(.., |process| known.contains(&process.parent)));
+            if members.len() == known.len() {
+                return members;
+            }
+        }
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        let pages: u64 = self.members(false).iter().map(|member| member.resident_pages).sum();
+        pages * rustix::param::page_size() as u64
+    }
+
+    pub fn signal_group(&self, signal: Signal) {
+        if let Some(group) = Pid::from_raw(self.leader) {
+            let _ = kill_process_group(group, signal);
+        }
+    }
+
+    /// Ends whatever is left once the leader has been waited for.
+    pub fn end(&self, alone: bool) {
+        self.signal_group(Signal::KILL);
+        let deadline = Instant::now() + Duration::from_secs(2);
+        // A member may have forked since it was listed, so look again until none is left.
+        while let members = self.members(alone)
+            && !members.is_empty()
+            && Instant::now() < deadline
+        {
+            members.iter().for_each(|member| kill(member.pid));
+            std::thread::sleep(Duration::from_millis(2));
+            for pid in members.iter().filter_map(|member| Pid::from_raw(member.pid)) {
+                let _ = waitpid(Some(pid), WaitOptions::NOHANG);
+            }
+        }
+    }
+}
+
+/// Ends the processes that a killed run of firedrill left behind.
+pub fn end_leftovers(scratch_name: &str) {
+    let prefix = format!("{scratch_name}/");
+    let left =
+        processes().into_iter().filter(|process| tag_of(process.pid).is_some_and(|tag| tag.starts_with(&prefix)));
+    left.for_each(|process| kill(process.pid));
+}
+
+/// The memory that could be taken without swapping or passing the container's limit.
+pub fn available_memory() -> Option<u64> {
+    let meminfo = fs::read_to_string("/proc/meminfo").ok()?;
+    let line = meminfo.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    let machine = line.split_whitespace().next()?.parse::<u64>().ok()? << 10;
+    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+        .iter()
+        .find_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok());
+    Some(machine.min(container.unwrap_or(u64::MAX)))
+}

@@ -1,0 +1,232 @@
+//! Reading the user's repository. Nothing here writes to it, not even to refresh the index.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::interrupt;
+
+/// Variables that point git at another repository. Git sets them for its hooks.
+pub const REDIRECTING_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+];
+
+const SETTINGS: [&str; 6] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.safecrlf=false",
+    "core.quotePath=true",
+    "gc.auto=0",
+    "maintenance.auto=false",
+];
+
+/// For each file, the lines (from 1) that a change added or altered.
+pub type ChangedLines = BTreeMap<String, Vec<Range<usize>>>;
+
+#[derive(Debug)]
+pub struct Repo {
+    pub top: PathBuf,
+    /// `None` before the first commit.
+    pub head: Option<String>,
+}
+
+fn attempt(folder: &Path, arguments: &[&str], input: &[u8]) -> Result<std::process::Output> {
+    let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
+    let command =
+        duct::cmd("git", settings.chain(arguments.iter().copied())).dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
+    let command = REDIRECTING_VARIABLES.iter().fold(command, |command, name| command.env_remove(name));
+    let output = command.env("LC_ALL", "C").stdin_bytes(input).stdout_capture().stderr_capture().unchecked().run();
+    interrupt::check()?;
+    output.map_err(|error| match error.kind() {
+        ErrorKind::NotFound if folder.is_dir() => {
+            anyhow!("git is not on PATH, and firedrill needs it to read this repository")
+        }
+        _ => anyhow!("cannot run git in {}: {error}", folder.display()),
+    })
+}
+
+/// Runs git in `folder` and returns its output.
+pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    let output = attempt(folder, arguments, b"")?;
+    if !output.status.success() {
+        bail!("git {} failed: {}", arguments[0], String::from_utf8_lossy(&output.stderr).trim());
+    }
+    Ok(output.stdout)
+}
+
+pub fn text(folder: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&run(folder, arguments)?).trim_end_matches('\n').to_owned())
+}
+
+fn paths(nul_separated: &[u8]) -> Vec<PathBuf> {
+    let names = nul_separated.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| PathBuf::from(OsStr::from_bytes(name))).collect()
+}
+
+/// Tracked files, and untracked ones that are not ignored, below `folder` and relative to it.
+/// A submodule or nested repository is a single entry.
+pub fn files(folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
+    let mut arguments = vec!["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+    arguments.extend(pathspecs.iter().map(String::as_str));
+    let mut files = paths(&run(folder, &arguments)?);
+    // A file with a merge conflict is listed once per side.
+    files.dedup();
+    Ok(files)
+}
+
+/// Ignored files below `folder`. A wholly ignored folder is a single entry.
+pub fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed =
+        paths(&run(folder, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?);
+    let mut outermost: Vec<PathBuf> = Vec::new();
+    for path in listed {
+        if !outermost.last().is_some_and(|folder| path.starts_with(folder)) {
+            outermost.push(path.components().collect());
+        }
+    }
+    Ok(outermost)
+}
+
+/// Those of `candidates` that the repository at `top` ignores.
+pub fn ignored_among(top: &Path, candidates: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let input: Vec<u8> = candidates.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+    Ok(paths(&attempt(top, &["check-ignore", "-z", "--stdin"], &input)?.stdout))
+}
+
+/// Files below `folder` that `.gitattributes` marks with `attribute`.
+pub fn with_attribute(folder: &Path, attribute: &str) -> Result<Vec<PathBuf>> {
+    files(folder, &[format!(":(attr:{attribute})"), format!(":(attr:{attribute}=true)")])
+}
+
+impl Repo {
+    /// The repository whose working tree holds `folder`, if any.
+    pub fn discover(folder: &Path) -> Result<Option<Self>> {
+        if !folder.ancestors().any(|ancestor| ancestor.join(".git").exists()) {
+            return Ok(None);
+        }
+        // libgit2 saves two processes, but cannot open every repository that git can.
+        if let Ok(repo) = git2::Repository::discover(folder)
+            && let Some(Ok(top)) = repo.workdir().map(Path::canonicalize)
+            && let Ok(Some(head)) = repo.head().map(|head| head.target())
+        {
+            return Ok(Some(Self { top, head: Some(head.to_string()) }));
+        }
+        let output = attempt(folder, &["rev-parse", "--show-toplevel"], b"")?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        if complaint.contains("not a git repository") {
+            return Ok(None);
+        } else if !output.status.success() {
+            bail!("git cannot read the repository at {}: {}", folder.display(), complaint.trim());
+        }
+        let top = output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout);
+        let top = Path::new(OsStr::from_bytes(top)).canonicalize()?;
+        Ok(Some(Self { head: text(&top, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok(), top }))
+    }
+
+    /// Where `name`, such as `objects`, is kept for this working tree.
+    pub fn git_path(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.top.join(text(&self.top, &["rev-parse", "--git-path", name])?))
+    }
+
+    pub fn merge_base(&self, reference: &str) -> Result<String> {
+        let commit = format!("{reference}^{{commit}}");
+        let commit = text(&self.top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])
+            .ok()
+            .with_context(|| format!("`{reference}` is not a commit in this repository; in CI, fetch it first"))?;
+        text(&self.top, &["merge-base", &commit, "HEAD"]).ok().with_context(|| {
+            format!("`{reference}` and HEAD have no merge base; if this clone is shallow, fetch more history (git fetch --unshallow)")
+        })
+    }
+
+    /// Every path that differs from `base` in HEAD, the index or the working tree, relative to
+    /// the top. A rename gives both of its names.
+    pub fn changed_paths(&self, base: &str) -> Result<BTreeSet<PathBuf>> {
+        let committed = run(
+            &self.top,
+            &["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base, "HEAD"],
+        )?;
+        let status = run(&self.top, &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
+        let uncommitted = status.split(|byte| *byte == 0).filter_map(|entry| entry.get(3..)).flat_map(paths);
+        Ok(paths(&committed).into_iter().chain(uncommitted).collect())
+    }
+}
+
+/// The lines below `folder` that differ from `base`. All of an untracked file's lines do.
+pub fn changed_lines(folder: &Path, base: &str) -> Result<ChangedLines> {
+    let diff = run(
+        folder,
+        &["diff-index", "--patch", "--unified=0", "--find-renames", "--relative", "--no-prefix", "--text", base],
+    )?;
+    let mut changed = parse_diff(&String::from_utf8_lossy(&diff));
+    for path in paths(&run(folder, &["ls-files", "-z", "--others", "--exclude-standard"])?) {
+        changed.entry(path.to_string_lossy().into_owned()).or_default().push(1..usize::MAX);
+    }
+    Ok(changed)
+}
+
+fn parse_diff(diff: &str) -> ChangedLines {
+    let mut changed = ChangedLines::new();
+    let mut file = String::new();
+    let mut in_header = false;
+    for line in diff.split('\n') {
+        // Within a hunk every line has a prefix, so none can pass for the start of a file.
+        in_header |= line.starts_with("diff --git ");
+        if in_header && let Some(name) = line.strip_prefix("+++ ") {
+            file = unquote(name.trim_end_matches('\t'));
+            in_header = false;
+        } else if let Some(lines) = line.strip_prefix("@@ ").and_then(added_lines) {
+            changed.entry(file.clone()).or_default().push(lines);
+        }
+    }
+    changed
+}
+
+/// The new side of a hunk header such as `-3,2 +4,5 @@`.
+fn added_lines(header: &str) -> Option<Range<usize>> {
+    let new = header.split(' ').nth(1)?.strip_prefix('+')?;
+    let (start, count) = new.split_once(',').unwrap_or((new, "1"));
+    let (start, count): (usize, usize) = (start.parse().ok()?, count.parse().ok()?);
+    Some(start..start + count)
+}
+
+/// A name as git prints it in a patch: plain, or quoted like a C string.
+pub fn unquote(name: &str) -> String {
+    let Some(quoted) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else { return name.to_owned() };
+    let mut bytes = Vec::new();
+    let mut rest = quoted.bytes();
+    while let Some(byte) = rest.next() {
+        bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
+            None => byte,
+            Some(digit @ b'0'..=b'3') => rest.by_ref().take(2).fold(digit & 7, |value, digit| value << 3 | (digit & 7)),
+            Some(letter) => b"abtnvfr".iter().position(|known| *known == letter).map_or(letter, |at| 7 + at as u8),
+        });
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_names_and_lines_that_look_like_headers_are_read_right() {
+        let diff = "diff --git a b\n--- a b.js\t\n+++ a b.js\t\n@@ -1 +1,2 @@\n-x\n+++ other.js\n+y\n@@ -9,0 +11 @@ f\n+z\n\
+                    diff --git c\n--- /dev/null\n+++ \"caf\\303\\251\\t\\\".js\"\n@@ -0,0 +1,3 @@\n";
+        let changed = parse_diff(diff);
+        assert_eq!(changed["a b.js"], [1..3, 11..12]);
+        assert_eq!(changed["café\t\".js"].first(), Some(&(1..4)));
+        assert_eq!(changed.len(), 2);
+    }
+}

@@ -1,0 +1,29 @@
+//! SIGINT, SIGTERM and SIGHUP only set a flag. Waiting loops check it and unwind, so that
+//! every child and scratch folder is cleaned up on the way out.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
+pub struct Interrupted;
+
+/// Starts catching signals. Until there is something to clean up they keep their usual effect.
+pub fn arm() {
+    FLAG.get_or_init(|| {
+        let flag = Arc::default();
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            // If this fails the signal ends us, and the next run sweeps up.
+            let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+        }
+        flag
+    });
+}
+
+pub fn check() -> Result<(), Interrupted> {
+    if FLAG.get().is_some_and(|flag| flag.load(Ordering::SeqCst)) { Err(Interrupted) } else { Ok(()) }
+}

@@ -1,0 +1,15 @@
+//! Everything that touches the machine: processes, git, scratch folders and the cache.
+
+pub mod cache;
+pub mod checkout;
+mod copy;
+mod descendants;
+mod environment;
+pub mod git;
+pub mod interrupt;
+mod output;
+pub mod process;
+mod restore;
+pub mod scratch;
+pub mod snapshot;
+pub mod worktree;

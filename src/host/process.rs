@@ -1,0 +1,287 @@
+//! Running a user's command within limits on time, memory and output, leaving nothing behind.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::fs::File;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rustix::process::Signal;
+
+pub use super::descendants::available_memory;
+use super::descendants::{self, Family};
+use super::interrupt;
+use super::output::Collector;
+
+const POLL: Duration = Duration::from_millis(50);
+/// How long a child has between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// How many commands are running. Held while one starts and while one's orphans are ended.
+static RUNNING: Mutex<usize> = Mutex::new(0);
+static STARTED: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Command {
+    Shell(String),
+    Program(String, Vec<String>),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub time: Duration,
+    /// Resident bytes, over all the command's processes.
+    pub memory: u64,
+    pub output: u64,
+}
+
+pub struct Launch<'a> {
+    pub command: &'a Command,
+    /// Passed as further arguments, never as shell text.
+    pub arguments: &'a [String],
+    pub folder: &'a Path,
+    pub environment: Vec<(OsString, OsString)>,
+    /// The name of the scratch folder, by which a later run finds what this one left.
+    pub owner: &'a str,
+    pub limits: Limits,
+    pub log: Option<&'a File>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    NotStarted(String),
+    TimedOut(Duration),
+    OutOfMemory(u64),
+    Flooded(u64),
+}
+
+#[derive(Debug, Clone)]
+pub struct Finished {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+    pub elapsed: Duration,
+    pub peak_memory: u64,
+    pub output_bytes: u64,
+}
+
+impl Command {
+    /// The command's words, as far as they can be known without running a shell.
+    pub fn words(&self) -> Vec<String> {
+        match self {
+            Self::Shell(text) => shell_words::split(text).unwrap_or_default(),
+            Self::Program(program, arguments) => [std::slice::from_ref(program), arguments].concat(),
+        }
+    }
+
+    fn expression(&self, folder: &Path, extra: &[String]) -> duct::Expression {
+        match self {
+            Self::Shell(text) if extra.is_empty() => duct::cmd("/bin/sh", ["-c", text]),
+            Self::Shell(text) => {
+                let start = ["-c".to_owned(), format!("{text} \"$@\""), "sh".to_owned()];
+                duct::cmd("/bin/sh", start.iter().chain(extra))
+            }
+            // duct would look for a relative path from our own folder, which may be the checkout.
+            Self::Program(program, arguments) if program.contains('/') => {
+                duct::cmd(folder.join(program), arguments.iter().chain(extra))
+            }
+            Self::Program(program, arguments) => duct::cmd(program, arguments.iter().chain(extra)),
+        }
+    }
+}
+
+impl Limits {
+    /// A limit on time, and only such limits on the rest as protect the machine.
+    pub fn of(time: Duration) -> Self {
+        Self { time, memory: available_memory().map_or(u64::MAX, |bytes| bytes / 4 * 3), output: 1 << 30 }
+    }
+}
+
+impl Launch<'_> {
+    pub fn run(self) -> Result<Finished> {
+        interrupt::check()?;
+        descendants::adopt_orphans();
+        let (stdout, stdout_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
+        let (stderr, stderr_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
+        let tag = format!("{}/{}", self.owner, STARTED.fetch_add(1, Ordering::SeqCst));
+        let expression = (self.command.expression(self.folder, self.arguments))
+            .dir(self.folder)
+            .env(descendants::TAG, &tag)
+            .full_env(self.environment)
+            .stdin_null()
+            .stdout_file(stdout_pipe)
+            .stderr_file(stderr_pipe)
+            .unchecked();
+        let started = Instant::now();
+        let mut peak_memory = 0;
+        let ending = match Child::start(expression, tag) {
+            Ok(child) => child.watch(self.limits, &mut peak_memory, || stdout.total() + stderr.total())?,
+            Err(error) => Ending::NotStarted(error.to_string()),
+        };
+        Ok(Finished {
+            ending,
+            elapsed: started.elapsed(),
+            stdout: stdout.finish(),
+            stderr: stderr.finish(),
+            peak_memory,
+            output_bytes: stdout.total() + stderr.total(),
+        })
+    }
+}
+
+/// A running command. Dropping it ends its whole family, also during a panic.
+struct Child {
+    handle: duct::Handle,
+    family: Family,
+}
+
+impl Child {
+    /// Takes the expression, because its copies of the pipes must close for them to reach their end.
+    fn start(expression: duct::Expression, tag: String) -> std::io::Result<Self> {
+        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let in_own_group = expression.before_spawn(|command| {
+            command.process_group(0);
+            Ok(())
+        });
+        let handle = in_own_group.start()?;
+        *running += 1;
+        Ok(Self { family: Family { leader: handle.pids()[0] as i32, tag }, handle })
+    }
+
+    fn watch(self, limits: Limits, peak_memory: &mut u64, output_bytes: impl Fn() -> u64) -> Result<Ending> {
+        let started = Instant::now();
+        loop {
+            let status = self.handle.wait_timeout(POLL)?.map(|output| output.status);
+            interrupt::check()?;
+            if let Some(status) = status {
+                return Ok(status.code().map_or(Ending::Signalled(status.signal().unwrap_or(0)), Ending::Exited));
+            }
+            *peak_memory = self.family.resident_bytes().max(*peak_memory);
+            if *peak_memory > limits.memory {
+                self.family.signal_group(Signal::KILL);
+                return Ok(Ending::OutOfMemory(limits.memory));
+            } else if output_bytes() > limits.output {
+                return Ok(Ending::Flooded(limits.output));
+            } else if started.elapsed() > limits.time {
+                return Ok(Ending::TimedOut(limits.time));
+            }
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if !matches!(self.handle.try_wait(), Ok(Some(_))) {
+            self.family.signal_group(Signal::TERM);
+            let _ = self.handle.wait_timeout(GRACE);
+            let _ = self.handle.kill();
+            let _ = self.handle.wait();
+        }
+        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        *running -= 1;
+        self.family.end(*running == 0);
+    }
+}
+
+impl Ending {
+    /// Whether we ended the command, at one of its limits.
+    pub fn is_limit(&self) -> bool {
+        matches!(self, Self::TimedOut(_) | Self::OutOfMemory(_) | Self::Flooded(_))
+    }
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    pub fn output(&self) -> String {
+        format!("{}\n{}", self.stdout, self.stderr)
+    }
+
+    /// The last few lines of output, short enough for a report.
+    pub fn last_words(&self) -> String {
+        let last = |text: &str| {
+            let lines = text.lines().rev().map(str::trim_end).filter(|line| !line.is_empty());
+            let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(200).collect()).collect();
+            lines.reverse();
+            lines
+        };
+        [last(&self.stdout), last(&self.stderr)].concat().join("\n")
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Shell(text) => f.write_str(text),
+            Self::Program(..) => f.write_str(&shell_words::join(self.words())),
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(126) => f.write_str("exit 126 (not executable)"),
+            Self::Exited(127) => f.write_str("exit 127 (command not found)"),
+            Self::Exited(code) => write!(f, "exit {code}"),
+            Self::Signalled(signal) => write!(f, "ended by signal {signal}"),
+            Self::NotStarted(why) => write!(f, "could not start: {why}"),
+            Self::TimedOut(limit) => write!(f, "timed out after {:.1}s", limit.as_secs_f64()),
+            Self::OutOfMemory(limit) => write!(f, "stopped at the memory limit of {} MiB", limit >> 20),
+            Self::Flooded(limit) => write!(f, "stopped at the output limit of {} MiB", limit >> 20),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(script: &str, arguments: &[String], limits: Limits) -> Finished {
+        let command = Command::Shell(script.to_owned());
+        let environment = std::env::vars_os().collect();
+        Launch { command: &command, arguments, folder: Path::new("/"), environment, owner: "test", limits, log: None }
+            .run()
+            .unwrap()
+    }
+
+    fn generous() -> Limits {
+        Limits::of(Duration::from_secs(60))
+    }
+
+    #[test]
+    fn arguments_never_become_shell_text() {
+        let finished = run("printf '<%s>'", &["a b; echo no".to_owned(), "$(echo no)".to_owned()], generous());
+        assert_eq!(finished.stdout, "<a b; echo no><$(echo no)>");
+    }
+
+    #[test]
+    fn the_start_and_end_of_long_output_are_kept() {
+        let finished = run("echo first; yes | head -c 5000000; echo last", &[], generous());
+        assert!(finished.stdout.starts_with("first\n") && finished.stdout.ends_with("last\n"));
+        assert!(finished.stdout.contains("[2902859 bytes left out]"));
+    }
+
+    #[test]
+    fn a_child_that_ignores_sigterm_is_still_stopped() {
+        let limits = Limits::of(Duration::from_millis(100));
+        assert_eq!(run("trap '' TERM; sleep 600", &[], limits).ending, Ending::TimedOut(limits.time));
+    }
+
+    #[test]
+    fn a_panic_ends_the_child() {
+        let child = Child::start(duct::cmd("sleep", ["600"]).unchecked(), "test/panic".to_owned()).unwrap();
+        let pid = rustix::process::Pid::from_raw(child.family.leader).unwrap();
+        let watch = std::panic::AssertUnwindSafe(|| child.watch(generous(), &mut 0, || panic!("on purpose")));
+        assert!(std::panic::catch_unwind(watch).is_err());
+        assert!(rustix::process::test_kill_process(pid).is_err());
+    }
+}

@@ -1,0 +1,132 @@
+//! A frozen copy of the working tree, uncommitted and untracked files included.
+//!
+//! The copy is a repository of its own that borrows the user's objects. Unlike `git worktree`,
+//! that registers nothing in the user's repository and shares no branch or stash with it.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::checkout::{self, Checkout};
+use super::git::{self, Repo};
+use super::scratch::Scratch;
+use super::{copy, interrupt};
+use crate::rules::hash::Digest;
+
+#[derive(Debug)]
+pub struct Snapshot {
+    pub scratch: Scratch,
+    /// The top of the checkout that was copied.
+    pub origin: PathBuf,
+    /// The top of the copy.
+    pub top: PathBuf,
+    /// The path from the top to the root.
+    pub prefix: PathBuf,
+    /// Covers every file's name, content and executable bit.
+    pub digest: String,
+}
+
+impl Snapshot {
+    pub(super) fn take(checkout: &Checkout) -> Result<Self> {
+        let origin = checkout.top().to_owned();
+        let scratch = Scratch::new(Some(&origin))?;
+        let top = scratch.path().join("snapshot");
+        let prefix = checkout.root.strip_prefix(&origin)?.to_owned();
+        fs::create_dir(&top)?;
+        let mut files =
+            if checkout.repo.is_some() { files_with_submodules(&origin)? } else { checkout::walk(&origin).0 };
+        files.sort();
+        let mut digest = Digest::default();
+        digest.add(prefix.as_os_str().as_bytes());
+        for file in &files {
+            interrupt::check()?;
+            freeze(&origin, &top, file, &mut digest)
+                .with_context(|| format!("cannot copy {} into the snapshot", file.display()))?;
+        }
+        ensure!(top.join(&prefix).is_dir(), "git lists no file in {}; is the folder ignored?", checkout.root.display());
+        if let Some(repo) = &checkout.repo {
+            borrow_history(repo, &top).context("cannot give the snapshot its git history")?;
+        }
+        Ok(Self { scratch, origin, top, prefix, digest: digest.hex() })
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.top.join(&self.prefix)
+    }
+}
+
+fn files_with_submodules(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in git::files(folder, &[])? {
+        let full = folder.join(&path);
+        if full.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) && full.join(".git").exists() {
+            files.extend(files_with_submodules(&full)?.iter().map(|inner| path.join(inner)));
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+fn freeze(origin: &Path, top: &Path, file: &Path, digest: &mut Digest) -> std::io::Result<()> {
+    let (from, to) = (origin.join(file), top.join(file));
+    // Git also lists files that are deleted or outside a sparse checkout.
+    let Ok(metadata) = from.symlink_metadata() else { return Ok(()) };
+    // If a tracked folder has become a link, what lies behind it is not ours to copy or overwrite.
+    if file.ancestors().skip(1).any(|folder| top.join(folder).is_symlink()) {
+        return Ok(());
+    }
+    fs::create_dir_all(to.parent().unwrap_or(top))?;
+    digest.add(file.as_os_str().as_bytes());
+    if metadata.is_symlink() {
+        let target = fs::read_link(&from)?;
+        digest.add(target.as_os_str().as_bytes());
+        std::os::unix::fs::symlink(target, &to)?;
+    } else if metadata.is_file() {
+        copy::file(&from, &to)?;
+        digest.add([u8::from(metadata.permissions().mode() & 0o100 != 0)]);
+        digest.add_reader(fs::File::open(&to)?)?;
+    } else if metadata.is_dir() {
+        fs::create_dir_all(&to)?;
+    }
+    Ok(())
+}
+
+/// Makes `top` a clean repository on a detached HEAD, with the user's history and refs.
+/// Uncommitted work becomes one commit, so that a mutant is all that `git diff` shows.
+fn borrow_history(repo: &Repo, top: &Path) -> Result<()> {
+    let format = git::text(&repo.top, &["rev-parse", "--show-object-format"])?;
+    git::run(
+        top,
+        &["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", &format!("--object-format={format}")],
+    )?;
+    let git_folder = top.join(".git");
+    fs::write(git_folder.join("objects/info/alternates"), repo.git_path("objects")?.as_os_str().as_bytes())?;
+    fs::create_dir_all(git_folder.join("info"))?;
+    for name in ["shallow", "info/exclude"] {
+        if let Ok(content) = fs::read(repo.git_path(name)?) {
+            fs::write(git_folder.join(name), content)?;
+        }
+    }
+    let refs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"];
+    fs::write(git_folder.join("packed-refs"), git::run(&repo.top, &refs)?)?;
+    if let Some(head) = &repo.head {
+        git::run(top, &["update-ref", "--no-deref", "HEAD", head])?;
+        git::run(top, &["read-tree", "HEAD"])?;
+        git::run(top, &["update-index", "-q", "--refresh"])?;
+        if git::run(top, &["status", "--porcelain", "--untracked-files=normal"])?.is_empty() {
+            return Ok(());
+        }
+    }
+    git::run(top, &["add", "--all"])?;
+    // A partial clone lacks the blobs that were never checked out.
+    let tree = git::text(top, &["write-tree", "--missing-ok"])?;
+    let mut commit = vec!["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost", "commit-tree"];
+    commit.extend(["--no-gpg-sign", "-m", "Uncommitted changes", &tree]);
+    commit.extend(repo.head.iter().flat_map(|head| ["-p", head]));
+    git::run(top, &["update-ref", "--no-deref", "HEAD", &git::text(top, &commit)?])?;
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! A throwaway copy of the snapshot, in which a user's commands run. It is not a sandbox.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::checkout::Checkout;
+use super::copy::Copier;
+pub use super::copy::{START_OF_PATH, mention_of};
+use super::environment::{Environment, Place};
+use super::process::{Command, Finished, Launch, Limits};
+use super::restore::Baseline;
+use super::snapshot::Snapshot;
+use super::{git, scratch};
+use crate::rules::spelling::some_of;
+
+static CREATED: AtomicUsize = AtomicUsize::new(0);
+
+/// How a guardrail's worktrees are prepared.
+#[derive(Debug, Clone)]
+pub struct Recipe {
+    pub setup: Option<Command>,
+    /// Ignored files and folders to bring along, relative to the root.
+    pub copy: Vec<PathBuf>,
+    /// The limit on each command.
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Contents {
+    /// The snapshot and the recipe's copies, after the recipe's setup.
+    Prepared,
+    /// The snapshot and every ignored file, with no setup: the checkout as the user has it.
+    Everything,
+}
+
+pub struct Worktree {
+    snapshot: Arc<Snapshot>,
+    /// Holds the worktree, and this job's temporary files beside it.
+    pub private: PathBuf,
+    pub top: PathBuf,
+    pub root: PathBuf,
+    environment: Environment,
+    baseline: Baseline,
+    /// What was changed or missing while the worktree was made.
+    pub notes: Vec<String>,
+    /// The setup command's run, if it did not succeed.
+    pub failed_setup: Option<Finished>,
+    /// Gets all the output of every command from now on.
+    pub log: Option<File>,
+}
+
+impl Worktree {
+    pub fn new(checkout: &Checkout, recipe: &Recipe, contents: Contents, job: usize) -> Result<Self> {
+        let snapshot = checkout.snapshot()?;
+        let private = snapshot.scratch.path().join(CREATED.fetch_add(1, Ordering::SeqCst).to_string());
+        fs::create_dir_all(private.join("tmp"))?;
+        // Some tools take the project's name from its folder.
+        let top = private.join("tree").join(snapshot.origin.file_name().unwrap_or("project".as_ref()));
+        let root: PathBuf = top.join(&snapshot.prefix).components().collect();
+
+        let mut copier = Copier::new(&snapshot.origin, &top)?;
+        copier.snapshot(&snapshot.top)?;
+        let baseline = Baseline::new(&top, &snapshot.top, private.join("backups"));
+        let (copies, setup) = match contents {
+            Contents::Prepared => {
+                (recipe.copy.iter().map(|path| snapshot.prefix.join(path)).collect(), recipe.setup.as_ref())
+            }
+            Contents::Everything => (checkout.ignored()?, None),
+        };
+        let mut notes = Vec::new();
+        for path in &copies {
+            if !snapshot.origin.join(path).exists() {
+                notes.push(format!("`copy` names {}, which is not in the checkout.", path.display()));
+            }
+            copier.ignored(path)?;
+        }
+        if checkout.repo.is_some() {
+            git::run(&top, &["update-index", "-q", "--refresh"])?;
+        }
+        let has_setup = setup.is_some();
+        let environment = Environment::at(&Place {
+            origin: &snapshot.origin,
+            top: &top,
+            root: &root,
+            private: &private,
+            job,
+            has_setup,
+        });
+        notes.extend(redirections(&copier.repointed, &environment.redirected));
+
+        let mut worktree =
+            Self { snapshot, private, top, root, environment, baseline, notes, failed_setup: None, log: None };
+        if let Some(setup) = setup {
+            worktree.failed_setup =
+                Some(worktree.run(setup, &[], Limits::of(recipe.timeout))?).filter(|run| !run.succeeded());
+        }
+        worktree.baseline.adopt_changes()?;
+        Ok(worktree)
+    }
+
+    /// Runs a command at the root, with `arguments` after its own.
+    pub fn run(&self, command: &Command, arguments: &[String], limits: Limits) -> Result<Finished> {
+        self.run_in(&self.root, command, arguments, limits)
+    }
+
+    pub fn run_in(&self, folder: &Path, command: &Command, arguments: &[String], limits: Limits) -> Result<Finished> {
+        let environment = self.environment.variables.clone().into_iter().collect();
+        let owner = self.snapshot.scratch.name();
+        Launch { command, arguments, folder, environment, owner, limits, log: self.log.as_ref() }.run()
+    }
+
+    /// Replaces the content of a file, named from the root, until the next reset.
+    pub fn write(&mut self, file: &str, content: &[u8]) -> Result<()> {
+        self.baseline.write(&self.snapshot.prefix.join(file), content)
+    }
+
+    /// Undoes every edit, and whatever commands did to files that git does not ignore.
+    pub fn reset(&mut self) -> Result<()> {
+        self.baseline.reset()
+    }
+
+    /// Leaves the worktree on disk after the run.
+    pub fn keep(&self) -> Result<()> {
+        self.snapshot.scratch.keep()
+    }
+}
+
+impl Drop for Worktree {
+    fn drop(&mut self) {
+        if !self.snapshot.scratch.is_kept() {
+            let _ = scratch::remove(&self.private);
+        }
+    }
+}
+
+fn redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {
+    let mut names: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
+    // Launchers under `bin` are many and dull, so they come last.
+    names.sort_by_key(|name| (name.contains("bin/"), name.clone()));
+    let files = format!(
+        "Links or installs (an editable install, say) led to the original checkout, and were pointed at the worktree: {}.",
+        some_of(&names, 3)
+    );
+    let inherited = format!(
+        "Inherited variables led to the original checkout or to a shared build folder, and were overridden in each worktree: {}.",
+        variables.join(", ")
+    );
+    [(files, names.len()), (inherited, variables.len())]
+        .into_iter()
+        .filter(|note| note.1 > 0)
+        .map(|note| note.0)
+        .collect()
+}

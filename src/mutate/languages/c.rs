@@ -1,0 +1,38 @@
+use super::{BRACES, Language, is_preprocessed};
+use crate::mutate::probes::Tripwire;
+
+const FAMILY: Language = Language {
+    functions: &["function_definition", "lambda_expression"],
+    blocks: &["compound_statement"],
+    assignments: &["init_declarator", "assignment_expression"],
+    opaque: &[
+        "array_declarator",
+        "enumerator_list",
+        "template_argument_list",
+        "static_assert_declaration",
+        "sizeof_expression",
+    ],
+    // C89 has no line comments, and the call may hold a block comment.
+    removed: "if (0) { CALL }",
+    numeric_arithmetic: &["*", "/"],
+    tripwire: Tripwire {
+        // A name of our own for mkdir needs no header, and cannot clash with the one in a header.
+        mark: r#"(void) __extension__ ({ extern int firedrill_mark(const char *, unsigned) __asm__("mkdir"); firedrill_mark("MARKER", 0700); })"#,
+        ..BRACES.tripwire
+    },
+    is_conditional: is_preprocessed,
+    ..BRACES
+};
+
+pub static C: Language =
+    Language { name: "c", extensions: &["c", "h"], grammar: grammar!("c", tree_sitter_c::LANGUAGE), ..FAMILY };
+
+pub static CPP: Language = Language {
+    name: "cpp",
+    extensions: &["cc", "cpp", "cxx", "hh", "hpp", "hxx"],
+    grammar: grammar!("cpp", tree_sitter_cpp::LANGUAGE),
+    removed: "// CALL",
+    numeric_arithmetic: &[],
+    is_test: |code, node| node.kind() == "function_definition" && code.head(node).starts_with("TEST"),
+    ..FAMILY
+};

@@ -1,0 +1,68 @@
+use super::{BRACES, Language};
+use crate::mutate::probes::Tripwire;
+use crate::mutate::syntax::is;
+
+const SCRIPT: Language = Language {
+    runs_top_level: true,
+    functions: &[
+        "function_declaration",
+        "function_expression",
+        "generator_function_declaration",
+        "arrow_function",
+        "method_definition",
+    ],
+    blocks: &["statement_block", "program"],
+    results: &["return_statement", "arrow_function"],
+    assignments: &["variable_declarator", "assignment_expression", "augmented_assignment_expression"],
+    opaque: &[
+        "type_annotation",
+        "type_alias_declaration",
+        "interface_declaration",
+        "enum_declaration",
+        "ambient_declaration",
+        "decorator",
+    ],
+    numeric_arithmetic: &["-", "*", "/"],
+    mixed_arithmetic: &["+"],
+    is_test: |code, node| {
+        let is_suite =
+            is(node, &["call_expression"]) && ["describe", "it", "test", "Deno.test"].contains(&&*code.callee(node));
+        let has_body =
+            || node.child_by_field_name("arguments").is_some_and(|arguments| code.text(arguments).contains(['{', '>']));
+        (is_suite && has_body())
+            || code.condition(node).is_some_and(|condition| code.head(condition).contains("import.meta.vitest"))
+    },
+    ..BRACES
+};
+
+pub static JAVASCRIPT: Language = Language {
+    name: "javascript",
+    extensions: &["js", "jsx", "mjs", "cjs"],
+    interpreters: &["node"],
+    grammar: grammar!("javascript", tree_sitter_javascript::LANGUAGE),
+    is_compiled: false,
+    tripwire: Tripwire {
+        mark: r#"void (process.getBuiltinModule || require)("fs").writeFileSync("MARKER", "")"#,
+        ..BRACES.tripwire
+    },
+    ..SCRIPT
+};
+
+const TYPED: Language = Language {
+    name: "typescript",
+    tripwire: Tripwire {
+        mark: r#"void (globalThis as any).process.getBuiltinModule("fs").writeFileSync("MARKER", "")"#,
+        ..BRACES.tripwire
+    },
+    ..SCRIPT
+};
+
+pub static TYPESCRIPT: Language = Language {
+    extensions: &["ts", "mts", "cts"],
+    interpreters: &["tsx", "ts-node"],
+    grammar: grammar!("typescript", tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
+    ..TYPED
+};
+
+pub static TSX: Language =
+    Language { extensions: &["tsx"], grammar: grammar!("typescript", tree_sitter_typescript::LANGUAGE_TSX), ..TYPED };

@@ -1,0 +1,37 @@
+use super::{BRACES, Language};
+use crate::mutate::probes::Tripwire;
+use crate::mutate::syntax::is;
+
+pub static PYTHON: Language = Language {
+    name: "python",
+    extensions: &["py"],
+    interpreters: &["python", "pytest"],
+    grammar: grammar!("python", tree_sitter_python::LANGUAGE),
+    comment: "#",
+    is_compiled: false,
+    runs_top_level: true,
+    functions: &["function_definition"],
+    blocks: &["block", "module"],
+    binary: &["comparison_operator", "boolean_operator", "binary_operator"],
+    unary: &["not_operator"],
+    branches: &["if_statement", "elif_clause", "conditional_expression"],
+    calls: &["call"],
+    results: &["return_statement", "lambda"],
+    assignments: &["assignment", "augmented_assignment"],
+    opaque: &["type", "decorator", "case_pattern"],
+    not: "not ",
+    removed: "pass",
+    mixed_arithmetic: &["*"],
+    tripwire: Tripwire {
+        mark: r#"__import__("os").makedirs("MARKER", exist_ok=True)"#,
+        condition: "(TRIP or (CODE))",
+        number: "(TRIP or (CODE))",
+        ..BRACES.tripwire
+    },
+    is_test: |code, node| {
+        let head = is(node, &["function_definition", "class_definition"]).then(|| code.head(node)).unwrap_or_default();
+        head.starts_with("def test_")
+            || (head.starts_with("class ") && head.lines().next().is_some_and(|line| line.contains("TestCase)")))
+    },
+    ..BRACES
+};

@@ -1,0 +1,43 @@
+use super::{BRACES, Language};
+use crate::mutate::probes::Tripwire;
+use crate::mutate::syntax::{descendants, is};
+
+pub static SWIFT: Language = Language {
+    name: "swift",
+    extensions: &["swift"],
+    grammar: grammar!("swift", tree_sitter_swift::LANGUAGE),
+    functions: &["function_declaration", "init_declaration", "computed_property", "lambda_literal"],
+    blocks: &["statements"],
+    binary: &[
+        "equality_expression",
+        "comparison_expression",
+        "conjunction_expression",
+        "disjunction_expression",
+        "additive_expression",
+        "multiplicative_expression",
+        "infix_expression",
+    ],
+    unary: &["prefix_expression"],
+    branches: &["if_statement", "guard_statement", "ternary_expression"],
+    results: &["control_transfer_statement", "statements"],
+    assignments: &["property_declaration", "assignment"],
+    opaque: &["attribute", "directive"],
+    tripwire: Tripwire {
+        mark: r#"FileManager.default.createFile(atPath: "MARKER", contents: nil)"#,
+        fail: None,
+        import: "import Foundation; ",
+        condition: "(TRIP, CODE).1",
+        number: "(TRIP, CODE).1",
+        statement: "_ = TRIP; CODE",
+    },
+    // A lone call may be an implicit return, and a `case` may not be empty.
+    can_remove: |_, statement| statement.parent().is_some_and(|block| block.named_child_count() > 1),
+    is_test: |code, node| {
+        let head =
+            is(node, &["class_declaration", "function_declaration"]).then(|| code.head(node)).unwrap_or_default();
+        head.starts_with("@Test") || head.lines().next().is_some_and(|line| line.contains("XCTestCase"))
+    },
+    // The grammar does not nest code under `#if`, so any in the file makes all of it suspect.
+    is_conditional: |_, node| is(node, &["source_file"]) && descendants(node).any(|inner| is(inner, &["directive"])),
+    ..BRACES
+};

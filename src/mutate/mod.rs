@@ -1,0 +1,20 @@
+//! Source text in, mutants out. Nothing here touches a file or runs a command.
+
+pub mod classify;
+mod dull;
+mod guards;
+mod ignore;
+mod languages;
+mod numbers;
+mod operators;
+pub mod probes;
+mod sample;
+mod source;
+mod syntax;
+
+pub use languages::{Inclusion, Language};
+pub use sample::{Order, rank_files};
+pub use source::{Mutant, Source};
+
+#[cfg(test)]
+mod tests;

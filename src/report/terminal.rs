@@ -1,0 +1,245 @@
+//! The report as a person reads it: verdict, coverage, problems, scores, notes.
+
+use comfy_table::{CellAlignment, Table, presets};
+use console::Style;
+use jiff::civil::Date;
+
+use super::{Screen, printable};
+use crate::drill::canary::Canary;
+use crate::drill::coverage::{Coverage, Status, Tally};
+use crate::drill::{DrillResult, Exit, Outcome, Report};
+use crate::rules::spelling::count;
+
+pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
+    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
+        report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
+    let mut shown: Vec<&DrillResult> = report
+        .results
+        .iter()
+        .filter(|result| verbose || (result.counts() && result.outcome != Outcome::Passed))
+        .collect();
+    shown.sort_by_key(|result| result.outcome);
+    let (problems, rest): (Vec<&DrillResult>, Vec<&DrillResult>) =
+        shown.into_iter().partition(|result| result.counts() && result.outcome != Outcome::Passed);
+
+    let mut blocks =
+        vec![verdict(report, &drilled, screen), coverage(&drilled, screen) + &limits(&drilled, &undrilled, screen)];
+    blocks.extend(problems.iter().map(|result| problem(result, screen)));
+    blocks.push(
+        rest.iter()
+            .map(|result| {
+                screen.hanging(
+                    &label(result.outcome, screen),
+                    &Style::new(),
+                    &format!("{}  {}", result.id, result.actual),
+                )
+            })
+            .collect(),
+    );
+    blocks.extend(report.canaries.iter().map(|canary| score(canary, report.canaries.len() > 1, screen)));
+    blocks.push(
+        report
+            .notes
+            .iter()
+            .map(|note| screen.hanging(&screen.paint(&Style::new().dim(), "note: "), &Style::new(), note))
+            .collect(),
+    );
+    blocks.push(screen.line(&totals(report, verbose)));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n")
+}
+
+fn status(status: Status) -> (&'static str, Style) {
+    match status {
+        Status::Proven => ("PROVEN", Style::new().green().bold()),
+        Status::Partial => ("PARTIAL", Style::new().yellow().bold()),
+        Status::NotProven => ("NOT PROVEN", Style::new().red().bold()),
+        Status::NotDrilled => ("not drilled", Style::new().dim()),
+    }
+}
+
+fn label(outcome: Outcome, screen: Screen) -> String {
+    let style = match outcome {
+        Outcome::Failed => Style::new().red().bold(),
+        Outcome::Warned | Outcome::Skipped => Style::new().yellow().bold(),
+        Outcome::Waived => Style::new().cyan().bold(),
+        Outcome::Passed => Style::new().green(),
+    };
+    screen.paint(&style, &format!("{:8}", outcome.to_string().to_uppercase()))
+}
+
+/// "a", "a and b", "a, b and c".
+fn joined(items: &[String]) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn verdict(report: &Report, drilled: &[&Coverage], screen: Screen) -> String {
+    let modes = |wanted| {
+        drilled.iter().filter(|row| row.status == wanted).map(|row| row.failure_mode.to_string()).collect::<Vec<_>>()
+    };
+    let tally = Tally::of(report.results.iter().filter(|result| result.counts()));
+    let (failing, partial) = (modes(Status::NotProven), modes(Status::Partial));
+    let (worst, sentence) = if report.exit() == Exit::Failure {
+        (
+            Status::NotProven,
+            format!("{} failed, so there is no proof against {}.", count(tally.failed, "drill"), joined(&failing)),
+        )
+    } else if partial.is_empty() {
+        let aside = if tally.warned > 0 { ", though the config has a warning" } else { "" };
+        (
+            Status::Proven,
+            format!(
+                "Every guardrail fired when it should and only then{aside}: {} covered.",
+                count(drilled.len(), "failure mode")
+            ),
+        )
+    } else {
+        (Status::Partial, format!("No drill failed, but the proof against {} is incomplete.", joined(&partial)))
+    };
+    screen.hanging("", &status(worst).1, &sentence)
+}
+
+fn coverage(rows: &[&Coverage], screen: Screen) -> String {
+    let share =
+        |tally: &Tally| if tally.total() == 0 { "-".to_owned() } else { format!("{}/{}", tally.passed, tally.total()) };
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(["Status", "Failure mode", "Faults caught", "Twins allowed"]);
+    for row in rows {
+        table.add_row([
+            status(row.status).0,
+            row.failure_mode.name(),
+            &share(&row.sensitivity),
+            &share(&row.specificity),
+        ]);
+    }
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if index < 2 { CellAlignment::Left } else { CellAlignment::Right });
+    }
+    let lines: Vec<String> = table.lines().map(|line| line.trim_end().to_owned()).collect();
+    if lines.iter().any(|line| screen.width.is_some_and(|width| line.len() > width)) {
+        let stacked = |row: &&Coverage| {
+            let (word, style) = status(row.status);
+            let counts =
+                format!("faults caught {}, twins allowed {}", share(&row.sensitivity), share(&row.specificity));
+            screen.hanging("", &style, &format!("{word}: {}", row.failure_mode))
+                + &screen.hanging("  ", &Style::new(), &counts)
+        };
+        return rows.iter().map(stacked).collect();
+    }
+    let painted = rows.iter().zip(&lines[1..]).map(|(row, line)| {
+        let (word, style) = status(row.status);
+        line.replacen(word, &screen.paint(&style, word), 1)
+    });
+    [screen.paint(&Style::new().dim(), &lines[0])].into_iter().chain(painted).map(|line| line + "\n").collect()
+}
+
+/// What the table does not show: why passes fall short of proof, and what was not drilled.
+fn limits(drilled: &[&Coverage], undrilled: &[&Coverage], screen: Screen) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for caveat in drilled.iter().filter(|row| row.status == Status::Partial).flat_map(|row| &row.caveats) {
+        let line = format!("Partial at best, for {caveat}.");
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    if !undrilled.is_empty() {
+        lines.push(format!(
+            "Not drilled: {}.",
+            undrilled.iter().map(|row| row.failure_mode.name()).collect::<Vec<_>>().join(", ")
+        ));
+    }
+    lines.iter().map(|line| screen.hanging("", &Style::new().dim(), line)).collect()
+}
+
+pub(super) fn waiver_text(reason: &str, until: Option<Date>) -> String {
+    until.map_or_else(|| reason.to_owned(), |until| format!("{reason} (until {until})"))
+}
+
+fn problem(result: &DrillResult, screen: Screen) -> String {
+    let plain = Style::new();
+    let field = |label, text: Option<&str>| text.map(|text| screen.field(label, &plain, text)).unwrap_or_default();
+    let mut text =
+        screen.hanging(&label(result.outcome, screen), &Style::new().bold(), &result.id.replace('\n', "\\n"));
+    let place = result.location.as_ref().map(ToString::to_string);
+    if let Some(mutant) = &result.mutant {
+        text += &field("place", place.as_deref());
+        text += &screen.field("edit", &Style::new().red(), &format!("- {}", mutant.before.trim()));
+        text += &screen.field("", &Style::new().green(), &format!("+ {}", mutant.after.trim()));
+        text += &(field("expected", Some("the verifier rejects it")) + &field("actual", Some(&result.actual)));
+    } else {
+        text += &field(
+            "stimulus",
+            Some(result.stimulus.as_str())
+                .filter(|stimulus| !stimulus.is_empty() && result.outcome != Outcome::Skipped),
+        );
+        text += &(field("expected", Some(&result.expected)) + &field("actual", Some(&result.actual)));
+        text +=
+            &(field("output", result.detail.as_deref().map(printable).as_deref()) + &field("place", place.as_deref()));
+    }
+    match (&result.waiver, result.outcome) {
+        (Some(waiver), _) => text + &field("waiver", Some(&waiver_text(&waiver.reason, waiver.until))),
+        (None, Outcome::Waived) => text + &field("waiver", Some("the score meets minScore")),
+        (None, _) => text + &field("fix", result.fix.as_deref()),
+    }
+}
+
+fn score(canary: &Canary, named: bool, screen: Screen) -> String {
+    let percent =
+        |share: f64| if share < 1.0 { format!("{:.0}%", (share * 100.0).min(99.0)) } else { "100%".to_owned() };
+    let counts = &canary.counts;
+    let headline = match (canary.score, canary.interval, &canary.failed_control) {
+        (Some(score), Some([low, high]), _) => {
+            format!(
+                "{} ({} of {}; 95% interval {} to {})",
+                percent(score),
+                counts.rejected(),
+                counts.scored(),
+                percent(low),
+                percent(high)
+            )
+        }
+        (_, _, Some(control)) => format!("none, because {control} did not pass"),
+        _ => "none".to_owned(),
+    };
+    let name = if named { format!(" of {}", canary.guardrail) } else { String::new() };
+    let mut text = screen.hanging("", &Style::new().bold(), &format!("Mutation score{name}: {headline}"));
+    let mut field = |label, value: String| text += &screen.field(label, &Style::new(), &value);
+    let mut verdicts = format!(
+        "{} caught, {} timed out, {} survived; not scored: {} unviable, {} not built",
+        counts.caught, counts.timeout, counts.survived, counts.unviable, counts.not_built
+    );
+    if counts.cached > 0 {
+        verdicts += &format!("; {} from the cache", counts.cached);
+    }
+    field("mutants", verdicts);
+    field(
+        "sample",
+        format!("{}, seed {}; the score must reach {}", canary.sample_size, canary.seed, percent(canary.min_score)),
+    );
+    let files = canary.skipped_files.iter().map(|(reason, files)| format!("{} ({reason})", count(*files, "file")));
+    let sites = canary.skipped_sites.iter().map(|(reason, sites)| format!("{} ({reason})", count(*sites, "site")));
+    let left_out: Vec<String> = files.chain(sites).collect();
+    if !left_out.is_empty() {
+        field("left out", left_out.join(", "));
+    }
+    text
+}
+
+fn totals(report: &Report, verbose: bool) -> String {
+    let tally = Tally::of(report.results.iter().filter(|result| result.counts()));
+    let others =
+        [(tally.failed, "failed"), (tally.warned, "warned"), (tally.skipped, "skipped"), (tally.waived, "waived")];
+    let others: String = others.iter().filter(|(n, _)| *n > 0).map(|(n, word)| format!(", {n} {word}")).collect();
+    let modelled = report.results.iter().filter(|result| result.evidence == crate::drill::Evidence::Modelled).count();
+    let evidence = if modelled > 0 {
+        format!(" {modelled} ran against firedrill's model of the guardrail, not your program.")
+    } else {
+        String::new()
+    };
+    let hint = if verbose || tally.passed == 0 { "" } else { " --verbose lists them all." };
+    format!("{}: {} passed{others}.{evidence}{hint}", count(tally.total(), "drill"), tally.passed)
+}
