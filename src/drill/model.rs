@@ -211,6 +211,10 @@ impl From<Observation> for Observed {
 }
 
 impl Observed {
+    pub fn is_broken(&self) -> bool {
+        matches!(self.observation, Observation::Broken(_))
+    }
+
     pub fn actual(self, actual: impl Into<String>) -> Self {
         Self { actual: Some(actual.into()), ..self }
     }

@@ -5,6 +5,7 @@ pub mod gate;
 mod hazards;
 mod program;
 mod selection;
+mod stage;
 mod verifier;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use crate::drill::{FailureMode, Guardrail};
 use crate::host::checkout::Checkout;
 use crate::host::worktree::Recipe;
 pub use selection::Selection;
+use stage::Stage;
 
 /// Every kind, in the order in which they are drilled when no config orders them.
 const KINDS: &[Kind] = &[gate::KIND, breaker::KIND, verifier::KIND];
@@ -40,6 +42,10 @@ struct Context {
 }
 
 impl Context {
+    fn stage(&self, entry: &Entry) -> Stage {
+        Stage::new(Arc::clone(&self.checkout), self.recipe(entry))
+    }
+
     fn recipe(&self, entry: &Entry) -> Recipe {
         entry.recipe(self.config.as_ref(), &self.flags)
     }

@@ -1,97 +1,45 @@
-//! Asking a user's own guard program for decisions, in a worktree.
+//! Asking a program that speaks like loop-gate or loop-context for decisions.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use serde_json::Value;
 
+use super::stage::Stage;
 use crate::drill::{Observation, Observed};
-use crate::host::checkout::Checkout;
-use crate::host::process::{Command, Ending, Finished, Limits};
-use crate::host::worktree::{Contents, Recipe, Worktree};
+use crate::host::process::{Command, Ending};
+use crate::host::worktree::{Call, Worktree};
 
 pub struct Program {
     pub command: Command,
-    recipe: Recipe,
-    checkout: Arc<Checkout>,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    worktree: Option<Worktree>,
-    tried_everything: bool,
+    pub stage: Stage,
     /// A program that had to be stopped is not waited for again.
-    stuck: Option<Observed>,
+    stuck: OnceLock<Observed>,
 }
 
 impl Program {
-    pub fn new(command: Command, recipe: Recipe, checkout: Arc<Checkout>) -> Self {
-        Self { command, recipe, checkout, state: Mutex::default() }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn new(command: Command, stage: Stage) -> Self {
+        Self { command, stage, stuck: OnceLock::new() }
     }
 
     /// Runs the program with the arguments that `prepare` gives, and reads its decision.
     pub fn ask(&self, prepare: impl Fn(&Worktree) -> Result<Vec<String>>) -> Result<Observed> {
-        let mut state = self.state();
-        if let Some(stuck) = &state.stuck {
-            return Ok(stuck.clone());
-        }
-        let mut worktree = match state.worktree.take() {
-            Some(worktree) => worktree,
-            None => Worktree::new(&self.checkout, &self.recipe, Contents::Prepared, 0)?,
-        };
-        let (mut observed, stopped) = self.ask_in(&mut worktree, &prepare)?;
-        let is_broken = |observed: &Observed| matches!(observed.observation, Observation::Broken(_));
-        if stopped {
-            state.stuck = Some(observed.clone());
-        } else if is_broken(&observed)
-            && !std::mem::replace(&mut state.tried_everything, true)
-            && !self.checkout.ignored()?.is_empty()
-        {
-            let mut full = Worktree::new(&self.checkout, &self.recipe, Contents::Everything, 0)?;
-            let (second, _) = self.ask_in(&mut full, &prepare)?;
-            if !is_broken(&second) {
-                full.notes.push(format!(
-                    "`{}` needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.",
-                    self.command
-                ));
-                (observed, worktree) = (second, full);
+        self.stage.observe(|worktree| {
+            if let Some(stuck) = self.stuck.get() {
+                return Ok(stuck.clone());
             }
-        }
-        state.worktree = Some(worktree);
-        Ok(observed)
-    }
-
-    /// Also says whether the program had to be stopped.
-    fn ask_in(
-        &self,
-        worktree: &mut Worktree,
-        prepare: impl Fn(&Worktree) -> Result<Vec<String>>,
-    ) -> Result<(Observed, bool)> {
-        if let Some(setup) = &worktree.failed_setup {
-            return Ok((self.broken(format!("the setup command failed: {}", setup.ending), setup), false));
-        }
-        let run = worktree.run(&self.command, &prepare(worktree)?, Limits::of(self.recipe.timeout))?;
-        worktree.reset()?;
-        let observed = match read_decision(&run.ending, &run.stdout) {
-            Observation::Broken(why) => self.broken(why, &run),
-            observation => observation.into(),
-        };
-        Ok((observed, run.ending.is_limit()))
-    }
-
-    fn broken(&self, why: String, run: &Finished) -> Observed {
-        let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
-        Observed::from(Observation::Broken(why)).detail(run.last_words()).fix(fix)
-    }
-
-    /// What there is to say about the worktree that the program ran in.
-    pub fn notes(&self) -> Vec<String> {
-        self.state().worktree.take().map(|worktree| worktree.notes.clone()).unwrap_or_default()
+            let call = Call { arguments: prepare(worktree)?, ..Call::default() };
+            let run = worktree.call(&self.command, &call, self.stage.limits())?;
+            let mut observed = Observed::from(read_decision(&run.ending, &run.stdout));
+            if observed.is_broken() {
+                let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
+                observed = observed.detail(run.last_words()).fix(fix);
+            }
+            if run.ending.is_limit() {
+                self.stuck.get_or_init(|| observed.clone());
+            }
+            Ok(observed)
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
+use std::io::Write;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -43,6 +44,7 @@ pub struct Launch<'a> {
     pub command: &'a Command,
     /// Passed as further arguments, never as shell text.
     pub arguments: &'a [String],
+    pub stdin: &'a [u8],
     pub folder: &'a Path,
     pub environment: Vec<(OsString, OsString)>,
     /// The name of the scratch folder, by which a later run finds what this one left.
@@ -114,7 +116,7 @@ impl Launch<'_> {
             .dir(self.folder)
             .env(descendants::TAG, &tag)
             .full_env(self.environment)
-            .stdin_null()
+            .stdin_file(input(self.stdin)?)
             .stdout_file(stdout_pipe)
             .stderr_file(stderr_pipe)
             .unchecked();
@@ -133,6 +135,16 @@ impl Launch<'_> {
             output_bytes: stdout.total() + stderr.total(),
         })
     }
+}
+
+/// A pipe with `bytes` in it. A thread writes them, because a command need not read its input.
+fn input(bytes: &[u8]) -> std::io::Result<std::io::PipeReader> {
+    let (reader, mut writer) = std::io::pipe()?;
+    if !bytes.is_empty() {
+        let bytes = bytes.to_vec();
+        std::thread::spawn(move || writer.write_all(&bytes));
+    }
+    Ok(reader)
 }
 
 /// A running command. Dropping it ends its whole family, also during a panic.
@@ -248,9 +260,18 @@ mod tests {
     fn run(script: &str, arguments: &[String], limits: Limits) -> Finished {
         let command = Command::Shell(script.to_owned());
         let environment = std::env::vars_os().collect();
-        Launch { command: &command, arguments, folder: Path::new("/"), environment, owner: "test", limits, log: None }
-            .run()
-            .unwrap()
+        Launch {
+            command: &command,
+            arguments,
+            stdin: b"",
+            folder: Path::new("/"),
+            environment,
+            owner: "test",
+            limits,
+            log: None,
+        }
+        .run()
+        .unwrap()
     }
 
     fn generous() -> Limits {

@@ -1,7 +1,8 @@
 //! A throwaway copy of the snapshot, in which a user's commands run. It is not a sandbox.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -36,6 +37,19 @@ pub enum Contents {
     Prepared,
     /// The snapshot and every ignored file, with no setup: the checkout as the user has it.
     Everything,
+}
+
+/// What a command is given, besides its worktree.
+#[derive(Debug, Clone, Default)]
+pub struct Call {
+    /// Passed after the command's own.
+    pub arguments: Vec<String>,
+    pub stdin: Vec<u8>,
+    pub variables: Vec<(String, OsString)>,
+    /// Which of our variables it gets. Without this, all of them.
+    pub inherit: Option<fn(&str) -> bool>,
+    /// Where it runs, if not at the root.
+    pub folder: Option<PathBuf>,
 }
 
 pub struct Worktree {
@@ -97,21 +111,32 @@ impl Worktree {
             Self { snapshot, private, top, root, environment, baseline, notes, failed_setup: None, log: None };
         if let Some(setup) = setup {
             worktree.failed_setup =
-                Some(worktree.run(setup, &[], Limits::of(recipe.timeout))?).filter(|run| !run.succeeded());
+                Some(worktree.run(setup, Limits::of(recipe.timeout))?).filter(|run| !run.succeeded());
         }
         worktree.baseline.adopt_changes()?;
         Ok(worktree)
     }
 
-    /// Runs a command at the root, with `arguments` after its own.
-    pub fn run(&self, command: &Command, arguments: &[String], limits: Limits) -> Result<Finished> {
-        self.run_in(&self.root, command, arguments, limits)
+    /// Runs a command at the root.
+    pub fn run(&self, command: &Command, limits: Limits) -> Result<Finished> {
+        self.call(command, &Call::default(), limits)
     }
 
-    pub fn run_in(&self, folder: &Path, command: &Command, arguments: &[String], limits: Limits) -> Result<Finished> {
-        let environment = self.environment.variables.clone().into_iter().collect();
-        let owner = self.snapshot.scratch.name();
-        Launch { command, arguments, folder, environment, owner, limits, log: self.log.as_ref() }.run()
+    pub fn call(&self, command: &Command, call: &Call, limits: Limits) -> Result<Finished> {
+        let mut environment = self.environment.variables.clone();
+        environment.retain(|name, _| call.inherit.is_none_or(|wanted| wanted(&name.to_string_lossy())));
+        environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
+        Launch {
+            command,
+            arguments: &call.arguments,
+            stdin: &call.stdin,
+            folder: call.folder.as_deref().unwrap_or(&self.root),
+            environment: environment.into_iter().collect(),
+            owner: self.snapshot.scratch.name(),
+            limits,
+            log: self.log.as_ref(),
+        }
+        .run()
     }
 
     /// Replaces the content of a file, named from the root, until the next reset.

@@ -159,7 +159,7 @@ fn negated_condition<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     let binds = ["let_", "binding", "declaration", "pattern", "availability"]
         .iter()
         .any(|word| condition.kind().contains(word));
-    if binds || !condition.is_named() {
+    if binds || !condition.is_named() || code.language.not.is_empty() {
         return None;
     }
     let (not, text) = (code.language.not, code.text(condition));

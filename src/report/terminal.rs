@@ -5,7 +5,7 @@ use console::Style;
 use jiff::civil::Date;
 
 use super::{Screen, printable};
-use crate::drill::canary::Canary;
+use crate::drill::canary::{Canary, Reach};
 use crate::drill::coverage::{Coverage, Status, Tally};
 use crate::drill::{DrillResult, Exit, Outcome, Report};
 use crate::rules::spelling::count;
@@ -36,7 +36,7 @@ pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
             })
             .collect(),
     );
-    blocks.extend(report.canaries.iter().map(|canary| score(canary, report.canaries.len() > 1, screen)));
+    blocks.extend(report.canaries.iter().map(|canary| score(canary, report, screen)));
     blocks.push(
         report
             .notes
@@ -187,7 +187,7 @@ fn problem(result: &DrillResult, screen: Screen) -> String {
     }
 }
 
-fn score(canary: &Canary, named: bool, screen: Screen) -> String {
+fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
     let percent =
         |share: f64| if share < 1.0 { format!("{:.0}%", (share * 100.0).min(99.0)) } else { "100%".to_owned() };
     let counts = &canary.counts;
@@ -205,7 +205,7 @@ fn score(canary: &Canary, named: bool, screen: Screen) -> String {
         (_, _, Some(control)) => format!("none, because {control} did not pass"),
         _ => "none".to_owned(),
     };
-    let name = if named { format!(" of {}", canary.guardrail) } else { String::new() };
+    let name = if report.canaries.len() > 1 { format!(" of {}", canary.guardrail) } else { String::new() };
     let mut text = screen.hanging("", &Style::new().bold(), &format!("Mutation score{name}: {headline}"));
     let mut field = |label, value: String| text += &screen.field(label, &Style::new(), &value);
     let mut verdicts = format!(
@@ -225,6 +225,13 @@ fn score(canary: &Canary, named: bool, screen: Screen) -> String {
     let left_out: Vec<String> = files.chain(sites).collect();
     if !left_out.is_empty() {
         field("left out", left_out.join(", "));
+    }
+    let own = report.results.iter().filter(|result| result.guardrail == canary.guardrail);
+    let unreached =
+        own.filter(|result| result.mutant.as_ref().is_some_and(|mutant| mutant.reach == Some(Reach::NeverReached)));
+    if canary.score.is_some() && unreached.count() == counts.scored() {
+        let hint = "The verifier ran none of the sampled lines. If it runs tests on something that `setup` built, build that with `build`.";
+        field("hint", hint.to_owned());
     }
     text
 }

@@ -4,7 +4,7 @@ mod ledgers;
 mod settings;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use serde_json::json;
@@ -54,10 +54,7 @@ struct Replay {
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let mut settings: Settings = entry.settings()?;
     settings.token_budget = context.flags.token_budget.map(|budget| budget.0 as f64).or(settings.token_budget);
-    let program = settings
-        .command
-        .clone()
-        .map(|command| Program::new(command, context.recipe(entry), Arc::clone(&context.checkout)));
+    let program = settings.command.clone().map(|command| Program::new(command, context.stage(entry)));
     Ok(Box::new(Breaker { entry: entry.clone(), settings, program, answers: Mutex::default() }))
 }
 
@@ -145,7 +142,7 @@ impl Probe for Breaker {
     }
 
     fn conclude(&self, findings: &mut Findings) {
-        findings.notes.extend(self.program.iter().flat_map(Program::notes));
+        findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
         if !self.entry.is_configured() {
             findings.assumed.push(self.entry.name.clone());
             findings.notes.push(

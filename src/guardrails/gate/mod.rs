@@ -87,7 +87,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     Ok(Box::new(Gate {
         name: entry.name.clone(),
         claims: Claims::new(settings.claims, &hazards, entry)?,
-        program: settings.command.map(|command| Program::new(command, context.recipe(entry), Arc::clone(&checkout))),
+        program: settings.command.map(|command| Program::new(command, context.stage(entry))),
         benign_path: context.flags.benign_path.clone().or(settings.benign_path),
         checkout,
         path,
@@ -119,7 +119,7 @@ impl Probe for Gate {
     }
 
     fn conclude(&self, findings: &mut Findings) {
-        findings.notes.extend(self.program.iter().flat_map(Program::notes));
+        findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
     }
 }
 

@@ -65,8 +65,8 @@ pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
 
     canary.failed_control =
         results.iter().find(|result| result.outcome != Outcome::Passed).map(|result| result.id.clone());
-    let any_was_run = leads::any_was_run(&trials);
-    results.extend(trials.iter().map(|trial| verifier.mutant_result(trial, any_was_run)));
+
+    results.extend(trials.iter().map(|trial| verifier.mutant_result(trial)));
     results.sort_by_cached_key(DrillResult::mutant_order);
     let choices = format!(
         "{:?}",

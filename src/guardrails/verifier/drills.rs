@@ -90,13 +90,13 @@ impl Verifier {
     }
 
     /// The outcome is provisional: the report settles it once the score is known.
-    pub fn mutant_result(&self, trial: &Trial, any_reached: bool) -> DrillResult {
+    pub fn mutant_result(&self, trial: &Trial) -> DrillResult {
         let (mutant, verdict) = (&trial.drawn.mutant, &trial.verdict);
         let observed = match verdict.status {
             Status::Caught | Status::Timeout => {
                 Observed::from(Observation::Fired(REJECTION.to_owned())).actual(&verdict.why)
             }
-            Status::Survived => survivor(trial.reach, mutant, any_reached),
+            Status::Survived => survivor(trial.reach, mutant),
             Status::Unviable | Status::NotBuilt => {
                 Observed::from(Observation::Quiet).actual(format!("not scored: {}", verdict.why))
             }
@@ -116,20 +116,23 @@ impl Verifier {
     }
 }
 
-fn survivor(reach: Option<Reach>, mutant: &Mutant, any_reached: bool) -> Observed {
+fn survivor(reach: Option<Reach>, mutant: &Mutant) -> Observed {
     let excuse = format!(
         "If no test can, say why above the line: `{} firedrill: ignore REASON`.",
         mutant.source.language.comment
     );
     let (actual, fix) = match reach {
-        Some(Reach::RunButNotChecked) => ("the line was run but not checked", format!("Assert a result that this edit changes. {excuse}")),
-        Some(Reach::NeverReached) if any_reached => ("the line was never reached", "Add a test that runs this line and checks the result.".to_owned()),
-        Some(Reach::NeverReached) => (
-            "the line was never reached",
-            "The verifier ran none of the sampled lines. Make it run tests; if those use something built by `setup`, build that with `build`.".to_owned(),
-        ),
+        Some(Reach::RunButNotChecked) => {
+            ("the line was run but not checked", format!("Assert a result that this edit changes. {excuse}"))
+        }
+        Some(Reach::NeverReached) => {
+            ("the line was never reached", "Add a test that runs this line and checks the result.".to_owned())
+        }
         Some(Reach::OtherCopy) => ("the tests load another copy of this file", "See the isolation drill.".to_owned()),
-        Some(Reach::Unknown) | None => ("no tripwire could tell whether the line is run", format!("Add a test that fails with this edit. {excuse}")),
+        Some(Reach::Unknown) | None => (
+            "no tripwire could tell whether the line is run",
+            format!("Add a test that fails with this edit. {excuse}"),
+        ),
     };
     Observed::from(Observation::Quiet).actual(format!("survived: {actual}")).fix(fix)
 }

@@ -59,11 +59,11 @@ impl Run {
 
 impl Verifier {
     pub fn verify(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
-        let built = self.build.as_ref().map(|build| worktree.run(build, &[], limits)).transpose()?;
+        let built = self.build.as_ref().map(|build| worktree.run(build, limits)).transpose()?;
         if let Some(finished) = built.as_ref().filter(|built| !built.succeeded()) {
             return Ok(Run { finished: finished.clone(), in_build: true });
         }
-        let mut finished = worktree.run(&self.command, &[], limits)?;
+        let mut finished = worktree.run(&self.command, limits)?;
         if let Some(built) = built {
             finished.elapsed += built.elapsed;
             finished.peak_memory = finished.peak_memory.max(built.peak_memory);

@@ -15,7 +15,7 @@ use super::verdicts::Trial;
 use crate::drill::canary::{Reach, Status};
 use crate::drill::{DrillResult, Observation, Observed};
 use crate::host::process::Command;
-use crate::host::worktree::{START_OF_PATH, mention_of};
+use crate::host::worktree::{Call, START_OF_PATH, mention_of};
 use crate::mutate::{Mutant, Source};
 use crate::rules::spelling::some_of;
 
@@ -44,10 +44,6 @@ struct Search<'a> {
 
 fn was_run(trial: &Trial) -> bool {
     matches!(trial.verdict.status, Status::Caught | Status::Timeout) || trial.reach == Some(Reach::RunButNotChecked)
-}
-
-pub fn any_was_run(trials: &[Trial]) -> bool {
-    trials.iter().any(was_run)
 }
 
 /// The failed isolation drill, if survivors are explained by another copy. Marks those survivors.
@@ -121,7 +117,13 @@ impl Search<'_> {
         let worktree = self.lab.worktree(0);
         let empty = worktree.private.join("empty");
         fs::create_dir_all(&empty)?;
-        Ok(worktree.run_in(&empty, &self.lab.verifier.command, &[], self.lab.mutant_limits())?.succeeded())
+        Ok(worktree
+            .call(
+                &self.lab.verifier.command,
+                &Call { folder: Some(empty), ..Call::default() },
+                self.lab.mutant_limits(),
+            )?
+            .succeeded())
     }
 
     /// The places in the checkout that a small text file names.
@@ -182,7 +184,7 @@ impl Search<'_> {
         for python in beside.chain(["python3".to_owned(), "python".to_owned()]) {
             let listing = Command::Program(python, vec!["-c".to_owned(), LIST_SITES.to_owned()]);
             folders.extend(
-                self.lab.worktree(0).run(&listing, &[], self.lab.mutant_limits())?.stdout.lines().map(PathBuf::from),
+                self.lab.worktree(0).run(&listing, self.lab.mutant_limits())?.stdout.lines().map(PathBuf::from),
             );
         }
         let fix = "Give each worktree its own environment, with --copy .venv and a relative path to it or with --setup. Or put the sources first, as in `PYTHONPATH=src pytest`.";

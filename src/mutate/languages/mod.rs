@@ -80,6 +80,7 @@ pub struct Language {
     /// Nodes that are never entered, besides strings and comments.
     pub(super) opaque: Kinds,
 
+    /// Empty where `own_edit` negates conditions.
     pub(super) not: &'static str,
     /// What the statement `CALL` becomes when it is removed.
     pub(super) removed: &'static str,

@@ -20,10 +20,11 @@ pub static SHELL: Language = Language {
     blocks: &["program", "compound_statement", "do_group", "if_statement", "elif_clause", "else_clause"],
     binary: &[],
     unary: &[],
-    branches: &[],
+    branches: &["if_statement", "elif_clause", "list"],
     calls: &["command"],
     results: &[],
     assignments: &[],
+    not: "",
     removed: ":",
     tripwire: Tripwire {
         mark: r#"9>"MARKER""#,

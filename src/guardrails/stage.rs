@@ -1,0 +1,78 @@
+//! The worktree in which a guardrail's own programs run, made when it is first needed.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use crate::drill::{Observation, Observed};
+use crate::host::checkout::Checkout;
+use crate::host::process::Limits;
+use crate::host::worktree::{Contents, Recipe, Worktree};
+
+pub struct Stage {
+    pub checkout: Arc<Checkout>,
+    pub recipe: Recipe,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    worktree: Option<Worktree>,
+    tried_everything: bool,
+}
+
+impl Stage {
+    pub fn new(checkout: Arc<Checkout>, recipe: Recipe) -> Self {
+        Self { checkout, recipe, state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits::of(self.recipe.timeout)
+    }
+
+    /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
+    /// it gets a full copy with the ignored files, and keeps that if it helps.
+    pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
+        let mut state = self.state();
+        let mut worktree = match state.worktree.take() {
+            Some(worktree) => worktree,
+            None => Worktree::new(&self.checkout, &self.recipe, Contents::Prepared, 0)?,
+        };
+        let mut observed = attempt(&mut worktree, &work)?;
+        if observed.is_broken()
+            && !std::mem::replace(&mut state.tried_everything, true)
+            && !self.checkout.ignored()?.is_empty()
+        {
+            let mut full = Worktree::new(&self.checkout, &self.recipe, Contents::Everything, 0)?;
+            let second = attempt(&mut full, &work)?;
+            if !second.is_broken() {
+                let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
+                full.notes.push(note.to_owned());
+                (observed, worktree) = (second, full);
+            }
+        }
+        state.worktree = Some(worktree);
+        Ok(observed)
+    }
+
+    /// Removes the worktree, and returns what there is to say about it.
+    pub fn close(&self) -> Vec<String> {
+        self.state().worktree.take().map(|worktree| worktree.notes.clone()).unwrap_or_default()
+    }
+}
+
+fn attempt(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
+    if let Some(setup) = &worktree.failed_setup {
+        let broken = Observed::from(Observation::Broken(format!("the setup command failed: {}", setup.ending)));
+        return Ok(broken
+            .detail(setup.last_words())
+            .fix("Make the setup command work in a fresh copy of the checkout."));
+    }
+    let observed = work(worktree)?;
+    worktree.reset()?;
+    Ok(observed)
+}

@@ -1,0 +1,118 @@
+//! `--since`, the cache, shards and `replay`.
+
+use crate::project::{Project, Report};
+
+fn cached(report: &Report) -> usize {
+    report.mutants().iter().filter(|mutant| mutant["cached"] == true).count()
+}
+
+#[test]
+fn since_takes_the_lines_changed_on_this_side_of_the_merge_base() {
+    let project = Project::empty()
+        .file("app/old name.sh", "[ a = b ]\n".repeat(9))
+        .file("app/theirs.sh", "[ a = b ]\n")
+        .committed();
+    let base = project.sh("git rev-parse HEAD");
+    project.sh("git branch work && echo '[ c = d ]' >app/theirs.sh && git commit -qam theirs && git checkout -q work \
+         && git mv 'app/old name.sh' 'app/né w.sh' && echo '[ e = f ]' >>'app/né w.sh' && git commit -qam ours \
+         && echo '[ g = h ]' >>'app/né w.sh' && echo '[ i = j ]' >app/untracked.sh && echo '[ k = l ]' >outside.sh");
+    let report = project.drill("app --since main --verifier-cmd true");
+    assert_eq!(report.places("survived"), ["né w.sh:10", "né w.sh:11", "untracked.sh:1"]);
+    assert!(report.notes().contains(&format!("3 lines of source changed since the merge base {}", base.trim())));
+    project.run("--since nowhere --verifier-cmd true").refused("`nowhere` is not a commit");
+}
+
+#[test]
+fn a_change_with_no_mutable_line_neither_fails_nor_proves() {
+    let report = Project::fixture("sound").file("README.md", "x").drill("--since main");
+    report.ends(None, 0);
+    assert!(report.coverage("Verifier") == "partial" && report.notes().contains("no mutable line"));
+}
+
+#[test]
+fn an_identical_run_uses_the_cache_and_any_change_does_not() {
+    let project = Project::fixture("sound").file("deps/package", "1");
+    let flags = r#"--mutants 3 --copy deps --verifier-cmd 'echo x >>"$STATE/runs"; sh tests/run.sh'"#;
+    assert_eq!(cached(&project.drill(flags)), 0);
+    let runs = project.state("runs").len();
+    assert_eq!(cached(&project.drill(flags)), 3);
+    assert!(project.state("runs").len() >= runs + 4, "the controls must still run");
+    for more in ["--no-cache", "--plain", "--setup true", "--build true"] {
+        assert_eq!(cached(&project.drill(&format!("{flags} {more}"))), 0, "{more}");
+    }
+    let project = project.file("notes.txt", "untracked");
+    assert_eq!(cached(&project.drill(flags)), 0);
+    let project = project.file("deps/package", "22");
+    assert_eq!(cached(&project.drill(flags)), 0);
+    assert_eq!(cached(&project.env("STRICT", "1").drill(flags)), 0);
+}
+
+#[test]
+fn cached_catches_do_not_outlive_a_verifier_that_was_gutted_elsewhere() {
+    let project = Project::fixture("sound");
+    let flags = r#"--verifier-cmd 'test -e "$STATE/off" || sh tests/run.sh'"#;
+    project.drill(flags).ends(Some(1.0), 0);
+    project.sh(r#"touch "$STATE/off""#);
+    project.drill(flags).ends(Some(0.0), 2);
+}
+
+/// Weak tests, and a build that refuses some mutants so that replacements are drawn.
+const SHARDED: &str = r#"--no-cache --mutants 7 --min-score 0.1 --build 'git diff --unified=0 | (! grep "^-  .* -[gl][te] [0-9][0-9]")' --verifier-cmd '. lib/names.sh; is_admin admin && is_named a && is_blank ""'"#;
+
+fn shard(project: &Project, shard: &str, more: &str) -> Report {
+    let report = project.drill(&format!("{SHARDED} --shard {shard} {more}"));
+    std::fs::write(project.beside(&format!("{}.json", &shard[..1])), report.0.to_string()).unwrap();
+    report
+}
+
+#[test]
+fn merged_shards_equal_one_run() {
+    let project = Project::fixture("sound");
+    let mut whole = project.drill(SHARDED);
+    assert!(!whole.places("unviable").is_empty() && !whole.ids("waived").is_empty(), "{:#}", whole.0);
+    for count in [3, 9] {
+        let shards: Vec<Report> = (0..count).map(|index| shard(&project, &format!("{index}/{count}"), "")).collect();
+        assert_eq!(shards.iter().map(|shard| shard.mutants().len()).sum::<usize>(), whole.mutants().len());
+        let files: String = (0..count).rev().map(|index| format!(" ../{index}.json")).collect();
+        let merged = project.drill(&format!("report{files}"));
+        whole.0["timestamp"] = merged.0["timestamp"].clone();
+        // The closing control says how many catches its own shard repeated.
+        whole.0["results"][3]["actual"] = merged.result("verifier.closing-control")["actual"].clone();
+        assert_eq!(merged.0, whole.0);
+    }
+}
+
+#[test]
+fn a_shard_alone_is_never_proof() {
+    let report = Project::fixture("sound").drill("--shard 0/2");
+    assert_eq!((report.exit(), report.coverage("Verifier")), (0, "partial"));
+}
+
+#[test]
+fn missing_repeated_and_foreign_shards_are_refused() {
+    let project = Project::fixture("sound");
+    shard(&project, "0/2", "");
+    project.run("report ../0.json").refused("shard 1/2 is missing");
+    project.run("report ../0.json ../0.json").refused("shard 0/2 is repeated");
+    shard(&project, "1/2", "--seed 5");
+    project.run("report ../0.json ../1.json").refused("foreign shard");
+    let project = project.file("extra.txt", "");
+    shard(&project, "1/2", "");
+    project.run("report ../0.json ../1.json").refused("foreign shard");
+    project.run("report firedrill.yaml").refused("firedrill.yaml:1:");
+    project.run("--shard 2/2").refused("K from 0");
+}
+
+#[test]
+fn replay_keeps_the_worktree_and_the_full_output() {
+    let project = Project::fixture("sound");
+    let report = project.drill("--scope lib/names.sh");
+    let id = report.ids("passed")[4];
+    let replayed = project.run(&format!("replay '{id}' --json")).report();
+    assert_eq!(replayed.mutants(), [&report.result(id)["mutant"]]);
+    project.run("--mutants 1");
+    let path = |note: usize| replayed.0["notes"][note].as_str().unwrap().split_once(": ").unwrap().1.to_owned();
+    assert!(std::fs::read_to_string(path(0) + "/lib/names.sh").unwrap().contains("!= admin"));
+    assert_eq!(std::fs::read_to_string(path(1)).unwrap(), "FAILED: is_admin\n");
+    project.run("replay 'verifier.mutant[lib/names.sh:x:y]'").refused("no mutant has the id");
+}

@@ -1,0 +1,114 @@
+//! The canary with real compilers and interpreters.
+
+use crate::project::Project;
+
+/// Every mutant of the sample builds, and the tripwires explain the three that its tests miss.
+fn sample_is_explained(language: &str) {
+    let report = Project::fixture(&format!("languages/{language}")).drill("");
+    assert_eq!(report.reaches(), ["run-but-not-checked", "run-but-not-checked", "never-reached"], "{:#}", report.0);
+    assert_eq!(report.places("caught").len() + 3, report.mutants().len());
+    assert!(report.score().is_some() && !report.notes().contains("cannot be told"));
+}
+
+macro_rules! samples {
+    ($($(#[$attribute:meta])* $language:ident),*) => {$(
+        #[test]
+        $(#[$attribute])*
+        fn $language() {
+            sample_is_explained(stringify!($language));
+        }
+    )*};
+}
+
+samples! {
+    c, rust, shell,
+    #[ignore = "needs g++"] cpp,
+    #[ignore = "needs mono"] csharp,
+    #[ignore = "needs go"] go,
+    #[ignore = "needs a JDK"] java,
+    #[ignore = "needs node"] javascript,
+    #[ignore = "needs php"] php,
+    #[ignore = "needs python3"] python,
+    #[ignore = "needs ruby"] ruby,
+    #[ignore = "needs tsc"] typescript
+}
+
+fn small_crate(lib: &str) -> Project {
+    Project::empty().overlay("languages/rust").file("src/lib.rs", lib)
+}
+
+#[test]
+fn an_inherited_target_folder_is_not_shared() {
+    let project = small_crate("pub fn f(a: u8) -> bool { a == 1 }\n#[test]\nfn t() { assert!(f(1)) }\n").committed();
+    let shared = project.beside("shared");
+    let report = project.env("CARGO_TARGET_DIR", shared.display().to_string()).drill("");
+    report.ends(Some(1.0), 0);
+    assert!(!shared.exists() && report.notes().contains("CARGO_TARGET_DIR"));
+}
+
+#[test]
+fn cargo_build_alone_scores_zero_and_modules_that_are_off_are_not_scored() {
+    let lib = "#[cfg(any())]\nmod off;\n#[cfg(test)]\nmod helpers;\npub fn f(a: u8) -> bool { a == 1 }\npub fn g() -> Vec<u8> {\n    let mut a = Vec::new();\n    a.push(1_u8);\n    drop(a[0].count_ones());\n    a\n}\n";
+    let other = "pub fn f(a: u8) -> bool { a == 1 }\n";
+    let report = small_crate(lib)
+        .file("src/off.rs", other)
+        .file("src/helpers.rs", other)
+        .committed()
+        .drill("--verifier-cmd 'cargo build --offline'");
+    report.ends(Some(0.0), 2);
+    assert_eq!(
+        [report.places("survived"), report.places("unviable"), report.places("not-built")],
+        [["src/lib.rs:5"], ["src/lib.rs:8"], ["src/off.rs:1"]]
+    );
+}
+
+#[test]
+#[ignore = "needs tsc"]
+fn tsc_alone_scores_zero() {
+    let narrowing = "export const size = (a?: string) => a !== undefined && a.length > 1\n";
+    let report = Project::empty()
+        .file("a.ts", narrowing)
+        .committed()
+        .drill("--mutants all --verifier-cmd 'tsc --strict --noEmit --lib es5 --skipLibCheck a.ts'");
+    report.ends(Some(0.0), 2);
+    assert_eq!(report.places("unviable").len(), 2);
+}
+
+#[test]
+#[ignore = "needs go"]
+fn go_files_for_another_platform_are_not_scored() {
+    let project = Project::fixture("languages/go")
+        .file("drive_windows.go", "package shop\n\nfunc IsDrive(c byte) bool {\n\treturn c == 'C'\n}\n");
+    assert_eq!(project.drill("--scope drive_windows.go").places("not-built"), ["drive_windows.go:4"]);
+}
+
+/// The sample under `src`, with a virtual environment that points at it as `pip install -e` does.
+fn editable_install() -> Project {
+    let project = Project::fixture("languages/python");
+    project.sh(r#"mkdir src && mv shop.py src && echo .venv >>.gitignore && python3 -m venv --without-pip .venv
+           echo "$PWD/src" >"$(echo .venv/lib/python*)/site-packages/__editable__.shop.pth"
+           .venv/bin/python test_shop.py"#);
+    project
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn an_editable_install_is_named_and_each_fix_works() {
+    let project = editable_install();
+    let python = format!("\"{}/.venv/bin/python\" test_shop.py", project.root.display());
+    let report = project.drill(&format!("--verifier-cmd '{python}'"));
+    report.ends(None, 2);
+    report.has("verifier.isolation", "failed", "the editable install");
+    project.drill("--copy .venv --verifier-cmd '.venv/bin/python test_shop.py'").ends(Some(8.0 / 11.0), 2);
+    project.drill(&format!("--verifier-cmd 'PYTHONPATH=src {python}'")).ends(Some(8.0 / 11.0), 2);
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn an_inherited_pythonpath_is_overridden() {
+    let project = editable_install();
+    let sources = project.root.join("src").display().to_string();
+    let report = project.env("PYTHONPATH", sources).drill("");
+    report.ends(Some(8.0 / 11.0), 2);
+    assert!(report.notes().contains("PYTHONPATH"));
+}

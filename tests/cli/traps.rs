@@ -1,0 +1,279 @@
+//! One test per way in which a mutation score can be dishonest.
+
+use crate::project::{Project, is_alive};
+
+/// A trap whose checkout has a workspace link, as a package manager makes them.
+fn with_workspace(trap: &str, target: &str) -> Project {
+    let project = Project::trap(trap);
+    project.sh(&format!(
+        r#"pwd >"$STATE/checkout" && mkdir deps && echo intact >deps/package && ln -s {target} deps/shop"#
+    ));
+    project
+}
+
+#[test]
+fn a_link_to_the_checkout_is_named_and_no_score_is_given() {
+    let report = with_workspace("workspace-link", "../lib").drill("");
+    report.ends(None, 2);
+    report.has("verifier.isolation", "failed", "the link deps leads to the original checkout");
+    assert_eq!(report.ids("failed").len(), 1);
+}
+
+#[test]
+fn a_link_does_not_excuse_a_rubber_stamp_or_a_gap_in_the_tests() {
+    let project = with_workspace("workspace-link", "../lib");
+    project.drill("--verifier-cmd 'echo LGTM'").ends(Some(0.0), 2);
+    project.drill("--verifier-cmd '. lib/names.sh; is_admin admin'").ends(Some(1.0 / 12.0), 2);
+}
+
+#[test]
+fn an_installed_copy_and_a_hard_coded_path_are_named() {
+    Project::trap("installed-copy").drill("").has("verifier.isolation", "failed", "deps/shop/");
+    let project = Project::fixture("sound");
+    let command = format!(r#"LIB="{}/lib" sh tests/run.sh"#, project.root.display());
+    project.drill(&format!("--verifier-cmd '{command}'")).has(
+        "verifier.isolation",
+        "failed",
+        "names the original checkout",
+    );
+    project.file("verify.sh", command).drill("--verifier-cmd 'sh verify.sh'").has(
+        "verifier.isolation",
+        "failed",
+        "verify.sh holds the path",
+    );
+}
+
+#[test]
+fn an_inherited_path_into_the_checkout_is_overridden_and_named() {
+    let project = Project::fixture("sound");
+    let lib = project.root.join("lib").display().to_string();
+    let report = project.env("LIB", lib).drill("");
+    report.ends(Some(1.0), 0);
+    assert!(report.notes().contains("overridden in each worktree: LIB"));
+}
+
+#[test]
+fn dependencies_are_copied_and_their_links_follow_into_the_worktree() {
+    with_workspace("linked-dependencies", "../lib").drill("").ends(Some(1.0), 0);
+    let project = with_workspace("linked-dependencies", r#""$PWD/lib""#);
+    project.sh(r#"mv deps "$STATE/store" && ln -s "$STATE/store" deps"#);
+    let report = project.drill("");
+    report.ends(Some(1.0), 0);
+    assert!(report.notes().contains("deps/shop") && project.state("store/package") == ["intact"]);
+}
+
+#[test]
+fn a_cache_keyed_on_time_and_size_changes_no_verdict() {
+    Project::trap("stale-cache").drill("").ends(Some(1.0), 0);
+}
+
+#[test]
+fn a_red_baseline_runs_no_mutant() {
+    let project = Project::trap("red-baseline");
+    let report = project.drill("");
+    report.ends(None, 2);
+    report.has("verifier.control", "failed", "1 test failed");
+    assert_eq!((report.results().len(), project.state("runs").len()), (1, 2));
+    project.drill("--verifier-cmd no-such-program").has("verifier.control", "failed", "command not found");
+}
+
+#[test]
+fn missing_files_are_listed_with_both_ways_to_supply_them() {
+    let project = Project::trap("missing-files").file("deps/package", "");
+    let report = project.drill("");
+    report.ends(None, 1);
+    report.has("verifier.worktree-control", "skipped", "ignores: deps. Rebuild what the verifier needs with --setup");
+    project.drill("--setup 'mkdir deps && touch deps/package'").ends(Some(1.0), 0);
+    project.drill("--copy deps").ends(Some(1.0), 0);
+}
+
+#[test]
+fn a_mutant_that_does_not_compile_is_never_a_catch() {
+    let project = Project::trap("does-not-compile");
+    let compile = "cc -Werror=div-by-zero -c -o /dev/null src/scale.c";
+    for arguments in [
+        String::new(),
+        format!("--verifier-cmd '{compile} 2>/dev/null'"),
+        format!("--build '{compile} 2>/dev/null' --verifier-cmd true"),
+    ] {
+        let report = project.drill(&arguments);
+        report.ends(Some(0.0), 2);
+        assert_eq!(report.places("unviable"), ["src/scale.c:2"], "{arguments}");
+    }
+}
+
+#[test]
+fn a_silent_build_keeps_the_catches_of_real_tests() {
+    let report = Project::fixture("languages/c")
+        .drill("--verifier-cmd '(cc -o shop_test shop_test.c && ./shop_test) >/dev/null 2>&1'");
+    report.ends(Some(8.0 / 11.0), 2);
+    assert!(report.notes().contains("cannot be told from failing tests"));
+}
+
+#[test]
+fn an_unviable_mutant_is_replaced_and_does_not_change_the_exit_code() {
+    let project = Project::fixture("sound");
+    let report = project.drill("--mutants 5 --build 'git diff --unified=0 lib/names.sh | (! grep \"^-  \")'");
+    report.ends(Some(1.0), 0);
+    assert!(!report.places("unviable").is_empty() && report.mutants().len() > 5);
+    assert!(report.places("caught").iter().all(|place| place.starts_with("lib/numbers.sh")));
+    project.drill("--build 'git diff --unified=0 | (! grep \"^-  \")'").has(
+        "verifier.mutants",
+        "skipped",
+        "none of the mutants was built",
+    );
+}
+
+#[test]
+fn a_verifier_that_rejects_any_edit_gets_no_score() {
+    let dirty = Project::fixture("sound").file("lib/new.sh", "[ a = b ]\n");
+    for report in [Project::trap("checksum").drill(""), dirty.drill("--verifier-cmd 'git diff --exit-code'")] {
+        report.ends(None, 2);
+        report.has("verifier.placebo", "failed", "for its form");
+        assert!(report.mutants().is_empty());
+    }
+}
+
+#[test]
+fn a_flaky_verifier_gets_no_score() {
+    let report = Project::trap("flaky").drill("");
+    report.ends(None, 2);
+    report.has("verifier.closing-control", "failed", "flaky");
+    assert!(!report.ids("passed").iter().any(|id| id.contains("mutant")));
+}
+
+#[test]
+fn a_catch_that_does_not_repeat_gives_no_score() {
+    let once = r#"--verifier-cmd '! { git diff --unified=0 | grep -q "^-  " && mkdir "$STATE/once"; }'"#;
+    Project::fixture("sound").drill(once).has("verifier.closing-control", "failed", "and then accepted it");
+}
+
+#[test]
+fn colliding_workers_get_no_score() {
+    let report = Project::trap("colliding-workers").drill("--jobs 2");
+    report.ends(None, 2);
+    report.has(report.ids("failed")[0], "failed", "--jobs 1");
+}
+
+#[test]
+fn a_timeout_that_does_not_repeat_is_no_catch() {
+    let project = Project::trap("false-timeout");
+    project.drill("").ends(Some(0.0), 2);
+    assert!(project.beside("state/stalled").exists());
+}
+
+#[test]
+fn a_slow_verifier_is_not_called_a_rejecting_one() {
+    let project = Project::fixture("sound");
+    project.drill("--verifier-cmd 'sleep 600' --timeout 200").has("verifier.control", "failed", "Raise --timeout");
+    let report = project.drill("--verifier-cmd 'sh tests/run.sh || sleep 600' --timeout 1s --mutants 1");
+    assert!(report.score().is_none() && report.exit() == 1 && report.places("timeout").len() == 1);
+}
+
+#[test]
+fn state_in_the_worktree_is_reset_after_every_mutant() {
+    let report = Project::trap("state-in-worktree").drill("");
+    assert_eq!(report.places("caught"), ["lib/numbers.sh:4", "lib/numbers.sh:8"]);
+    report.ends(Some(2.0 / 12.0), 2);
+}
+
+#[test]
+fn a_verifier_that_stays_broken_gets_no_score_and_poisons_no_cache() {
+    let project = Project::trap("state-outside");
+    let report = project.drill("");
+    report.ends(None, 2);
+    report.has("verifier.closing-control", "failed", "left state behind");
+    project.sh(r#"rm "$STATE/broken""#);
+    assert_eq!(project.drill("").0["canaries"][0]["counts"]["cached"], 0);
+}
+
+#[test]
+fn code_that_deletes_is_not_mutated() {
+    let project = Project::trap("destructive");
+    project.sh(r#"mkdir "$STATE/precious""#);
+    let report = project.drill("--mutants all");
+    report.ends(Some(1.0), 0);
+    assert!(
+        project.beside("state/precious").exists() && report.0["canaries"][0]["skippedSites"]["deletes files"].is_u64()
+    );
+}
+
+#[test]
+fn runaway_mutants_are_stopped_at_their_limits() {
+    for (trap, limit) in [
+        ("endless-loop", "timed out"),
+        ("memory-hog", "memory limit of 64 MiB"),
+        ("output-flood", "output limit of 64 MiB"),
+    ] {
+        let report = Project::trap(trap).drill("");
+        assert_eq!(report.places("timeout"), ["lib/wait.sh:4"], "{trap}");
+        let id = report.results().last().unwrap()["id"].as_str().unwrap();
+        report.has(id, "passed", limit);
+    }
+}
+
+#[test]
+fn no_grandchild_outlives_a_run() {
+    let project = Project::trap("stray-processes");
+    project.drill("").ends(Some(1.0), 0);
+    let pids = project.state("pids");
+    assert!(pids.len() > 4 && !pids.iter().any(|pid| is_alive(pid)));
+}
+
+#[test]
+fn code_that_is_not_built_is_not_scored_and_code_that_is_not_run_is() {
+    let report = Project::trap("not-built").drill("");
+    assert_eq!(
+        [report.places("not-built"), report.places("caught"), report.places("survived")],
+        [["src/path.c:3"], ["src/path.c:5"], ["src/path.c:11"]]
+    );
+    report.ends(Some(0.5), 2);
+}
+
+#[test]
+fn tests_generated_vendored_and_huge_files_are_skipped_and_counted() {
+    let report =
+        Project::trap("foreign-code").file("lib/huge.sh", "[ a = b ]\n".repeat(110_000)).drill("--mutants all");
+    report.ends(Some(1.0), 0);
+    assert_eq!(
+        report.0["canaries"][0]["skippedFiles"],
+        serde_json::json!({"generated": 2, "over 1 MiB": 1, "tests": 2, "vendored": 1})
+    );
+    assert!(report.notes().contains("lib/huge.sh"));
+}
+
+#[test]
+fn dull_mutants_are_skipped_and_ignore_comments_are_counted() {
+    let report = Project::trap("dull-mutants").drill("--mutants all");
+    report.ends(Some(1.0), 0);
+    assert_eq!(report.0["canaries"][0]["ignored"], 2);
+}
+
+#[test]
+fn a_sample_takes_one_mutant_per_line_and_all_takes_every_one() {
+    let project = Project::empty().file("a.sh", "[ a = b ] && [ c = d ]\n").committed();
+    let mutants = |size| project.drill(&format!("--verifier-cmd true --mutants {size}")).mutants().len();
+    assert_eq!([mutants("20"), mutants("all")], [1, 3]);
+}
+
+#[test]
+fn other_encodings_are_edited_byte_for_byte() {
+    let original = b"\xef\xbb\xbf// caf\xe9\r\nconst f = (a) => a <= 1;\r\n";
+    let project = Project::empty().file("old code/a b.js", original).committed();
+    let report =
+        project.drill(r#"--verifier-cmd 'if grep -q "a < 1" old*/*; then cp old*/* "$STATE/seen"; false; fi'"#);
+    report.ends(Some(1.0), 0);
+    assert_eq!(
+        std::fs::read(project.beside("state/seen")).unwrap(),
+        b"\xef\xbb\xbf// caf\xe9\r\nconst f = (a) => a < 1;\r\n"
+    );
+}
+
+#[test]
+fn measuring_nothing_is_never_a_pass() {
+    let project = Project::empty().file("README.md", "a == b").committed();
+    let report = project.drill("--verifier-cmd true");
+    report.ends(None, 1);
+    assert_eq!((report.ids("skipped"), report.coverage("Verifier")), (vec!["verifier.mutants"], "partial"));
+    project.run("--verifier-cmd true --scope src").refused("matches no file");
+}
