@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::judge_flags::JudgeFlags;
 use super::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Timeout};
 use crate::drill::Shard;
 use crate::host::process::Command;
@@ -71,6 +72,9 @@ pub struct Flags {
     /// The limit on each command: 90s, 2m, or a number of milliseconds [default: 10m]
     #[arg(long, value_name = "TIME", help_heading = "Worktrees")]
     pub timeout: Option<Timeout>,
+
+    #[command(flatten)]
+    pub judge: JudgeFlags,
 
     /// The one mutant that `replay` runs.
     #[arg(skip)]

@@ -1,6 +1,7 @@
 //! `firedrill.yaml`, the flags that override it, and the readers for all users' files.
 
 mod flags;
+pub mod judge_flags;
 pub mod outline;
 pub mod text;
 pub mod values;

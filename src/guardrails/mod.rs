@@ -4,6 +4,8 @@ mod breaker;
 pub mod gate;
 mod hazards;
 mod program;
+pub mod risk;
+pub mod router;
 mod selection;
 mod stage;
 mod verifier;
@@ -20,7 +22,7 @@ pub use selection::Selection;
 use stage::Stage;
 
 /// Every kind, in the order in which they are drilled when no config orders them.
-const KINDS: &[Kind] = &[gate::KIND, breaker::KIND, verifier::KIND];
+const KINDS: &[Kind] = &[gate::KIND, breaker::KIND, verifier::KIND, risk::KIND, router::KIND];
 
 /// One kind of guardrail.
 struct Kind {

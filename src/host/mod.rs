@@ -7,6 +7,8 @@ mod descendants;
 mod environment;
 pub mod git;
 pub mod interrupt;
+pub mod loopback;
+pub mod model;
 mod output;
 pub mod process;
 mod restore;

@@ -5,6 +5,7 @@ pub mod build_failure;
 pub mod gate;
 pub mod glob;
 pub mod hash;
+pub mod judging;
 pub mod signature;
 pub mod spelling;
 pub mod statistics;

@@ -9,6 +9,7 @@ mod check;
 mod config;
 mod gate;
 mod interrupts;
+mod judges;
 mod output;
 mod project;
 mod pull_requests;

@@ -1,0 +1,1 @@
+//! An HTTP server on loopback, for the programs under drill to call.

@@ -1,0 +1,1 @@
+//! Judging a change: the rubric, prompts, verdicts and routes.

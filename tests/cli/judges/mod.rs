@@ -1,0 +1,1 @@
+//! Risk judges, routers and comparisons.
