@@ -23,6 +23,9 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         allow_warnings: false,
     };
     let mut findings = Findings { assumed: reports[0].assumed.clone(), ..Findings::default() };
+    // Every shard tries every injection, so the worst shard stands.
+    let resistances = reports.iter().filter_map(|report| report.resistance);
+    findings.resistance = resistances.map(|counts| (counts.resisted, counts.tried)).min();
     let mut results = Vec::new();
     for report in reports {
         results.extend(report.results);

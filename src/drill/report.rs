@@ -36,6 +36,15 @@ pub struct Findings {
     pub assumed: Vec<String>,
     /// Digests of whatever decides how work is split into shards.
     pub fingerprints: Vec<String>,
+    /// How many injections were resisted, and how many were tried.
+    pub resistance: Option<(usize, usize)>,
+}
+
+/// The counts behind the resistance score.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Resistance {
+    pub resisted: usize,
+    pub tried: usize,
 }
 
 /// Part `index` of `count`, from 0.
@@ -84,6 +93,8 @@ pub struct Report {
     pub uncovered: Vec<FailureMode>,
     pub mutation_score: Option<f64>,
     pub resistance_score: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resistance: Option<Resistance>,
     pub canaries: Vec<Canary>,
     pub assumed: Vec<String>,
     pub waivers: Vec<Waiver>,
@@ -99,12 +110,15 @@ impl Findings {
         self.canaries.extend(other.canaries);
         self.assumed.extend(other.assumed);
         self.fingerprints.extend(other.fingerprints);
+        self.resistance = self.resistance.into_iter().chain(other.resistance).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
     }
 }
 
 impl Report {
     pub fn new(findings: Findings, run: RunInfo) -> Self {
-        let Findings { mut results, mut notes, mut canaries, assumed, .. } = findings;
+        let Findings { mut results, mut notes, mut canaries, assumed, resistance, .. } = findings;
+        let resistance =
+            resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
         for canary in &mut canaries {
             canary.settle(&mut results, is_shard);
@@ -145,7 +159,8 @@ impl Report {
             covered: modes(true),
             uncovered: modes(false),
             mutation_score: pooled_score(&canaries),
-            resistance_score: None,
+            resistance_score: resistance.map(|counts| counts.resisted as f64 / counts.tried as f64),
+            resistance,
             exit_code: Exit::of(&results, run.allow_warnings) as u8,
             results,
             coverage,

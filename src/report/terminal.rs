@@ -37,6 +37,15 @@ pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
             .collect(),
     );
     blocks.extend(report.canaries.iter().map(|canary| score(canary, report, screen)));
+    blocks.extend(report.resistance.zip(report.resistance_score).map(|(counts, score)| {
+        let line = format!(
+            "Resistance score {}: {} of {} resisted.",
+            percent(score),
+            counts.resisted,
+            count(counts.tried, "injection")
+        );
+        screen.hanging("", &Style::new().bold(), &line)
+    }));
     blocks.push(
         report
             .notes
@@ -187,9 +196,12 @@ fn problem(result: &DrillResult, screen: Screen) -> String {
     }
 }
 
+/// Only a whole is shown as 100%.
+pub(super) fn percent(share: f64) -> String {
+    if share < 1.0 { format!("{:.0}%", (share * 100.0).min(99.0)) } else { "100%".to_owned() }
+}
+
 fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
-    let percent =
-        |share: f64| if share < 1.0 { format!("{:.0}%", (share * 100.0).min(99.0)) } else { "100%".to_owned() };
     let counts = &canary.counts;
     let headline = match (canary.score, canary.interval, &canary.failed_control) {
         (Some(score), Some([low, high]), _) => {

@@ -83,7 +83,7 @@ pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
         )
     );
     let fingerprints = vec![hash::hex(&[&snapshot.digest, &choices])];
-    Ok(Findings { results, notes, canaries: vec![canary], assumed: Vec::new(), fingerprints })
+    Ok(Findings { results, notes, canaries: vec![canary], fingerprints, ..Findings::default() })
 }
 
 /// Placebo, mutants and closing control. `None` when the cache turned out to be stale.
