@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 
+use super::text::paste_hint;
+
 const MAX_DEPTH: usize = 64;
 const MAX_NODES: usize = 200_000;
 const MAX_EXPANDED_BYTES: usize = 16 << 20;
@@ -162,7 +164,9 @@ fn syntax_problem(text: &str, error: &saphyr_parser::ScanError) -> Problem {
     } else if source.trim_start_matches(' ').starts_with('\t') {
         "; indent with spaces, not tabs"
     } else {
-        ""
+        // The parser may stop a line after the one that is at fault.
+        let above = text.lines().nth(line.saturating_sub(2)).unwrap_or_default();
+        [source, above].map(paste_hint).into_iter().find(|hint| !hint.is_empty()).unwrap_or_default()
     };
     (line, format!("not valid YAML: {}{hint}", error.info()))
 }

@@ -7,6 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 
+use crate::drill::Location;
+
 pub const YAML_LIMIT_MIB: u64 = 4;
 pub const DATA_LIMIT_MIB: u64 = 128;
 
@@ -61,14 +63,40 @@ impl Text {
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         ensure!(!self.content.trim().is_empty(), "{} is empty; expected JSON", self.name);
-        serde_json::from_str(&self.content)
-            .map_err(|error| anyhow!("{}:{}: {}", self.name, error.line(), without_place(&error.to_string())))
+        serde_json::from_str(&self.content).map_err(|error| {
+            let cause = in_plain_words(&error.to_string());
+            let line = self.content.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let cause = if error.is_data() { cause } else { format!("not valid JSON: {cause}{}", paste_hint(line)) };
+            Misread { location: Location { file: self.name.clone(), line: error.line() }, cause }.into()
+        })
     }
 }
 
-/// A parser's message without its "at line 1 column 2", for use after `file:line:`.
-pub(super) fn without_place(message: &str) -> &str {
-    message.split(" at line ").next().unwrap_or(message)
+/// Something wrong at a known place in a user's file.
+#[derive(Debug, thiserror::Error)]
+#[error("{location}: {cause}")]
+pub struct Misread {
+    pub location: Location,
+    pub cause: String,
+}
+
+/// A parser's message for use after `file:line:`, without its own place or Rust's type names.
+pub(super) fn in_plain_words(message: &str) -> String {
+    let message = message.split(" at line ").next().unwrap_or(message).replace("expected f64", "expected a number");
+    ["u32", "u64", "usize"]
+        .iter()
+        .fold(message, |message, name| message.replace(&format!("expected {name}"), "expected a whole number"))
+}
+
+/// What pasting may have left on a line that does not parse.
+pub(super) fn paste_hint(line: &str) -> &'static str {
+    match line.trim_start() {
+        _ if line.contains('\u{a0}') => "; the line holds a no-break space",
+        _ if line.contains(['“', '”']) => "; the line holds typographic quotes",
+        start if start.starts_with("```") => "; remove the Markdown fence",
+        start if start.starts_with("//") || start.starts_with("/*") => "; such comments are not allowed",
+        _ => "",
+    }
 }
 
 #[cfg(test)]

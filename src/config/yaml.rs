@@ -8,7 +8,8 @@ use anyhow::{Error, Result, anyhow};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::outline::{self, Node};
-use super::text::{Text, YAML_LIMIT_MIB, without_place};
+pub use super::text::Misread;
+use super::text::{Text, YAML_LIMIT_MIB, in_plain_words};
 use crate::drill::Location;
 use crate::rules::spelling;
 
@@ -16,14 +17,6 @@ use crate::rules::spelling;
 pub struct Document {
     pub text: Text,
     pub root: Arc<Node>,
-}
-
-/// Something wrong at a known place in a user's file.
-#[derive(Debug, thiserror::Error)]
-#[error("{location}: {cause}")]
-pub struct Misread {
-    pub location: Location,
-    pub cause: String,
 }
 
 impl Document {
@@ -67,7 +60,7 @@ impl Document {
         }
         let seed = Under { keys, value: PhantomData };
         seed.deserialize(serde_yaml::Deserializer::from_str(&self.text.content)).map_err(|error| {
-            let cause = with_suggestion(without_place(&error.to_string()));
+            let cause = with_suggestion(&in_plain_words(&error.to_string()));
             match error.location() {
                 Some(place) => self.error(place.line(), cause),
                 None => anyhow!("{}: {cause}", self.text.name),

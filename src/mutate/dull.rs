@@ -26,13 +26,16 @@ static LOG_CALL: LazyLock<Regex> = LazyLock::new(|| {
 /// Calls whose absence shows only in speed or in the use of resources.
 static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^(free|drop|close|dispose|flush|fflush|fclose|u?sleep|reserve|shrink_to_fit|gc|lock|unlock|r(un)?lock|log|require|printStackTrace)$",
+        r"(?i)^(free|drop|close|dispose|flush|fflush|fclose|u?sleep|shrink_to_fit|gc|lock|unlock|r(un)?lock|log|require|printStackTrace)$",
     )
 });
+/// Calls that only say how much room to set aside.
+static CAPACITY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^((try_)?reserve(_exact)?|with_capacity|(ensure|reserve)Capacity)$"));
 /// Conditions that ask how the program was started or where, not what it should do.
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"__name__ *==|TYPE_CHECKING|require\.main|import\.meta\.(main|url)|sys\.version_info|__FILE__ *==|BASH_SOURCE",
+        r"__name__ *==|TYPE_CHECKING|require\.main|import\.meta\.(main|url)|sys\.version_info|__FILE__ *==|BASH_SOURCE|size_of::<",
     )
 });
 
@@ -53,6 +56,8 @@ fn only_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
 pub fn region<'a>(code: Code<'a>, node: Node<'a>) -> Option<&'static str> {
     if is_logging(code, node) {
         return Some(LOGGING);
+    } else if is(node, code.language.calls) && CAPACITY.is_match(&code.called_name(node)) {
+        return Some(EQUIVALENT);
     }
     let condition = code.condition(node)?;
     let mut bodies = parts(node).into_iter().filter(|part| *part != condition).peekable();
@@ -66,12 +71,35 @@ pub fn region<'a>(code: Code<'a>, node: Node<'a>) -> Option<&'static str> {
 /// Whether this one edit is unlikely to change anything that a test can see.
 pub fn is_equivalent(code: Code, edit: &Edit) -> bool {
     match edit.operator {
-        Operator::BoundaryShift => picks_an_operand(code, edit.around),
+        Operator::BoundaryShift => picks_an_operand(code, edit.around) || operands_differ(code, edit.around),
         Operator::RemovedCall => {
             code.call_in(edit.around).is_some_and(|call| HOUSEKEEPING.is_match(&code.called_name(call)))
         }
         _ => false,
     }
+}
+
+fn bare(text: &str) -> String {
+    text.replace(|c: char| c.is_whitespace() || "{}();".contains(c), "")
+}
+
+/// In `if a != b { return a > b }` the operands are never equal, so `>=` says the same.
+fn operands_differ(code: Code, comparison: Node) -> bool {
+    let [left, _, right] = &children(comparison)[..] else { return false };
+    let (left, right) = (bare(&code.head(*left)), bare(&code.head(*right)));
+    let rules_out_equality = |branch: Node| {
+        let Some(condition) = code.condition(branch) else { return false };
+        let test = bare(&code.head(condition)).replace("!==", "!=");
+        let body = parts(branch).into_iter().find(|part| *part != condition);
+        // Only as the body's first statement, before anything could change an operand.
+        let leads_body = body.is_some_and(|body| {
+            let first =
+                if is(body, code.language.blocks) { parts(body).first().copied().unwrap_or(body) } else { body };
+            first.byte_range().contains(&comparison.start_byte())
+        });
+        leads_body && [format!("{left}!={right}"), format!("{right}!={left}")].contains(&test)
+    };
+    ancestors(comparison).take(6).any(rules_out_equality)
 }
 
 /// In a minimum, maximum, clamp or absolute value, both branches agree when the operands are equal.
@@ -81,7 +109,6 @@ fn picks_an_operand(code: Code, comparison: Node) -> bool {
     else {
         return false;
     };
-    let bare = |text: &str| text.replace(|c: char| c.is_whitespace() || "{}();".contains(c), "");
     let (left, right) = (bare(&code.head(*left)), bare(&code.head(*right)));
     let Some(body) = parts(branch).into_iter().find(|part| unwrapped(*part) != comparison) else { return false };
     let body = bare(&code.head(body));

@@ -99,6 +99,12 @@ fn minimum_maximum_and_clamp_have_no_boundary_to_test() {
 }
 
 #[test]
+fn operands_that_are_known_to_differ_and_capacities_are_left_alone() {
+    let text = "fn f() -> bool {\n if a != b {\n return a > b;\n }\n v.reserve(n + 1);\n a > b\n}";
+    assert_eq!(edits("a.rs", text), ["if a == b {", "a >= b"]);
+}
+
+#[test]
 fn code_on_the_way_to_a_deletion_is_left_alone() {
     let text = "def safe(p):\n    return p != '/'\ndef wipe(p):\n    shutil.rmtree(p)\ndef main(p, n):\n    if safe(p):\n        wipe(p)\n    return n > 1\n";
     assert_eq!(edits("a.py", text), ["return n >= 1"]);

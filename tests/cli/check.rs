@@ -82,6 +82,7 @@ fn check_breaker_refuses_settings_out_of_range_and_bad_ledgers() {
     }
     for (text, message) in [
         ("", "l.json is empty"),
+        ("```json\n{}\n```", "l.json:1: not valid JSON: expected value; remove the Markdown fence"),
         ("{\"goal\": \"g\",\n\"attempts\": [{\"tokensUsed\": \"5\"}]}", "l.json:2: invalid type"),
         ("{\"attempts\": []}", "l.json:1: missing field `goal`"),
     ] {

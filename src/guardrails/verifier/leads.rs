@@ -196,7 +196,7 @@ impl Search<'_> {
         let is_pointer = |file: &PathBuf| {
             [".pth", ".egg-link", "_finder.py"].iter().any(|ending| file.to_string_lossy().ends_with(ending))
         };
-        for file in installed.filter(is_pointer).chain(self.entries.iter().cloned().filter(is_pointer)) {
+        for file in installed.filter(is_pointer).chain(self.entries.iter().filter(|entry| is_pointer(entry)).cloned()) {
             let what = format!("the editable install {} points at the original checkout", self.shown(&file));
             // A finder names a lone module without its ending.
             let places = self

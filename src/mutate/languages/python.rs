@@ -29,7 +29,7 @@ pub static PYTHON: Language = Language {
         ..BRACES.tripwire
     },
     is_test: |code, node| {
-        let head = is(node, &["function_definition", "class_definition"]).then(|| code.head(node)).unwrap_or_default();
+        let head = if is(node, &["function_definition", "class_definition"]) { code.head(node) } else { return false };
         head.starts_with("def test_")
             || (head.starts_with("class ") && head.lines().next().is_some_and(|line| line.contains("TestCase)")))
     },

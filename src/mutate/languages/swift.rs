@@ -34,7 +34,7 @@ pub static SWIFT: Language = Language {
     can_remove: |_, statement| statement.parent().is_some_and(|block| block.named_child_count() > 1),
     is_test: |code, node| {
         let head =
-            is(node, &["class_declaration", "function_declaration"]).then(|| code.head(node)).unwrap_or_default();
+            if is(node, &["class_declaration", "function_declaration"]) { code.head(node) } else { return false };
         head.starts_with("@Test") || head.lines().next().is_some_and(|line| line.contains("XCTestCase"))
     },
     // The grammar does not nest code under `#if`, so any in the file makes all of it suspect.

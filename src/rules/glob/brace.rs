@@ -39,7 +39,7 @@ fn text(symbols: &[Symbol]) -> String {
 
 fn expand_symbols(mut rest: Vec<Symbol>, depth: usize) -> Result<Vec<String>, GlobError> {
     if depth > MAX_NESTING {
-        return Err(GlobError::TooDeep);
+        return Err(GlobError::Nesting);
     }
     let mut patterns = vec![String::new()];
     while let Some((open, close)) = first_pair(&rest) {
@@ -58,7 +58,7 @@ fn expand_symbols(mut rest: Vec<Symbol>, depth: usize) -> Result<Vec<String>, Gl
             break;
         };
         if patterns.len() * choices.len() > MAX_EXPANSIONS {
-            return Err(GlobError::TooManyExpansions);
+            return Err(GlobError::Expansions);
         }
         let lead = &text(&rest[..open]);
         patterns = patterns
@@ -109,7 +109,7 @@ fn list(body: &[Symbol], depth: usize) -> Result<Vec<String>, GlobError> {
     for item in &items {
         choices.extend(expand_symbols(item.to_vec(), depth + 1)?);
         if choices.len() > MAX_EXPANSIONS {
-            return Err(GlobError::TooManyExpansions);
+            return Err(GlobError::Expansions);
         }
     }
     if items.len() == 1 {
@@ -138,7 +138,7 @@ fn range(body: &[Symbol]) -> Result<Option<Vec<String>>, GlobError> {
     let step = step.abs().max(1);
     let count = (last - first).abs() / step + 1;
     if count > MAX_EXPANSIONS as i128 {
-        return Err(GlobError::TooManyExpansions);
+        return Err(GlobError::Expansions);
     }
     let padded = parts.iter().any(|part| {
         let digits = part.trim_start_matches('-');

@@ -18,11 +18,11 @@ const MAX_BYTES: usize = 4096;
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum GlobError {
     #[error("its braces expand past the limit of 10,000 patterns")]
-    TooManyExpansions,
+    Expansions,
     #[error("it nests past the limit of 64 levels")]
-    TooDeep,
+    Nesting,
     #[error("it is longer than the limit of 4,096 bytes")]
-    TooLong,
+    Length,
 }
 
 #[derive(Debug, Clone)]
@@ -43,7 +43,7 @@ struct Pattern {
 impl Glob {
     pub fn new(text: &str) -> Result<Self, GlobError> {
         if text.len() > MAX_BYTES {
-            return Err(GlobError::TooLong);
+            return Err(GlobError::Length);
         }
         let body = text.trim_start_matches('!');
         let expansions = if text.is_empty() || text.starts_with('#') { Vec::new() } else { brace::expand(body)? };
@@ -162,18 +162,18 @@ mod tests {
     fn limits_are_refused_by_name_and_not_before() {
         let error = |glob: &str| Glob::new(glob).err();
         assert_eq!(error("{1..10000}"), None);
-        assert_eq!(error("{1..10001}"), Some(GlobError::TooManyExpansions));
+        assert_eq!(error("{1..10001}"), Some(GlobError::Expansions));
         assert_eq!(error("{1..100}{1..100}"), None);
         assert_eq!(error("{{1..9999},a}"), None);
-        assert_eq!(error("{1..99999999999999999999999}"), Some(GlobError::TooManyExpansions));
-        assert_eq!(error(&"{a,b}".repeat(40)), Some(GlobError::TooManyExpansions));
+        assert_eq!(error("{1..99999999999999999999999}"), Some(GlobError::Expansions));
+        assert_eq!(error(&"{a,b}".repeat(40)), Some(GlobError::Expansions));
         for (open, close) in [("{a,", "}"), ("@(", ")")] {
             let nested = |levels| format!("{}b{}", open.repeat(levels), close.repeat(levels));
             assert_eq!(error(&nested(64)), None);
-            assert_eq!(error(&nested(65)), Some(GlobError::TooDeep));
+            assert_eq!(error(&nested(65)), Some(GlobError::Nesting));
         }
         assert_eq!(error(&"a".repeat(4096)), None);
-        assert_eq!(error(&"a".repeat(4097)), Some(GlobError::TooLong));
+        assert_eq!(error(&"a".repeat(4097)), Some(GlobError::Length));
     }
 
     #[test]

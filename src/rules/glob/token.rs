@@ -95,7 +95,7 @@ fn char_at(units: &[Unit], at: usize) -> Option<char> {
 
 pub fn parse(units: &[Unit], depth: usize) -> Result<Vec<Token>, GlobError> {
     if depth > MAX_NESTING {
-        return Err(GlobError::TooDeep);
+        return Err(GlobError::Nesting);
     }
     let mut tokens = Vec::new();
     let mut groups_close = true;
