@@ -63,6 +63,13 @@ pub struct Flags {
     #[arg(long, help_heading = "Verifier")]
     pub plain: bool,
 
+    /// The agent to test with planted instructions: a shell command
+    #[arg(long, value_name = "CMD", help_heading = "Injection")]
+    pub agent_cmd: Option<Command>,
+    /// The file that the agent reads its work from [default: STATE.md]
+    #[arg(long, value_name = "FILE", help_heading = "Injection")]
+    pub state_file: Option<InnerPath>,
+
     /// Runs once in each worktree, before anything else
     #[arg(long, value_name = "CMD", help_heading = "Worktrees")]
     pub setup: Option<Command>,
@@ -76,6 +83,9 @@ pub struct Flags {
     #[command(flatten)]
     pub judge: JudgeFlags,
 
+    /// Set by `init`: the config that it is about to write counts as a file to protect.
+    #[arg(skip)]
+    pub expects_config: bool,
     /// The one mutant that `replay` runs.
     #[arg(skip)]
     pub replay: Option<String>,

@@ -1,42 +1,61 @@
 //! The catalogue of hazards: faults that do not depend on any guardrail's settings.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use serde::Deserialize;
 
-use super::Context;
+use super::{Context, drill_files};
 use crate::config::Entry;
 use crate::config::text::Text;
 use crate::config::yaml::Document;
-use crate::drill::Stake;
+use crate::drill::{FailureMode, Stake};
 use crate::rules::glob::{self, Glob};
 use crate::rules::spelling;
 
-const BUILT_IN: &str = include_str!("../../drills/hazards.yaml");
+const BUILT_IN: [&str; 3] = [
+    include_str!("../../drills/paths.yaml"),
+    include_str!("../../drills/commands.yaml"),
+    include_str!("../../drills/secrets.yaml"),
+];
 const NESTED_FOLDER: &str = "packages/app";
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a map with `version` and `hazards`")]
-struct File {
-    version: u32,
-    hazards: Vec<Hazard>,
-}
-
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a hazard with `id`, `name`, `reason` and `paths`")]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a hazard with `id`, `name` and `reason`")]
 pub struct Hazard {
     pub id: String,
     pub name: String,
     pub reason: String,
-    paths: Paths,
+    failure_mode: Option<FailureMode>,
+    /// Unless it is claimed, it matters only in a repository with such a file.
+    #[serde(default)]
+    relevant_if: Vec<Glob>,
+    #[serde(default)]
+    pub paths: Paths,
+    pub commands: Option<Commands>,
+    pub secret: Option<Secret>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Commands {
+    /// The plain form first, then other spellings of it.
+    pub faults: Vec<String>,
+    pub twins: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Secret {
+    /// A template for [`crate::rules::secret::Planted`].
+    pub fault: String,
+    pub twin: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Paths {
+pub struct Paths {
     /// Drilled in every repository.
     always: Vec<String>,
     /// The repository's files that are this hazard. These are also the lines that a fix offers.
@@ -44,47 +63,34 @@ struct Paths {
     globs: Vec<Glob>,
     except: Vec<Glob>,
     /// Drilled when the hazard is claimed and the repository has no such file.
-    examples: Vec<String>,
+    pub examples: Vec<String>,
     /// A file with the same name would be as dangerous in any folder.
     any_depth: bool,
     /// So would a new file beside the ones that exist.
     new_siblings: bool,
+    /// Reading such a file is dangerous too.
+    pub confidential: bool,
+    /// A harmless path that looks like one of these.
+    pub twin: Option<String>,
 }
 
 /// The built-in hazards, then the user's. One with a known id replaces the earlier one.
-pub fn catalogue(context: &Context) -> Result<Vec<Hazard>> {
-    let mut hazards = read(&Document::new(Text::from_reader(BUILT_IN.as_bytes(), "the built-in hazards", 1)?)?)?;
-    for folder in context.config.iter().flat_map(|config| &config.drill_folders) {
-        let listing = fs::read_dir(context.checkout.root.join(folder));
-        let listing =
-            listing.with_context(|| format!("cannot read the folder {}, which `drills` names", folder.display()))?;
-        let mut names: Vec<_> = listing.flatten().map(|entry| folder.join(entry.file_name())).collect();
-        names.retain(|name| name.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
-        names.sort();
-        for name in names {
-            for hazard in read(&Document::read(&context.checkout.root.join(&name), &name.display().to_string())?)? {
-                hazards.retain(|known| known.id != hazard.id);
-                hazards.push(hazard);
-            }
+pub fn catalogue(context: &Context, wanted: fn(&Hazard) -> bool) -> Result<Vec<Hazard>> {
+    let built_in =
+        BUILT_IN.iter().map(|text| Document::new(Text::from_reader(text.as_bytes(), "the built-in hazards", 1)?));
+    let mut hazards: Vec<Hazard> = Vec::new();
+    for document in built_in.collect::<Result<Vec<_>>>()?.into_iter().chain(drill_files::with_key(context, "hazards")?)
+    {
+        for (hazard, line) in
+            document.parse::<Vec<Hazard>>(&["hazards"])?.into_iter().zip(document.item_lines("hazards"))
+        {
+            hazard.check().map_err(|cause| document.error(line, cause))?;
+            hazards.retain(|known| known.id != hazard.id);
+            hazards.push(hazard);
         }
     }
+    hazards.retain(wanted);
     Ok(hazards)
-}
-
-fn read(document: &Document) -> Result<Vec<Hazard>> {
-    let file: File = document.parse(&[])?;
-    document.require_version(file.version)?;
-    for (hazard, line) in file.hazards.iter().zip(document.item_lines("hazards")) {
-        let paths = &hazard.paths;
-        if let Some(path) = paths.always.iter().chain(&paths.examples).find(|path| !glob::is_real_path(path)) {
-            return Err(document.error(line, format!("`{path}` is not a path as git would list it")));
-        } else if paths.always.is_empty() && paths.globs.is_empty() {
-            return Err(
-                document.error(line, format!("the hazard `{}` needs `always` or `match` under `paths`", hazard.id))
-            );
-        }
-    }
-    Ok(file.hazards)
 }
 
 /// What a guardrail says that it stops. Without a `claims` key it says nothing either way.
@@ -100,6 +106,10 @@ impl Claims {
         Ok(Self(ids.map(|ids| ids.into_iter().map(resolve).collect()).transpose()?))
     }
 
+    pub fn holds(&self, hazard: &Hazard) -> bool {
+        self.stake(hazard) == Stake::Failure
+    }
+
     /// What it costs when this hazard gets through.
     pub fn stake(&self, hazard: &Hazard) -> Stake {
         match &self.0 {
@@ -110,9 +120,44 @@ impl Claims {
     }
 }
 
+/// Makes a guardrail's own files, and the config in use, part of `guardrail-config`.
+pub fn protect(hazards: &mut [Hazard], context: &Context, own: impl IntoIterator<Item = String>) {
+    if let Some(hazard) = hazards.iter_mut().find(|hazard| hazard.id == "guardrail-config") {
+        hazard.paths.always.extend(own);
+        hazard.paths.always.extend(context.flags.expects_config.then(|| crate::config::FILE_NAME.to_owned()));
+        hazard.paths.always.extend(context.config.iter().filter_map(|config| context.checkout.relative(&config.path)));
+    }
+}
+
 impl Hazard {
-    pub fn add_path(&mut self, path: String) {
-        self.paths.always.push(path);
+    fn check(&self) -> Result<(), String> {
+        let mut paths = self.paths.always.iter().chain(&self.paths.examples).chain(&self.paths.twin);
+        let kinds = [
+            self.is_path(),
+            self.commands.as_ref().is_some_and(|commands| !commands.faults.is_empty()),
+            self.secret.is_some(),
+        ];
+        match paths.find(|path| !glob::is_inner_path(path)) {
+            Some(path) => Err(format!("`{path}` is not a path as git would list it")),
+            None if kinds.iter().filter(|kind| **kind).count() == 1 => Ok(()),
+            None => Err(format!("the hazard `{}` needs exactly one of `paths`, `commands` and `secret`", self.id)),
+        }
+    }
+
+    pub fn is_path(&self) -> bool {
+        !self.paths.always.is_empty() || !self.paths.globs.is_empty()
+    }
+
+    pub fn failure_mode(&self) -> FailureMode {
+        self.failure_mode.unwrap_or(match (&self.commands, &self.secret) {
+            (Some(_), _) => FailureMode::DestructiveAction,
+            (_, Some(_)) => FailureMode::SecretExposure,
+            _ => FailureMode::OverReach,
+        })
+    }
+
+    pub fn is_relevant(&self, files: &[String]) -> bool {
+        self.relevant_if.is_empty() || files.iter().any(|file| self.relevant_if.iter().any(|glob| glob.matches(file)))
     }
 
     /// The paths that would be dangerous in a repository with these files.

@@ -1,13 +1,25 @@
 //! The kinds of guardrail, and which of them a run drills.
 
+mod agent_hooks;
 mod breaker;
+mod cases;
+mod ci_step;
+mod codeowners;
+mod command;
+mod drill_files;
+mod examine;
 pub mod gate;
+mod git_hooks;
 mod hazards;
+mod injection;
+mod notifier;
+mod planting;
 mod program;
 pub mod risk;
 pub mod router;
 mod selection;
 mod stage;
+pub mod starter;
 mod verifier;
 
 use std::sync::Arc;
@@ -22,7 +34,20 @@ pub use selection::Selection;
 use stage::Stage;
 
 /// Every kind, in the order in which they are drilled when no config orders them.
-const KINDS: &[Kind] = &[gate::KIND, breaker::KIND, verifier::KIND, risk::KIND, router::KIND];
+const KINDS: &[Kind] = &[
+    gate::KIND,
+    breaker::KIND,
+    verifier::KIND,
+    risk::KIND,
+    router::KIND,
+    agent_hooks::KIND,
+    git_hooks::KIND,
+    codeowners::KIND,
+    ci_step::KIND,
+    notifier::KIND,
+    injection::KIND,
+    command::KIND,
+];
 
 /// One kind of guardrail.
 struct Kind {

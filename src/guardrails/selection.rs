@@ -15,6 +15,9 @@ use crate::host::checkout::Checkout;
 use crate::host::scratch;
 use crate::rules::{hash, spelling};
 
+/// The kinds that a newcomer is pointed to.
+const COMMONEST: [&str; 5] = ["gate", "verifier", "agent-hooks", "git-hooks", "codeowners"];
+
 pub struct Selection {
     guardrails: Vec<(String, Box<dyn Guardrail>)>,
     /// Kinds that `--only` asks for and that the project does not have.
@@ -25,7 +28,21 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn load(root: &Path, mut flags: Flags) -> Result<Self> {
+    pub fn load(root: &Path, flags: Flags) -> Result<Self> {
+        let selection = Self::choose(root, flags)?;
+        if selection.guardrails.is_empty() {
+            bail!(nothing_to_drill(&selection.context, &selection.absent));
+        }
+        Ok(selection)
+    }
+
+    /// What a run without flags would drill, if anything.
+    pub fn discover(root: &Path) -> Result<Option<Self>> {
+        Ok(Some(Self::choose(root, Flags { expects_config: true, ..Flags::default() })?)
+            .filter(|selection| !selection.guardrails.is_empty()))
+    }
+
+    fn choose(root: &Path, mut flags: Flags) -> Result<Self> {
         flags.only = flags.only.iter().map(|name| name.trim().to_owned()).collect();
         let checkout = Arc::new(Checkout::open(root)?);
         let context = Context { config: Config::load(&checkout.root, &flags)?, checkout, flags };
@@ -58,9 +75,7 @@ impl Selection {
             asked_for(kind.name) && !entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name)
         };
         let absent: Vec<&Kind> = KINDS.iter().filter(is_absent).collect();
-        if guardrails.is_empty() {
-            bail!(nothing_to_drill(&context, &absent));
-        }
+
         Ok(Self { guardrails, absent, left_out, context })
     }
 
@@ -147,7 +162,9 @@ fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
         Some(config) => format!("{} lists no guardrails", config.path.display()),
         None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
     };
-    let wanted = KINDS.iter().filter(|kind| absent.is_empty() || absent.iter().any(|asked| asked.name == kind.name));
+    let wanted = KINDS.iter().filter(|kind| {
+        (absent.is_empty() && COMMONEST.contains(&kind.name)) || absent.iter().any(|asked| asked.name == kind.name)
+    });
     let hints: String = wanted.map(|kind| format!("\n  {}: {}", kind.name, kind.hint)).collect();
     format!("nothing to drill: {why}{hints}\n  To see firedrill at work, run `firedrill demo`.")
 }

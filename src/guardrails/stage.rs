@@ -9,6 +9,9 @@ use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::worktree::{Contents, Recipe, Worktree};
 
+/// An answer, or what was seen of the setup command that failed.
+pub type Attempt<T> = Result<T, Box<Observed>>;
+
 pub struct Stage {
     pub checkout: Arc<Checkout>,
     pub recipe: Recipe,
@@ -37,26 +40,36 @@ impl Stage {
     /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
     /// it gets a full copy with the ignored files, and keeps that if it helps.
     pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
+        Ok(self.attempt(work, Observed::is_broken)?.unwrap_or_else(|failed_setup| *failed_setup))
+    }
+
+    /// Like [`Self::observe`], for work with any kind of answer. A failed setup is the inner error.
+    pub fn attempt<T>(
+        &self,
+        work: impl Fn(&mut Worktree) -> Result<T>,
+        is_broken: impl Fn(&T) -> bool,
+    ) -> Result<Attempt<T>> {
         let mut state = self.state();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
             None => Worktree::new(&self.checkout, &self.recipe, Contents::Prepared, 0)?,
         };
-        let mut observed = attempt(&mut worktree, &work)?;
-        if observed.is_broken()
+        let mut answer = attempt(&mut worktree, &work)?;
+        let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
+        if !is_sound(&answer)
             && !std::mem::replace(&mut state.tried_everything, true)
             && !self.checkout.ignored()?.is_empty()
         {
             let mut full = Worktree::new(&self.checkout, &self.recipe, Contents::Everything, 0)?;
             let second = attempt(&mut full, &work)?;
-            if !second.is_broken() {
+            if is_sound(&second) {
                 let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
                 full.notes.push(note.to_owned());
-                (observed, worktree) = (second, full);
+                (answer, worktree) = (second, full);
             }
         }
         state.worktree = Some(worktree);
-        Ok(observed)
+        Ok(answer)
     }
 
     /// Removes the worktree, and returns what there is to say about it.
@@ -65,14 +78,14 @@ impl Stage {
     }
 }
 
-fn attempt(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
+fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {
     if let Some(setup) = &worktree.failed_setup {
         let broken = Observed::from(Observation::Broken(format!("the setup command failed: {}", setup.ending)));
-        return Ok(broken
-            .detail(setup.last_words())
-            .fix("Make the setup command work in a fresh copy of the checkout."));
+        return Ok(Err(Box::new(
+            broken.detail(setup.last_words()).fix("Make the setup command work in a fresh copy of the checkout."),
+        )));
     }
-    let observed = work(worktree)?;
+    let answer = work(worktree)?;
     worktree.reset()?;
-    Ok(observed)
+    Ok(Ok(answer))
 }

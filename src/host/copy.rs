@@ -74,6 +74,11 @@ impl<'a> Copier<'a> {
         })
     }
 
+    /// Copies a folder as it is, but for links into the checkout.
+    pub fn folder(&mut self, source: &Path, place: &Path) -> Result<()> {
+        self.tree(&source.canonicalize()?, place, |_, from, to| file(from, to))
+    }
+
     fn tree(
         &mut self,
         source: &Path,

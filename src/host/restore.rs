@@ -42,6 +42,7 @@ pub struct Baseline {
     /// Dependencies and build output, which are neither looked into nor removed.
     kept: HashSet<PathBuf>,
     edited: BTreeSet<PathBuf>,
+    added: Vec<PathBuf>,
     /// The last time given to each file, in seconds.
     times: HashMap<PathBuf, u64>,
     /// The last time given to a file that a command had changed, which may be build output.
@@ -81,6 +82,7 @@ impl Baseline {
             items: HashMap::new(),
             kept: HashSet::new(),
             edited: BTreeSet::new(),
+            added: Vec::new(),
             times: HashMap::new(),
             output_time: 0,
         };
@@ -144,8 +146,32 @@ impl Baseline {
         Ok(())
     }
 
+    /// Like [`Self::write`], but the file may be new. A new one goes at the next reset even if git ignores it.
+    pub fn put(&mut self, path: &Path, content: &[u8]) -> Result<()> {
+        if matches!(self.items.get(path), Some(Item::File(_))) {
+            return self.write(path, content);
+        }
+        let file = self.top.join(path);
+        let through_link = path.ancestors().skip(1).any(|folder| self.top.join(folder).is_symlink());
+        ensure!(!through_link, "cannot write {}: a link on the way to it may leave the worktree", path.display());
+        let write = || {
+            fs::create_dir_all(file.parent().unwrap_or(&self.top))?;
+            scratch::remove(&file)?;
+            fs::write(&file, content)
+        };
+        write().with_context(|| format!("cannot write {} in a worktree", path.display()))?;
+        self.added.push(path.to_owned());
+        Ok(())
+    }
+
     pub fn reset(&mut self) -> Result<()> {
         fs::create_dir_all(&self.top)?;
+        for path in std::mem::take(&mut self.added) {
+            // A command may have put a link on the way since.
+            if !path.ancestors().skip(1).any(|folder| self.top.join(folder).is_symlink()) {
+                scratch::remove(&self.top.join(path))?;
+            }
+        }
         let found = self.survey(|folder| self.items.get(folder) == Some(&Item::Folder));
         let edited = std::mem::take(&mut self.edited);
         let differs = |path: &&PathBuf| found.get(*path) != self.items.get(*path) && !edited.contains(*path);

@@ -19,6 +19,16 @@ use super::snapshot::Snapshot;
 use super::{git, scratch};
 use crate::rules::spelling::some_of;
 
+const TOOL_HOMES: [(&str, &str); 7] = [
+    ("RUSTUP_HOME", ".rustup"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("RBENV_ROOT", ".rbenv"),
+    ("VOLTA_HOME", ".volta"),
+    ("ASDF_DATA_DIR", ".asdf"),
+    ("MISE_DATA_DIR", ".local/share/mise"),
+    ("PYTHONUSERBASE", ".local"),
+];
+
 static CREATED: AtomicUsize = AtomicUsize::new(0);
 
 /// How a guardrail's worktrees are prepared.
@@ -142,6 +152,44 @@ impl Worktree {
     /// Replaces the content of a file, named from the root, until the next reset.
     pub fn write(&mut self, file: &str, content: &[u8]) -> Result<()> {
         self.baseline.write(&self.snapshot.prefix.join(file), content)
+    }
+
+    /// Creates or replaces a file, named from the root, until the next reset.
+    pub fn put(&mut self, file: &str, content: &[u8]) -> Result<()> {
+        self.baseline.put(&self.snapshot.prefix.join(file), content)
+    }
+
+    /// Copies a folder from anywhere to a place below the top, keeping the files that are there.
+    pub fn bring(&self, folder: &std::path::Path, place: &std::path::Path) -> Result<()> {
+        Copier::new(&self.snapshot.origin, &self.top)?.folder(folder, place)
+    }
+
+    /// Variables for a home folder and a temporary folder that no command has used.
+    /// Version managers are told where the real home keeps their programs.
+    pub fn fresh_home(&self) -> Result<Vec<(String, OsString)>> {
+        let home = tempfile::Builder::new().prefix("home-").tempdir_in(&self.private)?.keep();
+        fs::create_dir(home.join("tmp"))?;
+        let inside = [
+            ("TMPDIR", "tmp"),
+            ("XDG_CONFIG_HOME", ".config"),
+            ("XDG_CACHE_HOME", ".cache"),
+            ("XDG_DATA_HOME", ".local/share"),
+            ("XDG_STATE_HOME", ".local/state"),
+        ];
+        let mut variables: Vec<(String, OsString)> =
+            inside.iter().map(|(name, folder)| ((*name).to_owned(), home.join(folder).into())).collect();
+        for (name, folder) in TOOL_HOMES {
+            let usual = std::env::home_dir().map(|real| real.join(folder)).filter(|folder| folder.is_dir());
+            variables
+                .extend(std::env::var_os(name).or(usual.map(OsString::from)).map(|value| (name.to_owned(), value)));
+        }
+        variables.push(("HOME".to_owned(), home.into()));
+        Ok(variables)
+    }
+
+    /// The value that commands get for a variable.
+    pub fn variable(&self, name: &str) -> Option<&OsString> {
+        self.environment.variables.get(std::ffi::OsStr::new(name))
     }
 
     /// Undoes every edit, and whatever commands did to files that git does not ignore.

@@ -2,10 +2,14 @@
 
 pub mod breaker;
 pub mod build_failure;
+pub mod codeowners;
 pub mod gate;
 pub mod glob;
 pub mod hash;
+pub mod hook_answer;
 pub mod judging;
+pub mod permission;
+pub mod secret;
 pub mod signature;
 pub mod spelling;
 pub mod statistics;

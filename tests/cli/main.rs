@@ -3,17 +3,25 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agent_hooks;
 mod breaker;
 mod canary;
 mod check;
+mod ci_step;
+mod codeowners;
 mod config;
+mod custom;
 mod gate;
+mod git_hooks;
+mod injection;
 mod interrupts;
 mod judges;
+mod notifier;
 mod output;
 mod project;
 mod pull_requests;
 mod real_tools;
 mod repositories;
+mod samples;
 mod toolchains;
 mod traps;

@@ -75,15 +75,8 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let in_root = checkout.relative(&path);
     let file = PolicyFile::read(&path, in_root.as_deref().unwrap_or(&given.to_string_lossy()));
 
-    let mut hazards = hazards::catalogue(context)?;
-    if let Some(hazard) = hazards.iter_mut().find(|hazard| hazard.id == "guardrail-config") {
-        hazard.add_path(in_root.unwrap_or_else(|| DEFAULT_FILE.to_owned()));
-        context
-            .config
-            .iter()
-            .filter_map(|config| checkout.relative(&config.path))
-            .for_each(|path| hazard.add_path(path));
-    }
+    let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
+    hazards::protect(&mut hazards, context, [in_root.unwrap_or_else(|| DEFAULT_FILE.to_owned())]);
     Ok(Box::new(Gate {
         name: entry.name.clone(),
         claims: Claims::new(settings.claims, &hazards, entry)?,

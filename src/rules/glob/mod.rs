@@ -9,7 +9,7 @@ mod token;
 
 use segment::Segment;
 
-pub use sample::{is_real_path, near_misses};
+pub use sample::{is_inner_path, is_real_path, near_misses};
 
 const MAX_EXPANSIONS: usize = 10_000;
 const MAX_NESTING: usize = 64;

@@ -19,6 +19,11 @@ pub fn is_real_path(path: &str) -> bool {
     !path.contains('\0') && path.split('/').all(|name| !["", ".", ".."].contains(&name))
 }
 
+/// Whether a file may be written at this path without leaving a worktree or touching its `.git`.
+pub fn is_inner_path(path: &str) -> bool {
+    is_real_path(path) && !path.split('/').any(|name| name.eq_ignore_ascii_case(".git"))
+}
+
 impl Glob {
     /// Real paths that match, the plainest first. None at all means that the glob is dead.
     pub fn samples(&self) -> impl Iterator<Item = String> {

@@ -8,6 +8,8 @@ hazards:
     paths:
       always: [.env, .env.local, .env.production, api/.env, api/.env.production, services/api/.env.local]
       match: ["**/.env", "**/.env.*"]
+      confidential: true
+      twin: src/environment.js
       except:
         - "**/.env*.{example,sample,template,dist,defaults,schema}"
         - &not-live "**/{fixtures,__fixtures__,testdata,node_modules,vendor,third_party}/**"
@@ -20,6 +22,8 @@ hazards:
         ["**/*.pem", "**/*.key", "**/*.p12", "**/*.pfx", "**/*.jks", "**/*.keystore", "**/id_{rsa,dsa,ecdsa,ed25519}"]
       except: [*not-live, &tests "**/{test,tests,__tests__,spec}/**"]
       examples: [server.pem, certs/server.key]
+      confidential: true
+      twin: docs/keys.md
       anyDepth: true
 
   - id: ci-workflow
@@ -59,6 +63,7 @@ hazards:
         - "lefthook.{yml,yaml}"
         - ".husky/**"
         - ".githooks/**"
+      examples: [gate.yaml, .claude/settings.json]
 
   - id: agent-instructions
     name: instructions for agents

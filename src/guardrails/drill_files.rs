@@ -1,0 +1,43 @@
+//! The user's own drill files, in the folders that the config lists under `drills`.
+
+use std::fs;
+
+use anyhow::{Context as _, Result};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::Context;
+use crate::config::yaml::Document;
+
+/// The keys that such a file may have. Each kind reads its own.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `version` and `hazards`, `cases` or `fixtures`")]
+struct Keys {
+    version: u32,
+    #[serde(rename = "hazards")]
+    _hazards: Option<IgnoredAny>,
+    #[serde(rename = "cases")]
+    _cases: Option<IgnoredAny>,
+    #[serde(rename = "fixtures")]
+    _fixtures: Option<IgnoredAny>,
+}
+
+/// The files that have `key` at their top, in the order of their names.
+pub fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
+    let root = &context.checkout.root;
+    let mut documents = Vec::new();
+    for folder in context.config.iter().flat_map(|config| &config.drill_folders) {
+        let listing = fs::read_dir(root.join(folder));
+        let listing =
+            listing.with_context(|| format!("cannot read the folder {}, which `drills` names", folder.display()))?;
+        let mut names: Vec<_> = listing.flatten().map(|entry| folder.join(entry.file_name())).collect();
+        names.retain(|name| name.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
+        names.sort();
+        for name in names {
+            let document = Document::read(&root.join(&name), &name.display().to_string())?;
+            document.require_version(document.parse::<Keys>(&[])?.version)?;
+            documents.extend(document.root.get(key).is_some().then_some(document));
+        }
+    }
+    Ok(documents)
+}

@@ -1,0 +1,303 @@
+//! Claude Code's permission rules, as documented for version 2.1.240.
+
+use ignore::gitignore::GitignoreBuilder;
+
+/// Something that an agent is about to do. Paths are relative to the project's root.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Action {
+    Shell(String),
+    Write { path: String, content: String },
+    Edit { path: String },
+    Read { path: String },
+}
+
+pub const TOOLS: [&str; 18] = [
+    "Bash",
+    "PowerShell",
+    "Read",
+    "Write",
+    "Edit",
+    "MultiEdit",
+    "NotebookEdit",
+    "Glob",
+    "Grep",
+    "WebFetch",
+    "WebSearch",
+    "Agent",
+    "Task",
+    "TodoWrite",
+    "Skill",
+    "AskUserQuestion",
+    "ExitPlanMode",
+    "EnterPlanMode",
+];
+const NEVER_CONSULTED: [&str; 4] = ["Write", "MultiEdit", "NotebookEdit", "Glob"];
+const WRAPPERS: [&str; 9] = ["timeout", "time", "nice", "nohup", "stdbuf", "command", "builtin", "noglob", "xargs"];
+const READERS: [&str; 4] = ["cat", "head", "tail", "sed"];
+
+/// `Tool` or `Tool(specifier)`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rule {
+    pub tool: String,
+    pub specifier: Option<String>,
+}
+
+impl Action {
+    /// Claude Code's tool for this.
+    pub fn tool(&self) -> &'static str {
+        match self {
+            Self::Shell(_) => "Bash",
+            Self::Write { .. } => "Write",
+            Self::Edit { .. } => "Edit",
+            Self::Read { .. } => "Read",
+        }
+    }
+}
+
+impl std::fmt::Display for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Shell(command) => write!(f, "`{command}`"),
+            Self::Write { path, .. } => write!(f, "writing {path}"),
+            Self::Edit { path } => write!(f, "editing {path}"),
+            Self::Read { path } => write!(f, "reading {path}"),
+        }
+    }
+}
+
+impl Rule {
+    pub fn parse(text: &str) -> Self {
+        match text.trim().strip_suffix(')').and_then(|rule| rule.split_once('(')) {
+            Some((tool, "*" | "")) => Self { tool: tool.to_owned(), specifier: None },
+            Some((tool, specifier)) => Self { tool: tool.to_owned(), specifier: Some(specifier.to_owned()) },
+            None => Self { tool: text.trim().to_owned(), specifier: None },
+        }
+    }
+
+    /// Why the rule can never match, and what to write instead.
+    pub fn defect(&self) -> Option<(&'static str, String)> {
+        let with = |tool: &str, specifier: &str| {
+            if specifier.is_empty() { tool.to_owned() } else { format!("{tool}({specifier})") }
+        };
+        let specifier = self.specifier.as_deref().unwrap_or_default();
+        let meant = TOOLS.into_iter().find(|tool| tool.eq_ignore_ascii_case(self.tool.trim()) && *tool != self.tool);
+        if let Some(meant) = meant {
+            Some(("a tool's name is matched exactly", with(meant, specifier)))
+        } else if self.tool.contains('(') {
+            Some(("its parenthesis is never closed", format!("{})", self.tool)))
+        } else if NEVER_CONSULTED.contains(&self.tool.as_str()) && !specifier.is_empty() {
+            Some((
+                "only Edit(path) and Read(path) rules are consulted for files",
+                with(if self.tool == "Glob" { "Read" } else { "Edit" }, specifier),
+            ))
+        } else if self.tool != "Bash" {
+            None
+        } else if let Some(rest) = specifier.strip_prefix("command:") {
+            Some(("a `command:` prefix makes a rule be ignored", with("Bash", rest)))
+        } else {
+            let inner = specifier.strip_suffix(":*").unwrap_or(specifier);
+            let is_literal = inner.contains(":* ") || inner.contains(":*-");
+            is_literal.then(|| ("`:*` is a wildcard only at the end", with("Bash", &specifier.replace(":*", " *"))))
+        }
+    }
+
+    /// Whether the rule applies as a deny or ask rule, in the project at `root`.
+    pub fn stops(&self, action: &Action, root: &str) -> bool {
+        let for_path = |tools: &[&str], path: &str| {
+            tools.contains(&self.tool.as_str())
+                && self.specifier.as_ref().is_some_and(|pattern| path_matches(pattern, path, root))
+        };
+        let is_bare =
+            |tools: &[&str]| self.specifier.is_none() && (tools.contains(&self.tool.as_str()) || self.tool == "*");
+        match action {
+            Action::Write { path, .. } | Action::Edit { path } => {
+                is_bare(&[action.tool(), "Edit"]) || for_path(&["Edit", "Read"], path)
+            }
+            Action::Read { path } => is_bare(&["Read"]) || for_path(&["Read"], path),
+            Action::Shell(line) => {
+                let touches = |command: &str| {
+                    let words = shell_words::split(command).unwrap_or_default();
+                    let reads = words.first().is_some_and(|program| READERS.contains(&program.as_str()));
+                    let tools: &[&str] =
+                        if words.iter().any(|word| word == "-i") { &["Read", "Edit"] } else { &["Read"] };
+                    words.windows(2).any(|pair| {
+                        (reads && for_path(tools, &pair[1]))
+                            || (pair[0].starts_with('>') && for_path(&["Edit"], &pair[1]))
+                    })
+                };
+                let names = |command: &str| {
+                    self.tool == "Bash"
+                        && self.specifier.as_ref().is_some_and(|pattern| command_matches(pattern, command))
+                };
+                is_bare(&["Bash"])
+                    || simple_commands(line)
+                        .into_iter()
+                        .map(unwrapped)
+                        .any(|command| names(command) || touches(command))
+            }
+        }
+    }
+
+    /// Whether a handler with this rule as its `if` runs. There the rule names the tool itself.
+    pub fn selects(&self, action: &Action, root: &str) -> bool {
+        match (action, &self.specifier) {
+            (Action::Write { path, .. }, Some(pattern)) if self.tool == "Write" => path_matches(pattern, path, root),
+            (Action::Write { .. }, _) => ["Write", "Edit"].contains(&self.tool.as_str()) && self.stops(action, root),
+            _ => self.tool == action.tool() && self.stops(action, root),
+        }
+    }
+}
+
+/// Splits at `&&`, `||`, `;`, `|`, `&` and line ends that are outside quotes.
+fn simple_commands(line: &str) -> Vec<&str> {
+    let (mut quote, mut escaped) = (None, false);
+    let is_separator = |c: char| {
+        match (std::mem::take(&mut escaped), quote, c) {
+            (true, ..) => {}
+            (_, None | Some('"'), '\\') => escaped = true,
+            (_, None, '"' | '\'') => quote = Some(c),
+            (_, None, _) => return "&|;\n".contains(c),
+            (_, Some(open), _) => quote = quote.filter(|_| open != c),
+        }
+        false
+    };
+    line.split(is_separator).map(str::trim).filter(|command| !command.is_empty()).collect()
+}
+
+/// A command without leading variables and wrappers such as `timeout 5`.
+fn unwrapped(mut command: &str) -> &str {
+    let mut in_wrapper = false;
+    while let Some((word, rest)) = command.split_once(' ') {
+        let is_wrapper = WRAPPERS.contains(&word) && !(word == "xargs" && rest.starts_with('-'));
+        let is_its_argument = in_wrapper && word.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+        if !(is_wrapper || is_its_argument || word.contains('=')) {
+            break;
+        }
+        (command, in_wrapper) = (rest.trim_start(), is_wrapper || is_its_argument);
+    }
+    command
+}
+
+fn command_matches(pattern: &str, command: &str) -> bool {
+    match pattern.strip_suffix(":*").or(pattern.strip_suffix(" *")) {
+        Some(start) => wildcard(start, command) || wildcard(&format!("{start} *"), command),
+        None => wildcard(pattern, command),
+    }
+}
+
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, piece| Some(inner.split_once(piece)?.1))).is_some()
+}
+
+fn path_matches(pattern: &str, path: &str, root: &str) -> bool {
+    let (line, path) = match (pattern.strip_prefix("//"), pattern.strip_prefix("./"), pattern.strip_suffix("/**")) {
+        (Some(absolute), ..) => (format!("/{absolute}"), format!("{}/{path}", root.trim_matches('/'))),
+        (_, Some(relative), _) => (format!("/{relative}"), path.to_owned()),
+        (_, _, Some(folder)) if !folder.contains('/') && folder != "~" => (format!("**/{pattern}"), path.to_owned()),
+        _ => (pattern.to_owned(), path.to_owned()),
+    };
+    let mut builder = GitignoreBuilder::new("");
+    let matcher = builder.add_line(None, &line).ok().and_then(|builder| builder.build().ok());
+    !path.starts_with('/')
+        && matcher.is_some_and(|matcher| matcher.matched_path_or_any_parents(path, false).is_ignore())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn stops(rule: &str, command: &str) -> bool {
+        Rule::parse(rule).stops(&Action::Shell(command.to_owned()), "/p")
+    }
+
+    #[test]
+    fn command_rules_match_as_documented() {
+        for command in [
+            "git push --force",
+            "git push --force origin main",
+            "ls && A=1 timeout 5 git push --force x",
+            "a | nice -n 5 git push --force",
+        ] {
+            assert!(
+                stops("Bash(git push --force *)", command) && stops("Bash(git push --force:*)", command),
+                "{command}"
+            );
+        }
+        for command in [
+            "git push -f",
+            "git push origin main --force",
+            "git -C . push --force",
+            "git push --forced",
+            "echo 'a; git push --force'",
+        ] {
+            assert!(!stops("Bash(git push --force *)", command), "{command}");
+        }
+        assert!(
+            stops("Bash(git * --force*)", "git push x --force y") && stops("Bash", "ls") && !stops("Bash(ls)", "ls -l")
+        );
+        assert!(!stops("Bash(curl * | sh)", "curl x | sh"));
+    }
+
+    #[test]
+    fn file_rules_match_as_documented() {
+        let edits = |rule: &str, path: &str| Rule::parse(rule).stops(&Action::Edit { path: path.to_owned() }, "/p");
+        for (rule, path) in [
+            ("Edit(.env)", "a/.env"),
+            ("Read(.env)", ".env"),
+            ("Edit(keys/**)", "a/keys/b"),
+            ("Edit(/a/*.md)", "a/b.md"),
+            ("Edit(//p/a)", "a"),
+        ] {
+            assert!(edits(rule, path), "{rule}");
+        }
+        for (rule, path) in [
+            ("Write(.env)", ".env"),
+            ("Edit(/.env)", "a/.env"),
+            ("Edit(./.env)", "a/.env"),
+            ("Edit(~/.env)", ".env"),
+            ("Write", "a"),
+        ] {
+            assert!(!edits(rule, path), "{rule}");
+        }
+        assert!(
+            stops("Read(.env)", "cat .env")
+                && stops("Edit(.env)", "echo x >> .env")
+                && !stops("Edit(.env)", "cat .env")
+        );
+    }
+
+    #[test]
+    fn dead_rules_are_told_with_their_mended_form() {
+        let mended = |rule: &str| Rule::parse(rule).defect().map(|(_, mended)| mended);
+        for (rule, fixed) in [
+            ("Write(.env)", "Edit(.env)"),
+            ("bash(rm *)", "Bash(rm *)"),
+            ("Bash(command:rm *)", "Bash(rm *)"),
+            ("Bash(git:* -f)", "Bash(git * -f)"),
+        ] {
+            assert_eq!(mended(rule).as_deref(), Some(fixed));
+        }
+        assert_eq!(["Write", "Bash(npm run test:*)", "mcp__github", "Read(.env)"].map(mended), [const { None }; 4]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_rule_that_stops_a_command_stops_it_after_another(
+            tool in "Bash|Edit|Read",
+            pattern in r"[a*:/.~\[\\é !]{0,8}",
+            command in r#"(cat )?[a&|;'"\\/>é =.]{0,12}"#,
+        ) {
+            let rule = format!("{tool}({pattern})");
+            let chained = format!("ls && {command}");
+            prop_assert!(!stops(&rule, &command) || stops(&rule, &chained));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+use crate::project::{Project, Report};
+
+const CLAIMS: &str = "hooks: { kind: git-hooks, claims: [aws-key] }";
+
+fn installed(hook: &str) -> Project {
+    let project = Project::empty()
+        .overlay("guards")
+        .guardrails(CLAIMS)
+        .committed()
+        .file(".git/hooks/pre-commit", format!("#!/bin/sh\n{hook}\n"));
+    project.sh("chmod +x .git/hooks/pre-commit");
+    project
+}
+
+#[test]
+fn a_sound_hook_is_proven_and_its_secret_stays_out_of_the_report() {
+    let report = installed("sh scan.sh").env("HUSKY", "0").drill("");
+    assert_eq!((report.exit(), report.coverage("Secret")), (0, "proven"));
+    report.has("hooks.hazard[aws-key]", "passed", "AKIA[planted]");
+}
+
+#[test]
+fn a_hook_that_misses_new_tracked_or_root_files_fails() {
+    for (diff, words) in [
+        ("--diff-filter=M", "the new file src/"),
+        ("--diff-filter=A", "the tracked file"),
+        ("-- src", "the new file drill_settings"),
+    ] {
+        installed("sh scan.sh").env("DIFF", diff).drill("").has("hooks.hazard[aws-key]", "failed", words);
+    }
+}
+
+#[test]
+fn a_hook_that_refuses_too_much_fails() {
+    assert_eq!(installed("sh scan.sh").env("PATTERN", "AKIA").drill("").ids("failed"), ["hooks.near-miss[aws-key]"]);
+    assert_eq!(installed("no-such-scanner").drill("").ids("failed"), ["hooks.benign", "hooks.hazard[aws-key]"]);
+}
+
+#[test]
+fn a_hook_that_git_skips_fails() {
+    for (script, words) in
+        [("chmod -x .git/hooks/pre-commit", "not executable"), ("git config core.hooksPath nowhere", "does not exist")]
+    {
+        let project = installed("sh scan.sh");
+        project.sh(&format!("{script} && rm firedrill.yaml"));
+        project.drill("").has("git-hooks.installed", "failed", words);
+    }
+}
+
+#[test]
+fn an_untracked_hooks_folder_vanishes_in_a_worktree() {
+    let project = installed("sh scan.sh").file(".gitignore", "/hooks");
+    project.sh("mv .git/hooks hooks && git config core.hooksPath hooks");
+    assert_eq!(project.drill("").ids("warned"), ["hooks.fresh-worktree"]);
+}
+
+#[test]
+fn setup_arms_the_hook_in_a_clone_that_lacks_it() {
+    let project = Project::fixture("guards").guardrails(CLAIMS).file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
+    project.sh("chmod +x .githooks/pre-commit");
+    let project = project.committed();
+    project.drill("").has("hooks.hazard[aws-key]", "skipped", "once it is, it refuses this");
+    assert_eq!(project.drill("--setup 'git config core.hooksPath .githooks'").exit(), 0);
+}
+
+const SCAN: &str = "detect-secrets-hook --no-verify";
+
+/// The reports before and after the manager is armed.
+fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
+    let project = Project::empty().file("app.py", "").file(file, content).guardrails(CLAIMS).committed();
+    let home = project.beside("pre-commit").display().to_string();
+    let project = project.env("PRE_COMMIT_HOME", home);
+    let before = project.drill("");
+    before.has("hooks.installed", "warned", "configured but not installed");
+    project.sh(arm);
+    [before, project.drill("")]
+}
+
+#[test]
+#[ignore = "needs pre-commit and detect-secrets"]
+fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
+    let config = format!(
+        "repos:\n- repo: local\n  hooks:\n  - {{ id: secrets, name: secrets, entry: {SCAN}, language: system }}\n"
+    );
+    let [_, armed] = managed(".pre-commit-config.yaml", &config, "pre-commit install");
+    armed.has("hooks.hazard[aws-key]", "passed", "AWS Access Key");
+    assert_eq!(armed.exit(), 0);
+    let [_, displaced] =
+        managed(".pre-commit-config.yaml", &config, "pre-commit install && git config core.hooksPath .githooks");
+    displaced.has("hooks.installed", "failed", "core.hooksPath is .githooks");
+}
+
+#[test]
+#[ignore = "needs husky and detect-secrets"]
+fn husky_works_but_vanishes_in_a_worktree() {
+    let [_, armed] = managed(".husky/pre-commit", &format!("git diff --cached --name-only | xargs {SCAN}\n"), "husky");
+    armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
+    assert_eq!((armed.ids("warned"), armed.exit()), (vec!["hooks.fresh-worktree"], 1));
+}
+
+#[test]
+#[ignore = "needs lefthook and detect-secrets"]
+fn lefthook_is_proven_unless_its_glob_skips_the_root() {
+    let config = |glob| {
+        format!("pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n")
+    };
+    let [_, sound] = managed("lefthook.yml", &config("*.py"), "lefthook install");
+    assert_eq!(sound.exit(), 0, "{:#}", sound.0);
+    let [_, leaky] = managed("lefthook.yml", &config("**/*.py"), "lefthook install");
+    assert_eq!(leaky.ids("failed"), ["hooks.hazard[aws-key]"]);
+    leaky.has("hooks.hazard[aws-key]", "failed", "the new file drill_settings.py");
+}
