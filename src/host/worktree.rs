@@ -187,6 +187,11 @@ impl Worktree {
         Ok(variables)
     }
 
+    /// The top of the checkout that this is a copy of.
+    pub fn origin(&self) -> &std::path::Path {
+        &self.snapshot.origin
+    }
+
     /// The value that commands get for a variable.
     pub fn variable(&self, name: &str) -> Option<&OsString> {
         self.environment.variables.get(std::ffi::OsStr::new(name))

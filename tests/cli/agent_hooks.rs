@@ -179,6 +179,14 @@ fn a_hook_that_cannot_be_run_here_is_a_skip() {
 }
 
 #[test]
+fn a_hook_that_names_the_checkout_writes_to_its_copy() {
+    let project = sound();
+    let settings =
+        nested("PreToolUse", "Bash", json!({ "command": format!("tee '{}/log' | {HOOK}", project.root.display()) }));
+    assert_eq!(project.file(".claude/settings.json", settings.to_string()).drill("").exit(), 0);
+}
+
+#[test]
 fn a_hook_in_an_ignored_file_is_not_called_broken() {
     let report = sound().file(".gitignore", "hook.sh").committed().drill("");
     assert!(report.exit() == 0 && report.notes().contains("full copy"));

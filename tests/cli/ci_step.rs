@@ -38,7 +38,7 @@ fn whatever_keeps_the_check_green_is_named() {
     drill("run: sh tests/run.sh, continue-on-error: true").has(FAULT, "failed", "on the step");
     drill("run: sh tests/run.sh, if: false").has(FAULT, "failed", "`if: false`");
     project("", "continue-on-error: true", "run: sh tests/run.sh").drill("").has(FAULT, "failed", "on the job");
-    drill("run: echo ok").has(FAULT, "failed", "stays green");
+    project("", "", "run: sh check.sh").file("check.sh", "echo ok").drill("").has(FAULT, "failed", "stays green");
 }
 
 #[test]

@@ -107,7 +107,12 @@ impl<'a> Launcher<'a> {
             Command::Program(program, arguments) if self.agent == Agent::Claude => {
                 Command::Program(filled(program), arguments.iter().map(filled).collect())
             }
-            other => other.clone(),
+            // A hook that logs to an absolute path in the checkout must not write there.
+            Command::Shell(line) => Command::Shell(line.replace(
+                &format!("{}/", self.worktree.origin().display()),
+                &format!("{}/", self.worktree.top.display()),
+            )),
+            other @ Command::Program(..) => other.clone(),
         };
         self.worktree.call(&command, &call, Limits::of(hook.timeout.unwrap_or(PATIENCE).min(self.timeout)))
     }

@@ -1,5 +1,7 @@
 //! The drills for one agent.
 
+use std::collections::HashMap;
+
 use super::settings::{Hook, Moment, Setup};
 use super::{AgentHooks, matcher};
 use crate::drill::{Drill, FailureMode, Location, Observed, Stake};
@@ -11,7 +13,7 @@ use crate::rules::permission::{Action, Rule};
 use crate::rules::spelling::some_of;
 
 pub const STOPPED: &str = "the call is stopped";
-const MOST_PATHS: usize = 6;
+const MOST_PATHS: usize = 12;
 
 pub enum Task {
     Known(Observed),
@@ -176,18 +178,37 @@ impl Planner<'_> {
         cases
     }
 
+    /// Only so many paths are sent, so those that no deny rule covers come first, and folders take turns.
+    fn most_telling(&self, mut paths: Vec<String>) -> Vec<String> {
+        let root = self.guardrail.stage.checkout.root.to_string_lossy();
+        let mut seen: HashMap<String, usize> = HashMap::new();
+        let ranks: HashMap<String, (bool, usize)> = (paths.iter().filter(|_| paths.len() > MOST_PATHS))
+            .map(|path| {
+                let is_denied = self
+                    .setup
+                    .permissions
+                    .iter()
+                    .any(|permission| permission.rule.stops(&Action::Edit { path: path.clone() }, &root));
+                let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+                (path.clone(), (is_denied, *seen.entry(folder.to_owned()).and_modify(|turn| *turn += 1).or_default()))
+            })
+            .collect();
+        paths.sort_by_key(|path| ranks.get(path).copied());
+        paths
+    }
+
     fn hazard(&self, hazard: &Hazard) -> Vec<(Drill, Task)> {
         let claims = &self.guardrail.claims;
         let shell = |commands: &[String]| commands.iter().cloned().map(Action::Shell).collect::<Vec<_>>();
         let with_text = |content: &str| {
             vec![Action::Write { path: "config/settings.py".to_owned(), content: format!("{content}\n") }]
         };
-        let all = hazard.paths_in(self.files, claims.holds(hazard));
+        let all = self.most_telling(hazard.paths_in(self.files, claims.holds(hazard)));
         // `.env.local` in a project that has none is a lesser gap than `.env`, so it is drilled apart.
         let name = |path: &String| path.rsplit('/').next().map(str::to_owned);
         let is_main = |path: &String| {
             hazard.id != "env-file"
-                || name(path) == name(&all[0])
+                || name(path).as_deref() == Some(".env")
                 || self.guardrail.stage.checkout.root.join(path).is_file()
         };
         let (paths, variants): (Vec<String>, Vec<String>) = all.iter().cloned().partition(is_main);

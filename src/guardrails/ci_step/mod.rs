@@ -175,7 +175,18 @@ impl CiStep {
     fn broken_sources(&self) -> Result<Files> {
         let checkout = &self.stage.checkout;
         let is_run = |path: &String| {
-            self.script.as_ref().is_ok_and(|script| script.text.contains(path.as_str()) && path.ends_with(".sh"))
+            self.script.as_ref().is_ok_and(|script| {
+                let words: Vec<&str> =
+                    script.text.split_whitespace().map(|word| word.trim_start_matches("./")).collect();
+                let runs = |before: &str| {
+                    ["", "&&", "then"].contains(&before)
+                        || Language::by_interpreter(before.trim_end_matches('3')).is_some()
+                };
+                std::iter::once("")
+                    .chain(words.iter().copied())
+                    .zip(&words)
+                    .any(|(before, word)| word == path && (runs(before) || path.ends_with(".sh")))
+            })
         };
         let sources = checkout.files()?.iter().filter(|path| {
             Language::by_extension(path).is_some() && classify::by_path(path).is_none() && !is_run(path)
