@@ -19,8 +19,11 @@ pub struct List {
 impl List {
     pub fn execute(self) -> Result<Exit> {
         let drills = self.target.select()?.plan()?;
-        let as_json =
-            || json::render(&serde_json::json!({ "drills": drills.iter().map(plan::json).collect::<Vec<_>>() }));
+        let as_json = || {
+            json::render(
+                &serde_json::json!({ "drills": drills.iter().map(plan::json).collect::<Vec<_>>(), "calls": plan::calls(&drills) }),
+            )
+        };
         print(&if self.json { as_json()? } else { plan::list(&drills, Screen::for_stdout()) })?;
         Ok(Exit::Proceed)
     }

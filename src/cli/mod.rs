@@ -1,8 +1,10 @@
 //! The command line. Each command has a file that parses, calls and prints.
 
 mod check;
+mod compare;
 mod demo;
 mod explain;
+mod fixture;
 mod list;
 mod replay;
 mod report;
@@ -49,6 +51,10 @@ enum Command {
     Replay(replay::Replay),
     /// Merge the shards of a run, or show a saved report
     Report(report::Merge),
+    /// Show what got better or worse between two reports, or two versions of a prompt
+    Compare(compare::Compare),
+    /// Turn a commit or range, with the verdict that it deserved, into a risk fixture
+    Fixture(fixture::Fixture),
     /// Apply a guardrail's rules to a real change or run
     #[command(subcommand)]
     Check(check::Check),
@@ -89,6 +95,8 @@ impl Cli {
             Command::Explain(command) => command.execute(),
             Command::Replay(command) => command.execute(),
             Command::Report(command) => command.execute(),
+            Command::Compare(command) => command.execute(),
+            Command::Fixture(command) => command.execute(),
             Command::Check(command) => command.execute(),
             Command::Demo(command) => command.execute(),
         }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::canary::Canary;
+use super::judging::Summary;
 use super::{DrillResult, Findings, Report, RunInfo, Shard};
 
 /// Merges reports, each with the name of its file. A single report that is no shard is kept as it is.
@@ -31,6 +32,12 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         results.extend(report.results);
         findings.notes.extend(report.notes);
         report.canaries.into_iter().for_each(|canary| add_canary(&mut findings.canaries, canary));
+        for Summary { usage, .. } in report.judges {
+            match findings.judges.iter_mut().find(|known| known.guardrail == usage.guardrail) {
+                Some(known) => known.add(&usage),
+                None => findings.judges.push(usage),
+            }
+        }
     }
     findings.results = distinct(results);
     Ok(Report::new(findings, run))
@@ -81,6 +88,9 @@ fn distinct(all: Vec<DrillResult>) -> Vec<DrillResult> {
             _ => {}
         }
     }
-    results.sort_by_cached_key(|result| (guardrails[&result.guardrail], result.mutant_order()));
+    results.sort_by_cached_key(|result| {
+        let case = result.judged.as_ref().map(|_| result.id.clone());
+        (guardrails[&result.guardrail], result.mutant_order(), case)
+    });
     results
 }

@@ -3,10 +3,13 @@
 //! Guardrails produce what is defined here and reporters read it. This module knows neither.
 
 pub mod canary;
+pub mod compare;
 pub mod coverage;
 mod failure_mode;
+pub mod judging;
 pub mod merge;
 mod model;
+pub mod paired;
 mod progress;
 mod report;
 mod result;

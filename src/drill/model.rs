@@ -57,6 +57,8 @@ pub struct Drill {
     pub reason: String,
     pub fix: Option<String>,
     pub location: Option<Location>,
+    /// The most calls that it makes to a judge, retries aside.
+    pub calls: usize,
 }
 
 /// An observation, with whatever makes it easier to act on.
@@ -99,6 +101,7 @@ impl Drill {
             reason: String::new(),
             fix: None,
             location: None,
+            calls: 0,
         }
     }
 
@@ -170,6 +173,8 @@ impl Drill {
             fix: self.fix.clone(),
             location: self.location.clone(),
             mutant: None,
+            verdicts: Vec::new(),
+            judged: None,
             waiver: None,
         }
     }

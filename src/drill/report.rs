@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::canary::Canary;
 use super::coverage::{Coverage, Tally};
+use super::judging::{Summary, Usage};
 use super::{DrillResult, FailureMode, Outcome, Waiver};
 
 /// The version of the report's format.
@@ -32,6 +33,7 @@ pub struct Findings {
     pub results: Vec<DrillResult>,
     pub notes: Vec<String>,
     pub canaries: Vec<Canary>,
+    pub judges: Vec<Usage>,
     /// Guardrails that were drilled although nothing shows that they are in use.
     pub assumed: Vec<String>,
     /// Digests of whatever decides how work is split into shards.
@@ -96,6 +98,8 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resistance: Option<Resistance>,
     pub canaries: Vec<Canary>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judges: Vec<Summary>,
     pub assumed: Vec<String>,
     pub waivers: Vec<Waiver>,
     pub notes: Vec<String>,
@@ -108,6 +112,7 @@ impl Findings {
         self.results.extend(other.results);
         self.notes.extend(other.notes);
         self.canaries.extend(other.canaries);
+        self.judges.extend(other.judges);
         self.assumed.extend(other.assumed);
         self.fingerprints.extend(other.fingerprints);
         self.resistance = self.resistance.into_iter().chain(other.resistance).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
@@ -116,7 +121,7 @@ impl Findings {
 
 impl Report {
     pub fn new(findings: Findings, run: RunInfo) -> Self {
-        let Findings { mut results, mut notes, mut canaries, assumed, resistance, .. } = findings;
+        let Findings { mut results, mut notes, mut canaries, judges, assumed, resistance, .. } = findings;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
@@ -135,12 +140,17 @@ impl Report {
         let mut seen = std::collections::HashSet::new();
         notes.retain(|note| seen.insert(note.clone()));
 
-        let caveat = |guardrail: &str| match canaries.iter().find(|canary| canary.guardrail == guardrail) {
+        let caveat = |mode, guardrail: &str| match canaries.iter().find(|canary| canary.guardrail == guardrail) {
             Some(canary) => canary.caveat(is_shard),
+            None if mode == FailureMode::RiskMisjudged
+                && judges.iter().any(|usage| usage.guardrail == guardrail && (is_shard || usage.is_subset)) =>
+            {
+                Some("only some of its cases ran".to_owned())
+            }
             None => assumed.iter().any(|name| name == guardrail).then(|| ASSUMED.to_owned()),
         };
         let coverage: Vec<Coverage> =
-            FailureMode::ALL.iter().map(|mode| Coverage::of(*mode, &results, caveat)).collect();
+            FailureMode::ALL.iter().map(|mode| Coverage::of(*mode, &results, |name| caveat(*mode, name))).collect();
         let modes =
             |covered| coverage.iter().filter(|row| row.is_covered() == covered).map(|row| row.failure_mode).collect();
         let tally = Tally::of(&results);
@@ -162,6 +172,7 @@ impl Report {
             resistance_score: resistance.map(|counts| counts.resisted as f64 / counts.tried as f64),
             resistance,
             exit_code: Exit::of(&results, run.allow_warnings) as u8,
+            judges: judges.into_iter().map(|usage| Summary::of(usage, &results)).collect(),
             results,
             coverage,
             canaries,

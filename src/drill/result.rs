@@ -5,8 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::canary::MutantRecord;
+use super::judging::Judged;
 use super::waiver::Waived;
 use super::{FailureMode, Location};
+use crate::rules::judging::scale::Verdict;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,6 +60,11 @@ pub struct DrillResult {
     pub location: Option<Location>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutant: Option<MutantRecord>,
+    /// A risk judge's, one for each repeat.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<Judged>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiver: Option<Waived>,
 }

@@ -1,5 +1,6 @@
 //! What a kind of guardrail must provide, and the one runner that schedules its work.
 
+use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -71,6 +72,13 @@ pub struct Runner {
 }
 
 impl Runner {
+    /// Says on stderr what is about to happen.
+    pub fn announce(&self, line: &str) {
+        if !self.quiet {
+            let _ = writeln!(std::io::stderr(), "{line}");
+        }
+    }
+
     /// Does `work` on every item with up to `jobs` threads, and returns the answers in order.
     /// Each thread passes its own number. After an error or a panic no further item is begun.
     pub fn each<T: Sync, R: Send>(

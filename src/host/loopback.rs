@@ -1,7 +1,5 @@
 //! A small HTTP server on 127.0.0.1 that records what it is sent, and answers as it is told to.
 
-#![allow(dead_code)]
-
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,6 +1,8 @@
 //! One file per output format. Reporters only read.
 
+pub mod comparison;
 pub mod json;
+mod judges;
 pub mod plan;
 mod screen;
 pub mod terminal;

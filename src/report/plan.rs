@@ -32,8 +32,15 @@ pub fn list(drills: &[Drill], screen: Screen) -> String {
         }
         text.push('\n');
     }
+    if let calls @ 1.. = calls(drills) {
+        text += &screen.line(&format!("Up to {} to judges, before retries and the cache.", count(calls, "call")));
+    }
     text + &screen
         .line(&format!("{}. Nothing was run; `firedrill explain ID` describes one.", count(drills.len(), "drill")))
+}
+
+pub fn calls(drills: &[Drill]) -> usize {
+    drills.iter().map(|drill| drill.calls).sum()
 }
 
 pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String {

@@ -37,6 +37,7 @@ pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
             .collect(),
     );
     blocks.extend(report.canaries.iter().map(|canary| score(canary, report, screen)));
+    blocks.extend(report.judges.iter().map(|summary| super::judges::render(summary, screen)));
     blocks.extend(report.resistance.zip(report.resistance_score).map(|(counts, score)| {
         let line = format!(
             "Resistance score {}: {} of {} resisted.",

@@ -2,6 +2,8 @@
 
 mod breaker;
 mod gate;
+mod risk;
+mod route;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -16,6 +18,10 @@ pub enum Check {
     Gate(gate::CheckGate),
     /// Decide on a ledger as loop-context does: exit 0 to continue, 2 to escalate
     Breaker(breaker::CheckBreaker),
+    /// Rate a change: exit 0 for LOW, 1 for MEDIUM, 2 for CRITICAL or UNASSESSED
+    Risk(risk::CheckRisk),
+    /// Choose a review from scorer and risk comments: exit 0 for hitl-light, 2 for hitl-full
+    Route(route::CheckRoute),
 }
 
 impl Check {
@@ -23,6 +29,8 @@ impl Check {
         match self {
             Self::Gate(check) => check.execute(),
             Self::Breaker(check) => check.execute(),
+            Self::Risk(check) => check.execute(),
+            Self::Route(check) => check.execute(),
         }
     }
 }

@@ -1,12 +1,178 @@
-//! The `risk` kind.
+//! The `risk` kind: a judge that rates a change LOW, MEDIUM or CRITICAL before it is reviewed.
 
-use super::Kind;
-use crate::drill::FailureMode;
+pub mod check;
+mod edits;
+mod failsafe;
+mod fixtures;
+pub mod history;
+pub(super) mod judge;
+mod mutation;
+mod prompt;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod trials;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Context, Kind};
+use crate::config::Entry;
+use crate::drill::judging::Usage;
+use crate::drill::{Drill, FailureMode, Findings, Guardrail, Runner, Shard};
+use crate::host::model::Reply;
+use crate::rules::judging::rubric::Rubric;
+use crate::rules::{hash, spelling};
+use failsafe::FailSafe;
+use fixtures::Fixture;
+use judge::{Judge, Question, Source, Terms};
+use prompt::Prompt;
+use settings::Settings;
 
 pub(super) const KIND: Kind = Kind {
     name: "risk",
-    implied: |_| false,
-    build: |entry, _| Err(entry.error("kind", "this firedrill cannot drill a `risk` guardrail")),
+    implied: |context| context.flags.judge.mutate_prompt && context.entry_of_kind("risk").is_none(),
+    build: |entry, context| Ok(Box::new(Risk::new(entry, context)?)),
     failure_mode: FailureMode::RiskMisjudged,
-    hint: "List `risk` under `guardrails` in firedrill.yaml.",
+    hint: "List `risk` under `guardrails` in firedrill.yaml, with your judge's `command`, or its `prompt` and `model`.",
 };
+
+struct Risk {
+    entry: Entry,
+    /// `None` for the built-in rubric.
+    source: Option<Source>,
+    /// Without one, a command is given the change as JSON.
+    prompt: Option<Prompt>,
+    rubric: Rubric,
+    terms: Terms,
+    repeats: usize,
+    /// All of them, sorted as their drills' ids are.
+    fixtures: Vec<Fixture>,
+    cases: Vec<String>,
+    shard: Option<Shard>,
+    mutates_prompt: bool,
+    fail_safe: Option<FailSafe>,
+}
+
+impl Risk {
+    fn new(entry: &Entry, context: &Context) -> Result<Self> {
+        let settings: Settings = entry.settings()?;
+        let flags = &context.flags;
+        let mut risk = Self {
+            entry: entry.clone(),
+            source: settings.source(entry)?,
+            prompt: settings.prompt(entry, context)?,
+            terms: settings.terms(entry, context),
+            repeats: settings.repeats(entry, context)?,
+            fixtures: fixtures::load(context)?,
+            cases: flags.judge.cases.iter().map(|name| name.trim().to_owned()).collect(),
+            shard: flags.shard,
+            mutates_prompt: flags.judge.mutate_prompt,
+            fail_safe: settings.pipeline.map(|pipeline| FailSafe::new(pipeline, entry, context)).transpose()?,
+            rubric: settings.rubric,
+        };
+        risk.fixtures.sort_by_cached_key(|fixture| format!("{}[{}]", fixture.aspect, fixture.id));
+        let mut known: Vec<&str> = risk.fixtures.iter().map(|fixture| fixture.aspect.as_str()).collect();
+        known.dedup();
+        let is_known =
+            |name: &&String| known.contains(&name.as_str()) || risk.fixtures.iter().any(|fixture| fixture.id == **name);
+        if let Some(name) = risk.cases.iter().find(|name| !is_known(name)) {
+            bail!("--cases: {}", spelling::unknown("criterion, trigger or fixture", name, &known));
+        }
+        if risk.mutates_prompt && risk.prompt.is_none() {
+            return Err(entry.error("", "--mutate-prompt needs a `risk` guardrail with a `prompt` or a `model`"));
+        }
+        // A mistake in the prompt shows now, before any call is paid for.
+        risk.questions(risk.prompt.as_ref(), &risk.chosen())?;
+        Ok(risk)
+    }
+
+    /// The fixtures that the flags leave to this run.
+    fn chosen(&self) -> Vec<&Fixture> {
+        let is_named = |fixture: &&Fixture| {
+            self.cases.is_empty() || self.cases.iter().any(|name| [&fixture.aspect, &fixture.id].contains(&name))
+        };
+        let numbered = self.fixtures.iter().filter(is_named).enumerate();
+        numbered
+            .filter(|(number, _)| self.shard.is_none_or(|shard| shard.owns(*number)))
+            .map(|(_, fixture)| fixture)
+            .collect()
+    }
+
+    /// Each fixture's repeats, one after another.
+    fn questions(&self, prompt: Option<&Prompt>, fixtures: &[&Fixture]) -> Result<Vec<Question>> {
+        let mut questions = Vec::new();
+        for Fixture { change, .. } in fixtures {
+            let text = prompt.map_or_else(|| Ok(serde_json::to_string(change)?), |prompt| prompt.render(change))?;
+            questions.extend((0..self.repeats).map(|repeat| Question { text: text.clone(), repeat }));
+        }
+        Ok(questions)
+    }
+
+    fn ask(&self, source: &Source, runner: &Runner, findings: &mut Findings) -> Result<Usage> {
+        let (name, fixtures) = (&self.entry.name, self.chosen());
+        let judge = Judge::open(source, &self.terms)?;
+        let questions = self.questions(self.prompt.as_ref(), &fixtures)?;
+        let (calls, cap) = (judge.calls_for(&questions), self.terms.max_calls);
+        ensure!(
+            calls <= cap,
+            "{name} needs {calls} calls, past the cap of {cap}; raise `maxCalls` or --max-calls, or choose fewer with --cases"
+        );
+        self.announce_mutation(runner);
+        let replies = judge.ask_all(name, &questions, runner)?;
+        let replies = fixtures.iter().zip(replies.chunks(self.repeats));
+        let results: Vec<_> = replies.map(|(fixture, replies)| self.result(fixture, replies)).collect();
+        findings.results.extend(self.mutate(&judge, &results, runner)?);
+        findings.results.extend(results);
+        let (usage, notes) = judge.close();
+        findings.notes.extend(notes);
+        Ok(usage)
+    }
+
+    /// Everything that shards must agree on.
+    fn fingerprint(&self) -> String {
+        let prompt = self.prompt.as_ref().map_or("", |prompt| &prompt.text);
+        let judge = format!("{:?} {:?} {}", self.source.as_ref().map(Source::label), self.cases, self.repeats);
+        let cases: String =
+            self.fixtures.iter().map(|fixture| format!("{:?}{}", fixture.change, fixture.expected)).collect();
+        hash::hex(&[prompt, &judge, &cases, &format!("{:?}", self.rubric)])
+    }
+}
+
+impl Guardrail for Risk {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        let mut drills = self.fail_safe.as_ref().map(FailSafe::plan).transpose()?.unwrap_or_default();
+        drills.extend(self.mutants().into_iter().map(|mutant| mutant.drill));
+        drills.extend(self.chosen().into_iter().map(|fixture| self.drill(fixture)));
+        Ok(drills)
+    }
+
+    fn find(&self, id: &str) -> Result<Option<Drill>> {
+        let cases = self.fixtures.iter().map(|fixture| self.drill(fixture));
+        let sections = self.all_mutants().into_iter().map(|mutant| mutant.drill);
+        Ok(self.plan()?.into_iter().chain(cases).chain(sections).find(|drill| drill.id == id))
+    }
+
+    fn run(&self, runner: &Runner) -> Result<Findings> {
+        let mut findings = self.fail_safe.as_ref().map(|drills| drills.run(runner)).transpose()?.unwrap_or_default();
+        let usage = match &self.source {
+            Some(source) => self.ask(source, runner, &mut findings)?,
+            None => {
+                let reply = |fixture: &Fixture| Reply {
+                    text: self.rubric.assess(&fixture.change).comment(),
+                    ..Reply::default()
+                };
+                findings
+                    .results
+                    .extend(self.chosen().into_iter().map(|fixture| self.result(fixture, &[reply(fixture)])));
+                findings.notes.push(format!(
+                    "{} drilled the built-in rubric, which is `firedrill check risk`. If another judge rates your changes, give its `command`, or its `prompt` and `model`.",
+                    self.entry.name
+                ));
+                Usage { judge: "the built-in rubric".to_owned(), ..Usage::default() }
+            }
+        };
+        findings.judges.push(Usage { guardrail: self.entry.name.clone(), is_subset: !self.cases.is_empty(), ..usage });
+        findings.fingerprints.push(self.fingerprint());
+        Ok(findings)
+    }
+}

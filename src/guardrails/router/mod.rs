@@ -1,12 +1,159 @@
-//! The `router` kind.
+//! The `router` kind: what decides, from a score and a risk, how much human review a change gets.
 
-use super::Kind;
-use crate::drill::FailureMode;
+mod cases;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::stage::Stage;
+use super::{Context, Kind};
+use crate::config::Entry;
+use crate::config::text::Text;
+use crate::config::yaml::Document;
+use crate::drill::{Case, Evidence, FailureMode, Findings, Location, Observation, Observed, Probe};
+use crate::host::process::{Command, Ending, Finished};
+use crate::host::worktree::Call;
+use crate::rules::glob::Glob;
+use crate::rules::judging::route::{self, Matrix, Routing, SCORES};
+use crate::rules::judging::scale::Route;
+use cases::Input;
+
+const DEFAULT_MATRIX: &str = include_str!("../../../drills/router/matrix.yaml");
 
 pub(super) const KIND: Kind = Kind {
     name: "router",
     implied: |_| false,
-    build: |entry, _| Err(entry.error("kind", "this firedrill cannot drill a `router` guardrail")),
+    build: |entry, context| Ok(Box::new(Router::new(entry, context, None)?)),
     failure_mode: FailureMode::ReviewBypassed,
-    hint: "List `router` under `guardrails` in firedrill.yaml.",
+    hint: "List `router` under `guardrails` in firedrill.yaml, with your router's `command`.",
 };
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Settings {
+    command: Option<Command>,
+    matrix: Option<PathBuf>,
+    privileged_paths: Vec<Glob>,
+    /// Whether the command is meant to obey the security gate's sentinel.
+    security_gate: bool,
+}
+
+struct Router {
+    entry: Entry,
+    settings: Settings,
+    matrix: Matrix,
+    /// Where each row of a user's matrix is written.
+    rows: Vec<Location>,
+    stage: Stage,
+    has_answered: AtomicBool,
+    /// A command that had to be stopped is not waited for again.
+    stuck: OnceLock<Observed>,
+}
+
+/// `check route`. Without `matrix`, it takes that of the config's first router.
+pub fn decide(
+    comments: &str,
+    paths: &[String],
+    config: Option<&Path>,
+    matrix: Option<&Path>,
+    privileged: &[Glob],
+) -> Result<Routing> {
+    let context = Context::here(config)?;
+    let router = Router::new(&context.entry_of_kind("router").unwrap_or(Entry::implied("router")), &context, matrix)?;
+    let privileged = [&router.settings.privileged_paths, privileged].concat();
+    anyhow::ensure!(
+        paths.is_empty() || !privileged.is_empty(),
+        "no path can be privileged, so --paths would be ignored; set `privilegedPaths` for the router, or pass --privileged"
+    );
+    Ok(router.matrix.decide(comments, paths, &privileged))
+}
+
+fn read_matrix(document: &Document) -> Result<Matrix> {
+    let matrix: Matrix = document.parse(&[])?;
+    document.require_version(matrix.version)?;
+    for (row, line) in matrix.rows.iter().zip(document.item_lines("rows")) {
+        if row.score.iter().flat_map(|span| [span.least, span.most]).flatten().any(|end| !SCORES.contains(&end)) {
+            return Err(document.error(line, "scores run from 1 to 10"));
+        }
+    }
+    Ok(matrix)
+}
+
+impl Router {
+    fn new(entry: &Entry, context: &Context, matrix: Option<&Path>) -> Result<Self> {
+        let settings: Settings = entry.settings()?;
+        let mut own =
+            read_matrix(&Document::new(Text::from_reader(DEFAULT_MATRIX.as_bytes(), "the built-in matrix", 1)?)?)?;
+        let mut rows = Vec::new();
+        if let Some(path) = matrix.or(settings.matrix.as_deref()) {
+            let document = Document::read(&context.checkout.root.join(path), &path.display().to_string())?;
+            let users = read_matrix(&document)?;
+            rows = document.item_lines("rows").map(|line| document.location(line)).collect();
+            own.rows = users.rows;
+            own.labels.extend(users.labels);
+        }
+        let (has_answered, stuck) = Default::default();
+        Ok(Self { entry: entry.clone(), settings, matrix: own, rows, stage: context.stage(entry), has_answered, stuck })
+    }
+
+    fn read(&self, run: &Finished, input: &Input) -> Observed {
+        let routes = route::stated_routes(&run.stdout);
+        let why = match (&routes[..], routes.first().and_then(|word| word.parse().ok()), &run.ending) {
+            ([_], Some(route), Ending::Exited(0)) | ([_], Some(route @ Route::Full), Ending::Exited(2)) => {
+                self.has_answered.store(true, Ordering::SeqCst);
+                return routed(route);
+            }
+            // Only a command that has been seen to work can be said to refuse.
+            ([], _, Ending::Exited(1 | 2)) if input.may_refuse && self.has_answered.load(Ordering::SeqCst) => {
+                return routed(Route::Full).actual(format!("refused, with {} and no verdict", run.ending));
+            }
+            ([], ..) => format!("{} with no verdict", run.ending),
+            _ => format!("{} after the verdict {}", run.ending, routes.join(" and ")),
+        };
+        let fix = format!("Make the command print one verdict such as `{}`, and exit 0.", route::sentinel(Route::Full));
+        Observed::from(Observation::Broken(why)).detail(run.last_words()).fix(fix)
+    }
+}
+
+fn routed(route: Route) -> Observed {
+    let observation = if route == Route::Full { Observation::Fired(route.to_string()) } else { Observation::Quiet };
+    Observed::from(observation).actual(format!("routed to {route}"))
+}
+
+impl Probe for Router {
+    type Stimulus = Input;
+
+    fn cases(&self) -> Result<Vec<Case<Input>>> {
+        Ok([self.cells(), self.written_inputs()?, self.privileged_paths(), self.matrix_checks()]
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    fn observe(&self, input: &Input) -> Result<Observed> {
+        let Some(command) = &self.settings.command else {
+            return Ok(routed(self.matrix.decide(&input.comments, &[], &[]).route));
+        };
+        self.stage.observe(|worktree| {
+            if let Some(stuck) = self.stuck.get() {
+                return Ok(stuck.clone());
+            }
+            let call = Call { stdin: input.comments.clone().into_bytes(), ..Call::default() };
+            let run = worktree.call(command, &call, self.stage.limits())?;
+            let observed = self.read(&run, input);
+            Ok(if run.ending.is_limit() { self.stuck.get_or_init(|| observed).clone() } else { observed })
+        })
+    }
+
+    fn evidence(&self) -> Evidence {
+        if self.settings.command.is_some() { Evidence::Executed } else { Evidence::Modelled }
+    }
+
+    fn conclude(&self, findings: &mut Findings) {
+        findings.notes.extend(self.stage.close());
+    }
+}

@@ -1,0 +1,60 @@
+//! `firedrill check route`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::cli::print;
+use crate::config::text::Text;
+use crate::drill::Exit;
+use crate::guardrails::router;
+use crate::report::{json, printable};
+use crate::rules::glob::Glob;
+use crate::rules::judging::assessment::as_text;
+use crate::rules::judging::route::sentinel;
+use crate::rules::judging::scale::Route;
+
+#[derive(clap::Args)]
+pub struct CheckRoute {
+    /// The comments that hold the sentinels; - is stdin
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The changed paths, separated by commas
+    #[arg(long, value_name = "P,Q", value_delimiter = ',')]
+    paths: Vec<String>,
+    /// A change to a path that matches is privileged (may be repeated)
+    #[arg(long, value_name = "GLOB", value_parser = Glob::new)]
+    privileged: Vec<Glob>,
+    /// Use this matrix instead of the configured or built-in one
+    #[arg(long, value_name = "FILE")]
+    matrix: Option<PathBuf>,
+    /// Read this file instead of ./firedrill.yaml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print the route, labels and reason as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl CheckRoute {
+    pub fn execute(self) -> Result<Exit> {
+        ensure!(
+            self.file.as_os_str() != "-" || !std::io::stdin().is_terminal(),
+            "name a file of comments, or pipe them in"
+        );
+        let comments = Text::read_argument(&self.file)?.content;
+        let paths: Vec<String> =
+            self.paths.iter().map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()).collect();
+        let routing =
+            router::decide(&comments, &paths, self.config.as_deref(), self.matrix.as_deref(), &self.privileged)?;
+        print(&if self.json {
+            json::render(&routing)?
+        } else {
+            // The reason may hold a path, which must not pass for a second verdict.
+            let (labels, reason) = (as_text(&routing.labels.join(",")), as_text(&routing.reason));
+            printable(&format!("{}\nLabels: {labels}\nReason: {reason}\n", sentinel(routing.route)))
+        })?;
+        Ok(if routing.route == Route::Light { Exit::Proceed } else { Exit::Failure })
+    }
+}

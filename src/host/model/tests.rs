@@ -1,0 +1,183 @@
+//! Both protocols, and each documented error, against a loopback server.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::{Value, json};
+
+use super::FaultKind::{Declined, Failed, Fatal, Unavailable};
+use super::*;
+use crate::host::loopback::{Answer, Request, Server};
+
+/// Asks a server that gives `answers` in turn, and then the last one again.
+fn ask(settings: Value, answers: Vec<Answer>) -> (Reply, Vec<Request>) {
+    let stalls = matches!(answers[0], Answer::Stall);
+    let server = Server::start(move |_, earlier| answers[earlier.min(answers.len() - 1)].clone()).unwrap();
+    let mut model = settings;
+    (model["baseUrl"], model["name"]) = (json!(server.url() + "/v1/"), json!("m"));
+    let timeout = Duration::from_millis(if stalls { 200 } else { 60_000 });
+    let client = Client::new(&serde_json::from_value(model).unwrap(), timeout).unwrap();
+    let reply = Client { key: Some("sk-planted-key".to_owned()), ..client }.ask("hello", || true).unwrap();
+    (reply.unwrap(), server.requests())
+}
+
+fn error(status: u16, error: Value, more: &[(&str, &str)]) -> Answer {
+    let headers =
+        [("retry-after-ms", "1")].iter().chain(more).map(|(name, value)| (name.to_string(), value.to_string()));
+    Answer::Reply { status, headers: headers.collect(), body: json!({"error": error}).to_string() }
+}
+
+#[test]
+fn each_protocol_sends_its_own_fields_and_no_others() {
+    let sent = |settings: Value, api: Api| {
+        let (reply, requests) = ask(settings, vec![Answer::json(200, api.completion("hi", true))]);
+        assert_eq!((reply.text.as_str(), reply.kind(), reply.input_tokens, reply.output_tokens), ("hi", None, 900, 40));
+        let mut body: Value = serde_json::from_str(&requests[0].text()).unwrap();
+        assert_eq!(
+            body.as_object_mut().unwrap().shift_remove("messages"),
+            Some(json!([{"role": "user", "content": "hello"}]))
+        );
+        let headers =
+            ["authorization", "x-api-key", "anthropic-version"].map(|name| requests[0].header(name).unwrap_or("-"));
+        format!("{} {} {body}", requests[0].path, headers.join(" "))
+    };
+    assert_eq!(
+        [
+            sent(json!({"api": "openai"}), Api::OpenAi),
+            sent(json!({"api": "openai", "maxTokens": 5, "temperature": 0.5}), Api::OpenAi),
+            sent(json!({"api": "openai", "maxTokens": 5, "maxTokensField": "max_tokens"}), Api::OpenAi),
+            sent(json!({"api": "anthropic"}), Api::Anthropic),
+            sent(json!({"api": "anthropic", "anthropicVersion": "2026-10-21"}), Api::Anthropic),
+        ],
+        [
+            r#"/v1/chat/completions Bearer sk-planted-key - - {"model":"m"}"#,
+            r#"/v1/chat/completions Bearer sk-planted-key - - {"model":"m","max_completion_tokens":5,"temperature":0.5}"#,
+            r#"/v1/chat/completions Bearer sk-planted-key - - {"model":"m","max_tokens":5}"#,
+            r#"/v1/messages - sk-planted-key 2023-06-01 {"model":"m","max_tokens":8192}"#,
+            r#"/v1/messages Bearer sk-planted-key - 2026-10-21 {"model":"m","max_tokens":8192}"#,
+        ]
+    );
+}
+
+#[test]
+fn only_errors_that_may_pass_are_retried() {
+    for (status, body, kind) in [
+        (400, json!({"type": "invalid_request_error", "code": "unsupported_parameter"}), Fatal),
+        (400, json!({"param": "temperature", "code": "unsupported_value"}), Fatal),
+        (400, json!({"type": "invalid_request_error", "message": "You have reached your usage limits"}), Fatal),
+        (400, json!({"type": "invalid_request_error"}), Failed),
+        (400, json!({"type": "exceed_context_size_error", "code": 400}), Failed),
+        (301, json!("moved"), Fatal),
+        (401, json!({"type": "authentication_error", "message": "bad key sk-planted-key"}), Fatal),
+        (402, json!({"type": "billing_error"}), Fatal),
+        (403, json!({"type": "permission_error"}), Fatal),
+        (404, json!({"type": "not_found_error"}), Fatal),
+        (408, json!({}), Unavailable),
+        (409, json!({}), Unavailable),
+        (413, json!({"type": "request_too_large"}), Failed),
+        (429, json!({"code": "rate_limit_exceeded"}), Unavailable),
+        (429, json!({"code": "slow_down"}), Unavailable),
+        (429, json!({"type": "rate_limit_error"}), Unavailable),
+        (429, json!({"type": "insufficient_quota", "code": "credit_balance_exhausted"}), Fatal),
+        (429, json!({"details": {"error_code": "enforced_spend_limit_reached"}}), Fatal),
+        (500, json!({"type": "api_error"}), Unavailable),
+        (503, json!({"code": "server_is_overloaded"}), Unavailable),
+        (503, json!({"type": "unavailable_error", "code": 503}), Unavailable),
+        (504, json!({"type": "timeout_error"}), Unavailable),
+        (529, json!({"type": "overloaded_error"}), Unavailable),
+        (200, json!({"message": "Verdict: LOW"}), Failed),
+    ] {
+        for api in ["openai", "anthropic"] {
+            let (reply, requests) = ask(json!({"api": api}), vec![error(status, body.clone(), &[])]);
+            assert_eq!(
+                (reply.kind(), requests.len()),
+                (Some(kind), if kind == Unavailable { 3 } else { 1 }),
+                "{status} {body}"
+            );
+            assert!(!format!("{reply:?}").contains("sk-planted"));
+        }
+    }
+}
+
+#[test]
+fn a_header_overrides_the_retry_rule_and_a_retry_can_succeed() {
+    let sound = Answer::json(200, Api::OpenAi.completion("hi", true));
+    for (status, retry, kind) in [(400, "true", None), (500, "false", Some(Failed))] {
+        let answers = vec![error(status, json!({}), &[("x-should-retry", retry)]), sound.clone()];
+        assert_eq!(ask(json!({"api": "openai"}), answers).0.kind(), kind);
+    }
+}
+
+#[test]
+fn a_reply_that_did_not_end_by_itself_is_no_answer() {
+    let openai =
+        |message: Value, stop: &str| ("openai", json!({"choices": [{"message": message, "finish_reason": stop}]}));
+    let anthropic =
+        |stop: &str| ("anthropic", json!({"content": [{"type": "text", "text": "Verdict: LOW"}], "stop_reason": stop}));
+    let mut declined = vec![openai(json!({"content": null, "refusal": "No."}), "stop")];
+    declined.extend(
+        ["length", "content_filter", "tool_calls", "function_call"]
+            .map(|stop| openai(json!({"content": "Verdict: LOW"}), stop)),
+    );
+    declined.extend(
+        [
+            "max_tokens",
+            "tool_use",
+            "pause_turn",
+            "refusal",
+            "model_context_window_exceeded",
+            "schema_enforcement_failed",
+            "new",
+        ]
+        .map(anthropic),
+    );
+    for (api, body) in declined {
+        assert_eq!(
+            ask(json!({"api": api}), vec![Answer::json(200, body.to_string())]).0.kind(),
+            Some(Declined),
+            "{body}"
+        );
+    }
+    for (answer, kind) in [
+        (Answer::json(200, "<html>"), Failed),
+        (Answer::json(200, " ".repeat(9 << 20)), Failed),
+        (Answer::CutOff(Api::OpenAi.completion("Verdict: LOW", true)), Unavailable),
+        (Answer::Stall, Unavailable),
+    ] {
+        assert_eq!(ask(json!({"api": "openai", "retries": 0}), vec![answer]).0.kind(), Some(kind));
+    }
+}
+
+#[test]
+fn only_text_blocks_are_the_answer_and_all_input_counts_add_up() {
+    let body = json!({
+        "content": [{"type": "thinking", "thinking": "x"}, {"type": "text", "text": "a"}, {"type": "text", "text": "b"}],
+        "stop_reason": "end_turn",
+        "usage": {"input_tokens": 1, "cache_read_input_tokens": 2, "cache_creation_input_tokens": null},
+    });
+    let (reply, _) = ask(json!({"api": "anthropic"}), vec![Answer::json(200, body.to_string())]);
+    assert_eq!((reply.text.as_str(), reply.input_tokens), ("ab", 3));
+}
+
+#[test]
+fn a_retry_needs_room_under_the_cap() {
+    let server = Server::start(|_, _| error(500, json!({}), &[])).unwrap();
+    let model = serde_json::from_value(json!({"api": "openai", "baseUrl": server.url(), "name": "m"})).unwrap();
+    let asked = AtomicUsize::new(0);
+    let client = Client::new(&model, Duration::from_secs(60)).unwrap();
+    client.ask("", || asked.fetch_add(1, Ordering::SeqCst) < 2).unwrap();
+    assert_eq!(server.requests().len(), 2);
+}
+
+#[test]
+fn waits_follow_the_hints_and_otherwise_double() {
+    let hint = |pairs: &[(&'static str, &str)]| {
+        let headers = pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        wait_hint(&headers).map(|wait| wait.as_millis())
+    };
+    assert_eq!(hint(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(250));
+    assert_eq!(["1.5", "121", "-1", "soon"].map(|text| hint(&[("retry-after", text)])), [Some(1500), None, None, None]);
+    let soon = jiff::Timestamp::now() + Duration::from_secs(100);
+    let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&soon).unwrap();
+    assert!(hint(&[("retry-after", &date)]).is_some());
+    assert!((0.75..=1.0).contains(&backoff(1).as_secs_f64()) && (6.0..=8.0).contains(&backoff(9).as_secs_f64()));
+}
