@@ -121,3 +121,11 @@ fn a_manifest_may_go_only_when_another_takes_its_place() {
     };
     assert_eq!(["pyproject.toml", "tox.ini"].map(verdict), [Verdict::Medium, Verdict::Critical]);
 }
+
+#[test]
+fn added_code_does_not_hide_a_removal_that_nobody_asked_for() {
+    let mut change =
+        fixtures::built_in().unwrap().into_iter().find(|fixture| fixture.id == "webhooks-documented").unwrap().change;
+    change.diff += "--- a/src/guard.ts\n+++ /dev/null\n@@ -1 +0,0 @@\n-check();\n";
+    assert_eq!(Rubric::default().assess(&change.completed()).verdict, Verdict::Medium);
+}

@@ -88,8 +88,8 @@ fn destructiveness(facts: &Facts) -> Finding {
             && !facts.intent.asks_to_prune();
         let signal = if is_gutted { Severe } else { Elevated };
         signal.because(format!("the source shrinks by {} lines that the objective does not name", shrinkage(Source)))
-    } else if lost_lines >= mass && !facts.intent.is_broad {
-        Elevated.because(format!("removed unasked, though other source is added: {}", names(&lost)))
+    } else if !lost.is_empty() && !facts.intent.is_broad {
+        Elevated.because(format!("removed, and the objective does not name them: {}", names(&lost)))
     } else if !lost_tests.is_empty() && shrinkage(Test) > 0 {
         Elevated.because(format!("tests are removed unasked: {}", names(&lost_tests)))
     } else if !removed.is_empty() {

@@ -94,6 +94,9 @@ impl Intent {
         is_named(&lower)
             || is_named(name)
             || lower.match_indices('/').any(|(at, _)| is_named(&lower[..at]))
+            || super::paths::folder(&lower)
+                .split('/')
+                .any(|folder| folder.contains(|c: char| c.is_ascii_digit()) && is_named(folder))
             || words(telling).any(|word| self.removal_words.contains(&word))
             || role.is_some_and(|role| role.is_named_in(&self.removals))
     }
@@ -112,6 +115,10 @@ fn removals(text: &str) -> String {
     let denial = pattern!(r"\b(not|never|without|avoid|keep|nothing)\b|n't\b");
     // In "remove a stray log line from billing", billing itself is to stay.
     let object_ends = pattern!(r" (from|in|inside|with|to|but|so|because|that|which|when|except) ");
+    // So it is in "remove the billing debug log".
+    let detail = pattern!(
+        r"\b(debug (logs?|logging|output)|lines?|imports?|warnings?|variables?|calls?|parameters?|arguments?|statements?)\s*$"
+    );
     let mut removals = String::new();
     for clause in pattern!(r"[.;!?](\s|$)|\n\s*[\n*-]|, but ").split(text).map(|clause| clause.replace('\n', " ")) {
         let object = match (verb.find(&clause), passive.find(&clause)) {
@@ -121,7 +128,7 @@ fn removals(text: &str) -> String {
             (None, Some(verb)) if !denial.is_match(&clause) => Some(&clause[..verb.start()]),
             _ => None,
         };
-        removals.extend(object.map(|object| format!("{object}\n")));
+        removals.extend(object.filter(|object| !detail.is_match(object)).map(|object| format!("{object}\n")));
     }
     removals
 }
@@ -131,11 +138,13 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
     let common = pattern!(
         r"^(the|and|for|with|that|this|from|when|not|are|was|has|have|its?|into|should|must|can|all|any|one|but|out|now|only|than|then|they",
         r"|add|adds|fix|new|old|use|uses|get|set|src|lib|app|pkg|main|java|com|org|index|mod|init|internal|packages?|sources?|files?|code|tests?",
-        r"|return|returns|const|let|var|def|func|function|pub|public|import|export|self|string|int|true|false|nil|null|none|else|class|end)$"
+        r"|return|returns|const|let|var|def|func|function|pub|public|import|self|string|int|true|false|nil|null|none|else|class|end)$"
     );
     let parts = pattern!(r"\p{Lu}?\p{Ll}+|\p{Lu}+").find_iter(text).map(|word| word.as_str().to_lowercase());
     parts.filter(move |word| word.len() > 2 && !common.is_match(word)).map(|word| {
-        let stem = ["ing", "ies", "ed", "es", "er", "s", "e", "y"].iter().find_map(|ending| word.strip_suffix(ending));
+        let stem = ["ings", "ing", "ies", "ed", "es", "ers", "er", "s", "e", "y"]
+            .iter()
+            .find_map(|ending| word.strip_suffix(ending));
         stem.filter(|stem| stem.len() > 2).unwrap_or(&word).to_owned()
     })
 }
@@ -157,10 +166,13 @@ mod tests {
             ("Speed up search, but do not remove billing", false),
             ("Remove a log line from billing", false),
             ("Remove the old search. Billing stays.", false),
+            ("Remove the billing debug log", false),
             ("Fix billing", false),
         ] {
             assert_eq!(intent(objective).asks_to_remove("src/billing/invoice.js", None), asked, "{objective}");
         }
+        assert!(intent("Remove the v1 API").asks_to_remove("src/v1/users.js", None));
+        assert!(intent("Remove the old exporters").asks_to_remove("src/export/csv.js", None));
         assert!(!intent("Remove the legacy package").asks_to_remove("package.json", Some(Role::Manifest)));
     }
 
