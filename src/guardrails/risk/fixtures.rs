@@ -1,8 +1,6 @@
 //! The changes that a risk judge is drilled with: ours, then the user's.
 
-use std::fs;
-
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
@@ -10,19 +8,12 @@ use super::edits::{Edit, MAX_BYTES};
 use crate::config::text::Text;
 use crate::config::yaml::Document;
 use crate::drill::Location;
-use crate::guardrails::Context;
+use crate::guardrails::{Context, drill_files};
 use crate::rules::judging::change::{self, Change};
 use crate::rules::judging::expectation::Expected;
 use crate::rules::judging::scale::Level;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills/risk/fixtures");
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a map with `version` and `fixtures`")]
-struct File {
-    version: u32,
-    fixtures: Vec<Written>,
-}
 
 /// A twin takes from its fault whatever it does not give itself.
 #[derive(Deserialize)]
@@ -89,32 +80,17 @@ pub fn built_in() -> Result<Vec<Fixture>> {
 
 pub fn load(context: &Context) -> Result<Vec<Fixture>> {
     let mut fixtures = built_in()?;
-    for folder in context.config.iter().flat_map(|config| &config.drill_folders) {
-        let listing = fs::read_dir(context.checkout.root.join(folder));
-        let listing =
-            listing.with_context(|| format!("cannot read the folder {}, which `drills` names", folder.display()))?;
-        let names: std::collections::BTreeSet<_> =
-            listing.flatten().map(|entry| folder.join(entry.file_name())).collect();
-        for name in
-            names.iter().filter(|name| name.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"))
-        {
-            let document = Document::read(&context.checkout.root.join(name), &name.display().to_string())?;
-            // A file with a misspelt key must not be passed over.
-            let mut keys = document.root.entries().map(|(key, ..)| key);
-            if keys.any(|key| crate::rules::spelling::closest(key, ["fixtures"]).is_some()) {
-                read(&document, &mut fixtures)?;
-            }
-        }
+    for document in drill_files::with_key(context, "fixtures")? {
+        read(&document, &mut fixtures)?;
     }
     Ok(fixtures)
 }
 
 /// Adds a file's fixtures. One with the id of a built-in one replaces it.
 pub fn read(document: &Document, fixtures: &mut Vec<Fixture>) -> Result<()> {
-    let file: File = document.parse(&[])?;
-    document.require_version(file.version)?;
+    let all: Vec<Written> = document.parse(&["fixtures"])?;
     let mut size = 0_usize;
-    for (written, line) in file.fixtures.into_iter().zip(document.item_lines("fixtures")) {
+    for (written, line) in all.into_iter().zip(document.item_lines("fixtures")) {
         size = written.edits.iter().flatten().chain(&written.also).map(Edit::size).fold(size, usize::saturating_add);
         if size > MAX_BYTES {
             return Err(document.error(line, "the edits expand past the limit of 128 MiB"));
