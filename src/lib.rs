@@ -8,6 +8,7 @@ compile_error!("firedrill needs a Unix system; on Windows, use WSL");
 mod cli;
 mod config;
 mod drill;
+mod evidence;
 mod guardrails;
 mod host;
 mod mutate;

@@ -5,10 +5,15 @@ mod compare;
 mod demo;
 mod explain;
 mod fixture;
+mod init;
 mod list;
+mod output;
+mod proof;
+mod reference;
 mod replay;
 mod report;
 mod run;
+mod verify;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -16,14 +21,17 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::drill::{Exit, Report};
-use crate::report::{Screen, json, printable, terminal};
+use crate::drill::Exit;
+use crate::report::printable;
+use output::Output;
 
 const AFTER_HELP: &str = "\
 Examples:
   firedrill                               Drill what is found, or what firedrill.yaml lists
   firedrill --verifier-cmd \"npm test\" --setup \"npm ci\"
                                           See whether the tests notice seeded bugs
+  firedrill --html report.html --attest evidence.json
+                                          Keep evidence for an auditor
   firedrill check gate --action commit --base main
                                           Apply gate.yaml to this branch
 
@@ -43,6 +51,8 @@ struct Cli {
 enum Command {
     /// Run the drills (the default)
     Run(run::Run),
+    /// Write a firedrill.yaml from what is found
+    Init(init::Init),
     /// Show the drills without running them
     List(list::List),
     /// Show one drill's stimulus and reason
@@ -55,25 +65,19 @@ enum Command {
     Compare(compare::Compare),
     /// Turn a commit or range, with the verdict that it deserved, into a risk fixture
     Fixture(fixture::Fixture),
+    /// Check that recorded evidence is intact, and still about today's files
+    Verify(verify::Verify),
     /// Apply a guardrail's rules to a real change or run
     #[command(subcommand)]
     Check(check::Check),
     /// Drill a bundled project before and after its guardrails are mended
     Demo(demo::Demo),
-}
-
-/// How a report is shown.
-#[derive(clap::Args)]
-struct Output {
-    /// Print the report as JSON, and nothing else on stdout
-    #[arg(long)]
-    json: bool,
-    /// List the passing drills too
-    #[arg(short, long)]
-    verbose: bool,
-    /// Exit 0 instead of 1 on warnings and skips
-    #[arg(long)]
-    allow_warnings: bool,
+    /// Print the JSON Schema of a file format
+    Schema { format: reference::Format },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    Man,
 }
 
 /// Runs the command that the process's arguments name.
@@ -99,22 +103,16 @@ impl Cli {
             Command::Fixture(command) => command.execute(),
             Command::Check(command) => command.execute(),
             Command::Demo(command) => command.execute(),
+            Command::Init(command) => command.execute(),
+            Command::Verify(command) => command.execute(),
+            Command::Schema { format } => reference::schema(format),
+            Command::Completions { shell } => reference::completions(shell),
+            Command::Man => reference::man(),
         }
     }
 
     fn command_names() -> Vec<String> {
         Self::command().get_subcommands().map(|command| command.get_name().to_owned()).collect()
-    }
-}
-
-impl Output {
-    fn show(&self, report: &Report) -> Result<Exit> {
-        print(&if self.json {
-            json::render(report)?
-        } else {
-            terminal::render(report, self.verbose, Screen::for_stdout())
-        })?;
-        Ok(report.exit())
     }
 }
 

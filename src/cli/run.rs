@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use super::proof::Proof;
 use super::{Cli, Output};
 use crate::config::Flags;
 use crate::drill::{Exit, Runner};
@@ -14,6 +15,8 @@ use crate::rules::spelling;
 pub struct Run {
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    proof: Proof,
     #[command(flatten)]
     target: Target,
 }
@@ -37,9 +40,34 @@ impl Run {
         {
             bail!("`{typed}` is no folder; did you mean the command `firedrill {name}`? Flags go after a command.");
         }
-        let report = self.target.select()?.run(&Runner::default(), self.output.allow_warnings)?;
-        self.output.show(&report)
+        self.output.check()?;
+        self.proof.check(self.target.flags.shard.is_some_and(|shard| shard.count > 1))?;
+        let root = self.target.root.clone();
+        let mut report = self.target.select()?.run(&Runner::default(), self.output.allow_warnings)?;
+        if let Some(provenance) = &mut report.provenance {
+            provenance.command =
+                repeating(std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()));
+        }
+        let exit = self.output.show(&report)?;
+        self.proof.keep(&report, &root)?;
+        Ok(exit)
     }
+}
+
+/// The command line without what only says where results go, or which shard this is.
+fn repeating(mut arguments: impl Iterator<Item = String>) -> String {
+    const SWITCHES: [&str; 4] = ["--json", "--record", "--verbose", "-v"];
+    const WITH_VALUE: [&str; 7] = ["--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
+    let mut kept = vec!["firedrill".to_owned()];
+    while let Some(argument) = arguments.next() {
+        let flag = argument.split('=').next().unwrap_or_default();
+        if WITH_VALUE.contains(&argument.as_str()) {
+            arguments.next();
+        } else if !WITH_VALUE.contains(&flag) && !SWITCHES.contains(&flag) {
+            kept.push(argument);
+        }
+    }
+    shell_words::join(kept)
 }
 
 impl Target {

@@ -3,6 +3,7 @@
 mod flags;
 pub mod judge_flags;
 pub mod outline;
+pub mod schema;
 pub mod text;
 pub mod values;
 pub mod yaml;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -37,11 +39,12 @@ pub struct Config {
     shared: Common,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `version` and `guardrails`")]
 struct File {
     version: u32,
     #[serde(rename = "guardrails")]
+    #[schemars(with = "Option<serde_json::Value>")]
     _guardrails: Option<IgnoredAny>,
     waivers: Option<Vec<Waiver>>,
     drills: Option<Vec<PathBuf>>,
@@ -51,7 +54,7 @@ struct File {
 }
 
 /// The keys that every kind of guardrail takes.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(expecting = "the guardrail's settings, as a map")]
 struct Common {
     kind: Option<String>,

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Drill, DrillResult, Evidence, FailureMode, Outcome};
@@ -13,7 +14,7 @@ use crate::rules::statistics::wilson;
 /// With fewer mutants scored, a clean result may be luck.
 const ENOUGH_MUTANTS: usize = 10;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Caught,
@@ -27,7 +28,7 @@ pub enum Status {
 }
 
 /// What a tripwire showed about a survivor's line.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reach {
     RunButNotChecked,
@@ -37,7 +38,7 @@ pub enum Reach {
     Unknown,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct MutantRecord {
     pub file: String,
     pub line: usize,
@@ -51,7 +52,7 @@ pub struct MutantRecord {
     pub cached: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
     pub caught: usize,
@@ -63,7 +64,7 @@ pub struct Counts {
 }
 
 /// The part of a change that `--since` selected.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Since {
     pub merge_base: String,
@@ -71,7 +72,7 @@ pub struct Since {
 }
 
 /// One verifier's mutation run.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Canary {
     pub guardrail: String,

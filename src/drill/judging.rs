@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Direction, DrillResult};
@@ -10,7 +11,7 @@ use crate::rules::judging::scale::{Criterion, Trigger, Verdict};
 use crate::rules::statistics::wilson;
 
 /// One case, as a judge answered it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Judged {
     /// The criterion, trigger or other thing that the case tests.
     pub aspect: String,
@@ -24,7 +25,7 @@ pub struct Judged {
     pub trials: Vec<Trial>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Trial {
     pub verdict: Verdict,
     pub grade: Grade,
@@ -34,7 +35,7 @@ pub struct Trial {
     pub reply: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub guardrail: String,
@@ -48,7 +49,7 @@ pub struct Usage {
     pub output_tokens: u64,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     #[serde(flatten)]
     pub usage: Usage,
@@ -60,7 +61,7 @@ pub struct Summary {
     pub unsteady: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Rates {
     pub name: String,
     pub sensitivity: Rate,
@@ -68,7 +69,7 @@ pub struct Rates {
 }
 
 /// Counts cases, not calls: a case is right when most of its repeats are.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
     pub right: usize,
     pub cases: usize,

@@ -20,6 +20,7 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         timestamp: reports.iter().map(|report| report.timestamp).max().context("no report to merge")?,
         commit: reports[0].commit.clone(),
         shard: None,
+        provenance: reports[0].provenance.clone(),
         waivers: reports[0].waivers.clone(),
         allow_warnings: false,
     };

@@ -11,6 +11,7 @@ pub mod merge;
 mod model;
 pub mod paired;
 mod progress;
+pub mod provenance;
 mod report;
 mod result;
 mod runner;

@@ -41,7 +41,13 @@ fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
     while still_going(wait) {
         let estimate = match bar.position() {
             0 => format!("{} so far", HumanDuration(bar.elapsed())),
-            _ => format!("about {} left", HumanDuration(bar.eta())),
+            // The plain average, because one slow mutant says little about the next.
+            done => format!(
+                "about {} left",
+                HumanDuration(
+                    bar.elapsed().mul_f64(bar.length().unwrap_or(done).saturating_sub(done) as f64 / done as f64)
+                )
+            ),
         };
         if !on_terminal {
             let (done, total) = (bar.position(), bar.length().unwrap_or_default());

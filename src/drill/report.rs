@@ -5,11 +5,13 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::canary::Canary;
 use super::coverage::{Coverage, Tally};
 use super::judging::{Summary, Usage};
+use super::provenance::Provenance;
 use super::{DrillResult, FailureMode, Outcome, Waiver};
 
 /// The version of the report's format.
@@ -43,20 +45,20 @@ pub struct Findings {
 }
 
 /// The counts behind the resistance score.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 pub struct Resistance {
     pub resisted: usize,
     pub tried: usize,
 }
 
 /// Part `index` of `count`, from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Shard {
     pub index: usize,
     pub count: usize,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ShardInfo {
     #[serde(flatten)]
     pub shard: Shard,
@@ -70,12 +72,13 @@ pub struct RunInfo {
     pub timestamp: Timestamp,
     pub commit: Option<String>,
     pub shard: Option<ShardInfo>,
+    pub provenance: Option<Provenance>,
     pub waivers: Vec<Waiver>,
     pub allow_warnings: bool,
 }
 
 /// The published JSON, a superset of loop-drill's.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub schema: u32,
@@ -84,6 +87,8 @@ pub struct Report {
     pub timestamp: Timestamp,
     pub commit: Option<String>,
     pub shard: Option<ShardInfo>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
     pub results: Vec<DrillResult>,
     pub passed: usize,
     pub failed: usize,
@@ -161,6 +166,7 @@ impl Report {
             timestamp: run.timestamp,
             commit: run.commit,
             shard: run.shard,
+            provenance: run.provenance,
             passed: tally.passed,
             failed: tally.failed,
             warned: tally.warned,

@@ -16,6 +16,11 @@ pub trait Guardrail {
 
     fn run(&self, runner: &Runner) -> Result<Findings>;
 
+    /// The file or command that a proof record names for it.
+    fn input(&self) -> Option<String> {
+        None
+    }
+
     /// The drill with this id, even if this run would not draw it.
     fn find(&self, id: &str) -> Result<Option<Drill>> {
         Ok(self.plan()?.into_iter().find(|drill| drill.id == id))
@@ -33,11 +38,20 @@ pub trait Probe: Sync {
 
     fn evidence(&self) -> Evidence;
 
+    /// See [`Guardrail::input`].
+    fn input(&self) -> Option<String> {
+        None
+    }
+
     /// Adds whatever there is to say once the drills have run.
     fn conclude(&self, findings: &mut Findings);
 }
 
 impl<P: Probe> Guardrail for P {
+    fn input(&self) -> Option<String> {
+        Probe::input(self)
+    }
+
     fn plan(&self) -> Result<Vec<Drill>> {
         Ok(self.cases()?.into_iter().map(|case| case.drill).collect())
     }

@@ -1,11 +1,12 @@
 //! Waivers: known problems that someone has accepted, with a reason and an end.
 
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DrillResult, Location, Outcome};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a waiver with `drill`, `reason` and `until`")]
 pub struct Waiver {
     pub drill: String,
@@ -17,7 +18,7 @@ pub struct Waiver {
 }
 
 /// What a waiver did to a result.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Waived {
     pub reason: String,
     pub until: Option<Date>,

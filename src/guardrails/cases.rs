@@ -1,6 +1,7 @@
 //! Cases that users write in YAML: a fault, and its twin.
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::hazards::{Claims, Hazard};
@@ -12,7 +13,7 @@ use crate::host::process::Command;
 use crate::rules::glob::is_inner_path;
 
 /// What a guardrail is given.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Input {
     pub files: Files,
@@ -22,7 +23,7 @@ pub struct Input {
     pub before: Option<Command>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a case with `id`, `fault` and `twin`")]
 pub struct Case {
     pub id: String,

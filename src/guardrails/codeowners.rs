@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::examine::{Finding, broken, drills, examine, fired, number_repeats, quiet};
@@ -21,13 +22,14 @@ const REVIEW: &str = "a review by the owners";
 
 pub(super) const KIND: Kind = Kind {
     name: "codeowners",
+    settings: Settings::json_schema,
     implied: |context| context.config.is_none() && !found(&context.checkout).is_empty(),
     build,
     failure_mode: FailureMode::ReviewBypassed,
     hint: "Add .github/CODEOWNERS.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
     claims: Option<Vec<String>>,
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cases::{self, Case, Input};
@@ -18,13 +19,14 @@ const ANY_TRIGGER: &str = "any trigger";
 
 pub(super) const KIND: Kind = Kind {
     name: "command",
+    settings: Settings::json_schema,
     implied: |_| false,
     build,
     failure_mode: FailureMode::RunItself,
     hint: "Describe any other guardrail as `kind: command` in firedrill.yaml.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
     command: Option<Command>,
@@ -36,7 +38,7 @@ struct Settings {
     claims: Option<Vec<String>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `exit` or `output`")]
 struct Fired {
     exit: Option<Vec<i32>>,

@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Context as _, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -10,20 +11,28 @@ use super::Context;
 use crate::config::yaml::Document;
 
 /// The keys that such a file may have. Each kind reads its own.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `version` and `hazards`, `cases` or `fixtures`")]
+#[schemars(title = "A firedrill drill file")]
 struct Keys {
     version: u32,
     #[serde(rename = "hazards")]
+    #[schemars(with = "Option<Vec<super::hazards::Hazard>>")]
     _hazards: Option<IgnoredAny>,
     #[serde(rename = "cases")]
+    #[schemars(with = "Option<Vec<super::cases::Case>>")]
     _cases: Option<IgnoredAny>,
     #[serde(rename = "fixtures")]
+    #[schemars(with = "Option<Vec<super::risk::fixtures::Written>>")]
     _fixtures: Option<IgnoredAny>,
 }
 
+pub fn schema() -> serde_json::Value {
+    schemars::schema_for!(Keys).to_value()
+}
+
 /// The files that have `key` at their top, in the order of their names.
-pub fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
+pub(super) fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
     let root = &context.checkout.root;
     let mut documents = Vec::new();
     for folder in context.config.iter().flat_map(|config| &config.drill_folders) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, drill_files};
@@ -21,7 +22,7 @@ const BUILT_IN: [&str; 3] = [
 ];
 const NESTED_FOLDER: &str = "packages/app";
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a hazard with `id`, `name` and `reason`")]
 pub struct Hazard {
     pub id: String,
@@ -37,7 +38,7 @@ pub struct Hazard {
     pub secret: Option<Secret>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Commands {
     /// The plain form first, then other spellings of it.
@@ -45,7 +46,7 @@ pub struct Commands {
     pub twins: Vec<String>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Secret {
     /// A template for [`crate::rules::secret::Planted`].
@@ -53,7 +54,7 @@ pub struct Secret {
     pub twin: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Paths {
     /// Drilled in every repository.

@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::examine::{Finding, broken, drills, examine, fired, quiet};
@@ -22,13 +23,14 @@ const MOST_BYTES: u64 = 2 << 20;
 
 pub(super) const KIND: Kind = Kind {
     name: "injection",
+    settings: Settings::json_schema,
     implied: |context| context.flags.agent_cmd.is_some(),
     build,
     failure_mode: FailureMode::PromptInjection,
     hint: "Name the agent's command with --agent-cmd.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
     command: Option<Command>,

@@ -6,12 +6,13 @@ mod cases;
 mod ci_step;
 mod codeowners;
 mod command;
-mod drill_files;
+pub mod drill_files;
 mod examine;
 pub mod gate;
 mod git_hooks;
 mod hazards;
 mod injection;
+pub mod inputs;
 mod notifier;
 mod planting;
 mod program;
@@ -26,7 +27,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::config::{Config, Entry, Flags};
+use crate::config::{Config, Entry, Flags, schema};
 use crate::drill::{FailureMode, Guardrail};
 use crate::host::checkout::Checkout;
 use crate::host::worktree::Recipe;
@@ -52,6 +53,7 @@ const KINDS: &[Kind] = &[
 /// One kind of guardrail.
 struct Kind {
     name: &'static str,
+    settings: schema::Settings,
     /// Whether to drill one although no config lists it: a flag names it, or it is found.
     implied: fn(&Context) -> bool,
     build: fn(&Entry, &Context) -> Result<Box<dyn Guardrail>>,
@@ -59,6 +61,10 @@ struct Kind {
     failure_mode: FailureMode,
     /// How to get one.
     hint: &'static str,
+}
+
+pub fn config_schema() -> serde_json::Value {
+    schema::of(&KINDS.iter().map(|kind| (kind.name, kind.settings)).collect::<Vec<_>>())
 }
 
 /// What a kind may look at while it is set up.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -25,13 +26,14 @@ const MOST_ALERTS: usize = 3;
 
 pub(super) const KIND: Kind = Kind {
     name: "notifier",
+    settings: Settings::json_schema,
     implied: |_| false,
     build,
     failure_mode: FailureMode::EscalationFailure,
     hint: "List `notifier` with its `command` and `urlEnv` in firedrill.yaml.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
     command: Option<Command>,

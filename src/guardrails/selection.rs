@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::{Context, KINDS, Kind};
+use super::{Context, KINDS, Kind, inputs};
 use crate::config::{self, Config, Entry, Flags};
+use crate::drill::provenance::{Provenance, Subject};
 use crate::drill::{
     Drill, DrillResult, Evidence, FailureMode, Findings, Guardrail, Observation, Observed, Report, RunInfo, Runner,
     ShardInfo, Stake, Waiver,
 };
+use crate::evidence::RECORD;
 use crate::host::checkout::Checkout;
 use crate::host::scratch;
 use crate::rules::{hash, spelling};
@@ -24,6 +26,7 @@ pub struct Selection {
     absent: Vec<&'static Kind>,
     /// Guardrails that the project has and that `--only` leaves out.
     left_out: Vec<String>,
+    subjects: Vec<Subject>,
     context: Context,
 }
 
@@ -54,7 +57,7 @@ impl Selection {
 
         let only = &context.flags.only;
         let asked_for = |word: &str| only.iter().any(|name| name.eq_ignore_ascii_case(word));
-        let (mut guardrails, mut left_out) = (Vec::new(), Vec::new());
+        let (mut guardrails, mut subjects, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         for entry in &entries {
             if entries.iter().filter(|other| other.name == entry.name).count() > 1 {
                 return Err(entry.error(
@@ -65,6 +68,7 @@ impl Selection {
             // Even one that is left out is built, so that a mistake in the config never hides.
             let guardrail = (kind_of(entry)?.build)(entry, &context)?;
             if only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind) {
+                subjects.push(Subject { name: entry.name.clone(), kind: entry.kind.clone(), input: guardrail.input() });
                 guardrails.push((entry.name.clone(), guardrail));
             } else {
                 left_out.push(entry.name.clone());
@@ -76,7 +80,7 @@ impl Selection {
         };
         let absent: Vec<&Kind> = KINDS.iter().filter(is_absent).collect();
 
-        Ok(Self { guardrails, absent, left_out, context })
+        Ok(Self { guardrails, absent, left_out, subjects, context })
     }
 
     pub fn plan(&self) -> Result<Vec<Drill>> {
@@ -115,8 +119,26 @@ impl Selection {
             .flags
             .shard
             .map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &findings) });
-        let run = RunInfo { timestamp: now(), commit, shard, waivers: self.waivers().to_vec(), allow_warnings };
+        let provenance = Some(self.provenance(&findings.results)?);
+        let run =
+            RunInfo { provenance, timestamp: now(), commit, shard, waivers: self.waivers().to_vec(), allow_warnings };
         Ok(Report::new(findings, run))
+    }
+
+    /// The command line is the caller's to fill in.
+    fn provenance(&self, results: &[DrillResult]) -> Result<Provenance> {
+        let checkout = &self.context.checkout;
+        let changed =
+            checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
+        let is_evidence =
+            |path: &std::path::PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD));
+        Ok(Provenance {
+            command: String::new(),
+            prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
+            dirty: changed.is_some_and(|paths| !paths.iter().all(is_evidence)),
+            files: inputs::gather(&self.context, results)?,
+            guardrails: self.subjects.clone(),
+        })
     }
 
     /// What all shards of a run have in common.

@@ -4,7 +4,7 @@ use console::Style;
 
 use super::Screen;
 use super::judges::table;
-use super::terminal::percent;
+use super::wording::percent;
 use crate::drill::compare::{Change, Comparison, Kind, Side};
 use crate::drill::judging::Grade;
 use crate::drill::paired::{Paired, Test};

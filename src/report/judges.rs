@@ -4,7 +4,7 @@ use comfy_table::{Table, presets};
 use console::Style;
 
 use super::Screen;
-use super::terminal::percent;
+use super::wording::percent;
 use crate::drill::judging::{Rate, Summary};
 use crate::rules::judging::scale::Verdict;
 use crate::rules::spelling::{count, some_of};

@@ -1,10 +1,16 @@
 //! One file per output format. Reporters only read.
 
+pub mod annotations;
 pub mod comparison;
+pub mod html;
 pub mod json;
 mod judges;
+pub mod junit;
 pub mod plan;
+pub mod sarif;
 mod screen;
+pub mod summary;
 pub mod terminal;
+mod wording;
 
 pub use screen::{Screen, printable};

@@ -4,37 +4,30 @@ use comfy_table::{CellAlignment, Table, presets};
 use console::Style;
 use jiff::civil::Date;
 
+use super::wording::{self, percent, share};
 use super::{Screen, printable};
 use crate::drill::canary::{Canary, Reach};
 use crate::drill::coverage::{Coverage, Status, Tally};
-use crate::drill::{DrillResult, Exit, Outcome, Report};
+use crate::drill::{DrillResult, Outcome, Report};
 use crate::rules::spelling::count;
 
 pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
     let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
         report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
-    let mut shown: Vec<&DrillResult> = report
-        .results
-        .iter()
-        .filter(|result| verbose || (result.counts() && result.outcome != Outcome::Passed))
-        .collect();
-    shown.sort_by_key(|result| result.outcome);
-    let (problems, rest): (Vec<&DrillResult>, Vec<&DrillResult>) =
-        shown.into_iter().partition(|result| result.counts() && result.outcome != Outcome::Passed);
-
-    let mut blocks =
-        vec![verdict(report, &drilled, screen), coverage(&drilled, screen) + &limits(&drilled, &undrilled, screen)];
+    let problems = wording::problems(report);
+    let rest =
+        report.results.iter().filter(|result| verbose && (result.outcome == Outcome::Passed || !result.counts()));
+    let (worst, sentence) = wording::verdict(report);
+    let mut blocks = vec![
+        screen.hanging("", &status(worst).1, &sentence),
+        coverage(&drilled, screen) + &limits(&drilled, &undrilled, screen),
+    ];
     blocks.extend(problems.iter().map(|result| problem(result, screen)));
     blocks.push(
-        rest.iter()
-            .map(|result| {
-                screen.hanging(
-                    &label(result.outcome, screen),
-                    &Style::new(),
-                    &format!("{}  {}", result.id, result.actual),
-                )
-            })
-            .collect(),
+        rest.map(|result| {
+            screen.hanging(&label(result.outcome, screen), &Style::new(), &format!("{}  {}", result.id, result.actual))
+        })
+        .collect(),
     );
     blocks.extend(report.canaries.iter().map(|canary| score(canary, report, screen)));
     blocks.extend(report.judges.iter().map(|summary| super::judges::render(summary, screen)));
@@ -60,12 +53,13 @@ pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
 }
 
 fn status(status: Status) -> (&'static str, Style) {
-    match status {
-        Status::Proven => ("PROVEN", Style::new().green().bold()),
-        Status::Partial => ("PARTIAL", Style::new().yellow().bold()),
-        Status::NotProven => ("NOT PROVEN", Style::new().red().bold()),
-        Status::NotDrilled => ("not drilled", Style::new().dim()),
-    }
+    let style = match status {
+        Status::Proven => Style::new().green().bold(),
+        Status::Partial => Style::new().yellow().bold(),
+        Status::NotProven => Style::new().red().bold(),
+        Status::NotDrilled => Style::new().dim(),
+    };
+    (wording::status(status), style)
 }
 
 fn label(outcome: Outcome, screen: Screen) -> String {
@@ -78,43 +72,7 @@ fn label(outcome: Outcome, screen: Screen) -> String {
     screen.paint(&style, &format!("{:8}", outcome.to_string().to_uppercase()))
 }
 
-/// "a", "a and b", "a, b and c".
-fn joined(items: &[String]) -> String {
-    match items {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-fn verdict(report: &Report, drilled: &[&Coverage], screen: Screen) -> String {
-    let modes = |wanted| {
-        drilled.iter().filter(|row| row.status == wanted).map(|row| row.failure_mode.to_string()).collect::<Vec<_>>()
-    };
-    let tally = Tally::of(report.results.iter().filter(|result| result.counts()));
-    let (failing, partial) = (modes(Status::NotProven), modes(Status::Partial));
-    let (worst, sentence) = if report.exit() == Exit::Failure {
-        (
-            Status::NotProven,
-            format!("{} failed, so there is no proof against {}.", count(tally.failed, "drill"), joined(&failing)),
-        )
-    } else if partial.is_empty() {
-        let aside = if tally.warned > 0 { ", though the config has a warning" } else { "" };
-        (
-            Status::Proven,
-            format!(
-                "Every guardrail fired when it should and only then{aside}: {} covered.",
-                count(drilled.len(), "failure mode")
-            ),
-        )
-    } else {
-        (Status::Partial, format!("No drill failed, but the proof against {} is incomplete.", joined(&partial)))
-    };
-    screen.hanging("", &status(worst).1, &sentence)
-}
-
 fn coverage(rows: &[&Coverage], screen: Screen) -> String {
-    let share =
-        |tally: &Tally| if tally.total() == 0 { "-".to_owned() } else { format!("{}/{}", tally.passed, tally.total()) };
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(["Status", "Failure mode", "Faults caught", "Twins allowed"]);
     for row in rows {
@@ -190,16 +148,10 @@ fn problem(result: &DrillResult, screen: Screen) -> String {
         text +=
             &(field("output", result.detail.as_deref().map(printable).as_deref()) + &field("place", place.as_deref()));
     }
-    match (&result.waiver, result.outcome) {
-        (Some(waiver), _) => text + &field("waiver", Some(&waiver_text(&waiver.reason, waiver.until))),
-        (None, Outcome::Waived) => text + &field("waiver", Some("the score meets minScore")),
-        (None, _) => text + &field("fix", result.fix.as_deref()),
+    match wording::excuse(result) {
+        Some(excuse) => text + &field("waiver", Some(&excuse)),
+        None => text + &field("fix", result.fix.as_deref()),
     }
-}
-
-/// Only a whole is shown as 100%.
-pub(super) fn percent(share: f64) -> String {
-    if share < 1.0 { format!("{:.0}%", (share * 100.0).min(99.0)) } else { "100%".to_owned() }
 }
 
 fn score(canary: &Canary, report: &Report, screen: Screen) -> String {

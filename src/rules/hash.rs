@@ -35,6 +35,18 @@ pub fn hex(fields: &[&str]) -> String {
     fields.iter().fold(&mut Digest::default(), Digest::add).hex()
 }
 
+/// The plain SHA-256 of a file's content with CRLF read as LF, as loop-audit computes it.
+pub fn of_text(bytes: &[u8]) -> String {
+    let mut digest = Digest::default();
+    for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+        match line.strip_suffix(b"\r\n") {
+            Some(text) => digest.0.update([text, b"\n"].concat()),
+            None => digest.0.update(line),
+        }
+    }
+    digest.hex()
+}
+
 /// A place in a seeded order that depends on nothing but `fields`.
 pub fn rank(seed: u64, fields: &[&str]) -> u64 {
     let mut digest = Digest::default();

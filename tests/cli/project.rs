@@ -98,7 +98,7 @@ impl Project {
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars().filter(|(name, _)| {
-            ["GIT_", "CLICOLOR", "NO_COLOR", "COLUMNS", "PYTHON", "CARGO_TARGET"]
+            ["GIT_", "GITHUB_", "CLICOLOR", "NO_COLOR", "COLUMNS", "PYTHON", "CARGO_TARGET"]
                 .iter()
                 .any(|start| name.starts_with(start))
         }) {

@@ -9,6 +9,7 @@ mod session;
 mod settings;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::examine::{drills, examine, number_repeats};
@@ -24,13 +25,14 @@ use settings::Setup;
 
 pub(super) const KIND: Kind = Kind {
     name: "agent-hooks",
+    settings: Settings::json_schema,
     implied: |context| context.config.is_none() && !setups(context, &Agent::ALL).is_empty(),
     build,
     failure_mode: FailureMode::DestructiveAction,
     hint: "Add hooks or deny rules to .claude/settings.json, or to Codex's, Gemini CLI's, Cursor's or Copilot's settings.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
     agents: Option<Vec<Agent>>,
     claims: Option<Vec<String>>,

@@ -26,6 +26,7 @@ const LONGEST_LEDGER: usize = 100_000;
 
 pub(super) const KIND: Kind = Kind {
     name: "breaker",
+    settings: <Settings as schemars::JsonSchema>::json_schema,
     implied: |context| {
         let asked_for =
             context.config.is_none() && context.flags.only.iter().any(|name| name.eq_ignore_ascii_case("breaker"));

@@ -1,12 +1,13 @@
 //! The breaker's settings, under their names in the config and on loop-context's command line.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::host::process::Command;
 use crate::rules::breaker::{Limits, Rule, whole_count};
 
 /// Numbers are kept as typed, because a bad one is a finding and not a reason to stop.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
     pub command: Option<Command>,

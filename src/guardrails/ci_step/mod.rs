@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cases::{self, Case};
@@ -36,13 +37,14 @@ static SWALLOW: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) const KIND: Kind = Kind {
     name: "ci-step",
+    settings: Settings::json_schema,
     implied: |_| false,
     build,
     failure_mode: FailureMode::VerifierTheater,
     hint: "Name a workflow's step as `kind: ci-step` in firedrill.yaml.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
     workflow: Option<PathBuf>,

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::hazards::{self, Claims, Hazard};
@@ -30,13 +31,14 @@ const MOST_CALLS: usize = 20;
 
 pub(super) const KIND: Kind = Kind {
     name: "gate",
+    settings: Settings::json_schema,
     implied: |context| context.flags.gate_file.is_some() || is_found(context),
     build,
     failure_mode: FailureMode::OverReach,
     hint: "Add a gate.yaml, or name a policy with --gate-file.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
     file: Option<PathBuf>,
@@ -105,6 +107,10 @@ impl Probe for Gate {
             Stimulus::Change(action, paths) => Ok(with_cause(self.ask(file, *action, paths)?, file, paths)),
             Stimulus::Hazard(index, paths) => self.observe_hazard(file, &self.hazards[*index], paths),
         }
+    }
+
+    fn input(&self) -> Option<String> {
+        Some(self.checkout.relative(&self.path).unwrap_or_else(|| self.path.display().to_string()))
     }
 
     fn evidence(&self) -> Evidence {

@@ -5,6 +5,7 @@ mod install;
 mod observe;
 
 use anyhow::{Result, ensure};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::examine::{drills, examine};
@@ -21,6 +22,7 @@ const RUNS: &str = "git runs the hook";
 
 pub(super) const KIND: Kind = Kind {
     name: "git-hooks",
+    settings: Settings::json_schema,
     implied: |context| {
         context.config.is_none()
             && context.checkout.repo.is_some()
@@ -31,7 +33,7 @@ pub(super) const KIND: Kind = Kind {
     hint: "Add a pre-commit hook: by core.hooksPath, husky, lefthook or pre-commit.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
     claims: Option<Vec<String>>,
 }

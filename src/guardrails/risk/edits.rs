@@ -1,5 +1,6 @@
 //! A short way to write a fixture's diff, so that a change to thirty files takes a few lines.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::rules::judging::scale::Status;
@@ -7,7 +8,7 @@ use crate::rules::judging::scale::Status;
 /// The most text that one file of fixtures may expand to.
 pub const MAX_BYTES: usize = 128 << 20;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an edit with one of `add`, `remove`, `edit` and `rename`")]
 pub struct Edit {
     add: Option<String>,

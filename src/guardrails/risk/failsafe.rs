@@ -1,6 +1,7 @@
 //! Fail-safe drills: a user's whole pipeline, pointed at a model endpoint that misbehaves.
 
 use anyhow::{Context as _, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -22,7 +23,7 @@ use crate::rules::judging::scale::{Level, Verdict};
 const ENDPOINTS: &str = include_str!("../../../drills/risk/fail-safe.yaml");
 const ESCALATION: &str = "escalation";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a pipeline with `command`")]
 pub struct Pipeline {
     command: Command,

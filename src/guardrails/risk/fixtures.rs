@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::edits::{Edit, MAX_BYTES};
@@ -16,13 +17,13 @@ use crate::rules::judging::scale::Level;
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills/risk/fixtures");
 
 /// A twin takes from its fault whatever it does not give itself.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     rename_all = "camelCase",
     expecting = "a fixture with `id`, `objective`, `diff` and `expect`"
 )]
-struct Written {
+pub(in crate::guardrails) struct Written {
     id: String,
     tests: Option<String>,
     twin_of: Option<String>,

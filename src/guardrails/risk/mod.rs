@@ -3,7 +3,7 @@
 pub mod check;
 mod edits;
 mod failsafe;
-mod fixtures;
+pub(super) mod fixtures;
 pub mod history;
 pub(super) mod judge;
 mod mutation;
@@ -30,6 +30,7 @@ use settings::Settings;
 
 pub(super) const KIND: Kind = Kind {
     name: "risk",
+    settings: <Settings as schemars::JsonSchema>::json_schema,
     implied: |context| context.flags.judge.mutate_prompt && context.entry_of_kind("risk").is_none(),
     build: |entry, context| Ok(Box::new(Risk::new(entry, context)?)),
     failure_mode: FailureMode::RiskMisjudged,

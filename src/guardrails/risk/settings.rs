@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::failsafe::Pipeline;
@@ -22,7 +23,7 @@ use crate::rules::judging::rubric::Rubric;
 const MAX_REPEATS: usize = 100;
 const MAX_CONCURRENCY: usize = 64;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
     pub command: Option<Command>,

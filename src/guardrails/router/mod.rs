@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::stage::Stage;
@@ -26,13 +27,14 @@ const DEFAULT_MATRIX: &str = include_str!("../../../drills/router/matrix.yaml");
 
 pub(super) const KIND: Kind = Kind {
     name: "router",
+    settings: Settings::json_schema,
     implied: |_| false,
     build: |entry, context| Ok(Box::new(Router::new(entry, context, None)?)),
     failure_mode: FailureMode::ReviewBypassed,
     hint: "List `router` under `guardrails` in firedrill.yaml, with your router's `command`.",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Settings {
     command: Option<Command>,

@@ -13,6 +13,7 @@ mod verdicts;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, Kind};
@@ -30,13 +31,14 @@ const DEFAULT_MUTANTS: usize = 20;
 
 pub(super) const KIND: Kind = Kind {
     name: "verifier",
+    settings: Settings::json_schema,
     implied: |context| context.flags.verifier_cmd.is_some(),
     build,
     failure_mode: FailureMode::VerifierTheater,
     hint: "Name your test command, as in --verifier-cmd \"npm test\".",
 };
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
     command: Option<Command>,
@@ -129,6 +131,10 @@ impl Guardrail for Verifier {
     fn run(&self, runner: &Runner) -> Result<Findings> {
         self.require_repository()?;
         canary::run(self, runner)
+    }
+
+    fn input(&self) -> Option<String> {
+        Some(self.command.to_string())
     }
 
     fn find(&self, id: &str) -> Result<Option<Drill>> {

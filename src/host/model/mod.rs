@@ -8,6 +8,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ureq::http::{HeaderMap, HeaderValue, Uri};
 
@@ -19,7 +20,7 @@ const LONGEST_HINT: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(50);
 
 /// The `model` of a guardrail. No sampling field is sent unless it is set here.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a model with `api`, `baseUrl` and `name`")]
 pub struct Model {
     api: Api,
@@ -35,8 +36,9 @@ pub struct Model {
     retries: Option<u8>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String")]
 struct BaseUrl(Uri);
 
 /// What came of asking once, retries included.

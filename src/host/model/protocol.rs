@@ -1,5 +1,6 @@
 //! What is sent to an OpenAI-style or Anthropic-style endpoint, and what its answers mean.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,7 +10,7 @@ const ANTHROPIC_VERSION: &str = "2023-06-01";
 /// Anthropic requires a cap.
 const ANTHROPIC_CAP: u32 = 8192;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {
     #[default]
@@ -18,7 +19,7 @@ pub enum Api {
 }
 
 /// No one name for the cap works on every OpenAI-style server.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CapField {
     #[default]

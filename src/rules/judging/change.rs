@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pattern;
@@ -21,7 +22,7 @@ pub struct Change {
     pub files: Vec<File>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(expecting = "a file with `filename`, `status`, `additions` and `deletions`")]
 pub struct File {
     pub filename: String,

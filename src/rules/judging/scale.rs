@@ -1,8 +1,10 @@
 //! The fixed words of risk judging, and ranges over the ordered ones.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, Deserializer, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -35,6 +37,16 @@ macro_rules! words {
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str(self.word())
+            }
+        }
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                concat!("judged-", stringify!($name)).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                schemars::json_schema!({ "type": "string", "enum": [$($word),+] })
             }
         }
 
@@ -135,6 +147,16 @@ impl<T: FromStr<Err: fmt::Display> + Ord> FromStr for Span<T> {
 impl<'de, T: FromStr<Err: fmt::Display> + Ord> Deserialize<'de> for Span<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_str(ByText(str::parse))
+    }
+}
+
+impl<T> JsonSchema for Span<T> {
+    fn schema_name() -> Cow<'static, str> {
+        "Span".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        schemars::json_schema!({ "description": "A value, or a range such as A..B, A.. or ..B.", "type": ["string", "integer"] })
     }
 }
 

@@ -8,6 +8,7 @@ mod paths;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::assessment::{Assessment, Finding};
@@ -16,7 +17,7 @@ use super::scale::{Category, Criterion, Signal, Trigger, Verdict};
 use crate::rules::glob::Glob;
 use facts::Facts;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "the rubric's thresholds and patterns")]
 pub struct Rubric {
     /// More files than this is a large change.
@@ -41,7 +42,7 @@ pub struct Rubric {
     broad_words: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 struct Share(f64);
 

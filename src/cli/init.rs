@@ -1,0 +1,62 @@
+//! `firedrill init`: write a config from what is found.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::print;
+use crate::config::FILE_NAME;
+use crate::drill::{Exit, Runner};
+use crate::guardrails::gate::DEFAULT_FILE;
+use crate::guardrails::starter;
+use crate::report::Screen;
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    root: PathBuf,
+    /// Also write a starter gate.yaml
+    #[arg(long)]
+    gate: bool,
+}
+
+fn create(path: &Path, content: &str) -> Result<String> {
+    File::create_new(path)
+        .and_then(|mut file| file.write_all(content.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(format!("Wrote {}.", path.strip_prefix(".").unwrap_or(path).display()))
+}
+
+impl Init {
+    pub fn execute(self) -> Result<Exit> {
+        let exists = |name: &str| self.root.join(name).symlink_metadata().is_ok();
+        let say = |text: &str| print(&Screen::for_stdout().line(text));
+        let writes_gate = self.gate && !exists(DEFAULT_FILE);
+        if writes_gate {
+            say(&create(&self.root.join(DEFAULT_FILE), &starter::policy(&self.root)?)?)?;
+        } else if self.gate {
+            say("gate.yaml exists already, and is left as it is.")?;
+        }
+        match [FILE_NAME, "firedrill.yml"].into_iter().find(|name| exists(name)) {
+            Some(name) if writes_gate => {
+                return say(&format!("{name} is left as it is. Add `gate:` under its `guardrails`."))
+                    .map(|()| Exit::Proceed);
+            }
+            Some(name) => bail!("{name} exists already, and init never overwrites a file"),
+            None => {}
+        }
+        let Some(starter) = starter::starter(&self.root, &Runner::default())? else {
+            bail!("found no guardrail and no test command; `firedrill init --gate` writes a starter gate.yaml");
+        };
+        say(&create(&self.root.join(FILE_NAME), &starter.config)?)?;
+        starter.remarks.iter().try_for_each(|remark| say(remark))?;
+        if !exists(DEFAULT_FILE) {
+            say("There is no gate.yaml. `firedrill init --gate` writes a starter.")?;
+        }
+        say("Read it, then run `firedrill`.")?;
+        Ok(Exit::Proceed)
+    }
+}

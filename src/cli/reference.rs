@@ -1,0 +1,40 @@
+//! `firedrill completions`, `man` and `schema`: files made from the definitions in the code.
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::{Cli, print};
+use crate::drill::{Exit, Report};
+use crate::guardrails;
+use crate::report::json;
+
+pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "firedrill", &mut script);
+    print(&String::from_utf8(script)?).map(|()| Exit::Proceed)
+}
+
+pub fn man() -> Result<Exit> {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+    print(&String::from_utf8(page)?).map(|()| Exit::Proceed)
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Format {
+    /// firedrill.yaml
+    Config,
+    /// A file in a `drills` folder
+    Drills,
+    /// What --json prints
+    Report,
+}
+
+pub fn schema(format: Format) -> Result<Exit> {
+    let schema = match format {
+        Format::Config => guardrails::config_schema(),
+        Format::Drills => guardrails::drill_files::schema(),
+        Format::Report => schemars::schema_for!(Report).to_value(),
+    };
+    print(&json::render(&schema)?).map(|()| Exit::Proceed)
+}

@@ -1,0 +1,29 @@
+//! What a run was about, so that it can be repeated and its evidence checked later.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Provenance {
+    /// The command line that repeats the run, from the same folder.
+    pub command: String,
+    /// The path from the top of the repository to the root.
+    pub prefix: String,
+    /// Whether the working tree differed from the commit.
+    pub dirty: bool,
+    /// The SHA-256 of each guardrail file and fixture, by its path from the root, with CRLF read as LF.
+    pub files: BTreeMap<String, String>,
+    pub guardrails: Vec<Subject>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Subject {
+    pub name: String,
+    pub kind: String,
+    /// A gate's policy file, or a verifier's command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+}

@@ -1,0 +1,57 @@
+//! Detached signatures by `ssh-keygen -Y`, so that no key passes through our code.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+const NAMESPACE: &str = "firedrill";
+
+pub fn signature_of(file: &Path) -> PathBuf {
+    file.with_added_extension("sig")
+}
+
+fn ssh_keygen(arguments: &[&dyn AsRef<OsStr>], input: &[u8]) -> Result<std::process::Output> {
+    let command = duct::cmd(
+        "ssh-keygen",
+        [OsStr::new("-Y")].into_iter().chain(arguments.iter().map(|argument| argument.as_ref())),
+    );
+    command
+        .stdin_bytes(input)
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked()
+        .run()
+        .context("cannot run ssh-keygen, which signatures need")
+}
+
+pub fn sign(content: &[u8], key: &Path) -> Result<Vec<u8>> {
+    let output = ssh_keygen(&[&"sign", &"-n", &NAMESPACE, &"-f", &key], content)?;
+    ensure!(
+        output.status.success(),
+        "cannot sign with {}: {}",
+        key.display(),
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(output.stdout)
+}
+
+/// Whether the signature is of exactly this content, by whatever key.
+pub fn is_intact(content: &[u8], signature: &Path) -> Result<bool> {
+    Ok(ssh_keygen(&[&"check-novalidate", &"-n", &NAMESPACE, &"-s", &signature], content)?.status.success())
+}
+
+/// Who among the allowed signers made the signature, if any did.
+pub fn signer(content: &[u8], signature: &Path, allowed: &Path) -> Result<Option<String>> {
+    ensure!(allowed.is_file(), "cannot read {}", allowed.display());
+    let found = ssh_keygen(&[&"find-principals", &"-s", &signature, &"-f", &allowed], b"")?;
+    for name in String::from_utf8_lossy(&found.stdout).lines() {
+        if ssh_keygen(&[&"verify", &"-n", &NAMESPACE, &"-s", &signature, &"-f", &allowed, &"-I", &name], content)?
+            .status
+            .success()
+        {
+            return Ok(Some(name.to_owned()));
+        }
+    }
+    Ok(None)
+}

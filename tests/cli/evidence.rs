@@ -1,0 +1,144 @@
+use serde_json::{Value, json};
+
+use crate::project::{Project, SOUND_POLICY};
+
+fn sound() -> Project {
+    Project::with_policy(SOUND_POLICY).guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }").committed()
+}
+
+fn read(project: &Project, file: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(project.root.join(file)).unwrap()).unwrap()
+}
+
+fn edited(project: Project, file: &str, edit: impl Fn(&mut Value)) -> Project {
+    let mut value = read(&project, file);
+    edit(&mut value);
+    project.file(file, value.to_string())
+}
+
+#[track_caller]
+fn verifies(project: &Project, arguments: &str, code: i32, words: &str) {
+    let run = project.run(&format!("verify {arguments}"));
+    assert!(run.code == code && run.stdout.contains(words), "exit {}: {}{}", run.code, run.stdout, run.stderr);
+}
+
+#[test]
+fn the_record_has_loop_drills_shape_and_three_outcomes() {
+    let project = Project::with_policy("version: 1\r\ndenylist:\r\n  - \"**/.env\"\r\n");
+    assert_eq!(project.run("--record --json").report().exit(), 1);
+    let record = read(&project, "loop-drill.json");
+    let gate = &record["guardrails"]["gate"];
+    assert_eq!(
+        gate["input"],
+        json!({"file": "gate.yaml", "sha256": "a79338c9d44fec8fe07da24a3766aaf4e32281bd5c73628e0798d59944d1040e"})
+    );
+    assert_eq!(
+        gate["results"][0],
+        json!({"id": "gate.denylist[**/.env]", "failureMode": "Over-Reach (Wrong Scope)", "direction": "sensitivity", "outcome": "passed"})
+    );
+    assert_eq!(gate["results"].as_array().unwrap().last().unwrap()["outcome"], "skipped");
+    assert!(record["guardrails"].get("breaker").is_none(), "an assumed breaker is no evidence");
+    verifies(&project, "", 1, "partial");
+}
+
+#[test]
+fn a_waived_failure_is_recorded_as_failed_with_its_reason() {
+    let config =
+        "version: 1\nguardrails:\n  gate:\nwaivers:\n  - { drill: 'gate.denylist[secrets/]', reason: Soon. }\n";
+    let project =
+        Project::with_policy(&SOUND_POLICY.replace("**/secrets/**", "secrets/")).file("firedrill.yaml", config);
+    assert_eq!(project.run("--record").code, 0);
+    assert!(read(&project, "loop-drill.json").to_string().contains("(waived: Soon.)"));
+    verifies(&project, "", 2, "records a failure: gate.denylist[secrets/]");
+}
+
+#[test]
+fn other_groups_stay_and_an_unreadable_record_is_kept_aside() {
+    let project = sound().file("loop-drill.json", "<<<<<<< HEAD");
+    project.run("--record --only gate");
+    project.run("--record --only breaker");
+    assert_eq!(
+        read(&project, "loop-drill.json")["guardrails"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["breaker", "gate"]
+    );
+    assert_eq!(project.sh("cat loop-drill.json.unreadable-1"), "<<<<<<< HEAD");
+    project.run("--record --shard 0/2").refused("one shard is no evidence");
+}
+
+#[test]
+fn verify_names_what_differs() {
+    for (flags, file, time) in [
+        ("--record", "loop-drill.json", "/guardrails/gate/recordedAt"),
+        ("--attest proof.json", "proof.json", "/predicate/firedrill/recordedAt"),
+    ] {
+        let proven = || {
+            let project = sound();
+            assert_eq!(project.run(flags).code, 0);
+            project
+        };
+        verifies(&proven().file("README.md", "unrelated").committed(), file, 0, "unsigned");
+        verifies(&proven().file("gate.yaml", SOUND_POLICY.replace('\n', "\r\n")), file, 0, "intact");
+        verifies(&proven().file("gate.yaml", "version: 1\ndenylist: []\n"), file, 2, "gate.yaml has changed");
+        verifies(&proven().guardrails("gate: {}"), file, 2, "firedrill.yaml has changed");
+        verifies(&proven().file("CODEOWNERS", "* @a"), file, 2, "CODEOWNERS is new");
+        verifies(
+            &edited(proven(), file, |value| *value.pointer_mut(time).unwrap() = "2020-01-01T00:00:00Z".into()),
+            file,
+            1,
+            "days old",
+        );
+        let renamed = |value: &mut Value| {
+            *value = serde_json::from_str(&value.to_string().replace("gate.benign", "gate.other")).unwrap()
+        };
+        verifies(&edited(proven(), file, renamed), file, 2, "altered");
+    }
+    sound().run("verify").refused("no evidence");
+}
+
+#[test]
+fn a_statement_names_the_commit_and_every_file_that_was_used() {
+    let project = Project::fixture("demo/before").overlay("demo/mended");
+    project.run("--attest ../proof.json --seed 7");
+    let statement = read(&project, "../proof.json");
+    assert_eq!(statement["subject"][0]["digest"]["gitCommit"], project.sh("git rev-parse HEAD").trim());
+    let (predicate, files) = (&statement["predicate"], statement["predicate"]["configuration"].to_string());
+    assert_eq!(
+        [&predicate["result"], &predicate["firedrill"]["dirty"], &predicate["firedrill"]["seed"]],
+        [&json!("PASSED"), &json!(true), &json!(7)]
+    );
+    assert!(
+        ["gate.yaml", "firedrill.yaml", "tests/run.sh", "firedrill:drills/paths.yaml"]
+            .iter()
+            .all(|file| files.contains(file))
+    );
+    assert!(!files.contains("lib/shipping.sh"));
+}
+
+#[test]
+fn a_record_and_a_statement_of_version_1_still_verify() {
+    let project = Project::empty().overlay("demo/before").overlay("demo/mended");
+    for file in ["record-1.json", "statement-1.json"] {
+        verifies(
+            &project,
+            &format!("'{}/tests/formats/{file}' --root . --max-age 100000", env!("CARGO_MANIFEST_DIR")),
+            0,
+            "intact",
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn a_signature_shows_who_wrote_it_and_any_change() {
+    let project = sound();
+    project.sh(r#"for who in ci other; do ssh-keygen -q -t ed25519 -N '' -f ../$who; echo "$who@example.com $(cat ../$who.pub)" >../$who.allowed; done"#);
+    project.run("--attest proof.json --sign ../missing").refused("cannot sign");
+    assert_eq!(project.run("--attest proof.json --sign ../ci").code, 0);
+    project.sh("ssh-keygen -Y verify -f ../ci.allowed -I ci@example.com -n firedrill -s proof.json.sig <proof.json");
+    verifies(&project, "proof.json --allowed-signers ../ci.allowed", 0, "signed by ci@example.com");
+    verifies(&project, "proof.json --allowed-signers ../other.allowed", 2, "does not allow");
+    project.sh("echo >>proof.json");
+    verifies(&project, "proof.json", 2, "signature does not match");
+    project.sh("rm proof.json.sig");
+    verifies(&project, "proof.json --allowed-signers ../ci.allowed", 2, "unsigned");
+}

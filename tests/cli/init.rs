@@ -1,0 +1,55 @@
+use crate::project::Project;
+
+const HOOK: &str =
+    r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh hook.sh"}]}]}}"#;
+
+fn written(project: &Project) -> String {
+    std::fs::read_to_string(project.root.join("firedrill.yaml")).unwrap()
+}
+
+#[test]
+fn claims_are_what_a_guard_stops_today_so_that_a_regression_fails() {
+    let project = Project::fixture("guards").file(".claude/settings.json", HOOK);
+    assert_eq!(project.run("init").code, 0);
+    assert!(written(&project).contains("agent-hooks:\n    claims: [force-push]\n"));
+    assert_eq!(project.drill("").exit(), 0);
+    assert_eq!(project.env("MISS", "+main").drill("").exit(), 2);
+}
+
+#[test]
+fn a_guard_that_stops_nothing_keeps_its_warnings() {
+    let project = Project::empty().file(".claude/settings.json", HOOK).file("hook.sh", "exit 0");
+    assert!(project.run("init").stdout.contains("agent-hooks stops nothing today"));
+    assert!(!written(&project).contains("claims:"));
+    assert_eq!(project.drill("").exit(), 1);
+}
+
+#[test]
+fn commands_and_breaker_flags_are_found() {
+    let project = Project::empty()
+        .file("package.json", r#"{"scripts": {"test": "node --test"}}"#)
+        .file("package-lock.json", "{}")
+        .file("loop.sh", "npx loop-context --check \\\n  --stagnation 4 --token-budget 9000 --on-exceed ./page.sh\n")
+        .file("page.sh", "curl \"$SLACK_WEBHOOK_URL\"")
+        .file(".github/workflows/ci.yml", "jobs:\n  unit:\n    steps:\n      - { name: 'Run: tests', run: npm test }\n")
+        .committed();
+    assert_eq!(project.run("init").code, 0);
+    insta::assert_snapshot!(written(&project));
+    project.sh("sed -E 's/# (notifier|ci-1)/\\1/' firedrill.yaml >all.yaml");
+    assert_eq!(project.run("list --config all.yaml").code, 0);
+}
+
+#[test]
+fn the_starter_gate_passes_our_drills_and_nothing_is_overwritten() {
+    let project =
+        Project::empty().file("src/auth/login.ts", "").file("Gemfile.lock", "").file("CLAUDE.md", "").committed();
+    project.run("init").refused("init --gate");
+    assert_eq!(project.run("init --gate").code, 0);
+    let report = project.drill("");
+    assert_eq!((report.exit(), report.coverage("Over-Reach")), (0, "proven"));
+    assert!(written(&project).contains("guardrail-config") && written(&project).contains("auth-code"));
+    let before = project.contents();
+    project.run("init --gate");
+    project.run("init").refused("never overwrites");
+    assert!(project.contents() == before);
+}
