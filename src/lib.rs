@@ -11,6 +11,7 @@ mod drill;
 mod evidence;
 mod guardrails;
 mod host;
+mod inspect;
 mod mutate;
 mod report;
 mod rules;

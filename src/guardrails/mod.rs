@@ -21,6 +21,7 @@ pub mod router;
 mod selection;
 mod stage;
 pub mod starter;
+mod test_files;
 mod verifier;
 
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::{Context, KINDS, Kind, inputs};
+use super::{Context, KINDS, Kind, inputs, test_files};
 use crate::config::{self, Config, Entry, Flags};
 use crate::drill::provenance::{Provenance, Subject};
 use crate::drill::{
@@ -104,6 +104,7 @@ impl Selection {
         for (_, guardrail) in &self.guardrails {
             findings.extend(guardrail.run(runner)?);
         }
+        test_files::cite_beside_survivors(checkout, &mut findings.results)?;
         findings.results.extend(self.absent.iter().map(|kind| stand_in(kind)));
         for waiver in self.waivers() {
             let is_known = self.left_out.iter().any(|name| name == guardrail_of(&waiver.drill))

@@ -10,11 +10,11 @@ mod operators;
 pub mod probes;
 mod sample;
 mod source;
-mod syntax;
+pub mod syntax;
 
 pub use languages::{Inclusion, Language};
 pub use sample::{Order, rank_files};
-pub use source::{Mutant, Source};
+pub use source::{Mutant, Source, parse};
 
 #[cfg(test)]
 mod tests;

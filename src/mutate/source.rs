@@ -69,7 +69,7 @@ struct Scope<'a> {
     depth: usize,
 }
 
-fn parse(language: &Language, bytes: &[u8]) -> Option<Tree> {
+pub fn parse(language: &Language, bytes: &[u8]) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&(language.grammar)?()).ok()?;
     parser.parse(bytes, None)

@@ -26,5 +26,6 @@ mod pull_requests;
 mod real_tools;
 mod repositories;
 mod samples;
+mod test_quality;
 mod toolchains;
 mod traps;

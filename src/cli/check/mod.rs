@@ -4,6 +4,7 @@ mod breaker;
 mod gate;
 mod risk;
 mod route;
+mod tests;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -22,6 +23,8 @@ pub enum Check {
     Risk(risk::CheckRisk),
     /// Choose a review from scorer and risk comments: exit 0 for hitl-light, 2 for hitl-full
     Route(route::CheckRoute),
+    /// Look for tests that cannot fail: exit 0 for none, 1 for some, 2 for a score under 60
+    Tests(tests::CheckTests),
 }
 
 impl Check {
@@ -31,6 +34,7 @@ impl Check {
             Self::Breaker(check) => check.execute(),
             Self::Risk(check) => check.execute(),
             Self::Route(check) => check.execute(),
+            Self::Tests(check) => check.execute(),
         }
     }
 }

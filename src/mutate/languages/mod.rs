@@ -65,7 +65,7 @@ pub struct Language {
     /// Whether code outside functions is run like any other.
     pub(super) runs_top_level: bool,
 
-    pub(super) functions: Kinds,
+    pub functions: Kinds,
     /// Nodes whose children are statements.
     pub(super) blocks: Kinds,
     /// Nodes with an operator between operands.

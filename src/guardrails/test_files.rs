@@ -1,0 +1,94 @@
+//! Finding the tests of a source file, and citing their flaws beside the mutants that they let live.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use crate::config::text::Text;
+use crate::drill::DrillResult;
+use crate::drill::canary::Status;
+use crate::host::checkout::Checkout;
+use crate::inspect::quality::{Flaw, Quality};
+use crate::inspect::{Subject, Suite};
+use crate::mutate::Language;
+use crate::mutate::classify::{self, TESTS};
+use crate::rules::spelling::some_of;
+
+/// Files that are imported by their folder's name, or their package's.
+const ENTRY_POINTS: [&str; 4] = ["index", "__init__", "lib", "mod"];
+/// The most test files that are parsed for one source file.
+const MOST_FILES: usize = 50;
+
+pub struct TestFile {
+    pub path: String,
+    pub text: String,
+}
+
+fn read(checkout: &Checkout, path: &str) -> Option<String> {
+    let file = Some(checkout.root.join(path)).filter(|file| file.symlink_metadata().is_ok_and(|it| it.is_file()))?;
+    Some(Text::read(&file, path, 1).ok()?.content)
+}
+
+/// TypeScript is often tested from JavaScript, and the other way round.
+fn family(path: &str) -> Option<&'static str> {
+    Language::by_extension(path)
+        .map(|language| if language.name == "typescript" { "javascript" } else { language.name })
+}
+
+fn stem(path: &str) -> &str {
+    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or(path)
+}
+
+/// The test files in a source file's language, those that are named after it first.
+pub fn in_language_of(checkout: &Checkout, source: &str) -> Result<impl Iterator<Item = TestFile>> {
+    let mut paths: Vec<&String> = checkout.files()?.iter().collect();
+    paths.retain(|path| family(path) == family(source) && classify::by_path(path) == Some(TESTS));
+    let shared_start = |path: &str| path.split('/').zip(source.split('/')).take_while(|(a, b)| a == b).count();
+    paths.sort_by_cached_key(|path| (!stem(path).contains(stem(source)), std::cmp::Reverse(shared_start(path))));
+    Ok(paths.into_iter().filter_map(|path| Some(TestFile { path: path.clone(), text: read(checkout, path)? })))
+}
+
+impl TestFile {
+    pub fn may_test(&self, source: &str) -> bool {
+        ENTRY_POINTS.contains(&stem(source)) || self.text.contains(stem(source).trim_start_matches('_'))
+    }
+}
+
+/// What `check tests` finds in the tests of a source file, the most telling first.
+fn flaws(checkout: &Checkout, source: &str) -> Result<Vec<String>> {
+    let text = read(checkout, source).unwrap_or_default();
+    let Ok(subject) = Subject::parse(&checkout.root.join(source).to_string_lossy(), &text) else {
+        return Ok(Vec::new());
+    };
+    let mut found = Vec::new();
+    if let Some(own) = Suite::parse(source, &text).ok().filter(|suite| !suite.tests.is_empty()) {
+        found.push((source.to_owned(), Quality::of(&own, None)));
+    }
+    for file in in_language_of(checkout, source)?.take(MOST_FILES).filter(|file| file.may_test(source)) {
+        let suite = Suite::parse(&file.path, &file.text).ok().filter(|suite| subject.is_imported_by(suite));
+        // A file of helpers holds no test, and that is no flaw.
+        let suite = suite.filter(|suite| !suite.tests.is_empty() || suite.assertions().next().is_some());
+        found.extend(suite.map(|suite| (file.path, Quality::of(&suite, Some(&subject)))));
+    }
+    let mut flaws: Vec<(Flaw, String)> = Vec::new();
+    for (path, quality) in found {
+        flaws.extend(quality.issues.iter().map(|it| (it.flaw, format!("{} at {path}:{}", it.flaw, it.line))));
+    }
+    flaws.sort_by_key(|(flaw, _)| *flaw);
+    Ok(flaws.into_iter().map(|(_, words)| words).collect())
+}
+
+pub fn cite_beside_survivors(checkout: &Checkout, results: &mut [DrillResult]) -> Result<()> {
+    let mut known: HashMap<String, Vec<String>> = HashMap::new();
+    for result in results {
+        let Some(mutant) = result.mutant.as_ref().filter(|mutant| mutant.status == Status::Survived) else { continue };
+        if !known.contains_key(&mutant.file) {
+            known.insert(mutant.file.clone(), flaws(checkout, &mutant.file)?);
+        }
+        if let Some(flaws) = known.get(&mutant.file).filter(|flaws| !flaws.is_empty()) {
+            let earlier = result.detail.take().map(|detail| detail + "\n").unwrap_or_default();
+            result.detail = Some(format!("{earlier}`check tests` on this file's tests: {}", some_of(flaws, 3)));
+        }
+    }
+    Ok(())
+}

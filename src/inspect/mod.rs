@@ -1,0 +1,13 @@
+//! What syntax trees say about tests, and about the code that they test. Nothing here touches a file.
+
+mod dialects;
+pub mod quality;
+mod subject;
+mod suite;
+mod tokens;
+
+pub use subject::Subject;
+pub use suite::{Suite, Unreadable};
+
+#[cfg(test)]
+mod tests;
