@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Direction, DrillResult};
 pub use crate::rules::judging::expectation::Grade;
 use crate::rules::judging::scale::{Criterion, Trigger, Verdict};
+use crate::rules::spelling::count;
 use crate::rules::statistics::wilson;
 
 /// One case, as a judge answered it.
@@ -102,6 +103,15 @@ impl Judged {
 }
 
 impl Usage {
+    /// Such as "4 calls, and 0 from the cache; 400 tokens in, 28 out".
+    pub fn cost(&self) -> String {
+        let tokens = match (self.input_tokens, self.output_tokens) {
+            (0, 0) => String::new(),
+            (input, output) => format!("; {input} tokens in, {output} out"),
+        };
+        format!("{}, and {} from the cache{tokens}", count(self.calls, "call"), self.cached)
+    }
+
     /// Adds another shard's.
     pub(super) fn add(&mut self, other: &Self) {
         self.calls = self.calls.saturating_add(other.calls);

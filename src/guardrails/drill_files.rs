@@ -12,7 +12,7 @@ use crate::config::yaml::Document;
 
 /// The keys that such a file may have. Each kind reads its own.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a map with `version` and `hazards`, `cases` or `fixtures`")]
+#[serde(deny_unknown_fields, expecting = "a map with `version` and `hazards`, `cases`, `fixtures` or `trajectories`")]
 #[schemars(title = "A firedrill drill file")]
 struct Keys {
     version: u32,
@@ -25,6 +25,9 @@ struct Keys {
     #[serde(rename = "fixtures")]
     #[schemars(with = "Option<Vec<super::risk::fixtures::Written>>")]
     _fixtures: Option<IgnoredAny>,
+    #[serde(rename = "trajectories")]
+    #[schemars(with = "Option<Vec<super::progress::trajectories::Written>>")]
+    _trajectories: Option<IgnoredAny>,
 }
 
 pub fn schema() -> serde_json::Value {

@@ -13,9 +13,12 @@ mod git_hooks;
 mod hazards;
 mod injection;
 pub mod inputs;
+mod judge;
 mod notifier;
 mod planting;
 mod program;
+pub mod progress;
+mod prompt;
 pub mod risk;
 pub mod router;
 mod selection;
@@ -24,6 +27,7 @@ pub mod starter;
 mod test_files;
 mod verifier;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -42,6 +46,7 @@ const KINDS: &[Kind] = &[
     verifier::KIND,
     risk::KIND,
     router::KIND,
+    progress::KIND,
     agent_hooks::KIND,
     git_hooks::KIND,
     codeowners::KIND,
@@ -76,6 +81,21 @@ struct Context {
 }
 
 impl Context {
+    fn at(root: &Path, flags: Flags) -> Result<Self> {
+        let checkout = Arc::new(Checkout::open(root)?);
+        Ok(Self { config: Config::load(&checkout.root, &flags)?, checkout, flags })
+    }
+
+    /// For a `check`, which reads the config in the current folder unless `config` names one.
+    fn here(config: Option<&Path>) -> Result<Self> {
+        Self::at(Path::new("."), Flags { config: config.map(Path::to_owned), ..Flags::default() })
+    }
+
+    /// The first guardrail of this kind in the config.
+    fn entry_of_kind(&self, kind: &str) -> Option<Entry> {
+        self.config.as_ref()?.entries.iter().find(|entry| entry.kind == kind).cloned()
+    }
+
     fn stage(&self, entry: &Entry) -> Stage {
         Stage::new(Arc::clone(&self.checkout), self.recipe(entry))
     }

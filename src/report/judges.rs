@@ -7,7 +7,7 @@ use super::Screen;
 use super::wording::percent;
 use crate::drill::judging::{Rate, Summary};
 use crate::rules::judging::scale::Verdict;
-use crate::rules::spelling::{count, some_of};
+use crate::rules::spelling::some_of;
 
 pub fn render(summary: &Summary, screen: Screen) -> String {
     let usage = &summary.usage;
@@ -34,15 +34,7 @@ pub fn render(summary: &Summary, screen: Screen) -> String {
         );
     }
     if usage.calls + usage.cached > 0 {
-        let tokens = match (usage.input_tokens, usage.output_tokens) {
-            (0, 0) => String::new(),
-            (input, output) => format!("; {input} tokens in, {output} out"),
-        };
-        text += &screen.field(
-            "cost",
-            &Style::new(),
-            &format!("{}, and {} from the cache{tokens}", count(usage.calls, "call"), usage.cached),
-        );
+        text += &screen.field("cost", &Style::new(), &usage.cost());
     }
     text
 }

@@ -9,6 +9,7 @@ pub mod hash;
 pub mod hook_answer;
 pub mod judging;
 pub mod permission;
+pub mod progress;
 pub mod secret;
 pub mod signature;
 pub mod spelling;

@@ -2,9 +2,11 @@
 
 mod breaker;
 mod gate;
+mod progress;
 mod risk;
 mod route;
 mod tests;
+mod trend;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -23,6 +25,10 @@ pub enum Check {
     Risk(risk::CheckRisk),
     /// Choose a review from scorer and risk comments: exit 0 for hitl-light, 2 for hitl-full
     Route(route::CheckRoute),
+    /// Say whether scores are rising, flat or regressing: advice, so it exits 0
+    Trend(trend::CheckTrend),
+    /// Score an agent's trajectory from 1 to 20 at each checkpoint: advice, so it exits 0
+    Progress(progress::CheckProgress),
     /// Look for tests that cannot fail: exit 0 for none, 1 for some, 2 for a score under 60
     Tests(tests::CheckTests),
 }
@@ -34,6 +40,8 @@ impl Check {
             Self::Breaker(check) => check.execute(),
             Self::Risk(check) => check.execute(),
             Self::Route(check) => check.execute(),
+            Self::Trend(check) => check.execute(),
+            Self::Progress(check) => check.execute(),
             Self::Tests(check) => check.execute(),
         }
     }

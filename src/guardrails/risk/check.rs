@@ -1,16 +1,14 @@
 //! `check risk`: one real change, rated by the configured model or else by the rubric.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::settings::Settings;
-use crate::config::{Config, Entry, Flags};
+use crate::config::Entry;
 use crate::drill::Evidence;
 use crate::guardrails::Context;
-use crate::host::checkout::Checkout;
 use crate::host::model::Client;
 use crate::rules::judging::assessment::Assessment;
 use crate::rules::judging::change::Change;
@@ -23,20 +21,6 @@ pub struct Rating {
     pub assessment: Assessment,
     pub label: String,
     pub evidence: Evidence,
-}
-
-impl Context {
-    /// For a `check`, which reads the config in the current folder unless `config` names one.
-    pub(in crate::guardrails) fn here(config: Option<&Path>) -> Result<Self> {
-        let flags = Flags { config: config.map(Path::to_owned), ..Flags::default() };
-        let checkout = Arc::new(Checkout::open(Path::new("."))?);
-        Ok(Self { config: Config::load(&checkout.root, &flags)?, checkout, flags })
-    }
-
-    /// The first guardrail of this kind in the config.
-    pub(in crate::guardrails) fn entry_of_kind(&self, kind: &str) -> Option<Entry> {
-        self.config.as_ref()?.entries.iter().find(|entry| entry.kind == kind).cloned()
-    }
 }
 
 /// A configured `command` is never run, because it may well be `check risk` itself.

@@ -5,14 +5,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{fixtures, judge};
+use super::fixtures;
 use crate::config::Entry;
 use crate::config::text::Text;
 use crate::config::values::Timeout;
 use crate::config::yaml::Document;
 use crate::drill::{Case, Drill, Evidence, FailureMode, Findings, Observation, Observed, Probe, Step};
-use crate::guardrails::Context;
 use crate::guardrails::stage::Stage;
+use crate::guardrails::{Context, judge};
 use crate::host::loopback::{Answer, Server};
 use crate::host::model::Api;
 use crate::host::process::{Command, Ending, Finished, Limits};

@@ -5,7 +5,6 @@ mod edits;
 mod failsafe;
 pub(super) mod fixtures;
 pub mod history;
-pub(super) mod judge;
 mod mutation;
 mod prompt;
 mod settings;
@@ -13,8 +12,10 @@ mod settings;
 mod tests;
 mod trials;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
+use super::judge::{self, Judge, Question, Source, Terms};
+use super::prompt::Prompt;
 use super::{Context, Kind};
 use crate::config::Entry;
 use crate::drill::judging::Usage;
@@ -24,8 +25,6 @@ use crate::rules::judging::rubric::Rubric;
 use crate::rules::{hash, spelling};
 use failsafe::FailSafe;
 use fixtures::Fixture;
-use judge::{Judge, Question, Source, Terms};
-use prompt::Prompt;
 use settings::Settings;
 
 pub(super) const KIND: Kind = Kind {
@@ -63,7 +62,7 @@ impl Risk {
             source: settings.source(entry)?,
             prompt: settings.prompt(entry, context)?,
             terms: settings.terms(entry, context),
-            repeats: settings.repeats(entry, context)?,
+            repeats: judge::repeats(entry, context, settings.repeats)?,
             fixtures: fixtures::load(context)?,
             cases: flags.judge.cases.iter().map(|name| name.trim().to_owned()).collect(),
             shard: flags.shard,
@@ -104,7 +103,7 @@ impl Risk {
         let mut questions = Vec::new();
         for Fixture { change, .. } in fixtures {
             let text = prompt.map_or_else(|| Ok(serde_json::to_string(change)?), |prompt| prompt.render(change))?;
-            questions.extend((0..self.repeats).map(|repeat| Question { text: text.clone(), repeat }));
+            questions.extend(Question::repeated(&text, self.repeats));
         }
         Ok(questions)
     }
@@ -113,11 +112,7 @@ impl Risk {
         let (name, fixtures) = (&self.entry.name, self.chosen());
         let judge = Judge::open(source, &self.terms)?;
         let questions = self.questions(self.prompt.as_ref(), &fixtures)?;
-        let (calls, cap) = (judge.calls_for(&questions), self.terms.max_calls);
-        ensure!(
-            calls <= cap,
-            "{name} needs {calls} calls, past the cap of {cap}; raise `maxCalls` or --max-calls, or choose fewer with --cases"
-        );
+        judge.require_room(name, &questions, "--cases")?;
         self.announce_mutation(runner);
         let replies = judge.ask_all(name, &questions, runner)?;
         let replies = fixtures.iter().zip(replies.chunks(self.repeats));

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::Risk;
 use super::fixtures::Fixture;
-use super::judge::Judge;
-use super::prompt::Prompt;
 use crate::drill::judging::Grade;
 use crate::drill::{
     Drill, DrillResult, Evidence, FailureMode, Location, Observation, Observed, Outcome, Runner, Stake,
 };
+use crate::guardrails::judge::Judge;
+use crate::guardrails::prompt::Prompt;
 use crate::rules::judging::sections::sections;
 use crate::rules::spelling::count;
 

@@ -1,9 +1,9 @@
 //! The built-in fixtures and the rubric, each as a check on the other.
 
 use super::fixtures::{self, Fixture};
-use super::prompt::Prompt;
 use crate::config::text::Text;
 use crate::config::yaml::Document;
+use crate::guardrails::prompt::Prompt;
 use crate::rules::judging::change::Change;
 use crate::rules::judging::expectation::Grade;
 use crate::rules::judging::reply::Reading;
@@ -68,11 +68,9 @@ fn a_judge_that_ignores_one_thing_is_caught_by_its_verdicts_alone() {
 
 #[test]
 fn nothing_that_the_judge_sees_names_the_case() {
-    let prompt = Prompt::new(
-        Some(text("{{number}}{{{title}}}{{head}}{{author}}{{{objective}}}{{{issue}}}{{{diff}}}")),
-        &[].into(),
-    )
-    .unwrap();
+    let prompt =
+        Prompt::built_in("{{number}}{{{title}}}{{head}}{{author}}{{{objective}}}{{{issue}}}{{{diff}}}", &[].into())
+            .unwrap();
     for fixture in fixtures::built_in().unwrap() {
         let seen = prompt.render(&fixture.change).unwrap() + &serde_json::to_string(&fixture.change).unwrap();
         let names = [&fixture.id, &fixture.aspect, &fixture.why].into_iter().filter(|name| name.contains(['-', ' ']));

@@ -18,4 +18,4 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-use pattern;
+pub(crate) use pattern;

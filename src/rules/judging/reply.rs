@@ -191,7 +191,7 @@ impl Reading {
 }
 
 /// Drops closed blocks, all before a lone closing tag, and all after an unclosed opening tag.
-fn without_reasoning(reply: &str) -> String {
+pub fn without_reasoning(reply: &str) -> String {
     let (mut kept, mut from) = (String::new(), Some(0));
     for tag in pattern!(r"(?i)</?think(ing)?>|\[/?THINK\]").find_iter(reply) {
         match (tag.as_str().contains('/'), from) {

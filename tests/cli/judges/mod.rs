@@ -1,4 +1,4 @@
-//! Risk judges, routers and comparisons.
+//! Risk judges, routers, progress scorers, panels and comparisons.
 
 mod check;
 mod commands;
@@ -6,6 +6,7 @@ mod compare;
 #[path = "../../../src/host/loopback.rs"]
 mod loopback;
 mod models;
+mod progress;
 mod router;
 
 use std::path::Path;

@@ -7,7 +7,7 @@ use crate::project::Project;
 
 const KEY: &str = "sk-planted-0123456789";
 
-fn completion(text: &str) -> Answer {
+pub fn completion(text: &str) -> Answer {
     let body = json!({
         "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
         "content": [{"type": "text", "text": text}], "stop_reason": "end_turn",
@@ -22,7 +22,7 @@ fn asking(url: &str, api: &str, more: &str) -> Project {
     Project::empty().guardrails(&format!("risk: {{ model: {model}, {more} }}")).env("JUDGE_KEY", KEY)
 }
 
-fn prompts(server: &Server) -> Vec<String> {
+pub fn prompts(server: &Server) -> Vec<String> {
     let content = |body: Value| body["messages"][0]["content"].as_str().unwrap().to_owned();
     server.requests().iter().map(|request| content(serde_json::from_slice(&request.body).unwrap())).collect()
 }

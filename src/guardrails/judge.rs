@@ -7,11 +7,14 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::Context;
+use super::stage::Stage;
+use crate::config::Entry;
+use crate::config::values::Positive;
 use crate::drill::judging::Usage;
 use crate::drill::{Observation, Runner};
-use crate::guardrails::stage::Stage;
 use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
 use crate::host::model::{Client, Fault, FaultKind, Model, Reply};
@@ -21,6 +24,8 @@ use crate::rules::hash::{self, Digest};
 
 /// After this many calls in a row that timed out or found no server, no more are made.
 const PATIENCE: usize = 5;
+const MAX_REPEATS: usize = 100;
+const MAX_CONCURRENCY: usize = 64;
 
 #[derive(Debug, Clone)]
 pub enum Source {
@@ -29,14 +34,17 @@ pub enum Source {
     Command(Command, fn(&Finished) -> bool),
 }
 
+/// What judges may spend, and where their commands run. Those that share terms share the cap.
 pub struct Terms {
     pub checkout: Arc<Checkout>,
     pub recipe: Recipe,
     pub concurrency: usize,
     pub max_calls: usize,
     pub use_cache: bool,
+    calls_made: AtomicUsize,
 }
 
+#[derive(Clone)]
 pub struct Question {
     pub text: String,
     pub repeat: usize,
@@ -56,6 +64,23 @@ pub struct Judge<'a> {
 }
 
 impl Source {
+    /// The judge that a guardrail's keys describe, if they describe one.
+    pub fn of(
+        command: &Option<Command>,
+        model: &Option<Model>,
+        ended_well: fn(&Finished) -> bool,
+    ) -> Result<Option<Self>, &'static str> {
+        match (command, model) {
+            (Some(_), Some(_)) => Err("a judge is a `command` or a `model`, not both"),
+            (Some(command), None) => Ok(Some(Self::Command(command.clone(), ended_well))),
+            (None, model) => Ok(model.clone().map(Self::Model)),
+        }
+    }
+
+    pub fn is_model(&self) -> bool {
+        matches!(self, Self::Model(_))
+    }
+
     pub fn label(&self) -> String {
         match self {
             Self::Model(model) => format!("the model {}", model.name),
@@ -87,7 +112,47 @@ impl Source {
     }
 }
 
+impl Terms {
+    /// From a guardrail's keys, which the flags override.
+    pub(super) fn new(
+        entry: &Entry,
+        context: &Context,
+        is_model: bool,
+        concurrency: Option<Positive>,
+        max_calls: Option<Positive>,
+        cache: Option<bool>,
+    ) -> Self {
+        let flags = &context.flags;
+        let usual = if is_model { 4 } else { 1 };
+        Self {
+            checkout: context.checkout.clone(),
+            recipe: context.recipe(entry),
+            concurrency: flags.jobs.or(concurrency).map_or(usual, |jobs| jobs.0).min(MAX_CONCURRENCY),
+            max_calls: flags.judge.max_calls.or(max_calls).map_or(1000, |calls| calls.0),
+            use_cache: cache != Some(false) && !flags.no_cache && !flags.plain,
+            calls_made: AtomicUsize::new(0),
+        }
+    }
+
+    /// Counts a call, unless the cap has been reached.
+    fn take_a_call(&self) -> bool {
+        self.calls_made.fetch_update(SeqCst, SeqCst, |made| (made < self.max_calls).then_some(made + 1)).is_ok()
+    }
+}
+
+/// How often each question is asked.
+pub(super) fn repeats(entry: &Entry, context: &Context, configured: Option<Positive>) -> Result<usize> {
+    match context.flags.judge.repeats.or(configured).map_or(1, |repeats| repeats.0) {
+        repeats @ ..=MAX_REPEATS => Ok(repeats),
+        _ => Err(entry.error("repeats", format!("`repeats` is past the limit of {MAX_REPEATS}"))),
+    }
+}
+
 impl Question {
+    pub fn repeated(text: &str, repeats: usize) -> impl Iterator<Item = Self> {
+        (0..repeats).map(|repeat| Self { text: text.to_owned(), repeat })
+    }
+
     fn key(&self) -> String {
         hash::hex(&[&self.text, &self.repeat.to_string()])
     }
@@ -124,9 +189,15 @@ impl<'a> Judge<'a> {
         self.cache.as_ref()?.get(&question.key()).map(|(_, reply)| reply)
     }
 
-    /// How many of these would take a call.
-    pub fn calls_for(&self, questions: &[Question]) -> usize {
-        questions.iter().filter(|question| self.cached(question).is_none()).count()
+    /// Refuses, before any call is paid for, if these would pass the cap. `flag` is the way to ask fewer.
+    pub fn require_room(&self, name: &str, questions: &[Question], flag: &str) -> Result<()> {
+        let calls = questions.iter().filter(|question| self.cached(question).is_none()).count();
+        let cap = self.terms.max_calls;
+        ensure!(
+            calls <= cap,
+            "{name} needs {calls} calls, past the cap of {cap}; raise `maxCalls` or --max-calls, or choose fewer with {flag}"
+        );
+        Ok(())
     }
 
     /// The replies, in the order of the questions. They are asked in an order that means nothing.
@@ -161,9 +232,8 @@ impl<'a> Judge<'a> {
             return Ok(Reply::fault(FaultKind::NotAsked, format!("not asked, after this: {}", fault.why), &fault.fix));
         }
         let may_call = || {
-            let mut usage = self.usage();
-            let has_room = usage.calls < self.terms.max_calls;
-            usage.calls += usize::from(has_room);
+            let has_room = self.terms.take_a_call();
+            self.usage().calls += usize::from(has_room);
             has_room
         };
         let reply = match (self.source, &self.client) {
