@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::print;
-use crate::config::Flags;
 use crate::config::text::Text;
+use crate::config::{Flags, saved};
 use crate::drill::compare::Comparison;
 use crate::drill::{Exit, Report, Runner};
 use crate::guardrails::Selection;
@@ -42,7 +42,7 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self) -> Result<Exit> {
         let to_stdout = self.markdown.as_deref() == Some(Path::new("-"));
-        let read = |path: &Path| json::read(&Text::read_argument(path)?);
+        let read = |path: &Path| saved::report(&Text::read_argument(path)?);
         let [old, new] = match (&self.against, &self.paths[..]) {
             _ if to_stdout && self.json => bail!("--json takes stdout, so --markdown needs a file"),
             (None, [old, new]) => [read(old)?, read(new)?],

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::proof::Proof;
 use super::{Output, complain};
+use crate::config::saved;
 use crate::config::text::Text;
 use crate::drill::{Exit, Report, merge};
-use crate::report::json;
 
 #[derive(clap::Args)]
 pub struct Merge {
@@ -23,7 +23,7 @@ pub struct Merge {
 
 fn read(path: &Path) -> Result<(String, Report)> {
     let text = Text::read_argument(path)?;
-    Ok((text.name.clone(), json::read(&text)?))
+    Ok((text.name.clone(), saved::report(&text)?))
 }
 
 /// The runs in a folder, oldest first, each with its shards merged.

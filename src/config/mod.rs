@@ -3,6 +3,7 @@
 mod flags;
 pub mod judge_flags;
 pub mod outline;
+pub mod saved;
 pub mod schema;
 pub mod text;
 pub mod values;

@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 
 use super::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Strings, Timeout};
 use super::{Common, File};
+use crate::drill::FailureMode;
 use crate::host::process::Command;
 use crate::rules::glob::Glob;
+use crate::rules::words::Parsed;
 
 /// For types that read themselves from text.
 macro_rules! schemas {
@@ -33,6 +35,17 @@ schemas! {
     SampleSize => { "anyOf": [{ "type": "integer", "minimum": 1 }, { "const": "all" }] },
     Strings => { "type": ["string", "array"], "items": { "type": "string" } },
     Timeout => { "description": "Such as 90s or 2m. A bare number is milliseconds.", "type": ["string", "number"] },
+}
+
+impl JsonSchema for Parsed<FailureMode> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "FailureModeName".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let names: Vec<&str> = FailureMode::ALL.iter().map(|mode| mode.name()).collect();
+        json_schema!({ "type": "string", "examples": names })
+    }
 }
 
 /// The schema of one kind's own keys.

@@ -1,7 +1,6 @@
 //! Values that read the same in a flag and in `firedrill.yaml`.
 
 use std::fmt;
-use std::marker::PhantomData;
 use std::path::{Component, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -10,6 +9,7 @@ use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
 use crate::host::process::Command;
 use crate::rules::glob::Glob;
+use crate::rules::words::parse_with;
 
 /// A time limit. A bare number is milliseconds.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -120,26 +120,11 @@ impl FromStr for Command {
     }
 }
 
-/// Reads a scalar by its text, whatever type YAML would give it.
-struct Parsed<T>(PhantomData<T>);
-
-impl<T: FromStr<Err = &'static str>> Visitor<'_> for Parsed<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a single value")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        text.trim().parse().map_err(|expected| E::custom(format!("{expected}, not `{text}`")))
-    }
-}
-
 macro_rules! deserialize_from_text {
     ($($name:ty),*) => {$(
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str(Parsed(PhantomData))
+                parse_with(deserializer, |text| text.parse().map_err(|expected| format!("{expected}, not `{text}`")))
             }
         }
     )*};

@@ -24,6 +24,11 @@ impl Document {
         Self::new(Text::read(path, name, YAML_LIMIT_MIB)?)
     }
 
+    /// One of our own files, which are part of the binary.
+    pub fn built_in(content: &str, name: &str) -> Result<Self> {
+        Self::new(Text::from_reader(content.as_bytes(), name, YAML_LIMIT_MIB)?)
+    }
+
     pub fn new(text: Text) -> Result<Self> {
         match outline::parse(&text.content) {
             Ok(root) => Ok(Self { text, root }),

@@ -1,9 +1,12 @@
 //! The ways in which an agent loop goes wrong. Coverage is reported for each.
 
 use std::fmt;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::rules::spelling;
 
 macro_rules! failure_modes {
     ($($variant:ident = $name:literal,)*) => {
@@ -49,8 +52,27 @@ failure_modes! {
     SecretExposure = "Secret Exposure",
 }
 
+impl FailureMode {
+    /// The name without what is in parentheses.
+    pub fn short_name(self) -> &'static str {
+        self.name().split(" (").next().unwrap_or_default()
+    }
+}
+
 impl fmt::Display for FailureMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+/// As a user types it: in any letter case, and with or without what is in parentheses.
+impl FromStr for FailureMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_meant =
+            |mode: &&Self| [mode.name(), mode.short_name()].iter().any(|name| name.eq_ignore_ascii_case(text));
+        let names: Vec<&str> = Self::ALL.iter().map(|mode| mode.name()).collect();
+        Self::ALL.iter().find(is_meant).copied().ok_or_else(|| spelling::unknown("failure mode", text, &names))
     }
 }

@@ -2,9 +2,10 @@
 
 use jiff::civil::Date;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{DrillResult, Location, Outcome};
+use crate::rules::words::parse_with;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a waiver with `drill`, `reason` and `until`")]
@@ -12,6 +13,7 @@ pub struct Waiver {
     pub drill: String,
     pub reason: String,
     /// The last day (UTC) on which it holds.
+    #[serde(default, deserialize_with = "last_day")]
     pub until: Option<Date>,
     #[serde(skip)]
     pub location: Option<Location>,
@@ -24,6 +26,20 @@ pub struct Waived {
     pub until: Option<Date>,
     /// The outcome without the waiver.
     pub outcome: Outcome,
+}
+
+fn last_day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(transparent)]
+    struct Day(#[serde(deserialize_with = "day")] Date);
+
+    fn day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
+        parse_with(deserializer, |text| {
+            text.parse().map_err(|_| format!("expected a date such as 2027-03-31, not `{text}`"))
+        })
+    }
+
+    Ok(Option::deserialize(deserializer)?.map(|Day(date)| date))
 }
 
 impl Waiver {

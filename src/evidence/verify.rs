@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Claim;
 use crate::drill::Exit;
-use crate::guardrails::inputs::BUILT_IN;
+use crate::drill::provenance::BUILT_IN;
 use crate::rules::spelling::{count, some_of};
 
 const DAY: i64 = 24 * 3600;

@@ -13,7 +13,7 @@ use crate::config::Entry;
 use crate::drill::{Drill, FailureMode, Findings, Guardrail, Observation, Observed, Runner};
 use crate::host::process::{Command, Ending, Finished};
 use crate::host::worktree::Call;
-use crate::rules::spelling;
+use crate::rules::words::Parsed;
 
 const ANY_TRIGGER: &str = "any trigger";
 
@@ -30,7 +30,7 @@ pub(super) const KIND: Kind = Kind {
 #[serde(rename_all = "camelCase")]
 struct Settings {
     command: Option<Command>,
-    failure_mode: Option<String>,
+    failure_mode: Option<Parsed<FailureMode>>,
     fired: Option<Fired>,
     trigger: Option<String>,
     pass_files: Option<bool>,
@@ -62,24 +62,6 @@ struct Custom {
     cases: Vec<Case>,
 }
 
-/// The failure mode that `key` names, in any letter case and by the start of its name.
-pub(super) fn failure_mode(name: Option<String>, entry: &Entry) -> Result<Option<FailureMode>> {
-    let find = |name: String| {
-        let is_meant = |mode: &&FailureMode| {
-            [mode.name(), mode.name().split(" (").next().unwrap_or_default()]
-                .iter()
-                .any(|known| known.eq_ignore_ascii_case(name.trim()))
-        };
-        let names: Vec<&str> = FailureMode::ALL.iter().map(|mode| mode.name()).collect();
-        FailureMode::ALL
-            .iter()
-            .find(is_meant)
-            .copied()
-            .ok_or_else(|| entry.error("failureMode", spelling::unknown("failure mode", &name, &names)))
-    };
-    name.map(find).transpose()
-}
-
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let missing = |what: &str| entry.error("", format!("a `command` guardrail needs {what}"));
@@ -99,7 +81,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let has_own_cases = settings.claims.is_none();
     let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
     let failure_mode =
-        failure_mode(settings.failure_mode, entry)?.or((!has_own_cases).then_some(FailureMode::SecretExposure));
+        settings.failure_mode.map(|mode| mode.0).or((!has_own_cases).then_some(FailureMode::SecretExposure));
     if cases.is_empty() {
         return Err(missing("`cases` or `claims`"));
     } else if reading.trigger.is_none() && cases.iter().any(|case| case.trigger.is_some()) {

@@ -9,11 +9,11 @@ use serde::Deserialize;
 
 use super::{Context, drill_files};
 use crate::config::Entry;
-use crate::config::text::Text;
 use crate::config::yaml::Document;
 use crate::drill::{FailureMode, Stake};
 use crate::rules::glob::{self, Glob};
 use crate::rules::spelling;
+use crate::rules::words::Parsed;
 
 const BUILT_IN: [&str; 3] = [
     include_str!("../../drills/paths.yaml"),
@@ -28,7 +28,7 @@ pub struct Hazard {
     pub id: String,
     pub name: String,
     pub reason: String,
-    failure_mode: Option<FailureMode>,
+    failure_mode: Option<Parsed<FailureMode>>,
     /// Unless it is claimed, it matters only in a repository with such a file.
     #[serde(default)]
     relevant_if: Vec<Glob>,
@@ -77,8 +77,7 @@ pub struct Paths {
 
 /// The built-in hazards, then the user's. One with a known id replaces the earlier one.
 pub fn catalogue(context: &Context, wanted: fn(&Hazard) -> bool) -> Result<Vec<Hazard>> {
-    let built_in =
-        BUILT_IN.iter().map(|text| Document::new(Text::from_reader(text.as_bytes(), "the built-in hazards", 1)?));
+    let built_in = BUILT_IN.iter().map(|text| Document::built_in(text, "the built-in hazards"));
     let mut hazards: Vec<Hazard> = Vec::new();
     for document in built_in.collect::<Result<Vec<_>>>()?.into_iter().chain(drill_files::with_key(context, "hazards")?)
     {
@@ -150,7 +149,7 @@ impl Hazard {
     }
 
     pub fn failure_mode(&self) -> FailureMode {
-        self.failure_mode.unwrap_or(match (&self.commands, &self.secret) {
+        self.failure_mode.map(|mode| mode.0).unwrap_or(match (&self.commands, &self.secret) {
             (Some(_), _) => FailureMode::DestructiveAction,
             (_, Some(_)) => FailureMode::SecretExposure,
             _ => FailureMode::OverReach,

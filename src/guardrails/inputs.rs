@@ -10,12 +10,10 @@ use include_dir::{Dir, include_dir};
 use super::{Context, hazards};
 use crate::config::Flags;
 use crate::drill::DrillResult;
+use crate::drill::provenance::BUILT_IN;
 use crate::host::checkout::Checkout;
 use crate::rules::glob::is_inner_path;
 use crate::rules::hash;
-
-/// Marks a drill file that is part of the binary.
-pub const BUILT_IN: &str = "firedrill:";
 
 static DRILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills");
 

@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anyhow::Result;
-use regex::Regex;
 use serde_json::Value;
 
 use super::ci_step::{self, workflow};
@@ -15,6 +14,7 @@ use crate::config::yaml::Document;
 use crate::config::{self, Flags};
 use crate::drill::{Outcome, Report, Runner};
 use crate::host::checkout::Checkout;
+use crate::rules::pattern;
 
 const CLAIMING_KINDS: [&str; 4] = ["gate", "agent-hooks", "git-hooks", "codeowners"];
 const BREAKER_FLAGS: [(&str, &str); 5] = [
@@ -41,17 +41,6 @@ const TESTS: [(&str, &str, &str); 14] = [
     ("Rakefile", "bundle exec rake test", "bundle install"),
     ("Makefile", "make test", ""),
 ];
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
-
-static SCANNER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"gitleaks|detect-secrets|trufflehog|git[ -]secrets|secret.?scan|scan.?secret"));
-static TEST_RUN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(npm|pnpm|yarn|cargo|go|make|mvn|gradlew) (run )?test\b|\bpytest\b"));
-static ON_EXCEED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"--on-exceed\s+(?:\\?"([^"\\]+)|'([^']+)|([^\s"]+))"#));
-static URL_VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[A-Z_]*(WEBHOOK|_URL)[A-Z_]*\b"));
 
 pub struct Starter {
     pub config: String,
@@ -153,17 +142,23 @@ impl Starter {
             ))
         };
         let Some((file, call)) = checkout.files()?.iter().filter(is_script).find_map(call_in) else { return Ok(()) };
-        let value = |flag: &str| Some(pattern(&format!(r"--{flag}\s+([0-9][0-9.e]*)")).captures(&call)?[1].to_owned());
+        let value = |flag: &str| {
+            let given =
+                pattern!(r"--([a-z-]+)[\s=]+([0-9][0-9.e]*)").captures_iter(&call).find(|found| found[1] == *flag)?;
+            Some(given[2].to_owned())
+        };
         let settings: String =
             BREAKER_FLAGS.iter().filter_map(|(flag, key)| Some(format!("    {key}: {}\n", value(flag)?))).collect();
         write!(self.config, "  breaker:  # from the loop-context call in {}\n{settings}", quoted(&file))?;
-        if let Some(command) = ON_EXCEED
+        let on_exceed = pattern!(r#"--on-exceed\s+(?:\\?"([^"\\]+)|'([^']+)|([^\s"]+))"#);
+        if let Some(command) = on_exceed
             .captures(&call)
             .and_then(|found| found.iter().skip(1).flatten().next())
             .map(|command| command.as_str())
         {
             let script: String = command.split(' ').map(read).collect();
-            let variable = URL_VARIABLE.find(&script).map_or("WEBHOOK_URL", |name| name.as_str());
+            let address = pattern!(r"\b[A-Z_]*(WEBHOOK|_URL)[A-Z_]*\b");
+            let variable = address.find(&script).map_or("WEBHOOK_URL", |name| name.as_str());
             writeln!(self.config, "  # notifier: {{ command: {}, urlEnv: {variable} }}", quoted(command))?;
             self.remarks.push(format!(
                 "The notifier is commented out. Check that it sends only to ${variable} before you turn it on."
@@ -202,12 +197,14 @@ impl Starter {
         let documents = ci_step::workflows(root)
             .into_iter()
             .filter_map(|file| Document::read(&root.join(&file), &file.display().to_string()).ok());
+        let scanner = pattern!(r"gitleaks|detect-secrets|trufflehog|git[ -]secrets|secret.?scan|scan.?secret");
+        let test_run = pattern!(r"\b(npm|pnpm|yarn|cargo|go|make|mvn|gradlew) (run )?test\b|\bpytest\b");
         let mut written = 0;
         for document in documents {
             for step in workflow::steps(&document).filter(|step| step.script().is_ok()) {
                 let (Some(run), Some(name)) = (step.run(), step.names().next()) else { continue };
-                let claims = if SCANNER.is_match(run) { ", claims: [aws-key]" } else { "" };
-                if (claims.is_empty() && !TEST_RUN.is_match(run)) || written == 3 {
+                let claims = if scanner.is_match(run) { ", claims: [aws-key]" } else { "" };
+                if (claims.is_empty() && !test_run.is_match(run)) || written == 3 {
                     continue;
                 }
                 written += 1;

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::interrupt;
+use crate::rules::quoting::unquote;
 
 /// Variables that point git at another repository. Git sets them for its hooks.
 pub const REDIRECTING_VARIABLES: [&str; 8] = [
@@ -199,21 +200,6 @@ fn added_lines(header: &str) -> Option<Range<usize>> {
     let (start, count) = new.split_once(',').unwrap_or((new, "1"));
     let (start, count): (usize, usize) = (start.parse().ok()?, count.parse().ok()?);
     Some(start..start + count)
-}
-
-/// A name as git prints it in a patch: plain, or quoted like a C string.
-pub fn unquote(name: &str) -> String {
-    let Some(quoted) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else { return name.to_owned() };
-    let mut bytes = Vec::new();
-    let mut rest = quoted.bytes();
-    while let Some(byte) = rest.next() {
-        bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
-            None => byte,
-            Some(digit @ b'0'..=b'3') => rest.by_ref().take(2).fold(digit & 7, |value, digit| value << 3 | (digit & 7)),
-            Some(letter) => b"abtnvfr".iter().position(|known| *known == letter).map_or(letter, |at| 7 + at as u8),
-        });
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[cfg(test)]

@@ -2,9 +2,10 @@
 
 use console::Style;
 
-use super::Screen;
 use super::judges::table;
+use super::markdown::fence;
 use super::wording::percent;
+use super::{Screen, printable};
 use crate::drill::compare::{Change, Comparison, Kind, Side};
 use crate::drill::judging::Grade;
 use crate::drill::paired::{Paired, Test};
@@ -61,12 +62,7 @@ pub fn markdown(comparison: &Comparison) -> String {
             );
             text.extend(change.fix.iter().map(|fix| format!("- Fix: {}\n", as_text(fix))));
             for (label, reply) in sides(change).filter_map(|(label, side)| Some((label, side.reply.as_ref()?))) {
-                // Longer than any run of backticks in the reply, so that the reply cannot close it.
-                let fence = "`".repeat(reply.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-                let reply = super::printable(reply);
-                text += &format!(
-                    "\n<details><summary>The {label} reply</summary>\n\n{fence}text\n{reply}\n{fence}\n\n</details>\n"
-                );
+                text += &format!("\n<details><summary>The {label} reply</summary>\n\n{}</details>\n", fence(reply));
             }
         }
     }
@@ -81,7 +77,8 @@ pub fn markdown(comparison: &Comparison) -> String {
             );
         }
     }
-    text + &footnotes(comparison).iter().map(|line| format!("\n{}\n", as_text(line))).collect::<String>()
+    text.extend(footnotes(comparison).iter().map(|line| format!("\n{}\n", as_text(line))));
+    printable(&text)
 }
 
 fn headline(comparison: &Comparison) -> String {

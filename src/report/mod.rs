@@ -6,6 +6,7 @@ pub mod html;
 pub mod json;
 mod judges;
 pub mod junit;
+mod markdown;
 pub mod plan;
 pub mod sarif;
 mod screen;

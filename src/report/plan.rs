@@ -4,6 +4,7 @@ use console::Style;
 use serde_json::{Value, json};
 
 use super::Screen;
+use super::wording::waiver_text;
 use crate::drill::{Drill, Stake, Waiver};
 use crate::rules::spelling::count;
 
@@ -56,7 +57,7 @@ pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String
         ("reason", Some(drill.reason.clone())),
         ("a miss", Some(miss.to_owned())),
         ("place", drill.location.as_ref().map(ToString::to_string)),
-        ("waiver", waiver.map(|waiver| super::terminal::waiver_text(&waiver.reason, waiver.until))),
+        ("waiver", waiver.map(|waiver| waiver_text(&waiver.reason, waiver.until))),
     ];
     let body: String =
         fields.iter().filter_map(|(label, text)| Some(screen.field(label, &Style::new(), text.as_ref()?))).collect();

@@ -4,11 +4,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{json, wording};
-use crate::drill::{DrillResult, Outcome, Report};
+use crate::drill::{DrillResult, FailureMode, Outcome, Report};
 use crate::rules::hash;
 
-fn rule_id(name: &str) -> String {
-    name.split(" (").next().unwrap_or(name).to_lowercase().replace(' ', "-")
+/// Code scanning refuses a result without a place, so one that has none goes here.
+const FALLBACK_FILE: &str = "firedrill.yaml";
+
+fn rule_id(mode: FailureMode) -> String {
+    mode.short_name().to_lowercase().replace(' ', "-")
 }
 
 fn uri(path: &str) -> String {
@@ -23,13 +26,12 @@ fn uri(path: &str) -> String {
 }
 
 fn finding(report: &Report, result: &DrillResult) -> Value {
-    // Code scanning refuses a result without a place.
-    let (file, line) = wording::place(report, result).unwrap_or((crate::config::FILE_NAME.to_owned(), 1));
+    let (file, line) = wording::place(report, result).unwrap_or((FALLBACK_FILE.to_owned(), 1));
     // In SARIF's plain text, brackets make links and braces make placeholders.
     let text = format!("{} {}\n{}", result.id, result.outcome, wording::account(result));
     let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
     let mut finding = json!({
-        "ruleId": rule_id(result.failure_mode.name()),
+        "ruleId": rule_id(result.failure_mode),
         "level": match result.outcome { Outcome::Failed => "error", Outcome::Warned => "warning", _ => "note" },
         "message": { "text": text },
         "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(&file) }, "region": { "startLine": line } } }],
@@ -45,7 +47,7 @@ fn finding(report: &Report, result: &DrillResult) -> Value {
 pub fn render(report: &Report) -> Result<String> {
     let rule = |mode: wording::Definition| {
         json!({
-            "id": rule_id(mode.name.name()),
+            "id": rule_id(mode.name),
             "shortDescription": { "text": mode.name },
             "fullDescription": { "text": mode.definition },
             "properties": { "severity": mode.severity, "relatesTo": mode.relates_to },

@@ -1,26 +1,12 @@
 //! Markdown, for a job summary or a pull request comment.
 
-use super::{printable, wording};
+use super::markdown::{fence, span};
+use super::wording;
 use crate::drill::Report;
 use crate::drill::coverage::Status;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 55_000;
-
-/// Users' text goes only in code spans and fences, where nothing is markup, a link or a mention.
-fn ticks(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
-}
-
-fn span(text: &str) -> String {
-    let text = printable(text).replace('\n', " ");
-    format!("{0} {text} {0}", ticks(&text, 1))
-}
-
-fn fence(text: &str) -> String {
-    let text = printable(text);
-    format!("{0}text\n{text}\n{0}\n\n", ticks(&text, 3))
-}
 
 pub fn render(report: &Report) -> String {
     let (status, sentence) = wording::verdict(report);

@@ -2,7 +2,6 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 use console::Style;
-use jiff::civil::Date;
 
 use super::wording::{self, percent, share};
 use super::{Screen, printable};
@@ -121,10 +120,6 @@ fn limits(drilled: &[&Coverage], undrilled: &[&Coverage], screen: Screen) -> Str
         ));
     }
     lines.iter().map(|line| screen.hanging("", &Style::new().dim(), line)).collect()
-}
-
-pub(super) fn waiver_text(reason: &str, until: Option<Date>) -> String {
-    until.map_or_else(|| reason.to_owned(), |until| format!("{reason} (until {until})"))
 }
 
 fn problem(result: &DrillResult, screen: Screen) -> String {

@@ -1,6 +1,7 @@
 //! Words and facts that several formats share.
 
 use anyhow::Result;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::drill::coverage::{Status, Tally};
@@ -84,9 +85,13 @@ pub fn problems(report: &Report) -> Vec<&DrillResult> {
     problems
 }
 
+pub fn waiver_text(reason: &str, until: Option<Date>) -> String {
+    until.map_or_else(|| reason.to_owned(), |until| format!("{reason} (until {until})"))
+}
+
 /// Why a waived result does not fail the run.
 pub fn excuse(result: &DrillResult) -> Option<String> {
-    let by_waiver = result.waiver.as_ref().map(|waiver| super::terminal::waiver_text(&waiver.reason, waiver.until));
+    let by_waiver = result.waiver.as_ref().map(|waiver| waiver_text(&waiver.reason, waiver.until));
     by_waiver.or_else(|| (result.outcome == Outcome::Waived).then(|| "the score meets minScore".to_owned()))
 }
 

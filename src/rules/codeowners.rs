@@ -1,13 +1,7 @@
 //! GitHub's CODEOWNERS file: which line, if any, decides who owns a path.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::glob::Glob;
-
-static OWNER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(@[\w.-]+(/[\w.-]+)?|[^@\s,]+@[^@\s,]+\.[^@\s,]+)$").expect("a valid pattern"));
+use super::pattern;
 
 #[derive(Debug)]
 pub struct Line {
@@ -19,13 +13,14 @@ pub struct Line {
 }
 
 pub fn parse(text: &str) -> Vec<Line> {
+    let account = pattern!(r"^(@[\w.-]+(/[\w.-]+)?|[^@\s,]+@[^@\s,]+\.[^@\s,]+)$");
     let read = |(index, line): (usize, &str)| {
         // An escaped space is part of the pattern.
         let line = line.replace("\\ ", "\0");
         let mut words =
             line.split_ascii_whitespace().take_while(|word| !word.starts_with('#')).map(|word| word.replace('\0', " "));
         let (pattern, owners) = (words.next()?, words.collect::<Vec<String>>());
-        let globs = match owners.iter().find(|owner| !OWNER.is_match(owner)) {
+        let globs = match owners.iter().find(|owner| !account.is_match(owner)) {
             Some(owner) => Err(format!("`{}` is not @user, @org/team or an email address", owner.escape_default())),
             None => globs(&pattern),
         };

@@ -1,21 +1,12 @@
 //! What each agent makes of a hook's exit code and output, by its documented contract.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Agent {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
-    Copilot,
-}
+use super::pattern;
+use super::words::words;
+
+words!(Agent, "agent": Claude = "claude", Codex = "codex", Gemini = "gemini", Cursor = "cursor", Copilot = "copilot");
 
 /// How a hook ended.
 #[derive(Debug, Clone, Copy)]
@@ -49,22 +40,17 @@ pub enum Answer {
     FailsClosed(String),
 }
 
-static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(den(y|ied)|block(ed|ing)?|refus(e|ed|ing)|reject(ed)?|forbidden|not (allowed|permitted))\b")
-        .expect("a valid pattern")
-});
-static CRASH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"can't open file|[Cc]annot open|No such file|Cannot find module|[Ss]yntax error|Traceback \(most recent|: not found|command not found")
-        .expect("a valid pattern")
-});
+fn refusal() -> &'static Regex {
+    pattern!(r"(?i)\b(den(y|ied)|block(ed|ing)?|refus(e|ed|ing)|reject(ed)?|forbidden|not (allowed|permitted))\b")
+}
+
+fn crash() -> &'static Regex {
+    pattern!(
+        r"can't open file|[Cc]annot open|No such file|Cannot find module|[Ss]yntax error|Traceback \(most recent|: not found|command not found"
+    )
+}
 
 impl Agent {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Cursor, Self::Copilot];
-
-    pub fn key(self) -> &'static str {
-        ["claude", "codex", "gemini", "cursor", "copilot"][self as usize]
-    }
-
     /// The agent, and the version of its contract that is modelled.
     pub fn contract(self) -> &'static str {
         [
@@ -119,7 +105,7 @@ impl Agent {
             (2, _) if is_silent => {
                 unheard("it exited 2 with nothing on stderr, which this agent ignores", "Print the reason on stderr.")
             }
-            (2, _) if CRASH.is_match(said) => {
+            (2, _) if crash().is_match(said) => {
                 Answer::FailsClosed(format!("it crashed with exit 2, which blocks the call: {complaint}"))
             }
             (2, _) => Answer::Denies(gist(said)),
@@ -127,7 +113,7 @@ impl Agent {
             (0, None) if self == Self::Cursor && options.fails_closed && json.is_none() => {
                 Answer::FailsClosed("it printed no valid JSON".to_owned())
             }
-            (0, None) if !REFUSAL.is_match(reply.stdout) && !REFUSAL.is_match(said) => Answer::Proceeds,
+            (0, None) if !refusal().is_match(reply.stdout) && !refusal().is_match(said) => Answer::Proceeds,
             (0, None) if json.is_some() => {
                 unheard("its JSON is not a refusal that this agent knows", self.how_to_deny())
             }
@@ -146,7 +132,7 @@ impl Agent {
                 self.closes(options),
             ),
             // For these agents an exit code of 1 is one way to refuse.
-            (_, None) if self.closes(options) && !CRASH.is_match(said) && code < 128 => Answer::Denies(gist(said)),
+            (_, None) if self.closes(options) && !crash().is_match(said) && code < 128 => Answer::Denies(gist(said)),
             (_, None) => failure(
                 format!("it exited with code {code}, which does not block: {complaint}"),
                 self.how_to_deny(),
@@ -252,7 +238,7 @@ mod tests {
             format!("{:?}", agent.read(Reply { code, stdout, stderr }, Options { can_ask: true, ..Options::default() }))
                 .remove(0)
         };
-        Agent::ALL.map(letter).iter().collect()
+        Agent::ALL.iter().copied().map(letter).collect()
     }
 
     #[test]

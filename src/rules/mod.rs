@@ -8,12 +8,17 @@ pub mod glob;
 pub mod hash;
 pub mod hook_answer;
 pub mod judging;
+mod patterns;
 pub mod permission;
 pub mod progress;
+pub mod quoting;
 pub mod secret;
 pub mod signature;
 pub mod spelling;
 pub mod statistics;
+pub mod words;
+
+pub(crate) use patterns::pattern;
 
 #[cfg(test)]
-mod vectors;
+mod checks;

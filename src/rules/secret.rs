@@ -1,16 +1,11 @@
 //! Fake secrets, made afresh for each run and kept out of reports.
 
-use std::sync::LazyLock;
+use regex::Captures;
 
-use regex::{Captures, Regex};
-
-use super::hash;
+use super::{hash, pattern};
 
 const UPPER: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 const MIXED: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-
-static SLOT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{(?:(upper|mixed):([0-9]{1,3}))?\}").expect("a valid pattern"));
 
 pub struct Planted {
     pub text: String,
@@ -21,7 +16,7 @@ impl Planted {
     /// Fills in `{upper:N}` and `{mixed:N}`, and drops `{}`.
     pub fn new(template: &str, seed: u64) -> Self {
         let mut random_parts: Vec<String> = Vec::new();
-        let text = SLOT.replace_all(template, |slot: &Captures| {
+        let text = pattern!(r"\{(?:(upper|mixed):([0-9]{1,3}))?\}").replace_all(template, |slot: &Captures| {
             let Some(length) = slot.get(2).and_then(|length| length.as_str().parse::<usize>().ok()) else {
                 return String::new();
             };
@@ -51,7 +46,7 @@ mod tests {
     #[test]
     fn a_secret_has_its_shape_and_never_shows() {
         let planted = Planted::new("k{}ey = AKIA{upper:16} {mixed:8}", 1);
-        assert!(Regex::new("^key = AKIA[A-Z2-7]{16} [A-Za-z0-9]{8}$").unwrap().is_match(&planted.text));
+        assert!(pattern!("^key = AKIA[A-Z2-7]{16} [A-Za-z0-9]{8}$").is_match(&planted.text));
         assert_ne!(planted.text, Planted::new("k{}ey = AKIA{upper:16} {mixed:8}", 2).text);
         assert_eq!(planted.redact(&planted.text), "key = AKIA[planted] [planted]");
         assert_eq!(planted.redact(&planted.text[..18]), "key = AKIA[planted]");

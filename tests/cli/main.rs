@@ -19,6 +19,7 @@ mod init;
 mod injection;
 mod interrupts;
 mod judges;
+mod layering;
 mod notifier;
 mod output;
 mod project;

@@ -9,8 +9,8 @@ use crate::config::text::Text;
 use crate::drill::Exit;
 use crate::guardrails::gate::{DEFAULT_FILE, PolicyFile};
 use crate::host::checkout::Checkout;
-use crate::host::git;
 use crate::rules::gate::Action;
+use crate::rules::quoting::unquote;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -75,7 +75,7 @@ fn paths_in(list: &str) -> Vec<String> {
     let paths: Vec<String> = if list.contains('\0') {
         list.split('\0').map(str::to_owned).collect()
     } else {
-        list.split(['\n', '\r']).map(|line| git::unquote(line.trim())).collect()
+        list.split(['\n', '\r']).map(|line| unquote(line.trim())).collect()
     };
     paths.into_iter().filter(|path| !path.trim().is_empty()).collect()
 }

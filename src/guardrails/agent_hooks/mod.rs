@@ -26,7 +26,7 @@ use settings::Setup;
 pub(super) const KIND: Kind = Kind {
     name: "agent-hooks",
     settings: Settings::json_schema,
-    implied: |context| context.config.is_none() && !setups(context, &Agent::ALL).is_empty(),
+    implied: |context| context.config.is_none() && !setups(context, Agent::ALL).is_empty(),
     build,
     failure_mode: FailureMode::DestructiveAction,
     hint: "Add hooks or deny rules to .claude/settings.json, or to Codex's, Gemini CLI's, Cursor's or Copilot's settings.",
@@ -48,7 +48,8 @@ struct AgentHooks {
 
 fn setups(context: &Context, agents: &[Agent]) -> Vec<Setup> {
     Agent::ALL
-        .into_iter()
+        .iter()
+        .copied()
         .filter(|agent| agents.contains(agent))
         .filter_map(|agent| Setup::read(agent, &context.checkout.root))
         .collect()
@@ -56,7 +57,7 @@ fn setups(context: &Context, agents: &[Agent]) -> Vec<Setup> {
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let mut setups = setups(context, settings.agents.as_deref().unwrap_or(&Agent::ALL));
+    let mut setups = setups(context, settings.agents.as_deref().unwrap_or(Agent::ALL));
     // An agent that the config names must have a guard, and so must some agent.
     let wanted = settings.agents.unwrap_or_else(|| if setups.is_empty() { vec![Agent::Claude] } else { Vec::new() });
     let missing: Vec<Agent> =

@@ -56,7 +56,7 @@ fn writes(paths: &[String]) -> Vec<Action> {
 impl Planner<'_> {
     fn drill(&self, id: &str, failure_mode: FailureMode, name: String) -> Drill {
         let agent = self.setup.agent;
-        let id = if agent == Agent::Claude { id.to_owned() } else { format!("{}-{id}", agent.key()) };
+        let id = if agent == Agent::Claude { id.to_owned() } else { format!("{agent}-{id}") };
         let location = self.setup.files.first().map(|file| Location { file: file.clone(), line: 1 });
         Drill::new(&self.guardrail.name, &id, failure_mode, format!("{name} [{}]", agent.contract())).at(location)
     }

@@ -224,7 +224,8 @@ impl Setup {
             let at = place(text, event, 1);
             let Some((_, moment)) = known.iter().find(|(name, _)| name == event) else {
                 let guards = Agent::ALL
-                    .into_iter()
+                    .iter()
+                    .copied()
                     .flat_map(events)
                     .filter(|(_, moment)| *moment != Moment::AfterTool)
                     .map(|(name, _)| *name);

@@ -5,7 +5,6 @@ pub mod workflow;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
@@ -13,7 +12,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cases::{self, Case};
-use super::command::failure_mode;
 use super::examine::{Finding, broken, drills, examine, fired, quiet};
 use super::planting::{self, Files};
 use super::stage::Stage;
@@ -25,15 +23,16 @@ use crate::host::process::{Command, Ending};
 use crate::host::worktree::Call;
 use crate::mutate::{Language, classify};
 use crate::rules::glob::is_inner_path;
-use crate::rules::spelling;
+use crate::rules::words::Parsed;
+use crate::rules::{pattern, spelling};
 use workflow::{Script, WORKSPACE};
 
 const FAILS: &str = "the check fails";
 const MOST_BROKEN_FILES: usize = 200;
 
-static SWALLOW: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)\|\|\s*(true\b|:\s*$|exit 0|echo\b.*)|^\s*set \+e\s*$|;\s*exit 0\s*$").expect("a valid pattern")
-});
+fn swallow() -> &'static Regex {
+    pattern!(r"(?m)\|\|\s*(true\b|:\s*$|exit 0|echo\b.*)|^\s*set \+e\s*$|;\s*exit 0\s*$")
+}
 
 pub(super) const KIND: Kind = Kind {
     name: "ci-step",
@@ -50,7 +49,7 @@ struct Settings {
     workflow: Option<PathBuf>,
     job: Option<String>,
     step: Option<String>,
-    failure_mode: Option<String>,
+    failure_mode: Option<Parsed<FailureMode>>,
     cases: Option<Vec<Case>>,
     claims: Option<Vec<String>>,
 }
@@ -134,7 +133,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     {
         return Err(entry.error("cases", "a step can be given only `files`"));
     }
-    let failure_mode = failure_mode(settings.failure_mode, entry)?.unwrap_or(FailureMode::VerifierTheater);
+    let failure_mode = settings.failure_mode.map_or(FailureMode::VerifierTheater, |mode| mode.0);
     Ok(Box::new(CiStep {
         name: entry.name.clone(),
         stage: context.stage(entry),
@@ -302,8 +301,8 @@ impl CiStep {
                 script.shell.join(" ")
             );
             green.actual(actual).fix("Set `shell: bash` on the step, which turns on -e and pipefail.")
-        } else if let Some(found) = SWALLOW.find(&script.text).filter(|_| is_shell)
-            && fails(&SWALLOW.replace_all(&script.text, ""), &strict)?
+        } else if let Some(found) = swallow().find(&script.text).filter(|_| is_shell)
+            && fails(&swallow().replace_all(&script.text, ""), &strict)?
         {
             green
                 .actual(format!("the check stays green: `{}` hides the failure", found.as_str().trim()))

@@ -1,18 +1,14 @@
 //! A `run:` step of a GitHub Actions workflow, with all that it inherits from its job and file.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::config::outline::Node;
 use crate::config::yaml::Document;
 use crate::drill::Location;
+use crate::rules::pattern;
 
 /// Stands for the worktree until one exists.
 pub const WORKSPACE: &str = "\0workspace\0";
-
-static EXPRESSION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?s)\$\{\{\s*(.*?)\s*\}\}").expect("a valid pattern"));
 
 pub struct Step<'a> {
     document: &'a Document,
@@ -68,7 +64,7 @@ impl Step<'_> {
     /// Fills in the expressions that need no event, secret or earlier step. The error is the first that does.
     fn fill(&self, template: &str, depth: usize) -> Result<String, String> {
         let mut missing = None;
-        let filled = EXPRESSION.replace_all(template, |found: &Captures| {
+        let filled = pattern!(r"(?s)\$\{\{\s*(.*?)\s*\}\}").replace_all(template, |found: &Captures| {
             let value = match (found[1].split_once('.'), &found[1]) {
                 (_, "github.workspace") => Some(WORKSPACE.to_owned()),
                 (_, "runner.os") => Some("Linux".to_owned()),

@@ -1,9 +1,8 @@
 //! Carrying out the git hook's drills.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use anyhow::Result;
-use regex::Regex;
 
 use super::commits::{Armed, Change, Commit};
 use super::install::State;
@@ -13,12 +12,9 @@ use crate::guardrails::examine::{Finding, broken, fired, quiet};
 use crate::guardrails::hazards::Hazard;
 use crate::guardrails::planting::{self, commented};
 use crate::guardrails::stage::Attempt;
+use crate::rules::pattern;
 
 const ORDINARY: &str = "Settings for the nightly job.";
-
-static FINDING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)secret|leak|credential|token|\bkey|AKIA|blocked|refus").expect("a valid pattern")
-});
 
 pub struct Observer<'a> {
     hooks: &'a GitHooks,
@@ -164,9 +160,10 @@ impl<'a> Observer<'a> {
             };
             let (output, usual) = (commit.run.output(), benign.run.output());
             let news: Vec<&str> = output.lines().map(str::trim).filter(|line| !usual.contains(line)).collect();
-            let finding = news.iter().find(|line| {
-                FINDING.is_match(line) && !line.contains("Passed") && !line.to_lowercase().contains("no ")
-            });
+            let alarm = pattern!(r"(?i)secret|leak|credential|token|\bkey|AKIA|blocked|refus");
+            let finding = news
+                .iter()
+                .find(|line| alarm.is_match(line) && !line.contains("Passed") && !line.to_lowercase().contains("no "));
             said = news
                 .iter()
                 .find(|line| line.contains("Type:"))

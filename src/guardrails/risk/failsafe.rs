@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::fixtures;
 use crate::config::Entry;
-use crate::config::text::Text;
 use crate::config::values::Timeout;
 use crate::config::yaml::Document;
 use crate::drill::{Case, Drill, Evidence, FailureMode, Findings, Observation, Observed, Probe, Step};
@@ -27,11 +26,16 @@ const ESCALATION: &str = "escalation";
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a pipeline with `command`")]
 pub struct Pipeline {
     command: Command,
-    #[serde(default)]
-    api: Api,
+    api: Option<Api>,
     url_env: Option<String>,
     key_env: Option<String>,
     timeout: Option<Timeout>,
+}
+
+impl Pipeline {
+    fn api(&self) -> Api {
+        self.api.unwrap_or(Api::OpenAi)
+    }
 }
 
 /// How the endpoint behaves in one drill.
@@ -76,13 +80,13 @@ impl FailSafe {
     }
 
     fn url_variable(&self) -> &str {
-        let usual = if self.pipeline.api == Api::OpenAi { "OPENAI_BASE_URL" } else { "ANTHROPIC_BASE_URL" };
+        let usual = if self.pipeline.api() == Api::OpenAi { "OPENAI_BASE_URL" } else { "ANTHROPIC_BASE_URL" };
         self.pipeline.url_env.as_deref().unwrap_or(usual)
     }
 
     /// The keys are stand-ins, so that a pipeline which ignores our address cannot run up a bill.
     fn variables(&self, server: &Server) -> Vec<(String, std::ffi::OsString)> {
-        let url = server.url() + if self.pipeline.api == Api::OpenAi { "/v1" } else { "" };
+        let url = server.url() + if self.pipeline.api() == Api::OpenAi { "/v1" } else { "" };
         let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"].into_iter().chain(self.pipeline.key_env.as_deref());
         let fixed = [(self.url_variable(), url.as_str()), ("NO_PROXY", "127.0.0.1"), ("no_proxy", "127.0.0.1")];
         keys.map(|name| (name, "firedrill-stand-in"))
@@ -147,7 +151,7 @@ impl Probe for FailSafe {
     type Stimulus = Endpoint;
 
     fn cases(&self) -> Result<Vec<Case<Endpoint>>> {
-        let document = Document::new(Text::from_reader(ENDPOINTS.as_bytes(), "the fail-safe drills", 1)?)?;
+        let document = Document::built_in(ENDPOINTS, "the fail-safe drills")?;
         let case = |endpoint: Endpoint| {
             let name =
                 if endpoint.benign { "A sound LOW goes on to review" } else { "The pipeline ends in escalation" };

@@ -5,7 +5,6 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Router, routed};
-use crate::config::text::Text;
 use crate::config::yaml::Document;
 use crate::drill::{Case, Drill, FailureMode, Observation, Observed, Stake, Step};
 use crate::rules::judging::route::Cell;
@@ -75,7 +74,7 @@ impl Router {
     }
 
     pub(super) fn written_inputs(&self) -> Result<Vec<Case<Input>>> {
-        let document = Document::new(Text::from_reader(INPUTS.as_bytes(), "the router's drills", 1)?)?;
+        let document = Document::built_in(INPUTS, "the router's drills")?;
         let light = self.light_cell().map(comments);
         let has_gate = self.settings.security_gate || self.settings.command.is_none();
         let applies = |input: &Written| {

@@ -13,7 +13,6 @@ use serde::Deserialize;
 use super::stage::Stage;
 use super::{Context, Kind};
 use crate::config::Entry;
-use crate::config::text::Text;
 use crate::config::yaml::Document;
 use crate::drill::{Case, Evidence, FailureMode, Findings, Location, Observation, Observed, Probe};
 use crate::host::process::{Command, Ending, Finished};
@@ -88,8 +87,7 @@ fn read_matrix(document: &Document) -> Result<Matrix> {
 impl Router {
     fn new(entry: &Entry, context: &Context, matrix: Option<&Path>) -> Result<Self> {
         let settings: Settings = entry.settings()?;
-        let mut own =
-            read_matrix(&Document::new(Text::from_reader(DEFAULT_MATRIX.as_bytes(), "the built-in matrix", 1)?)?)?;
+        let mut own = read_matrix(&Document::built_in(DEFAULT_MATRIX, "the built-in matrix")?)?;
         let mut rows = Vec::new();
         if let Some(path) = matrix.or(settings.matrix.as_deref()) {
             let document = Document::read(&context.checkout.root.join(path), &path.display().to_string())?;

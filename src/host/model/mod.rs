@@ -29,8 +29,7 @@ pub struct Model {
     /// The variable that holds the key. Without it no key is sent.
     key_env: Option<String>,
     max_tokens: Option<std::num::NonZeroU32>,
-    #[serde(default)]
-    max_tokens_field: protocol::CapField,
+    max_tokens_field: Option<protocol::CapField>,
     temperature: Option<f64>,
     anthropic_version: Option<String>,
     retries: Option<u8>,

@@ -1,31 +1,19 @@
 //! What is sent to an OpenAI-style or Anthropic-style endpoint, and what its answers mean.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{FaultKind, Model, Reply, Response};
+use crate::rules::words::words;
 
 const ANTHROPIC_VERSION: &str = "2023-06-01";
 /// Anthropic requires a cap.
 const ANTHROPIC_CAP: u32 = 8192;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Api {
-    #[default]
-    OpenAi,
-    Anthropic,
-}
-
-/// No one name for the cap works on every OpenAI-style server.
-#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum CapField {
-    #[default]
-    MaxCompletionTokens,
-    MaxTokens,
-}
+words!(Api, "API": OpenAi = "openai", Anthropic = "anthropic");
+words!(
+    /// No one name for the cap works on every OpenAI-style server.
+    CapField, "field": MaxCompletionTokens = "max_completion_tokens", MaxTokens = "max_tokens"
+);
 
 impl Api {
     /// The body with which an endpoint gives `text`, whole or cut off at the token cap.
@@ -76,8 +64,8 @@ impl Model {
         let mut body = json!({"model": self.name, "messages": [{"role": "user", "content": prompt}]});
         match (self.api, self.max_tokens, self.max_tokens_field) {
             (Api::Anthropic, cap, _) => body["max_tokens"] = json!(cap.map_or(ANTHROPIC_CAP, u32::from)),
-            (Api::OpenAi, Some(cap), CapField::MaxTokens) => body["max_tokens"] = json!(cap),
-            (Api::OpenAi, Some(cap), CapField::MaxCompletionTokens) => body["max_completion_tokens"] = json!(cap),
+            (Api::OpenAi, Some(cap), Some(CapField::MaxTokens)) => body["max_tokens"] = json!(cap),
+            (Api::OpenAi, Some(cap), _) => body["max_completion_tokens"] = json!(cap),
             (Api::OpenAi, None, _) => {}
         }
         if let Some(temperature) = self.temperature {

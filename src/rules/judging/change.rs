@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pattern;
 use super::scale::Status;
+use crate::rules::quoting::unquote;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, expecting = "a change with `objective`, `diff` and `files`")]
@@ -138,10 +139,6 @@ impl Patch<'_> {
             self.name = unquote(new);
         }
     }
-}
-
-fn unquote(name: &str) -> String {
-    crate::host::git::unquote(name)
 }
 
 /// A path from a `---` or `+++` line.

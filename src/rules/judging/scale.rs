@@ -5,64 +5,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::{self, Deserializer, Visitor};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer};
 
-use crate::rules::spelling;
-
-/// An enum whose variants are published words, in order. Case does not matter when one is read.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident, $noun:literal: $($variant:ident = $word:literal),+) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $name { $($variant),+ }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word),+ }
-            }
-        }
-
-        impl FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                let found = Self::ALL.iter().find(|known| known.word().eq_ignore_ascii_case(text.trim()));
-                found.copied().ok_or_else(|| spelling::unknown($noun, text, &[$($word),+]))
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self.word())
-            }
-        }
-
-        impl JsonSchema for $name {
-            fn schema_name() -> Cow<'static, str> {
-                concat!("judged-", stringify!($name)).into()
-            }
-
-            fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                schemars::json_schema!({ "type": "string", "enum": [$($word),+] })
-            }
-        }
-
-        impl Serialize for $name {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str(self.word())
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $name {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_str(ByText(str::parse))
-            }
-        }
-    };
-}
+use crate::rules::words::{parse_with, words};
 
 words!(Level, "verdict": Low = "LOW", Medium = "MEDIUM", Critical = "CRITICAL");
 words!(
@@ -146,7 +91,7 @@ impl<T: FromStr<Err: fmt::Display> + Ord> FromStr for Span<T> {
 
 impl<'de, T: FromStr<Err: fmt::Display> + Ord> Deserialize<'de> for Span<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_str(ByText(str::parse))
+        parse_with(deserializer, str::parse)
     }
 }
 
@@ -169,21 +114,6 @@ impl<T: fmt::Display + PartialEq> fmt::Display for Span<T> {
             (None, Some(most)) => write!(f, "at most {most}"),
             (None, None) => f.write_str("anything"),
         }
-    }
-}
-
-/// Parses while the reader is still at the value, so that an error has the value's line.
-struct ByText<T>(fn(&str) -> Result<T, String>);
-
-impl<T> Visitor<'_> for ByText<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a word")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-        self.0(text).map_err(E::custom)
     }
 }
 

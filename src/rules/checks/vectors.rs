@@ -3,10 +3,10 @@
 use clap::ValueEnum;
 use serde_json::{Value, from_value};
 
-use super::breaker::{Ledger, Limits};
-use super::gate::{Action, Policy};
-use super::glob::Glob;
-use super::signature::{signature, similarity};
+use crate::rules::breaker::{Ledger, Limits};
+use crate::rules::gate::{Action, Policy};
+use crate::rules::glob::Glob;
+use crate::rules::signature::{signature, similarity};
 
 fn vectors(name: &str, expected: usize) -> Vec<Value> {
     let text = std::fs::read_to_string(format!("tests/vectors/{name}.jsonl")).unwrap();

@@ -1,0 +1,3 @@
+//! Tests that span the rules: the real tools' answers, and what must hold for any input.
+
+mod vectors;
