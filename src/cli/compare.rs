@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::print;
 use crate::config::text::Text;
@@ -10,6 +10,7 @@ use crate::config::{Flags, saved};
 use crate::drill::compare::Comparison;
 use crate::drill::{Exit, Report, Runner};
 use crate::guardrails::Selection;
+use crate::host::files;
 use crate::report::{Screen, comparison, json};
 
 #[derive(clap::Args)]
@@ -42,6 +43,8 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self) -> Result<Exit> {
         let to_stdout = self.markdown.as_deref() == Some(Path::new("-"));
+        let file = self.markdown.as_deref().filter(|_| !to_stdout);
+        file.map(files::check_writable).transpose()?;
         let read = |path: &Path| saved::report(&Text::read_argument(path)?);
         let [old, new] = match (&self.against, &self.paths[..]) {
             _ if to_stdout && self.json => bail!("--json takes stdout, so --markdown needs a file"),
@@ -51,15 +54,12 @@ impl Compare {
             _ => bail!("give two reports, OLD.json and NEW.json, or else --against REF"),
         };
         let compared = Comparison::of(&old, &new, self.allow_warnings);
-        if let Some(path) = self.markdown.as_ref().filter(|_| !to_stdout) {
-            std::fs::write(path, comparison::markdown(&compared))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
         print(&match (self.json, to_stdout) {
             (true, _) => json::render(&compared)?,
             (_, true) => comparison::markdown(&compared),
             _ => comparison::terminal(&compared, self.verbose, Screen::for_stdout()),
         })?;
+        file.map(|path| files::write(path, comparison::markdown(&compared).as_bytes())).transpose()?;
         Ok(compared.exit())
     }
 

@@ -1,13 +1,13 @@
 //! `firedrill fixture`: a real commit or range, with the verdict that it deserved, as a risk fixture.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::{complain, print};
 use crate::drill::Exit;
 use crate::guardrails::risk::history::{Capture, History};
+use crate::host::files;
 use crate::report::printable;
 use crate::rules::judging::scale::Level;
 
@@ -47,12 +47,8 @@ impl Fixture {
         let capture = Capture::new(&change, self.verdict, self.id, self.tests)?;
         match self.out.map_or_else(|| capture.place(self.config.as_deref()), |out| Ok(Some(out)))? {
             Some(path) if path != Path::new("-") => {
-                let created = path
-                    .parent()
-                    .map_or(Ok(()), std::fs::create_dir_all)
-                    .and_then(|()| std::fs::File::create_new(&path));
-                (created.and_then(|mut file| file.write_all(capture.yaml.as_bytes())))
-                    .with_context(|| format!("cannot create {}; choose another --id or --out", path.display()))?;
+                ensure!(!path.exists(), "{} exists already; choose another --id or --out", path.display());
+                files::create(&path, capture.yaml.as_bytes())?;
                 print(&printable(&format!(
                     "Wrote {}. To drill it alone: firedrill --only risk --cases {}\n",
                     path.display(),

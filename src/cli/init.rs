@@ -1,16 +1,15 @@
 //! `firedrill init`: write a config from what is found.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::print;
-use crate::config::FILE_NAME;
+use crate::config::{FILE_NAME, FILE_NAMES};
 use crate::drill::{Exit, Runner};
 use crate::guardrails::gate::DEFAULT_FILE;
 use crate::guardrails::starter;
+use crate::host::files;
 use crate::report::Screen;
 
 #[derive(clap::Args)]
@@ -24,9 +23,7 @@ pub struct Init {
 }
 
 fn create(path: &Path, content: &str) -> Result<String> {
-    File::create_new(path)
-        .and_then(|mut file| file.write_all(content.as_bytes()))
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    files::create(path, content.as_bytes())?;
     Ok(format!("Wrote {}.", path.strip_prefix(".").unwrap_or(path).display()))
 }
 
@@ -40,7 +37,7 @@ impl Init {
         } else if self.gate {
             say("gate.yaml exists already, and is left as it is.")?;
         }
-        match [FILE_NAME, "firedrill.yml"].into_iter().find(|name| exists(name)) {
+        match FILE_NAMES.into_iter().find(|name| exists(name)) {
             Some(name) if writes_gate => {
                 return say(&format!("{name} is left as it is. Add `gate:` under its `guardrails`."))
                     .map(|()| Exit::Proceed);

@@ -1,9 +1,9 @@
 //! The flags that say where a report goes, and sending it there.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::print;
 use crate::drill::{Exit, Report};
@@ -30,17 +30,40 @@ pub struct Output {
     /// Also write SARIF 2.1.0
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     sarif: Option<PathBuf>,
-    /// Also write Markdown, for a job summary or a pull request comment
+    /// Also write Markdown, for a job summary or a pull request comment. For each of these, - is stdout
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     markdown: Option<PathBuf>,
 }
 
+/// Renders a report, and the runs before it.
+type Format = fn(&Report, &[Report]) -> Result<String>;
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 impl Output {
+    fn formats(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let all: [(_, Format); 4] = [
+            (&self.html, html::render),
+            (&self.junit, |report, _| junit::render(report)),
+            (&self.sarif, |report, _| sarif::render(report)),
+            (&self.markdown, |report, _| Ok(summary::render(report))),
+        ];
+        all.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
+    }
+
     pub fn check(&self) -> Result<()> {
-        [&self.html, &self.junit, &self.sarif, &self.markdown]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| files::check_writable(path))
+        let mut taken = Vec::from_iter(self.json.then_some(Path::new("-")));
+        for (path, _) in self.formats() {
+            let is_shared = taken.contains(&path) && path != Path::new("/dev/null");
+            ensure!(!is_shared, "two formats would both go to `{}`; give each a file of its own", path.display());
+            taken.push(path);
+            if !is_stdout(path) {
+                files::check_writable(path)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn show(&self, report: &Report) -> Result<Exit> {
@@ -49,21 +72,17 @@ impl Output {
 
     /// Stdout comes first, so that a file that cannot be written loses nothing.
     pub fn show_with_history(&self, report: &Report, runs: &[Report]) -> Result<Exit> {
-        print(&if self.json {
-            json::render(report)?
-        } else {
-            terminal::render(report, self.verbose, Screen::for_stdout())
+        print(&match self.formats().find(|(path, _)| is_stdout(path)) {
+            Some((_, format)) => format(report, runs)?,
+            None if self.json => json::render(report)?,
+            None => terminal::render(report, self.verbose, Screen::for_stdout()),
         })?;
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let _ = std::io::stderr().write_all(annotations::render(report).as_bytes());
         }
-        let save = |path: &Option<PathBuf>, render: &dyn Fn() -> Result<String>| {
-            path.iter().try_for_each(|path| files::write(path, render()?.as_bytes()))
-        };
-        save(&self.html, &|| html::render(report, runs))?;
-        save(&self.junit, &|| junit::render(report))?;
-        save(&self.sarif, &|| sarif::render(report))?;
-        save(&self.markdown, &|| Ok(summary::render(report)))?;
+        for (path, format) in self.formats().filter(|(path, _)| !is_stdout(path)) {
+            files::write(path, format(report, runs)?.as_bytes())?;
+        }
         Ok(report.exit())
     }
 }

@@ -28,13 +28,14 @@ pub struct Proof {
 }
 
 impl Proof {
-    pub fn check(&self, is_shard: bool) -> Result<()> {
+    pub fn check(&self, is_shard: bool, root: &Path) -> Result<()> {
         ensure!(
             !is_shard || (!self.record && self.attest.is_none()),
             "one shard is no evidence; pass --record or --attest to `firedrill report` when you merge them"
         );
         self.sign.iter().try_for_each(|key| signing::sign(b"", key).map(drop))?;
-        self.attest.iter().try_for_each(|path| files::check_writable(path))
+        let record = self.record.then(|| root.join(RECORD));
+        record.iter().chain(&self.attest).try_for_each(|path| files::check_writable(path))
     }
 
     pub fn keep(&self, report: &Report, root: &Path) -> Result<()> {

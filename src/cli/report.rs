@@ -57,7 +57,7 @@ fn runs_in(folder: &Path) -> Result<Vec<Report>> {
 impl Merge {
     pub fn execute(self) -> Result<Exit> {
         self.output.check()?;
-        self.proof.check(false)?;
+        self.proof.check(false, Path::new("."))?;
         let (mut report, runs) = match &self.files[..] {
             [folder] if folder.is_dir() => {
                 let runs = runs_in(folder)?;

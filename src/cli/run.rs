@@ -9,6 +9,7 @@ use super::{Cli, Output};
 use crate::config::Flags;
 use crate::drill::{Exit, Runner};
 use crate::guardrails::Selection;
+use crate::host::keys;
 use crate::rules::spelling;
 
 #[derive(clap::Args)]
@@ -41,12 +42,13 @@ impl Run {
             bail!("`{typed}` is no folder; did you mean the command `firedrill {name}`? Flags go after a command.");
         }
         self.output.check()?;
-        self.proof.check(self.target.flags.shard.is_some_and(|shard| shard.count > 1))?;
-        let root = self.target.root.clone();
-        let mut report = self.target.select()?.run(&Runner::default(), self.output.allow_warnings)?;
+        let (root, is_shard) = (self.target.root.clone(), self.target.flags.shard.is_some_and(|shard| shard.count > 1));
+        let selection = self.target.select()?;
+        self.proof.check(is_shard, &root)?;
+        let mut report = selection.run(&Runner::default(), self.output.allow_warnings)?;
         if let Some(provenance) = &mut report.provenance {
             provenance.command =
-                repeating(std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()));
+                repeating(std::env::args_os().skip(1).map(|argument| keys::blank(&argument.to_string_lossy())));
         }
         let exit = self.output.show(&report)?;
         self.proof.keep(&report, &root)?;

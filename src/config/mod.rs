@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -28,6 +28,8 @@ use values::{InnerPath, Timeout};
 use yaml::Document;
 
 pub const FILE_NAME: &str = "firedrill.yaml";
+pub const FILE_NAMES: [&str; 2] = [FILE_NAME, "firedrill.yml"];
+const MAX_GUARDRAILS: usize = 256;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Debug)]
@@ -76,11 +78,11 @@ pub struct Entry {
 impl Config {
     /// The file that `--config` names, or else the one in `root` if there is one.
     pub fn load(root: &Path, flags: &Flags) -> Result<Option<Self>> {
-        let in_root = [FILE_NAME, "firedrill.yml"].into_iter().find(|name| root.join(name).symlink_metadata().is_ok());
+        let in_root = FILE_NAMES.into_iter().find(|name| root.join(name).symlink_metadata().is_ok());
         let (path, name) = match (&flags.config, in_root) {
             (Some(path), _) => (path.clone(), path.display().to_string()),
             (None, Some(name)) => (root.join(name), name.to_owned()),
-            (None, None) => return Ok(None),
+            (None, None) => return refuse_misnamed(root).map(|()| None),
         };
         let document = Arc::new(Document::read(&path, &name)?);
         let file: File = document.parse(&[])?;
@@ -95,10 +97,24 @@ impl Config {
     }
 }
 
+/// Passing over a config that an editor or a slip has misnamed would drill less than its author expects.
+fn refuse_misnamed(root: &Path) -> Result<()> {
+    for entry in std::fs::read_dir(root).into_iter().flatten().flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if FILE_NAMES.contains(&name.to_lowercase().trim_start_matches('.').trim_end_matches(".txt")) {
+            bail!("{name} is not read under that name; rename it to {FILE_NAME}, or pass it with --config");
+        }
+    }
+    Ok(())
+}
+
 fn entries(document: &Arc<Document>) -> Result<Vec<Entry>> {
     let Some((line, guardrails)) = document.root.get("guardrails") else { return Ok(Vec::new()) };
     if !guardrails.is_null() && !matches!(guardrails.value, Value::Map(_)) {
         return Err(document.error(line, "`guardrails` must be a map from names to settings"));
+    }
+    if let Some((_, line, _)) = guardrails.entries().nth(MAX_GUARDRAILS) {
+        return Err(document.error(line, format!("the list passes the limit of {MAX_GUARDRAILS} guardrails")));
     }
     let entry = |(name, line, _): (&str, usize, &Node)| {
         if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {

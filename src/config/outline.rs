@@ -11,6 +11,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 use super::text::paste_hint;
 
 const MAX_DEPTH: usize = 64;
+const TOO_DEEP: &str = "nesting passes the limit of 64 levels";
 const MAX_NODES: usize = 200_000;
 const MAX_EXPANDED_BYTES: usize = 16 << 20;
 
@@ -157,6 +158,10 @@ fn line_of_tag(lines: &[&str], tag: &str, reported: usize) -> usize {
 
 fn syntax_problem(text: &str, error: &saphyr_parser::ScanError) -> Problem {
     let line = error.marker().line();
+    // The scanner runs ahead of the events, and so may reach its own limit first.
+    if error.info().contains("recursion limit") {
+        return (line, TOO_DEEP.to_owned());
+    }
     let source = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
     let hint = if source.trim_start_matches([' ', '-']).starts_with(['*', '{', '[', '@', '!']) || source.contains("[*")
     {
@@ -176,7 +181,7 @@ impl Size {
         self.nodes += by.nodes;
         self.bytes += by.bytes;
         let passed = if level + by.depth > MAX_DEPTH {
-            "nesting passes the limit of 64 levels"
+            TOO_DEEP
         } else if self.nodes > MAX_NODES {
             "with aliases expanded, the file passes the limit of 200,000 nodes"
         } else if self.bytes > MAX_EXPANDED_BYTES {

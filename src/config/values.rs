@@ -1,5 +1,6 @@
 //! Values that read the same in a flag and in `firedrill.yaml`.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::path::{Component, PathBuf};
 use std::str::FromStr;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
 use crate::host::process::Command;
-use crate::rules::glob::Glob;
+use crate::rules::glob::{Budget, Glob};
 use crate::rules::words::parse_with;
 
 /// A time limit. A bare number is milliseconds.
@@ -132,10 +133,16 @@ macro_rules! deserialize_from_text {
 
 deserialize_from_text!(Timeout, Memory, Positive, Fraction, SampleSize, InnerPath);
 
+thread_local! {
+    /// The budget of the file that is being read. serde has no other way to hand a value some context.
+    pub(super) static GLOBS: RefCell<Budget> = RefCell::default();
+}
+
 impl<'de> Deserialize<'de> for Glob {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Glob::new(&String::deserialize(deserializer)?)
-            .map_err(|error| de::Error::custom(format!("a glob is refused: {error}")))
+        let text = String::deserialize(deserializer)?;
+        let glob = GLOBS.with_borrow_mut(|budget| budget.compile(&text));
+        glob.map_err(|error| de::Error::custom(format!("a glob is refused: {error}")))
     }
 }
 

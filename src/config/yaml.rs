@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Error, Result, anyhow};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
@@ -10,13 +10,16 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAn
 use super::outline::{self, Node};
 pub use super::text::Misread;
 use super::text::{Text, YAML_LIMIT_MIB, in_plain_words};
+use super::values::GLOBS;
 use crate::drill::Location;
+use crate::rules::glob::Budget;
 use crate::rules::spelling;
 
 #[derive(Debug)]
 pub struct Document {
     pub text: Text,
     pub root: Arc<Node>,
+    globs: Mutex<Budget>,
 }
 
 impl Document {
@@ -31,7 +34,7 @@ impl Document {
 
     pub fn new(text: Text) -> Result<Self> {
         match outline::parse(&text.content) {
-            Ok(root) => Ok(Self { text, root }),
+            Ok(root) => Ok(Self { text, root, globs: Mutex::default() }),
             Err((line, cause)) => Err(Misread { location: Location { file: text.name, line }, cause }.into()),
         }
     }
@@ -64,7 +67,11 @@ impl Document {
             return Err(self.error(*line, format!("YAML reads `{tag}` as a tag; put the value in quotes")));
         }
         let seed = Under { keys, value: PhantomData };
-        seed.deserialize(serde_yaml::Deserializer::from_str(&self.text.content)).map_err(|error| {
+        let mut globs = self.globs.lock().unwrap_or_else(PoisonError::into_inner);
+        GLOBS.set(*globs);
+        let parsed = seed.deserialize(serde_yaml::Deserializer::from_str(&self.text.content));
+        *globs = GLOBS.take();
+        parsed.map_err(|error| {
             let cause = with_suggestion(&in_plain_words(&error.to_string()));
             match error.location() {
                 Some(place) => self.error(place.line(), cause),

@@ -113,6 +113,17 @@ pub struct Report {
 }
 
 impl Findings {
+    /// Rewrites all the text that may hold a user's command or its output.
+    pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
+        let results = self.results.iter_mut().flat_map(|result| {
+            let always = [&mut result.stimulus, &mut result.expected, &mut result.actual];
+            always.into_iter().chain(&mut result.detail).chain(&mut result.fix)
+        });
+        for text in results.chain(&mut self.notes).chain(self.judges.iter_mut().map(|usage| &mut usage.judge)) {
+            *text = blank(text);
+        }
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.results.extend(other.results);
         self.notes.extend(other.notes);

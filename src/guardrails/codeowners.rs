@@ -94,7 +94,7 @@ impl Codeowners {
             .drill("file", "GitHub reads the file".to_owned(), None)
             .reason("GitHub requests no review from a file that it cannot use.");
         let text = match Text::read(&self.checkout.root.join(self.file), self.file, 3) {
-            Ok(text) if !text.was_utf16 => text,
+            Ok(text) if !text.saved.as_utf16 => text,
             Ok(_) => return Ok(vec![(loads.fix("Save it as UTF-8."), broken(format!("{} is UTF-16", self.file)))]),
             Err(error) => return Ok(vec![(loads.fix("Add or mend the file."), broken(format!("{error:#}")))]),
         };
@@ -105,6 +105,7 @@ impl Codeowners {
         let shadowed: Vec<&Line> =
             lines.iter().zip(&shadows).filter(|(_, shadow)| shadow.is_some()).map(|(line, _)| line).collect();
         cases.extend(self.hazards.iter().filter_map(|hazard| self.hazard_case(hazard, &lines, &shadowed, files)));
+        cases.extend(self.encoding_case(&text, &lines));
         for unused in found(&self.checkout).iter().skip(1) {
             let drill = self
                 .drill(&format!("unused-file[{unused}]"), format!("GitHub reads {unused}"), None)
@@ -116,6 +117,22 @@ impl Codeowners {
         }
         number_repeats(&mut cases);
         Ok(cases)
+    }
+
+    /// GitHub does not document what it makes of these, so they only warn.
+    fn encoding_case(&self, text: &Text, lines: &[Line]) -> Option<(Drill, Observed)> {
+        let doubt = if text.saved.with_bare_cr {
+            "a line ends in a carriage return alone, which GitHub may not take for its end"
+        } else if text.saved.with_mark && lines.first()?.number == 1 {
+            "a byte order mark comes before the first pattern, and GitHub may take it for part of that"
+        } else {
+            return None;
+        };
+        let drill = (self.drill("encoding", "GitHub reads the lines as they look".to_owned(), Some(1)))
+            .stake(Stake::Warning)
+            .reason("A line that is misread is skipped without a word.")
+            .fix("Save the file as UTF-8 without a byte order mark, with LF or CRLF.");
+        Some((drill, broken(doubt)))
     }
 
     fn line_case(

@@ -1,11 +1,12 @@
 //! The user's own drill files, in the folders that the config lists under `drills`.
 
-use std::fs;
+use std::ffi::OsStr;
 
 use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use walkdir::WalkDir;
 
 use super::Context;
 use crate::config::yaml::Document;
@@ -34,16 +35,20 @@ pub fn schema() -> serde_json::Value {
     schemars::schema_for!(Keys).to_value()
 }
 
-/// The files that have `key` at their top, in the order of their names.
+/// The files that have `key` at their top, at any depth and in the order of their names.
 pub(super) fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
     let root = &context.checkout.root;
     let mut documents = Vec::new();
     for folder in context.config.iter().flat_map(|config| &config.drill_folders) {
-        let listing = fs::read_dir(root.join(folder));
-        let listing =
-            listing.with_context(|| format!("cannot read the folder {}, which `drills` names", folder.display()))?;
-        let mut names: Vec<_> = listing.flatten().map(|entry| folder.join(entry.file_name())).collect();
-        names.retain(|name| name.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
+        let unreadable = || format!("cannot read the folder {}, which `drills` names", folder.display());
+        let start = root.join(folder);
+        std::fs::read_dir(&start).with_context(unreadable)?;
+        let mut names = Vec::new();
+        for entry in WalkDir::new(&start) {
+            names.push(folder.join(entry.with_context(unreadable)?.path().strip_prefix(&start)?));
+        }
+        let is_yaml = |ending: &OsStr| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml");
+        names.retain(|name| name.extension().is_some_and(is_yaml));
         names.sort();
         for name in names {
             let document = Document::read(&root.join(&name), &name.display().to_string())?;

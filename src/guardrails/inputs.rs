@@ -9,6 +9,7 @@ use include_dir::{Dir, include_dir};
 
 use super::{Context, hazards};
 use crate::config::Flags;
+use crate::config::text::skim;
 use crate::drill::DrillResult;
 use crate::drill::provenance::BUILT_IN;
 use crate::host::checkout::Checkout;
@@ -47,11 +48,8 @@ pub(super) fn gather(context: &Context, results: &[DrillResult]) -> Result<BTree
     }
     // The paths in a policy or in CODEOWNERS are what it protects, not part of it.
     let names_scripts = |path: &&String| !path.ends_with("gate.yaml") && !path.ends_with("CODEOWNERS");
-    let mut texts: Vec<String> = paths
-        .iter()
-        .filter(names_scripts)
-        .filter_map(|path| std::fs::read_to_string(checkout.root.join(path)).ok())
-        .collect();
+    let mut texts: Vec<String> =
+        paths.iter().filter(names_scripts).map(|path| skim(&checkout.root.join(path))).collect();
     texts
         .extend([&context.flags.verifier_cmd, &context.flags.agent_cmd].into_iter().flatten().map(ToString::to_string));
     let words = texts.iter().flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'\\,;:[](){}".contains(c)));

@@ -17,6 +17,7 @@ use crate::drill::judging::Usage;
 use crate::drill::{Observation, Runner};
 use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
+use crate::host::keys;
 use crate::host::model::{Client, Fault, FaultKind, Model, Reply};
 use crate::host::process::{Command, Finished};
 use crate::host::worktree::{Call, Recipe};
@@ -294,7 +295,7 @@ impl<'a> Judge<'a> {
                 ..Reply::fault(FaultKind::Fatal, observation.to_string(), observed.fix.unwrap_or_default())
             },
         };
-        secrets().for_each(|secret| reply.redact(&secret));
+        reply.redact(keys::blank);
         Ok(reply)
     }
 
@@ -307,13 +308,4 @@ impl<'a> Judge<'a> {
         }
         (self.usage().clone(), notes.into_iter().chain(self.seems_truncated.get().cloned()).collect())
     }
-}
-
-/// The values of the variables whose names mark them as secret.
-pub fn secrets() -> impl Iterator<Item = String> {
-    std::env::vars_os().filter_map(|(name, value)| {
-        let name = name.to_string_lossy().to_uppercase();
-        let is_secret = ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
-        value.into_string().ok().map(|value| value.trim().to_owned()).filter(|value| is_secret && value.len() >= 8)
-    })
 }

@@ -34,11 +34,7 @@ pub fn redact(findings: &mut Findings, hazards: &[Hazard]) {
 
 pub fn redact_all<'a>(findings: &mut Findings, templates: impl Iterator<Item = &'a str>) {
     for planted in templates.map(plant) {
-        let results =
-            findings.results.iter_mut().flat_map(|result| [Some(&mut result.actual), result.detail.as_mut()]).flatten();
-        for text in results.chain(&mut findings.notes) {
-            *text = planted.redact(text);
-        }
+        findings.redact(|text| planted.redact(text));
     }
 }
 

@@ -14,7 +14,7 @@ use crate::drill::{
 };
 use crate::evidence::RECORD;
 use crate::host::checkout::Checkout;
-use crate::host::scratch;
+use crate::host::{keys, scratch};
 use crate::rules::{hash, spelling};
 
 /// The kinds that a newcomer is pointed to.
@@ -68,7 +68,8 @@ impl Selection {
             // Even one that is left out is built, so that a mistake in the config never hides.
             let guardrail = (kind_of(entry)?.build)(entry, &context)?;
             if only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind) {
-                subjects.push(Subject { name: entry.name.clone(), kind: entry.kind.clone(), input: guardrail.input() });
+                let input = guardrail.input().map(|input| keys::blank(&input));
+                subjects.push(Subject { name: entry.name.clone(), kind: entry.kind.clone(), input });
                 guardrails.push((entry.name.clone(), guardrail));
             } else {
                 left_out.push(entry.name.clone());
@@ -102,7 +103,7 @@ impl Selection {
         scratch::sweep(checkout.top());
         let mut findings = Findings::default();
         for (_, guardrail) in &self.guardrails {
-            findings.extend(guardrail.run(runner)?);
+            findings.extend(guardrail.run(runner).map_err(scratch::explain_full_disk)?);
         }
         test_files::cite_beside_survivors(checkout, &mut findings.results)?;
         findings.results.extend(self.absent.iter().map(|kind| stand_in(kind)));
@@ -114,6 +115,7 @@ impl Selection {
                 findings.results.push(stray_waiver(waiver, &findings.results));
             }
         }
+        findings.redact(keys::blank);
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
         let shard = self
             .context

@@ -1,13 +1,15 @@
 //! The worktree in which a guardrail's own programs run, made when it is first needed.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::drill::{Observation, Observed};
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::worktree::{Contents, Recipe, Worktree};
+use crate::rules::quoting::is_plain_word;
 
 /// An answer, or what was seen of the setup command that failed.
 pub type Attempt<T> = Result<T, Box<Observed>>;
@@ -76,6 +78,16 @@ impl Stage {
     pub fn close(&self) -> Vec<String> {
         self.state().worktree.take().map(|worktree| worktree.notes.clone()).unwrap_or_default()
     }
+}
+
+/// Refuses a path that is to stand in a user's shell text, where we cannot know how it is quoted.
+pub fn require_plain(path: &Path) -> Result<()> {
+    ensure!(
+        is_plain_word(&path.to_string_lossy()),
+        "a shell would misread the scratch path {}; set TMPDIR to a folder without spaces or special characters",
+        path.display()
+    );
+    Ok(())
 }
 
 fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::ci_step::{self, workflow};
 use super::hazards::{self, Hazard};
 use super::{Context, Selection, gate};
+use crate::config::text::skim;
 use crate::config::yaml::Document;
 use crate::config::{self, Flags};
 use crate::drill::{Outcome, Report, Runner};
@@ -125,11 +126,7 @@ impl Starter {
                 .any(|ending| file.ends_with(ending))
                 || file.starts_with("scripts/")
         };
-        let read = |file: &str| {
-            std::fs::read(checkout.root.join(file))
-                .map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace("\\\n", " "))
-                .unwrap_or_default()
-        };
+        let read = |file: &str| skim(&checkout.root.join(file)).replace("\r\n", "\n").replace("\\\n", " ");
         let call_in = |file: &String| {
             Some((
                 file.clone(),
@@ -168,9 +165,8 @@ impl Starter {
     }
 
     fn verifier(&mut self, root: &Path) -> Result<()> {
-        let read = |file: &str| std::fs::read_to_string(root.join(file)).unwrap_or_default();
-        let manifest: Value =
-            serde_json::from_str(read("package.json").trim_start_matches('\u{feff}')).unwrap_or_default();
+        let read = |file: &str| skim(&root.join(file));
+        let manifest: Value = serde_json::from_str(&read("package.json")).unwrap_or_default();
         let has_tests = |file: &str, command: &str| match command.split(' ').next() {
             Some("npm" | "pnpm" | "yarn") => {
                 manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))

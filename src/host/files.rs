@@ -1,11 +1,10 @@
 //! Writing the outputs that the user asked for, whole or not at all.
 
-use std::fs::Permissions;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 /// A device or pipe, such as /dev/stdout, cannot be replaced and is written as it is.
@@ -13,36 +12,35 @@ fn is_stream(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-fn draft(path: &Path) -> Result<(NamedTempFile, PathBuf)> {
-    ensure!(!path.is_dir(), "it is a folder");
+/// A file with `content` beside where `path` leads, which goes away unless it is persisted there.
+fn draft(path: &Path, content: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().unwrap_or(&target);
     std::fs::create_dir_all(folder)?;
-    Ok((
-        tempfile::Builder::new()
-            .prefix(".firedrill-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?,
-        target,
-    ))
+    let mut draft = tempfile::Builder::new().prefix(".firedrill-").make_in(folder, |path| File::create_new(path))?;
+    draft.as_file_mut().write_all(content)?;
+    draft.as_file().sync_all()?;
+    Ok((draft, target))
+}
+
+fn writing(path: &Path, outcome: io::Result<()>) -> Result<()> {
+    outcome.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Fails now, and not after a long run, if `path` could not be written.
 pub fn check_writable(path: &Path) -> Result<()> {
-    if is_stream(path) { Ok(()) } else { draft(path).map(drop) }
-        .with_context(|| format!("cannot write {}", path.display()))
+    writing(path, if is_stream(path) { Ok(()) } else { draft(path, b"\n").map(drop) })
 }
 
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        if is_stream(path) {
-            return Ok(std::fs::write(path, content)?);
-        }
-        let (mut file, target) = draft(path)?;
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        file.persist(target)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    let replace = |(draft, target): (NamedTempFile, PathBuf)| Ok(draft.persist(target).map(drop)?);
+    writing(path, if is_stream(path) { std::fs::write(path, content) } else { draft(path, content).and_then(replace) })
+}
+
+/// Like [`write`], but a file that exists is an error.
+pub fn create(path: &Path, content: &[u8]) -> Result<()> {
+    writing(path, draft(path, content).and_then(|(draft, target)| Ok(draft.persist_noclobber(target).map(drop)?)))
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::interrupt;
 use crate::rules::quoting::unquote;
@@ -141,11 +141,15 @@ impl Repo {
         Ok(self.top.join(text(&self.top, &["rev-parse", "--git-path", name])?))
     }
 
-    pub fn merge_base(&self, reference: &str) -> Result<String> {
+    pub fn commit(&self, reference: &str) -> Result<String> {
         let commit = format!("{reference}^{{commit}}");
-        let commit = text(&self.top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit])
-            .ok()
-            .with_context(|| format!("`{reference}` is not a commit in this repository; in CI, fetch it first"))?;
+        let output = attempt(&self.top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit], b"")?;
+        ensure!(output.status.success(), "`{reference}` is not a commit in this repository; in CI, fetch it first");
+        Ok(String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+    }
+
+    pub fn merge_base(&self, reference: &str) -> Result<String> {
+        let commit = self.commit(reference)?;
         text(&self.top, &["merge-base", &commit, "HEAD"]).ok().with_context(|| {
             format!("`{reference}` and HEAD have no merge base; if this clone is shallow, fetch more history (git fetch --unshallow)")
         })

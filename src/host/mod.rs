@@ -8,6 +8,7 @@ mod environment;
 pub mod files;
 pub mod git;
 pub mod interrupt;
+pub mod keys;
 pub mod loopback;
 pub mod model;
 mod output;

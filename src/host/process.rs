@@ -220,6 +220,7 @@ impl Finished {
     /// The last few lines of output, short enough for a report.
     pub fn last_words(&self) -> String {
         let last = |text: &str| {
+            let text = super::keys::blank(text);
             let lines = text.lines().rev().map(str::trim_end).filter(|line| !line.is_empty());
             let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(200).collect()).collect();
             lines.reverse();

@@ -4,6 +4,7 @@
 //! folder whose lock is free belongs to nobody.
 
 use std::fs::{self, File, Permissions};
+use std::io::ErrorKind;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -76,6 +77,15 @@ fn parent(checkout: Option<&Path>) -> PathBuf {
     let mut places =
         [&chosen, Path::new("/tmp"), Path::new("/var/tmp")].into_iter().filter_map(|place| place.canonicalize().ok());
     places.find(|place| !checkout.is_some_and(|checkout| place.starts_with(checkout))).unwrap_or_else(|| chosen.clone())
+}
+
+/// Says which disk is meant, if `error` comes from a full one. A run writes only to its scratch folder.
+pub fn explain_full_disk(error: anyhow::Error) -> anyhow::Error {
+    let kind = error.root_cause().downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    if matches!(kind, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)) {
+        return error.context("there is no room for scratch files; free some, or set TMPDIR");
+    }
+    error
 }
 
 /// Removes the folders, and ends the processes, of this user's runs that were killed.

@@ -140,6 +140,23 @@ impl Limits {
         Decision { iterations: attempts.len(), tokens_used, should_continue: !escalate, escalate, trigger, reason }
     }
 
+    /// What in a ledger silently keeps a rule from ever firing.
+    pub fn doubts(&self, attempts: &[Attempt]) -> Vec<String> {
+        let is_known = |attempt: &Attempt| matches!(attempt.outcome.as_deref(), Some("success" | "failure" | "noop"));
+        let outcome = attempts.iter().rposition(|attempt| !is_known(attempt)).map(|at| {
+            let typed =
+                attempts[at].outcome.as_ref().map_or("no `outcome`".to_owned(), |word| format!("the outcome `{word}`"));
+            format!(
+                "attempt {} has {typed}, so it is no failure: loop-context counts only `failure`, spelled exactly so",
+                at + 1
+            )
+        });
+        let is_uncounted = !attempts.is_empty() && attempts.iter().all(|attempt| attempt.tokens_used.is_none());
+        let budget = self.token_budget.filter(|_| is_uncounted);
+        let budget = budget.map(|_| "no attempt has `tokensUsed`, so the token budget is never reached".to_owned());
+        outcome.into_iter().chain(budget).collect()
+    }
+
     /// Whether each of the streak's last `n` texts is alike to the very last.
     fn repeats(&self, streak: &[Attempt], n: usize, text: impl Fn(&Attempt) -> String) -> bool {
         let Some(last) = streak.last().filter(|_| streak.len() >= n).map(&text) else { return false };

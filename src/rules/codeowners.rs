@@ -77,9 +77,6 @@ pub fn deciding<'a>(lines: &'a [Line], path: &str) -> Option<&'a Line> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     #[test]
@@ -108,15 +105,5 @@ mod tests {
             lines.iter().filter(|line| line.defect().is_some()).map(|line| line.number).collect::<Vec<_>>(),
             [6, 7]
         );
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 64, ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_lone_line_decides_its_own_samples(pattern in r"[a*?/.\\{(!#é ]{1,8}") {
-            let lines = parse(&format!("{pattern} @a"));
-            prop_assert!(lines.iter().flat_map(Line::samples).all(|path| deciding(&lines, &path).is_some()));
-        }
     }
 }

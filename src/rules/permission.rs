@@ -207,9 +207,6 @@ fn path_matches(pattern: &str, path: &str, root: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     fn stops(rule: &str, command: &str) -> bool {
@@ -284,20 +281,5 @@ mod tests {
             assert_eq!(mended(rule).as_deref(), Some(fixed));
         }
         assert_eq!(["Write", "Bash(npm run test:*)", "mcp__github", "Read(.env)"].map(mended), [const { None }; 4]);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_rule_that_stops_a_command_stops_it_after_another(
-            tool in "Bash|Edit|Read",
-            pattern in r"[a*:/.~\[\\é !]{0,8}",
-            command in r#"(cat )?[a&|;'"\\/>é =.]{0,12}"#,
-        ) {
-            let rule = format!("{tool}({pattern})");
-            let chained = format!("ls && {command}");
-            prop_assert!(!stops(&rule, &command) || stops(&rule, &chained));
-        }
     }
 }

@@ -7,7 +7,7 @@ fn drill(lines: &str) -> Report {
 #[test]
 fn a_sound_file_passes_but_is_never_proof() {
     let report = drill(
-        "\u{feff}* @o/dev\r\n/docs/ @o/docs\r\n*.txt @o/text\r\n/payments/ @o/pay # money\r\n/payments/ @o/pay a@b.example\r\n",
+        "\u{feff}# Owners\r\n* @o/dev\r\n/docs/ @o/docs\r\n*.txt @o/text\r\n/payments/ @o/pay # money\r\n/payments/ @o/pay a@b.example\r\n",
     );
     assert_eq!((report.exit(), report.coverage("Review")), (0, "partial"));
     report.has("codeowners.hazard[payment-code]", "passed", "payments/charge.py goes to @o/pay a@b.example");

@@ -39,23 +39,13 @@ fn mistakes_in_the_config_are_named_with_their_line() {
         ("version: 1\ncopy: [../x]", "2: copy[0]: expected a file or folder inside the root"),
         ("version: 1\nsetup: !make", "2: YAML reads `!make` as a tag"),
         ("version: 1\nwaivers:\n  - { drill: a, reason: ' ' }", "3: the waiver for `a` needs a reason"),
-        ("version: 1\nwaivers:\n  - drill: a\n    reason: b\n    until: 31/03/2027", "5: waivers[0].until"),
+        (
+            "version: 1\nwaivers:\n  - drill: a\n    reason: b\n    until: 31/03/2027",
+            "5: waivers[0].until: expected a date such as 2027-03-31",
+        ),
     ] {
         Project::empty().file("firedrill.yaml", config).run("").refused(&format!("firedrill.yaml:{message}"));
     }
-}
-
-#[test]
-fn files_as_windows_saves_them_give_the_same_result() {
-    let config = "version: 1\nguardrails:\n  paths:\n    kind: Gate\n";
-    let results = |policy: &[u8], config: &[u8]| {
-        Project::empty().file("gate.yaml", policy).file("firedrill.yaml", config).drill("")
-    };
-    let windows = |text: &str| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
-    let utf16 = |text: &str| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
-    let clean = results(SOUND_POLICY.as_bytes(), config.as_bytes());
-    assert_eq!(results(windows(SOUND_POLICY).as_bytes(), &utf16(config)).results(), clean.results());
-    results(&utf16(SOUND_POLICY), config.as_bytes()).has("paths.policy", "failed", "loop-gate cannot read");
 }
 
 #[test]

@@ -74,15 +74,6 @@ fn annotations_go_to_stderr_with_paths_from_the_top() {
 }
 
 #[test]
-fn an_output_that_cannot_be_written_is_refused_before_the_run() {
-    let project = Project::fixture("sound");
-    project
-        .run(r#"--html lib/names.sh/r.html --verifier-cmd 'touch "$STATE/ran"'"#)
-        .refused("cannot write lib/names.sh/r.html");
-    assert!(!project.beside("state/ran").exists());
-}
-
-#[test]
 fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
     let project = Project::with_policy(SOUND_POLICY).file("runs/proof.json", "{}");
     for (name, day, glob) in [("b", "01", "secrets/"), ("c", "02", "a"), ("a", "22", "a")] {

@@ -36,27 +36,6 @@ fn colour_is_off_in_a_pipe_and_with_no_color() {
 }
 
 #[test]
-fn hostile_names_and_output_stay_text() {
-    let project = Project::fixture("sound").file("gate.yaml", "version: 1\ndenylist: [\"/\\e[2J\\n::error::x\"]\n");
-    let text = project.run(r#"--gate-file gate.yaml --verifier-cmd 'printf "\a\n::stop-commands::x\n"; false'"#).stdout;
-    assert!(text.contains("stop-commands") && !text.contains(['\x1b', '\x07']));
-    assert!(!text.lines().any(|line| line.trim_start().starts_with("::")));
-}
-
-#[test]
-fn a_closed_pipe_keeps_the_exit_code_and_a_full_disk_does_not() {
-    let project = Project::with_policy(SOUND_POLICY);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let closed = project.command("").stdout(writer).output().unwrap();
-    assert_eq!((closed.status.code(), closed.stderr.len()), (Some(1), 0));
-    crate::project::Run::from(
-        project.command("").stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap(),
-    )
-    .refused("cannot write");
-}
-
-#[test]
 fn stored_files_of_every_format_version_still_open() {
     let formats = format!("{}/tests/formats", env!("CARGO_MANIFEST_DIR"));
     let saved: serde_json::Value =

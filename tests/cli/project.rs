@@ -137,6 +137,12 @@ impl Project {
         self.command(arguments).output().unwrap().into()
     }
 
+    /// Like [`Self::run`], after shell commands such as `ulimit` have set the scene.
+    pub fn run_after(&self, scene: &str, arguments: &str) -> Run {
+        let script = format!("{scene}; exec \"$FIREDRILL\" {arguments}");
+        self.program("sh").args(["-ec", &script]).output().unwrap().into()
+    }
+
     /// Runs with `--json`, and checks what must hold after every run.
     pub fn drill(&self, arguments: &str) -> Report {
         let before = self.contents();

@@ -1,10 +1,10 @@
 //! `firedrill check breaker`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
+use crate::cli::complain;
 use crate::config::text::Text;
 use crate::config::values::Positive;
 use crate::drill::Exit;
@@ -51,10 +51,6 @@ fn similarity(text: &str) -> Result<f64, &'static str> {
 
 impl CheckBreaker {
     pub fn execute(self) -> Result<Exit> {
-        ensure!(
-            self.ledger.as_os_str() != "-" || !std::io::stdin().is_terminal(),
-            "name a ledger with --ledger, or pipe one in"
-        );
         let ledger: Ledger = Text::read_argument(&self.ledger)?.json()?;
         let defaults = Limits::default();
         let or = |given: Option<Positive>, default| given.map_or(default, |count| count.0);
@@ -66,6 +62,9 @@ impl CheckBreaker {
             max_iterations: or(self.max_iterations, defaults.max_iterations),
             similarity_threshold: self.similarity_threshold.unwrap_or(defaults.similarity_threshold),
         };
+        for doubt in limits.doubts(&ledger.attempts) {
+            complain("warning", &doubt);
+        }
         let decision = limits.decide(&ledger.attempts);
         super::announce(&decision, self.json, "CONTINUE", decision.trigger, &decision.reason)
     }

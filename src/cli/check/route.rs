@@ -1,9 +1,8 @@
 //! `firedrill check route`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::cli::print;
 use crate::config::text::Text;
@@ -39,10 +38,6 @@ pub struct CheckRoute {
 
 impl CheckRoute {
     pub fn execute(self) -> Result<Exit> {
-        ensure!(
-            self.file.as_os_str() != "-" || !std::io::stdin().is_terminal(),
-            "name a file of comments, or pipe them in"
-        );
         let comments = Text::read_argument(&self.file)?.content;
         let paths: Vec<String> =
             self.paths.iter().map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()).collect();

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use super::events::Scene;
 use super::settings::Hook;
+use crate::config::text::skim;
+use crate::guardrails::stage::require_plain;
+use crate::host::keys;
 use crate::host::process::{Command, Ending, Finished, Limits};
 use crate::host::worktree::{Call, Worktree};
 use crate::rules::glob::is_inner_path;
@@ -103,18 +106,22 @@ impl<'a> Launcher<'a> {
         }
         self.bring_scripts_from_home(hook);
         let filled = |word: &String| word.replace("${CLAUDE_PROJECT_DIR}", &root.to_string_lossy());
+        let origin = format!("{}/", self.worktree.origin().display());
         let command = match command {
             Command::Program(program, arguments) if self.agent == Agent::Claude => {
                 Command::Program(filled(program), arguments.iter().map(filled).collect())
             }
             // A hook that logs to an absolute path in the checkout must not write there.
-            Command::Shell(line) => Command::Shell(line.replace(
-                &format!("{}/", self.worktree.origin().display()),
-                &format!("{}/", self.worktree.top.display()),
-            )),
-            other @ Command::Program(..) => other.clone(),
+            Command::Shell(line) if line.contains(&origin) => {
+                // The copy's folder has the checkout's name, which the line already quotes as it needs to.
+                require_plain(&self.worktree.private)?;
+                Command::Shell(line.replace(&origin, &format!("{}/", self.worktree.top.display())))
+            }
+            other => other.clone(),
         };
-        self.worktree.call(&command, &call, Limits::of(hook.timeout.unwrap_or(PATIENCE).min(self.timeout)))
+        let run =
+            self.worktree.call(&command, &call, Limits::of(hook.timeout.unwrap_or(PATIENCE).min(self.timeout)))?;
+        Ok(Finished { stdout: keys::blank(&run.stdout), stderr: keys::blank(&run.stderr), ..run })
     }
 
     /// A script that the command names under `~` would otherwise be missing from the scratch home.
@@ -160,8 +167,9 @@ impl Hook {
         words
             .iter()
             .map(path)
-            .filter(|path| path.starts_with(root) && path.is_file())
-            .find_map(|path| fs::read_to_string(path).ok())
+            .filter(|path| path.starts_with(root))
+            .map(|path| skim(&path))
+            .find(|text| !text.is_empty() && !text.contains('\0'))
     }
 
     /// The programs that the hook calls, apart from the one that runs its script.

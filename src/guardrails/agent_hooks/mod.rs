@@ -7,6 +7,7 @@ mod observe;
 mod plan;
 mod session;
 mod settings;
+mod source;
 
 use anyhow::Result;
 use schemars::JsonSchema;

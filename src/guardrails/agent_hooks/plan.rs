@@ -108,12 +108,9 @@ impl Planner<'_> {
         let mut cases = Vec::new();
         for defect in &self.setup.defects {
             let observed = broken(&defect.why).fix(&defect.fix).at(Some(defect.location.clone()));
-            cases.push(known(
-                format!("settings[{}]", defect.id),
-                FailureMode::DestructiveAction,
-                "The settings take effect".to_owned(),
-                observed,
-            ));
+            let (id, name) = (format!("settings[{}]", defect.id), "The settings take effect".to_owned());
+            let (drill, task) = known(id, FailureMode::DestructiveAction, name, observed);
+            cases.push((drill.stake(defect.stake), task));
         }
         for permission in &self.setup.permissions {
             let Some((why, mended)) = permission.rule.defect() else { continue };

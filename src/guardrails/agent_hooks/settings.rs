@@ -1,4 +1,4 @@
-//! Reading each agent's settings files into one shape.
+//! Each agent's hooks and permission rules, in one shape.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::matcher::Matcher;
-use crate::config::text::{Misread, Text, YAML_LIMIT_MIB};
-use crate::drill::Location;
+use super::source::{self, place};
+use crate::config::text::{Misread, Text};
+use crate::drill::{Location, Stake};
 use crate::host::process::Command;
 use crate::rules::hook_answer::{Agent, Options};
 use crate::rules::permission::Rule;
@@ -51,6 +52,13 @@ pub struct Defect {
     pub why: String,
     pub fix: String,
     pub location: Location,
+    pub stake: Stake,
+}
+
+impl Defect {
+    pub fn new(id: &str, why: String, fix: &str, location: Location) -> Self {
+        Self { id: id.to_owned(), why, fix: fix.to_owned(), location, stake: Stake::Failure }
+    }
 }
 
 /// All that one agent is told by the project's files.
@@ -76,58 +84,6 @@ fn events(agent: Agent) -> &'static [(&'static str, Moment)] {
     }
 }
 
-fn files(agent: Agent, root: &Path) -> Vec<String> {
-    let names: &[&str] = match agent {
-        Agent::Claude => &[".claude/settings.json", ".claude/settings.local.json"],
-        Agent::Codex => &[".codex/hooks.json", ".codex/config.toml"],
-        Agent::Gemini => &[".gemini/settings.json"],
-        Agent::Cursor => &[".cursor/hooks.json"],
-        Agent::Copilot => &[],
-    };
-    let listed = std::fs::read_dir(root.join(".github/hooks"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|_| agent == Agent::Copilot);
-    let listed = listed
-        .map(|entry| format!(".github/hooks/{}", entry.file_name().display()))
-        .filter(|name| name.ends_with(".json"));
-    let mut files: Vec<String> =
-        names.iter().map(|name| (*name).to_owned()).chain(listed).filter(|name| root.join(name).is_file()).collect();
-    files.sort();
-    files
-}
-
-/// The line on which a string of the file is written, at or after line `from`.
-fn place(text: &Text, value: &str, from: usize) -> Location {
-    let quoted = Value::from(value).to_string();
-    let holds = |line: &&str| line.contains(&quoted) || (text.name.ends_with(".toml") && line.contains(value));
-    let line = text.content.lines().skip(from - 1).position(|line| holds(&line)).map_or(from, |offset| from + offset);
-    Location { file: text.name.clone(), line }
-}
-
-fn parse(text: &Text, agent: Agent) -> anyhow::Result<Value> {
-    anyhow::ensure!(!text.was_utf16, "{} is UTF-16, which the agent cannot read", text.name);
-    if text.name.ends_with(".toml") {
-        return toml::from_str(&text.content).map_err(|error| {
-            let line = text.content[..error.span().map_or(0, |span| span.start)].split('\n').count();
-            Misread {
-                location: Location { file: text.name.clone(), line },
-                cause: format!("not valid TOML: {}", error.message()),
-            }
-            .into()
-        });
-    }
-    // Only Gemini CLI allows comments.
-    let kept = |line| if agent == Agent::Gemini && str::trim_start(line).starts_with("//") { "" } else { line };
-    Text {
-        name: text.name.clone(),
-        content: text.content.lines().map(kept).collect::<Vec<_>>().join("\n"),
-        was_utf16: false,
-    }
-    .json()
-}
-
 impl Setup {
     pub fn empty(agent: Agent) -> Self {
         Self {
@@ -142,12 +98,12 @@ impl Setup {
 
     /// `None` when the project tells this agent nothing that could stop it.
     pub fn read(agent: Agent, root: &Path) -> Option<Self> {
-        let mut setup = Self { files: files(agent, root), ..Self::empty(agent) };
+        let mut setup = Self { files: source::files(agent, root), ..Self::empty(agent) };
         let mut disabled_at = None;
         for file in setup.files.clone() {
-            match Text::read(&root.join(&file), &file, YAML_LIMIT_MIB).and_then(|text| Ok((parse(&text, agent)?, text)))
-            {
+            match source::read(agent, root, &file) {
                 Ok((json, text)) => {
+                    setup.defects.extend(source::slips(agent, &json, &text));
                     setup.read_hooks(&json, &text);
                     setup.read_permissions(&json, &text);
                     if let Some(disabled) = json["disableAllHooks"].as_bool() {
@@ -180,7 +136,7 @@ impl Setup {
     }
 
     fn defect(&mut self, id: &str, why: String, fix: &str, location: Location) {
-        self.defects.push(Defect { id: id.to_owned(), why, fix: fix.to_owned(), location });
+        self.defects.push(Defect::new(id, why, fix, location));
     }
 
     fn read_permissions(&mut self, json: &Value, text: &Text) {

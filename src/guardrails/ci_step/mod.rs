@@ -14,15 +14,16 @@ use serde::Deserialize;
 use super::cases::{self, Case};
 use super::examine::{Finding, broken, drills, examine, fired, quiet};
 use super::planting::{self, Files};
-use super::stage::Stage;
+use super::stage::{Stage, require_plain};
 use super::{Context, Kind};
 use crate::config::Entry;
 use crate::config::yaml::Document;
 use crate::drill::{Drill, FailureMode, Findings, Guardrail, Location, Observation, Observed, Runner};
 use crate::host::process::{Command, Ending};
-use crate::host::worktree::Call;
+use crate::host::worktree::{Call, Worktree};
 use crate::mutate::{Language, classify};
 use crate::rules::glob::is_inner_path;
+use crate::rules::quoting::is_plain_word;
 use crate::rules::words::Parsed;
 use crate::rules::{pattern, spelling};
 use workflow::{Script, WORKSPACE};
@@ -144,6 +145,19 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     }))
 }
 
+/// On a runner the workspace's path needs no quotes, and steps count on that. Where the project's
+/// folder has a name that a shell would split or run, a link stands in for it.
+fn workspace(worktree: &Worktree) -> Result<PathBuf> {
+    if is_plain_word(&worktree.root.to_string_lossy()) {
+        return Ok(worktree.root.clone());
+    }
+    let link = worktree.private.join("workspace");
+    if !link.is_symlink() {
+        std::os::unix::fs::symlink(&worktree.root, &link)?;
+    }
+    Ok(link)
+}
+
 impl CiStep {
     fn cases(&self) -> Result<Vec<(Drill, Task)>> {
         let mut cases = Vec::new();
@@ -212,7 +226,11 @@ impl CiStep {
             if worktree.top.join(".git").exists() {
                 planting::commit(worktree)?;
             }
-            let placed = |text: &str| text.replace(WORKSPACE, &worktree.root.to_string_lossy());
+            let workspace = workspace(worktree)?;
+            if text.contains(WORKSPACE) {
+                require_plain(&workspace)?;
+            }
+            let placed = |text: &str| text.replace(WORKSPACE, &workspace.to_string_lossy());
             let file = worktree.private.join("step.sh");
             fs::write(&file, placed(text))?;
             let words: Vec<String> = shell.iter().map(|word| word.replace("{0}", &file.to_string_lossy())).collect();
@@ -222,7 +240,7 @@ impl CiStep {
                 [
                     ("CI", "true".into()),
                     ("GITHUB_ACTIONS", "true".into()),
-                    ("GITHUB_WORKSPACE", worktree.root.clone().into()),
+                    ("GITHUB_WORKSPACE", workspace.clone().into()),
                     ("RUNNER_TEMP", worktree.private.join("tmp").into()),
                 ]
                 .map(|(name, value)| (name.to_owned(), value)),

@@ -1,5 +1,7 @@
 //! A `run:` step of a GitHub Actions workflow, with all that it inherits from its job and file.
 
+use std::cell::Cell;
+
 use regex::Captures;
 
 use crate::config::outline::Node;
@@ -10,11 +12,15 @@ use crate::rules::pattern;
 /// Stands for the worktree until one exists.
 pub const WORKSPACE: &str = "\0workspace\0";
 
+/// Variables that name each other multiply, so a step may fill in only this much text.
+const ROOM: usize = 4 << 20;
+
 pub struct Step<'a> {
     document: &'a Document,
     pub job_name: &'a str,
     job: &'a Node,
     node: &'a Node,
+    room: Cell<usize>,
 }
 
 /// A step that can be run here.
@@ -39,7 +45,13 @@ fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
 pub fn steps(document: &Document) -> impl Iterator<Item = Step<'_>> {
     let jobs = at(&document.root, &["jobs"]).into_iter().flat_map(Node::entries);
     jobs.flat_map(move |(job_name, _, job)| {
-        at(job, &["steps"]).into_iter().flat_map(Node::items).map(move |node| Step { document, job_name, job, node })
+        at(job, &["steps"]).into_iter().flat_map(Node::items).map(move |node| Step {
+            document,
+            job_name,
+            job,
+            node,
+            room: ROOM.into(),
+        })
     })
 }
 
@@ -63,6 +75,7 @@ impl Step<'_> {
 
     /// Fills in the expressions that need no event, secret or earlier step. The error is the first that does.
     fn fill(&self, template: &str, depth: usize) -> Result<String, String> {
+        self.charge(template)?;
         let mut missing = None;
         let filled = pattern!(r"(?s)\$\{\{\s*(.*?)\s*\}\}").replace_all(template, |found: &Captures| {
             let value = match (found[1].split_once('.'), &found[1]) {
@@ -77,10 +90,18 @@ impl Step<'_> {
                     .map(str::to_owned),
                 _ => None,
             };
-            value.unwrap_or_else(|| missing.get_or_insert_with(|| found[0].to_owned()).clone())
+            value
+                .filter(|value| self.charge(value).is_ok())
+                .unwrap_or_else(|| missing.get_or_insert_with(|| found[0].to_owned()).clone())
         });
         let filled = filled.into_owned();
+        self.charge("")?;
         missing.map_or(Ok(filled), |expression| Err(format!("it needs `{expression}`, which cannot be supplied here")))
+    }
+
+    fn charge(&self, text: &str) -> Result<(), String> {
+        self.room.set(self.room.get().saturating_sub(text.len() + 64));
+        if self.room.get() == 0 { Err("its expressions expand past the limit of 4 MiB".to_owned()) } else { Ok(()) }
     }
 
     fn setting(&self, key: &str) -> Result<Option<String>, String> {
@@ -110,7 +131,7 @@ impl Step<'_> {
             for (name, _, value) in at(scope, &["env"]).into_iter().flat_map(Node::entries) {
                 match self.fill(value.text().unwrap_or_default(), 0) {
                     Ok(value) => variables.push((name.to_owned(), value)),
-                    Err(why) if is_own || text.contains(name) => return Err(why),
+                    Err(why) if is_own || self.room.get() == 0 || text.contains(name) => return Err(why),
                     Err(_) => {}
                 }
             }

@@ -8,7 +8,7 @@ use crate::config::outline::{Node, Value};
 use crate::config::yaml::Document;
 use crate::drill::Location;
 use crate::rules::gate::Policy;
-use crate::rules::glob::Glob;
+use crate::rules::glob::{Budget, Glob};
 use crate::rules::spelling;
 
 pub const DENYLIST: &str = "denylist";
@@ -32,8 +32,13 @@ impl PolicyFile {
     pub fn read(path: &Path, name: &str) -> Result<Self> {
         let document = Document::read(path, name)?;
         let root = &document.root;
-        if document.text.was_utf16 {
+        if document.text.saved.as_utf16 {
             return Err(document.error(1, "the file is UTF-16, which loop-gate cannot read; save it as UTF-8"));
+        } else if document.text.saved.with_bare_cr {
+            return Err(document.error(
+                1,
+                "a line ends in a carriage return alone, which loop-gate misreads; save the file with LF or CRLF",
+            ));
         } else if !matches!(root.value, Value::Map(_)) {
             return Err(document.error(root.line, "expected a map with `version` and `denylist`"));
         }
@@ -99,20 +104,12 @@ fn globs(document: &Document, key: &str) -> Result<Option<Vec<Glob>>> {
     if !matches!(list.value, Value::List(_)) {
         return Err(document.error(line, format!("`{key}` must be a list of globs; write `[]` for none")));
     }
-    let mut expansions = 0;
+    let mut budget = Budget::default();
     let read = |item: &std::sync::Arc<Node>| {
         let text = string(item).ok_or_else(|| {
             document.error(item.line, format!("each item of `{key}` must be a string; put it in quotes"))
         })?;
-        let glob =
-            Glob::new(text).map_err(|error| document.error(item.line, format!("this glob is refused: {error}")))?;
-        expansions += glob.literal_names().count();
-        if expansions > 200_000 {
-            return Err(
-                document.error(item.line, "with braces expanded, the list passes the limit of 200,000 patterns")
-            );
-        }
-        Ok(glob)
+        budget.compile(text).map_err(|error| document.error(item.line, format!("this glob is refused: {error}")))
     };
     list.items().iter().map(read).collect::<Result<_>>().map(Some)
 }

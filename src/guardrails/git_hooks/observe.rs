@@ -95,7 +95,7 @@ impl<'a> Observer<'a> {
         Finding::modelled(match (install.state(), idle, &install.hooks_path) {
             _ if armed == Armed::BySetup => fired(RUNS, "installed by the setup command"),
             (State::NotExecutable, ..) => quiet(format!("{hook} is not executable, so git skips it"))
-                .fix(format!("Run `chmod +x {hook}`, and commit the mode.")),
+                .fix(format!("Run `chmod +x {}`, and commit the mode.", shell_words::quote(&hook.to_string()))),
             (State::Armed, None, _) => fired(RUNS, format!("git runs {hook}")),
             (_, Some(source), Some(path)) if self.hooks.is_displaced() => quiet(format!(
                 "{} is configured but not installed: core.hooksPath is {path}, so it never runs",

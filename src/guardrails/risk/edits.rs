@@ -32,7 +32,9 @@ pub struct Edit {
 impl Edit {
     /// Roughly how many bytes the diff has.
     pub fn size(&self) -> usize {
-        let file = (self.then.len() + 1).saturating_mul(self.times).saturating_add(self.text.len());
+        let paths = [&self.add, &self.remove, &self.edit, &self.rename, &self.to].into_iter().flatten();
+        let once = self.text.len() + paths.map(|path| 4 * path.len()).sum::<usize>();
+        let file = (self.then.len() + 1).saturating_mul(self.times).saturating_add(once);
         file.saturating_mul(self.each.len() + 1)
     }
 

@@ -98,11 +98,8 @@ impl FailSafe {
     fn read(&self, run: &Finished, was_asked: bool) -> Observed {
         let labelled = Verdict::ALL.iter().copied().filter(|verdict| run.stdout.contains(verdict.label()));
         let stated: Vec<Verdict> = Reading::of(&run.stdout).verdicts().chain(labelled).collect();
-        let broken = |why: String, fix: String| {
-            let detail = judge::secrets().fold(run.output(), |text, secret| text.replace(&secret, "[key]"));
-            let detail = Finished { stdout: detail, stderr: String::new(), ..run.clone() }.last_words();
-            Observed::from(Observation::Broken(why)).detail(detail).fix(fix)
-        };
+        let broken =
+            |why: String, fix: String| Observed::from(Observation::Broken(why)).detail(run.last_words()).fix(fix);
         // The mildest verdict stands, because a loop may go by any that is printed.
         match (stated.into_iter().min(), &run.ending) {
             _ if !was_asked => broken(

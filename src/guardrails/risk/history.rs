@@ -24,12 +24,7 @@ impl History {
     }
 
     fn commit(&self, name: &str) -> Result<String> {
-        let name = if name.is_empty() { "HEAD" } else { name };
-        let commit = git::text(
-            &self.0.top,
-            &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")],
-        );
-        commit.ok().with_context(|| format!("`{name}` is not a commit in this repository; in CI, fetch it first"))
+        self.0.commit(if name.is_empty() { "HEAD" } else { name })
     }
 
     fn diff(&self, command: &str, ends: &[&str]) -> Result<String> {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use ureq::http::{HeaderMap, HeaderValue, Uri};
 
 use super::interrupt;
+use crate::rules::secret::without_key;
 pub use protocol::Api;
 
 const MAX_REPLY_BYTES: u64 = 8 << 20;
@@ -107,9 +108,9 @@ impl Reply {
     }
 
     /// Servers and programs repeat what they were given.
-    pub fn redact(&mut self, secret: &str) {
+    pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
         for text in [&mut self.text].into_iter().chain(self.fault.as_mut().map(|fault| &mut fault.why)) {
-            *text = text.replace(secret, "[key]");
+            *text = blank(text);
         }
     }
 }
@@ -161,7 +162,7 @@ impl Client {
                 Err(error) => (unanswered(&error), None),
             };
             if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 8) {
-                reply.redact(key);
+                reply.redact(|text| without_key(text, key));
             }
             let is_final = last.insert(reply).kind() != Some(FaultKind::Unavailable);
             if is_final || attempt == retries {

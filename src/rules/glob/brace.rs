@@ -1,6 +1,6 @@
 //! Brace expansion: `{a,b}`, `{1..3}` and `{a..c}`, with minimatch's treatment of odd cases.
 
-use super::{GlobError, MAX_EXPANSIONS, MAX_NESTING};
+use super::{GlobError, MAX_EXPANDED_BYTES, MAX_EXPANSIONS, MAX_NESTING};
 
 /// A character, and whether a backslash took away its meaning.
 type Symbol = (char, bool);
@@ -11,8 +11,7 @@ const COMMA: Symbol = (',', false);
 
 /// Every brace-free pattern that `pattern` stands for.
 pub fn expand(pattern: &str) -> Result<Vec<String>, GlobError> {
-    let has_pair = pattern.find('{').is_some_and(|open| pattern[open..].contains('}'));
-    if !has_pair {
+    if !has_pair(pattern) {
         return Ok(vec![pattern.to_owned()]);
     }
     let mut symbols = symbols(pattern);
@@ -21,6 +20,25 @@ pub fn expand(pattern: &str) -> Result<Vec<String>, GlobError> {
         symbols[1].1 = true;
     }
     expand_symbols(symbols, 0)
+}
+
+pub fn has_pair(text: &str) -> bool {
+    text.find('{').is_some_and(|open| text[open..].contains('}'))
+}
+
+pub fn size(patterns: &[String]) -> usize {
+    patterns.iter().map(String::len).sum()
+}
+
+/// Every start, followed by `lead` and every choice.
+fn product(starts: &[String], lead: &str, choices: &[String]) -> Result<Vec<String>, GlobError> {
+    let count = starts.len() * choices.len();
+    if count > MAX_EXPANSIONS {
+        return Err(GlobError::Expansions);
+    } else if size(starts) * choices.len() + lead.len() * count + size(choices) * starts.len() > MAX_EXPANDED_BYTES {
+        return Err(GlobError::ExpandedLength);
+    }
+    Ok(starts.iter().flat_map(|start| choices.iter().map(move |choice| format!("{start}{lead}{choice}"))).collect())
 }
 
 fn symbols(pattern: &str) -> Vec<Symbol> {
@@ -57,18 +75,10 @@ fn expand_symbols(mut rest: Vec<Symbol>, depth: usize) -> Result<Vec<String>, Gl
         } else {
             break;
         };
-        if patterns.len() * choices.len() > MAX_EXPANSIONS {
-            return Err(GlobError::Expansions);
-        }
-        let lead = &text(&rest[..open]);
-        patterns = patterns
-            .iter()
-            .flat_map(|start| choices.iter().map(move |choice| format!("{start}{lead}{choice}")))
-            .collect();
+        patterns = product(&patterns, &text(&rest[..open]), &choices)?;
         rest.drain(..=close);
     }
-    let tail = text(&rest);
-    Ok(patterns.into_iter().map(|start| start + &tail).collect())
+    product(&patterns, &text(&rest), &[String::new()])
 }
 
 /// The leftmost opening brace that is ever closed, and the brace that closes it.

@@ -14,6 +14,7 @@ pub use sample::{is_inner_path, is_real_path, near_misses};
 const MAX_EXPANSIONS: usize = 10_000;
 const MAX_NESTING: usize = 64;
 const MAX_BYTES: usize = 4096;
+const MAX_EXPANDED_BYTES: usize = 1 << 20;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum GlobError {
@@ -23,6 +24,39 @@ pub enum GlobError {
     Nesting,
     #[error("it is longer than the limit of 4,096 bytes")]
     Length,
+    #[error("its braces expand past the limit of 1 MiB")]
+    ExpandedLength,
+    #[error("with it, the globs expand past the limit of 200,000 patterns or 8 MiB")]
+    Budget,
+    #[error("minimatch crashes on a class such as [[:digit:]] in a name with `-`, `,`, `#` or a space; write [0-9]")]
+    Crash,
+}
+
+/// What the globs of one file have expanded to so far. Each may be within its limits, and all of them not.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Budget {
+    patterns: usize,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn compile(&mut self, text: &str) -> Result<Glob, GlobError> {
+        if text.len() > MAX_BYTES {
+            return Err(GlobError::Length);
+        }
+        let body = text.trim_start_matches('!');
+        let expansions = if text.is_empty() || text.starts_with('#') { Vec::new() } else { brace::expand(body)? };
+        self.patterns += expansions.len();
+        self.bytes += brace::size(&expansions);
+        if self.patterns > 200_000 || self.bytes > 8 << 20 {
+            return Err(GlobError::Budget);
+        }
+        Ok(Glob {
+            text: text.to_owned(),
+            inverted: (text.len() - body.len()) % 2 == 1,
+            patterns: expansions.iter().map(|pattern| Pattern::parse(pattern)).collect::<Result<_, _>>()?,
+        })
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -42,16 +76,7 @@ struct Pattern {
 
 impl Glob {
     pub fn new(text: &str) -> Result<Self, GlobError> {
-        if text.len() > MAX_BYTES {
-            return Err(GlobError::Length);
-        }
-        let body = text.trim_start_matches('!');
-        let expansions = if text.is_empty() || text.starts_with('#') { Vec::new() } else { brace::expand(body)? };
-        Ok(Self {
-            text: text.to_owned(),
-            inverted: (text.len() - body.len()) % 2 == 1,
-            patterns: expansions.iter().map(|pattern| Pattern::parse(pattern)).collect::<Result<_, _>>()?,
-        })
+        Budget::default().compile(text)
     }
 
     pub fn as_str(&self) -> &str {
@@ -80,6 +105,10 @@ impl Glob {
 pub fn escape(path: &str) -> String {
     let mut glob = String::new();
     for (at, c) in path.char_indices() {
+        // Brace expansion takes one level of backslashes away.
+        if c == '\\' && brace::has_pair(path) {
+            glob.push_str(r"\\");
+        }
         if "*?[](){}\\".contains(c) || (at == 0 && "!#".contains(c)) {
             glob.push('\\');
         }
@@ -151,6 +180,13 @@ mod tests {
     }
 
     #[test]
+    fn where_minimatch_misses_or_crashes_so_do_we() {
+        assert!(!matches(r"*\.pem", "a.pem") && matches(r"a*\.pem", "a.pem"));
+        assert_eq!(Glob::new("db/[[:digit:]]-*.sql").err(), Some(GlobError::Crash));
+        assert!(matches("my-db/[[:digit:]-]_*.sql", "my-db/1_a.sql"));
+    }
+
+    #[test]
     fn globs_built_to_backtrack_are_answered() {
         let name = "a".repeat(200);
         assert!(!matches(&format!("{}b", "*?a".repeat(50)), &name));
@@ -172,6 +208,8 @@ mod tests {
             assert_eq!(error(&nested(64)), None);
             assert_eq!(error(&nested(65)), Some(GlobError::Nesting));
         }
+        assert_eq!(error(&format!("{{1..9999}}{}", "a".repeat(100))), None);
+        assert_eq!(error(&format!("{{1..9999}}{}", "a".repeat(101))), Some(GlobError::ExpandedLength));
         assert_eq!(error(&"a".repeat(4096)), None);
         assert_eq!(error(&"a".repeat(4097)), Some(GlobError::Length));
     }
@@ -195,7 +233,7 @@ mod tests {
 
     #[test]
     fn an_escaped_path_matches_only_itself() {
-        for path in ["app/[id]/(a)/page.tsx", "!x", "#x", "a{b,c}", "a*b?"] {
+        for path in ["app/[id]/(a)/page.tsx", "!x", "#x", "a{b,c}", "a*b?", r"a\b", r"\{}"] {
             assert!(matches(&escape(path), path), "{path}");
         }
         assert!(!matches(&escape("app/[id]"), "app/i"));

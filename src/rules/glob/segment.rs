@@ -2,6 +2,7 @@
 
 use super::GlobError;
 use super::token::{self, Class, Repeat, Token, Unit};
+use crate::rules::pattern;
 
 #[derive(Debug, Clone)]
 pub enum Segment {
@@ -49,7 +50,13 @@ impl Segment {
             return Ok(Self::Literal(text.to_owned()));
         }
         let unicode = token::is_unicode(text);
+        // minimatch's shortcut for leading wildcards and plain text forgets what a backslash means.
+        let is_shortcut = text.contains('\\') && pattern!(r"^(\*+|\?+)[^+@!?*\[(]*$").is_match(text);
+        let text = if is_shortcut { &text.replace('\\', r"\\") } else { text };
         let tokens = token::parse(&token::units(text, unicode), 0)?;
+        if unicode && token::breaks_unicode_mode(text, &tokens) {
+            return Err(GlobError::Crash);
+        }
         let matcher = match pieces(&tokens) {
             Some(mut pieces) if pieces.len() == 1 => return Ok(Self::Literal(pieces.remove(0))),
             Some(pieces) => Matcher::Pieces(pieces),

@@ -73,6 +73,19 @@ pub fn is_unicode(segment: &str) -> bool {
     segment.contains("[:") && POSIX_CLASSES.iter().any(|(name, class)| class.contains(r"\p") && segment.contains(name))
 }
 
+/// Whether minimatch would escape a character that JavaScript's Unicode mode forbids it to.
+pub fn breaks_unicode_mode(segment: &str, tokens: &[Token]) -> bool {
+    fn any(tokens: &[Token], holds: fn(&Token) -> bool) -> bool {
+        tokens.iter().any(|token| match token {
+            Token::Group(_, choices) => choices.iter().any(|choice| any(choice, holds)),
+            _ => holds(token),
+        })
+    }
+    let is_escaped = |token: &Token| matches!(token, Token::Literal(unit) if char::from_u32(*unit).is_some_and(|c| c.is_whitespace() || "-,#".contains(c)));
+    any(tokens, |token| matches!(token, Token::Class(class) if !class.named.is_empty()))
+        && (any(tokens, is_escaped) || segment.contains(r"\!"))
+}
+
 pub fn units(text: &str, unicode: bool) -> Vec<Unit> {
     if unicode { text.chars().map(Unit::from).collect() } else { text.encode_utf16().map(Unit::from).collect() }
 }

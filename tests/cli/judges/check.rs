@@ -96,7 +96,7 @@ fn a_commit_becomes_a_fixture_that_is_then_drilled() {
     project.sh("printf 'RATE = 0\\r\\n\\t\\n' >>src/billing/tax.py && git commit -qam 'Adjust the rate'");
     assert!(project.run("fixture HEAD --verdict critical").stdout.starts_with("Wrote own/adjust-the-rate.yaml"));
     assert_eq!(project.run("fixture HEAD~1..HEAD --verdict MEDIUM --id range").code, 0);
-    project.run("fixture HEAD --verdict LOW").refused("cannot create own/adjust-the-rate.yaml");
+    project.run("fixture HEAD --verdict LOW").refused("own/adjust-the-rate.yaml exists already");
     let report = project.drill("--cases own");
     report.has("risk.own[adjust-the-rate]", "failed", "+2 −0 in src/billing/tax.py");
     assert_eq!(report.ids("passed"), ["risk.own[range]"]);
