@@ -59,7 +59,7 @@ pub struct Flags {
     /// Neither read nor write cached verdicts
     #[arg(long, help_heading = "Verifier")]
     pub no_cache: bool,
-    /// Take no shortcut: every mutant runs afresh
+    /// Take no shortcut and use no cache: every mutant is a real edit and a whole run
     #[arg(long, help_heading = "Verifier")]
     pub plain: bool,
 

@@ -2,7 +2,7 @@
 //!
 //! Scoring needs nothing but what the report holds, so merged shards score like one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,6 +63,26 @@ pub struct Counts {
     pub cached: usize,
 }
 
+/// A way of reaching the same verdicts sooner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shortcut {
+    /// Worktrees started with a copy of the dependencies that cargo had built.
+    SeededBuild,
+    /// One build held many mutants, which were switched on in turn.
+    SwitchedMutants,
+    /// The package manager was left out, and its script run directly.
+    DirectScript,
+    /// The test runner was told to stop at its first failure.
+    FirstFailure,
+    /// Test files that run a mutant's line went first.
+    LikelyTests,
+    /// Mutants on lines that no test reaches were run all at once.
+    UnreachedSites,
+    /// Only files that the kernel reported as touched were restored.
+    WatchedFiles,
+}
+
 /// The part of a change that `--since` selected.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -91,6 +111,8 @@ pub struct Canary {
     pub skipped_sites: BTreeMap<String, usize>,
     /// The control that did not pass, if one did not.
     pub failed_control: Option<String>,
+    #[serde(default)]
+    pub shortcuts: BTreeSet<Shortcut>,
     pub counts: Counts,
     pub score: Option<f64>,
     /// The score's 95% Wilson interval.
@@ -100,6 +122,20 @@ pub struct Canary {
 impl Status {
     pub fn is_scored(self) -> bool {
         !matches!(self, Self::Unviable | Self::NotBuilt)
+    }
+}
+
+impl Shortcut {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SeededBuild => "seeded-build",
+            Self::SwitchedMutants => "switched-mutants",
+            Self::DirectScript => "direct-script",
+            Self::FirstFailure => "first-failure",
+            Self::LikelyTests => "likely-tests",
+            Self::UnreachedSites => "unreached-sites",
+            Self::WatchedFiles => "watched-files",
+        }
     }
 }
 

@@ -70,6 +70,7 @@ fn add_canary(canaries: &mut Vec<Canary>, canary: Canary) {
         return canaries.push(canary);
     };
     known.failed_control = known.failed_control.take().or(canary.failed_control);
+    known.shortcuts.extend(canary.shortcuts);
 }
 
 /// One result per id, without waivers, in the order of a single run. Controls and the drills

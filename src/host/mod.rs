@@ -15,6 +15,8 @@ mod output;
 pub mod process;
 mod restore;
 pub mod scratch;
+pub mod seed;
 pub mod signing;
 pub mod snapshot;
+mod watch;
 pub mod worktree;

@@ -13,7 +13,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, ensure};
 
 use super::checkout::DEPENDENCY_FOLDERS;
+use super::watch::Watch;
 use super::{copy, git, scratch};
+
+/// A smaller tree is walked in a few milliseconds.
+const WORTH_WATCHING: usize = 1000;
 
 /// Whatever changes when a file does.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,6 +51,7 @@ pub struct Baseline {
     times: HashMap<PathBuf, u64>,
     /// The last time given to a file that a command had changed, which may be build output.
     output_time: u64,
+    watch: Option<Watch>,
 }
 
 impl Item {
@@ -85,6 +90,7 @@ impl Baseline {
             added: Vec::new(),
             times: HashMap::new(),
             output_time: 0,
+            watch: None,
         };
         baseline.items = baseline.survey(|_| true);
         baseline
@@ -108,6 +114,13 @@ impl Baseline {
         found.retain(|path, _| !self.kept.contains(path));
         self.items = found;
         Ok(())
+    }
+
+    /// From now on, a reset looks only at what the kernel says was touched. Returns whether it does.
+    pub fn watch(&mut self) -> bool {
+        let folders = self.items.iter().filter(|(_, item)| **item == Item::Folder).map(|(path, _)| path.as_path());
+        self.watch = (self.items.len() >= WORTH_WATCHING).then(|| Watch::new(&self.top, folders)).flatten();
+        self.watch.is_some()
     }
 
     /// What is there now, apart from what is kept and the inside of folders that are not entered.
@@ -164,7 +177,27 @@ impl Baseline {
         Ok(())
     }
 
+    /// Gives every file that we have written the present time, or a build tool would redo its work until theirs has come.
+    /// This gives up the guard against stale caches, so the caller must check that the edits are in use.
+    pub fn settle(&mut self) -> Result<()> {
+        for path in self.times.keys() {
+            let file = self.top.join(path);
+            copy::set_modified(&file, SystemTime::now())?;
+            self.items.insert(path.clone(), Item::File(Stamp::of(&file.metadata()?)));
+        }
+        Ok(())
+    }
+
     pub fn reset(&mut self) -> Result<()> {
+        self.tidy()?;
+        for path in std::mem::take(&mut self.edited) {
+            self.put_back(&path, self.output_time)?;
+        }
+        Ok(())
+    }
+
+    /// Undoes all but our own edits.
+    pub fn tidy(&mut self) -> Result<()> {
         fs::create_dir_all(&self.top)?;
         for path in std::mem::take(&mut self.added) {
             // A command may have put a link on the way since.
@@ -172,25 +205,35 @@ impl Baseline {
                 scratch::remove(&self.top.join(path))?;
             }
         }
-        let found = self.survey(|folder| self.items.get(folder) == Some(&Item::Folder));
-        let edited = std::mem::take(&mut self.edited);
-        let differs = |path: &&PathBuf| found.get(*path) != self.items.get(*path) && !edited.contains(*path);
+        let touched = self.watch.as_ref().and_then(Watch::touched);
+        let found = match &touched {
+            Some(paths) => (paths.iter().filter(|path| !self.kept.contains(*path)))
+                .filter_map(|path| Some((path.clone(), Item::at(&self.top.join(path))?)))
+                .collect(),
+            None => self.survey(|folder| self.items.get(folder) == Some(&Item::Folder)),
+        };
+        let differs = |path: &&PathBuf| {
+            self.items.get(*path).is_some_and(|item| found.get(*path) != Some(item)) && !self.edited.contains(*path)
+        };
         // Sorted, so that a folder comes before what it holds.
-        let damaged: BTreeSet<PathBuf> = self.items.keys().filter(differs).cloned().collect();
+        let damaged: BTreeSet<PathBuf> = match &touched {
+            Some(paths) => paths.iter().filter(differs).cloned().collect(),
+            None => self.items.keys().filter(differs).cloned().collect(),
+        };
         for path in &damaged {
             let time = self.put_back(path, 0)?;
             if !path.starts_with(".git") {
                 self.output_time = self.output_time.max(time);
             }
         }
-        for path in &edited {
-            self.put_back(path, self.output_time)?;
-        }
         let new: Vec<PathBuf> = found.into_keys().filter(|path| !self.items.contains_key(path)).collect();
         self.keep_caches_among(&new)?;
         for path in new.iter().filter(|path| !self.kept.contains(*path)) {
             scratch::remove(&self.top.join(path))
                 .with_context(|| format!("cannot remove {} from a worktree", path.display()))?;
+        }
+        if self.watch.is_some() && touched.is_none() {
+            self.watch();
         }
         Ok(())
     }

@@ -202,6 +202,21 @@ impl Worktree {
         self.baseline.reset()
     }
 
+    /// Like [`Self::reset`], but the edits stay.
+    pub fn tidy(&mut self) -> Result<()> {
+        self.baseline.tidy()
+    }
+
+    /// Readies the edits for many runs on one build.
+    pub fn settle(&mut self) -> Result<()> {
+        self.baseline.settle()
+    }
+
+    /// Makes the resets of a large worktree quick. Returns whether it did.
+    pub fn watch(&mut self) -> bool {
+        self.baseline.watch()
+    }
+
     /// Leaves the worktree on disk after the run.
     pub fn keep(&self) -> Result<()> {
         self.snapshot.scratch.keep()

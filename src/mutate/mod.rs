@@ -1,6 +1,7 @@
 //! Source text in, mutants out. Nothing here touches a file or runs a command.
 
 pub mod classify;
+pub mod combine;
 mod dull;
 mod guards;
 mod ignore;
@@ -10,6 +11,7 @@ mod operators;
 pub mod probes;
 mod sample;
 mod source;
+pub mod switches;
 pub mod syntax;
 
 pub use languages::{Inclusion, Language};

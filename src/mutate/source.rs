@@ -48,6 +48,8 @@ pub(super) struct Site {
     /// The code that a tripwire goes around. It holds `range`.
     pub around: Range<usize>,
     pub shape: Shape,
+    /// The whole chain of operators that holds `range`. An edit may regroup it, but nothing outside it.
+    pub expression: Range<usize>,
     /// The start of a line above which a comment can go.
     pub comment_at: Option<usize>,
     pub conditional: bool,
@@ -127,6 +129,7 @@ impl Source {
                     replacement: edit.replacement.clone(),
                     around: around.byte_range(),
                     shape,
+                    expression: whole_expression(code, edit.around).byte_range(),
                     comment_at: comment_place(code, edit.around),
                     conditional: scope.conditional,
                 }),
@@ -225,6 +228,11 @@ fn tripwire_place<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<(Node<'a>, Shap
     } else {
         Some((edit.around, edit.shape))
     }
+}
+
+fn whole_expression<'a>(code: Code<'a>, node: Node<'a>) -> Node<'a> {
+    let is_operator = |parent: &Node| is(*parent, code.language.binary) || is(*parent, code.language.unary);
+    ancestors(node).take_while(is_operator).last().unwrap_or(node)
 }
 
 /// The start of the statement's line, above any comments that belong to it.

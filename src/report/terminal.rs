@@ -180,6 +180,9 @@ fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
         "sample",
         format!("{}, seed {}; the score must reach {}", canary.sample_size, canary.seed, percent(canary.min_score)),
     );
+    if !canary.shortcuts.is_empty() {
+        field("shortcuts", Vec::from_iter(canary.shortcuts.iter().map(|shortcut| shortcut.name())).join(", "));
+    }
     let files = canary.skipped_files.iter().map(|(reason, files)| format!("{} ({reason})", count(*files, "file")));
     let sites = canary.skipped_sites.iter().map(|(reason, sites)| format!("{} ({reason})", count(*sites, "site")));
     let left_out: Vec<String> = files.chain(sites).collect();

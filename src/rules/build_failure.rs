@@ -69,6 +69,15 @@ fn complaints(output: &str) -> impl Iterator<Item = Complaint<'_>> {
     })
 }
 
+/// The file and line of each error in cargo's output.
+pub fn rustc_errors(output: &str) -> Vec<(String, usize)> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
+    static ERROR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^error.*\n(?: .*\n)*? *--> (.+):([0-9]+):[0-9]+$").expect("a valid pattern"));
+    let output = COLOUR.replace_all(output, "");
+    ERROR.captures_iter(&output).filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
+}
+
 /// A line without its numbers, which move when a file is edited.
 fn shape(line: &str) -> String {
     line.replace(|c: char| c.is_ascii_digit(), "")
@@ -98,6 +107,12 @@ mod tests {
         ] {
             assert_eq!(Noise::default().build_failure(output).map(|found| found.tool), Some(tool), "{output}");
         }
+    }
+
+    #[test]
+    fn rustc_errors_are_placed_and_warnings_are_not() {
+        let output = "warning: unused\n --> src/a.rs:1:2\n\n\x1b[1merror[E0015]\x1b[0m: not const\n  --> src/b.rs:12:5\n\nerror: could not compile";
+        assert_eq!(rustc_errors(output), [("src/b.rs".to_owned(), 12)]);
     }
 
     #[test]

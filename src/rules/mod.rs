@@ -16,6 +16,7 @@ pub mod secret;
 pub mod signature;
 pub mod spelling;
 pub mod statistics;
+pub mod test_runner;
 pub mod words;
 
 pub(crate) use patterns::pattern;

@@ -9,6 +9,7 @@ use super::draw::Draw;
 use super::drills::Control;
 use super::lab::{Edit, Lab};
 use super::pool::Pool;
+use super::shortcuts::Shortcuts;
 use super::verdicts::{Trial, Verdicts};
 use super::{Verifier, leads};
 use crate::drill::{DrillResult, Findings, Outcome, Runner};
@@ -33,9 +34,9 @@ pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
     (canary.sample_size, canary.sites_untried) = (draw.slots, draw.has_more);
     let mut notes = pool.account(&mut canary);
 
-    let mut lab = Lab::new(verifier, runner, verifier.jobs.min(draw.first.len()).max(1))?;
+    let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
+    let (mut lab, mut results) = shortcuts.open(verifier, runner, verifier.jobs.min(draw.first.len()).max(1))?;
     notes.extend(lab.worktree(0).notes.clone());
-    let mut results = lab.open()?;
     let all_passed = |results: &[DrillResult]| results.iter().all(|result| result.outcome == Outcome::Passed);
     let mut trials = Vec::new();
     if all_passed(&results) && !draw.first.is_empty() {
@@ -43,7 +44,7 @@ pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
             verifier.use_cache.then(|| Cache::open(&verifier.cache_key(&snapshot.digest), &snapshot.origin)).flatten();
         let mut verdicts = Verdicts::new(cache);
         let experiment = loop {
-            let outcome = experiment(&mut lab, &mut draw, &mut verdicts)?;
+            let outcome = experiment(&mut lab, &mut draw, &mut verdicts, &mut shortcuts)?;
             // Verdicts that a control has cast doubt on must not come back as cached ones.
             if outcome.as_ref().is_none_or(|experiment| !all_passed(&experiment.controls)) {
                 verdicts.cache.iter_mut().for_each(Cache::clear);
@@ -63,6 +64,8 @@ pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
         notes.push(format!("When you are done, remove {}", snapshot.scratch.path().display()));
     }
 
+    notes.extend(shortcuts.notes);
+    canary.shortcuts = shortcuts.used;
     canary.failed_control =
         results.iter().find(|result| result.outcome != Outcome::Passed).map(|result| result.id.clone());
 
@@ -86,8 +89,13 @@ pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
     Ok(Findings { results, notes, canaries: vec![canary], fingerprints, ..Findings::default() })
 }
 
-/// Placebo, mutants and closing control. `None` when the cache turned out to be stale.
-fn experiment(lab: &mut Lab, draw: &mut Draw, verdicts: &mut Verdicts) -> Result<Option<Experiment>> {
+/// Placebo, mutants and closing control. `None` when the cache or a shortcut turned out to be wrong.
+fn experiment(
+    lab: &mut Lab,
+    draw: &mut Draw,
+    verdicts: &mut Verdicts,
+    shortcuts: &mut Shortcuts,
+) -> Result<Option<Experiment>> {
     let mut experiment = Experiment::default();
     let mut commented: HashSet<String> = HashSet::new();
     let mut batch = draw.first.clone();
@@ -103,7 +111,7 @@ fn experiment(lab: &mut Lab, draw: &mut Draw, verdicts: &mut Verdicts) -> Result
             experiment.controls.push(failed);
             return Ok(Some(experiment));
         }
-        let mut trials = verdicts.try_all(lab, batch)?;
+        let mut trials = verdicts.try_all(lab, shortcuts, batch)?;
         lab.explain_survivors(&mut trials)?;
         let unscored = trials.iter().filter(|trial| !trial.verdict.status.is_scored());
         batch = unscored.filter_map(|trial| draw.replacement(&trial.drawn)).collect();
@@ -112,6 +120,10 @@ fn experiment(lab: &mut Lab, draw: &mut Draw, verdicts: &mut Verdicts) -> Result
     experiment.controls.push(lab.passed(Control::Placebo, "accepted"));
     match lab.close(&experiment.trials)? {
         Closing::StaleCache => return Ok(None),
+        Closing::FalseShortcut => {
+            shortcuts.give_up(lab);
+            return Ok(None);
+        }
         Closing::Done(result) => experiment.controls.push(*result),
     }
     experiment.controls.extend(leads::check(lab, &mut experiment.trials)?);

@@ -28,6 +28,8 @@ pub enum Closing {
     Done(Box<DrillResult>),
     /// A cached catch did not repeat, so something that the key does not cover has changed.
     StaleCache,
+    /// A catch that a shortcut made did not repeat with the real edit and command.
+    FalseShortcut,
 }
 
 fn rejection(run: &Run, what: &str) -> Observed {
@@ -184,11 +186,14 @@ impl Lab<'_> {
         }
         // Alone, so that a collision cannot repeat along with them.
         let repeats = to_repeat(trials);
-        let again = |_, trial: &&Trial| Ok(self.attempt(0, &[trial.edit()], self.patient_limits())?.accepted());
+        let again =
+            |_, trial: &&Trial| Ok(self.attempt_mutant(0, &trial.drawn.mutant, self.patient_limits())?.accepted());
         let accepted = self.each("repeating catches", 1, &repeats, again)?;
         if let Some((trial, _)) = repeats.iter().zip(accepted).find(|(_, accepted)| *accepted) {
             if trial.cached.is_some() {
                 return Ok(Closing::StaleCache);
+            } else if trial.by_shortcut {
+                return Ok(Closing::FalseShortcut);
             }
             let actual = format!("it rejected {} and then accepted it", trial.drawn.mutant.key());
             return failed(Observed::from(Observation::Broken(String::new())).actual(actual).fix(self.unsteady()));

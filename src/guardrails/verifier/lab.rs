@@ -9,8 +9,8 @@ use anyhow::Result;
 
 use super::Verifier;
 use crate::drill::Runner;
-use crate::host::process::{Finished, Limits};
-use crate::host::worktree::{Contents, Worktree};
+use crate::host::process::{Command, Finished, Limits};
+use crate::host::worktree::{Call, Contents, Worktree};
 use crate::mutate::Mutant;
 use crate::rules::build_failure::Noise;
 
@@ -21,11 +21,17 @@ const LEAST_OUTPUT: u64 = 64 << 20;
 /// A file, by its path from the root, and its new content.
 pub type Edit = (String, Vec<u8>);
 
+pub fn edit(mutant: &Mutant) -> Edit {
+    (mutant.source.path.clone(), mutant.applied())
+}
+
 pub struct Lab<'a> {
     pub verifier: &'a Verifier,
     pub runner: &'a Runner,
     worktrees: Vec<Mutex<Worktree>>,
     usual: Usual,
+    /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
+    pub stopping: Option<StandIn>,
 }
 
 /// What accepted runs look like.
@@ -38,6 +44,13 @@ struct Usual {
     warm: Duration,
     memory: u64,
     output: u64,
+}
+
+/// A command that a shortcut runs in the verifier's place.
+#[derive(Clone)]
+pub struct StandIn {
+    pub command: Command,
+    pub call: Call,
 }
 
 /// The build command's run if that failed, and otherwise the verifier's.
@@ -54,6 +67,12 @@ impl Run {
     /// How the run ended, in a few words.
     pub fn ending(&self) -> String {
         format!("{}{}", if self.in_build { "the build command: " } else { "" }, self.finished.ending)
+    }
+}
+
+impl StandIn {
+    pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
+        Ok(Run { finished: worktree.call(&self.command, &self.call, limits)?, in_build: false })
     }
 }
 
@@ -81,7 +100,7 @@ impl<'a> Lab<'a> {
         };
         let worktrees =
             runner.each(&format!("{}: worktrees", verifier.entry.name), 1, &Vec::from_iter(0..jobs), create)?;
-        Ok(Self { verifier, runner, worktrees, usual: Usual::default() })
+        Ok(Self { verifier, runner, worktrees, usual: Usual::default(), stopping: None })
     }
 
     pub fn jobs(&self) -> usize {
@@ -105,11 +124,23 @@ impl<'a> Lab<'a> {
 
     /// Applies the edits, runs the verifier and puts the worktree back.
     pub fn attempt(&self, job: usize, edits: &[Edit], limits: Limits) -> Result<Run> {
+        self.attempt_with(None, job, edits, limits)
+    }
+
+    /// An attempt whose first failure is enough.
+    pub fn attempt_mutant(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
+        self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
+    }
+
+    pub fn attempt_with(&self, stand_in: Option<&StandIn>, job: usize, edits: &[Edit], limits: Limits) -> Result<Run> {
         let mut worktree = self.worktree(job);
         for (path, content) in edits {
             worktree.write(path, content)?;
         }
-        let run = self.verifier.verify(&worktree, limits)?;
+        let run = match stand_in {
+            Some(stand_in) => stand_in.run(&worktree, limits)?,
+            None => self.verifier.verify(&worktree, limits)?,
+        };
         worktree.reset()?;
         Ok(run)
     }

@@ -109,7 +109,7 @@ impl Search<'_> {
         let sites: Vec<Mutant> = sources.iter().flat_map(|source| source.mutants()).collect();
         let marked =
             self.lab.mark(&Vec::from_iter(&sites), |edits| self.lab.attempt(0, edits, self.lab.patient_limits()))?;
-        Ok(marked.is_some_and(|(_, marked)| marked.contains(&true)))
+        Ok(marked.is_some_and(|(_, marked)| marked.iter().any(Option::is_some)))
     }
 
     /// A verifier that passes with no project around it tests nothing, whatever is installed.
@@ -164,7 +164,7 @@ impl Search<'_> {
                 self.lab.attempt(0, &[], self.lab.patient_limits())
             })?;
             replace(&source.bytes)?;
-            if marked.is_some_and(|(_, marked)| marked.contains(&true)) {
+            if marked.is_some_and(|(_, marked)| marked.iter().any(Option::is_some)) {
                 let what = format!("an install or build made before the edit, such as {}", self.shown(first));
                 let fix = "Install the project in place (`pip install -e .`, a workspace link), or redo the install or build for each mutant with --build.";
                 return Ok(Some((Lead { covers: original, what, fix }, vec![source.path.clone()])));

@@ -7,6 +7,7 @@ mod drills;
 mod lab;
 mod leads;
 mod pool;
+mod shortcuts;
 mod tripwires;
 mod verdicts;
 
@@ -68,6 +69,7 @@ struct Verifier {
     max_memory: Option<u64>,
     shard: Option<Shard>,
     use_cache: bool,
+    use_shortcuts: bool,
     /// The id of the one mutant to run, whose worktree is then kept.
     replay: Option<String>,
 }
@@ -91,6 +93,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         max_memory: flags.max_memory.or(settings.max_memory).map(|memory| memory.0),
         shard: flags.shard,
         use_cache: !flags.no_cache && !flags.plain && flags.replay.is_none(),
+        use_shortcuts: !flags.plain && flags.replay.is_none(),
         replay: flags.replay,
     }))
 }

@@ -4,7 +4,7 @@
 //! carry them all, and a verifier that swallows failures cannot hide them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
@@ -16,6 +16,8 @@ use crate::mutate::Mutant;
 use crate::mutate::probes::{self, Trip};
 
 static MARKERS: AtomicUsize = AtomicUsize::new(0);
+
+type Markers = Vec<Option<PathBuf>>;
 
 fn wired(wires: &[(&Mutant, Trip)]) -> Vec<Edit> {
     let mut by_file: BTreeMap<&str, Vec<(&Mutant, Trip)>> = BTreeMap::new();
@@ -35,18 +37,17 @@ impl Lab<'_> {
         marker.into_os_string().into_string().ok().filter(|marker| probes::can_mark(marker))
     }
 
-    /// Puts a tripwire at each site, has `run` run the edited files, and says which were reached.
-    pub fn mark(
-        &self,
-        sites: &[&Mutant],
-        run: impl FnOnce(&[Edit]) -> Result<Run>,
-    ) -> Result<Option<(Run, Vec<bool>)>> {
+    /// Puts a tripwire at each site, has `run` run the edited files, and gives the marker of each that was reached.
+    pub fn mark(&self, sites: &[&Mutant], run: impl FnOnce(&[Edit]) -> Result<Run>) -> Result<Option<(Run, Markers)>> {
         let Some(markers) = sites.iter().map(|_| self.new_marker(0)).collect::<Option<Vec<String>>>() else {
             return Ok(None);
         };
         let wires: Vec<_> = sites.iter().zip(&markers).map(|(site, marker)| (*site, Trip::Mark(marker))).collect();
         let run = run(&wired(&wires))?;
-        Ok(Some((run, markers.iter().map(|marker| Path::new(marker).exists()).collect())))
+        Ok(Some((
+            run,
+            markers.iter().map(|marker| Some(PathBuf::from(marker)).filter(|marker| marker.exists())).collect(),
+        )))
     }
 
     /// Whether the mutated code is built and run. Without that, a rejection was for its form.
@@ -63,10 +64,12 @@ impl Lab<'_> {
             trials.iter_mut().filter(|trial| trial.verdict.status == Status::Survived).collect();
         survivors
             .sort_by_key(|trial| (trial.drawn.mutant.source.language.name, trial.drawn.mutant.source.path.clone()));
-        let sites: Vec<&Mutant> = survivors.iter().map(|trial| &trial.drawn.mutant).collect();
+        let unexplained = survivors.iter().filter(|trial| trial.reach.is_none());
+        let sites: Vec<&Mutant> = unexplained.map(|trial| &trial.drawn.mutant).collect();
         let probe = |_, sites: &Vec<&Mutant>| self.reach(sites);
         let reaches = self.each("tripwires", 1, std::slice::from_ref(&sites), probe)?.concat();
-        survivors.iter_mut().zip(reaches).for_each(|(trial, reach)| trial.reach = Some(reach));
+        let unexplained = survivors.iter_mut().filter(|trial| trial.reach.is_none());
+        unexplained.zip(reaches).for_each(|(trial, reach)| trial.reach = Some(reach));
 
         survivors.retain(|trial| trial.reach == Some(Reach::NeverReached) && trial.drawn.mutant.is_conditional());
         let left_out = self.left_out(&survivors.iter().map(|trial| &trial.drawn.mutant).collect::<Vec<_>>())?;
@@ -87,7 +90,7 @@ impl Lab<'_> {
             return Ok(vec![Reach::Unknown; sites.len()]);
         };
         let open: Vec<&Mutant> =
-            sites.iter().zip(&marked).filter(|(_, marked)| !**marked).map(|(site, _)| *site).collect();
+            sites.iter().zip(&marked).filter(|(_, marker)| marker.is_none()).map(|(site, _)| *site).collect();
         let mut others = match open[..] {
             _ if run.accepted() && self.build_failure(&run).is_none() => vec![Reach::NeverReached; open.len()],
             _ if open.len() < sites.len() => self.reach(&open)?,
@@ -97,7 +100,7 @@ impl Lab<'_> {
         .into_iter();
         Ok(marked
             .iter()
-            .filter_map(|marked| if *marked { Some(Reach::RunButNotChecked) } else { others.next() })
+            .filter_map(|marker| if marker.is_some() { Some(Reach::RunButNotChecked) } else { others.next() })
             .collect())
     }
 

@@ -10,10 +10,11 @@ use walkdir::WalkDir;
 
 use super::Verifier;
 use super::draw::Drawn;
-use super::lab::{Edit, Lab};
+use super::lab::{Lab, Run};
+use super::shortcuts::Shortcuts;
 use crate::drill::canary::{Reach, Status};
 use crate::host::cache::Cache;
-use crate::host::process::{Ending, Limits};
+use crate::host::process::Ending;
 use crate::mutate::{Mutant, probes};
 use crate::rules::hash::Digest;
 
@@ -54,13 +55,8 @@ pub struct Trial {
     pub verdict: Verdict,
     /// For a verdict from the cache, how many were stored before it.
     pub cached: Option<usize>,
+    pub by_shortcut: bool,
     pub reach: Option<Reach>,
-}
-
-impl Trial {
-    pub fn edit(&self) -> Edit {
-        (self.drawn.mutant.source.path.clone(), self.drawn.mutant.applied())
-    }
 }
 
 #[derive(Default)]
@@ -120,31 +116,34 @@ impl Verdicts {
         self.cache.as_ref()?.get(mutant.key())
     }
 
-    pub fn try_all(&mut self, lab: &Lab, batch: Vec<Drawn>) -> Result<Vec<Trial>> {
+    pub fn try_all(&mut self, lab: &mut Lab, shortcuts: &mut Shortcuts, batch: Vec<Drawn>) -> Result<Vec<Trial>> {
         let fresh: Vec<&Mutant> =
             batch.iter().map(|drawn| &drawn.mutant).filter(|mutant| self.cached(mutant).is_none()).collect();
         for mutant in &fresh {
             self.calibrate(lab, mutant)?;
         }
-        let first = |job, mutant: &&Mutant| self.try_one(lab, job, mutant, lab.mutant_limits(), false);
-        let mut verdicts: HashMap<&str, Verdict> =
-            fresh.iter().map(|mutant| mutant.key()).zip(lab.each("mutants", lab.jobs(), &fresh, first)?).collect();
+        let quick = shortcuts.take(lab, &fresh, &|lab, job, mutant, run| self.judge(lab, job, mutant, run, false))?;
+        let lab = &*lab;
+        let try_each = |what, jobs, mutants: Vec<&Mutant>, limits, is_retry| -> Result<Vec<(String, Verdict)>> {
+            lab.each(what, jobs, &mutants, |job, mutant| {
+                let run = lab.attempt_mutant(job, mutant, limits)?;
+                Ok((mutant.key().to_owned(), self.judge(lab, job, mutant, &run, is_retry)?))
+            })
+        };
+        let mut verdicts = quick.clone();
+        let rest = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
+        verdicts.extend(try_each("mutants", lab.jobs(), rest, lab.mutant_limits(), false)?);
         // Load can make any run slow, so a limit counts only when it is passed again with nothing else running.
-        let stopped: Vec<&Mutant> =
-            fresh.iter().copied().filter(|mutant| verdicts[mutant.key()].status == Status::Timeout).collect();
-        let again = |_, mutant: &&Mutant| self.try_one(lab, 0, mutant, lab.patient_limits(), true);
-        verdicts.extend(stopped.iter().map(|mutant| mutant.key()).zip(lab.each(
-            "retrying timeouts",
-            1,
-            &stopped,
-            again,
-        )?));
+        let stopped = fresh.iter().copied().filter(|mutant| verdicts[mutant.key()].status == Status::Timeout).collect();
+        verdicts.extend(try_each("retrying timeouts", 1, stopped, lab.patient_limits(), true)?);
         let trial = |drawn: &Drawn| {
+            let key = drawn.mutant.key();
             let (cached, verdict) = match self.cached(&drawn.mutant) {
-                Some((place, verdict)) => (Some(*place), verdict),
-                None => (None, &verdicts[drawn.mutant.key()]),
+                Some((place, verdict)) => (Some(*place), verdict.clone()),
+                None => (None, verdicts[key].clone()),
             };
-            Trial { drawn: drawn.clone(), verdict: verdict.clone(), cached, reach: None }
+            let reach = shortcuts.reach(&drawn.mutant).filter(|_| verdict.status == Status::Survived);
+            Trial { drawn: drawn.clone(), verdict, cached, by_shortcut: quick.contains_key(key), reach }
         };
         Ok(batch.iter().map(trial).collect())
     }
@@ -163,8 +162,8 @@ impl Verdicts {
         Ok(())
     }
 
-    fn try_one(&self, lab: &Lab, job: usize, mutant: &Mutant, limits: Limits, is_retry: bool) -> Result<Verdict> {
-        let run = lab.attempt(job, &[(mutant.source.path.clone(), mutant.applied())], limits)?;
+    /// What a run shows about a mutant. The verdict is cached too.
+    fn judge(&self, lab: &Lab, job: usize, mutant: &Mutant, run: &Run, is_retry: bool) -> Result<Verdict> {
         let is_silent = self.builds_silently.get(mutant.source.language.name) == Some(&true);
         let (status, why) = match &run.finished.ending {
             Ending::NotStarted(why) => bail!("`{}` could no longer be started: {why}", lab.verifier.command),
@@ -172,7 +171,7 @@ impl Verdicts {
             ending if ending.is_limit() && !(run.in_build && is_retry) => {
                 (Status::Timeout, format!("{ending}, also when run alone"))
             }
-            _ => match lab.build_failure(&run) {
+            _ => match lab.build_failure(run) {
                 Some(why) => (Status::Unviable, why),
                 None if is_silent && !lab.runs_when_mutated(job, mutant)? => {
                     (Status::Unviable, "rejected before its line was run".to_owned())

@@ -23,7 +23,8 @@ pub static PYTHON: Language = Language {
     removed: "pass",
     mixed_arithmetic: &["*"],
     tripwire: Tripwire {
-        mark: r#"__import__("os").makedirs("MARKER", exist_ok=True)"#,
+        // Under pytest, the marker gets a folder for each test file that runs the code, with `|` for `/`.
+        mark: r#"__import__("os").makedirs("MARKER/" + __import__("os").getenv("PYTEST_CURRENT_TEST", "").split("::")[0].replace("/", "|")[:200], exist_ok=True)"#,
         condition: "(TRIP or (CODE))",
         number: "(TRIP or (CODE))",
         ..BRACES.tripwire

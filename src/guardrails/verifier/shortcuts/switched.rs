@@ -1,0 +1,174 @@
+//! For cargo: one build that holds every mutant, and a run of the tests with each switched on.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::recognise::Recognised;
+use super::{Judge, Shortcuts, Sorted};
+use crate::drill::canary::Shortcut;
+use crate::guardrails::verifier::lab::{Lab, Run};
+use crate::mutate::switches::{Switch, with_switches};
+use crate::mutate::{Mutant, combine};
+use crate::rules::build_failure::rustc_errors;
+use crate::rules::hash;
+
+/// The compiler stops at the first stage that fails, so finding every misfit can take a few builds.
+const MOST_BUILDS: usize = 6;
+
+/// The switches in the worktrees of a lab.
+struct Board<'a> {
+    lab: &'a Lab<'a>,
+    recognised: &'a Recognised,
+    /// Holds each job's switch files.
+    folders: Vec<PathBuf>,
+}
+
+impl Shortcuts {
+    pub(super) fn switched<'m>(
+        &mut self,
+        lab: &Lab,
+        recognised: &Recognised,
+        mutants: &[&'m Mutant],
+        judge: Judge,
+    ) -> Result<Sorted<'m>> {
+        let mutants: Vec<&Mutant> = mutants.iter().copied().filter(|mutant| mutant.can_be_switched()).collect();
+        if mutants.is_empty() {
+            return Ok(Sorted::default());
+        }
+        let sorted = Board::new(lab, recognised)?.run(&mutants, judge)?;
+        (0..lab.jobs()).try_for_each(|job| lab.worktree(job).reset())?;
+        match &sorted {
+            Ok(_) => drop(self.used.insert(Shortcut::SwitchedMutants)),
+            Err(why) => self.dropped(Shortcut::SwitchedMutants, why),
+        }
+        Ok(sorted.unwrap_or_default())
+    }
+}
+
+/// Whether the compiler names one of these lines of the mutant's file. Its paths start at the workspace.
+fn is_blamed(errors: &[(String, usize)], mutant: &Mutant, lines: impl Fn(usize) -> bool) -> bool {
+    let path = Path::new(&mutant.source.path);
+    errors.iter().any(|(file, line)| lines(*line) && (Path::new(file).ends_with(path) || path.ends_with(file)))
+}
+
+/// Builds and sets aside what is blamed until the rest builds. `build` gives the blamed if it fails.
+fn sift<'m>(
+    mut mutants: Vec<&'m Mutant>,
+    build: impl Fn(&[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>>,
+) -> Result<Vec<&'m Mutant>> {
+    for _ in 0..MOST_BUILDS {
+        let Some(blamed) = build(&mutants)? else { return Ok(mutants) };
+        let (before, blamed): (usize, HashSet<&str>) = (mutants.len(), blamed.iter().map(|one| one.key()).collect());
+        // An error on another line is mostly about what a removed call leaves unused.
+        mutants
+            .retain(|mutant| if blamed.is_empty() { !mutant.removes_a_call() } else { !blamed.contains(mutant.key()) });
+        if [0, before].contains(&mutants.len()) {
+            break;
+        }
+    }
+    Ok(Vec::new())
+}
+
+impl<'a> Board<'a> {
+    fn new(lab: &'a Lab<'a>, recognised: &'a Recognised) -> Result<Self> {
+        let folder = |job| Ok(tempfile::tempdir_in(&lab.worktree(job).private)?.keep());
+        Ok(Self { lab, recognised, folders: (0..lab.jobs()).map(folder).collect::<Result<_>>()? })
+    }
+
+    /// What the switches showed, or the control that failed.
+    fn run<'m>(&self, mutants: &[&'m Mutant], judge: Judge) -> Result<Result<Sorted<'m>, &'static str>> {
+        let lab = self.lab;
+        let fit = self.fit(mutants)?;
+        if fit.is_empty()
+            || self.everywhere("building the switches", |job| self.build(job, &fit))?.iter().any(Option::is_some)
+        {
+            return Ok(Err("the mutants did not build together"));
+        }
+        // A macro or a build script has run these, and a later build could bake their effect in.
+        let was_seen = |mutant: &&Mutant| Path::new(&self.switch(0, mutant).seen).exists();
+        let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !was_seen(mutant)).collect();
+        if !self.accepts_with_all_off()? {
+            return Ok(Err("the tests failed with every switch off"));
+        }
+        let (reached, unreached): (Vec<&Mutant>, _) = at_run_time.into_iter().partition(was_seen);
+        let runs = lab.each("mutants", lab.jobs(), &reached, |job, mutant| {
+            let file = self.switch(job, mutant).file;
+            fs::write(&file, "")?;
+            let run = self.test(job)?;
+            fs::remove_file(&file)?;
+            (!run.accepted()).then(|| judge(lab, job, mutant, &run)).transpose()
+        })?;
+        if !self.accepts_with_all_off()? {
+            return Ok(Err("the tests failed with every switch off again"));
+        }
+        let mut sorted = Sorted { unreached, ..Sorted::default() };
+        sorted.add(&reached, runs);
+        Ok(Ok(sorted))
+    }
+
+    /// The mutants that build both behind a switch and as real edits, which a lint may still reject.
+    fn fit<'m>(&self, mutants: &[&'m Mutant]) -> Result<Vec<&'m Mutant>> {
+        let lab = self.lab;
+        let tasks: Vec<Option<Vec<&Mutant>>> =
+            [None].into_iter().chain(combine::rounds(mutants).into_iter().map(Some)).collect();
+        let mut built = lab.each("building mutants together", lab.jobs(), &tasks, |job, task| match task {
+            None => sift(mutants.to_vec(), |mutants| self.build(job, mutants)),
+            Some(round) => sift(round.clone(), |round| self.build_real(job, round)),
+        })?;
+        let mut fit = built.remove(0);
+        let viable: HashSet<&str> = built.iter().flatten().map(|mutant| mutant.key()).collect();
+        fit.retain(|mutant| viable.contains(mutant.key()));
+        Ok(fit)
+    }
+
+    fn switch<'m>(&self, job: usize, mutant: &'m Mutant) -> Switch<'m> {
+        let path = |what| format!("{}/{what}-{}", self.folders[job].display(), &hash::hex(&[mutant.key()])[..16]);
+        Switch { mutant, file: path("on"), seen: path("seen") }
+    }
+
+    /// Leaves the switches in the worktree. Gives the blamed if they do not build.
+    fn build<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
+        let mut worktree = self.lab.worktree(job);
+        worktree.reset()?;
+        let mut places = Vec::new();
+        for (path, mutants) in combine::by_file(mutants) {
+            let switches: Vec<Switch> = mutants.iter().map(|mutant| self.switch(job, mutant)).collect();
+            let switched = with_switches(&mutants[0].source.bytes, &switches);
+            worktree.write(path, &switched.bytes)?;
+            places.extend(mutants.into_iter().zip(switched.lines));
+        }
+        worktree.settle()?;
+        let run = self.recognised.building_only(&worktree).run(&worktree, self.lab.control_limits())?;
+        let errors = rustc_errors(&run.finished.stderr);
+        places.retain(|(mutant, lines)| is_blamed(&errors, mutant, |line| lines.contains(&line)));
+        Ok((!run.accepted()).then(|| places.into_iter().map(|(mutant, _)| mutant).collect()))
+    }
+
+    fn build_real<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
+        self.lab.worktree(job).reset()?;
+        let building = self.recognised.building_only(&self.lab.worktree(job));
+        let edits = combine::applied_together(round);
+        let run = self.lab.attempt_with(Some(&building), job, &edits, self.lab.control_limits())?;
+        let errors = rustc_errors(&run.finished.stderr);
+        let blamed = round.iter().filter(|mutant| is_blamed(&errors, mutant, |line| line == mutant.line()));
+        Ok((!run.accepted()).then(|| blamed.copied().collect()))
+    }
+
+    fn test(&self, job: usize) -> Result<Run> {
+        let mut worktree = self.lab.worktree(job);
+        let run = self.lab.verifier.verify(&worktree, self.lab.mutant_limits())?;
+        worktree.tidy()?;
+        Ok(run)
+    }
+
+    fn accepts_with_all_off(&self) -> Result<bool> {
+        Ok(self.everywhere("control of the switches", |job| self.test(job))?.iter().all(Run::accepted))
+    }
+
+    fn everywhere<R: Send>(&self, what: &str, work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+        self.lab.each(what, self.lab.jobs(), &Vec::from_iter(0..self.lab.jobs()), |_, job| work(*job))
+    }
+}

@@ -1,0 +1,39 @@
+//! Several mutants' edits at once.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Mutant;
+
+/// The mutants of each file.
+pub fn by_file<'a>(mutants: &[&'a Mutant]) -> BTreeMap<&'a str, Vec<&'a Mutant>> {
+    let mut files: BTreeMap<&str, Vec<&Mutant>> = BTreeMap::new();
+    for mutant in mutants {
+        files.entry(&mutant.source.path).or_default().push(mutant);
+    }
+    files
+}
+
+/// Splits mutants into groups in which no two share a line, so that a group's edits cannot overlap.
+pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
+    let mut rounds: Vec<Vec<&Mutant>> = Vec::new();
+    let mut taken: HashMap<(&str, usize), usize> = HashMap::new();
+    for mutant in mutants {
+        let round = *taken.entry((&mutant.source.path, mutant.line())).and_modify(|round| *round += 1).or_default();
+        rounds.resize_with(rounds.len().max(round + 1), Vec::new);
+        rounds[round].push(mutant);
+    }
+    rounds
+}
+
+/// Each file of one round, with all of its edits.
+pub fn applied_together(round: &[&Mutant]) -> Vec<(String, Vec<u8>)> {
+    let edited = |(path, mut mutants): (&str, Vec<&Mutant>)| {
+        let mut bytes = mutants[0].source.bytes.clone();
+        mutants.sort_by_key(|mutant| mutant.site().range.start);
+        for site in mutants.iter().rev().map(|mutant| mutant.site()) {
+            bytes.splice(site.range.clone(), site.replacement.bytes());
+        }
+        (path.to_owned(), bytes)
+    };
+    by_file(round).into_iter().map(edited).collect()
+}
