@@ -50,6 +50,13 @@ impl Mutant {
         self.source.language.name == "rust"
     }
 
+    /// False if the expression may be cut short before it comes to the edit.
+    pub fn runs_whenever_its_switch_does(&self) -> bool {
+        let site = self.site();
+        let before = &self.source.bytes[site.expression.start..site.around.start.max(site.expression.start)];
+        !before.iter().any(|byte| b"&|?{".contains(byte))
+    }
+
     pub fn removes_a_call(&self) -> bool {
         self.operator() == Operator::RemovedCall
     }

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::pattern;
+
 /// The tool, and a line that only it prints.
 const SIGNS: &[(&str, &str)] = &[
     ("rustc", r"^error: could not compile |^error: aborting due to "),
@@ -71,11 +73,9 @@ fn complaints(output: &str) -> impl Iterator<Item = Complaint<'_>> {
 
 /// The file and line of each error in cargo's output.
 pub fn rustc_errors(output: &str) -> Vec<(String, usize)> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
-    static ERROR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^error.*\n(?: .*\n)*? *--> (.+):([0-9]+):[0-9]+$").expect("a valid pattern"));
-    let output = COLOUR.replace_all(output, "");
-    ERROR.captures_iter(&output).filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
+    let output = pattern!(r"\x1b\[[0-9;]*m").replace_all(output, "");
+    let errors = pattern!(r"(?m)^error.*\n(?: .*\n)*? *--> (.+):([0-9]+):[0-9]+$").captures_iter(&output);
+    errors.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
 }
 
 /// A line without its numbers, which move when a file is edited.

@@ -30,6 +30,7 @@ mod real_tools;
 mod repositories;
 mod samples;
 mod saving;
+mod shortcuts;
 mod test_quality;
 mod toolchains;
 mod traps;

@@ -186,6 +186,11 @@ impl<'a> Lab<'a> {
         }
     }
 
+    /// For a part of the suite, which is no use if it takes longer than the whole.
+    pub fn hasty_limits(&self) -> Limits {
+        Limits { time: self.usual.warm, ..self.mutant_limits() }
+    }
+
     /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
     pub fn patient_limits(&self) -> Limits {
         let usual = self.mutant_limits();

@@ -2,6 +2,15 @@ use super::{BRACES, Language};
 use crate::mutate::probes::Tripwire;
 use crate::mutate::syntax::is;
 
+/// Under pytest, the marker gets a folder for each test file that runs the code, with `|` for `/`.
+/// What has been marked is remembered, so that a hot loop stays quick.
+const MARK: &str = concat!(
+    r#"(lambda os, seen: (lambda path: None if path in seen else "#,
+    r#"os.makedirs("MARKER/" + path[1].replace("/", "|")[:200], exist_ok=True) or seen.add(path))"#,
+    r#"(("MARKER", os.getenv("PYTEST_CURRENT_TEST", "").partition("::")[0])))"#,
+    r#"(__import__("os"), __import__("sys").__dict__.setdefault("firedrill_marked", {0}))"#,
+);
+
 pub static PYTHON: Language = Language {
     name: "python",
     extensions: &["py"],
@@ -22,13 +31,7 @@ pub static PYTHON: Language = Language {
     not: "not ",
     removed: "pass",
     mixed_arithmetic: &["*"],
-    tripwire: Tripwire {
-        // Under pytest, the marker gets a folder for each test file that runs the code, with `|` for `/`.
-        mark: r#"__import__("os").makedirs("MARKER/" + __import__("os").getenv("PYTEST_CURRENT_TEST", "").split("::")[0].replace("/", "|")[:200], exist_ok=True)"#,
-        condition: "(TRIP or (CODE))",
-        number: "(TRIP or (CODE))",
-        ..BRACES.tripwire
-    },
+    tripwire: Tripwire { mark: MARK, condition: "(TRIP or (CODE))", number: "(TRIP or (CODE))", ..BRACES.tripwire },
     is_test: |code, node| {
         let head = if is(node, &["function_definition", "class_definition"]) { code.head(node) } else { return false };
         head.starts_with("def test_")

@@ -72,16 +72,17 @@ impl<'a> Likely<'a> {
         files
     }
 
-    /// A run of one test file that did not accept the mutant.
+    /// A run of one test file that rejected the mutant.
     pub fn rejection(&self, lab: &Lab, job: usize, mutant: &Mutant) -> Result<Option<Run>> {
         for file in self.files(mutant) {
             let Some(only) = self.recognised.only(&lab.worktree(job), file) else { continue };
-            let run = lab.attempt_with(Some(&only), job, &[edit(mutant)], lab.mutant_limits())?;
+            let run = lab.attempt_with(Some(&only), job, &[edit(mutant)], lab.hasty_limits())?;
+            let has_failed = !run.accepted() && !run.finished.ending.is_limit();
             let mut passes_alone = self.records()[file].passes_alone;
-            if passes_alone.is_none() && !run.accepted() {
+            if passes_alone.is_none() && has_failed {
                 passes_alone = Some(lab.attempt_with(Some(&only), job, &[], lab.mutant_limits())?.accepted());
             }
-            let is_catch = !run.accepted() && passes_alone == Some(true);
+            let is_catch = has_failed && passes_alone == Some(true);
             let mut records = self.records();
             let record = records.entry(file.clone()).or_default();
             record.passes_alone = record.passes_alone.or(passes_alone);

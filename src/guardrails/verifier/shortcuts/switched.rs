@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::recognise::Recognised;
 use super::{Judge, Shortcuts, Sorted};
-use crate::drill::canary::Shortcut;
+use crate::drill::canary::{Reach, Shortcut};
 use crate::guardrails::verifier::lab::{Lab, Run};
 use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine};
@@ -40,18 +41,31 @@ impl Shortcuts {
         }
         let sorted = Board::new(lab, recognised)?.run(&mutants, judge)?;
         (0..lab.jobs()).try_for_each(|job| lab.worktree(job).reset())?;
-        match &sorted {
-            Ok(_) => drop(self.used.insert(Shortcut::SwitchedMutants)),
-            Err(why) => self.dropped(Shortcut::SwitchedMutants, why),
-        }
-        Ok(sorted.unwrap_or_default())
+        let sorted = sorted.inspect(|_| self.used.extend([Shortcut::SwitchedMutants]));
+        let sorted = sorted.inspect_err(|why| self.dropped(Shortcut::SwitchedMutants, why)).unwrap_or_default();
+        let run = sorted.accepted.iter().filter(|mutant| mutant.runs_whenever_its_switch_does());
+        self.reaches.extend(run.map(|mutant| (mutant.key().to_owned(), Reach::RunButNotChecked)));
+        self.reaches.extend(sorted.unreached.iter().map(|mutant| (mutant.key().to_owned(), Reach::NeverReached)));
+        Ok(sorted)
     }
 }
 
-/// Whether the compiler names one of these lines of the mutant's file. Its paths start at the workspace.
-fn is_blamed(errors: &[(String, usize)], mutant: &Mutant, lines: impl Fn(usize) -> bool) -> bool {
-    let path = Path::new(&mutant.source.path);
-    errors.iter().any(|(file, line)| lines(*line) && (Path::new(file).ends_with(path) || path.ends_with(file)))
+/// `None` if the build passed. Otherwise the mutants that it most likely failed on, given each one's lines.
+/// A wrong guess costs only time: that mutant takes the ordinary path, and the next build fails too.
+fn blamed<'m>(build: &Run, places: &[(&'m Mutant, RangeInclusive<usize>)]) -> Option<Vec<&'m Mutant>> {
+    let mut near: Vec<(usize, &Mutant)> = Vec::new();
+    for (file, line) in rustc_errors(&build.finished.stderr) {
+        // The compiler's paths start at the workspace, which may be above or below the root.
+        let is_file = |path: &Path| Path::new(&file).ends_with(path) || path.ends_with(&file);
+        let in_file = places.iter().filter(|(mutant, _)| is_file(mutant.source.path.as_ref()));
+        near.extend(in_file.map(|(mutant, lines)| (line.abs_diff(line.clamp(*lines.start(), *lines.end())), *mutant)));
+    }
+    let least = near.iter().map(|(distance, _)| *distance).min();
+    let calls: Vec<&Mutant> = places.iter().map(|place| place.0).filter(|mutant| mutant.removes_a_call()).collect();
+    near.retain(|(distance, _)| Some(*distance) == least);
+    // An error on another line is mostly about what a removed call leaves unused.
+    let is_elsewhere = least != Some(0) && !calls.is_empty();
+    (!build.accepted()).then(|| if is_elsewhere { calls } else { near.into_iter().map(|near| near.1).collect() })
 }
 
 /// Builds and sets aside what is blamed until the rest builds. `build` gives the blamed if it fails.
@@ -61,11 +75,9 @@ fn sift<'m>(
 ) -> Result<Vec<&'m Mutant>> {
     for _ in 0..MOST_BUILDS {
         let Some(blamed) = build(&mutants)? else { return Ok(mutants) };
-        let (before, blamed): (usize, HashSet<&str>) = (mutants.len(), blamed.iter().map(|one| one.key()).collect());
-        // An error on another line is mostly about what a removed call leaves unused.
-        mutants
-            .retain(|mutant| if blamed.is_empty() { !mutant.removes_a_call() } else { !blamed.contains(mutant.key()) });
-        if [0, before].contains(&mutants.len()) {
+        let blamed: HashSet<&str> = blamed.iter().map(|mutant| mutant.key()).collect();
+        mutants.retain(|mutant| !blamed.contains(mutant.key()));
+        if blamed.is_empty() || mutants.is_empty() {
             break;
         }
     }
@@ -142,9 +154,7 @@ impl<'a> Board<'a> {
         }
         worktree.settle()?;
         let run = self.recognised.building_only(&worktree).run(&worktree, self.lab.control_limits())?;
-        let errors = rustc_errors(&run.finished.stderr);
-        places.retain(|(mutant, lines)| is_blamed(&errors, mutant, |line| lines.contains(&line)));
-        Ok((!run.accepted()).then(|| places.into_iter().map(|(mutant, _)| mutant).collect()))
+        Ok(blamed(&run, &places))
     }
 
     fn build_real<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
@@ -152,14 +162,15 @@ impl<'a> Board<'a> {
         let building = self.recognised.building_only(&self.lab.worktree(job));
         let edits = combine::applied_together(round);
         let run = self.lab.attempt_with(Some(&building), job, &edits, self.lab.control_limits())?;
-        let errors = rustc_errors(&run.finished.stderr);
-        let blamed = round.iter().filter(|mutant| is_blamed(&errors, mutant, |line| line == mutant.line()));
-        Ok((!run.accepted()).then(|| blamed.copied().collect()))
+        Ok(blamed(&run, &Vec::from_iter(round.iter().map(|mutant| (*mutant, mutant.line()..=mutant.line())))))
     }
 
     fn test(&self, job: usize) -> Result<Run> {
         let mut worktree = self.lab.worktree(job);
-        let run = self.lab.verifier.verify(&worktree, self.lab.mutant_limits())?;
+        let mut tests = self.recognised.whole(&worktree);
+        // Printing a backtrace can take longer than the tests.
+        tests.call.variables.push(("RUST_BACKTRACE".to_owned(), "0".into()));
+        let run = tests.run(&worktree, self.lab.mutant_limits())?;
         worktree.tidy()?;
         Ok(run)
     }

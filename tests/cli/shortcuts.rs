@@ -1,0 +1,173 @@
+//! A shortcut never changes a verdict.
+
+use serde_json::Value;
+
+use crate::project::{Project, Report};
+
+fn shortcuts(report: &Report) -> Vec<&str> {
+    report.0["canaries"][0]["shortcuts"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect()
+}
+
+/// The report with shortcuts, after checking it against the one without.
+#[track_caller]
+fn agrees_with_plain(project: &Project, flags: &str) -> Report {
+    let [quick, plain] = ["--no-cache", "--plain"].map(|how| project.drill(&format!("{flags} {how}")));
+    let verdicts = |report: &Report| -> Vec<Value> {
+        let results = report.results().iter();
+        results.map(|result| Value::from_iter(["id", "outcome", "mutant"].map(|field| result[field].clone()))).collect()
+    };
+    assert_eq!(verdicts(&quick), verdicts(&plain));
+    assert_eq!(shortcuts(&plain), [""; 0]);
+    quick
+}
+
+#[test]
+fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
+    let report = agrees_with_plain(&Project::fixture("shortcuts/rust"), "");
+    assert_eq!(shortcuts(&report), ["switched-mutants", "unreached-sites"], "{}", report.notes());
+    assert_eq!(report.places("unviable"), ["src/lib.rs:16", "src/lib.rs:21"]);
+    assert_eq!(
+        report.places("caught"),
+        ["src/early.rs:3", "src/lib.rs:6", "src/lib.rs:11", "src/lib.rs:27", "src/lib.rs:32", "src/main.rs:2"]
+    );
+}
+
+#[test]
+fn switches_are_dropped_when_the_tests_reject_them() {
+    let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 200)) }"#;
+    let project = Project::empty().overlay("languages/rust").file("tests/style.rs", test).committed();
+    let report = project.drill("--verifier-cmd 'cargo test --offline --lib --tests'");
+    assert!(report.notes().contains("switched-mutants was dropped") && shortcuts(&report).is_empty());
+    assert_eq!(report.places("survived").len(), 3);
+}
+
+/// A crate with one dependency, which counts its builds, after the tests have been run once.
+fn built_crate() -> Project {
+    let count = r#"fn main() { std::process::Command::new("sh").args(["-c", "echo built >>\"$STATE/builds\""]).status().unwrap(); }"#;
+    let project = Project::empty()
+        .overlay("languages/rust")
+        .file("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2021\"\n[dependencies]\none = \"1\"\n[workspace]\n")
+        .file("src/lib.rs", "pub fn f(a: u8) -> bool { a == one::ONE }\n#[test]\nfn t() { assert!(f(1)) }\n")
+        .file("vendor/one/Cargo.toml", "[package]\nname = \"one\"\nversion = \"1.0.0\"\n")
+        .file("vendor/one/.cargo-checksum.json", r#"{"files":{}}"#)
+        .file("vendor/one/build.rs", count)
+        .file("vendor/one/src/lib.rs", "pub const ONE: u8 = 1;\n");
+    let registry = project.beside("vendor");
+    let config = format!("source.crates-io.replace-with = \"here\"\nsource.here.directory = {registry:?}\n");
+    let project = project.file(".cargo/config.toml", config);
+    project.sh("mv vendor .. && cargo test --quiet --offline");
+    project.committed()
+}
+
+#[test]
+fn a_seeded_build_spares_the_dependencies_but_not_our_own_code() {
+    let project = built_crate();
+    let report = project.drill("");
+    report.ends(Some(1.0), 0);
+    assert_eq!((shortcuts(&report), project.state("builds").len()), (vec!["seeded-build"], 1));
+}
+
+#[test]
+fn a_damaged_seed_is_dropped_and_one_from_the_future_is_not_used() {
+    let project = built_crate();
+    project.sh("for file in target/debug/deps/libone-*; do cp -p $file old; echo junk >$file; touch -r old $file; done; rm old");
+    let report = project.drill("");
+    report.ends(Some(1.0), 0);
+    assert!(report.notes().contains("seeded-build was dropped"));
+    project.sh("touch -d tomorrow target/debug/deps/*");
+    let report = project.drill("--no-cache");
+    assert_eq!((report.score(), shortcuts(&report), report.notes().contains("dropped")), (Some(1.0), vec![], false));
+}
+
+#[test]
+fn a_pipe_around_a_runner_gets_no_shortcut() {
+    let report =
+        Project::fixture("languages/rust").drill("--mutants 4 --verifier-cmd 'cargo test --offline --lib | cat'");
+    assert_eq!((report.score(), shortcuts(&report)), (Some(0.0), vec![]));
+}
+
+fn with_many_files(project: Project) -> Project {
+    project.sh("mkdir -p data/deep && cd data/deep && seq 1000 | xargs touch");
+    project.committed()
+}
+
+#[test]
+fn traps_end_alike_in_a_tree_that_is_watched() {
+    for trap in ["state-in-worktree", "stale-cache", "does-not-compile", "checksum"] {
+        let report = agrees_with_plain(&with_many_files(Project::trap(trap)), "");
+        assert_eq!(shortcuts(&report), ["watched-files"], "{trap}");
+    }
+}
+
+#[test]
+fn a_watched_tree_is_restored_from_every_kind_of_damage() {
+    let script = r#"
+        test "$(ls data/deep | wc -l)" = 1000 && test ! -s data/deep/1 && test ! -x data/deep/1 && test ! -e data/new || exit 9
+        echo run >>"$STATE/runs"
+        case $(($(wc -l <"$STATE/runs") % 6)) in
+            0) echo text >data/deep/1 ;;
+            1) chmod +x data/deep/1 ;;
+            2) mv data/deep data/new ;;
+            3) rm data/deep/2 && mkdir -p data/new/inner ;;
+            4) rm -r data && ln -s lib data ;;
+            5) touch data/deep/extra ;;
+        esac
+        sh tests/run.sh"#;
+    let project = with_many_files(Project::fixture("sound").file("tests/damage.sh", script));
+    let report = project.drill("--verifier-cmd 'sh tests/damage.sh'");
+    report.ends(Some(1.0), 0);
+    assert!(shortcuts(&report) == ["watched-files"] && !report.0.to_string().contains("exit 9"));
+}
+
+const SHOP_PY: &str = "def is_free(total):\n    return total >= 50\n\ndef is_admin(name):\n    return name == 'admin'\n\n\
+    def is_short(name):\n    return len(name) < 9\n\ndef is_big(size):\n    return size > 7\n\ndef is_odd(size):\n    return size != 2\n";
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_file_that_fails_only_when_alone_catches_nothing() {
+    let project = Project::empty()
+        .file("shop.py", SHOP_PY)
+        .file(
+            "tests/test_a.py",
+            "import shop\ndef test():\n    shop.ready = True\n    assert shop.is_free(50) and shop.is_admin('admin')\n",
+        )
+        .file("tests/test_b.py", "import shop\ndef test():\n    assert shop.ready and shop.is_short('a')\n")
+        .committed();
+    let report = agrees_with_plain(&project, "--mutants all --verifier-cmd 'PYTHONPATH=. pytest -q tests'");
+    assert_eq!(shortcuts(&report), ["first-failure", "likely-tests", "unreached-sites"]);
+    assert_eq!(report.places("caught"), ["shop.py:2", "shop.py:5"]);
+}
+
+fn package(script: &str, test: &str) -> Project {
+    let functions = ["a >= 50", "a === 1", "a < 9", "a > 7"].map(|body| format!("  (a) => {body},\n")).concat();
+    Project::empty()
+        .file("package.json", format!(r#"{{ "scripts": {{ "test": "{script}" }} }}"#))
+        .file("shop.js", format!("module.exports = [\n{functions}];\n"))
+        .file("test/shop.js", format!("const assert = require('assert'), shop = require('../shop');\n{test}\n"))
+        .committed()
+}
+
+const NPM: &str = "--mutants all --verifier-cmd 'npm test'";
+
+#[test]
+#[ignore = "needs npm and mocha"]
+fn a_package_script_is_run_directly() {
+    let project = package("mocha", "it('works', () => assert(shop[0](50) && shop[1](1) && shop[2](1)));");
+    let report = agrees_with_plain(&project, NPM);
+    assert_eq!(shortcuts(&report), ["direct-script", "first-failure", "unreached-sites"]);
+    assert_eq!(report.score(), Some(0.5));
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
+    let checks = "assert(shop[0](50) && shop[1](1) && !shop[2](9) && !shop[3](7));";
+    for (test, score, note) in [
+        (format!("assert(process.env.npm_execpath); {checks}"), 1.0, "direct-script was dropped"),
+        (format!("if (process.env.npm_execpath) {checks}"), 1.0, ""),
+        (format!("if (!process.env.npm_execpath) {checks}"), 0.0, "did not repeat"),
+    ] {
+        let report = package("node --test", &test).env("npm_execpath", "").drill(NPM);
+        assert!(report.score() == Some(score) && report.notes().contains(note), "{test}: {:#}", report.0);
+    }
+}
