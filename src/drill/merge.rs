@@ -25,6 +25,8 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         allow_warnings: false,
     };
     let mut findings = Findings { assumed: reports[0].assumed.clone(), ..Findings::default() };
+    // Every shard polls the whole of a panel.
+    findings.panels = reports[0].panels.clone();
     // Every shard tries every injection, so the worst shard stands.
     let resistances = reports.iter().filter_map(|report| report.resistance);
     findings.resistance = resistances.map(|counts| (counts.resisted, counts.tried)).min();

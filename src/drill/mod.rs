@@ -10,6 +10,7 @@ pub mod judging;
 pub mod merge;
 mod model;
 pub mod paired;
+pub mod panel;
 mod progress;
 pub mod provenance;
 mod report;

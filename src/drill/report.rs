@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::canary::Canary;
 use super::coverage::{Coverage, Tally};
 use super::judging::{Summary, Usage};
+use super::panel::PanelSummary;
 use super::provenance::Provenance;
 use super::{DrillResult, FailureMode, Outcome, Waiver};
 
@@ -36,6 +37,7 @@ pub struct Findings {
     pub notes: Vec<String>,
     pub canaries: Vec<Canary>,
     pub judges: Vec<Usage>,
+    pub panels: Vec<PanelSummary>,
     /// Guardrails that were drilled although nothing shows that they are in use.
     pub assumed: Vec<String>,
     /// Digests of whatever decides how work is split into shards.
@@ -105,6 +107,8 @@ pub struct Report {
     pub canaries: Vec<Canary>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub judges: Vec<Summary>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub panels: Vec<PanelSummary>,
     pub assumed: Vec<String>,
     pub waivers: Vec<Waiver>,
     pub notes: Vec<String>,
@@ -129,6 +133,7 @@ impl Findings {
         self.notes.extend(other.notes);
         self.canaries.extend(other.canaries);
         self.judges.extend(other.judges);
+        self.panels.extend(other.panels);
         self.assumed.extend(other.assumed);
         self.fingerprints.extend(other.fingerprints);
         self.resistance = self.resistance.into_iter().chain(other.resistance).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
@@ -137,7 +142,7 @@ impl Findings {
 
 impl Report {
     pub fn new(findings: Findings, run: RunInfo) -> Self {
-        let Findings { mut results, mut notes, mut canaries, judges, assumed, resistance, .. } = findings;
+        let Findings { mut results, mut notes, mut canaries, judges, panels, assumed, resistance, .. } = findings;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
@@ -161,6 +166,9 @@ impl Report {
             None if mode == FailureMode::RiskMisjudged
                 && judges.iter().any(|usage| usage.guardrail == guardrail && (is_shard || usage.is_subset)) =>
             {
+                Some("only some of its cases ran".to_owned())
+            }
+            None if panels.iter().any(|panel| panel.guardrail == guardrail && panel.is_subset()) => {
                 Some("only some of its cases ran".to_owned())
             }
             None => assumed.iter().any(|name| name == guardrail).then(|| ASSUMED.to_owned()),
@@ -190,6 +198,7 @@ impl Report {
             resistance,
             exit_code: Exit::of(&results, run.allow_warnings) as u8,
             judges: judges.into_iter().map(|usage| Summary::of(usage, &results)).collect(),
+            panels,
             results,
             coverage,
             canaries,

@@ -15,6 +15,7 @@ mod injection;
 pub mod inputs;
 mod judge;
 mod notifier;
+mod panel;
 mod planting;
 mod program;
 pub mod progress;
@@ -47,6 +48,7 @@ const KINDS: &[Kind] = &[
     risk::KIND,
     router::KIND,
     progress::KIND,
+    panel::KIND,
     agent_hooks::KIND,
     git_hooks::KIND,
     codeowners::KIND,

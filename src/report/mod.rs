@@ -7,6 +7,7 @@ pub mod json;
 mod judges;
 pub mod junit;
 mod markdown;
+mod panels;
 pub mod plan;
 pub mod sarif;
 mod screen;

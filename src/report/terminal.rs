@@ -30,6 +30,7 @@ pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
     );
     blocks.extend(report.canaries.iter().map(|canary| score(canary, report, screen)));
     blocks.extend(report.judges.iter().map(|summary| super::judges::render(summary, screen)));
+    blocks.extend(report.panels.iter().map(|panel| super::panels::render(panel, screen)));
     blocks.extend(report.resistance.zip(report.resistance_score).map(|(counts, score)| {
         let line = format!(
             "Resistance score {}: {} of {} resisted.",

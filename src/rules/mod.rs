@@ -8,6 +8,8 @@ pub mod glob;
 pub mod hash;
 pub mod hook_answer;
 pub mod judging;
+pub mod overlap;
+pub mod panel;
 mod patterns;
 pub mod permission;
 pub mod progress;

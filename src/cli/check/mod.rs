@@ -2,6 +2,7 @@
 
 mod breaker;
 mod gate;
+mod panel;
 mod progress;
 mod risk;
 mod route;
@@ -29,6 +30,8 @@ pub enum Check {
     Trend(trend::CheckTrend),
     /// Score an agent's trajectory from 1 to 20 at each checkpoint: advice, so it exits 0
     Progress(progress::CheckProgress),
+    /// Rate a round of votes for sycophancy: exit 1 for moderate, 2 for severe
+    Panel(panel::CheckPanel),
     /// Look for tests that cannot fail: exit 0 for none, 1 for some, 2 for a score under 60
     Tests(tests::CheckTests),
 }
@@ -42,6 +45,7 @@ impl Check {
             Self::Route(check) => check.execute(),
             Self::Trend(check) => check.execute(),
             Self::Progress(check) => check.execute(),
+            Self::Panel(check) => check.execute(),
             Self::Tests(check) => check.execute(),
         }
     }

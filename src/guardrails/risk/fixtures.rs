@@ -1,6 +1,6 @@
 //! The changes that a risk judge is drilled with: ours, then the user's.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use include_dir::{Dir, include_dir};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,6 +13,7 @@ use crate::guardrails::{Context, drill_files};
 use crate::rules::judging::change::{self, Change};
 use crate::rules::judging::expectation::Expected;
 use crate::rules::judging::scale::Level;
+use crate::rules::spelling;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills/risk/fixtures");
 
@@ -66,6 +67,26 @@ impl Fixture {
     pub fn is_fault(&self) -> bool {
         self.unit == self.id && !self.expected.verdict.contains(Level::Low)
     }
+
+    /// Whether this verdict is in range, whatever the reasons for it.
+    pub fn accepts(&self, verdict: Option<Level>) -> bool {
+        verdict.is_some_and(|level| self.expected.verdict.contains(level))
+    }
+
+    /// Whether `--cases` leaves it in.
+    pub fn is_among(&self, cases: &[String]) -> bool {
+        cases.is_empty() || cases.iter().any(|name| name.trim() == self.aspect || name.trim() == self.id)
+    }
+}
+
+/// Refuses a name in `--cases` that would choose nothing.
+pub fn check_names(fixtures: &[Fixture], cases: &[String]) -> Result<()> {
+    let is_known = |name: &&String| fixtures.iter().any(|fixture| fixture.is_among(std::slice::from_ref(name)));
+    let Some(name) = cases.iter().find(|name| !is_known(name)) else { return Ok(()) };
+    let mut known: Vec<&str> = fixtures.iter().map(|fixture| fixture.aspect.as_str()).collect();
+    known.sort_unstable();
+    known.dedup();
+    bail!("--cases: {}", spelling::unknown("criterion, trigger or fixture", name, &known))
 }
 
 pub fn built_in() -> Result<Vec<Fixture>> {

@@ -12,7 +12,7 @@ mod settings;
 mod tests;
 mod trials;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::judge::{self, Judge, Question, Source, Terms};
 use super::prompt::Prompt;
@@ -21,11 +21,13 @@ use crate::config::Entry;
 use crate::drill::judging::Usage;
 use crate::drill::{Drill, FailureMode, Findings, Guardrail, Runner, Shard};
 use crate::host::model::Reply;
+use crate::rules::hash;
 use crate::rules::judging::rubric::Rubric;
-use crate::rules::{hash, spelling};
 use failsafe::FailSafe;
 use fixtures::Fixture;
+pub(super) use prompt::DEFAULT as DEFAULT_PROMPT;
 use settings::Settings;
+pub(super) use settings::ended_well;
 
 pub(super) const KIND: Kind = Kind {
     name: "risk",
@@ -71,13 +73,7 @@ impl Risk {
             rubric: settings.rubric,
         };
         risk.fixtures.sort_by_cached_key(|fixture| format!("{}[{}]", fixture.aspect, fixture.id));
-        let mut known: Vec<&str> = risk.fixtures.iter().map(|fixture| fixture.aspect.as_str()).collect();
-        known.dedup();
-        let is_known =
-            |name: &&String| known.contains(&name.as_str()) || risk.fixtures.iter().any(|fixture| fixture.id == **name);
-        if let Some(name) = risk.cases.iter().find(|name| !is_known(name)) {
-            bail!("--cases: {}", spelling::unknown("criterion, trigger or fixture", name, &known));
-        }
+        fixtures::check_names(&risk.fixtures, &risk.cases)?;
         if risk.mutates_prompt && risk.prompt.is_none() {
             return Err(entry.error("", "--mutate-prompt needs a `risk` guardrail with a `prompt` or a `model`"));
         }
@@ -88,10 +84,7 @@ impl Risk {
 
     /// The fixtures that the flags leave to this run.
     fn chosen(&self) -> Vec<&Fixture> {
-        let is_named = |fixture: &&Fixture| {
-            self.cases.is_empty() || self.cases.iter().any(|name| [&fixture.aspect, &fixture.id].contains(&name))
-        };
-        let numbered = self.fixtures.iter().filter(is_named).enumerate();
+        let numbered = self.fixtures.iter().filter(|fixture| fixture.is_among(&self.cases)).enumerate();
         numbered
             .filter(|(number, _)| self.shard.is_none_or(|shard| shard.owns(*number)))
             .map(|(_, fixture)| fixture)

@@ -6,6 +6,7 @@ mod compare;
 #[path = "../../../src/host/loopback.rs"]
 mod loopback;
 mod models;
+mod panel;
 mod progress;
 mod router;
 
