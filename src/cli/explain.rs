@@ -23,7 +23,9 @@ impl Explain {
     pub fn execute(self) -> Result<Exit> {
         let selection = self.target.select()?;
         let Some(drill) = selection.find(&self.id)? else {
-            match spelling::closest(&self.id, selection.plan()?.iter().map(|drill| drill.id.as_str())) {
+            let plan = selection.plan()?;
+            let ids = || plan.iter().map(|drill| drill.id.as_str());
+            match spelling::closest(&self.id, ids()).or_else(|| ids().find(|id| id.contains(&self.id))) {
                 Some(id) => bail!("no drill has the id `{}`; did you mean `{id}`?", self.id),
                 None => bail!("no drill has the id `{}`; `firedrill list` shows them all", self.id),
             }

@@ -68,7 +68,6 @@ enum Command {
     /// Check that recorded evidence is intact, and still about today's files
     Verify(verify::Verify),
     /// Apply a guardrail's rules to a real change or run
-    #[command(subcommand)]
     Check(check::Check),
     /// Drill a bundled project before and after its guardrails are mended
     Demo(demo::Demo),

@@ -38,7 +38,7 @@ pub struct Output {
 /// Renders a report, and the runs before it.
 type Format = fn(&Report, &[Report]) -> Result<String>;
 
-fn is_stdout(path: &Path) -> bool {
+fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -59,7 +59,7 @@ impl Output {
             let is_shared = taken.contains(&path) && path != Path::new("/dev/null");
             ensure!(!is_shared, "two formats would both go to `{}`; give each a file of its own", path.display());
             taken.push(path);
-            if !is_stdout(path) {
+            if !is_dash(path) {
                 files::check_writable(path)?;
             }
         }
@@ -72,7 +72,7 @@ impl Output {
 
     /// Stdout comes first, so that a file that cannot be written loses nothing.
     pub fn show_with_history(&self, report: &Report, runs: &[Report]) -> Result<Exit> {
-        print(&match self.formats().find(|(path, _)| is_stdout(path)) {
+        print(&match self.formats().find(|(path, _)| is_dash(path)) {
             Some((_, format)) => format(report, runs)?,
             None if self.json => json::render(report)?,
             None => terminal::render(report, self.verbose, Screen::for_stdout()),
@@ -80,7 +80,7 @@ impl Output {
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let _ = std::io::stderr().write_all(annotations::render(report).as_bytes());
         }
-        for (path, format) in self.formats().filter(|(path, _)| !is_stdout(path)) {
+        for (path, format) in self.formats().filter(|(path, _)| !is_dash(path)) {
             files::write(path, format(report, runs)?.as_bytes())?;
         }
         Ok(report.exit())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::print;
@@ -45,7 +45,10 @@ impl Verify {
         let name = file.display().to_string();
         let text = Text::read(&file, &name, DATA_LIMIT_MIB)
             .context("there is no evidence to verify; write some with --record or --attest")?;
+        let make = "`firedrill report REPORT.json --attest FILE` makes some from a report";
+        ensure!(!text.content.starts_with('<'), "{name} is a rendered report, not evidence; {make}");
         let value: Value = text.json()?;
+        ensure!(value.get("results").is_none(), "{name} is a report, not evidence; {make}");
         let is_statement = statement::is_statement(&value);
         let claims =
             if is_statement { statement::claim(&value).map(|claim| vec![claim]) } else { record::claims(&value) };

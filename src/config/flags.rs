@@ -90,3 +90,23 @@ pub struct Flags {
     #[arg(skip)]
     pub replay: Option<String>,
 }
+
+impl Flags {
+    /// A note on the flags that set a bar for a kind of guardrail that this run does not drill.
+    pub fn idle(&self, is_drilled: impl Fn(&str) -> bool) -> Option<String> {
+        const JUDGES: &[&str] = &["risk", "progress", "panel"];
+        let flags: [(&str, bool, &[&str]); 7] = [
+            ("--min-score", self.min_score.is_some(), &["verifier"]),
+            ("--mutants", self.mutants.is_some(), &["verifier"]),
+            ("--since", self.since.is_some(), &["verifier"]),
+            ("--scope", !self.scope.is_empty(), &["verifier"]),
+            ("--token-budget", self.token_budget.is_some(), &["breaker"]),
+            ("--repeats", self.judge.repeats.is_some(), JUDGES),
+            ("--cases", !self.judge.cases.is_empty(), JUDGES),
+        ];
+        let idle = flags.iter().filter(|(_, is_given, kinds)| *is_given && !kinds.iter().any(|kind| is_drilled(kind)));
+        let idle: Vec<String> = idle.map(|(flag, _, kinds)| format!("{flag} ({})", kinds.join(", "))).collect();
+        (!idle.is_empty())
+            .then(|| format!("No effect, because no guardrail of its kind was drilled: {}.", idle.join(", ")))
+    }
+}

@@ -14,7 +14,7 @@ use crate::drill::{
 };
 use crate::evidence::RECORD;
 use crate::host::checkout::Checkout;
-use crate::host::{keys, scratch};
+use crate::host::{files, keys, scratch};
 use crate::rules::{hash, spelling};
 
 /// The kinds that a newcomer is pointed to.
@@ -115,6 +115,7 @@ impl Selection {
                 findings.results.push(stray_waiver(waiver, &findings.results));
             }
         }
+        findings.notes.extend(self.context.flags.idle(|kind| self.subjects.iter().any(|subject| subject.kind == kind)));
         findings.redact(keys::blank);
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
         let shard = self
@@ -133,8 +134,10 @@ impl Selection {
         let checkout = &self.context.checkout;
         let changed =
             checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
-        let is_evidence =
-            |path: &std::path::PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD));
+        let is_evidence = |path: &std::path::PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
+                || files::is_stdout(&checkout.top().join(path))
+        };
         Ok(Provenance {
             command: String::new(),
             prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
@@ -183,7 +186,7 @@ fn check_names(only: &[String], entries: &[&Entry]) -> Result<()> {
 
 fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
     let why = match &context.config {
-        _ if !absent.is_empty() => "--only names no guardrail that this project has".to_owned(),
+        _ if !absent.is_empty() => "the project has no guardrail of the kind that is asked for".to_owned(),
         Some(config) => format!("{} lists no guardrails", config.path.display()),
         None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
     };

@@ -24,7 +24,11 @@ pub struct Checkout {
 impl Checkout {
     pub fn open(root: &Path) -> Result<Self> {
         let canonical = root.canonicalize().with_context(|| format!("cannot open the folder {}", root.display()))?;
-        ensure!(canonical.is_dir(), "{} is a file; ROOT must be a folder", root.display());
+        ensure!(
+            canonical.is_dir(),
+            "{} is a file; ROOT must be a folder, and a config goes after --config",
+            root.display()
+        );
         let repo = Repo::discover(&canonical)?;
         Ok(Self { root: canonical, repo, files: OnceLock::new(), snapshot: Mutex::default() })
     }

@@ -44,3 +44,9 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
 pub fn create(path: &Path, content: &[u8]) -> Result<()> {
     writing(path, draft(path, content).and_then(|(draft, target)| Ok(draft.persist_noclobber(target).map(drop)?)))
 }
+
+/// Whether stdout goes to `path`, as it does in `firedrill --json >report.json`.
+pub fn is_stdout(path: &Path) -> bool {
+    let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
+    rustix::fs::fstat(io::stdout()).is_ok_and(|out| rustix::fs::stat(path).map(identity) == Ok(identity(out)))
+}

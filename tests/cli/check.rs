@@ -89,3 +89,16 @@ fn check_breaker_refuses_settings_out_of_range_and_bad_ledgers() {
         Project::empty().file("l.json", text).run("check breaker -f l.json").refused(message);
     }
 }
+
+#[test]
+fn the_same_flag_means_the_same_in_each_check() {
+    let comments =
+        "<!-- scorer-output: {\"score\": 2} -->\n<!-- pe-output: {\"risk\": \"LOW\", \"privileged\": false} -->";
+    let project =
+        Project::empty().file("../comments", comments).file("../list", "a,b/x\n").committed().file("a,b/x", "");
+    let route = |paths: &str| project.run(&format!("check route ../comments --privileged '*,b/*' {paths}")).code;
+    assert_eq!(["--paths b/x", "--paths-from ../list", "--base main"].map(route), [0, 2, 2]);
+    project.run("check route --paths-from -").refused("cannot both come from stdin");
+    let risk = |flag: &str| project.run(&format!("check risk --base main {flag}")).code;
+    assert_eq!(["", "--allow-warnings"].map(risk), [1, 0]);
+}

@@ -93,7 +93,14 @@ fn list_and_explain_run_nothing() {
     }
     assert!(project.run("explain 'gate.hazard[env-file]'").stdout.contains("api/.env.production"));
     project.run("explain gate.bengin").refused("did you mean `gate.benign`?");
+    project.run("explain env-file").refused("did you mean `gate.hazard[env-file]`?");
     assert!(project.state("ran").is_empty());
     let report = project.drill("");
     assert!(ids.len() == report.results().len() && ids.iter().all(|id| report.result(id).is_object()));
+}
+
+#[test]
+fn a_flag_for_a_kind_that_is_not_drilled_is_noted() {
+    let notes = Project::with_policy(SOUND_POLICY).drill("--min-score 0.8 --token-budget 9").notes();
+    assert!(notes.contains("--min-score (verifier)") && !notes.contains("--token-budget (breaker)"), "{notes}");
 }

@@ -142,3 +142,11 @@ fn a_signature_shows_who_wrote_it_and_any_change() {
     project.sh("rm proof.json.sig");
     verifies(&project, "proof.json --allowed-signers ../ci.allowed", 2, "unsigned");
 }
+
+#[test]
+fn a_report_saved_in_the_checkout_does_not_dirty_its_own_run_and_is_no_evidence() {
+    let project = Project::with_policy(SOUND_POLICY).committed();
+    project.sh(r#"for run in 1 2; do "$FIREDRILL" --allow-warnings --json >$run.json; done"#);
+    assert_eq!(["1.json", "2.json"].map(|file| read(&project, file)["provenance"]["dirty"].clone()), [false, true]);
+    project.run("verify 1.json").refused("is a report, not evidence");
+}

@@ -1,6 +1,7 @@
 //! `firedrill check`: a guardrail's own decision, on real input.
 
 mod breaker;
+mod changed;
 mod gate;
 mod panel;
 mod progress;
@@ -16,8 +17,17 @@ use super::print;
 use crate::drill::Exit;
 use crate::report::{json, printable};
 
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(subcommand)]
+    subject: Subject,
+    /// Exit 0 instead of 1
+    #[arg(long, global = true)]
+    allow_warnings: bool,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Check {
+enum Subject {
     /// Decide on a change as loop-gate does: exit 0 to allow, 2 to escalate
     Gate(gate::CheckGate),
     /// Decide on a ledger as loop-context does: exit 0 to continue, 2 to escalate
@@ -38,6 +48,13 @@ pub enum Check {
 
 impl Check {
     pub fn execute(self) -> Result<Exit> {
+        let exit = self.subject.execute()?;
+        Ok(if exit == Exit::Warning && self.allow_warnings { Exit::Proceed } else { exit })
+    }
+}
+
+impl Subject {
+    fn execute(self) -> Result<Exit> {
         match self {
             Self::Gate(check) => check.execute(),
             Self::Breaker(check) => check.execute(),

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::changed::Changed;
 use crate::cli::print;
 use crate::config::text::Text;
 use crate::drill::Exit;
@@ -19,9 +20,8 @@ pub struct CheckRoute {
     /// The comments that hold the sentinels; - is stdin
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// The changed paths, separated by commas
-    #[arg(long, value_name = "P,Q", value_delimiter = ',')]
-    paths: Vec<String>,
+    #[command(flatten)]
+    changed: Changed,
     /// A change to a path that matches is privileged (may be repeated)
     #[arg(long, value_name = "GLOB", value_parser = Glob::new)]
     privileged: Vec<Glob>,
@@ -38,9 +38,10 @@ pub struct CheckRoute {
 
 impl CheckRoute {
     pub fn execute(self) -> Result<Exit> {
+        let shares_stdin = self.file.as_os_str() == "-" && self.changed.paths_from.as_ref() == Some(&self.file);
+        ensure!(!shares_stdin, "the comments and the paths cannot both come from stdin; name a file for one");
         let comments = Text::read_argument(&self.file)?.content;
-        let paths: Vec<String> =
-            self.paths.iter().map(|path| path.trim().to_owned()).filter(|path| !path.is_empty()).collect();
+        let paths = self.changed.paths(self.config.as_deref())?;
         let routing =
             router::decide(&comments, &paths, self.config.as_deref(), self.matrix.as_deref(), &self.privileged)?;
         print(&if self.json {

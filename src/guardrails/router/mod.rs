@@ -68,7 +68,7 @@ pub fn decide(
     let privileged = [&router.settings.privileged_paths, privileged].concat();
     anyhow::ensure!(
         paths.is_empty() || !privileged.is_empty(),
-        "no path can be privileged, so --paths would be ignored; set `privilegedPaths` for the router, or pass --privileged"
+        "no path can be privileged, so the changed paths would be ignored; set `privilegedPaths` for the router, or pass --privileged"
     );
     Ok(router.matrix.decide(comments, paths, &privileged))
 }
