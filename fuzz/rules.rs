@@ -1,6 +1,6 @@
 //! firedrill's own parsers, compiled from its sources without the rest of it.
 
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 #[path = "../src/rules/checks/properties.rs"]
 pub mod properties;
