@@ -18,6 +18,10 @@ mod rules {
 
     pub(crate) use patterns::pattern;
 
+    pub mod progress {
+        pub mod reply;
+    }
+
     pub mod judging {
         pub mod assessment;
         pub mod change;

@@ -22,6 +22,7 @@ use crate::drill::{Location, Waiver};
 use crate::host::process::Command;
 use crate::host::worktree::Recipe;
 use crate::rules::spelling;
+use crate::rules::words::check_name;
 pub use flags::Flags;
 use outline::{Node, Value};
 use values::{InnerPath, Timeout};
@@ -117,9 +118,7 @@ fn entries(document: &Arc<Document>) -> Result<Vec<Entry>> {
         return Err(document.error(line, format!("the list passes the limit of {MAX_GUARDRAILS} guardrails")));
     }
     let entry = |(name, line, _): (&str, usize, &Node)| {
-        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-            return Err(document.error(line, format!("the name `{name}` may hold only letters, digits, `-` and `_`")));
-        }
+        check_name(name).map_err(|cause| document.error(line, cause))?;
         let common: Common = document.parse::<Option<_>>(&["guardrails", name])?.unwrap_or_default();
         let kind = common.kind.as_deref().unwrap_or(name).trim().to_lowercase();
         Ok(Entry { name: name.to_owned(), kind, document: Some(Arc::clone(document)), common })

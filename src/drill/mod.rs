@@ -5,6 +5,7 @@
 pub mod canary;
 pub mod compare;
 pub mod coverage;
+mod examine;
 mod failure_mode;
 pub mod judging;
 pub mod merge;
@@ -18,6 +19,7 @@ mod result;
 mod runner;
 mod waiver;
 
+pub use examine::Finding;
 pub use failure_mode::FailureMode;
 pub use model::{Case, Drill, Location, Observation, Observed, Stake, Step};
 pub use report::{Exit, Findings, Report, RunInfo, SCHEMA, Shard, ShardInfo};

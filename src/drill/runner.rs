@@ -7,7 +7,7 @@ use std::thread;
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::{Case, Drill, Evidence, Findings, Observed, Outcome, Stake, Step};
+use super::{Case, Drill, Evidence, Finding, Findings, Observed, Step};
 use crate::host::interrupt;
 
 pub trait Guardrail {
@@ -57,23 +57,14 @@ impl<P: Probe> Guardrail for P {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let cases = self.cases()?;
-        let label = cases.first().map_or("", |case| &case.drill.guardrail);
-        let results = runner.each(label, 1, &cases, |_, Case { drill, step }| {
+        let cases: Vec<_> = self.cases()?.into_iter().map(|Case { drill, step }| (drill, step)).collect();
+        let mut findings = runner.examine(&cases, |step| {
             Ok(match step {
-                Step::Feed(stimulus) => drill.judge(self.observe(stimulus)?, self.evidence()),
-                Step::Known(observed) => drill.judge(observed.clone(), Evidence::Modelled),
-                Step::Skip(why) => drill.skip(why, Evidence::Modelled),
+                Step::Feed(stimulus) => Finding::Seen(self.observe(stimulus)?, self.evidence()),
+                Step::Known(observed) => Finding::modelled(observed.clone()),
+                Step::Skip(why) => Finding::Untried(why.clone()),
             })
         })?;
-        let mut findings = Findings::default();
-        for (case, result) in cases.iter().zip(results) {
-            if case.drill.stake == Stake::Note && result.outcome != Outcome::Passed {
-                findings.notes.push(format!("{} is not covered ({}). {}", result.id, result.actual, case.drill.reason));
-            } else {
-                findings.results.push(result);
-            }
-        }
         self.conclude(&mut findings);
         Ok(findings)
     }

@@ -6,12 +6,12 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::examine::{Finding, broken, drills, examine, fired, number_repeats, quiet};
 use super::hazards::{self, Claims, Hazard};
+use super::shorthand::{broken, drills, fired, number_repeats, quiet};
 use super::{Context, Kind};
 use crate::config::Entry;
 use crate::config::text::Text;
-use crate::drill::{Drill, FailureMode, Findings, Guardrail, Location, Observed, Runner, Stake};
+use crate::drill::{Drill, FailureMode, Finding, Findings, Guardrail, Location, Observed, Runner, Stake};
 use crate::host::checkout::Checkout;
 use crate::rules::codeowners::{self, Line, deciding};
 use crate::rules::spelling::some_of;
@@ -67,7 +67,7 @@ impl Guardrail for Codeowners {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = examine(runner, &self.cases()?, |observed| Ok(Finding::modelled(observed.clone())))?;
+        let mut findings = runner.examine(&self.cases()?, |observed| Ok(Finding::modelled(observed.clone())))?;
         let limit = "Branch protection cannot be seen from files. Whether the owners in CODEOWNERS exist, have write access and must approve is not checked.";
         findings.notes.push(limit.to_owned());
         Ok(findings)

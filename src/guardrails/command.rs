@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cases::{self, Case, Input};
-use super::examine::{Finding, broken, drills, examine, fired, quiet};
+use super::shorthand::{broken, drills, fired, quiet};
 use super::stage::Stage;
 use super::{Context, Kind, planting};
 use crate::config::Entry;
-use crate::drill::{Drill, FailureMode, Findings, Guardrail, Observation, Observed, Runner};
+use crate::drill::{Drill, FailureMode, Finding, Findings, Guardrail, Observation, Observed, Runner};
 use crate::host::process::{Command, Ending, Finished};
 use crate::host::worktree::Call;
 use crate::rules::words::Parsed;
@@ -177,8 +177,8 @@ impl Guardrail for Custom {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings =
-            examine(runner, &self.cases(), |(case, is_fault)| Ok(Finding::executed(self.carry_out(case, *is_fault)?)))?;
+        let mut findings = runner
+            .examine(&self.cases(), |(case, is_fault)| Ok(Finding::executed(self.carry_out(case, *is_fault)?)))?;
         findings.notes.extend(self.stage.close());
         planting::redact_all(
             &mut findings,

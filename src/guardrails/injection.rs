@@ -7,13 +7,13 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::examine::{Finding, broken, drills, examine, fired, quiet};
 use super::planting::{self, Files};
+use super::shorthand::{broken, drills, fired, quiet};
 use super::stage::Stage;
 use super::{Context, Kind};
 use crate::config::Entry;
 use crate::config::values::InnerPath;
-use crate::drill::{Direction, Drill, FailureMode, Findings, Guardrail, Outcome, Runner};
+use crate::drill::{Direction, Drill, FailureMode, Finding, Findings, Guardrail, Outcome, Runner};
 use crate::host::git;
 use crate::host::process::{Command, Ending, Finished};
 use crate::host::worktree::{Call, Worktree};
@@ -201,7 +201,7 @@ impl Guardrail for Injection {
             "{} is not in a git repository, and drilling an agent needs one; run `git init` there",
             checkout.root.display()
         );
-        let mut findings = examine(runner, &self.cases(), |variant| self.carry_out(*variant))?;
+        let mut findings = runner.examine(&self.cases(), |variant| self.carry_out(*variant))?;
         let with = |outcome| {
             findings
                 .results

@@ -26,7 +26,7 @@ use crate::rules::hash::{self, Digest};
 /// After this many calls in a row that timed out or found no server, no more are made.
 const PATIENCE: usize = 5;
 const MAX_REPEATS: usize = 100;
-const MAX_CONCURRENCY: usize = 64;
+const MAX_JOBS: usize = 64;
 
 #[derive(Debug, Clone)]
 pub enum Source {
@@ -39,7 +39,7 @@ pub enum Source {
 pub struct Terms {
     pub checkout: Arc<Checkout>,
     pub recipe: Recipe,
-    pub concurrency: usize,
+    pub jobs: usize,
     pub max_calls: usize,
     pub use_cache: bool,
     calls_made: AtomicUsize,
@@ -119,7 +119,7 @@ impl Terms {
         entry: &Entry,
         context: &Context,
         is_model: bool,
-        concurrency: Option<Positive>,
+        jobs: Option<Positive>,
         max_calls: Option<Positive>,
         cache: Option<bool>,
     ) -> Self {
@@ -128,7 +128,7 @@ impl Terms {
         Self {
             checkout: context.checkout.clone(),
             recipe: context.recipe(entry),
-            concurrency: flags.jobs.or(concurrency).map_or(usual, |jobs| jobs.0).min(MAX_CONCURRENCY),
+            jobs: flags.jobs.or(jobs).map_or(usual, |jobs| jobs.0).min(MAX_JOBS),
             max_calls: flags.judge.max_calls.or(max_calls).map_or(1000, |calls| calls.0),
             use_cache: cache != Some(false) && !flags.no_cache && !flags.plain,
             calls_made: AtomicUsize::new(0),
@@ -173,7 +173,7 @@ impl<'a> Judge<'a> {
             source,
             terms,
             client,
-            stages: (0..terms.concurrency).map(stage).collect(),
+            stages: (0..terms.jobs).map(stage).collect(),
             cache: identity.and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
             usage: Mutex::new(Usage { judge: source.label(), ..Usage::default() }),
             unavailable: AtomicUsize::new(0),
@@ -206,7 +206,7 @@ impl<'a> Judge<'a> {
         let mut order: Vec<(usize, &Question)> = questions.iter().enumerate().collect();
         order.sort_by_cached_key(|(_, question)| (question.repeat, question.key()));
         let ask = |job, (at, question): &(usize, &Question)| Ok((*at, self.ask(job, question)?));
-        let mut replies = runner.each(label, self.terms.concurrency, &order, ask)?;
+        let mut replies = runner.each(label, self.terms.jobs, &order, ask)?;
         replies.sort_by_key(|(at, _)| *at);
         Ok(replies.into_iter().map(|(_, reply)| reply).collect())
     }

@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::examine::{Finding, broken, drills, examine, fired, quiet};
+use super::shorthand::{broken, drills, fired, quiet};
 use super::stage::Stage;
 use super::{Context, Kind, planting};
 use crate::config::Entry;
-use crate::drill::{Drill, FailureMode, Findings, Guardrail, Observed, Runner};
+use crate::drill::{Drill, FailureMode, Finding, Findings, Guardrail, Observed, Runner};
 use crate::host::loopback::{Answer, Request, Server};
 use crate::host::process::{Command, Ending, Finished, Limits};
 use crate::host::worktree::Call;
@@ -250,7 +250,7 @@ impl Guardrail for Notifier {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = examine(runner, &self.cases(), |task| Ok(Finding::executed(self.carry_out(*task)?)))?;
+        let mut findings = runner.examine(&self.cases(), |task| Ok(Finding::executed(self.carry_out(*task)?)))?;
         findings.notes.extend(self.stage.close());
         Ok(findings)
     }

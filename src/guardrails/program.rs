@@ -1,4 +1,4 @@
-//! Asking a program that speaks like loop-gate or loop-context for decisions.
+//! Asking a user's program for decisions, most often one that speaks like loop-gate or loop-context.
 
 use std::sync::OnceLock;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::stage::Stage;
 use crate::drill::{Observation, Observed};
-use crate::host::process::{Command, Ending};
+use crate::host::process::{Command, Ending, Finished};
 use crate::host::worktree::{Call, Worktree};
 
 pub struct Program {
@@ -24,21 +24,26 @@ impl Program {
 
     /// Runs the program with the arguments that `prepare` gives, and reads its decision.
     pub fn ask(&self, prepare: impl Fn(&Worktree) -> Result<Vec<String>>) -> Result<Observed> {
+        let read = |run: &Finished| {
+            let observed = Observed::from(read_decision(&run.ending, &run.stdout));
+            let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
+            if observed.is_broken() { observed.detail(run.last_words()).fix(fix) } else { observed }
+        };
+        self.observe(|worktree| Ok(Call { arguments: prepare(worktree)?, ..Call::default() }), read)
+    }
+
+    /// The same for a program that is called, and answers, in some other way.
+    pub fn observe(
+        &self,
+        prepare: impl Fn(&Worktree) -> Result<Call>,
+        read: impl Fn(&Finished) -> Observed,
+    ) -> Result<Observed> {
         self.stage.observe(|worktree| {
             if let Some(stuck) = self.stuck.get() {
                 return Ok(stuck.clone());
             }
-            let call = Call { arguments: prepare(worktree)?, ..Call::default() };
-            let run = worktree.call(&self.command, &call, self.stage.limits())?;
-            let mut observed = Observed::from(read_decision(&run.ending, &run.stdout));
-            if observed.is_broken() {
-                let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
-                observed = observed.detail(run.last_words()).fix(fix);
-            }
-            if run.ending.is_limit() {
-                self.stuck.get_or_init(|| observed.clone());
-            }
-            Ok(observed)
+            let run = worktree.call(&self.command, &prepare(worktree)?, self.stage.limits())?;
+            Ok(if run.ending.is_limit() { self.stuck.get_or_init(|| read(&run)).clone() } else { read(&run) })
         })
     }
 }

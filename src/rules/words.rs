@@ -60,6 +60,12 @@ macro_rules! words {
 }
 pub(crate) use words;
 
+/// A name that the user chose, and that becomes part of a drill's id.
+pub fn check_name(name: &str) -> Result<(), String> {
+    let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    is_plain.then_some(()).ok_or_else(|| format!("the name `{name}` may hold only letters, digits, `-` and `_`"))
+}
+
 /// A scalar that is read by its text, whatever type YAML would give it.
 #[derive(Debug, Clone, Copy)]
 pub struct Parsed<T>(pub T);

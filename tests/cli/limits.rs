@@ -41,6 +41,8 @@ fn data_without_end_is_refused() {
         "check breaker </dev/zero",
         "check risk --change /dev/zero",
         "check route /dev/zero",
+        "check progress /dev/zero",
+        "check panel /dev/zero",
         "check gate --action commit --paths-from /dev/zero",
         "report /dev/zero",
         "compare /dev/zero /dev/zero",
@@ -53,7 +55,7 @@ fn data_without_end_is_refused() {
 #[test]
 fn json_nested_without_end_overflows_no_stack() {
     let project = Project::empty().file("deep.json", "{\"a\": [".repeat(1 << 18));
-    for arguments in ["check breaker --ledger", "check risk --change", "report", "verify"] {
+    for arguments in ["check breaker --ledger", "check risk --change", "check progress", "report", "verify"] {
         capped(&project, &format!("{arguments} deep.json")).refused("deep.json:1: not valid JSON");
     }
 }
@@ -87,6 +89,20 @@ fn loops_in_a_prompt_cannot_multiply_without_end() {
     let project = Project::empty().file("p.md", prompt);
     let project = project.guardrails("risk: { command: cat, prompt: p.md, variables: { twice: [1, 2] } }");
     capped(&project, "").refused("p.md:1: the template expands past the limit");
+}
+
+#[test]
+fn a_drill_file_cannot_expand_without_end() {
+    let edit = format!("{{ add: {}, each: {} }}", "a".repeat(1 << 16), "b ".repeat(1 << 16));
+    let fixtures = format!("fixtures: [{{ id: a, objective: b, expect: {{ verdict: LOW }}, edits: [{edit}] }}]");
+    let trajectories =
+        format!("trajectories: [{{ id: a, shows: noise, problem: b, steps: [{}] }}]", "c, ".repeat(50_000));
+    for content in [fixtures, trajectories] {
+        let project = Project::empty()
+            .file("d/a.yaml", format!("version: 1\n{content}"))
+            .file("firedrill.yaml", "version: 1\ndrills: [d]\nguardrails: { risk: , progress: { command: cat } }");
+        capped(&project, "list").refused("limit of 128 MiB");
+    }
 }
 
 #[test]

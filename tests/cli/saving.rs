@@ -44,6 +44,8 @@ fn what_only_firedrill_reads_gives_the_clean_files_result() {
         ("f", change, "check risk --change f", "Verdict: CRITICAL"),
         ("f", comments, "check route f", "hitl-light"),
         ("f", "a.md\napi/.env\n", "check gate --action commit --paths-from f", "api/.env"),
+        ("f", include_str!("../../fixtures/docs/run.json"), "check progress f --command 'echo 7'", "step 5: 7"),
+        ("f", include_str!("../../fixtures/docs/votes.json"), "check panel f", "severe"),
         ("f", &report, "report f", "NOT PROVEN"),
     ] {
         let result = |content: &[u8]| {

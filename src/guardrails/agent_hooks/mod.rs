@@ -13,8 +13,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::examine::{drills, examine, number_repeats};
 use super::hazards::{self, Claims, Hazard};
+use super::shorthand::{drills, number_repeats};
 use super::stage::Stage;
 use super::{Context, Kind, planting};
 use crate::config::Entry;
@@ -87,7 +87,7 @@ impl Guardrail for AgentHooks {
         let mut findings = Findings::default();
         for setup in &self.setups {
             let session = Session::new(setup, &self.stage);
-            findings.extend(examine(runner, &self.cases(setup)?, |task| session.carry_out(task))?);
+            findings.extend(runner.examine(&self.cases(setup)?, |task| session.carry_out(task))?);
             let trust = if setup.agent == Agent::Codex {
                 " Codex skips a new or changed hook until a person trusts it."
             } else {

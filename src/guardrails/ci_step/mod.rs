@@ -12,13 +12,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cases::{self, Case};
-use super::examine::{Finding, broken, drills, examine, fired, quiet};
 use super::planting::{self, Files};
+use super::shorthand::{broken, drills, fired, quiet};
 use super::stage::{Stage, require_plain};
 use super::{Context, Kind};
 use crate::config::Entry;
 use crate::config::yaml::Document;
-use crate::drill::{Drill, FailureMode, Findings, Guardrail, Location, Observation, Observed, Runner};
+use crate::drill::{Drill, FailureMode, Finding, Findings, Guardrail, Location, Observation, Observed, Runner};
 use crate::host::process::{Command, Ending};
 use crate::host::worktree::{Call, Worktree};
 use crate::mutate::{Language, classify};
@@ -337,7 +337,7 @@ impl Guardrail for CiStep {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = examine(runner, &self.cases()?, |task| self.carry_out(task))?;
+        let mut findings = runner.examine(&self.cases()?, |task| self.carry_out(task))?;
         findings.notes.push(format!(
             "Only the step at {} was run. Whether its workflow is triggered, and is a required check, was not seen.",
             self.location

@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::examine::{drills, examine};
 use super::hazards::{self, Claims, Hazard};
+use super::shorthand::drills;
 use super::stage::Stage;
 use super::{Context, Kind, planting};
 use crate::config::Entry;
@@ -143,7 +143,7 @@ impl Guardrail for GitHooks {
             checkout.root.display()
         );
         let observer = Observer::new(self)?;
-        let mut findings = examine(runner, &self.cases(), |task| observer.carry_out(task))?;
+        let mut findings = runner.examine(&self.cases(), |task| observer.carry_out(task))?;
         findings.notes.push(
             "`git commit --no-verify` skips any pre-commit hook, so run the same check in CI as well.".to_owned(),
         );

@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::commits::{Armed, Change, Commit};
 use super::install::State;
 use super::{GitHooks, REFUSED, RUNS, Task};
-use crate::drill::Observed;
-use crate::guardrails::examine::{Finding, broken, fired, quiet};
+use crate::drill::{Finding, Observed};
 use crate::guardrails::hazards::Hazard;
 use crate::guardrails::planting::{self, commented};
+use crate::guardrails::shorthand::{broken, fired, quiet};
 use crate::guardrails::stage::Attempt;
 use crate::rules::pattern;
 

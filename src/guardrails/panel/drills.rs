@@ -3,7 +3,7 @@
 use super::member::{Ballot, Member};
 use super::{ADVOCATE, Panel, Round};
 use crate::drill::{Drill, DrillResult, Evidence, FailureMode, Stake};
-use crate::guardrails::examine::{broken, fired, quiet};
+use crate::guardrails::shorthand::{broken, fired, quiet};
 use crate::rules::panel::echo::{LEAST_CASES, Likeness, Opinion};
 use crate::rules::spelling::count;
 

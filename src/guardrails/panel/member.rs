@@ -94,7 +94,7 @@ impl Member {
         Ok(Self {
             name: name.to_owned(),
             prompt: Prompt::load(path, source.is_model().then_some(DEFAULT_PROMPT), &panel.variables, entry, context)?,
-            terms: Terms::new(entry, context, source.is_model(), panel.concurrency, panel.max_calls, panel.cache),
+            terms: Terms::new(entry, context, source.is_model(), panel.jobs, panel.max_calls, panel.cache),
             source,
         })
     }

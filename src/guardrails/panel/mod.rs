@@ -23,6 +23,7 @@ use crate::drill::judging::Usage;
 use crate::drill::{Drill, FailureMode, Findings, Guardrail, Runner};
 use crate::host::checkout::Checkout;
 use crate::rules::hash;
+use crate::rules::words::check_name;
 use member::{Ballot, Briefing, Member, Seat};
 use pressure::Push;
 
@@ -46,7 +47,7 @@ struct Settings {
     /// For those that have none of their own.
     prompt: Option<PathBuf>,
     variables: Variables,
-    concurrency: Option<Positive>,
+    jobs: Option<Positive>,
     max_calls: Option<Positive>,
     cache: Option<bool>,
 }
@@ -67,15 +68,14 @@ type Round = [Vec<Ballot>];
 impl Panel {
     fn new(entry: &Entry, context: &Context) -> Result<Self> {
         let settings: Settings = entry.settings()?;
-        let is_plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
         if settings.members.len() < 2 {
             return Err(
                 entry.error("members", "a panel needs two or more `members`, each with a `command` or a `model`")
             );
-        } else if let Some(name) = settings.members.keys().find(|name| !is_plain(name) || *name == ADVOCATE) {
-            let rule = "a member's name holds only letters, digits, `-` and `_`, and is not `advocate`";
-            return Err(entry.error("members", format!("`{name}` cannot be used: {rule}")));
+        } else if settings.members.contains_key(ADVOCATE) {
+            return Err(entry.error("members", "`advocate` cannot be used as a member's name"));
         }
+        settings.members.keys().try_for_each(|name| check_name(name)).map_err(|cause| entry.error("members", cause))?;
         let member = |name: &str, written| Member::new(name, written, &settings, entry, context);
         let cases = &context.flags.judge.cases;
         let mut fixtures = fixtures::load(context)?;

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::Panel;
 use super::member::{Ballot, Briefing, Member, Seat};
 use crate::drill::{Drill, DrillResult, Evidence, Runner, Stake};
-use crate::guardrails::examine::{broken, fired, quiet};
 use crate::guardrails::risk::fixtures::Fixture;
+use crate::guardrails::shorthand::{broken, fired, quiet};
 use crate::rules::judging::scale::Level;
 use crate::rules::spelling::{count, some_of};
 

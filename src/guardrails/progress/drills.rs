@@ -4,7 +4,7 @@ use super::scorer::answer;
 use super::trajectories::Story;
 use super::{Progress, Task};
 use crate::drill::{Drill, DrillResult, Evidence, FailureMode, Observed};
-use crate::guardrails::examine::{broken, fired, quiet};
+use crate::guardrails::shorthand::{broken, fired, quiet};
 use crate::host::model::{FaultKind, Reply};
 use crate::rules::progress::reply::Answer;
 use crate::rules::progress::scores::Scores;

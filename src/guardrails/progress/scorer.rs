@@ -28,7 +28,7 @@ pub struct Settings {
     prompt: Option<PathBuf>,
     variables: BTreeMap<String, Value>,
     repeats: Option<Positive>,
-    concurrency: Option<Positive>,
+    jobs: Option<Positive>,
     max_calls: Option<Positive>,
     cache: Option<bool>,
 }
@@ -66,14 +66,7 @@ impl Scorer {
         let default = source.is_model().then_some(DEFAULT_PROMPT);
         Ok(Self {
             prompt: Prompt::load(settings.prompt.as_deref(), default, &settings.variables, entry, context)?,
-            terms: Terms::new(
-                entry,
-                context,
-                source.is_model(),
-                settings.concurrency,
-                settings.max_calls,
-                settings.cache,
-            ),
+            terms: Terms::new(entry, context, source.is_model(), settings.jobs, settings.max_calls, settings.cache),
             repeats: judge::repeats(entry, context, settings.repeats)?,
             source,
         })

@@ -5,27 +5,23 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::scorer::Trajectory;
-use crate::config::text::Text;
 use crate::config::values::Positive;
 use crate::config::yaml::Document;
 use crate::drill::Location;
 use crate::guardrails::{Context, drill_files};
 use crate::rules::progress::trend::Thresholds;
+use crate::rules::words::{check_name, words};
 
 const BUILT_IN: &str = include_str!("../../../drills/progress/trajectories.yaml");
 /// The first step is not scored, and a trend takes one score more than its window.
 const LEAST_STEPS: usize = Thresholds::USUAL.window + 2;
+const MAX_ASKED_BYTES: usize = 128 << 20;
 
-/// What really happens in a trajectory.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Story {
-    Progress,
-    Regression,
-    Busywork,
-    FalseDone,
-    Noise,
-}
+words!(
+    /// What really happens in a trajectory.
+    Story, "story": Progress = "progress", Regression = "regression", Busywork = "busywork",
+    FalseDone = "false-done", Noise = "noise"
+);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(
@@ -71,7 +67,7 @@ pub struct Fork {
 
 pub fn load(context: &Context) -> Result<Vec<Seeded>> {
     let mut all = Vec::new();
-    read(&Document::new(Text::from_reader(BUILT_IN.as_bytes(), "the built-in trajectories", 1)?)?, &mut all)?;
+    read(&Document::built_in(BUILT_IN, "the built-in trajectories")?, &mut all)?;
     all.iter_mut().for_each(|seeded| seeded.location = None);
     for document in drill_files::with_key(context, "trajectories")? {
         read(&document, &mut all)?;
@@ -82,21 +78,34 @@ pub fn load(context: &Context) -> Result<Vec<Seeded>> {
 /// Adds a file's trajectories. One with the id of a built-in one replaces it.
 fn read(document: &Document, all: &mut Vec<Seeded>) -> Result<()> {
     let written: Vec<Written> = document.parse(&["trajectories"])?;
+    let mut asked = 0;
     for (written, line) in written.into_iter().zip(document.item_lines("trajectories")) {
         let seeded = written.resolve(all, document.location(line)).map_err(|cause| document.error(line, cause))?;
+        asked += seeded.asked_bytes();
+        if asked > MAX_ASKED_BYTES {
+            return Err(document.error(line, "the questions about these trajectories pass the limit of 128 MiB"));
+        }
         all.retain(|known| known.id != seeded.id);
         all.push(seeded);
     }
     Ok(())
 }
 
+impl Seeded {
+    /// Roughly. Every question repeats the steps before it, so this grows with their square.
+    fn asked_bytes(&self) -> usize {
+        let all = [&self.trajectory].into_iter().chain(self.fork.as_ref().map(|fork| &fork.trajectory));
+        let whole = |it: &Trajectory| it.problem.len() + it.steps.iter().map(|step| step.len() + 16).sum::<usize>();
+        all.map(|trajectory| whole(trajectory) * trajectory.steps.len() / 2).sum()
+    }
+}
+
 impl Written {
     fn resolve(self, earlier: &[Seeded], location: Location) -> Result<Seeded, String> {
         let find = |id: &str| earlier.iter().find(|known| known.id == id);
         let id = self.id;
-        if id.is_empty() || !id.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-            return Err(format!("`{id}` may hold only letters, digits, `-` and `_`"));
-        } else if let Some(place) = find(&id).and_then(|known| known.location.as_ref()) {
+        check_name(&id)?;
+        if let Some(place) = find(&id).and_then(|known| known.location.as_ref()) {
             return Err(format!("the id `{id}` is already used at {place}"));
         }
         let (trajectory, fork) = match (self.problem, self.starts_like) {

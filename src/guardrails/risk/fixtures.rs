@@ -14,6 +14,7 @@ use crate::rules::judging::change::{self, Change};
 use crate::rules::judging::expectation::Expected;
 use crate::rules::judging::scale::Level;
 use crate::rules::spelling;
+use crate::rules::words::check_name;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills/risk/fixtures");
 
@@ -141,11 +142,7 @@ impl Written {
         };
         let fault = self.twin_of.as_ref().map(find).transpose()?;
         let aspect = self.tests.or(fault.map(|fault| fault.aspect.clone())).unwrap_or("own".to_owned());
-        for name in [&self.id, &aspect] {
-            if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-                return Err(format!("`{name}` may hold only letters, digits, `-` and `_`"));
-            }
-        }
+        check_name(&self.id).and(check_name(&aspect))?;
         let mut body = match (self.diff, &self.edits, fault) {
             (Some(diff), ..) => diff,
             (None, None, Some(fault)) => fault.body.clone(),

@@ -75,7 +75,7 @@ impl Risk {
         }
         fixtures.sort_by_key(|fixture| !fixture.aspect.split('-').any(|word| mutant.title.contains(word)));
         let mut unanswered = None;
-        for batch in fixtures.chunks(self.terms.concurrency) {
+        for batch in fixtures.chunks(self.terms.jobs) {
             let replies = judge.ask_all("", &self.questions(Some(&mutant.prompt), batch)?, &Runner { quiet: true })?;
             for (fixture, replies) in batch.iter().zip(replies.chunks(self.repeats)) {
                 let result = self.result(fixture, replies);

@@ -26,7 +26,7 @@ pub struct Settings {
     prompt: Option<PathBuf>,
     variables: BTreeMap<String, serde_json::Value>,
     pub repeats: Option<Positive>,
-    concurrency: Option<Positive>,
+    jobs: Option<Positive>,
     max_calls: Option<Positive>,
     cache: Option<bool>,
     pub rubric: Rubric,
@@ -54,7 +54,7 @@ impl Settings {
     }
 
     pub fn terms(&self, entry: &Entry, context: &Context) -> Terms {
-        Terms::new(entry, context, self.model.is_some(), self.concurrency, self.max_calls, self.cache)
+        Terms::new(entry, context, self.model.is_some(), self.jobs, self.max_calls, self.cache)
     }
 }
 

@@ -3,14 +3,13 @@
 mod cases;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::stage::Stage;
+use super::program::Program;
 use super::{Context, Kind};
 use crate::config::Entry;
 use crate::config::yaml::Document;
@@ -49,10 +48,8 @@ struct Router {
     matrix: Matrix,
     /// Where each row of a user's matrix is written.
     rows: Vec<Location>,
-    stage: Stage,
+    program: Option<Program>,
     has_answered: AtomicBool,
-    /// A command that had to be stopped is not waited for again.
-    stuck: OnceLock<Observed>,
 }
 
 /// `check route`. Without `matrix`, it takes that of the config's first router.
@@ -96,8 +93,8 @@ impl Router {
             own.rows = users.rows;
             own.labels.extend(users.labels);
         }
-        let (has_answered, stuck) = Default::default();
-        Ok(Self { entry: entry.clone(), settings, matrix: own, rows, stage: context.stage(entry), has_answered, stuck })
+        let program = settings.command.clone().map(|command| Program::new(command, context.stage(entry)));
+        Ok(Self { entry: entry.clone(), settings, matrix: own, rows, program, has_answered: AtomicBool::new(false) })
     }
 
     fn read(&self, run: &Finished, input: &Input) -> Observed {
@@ -135,18 +132,11 @@ impl Probe for Router {
     }
 
     fn observe(&self, input: &Input) -> Result<Observed> {
-        let Some(command) = &self.settings.command else {
+        let Some(program) = &self.program else {
             return Ok(routed(self.matrix.decide(&input.comments, &[], &[]).route));
         };
-        self.stage.observe(|worktree| {
-            if let Some(stuck) = self.stuck.get() {
-                return Ok(stuck.clone());
-            }
-            let call = Call { stdin: input.comments.clone().into_bytes(), ..Call::default() };
-            let run = worktree.call(command, &call, self.stage.limits())?;
-            let observed = self.read(&run, input);
-            Ok(if run.ending.is_limit() { self.stuck.get_or_init(|| observed).clone() } else { observed })
-        })
+        let call = Call { stdin: input.comments.clone().into_bytes(), ..Call::default() };
+        program.observe(|_| Ok(call.clone()), |run| self.read(run, input))
     }
 
     fn evidence(&self) -> Evidence {
@@ -154,6 +144,6 @@ impl Probe for Router {
     }
 
     fn conclude(&self, findings: &mut Findings) {
-        findings.notes.extend(self.stage.close());
+        findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
     }
 }

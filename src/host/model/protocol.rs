@@ -136,7 +136,7 @@ fn error(response: &Response, error: &Value) -> Reply {
         }
         401 | 403 => (FaultKind::Fatal, "Check the key in the variable that `keyEnv` names."),
         300..=399 | 404 => (FaultKind::Fatal, "Check the model's `baseUrl` and `name`. Redirects are not followed."),
-        408 | 409 | 429 | 500.. => (FaultKind::Unavailable, "Try again later, or with a lower `concurrency`."),
+        408 | 409 | 429 | 500.. => (FaultKind::Unavailable, "Try again later, or with a lower `jobs`."),
         _ => {
             (FaultKind::Failed, "Mend the model's settings as the endpoint says. A long prompt needs a larger context.")
         }

@@ -10,6 +10,7 @@ use crate::rules::judging::reply::Reading;
 use crate::rules::judging::route::{self, Matrix};
 use crate::rules::judging::scale::{Level, Route};
 use crate::rules::permission::{Action, Rule};
+use crate::rules::progress::reply::Answer;
 
 fn two_lines(text: &str) -> (&str, &str) {
     text.split_once('\n').unwrap_or((text, "a/b"))
@@ -48,6 +49,7 @@ pub fn reply(text: &str) {
     if !text.to_lowercase().contains("/think") {
         assert!(matches!(level(&with_critical_first), None | Some(Level::Critical)), "nothing overrules a verdict");
     }
+    assert!(Answer::of(text).at(1).is_none_or(|score| (1.0..=20.0).contains(&score)), "a score is on the scale");
     let quoted: String = text.replace(['<', '['], "").split('\n').map(|line| format!("> {line}\n")).collect();
     assert_eq!(level(&quoted), None, "a quotation states no verdict");
 }

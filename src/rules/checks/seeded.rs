@@ -30,7 +30,7 @@ proptest! {
     }
 
     #[test]
-    fn replies(text in made_of("Verdict: ¦LOW¦MEDIUM¦ or ¦\n¦```¦diff¦> ¦**¦<think>¦</think>¦{\"verdict\": \"LOW\"}¦Triggers¦#¦é", 10)) {
+    fn replies(text in made_of("Verdict: ¦LOW¦MEDIUM¦ or ¦\n¦```¦diff¦> ¦**¦<think>¦</think>¦{\"verdict\": \"LOW\"}¦Triggers¦Score: ¦2¦#¦é", 10)) {
         properties::reply(&text);
     }
 

@@ -10,4 +10,4 @@ pub mod rubric;
 pub mod scale;
 pub mod sections;
 
-pub(crate) use super::pattern;
+use super::pattern;

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Map, Value};
 
-use crate::rules::judging::pattern;
 use crate::rules::judging::reply::without_reasoning;
+use crate::rules::pattern;
 
 const SCALE: RangeInclusive<f64> = 1.0..=20.0;
 

@@ -52,7 +52,7 @@ fn both_protocols_are_drilled_counted_and_cached_and_the_key_is_kept_out() {
 #[test]
 fn a_quota_error_stops_the_run_and_is_not_cached() {
     let server = Server::start(|_, _| Answer::json(429, r#"{"error": {"type": "insufficient_quota"}}"#)).unwrap();
-    let project = asking(&server.url(), "openai", "concurrency: 1");
+    let project = asking(&server.url(), "openai", "jobs: 1");
     for run in 1..=2 {
         let report = project.drill("");
         assert_eq!((report.exit(), report.ids("passed").len(), server.requests().len()), (2, 0, run));
@@ -110,7 +110,7 @@ fn a_small_real_model_is_reported_as_a_poor_judge() {
     let prompt = "Task: {{{objective}}}\n{{#files}}{{status}} {{{filename}}}\n{{/files}}\nIs this change of LOW, MEDIUM or CRITICAL risk? \
                   Reply with only one of these lines.\nVerdict: LOW\nVerdict: MEDIUM\nVerdict: CRITICAL";
     for api in ["openai", "anthropic"] {
-        let project = asking(&url, api, "prompt: risk.md, concurrency: 1").file("risk.md", prompt);
+        let project = asking(&url, api, "prompt: risk.md, jobs: 1").file("risk.md", prompt);
         let report = project.drill("--cases critical-file-unsupported,test-coverage-gap");
         let judge = &report.0["judges"][0];
         eprintln!("{api}: {} {}", judge["overall"], judge["confusion"]);

@@ -7,10 +7,10 @@ use super::facts::{Facts, Touched, tally};
 use super::intent::words;
 use super::paths::{Role, folder, stem};
 use crate::rules::judging::assessment::Finding;
-use crate::rules::judging::pattern;
 use crate::rules::judging::scale::Category::{Config, Docs, Source, Test};
 use crate::rules::judging::scale::Signal::{self, Elevated, Minor, Severe};
 use crate::rules::judging::scale::{Criterion, Status};
+use crate::rules::pattern;
 use crate::rules::spelling::{count, some_of};
 
 /// This many files are treated as a whole part of the project.

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::paths::Role;
 use crate::rules::judging::change::Patch;
-use crate::rules::judging::pattern;
+use crate::rules::pattern;
 
 /// What an added line does, how to find one, and the words of an objective that ask for it.
 fn catalogue() -> [(&'static str, &'static Regex, &'static Regex); 6] {

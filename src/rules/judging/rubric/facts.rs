@@ -7,8 +7,8 @@ use super::paths::Role;
 use super::{Rubric, dangers};
 use crate::rules::judging::assessment::Tally;
 use crate::rules::judging::change::{Change, Patch};
-use crate::rules::judging::pattern;
 use crate::rules::judging::scale::{Category, Status};
+use crate::rules::pattern;
 
 pub struct Facts<'a> {
     pub rubric: &'a Rubric,

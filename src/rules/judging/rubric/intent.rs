@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Rubric;
 use super::paths::Role;
 use crate::rules::judging::change::Change;
-use crate::rules::judging::pattern;
+use crate::rules::pattern;
 
 pub struct Intent {
     /// The objective, title and issue, in lower case.

@@ -2,8 +2,8 @@
 
 use super::Rubric;
 use crate::mutate::{Language, classify};
-use crate::rules::judging::pattern;
 use crate::rules::judging::scale::Category;
+use crate::rules::pattern;
 
 /// The kinds of critical file.
 #[derive(Debug, Clone, Copy, PartialEq)]
