@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rustix::fs::FileType;
 use tempfile::NamedTempFile;
 
 /// A device or pipe, such as /dev/stdout, cannot be replaced and is written as it is.
@@ -48,5 +49,6 @@ pub fn create(path: &Path, content: &[u8]) -> Result<()> {
 /// Whether stdout goes to `path`, as it does in `firedrill --json >report.json`.
 pub fn is_stdout(path: &Path) -> bool {
     let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
-    rustix::fs::fstat(io::stdout()).is_ok_and(|out| rustix::fs::stat(path).map(identity) == Ok(identity(out)))
+    let file = rustix::fs::fstat(io::stdout()).ok().filter(|out| FileType::from_raw_mode(out.st_mode).is_file());
+    file.is_some_and(|file| rustix::fs::stat(path).map(identity) == Ok(identity(file)))
 }

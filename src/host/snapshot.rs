@@ -38,6 +38,8 @@ impl Snapshot {
         fs::create_dir(&top)?;
         let mut files =
             if checkout.repo.is_some() { files_with_submodules(&origin)? } else { checkout::walk(&origin).0 };
+        // Otherwise `>0.json` and `>1.json` would make two shards differ in their files.
+        files.retain(|file| !super::files::is_stdout(&origin.join(file)));
         files.sort();
         let mut digest = Digest::default();
         digest.add(prefix.as_os_str().as_bytes());

@@ -11,6 +11,7 @@ mod ci_step;
 mod codeowners;
 mod config;
 mod custom;
+mod docs;
 mod evidence;
 mod formats;
 mod gate;

@@ -1,3 +1,5 @@
+use serde_json::Value;
+
 use crate::project::{Project, SOUND_POLICY};
 
 #[test]
@@ -35,12 +37,29 @@ fn colour_is_off_in_a_pipe_and_with_no_color() {
     assert!(!has_colour(Project::with_policy(SOUND_POLICY).env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
 }
 
+/// Fields may have been added since, but none of the saved ones may be lost or changed.
+fn assert_holds(read: &Value, saved: &Value) {
+    match saved {
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| assert_holds(&read[key], field)),
+        Value::Array(items) => {
+            assert_eq!(read.as_array().map(Vec::len), Some(items.len()));
+            items.iter().enumerate().for_each(|(at, item)| assert_holds(&read[at], item));
+        }
+        _ => assert_eq!(read, saved),
+    }
+}
+
 #[test]
 fn stored_files_of_every_format_version_still_open() {
     let formats = format!("{}/tests/formats", env!("CARGO_MANIFEST_DIR"));
-    let saved: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(format!("{formats}/report-1.json")).unwrap()).unwrap();
+    let saved: Value = serde_json::from_slice(&std::fs::read(format!("{formats}/report-1.json")).unwrap()).unwrap();
     let project = Project::fixture("demo/before");
-    assert_eq!(project.run(&format!("report '{formats}/report-1.json' --json")).json(), saved);
+    assert_holds(&project.run(&format!("report '{formats}/report-1.json' --json")).json(), &saved);
     assert_eq!(project.run(&format!("list --config '{formats}/firedrill-1.yaml'")).code, 0);
+    let project = project.overlay("docs");
+    project.sh(&format!("mkdir own && cp '{formats}/drills-1.yaml' own && cp '{formats}/matrix-1.yaml' ."));
+    let listed = project.run(&format!("list --config '{formats}/firedrill-1-kinds.yaml'"));
+    for id in ["hooks.hazard[deploy]", "state.fault[closed-work]", "risk.infrastructure[pool-size]", "rises[ours]"] {
+        assert!(listed.stdout.contains(id), "{id}: {}", listed.stderr);
+    }
 }

@@ -1,0 +1,97 @@
+//! The examples in the README and the docs, run as they are written.
+
+use std::path::{Path, PathBuf};
+
+use crate::project::Project;
+
+const HOME: &str = env!("CARGO_MANIFEST_DIR");
+
+/// What the examples take for granted: branches, a commit, and the files of earlier runs.
+const HISTORY: &str = r#"
+    git update-ref refs/remotes/origin/main main && git checkout -qb feature
+    echo 'is_free() { [ "$1" -eq 0 ]; }' >>lib/shipping.sh && git commit -qam 'Tell what is free' && git tag 3f2a1c9
+    "$FIREDRILL" --only gate --json --allow-warnings --record --attest evidence.json >OLD.json
+    cp OLD.json NEW.json
+    echo 0.json >>.git/info/exclude # The first shard's report is on another machine.
+    mkdir -p ../.local/share/bash-completion/completions ../.local/share/man/man1"#;
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = std::fs::read_dir(Path::new(HOME).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
+    paths.chain([Path::new(HOME).join("README.md")]).map(read).collect()
+}
+
+/// The fenced blocks in `language`, without their indentation.
+fn examples(language: &str) -> Vec<String> {
+    let mut examples = Vec::new();
+    for (_, page) in pages() {
+        let mut lines = page.lines();
+        while let Some(opener) = lines.find(|line| line.trim_start().strip_prefix("```") == Some(language)) {
+            let indent = opener.len() - opener.trim_start().len();
+            let body = lines.by_ref().take_while(|line| line.trim() != "```");
+            examples.push(body.map(|line| format!("{}\n", line.get(indent..).unwrap_or_default())).collect());
+        }
+    }
+    assert!(!examples.is_empty(), "{language}");
+    examples
+}
+
+fn project() -> Project {
+    let project = Project::empty().overlay("demo/before").overlay("demo/mended").overlay("docs").committed();
+    project.sh(HISTORY);
+    let (binary, home) = (Path::new(env!("CARGO_BIN_EXE_firedrill")), project.root.parent().unwrap().to_owned());
+    let path = format!("{}:{}/bin:{}", binary.parent().unwrap().display(), project.root.display(), env!("PATH"));
+    project.env("PATH", path).env("HOME", home.to_string_lossy())
+}
+
+#[test]
+fn each_command_runs() {
+    for example in examples("sh") {
+        let project = project();
+        // Judges take many calls, so only the examples that are about one keep it.
+        let unused = if example.contains("risk") || example.contains("--against") {
+            "/progress:/d"
+        } else {
+            "/progress:/d; /risk:/d"
+        };
+        project.sh(&format!("sed '{unused}' firedrill.yaml >../config && cp ../config firedrill.yaml"));
+        for line in example.lines().filter(|line| line.starts_with("firedrill") || line.contains("| firedrill")) {
+            if line.starts_with("firedrill init") {
+                project.sh("rm firedrill.yaml");
+            }
+            // A drill may fail, but the command must do its job.
+            let said = project.sh(&format!("{{ {line}\n}} 2>&1 >/dev/null || [ $? -le 2 ]"));
+            assert!(!said.contains("error:"), "{line}\n{said}");
+        }
+    }
+}
+
+#[test]
+fn each_session_prints_what_is_shown() {
+    let project = project();
+    for example in examples("console") {
+        for exchange in format!("\n{example}").split("\n$ ").skip(1) {
+            let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+            assert_eq!(project.sh(&format!("{command} || [ $? -le 2 ]")).trim(), shown.trim(), "{command}");
+        }
+    }
+}
+
+#[test]
+fn each_file_of_ours_loads() {
+    let project = project().file("../drills.yaml", "version: 1\ndrills: [../own]\nguardrails: { gate: , risk: }");
+    project.sh("mkdir ../own");
+    for example in examples("yaml") {
+        let value: serde_yaml::Value = serde_yaml::from_str(&example).unwrap();
+        let (file, arguments) = match ["guardrails", "denylist", "version"].map(|key| value.get(key).is_some()) {
+            [true, ..] => ("config.yaml", "list --config ../config.yaml"),
+            [_, true, _] => ("gate.yaml", "check gate --action commit --paths a --gate-file ../gate.yaml"),
+            [.., true] => ("own/a.yaml", "list --config ../drills.yaml"),
+            _ => continue,
+        };
+        std::fs::write(project.beside(file), &example).unwrap();
+        let run = project.run(arguments);
+        assert_eq!((run.code, run.stderr.as_str()), (0, ""), "{example}");
+    }
+}
