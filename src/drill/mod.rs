@@ -26,3 +26,6 @@ pub use report::{Exit, Findings, Report, RunInfo, SCHEMA, Shard, ShardInfo};
 pub use result::{Direction, DrillResult, Evidence, Outcome};
 pub use runner::{Guardrail, Probe, Runner};
 pub use waiver::Waiver;
+
+#[cfg(test)]
+mod tests;
