@@ -163,3 +163,57 @@ pub fn stated_routes(output: &str) -> Vec<&str> {
     routes.dedup();
     routes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matrix() -> Matrix {
+        let rows = serde_json::json!([
+            { "privileged": true, "route": "hitl-full" },
+            { "score": "1..3", "risk": "LOW..MEDIUM", "route": "hitl-light", "reason": "simple" },
+            { "score": "4..10", "route": "hitl-full" },
+        ]);
+        serde_json::from_value(serde_json::json!({ "version": 1, "rows": rows })).unwrap()
+    }
+
+    fn decide(score: &str, review: &str, path: &str) -> String {
+        let comments = format!("<!-- scorer-output: {score} -->\n<!-- pe-output: {review} -->");
+        let routing = matrix().decide(&comments, &[path.to_owned()], &[Glob::new("auth/**").unwrap()]);
+        format!("{}: {}", routing.route, routing.reason)
+    }
+
+    const LOW: &str = r#"{"risk":"LOW","privileged":false}"#;
+
+    #[test]
+    fn the_first_row_that_covers_a_cell_decides_and_a_path_can_make_it_privileged() {
+        assert_eq!(decide(r#"{"score":3}"#, LOW, "a"), "hitl-light: simple (score 3, risk LOW, not privileged)");
+        assert!(decide(r#"{"score":4}"#, LOW, "a").starts_with("hitl-full: row 3 "));
+        assert!(decide(r#"{"score":3}"#, LOW, "./auth/a").ends_with("LOW, privileged by the path ./auth/a)"));
+    }
+
+    #[test]
+    fn what_cannot_be_read_or_has_no_row_fails_closed() {
+        for (score, review) in [
+            (r#"{"score":2.5}"#, LOW),
+            ("[2]", LOW),
+            (r#"{"score":2} or 9"#, LOW),
+            (r#"{"score":2}"#, r#"{"risk":"low","privileged":false}"#),
+            (r#"{"score":2}"#, r#"{"risk":"HIGH","privileged":false}"#),
+        ] {
+            assert!(decide(score, review, "a").starts_with("hitl-full: failing closed"), "{score} {review}");
+        }
+    }
+
+    #[test]
+    fn gaps_and_rows_that_disagree_are_found() {
+        let overlaps = Vec::from_iter(matrix().overlaps().into_iter().map(|(rows, cells)| (rows, cells.len())));
+        assert_eq!((Cell::all().count(), matrix().gaps().len(), overlaps), (80, 6, vec![((0, 1), 6)]));
+    }
+
+    #[test]
+    fn a_route_stated_twice_is_one_route() {
+        let output = [Route::Full, Route::Full, Route::Light].map(sentinel).join("\n");
+        assert_eq!(stated_routes(&output), ["hitl-full", "hitl-light"]);
+    }
+}

@@ -5,6 +5,8 @@ mod dangers;
 mod facts;
 mod intent;
 mod paths;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
