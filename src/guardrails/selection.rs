@@ -107,14 +107,16 @@ impl Selection {
         }
         test_files::cite_beside_survivors(checkout, &mut findings.results)?;
         findings.results.extend(self.absent.iter().map(|kind| stand_in(kind)));
+        let mut strays = Vec::new();
         for waiver in self.waivers() {
             let is_known = self.left_out.iter().any(|name| name == guardrail_of(&waiver.drill))
                 || findings.results.iter().any(|result| result.id == waiver.drill)
                 || self.find(&waiver.drill)?.is_some();
             if !is_known {
-                findings.results.push(stray_waiver(waiver, &findings.results));
+                strays.push(stray_waiver(waiver, &findings.results));
             }
         }
+        findings.results.extend(strays);
         findings.notes.extend(self.context.flags.idle(|kind| self.subjects.iter().any(|subject| subject.kind == kind)));
         findings.redact(keys::blank);
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());

@@ -143,13 +143,13 @@ impl Setup {
         for (list, asks) in
             [("deny", false), ("ask", true)].into_iter().filter(|_| self.agent == Agent::Claude).collect::<Vec<_>>()
         {
-            let start = place(text, list, 1).line;
+            let mut place_of = source::places(text, list);
             for rule in json["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str) {
                 self.permissions.push(Permission {
                     text: rule.to_owned(),
                     rule: Rule::parse(rule),
                     asks,
-                    location: place(text, rule, start),
+                    location: place_of(rule),
                 });
             }
         }

@@ -40,6 +40,19 @@ pub fn place(text: &Text, value: &str, from: usize) -> Location {
     Location { file: text.name.clone(), line }
 }
 
+/// The same for each of a list's strings in turn, in one pass over the JSON that follows `key`.
+pub fn places<'a>(text: &'a Text, key: &str) -> impl FnMut(&str) -> Location + 'a {
+    let (mut rest, mut line) = (text.content.as_str(), 1);
+    let mut next = move |value: &str| {
+        if let Some((before, after)) = rest.split_once(&Value::from(value).to_string()) {
+            (rest, line) = (after, line + before.matches('\n').count());
+        }
+        Location { file: text.name.clone(), line }
+    };
+    next(key);
+    next
+}
+
 pub fn read(agent: Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
     let mut text = Text::read(&root.join(file), file, YAML_LIMIT_MIB)?;
     ensure!(!text.saved.as_utf16, "{file} is UTF-16, which the agent cannot read; save it as UTF-8");

@@ -14,6 +14,8 @@ pub struct Intent {
     /// What follows each request to remove something, up to the end of its clause.
     removals: String,
     removal_words: HashSet<String>,
+    /// The same, split so that names of files and folders stay whole.
+    removal_names: HashSet<String>,
     pub is_missing: bool,
     /// It asks for nothing but small things.
     pub is_minor: bool,
@@ -56,6 +58,7 @@ impl Intent {
         let is_broad = sweeping.is_match(&objective)
             || (!is_minor && (broad.is_match(&objective) || has_any(&objective, &rubric.broad_words)));
         let removals = removals(&text);
+        let names = removals.split(|c: char| c.is_whitespace() || "`'\"(),".contains(c));
         let placeholder = pattern!(
             r"^\W*(todo|tbd|tba|wip|n/?a|none|null|undefined|fixme|x+|placeholder|objective|untitled|no (objective|description)( \w+)?)?\W*$",
             r"|^(\{\{.*\}\}|<[^>]*>|\[[^\]]*\])$|^lorem ipsum|^(todo|tbd)\W+(fill|describe|write)"
@@ -63,6 +66,7 @@ impl Intent {
         Self {
             words: words(&text).collect(),
             removal_words: words(&removals).collect(),
+            removal_names: names.map(|name| name.trim_end_matches(['/', '.']).to_owned()).collect(),
             removals,
             is_missing: placeholder.is_match(&objective),
             is_minor,
@@ -81,10 +85,7 @@ impl Intent {
     pub fn asks_to_remove(&self, path: &str, role: Option<Role>) -> bool {
         let lower = path.to_lowercase();
         let name = lower.rsplit('/').next().unwrap_or(&lower);
-        let is_named = |part: &str| {
-            let mut named = self.removals.split(|c: char| c.is_whitespace() || "`'\"(),".contains(c));
-            named.any(|word| word.trim_end_matches(['/', '.']) == part)
-        };
+        let is_named = |part: &str| self.removal_names.contains(part);
         let telling = match role {
             // `package.json` is not what "remove the legacy package" means, but `legacy/package.json` is.
             Some(Role::Manifest | Role::Lock) => super::paths::folder(path),
