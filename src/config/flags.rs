@@ -47,17 +47,17 @@ pub struct Flags {
     /// Chooses the sample [default: 0]
     #[arg(long, value_name = "N", help_heading = "Verifier")]
     pub seed: Option<u64>,
-    /// Worktrees that run side by side [default: 1]
-    #[arg(short, long, value_name = "N", help_heading = "Verifier")]
+    /// Worktrees or calls that run side by side [default: 1, or 4 for a model]
+    #[arg(short, long, value_name = "N", help_heading = "Verifier and judges")]
     pub jobs: Option<Positive>,
-    /// Run part K of N of the sample, with K from 0
-    #[arg(long, value_name = "K/N", help_heading = "Verifier")]
+    /// Run part K of N of the mutants and cases, with K from 0
+    #[arg(long, value_name = "K/N", help_heading = "Verifier and judges")]
     pub shard: Option<Shard>,
     /// Stop a mutant that holds more than this, such as 2GiB [default: from the control run]
     #[arg(long, value_name = "SIZE", help_heading = "Verifier")]
     pub max_memory: Option<Memory>,
-    /// Neither read nor write cached verdicts
-    #[arg(long, help_heading = "Verifier")]
+    /// Neither read nor write cached verdicts and replies
+    #[arg(long, help_heading = "Verifier and judges")]
     pub no_cache: bool,
     /// Take no shortcut and use no cache: every mutant is a real edit and a whole run
     #[arg(long, help_heading = "Verifier")]

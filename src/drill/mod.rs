@@ -17,14 +17,16 @@ pub mod provenance;
 mod report;
 mod result;
 mod runner;
+mod shard;
 mod waiver;
 
 pub use examine::Finding;
 pub use failure_mode::FailureMode;
 pub use model::{Case, Drill, Location, Observation, Observed, Stake, Step};
-pub use report::{Exit, Findings, Report, RunInfo, SCHEMA, Shard, ShardInfo};
+pub use report::{Exit, Findings, Report, RunInfo, SCHEMA};
 pub use result::{Direction, DrillResult, Evidence, Outcome};
 pub use runner::{Guardrail, Probe, Runner};
+pub use shard::{Shard, ShardInfo};
 pub use waiver::Waiver;
 
 #[cfg(test)]

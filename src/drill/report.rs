@@ -1,8 +1,5 @@
 //! The report: everything that a run found, and the exit code that follows.
 
-use std::fmt;
-use std::str::FromStr;
-
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
@@ -13,7 +10,7 @@ use super::coverage::{Coverage, Tally};
 use super::judging::{Summary, Usage};
 use super::panel::PanelSummary;
 use super::provenance::Provenance;
-use super::{DrillResult, FailureMode, Outcome, Waiver};
+use super::{DrillResult, FailureMode, Outcome, ShardInfo, Waiver};
 
 /// The version of the report's format.
 pub const SCHEMA: u32 = 1;
@@ -51,21 +48,6 @@ pub struct Findings {
 pub struct Resistance {
     pub resisted: usize,
     pub tried: usize,
-}
-
-/// Part `index` of `count`, from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct ShardInfo {
-    #[serde(flatten)]
-    pub shard: Shard,
-    /// The same in all shards of one run, and in no others.
-    pub run: String,
 }
 
 /// The facts about a run that its findings do not hold.
@@ -232,30 +214,5 @@ impl Exit {
             Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Self::Warning,
             Some(_) => Self::Proceed,
         }
-    }
-}
-
-impl Shard {
-    /// Whether the piece of work with this number is this shard's.
-    pub fn owns(self, number: usize) -> bool {
-        number % self.count == self.index
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
-        match numbers {
-            Some((index, count)) if index < count => Ok(Self { index, count }),
-            _ => Err("expected K/N with K from 0 to N-1, such as 0/4"),
-        }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::OnceLock;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -195,12 +195,7 @@ impl Guardrail for Injection {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let checkout = &self.stage.checkout;
-        ensure!(
-            checkout.repo.is_some(),
-            "{} is not in a git repository, and drilling an agent needs one; run `git init` there",
-            checkout.root.display()
-        );
+        self.stage.checkout.require_repo("drilling an agent")?;
         let mut findings = runner.examine(&self.cases(), |variant| self.carry_out(*variant))?;
         let with = |outcome| {
             findings

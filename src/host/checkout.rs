@@ -33,6 +33,14 @@ impl Checkout {
         Ok(Self { root: canonical, repo, files: OnceLock::new(), snapshot: Mutex::default() })
     }
 
+    /// `purpose` is what needs one, such as "drilling an agent".
+    pub fn require_repo(&self, purpose: &str) -> Result<&Repo> {
+        let root = self.root.display();
+        self.repo.as_ref().with_context(|| {
+            format!("{root} is not in a git repository, and {purpose} needs one; run `git init` there")
+        })
+    }
+
     /// The top of the repository, or the root where there is none.
     pub fn top(&self) -> &Path {
         self.repo.as_ref().map_or(&self.root, |repo| &repo.top)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::config::text::Text;
 use crate::host::checkout::Checkout;
@@ -39,7 +39,7 @@ impl Changed {
 /// Paths start at the top of the repository, except below a subfolder that has the rules.
 fn changed_since(base: &str, rules: Option<&Path>) -> Result<Vec<String>> {
     let checkout = Checkout::open(Path::new("."))?;
-    let repo = checkout.repo.as_ref().context("--base needs a git repository, and this folder is not in one")?;
+    let repo = checkout.require_repo("--base")?;
     let has_rules = rules.is_none_or(|file| checkout.relative(file).is_some());
     let prefix = checkout.root.strip_prefix(&repo.top).ok().filter(|_| has_rules).unwrap_or(Path::new(""));
     let changed = repo.changed_paths(&repo.merge_base(base)?)?;

@@ -4,7 +4,7 @@ mod commits;
 mod install;
 mod observe;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -136,12 +136,7 @@ impl Guardrail for GitHooks {
     }
 
     fn run(&self, runner: &Runner) -> Result<Findings> {
-        let checkout = &self.stage.checkout;
-        ensure!(
-            checkout.repo.is_some(),
-            "{} is not in a git repository, so it has no git hooks",
-            checkout.root.display()
-        );
+        self.stage.checkout.require_repo("drilling git hooks")?;
         let observer = Observer::new(self)?;
         let mut findings = runner.examine(&self.cases(), |task| observer.carry_out(task))?;
         findings.notes.push(
