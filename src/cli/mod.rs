@@ -5,6 +5,7 @@ mod compare;
 mod demo;
 mod explain;
 mod fixture;
+mod harden;
 mod init;
 mod list;
 mod output;
@@ -59,6 +60,8 @@ enum Command {
     Explain(explain::Explain),
     /// Run one mutant again, and keep its worktree and output
     Replay(replay::Replay),
+    /// Turn a report's surviving mutants into a patch of proven tests. This runs generated code
+    Harden(harden::Harden),
     /// Merge the shards of a run, or show a saved report
     Report(report::Merge),
     /// Show what got better or worse between two reports, or two versions of a prompt
@@ -97,6 +100,7 @@ impl Cli {
             Command::List(command) => command.execute(),
             Command::Explain(command) => command.execute(),
             Command::Replay(command) => command.execute(),
+            Command::Harden(command) => command.execute(),
             Command::Report(command) => command.execute(),
             Command::Compare(command) => command.execute(),
             Command::Fixture(command) => command.execute(),

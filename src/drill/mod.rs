@@ -7,6 +7,7 @@ pub mod compare;
 pub mod coverage;
 mod examine;
 mod failure_mode;
+pub mod hardening;
 pub mod judging;
 pub mod merge;
 mod model;

@@ -175,7 +175,7 @@ impl<'a> Judge<'a> {
             client,
             stages: (0..terms.jobs).map(stage).collect(),
             cache: identity.and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
-            usage: Mutex::new(Usage { judge: source.label(), ..Usage::default() }),
+            usage: Mutex::new(Usage { judge: keys::blank(&source.label()), ..Usage::default() }),
             unavailable: AtomicUsize::new(0),
             halted: OnceLock::new(),
             seems_truncated: OnceLock::new(),
@@ -184,6 +184,10 @@ impl<'a> Judge<'a> {
 
     fn usage(&self) -> std::sync::MutexGuard<'_, Usage> {
         self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn spent(&self) -> Usage {
+        self.usage().clone()
     }
 
     fn cached(&self, question: &Question) -> Option<&Reply> {

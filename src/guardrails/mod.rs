@@ -9,6 +9,7 @@ mod command;
 pub mod drill_files;
 pub mod gate;
 mod git_hooks;
+pub mod harden;
 mod hazards;
 mod injection;
 pub mod inputs;

@@ -40,7 +40,7 @@ fn stem(path: &str) -> &str {
 }
 
 /// The test files in a source file's language, those that are named after it first.
-pub fn in_language_of(checkout: &Checkout, source: &str) -> Result<impl Iterator<Item = TestFile>> {
+fn in_language_of(checkout: &Checkout, source: &str) -> Result<impl Iterator<Item = TestFile>> {
     let mut paths: Vec<&String> = checkout.files()?.iter().collect();
     paths.retain(|path| family(path) == family(source) && classify::by_path(path) == Some(TESTS));
     let shared_start = |path: &str| path.split('/').zip(source.split('/')).take_while(|(a, b)| a == b).count();
@@ -49,45 +49,56 @@ pub fn in_language_of(checkout: &Checkout, source: &str) -> Result<impl Iterator
 }
 
 impl TestFile {
-    pub fn may_test(&self, source: &str) -> bool {
+    fn may_test(&self, source: &str) -> bool {
         ENTRY_POINTS.contains(&stem(source)) || self.text.contains(stem(source).trim_start_matches('_'))
     }
 }
 
-/// What `check tests` finds in the tests of a source file, the most telling first.
-fn flaws(checkout: &Checkout, source: &str) -> Result<Vec<String>> {
-    let text = read(checkout, source).unwrap_or_default();
-    let Ok(subject) = Subject::parse(&checkout.root.join(source).to_string_lossy(), &text) else {
-        return Ok(Vec::new());
-    };
-    let mut found = Vec::new();
-    if let Some(own) = Suite::parse(source, &text).ok().filter(|suite| !suite.tests.is_empty()) {
-        found.push((source.to_owned(), Quality::of(&own, None)));
-    }
+/// The test file that a new test of `source` should take after.
+pub fn example_for(checkout: &Checkout, source: &str) -> Result<Option<TestFile>> {
+    let is_helper = |file: &TestFile| Suite::parse(&file.path, &file.text).is_ok_and(|suite| suite.tests.is_empty());
+    Ok(in_language_of(checkout, source)?.take(MOST_FILES).min_by_key(|file| (is_helper(file), !file.may_test(source))))
+}
+
+/// The files whose tests bear on a source file, itself included if it has tests inside.
+fn suites_of(checkout: &Checkout, source: &str, subject: &Subject) -> Result<Vec<(String, Suite)>> {
+    let own = read(checkout, source).and_then(|text| Suite::parse(source, &text).ok());
+    let mut suites =
+        Vec::from_iter(own.filter(|suite| !suite.tests.is_empty()).map(|suite| (source.to_owned(), suite)));
     for file in in_language_of(checkout, source)?.take(MOST_FILES).filter(|file| file.may_test(source)) {
         let suite = Suite::parse(&file.path, &file.text).ok().filter(|suite| subject.is_imported_by(suite));
         // A file of helpers holds no test, and that is no flaw.
         let suite = suite.filter(|suite| !suite.tests.is_empty() || suite.assertions().next().is_some());
-        found.extend(suite.map(|suite| (file.path, Quality::of(&suite, Some(&subject)))));
+        suites.extend(suite.map(|suite| (file.path, suite)));
     }
-    let mut flaws: Vec<(Flaw, String)> = Vec::new();
-    for (path, quality) in found {
-        flaws.extend(quality.issues.iter().map(|it| (it.flaw, format!("{} at {path}:{}", it.flaw, it.line))));
+    Ok(suites)
+}
+
+/// What `check tests` finds in these suites, the most telling first.
+fn flaws(suites: &[(String, Suite)], subject: &Subject) -> Vec<String> {
+    let mut flaws = Vec::new();
+    for (path, suite) in suites {
+        let issues = Quality::of(suite, Some(subject)).issues.into_iter().filter(|it| it.flaw != Flaw::NoSourceImport);
+        flaws.extend(issues.map(|it| (it.flaw, format!("{} at {path}:{}", it.flaw, it.line))));
     }
     flaws.sort_by_key(|(flaw, _)| *flaw);
-    Ok(flaws.into_iter().map(|(_, words)| words).collect())
+    flaws.into_iter().map(|(_, words)| words).collect()
 }
 
 pub fn cite_beside_survivors(checkout: &Checkout, results: &mut [DrillResult]) -> Result<()> {
-    let mut known: HashMap<String, Vec<String>> = HashMap::new();
+    let mut known: HashMap<String, Vec<(String, Suite)>> = HashMap::new();
     for result in results {
         let Some(mutant) = result.mutant.as_ref().filter(|mutant| mutant.status == Status::Survived) else { continue };
+        // Only the survivor's own line, because a value copied from elsewhere has no bearing on it.
+        let path = checkout.root.join(&mutant.file);
+        let Ok(subject) = Subject::parse(&path.to_string_lossy(), &mutant.before) else { continue };
         if !known.contains_key(&mutant.file) {
-            known.insert(mutant.file.clone(), flaws(checkout, &mutant.file)?);
+            known.insert(mutant.file.clone(), suites_of(checkout, &mutant.file, &subject)?);
         }
-        if let Some(flaws) = known.get(&mutant.file).filter(|flaws| !flaws.is_empty()) {
+        let flaws = flaws(&known[&mutant.file], &subject);
+        if !flaws.is_empty() {
             let earlier = result.detail.take().map(|detail| detail + "\n").unwrap_or_default();
-            result.detail = Some(format!("{earlier}`check tests` on this file's tests: {}", some_of(flaws, 3)));
+            result.detail = Some(format!("{earlier}`check tests` on this file's tests: {}", some_of(&flaws, 3)));
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! What syntax trees say about tests, and about the code that they test. Nothing here touches a file.
 
+pub mod complexity;
 mod dialects;
 pub mod quality;
 mod subject;

@@ -19,7 +19,6 @@ pub struct Suite {
 }
 
 #[derive(Debug)]
-#[expect(dead_code, reason = "for checking that new tests leave the old ones in force")]
 pub struct Test {
     pub line: usize,
     /// Set where a later test of the same name would replace this one.

@@ -2,6 +2,7 @@
 
 pub mod annotations;
 pub mod comparison;
+pub mod hardening;
 pub mod html;
 pub mod json;
 mod judges;

@@ -5,6 +5,7 @@ pub mod build_failure;
 pub mod codeowners;
 pub mod gate;
 pub mod glob;
+pub mod harden;
 pub mod hash;
 pub mod hook_answer;
 pub mod judging;

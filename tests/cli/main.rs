@@ -16,6 +16,7 @@ mod evidence;
 mod formats;
 mod gate;
 mod git_hooks;
+mod harden;
 mod hostile;
 mod init;
 mod injection;

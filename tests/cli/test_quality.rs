@@ -40,10 +40,12 @@ fn a_file_that_cannot_be_checked_is_refused() {
 
 #[test]
 fn a_survivor_cites_the_flaws_of_its_own_tests_only() {
-    let project = (Project::empty().file("shop.js", SOURCE).file("shop.test.js", HOLLOW))
-        .file("cart.test.js", HOLLOW.replace("shop", "cart"))
-        .committed();
-    let report = project.drill("--verifier-cmd true --mutants 1");
-    let survivor = report.result(report.ids("failed")[0]);
-    assert_eq!(survivor["detail"], "`check tests` on this file's tests: tautological-assertion at shop.test.js:3");
+    let project =
+        (Project::empty().file("shop.js", SOURCE).file("shop.test.js", format!("{HOLLOW}expect(fee()).toBe(25);")))
+            .file("cart.test.js", HOLLOW.replace("shop", "cart"))
+            .committed();
+    let report = project.drill("--verifier-cmd true");
+    let details: Vec<_> = report.ids("failed").iter().map(|id| &report.result(id)["detail"]).collect();
+    let hollow = "`check tests` on this file's tests: tautological-assertion at shop.test.js:3";
+    assert_eq!(details, [hollow, &format!("{hollow}, mirrored-assertion at shop.test.js:5")]);
 }

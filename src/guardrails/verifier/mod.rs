@@ -27,6 +27,7 @@ use crate::host::worktree::Recipe;
 use draw::Draw;
 use drills::Control;
 use pool::Pool;
+pub(super) use pool::find_anywhere;
 
 const DEFAULT_MUTANTS: usize = 20;
 
@@ -41,9 +42,10 @@ pub(super) const KIND: Kind = Kind {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Settings {
-    command: Option<Command>,
-    build: Option<Command>,
+pub(super) struct Settings {
+    pub command: Option<Command>,
+    pub build: Option<Command>,
+    pub harden: Option<super::harden::Settings>,
     mutants: Option<SampleSize>,
     min_score: Option<Fraction>,
     scope: Option<Strings>,
