@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::bench::Bench;
+use super::screen;
 use crate::drill::canary::Reach;
 use crate::guardrails::prompt::Prompt;
 use crate::guardrails::test_files::{self, TestFile};
@@ -62,10 +63,11 @@ impl<'a> Placement<'a> {
         let Some(example) = test_files::example_for(self.checkout, source)? else {
             return Ok(Place { path: naming::first_for(source, mark), example: None });
         };
-        let beside = naming::beside(&example.path, mark);
+        let beside = naming::beside(&example.path, source, mark);
         if !self.has_room_beside.contains_key(&example.path) {
             let nonsense = Addition { path: beside.clone(), text: "<?php ) this is not code (\n".to_owned() };
-            self.has_room_beside.insert(example.path.clone(), !bench.run(&[nonsense], None)?.accepted());
+            let has_room = screen::check_path(&beside).is_ok() && !bench.run(&[nonsense], None)?.accepted();
+            self.has_room_beside.insert(example.path.clone(), has_room);
         }
         Ok(Place {
             path: if self.has_room_beside[&example.path] { beside } else { example.path.clone() },

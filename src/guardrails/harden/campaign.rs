@@ -111,7 +111,9 @@ impl<'a> Campaign<'a> {
     fn ask(&self, asked: &[usize], brief: &Brief, round: usize, earlier: &[Attempt]) -> Result<Vec<Reply>> {
         let (staff, judges) = (self.staff, &self.judges);
         let replies = QUIET.each("", asked.len(), asked, |_, at| {
-            let own = earlier.iter().rfind(|attempt| attempt.generator == staff.generators[*at].name);
+            // That a test was a repeat says less than why it failed the first time.
+            let own = earlier.iter().filter(|attempt| attempt.generator == staff.generators[*at].name);
+            let own = own.max_by_key(|attempt| attempt.ruling.outcome != Outcome::Duplicate);
             let text = brief.text(&staff.prompt, own.map_or("", |attempt| &attempt.ruling.why))?;
             judges[*at].ask_all("", &[Question { text, repeat: round }], &QUIET)
         })?;

@@ -25,7 +25,19 @@ struct File {
     /// Text, or any JSON that describes a step.
     steps: Vec<Value>,
     checkpoints: Option<Vec<usize>>,
-    repeats: Option<Value>,
+    repeats: Option<Repeats>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "f64")]
+struct Repeats(Positive);
+
+impl TryFrom<f64> for Repeats {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        number.to_string().parse().map(Self).map_err(|cause| format!("`repeats`: {cause}, not {number}"))
+    }
 }
 
 #[derive(Serialize)]
@@ -42,10 +54,7 @@ pub fn score(text: &Text, asked: Option<Vec<usize>>, command: Option<Command>, m
     let file: File = text.json()?;
     let checkpoints = scores::checkpoints(asked.or(file.checkpoints), file.steps.len())
         .map_err(|cause| anyhow!("{}: {cause}", text.name))?;
-    let repeats = |value: Value| {
-        value.to_string().parse::<Positive>().map_err(|cause| anyhow!("{}: `repeats`: {cause}, not {value}", text.name))
-    };
-    flags.judge.repeats = flags.judge.repeats.or(file.repeats.map(repeats).transpose()?);
+    flags.judge.repeats = flags.judge.repeats.or(file.repeats.map(|repeats| repeats.0));
     let as_text = |step: &Value| step.as_str().map_or_else(|| format!("{step:#}"), str::to_owned);
     let trajectory = Trajectory { problem: file.problem, steps: file.steps.iter().map(as_text).collect() };
 

@@ -109,7 +109,7 @@ fn a_bad_trajectory_is_refused() {
         Project::empty().file("t.json", text).run(&format!("check progress t.json --command true {flags}"))
     };
     for repeats in ["0", "-1", "2.5", "1e999", "\"many\""] {
-        run(trajectory(&format!(r#", "repeats": {repeats}"#)), "").refused("t.json");
+        run(trajectory(&format!(r#", "repeats": {repeats}"#)), "").refused("t.json:1: ");
     }
     run(trajectory(""), "--checkpoints 6").refused("t.json: checkpoint 6 is out of range; the steps run from 1 to 5");
     run(r#"{"problem": "p", "steps": []}"#.to_owned(), "").refused("t.json: the trajectory has no steps");
