@@ -19,7 +19,7 @@ fn check_gate_fails_closed() {
     project.run("check gate --action commit --paths a .env").refused("unexpected argument");
     project.run("check gate --action push --paths a").refused("possible values");
     project.run("check gate --action commit --paths a --gate-file none.yaml").refused("cannot read none.yaml");
-    project.run("check gate --action commit --base main").refused("needs a git repository");
+    project.run("check gate --action commit --base main").refused("is not in a git repository");
     project.committed().run("check gate --action commit --base=--all").refused("is not a commit");
 }
 
