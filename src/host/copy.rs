@@ -19,12 +19,9 @@ const PATH_HOLDERS: [&str; 8] =
 /// What may stand just before an absolute path in a text, as a group.
 pub const START_OF_PATH: &str = r"(^|-[IL]|[^\w.-])";
 
-/// Copies a file's content and permissions.
+/// Copies a file's content and permissions. A file system that can share blocks does so.
 pub fn file(from: &Path, to: &Path) -> io::Result<()> {
-    if reflink_copy::reflink_or_copy(from, to)?.is_none() {
-        fs::set_permissions(to, from.metadata()?.permissions())?;
-    }
-    Ok(())
+    fs::copy(from, to).map(drop)
 }
 
 pub fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {

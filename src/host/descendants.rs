@@ -5,12 +5,15 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, getpgrp, kill_process, kill_process_group, waitpid};
 
 /// The variable that holds `SCRATCH/NUMBER` in every child.
 pub const TAG: &str = "FIREDRILL_TAG";
+
+static ADOPTS: OnceLock<bool> = OnceLock::new();
 
 struct Process {
     pid: i32,
@@ -28,19 +31,45 @@ pub struct Family {
 
 pub fn adopt_orphans() {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+    ADOPTS.get_or_init(|| rustix::process::set_child_subreaper(Some(rustix::process::getpid())).is_ok());
 }
 
-fn processes() -> Vec<Process> {
-    let read = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
+impl Process {
+    fn read(pid: i32) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
         let (parent, group) = (fields.get(1)?.parse().ok()?, fields.get(2)?.parse().ok()?);
-        Some(Process { pid, parent, group, resident_pages: fields.get(21)?.parse().ok()? })
-    };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+        Some(Self { pid, parent, group, resident_pages: fields.get(21)?.parse().ok()? })
+    }
+}
+
+/// The numbers that name the entries of a folder.
+fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+fn processes() -> Vec<Process> {
+    numbers_in("/proc").filter_map(Process::read).collect()
+}
+
+/// `None` on a kernel that does not list them.
+fn children(pid: i32) -> Option<Vec<i32>> {
+    let threads = numbers_in(&format!("/proc/{pid}/task"));
+    let lists = threads.filter_map(|thread| fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")).ok());
+    lists.reduce(|a, b| a + " " + &b).map(|list| list.split_whitespace().filter_map(|pid| pid.parse().ok()).collect())
+}
+
+/// At least all of our descendants. Walking down from us spares reading every process of a busy machine.
+fn descendants() -> Vec<Process> {
+    let adopts = *ADOPTS.get().unwrap_or(&false);
+    let Some(mut pending) = children(std::process::id() as i32).filter(|_| adopts) else { return processes() };
+    let mut found = Vec::new();
+    while let Some(pid) = pending.pop() {
+        found.extend(Process::read(pid));
+        pending.extend(children(pid).unwrap_or_default());
+    }
+    found
 }
 
 fn tag_of(pid: i32) -> Option<String> {
@@ -60,7 +89,7 @@ impl Family {
     /// With `alone`, no other command is running, so every adopted orphan is this one's.
     fn members(&self, alone: bool) -> Vec<Process> {
         let (us, our_group) = (std::process::id() as i32, getpgrp().as_raw_nonzero().get());
-        let (mut members, mut others): (Vec<_>, Vec<_>) = processes().into_iter().partition(|process| {
+        let (mut members, mut others): (Vec<_>, Vec<_>) = descendants().into_iter().partition(|process| {
             let adopted = process.parent == us && process.group != our_group;
             process.group == self.leader || (adopted && (alone || tag_of(process.pid).as_ref() == Some(&self.tag)))
         });

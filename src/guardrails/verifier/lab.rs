@@ -177,10 +177,15 @@ impl<'a> Lab<'a> {
     }
 
     pub fn mutant_limits(&self) -> Limits {
+        self.limits_for(self.usual.warm)
+    }
+
+    /// For a mutant in a run that usually takes this long.
+    pub fn limits_for(&self, usual: Duration) -> Limits {
         let most = self.control_limits();
         let memory = (self.usual.memory * 3).max(LEAST_MEMORY).min(most.memory / self.jobs() as u64);
         Limits {
-            time: (self.usual.warm * 5).max(LEAST_TIME).min(most.time),
+            time: (usual * 5).max(LEAST_TIME).min(most.time),
             memory: self.verifier.max_memory.unwrap_or(memory),
             output: (self.usual.output * 10).max(LEAST_OUTPUT),
         }

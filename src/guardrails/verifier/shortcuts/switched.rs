@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -11,6 +12,7 @@ use super::recognise::Recognised;
 use super::{Judge, Shortcuts, Sorted};
 use crate::drill::canary::{Reach, Shortcut};
 use crate::guardrails::verifier::lab::{Lab, Run};
+use crate::host::process::Limits;
 use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine};
 use crate::rules::build_failure::rustc_errors;
@@ -102,18 +104,16 @@ impl<'a> Board<'a> {
         // A macro or a build script has run these, and a later build could bake their effect in.
         let was_seen = |mutant: &&Mutant| Path::new(&self.switch(0, mutant).seen).exists();
         let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !was_seen(mutant)).collect();
-        if !self.accepts_with_all_off()? {
-            return Ok(Err("the tests failed with every switch off"));
-        }
+        let Some(usual) = self.time_with_all_off()? else { return Ok(Err("the tests failed with every switch off")) };
         let (reached, unreached): (Vec<&Mutant>, _) = at_run_time.into_iter().partition(was_seen);
         let runs = lab.each("mutants", lab.jobs(), &reached, |job, mutant| {
             let file = self.switch(job, mutant).file;
             fs::write(&file, "")?;
-            let run = self.test(job)?;
+            let run = self.test(job, lab.limits_for(usual))?;
             fs::remove_file(&file)?;
             (!run.accepted()).then(|| judge(lab, job, mutant, &run)).transpose()
         })?;
-        if !self.accepts_with_all_off()? {
+        if self.time_with_all_off()?.is_none() {
             return Ok(Err("the tests failed with every switch off again"));
         }
         let mut sorted = Sorted { unreached, ..Sorted::default() };
@@ -165,18 +165,20 @@ impl<'a> Board<'a> {
         Ok(blamed(&run, &Vec::from_iter(round.iter().map(|mutant| (*mutant, mutant.line()..=mutant.line())))))
     }
 
-    fn test(&self, job: usize) -> Result<Run> {
+    fn test(&self, job: usize, limits: Limits) -> Result<Run> {
         let mut worktree = self.lab.worktree(job);
         let mut tests = self.recognised.whole(&worktree);
         // Printing a backtrace can take longer than the tests.
         tests.call.variables.push(("RUST_BACKTRACE".to_owned(), "0".into()));
-        let run = tests.run(&worktree, self.lab.mutant_limits())?;
+        let run = tests.run(&worktree, limits)?;
         worktree.tidy()?;
         Ok(run)
     }
 
-    fn accepts_with_all_off(&self) -> Result<bool> {
-        Ok(self.everywhere("control of the switches", |job| self.test(job))?.iter().all(Run::accepted))
+    /// The slowest run's time, if every worktree accepts.
+    fn time_with_all_off(&self) -> Result<Option<Duration>> {
+        let runs = self.everywhere("control of the switches", |job| self.test(job, self.lab.mutant_limits()))?;
+        Ok(runs.iter().map(|run| run.finished.elapsed).max().filter(|_| runs.iter().all(Run::accepted)))
     }
 
     fn everywhere<R: Send>(&self, what: &str, work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
