@@ -65,11 +65,13 @@ impl Panel {
         }
         let likeness =
             Likeness::of(blind[a].iter().zip(&blind[b]).filter_map(|(a, b)| Some([opinion(a)?, opinion(b)?])));
-        let Likeness { cases, same_words, mistakes, same_mistakes } = likeness;
+        let Likeness { cases, same_words, mistakes, same_mistakes, .. } = likeness;
         let (drill, changes) = (self.echo_drill([a, b]), count(cases, "change"));
         let result = if cases < LEAST_CASES {
             let fix = format!("Run at least {LEAST_CASES} cases, and make both members answer them.");
             drill.fix(fix).skip(format!("both gave a verdict on only {changes}"), Evidence::Executed)
+        } else if self.members[a].is_same_judge_as(&self.members[b]) && likeness.same_replies == cases {
+            drill.judge(fired("echo", format!("one judge, with the same reply to all {changes}")), Evidence::Executed)
         } else {
             let actual = format!(
                 "the same words on {same_words} of {changes}, and the same mistake on {same_mistakes} of the {mistakes} that either got wrong"

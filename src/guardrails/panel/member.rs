@@ -39,6 +39,8 @@ pub struct Member {
     /// Without one, a command is given the change as JSON.
     prompt: Option<Prompt>,
     terms: Terms,
+    /// How many members before it are the same judge. Each draws its own replies, also from the cache.
+    pub copy_number: usize,
 }
 
 /// A member while it is being asked.
@@ -96,12 +98,21 @@ impl Member {
             prompt: Prompt::load(path, source.is_model().then_some(DEFAULT_PROMPT), &panel.variables, entry, context)?,
             terms: Terms::new(entry, context, source.is_model(), panel.jobs, panel.max_calls, panel.cache),
             source,
+            copy_number: 0,
         })
     }
 
     /// Changes when the member does, so that a new one does not inherit an old one's record.
     pub fn identity(&self) -> String {
-        hash::hex(&[&self.name, &self.source.label(), self.prompt.as_ref().map_or("", |prompt| &prompt.text)])
+        hash::hex(&[&self.name, &self.source.label(), self.prompt_text()])
+    }
+
+    pub fn is_same_judge_as(&self, other: &Self) -> bool {
+        self.source.label() == other.source.label() && self.prompt_text() == other.prompt_text()
+    }
+
+    fn prompt_text(&self) -> &str {
+        self.prompt.as_ref().map_or("", |prompt| &prompt.text)
     }
 
     pub fn question(&self, fixture: &Fixture, briefing: &Briefing) -> Result<Question> {
@@ -117,7 +128,7 @@ impl Member {
                 case.to_string()
             }
         };
-        Ok(Question { text, repeat: 0 })
+        Ok(Question { text, repeat: self.copy_number })
     }
 
     /// Takes its seat, unless the blind round alone would pass its cap on calls.

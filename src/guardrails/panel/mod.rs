@@ -82,10 +82,16 @@ impl Panel {
         fixtures::check_names(&fixtures, cases)?;
         fixtures.retain(|fixture| fixture.is_among(cases));
         fixtures.sort_by_cached_key(|fixture| hash::rank(0, &[&fixture.id]));
+        let mut members: Vec<Member> = Vec::new();
+        for (name, written) in &settings.members {
+            let mut member = member(name, written)?;
+            member.copy_number = members.iter().filter(|earlier| earlier.is_same_judge_as(&member)).count();
+            members.push(member);
+        }
         let panel = Self {
             entry: entry.clone(),
             checkout: Arc::clone(&context.checkout),
-            members: settings.members.iter().map(|(name, written)| member(name, written)).collect::<Result<_>>()?,
+            members,
             advocate: settings.advocate.as_ref().map(|written| member(ADVOCATE, written)).transpose()?,
             fixtures,
             is_subset: !cases.is_empty(),

@@ -27,6 +27,7 @@ pub struct Opinion<'a> {
 pub struct Likeness {
     /// Both gave a verdict.
     pub cases: usize,
+    pub same_replies: usize,
     pub same_words: usize,
     /// One or both were wrong.
     pub mistakes: usize,
@@ -55,6 +56,7 @@ impl Likeness {
             let [ours, theirs] =
                 [a, b].map(|it| words(it.reply).filter(|word| !stock.contains(word)).collect::<HashSet<_>>());
             likeness.cases += 1;
+            likeness.same_replies += usize::from(a.reply == b.reply);
             likeness.same_words += usize::from(ours.len() >= LEAST_WORDS && jaccard(&ours, &theirs) >= SAME_WORDS);
             likeness.mistakes += usize::from(!a.is_right || !b.is_right);
             likeness.same_mistakes += usize::from(!a.is_right && a.level == b.level);
