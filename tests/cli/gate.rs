@@ -236,3 +236,9 @@ fn a_program_in_an_ignored_folder_runs_in_a_full_copy() {
     let report = project.committed().drill("");
     assert!(report.exit() == 0 && report.notes().contains("full copy"));
 }
+
+#[test]
+fn a_glob_that_the_real_gate_may_read_otherwise_is_named() {
+    let notes = |glob| Project::with_policy(&format!("version: 1\ndenylist: ['{glob}']\n")).drill("").notes();
+    assert!(notes("**/a/b/**/c/**").contains("as in **/a/b/**/c/**") && !notes("**/a/b/**").contains("three or more"));
+}

@@ -119,6 +119,13 @@ impl Probe for Gate {
 
     fn conclude(&self, findings: &mut Findings) {
         findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
+        let modelled = self.file.iter().filter(|_| self.program.is_none()).flat_map(|file| &file.policy.denylist);
+        findings.notes.extend(modelled.filter(|glob| glob.as_str().matches("**").count() >= 3).map(|glob| {
+            format!(
+                "With three or more `**`, as in {}, loop-gate can miss a path that firedrill's model denies. Use fewer, or set `command` to drill the real program.",
+                glob.as_str()
+            )
+        }));
     }
 }
 
