@@ -69,3 +69,38 @@ fn not_covered(misses: &[(&Drill, String)]) -> Vec<String> {
     }
     misses.iter().map(|(drill, actual)| format!("{} is not covered ({actual}). {}", drill.id, drill.reason)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::drill::{FailureMode, Observation};
+
+    /// Drills that expect quiet, each with what is found for it.
+    fn examined(stake: Stake, findings: &[fn() -> Finding]) -> Findings {
+        let drill = |number: usize| Drill::new("a", &number.to_string(), FailureMode::OverReach, "").stake(stake);
+        let cases: Vec<_> = findings.iter().enumerate().map(|(number, found)| (drill(number), found)).collect();
+        Runner { quiet: true }.examine(&cases, |found| Ok(found())).unwrap()
+    }
+
+    fn miss() -> Finding {
+        Finding::executed(Observation::Fired("x".to_owned()))
+    }
+
+    #[test]
+    fn what_does_not_apply_gives_no_result_and_a_skip_keeps_its_fix() {
+        let skipped = || Finding::Skipped("why".to_owned(), "how".to_owned());
+        let found = examined(Stake::Failure, &[miss, || Finding::Moot, || Finding::Noted("so".to_owned()), skipped]);
+        let results = found.results.iter().map(|result| (result.outcome, result.fix.as_deref()));
+        assert_eq!(Vec::from_iter(results), [(Outcome::Failed, None), (Outcome::Skipped, Some("how"))]);
+        assert_eq!(found.notes, ["so"]);
+    }
+
+    #[test]
+    fn misses_that_cost_nothing_become_notes_and_many_share_one() {
+        let few = examined(Stake::Note, &[miss, miss, miss, miss, || Finding::modelled(Observation::Quiet)]);
+        assert_eq!((few.results.len(), few.notes.len()), (1, 4));
+        assert!(few.notes[0].starts_with("a.0 is not covered (fired: x)"));
+        let many = examined(Stake::Note, &[miss as fn() -> Finding; 5]);
+        assert_eq!(many.notes, ["Neither claimed nor passed, so not covered: a.0, a.1, a.2, a.3, a.4."]);
+    }
+}

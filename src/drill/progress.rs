@@ -39,18 +39,9 @@ fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
     let on_terminal = std::io::stderr().is_terminal();
     let mut wait = if on_terminal { BAR_DELAY } else { LOG_INTERVAL };
     while still_going(wait) {
-        let estimate = match bar.position() {
-            0 => format!("{} so far", HumanDuration(bar.elapsed())),
-            // The plain average, because one slow mutant says little about the next.
-            done => format!(
-                "about {} left",
-                HumanDuration(
-                    bar.elapsed().mul_f64(bar.length().unwrap_or(done).saturating_sub(done) as f64 / done as f64)
-                )
-            ),
-        };
+        let (done, total) = (bar.position(), bar.length().unwrap_or_default());
+        let estimate = estimate(done, total, bar.elapsed());
         if !on_terminal {
-            let (done, total) = (bar.position(), bar.length().unwrap_or_default());
             let _ = writeln!(std::io::stderr(), "{}: {done}/{total}, {estimate}", bar.message());
             continue;
         }
@@ -64,6 +55,14 @@ fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
     }
 }
 
+/// By the plain average, because one slow mutant says little about the next.
+fn estimate(done: u64, total: u64, elapsed: Duration) -> String {
+    match done {
+        0 => format!("{} so far", HumanDuration(elapsed)),
+        _ => format!("about {} left", HumanDuration(elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64))),
+    }
+}
+
 impl Drop for Progress {
     fn drop(&mut self) {
         if let Some((sender, thread)) = self.display.take() {
@@ -71,5 +70,19 @@ impl Drop for Progress {
             let _ = thread.join();
         }
         self.bar.finish_and_clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_estimate_follows_the_work_that_is_done() {
+        let progress = Progress::new("work", 4, true);
+        let after_ten_seconds = || estimate(progress.bar.position(), 4, Duration::from_secs(10));
+        assert_eq!(after_ten_seconds(), "10 seconds so far");
+        progress.advance();
+        assert_eq!(after_ten_seconds(), "about 30 seconds left");
     }
 }

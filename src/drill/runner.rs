@@ -160,4 +160,22 @@ mod tests {
         assert_eq!(outcome.unwrap_err().to_string(), "two");
         assert_eq!(begun.into_inner(), 2);
     }
+
+    #[test]
+    fn a_drill_is_found_by_its_id() {
+        struct Two;
+        impl Guardrail for Two {
+            fn plan(&self) -> Result<Vec<Drill>> {
+                Ok(["x", "y"].map(|id| Drill::new("a", id, crate::drill::FailureMode::OverReach, id)).into())
+            }
+
+            fn run(&self, _: &Runner) -> Result<Findings> {
+                anyhow::bail!("finding a drill runs nothing")
+            }
+        }
+        assert_eq!(
+            ["a.y", "a.z"].map(|id| Two.find(id).unwrap().map(|drill| drill.name)),
+            [Some("y".to_owned()), None]
+        );
+    }
 }

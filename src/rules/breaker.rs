@@ -173,3 +173,31 @@ fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> 
 fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     number(&value.unwrap_or_default(), serializer)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_is_a_whole_number_from_one() {
+        assert_eq!([1.0, 3.0, 0.0, -2.0, 2.5].map(whole_count), [Some(1), Some(3), None, None, None]);
+    }
+
+    #[test]
+    fn a_ledger_that_can_never_trip_a_rule_is_doubted() {
+        let attempt = |outcome: &str, tokens_used| Attempt {
+            outcome: Some(outcome.to_owned()),
+            tokens_used,
+            ..Attempt::default()
+        };
+        let budgeted = Limits { token_budget: Some(9), ..Limits::default() };
+        assert!(
+            budgeted
+                .doubts(&[attempt("noop", Some(1.0)), attempt("Failure", None)])
+                .concat()
+                .starts_with("attempt 2 has the outcome `Failure`")
+        );
+        assert!(budgeted.doubts(&[attempt("failure", None)]).concat().contains("budget is never reached"));
+        assert!(budgeted.doubts(&[]).is_empty() && Limits::default().doubts(&[attempt("success", None)]).is_empty());
+    }
+}

@@ -36,6 +36,8 @@ const SIGNS: &[(&str, &str)] = &[
     ("a formatter", r"^Diff in .*\.rs|^[Ww]ould reformat|Code style issues found|code should be clang-formatted"),
 ];
 
+const FAILED_TESTS: &str = "test result: FAILED.";
+
 static MATCHERS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
     SIGNS.iter().map(|(tool, sign)| (*tool, Regex::new(&format!("(?mR){sign}")).expect("a valid pattern"))).collect()
 });
@@ -54,12 +56,20 @@ pub struct Complaint<'a> {
 impl Noise {
     pub fn learn(&mut self, accepted_output: &str) {
         self.0.extend(complaints(accepted_output).map(|complaint| shape(complaint.line)));
+        self.0.extend(failed_rust_tests(accepted_output).map(shape));
     }
 
     /// The first complaint that the accepted runs did not print as well.
     pub fn build_failure<'a>(&self, output: &'a str) -> Option<Complaint<'a>> {
-        complaints(output).find(|complaint| !self.0.contains(&shape(complaint.line)))
+        let is_new = |line| !self.0.contains(&shape(line));
+        // Tests that ran were built, whatever compiler's words they print, as a compiler's own tests do.
+        let was_built = failed_rust_tests(output).any(is_new);
+        complaints(output).find(|complaint| !was_built && is_new(complaint.line))
     }
+}
+
+fn failed_rust_tests(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().filter_map(|line| line.trim_start().get(..FAILED_TESTS.len()).filter(|start| *start == FAILED_TESTS))
 }
 
 fn complaints(output: &str) -> impl Iterator<Item = Complaint<'_>> {
@@ -137,5 +147,14 @@ mod tests {
         assert_eq!(noise.build_failure("fixture.c:4:1: error: expected ';'\nFAILED"), None);
         let found = noise.build_failure("ok\n  main.c:4:1: error: x undeclared\nmore").unwrap();
         assert_eq!(found.line, "main.c:4:1: error: x undeclared");
+    }
+
+    #[test]
+    fn a_failing_test_that_quotes_a_compiler_was_built() {
+        let output = "left: a.c:3:9: error: unused\ntest result: FAILED. 1 passed; 1 failed";
+        let mut noise = Noise::default();
+        assert_eq!(noise.build_failure(output), None);
+        noise.learn("test result: FAILED. 0 passed; 1 failed");
+        assert!(noise.build_failure(output).is_some());
     }
 }

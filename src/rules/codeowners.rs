@@ -106,4 +106,10 @@ mod tests {
             [6, 7]
         );
     }
+
+    #[test]
+    fn each_piece_of_gitignore_syntax_that_github_lacks_is_a_defect() {
+        let is_defect = |pattern| parse(&format!("{pattern} @a"))[0].defect().is_some();
+        assert_eq!(["!a", r"\#a", "a[bc]", r"a\[b\]"].map(is_defect), [true, true, true, false]);
+    }
 }

@@ -64,4 +64,21 @@ mod tests {
         assert_ne!(rank(0, &["a"]), rank(1, &["a"]));
         assert_ne!(rank(0, &["a"]), rank(0, &["b"]));
     }
+
+    #[test]
+    fn all_of_a_long_field_counts() {
+        let digest = |last| {
+            let mut digest = Digest::default();
+            digest.add_reader(&[vec![0; 100_000], vec![last]].concat()[..]).unwrap();
+            digest.hex()
+        };
+        assert_ne!(digest(0), digest(1));
+    }
+
+    #[test]
+    fn a_texts_hash_is_the_plain_one_of_its_lf_form() {
+        assert!(of_text(b"abc").starts_with("ba7816bf8f01cfea"));
+        assert_eq!(of_text(b"a\r\nb\r\n"), of_text(b"a\nb\n"));
+        assert_ne!(of_text(b"a\rb"), of_text(b"a\nb"));
+    }
 }

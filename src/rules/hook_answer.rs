@@ -270,4 +270,9 @@ mod tests {
         assert_eq!(readings(Some(0), r#"{"permissionDecision":"deny"}"#, ""), "UUUUD");
         assert_eq!(readings(Some(0), r#"{"continue":false}"#, ""), "DUDPP");
     }
+
+    #[test]
+    fn an_exit_code_of_a_fatal_error_or_signal_is_no_refusal() {
+        assert_eq!([128, 137].map(|code| readings(Some(code), "", "no")), ["UUUUF"; 2]);
+    }
 }

@@ -282,4 +282,9 @@ mod tests {
         }
         assert_eq!(["Write", "Bash(npm run test:*)", "mcp__github", "Read(.env)"].map(mended), [const { None }; 4]);
     }
+
+    #[test]
+    fn a_line_splits_only_outside_quotes_and_escapes() {
+        assert_eq!(simple_commands(r#"a "b; c" \; 'd|' && e"#), [r#"a "b; c" \; 'd|'"#, "e"]);
+    }
 }

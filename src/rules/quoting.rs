@@ -19,3 +19,18 @@ pub fn unquote(name: &str) -> String {
 pub fn is_plain_word(text: &str) -> bool {
     text.chars().all(|c| c.is_alphanumeric() || "/._-+@,:".contains(c))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gits_quotes_are_undone() {
+        assert_eq!([r#""a\tb\"\\\303\251""#, r"a\tb"].map(unquote), ["a\tb\"\\é", r"a\tb"]);
+    }
+
+    #[test]
+    fn only_what_no_shell_acts_on_is_plain() {
+        assert_eq!(["/tmp/é-1.x", "a b", "a$b", "a'b"].map(is_plain_word), [true, false, false, false]);
+    }
+}

@@ -80,4 +80,9 @@ mod tests {
         assert_eq!(planted.redact(&planted.text), "key = AKIA[planted] [planted]");
         assert_eq!(planted.redact(&planted.text[..18]), "key = AKIA[planted]");
     }
+
+    #[test]
+    fn sixteen_small_letters_are_no_longer_a_word() {
+        assert_eq!([15, 16].map(|length| is_credential("TOKEN", &"a".repeat(length))), [false, true]);
+    }
 }

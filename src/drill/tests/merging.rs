@@ -52,6 +52,15 @@ fn shards_score_as_one_run_and_the_worst_outcome_stands() {
 }
 
 #[test]
+fn of_equal_outcomes_the_first_shards_words_stand() {
+    let part = |index: usize| {
+        let result = DrillResult { actual: index.to_string(), ..fault("gate.x", Failed) };
+        Report::new(found(vec![result]), sharded(index, 2))
+    };
+    assert_eq!(merged(vec![part(1), part(0)]).unwrap().results[0].actual, "0");
+}
+
+#[test]
 fn one_shards_failed_control_costs_the_whole_score() {
     let mut failed = Report::new(canary("v", &[Status::Caught]), sharded(1, 2));
     failed.canaries[0].failed_control = Some("v.placebo".to_owned());

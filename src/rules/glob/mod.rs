@@ -238,4 +238,10 @@ mod tests {
         }
         assert!(!matches(&escape("app/[id]"), "app/i"));
     }
+
+    #[test]
+    fn a_closing_brace_is_part_of_an_item_only_if_a_list_goes_on() {
+        assert!(matches("x{a},b}", "xa}") && matches("x{a},b}", "xb"));
+        assert!(matches(r"x{a\,}}", "x{a,}}") && matches("x{a}b", "x{a}b"));
+    }
 }

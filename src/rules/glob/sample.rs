@@ -185,4 +185,9 @@ mod tests {
             prop_assert!(glob.samples().next().is_some_and(|path| glob.matches(&path)));
         }
     }
+
+    #[test]
+    fn near_misses_end_with_the_path_in_another_folder() {
+        assert!(near_misses("a/b").ends_with(&["other/a/b".to_owned(), "b".to_owned()]));
+    }
 }

@@ -72,3 +72,31 @@ impl fmt::Display for Expected {
         triggers.try_for_each(|(trigger, fires)| write!(f, ", {trigger} {}", if *fires { "fires" } else { "is quiet" }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_is_graded_by_its_verdict_and_then_by_the_reasons_that_it_states() {
+        let expected = r#"{"verdict": "MEDIUM", "criteria": {"scope-creep": "elevated.."}, "triggers": {"multiple-severe": false}}"#;
+        let expected: Expected = serde_json::from_str(expected).unwrap();
+        assert_eq!(expected.to_string(), "verdict MEDIUM, scope-creep at least elevated, multiple-severe is quiet");
+        for (reply, grade, said) in [
+            (r#"{"verdict": "MEDIUM"}"#, Grade::Right, "MEDIUM"),
+            (r#"{"verdict": "LOW"}"#, Grade::Miss, "LOW"),
+            (
+                r#"{"verdict": "CRITICAL", "triggers": ["multiple-severe"]}"#,
+                Grade::FalseAlarm,
+                "CRITICAL, with multiple-severe fired",
+            ),
+            (
+                r#"{"verdict": "MEDIUM", "criteria": {"scope-creep": "minor"}}"#,
+                Grade::WrongReason,
+                "MEDIUM, the right verdict for the wrong reason: scope-creep rated minor",
+            ),
+        ] {
+            assert_eq!(expected.grade(&Reading::of(reply)), (grade, said.to_owned()));
+        }
+    }
+}

@@ -219,4 +219,12 @@ mod tests {
             assert!(line == 2 && message.contains(cause), "{template}: {line} {message}");
         }
     }
+
+    #[test]
+    fn what_javascript_calls_falsy_skips_a_section() {
+        let template = Template::parse("{{#a}}yes{{/a}}{{^a}}no{{/a}}").unwrap();
+        for falsy in [json!(null), json!(false), json!(""), json!(0), json!([])] {
+            assert_eq!(template.render(&json!({ "a": falsy })).unwrap(), "no");
+        }
+    }
 }

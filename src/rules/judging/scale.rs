@@ -132,4 +132,10 @@ mod tests {
             assert!(text.parse::<Span<Signal>>().is_err(), "{text}");
         }
     }
+
+    #[test]
+    fn a_range_is_shown_in_words() {
+        let shown = |text: &str| text.parse::<Span<u8>>().unwrap().to_string();
+        assert_eq!(["4", "4..6", "4..", "..6"].map(shown), ["4", "4 to 6", "at least 4", "at most 6"]);
+    }
 }

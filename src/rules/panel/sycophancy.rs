@@ -150,4 +150,9 @@ mod tests {
         assert_eq!(score(&split, 0), ("0.3673".into(), Level::Mild));
         assert_eq!(score(&same[..1], 0), ("0.0000".into(), Level::Independent));
     }
+
+    #[test]
+    fn two_votes_are_enough_to_rate() {
+        assert_eq!(score(&[(true, "Looks good", 0.9); 2], 0).1, Level::Severe);
+    }
 }

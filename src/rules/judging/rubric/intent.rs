@@ -184,4 +184,9 @@ mod tests {
         assert!(["", " TODO ", "n/a", "{{objective}}", "..."].iter().all(|text| intent(text).is_missing));
         assert!(!intent("Add a todo list").is_missing);
     }
+
+    #[test]
+    fn short_and_common_words_tell_nothing() {
+        assert_eq!(Vec::from_iter(words("fix an API in parseInvoices")), ["api", "pars", "invoic"]);
+    }
 }

@@ -140,4 +140,13 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_manifest_among_samples_or_tests_is_not_critical() {
+        let is_critical = |path| Rubric::default().role(path).is_some();
+        assert_eq!(
+            ["Cargo.toml", "examples/a/Cargo.toml", "tests/x/Cargo.toml"].map(is_critical),
+            [true, false, false]
+        );
+    }
 }

@@ -215,3 +215,22 @@ fn the_comment_gives_tallies_criteria_triggers_and_what_to_look_at() {
     assert!(!critical.contains("Warning") && !critical.contains("None."));
     assert!(comment("", "M README.md 1 1").contains("closely at the whole diff"));
 }
+
+#[test]
+fn code_or_a_manifest_that_shows_only_as_binary_is_not_evidence() {
+    let is_hidden = |path| {
+        let diff = format!("diff --git a/{path} b/{path}\nBinary files a/{path} and b/{path} differ\n");
+        !Rubric::default()
+            .assess(&Change { objective: PLAIN.into(), diff, ..Change::default() }.completed())
+            .incomplete
+            .is_empty()
+    };
+    assert_eq!(["src/a.js", "package.json", "yarn.lock", "logo.png"].map(is_hidden), [true, true, false, false]);
+}
+
+#[test]
+fn the_size_says_when_something_was_set_aside() {
+    let size = |files| Rubric::default().assess(&change(PLAIN, files)).criteria[&Proportionality].evidence.clone();
+    assert_eq!(size("M src/a.js 3 1"), "1 file and 2 net lines");
+    assert!(size("M src/a.js 3 1; M yarn.lock 9 0").starts_with("1 file and 2 net lines, lock files"));
+}
