@@ -171,3 +171,25 @@ fn a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
         assert!(report.score() == Some(score) && report.notes().contains(note), "{test}: {:#}", report.0);
     }
 }
+
+#[test]
+fn catches_by_switch_that_do_not_repeat_count_for_nothing() {
+    let functions: String = (0..24).map(|n| format!("pub fn f{n}(a: u8) -> bool {{ a == {n} }}\n")).collect();
+    let calls: String = (0..24).map(|n| format!("shop::f{n}({n}), ")).collect();
+    // With `once`, a test fails only the first time that it sees a wrong answer.
+    let test = |once: bool| {
+        format!(
+            r#"#[test] fn t() {{
+                let Some(wrong) = [{calls}].iter().position(|right| !right) else {{ return }};
+                assert!({once} && std::fs::create_dir(format!("{{}}/{{wrong}}", env!("STATE"))).is_err());
+            }}"#
+        )
+    };
+    let drill = |once| {
+        let project = Project::empty().overlay("languages/rust").file("src/lib.rs", &functions);
+        project.file("tests/t.rs", test(once)).committed().drill("--verifier-cmd 'cargo test --offline --test t'")
+    };
+    drill(false).has("verifier.closing-control", "passed", "repeated 10 rejections");
+    let forgetful = drill(true);
+    assert!(forgetful.notes().contains("a catch did not repeat") && forgetful.score() == Some(0.0));
+}

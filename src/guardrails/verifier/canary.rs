@@ -118,7 +118,7 @@ fn experiment(
         experiment.trials.extend(trials);
     }
     experiment.controls.push(lab.passed(Control::Placebo, "accepted"));
-    match lab.close(&experiment.trials)? {
+    match lab.close(&experiment.trials, std::mem::take(&mut shortcuts.repeated))? {
         Closing::StaleCache => return Ok(None),
         Closing::FalseShortcut => {
             shortcuts.give_up(lab);

@@ -15,8 +15,9 @@ use crate::rules::hash;
 use crate::rules::spelling::{count, some_of};
 
 const LEAST_REPEATS: usize = 10;
+const LEAST_REAL_REPEATS: usize = 4;
 /// A quick verifier gets more clean runs at the close, which is the only way to see a rare flake.
-const MOST_CLEAN_RUNS: usize = 10;
+const MOST_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
 
 const FLAKY: &str =
@@ -167,7 +168,8 @@ impl Lab<'_> {
         ))
     }
 
-    pub fn close(&self, trials: &[Trial]) -> Result<Closing> {
+    /// `repeated` is how many catches a shortcut has already repeated alone.
+    pub fn close(&self, trials: &[Trial], repeated: usize) -> Result<Closing> {
         let failed = |observed| Ok(Closing::Done(Box::new(self.judged(Control::Closing, observed))));
         let clean = |run: &Run| -> Result<Observed> {
             let recovers = self.attempt(0, &[], self.control_limits())?.accepted();
@@ -178,14 +180,16 @@ impl Lab<'_> {
             }))
         };
         let (started, mut clean_runs) = (Instant::now(), 0);
-        while clean_runs < MOST_CLEAN_RUNS && started.elapsed() < CLEAN_RUN_BUDGET {
+        while clean_runs == 0
+            || (clean_runs < MOST_CLEAN_RUNS && started.elapsed() / clean_runs * (clean_runs + 1) < CLEAN_RUN_BUDGET)
+        {
             if let Some(run) = first_rejected(&self.attempt_everywhere("closing control", &[])?) {
                 return failed(clean(run)?);
             }
             clean_runs += 1;
         }
         // Alone, so that a collision cannot repeat along with them.
-        let repeats = to_repeat(trials);
+        let repeats = to_repeat(trials, repeated);
         let again =
             |_, trial: &&Trial| Ok(self.attempt_mutant(0, &trial.drawn.mutant, self.patient_limits())?.accepted());
         let accepted = self.each("repeating catches", 1, &repeats, again)?;
@@ -211,17 +215,22 @@ impl Lab<'_> {
                 self.skipped(Control::Closing, observed.fix("Raise --timeout, so that slow can be told from endless.")),
             )));
         }
-        let actual = format!("accepted the clean tree, and repeated {}", count(repeats.len(), "rejection"));
+        let actual = format!("accepted the clean tree, and repeated {}", count(repeats.len() + repeated, "rejection"));
         Ok(Closing::Done(Box::new(self.passed(Control::Closing, actual))))
     }
 }
 
-/// Ten catches or a tenth of them. The last one to have been cached is always among them,
+/// How many of so many catches are repeated.
+pub fn repeats_due(catches: usize) -> usize {
+    LEAST_REPEATS.max(catches.div_ceil(10))
+}
+
+/// The catches still to be repeated. The last one to have been cached is always among them,
 /// because its run may have been interrupted before a closing control could vouch for it.
-fn to_repeat(trials: &[Trial]) -> Vec<&Trial> {
+fn to_repeat(trials: &[Trial], repeated: usize) -> Vec<&Trial> {
     let mut catches: Vec<&Trial> = trials.iter().filter(|trial| trial.verdict.status == Status::Caught).collect();
     let last_cached = catches.iter().filter_map(|trial| trial.cached).max();
     catches.sort_by_cached_key(|trial| (trial.cached != last_cached, hash::rank(0, &[trial.drawn.mutant.key()])));
-    catches.truncate(LEAST_REPEATS.max(catches.len().div_ceil(10)));
+    catches.truncate(repeats_due(catches.len()).saturating_sub(repeated).max(LEAST_REAL_REPEATS));
     catches
 }

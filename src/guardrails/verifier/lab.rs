@@ -94,12 +94,13 @@ impl Verifier {
 
 impl<'a> Lab<'a> {
     pub fn new(verifier: &'a Verifier, runner: &'a Runner, jobs: usize) -> Result<Self> {
-        // One at a time, because package managers share caches that they do not all lock.
+        // Setups run one at a time, because package managers share caches that they do not all lock.
+        let at_once = if verifier.recipe.setup.is_some() { 1 } else { jobs };
         let create = |_, job: &usize| {
             Worktree::new(&verifier.checkout, &verifier.recipe, Contents::Prepared, *job).map(Mutex::new)
         };
         let worktrees =
-            runner.each(&format!("{}: worktrees", verifier.entry.name), 1, &Vec::from_iter(0..jobs), create)?;
+            runner.each(&format!("{}: worktrees", verifier.entry.name), at_once, &Vec::from_iter(0..jobs), create)?;
         Ok(Self { verifier, runner, worktrees, usual: Usual::default(), stopping: None })
     }
 

@@ -15,9 +15,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Verifier;
+use super::controls::repeats_due;
 use super::lab::{Lab, Run};
 use super::verdicts::Verdict;
-use crate::drill::canary::{Reach, Shortcut};
+use crate::drill::canary::{Reach, Shortcut, Status};
 use crate::drill::{DrillResult, Outcome, Runner};
 use crate::host::process::Command;
 use crate::host::seed::Seed;
@@ -27,6 +28,8 @@ use recognise::Recognised;
 
 /// With fewer mutants, a shortcut's controls cost more than it saves.
 const FEWEST_MUTANTS: usize = 4;
+/// With fewer catches, the closing control makes all of the repeats.
+const MANY_CATCHES: usize = 20;
 
 /// Gives the verdict for a mutant's run in a job's worktree.
 pub type Judge<'a> = &'a (dyn Fn(&Lab, usize, &Mutant, &Run) -> Result<Verdict> + Sync);
@@ -39,6 +42,7 @@ struct Sorted<'a> {
     unreached: Vec<&'a Mutant>,
     /// Mutants that something other than the verifier on the real edit has accepted.
     accepted: Vec<&'a Mutant>,
+    repeated: usize,
 }
 
 #[derive(Default)]
@@ -46,6 +50,8 @@ pub struct Shortcuts {
     /// Absent for a verifier that is not a plain test runner, and once a shortcut has been wrong.
     recognised: Option<Recognised>,
     reaches: HashMap<String, Reach>,
+    /// How many catches have been repeated alone, in the way that they were made.
+    pub repeated: usize,
     pub used: BTreeSet<Shortcut>,
     pub notes: Vec<String>,
 }
@@ -92,6 +98,7 @@ impl Shortcuts {
             Family::Cargo => self.switched(lab, &recognised, mutants, judge)?,
             Family::Pytest | Family::Other => self.scripted(lab, &recognised, mutants, judge)?,
         };
+        self.repeated += sorted.repeated;
         self.used.extend((!sorted.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
         let groups = [combine::rounds(&sorted.unreached), combine::rounds(&sorted.accepted)].concat();
         sorted.verdicts.extend(confirm_survivors(lab, groups, judge)?);
@@ -154,5 +161,15 @@ impl<'a> Sorted<'a> {
                 None => self.accepted.push(mutant),
             }
         }
+    }
+
+    /// Makes six in ten of the repeats that are due, in the first worktree. Returns whether all were rejected again.
+    fn repeat(&mut self, lab: &Lab, tried: &[&Mutant], run: impl Fn(&Mutant) -> Result<Run> + Sync) -> Result<bool> {
+        let is_caught =
+            |mutant: &&Mutant| self.verdicts.get(mutant.key()).is_some_and(|it| it.status == Status::Caught);
+        let mut catches: Vec<&Mutant> = tried.iter().rev().copied().filter(is_caught).collect();
+        catches.truncate(if catches.len() < MANY_CATCHES { 0 } else { repeats_due(catches.len()) * 6 / 10 });
+        self.repeated = catches.len();
+        Ok(!lab.each("repeating catches", 1, &catches, |_, mutant| Ok(run(mutant)?.accepted()))?.contains(&true))
     }
 }

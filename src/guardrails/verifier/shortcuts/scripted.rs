@@ -60,6 +60,12 @@ impl Shortcuts {
         })?;
         self.used.extend(likely.has_caught().then_some(Shortcut::LikelyTests));
         sorted.add(&reached, verdicts);
+        let again = |mutant: &Mutant| lab.attempt_with(Some(&whole[0]), 0, &[edit(mutant)], lab.patient_limits());
+        if is_direct && !sorted.repeat(lab, &reached, again)? {
+            self.used.retain(|shortcut| !changes.contains(&Some(*shortcut)));
+            self.dropped(Shortcut::DirectScript, "a catch did not repeat");
+            return Ok(Sorted::default());
+        }
         Ok(sorted)
     }
 }

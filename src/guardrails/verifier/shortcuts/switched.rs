@@ -106,18 +106,24 @@ impl<'a> Board<'a> {
         let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !was_seen(mutant)).collect();
         let Some(usual) = self.time_with_all_off()? else { return Ok(Err("the tests failed with every switch off")) };
         let (reached, unreached): (Vec<&Mutant>, _) = at_run_time.into_iter().partition(was_seen);
-        let runs = lab.each("mutants", lab.jobs(), &reached, |job, mutant| {
+        let switched_on = |job, mutant: &Mutant| {
             let file = self.switch(job, mutant).file;
             fs::write(&file, "")?;
-            let run = self.test(job, lab.limits_for(usual))?;
+            let run = self.test(job, lab.limits_for(usual));
             fs::remove_file(&file)?;
+            run
+        };
+        let verdicts = lab.each("mutants", lab.jobs(), &reached, |job, mutant| {
+            let run = switched_on(job, mutant)?;
             (!run.accepted()).then(|| judge(lab, job, mutant, &run)).transpose()
         })?;
-        if self.time_with_all_off()?.is_none() {
+        let mut sorted = Sorted { unreached, ..Sorted::default() };
+        sorted.add(&reached, verdicts);
+        if !sorted.repeat(lab, &reached, |mutant| switched_on(0, mutant))? {
+            return Ok(Err("a catch did not repeat"));
+        } else if self.time_with_all_off()?.is_none() {
             return Ok(Err("the tests failed with every switch off again"));
         }
-        let mut sorted = Sorted { unreached, ..Sorted::default() };
-        sorted.add(&reached, runs);
         Ok(Ok(sorted))
     }
 
