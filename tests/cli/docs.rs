@@ -1,4 +1,4 @@
-//! The examples in the README and the docs, run as they are written.
+//! The examples in the README and the docs, run as they are written, and their links.
 
 use std::path::{Path, PathBuf};
 
@@ -93,5 +93,23 @@ fn each_file_of_ours_loads() {
         std::fs::write(project.beside(file), &example).unwrap();
         let run = project.run(arguments);
         assert_eq!((run.code, run.stderr.as_str()), (0, ""), "{example}");
+    }
+}
+
+#[test]
+fn each_link_leads_somewhere() {
+    let anchor = |heading: &str| {
+        heading.trim().to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
+    for (path, page) in pages() {
+        let links = page.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, place) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let text = std::fs::read_to_string(&target).unwrap_or_default();
+            let has_place =
+                text.lines().any(|line| line.starts_with('#') && anchor(line.trim_start_matches('#')) == place);
+            assert!(target.exists() && (place.is_empty() || has_place), "{}: {link}", path.display());
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Finding out whether the tests load another copy of the code, and what leads them to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -61,7 +61,7 @@ fn find(lab: &Lab, trials: &[Trial]) -> Result<Option<(Lead, Vec<String>)>> {
     let survivors =
         trials.iter().filter(|trial| trial.verdict.status == Status::Survived).map(|trial| &trial.drawn.mutant.source);
     let mut silent: BTreeMap<&str, &Arc<Source>> = survivors.map(|source| (source.path.as_str(), source)).collect();
-    let run: Vec<&str> =
+    let run: HashSet<&str> =
         trials.iter().filter(|trial| was_run(trial)).map(|trial| trial.drawn.mutant.source.path.as_str()).collect();
     silent.retain(|path, _| !run.contains(path));
     if silent.is_empty() {
@@ -136,13 +136,12 @@ impl Search<'_> {
     /// A copy inside the worktree, such as an install that setup made. A tripwire in it is proof.
     fn loaded_copy(&self) -> Result<Option<(Lead, Vec<String>)>> {
         let root = self.lab.worktree(0).root.clone();
+        let mut by_name: HashMap<_, Vec<&PathBuf>> = HashMap::new();
+        self.entries.iter().for_each(|entry| by_name.entry(entry.file_name()).or_default().push(entry));
         for source in &self.silent {
             let original = root.join(&source.path);
             let is_copy = |entry: &&PathBuf| {
-                entry.file_name() == original.file_name()
-                    && **entry != original
-                    && !entry.is_symlink()
-                    && fs::read(entry).is_ok_and(|bytes| bytes == source.bytes)
+                **entry != original && !entry.is_symlink() && fs::read(entry).is_ok_and(|bytes| bytes == source.bytes)
             };
             let is_ignored = |entry: &&PathBuf| {
                 !self
@@ -152,7 +151,8 @@ impl Search<'_> {
                     .snapshot()
                     .is_ok_and(|snapshot| snapshot.top.join(self.shown(entry).to_string()).exists())
             };
-            let copies: Vec<&PathBuf> = self.entries.iter().filter(is_copy).filter(is_ignored).collect();
+            let namesakes = by_name.get(&original.file_name()).into_iter().flatten().copied();
+            let copies: Vec<&PathBuf> = namesakes.filter(is_ignored).filter(is_copy).collect();
             let Some(first) = copies.first() else { continue };
             let sites: Vec<Mutant> = source.mutants().collect();
             // Removed first, because an installer may have made a hard link.
