@@ -194,7 +194,8 @@ impl<'a> Lab<'a> {
 
     /// For a part of the suite, which is no use if it takes longer than the whole.
     pub fn hasty_limits(&self) -> Limits {
-        Limits { time: self.usual.warm, ..self.mutant_limits() }
+        let usual = self.mutant_limits();
+        Limits { time: self.usual.warm.max(LEAST_TIME / 2).min(usual.time), ..usual }
     }
 
     /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
