@@ -123,6 +123,11 @@ impl<'a> Lab<'a> {
         self.runner.each(&format!("{}: {what}", self.verifier.entry.name), jobs, items, work)
     }
 
+    /// Does `work` once in each worktree, all at the same time.
+    pub fn everywhere<R: Send>(&self, what: &str, work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+        self.each(what, self.jobs(), &Vec::from_iter(0..self.jobs()), |_, job| work(*job))
+    }
+
     /// Applies the edits, runs the verifier and puts the worktree back.
     pub fn attempt(&self, job: usize, edits: &[Edit], limits: Limits) -> Result<Run> {
         self.attempt_with(None, job, edits, limits)
@@ -148,9 +153,7 @@ impl<'a> Lab<'a> {
 
     /// The same edits in every worktree at once, which is the load that mutants run under.
     pub fn attempt_everywhere(&self, what: &str, edits: &[Edit]) -> Result<Vec<Run>> {
-        self.each(what, self.jobs(), &Vec::from_iter(0..self.jobs()), |_, job| {
-            self.attempt(*job, edits, self.control_limits())
-        })
+        self.everywhere(what, |job| self.attempt(job, edits, self.control_limits()))
     }
 
     /// Takes note of accepted runs, from which the mutants' limits follow.

@@ -97,7 +97,7 @@ impl<'a> Board<'a> {
         let lab = self.lab;
         let fit = self.fit(mutants)?;
         if fit.is_empty()
-            || self.everywhere("building the switches", |job| self.build(job, &fit))?.iter().any(Option::is_some)
+            || lab.everywhere("building the switches", |job| self.build(job, &fit))?.iter().any(Option::is_some)
         {
             return Ok(Err("the mutants did not build together"));
         }
@@ -183,11 +183,7 @@ impl<'a> Board<'a> {
 
     /// The slowest run's time, if every worktree accepts.
     fn time_with_all_off(&self) -> Result<Option<Duration>> {
-        let runs = self.everywhere("control of the switches", |job| self.test(job, self.lab.mutant_limits()))?;
+        let runs = self.lab.everywhere("control of the switches", |job| self.test(job, self.lab.mutant_limits()))?;
         Ok(runs.iter().map(|run| run.finished.elapsed).max().filter(|_| runs.iter().all(Run::accepted)))
-    }
-
-    fn everywhere<R: Send>(&self, what: &str, work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
-        self.lab.each(what, self.lab.jobs(), &Vec::from_iter(0..self.lab.jobs()), |_, job| work(*job))
     }
 }
