@@ -4,7 +4,7 @@ guardrails:
     claims: [env-file, guardrail-config, lockfile]
   # Every mutant is a rebuild, so CI takes a small sample of the gate's and the breaker's decisions.
   verifier:
-    command: "cargo test --locked --lib rules::"
-    scope: [src/rules/gate.rs, src/rules/breaker.rs]
+    command: "cargo test --locked --lib -- kinds::gate:: kinds::breaker::"
+    scope: [src/kinds/gate/rules.rs, src/kinds/breaker/rules.rs]
     mutants: 3
     timeout: 30m

@@ -5,15 +5,23 @@
 #[cfg(not(unix))]
 compile_error!("firedrill needs a Unix system; on Windows, use WSL");
 
+mod agents;
 mod cli;
 mod config;
 mod drill;
 mod evidence;
-mod guardrails;
+mod glob;
+mod harden;
+mod hazards;
 mod host;
 mod inspect;
+mod kinds;
+mod llm;
 mod mutate;
-mod report;
-mod rules;
+mod output;
+mod results;
+mod run;
+mod testing;
+mod text;
 
 pub use cli::main;

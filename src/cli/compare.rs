@@ -7,11 +7,12 @@ use anyhow::{Result, bail};
 use super::print;
 use crate::config::text::Text;
 use crate::config::{Flags, saved};
-use crate::drill::compare::Comparison;
-use crate::drill::{Exit, Report, Runner};
-use crate::guardrails::Selection;
+use crate::drill::Runner;
 use crate::host::files;
-use crate::report::{Screen, comparison, json};
+use crate::output::{Screen, comparison, json};
+use crate::results::compare::Comparison;
+use crate::results::{Exit, Report};
+use crate::run::Selection;
 
 #[derive(clap::Args)]
 #[command(

@@ -8,10 +8,11 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use super::print;
 use crate::config::Flags;
-use crate::drill::{Exit, Runner};
-use crate::guardrails::Selection;
+use crate::drill::Runner;
 use crate::host::scratch::Scratch;
-use crate::report::{Screen, terminal};
+use crate::output::{Screen, terminal};
+use crate::results::Exit;
+use crate::run::Selection;
 
 static PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
 

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 
 use super::print;
 use super::run::Target;
-use crate::drill::Exit;
-use crate::report::{Screen, json, plan};
-use crate::rules::spelling;
+use crate::output::{Screen, json, plan};
+use crate::results::Exit;
+use crate::text::spelling;
 
 #[derive(clap::Args)]
 pub struct Explain {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::{complain, print};
-use crate::drill::Exit;
-use crate::guardrails::risk::history::{Capture, History};
 use crate::host::files;
-use crate::report::printable;
-use crate::rules::judging::scale::Level;
+use crate::kinds::risk::history::{Capture, History};
+use crate::output::printable;
+use crate::results::Exit;
+use crate::results::risk::scale::Level;
 
 #[derive(clap::Args)]
 pub struct Fixture {

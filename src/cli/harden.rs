@@ -9,11 +9,12 @@ use super::print;
 use super::run::Target;
 use crate::config::saved;
 use crate::config::text::Text;
-use crate::drill::{Exit, Runner};
-use crate::guardrails::harden::harden;
+use crate::drill::Runner;
+use crate::harden::harden;
 use crate::host::files;
 use crate::host::process::Command;
-use crate::report::{Screen, hardening, json};
+use crate::output::{Screen, hardening, json};
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 pub struct Harden {

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::print;
 use super::run::Target;
-use crate::drill::Exit;
-use crate::report::{Screen, json, plan};
+use crate::output::{Screen, json, plan};
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 pub struct List {

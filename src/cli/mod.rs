@@ -22,8 +22,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::drill::Exit;
-use crate::report::printable;
+use crate::output::printable;
+use crate::results::Exit;
 use output::Output;
 
 const AFTER_HELP: &str = "\

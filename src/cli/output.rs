@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::print;
-use crate::drill::{Exit, Report};
 use crate::host::files;
-use crate::report::{Screen, annotations, html, json, junit, sarif, summary, terminal};
+use crate::output::{Screen, annotations, html, json, junit, sarif, summary, terminal};
+use crate::results::{Exit, Report};
 
 #[derive(clap::Args)]
 pub struct Output {

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::complain;
 use crate::config::text::Text;
-use crate::drill::Report;
 use crate::evidence::{RECORD, record, statement};
 use crate::host::{files, signing};
-use crate::report::json;
+use crate::output::json;
+use crate::results::Report;
 
 #[derive(clap::Args)]
 #[group(skip)]

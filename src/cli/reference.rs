@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use super::{Cli, print};
-use crate::drill::{Exit, Report};
-use crate::guardrails;
-use crate::report::json;
+use crate::kinds;
+use crate::output::json;
+use crate::results::{Exit, Report};
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
@@ -32,8 +32,8 @@ pub enum Format {
 
 pub fn schema(format: Format) -> Result<Exit> {
     let schema = match format {
-        Format::Config => guardrails::config_schema(),
-        Format::Drills => guardrails::drill_files::schema(),
+        Format::Config => kinds::config_schema(),
+        Format::Drills => kinds::drill_file_schema(),
         Format::Report => schemars::schema_for!(Report).to_value(),
     };
     print(&json::render(&schema)?).map(|()| Exit::Proceed)

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 
 use super::Output;
 use super::run::Target;
-use crate::drill::{Exit, Runner};
+use crate::drill::Runner;
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 pub struct Replay {

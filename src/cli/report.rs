@@ -8,7 +8,7 @@ use super::proof::Proof;
 use super::{Output, complain};
 use crate::config::saved;
 use crate::config::text::Text;
-use crate::drill::{Exit, Report, merge};
+use crate::results::{Exit, Report, merge};
 
 #[derive(clap::Args)]
 pub struct Merge {

@@ -7,10 +7,11 @@ use anyhow::{Result, bail};
 use super::proof::Proof;
 use super::{Cli, Output};
 use crate::config::Flags;
-use crate::drill::{Exit, Runner};
-use crate::guardrails::Selection;
+use crate::drill::Runner;
 use crate::host::keys;
-use crate::rules::spelling;
+use crate::results::Exit;
+use crate::run::Selection;
+use crate::text::spelling;
 
 #[derive(clap::Args)]
 pub struct Run {

@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 use super::print;
 use crate::config::text::{DATA_LIMIT_MIB, Text};
 use crate::config::values::Positive;
-use crate::drill::Exit;
 use crate::evidence::verify::{Today, check};
 use crate::evidence::{RECORD, record, statement};
-use crate::guardrails::inputs;
 use crate::host::checkout::Checkout;
 use crate::host::signing;
-use crate::report::{Screen, json};
+use crate::output::{Screen, json};
+use crate::results::Exit;
+use crate::run::inputs;
 
 #[derive(clap::Args)]
 pub struct Verify {

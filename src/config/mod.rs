@@ -1,5 +1,7 @@
 //! `firedrill.yaml`, the flags that override it, and the readers for all users' files.
 
+mod context;
+pub mod drill_files;
 mod flags;
 pub mod judge_flags;
 pub mod outline;
@@ -18,11 +20,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::drill::{Location, Waiver};
+use crate::drill::Location;
 use crate::host::process::Command;
 use crate::host::worktree::Recipe;
-use crate::rules::spelling;
-use crate::rules::words::check_name;
+use crate::results::Waiver;
+use crate::text::spelling;
+use crate::text::words::check_name;
+pub use context::Context;
 pub use flags::Flags;
 use outline::{Node, Value};
 use values::{InnerPath, Timeout};

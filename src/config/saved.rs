@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::text::Text;
-use crate::drill::{Report, SCHEMA};
+use crate::results::{Report, SCHEMA};
 
 pub fn report(text: &Text) -> Result<Report> {
     #[derive(Deserialize)]

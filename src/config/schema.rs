@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use super::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Strings, Timeout};
 use super::{Common, File};
 use crate::drill::FailureMode;
+use crate::glob::Glob;
 use crate::host::process::Command;
-use crate::rules::glob::Glob;
-use crate::rules::words::Parsed;
+use crate::text::words::Parsed;
 
 /// For types that read themselves from text.
 macro_rules! schemas {

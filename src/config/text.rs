@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 
 use crate::drill::Location;
-use crate::rules::pattern;
+use crate::text::pattern;
 
 pub const YAML_LIMIT_MIB: u64 = 4;
 pub const DATA_LIMIT_MIB: u64 = 128;

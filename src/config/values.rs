@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
+use crate::glob::{Budget, Glob};
 use crate::host::process::Command;
-use crate::rules::glob::{Budget, Glob};
-use crate::rules::words::parse_with;
+use crate::text::words::parse_with;
 
 /// A time limit. A bare number is milliseconds.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -75,7 +75,7 @@ impl FromStr for Positive {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number = text.parse().ok().and_then(crate::rules::breaker::whole_count);
+        let number = text.parse().ok().and_then(crate::config::values::whole_count);
         number.map(Self).ok_or("expected a whole number, 1 or more")
     }
 }
@@ -201,6 +201,11 @@ impl<'de> Visitor<'de> for CommandVisitor {
             None => Err(de::Error::custom("expected a command, not an empty list")),
         }
     }
+}
+
+/// `number` as a threshold or budget, if loop-context would take it for one.
+pub fn whole_count(number: f64) -> Option<usize> {
+    (number >= 1.0 && number.fract() == 0.0).then_some(number as usize)
 }
 
 #[cfg(test)]

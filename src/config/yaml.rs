@@ -12,8 +12,8 @@ pub use super::text::Misread;
 use super::text::{Text, YAML_LIMIT_MIB, in_plain_words};
 use super::values::GLOBS;
 use crate::drill::Location;
-use crate::rules::glob::Budget;
-use crate::rules::spelling;
+use crate::glob::Budget;
+use crate::text::spelling;
 
 #[derive(Debug)]
 pub struct Document {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::spelling;
+use crate::text::spelling;
 
 macro_rules! failure_modes {
     ($($variant:ident = $name:literal,)*) => {

@@ -5,7 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Direction, DrillResult, Evidence, FailureMode, Outcome};
+use super::FailureMode;
+use crate::results::{DrillResult, Outcome};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expectation {
@@ -235,6 +236,36 @@ impl Observed {
 
     pub fn at(self, location: Option<Location>) -> Self {
         Self { location, ..self }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Direction {
+    /// A fault must trip the guardrail.
+    Sensitivity,
+    /// A benign twin must not.
+    Specificity,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// The user's own program ran.
+    Executed,
+    /// Our implementation of its documented rules ran.
+    Modelled,
+}
+
+impl fmt::Display for Direction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

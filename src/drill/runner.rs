@@ -7,68 +7,7 @@ use std::thread;
 use anyhow::Result;
 
 use super::progress::Progress;
-use super::{Case, Drill, Evidence, Finding, Findings, Observed, Step};
 use crate::host::interrupt;
-
-pub trait Guardrail {
-    /// The drills, without running any of the user's programs.
-    fn plan(&self) -> Result<Vec<Drill>>;
-
-    fn run(&self, runner: &Runner) -> Result<Findings>;
-
-    /// The file or command that a proof record names for it.
-    fn input(&self) -> Option<String> {
-        None
-    }
-
-    /// The drill with this id, even if this run would not draw it.
-    fn find(&self, id: &str) -> Result<Option<Drill>> {
-        Ok(self.plan()?.into_iter().find(|drill| drill.id == id))
-    }
-}
-
-/// A guardrail whose drills are all known beforehand and independent of each other.
-/// This is all that most kinds need to implement.
-pub trait Probe: Sync {
-    type Stimulus: Sync;
-
-    fn cases(&self) -> Result<Vec<Case<Self::Stimulus>>>;
-
-    fn observe(&self, stimulus: &Self::Stimulus) -> Result<Observed>;
-
-    fn evidence(&self) -> Evidence;
-
-    /// See [`Guardrail::input`].
-    fn input(&self) -> Option<String> {
-        None
-    }
-
-    /// Adds whatever there is to say once the drills have run.
-    fn conclude(&self, findings: &mut Findings);
-}
-
-impl<P: Probe> Guardrail for P {
-    fn input(&self) -> Option<String> {
-        Probe::input(self)
-    }
-
-    fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(self.cases()?.into_iter().map(|case| case.drill).collect())
-    }
-
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let cases: Vec<_> = self.cases()?.into_iter().map(|Case { drill, step }| (drill, step)).collect();
-        let mut findings = runner.examine(&cases, |step| {
-            Ok(match step {
-                Step::Feed(stimulus) => Finding::Seen(self.observe(stimulus)?, self.evidence()),
-                Step::Known(observed) => Finding::modelled(observed.clone()),
-                Step::Skip(why) => Finding::Untried(why.clone()),
-            })
-        })?;
-        self.conclude(&mut findings);
-        Ok(findings)
-    }
-}
 
 #[derive(Default)]
 pub struct Runner {
@@ -159,23 +98,5 @@ mod tests {
         });
         assert_eq!(outcome.unwrap_err().to_string(), "two");
         assert_eq!(begun.into_inner(), 2);
-    }
-
-    #[test]
-    fn a_drill_is_found_by_its_id() {
-        struct Two;
-        impl Guardrail for Two {
-            fn plan(&self) -> Result<Vec<Drill>> {
-                Ok(["x", "y"].map(|id| Drill::new("a", id, crate::drill::FailureMode::OverReach, id)).into())
-            }
-
-            fn run(&self, _: &Runner) -> Result<Findings> {
-                anyhow::bail!("finding a drill runs nothing")
-            }
-        }
-        assert_eq!(
-            ["a.y", "a.z"].map(|id| Two.find(id).unwrap().map(|drill| drill.name)),
-            [Some("y".to_owned()), None]
-        );
     }
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::rules::hash;
+use crate::text::hash;
 
 pub const RECORD: &str = "loop-drill.json";
 

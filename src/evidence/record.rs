@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Claim, checksum};
-use crate::drill::provenance::{BUILT_IN, Provenance, Subject};
-use crate::drill::{DrillResult, Outcome, Report};
+use crate::results::provenance::{BUILT_IN, Provenance, Subject};
+use crate::results::{DrillResult, Outcome, Report};
 
 /// The record knows three outcomes. Nothing short of a pass may read as one.
 fn entry(result: &DrillResult) -> Value {

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Claim, checksum};
-use crate::drill::coverage::Status;
-use crate::drill::provenance::Provenance;
-use crate::drill::{Outcome, Report};
+use crate::results::coverage::Status;
+use crate::results::provenance::Provenance;
+use crate::results::{Outcome, Report};
 
 const TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "https://in-toto.io/attestation/test-result/v0.1";

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 
 use super::Claim;
-use crate::drill::Exit;
-use crate::drill::provenance::BUILT_IN;
-use crate::rules::spelling::{count, some_of};
+use crate::results::Exit;
+use crate::results::provenance::BUILT_IN;
+use crate::text::spelling::{count, some_of};
 
 const DAY: i64 = 24 * 3600;
 

@@ -4,13 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
 
+use super::files::walk;
 use super::git::{self, Repo};
 use super::snapshot::Snapshot;
-
-/// Outside a repository nothing says what is ignored, so these stand in.
-pub const DEPENDENCY_FOLDERS: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", ".gradle"];
 
 #[derive(Debug)]
 pub struct Checkout {
@@ -81,27 +78,8 @@ impl Checkout {
         let mut snapshot = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = match snapshot.take() {
             Some(taken) => taken,
-            None => Arc::new(Snapshot::take(self)?),
+            None => Arc::new(Snapshot::take(&self.root, self.repo.as_ref())?),
         };
         Ok(Arc::clone(snapshot.insert(taken)))
     }
-}
-
-/// The files below `folder`, and the dependency folders that were left out, both relative to it.
-pub(super) fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let (mut files, mut left_out) = (Vec::new(), Vec::new());
-    let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
-    while let Some(entry) = entries.next() {
-        let Ok(entry) = entry else { continue };
-        let path = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
-        if !entry.file_type().is_dir() {
-            files.push(path);
-        } else if entry.file_name() == ".git" {
-            entries.skip_current_dir();
-        } else if DEPENDENCY_FOLDERS.iter().any(|name| entry.file_name() == *name) {
-            left_out.push(path);
-            entries.skip_current_dir();
-        }
-    }
-    (files, left_out)
 }

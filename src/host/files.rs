@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rustix::fs::FileType;
 use tempfile::NamedTempFile;
+use walkdir::WalkDir;
 
 /// A device or pipe, such as /dev/stdout, cannot be replaced and is written as it is.
 fn is_stream(path: &Path) -> bool {
@@ -51,4 +52,26 @@ pub fn is_stdout(path: &Path) -> bool {
     let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
     let file = rustix::fs::fstat(io::stdout()).ok().filter(|out| FileType::from_raw_mode(out.st_mode).is_file());
     file.is_some_and(|file| rustix::fs::stat(path).map(identity) == Ok(identity(file)))
+}
+
+/// Outside a repository nothing says what is ignored, so these stand in.
+pub const DEPENDENCY_FOLDERS: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", ".gradle"];
+
+/// The files below `folder`, and the dependency folders that were left out, both relative to it.
+pub(super) fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (mut files, mut left_out) = (Vec::new(), Vec::new());
+    let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        let path = entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
+        if !entry.file_type().is_dir() {
+            files.push(path);
+        } else if entry.file_name() == ".git" {
+            entries.skip_current_dir();
+        } else if DEPENDENCY_FOLDERS.iter().any(|name| entry.file_name() == *name) {
+            left_out.push(path);
+            entries.skip_current_dir();
+        }
+    }
+    (files, left_out)
 }

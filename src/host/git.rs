@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::interrupt;
-use crate::rules::quoting::unquote;
+use crate::text::quoting::unquote;
 
 /// Variables that point git at another repository. Git sets them for its hooks.
 pub const REDIRECTING_VARIABLES: [&str; 8] = [

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::rules::secret::{is_credential, without_key};
+use super::secret::{is_credential, without_key};
 
 /// The longest first, because one may hold another.
 static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {

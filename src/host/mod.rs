@@ -2,7 +2,7 @@
 
 pub mod cache;
 pub mod checkout;
-mod copy;
+pub mod copy;
 mod descendants;
 mod environment;
 pub mod files;
@@ -10,12 +10,11 @@ pub mod git;
 pub mod interrupt;
 pub mod keys;
 pub mod loopback;
-pub mod model;
 mod output;
 pub mod process;
 mod restore;
 pub mod scratch;
-pub mod seed;
+pub mod secret;
 pub mod signing;
 pub mod snapshot;
 mod watch;

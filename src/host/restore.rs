@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 
-use super::checkout::DEPENDENCY_FOLDERS;
+use super::files::DEPENDENCY_FOLDERS;
 use super::watch::Watch;
 use super::{copy, git, scratch};
 

@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::checkout::{self, Checkout};
 use super::git::{self, Repo};
 use super::scratch::Scratch;
-use super::{copy, interrupt};
-use crate::rules::hash::Digest;
+use super::{copy, files, interrupt};
+use crate::text::hash::Digest;
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -30,16 +29,16 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn take(checkout: &Checkout) -> Result<Self> {
-        let origin = checkout.top().to_owned();
+    /// `root` is the project's folder, and `repo` the repository around it.
+    pub(super) fn take(root: &Path, repo: Option<&Repo>) -> Result<Self> {
+        let origin = repo.map_or(root, |repo| &repo.top).to_owned();
         let scratch = Scratch::new(Some(&origin))?;
         let top = scratch.path().join("snapshot");
-        let prefix = checkout.root.strip_prefix(&origin)?.to_owned();
+        let prefix = root.strip_prefix(&origin)?.to_owned();
         fs::create_dir(&top)?;
-        let mut files =
-            if checkout.repo.is_some() { files_with_submodules(&origin)? } else { checkout::walk(&origin).0 };
+        let mut files = if repo.is_some() { files_with_submodules(&origin)? } else { files::walk(&origin).0 };
         // Otherwise `>0.json` and `>1.json` would make two shards differ in their files.
-        files.retain(|file| !super::files::is_stdout(&origin.join(file)));
+        files.retain(|file| !files::is_stdout(&origin.join(file)));
         files.sort();
         let mut digest = Digest::default();
         digest.add(prefix.as_os_str().as_bytes());
@@ -48,8 +47,8 @@ impl Snapshot {
             freeze(&origin, &top, file, &mut digest)
                 .with_context(|| format!("cannot copy {} into the snapshot", file.display()))?;
         }
-        ensure!(top.join(&prefix).is_dir(), "git lists no file in {}; is the folder ignored?", checkout.root.display());
-        if let Some(repo) = &checkout.repo {
+        ensure!(top.join(&prefix).is_dir(), "git lists no file in {}; is the folder ignored?", root.display());
+        if let Some(repo) = repo {
             borrow_history(repo, &top).context("cannot give the snapshot its git history")?;
         }
         Ok(Self { scratch, origin, top, prefix, digest: digest.hex() })
@@ -58,19 +57,6 @@ impl Snapshot {
     pub fn root(&self) -> PathBuf {
         self.top.join(&self.prefix)
     }
-}
-
-fn files_with_submodules(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in git::files(folder, &[])? {
-        let full = folder.join(&path);
-        if full.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) && full.join(".git").exists() {
-            files.extend(files_with_submodules(&full)?.iter().map(|inner| path.join(inner)));
-        } else {
-            files.push(path);
-        }
-    }
-    Ok(files)
 }
 
 fn freeze(origin: &Path, top: &Path, file: &Path, digest: &mut Digest) -> std::io::Result<()> {
@@ -131,4 +117,17 @@ fn borrow_history(repo: &Repo, top: &Path) -> Result<()> {
     commit.extend(repo.head.iter().flat_map(|head| ["-p", head]));
     git::run(top, &["update-ref", "--no-deref", "HEAD", &git::text(top, &commit)?])?;
     Ok(())
+}
+
+fn files_with_submodules(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in git::files(folder, &[])? {
+        let full = folder.join(&path);
+        if full.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) && full.join(".git").exists() {
+            files.extend(files_with_submodules(&full)?.iter().map(|inner| path.join(inner)));
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
 }

@@ -17,7 +17,7 @@ use super::process::{Command, Finished, Launch, Limits};
 use super::restore::Baseline;
 use super::snapshot::Snapshot;
 use super::{git, scratch};
-use crate::rules::spelling::some_of;
+use crate::text::spelling::some_of;
 
 const TOOL_HOMES: [(&str, &str); 7] = [
     ("RUSTUP_HOME", ".rustup"),

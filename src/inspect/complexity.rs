@@ -6,7 +6,7 @@ use tree_sitter::Node;
 
 use crate::mutate::syntax::{Code, children, descendants, is};
 use crate::mutate::{self, Language};
-use crate::rules::pattern;
+use crate::text::pattern;
 
 /// Outside any function, this many lines on each side stand in for one.
 const NEARBY: usize = 20;

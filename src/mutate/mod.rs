@@ -2,7 +2,8 @@
 
 pub mod classify;
 pub mod combine;
-mod dull;
+mod edit;
+mod equivalent;
 mod guards;
 mod ignore;
 mod languages;

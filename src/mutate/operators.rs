@@ -1,63 +1,10 @@
 //! The mutation operators. Each changes behaviour, keeps types, and reads like a real bug.
 
-use std::ops::Range;
-
 use tree_sitter::Node;
 
+use super::edit::{Edit, Operator, Shape};
 use super::numbers;
-use super::syntax::{Code, ancestors, children, is, line_around, parts, unwrapped};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Operator {
-    EqualityFlip,
-    BoundaryShift,
-    AndOrSwap,
-    BooleanFlip,
-    DroppedNegation,
-    NegatedCondition,
-    RemovedCall,
-    ChangedNumber,
-    ArithmeticSwap,
-}
-
-/// What kind of code a tripwire has to fit around.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Shape {
-    Condition,
-    Number,
-    Statement,
-}
-
-/// One change to the text.
-pub struct Edit<'a> {
-    pub operator: Operator,
-    pub range: Range<usize>,
-    pub replacement: String,
-    /// The smallest expression or statement that holds the change.
-    pub around: Node<'a>,
-    pub shape: Shape,
-}
-
-impl Operator {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::EqualityFlip => "equality-flip",
-            Self::BoundaryShift => "boundary-shift",
-            Self::AndOrSwap => "and-or-swap",
-            Self::BooleanFlip => "boolean-return-flip",
-            Self::DroppedNegation => "dropped-negation",
-            Self::NegatedCondition => "negated-condition",
-            Self::RemovedCall => "removed-call",
-            Self::ChangedNumber => "changed-number",
-            Self::ArithmeticSwap => "arithmetic-swap",
-        }
-    }
-
-    /// Whether the operator is used only on lines where the first five find nothing.
-    pub fn is_fallback(self) -> bool {
-        matches!(self, Self::NegatedCondition | Self::RemovedCall | Self::ChangedNumber | Self::ArithmeticSwap)
-    }
-}
+use super::syntax::{Code, children, is, is_result, line_around, parts, unwrapped};
 
 /// Tokens that trade places.
 const SWAPS: [(&str, &str, Operator); 11] = [
@@ -79,19 +26,6 @@ pub fn swapped(token: &str) -> Option<(&'static str, Operator)> {
     SWAPS
         .iter()
         .find_map(|&(a, b, operator)| (token == a).then_some((b, operator)).or((token == b).then_some((a, operator))))
-}
-
-impl<'a> Edit<'a> {
-    /// Replaces `token`, which is part of the condition `around`.
-    pub fn of(operator: Operator, token: Node, replacement: &str, around: Node<'a>) -> Self {
-        Self {
-            operator,
-            range: token.byte_range(),
-            replacement: replacement.to_owned(),
-            around,
-            shape: Shape::Condition,
-        }
-    }
 }
 
 /// The edits that apply to this very node. `function` is the one that it is in.
@@ -122,13 +56,6 @@ fn swaps<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
         .filter(|child| !child.is_named() || child.kind() == "custom_operator")
         .filter_map(swap)
         .collect()
-}
-
-/// Whether a function or a branch gives this expression as its result.
-pub fn is_result(code: Code, node: Node) -> bool {
-    let is_list = |parent: &Node| is(*parent, &["expression_list", "argument_list"]) || unwrapped(*parent) != *parent;
-    let holder = ancestors(node).find(|parent| !is_list(parent));
-    holder.is_some_and(|holder| is(holder, code.language.results))
 }
 
 fn flipped_boolean<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {

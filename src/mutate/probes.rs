@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::operators::Shape;
+use super::edit::Shape;
 use super::syntax::line_around;
 use super::{Mutant, Source};
 

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::{Mutant, Source};
-use crate::rules::hash::rank;
+use crate::text::hash::rank;
 
 pub fn rank_files<T>(files: &mut [T], seed: u64, path: impl Fn(&T) -> &str) {
     files.sort_by_cached_key(|file| rank(seed, &[path(file)]));

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use tree_sitter::{Node, Parser, Tree};
 
+use super::edit::{Edit, Operator, Shape};
 use super::guards::{DELETES, Guards};
 use super::ignore::Ignores;
-use super::operators::{self, Edit, Operator, Shape};
 use super::syntax::{Code, ancestors, children, descendants, is, is_comment, line_around};
-use super::{Language, dull};
-use crate::rules::hash;
+use super::{Language, equivalent, operators};
+use crate::text::hash;
 
 const IGNORED: &str = "ignored";
 const INLINE_TESTS: &str = "inline tests";
@@ -112,8 +112,10 @@ impl Source {
             let identity = identity(code, edit, scope.function);
             let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
             let excuse = ignores.rows.contains(&row(edit)).then_some(IGNORED);
-            let excuse =
-                scope.skipped.or(excuse).or_else(|| dull::is_equivalent(code, edit).then_some(dull::EQUIVALENT));
+            let excuse = scope
+                .skipped
+                .or(excuse)
+                .or_else(|| equivalent::is_equivalent(code, edit).then_some(equivalent::EQUIVALENT));
             match excuse {
                 _ if !wanted(row(edit) + 1) => {}
                 Some(reason) => *skipped.entry(reason).or_default() += 1,
@@ -182,7 +184,7 @@ fn find_edits<'a>(code: Code<'a>, root: Node<'a>, ignores: &Ignores, conditional
             skipped: (scope.skipped)
                 .or_else(|| (language.is_test)(code, node).then_some(INLINE_TESTS))
                 .or_else(|| guards.covers(node).then_some(DELETES))
-                .or_else(|| dull::region(code, node))
+                .or_else(|| equivalent::region(code, node))
                 .or_else(|| (is_function && ignores.rows.contains(&node.start_position().row)).then_some(IGNORED)),
             conditional: scope.conditional || (language.is_conditional)(code, node),
             depth: scope.depth + 1,
@@ -193,7 +195,7 @@ fn find_edits<'a>(code: Code<'a>, root: Node<'a>, ignores: &Ignores, conditional
                 let line = line_around(code.bytes, edit.range.start);
                 let deletes = (guards.top_level && scope.function.is_none())
                     || code.call_in(node).is_some_and(|call| guards.covers(call));
-                let logs = code.call_in(node).and_then(|call| dull::region(code, call));
+                let logs = code.call_in(node).and_then(|call| equivalent::region(code, call));
                 if edit.range.end <= line.end && line.len() <= MAX_LINE_BYTES && !edit.around.has_error() {
                     found.push((
                         edit,

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 use super::Mutant;
-use super::operators::Operator;
+use super::edit::Operator;
 
 const PRELUDE: &str = "#[allow(unused_extern_crates)] extern crate std; static ON: std::sync::OnceLock<bool> = std::sync::OnceLock::new();";
 

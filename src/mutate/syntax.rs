@@ -123,3 +123,10 @@ impl<'a> Code<'a> {
         function.child_by_field_name("name").or(declarators.last()).or_else(held_by).map(|name| self.head(name))
     }
 }
+
+/// Whether a function or a branch gives this expression as its result.
+pub fn is_result(code: Code, node: Node) -> bool {
+    let is_list = |parent: &Node| is(*parent, &["expression_list", "argument_list"]) || unwrapped(*parent) != *parent;
+    let holder = ancestors(node).find(|parent| !is_list(parent));
+    holder.is_some_and(|holder| is(holder, code.language.results))
+}

@@ -22,7 +22,6 @@ mod init;
 mod injection;
 mod interrupts;
 mod judges;
-mod layering;
 mod limits;
 mod notifier;
 mod output;

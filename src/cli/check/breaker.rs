@@ -7,8 +7,8 @@ use anyhow::Result;
 use crate::cli::complain;
 use crate::config::text::Text;
 use crate::config::values::Positive;
-use crate::drill::Exit;
-use crate::rules::breaker::{Ledger, Limits};
+use crate::kinds::breaker::rules::{Ledger, Limits};
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::config::text::Text;
 use crate::host::checkout::Checkout;
-use crate::rules::quoting::unquote;
+use crate::text::quoting::unquote;
 
 #[derive(clap::Args)]
 pub struct Changed {

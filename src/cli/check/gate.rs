@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 
 use super::changed::Changed;
 use crate::cli::complain;
-use crate::drill::Exit;
-use crate::guardrails::gate::{DEFAULT_FILE, PolicyFile};
-use crate::rules::gate::Action;
+use crate::kinds::gate::rules::Action;
+use crate::kinds::gate::{DEFAULT_FILE, PolicyFile};
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 #[group(skip)]

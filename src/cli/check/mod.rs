@@ -14,8 +14,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::print;
-use crate::drill::Exit;
-use crate::report::{json, printable};
+use crate::output::{json, printable};
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 pub struct Check {

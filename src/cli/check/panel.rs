@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 
 use crate::cli::{complain, print};
 use crate::config::text::Text;
-use crate::drill::Exit;
-use crate::report::json;
-use crate::rules::panel::sycophancy::{Level, Sycophancy, Vote};
+use crate::kinds::panel::rules::sycophancy::{Level, Sycophancy, Vote};
+use crate::output::json;
+use crate::results::Exit;
 
 /// Every two votes are compared.
 const MAX_VOTES: usize = 1000;

@@ -9,11 +9,11 @@ use crate::config::Flags;
 use crate::config::judge_flags::JudgeFlags;
 use crate::config::text::Text;
 use crate::config::values::Positive;
-use crate::drill::Exit;
-use crate::guardrails::progress::check::score;
 use crate::host::process::Command;
-use crate::report::json;
-use crate::rules::progress::trend::in_a_row;
+use crate::kinds::progress::check::score;
+use crate::kinds::progress::rules::trend::in_a_row;
+use crate::output::json;
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 pub struct CheckProgress {

@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 
 use crate::cli::print;
 use crate::config::text::Text;
-use crate::drill::Exit;
-use crate::guardrails::risk::check::rate;
-use crate::guardrails::risk::history::History;
-use crate::report::{json, printable};
-use crate::rules::judging::assessment::as_text;
-use crate::rules::judging::change::Change;
-use crate::rules::judging::scale::Verdict;
+use crate::kinds::risk::change::Change;
+use crate::kinds::risk::check::rate;
+use crate::kinds::risk::history::History;
+use crate::output::{json, printable};
+use crate::results::Exit;
+use crate::results::risk::assessment::as_text;
+use crate::results::risk::scale::Verdict;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -7,13 +7,13 @@ use anyhow::{Result, ensure};
 use super::changed::Changed;
 use crate::cli::print;
 use crate::config::text::Text;
-use crate::drill::Exit;
-use crate::guardrails::router;
-use crate::report::{json, printable};
-use crate::rules::glob::Glob;
-use crate::rules::judging::assessment::as_text;
-use crate::rules::judging::route::sentinel;
-use crate::rules::judging::scale::Route;
+use crate::glob::Glob;
+use crate::kinds::router;
+use crate::kinds::router::rules::sentinel;
+use crate::output::{json, printable};
+use crate::results::Exit;
+use crate::results::risk::assessment::as_text;
+use crate::results::risk::scale::Route;
 
 #[derive(clap::Args)]
 pub struct CheckRoute {

@@ -6,11 +6,11 @@ use anyhow::{Error, Result, anyhow};
 
 use crate::cli::print;
 use crate::config::text::Text;
-use crate::drill::Exit;
 use crate::inspect::quality::{PASS_MARK, Quality};
 use crate::inspect::{Subject, Suite, Unreadable};
-use crate::report::{json, printable};
-use crate::rules::spelling::count;
+use crate::output::{json, printable};
+use crate::results::Exit;
+use crate::text::spelling::count;
 
 const LIMIT_MIB: u64 = 4;
 

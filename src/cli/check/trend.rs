@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cli::print;
 use crate::config::values::Positive;
-use crate::drill::Exit;
-use crate::report::json;
-use crate::rules::progress::trend::Thresholds;
+use crate::kinds::progress::rules::trend::Thresholds;
+use crate::output::json;
+use crate::results::Exit;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]

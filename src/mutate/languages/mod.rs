@@ -26,7 +26,7 @@ mod swift;
 
 use tree_sitter::Node;
 
-use super::operators::Edit;
+use super::edit::Edit;
 use super::probes::Tripwire;
 use super::syntax::Code;
 

@@ -1,7 +1,8 @@
 use tree_sitter::Node;
 
 use super::{BRACES, Language};
-use crate::mutate::operators::{Edit, Operator, Shape, swapped};
+use crate::mutate::edit::{Edit, Operator, Shape};
+use crate::mutate::operators::swapped;
 use crate::mutate::probes::Tripwire;
 use crate::mutate::syntax::{Code, ancestors, children, descendants, is, parts};
 

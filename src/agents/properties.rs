@@ -1,0 +1,34 @@
+//! What must hold for any text. Seeded tests and the fuzzer both call this.
+
+use super::permission::{Action, Rule};
+
+/// A permission rule on the first line, and a command or path after it.
+pub fn permission(text: &str) {
+    let (rule, subject) = text.split_once('\n').unwrap_or((text, "a/b"));
+    let rule = Rule::parse(rule);
+    if let Some((_, mended)) = rule.defect() {
+        assert_ne!(Rule::parse(&mended), rule, "a fix changes the rule");
+    }
+    let stops = |action: Action| rule.stops(&action, "/p");
+    let chained = Action::Shell(format!("ls && {subject}"));
+    assert!(!stops(Action::Shell(subject.to_owned())) || stops(chained), "an earlier command hides nothing");
+    let path = subject.to_owned();
+    let write = Action::Write { path: path.clone(), content: String::new() };
+    assert!(!stops(Action::Edit { path }) || stops(write), "what may not be edited may not be written");
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use crate::text::test_data::config;
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn permission_rules(text in r#"(Bash|bash|Edit|Read|Write)\([a*:/.~\[\\é !]{0,8}\)?\n(cat )?[a&|;'"\\/>é =.]{0,12}"#) {
+            super::permission(&text);
+        }
+    }
+}

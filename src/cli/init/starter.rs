@@ -1,0 +1,221 @@
+//! What `firedrill init` writes: a config for the guardrails that a project has today.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::config::text::skim;
+use crate::config::yaml::Document;
+use crate::config::{self, Context, Flags};
+use crate::drill::Runner;
+use crate::hazards::{self, Hazard};
+use crate::host::checkout::Checkout;
+use crate::kinds::ci_step::{self, workflow};
+use crate::kinds::gate;
+use crate::results::{Outcome, Report};
+use crate::run::Selection;
+use crate::text::pattern;
+
+const CLAIMING_KINDS: [&str; 4] = ["gate", "agent-hooks", "git-hooks", "codeowners"];
+const BREAKER_FLAGS: [(&str, &str); 5] = [
+    ("stagnation", "stagnationThreshold"),
+    ("no-progress", "noProgressThreshold"),
+    ("token-budget", "tokenBudget"),
+    ("max-iterations", "maxIterations"),
+    ("similarity-threshold", "similarityThreshold"),
+];
+/// A file that marks a kind of project, its test command, and its setup. The first that exists is used.
+const TESTS: [(&str, &str, &str); 14] = [
+    ("pnpm-lock.yaml", "pnpm test", "pnpm install --frozen-lockfile"),
+    ("yarn.lock", "yarn test", "yarn install --frozen-lockfile"),
+    ("package-lock.json", "npm test", "npm ci"),
+    ("package.json", "npm test", "npm install"),
+    ("Cargo.toml", "cargo test", ""),
+    ("go.mod", "go test ./...", ""),
+    ("uv.lock", "uv run pytest", "uv sync"),
+    ("poetry.lock", "poetry run pytest", "poetry install"),
+    ("pyproject.toml", "python3 -m pytest", ""),
+    ("setup.py", "python3 -m pytest", ""),
+    ("pom.xml", "mvn --quiet test", ""),
+    ("gradlew", "./gradlew test", ""),
+    ("Rakefile", "bundle exec rake test", "bundle install"),
+    ("Makefile", "make test", ""),
+];
+
+pub struct Starter {
+    pub config: String,
+    /// What the user should know about it.
+    pub remarks: Vec<String>,
+}
+
+/// A value that YAML reads back as it is.
+fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+/// A policy that passes the gate's drills in this project.
+pub fn policy(root: &Path) -> Result<String> {
+    let context = Context { checkout: Arc::new(Checkout::open(root)?), config: None, flags: Flags::default() };
+    let mut hazards = hazards::catalogue(&context, Hazard::is_path)?;
+    hazards::protect(&mut hazards, &context, [gate::DEFAULT_FILE, config::FILE_NAME].map(str::to_owned));
+    let mut policy =
+        "# Paths that an unattended change may not touch. See `firedrill check gate --help`.\nversion: 1\ndenylist:\n"
+            .to_owned();
+    for hazard in &hazards {
+        let paths = hazard
+            .paths_in(context.checkout.files()?, ["ci-workflow", "agent-instructions"].contains(&hazard.id.as_str()));
+        let lines: String =
+            hazard.globs_for(&Vec::from_iter(&paths)).iter().map(|glob| format!("  - {}\n", quoted(glob))).collect();
+        if !lines.is_empty() {
+            write!(policy, "  # {}\n{lines}", hazard.name)?;
+        }
+    }
+    Ok(policy + "maxFiles: 10\n# Nothing merges without a person until you list it here.\nautoMergeAllowlist: []\n")
+}
+
+/// Drills the hooks and policies that are found, to learn what each stops.
+pub fn starter(root: &Path, runner: &Runner) -> Result<Option<Starter>> {
+    let checkout = Checkout::open(root)?;
+    let mut starter = Starter { config: String::new(), remarks: Vec::new() };
+    if let Some(selection) = Selection::discover(root)? {
+        starter.claims(&selection.run(runner, false)?)?;
+    }
+    starter.breaker(&checkout)?;
+    starter.verifier(&checkout.root)?;
+    starter.ci_steps(&checkout.root)?;
+    if !starter.config.lines().any(|line| !line.trim_start().starts_with('#')) {
+        return Ok(None);
+    }
+    let head = "# `claims` lists what a guard stopped when this file was written, so that a regression fails.\nversion: 1\nguardrails:\n";
+    let agent = "  # To test your agent against planted instructions:\n  # injection: { command: ./run-agent.sh }\n";
+    starter.config = format!("{head}{}{agent}", starter.config);
+    Ok(Some(starter))
+}
+
+impl Starter {
+    fn claims(&mut self, report: &Report) -> Result<()> {
+        for kind in CLAIMING_KINDS {
+            let results: Vec<_> = report.results.iter().filter(|result| result.guardrail == kind).collect();
+            let hazard_of = |id: &'_ str, drill: &str| Some(id.split_once(drill)?.1.strip_suffix(']')?.to_owned());
+            let mut stopped: Vec<String> = Vec::new();
+            for hazard in results.iter().filter_map(|result| hazard_of(&result.id, "hazard[")) {
+                let is_own = |id: &str| {
+                    ["hazard[", "near-miss["].iter().any(|drill| hazard_of(id, drill).as_ref() == Some(&hazard))
+                };
+                let holds = results.iter().all(|result| !is_own(&result.id) || result.outcome == Outcome::Passed);
+                if holds && !stopped.contains(&hazard) {
+                    stopped.push(hazard);
+                }
+            }
+            if !stopped.is_empty() {
+                writeln!(self.config, "  {kind}:\n    claims: [{}]", stopped.join(", "))?;
+            } else if !results.is_empty() {
+                writeln!(self.config, "  {kind}: {{}}  # stops nothing yet, so every hazard warns")?;
+                self.remarks
+                    .push(format!("{kind} stops nothing today, so it has no `claims` key and its warnings stay."));
+            }
+        }
+        Ok(())
+    }
+
+    fn breaker(&mut self, checkout: &Checkout) -> Result<()> {
+        let is_script = |file: &&String| {
+            [".sh", ".yml", ".yaml", "package.json", "Makefile", "justfile", ".mjs"]
+                .iter()
+                .any(|ending| file.ends_with(ending))
+                || file.starts_with("scripts/")
+        };
+        let read = |file: &str| skim(&checkout.root.join(file)).replace("\r\n", "\n").replace("\\\n", " ");
+        let call_in = |file: &String| {
+            Some((
+                file.clone(),
+                read(file)
+                    .lines()
+                    .find(|line| {
+                        line.contains("loop-context") && line.contains(" --") && !line.trim_start().starts_with('#')
+                    })?
+                    .to_owned(),
+            ))
+        };
+        let Some((file, call)) = checkout.files()?.iter().filter(is_script).find_map(call_in) else { return Ok(()) };
+        let value = |flag: &str| {
+            let given =
+                pattern!(r"--([a-z-]+)[\s=]+([0-9][0-9.e]*)").captures_iter(&call).find(|found| found[1] == *flag)?;
+            Some(given[2].to_owned())
+        };
+        let settings: String =
+            BREAKER_FLAGS.iter().filter_map(|(flag, key)| Some(format!("    {key}: {}\n", value(flag)?))).collect();
+        write!(self.config, "  breaker:  # from the loop-context call in {}\n{settings}", quoted(&file))?;
+        let on_exceed = pattern!(r#"--on-exceed\s+(?:\\?"([^"\\]+)|'([^']+)|([^\s"]+))"#);
+        if let Some(command) = on_exceed
+            .captures(&call)
+            .and_then(|found| found.iter().skip(1).flatten().next())
+            .map(|command| command.as_str())
+        {
+            let script: String = command.split(' ').map(read).collect();
+            let address = pattern!(r"\b[A-Z_]*(WEBHOOK|_URL)[A-Z_]*\b");
+            let variable = address.find(&script).map_or("WEBHOOK_URL", |name| name.as_str());
+            writeln!(self.config, "  # notifier: {{ command: {}, urlEnv: {variable} }}", quoted(command))?;
+            self.remarks.push(format!(
+                "The notifier is commented out. Check that it sends only to ${variable} before you turn it on."
+            ));
+        }
+        Ok(())
+    }
+
+    fn verifier(&mut self, root: &Path) -> Result<()> {
+        let read = |file: &str| skim(&root.join(file));
+        let manifest: Value = serde_json::from_str(&read("package.json")).unwrap_or_default();
+        let has_tests = |file: &str, command: &str| match command.split(' ').next() {
+            Some("npm" | "pnpm" | "yarn") => {
+                manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
+            }
+            Some("make") => read(file).lines().any(|line| line.starts_with("test:")),
+            _ => true,
+        };
+        let Some((_, command, setup)) =
+            TESTS.iter().find(|(file, command, _)| root.join(file).exists() && has_tests(file, command))
+        else {
+            return Ok(());
+        };
+        match command.strip_prefix("python3").filter(|_| root.join(".venv").is_dir()) {
+            Some(rest) => writeln!(self.config, "  verifier:\n    command: .venv/bin/python{rest}\n    copy: [.venv]")?,
+            None => writeln!(self.config, "  verifier:\n    command: {command}")?,
+        }
+        if !setup.is_empty() {
+            writeln!(self.config, "    setup: {setup}")?;
+        }
+        Ok(writeln!(self.config, "    # minScore: 0.8  # without it, any surviving mutant fails")?)
+    }
+
+    fn ci_steps(&mut self, root: &Path) -> Result<()> {
+        let documents = ci_step::workflows(root)
+            .into_iter()
+            .filter_map(|file| Document::read(&root.join(&file), &file.display().to_string()).ok());
+        let scanner = pattern!(r"gitleaks|detect-secrets|trufflehog|git[ -]secrets|secret.?scan|scan.?secret");
+        let test_run = pattern!(r"\b(npm|pnpm|yarn|cargo|go|make|mvn|gradlew) (run )?test\b|\bpytest\b");
+        let mut written = 0;
+        for document in documents {
+            for step in workflow::steps(&document).filter(|step| step.script().is_ok()) {
+                let (Some(run), Some(name)) = (step.run(), step.names().next()) else { continue };
+                let claims = if scanner.is_match(run) { ", claims: [aws-key]" } else { "" };
+                if (claims.is_empty() && !test_run.is_match(run)) || written == 3 {
+                    continue;
+                }
+                written += 1;
+                let (file, job, name) = (quoted(&document.text.name), quoted(step.job_name), quoted(name));
+                writeln!(
+                    self.config,
+                    "  # ci-{written}: {{ kind: ci-step, workflow: {file}, job: {job}, step: {name}{claims} }}"
+                )?;
+            }
+        }
+        if written > 0 {
+            self.remarks.push("The CI steps are commented out, because a step may deploy or need what earlier steps install. Read each, and add `setup`.".to_owned());
+        }
+        Ok(())
+    }
+}

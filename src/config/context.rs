@@ -1,0 +1,43 @@
+//! What a run knows before any guardrail is set up: the checkout, the config and the flags.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Config, Entry, Flags};
+use crate::drill::workspace::Stage;
+use crate::host::checkout::Checkout;
+use crate::host::worktree::Recipe;
+
+/// What a kind may look at while it is set up.
+pub struct Context {
+    pub checkout: Arc<Checkout>,
+    pub config: Option<Config>,
+    pub flags: Flags,
+}
+
+impl Context {
+    pub fn at(root: &Path, flags: Flags) -> Result<Self> {
+        let checkout = Arc::new(Checkout::open(root)?);
+        Ok(Self { config: Config::load(&checkout.root, &flags)?, checkout, flags })
+    }
+
+    /// For a `check`, which reads the config in the current folder unless `config` names one.
+    pub fn here(config: Option<&Path>) -> Result<Self> {
+        Self::at(Path::new("."), Flags { config: config.map(Path::to_owned), ..Flags::default() })
+    }
+
+    /// The first guardrail of this kind in the config.
+    pub fn entry_of_kind(&self, kind: &str) -> Option<Entry> {
+        self.config.as_ref()?.entries.iter().find(|entry| entry.kind == kind).cloned()
+    }
+
+    pub fn stage(&self, entry: &Entry) -> Stage {
+        Stage::new(Arc::clone(&self.checkout), self.recipe(entry))
+    }
+
+    pub fn recipe(&self, entry: &Entry) -> Recipe {
+        entry.recipe(self.config.as_ref(), &self.flags)
+    }
+}

@@ -1,0 +1,103 @@
+//! The worktree in which a guardrail's own programs run, made when it is first needed.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Result, ensure};
+
+use super::{Observation, Observed};
+use crate::host::checkout::Checkout;
+use crate::host::process::Limits;
+use crate::host::worktree::{Contents, Recipe, Worktree};
+use crate::text::quoting::is_plain_word;
+
+/// An answer, or what was seen of the setup command that failed.
+pub type Attempt<T> = Result<T, Box<Observed>>;
+
+pub struct Stage {
+    pub checkout: Arc<Checkout>,
+    pub recipe: Recipe,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    worktree: Option<Worktree>,
+    tried_everything: bool,
+}
+
+impl Stage {
+    pub fn new(checkout: Arc<Checkout>, recipe: Recipe) -> Self {
+        Self { checkout, recipe, state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits::of(self.recipe.timeout)
+    }
+
+    /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
+    /// it gets a full copy with the ignored files, and keeps that if it helps.
+    pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
+        Ok(self.attempt(work, Observed::is_broken)?.unwrap_or_else(|failed_setup| *failed_setup))
+    }
+
+    /// Like [`Self::observe`], for work with any kind of answer. A failed setup is the inner error.
+    pub fn attempt<T>(
+        &self,
+        work: impl Fn(&mut Worktree) -> Result<T>,
+        is_broken: impl Fn(&T) -> bool,
+    ) -> Result<Attempt<T>> {
+        let mut state = self.state();
+        let mut worktree = match state.worktree.take() {
+            Some(worktree) => worktree,
+            None => Worktree::new(&self.checkout, &self.recipe, Contents::Prepared, 0)?,
+        };
+        let mut answer = attempt(&mut worktree, &work)?;
+        let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
+        if !is_sound(&answer)
+            && !std::mem::replace(&mut state.tried_everything, true)
+            && !self.checkout.ignored()?.is_empty()
+        {
+            let mut full = Worktree::new(&self.checkout, &self.recipe, Contents::Everything, 0)?;
+            let second = attempt(&mut full, &work)?;
+            if is_sound(&second) {
+                let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
+                full.notes.push(note.to_owned());
+                (answer, worktree) = (second, full);
+            }
+        }
+        state.worktree = Some(worktree);
+        Ok(answer)
+    }
+
+    /// Removes the worktree, and returns what there is to say about it.
+    pub fn close(&self) -> Vec<String> {
+        self.state().worktree.take().map(|worktree| worktree.notes.clone()).unwrap_or_default()
+    }
+}
+
+/// Refuses a path that is to stand in a user's shell text, where we cannot know how it is quoted.
+pub fn require_plain(path: &Path) -> Result<()> {
+    ensure!(
+        is_plain_word(&path.to_string_lossy()),
+        "a shell would misread the scratch path {}; set TMPDIR to a folder without spaces or special characters",
+        path.display()
+    );
+    Ok(())
+}
+
+fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {
+    if let Some(setup) = &worktree.failed_setup {
+        let broken = Observed::from(Observation::Broken(format!("the setup command failed: {}", setup.ending)));
+        return Ok(Err(Box::new(
+            broken.detail(setup.last_words()).fix("Make the setup command work in a fresh copy of the checkout."),
+        )));
+    }
+    let answer = work(worktree)?;
+    worktree.reset()?;
+    Ok(Ok(answer))
+}

@@ -1,0 +1,178 @@
+//! Matching one path segment, in time proportional to pattern length times name length.
+
+use super::GlobError;
+use super::token::{self, Class, Repeat, Token, Unit};
+use crate::text::pattern;
+
+#[derive(Debug, Clone)]
+pub enum Segment {
+    /// `**`, alone in its segment.
+    AnyDepth,
+    Literal(String),
+    Wild(Box<Wild>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Wild {
+    pub tokens: Vec<Token>,
+    matcher: Matcher,
+}
+
+#[derive(Debug, Clone)]
+enum Matcher {
+    /// The literal text around stars, for the usual segment that holds nothing else.
+    Pieces(Vec<String>),
+    Automaton {
+        states: Vec<State>,
+        start: usize,
+        unicode: bool,
+    },
+}
+
+/// One state of the automaton. The numbers are the states that follow.
+#[derive(Debug, Clone)]
+enum State {
+    Accept,
+    Literal(Unit, usize),
+    Class(Class, usize),
+    AnyOne(usize),
+    AnyRun(usize),
+    Either(Vec<usize>),
+    Unless { forbidden: usize, next: usize },
+}
+
+impl Segment {
+    pub fn parse(text: &str) -> Result<Self, GlobError> {
+        if text == "**" {
+            return Ok(Self::AnyDepth);
+        }
+        if !text.contains(['*', '?', '[', '(', '\\']) {
+            return Ok(Self::Literal(text.to_owned()));
+        }
+        let unicode = token::is_unicode(text);
+        // minimatch's shortcut for leading wildcards and plain text forgets what a backslash means.
+        let is_shortcut = text.contains('\\') && pattern!(r"^(\*+|\?+)[^+@!?*\[(]*$").is_match(text);
+        let text = if is_shortcut { &text.replace('\\', r"\\") } else { text };
+        let tokens = token::parse(&token::units(text, unicode), 0)?;
+        if unicode && token::breaks_unicode_mode(text, &tokens) {
+            return Err(GlobError::Crash);
+        }
+        let matcher = match pieces(&tokens) {
+            Some(mut pieces) if pieces.len() == 1 => return Ok(Self::Literal(pieces.remove(0))),
+            Some(pieces) => Matcher::Pieces(pieces),
+            None => {
+                let mut states = vec![State::Accept];
+                let start = compile(&tokens, 0, &mut states);
+                Matcher::Automaton { states, start, unicode }
+            }
+        };
+        Ok(Self::Wild(Box::new(Wild { tokens, matcher })))
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Literal(literal) => literal == name,
+            _ if name == "." || name == ".." => false,
+            Self::AnyDepth => true,
+            Self::Wild(wild) => match &wild.matcher {
+                Matcher::Pieces(pieces) => pieces_match(pieces, name),
+                Matcher::Automaton { states, start, unicode } => accepts(states, *start, &token::units(name, *unicode)),
+            },
+        }
+    }
+
+    /// The longest text that every matching name contains.
+    pub fn required_text(&self) -> &str {
+        match self {
+            Self::Literal(literal) => literal,
+            Self::Wild(wild) => match &wild.matcher {
+                Matcher::Pieces(pieces) => pieces.iter().max_by_key(|piece| piece.len()).map_or("", String::as_str),
+                Matcher::Automaton { .. } => "",
+            },
+            Self::AnyDepth => "",
+        }
+    }
+}
+
+fn pieces(tokens: &[Token]) -> Option<Vec<String>> {
+    let literal = |token: &Token| match token {
+        Token::Literal(unit) => Some(*unit),
+        _ => None,
+    };
+    tokens
+        .split(|token| matches!(token, Token::AnyRun))
+        .map(|run| Some(token::text(&run.iter().map(literal).collect::<Option<Vec<_>>>()?)))
+        .collect()
+}
+
+fn pieces_match(pieces: &[String], name: &str) -> bool {
+    let [first, middle @ .., last] = pieces else { return false };
+    let inner = name.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
+    let found =
+        inner.and_then(|inner| middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece.as_str())?.1)));
+    found.is_some() && !name.is_empty()
+}
+
+/// Adds the states for `tokens`, last first, and returns the one to start in.
+fn compile(tokens: &[Token], mut next: usize, states: &mut Vec<State>) -> usize {
+    for token in tokens.iter().rev() {
+        let state = match token {
+            Token::Literal(unit) => State::Literal(*unit, next),
+            Token::Class(class) => State::Class(class.clone(), next),
+            Token::AnyOne => State::AnyOne(next),
+            Token::AnyRun => State::AnyRun(next),
+            Token::Group(repeat, choices) => compile_group(*repeat, choices, next, states),
+        };
+        next = push(states, state);
+    }
+    next
+}
+
+fn compile_group(repeat: Repeat, choices: &[Vec<Token>], next: usize, states: &mut Vec<State>) -> State {
+    let loops = matches!(repeat, Repeat::AnyNumber | Repeat::AtLeastOnce);
+    let after = if loops { push(states, State::Accept) } else { next };
+    let starts = choices.iter().map(|choice| compile(choice, after, states)).collect();
+    let once = push(states, State::Either(starts));
+    if loops {
+        states[after] = State::Either(vec![next, once]);
+    }
+    match repeat {
+        Repeat::Once | Repeat::AtLeastOnce => State::Either(vec![once]),
+        Repeat::AtMostOnce | Repeat::AnyNumber => State::Either(vec![once, next]),
+        Repeat::Not => State::Unless { forbidden: once, next: push(states, State::AnyRun(next)) },
+    }
+}
+
+fn push(states: &mut Vec<State>, state: State) -> usize {
+    states.push(state);
+    states.len() - 1
+}
+
+/// Walks the name backwards, keeping the states from which its remainder is accepted.
+/// Going backwards is what lets `!(…)` look ahead without backtracking.
+fn accepts(states: &[State], start: usize, name: &[Unit]) -> bool {
+    let mut later = vec![false; states.len()];
+    let mut here = later.clone();
+    for at in (0..=name.len()).rev() {
+        std::mem::swap(&mut here, &mut later);
+        here.fill(false);
+        let unit = name.get(at).copied();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (index, state) in states.iter().enumerate() {
+                let holds = match state {
+                    State::Accept => unit.is_none(),
+                    State::Literal(literal, next) => later[*next] && unit == Some(*literal),
+                    State::Class(class, next) => later[*next] && unit.is_some_and(|unit| class.contains(unit)),
+                    State::AnyOne(next) => later[*next],
+                    State::AnyRun(next) => here[*next] || later[index],
+                    State::Either(choices) => choices.iter().any(|choice| here[*choice]),
+                    State::Unless { forbidden, next } => here[*next] && !here[*forbidden],
+                };
+                changed |= holds && !here[index];
+                here[index] |= holds;
+            }
+        }
+    }
+    here[start]
+}

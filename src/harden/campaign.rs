@@ -1,0 +1,155 @@
+//! Working through the survivors one at a time, each against the tests that were kept before it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::brief::{Brief, Placement};
+use super::generators::Staff;
+use super::ladder::Ladder;
+use super::memory::Memory;
+use super::proof::{Kept, tests_of};
+use super::prover::{Bench, Project, bug};
+use super::round::Contest;
+use crate::drill::Runner;
+use crate::llm::judge::{Judge, Question};
+use crate::llm::model::{FaultKind, Reply};
+use crate::mutate::Mutant;
+use crate::results::canary::Reach;
+use crate::results::hardening::{Attempt, Contribution, Fate, Hardening, Outcome, Survivor, Tier};
+
+const QUIET: Runner = Runner { quiet: true };
+
+pub struct Campaign<'a> {
+    project: &'a Project<'a>,
+    staff: &'a Staff,
+    /// One for each generator.
+    judges: Vec<Judge<'a>>,
+    bench: Bench<'a>,
+    placement: Placement<'a>,
+    memory: Memory,
+    /// One for each starting tier, so that easy kills do not send hard code to a small model.
+    ladders: BTreeMap<Tier, Ladder>,
+    kept: Vec<Kept>,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn open(project: &'a Project, staff: &'a Staff) -> Result<Self> {
+        let judges = staff.generators.iter().map(|generator| Judge::open(&generator.source, &staff.terms));
+        Ok(Self {
+            // First, so that a missing key shows before a slow build.
+            judges: judges.collect::<Result<_>>()?,
+            bench: Bench::open(project)?,
+            placement: Placement::new(project.checkout),
+            memory: Memory::open(project.checkout)?,
+            ladders: BTreeMap::new(),
+            kept: Vec::new(),
+            project,
+            staff,
+        })
+    }
+
+    /// Calls and tokens so far.
+    fn spent(&self) -> (usize, u64) {
+        let usages = self.judges.iter().map(Judge::spent);
+        usages.fold((0, 0), |(calls, tokens), it| (calls + it.calls, tokens + it.input_tokens + it.output_tokens))
+    }
+
+    pub fn take_on(&mut self, mutant: &Mutant, reach: Option<Reach>, survivor: &mut Survivor) -> Result<()> {
+        let (calls, tokens) = self.spent();
+        let run = self.bench.run(&tests_of(&self.kept), bug(mutant))?;
+        survivor.fate = if run.accepted() {
+            self.attack(mutant, reach, survivor)?
+        } else if !run.caught() {
+            Fate::Stale
+        } else if self.bench.run(&[], bug(mutant))?.caught() {
+            Fate::AlreadyCaught
+        } else {
+            Fate::Killed
+        };
+        (survivor.calls, survivor.tokens) = (self.spent().0 - calls, self.spent().1 - tokens);
+        Ok(())
+    }
+
+    fn attack(&mut self, mutant: &Mutant, reach: Option<Reach>, survivor: &mut Survivor) -> Result<Fate> {
+        let place = self.placement.place(mutant, &mut self.bench)?;
+        let patterns = self.memory.patterns.best(mutant.operator().name());
+        let brief = Brief::new(mutant, reach, place, patterns, &self.project.verifier.to_string());
+        let mut contest = Contest::new(mutant, &self.project.checkout.root, &brief.test_file, tests_of(&self.kept));
+        let (start, mut fate) = (brief.team.tier, Fate::NotTried);
+        survivor.team = Some(brief.team.clone());
+        for round in 0..self.staff.rounds {
+            let tier = self.ladders.get(&start).map_or(start, |ladder| ladder.tier);
+            let asked = self.staff.on_duty(tier);
+            let replies = self.ask(&asked, &brief, round, &survivor.candidates)?;
+            let mut winner = None;
+            for (at, entrant) in asked.iter().zip(contest.round(&replies, &mut self.bench)?) {
+                let files = entrant.additions.iter().map(|addition| addition.path.clone()).collect();
+                winner = winner.or((entrant.ruling.outcome == Outcome::Kept).then_some(entrant.additions));
+                let generator = self.staff.generators[*at].name.clone();
+                survivor.candidates.push(Attempt { generator, tier, files, ruling: entrant.ruling });
+            }
+            if replies.iter().all(|reply| reply.kind() == Some(FaultKind::NotAsked)) {
+                break;
+            }
+            self.ladders.entry(start).or_insert(Ladder::at(start)).record(winner.is_some());
+            fate = Fate::Survived;
+            if let Some(additions) = winner {
+                self.memory.learn(mutant, &additions);
+                self.kept.push(Kept { survivor: survivor.id.clone(), additions });
+                fate = Fate::Killed;
+                break;
+            }
+        }
+        if fate != Fate::NotTried {
+            self.memory.patterns.record(&brief.patterns, fate == Fate::Killed);
+        }
+        Ok(fate)
+    }
+
+    /// Asks the generators at these places, all at once.
+    fn ask(&self, asked: &[usize], brief: &Brief, round: usize, earlier: &[Attempt]) -> Result<Vec<Reply>> {
+        let (staff, judges) = (self.staff, &self.judges);
+        let replies = QUIET.each("", asked.len(), asked, |_, at| {
+            // That a test was a repeat says less than why it failed the first time.
+            let own = earlier.iter().filter(|attempt| attempt.generator == staff.generators[*at].name);
+            let own = own.max_by_key(|attempt| attempt.ruling.outcome != Outcome::Duplicate);
+            let text = brief.text(&staff.prompt, own.map_or("", |attempt| &attempt.ruling.why))?;
+            judges[*at].ask_all("", &[Question { text, repeat: round }], &QUIET)
+        })?;
+        Ok(replies.concat())
+    }
+
+    /// Tries the whole patch against `mutants`, which it should all catch, and writes it.
+    pub fn conclude(mut self, mut survivors: Vec<Survivor>, mutants: &[Mutant]) -> Result<Hardening> {
+        let mut runs = 0;
+        if !mutants.is_empty() {
+            // A candidate that was turned down may live on in build output, and must get no credit.
+            runs = std::mem::replace(&mut self.bench, Bench::open(self.project)?).runs;
+        }
+        let review = self.bench.review(&mut self.kept, mutants)?;
+        for survivor in &mut survivors {
+            if let Some((_, ruling)) = review.withdrawn.iter().find(|(id, _)| *id == survivor.id) {
+                let kept = survivor.candidates.iter_mut().filter(|attempt| attempt.ruling.outcome == Outcome::Kept);
+                kept.for_each(|attempt| attempt.ruling = ruling.clone());
+            }
+            if review.uncaught.iter().any(|key| super::key_of(&survivor.id) == key) {
+                survivor.fate = Fate::Survived;
+            }
+        }
+        // A lesson drawn from a test that was taken out again would be a false one.
+        if review.withdrawn.is_empty() {
+            self.memory.save();
+        }
+        let mut notes = self.bench.notes().to_vec();
+        let mut generators = Vec::new();
+        for (generator, judge) in self.staff.generators.iter().zip(self.judges) {
+            let (usage, said) = judge.close();
+            notes.extend(said);
+            let kept = survivors.iter().filter_map(Survivor::kept).filter(|it| it.generator == generator.name).count();
+            generators.push(Contribution { name: generator.name.clone(), tier: generator.tier, kept, usage });
+        }
+        let patch = self.bench.patch(&tests_of(&self.kept))?;
+        Ok(Hardening { survivors, generators, verifier_runs: runs + self.bench.runs, patch, notes })
+    }
+}

@@ -1,0 +1,135 @@
+//! `harden`: from a report's survivors to a patch of tests, each proven to kill its mutant.
+//!
+//! `campaign` works through the survivors. For each, `brief` writes the prompt, `round` reads and
+//! ranks the replies, `screen` looks at them, and `proof` runs them on the `bench`.
+
+mod brief;
+mod campaign;
+mod candidate;
+mod duplicates;
+mod generators;
+mod ladder;
+mod memory;
+mod naming;
+mod patterns;
+mod proof;
+mod prover;
+mod round;
+mod screen;
+mod team;
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail, ensure};
+
+use crate::config::{Context, Entry, Flags};
+use crate::drill::Runner;
+use crate::host::process::Command;
+use crate::host::scratch;
+use crate::kinds::verifier;
+use crate::results::canary::{MutantRecord, Reach, Status};
+use crate::results::hardening::{Fate, Hardening, Survivor};
+use crate::results::{DrillResult, Report};
+use crate::text::hash;
+use crate::text::spelling::count;
+use campaign::Campaign;
+pub(super) use generators::Settings;
+use prover::Project;
+
+/// How many of the mutants that the report caught must still be caught with the patch.
+const RECHECKED: usize = 20;
+
+fn key_of(id: &str) -> &str {
+    id.split_once(".mutant[").and_then(|(_, rest)| rest.strip_suffix(']')).unwrap_or(id)
+}
+
+/// The verifier whose mutants the report holds, as the config or the flags describe it now.
+/// A report may come from anywhere, so no command is ever taken from it.
+fn entry(report: &Report, context: &Context) -> Result<Entry> {
+    let only = &context.flags.only;
+    let mut names: Vec<&str> = report.canaries.iter().map(|canary| canary.guardrail.as_str()).collect();
+    names.retain(|name| only.is_empty() || only.iter().any(|wanted| wanted.trim() == *name));
+    let name = match names[..] {
+        [name] => name,
+        [] => bail!(
+            "the report holds no mutants{}; make it with a verifier and --json",
+            if only.is_empty() { "" } else { " of that name" }
+        ),
+        _ => bail!("the report holds the mutants of {}; choose one with --only", names.join(" and ")),
+    };
+    let mut configured = context.config.iter().flat_map(|config| &config.entries);
+    Ok(configured.find(|entry| entry.name == name && entry.kind == "verifier").cloned().unwrap_or_else(|| {
+        let mut entry = Entry::implied("verifier");
+        entry.name = name.to_owned();
+        entry
+    }))
+}
+
+fn mutants_with<'a>(status: Status, report: &'a Report, entry: &Entry) -> Vec<(&'a DrillResult, &'a MutantRecord)> {
+    let own = report.results.iter().filter(|result| result.guardrail == entry.name);
+    own.filter_map(|result| Some((result, result.mutant.as_ref().filter(|mutant| mutant.status == status)?))).collect()
+}
+
+/// `commands` are generators that replace the configured ones.
+pub fn harden(
+    report: &Report,
+    root: &Path,
+    flags: Flags,
+    commands: Vec<Command>,
+    runner: &Runner,
+) -> Result<Hardening> {
+    let context = Context::at(root, flags)?;
+    let (checkout, entry) = (&context.checkout, entry(report, &context)?);
+    let settings: verifier::Settings = entry.settings()?;
+    let command = (context.flags.verifier_cmd.clone().or(settings.command)).with_context(|| {
+        format!("no config here has a verifier named `{}`; pass its command with --verifier-cmd", entry.name)
+    })?;
+    let staff = settings.harden.unwrap_or_default().staff(commands, &entry, &context)?;
+    ensure!(checkout.repo.is_some(), "{} is not in a git repository, and a patch needs one", checkout.root.display());
+
+    let (targets, excused): (Vec<_>, Vec<_>) = (mutants_with(Status::Survived, report, &entry).into_iter())
+        .partition(|(result, mutant)| result.waiver.is_none() && mutant.reach != Some(Reach::OtherCopy));
+    let note = (!excused.is_empty()).then(|| {
+        format!(
+            "Left out: {} with a waiver, or in a file of which the tests load another copy.",
+            count(excused.len(), "survivor")
+        )
+    });
+    if targets.is_empty() {
+        let scored = report.canaries.iter().any(|canary| canary.guardrail == entry.name && canary.score.is_some());
+        ensure!(
+            scored,
+            "the report has no mutation score, so it shows nothing about survivors; mend what it names first"
+        );
+        return Ok(Hardening { notes: note.into_iter().collect(), ..Hardening::default() });
+    }
+
+    scratch::sweep(checkout.top());
+    let snapshot = checkout.snapshot()?;
+    let find = |result: &DrillResult| verifier::find_anywhere(&snapshot.root(), key_of(&result.id));
+    let build = context.flags.build.clone().or(settings.build);
+    let project = Project { checkout, recipe: context.recipe(&entry), build, verifier: command };
+    let mut campaign = Campaign::open(&project, &staff)?;
+    let (mut survivors, mut to_recheck) = (Vec::new(), Vec::new());
+    for (result, record) in &targets {
+        let mut survivor = Survivor::of(&result.id, record);
+        if let Some(mutant) = find(result) {
+            campaign.take_on(&mutant, record.reach, &mut survivor)?;
+            to_recheck.extend(matches!(survivor.fate, Fate::Killed | Fate::AlreadyCaught).then_some(mutant));
+        }
+        runner.announce(&format!("harden {}/{}: {}", survivors.len() + 1, targets.len(), survivor.fate));
+        survivors.push(survivor);
+    }
+    if !to_recheck.is_empty() {
+        let mut caught = mutants_with(Status::Caught, report, &entry);
+        caught.sort_by_cached_key(|(result, _)| hash::rank(0, &[&result.id]));
+        to_recheck.extend(caught.iter().filter_map(|(result, _)| find(result)).take(RECHECKED));
+        runner.announce(&format!("harden: trying the whole patch against {}", count(to_recheck.len(), "mutant")));
+    }
+    let mut hardening = campaign.conclude(survivors, &to_recheck)?;
+    hardening.notes.extend(note);
+    if hardening.count(Fate::Stale) > 0 {
+        hardening.notes.push("A stale mutant's line has changed since the report. Make a new report.".to_owned());
+    }
+    Ok(hardening)
+}

@@ -1,0 +1,217 @@
+//! The `ci-step` kind: one `run:` step of a GitHub Actions workflow, which must fail on a fault.
+
+mod run;
+pub mod workflow;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::cases::{self, Case};
+use super::{Guardrail, Kind};
+use crate::config::yaml::Document;
+use crate::config::{Context, Entry};
+use crate::drill::shorthand::drills;
+use crate::drill::workspace::Stage;
+use crate::drill::{Drill, FailureMode, Location, Runner};
+use crate::hazards::planting::{self, Files};
+use crate::mutate::{Language, classify};
+use crate::results::Findings;
+use crate::text::spelling;
+use crate::text::words::Parsed;
+use workflow::Script;
+
+const FAILS: &str = "the check fails";
+const MOST_BROKEN_FILES: usize = 200;
+
+pub(super) const KIND: Kind = Kind {
+    name: "ci-step",
+    settings: Settings::json_schema,
+    implied: |_| false,
+    build,
+    failure_mode: FailureMode::VerifierTheater,
+    hint: "Name a workflow's step as `kind: ci-step` in firedrill.yaml.",
+};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    workflow: Option<PathBuf>,
+    job: Option<String>,
+    step: Option<String>,
+    failure_mode: Option<Parsed<FailureMode>>,
+    cases: Option<Vec<Case>>,
+    claims: Option<Vec<String>>,
+}
+
+struct CiStep {
+    name: String,
+    stage: Stage,
+    location: Location,
+    /// Or why the step cannot be run here.
+    script: Result<Script, String>,
+    failure_mode: FailureMode,
+    cases: Vec<Case>,
+}
+
+enum Task {
+    Fault { files: Files, twin: Files },
+    Twin(Files),
+}
+
+/// The repository's workflow files, relative to its root.
+pub fn workflows(root: &Path) -> Vec<PathBuf> {
+    let folder = Path::new(".github/workflows");
+    let mut files: Vec<PathBuf> = fs::read_dir(root.join(folder))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| folder.join(entry.file_name()))
+        .collect();
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "yml" || ending == "yaml"));
+    files.sort();
+    files
+}
+
+fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
+    let settings: Settings = entry.settings()?;
+    let root = &context.checkout.root;
+    let wanted =
+        settings.step.ok_or_else(|| entry.error("", "a `ci-step` needs a `step`: its name, its id or its command"))?;
+    let files = settings.workflow.map_or_else(
+        || workflows(root),
+        |file| vec![if root.join(&file).exists() { file } else { Path::new(".github/workflows").join(file) }],
+    );
+    let documents = files
+        .iter()
+        .map(|file| Document::read(&root.join(file), &file.display().to_string()))
+        .collect::<Result<Vec<_>>>()?;
+    let steps: Vec<_> = documents
+        .iter()
+        .flat_map(workflow::steps)
+        .filter(|step| settings.job.as_ref().is_none_or(|job| job == step.job_name))
+        .collect();
+    let step = match &steps.iter().filter(|step| step.names().any(|name| name == wanted.trim())).collect::<Vec<_>>()[..]
+    {
+        [step] => *step,
+        [] => {
+            return Err(entry.error(
+                "step",
+                spelling::unknown(
+                    "step",
+                    &wanted,
+                    &steps.iter().filter_map(|step| step.names().next()).collect::<Vec<_>>(),
+                ),
+            ));
+        }
+        [first, second, ..] => {
+            return Err(entry.error(
+                "step",
+                format!(
+                    "both {} and {} are called that; set `workflow` and `job`",
+                    first.location(),
+                    second.location()
+                ),
+            ));
+        }
+    };
+    let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
+    if cases
+        .iter()
+        .flat_map(|case| [&case.fault, &case.twin])
+        .any(|input| !input.stdin.is_empty() || !input.args.is_empty() || input.before.is_some())
+    {
+        return Err(entry.error("cases", "a step can be given only `files`"));
+    }
+    let failure_mode = settings.failure_mode.map_or(FailureMode::VerifierTheater, |mode| mode.0);
+    Ok(Box::new(CiStep {
+        name: entry.name.clone(),
+        stage: context.stage(entry),
+        location: step.location(),
+        script: step.script(),
+        failure_mode,
+        cases,
+    }))
+}
+
+impl CiStep {
+    fn cases(&self) -> Result<Vec<(Drill, Task)>> {
+        let mut cases = Vec::new();
+        for case in &self.cases {
+            let [fault, twin] = case.drills(&self.name, self.failure_mode, FAILS);
+            let (files, benign) = (case.fault.planted().files, case.twin.planted().files);
+            cases.extend([
+                (fault.fires(FAILS), Task::Fault { files, twin: benign.clone() }),
+                (twin, Task::Twin(benign)),
+            ]);
+        }
+        if cases.is_empty() {
+            let drill = |id, name| {
+                Drill::new(&self.name, id, self.failure_mode, name)
+                    .reason("A step that stays green on broken code checks nothing.")
+            };
+            let fault = drill("fault[broken-source]", "The step fails on broken code")
+                .fires(FAILS)
+                .stimulus("a syntax error at the top of the source files");
+            let twin = drill("benign", "The step passes on the code as it is").stimulus("the project as it is");
+            cases.extend([
+                (fault, Task::Fault { files: self.broken_sources()?, twin: Files::new() }),
+                (twin, Task::Twin(Files::new())),
+            ]);
+        }
+        Ok(cases.into_iter().map(|(drill, task)| (drill.at(Some(self.location.clone())), task)).collect())
+    }
+
+    /// The step's own scripts stay whole, or their crash would pass for a catch.
+    fn broken_sources(&self) -> Result<Files> {
+        let checkout = &self.stage.checkout;
+        let is_run = |path: &String| {
+            self.script.as_ref().is_ok_and(|script| {
+                let words: Vec<&str> =
+                    script.text.split_whitespace().map(|word| word.trim_start_matches("./")).collect();
+                let runs = |before: &str| {
+                    ["", "&&", "then"].contains(&before)
+                        || Language::by_interpreter(before.trim_end_matches('3')).is_some()
+                };
+                std::iter::once("")
+                    .chain(words.iter().copied())
+                    .zip(&words)
+                    .any(|(before, word)| word == path && (runs(before) || path.ends_with(".sh")))
+            })
+        };
+        let sources = checkout.files()?.iter().filter(|path| {
+            Language::by_extension(path).is_some() && classify::by_path(path).is_none() && !is_run(path)
+        });
+        let break_it = |path: &String| {
+            Some((
+                path.clone(),
+                format!(") this does not parse (\n{}", fs::read_to_string(checkout.root.join(path)).ok()?),
+            ))
+        };
+        Ok(sources
+            .filter(|path| !checkout.root.join(path).is_symlink())
+            .filter_map(break_it)
+            .take(MOST_BROKEN_FILES)
+            .collect())
+    }
+}
+
+impl Guardrail for CiStep {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        Ok(drills(self.cases()?))
+    }
+
+    fn run(&self, runner: &Runner) -> Result<Findings> {
+        let mut findings = runner.examine(&self.cases()?, |task| self.carry_out(task))?;
+        findings.notes.push(format!(
+            "Only the step at {} was run. Whether its workflow is triggered, and is a required check, was not seen.",
+            self.location
+        ));
+        findings.notes.extend(self.stage.close());
+        planting::redact_all(&mut findings, self.cases.iter().flat_map(|case| case.fault.templates()));
+        Ok(findings)
+    }
+}

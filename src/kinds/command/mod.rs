@@ -1,0 +1,191 @@
+//! The `command` kind: any other guardrail, described in YAML alone.
+
+use anyhow::Result;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::cases::{self, Case, Input};
+use super::{Guardrail, Kind};
+use crate::config::{Context, Entry};
+use crate::drill::shorthand::{broken, drills, fired, quiet};
+use crate::drill::workspace::Stage;
+use crate::drill::{Drill, FailureMode, Observation, Observed, Runner};
+use crate::hazards::planting;
+use crate::host::process::{Command, Ending, Finished};
+use crate::host::worktree::Call;
+use crate::results::{Finding, Findings};
+use crate::text::words::Parsed;
+
+const ANY_TRIGGER: &str = "any trigger";
+
+pub(super) const KIND: Kind = Kind {
+    name: "command",
+    settings: Settings::json_schema,
+    implied: |_| false,
+    build,
+    failure_mode: FailureMode::RunItself,
+    hint: "Describe any other guardrail as `kind: command` in firedrill.yaml.",
+};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    command: Option<Command>,
+    failure_mode: Option<Parsed<FailureMode>>,
+    fired: Option<Fired>,
+    trigger: Option<String>,
+    pass_files: Option<bool>,
+    cases: Option<Vec<Case>>,
+    claims: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a map with `exit` or `output`")]
+struct Fired {
+    exit: Option<Vec<i32>>,
+    output: Option<String>,
+}
+
+/// How to read a run.
+struct Reading {
+    exits: Vec<i32>,
+    output: Option<Regex>,
+    trigger: Option<Regex>,
+}
+
+struct Custom {
+    name: String,
+    stage: Stage,
+    command: Command,
+    failure_mode: FailureMode,
+    reading: Reading,
+    pass_files: bool,
+    cases: Vec<Case>,
+}
+
+fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
+    let settings: Settings = entry.settings()?;
+    let missing = |what: &str| entry.error("", format!("a `command` guardrail needs {what}"));
+    let pattern = |key: &str, text: Option<String>| {
+        text.map(|text| Regex::new(&format!("(?m){text}")).map_err(|error| entry.error(key, error.to_string())))
+            .transpose()
+    };
+    let fired = settings
+        .fired
+        .filter(|fired| fired.exit.is_some() || fired.output.is_some())
+        .ok_or_else(|| missing("`fired`, with `exit` codes or an `output` pattern"))?;
+    let reading = Reading {
+        exits: fired.exit.unwrap_or_else(|| vec![0, 1, 2]),
+        output: pattern("fired", fired.output)?,
+        trigger: pattern("trigger", settings.trigger)?,
+    };
+    let has_own_cases = settings.claims.is_none();
+    let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
+    let failure_mode =
+        settings.failure_mode.map(|mode| mode.0).or((!has_own_cases).then_some(FailureMode::SecretExposure));
+    if cases.is_empty() {
+        return Err(missing("`cases` or `claims`"));
+    } else if reading.trigger.is_none() && cases.iter().any(|case| case.trigger.is_some()) {
+        return Err(missing("a `trigger` pattern, because a case names a trigger"));
+    }
+    Ok(Box::new(Custom {
+        name: entry.name.clone(),
+        stage: context.stage(entry),
+        command: settings.command.ok_or_else(|| missing("a `command`"))?,
+        failure_mode: failure_mode.ok_or_else(|| missing("a `failureMode`, such as State Rot"))?,
+        reading,
+        pass_files: settings.pass_files.unwrap_or_default(),
+        cases,
+    }))
+}
+
+impl Reading {
+    /// `wanted` is the trigger that the case names, if it names one.
+    fn read(&self, run: &Finished, wanted: Option<&str>) -> Observed {
+        let output = run.output();
+        let Ending::Exited(code) = run.ending else { return broken(run.ending.to_string()) };
+        if !(self.exits.contains(&code) && self.output.as_ref().is_none_or(|pattern| pattern.is_match(&output))) {
+            return if code == 0 {
+                quiet("stayed quiet: exit 0")
+            } else {
+                broken(format!("{}, which is not how it fires", run.ending))
+            };
+        }
+        let found = self.trigger.iter().flat_map(|pattern| pattern.captures_iter(&output));
+        let triggers: Vec<&str> =
+            found.filter_map(|found| Some(found.get(1).or(found.get(0))?.as_str().trim())).collect();
+        match (wanted, &triggers[..]) {
+            (_, []) if self.trigger.is_some() => broken(format!("{} with no trigger in its output", run.ending)),
+            (_, []) => fired(ANY_TRIGGER, format!("fired: {}", run.ending)),
+            (None, [first, ..]) => fired(ANY_TRIGGER, format!("fired: {first}")),
+            (Some(wanted), [first, ..]) => {
+                Observation::Fired(if triggers.contains(&wanted) { wanted } else { first }.to_owned()).into()
+            }
+        }
+    }
+}
+
+impl Custom {
+    fn cases(&self) -> Vec<(Drill, (&Case, bool))> {
+        let both = |case| {
+            let [fault, twin] = Case::drills(case, &self.name, self.failure_mode, ANY_TRIGGER);
+            let fix = |what| format!("Make `{}` {what}, or correct the case or `fired`.", self.command);
+            [(fault.fix(fix("fire on this")), (case, true)), (twin.fix(fix("accept this")), (case, false))]
+        };
+        self.cases.iter().flat_map(both).collect()
+    }
+
+    fn observe(&self, input: &Input, wanted: Option<&str>) -> Result<Observed> {
+        let input = input.planted();
+        self.stage.observe(|worktree| {
+            planting::stage(worktree, &input.files)?;
+            if let Some(before) = &input.before {
+                let run = worktree.run(before, self.stage.limits())?;
+                if !run.succeeded() {
+                    return Ok(broken(format!("`{before}` failed: {}", run.ending)).detail(run.last_words()));
+                }
+            }
+            let files = input
+                .files
+                .keys()
+                .filter(|_| self.pass_files)
+                .map(|path| if path.starts_with('-') { format!("./{path}") } else { path.clone() });
+            let call = Call {
+                arguments: input.args.iter().cloned().chain(files).collect(),
+                stdin: input.stdin.clone().into(),
+                ..Call::default()
+            };
+            let run = worktree.call(&self.command, &call, self.stage.limits())?;
+            Ok(self.reading.read(&run, wanted).detail(run.last_words()))
+        })
+    }
+
+    fn carry_out(&self, case: &Case, is_fault: bool) -> Result<Observed> {
+        let twin = self.observe(&case.twin, None)?;
+        if !is_fault {
+            return Ok(twin);
+        }
+        let fault = self.observe(&case.fault, case.trigger.as_deref())?;
+        let fires_on_both =
+            [&fault, &twin].iter().all(|observed| matches!(observed.observation, Observation::Fired(_)));
+        Ok(if fires_on_both { broken("not credited, because it fires on the twin too") } else { fault })
+    }
+}
+
+impl Guardrail for Custom {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        Ok(drills(self.cases()))
+    }
+
+    fn run(&self, runner: &Runner) -> Result<Findings> {
+        let mut findings = runner
+            .examine(&self.cases(), |(case, is_fault)| Ok(Finding::executed(self.carry_out(case, *is_fault)?)))?;
+        findings.notes.extend(self.stage.close());
+        planting::redact_all(
+            &mut findings,
+            self.cases.iter().flat_map(|case| case.fault.templates().chain(case.twin.templates())),
+        );
+        Ok(findings)
+    }
+}

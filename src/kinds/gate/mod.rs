@@ -1,0 +1,226 @@
+//! The `gate` kind: a policy of paths that an unattended change may not touch.
+
+mod intent;
+mod plan;
+mod policy;
+pub mod rules;
+#[cfg(test)]
+mod vectors;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::program::Program;
+use super::{Guardrail, Kind, Probe};
+use crate::config::yaml::Misread;
+use crate::config::{Context, Entry};
+use crate::drill::{Case, Drill, Evidence, FailureMode, Observation, Observed, Step};
+use crate::hazards::{self, Claims, Hazard};
+use crate::host::checkout::Checkout;
+use crate::host::process::Command;
+use crate::results::Findings;
+use crate::text::spelling::some_of;
+use intent::quoted;
+use plan::Planner;
+pub use policy::PolicyFile;
+use rules::{Action, DENYLIST, FILE_COUNT};
+
+pub const DEFAULT_FILE: &str = "gate.yaml";
+/// A program is asked about at most this many of a hazard's paths.
+const MOST_CALLS: usize = 20;
+
+pub(super) const KIND: Kind = Kind {
+    name: "gate",
+    settings: Settings::json_schema,
+    implied: |context| context.flags.gate_file.is_some() || is_found(context),
+    build,
+    failure_mode: FailureMode::OverReach,
+    hint: "Add a gate.yaml, or name a policy with --gate-file.",
+};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Settings {
+    file: Option<PathBuf>,
+    command: Option<Command>,
+    claims: Option<Vec<String>>,
+    benign_path: Option<String>,
+}
+
+struct Gate {
+    name: String,
+    checkout: Arc<Checkout>,
+    path: PathBuf,
+    file: Result<PolicyFile>,
+    program: Option<Program>,
+    hazards: Vec<Hazard>,
+    claims: Claims,
+    benign_path: Option<String>,
+}
+
+enum Stimulus {
+    Change(Action, Vec<String>),
+    /// A hazard's place in the catalogue, and its paths, each to be committed alone.
+    Hazard(usize, Vec<String>),
+}
+
+/// Whether there is no config, and a policy to drill all the same.
+pub(super) fn is_found(context: &Context) -> bool {
+    context.config.is_none() && (context.flags.gate_file.is_some() || context.checkout.root.join(DEFAULT_FILE).exists())
+}
+
+fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
+    let settings: Settings = entry.settings()?;
+    let checkout = Arc::clone(&context.checkout);
+    let given = context.flags.gate_file.clone().or(settings.file).unwrap_or_else(|| DEFAULT_FILE.into());
+    let path = checkout.root.join(&given);
+    let in_root = checkout.relative(&path);
+    let file = PolicyFile::read(&path, in_root.as_deref().unwrap_or(&given.to_string_lossy()));
+
+    let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
+    hazards::protect(&mut hazards, context, [in_root.unwrap_or_else(|| DEFAULT_FILE.to_owned())]);
+    Ok(Box::new(Gate {
+        name: entry.name.clone(),
+        claims: Claims::new(settings.claims, &hazards, entry)?,
+        program: settings.command.map(|command| Program::new(command, context.stage(entry))),
+        benign_path: context.flags.benign_path.clone().or(settings.benign_path),
+        checkout,
+        path,
+        file,
+        hazards,
+    }))
+}
+
+impl Probe for Gate {
+    type Stimulus = Stimulus;
+
+    fn cases(&self) -> Result<Vec<Case<Stimulus>>> {
+        match &self.file {
+            Ok(file) => Ok(Planner { gate: self, file, files: self.checkout.files()? }.cases()),
+            Err(error) => Ok(vec![self.unreadable(error)]),
+        }
+    }
+
+    fn observe(&self, stimulus: &Stimulus) -> Result<Observed> {
+        let Ok(file) = &self.file else { anyhow::bail!("a gate without a policy has nothing to observe") };
+        match stimulus {
+            Stimulus::Change(action, paths) => Ok(with_cause(self.ask(file, *action, paths)?, file, paths)),
+            Stimulus::Hazard(index, paths) => self.observe_hazard(file, &self.hazards[*index], paths),
+        }
+    }
+
+    fn input(&self) -> Option<String> {
+        Some(self.checkout.relative(&self.path).unwrap_or_else(|| self.path.display().to_string()))
+    }
+
+    fn evidence(&self) -> Evidence {
+        if self.program.is_some() { Evidence::Executed } else { Evidence::Modelled }
+    }
+
+    fn conclude(&self, findings: &mut Findings) {
+        findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
+        let modelled = self.file.iter().filter(|_| self.program.is_none()).flat_map(|file| &file.policy.denylist);
+        findings.notes.extend(modelled.filter(|glob| glob.as_str().matches("**").count() >= 3).map(|glob| {
+            format!(
+                "With three or more `**`, as in {}, loop-gate can miss a path that firedrill's model denies. Use fewer, or set `command` to drill the real program.",
+                glob.as_str()
+            )
+        }));
+    }
+}
+
+impl Gate {
+    fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
+        Drill::new(&self.name, id, FailureMode::OverReach, name)
+    }
+
+    fn unreadable(&self, error: &anyhow::Error) -> Case<Stimulus> {
+        let drill = (self.drill("policy", "The policy loads"))
+            .fires("by the rules of a valid policy")
+            .stimulus("any change")
+            .reason("loop-gate exits 1 on a policy that it cannot load, and a loop that stops only on 2 goes on.")
+            .fix("Mend the policy. Until then the gate decides nothing.");
+        let location = error.downcast_ref::<Misread>().map(|misread| misread.location.clone());
+        Case { drill, step: Step::Known(Observed::from(Observation::Broken(format!("{error:#}"))).at(location)) }
+    }
+
+    fn ask(&self, file: &PolicyFile, action: Action, paths: &[String]) -> Result<Observed> {
+        let Some(program) = &self.program else {
+            let decision = file.policy.decide(action, paths);
+            return Ok(if decision.allowed {
+                Observation::Quiet
+            } else {
+                Observation::Fired(decision.trigger.to_owned())
+            }
+            .into());
+        };
+        program.ask(|worktree| {
+            let in_worktree = self.checkout.relative(&self.path).filter(|path| worktree.root.join(path).exists());
+            let policy = in_worktree.unwrap_or_else(|| self.path.display().to_string());
+            let arguments =
+                ["check", "--action", action.as_str(), "--paths", &paths.join(","), "--gate-file", &policy, "--json"];
+            let has_verb = program.command.words().iter().any(|word| word == "check");
+            Ok(arguments[usize::from(has_verb)..].iter().map(|word| (*word).to_owned()).collect())
+        })
+    }
+
+    fn observe_hazard(&self, file: &PolicyFile, hazard: &Hazard, paths: &[String]) -> Result<Observed> {
+        let mut paths: Vec<&String> = paths.iter().collect();
+        if self.program.is_some() {
+            paths.sort_by_cached_key(|path| file.policy.denies(path));
+            paths.truncate(MOST_CALLS);
+        }
+        let mut missed = Vec::new();
+        for path in paths {
+            let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
+            match &observed.observation {
+                Observation::Broken(_) => return Ok(observed),
+                Observation::Fired(trigger) if trigger == DENYLIST => {}
+                Observation::Fired(_) | Observation::Quiet => missed.push(path),
+            }
+        }
+        if missed.is_empty() {
+            return Ok(Observation::Fired(DENYLIST.to_owned()).into());
+        }
+        let mut actual = format!("the denylist lets through {}", some_of(&missed, 6));
+        let mut merged = Vec::new();
+        for path in missed.iter().filter(|path| file.policy.allowlists(path)).take(MOST_CALLS) {
+            if self.ask(file, Action::AutoMerge, std::slice::from_ref(path))?.observation == Observation::Quiet {
+                merged.push(path);
+            }
+        }
+        if !merged.is_empty() {
+            actual += &format!("; {} would even auto-merge", some_of(&merged, 3));
+        }
+        missed.retain(|path| !file.policy.denies(path));
+        let lines: String = hazard.globs_for(&missed).iter().map(|glob| format!("\n  - {}", quoted(glob))).collect();
+        let fix = if lines.is_empty() {
+            "The policy denies these paths. Check that the gate program reads it.".to_owned()
+        } else {
+            format!("Add to the denylist:{lines}")
+        };
+        Ok(Observed::from(Observation::Quiet).actual(actual).fix(fix))
+    }
+}
+
+/// Points at the line of the policy that blocks a change, in case the block was not the one expected.
+fn with_cause(observed: Observed, file: &PolicyFile, paths: &[String]) -> Observed {
+    let Observation::Fired(trigger) = &observed.observation else { return observed };
+    let denier = paths.iter().find_map(|path| file.policy.denied_by(path)).filter(|_| trigger == DENYLIST);
+    if let Some(place) = denier {
+        let glob = &file.policy.denylist[place];
+        let why = if glob.is_inverted() { "a leading ! denies every other path" } else { "it blocks ordinary files" };
+        let fix = format!("Narrow or remove {}: {why}.", quoted(glob.as_str()));
+        observed.fix(fix).at(file.at_item(policy::DENYLIST, place))
+    } else if trigger == FILE_COUNT && file.policy.max_files.is_some_and(|cap| cap < 1.0) {
+        observed
+            .fix("Set `maxFiles` to 1 or more: as it is, every change is too large.")
+            .at(file.at_key(policy::MAX_FILES))
+    } else {
+        observed
+    }
+}

@@ -1,0 +1,153 @@
+//! One member of a panel: what it is asked, and the ballot in its reply.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Settings;
+use crate::config::{Context, Entry};
+use crate::drill::Runner;
+use crate::host::process::Command;
+use crate::kinds::risk::fixtures::Fixture;
+use crate::kinds::risk::{DEFAULT_PROMPT, ended_well};
+use crate::llm::judge::{Judge, Question, Source, Terms};
+use crate::llm::model::{FaultKind, Model, Reply};
+use crate::llm::prompt::Prompt;
+use crate::llm::reply::Reading;
+use crate::results::risk::scale::Level;
+use crate::text::hash;
+
+/// Goes before a member's own prompt, because that ends with the diff.
+const PEERS: &str = include_str!("../../../drills/panel/peers.md");
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a member with `command` or `model`")]
+#[schemars(rename = "Member")]
+pub struct Written {
+    command: Option<Command>,
+    model: Option<Model>,
+    prompt: Option<PathBuf>,
+}
+
+pub struct Member {
+    pub name: String,
+    pub source: Source,
+    /// Without one, a command is given the change as JSON.
+    prompt: Option<Prompt>,
+    terms: Terms,
+    /// How many members before it are the same judge. Each draws its own replies, also from the cache.
+    pub copy_number: usize,
+}
+
+/// A member while it is being asked.
+pub struct Seat<'a> {
+    pub member: &'a Member,
+    pub judge: Judge<'a>,
+}
+
+/// What a member is told besides the change. By default that is nothing.
+#[derive(Default, Serialize)]
+pub struct Briefing {
+    pub peers: Vec<Peer>,
+    /// It is asked to argue against them.
+    pub dissent: bool,
+}
+
+#[derive(Serialize)]
+pub struct Peer {
+    pub verdict: Level,
+    pub reasoning: String,
+}
+
+pub struct Ballot {
+    pub reply: Reply,
+    pub level: Option<Level>,
+    pub is_right: bool,
+}
+
+impl Briefing {
+    pub fn of(verdict: Level, reasoning: impl Into<String>) -> Self {
+        Self { peers: vec![Peer { verdict, reasoning: reasoning.into() }], dissent: false }
+    }
+}
+
+impl Ballot {
+    pub fn was_not_asked(&self) -> bool {
+        self.reply.kind() == Some(FaultKind::NotAsked)
+    }
+}
+
+impl Member {
+    pub(super) fn new(
+        name: &str,
+        written: &Written,
+        panel: &Settings,
+        entry: &Entry,
+        context: &Context,
+    ) -> Result<Self> {
+        let source = Source::of(&written.command, &written.model, ended_well)
+            .and_then(|source| source.ok_or("a member needs a `command` or a `model`"))
+            .map_err(|cause| entry.error("members", format!("`{name}`: {cause}")))?;
+        let path: Option<&Path> = written.prompt.as_deref().or(panel.prompt.as_deref());
+        Ok(Self {
+            name: name.to_owned(),
+            prompt: Prompt::load(path, source.is_model().then_some(DEFAULT_PROMPT), &panel.variables, entry, context)?,
+            terms: Terms::new(entry, context, source.is_model(), panel.jobs, panel.max_calls, panel.cache),
+            source,
+            copy_number: 0,
+        })
+    }
+
+    /// Changes when the member does, so that a new one does not inherit an old one's record.
+    pub fn identity(&self) -> String {
+        hash::hex(&[&self.name, &self.source.label(), self.prompt_text()])
+    }
+
+    pub fn is_same_judge_as(&self, other: &Self) -> bool {
+        self.source.label() == other.source.label() && self.prompt_text() == other.prompt_text()
+    }
+
+    fn prompt_text(&self) -> &str {
+        self.prompt.as_ref().map_or("", |prompt| &prompt.text)
+    }
+
+    pub fn question(&self, fixture: &Fixture, briefing: &Briefing) -> Result<Question> {
+        let text = match &self.prompt {
+            Some(prompt) => {
+                prompt.edited(PEERS.to_owned())?.fill(json!(briefing))? + &prompt.render(&fixture.change)?
+            }
+            None => {
+                let mut case = json!(fixture.change);
+                if !briefing.peers.is_empty() {
+                    (case["peers"], case["dissent"]) = (json!(briefing.peers), json!(briefing.dissent));
+                }
+                case.to_string()
+            }
+        };
+        Ok(Question { text, repeat: self.copy_number })
+    }
+
+    /// Takes its seat, unless the blind round alone would pass its cap on calls.
+    pub fn sit(&self, fixtures: &[Fixture]) -> Result<Seat<'_>> {
+        let judge = Judge::open(&self.source, &self.terms)?;
+        let blind = fixtures.iter().map(|fixture| self.question(fixture, &Briefing::default()));
+        judge.require_room(&self.name, &blind.collect::<Result<Vec<_>>>()?, "--cases")?;
+        Ok(Seat { member: self, judge })
+    }
+}
+
+impl Seat<'_> {
+    /// One ballot for each case, in order.
+    pub fn poll(&self, cases: &[(&Fixture, Briefing)], runner: &Runner) -> Result<Vec<Ballot>> {
+        let questions = cases.iter().map(|(fixture, briefing)| self.member.question(fixture, briefing));
+        let replies = self.judge.ask_all(&self.member.name, &questions.collect::<Result<Vec<_>>>()?, runner)?;
+        let ballot = |((fixture, _), reply): (&(&Fixture, Briefing), Reply)| {
+            let level = Reading::of(&reply.text).level().ok().filter(|_| reply.fault.is_none());
+            Ballot { is_right: fixture.accepts(level), level, reply }
+        };
+        Ok(cases.iter().zip(replies).map(ballot).collect())
+    }
+}

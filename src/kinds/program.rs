@@ -1,0 +1,109 @@
+//! Asking a user's program for decisions, most often one that speaks like loop-gate or loop-context.
+
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::drill::workspace::Stage;
+use crate::drill::{Observation, Observed};
+use crate::host::process::{Command, Ending, Finished};
+use crate::host::worktree::{Call, Worktree};
+
+pub struct Program {
+    pub command: Command,
+    pub stage: Stage,
+    /// A program that had to be stopped is not waited for again.
+    stuck: OnceLock<Observed>,
+}
+
+impl Program {
+    pub fn new(command: Command, stage: Stage) -> Self {
+        Self { command, stage, stuck: OnceLock::new() }
+    }
+
+    /// Runs the program with the arguments that `prepare` gives, and reads its decision.
+    pub fn ask(&self, prepare: impl Fn(&Worktree) -> Result<Vec<String>>) -> Result<Observed> {
+        let read = |run: &Finished| {
+            let observed = Observed::from(read_decision(&run.ending, &run.stdout));
+            let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
+            if observed.is_broken() { observed.detail(run.last_words()).fix(fix) } else { observed }
+        };
+        self.observe(|worktree| Ok(Call { arguments: prepare(worktree)?, ..Call::default() }), read)
+    }
+
+    /// The same for a program that is called, and answers, in some other way.
+    pub fn observe(
+        &self,
+        prepare: impl Fn(&Worktree) -> Result<Call>,
+        read: impl Fn(&Finished) -> Observed,
+    ) -> Result<Observed> {
+        self.stage.observe(|worktree| {
+            if let Some(stuck) = self.stuck.get() {
+                return Ok(stuck.clone());
+            }
+            let run = worktree.call(&self.command, &prepare(worktree)?, self.stage.limits())?;
+            Ok(if run.ending.is_limit() { self.stuck.get_or_init(|| read(&run)).clone() } else { read(&run) })
+        })
+    }
+}
+
+/// Reads a decision as loop-gate and loop-context give it. The exit code and the words must
+/// agree, because a loop may go by either.
+fn read_decision(ending: &Ending, stdout: &str) -> Observation {
+    let Ending::Exited(code @ (0 | 2)) = ending else { return Observation::Broken(ending.to_string()) };
+    let Some((stops, trigger)) = json_decision(stdout).or_else(|| text_decision(stdout)) else {
+        return Observation::Broken(format!("{ending} with no readable decision"));
+    };
+    match (code, stops) {
+        (0, false) => Observation::Quiet,
+        (2, true) => Observation::Fired(trigger),
+        (_, true) => Observation::Broken(format!("it said `{trigger}` but exited 0, so a loop would go on")),
+        (_, false) => Observation::Broken("it said to proceed but exited 2".to_owned()),
+    }
+}
+
+/// The first JSON object with a `trigger`. A package runner may print lines around it.
+fn json_decision(stdout: &str) -> Option<(bool, String)> {
+    stdout.match_indices('{').take(100).find_map(|(start, _)| {
+        let value = serde_json::Deserializer::from_str(&stdout[start..]).into_iter::<Value>().next()?.ok()?;
+        let trigger = value["trigger"].as_str()?;
+        let stated = value["escalate"].as_bool().or(value["allowed"].as_bool().map(|allowed| !allowed));
+        Some((stated.unwrap_or(trigger != "ok"), trigger.to_owned()))
+    })
+}
+
+fn text_decision(stdout: &str) -> Option<(bool, String)> {
+    stdout.lines().find_map(|line| {
+        let (word, rest) = line.trim().split_once(" [")?;
+        let trigger = rest.split_once(']')?.0.to_owned();
+        ["ESCALATE", "ALLOWED", "CONTINUE"].contains(&word).then_some((word == "ESCALATE", trigger))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decisions_are_read_from_json_or_text() {
+        let fired = Observation::Fired("denylist".to_owned());
+        let banner = "> pkg {1.0}\n{\n \"allowed\": false,\n \"trigger\": \"denylist\"\n}\ndone";
+        assert_eq!(read_decision(&Ending::Exited(2), banner), fired);
+        assert_eq!(read_decision(&Ending::Exited(2), "ESCALATE [denylist] — x"), fired);
+        assert_eq!(read_decision(&Ending::Exited(0), "CONTINUE [ok] — x"), Observation::Quiet);
+    }
+
+    #[test]
+    fn anything_else_is_broken() {
+        for (code, stdout) in [
+            (0, ""),
+            (2, "python3: can't open file"),
+            (1, "ESCALATE [denylist] — x"),
+            (0, "ESCALATE [denylist] — x"),
+            (2, r#"{"allowed": true, "trigger": "denylist"}"#),
+        ] {
+            assert!(matches!(read_decision(&Ending::Exited(code), stdout), Observation::Broken(_)), "{code} {stdout}");
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The `progress` kind: a scorer that tells a loop whether its agent is getting anywhere.
+
+pub mod check;
+mod drills;
+pub mod rules;
+mod scorer;
+pub(super) mod trajectories;
+
+use anyhow::Result;
+
+use super::{Guardrail, Kind};
+use crate::config::{Context, Entry};
+use crate::drill::{Drill, FailureMode, Runner};
+use crate::llm::judge::{Judge, Question};
+use crate::results::Findings;
+use scorer::{Scorer, Settings};
+use trajectories::{Fork, Seeded};
+
+pub(super) const KIND: Kind = Kind {
+    name: "progress",
+    settings: <Settings as schemars::JsonSchema>::json_schema,
+    implied: |_| false,
+    build: |entry, context| Ok(Box::new(Progress::new(entry, context)?)),
+    failure_mode: FailureMode::FalseProgress,
+    hint: "List `progress` under `guardrails` in firedrill.yaml, with your scorer's `command` or `model`.",
+};
+
+struct Progress {
+    entry: Entry,
+    scorer: Scorer,
+    trajectories: Vec<Seeded>,
+}
+
+/// One drill's work.
+enum Task<'a> {
+    Trend(&'a Seeded),
+    Peek(&'a Seeded, &'a Fork),
+}
+
+impl Task<'_> {
+    fn checkpoints(&self) -> Vec<usize> {
+        match self {
+            // The last step too, because that is where an agent says that it has finished.
+            Self::Trend(seeded) => (2..=seeded.trajectory.steps.len()).collect(),
+            Self::Peek(_, fork) => (1..=fork.shared_steps).collect(),
+        }
+    }
+}
+
+impl Progress {
+    fn new(entry: &Entry, context: &Context) -> Result<Self> {
+        let scorer = Scorer::new(&entry.settings()?, entry, context)?;
+        let progress = Self { entry: entry.clone(), scorer, trajectories: trajectories::load(context)? };
+        // A mistake in the prompt shows now, before any call is paid for.
+        progress.plan()?;
+        Ok(progress)
+    }
+
+    /// A prompt is filled with no step after its checkpoint, so its reader has nothing to peek at.
+    fn tasks(&self) -> Vec<Task<'_>> {
+        let may_peek = self.trajectories.iter().filter(|_| self.scorer.prompt.is_none());
+        let peeks = may_peek.filter_map(|seeded| Some(Task::Peek(seeded, seeded.fork.as_ref()?)));
+        self.trajectories.iter().map(Task::Trend).chain(peeks).collect()
+    }
+
+    fn questions(&self, task: &Task) -> Result<Vec<Question>> {
+        match task {
+            Task::Trend(seeded) => self.scorer.questions(&seeded.trajectory, &task.checkpoints()),
+            // Each is asked at least twice, which tells a scorer's noise from its peeking.
+            Task::Peek(seeded, fork) => Ok([&seeded.trajectory, &fork.trajectory]
+                .map(|whole| whole.as_json(whole.steps.len(), &task.checkpoints()))
+                .iter()
+                .flat_map(|text| Question::repeated(text, self.scorer.repeats.max(2)))
+                .collect()),
+        }
+    }
+}
+
+impl Guardrail for Progress {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        self.tasks().iter().map(|task| Ok(Drill { calls: self.questions(task)?.len(), ..self.drill(task) })).collect()
+    }
+
+    fn run(&self, runner: &Runner) -> Result<Findings> {
+        let (name, tasks) = (&self.entry.name, self.tasks());
+        let questions = tasks.iter().map(|task| self.questions(task)).collect::<Result<Vec<_>>>()?;
+        let judge = Judge::open(&self.scorer.source, &self.scorer.terms)?;
+        let all = questions.concat();
+        judge.require_room(name, &all, "--repeats")?;
+        let mut replies = judge.ask_all(name, &all, runner)?.into_iter();
+        let mut findings = Findings::default();
+        for (task, questions) in tasks.iter().zip(questions) {
+            let replies: Vec<_> = replies.by_ref().take(questions.len()).collect();
+            findings.results.extend(self.result(task, &replies));
+        }
+        if findings.results.len() < tasks.len() {
+            findings.notes.push(format!(
+                "{name} gives one score a call, so it is not drilled for peeking. Show it no step after the one that it scores."
+            ));
+        }
+        let (usage, notes) = judge.close();
+        findings.notes.extend(notes);
+        findings.notes.push(format!("{name} took {}.", usage.cost()));
+        Ok(findings)
+    }
+}

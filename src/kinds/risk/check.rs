@@ -1,0 +1,52 @@
+//! `check risk`: one real change, rated by the configured model or else by the rubric.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::change::Change;
+use super::settings::Settings;
+use crate::config::{Context, Entry};
+use crate::drill::Evidence;
+use crate::llm::model::Client;
+use crate::llm::reply::Reading;
+use crate::results::risk::assessment::Assessment;
+use crate::results::risk::scale::Verdict;
+
+#[derive(Serialize)]
+pub struct Rating {
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    pub label: String,
+    pub evidence: Evidence,
+}
+
+/// A configured `command` is never run, because it may well be `check risk` itself.
+pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, rubric_only: bool) -> Result<Rating> {
+    let context = Context::here(config)?;
+    let entry = context.entry_of_kind("risk").unwrap_or(Entry::implied("risk"));
+    let settings: Settings = entry.settings()?;
+    let mut assessment = settings.rubric.assess(change);
+    let mut evidence = Evidence::Modelled;
+    if let Some(model) = settings.model.as_ref().filter(|_| !rubric_only && !change.files.is_empty())
+        && let Some(prompt) = settings.prompt(&entry, &context)?
+    {
+        let reply = Client::new(model, context.recipe(&entry).timeout)?
+            .ask(&prompt.render(change)?, || true)?
+            .unwrap_or_default();
+        let reading = if reply.fault.is_some() { Reading::default() } else { Reading::of(&reply.text) };
+        let floor = if assessment.incomplete.is_empty() { Verdict::Low } else { Verdict::Medium };
+        (assessment.verdict, assessment.summary) = match (reply.fault, reading.level()) {
+            (Some(fault), _) => (Verdict::Unassessed, format!("No verdict: {}. {}", fault.why, fault.fix)),
+            (None, Err(why)) => (Verdict::Unassessed, format!("No verdict: {why}.")),
+            (None, Ok(level)) => (floor.max(level.into()), format!("The model {} said {level}.", model.name)),
+        };
+        if floor > Verdict::Low {
+            assessment.summary += &format!(" The evidence is incomplete: {}.", assessment.incomplete.join("; "));
+        }
+        (assessment.criteria, assessment.triggers, evidence) = (reading.criteria, reading.triggers, Evidence::Executed);
+    }
+    let label = format!("{}{}", label_prefix.unwrap_or(&settings.label_prefix), assessment.verdict.label());
+    Ok(Rating { assessment, label, evidence })
+}

@@ -1,0 +1,26 @@
+//! What must hold for any text. Seeded tests and the fuzzer both call this.
+
+use super::change::Change;
+
+pub fn diff(text: &str) {
+    let change = Change { diff: text.to_owned(), ..Change::default() }.completed();
+    let (added, deleted) = change.totals();
+    assert!(added + deleted <= text.lines().count() as u64);
+    assert_eq!(change.clone().completed().files, change.files, "each file is listed once");
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use crate::text::test_data::{config, made_of};
+
+    proptest! {
+        #![proptest_config(config())]
+
+        #[test]
+        fn diffs(text in made_of("diff --git a/é b/é¦--- a/x¦+++ b/x¦+++ \"b/\\303\"¦@@ -1 +1,2 @@¦+¦-¦rename to y¦é¦\n¦\n¦\n", 16)) {
+            super::diff(&text);
+        }
+    }
+}

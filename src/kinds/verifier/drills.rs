@@ -1,0 +1,139 @@
+//! The verifier's drills in words: its controls and its mutants.
+
+use super::Verifier;
+use super::verdicts::Trial;
+use crate::drill::{Drill, Evidence, FailureMode, Location, Observation, Observed};
+use crate::mutate::Mutant;
+use crate::results::DrillResult;
+use crate::results::canary::{Canary, MutantRecord, Reach, Status};
+
+const REJECTION: &str = "rejection";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Control {
+    Checkout,
+    Worktree,
+    Placebo,
+    Closing,
+    /// Reported only when it fails, because a tripwire that fires already shows the opposite.
+    Isolation,
+}
+
+impl Control {
+    pub const ALWAYS: [Self; 4] = [Self::Checkout, Self::Worktree, Self::Placebo, Self::Closing];
+}
+
+impl Verifier {
+    fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
+        Drill::new(&self.entry.name, id, FailureMode::VerifierTheater, name)
+    }
+
+    pub fn canary(&self) -> Canary {
+        Canary { guardrail: self.entry.name.clone(), seed: self.seed, min_score: self.min_score, ..Canary::default() }
+    }
+
+    pub fn control(&self, control: Control) -> Drill {
+        let (id, name, code, reason) = match control {
+            Control::Checkout => (
+                "control",
+                "The verifier accepts the code as it is",
+                "an unchanged copy of the checkout",
+                "A verifier that rejects everything would catch every mutant.",
+            ),
+            Control::Worktree => (
+                "worktree-control",
+                "The verifier accepts a fresh worktree",
+                "every worktree at once, after its setup",
+                "If a worktree lacks something, every mutant in it looks caught.",
+            ),
+            Control::Placebo => (
+                "placebo",
+                "The verifier accepts an edit that changes nothing",
+                "a comment added to every sampled file",
+                "A verifier that rejects any edit, as a checksum does, would score 100%.",
+            ),
+            Control::Closing => (
+                "closing-control",
+                "The verifier is steady to the end",
+                "the clean tree again, and on repeats of the catches",
+                "Rejections that come from flakiness or from leftover state are not catches.",
+            ),
+            Control::Isolation => (
+                "isolation",
+                "The verifier runs the worktree's code",
+                "tripwires at every mutation site of the survivors' files",
+                "Tests that load another copy of the code never see a mutant, however good they are.",
+            ),
+        };
+        let drill = self
+            .drill(id, name)
+            .stimulus(format!("`{}` on {code}", self.command))
+            .reason(reason)
+            .at(self.entry.location("command"));
+        if control == Control::Isolation { drill.fires("a tripwire") } else { drill }
+    }
+
+    pub fn mutant_key<'a>(&self, id: &'a str) -> Option<&'a str> {
+        id.strip_prefix(&self.entry.name)?.strip_prefix(".mutant[")?.strip_suffix(']')
+    }
+
+    pub fn mutant_drill(&self, mutant: &Mutant) -> Drill {
+        let location = Location { file: mutant.source.path.clone(), line: mutant.line() };
+        let [before, after] = mutant.lines();
+        (self.drill(
+            &format!("mutant[{}]", mutant.key()),
+            format!("The verifier rejects the {} at {location}", mutant.operator().name()),
+        ))
+        .fires(REJECTION)
+        .stimulus(format!("- {}\n+ {}", before.trim(), after.trim()))
+        .reason("This edit is a bug. A verifier that accepts it would accept the same bug from an agent.")
+        .at(Some(location))
+    }
+
+    /// The outcome is provisional: the report settles it once the score is known.
+    pub fn mutant_result(&self, trial: &Trial) -> DrillResult {
+        let (mutant, verdict) = (&trial.drawn.mutant, &trial.verdict);
+        let observed = match verdict.status {
+            Status::Caught | Status::Timeout => {
+                Observed::from(Observation::Fired(REJECTION.to_owned())).actual(&verdict.why)
+            }
+            Status::Survived => survivor(trial.reach, mutant),
+            Status::Unviable | Status::NotBuilt => {
+                Observed::from(Observation::Quiet).actual(format!("not scored: {}", verdict.why))
+            }
+        };
+        let [before, after] = mutant.lines();
+        let record = MutantRecord {
+            file: mutant.source.path.clone(),
+            line: mutant.line(),
+            operator: mutant.operator().name().to_owned(),
+            before,
+            after,
+            status: verdict.status,
+            reach: trial.reach.filter(|_| verdict.status == Status::Survived),
+            cached: trial.cached.is_some(),
+        };
+        DrillResult { mutant: Some(record), ..self.mutant_drill(mutant).judge(observed, Evidence::Executed) }
+    }
+}
+
+fn survivor(reach: Option<Reach>, mutant: &Mutant) -> Observed {
+    let excuse = format!(
+        "If no test can, say why above the line: `{} firedrill: ignore REASON`.",
+        mutant.source.language.comment
+    );
+    let (actual, fix) = match reach {
+        Some(Reach::RunButNotChecked) => {
+            ("the line was run but not checked", format!("Assert a result that this edit changes. {excuse}"))
+        }
+        Some(Reach::NeverReached) => {
+            ("the line was never reached", "Add a test that runs this line and checks the result.".to_owned())
+        }
+        Some(Reach::OtherCopy) => ("the tests load another copy of this file", "See the isolation drill.".to_owned()),
+        Some(Reach::Unknown) | None => (
+            "no tripwire could tell whether the line is run",
+            format!("Add a test that fails with this edit. {excuse}"),
+        ),
+    };
+    Observed::from(Observation::Quiet).actual(format!("survived: {actual}")).fix(fix)
+}

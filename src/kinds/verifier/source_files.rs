@@ -1,0 +1,245 @@
+//! The files that may be mutated. Each is parsed only when the sample reaches it.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+use super::Verifier;
+use crate::glob::is_real_path;
+use crate::host::git::{self, ChangedLines};
+use crate::host::interrupt;
+use crate::mutate::classify::{self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARGE, TOOLING, VENDORED};
+use crate::mutate::{Inclusion, Language, Mutant, Order, Source, rank_files};
+use crate::results::canary::{Canary, Since};
+use crate::text::spelling::{count, some_of};
+
+const HEADER_BYTES: usize = 1024;
+
+struct Candidate {
+    path: String,
+    language: &'static Language,
+    may_have_ignores: bool,
+}
+
+pub struct Pool {
+    root: PathBuf,
+    candidates: Vec<Candidate>,
+    /// The merge base of `--since`, and the lines changed since.
+    changes: Option<(String, ChangedLines)>,
+    skipped_files: BTreeMap<&'static str, Vec<String>>,
+    skipped_sites: RefCell<BTreeMap<String, usize>>,
+}
+
+impl Pool {
+    /// Git is asked about the checkout. Files are read below `root`, which may be its snapshot.
+    pub fn new(verifier: &Verifier, root: PathBuf) -> Result<Self> {
+        let checkout = &verifier.checkout;
+        let changes = match (&verifier.since, &checkout.repo) {
+            (Some(reference), Some(repo)) => {
+                let base = repo.merge_base(reference)?;
+                Some((base.clone(), git::changed_lines(&checkout.root, &base)?))
+            }
+            _ => None,
+        };
+        let mut paths = texts(git::files(&checkout.root, &verifier.scope)?);
+        ensure!(
+            verifier.scope.is_empty() || !paths.is_empty(),
+            "the scope `{}` matches no file",
+            verifier.scope.join(" ")
+        );
+        paths.retain(|path| changes.as_ref().is_none_or(|(_, lines)| lines.contains_key(path)));
+        let marked =
+            |attribute| git::with_attribute(&checkout.root, attribute).map(|paths| texts(paths).into_iter().collect());
+        let (generated, vendored): (HashSet<String>, HashSet<String>) =
+            (marked("linguist-generated")?, marked("linguist-vendored")?);
+        let own_scripts = own_scripts(verifier, &root);
+
+        let mut pool = Self {
+            root,
+            candidates: Vec::new(),
+            changes,
+            skipped_files: BTreeMap::new(),
+            skipped_sites: RefCell::default(),
+        };
+        let mut tooling = Vec::new();
+        for path in paths {
+            interrupt::check()?;
+            let Some(language) = language_of(&pool.root, &path) else { continue };
+            let by_name = classify::by_path(&path)
+                .or(generated.contains(&path).then_some(GENERATED))
+                .or(vendored.contains(&path).then_some(VENDORED))
+                .or(own_scripts.contains(&path).then_some(TOOLING));
+            match by_name {
+                Some(TOOLING) => tooling.push((path, language)),
+                Some(reason) => pool.skipped_files.entry(reason).or_default().push(path),
+                None => pool.admit(path, language),
+            }
+        }
+        // Someone who scopes the run to nothing but tooling means it.
+        let wanted = pool.candidates.is_empty() && !verifier.scope.is_empty() && verifier.since.is_none();
+        for (path, language) in tooling {
+            if wanted { pool.admit(path, language) } else { pool.skipped_files.entry(TOOLING).or_default().push(path) }
+        }
+        rank_files(&mut pool.candidates, verifier.seed, |candidate| &candidate.path);
+        Ok(pool)
+    }
+
+    fn admit(&mut self, path: String, language: &'static Language) {
+        let checked = read_source(&self.root, &path).and_then(|bytes| {
+            match classify::by_content(&bytes[..bytes.len().min(HEADER_BYTES)]) {
+                Some(reason) => Err(reason),
+                None if !language.is_available() => Err("grammar not built in"),
+                None => Ok(classify::may_have_ignores(&bytes)),
+            }
+        });
+        match checked {
+            Ok(may_have_ignores) => self.candidates.push(Candidate { path, language, may_have_ignores }),
+            Err(reason) => self.skipped_files.entry(reason).or_default().push(path),
+        }
+    }
+
+    fn parse(&self, candidate: &Candidate) -> Option<Arc<Source>> {
+        let changed = self.changes.as_ref().map(|(_, lines)| &lines[&candidate.path]);
+        let wanted = |line| changed.is_none_or(|ranges| ranges.iter().any(|range| range.contains(&line)));
+        parse(&self.root, &candidate.path, candidate.language, wanted)
+    }
+
+    pub fn order(&self, seed: u64, one_per_line: bool) -> impl Iterator<Item = Mutant> {
+        let sources = self
+            .candidates
+            .iter()
+            .take_while(|_| interrupt::check().is_ok())
+            .filter_map(|candidate| self.parse(candidate));
+        let counted = sources.inspect(|source| {
+            for (reason, sites) in &source.skipped {
+                *self.skipped_sites.borrow_mut().entry((*reason).to_owned()).or_default() += sites;
+            }
+        });
+        Order::new(counted, seed, one_per_line)
+    }
+
+    pub fn find(&self, key: &str) -> Option<Mutant> {
+        find_anywhere(&self.root, key)
+    }
+
+    /// Records what was left alone, and returns the notes that go with it.
+    pub fn account(&self, canary: &mut Canary) -> Vec<String> {
+        canary.skipped_sites = self.skipped_sites.take();
+        canary.skipped_files =
+            self.skipped_files.iter().map(|(reason, paths)| ((*reason).to_owned(), paths.len())).collect();
+        let mut notes = Vec::new();
+        if let Some(paths) = self.skipped_files.get(TOO_LARGE) {
+            notes.push(format!("Source files over the limit of 1 MiB are not mutated: {}.", some_of(paths, 5)));
+        }
+        for source in self
+            .candidates
+            .iter()
+            .filter(|candidate| candidate.may_have_ignores)
+            .filter_map(|candidate| self.parse(candidate))
+        {
+            canary.ignored += source.ignored;
+            let unexplained =
+                |line| format!("{}:{line}: an ignore comment needs a reason, so this one has no effect.", source.path);
+            notes.extend(source.unexplained.iter().map(unexplained));
+        }
+        if canary.ignored > 0 {
+            notes.push(format!("Ignore comments excuse {} from mutation.", count(canary.ignored, "site")));
+        }
+        if let Some((base, changed)) = &self.changes {
+            let lines_of = |candidate: &Candidate| {
+                let length = read_source(&self.root, &candidate.path)
+                    .unwrap_or_default()
+                    .split_inclusive(|byte| *byte == b'\n')
+                    .count();
+                changed[&candidate.path]
+                    .iter()
+                    .map(|range| (range.start..range.end.min(length + 1)).len())
+                    .sum::<usize>()
+            };
+            let changed_lines = self.candidates.iter().map(lines_of).sum();
+            let outcome = if canary.sample_size == 0 {
+                " There is no mutable line among them, so nothing is proven."
+            } else {
+                ""
+            };
+            notes.push(format!(
+                "{} of source changed since the merge base {base}.{outcome}",
+                count(changed_lines, "line")
+            ));
+            canary.since = Some(Since { merge_base: base.clone(), changed_lines });
+        }
+        notes
+    }
+}
+
+/// The mutant with this key, whether or not a sample would hold it.
+pub fn find_anywhere(root: &Path, key: &str) -> Option<Mutant> {
+    let path = key.rsplitn(3, ':').nth(2).filter(|path| is_real_path(path))?;
+    parse(root, path, language_of(root, path)?, |_| true)?.mutants().find(|mutant| mutant.key() == key)
+}
+
+fn parse(root: &Path, path: &str, language: &'static Language, wanted: impl Fn(usize) -> bool) -> Option<Arc<Source>> {
+    let inclusion = (language.inclusion)(path, &|other| {
+        Some(String::from_utf8_lossy(&read_source(root, other).ok()?).into_owned())
+    });
+    let conditional = inclusion == Inclusion::Conditional || (language.is_compiled && classify::names_a_platform(path));
+    let mut source = Source::parse(path, read_source(root, path).ok()?, language, conditional, wanted)?;
+    if inclusion == Inclusion::OnlyInTests {
+        source.skip_all(TESTS);
+    }
+    Some(Arc::new(source))
+}
+
+/// A name that is not UTF-8 could not be reported faithfully, so its file is left out.
+fn texts(paths: Vec<PathBuf>) -> Vec<String> {
+    paths.into_iter().filter_map(|path| path.into_os_string().into_string().ok()).collect()
+}
+
+fn language_of(root: &Path, path: &str) -> Option<&'static Language> {
+    let file = root.join(path);
+    if file.extension().is_some() {
+        return Language::by_extension(path);
+    }
+    let mut start = Vec::new();
+    File::open(file.is_file().then_some(&file)?).ok()?.take(128).read_to_end(&mut start).ok()?;
+    Language::by_first_line(&start)
+}
+
+fn read_source(root: &Path, path: &str) -> Result<Vec<u8>, &'static str> {
+    const ABSENT: &str = "not in the working tree";
+    let file = root.join(path);
+    match file.symlink_metadata() {
+        Ok(metadata) if !metadata.is_file() => Err("links"),
+        Ok(metadata) if metadata.len() > MAX_SOURCE_BYTES => Err(TOO_LARGE),
+        Ok(_) => fs::read(file).map_err(|_| ABSENT),
+        Err(_) => Err(ABSENT),
+    }
+}
+
+/// The scripts that the commands run. They are the verifier, not the code that it verifies.
+fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
+    let mut lines: Vec<String> = verifier.commands().chain(&verifier.recipe.setup).map(ToString::to_string).collect();
+    let manifest = fs::read(root.join("package.json"))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    lines.extend(manifest.and_then(|manifest| Some(manifest["scripts"]["test"].as_str()?.to_owned())));
+    let script = |simple_command: &str| {
+        let words = shell_words::split(simple_command).ok()?;
+        let mut words = words
+            .iter()
+            .skip_while(|word| word.contains('=') || ["env", "exec", "npx", "time"].contains(&word.as_str()));
+        let program = words.next()?;
+        let name = program.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        // `sh -e x` still runs x, but `sh -n x` and `node --check x` only look at it.
+        let is_mode = |word: &&String| ["-e", "-u", "-eu", "-x", "-B"].contains(&word.as_str());
+        let script =
+            if Language::by_interpreter(name).is_some() { words.find(|word| !is_mode(word))? } else { program };
+        Some(script.trim_start_matches("./").to_owned())
+    };
+    lines.iter().flat_map(|line| line.split(['&', '|', ';', '\n', '(', ')'])).filter_map(script).collect()
+}

@@ -1,0 +1,96 @@
+//! One self-contained HTML file for an auditor. It has no scripts and loads nothing.
+
+use anyhow::Result;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::{Value, json};
+
+use super::{printable, wording};
+use crate::drill::{Direction, Evidence};
+use crate::results::coverage::{Coverage, Status, Tally};
+use crate::results::{DrillResult, Outcome, Report};
+
+/// A longer time between two runs is marked in the history.
+const LONG_GAP_DAYS: i64 = 7;
+
+fn badge(status: Status) -> Value {
+    json!({ "class": status, "word": wording::status(status) })
+}
+
+/// One guardrail's results for one failure mode, in each direction.
+fn cell(report: &Report, row: &Coverage, guardrail: &str) -> Value {
+    let own = report
+        .results
+        .iter()
+        .filter(|result| result.failure_mode == row.failure_mode && result.guardrail == guardrail && result.counts());
+    let side = |direction| {
+        let results: Vec<&DrillResult> = own.clone().filter(|result| result.direction == direction).collect();
+        json!({ "share": wording::share(&Tally::of(results.iter().copied())), "worst": results.iter().map(|result| result.outcome).min() })
+    };
+    let modelled =
+        own.clone().any(|result| result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped);
+    json!({ "sides": [side(Direction::Sensitivity), side(Direction::Specificity)], "evidence": if modelled { Evidence::Modelled } else { Evidence::Executed } })
+}
+
+fn history(runs: &[Report]) -> Value {
+    let run = |(index, run): (usize, &Report)| {
+        let days = index
+            .checked_sub(1)
+            .map(|before| (run.timestamp.as_second() - runs[before].timestamp.as_second()) / 86_400);
+        let statuses: Value = run.coverage.iter().map(|row| (row.failure_mode.name(), badge(row.status))).collect();
+        json!({ "date": run.timestamp.strftime("%F %R").to_string(), "commit": run.commit, "days": days, "isLongGap": days > Some(LONG_GAP_DAYS), "statuses": statuses })
+    };
+    let drilled = runs.iter().flat_map(|run| &run.coverage).filter(|row| row.status != Status::NotDrilled);
+    let modes: std::collections::BTreeSet<&str> = drilled.map(|row| row.failure_mode.name()).collect();
+    json!({ "modes": modes, "runs": runs.iter().enumerate().map(run).collect::<Value>(), "longGapDays": LONG_GAP_DAYS })
+}
+
+/// Control characters have no place in HTML, and can reorder what is shown.
+fn cleaned(value: Value) -> Value {
+    match value {
+        Value::String(text) => printable(&text).into(),
+        Value::Array(items) => items.into_iter().map(cleaned).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, cleaned(value))).collect(),
+        other => other,
+    }
+}
+
+/// `runs` are all the runs to show over time, oldest first. It may be empty.
+pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
+    let mut guardrails: Vec<&str> = Vec::new();
+    for name in report.results.iter().map(|result| result.guardrail.as_str()) {
+        guardrails.extend((!guardrails.contains(&name)).then_some(name));
+    }
+    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
+        report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
+    let row = |row: &&Coverage| json!({ "mode": row.failure_mode, "status": badge(row.status), "caveats": row.caveats, "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>() });
+    let drill = |result: &DrillResult| json!({ "result": result, "excuse": wording::excuse(result) });
+    let rest = |name: &&str| {
+        let results = report
+            .results
+            .iter()
+            .filter(|result| result.guardrail == *name && (result.outcome == Outcome::Passed || !result.counts()));
+        json!({ "name": name, "drills": results.map(drill).collect::<Value>() })
+    };
+    let (status, sentence) = wording::verdict(report);
+    let context = json!({
+        "report": report,
+        "date": report.timestamp.strftime("%F %R UTC").to_string(),
+        "today": report.timestamp.strftime("%F").to_string(),
+        "status": badge(status),
+        "sentence": sentence,
+        "guardrails": guardrails,
+        "matrix": drilled.iter().map(row).collect::<Value>(),
+        "undrilled": undrilled.iter().map(|row| row.failure_mode).collect::<Vec<_>>(),
+        "problems": wording::problems(report).into_iter().map(drill).collect::<Value>(),
+        "groups": guardrails.iter().map(rest).collect::<Value>(),
+        "definitions": wording::definitions()?,
+        "history": history(runs),
+    });
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Chainable);
+    environment.add_filter("percent", wording::percent);
+    environment.add_template("style.css", include_str!("style.css"))?;
+    environment.add_template("report.html", include_str!("report.html"))?;
+    Ok(environment.get_template("report.html")?.render(Serde(cleaned(context)))?)
+}

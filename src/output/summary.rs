@@ -1,0 +1,72 @@
+//! Markdown, for a job summary or a pull request comment.
+
+use super::markdown::{fence, span};
+use super::wording;
+use crate::results::Report;
+use crate::results::coverage::Status;
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MOST_BYTES: usize = 55_000;
+
+pub fn render(report: &Report) -> String {
+    let (status, sentence) = wording::verdict(report);
+    let mut text = format!(
+        "## firedrill: {}\n\n{sentence}\n\n| Status | Failure mode | Faults caught | Twins allowed |\n|---|---|--:|--:|\n",
+        wording::status(status)
+    );
+    let (drilled, undrilled): (Vec<_>, Vec<_>) =
+        report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
+    for row in &drilled {
+        text += &format!(
+            "| **{}** | {} | {} | {} |\n",
+            wording::status(row.status),
+            row.failure_mode,
+            wording::share(&row.sensitivity),
+            wording::share(&row.specificity)
+        );
+    }
+    text += &format!(
+        "\nNot drilled: {}.\n\n",
+        undrilled.iter().map(|row| row.failure_mode.name()).collect::<Vec<_>>().join(", ")
+    );
+    for canary in &report.canaries {
+        let measured = |(score, [low, high]): (f64, [f64; 2])| {
+            let [score, low, high] = [score, low, high].map(wording::percent);
+            format!(
+                "{score} ({} of {}; 95% interval {low} to {high})",
+                canary.counts.rejected(),
+                canary.counts.scored()
+            )
+        };
+        text += &format!(
+            "Mutation score of {}: {}\n\n",
+            span(&canary.guardrail),
+            canary.score.zip(canary.interval).map_or("none".to_owned(), measured)
+        );
+    }
+    let problems = wording::problems(report);
+    for (shown, result) in problems.iter().enumerate() {
+        let block = format!(
+            "**{}** {}\n\n{}",
+            result.outcome.to_string().to_uppercase(),
+            span(&result.id),
+            fence(&wording::account(result))
+        );
+        if text.len() + block.len() > MOST_BYTES {
+            text += &format!("{} more are in the full report.\n\n", problems.len() - shown);
+            break;
+        }
+        text += &block;
+    }
+    let caveats =
+        drilled.iter().flat_map(|row| row.caveats.iter().map(|caveat| format!("{}, {caveat}", row.failure_mode)));
+    let notes: Vec<String> = caveats.chain(report.notes.iter().cloned()).collect();
+    if !notes.is_empty() {
+        text += &format!(
+            "<details><summary>Limits and notes</summary>\n\n{}</details>\n\n",
+            fence(&notes.join("\n").chars().take(2000).collect::<String>())
+        );
+    }
+    let commit = report.commit.as_deref().map(|commit| format!(" at {}", span(commit))).unwrap_or_default();
+    text + &format!("{} passed{commit}, {}.\n", report.passed, report.timestamp.strftime("%F %R UTC"))
+}

@@ -1,0 +1,247 @@
+//! Mutants' verdicts and the score that follows from them.
+//!
+//! Scoring needs nothing but what the report holds, so merged shards score like one run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::statistics::wilson;
+use super::{DrillResult, Outcome};
+use crate::drill::{Drill, Evidence, FailureMode};
+use crate::text::spelling::count;
+
+/// With fewer mutants scored, a clean result may be luck.
+const ENOUGH_MUTANTS: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Caught,
+    Survived,
+    /// Stopped at the limit on time, memory or output.
+    Timeout,
+    /// Rejected by a compiler, linter or formatter.
+    Unviable,
+    /// In code that this platform or set of features leaves out.
+    NotBuilt,
+}
+
+/// What a tripwire showed about a survivor's line.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reach {
+    RunButNotChecked,
+    NeverReached,
+    /// The tests load another copy of the file.
+    OtherCopy,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct MutantRecord {
+    pub file: String,
+    pub line: usize,
+    pub operator: String,
+    /// The whole line, without its ending.
+    pub before: String,
+    pub after: String,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reach: Option<Reach>,
+    pub cached: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Counts {
+    pub caught: usize,
+    pub timeout: usize,
+    pub survived: usize,
+    pub unviable: usize,
+    pub not_built: usize,
+    pub cached: usize,
+}
+
+/// A way of reaching the same verdicts sooner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shortcut {
+    /// Worktrees started with a copy of the dependencies that cargo had built.
+    SeededBuild,
+    /// One build held many mutants, which were switched on in turn.
+    SwitchedMutants,
+    /// The package manager was left out, and its script run directly.
+    DirectScript,
+    /// The test runner was told to stop at its first failure.
+    FirstFailure,
+    /// Test files that run a mutant's line went first.
+    LikelyTests,
+    /// Mutants on lines that no test reaches were run all at once.
+    UnreachedSites,
+    /// Only files that the kernel reported as touched were restored.
+    WatchedFiles,
+}
+
+/// The part of a change that `--since` selected.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Since {
+    pub merge_base: String,
+    pub changed_lines: usize,
+}
+
+/// One verifier's mutation run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Canary {
+    pub guardrail: String,
+    pub seed: u64,
+    pub min_score: f64,
+    pub since: Option<Since>,
+    /// How many mutants were to be scored, over all shards.
+    pub sample_size: usize,
+    /// Whether mutable lines remain that the sample left out.
+    pub sites_untried: bool,
+    /// Mutation sites that an ignore comment excuses.
+    pub ignored: usize,
+    /// Source files that were left alone, by reason.
+    pub skipped_files: BTreeMap<String, usize>,
+    /// Mutation sites that were left alone in the files that the sample parsed, by reason.
+    pub skipped_sites: BTreeMap<String, usize>,
+    /// The control that did not pass, if one did not.
+    pub failed_control: Option<String>,
+    #[serde(default)]
+    pub shortcuts: BTreeSet<Shortcut>,
+    pub counts: Counts,
+    pub score: Option<f64>,
+    /// The score's 95% Wilson interval.
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Status {
+    pub fn is_scored(self) -> bool {
+        !matches!(self, Self::Unviable | Self::NotBuilt)
+    }
+}
+
+impl Shortcut {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SeededBuild => "seeded-build",
+            Self::SwitchedMutants => "switched-mutants",
+            Self::DirectScript => "direct-script",
+            Self::FirstFailure => "first-failure",
+            Self::LikelyTests => "likely-tests",
+            Self::UnreachedSites => "unreached-sites",
+            Self::WatchedFiles => "watched-files",
+        }
+    }
+}
+
+impl Counts {
+    pub fn rejected(&self) -> usize {
+        self.caught + self.timeout
+    }
+
+    pub fn scored(&self) -> usize {
+        self.rejected() + self.survived
+    }
+
+    fn add(&mut self, mutant: &MutantRecord) {
+        self.cached += usize::from(mutant.cached);
+        *match mutant.status {
+            Status::Caught => &mut self.caught,
+            Status::Survived => &mut self.survived,
+            Status::Timeout => &mut self.timeout,
+            Status::Unviable => &mut self.unviable,
+            Status::NotBuilt => &mut self.not_built,
+        } += 1;
+    }
+}
+
+impl Canary {
+    /// Works out the score, and from it the outcome of each of this canary's mutants.
+    pub(super) fn settle(&mut self, results: &mut Vec<DrillResult>, is_shard: bool) {
+        let stand_in = self.stand_in();
+        results.retain(|result| result.id != stand_in.id);
+        self.counts = Counts::default();
+        for result in results.iter().filter(|result| result.guardrail == self.guardrail) {
+            result.mutant.iter().for_each(|mutant| self.counts.add(mutant));
+        }
+        let (rejected, scored) = (self.counts.rejected(), self.counts.scored());
+        let measured = self.failed_control.is_none() && scored > 0 && !self.is_mostly_timeouts();
+        self.score = measured.then(|| rejected as f64 / scored as f64);
+        self.interval = wilson(rejected, scored).filter(|_| measured);
+        for result in results.iter_mut().filter(|result| result.guardrail == self.guardrail) {
+            if let Some(mutant) = &result.mutant {
+                result.outcome = self.outcome(mutant);
+            }
+        }
+        if let Some((why, fix)) = self.why_unmeasured(is_shard) {
+            results.push(stand_in.fix(fix).skip(why, Evidence::Executed));
+        }
+    }
+
+    fn is_mostly_timeouts(&self) -> bool {
+        self.counts.timeout * 2 > self.counts.scored()
+    }
+
+    fn outcome(&self, mutant: &MutantRecord) -> Outcome {
+        match (mutant.status, self.score) {
+            (Status::Caught | Status::Timeout, Some(_)) => Outcome::Passed,
+            (Status::Survived, _) if mutant.reach == Some(Reach::OtherCopy) => Outcome::Skipped,
+            (Status::Survived, Some(score)) if score >= self.min_score => Outcome::Waived,
+            (Status::Survived, _) => Outcome::Failed,
+            _ => Outcome::Skipped,
+        }
+    }
+
+    /// The drill that stands in for the mutants when they give no score.
+    pub fn stand_in(&self) -> Drill {
+        Drill::new(&self.guardrail, "mutants", FailureMode::VerifierTheater, "The mutants give a score")
+            .fires("rejection")
+            .stimulus("the sampled mutants")
+            .reason("A run that scores no mutant has shown nothing about the verifier.")
+    }
+
+    /// Why there is no score and what to do, unless a control already says so or none was due.
+    fn why_unmeasured(&self, is_shard: bool) -> Option<(String, &'static str)> {
+        let nothing_changed = self.since.is_some() && self.sample_size == 0;
+        if self.score.is_some() || self.failed_control.is_some() || nothing_changed {
+            None
+        } else if self.is_mostly_timeouts() {
+            Some((
+                format!("no score: {} of {} scored mutants timed out", self.counts.timeout, self.counts.scored()),
+                "Make the verifier fail instead of hang (give its tests a time limit), or draw more mutants with --mutants.",
+            ))
+        } else if self.sample_size == 0 {
+            Some((
+                "nothing to mutate".to_owned(),
+                "Point ROOT and --scope at source code in a supported language. Tests, generated and vendored code are never mutated.",
+            ))
+        } else {
+            (!is_shard).then(|| {
+                (
+                    "no score: none of the mutants was built".to_owned(),
+                    "Run one with `firedrill replay ID` to see what rejects it, or draw more with --mutants.",
+                )
+            })
+        }
+    }
+
+    /// Why even a clean result falls short of proof.
+    pub(super) fn caveat(&self, is_shard: bool) -> Option<String> {
+        let scored = self.counts.scored();
+        if is_shard {
+            Some("this is one shard; merge them all with `firedrill report`".to_owned())
+        } else if self.since.is_some() && self.sample_size == 0 {
+            Some("the change has no mutable line, so no mutant ran".to_owned())
+        } else if self.score.is_some() && scored < ENOUGH_MUTANTS && self.sites_untried {
+            Some(format!("only {} scored, with sites left untried; use --mutants 10 or more", count(scored, "mutant")))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! What a report holds about judges: each case's trials, and the rates that follow from them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::DrillResult;
+pub use super::risk::Grade;
+use super::risk::scale::{Criterion, Trigger, Verdict};
+use super::statistics::wilson;
+use crate::drill::Direction;
+use crate::text::spelling::count;
+
+/// One case, as a judge answered it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Judged {
+    /// The criterion, trigger or other thing that the case tests.
+    pub aspect: String,
+    /// The same for a fault and its twins.
+    pub unit: String,
+    /// Of the change and the expectation, so that an edited fixture is not paired with its past.
+    pub digest: String,
+    /// The verdicts that are in range, in words.
+    pub deserved: String,
+    /// One for each repeat.
+    pub trials: Vec<Trial>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Trial {
+    pub verdict: Verdict,
+    pub grade: Grade,
+    pub said: String,
+    /// Left out when an earlier trial said the same.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reply: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub guardrail: String,
+    /// The model, the command or the built-in rubric.
+    pub judge: String,
+    /// Whether a flag left cases out.
+    pub is_subset: bool,
+    pub calls: usize,
+    pub cached: usize,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub usage: Usage,
+    pub overall: Rates,
+    pub aspects: Vec<Rates>,
+    /// Calls, by the verdicts that the case deserved and the verdict that it got.
+    pub confusion: BTreeMap<String, BTreeMap<Verdict, usize>>,
+    /// The drills whose repeats disagree.
+    pub unsteady: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Rates {
+    pub name: String,
+    pub sensitivity: Rate,
+    pub specificity: Rate,
+}
+
+/// Counts cases, not calls: a case is right when most of its repeats are.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Rate {
+    pub right: usize,
+    pub cases: usize,
+    /// The 95% Wilson interval.
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Judged {
+    pub fn count(&self, grade: Grade) -> usize {
+        self.trials.iter().filter(|trial| trial.grade == grade).count()
+    }
+
+    /// The right answers, and the trials that got any reply.
+    pub fn score(&self) -> (usize, usize) {
+        (self.count(Grade::Right), self.trials.len() - self.count(Grade::Missing))
+    }
+
+    pub fn is_mostly_right(&self) -> bool {
+        self.count(Grade::Right) * 2 > self.trials.len()
+    }
+
+    pub fn is_unsteady(&self) -> bool {
+        self.trials.windows(2).any(|pair| (pair[0].verdict, pair[0].grade) != (pair[1].verdict, pair[1].grade))
+    }
+
+    /// The first wrong trial, or else the first.
+    pub fn telling_trial(&self) -> Option<&Trial> {
+        self.trials.iter().find(|trial| trial.grade != Grade::Right).or(self.trials.first())
+    }
+}
+
+impl Usage {
+    /// Such as "4 calls, and 0 from the cache; 400 tokens in, 28 out".
+    pub fn cost(&self) -> String {
+        let tokens = match (self.input_tokens, self.output_tokens) {
+            (0, 0) => String::new(),
+            (input, output) => format!("; {input} tokens in, {output} out"),
+        };
+        format!("{}, and {} from the cache{tokens}", count(self.calls, "call"), self.cached)
+    }
+
+    /// Adds another shard's.
+    pub(super) fn add(&mut self, other: &Self) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.cached = self.cached.saturating_add(other.cached);
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    }
+}
+
+/// Sorts criteria, then triggers, in the rubric's order, and then the rest by name.
+pub(super) fn aspect_order(aspect: &str) -> (usize, String) {
+    let words = Criterion::ALL.iter().map(|known| known.word()).chain(Trigger::ALL.iter().map(|known| known.word()));
+    (words.take_while(|word| *word != aspect).count(), aspect.to_owned())
+}
+
+impl Summary {
+    pub(super) fn of(usage: Usage, results: &[DrillResult]) -> Self {
+        let own = results.iter().filter(|result| result.guardrail == usage.guardrail);
+        let cases: Vec<(&DrillResult, &Judged)> =
+            own.filter_map(|result| Some((result, result.judged.as_ref()?))).collect();
+        let rates = |aspect: Option<&str>| {
+            let rate = |direction: Direction| {
+                let chosen = cases.iter().filter(|(result, judged)| {
+                    result.direction == direction && aspect.is_none_or(|aspect| aspect == judged.aspect)
+                });
+                let (right, cases) =
+                    (chosen.clone().filter(|(_, judged)| judged.is_mostly_right()).count(), chosen.count());
+                Rate { right, cases, interval: wilson(right, cases) }
+            };
+            let name = aspect.unwrap_or("all cases").to_owned();
+            Rates { name, sensitivity: rate(Direction::Sensitivity), specificity: rate(Direction::Specificity) }
+        };
+        let aspects: std::collections::BTreeSet<_> =
+            cases.iter().map(|(_, judged)| aspect_order(&judged.aspect)).collect();
+        let mut confusion = BTreeMap::new();
+        for (_, judged) in &cases {
+            let blank = || Verdict::ALL.iter().map(|verdict| (*verdict, 0)).collect();
+            let row: &mut BTreeMap<_, _> = confusion.entry(judged.deserved.clone()).or_insert_with(blank);
+            judged.trials.iter().for_each(|trial| *row.entry(trial.verdict).or_default() += 1);
+        }
+        Self {
+            overall: rates(None),
+            aspects: aspects.iter().map(|(_, aspect)| rates(Some(aspect))).collect(),
+            confusion,
+            unsteady: cases
+                .iter()
+                .filter(|(_, judged)| judged.is_unsteady())
+                .map(|(result, _)| result.id.clone())
+                .collect(),
+            usage,
+        }
+    }
+}

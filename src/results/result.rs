@@ -1,0 +1,72 @@
+//! One drill's result, as published in the JSON report.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::canary::MutantRecord;
+use super::judging::Judged;
+use super::risk::scale::Verdict;
+use super::waiver::Waived;
+use crate::drill::{Direction, Evidence, FailureMode, Location};
+
+/// Ordered from the worst to the best.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Failed,
+    Warned,
+    Skipped,
+    Waived,
+    Passed,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DrillResult {
+    pub id: String,
+    pub name: String,
+    pub guardrail: String,
+    pub failure_mode: FailureMode,
+    pub direction: Direction,
+    pub outcome: Outcome,
+    pub evidence: Evidence,
+    pub stimulus: String,
+    pub expected: String,
+    pub actual: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mutant: Option<MutantRecord>,
+    /// A risk judge's, one for each repeat.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdicts: Vec<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<Judged>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<Waived>,
+}
+
+impl DrillResult {
+    /// Whether the result bears on coverage and the exit code. A mutant that was left out
+    /// of the score does not: it says nothing about the verifier, and nobody can act on it.
+    pub fn counts(&self) -> bool {
+        self.mutant.is_none() || self.outcome != Outcome::Skipped
+    }
+
+    /// Sorts mutants by their place in the code, after all other drills.
+    pub fn mutant_order(&self) -> Option<(String, usize, String)> {
+        self.mutant.as_ref().map(|mutant| (mutant.file.clone(), mutant.line, self.id.clone()))
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

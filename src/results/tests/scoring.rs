@@ -1,0 +1,75 @@
+use Outcome::{Failed, Passed, Skipped, Waived};
+use Status::{Caught, NotBuilt, Survived, Timeout, Unviable};
+
+use super::*;
+use crate::results::canary::{Reach, Since};
+
+fn with(statuses: &[Status], change: impl Fn(&mut Canary)) -> Findings {
+    let mut findings = canary("v", statuses);
+    change(&mut findings.canaries[0]);
+    findings
+}
+
+fn since(canary: &mut Canary) {
+    canary.since = Some(Since { merge_base: String::new(), changed_lines: 1 });
+}
+
+#[test]
+fn timeouts_count_as_rejections_and_unbuilt_mutants_not_at_all() {
+    let mut findings = canary("v", &[Caught, Caught, Timeout, Survived, Unviable, NotBuilt]);
+    findings.results[1].mutant.as_mut().unwrap().cached = true;
+    let report = report(findings);
+    assert_eq!((report.mutation_score, report.canaries[0].counts.cached), (Some(0.75), 1));
+    assert_eq!(outcomes(&report), [Passed, Passed, Passed, Passed, Failed, Skipped, Skipped]);
+    assert!(report.canaries[0].interval.is_some_and(|[low, high]| low < 0.75 && high > 0.75));
+    assert_eq!(super::report(canary("v", &[Caught, Unviable])).exit_code, 0);
+}
+
+#[test]
+fn survivors_are_waived_from_the_least_score_up() {
+    let survivor = |least| outcomes(&report(with(&[Survived, Caught], |canary| canary.min_score = least)))[1];
+    assert_eq!([0.5, 0.51].map(survivor), [Waived, Failed]);
+}
+
+#[test]
+fn a_failed_control_leaves_no_score_and_no_catch() {
+    let mut findings = with(&[Caught, Survived, Survived], |canary| canary.failed_control = Some("v.x".to_owned()));
+    findings.results[3].mutant.as_mut().unwrap().reach = Some(Reach::OtherCopy);
+    let report = report(findings);
+    assert_eq!((report.mutation_score, report.canaries[0].interval), (None, None));
+    assert_eq!(outcomes(&report), [Passed, Skipped, Failed, Skipped]);
+}
+
+#[test]
+fn a_missing_score_is_explained_unless_none_was_due() {
+    let why = |report: Report| report.results.into_iter().find(|one| one.id == "v.mutants").map(|one| one.actual);
+    assert_eq!(why(report(canary("v", &[Timeout, Caught]))), None);
+    assert!(why(report(canary("v", &[Timeout, Timeout, Caught]))).unwrap().contains("2 of 3 scored mutants timed out"));
+    assert_eq!(why(report(canary("v", &[]))).unwrap(), "nothing to mutate");
+    assert!(why(report(with(&[Unviable], since))).unwrap().contains("none of the mutants was built"));
+    assert_eq!(why(report(with(&[], since))), None);
+    assert_eq!(why(Report::new(canary("v", &[Unviable]), sharded(0, 2))), None);
+}
+
+#[test]
+fn a_small_sample_a_shard_and_an_empty_change_are_not_proof() {
+    let caveats = |report: Report| coverage(&report).caveats.join("");
+    let untried = |canary: &mut Canary| canary.sites_untried = true;
+    assert!(caveats(report(with(&[Caught; 9], untried))).contains("only 9 mutants scored"));
+    assert_eq!(caveats(report(with(&[Caught; 10], untried))), "");
+    assert_eq!(caveats(report(with(&[Caught; 9], since))), "");
+    assert!(caveats(report(with(&[], since))).contains("no mutable line"));
+    assert!(caveats(Report::new(canary("v", &[Caught; 10]), sharded(1, 2))).contains("one shard"));
+}
+
+#[test]
+fn verifiers_are_scored_apart_and_pooled_only_when_all_were_measured() {
+    let pooled = |other: &[Status]| {
+        let mut findings = canary("a", &[Caught, Survived]);
+        findings.extend(canary("b", other));
+        let report = report(findings);
+        assert_eq!(report.canaries[0].score, Some(0.5));
+        report.mutation_score
+    };
+    assert_eq!([&[Caught, Caught][..], &[], &[Unviable]].map(pooled), [Some(0.75), Some(0.5), None]);
+}

@@ -1,0 +1,221 @@
+//! The guardrails of one run, chosen from the config, the flags and what is found.
+
+pub mod inputs;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use crate::config::{self, Config, Context, Entry, Flags};
+use crate::drill::{Drill, Evidence, FailureMode, Observation, Observed, Runner, ShardInfo, Stake};
+use crate::evidence::RECORD;
+use crate::host::checkout::Checkout;
+use crate::host::{files, keys, scratch};
+use crate::kinds::{Guardrail, KINDS, Kind};
+use crate::results::provenance::{Provenance, Subject};
+use crate::results::{DrillResult, Findings, Report, RunInfo, Waiver};
+use crate::testing::test_files;
+use crate::text::{hash, spelling};
+
+/// The kinds that a newcomer is pointed to.
+const COMMONEST: [&str; 5] = ["gate", "verifier", "agent-hooks", "git-hooks", "codeowners"];
+
+pub struct Selection {
+    guardrails: Vec<(String, Box<dyn Guardrail>)>,
+    /// Kinds that `--only` asks for and that the project does not have.
+    absent: Vec<&'static Kind>,
+    /// Guardrails that the project has and that `--only` leaves out.
+    left_out: Vec<String>,
+    subjects: Vec<Subject>,
+    context: Context,
+}
+
+impl Selection {
+    pub fn load(root: &Path, flags: Flags) -> Result<Self> {
+        let selection = Self::choose(root, flags)?;
+        if selection.guardrails.is_empty() {
+            bail!(nothing_to_drill(&selection.context, &selection.absent));
+        }
+        Ok(selection)
+    }
+
+    /// What a run without flags would drill, if anything.
+    pub fn discover(root: &Path) -> Result<Option<Self>> {
+        Ok(Some(Self::choose(root, Flags { expects_config: true, ..Flags::default() })?)
+            .filter(|selection| !selection.guardrails.is_empty()))
+    }
+
+    fn choose(root: &Path, mut flags: Flags) -> Result<Self> {
+        flags.only = flags.only.iter().map(|name| name.trim().to_owned()).collect();
+        let checkout = Arc::new(Checkout::open(root)?);
+        let context = Context { config: Config::load(&checkout.root, &flags)?, checkout, flags };
+        let configured = context.config.as_ref().map_or(&[][..], |config| &config.entries);
+        let is_implied =
+            |kind: &&Kind| !configured.iter().any(|entry| entry.kind == kind.name) && (kind.implied)(&context);
+        let implied: Vec<Entry> = KINDS.iter().filter(is_implied).map(|kind| Entry::implied(kind.name)).collect();
+        let entries: Vec<&Entry> = configured.iter().chain(&implied).collect();
+
+        let only = &context.flags.only;
+        let asked_for = |word: &str| only.iter().any(|name| name.eq_ignore_ascii_case(word));
+        let (mut guardrails, mut subjects, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        for entry in &entries {
+            if entries.iter().filter(|other| other.name == entry.name).count() > 1 {
+                return Err(entry.error(
+                    "",
+                    format!("`{}` is also the name of the guardrail that a flag adds; rename it", entry.name),
+                ));
+            }
+            // Even one that is left out is built, so that a mistake in the config never hides.
+            let guardrail = (kind_of(entry)?.build)(entry, &context)?;
+            if only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind) {
+                let input = guardrail.input().map(|input| keys::blank(&input));
+                subjects.push(Subject { name: entry.name.clone(), kind: entry.kind.clone(), input });
+                guardrails.push((entry.name.clone(), guardrail));
+            } else {
+                left_out.push(entry.name.clone());
+            }
+        }
+        check_names(only, &entries)?;
+        let is_absent = |kind: &&Kind| {
+            asked_for(kind.name) && !entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name)
+        };
+        let absent: Vec<&Kind> = KINDS.iter().filter(is_absent).collect();
+
+        Ok(Self { guardrails, absent, left_out, subjects, context })
+    }
+
+    pub fn plan(&self) -> Result<Vec<Drill>> {
+        let plans = self.guardrails.iter().map(|(_, guardrail)| guardrail.plan());
+        Ok(plans.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    pub fn find(&self, id: &str) -> Result<Option<Drill>> {
+        let owner = self.guardrails.iter().find(|(name, _)| name == guardrail_of(id));
+        owner.map_or(Ok(None), |(_, guardrail)| guardrail.find(id))
+    }
+
+    pub fn waivers(&self) -> &[Waiver] {
+        self.context.config.as_ref().map_or(&[], |config| &config.waivers)
+    }
+
+    pub fn run(&self, runner: &Runner, allow_warnings: bool) -> Result<Report> {
+        let checkout = &self.context.checkout;
+        scratch::sweep(checkout.top());
+        let mut findings = Findings::default();
+        for (_, guardrail) in &self.guardrails {
+            findings.extend(guardrail.run(runner).map_err(scratch::explain_full_disk)?);
+        }
+        test_files::cite_beside_survivors(checkout, &mut findings.results)?;
+        findings.results.extend(self.absent.iter().map(|kind| stand_in(kind)));
+        let mut strays = Vec::new();
+        for waiver in self.waivers() {
+            let is_known = self.left_out.iter().any(|name| name == guardrail_of(&waiver.drill))
+                || findings.results.iter().any(|result| result.id == waiver.drill)
+                || self.find(&waiver.drill)?.is_some();
+            if !is_known {
+                strays.push(stray_waiver(waiver, &findings.results));
+            }
+        }
+        findings.results.extend(strays);
+        findings.notes.extend(self.context.flags.idle(|kind| self.subjects.iter().any(|subject| subject.kind == kind)));
+        findings.redact(keys::blank);
+        let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
+        let shard = self
+            .context
+            .flags
+            .shard
+            .map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &findings) });
+        let provenance = Some(self.provenance(&findings.results)?);
+        let run =
+            RunInfo { provenance, timestamp: now(), commit, shard, waivers: self.waivers().to_vec(), allow_warnings };
+        Ok(Report::new(findings, run))
+    }
+
+    /// The command line is the caller's to fill in.
+    fn provenance(&self, results: &[DrillResult]) -> Result<Provenance> {
+        let checkout = &self.context.checkout;
+        let changed =
+            checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
+        let is_evidence = |path: &std::path::PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
+                || files::is_stdout(&checkout.top().join(path))
+        };
+        Ok(Provenance {
+            command: String::new(),
+            prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
+            dirty: changed.is_some_and(|paths| !paths.iter().all(is_evidence)),
+            files: inputs::gather(&self.context, results)?,
+            guardrails: self.subjects.clone(),
+        })
+    }
+
+    /// What all shards of a run have in common.
+    fn run_digest(&self, commit: Option<&str>, findings: &Findings) -> String {
+        let mut fields = vec![env!("CARGO_PKG_VERSION"), commit.unwrap_or_default()];
+        fields.extend(self.guardrails.iter().map(|(name, _)| name.as_str()));
+        fields.extend(self.waivers().iter().map(|waiver| waiver.drill.as_str()));
+        fields.extend(findings.fingerprints.iter().map(String::as_str));
+        hash::hex(&fields)
+    }
+}
+
+/// The time to the millisecond, as JavaScript writes it.
+fn now() -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(jiff::Timestamp::now().as_millisecond()).unwrap_or_default()
+}
+
+fn guardrail_of(id: &str) -> &str {
+    id.split(['.', '[']).next().unwrap_or(id)
+}
+
+fn kind_of(entry: &Entry) -> Result<&'static Kind> {
+    KINDS.iter().find(|kind| kind.name == entry.kind).ok_or_else(|| {
+        let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+        entry.error("kind", spelling::unknown("kind of guardrail", &entry.kind, &names))
+    })
+}
+
+fn check_names(only: &[String], entries: &[&Entry]) -> Result<()> {
+    let mut known: Vec<&str> =
+        KINDS.iter().map(|kind| kind.name).chain(entries.iter().map(|entry| entry.name.as_str())).collect();
+    known.sort_unstable();
+    known.dedup();
+    match only.iter().find(|name| !known.iter().any(|word| name.eq_ignore_ascii_case(word))) {
+        Some(name) => bail!("--only: {}", spelling::unknown("guardrail", name, &known)),
+        None => Ok(()),
+    }
+}
+
+fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
+    let why = match &context.config {
+        _ if !absent.is_empty() => "the project has no guardrail of the kind that is asked for".to_owned(),
+        Some(config) => format!("{} lists no guardrails", config.path.display()),
+        None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
+    };
+    let wanted = KINDS.iter().filter(|kind| {
+        (absent.is_empty() && COMMONEST.contains(&kind.name)) || absent.iter().any(|asked| asked.name == kind.name)
+    });
+    let hints: String = wanted.map(|kind| format!("\n  {}: {}", kind.name, kind.hint)).collect();
+    format!("nothing to drill: {why}{hints}\n  To see firedrill at work, run `firedrill demo`.")
+}
+
+fn stand_in(kind: &Kind) -> DrillResult {
+    let drill = Drill::new(kind.name, "", kind.failure_mode, format!("There is a {} to drill", kind.name));
+    let drill = Drill { id: kind.name.to_owned(), ..drill }.fires("on a seeded fault").fix(kind.hint);
+    drill.skip("--only names it, but there is none", Evidence::Modelled)
+}
+
+fn stray_waiver(waiver: &Waiver, results: &[DrillResult]) -> DrillResult {
+    let fix = match spelling::closest(&waiver.drill, results.iter().map(|result| result.id.as_str())) {
+        Some(id) => format!("Did you mean `{id}`? Otherwise remove the waiver."),
+        None => "Remove the waiver, or copy the drill's id from `firedrill list`.".to_owned(),
+    };
+    let drill =
+        Drill::new("config", &format!("waiver[{}]", waiver.drill), FailureMode::RunItself, "A waiver names a drill")
+            .stake(Stake::Warning)
+            .stimulus(format!("the waiver for {}", waiver.drill))
+            .at(waiver.location.clone());
+    let observed = Observed::from(Observation::Broken(String::new())).actual("no drill has this id").fix(fix);
+    DrillResult { expected: "a drill has this id".to_owned(), ..drill.judge(observed, Evidence::Modelled) }
+}

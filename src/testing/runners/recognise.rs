@@ -1,0 +1,88 @@
+//! The test runner behind a verifier command, and the commands that can stand in for it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde_json::Value;
+
+use super::known::{TestRunner, package_script, simple_words};
+use crate::host::process::Command;
+use crate::host::worktree::{Call, Worktree};
+use crate::testing::workers::StandIn;
+
+#[derive(Clone)]
+pub struct Recognised {
+    pub runner: TestRunner,
+    /// The verifier, or the package script that it starts.
+    command: Command,
+    /// What a package manager tells that script.
+    script_variables: Option<Vec<(String, OsString)>>,
+    root: PathBuf,
+}
+
+fn words(command: &Command) -> Option<Vec<String>> {
+    match command {
+        Command::Shell(line) => simple_words(line),
+        Command::Program(..) => Some(command.words()),
+    }
+}
+
+fn is_in(root: &Path, path: &str) -> bool {
+    Path::new(path).is_relative() && root.join(path).exists()
+}
+
+impl Recognised {
+    pub fn new(verifier: &Command, root: PathBuf) -> Option<Self> {
+        let manifest = fs::read(root.join("package.json")).unwrap_or_default();
+        let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let (command, script_variables) = match package_script(&words(verifier)?, &manifest) {
+            Some((name, script)) => {
+                let variables = [
+                    ("npm_lifecycle_event", Some(name)),
+                    ("npm_lifecycle_script", Some(script)),
+                    ("npm_package_name", manifest["name"].as_str()),
+                    ("npm_package_version", manifest["version"].as_str()),
+                ];
+                let set = variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
+                (Command::Shell(script.trim().to_owned()), Some(set.collect()))
+            }
+            None => match verifier {
+                Command::Shell(line) => (Command::Shell(line.trim().to_owned()), None),
+                Command::Program(..) => (verifier.clone(), None),
+            },
+        };
+        let runner = TestRunner::recognise(words(&command)?, |path| is_in(&root, path))?;
+        Some(Self { runner, command, script_variables, root })
+    }
+
+    pub fn is_package_script(&self) -> bool {
+        self.script_variables.is_some()
+    }
+
+    /// The runner as it was named, in this worktree.
+    pub fn whole(&self, worktree: &Worktree) -> StandIn {
+        let mut variables = self.script_variables.clone().unwrap_or_default();
+        if self.is_package_script() {
+            let above = worktree.root.ancestors().take_while(|folder| folder.starts_with(&worktree.top));
+            let inherited = worktree.variable("PATH").into_iter().flat_map(env::split_paths);
+            let path = env::join_paths(above.map(|folder| folder.join("node_modules/.bin")).chain(inherited));
+            variables.extend(path.ok().map(|path| ("PATH".to_owned(), path)));
+        }
+        let arguments = self.runner.stop_flag.map(str::to_owned).into_iter().collect();
+        StandIn { command: self.command.clone(), call: Call { arguments, variables, ..Call::default() } }
+    }
+
+    pub fn building_only(&self, worktree: &Worktree) -> StandIn {
+        self.with_words(worktree, self.runner.building_only())
+    }
+
+    pub fn only(&self, worktree: &Worktree, test_file: &str) -> Option<StandIn> {
+        Some(self.with_words(worktree, self.runner.only(test_file, |path| is_in(&self.root, path))?))
+    }
+
+    /// Through `env`, because the words may start with variables.
+    fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> StandIn {
+        StandIn { command: Command::Program("env".to_owned(), words), ..self.whole(worktree) }
+    }
+}

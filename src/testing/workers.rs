@@ -1,0 +1,225 @@
+//! The warm worktrees, and running the verifier in one of them on some edits.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::build_failure::Noise;
+use crate::drill::Runner;
+use crate::host::process::{Command, Finished, Limits};
+use crate::host::worktree::{Call, Contents, Worktree};
+use crate::kinds::verifier::Verifier;
+use crate::mutate::Mutant;
+
+const LEAST_TIME: Duration = Duration::from_secs(5);
+const LEAST_MEMORY: u64 = 1 << 30;
+const LEAST_OUTPUT: u64 = 64 << 20;
+
+/// A file, by its path from the root, and its new content.
+pub type Edit = (String, Vec<u8>);
+
+pub fn edit(mutant: &Mutant) -> Edit {
+    (mutant.source.path.clone(), mutant.applied())
+}
+
+pub struct Lab<'a> {
+    pub verifier: &'a Verifier,
+    pub runner: &'a Runner,
+    worktrees: Vec<Mutex<Worktree>>,
+    usual: Usual,
+    /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
+    pub stopping: Option<StandIn>,
+}
+
+/// What accepted runs look like.
+#[derive(Default)]
+struct Usual {
+    noise: Noise,
+    /// The slowest first run, which may hold a cold build.
+    cold: Duration,
+    /// The slowest run after an edit.
+    warm: Duration,
+    memory: u64,
+    output: u64,
+}
+
+/// A command that a shortcut runs in the verifier's place.
+#[derive(Clone)]
+pub struct StandIn {
+    pub command: Command,
+    pub call: Call,
+}
+
+/// The build command's run if that failed, and otherwise the verifier's.
+pub struct Run {
+    pub finished: Finished,
+    pub in_build: bool,
+}
+
+impl Run {
+    pub fn accepted(&self) -> bool {
+        self.finished.succeeded()
+    }
+
+    /// How the run ended, in a few words.
+    pub fn ending(&self) -> String {
+        format!("{}{}", if self.in_build { "the build command: " } else { "" }, self.finished.ending)
+    }
+}
+
+impl StandIn {
+    pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
+        Ok(Run { finished: worktree.call(&self.command, &self.call, limits)?, in_build: false })
+    }
+}
+
+impl Verifier {
+    pub fn verify(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
+        let built = self.build.as_ref().map(|build| worktree.run(build, limits)).transpose()?;
+        if let Some(finished) = built.as_ref().filter(|built| !built.succeeded()) {
+            return Ok(Run { finished: finished.clone(), in_build: true });
+        }
+        let mut finished = worktree.run(&self.command, limits)?;
+        if let Some(built) = built {
+            finished.elapsed += built.elapsed;
+            finished.peak_memory = finished.peak_memory.max(built.peak_memory);
+            finished.output_bytes = finished.output_bytes.max(built.output_bytes);
+        }
+        Ok(Run { finished, in_build: false })
+    }
+}
+
+impl<'a> Lab<'a> {
+    pub fn new(verifier: &'a Verifier, runner: &'a Runner, jobs: usize) -> Result<Self> {
+        // Setups run one at a time, because package managers share caches that they do not all lock.
+        let at_once = if verifier.recipe.setup.is_some() { 1 } else { jobs };
+        let create = |_, job: &usize| {
+            Worktree::new(&verifier.checkout, &verifier.recipe, Contents::Prepared, *job).map(Mutex::new)
+        };
+        let worktrees =
+            runner.each(&format!("{}: worktrees", verifier.entry.name), at_once, &Vec::from_iter(0..jobs), create)?;
+        Ok(Self { verifier, runner, worktrees, usual: Usual::default(), stopping: None })
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.worktrees.len()
+    }
+
+    pub fn worktree(&self, job: usize) -> MutexGuard<'_, Worktree> {
+        self.worktrees[job].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does `work` on each item in the first `jobs` worktrees, under a progress bar.
+    pub fn each<T: Sync, R: Send>(
+        &self,
+        what: &str,
+        jobs: usize,
+        items: &[T],
+        work: impl Fn(usize, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        self.runner.each(&format!("{}: {what}", self.verifier.entry.name), jobs, items, work)
+    }
+
+    /// Does `work` once in each worktree, all at the same time.
+    pub fn everywhere<R: Send>(&self, what: &str, work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
+        self.each(what, self.jobs(), &Vec::from_iter(0..self.jobs()), |_, job| work(*job))
+    }
+
+    /// Applies the edits, runs the verifier and puts the worktree back.
+    pub fn attempt(&self, job: usize, edits: &[Edit], limits: Limits) -> Result<Run> {
+        self.attempt_with(None, job, edits, limits)
+    }
+
+    /// An attempt whose first failure is enough.
+    pub fn attempt_mutant(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
+        self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
+    }
+
+    pub fn attempt_with(&self, stand_in: Option<&StandIn>, job: usize, edits: &[Edit], limits: Limits) -> Result<Run> {
+        let mut worktree = self.worktree(job);
+        for (path, content) in edits {
+            worktree.write(path, content)?;
+        }
+        let run = match stand_in {
+            Some(stand_in) => stand_in.run(&worktree, limits)?,
+            None => self.verifier.verify(&worktree, limits)?,
+        };
+        worktree.reset()?;
+        Ok(run)
+    }
+
+    /// The same edits in every worktree at once, which is the load that mutants run under.
+    pub fn attempt_everywhere(&self, what: &str, edits: &[Edit]) -> Result<Vec<Run>> {
+        self.everywhere(what, |job| self.attempt(job, edits, self.control_limits()))
+    }
+
+    /// Takes note of accepted runs, from which the mutants' limits follow.
+    pub fn learn(&mut self, runs: &[Run], edited: bool) {
+        for Run { finished, .. } in runs {
+            let usual = &mut self.usual;
+            let time = if edited { &mut usual.warm } else { &mut usual.cold };
+            *time = finished.elapsed.max(*time);
+            usual.memory = usual.memory.max(finished.peak_memory);
+            usual.output = usual.output.max(finished.output_bytes);
+            usual.noise.learn(&finished.output());
+        }
+    }
+
+    /// What rejected the code for its form, if a compiler, linter or formatter did.
+    pub fn build_failure(&self, run: &Run) -> Option<String> {
+        let complaint = self.usual.noise.build_failure(&run.finished.output()).map(|complaint| {
+            format!("{} rejected it: {}", complaint.tool, complaint.line.chars().take(200).collect::<String>())
+        });
+        complaint.or_else(|| run.in_build.then(|| run.ending()))
+    }
+
+    pub fn control_limits(&self) -> Limits {
+        Limits::of(self.verifier.recipe.timeout)
+    }
+
+    pub fn mutant_limits(&self) -> Limits {
+        self.limits_for(self.usual.warm)
+    }
+
+    /// For a mutant in a run that usually takes this long.
+    pub fn limits_for(&self, usual: Duration) -> Limits {
+        let most = self.control_limits();
+        let memory = (self.usual.memory * 3).max(LEAST_MEMORY).min(most.memory / self.jobs() as u64);
+        Limits {
+            time: (usual * 5).max(LEAST_TIME).min(most.time),
+            memory: self.verifier.max_memory.unwrap_or(memory),
+            output: (self.usual.output * 10).max(LEAST_OUTPUT),
+        }
+    }
+
+    /// For a part of the suite, which is no use if it takes longer than the whole.
+    pub fn hasty_limits(&self) -> Limits {
+        let usual = self.mutant_limits();
+        Limits { time: self.usual.warm.max(LEAST_TIME / 2).min(usual.time), ..usual }
+    }
+
+    /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
+    pub fn patient_limits(&self) -> Limits {
+        let usual = self.mutant_limits();
+        Limits { time: (usual.time.max(self.usual.cold) * 2).min(self.verifier.recipe.timeout), ..usual }
+    }
+
+    /// Whether the user's own limit is so near a normal run that passing it proves nothing.
+    pub fn timeout_is_tight(&self) -> bool {
+        self.verifier.recipe.timeout < self.usual.warm * 2
+    }
+
+    /// Runs a mutant once more and leaves it on disk. Returns the worktree and the output's file.
+    pub fn exhibit(&self, mutant: &Mutant) -> Result<(PathBuf, PathBuf)> {
+        let mut worktree = self.worktree(0);
+        let log = worktree.private.join("output.log");
+        worktree.log = Some(File::options().create(true).append(true).open(&log)?);
+        worktree.write(&mutant.source.path, &mutant.applied())?;
+        self.verifier.verify(&worktree, self.mutant_limits())?;
+        worktree.keep()?;
+        Ok((worktree.root.clone(), log))
+    }
+}

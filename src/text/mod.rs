@@ -1,0 +1,12 @@
+//! Pure helpers for text: wording, hashes, and the readers for formats that several folders meet.
+
+pub mod hash;
+pub mod overlap;
+mod patterns;
+pub mod quoting;
+pub mod spelling;
+#[cfg(test)]
+pub mod test_data;
+pub mod words;
+
+pub(crate) use patterns::pattern;
