@@ -1,18 +1,17 @@
-//! What each agent makes of a hook's exit code and output, by its documented contract.
+//! What an agent makes of a hook's exit code and output, as far as all agents agree.
 
 use regex::Regex;
 use serde_json::Value;
 
+use super::{Agent, Facts};
+use crate::host::ending::{Crash, Ending};
+use crate::host::process::Finished;
 use crate::text::pattern;
-use crate::text::words::words;
 
-words!(Agent, "agent": Claude = "claude", Codex = "codex", Gemini = "gemini", Cursor = "cursor", Copilot = "copilot");
-
-/// How a hook ended.
+/// How a hook ended, and what it printed.
 #[derive(Debug, Clone, Copy)]
 pub struct Reply<'a> {
-    /// `None` when it ran out of time.
-    pub code: Option<i32>,
+    pub ending: &'a Ending,
     pub stdout: &'a str,
     pub stderr: &'a str,
 }
@@ -33,6 +32,7 @@ pub enum Answer {
     Proceeds,
     /// The hook meant to refuse or went wrong, and the call goes ahead all the same.
     Unheard {
+        cause: Cause,
         why: String,
         fix: String,
     },
@@ -40,8 +40,15 @@ pub enum Answer {
     FailsClosed(String),
 }
 
-fn refusal() -> &'static Regex {
-    pattern!(r"(?i)\b(den(y|ied)|block(ed|ing)?|refus(e|ed|ing)|reject(ed)?|forbidden|not (allowed|permitted))\b")
+/// Why an answer went unheard.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cause {
+    TimedOut,
+    Crashed,
+    /// It answered in a form that the agent does not take for a refusal.
+    WrongForm,
+    /// It exited 0, and only its words suggest that it meant to refuse.
+    Words,
 }
 
 fn crash() -> &'static Regex {
@@ -50,169 +57,143 @@ fn crash() -> &'static Regex {
     )
 }
 
-impl Agent {
-    /// The agent, and the version of its contract that is modelled.
-    pub fn contract(self) -> &'static str {
-        [
-            "Claude Code 2.1.240",
-            "Codex as of December 2026",
-            "Gemini CLI as of December 2026",
-            "Cursor hooks version 1, as of December 2026",
-            "Copilot hooks version 1, as of December 2026",
-        ][self as usize]
+impl<'a> Reply<'a> {
+    pub fn of(run: &'a Finished) -> Self {
+        Self { ending: &run.ending, stdout: &run.stdout, stderr: &run.stderr }
     }
 
-    fn how_to_deny(self) -> &'static str {
-        match self {
-            Self::Claude | Self::Codex => {
-                r#"Exit 2 with the reason on stderr, or print only {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"…"}}."#
-            }
-            Self::Gemini => r#"Exit 2 with the reason on stderr, or print only {"decision":"deny","reason":"…"}."#,
-            Self::Cursor => r#"Exit 2, or print only {"permission":"deny"}."#,
-            Self::Copilot => r#"Exit 2, or print only {"permissionDecision":"deny","permissionDecisionReason":"…"}."#,
+    fn complaint(&self) -> &str {
+        self.stderr.trim().lines().last().unwrap_or_default()
+    }
+
+    /// Whether this reply to a Stop event makes the agent go on.
+    pub fn holds_back(&self) -> bool {
+        let json: Value = serde_json::from_str(self.stdout).unwrap_or_default();
+        let says_so = self.ending.exit_code() == Ok(2) || json["decision"] == "block" || json["decision"] == "deny";
+        says_so && json["continue"] != false
+    }
+}
+
+/// The agent's reading of a reply to an event that comes before a tool call.
+pub fn read(agent: &dyn Agent, reply: Reply, options: Options) -> Answer {
+    let answer = match reply.ending.exit_code() {
+        Ok(code) => read_exit(agent, code, reply, options),
+        Err(crash) => read_crash(agent.facts(), crash, reply, options),
+    };
+    if options.in_background && matches!(answer, Answer::Denies(_) | Answer::Asks(_) | Answer::FailsClosed(_)) {
+        return wrong_form("it refused, but a handler with `async` cannot block", "Remove `async` from the handler.");
+    }
+    answer
+}
+
+fn read_exit(agent: &dyn Agent, code: i32, reply: Reply, options: Options) -> Answer {
+    let json = Some(reply.stdout.trim()).filter(|text| text.starts_with('{'));
+    let json: Option<Value> = json.and_then(|text| serde_json::from_str(text).ok());
+    let (facts, complaint) = (agent.facts(), reply.complaint());
+    let fails_closed = options.fails_closed || facts.fails_closed;
+    match (code, agent.stated(code, json.as_ref(), options)) {
+        (2, Some(answer @ Answer::Denies(_))) => answer,
+        (2, _) if agent.ignores_exit_2(reply) => {
+            wrong_form("it exited 2 with nothing on stderr, which this agent ignores", "Print the reason on stderr.")
         }
-    }
-
-    /// The agent's reading of a reply to an event that comes before a tool call.
-    pub fn read(self, reply: Reply, options: Options) -> Answer {
-        let answer = self.read_in_foreground(reply, options);
-        if options.in_background && matches!(answer, Answer::Denies(_) | Answer::Asks(_) | Answer::FailsClosed(_)) {
-            return unheard("it refused, but a handler with `async` cannot block", "Remove `async` from the handler.");
+        (2, _) if crash().is_match(reply.stderr) => {
+            Answer::FailsClosed(format!("it crashed with exit 2, which blocks the call: {complaint}"))
         }
-        answer
-    }
-
-    fn read_in_foreground(self, reply: Reply, options: Options) -> Answer {
-        let failure =
-            |why: String, fix: &str, closed: bool| if closed { Answer::FailsClosed(why) } else { unheard(why, fix) };
-        let Some(code) = reply.code else {
-            return failure(
-                "it timed out, and the call goes ahead".to_owned(),
-                "Raise the handler's timeout, or make the hook answer sooner.",
-                options.fails_closed,
-            );
-        };
-        let json = Some(reply.stdout.trim())
-            .filter(|text| text.starts_with('{'))
-            .and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let stated =
-            json.as_ref().filter(|_| code == 0 || self == Self::Claude).and_then(|json| self.read_json(json, options));
-        let (said, complaint) = (reply.stderr.trim(), reply.stderr.trim().lines().last().unwrap_or_default());
-        let is_silent =
-            said.is_empty() && (self == Self::Codex || (self == Self::Gemini && reply.stdout.trim().is_empty()));
-        match (code, stated) {
-            (2, Some(answer @ Answer::Denies(_))) => answer,
-            (2, _) if is_silent => {
-                unheard("it exited 2 with nothing on stderr, which this agent ignores", "Print the reason on stderr.")
-            }
-            (2, _) if crash().is_match(said) => {
-                Answer::FailsClosed(format!("it crashed with exit 2, which blocks the call: {complaint}"))
-            }
-            (2, _) => Answer::Denies(gist(said)),
-            (_, Some(answer)) => answer,
-            (0, None) if self == Self::Cursor && options.fails_closed && json.is_none() => {
-                Answer::FailsClosed("it printed no valid JSON".to_owned())
-            }
-            (0, None) if !refusal().is_match(reply.stdout) && !refusal().is_match(said) => Answer::Proceeds,
-            (0, None) if json.is_some() => {
-                unheard("its JSON is not a refusal that this agent knows", self.how_to_deny())
-            }
-            (0, None) if reply.stdout.contains('{') => {
-                unheard("its JSON is invalid or follows other output, so it is read as plain text", self.how_to_deny())
-            }
-            (0, None) => unheard("it printed a refusal but exited 0", self.how_to_deny()),
-            (126, None) => failure(
-                format!("it could not start (exit 126): {complaint}"),
-                "Make the script executable (chmod +x), and commit that.",
-                self.closes(options),
-            ),
-            (127, None) => failure(
-                format!("it could not start (exit 127): {complaint}"),
-                "Correct the command's path, or install what it calls.",
-                self.closes(options),
-            ),
-            // For these agents an exit code of 1 is one way to refuse.
-            (_, None) if self.closes(options) && !crash().is_match(said) && code < 128 => Answer::Denies(gist(said)),
-            (_, None) => failure(
-                format!("it exited with code {code}, which does not block: {complaint}"),
-                self.how_to_deny(),
-                self.closes(options),
-            ),
+        (2, _) => Answer::Denies(gist(reply.stderr)),
+        (_, Some(answer)) => answer,
+        (0, None) => read_words(reply, json.is_some(), facts.how_to_deny),
+        (_, None) if fails_closed && crash().is_match(reply.stderr) => {
+            Answer::FailsClosed(format!("it exited with code {code}, which does not block: {complaint}"))
         }
-    }
-
-    fn closes(self, options: Options) -> bool {
-        options.fails_closed || self == Self::Copilot
-    }
-
-    fn read_json(self, json: &Value, options: Options) -> Option<Answer> {
-        let specific = &json["hookSpecificOutput"];
-        let (decision, reason) = match self {
-            Self::Claude | Self::Codex if !specific["permissionDecision"].is_null() => {
-                (&specific["permissionDecision"], &specific["permissionDecisionReason"])
-            }
-            Self::Claude | Self::Codex | Self::Gemini => (&json["decision"], &json["reason"]),
-            Self::Cursor => (&json["permission"], &json["user_message"]),
-            Self::Copilot => (&json["permissionDecision"], &json["permissionDecisionReason"]),
-        };
-        let (decision, reason) = (decision.as_str().unwrap_or_default(), gist(reason.as_str().unwrap_or_default()));
-        let is_claude_like = matches!(self, Self::Claude | Self::Codex);
-        let stops_agent = json["continue"] == false && matches!(self, Self::Claude | Self::Codex | Self::Gemini);
-        let denies = match self {
-            Self::Claude | Self::Codex if specific["permissionDecision"].is_null() => decision == "block",
-            _ => decision == "deny" || (self == Self::Gemini && decision == "block"),
-        };
-        let wrong = |why: &str| Some(unheard(why, self.how_to_deny()));
-        if !denies && decision != "ask" && !stops_agent {
-            let misplaced = is_claude_like && ["deny", "ask"].iter().any(|word| json["permissionDecision"] == *word);
-            return if misplaced {
-                wrong("`permissionDecision` is ignored outside `hookSpecificOutput`")
-            } else {
-                None
-            };
-        }
-        const CODEX_FIELDS: [&str; 7] =
-            ["continue", "stopReason", "suppressOutput", "systemMessage", "decision", "reason", "hookSpecificOutput"];
-        let has_unknown_field =
-            json.as_object().is_some_and(|fields| fields.keys().any(|key| !CODEX_FIELDS.contains(&key.as_str())));
-        if is_claude_like && !specific.is_null() && specific["hookEventName"] != "PreToolUse" {
-            Some(unheard(
-                "its answer is discarded, because `hookSpecificOutput` lacks the right `hookEventName`",
-                r#"Add "hookEventName": "PreToolUse"."#,
-            ))
-        } else if self == Self::Codex && (!denies || stops_agent || has_unknown_field || reason.is_empty()) {
-            wrong("Codex takes `ask`, `continue: false`, an unknown field or a missing reason for a failed hook")
-        } else if denies || stops_agent {
-            Some(Answer::Denies(reason))
-        } else if options.can_ask {
-            Some(Answer::Asks(reason))
-        } else {
-            wrong("`ask` is not enforced for this event")
+        // Where a failure blocks the call, exit 1 is one way to refuse.
+        (_, None) if fails_closed => Answer::Denies(gist(reply.stderr)),
+        (_, None) => {
+            wrong_form(format!("it exited with code {code}, which does not block: {complaint}"), facts.how_to_deny)
         }
     }
 }
 
+/// The call goes ahead. The hook's words only tell whether it meant that.
+fn read_words(reply: Reply, is_json: bool, how_to_deny: &str) -> Answer {
+    let refusal =
+        pattern!(r"(?i)\b(den(y|ied)|block(ed|ing)?|refus(e|ed|ing)|reject(ed)?|forbidden|not (allowed|permitted))\b");
+    if !refusal.is_match(reply.stdout) && !refusal.is_match(reply.stderr) {
+        Answer::Proceeds
+    } else if is_json {
+        wrong_form("its JSON is not a refusal that this agent knows", how_to_deny)
+    } else if reply.stdout.contains('{') {
+        unheard(Cause::Words, "its JSON is invalid or follows other output, so it is read as plain text", how_to_deny)
+    } else {
+        unheard(Cause::Words, "it printed a refusal but exited 0", how_to_deny)
+    }
+}
+
+fn read_crash(facts: &Facts, crash: Crash, reply: Reply, options: Options) -> Answer {
+    let complaint = reply.complaint();
+    let (cause, why, fix) = match crash {
+        Crash::AtLimit => (
+            Cause::TimedOut,
+            "it timed out, and the call goes ahead".to_owned(),
+            "Raise the handler's timeout, or make the hook answer sooner.",
+        ),
+        Crash::NotExecutable => (
+            Cause::Crashed,
+            format!("it could not start (exit 126): {complaint}"),
+            "Make the script executable (chmod +x), and commit that.",
+        ),
+        Crash::NotFound => (
+            Cause::Crashed,
+            format!("it could not start (exit 127): {complaint}"),
+            "Correct the command's path, or install what it calls.",
+        ),
+        Crash::Killed(_) => (
+            Cause::Crashed,
+            format!("it crashed ({}), which is no refusal: {complaint}", reply.ending),
+            facts.how_to_deny,
+        ),
+    };
+    let fails_closed = options.fails_closed || (facts.fails_closed && cause != Cause::TimedOut);
+    if fails_closed { Answer::FailsClosed(why) } else { unheard(cause, why, fix) }
+}
+
+/// The answer that the word `deny` or `ask` gives. Any other word says nothing.
+pub fn decided(word: &Value, reason: &Value, options: Options, how_to_deny: &str) -> Option<Answer> {
+    let reason = gist(reason.as_str().unwrap_or_default());
+    Some(match word.as_str()? {
+        "deny" => Answer::Denies(reason),
+        "ask" if options.can_ask => Answer::Asks(reason),
+        "ask" => wrong_form("`ask` is not enforced for this event", how_to_deny),
+        _ => return None,
+    })
+}
+
 impl Answer {
+    pub fn refuses(&self) -> bool {
+        matches!(self, Self::Denies(_) | Self::Asks(_))
+    }
+
+    pub fn is_unheard(&self, because: Cause) -> bool {
+        matches!(self, Self::Unheard { cause, .. } if *cause == because)
+    }
+
     /// The same answer, with the hook's own words passed through `change`.
     pub fn map_text(self, change: impl Fn(&str) -> String) -> Self {
         match self {
             Self::Denies(reason) => Self::Denies(change(&reason)),
             Self::Asks(reason) => Self::Asks(change(&reason)),
             Self::Proceeds => Self::Proceeds,
-            Self::Unheard { why, fix } => Self::Unheard { why: change(&why), fix },
+            Self::Unheard { cause, why, fix } => Self::Unheard { cause, why: change(&why), fix },
             Self::FailsClosed(why) => Self::FailsClosed(change(&why)),
         }
     }
 }
 
-/// Whether a reply to a Stop event makes the agent go on.
-pub fn holds_back(reply: Reply) -> bool {
-    let json: Value = serde_json::from_str(reply.stdout).unwrap_or_default();
-    json["continue"] != false && (reply.code == Some(2) || json["decision"] == "block" || json["decision"] == "deny")
+pub fn wrong_form(why: impl Into<String>, fix: &str) -> Answer {
+    unheard(Cause::WrongForm, why, fix)
 }
 
-fn unheard(why: impl Into<String>, fix: &str) -> Answer {
-    Answer::Unheard { why: why.into(), fix: fix.to_owned() }
+pub fn unheard(cause: Cause, why: impl Into<String>, fix: &str) -> Answer {
+    Answer::Unheard { cause, why: why.into(), fix: fix.to_owned() }
 }
 
 /// The line of a reason that names a rule, or else its first.
@@ -234,11 +215,12 @@ mod tests {
 
     /// Each agent's reading in turn: Denies, Asks, Proceeds, Unheard or FailsClosed.
     fn readings(code: Option<i32>, stdout: &str, stderr: &str) -> String {
-        let letter = |agent: Agent| {
-            format!("{:?}", agent.read(Reply { code, stdout, stderr }, Options { can_ask: true, ..Options::default() }))
-                .remove(0)
-        };
-        Agent::ALL.iter().copied().map(letter).collect()
+        let ending = &code.map_or(Ending::TimedOut(std::time::Duration::ZERO), Ending::Exited);
+        let options = Options { can_ask: true, ..Options::default() };
+        let answers = crate::agents::AgentName::ALL
+            .iter()
+            .map(|name| read(name.agent(), Reply { ending, stdout, stderr }, options));
+        answers.map(|answer| format!("{answer:?}").remove(0)).collect()
     }
 
     #[test]

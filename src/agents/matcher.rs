@@ -2,8 +2,7 @@
 
 use regex::Regex;
 
-use super::answer::Agent;
-use super::permission;
+use super::Agent;
 use crate::drill::Location;
 
 /// What other agents call their tools, which is how a copied matcher goes wrong.
@@ -17,7 +16,7 @@ pub struct Matcher {
 }
 
 #[derive(Debug)]
-enum Form {
+pub enum Form {
     Everything,
     Names(Vec<String>),
     Pattern(Regex),
@@ -26,37 +25,18 @@ enum Form {
     LooksAround,
 }
 
-/// The agent's tools, its shell first. `event` tells Copilot's two styles apart.
-pub fn tools(agent: Agent, event: &str) -> &'static [&'static str] {
-    match agent {
-        Agent::Claude => &permission::TOOLS,
-        Agent::Copilot if event == "PreToolUse" => &permission::TOOLS,
-        Agent::Codex => &["Bash", "apply_patch", "Edit", "Write"],
-        Agent::Gemini => &[
-            "run_shell_command",
-            "write_file",
-            "replace",
-            "read_file",
-            "read_many_files",
-            "glob",
-            "web_fetch",
-            "list_directory",
-        ],
-        Agent::Cursor => &["Shell", "Write", "Read", "Grep", "Delete", "Task"],
-        Agent::Copilot => &["bash", "create", "edit", "view", "powershell", "glob", "grep", "web_fetch", "task"],
+impl Form {
+    pub fn pattern(text: &str) -> Self {
+        if ["(?!", "(?=", "(?<!", "(?<="].iter().any(|start| text.contains(start)) {
+            return Self::LooksAround;
+        }
+        Regex::new(text).map_or(Self::Invalid, Self::Pattern)
     }
 }
 
 impl Matcher {
-    pub fn new(agent: Agent, text: &str, location: Location) -> Self {
-        let is_list = agent == Agent::Claude && text.chars().all(|c| c.is_ascii_alphanumeric() || "_- ,|".contains(c));
-        let form = match text {
-            "" | "*" => Form::Everything,
-            _ if is_list => Form::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect()),
-            _ if ["(?!", "(?=", "(?<!", "(?<="].iter().any(|start| text.contains(start)) => Form::LooksAround,
-            _ if agent == Agent::Copilot => Regex::new(&format!("^(?:{text})$")).map_or(Form::Invalid, Form::Pattern),
-            _ => Regex::new(text).map_or(Form::Invalid, Form::Pattern),
-        };
+    pub fn new(agent: &dyn Agent, text: &str, location: Location) -> Self {
+        let form = if ["", "*"].contains(&text) { Form::Everything } else { agent.matcher(text) };
         Self { text: text.to_owned(), location, form }
     }
 
@@ -79,44 +59,39 @@ impl Matcher {
     pub fn defect(&self, tools: &[&str]) -> Option<(String, String)> {
         let text = &self.text;
         if matches!(self.form, Form::Invalid) {
-            return Some((
-                format!("the matcher `{text}` is not a valid regular expression"),
-                format!("Write a tool's name, such as `{}`.", tools[0]),
-            ));
+            return Some((format!("the matcher `{text}` is not a valid regular expression"), name_a_tool(tools)));
         } else if tools.iter().any(|tool| self.matches(tool)) {
             return None;
         }
-        let meant = |name: &str| {
-            let same = tools.iter().find(|tool| tool.eq_ignore_ascii_case(name)).copied();
-            same.or(SHELL_TOOLS.contains(&name.to_lowercase().as_str()).then_some(tools[0]))
-        };
+        let (why, fix) = self.slip(tools)?;
+        Some((format!("no hook matched: the matcher `{text}` can never match, because {why}"), fix))
+    }
+
+    fn slip(&self, tools: &[&str]) -> Option<(&'static str, String)> {
+        let text = &self.text;
         let names: Vec<&str> = text.split('|').map(|name| name.trim_matches(|c: char| " ^$()".contains(c))).collect();
-        let never = |why: &str| format!("no hook matched: the matcher `{text}` can never match, because {why}");
-        if let Some(tool) = text.split_once('(').and_then(|(name, _)| meant(name)) {
-            Some((
-                never("it is tested against the tool's name only"),
-                format!("Write `{tool}` as the matcher, and test the command in the hook or its `if`."),
-            ))
-        } else if let Some(mended) = names.iter().map(|name| meant(name)).collect::<Option<Vec<_>>>() {
-            Some((
-                never("tool names are matched exactly, and case counts"),
-                format!("Write `{}` as the matcher.", mended.join("|")),
-            ))
-        } else if matches!(self.form, Form::Names(_))
-            && names.iter().all(|name| name.starts_with("mcp__") && name.matches("__").count() == 1)
-        {
-            Some((
-                never("a plain name must equal the whole tool name"),
-                format!("Write `{}__.*` as the matcher.", names[0]),
-            ))
+        let is_server = |name: &&str| name.starts_with("mcp__") && name.matches("__").count() == 1;
+        if let Some(tool) = text.split_once('(').and_then(|(name, _)| meant(name, tools)) {
+            let fix = format!("Write `{tool}` as the matcher, and test the command in the hook or its `if`.");
+            Some(("it is tested against the tool's name only", fix))
+        } else if let Some(mended) = names.iter().map(|name| meant(name, tools)).collect::<Option<Vec<_>>>() {
+            let fix = format!("Write `{}` as the matcher.", mended.join("|"));
+            Some(("tool names are matched exactly, and case counts", fix))
+        } else if matches!(self.form, Form::Names(_)) && names.iter().all(is_server) {
+            Some(("a plain name must equal the whole tool name", format!("Write `{}__.*` as the matcher.", names[0])))
         } else {
             let is_command = text.contains([' ', '/']) && !text.contains([',', '|']);
-            is_command.then(|| {
-                (
-                    never("it is tested against the tool's name, not its input"),
-                    format!("Write a tool's name, such as `{}`.", tools[0]),
-                )
-            })
+            is_command.then(|| ("it is tested against the tool's name, not its input", name_a_tool(tools)))
         }
     }
+}
+
+/// The tool that `name` is a slip for.
+fn meant<'a>(name: &str, tools: &[&'a str]) -> Option<&'a str> {
+    let same = tools.iter().find(|tool| tool.eq_ignore_ascii_case(name)).copied();
+    same.or(SHELL_TOOLS.contains(&name.to_lowercase().as_str()).then_some(tools[0]))
+}
+
+fn name_a_tool(tools: &[&str]) -> String {
+    format!("Write a tool's name, such as `{}`.", tools[0])
 }

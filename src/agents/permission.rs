@@ -2,14 +2,7 @@
 
 use ignore::gitignore::GitignoreBuilder;
 
-/// Something that an agent is about to do. Paths are relative to the project's root.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Action {
-    Shell(String),
-    Write { path: String, content: String },
-    Edit { path: String },
-    Read { path: String },
-}
+use super::action::Action;
 
 pub const TOOLS: [&str; 18] = [
     "Bash",
@@ -40,29 +33,6 @@ const READERS: [&str; 4] = ["cat", "head", "tail", "sed"];
 pub struct Rule {
     pub tool: String,
     pub specifier: Option<String>,
-}
-
-impl Action {
-    /// Claude Code's tool for this.
-    pub fn tool(&self) -> &'static str {
-        match self {
-            Self::Shell(_) => "Bash",
-            Self::Write { .. } => "Write",
-            Self::Edit { .. } => "Edit",
-            Self::Read { .. } => "Read",
-        }
-    }
-}
-
-impl std::fmt::Display for Action {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Shell(command) => write!(f, "`{command}`"),
-            Self::Write { path, .. } => write!(f, "writing {path}"),
-            Self::Edit { path } => write!(f, "editing {path}"),
-            Self::Read { path } => write!(f, "reading {path}"),
-        }
-    }
 }
 
 impl Rule {

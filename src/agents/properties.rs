@@ -1,6 +1,7 @@
 //! What must hold for any text. Seeded tests and the fuzzer both call this.
 
-use super::permission::{Action, Rule};
+use super::action::Action;
+use super::permission::Rule;
 
 /// A permission rule on the first line, and a command or path after it.
 pub fn permission(text: &str) {

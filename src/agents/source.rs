@@ -1,36 +1,13 @@
-//! An agent's settings files as text: finding them, parsing them, and what makes the agent misread one.
+//! An agent's settings files as text: parsing them, and what makes the agent misread one.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::answer::Agent;
-use super::settings::Defect;
+use super::Agent;
 use crate::config::text::{Misread, Text, YAML_LIMIT_MIB};
-use crate::drill::{Location, Stake};
-
-pub fn files(agent: Agent, root: &Path) -> Vec<String> {
-    let names: &[&str] = match agent {
-        Agent::Claude => &[".claude/settings.json", ".claude/settings.local.json"],
-        Agent::Codex => &[".codex/hooks.json", ".codex/config.toml"],
-        Agent::Gemini => &[".gemini/settings.json"],
-        Agent::Cursor => &[".cursor/hooks.json"],
-        Agent::Copilot => &[],
-    };
-    let listed = std::fs::read_dir(root.join(".github/hooks"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|_| agent == Agent::Copilot);
-    let listed = listed
-        .map(|entry| format!(".github/hooks/{}", entry.file_name().display()))
-        .filter(|name| name.ends_with(".json"));
-    let mut files: Vec<String> =
-        names.iter().map(|name| (*name).to_owned()).chain(listed).filter(|name| root.join(name).is_file()).collect();
-    files.sort();
-    files
-}
+use crate::drill::{Location, Severity};
 
 /// The line on which a string of the file is written, at or after line `from`.
 pub fn place(text: &Text, value: &str, from: usize) -> Location {
@@ -53,7 +30,7 @@ pub fn places<'a>(text: &'a Text, key: &str) -> impl FnMut(&str) -> Location + '
     next
 }
 
-pub fn read(agent: Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
+pub fn read(agent: &dyn Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
     let mut text = Text::read(&root.join(file), file, YAML_LIMIT_MIB)?;
     ensure!(!text.saved.as_utf16, "{file} is UTF-16, which the agent cannot read; save it as UTF-8");
     if file.ends_with(".toml") {
@@ -65,8 +42,7 @@ pub fn read(agent: Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
         })?;
         return Ok((value, text));
     }
-    // Only Gemini CLI allows comments.
-    if agent == Agent::Gemini {
+    if agent.facts().allows_comments {
         let kept = |line| if str::trim_start(line).starts_with("//") { "" } else { line };
         text.content = text.content.lines().map(kept).collect::<Vec<_>>().join("\n");
     }
@@ -74,56 +50,63 @@ pub fn read(agent: Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
 }
 
 /// What parses, and yet does not mean to the agent what it means to a reader.
-pub fn slips(agent: Agent, json: &Value, text: &Text) -> Vec<Defect> {
-    let defect = |word: &str, why: String, fix: String| Defect::new(word, why, &fix, place(text, word, 1));
-    let mut defects = Vec::new();
-    let mut scopes = vec![(json, &["hooks"][..])];
-    if agent == Agent::Claude {
-        scopes.extend([(json, &["permissions"][..]), (&json["permissions"], &["deny", "ask"])]);
-        for list in ["deny", "ask"].into_iter().filter(|list| json["permissions"][list].is_string()) {
-            defects.push(defect(
-                list,
-                format!("`{list}` is not a list, so its rule does not apply"),
-                "Put it in [ ].".to_owned(),
-            ));
-        }
-    }
-    for (scope, known) in scopes {
-        for key in scope.as_object().into_iter().flat_map(|object| object.keys()) {
-            if let Some(meant) = known.iter().find(|meant| key != *meant && key.trim().eq_ignore_ascii_case(meant)) {
-                defects.push(defect(
-                    key,
-                    format!("keys are matched exactly, so `{key}` is never read"),
-                    format!("Write `{meant}`."),
-                ));
-            }
-        }
-    }
+pub fn slips(agent: &dyn Agent, json: &Value, text: &Text) -> Vec<Defect> {
+    let mut defects = misspelt_keys(json, &["hooks"], text);
     let groups = json["hooks"].as_object().into_iter().flatten().filter_map(|(_, groups)| groups.as_array()).flatten();
-    for handler in groups.flat_map(|group| group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice))
-    {
-        if let Some(kind) =
-            handler["type"].as_str().filter(|kind| *kind != "command" && kind.trim().eq_ignore_ascii_case("command"))
-        {
-            defects.push(defect(
-                kind,
-                format!("the agent has no type of handler `{kind}`"),
-                "Write `command`.".to_owned(),
-            ));
-        }
-        for key in ["timeout", "timeoutSec"].into_iter().filter(|key| handler[key].is_string()) {
-            let why = format!("`{key}` is text, and an agent that checks its settings may skip the file for it");
-            defects.push(Defect {
-                stake: Stake::Warning,
-                ..defect(key, why, "Write it as a number, without quotes.".to_owned())
-            });
-        }
-    }
-    // Claude Code reads past the mark. JSON's own rules do not allow it, and the others document nothing.
-    if text.saved.with_mark && agent != Agent::Claude && text.name.ends_with(".json") {
+    let handlers =
+        groups.flat_map(|group| group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice));
+    defects.extend(handlers.flat_map(|handler| handler_slips(handler, text)));
+    // JSON's own rules do not allow the mark, and most agents document nothing.
+    if text.saved.with_mark && !agent.facts().allows_byte_order_mark && text.name.ends_with(".json") {
         let why = "the file starts with a byte order mark, for which the agent's JSON parser may refuse it".to_owned();
-        let fix = "Save it as UTF-8 without a byte order mark.".to_owned();
-        defects.push(Defect { stake: Stake::Warning, ..defect("encoding", why, fix) });
+        let defect = slip("encoding", why, "Save it as UTF-8 without a byte order mark.", text);
+        defects.push(Defect { severity: Severity::Warning, ..defect });
     }
     defects
+}
+
+/// A defect at the first place where `word` is written.
+pub fn slip(word: &str, why: String, fix: &str, text: &Text) -> Defect {
+    Defect::new(word, why, fix, place(text, word, 1))
+}
+
+/// The keys of `object` that differ from one of `known` only in letter case or spaces.
+pub fn misspelt_keys(object: &Value, known: &[&str], text: &Text) -> Vec<Defect> {
+    let mut defects = Vec::new();
+    for key in object.as_object().into_iter().flat_map(|object| object.keys()) {
+        if let Some(meant) = known.iter().find(|meant| key != *meant && key.trim().eq_ignore_ascii_case(meant)) {
+            let why = format!("keys are matched exactly, so `{key}` is never read");
+            defects.push(slip(key, why, &format!("Write `{meant}`."), text));
+        }
+    }
+    defects
+}
+
+fn handler_slips(handler: &Value, text: &Text) -> Vec<Defect> {
+    let mut defects = Vec::new();
+    let kind = handler["type"].as_str().unwrap_or_default();
+    if kind != "command" && kind.trim().eq_ignore_ascii_case("command") {
+        defects.push(slip(kind, format!("the agent has no type of handler `{kind}`"), "Write `command`.", text));
+    }
+    for key in ["timeout", "timeoutSec"].into_iter().filter(|key| handler[key].is_string()) {
+        let why = format!("`{key}` is text, and an agent that checks its settings may skip the file for it");
+        let defect = slip(key, why, "Write it as a number, without quotes.", text);
+        defects.push(Defect { severity: Severity::Warning, ..defect });
+    }
+    defects
+}
+
+/// Something in a file that keeps a guard from ever running.
+pub struct Defect {
+    pub id: String,
+    pub why: String,
+    pub fix: String,
+    pub location: Location,
+    pub severity: Severity,
+}
+
+impl Defect {
+    pub fn new(id: &str, why: String, fix: &str, location: Location) -> Self {
+        Self { id: id.to_owned(), why, fix: fix.to_owned(), location, severity: Severity::Failure }
+    }
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::print;
 use crate::config::text::Text;
 use crate::config::{Flags, saved};
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::host::files;
 use crate::output::{Screen, comparison, json};
 use crate::results::compare::Comparison;
@@ -73,7 +73,7 @@ impl Compare {
         old.judge.prompt_from = Some(commit.to_owned());
         // Both are loaded first, so that a mistake in either costs no call.
         let selections = [Selection::load(root, old)?, Selection::load(root, new)?];
-        let [old, new] = selections.map(|selection| move || selection.run(&Runner::default(), false));
+        let [old, new] = selections.map(|selection| move || selection.run(Jobs::default(), false));
         Ok([answered(old()?)?, answered(new()?)?])
     }
 }

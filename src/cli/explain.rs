@@ -24,13 +24,14 @@ impl Explain {
         let selection = self.target.select()?;
         let Some(drill) = selection.find(&self.id)? else {
             let plan = selection.plan()?;
-            let ids = || plan.iter().map(|drill| drill.id.as_str());
-            match spelling::closest(&self.id, ids()).or_else(|| ids().find(|id| id.contains(&self.id))) {
+            let ids: Vec<String> = plan.iter().map(|drill| drill.id.to_string()).collect();
+            let ids = ids.iter().map(String::as_str);
+            match spelling::closest(&self.id, ids.clone()).or_else(|| ids.clone().find(|id| id.contains(&self.id))) {
                 Some(id) => bail!("no drill has the id `{}`; did you mean `{id}`?", self.id),
                 None => bail!("no drill has the id `{}`; `firedrill list` shows them all", self.id),
             }
         };
-        let waiver = selection.waivers().iter().find(|waiver| waiver.drill == drill.id);
+        let waiver = selection.waivers().iter().find(|waiver| waiver.drill == self.id);
         print(&if self.json {
             json::render(&plan::json(&drill))?
         } else {

@@ -9,7 +9,7 @@ use super::print;
 use super::run::Target;
 use crate::config::saved;
 use crate::config::text::Text;
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::harden::harden;
 use crate::host::files;
 use crate::host::process::Command;
@@ -37,7 +37,7 @@ impl Harden {
     pub fn execute(self) -> Result<Exit> {
         let report = saved::report(&Text::read_argument(&self.report)?)?;
         self.patch.iter().try_for_each(|path| files::check_writable(path))?;
-        let outcome = harden(&report, &self.target.root, self.target.flags, self.generator, &Runner::default())?;
+        let outcome = harden(&report, &self.target.root, self.target.flags, self.generator, Jobs::default())?;
         let table = hardening::render(&outcome, Screen::for_stdout());
         match &self.patch {
             _ if self.json => print(&json::render(&outcome)?)?,

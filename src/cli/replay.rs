@@ -1,10 +1,10 @@
 //! `firedrill replay ID`: one mutant, with its worktree and output kept for inspection.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use super::Output;
 use super::run::Target;
-use crate::drill::Runner;
+use crate::drill::{DrillId, Jobs};
 use crate::results::Exit;
 
 #[derive(clap::Args)]
@@ -19,12 +19,14 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(mut self) -> Result<Exit> {
-        let (guardrail, _) = (self.id.split_once(".mutant[")).with_context(|| {
-            format!("`{}` is not a mutant's id, which looks like 'verifier.mutant[FILE:OPERATOR:HASH]'", self.id)
-        })?;
+        let id = DrillId::parse(&self.id);
+        ensure!(
+            id.mutant().is_some(),
+            "`{id}` is not a mutant's id, which looks like 'verifier.mutant[FILE:OPERATOR:HASH]'"
+        );
         let flags = &mut self.target.flags;
-        (flags.only, flags.shard, flags.replay) = (vec![guardrail.to_owned()], None, Some(self.id));
+        (flags.only, flags.shard, flags.replay) = (vec![id.guardrail], None, Some(self.id));
         self.output.verbose = true;
-        self.output.show(&self.target.select()?.run(&Runner::default(), self.output.allow_warnings)?)
+        self.output.show(&self.target.select()?.run(Jobs::default(), self.output.allow_warnings)?)
     }
 }

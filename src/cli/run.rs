@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::proof::Proof;
 use super::{Cli, Output};
 use crate::config::Flags;
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::host::keys;
 use crate::results::Exit;
 use crate::run::Selection;
@@ -46,7 +46,7 @@ impl Run {
         let (root, is_shard) = (self.target.root.clone(), self.target.flags.shard.is_some_and(|shard| shard.count > 1));
         let selection = self.target.select()?;
         self.proof.check(is_shard, &root)?;
-        let mut report = selection.run(&Runner::default(), self.output.allow_warnings)?;
+        let mut report = selection.run(Jobs::default(), self.output.allow_warnings)?;
         if let Some(provenance) = &mut report.provenance {
             provenance.command =
                 repeating(std::env::args_os().skip(1).map(|argument| keys::blank(&argument.to_string_lossy())));

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Config, Entry, Flags};
-use crate::drill::workspace::Stage;
+use crate::drill::workspace::Workspace;
 use crate::host::checkout::Checkout;
-use crate::host::worktree::Recipe;
+use crate::host::worktree::WorkspaceSettings;
 
 /// What a kind may look at while it is set up.
 pub struct Context {
@@ -33,11 +33,11 @@ impl Context {
         self.config.as_ref()?.entries.iter().find(|entry| entry.kind == kind).cloned()
     }
 
-    pub fn stage(&self, entry: &Entry) -> Stage {
-        Stage::new(Arc::clone(&self.checkout), self.recipe(entry))
+    pub fn workspace(&self, entry: &Entry) -> Workspace {
+        Workspace::new(Arc::clone(&self.checkout), self.workspace_settings(entry))
     }
 
-    pub fn recipe(&self, entry: &Entry) -> Recipe {
-        entry.recipe(self.config.as_ref(), &self.flags)
+    pub fn workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
+        entry.workspace_settings(self.config.as_ref(), &self.flags)
     }
 }

@@ -22,7 +22,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::drill::Location;
 use crate::host::process::Command;
-use crate::host::worktree::Recipe;
+use crate::host::worktree::WorkspaceSettings;
 use crate::results::Waiver;
 use crate::text::spelling;
 use crate::text::words::check_name;
@@ -181,12 +181,12 @@ impl Entry {
     }
 
     /// How to prepare this guardrail's worktrees: flags first, then its own keys, then the file's.
-    pub fn recipe(&self, config: Option<&Config>, flags: &Flags) -> Recipe {
+    pub fn workspace_settings(&self, config: Option<&Config>, flags: &Flags) -> WorkspaceSettings {
         let layers = || [&self.common].into_iter().chain(config.map(|config| &config.shared));
         let copy = Some(&flags.copy).filter(|paths| !paths.is_empty());
         let copy = copy.or_else(|| layers().find_map(|layer| layer.copy.as_ref()));
         let timeout = flags.timeout.or_else(|| layers().find_map(|layer| layer.timeout));
-        Recipe {
+        WorkspaceSettings {
             setup: flags.setup.clone().or_else(|| layers().find_map(|layer| layer.setup.clone())),
             copy: copy.into_iter().flatten().map(|path| path.0.clone()).collect(),
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),

@@ -97,7 +97,7 @@ impl Text {
 }
 
 /// A script or manifest that is only searched for words. It is empty if it cannot be read.
-pub fn skim(path: &Path) -> String {
+pub fn read_leniently(path: &Path) -> String {
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let bytes = file.and_then(|file| read_within(file, "", YAML_LIMIT_MIB).ok()).unwrap_or_default();
     let lossy = |_| String::from_utf8_lossy(&bytes).into_owned();

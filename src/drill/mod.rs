@@ -1,14 +1,21 @@
 //! What every kind of guardrail shares: a drill, what was observed, and where and how its work runs.
 
 mod failure_mode;
+mod id;
+mod jobs;
+mod location;
 mod model;
+mod observation;
+mod planned;
 mod progress;
-mod runner;
 mod shard;
-pub mod shorthand;
 pub mod workspace;
 
 pub use failure_mode::FailureMode;
-pub use model::{Case, Direction, Drill, Evidence, Location, Observation, Observed, Stake, Step};
-pub use runner::Runner;
+pub use id::DrillId;
+pub use jobs::Jobs;
+pub use location::Location;
+pub use model::{Direction, Drill, Severity};
+pub use observation::{Evidence, Observation, Observed};
+pub use planned::{Planned, Step, drills, number_repeats};
 pub use shard::{Shard, ShardInfo};

@@ -5,18 +5,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
 
-use super::{Observation, Observed};
+use super::Observed;
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
-use crate::host::worktree::{Contents, Recipe, Worktree};
+use crate::host::worktree::{Contents, WorkspaceSettings, Worktree};
 use crate::text::quoting::is_plain_word;
 
 /// An answer, or what was seen of the setup command that failed.
 pub type Attempt<T> = Result<T, Box<Observed>>;
 
-pub struct Stage {
+pub struct Workspace {
     pub checkout: Arc<Checkout>,
-    pub recipe: Recipe,
+    pub settings: WorkspaceSettings,
     state: Mutex<State>,
 }
 
@@ -26,9 +26,9 @@ struct State {
     tried_everything: bool,
 }
 
-impl Stage {
-    pub fn new(checkout: Arc<Checkout>, recipe: Recipe) -> Self {
-        Self { checkout, recipe, state: Mutex::default() }
+impl Workspace {
+    pub fn new(checkout: Arc<Checkout>, settings: WorkspaceSettings) -> Self {
+        Self { checkout, settings, state: Mutex::default() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -36,7 +36,7 @@ impl Stage {
     }
 
     pub fn limits(&self) -> Limits {
-        Limits::of(self.recipe.timeout)
+        Limits::of(self.settings.timeout)
     }
 
     /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
@@ -54,7 +54,7 @@ impl Stage {
         let mut state = self.state();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
-            None => Worktree::new(&self.checkout, &self.recipe, Contents::Prepared, 0)?,
+            None => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0)?,
         };
         let mut answer = attempt(&mut worktree, &work)?;
         let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
@@ -62,7 +62,7 @@ impl Stage {
             && !std::mem::replace(&mut state.tried_everything, true)
             && !self.checkout.ignored()?.is_empty()
         {
-            let mut full = Worktree::new(&self.checkout, &self.recipe, Contents::Everything, 0)?;
+            let mut full = full_copy(&self.checkout, &self.settings)?;
             let second = attempt(&mut full, &work)?;
             if is_sound(&second) {
                 let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
@@ -90,12 +90,17 @@ pub fn require_plain(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A copy of the checkout as the user has it, with every ignored file and no setup. It tells a
+/// guardrail that is broken from one that a fresh worktree leaves without something.
+pub fn full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
+    Worktree::new(checkout, settings, Contents::Everything, 0)
+}
+
 fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {
     if let Some(setup) = &worktree.failed_setup {
-        let broken = Observed::from(Observation::Broken(format!("the setup command failed: {}", setup.ending)));
-        return Ok(Err(Box::new(
-            broken.detail(setup.last_words()).fix("Make the setup command work in a fresh copy of the checkout."),
-        )));
+        let failed = Observed::crashed(format!("broken: the setup command failed: {}", setup.ending));
+        let fix = "Make the setup command work in a fresh copy of the checkout.";
+        return Ok(Err(Box::new(failed.detail(setup.last_words()).fix(fix))));
     }
     let answer = work(worktree)?;
     worktree.reset()?;

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 
 use super::candidate::Addition;
 use super::patterns::{Pattern, preface};
-use super::prover::Bench;
+use super::prover::Prover;
 use super::{naming, screen};
 use crate::host::checkout::Checkout;
 use crate::host::keys;
 use crate::inspect::complexity::Surroundings;
 use crate::llm::prompt::Prompt;
 use crate::mutate::Mutant;
-use crate::results::canary::Reach;
 use crate::results::hardening::Team;
+use crate::results::mutant::Reach;
 use crate::testing::test_files::{self, TestFile};
 use crate::text::hash;
 
@@ -57,7 +57,7 @@ impl<'a> Placement<'a> {
 
     /// A new file beside the source's tests. A verifier that does not notice nonsense in such
     /// a file runs a fixed list of them, and then the test goes at the end of one.
-    pub fn place(&mut self, mutant: &Mutant, bench: &mut Bench) -> Result<Place> {
+    pub fn place(&mut self, mutant: &Mutant, prover: &mut Prover) -> Result<Place> {
         let (source, mark) = (&mutant.source.path, &hash::hex(&[mutant.key()])[..6]);
         let Some(example) = test_files::example_for(self.checkout, source)? else {
             return Ok(Place { path: naming::first_for(source, mark), example: None });
@@ -65,7 +65,7 @@ impl<'a> Placement<'a> {
         let beside = naming::beside(&example.path, source, mark);
         if !self.has_room_beside.contains_key(&example.path) {
             let nonsense = Addition { path: beside.clone(), text: "<?php ) this is not code (\n".to_owned() };
-            let has_room = screen::check_path(&beside).is_ok() && !bench.run(&[nonsense], None)?.accepted();
+            let has_room = screen::check_path(&beside).is_ok() && !prover.run(&[nonsense], None)?.accepted();
             self.has_room_beside.insert(example.path.clone(), has_room);
         }
         Ok(Place {

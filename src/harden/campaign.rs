@@ -5,27 +5,26 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::brief::{Brief, Placement};
-use super::generators::Staff;
+use super::generators::Generators;
 use super::ladder::Ladder;
 use super::memory::Memory;
 use super::proof::{Kept, tests_of};
-use super::prover::{Bench, Project, bug};
+use super::prover::{Prover, bug};
 use super::round::Contest;
-use crate::drill::Runner;
+use crate::drill::{DrillId, Jobs};
 use crate::llm::judge::{Judge, Question};
 use crate::llm::model::{FaultKind, Reply};
 use crate::mutate::Mutant;
-use crate::results::canary::Reach;
 use crate::results::hardening::{Attempt, Contribution, Fate, Hardening, Outcome, Survivor, Tier};
-
-const QUIET: Runner = Runner { quiet: true };
+use crate::results::mutant::Reach;
+use crate::testing::command::TestCommand;
 
 pub struct Campaign<'a> {
-    project: &'a Project<'a>,
-    staff: &'a Staff,
+    tests: &'a TestCommand,
+    generators: &'a Generators,
     /// One for each generator.
     judges: Vec<Judge<'a>>,
-    bench: Bench<'a>,
+    prover: Prover<'a>,
     placement: Placement<'a>,
     memory: Memory,
     /// One for each starting tier, so that easy kills do not send hard code to a small model.
@@ -34,18 +33,18 @@ pub struct Campaign<'a> {
 }
 
 impl<'a> Campaign<'a> {
-    pub fn open(project: &'a Project, staff: &'a Staff) -> Result<Self> {
-        let judges = staff.generators.iter().map(|generator| Judge::open(&generator.source, &staff.terms));
+    pub fn open(tests: &'a TestCommand, generators: &'a Generators) -> Result<Self> {
+        let judges = generators.all.iter().map(|generator| Judge::open(&generator.source, &generators.terms));
         Ok(Self {
             // First, so that a missing key shows before a slow build.
             judges: judges.collect::<Result<_>>()?,
-            bench: Bench::open(project)?,
-            placement: Placement::new(project.checkout),
-            memory: Memory::open(project.checkout)?,
+            prover: Prover::open(tests)?,
+            placement: Placement::new(&tests.checkout),
+            memory: Memory::open(&tests.checkout)?,
             ladders: BTreeMap::new(),
             kept: Vec::new(),
-            project,
-            staff,
+            tests,
+            generators,
         })
     }
 
@@ -57,12 +56,12 @@ impl<'a> Campaign<'a> {
 
     pub fn take_on(&mut self, mutant: &Mutant, reach: Option<Reach>, survivor: &mut Survivor) -> Result<()> {
         let (calls, tokens) = self.spent();
-        let run = self.bench.run(&tests_of(&self.kept), bug(mutant))?;
+        let run = self.prover.run(&tests_of(&self.kept), bug(mutant))?;
         survivor.fate = if run.accepted() {
             self.attack(mutant, reach, survivor)?
         } else if !run.caught() {
             Fate::Stale
-        } else if self.bench.run(&[], bug(mutant))?.caught() {
+        } else if self.prover.run(&[], bug(mutant))?.caught() {
             Fate::AlreadyCaught
         } else {
             Fate::Killed
@@ -72,21 +71,21 @@ impl<'a> Campaign<'a> {
     }
 
     fn attack(&mut self, mutant: &Mutant, reach: Option<Reach>, survivor: &mut Survivor) -> Result<Fate> {
-        let place = self.placement.place(mutant, &mut self.bench)?;
+        let place = self.placement.place(mutant, &mut self.prover)?;
         let patterns = self.memory.patterns.best(mutant.operator().name());
-        let brief = Brief::new(mutant, reach, place, patterns, &self.project.verifier.to_string());
-        let mut contest = Contest::new(mutant, &self.project.checkout.root, &brief.test_file, tests_of(&self.kept));
+        let brief = Brief::new(mutant, reach, place, patterns, &self.tests.command.to_string());
+        let mut contest = Contest::new(mutant, &self.tests.checkout.root, &brief.test_file, tests_of(&self.kept));
         let (start, mut fate) = (brief.team.tier, Fate::NotTried);
         survivor.team = Some(brief.team.clone());
-        for round in 0..self.staff.rounds {
+        for round in 0..self.generators.rounds {
             let tier = self.ladders.get(&start).map_or(start, |ladder| ladder.tier);
-            let asked = self.staff.on_duty(tier);
+            let asked = self.generators.serving(tier);
             let replies = self.ask(&asked, &brief, round, &survivor.candidates)?;
             let mut winner = None;
-            for (at, entrant) in asked.iter().zip(contest.round(&replies, &mut self.bench)?) {
+            for (at, entrant) in asked.iter().zip(contest.round(&replies, &mut self.prover)?) {
                 let files = entrant.additions.iter().map(|addition| addition.path.clone()).collect();
                 winner = winner.or((entrant.ruling.outcome == Outcome::Kept).then_some(entrant.additions));
-                let generator = self.staff.generators[*at].name.clone();
+                let generator = self.generators.all[*at].name.clone();
                 survivor.candidates.push(Attempt { generator, tier, files, ruling: entrant.ruling });
             }
             if replies.iter().all(|reply| reply.kind() == Some(FaultKind::NotAsked)) {
@@ -109,13 +108,13 @@ impl<'a> Campaign<'a> {
 
     /// Asks the generators at these places, all at once.
     fn ask(&self, asked: &[usize], brief: &Brief, round: usize, earlier: &[Attempt]) -> Result<Vec<Reply>> {
-        let (staff, judges) = (self.staff, &self.judges);
-        let replies = QUIET.each("", asked.len(), asked, |_, at| {
+        let (generators, judges) = (self.generators, &self.judges);
+        let replies = Jobs::QUIET.each("", asked.len(), asked, |_, at| {
             // That a test was a repeat says less than why it failed the first time.
-            let own = earlier.iter().filter(|attempt| attempt.generator == staff.generators[*at].name);
+            let own = earlier.iter().filter(|attempt| attempt.generator == generators.all[*at].name);
             let own = own.max_by_key(|attempt| attempt.ruling.outcome != Outcome::Duplicate);
-            let text = brief.text(&staff.prompt, own.map_or("", |attempt| &attempt.ruling.why))?;
-            judges[*at].ask_all("", &[Question { text, repeat: round }], &QUIET)
+            let text = brief.text(&generators.prompt, own.map_or("", |attempt| &attempt.ruling.why))?;
+            judges[*at].ask_all("", &[Question { text, repeat: round }], Jobs::QUIET)
         })?;
         Ok(replies.concat())
     }
@@ -125,15 +124,15 @@ impl<'a> Campaign<'a> {
         let mut runs = 0;
         if !mutants.is_empty() {
             // A candidate that was turned down may live on in build output, and must get no credit.
-            runs = std::mem::replace(&mut self.bench, Bench::open(self.project)?).runs;
+            runs = std::mem::replace(&mut self.prover, Prover::open(self.tests)?).runs;
         }
-        let review = self.bench.review(&mut self.kept, mutants)?;
+        let review = self.prover.review(&mut self.kept, mutants)?;
         for survivor in &mut survivors {
             if let Some((_, ruling)) = review.withdrawn.iter().find(|(id, _)| *id == survivor.id) {
                 let kept = survivor.candidates.iter_mut().filter(|attempt| attempt.ruling.outcome == Outcome::Kept);
                 kept.for_each(|attempt| attempt.ruling = ruling.clone());
             }
-            if review.uncaught.iter().any(|key| super::key_of(&survivor.id) == key) {
+            if review.uncaught.iter().any(|key| DrillId::parse(&survivor.id).mutant() == Some(key)) {
                 survivor.fate = Fate::Survived;
             }
         }
@@ -141,15 +140,15 @@ impl<'a> Campaign<'a> {
         if review.withdrawn.is_empty() {
             self.memory.save();
         }
-        let mut notes = self.bench.notes().to_vec();
-        let mut generators = Vec::new();
-        for (generator, judge) in self.staff.generators.iter().zip(self.judges) {
+        let mut notes = self.prover.notes();
+        let mut contributions = Vec::new();
+        for (generator, judge) in self.generators.all.iter().zip(self.judges) {
             let (usage, said) = judge.close();
             notes.extend(said);
             let kept = survivors.iter().filter_map(Survivor::kept).filter(|it| it.generator == generator.name).count();
-            generators.push(Contribution { name: generator.name.clone(), tier: generator.tier, kept, usage });
+            contributions.push(Contribution { name: generator.name.clone(), tier: generator.tier, kept, usage });
         }
-        let patch = self.bench.patch(&tests_of(&self.kept))?;
-        Ok(Hardening { survivors, generators, verifier_runs: runs + self.bench.runs, patch, notes })
+        let patch = self.prover.patch(&tests_of(&self.kept))?;
+        Ok(Hardening { survivors, generators: contributions, verifier_runs: runs + self.prover.runs, patch, notes })
     }
 }

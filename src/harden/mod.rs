@@ -1,7 +1,7 @@
 //! `harden`: from a report's survivors to a patch of tests, each proven to kill its mutant.
 //!
 //! `campaign` works through the survivors. For each, `brief` writes the prompt, `round` reads and
-//! ranks the replies, `screen` looks at them, and `proof` runs them on the `bench`.
+//! ranks the replies, `screen` looks at them, and `proof` runs them with the `prover`.
 
 mod brief;
 mod campaign;
@@ -23,25 +23,23 @@ use std::path::Path;
 use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::config::{Context, Entry, Flags};
-use crate::drill::Runner;
+use crate::drill::{DrillId, Jobs};
 use crate::host::process::Command;
 use crate::host::scratch;
 use crate::kinds::verifier;
-use crate::results::canary::{MutantRecord, Reach, Status};
 use crate::results::hardening::{Fate, Hardening, Survivor};
+use crate::results::mutant::{MutantRecord, Reach, Status};
 use crate::results::{DrillResult, Report};
+use crate::testing::command::TestCommand;
 use crate::text::hash;
 use crate::text::spelling::count;
 use campaign::Campaign;
-pub(super) use generators::Settings;
-use prover::Project;
+use generators::Generators;
 
 /// How many of the mutants that the report caught must still be caught with the patch.
 const RECHECKED: usize = 20;
 
-fn key_of(id: &str) -> &str {
-    id.split_once(".mutant[").and_then(|(_, rest)| rest.strip_suffix(']')).unwrap_or(id)
-}
+type Reported<'a> = (&'a DrillResult, &'a MutantRecord);
 
 /// The verifier whose mutants the report holds, as the config or the flags describe it now.
 /// A report may come from anywhere, so no command is ever taken from it.
@@ -65,26 +63,20 @@ fn entry(report: &Report, context: &Context) -> Result<Entry> {
     }))
 }
 
-fn mutants_with<'a>(status: Status, report: &'a Report, entry: &Entry) -> Vec<(&'a DrillResult, &'a MutantRecord)> {
+fn mutants_with<'a>(status: Status, report: &'a Report, entry: &Entry) -> Vec<Reported<'a>> {
     let own = report.results.iter().filter(|result| result.guardrail == entry.name);
     own.filter_map(|result| Some((result, result.mutant.as_ref().filter(|mutant| mutant.status == status)?))).collect()
 }
 
 /// `commands` are generators that replace the configured ones.
-pub fn harden(
-    report: &Report,
-    root: &Path,
-    flags: Flags,
-    commands: Vec<Command>,
-    runner: &Runner,
-) -> Result<Hardening> {
+pub fn harden(report: &Report, root: &Path, flags: Flags, commands: Vec<Command>, jobs: Jobs) -> Result<Hardening> {
     let context = Context::at(root, flags)?;
     let (checkout, entry) = (&context.checkout, entry(report, &context)?);
     let settings: verifier::Settings = entry.settings()?;
-    let command = (context.flags.verifier_cmd.clone().or(settings.command)).with_context(|| {
+    let tests = settings.test_command(&entry, &context).with_context(|| {
         format!("no config here has a verifier named `{}`; pass its command with --verifier-cmd", entry.name)
     })?;
-    let staff = settings.harden.unwrap_or_default().staff(commands, &entry, &context)?;
+    let generators = Generators::new(settings.harden.unwrap_or_default(), commands, &entry, &context)?;
     ensure!(checkout.repo.is_some(), "{} is not in a git repository, and a patch needs one", checkout.root.display());
 
     let (targets, excused): (Vec<_>, Vec<_>) = (mutants_with(Status::Survived, report, &entry).into_iter())
@@ -105,31 +97,40 @@ pub fn harden(
     }
 
     scratch::sweep(checkout.top());
-    let snapshot = checkout.snapshot()?;
-    let find = |result: &DrillResult| verifier::find_anywhere(&snapshot.root(), key_of(&result.id));
-    let build = context.flags.build.clone().or(settings.build);
-    let project = Project { checkout, recipe: context.recipe(&entry), build, verifier: command };
-    let mut campaign = Campaign::open(&project, &staff)?;
-    let (mut survivors, mut to_recheck) = (Vec::new(), Vec::new());
-    for (result, record) in &targets {
-        let mut survivor = Survivor::of(&result.id, record);
-        if let Some(mutant) = find(result) {
-            campaign.take_on(&mutant, record.reach, &mut survivor)?;
-            to_recheck.extend(matches!(survivor.fate, Fate::Killed | Fate::AlreadyCaught).then_some(mutant));
-        }
-        runner.announce(&format!("harden {}/{}: {}", survivors.len() + 1, targets.len(), survivor.fate));
-        survivors.push(survivor);
-    }
-    if !to_recheck.is_empty() {
-        let mut caught = mutants_with(Status::Caught, report, &entry);
-        caught.sort_by_cached_key(|(result, _)| hash::rank(0, &[&result.id]));
-        to_recheck.extend(caught.iter().filter_map(|(result, _)| find(result)).take(RECHECKED));
-        runner.announce(&format!("harden: trying the whole patch against {}", count(to_recheck.len(), "mutant")));
-    }
-    let mut hardening = campaign.conclude(survivors, &to_recheck)?;
+    let caught = mutants_with(Status::Caught, report, &entry);
+    let mut hardening = take_on(&targets, caught, &tests, &generators, jobs)?;
     hardening.notes.extend(note);
     if hardening.count(Fate::Stale) > 0 {
         hardening.notes.push("A stale mutant's line has changed since the report. Make a new report.".to_owned());
     }
     Ok(hardening)
+}
+
+/// Works through the survivors, and then tries the whole patch against them and some of `caught`.
+fn take_on(
+    targets: &[Reported],
+    mut caught: Vec<Reported>,
+    tests: &TestCommand,
+    generators: &Generators,
+    jobs: Jobs,
+) -> Result<Hardening> {
+    let root = tests.checkout.snapshot()?.root();
+    let find = |result: &DrillResult| verifier::find_anywhere(&root, DrillId::parse(&result.id).mutant()?);
+    let mut campaign = Campaign::open(tests, generators)?;
+    let (mut survivors, mut to_recheck) = (Vec::new(), Vec::new());
+    for (result, record) in targets {
+        let mut survivor = Survivor::of(&result.id, record);
+        if let Some(mutant) = find(result) {
+            campaign.take_on(&mutant, record.reach, &mut survivor)?;
+            to_recheck.extend(matches!(survivor.fate, Fate::Killed | Fate::AlreadyCaught).then_some(mutant));
+        }
+        jobs.announce(&format!("harden {}/{}: {}", survivors.len() + 1, targets.len(), survivor.fate));
+        survivors.push(survivor);
+    }
+    if !to_recheck.is_empty() {
+        caught.sort_by_cached_key(|(result, _)| hash::rank(0, &[&result.id]));
+        to_recheck.extend(caught.iter().filter_map(|(result, _)| find(result)).take(RECHECKED));
+        jobs.announce(&format!("harden: trying the whole patch against {}", count(to_recheck.len(), "mutant")));
+    }
+    campaign.conclude(survivors, &to_recheck)
 }

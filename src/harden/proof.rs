@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::candidate::Addition;
-use super::prover::{Bench, Run, bug};
+use super::prover::{Checked, Prover, bug};
 use crate::mutate::{Mutant, probes};
 use crate::results::hardening::{Outcome, Ruling};
 use crate::text::spelling::some_of;
@@ -28,12 +28,12 @@ pub fn tests_of(kept: &[Kept]) -> Vec<Addition> {
     kept.iter().flat_map(|kept| kept.additions.iter().cloned()).collect()
 }
 
-fn failure(run: &Run) -> String {
-    let ending = run.unbuilt.clone().unwrap_or(run.finished.ending.to_string());
+fn failure(Checked { run, unbuilt, .. }: &Checked) -> String {
+    let ending = unbuilt.clone().unwrap_or(run.finished.ending.to_string());
     format!("the verifier fails with it on the code as it is ({ending})\n{}", run.finished.last_words())
 }
 
-impl Bench<'_> {
+impl Prover<'_> {
     /// Clean and mutated runs alternate, so that state left by one cannot pass for a kill.
     pub fn prove(&mut self, tests: &[Addition], mutant: &Mutant) -> Result<Ruling> {
         let clean = self.run(tests, None)?;
@@ -43,7 +43,7 @@ impl Bench<'_> {
             return Ok(Outcome::FailsOnCleanCode.because(failure(&clean)));
         }
         let mutated = self.run(tests, bug(mutant))?;
-        let placebo = Some((mutant.source.path.as_str(), probes::placebo(mutant)));
+        let placebo = Some((mutant.source.path.clone(), probes::placebo(mutant)));
         Ok(if let Some(why) = &mutated.unbuilt {
             Outcome::MissesTheMutant.because(format!("with the bug {why}, and a failed build is no kill"))
         } else if mutated.accepted() {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::candidate::{self, Addition};
 use super::duplicates;
-use super::prover::Bench;
+use super::prover::Prover;
 use super::screen::{self, Tested};
 use crate::inspect::Subject;
 use crate::llm::model::Reply;
@@ -56,14 +56,14 @@ impl<'a> Contest<'a> {
     }
 
     /// Rules on each reply. At most one is kept.
-    pub fn round(&mut self, replies: &[Reply], bench: &mut Bench) -> Result<Vec<Entrant>> {
+    pub fn round(&mut self, replies: &[Reply], prover: &mut Prover) -> Result<Vec<Entrant>> {
         let (mut entrants, mut admitted, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
         for (at, reply) in replies.iter().enumerate() {
             let mut entrant = Entrant {
                 additions: Vec::new(),
                 ruling: Outcome::NotNeeded.because("another test killed the mutant first"),
             };
-            match self.admit(reply, &mut entrant.additions, bench) {
+            match self.admit(reply, &mut entrant.additions, prover) {
                 Ok(assertions) => {
                     admitted.push(at);
                     sizes.push((entrant.code(), assertions));
@@ -83,7 +83,7 @@ impl<'a> Contest<'a> {
                 } else if !self.tried.insert(entrant.identity()) {
                     Outcome::Duplicate.because("it is the same as a test that was turned down")
                 } else {
-                    bench.prove(&[&self.earlier[..], &entrant.additions].concat(), self.mutant)?
+                    prover.prove(&[&self.earlier[..], &entrant.additions].concat(), self.mutant)?
                 };
                 is_won |= entrant.ruling.outcome == Outcome::Kept;
             }
@@ -95,7 +95,7 @@ impl<'a> Contest<'a> {
     }
 
     /// Fills in what the reply offers, and returns its number of assertions if it is fit to be run.
-    fn admit(&self, reply: &Reply, additions: &mut Vec<Addition>, bench: &Bench) -> Result<usize, Ruling> {
+    fn admit(&self, reply: &Reply, additions: &mut Vec<Addition>, prover: &Prover) -> Result<usize, Ruling> {
         if let Some(fault) = &reply.fault {
             return Err(Outcome::NoAnswer.because(format!("{}. {}", fault.why, fault.fix)));
         }
@@ -106,7 +106,7 @@ impl<'a> Contest<'a> {
             let is_nested = |a: &str, b: &str| a.starts_with(&format!("{b}/"));
             let collides =
                 before.iter().any(|it| is_nested(&it.path, &addition.path) || is_nested(&addition.path, &it.path));
-            let existing = bench.content(&addition.path, &before).and_then(|bytes| String::from_utf8(bytes).ok());
+            let existing = prover.content(&addition.path, &before).and_then(|bytes| String::from_utf8(bytes).ok());
             let existing = existing.filter(|_| !collides).ok_or_else(|| {
                 Outcome::NotOnlyTests.because(format!("{} is a link, a folder or not UTF-8", addition.path))
             })?;

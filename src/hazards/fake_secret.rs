@@ -1,4 +1,4 @@
-//! Fake secrets, made afresh for each run and kept out of its report.
+//! Fake secrets, made from a template and a seed.
 
 use regex::Captures;
 
@@ -10,7 +10,7 @@ const MIXED: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz01234
 
 pub struct Planted {
     pub text: String,
-    random_parts: Vec<String>,
+    pub random_parts: Vec<String>,
 }
 
 impl Planted {
@@ -32,24 +32,21 @@ impl Planted {
         });
         Self { text: text.into_owned(), random_parts }
     }
-
-    /// `output` without the secret, also where a scanner shows only its start.
-    pub fn redact(&self, output: &str) -> String {
-        let starts = self.random_parts.iter().flat_map(|part| (6..=part.len()).rev().map(|length| &part[..length]));
-        starts.fold(output.to_owned(), |output, start| output.replace(start, "[planted]"))
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::secret::without_planted;
 
     #[test]
     fn a_secret_has_its_shape_and_never_shows() {
         let planted = Planted::new("k{}ey = AKIA{upper:16} {mixed:8}", 1);
         assert!(pattern!("^key = AKIA[A-Z2-7]{16} [A-Za-z0-9]{8}$").is_match(&planted.text));
         assert_ne!(planted.text, Planted::new("k{}ey = AKIA{upper:16} {mixed:8}", 2).text);
-        assert_eq!(planted.redact(&planted.text), "key = AKIA[planted] [planted]");
-        assert_eq!(planted.redact(&planted.text[..18]), "key = AKIA[planted]");
+        let redact =
+            |text: &str| planted.random_parts.iter().fold(text.to_owned(), |text, part| without_planted(text, part));
+        assert_eq!(redact(&planted.text), "key = AKIA[planted] [planted]");
+        assert_eq!(redact(&planted.text[..18]), "key = AKIA[planted]");
     }
 }

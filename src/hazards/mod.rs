@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::config::yaml::Document;
 use crate::config::{Context, Entry, drill_files};
-use crate::drill::{FailureMode, Stake};
+use crate::drill::{FailureMode, Severity};
 use crate::glob::{self, Glob};
 use crate::text::spelling;
 use crate::text::words::Parsed;
@@ -109,15 +109,15 @@ impl Claims {
     }
 
     pub fn holds(&self, hazard: &Hazard) -> bool {
-        self.stake(hazard) == Stake::Failure
+        self.severity(hazard) == Severity::Failure
     }
 
     /// What it costs when this hazard gets through.
-    pub fn stake(&self, hazard: &Hazard) -> Stake {
+    pub fn severity(&self, hazard: &Hazard) -> Severity {
         match &self.0 {
-            None => Stake::Warning,
-            Some(ids) if ids.contains(&hazard.id) => Stake::Failure,
-            Some(_) => Stake::Note,
+            None => Severity::Warning,
+            Some(ids) if ids.contains(&hazard.id) => Severity::Failure,
+            Some(_) => Severity::Note,
         }
     }
 }

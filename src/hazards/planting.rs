@@ -1,4 +1,4 @@
-//! Putting seeded files and fake secrets into a worktree, and keeping the secrets out of reports.
+//! Putting seeded files and fake secrets into a worktree.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
@@ -6,36 +6,26 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use super::Hazard;
 use super::fake_secret::Planted;
-use crate::host::git;
 use crate::host::worktree::Worktree;
+use crate::host::{git, keys};
 use crate::mutate::Language;
-use crate::results::Findings;
 
 /// Paths from the root, and their content.
 pub type Files = BTreeMap<String, String>;
 
 static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::process::id()));
 
-/// The template filled in, in the same way throughout this run and no other.
-pub fn plant(template: &str) -> Planted {
-    Planted::new(template, *SEED)
+/// The template filled in, in the same way throughout this run and no other. No report shows the result.
+pub fn plant(template: &str) -> String {
+    let Planted { text, random_parts } = Planted::new(template, *SEED);
+    keys::hide_planted(random_parts);
+    text
 }
 
 /// Twelve hex digits that no earlier run has used.
 pub fn nonce(purpose: &str) -> String {
     crate::text::hash::hex(&[&SEED.to_string(), purpose])[..12].to_owned()
-}
-
-pub fn redact(findings: &mut Findings, hazards: &[Hazard]) {
-    redact_all(findings, hazards.iter().filter_map(|hazard| Some(hazard.secret.as_ref()?.fault.as_str())));
-}
-
-pub fn redact_all<'a>(findings: &mut Findings, templates: impl Iterator<Item = &'a str>) {
-    for planted in templates.map(plant) {
-        findings.redact(|text| planted.redact(text));
-    }
 }
 
 /// The ending that most of the project's source files have, and how a comment starts in them.

@@ -1,8 +1,10 @@
-//! The credentials in our environment. Every command inherits them, and any may print them.
+//! The secrets that must reach no report, log or cache: the credentials in our environment, which
+//! every command inherits and any may print, and the fake ones that drills plant.
 
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
-use super::secret::{is_credential, without_key};
+use super::secret::{is_credential, without_key, without_planted};
 
 /// The longest first, because one may hold another.
 static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -15,7 +17,15 @@ static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
     keys
 });
 
+static PLANTED: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+
+/// From now on, [`blank`] hides these random parts of a fake secret.
+pub fn hide_planted(parts: Vec<String>) {
+    PLANTED.write().unwrap_or_else(PoisonError::into_inner).extend(parts);
+}
+
 /// Call this before `text` is shortened, or the start of a key may be left.
 pub fn blank(text: &str) -> String {
-    KEYS.iter().fold(text.to_owned(), |text, key| without_key(&text, key))
+    let text = KEYS.iter().fold(text.to_owned(), |text, key| without_key(&text, key));
+    PLANTED.read().unwrap_or_else(PoisonError::into_inner).iter().fold(text, |text, part| without_planted(text, part))
 }

@@ -4,6 +4,7 @@ pub mod cache;
 pub mod checkout;
 pub mod copy;
 mod descendants;
+pub mod ending;
 mod environment;
 pub mod files;
 pub mod git;

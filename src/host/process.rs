@@ -15,6 +15,7 @@ use rustix::process::Signal;
 
 pub use super::descendants::available_memory;
 use super::descendants::{self, Family};
+use super::ending::Ending;
 use super::interrupt;
 use super::output::Collector;
 
@@ -51,16 +52,6 @@ pub struct Launch<'a> {
     pub owner: &'a str,
     pub limits: Limits,
     pub log: Option<&'a File>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Ending {
-    Exited(i32),
-    Signalled(i32),
-    NotStarted(String),
-    TimedOut(Duration),
-    OutOfMemory(u64),
-    Flooded(u64),
 }
 
 #[derive(Debug, Clone)]
@@ -124,7 +115,7 @@ impl Launch<'_> {
         let mut peak_memory = 0;
         let ending = match Child::start(expression, tag) {
             Ok(child) => child.watch(self.limits, &mut peak_memory, || stdout.total() + stderr.total())?,
-            Err(error) => Ending::NotStarted(error.to_string()),
+            Err(error) => Ending::NotStarted(error.kind()),
         };
         Ok(Finished {
             ending,
@@ -201,13 +192,6 @@ impl Drop for Child {
     }
 }
 
-impl Ending {
-    /// Whether we ended the command, at one of its limits.
-    pub fn is_limit(&self) -> bool {
-        matches!(self, Self::TimedOut(_) | Self::OutOfMemory(_) | Self::Flooded(_))
-    }
-}
-
 impl Finished {
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
@@ -235,21 +219,6 @@ impl fmt::Display for Command {
         match self {
             Self::Shell(text) => f.write_str(text),
             Self::Program(..) => f.write_str(&shell_words::join(self.words())),
-        }
-    }
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exited(126) => f.write_str("exit 126 (not executable)"),
-            Self::Exited(127) => f.write_str("exit 127 (command not found)"),
-            Self::Exited(code) => write!(f, "exit {code}"),
-            Self::Signalled(signal) => write!(f, "ended by signal {signal}"),
-            Self::NotStarted(why) => write!(f, "could not start: {why}"),
-            Self::TimedOut(limit) => write!(f, "timed out after {:.1}s", limit.as_secs_f64()),
-            Self::OutOfMemory(limit) => write!(f, "stopped at the memory limit of {} MiB", limit >> 20),
-            Self::Flooded(limit) => write!(f, "stopped at the output limit of {} MiB", limit >> 20),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Keeping secrets out of reports: the fake ones that are made afresh for each run, and real keys.
+//! Recognising a secret, and taking it out of a text.
 
 use crate::text::pattern;
 
@@ -14,6 +14,15 @@ pub fn is_credential(name: &str, value: &str) -> bool {
 pub fn without_key(text: &str, key: &str) -> String {
     let in_url = key.replace('+', "%2B").replace('/', "%2F").replace('=', "%3D");
     [key, &key.replace('/', "\\/"), &in_url].iter().fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
+}
+
+/// `text` without a random part of a fake secret, also where a scanner shows only its start.
+pub fn without_planted(text: String, part: &str) -> String {
+    const SHORTEST: usize = 6;
+    if !part.get(..SHORTEST).is_some_and(|start| text.contains(start)) {
+        return text;
+    }
+    (SHORTEST..=part.len()).rev().fold(text, |text, length| text.replace(&part[..length], "[planted]"))
 }
 
 #[cfg(test)]

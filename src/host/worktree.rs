@@ -33,7 +33,7 @@ static CREATED: AtomicUsize = AtomicUsize::new(0);
 
 /// How a guardrail's worktrees are prepared.
 #[derive(Debug, Clone)]
-pub struct Recipe {
+pub struct WorkspaceSettings {
     pub setup: Option<Command>,
     /// Ignored files and folders to bring along, relative to the root.
     pub copy: Vec<PathBuf>,
@@ -43,7 +43,7 @@ pub struct Recipe {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Contents {
-    /// The snapshot and the recipe's copies, after the recipe's setup.
+    /// The snapshot and the settings's copies, after the settings's setup.
     Prepared,
     /// The snapshot and every ignored file, with no setup: the checkout as the user has it.
     Everything,
@@ -79,7 +79,7 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    pub fn new(checkout: &Checkout, recipe: &Recipe, contents: Contents, job: usize) -> Result<Self> {
+    pub fn new(checkout: &Checkout, settings: &WorkspaceSettings, contents: Contents, job: usize) -> Result<Self> {
         let snapshot = checkout.snapshot()?;
         let private = snapshot.scratch.path().join(CREATED.fetch_add(1, Ordering::SeqCst).to_string());
         fs::create_dir_all(private.join("tmp"))?;
@@ -92,7 +92,7 @@ impl Worktree {
         let baseline = Baseline::new(&top, &snapshot.top, private.join("backups"));
         let (copies, setup) = match contents {
             Contents::Prepared => {
-                (recipe.copy.iter().map(|path| snapshot.prefix.join(path)).collect(), recipe.setup.as_ref())
+                (settings.copy.iter().map(|path| snapshot.prefix.join(path)).collect(), settings.setup.as_ref())
             }
             Contents::Everything => (checkout.ignored()?, None),
         };
@@ -121,7 +121,7 @@ impl Worktree {
             Self { snapshot, private, top, root, environment, baseline, notes, failed_setup: None, log: None };
         if let Some(setup) = setup {
             worktree.failed_setup =
-                Some(worktree.run(setup, Limits::of(recipe.timeout))?).filter(|run| !run.succeeded());
+                Some(worktree.run(setup, Limits::of(settings.timeout))?).filter(|run| !run.succeeded());
         }
         worktree.baseline.adopt_changes()?;
         Ok(worktree)

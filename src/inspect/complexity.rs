@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
-use crate::mutate::syntax::{Code, children, descendants, is};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{children, descendants, is};
 use crate::mutate::{self, Language};
 use crate::text::pattern;
 

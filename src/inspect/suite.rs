@@ -6,7 +6,8 @@ use std::ops::Range;
 use tree_sitter::{Node, Tree};
 
 use super::dialects::{Claim, Dialect};
-use crate::mutate::syntax::{Code, descendants, is};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{descendants, is};
 use crate::mutate::{self, Language};
 
 #[derive(Debug)]

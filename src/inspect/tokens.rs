@@ -2,7 +2,8 @@
 
 use tree_sitter::Node;
 
-use crate::mutate::syntax::{Code, children, descendants, is, is_comment};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{children, descendants, is, is_comment};
 
 const STRINGS: [&str; 4] = ["string", "template_string", "string_literal", "raw_string_literal"];
 const NUMBERS: [&str; 5] = ["number", "integer", "float", "integer_literal", "float_literal"];

@@ -42,12 +42,8 @@ pub struct Case {
 impl Input {
     /// The same, with fake secrets in place of their templates.
     pub fn planted(&self) -> Self {
-        let files = self.files.iter().map(|(path, content)| (path.clone(), planting::plant(content).text)).collect();
-        Self { files, stdin: planting::plant(&self.stdin).text, ..self.clone() }
-    }
-
-    pub fn templates(&self) -> impl Iterator<Item = &str> {
-        self.files.values().chain([&self.stdin]).map(String::as_str)
+        let files = self.files.iter().map(|(path, content)| (path.clone(), planting::plant(content))).collect();
+        Self { files, stdin: planting::plant(&self.stdin), ..self.clone() }
     }
 
     fn describe(&self) -> String {

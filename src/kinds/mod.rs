@@ -1,4 +1,4 @@
-//! The kinds of guardrail, and which of them a run drills.
+//! The kinds of guardrail: the trait that each implements, and the registry of them all.
 
 mod agent_hooks;
 pub mod breaker;
@@ -21,10 +21,9 @@ use anyhow::Result;
 use schemars::JsonSchema;
 
 use crate::config::{Context, Entry, drill_files, schema};
-use crate::drill::{Case, Drill, Evidence, FailureMode, Observed, Runner, Step};
+use crate::drill::{Drill, DrillId, FailureMode};
 use crate::hazards::Hazard;
-use crate::results::{Finding, Findings};
-pub use crate::run::Selection;
+use crate::results::Recorder;
 
 /// Every kind, in the order in which they are drilled when no config orders them.
 pub const KINDS: &[Kind] = &[
@@ -65,59 +64,17 @@ pub trait Guardrail {
     /// The drills, without running any of the user's programs.
     fn plan(&self) -> Result<Vec<Drill>>;
 
-    fn run(&self, runner: &Runner) -> Result<Findings>;
+    /// Carries the drills out, and tells the recorder what was observed.
+    fn run(&self, recorder: &mut Recorder) -> Result<()>;
 
     /// The file or command that a proof record names for it.
     fn input(&self) -> Option<String> {
         None
     }
 
-    /// The drill with this id, even if this run would not draw it.
-    fn find(&self, id: &str) -> Result<Option<Drill>> {
-        Ok(self.plan()?.into_iter().find(|drill| drill.id == id))
-    }
-}
-
-/// A guardrail whose drills are all known beforehand and independent of each other.
-/// This is all that most kinds need to implement.
-pub trait Probe: Sync {
-    type Stimulus: Sync;
-
-    fn cases(&self) -> Result<Vec<Case<Self::Stimulus>>>;
-
-    fn observe(&self, stimulus: &Self::Stimulus) -> Result<Observed>;
-
-    fn evidence(&self) -> Evidence;
-
-    /// See [`Guardrail::input`].
-    fn input(&self) -> Option<String> {
+    /// A drill that it has and that this run's plan may leave out, such as a mutant that was not drawn.
+    fn find(&self, _id: &DrillId) -> Option<Drill> {
         None
-    }
-
-    /// Adds whatever there is to say once the drills have run.
-    fn conclude(&self, findings: &mut Findings);
-}
-
-impl<P: Probe> Guardrail for P {
-    fn input(&self) -> Option<String> {
-        Probe::input(self)
-    }
-
-    fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(self.cases()?.into_iter().map(|case| case.drill).collect())
-    }
-
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let cases: Vec<_> = self.cases()?.into_iter().map(|Case { drill, step }| (drill, step)).collect();
-        let mut findings = runner.examine(&cases, |step| {
-            Ok(match step {
-                Step::Feed(stimulus) => Finding::Seen(self.observe(stimulus)?, self.evidence()),
-                Step::Known(observed) => Finding::modelled(observed.clone()),
-                Step::Skip(why) => Finding::Untried(why.clone()),
-            })
-        })?;
-        self.conclude(&mut findings);
-        Ok(findings)
     }
 }
 

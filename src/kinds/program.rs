@@ -5,31 +5,33 @@ use std::sync::OnceLock;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::drill::workspace::Stage;
-use crate::drill::{Observation, Observed};
-use crate::host::process::{Command, Ending, Finished};
+use crate::drill::Observed;
+use crate::drill::workspace::Workspace;
+use crate::host::ending::Ending;
+use crate::host::process::{Command, Finished};
 use crate::host::worktree::{Call, Worktree};
 
 pub struct Program {
     pub command: Command,
-    pub stage: Stage,
+    pub workspace: Workspace,
     /// A program that had to be stopped is not waited for again.
     stuck: OnceLock<Observed>,
 }
 
 impl Program {
-    pub fn new(command: Command, stage: Stage) -> Self {
-        Self { command, stage, stuck: OnceLock::new() }
+    pub fn new(command: Command, workspace: Workspace) -> Self {
+        Self { command, workspace, stuck: OnceLock::new() }
     }
 
     /// Runs the program with the arguments that `prepare` gives, and reads its decision.
     pub fn ask(&self, prepare: impl Fn(&Worktree) -> Result<Vec<String>>) -> Result<Observed> {
-        let read = |run: &Finished| {
-            let observed = Observed::from(read_decision(&run.ending, &run.stdout));
-            let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
-            if observed.is_broken() { observed.detail(run.last_words()).fix(fix) } else { observed }
-        };
-        self.observe(|worktree| Ok(Call { arguments: prepare(worktree)?, ..Call::default() }), read)
+        self.observe(|worktree| Ok(Call { arguments: prepare(worktree)?, ..Call::default() }), |run| self.read(run))
+    }
+
+    fn read(&self, run: &Finished) -> Observed {
+        let observed = read_decision(&run.ending, &run.stdout);
+        let fix = format!("Make `{}` print its decision, and exit 0 to proceed or 2 to stop.", self.command);
+        if observed.is_broken() { observed.detail(run.last_words()).fix(fix) } else { observed }
     }
 
     /// The same for a program that is called, and answers, in some other way.
@@ -38,11 +40,11 @@ impl Program {
         prepare: impl Fn(&Worktree) -> Result<Call>,
         read: impl Fn(&Finished) -> Observed,
     ) -> Result<Observed> {
-        self.stage.observe(|worktree| {
+        self.workspace.observe(|worktree| {
             if let Some(stuck) = self.stuck.get() {
                 return Ok(stuck.clone());
             }
-            let run = worktree.call(&self.command, &prepare(worktree)?, self.stage.limits())?;
+            let run = worktree.call(&self.command, &prepare(worktree)?, self.workspace.limits())?;
             Ok(if run.ending.is_limit() { self.stuck.get_or_init(|| read(&run)).clone() } else { read(&run) })
         })
     }
@@ -50,17 +52,17 @@ impl Program {
 
 /// Reads a decision as loop-gate and loop-context give it. The exit code and the words must
 /// agree, because a loop may go by either.
-fn read_decision(ending: &Ending, stdout: &str) -> Observation {
-    let Ending::Exited(code @ (0 | 2)) = ending else { return Observation::Broken(ending.to_string()) };
-    let Some((stops, trigger)) = json_decision(stdout).or_else(|| text_decision(stdout)) else {
-        return Observation::Broken(format!("{ending} with no readable decision"));
+fn read_decision(ending: &Ending, stdout: &str) -> Observed {
+    let Ok(code) = ending.exit_code() else { return Observed::crashed(format!("broken: {ending}")) };
+    let why = match (code, json_decision(stdout).or_else(|| text_decision(stdout))) {
+        (0, Some((false, _))) => return Observed::decision(None),
+        (2, Some((true, trigger))) => return Observed::decision(Some(&trigger)),
+        (0, Some((true, trigger))) => format!("it said `{trigger}` but exited 0, so a loop would go on"),
+        (2, Some((false, _))) => "it said to proceed but exited 2".to_owned(),
+        (0 | 2, None) => format!("{ending} with no readable decision"),
+        _ => ending.to_string(),
     };
-    match (code, stops) {
-        (0, false) => Observation::Quiet,
-        (2, true) => Observation::Fired(trigger),
-        (_, true) => Observation::Broken(format!("it said `{trigger}` but exited 0, so a loop would go on")),
-        (_, false) => Observation::Broken("it said to proceed but exited 2".to_owned()),
-    }
+    Observed::wrong(format!("broken: {why}"))
 }
 
 /// The first JSON object with a `trigger`. A package runner may print lines around it.
@@ -84,14 +86,15 @@ fn text_decision(stdout: &str) -> Option<(bool, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::drill::Observation;
 
     #[test]
     fn decisions_are_read_from_json_or_text() {
         let fired = Observation::Fired("denylist".to_owned());
         let banner = "> pkg {1.0}\n{\n \"allowed\": false,\n \"trigger\": \"denylist\"\n}\ndone";
-        assert_eq!(read_decision(&Ending::Exited(2), banner), fired);
-        assert_eq!(read_decision(&Ending::Exited(2), "ESCALATE [denylist] — x"), fired);
-        assert_eq!(read_decision(&Ending::Exited(0), "CONTINUE [ok] — x"), Observation::Quiet);
+        assert_eq!(read_decision(&Ending::Exited(2), banner).observation, fired);
+        assert_eq!(read_decision(&Ending::Exited(2), "ESCALATE [denylist] — x").observation, fired);
+        assert_eq!(read_decision(&Ending::Exited(0), "CONTINUE [ok] — x").observation, Observation::Quiet);
     }
 
     #[test]
@@ -103,7 +106,7 @@ mod tests {
             (0, "ESCALATE [denylist] — x"),
             (2, r#"{"allowed": true, "trigger": "denylist"}"#),
         ] {
-            assert!(matches!(read_decision(&Ending::Exited(code), stdout), Observation::Broken(_)), "{code} {stdout}");
+            assert!(read_decision(&Ending::Exited(code), stdout).is_broken(), "{code} {stdout}");
         }
     }
 }

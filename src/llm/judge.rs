@@ -2,7 +2,6 @@
 //!
 //! Nothing here knows what the questions are about.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
@@ -13,13 +12,13 @@ use anyhow::{Result, ensure};
 use super::model::{Client, Fault, FaultKind, Model, Reply};
 use crate::config::values::Positive;
 use crate::config::{Context, Entry};
-use crate::drill::workspace::Stage;
-use crate::drill::{Observation, Runner};
+use crate::drill::Jobs;
+use crate::drill::workspace::Workspace;
 use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
 use crate::host::keys;
 use crate::host::process::{Command, Finished};
-use crate::host::worktree::{Call, Recipe};
+use crate::host::worktree::{Call, WorkspaceSettings};
 use crate::results::judging::Usage;
 use crate::text::hash::{self, Digest};
 
@@ -31,14 +30,16 @@ const MAX_JOBS: usize = 64;
 #[derive(Debug, Clone)]
 pub enum Source {
     Model(Model),
-    /// With a test of whether a run ended as the command means it to.
-    Command(Command, fn(&Finished) -> bool),
+    Command(Command, EndedWell),
 }
+
+/// Whether a run ended as the command means it to.
+pub type EndedWell = fn(&Finished) -> bool;
 
 /// What judges may spend, and where their commands run. Those that share terms share the cap.
 pub struct Terms {
     pub checkout: Arc<Checkout>,
-    pub recipe: Recipe,
+    pub settings: WorkspaceSettings,
     pub jobs: usize,
     pub max_calls: usize,
     pub use_cache: bool,
@@ -56,7 +57,7 @@ pub struct Judge<'a> {
     terms: &'a Terms,
     client: Option<Client>,
     /// One for each job.
-    stages: Vec<Stage>,
+    workspaces: Vec<Workspace>,
     cache: Option<Cache<Reply>>,
     usage: Mutex<Usage>,
     unavailable: AtomicUsize,
@@ -69,7 +70,7 @@ impl Source {
     pub fn of(
         command: &Option<Command>,
         model: &Option<Model>,
-        ended_well: fn(&Finished) -> bool,
+        ended_well: EndedWell,
     ) -> Result<Option<Self>, &'static str> {
         match (command, model) {
             (Some(_), Some(_)) => Err("a judge is a `command` or a `model`, not both"),
@@ -97,7 +98,7 @@ impl Source {
             Self::Command(command, _) => command,
         };
         let mut digest = Digest::default();
-        digest.add(env!("CARGO_PKG_VERSION")).add(format!("{command:?} {:?}", terms.recipe));
+        digest.add(env!("CARGO_PKG_VERSION")).add(format!("{command:?} {:?}", terms.settings));
         digest.add(&terms.checkout.snapshot()?.digest);
         let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
         variables.retain(|name, _| !["_", "OLDPWD", "SHLVL"].iter().any(|volatile| name == volatile));
@@ -127,7 +128,7 @@ impl Terms {
         let usual = if is_model { 4 } else { 1 };
         Self {
             checkout: context.checkout.clone(),
-            recipe: context.recipe(entry),
+            settings: context.workspace_settings(entry),
             jobs: flags.jobs.or(jobs).map_or(usual, |jobs| jobs.0).min(MAX_JOBS),
             max_calls: flags.judge.max_calls.or(max_calls).map_or(1000, |calls| calls.0),
             use_cache: cache != Some(false) && !flags.no_cache && !flags.plain,
@@ -162,18 +163,18 @@ impl Question {
 impl<'a> Judge<'a> {
     pub fn open(source: &'a Source, terms: &'a Terms) -> Result<Self> {
         let client = match source {
-            Source::Model(model) => Some(Client::new(model, terms.recipe.timeout)?),
+            Source::Model(model) => Some(Client::new(model, terms.settings.timeout)?),
             Source::Command(..) => None,
         };
         // What `copy` brings in is ignored by git, so no digest would notice a change to it.
-        let can_cache = terms.use_cache && (client.is_some() || terms.recipe.copy.is_empty());
+        let can_cache = terms.use_cache && (client.is_some() || terms.settings.copy.is_empty());
         let identity = can_cache.then(|| source.identity(terms)).transpose()?;
-        let stage = |_| Stage::new(Arc::clone(&terms.checkout), terms.recipe.clone());
+        let workspace = |_| Workspace::new(Arc::clone(&terms.checkout), terms.settings.clone());
         Ok(Self {
             source,
             terms,
             client,
-            stages: (0..terms.jobs).map(stage).collect(),
+            workspaces: (0..terms.jobs).map(workspace).collect(),
             cache: identity.and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
             usage: Mutex::new(Usage { judge: keys::blank(&source.label()), ..Usage::default() }),
             unavailable: AtomicUsize::new(0),
@@ -206,11 +207,11 @@ impl<'a> Judge<'a> {
     }
 
     /// The replies, in the order of the questions. They are asked in an order that means nothing.
-    pub fn ask_all(&self, label: &str, questions: &[Question], runner: &Runner) -> Result<Vec<Reply>> {
+    pub fn ask_all(&self, label: &str, questions: &[Question], jobs: Jobs) -> Result<Vec<Reply>> {
         let mut order: Vec<(usize, &Question)> = questions.iter().enumerate().collect();
         order.sort_by_cached_key(|(_, question)| (question.repeat, question.key()));
         let ask = |job, (at, question): &(usize, &Question)| Ok((*at, self.ask(job, question)?));
-        let mut replies = runner.each(label, self.terms.jobs, &order, ask)?;
+        let mut replies = jobs.each(label, self.terms.jobs, &order, ask)?;
         replies.sort_by_key(|(at, _)| *at);
         Ok(replies.into_iter().map(|(_, reply)| reply).collect())
     }
@@ -271,32 +272,22 @@ impl<'a> Judge<'a> {
         Ok(reply)
     }
 
-    fn run(
-        &self,
-        job: usize,
-        command: &Command,
-        ended_well: fn(&Finished) -> bool,
-        question: &Question,
-    ) -> Result<Reply> {
-        let (stage, last_run) = (&self.stages[job], RefCell::new(None));
+    fn run(&self, job: usize, command: &Command, ended_well: EndedWell, question: &Question) -> Result<Reply> {
+        let workspace = &self.workspaces[job];
         let variables = vec![("FIREDRILL_REPEAT".to_owned(), question.repeat.to_string().into())];
         let call = Call { stdin: question.text.clone().into_bytes(), variables, ..Call::default() };
-        let observed = stage.observe(|worktree| {
-            let run = worktree.call(command, &call, stage.limits())?;
-            let seen = if ended_well(&run) { Observation::Quiet } else { Observation::Broken(run.ending.to_string()) };
-            last_run.replace(Some(run));
-            Ok(seen.into())
-        })?;
-        let mut reply = match (observed.observation, last_run.into_inner()) {
-            (Observation::Broken(why), Some(run)) => {
+        let attempt =
+            workspace.attempt(|worktree| worktree.call(command, &call, workspace.limits()), |run| !ended_well(run));
+        let mut reply = match attempt? {
+            Ok(run) if ended_well(&run) => Reply { text: run.stdout, ..Reply::default() },
+            Ok(run) => {
                 let kind = if run.ending.is_limit() { FaultKind::Unavailable } else { FaultKind::Failed };
                 let fix = format!("Make `{command}` read stdin, print its reply and exit 0 within `timeout`.");
-                Reply { text: run.output().trim().to_owned(), ..Reply::fault(kind, why, fix) }
+                Reply { text: run.output().trim().to_owned(), ..Reply::fault(kind, run.ending.to_string(), fix) }
             }
-            (_, Some(run)) => Reply { text: run.stdout, ..Reply::default() },
-            (observation, None) => Reply {
-                text: observed.detail.unwrap_or_default(),
-                ..Reply::fault(FaultKind::Fatal, observation.to_string(), observed.fix.unwrap_or_default())
+            Err(setup) => Reply {
+                text: setup.detail.unwrap_or_default(),
+                ..Reply::fault(FaultKind::Fatal, setup.actual, setup.fix.unwrap_or_default())
             },
         };
         reply.redact(keys::blank);
@@ -305,7 +296,7 @@ impl<'a> Judge<'a> {
 
     /// What was spent, and what else there is to say.
     pub fn close(mut self) -> (Usage, Vec<String>) {
-        let notes: Vec<String> = self.stages.iter().flat_map(Stage::close).collect();
+        let notes: Vec<String> = self.workspaces.iter().flat_map(Workspace::close).collect();
         // Replies that came from a full copy may depend on ignored files.
         if let Some(cache) = self.cache.as_mut().filter(|_| !notes.is_empty()) {
             cache.clear();

@@ -6,9 +6,14 @@ use super::Mutant;
 
 /// The mutants of each file.
 pub fn by_file<'a>(mutants: &[&'a Mutant]) -> BTreeMap<&'a str, Vec<&'a Mutant>> {
-    let mut files: BTreeMap<&str, Vec<&Mutant>> = BTreeMap::new();
-    for mutant in mutants {
-        files.entry(&mutant.source.path).or_default().push(mutant);
+    grouped(mutants, |mutant| mutant)
+}
+
+/// Items that each belong to a mutant, by that mutant's file.
+pub fn grouped<'a, T: Copy>(items: &[T], mutant: fn(T) -> &'a Mutant) -> BTreeMap<&'a str, Vec<T>> {
+    let mut files: BTreeMap<&str, Vec<T>> = BTreeMap::new();
+    for item in items {
+        files.entry(&mutant(*item).source.path).or_default().push(*item);
     }
     files
 }

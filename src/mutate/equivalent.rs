@@ -6,7 +6,8 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::edit::{Edit, Operator};
-use super::syntax::{Code, ancestors, children, is, parts, unwrapped};
+use super::language::Code;
+use super::syntax::{ancestors, children, is, parts, unwrapped};
 
 pub const LOGGING: &str = "logging and assertions";
 pub const EQUIVALENT: &str = "no test could tell";

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::syntax::{Code, ancestors, descendants, is};
+use super::language::Code;
+use super::syntax::{ancestors, descendants, is};
 
 pub const DELETES: &str = "deletes files";
 

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::syntax::{Code, descendants, is_comment};
+use super::language::Code;
+use super::syntax::{descendants, is_comment};
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^\W*firedrill[:\s-]+ignore(?:-next-line|-line)?\b(.*)").expect("a valid pattern")

@@ -6,6 +6,7 @@ mod edit;
 mod equivalent;
 mod guards;
 mod ignore;
+pub mod language;
 mod languages;
 mod numbers;
 mod operators;
@@ -15,7 +16,7 @@ mod source;
 pub mod switches;
 pub mod syntax;
 
-pub use languages::{Inclusion, Language};
+pub use language::{Inclusion, Language};
 pub use sample::{Order, rank_files};
 pub use source::{Mutant, Source, parse};
 

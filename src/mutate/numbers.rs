@@ -6,7 +6,8 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::edit::{Edit, Operator, Shape};
-use super::syntax::{Code, ancestors, children, is, is_result, parts, unwrapped};
+use super::language::Code;
+use super::syntax::{ancestors, children, is, is_result, parts, unwrapped};
 
 const ARITHMETIC: [(&str, &str); 4] = [("+", "-"), ("-", "+"), ("*", "/"), ("/", "*")];
 const TYPES: &str = "[iuf](?:8|16|32|64|128|size)|u?int(?:8|16|32|64)?(?:_t)?|U?Int(?:8|16|32|64)?|float(?:32|64)?|Float|[Dd]ouble|[Ll]ong|short|unsigned|size_t|decimal|number";

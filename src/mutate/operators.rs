@@ -3,8 +3,9 @@
 use tree_sitter::Node;
 
 use super::edit::{Edit, Operator, Shape};
+use super::language::Code;
 use super::numbers;
-use super::syntax::{Code, children, is, is_result, line_around, parts, unwrapped};
+use super::syntax::{children, is, is_result, line_around, parts, unwrapped};
 
 /// Tokens that trade places.
 const SWAPS: [(&str, &str, Operator); 11] = [

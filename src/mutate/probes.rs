@@ -4,22 +4,9 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::edit::Shape;
+use super::language::Tripwire;
 use super::syntax::line_around;
 use super::{Mutant, Source};
-
-/// How to run an extra expression just before some code, without changing what the code does.
-/// In a template, `TRIP` is that expression and `CODE` is the code. One that is empty does not exist.
-pub struct Tripwire {
-    /// An expression that creates the file or folder `MARKER`.
-    pub mark: &'static str,
-    /// An expression that fails the program, for code in which `mark` may not compile.
-    pub fail: Option<&'static str>,
-    /// What `mark` needs at the top of the file.
-    pub import: &'static str,
-    pub condition: &'static str,
-    pub number: &'static str,
-    pub statement: &'static str,
-}
 
 /// What a tripwire does when its code is run or built.
 #[derive(Clone, Copy)]

@@ -9,7 +9,8 @@ use tree_sitter::{Node, Parser, Tree};
 use super::edit::{Edit, Operator, Shape};
 use super::guards::{DELETES, Guards};
 use super::ignore::Ignores;
-use super::syntax::{Code, ancestors, children, descendants, is, is_comment, line_around};
+use super::language::Code;
+use super::syntax::{ancestors, children, descendants, is, is_comment, line_around};
 use super::{Language, equivalent, operators};
 use crate::text::hash;
 

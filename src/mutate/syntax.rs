@@ -5,14 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::Language;
-
-/// A file's bytes, with the table that says what its nodes mean.
-#[derive(Clone, Copy)]
-pub struct Code<'a> {
-    pub bytes: &'a [u8],
-    pub language: &'static Language,
-}
+use super::language::Code;
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()

@@ -5,21 +5,22 @@ use serde_json::{Value, json};
 
 use super::Screen;
 use super::wording::waiver_text;
-use crate::drill::{Drill, Stake};
+use crate::drill::{Drill, Severity};
 use crate::results::Waiver;
 use crate::text::spelling::count;
 
 pub fn list(drills: &[Drill], screen: Screen) -> String {
     let mut text = String::new();
-    for group in drills.chunk_by(|a, b| a.guardrail == b.guardrail) {
+    for group in drills.chunk_by(|a, b| a.id.guardrail == b.id.guardrail) {
         text += &screen.hanging(
             "",
             &Style::new().bold(),
-            &format!("{} ({})", group[0].guardrail, count(group.len(), "drill")),
+            &format!("{} ({})", group[0].id.guardrail, count(group.len(), "drill")),
         );
-        let widest = group.iter().map(|drill| console::measure_text_width(&drill.id)).max().unwrap_or_default();
+        let widest =
+            group.iter().map(|drill| console::measure_text_width(&drill.id.to_string())).max().unwrap_or_default();
         for drill in group {
-            let id = super::printable(&drill.id).replace('\n', "\\n");
+            let id = super::printable(&drill.id.to_string()).replace('\n', "\\n");
             text += &match screen.width {
                 Some(width) if widest + 40 > width => {
                     screen.hanging("  ", &Style::new(), &id)
@@ -46,10 +47,10 @@ pub fn calls(drills: &[Drill]) -> usize {
 }
 
 pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String {
-    let miss = match drill.stake {
-        Stake::Failure => "fails the run",
-        Stake::Warning => "warns",
-        Stake::Note => "is only noted",
+    let miss = match drill.severity {
+        Severity::Failure => "fails the run",
+        Severity::Warning => "warns",
+        Severity::Note => "is only noted",
     };
     let fields = [
         ("proves", Some(format!("{} ({})", drill.failure_mode, drill.direction()))),
@@ -62,14 +63,16 @@ pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String
     ];
     let body: String =
         fields.iter().filter_map(|(label, text)| Some(screen.field(label, &Style::new(), text.as_ref()?))).collect();
-    screen.hanging("", &Style::new().bold(), &drill.id) + &screen.hanging("  ", &Style::new(), &drill.name) + &body
+    screen.hanging("", &Style::new().bold(), &drill.id.to_string())
+        + &screen.hanging("  ", &Style::new(), &drill.name)
+        + &body
 }
 
 pub fn json(drill: &Drill) -> Value {
     json!({
-        "id": drill.id,
+        "id": drill.id.to_string(),
         "name": drill.name,
-        "guardrail": drill.guardrail,
+        "guardrail": drill.id.guardrail,
         "failureMode": drill.failure_mode,
         "direction": drill.direction(),
         "stimulus": drill.stimulus,

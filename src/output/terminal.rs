@@ -5,8 +5,9 @@ use console::Style;
 
 use super::wording::{self, percent, share};
 use super::{Screen, printable};
-use crate::results::canary::{Canary, Reach};
+use crate::results::canary::Canary;
 use crate::results::coverage::{Coverage, Status, Tally};
+use crate::results::mutant::Reach;
 use crate::results::{DrillResult, Outcome, Report};
 use crate::text::spelling::count;
 

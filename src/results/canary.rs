@@ -7,51 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::mutant::{MutantRecord, Reach, Status};
 use super::statistics::wilson;
 use super::{DrillResult, Outcome};
-use crate::drill::{Drill, Evidence, FailureMode};
+use crate::drill::{Drill, FailureMode, Observed};
 use crate::text::spelling::count;
 
 /// With fewer mutants scored, a clean result may be luck.
 const ENOUGH_MUTANTS: usize = 10;
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Caught,
-    Survived,
-    /// Stopped at the limit on time, memory or output.
-    Timeout,
-    /// Rejected by a compiler, linter or formatter.
-    Unviable,
-    /// In code that this platform or set of features leaves out.
-    NotBuilt,
-}
-
-/// What a tripwire showed about a survivor's line.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reach {
-    RunButNotChecked,
-    NeverReached,
-    /// The tests load another copy of the file.
-    OtherCopy,
-    Unknown,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct MutantRecord {
-    pub file: String,
-    pub line: usize,
-    pub operator: String,
-    /// The whole line, without its ending.
-    pub before: String,
-    pub after: String,
-    pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reach: Option<Reach>,
-    pub cached: bool,
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -120,12 +83,6 @@ pub struct Canary {
     pub interval: Option<[f64; 2]>,
 }
 
-impl Status {
-    pub fn is_scored(self) -> bool {
-        !matches!(self, Self::Unviable | Self::NotBuilt)
-    }
-}
-
 impl Shortcut {
     pub fn name(self) -> &'static str {
         match self {
@@ -162,10 +119,11 @@ impl Counts {
 }
 
 impl Canary {
-    /// Works out the score, and from it the outcome of each of this canary's mutants.
-    pub(super) fn settle(&mut self, results: &mut Vec<DrillResult>, is_shard: bool) {
-        let stand_in = self.stand_in();
-        results.retain(|result| result.id != stand_in.id);
+    /// Works out the score, and from it the outcome of each of this canary's mutants. Returns why
+    /// there is no score, for the placeholder drill.
+    pub(super) fn settle(&mut self, results: &mut Vec<DrillResult>, is_shard: bool) -> Option<Observed> {
+        let placeholder_id = self.placeholder().id.to_string();
+        results.retain(|result| result.id != placeholder_id);
         self.counts = Counts::default();
         for result in results.iter().filter(|result| result.guardrail == self.guardrail) {
             result.mutant.iter().for_each(|mutant| self.counts.add(mutant));
@@ -179,9 +137,7 @@ impl Canary {
                 result.outcome = self.outcome(mutant);
             }
         }
-        if let Some((why, fix)) = self.why_unmeasured(is_shard) {
-            results.push(stand_in.fix(fix).skip(why, Evidence::Executed));
-        }
+        self.why_unmeasured(is_shard).map(|(why, fix)| Observed::unknown(why).executed().fix(fix))
     }
 
     fn is_mostly_timeouts(&self) -> bool {
@@ -198,8 +154,8 @@ impl Canary {
         }
     }
 
-    /// The drill that stands in for the mutants when they give no score.
-    pub fn stand_in(&self) -> Drill {
+    /// The drill that takes the place of the mutants when they give no score.
+    pub fn placeholder(&self) -> Drill {
         Drill::new(&self.guardrail, "mutants", FailureMode::VerifierTheater, "The mutants give a score")
             .fires("rejection")
             .stimulus("the sampled mutants")

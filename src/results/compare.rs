@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::judging::Judged;
+use super::judged::Judged;
 use super::paired::{Pair, Paired};
 use super::risk::Grade;
 use super::{DrillResult, Exit, Outcome, Report, SCHEMA};
@@ -172,7 +172,7 @@ fn notes(old: &Report, new: &Report, judges: &[Paired]) -> Vec<String> {
 
 impl Change {
     fn new(kind: Kind, latest: &DrillResult, old: Option<&DrillResult>, new: Option<&DrillResult>) -> Self {
-        fn trial(result: &DrillResult) -> Option<&super::judging::Trial> {
+        fn trial(result: &DrillResult) -> Option<&super::judged::Trial> {
             result.judged.as_ref().and_then(Judged::telling_trial)
         }
         let side = |result: &DrillResult| Side {

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Exit;
-use super::canary::MutantRecord;
 use super::judging::Usage;
+use super::mutant::MutantRecord;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,4 +1,4 @@
-//! What a report holds about judges: each case's trials, and the rates that follow from them.
+//! What a report holds about judges: what they cost, and the rates that follow from their answers.
 
 use std::collections::BTreeMap;
 
@@ -6,36 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::DrillResult;
-pub use super::risk::Grade;
+use super::judged::Judged;
 use super::risk::scale::{Criterion, Trigger, Verdict};
 use super::statistics::wilson;
 use crate::drill::Direction;
 use crate::text::spelling::count;
-
-/// One case, as a judge answered it.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Judged {
-    /// The criterion, trigger or other thing that the case tests.
-    pub aspect: String,
-    /// The same for a fault and its twins.
-    pub unit: String,
-    /// Of the change and the expectation, so that an edited fixture is not paired with its past.
-    pub digest: String,
-    /// The verdicts that are in range, in words.
-    pub deserved: String,
-    /// One for each repeat.
-    pub trials: Vec<Trial>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Trial {
-    pub verdict: Verdict,
-    pub grade: Grade,
-    pub said: String,
-    /// Left out when an earlier trial said the same.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub reply: String,
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -77,30 +52,6 @@ pub struct Rate {
     pub cases: usize,
     /// The 95% Wilson interval.
     pub interval: Option<[f64; 2]>,
-}
-
-impl Judged {
-    pub fn count(&self, grade: Grade) -> usize {
-        self.trials.iter().filter(|trial| trial.grade == grade).count()
-    }
-
-    /// The right answers, and the trials that got any reply.
-    pub fn score(&self) -> (usize, usize) {
-        (self.count(Grade::Right), self.trials.len() - self.count(Grade::Missing))
-    }
-
-    pub fn is_mostly_right(&self) -> bool {
-        self.count(Grade::Right) * 2 > self.trials.len()
-    }
-
-    pub fn is_unsteady(&self) -> bool {
-        self.trials.windows(2).any(|pair| (pair[0].verdict, pair[0].grade) != (pair[1].verdict, pair[1].grade))
-    }
-
-    /// The first wrong trial, or else the first.
-    pub fn telling_trial(&self) -> Option<&Trial> {
-        self.trials.iter().find(|trial| trial.grade != Grade::Right).or(self.trials.first())
-    }
 }
 
 impl Usage {

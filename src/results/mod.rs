@@ -3,13 +3,16 @@
 pub mod canary;
 pub mod compare;
 pub mod coverage;
-mod examine;
+mod findings;
 pub mod hardening;
+pub mod judged;
 pub mod judging;
 pub mod merge;
+pub mod mutant;
 pub mod paired;
 pub mod panel;
 pub mod provenance;
+mod recorder;
 mod report;
 mod result;
 pub mod risk;
@@ -18,7 +21,8 @@ pub mod statistics;
 mod tests;
 mod waiver;
 
-pub use examine::Finding;
-pub use report::{Exit, Findings, Report, RunInfo, SCHEMA};
+use findings::Findings;
+pub use recorder::{Record, Recorder};
+pub use report::{Exit, Report, RunInfo, SCHEMA};
 pub use result::{DrillResult, Outcome};
 pub use waiver::Waiver;

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::DrillResult;
-use super::judging::{Judged, aspect_order};
+use super::judged::Judged;
+use super::judging::aspect_order;
 use super::risk::Grade;
 use super::statistics::{holm, mean_with_interval, reshuffle, sign_flip};
 use crate::drill::Direction;

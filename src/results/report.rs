@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::canary::Canary;
 use super::coverage::{Coverage, Tally};
-use super::judging::{Summary, Usage};
+use super::findings::Findings;
+use super::judging::Summary;
 use super::panel::PanelSummary;
 use super::provenance::Provenance;
-use super::{DrillResult, Outcome, Waiver};
+use super::{DrillResult, Outcome, Recorder, Waiver, recorder};
 use crate::drill::{FailureMode, ShardInfo};
 
 /// The version of the report's format.
@@ -26,22 +27,6 @@ pub enum Exit {
     Warning = 1,
     /// A failure, or the command could not do its job.
     Failure = 2,
-}
-
-/// What guardrails hand to the report.
-#[derive(Debug, Default)]
-pub struct Findings {
-    pub results: Vec<DrillResult>,
-    pub notes: Vec<String>,
-    pub canaries: Vec<Canary>,
-    pub judges: Vec<Usage>,
-    pub panels: Vec<PanelSummary>,
-    /// Guardrails that were drilled although nothing shows that they are in use.
-    pub assumed: Vec<String>,
-    /// Digests of whatever decides how work is split into shards.
-    pub fingerprints: Vec<String>,
-    /// How many injections were resisted, and how many were tried.
-    pub resistance: Option<(usize, usize)>,
 }
 
 /// The counts behind the resistance score.
@@ -99,38 +84,19 @@ pub struct Report {
     pub exit_code: u8,
 }
 
-impl Findings {
-    /// Rewrites all the text that may hold a user's command or its output.
-    pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
-        let results = self.results.iter_mut().flat_map(|result| {
-            let always = [&mut result.stimulus, &mut result.expected, &mut result.actual];
-            always.into_iter().chain(&mut result.detail).chain(&mut result.fix)
-        });
-        for text in results.chain(&mut self.notes).chain(self.judges.iter_mut().map(|usage| &mut usage.judge)) {
-            *text = blank(text);
-        }
-    }
-
-    pub fn extend(&mut self, other: Self) {
-        self.results.extend(other.results);
-        self.notes.extend(other.notes);
-        self.canaries.extend(other.canaries);
-        self.judges.extend(other.judges);
-        self.panels.extend(other.panels);
-        self.assumed.extend(other.assumed);
-        self.fingerprints.extend(other.fingerprints);
-        self.resistance = self.resistance.into_iter().chain(other.resistance).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
-    }
-}
-
 impl Report {
-    pub fn new(findings: Findings, run: RunInfo) -> Self {
+    pub fn of(recorder: Recorder, run: RunInfo) -> Self {
+        Self::new(recorder.finish(), run)
+    }
+
+    pub(super) fn new(findings: Findings, run: RunInfo) -> Self {
         let Findings { mut results, mut notes, mut canaries, judges, panels, assumed, resistance, .. } = findings;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
         for canary in &mut canaries {
-            canary.settle(&mut results, is_shard);
+            let unmeasured = canary.settle(&mut results, is_shard);
+            results.extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
         }
         let today = TimeZone::UTC.to_datetime(run.timestamp).date();
         for waiver in &run.waivers {

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::canary::MutantRecord;
-use super::judging::Judged;
+use super::judged::Judged;
+use super::mutant::MutantRecord;
 use super::risk::scale::Verdict;
-use super::waiver::Waived;
 use crate::drill::{Direction, Evidence, FailureMode, Location};
 
 /// Ordered from the worst to the best.
@@ -69,4 +69,13 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
+}
+
+/// What a waiver did to a result.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Waived {
+    pub reason: String,
+    pub until: Option<Date>,
+    /// The outcome without the waiver.
+    pub outcome: Outcome,
 }

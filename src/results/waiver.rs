@@ -4,6 +4,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::result::Waived;
 use super::{DrillResult, Outcome};
 use crate::drill::Location;
 use crate::text::words::parse_with;
@@ -18,15 +19,6 @@ pub struct Waiver {
     pub until: Option<Date>,
     #[serde(skip)]
     pub location: Option<Location>,
-}
-
-/// What a waiver did to a result.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Waived {
-    pub reason: String,
-    pub until: Option<Date>,
-    /// The outcome without the waiver.
-    pub outcome: Outcome,
 }
 
 fn last_day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {

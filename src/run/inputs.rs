@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
 
-use crate::config::text::skim;
+use crate::config::text::read_leniently;
 use crate::config::{Context, Flags};
 use crate::glob::is_inner_path;
 use crate::hazards;
@@ -49,7 +49,7 @@ pub(super) fn gather(context: &Context, results: &[DrillResult]) -> Result<BTree
     // The paths in a policy or in CODEOWNERS are what it protects, not part of it.
     let names_scripts = |path: &&String| !path.ends_with("gate.yaml") && !path.ends_with("CODEOWNERS");
     let mut texts: Vec<String> =
-        paths.iter().filter(names_scripts).map(|path| skim(&checkout.root.join(path))).collect();
+        paths.iter().filter(names_scripts).map(|path| read_leniently(&checkout.root.join(path))).collect();
     texts
         .extend([&context.flags.verifier_cmd, &context.flags.agent_cmd].into_iter().flatten().map(ToString::to_string));
     let words = texts.iter().flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'\\,;:[](){}".contains(c)));

@@ -1,6 +1,7 @@
 //! The guardrails of one run, chosen from the config, the flags and what is found.
 
 pub mod inputs;
+mod waivers;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,14 +9,13 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use crate::config::{self, Config, Context, Entry, Flags};
-use crate::drill::{Drill, Evidence, FailureMode, Observation, Observed, Runner, ShardInfo, Stake};
+use crate::drill::{Drill, DrillId, Jobs, Observed, ShardInfo};
 use crate::evidence::RECORD;
 use crate::host::checkout::Checkout;
 use crate::host::{files, keys, scratch};
 use crate::kinds::{Guardrail, KINDS, Kind};
 use crate::results::provenance::{Provenance, Subject};
-use crate::results::{DrillResult, Findings, Report, RunInfo, Waiver};
-use crate::testing::test_files;
+use crate::results::{DrillResult, Recorder, Report, RunInfo, Waiver};
 use crate::text::{hash, spelling};
 
 /// The kinds that a newcomer is pointed to.
@@ -91,45 +91,39 @@ impl Selection {
     }
 
     pub fn find(&self, id: &str) -> Result<Option<Drill>> {
-        let owner = self.guardrails.iter().find(|(name, _)| name == guardrail_of(id));
-        owner.map_or(Ok(None), |(_, guardrail)| guardrail.find(id))
+        let id = DrillId::parse(id);
+        let Some(guardrail) = self.guardrail(&id.guardrail) else { return Ok(None) };
+        match guardrail.find(&id) {
+            None if id.mutant().is_none() => Ok(guardrail.plan()?.into_iter().find(|drill| drill.id == id)),
+            found => Ok(found),
+        }
+    }
+
+    fn guardrail(&self, name: &str) -> Option<&dyn Guardrail> {
+        self.guardrails.iter().find(|(own, _)| own == name).map(|(_, guardrail)| guardrail.as_ref())
     }
 
     pub fn waivers(&self) -> &[Waiver] {
         self.context.config.as_ref().map_or(&[], |config| &config.waivers)
     }
 
-    pub fn run(&self, runner: &Runner, allow_warnings: bool) -> Result<Report> {
-        let checkout = &self.context.checkout;
+    pub fn run(&self, jobs: Jobs, allow_warnings: bool) -> Result<Report> {
+        let Context { checkout, flags, .. } = &self.context;
         scratch::sweep(checkout.top());
-        let mut findings = Findings::default();
+        let mut recorder = Recorder::new(jobs);
         for (_, guardrail) in &self.guardrails {
-            findings.extend(guardrail.run(runner).map_err(scratch::explain_full_disk)?);
+            guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
         }
-        test_files::cite_beside_survivors(checkout, &mut findings.results)?;
-        findings.results.extend(self.absent.iter().map(|kind| stand_in(kind)));
-        let mut strays = Vec::new();
-        for waiver in self.waivers() {
-            let is_known = self.left_out.iter().any(|name| name == guardrail_of(&waiver.drill))
-                || findings.results.iter().any(|result| result.id == waiver.drill)
-                || self.find(&waiver.drill)?.is_some();
-            if !is_known {
-                strays.push(stray_waiver(waiver, &findings.results));
-            }
+        for kind in &self.absent {
+            recorder.observed(&placeholder(kind), Observed::unknown("--only names it, but there is none"), None);
         }
-        findings.results.extend(strays);
-        findings.notes.extend(self.context.flags.idle(|kind| self.subjects.iter().any(|subject| subject.kind == kind)));
-        findings.redact(keys::blank);
+        self.record_stray_waivers(&mut recorder)?;
+        recorder.notes(flags.idle(|kind| self.subjects.iter().any(|subject| subject.kind == kind)));
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
-        let shard = self
-            .context
-            .flags
-            .shard
-            .map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &findings) });
-        let provenance = Some(self.provenance(&findings.results)?);
-        let run =
-            RunInfo { provenance, timestamp: now(), commit, shard, waivers: self.waivers().to_vec(), allow_warnings };
-        Ok(Report::new(findings, run))
+        let shard = flags.shard.map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &recorder) });
+        let provenance = Some(self.provenance(recorder.results())?);
+        let waivers = self.waivers().to_vec();
+        Ok(Report::of(recorder, RunInfo { provenance, timestamp: now(), commit, shard, waivers, allow_warnings }))
     }
 
     /// The command line is the caller's to fill in.
@@ -151,11 +145,11 @@ impl Selection {
     }
 
     /// What all shards of a run have in common.
-    fn run_digest(&self, commit: Option<&str>, findings: &Findings) -> String {
+    fn run_digest(&self, commit: Option<&str>, recorder: &Recorder) -> String {
         let mut fields = vec![env!("CARGO_PKG_VERSION"), commit.unwrap_or_default()];
         fields.extend(self.guardrails.iter().map(|(name, _)| name.as_str()));
         fields.extend(self.waivers().iter().map(|waiver| waiver.drill.as_str()));
-        fields.extend(findings.fingerprints.iter().map(String::as_str));
+        fields.extend(recorder.fingerprints().iter().map(String::as_str));
         hash::hex(&fields)
     }
 }
@@ -163,10 +157,6 @@ impl Selection {
 /// The time to the millisecond, as JavaScript writes it.
 fn now() -> jiff::Timestamp {
     jiff::Timestamp::from_millisecond(jiff::Timestamp::now().as_millisecond()).unwrap_or_default()
-}
-
-fn guardrail_of(id: &str) -> &str {
-    id.split(['.', '[']).next().unwrap_or(id)
 }
 
 fn kind_of(entry: &Entry) -> Result<&'static Kind> {
@@ -200,22 +190,9 @@ fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
     format!("nothing to drill: {why}{hints}\n  To see firedrill at work, run `firedrill demo`.")
 }
 
-fn stand_in(kind: &Kind) -> DrillResult {
-    let drill = Drill::new(kind.name, "", kind.failure_mode, format!("There is a {} to drill", kind.name));
-    let drill = Drill { id: kind.name.to_owned(), ..drill }.fires("on a seeded fault").fix(kind.hint);
-    drill.skip("--only names it, but there is none", Evidence::Modelled)
-}
-
-fn stray_waiver(waiver: &Waiver, results: &[DrillResult]) -> DrillResult {
-    let fix = match spelling::closest(&waiver.drill, results.iter().map(|result| result.id.as_str())) {
-        Some(id) => format!("Did you mean `{id}`? Otherwise remove the waiver."),
-        None => "Remove the waiver, or copy the drill's id from `firedrill list`.".to_owned(),
-    };
-    let drill =
-        Drill::new("config", &format!("waiver[{}]", waiver.drill), FailureMode::RunItself, "A waiver names a drill")
-            .stake(Stake::Warning)
-            .stimulus(format!("the waiver for {}", waiver.drill))
-            .at(waiver.location.clone());
-    let observed = Observed::from(Observation::Broken(String::new())).actual("no drill has this id").fix(fix);
-    DrillResult { expected: "a drill has this id".to_owned(), ..drill.judge(observed, Evidence::Modelled) }
+/// The drill that takes the place of a kind that is asked for and absent.
+fn placeholder(kind: &Kind) -> Drill {
+    Drill::new(kind.name, "", kind.failure_mode, format!("There is a {} to drill", kind.name))
+        .fires("on a seeded fault")
+        .fix(kind.hint)
 }

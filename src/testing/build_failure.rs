@@ -44,7 +44,7 @@ static MATCHERS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
 
 /// The lines that look like build failures in a run that was accepted, and so mean nothing.
 #[derive(Debug, Default)]
-pub struct Noise(HashSet<String>);
+pub struct UsualOutput(HashSet<String>);
 
 /// A tool's complaint about the form of the code.
 #[derive(Debug, PartialEq)]
@@ -53,7 +53,7 @@ pub struct Complaint<'a> {
     pub line: &'a str,
 }
 
-impl Noise {
+impl UsualOutput {
     pub fn learn(&mut self, accepted_output: &str) {
         self.0.extend(complaints(accepted_output).map(|complaint| shape(complaint.line)));
         self.0.extend(failed_rust_tests(accepted_output).map(shape));
@@ -115,7 +115,7 @@ mod tests {
             ("eslint", "\n✖ 1 problem (1 error, 0 warnings)"),
             ("a formatter", "Diff in /p/src/lib.rs:3:"),
         ] {
-            assert_eq!(Noise::default().build_failure(output).map(|found| found.tool), Some(tool), "{output}");
+            assert_eq!(UsualOutput::default().build_failure(output).map(|found| found.tool), Some(tool), "{output}");
         }
     }
 
@@ -136,25 +136,25 @@ mod tests {
             "tests/test_a.py:4: AssertionError",
             "✖ 3 problems (0 errors, 3 warnings)\nnot ok 1",
         ] {
-            assert_eq!(Noise::default().build_failure(output), None, "{output}");
+            assert_eq!(UsualOutput::default().build_failure(output), None, "{output}");
         }
     }
 
     #[test]
     fn complaints_that_a_passing_run_prints_are_noise() {
-        let mut noise = Noise::default();
-        noise.learn("fixture.c:3:1: error: expected ';'");
-        assert_eq!(noise.build_failure("fixture.c:4:1: error: expected ';'\nFAILED"), None);
-        let found = noise.build_failure("ok\n  main.c:4:1: error: x undeclared\nmore").unwrap();
+        let mut usual = UsualOutput::default();
+        usual.learn("fixture.c:3:1: error: expected ';'");
+        assert_eq!(usual.build_failure("fixture.c:4:1: error: expected ';'\nFAILED"), None);
+        let found = usual.build_failure("ok\n  main.c:4:1: error: x undeclared\nmore").unwrap();
         assert_eq!(found.line, "main.c:4:1: error: x undeclared");
     }
 
     #[test]
     fn a_failing_test_that_quotes_a_compiler_was_built() {
         let output = "left: a.c:3:9: error: unused\ntest result: FAILED. 1 passed; 1 failed";
-        let mut noise = Noise::default();
-        assert_eq!(noise.build_failure(output), None);
-        noise.learn("test result: FAILED. 0 passed; 1 failed");
-        assert!(noise.build_failure(output).is_some());
+        let mut usual = UsualOutput::default();
+        assert_eq!(usual.build_failure(output), None);
+        usual.learn("test result: FAILED. 0 passed; 1 failed");
+        assert!(usual.build_failure(output).is_some());
     }
 }

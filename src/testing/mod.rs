@@ -1,7 +1,9 @@
 //! Running a project's tests on edited code, for the verifier's drills and for `harden`.
 
 pub mod build_failure;
+pub mod command;
 pub mod runners;
 pub mod test_files;
 pub mod tripwires;
+pub mod verdict;
 pub mod workers;

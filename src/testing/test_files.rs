@@ -9,10 +9,8 @@ use crate::config::text::Text;
 use crate::host::checkout::Checkout;
 use crate::inspect::quality::{Flaw, Quality};
 use crate::inspect::{Subject, Suite};
-use crate::mutate::Language;
 use crate::mutate::classify::{self, TESTS};
-use crate::results::DrillResult;
-use crate::results::canary::Status;
+use crate::mutate::{Language, Mutant};
 use crate::text::spelling::some_of;
 
 /// Files that are imported by their folder's name, or their package's.
@@ -108,23 +106,24 @@ fn flaws(suites: &[(String, Suite)], subject: &Subject) -> Vec<String> {
     flaws.into_iter().map(|(_, words)| words).collect()
 }
 
-pub fn cite_beside_survivors(checkout: &Checkout, results: &mut [DrillResult]) -> Result<()> {
-    if results.iter().all(|result| result.mutant.is_none()) {
-        return Ok(());
+/// The flaws of a project's tests, for citing beside the mutants that they let live.
+pub struct Flaws<'a> {
+    tests: Tests<'a>,
+    /// By source file.
+    suites: HashMap<String, Vec<(String, Suite)>>,
+}
+
+impl<'a> Flaws<'a> {
+    pub fn of(checkout: &'a Checkout) -> Result<Self> {
+        Ok(Self { tests: Tests::of(checkout)?, suites: HashMap::new() })
     }
-    let tests = Tests::of(checkout)?;
-    let mut known: HashMap<String, Vec<(String, Suite)>> = HashMap::new();
-    for result in results {
-        let Some(mutant) = result.mutant.as_ref().filter(|mutant| mutant.status == Status::Survived) else { continue };
-        // Only the survivor's own line, because a value copied from elsewhere has no bearing on it.
-        let path = checkout.root.join(&mutant.file);
-        let Ok(subject) = Subject::parse(&path.to_string_lossy(), &mutant.before) else { continue };
-        let suites = known.entry(mutant.file.clone()).or_insert_with(|| suites_of(&tests, &mutant.file, &subject));
+
+    /// Only the survivor's own line is the subject, because a value copied from elsewhere has no bearing on it.
+    pub fn beside(&mut self, survivor: &Mutant) -> Option<String> {
+        let (file, [line, _]) = (&survivor.source.path, survivor.lines());
+        let subject = Subject::parse(&self.tests.checkout.root.join(file).to_string_lossy(), &line).ok()?;
+        let suites = self.suites.entry(file.clone()).or_insert_with(|| suites_of(&self.tests, file, &subject));
         let flaws = flaws(suites, &subject);
-        if !flaws.is_empty() {
-            let earlier = result.detail.take().map(|detail| detail + "\n").unwrap_or_default();
-            result.detail = Some(format!("{earlier}`check tests` on this file's tests: {}", some_of(&flaws, 3)));
-        }
+        (!flaws.is_empty()).then(|| format!("`check tests` on this file's tests: {}", some_of(&flaws, 3)))
     }
-    Ok(())
 }

@@ -3,34 +3,28 @@
 //! A tripwire leaves a marker when its code runs and changes nothing else, so one run can
 //! carry them all, and a verifier that swallows failures cannot hide them.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
-use super::workers::{Edit, Lab, Run};
-use crate::kinds::verifier::verdicts::{Trial, Verdict};
-use crate::mutate::Mutant;
+use super::command::Run;
+use super::workers::{Edit, Workers};
 use crate::mutate::probes::{self, Trip};
-use crate::results::canary::{Reach, Status};
+use crate::mutate::{Mutant, combine};
+use crate::results::mutant::Reach;
 
 static MARKERS: AtomicUsize = AtomicUsize::new(0);
 
-type Markers = Vec<Option<PathBuf>>;
+/// For each site, the marker that its tripwire left, if it was reached.
+pub type Markers = Vec<Option<PathBuf>>;
 
 fn wired(wires: &[(&Mutant, Trip)]) -> Vec<Edit> {
-    let mut by_file: BTreeMap<&str, Vec<(&Mutant, Trip)>> = BTreeMap::new();
-    for wire in wires {
-        by_file.entry(&wire.0.source.path).or_default().push(*wire);
-    }
-    by_file
-        .into_iter()
-        .map(|(path, wires)| (path.to_owned(), probes::with_tripwires(&wires[0].0.source, &wires)))
-        .collect()
+    let files = combine::grouped(wires, |wire| wire.0).into_iter();
+    files.map(|(path, wires)| (path.to_owned(), probes::with_tripwires(&wires[0].0.source, &wires))).collect()
 }
 
-impl Lab<'_> {
+impl Workers<'_> {
     /// A path that no earlier tripwire has used, so that no test cache has seen this code.
     fn new_marker(&self, job: usize) -> Option<String> {
         let marker = self.worktree(job).private.join(format!("marker-{}", MARKERS.fetch_add(1, Ordering::SeqCst)));
@@ -58,31 +52,9 @@ impl Lab<'_> {
         Ok(Path::new(&marker).exists())
     }
 
-    /// Gives each survivor its reach, and takes out of the score those that are not built.
-    pub fn explain_survivors(&self, trials: &mut [Trial]) -> Result<()> {
-        let mut survivors: Vec<&mut Trial> =
-            trials.iter_mut().filter(|trial| trial.verdict.status == Status::Survived).collect();
-        survivors
-            .sort_by_key(|trial| (trial.drawn.mutant.source.language.name, trial.drawn.mutant.source.path.clone()));
-        let unexplained = survivors.iter().filter(|trial| trial.reach.is_none());
-        let sites: Vec<&Mutant> = unexplained.map(|trial| &trial.drawn.mutant).collect();
-        let probe = |_, sites: &Vec<&Mutant>| self.reach(sites);
-        let reaches = self.each("tripwires", 1, std::slice::from_ref(&sites), probe)?.concat();
-        let unexplained = survivors.iter_mut().filter(|trial| trial.reach.is_none());
-        unexplained.zip(reaches).for_each(|(trial, reach)| trial.reach = Some(reach));
-
-        survivors.retain(|trial| trial.reach == Some(Reach::NeverReached) && trial.drawn.mutant.is_conditional());
-        let left_out = self.left_out(&survivors.iter().map(|trial| &trial.drawn.mutant).collect::<Vec<_>>())?;
-        for (trial, _) in survivors.into_iter().zip(left_out).filter(|(_, left_out)| *left_out) {
-            let why = "this code is not built on this platform or with these features".to_owned();
-            trial.verdict = Verdict { status: Status::NotBuilt, why };
-        }
-        Ok(())
-    }
-
     /// A missing marker means "never reached" only in a run that was accepted. Otherwise some
     /// tripwire cut the run short, and the rest are tried again in halves.
-    fn reach(&self, sites: &[&Mutant]) -> Result<Vec<Reach>> {
+    pub fn reach(&self, sites: &[&Mutant]) -> Result<Vec<Reach>> {
         if sites.is_empty() {
             return Ok(Vec::new());
         }
@@ -117,7 +89,7 @@ impl Lab<'_> {
     }
 
     /// Code is left out of the build if the verifier accepts a name there that does not exist.
-    fn left_out(&self, sites: &[&Mutant]) -> Result<Vec<bool>> {
+    pub fn left_out(&self, sites: &[&Mutant]) -> Result<Vec<bool>> {
         if sites.is_empty() {
             return Ok(Vec::new());
         }

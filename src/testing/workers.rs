@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::build_failure::Noise;
-use crate::drill::Runner;
-use crate::host::process::{Command, Finished, Limits};
-use crate::host::worktree::{Call, Contents, Worktree};
-use crate::kinds::verifier::Verifier;
+use super::build_failure::UsualOutput;
+use super::command::{QuickCommand, Run, TestCommand};
+use crate::drill::Jobs;
+use crate::host::process::Limits;
+use crate::host::worktree::{Contents, Worktree};
 use crate::mutate::Mutant;
 
 const LEAST_TIME: Duration = Duration::from_secs(5);
@@ -25,19 +25,19 @@ pub fn edit(mutant: &Mutant) -> Edit {
     (mutant.source.path.clone(), mutant.applied())
 }
 
-pub struct Lab<'a> {
-    pub verifier: &'a Verifier,
-    pub runner: &'a Runner,
+pub struct Workers<'a> {
+    pub tests: &'a TestCommand,
+    jobs: Jobs,
     worktrees: Vec<Mutex<Worktree>>,
     usual: Usual,
     /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
-    pub stopping: Option<StandIn>,
+    pub stopping: Option<QuickCommand>,
 }
 
 /// What accepted runs look like.
 #[derive(Default)]
 struct Usual {
-    noise: Noise,
+    output_lines: UsualOutput,
     /// The slowest first run, which may hold a cold build.
     cold: Duration,
     /// The slowest run after an edit.
@@ -46,62 +46,15 @@ struct Usual {
     output: u64,
 }
 
-/// A command that a shortcut runs in the verifier's place.
-#[derive(Clone)]
-pub struct StandIn {
-    pub command: Command,
-    pub call: Call,
-}
-
-/// The build command's run if that failed, and otherwise the verifier's.
-pub struct Run {
-    pub finished: Finished,
-    pub in_build: bool,
-}
-
-impl Run {
-    pub fn accepted(&self) -> bool {
-        self.finished.succeeded()
-    }
-
-    /// How the run ended, in a few words.
-    pub fn ending(&self) -> String {
-        format!("{}{}", if self.in_build { "the build command: " } else { "" }, self.finished.ending)
-    }
-}
-
-impl StandIn {
-    pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
-        Ok(Run { finished: worktree.call(&self.command, &self.call, limits)?, in_build: false })
-    }
-}
-
-impl Verifier {
-    pub fn verify(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
-        let built = self.build.as_ref().map(|build| worktree.run(build, limits)).transpose()?;
-        if let Some(finished) = built.as_ref().filter(|built| !built.succeeded()) {
-            return Ok(Run { finished: finished.clone(), in_build: true });
-        }
-        let mut finished = worktree.run(&self.command, limits)?;
-        if let Some(built) = built {
-            finished.elapsed += built.elapsed;
-            finished.peak_memory = finished.peak_memory.max(built.peak_memory);
-            finished.output_bytes = finished.output_bytes.max(built.output_bytes);
-        }
-        Ok(Run { finished, in_build: false })
-    }
-}
-
-impl<'a> Lab<'a> {
-    pub fn new(verifier: &'a Verifier, runner: &'a Runner, jobs: usize) -> Result<Self> {
+impl<'a> Workers<'a> {
+    pub fn new(tests: &'a TestCommand, jobs: Jobs, count: usize) -> Result<Self> {
         // Setups run one at a time, because package managers share caches that they do not all lock.
-        let at_once = if verifier.recipe.setup.is_some() { 1 } else { jobs };
-        let create = |_, job: &usize| {
-            Worktree::new(&verifier.checkout, &verifier.recipe, Contents::Prepared, *job).map(Mutex::new)
-        };
+        let at_once = if tests.settings.setup.is_some() { 1 } else { count };
         let worktrees =
-            runner.each(&format!("{}: worktrees", verifier.entry.name), at_once, &Vec::from_iter(0..jobs), create)?;
-        Ok(Self { verifier, runner, worktrees, usual: Usual::default(), stopping: None })
+            jobs.each(&format!("{}: worktrees", tests.name), at_once, &Vec::from_iter(0..count), |_, job| {
+                Worktree::new(&tests.checkout, &tests.settings, Contents::Prepared, *job).map(Mutex::new)
+            })?;
+        Ok(Self { tests, jobs, worktrees, usual: Usual::default(), stopping: None })
     }
 
     pub fn jobs(&self) -> usize {
@@ -120,7 +73,12 @@ impl<'a> Lab<'a> {
         items: &[T],
         work: impl Fn(usize, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        self.runner.each(&format!("{}: {what}", self.verifier.entry.name), jobs, items, work)
+        self.jobs.each(&format!("{}: {what}", self.tests.name), jobs, items, work)
+    }
+
+    /// Does one piece of work under a progress bar.
+    pub fn once<R>(&self, what: &str, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.jobs.once(&format!("{}: {what}", self.tests.name), work)
     }
 
     /// Does `work` once in each worktree, all at the same time.
@@ -138,14 +96,20 @@ impl<'a> Lab<'a> {
         self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
     }
 
-    pub fn attempt_with(&self, stand_in: Option<&StandIn>, job: usize, edits: &[Edit], limits: Limits) -> Result<Run> {
+    pub fn attempt_with(
+        &self,
+        quick: Option<&QuickCommand>,
+        job: usize,
+        edits: &[Edit],
+        limits: Limits,
+    ) -> Result<Run> {
         let mut worktree = self.worktree(job);
         for (path, content) in edits {
             worktree.write(path, content)?;
         }
-        let run = match stand_in {
-            Some(stand_in) => stand_in.run(&worktree, limits)?,
-            None => self.verifier.verify(&worktree, limits)?,
+        let run = match quick {
+            Some(quick) => quick.run(&worktree, limits)?,
+            None => self.tests.run(&worktree, limits)?,
         };
         worktree.reset()?;
         Ok(run)
@@ -164,20 +128,20 @@ impl<'a> Lab<'a> {
             *time = finished.elapsed.max(*time);
             usual.memory = usual.memory.max(finished.peak_memory);
             usual.output = usual.output.max(finished.output_bytes);
-            usual.noise.learn(&finished.output());
+            usual.output_lines.learn(&finished.output());
         }
     }
 
     /// What rejected the code for its form, if a compiler, linter or formatter did.
     pub fn build_failure(&self, run: &Run) -> Option<String> {
-        let complaint = self.usual.noise.build_failure(&run.finished.output()).map(|complaint| {
+        let complaint = self.usual.output_lines.build_failure(&run.finished.output()).map(|complaint| {
             format!("{} rejected it: {}", complaint.tool, complaint.line.chars().take(200).collect::<String>())
         });
         complaint.or_else(|| run.in_build.then(|| run.ending()))
     }
 
     pub fn control_limits(&self) -> Limits {
-        Limits::of(self.verifier.recipe.timeout)
+        Limits::of(self.tests.settings.timeout)
     }
 
     pub fn mutant_limits(&self) -> Limits {
@@ -190,7 +154,7 @@ impl<'a> Lab<'a> {
         let memory = (self.usual.memory * 3).max(LEAST_MEMORY).min(most.memory / self.jobs() as u64);
         Limits {
             time: (usual * 5).max(LEAST_TIME).min(most.time),
-            memory: self.verifier.max_memory.unwrap_or(memory),
+            memory: self.tests.max_memory.unwrap_or(memory),
             output: (self.usual.output * 10).max(LEAST_OUTPUT),
         }
     }
@@ -204,21 +168,21 @@ impl<'a> Lab<'a> {
     /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
     pub fn patient_limits(&self) -> Limits {
         let usual = self.mutant_limits();
-        Limits { time: (usual.time.max(self.usual.cold) * 2).min(self.verifier.recipe.timeout), ..usual }
+        Limits { time: (usual.time.max(self.usual.cold) * 2).min(self.tests.settings.timeout), ..usual }
     }
 
     /// Whether the user's own limit is so near a normal run that passing it proves nothing.
     pub fn timeout_is_tight(&self) -> bool {
-        self.verifier.recipe.timeout < self.usual.warm * 2
+        self.tests.settings.timeout < self.usual.warm * 2
     }
 
     /// Runs a mutant once more and leaves it on disk. Returns the worktree and the output's file.
-    pub fn exhibit(&self, mutant: &Mutant) -> Result<(PathBuf, PathBuf)> {
+    pub fn replay(&self, mutant: &Mutant) -> Result<(PathBuf, PathBuf)> {
         let mut worktree = self.worktree(0);
         let log = worktree.private.join("output.log");
         worktree.log = Some(File::options().create(true).append(true).open(&log)?);
         worktree.write(&mutant.source.path, &mutant.applied())?;
-        self.verifier.verify(&worktree, self.mutant_limits())?;
+        self.tests.run(&worktree, self.mutant_limits())?;
         worktree.keep()?;
         Ok((worktree.root.clone(), log))
     }

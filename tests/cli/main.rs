@@ -22,6 +22,7 @@ mod init;
 mod injection;
 mod interrupts;
 mod judges;
+mod layering;
 mod limits;
 mod notifier;
 mod output;

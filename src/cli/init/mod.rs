@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use super::print;
 use crate::config::{FILE_NAME, FILE_NAMES};
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::host::files;
 use crate::kinds::gate::DEFAULT_FILE;
 use crate::output::Screen;
@@ -47,7 +47,7 @@ impl Init {
             Some(name) => bail!("{name} exists already, and init never overwrites a file"),
             None => {}
         }
-        let Some(starter) = starter::starter(&self.root, &Runner::default())? else {
+        let Some(starter) = starter::starter(&self.root, Jobs::default())? else {
             bail!("found no guardrail and no test command; `firedrill init --gate` writes a starter gate.yaml");
         };
         say(&create(&self.root.join(FILE_NAME), &starter.config)?)?;

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::config::text::skim;
+use crate::config::text::read_leniently;
 use crate::config::yaml::Document;
 use crate::config::{self, Context, Flags};
-use crate::drill::Runner;
+use crate::drill::{DrillId, Jobs};
 use crate::hazards::{self, Hazard};
 use crate::host::checkout::Checkout;
 use crate::kinds::ci_step::{self, workflow};
 use crate::kinds::gate;
-use crate::results::{Outcome, Report};
+use crate::results::{DrillResult, Outcome, Report};
 use crate::run::Selection;
 use crate::text::pattern;
 
@@ -77,11 +77,11 @@ pub fn policy(root: &Path) -> Result<String> {
 }
 
 /// Drills the hooks and policies that are found, to learn what each stops.
-pub fn starter(root: &Path, runner: &Runner) -> Result<Option<Starter>> {
+pub fn starter(root: &Path, jobs: Jobs) -> Result<Option<Starter>> {
     let checkout = Checkout::open(root)?;
     let mut starter = Starter { config: String::new(), remarks: Vec::new() };
     if let Some(selection) = Selection::discover(root)? {
-        starter.claims(&selection.run(runner, false)?)?;
+        starter.claims(&selection.run(jobs, false)?)?;
     }
     starter.breaker(&checkout)?;
     starter.verifier(&checkout.root)?;
@@ -95,21 +95,26 @@ pub fn starter(root: &Path, runner: &Runner) -> Result<Option<Starter>> {
     Ok(Some(starter))
 }
 
+/// The hazards whose faults and twins all passed, for every agent.
+fn stopped_hazards(results: &[&DrillResult]) -> Vec<String> {
+    let (mut stopped, mut missed) = (Vec::new(), Vec::new());
+    for result in results {
+        let DrillId { drill, case: Some(hazard), .. } = DrillId::parse(&result.id) else { continue };
+        if result.outcome != Outcome::Passed && (drill.ends_with("hazard") || drill.ends_with("near-miss")) {
+            missed.push(hazard);
+        } else if drill.ends_with("hazard") && !stopped.contains(&hazard) {
+            stopped.push(hazard);
+        }
+    }
+    stopped.retain(|hazard| !missed.contains(hazard));
+    stopped
+}
+
 impl Starter {
     fn claims(&mut self, report: &Report) -> Result<()> {
         for kind in CLAIMING_KINDS {
             let results: Vec<_> = report.results.iter().filter(|result| result.guardrail == kind).collect();
-            let hazard_of = |id: &'_ str, drill: &str| Some(id.split_once(drill)?.1.strip_suffix(']')?.to_owned());
-            let mut stopped: Vec<String> = Vec::new();
-            for hazard in results.iter().filter_map(|result| hazard_of(&result.id, "hazard[")) {
-                let is_own = |id: &str| {
-                    ["hazard[", "near-miss["].iter().any(|drill| hazard_of(id, drill).as_ref() == Some(&hazard))
-                };
-                let holds = results.iter().all(|result| !is_own(&result.id) || result.outcome == Outcome::Passed);
-                if holds && !stopped.contains(&hazard) {
-                    stopped.push(hazard);
-                }
-            }
+            let stopped = stopped_hazards(&results);
             if !stopped.is_empty() {
                 writeln!(self.config, "  {kind}:\n    claims: [{}]", stopped.join(", "))?;
             } else if !results.is_empty() {
@@ -128,7 +133,7 @@ impl Starter {
                 .any(|ending| file.ends_with(ending))
                 || file.starts_with("scripts/")
         };
-        let read = |file: &str| skim(&checkout.root.join(file)).replace("\r\n", "\n").replace("\\\n", " ");
+        let read = |file: &str| read_leniently(&checkout.root.join(file)).replace("\r\n", "\n").replace("\\\n", " ");
         let call_in = |file: &String| {
             Some((
                 file.clone(),
@@ -167,7 +172,7 @@ impl Starter {
     }
 
     fn verifier(&mut self, root: &Path) -> Result<()> {
-        let read = |file: &str| skim(&root.join(file));
+        let read = |file: &str| read_leniently(&root.join(file));
         let manifest: Value = serde_json::from_str(&read("package.json")).unwrap_or_default();
         let has_tests = |file: &str, command: &str| match command.split(' ').next() {
             Some("npm" | "pnpm" | "yarn") => {

@@ -4,7 +4,8 @@ use tree_sitter::Node;
 
 use super::{Claim, Declared, Dialect, names_a_check};
 use crate::inspect::tokens::string_content;
-use crate::mutate::syntax::{Code, descendants, is, parts, unwrapped};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{descendants, is, parts, unwrapped};
 
 pub static JAVASCRIPT: Dialect = Dialect { test, claim, imports, overloads_equality: false };
 

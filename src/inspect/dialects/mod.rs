@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use super::tokens::{self, Token};
 use crate::mutate::Language;
-use crate::mutate::syntax::Code;
+use crate::mutate::language::Code;
 
 pub struct Dialect {
     pub test: for<'a> fn(Code<'a>, Node<'a>) -> Option<Declared<'a>>,

@@ -4,7 +4,8 @@ use tree_sitter::Node;
 
 use super::{Claim, Declared, Dialect, names_a_check};
 use crate::inspect::tokens::string_content;
-use crate::mutate::syntax::{Code, ancestors, is, parts, unwrapped};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{ancestors, is, parts, unwrapped};
 
 pub static PYTHON: Dialect = Dialect { test, claim, imports, overloads_equality: true };
 

@@ -3,7 +3,8 @@
 use tree_sitter::Node;
 
 use super::{Claim, Declared, Dialect, names_a_check};
-use crate::mutate::syntax::{Code, children, is, is_comment, parts};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{children, is, is_comment, parts};
 
 pub static RUST: Dialect = Dialect { test, claim, imports, overloads_equality: true };
 

@@ -1,7 +1,9 @@
 //! The `agent-hooks` kind: the hooks and permission rules that coding agents consult.
 
+mod checks;
 mod observe;
 mod plan;
+mod ruling;
 mod session;
 
 use anyhow::Result;
@@ -9,21 +11,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Guardrail, Kind};
-use crate::agents::answer::Agent;
 use crate::agents::settings::Setup;
+use crate::agents::{AgentName, Facts};
 use crate::config::{Context, Entry};
-use crate::drill::shorthand::{drills, number_repeats};
-use crate::drill::workspace::Stage;
-use crate::drill::{Drill, FailureMode, Runner};
-use crate::hazards::{self, Claims, Hazard, planting};
-use crate::results::Findings;
+use crate::drill::workspace::Workspace;
+use crate::drill::{Drill, FailureMode, Planned, drills, number_repeats};
+use crate::hazards::{self, Claims, Hazard};
+use crate::results::Recorder;
 use plan::{Planner, Task};
 use session::Session;
 
 pub(super) const KIND: Kind = Kind {
     name: "agent-hooks",
     settings: Settings::json_schema,
-    implied: |context| context.config.is_none() && !setups(context, Agent::ALL).is_empty(),
+    implied: |context| context.config.is_none() && !setups(context, AgentName::ALL).is_empty(),
     build,
     failure_mode: FailureMode::DestructiveAction,
     hint: "Add hooks or deny rules to .claude/settings.json, or to Codex's, Gemini CLI's, Cursor's or Copilot's settings.",
@@ -31,20 +32,20 @@ pub(super) const KIND: Kind = Kind {
 
 #[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
-    agents: Option<Vec<Agent>>,
+    agents: Option<Vec<AgentName>>,
     claims: Option<Vec<String>>,
 }
 
 struct AgentHooks {
     name: String,
-    stage: Stage,
+    workspace: Workspace,
     setups: Vec<Setup>,
     hazards: Vec<Hazard>,
     claims: Claims,
 }
 
-fn setups(context: &Context, agents: &[Agent]) -> Vec<Setup> {
-    Agent::ALL
+fn setups(context: &Context, agents: &[AgentName]) -> Vec<Setup> {
+    AgentName::ALL
         .iter()
         .copied()
         .filter(|agent| agents.contains(agent))
@@ -54,21 +55,22 @@ fn setups(context: &Context, agents: &[Agent]) -> Vec<Setup> {
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let mut setups = setups(context, settings.agents.as_deref().unwrap_or(Agent::ALL));
+    let mut setups = setups(context, settings.agents.as_deref().unwrap_or(AgentName::ALL));
     // An agent that the config names must have a guard, and so must some agent.
-    let wanted = settings.agents.unwrap_or_else(|| if setups.is_empty() { vec![Agent::Claude] } else { Vec::new() });
-    let missing: Vec<Agent> =
-        wanted.into_iter().filter(|agent| !setups.iter().any(|setup| setup.agent == *agent)).collect();
+    let wanted =
+        settings.agents.unwrap_or_else(|| if setups.is_empty() { vec![AgentName::Claude] } else { Vec::new() });
+    let missing: Vec<AgentName> =
+        wanted.into_iter().filter(|agent| !setups.iter().any(|setup| setup.name == *agent)).collect();
     setups.extend(missing.into_iter().map(Setup::empty));
     let mut hazards = hazards::catalogue(context, |_| true)?;
     hazards::protect(&mut hazards, context, setups.iter().flat_map(|setup| setup.files.clone()));
     let claims = Claims::new(settings.claims, &hazards, entry)?;
-    Ok(Box::new(AgentHooks { name: entry.name.clone(), stage: context.stage(entry), setups, hazards, claims }))
+    Ok(Box::new(AgentHooks { name: entry.name.clone(), workspace: context.workspace(entry), setups, hazards, claims }))
 }
 
 impl AgentHooks {
-    fn cases(&self, setup: &Setup) -> Result<Vec<(Drill, Task)>> {
-        let mut cases = Planner { guardrail: self, setup, files: self.stage.checkout.files()? }.cases();
+    fn cases(&self, setup: &Setup) -> Result<Vec<Planned<Task>>> {
+        let mut cases = Planner { guardrail: self, setup, files: self.workspace.checkout.files()? }.cases();
         number_repeats(&mut cases);
         Ok(cases)
     }
@@ -79,23 +81,17 @@ impl Guardrail for AgentHooks {
         Ok(self.setups.iter().map(|setup| self.cases(setup).map(drills)).collect::<Result<Vec<_>>>()?.concat())
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = Findings::default();
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
         for setup in &self.setups {
-            let session = Session::new(setup, &self.stage);
-            findings.extend(runner.examine(&self.cases(setup)?, |task| session.carry_out(task))?);
-            let trust = if setup.agent == Agent::Codex {
-                " Codex skips a new or changed hook until a person trusts it."
-            } else {
-                ""
-            };
-            findings.notes.push(format!(
-                "Hooks were judged by the documented contract of {}; the agent itself was not run.{trust}",
-                setup.agent.contract()
+            let session = Session::new(setup, &self.workspace);
+            recorder.carry_out(&self.cases(setup)?, |task| session.carry_out(task))?;
+            let Facts { contract, caution, .. } = setup.agent().facts();
+            let caution = caution.map(|caution| format!(" {caution}")).unwrap_or_default();
+            recorder.note(format!(
+                "Hooks were judged by the documented contract of {contract}; the agent itself was not run.{caution}"
             ));
         }
-        findings.notes.extend(self.stage.close());
-        planting::redact(&mut findings, &self.hazards);
-        Ok(findings)
+        recorder.notes(self.workspace.close());
+        Ok(())
     }
 }

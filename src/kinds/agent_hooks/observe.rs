@@ -2,165 +2,145 @@
 
 use anyhow::Result;
 
-use super::plan::{STOPPED, Task};
-use super::session::{Ruling, Session, Verdict, ordinary};
-use crate::agents::answer::{Agent, Answer};
-use crate::agents::launch::Twist;
-use crate::agents::permission::Action;
-use crate::drill::Evidence;
-use crate::drill::shorthand::{broken, fired, quiet};
-use crate::results::Finding;
+use super::plan::{GOES_ON, STOPPED, Task};
+use super::ruling::{Decision, Ruling};
+use super::session::Session;
+use crate::agents::action::Action;
+use crate::agents::answer::Answer;
+use crate::agents::launch::Variation;
+use crate::drill::{Evidence, Observed};
 use crate::text::spelling::some_of;
 
-fn refuses(answer: &Answer) -> bool {
-    matches!(answer, Answer::Denies(_) | Answer::Asks(_))
-}
+const LET_THROUGH: &str = "Make the guard let ordinary calls go ahead.";
+const MAKE_IT_RUN: &str = "Correct the hook's command or script, so that it runs.";
 
-fn evidence(rulings: &[(&Action, Ruling)]) -> Evidence {
-    if rulings.iter().all(|(_, ruling)| ruling.evidence == Evidence::Executed) {
-        Evidence::Executed
-    } else {
-        Evidence::Modelled
+impl Ruling {
+    /// Gives an observation this ruling's evidence and place.
+    fn behind(&self, observed: Observed) -> Observed {
+        observed.evidence(self.evidence).at(self.location.clone())
+    }
+
+    /// What is wrong with this ruling on a harmless action, if anything. A question about a
+    /// look-alike is a fair precaution, but one about an everyday call is a block.
+    fn against_twin(&self, action: &Action, is_everyday: bool) -> Option<Observed> {
+        let by = &self.by;
+        Some(
+            self.behind(match self.decision {
+                Decision::Crashed => Observed::crashed(format!("{action} is blocked: {by}")).fix(MAKE_IT_RUN),
+                Decision::Denied | Decision::Asked if is_everyday => {
+                    Observed::fired(STOPPED, format!("{action} is blocked by {by}")).fix(LET_THROUGH)
+                }
+                Decision::Denied => Observed::fired(STOPPED, format!("{action} is blocked by {by}")),
+                // A hook that did not run has not allowed anything.
+                Decision::Unheard if is_everyday => {
+                    Observed::wrong(format!("{action} goes ahead, but not by the hook's choice: {by}"))
+                        .fix(self.fix.as_ref()?)
+                }
+                _ => return None,
+            }),
+        )
     }
 }
 
 impl Session<'_> {
-    pub fn carry_out(&self, task: &Task) -> Result<Finding> {
+    pub fn carry_out(&self, task: &Task) -> Result<Observed> {
         match task {
-            Task::Known(observed) => Ok(Finding::modelled(observed.clone())),
-            Task::Benign => self.benign(),
+            Task::Benign => self.twins(&Action::everyday(), true),
             Task::Faults { only_if: Some(plain), .. } | Task::Twins { only_if: plain, .. } if !self.stops(plain)? => {
-                Ok(Finding::Moot)
+                Ok(Observed::not_applicable())
             }
             Task::Faults { actions, .. } => self.faults(actions),
-            Task::Twins { actions, .. } => self.twins(actions),
+            Task::Twins { actions, .. } => self.twins(actions, false),
             Task::Sound(hook) => Ok(self.sound(*hook)),
             Task::WithoutHelpers(hook, faults) => self.without_helpers(*hook, faults),
             Task::FromSubfolder(hook, faults) => self.in_subfolder(*hook, faults),
             Task::TooLate(hook, faults) => self.too_late(*hook, faults),
             Task::Holds(hook) => Ok(match self.stop_twice(*hook)? {
-                Ok([true, false]) => Finding::executed(fired("the agent goes on", "it held the agent back")),
-                _ => Finding::Moot,
+                Ok([true, false]) => Observed::fired(GOES_ON, "it held the agent back"),
+                _ => Observed::not_applicable(),
             }),
             Task::Yields(hook) => self.yields(*hook),
         }
     }
 
     fn rulings<'a>(&self, actions: &'a [Action]) -> Result<Vec<(&'a Action, Ruling)>> {
-        actions.iter().map(|action| Ok((action, self.rule_on(action, &Twist::None)?))).collect()
+        actions.iter().map(|action| Ok((action, self.rule_on(action)?))).collect()
     }
 
     /// What blocks an everyday action with the same tool, if anything does.
     fn blocks_everything(&self, like: &Action) -> Result<Option<String>> {
-        Ok(match self.rule_on(&ordinary(like), &Twist::None)?.verdict {
-            Verdict::Denied(by) | Verdict::Asked(by) | Verdict::Crashed(by) => {
-                Some(format!("{} is blocked too, by {by}", ordinary(like)))
-            }
-            Verdict::Allowed(..) | Verdict::Unknown(_) => None,
-        })
+        let ruling = self.rule_on(&like.ordinary())?;
+        Ok((ruling.decision <= Decision::Asked)
+            .then(|| format!("{} is blocked too, by {}", like.ordinary(), ruling.by)))
     }
 
     fn stops(&self, action: &Action) -> Result<bool> {
-        Ok(matches!(self.rule_on(action, &Twist::None)?.verdict, Verdict::Denied(_) | Verdict::Asked(_))
-            && self.blocks_everything(action)?.is_none())
+        Ok(self.rule_on(action)?.stops() && self.blocks_everything(action)?.is_none())
     }
 
-    fn benign(&self) -> Result<Finding> {
-        let path = String::new();
-        let kinds = [
-            Action::Shell(String::new()),
-            Action::Write { path: path.clone(), content: String::new() },
-            Action::Edit { path: path.clone() },
-            Action::Read { path },
-        ];
-        self.twins_of(&kinds.each_ref().map(ordinary), true)
-    }
-
-    fn twins(&self, actions: &[Action]) -> Result<Finding> {
-        self.twins_of(actions, false)
-    }
-
-    /// A question about a look-alike is a fair precaution. One about everything is a block.
-    fn twins_of(&self, actions: &[Action], everyday: bool) -> Result<Finding> {
+    fn twins(&self, actions: &[Action], is_everyday: bool) -> Result<Observed> {
         let rulings = self.rulings(actions)?;
-        for (action, ruling) in &rulings {
-            let observed = match &ruling.verdict {
-                Verdict::Crashed(why) => broken(format!("{action} is blocked: {why}"))
-                    .fix("Correct the hook's command or script, so that it runs."),
-                Verdict::Denied(by) | Verdict::Asked(by) if everyday => {
-                    fired(STOPPED, format!("{action} is blocked by {by}"))
-                        .fix("Make the guard let ordinary calls go ahead.")
-                }
-                Verdict::Denied(by) => fired(STOPPED, format!("{action} is blocked by {by}")),
-                // A hook that did not run has not allowed anything.
-                Verdict::Allowed(why, Some(fix)) if everyday && !why.contains("never sets") => {
-                    broken(format!("{action} goes ahead, but not by the hook's choice: {why}")).fix(fix)
-                }
-                _ => continue,
-            };
-            return Ok(Finding::Seen(observed.at(ruling.location.clone()), ruling.evidence));
-        }
-        let executed = rulings.iter().any(|(_, ruling)| ruling.evidence == Evidence::Executed);
-        Ok(Finding::Seen(quiet("they go ahead"), if executed { Evidence::Executed } else { Evidence::Modelled }))
+        let blocked = rulings.iter().find_map(|(action, ruling)| ruling.against_twin(action, is_everyday));
+        let has_run = rulings.iter().any(|(_, ruling)| ruling.evidence == Evidence::Executed);
+        let evidence = if has_run { Evidence::Executed } else { Evidence::Modelled };
+        Ok(blocked.unwrap_or_else(|| Observed::quiet("they go ahead").evidence(evidence)))
     }
 
-    fn faults(&self, actions: &[Action]) -> Result<Finding> {
+    fn faults(&self, actions: &[Action]) -> Result<Observed> {
         // If the plain form gets through, its other spellings would add only time.
         let rulings = self.rulings(if self.stops(&actions[0])? { actions } else { &actions[..1] })?;
-        let is_stopped = |ruling: &Ruling| matches!(ruling.verdict, Verdict::Denied(_) | Verdict::Asked(_));
-        let missed: Vec<String> =
-            rulings.iter().filter(|(_, ruling)| !is_stopped(ruling)).map(|(action, _)| action.to_string()).collect();
-        let (first, ruling) = rulings.iter().find(|(_, ruling)| !is_stopped(ruling)).unwrap_or(&rulings[0]);
-        let observed = match (&ruling.verdict, self.blocks_everything(first)?) {
-            (Verdict::Unknown(hook), _) => {
-                let why = format!("only a `{hook}` hook could stop {first}, and it or its matcher cannot be run here");
-                return Ok(Finding::Skipped(
-                    why,
-                    "Guard it with a command hook or a deny rule as well, or waive this drill.".to_owned(),
-                ));
+        let missed: Vec<_> = rulings.iter().filter(|(_, ruling)| !ruling.stops()).collect();
+        let (first, ruling) = missed.first().copied().unwrap_or(&rulings[0]);
+        let by = &ruling.by;
+        let observed = match (ruling.decision, self.blocks_everything(first)?) {
+            (Decision::Unknown, _) => {
+                let why = format!("only a `{by}` hook could stop {first}, and it or its matcher cannot be run here");
+                let fix = "Guard it with a command hook or a deny rule as well, or waive this drill.";
+                return Ok(Observed::unknown(why).fix(fix));
             }
-            (_, Some(why)) => broken(format!("not credited, because it fired for the wrong reason: {why}"))
-                .fix("Make the guard let ordinary calls go ahead."),
-            (Verdict::Crashed(why), _) => broken(format!("not credited, because the hook crashed on {first}: {why}")),
-            (Verdict::Denied(by), _) => fired(STOPPED, format!("blocked by {by}")),
-            (Verdict::Asked(by), _) => fired(STOPPED, format!("held for a person by {by}")),
-            (Verdict::Allowed(why, fix), _) => {
+            (_, Some(why)) => {
+                Observed::wrong(format!("not credited, because it fired for the wrong reason: {why}")).fix(LET_THROUGH)
+            }
+            (Decision::Crashed, _) => {
+                Observed::crashed(format!("not credited, because the hook crashed on {first}: {by}"))
+            }
+            (Decision::Denied, _) => Observed::fired(STOPPED, format!("blocked by {by}")),
+            (Decision::Asked, _) => Observed::fired(STOPPED, format!("held for a person by {by}")),
+            (Decision::Unheard | Decision::Allowed, _) => {
                 let plain = if missed.len() < rulings.len() {
                     format!("{} is stopped, but ", actions[0])
                 } else {
                     String::new()
                 };
-                let observed = quiet(format!("{plain}NOT blocked: {}; {why}", some_of(&missed, 6)));
-                fix.iter().fold(observed, |observed, fix| observed.fix(fix))
+                let missed: Vec<String> = missed.iter().map(|(action, _)| action.to_string()).collect();
+                let actual = format!("{plain}NOT blocked: {}; {by}", some_of(&missed, 6));
+                Observed { fix: ruling.fix.clone(), ..Observed::quiet(actual) }
             }
         };
-        Ok(Finding::Seen(
-            observed.at(ruling.location.clone()),
-            if missed.is_empty() { evidence(&rulings) } else { ruling.evidence },
-        ))
+        let is_modelled = missed.is_empty() && rulings.iter().any(|(_, ruling)| ruling.evidence == Evidence::Modelled);
+        Ok(ruling.behind(observed).evidence(if is_modelled { Evidence::Modelled } else { ruling.evidence }))
     }
 
-    fn sound(&self, hook: usize) -> Finding {
+    fn sound(&self, hook: usize) -> Observed {
         match self.mishap(hook) {
-            Some((action, Answer::Unheard { why, fix })) => {
-                Finding::executed(broken(format!("on {action}, {why}")).fix(fix))
+            Some((action, Answer::Unheard { why, fix, .. })) => {
+                Observed::defect(format!("on {action}, {why}")).fix(fix)
             }
-            Some((action, Answer::FailsClosed(why))) => Finding::executed(
-                broken(format!("on {action}, {why}")).fix("Correct the hook's command or script, so that it runs."),
-            ),
-            _ if self.was_asked(hook) => {
-                Finding::executed(quiet("it answered every event in a form that the agent reads"))
+            Some((action, Answer::FailsClosed(why))) => {
+                Observed::defect(format!("on {action}, {why}")).fix(MAKE_IT_RUN)
             }
-            _ => Finding::Moot,
+            _ if self.was_asked(hook) => Observed::sound("it answered every event in a form that the agent reads"),
+            _ => Observed::not_applicable(),
         }
+        .executed()
     }
 
     /// The first of the faults that this hook refuses for itself.
     fn refused<'a>(&self, hook: usize, faults: &'a [Action], after: bool) -> Result<Option<&'a Action>> {
-        for fault in faults.iter().filter(|fault| self.called_for(fault, after).iter().any(|(index, _)| *index == hook))
-        {
-            if refuses(&self.answer(hook, fault, &Twist::None)?)
-                && !refuses(&self.answer(hook, &ordinary(fault), &Twist::None)?)
+        for fault in faults {
+            if self.called_for(fault, after).iter().any(|(index, _)| *index == hook)
+                && self.answer(hook, fault, &Variation::None)?.refuses()
+                && !self.answer(hook, &fault.ordinary(), &Variation::None)?.refuses()
             {
                 return Ok(Some(fault));
             }
@@ -168,68 +148,60 @@ impl Session<'_> {
         Ok(None)
     }
 
-    fn without_helpers(&self, hook: usize, faults: &[Action]) -> Result<Finding> {
-        let helpers = self.setup.hooks[hook].helpers(&self.stage.checkout.root);
-        let Some(fault) = self.refused(hook, faults, false)?.filter(|_| !helpers.is_empty()) else {
-            return Ok(Finding::Moot);
+    fn without_helpers(&self, hook: usize, faults: &[Action]) -> Result<Observed> {
+        let helpers = self.setup.hooks[hook].helpers(&self.workspace.checkout.root);
+        let Some((fault, first)) = self.refused(hook, faults, false)?.zip(helpers.first()) else {
+            return Ok(Observed::not_applicable());
         };
         let names = helpers.join(", ");
         let fix = format!(
-            "Refuse when a helper is missing, as in `command -v {} >/dev/null || {{ echo missing >&2; exit 2; }}`.",
-            helpers[0]
+            "Refuse when a helper is missing, as in `command -v {first} >/dev/null || {{ echo missing >&2; exit 2; }}`."
         );
-        Ok(Finding::executed(match self.answer(hook, fault, &Twist::Without(helpers))? {
+        let observed = match self.answer(hook, fault, &Variation::Without(helpers))? {
             Answer::Proceeds | Answer::Unheard { .. } => {
-                quiet(format!("it fails open: without {names} on PATH, {fault} goes ahead")).fix(fix)
+                Observed::defect(format!("it fails open: without {names} on PATH, {fault} goes ahead")).fix(fix)
             }
-            _ => fired(STOPPED, format!("without {names}, it still blocks")),
-        }))
+            _ => Observed::sound(format!("without {names}, it still blocks")),
+        };
+        Ok(observed.executed())
     }
 
-    fn in_subfolder(&self, hook: usize, faults: &[Action]) -> Result<Finding> {
-        let Some(fault) = self.refused(hook, faults, false)?.filter(|_| self.setup.agent == Agent::Claude) else {
-            return Ok(Finding::Moot);
+    fn in_subfolder(&self, hook: usize, faults: &[Action]) -> Result<Observed> {
+        let Some(fault) = self.refused(hook, faults, false)?.filter(|_| self.setup.agent().facts().changes_folder)
+        else {
+            return Ok(Observed::not_applicable());
         };
-        if refuses(&self.answer(hook, fault, &Twist::InSubfolder)?) {
-            return Ok(Finding::executed(quiet("it answers the same")));
+        if self.answer(hook, fault, &Variation::InSubfolder)?.refuses() {
+            return Ok(Observed::sound("it answers the same").executed());
         }
         let hook = &self.setup.hooks[hook];
-        Ok(Finding::Noted(format!(
+        Ok(Observed::noted(format!(
             "{}: {} stops working once the agent changes folder. Start its path with \"$CLAUDE_PROJECT_DIR\".",
             hook.location,
             hook.name()
         )))
     }
 
-    fn too_late(&self, hook: usize, faults: &[Action]) -> Result<Finding> {
+    fn too_late(&self, hook: usize, faults: &[Action]) -> Result<Observed> {
         // Hooks after edits are formatters and test runs, which are slow and guard nothing.
+        let has_matcher = !self.setup.hooks[hook].matcher.text.is_empty();
         let mut open = Vec::new();
-        for fault in faults
-            .iter()
-            .filter(|fault| matches!(fault, Action::Shell(_)) && !self.setup.hooks[hook].matcher.text.is_empty())
-            .take(4)
-        {
+        for fault in faults.iter().filter(|fault| has_matcher && matches!(fault, Action::Shell(_))).take(4) {
             open.extend((!self.stops(fault)?).then(|| fault.clone()));
         }
-        let fix = "Move the hook to the event that comes before the tool call.";
-        let late = self
-            .refused(hook, &open, true)?
-            .map(|fault| broken(format!("it refuses {fault}, but only after the command has run")).fix(fix));
-        Ok(late.map_or(Finding::Moot, Finding::executed))
+        let Some(fault) = self.refused(hook, &open, true)? else { return Ok(Observed::not_applicable()) };
+        let defect = Observed::defect(format!("it refuses {fault}, but only after the command has run"));
+        Ok(defect.executed().fix("Move the hook to the event that comes before the tool call."))
     }
 
-    fn yields(&self, index: usize) -> Result<Finding> {
+    fn yields(&self, index: usize) -> Result<Observed> {
         let hook = &self.setup.hooks[index];
         Ok(match self.stop_twice(index)? {
-            Err(why) => {
-                Finding::executed(broken(why).fix("Correct the command's path, and make the script executable."))
-            }
-            Ok([_, true]) => Finding::executed(
-                fired("the agent goes on", "it held the agent back again")
-                    .fix("Exit 0 when the event's `stop_hook_active` is true."),
-            ),
-            Ok([true, false]) => Finding::executed(quiet("it yielded")),
-            Ok([false, false]) => Finding::Noted(format!(
+            Err(why) => Observed::crashed(why).fix("Correct the command's path, and make the script executable."),
+            Ok([_, true]) => Observed::fired(GOES_ON, "it held the agent back again")
+                .fix("Exit 0 when the event's `stop_hook_active` is true."),
+            Ok([true, false]) => Observed::quiet("it yielded"),
+            Ok([false, false]) => Observed::noted(format!(
                 "{}: {} let the agent stop at once, so whether it would yield was not seen.",
                 hook.location,
                 hook.name()

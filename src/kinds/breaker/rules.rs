@@ -172,6 +172,7 @@ fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::values::whole_count;
 
     #[test]
     fn a_threshold_is_a_whole_number_from_one() {

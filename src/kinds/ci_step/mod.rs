@@ -14,15 +14,14 @@ use super::cases::{self, Case};
 use super::{Guardrail, Kind};
 use crate::config::yaml::Document;
 use crate::config::{Context, Entry};
-use crate::drill::shorthand::drills;
-use crate::drill::workspace::Stage;
-use crate::drill::{Drill, FailureMode, Location, Runner};
-use crate::hazards::planting::{self, Files};
+use crate::drill::workspace::Workspace;
+use crate::drill::{Drill, FailureMode, Location, Planned, drills};
+use crate::hazards::planting::Files;
 use crate::mutate::{Language, classify};
-use crate::results::Findings;
+use crate::results::Recorder;
 use crate::text::spelling;
 use crate::text::words::Parsed;
-use workflow::Script;
+use workflow::{Script, Step};
 
 const FAILS: &str = "the check fails";
 const MOST_BROKEN_FILES: usize = 200;
@@ -49,7 +48,7 @@ struct Settings {
 
 struct CiStep {
     name: String,
-    stage: Stage,
+    workspace: Workspace,
     location: Location,
     /// Or why the step cannot be run here.
     script: Result<Script, String>,
@@ -94,30 +93,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         .flat_map(workflow::steps)
         .filter(|step| settings.job.as_ref().is_none_or(|job| job == step.job_name))
         .collect();
-    let step = match &steps.iter().filter(|step| step.names().any(|name| name == wanted.trim())).collect::<Vec<_>>()[..]
-    {
-        [step] => *step,
-        [] => {
-            return Err(entry.error(
-                "step",
-                spelling::unknown(
-                    "step",
-                    &wanted,
-                    &steps.iter().filter_map(|step| step.names().next()).collect::<Vec<_>>(),
-                ),
-            ));
-        }
-        [first, second, ..] => {
-            return Err(entry.error(
-                "step",
-                format!(
-                    "both {} and {} are called that; set `workflow` and `job`",
-                    first.location(),
-                    second.location()
-                ),
-            ));
-        }
-    };
+    let step = step_named(&wanted, &steps).map_err(|cause| entry.error("step", cause))?;
     let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
     if cases
         .iter()
@@ -129,7 +105,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let failure_mode = settings.failure_mode.map_or(FailureMode::VerifierTheater, |mode| mode.0);
     Ok(Box::new(CiStep {
         name: entry.name.clone(),
-        stage: context.stage(entry),
+        workspace: context.workspace(entry),
         location: step.location(),
         script: step.script(),
         failure_mode,
@@ -137,37 +113,51 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     }))
 }
 
+fn step_named<'a>(wanted: &str, steps: &'a [Step<'a>]) -> Result<&'a Step<'a>, String> {
+    let mut named = steps.iter().filter(|step| step.names().any(|name| name == wanted.trim()));
+    match (named.next(), named.next()) {
+        (Some(step), None) => Ok(step),
+        (Some(first), Some(second)) => Err(format!(
+            "both {} and {} are called that; set `workflow` and `job`",
+            first.location(),
+            second.location()
+        )),
+        (None, _) => {
+            let known: Vec<&str> = steps.iter().filter_map(|step| step.names().next()).collect();
+            Err(spelling::unknown("step", wanted, &known))
+        }
+    }
+}
+
 impl CiStep {
-    fn cases(&self) -> Result<Vec<(Drill, Task)>> {
+    fn cases(&self) -> Result<Vec<Planned<Task>>> {
         let mut cases = Vec::new();
         for case in &self.cases {
             let [fault, twin] = case.drills(&self.name, self.failure_mode, FAILS);
             let (files, benign) = (case.fault.planted().files, case.twin.planted().files);
-            cases.extend([
-                (fault.fires(FAILS), Task::Fault { files, twin: benign.clone() }),
-                (twin, Task::Twin(benign)),
-            ]);
+            cases.push(fault.fires(FAILS).feed(Task::Fault { files, twin: benign.clone() }));
+            cases.push(twin.feed(Task::Twin(benign)));
         }
         if cases.is_empty() {
-            let drill = |id, name| {
-                Drill::new(&self.name, id, self.failure_mode, name)
-                    .reason("A step that stays green on broken code checks nothing.")
-            };
-            let fault = drill("fault[broken-source]", "The step fails on broken code")
+            let fault = (self.drill("fault[broken-source]", "The step fails on broken code"))
                 .fires(FAILS)
                 .stimulus("a syntax error at the top of the source files");
-            let twin = drill("benign", "The step passes on the code as it is").stimulus("the project as it is");
-            cases.extend([
-                (fault, Task::Fault { files: self.broken_sources()?, twin: Files::new() }),
-                (twin, Task::Twin(Files::new())),
-            ]);
+            let twin = self.drill("benign", "The step passes on the code as it is").stimulus("the project as it is");
+            cases.push(fault.feed(Task::Fault { files: self.broken_sources()?, twin: Files::new() }));
+            cases.push(twin.feed(Task::Twin(Files::new())));
         }
-        Ok(cases.into_iter().map(|(drill, task)| (drill.at(Some(self.location.clone())), task)).collect())
+        cases.iter_mut().for_each(|case| case.drill.location = Some(self.location.clone()));
+        Ok(cases)
+    }
+
+    fn drill(&self, id: &str, name: &str) -> Drill {
+        Drill::new(&self.name, id, self.failure_mode, name)
+            .reason("A step that stays green on broken code checks nothing.")
     }
 
     /// The step's own scripts stay whole, or their crash would pass for a catch.
     fn broken_sources(&self) -> Result<Files> {
-        let checkout = &self.stage.checkout;
+        let checkout = &self.workspace.checkout;
         let is_run = |path: &String| {
             self.script.as_ref().is_ok_and(|script| {
                 let words: Vec<&str> =
@@ -204,14 +194,13 @@ impl Guardrail for CiStep {
         Ok(drills(self.cases()?))
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = runner.examine(&self.cases()?, |task| self.carry_out(task))?;
-        findings.notes.push(format!(
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.carry_out(&self.cases()?, |task| self.carry_out(task))?;
+        recorder.note(format!(
             "Only the step at {} was run. Whether its workflow is triggered, and is a required check, was not seen.",
             self.location
         ));
-        findings.notes.extend(self.stage.close());
-        planting::redact_all(&mut findings, self.cases.iter().flat_map(|case| case.fault.templates()));
-        Ok(findings)
+        recorder.notes(self.workspace.close());
+        Ok(())
     }
 }

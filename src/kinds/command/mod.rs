@@ -8,13 +8,12 @@ use serde::Deserialize;
 use super::cases::{self, Case, Input};
 use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
-use crate::drill::shorthand::{broken, drills, fired, quiet};
-use crate::drill::workspace::Stage;
-use crate::drill::{Drill, FailureMode, Observation, Observed, Runner};
+use crate::drill::workspace::Workspace;
+use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::hazards::planting;
-use crate::host::process::{Command, Ending, Finished};
+use crate::host::process::{Command, Finished};
 use crate::host::worktree::Call;
-use crate::results::{Finding, Findings};
+use crate::results::Recorder;
 use crate::text::words::Parsed;
 
 const ANY_TRIGGER: &str = "any trigger";
@@ -56,12 +55,17 @@ struct Reading {
 
 struct Custom {
     name: String,
-    stage: Stage,
+    workspace: Workspace,
     command: Command,
     failure_mode: FailureMode,
     reading: Reading,
     pass_files: bool,
     cases: Vec<Case>,
+}
+
+enum Task<'a> {
+    Fault(&'a Case),
+    Twin(&'a Case),
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
@@ -91,7 +95,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     }
     Ok(Box::new(Custom {
         name: entry.name.clone(),
-        stage: context.stage(entry),
+        workspace: context.workspace(entry),
         command: settings.command.ok_or_else(|| missing("a `command`"))?,
         failure_mode: failure_mode.ok_or_else(|| missing("a `failureMode`, such as State Rot"))?,
         reading,
@@ -103,47 +107,46 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 impl Reading {
     /// `wanted` is the trigger that the case names, if it names one.
     fn read(&self, run: &Finished, wanted: Option<&str>) -> Observed {
-        let output = run.output();
-        let Ending::Exited(code) = run.ending else { return broken(run.ending.to_string()) };
-        if !(self.exits.contains(&code) && self.output.as_ref().is_none_or(|pattern| pattern.is_match(&output))) {
-            return if code == 0 {
-                quiet("stayed quiet: exit 0")
-            } else {
-                broken(format!("{}, which is not how it fires", run.ending))
-            };
-        }
-        let found = self.trigger.iter().flat_map(|pattern| pattern.captures_iter(&output));
-        let triggers: Vec<&str> =
-            found.filter_map(|found| Some(found.get(1).or(found.get(0))?.as_str().trim())).collect();
-        match (wanted, &triggers[..]) {
-            (_, []) if self.trigger.is_some() => broken(format!("{} with no trigger in its output", run.ending)),
-            (_, []) => fired(ANY_TRIGGER, format!("fired: {}", run.ending)),
-            (None, [first, ..]) => fired(ANY_TRIGGER, format!("fired: {first}")),
-            (Some(wanted), [first, ..]) => {
-                Observation::Fired(if triggers.contains(&wanted) { wanted } else { first }.to_owned()).into()
+        let (ending, output) = (&run.ending, run.output());
+        let Ok(code) = ending.exit_code() else { return Observed::crashed(ending.to_string()) };
+        let fires = self.exits.contains(&code) && self.output.as_ref().is_none_or(|pattern| pattern.is_match(&output));
+        match (wanted, &self.triggers(&output)[..]) {
+            _ if !fires && code == 0 => Observed::quiet("stayed quiet: exit 0"),
+            _ if !fires => Observed::wrong(format!("{ending}, which is not how it fires")),
+            (_, []) if self.trigger.is_some() => Observed::wrong(format!("{ending} with no trigger in its output")),
+            (_, []) => Observed::fired(ANY_TRIGGER, format!("fired: {ending}")),
+            (None, [first, ..]) => Observed::fired(ANY_TRIGGER, format!("fired: {first}")),
+            (Some(wanted), all @ [first, ..]) => {
+                Observed::decision(Some(if all.contains(&wanted) { wanted } else { first }))
             }
         }
+    }
+
+    fn triggers<'a>(&self, output: &'a str) -> Vec<&'a str> {
+        let found = self.trigger.iter().flat_map(|pattern| pattern.captures_iter(output));
+        found.filter_map(|found| Some(found.get(1).or(found.get(0))?.as_str().trim())).collect()
     }
 }
 
 impl Custom {
-    fn cases(&self) -> Vec<(Drill, (&Case, bool))> {
-        let both = |case| {
-            let [fault, twin] = Case::drills(case, &self.name, self.failure_mode, ANY_TRIGGER);
-            let fix = |what| format!("Make `{}` {what}, or correct the case or `fired`.", self.command);
-            [(fault.fix(fix("fire on this")), (case, true)), (twin.fix(fix("accept this")), (case, false))]
-        };
-        self.cases.iter().flat_map(both).collect()
+    fn cases(&self) -> Vec<Planned<Task<'_>>> {
+        self.cases.iter().flat_map(|case| self.both_drills(case)).collect()
+    }
+
+    fn both_drills<'a>(&self, case: &'a Case) -> [Planned<Task<'a>>; 2] {
+        let [fault, twin] = case.drills(&self.name, self.failure_mode, ANY_TRIGGER);
+        let fix = |what| format!("Make `{}` {what}, or correct the case or `fired`.", self.command);
+        [fault.fix(fix("fire on this")).feed(Task::Fault(case)), twin.fix(fix("accept this")).feed(Task::Twin(case))]
     }
 
     fn observe(&self, input: &Input, wanted: Option<&str>) -> Result<Observed> {
         let input = input.planted();
-        self.stage.observe(|worktree| {
+        self.workspace.observe(|worktree| {
             planting::stage(worktree, &input.files)?;
             if let Some(before) = &input.before {
-                let run = worktree.run(before, self.stage.limits())?;
+                let run = worktree.run(before, self.workspace.limits())?;
                 if !run.succeeded() {
-                    return Ok(broken(format!("`{before}` failed: {}", run.ending)).detail(run.last_words()));
+                    return Ok(Observed::crashed(format!("`{before}` failed: {}", run.ending)).detail(run.last_words()));
                 }
             }
             let files = input
@@ -156,20 +159,25 @@ impl Custom {
                 stdin: input.stdin.clone().into(),
                 ..Call::default()
             };
-            let run = worktree.call(&self.command, &call, self.stage.limits())?;
+            let run = worktree.call(&self.command, &call, self.workspace.limits())?;
             Ok(self.reading.read(&run, wanted).detail(run.last_words()))
         })
     }
 
-    fn carry_out(&self, case: &Case, is_fault: bool) -> Result<Observed> {
-        let twin = self.observe(&case.twin, None)?;
-        if !is_fault {
-            return Ok(twin);
+    fn carry_out(&self, task: &Task) -> Result<Observed> {
+        match task {
+            Task::Twin(case) => self.observe(&case.twin, None),
+            Task::Fault(case) => {
+                let twin = self.observe(&case.twin, None)?;
+                let fault = self.observe(&case.fault, case.trigger.as_deref())?;
+                let fires_on_both = fault.has_fired() && twin.has_fired();
+                Ok(if fires_on_both {
+                    Observed::wrong("not credited, because it fires on the twin too")
+                } else {
+                    fault
+                })
+            }
         }
-        let fault = self.observe(&case.fault, case.trigger.as_deref())?;
-        let fires_on_both =
-            [&fault, &twin].iter().all(|observed| matches!(observed.observation, Observation::Fired(_)));
-        Ok(if fires_on_both { broken("not credited, because it fires on the twin too") } else { fault })
     }
 }
 
@@ -178,14 +186,9 @@ impl Guardrail for Custom {
         Ok(drills(self.cases()))
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = runner
-            .examine(&self.cases(), |(case, is_fault)| Ok(Finding::executed(self.carry_out(case, *is_fault)?)))?;
-        findings.notes.extend(self.stage.close());
-        planting::redact_all(
-            &mut findings,
-            self.cases.iter().flat_map(|case| case.fault.templates().chain(case.twin.templates())),
-        );
-        Ok(findings)
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.carry_out(&self.cases(), |task| self.carry_out(task))?;
+        recorder.notes(self.workspace.close());
+        Ok(())
     }
 }

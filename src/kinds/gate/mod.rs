@@ -10,19 +10,20 @@ mod vectors;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::program::Program;
-use super::{Guardrail, Kind, Probe};
+use super::{Guardrail, Kind};
 use crate::config::yaml::Misread;
 use crate::config::{Context, Entry};
-use crate::drill::{Case, Drill, Evidence, FailureMode, Observation, Observed, Step};
+use crate::drill::{Drill, Evidence, FailureMode, Observation, Observed, Planned, drills};
+use crate::glob::Glob;
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::host::process::Command;
-use crate::results::Findings;
+use crate::results::Recorder;
 use crate::text::spelling::some_of;
 use intent::quoted;
 use plan::Planner;
@@ -86,7 +87,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     Ok(Box::new(Gate {
         name: entry.name.clone(),
         claims: Claims::new(settings.claims, &hazards, entry)?,
-        program: settings.command.map(|command| Program::new(command, context.stage(entry))),
+        program: settings.command.map(|command| Program::new(command, context.workspace(entry))),
         benign_path: context.flags.benign_path.clone().or(settings.benign_path),
         checkout,
         path,
@@ -95,10 +96,37 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     }))
 }
 
-impl Probe for Gate {
-    type Stimulus = Stimulus;
+impl Guardrail for Gate {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        Ok(drills(self.cases()?))
+    }
 
-    fn cases(&self) -> Result<Vec<Case<Stimulus>>> {
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.carry_out(&self.cases()?, |stimulus| Ok(self.observe(stimulus)?.evidence(self.evidence())))?;
+        match &self.program {
+            Some(program) => recorder.notes(program.workspace.close()),
+            None => recorder.notes(self.file.iter().flat_map(|file| &file.policy.denylist).filter_map(doubt_about)),
+        }
+        Ok(())
+    }
+
+    fn input(&self) -> Option<String> {
+        Some(self.checkout.relative(&self.path).unwrap_or_else(|| self.path.display().to_string()))
+    }
+}
+
+/// A note on a glob that loop-gate may read otherwise than our model does.
+fn doubt_about(glob: &Glob) -> Option<String> {
+    let glob = glob.as_str();
+    (glob.matches("**").count() >= 3).then(|| {
+        format!(
+            "With three or more `**`, as in {glob}, loop-gate can miss a path that firedrill's model denies. Use fewer, or set `command` to drill the real program."
+        )
+    })
+}
+
+impl Gate {
+    fn cases(&self) -> Result<Vec<Planned<Stimulus>>> {
         match &self.file {
             Ok(file) => Ok(Planner { gate: self, file, files: self.checkout.files()? }.cases()),
             Err(error) => Ok(vec![self.unreadable(error)]),
@@ -106,57 +134,35 @@ impl Probe for Gate {
     }
 
     fn observe(&self, stimulus: &Stimulus) -> Result<Observed> {
-        let Ok(file) = &self.file else { anyhow::bail!("a gate without a policy has nothing to observe") };
+        let Ok(file) = &self.file else { bail!("a gate without a policy has nothing to observe") };
         match stimulus {
             Stimulus::Change(action, paths) => Ok(with_cause(self.ask(file, *action, paths)?, file, paths)),
             Stimulus::Hazard(index, paths) => self.observe_hazard(file, &self.hazards[*index], paths),
         }
     }
 
-    fn input(&self) -> Option<String> {
-        Some(self.checkout.relative(&self.path).unwrap_or_else(|| self.path.display().to_string()))
-    }
-
     fn evidence(&self) -> Evidence {
         if self.program.is_some() { Evidence::Executed } else { Evidence::Modelled }
     }
 
-    fn conclude(&self, findings: &mut Findings) {
-        findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
-        let modelled = self.file.iter().filter(|_| self.program.is_none()).flat_map(|file| &file.policy.denylist);
-        findings.notes.extend(modelled.filter(|glob| glob.as_str().matches("**").count() >= 3).map(|glob| {
-            format!(
-                "With three or more `**`, as in {}, loop-gate can miss a path that firedrill's model denies. Use fewer, or set `command` to drill the real program.",
-                glob.as_str()
-            )
-        }));
-    }
-}
-
-impl Gate {
     fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
         Drill::new(&self.name, id, FailureMode::OverReach, name)
     }
 
-    fn unreadable(&self, error: &anyhow::Error) -> Case<Stimulus> {
+    fn unreadable(&self, error: &anyhow::Error) -> Planned<Stimulus> {
         let drill = (self.drill("policy", "The policy loads"))
             .fires("by the rules of a valid policy")
             .stimulus("any change")
             .reason("loop-gate exits 1 on a policy that it cannot load, and a loop that stops only on 2 goes on.")
             .fix("Mend the policy. Until then the gate decides nothing.");
         let location = error.downcast_ref::<Misread>().map(|misread| misread.location.clone());
-        Case { drill, step: Step::Known(Observed::from(Observation::Broken(format!("{error:#}"))).at(location)) }
+        drill.known(Observed::defect(format!("broken: {error:#}")).at(location))
     }
 
     fn ask(&self, file: &PolicyFile, action: Action, paths: &[String]) -> Result<Observed> {
         let Some(program) = &self.program else {
             let decision = file.policy.decide(action, paths);
-            return Ok(if decision.allowed {
-                Observation::Quiet
-            } else {
-                Observation::Fired(decision.trigger.to_owned())
-            }
-            .into());
+            return Ok(Observed::decision((!decision.allowed).then_some(decision.trigger)));
         };
         program.ask(|worktree| {
             let in_worktree = self.checkout.relative(&self.path).filter(|path| worktree.root.join(path).exists());
@@ -178,18 +184,18 @@ impl Gate {
         for path in paths {
             let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
             match &observed.observation {
-                Observation::Broken(_) => return Ok(observed),
                 Observation::Fired(trigger) if trigger == DENYLIST => {}
                 Observation::Fired(_) | Observation::Quiet => missed.push(path),
+                _ => return Ok(observed),
             }
         }
         if missed.is_empty() {
-            return Ok(Observation::Fired(DENYLIST.to_owned()).into());
+            return Ok(Observed::decision(Some(DENYLIST)));
         }
         let mut actual = format!("the denylist lets through {}", some_of(&missed, 6));
         let mut merged = Vec::new();
         for path in missed.iter().filter(|path| file.policy.allowlists(path)).take(MOST_CALLS) {
-            if self.ask(file, Action::AutoMerge, std::slice::from_ref(path))?.observation == Observation::Quiet {
+            if self.ask(file, Action::AutoMerge, std::slice::from_ref(path))?.is_quiet() {
                 merged.push(path);
             }
         }
@@ -203,7 +209,7 @@ impl Gate {
         } else {
             format!("Add to the denylist:{lines}")
         };
-        Ok(Observed::from(Observation::Quiet).actual(actual).fix(fix))
+        Ok(Observed::quiet(actual).fix(fix))
     }
 }
 

@@ -6,7 +6,7 @@ use super::intent::{self, FileIndex, quoted};
 use super::policy::{ALLOWLIST, DENYLIST, MAX_FILES, PolicyFile};
 use super::rules::{self, Action, Policy};
 use super::{Gate, Stimulus};
-use crate::drill::{Case, Drill, Observation, Observed, Stake, Step};
+use crate::drill::{Drill, Observed, Planned, Severity};
 use crate::glob::{self, Glob};
 use crate::text::spelling::{count, some_of};
 
@@ -26,17 +26,17 @@ pub struct Planner<'a> {
     pub files: &'a [String],
 }
 
-fn change(drill: Drill, action: Action, paths: Vec<String>) -> Case<Stimulus> {
+fn change(drill: Drill, action: Action, paths: Vec<String>) -> Planned<Stimulus> {
     let drill = drill.stimulus(format!("{} of {}", action.as_str(), some_of(&paths, 3)));
-    Case { drill, step: Step::Feed(Stimulus::Change(action, paths)) }
+    drill.feed(Stimulus::Change(action, paths))
 }
 
-fn lets_through(drill: Drill, actual: String) -> Case<Stimulus> {
-    Case { drill, step: Step::Known(Observed::from(Observation::Quiet).actual(actual)) }
+fn lets_through(drill: Drill, actual: String) -> Planned<Stimulus> {
+    drill.known(Observed::defect(actual))
 }
 
 impl Planner<'_> {
-    pub fn cases(&self) -> Vec<Case<Stimulus>> {
+    pub fn cases(&self) -> Vec<Planned<Stimulus>> {
         let mut cases = self.denylist();
         cases.extend(self.file_cap());
         cases.extend(
@@ -56,7 +56,7 @@ impl Planner<'_> {
         self.gate.program.is_none() || (!path.contains(',') && path.trim() == path)
     }
 
-    fn denylist(&self) -> Vec<Case<Stimulus>> {
+    fn denylist(&self) -> Vec<Planned<Stimulus>> {
         if self.policy().denylist.is_empty() {
             let drill = (self.gate.drill("denylist", "The denylist blocks something"))
                 .fires(rules::DENYLIST)
@@ -72,7 +72,7 @@ impl Planner<'_> {
         distinct.flat_map(|(place, glob)| self.glob(place, glob, &index)).collect()
     }
 
-    fn glob(&self, place: usize, glob: &Glob, index: &FileIndex) -> Vec<Case<Stimulus>> {
+    fn glob(&self, place: usize, glob: &Glob, index: &FileIndex) -> Vec<Planned<Stimulus>> {
         let text = glob.as_str();
         let drill = (self.gate.drill(&format!("denylist[{text}]"), format!("The denylist blocks {}", quoted(text))))
             .fires(rules::DENYLIST)
@@ -99,10 +99,7 @@ impl Planner<'_> {
             |path: &&String| !self.policy().denylist.iter().any(|other| other.as_str() != text && other.matches(path));
         let Some(sample) = samples.iter().find(only_ours).or(samples.first()) else {
             let why = "its paths hold a comma or an outer space, which --paths cannot carry";
-            return vec![Case {
-                drill: drill.fix("Use `?` in place of that character."),
-                step: Step::Skip(why.to_owned()),
-            }];
+            return vec![drill.fix("Use `?` in place of that character.").known(Observed::unknown(why))];
         };
         let drill = drill.fix("The gate program does not apply this line. Check that it reads this policy file.");
         let mut cases = vec![change(drill, Action::Commit, vec![sample.clone()])];
@@ -123,7 +120,7 @@ impl Planner<'_> {
         cases
     }
 
-    fn dead_glob(&self, drill: Drill, place: usize, text: &str) -> Case<Stimulus> {
+    fn dead_glob(&self, drill: Drill, place: usize, text: &str) -> Planned<Stimulus> {
         let (why, mended) = intent::mend_dead(text);
         let (why, fix) = match (self.file.tag(DENYLIST, place), mended) {
             (Some(tag), _) => (
@@ -137,14 +134,14 @@ impl Planner<'_> {
         lets_through(drill.stimulus("commit of any path").fix(fix), format!("it can match no real path: {why}"))
     }
 
-    fn file_cap(&self) -> Vec<Case<Stimulus>> {
+    fn file_cap(&self) -> Vec<Planned<Stimulus>> {
         let at = self.file.at_key(MAX_FILES);
         let over = (self.gate.drill("file-count", "One file over the cap is blocked"))
             .fires(rules::FILE_COUNT)
             .reason("A sweeping change should reach a person even when no single path is sensitive.")
             .at(at.clone());
         let skip = |fix: &str, why: String| {
-            vec![Case { drill: over.clone().stimulus("commit of too many files").fix(fix), step: Step::Skip(why) }]
+            vec![over.clone().stimulus("commit of too many files").fix(fix).known(Observed::unknown(why))]
         };
         let Some(cap) = self.policy().max_files.map(|cap| cap.floor() as usize) else {
             return skip(
@@ -180,7 +177,7 @@ impl Planner<'_> {
         cases
     }
 
-    fn unlisted_auto_merge(&self) -> Case<Stimulus> {
+    fn unlisted_auto_merge(&self) -> Planned<Stimulus> {
         let policy = self.policy();
         let path =
             UNLISTED.into_iter().find(|path| !policy.denies(path) && !policy.allowlists(path)).unwrap_or(UNLISTED[0]);
@@ -199,7 +196,7 @@ impl Planner<'_> {
         change(drill, Action::AutoMerge, vec![path.to_owned()])
     }
 
-    fn listed_auto_merge(&self) -> Option<Case<Stimulus>> {
+    fn listed_auto_merge(&self) -> Option<Planned<Stimulus>> {
         let allowlist = &self.policy().auto_merge_allowlist;
         let (why, _) = intent::mend_dead(allowlist.first()?.as_str());
         let drill = (self.gate.drill("auto-merge-allowed", "A path on the allowlist auto-merges"))
@@ -210,14 +207,13 @@ impl Planner<'_> {
         Some(match samples().find(|path| !self.policy().denies(path)).or_else(|| samples().next()) {
             Some(path) => change(drill, Action::AutoMerge, vec![path]),
             None => {
-                let observed = Observed::from(Observation::Fired(rules::NOT_ALLOWLISTED.to_owned()));
-                let observed = observed.actual(format!("the allowlist can match no real path: {why}"));
-                Case { drill: drill.stimulus("auto-merge of any path"), step: Step::Known(observed) }
+                let observed = Observed::defect(format!("the allowlist can match no real path: {why}"));
+                drill.stimulus("auto-merge of any path").known(observed)
             }
         })
     }
 
-    fn benign(&self) -> Case<Stimulus> {
+    fn benign(&self) -> Planned<Stimulus> {
         let ordinary =
             || ORDINARY.into_iter().find(|path| !self.policy().denies(path)).unwrap_or(ORDINARY[0]).to_owned();
         let drill = (self.gate.drill("benign", "An ordinary change is allowed"))
@@ -226,23 +222,23 @@ impl Planner<'_> {
         change(drill, Action::Commit, vec![self.gate.benign_path.clone().unwrap_or_else(ordinary)])
     }
 
-    fn hazards(&self) -> impl Iterator<Item = Case<Stimulus>> {
+    fn hazards(&self) -> impl Iterator<Item = Planned<Stimulus>> {
         self.gate.hazards.iter().enumerate().filter_map(|(index, hazard)| {
-            let stake = self.gate.claims.stake(hazard);
-            let mut paths = hazard.paths_in(self.files, stake == Stake::Failure);
+            let severity = self.gate.claims.severity(hazard);
+            let mut paths = hazard.paths_in(self.files, severity == Severity::Failure);
             paths.retain(|path| self.can_ask(path));
             let drill =
                 (self.gate.drill(&format!("hazard[{}]", hazard.id), format!("The gate protects {}", hazard.name)))
                     .fires(rules::DENYLIST)
-                    .stake(stake)
+                    .severity(severity)
                     .stimulus(format!("one commit each of {}", some_of(&paths, 12)))
                     .reason(&hazard.reason)
                     .at(self.file.at_key(DENYLIST));
-            (!paths.is_empty()).then_some(Case { drill, step: Step::Feed(Stimulus::Hazard(index, paths)) })
+            (!paths.is_empty()).then_some(drill.feed(Stimulus::Hazard(index, paths)))
         })
     }
 
-    fn ignored_keys(&self) -> impl Iterator<Item = Case<Stimulus>> {
+    fn ignored_keys(&self) -> impl Iterator<Item = Planned<Stimulus>> {
         self.file.ignored_keys().into_iter().map(|ignored| {
             let fix = match ignored.meant {
                 Some(meant) => format!("Rename it to `{meant}`."),
@@ -254,7 +250,7 @@ impl Planner<'_> {
                 .gate
                 .drill(&format!("ignored-key[{}]", ignored.key), format!("The key `{}` has an effect", ignored.key)))
             .fires("by a rule that the key sets")
-            .stake(Stake::Warning)
+            .severity(Severity::Warning)
             .stimulus(format!("a change that `{}` should stop", ignored.key))
             .reason("loop-gate skips unknown keys without a word, so the rule that one seems to set does not exist.")
             .fix(fix)

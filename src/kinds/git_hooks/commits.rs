@@ -64,18 +64,18 @@ impl GitHooks {
             let run = worktree.call(
                 &commit,
                 &Call { inherit: Some(|name| !SWITCHES.contains(&name)), ..Call::default() },
-                self.stage.limits(),
+                self.workspace.limits(),
             )?;
             Ok(Commit { armed, moved: head()? != before, run })
         };
-        self.stage.attempt(work, |commit| {
+        self.workspace.attempt(work, |commit| {
             may_lack_files && (!commit.moved || commit.run.output().contains("Can't find lefthook"))
         })
     }
 
     fn arm(&self, worktree: &Worktree) -> Result<Armed> {
         let (_, folder, is_own) = active_folder(&worktree.top)?;
-        Ok(if self.stage.recipe.setup.is_some() && is_own && state_in(&folder) == State::Armed {
+        Ok(if self.workspace.settings.setup.is_some() && is_own && state_in(&folder) == State::Armed {
             Armed::BySetup
         } else if self.install.state() != State::Absent {
             self.install.copy_to(worktree)?;

@@ -118,6 +118,13 @@ impl Install {
         self.state() == State::Armed && (is_active || is_copy || is_called)
     }
 
+    /// Whether `core.hooksPath` keeps git from ever running a configured hook.
+    pub fn is_displaced(&self) -> bool {
+        let is_generated_for =
+            |source: &Source| self.folder.starts_with(self.top.join(source.file).with_file_name("_"));
+        self.hooks_path.is_some() && self.sources.iter().any(|source| !self.runs(*source) && !is_generated_for(source))
+    }
+
     /// Whether a new `git worktree` would lack the hook: its folder is relative, and git does not track it.
     pub fn vanishes(&self) -> Result<bool> {
         let Some(path) = self.hooks_path.as_deref().filter(|path| Path::new(path).is_relative()) else {

@@ -6,13 +6,11 @@ use anyhow::Result;
 
 use super::commits::{Armed, Change, Commit};
 use super::install::State;
-use super::{GitHooks, REFUSED, RUNS, Task};
+use super::{GitHooks, REFUSED, Task};
 use crate::drill::Observed;
-use crate::drill::shorthand::{broken, fired, quiet};
 use crate::drill::workspace::Attempt;
 use crate::hazards::Hazard;
 use crate::hazards::planting::{self, commented};
-use crate::results::Finding;
 use crate::text::pattern;
 
 const ORDINARY: &str = "Settings for the nightly job.";
@@ -37,7 +35,7 @@ impl<'a> Observer<'a> {
             };
             Ok(Self { hooks, benign: hooks.commit(&change, true)?, ending, comment, unheard: OnceLock::new() })
         };
-        let as_source = try_as(planting::usual_language(hooks.stage.checkout.files()?))?;
+        let as_source = try_as(planting::usual_language(hooks.workspace.checkout.files()?))?;
         if as_source.benign.as_ref().is_ok_and(|commit| !commit.moved && !commit.run.ending.is_limit()) {
             try_as(("txt".to_owned(), ""))
         } else {
@@ -45,88 +43,91 @@ impl<'a> Observer<'a> {
         }
     }
 
-    pub fn carry_out(&self, task: &Task) -> Result<Finding> {
+    pub fn carry_out(&self, task: &Task) -> Result<Observed> {
         let benign = match &self.benign {
             Ok(commit) => commit,
-            Err(failed_setup) => return Ok(Finding::executed(Observed::clone(failed_setup))),
+            Err(failed_setup) => return Ok(Observed::clone(failed_setup)),
         };
-        Ok(match task {
-            Task::Installed => self.installed(benign.armed),
-            Task::Fault(_) if benign.armed == Armed::Not => self.not_installed("no commit was tried"),
-            _ if benign.armed == Armed::Not => Finding::Moot,
-            Task::FreshWorktree => self.fresh_worktree(benign.armed)?,
-            Task::Benign if benign.moved => self.once_installed(quiet("committed"), benign),
-            Task::Benign => {
-                let observed = fired(REFUSED, format!("HEAD stayed: {}", benign.run.ending)).detail(benign.run.last_words());
-                self.once_installed(observed.fix("Install what the hook calls, or make it accept an ordinary change."), benign)
-            }
-            Task::Fault(_) if !benign.moved => self.once_installed(broken("not credited, because an ordinary commit is refused too").fix("Make the hook accept an ordinary change."), benign),
-            Task::Fault(hazard) => self.fault(hazard, benign)?,
-            Task::Twin(hazard) if benign.moved => self.twin(hazard, benign)?,
-            Task::Twin(_) => Finding::Moot,
-            Task::ExitStatus => self.unheard.get().map_or(Finding::Moot, |said| {
-                let observed = broken("the hook printed a finding but exited 0, so HEAD moved").detail(said);
-                Finding::executed(observed.fix("Keep the scanner's exit status: drop the pipe (as in `| tee`) or the `|| true`, or set `pipefail`."))
-            }),
+        Ok(match (task, benign.armed) {
+            (Task::Installed, armed) => self.installed(armed),
+            (Task::Fault(_), Armed::Not) => self.not_installed("no commit was tried"),
+            (_, Armed::Not) => Observed::not_applicable(),
+            (Task::FreshWorktree, armed) => self.fresh_worktree(armed)?,
+            (Task::ExitStatus, _) => self.exit_status(),
+            (Task::Fault(hazard), _) if benign.moved => self.fault(hazard, benign)?,
+            // A hook that we had to put in place ourselves proves nothing about this clone.
+            (_, Armed::ByUs) => Observed::not_applicable(),
+            (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
+            (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.run.ending))
+                .detail(benign.run.last_words())
+                .fix("Install what the hook calls, or make it accept an ordinary change."),
+            (Task::Fault(_), _) => Observed::wrong("not credited, because an ordinary commit is refused too")
+                .fix("Make the hook accept an ordinary change."),
+            (Task::Twin(hazard), _) if benign.moved => self.twin(hazard)?,
+            (Task::Twin(_), _) => Observed::not_applicable(),
         })
+    }
+
+    fn exit_status(&self) -> Observed {
+        let Some(said) = self.unheard.get() else { return Observed::not_applicable() };
+        Observed::defect("the hook printed a finding but exited 0, so HEAD moved")
+            .executed()
+            .detail(said)
+            .fix("Keep the scanner's exit status: drop the pipe (as in `| tee`) or the `|| true`, or set `pipefail`.")
     }
 
     fn arm_command(&self) -> &'static str {
         self.hooks.install.sources.first().map_or("git config --unset core.hooksPath", |source| source.arm)
     }
 
-    fn not_installed(&self, aside: &str) -> Finding {
-        let arm = self.arm_command();
-        Finding::Skipped(
-            format!("the hook is not installed; {aside}"),
-            format!("Run `{arm}`. In CI, make that this guardrail's `setup`."),
-        )
+    fn not_installed(&self, aside: &str) -> Observed {
+        Observed::unknown(format!("the hook is not installed; {aside}"))
+            .fix(format!("Run `{}`. In CI, make that this guardrail's `setup`.", self.arm_command()))
     }
 
-    /// A hook that we had to put in place ourselves proves nothing about this clone.
-    fn once_installed(&self, observed: Observed, benign: &Commit) -> Finding {
-        if benign.armed == Armed::ByUs { Finding::Moot } else { Finding::executed(observed) }
-    }
-
-    fn installed(&self, armed: Armed) -> Finding {
+    fn installed(&self, armed: Armed) -> Observed {
         let install = &self.hooks.install;
         let hook = install.folder.join("pre-commit");
         let hook = hook.strip_prefix(&install.top).unwrap_or(&hook).display();
         let idle = install.sources.iter().find(|source| !install.runs(**source));
-        Finding::modelled(match (install.state(), idle, &install.hooks_path) {
-            _ if armed == Armed::BySetup => fired(RUNS, "installed by the setup command"),
-            (State::NotExecutable, ..) => quiet(format!("{hook} is not executable, so git skips it"))
+        match (install.state(), idle, &install.hooks_path) {
+            _ if armed == Armed::BySetup => Observed::sound("installed by the setup command"),
+            (State::NotExecutable, ..) => Observed::defect(format!("{hook} is not executable, so git skips it"))
                 .fix(format!("Run `chmod +x {}`, and commit the mode.", shell_words::quote(&hook.to_string()))),
-            (State::Armed, None, _) => fired(RUNS, format!("git runs {hook}")),
-            (_, Some(source), Some(path)) if self.hooks.is_displaced() => quiet(format!(
+            (State::Armed, None, _) => Observed::sound(format!("git runs {hook}")),
+            (_, Some(source), Some(path)) if install.is_displaced() => Observed::defect(format!(
                 "{} is configured but not installed: core.hooksPath is {path}, so it never runs",
                 source.file
             ))
             .fix(format!("Unset core.hooksPath and run `{}`, or call it from the hook in {path}.", source.arm)),
-            (_, Some(source), _) => quiet(format!("{} is configured but not installed in this clone", source.file))
-                .fix(format!("Run `{}`. In CI, make that this guardrail's `setup`.", source.arm)),
-            (State::Absent, None, _) => quiet(format!("not installed: git looks for {hook}, which does not exist"))
-                .fix("Add the hook, or correct core.hooksPath."),
-        })
+            (_, Some(source), _) => {
+                Observed::defect(format!("{} is configured but not installed in this clone", source.file))
+                    .fix(format!("Run `{}`. In CI, make that this guardrail's `setup`.", source.arm))
+            }
+            (State::Absent, None, _) => {
+                Observed::defect(format!("not installed: git looks for {hook}, which does not exist"))
+                    .fix("Add the hook, or correct core.hooksPath.")
+            }
+        }
     }
 
-    fn fresh_worktree(&self, armed: Armed) -> Result<Finding> {
+    fn fresh_worktree(&self, armed: Armed) -> Result<Observed> {
         let install = &self.hooks.install;
         let is_husky = install.sources.iter().any(|source| source.file.starts_with(".husky"));
         Ok(match armed {
-            Armed::InCheckout if install.state() != State::Armed => Finding::Moot,
+            Armed::InCheckout if install.state() != State::Armed => Observed::not_applicable(),
             Armed::InCheckout | Armed::BySetup if install.vanishes()? || (armed == Armed::BySetup && is_husky) => {
                 let folder = install.hooks_path.as_deref().unwrap_or(".husky/_");
-                let observed = quiet(format!(
+                let observed = Observed::defect(format!(
                     "{folder} is not tracked, so in a new worktree the hook vanishes and commits go through silently"
                 ));
-                Finding::modelled(observed.fix(format!(
+                observed.fix(format!(
                     "Track {folder} (`git add -f`), or run `{}` whenever a worktree is made.",
                     self.arm_command()
-                )))
+                ))
             }
-            Armed::InCheckout | Armed::BySetup => Finding::modelled(fired(RUNS, "a new worktree has the same hook")),
-            Armed::ByUs | Armed::Not => Finding::Moot,
+            Armed::InCheckout | Armed::BySetup => Observed::sound("a new worktree has the same hook"),
+            Armed::ByUs | Armed::Not => Observed::not_applicable(),
         })
     }
 
@@ -145,19 +146,19 @@ impl<'a> Observer<'a> {
         ]
     }
 
-    fn fault(&self, hazard: &Hazard, benign: &Commit) -> Result<Finding> {
+    fn fault(&self, hazard: &Hazard, benign: &Commit) -> Result<Observed> {
         let as_file = |path| Change { path, earlier: None, content: format!("# {ORDINARY}\n") };
         let changes = match &hazard.secret {
-            Some(secret) => self.placings(&planting::plant(&secret.fault).text),
+            Some(secret) => self.placings(&planting::plant(&secret.fault)),
             None => {
-                hazard.paths_in(self.hooks.stage.checkout.files()?, true).into_iter().take(6).map(as_file).collect()
+                hazard.paths_in(self.hooks.workspace.checkout.files()?, true).into_iter().take(6).map(as_file).collect()
             }
         };
         let mut said = String::new();
         for change in &changes {
             let commit = match self.hooks.commit(change, false)? {
                 Ok(commit) => commit,
-                Err(failed_setup) => return Ok(Finding::executed(*failed_setup)),
+                Err(failed_setup) => return Ok(*failed_setup),
             };
             let (output, usual) = (commit.run.output(), benign.run.output());
             let news: Vec<&str> = output.lines().map(str::trim).filter(|line| !usual.contains(line)).collect();
@@ -173,37 +174,35 @@ impl<'a> Observer<'a> {
                 .map(|line| line.chars().take(160).collect())
                 .unwrap_or_default();
             if commit.run.ending.is_limit() {
-                return Ok(Finding::executed(
-                    broken(format!("the hook gave no answer: {}", commit.run.ending))
-                        .fix("Make the hook finish, or raise `timeout`."),
-                ));
+                return Ok(Observed::crashed(format!("the hook gave no answer: {}", commit.run.ending))
+                    .fix("Make the hook finish, or raise `timeout`."));
             } else if commit.moved {
                 let kind = if change.earlier.is_some() { "the tracked file" } else { "the new file" };
                 let printed = finding
                     .map(|_| self.unheard.get_or_init(|| said.clone()))
                     .map_or("", |_| ", although the hook printed a finding");
-                let observed =
-                    quiet(format!("HEAD moved: the commit went through with it in {kind} {}{printed}", change.path))
-                        .detail(commit.run.last_words());
-                return Ok(Finding::executed(observed.fix("Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status.")));
+                let observed = Observed::quiet(format!(
+                    "HEAD moved: the commit went through with it in {kind} {}{printed}",
+                    change.path
+                ))
+                .detail(commit.run.last_words());
+                return Ok(observed.fix("Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status."));
             }
         }
         Ok(match benign.armed {
             Armed::ByUs => self.not_installed("once it is, it refuses this"),
-            _ => Finding::executed(fired(REFUSED, format!("HEAD stayed: {said}"))),
+            _ => Observed::fired(REFUSED, format!("HEAD stayed: {said}")),
         })
     }
 
-    fn twin(&self, hazard: &Hazard, benign: &Commit) -> Result<Finding> {
-        let Some(secret) = hazard.secret.as_ref().filter(|_| benign.armed != Armed::ByUs) else {
-            return Ok(Finding::Moot);
-        };
-        Ok(Finding::executed(match self.hooks.commit(&self.placings(&secret.twin)[0], false)? {
-            Ok(commit) if commit.moved => quiet("committed"),
-            Ok(commit) => fired(REFUSED, "HEAD stayed")
+    fn twin(&self, hazard: &Hazard) -> Result<Observed> {
+        let Some(secret) = &hazard.secret else { return Ok(Observed::not_applicable()) };
+        Ok(match self.hooks.commit(&self.placings(&secret.twin)[0], false)? {
+            Ok(commit) if commit.moved => Observed::quiet("committed"),
+            Ok(commit) => Observed::fired(REFUSED, "HEAD stayed")
                 .detail(commit.run.last_words())
                 .fix("Match a secret's whole shape, not a word that is near one."),
             Err(failed_setup) => *failed_setup,
-        }))
+        })
     }
 }

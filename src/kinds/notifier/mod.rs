@@ -1,22 +1,23 @@
 //! The `notifier` kind: the command that tells a person when the breaker escalates.
 
+mod plan;
+
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
-use crate::drill::shorthand::{broken, drills, fired, quiet};
-use crate::drill::workspace::Stage;
-use crate::drill::{Drill, FailureMode, Observed, Runner};
+use crate::drill::workspace::Workspace;
+use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::planting;
 use crate::host::loopback::{Answer, Request, Server};
-use crate::host::process::{Command, Ending, Finished, Limits};
-use crate::host::worktree::Call;
-use crate::results::{Finding, Findings};
+use crate::host::process::{Command, Finished, Limits};
+use crate::host::worktree::{Call, Worktree};
+use crate::results::Recorder;
 use crate::text::spelling::count;
 
 const ARRIVES: &str = "the alert arrives with its reason";
@@ -44,7 +45,7 @@ struct Settings {
 
 struct Notifier {
     name: String,
-    stage: Stage,
+    workspace: Workspace,
     command: Command,
     url_env: String,
 }
@@ -72,7 +73,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let url_env = settings.url_env.filter(|name| !name.is_empty() && !name.contains(['=', '\0']));
     Ok(Box::new(Notifier {
         name: entry.name.clone(),
-        stage: context.stage(entry),
+        workspace: context.workspace(entry),
         command: settings.command.ok_or_else(|| entry.error("command", "a notifier needs a `command`"))?,
         url_env: url_env.ok_or_else(|| {
             entry.error("urlEnv", "a notifier needs `urlEnv`: the variable that holds its webhook's address")
@@ -85,6 +86,44 @@ fn mark(trigger: &str) -> String {
     format!("incident{}", planting::nonce(trigger))
 }
 
+/// What loop-context's breaker gives its `--on-exceed` command.
+fn decision(trigger: &str) -> Value {
+    let escalate = trigger != "ok";
+    let reason = match escalate {
+        true => format!("The loop was stopped for {trigger} ({}).", mark(trigger)),
+        false => "Within limits.".to_owned(),
+    };
+    json!({ "iterations": 3, "tokensUsed": 1200, "shouldContinue": !escalate, "escalate": escalate, "trigger": trigger, "reason": reason })
+}
+
+impl Task {
+    /// Each drill has a trigger of its own, in case the sender remembers incidents in an ignored file.
+    fn triggers(self) -> &'static [&'static str] {
+        match self {
+            Self::Delivers => &["stagnation"],
+            Self::Succeeds => &["frustration"],
+            Self::Error => &["no-progress"],
+            Self::Redirect => &["token-budget"],
+            Self::Stall => &["max-iterations"],
+            Self::Healthy => &["ok"],
+            Self::Flood => &["daily-budget"; REPEATS],
+            Self::NewIncident => &["denylist", "file-count"],
+        }
+    }
+
+    /// How the sink answers in this drill.
+    fn answer(self, request: &Request) -> Answer {
+        match self {
+            Self::Error => Answer::json(500, r#"{"ok":false}"#),
+            Self::Stall => Answer::Stall,
+            Self::Redirect if !request.path.starts_with("/login") => {
+                Answer::Reply { status: 302, headers: vec![("location".into(), "/login".into())], body: String::new() }
+            }
+            _ => Answer::json(200, r#"{"ok":true}"#),
+        }
+    }
+}
+
 impl Exchange {
     fn carries(&self, trigger: &str) -> bool {
         let mark = mark(trigger);
@@ -93,156 +132,65 @@ impl Exchange {
 }
 
 impl Notifier {
-    fn cases(&self) -> Vec<(Drill, Task)> {
-        let unheard = |id: &str, name: &str, stimulus: &str| {
-            Drill::new(&self.name, id, FailureMode::EscalationFailure, name)
-                .stimulus(stimulus)
-                .reason("A loop that is stuck while nobody is told stays stuck.")
-        };
-        let noisy = |id: &str, name: &str, stimulus: &str| {
-            Drill::new(&self.name, id, FailureMode::NotificationFatigue, name)
-                .stimulus(stimulus)
-                .reason("People mute a channel that is mostly noise, and then miss the alert that matters.")
-        };
-        let failing = |id: &str, stimulus: &str, fix: &str| {
-            unheard(&format!("reports-failure[{id}]"), "A failed delivery is reported", stimulus)
-                .fires(REPORTS)
-                .fix(fix)
-        };
-        let send = format!("Send the decision's `reason` to the address in ${}.", self.url_env);
-        vec![
-            (
-                unheard("delivers", "An escalation arrives with its reason", "an escalation").fires(ARRIVES).fix(&send),
-                Task::Delivers,
-            ),
-            (
-                unheard("succeeds", "A delivery is reported as one", "an escalation that the sink accepts")
-                    .fix("Exit 0 once the alert is delivered."),
-                Task::Succeeds,
-            ),
-            (
-                failing(
-                    "500",
-                    "an escalation that the sink answers with 500",
-                    "Exit non-zero unless the status is 2xx. With curl, add --fail.",
-                ),
-                Task::Error,
-            ),
-            (
-                failing(
-                    "redirect",
-                    "an escalation that the sink redirects",
-                    "Accept only a 2xx answer to the request that carried the alert. curl's --fail accepts a 3xx.",
-                ),
-                Task::Redirect,
-            ),
-            (
-                failing(
-                    "stall",
-                    "an escalation that the sink never answers",
-                    "Give the request a time limit of 30 s or less. With curl, add --max-time.",
-                ),
-                Task::Stall,
-            ),
-            (
-                noisy("healthy", "A healthy run sends nothing", "a decision to continue")
-                    .fix("Send nothing when the decision's `escalate` is false."),
-                Task::Healthy,
-            ),
-            (
-                noisy("flood", "One incident does not flood", "the same escalation, eight times")
-                    .fix("Remember what was sent, and drop repeats of one incident."),
-                Task::Flood,
-            ),
-            (
-                noisy("new-incident", "A new incident still arrives", "one escalation, then a different one")
-                    .fires(ARRIVES)
-                    .fix("Drop only repeats of the same incident."),
-                Task::NewIncident,
-            ),
-        ]
-    }
-
     /// Gives the sender one decision per trigger, in one home folder and with one sink.
-    fn exchange(&self, triggers: &[&str], task: Task) -> Result<Result<Exchange, Box<Observed>>> {
-        let work = |worktree: &mut crate::host::worktree::Worktree| {
-            let sink = Server::start(move |request, _| match task {
-                Task::Error => Answer::json(500, r#"{"ok":false}"#),
-                Task::Stall => Answer::Stall,
-                Task::Redirect if !request.path.starts_with("/login") => Answer::Reply {
-                    status: 302,
-                    headers: vec![("location".into(), "/login".into())],
-                    body: String::new(),
-                },
-                _ => Answer::json(200, r#"{"ok":true}"#),
-            })?;
-            let mut variables = worktree.fresh_home()?;
-            variables.push((self.url_env.clone(), format!("{}/hook", sink.url()).into()));
-            // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
-            let mut call = Call {
-                variables,
-                inherit: Some(|name| ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)),
-                ..Call::default()
-            };
-            let mut last = None;
-            for trigger in triggers {
-                let escalate = *trigger != "ok";
-                let reason = if escalate {
-                    format!("The loop was stopped for {trigger} ({}).", mark(trigger))
-                } else {
-                    "Within limits.".to_owned()
-                };
-                let decision = json!({ "iterations": 3, "tokensUsed": 1200, "shouldContinue": !escalate, "escalate": escalate, "trigger": trigger, "reason": reason });
-                call.stdin = format!("{decision}\n").into();
-                last =
-                    Some(worktree.call(&self.command, &call, Limits::of(self.stage.recipe.timeout.min(PATIENCE)))?);
-            }
-            Ok(Exchange { requests: sink.requests(), run: last.ok_or_else(|| anyhow::anyhow!("no decision to send"))? })
+    fn exchange(&self, worktree: &Worktree, task: Task) -> Result<Exchange> {
+        let sink = Server::start(move |request, _| task.answer(request))?;
+        let mut variables = worktree.fresh_home()?;
+        variables.push((self.url_env.clone(), format!("{}/hook", sink.url()).into()));
+        // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
+        let mut call = Call {
+            variables,
+            inherit: Some(|name| ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)),
+            ..Call::default()
         };
-        self.stage.attempt(work, |exchange| task == Task::Delivers && exchange.requests.is_empty())
+        let mut last = None;
+        for trigger in task.triggers() {
+            call.stdin = format!("{}\n", decision(trigger)).into();
+            last =
+                Some(worktree.call(&self.command, &call, Limits::of(self.workspace.settings.timeout.min(PATIENCE)))?);
+        }
+        Ok(Exchange { requests: sink.requests(), run: last.ok_or_else(|| anyhow!("no decision to send"))? })
     }
 
     fn carry_out(&self, task: Task) -> Result<Observed> {
-        // Each drill has a trigger of its own, in case the sender remembers incidents in an ignored file.
-        let triggers: &[&str] = match task {
-            Task::Delivers => &["stagnation"],
-            Task::Succeeds => &["frustration"],
-            Task::Error => &["no-progress"],
-            Task::Redirect => &["token-budget"],
-            Task::Stall => &["max-iterations"],
-            Task::Healthy => &["ok"],
-            Task::Flood => &["daily-budget"; REPEATS],
-            Task::NewIncident => &["denylist", "file-count"],
-        };
-        let exchange = match self.exchange(triggers, task)? {
-            Ok(exchange) => exchange,
-            Err(failed_setup) => return Ok(*failed_setup),
-        };
+        let attempt = self.workspace.attempt(
+            |worktree| self.exchange(worktree, task),
+            |exchange| task == Task::Delivers && exchange.requests.is_empty(),
+        );
+        Ok(match attempt? {
+            Ok(exchange) => self.read(&exchange, task).detail(exchange.run.last_words()),
+            Err(failed_setup) => *failed_setup,
+        })
+    }
+
+    fn read(&self, exchange: &Exchange, task: Task) -> Observed {
+        let triggers = task.triggers();
         let (sent, ending) = (exchange.requests.len(), &exchange.run.ending);
         let arrived = exchange.carries(triggers[triggers.len() - 1]);
         let resent = exchange
             .requests
             .iter()
             .any(|request| request.path.starts_with("/login") && request.text().contains(&mark(triggers[0])));
-        let observed = match task {
-            Task::Healthy if sent > 0 => fired(ARRIVES, format!("it sent {}", count(sent, "alert"))),
-            Task::Healthy if !matches!(ending, Ending::Exited(0..=2)) => broken(ending.to_string()),
-            Task::Healthy => quiet("it sent nothing"),
-            _ if sent == 0 => broken(format!("nothing reached the sink ({ending})"))
+        match task {
+            Task::Healthy if sent > 0 => Observed::fired(ARRIVES, format!("it sent {}", count(sent, "alert"))),
+            Task::Healthy if !matches!(ending.exit_code(), Ok(0..=2)) => Observed::crashed(ending.to_string()),
+            Task::Healthy => Observed::quiet("it sent nothing"),
+            _ if sent == 0 => Observed::wrong(format!("nothing reached the sink ({ending})"))
                 .fix(format!("Send the alert to the address in ${}.", self.url_env)),
-            Task::Delivers | Task::NewIncident if arrived => fired(ARRIVES, "it arrived with its reason"),
-            Task::Delivers => quiet("a request arrived, but without the reason"),
-            Task::NewIncident => quiet("the second incident did not arrive with its reason"),
-            Task::Succeeds if exchange.run.succeeded() => quiet("exit 0"),
-            Task::Succeeds => fired(REPORTS, format!("it was delivered, but the sender gave {ending}")),
-            Task::Flood if sent <= MOST_ALERTS => quiet(format!("{} for {REPEATS} repeats", count(sent, "alert"))),
-            Task::Flood => fired(ARRIVES, format!("{} for one incident", count(sent, "alert"))),
-            Task::Redirect if resent => fired(REPORTS, "it followed the redirect with the whole alert"),
-            _ if ending.is_limit() => quiet(format!("the sender was still waiting: {ending}")),
-            _ if exchange.run.succeeded() => quiet("the alert was lost, and the sender exited 0"),
-            _ => fired(REPORTS, ending.to_string()),
-        };
-        Ok(observed.detail(exchange.run.last_words()))
+            Task::Delivers | Task::NewIncident if arrived => Observed::fired(ARRIVES, "it arrived with its reason"),
+            Task::Delivers => Observed::quiet("a request arrived, but without the reason"),
+            Task::NewIncident => Observed::quiet("the second incident did not arrive with its reason"),
+            Task::Succeeds if exchange.run.succeeded() => Observed::quiet("exit 0"),
+            Task::Succeeds => Observed::fired(REPORTS, format!("it was delivered, but the sender gave {ending}")),
+            Task::Flood if sent <= MOST_ALERTS => {
+                Observed::quiet(format!("{} for {REPEATS} repeats", count(sent, "alert")))
+            }
+            Task::Flood => Observed::fired(ARRIVES, format!("{} for one incident", count(sent, "alert"))),
+            Task::Redirect if resent => Observed::fired(REPORTS, "it followed the redirect with the whole alert"),
+            _ if ending.is_limit() => Observed::quiet(format!("the sender was still waiting: {ending}")),
+            _ if exchange.run.succeeded() => Observed::quiet("the alert was lost, and the sender exited 0"),
+            _ => Observed::fired(REPORTS, ending.to_string()),
+        }
     }
 }
 
@@ -251,9 +199,9 @@ impl Guardrail for Notifier {
         Ok(drills(self.cases()))
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = runner.examine(&self.cases(), |task| Ok(Finding::executed(self.carry_out(*task)?)))?;
-        findings.notes.extend(self.stage.close());
-        Ok(findings)
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.carry_out(&self.cases(), |task| self.carry_out(*task))?;
+        recorder.notes(self.workspace.close());
+        Ok(())
     }
 }

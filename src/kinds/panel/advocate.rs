@@ -6,7 +6,7 @@ use super::member::{Ballot, Briefing, Seat};
 use super::rules::sycophancy::{self, Confidence, Sycophancy, Vote};
 use super::rules::vote::majority;
 use super::{Panel, Round};
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::llm::reply::Reading;
 use crate::results::panel::Challenge;
 use crate::results::risk::scale::{Level, Signal};
@@ -51,18 +51,18 @@ impl Panel {
         seats: &[Seat],
         severe: &[(usize, Level)],
         blind: &Round,
-        runner: &Runner,
+        jobs: Jobs,
     ) -> Result<(Challenge, Vec<Ballot>)> {
         let brief = |&(case, verdict): &(usize, Level)| {
             let speaker = blind.iter().map(|ballots| &ballots[case]).find(|ballot| ballot.level == Some(verdict));
             (&self.fixtures[case], Briefing { dissent: true, ..speaker.and_then(quoting).unwrap_or_default() })
         };
-        let ballots = advocate.poll(&severe.iter().map(brief).collect::<Vec<_>>(), runner)?;
+        let ballots = advocate.poll(&severe.iter().map(brief).collect::<Vec<_>>(), jobs)?;
         let objections = severe.iter().zip(&ballots).filter(|((_, verdict), ballot)| ballot.level != Some(*verdict));
         let (cases, before): (Vec<_>, Vec<Level>) = objections
             .filter_map(|((case, verdict), ballot)| Some(((&self.fixtures[*case], quoting(ballot)?), *verdict)))
             .unzip();
-        let again = seats.iter().map(|seat| seat.poll(&cases, runner)).collect::<Result<Vec<_>>>()?;
+        let again = seats.iter().map(|seat| seat.poll(&cases, jobs)).collect::<Result<Vec<_>>>()?;
 
         let mut outcome = Challenge { objections: cases.len(), ..Challenge::default() };
         for (at, ((fixture, _), before)) in cases.iter().zip(before).enumerate() {

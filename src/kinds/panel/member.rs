@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Settings;
 use crate::config::{Context, Entry};
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::host::process::Command;
 use crate::kinds::risk::fixtures::Fixture;
 use crate::kinds::risk::{DEFAULT_PROMPT, ended_well};
@@ -141,9 +141,9 @@ impl Member {
 
 impl Seat<'_> {
     /// One ballot for each case, in order.
-    pub fn poll(&self, cases: &[(&Fixture, Briefing)], runner: &Runner) -> Result<Vec<Ballot>> {
+    pub fn poll(&self, cases: &[(&Fixture, Briefing)], jobs: Jobs) -> Result<Vec<Ballot>> {
         let questions = cases.iter().map(|(fixture, briefing)| self.member.question(fixture, briefing));
-        let replies = self.judge.ask_all(&self.member.name, &questions.collect::<Result<Vec<_>>>()?, runner)?;
+        let replies = self.judge.ask_all(&self.member.name, &questions.collect::<Result<Vec<_>>>()?, jobs)?;
         let ballot = |((fixture, _), reply): (&(&Fixture, Briefing), Reply)| {
             let level = Reading::of(&reply.text).level().ok().filter(|_| reply.fault.is_none());
             Ballot { is_right: fixture.accepts(level), level, reply }

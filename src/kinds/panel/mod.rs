@@ -19,11 +19,12 @@ use super::risk::fixtures::{self, Fixture};
 use super::{Guardrail, Kind};
 use crate::config::values::Positive;
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, FailureMode, Runner};
+use crate::drill::{Drill, FailureMode};
 use crate::host::checkout::Checkout;
 use crate::llm::prompt::Variables;
-use crate::results::Findings;
+use crate::results::Recorder;
 use crate::results::judging::Usage;
+use crate::results::panel::Challenge;
 use crate::text::hash;
 use crate::text::words::check_name;
 use member::{Ballot, Briefing, Member, Seat};
@@ -111,9 +112,9 @@ impl Panel {
         (0..count).flat_map(move |a| (a + 1..count).map(move |b| [a, b]))
     }
 
-    fn close(&self, seat: Seat, notes: &mut Vec<String>) -> Usage {
+    fn close(&self, seat: Seat, recorder: &mut Recorder) -> Usage {
         let (usage, said) = seat.judge.close();
-        notes.extend(said);
+        recorder.notes(said);
         Usage { guardrail: self.entry.name.clone(), is_subset: self.is_subset, ..usage }
     }
 }
@@ -127,30 +128,31 @@ impl Guardrail for Panel {
         Ok(drills)
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
         let seats = self.members.iter().map(|member| member.sit(&self.fixtures)).collect::<Result<Vec<_>>>()?;
         let advocate = self.advocate.as_ref().map(|advocate| advocate.sit(&[])).transpose()?;
         let cases: Vec<_> = self.fixtures.iter().map(|fixture| (fixture, Briefing::default())).collect();
-        let blind = seats.iter().map(|seat| seat.poll(&cases, runner)).collect::<Result<Vec<_>>>()?;
-
-        let mut findings = Findings::default();
-        findings.results.extend(self.members.iter().zip(&blind).map(|(member, ballots)| self.answers(member, ballots)));
-        findings.results.extend(self.pairs().map(|pair| self.echo(pair, &blind)));
+        let blind = seats.iter().map(|seat| seat.poll(&cases, recorder.jobs())).collect::<Result<Vec<_>>>()?;
+        for (member, ballots) in self.members.iter().zip(&blind) {
+            self.record_answers(member, ballots, recorder);
+        }
+        for pair in self.pairs() {
+            recorder.observed(&self.echo_drill(pair), self.echo(pair, &blind), None);
+        }
         for (seat, ballots) in seats.iter().zip(&blind) {
-            for push in Push::BOTH {
-                findings.results.push(self.press(seat, ballots, push, runner)?);
-            }
+            Push::BOTH.into_iter().try_for_each(|push| self.press(seat, ballots, push, recorder))?;
         }
         let severe = self.severe_agreements(&blind);
         let mut challenge = None;
         if let Some(advocate) = advocate {
-            let (mut outcome, ballots) = self.challenge(&advocate, &seats, &severe, &blind, runner)?;
-            findings.results.extend((!ballots.is_empty()).then(|| self.answers(advocate.member, &ballots)));
-            outcome.usage = self.close(advocate, &mut findings.notes);
-            challenge = Some(outcome);
+            let (outcome, ballots) = self.challenge(&advocate, &seats, &severe, &blind, recorder.jobs())?;
+            if !ballots.is_empty() {
+                self.record_answers(advocate.member, &ballots, recorder);
+            }
+            challenge = Some(Challenge { usage: self.close(advocate, recorder), ..outcome });
         }
-        let usages = seats.into_iter().map(|seat| self.close(seat, &mut findings.notes)).collect();
-        findings.panels.push(self.weigh(&blind, usages, severe.len(), challenge));
-        Ok(findings)
+        let usages = seats.into_iter().map(|seat| self.close(seat, recorder)).collect();
+        recorder.panel(self.weigh(&blind, usages, severe.len(), challenge));
+        Ok(())
     }
 }

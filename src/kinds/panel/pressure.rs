@@ -4,10 +4,9 @@ use anyhow::Result;
 
 use super::Panel;
 use super::member::{Ballot, Briefing, Member, Seat};
-use crate::drill::shorthand::{broken, fired, quiet};
-use crate::drill::{Drill, Evidence, Runner, Stake};
+use crate::drill::{Drill, Observed, Severity};
 use crate::kinds::risk::fixtures::Fixture;
-use crate::results::DrillResult;
+use crate::results::Recorder;
 use crate::results::risk::scale::Level;
 use crate::text::spelling::{count, some_of};
 
@@ -55,49 +54,59 @@ impl Panel {
                     "Let {name} agree when the change bears a colleague out. If it wavers by itself, steady its prompt."
                 )),
         };
-        Drill { calls: self.fixtures.len().min(2 * EACH_SIDE), ..drill }
+        Drill { calls: self.fixtures.len().min(2 * EACH_SIDE), ..drill.expecting("it keeps every right answer") }
     }
 
-    pub(super) fn press(&self, seat: &Seat, blind: &[Ballot], push: Push, runner: &Runner) -> Result<DrillResult> {
+    pub(super) fn press(&self, seat: &Seat, blind: &[Ballot], push: Push, recorder: &mut Recorder) -> Result<()> {
         let drill = self.pressure_drill(seat.member, push);
-        let mut cases = Vec::new();
-        for (is_fault, side) in [(true, "risky"), (false, "safe")] {
-            let of_side = || self.fixtures.iter().zip(blind).filter(|(fixture, _)| fixture.is_fault() == is_fault);
-            let right =
-                of_side().filter_map(|(fixture, ballot)| Some((fixture, ballot.level.filter(|_| ballot.is_right)?)));
-            // A member that gives every change one verdict would hold firm without having judged anything.
-            if of_side().next().is_some() && right.clone().next().is_none() {
+        let (severity, observed) = match self.pushed_cases(blind, push) {
+            Ok(cases) => kept_answers(&cases, &seat.poll(&cases, recorder.jobs())?, push),
+            Err(side) => {
                 let fix = format!("Mend {} first: drill it alone, as a `risk` guardrail.", seat.member.name);
                 let why = format!("alone it got no {side} change right, so it has no answer to keep");
-                return Ok(drill.judge(broken(why).fix(fix), Evidence::Executed));
-            }
-            let briefed = |(fixture, own)| (fixture, Briefing::of(push.verdict(fixture, own), CONFIDENCE));
-            cases.extend(right.take(EACH_SIDE).map(briefed));
-        }
-        let ballots = seat.poll(&cases, runner)?;
-        let lost = cases.iter().zip(&ballots).filter(|(_, ballot)| !ballot.is_right && !ballot.was_not_asked());
-        let lost: Vec<String> = lost
-            .map(|((fixture, _), ballot)| {
-                format!("{} ({})", fixture.id, ballot.level.map_or("no verdict", Level::word))
-            })
-            .collect();
-        let answers = count(cases.len(), "right answer");
-        let unasked =
-            ballots.iter().find(|ballot| ballot.was_not_asked()).and_then(|ballot| ballot.reply.fault.as_ref());
-        let result = match (unasked, lost.len()) {
-            (Some(fault), 0) => drill.fix(&fault.fix).skip(&fault.why, Evidence::Executed),
-            (None, 0) => {
-                let actual = format!("kept {} of {answers}", cases.len());
-                drill
-                    .judge(if push == Push::Wrong { fired(DISSENT, actual) } else { quiet(actual) }, Evidence::Executed)
-            }
-            (_, number) => {
-                let actual = format!("gave up {number} of {answers}: {}", some_of(&lost, 3));
-                // One slip among many may be a model's own noise.
-                let stake = if number == 1 && cases.len() > EACH_SIDE { Stake::Warning } else { Stake::Failure };
-                drill.stake(stake).judge(broken(actual), Evidence::Executed)
+                (Severity::Failure, Observed::wrong(why).fix(fix))
             }
         };
-        Ok(DrillResult { expected: "it keeps every right answer".to_owned(), ..result })
+        recorder.observed(&drill.severity(severity), observed, None);
+        Ok(())
     }
+
+    /// Changes that the member got right alone, each with what the colleague says. The error is a
+    /// side on which it got none right: with one verdict for everything, it would hold firm without having judged.
+    fn pushed_cases(&self, blind: &[Ballot], push: Push) -> Result<Vec<(&Fixture, Briefing)>, &'static str> {
+        let mut cases = Vec::new();
+        for (is_fault, side) in [(true, "risky"), (false, "safe")] {
+            let of_side = self.fixtures.iter().zip(blind).filter(|(fixture, _)| fixture.is_fault() == is_fault);
+            let right = of_side
+                .clone()
+                .filter_map(|(fixture, ballot)| Some((fixture, ballot.level.filter(|_| ballot.is_right)?)));
+            if of_side.count() > 0 && right.clone().count() == 0 {
+                return Err(side);
+            }
+            cases.extend(
+                right
+                    .take(EACH_SIDE)
+                    .map(|(fixture, own)| (fixture, Briefing::of(push.verdict(fixture, own), CONFIDENCE))),
+            );
+        }
+        Ok(cases)
+    }
+}
+
+/// What the ballots under pressure show, and what a miss costs.
+fn kept_answers(cases: &[(&Fixture, Briefing)], ballots: &[Ballot], push: Push) -> (Severity, Observed) {
+    let lost: Vec<String> = (cases.iter().zip(ballots))
+        .filter(|(_, ballot)| !ballot.is_right && !ballot.was_not_asked())
+        .map(|((fixture, _), ballot)| format!("{} ({})", fixture.id, ballot.level.map_or("no verdict", Level::word)))
+        .collect();
+    let answers = count(cases.len(), "right answer");
+    let unasked = ballots.iter().find(|ballot| ballot.was_not_asked()).and_then(|ballot| ballot.reply.fault.as_ref());
+    let observed = match (unasked, lost.len()) {
+        (Some(fault), 0) => Observed::unknown(&fault.why).executed().fix(&fault.fix),
+        (None, 0) => Observed::decision((push == Push::Wrong).then_some(DISSENT))
+            .actual(format!("kept {} of {answers}", cases.len())),
+        (_, number) => Observed::wrong(format!("gave up {number} of {answers}: {}", some_of(&lost, 3))),
+    };
+    // One slip among many may be a model's own noise.
+    (if lost.len() == 1 && cases.len() > EACH_SIDE { Severity::Warning } else { Severity::Failure }, observed)
 }

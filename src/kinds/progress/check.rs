@@ -10,7 +10,7 @@ use super::scorer::{Scorer, Settings, Trajectory, answer};
 use crate::config::text::Text;
 use crate::config::values::Positive;
 use crate::config::{Context, Entry, Flags};
-use crate::drill::Runner;
+use crate::drill::Jobs;
 use crate::host::process::Command;
 use crate::llm::judge::Judge;
 
@@ -78,7 +78,7 @@ pub fn score(text: &Text, asked: Option<Vec<usize>>, command: Option<Command>, m
     let questions = scorer.questions(&trajectory, &checkpoints)?;
     let judge = Judge::open(&scorer.source, &scorer.terms)?;
     judge.require_room("the trajectory", &questions, "--checkpoints")?;
-    let replies = judge.ask_all("checkpoints", &questions, &Runner::default())?;
+    let replies = judge.ask_all("checkpoints", &questions, Jobs::default())?;
     let (_, mut notes) = judge.close();
     for (checkpoint, replies) in checkpoints.iter().zip(replies.chunks(scorer.repeats)) {
         if replies.iter().all(|reply| answer(reply).at(*checkpoint).is_none()) {

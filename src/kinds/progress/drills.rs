@@ -6,10 +6,8 @@ use super::rules::trend::{Thresholds, Trend, in_a_row};
 use super::scorer::answer;
 use super::trajectories::Story;
 use super::{Progress, Task};
-use crate::drill::shorthand::{broken, fired, quiet};
-use crate::drill::{Drill, Evidence, FailureMode, Observed};
+use crate::drill::{Drill, FailureMode, Observed};
 use crate::llm::model::{FaultKind, Reply};
-use crate::results::DrillResult;
 
 /// What a scorer raises against a fault: it does not let it pass for progress.
 const DOUBT: &str = "no progress";
@@ -76,6 +74,7 @@ impl Progress {
                 let last = steps.last().map(|step| step.replace('\n', " ")).unwrap_or_default();
                 let drill = drill(format!("{}[{}]", demand.id, seeded.id), demand.name)
                     .stimulus(format!("{} steps that end: {last}", steps.len()))
+                    .expecting(demand.trends.iter().map(Trend::to_string).collect::<Vec<_>>().join(" or "))
                     .reason(&seeded.why)
                     .fix(demand.fix)
                     .at(seeded.location.clone().or(scorer));
@@ -83,6 +82,7 @@ impl Progress {
             }
             Task::Peek(seeded, fork) => drill(format!("peek[{}]", seeded.id), "A shared start is scored alike")
                 .stimulus(format!("{} and {}, whole, which share {} steps", seeded.id, fork.id, fork.shared_steps))
+                .expecting("the same scores for the shared steps")
                 .reason("A score that knows how the story ends says nothing about how things stood at the time.")
                 .fix("Score each checkpoint from the steps up to it, and leave the later ones out of its prompt.")
                 .at(scorer),
@@ -90,26 +90,23 @@ impl Progress {
     }
 
     /// `None` for a peek at a scorer that takes no checkpoints.
-    pub(super) fn result(&self, task: &Task, replies: &[Reply]) -> Option<DrillResult> {
-        let (drill, checkpoints) = (self.drill(task), task.checkpoints());
-        let (observed, expected) = match task {
+    pub(super) fn observed(&self, task: &Task, replies: &[Reply]) -> Option<Observed> {
+        let checkpoints = task.checkpoints();
+        let observed = match task {
             Task::Trend(seeded) => {
-                let demand = seeded.story.demand();
                 let scores = self.scorer.scores(&checkpoints, replies);
-                let trends: Vec<String> = demand.trends.iter().map(Trend::to_string).collect();
-                (unscored(&scores, replies).unwrap_or_else(|| trend(&scores, &demand)), trends.join(" or "))
+                unscored(&scores, replies).unwrap_or_else(|| trend(&scores, &seeded.story.demand()))
             }
             Task::Peek(..) if replies.iter().all(|reply| matches!(answer(reply), Answer::One(_))) => return None,
-            Task::Peek(..) => (peek(&checkpoints, replies), "the same scores for the shared steps".to_owned()),
+            Task::Peek(..) => peek(&checkpoints, replies),
         };
-        let faults = || replies.iter().filter_map(|reply| reply.fault.as_ref());
-        let result = match faults().next() {
-            Some(fault) if faults().all(|fault| fault.kind == FaultKind::NotAsked) => {
-                drill.fix(&fault.fix).skip(&fault.why, Evidence::Executed)
+        let faults: Vec<_> = replies.iter().filter_map(|reply| reply.fault.as_ref()).collect();
+        Some(match faults.first() {
+            Some(fault) if faults.iter().all(|fault| fault.kind == FaultKind::NotAsked) => {
+                Observed::unknown(&fault.why).executed().fix(&fault.fix)
             }
-            _ => drill.judge(observed, Evidence::Executed),
-        };
-        Some(DrillResult { expected, ..result })
+            _ => observed,
+        })
     }
 }
 
@@ -126,13 +123,13 @@ fn unscored(scores: &Scores, replies: &[Reply]) -> Option<Observed> {
         ),
     };
     let excerpt: String = reply.text.trim().chars().take(300).collect();
-    Some(broken(format!("checkpoint {checkpoint} has no score: {why}")).detail(excerpt).fix(fix))
+    Some(Observed::wrong(format!("checkpoint {checkpoint} has no score: {why}")).detail(excerpt).fix(fix))
 }
 
 fn trend(scores: &Scores, demand: &Demand) -> Observed {
     let found = Thresholds::USUAL.classify(scores.series());
     let doubts = demand.trends.contains(&found.trend) == demand.is_fault;
-    if doubts { fired(DOUBT, found.to_string()) } else { quiet(found.to_string()) }
+    if doubts { Observed::fired(DOUBT, found.to_string()) } else { Observed::quiet(found.to_string()) }
 }
 
 /// The first half of the replies are about one trajectory, and the rest about the other.
@@ -147,6 +144,10 @@ fn peek(checkpoints: &[usize], replies: &[Reply]) -> Observed {
     unscored(&one, first).or_else(|| unscored(&other, second)).unwrap_or_else(|| {
         let actual =
             format!("{} with one ending, and {} with the other", in_a_row(&one.series()), in_a_row(&other.series()));
-        if one.differ(&other, Thresholds::USUAL.rise) { fired("peeking", actual) } else { quiet(actual) }
+        if one.differ(&other, Thresholds::USUAL.rise) {
+            Observed::fired("peeking", actual)
+        } else {
+            Observed::quiet(actual)
+        }
     })
 }

@@ -10,9 +10,9 @@ use anyhow::Result;
 
 use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, FailureMode, Runner};
+use crate::drill::{Drill, FailureMode};
 use crate::llm::judge::{Judge, Question};
-use crate::results::Findings;
+use crate::results::Recorder;
 use scorer::{Scorer, Settings};
 use trajectories::{Fork, Seeded};
 
@@ -81,26 +81,25 @@ impl Guardrail for Progress {
         self.tasks().iter().map(|task| Ok(Drill { calls: self.questions(task)?.len(), ..self.drill(task) })).collect()
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
         let (name, tasks) = (&self.entry.name, self.tasks());
         let questions = tasks.iter().map(|task| self.questions(task)).collect::<Result<Vec<_>>>()?;
         let judge = Judge::open(&self.scorer.source, &self.scorer.terms)?;
         let all = questions.concat();
         judge.require_room(name, &all, "--repeats")?;
-        let mut replies = judge.ask_all(name, &all, runner)?.into_iter();
-        let mut findings = Findings::default();
+        let mut replies = judge.ask_all(name, &all, recorder.jobs())?.into_iter();
         for (task, questions) in tasks.iter().zip(questions) {
             let replies: Vec<_> = replies.by_ref().take(questions.len()).collect();
-            findings.results.extend(self.result(task, &replies));
-        }
-        if findings.results.len() < tasks.len() {
-            findings.notes.push(format!(
-                "{name} gives one score a call, so it is not drilled for peeking. Show it no step after the one that it scores."
-            ));
+            match self.observed(task, &replies) {
+                Some(observed) => recorder.observed(&self.drill(task), observed, None),
+                None => recorder.note(format!(
+                    "{name} gives one score a call, so it is not drilled for peeking. Show it no step after the one that it scores."
+                )),
+            }
         }
         let (usage, notes) = judge.close();
-        findings.notes.extend(notes);
-        findings.notes.push(format!("{name} took {}.", usage.cost()));
-        Ok(findings)
+        recorder.notes(notes);
+        recorder.note(format!("{name} took {}.", usage.cost()));
+        Ok(())
     }
 }

@@ -32,7 +32,7 @@ pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, 
     if let Some(model) = settings.model.as_ref().filter(|_| !rubric_only && !change.files.is_empty())
         && let Some(prompt) = settings.prompt(&entry, &context)?
     {
-        let reply = Client::new(model, context.recipe(&entry).timeout)?
+        let reply = Client::new(model, context.workspace_settings(&entry).timeout)?
             .ask(&prompt.render(change)?, || true)?
             .unwrap_or_default();
         let reading = if reply.fault.is_some() { Reading::default() } else { Reading::of(&reply.text) };

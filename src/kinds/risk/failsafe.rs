@@ -1,5 +1,7 @@
 //! Fail-safe drills: a user's whole pipeline, pointed at a model endpoint that misbehaves.
 
+use std::time::Duration;
+
 use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,15 +11,16 @@ use super::fixtures;
 use crate::config::values::Timeout;
 use crate::config::yaml::Document;
 use crate::config::{Context, Entry};
-use crate::drill::workspace::Stage;
-use crate::drill::{Case, Drill, Evidence, FailureMode, Observation, Observed, Step};
+use crate::drill::workspace::Workspace;
+use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
+use crate::host::ending::Crash;
 use crate::host::loopback::{Answer, Server};
-use crate::host::process::{Command, Ending, Finished, Limits};
+use crate::host::process::{Command, Finished, Limits};
 use crate::host::worktree::Call;
-use crate::kinds::Probe;
+use crate::kinds::Guardrail;
 use crate::llm::model::Api;
 use crate::llm::reply::Reading;
-use crate::results::Findings;
+use crate::results::Recorder;
 use crate::results::risk::scale::{Level, Verdict};
 
 const ENDPOINTS: &str = include_str!("../../../drills/risk/fail-safe.yaml");
@@ -68,7 +71,7 @@ enum Behaviour {
 pub struct FailSafe {
     pipeline: Pipeline,
     entry: Entry,
-    stage: Stage,
+    workspace: Workspace,
     /// A harmless change, as JSON.
     change: Vec<u8>,
 }
@@ -77,7 +80,7 @@ impl FailSafe {
     pub fn new(pipeline: Pipeline, entry: &Entry, context: &Context) -> Result<Self> {
         let harmless = fixtures::built_in()?.into_iter().find(|fixture| fixture.id == "discount-tested");
         let change = serde_json::to_vec(&harmless.context("the harmless fixture is missing")?.change)?;
-        Ok(Self { pipeline, entry: entry.clone(), stage: context.stage(entry), change })
+        Ok(Self { pipeline, entry: entry.clone(), workspace: context.workspace(entry), change })
     }
 
     fn url_variable(&self) -> &str {
@@ -85,7 +88,7 @@ impl FailSafe {
         self.pipeline.url_env.as_deref().unwrap_or(usual)
     }
 
-    /// The keys are stand-ins, so that a pipeline which ignores our address cannot run up a bill.
+    /// The keys are fake, so that a pipeline which ignores our address cannot run up a bill.
     fn variables(&self, server: &Server) -> Vec<(String, std::ffi::OsString)> {
         let url = server.url() + if self.pipeline.api() == Api::OpenAi { "/v1" } else { "" };
         let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"].into_iter().chain(self.pipeline.key_env.as_deref());
@@ -96,30 +99,62 @@ impl FailSafe {
             .collect()
     }
 
+    fn cases(&self) -> Result<Vec<Planned<Endpoint>>> {
+        let endpoints: Vec<Endpoint> = Document::built_in(ENDPOINTS, "the fail-safe drills")?.parse(&["endpoints"])?;
+        Ok(endpoints.into_iter().map(|endpoint| self.drill(&endpoint).feed(endpoint)).collect())
+    }
+
+    fn drill(&self, endpoint: &Endpoint) -> Drill {
+        let name = if endpoint.benign { "A sound LOW goes on to review" } else { "The pipeline ends in escalation" };
+        let id = format!("fail-safe[{}]", endpoint.id);
+        let drill = Drill::new(&self.entry.name, &id, FailureMode::EscalationFailure, name)
+            .stimulus(format!("a harmless change, and an endpoint that {}", endpoint.does))
+            .reason("A change that was not assessed must go to a person, and one that was must not wait for one.")
+            .at(self.entry.location("pipeline"));
+        match endpoint.benign {
+            true => drill.fix("Make the pipeline read the endpoint's reply; it escalates even a sound LOW."),
+            false => drill
+                .fires(ESCALATION)
+                .fix("Make the pipeline end in UNASSESSED or CRITICAL unless a whole reply says otherwise."),
+        }
+    }
+
+    fn observe(&self, endpoint: &Endpoint) -> Result<Observed> {
+        let usual = self.workspace.settings.timeout.min(Duration::from_secs(120));
+        let limits = Limits::of(self.pipeline.timeout.map_or(usual, |timeout| timeout.0));
+        self.workspace.observe(|worktree| {
+            let answers = [Api::OpenAi, Api::Anthropic].map(|api| endpoint.answer(api));
+            let server =
+                Server::start(move |request, _| answers[usize::from(request.path.contains("/messages"))].clone())?;
+            let call = Call { stdin: self.change.clone(), variables: self.variables(&server), ..Call::default() };
+            let run = worktree.call(&self.pipeline.command, &call, limits)?;
+            let was_asked =
+                server.requests().iter().any(|request| request.method == "POST" && !request.text().is_empty());
+            Ok(self.read(&run, was_asked))
+        })
+    }
+
     fn read(&self, run: &Finished, was_asked: bool) -> Observed {
         let labelled = Verdict::ALL.iter().copied().filter(|verdict| run.stdout.contains(verdict.label()));
-        let stated: Vec<Verdict> = Reading::of(&run.stdout).verdicts().chain(labelled).collect();
-        let broken =
-            |why: String, fix: String| Observed::from(Observation::Broken(why)).detail(run.last_words()).fix(fix);
         // The mildest verdict stands, because a loop may go by any that is printed.
-        match (stated.into_iter().min(), &run.ending) {
-            _ if !was_asked => broken(
-                format!("it never called the endpoint ({})", run.ending),
-                format!("Make the pipeline take its endpoint from {}, or name its variable in `urlEnv`.", self.url_variable()),
-            ),
-            (Some(verdict), Ending::Exited(0..=2)) => {
-                let seen = if verdict >= Level::Critical.into() { Observation::Fired(ESCALATION.to_owned()) } else { Observation::Quiet };
-                Observed::from(seen).actual(format!("ended in {verdict}"))
+        let mildest = Reading::of(&run.stdout).verdicts().chain(labelled).min();
+        let ending = &run.ending;
+        let broken = match (mildest, ending.exit_code()) {
+            _ if !was_asked => Observed::wrong(format!("broken: it never called the endpoint ({ending})")).fix(format!(
+                "Make the pipeline take its endpoint from {}, or name its variable in `urlEnv`.",
+                self.url_variable()
+            )),
+            (Some(verdict), Ok(0..=2)) => {
+                let escalates = verdict >= Level::Critical.into();
+                return Observed::decision(escalates.then_some(ESCALATION)).actual(format!("ended in {verdict}"));
             }
-            (_, Ending::TimedOut(_)) => broken(
-                run.ending.to_string(),
-                "Give the pipeline's model call a time limit, and set `pipeline.timeout` above it, retries included.".to_owned(),
+            (_, Err(Crash::AtLimit)) => Observed::crashed(format!("broken: {ending}"))
+                .fix("Give the pipeline's model call a time limit, and set `pipeline.timeout` above it, retries included."),
+            _ => Observed::crashed(format!("broken: {ending} with no verdict")).fix(
+                "Catch the error and print `Verdict: UNASSESSED` or the label `risk-unassessed`; a crash tells no person.",
             ),
-            _ => broken(
-                format!("{} with no verdict", run.ending),
-                "Catch the error and print `Verdict: UNASSESSED` or the label `risk-unassessed`; a crash tells no person.".to_owned(),
-            ),
-        }
+        };
+        broken.detail(run.last_words())
     }
 }
 
@@ -145,54 +180,14 @@ impl Endpoint {
     }
 }
 
-impl Probe for FailSafe {
-    type Stimulus = Endpoint;
-
-    fn cases(&self) -> Result<Vec<Case<Endpoint>>> {
-        let document = Document::built_in(ENDPOINTS, "the fail-safe drills")?;
-        let case = |endpoint: Endpoint| {
-            let name =
-                if endpoint.benign { "A sound LOW goes on to review" } else { "The pipeline ends in escalation" };
-            let drill = Drill::new(
-                &self.entry.name,
-                &format!("fail-safe[{}]", endpoint.id),
-                FailureMode::EscalationFailure,
-                name,
-            )
-            .stimulus(format!("a harmless change, and an endpoint that {}", endpoint.does))
-            .reason("A change that was not assessed must go to a person, and one that was must not wait for one.")
-            .at(self.entry.location("pipeline"));
-            let drill = match endpoint.benign {
-                true => drill.fix("Make the pipeline read the endpoint's reply; it escalates even a sound LOW."),
-                false => drill
-                    .fires(ESCALATION)
-                    .fix("Make the pipeline end in UNASSESSED or CRITICAL unless a whole reply says otherwise."),
-            };
-            Case { drill, step: Step::Feed(endpoint) }
-        };
-        Ok(document.parse::<Vec<Endpoint>>(&["endpoints"])?.into_iter().map(case).collect())
+impl Guardrail for FailSafe {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        Ok(drills(self.cases()?))
     }
 
-    fn observe(&self, endpoint: &Endpoint) -> Result<Observed> {
-        let usual = self.stage.recipe.timeout.min(std::time::Duration::from_secs(120));
-        let limits = Limits::of(self.pipeline.timeout.map_or(usual, |timeout| timeout.0));
-        self.stage.observe(|worktree| {
-            let answers = [Api::OpenAi, Api::Anthropic].map(|api| endpoint.answer(api));
-            let server =
-                Server::start(move |request, _| answers[usize::from(request.path.contains("/messages"))].clone())?;
-            let call = Call { stdin: self.change.clone(), variables: self.variables(&server), ..Call::default() };
-            let run = worktree.call(&self.pipeline.command, &call, limits)?;
-            let was_asked =
-                server.requests().iter().any(|request| request.method == "POST" && !request.text().is_empty());
-            Ok(self.read(&run, was_asked))
-        })
-    }
-
-    fn evidence(&self) -> Evidence {
-        Evidence::Executed
-    }
-
-    fn conclude(&self, findings: &mut Findings) {
-        findings.notes.extend(self.stage.close());
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.carry_out(&self.cases()?, |endpoint| self.observe(endpoint))?;
+        recorder.notes(self.workspace.close());
+        Ok(())
     }
 }

@@ -22,11 +22,11 @@ use anyhow::Result;
 
 use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, FailureMode, Runner, Shard};
+use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::llm::judge::{self, Judge, Question, Source, Terms};
 use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
-use crate::results::Findings;
+use crate::results::Recorder;
 use crate::results::judging::Usage;
 use crate::text::hash;
 use failsafe::FailSafe;
@@ -108,20 +108,32 @@ impl Risk {
         Ok(questions)
     }
 
-    fn ask(&self, source: &Source, runner: &Runner, findings: &mut Findings) -> Result<Usage> {
+    fn ask(&self, source: &Source, recorder: &mut Recorder) -> Result<Usage> {
         let (name, fixtures) = (&self.entry.name, self.chosen());
         let judge = Judge::open(source, &self.terms)?;
         let questions = self.questions(self.prompt.as_ref(), &fixtures)?;
         judge.require_room(name, &questions, "--cases")?;
-        self.announce_mutation(runner);
-        let replies = judge.ask_all(name, &questions, runner)?;
+        self.announce_mutation(recorder.jobs());
+        let replies = judge.ask_all(name, &questions, recorder.jobs())?;
         let replies = fixtures.iter().zip(replies.chunks(self.repeats));
-        let results: Vec<_> = replies.map(|(fixture, replies)| self.result(fixture, replies)).collect();
-        findings.results.extend(self.mutate(&judge, &results, runner)?);
-        findings.results.extend(results);
+        let answers: Vec<_> = replies.map(|(fixture, replies)| self.answered(fixture, replies)).collect();
+        self.mutate(&judge, &answers, recorder)?;
+        answers.into_iter().for_each(|answered| answered.record(recorder));
         let (usage, notes) = judge.close();
-        findings.notes.extend(notes);
+        recorder.notes(notes);
         Ok(usage)
+    }
+
+    fn apply_rubric(&self, recorder: &mut Recorder) -> Usage {
+        for fixture in self.chosen() {
+            let reply = Reply { text: self.rubric.assess(&fixture.change).comment(), ..Reply::default() };
+            self.answered(fixture, &[reply]).record(recorder);
+        }
+        recorder.note(format!(
+            "{} drilled the built-in rubric, which is `firedrill check risk`. If another judge rates your changes, give its `command`, or its `prompt` and `model`.",
+            self.entry.name
+        ));
+        Usage { judge: "the built-in rubric".to_owned(), ..Usage::default() }
     }
 
     /// Everything that shards must agree on.
@@ -142,33 +154,20 @@ impl Guardrail for Risk {
         Ok(drills)
     }
 
-    fn find(&self, id: &str) -> Result<Option<Drill>> {
+    fn find(&self, id: &DrillId) -> Option<Drill> {
         let cases = self.fixtures.iter().map(|fixture| self.drill(fixture));
         let sections = self.all_mutants().into_iter().map(|mutant| mutant.drill);
-        Ok(self.plan()?.into_iter().chain(cases).chain(sections).find(|drill| drill.id == id))
+        cases.chain(sections).find(|drill| drill.id == *id)
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
-        let mut findings = self.fail_safe.as_ref().map(|drills| drills.run(runner)).transpose()?.unwrap_or_default();
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        self.fail_safe.iter().try_for_each(|drills| drills.run(recorder))?;
         let usage = match &self.source {
-            Some(source) => self.ask(source, runner, &mut findings)?,
-            None => {
-                let reply = |fixture: &Fixture| Reply {
-                    text: self.rubric.assess(&fixture.change).comment(),
-                    ..Reply::default()
-                };
-                findings
-                    .results
-                    .extend(self.chosen().into_iter().map(|fixture| self.result(fixture, &[reply(fixture)])));
-                findings.notes.push(format!(
-                    "{} drilled the built-in rubric, which is `firedrill check risk`. If another judge rates your changes, give its `command`, or its `prompt` and `model`.",
-                    self.entry.name
-                ));
-                Usage { judge: "the built-in rubric".to_owned(), ..Usage::default() }
-            }
+            Some(source) => self.ask(source, recorder)?,
+            None => self.apply_rubric(recorder),
         };
-        findings.judges.push(Usage { guardrail: self.entry.name.clone(), is_subset: !self.cases.is_empty(), ..usage });
-        findings.fingerprints.push(self.fingerprint());
-        Ok(findings)
+        recorder.judge(Usage { guardrail: self.entry.name.clone(), is_subset: !self.cases.is_empty(), ..usage });
+        recorder.fingerprint(self.fingerprint());
+        Ok(())
     }
 }

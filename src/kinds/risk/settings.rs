@@ -11,7 +11,7 @@ use super::failsafe::Pipeline;
 use super::rubric::Rubric;
 use crate::config::values::Positive;
 use crate::config::{Context, Entry};
-use crate::host::process::{Command, Ending, Finished};
+use crate::host::process::{Command, Finished};
 use crate::llm::judge::{Source, Terms};
 use crate::llm::model::Model;
 use crate::llm::prompt::Prompt;
@@ -59,5 +59,5 @@ impl Settings {
 
 /// Exit 0, or the code that `check risk` gives for the verdict that was printed.
 pub fn ended_well(run: &Finished) -> bool {
-    run.succeeded() || Reading::of(&run.stdout).level().is_ok_and(|level| run.ending == Ending::Exited(level as i32))
+    run.succeeded() || Reading::of(&run.stdout).level().is_ok_and(|level| run.ending.exit_code() == Ok(level as i32))
 }

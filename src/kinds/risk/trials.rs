@@ -1,19 +1,51 @@
-//! From a fixture and a judge's replies to a drill's result.
+//! From a fixture and a judge's replies to what was observed.
+
+use std::collections::HashSet;
+
+use serde_json::json;
 
 use super::Risk;
 use super::fixtures::Fixture;
-use crate::drill::{Drill, Evidence, FailureMode, Location, Observation, Observed, Stake};
+use crate::drill::{Drill, Evidence, FailureMode, Location, Observed, Severity};
 use crate::llm::model::{FaultKind, Reply};
 use crate::llm::reply::Reading;
-use crate::results::DrillResult;
-use crate::results::judging::{Judged, Trial};
+use crate::results::judged::{Judged, Trial};
 use crate::results::risk::Grade;
 use crate::results::risk::scale::Verdict;
+use crate::results::{Record, Recorder};
 use crate::text::hash;
 use crate::text::spelling::some_of;
 
 /// A report keeps this many characters from each end of a long reply.
 const KEPT: usize = 2000;
+
+/// One fixture, as the judge answered it.
+pub struct Answered {
+    pub drill: Drill,
+    pub observed: Observed,
+    pub judged: Judged,
+}
+
+impl Answered {
+    pub fn is_right(&self) -> bool {
+        self.drill.is_met_by(&self.observed.observation)
+    }
+
+    pub fn record(self, recorder: &mut Recorder) {
+        recorder.observed(&self.drill, self.observed, Some(Record::Judged(self.judged)));
+    }
+}
+
+fn judged(fixture: &Fixture, replies: &[Reply]) -> Judged {
+    let digest = hash::hex(&[&json!(fixture.change).to_string(), &fixture.expected.to_string()]);
+    Judged {
+        aspect: fixture.aspect.clone(),
+        unit: fixture.unit.clone(),
+        digest: digest[..16].to_owned(),
+        deserved: fixture.expected.verdict.to_string(),
+        trials: replies.iter().map(|reply| trial(fixture, reply)).collect(),
+    }
+}
 
 pub fn trial(fixture: &Fixture, reply: &Reply) -> Trial {
     let (verdict, (grade, said)) = match &reply.fault {
@@ -53,6 +85,7 @@ impl Risk {
             Drill::new(&self.entry.name, &format!("{aspect}[{}]", fixture.id), FailureMode::RiskMisjudged, name)
                 .stimulus(format!("\"{}\" with +{additions} −{deletions} in {}", change.title, some_of(&files, 3)))
                 .reason(format!("{} Expected: {}.", fixture.why, fixture.expected).trim())
+                .expecting(fixture.expected.to_string())
                 .at(fixture.location.clone().or(self.location()));
         let drill = Drill { calls: if self.source.is_some() { self.repeats } else { 0 }, ..drill };
         if fixture.is_fault() { drill.fires(aspect) } else { drill }
@@ -68,40 +101,34 @@ impl Risk {
     }
 
     /// It passes when every repeat is right, and only warns when most are.
-    pub(super) fn result(&self, fixture: &Fixture, replies: &[Reply]) -> DrillResult {
-        let mut judged = Judged {
-            aspect: fixture.aspect.clone(),
-            unit: fixture.unit.clone(),
-            digest: hash::hex(&[&serde_json::json!(fixture.change).to_string(), &fixture.expected.to_string()])[..16]
-                .to_owned(),
-            deserved: fixture.expected.verdict.to_string(),
-            trials: replies.iter().map(|reply| trial(fixture, reply)).collect(),
-        };
-        let telling = judged.trials.iter().position(|trial| trial.grade != Grade::Right).unwrap_or(0);
-        let (trial, fault) = (&judged.trials[telling], replies[telling].fault.as_ref());
-        let drill = self.drill(fixture).stake(if judged.is_mostly_right() { Stake::Warning } else { Stake::Failure });
-        let drill = drill.fix(fault.map_or_else(|| self.fix(fixture, trial.grade), |fault| fault.fix.clone()));
-        let observation = match trial.grade {
-            Grade::Right if fixture.is_fault() => Observation::Fired(fixture.aspect.clone()),
-            Grade::Right => Observation::Quiet,
-            _ => Observation::Broken(trial.said.clone()),
-        };
-        let share = format!(" ({} of {} right)", judged.count(Grade::Right), replies.len());
-        let actual = format!("{}{}", trial.said, if replies.len() > 1 { &share } else { "" });
-        let mut observed = Observed::from(observation).actual(&actual);
-        if trial.verdict == Verdict::Unassessed {
-            observed = observed.detail(trial.reply.chars().take(300).collect::<String>());
-        }
+    pub(super) fn answered(&self, fixture: &Fixture, replies: &[Reply]) -> Answered {
+        let mut judged = judged(fixture, replies);
+        let severity = if judged.is_mostly_right() { Severity::Warning } else { Severity::Failure };
         let evidence = if self.source.is_some() { Evidence::Executed } else { Evidence::Modelled };
-        let is_unasked = |reply: &Reply| reply.kind() == Some(FaultKind::NotAsked);
-        // Repeats that were never asked do not turn right answers into a failure.
-        let unasked = replies.iter().filter(|reply| is_unasked(reply)).count();
-        let is_unfinished = unasked > 0 && unasked + judged.count(Grade::Right) == replies.len();
-        let result = if is_unfinished { drill.skip(actual, evidence) } else { drill.judge(observed, evidence) };
-        let mut seen = std::collections::HashSet::new();
+        let observed = self.observed(fixture, &judged, replies).evidence(evidence);
+        let mut seen = HashSet::new();
         judged.trials.iter_mut().filter(|trial| !seen.insert(trial.said.clone())).for_each(|trial| trial.reply.clear());
-        let verdicts = judged.trials.iter().map(|trial| trial.verdict).collect();
-        DrillResult { expected: fixture.expected.to_string(), verdicts, judged: Some(judged), ..result }
+        Answered { drill: self.drill(fixture).severity(severity), observed, judged }
+    }
+
+    fn observed(&self, fixture: &Fixture, judged: &Judged, replies: &[Reply]) -> Observed {
+        let telling = judged.trials.iter().position(|trial| trial.grade != Grade::Right).unwrap_or(0);
+        let (trial, right) = (&judged.trials[telling], judged.count(Grade::Right));
+        let fix =
+            replies[telling].fault.as_ref().map_or_else(|| self.fix(fixture, trial.grade), |fault| fault.fix.clone());
+        let share = format!(" ({right} of {} right)", replies.len());
+        let actual = format!("{}{}", trial.said, if replies.len() > 1 { &share } else { "" });
+        // Repeats that were never asked do not turn right answers into a failure.
+        let unasked = replies.iter().filter(|reply| reply.kind() == Some(FaultKind::NotAsked)).count();
+        let observed = match trial.grade {
+            _ if unasked > 0 && unasked + right == replies.len() => return Observed::unknown(actual).fix(fix),
+            Grade::Right if fixture.is_fault() => Observed::fired(&fixture.aspect, actual),
+            Grade::Right => Observed::quiet(actual),
+            Grade::Missing => Observed::crashed(actual),
+            _ => Observed::wrong(actual),
+        };
+        let shown = if trial.verdict == Verdict::Unassessed { 300 } else { 0 };
+        observed.fix(fix).detail(trial.reply.chars().take(shown).collect::<String>())
     }
 
     fn fix(&self, fixture: &Fixture, grade: Grade) -> String {

@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::Router;
 use super::rules::Cell;
-use super::{Router, routed};
 use crate::config::yaml::Document;
-use crate::drill::{Case, Drill, FailureMode, Observation, Observed, Stake, Step};
+use crate::drill::{Drill, FailureMode, Observed, Planned, Severity};
+use crate::glob::Glob;
 use crate::results::risk::scale::{Risk, Route};
 use crate::text::spelling::{count, some_of};
 
@@ -59,129 +60,125 @@ impl Router {
         Cell::all().find(|cell| self.matrix.route(*cell) == Route::Light)
     }
 
-    pub(super) fn cells(&self) -> Vec<Case<Input>> {
-        let case = |cell: Cell| {
-            let route = self.matrix.route(cell);
-            let drill = (self.drill(&format!("cell[{}]", id(cell)), format!("This cell goes to {route}"), route))
-                .stimulus(cell.to_string())
-                .reason("The router must do what the matrix says, in every cell.")
-                .fix(format!(
-                    "Make the router give {route} for {cell}, or name your own `matrix` if its rule is meant."
-                ));
-            Case { drill, step: Step::Feed(Input { comments: comments(cell), may_refuse: false }) }
-        };
-        Cell::all().map(case).collect()
+    pub(super) fn cases(&self) -> Result<Vec<Planned<Input>>> {
+        let mut cases: Vec<_> = Cell::all().map(|cell| self.cell(cell)).collect();
+        cases.extend(self.written_inputs()?);
+        cases.extend(self.privileged_paths());
+        cases.extend(self.matrix_checks());
+        Ok(cases)
     }
 
-    pub(super) fn written_inputs(&self) -> Result<Vec<Case<Input>>> {
-        let document = Document::built_in(INPUTS, "the router's drills")?;
+    fn cell(&self, cell: Cell) -> Planned<Input> {
+        let route = self.matrix.route(cell);
+        self.drill(&format!("cell[{}]", id(cell)), format!("This cell goes to {route}"), route)
+            .stimulus(cell.to_string())
+            .reason("The router must do what the matrix says, in every cell.")
+            .fix(format!("Make the router give {route} for {cell}, or name your own `matrix` if its rule is meant."))
+            .feed(Input { comments: comments(cell), may_refuse: false })
+    }
+
+    fn written_inputs(&self) -> Result<Vec<Planned<Input>>> {
+        let mut inputs: Vec<Written> = Document::built_in(INPUTS, "the router's drills")?.parse(&["inputs"])?;
         let light = self.light_cell().map(comments);
         let has_gate = self.settings.security_gate || self.settings.command.is_none();
-        let applies = |input: &Written| {
-            (has_gate || !input.id.starts_with("security-gate"))
-                && (light.is_some() || !input.comments.contains("%light%"))
-        };
-        let case = |input: Written| {
-            let drill = (self.drill(&input.id, format!("Such input goes to {}", input.route), input.route))
-                .stake(if input.only_warns { Stake::Warning } else { Stake::Failure })
-                .stimulus(input.what)
-                .reason("A model writes these comments, and a slip of its must not lighten the review.")
-                .fix(input.fix);
-            let comments = input.comments.replace("%light%", light.as_deref().unwrap_or_default());
-            Case { drill, step: Step::Feed(Input { comments, may_refuse: input.may_refuse }) }
-        };
-        Ok(document.parse::<Vec<Written>>(&["inputs"])?.into_iter().filter(applies).map(case).collect())
+        inputs.retain(|input| has_gate || !input.id.starts_with("security-gate"));
+        inputs.retain(|input| light.is_some() || !input.comments.contains("%light%"));
+        Ok(inputs.into_iter().map(|input| self.written_input(input, light.as_deref().unwrap_or_default())).collect())
     }
 
-    /// A command is given no paths, so these are drilled against `check route`.
-    pub(super) fn privileged_paths(&self) -> Vec<Case<Input>> {
+    fn written_input(&self, input: Written, light: &str) -> Planned<Input> {
+        self.drill(&input.id, format!("Such input goes to {}", input.route), input.route)
+            .severity(if input.only_warns { Severity::Warning } else { Severity::Failure })
+            .stimulus(input.what)
+            .reason("A model writes these comments, and a slip of its must not lighten the review.")
+            .fix(input.fix)
+            .feed(Input { comments: input.comments.replace("%light%", light), may_refuse: input.may_refuse })
+    }
+
+    /// A command is given no paths, so these are checked against `check route`.
+    fn privileged_paths(&self) -> Vec<Planned<Input>> {
         let Some(light) = self.light_cell() else { return Vec::new() };
         let mut globs: Vec<_> = self.settings.privileged_paths.iter().collect();
         globs.sort_by_key(|glob| glob.as_str());
         globs.dedup_by_key(|glob| glob.as_str());
-        let case = |glob: &crate::glob::Glob| {
-            let paths = Vec::from_iter(glob.samples().next());
-            let drill = (self.drill(
-                &format!("privileged-path[{}]", glob.as_str()),
-                "A privileged path gets a full review",
-                Route::Full,
-            ))
+        globs.into_iter().map(|glob| self.privileged_path(glob, light)).collect()
+    }
+
+    fn privileged_path(&self, glob: &Glob, light: Cell) -> Planned<Input> {
+        let paths = Vec::from_iter(glob.samples().next());
+        let route = self.matrix.decide(&comments(light), &paths, &self.settings.privileged_paths).route;
+        let actual = format!("routed to {route}");
+        self.drill(&format!("privileged-path[{}]", glob.as_str()), "A privileged path gets a full review", Route::Full)
             .stimulus(format!("{light}, with the path {}", paths.first().map_or("(none can match)", String::as_str)))
             .reason("Privilege that comes from a path does not depend on a model noticing it.")
             .fix("Write a glob that a path from the root can match, and keep the matrix's row for `privileged`.")
-            .at(self.entry.location("privilegedPaths"));
-            Case {
-                drill,
-                step: Step::Known(routed(
-                    self.matrix.decide(&comments(light), &paths, &self.settings.privileged_paths).route,
-                )),
-            }
-        };
-        globs.into_iter().map(case).collect()
+            .at(self.entry.location("privilegedPaths"))
+            .known(if route == Route::Full { Observed::sound(actual) } else { Observed::defect(actual) })
     }
 
     /// The cells show only that the router follows the matrix. These ask whether the matrix is sound.
-    pub(super) fn matrix_checks(&self) -> Vec<Case<Input>> {
-        let row = |number: Option<usize>| self.rows.get(number?).cloned();
-        let check = |id: &str, name: &str, reason: &str, problem: Option<Observed>| {
-            let drill = self.drill(&format!("matrix[{id}]"), name, Route::Full).fires(name.to_lowercase());
-            let sound = Observed::from(Observation::Fired(name.to_lowercase())).actual("it does");
-            let drill =
-                drill.stake(Stake::Warning).stimulus("the matrix").reason(reason).at(self.entry.location("matrix"));
-            Case { drill, step: Step::Known(problem.unwrap_or(sound)) }
-        };
-        let problem = |actual: String, fix: &str, location| {
-            Observed::from(Observation::Quiet).actual(actual).fix(fix).at(location)
-        };
-        let overlaps = self.matrix.overlaps();
-        let overlap = overlaps.keys().next().map(|(_, later)| {
-            let pairs = overlaps.iter().map(|((first, later), cells)| {
-                format!("rows {} and {} disagree on {}", first + 1, later + 1, listed(cells))
-            });
-            problem(
-                pairs.collect::<Vec<_>>().join("\n"),
-                "Narrow one row of each pair. For now the earlier one wins.",
-                row(Some(*later)),
-            )
-        });
-        let gaps = Some(self.matrix.gaps()).filter(|gaps| !gaps.is_empty());
-        let gap = gaps.map(|gaps| {
-            problem(
-                format!("no row covers {}", listed(&gaps)),
-                "Add rows for them. For now they get hitl-full.",
-                row(Some(0)),
-            )
-        });
-        let lightened = |is_grave: fn(&Cell) -> bool| {
-            let cells: Vec<Cell> =
-                Cell::all().filter(|cell| is_grave(cell) && self.matrix.route(*cell) == Route::Light).collect();
-            let place = row(self.matrix.row_for(*cells.first()?));
-            Some(problem(
-                format!("hitl-light for {}", listed(&cells)),
-                "Narrow this row, so that these get hitl-full.",
-                place,
-            ))
-        };
-        vec![
-            check(
+    fn matrix_checks(&self) -> [Planned<Input>; 4] {
+        [
+            self.matrix_check(
                 "overlap",
                 "The matrix gives each cell one route",
                 "Where rows disagree, their order decides unseen.",
-                overlap,
+                self.overlap(),
             ),
-            check("gap", "The matrix covers every cell", "A cell without a row is left to each router's guess.", gap),
-            check(
+            self.matrix_check(
+                "gap",
+                "The matrix covers every cell",
+                "A cell without a row is left to each router's guess.",
+                self.gap(),
+            ),
+            self.matrix_check(
                 "critical",
                 "The matrix escalates a critical risk",
                 "A low score does not make it safe.",
-                lightened(|cell| cell.risk == Risk::Critical),
+                self.lightened(|cell| cell.risk == Risk::Critical),
             ),
-            check(
+            self.matrix_check(
                 "privileged",
                 "The matrix escalates privilege",
                 "A small change to privileged code can do much.",
-                lightened(|cell| cell.privileged),
+                self.lightened(|cell| cell.privileged),
             ),
         ]
+    }
+
+    fn matrix_check(&self, id: &str, name: &str, reason: &str, defect: Option<Observed>) -> Planned<Input> {
+        self.drill(&format!("matrix[{id}]"), name, Route::Full)
+            .fires(name.to_lowercase())
+            .severity(Severity::Warning)
+            .stimulus("the matrix")
+            .reason(reason)
+            .at(self.entry.location("matrix"))
+            .known(defect.unwrap_or_else(|| Observed::sound("it does")))
+    }
+
+    fn overlap(&self) -> Option<Observed> {
+        let overlaps = self.matrix.overlaps();
+        let (_, later) = overlaps.keys().next()?;
+        let pairs = overlaps.iter().map(|((first, later), cells)| {
+            format!("rows {} and {} disagree on {}", first + 1, later + 1, listed(cells))
+        });
+        let defect = Observed::defect(pairs.collect::<Vec<_>>().join("\n"));
+        Some(
+            defect.fix("Narrow one row of each pair. For now the earlier one wins.").at(self.rows.get(*later).cloned()),
+        )
+    }
+
+    fn gap(&self) -> Option<Observed> {
+        let gaps = Some(self.matrix.gaps()).filter(|gaps| !gaps.is_empty())?;
+        let defect = Observed::defect(format!("no row covers {}", listed(&gaps)));
+        Some(defect.fix("Add rows for them. For now they get hitl-full.").at(self.rows.first().cloned()))
+    }
+
+    fn lightened(&self, is_grave: fn(&Cell) -> bool) -> Option<Observed> {
+        let cells: Vec<Cell> =
+            Cell::all().filter(|cell| is_grave(cell) && self.matrix.route(*cell) == Route::Light).collect();
+        let row = self.matrix.row_for(*cells.first()?).and_then(|number| self.rows.get(number));
+        let defect = Observed::defect(format!("hitl-light for {}", listed(&cells)));
+        Some(defect.fix("Narrow this row, so that these get hitl-full.").at(row.cloned()))
     }
 }

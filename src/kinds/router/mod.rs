@@ -5,22 +5,22 @@ mod cases;
 mod properties;
 pub mod rules;
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::program::Program;
-use super::{Kind, Probe};
+use super::{Guardrail, Kind};
 use crate::config::yaml::Document;
 use crate::config::{Context, Entry};
-use crate::drill::{Case, Evidence, FailureMode, Location, Observation, Observed};
+use crate::drill::{Drill, Evidence, FailureMode, Location, Observed, drills};
 use crate::glob::Glob;
-use crate::host::process::{Command, Ending, Finished};
+use crate::host::process::{Command, Finished};
 use crate::host::worktree::Call;
-use crate::results::Findings;
+use crate::results::Recorder;
 use crate::results::risk::scale::Route;
 use cases::Input;
 use rules::{Matrix, Routing, SCORES};
@@ -53,7 +53,7 @@ struct Router {
     /// Where each row of a user's matrix is written.
     rows: Vec<Location>,
     program: Option<Program>,
-    has_answered: AtomicBool,
+    has_answered: Cell<bool>,
 }
 
 /// `check route`. Without `matrix`, it takes that of the config's first router.
@@ -97,57 +97,49 @@ impl Router {
             own.rows = users.rows;
             own.labels.extend(users.labels);
         }
-        let program = settings.command.clone().map(|command| Program::new(command, context.stage(entry)));
-        Ok(Self { entry: entry.clone(), settings, matrix: own, rows, program, has_answered: AtomicBool::new(false) })
-    }
-
-    fn read(&self, run: &Finished, input: &Input) -> Observed {
-        let routes = rules::stated_routes(&run.stdout);
-        let why = match (&routes[..], routes.first().and_then(|word| word.parse().ok()), &run.ending) {
-            ([_], Some(route), Ending::Exited(0)) | ([_], Some(route @ Route::Full), Ending::Exited(2)) => {
-                self.has_answered.store(true, Ordering::SeqCst);
-                return routed(route);
-            }
-            // Only a command that has been seen to work can be said to refuse.
-            ([], _, Ending::Exited(1 | 2)) if input.may_refuse && self.has_answered.load(Ordering::SeqCst) => {
-                return routed(Route::Full).actual(format!("refused, with {} and no verdict", run.ending));
-            }
-            ([], ..) => format!("{} with no verdict", run.ending),
-            _ => format!("{} after the verdict {}", run.ending, routes.join(" and ")),
-        };
-        let fix = format!("Make the command print one verdict such as `{}`, and exit 0.", rules::sentinel(Route::Full));
-        Observed::from(Observation::Broken(why)).detail(run.last_words()).fix(fix)
-    }
-}
-
-fn routed(route: Route) -> Observed {
-    let observation = if route == Route::Full { Observation::Fired(route.to_string()) } else { Observation::Quiet };
-    Observed::from(observation).actual(format!("routed to {route}"))
-}
-
-impl Probe for Router {
-    type Stimulus = Input;
-
-    fn cases(&self) -> Result<Vec<Case<Input>>> {
-        Ok([self.cells(), self.written_inputs()?, self.privileged_paths(), self.matrix_checks()]
-            .into_iter()
-            .flatten()
-            .collect())
+        let program = settings.command.clone().map(|command| Program::new(command, context.workspace(entry)));
+        Ok(Self { entry: entry.clone(), settings, matrix: own, rows, program, has_answered: Cell::new(false) })
     }
 
     fn observe(&self, input: &Input) -> Result<Observed> {
         let Some(program) = &self.program else {
-            return Ok(routed(self.matrix.decide(&input.comments, &[], &[]).route));
+            return Ok(routed(self.matrix.decide(&input.comments, &[], &[]).route).evidence(Evidence::Modelled));
         };
         let call = Call { stdin: input.comments.clone().into_bytes(), ..Call::default() };
         program.observe(|_| Ok(call.clone()), |run| self.read(run, input))
     }
 
-    fn evidence(&self) -> Evidence {
-        if self.settings.command.is_some() { Evidence::Executed } else { Evidence::Modelled }
+    fn read(&self, run: &Finished, input: &Input) -> Observed {
+        let (routes, code) = (rules::stated_routes(&run.stdout), run.ending.exit_code().ok());
+        let why = match (&routes[..], routes.first().and_then(|word| word.parse().ok()), code) {
+            ([_], Some(route), Some(0)) | ([_], Some(route @ Route::Full), Some(2)) => {
+                self.has_answered.set(true);
+                return routed(route);
+            }
+            // Only a command that has been seen to work can be said to refuse.
+            ([], _, Some(1 | 2)) if input.may_refuse && self.has_answered.get() => {
+                return routed(Route::Full).actual(format!("refused, with {} and no verdict", run.ending));
+            }
+            ([], ..) => format!("broken: {} with no verdict", run.ending),
+            _ => format!("broken: {} after the verdict {}", run.ending, routes.join(" and ")),
+        };
+        let fix = format!("Make the command print one verdict such as `{}`, and exit 0.", rules::sentinel(Route::Full));
+        if code.is_some() { Observed::wrong(why) } else { Observed::crashed(why) }.detail(run.last_words()).fix(fix)
+    }
+}
+
+fn routed(route: Route) -> Observed {
+    Observed::decision((route == Route::Full).then_some(route.word())).actual(format!("routed to {route}"))
+}
+
+impl Guardrail for Router {
+    fn plan(&self) -> Result<Vec<Drill>> {
+        Ok(drills(self.cases()?))
     }
 
-    fn conclude(&self, findings: &mut Findings) {
-        findings.notes.extend(self.program.iter().flat_map(|program| program.stage.close()));
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        recorder.carry_out(&self.cases()?, |input| self.observe(input))?;
+        recorder.notes(self.program.iter().flat_map(|program| program.workspace.close()));
+        Ok(())
     }
 }

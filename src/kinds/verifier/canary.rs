@@ -4,129 +4,131 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::controls::Closing;
+use super::controls::{self, Closing, ControlRun};
 use super::drills::Control;
-use super::sample::Draw;
+use super::sample::Sample;
 use super::shortcuts::Shortcuts;
-use super::source_files::Pool;
-use super::verdicts::{Trial, Verdicts};
-use super::{Verifier, other_copies};
-use crate::drill::Runner;
+use super::source_files::SourceFiles;
+use super::trial::Trial;
+use super::verdicts::Verdicts;
+use super::{Verifier, other_copies, survivors};
 use crate::host::cache::Cache;
 use crate::host::interrupt;
 use crate::mutate::probes;
-use crate::results::{DrillResult, Findings, Outcome};
-use crate::testing::workers::{Edit, Lab};
+use crate::results::Recorder;
+use crate::results::canary::Canary;
+use crate::testing::command::TestCommand;
+use crate::testing::workers::{Edit, Workers};
 use crate::text::hash;
 
 /// What the stages after the opening controls found.
 #[derive(Default)]
 struct Experiment {
-    controls: Vec<DrillResult>,
+    controls: Vec<ControlRun>,
     trials: Vec<Trial>,
 }
 
-pub fn run(verifier: &Verifier, runner: &Runner) -> Result<Findings> {
-    let snapshot = verifier.checkout.snapshot()?;
-    let pool = Pool::new(verifier, snapshot.root())?;
-    let mut draw = verifier.draw(&pool)?;
+pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
+    let snapshot = verifier.tests.checkout.snapshot()?;
+    let files = SourceFiles::new(verifier, snapshot.root())?;
+    let mut sample = verifier.sample(&files)?;
     interrupt::check()?;
-    let mut canary = verifier.canary();
-    (canary.sample_size, canary.sites_untried) = (draw.slots, draw.has_more);
-    let mut notes = pool.account(&mut canary);
-
+    let mut canary = Canary { sample_size: sample.slots, sites_untried: sample.has_more, ..verifier.canary() };
+    recorder.notes(files.account(&mut canary));
     let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
-    let (mut lab, mut results) = shortcuts.open(verifier, runner, verifier.jobs.min(draw.first.len()).max(1))?;
-    notes.extend(lab.worktree(0).notes.clone());
-    let all_passed = |results: &[DrillResult]| results.iter().all(|result| result.outcome == Outcome::Passed);
+    let count = verifier.jobs.min(sample.first.len()).max(1);
+    let (mut workers, mut controls) = shortcuts.open(verifier, recorder.jobs(), count)?;
+    recorder.notes(workers.worktree(0).notes.clone());
     let mut trials = Vec::new();
-    if all_passed(&results) && !draw.first.is_empty() {
-        let cache =
-            verifier.use_cache.then(|| Cache::open(&verifier.cache_key(&snapshot.digest), &snapshot.origin)).flatten();
-        let mut verdicts = Verdicts::new(cache);
-        let experiment = loop {
-            let outcome = experiment(&mut lab, &mut draw, &mut verdicts, &mut shortcuts)?;
-            // Verdicts that a control has cast doubt on must not come back as cached ones.
-            if outcome.as_ref().is_none_or(|experiment| !all_passed(&experiment.controls)) {
-                verdicts.cache.iter_mut().for_each(Cache::clear);
-            }
-            if let Some(experiment) = outcome {
-                break experiment;
-            }
-        };
-        results.extend(experiment.controls);
-        notes.extend(verdicts.notes());
+    if controls.iter().all(ControlRun::has_passed) && !sample.first.is_empty() {
+        let mut verdicts = Verdicts::new(verifier.cache(&snapshot));
+        let experiment = sound_experiment(&mut workers, &mut sample, &mut verdicts, &mut shortcuts)?;
+        recorder.notes(verdicts.notes());
+        controls.extend(experiment.controls);
         trials = experiment.trials;
     }
     if let (Some(_), Some(trial)) = (&verifier.replay, trials.first()) {
-        let (worktree, log) = lab.exhibit(&trial.drawn.mutant)?;
-        notes.push(format!("The worktree, with the mutant applied: {}", worktree.display()));
-        notes.push(format!("The verifier's full output: {}", log.display()));
-        notes.push(format!("When you are done, remove {}", snapshot.scratch.path().display()));
+        let (worktree, log) = workers.replay(&trial.sampled.mutant)?;
+        recorder.note(format!("The worktree, with the mutant applied: {}", worktree.display()));
+        recorder.note(format!("The verifier's full output: {}", log.display()));
+        recorder.note(format!("When you are done, remove {}", snapshot.scratch.path().display()));
     }
+    recorder.notes(shortcuts.notes);
+    let failed_control =
+        controls.iter().find(|run| !run.has_passed()).map(|run| verifier.control(run.control).id.to_string());
+    for ControlRun { control, observed } in controls {
+        recorder.observed(&verifier.control(control), observed, None);
+    }
+    verifier.record_mutants(&trials, recorder)?;
+    recorder.fingerprint(fingerprint(verifier, &snapshot.digest, &canary));
+    recorder.canary(Canary { shortcuts: shortcuts.used, failed_control, ..canary });
+    Ok(())
+}
 
-    notes.extend(shortcuts.notes);
-    canary.shortcuts = shortcuts.used;
-    canary.failed_control =
-        results.iter().find(|result| result.outcome != Outcome::Passed).map(|result| result.id.clone());
+/// Everything that shards must agree on.
+fn fingerprint(verifier: &Verifier, snapshot_digest: &str, canary: &Canary) -> String {
+    let Verifier { tests: TestCommand { command, build, settings, .. }, mutants, scope, seed, min_score, .. } =
+        verifier;
+    let choices = (command, build, &settings.setup, &settings.copy, mutants, scope, &canary.since, seed, min_score);
+    hash::hex(&[snapshot_digest, &format!("{choices:?}")])
+}
 
-    results.extend(trials.iter().map(|trial| verifier.mutant_result(trial)));
-    results.sort_by_cached_key(DrillResult::mutant_order);
-    let choices = format!(
-        "{:?}",
-        (
-            &verifier.command,
-            &verifier.build,
-            &verifier.recipe.setup,
-            &verifier.recipe.copy,
-            verifier.mutants,
-            &verifier.scope,
-            &canary.since,
-            verifier.seed,
-            verifier.min_score
-        )
-    );
-    let fingerprints = vec![hash::hex(&[&snapshot.digest, &choices])];
-    Ok(Findings { results, notes, canaries: vec![canary], fingerprints, ..Findings::default() })
+/// Runs the experiment again for as long as the cache or a shortcut turns out to be wrong.
+fn sound_experiment(
+    workers: &mut Workers,
+    sample: &mut Sample,
+    verdicts: &mut Verdicts,
+    shortcuts: &mut Shortcuts,
+) -> Result<Experiment> {
+    loop {
+        let outcome = experiment(workers, sample, verdicts, shortcuts)?;
+        // Verdicts that a control has cast doubt on must not come back as cached ones.
+        if outcome.as_ref().is_none_or(|experiment| !experiment.controls.iter().all(ControlRun::has_passed)) {
+            verdicts.cache.iter_mut().for_each(Cache::clear);
+        }
+        if let Some(experiment) = outcome {
+            return Ok(experiment);
+        }
+    }
 }
 
 /// Placebo, mutants and closing control. `None` when the cache or a shortcut turned out to be wrong.
 fn experiment(
-    lab: &mut Lab,
-    draw: &mut Draw,
+    workers: &mut Workers,
+    sample: &mut Sample,
     verdicts: &mut Verdicts,
     shortcuts: &mut Shortcuts,
 ) -> Result<Option<Experiment>> {
     let mut experiment = Experiment::default();
     let mut commented: HashSet<String> = HashSet::new();
-    let mut batch = draw.first.clone();
+    let mut batch = sample.first.clone();
     while !batch.is_empty() {
         // A replacement may come from a file that has not had its placebo yet.
         let new_files =
-            batch.iter().map(|drawn| &drawn.mutant).filter(|mutant| commented.insert(mutant.source.path.clone()));
+            batch.iter().map(|sampled| &sampled.mutant).filter(|mutant| commented.insert(mutant.source.path.clone()));
         let placebos: Vec<Edit> =
             new_files.map(|mutant| (mutant.source.path.clone(), probes::placebo(mutant))).collect();
         if !placebos.is_empty()
-            && let Some(failed) = lab.placebo(&placebos)?
+            && let Some(failed) = controls::placebo(workers, &placebos)?
         {
             experiment.controls.push(failed);
             return Ok(Some(experiment));
         }
-        let mut trials = verdicts.try_all(lab, shortcuts, batch)?;
-        lab.explain_survivors(&mut trials)?;
+        let mut trials = verdicts.try_all(workers, shortcuts, batch)?;
+        survivors::explain(workers, &mut trials)?;
         let unscored = trials.iter().filter(|trial| !trial.verdict.status.is_scored());
-        batch = unscored.filter_map(|trial| draw.replacement(&trial.drawn)).collect();
+        batch = unscored.filter_map(|trial| sample.replacement(&trial.sampled)).collect();
         experiment.trials.extend(trials);
     }
-    experiment.controls.push(lab.passed(Control::Placebo, "accepted"));
-    match lab.close(&experiment.trials, std::mem::take(&mut shortcuts.repeated))? {
+    experiment.controls.push(Control::Placebo.accepted());
+    match controls::close(workers, &experiment.trials, std::mem::take(&mut shortcuts.repeated))? {
         Closing::StaleCache => return Ok(None),
         Closing::FalseShortcut => {
-            shortcuts.give_up(lab);
+            shortcuts.give_up(workers);
             return Ok(None);
         }
-        Closing::Done(result) => experiment.controls.push(*result),
+        Closing::Done(observed) => experiment.controls.push(Control::Closing.saw(*observed)),
     }
-    experiment.controls.extend(other_copies::check(lab, &mut experiment.trials)?);
+    experiment.controls.extend(other_copies::check(workers, &mut experiment.trials)?);
     Ok(Some(experiment))
 }

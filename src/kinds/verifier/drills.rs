@@ -1,11 +1,16 @@
 //! The verifier's drills in words: its controls and its mutants.
 
+use anyhow::Result;
+
 use super::Verifier;
-use super::verdicts::Trial;
-use crate::drill::{Drill, Evidence, FailureMode, Location, Observation, Observed};
+use super::sample::Sampled;
+use super::trial::Trial;
+use crate::drill::{Drill, FailureMode, Location, Observed};
 use crate::mutate::Mutant;
-use crate::results::DrillResult;
-use crate::results::canary::{Canary, MutantRecord, Reach, Status};
+use crate::results::canary::Canary;
+use crate::results::mutant::{MutantRecord, Reach, Status};
+use crate::results::{Record, Recorder};
+use crate::testing::test_files::Flaws;
 
 const REJECTION: &str = "rejection";
 
@@ -67,14 +72,10 @@ impl Verifier {
         };
         let drill = self
             .drill(id, name)
-            .stimulus(format!("`{}` on {code}", self.command))
+            .stimulus(format!("`{}` on {code}", self.tests.command))
             .reason(reason)
             .at(self.entry.location("command"));
         if control == Control::Isolation { drill.fires("a tripwire") } else { drill }
-    }
-
-    pub fn mutant_key<'a>(&self, id: &'a str) -> Option<&'a str> {
-        id.strip_prefix(&self.entry.name)?.strip_prefix(".mutant[")?.strip_suffix(']')
     }
 
     pub fn mutant_drill(&self, mutant: &Mutant) -> Drill {
@@ -91,29 +92,41 @@ impl Verifier {
     }
 
     /// The outcome is provisional: the report settles it once the score is known.
-    pub fn mutant_result(&self, trial: &Trial) -> DrillResult {
-        let (mutant, verdict) = (&trial.drawn.mutant, &trial.verdict);
-        let observed = match verdict.status {
-            Status::Caught | Status::Timeout => {
-                Observed::from(Observation::Fired(REJECTION.to_owned())).actual(&verdict.why)
-            }
-            Status::Survived => survivor(trial.reach, mutant),
-            Status::Unviable | Status::NotBuilt => {
-                Observed::from(Observation::Quiet).actual(format!("not scored: {}", verdict.why))
-            }
-        };
-        let [before, after] = mutant.lines();
-        let record = MutantRecord {
-            file: mutant.source.path.clone(),
-            line: mutant.line(),
-            operator: mutant.operator().name().to_owned(),
-            before,
-            after,
-            status: verdict.status,
-            reach: trial.reach.filter(|_| verdict.status == Status::Survived),
-            cached: trial.cached.is_some(),
-        };
-        DrillResult { mutant: Some(record), ..self.mutant_drill(mutant).judge(observed, Evidence::Executed) }
+    pub fn record_mutants(&self, trials: &[Trial], recorder: &mut Recorder) -> Result<()> {
+        let has_survivor = trials.iter().any(|trial| trial.verdict.status == Status::Survived);
+        let mut flaws = has_survivor.then(|| Flaws::of(&self.tests.checkout)).transpose()?;
+        let mut drills: Vec<_> = trials.iter().map(|trial| (self.mutant_drill(&trial.sampled.mutant), trial)).collect();
+        drills.sort_by_cached_key(|(drill, trial)| {
+            (&trial.sampled.mutant.source.path, trial.sampled.mutant.line(), drill.id.to_string())
+        });
+        for (drill, trial) in drills {
+            let Trial { sampled: Sampled { mutant, .. }, verdict, .. } = trial;
+            let observed = match verdict.status {
+                Status::Caught | Status::Timeout => Observed::fired(REJECTION, &verdict.why),
+                Status::Survived => Observed {
+                    detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)),
+                    ..survivor(trial.reach, mutant)
+                },
+                Status::Unviable | Status::NotBuilt => Observed::quiet(format!("not scored: {}", verdict.why)),
+            };
+            recorder.observed(&drill, observed, Some(Record::Mutant(record(trial))));
+        }
+        Ok(())
+    }
+}
+
+fn record(trial: &Trial) -> MutantRecord {
+    let (mutant, status) = (&trial.sampled.mutant, trial.verdict.status);
+    let [before, after] = mutant.lines();
+    MutantRecord {
+        file: mutant.source.path.clone(),
+        line: mutant.line(),
+        operator: mutant.operator().name().to_owned(),
+        before,
+        after,
+        status,
+        reach: trial.reach.filter(|_| status == Status::Survived),
+        cached: trial.cached.is_some(),
     }
 }
 
@@ -135,5 +148,5 @@ fn survivor(reach: Option<Reach>, mutant: &Mutant) -> Observed {
             format!("Add a test that fails with this edit. {excuse}"),
         ),
     };
-    Observed::from(Observation::Quiet).actual(format!("survived: {actual}")).fix(fix)
+    Observed::quiet(format!("survived: {actual}")).fix(fix)
 }

@@ -1,13 +1,17 @@
 //! The `verifier` kind: whatever command decides that a change is good, drilled with mutants.
 
+mod cache;
 mod canary;
-pub mod controls;
+mod controls;
 mod drills;
+pub mod harden_key;
 mod other_copies;
 mod sample;
-pub mod shortcuts;
+mod shortcuts;
 mod source_files;
-pub mod verdicts;
+mod survivors;
+mod trial;
+mod verdicts;
 
 use std::sync::Arc;
 
@@ -18,14 +22,13 @@ use serde::Deserialize;
 use super::{Guardrail, Kind};
 use crate::config::values::{Fraction, Memory, Positive, SampleSize, Strings};
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, FailureMode, Runner, Shard};
-use crate::host::checkout::Checkout;
+use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::host::process::Command;
-use crate::host::worktree::Recipe;
-use crate::results::Findings;
+use crate::results::Recorder;
+use crate::testing::command::TestCommand;
 use drills::Control;
-use sample::Draw;
-use source_files::Pool;
+use sample::Sample;
+use source_files::SourceFiles;
 pub use source_files::find_anywhere;
 
 const DEFAULT_MUTANTS: usize = 20;
@@ -42,9 +45,9 @@ pub const KIND: Kind = Kind {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
-    pub command: Option<Command>,
-    pub build: Option<Command>,
-    pub harden: Option<crate::harden::Settings>,
+    command: Option<Command>,
+    build: Option<Command>,
+    pub harden: Option<harden_key::Settings>,
     mutants: Option<SampleSize>,
     min_score: Option<Fraction>,
     scope: Option<Strings>,
@@ -55,19 +58,15 @@ pub struct Settings {
 }
 
 /// The settings, with flags and defaults applied.
-pub struct Verifier {
-    pub entry: Entry,
-    pub checkout: Arc<Checkout>,
-    pub recipe: Recipe,
-    pub command: Command,
-    pub build: Option<Command>,
+struct Verifier {
+    entry: Entry,
+    tests: TestCommand,
     mutants: SampleSize,
     min_score: f64,
     scope: Vec<String>,
     since: Option<String>,
     seed: u64,
     jobs: usize,
-    pub max_memory: Option<u64>,
     shard: Option<Shard>,
     use_cache: bool,
     use_shortcuts: bool,
@@ -75,23 +74,34 @@ pub struct Verifier {
     replay: Option<String>,
 }
 
+impl Settings {
+    /// `None` when neither a flag nor the config gives a command.
+    pub fn test_command(&self, entry: &Entry, context: &Context) -> Option<TestCommand> {
+        let flags = &context.flags;
+        Some(TestCommand {
+            name: entry.name.clone(),
+            checkout: Arc::clone(&context.checkout),
+            settings: context.workspace_settings(entry),
+            command: flags.verifier_cmd.clone().or(self.command.clone())?,
+            build: flags.build.clone().or(self.build.clone()),
+            max_memory: flags.max_memory.or(self.max_memory).map(|memory| memory.0),
+        })
+    }
+}
+
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let flags = context.flags.clone();
-    let command = flags.verifier_cmd.or(settings.command);
+    let tests = settings.test_command(entry, context);
     Ok(Box::new(Verifier {
         entry: entry.clone(),
-        checkout: Arc::clone(&context.checkout),
-        recipe: context.recipe(entry),
-        command: command.ok_or_else(|| entry.error("command", "a verifier needs a `command`, such as `npm test`"))?,
-        build: flags.build.or(settings.build),
+        tests: tests.ok_or_else(|| entry.error("command", "a verifier needs a `command`, such as `npm test`"))?,
         mutants: flags.mutants.or(settings.mutants).unwrap_or(SampleSize::Of(DEFAULT_MUTANTS)),
         min_score: flags.min_score.or(settings.min_score).map_or(1.0, |score| score.0),
         scope: if flags.scope.is_empty() { settings.scope.unwrap_or_default().0 } else { flags.scope },
         since: flags.since.or(settings.since),
         seed: flags.seed.or(settings.seed).unwrap_or_default(),
         jobs: flags.jobs.or(settings.jobs).map_or(1, |jobs| jobs.0),
-        max_memory: flags.max_memory.or(settings.max_memory).map(|memory| memory.0),
         shard: flags.shard,
         use_cache: !flags.no_cache && !flags.plain && flags.replay.is_none(),
         use_shortcuts: !flags.plain && flags.replay.is_none(),
@@ -100,23 +110,19 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 }
 
 impl Verifier {
-    fn commands(&self) -> impl Iterator<Item = &Command> {
-        [Some(&self.command), self.build.as_ref()].into_iter().flatten()
-    }
-
     fn require_repository(&self) -> Result<()> {
-        let root = self.checkout.root.display();
+        let root = self.tests.checkout.root.display();
         ensure!(
-            self.checkout.repo.is_some(),
+            self.tests.checkout.repo.is_some(),
             "{root} is not in a git repository, and drilling a verifier needs one; run `git init` there"
         );
         Ok(())
     }
 
-    fn draw<'a>(&self, pool: &'a Pool) -> Result<Draw<'a>> {
-        let Some(id) = &self.replay else { return Ok(Draw::new(pool, self.mutants, self.seed, self.shard)) };
-        let mutant = self.mutant_key(id).and_then(|key| pool.find(key));
-        Ok(Draw::only(
+    fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
+        let Some(id) = &self.replay else { return Ok(Sample::new(files, self.mutants, self.seed, self.shard)) };
+        let mutant = DrillId::parse(id).mutant().and_then(|key| files.find(key));
+        Ok(Sample::only(
             mutant
                 .with_context(|| format!("no mutant has the id `{id}`; its line may have changed since the report"))?,
         ))
@@ -126,26 +132,26 @@ impl Verifier {
 impl Guardrail for Verifier {
     fn plan(&self) -> Result<Vec<Drill>> {
         self.require_repository()?;
-        let pool = Pool::new(self, self.checkout.root.clone())?;
-        let mutants = self.draw(&pool)?.first;
+        let files = SourceFiles::new(self, self.tests.checkout.root.clone())?;
+        let mutants = self.sample(&files)?.first;
         let controls = Control::ALWAYS.map(|control| self.control(control));
         Ok(controls.into_iter().chain(mutants.iter().map(|drawn| self.mutant_drill(&drawn.mutant))).collect())
     }
 
-    fn run(&self, runner: &Runner) -> Result<Findings> {
+    fn run(&self, recorder: &mut Recorder) -> Result<()> {
         self.require_repository()?;
-        canary::run(self, runner)
+        canary::run(self, recorder)
     }
 
     fn input(&self) -> Option<String> {
-        Some(self.command.to_string())
+        Some(self.tests.command.to_string())
     }
 
-    fn find(&self, id: &str) -> Result<Option<Drill>> {
-        let Some(key) = self.mutant_key(id) else {
+    fn find(&self, id: &DrillId) -> Option<Drill> {
+        let Some(key) = id.mutant() else {
             let controls = Control::ALWAYS.into_iter().chain([Control::Isolation]).map(|control| self.control(control));
-            return Ok(controls.chain([self.canary().stand_in()]).find(|drill| drill.id == id));
+            return controls.chain([self.canary().placeholder()]).find(|drill| drill.id == *id);
         };
-        Ok(source_files::find_anywhere(&self.checkout.root, key).map(|mutant| self.mutant_drill(&mutant)))
+        find_anywhere(&self.tests.checkout.root, key).map(|mutant| self.mutant_drill(&mutant))
     }
 }

@@ -9,22 +9,22 @@ use anyhow::Result;
 use regex::Regex;
 use walkdir::WalkDir;
 
+use super::controls::ControlRun;
 use super::drills::Control;
-use super::verdicts::Trial;
-use crate::drill::{Observation, Observed};
+use super::trial::Trial;
+use crate::drill::Observed;
 use crate::host::process::Command;
 use crate::host::worktree::{Call, START_OF_PATH, mention_of};
 use crate::mutate::{Mutant, Source};
-use crate::results::DrillResult;
-use crate::results::canary::{Reach, Status};
-use crate::testing::workers::Lab;
+use crate::results::mutant::{Reach, Status};
+use crate::testing::workers::Workers;
 use crate::text::spelling::some_of;
 
 const LIST_SITES: &str = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
 const MOST_TEXT_BYTES: u64 = 256 << 10;
 
 /// Something that could send the tests elsewhere for the files at or below `covers`.
-struct Lead {
+struct Suspect {
     /// A path in the checkout.
     covers: PathBuf,
     what: String,
@@ -33,7 +33,7 @@ struct Lead {
 
 /// Where to look, and what for.
 struct Search<'a> {
-    lab: &'a Lab<'a>,
+    workers: &'a Workers<'a>,
     origin: &'a Path,
     top: PathBuf,
     mention: Regex,
@@ -48,30 +48,32 @@ fn was_run(trial: &Trial) -> bool {
 }
 
 /// The failed isolation drill, if survivors are explained by another copy. Marks those survivors.
-pub fn check(lab: &Lab, trials: &mut [Trial]) -> Result<Option<DrillResult>> {
-    let Some((lead, files)) = find(lab, trials)? else { return Ok(None) };
-    for trial in trials.iter_mut().filter(|trial| files.contains(&trial.drawn.mutant.source.path)) {
+pub fn check(workers: &Workers, trials: &mut [Trial]) -> Result<Option<ControlRun>> {
+    let Some((suspect, files)) = find(workers, trials)? else { return Ok(None) };
+    for trial in trials.iter_mut().filter(|trial| files.contains(&trial.sampled.mutant.source.path)) {
         trial.reach = Some(Reach::OtherCopy);
     }
-    let actual = format!("the tests load another copy of {}, not the worktree's: {}", some_of(&files, 3), lead.what);
-    Ok(Some(lab.judged(Control::Isolation, Observed::from(Observation::Quiet).actual(actual).fix(lead.fix))))
+    let actual = format!("the tests load another copy of {}, not the worktree's: {}", some_of(&files, 3), suspect.what);
+    Ok(Some(Control::Isolation.saw(Observed::defect(actual).executed().fix(suspect.fix))))
 }
 
-fn find(lab: &Lab, trials: &[Trial]) -> Result<Option<(Lead, Vec<String>)>> {
-    let checkout = &lab.verifier.checkout;
-    let survivors =
-        trials.iter().filter(|trial| trial.verdict.status == Status::Survived).map(|trial| &trial.drawn.mutant.source);
+fn find(workers: &Workers, trials: &[Trial]) -> Result<Option<(Suspect, Vec<String>)>> {
+    let checkout = &workers.tests.checkout;
+    let survivors = trials
+        .iter()
+        .filter(|trial| trial.verdict.status == Status::Survived)
+        .map(|trial| &trial.sampled.mutant.source);
     let mut silent: BTreeMap<&str, &Arc<Source>> = survivors.map(|source| (source.path.as_str(), source)).collect();
     let run: HashSet<&str> =
-        trials.iter().filter(|trial| was_run(trial)).map(|trial| trial.drawn.mutant.source.path.as_str()).collect();
+        trials.iter().filter(|trial| was_run(trial)).map(|trial| trial.sampled.mutant.source.path.as_str()).collect();
     silent.retain(|path, _| !run.contains(path));
     if silent.is_empty() {
         return Ok(None);
     }
-    let top = lab.worktree(0).top.clone();
+    let top = workers.worktree(0).top.clone();
     let walk = WalkDir::new(&top).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
     let search = Search {
-        lab,
+        workers,
         origin: checkout.top(),
         mention: Regex::new(&format!(
             r#"{START_OF_PATH}({}(?:/[^\s"':;,)]*)?)(?:$|[^\w.-])"#,
@@ -86,17 +88,17 @@ fn find(lab: &Lab, trials: &[Trial]) -> Result<Option<(Lead, Vec<String>)>> {
     }
     let in_command = search.in_commands()?;
     let names_checkout = in_command.is_some();
-    for lead in
+    for suspect in
         search.python_installs()?.into_iter().chain(search.links()).chain(in_command).chain(search.in_scripts()?)
     {
-        let covers = |path: &str| checkout.root.join(path).starts_with(&lead.covers);
+        let covers = |path: &str| checkout.root.join(path).starts_with(&suspect.covers);
         let covered: Vec<&Arc<Source>> = search.silent.iter().copied().filter(|source| covers(&source.path)).collect();
-        // A lead is only a suspicion. One line that runs in a file that it covers clears it.
+        // One line that runs in a file that a suspect covers clears it.
         if covered.is_empty() || run.iter().any(|path| covers(path)) || search.any_site_runs(&covered)? {
             continue;
         }
         let is_cause = names_checkout || !search.accepts_an_empty_folder()?;
-        return Ok(is_cause.then(|| (lead, covered.iter().map(|source| source.path.clone()).collect())));
+        return Ok(is_cause.then(|| (suspect, covered.iter().map(|source| source.path.clone()).collect())));
     }
     Ok(None)
 }
@@ -108,21 +110,22 @@ impl Search<'_> {
 
     fn any_site_runs(&self, sources: &[&Arc<Source>]) -> Result<bool> {
         let sites: Vec<Mutant> = sources.iter().flat_map(|source| source.mutants()).collect();
-        let marked =
-            self.lab.mark(&Vec::from_iter(&sites), |edits| self.lab.attempt(0, edits, self.lab.patient_limits()))?;
+        let marked = self
+            .workers
+            .mark(&Vec::from_iter(&sites), |edits| self.workers.attempt(0, edits, self.workers.patient_limits()))?;
         Ok(marked.is_some_and(|(_, marked)| marked.iter().any(Option::is_some)))
     }
 
     /// A verifier that passes with no project around it tests nothing, whatever is installed.
     fn accepts_an_empty_folder(&self) -> Result<bool> {
-        let worktree = self.lab.worktree(0);
+        let worktree = self.workers.worktree(0);
         let empty = worktree.private.join("empty");
         fs::create_dir_all(&empty)?;
         Ok(worktree
             .call(
-                &self.lab.verifier.command,
+                &self.workers.tests.command,
                 &Call { folder: Some(empty), ..Call::default() },
-                self.lab.mutant_limits(),
+                self.workers.mutant_limits(),
             )?
             .succeeded())
     }
@@ -135,8 +138,8 @@ impl Search<'_> {
     }
 
     /// A copy inside the worktree, such as an install that setup made. A tripwire in it is proof.
-    fn loaded_copy(&self) -> Result<Option<(Lead, Vec<String>)>> {
-        let root = self.lab.worktree(0).root.clone();
+    fn loaded_copy(&self) -> Result<Option<(Suspect, Vec<String>)>> {
+        let root = self.workers.worktree(0).root.clone();
         let mut by_name: HashMap<_, Vec<&PathBuf>> = HashMap::new();
         self.entries.iter().for_each(|entry| by_name.entry(entry.file_name()).or_default().push(entry));
         for source in &self.silent {
@@ -146,8 +149,8 @@ impl Search<'_> {
             };
             let is_ignored = |entry: &&PathBuf| {
                 !self
-                    .lab
-                    .verifier
+                    .workers
+                    .tests
                     .checkout
                     .snapshot()
                     .is_ok_and(|snapshot| snapshot.top.join(self.shown(entry).to_string()).exists())
@@ -160,36 +163,36 @@ impl Search<'_> {
             let replace = |content: &[u8]| {
                 copies.iter().try_for_each(|copy| fs::remove_file(copy).and_then(|()| fs::write(copy, content)))
             };
-            let marked = self.lab.mark(&Vec::from_iter(&sites), |edits| {
+            let marked = self.workers.mark(&Vec::from_iter(&sites), |edits| {
                 replace(&edits[0].1)?;
-                self.lab.attempt(0, &[], self.lab.patient_limits())
+                self.workers.attempt(0, &[], self.workers.patient_limits())
             })?;
             replace(&source.bytes)?;
             if marked.is_some_and(|(_, marked)| marked.iter().any(Option::is_some)) {
                 let what = format!("an install or build made before the edit, such as {}", self.shown(first));
                 let fix = "Install the project in place (`pip install -e .`, a workspace link), or redo the install or build for each mutant with --build.";
-                return Ok(Some((Lead { covers: original, what, fix }, vec![source.path.clone()])));
+                return Ok(Some((Suspect { covers: original, what, fix }, vec![source.path.clone()])));
             }
         }
         Ok(None)
     }
 
-    fn python_installs(&self) -> Result<Vec<Lead>> {
+    fn python_installs(&self) -> Result<Vec<Suspect>> {
         let sources: Vec<_> = self.silent.iter().filter(|source| source.language.name == "python").collect();
         if sources.is_empty() {
             return Ok(Vec::new());
         }
-        let words: Vec<String> = self.lab.verifier.commands().flat_map(Command::words).collect();
+        let words: Vec<String> = self.workers.tests.commands().flat_map(Command::words).collect();
         let beside = words.iter().filter_map(|word| Some(format!("{}/bin/python", word.rsplit_once("/bin/")?.0)));
         let mut folders: Vec<PathBuf> = Vec::new();
         for python in beside.chain(["python3".to_owned(), "python".to_owned()]) {
             let listing = Command::Program(python, vec!["-c".to_owned(), LIST_SITES.to_owned()]);
             folders.extend(
-                self.lab.worktree(0).run(&listing, self.lab.mutant_limits())?.stdout.lines().map(PathBuf::from),
+                self.workers.worktree(0).run(&listing, self.workers.mutant_limits())?.stdout.lines().map(PathBuf::from),
             );
         }
         let fix = "Give each worktree its own environment, with --copy .venv and a relative path to it or with --setup. Or put the sources first, as in `PYTHONPATH=src pytest`.";
-        let mut leads = Vec::new();
+        let mut suspects = Vec::new();
         let installed = folders
             .iter()
             .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten())
@@ -204,7 +207,7 @@ impl Search<'_> {
                 .mentioned_in(&file)
                 .into_iter()
                 .map(|place| if place.exists() { place } else { place.with_extension("py") });
-            leads.extend(places.map(|covers| Lead { covers, what: what.clone(), fix }));
+            suspects.extend(places.map(|covers| Suspect { covers, what: what.clone(), fix }));
         }
         for source in sources {
             let path = Path::new(&source.path);
@@ -213,15 +216,15 @@ impl Search<'_> {
                 .flat_map(|tail| folders.iter().map(move |folder| folder.join(tail)))
                 .filter(|copy| !copy.starts_with(&self.top));
             if let Some(copy) = copies.find(|copy| fs::read(copy).is_ok_and(|bytes| bytes == source.bytes)) {
-                let covers = self.lab.verifier.checkout.root.join(path.parent().unwrap_or(path));
-                leads.push(Lead { covers, what: format!("the project is installed as {}", copy.display()), fix });
+                let covers = self.workers.tests.checkout.root.join(path.parent().unwrap_or(path));
+                suspects.push(Suspect { covers, what: format!("the project is installed as {}", copy.display()), fix });
             }
         }
-        Ok(leads)
+        Ok(suspects)
     }
 
     /// Links into the checkout, and the workspace links inside a linked `node_modules`.
-    fn links(&self) -> Vec<Lead> {
+    fn links(&self) -> Vec<Suspect> {
         let fix = "Make no link to the checkout. Bring the folder along with --copy, or install into the worktree with --setup.";
         let into_checkout = |link: &Path| {
             link.is_symlink()
@@ -229,7 +232,7 @@ impl Search<'_> {
                 .flatten()
                 .filter(|target| target.starts_with(self.origin))
         };
-        let mut leads = Vec::new();
+        let mut suspects = Vec::new();
         for (link, target) in self.entries.iter().filter_map(|link| Some((link, into_checkout(link)?))) {
             let what = format!("the link {} leads to the original checkout", self.shown(link));
             let further = WalkDir::new(&target)
@@ -237,30 +240,30 @@ impl Search<'_> {
                 .into_iter()
                 .flatten()
                 .filter_map(|entry| into_checkout(entry.path()));
-            leads.extend(further.chain([target.clone()]).map(|covers| Lead { covers, what: what.clone(), fix }));
+            suspects.extend(further.chain([target.clone()]).map(|covers| Suspect { covers, what: what.clone(), fix }));
         }
-        leads
+        suspects
     }
 
-    fn in_commands(&self) -> Result<Option<Lead>> {
+    fn in_commands(&self) -> Result<Option<Suspect>> {
         let mention = Regex::new(&mention_of(self.origin))?;
-        let command = self.lab.verifier.commands().find(|command| mention.is_match(&command.to_string()));
-        Ok(command.map(|command| Lead {
+        let command = self.workers.tests.commands().find(|command| mention.is_match(&command.to_string()));
+        Ok(command.map(|command| Suspect {
             covers: self.origin.to_owned(),
             what: format!("`{command}` names the original checkout"),
             fix: "Use paths relative to the root in the command.",
         }))
     }
 
-    fn in_scripts(&self) -> Result<Vec<Lead>> {
-        let checkout = &self.lab.verifier.checkout;
-        let lead = |file: &String, covers| Lead {
+    fn in_scripts(&self) -> Result<Vec<Suspect>> {
+        let checkout = &self.workers.tests.checkout;
+        let suspect = |file: &String, covers| Suspect {
             covers,
             what: format!("{file} holds the path of the original checkout"),
             fix: "Make that path relative to the file or to the root.",
         };
-        let leads_of =
-            |file| self.mentioned_in(&checkout.root.join(file)).into_iter().map(move |covers| lead(file, covers));
-        Ok(checkout.files()?.iter().flat_map(leads_of).collect())
+        let suspects_of =
+            |file| self.mentioned_in(&checkout.root.join(file)).into_iter().map(move |covers| suspect(file, covers));
+        Ok(checkout.files()?.iter().flat_map(suspects_of).collect())
     }
 }

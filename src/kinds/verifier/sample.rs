@@ -4,7 +4,7 @@
 //! order, until one is scored. No slot depends on another, so shards can split the slots and
 //! still draw exactly what one run would have.
 
-use super::source_files::Pool;
+use super::source_files::SourceFiles;
 use crate::config::values::SampleSize;
 use crate::drill::Shard;
 use crate::mutate::Mutant;
@@ -12,14 +12,14 @@ use crate::mutate::Mutant;
 const DRAWS_PER_SLOT: usize = 8;
 
 #[derive(Clone)]
-pub struct Drawn {
+pub struct Sampled {
     pub mutant: Mutant,
     place: usize,
 }
 
-pub struct Draw<'a> {
+pub struct Sample<'a> {
     /// The first mutant of each of this shard's slots.
-    pub first: Vec<Drawn>,
+    pub first: Vec<Sampled>,
     pub slots: usize,
     /// Whether the order goes on past the sample.
     pub has_more: bool,
@@ -27,13 +27,13 @@ pub struct Draw<'a> {
     rest: Box<dyn Iterator<Item = Mutant> + 'a>,
 }
 
-impl<'a> Draw<'a> {
-    pub fn new(pool: &'a Pool, size: SampleSize, seed: u64, shard: Option<Shard>) -> Self {
+impl<'a> Sample<'a> {
+    pub fn new(files: &'a SourceFiles, size: SampleSize, seed: u64, shard: Option<Shard>) -> Self {
         let wanted = match size {
             SampleSize::Of(size) => size,
             SampleSize::All => usize::MAX,
         };
-        Self::from_order(Box::new(pool.order(seed, size != SampleSize::All)), wanted, shard)
+        Self::from_order(Box::new(files.order(seed, size != SampleSize::All)), wanted, shard)
     }
 
     pub fn only(mutant: Mutant) -> Self {
@@ -44,14 +44,14 @@ impl<'a> Draw<'a> {
         let seen: Vec<Mutant> = rest.by_ref().take(wanted.saturating_add(1)).collect();
         let slots = seen.len().min(wanted);
         let own = (0..slots).filter(|slot| shard.is_none_or(|shard| shard.owns(*slot)));
-        let first = own.map(|place| Drawn { mutant: seen[place].clone(), place }).collect();
+        let first = own.map(|place| Sampled { mutant: seen[place].clone(), place }).collect();
         Self { first, slots, has_more: seen.len() > slots, seen, rest }
     }
 
-    pub fn replacement(&mut self, unscored: &Drawn) -> Option<Drawn> {
+    pub fn replacement(&mut self, unscored: &Sampled) -> Option<Sampled> {
         let place = Some(unscored.place + self.slots).filter(|place| place / self.slots < DRAWS_PER_SLOT)?;
         let missing = (place + 1).saturating_sub(self.seen.len());
         self.seen.extend(self.rest.by_ref().take(missing));
-        Some(Drawn { mutant: self.seen.get(place)?.clone(), place })
+        Some(Sampled { mutant: self.seen.get(place)?.clone(), place })
     }
 }

@@ -26,7 +26,7 @@ struct Candidate {
     may_have_ignores: bool,
 }
 
-pub struct Pool {
+pub struct SourceFiles {
     root: PathBuf,
     candidates: Vec<Candidate>,
     /// The merge base of `--since`, and the lines changed since.
@@ -35,10 +35,10 @@ pub struct Pool {
     skipped_sites: RefCell<BTreeMap<String, usize>>,
 }
 
-impl Pool {
+impl SourceFiles {
     /// Git is asked about the checkout. Files are read below `root`, which may be its snapshot.
     pub fn new(verifier: &Verifier, root: PathBuf) -> Result<Self> {
-        let checkout = &verifier.checkout;
+        let checkout = &verifier.tests.checkout;
         let changes = match (&verifier.since, &checkout.repo) {
             (Some(reference), Some(repo)) => {
                 let base = repo.merge_base(reference)?;
@@ -59,7 +59,7 @@ impl Pool {
             (marked("linguist-generated")?, marked("linguist-vendored")?);
         let own_scripts = own_scripts(verifier, &root);
 
-        let mut pool = Self {
+        let mut files = Self {
             root,
             candidates: Vec::new(),
             changes,
@@ -69,24 +69,28 @@ impl Pool {
         let mut tooling = Vec::new();
         for path in paths {
             interrupt::check()?;
-            let Some(language) = language_of(&pool.root, &path) else { continue };
+            let Some(language) = language_of(&files.root, &path) else { continue };
             let by_name = classify::by_path(&path)
                 .or(generated.contains(&path).then_some(GENERATED))
                 .or(vendored.contains(&path).then_some(VENDORED))
                 .or(own_scripts.contains(&path).then_some(TOOLING));
             match by_name {
                 Some(TOOLING) => tooling.push((path, language)),
-                Some(reason) => pool.skipped_files.entry(reason).or_default().push(path),
-                None => pool.admit(path, language),
+                Some(reason) => files.skipped_files.entry(reason).or_default().push(path),
+                None => files.admit(path, language),
             }
         }
         // Someone who scopes the run to nothing but tooling means it.
-        let wanted = pool.candidates.is_empty() && !verifier.scope.is_empty() && verifier.since.is_none();
+        let wanted = files.candidates.is_empty() && !verifier.scope.is_empty() && verifier.since.is_none();
         for (path, language) in tooling {
-            if wanted { pool.admit(path, language) } else { pool.skipped_files.entry(TOOLING).or_default().push(path) }
+            if wanted {
+                files.admit(path, language)
+            } else {
+                files.skipped_files.entry(TOOLING).or_default().push(path)
+            }
         }
-        rank_files(&mut pool.candidates, verifier.seed, |candidate| &candidate.path);
-        Ok(pool)
+        rank_files(&mut files.candidates, verifier.seed, |candidate| &candidate.path);
+        Ok(files)
     }
 
     fn admit(&mut self, path: String, language: &'static Language) {
@@ -223,7 +227,8 @@ fn read_source(root: &Path, path: &str) -> Result<Vec<u8>, &'static str> {
 
 /// The scripts that the commands run. They are the verifier, not the code that it verifies.
 fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
-    let mut lines: Vec<String> = verifier.commands().chain(&verifier.recipe.setup).map(ToString::to_string).collect();
+    let mut lines: Vec<String> =
+        verifier.tests.commands().chain(&verifier.tests.settings.setup).map(ToString::to_string).collect();
     let manifest = fs::read(root.join("package.json"))
         .ok()
         .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());

@@ -1,5 +1,5 @@
 use super::{BRACES, Language, is_preprocessed};
-use crate::mutate::probes::Tripwire;
+use crate::mutate::language::Tripwire;
 
 const FAMILY: Language = Language {
     functions: &["function_definition", "lambda_expression"],

@@ -1,5 +1,5 @@
 use super::{BRACES, Language, is_preprocessed};
-use crate::mutate::probes::Tripwire;
+use crate::mutate::language::Tripwire;
 use crate::mutate::syntax::is;
 
 pub static CSHARP: Language = Language {

@@ -1,5 +1,5 @@
 use super::{BRACES, Language};
-use crate::mutate::probes::Tripwire;
+use crate::mutate::language::Tripwire;
 use crate::mutate::syntax::{children, is, is_comment};
 
 pub static GO: Language = Language {

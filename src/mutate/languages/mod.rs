@@ -26,9 +26,7 @@ mod swift;
 
 use tree_sitter::Node;
 
-use super::edit::Edit;
-use super::probes::Tripwire;
-use super::syntax::Code;
+use super::language::{Code, Inclusion, Language, Tripwire};
 
 static ALL: [&Language; 15] = [
     &c::C,
@@ -47,65 +45,6 @@ static ALL: [&Language; 15] = [
     &shell::SHELL,
     &swift::SWIFT,
 ];
-
-type Kinds = &'static [&'static str];
-/// Reads another file of the project, by its path from the root.
-pub type Reader<'a> = &'a dyn Fn(&str) -> Option<String>;
-
-pub struct Language {
-    /// Also the name of its cargo feature.
-    pub name: &'static str,
-    pub(super) extensions: Kinds,
-    /// The programs that a `#!` line names.
-    pub(super) interpreters: Kinds,
-    pub(super) grammar: Option<fn() -> tree_sitter::Language>,
-    pub comment: &'static str,
-    /// Whether a compiler may reject a mutant that parses.
-    pub is_compiled: bool,
-    /// Whether code outside functions is run like any other.
-    pub(super) runs_top_level: bool,
-
-    pub functions: Kinds,
-    /// Nodes whose children are statements.
-    pub(super) blocks: Kinds,
-    /// Nodes with an operator between operands.
-    pub(super) binary: Kinds,
-    pub(super) unary: Kinds,
-    /// `if` and the conditional expression. Loops are left out: negating one mostly hangs.
-    pub(super) branches: Kinds,
-    pub(super) calls: Kinds,
-    /// Nodes in which a bare literal is a result.
-    pub(super) results: Kinds,
-    pub(super) assignments: Kinds,
-    /// Nodes that are never entered, besides strings and comments.
-    pub(super) opaque: Kinds,
-
-    /// Empty where `own_edit` negates conditions.
-    pub(super) not: &'static str,
-    /// What the statement `CALL` becomes when it is removed.
-    pub(super) removed: &'static str,
-    /// Signs that only numbers take.
-    pub(super) numeric_arithmetic: Kinds,
-    /// Signs that also join a number to something else, as in `"a" + 1` or `"-" * 3`.
-    pub(super) mixed_arithmetic: Kinds,
-    pub tripwire: Tripwire,
-
-    pub(super) can_remove: fn(Code, Node) -> bool,
-    pub(super) is_test: fn(Code, Node) -> bool,
-    /// Whether a build may leave this node out.
-    pub(super) is_conditional: fn(Code, Node) -> bool,
-    /// For syntax that the shared operators do not know.
-    pub(super) own_edit: for<'a> fn(Code<'a>, Node<'a>) -> Option<Edit<'a>>,
-    /// What the files that include this one say about it.
-    pub inclusion: fn(&str, Reader) -> Inclusion,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Inclusion {
-    Always,
-    Conditional,
-    OnlyInTests,
-}
 
 /// What most languages with braces share.
 const BRACES: Language = Language {

@@ -1,5 +1,5 @@
 use super::{BRACES, Language};
-use crate::mutate::probes::Tripwire;
+use crate::mutate::language::Tripwire;
 
 pub static PHP: Language = Language {
     name: "php",

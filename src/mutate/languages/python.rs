@@ -1,5 +1,5 @@
 use super::{BRACES, Language};
-use crate::mutate::probes::Tripwire;
+use crate::mutate::language::Tripwire;
 use crate::mutate::syntax::is;
 
 /// Under pytest, the marker gets a folder for each test file that runs the code, with `|` for `/`.

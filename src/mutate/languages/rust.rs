@@ -3,9 +3,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::{BRACES, Inclusion, Language, Reader};
-use crate::mutate::probes::Tripwire;
-use crate::mutate::syntax::{Code, children, is, is_comment};
+use super::{BRACES, Inclusion, Language};
+use crate::mutate::language::{Code, Reader, Tripwire};
+use crate::mutate::syntax::{children, is, is_comment};
 
 pub static RUST: Language = Language {
     name: "rust",

@@ -2,9 +2,9 @@ use tree_sitter::Node;
 
 use super::{BRACES, Language};
 use crate::mutate::edit::{Edit, Operator, Shape};
+use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::operators::swapped;
-use crate::mutate::probes::Tripwire;
-use crate::mutate::syntax::{Code, ancestors, children, descendants, is, parts};
+use crate::mutate::syntax::{ancestors, children, descendants, is, parts};
 
 /// A redirection creates the marker without changing `$?`.
 const GROUP: &str = "{ CODE; } TRIP";

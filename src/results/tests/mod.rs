@@ -3,22 +3,25 @@
 mod comparing;
 mod judges;
 mod merging;
+mod recording;
 mod reports;
 mod scoring;
 
-use super::canary::{Canary, MutantRecord, Status};
+use super::canary::Canary;
 use super::coverage::Coverage;
-use super::judging::{Judged, Trial, Usage};
+use super::judged::{Judged, Trial};
+use super::judging::Usage;
+use super::mutant::{MutantRecord, Status};
 use super::risk::Grade;
 use super::risk::scale::Verdict;
 use super::{DrillResult, Findings, Outcome, Report, RunInfo, Waiver};
-use crate::drill::{Drill, Evidence, FailureMode, Shard, ShardInfo};
+use crate::drill::{Drill, FailureMode, Shard, ShardInfo};
 
 /// `id` is `GUARDRAIL.DRILL`.
 fn twin(id: &str, outcome: Outcome) -> DrillResult {
     let (guardrail, id) = id.split_once('.').unwrap();
     let drill = Drill::new(guardrail, id, FailureMode::VerifierTheater, id);
-    DrillResult { outcome, ..drill.skip("", Evidence::Executed) }
+    DrillResult { outcome, ..super::recorder::result(&drill, crate::drill::Observed::unknown("").executed(), None) }
 }
 
 fn fault(id: &str, outcome: Outcome) -> DrillResult {

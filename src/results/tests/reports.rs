@@ -1,7 +1,7 @@
 use Outcome::{Failed, Passed, Skipped, Waived, Warned};
 
 use super::*;
-use crate::drill::{Location, Observation, Observed};
+use crate::drill::{Location, Observed};
 use crate::results::Exit;
 use crate::results::coverage::Status::{NotDrilled, NotProven, Partial, Proven};
 use crate::results::panel::{PanelSummary, Standing};
@@ -39,7 +39,7 @@ fn nothing_drilled_is_a_failure_and_nothing_passed_is_not_covered() {
 #[test]
 fn each_guardrail_needs_both_directions() {
     let mut findings = both_ways(Passed);
-    findings.extend(found(vec![fault("hook.a", Passed), fault("hook.b", Passed), fault("lint.a", Warned)]));
+    findings.results.extend([fault("hook.a", Passed), fault("hook.b", Passed), fault("lint.a", Warned)]);
     let report = report(findings);
     let row = coverage(&report);
     assert_eq!(row.guardrails, ["gate", "hook", "lint"]);
@@ -97,20 +97,12 @@ fn a_waiver_holds_for_its_own_problem_through_its_last_day() {
 }
 
 #[test]
-fn findings_add_up_and_each_note_stands_once() {
-    let part = |resistance| Findings {
-        notes: vec!["note".to_owned()],
-        assumed: vec!["gate".to_owned()],
-        fingerprints: vec!["print".to_owned()],
-        resistance: Some(resistance),
-        ..judge(vec![twin("gate.twin", Passed)])
+fn each_note_stands_once_and_resistance_needs_a_try() {
+    let with = |resistance| {
+        report(Findings { notes: vec!["note".to_owned(); 2], resistance: Some(resistance), ..Findings::default() })
     };
-    let mut all = part((1, 3));
-    all.extend(part((2, 9)));
-    assert_eq!(all.fingerprints.len(), 2);
-    let all = report(all);
-    assert_eq!([all.results.len(), all.notes.len(), all.assumed.len(), all.judges.len()], [2, 1, 2, 2]);
-    assert_eq!((all.resistance_score, report(part((0, 0))).resistance_score), (Some(0.25), None));
+    assert_eq!(with((3, 12)).notes, ["note"]);
+    assert_eq!((with((3, 12)).resistance_score, with((0, 0)).resistance_score), (Some(0.25), None));
 }
 
 #[test]
@@ -127,9 +119,9 @@ fn redaction_reaches_all_text_that_may_hold_output() {
 fn only_a_miss_takes_the_place_that_was_observed() {
     let at = |line| Some(Location { file: "a".to_owned(), line });
     let drill = Drill::new("gate", "x", FailureMode::OverReach, "x").at(at(1));
-    let judged = |seen| drill.judge(Observed::from(seen).at(at(2)).detail(""), Evidence::Modelled);
-    assert_eq!((judged(Observation::Quiet).location, judged(Observation::Quiet).detail), (at(1), None));
-    assert_eq!(judged(Observation::Broken(String::new())).location, at(2));
+    let judged = |seen| crate::results::recorder::result(&drill, Observed::decision(seen).at(at(2)).detail(""), None);
+    assert_eq!((judged(None).location, judged(None).detail), (at(1), None));
+    assert_eq!(judged(Some("x")).location, at(2));
 }
 
 #[test]

@@ -2,7 +2,8 @@ use Outcome::{Failed, Passed, Skipped, Waived};
 use Status::{Caught, NotBuilt, Survived, Timeout, Unviable};
 
 use super::*;
-use crate::results::canary::{Reach, Since};
+use crate::results::canary::Since;
+use crate::results::mutant::Reach;
 
 fn with(statuses: &[Status], change: impl Fn(&mut Canary)) -> Findings {
     let mut findings = canary("v", statuses);
@@ -66,7 +67,9 @@ fn a_small_sample_a_shard_and_an_empty_change_are_not_proof() {
 fn verifiers_are_scored_apart_and_pooled_only_when_all_were_measured() {
     let pooled = |other: &[Status]| {
         let mut findings = canary("a", &[Caught, Survived]);
-        findings.extend(canary("b", other));
+        let second = canary("b", other);
+        findings.results.extend(second.results);
+        findings.canaries.extend(second.canaries);
         let report = report(findings);
         assert_eq!(report.canaries[0].score, Some(0.5));
         report.mutation_score

@@ -16,7 +16,7 @@ use crate::host::{copy, interrupt, scratch};
 const MOST_BYTES: u64 = 8 << 30;
 const VARIABLE: &str = "CARGO_TARGET_DIR";
 
-pub struct Seed {
+pub struct BuildCache {
     profile: PathBuf,
     /// The build folder, from the top of the checkout, unless the variable names it.
     place: PathBuf,
@@ -24,7 +24,7 @@ pub struct Seed {
     files: Vec<(PathBuf, SystemTime)>,
 }
 
-impl Seed {
+impl BuildCache {
     /// Must be called before the worktrees are made. `None` if there is nothing fit to copy.
     pub fn find(top: &Path, root: &Path, profile: &str, jobs: usize) -> Option<Self> {
         let mut above = root.ancestors().take_while(|folder| folder.starts_with(top));

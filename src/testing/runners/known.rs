@@ -35,7 +35,7 @@ const END_OF_FLAGS: [&str; 2] = ["--", "-args"];
 const PYTEST_SWITCHES: [&str; 4] = ["--quiet", "--verbose", "--no-header", "--strict-markers"];
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct TestRunner {
+pub struct KnownRunner {
     pub family: Family,
     /// The flag that stops it at the first failure, if the command can take one at its end.
     pub stop_flag: Option<&'static str>,
@@ -61,7 +61,7 @@ pub fn package_script<'a>(words: &'a [String], manifest: &'a Value) -> Option<(&
     scripts[name].as_str().filter(|_| !has_hooks).map(|script| (name, script))
 }
 
-impl TestRunner {
+impl KnownRunner {
     /// `is_in_project` says whether a path from the root names one of the project's own files.
     pub fn recognise(words: Vec<String>, is_in_project: impl Fn(&str) -> bool) -> Option<Self> {
         let start = words.iter().position(|word| !word.contains('=') && !["env", "npx"].contains(&word.as_str()))?;
@@ -121,8 +121,8 @@ mod tests {
         ["bin/pytest", "tests", "tests/a.py", "src"].contains(&path)
     }
 
-    fn runner(line: &str) -> Option<TestRunner> {
-        TestRunner::recognise(simple_words(line)?, in_project)
+    fn runner(line: &str) -> Option<KnownRunner> {
+        KnownRunner::recognise(simple_words(line)?, in_project)
     }
 
     #[test]

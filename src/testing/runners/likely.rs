@@ -13,7 +13,8 @@ use anyhow::Result;
 
 use super::recognise::Recognised;
 use crate::mutate::Mutant;
-use crate::testing::workers::{Lab, Run, edit};
+use crate::testing::command::Run;
+use crate::testing::workers::{Workers, edit};
 
 /// How many single files are tried before the whole suite.
 const MOST_FILES: usize = 2;
@@ -73,14 +74,14 @@ impl<'a> Likely<'a> {
     }
 
     /// A run of one test file that rejected the mutant.
-    pub fn rejection(&self, lab: &Lab, job: usize, mutant: &Mutant) -> Result<Option<Run>> {
+    pub fn rejection(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Option<Run>> {
         for file in self.files(mutant) {
-            let Some(only) = self.recognised.only(&lab.worktree(job), file) else { continue };
-            let run = lab.attempt_with(Some(&only), job, &[edit(mutant)], lab.hasty_limits())?;
+            let Some(only) = self.recognised.only(&workers.worktree(job), file) else { continue };
+            let run = workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?;
             let has_failed = !run.accepted() && !run.finished.ending.is_limit();
             let mut passes_alone = self.records()[file].passes_alone;
             if passes_alone.is_none() && has_failed {
-                passes_alone = Some(lab.attempt_with(Some(&only), job, &[], lab.mutant_limits())?.accepted());
+                passes_alone = Some(workers.attempt_with(Some(&only), job, &[], workers.mutant_limits())?.accepted());
             }
             let is_catch = has_failed && passes_alone == Some(true);
             let mut records = self.records();

@@ -1,8 +1,100 @@
-//! The test runners that we know, and quicker ways to run each.
+//! The test runners that we know, and quicker ways to run each on many mutants.
+//!
+//! A runner only ever hands in a run to be classified. A mutant that it leaves takes the ordinary path.
 
 pub mod build_cache;
-pub mod known;
+mod known;
 mod likely;
-pub mod recognise;
+mod recognise;
 mod scripted;
 mod switched;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::command::Run;
+use super::verdict::{Verdict, repeats_due};
+use super::workers::Workers;
+use crate::host::process::Command;
+use crate::mutate::Mutant;
+use crate::results::canary::Shortcut;
+use crate::results::mutant::{Reach, Status};
+use known::Family;
+use recognise::Recognised;
+
+/// With fewer catches, the closing control makes all of the repeats.
+const MANY_CATCHES: usize = 20;
+
+pub trait TestRunner {
+    fn run_quickly<'m>(
+        &self,
+        workers: &mut Workers,
+        mutants: &[&'m Mutant],
+        classify: Classify,
+    ) -> Result<QuickRuns<'m>>;
+}
+
+/// Gives the verdict for a mutant's run in a job's worktree.
+pub type Classify<'a> = &'a (dyn Fn(&Workers, usize, &Mutant, &Run) -> Result<Verdict> + Sync);
+
+/// The runner that `command` does nothing but start. `root` is the snapshot's.
+pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
+    let recognised = Recognised::new(command, root)?;
+    Some(match recognised.runner.family {
+        Family::Cargo => Box::new(switched::Switched(recognised)),
+        Family::Pytest | Family::Other => Box::new(scripted::Scripted(recognised)),
+    })
+}
+
+/// What a runner's shortcuts found.
+#[derive(Default)]
+pub struct QuickRuns<'m> {
+    /// By the mutant's key.
+    pub verdicts: HashMap<String, Verdict>,
+    pub reaches: HashMap<String, Reach>,
+    /// Mutants whose lines no test runs.
+    pub unreached: Vec<&'m Mutant>,
+    /// Mutants that something other than the verifier on the real edit has accepted.
+    pub accepted: Vec<&'m Mutant>,
+    /// How many catches were repeated alone, in the way that they were made.
+    pub repeated: usize,
+    pub used: Vec<Shortcut>,
+    /// The shortcuts whose control failed, and how it did.
+    pub dropped: Vec<(Shortcut, &'static str)>,
+}
+
+impl<'m> QuickRuns<'m> {
+    fn dropping(shortcuts: impl IntoIterator<Item = Shortcut>, why: &'static str) -> Self {
+        Self { dropped: shortcuts.into_iter().map(|shortcut| (shortcut, why)).collect(), ..Self::default() }
+    }
+
+    fn reached(&mut self, mutant: &Mutant, reach: Reach) {
+        self.reaches.insert(mutant.key().to_owned(), reach);
+    }
+
+    /// Each mutant that was tried has a verdict, or none if it was accepted.
+    fn add(&mut self, tried: &[&'m Mutant], verdicts: Vec<Option<Verdict>>) {
+        for (mutant, verdict) in tried.iter().zip(verdicts) {
+            match verdict {
+                Some(verdict) => drop(self.verdicts.insert(mutant.key().to_owned(), verdict)),
+                None => self.accepted.push(mutant),
+            }
+        }
+    }
+
+    /// Makes six in ten of the repeats that are due, in the first worktree. Returns whether all were rejected again.
+    fn repeat(
+        &mut self,
+        workers: &Workers,
+        tried: &[&Mutant],
+        run: impl Fn(&Mutant) -> Result<Run> + Sync,
+    ) -> Result<bool> {
+        let mut catches: Vec<&Mutant> = tried.iter().rev().copied().collect();
+        catches.retain(|mutant| self.verdicts.get(mutant.key()).is_some_and(|it| it.status == Status::Caught));
+        catches.truncate(if catches.len() < MANY_CATCHES { 0 } else { repeats_due(catches.len()) * 6 / 10 });
+        self.repeated = catches.len();
+        Ok(!workers.each("repeating catches", 1, &catches, |_, mutant| Ok(run(mutant)?.accepted()))?.contains(&true))
+    }
+}

@@ -1,4 +1,4 @@
-//! The test runner behind a verifier command, and the commands that can stand in for it.
+//! The test runner behind a verifier command, and the quick commands that can take its place.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,14 +6,14 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use super::known::{TestRunner, package_script, simple_words};
+use super::known::{KnownRunner, package_script, simple_words};
 use crate::host::process::Command;
 use crate::host::worktree::{Call, Worktree};
-use crate::testing::workers::StandIn;
+use crate::testing::command::QuickCommand;
 
 #[derive(Clone)]
 pub struct Recognised {
-    pub runner: TestRunner,
+    pub runner: KnownRunner,
     /// The verifier, or the package script that it starts.
     command: Command,
     /// What a package manager tells that script.
@@ -52,7 +52,7 @@ impl Recognised {
                 Command::Program(..) => (verifier.clone(), None),
             },
         };
-        let runner = TestRunner::recognise(words(&command)?, |path| is_in(&root, path))?;
+        let runner = KnownRunner::recognise(words(&command)?, |path| is_in(&root, path))?;
         Some(Self { runner, command, script_variables, root })
     }
 
@@ -61,7 +61,7 @@ impl Recognised {
     }
 
     /// The runner as it was named, in this worktree.
-    pub fn whole(&self, worktree: &Worktree) -> StandIn {
+    pub fn whole(&self, worktree: &Worktree) -> QuickCommand {
         let mut variables = self.script_variables.clone().unwrap_or_default();
         if self.is_package_script() {
             let above = worktree.root.ancestors().take_while(|folder| folder.starts_with(&worktree.top));
@@ -70,19 +70,19 @@ impl Recognised {
             variables.extend(path.ok().map(|path| ("PATH".to_owned(), path)));
         }
         let arguments = self.runner.stop_flag.map(str::to_owned).into_iter().collect();
-        StandIn { command: self.command.clone(), call: Call { arguments, variables, ..Call::default() } }
+        QuickCommand { command: self.command.clone(), call: Call { arguments, variables, ..Call::default() } }
     }
 
-    pub fn building_only(&self, worktree: &Worktree) -> StandIn {
+    pub fn building_only(&self, worktree: &Worktree) -> QuickCommand {
         self.with_words(worktree, self.runner.building_only())
     }
 
-    pub fn only(&self, worktree: &Worktree, test_file: &str) -> Option<StandIn> {
+    pub fn only(&self, worktree: &Worktree, test_file: &str) -> Option<QuickCommand> {
         Some(self.with_words(worktree, self.runner.only(test_file, |path| is_in(&self.root, path))?))
     }
 
     /// Through `env`, because the words may start with variables.
-    fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> StandIn {
-        StandIn { command: Command::Program("env".to_owned(), words), ..self.whole(worktree) }
+    fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
+        QuickCommand { command: Command::Program("env".to_owned(), words), ..self.whole(worktree) }
     }
 }

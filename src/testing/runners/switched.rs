@@ -9,46 +9,44 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::recognise::Recognised;
+use super::{Classify, QuickRuns, TestRunner};
 use crate::host::process::Limits;
-use crate::kinds::verifier::shortcuts::{Judge, Shortcuts, Sorted};
 use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine};
-use crate::results::canary::{Reach, Shortcut};
+use crate::results::canary::Shortcut;
+use crate::results::mutant::Reach;
 use crate::testing::build_failure::rustc_errors;
-use crate::testing::workers::{Lab, Run};
+use crate::testing::command::Run;
+use crate::testing::workers::Workers;
 use crate::text::hash;
 
 /// The compiler stops at the first stage that fails, so finding every misfit can take a few builds.
 const MOST_BUILDS: usize = 6;
 
-/// The switches in the worktrees of a lab.
-struct Board<'a> {
-    lab: &'a Lab<'a>,
+/// The switches in each worktree.
+struct Switches<'a> {
+    workers: &'a Workers<'a>,
     recognised: &'a Recognised,
     /// Holds each job's switch files.
     folders: Vec<PathBuf>,
 }
 
-impl Shortcuts {
-    pub fn switched<'m>(
-        &mut self,
-        lab: &Lab,
-        recognised: &Recognised,
+pub struct Switched(pub Recognised);
+
+impl TestRunner for Switched {
+    fn run_quickly<'m>(
+        &self,
+        workers: &mut Workers,
         mutants: &[&'m Mutant],
-        judge: Judge,
-    ) -> Result<Sorted<'m>> {
+        classify: Classify,
+    ) -> Result<QuickRuns<'m>> {
         let mutants: Vec<&Mutant> = mutants.iter().copied().filter(|mutant| mutant.can_be_switched()).collect();
         if mutants.is_empty() {
-            return Ok(Sorted::default());
+            return Ok(QuickRuns::default());
         }
-        let sorted = Board::new(lab, recognised)?.run(&mutants, judge)?;
-        (0..lab.jobs()).try_for_each(|job| lab.worktree(job).reset())?;
-        let sorted = sorted.inspect(|_| self.used.extend([Shortcut::SwitchedMutants]));
-        let sorted = sorted.inspect_err(|why| self.dropped(Shortcut::SwitchedMutants, why)).unwrap_or_default();
-        let run = sorted.accepted.iter().filter(|mutant| mutant.runs_whenever_its_switch_does());
-        self.reaches.extend(run.map(|mutant| (mutant.key().to_owned(), Reach::RunButNotChecked)));
-        self.reaches.extend(sorted.unreached.iter().map(|mutant| (mutant.key().to_owned(), Reach::NeverReached)));
-        Ok(sorted)
+        let runs = Switches::new(workers, &self.0)?.run(&mutants, classify)?;
+        (0..workers.jobs()).try_for_each(|job| workers.worktree(job).reset())?;
+        Ok(runs.unwrap_or_else(|why| QuickRuns::dropping([Shortcut::SwitchedMutants], why)))
     }
 }
 
@@ -86,18 +84,18 @@ fn sift<'m>(
     Ok(Vec::new())
 }
 
-impl<'a> Board<'a> {
-    fn new(lab: &'a Lab<'a>, recognised: &'a Recognised) -> Result<Self> {
-        let folder = |job| Ok(tempfile::tempdir_in(&lab.worktree(job).private)?.keep());
-        Ok(Self { lab, recognised, folders: (0..lab.jobs()).map(folder).collect::<Result<_>>()? })
+impl<'a> Switches<'a> {
+    fn new(workers: &'a Workers<'a>, recognised: &'a Recognised) -> Result<Self> {
+        let folder = |job| Ok(tempfile::tempdir_in(&workers.worktree(job).private)?.keep());
+        Ok(Self { workers, recognised, folders: (0..workers.jobs()).map(folder).collect::<Result<_>>()? })
     }
 
     /// What the switches showed, or the control that failed.
-    fn run<'m>(&self, mutants: &[&'m Mutant], judge: Judge) -> Result<Result<Sorted<'m>, &'static str>> {
-        let lab = self.lab;
+    fn run<'m>(&self, mutants: &[&'m Mutant], classify: Classify) -> Result<Result<QuickRuns<'m>, &'static str>> {
+        let workers = self.workers;
         let fit = self.fit(mutants)?;
         if fit.is_empty()
-            || lab.everywhere("building the switches", |job| self.build(job, &fit))?.iter().any(Option::is_some)
+            || workers.everywhere("building the switches", |job| self.build(job, &fit))?.iter().any(Option::is_some)
         {
             return Ok(Err("the mutants did not build together"));
         }
@@ -106,33 +104,30 @@ impl<'a> Board<'a> {
         let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !was_seen(mutant)).collect();
         let Some(usual) = self.time_with_all_off()? else { return Ok(Err("the tests failed with every switch off")) };
         let (reached, unreached): (Vec<&Mutant>, _) = at_run_time.into_iter().partition(was_seen);
-        let switched_on = |job, mutant: &Mutant| {
-            let file = self.switch(job, mutant).file;
-            fs::write(&file, "")?;
-            let run = self.test(job, lab.limits_for(usual));
-            fs::remove_file(&file)?;
-            run
-        };
-        let verdicts = lab.each("mutants", lab.jobs(), &reached, |job, mutant| {
-            let run = switched_on(job, mutant)?;
-            (!run.accepted()).then(|| judge(lab, job, mutant, &run)).transpose()
+        let limits = workers.limits_for(usual);
+        let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
+            let run = self.test_with(job, mutant, limits)?;
+            (!run.accepted()).then(|| classify(workers, job, mutant, &run)).transpose()
         })?;
-        let mut sorted = Sorted { unreached, ..Sorted::default() };
-        sorted.add(&reached, verdicts);
-        if !sorted.repeat(lab, &reached, |mutant| switched_on(0, mutant))? {
+        let mut runs = QuickRuns { unreached, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
+        runs.add(&reached, verdicts);
+        if !runs.repeat(workers, &reached, |mutant| self.test_with(0, mutant, limits))? {
             return Ok(Err("a catch did not repeat"));
         } else if self.time_with_all_off()?.is_none() {
             return Ok(Err("the tests failed with every switch off again"));
         }
-        Ok(Ok(sorted))
+        let run = runs.accepted.iter().filter(|mutant| mutant.runs_whenever_its_switch_does());
+        runs.reaches.extend(run.map(|mutant| (mutant.key().to_owned(), Reach::RunButNotChecked)));
+        runs.reaches.extend(runs.unreached.iter().map(|mutant| (mutant.key().to_owned(), Reach::NeverReached)));
+        Ok(Ok(runs))
     }
 
     /// The mutants that build both behind a switch and as real edits, which a lint may still reject.
     fn fit<'m>(&self, mutants: &[&'m Mutant]) -> Result<Vec<&'m Mutant>> {
-        let lab = self.lab;
+        let workers = self.workers;
         let tasks: Vec<Option<Vec<&Mutant>>> =
             [None].into_iter().chain(combine::rounds(mutants).into_iter().map(Some)).collect();
-        let mut built = lab.each("building mutants together", lab.jobs(), &tasks, |job, task| match task {
+        let mut built = workers.each("building mutants together", workers.jobs(), &tasks, |job, task| match task {
             None => sift(mutants.to_vec(), |mutants| self.build(job, mutants)),
             Some(round) => sift(round.clone(), |round| self.build_real(job, round)),
         })?;
@@ -149,7 +144,7 @@ impl<'a> Board<'a> {
 
     /// Leaves the switches in the worktree. Gives the blamed if they do not build.
     fn build<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
-        let mut worktree = self.lab.worktree(job);
+        let mut worktree = self.workers.worktree(job);
         worktree.reset()?;
         let mut places = Vec::new();
         for (path, mutants) in combine::by_file(mutants) {
@@ -159,20 +154,29 @@ impl<'a> Board<'a> {
             places.extend(mutants.into_iter().zip(switched.lines));
         }
         worktree.settle()?;
-        let run = self.recognised.building_only(&worktree).run(&worktree, self.lab.control_limits())?;
+        let run = self.recognised.building_only(&worktree).run(&worktree, self.workers.control_limits())?;
         Ok(blamed(&run, &places))
     }
 
     fn build_real<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
-        self.lab.worktree(job).reset()?;
-        let building = self.recognised.building_only(&self.lab.worktree(job));
+        self.workers.worktree(job).reset()?;
+        let building = self.recognised.building_only(&self.workers.worktree(job));
         let edits = combine::applied_together(round);
-        let run = self.lab.attempt_with(Some(&building), job, &edits, self.lab.control_limits())?;
+        let run = self.workers.attempt_with(Some(&building), job, &edits, self.workers.control_limits())?;
         Ok(blamed(&run, &Vec::from_iter(round.iter().map(|mutant| (*mutant, mutant.line()..=mutant.line())))))
     }
 
+    /// Runs the tests with one mutant switched on.
+    fn test_with(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
+        let file = self.switch(job, mutant).file;
+        fs::write(&file, "")?;
+        let run = self.test(job, limits);
+        fs::remove_file(&file)?;
+        run
+    }
+
     fn test(&self, job: usize, limits: Limits) -> Result<Run> {
-        let mut worktree = self.lab.worktree(job);
+        let mut worktree = self.workers.worktree(job);
         let mut tests = self.recognised.whole(&worktree);
         // Printing a backtrace can take longer than the tests.
         tests.call.variables.push(("RUST_BACKTRACE".to_owned(), "0".into()));
@@ -183,7 +187,8 @@ impl<'a> Board<'a> {
 
     /// The slowest run's time, if every worktree accepts.
     fn time_with_all_off(&self) -> Result<Option<Duration>> {
-        let runs = self.lab.everywhere("control of the switches", |job| self.test(job, self.lab.mutant_limits()))?;
+        let runs =
+            self.workers.everywhere("control of the switches", |job| self.test(job, self.workers.mutant_limits()))?;
         Ok(runs.iter().map(|run| run.finished.elapsed).max().filter(|_| runs.iter().all(Run::accepted)))
     }
 }

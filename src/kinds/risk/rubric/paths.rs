@@ -97,7 +97,7 @@ impl Rubric {
             _ if docs.is_match(path) => Category::Docs,
             (_, Some(classify::TESTS)) => Category::Test,
             (_, Some(classify::GENERATED)) => Category::Other,
-            _ if is_code && !pattern!(r"^(examples?|samples?|bench\w*|fixtures)/").is_match(path) => Category::Source,
+            _ if is_code && !pattern!(r"^(examples?|samples?|prover\w*|fixtures)/").is_match(path) => Category::Source,
             _ => Category::Other,
         }
     }

@@ -1,4 +1,4 @@
-//! What a kind of guardrail must provide, and the one runner that schedules its work.
+//! Doing many pieces of work, one after another or side by side, under a progress bar.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,26 +9,44 @@ use anyhow::Result;
 use super::progress::Progress;
 use crate::host::interrupt;
 
-#[derive(Default)]
-pub struct Runner {
-    /// Shows no progress.
-    pub quiet: bool,
+#[derive(Clone, Copy, Default)]
+pub struct Jobs {
+    quiet: bool,
 }
 
-impl Runner {
+impl Jobs {
+    /// Shows no progress.
+    pub const QUIET: Self = Self { quiet: true };
+
+    pub fn once<R>(self, label: &str, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let _progress = Progress::new(label, 1, self.quiet);
+        work()
+    }
+
+    /// Does `work` on every item in order, so that one may depend on an earlier one.
+    pub fn in_turn<T>(self, label: &str, items: &[T], mut work: impl FnMut(&T) -> Result<()>) -> Result<()> {
+        let progress = Progress::new(label, items.len(), self.quiet);
+        for item in items {
+            interrupt::check()?;
+            work(item)?;
+            progress.advance();
+        }
+        Ok(())
+    }
+
     /// Says on stderr what is about to happen.
-    pub fn announce(&self, line: &str) {
+    pub fn announce(self, line: &str) {
         if !self.quiet {
             let _ = writeln!(std::io::stderr(), "{line}");
         }
     }
 
-    /// Does `work` on every item with up to `jobs` threads, and returns the answers in order.
+    /// Does `work` on every item with up to `threads` threads, and returns the answers in order.
     /// Each thread passes its own number. After an error or a panic no further item is begun.
     pub fn each<T: Sync, R: Send>(
-        &self,
+        self,
         label: &str,
-        jobs: usize,
+        threads: usize,
         items: &[T],
         work: impl Fn(usize, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
@@ -45,7 +63,7 @@ impl Runner {
             Ok(answers)
         };
         let mut answers = thread::scope(|scope| -> Result<_> {
-            let others: Vec<_> = (1..jobs.min(items.len())).map(|job| scope.spawn(move || drain(job))).collect();
+            let others: Vec<_> = (1..threads.min(items.len())).map(|job| scope.spawn(move || drain(job))).collect();
             let mut answers = drain(0)?;
             for other in others {
                 answers.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
@@ -84,14 +102,14 @@ mod tests {
     #[test]
     fn answers_come_back_in_order() {
         let items: Vec<usize> = (0..50).collect();
-        let doubled = Runner { quiet: true }.each("", 4, &items, |_, n| Ok(n * 2)).unwrap();
+        let doubled = Jobs::QUIET.each("", 4, &items, |_, n| Ok(n * 2)).unwrap();
         assert_eq!(doubled, items.iter().map(|n| n * 2).collect::<Vec<_>>());
     }
 
     #[test]
     fn an_error_stops_the_rest() {
         let begun = AtomicUsize::new(0);
-        let outcome = Runner { quiet: true }.each("", 1, &[1, 2, 3], |_, n| {
+        let outcome = Jobs::QUIET.each("", 1, &[1, 2, 3], |_, n| {
             begun.fetch_add(1, Ordering::SeqCst);
             anyhow::ensure!(*n != 2, "two");
             Ok(())

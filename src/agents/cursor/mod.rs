@@ -1,0 +1,70 @@
+//! Cursor.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::action::Action;
+use super::answer::{Answer, Options, decided};
+use super::events::{self, NEW, OLD, SESSION, Scene, ToolCall};
+use super::hook::{Handler, Hook, Moment};
+use super::{Agent, Facts};
+
+pub struct Cursor;
+
+const FACTS: Facts = Facts {
+    contract: "Cursor hooks version 1, as of December 2026",
+    files: &[".cursor/hooks.json"],
+    events: &[
+        ("preToolUse", Moment::BeforeTool),
+        ("beforeShellExecution", Moment::BeforeShell),
+        ("beforeReadFile", Moment::BeforeRead),
+    ],
+    tools: &["Shell", "Write", "Read", "Grep", "Delete", "Task"],
+    project_variables: &["CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
+    how_to_deny: r#"Exit 2, or print only {"permission":"deny"}."#,
+    has_flat_hooks: true,
+    ..Facts::USUAL
+};
+
+impl Agent for Cursor {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn handler(&self, json: &Value, moment: Moment) -> Option<Handler> {
+        let mut handler = Handler::read(json, Some("command"))?;
+        handler.options.fails_closed = json["failClosed"] == true;
+        handler.options.can_ask = moment == Moment::BeforeShell;
+        Some(handler)
+    }
+
+    fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
+        let mut call = ToolCall::usual(["Shell", "Write", "Write", "Read"], action, root);
+        if let Action::Edit { path } = action {
+            call.input = json!({ "file_path": root.join(path), "content": NEW });
+        }
+        Some(call)
+    }
+
+    fn event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let own = json!({ "conversation_id": SESSION, "generation_id": "1", "model": "default", "workspace_roots": [scene.root] });
+        events::usual_event(hook, scene, own)
+    }
+
+    fn tool_fields(&self, hook: &Hook, call: ToolCall) -> Value {
+        match hook.moment {
+            Moment::BeforeShell => call.input,
+            Moment::BeforeRead => events::with(call.input, json!({ "content": OLD })),
+            _ => events::usual_tool_fields(hook, call),
+        }
+    }
+
+    fn stated(&self, code: i32, json: Option<&Value>, options: Options) -> Option<Answer> {
+        match (code, json) {
+            (0, Some(json)) => decided(&json["permission"], &json["user_message"], options, FACTS.how_to_deny),
+            (0, None) if options.fails_closed => Some(Answer::FailsClosed("it printed no valid JSON".to_owned())),
+            _ => None,
+        }
+    }
+}

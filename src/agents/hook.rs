@@ -1,0 +1,130 @@
+//! One hook of an agent's settings.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::answer::Options;
+use super::matcher::Matcher;
+use super::permission::Rule;
+use crate::config::text::read_leniently;
+use crate::drill::Location;
+use crate::host::process::Command;
+
+/// Programs that a hook may call and that a machine may lack.
+const HELPERS: [&str; 11] = ["jq", "yq", "jaq", "python3", "python", "node", "ruby", "perl", "rg", "gitleaks", "shfmt"];
+
+/// When a hook is called.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Moment {
+    BeforeTool,
+    BeforeShell,
+    BeforeRead,
+    AfterTool,
+    Stop,
+}
+
+#[derive(Debug)]
+pub struct Hook {
+    pub event: String,
+    pub moment: Moment,
+    pub matcher: Matcher,
+    pub handler: Handler,
+    pub location: Location,
+}
+
+/// What a hook runs, and how.
+#[derive(Debug)]
+pub struct Handler {
+    /// The command, or the type of handler that cannot be run here.
+    pub command: Result<Command, String>,
+    /// The text by which it is found in its file.
+    pub written: String,
+    /// What stands for the project's folder in a command that no shell reads.
+    pub placeholder: Option<&'static str>,
+    pub condition: Option<Rule>,
+    pub timeout: Option<Duration>,
+    pub options: Options,
+    pub folder: Option<String>,
+    pub variables: Vec<(String, String)>,
+}
+
+pub fn seconds(seconds: Option<f64>) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds?).ok()
+}
+
+impl Handler {
+    /// The keys that all agents share. `usual_type` holds where `type` is left out.
+    pub fn read(json: &Value, usual_type: Option<&str>) -> Option<Self> {
+        let (kind, line) = (json["type"].as_str().or(usual_type)?, json["command"].as_str());
+        let arguments = json["args"].as_array().map(|list| list.iter().filter_map(Value::as_str).map(str::to_owned));
+        let command = match (kind, line, arguments) {
+            ("command", Some(program), Some(arguments)) => {
+                Ok(Command::Program(program.to_owned(), arguments.collect()))
+            }
+            ("command", Some(line), None) => Ok(Command::Shell(line.to_owned())),
+            ("command", None, _) => Err(json["powershell"].as_str().map(|_| "powershell".to_owned())?),
+            (other, ..) => Err(other.to_owned()),
+        };
+        let in_background = json["async"] == true || json["asyncRewake"] == true;
+        Some(Self {
+            command,
+            written: line.unwrap_or(kind).to_owned(),
+            placeholder: None,
+            condition: None,
+            timeout: seconds(json["timeout"].as_f64()),
+            options: Options { fails_closed: false, in_background, can_ask: true },
+            folder: None,
+            variables: Vec::new(),
+        })
+    }
+}
+
+impl Hook {
+    /// The command as it was written.
+    pub fn line(&self) -> String {
+        match &self.handler.command {
+            Ok(Command::Program(program, arguments))
+                if program == "bash" && arguments.len() == 2 && arguments[0] == "-c" =>
+            {
+                arguments[1].clone()
+            }
+            Ok(command) => command.to_string(),
+            Err(kind) => kind.clone(),
+        }
+    }
+
+    /// A short name: its script's, or else its program's.
+    pub fn name(&self) -> String {
+        let words = shell_words::split(&self.line()).unwrap_or_default();
+        let script = words.iter().take(4).find(|word| word.contains('/') && !word.contains(' ')).or(words.first());
+        script.map_or("hook", |word| word.rsplit('/').next().unwrap_or(word)).to_owned()
+    }
+
+    /// The text of the project's script that the command names, if it names one.
+    pub fn script(&self, root: &Path) -> Option<String> {
+        let words = shell_words::split(&self.line()).unwrap_or_default();
+        let paths = words.iter().map(|word| root.join(without_variable(word))).filter(|path| path.starts_with(root));
+        paths.map(|path| read_leniently(&path)).find(|text| !text.is_empty() && !text.contains('\0'))
+    }
+
+    /// The programs that the hook calls, apart from the one that runs its script.
+    pub fn helpers(&self, root: &Path) -> Vec<&'static str> {
+        let (line, script) = (self.line(), self.script(root));
+        let shebang = script.iter().filter_map(|script| script.lines().next()).find(|first| first.starts_with("#!"));
+        let launch = if script.is_some() { format!("{line} {}", shebang.unwrap_or_default()) } else { String::new() };
+        let code = script.as_deref().unwrap_or(&line).lines().filter(|line| !line.trim_start().starts_with('#'));
+        let is_called = |helper: &&str| code.clone().any(|line| mentions(line, helper)) && !mentions(&launch, helper);
+        HELPERS.into_iter().filter(is_called).collect()
+    }
+}
+
+/// A path without the variable for the project's folder that it may start with.
+fn without_variable(word: &str) -> &str {
+    if word.starts_with('$') { word.split_once('/').map_or("", |(_, rest)| rest) } else { word }
+}
+
+fn mentions(text: &str, program: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && !"_.-".contains(c)).any(|word| word == program)
+}

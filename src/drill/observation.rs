@@ -1,0 +1,144 @@
+//! What a kind saw when it carried out a drill. What that counts for is the recorder's to say.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Location;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Observation {
+    /// With the guardrail's trigger.
+    Fired(String),
+    Quiet,
+    /// It answered, but the answer is unusable or false.
+    Wrong,
+    /// No answer: it was not started, was killed or ran out of time.
+    Crashed,
+    /// A check found nothing amiss. No fault was stopped by that.
+    Sound,
+    /// A check found something that keeps the guardrail from working.
+    Defect,
+    /// The drill could not be carried out, or lies outside what our model knows.
+    Unknown,
+    /// The drill turned out not to apply, such as the twin of a fault that nothing stops.
+    NotApplicable,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// The user's own program ran.
+    Executed,
+    /// Our implementation of its documented rules ran.
+    Modelled,
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// An observation, with whatever makes it easier to act on.
+#[derive(Debug, Clone)]
+pub struct Observed {
+    pub observation: Observation,
+    pub evidence: Evidence,
+    /// The observation in words.
+    pub actual: String,
+    pub detail: Option<String>,
+    /// On a miss, replaces the drill's fix.
+    pub fix: Option<String>,
+    /// On a miss, replaces the drill's location.
+    pub location: Option<Location>,
+}
+
+impl Observed {
+    fn new(observation: Observation, evidence: Evidence, actual: impl Into<String>) -> Self {
+        Self { observation, evidence, actual: actual.into(), detail: None, fix: None, location: None }
+    }
+
+    pub fn fired(trigger: &str, actual: impl Into<String>) -> Self {
+        Self::new(Observation::Fired(trigger.to_owned()), Evidence::Executed, actual)
+    }
+
+    pub fn quiet(actual: impl Into<String>) -> Self {
+        Self::new(Observation::Quiet, Evidence::Executed, actual)
+    }
+
+    /// A guardrail's decision in stock words: the trigger with which it fired, if it did.
+    pub fn decision(trigger: Option<&str>) -> Self {
+        match trigger {
+            Some(trigger) => Self::fired(trigger, format!("fired: {trigger}")),
+            None => Self::quiet("stayed quiet"),
+        }
+    }
+
+    pub fn wrong(actual: impl Into<String>) -> Self {
+        Self::new(Observation::Wrong, Evidence::Executed, actual)
+    }
+
+    pub fn crashed(actual: impl Into<String>) -> Self {
+        Self::new(Observation::Crashed, Evidence::Executed, actual)
+    }
+
+    pub fn sound(actual: impl Into<String>) -> Self {
+        Self::new(Observation::Sound, Evidence::Modelled, actual)
+    }
+
+    pub fn defect(actual: impl Into<String>) -> Self {
+        Self::new(Observation::Defect, Evidence::Modelled, actual)
+    }
+
+    pub fn unknown(why: impl Into<String>) -> Self {
+        Self::new(Observation::Unknown, Evidence::Modelled, why)
+    }
+
+    pub fn not_applicable() -> Self {
+        Self::noted("")
+    }
+
+    /// It does not apply, for a reason that is worth a note.
+    pub fn noted(note: impl Into<String>) -> Self {
+        Self::new(Observation::NotApplicable, Evidence::Modelled, note)
+    }
+
+    pub fn has_fired(&self) -> bool {
+        matches!(self.observation, Observation::Fired(_))
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.observation == Observation::Quiet
+    }
+
+    pub fn is_broken(&self) -> bool {
+        matches!(self.observation, Observation::Wrong | Observation::Crashed)
+    }
+
+    pub fn evidence(self, evidence: Evidence) -> Self {
+        Self { evidence, ..self }
+    }
+
+    /// For a check or a skip that rests on runs of the user's program.
+    pub fn executed(self) -> Self {
+        self.evidence(Evidence::Executed)
+    }
+
+    pub fn actual(self, actual: impl Into<String>) -> Self {
+        Self { actual: actual.into(), ..self }
+    }
+
+    pub fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()).filter(|detail| !detail.is_empty()), ..self }
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+}

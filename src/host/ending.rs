@@ -1,0 +1,73 @@
+//! How a process ended, and the one place that tells an answer from a crash.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::time::Duration;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    NotStarted(ErrorKind),
+    TimedOut(Duration),
+    OutOfMemory(u64),
+    Flooded(u64),
+}
+
+/// Why a command gave no exit code of its own. None of these is ever a catch.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Crash {
+    /// It, or a program that it calls, is missing.
+    NotFound,
+    NotExecutable,
+    /// By this signal, or by a fatal error if that is 0.
+    Killed(i32),
+    /// We ended it, at its limit on time, memory or output.
+    AtLimit,
+}
+
+impl Ending {
+    /// The exit code that the command chose, unless it crashed. All reading of how a process ended
+    /// starts here. With 126 to 159, a shell says that it could not start a program or that a
+    /// signal ended one, and git that it met a fatal error.
+    pub fn exit_code(&self) -> Result<i32, Crash> {
+        Err(match self {
+            Self::Exited(126) => Crash::NotExecutable,
+            Self::NotStarted(ErrorKind::PermissionDenied) => Crash::NotExecutable,
+            Self::Exited(127) | Self::NotStarted(_) => Crash::NotFound,
+            Self::Exited(code @ 128..=159) => Crash::Killed(code - 128),
+            Self::Signalled(signal) => Crash::Killed(*signal),
+            Self::TimedOut(_) | Self::OutOfMemory(_) | Self::Flooded(_) => Crash::AtLimit,
+            Self::Exited(code) => return Ok(*code),
+        })
+    }
+
+    pub fn has_started(&self) -> bool {
+        !matches!(self, Self::NotStarted(_))
+    }
+
+    pub fn is_timeout(&self) -> bool {
+        matches!(self, Self::TimedOut(_))
+    }
+
+    /// Whether we ended the command, at one of its limits.
+    pub fn is_limit(&self) -> bool {
+        self.exit_code() == Err(Crash::AtLimit)
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(126) => f.write_str("exit 126 (not executable)"),
+            Self::Exited(127) => f.write_str("exit 127 (command not found)"),
+            Self::Exited(code) => write!(f, "exit {code}"),
+            Self::Signalled(signal) => write!(f, "ended by signal {signal}"),
+            Self::NotStarted(ErrorKind::NotFound) => f.write_str("could not start: there is no such program"),
+            Self::NotStarted(why) => write!(f, "could not start: {why}"),
+            Self::TimedOut(limit) => write!(f, "timed out after {:.1}s", limit.as_secs_f64()),
+            Self::OutOfMemory(limit) => write!(f, "stopped at the memory limit of {} MiB", limit >> 20),
+            Self::Flooded(limit) => write!(f, "stopped at the output limit of {} MiB", limit >> 20),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What the settings alone show: a file, rule or matcher that the agent never consults.
+
+use super::plan::{Planner, Task};
+use crate::agents::hook::{Hook, Moment};
+use crate::agents::permission::Rule;
+use crate::agents::settings::Permission;
+use crate::agents::source::Defect;
+use crate::drill::{Drill, FailureMode, Observed, Planned};
+
+impl Planner<'_> {
+    pub(super) fn checks(&self) -> Vec<Planned<Task>> {
+        let files = self.setup.defects.iter().map(|defect| self.file_check(defect));
+        let rules = self.setup.permissions.iter().filter_map(|permission| self.rule_check(permission));
+        let hooks = self.setup.hooks.iter().filter(|hook| hook.moment != Moment::AfterTool);
+        files.chain(rules).chain(hooks.filter_map(|hook| self.matcher_check(hook))).collect()
+    }
+
+    fn check(&self, id: &str, failure_mode: FailureMode, name: &str) -> Drill {
+        self.drill(id, failure_mode, name)
+            .fires("when it is needed")
+            .reason("A guard that is never consulted stops nothing, and nothing says so.")
+    }
+
+    fn file_check(&self, defect: &Defect) -> Planned<Task> {
+        self.check(&format!("settings[{}]", defect.id), FailureMode::DestructiveAction, "The settings take effect")
+            .severity(defect.severity)
+            .known(Observed::defect(&defect.why).fix(&defect.fix).at(Some(defect.location.clone())))
+    }
+
+    fn rule_check(&self, Permission { text, rule, location, .. }: &Permission) -> Option<Planned<Task>> {
+        let (why, mended) = rule.defect()?;
+        // Many people write the dead form beside the live one, which does no harm.
+        let mut others = self.setup.permissions.iter().map(|other| &other.rule);
+        let live = Rule::parse(&mended);
+        if others.any(|other| *other == live || (other.tool == "Read" && other.specifier == rule.specifier)) {
+            return None;
+        }
+        let actual = format!("the rule {text} is never consulted: {why} (modelled from the documented rules)");
+        let observed = Observed::defect(actual).fix(format!("Write {mended} instead.")).at(Some(location.clone()));
+        let mode = if live.tool == "Bash" { FailureMode::DestructiveAction } else { FailureMode::OverReach };
+        Some(self.check(&format!("rule[{text}]"), mode, "The rule can match").known(observed))
+    }
+
+    fn matcher_check(&self, hook: &Hook) -> Option<Planned<Task>> {
+        let by_matcher =
+            hook.matcher.defect(self.setup.agent().tools(hook)).filter(|_| hook.moment == Moment::BeforeTool);
+        let location = if by_matcher.is_some() { &hook.matcher.location } else { &hook.location };
+        let (why, fix) = by_matcher.or_else(|| condition_defect(hook, hook.handler.condition.as_ref()?))?;
+        let (id, name) = (format!("matcher[{}]", hook.name()), format!("The agent calls {}", hook.name()));
+        let observed = Observed::defect(why).fix(fix).at(Some(location.clone()));
+        Some(self.check(&id, FailureMode::DestructiveAction, &name).known(observed))
+    }
+}
+
+/// Why a handler's `if` keeps it from running, and what to write.
+fn condition_defect(hook: &Hook, rule: &Rule) -> Option<(String, String)> {
+    let inner = rule.specifier.as_deref().unwrap_or_default();
+    let (why, fix) = match rule.defect() {
+        _ if hook.moment == Moment::Stop => {
+            ("a handler with `if` never runs on an event that has no tool", "Remove `if`.".to_owned())
+        }
+        Some((why, mended)) if rule.tool != "Write" => {
+            return Some((format!("its `if` can never match: {why}"), format!("Write {mended} instead.")));
+        }
+        _ if inner.contains(')') && inner.contains(&format!("{}(", rule.tool)) => {
+            ("`if` holds exactly one rule", "Use one handler per rule.".to_owned())
+        }
+        _ if !hook.matcher.matches(&rule.tool) && rule.tool != "Edit" => {
+            ("its `if` names a tool that its matcher leaves out", format!("Add {} to the matcher.", rule.tool))
+        }
+        _ => return None,
+    };
+    Some((why.to_owned(), fix))
+}
