@@ -2,34 +2,55 @@
 
 #![allow(dead_code, unused_imports)]
 
-#[path = "../src/rules/checks/properties.rs"]
-pub mod properties;
+#[path = "../src/text/mod.rs"]
+mod text;
 
-#[path = "../src/rules"]
-mod rules {
-    pub mod codeowners;
-    pub mod glob;
-    pub mod hash;
-    mod patterns;
-    pub mod permission;
-    pub mod quoting;
-    pub mod spelling;
-    pub mod words;
+#[path = "../src/glob/mod.rs"]
+pub mod glob;
 
-    pub(crate) use patterns::pattern;
+#[path = "../src/glob/properties.rs"]
+pub mod glob_properties;
 
-    pub mod progress {
-        pub mod reply;
+#[path = "../src/agents"]
+pub mod agents {
+    mod action;
+    mod permission;
+    pub mod properties;
+}
+
+#[path = "../src/llm"]
+pub mod llm {
+    mod mustache;
+    pub mod properties;
+    pub mod reply;
+}
+
+#[path = "../src/results"]
+mod results {
+    pub mod risk;
+}
+
+#[path = "../src/kinds"]
+pub mod kinds {
+    pub mod codeowners {
+        pub mod properties;
+        mod rules;
     }
 
-    pub mod judging {
-        pub mod assessment;
-        pub mod change;
-        pub mod mustache;
-        pub mod reply;
-        pub mod route;
-        pub mod scale;
+    pub mod progress {
+        pub mod rules {
+            pub mod properties;
+            mod reply;
+        }
+    }
 
-        use super::pattern;
+    pub mod risk {
+        mod change;
+        pub mod properties;
+    }
+
+    pub mod router {
+        pub mod properties;
+        mod rules;
     }
 }

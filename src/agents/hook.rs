@@ -11,6 +11,7 @@ use super::permission::Rule;
 use crate::config::text::read_leniently;
 use crate::drill::Location;
 use crate::host::process::Command;
+use crate::text::shell;
 
 /// Programs that a hook may call and that a machine may lack.
 const HELPERS: [&str; 11] = ["jq", "yq", "jaq", "python3", "python", "node", "ruby", "perl", "rg", "gitleaks", "shfmt"];
@@ -95,7 +96,8 @@ impl Hook {
         }
     }
 
-    /// A short name: its script's, or else its program's.
+    /// A short name: its script's, or else its program's. It is part of drills' ids, which is why
+    /// it goes by plain splitting at spaces, and must stay so.
     pub fn name(&self) -> String {
         let words = shell_words::split(&self.line()).unwrap_or_default();
         let script = words.iter().take(4).find(|word| word.contains('/') && !word.contains(' ')).or(words.first());
@@ -104,8 +106,9 @@ impl Hook {
 
     /// The text of the project's script that the command names, if it names one.
     pub fn script(&self, root: &Path) -> Option<String> {
-        let words = shell_words::split(&self.line()).unwrap_or_default();
-        let paths = words.iter().map(|word| root.join(without_variable(word))).filter(|path| path.starts_with(root));
+        let words = shell::words(&self.line());
+        let paths =
+            words.iter().map(|word| root.join(shell::without_variable(word))).filter(|path| path.starts_with(root));
         paths.map(|path| read_leniently(&path)).find(|text| !text.is_empty() && !text.contains('\0'))
     }
 
@@ -118,11 +121,6 @@ impl Hook {
         let is_called = |helper: &&str| code.clone().any(|line| mentions(line, helper)) && !mentions(&launch, helper);
         HELPERS.into_iter().filter(is_called).collect()
     }
-}
-
-/// A path without the variable for the project's folder that it may start with.
-fn without_variable(word: &str) -> &str {
-    if word.starts_with('$') { word.split_once('/').map_or("", |(_, rest)| rest) } else { word }
 }
 
 fn mentions(text: &str, program: &str) -> bool {

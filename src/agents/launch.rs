@@ -11,11 +11,11 @@ use serde_json::Value;
 use super::Agent;
 use super::events::Scene;
 use super::hook::Hook;
-use crate::drill::workspace::require_plain;
 use crate::glob::is_inner_path;
 use crate::host::keys;
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::worktree::{Call, Worktree};
+use crate::text::shell;
 
 /// How long a hook without a timeout of its own is waited for.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -61,7 +61,13 @@ impl<'a> Launcher<'a> {
             |name| !["CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_"].iter().any(|start| name.starts_with(start));
         Ok(Self {
             worktree,
-            call: Call { variables, inherit: Some(inherit), folder: Some(folder), ..Call::default() },
+            call: Call {
+                variables,
+                inherit: Some(inherit),
+                is_confined: true,
+                folder: Some(folder),
+                ..Call::default()
+            },
             transcript,
             home,
             timeout,
@@ -86,17 +92,10 @@ impl<'a> Launcher<'a> {
         }
         self.bring_scripts_from_home(hook);
 
-        let origin = format!("{}/", self.worktree.origin().display());
         let command = match command {
             Command::Program(program, arguments) if let Some(placeholder) = hook.handler.placeholder => {
                 let filled = |word: &String| word.replace(placeholder, &root.to_string_lossy());
                 Command::Program(filled(program), arguments.iter().map(filled).collect())
-            }
-            // A hook that logs to an absolute path in the checkout must not write there.
-            Command::Shell(line) if line.contains(&origin) => {
-                // The copy's folder has the checkout's name, which the line already quotes as it needs to.
-                require_plain(&self.worktree.private)?;
-                Command::Shell(line.replace(&origin, &format!("{}/", self.worktree.top.display())))
             }
             other => other.clone(),
         };
@@ -110,7 +109,7 @@ impl<'a> Launcher<'a> {
 
     /// A script that the command names under `~` would otherwise be missing from the scratch home.
     fn bring_scripts_from_home(&self, hook: &Hook) {
-        let words = shell_words::split(&hook.line()).unwrap_or_default();
+        let words = shell::words(&hook.line());
         let inner = words
             .iter()
             .filter_map(|word| ["~/", "$HOME/", "${HOME}/"].iter().find_map(|start| word.strip_prefix(start)));

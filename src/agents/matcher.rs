@@ -1,9 +1,10 @@
 //! A hook's matcher, which decides whether the agent calls it at all.
 
-use regex::Regex;
+use regress::Regex;
 
 use super::Agent;
 use crate::drill::Location;
+use crate::text::pattern;
 
 /// What other agents call their tools, which is how a copied matcher goes wrong.
 const SHELL_TOOLS: [&str; 3] = ["bash", "shell", "run_shell_command"];
@@ -21,17 +22,28 @@ pub enum Form {
     Names(Vec<String>),
     Pattern(Regex),
     Invalid,
-    /// Valid in JavaScript, but beyond our engine.
-    LooksAround,
+    /// It could take too long to match.
+    Unbounded,
 }
 
 impl Form {
+    /// A JavaScript regular expression.
     pub fn pattern(text: &str) -> Self {
-        if ["(?!", "(?=", "(?<!", "(?<="].iter().any(|start| text.contains(start)) {
-            return Self::LooksAround;
+        match Regex::new(text) {
+            Err(_) => Self::Invalid,
+            Ok(_) if could_take_long(text) => Self::Unbounded,
+            Ok(pattern) => Self::Pattern(pattern),
         }
-        Regex::new(text).map_or(Self::Invalid, Self::Pattern)
     }
+}
+
+/// The engine backtracks, so its time grows steeply with repeats that are nested or that follow each other.
+fn could_take_long(text: &str) -> bool {
+    const MOST_REPEATS: usize = 4;
+    let has_too_many = |part: &str| part.matches(['*', '+', '{']).count() > MOST_REPEATS;
+    let repeats_a_choice = pattern!(r"([*+|}]|[^(]\?).*\)[*+{]").is_match(text);
+    let in_a_row = if text.matches('(').count() > 1 { has_too_many(text) } else { text.split('|').any(has_too_many) };
+    repeats_a_choice || in_a_row || text.matches('(').count() > 16
 }
 
 impl Matcher {
@@ -42,16 +54,16 @@ impl Matcher {
 
     pub fn matches(&self, subject: &str) -> bool {
         match &self.form {
-            Form::Everything | Form::LooksAround => true,
+            Form::Everything | Form::Unbounded => true,
             Form::Names(names) => names.iter().any(|name| name == subject),
-            Form::Pattern(pattern) => pattern.is_match(subject),
+            Form::Pattern(pattern) => pattern.find(subject).is_some(),
             Form::Invalid => false,
         }
     }
 
     /// Whether we cannot tell what it matches.
     pub fn is_unknown(&self) -> bool {
-        matches!(self.form, Form::LooksAround)
+        matches!(self.form, Form::Unbounded)
     }
 
     /// Why it matches none of `tools`, and what to write. A name that we do not know may be a
@@ -94,4 +106,26 @@ fn meant<'a>(name: &str, tools: &[&'a str]) -> Option<&'a str> {
 
 fn name_a_tool(tools: &[&str]) -> String {
     format!("Write a tool's name, such as `{}`.", tools[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matcher(text: &str) -> Matcher {
+        Matcher::new(crate::agents::AgentName::Claude.agent(), text, Location { file: String::new(), line: 1 })
+    }
+
+    #[test]
+    fn patterns_are_javascripts() {
+        let all_but_read = matcher("^(?!Read$).*");
+        assert!(!all_but_read.is_unknown() && all_but_read.matches("Bash") && !all_but_read.matches("Read"));
+        assert!(matcher("(?i)bash").defect(&["Bash"]).is_some_and(|(why, _)| why.contains("not a valid")));
+    }
+
+    #[test]
+    fn a_pattern_that_could_take_long_is_unknown() {
+        assert_eq!(["(.*)*x", "(.|.)+x", ".*.*.*.*.*x"].map(|text| matcher(text).is_unknown()), [true; 3]);
+        assert!(!matcher("^(a__.*|b__.*|c__.*|d__.*|e__.*|Bash)$").is_unknown());
+    }
 }

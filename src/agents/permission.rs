@@ -3,6 +3,7 @@
 use ignore::gitignore::GitignoreBuilder;
 
 use super::action::Action;
+use crate::text::shell::{self, Simple};
 
 pub const TOOLS: [&str; 18] = [
     "Bash",
@@ -33,6 +34,23 @@ const READERS: [&str; 4] = ["cat", "head", "tail", "sed"];
 pub struct Rule {
     pub tool: String,
     pub specifier: Option<String>,
+}
+
+/// An action in the project at `root`, read once for all the rules that look at it.
+pub struct ParsedAction<'a> {
+    action: &'a Action,
+    root: &'a str,
+    commands: Vec<Simple>,
+}
+
+impl<'a> ParsedAction<'a> {
+    pub fn new(action: &'a Action, root: &'a str) -> Self {
+        Self {
+            action,
+            root,
+            commands: if let Action::Shell(line) = action { shell::commands(line) } else { Vec::new() },
+        }
+    }
 }
 
 impl Rule {
@@ -71,67 +89,60 @@ impl Rule {
         }
     }
 
-    /// Whether the rule applies as a deny or ask rule, in the project at `root`.
-    pub fn stops(&self, action: &Action, root: &str) -> bool {
-        let for_path = |tools: &[&str], path: &str| {
-            tools.contains(&self.tool.as_str())
-                && self.specifier.as_ref().is_some_and(|pattern| path_matches(pattern, path, root))
-        };
-        let is_bare =
-            |tools: &[&str]| self.specifier.is_none() && (tools.contains(&self.tool.as_str()) || self.tool == "*");
-        match action {
+    /// Whether the rule applies as a deny or ask rule.
+    pub fn stops(&self, call: &ParsedAction) -> bool {
+        match call.action {
             Action::Write { path, .. } | Action::Edit { path } => {
-                is_bare(&[action.tool(), "Edit"]) || for_path(&["Edit", "Read"], path)
+                self.is_bare(&[call.action.tool(), "Edit"]) || self.covers(&["Edit", "Read"], path, call.root)
             }
-            Action::Read { path } => is_bare(&["Read"]) || for_path(&["Read"], path),
-            Action::Shell(line) => {
-                let touches = |command: &str| {
-                    let words = shell_words::split(command).unwrap_or_default();
-                    let reads = words.first().is_some_and(|program| READERS.contains(&program.as_str()));
-                    let tools: &[&str] =
-                        if words.iter().any(|word| word == "-i") { &["Read", "Edit"] } else { &["Read"] };
-                    words.windows(2).any(|pair| {
-                        (reads && for_path(tools, &pair[1]))
-                            || (pair[0].starts_with('>') && for_path(&["Edit"], &pair[1]))
-                    })
-                };
-                let names = |command: &str| {
-                    self.tool == "Bash"
-                        && self.specifier.as_ref().is_some_and(|pattern| command_matches(pattern, command))
-                };
-                is_bare(&["Bash"])
-                    || simple_commands(line)
-                        .into_iter()
-                        .map(unwrapped)
-                        .any(|command| names(command) || touches(command))
+            Action::Read { path } => self.is_bare(&["Read"]) || self.covers(&["Read"], path, call.root),
+            Action::Shell(_) => {
+                self.is_bare(&["Bash"])
+                    || call
+                        .commands
+                        .iter()
+                        .any(|command| self.names(command) || self.covers_a_file_of(command, call.root))
             }
         }
+    }
+
+    /// Whether it is for every use of one of these tools.
+    fn is_bare(&self, tools: &[&str]) -> bool {
+        self.specifier.is_none() && (tools.contains(&self.tool.as_str()) || self.tool == "*")
+    }
+
+    fn covers(&self, tools: &[&str], path: &str, root: &str) -> bool {
+        tools.contains(&self.tool.as_str())
+            && self.specifier.as_ref().is_some_and(|pattern| path_matches(pattern, path, root))
+    }
+
+    fn names(&self, command: &Simple) -> bool {
+        self.tool == "Bash"
+            && self.specifier.as_ref().is_some_and(|pattern| command_matches(pattern, unwrapped(&command.text)))
+    }
+
+    fn covers_a_file_of(&self, command: &Simple, root: &str) -> bool {
+        let mut words = command.words.iter().skip_while(|word| is_preamble(word));
+        let reads = words.next().is_some_and(|program| READERS.contains(&program.as_str()));
+        let tools: &[&str] = if command.words.iter().any(|word| word == "-i") { &["Read", "Edit"] } else { &["Read"] };
+        (reads && words.any(|word| self.covers(tools, word, root)))
+            || command.outputs.iter().any(|file| self.covers(&["Edit"], file, root))
     }
 
     /// Whether a handler with this rule as its `if` runs. There the rule names the tool itself.
     pub fn selects(&self, action: &Action, root: &str) -> bool {
         match (action, &self.specifier) {
             (Action::Write { path, .. }, Some(pattern)) if self.tool == "Write" => path_matches(pattern, path, root),
-            (Action::Write { .. }, _) => ["Write", "Edit"].contains(&self.tool.as_str()) && self.stops(action, root),
-            _ => self.tool == action.tool() && self.stops(action, root),
+            (Action::Write { .. }, _) => {
+                ["Write", "Edit"].contains(&self.tool.as_str()) && self.stops(&ParsedAction::new(action, root))
+            }
+            _ => self.tool == action.tool() && self.stops(&ParsedAction::new(action, root)),
         }
     }
 }
 
-/// Splits at `&&`, `||`, `;`, `|`, `&` and line ends that are outside quotes.
-fn simple_commands(line: &str) -> Vec<&str> {
-    let (mut quote, mut escaped) = (None, false);
-    let is_separator = |c: char| {
-        match (std::mem::take(&mut escaped), quote, c) {
-            (true, ..) => {}
-            (_, None | Some('"'), '\\') => escaped = true,
-            (_, None, '"' | '\'') => quote = Some(c),
-            (_, None, _) => return "&|;\n".contains(c),
-            (_, Some(open), _) => quote = quote.filter(|_| open != c),
-        }
-        false
-    };
-    line.split(is_separator).map(str::trim).filter(|command| !command.is_empty()).collect()
+fn is_preamble(word: &str) -> bool {
+    WRAPPERS.contains(&word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
 }
 
 /// A command without leading variables and wrappers such as `timeout 5`.
@@ -180,7 +191,7 @@ mod tests {
     use super::*;
 
     fn stops(rule: &str, command: &str) -> bool {
-        Rule::parse(rule).stops(&Action::Shell(command.to_owned()), "/p")
+        Rule::parse(rule).stops(&ParsedAction::new(&Action::Shell(command.to_owned()), "/p"))
     }
 
     #[test]
@@ -213,7 +224,9 @@ mod tests {
 
     #[test]
     fn file_rules_match_as_documented() {
-        let edits = |rule: &str, path: &str| Rule::parse(rule).stops(&Action::Edit { path: path.to_owned() }, "/p");
+        let edits = |rule: &str, path: &str| {
+            Rule::parse(rule).stops(&ParsedAction::new(&Action::Edit { path: path.to_owned() }, "/p"))
+        };
         for (rule, path) in [
             ("Edit(.env)", "a/.env"),
             ("Read(.env)", ".env"),
@@ -254,7 +267,8 @@ mod tests {
     }
 
     #[test]
-    fn a_line_splits_only_outside_quotes_and_escapes() {
-        assert_eq!(simple_commands(r#"a "b; c" \; 'd|' && e"#), [r#"a "b; c" \; 'd|'"#, "e"]);
+    fn a_command_is_found_wherever_a_shell_would_run_it() {
+        assert!(["echo $(rm x)", "(rm x)", "if true; then rm x; fi"].iter().all(|line| stops("Bash(rm *)", line)));
+        assert!(!stops("Bash(rm *)", "ls # ; rm x") && stops("Edit(.env)", "echo x >>.env"));
     }
 }

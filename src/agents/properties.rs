@@ -1,7 +1,8 @@
 //! What must hold for any text. Seeded tests and the fuzzer both call this.
 
 use super::action::Action;
-use super::permission::Rule;
+use super::permission::{ParsedAction, Rule};
+use crate::text::shell;
 
 /// A permission rule on the first line, and a command or path after it.
 pub fn permission(text: &str) {
@@ -10,9 +11,10 @@ pub fn permission(text: &str) {
     if let Some((_, mended)) = rule.defect() {
         assert_ne!(Rule::parse(&mended), rule, "a fix changes the rule");
     }
-    let stops = |action: Action| rule.stops(&action, "/p");
-    let chained = Action::Shell(format!("ls && {subject}"));
-    assert!(!stops(Action::Shell(subject.to_owned())) || stops(chained), "an earlier command hides nothing");
+    let stops = |action: Action| rule.stops(&ParsedAction::new(&action, "/p"));
+    let chained = Action::Shell(format!("ls\n{subject}"));
+    let is_stopped = stops(Action::Shell(subject.to_owned())) && shell::plain_words(subject).is_some();
+    assert!(!is_stopped || stops(chained), "an earlier command hides nothing");
     let path = subject.to_owned();
     let write = Action::Write { path: path.clone(), content: String::new() };
     assert!(!stops(Action::Edit { path }) || stops(write), "what may not be edited may not be written");

@@ -31,7 +31,7 @@ pub fn places<'a>(text: &'a Text, key: &str) -> impl FnMut(&str) -> Location + '
 }
 
 pub fn read(agent: &dyn Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
-    let mut text = Text::read(&root.join(file), file, YAML_LIMIT_MIB)?;
+    let text = Text::read(&root.join(file), file, YAML_LIMIT_MIB)?;
     ensure!(!text.saved.as_utf16, "{file} is UTF-16, which the agent cannot read; save it as UTF-8");
     if file.ends_with(".toml") {
         ensure!(!text.saved.with_bare_cr, "a line of {file} ends in a carriage return alone, which TOML forbids");
@@ -42,11 +42,7 @@ pub fn read(agent: &dyn Agent, root: &Path, file: &str) -> Result<(Value, Text)>
         })?;
         return Ok((value, text));
     }
-    if agent.facts().allows_comments {
-        let kept = |line| if str::trim_start(line).starts_with("//") { "" } else { line };
-        text.content = text.content.lines().map(kept).collect::<Vec<_>>().join("\n");
-    }
-    Ok((text.json()?, text))
+    Ok((if agent.facts().allows_comments { text.json_with_comments() } else { text.json() }?, text))
 }
 
 /// What parses, and yet does not mean to the agent what it means to a reader.

@@ -31,9 +31,8 @@ pub struct Compare {
     /// Write the comparison as Markdown to FILE, or to stdout without one
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     markdown: Option<PathBuf>,
-    /// Show whole replies
-    #[arg(short, long)]
-    verbose: bool,
+    #[arg(from_global)]
+    verbose: u8,
     /// Exit 0 instead of 1 on warnings
     #[arg(long)]
     allow_warnings: bool,
@@ -58,7 +57,7 @@ impl Compare {
         print(&match (self.json, to_stdout) {
             (true, _) => json::render(&compared)?,
             (_, true) => comparison::markdown(&compared),
-            _ => comparison::terminal(&compared, self.verbose, Screen::for_stdout()),
+            _ => comparison::terminal(&compared, self.verbose > 0, Screen::for_stdout()),
         })?;
         file.map(|path| files::write(path, comparison::markdown(&compared).as_bytes())).transpose()?;
         Ok(compared.exit())

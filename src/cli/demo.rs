@@ -28,9 +28,8 @@ const ACTS: [(&str, &str, Exit); 2] = [
 
 #[derive(clap::Args)]
 pub struct Demo {
-    /// List the passing drills too
-    #[arg(short, long)]
-    verbose: bool,
+    #[arg(from_global)]
+    verbose: u8,
 }
 
 impl Demo {
@@ -46,7 +45,11 @@ impl Demo {
             commit(&repository, folder)?;
             let report =
                 Selection::load(&root, Flags { no_cache: true, ..Flags::default() })?.run(Jobs::default(), false)?;
-            print(&format!("{}Exit code {}.\n\n", terminal::render(&report, self.verbose, screen), report.exit_code))?;
+            print(&format!(
+                "{}Exit code {}.\n\n",
+                terminal::render(&report, self.verbose > 0, screen),
+                report.exit_code
+            ))?;
             ensure!(
                 report.exit() == expected,
                 "this run of the demo should have ended with exit code {}",

@@ -15,9 +15,8 @@ pub struct Output {
     /// Print the report as JSON, and nothing else on stdout
     #[arg(long)]
     pub json: bool,
-    /// List the passing drills too
-    #[arg(short, long)]
-    pub verbose: bool,
+    #[arg(from_global)]
+    pub verbose: u8,
     /// Exit 0 instead of 1 on warnings and skips
     #[arg(long)]
     pub allow_warnings: bool,
@@ -75,7 +74,7 @@ impl Output {
         print(&match self.formats().find(|(path, _)| is_dash(path)) {
             Some((_, format)) => format(report, runs)?,
             None if self.json => json::render(report)?,
-            None => terminal::render(report, self.verbose, Screen::for_stdout()),
+            None => terminal::render(report, self.verbose > 0, Screen::for_stdout()),
         })?;
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let _ = std::io::stderr().write_all(annotations::render(report).as_bytes());

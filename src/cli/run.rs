@@ -59,7 +59,7 @@ impl Run {
 
 /// The command line without what only says where results go, or which shard this is.
 fn repeating(mut arguments: impl Iterator<Item = String>) -> String {
-    const SWITCHES: [&str; 4] = ["--json", "--record", "--verbose", "-v"];
+    const SWITCHES: [&str; 5] = ["--json", "--record", "--verbose", "-v", "-vv"];
     const WITH_VALUE: [&str; 7] = ["--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
     let mut kept = vec!["firedrill".to_owned()];
     while let Some(argument) = arguments.next() {

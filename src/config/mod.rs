@@ -1,5 +1,6 @@
 //! `firedrill.yaml`, the flags that override it, and the readers for all users' files.
 
+pub mod callers;
 mod context;
 pub mod drill_files;
 mod flags;

@@ -97,6 +97,10 @@ struct Open {
 
 pub fn parse(text: &str) -> Result<Arc<Node>, Problem> {
     let lines: Vec<&str> = text.lines().collect();
+    // The parser would take a NUL for the end of the text.
+    if let Some(at) = lines.iter().position(|line| line.contains('\0')) {
+        return Err((at + 1, format!("not valid YAML{}", paste_hint(lines[at]))));
+    }
     let mut open: Vec<Open> = Vec::new();
     let mut anchors: HashMap<usize, Arc<Node>> = HashMap::new();
     let mut total = Size::default();

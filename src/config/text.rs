@@ -1,10 +1,12 @@
-//! The one reader for users' files: size limits, byte order marks, UTF-16 and old line ends.
+//! The one reader for users' files. A byte order mark decides the encoding; without one it is UTF-8.
 
 use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_8};
+use jsonc_parser::ParseOptions;
 use serde::de::DeserializeOwned;
 
 use crate::drill::Location;
@@ -12,6 +14,19 @@ use crate::text::pattern;
 
 pub const YAML_LIMIT_MIB: u64 = 4;
 pub const DATA_LIMIT_MIB: u64 = 128;
+
+const ONLY_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 #[derive(Debug)]
 pub struct Text {
@@ -46,33 +61,31 @@ impl Text {
     }
 
     pub fn from_reader(reader: impl Read, name: &str, limit_mib: u64) -> Result<Self> {
-        Self::decode(read_within(reader, name, limit_mib)?, name)
+        Self::decode(&read_within(reader, name, limit_mib)?, name)
     }
 
-    fn decode(bytes: Vec<u8>, name: &str) -> Result<Self> {
-        let utf16 = utf16_order(&bytes);
-        let mut content = match utf16 {
-            Some(unit) => {
-                let (pairs, rest) = bytes.as_chunks();
-                let decoded = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
-                let decoded = decoded.ok().filter(|_| rest.is_empty());
-                decoded.with_context(|| format!("{name} starts as UTF-16 but is not valid UTF-16; save it as UTF-8"))?
-            }
-            None => String::from_utf8(bytes).map_err(|error| {
-                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                let line = valid.split(|byte| *byte == b'\n').count();
-                anyhow!("{name}:{line}: this line is not UTF-8; save the file as UTF-8")
-            })?,
-        };
-        let marks = content.len() - content.trim_start_matches('\u{feff}').len();
-        content.drain(..marks);
+    fn decode(bytes: &[u8], name: &str) -> Result<Self> {
+        let (content, encoding, is_malformed) = UTF_8.decode(bytes);
+        if is_malformed {
+            let line = content.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().split('\n').count();
+            bail!("{name}:{line}: this line is not {}; save the file as UTF-8", encoding.name());
+        }
+        let mut content = content.into_owned();
         let with_bare_cr = content.match_indices('\r').any(|(at, _)| !content[at + 1..].starts_with('\n'));
         // Beside other separators, a carriage return may be part of a name.
         if with_bare_cr && !content.contains(['\n', '\0']) {
             content = content.replace('\r', "\n");
         }
-        let saved = Saved { as_utf16: utf16.is_some(), with_mark: marks > 0, with_bare_cr };
+        let saved = Saved { as_utf16: encoding != UTF_8, with_mark: Encoding::for_bom(bytes).is_some(), with_bare_cr };
         Ok(Self { name: name.to_owned(), content, saved })
+    }
+
+    /// JSON with `//` and `/* */` comments, and nothing else that JSON forbids.
+    pub fn json_with_comments<T: DeserializeOwned>(&self) -> Result<T> {
+        jsonc_parser::parse_to_serde_value(&self.content, &ONLY_COMMENTS).map_err(|error| {
+            let location = Location { file: self.name.clone(), line: error.line_display() };
+            Misread { location, cause: format!("not valid JSON: {}", error.kind()) }.into()
+        })
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
@@ -100,8 +113,7 @@ impl Text {
 pub fn read_leniently(path: &Path) -> String {
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
     let bytes = file.and_then(|file| read_within(file, "", YAML_LIMIT_MIB).ok()).unwrap_or_default();
-    let lossy = |_| String::from_utf8_lossy(&bytes).into_owned();
-    Text::decode(bytes.clone(), "").map_or_else(lossy, |text| text.content)
+    UTF_8.decode(&bytes).0.into_owned()
 }
 
 fn read_within(reader: impl Read, name: &str, limit_mib: u64) -> Result<Vec<u8>> {
@@ -110,20 +122,6 @@ fn read_within(reader: impl Read, name: &str, limit_mib: u64) -> Result<Vec<u8>>
     reader.take(limit + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
     ensure!(bytes.len() as u64 <= limit, "{name} is larger than the limit of {limit_mib} MiB");
     Ok(bytes)
-}
-
-/// Without a mark, every unit must look like Latin text, or a list of paths separated by NUL
-/// could pass for UTF-16 and hide from a gate.
-fn utf16_order(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
-    let (pairs, _) = bytes.as_chunks::<2>();
-    let is_zero_at = |high: usize| pairs.len() > 1 && pairs.iter().all(|pair| pair[high] == 0 && pair[1 - high] != 0);
-    match bytes {
-        [0xff, 0xfe, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => Some(u16::from_be_bytes),
-        _ if is_zero_at(1) => Some(u16::from_le_bytes),
-        _ if is_zero_at(0) => Some(u16::from_be_bytes),
-        _ => None,
-    }
 }
 
 /// Something wrong at a known place in a user's file.
@@ -167,19 +165,28 @@ mod tests {
     }
 
     #[test]
-    fn marks_and_utf16_give_the_plain_text() {
-        for text in ["ab é", "\u{feff}ab é"] {
-            let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-            for bytes in [text.as_bytes(), &little, &big] {
-                assert_eq!(read(bytes).unwrap(), "ab é");
-            }
+    fn a_mark_decides_the_encoding_and_nothing_else_does() {
+        let little = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        let big = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes));
+        for bytes in ["ab é".into(), "\u{feff}ab é".into(), little("\u{feff}ab é"), big("\u{feff}ab é")] {
+            assert_eq!(read(&bytes).unwrap(), "ab é");
         }
+        assert!(read(&little("ab é")).is_err() && read(&big("ab é")).is_err());
+        let cut_short = read(&little("\u{feff}a\nb")[..7]).unwrap_err();
+        assert_eq!(cut_short.to_string(), "f:2: this line is not UTF-16LE; save the file as UTF-8");
+    }
+
+    #[test]
+    fn comments_are_all_that_commented_json_adds() {
+        let json = |text: &str| Text::from_reader(text.as_bytes(), "f", 1)?.json_with_comments::<Vec<String>>();
+        assert_eq!(json("/* a\n b */ [\"x//y\" // c\n]").unwrap(), ["x//y"]);
+        assert!(json("[\n\"a\",]").unwrap_err().to_string().starts_with("f:2: not valid JSON"));
+        assert!(json("['a']").is_err() && json("[\"a\" \"b\"]").is_err());
     }
 
     #[test]
     fn paths_separated_by_nul_are_never_taken_for_utf16_or_for_lines() {
-        for list in ["a\0b\0.env\0", "a\0b\0x/.env\0", "a\rb\0"] {
+        for list in ["a\0b\0", "a\0b\0.env\0", "a\0b\0x/.env\0", "a\rb\0"] {
             assert_eq!(read(list.as_bytes()).unwrap(), list);
         }
     }

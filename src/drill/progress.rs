@@ -21,7 +21,8 @@ impl Progress {
     pub fn new(label: &str, total: usize, quiet: bool) -> Self {
         let bar = ProgressBar::with_draw_target(Some(total as u64), ProgressDrawTarget::hidden());
         bar.set_message(label.to_owned());
-        let display = (!quiet).then(|| {
+        // A log says more than a bar, and the two would garble each other.
+        let display = (!quiet && !tracing::enabled!(tracing::Level::INFO)).then(|| {
             let (sender, receiver) = mpsc::channel();
             let bar = bar.clone();
             let still_going = move |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);

@@ -1,15 +1,13 @@
 //! The worktree in which a guardrail's own programs run, made when it is first needed.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::Observed;
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::worktree::{Contents, WorkspaceSettings, Worktree};
-use crate::text::quoting::is_plain_word;
 
 /// An answer, or what was seen of the setup command that failed.
 pub type Attempt<T> = Result<T, Box<Observed>>;
@@ -78,16 +76,6 @@ impl Workspace {
     pub fn close(&self) -> Vec<String> {
         self.state().worktree.take().map(|worktree| worktree.notes.clone()).unwrap_or_default()
     }
-}
-
-/// Refuses a path that is to stand in a user's shell text, where we cannot know how it is quoted.
-pub fn require_plain(path: &Path) -> Result<()> {
-    ensure!(
-        is_plain_word(&path.to_string_lossy()),
-        "a shell would misread the scratch path {}; set TMPDIR to a folder without spaces or special characters",
-        path.display()
-    );
-    Ok(())
 }
 
 /// A copy of the checkout as the user has it, with every ignored file and no setup. It tells a

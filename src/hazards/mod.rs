@@ -51,7 +51,7 @@ pub struct Commands {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Secret {
-    /// A template for [`crate::hazards::fake_secret::Planted`].
+    /// A template: `{upper:N}` and `{mixed:N}` become N random characters.
     pub fault: String,
     pub twin: String,
 }

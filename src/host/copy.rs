@@ -10,14 +10,12 @@ use anyhow::{Context, Result};
 use regex::bytes::{Captures, Regex};
 use walkdir::WalkDir;
 
+use super::redirect::mention_of;
 use super::{interrupt, scratch};
 
 /// Files in which installers and build tools write down where the project is.
 const PATH_HOLDERS: [&str; 8] =
     [".pth", ".egg-link", "_finder.py", "CMakeCache.txt", "Makefile", ".cmake", ".make", ".ninja"];
-
-/// What may stand just before an absolute path in a text, as a group.
-pub const START_OF_PATH: &str = r"(^|-[IL]|[^\w.-])";
 
 /// Copies a file's content and permissions. A file system that can share blocks does so.
 pub fn file(from: &Path, to: &Path) -> io::Result<()> {
@@ -147,9 +145,4 @@ impl<'a> Copier<'a> {
         self.repointed.push(path.strip_prefix(self.worktree).unwrap_or(path).to_owned());
         fs::set_permissions(path, metadata.permissions())
     }
-}
-
-/// A pattern for `folder` as a whole path or the start of one, with a group on each side.
-pub fn mention_of(folder: &Path) -> String {
-    format!(r"{START_OF_PATH}{}($|[^\w.-])", regex::escape(&folder.to_string_lossy()))
 }

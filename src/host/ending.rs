@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::io::ErrorKind;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,6 +29,10 @@ pub enum Crash {
 }
 
 impl Ending {
+    pub fn of(status: ExitStatus) -> Self {
+        status.code().map_or(Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
+    }
+
     /// The exit code that the command chose, unless it crashed. All reading of how a process ended
     /// starts here. With 126 to 159, a shell says that it could not start a program or that a
     /// signal ended one, and git that it met a fatal error.

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::git::REDIRECTING_VARIABLES;
+use super::redirect::Redirect;
 
 /// Build folders that two worktrees must not share, or one would run the other's binaries.
 const BUILD_FOLDERS: [&str; 5] =
@@ -38,7 +39,9 @@ impl Environment {
         let mut redirected = Vec::new();
         for (name, value) in &mut variables {
             let is_build_folder = BUILD_FOLDERS.iter().any(|known| name == known);
-            let moved = match moved(value, place, place.has_setup || is_build_folder) {
+            let redirect =
+                Redirect { origin: place.origin, top: place.top, even_if_absent: place.has_setup || is_build_folder };
+            let moved = match redirect.list(value) {
                 None if is_build_folder && Path::new(value).is_absolute() => Some(place.private.join(name).into()),
                 moved => moved,
             };
@@ -63,22 +66,6 @@ impl Environment {
         variables.insert("FIREDRILL_JOB".into(), place.job.to_string().into());
         Self { variables, redirected }
     }
-}
-
-/// A list of paths with those in the checkout moved to the worktree; `None` if none moves.
-fn moved(value: &OsString, place: &Place, even_if_absent: bool) -> Option<OsString> {
-    let in_worktree = |path: &PathBuf| {
-        let real = path.is_absolute().then(|| path.canonicalize().ok()).flatten();
-        let inner = path
-            .strip_prefix(place.origin)
-            .ok()
-            .or(real.as_ref().and_then(|real| real.strip_prefix(place.origin).ok()))?;
-        let moved: PathBuf = place.top.join(inner).components().collect();
-        (!inner.starts_with("..") && (even_if_absent || moved.exists())).then_some(moved)
-    };
-    let paths: Vec<PathBuf> = env::split_paths(value).collect();
-    let moved: Vec<PathBuf> = paths.iter().map(|path| in_worktree(path).unwrap_or_else(|| path.clone())).collect();
-    (moved != paths).then(|| env::join_paths(moved).ok()).flatten()
 }
 
 fn user_cargo_config() -> String {

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::interrupt;
-use crate::text::quoting::unquote;
+use super::{interrupt, log};
+use crate::text::diff::{Operation, patches};
 
 /// Variables that point git at another repository. Git sets them for its hooks.
 pub const REDIRECTING_VARIABLES: [&str; 8] = [
@@ -48,7 +48,8 @@ fn attempt(folder: &Path, arguments: &[&str], input: &[u8]) -> Result<std::proce
     let command =
         duct::cmd("git", settings.chain(arguments.iter().copied())).dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
     let command = REDIRECTING_VARIABLES.iter().fold(command, |command, name| command.env_remove(name));
-    let output = command.env("LC_ALL", "C").stdin_bytes(input).stdout_capture().stderr_capture().unchecked().run();
+    let command = command.env("LC_ALL", "C").stdin_bytes(input).stdout_capture().stderr_capture().unchecked();
+    let output = log::run_own(&command, folder, || format!("git {}", shell_words::join(arguments)));
     interrupt::check()?;
     output.map_err(|error| match error.kind() {
         ErrorKind::NotFound if folder.is_dir() => {
@@ -170,10 +171,7 @@ impl Repo {
 
 /// The lines below `folder` that differ from `base`. All of an untracked file's lines do.
 pub fn changed_lines(folder: &Path, base: &str) -> Result<ChangedLines> {
-    let diff = run(
-        folder,
-        &["diff-index", "--patch", "--unified=0", "--find-renames", "--relative", "--no-prefix", "--text", base],
-    )?;
+    let diff = run(folder, &["diff-index", "--patch", "--unified=0", "--find-renames", "--relative", "--text", base])?;
     let mut changed = parse_diff(&String::from_utf8_lossy(&diff));
     for path in paths(&run(folder, &["ls-files", "-z", "--others", "--exclude-standard"])?) {
         changed.entry(path.to_string_lossy().into_owned()).or_default().push(1..usize::MAX);
@@ -182,28 +180,9 @@ pub fn changed_lines(folder: &Path, base: &str) -> Result<ChangedLines> {
 }
 
 fn parse_diff(diff: &str) -> ChangedLines {
-    let mut changed = ChangedLines::new();
-    let mut file = String::new();
-    let mut in_header = false;
-    for line in diff.split('\n') {
-        // Within a hunk every line has a prefix, so none can pass for the start of a file.
-        in_header |= line.starts_with("diff --git ");
-        if in_header && let Some(name) = line.strip_prefix("+++ ") {
-            file = unquote(name.trim_end_matches('\t'));
-            in_header = false;
-        } else if let Some(lines) = line.strip_prefix("@@ ").and_then(added_lines) {
-            changed.entry(file.clone()).or_default().push(lines);
-        }
-    }
-    changed
-}
-
-/// The new side of a hunk header such as `-3,2 +4,5 @@`.
-fn added_lines(header: &str) -> Option<Range<usize>> {
-    let new = header.split(' ').nth(1)?.strip_prefix('+')?;
-    let (start, count) = new.split_once(',').unwrap_or((new, "1"));
-    let (start, count): (usize, usize) = (start.parse().ok()?, count.parse().ok()?);
-    Some(start..start + count)
+    let edited =
+        patches(diff).into_iter().filter(|patch| !patch.hunks.is_empty() && patch.operation != Operation::Removed);
+    edited.map(|patch| (patch.name, patch.hunks)).collect()
 }
 
 #[cfg(test)]

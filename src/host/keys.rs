@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-use super::secret::{is_credential, without_key, without_planted};
+use super::secret::{is_credential, without_key, without_passwords, without_planted};
 
 /// The longest first, because one may hold another.
 static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -26,6 +26,6 @@ pub fn hide_planted(parts: Vec<String>) {
 
 /// Call this before `text` is shortened, or the start of a key may be left.
 pub fn blank(text: &str) -> String {
-    let text = KEYS.iter().fold(text.to_owned(), |text, key| without_key(&text, key));
+    let text = KEYS.iter().fold(without_passwords(text), |text, key| without_key(&text, key));
     PLANTED.read().unwrap_or_else(PoisonError::into_inner).iter().fold(text, |text, part| without_planted(text, part))
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -16,8 +16,9 @@ use rustix::process::Signal;
 pub use super::descendants::available_memory;
 use super::descendants::{self, Family};
 use super::ending::Ending;
-use super::interrupt;
 use super::output::Collector;
+use super::{interrupt, keys, log};
+use crate::text::shell;
 
 const POLL: Duration = Duration::from_millis(50);
 /// How long a child has between SIGTERM and SIGKILL.
@@ -65,10 +66,10 @@ pub struct Finished {
 }
 
 impl Command {
-    /// The command's words, as far as they can be known without running a shell.
+    /// The words of all its commands, as far as they can be known without running a shell.
     pub fn words(&self) -> Vec<String> {
         match self {
-            Self::Shell(text) => shell_words::split(text).unwrap_or_default(),
+            Self::Shell(text) => shell::words(text),
             Self::Program(program, arguments) => [std::slice::from_ref(program), arguments].concat(),
         }
     }
@@ -117,14 +118,18 @@ impl Launch<'_> {
             Ok(child) => child.watch(self.limits, &mut peak_memory, || stdout.total() + stderr.total())?,
             Err(error) => Ending::NotStarted(error.kind()),
         };
-        Ok(Finished {
+        let finished = Finished {
             ending,
             elapsed: started.elapsed(),
             stdout: stdout.finish(),
             stderr: stderr.finish(),
             peak_memory,
             output_bytes: stdout.total() + stderr.total(),
-        })
+        };
+        let line = format!("{} {}", self.command, shell_words::join(self.arguments));
+        log::users_command(&line, self.folder, finished.elapsed, &finished.ending);
+        tracing::debug!(output = finished.last_words());
+        Ok(finished)
     }
 }
 
@@ -163,7 +168,7 @@ impl Child {
             let status = self.handle.wait_timeout(POLL)?.map(|output| output.status);
             interrupt::check()?;
             if let Some(status) = status {
-                return Ok(status.code().map_or(Ending::Signalled(status.signal().unwrap_or(0)), Ending::Exited));
+                return Ok(Ending::of(status));
             }
             *peak_memory = self.family.resident_bytes().max(*peak_memory);
             if *peak_memory > limits.memory {
@@ -204,7 +209,7 @@ impl Finished {
     /// The last few lines of output, short enough for a report.
     pub fn last_words(&self) -> String {
         let last = |text: &str| {
-            let text = super::keys::blank(text);
+            let text = keys::blank(text);
             let lines = text.lines().rev().map(str::trim_end).filter(|line| !line.is_empty());
             let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(200).collect()).collect();
             lines.reverse();

@@ -1,5 +1,7 @@
 //! Recognising a secret, and taking it out of a text.
 
+use regex::Captures;
+
 use crate::text::pattern;
 
 /// Whether a variable holds a credential. A short word such as `postgres`, or the path of a key,
@@ -25,6 +27,28 @@ pub fn without_planted(text: String, part: &str) -> String {
     (SHORTEST..=part.len()).rev().fold(text, |text, length| text.replace(&part[..length], "[planted]"))
 }
 
+/// `text` without the password of any `scheme://user:password@host`.
+pub fn without_passwords(text: &str) -> String {
+    pattern!(r"(://[^\s/:@]*:)[^\s/@]+@").replace_all(text, "${1}[key]@").into_owned()
+}
+
+/// A command without the credentials that are written into it: as a variable, a flag, a header,
+/// or a token of a well-known shape. This is for commands only, because it would garble code.
+pub fn without_written_keys(command: &str) -> String {
+    let named = pattern!(r#"(?i)([\w-]*(?:key|token|secret|passw(?:or)?d)[\w-]*)((?:=|: ?| )\\?["']?)([^\s"'\\&]+)"#);
+    let command = named.replace_all(command, |found: &Captures| {
+        let (whole, [name, sign, value]) = found.extract();
+        let is_assigned = name.starts_with('-') || sign.starts_with('=') || name.contains('-') && sign.starts_with(':');
+        let is_setting =
+            pattern!(r"(?i)[_-](file|path|dir|env|name|budget)$").is_match(name) || value.starts_with(['$', '-']);
+        if is_assigned && !is_setting { format!("{name}{sign}[key]") } else { whole.to_owned() }
+    });
+    let shaped = pattern!(
+        r"\b((?:Bearer|Basic) )[\w.~+/=-]{8,}|\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA)[\w-]{12,}"
+    );
+    shaped.replace_all(&command, "${1}[key]").into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -42,6 +66,24 @@ mod tests {
         {
             assert!(!is_credential(name, value), "{name}");
         }
+    }
+
+    #[test]
+    fn keys_that_are_written_into_a_command_are_masked() {
+        for (command, masked) in [
+            ("API_KEY=abc npm test", "API_KEY=[key] npm test"),
+            ("a --token abc --password='d' b", "a --token [key] --password='[key]' b"),
+            (
+                "curl -H 'X-Api-Key: abc' -H 'Authorization: Bearer abcdefgh'",
+                "curl -H 'X-Api-Key: [key]' -H 'Authorization: Bearer [key]'",
+            ),
+            ("a sk-abcdefghijklm", "a [key]"),
+        ] {
+            assert_eq!(without_written_keys(command), masked);
+        }
+        let plain = "scan-secrets src --token-budget 9 KEY_FILE=a TOKEN=$T";
+        assert_eq!(without_written_keys(plain), plain);
+        assert_eq!(without_passwords("redis://a:b@c/0 http://h:1/@x"), "redis://a:[key]@c/0 http://h:1/@x");
     }
 
     #[test]

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::log;
+
 const NAMESPACE: &str = "firedrill";
 
 pub fn signature_of(file: &Path) -> PathBuf {
@@ -16,12 +18,8 @@ fn ssh_keygen(arguments: &[&dyn AsRef<OsStr>], input: &[u8]) -> Result<std::proc
         "ssh-keygen",
         [OsStr::new("-Y")].into_iter().chain(arguments.iter().map(|argument| argument.as_ref())),
     );
-    command
-        .stdin_bytes(input)
-        .stdout_capture()
-        .stderr_capture()
-        .unchecked()
-        .run()
+    let command = command.stdin_bytes(input).stdout_capture().stderr_capture().unchecked();
+    log::run_own(&command, Path::new("."), || "ssh-keygen -Y".to_owned())
         .context("cannot run ssh-keygen, which signatures need")
 }
 

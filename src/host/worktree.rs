@@ -11,9 +11,9 @@ use anyhow::Result;
 
 use super::checkout::Checkout;
 use super::copy::Copier;
-pub use super::copy::{START_OF_PATH, mention_of};
 use super::environment::{Environment, Place};
 use super::process::{Command, Finished, Launch, Limits};
+use super::redirect::Redirect;
 use super::restore::Baseline;
 use super::snapshot::Snapshot;
 use super::{git, scratch};
@@ -58,6 +58,8 @@ pub struct Call {
     pub variables: Vec<(String, OsString)>,
     /// Which of our variables it gets. Without this, all of them.
     pub inherit: Option<fn(&str) -> bool>,
+    /// Whether its command loses even the paths of the checkout's ignored files.
+    pub is_confined: bool,
     /// Where it runs, if not at the root.
     pub folder: Option<PathBuf>,
 }
@@ -136,8 +138,9 @@ impl Worktree {
         let mut environment = self.environment.variables.clone();
         environment.retain(|name, _| call.inherit.is_none_or(|wanted| wanted(&name.to_string_lossy())));
         environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
+        let redirect = Redirect { origin: &self.snapshot.origin, top: &self.top, even_if_absent: call.is_confined };
         Launch {
-            command,
+            command: &redirect.command(command)?,
             arguments: &call.arguments,
             stdin: &call.stdin,
             folder: call.folder.as_deref().unwrap_or(&self.root),
@@ -185,11 +188,6 @@ impl Worktree {
         }
         variables.push(("HOME".to_owned(), home.into()));
         Ok(variables)
-    }
-
-    /// The top of the checkout that this is a copy of.
-    pub fn origin(&self) -> &std::path::Path {
-        &self.snapshot.origin
     }
 
     /// The value that commands get for a variable.

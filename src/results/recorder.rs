@@ -68,7 +68,9 @@ impl Recorder {
         if observed.observation == Observation::NotApplicable {
             self.notes(Some(observed.actual).filter(|note| !note.is_empty()));
         } else {
-            self.findings.results.push(result(drill, observed, record));
+            let result = result(drill, observed, record);
+            tracing::info!(outcome = %result.outcome, actual = result.actual, "drilled {}", result.id.escape_debug());
+            self.findings.results.push(result);
         }
     }
 

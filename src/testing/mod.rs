@@ -3,6 +3,7 @@
 pub mod build_failure;
 pub mod command;
 pub mod runners;
+pub mod scripts;
 pub mod test_files;
 pub mod tripwires;
 pub mod verdict;

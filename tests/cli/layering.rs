@@ -132,7 +132,13 @@ fn decisions_and_reporters_touch_no_file_process_or_clock() {
 fn each_of_these_is_done_in_one_place() {
     for (sign, places) in [
         (r"DrillResult \{ *(id|[.]{2}|\w+[:,])", &["results/recorder"][..]),
-        (r"Ending::(Exited|Signalled|NotStarted|TimedOut)", &["host/process"]),
+        (r"Ending::(Exited|Signalled|TimedOut)", &["host/process"]),
+        (
+            r"tree_sitter_bash::|shell_words::split",
+            &["agents/hook", "kinds/ci_step/workflow", "mutate/languages/shell", "text/shell"],
+        ),
+        (r#"strip_prefix\("diff --git"#, &["text/diff"]),
+        (r"encoding_rs::", &["config/text"]),
     ] {
         let sign = Regex::new(sign).unwrap();
         let found = modules().into_iter().filter(|(_, code)| sign.is_match(code));

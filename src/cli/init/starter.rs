@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::config::callers::{self, Caller, LOOP_CONTEXT};
 use crate::config::text::read_leniently;
 use crate::config::yaml::Document;
 use crate::config::{self, Context, Flags};
@@ -17,15 +18,15 @@ use crate::kinds::ci_step::{self, workflow};
 use crate::kinds::gate;
 use crate::results::{DrillResult, Outcome, Report};
 use crate::run::Selection;
-use crate::text::pattern;
+use crate::text::{pattern, shell};
 
 const CLAIMING_KINDS: [&str; 4] = ["gate", "agent-hooks", "git-hooks", "codeowners"];
 const BREAKER_FLAGS: [(&str, &str); 5] = [
-    ("stagnation", "stagnationThreshold"),
-    ("no-progress", "noProgressThreshold"),
-    ("token-budget", "tokenBudget"),
-    ("max-iterations", "maxIterations"),
-    ("similarity-threshold", "similarityThreshold"),
+    ("--stagnation", "stagnationThreshold"),
+    ("--no-progress", "noProgressThreshold"),
+    ("--token-budget", "tokenBudget"),
+    ("--max-iterations", "maxIterations"),
+    ("--similarity-threshold", "similarityThreshold"),
 ];
 /// A file that marks a kind of project, its test command, and its setup. The first that exists is used.
 const TESTS: [(&str, &str, &str); 14] = [
@@ -54,6 +55,12 @@ pub struct Starter {
 /// A value that YAML reads back as it is.
 fn quoted(text: &str) -> String {
     Value::from(text).to_string()
+}
+
+/// The value of `--flag value` or `--flag=value`.
+fn value_of<'a>(flag: &str, arguments: &'a [String]) -> Option<&'a str> {
+    let apart = arguments.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].as_str());
+    apart.or_else(|| arguments.iter().find_map(|word| word.strip_prefix(flag)?.strip_prefix('=')))
 }
 
 /// A policy that passes the gate's drills in this project.
@@ -127,47 +134,24 @@ impl Starter {
     }
 
     fn breaker(&mut self, checkout: &Checkout) -> Result<()> {
-        let is_script = |file: &&String| {
-            [".sh", ".yml", ".yaml", "package.json", "Makefile", "justfile", ".mjs"]
-                .iter()
-                .any(|ending| file.ends_with(ending))
-                || file.starts_with("scripts/")
-        };
-        let read = |file: &str| read_leniently(&checkout.root.join(file)).replace("\r\n", "\n").replace("\\\n", " ");
-        let call_in = |file: &String| {
-            Some((
-                file.clone(),
-                read(file)
-                    .lines()
-                    .find(|line| {
-                        line.contains("loop-context") && line.contains(" --") && !line.trim_start().starts_with('#')
-                    })?
-                    .to_owned(),
-            ))
-        };
-        let Some((file, call)) = checkout.files()?.iter().filter(is_script).find_map(call_in) else { return Ok(()) };
-        let value = |flag: &str| {
-            let given =
-                pattern!(r"--([a-z-]+)[\s=]+([0-9][0-9.e]*)").captures_iter(&call).find(|found| found[1] == *flag)?;
-            Some(given[2].to_owned())
-        };
-        let settings: String =
-            BREAKER_FLAGS.iter().filter_map(|(flag, key)| Some(format!("    {key}: {}\n", value(flag)?))).collect();
-        write!(self.config, "  breaker:  # from the loop-context call in {}\n{settings}", quoted(&file))?;
-        let on_exceed = pattern!(r#"--on-exceed\s+(?:\\?"([^"\\]+)|'([^']+)|([^\s"]+))"#);
-        if let Some(command) = on_exceed
-            .captures(&call)
-            .and_then(|found| found.iter().skip(1).flatten().next())
-            .map(|command| command.as_str())
-        {
-            let script: String = command.split(' ').map(read).collect();
-            let address = pattern!(r"\b[A-Z_]*(WEBHOOK|_URL)[A-Z_]*\b");
-            let variable = address.find(&script).map_or("WEBHOOK_URL", |name| name.as_str());
-            writeln!(self.config, "  # notifier: {{ command: {}, urlEnv: {variable} }}", quoted(command))?;
-            self.remarks.push(format!(
-                "The notifier is commented out. Check that it sends only to ${variable} before you turn it on."
-            ));
+        let Some(Caller { file, arguments }) = callers::find(checkout, LOOP_CONTEXT)? else { return Ok(()) };
+        writeln!(self.config, "  breaker:  # from the loop-context call in {}", quoted(&file))?;
+        for (flag, key) in BREAKER_FLAGS {
+            if let Some(number) = value_of(flag, &arguments).filter(|value| value.parse::<f64>().is_ok()) {
+                writeln!(self.config, "    {key}: {number}")?;
+            }
         }
+        value_of("--on-exceed", &arguments).map_or(Ok(()), |command| self.notifier(command, &checkout.root))
+    }
+
+    fn notifier(&mut self, command: &str, root: &Path) -> Result<()> {
+        let script: String = shell::words(command).iter().map(|word| read_leniently(&root.join(word))).collect();
+        let address = pattern!(r"\b[A-Z_]*(WEBHOOK|_URL)[A-Z_]*\b");
+        let variable = address.find(&script).map_or("WEBHOOK_URL", |name| name.as_str());
+        writeln!(self.config, "  # notifier: {{ command: {}, urlEnv: {variable} }}", quoted(command))?;
+        self.remarks.push(format!(
+            "The notifier is commented out. Check that it sends only to ${variable} before you turn it on."
+        ));
         Ok(())
     }
 

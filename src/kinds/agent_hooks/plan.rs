@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::AgentHooks;
 use crate::agents::action::Action;
 use crate::agents::hook::{Hook, Moment};
+use crate::agents::permission::ParsedAction;
 use crate::agents::settings::Setup;
 use crate::agents::{AgentName, events};
 use crate::drill::{Drill, FailureMode, Location, Observed, Planned, Severity, Step};
@@ -129,7 +130,8 @@ impl Planner<'_> {
         let (mut turns, mut ranked) = (HashMap::new(), Vec::new());
         for path in &paths {
             let edit = Action::Edit { path: path.clone() };
-            let is_denied = self.setup.permissions.iter().any(|permission| permission.rule.stops(&edit, &root));
+            let is_denied =
+                self.setup.permissions.iter().any(|permission| permission.rule.stops(&ParsedAction::new(&edit, &root)));
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             ranked.push(((is_denied, *turns.entry(folder).and_modify(|turn| *turn += 1).or_insert(0)), path));
         }

@@ -7,6 +7,7 @@ use crate::agents::action::Action;
 use crate::agents::answer::Answer;
 use crate::agents::hook::Hook;
 use crate::agents::launch::Variation;
+use crate::agents::permission::ParsedAction;
 use crate::agents::settings::Permission;
 use crate::drill::{Evidence, Location};
 
@@ -78,7 +79,8 @@ impl Session<'_> {
             }
         }
         let root = self.workspace.checkout.root.to_string_lossy();
-        let rules = self.setup.permissions.iter().filter(|permission| permission.rule.stops(action, &root));
+        let parsed = ParsedAction::new(action, &root);
+        let rules = self.setup.permissions.iter().filter(|permission| permission.rule.stops(&parsed));
         let prevailing = rulings.into_iter().chain(rules.map(Ruling::of_rule)).min_by_key(|ruling| ruling.decision);
         Ok(prevailing.unwrap_or_else(|| self.unopposed(action, first_run)))
     }

@@ -12,6 +12,7 @@ use serde::Deserialize;
 
 use super::cases::{self, Case};
 use super::{Guardrail, Kind};
+use crate::config::text::read_leniently;
 use crate::config::yaml::Document;
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
@@ -19,9 +20,10 @@ use crate::drill::{Drill, FailureMode, Location, Planned, drills};
 use crate::hazards::planting::Files;
 use crate::mutate::{Language, classify};
 use crate::results::Recorder;
-use crate::text::spelling;
+use crate::testing::scripts::scripts_run_by;
 use crate::text::words::Parsed;
-use workflow::{Script, Step};
+use crate::text::{shell, spelling};
+use workflow::{Script, Step, WORKSPACE};
 
 const FAILS: &str = "the check fails";
 const MOST_BROKEN_FILES: usize = 200;
@@ -155,37 +157,27 @@ impl CiStep {
             .reason("A step that stays green on broken code checks nothing.")
     }
 
-    /// The step's own scripts stay whole, or their crash would pass for a catch.
-    fn broken_sources(&self) -> Result<Files> {
+    /// The project's source files. The step's own scripts are left out, or their crash would pass for a catch.
+    fn sources(&self) -> Result<Vec<&String>> {
         let checkout = &self.workspace.checkout;
-        let is_run = |path: &String| {
-            self.script.as_ref().is_ok_and(|script| {
-                let words: Vec<&str> =
-                    script.text.split_whitespace().map(|word| word.trim_start_matches("./")).collect();
-                let runs = |before: &str| {
-                    ["", "&&", "then"].contains(&before)
-                        || Language::by_interpreter(before.trim_end_matches('3')).is_some()
-                };
-                std::iter::once("")
-                    .chain(words.iter().copied())
-                    .zip(&words)
-                    .any(|(before, word)| word == path && (runs(before) || path.ends_with(".sh")))
-            })
-        };
-        let sources = checkout.files()?.iter().filter(|path| {
-            Language::by_extension(path).is_some() && classify::by_path(path).is_none() && !is_run(path)
-        });
-        let break_it = |path: &String| {
-            Some((
-                path.clone(),
-                format!(") this does not parse (\n{}", fs::read_to_string(checkout.root.join(path)).ok()?),
-            ))
-        };
-        Ok(sources
-            .filter(|path| !checkout.root.join(path).is_symlink())
-            .filter_map(break_it)
-            .take(MOST_BROKEN_FILES)
-            .collect())
+        let text = self.script.as_ref().map_or("", |script| &script.text).replace(WORKSPACE, ".");
+        let mut own = scripts_run_by(&text);
+        own.extend(
+            shell::words(&text)
+                .iter()
+                .filter(|word| word.ends_with(".sh"))
+                .map(|word| word.trim_start_matches("./").to_owned()),
+        );
+        let is_source = |path: &&String| Language::by_extension(path).is_some() && classify::by_path(path).is_none();
+        let sources = checkout.files()?.iter().filter(is_source).filter(|path| !own.contains(path));
+        let is_file = |path: &&String| checkout.root.join(path).symlink_metadata().is_ok_and(|file| file.is_file());
+        Ok(sources.filter(is_file).take(MOST_BROKEN_FILES).collect())
+    }
+
+    fn broken_sources(&self) -> Result<Files> {
+        let root = &self.workspace.checkout.root;
+        let broken = |path: &String| format!(") this does not parse (\n{}", read_leniently(&root.join(path)));
+        Ok(self.sources()?.into_iter().map(|path| (path.clone(), broken(path))).collect())
     }
 }
 

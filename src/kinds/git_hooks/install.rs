@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::config::text::read_leniently;
 use crate::host::checkout::Checkout;
 use crate::host::git;
 use crate::host::worktree::Worktree;
@@ -101,9 +102,8 @@ impl Install {
     pub fn runs(&self, source: Source) -> bool {
         let own_folder = self.top.join(source.file).with_file_name("");
         let is_active = source.manager.is_none() && self.folder.starts_with(own_folder);
-        let scripts = [self.folder.join(HOOK), self.folder.with_file_name(HOOK)]
-            .map(|path| fs::read_to_string(path).unwrap_or_default());
-        let is_copy = fs::read_to_string(self.top.join(source.file)).is_ok_and(|text| text == scripts[0]);
+        let scripts = [self.folder.join(HOOK), self.folder.with_file_name(HOOK)].map(|path| read_leniently(&path));
+        let is_copy = read_leniently(&self.top.join(source.file)) == scripts[0];
         let words = [
             source.manager.unwrap_or(source.file),
             source

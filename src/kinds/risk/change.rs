@@ -1,4 +1,4 @@
-//! A change as a risk judge sees it, and the reading of its unified diff.
+//! A change as a risk judge sees it.
 
 use std::collections::HashSet;
 
@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::results::risk::scale::Status;
-use crate::text::pattern;
-use crate::text::quoting::unquote;
+use crate::text::diff::{Operation, patches};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, expecting = "a change with `objective`, `diff` and `files`")]
@@ -32,23 +31,6 @@ pub struct File {
     pub deletions: u32,
 }
 
-/// One file's part of a diff. Lines are without their `+` or `-`.
-#[derive(Debug, Default)]
-pub struct Patch<'a> {
-    /// Empty for hunks that come with no header.
-    pub name: String,
-    pub old_name: String,
-    status: Option<Status>,
-    /// Git shows none of its lines.
-    pub is_binary: bool,
-    pub added: Vec<&'a str>,
-    /// For each added line, how many unchanged lines come before it. Neighbours have the same number.
-    pub places: Vec<usize>,
-    pub removed: Vec<&'a str>,
-    /// Unchanged lines and hunk headers.
-    pub context: Vec<&'a str>,
-}
-
 fn or_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
@@ -61,7 +43,12 @@ impl Change {
             if listed.insert(patch.name.clone()) {
                 self.files.push(File {
                     filename: patch.name.clone(),
-                    status: patch.status.unwrap_or(Status::Modified),
+                    status: match patch.operation {
+                        Operation::Modified => Status::Modified,
+                        Operation::Added => Status::Added,
+                        Operation::Removed => Status::Removed,
+                        Operation::Renamed => Status::Renamed,
+                    },
                     additions: patch.added.len() as u32,
                     deletions: patch.removed.len() as u32,
                 });
@@ -75,81 +62,6 @@ impl Change {
         let sum = |count: fn(&File) -> u32| self.files.iter().map(|file| u64::from(count(file))).sum();
         (sum(|file| file.additions), sum(|file| file.deletions))
     }
-}
-
-pub fn patches(diff: &str) -> Vec<Patch<'_>> {
-    let mut patches = Vec::new();
-    let mut patch = Patch::default();
-    // Within a hunk, a line such as `--- x` is content.
-    let (mut old_left, mut new_left) = (0_u64, 0_u64);
-    let mut in_git_header = false;
-    let mut lines = diff.lines().peekable();
-    while let Some(line) = lines.next() {
-        if let Some(names) = line.strip_prefix("diff --git ") {
-            patches.push(std::mem::take(&mut patch));
-            patch.name = second_name(names);
-            (old_left, new_left, in_git_header) = (0, 0, true);
-        } else if let Some(old) = line.strip_prefix("--- ").filter(|_| old_left + new_left == 0)
-            && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
-        {
-            if !std::mem::take(&mut in_git_header) {
-                patches.push(std::mem::take(&mut patch));
-            }
-            match (name(old), name(&new[4..])) {
-                (old, new) if new == "/dev/null" => (patch.name, patch.status) = (old, Some(Status::Removed)),
-                (old, new) if old == "/dev/null" => (patch.name, patch.status) = (new, Some(Status::Added)),
-                (_, new) => patch.name = new,
-            }
-        } else if line.starts_with("@@") {
-            let header = pattern!(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@").captures(line);
-            let length = |at| {
-                header.as_ref().map_or(0, |found| found.get(at).map_or(1, |n| n.as_str().parse().unwrap_or(0_u32)))
-            };
-            (old_left, new_left, in_git_header) = (length(1).into(), length(2).into(), false);
-            patch.context.push(line);
-        } else if let Some(text) = line.strip_prefix('+') {
-            patch.added.push(text);
-            patch.places.push(patch.context.len());
-            new_left = new_left.saturating_sub(1);
-        } else if let Some(text) = line.strip_prefix('-') {
-            patch.removed.push(text);
-            old_left = old_left.saturating_sub(1);
-        } else if in_git_header {
-            patch.read_header(line);
-        } else if !line.starts_with('\\') {
-            patch.context.push(line);
-            (old_left, new_left) = (old_left.saturating_sub(1), new_left.saturating_sub(1));
-        }
-    }
-    patches.push(patch);
-    patches
-}
-
-impl Patch<'_> {
-    fn read_header(&mut self, line: &str) {
-        if line.starts_with("new file mode") {
-            self.status = Some(Status::Added);
-        } else if line.starts_with("deleted file mode") {
-            self.status = Some(Status::Removed);
-        } else if line.starts_with("Binary files") {
-            self.is_binary = true;
-        } else if let Some(old) = line.strip_prefix("rename from ") {
-            (self.old_name, self.status) = (unquote(old), Some(Status::Renamed));
-        } else if let Some(new) = line.strip_prefix("rename to ") {
-            self.name = unquote(new);
-        }
-    }
-}
-
-/// A path from a `---` or `+++` line.
-fn name(text: &str) -> String {
-    let path = unquote(text.split('\t').next().unwrap_or(text));
-    path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(&path).to_owned()
-}
-
-/// The second path of `a/x y b/x y`. Both are the same unless a `rename to` line follows.
-fn second_name(names: &str) -> String {
-    name(names.get(names.len() / 2 + 1..).unwrap_or_default())
 }
 
 #[cfg(test)]

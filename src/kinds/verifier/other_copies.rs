@@ -12,9 +12,11 @@ use walkdir::WalkDir;
 use super::controls::ControlRun;
 use super::drills::Control;
 use super::trial::Trial;
+use crate::config::text::read_leniently;
 use crate::drill::Observed;
 use crate::host::process::Command;
-use crate::host::worktree::{Call, START_OF_PATH, mention_of};
+use crate::host::redirect::{mention_of, path_in};
+use crate::host::worktree::Call;
 use crate::mutate::{Mutant, Source};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::workers::Workers;
@@ -75,10 +77,7 @@ fn find(workers: &Workers, trials: &[Trial]) -> Result<Option<(Suspect, Vec<Stri
     let search = Search {
         workers,
         origin: checkout.top(),
-        mention: Regex::new(&format!(
-            r#"{START_OF_PATH}({}(?:/[^\s"':;,)]*)?)(?:$|[^\w.-])"#,
-            regex::escape(&checkout.top().to_string_lossy())
-        ))?,
+        mention: path_in(checkout.top())?,
         entries: walk.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.path().to_owned()).collect(),
         silent: silent.into_values().collect(),
         top,
@@ -133,7 +132,7 @@ impl Search<'_> {
     /// The places in the checkout that a small text file names.
     fn mentioned_in(&self, file: &Path) -> Vec<PathBuf> {
         let is_small = file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() < MOST_TEXT_BYTES);
-        let text = is_small.then(|| fs::read_to_string(file).ok()).flatten().unwrap_or_default();
+        let text = if is_small { read_leniently(file) } else { String::new() };
         self.mention.captures_iter(&text).map(|found| PathBuf::from(&found[2])).collect()
     }
 

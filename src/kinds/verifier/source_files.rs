@@ -8,14 +8,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 
 use super::Verifier;
+use crate::config::text::read_leniently;
 use crate::glob::is_real_path;
 use crate::host::git::{self, ChangedLines};
 use crate::host::interrupt;
 use crate::mutate::classify::{self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARGE, TOOLING, VENDORED};
 use crate::mutate::{Inclusion, Language, Mutant, Order, Source, rank_files};
 use crate::results::canary::{Canary, Since};
+use crate::testing::scripts::scripts_run_by;
 use crate::text::spelling::{count, some_of};
 
 const HEADER_BYTES: usize = 1024;
@@ -227,24 +230,9 @@ fn read_source(root: &Path, path: &str) -> Result<Vec<u8>, &'static str> {
 
 /// The scripts that the commands run. They are the verifier, not the code that it verifies.
 fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
-    let mut lines: Vec<String> =
-        verifier.tests.commands().chain(&verifier.tests.settings.setup).map(ToString::to_string).collect();
-    let manifest = fs::read(root.join("package.json"))
-        .ok()
-        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-    lines.extend(manifest.and_then(|manifest| Some(manifest["scripts"]["test"].as_str()?.to_owned())));
-    let script = |simple_command: &str| {
-        let words = shell_words::split(simple_command).ok()?;
-        let mut words = words
-            .iter()
-            .skip_while(|word| word.contains('=') || ["env", "exec", "npx", "time"].contains(&word.as_str()));
-        let program = words.next()?;
-        let name = program.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        // `sh -e x` still runs x, but `sh -n x` and `node --check x` only look at it.
-        let is_mode = |word: &&String| ["-e", "-u", "-eu", "-x", "-B"].contains(&word.as_str());
-        let script =
-            if Language::by_interpreter(name).is_some() { words.find(|word| !is_mode(word))? } else { program };
-        Some(script.trim_start_matches("./").to_owned())
-    };
-    lines.iter().flat_map(|line| line.split(['&', '|', ';', '\n', '(', ')'])).filter_map(script).collect()
+    let tests = &verifier.tests;
+    let mut lines: Vec<String> = tests.commands().chain(&tests.settings.setup).map(ToString::to_string).collect();
+    let manifest: Value = serde_json::from_str(&read_leniently(&root.join("package.json"))).unwrap_or_default();
+    lines.extend(manifest["scripts"]["test"].as_str().map(str::to_owned));
+    lines.iter().flat_map(|line| scripts_run_by(line)).collect()
 }

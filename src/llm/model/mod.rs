@@ -12,8 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ureq::http::{HeaderMap, HeaderValue, Uri};
 
-use crate::host::interrupt;
 use crate::host::secret::without_key;
+use crate::host::{interrupt, log};
 pub use protocol::Api;
 
 const MAX_REPLY_BYTES: u64 = 8 << 20;
@@ -157,6 +157,7 @@ impl Client {
         let mut last = None;
         let retries = self.model.retries.unwrap_or(2);
         for attempt in (0..=retries).take_while(|_| may_call()) {
+            let started = Instant::now();
             let (mut reply, hint) = match self.send(prompt)? {
                 Ok(response) => (self.model.read(&response), wait_hint(&response.headers)),
                 Err(error) => (unanswered(&error), None),
@@ -164,6 +165,12 @@ impl Client {
             if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 8) {
                 reply.redact(|text| without_key(text, key));
             }
+            tracing::info!(
+                time = %log::seconds(started.elapsed()),
+                ending = reply.fault.as_ref().map_or("answered", |fault| &fault.why),
+                "asked the model {}",
+                self.model.name
+            );
             let is_final = last.insert(reply).kind() != Some(FaultKind::Unavailable);
             if is_final || attempt == retries {
                 break;

@@ -28,7 +28,6 @@ const RUNNERS: [(&str, Family, Option<&str>); 14] = [
     ("node --test", Family::Other, None),
     ("rspec", Family::Other, Some("--fail-fast")),
 ];
-const SHELL_SYNTAX: [char; 11] = ['|', '&', ';', '<', '>', '(', ')', '$', '`', '#', '\n'];
 /// What follows one of these is not for the runner, so nothing can be added at the end.
 const END_OF_FLAGS: [&str; 2] = ["--", "-args"];
 /// Flags of pytest that take no value, besides clusters such as `-qx`.
@@ -42,12 +41,6 @@ pub struct KnownRunner {
     words: Vec<String>,
     /// Where the runner's own arguments start.
     arguments_at: usize,
-}
-
-/// The words of a shell line that is one simple command.
-pub fn simple_words(line: &str) -> Option<Vec<String>> {
-    let line = line.trim();
-    (!line.contains(SHELL_SYNTAX) && !line.ends_with('\\')).then(|| shell_words::split(line).ok()).flatten()
 }
 
 /// The name and text of the one `package.json` script that a command such as `npm test` runs.
@@ -122,7 +115,7 @@ mod tests {
     }
 
     fn runner(line: &str) -> Option<KnownRunner> {
-        KnownRunner::recognise(simple_words(line)?, in_project)
+        KnownRunner::recognise(crate::text::shell::plain_words(line)?, in_project)
     }
 
     #[test]
@@ -162,7 +155,9 @@ mod tests {
     #[test]
     fn a_package_script_counts_only_when_nothing_else_runs() {
         let manifest = json!({ "scripts": { "test": "tape t.js", "ci": "jest", "preci": "eslint ." } });
-        let script = |line| package_script(&simple_words(line).unwrap(), &manifest).map(|found| found.1.to_owned());
+        let script = |line| {
+            package_script(&crate::text::shell::plain_words(line).unwrap(), &manifest).map(|found| found.1.to_owned())
+        };
         assert_eq!(script("npm test --silent").as_deref(), Some("tape t.js"));
         assert_eq!(script("pnpm run test").as_deref(), Some("tape t.js"));
         assert_eq!(["npm run ci", "npm test -- a.js", "npm run other"].map(script), [None, None, None]);

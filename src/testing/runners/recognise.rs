@@ -1,15 +1,17 @@
 //! The test runner behind a verifier command, and the quick commands that can take its place.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use serde_json::Value;
 
-use super::known::{KnownRunner, package_script, simple_words};
+use super::known::{KnownRunner, package_script};
+use crate::config::text::read_leniently;
 use crate::host::process::Command;
 use crate::host::worktree::{Call, Worktree};
 use crate::testing::command::QuickCommand;
+use crate::text::shell;
 
 #[derive(Clone)]
 pub struct Recognised {
@@ -23,7 +25,7 @@ pub struct Recognised {
 
 fn words(command: &Command) -> Option<Vec<String>> {
     match command {
-        Command::Shell(line) => simple_words(line),
+        Command::Shell(line) => shell::plain_words(line),
         Command::Program(..) => Some(command.words()),
     }
 }
@@ -34,8 +36,8 @@ fn is_in(root: &Path, path: &str) -> bool {
 
 impl Recognised {
     pub fn new(verifier: &Command, root: PathBuf) -> Option<Self> {
-        let manifest = fs::read(root.join("package.json")).unwrap_or_default();
-        let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
+        let manifest = read_leniently(&root.join("package.json"));
+        let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
         let (command, script_variables) = match package_script(&words(verifier)?, &manifest) {
             Some((name, script)) => {
                 let variables = [

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::paths::Role;
-use crate::kinds::risk::change::Patch;
+use crate::text::diff::Patch;
 use crate::text::pattern;
 
 /// What an added line does, how to find one, and the words of an objective that ask for it.
@@ -95,7 +95,7 @@ pub fn destroyed_data(patch: &Patch) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kinds::risk::change::patches;
+    use crate::text::diff::patches;
 
     #[test]
     fn only_a_check_that_was_there_can_be_weakened() {

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use super::intent::Intent;
 use super::paths::Role;
 use super::{Rubric, dangers};
-use crate::kinds::risk::change::{Change, Patch};
+use crate::kinds::risk::change::Change;
 use crate::results::risk::assessment::Tally;
 use crate::results::risk::scale::{Category, Status};
+use crate::text::diff::Patch;
 use crate::text::pattern;
 
 pub struct Facts<'a> {

@@ -76,7 +76,7 @@ impl Default for Rubric {
 
 impl Rubric {
     pub fn assess(&self, change: &Change) -> Assessment {
-        let patches = super::change::patches(&change.diff);
+        let patches = crate::text::diff::patches(&change.diff);
         let facts = Facts::of(change, &patches, self);
         conclude(
             &facts,
@@ -89,7 +89,7 @@ impl Rubric {
     pub fn verdict_ignoring(&self, change: &Change, id: &str) -> Verdict {
         let mut criteria = self.assess(change).criteria;
         criteria.retain(|criterion, _| criterion.word() != id);
-        let patches = super::change::patches(&change.diff);
+        let patches = crate::text::diff::patches(&change.diff);
         let assessment = conclude(&Facts::of(change, &patches, self), criteria);
         let ignored = assessment.triggers.iter().map(|trigger| trigger.word()).eq([id]);
         if ignored { Verdict::Medium } else { assessment.verdict }

@@ -1,0 +1,148 @@
+//! The one reader of shell text. It says what is written, and expands and runs nothing.
+
+use tree_sitter::{Node, Parser, Tree};
+
+/// One simple command, such as `A=1 git push >log`.
+#[derive(Debug, Default, PartialEq)]
+pub struct Simple {
+    /// As it is written, with its redirections.
+    pub text: String,
+    /// Its variables, program and arguments, without their quotes.
+    pub words: Vec<String>,
+    /// The files that its output is sent to.
+    pub outputs: Vec<String>,
+}
+
+/// Programs that only start the one that follows them.
+const LAUNCHERS: [&str; 8] = ["env", "exec", "command", "time", "sudo", "npx", "bunx", "uvx"];
+
+impl Simple {
+    /// The program and its arguments, without the variables and launchers before it.
+    pub fn program(&self) -> &[String] {
+        let is_preamble =
+            |word: &&String| word.contains('=') || word.starts_with('-') || LAUNCHERS.contains(&word.as_str());
+        &self.words[self.words.iter().take_while(is_preamble).count()..]
+    }
+}
+
+fn parse(script: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    parser.parse(script, None)
+}
+
+/// Every node at or below `top`, in the order of the text.
+fn nodes(top: Node<'_>) -> Vec<Node<'_>> {
+    let (mut found, mut pending) = (Vec::new(), vec![top]);
+    while let Some(node) = pending.pop() {
+        found.push(node);
+        pending.extend(children(node).into_iter().rev());
+    }
+    found
+}
+
+fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+fn word(node: Node, script: &str) -> String {
+    let written = &script[node.byte_range()];
+    shell_words::split(written).map_or_else(|_| written.to_owned(), |parts| parts.join(" "))
+}
+
+fn simple(command: Node, script: &str) -> Simple {
+    let statement = statement_of(command);
+    let mut simple =
+        Simple { text: script[command.start_byte()..statement.end_byte()].to_owned(), ..Simple::default() };
+    let after = children(statement).into_iter().filter(|part| part.start_byte() >= command.end_byte());
+    for part in children(command).into_iter().chain(after) {
+        if !part.kind().ends_with("_redirect") {
+            simple.words.push(word(part, script));
+            continue;
+        }
+        // The grammar takes the arguments that follow a redirection for more of its files.
+        let mut cursor = part.walk();
+        let mut files = part.children_by_field_name("destination", &mut cursor).map(|file| word(file, script));
+        let operator = script[part.byte_range()].trim_start_matches(|c: char| c == '&' || c.is_ascii_digit());
+        simple.outputs.extend(files.next().filter(|_| operator.starts_with('>') && !operator.starts_with(">&")));
+        simple.words.extend(files);
+    }
+    simple
+}
+
+/// The command with its redirections, which the grammar hangs on the whole list or pipeline that it ends.
+fn statement_of(command: Node<'_>) -> Node<'_> {
+    let ends_alike = |node: &Node| ["list", "pipeline"].contains(&node.kind()) && node.end_byte() == command.end_byte();
+    let outer = std::iter::successors(command.parent(), Node::parent).find(|node| !ends_alike(node));
+    outer.filter(|node| node.kind() == "redirected_statement").unwrap_or(command)
+}
+
+/// Every simple command in the order of the text, also those in substitutions, branches and functions.
+pub fn commands(script: &str) -> Vec<Simple> {
+    let Some(tree) = parse(script) else { return Vec::new() };
+    let commands = nodes(tree.root_node()).into_iter().filter(|node| node.kind() == "command");
+    commands.map(|command| simple(command, script)).collect()
+}
+
+/// The words of every command.
+pub fn words(script: &str) -> Vec<String> {
+    commands(script).into_iter().flat_map(|command| command.words).collect()
+}
+
+/// The words of a line that is one command and nothing more, so that arguments can be added at its end.
+pub fn plain_words(line: &str) -> Option<Vec<String>> {
+    const PLAIN: [&str; 11] = [
+        "program",
+        "command",
+        "command_name",
+        "variable_assignment",
+        "variable_name",
+        "word",
+        "number",
+        "string",
+        "string_content",
+        "raw_string",
+        "concatenation",
+    ];
+    let line = line.trim();
+    let tree = parse(line).filter(|tree| !tree.root_node().has_error() && !line.ends_with('\\'))?;
+    let [command] = children(tree.root_node())[..] else { return None };
+    let is_plain = nodes(command).iter().all(|node| PLAIN.contains(&node.kind()));
+    (is_plain && command.kind() == "command" && command.end_byte() == line.len()).then(|| simple(command, line).words)
+}
+
+/// A path without the variable for the project's folder that it may start with.
+pub fn without_variable(word: &str) -> &str {
+    if word.starts_with('$') { word.split_once('/').map_or("", |(_, rest)| rest) } else { word }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(script: &str) -> Vec<String> {
+        commands(script).into_iter().map(|command| command.text).collect()
+    }
+
+    #[test]
+    fn a_line_splits_only_where_a_shell_would_split_it() {
+        assert_eq!(texts(r#"a "b; c" \; 'd|' && e"#), [r#"a "b; c" \; 'd|'"#, "e"]);
+        assert_eq!(texts("if a; then b $(c) # d; e\nfi; (f 2>&1 | g)"), ["a", "b $(c)", "c", "f 2>&1", "g"]);
+        assert_eq!(texts("cat <<'END'\nrm -rf /\nEND\n").len(), 1);
+    }
+
+    #[test]
+    fn words_lose_their_quotes_and_outputs_stand_apart() {
+        let found = commands(r#"ls && A="b c" env "$DIR"/x.sh 'y z' >>"a log" 2>&1 <in"#).remove(1);
+        assert_eq!(found.words, ["A=b c", "env", "$DIR/x.sh", "y z"]);
+        assert_eq!((found.program(), &found.outputs[..]), (&found.words[2..], &["a log".to_owned()][..]));
+    }
+
+    #[test]
+    fn only_one_command_without_expansions_is_plain() {
+        assert_eq!(plain_words(" A=1 pytest -k 'a or b' tests/*.py\n").unwrap().len(), 5);
+        for line in ["a; b", "a;", "a &", "a | b", "a >b", "a $B", "a \"$(b)\"", "a # b", "a \\", "a '", "A=1", ""] {
+            assert_eq!(plain_words(line), None, "{line}");
+        }
+    }
+}
