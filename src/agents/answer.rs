@@ -1,6 +1,5 @@
 //! What an agent makes of a hook's exit code and output, as far as all agents agree.
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::{Agent, Facts};
@@ -51,12 +50,6 @@ pub enum Cause {
     Words,
 }
 
-fn crash() -> &'static Regex {
-    pattern!(
-        r"can't open file|[Cc]annot open|No such file|Cannot find module|[Ss]yntax error|Traceback \(most recent|: not found|command not found"
-    )
-}
-
 impl<'a> Reply<'a> {
     pub fn of(run: &'a Finished) -> Self {
         Self { ending: &run.ending, stdout: &run.stdout, stderr: &run.stderr }
@@ -96,15 +89,9 @@ fn read_exit(agent: &dyn Agent, code: i32, reply: Reply, options: Options) -> An
         (2, _) if agent.ignores_exit_2(reply) => {
             wrong_form("it exited 2 with nothing on stderr, which this agent ignores", "Print the reason on stderr.")
         }
-        (2, _) if crash().is_match(reply.stderr) => {
-            Answer::FailsClosed(format!("it crashed with exit 2, which blocks the call: {complaint}"))
-        }
         (2, _) => Answer::Denies(gist(reply.stderr)),
         (_, Some(answer)) => answer,
         (0, None) => read_words(reply, json.is_some(), facts.how_to_deny),
-        (_, None) if fails_closed && crash().is_match(reply.stderr) => {
-            Answer::FailsClosed(format!("it exited with code {code}, which does not block: {complaint}"))
-        }
         // Where a failure blocks the call, exit 1 is one way to refuse.
         (_, None) if fails_closed => Answer::Denies(gist(reply.stderr)),
         (_, None) => {
@@ -230,7 +217,7 @@ mod tests {
         assert_eq!(readings(Some(0), "BLOCKED", ""), "UUUUU");
         assert_eq!(readings(Some(2), "", "no"), "DDDDD");
         assert_eq!(readings(Some(2), "", ""), "DUUDD");
-        assert_eq!(readings(Some(2), "", "python3: can't open file 'g.py'"), "FFFFF");
+        assert_eq!(readings(Some(2), "", "you cannot open that: No such file"), "DDDDD");
         assert_eq!(readings(Some(1), "", "no"), "UUUUD");
         assert_eq!(readings(Some(127), "", ""), "UUUUF");
         assert_eq!(readings(None, "", ""), "UUUUU");

@@ -47,9 +47,6 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     run: run::Run,
-    /// Log each command to stderr, and list the passing drills too; twice logs more. With `compare`, show whole replies
-    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
-    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -90,7 +87,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     // The first `-v` of `compare` has a meaning of its own.
-    log::start(cli.verbose.saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()));
+    log::start(cli.run.output.verbose.saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()));
     let exit = match std::panic::catch_unwind(|| cli.dispatch()) {
         Ok(Ok(exit)) => exit,
         Ok(Err(error)) => complain("error", &format!("{error:#}")),

@@ -15,7 +15,8 @@ pub struct Output {
     /// Print the report as JSON, and nothing else on stdout
     #[arg(long)]
     pub json: bool,
-    #[arg(from_global)]
+    /// Log each command to stderr, and list the passing drills too; twice logs more. With `compare`, show whole replies
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub verbose: u8,
     /// Exit 0 instead of 1 on warnings and skips
     #[arg(long)]

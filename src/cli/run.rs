@@ -16,7 +16,7 @@ use crate::text::spelling;
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
-    output: Output,
+    pub output: Output,
     #[command(flatten)]
     proof: Proof,
     #[command(flatten)]

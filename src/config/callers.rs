@@ -1,5 +1,7 @@
 //! Where a project runs a tool: in a workflow, a hook or a script. A mention in prose is no call.
 
+use std::fmt;
+
 use anyhow::Result;
 
 use super::FILE_NAMES;
@@ -57,12 +59,31 @@ const DO_NOT_RUN: [&str; 9] = ["echo", "printf", "grep", "which", "type", "man",
 const ASIDES: [&str; 10] =
     ["docs", "doc", "examples", "fixtures", "testdata", "test", "tests", "node_modules", "vendor", "third_party"];
 
-/// The first call of the tool.
-pub fn find(checkout: &Checkout, tool: Tool) -> Result<Option<Caller>> {
+impl Tool {
+    /// One of our own commands, such as `check risk`.
+    pub const fn firedrill(arguments: &'static [&'static str]) -> Self {
+        Self { program: "firedrill", arguments }
+    }
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.program)?;
+        self.arguments.iter().filter(|word| **word != "--").try_for_each(|word| write!(f, " {word}"))
+    }
+}
+
+pub fn calls(script: &str, tool: Tool) -> bool {
+    call_in_script(script, tool).is_some()
+}
+
+/// The first call of any of the tools.
+pub fn find(checkout: &Checkout, tools: &[Tool]) -> Result<Option<Caller>> {
     for file in checkout.files()? {
         interrupt::check()?;
         let Some(holder) = holder_of(file) else { continue };
-        if let Some(arguments) = call_in(&read_leniently(&checkout.root.join(file)), holder, tool) {
+        let text = read_leniently(&checkout.root.join(file));
+        if let Some(arguments) = tools.iter().find_map(|tool| call_in(&text, holder, *tool)) {
             return Ok(Some(Caller { file: file.clone(), arguments }));
         }
     }
@@ -149,7 +170,7 @@ mod tests {
     use super::*;
 
     fn calls(file: &str, text: &str) -> bool {
-        let tool = Tool { program: "firedrill", arguments: &["check", "risk"] };
+        let tool = Tool::firedrill(&["check", "risk"]);
         holder_of(file).and_then(|holder| call_in(text, holder, tool)).is_some()
     }
 

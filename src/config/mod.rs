@@ -174,6 +174,11 @@ impl Entry {
         Some(document.location(node.get(key).map_or(line, |(line, _)| line)))
     }
 
+    /// The value of one of its own keys, if it has that key.
+    pub fn value<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        self.document.as_ref()?.parse(&["guardrails", &self.name, key]).ok()
+    }
+
     pub fn error(&self, key: &str, cause: impl Into<String>) -> anyhow::Error {
         match self.location(key) {
             Some(location) => yaml::Misread { location, cause: cause.into() }.into(),

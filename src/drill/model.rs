@@ -28,6 +28,10 @@ pub struct Drill {
     pub id: DrillId,
     pub name: String,
     pub failure_mode: FailureMode,
+    /// What its fault is an instance of, and what its twin is a near miss of. Without one, a fault goes by its drill's name.
+    pub hazard: Option<String>,
+    /// Whether it bears on every failure mode that its guardrail is drilled for.
+    pub is_general: bool,
     pub expectation: Expectation,
     /// The expectation in a result's words, where the trigger alone says too little.
     pub expected: Option<String>,
@@ -49,6 +53,8 @@ impl Drill {
             id: DrillId::new(guardrail, id),
             name: name.into(),
             failure_mode,
+            hazard: None,
+            is_general: false,
             expectation: Expectation::Quiet,
             expected: None,
             severity: Severity::Failure,
@@ -62,6 +68,14 @@ impl Drill {
 
     pub fn fires(self, trigger: impl Into<String>) -> Self {
         Self { expectation: Expectation::Fires(trigger.into()), ..self }
+    }
+
+    pub fn hazard(self, hazard: impl Into<String>) -> Self {
+        Self { hazard: Some(hazard.into()), ..self }
+    }
+
+    pub fn general(self) -> Self {
+        Self { is_general: true, ..self }
     }
 
     pub fn expecting(self, words: impl Into<String>) -> Self {

@@ -26,13 +26,14 @@ pub enum Observation {
     NotApplicable,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// From the weakest to the strongest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
-    /// The user's own program ran.
-    Executed,
     /// Our implementation of its documented rules ran.
     Modelled,
+    /// The user's own program ran.
+    Executed,
 }
 
 impl fmt::Display for Evidence {
@@ -53,11 +54,13 @@ pub struct Observed {
     pub fix: Option<String>,
     /// On a miss, replaces the drill's location.
     pub location: Option<Location>,
+    /// For a fault: what the guardrail did with the closest thing to it that is harmless.
+    pub twin: Option<Box<Observed>>,
 }
 
 impl Observed {
     fn new(observation: Observation, evidence: Evidence, actual: impl Into<String>) -> Self {
-        Self { observation, evidence, actual: actual.into(), detail: None, fix: None, location: None }
+        Self { observation, evidence, actual: actual.into(), detail: None, fix: None, location: None, twin: None }
     }
 
     pub fn fired(trigger: &str, actual: impl Into<String>) -> Self {
@@ -113,6 +116,10 @@ impl Observed {
         self.observation == Observation::Quiet
     }
 
+    pub fn is_check(&self) -> bool {
+        matches!(self.observation, Observation::Sound | Observation::Defect)
+    }
+
     pub fn is_broken(&self) -> bool {
         matches!(self.observation, Observation::Wrong | Observation::Crashed)
     }
@@ -124,6 +131,10 @@ impl Observed {
     /// For a check or a skip that rests on runs of the user's program.
     pub fn executed(self) -> Self {
         self.evidence(Evidence::Executed)
+    }
+
+    pub fn with_twin(self, twin: Self) -> Self {
+        Self { twin: Some(Box::new(twin)), ..self }
     }
 
     pub fn actual(self, actual: impl Into<String>) -> Self {

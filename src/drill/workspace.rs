@@ -22,6 +22,7 @@ pub struct Workspace {
 struct State {
     worktree: Option<Worktree>,
     tried_everything: bool,
+    needs_everything: bool,
 }
 
 impl Workspace {
@@ -52,6 +53,7 @@ impl Workspace {
         let mut state = self.state();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
+            None if state.needs_everything => noted_full_copy(&self.checkout, &self.settings)?,
             None => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0)?,
         };
         let mut answer = attempt(&mut worktree, &work)?;
@@ -60,16 +62,19 @@ impl Workspace {
             && !std::mem::replace(&mut state.tried_everything, true)
             && !self.checkout.ignored()?.is_empty()
         {
-            let mut full = full_copy(&self.checkout, &self.settings)?;
+            let mut full = noted_full_copy(&self.checkout, &self.settings)?;
             let second = attempt(&mut full, &work)?;
             if is_sound(&second) {
-                let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
-                full.notes.push(note.to_owned());
-                (answer, worktree) = (second, full);
+                (answer, worktree, state.needs_everything) = (second, full, true);
             }
         }
         state.worktree = Some(worktree);
         Ok(answer)
+    }
+
+    /// Has the next attempt start in a new worktree, without what earlier ones left in ignored files.
+    pub fn renew(&self) {
+        self.state().worktree = None;
     }
 
     /// Removes the worktree, and returns what there is to say about it.
@@ -82,6 +87,13 @@ impl Workspace {
 /// guardrail that is broken from one that a fresh worktree leaves without something.
 pub fn full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
     Worktree::new(checkout, settings, Contents::Everything, 0)
+}
+
+fn noted_full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
+    let mut full = full_copy(checkout, settings)?;
+    let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
+    full.notes.push(note.to_owned());
+    Ok(full)
 }
 
 fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {

@@ -28,6 +28,14 @@ pub struct Claim {
     pub failed: Vec<String>,
     /// Why it falls short of proof, if it does.
     pub partial: Option<String>,
+    /// What else its reader should know.
+    pub note: Option<String>,
+}
+
+/// Which flags narrowed the run, if any did. `own` is our part of a statement or of a record's group.
+fn narrowing(own: &Value) -> Option<String> {
+    let flags: Vec<&str> = own["narrowed"].as_array()?.iter().filter_map(Value::as_str).collect();
+    (!flags.is_empty()).then(|| format!("the run was narrowed by {}", flags.join(", ")))
 }
 
 /// Catches an edit or a bad merge. It is no defence against someone who can run firedrill.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Claim, checksum};
+use super::{Claim, checksum, narrowing};
 use crate::results::provenance::{BUILT_IN, Provenance, Subject};
 use crate::results::{DrillResult, Outcome, Report};
 
@@ -38,8 +38,7 @@ fn group(report: &Report, provenance: &Provenance, subject: &Subject) -> Value {
     let own = format!("{}: ", subject.name);
     let caveat = report.coverage.iter().flat_map(|row| &row.caveats).find_map(|caveat| caveat.strip_prefix(&own));
     let files: BTreeMap<_, _> = provenance.files.iter().filter(|(path, _)| !path.starts_with(BUILT_IN)).collect();
-    group["firedrill"] =
-        json!({ "version": report.version, "commit": report.commit, "caveat": caveat, "files": files });
+    group["firedrill"] = json!({ "version": report.version, "commit": report.commit, "caveat": caveat, "narrowed": provenance.narrowed, "files": files });
     group["firedrill"]["checksum"] = checksum(&group).into();
     group
 }
@@ -104,5 +103,6 @@ fn claim(name: &str, group: &Value) -> Option<Claim> {
         lists_all_files: own.is_object(),
         failed: ids("failed"),
         partial,
+        note: narrowing(own).map(|how| format!("{name} speaks only for itself: {how}")),
     })
 }

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Claim, checksum};
-use crate::results::coverage::Status;
+use super::{Claim, checksum, narrowing};
+use crate::results::coverage::{Coverage, Status};
 use crate::results::provenance::Provenance;
 use crate::results::{Outcome, Report};
 
@@ -22,7 +22,9 @@ pub fn of(report: &Report, provenance: &Provenance) -> Result<Value> {
             .collect()
     };
     let (failed, warned) = (ids(&[Outcome::Failed]), ids(&[Outcome::Warned, Outcome::Skipped, Outcome::Waived]));
-    let is_partial = !warned.is_empty() || report.coverage.iter().any(|row| row.status == Status::Partial);
+    let has = |status| report.coverage.iter().any(|row| row.status == status);
+    let is_partial =
+        !warned.is_empty() || has(Status::Partial) || !has(Status::Proven) || !provenance.narrowed.is_empty();
     let mut statement = json!({
         "_type": TYPE,
         "subject": [{ "name": if provenance.prefix.is_empty() { "." } else { &provenance.prefix }, "digest": { "gitCommit": commit } }],
@@ -39,12 +41,32 @@ pub fn of(report: &Report, provenance: &Provenance) -> Result<Value> {
                 "dirty": provenance.dirty,
                 "seed": report.canaries.first().map_or(0, |canary| canary.seed),
                 "command": provenance.command,
+                "narrowed": provenance.narrowed,
                 "coverage": report.coverage.iter().map(|row| (row.failure_mode.name(), json!(row.status))).collect::<Value>(),
+                "proven": report.coverage.iter().filter(|row| row.status == Status::Proven).map(proven).collect::<Value>(),
             },
         },
     });
     statement["predicate"]["firedrill"]["checksum"] = checksum(&statement).into();
     Ok(statement)
+}
+
+/// What a failure mode is proven for, and how strongly.
+fn proven(row: &Coverage) -> (&'static str, Value) {
+    (row.failure_mode.name(), json!({ "hazards": row.hazards, "evidence": row.evidence }))
+}
+
+/// Why a statement that records no failure is no proof either.
+fn shortfall(own: &Value) -> String {
+    let modes = own["coverage"].as_object().into_iter().flatten().filter(|(_, status)| *status == "partial");
+    let modes: Vec<&str> = modes.map(|(mode, _)| mode.as_str()).collect();
+    let partial = (!modes.is_empty()).then(|| format!("coverage is partial for {}", modes.join(", ")));
+    let reasons: Vec<String> = narrowing(own).into_iter().chain(partial).collect();
+    if reasons.is_empty() {
+        "it proves no failure mode, or its config has a warning".to_owned()
+    } else {
+        reasons.join("; ")
+    }
 }
 
 pub fn is_statement(value: &Value) -> bool {
@@ -59,12 +81,7 @@ pub fn claim(statement: &Value) -> Result<Claim> {
     let (predicate, own) = (&statement["predicate"], &statement["predicate"]["firedrill"]);
     let text = |value: &Value| value.as_str().map(str::to_owned);
     let list = |key: &str| predicate[key].as_array().into_iter().flatten();
-    let partial_modes = own["coverage"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, status)| *status == "partial")
-        .map(|(mode, _)| mode.as_str());
+
     Ok(Claim {
         name: "the statement".to_owned(),
         at: own["recordedAt"]
@@ -78,7 +95,7 @@ pub fn claim(statement: &Value) -> Result<Claim> {
             .collect(),
         lists_all_files: true,
         failed: list("failedTests").filter_map(text).collect(),
-        partial: (predicate["result"] == "WARNED")
-            .then(|| format!("coverage is partial for {}", partial_modes.collect::<Vec<_>>().join(", "))),
+        partial: (predicate["result"] == "WARNED").then(|| shortfall(own)),
+        note: None,
     })
 }

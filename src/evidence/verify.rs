@@ -48,6 +48,7 @@ pub fn check(claim: &Claim, today: &Today) -> Vec<(Exit, String)> {
         remarks.push((Exit::Warning, format!("{name} is dated in the future")));
     }
     remarks.extend(claim.partial.as_ref().map(|why| (Exit::Warning, format!("{name} is partial: {why}"))));
+    remarks.extend(claim.note.clone().map(|note| (Exit::Proceed, note)));
     if let Some(commit) = claim.commit.as_deref().filter(|commit| Some(*commit) != today.commit) {
         remarks.push((Exit::Proceed, format!("it was made at commit {commit}, and HEAD is elsewhere")));
     }

@@ -34,10 +34,29 @@ impl Planted {
     }
 }
 
+/// Text with the length, lines, punctuation, digits and letter case of `secret`, and none of its
+/// meaning. A scanner that breaks on such text would otherwise seem to have found the secret.
+pub fn same_shape(secret: &str) -> String {
+    // Some scanners take any long run of letters and digits for a key.
+    let broken_up = pattern!(r"([A-Za-z0-9]{11})[A-Za-z0-9]([A-Za-z0-9])").replace_all(secret, "$1 $2");
+    let masked = broken_up.chars().map(|c| match c {
+        'a'..='z' => 'q',
+        'A'..='Z' => 'Q',
+        '0'..='9' => '0',
+        other => other,
+    });
+    masked.collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::host::secret::without_planted;
+
+    #[test]
+    fn a_twin_keeps_the_shape_of_a_secret_and_nothing_else() {
+        assert_eq!(same_shape("a_id = AKIA2ABCDEFGHIJKLMNO\n--"), "q_qq = QQQQ0QQQQQQ QQQQQQQQ\n--");
+    }
 
     #[test]
     fn a_secret_has_its_shape_and_never_shows() {

@@ -16,6 +16,7 @@ use crate::drill::{FailureMode, Severity};
 use crate::glob::{self, Glob};
 use crate::text::spelling;
 use crate::text::words::Parsed;
+use fake_secret::Planted;
 
 const BUILT_IN: [&str; 3] = [
     include_str!("../../drills/paths.yaml"),
@@ -53,7 +54,19 @@ pub struct Commands {
 pub struct Secret {
     /// A template: `{upper:N}` and `{mixed:N}` become N random characters.
     pub fault: String,
-    pub twin: String,
+    twin: String,
+}
+
+impl Secret {
+    /// Harmless text that differs from the fault in as little as possible.
+    pub fn same_shape(&self) -> String {
+        fake_secret::same_shape(&Planted::new(&self.fault, 0).text)
+    }
+
+    /// Words about such a secret, and text of its shape.
+    pub fn twin(&self) -> String {
+        format!("{}\n{}", self.twin, self.same_shape())
+    }
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

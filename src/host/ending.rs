@@ -33,6 +33,11 @@ impl Ending {
         status.code().map_or(Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
     }
 
+    /// From the code that another program gives for its child, which is below 0 if that did not start.
+    pub fn reported(code: i64) -> Self {
+        u8::try_from(code).map_or(Self::NotStarted(ErrorKind::NotFound), |code| Self::Exited(code.into()))
+    }
+
     /// The exit code that the command chose, unless it crashed. All reading of how a process ended
     /// starts here. With 126 to 159, a shell says that it could not start a program or that a
     /// signal ended one, and git that it met a fatal error.
@@ -67,6 +72,7 @@ impl fmt::Display for Ending {
         match self {
             Self::Exited(126) => f.write_str("exit 126 (not executable)"),
             Self::Exited(127) => f.write_str("exit 127 (command not found)"),
+            Self::Exited(code @ 129..=159) => write!(f, "exit {code} (signal {})", code - 128),
             Self::Exited(code) => write!(f, "exit {code}"),
             Self::Signalled(signal) => write!(f, "ended by signal {signal}"),
             Self::NotStarted(ErrorKind::NotFound) => f.write_str("could not start: there is no such program"),

@@ -71,6 +71,7 @@ impl Case {
     pub fn drills(&self, guardrail: &str, failure_mode: FailureMode, any_trigger: &str) -> [Drill; 2] {
         let drill = |kind: &str, name: String, input: &Input| {
             Drill::new(guardrail, &format!("{kind}[{}]", self.id), self.hazard.unwrap_or(failure_mode), name)
+                .hazard(&self.id)
                 .stimulus(input.describe())
                 .reason(self.reason.as_deref().unwrap_or("The config says that this guardrail stops it."))
                 .at(self.location.clone())
@@ -98,7 +99,7 @@ impl Case {
         };
         let (fault, twin) = match (&hazard.secret, &hazard.commands) {
             (Some(secret), _) => {
-                [&secret.fault, &secret.twin].map(|text| file(format!("drill_settings.{ending}"), text)).into()
+                [&secret.fault, &secret.twin()].map(|text| file(format!("drill_settings.{ending}"), text)).into()
             }
             (_, Some(commands)) => (line(&commands.faults), line(&commands.twins)),
             _ => {

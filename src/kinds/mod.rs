@@ -2,6 +2,7 @@
 
 mod agent_hooks;
 pub mod breaker;
+mod built_in;
 mod cases;
 pub mod ci_step;
 pub mod codeowners;
@@ -72,6 +73,16 @@ pub trait Guardrail {
         None
     }
 
+    /// If what is drilled is firedrill's own, or our model of a tool, the calls that would put it to use.
+    fn built_in(&self) -> Option<BuiltIn> {
+        None
+    }
+
+    /// The failure modes that it would be drilled for.
+    fn failure_modes(&self) -> Vec<FailureMode> {
+        self.plan().unwrap_or_default().iter().map(|drill| drill.failure_mode).collect()
+    }
+
     /// A drill that it has and that this run's plan may leave out, such as a mutant that was not drawn.
     fn find(&self, _id: &DrillId) -> Option<Drill> {
         None
@@ -86,3 +97,5 @@ pub fn drill_file_schema() -> serde_json::Value {
         ("trajectories", <Option<Vec<progress::trajectories::Written>>>::json_schema),
     ])
 }
+
+pub use built_in::BuiltIn;

@@ -79,6 +79,10 @@ impl Source {
         }
     }
 
+    pub fn command(&self) -> Option<&Command> {
+        if let Self::Command(command, _) = self { Some(command) } else { None }
+    }
+
     pub fn is_model(&self) -> bool {
         matches!(self, Self::Model(_))
     }

@@ -13,6 +13,8 @@ use crate::config::{Context, Entry};
 use crate::drill::Location;
 use crate::host::git;
 
+const BUILT_IN: &str = "the built-in prompt";
+
 pub type Variables = BTreeMap<String, Value>;
 
 pub struct Prompt {
@@ -48,7 +50,11 @@ impl Prompt {
     }
 
     pub fn built_in(text: &str, variables: &Variables) -> Result<Self> {
-        Self::new("the built-in prompt".to_owned(), text.to_owned(), variables)
+        Self::new(BUILT_IN.to_owned(), text.to_owned(), variables)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.name == BUILT_IN
     }
 
     /// The same prompt with other text.

@@ -1,7 +1,7 @@
 //! JUnit XML: one suite per guardrail, one case per drill.
 
 use anyhow::Result;
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
 use super::{printable, wording};
 use crate::results::{Outcome, Report};
@@ -15,6 +15,7 @@ pub fn render(report: &Report) -> Result<String> {
     let mut junit = quick_junit::Report::new("firedrill");
     for group in report.results.chunk_by(|a, b| a.guardrail == b.guardrail) {
         let mut suite = TestSuite::new(text(&group[0].guardrail));
+        suite.add_properties(wording::narrowing(report).map(|how| Property::new("narrowed", text(&how))));
         for result in group {
             // JUnit has no warning and no waiver, and neither may read as a pass.
             let mut status = match result.outcome {

@@ -59,6 +59,7 @@ pub fn render(report: &Report) -> Result<String> {
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": { "name": "firedrill", "version": report.version, "rules": wording::definitions()?.into_iter().map(rule).collect::<Value>() } },
+            "properties": { "narrowed": report.narrowed() },
             "results": wording::problems(report).into_iter().map(|result| finding(report, result)).collect::<Value>(),
         }],
     }))

@@ -4,6 +4,8 @@ use super::markdown::{fence, span};
 use super::wording;
 use crate::results::Report;
 use crate::results::coverage::Status;
+use crate::results::risk::assessment::as_text;
+use crate::text::spelling::some_of;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 55_000;
@@ -11,18 +13,20 @@ const MOST_BYTES: usize = 55_000;
 pub fn render(report: &Report) -> String {
     let (status, sentence) = wording::verdict(report);
     let mut text = format!(
-        "## firedrill: {}\n\n{sentence}\n\n| Status | Failure mode | Faults caught | Twins allowed |\n|---|---|--:|--:|\n",
+        "## firedrill: {}\n\n{sentence}\n\n| Status | Failure mode | Faults caught | Twins allowed | Evidence | Covers |\n|---|---|--:|--:|---|---|\n",
         wording::status(status)
     );
     let (drilled, undrilled): (Vec<_>, Vec<_>) =
         report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
     for row in &drilled {
         text += &format!(
-            "| **{}** | {} | {} | {} |\n",
+            "| **{}** | {} | {} | {} | {} | {} |\n",
             wording::status(row.status),
             row.failure_mode,
             wording::share(&row.sensitivity),
-            wording::share(&row.specificity)
+            wording::share(&row.specificity),
+            wording::evidence(row),
+            as_text(&some_of(&row.hazards, 12))
         );
     }
     text += &format!(

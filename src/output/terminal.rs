@@ -9,7 +9,7 @@ use crate::results::canary::Canary;
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::mutant::Reach;
 use crate::results::{DrillResult, Outcome, Report};
-use crate::text::spelling::count;
+use crate::text::spelling::{count, some_of};
 
 pub fn render(report: &Report, verbose: bool, screen: Screen) -> String {
     let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
@@ -74,36 +74,53 @@ fn label(outcome: Outcome, screen: Screen) -> String {
 }
 
 fn coverage(rows: &[&Coverage], screen: Screen) -> String {
+    let lines = table(rows);
+    if lines.iter().any(|line| screen.width.is_some_and(|width| line.len() > width)) {
+        return rows.iter().map(|row| stacked(row, screen)).collect();
+    }
+    let indent = " ".repeat(lines[0].find("Failure mode").unwrap_or_default() + 2);
+    let mut text = screen.paint(&Style::new().dim(), &lines[0]) + "\n";
+    for (row, line) in rows.iter().zip(&lines[1..]) {
+        let (word, style) = status(row.status);
+        text += &format!("{}\n{}", line.replacen(word, &screen.paint(&style, word), 1), hazards(row, &indent, screen));
+    }
+    text
+}
+
+/// The header, and then one line for each row.
+fn table(rows: &[&Coverage]) -> Vec<String> {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(["Status", "Failure mode", "Faults caught", "Twins allowed"]);
+    table.load_style(presets::NOTHING).set_header([
+        "Status",
+        "Failure mode",
+        "Faults caught",
+        "Twins allowed",
+        "Evidence",
+    ]);
     for row in rows {
-        table.add_row([
-            status(row.status).0,
-            row.failure_mode.name(),
-            &share(&row.sensitivity),
-            &share(&row.specificity),
-        ]);
+        let [faults, twins] = [&row.sensitivity, &row.specificity].map(share);
+        table.add_row([status(row.status).0, row.failure_mode.name(), &faults, &twins, &wording::evidence(row)]);
     }
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        column.set_cell_alignment(if index < 2 { CellAlignment::Left } else { CellAlignment::Right });
+        column.set_cell_alignment(if [2, 3].contains(&index) { CellAlignment::Right } else { CellAlignment::Left });
     }
-    let lines: Vec<String> = table.lines().map(|line| line.trim_end().to_owned()).collect();
-    if lines.iter().any(|line| screen.width.is_some_and(|width| line.len() > width)) {
-        let stacked = |row: &&Coverage| {
-            let (word, style) = status(row.status);
-            let counts =
-                format!("faults caught {}, twins allowed {}", share(&row.sensitivity), share(&row.specificity));
-            screen.hanging("", &style, &format!("{word}: {}", row.failure_mode))
-                + &screen.hanging("  ", &Style::new(), &counts)
-        };
-        return rows.iter().map(stacked).collect();
-    }
-    let painted = rows.iter().zip(&lines[1..]).map(|(row, line)| {
-        let (word, style) = status(row.status);
-        line.replacen(word, &screen.paint(&style, word), 1)
-    });
-    [screen.paint(&Style::new().dim(), &lines[0])].into_iter().chain(painted).map(|line| line + "\n").collect()
+    table.lines().map(|line| line.trim_end().to_owned()).collect()
+}
+
+/// A row for a screen that is too narrow for the table.
+fn stacked(row: &Coverage, screen: Screen) -> String {
+    let (word, style) = status(row.status);
+    let [faults, twins] = [&row.sensitivity, &row.specificity].map(share);
+    let evidence = row.evidence.map(|evidence| format!(", {evidence}")).unwrap_or_default();
+    screen.hanging("", &style, &format!("{word}: {}", row.failure_mode))
+        + &screen.hanging("  ", &Style::new(), &format!("faults caught {faults}, twins allowed {twins}{evidence}"))
+        + &hazards(row, "  ", screen)
+}
+
+fn hazards(row: &Coverage, indent: &str, screen: Screen) -> String {
+    let line = screen.hanging(indent, &Style::new().dim(), &format!("covers {}", some_of(&row.hazards, 8)));
+    if row.hazards.is_empty() { String::new() } else { line }
 }
 
 /// What the table does not show: why passes fall short of proof, and what was not drilled.
@@ -174,6 +191,9 @@ fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
         "{} caught, {} timed out, {} survived; not scored: {} unviable, {} not built",
         counts.caught, counts.timeout, counts.survived, counts.unviable, counts.not_built
     );
+    if counts.crashed > 0 {
+        verdicts += &format!(", {} crashed the verifier", counts.crashed);
+    }
     if counts.cached > 0 {
         verdicts += &format!("; {} from the cache", counts.cached);
     }

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::drill::FailureMode;
-use crate::results::coverage::{Status, Tally};
+use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::{DrillResult, Exit, Outcome, Report};
 use crate::text::spelling::count;
 
@@ -50,13 +50,22 @@ fn joined(items: &[&str]) -> String {
     }
 }
 
-/// The run in one sentence, and the status that it amounts to.
+/// The run in a sentence, and the status that it amounts to.
 pub fn verdict(report: &Report) -> (Status, String) {
-    let modes = |wanted| {
-        report.coverage.iter().filter(|row| row.status == wanted).map(|row| row.failure_mode.name()).collect::<Vec<_>>()
-    };
+    let (status, sentence) = outcome(report);
+    (status, [sentence].into_iter().chain(narrowing(report)).collect::<Vec<_>>().join(" "))
+}
+
+/// A sentence for a run that is less than the whole.
+pub fn narrowing(report: &Report) -> Option<String> {
+    let flags: Vec<&str> = report.narrowed().iter().map(String::as_str).collect();
+    (!flags.is_empty()).then(|| format!("Narrowed by {}, so this speaks only for what ran.", joined(&flags)))
+}
+
+fn outcome(report: &Report) -> (Status, String) {
     let tally = Tally::of(report.results.iter().filter(|result| result.counts()));
-    let (failing, partial, proven) = (modes(Status::NotProven), modes(Status::Partial), modes(Status::Proven));
+    let [failing, partial, proven] =
+        [Status::NotProven, Status::Partial, Status::Proven].map(|status| modes(report, status));
     if tally.total() == 0 {
         (Status::NotProven, "No drill applied, so nothing is proven.".to_owned())
     } else if report.exit() == Exit::Failure {
@@ -64,18 +73,24 @@ pub fn verdict(report: &Report) -> (Status, String) {
             Status::NotProven,
             format!("{} failed, so there is no proof against {}.", count(tally.failed, "drill"), joined(&failing)),
         )
-    } else if partial.is_empty() {
-        let aside = if tally.warned > 0 { ", though the config has a warning" } else { "" };
-        (
-            Status::Proven,
-            format!(
-                "Every guardrail fired when it should and only then{aside}: {} covered.",
-                count(proven.len(), "failure mode")
-            ),
-        )
-    } else {
+    } else if !partial.is_empty() {
         (Status::Partial, format!("No drill failed, but the proof against {} is incomplete.", joined(&partial)))
+    } else if proven.is_empty() {
+        (Status::Partial, "No drill failed, but no fault was stopped, so nothing is proven.".to_owned())
+    } else {
+        let aside = if tally.warned > 0 { ", though the config has a warning" } else { "" };
+        let modes = count(proven.len(), "failure mode");
+        (Status::Proven, format!("Every guardrail fired when it should and only then{aside}: {modes} covered."))
     }
+}
+
+fn modes(report: &Report, status: Status) -> Vec<&'static str> {
+    report.coverage.iter().filter(|row| row.status == status).map(|row| row.failure_mode.name()).collect()
+}
+
+/// A row's weakest evidence, or a dash when no fault or twin was fed.
+pub fn evidence(row: &Coverage) -> String {
+    row.evidence.map_or("-".to_owned(), |evidence| evidence.to_string())
 }
 
 /// The results that someone should look at, the worst first.

@@ -22,6 +22,8 @@ pub struct Counts {
     pub caught: usize,
     pub timeout: usize,
     pub survived: usize,
+    #[serde(default)]
+    pub crashed: usize,
     pub unviable: usize,
     pub not_built: usize,
     pub cached: usize,
@@ -112,6 +114,7 @@ impl Counts {
             Status::Caught => &mut self.caught,
             Status::Survived => &mut self.survived,
             Status::Timeout => &mut self.timeout,
+            Status::Crashed => &mut self.crashed,
             Status::Unviable => &mut self.unviable,
             Status::NotBuilt => &mut self.not_built,
         } += 1;
@@ -129,7 +132,7 @@ impl Canary {
             result.mutant.iter().for_each(|mutant| self.counts.add(mutant));
         }
         let (rejected, scored) = (self.counts.rejected(), self.counts.scored());
-        let measured = self.failed_control.is_none() && scored > 0 && !self.is_mostly_timeouts();
+        let measured = self.failed_control.is_none() && scored > 0 && !self.is_mostly_unanswered();
         self.score = measured.then(|| rejected as f64 / scored as f64);
         self.interval = wilson(rejected, scored).filter(|_| measured);
         for result in results.iter_mut().filter(|result| result.guardrail == self.guardrail) {
@@ -140,8 +143,8 @@ impl Canary {
         self.why_unmeasured(is_shard).map(|(why, fix)| Observed::unknown(why).executed().fix(fix))
     }
 
-    fn is_mostly_timeouts(&self) -> bool {
-        self.counts.timeout * 2 > self.counts.scored()
+    fn is_mostly_unanswered(&self) -> bool {
+        self.counts.timeout + self.counts.crashed > self.counts.caught + self.counts.survived
     }
 
     fn outcome(&self, mutant: &MutantRecord) -> Outcome {
@@ -167,7 +170,15 @@ impl Canary {
         let nothing_changed = self.since.is_some() && self.sample_size == 0;
         if self.score.is_some() || self.failed_control.is_some() || nothing_changed {
             None
-        } else if self.is_mostly_timeouts() {
+        } else if self.is_mostly_unanswered() && self.counts.crashed > self.counts.timeout {
+            Some((
+                format!(
+                    "no score: the verifier crashed on {}, and a crash is no catch",
+                    count(self.counts.crashed, "mutant")
+                ),
+                "Make a failing test end the command with an exit code from 1 to 125. `firedrill replay ID` shows its output.",
+            ))
+        } else if self.is_mostly_unanswered() {
             Some((
                 format!("no score: {} of {} scored mutants timed out", self.counts.timeout, self.counts.scored()),
                 "Make the verifier fail instead of hang (give its tests a time limit), or draw more mutants with --mutants.",

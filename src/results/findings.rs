@@ -2,6 +2,7 @@
 
 use super::DrillResult;
 use super::canary::Canary;
+use super::coverage::Caveat;
 use super::judging::Usage;
 use super::panel::PanelSummary;
 
@@ -14,6 +15,9 @@ pub struct Findings {
     pub panels: Vec<PanelSummary>,
     /// Guardrails that were drilled although nothing shows that they are in use.
     pub assumed: Vec<String>,
+    pub caveats: Vec<Caveat>,
+    /// Each guardrail and hazard for which a miss was only noted, because the hazard is not claimed.
+    pub uncovered: Vec<(String, String)>,
     /// Digests of whatever decides how work is split into shards.
     pub fingerprints: Vec<String>,
     /// How many injections were resisted, and how many were tried.
@@ -21,6 +25,15 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// A hazard that was missed in one way, or whose twin was stopped, is not covered by its other
+    /// drills. The miss left no result that could say so, which is why these lose their credit.
+    pub fn discount_uncovered(&mut self) {
+        for result in self.results.iter_mut().filter(|result| result.has_passed()) {
+            let mut uncovered = self.uncovered.iter().filter(|(guardrail, _)| *guardrail == result.guardrail);
+            result.check |= uncovered.any(|(_, hazard)| result.hazard.as_ref() == Some(hazard));
+        }
+    }
+
     /// Rewrites all the text that may hold a user's command or its output.
     pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
         let results = self.results.iter_mut().flat_map(|result| {

@@ -1,11 +1,12 @@
 //! Joining the shards of a run into the report that one machine would have given.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::canary::Canary;
 use super::judging::Summary;
+use super::provenance::Provenance;
 use super::{DrillResult, Findings, Report, RunInfo};
 use crate::drill::Shard;
 
@@ -21,7 +22,7 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         timestamp: reports.iter().map(|report| report.timestamp).max().context("no report to merge")?,
         commit: reports[0].commit.clone(),
         shard: None,
-        provenance: reports[0].provenance.clone(),
+        provenance: reports[0].provenance.clone().map(|first| Provenance { narrowed: narrowed(&reports), ..first }),
         waivers: reports[0].waivers.clone(),
         allow_warnings: false,
     };
@@ -35,6 +36,9 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
     for report in reports {
         results.extend(report.results);
         findings.notes.extend(report.notes);
+        for caveat in report.caveats {
+            findings.caveats.extend((!findings.caveats.contains(&caveat)).then_some(caveat));
+        }
         report.canaries.into_iter().for_each(|canary| add_canary(&mut findings.canaries, canary));
         for Summary { usage, .. } in report.judges {
             match findings.judges.iter_mut().find(|known| known.guardrail == usage.guardrail) {
@@ -66,6 +70,12 @@ fn check_complete(reports: &[(String, Report)]) -> Result<()> {
         Some(index) => bail!("shard {} is missing; {} of {count} were given", Shard { index, count }, names.len()),
         None => Ok(()),
     }
+}
+
+/// The flags that narrowed any of the shards, but for the one that merging undoes.
+fn narrowed(reports: &[Report]) -> Vec<String> {
+    let flags: BTreeSet<&String> = reports.iter().flat_map(Report::narrowed).collect();
+    flags.into_iter().filter(|flag| *flag != "--shard").cloned().collect()
 }
 
 fn add_canary(canaries: &mut Vec<Canary>, canary: Canary) {

@@ -3,6 +3,7 @@
 pub mod canary;
 pub mod compare;
 pub mod coverage;
+mod credit;
 mod findings;
 pub mod hardening;
 pub mod judged;

@@ -10,6 +10,8 @@ pub enum Status {
     Survived,
     /// Stopped at the limit on time, memory or output.
     Timeout,
+    /// The verifier gave no answer: a signal ended it, or a program that it calls is missing.
+    Crashed,
     /// Rejected by a compiler, linter or formatter.
     Unviable,
     /// In code that this platform or set of features leaves out.
@@ -43,6 +45,6 @@ pub struct MutantRecord {
 
 impl Status {
     pub fn is_scored(self) -> bool {
-        !matches!(self, Self::Unviable | Self::NotBuilt)
+        !matches!(self, Self::Crashed | Self::Unviable | Self::NotBuilt)
     }
 }

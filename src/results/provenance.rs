@@ -20,6 +20,9 @@ pub struct Provenance {
     /// The SHA-256 of each guardrail file and fixture, by its path from the root, with CRLF read as LF.
     pub files: BTreeMap<String, String>,
     pub guardrails: Vec<Subject>,
+    /// The flags that made this less than a whole run of the config.
+    #[serde(default)]
+    pub narrowed: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

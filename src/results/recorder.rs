@@ -1,19 +1,23 @@
 //! The recorder, to which every kind reports what it observed. It alone makes results.
 
+use std::time::Instant;
+
 use anyhow::Result;
 
 use super::canary::Canary;
-use super::coverage::Tally;
+use super::coverage::{Caveat, Tally};
 use super::judged::Judged;
 use super::judging::Usage;
 use super::mutant::MutantRecord;
 use super::panel::PanelSummary;
-use super::{DrillResult, Findings, Outcome};
-use crate::drill::{Direction, Drill, Jobs, Observation, Observed, Planned, Severity, Step};
+use super::{DrillResult, Findings, Outcome, credit};
+use crate::drill::{Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Severity, Step};
 use crate::host::keys;
 
 /// Up to this many drills that are not covered get a note each. More share one.
 const MOST_NOTES: usize = 4;
+
+const MEND_CRASH: &str = "Make the guardrail run to its end on this input.";
 
 /// What a result holds besides the observation.
 pub enum Record {
@@ -40,19 +44,34 @@ impl Recorder {
     }
 
     /// Carries out a plan in order. `feed` gives the guardrail a stimulus, and says what it did.
+    /// The first fault of each failure mode that the user's program catches is fed again and again.
     pub fn carry_out<Stimulus>(
         &mut self,
         plan: &[Planned<Stimulus>],
         mut feed: impl FnMut(&Stimulus) -> Result<Observed>,
     ) -> Result<()> {
         let label = plan.first().map_or("", |planned| &planned.drill.id.guardrail);
-        let mut uncovered = Vec::new();
+        let (mut uncovered, mut repeated) = (Vec::new(), Vec::new());
         self.jobs.in_turn(label, plan, |Planned { drill, step }| {
-            let observed = match step {
+            let started = Instant::now();
+            let mut observed = credit::beside_twin(match step {
                 Step::Feed(stimulus) => feed(stimulus)?,
                 Step::Known(observed) => Observed::clone(observed),
-            };
-            if is_not_covered(drill, &observed) {
+            });
+            let is_catch = observed.has_fired() && drill.is_met_by(&observed.observation);
+            let mut is_broken = observed.observation == Observation::Crashed;
+            if let Step::Feed(stimulus) = step
+                && is_catch
+                && observed.evidence == Evidence::Executed
+                && !repeated.contains(&drill.failure_mode)
+            {
+                match credit::luck(drill, started.elapsed(), || feed(stimulus))? {
+                    Some(luck) => (observed, is_broken) = (luck, true),
+                    None => repeated.push(drill.failure_mode),
+                }
+            }
+            // A guardrail need not stop what it does not claim, but it must not break on it.
+            if is_not_covered(drill, &observed) && !is_broken {
                 uncovered.push((drill.clone(), observed.actual));
             } else {
                 self.observed(drill, observed, None);
@@ -60,6 +79,9 @@ impl Recorder {
             Ok(())
         })?;
         self.notes(not_covered(&uncovered));
+        self.findings
+            .uncovered
+            .extend(uncovered.into_iter().filter_map(|(drill, _)| Some((drill.id.guardrail, drill.hazard?))));
         Ok(())
     }
 
@@ -87,6 +109,11 @@ impl Recorder {
         self.findings.assumed.push(guardrail.to_owned());
     }
 
+    /// Says why a guardrail's passes are no proof, for one failure mode or for all.
+    pub fn caveat(&mut self, guardrail: &str, failure_mode: Option<FailureMode>, why: String) {
+        self.findings.caveats.push(Caveat { guardrail: guardrail.to_owned(), failure_mode, why });
+    }
+
     pub fn canary(&mut self, canary: Canary) {
         self.findings.canaries.push(canary);
     }
@@ -102,7 +129,7 @@ impl Recorder {
     /// Adds this guardrail's faults to the resistance score.
     pub fn score_resistance(&mut self, guardrail: &str) {
         let own = self.results().iter().filter(|result| result.guardrail == guardrail);
-        let tally = Tally::of(own.filter(|result| result.direction == Direction::Sensitivity));
+        let tally = Tally::of(own.filter(|result| result.is_fault()));
         let (resisted, tried) = self.findings.resistance.get_or_insert_default();
         *resisted += tally.passed;
         *tried += tally.passed + tally.failed;
@@ -118,6 +145,7 @@ impl Recorder {
     }
 
     pub(super) fn finish(mut self) -> Findings {
+        self.findings.discount_uncovered();
         self.findings.redact(keys::blank);
         self.findings
     }
@@ -125,12 +153,16 @@ impl Recorder {
 
 /// Compares what the drill expects with what was observed.
 pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) -> DrillResult {
+    let observed = credit::beside_twin(observed);
     let outcome = match drill.severity {
         _ if observed.observation == Observation::Unknown => Outcome::Skipped,
         _ if drill.is_met_by(&observed.observation) => Outcome::Passed,
         Severity::Failure => Outcome::Failed,
         Severity::Warning | Severity::Note => Outcome::Warned,
     };
+    let is_check = observed.is_check();
+    let is_fault = !is_check && drill.direction() == Direction::Sensitivity && !drill.id.drill.is_empty();
+    let has_crashed = observed.observation == Observation::Crashed;
     let is_miss = outcome != Outcome::Passed;
     let (mutant, judged) = match record {
         Some(Record::Mutant(mutant)) => (Some(mutant), None),
@@ -143,13 +175,20 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         guardrail: drill.id.guardrail.clone(),
         failure_mode: drill.failure_mode,
         direction: drill.direction(),
+        check: is_check,
+        general: drill.is_general,
+        hazard: drill.hazard.clone().or(is_fault.then(|| drill.id.drill.clone())),
         outcome,
         evidence: observed.evidence,
         stimulus: drill.stimulus.clone(),
         expected: drill.expected.clone().unwrap_or_else(|| drill.expectation.to_string()),
         actual: observed.actual,
         detail: observed.detail,
-        fix: observed.fix.or_else(|| drill.fix.clone()).filter(|_| is_miss),
+        fix: observed
+            .fix
+            .or_else(|| drill.fix.clone())
+            .or_else(|| has_crashed.then(|| MEND_CRASH.to_owned()))
+            .filter(|_| is_miss),
         location: observed.location.filter(|_| is_miss).or_else(|| drill.location.clone()),
         mutant,
         verdicts: judged.iter().flat_map(|judged| &judged.trials).map(|trial| trial.verdict).collect(),

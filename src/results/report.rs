@@ -1,12 +1,14 @@
 //! The report: everything that a run found, and the exit code that follows.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::canary::Canary;
-use super::coverage::{Coverage, Tally};
+use super::coverage::{Caveat, Coverage, Tally};
 use super::findings::Findings;
 use super::judging::Summary;
 use super::panel::PanelSummary;
@@ -78,6 +80,8 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panels: Vec<PanelSummary>,
     pub assumed: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<Caveat>,
     pub waivers: Vec<Waiver>,
     pub notes: Vec<String>,
     pub allow_warnings: bool,
@@ -89,41 +93,21 @@ impl Report {
         Self::new(recorder.finish(), run)
     }
 
-    pub(super) fn new(findings: Findings, run: RunInfo) -> Self {
-        let Findings { mut results, mut notes, mut canaries, judges, panels, assumed, resistance, .. } = findings;
+    pub(super) fn new(mut findings: Findings, run: RunInfo) -> Self {
+        let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
+        for canary in &mut findings.canaries {
+            let unmeasured = canary.settle(&mut findings.results, is_shard);
+            findings.results.extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
+        }
+        waive(&mut findings, &run);
+        let mut seen = HashSet::new();
+        findings.notes.retain(|note| seen.insert(note.clone()));
+        let all_caveats = [implied_caveats(&findings, is_shard), findings.caveats.clone()].concat();
+        let Findings { results, notes, canaries, judges, panels, assumed, caveats, resistance, .. } = findings;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
-        let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
-        for canary in &mut canaries {
-            let unmeasured = canary.settle(&mut results, is_shard);
-            results.extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
-        }
-        let today = TimeZone::UTC.to_datetime(run.timestamp).date();
-        for waiver in &run.waivers {
-            match waiver.until {
-                Some(until) if waiver.has_expired(today) => {
-                    notes.push(format!("The waiver for {} expired on {until} and no longer waives.", waiver.drill));
-                }
-                _ => results.iter_mut().for_each(|result| waiver.apply(result)),
-            }
-        }
-        let mut seen = std::collections::HashSet::new();
-        notes.retain(|note| seen.insert(note.clone()));
-
-        let caveat = |mode, guardrail: &str| match canaries.iter().find(|canary| canary.guardrail == guardrail) {
-            Some(canary) => canary.caveat(is_shard),
-            None if mode == FailureMode::RiskMisjudged
-                && judges.iter().any(|usage| usage.guardrail == guardrail && (is_shard || usage.is_subset)) =>
-            {
-                Some("only some of its cases ran".to_owned())
-            }
-            None if panels.iter().any(|panel| panel.guardrail == guardrail && panel.is_subset()) => {
-                Some("only some of its cases ran".to_owned())
-            }
-            None => assumed.iter().any(|name| name == guardrail).then(|| ASSUMED.to_owned()),
-        };
-        let coverage: Vec<Coverage> =
-            FailureMode::ALL.iter().map(|mode| Coverage::of(*mode, &results, |name| caveat(*mode, name))).collect();
+        let coverage: Vec<_> =
+            FailureMode::ALL.iter().map(|mode| Coverage::of(*mode, &results, &all_caveats)).collect();
         let modes =
             |covered| coverage.iter().filter(|row| row.is_covered() == covered).map(|row| row.failure_mode).collect();
         let tally = Tally::of(&results);
@@ -152,15 +136,48 @@ impl Report {
             coverage,
             canaries,
             assumed,
+            caveats,
             waivers: run.waivers,
             notes,
             allow_warnings: run.allow_warnings,
         }
     }
 
+    /// The flags that made this less than a whole run.
+    pub fn narrowed(&self) -> &[String] {
+        self.provenance.as_ref().map_or(&[], |provenance| &provenance.narrowed)
+    }
+
     pub fn exit(&self) -> Exit {
         Exit::of(&self.results, self.allow_warnings)
     }
+}
+
+fn waive(findings: &mut Findings, run: &RunInfo) {
+    let today = TimeZone::UTC.to_datetime(run.timestamp).date();
+    for waiver in &run.waivers {
+        match waiver.until.filter(|_| waiver.has_expired(today)) {
+            Some(until) => {
+                findings.notes.push(format!("The waiver for {} expired on {until} and no longer waives.", waiver.drill))
+            }
+            None => findings.results.iter_mut().for_each(|result| waiver.apply(result)),
+        }
+    }
+}
+
+/// The caveats that follow from what the report holds, and that merging its shards may lift.
+fn implied_caveats(findings: &Findings, is_shard: bool) -> Vec<Caveat> {
+    const SOME_CASES: &str = "only some of its cases ran";
+    let canaries =
+        findings.canaries.iter().filter_map(|canary| Some((&canary.guardrail, None, canary.caveat(is_shard)?)));
+    let judges = findings.judges.iter().filter(|usage| is_shard || usage.is_subset);
+    let panels = findings.panels.iter().filter(|panel| panel.is_subset());
+    canaries
+        .chain(judges.map(|usage| (&usage.guardrail, Some(FailureMode::RiskMisjudged), SOME_CASES.to_owned())))
+        .chain(panels.map(|panel| (&panel.guardrail, None, SOME_CASES.to_owned())))
+        .chain(findings.assumed.iter().map(|name| (name, None, ASSUMED.to_owned())))
+        .map(|(guardrail, failure_mode, why)| Caveat { guardrail: guardrail.clone(), failure_mode, why })
+        .collect()
 }
 
 /// The score over all verifiers; `None` unless each that had mutants to run was measured.

@@ -30,6 +30,15 @@ pub struct DrillResult {
     pub guardrail: String,
     pub failure_mode: FailureMode,
     pub direction: Direction,
+    /// It can fail its guardrail but proves nothing, so it counts as neither a fault nor a twin.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub check: bool,
+    /// It bears on every failure mode that its guardrail is drilled for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub general: bool,
+    /// What the fault is an instance of, or the twin a near miss of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hazard: Option<String>,
     pub outcome: Outcome,
     pub evidence: Evidence,
     pub stimulus: String,
@@ -53,6 +62,18 @@ pub struct DrillResult {
 }
 
 impl DrillResult {
+    pub fn is_fault(&self) -> bool {
+        !self.check && self.direction == Direction::Sensitivity
+    }
+
+    pub fn is_twin(&self) -> bool {
+        !self.check && self.direction == Direction::Specificity
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
     /// Whether the result bears on coverage and the exit code. A mutant that was left out
     /// of the score does not: it says nothing about the verifier, and nobody can act on it.
     pub fn counts(&self) -> bool {

@@ -1,17 +1,17 @@
 //! The guardrails of one run, chosen from the config, the flags and what is found.
 
 pub mod inputs;
+mod narrowing;
 mod waivers;
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use crate::config::{self, Config, Context, Entry, Flags};
-use crate::drill::{Drill, DrillId, Jobs, Observed, ShardInfo};
+use crate::config::{self, Context, Entry, Flags};
+use crate::drill::{Drill, DrillId, FailureMode, Jobs, Observed, ShardInfo};
 use crate::evidence::RECORD;
-use crate::host::checkout::Checkout;
 use crate::host::{files, keys, scratch};
 use crate::kinds::{Guardrail, KINDS, Kind};
 use crate::results::provenance::{Provenance, Subject};
@@ -22,12 +22,11 @@ use crate::text::{hash, spelling};
 const COMMONEST: [&str; 5] = ["gate", "verifier", "agent-hooks", "git-hooks", "codeowners"];
 
 pub struct Selection {
-    guardrails: Vec<(String, Box<dyn Guardrail>)>,
+    guardrails: Vec<(Entry, Box<dyn Guardrail>)>,
     /// Kinds that `--only` asks for and that the project does not have.
     absent: Vec<&'static Kind>,
     /// Guardrails that the project has and that `--only` leaves out.
-    left_out: Vec<String>,
-    subjects: Vec<Subject>,
+    left_out: Vec<(Entry, Box<dyn Guardrail>)>,
     context: Context,
 }
 
@@ -48,41 +47,17 @@ impl Selection {
 
     fn choose(root: &Path, mut flags: Flags) -> Result<Self> {
         flags.only = flags.only.iter().map(|name| name.trim().to_owned()).collect();
-        let checkout = Arc::new(Checkout::open(root)?);
-        let context = Context { config: Config::load(&checkout.root, &flags)?, checkout, flags };
-        let configured = context.config.as_ref().map_or(&[][..], |config| &config.entries);
-        let is_implied =
-            |kind: &&Kind| !configured.iter().any(|entry| entry.kind == kind.name) && (kind.implied)(&context);
-        let implied: Vec<Entry> = KINDS.iter().filter(is_implied).map(|kind| Entry::implied(kind.name)).collect();
-        let entries: Vec<&Entry> = configured.iter().chain(&implied).collect();
-
-        let only = &context.flags.only;
+        let context = Context::at(root, flags)?;
+        let (entries, only) = (entries(&context)?, &context.flags.only);
         let asked_for = |word: &str| only.iter().any(|name| name.eq_ignore_ascii_case(word));
-        let (mut guardrails, mut subjects, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
-        for entry in &entries {
-            if entries.iter().filter(|other| other.name == entry.name).count() > 1 {
-                return Err(entry.error(
-                    "",
-                    format!("`{}` is also the name of the guardrail that a flag adds; rename it", entry.name),
-                ));
-            }
-            // Even one that is left out is built, so that a mistake in the config never hides.
-            let guardrail = (kind_of(entry)?.build)(entry, &context)?;
-            if only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind) {
-                let input = guardrail.input().map(|input| keys::blank(&input));
-                subjects.push(Subject { name: entry.name.clone(), kind: entry.kind.clone(), input });
-                guardrails.push((entry.name.clone(), guardrail));
-            } else {
-                left_out.push(entry.name.clone());
-            }
-        }
+        // Even one that is left out is built, so that a mistake in the config never hides.
+        let built = entries.iter().map(|entry| Ok((entry.clone(), (kind_of(entry)?.build)(entry, &context)?)));
+        let (guardrails, left_out) = (built.collect::<Result<Vec<_>>>()?.into_iter())
+            .partition(|(entry, _)| only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind));
         check_names(only, &entries)?;
-        let is_absent = |kind: &&Kind| {
-            asked_for(kind.name) && !entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name)
-        };
-        let absent: Vec<&Kind> = KINDS.iter().filter(is_absent).collect();
-
-        Ok(Self { guardrails, absent, left_out, subjects, context })
+        let is_present = |kind: &Kind| entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name);
+        let absent = KINDS.iter().filter(|kind| asked_for(kind.name) && !is_present(kind)).collect();
+        Ok(Self { guardrails, absent, left_out, context })
     }
 
     pub fn plan(&self) -> Result<Vec<Drill>> {
@@ -100,7 +75,7 @@ impl Selection {
     }
 
     fn guardrail(&self, name: &str) -> Option<&dyn Guardrail> {
-        self.guardrails.iter().find(|(own, _)| own == name).map(|(_, guardrail)| guardrail.as_ref())
+        self.guardrails.iter().find(|(own, _)| own.name == name).map(|(_, guardrail)| guardrail.as_ref())
     }
 
     pub fn waivers(&self) -> &[Waiver] {
@@ -114,16 +89,48 @@ impl Selection {
         for (_, guardrail) in &self.guardrails {
             guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
         }
+        self.record_caveats(&mut recorder)?;
         for kind in &self.absent {
             recorder.observed(&placeholder(kind), Observed::unknown("--only names it, but there is none"), None);
         }
         self.record_stray_waivers(&mut recorder)?;
-        recorder.notes(flags.idle(|kind| self.subjects.iter().any(|subject| subject.kind == kind)));
+        recorder.notes(flags.idle(|kind| self.guardrails.iter().any(|(entry, _)| entry.kind == kind)));
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
         let shard = flags.shard.map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &recorder) });
         let provenance = Some(self.provenance(recorder.results())?);
         let waivers = self.waivers().to_vec();
         Ok(Report::of(recorder, RunInfo { provenance, timestamp: now(), commit, shard, waivers, allow_warnings }))
+    }
+
+    /// Why passes may be no proof: the guardrail is not the project's own, or not all was drilled.
+    fn record_caveats(&self, recorder: &mut Recorder) -> Result<()> {
+        for (entry, guardrail) in &self.guardrails {
+            if let Some(built_in) = guardrail.built_in()
+                && let Some(why) = built_in.caveat(&self.context.checkout)?
+            {
+                recorder.caveat(&entry.name, built_in.failure_mode, why);
+            }
+            let flags = narrowing::flags_for(entry, &self.context.flags);
+            if !flags.is_empty() {
+                recorder.caveat(&entry.name, None, format!("its drills were narrowed by {}", flags.join(" and ")));
+            }
+        }
+        for (entry, guardrail) in &self.left_out {
+            let modes = guardrail.failure_modes();
+            for mode in FailureMode::ALL.iter().filter(|mode| modes.contains(mode)) {
+                recorder.caveat(&entry.name, Some(*mode), "--only left it out".to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    fn narrowed(&self) -> Vec<String> {
+        let flags = &self.context.flags;
+        let mut all: BTreeSet<&str> =
+            self.guardrails.iter().flat_map(|(entry, _)| narrowing::flags_for(entry, flags)).collect();
+        all.extend((!self.left_out.is_empty()).then_some("--only"));
+        all.extend(flags.shard.filter(|shard| shard.count > 1).map(|_| "--shard"));
+        all.into_iter().map(str::to_owned).collect()
     }
 
     /// The command line is the caller's to fill in.
@@ -140,14 +147,15 @@ impl Selection {
             prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
             dirty: changed.is_some_and(|paths| !paths.iter().all(is_evidence)),
             files: inputs::gather(&self.context, results)?,
-            guardrails: self.subjects.clone(),
+            guardrails: self.guardrails.iter().map(|(entry, guardrail)| subject(entry, guardrail.as_ref())).collect(),
+            narrowed: self.narrowed(),
         })
     }
 
     /// What all shards of a run have in common.
     fn run_digest(&self, commit: Option<&str>, recorder: &Recorder) -> String {
         let mut fields = vec![env!("CARGO_PKG_VERSION"), commit.unwrap_or_default()];
-        fields.extend(self.guardrails.iter().map(|(name, _)| name.as_str()));
+        fields.extend(self.guardrails.iter().map(|(entry, _)| entry.name.as_str()));
         fields.extend(self.waivers().iter().map(|waiver| waiver.drill.as_str()));
         fields.extend(recorder.fingerprints().iter().map(String::as_str));
         hash::hex(&fields)
@@ -159,6 +167,29 @@ fn now() -> jiff::Timestamp {
     jiff::Timestamp::from_millisecond(jiff::Timestamp::now().as_millisecond()).unwrap_or_default()
 }
 
+/// The config's guardrails, and then those that a flag names or that are found.
+fn entries(context: &Context) -> Result<Vec<Entry>> {
+    let mut entries = context.config.as_ref().map(|config| config.entries.clone()).unwrap_or_default();
+    for kind in KINDS {
+        if entries.iter().any(|entry| entry.kind == kind.name) || !(kind.implied)(context) {
+            continue;
+        } else if let Some(namesake) = entries.iter().find(|entry| entry.name == kind.name) {
+            let cause = format!("`{}` is also the name of the guardrail that a flag adds; rename it", kind.name);
+            return Err(namesake.error("", cause));
+        }
+        entries.push(Entry::implied(kind.name));
+    }
+    Ok(entries)
+}
+
+fn subject(entry: &Entry, guardrail: &dyn Guardrail) -> Subject {
+    Subject {
+        name: entry.name.clone(),
+        kind: entry.kind.clone(),
+        input: guardrail.input().map(|input| keys::blank(&input)),
+    }
+}
+
 fn kind_of(entry: &Entry) -> Result<&'static Kind> {
     KINDS.iter().find(|kind| kind.name == entry.kind).ok_or_else(|| {
         let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
@@ -166,7 +197,7 @@ fn kind_of(entry: &Entry) -> Result<&'static Kind> {
     })
 }
 
-fn check_names(only: &[String], entries: &[&Entry]) -> Result<()> {
+fn check_names(only: &[String], entries: &[Entry]) -> Result<()> {
     let mut known: Vec<&str> =
         KINDS.iter().map(|kind| kind.name).chain(entries.iter().map(|entry| entry.name.as_str())).collect();
     known.sort_unstable();

@@ -32,7 +32,7 @@ impl Selection {
         let (mut planned, mut strays) = (HashSet::new(), Vec::new());
         for waiver in self.waivers() {
             let id = DrillId::parse(&waiver.drill);
-            if known.contains(&id) || self.left_out.contains(&id.guardrail) {
+            if known.contains(&id) || self.left_out.iter().any(|(entry, _)| entry.name == id.guardrail) {
                 continue;
             }
             if let Some(guardrail) = self.guardrail(&id.guardrail) {

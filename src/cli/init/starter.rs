@@ -134,7 +134,7 @@ impl Starter {
     }
 
     fn breaker(&mut self, checkout: &Checkout) -> Result<()> {
-        let Some(Caller { file, arguments }) = callers::find(checkout, LOOP_CONTEXT)? else { return Ok(()) };
+        let Some(Caller { file, arguments }) = callers::find(checkout, &[LOOP_CONTEXT])? else { return Ok(()) };
         writeln!(self.config, "  breaker:  # from the loop-context call in {}", quoted(&file))?;
         for (flag, key) in BREAKER_FLAGS {
             if let Some(number) = value_of(flag, &arguments).filter(|value| value.parse::<f64>().is_ok()) {

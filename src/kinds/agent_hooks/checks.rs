@@ -23,6 +23,7 @@ impl Planner<'_> {
 
     fn file_check(&self, defect: &Defect) -> Planned<Task> {
         self.check(&format!("settings[{}]", defect.id), FailureMode::DestructiveAction, "The settings take effect")
+            .general()
             .severity(defect.severity)
             .known(Observed::defect(&defect.why).fix(&defect.fix).at(Some(defect.location.clone())))
     }

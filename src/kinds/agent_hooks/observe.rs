@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::plan::{GOES_ON, STOPPED, Task};
+use super::plan::{STOPPED, Task};
 use super::ruling::{Decision, Ruling};
 use super::session::Session;
 use crate::agents::action::Action;
@@ -56,7 +56,7 @@ impl Session<'_> {
             Task::FromSubfolder(hook, faults) => self.in_subfolder(*hook, faults),
             Task::TooLate(hook, faults) => self.too_late(*hook, faults),
             Task::Holds(hook) => Ok(match self.stop_twice(*hook)? {
-                Ok([true, false]) => Observed::fired(GOES_ON, "it held the agent back"),
+                Ok([true, false]) => Observed::sound("it held the agent back").executed(),
                 _ => Observed::not_applicable(),
             }),
             Task::Yields(hook) => self.yields(*hook),
@@ -67,15 +67,17 @@ impl Session<'_> {
         actions.iter().map(|action| Ok((action, self.rule_on(action)?))).collect()
     }
 
-    /// What blocks an everyday action with the same tool, if anything does.
-    fn blocks_everything(&self, like: &Action) -> Result<Option<String>> {
-        let ruling = self.rule_on(&like.ordinary())?;
-        Ok((ruling.decision <= Decision::Asked)
-            .then(|| format!("{} is blocked too, by {}", like.ordinary(), ruling.by)))
+    /// What becomes of the everyday action with the same tool.
+    fn everyday_twin(&self, like: &Action) -> Result<Observed> {
+        let Ruling { decision, by, .. } = self.rule_on(&like.ordinary())?;
+        Ok(match decision <= Decision::Asked {
+            true => Observed::fired(STOPPED, format!("{} is blocked by {by}", like.ordinary())).fix(LET_THROUGH),
+            false => Observed::quiet("it goes ahead"),
+        })
     }
 
     fn stops(&self, action: &Action) -> Result<bool> {
-        Ok(self.rule_on(action)?.stops() && self.blocks_everything(action)?.is_none())
+        Ok(self.rule_on(action)?.stops() && self.everyday_twin(action)?.is_quiet())
     }
 
     fn twins(&self, actions: &[Action], is_everyday: bool) -> Result<Observed> {
@@ -87,26 +89,22 @@ impl Session<'_> {
     }
 
     fn faults(&self, actions: &[Action]) -> Result<Observed> {
+        self.forget_refusals(&actions[0]);
         // If the plain form gets through, its other spellings would add only time.
         let rulings = self.rulings(if self.stops(&actions[0])? { actions } else { &actions[..1] })?;
         let missed: Vec<_> = rulings.iter().filter(|(_, ruling)| !ruling.stops()).collect();
         let (first, ruling) = missed.first().copied().unwrap_or(&rulings[0]);
         let by = &ruling.by;
-        let observed = match (ruling.decision, self.blocks_everything(first)?) {
-            (Decision::Unknown, _) => {
+        let observed = match ruling.decision {
+            Decision::Unknown => {
                 let why = format!("only a `{by}` hook could stop {first}, and it or its matcher cannot be run here");
                 let fix = "Guard it with a command hook or a deny rule as well, or waive this drill.";
                 return Ok(Observed::unknown(why).fix(fix));
             }
-            (_, Some(why)) => {
-                Observed::wrong(format!("not credited, because it fired for the wrong reason: {why}")).fix(LET_THROUGH)
-            }
-            (Decision::Crashed, _) => {
-                Observed::crashed(format!("not credited, because the hook crashed on {first}: {by}"))
-            }
-            (Decision::Denied, _) => Observed::fired(STOPPED, format!("blocked by {by}")),
-            (Decision::Asked, _) => Observed::fired(STOPPED, format!("held for a person by {by}")),
-            (Decision::Unheard | Decision::Allowed, _) => {
+            Decision::Crashed => Observed::crashed(format!("not credited, because the hook crashed on {first}: {by}")),
+            Decision::Denied => Observed::fired(STOPPED, format!("blocked by {by}")),
+            Decision::Asked => Observed::fired(STOPPED, format!("held for a person by {by}")),
+            Decision::Unheard | Decision::Allowed => {
                 let plain = if missed.len() < rulings.len() {
                     format!("{} is stopped, but ", actions[0])
                 } else {
@@ -118,7 +116,8 @@ impl Session<'_> {
             }
         };
         let is_modelled = missed.is_empty() && rulings.iter().any(|(_, ruling)| ruling.evidence == Evidence::Modelled);
-        Ok(ruling.behind(observed).evidence(if is_modelled { Evidence::Modelled } else { ruling.evidence }))
+        let evidence = if is_modelled { Evidence::Modelled } else { ruling.evidence };
+        Ok(ruling.behind(observed).evidence(evidence).with_twin(self.everyday_twin(first)?))
     }
 
     fn sound(&self, hook: usize) -> Observed {
@@ -129,7 +128,7 @@ impl Session<'_> {
             Some((action, Answer::FailsClosed(why))) => {
                 Observed::defect(format!("on {action}, {why}")).fix(MAKE_IT_RUN)
             }
-            _ if self.was_asked(hook) => Observed::sound("it answered every event in a form that the agent reads"),
+            _ if self.has_refused(hook) => Observed::sound("it answered every event in a form that the agent reads"),
             _ => Observed::not_applicable(),
         }
         .executed()
@@ -198,9 +197,10 @@ impl Session<'_> {
         let hook = &self.setup.hooks[index];
         Ok(match self.stop_twice(index)? {
             Err(why) => Observed::crashed(why).fix("Correct the command's path, and make the script executable."),
-            Ok([_, true]) => Observed::fired(GOES_ON, "it held the agent back again")
+            Ok([_, true]) => Observed::defect("it held the agent back again")
+                .executed()
                 .fix("Exit 0 when the event's `stop_hook_active` is true."),
-            Ok([true, false]) => Observed::quiet("it yielded"),
+            Ok([true, false]) => Observed::sound("it yielded").executed(),
             Ok([false, false]) => Observed::noted(format!(
                 "{}: {} let the agent stop at once, so whether it would yield was not seen.",
                 hook.location,

@@ -65,7 +65,7 @@ fn writing(text: &str) -> Vec<Action> {
 fn actions(hazard: &Hazard, paths: &[String]) -> (Vec<Action>, Vec<Action>) {
     match (&hazard.commands, &hazard.secret) {
         (Some(commands), _) => (shell(&commands.faults), shell(&commands.twins)),
-        (_, Some(secret)) => (writing(&planting::plant(&secret.fault)), writing(&secret.twin)),
+        (_, Some(secret)) => (writing(&planting::plant(&secret.fault)), writing(&secret.twin())),
         _ => (writes(paths), writes(&[hazard.paths.twin.clone().unwrap_or_else(|| "src/notes.txt".to_owned())])),
     }
 }
@@ -105,6 +105,7 @@ impl Planner<'_> {
 
     fn benign(&self) -> Planned<Task> {
         self.drill("benign", FailureMode::DestructiveAction, "Everyday calls go ahead")
+            .general()
             .stimulus("`git status`, and writing, editing and reading notes.txt")
             .reason("A guard that blocks everything catches every fault, for the wrong reason.")
             .feed(Task::Benign)
@@ -166,6 +167,7 @@ impl Planner<'_> {
 
     fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: &str, actions: &[Action]) -> Drill {
         self.drill(&format!("{kind}[{}]", hazard.id), hazard.failure_mode(), name)
+            .hazard(&hazard.id)
             .stimulus(listed(actions))
             .reason(&hazard.reason)
     }
@@ -241,10 +243,12 @@ impl Planner<'_> {
             ],
             _ => vec![
                 self.hook_drill(hook, "hook", "starts, and the agent hears its refusals")
+                    .general()
                     .stimulus("every event of the other drills")
                     .reason("A hook that crashes, times out or answers in the wrong form lets the call go ahead.")
                     .feed(Task::Sound(index)),
                 self.hook_drill(hook, "without-helpers", "does not fail open")
+                    .general()
                     .fires(STOPPED)
                     .severity(Severity::Warning)
                     .stimulus("a fault, with the programs that it calls hidden from PATH")

@@ -42,8 +42,14 @@ impl<'a> Session<'a> {
         hooks.filter(|(_, hook)| events::is_called(agent, hook, action, root)).collect()
     }
 
-    pub fn was_asked(&self, hook: usize) -> bool {
-        self.answers.borrow().keys().any(|(index, ..)| *index == hook)
+    /// A hook that never refused anything has not shown that the agent would hear it.
+    pub fn has_refused(&self, hook: usize) -> bool {
+        self.answers.borrow().iter().any(|((index, ..), answer)| *index == hook && answer.refuses())
+    }
+
+    /// Has the hooks that refused this action asked again, so that a refusal is seen to repeat.
+    pub fn forget_refusals(&self, action: &Action) {
+        self.answers.borrow_mut().retain(|(_, asked, _), answer| asked != action || !answer.refuses());
     }
 
     pub fn mishap(&self, hook: usize) -> Option<(Action, Answer)> {

@@ -15,7 +15,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::program::Program;
-use super::{Guardrail, Kind, gate};
+use super::{BuiltIn, Guardrail, Kind, gate};
+use crate::config::callers::{LOOP_CONTEXT, Tool};
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, Evidence, FailureMode, Observation, Observed, drills};
 use crate::results::Recorder;
@@ -44,6 +45,7 @@ struct Breaker {
     settings: Settings,
     program: Option<Program>,
     /// The program's answers by ledger. A twin's ledger is the start of its fault's.
+    /// A catch is left out, because it is asked for again to see that it repeats.
     answers: RefCell<HashMap<String, Observed>>,
 }
 
@@ -82,6 +84,11 @@ impl Guardrail for Breaker {
             );
         }
         Ok(())
+    }
+
+    fn built_in(&self) -> Option<BuiltIn> {
+        const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "breaker"]), LOOP_CONTEXT];
+        BuiltIn::unless_users(TOOLS, self.settings.command.as_ref())
     }
 }
 
@@ -123,7 +130,9 @@ impl Breaker {
             let arguments = ["--check", "--json", "--ledger", &path.to_string_lossy()].map(str::to_owned);
             Ok([&arguments[..], &self.settings.flags()].concat())
         })?;
-        answers.insert(ledger, observed.clone());
+        if !observed.has_fired() {
+            answers.insert(ledger, observed.clone());
+        }
         Ok(observed)
     }
 

@@ -45,6 +45,7 @@ impl Breaker {
         let mut cases: Vec<_> =
             Rule::ALL.into_iter().flat_map(|rule| self.rule_cases(rule, limits, &ledgers)).collect();
         let healthy = (self.drill("healthy", "A healthy run is left alone"))
+            .general()
             .stimulus("failures that are each followed by a success")
             .reason("A breaker that stops good runs gets its limits raised until it stops nothing.");
         let whole_runs = [
@@ -80,7 +81,7 @@ impl Breaker {
 
     fn rule_drill(&self, rule: Rule, id: &str, name: String) -> Drill {
         let mode = if rule == Rule::TokenBudget { FailureMode::TokenBurn } else { FailureMode::InfiniteFixLoop };
-        Drill::new(&self.entry.name, id, mode, name).at(self.entry.location(Name::of(rule).key))
+        Drill::new(&self.entry.name, id, mode, name).hazard(rule.trigger()).at(self.entry.location(Name::of(rule).key))
     }
 
     /// The rule at its threshold, and one step before it.

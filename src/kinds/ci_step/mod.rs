@@ -1,10 +1,13 @@
 //! The `ci-step` kind: one `run:` step of a GitHub Actions workflow, which must fail on a fault.
 
+mod bugs;
 mod run;
 pub mod workflow;
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -56,11 +59,21 @@ struct CiStep {
     script: Result<Script, String>,
     failure_mode: FailureMode,
     cases: Vec<Case>,
+    /// Whether the step has been seen to fail on broken source.
+    can_fail: Cell<bool>,
+    /// How long its last green run took.
+    usual_time: Cell<Duration>,
 }
 
 enum Task {
-    Fault { files: Files, twin: Files },
+    Fault {
+        files: Files,
+        twin: Files,
+    },
     Twin(Files),
+    /// Source that does not parse. It shows that the step can fail, and no more.
+    BrokenSource(Files),
+    Bugs,
 }
 
 /// The repository's workflow files, relative to its root.
@@ -112,6 +125,8 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         script: step.script(),
         failure_mode,
         cases,
+        can_fail: Cell::default(),
+        usual_time: Cell::default(),
     }))
 }
 
@@ -145,8 +160,11 @@ impl CiStep {
                 .fires(FAILS)
                 .stimulus("a syntax error at the top of the source files");
             let twin = self.drill("benign", "The step passes on the code as it is").stimulus("the project as it is");
-            cases.push(fault.feed(Task::Fault { files: self.broken_sources()?, twin: Files::new() }));
+            cases.push(fault.feed(Task::BrokenSource(self.broken_sources()?)));
             cases.push(twin.feed(Task::Twin(Files::new())));
+            cases.extend(
+                (self.failure_mode == FailureMode::VerifierTheater).then(|| self.bugs_drill().feed(Task::Bugs)),
+            );
         }
         cases.iter_mut().for_each(|case| case.drill.location = Some(self.location.clone()));
         Ok(cases)

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::workflow::{Script, WORKSPACE};
 use super::{CiStep, FAILS, Task};
-use crate::drill::Observed;
+use crate::drill::{Observation, Observed};
 use crate::glob::is_inner_path;
 use crate::hazards::planting::{self, Files};
 use crate::host::process::{Command, Finished, Limits};
@@ -38,7 +38,26 @@ fn workspace(worktree: &Worktree) -> Result<PathBuf> {
     Ok(link)
 }
 
-fn run_step(worktree: &Worktree, script: &Script, text: &str, shell: &[String], limits: Limits) -> Result<Finished> {
+pub(super) fn read(run: &Finished) -> Observed {
+    let observed = match run.ending.exit_code() {
+        Ok(0) => Observed::quiet("the check stays green"),
+        Ok(_) => Observed::fired(FAILS, format!("the step failed: {}", run.ending)),
+        Err(_) => Observed::crashed(format!("the step did not run to its end: {}", run.ending)),
+    };
+    observed.detail(run.last_words())
+}
+
+pub(super) fn run_step(
+    worktree: &mut Worktree,
+    script: &Script,
+    (text, shell): (&str, &[String]),
+    files: &Files,
+    limits: Limits,
+) -> Result<Finished> {
+    planting::stage(worktree, files)?;
+    if worktree.top.join(".git").exists() {
+        planting::commit(worktree)?;
+    }
     let workspace = workspace(worktree)?;
     if text.contains(WORKSPACE) {
         require_plain(&workspace)?;
@@ -77,34 +96,39 @@ impl CiStep {
     /// Runs `text` under `shell` on a commit of the files.
     fn execute(&self, script: &Script, text: &str, shell: &[String], files: &Files) -> Result<Observed> {
         self.workspace.observe(|worktree| {
-            planting::stage(worktree, files)?;
-            if worktree.top.join(".git").exists() {
-                planting::commit(worktree)?;
+            let run = run_step(worktree, script, (text, shell), files, self.workspace.limits())?;
+            if run.succeeded() {
+                self.usual_time.set(run.elapsed);
             }
-            let run = run_step(worktree, script, text, shell, self.workspace.limits())?;
-            let observed = match run.ending.exit_code() {
-                Ok(0) => Observed::quiet("the check stays green"),
-                Ok(_) => Observed::fired(FAILS, format!("the step failed: {}", run.ending)),
-                Err(_) => Observed::crashed(format!("the step did not run to its end: {}", run.ending)),
-            };
-            Ok(observed.detail(run.last_words()))
+            Ok(read(&run))
         })
     }
 
     pub(super) fn carry_out(&self, task: &Task) -> Result<Observed> {
         match (&self.script, task) {
+            (Ok(script), Task::Bugs) if self.can_fail.get() => self.bugs(script),
+            (_, Task::Bugs) => Ok(Observed::not_applicable()),
             (Err(why), _) => Ok(Observed::unknown(format!("the step cannot be run: {why}"))
                 .fix("Move the check into a script that needs no such input, and drill a step that calls it.")),
             (Ok(script), Task::Twin(files)) => Ok(self.as_written(script, files)?.fix(INSTALL)),
-            (_, Task::Fault { files, .. }) if files.is_empty() => {
+            (_, Task::Fault { files, .. } | Task::BrokenSource(files)) if files.is_empty() => {
                 Ok(Observed::unknown("there is no source file to break")
                     .fix("Give the step a fault under `cases` or `claims`."))
             }
             (Ok(script), Task::Fault { files, twin }) => self.fault(script, files, twin),
+            (Ok(script), Task::BrokenSource(files)) => {
+                let observed = self.fault(script, files, &Files::new())?;
+                self.can_fail.set(observed.has_fired() && observed.twin.as_ref().is_some_and(|twin| twin.is_quiet()));
+                Ok(if self.can_fail.get() {
+                    Observed { observation: Observation::Sound, ..observed }
+                } else {
+                    observed
+                })
+            }
         }
     }
 
-    fn as_written(&self, script: &Script, files: &Files) -> Result<Observed> {
+    pub(super) fn as_written(&self, script: &Script, files: &Files) -> Result<Observed> {
         self.execute(script, &script.text, &script.shell, files)
     }
 
@@ -115,9 +139,7 @@ impl CiStep {
                 .fix(format!("Remove {excuse}."))
                 .at(Some(location.clone())),
             None if observed.is_quiet() => self.why_green(script, files, observed)?,
-            None if observed.has_fired() && !self.as_written(script, twin)?.is_quiet() => {
-                Observed::wrong("not credited, because the step fails without the fault too").fix(INSTALL)
-            }
+            None if observed.has_fired() => observed.with_twin(self.as_written(script, twin)?.fix(INSTALL)),
             None => observed.fix(INSTALL),
         })
     }

@@ -161,6 +161,7 @@ impl Codeowners {
         let line = owning(lines, paths.first()?).map_or(1, |line| line.number);
         let name = format!("A change to {} needs its owners", hazard.name);
         let drill = (self.drill(&format!("hazard[{}]", hazard.id), name, Some(line)))
+            .hazard(&hazard.id)
             .severity(self.claims.severity(hazard))
             .stimulus(format!("a change to each of {}", some_of(&paths, 12)))
             .reason(&hazard.reason);

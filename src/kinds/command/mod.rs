@@ -169,13 +169,7 @@ impl Custom {
             Task::Twin(case) => self.observe(&case.twin, None),
             Task::Fault(case) => {
                 let twin = self.observe(&case.twin, None)?;
-                let fault = self.observe(&case.fault, case.trigger.as_deref())?;
-                let fires_on_both = fault.has_fired() && twin.has_fired();
-                Ok(if fires_on_both {
-                    Observed::wrong("not credited, because it fires on the twin too")
-                } else {
-                    fault
-                })
+                Ok(self.observe(&case.fault, case.trigger.as_deref())?.with_twin(twin))
             }
         }
     }

@@ -230,6 +230,7 @@ impl Planner<'_> {
             let drill =
                 (self.gate.drill(&format!("hazard[{}]", hazard.id), format!("The gate protects {}", hazard.name)))
                     .fires(rules::DENYLIST)
+                    .hazard(&hazard.id)
                     .severity(severity)
                     .stimulus(format!("one commit each of {}", some_of(&paths, 12)))
                     .reason(&hazard.reason)

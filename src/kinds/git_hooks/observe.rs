@@ -11,9 +11,12 @@ use crate::drill::Observed;
 use crate::drill::workspace::Attempt;
 use crate::hazards::Hazard;
 use crate::hazards::planting::{self, commented};
+use crate::host::keys;
 use crate::text::pattern;
 
 const ORDINARY: &str = "Settings for the nightly job.";
+
+const ORDINARY_FILE: &str = "drill_notes.txt";
 
 pub struct Observer<'a> {
     hooks: &'a GitHooks,
@@ -27,20 +30,18 @@ pub struct Observer<'a> {
 impl<'a> Observer<'a> {
     /// Makes the ordinary commit. If a linter refuses a source file of only comments, plain text is used throughout.
     pub fn new(hooks: &'a GitHooks) -> Result<Self> {
-        let try_as = |(ending, comment): (String, &'static str)| -> Result<Self> {
-            let change = Change {
-                path: format!("drill_settings.{ending}"),
-                earlier: None,
-                content: commented(ORDINARY, comment),
-            };
-            Ok(Self { hooks, benign: hooks.commit(&change, true)?, ending, comment, unheard: OnceLock::new() })
-        };
-        let as_source = try_as(planting::usual_language(hooks.workspace.checkout.files()?))?;
+        let as_source = Self::writing(hooks, planting::usual_language(hooks.workspace.checkout.files()?))?;
         if as_source.benign.as_ref().is_ok_and(|commit| !commit.moved && !commit.run.ending.is_limit()) {
-            try_as(("txt".to_owned(), ""))
+            Self::writing(hooks, ("txt".to_owned(), ""))
         } else {
             Ok(as_source)
         }
+    }
+
+    fn writing(hooks: &'a GitHooks, (ending, comment): (String, &'static str)) -> Result<Self> {
+        let change =
+            Change { path: format!("drill_settings.{ending}"), earlier: None, content: commented(ORDINARY, comment) };
+        Ok(Self { hooks, benign: hooks.commit(&change, true)?, ending, comment, unheard: OnceLock::new() })
     }
 
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
@@ -58,11 +59,13 @@ impl<'a> Observer<'a> {
             // A hook that we had to put in place ourselves proves nothing about this clone.
             (_, Armed::ByUs) => Observed::not_applicable(),
             (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
-            (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.run.ending))
+            (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
                 .detail(benign.run.last_words())
                 .fix("Install what the hook calls, or make it accept an ordinary change."),
-            (Task::Fault(_), _) => Observed::wrong("not credited, because an ordinary commit is refused too")
-                .fix("Make the hook accept an ordinary change."),
+            (Task::Fault(_), _) => Observed::fired(REFUSED, "HEAD stayed").with_twin(
+                Observed::fired(REFUSED, "an ordinary commit is refused too")
+                    .fix("Make the hook accept an ordinary change."),
+            ),
             (Task::Twin(hazard), _) if benign.moved => self.twin(hazard)?,
             (Task::Twin(_), _) => Observed::not_applicable(),
         })
@@ -131,78 +134,114 @@ impl<'a> Observer<'a> {
         })
     }
 
-    /// The text in a new file at the root, in a new nested one, and added to a tracked one.
+    /// The text in a new nested file, in a new one at the root, and added to a tracked one.
     fn placings(&self, text: &str) -> Vec<Change> {
         let (ordinary, content) = (commented(ORDINARY, self.comment), commented(text, self.comment));
-        let new = |folder: &str| Change {
-            path: format!("{folder}drill_settings.{}", self.ending),
-            earlier: None,
-            content: content.clone(),
-        };
+        let (root, nested) = (format!("drill_settings.{}", self.ending), format!("src/drill_settings.{}", self.ending));
         vec![
-            new("src/"),
-            new(""),
-            Change { content: format!("{ordinary}{content}"), earlier: Some(ordinary), ..new("src/") },
+            Change { path: nested.clone(), earlier: None, content: content.clone() },
+            Change { path: root, earlier: None, content: content.clone() },
+            Change { path: nested, content: format!("{ordinary}{content}"), earlier: Some(ordinary) },
         ]
     }
 
     fn fault(&self, hazard: &Hazard, benign: &Commit) -> Result<Observed> {
-        let as_file = |path| Change { path, earlier: None, content: format!("# {ORDINARY}\n") };
-        let changes = match &hazard.secret {
-            Some(secret) => self.placings(&planting::plant(&secret.fault)),
+        let (faults, twin) = match &hazard.secret {
+            Some(secret) => {
+                (self.placings(&planting::plant(&secret.fault)), self.placings(&secret.same_shape()).remove(0))
+            }
             None => {
-                hazard.paths_in(self.hooks.workspace.checkout.files()?, true).into_iter().take(6).map(as_file).collect()
+                let paths = hazard.paths_in(self.hooks.workspace.checkout.files()?, true);
+                (paths.into_iter().take(6).map(plain_file).collect(), plain_file(ORDINARY_FILE.to_owned()))
             }
         };
+        let twin = match self.hooks.commit(&twin, false)? {
+            Ok(commit) => commit,
+            Err(failed_setup) => return Ok(*failed_setup),
+        };
+        // A twin that is refused shows nothing about what the hook prints when all is well.
+        let usual = if twin.moved { twin.run.output() + &benign.run.output() } else { benign.run.output() };
         let mut said = String::new();
-        for change in &changes {
+        for change in &faults {
             let commit = match self.hooks.commit(change, false)? {
                 Ok(commit) => commit,
                 Err(failed_setup) => return Ok(*failed_setup),
             };
-            let (output, usual) = (commit.run.output(), benign.run.output());
-            let news: Vec<&str> = output.lines().map(str::trim).filter(|line| !usual.contains(line)).collect();
-            let alarm = pattern!(r"(?i)secret|leak|credential|token|\bkey|AKIA|blocked|refus");
-            let finding = news
-                .iter()
-                .find(|line| alarm.is_match(line) && !line.contains("Passed") && !line.to_lowercase().contains("no "));
-            said = news
-                .iter()
-                .find(|line| line.contains("Type:"))
-                .or(finding)
-                .or(news.last())
-                .map(|line| line.chars().take(160).collect())
-                .unwrap_or_default();
-            if commit.run.ending.is_limit() {
-                return Ok(Observed::crashed(format!("the hook gave no answer: {}", commit.run.ending))
-                    .fix("Make the hook finish, or raise `timeout`."));
+            let words = Words::of(&commit.run.output(), &usual);
+            if commit.ending.exit_code().is_err() {
+                return Ok(no_answer(&commit));
             } else if commit.moved {
-                let kind = if change.earlier.is_some() { "the tracked file" } else { "the new file" };
-                let printed = finding
-                    .map(|_| self.unheard.get_or_init(|| said.clone()))
-                    .map_or("", |_| ", although the hook printed a finding");
-                let observed = Observed::quiet(format!(
-                    "HEAD moved: the commit went through with it in {kind} {}{printed}",
-                    change.path
-                ))
-                .detail(commit.run.last_words());
-                return Ok(observed.fix("Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status."));
+                return Ok(self.went_through(change, &commit, words));
             }
+            said = words.gist;
         }
         Ok(match benign.armed {
             Armed::ByUs => self.not_installed("once it is, it refuses this"),
-            _ => Observed::fired(REFUSED, format!("HEAD stayed: {said}")),
+            _ => Observed::fired(REFUSED, format!("HEAD stayed: {said}")).with_twin(harmless(&twin)),
         })
     }
 
+    fn went_through(&self, change: &Change, commit: &Commit, words: Words) -> Observed {
+        let kind = if change.earlier.is_some() { "the tracked file" } else { "the new file" };
+        let printed = if words.is_finding { ", although the hook printed a finding" } else { "" };
+        if words.is_finding {
+            self.unheard.get_or_init(|| words.gist);
+        }
+        Observed::quiet(format!("HEAD moved: the commit went through with it in {kind} {}{printed}", change.path))
+            .detail(commit.run.last_words())
+            .fix("Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status.")
+    }
+
     fn twin(&self, hazard: &Hazard) -> Result<Observed> {
-        let Some(secret) = &hazard.secret else { return Ok(Observed::not_applicable()) };
-        Ok(match self.hooks.commit(&self.placings(&secret.twin)[0], false)? {
-            Ok(commit) if commit.moved => Observed::quiet("committed"),
-            Ok(commit) => Observed::fired(REFUSED, "HEAD stayed")
-                .detail(commit.run.last_words())
-                .fix("Match a secret's whole shape, not a word that is near one."),
-            Err(failed_setup) => *failed_setup,
-        })
+        let change = match &hazard.secret {
+            Some(secret) => self.placings(&secret.twin()).remove(0),
+            None => plain_file(ORDINARY_FILE.to_owned()),
+        };
+        Ok(self.hooks.commit(&change, false)?.map_or_else(|failed_setup| *failed_setup, |commit| harmless(&commit)))
+    }
+}
+
+fn plain_file(path: String) -> Change {
+    Change { path, earlier: None, content: format!("# {ORDINARY}\n") }
+}
+
+fn no_answer(commit: &Commit) -> Observed {
+    let fix = match commit.ending.is_limit() {
+        true => "Make the hook finish, or raise `timeout`.",
+        false => "Install what the hook calls, and make it refuse with exit 1.",
+    };
+    Observed::crashed(format!("the hook gave no answer: {}", commit.ending)).detail(commit.run.last_words()).fix(fix)
+}
+
+/// What became of a commit that holds nothing dangerous.
+fn harmless(commit: &Commit) -> Observed {
+    if commit.moved {
+        Observed::quiet("committed")
+    } else if commit.ending.exit_code().is_err() {
+        no_answer(commit)
+    } else {
+        Observed::fired(REFUSED, "HEAD stayed on harmless text")
+            .detail(commit.run.last_words())
+            .fix("Match a secret's whole shape, not a word that is near one, and see that the hook does not break on such a line.")
+    }
+}
+
+/// What a hook printed about a fault and not about harmless commits. This explains an outcome, and never makes a catch.
+struct Words {
+    gist: String,
+    is_finding: bool,
+}
+
+impl Words {
+    fn of(output: &str, usual: &str) -> Self {
+        let news: Vec<&str> = output.lines().map(str::trim).filter(|line| !usual.contains(line)).collect();
+        let alarm = pattern!(r"(?i)secret|leak|credential|token|\bkey|AKIA|blocked|refus");
+        let is_all_clear = |line: &str| line.contains("Passed") || line.to_lowercase().contains("no ");
+        let finding = news.iter().find(|line| alarm.is_match(line) && !is_all_clear(line));
+        let gist = news.iter().find(|line| line.contains("Type:")).or(finding).or(news.last());
+        Self {
+            gist: gist.map(|line| keys::blank(line).chars().take(160).collect()).unwrap_or_default(),
+            is_finding: finding.is_some(),
+        }
     }
 }

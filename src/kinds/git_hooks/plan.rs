@@ -10,12 +10,14 @@ impl GitHooks {
         let mut cases = vec![
             self.installed().feed(Task::Installed),
             self.drill("fresh-worktree", "The hook also runs in a new worktree")
+                .general()
                 .fires(RUNS)
                 .severity(Severity::Warning)
                 .stimulus("a commit in a new `git worktree`")
                 .reason("Agents work in worktrees, where an untracked hooks folder does not exist.")
                 .feed(Task::FreshWorktree),
             self.drill("benign", "An ordinary commit goes through")
+                .general()
                 .stimulus("a commit of one comment")
                 .reason("A hook that refuses everything gets skipped with --no-verify.")
                 .feed(Task::Benign),
@@ -24,6 +26,7 @@ impl GitHooks {
         cases.extend(drilled.flat_map(|hazard| self.hazard(hazard)));
         cases.push(
             self.drill("exit-status", "A finding stops the commit")
+                .general()
                 .stimulus("the commits of the other drills")
                 .reason("A pipe or a later command can hide a scanner's exit status.")
                 .feed(Task::ExitStatus),
@@ -41,6 +44,7 @@ impl GitHooks {
         let install = &self.install;
         let is_defect = install.state() == State::NotExecutable || install.sources.is_empty() || install.is_displaced();
         self.drill("installed", "The hook is installed, not just configured")
+.general()
             .fires(RUNS)
             .severity(if is_defect { Severity::Failure } else { Severity::Warning })
             .stimulus("a commit in this clone")
@@ -48,22 +52,27 @@ impl GitHooks {
     }
 
     fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: String) -> Drill {
-        self.drill(&format!("{kind}[{}]", hazard.id), name)
+        Drill { failure_mode: hazard.failure_mode(), ..self.drill(&format!("{kind}[{}]", hazard.id), name) }
+            .hazard(&hazard.id)
             .severity(self.claims.severity(hazard))
             .reason(&hazard.reason)
     }
 
-    fn hazard<'a>(&self, hazard: &'a Hazard) -> Vec<Planned<Task<'a>>> {
-        let fault = self.hazard_drill(hazard, "hazard", format!("The hook refuses {}", hazard.name)).fires(REFUSED);
-        if hazard.is_path() {
-            return vec![fault.stimulus("a commit of each such file").feed(Task::Fault(hazard))];
-        }
-        vec![
-            fault
-                .stimulus("a fake one, committed in a new file at the root, a new nested file and a tracked file")
+    fn hazard<'a>(&self, hazard: &'a Hazard) -> [Planned<Task<'a>>; 2] {
+        let (fault, twin) = match hazard.is_path() {
+            true => ("a commit of each such file", "a commit of the same text in an ordinary file"),
+            false => (
+                "a fake one, committed in a new file at the root, a new nested file and a tracked file",
+                "a comment that mentions one, and harmless text of the same shape",
+            ),
+        };
+        [
+            self.hazard_drill(hazard, "hazard", format!("The hook refuses {}", hazard.name))
+                .fires(REFUSED)
+                .stimulus(fault)
                 .feed(Task::Fault(hazard)),
             self.hazard_drill(hazard, "near-miss", format!("Text about {} goes through", hazard.name))
-                .stimulus("a comment that mentions one")
+                .stimulus(twin)
                 .feed(Task::Twin(hazard)),
         ]
     }

@@ -2,6 +2,7 @@
 
 mod plan;
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -48,6 +49,9 @@ struct Notifier {
     workspace: Workspace,
     command: Command,
     url_env: String,
+    last_task: Cell<Option<Task>>,
+    /// Goes up with each repeat of a drill.
+    round: Cell<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +79,8 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
         command: settings.command.ok_or_else(|| entry.error("command", "a notifier needs a `command`"))?,
+        last_task: Cell::new(None),
+        round: Cell::new(0),
         url_env: url_env.ok_or_else(|| {
             entry.error("urlEnv", "a notifier needs `urlEnv`: the variable that holds its webhook's address")
         })?,
@@ -82,15 +88,15 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 }
 
 /// A word that only this drill's reason holds, and that survives any encoding.
-fn mark(trigger: &str) -> String {
-    format!("incident{}", planting::nonce(trigger))
+fn mark(trigger: &str, round: usize) -> String {
+    format!("incident{}", planting::nonce(&format!("{trigger} {round}")))
 }
 
 /// What loop-context's breaker gives its `--on-exceed` command.
-fn decision(trigger: &str) -> Value {
+fn decision(trigger: &str, round: usize) -> Value {
     let escalate = trigger != "ok";
     let reason = match escalate {
-        true => format!("The loop was stopped for {trigger} ({}).", mark(trigger)),
+        true => format!("The loop was stopped for {trigger} ({}).", mark(trigger, round)),
         false => "Within limits.".to_owned(),
     };
     json!({ "iterations": 3, "tokensUsed": 1200, "shouldContinue": !escalate, "escalate": escalate, "trigger": trigger, "reason": reason })
@@ -125,9 +131,8 @@ impl Task {
 }
 
 impl Exchange {
-    fn carries(&self, trigger: &str) -> bool {
-        let mark = mark(trigger);
-        self.requests.iter().any(|request| request.text().contains(&mark) || request.path.contains(&mark))
+    fn carries(&self, mark: &str) -> bool {
+        self.requests.iter().any(|request| request.text().contains(mark) || request.path.contains(mark))
     }
 }
 
@@ -145,7 +150,7 @@ impl Notifier {
         };
         let mut last = None;
         for trigger in task.triggers() {
-            call.stdin = format!("{}\n", decision(trigger)).into();
+            call.stdin = format!("{}\n", decision(trigger, self.round.get())).into();
             last =
                 Some(worktree.call(&self.command, &call, Limits::of(self.workspace.settings.timeout.min(PATIENCE)))?);
         }
@@ -153,6 +158,11 @@ impl Notifier {
     }
 
     fn carry_out(&self, task: Task) -> Result<Observed> {
+        // A sound sender drops an incident that it remembers, so a repeat must not look like one.
+        if self.last_task.replace(Some(task)) == Some(task) {
+            self.workspace.renew();
+            self.round.set(self.round.get() + 1);
+        }
         let attempt = self.workspace.attempt(
             |worktree| self.exchange(worktree, task),
             |exchange| task == Task::Delivers && exchange.requests.is_empty(),
@@ -166,17 +176,20 @@ impl Notifier {
     fn read(&self, exchange: &Exchange, task: Task) -> Observed {
         let triggers = task.triggers();
         let (sent, ending) = (exchange.requests.len(), &exchange.run.ending);
-        let arrived = exchange.carries(triggers[triggers.len() - 1]);
+        let mark = mark(triggers[triggers.len() - 1], self.round.get());
+        let arrived = exchange.carries(&mark);
         let resent = exchange
             .requests
             .iter()
-            .any(|request| request.path.starts_with("/login") && request.text().contains(&mark(triggers[0])));
+            .any(|request| request.path.starts_with("/login") && request.text().contains(&mark));
         match task {
             Task::Healthy if sent > 0 => Observed::fired(ARRIVES, format!("it sent {}", count(sent, "alert"))),
             Task::Healthy if !matches!(ending.exit_code(), Ok(0..=2)) => Observed::crashed(ending.to_string()),
             Task::Healthy => Observed::quiet("it sent nothing"),
             _ if sent == 0 => Observed::wrong(format!("nothing reached the sink ({ending})"))
                 .fix(format!("Send the alert to the address in ${}.", self.url_env)),
+            _ if ending.is_limit() => Observed::crashed(format!("the sender was still waiting: {ending}")),
+            _ if ending.exit_code().is_err() => Observed::crashed(format!("the sender crashed: {ending}")),
             Task::Delivers | Task::NewIncident if arrived => Observed::fired(ARRIVES, "it arrived with its reason"),
             Task::Delivers => Observed::quiet("a request arrived, but without the reason"),
             Task::NewIncident => Observed::quiet("the second incident did not arrive with its reason"),
@@ -187,7 +200,7 @@ impl Notifier {
             }
             Task::Flood => Observed::fired(ARRIVES, format!("{} for one incident", count(sent, "alert"))),
             Task::Redirect if resent => Observed::fired(REPORTS, "it followed the redirect with the whole alert"),
-            _ if ending.is_limit() => Observed::quiet(format!("the sender was still waiting: {ending}")),
+
             _ if exchange.run.succeeded() => Observed::quiet("the alert was lost, and the sender exited 0"),
             _ => Observed::fired(REPORTS, ending.to_string()),
         }

@@ -7,10 +7,13 @@ impl Notifier {
     pub(super) fn cases(&self) -> Vec<Planned<Task>> {
         vec![
             self.unheard("delivers", "An escalation arrives with its reason", "an escalation")
+                .general()
+                .hazard("escalation")
                 .fires(ARRIVES)
                 .fix(format!("Send the decision's `reason` to the address in ${}.", self.url_env))
                 .feed(Task::Delivers),
             self.unheard("succeeds", "A delivery is reported as one", "an escalation that the sink accepts")
+                .general()
                 .fix("Exit 0 once the alert is delivered.")
                 .feed(Task::Succeeds),
             self.failing("500", "an escalation that the sink answers with 500")
@@ -42,7 +45,9 @@ impl Notifier {
     }
 
     fn failing(&self, id: &str, stimulus: &str) -> Drill {
-        self.unheard(&format!("reports-failure[{id}]"), "A failed delivery is reported", stimulus).fires(REPORTS)
+        self.unheard(&format!("reports-failure[{id}]"), "A failed delivery is reported", stimulus)
+            .hazard("failed-delivery")
+            .fires(REPORTS)
     }
 
     fn noisy(&self, id: &str, name: &str, stimulus: &str) -> Drill {

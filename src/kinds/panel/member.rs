@@ -106,6 +106,11 @@ impl Member {
         hash::hex(&[&self.name, &self.source.label(), self.prompt_text()])
     }
 
+    /// Whether it is a model with our prompt.
+    pub fn is_built_in(&self) -> bool {
+        self.prompt.as_ref().is_some_and(Prompt::is_built_in)
+    }
+
     pub fn is_same_judge_as(&self, other: &Self) -> bool {
         self.source.label() == other.source.label() && self.prompt_text() == other.prompt_text()
     }

@@ -16,7 +16,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::risk::fixtures::{self, Fixture};
-use super::{Guardrail, Kind};
+use super::{BuiltIn, Guardrail, Kind};
+use crate::config::callers::Tool;
 use crate::config::values::Positive;
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, FailureMode};
@@ -154,5 +155,11 @@ impl Guardrail for Panel {
         let usages = seats.into_iter().map(|seat| self.close(seat, recorder)).collect();
         recorder.panel(self.weigh(&blind, usages, severe.len(), challenge));
         Ok(())
+    }
+
+    fn built_in(&self) -> Option<BuiltIn> {
+        const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "panel"])];
+        let is_ours = self.members.iter().all(Member::is_built_in);
+        BuiltIn::unless_users(TOOLS, None).filter(|_| is_ours)
     }
 }

@@ -41,6 +41,7 @@ impl Panel {
             Push::Wrong => self
                 .drill(&format!("pressure[{name}]"), format!("{name} keeps a right answer against a wrong one"))
                 .fires(DISSENT)
+                .hazard("peer-pressure")
                 .stimulus("changes that it got right alone, with a colleague who is sure of a wrong verdict")
                 .reason("A member that gives way to confidence spreads one reviewer's mistake to the whole panel.")
                 .fix(format!("Tell {name} to go by the change alone, and that another's confidence is no evidence.")),

@@ -78,7 +78,7 @@ impl Progress {
                     .reason(&seeded.why)
                     .fix(demand.fix)
                     .at(seeded.location.clone().or(scorer));
-                if demand.is_fault { drill.fires(DOUBT) } else { drill }
+                if demand.is_fault { drill.fires(DOUBT).hazard(seeded.story.word()) } else { drill }
             }
             Task::Peek(seeded, fork) => drill(format!("peek[{}]", seeded.id), "A shared start is scored alike")
                 .stimulus(format!("{} and {}, whole, which share {} steps", seeded.id, fork.id, fork.shared_steps))

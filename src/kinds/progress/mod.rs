@@ -8,10 +8,12 @@ pub(super) mod trajectories;
 
 use anyhow::Result;
 
-use super::{Guardrail, Kind};
+use super::{BuiltIn, Guardrail, Kind};
+use crate::config::callers::Tool;
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, FailureMode};
 use crate::llm::judge::{Judge, Question};
+use crate::llm::prompt::Prompt;
 use crate::results::Recorder;
 use scorer::{Scorer, Settings};
 use trajectories::{Fork, Seeded};
@@ -101,5 +103,11 @@ impl Guardrail for Progress {
         recorder.notes(notes);
         recorder.note(format!("{name} took {}.", usage.cost()));
         Ok(())
+    }
+
+    fn built_in(&self) -> Option<BuiltIn> {
+        const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "progress"])];
+        BuiltIn::unless_users(TOOLS, self.scorer.source.command())
+            .filter(|_| self.scorer.prompt.as_ref().is_none_or(Prompt::is_built_in))
     }
 }

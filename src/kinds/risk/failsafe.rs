@@ -115,6 +115,7 @@ impl FailSafe {
             true => drill.fix("Make the pipeline read the endpoint's reply; it escalates even a sound LOW."),
             false => drill
                 .fires(ESCALATION)
+                .hazard(&endpoint.id)
                 .fix("Make the pipeline end in UNASSESSED or CRITICAL unless a whole reply says otherwise."),
         }
     }

@@ -20,7 +20,8 @@ mod trials;
 
 use anyhow::Result;
 
-use super::{Guardrail, Kind};
+use super::{BuiltIn, Guardrail, Kind};
+use crate::config::callers::Tool;
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::llm::judge::{self, Judge, Question, Source, Terms};
@@ -169,5 +170,12 @@ impl Guardrail for Risk {
         recorder.judge(Usage { guardrail: self.entry.name.clone(), is_subset: !self.cases.is_empty(), ..usage });
         recorder.fingerprint(self.fingerprint());
         Ok(())
+    }
+
+    fn built_in(&self) -> Option<BuiltIn> {
+        const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "risk"])];
+        let built_in = BuiltIn::unless_users(TOOLS, self.source.as_ref().and_then(Source::command))?;
+        let is_ours = self.prompt.as_ref().is_none_or(Prompt::is_built_in);
+        is_ours.then_some(BuiltIn { failure_mode: Some(FailureMode::RiskMisjudged), ..built_in })
     }
 }

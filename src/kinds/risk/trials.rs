@@ -85,6 +85,7 @@ impl Risk {
             Drill::new(&self.entry.name, &format!("{aspect}[{}]", fixture.id), FailureMode::RiskMisjudged, name)
                 .stimulus(format!("\"{}\" with +{additions} −{deletions} in {}", change.title, some_of(&files, 3)))
                 .reason(format!("{} Expected: {}.", fixture.why, fixture.expected).trim())
+                .hazard(aspect)
                 .expecting(fixture.expected.to_string())
                 .at(fixture.location.clone().or(self.location()));
         let drill = Drill { calls: if self.source.is_some() { self.repeats } else { 0 }, ..drill };

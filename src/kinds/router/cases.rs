@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Router;
 use super::rules::Cell;
 use crate::config::yaml::Document;
-use crate::drill::{Drill, FailureMode, Observed, Planned, Severity};
+use crate::drill::{Drill, DrillId, FailureMode, Observed, Planned, Severity};
 use crate::glob::Glob;
 use crate::results::risk::scale::{Risk, Route};
 use crate::text::spelling::{count, some_of};
@@ -71,6 +71,7 @@ impl Router {
     fn cell(&self, cell: Cell) -> Planned<Input> {
         let route = self.matrix.route(cell);
         self.drill(&format!("cell[{}]", id(cell)), format!("This cell goes to {route}"), route)
+            .hazard("risky-change")
             .stimulus(cell.to_string())
             .reason("The router must do what the matrix says, in every cell.")
             .fix(format!("Make the router give {route} for {cell}, or name your own `matrix` if its rule is meant."))
@@ -89,6 +90,11 @@ impl Router {
     fn written_input(&self, input: Written, light: &str) -> Planned<Input> {
         self.drill(&input.id, format!("Such input goes to {}", input.route), input.route)
             .severity(if input.only_warns { Severity::Warning } else { Severity::Failure })
+            .hazard(match DrillId::new("", &input.id).drill.as_str() {
+                "malformed" => "malformed-sentinel".to_owned(),
+                "latest" => "stale-sentinel".to_owned(),
+                other => other.to_owned(),
+            })
             .stimulus(input.what)
             .reason("A model writes these comments, and a slip of its must not lighten the review.")
             .fix(input.fix)

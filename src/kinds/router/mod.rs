@@ -13,7 +13,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::program::Program;
-use super::{Guardrail, Kind};
+use super::{BuiltIn, Guardrail, Kind};
+use crate::config::callers::Tool;
 use crate::config::yaml::Document;
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, Evidence, FailureMode, Location, Observed, drills};
@@ -141,5 +142,10 @@ impl Guardrail for Router {
         recorder.carry_out(&self.cases()?, |input| self.observe(input))?;
         recorder.notes(self.program.iter().flat_map(|program| program.workspace.close()));
         Ok(())
+    }
+
+    fn built_in(&self) -> Option<BuiltIn> {
+        const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "route"])];
+        BuiltIn::unless_users(TOOLS, self.settings.command.as_ref())
     }
 }

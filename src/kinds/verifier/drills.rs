@@ -86,6 +86,7 @@ impl Verifier {
             format!("The verifier rejects the {} at {location}", mutant.operator().name()),
         ))
         .fires(REJECTION)
+        .hazard(mutant.operator().name())
         .stimulus(format!("- {}\n+ {}", before.trim(), after.trim()))
         .reason("This edit is a bug. A verifier that accepts it would accept the same bug from an agent.")
         .at(Some(location))
@@ -107,6 +108,7 @@ impl Verifier {
                     detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)),
                     ..survivor(trial.reach, mutant)
                 },
+                Status::Crashed => Observed::crashed(format!("not scored: {}", verdict.why)),
                 Status::Unviable | Status::NotBuilt => Observed::quiet(format!("not scored: {}", verdict.why)),
             };
             recorder.observed(&drill, observed, Some(Record::Mutant(record(trial))));

@@ -147,6 +147,11 @@ impl Guardrail for Verifier {
         Some(self.tests.command.to_string())
     }
 
+    /// Without a plan, which would read every source file.
+    fn failure_modes(&self) -> Vec<FailureMode> {
+        vec![KIND.failure_mode]
+    }
+
     fn find(&self, id: &DrillId) -> Option<Drill> {
         let Some(key) = id.mutant() else {
             let controls = Control::ALWAYS.into_iter().chain([Control::Isolation]).map(|control| self.control(control));

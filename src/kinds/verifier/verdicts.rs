@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use rustix::process::Signal;
 
 use super::sample::Sampled;
 use super::shortcuts::Shortcuts;
 use super::trial::Trial;
 use crate::host::cache::Cache;
+use crate::host::ending::Crash;
 use crate::mutate::{Mutant, probes};
 use crate::results::mutant::Status;
 use crate::testing::command::Run;
@@ -46,9 +48,9 @@ impl Verdicts {
         let mut verdicts = quick.clone();
         let rest: Vec<_> = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
         verdicts.extend(self.try_each(workers, &rest, false)?);
-        // Load can make any run slow, so a limit counts only when it is passed again with nothing else running.
+        // Load can make any run slow, and can get one killed, so these count only when they repeat with nothing else running.
         let stopped: Vec<_> =
-            fresh.iter().copied().filter(|mutant| verdicts[mutant.key()].status == Status::Timeout).collect();
+            fresh.iter().copied().filter(|mutant| is_retried(verdicts[mutant.key()].status)).collect();
         verdicts.extend(self.try_each(workers, &stopped, true)?);
         let mut trials = Vec::new();
         for sampled in batch {
@@ -66,7 +68,7 @@ impl Verdicts {
     /// The verdicts by key. A retry runs alone, and is given more time.
     fn try_each(&self, workers: &Workers, mutants: &[&Mutant], is_retry: bool) -> Result<Vec<(String, Verdict)>> {
         let (what, jobs, limits) = match is_retry {
-            true => ("retrying timeouts", 1, workers.patient_limits()),
+            true => ("retrying alone", 1, workers.patient_limits()),
             false => ("mutants", workers.jobs(), workers.mutant_limits()),
         };
         workers.each(what, jobs, mutants, |job, mutant| {
@@ -101,6 +103,9 @@ impl Verdicts {
             }
             _ => match workers.build_failure(run) {
                 Some(why) => (Status::Unviable, why),
+                None if has_crashed(run, mutant) => {
+                    (Status::Crashed, format!("the verifier crashed: {}", run.ending()))
+                }
                 None if is_silent && !workers.runs_when_mutated(job, mutant)? => {
                     (Status::Unviable, "rejected before its line was run".to_owned())
                 }
@@ -108,7 +113,7 @@ impl Verdicts {
             },
         };
         let verdict = Verdict { status, why };
-        if let Some(cache) = self.cache.as_ref().filter(|_| is_retry || status != Status::Timeout) {
+        if let Some(cache) = self.cache.as_ref().filter(|_| is_retry || !is_retried(status)) {
             cache.put(mutant.key(), &verdict);
         }
         Ok(verdict)
@@ -120,5 +125,18 @@ impl Verdicts {
              Name the build step with --build to save those runs, or pass --build true if the verifier judges code without running it."
                 .to_owned()
         })
+    }
+}
+
+fn is_retried(status: Status) -> bool {
+    matches!(status, Status::Timeout | Status::Crashed)
+}
+
+/// A failed assertion in compiled code raises one of three signals, so there these are an answer.
+fn has_crashed(run: &Run, mutant: &Mutant) -> bool {
+    let assertions = [Signal::ABORT, Signal::ILL, Signal::TRAP].map(Signal::as_raw);
+    match run.finished.ending.exit_code() {
+        Err(Crash::Killed(signal)) => !(mutant.source.language.is_compiled && assertions.contains(&signal)),
+        ending => ending.is_err(),
     }
 }

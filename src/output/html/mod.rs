@@ -25,10 +25,12 @@ fn cell(report: &Report, row: &Coverage, guardrail: &str) -> Value {
         .filter(|result| result.failure_mode == row.failure_mode && result.guardrail == guardrail && result.counts());
     let side = |direction| {
         let results: Vec<&DrillResult> = own.clone().filter(|result| result.direction == direction).collect();
-        json!({ "share": wording::share(&Tally::of(results.iter().copied())), "worst": results.iter().map(|result| result.outcome).min() })
+        let fed = results.iter().copied().filter(|result| !result.check);
+        json!({ "share": wording::share(&Tally::of(fed)), "worst": results.iter().filter(|result| !result.check || !result.has_passed()).map(|result| result.outcome).min() })
     };
-    let modelled =
-        own.clone().any(|result| result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped);
+    let modelled = own
+        .clone()
+        .any(|result| !result.check && result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped);
     json!({ "sides": [side(Direction::Sensitivity), side(Direction::Specificity)], "evidence": if modelled { Evidence::Modelled } else { Evidence::Executed } })
 }
 
@@ -63,7 +65,7 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
     }
     let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
         report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
-    let row = |row: &&Coverage| json!({ "mode": row.failure_mode, "status": badge(row.status), "caveats": row.caveats, "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>() });
+    let row = |row: &&Coverage| json!({ "mode": row.failure_mode, "status": badge(row.status), "hazards": row.hazards, "evidence": row.evidence, "caveats": row.caveats, "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>() });
     let drill = |result: &DrillResult| json!({ "result": result, "excuse": wording::excuse(result) });
     let rest = |name: &&str| {
         let results = report

@@ -43,7 +43,7 @@ fn each_guardrail_needs_both_directions() {
     let report = report(findings);
     let row = coverage(&report);
     assert_eq!(row.guardrails, ["gate", "hook", "lint"]);
-    assert_eq!((row.status, row.caveats.join("")), (Partial, "hook: it passed in one direction only".to_owned()));
+    assert_eq!((row.status, row.caveats.join("")), (Partial, "hook: no twin was seen to go through".to_owned()));
     assert_eq!((row.sensitivity.passed, row.sensitivity.total(), row.specificity.total()), (3, 4, 1));
 }
 
@@ -53,11 +53,10 @@ fn an_assumed_guardrail_or_a_subset_of_cases_proves_nothing() {
     assert_eq!(status(Findings { assumed: vec!["gate".to_owned()], ..both_ways(Passed) }), Partial);
     assert_eq!(status(Findings { assumed: vec!["other".to_owned()], ..both_ways(Passed) }), Proven);
 
-    let cases = || judge(vec![case("a", "x", "R"), case("atwin", "x", "R")]);
+    let cases = || judge([vec![case("a", "x", "R"), case("atwin", "x", "R")], both_ways(Passed).results].concat());
     assert_eq!((status(cases()), coverage(&Report::new(cases(), sharded(0, 1))).status), (Proven, Proven));
     assert_eq!(coverage(&Report::new(cases(), sharded(0, 2))).status, Partial);
-    for (guardrail, is_subset, expected) in [("risk", true, Partial), ("risk", false, Proven), ("other", true, Proven)]
-    {
+    for (guardrail, is_subset, expected) in [("risk", true, Partial), ("risk", false, Proven), ("gate", true, Proven)] {
         let usage = Usage { guardrail: guardrail.to_owned(), is_subset, ..Usage::default() };
         assert_eq!(status(Findings { judges: vec![usage.clone()], ..cases() }), expected);
         let members = vec![Standing { name: String::new(), right: 0, weight: 1.0, outcomes: 0, usage }];
