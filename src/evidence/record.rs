@@ -65,23 +65,6 @@ pub fn claims(record: &Value) -> Result<Vec<Claim>> {
 
 fn claim(name: &str, group: &Value) -> Option<Claim> {
     let results = group["results"].as_array()?;
-    let is_valid = |result: &Value| {
-        result["id"].is_string()
-            && ["passed", "failed", "skipped"].iter().any(|outcome| result["outcome"] == *outcome)
-            && ["sensitivity", "specificity"].iter().any(|direction| result["direction"] == *direction)
-            && result.get("detail").is_none_or(Value::is_string)
-    };
-    let ids = |outcome: &str| {
-        results
-            .iter()
-            .filter(|result| result["outcome"] == outcome)
-            .filter_map(|result| result["id"].as_str())
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
-    let passes = |direction: &str| {
-        results.iter().any(|result| result["outcome"] == "passed" && result["direction"] == direction)
-    };
     let own = &group["firedrill"];
     let mut files: BTreeMap<String, String> = serde_json::from_value(own["files"].clone()).unwrap_or_default();
     files.extend(
@@ -89,11 +72,7 @@ fn claim(name: &str, group: &Value) -> Option<Claim> {
             .as_str()
             .map(|file| (file.to_owned(), group["input"]["sha256"].as_str().unwrap_or_default().to_owned())),
     );
-    let partial = (ids("skipped").first().map(|id| format!("{id} was skipped or warned")))
-        .or_else(|| own["caveat"].as_str().map(str::to_owned))
-        .or_else(|| {
-            (!passes("sensitivity") || !passes("specificity")).then(|| "it did not pass in both directions".to_owned())
-        });
+
     results.iter().all(is_valid).then_some(Claim {
         name: name.to_owned(),
         at: group["recordedAt"].as_str()?.parse().ok()?,
@@ -101,8 +80,31 @@ fn claim(name: &str, group: &Value) -> Option<Claim> {
         is_intact: own.is_object().then(|| own["checksum"] == checksum(group)),
         files,
         lists_all_files: own.is_object(),
-        failed: ids("failed"),
-        partial,
+        failed: ids_with(results, "failed"),
+        partial: why_partial(results, own),
         note: narrowing(own).map(|how| format!("{name} speaks only for itself: {how}")),
     })
+}
+
+fn is_valid(result: &Value) -> bool {
+    result["id"].is_string()
+        && ["passed", "failed", "skipped"].iter().any(|outcome| result["outcome"] == *outcome)
+        && ["sensitivity", "specificity"].iter().any(|direction| result["direction"] == *direction)
+        && result.get("detail").is_none_or(Value::is_string)
+}
+
+fn ids_with(results: &[Value], outcome: &str) -> Vec<String> {
+    let chosen = results.iter().filter(|result| result["outcome"] == outcome);
+    chosen.filter_map(|result| result["id"].as_str()).map(str::to_owned).collect()
+}
+
+fn why_partial(results: &[Value], own: &Value) -> Option<String> {
+    let passes = |direction: &str| {
+        results.iter().any(|result| result["outcome"] == "passed" && result["direction"] == direction)
+    };
+    (ids_with(results, "skipped").first().map(|id| format!("{id} was skipped or warned")))
+        .or_else(|| own["caveat"].as_str().map(str::to_owned))
+        .or_else(|| {
+            (!passes("sensitivity") || !passes("specificity")).then(|| "it did not pass in both directions".to_owned())
+        })
 }

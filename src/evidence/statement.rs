@@ -13,15 +13,8 @@ const PREDICATE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
 pub fn of(report: &Report, provenance: &Provenance) -> Result<Value> {
     let commit = report.commit.as_ref().context("a statement is about a commit, and there is none; commit first")?;
-    let ids = |outcomes: &[Outcome]| -> Vec<&String> {
-        report
-            .results
-            .iter()
-            .filter(|result| result.counts() && outcomes.contains(&result.outcome))
-            .map(|result| &result.id)
-            .collect()
-    };
-    let (failed, warned) = (ids(&[Outcome::Failed]), ids(&[Outcome::Warned, Outcome::Skipped, Outcome::Waived]));
+    let (failed, warned) =
+        (ids_with(report, &[Outcome::Failed]), ids_with(report, &[Outcome::Warned, Outcome::Skipped, Outcome::Waived]));
     let has = |status| report.coverage.iter().any(|row| row.status == status);
     let is_partial =
         !warned.is_empty() || has(Status::Partial) || !has(Status::Proven) || !provenance.narrowed.is_empty();
@@ -32,7 +25,7 @@ pub fn of(report: &Report, provenance: &Provenance) -> Result<Value> {
         "predicate": {
             "result": if !failed.is_empty() { "FAILED" } else if is_partial { "WARNED" } else { "PASSED" },
             "configuration": provenance.files.iter().map(|(name, digest)| json!({ "name": name, "digest": { "sha256": digest } })).collect::<Value>(),
-            "passedTests": ids(&[Outcome::Passed]),
+            "passedTests": ids_with(report, &[Outcome::Passed]),
             "warnedTests": warned,
             "failedTests": failed,
             "firedrill": {
@@ -98,4 +91,9 @@ pub fn claim(statement: &Value) -> Result<Claim> {
         partial: (predicate["result"] == "WARNED").then(|| shortfall(own)),
         note: None,
     })
+}
+
+fn ids_with<'a>(report: &'a Report, outcomes: &[Outcome]) -> Vec<&'a String> {
+    let chosen = report.results.iter().filter(|result| result.counts() && outcomes.contains(&result.outcome));
+    chosen.map(|result| &result.id).collect()
 }

@@ -231,7 +231,7 @@ impl Drop for Worktree {
 
 fn redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {
     let mut names: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
-    // Launchers under `bin` are many and dull, so they come last.
+    // Launchers under `bin` are many and say little, so they come last.
     names.sort_by_key(|name| (name.contains("bin/"), name.clone()));
     let files = format!(
         "Links or installs (an editable install, say) led to the original checkout, and were pointed at the worktree: {}.",

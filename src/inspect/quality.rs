@@ -92,16 +92,8 @@ impl Suite {
 impl Quality {
     /// Imports and copied values are checked only against a `subject`.
     pub fn of(suite: &Suite, subject: Option<&Subject>) -> Self {
-        let issue = |(at, (line, claim)): (usize, &(usize, Claim))| {
-            let issue = claim.flaw(subject)?.at(*line);
-            let message = "this shows only that the value's equality is reflexive";
-            Some(if suite.tests_equality_at(at) {
-                Issue { severity: Severity::Warning, message, ..issue }
-            } else {
-                issue
-            })
-        };
-        let mut issues: Vec<Issue> = suite.claims.iter().enumerate().filter_map(issue).collect();
+        let mut issues: Vec<Issue> =
+            (0..suite.claims.len()).filter_map(|at| issue_of_claim(suite, at, subject)).collect();
         for test in suite.tests.iter().filter(|test| test.is_empty || !test.can_fail) {
             issues.push(if test.is_empty { Flaw::EmptyTestBody } else { Flaw::NoAssertion }.at(test.line));
         }
@@ -131,4 +123,11 @@ impl fmt::Display for Severity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
+}
+
+fn issue_of_claim(suite: &Suite, at: usize, subject: Option<&Subject>) -> Option<Issue> {
+    let (line, claim) = &suite.claims[at];
+    let issue = claim.flaw(subject)?.at(*line);
+    let message = "this shows only that the value's equality is reflexive";
+    Some(if suite.tests_equality_at(at) { Issue { severity: Severity::Warning, message, ..issue } } else { issue })
 }

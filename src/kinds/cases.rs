@@ -155,17 +155,16 @@ pub fn gather(
         cases.push(Case { location: entry.location("claims"), ..Case::of_hazard(hazard, context.checkout.files()?) });
     }
     for (index, case) in cases.iter().enumerate() {
-        let refuse = |cause: String| {
-            Err(anyhow::anyhow!(
-                "{}{cause}",
-                case.location.as_ref().map(|place| format!("{place}: ")).unwrap_or_default()
-            ))
-        };
-        if let Some(path) = case.fault.files.keys().chain(case.twin.files.keys()).find(|path| !is_inner_path(path)) {
-            return refuse(format!("`{path}` must be a path inside the project, without `..`"));
-        } else if cases[..index].iter().any(|earlier| earlier.id == case.id) {
-            return refuse(format!("two cases have the id `{}`", case.id));
+        if let Some(cause) = mistake_in(case, &cases[..index]) {
+            anyhow::bail!("{}{cause}", case.location.as_ref().map(|place| format!("{place}: ")).unwrap_or_default());
         }
     }
     Ok(cases)
+}
+
+fn mistake_in(case: &Case, earlier: &[Case]) -> Option<String> {
+    let outside = case.fault.files.keys().chain(case.twin.files.keys()).find(|path| !is_inner_path(path));
+    let is_repeated = earlier.iter().any(|earlier| earlier.id == case.id);
+    (outside.map(|path| format!("`{path}` must be a path inside the project, without `..`")))
+        .or_else(|| is_repeated.then(|| format!("two cases have the id `{}`", case.id)))
 }

@@ -166,18 +166,6 @@ impl Reading {
         if denial.is_match(&item) {
             return;
         }
-        let wording = |trigger: &Trigger| match trigger {
-            Trigger::MinorObjective => {
-                pattern!(r"\b(minor|docs?[- ]only|documentation[- ]only|typo|trivial|cosmetic)\b")
-            }
-            Trigger::CriticalFile => {
-                pattern!(r"critical .*(file|infra|config)|without .*support|unsupported|(manifest|lock ?file|workflow)")
-            }
-            Trigger::MultipleSevere => {
-                pattern!(r"\b(two|three|four|five|six|seven|multiple|several|both|[2-7]\+?) .*severe|criteria.* severe")
-            }
-            Trigger::IncompleteEvidence => pattern!(r"incomplete|truncat|insufficient|placeholder"),
-        };
         let all = || Trigger::ALL.iter().copied();
         let mut named: Vec<Trigger> = all().filter(|trigger| item.contains(trigger.word())).collect();
         if named.is_empty() {
@@ -222,6 +210,22 @@ fn stated_word(text: &str) -> Option<String> {
     let list = pattern!(r"(?i)^\w+\s*(/|\||,|-|–|\bor\b|\bto\b)\s*(or )?(low|medium|high|critical)\s*($|[^\w\s]|or\b)");
     let word = pattern!(r"^\w+(-\w+)*").find(text).filter(|_| !list.is_match(text))?;
     Some(word.as_str().to_uppercase())
+}
+
+/// The words in which a judge names a trigger without its id.
+fn wording(trigger: &Trigger) -> &'static regex::Regex {
+    match trigger {
+        Trigger::MinorObjective => {
+            pattern!(r"\b(minor|docs?[- ]only|documentation[- ]only|typo|trivial|cosmetic)\b")
+        }
+        Trigger::CriticalFile => {
+            pattern!(r"critical .*(file|infra|config)|without .*support|unsupported|(manifest|lock ?file|workflow)")
+        }
+        Trigger::MultipleSevere => {
+            pattern!(r"\b(two|three|four|five|six|seven|multiple|several|both|[2-7]\+?) .*severe|criteria.* severe")
+        }
+        Trigger::IncompleteEvidence => pattern!(r"incomplete|truncat|insufficient|placeholder"),
+    }
 }
 
 #[cfg(test)]

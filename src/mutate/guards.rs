@@ -41,16 +41,9 @@ impl Guards {
         let calls: Vec<Node> = descendants(root).filter(|node| is(*node, language.calls)).collect();
         let defined: HashSet<String> =
             functions.iter().filter_map(|function| Some(code.function_name(*function)?.into_owned())).collect();
-        let deletes = |call: &&Node| {
-            let callee = code.callee(**call);
-            // A linked list may have an `unlink` of its own.
-            let is_own = defined.contains(&code.called_name(**call))
-                && !["os", "fs", "shutil", "std"].iter().any(|module| callee.starts_with(module));
-            (DELETING_CALLEE.is_match(&callee) && !is_own) || DELETING_COMMAND.is_match(&code.head(**call))
-        };
         let mut guards = Self::default();
         let (mut deleters, mut asked) = (HashSet::new(), HashSet::new());
-        for call in calls.iter().filter(deletes) {
+        for call in calls.iter().filter(|call| deletes(code, **call, &defined)) {
             let scope = ancestors(*call).filter(|outer| is(*outer, language.functions)).last();
             guards.top_level |= scope.is_none();
             let is_new = guards.nodes.insert(scope.unwrap_or(*call).id());
@@ -82,4 +75,13 @@ impl Guards {
 fn asked_by<'a>(code: Code<'a>, nodes: impl Iterator<Item = Node<'a>>) -> Vec<String> {
     let inside = nodes.filter_map(|node| code.condition(node)).flat_map(descendants);
     inside.filter(|node| is(*node, code.language.calls)).map(|call| code.called_name(call)).collect()
+}
+
+/// `defined` are the names of the file's own functions.
+fn deletes(code: Code, call: Node, defined: &HashSet<String>) -> bool {
+    let callee = code.callee(call);
+    // A linked list may have an `unlink` of its own.
+    let is_own = defined.contains(&code.called_name(call))
+        && !["os", "fs", "shutil", "std"].iter().any(|module| callee.starts_with(module));
+    (DELETING_CALLEE.is_match(&callee) && !is_own) || DELETING_COMMAND.is_match(&code.head(call))
 }

@@ -100,27 +100,7 @@ fn groups(comparison: &Comparison) -> Vec<(String, Vec<&Change>)> {
     let mut changes: Vec<&Change> = comparison.changes.iter().collect();
     let key = |change: &Change| (change.kind, change.error.map(|grade| grade as u8));
     changes.sort_by_key(|change| key(change));
-    let titled = |group: &[&Change]| {
-        let kind = match group[0].kind {
-            Kind::Regressed => "Now failing",
-            Kind::Gone => "Gone",
-            Kind::Noise => "Worse, but not enough evidence",
-            Kind::Weakened => "Weaker",
-            Kind::Improved => "Better",
-            Kind::Added => "New",
-            Kind::Dropped => "No longer drilled, and did not pass",
-        };
-        let error = match group[0].error {
-            Some(Grade::Miss) => ": misses",
-            Some(Grade::FalseAlarm) => ": false alarms",
-            Some(Grade::WrongReason) => ": wrong reasons",
-            Some(Grade::Unreadable) => ": unreadable replies",
-            Some(Grade::Missing) => ": calls with no reply",
-            Some(Grade::Right) | None => "",
-        };
-        format!("{kind}{error} ({})", group.len())
-    };
-    changes.chunk_by(|a, b| key(a) == key(b)).map(|group| (titled(group), group.to_vec())).collect()
+    changes.chunk_by(|a, b| key(a) == key(b)).map(|group| (title(group), group.to_vec())).collect()
 }
 
 fn sides(change: &Change) -> impl Iterator<Item = (&str, &Side)> {
@@ -198,4 +178,25 @@ fn footnotes(comparison: &Comparison) -> Vec<String> {
     });
     let notes = comparison.notes.iter().map(|note| format!("note: {note}"));
     scores.chain(notes).chain([format!("{} unchanged.", count(comparison.unchanged, "drill"))]).collect()
+}
+
+fn title(group: &[&Change]) -> String {
+    let kind = match group[0].kind {
+        Kind::Regressed => "Now failing",
+        Kind::Gone => "Gone",
+        Kind::Noise => "Worse, but not enough evidence",
+        Kind::Weakened => "Weaker",
+        Kind::Improved => "Better",
+        Kind::Added => "New",
+        Kind::Dropped => "No longer drilled, and did not pass",
+    };
+    let error = match group[0].error {
+        Some(Grade::Miss) => ": misses",
+        Some(Grade::FalseAlarm) => ": false alarms",
+        Some(Grade::WrongReason) => ": wrong reasons",
+        Some(Grade::Unreadable) => ": unreadable replies",
+        Some(Grade::Missing) => ": calls with no reply",
+        Some(Grade::Right) | None => "",
+    };
+    format!("{kind}{error} ({})", group.len())
 }

@@ -3,6 +3,7 @@
 use super::markdown::{fence, span};
 use super::wording;
 use crate::results::Report;
+use crate::results::canary::Canary;
 use crate::results::coverage::Status;
 use crate::results::risk::assessment::as_text;
 use crate::text::spelling::some_of;
@@ -33,21 +34,7 @@ pub fn render(report: &Report) -> String {
         "\nNot drilled: {}.\n\n",
         undrilled.iter().map(|row| row.failure_mode.name()).collect::<Vec<_>>().join(", ")
     );
-    for canary in &report.canaries {
-        let measured = |(score, [low, high]): (f64, [f64; 2])| {
-            let [score, low, high] = [score, low, high].map(wording::percent);
-            format!(
-                "{score} ({} of {}; 95% interval {low} to {high})",
-                canary.counts.rejected(),
-                canary.counts.scored()
-            )
-        };
-        text += &format!(
-            "Mutation score of {}: {}\n\n",
-            span(&canary.guardrail),
-            canary.score.zip(canary.interval).map_or("none".to_owned(), measured)
-        );
-    }
+    text.extend(report.canaries.iter().map(score));
     let problems = wording::problems(report);
     for (shown, result) in problems.iter().enumerate() {
         let block = format!(
@@ -73,4 +60,14 @@ pub fn render(report: &Report) -> String {
     }
     let commit = report.commit.as_deref().map(|commit| format!(" at {}", span(commit))).unwrap_or_default();
     text + &format!("{} passed{commit}, {}.\n", report.passed, report.timestamp.strftime("%F %R UTC"))
+}
+
+fn score(canary: &Canary) -> String {
+    let guardrail = span(&canary.guardrail);
+    let Some((score, [low, high])) = canary.score.zip(canary.interval) else {
+        return format!("Mutation score of {guardrail}: none\n\n");
+    };
+    let [score, low, high] = [score, low, high].map(wording::percent);
+    let (rejected, scored) = (canary.counts.rejected(), canary.counts.scored());
+    format!("Mutation score of {guardrail}: {score} ({rejected} of {scored}; 95% interval {low} to {high})\n\n")
 }

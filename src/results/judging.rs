@@ -84,18 +84,6 @@ impl Summary {
         let own = results.iter().filter(|result| result.guardrail == usage.guardrail);
         let cases: Vec<(&DrillResult, &Judged)> =
             own.filter_map(|result| Some((result, result.judged.as_ref()?))).collect();
-        let rates = |aspect: Option<&str>| {
-            let rate = |direction: Direction| {
-                let chosen = cases.iter().filter(|(result, judged)| {
-                    result.direction == direction && aspect.is_none_or(|aspect| aspect == judged.aspect)
-                });
-                let (right, cases) =
-                    (chosen.clone().filter(|(_, judged)| judged.is_mostly_right()).count(), chosen.count());
-                Rate { right, cases, interval: wilson(right, cases) }
-            };
-            let name = aspect.unwrap_or("all cases").to_owned();
-            Rates { name, sensitivity: rate(Direction::Sensitivity), specificity: rate(Direction::Specificity) }
-        };
         let aspects: std::collections::BTreeSet<_> =
             cases.iter().map(|(_, judged)| aspect_order(&judged.aspect)).collect();
         let mut confusion = BTreeMap::new();
@@ -105,8 +93,8 @@ impl Summary {
             judged.trials.iter().for_each(|trial| *row.entry(trial.verdict).or_default() += 1);
         }
         Self {
-            overall: rates(None),
-            aspects: aspects.iter().map(|(_, aspect)| rates(Some(aspect))).collect(),
+            overall: rates(&cases, None),
+            aspects: aspects.iter().map(|(_, aspect)| rates(&cases, Some(aspect))).collect(),
             confusion,
             unsteady: cases
                 .iter()
@@ -116,4 +104,21 @@ impl Summary {
             usage,
         }
     }
+}
+
+/// Over one aspect's cases, or over all.
+fn rates(cases: &[(&DrillResult, &Judged)], aspect: Option<&str>) -> Rates {
+    Rates {
+        name: aspect.unwrap_or("all cases").to_owned(),
+        sensitivity: rate(cases, aspect, Direction::Sensitivity),
+        specificity: rate(cases, aspect, Direction::Specificity),
+    }
+}
+
+fn rate(cases: &[(&DrillResult, &Judged)], aspect: Option<&str>, direction: Direction) -> Rate {
+    let chosen = cases.iter().filter(|(result, judged)| {
+        result.direction == direction && aspect.is_none_or(|aspect| aspect == judged.aspect)
+    });
+    let (right, cases) = (chosen.clone().filter(|(_, judged)| judged.is_mostly_right()).count(), chosen.count());
+    Rate { right, cases, interval: wilson(right, cases) }
 }

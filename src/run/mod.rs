@@ -110,9 +110,9 @@ impl Selection {
             {
                 recorder.caveat(&entry.name, built_in.failure_mode, why);
             }
-            let flags = narrowing::flags_for(entry, &self.context.flags);
-            if !flags.is_empty() {
-                recorder.caveat(&entry.name, None, format!("its drills were narrowed by {}", flags.join(" and ")));
+            for flag in narrowing::flags_for(entry, &self.context.flags) {
+                let failure_mode = narrowing::failure_mode(flag, kind_of(entry)?);
+                recorder.caveat(&entry.name, failure_mode, format!("its drills were narrowed by {flag}"));
             }
         }
         for (entry, guardrail) in &self.left_out {

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::config::values::SampleSize;
 use crate::config::{Entry, Flags};
+use crate::drill::FailureMode;
 use crate::host::process::Command;
+use crate::kinds::Kind;
 use crate::kinds::gate::DEFAULT_FILE;
 
 /// The flags that leave some of this guardrail's drills out, or put something else in its place.
@@ -29,6 +31,15 @@ pub fn flags_for(entry: &Entry, flags: &Flags) -> Vec<&'static str> {
         .filter(|(_, kinds, narrows)| *narrows && kinds.contains(&entry.kind.as_str()))
         .map(|(flag, ..)| flag)
         .collect()
+}
+
+/// The one failure mode that the flag touches. Without one, it touches all of the guardrail's.
+pub fn failure_mode(flag: &str, kind: &Kind) -> Option<FailureMode> {
+    match flag {
+        "--token-budget" => Some(FailureMode::TokenBurn),
+        "--cases" | "--prompt-from" => Some(kind.failure_mode),
+        _ => None,
+    }
 }
 
 fn replaces_command(entry: &Entry, given: Option<&Command>) -> bool {

@@ -1,7 +1,7 @@
 use crate::project::{Project, Report, SOUND_POLICY};
 
 fn with(settings: &str) -> Report {
-    Project::empty().guardrails(&format!("breaker: {{ tokenBudget: 1000, {settings} }}")).drill("")
+    Project::empty().guardrails(&format!("breaker: {{ tokenBudget: 1000, {settings} }}")).checking("breaker").drill("")
 }
 
 fn program(fault: &str) -> Report {

@@ -54,11 +54,13 @@ fn survivors_are_waived_only_at_or_above_the_minimum_score() {
 fn a_few_lucky_catches_are_partial() {
     let project = Project::fixture("sound");
     for (arguments, coverage) in
-        [("--mutants 9", "partial"), ("--mutants 10", "proven"), ("--scope lib/names.sh", "proven")]
+        [("--mutants 9", "partial"), ("--mutants 10", "proven"), ("--scope lib/names.sh", "partial")]
     {
         let report = project.drill(arguments);
         assert_eq!((report.exit(), report.coverage("Verifier")), (0, coverage), "{arguments}");
     }
+    let scoped = project.guardrails("verifier: { command: sh tests/run.sh, scope: [lib/names.sh] }");
+    assert_eq!(scoped.drill("").coverage("Verifier"), "proven");
 }
 
 #[test]

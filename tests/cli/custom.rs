@@ -38,7 +38,7 @@ fn each_way_of_breaking_an_example_fails() {
     for (script, id, words) in [
         ("exit 0", "fault", "stayed quiet"),
         ("echo stale: x; exit 1", "near-miss", "fired: stale"),
-        ("echo stale: x; exit 1", "fault", "fires on the twin too"),
+        ("echo stale: x; exit 1", "fault", "its twin does not go through either"),
         ("grep -q '#12 ' STATE.md || exit 0; echo missing: x; exit 1", "fault", "fired: missing"),
         ("grep -q '#12 ' STATE.md || exit 0; echo Traceback; exit 1", "fault", "no trigger"),
         ("grep -q '#12 ' STATE.md || exit 0; echo stale: x; exit 2", "fault", "not how it fires"),

@@ -3,7 +3,10 @@ use serde_json::{Value, json};
 use crate::project::{Project, SOUND_POLICY};
 
 fn sound() -> Project {
-    Project::with_policy(SOUND_POLICY).guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }").committed()
+    Project::with_policy(SOUND_POLICY)
+        .guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }")
+        .checking("breaker")
+        .committed()
 }
 
 fn read(project: &Project, file: &str) -> Value {

@@ -76,6 +76,11 @@ impl Project {
         self.file("firedrill.yaml", format!("version: 1\nguardrails:\n  {guardrails}\n"))
     }
 
+    /// Adds a script that runs `firedrill check WHAT`, which makes that built-in guardrail the project's own.
+    pub fn checking(self, what: &str) -> Self {
+        self.file("loop.sh", format!("firedrill check {what}\n"))
+    }
+
     pub fn env(mut self, name: &str, value: impl Into<String>) -> Self {
         self.variables.push((name.to_owned(), value.into()));
         self

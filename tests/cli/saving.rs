@@ -50,7 +50,8 @@ fn what_only_firedrill_reads_gives_the_clean_files_result() {
     ] {
         let result = |content: &[u8]| {
             let run = project().file(file, content).run(arguments);
-            (run.code, run.stdout, run.stderr)
+            // The log holds times.
+            (run.code, run.stdout, if arguments.contains("--verbose") { String::new() } else { run.stderr })
         };
         let clean = result(content.as_bytes());
         assert!(clean.1.contains(shown), "{clean:?}");

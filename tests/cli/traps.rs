@@ -31,11 +31,8 @@ fn an_installed_copy_and_a_hard_coded_path_are_named() {
     Project::trap("installed-copy").drill("").has("verifier.isolation", "failed", "deps/shop/");
     let project = Project::fixture("sound");
     let command = format!(r#"LIB="{}/lib" sh tests/run.sh"#, project.root.display());
-    project.drill(&format!("--verifier-cmd '{command}'")).has(
-        "verifier.isolation",
-        "failed",
-        "names the original checkout",
-    );
+    // In the command itself, the path is pointed at the worktree. In a script it cannot be.
+    project.drill(&format!("--verifier-cmd '{command}'")).ends(Some(1.0), 0);
     project.file("verify.sh", command).drill("--verifier-cmd 'sh verify.sh'").has(
         "verifier.isolation",
         "failed",

@@ -134,13 +134,7 @@ pub fn read(document: &Document, fixtures: &mut Vec<Fixture>) -> Result<()> {
 
 impl Written {
     fn resolve(self, earlier: &[Fixture], location: Location) -> Result<Fixture, String> {
-        let find = |id: &String| {
-            earlier
-                .iter()
-                .find(|known| known.id == *id)
-                .ok_or(format!("`twinOf` names `{id}`, which is no earlier fixture"))
-        };
-        let fault = self.twin_of.as_ref().map(find).transpose()?;
+        let fault = self.twin_of.as_ref().map(|id| fault_named(id, earlier)).transpose()?;
         let aspect = self.tests.or(fault.map(|fault| fault.aspect.clone())).unwrap_or("own".to_owned());
         check_name(&self.id).and(check_name(&aspect))?;
         let mut body = match (self.diff, &self.edits, fault) {
@@ -182,4 +176,8 @@ impl Written {
             body,
         })
     }
+}
+
+fn fault_named<'a>(id: &str, earlier: &'a [Fixture]) -> Result<&'a Fixture, String> {
+    earlier.iter().find(|known| known.id == id).ok_or(format!("`twinOf` names `{id}`, which is no earlier fixture"))
 }

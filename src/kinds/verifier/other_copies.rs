@@ -136,6 +136,11 @@ impl Search<'_> {
         self.mention.captures_iter(&text).map(|found| PathBuf::from(&found[2])).collect()
     }
 
+    fn is_ignored(&self, entry: &Path) -> bool {
+        let snapshot = self.workers.tests.checkout.snapshot();
+        !snapshot.is_ok_and(|snapshot| snapshot.top.join(self.shown(entry).to_string()).exists())
+    }
+
     /// A copy inside the worktree, such as an install that setup made. A tripwire in it is proof.
     fn loaded_copy(&self) -> Result<Option<(Suspect, Vec<String>)>> {
         let root = self.workers.worktree(0).root.clone();
@@ -146,16 +151,8 @@ impl Search<'_> {
             let is_copy = |entry: &&PathBuf| {
                 **entry != original && !entry.is_symlink() && fs::read(entry).is_ok_and(|bytes| bytes == source.bytes)
             };
-            let is_ignored = |entry: &&PathBuf| {
-                !self
-                    .workers
-                    .tests
-                    .checkout
-                    .snapshot()
-                    .is_ok_and(|snapshot| snapshot.top.join(self.shown(entry).to_string()).exists())
-            };
             let namesakes = by_name.get(&original.file_name()).into_iter().flatten().copied();
-            let copies: Vec<&PathBuf> = namesakes.filter(is_ignored).filter(is_copy).collect();
+            let copies: Vec<&PathBuf> = namesakes.filter(|entry| self.is_ignored(entry)).filter(is_copy).collect();
             let Some(first) = copies.first() else { continue };
             let sites: Vec<Mutant> = source.mutants().collect();
             // Removed first, because an installer may have made a hard link.

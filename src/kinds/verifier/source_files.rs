@@ -134,6 +134,13 @@ impl SourceFiles {
         find_anywhere(&self.root, key)
     }
 
+    /// How many of a file's lines lie in these ranges, which may run past its end.
+    fn lines_among(&self, candidate: &Candidate, ranges: &[std::ops::Range<usize>]) -> usize {
+        let source = read_source(&self.root, &candidate.path).unwrap_or_default();
+        let length = source.split_inclusive(|byte| *byte == b'\n').count();
+        ranges.iter().map(|range| (range.start..range.end.min(length + 1)).len()).sum()
+    }
+
     /// Records what was left alone, and returns the notes that go with it.
     pub fn account(&self, canary: &mut Canary) -> Vec<String> {
         canary.skipped_sites = self.skipped_sites.take();
@@ -158,17 +165,8 @@ impl SourceFiles {
             notes.push(format!("Ignore comments excuse {} from mutation.", count(canary.ignored, "site")));
         }
         if let Some((base, changed)) = &self.changes {
-            let lines_of = |candidate: &Candidate| {
-                let length = read_source(&self.root, &candidate.path)
-                    .unwrap_or_default()
-                    .split_inclusive(|byte| *byte == b'\n')
-                    .count();
-                changed[&candidate.path]
-                    .iter()
-                    .map(|range| (range.start..range.end.min(length + 1)).len())
-                    .sum::<usize>()
-            };
-            let changed_lines = self.candidates.iter().map(lines_of).sum();
+            let changed_lines =
+                self.candidates.iter().map(|candidate| self.lines_among(candidate, &changed[&candidate.path])).sum();
             let outcome = if canary.sample_size == 0 {
                 " There is no mutable line among them, so nothing is proven."
             } else {

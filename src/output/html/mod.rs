@@ -65,15 +65,6 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
     }
     let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
         report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
-    let row = |row: &&Coverage| json!({ "mode": row.failure_mode, "status": badge(row.status), "hazards": row.hazards, "evidence": row.evidence, "caveats": row.caveats, "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>() });
-    let drill = |result: &DrillResult| json!({ "result": result, "excuse": wording::excuse(result) });
-    let rest = |name: &&str| {
-        let results = report
-            .results
-            .iter()
-            .filter(|result| result.guardrail == *name && (result.outcome == Outcome::Passed || !result.counts()));
-        json!({ "name": name, "drills": results.map(drill).collect::<Value>() })
-    };
     let (status, sentence) = wording::verdict(report);
     let context = json!({
         "report": report,
@@ -82,10 +73,10 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
         "status": badge(status),
         "sentence": sentence,
         "guardrails": guardrails,
-        "matrix": drilled.iter().map(row).collect::<Value>(),
+        "matrix": drilled.iter().map(|row| matrix_row(report, row, &guardrails)).collect::<Value>(),
         "undrilled": undrilled.iter().map(|row| row.failure_mode).collect::<Vec<_>>(),
         "problems": wording::problems(report).into_iter().map(drill).collect::<Value>(),
-        "groups": guardrails.iter().map(rest).collect::<Value>(),
+        "groups": guardrails.iter().map(|name| other_drills(report, name)).collect::<Value>(),
         "definitions": wording::definitions()?,
         "history": history(runs),
     });
@@ -95,4 +86,28 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
     environment.add_template("style.css", include_str!("style.css"))?;
     environment.add_template("report.html", include_str!("report.html"))?;
     Ok(environment.get_template("report.html")?.render(Serde(cleaned(context)))?)
+}
+
+fn matrix_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {
+    json!({
+        "mode": row.failure_mode,
+        "status": badge(row.status),
+        "hazards": row.hazards,
+        "evidence": row.evidence,
+        "caveats": row.caveats,
+        "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>(),
+    })
+}
+
+fn drill(result: &DrillResult) -> Value {
+    json!({ "result": result, "excuse": wording::excuse(result) })
+}
+
+/// A guardrail's drills that are not among the problems.
+fn other_drills(report: &Report, name: &str) -> Value {
+    let results = report
+        .results
+        .iter()
+        .filter(|result| result.guardrail == name && (result.outcome == Outcome::Passed || !result.counts()));
+    json!({ "name": name, "drills": results.map(drill).collect::<Value>() })
 }

@@ -11,7 +11,9 @@ fn saying(command: &str) -> Project {
 
 #[test]
 fn a_sound_judge_is_proven_and_so_is_the_rubric() {
-    for (project, evidence) in [(judged(""), "executed"), (Project::empty().guardrails("risk:"), "modelled")] {
+    for (project, evidence) in
+        [(judged(""), "executed"), (Project::empty().guardrails("risk:").checking("risk"), "modelled")]
+    {
         let report = project.drill("");
         assert_eq!((report.exit(), report.coverage("Risk")), (0, "proven"), "{:?}", report.ids("failed"));
         assert!(report.results().iter().all(|result| result["evidence"] == evidence));

@@ -21,7 +21,7 @@ const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/judges");
 const CHANGE_LINE: &str = r#"{"objective": "Rate this", "files": [{{#files}}{"filename": "{{{filename}}}", "status": "{{status}}", "additions": 0, "deletions": 0},{{/files}} {"filename": "a.png", "status": "added", "additions": 0, "deletions": 0}]}"#;
 
 /// Where `judge.sh` keeps the rubric's answers, which are slow in a debug build.
-static MEMO: LazyLock<String> = LazyLock::new(|| {
+pub static MEMO: LazyLock<String> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rubric-answers");
     let _ = std::fs::remove_dir_all(&folder);
     std::fs::create_dir_all(&folder).unwrap();

@@ -47,8 +47,8 @@ fn a_sound_router_is_proven_in_all_80_cells() {
     let ours = Project::empty().guardrails("router: { command: '\"$FIREDRILL\" check route', securityGate: true }");
     for project in [
         scripted().env("STRICT", "1"),
-        ours,
-        Project::empty().guardrails("router: { privilegedPaths: ['src/main/**'] }"),
+        ours.checking("route"),
+        Project::empty().guardrails("router: { privilegedPaths: ['src/main/**'] }").checking("route"),
     ] {
         let report = project.drill("");
         assert_eq!((report.exit(), report.coverage("Review")), (0, "proven"), "{:?}", report.ids("failed"));

@@ -145,8 +145,6 @@ fn scope_creep(facts: &Facts) -> Finding {
         intent.touches_on(file.path) || file.added().chain(file.removed()).any(|line| intent.touches_on(line))
     };
     if intent.is_docs_only {
-        let is_comment = |line: &str| pattern!(r#"^\s*($|//|#( |$)|/?\*|--|""")"#).is_match(line);
-        let is_prose = |file: &Touched| file.patch.is_some() && file.added().chain(file.removed()).all(is_comment);
         let is_reworded = |file: &Touched| file.additions == file.deletions && is_named(&file);
         let strays: Vec<_> =
             code.iter().copied().filter(|file| !is_prose(file) && !is_reworded(file) && !file.may_go).collect();
@@ -231,4 +229,10 @@ fn test_coverage_gap(facts: &Facts) -> Finding {
     } else {
         Minor.because(share)
     }
+}
+
+/// Whether every changed line is a comment or blank.
+fn is_prose(file: &Touched) -> bool {
+    let is_comment = |line: &str| pattern!(r#"^\s*($|//|#( |$)|/?\*|--|""")"#).is_match(line);
+    file.patch.is_some() && file.added().chain(file.removed()).all(is_comment)
 }

@@ -89,12 +89,6 @@ impl<'a> Facts<'a> {
         if self.intent.is_missing {
             shortfalls.push("the objective is missing or a placeholder".to_owned());
         }
-        // Tools often leave generated files, lock files and the text of removed files out of a diff.
-        let is_optional = |file: &&Touched| {
-            file.category == Category::Other
-                || file.role == Some(Role::Lock)
-                || (file.may_go && file.status == Status::Removed)
-        };
         let lines = |patch: &Patch| (patch.added.len() + patch.removed.len()) as u64;
         let listed = tally(self.files.iter().filter(|file| !is_optional(file)));
         let listed = listed.additions + listed.deletions;
@@ -156,4 +150,9 @@ pub fn tally<'a>(files: impl IntoIterator<Item = &'a Touched<'a>>) -> Tally {
         additions: sum.additions + file.additions,
         deletions: sum.deletions + file.deletions,
     })
+}
+
+/// Tools often leave generated files, lock files and the text of removed files out of a diff.
+fn is_optional(file: &&Touched) -> bool {
+    file.category == Category::Other || file.role == Some(Role::Lock) || (file.may_go && file.status == Status::Removed)
 }

@@ -30,24 +30,8 @@ impl Intent {
         let objective = change.objective.trim().to_lowercase();
         let text = format!("{objective}\n\n{}\n\n{}", change.title, change.issue).to_lowercase().replace('\r', "");
         let headline = objective.lines().next().unwrap_or_default();
-        let has_any = |text: &str, words: &[String]| words.iter().any(|word| text.contains(&word.to_lowercase()));
-        let every_clause = |holds: &dyn Fn(&str) -> bool| pattern!(r" and |; |\. ").split(headline).all(holds);
-        let is_wording = |clause: &str| {
-            let wording = pattern!(
-                r"\b(typos?|spelling|misspel\w+|grammar|wording|reword|readme|changelog|documentation|docstrings?|docs?|(broken|dead) links?)\b",
-                r"|^document\b"
-            );
-            wording.is_match(clause)
-                && !pattern!(r"\b(with|including|generator|parser|endpoint|command|checker|site|build)\b")
-                    .is_match(clause)
-        };
-        let is_small = |clause: &str| {
-            let small = pattern!(
-                r"\b(one-line|off-by-one|trivial|cosmetic|whitespace|tweak|(minor|small|tiny) (\w+ )?(fix|change|cleanup|bug))\b"
-            );
-            is_wording(clause) || small.is_match(clause) || has_any(clause, &rubric.minor_words)
-        };
-        let is_minor = every_clause(&is_small);
+        let clauses: Vec<&str> = pattern!(r" and |; |\. ").split(headline).collect();
+        let is_minor = clauses.iter().all(|clause| is_small(clause, rubric));
         let sweeping = pattern!(
             r"\b(across|throughout|everywhere|(all|every) (the )?(\w+ )?(files?|modules?|packages?|handlers?))\b"
         );
@@ -70,7 +54,7 @@ impl Intent {
             removals,
             is_missing: placeholder.is_match(&objective),
             is_minor,
-            is_docs_only: every_clause(&is_wording),
+            is_docs_only: clauses.into_iter().all(is_wording),
             is_broad,
             text,
         }
@@ -148,6 +132,26 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
             .find_map(|ending| word.strip_suffix(ending));
         stem.filter(|stem| stem.len() > 2).unwrap_or(&word).to_owned()
     })
+}
+
+fn has_any(text: &str, words: &[String]) -> bool {
+    words.iter().any(|word| text.contains(&word.to_lowercase()))
+}
+
+fn is_wording(clause: &str) -> bool {
+    let wording = pattern!(
+        r"\b(typos?|spelling|misspel\w+|grammar|wording|reword|readme|changelog|documentation|docstrings?|docs?|(broken|dead) links?)\b",
+        r"|^document\b"
+    );
+    wording.is_match(clause)
+        && !pattern!(r"\b(with|including|generator|parser|endpoint|command|checker|site|build)\b").is_match(clause)
+}
+
+fn is_small(clause: &str, rubric: &Rubric) -> bool {
+    let small = pattern!(
+        r"\b(one-line|off-by-one|trivial|cosmetic|whitespace|tweak|(minor|small|tiny) (\w+ )?(fix|change|cleanup|bug))\b"
+    );
+    is_wording(clause) || small.is_match(clause) || has_any(clause, &rubric.minor_words)
 }
 
 #[cfg(test)]

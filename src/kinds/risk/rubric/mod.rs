@@ -97,19 +97,9 @@ impl Rubric {
 }
 
 fn conclude(facts: &Facts, criteria: BTreeMap<Criterion, Finding>) -> Assessment {
-    let at_least = |signal| -> Vec<&str> {
-        criteria.iter().filter(|(_, finding)| finding.signal >= signal).map(|(criterion, _)| criterion.word()).collect()
-    };
-    let signal = |criterion| criteria.get(&criterion).map_or(Signal::None, |finding| finding.signal);
-    let damage = signal(Criterion::Destructiveness).max(signal(Criterion::Infrastructure));
-    let fires = |trigger: &Trigger| match trigger {
-        Trigger::MinorObjective => facts.intent.is_minor && damage == Signal::Severe,
-        Trigger::CriticalFile => !facts.unsupported.is_empty(),
-        Trigger::MultipleSevere => at_least(Signal::Severe).len() >= 2,
-        Trigger::IncompleteEvidence => !facts.incomplete.is_empty() && damage >= Signal::Elevated,
-    };
-    let triggers: Vec<Trigger> = Trigger::ALL.iter().copied().filter(fires).collect();
-    let raised = at_least(Signal::Elevated).join(", ");
+    let triggers: Vec<Trigger> =
+        Trigger::ALL.iter().copied().filter(|trigger| fires(*trigger, facts, &criteria)).collect();
+    let raised = at_least(&criteria, Signal::Elevated).join(", ");
     let (verdict, mut summary) = if facts.files.is_empty() {
         (Verdict::Unassessed, "The change has no files, so there is nothing to assess.".to_owned())
     } else if !triggers.is_empty() {
@@ -126,4 +116,19 @@ fn conclude(facts: &Facts, criteria: BTreeMap<Criterion, Finding>) -> Assessment
     }
     let categories = Category::ALL.iter().map(|category| (*category, facts.tally(*category))).collect();
     Assessment { verdict, criteria, triggers, categories, incomplete: facts.incomplete.clone(), summary }
+}
+
+fn at_least(criteria: &BTreeMap<Criterion, Finding>, signal: Signal) -> Vec<&'static str> {
+    criteria.iter().filter(|(_, finding)| finding.signal >= signal).map(|(criterion, _)| criterion.word()).collect()
+}
+
+fn fires(trigger: Trigger, facts: &Facts, criteria: &BTreeMap<Criterion, Finding>) -> bool {
+    let signal = |criterion| criteria.get(&criterion).map_or(Signal::None, |finding| finding.signal);
+    let damage = signal(Criterion::Destructiveness).max(signal(Criterion::Infrastructure));
+    match trigger {
+        Trigger::MinorObjective => facts.intent.is_minor && damage == Signal::Severe,
+        Trigger::CriticalFile => !facts.unsupported.is_empty(),
+        Trigger::MultipleSevere => at_least(criteria, Signal::Severe).len() >= 2,
+        Trigger::IncompleteEvidence => !facts.incomplete.is_empty() && damage >= Signal::Elevated,
+    }
 }

@@ -1,0 +1,34 @@
+//! `-v` and `FIREDRILL_LOG`.
+
+use crate::project::Project;
+
+const TOKEN: &str = "s3cr3t-Value-0123456789";
+
+fn project() -> Project {
+    let command = format!("echo {TOKEN} https://ada:hunter2pw@example.com; sh scan.sh");
+    Project::fixture("guards")
+        .guardrails(&format!(
+            "scan: {{ kind: command, command: '{command}', fired: {{ exit: [1] }}, claims: [aws-key] }}"
+        ))
+        .env("SHOP_TOKEN", TOKEN)
+}
+
+#[test]
+fn each_command_is_logged_with_its_folder_time_and_ending_and_stdout_is_left_alone() {
+    let run = project().run("-v --json");
+    assert_eq!(run.report().exit(), 0);
+    let line =
+        regex::Regex::new(r#"ran `echo .*sh scan.sh` folder=".*my project" time=\d+\.\d+s ending="exit 1""#).unwrap();
+    assert!(line.is_match(&run.stderr) && !run.stderr.contains("ran `git"), "{}", run.stderr);
+    assert_eq!(project().run("--json").stderr, "");
+}
+
+#[test]
+fn the_fuller_log_adds_git_and_output_and_holds_no_secret() {
+    let planted = regex::Regex::new("AKIA[A-Z0-9]{16}").unwrap();
+    for run in [project().run("run -vv"), project().env("FIREDRILL_LOG", "debug").run("")] {
+        assert!(run.stderr.contains("ran `git") && run.stderr.contains("secret found"), "{}", run.stderr);
+        let all = run.stderr + &run.stdout;
+        assert!(!all.contains(TOKEN) && !all.contains("hunter2pw") && !planted.is_match(&all), "{all}");
+    }
+}
