@@ -77,7 +77,7 @@ fn leaving_out_a_guardrail_of_the_same_failure_mode_is_partial() {
 
 #[test]
 fn a_scanner_that_breaks_on_anything_shaped_like_a_key_has_caught_nothing() {
-    let report = with_git_hook("! git diff --cached | grep -E '[A-Za-z0-9]{20}'").drill("");
+    let report = with_git_hook("! git diff --cached | grep -E '^[+].*_.* = '").drill("");
     report.has("git-hooks.hazard[aws-key]", "failed", "its twin does not go through either");
     let killed = with_git_hook("sh scan.sh || kill -9 $$").drill("");
     killed.has("git-hooks.hazard[aws-key]", "failed", "signal 9");
@@ -85,8 +85,7 @@ fn a_scanner_that_breaks_on_anything_shaped_like_a_key_has_caught_nothing() {
 
 #[test]
 fn a_step_that_only_parses_the_code_is_no_verifier() {
-    let workflow =
-        "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps: [{ name: Test, run: bash -n lib/names.sh }]";
+    let workflow = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps: [{ name: Test, run: 'ls lib/* | xargs -n 1 bash -n' }]";
     let project = Project::fixture("sound").file(".github/workflows/ci.yml", workflow);
     let report = project.guardrails("ci-step: { step: Test }").drill("");
     assert_eq!((report.exit(), report.coverage("Verifier")), (0, "partial"));

@@ -16,6 +16,7 @@ use crate::host::process::Limits;
 use crate::mutate::classify::MAX_SOURCE_BYTES;
 use crate::mutate::{Language, Mutant, Source, combine, probes};
 use crate::testing::build_failure::UsualOutput;
+use crate::text::shell;
 
 /// The operators that seldom make a loop endless.
 const OPERATORS: [&str; 3] = ["equality-flip", "boundary-shift", "boolean-return-flip"];
@@ -34,7 +35,12 @@ impl CiStep {
     }
 
     pub(super) fn bugs(&self, script: &Script) -> Result<Observed> {
-        let mutants: Vec<Mutant> = self.sources()?.into_iter().flat_map(|path| self.mutants_of(path)).collect();
+        // A shell script that the step names may be a test, run by a program that we do not know.
+        let named = shell::words(&self.text());
+        let mut sources = self.sources()?;
+        sources
+            .retain(|path| !path.ends_with(".sh") || named.iter().all(|word| word.trim_start_matches("./") != *path));
+        let mutants: Vec<Mutant> = sources.into_iter().flat_map(|path| self.mutants_of(path)).collect();
         let Some(round) = combine::rounds(&Vec::from_iter(&mutants)).into_iter().next() else {
             return Ok(Observed::not_applicable());
         };

@@ -24,8 +24,8 @@ use crate::hazards::planting::Files;
 use crate::mutate::{Language, classify};
 use crate::results::Recorder;
 use crate::testing::scripts::scripts_run_by;
+use crate::text::spelling;
 use crate::text::words::Parsed;
-use crate::text::{shell, spelling};
 use workflow::{Script, Step, WORKSPACE};
 
 const FAILS: &str = "the check fails";
@@ -175,17 +175,15 @@ impl CiStep {
             .reason("A step that stays green on broken code checks nothing.")
     }
 
+    /// The step's commands, with paths from the root.
+    fn text(&self) -> String {
+        self.script.as_ref().map_or("", |script| &script.text).replace(WORKSPACE, ".")
+    }
+
     /// The project's source files. The step's own scripts are left out, or their crash would pass for a catch.
     fn sources(&self) -> Result<Vec<&String>> {
         let checkout = &self.workspace.checkout;
-        let text = self.script.as_ref().map_or("", |script| &script.text).replace(WORKSPACE, ".");
-        let mut own = scripts_run_by(&text);
-        own.extend(
-            shell::words(&text)
-                .iter()
-                .filter(|word| word.ends_with(".sh"))
-                .map(|word| word.trim_start_matches("./").to_owned()),
-        );
+        let own = scripts_run_by(&self.text());
         let is_source = |path: &&String| Language::by_extension(path).is_some() && classify::by_path(path).is_none();
         let sources = checkout.files()?.iter().filter(is_source).filter(|path| !own.contains(path));
         let is_file = |path: &&String| checkout.root.join(path).symlink_metadata().is_ok_and(|file| file.is_file());
