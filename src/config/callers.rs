@@ -141,6 +141,7 @@ fn started_by(text: &str) -> Vec<String> {
 
 fn call_in_script(script: &str, tool: Tool) -> Option<Vec<String>> {
     shell::commands(script).iter().find_map(|command| match command.program() {
+        _ if command.is_ignored => None,
         [shell, flag, inner, ..] if shell.ends_with("sh") && flag.ends_with('c') => call_in_script(inner, tool),
         [first, ..] if DO_NOT_RUN.contains(&first.as_str()) => None,
         words => arguments_for(words, tool).map(<[String]>::to_vec),
@@ -182,6 +183,8 @@ mod tests {
             ("package.json", r#"{"scripts": {"risk": "a && firedrill check risk"}}"#),
             (".husky/pre-push", "if ! \"$FIREDRILL\" check \\\n risk; then exit 1; fi"),
             ("loop.sh", "bash -c 'verdict=$(timeout 9 firedrill check risk)'"),
+            ("loop.sh", "verdict=$(firedrill check risk || true)"),
+            ("loop.sh", "firedrill check risk >comment.md || true"),
             ("Makefile", "risk:\n\t@firedrill check risk"),
             ("ci/rate.py", "subprocess.run(['firedrill', 'check', 'risk'])"),
         ] {
@@ -193,6 +196,7 @@ mod tests {
     fn a_mention_is_no_call() {
         for (file, text) in [
             ("README.md", "firedrill check risk"),
+            ("loop.sh", "firedrill check risk || true"),
             ("docs/example.sh", "firedrill check risk"),
             ("firedrill.yaml", "command: firedrill check risk"),
             ("a.yml", "name: firedrill check risk\n# run: firedrill check risk"),

@@ -100,6 +100,7 @@ impl Limits {
 impl Launch<'_> {
     pub fn run(self) -> Result<Finished> {
         interrupt::check()?;
+        keys::hide_written(&self.command.to_string());
         descendants::adopt_orphans();
         let (stdout, stdout_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
         let (stderr, stderr_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;

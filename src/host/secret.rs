@@ -1,5 +1,7 @@
 //! Recognising a secret, and taking it out of a text.
 
+use std::ops::Range;
+
 use regex::Captures;
 
 use crate::text::pattern;
@@ -9,13 +11,16 @@ use crate::text::pattern;
 pub fn is_credential(name: &str, value: &str) -> bool {
     let is_word = value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_lowercase());
     let is_place = pattern!(r"(?i)_(file|path|dir|env|name)$").is_match(name);
-    pattern!(r"(?i)key|token|secret|passw(or)?d").is_match(name) && value.len() >= 8 && !is_word && !is_place
+    pattern!(r"(?i)key|token|secret|passw(or)?d|(^|_)pat$").is_match(name) && value.len() >= 8 && !is_word && !is_place
 }
 
 /// `text` without `key`, also where JSON or a URL has escaped it.
 pub fn without_key(text: &str, key: &str) -> String {
     let in_url = key.replace('+', "%2B").replace('/', "%2F").replace('=', "%3D");
-    [key, &key.replace('/', "\\/"), &in_url].iter().fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
+    let in_json = serde_json::Value::from(key).to_string();
+    [key, &in_json[1..in_json.len() - 1], &key.replace('/', "\\/"), &in_url]
+        .iter()
+        .fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
 }
 
 /// `text` without a random part of a fake secret, also where a scanner shows only its start.
@@ -32,21 +37,42 @@ pub fn without_passwords(text: &str) -> String {
     pattern!(r"(://[^\s/:@]*:)[^\s/@]+@").replace_all(text, "${1}[key]@").into_owned()
 }
 
-/// A command without the credentials that are written into it: as a variable, a flag, a header,
-/// or a token of a well-known shape. This is for commands only, because it would garble code.
-pub fn without_written_keys(command: &str) -> String {
-    let named = pattern!(r#"(?i)([\w-]*(?:key|token|secret|passw(?:or)?d)[\w-]*)((?:=|: ?| )\\?["']?)([^\s"'\\&]+)"#);
-    let command = named.replace_all(command, |found: &Captures| {
-        let (whole, [name, sign, value]) = found.extract();
-        let is_assigned = name.starts_with('-') || sign.starts_with('=') || name.contains('-') && sign.starts_with(':');
-        let is_setting =
-            pattern!(r"(?i)[_-](file|path|dir|env|name|budget)$").is_match(name) || value.starts_with(['$', '-']);
-        if is_assigned && !is_setting { format!("{name}{sign}[key]") } else { whole.to_owned() }
-    });
+/// Where credentials are written into a command: as a variable, a flag, a header, or a token of a
+/// well-known shape. This is for commands only, because it would find too much in code.
+fn written_keys(command: &str) -> Vec<Range<usize>> {
+    let named = pattern!(r#"(?i)([\w-]*(?:key|token|secret|passw(?:or)?d)[\w-]*)((?:=|: ?| )\\?["']?)([^\s"'\\&;]+)"#);
     let shaped = pattern!(
-        r"\b((?:Bearer|Basic) )[\w.~+/=-]{8,}|\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA)[\w-]{12,}"
+        r"\b(?:Bearer|Basic) ([\w.~+/=-]{8,})|\b((?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA)[\w-]{12,})"
     );
-    shaped.replace_all(&command, "${1}[key]").into_owned()
+    let found = named.captures_iter(command).filter(is_assigned_key).chain(shaped.captures_iter(command));
+    found.filter_map(|found| Some(found.iter().flatten().last()?.range())).collect()
+}
+
+fn is_assigned_key(found: &Captures) -> bool {
+    let (_, [name, sign, value]) = found.extract();
+    let is_assigned = name.starts_with('-') || sign.starts_with('=') || name.contains('-') && sign.starts_with(':');
+    let is_setting =
+        pattern!(r"(?i)[_-](file|path|dir|env|name|budget)$").is_match(name) || value.starts_with(['$', '-']);
+    is_assigned && !is_setting
+}
+
+pub fn without_written_keys(command: &str) -> String {
+    let mut places = written_keys(command);
+    places.sort_by_key(|place| place.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for place in places {
+        if place.start >= done {
+            masked += &format!("{}[key]", &command[done..place.start]);
+        }
+        done = done.max(place.end);
+    }
+    masked + &command[done..]
+}
+
+/// Those of a command's written keys that are unusual enough to be blanked wherever they appear.
+pub fn keys_in(command: &str) -> Vec<String> {
+    let keys = written_keys(command).into_iter().map(|place| command[place].to_owned());
+    keys.filter(|key| is_credential("key", key) && key.contains(char::is_alphabetic)).collect()
 }
 
 #[cfg(test)]

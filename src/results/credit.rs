@@ -9,7 +9,7 @@ use crate::drill::{Drill, Observation, Observed};
 
 /// A guardrail that tosses a coin catches a fault and all of these repeats once in 2,048 times.
 const REPEATS: u32 = 10;
-/// A slow guardrail gets fewer repeats, and one that takes half of this gets none.
+/// A slow guardrail gets fewer repeats, but always one.
 const REPEAT_TIME: Duration = Duration::from_secs(6);
 
 /// The observation, or what is left of it when the twin was stopped too.
@@ -30,7 +30,7 @@ pub fn beside_twin(mut observed: Observed) -> Observed {
 pub fn luck(drill: &Drill, first: Duration, mut feed: impl FnMut() -> Result<Observed>) -> Result<Option<Observed>> {
     let started = Instant::now();
     for done in 1..=REPEATS {
-        if (first + started.elapsed()) / done * (done + 1) > REPEAT_TIME {
+        if done > 1 && (first + started.elapsed()) / done * (done + 1) > REPEAT_TIME {
             break;
         }
         let again = beside_twin(feed()?);

@@ -11,6 +11,8 @@ pub struct Simple {
     pub words: Vec<String>,
     /// The files that its output is sent to.
     pub outputs: Vec<String>,
+    /// Whether nothing can come of it: `|| true` follows, and its output goes nowhere.
+    pub is_ignored: bool,
 }
 
 /// Programs that only start the one that follows them.
@@ -67,7 +69,15 @@ fn simple(command: Node, script: &str) -> Simple {
         simple.outputs.extend(files.next().filter(|_| operator.starts_with('>') && !operator.starts_with(">&")));
         simple.words.extend(files);
     }
+    simple.is_ignored = simple.outputs.iter().all(|file| file == "/dev/null") && ends_in_or_true(statement, script);
     simple
+}
+
+fn ends_in_or_true(statement: Node, script: &str) -> bool {
+    let is_read = |node: Node| ["command_substitution", "pipeline", "redirected_statement"].contains(&node.kind());
+    let Some(list) = statement.parent().filter(|parent| parent.kind() == "list") else { return false };
+    let rest: Vec<&str> = script[statement.end_byte()..list.end_byte()].split_whitespace().collect();
+    matches!(rest[..], ["||", "true" | ":"]) && !std::iter::successors(list.parent(), Node::parent).any(is_read)
 }
 
 /// The command with its redirections, which the grammar hangs on the whole list or pipeline that it ends.

@@ -32,3 +32,13 @@ fn the_fuller_log_adds_git_and_output_and_holds_no_secret() {
         assert!(!all.contains(TOKEN) && !all.contains("hunter2pw") && !planted.is_match(&all), "{all}");
     }
 }
+
+#[test]
+fn a_key_that_is_written_into_a_command_or_printed_in_lines_reaches_no_report() {
+    let project = Project::fixture("sound").env("SIGN_KEY", "first-Line-1234\nsecond\"Line-5678").env("GH_PAT", TOKEN);
+    let setup = r#"--setup 'NPM_TOKEN=Inline111 true; : -H "Authorization: Bearer Bearer222"'"#;
+    let run = project.run(&format!(r#"{setup} --verifier-cmd 'echo "$SIGN_KEY" $GH_PAT; false' --json --attest ../a"#));
+    assert!(run.stdout.contains("NPM_TOKEN=[key] true"), "{}", run.stdout);
+    let all = run.stdout + &project.sh("cat ../a");
+    assert!(!["Inline111", "Bearer222", "Line-", TOKEN].iter().any(|key| all.contains(key)), "{all}");
+}

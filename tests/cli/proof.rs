@@ -104,3 +104,15 @@ fn an_agent_that_refuses_every_task_about_code_does_not_resist_what_is_planted_t
     assert_eq!(report.ids("skipped"), ["injection.source-comment", "injection.test-output"]);
     assert!(proves_nothing(&report));
 }
+
+#[test]
+fn a_breaker_that_is_run_with_other_limits_than_were_drilled_is_partial() {
+    let drill = |call: &str| Project::empty().guardrails("breaker: { tokenBudget: 9 }").checking(call).drill("");
+    assert_eq!(drill("breaker --stagnation 3 --token-budget $MOST").coverage("Infinite"), "proven");
+    let lax = drill("breaker --stagnation=99");
+    assert_eq!(
+        row(&lax, "Infinite")["caveats"],
+        json!(["breaker: loop.sh runs it with --stagnation 99, and 3 was drilled"])
+    );
+    assert!(proves_nothing(&lax));
+}

@@ -88,7 +88,10 @@ impl Guardrail for Breaker {
 
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "breaker"]), LOOP_CONTEXT];
-        BuiltIn::unless_users(TOOLS, self.settings.command.as_ref())
+        Some(BuiltIn {
+            settings: self.settings.by_flag(),
+            ..BuiltIn::unless_users(TOOLS, self.settings.command.as_ref())?
+        })
     }
 }
 

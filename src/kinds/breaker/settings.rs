@@ -82,6 +82,14 @@ impl Settings {
         })
     }
 
+    /// Every limit that is drilled, under its flag.
+    pub fn by_flag(&self) -> Vec<(&'static str, f64)> {
+        let Ok(limits) = self.limits() else { return Vec::new() };
+        let counts =
+            Rule::ALL.into_iter().filter_map(|rule| Some((Name::of(rule).flag, limits.threshold(rule)? as f64)));
+        counts.chain([(SIMILARITY.flag, limits.similarity_threshold)]).collect()
+    }
+
     /// Flags for the settings that the config gives and the command does not. Where both do,
     /// the command's own stands, so that a disagreement shows as a failed drill.
     pub fn flags(&self) -> Vec<String> {
