@@ -14,6 +14,7 @@ use super::hook::Hook;
 use crate::glob::is_inner_path;
 use crate::host::keys;
 use crate::host::process::{Command, Finished, Limits};
+use crate::host::sandbox::Role;
 use crate::host::worktree::{Call, Worktree};
 use crate::text::shell;
 
@@ -65,6 +66,7 @@ impl<'a> Launcher<'a> {
                 variables,
                 inherit: Some(inherit),
                 is_confined: true,
+                role: Role::Hook,
                 folder: Some(folder),
                 ..Call::default()
             },

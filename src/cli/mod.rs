@@ -23,6 +23,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::host::sandbox;
 use crate::output::printable;
 use crate::results::Exit;
 use output::Output;
@@ -85,6 +86,9 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    if let Some(exit) = sandbox::run_if_asked() {
+        return exit;
+    }
     let cli = Cli::parse();
     // The first `-v` of `compare` has a meaning of its own.
     log::start(cli.run.output.verbose.saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()));

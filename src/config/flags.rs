@@ -6,6 +6,7 @@ use super::judge_flags::JudgeFlags;
 use super::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Timeout};
 use crate::drill::Shard;
 use crate::host::process::Command;
+use crate::host::sandbox::Mode;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Flags {
@@ -79,6 +80,9 @@ pub struct Flags {
     /// The limit on each command: 90s, 2m, or a number of milliseconds [default: 10m]
     #[arg(long, value_name = "TIME", help_heading = "Worktrees")]
     pub timeout: Option<Timeout>,
+    /// What commands may reach [default: auto]
+    #[arg(long, value_name = "MODE", ignore_case = true, help_heading = "Worktrees")]
+    pub sandbox: Option<Mode>,
 
     #[command(flatten)]
     pub judge: JudgeFlags,

@@ -13,7 +13,7 @@ pub mod values;
 pub mod yaml;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -23,6 +23,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::drill::Location;
 use crate::host::process::Command;
+use crate::host::sandbox::{Mode, Sandbox};
 use crate::host::worktree::WorkspaceSettings;
 use crate::results::Waiver;
 use crate::text::spelling;
@@ -60,6 +61,7 @@ struct File {
     setup: Option<Command>,
     copy: Option<Vec<InnerPath>>,
     timeout: Option<Timeout>,
+    sandbox: Option<Mode>,
 }
 
 /// The keys that every kind of guardrail takes.
@@ -70,6 +72,7 @@ struct Common {
     setup: Option<Command>,
     copy: Option<Vec<InnerPath>>,
     timeout: Option<Timeout>,
+    sandbox: Option<Mode>,
 }
 
 /// One guardrail to drill: a key under `guardrails`, or one that was found or named by a flag.
@@ -79,6 +82,8 @@ pub struct Entry {
     pub kind: String,
     document: Option<Arc<Document>>,
     common: Common,
+    /// Shared by all that works on this guardrail, so that the run can tell what became of it.
+    sandbox: Arc<OnceLock<Arc<Sandbox>>>,
 }
 
 impl Config {
@@ -98,7 +103,13 @@ impl Config {
             entries: entries(&document)?,
             waivers: placed(file.waivers.unwrap_or_default(), &document)?,
             drill_folders: file.drills.unwrap_or_default(),
-            shared: Common { kind: None, setup: file.setup, copy: file.copy, timeout: file.timeout },
+            shared: Common {
+                kind: None,
+                setup: file.setup,
+                copy: file.copy,
+                timeout: file.timeout,
+                sandbox: file.sandbox,
+            },
         }))
     }
 }
@@ -126,7 +137,7 @@ fn entries(document: &Arc<Document>) -> Result<Vec<Entry>> {
         check_name(name).map_err(|cause| document.error(line, cause))?;
         let common: Common = document.parse::<Option<_>>(&["guardrails", name])?.unwrap_or_default();
         let kind = common.kind.as_deref().unwrap_or(name).trim().to_lowercase();
-        Ok(Entry { name: name.to_owned(), kind, document: Some(Arc::clone(document)), common })
+        Ok(Entry { name: name.to_owned(), kind, document: Some(Arc::clone(document)), common, sandbox: Arc::default() })
     };
     guardrails.entries().map(entry).collect()
 }
@@ -145,7 +156,18 @@ fn placed(mut waivers: Vec<Waiver>, document: &Document) -> Result<Vec<Waiver>> 
 impl Entry {
     /// A guardrail of this kind with no settings of its own.
     pub fn implied(kind: &str) -> Self {
-        Self { name: kind.to_owned(), kind: kind.to_owned(), document: None, common: Common::default() }
+        Self {
+            name: kind.to_owned(),
+            kind: kind.to_owned(),
+            document: None,
+            common: Common::default(),
+            sandbox: Arc::default(),
+        }
+    }
+
+    /// Its sandbox, if it has asked for a workspace.
+    pub fn sandbox(&self) -> Option<&Sandbox> {
+        self.sandbox.get().map(Arc::as_ref)
     }
 
     pub fn is_configured(&self) -> bool {
@@ -192,7 +214,9 @@ impl Entry {
         let copy = Some(&flags.copy).filter(|paths| !paths.is_empty());
         let copy = copy.or_else(|| layers().find_map(|layer| layer.copy.as_ref()));
         let timeout = flags.timeout.or_else(|| layers().find_map(|layer| layer.timeout));
+        let mode = flags.sandbox.or_else(|| layers().find_map(|layer| layer.sandbox)).unwrap_or_default();
         WorkspaceSettings {
+            sandbox: Arc::clone(self.sandbox.get_or_init(|| Arc::new(Sandbox::new(mode)))),
             setup: flags.setup.clone().or_else(|| layers().find_map(|layer| layer.setup.clone())),
             copy: copy.into_iter().flatten().map(|path| path.0.clone()).collect(),
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),

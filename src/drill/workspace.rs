@@ -39,7 +39,7 @@ impl Workspace {
     }
 
     /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
-    /// it gets a full copy with the ignored files, and keeps that if it helps.
+    /// it gets a full copy with the ignored files, or else a run outside the sandbox, and keeps what helps.
     pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
         Ok(self.attempt(work, Observed::is_broken)?.unwrap_or_else(|failed_setup| *failed_setup))
     }
@@ -53,23 +53,46 @@ impl Workspace {
         let mut state = self.state();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
-            None if state.needs_everything => noted_full_copy(&self.checkout, &self.settings)?,
-            None => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0)?,
+            None => self.new_worktree(state.needs_everything)?,
         };
         let mut answer = attempt(&mut worktree, &work)?;
         let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
-        if !is_sound(&answer)
-            && !std::mem::replace(&mut state.tried_everything, true)
-            && !self.checkout.ignored()?.is_empty()
-        {
-            let mut full = noted_full_copy(&self.checkout, &self.settings)?;
-            let second = attempt(&mut full, &work)?;
-            if is_sound(&second) {
-                (answer, worktree, state.needs_everything) = (second, full, true);
+        if !is_sound(&answer) && !std::mem::replace(&mut state.tried_everything, true) {
+            let works_in = |worktree: &mut Worktree| Ok(Some(attempt(worktree, &work)?).filter(is_sound));
+            if let Some((better, is_full, second)) = self.better_worktree(works_in)? {
+                (answer, worktree, state.needs_everything) = (second, better, is_full);
             }
         }
         state.worktree = Some(worktree);
         Ok(answer)
+    }
+
+    fn new_worktree(&self, is_full: bool) -> Result<Worktree> {
+        match is_full {
+            true => noted_full_copy(&self.checkout, &self.settings),
+            false => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0),
+        }
+    }
+
+    /// A worktree in which the guard works, whether that is a full copy, and what the guard answered there.
+    fn better_worktree<T>(
+        &self,
+        works_in: impl Fn(&mut Worktree) -> Result<Option<T>>,
+    ) -> Result<Option<(Worktree, bool, T)>> {
+        let try_new = |is_full: bool| -> Result<_> {
+            let mut worktree = self.new_worktree(is_full)?;
+            Ok(works_in(&mut worktree)?.map(|answer| (worktree, is_full, answer)))
+        };
+        let has_ignored = !self.checkout.ignored()?.is_empty();
+        if has_ignored && let Some(full) = try_new(true)? {
+            return Ok(Some(full));
+        }
+        for is_full in [false].into_iter().chain(has_ignored.then_some(true)) {
+            if self.settings.sandbox.lift_if_in_the_way(|| Ok(try_new(is_full)?.is_some()))? {
+                return try_new(is_full);
+            }
+        }
+        Ok(None)
     }
 
     /// Has the next attempt start in a new worktree, without what earlier ones left in ignored files.

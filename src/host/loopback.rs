@@ -85,9 +85,13 @@ impl Server {
         Ok(Self { address, shared, acceptor: Some(acceptor) })
     }
 
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
     /// Such as `http://127.0.0.1:40123`, with no closing slash.
     pub fn url(&self) -> String {
-        format!("http://{}", self.address)
+        format!("http://{}:{}", self.address.ip(), self.port())
     }
 
     /// The complete requests so far, in order. Each is recorded before it is answered.

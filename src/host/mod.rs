@@ -16,6 +16,7 @@ mod output;
 pub mod process;
 pub mod redirect;
 mod restore;
+pub mod sandbox;
 pub mod scratch;
 pub mod secret;
 pub mod signing;

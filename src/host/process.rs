@@ -17,6 +17,7 @@ pub use super::descendants::available_memory;
 use super::descendants::{self, Family};
 use super::ending::Ending;
 use super::output::Collector;
+use super::sandbox::Wrapped;
 use super::{interrupt, keys, log};
 use crate::text::shell;
 
@@ -53,6 +54,7 @@ pub struct Launch<'a> {
     pub owner: &'a str,
     pub limits: Limits,
     pub log: Option<&'a File>,
+    pub sandbox: Option<Wrapped>,
 }
 
 #[derive(Debug, Clone)]
@@ -74,19 +76,18 @@ impl Command {
         }
     }
 
-    fn expression(&self, folder: &Path, extra: &[String]) -> duct::Expression {
-        match self {
-            Self::Shell(text) if extra.is_empty() => duct::cmd("/bin/sh", ["-c", text]),
-            Self::Shell(text) => {
-                let start = ["-c".to_owned(), format!("{text} \"$@\""), "sh".to_owned()];
-                duct::cmd("/bin/sh", start.iter().chain(extra))
-            }
+    /// The program and its arguments.
+    fn line(&self, folder: &Path, extra: &[String]) -> Vec<OsString> {
+        let (program, arguments): (OsString, Vec<String>) = match self {
+            Self::Shell(text) if extra.is_empty() => ("/bin/sh".into(), vec!["-c".to_owned(), text.clone()]),
+            Self::Shell(text) => ("/bin/sh".into(), vec!["-c".to_owned(), format!("{text} \"$@\""), "sh".to_owned()]),
             // duct would look for a relative path from our own folder, which may be the checkout.
             Self::Program(program, arguments) if program.contains('/') => {
-                duct::cmd(folder.join(program), arguments.iter().chain(extra))
+                (folder.join(program).into(), arguments.clone())
             }
-            Self::Program(program, arguments) => duct::cmd(program, arguments.iter().chain(extra)),
-        }
+            Self::Program(program, arguments) => (program.into(), arguments.clone()),
+        };
+        std::iter::once(program).chain(arguments.iter().chain(extra).map(OsString::from)).collect()
     }
 }
 
@@ -105,7 +106,11 @@ impl Launch<'_> {
         let (stdout, stdout_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
         let (stderr, stderr_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
         let tag = format!("{}/{}", self.owner, STARTED.fetch_add(1, Ordering::SeqCst));
-        let expression = (self.command.expression(self.folder, self.arguments))
+        let mut line = self.command.line(self.folder, self.arguments);
+        if let Some(sandbox) = &self.sandbox {
+            line = sandbox.around(line);
+        }
+        let expression = duct::cmd(&line[0], &line[1..])
             .dir(self.folder)
             .env(descendants::TAG, &tag)
             .full_env(self.environment)
@@ -120,7 +125,7 @@ impl Launch<'_> {
             Err(error) => Ending::NotStarted(error.kind()),
         };
         let finished = Finished {
-            ending,
+            ending: self.sandbox.as_ref().map_or(Ok(ending.clone()), |sandbox| sandbox.ending(ending))?,
             elapsed: started.elapsed(),
             stdout: stdout.finish(),
             stderr: stderr.finish(),
@@ -245,6 +250,7 @@ mod tests {
             owner: "test",
             limits,
             log: None,
+            sandbox: None,
         }
         .run()
         .unwrap()

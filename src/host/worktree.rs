@@ -1,4 +1,4 @@
-//! A throwaway copy of the snapshot, in which a user's commands run. It is not a sandbox.
+//! A throwaway copy of the snapshot, in which a user's commands run.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -15,6 +15,7 @@ use super::environment::{Environment, Place};
 use super::process::{Command, Finished, Launch, Limits};
 use super::redirect::Redirect;
 use super::restore::Baseline;
+use super::sandbox::{Places, Role, Sandbox, Wrapped};
 use super::snapshot::Snapshot;
 use super::{git, scratch};
 use crate::text::spelling::some_of;
@@ -39,11 +40,12 @@ pub struct WorkspaceSettings {
     pub copy: Vec<PathBuf>,
     /// The limit on each command.
     pub timeout: Duration,
+    pub sandbox: Arc<Sandbox>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Contents {
-    /// The snapshot and the settings's copies, after the settings's setup.
+    /// The snapshot and what `copy` names, after `setup`.
     Prepared,
     /// The snapshot and every ignored file, with no setup: the checkout as the user has it.
     Everything,
@@ -60,12 +62,16 @@ pub struct Call {
     pub inherit: Option<fn(&str) -> bool>,
     /// Whether its command loses even the paths of the checkout's ignored files.
     pub is_confined: bool,
+    pub role: Role,
+    /// The port of a server of ours that it must reach, also from a sandbox without a network.
+    pub port: Option<u16>,
     /// Where it runs, if not at the root.
     pub folder: Option<PathBuf>,
 }
 
 pub struct Worktree {
     snapshot: Arc<Snapshot>,
+    sandbox: Arc<Sandbox>,
     /// Holds the worktree, and this job's temporary files beside it.
     pub private: PathBuf,
     pub top: PathBuf,
@@ -119,14 +125,32 @@ impl Worktree {
         });
         notes.extend(redirections(&copier.repointed, &environment.redirected));
 
-        let mut worktree =
-            Self { snapshot, private, top, root, environment, baseline, notes, failed_setup: None, log: None };
+        let mut worktree = Self {
+            snapshot,
+            sandbox: Arc::clone(&settings.sandbox),
+            private,
+            top,
+            root,
+            environment,
+            baseline,
+            notes,
+            failed_setup: None,
+            log: None,
+        };
         if let Some(setup) = setup {
-            worktree.failed_setup =
-                Some(worktree.run(setup, Limits::of(settings.timeout))?).filter(|run| !run.succeeded());
+            worktree.failed_setup = worktree.set_up(setup, Limits::of(settings.timeout))?;
         }
         worktree.baseline.adopt_changes()?;
         Ok(worktree)
+    }
+
+    /// The setup command's run, if it did not succeed.
+    fn set_up(&self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
+        let call = Call { role: Role::Setup, ..Call::default() };
+        let run = self.call(setup, &call, limits)?;
+        let works = || Ok(self.call(setup, &call, limits)?.succeeded());
+        let is_done = run.succeeded() || (!run.ending.is_limit() && self.sandbox.lift_for_setup(works)?);
+        Ok((!is_done).then_some(run))
     }
 
     /// Runs a command at the root.
@@ -139,7 +163,11 @@ impl Worktree {
         environment.retain(|name, _| call.inherit.is_none_or(|wanted| wanted(&name.to_string_lossy())));
         environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
         let redirect = Redirect { origin: &self.snapshot.origin, top: &self.top, even_if_absent: call.is_confined };
+        let (checkout, scratch) = (&self.snapshot.origin, self.snapshot.scratch.path());
+        let places = Places { checkout, scratch, home: std::env::home_dir(), port: call.port };
+        let policy = self.sandbox.policy(call.role, &places)?;
         Launch {
+            sandbox: policy.map(|policy| Wrapped::new(policy, &self.private)).transpose()?,
             command: &redirect.command(command)?,
             arguments: &call.arguments,
             stdin: &call.stdin,

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::host::sandbox::Enforced;
+
 /// In `files`, marks a drill file that is part of the binary.
 pub const BUILT_IN: &str = "firedrill:";
 
@@ -23,6 +25,9 @@ pub struct Provenance {
     /// The flags that made this less than a whole run of the config.
     #[serde(default)]
     pub narrowed: Vec<String>,
+    /// For each guardrail that ran a command, the sandbox that was enforced.
+    #[serde(default)]
+    pub sandbox: BTreeMap<String, Enforced>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

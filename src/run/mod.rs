@@ -12,6 +12,7 @@ use anyhow::{Result, bail};
 use crate::config::{self, Context, Entry, Flags};
 use crate::drill::{Drill, DrillId, FailureMode, Jobs, Observed, ShardInfo};
 use crate::evidence::RECORD;
+use crate::host::sandbox::Sandbox;
 use crate::host::{files, keys, scratch};
 use crate::kinds::{Guardrail, KINDS, Kind};
 use crate::results::provenance::{Provenance, Subject};
@@ -90,6 +91,7 @@ impl Selection {
             guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
         }
         self.record_caveats(&mut recorder)?;
+        recorder.notes(self.sandboxes().filter_map(|(name, sandbox)| sandbox.note(name)));
         for kind in &self.absent {
             recorder.observed(&placeholder(kind), Observed::unknown("--only names it, but there is none"), None);
         }
@@ -124,6 +126,10 @@ impl Selection {
         Ok(())
     }
 
+    fn sandboxes(&self) -> impl Iterator<Item = (&str, &Sandbox)> {
+        self.guardrails.iter().filter_map(|(entry, _)| Some((entry.name.as_str(), entry.sandbox()?)))
+    }
+
     fn narrowed(&self) -> Vec<String> {
         let flags = &self.context.flags;
         let mut all: BTreeSet<&str> =
@@ -149,6 +155,10 @@ impl Selection {
             files: inputs::gather(&self.context, results)?,
             guardrails: self.guardrails.iter().map(|(entry, guardrail)| subject(entry, guardrail.as_ref())).collect(),
             narrowed: self.narrowed(),
+            sandbox: self
+                .sandboxes()
+                .filter_map(|(name, sandbox)| Some((name.to_owned(), sandbox.enforced()?)))
+                .collect(),
         })
     }
 

@@ -34,6 +34,7 @@ mod real_tools;
 mod repositories;
 mod sabotage;
 mod samples;
+mod sandbox;
 mod saving;
 mod shortcuts;
 mod test_quality;

@@ -12,6 +12,7 @@ use crate::hazards::planting::{self, Files};
 use crate::host::ending::Ending;
 use crate::host::git;
 use crate::host::process::{Command, Finished};
+use crate::host::sandbox::Role;
 use crate::host::worktree::{Call, Worktree};
 
 /// Variables with which a user, or CI, turns a hook manager off.
@@ -88,6 +89,7 @@ impl GitHooks {
         fs::write(&trace, "")?;
         let call = Call {
             variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace.clone().into())],
+            role: Role::Hook,
             inherit: Some(|name| !SWITCHES.contains(&name)),
             ..Call::default()
         };

@@ -145,6 +145,7 @@ impl Notifier {
         // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
         let mut call = Call {
             variables,
+            port: Some(sink.port()),
             inherit: Some(|name| ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)),
             ..Call::default()
         };

@@ -127,7 +127,12 @@ impl FailSafe {
             let answers = [Api::OpenAi, Api::Anthropic].map(|api| endpoint.answer(api));
             let server =
                 Server::start(move |request, _| answers[usize::from(request.path.contains("/messages"))].clone())?;
-            let call = Call { stdin: self.change.clone(), variables: self.variables(&server), ..Call::default() };
+            let call = Call {
+                stdin: self.change.clone(),
+                variables: self.variables(&server),
+                port: Some(server.port()),
+                ..Call::default()
+            };
             let run = worktree.call(&self.pipeline.command, &call, limits)?;
             let was_asked =
                 server.requests().iter().any(|request| request.method == "POST" && !request.text().is_empty());

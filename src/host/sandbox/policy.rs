@@ -1,0 +1,82 @@
+//! What a command may reach, by what it is for.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Mode;
+
+/// What `strict` leaves writable at the top of the file system.
+const NOT_LOCKED: [&str; 4] = ["/dev", "/proc", "/sys", "/tmp"];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    /// An agent's or git's. It gets many events, and must not act on each for real.
+    Hook,
+    Setup,
+    #[default]
+    Other,
+}
+
+pub struct Places<'a> {
+    pub checkout: &'a Path,
+    /// Holds the worktrees, and stays writable wherever it is.
+    pub scratch: &'a Path,
+    pub home: Option<PathBuf>,
+    /// The port of a server of ours on loopback that the command must reach.
+    pub port: Option<u16>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Policy {
+    /// Every folder at the top of the file system, apart from a few, is read-only.
+    pub locks_system: bool,
+    /// Readable, and what is written there is lost.
+    pub home: Option<PathBuf>,
+    pub read_only: Vec<PathBuf>,
+    pub writable: Vec<PathBuf>,
+    /// Whether it has a loopback of its own, and no other network.
+    pub is_offline: bool,
+    /// Reaches our own loopback although the command is offline.
+    pub port: Option<u16>,
+}
+
+impl Policy {
+    pub(super) fn new(mode: Mode, role: Role, places: &Places) -> Self {
+        let is_strict = mode == Mode::Strict && role != Role::Setup;
+        let is_confined = is_strict || role == Role::Hook;
+        Self {
+            locks_system: is_strict,
+            home: places.home.clone().filter(|home| is_confined && home.parent().is_some()),
+            read_only: vec![places.checkout.to_owned()],
+            writable: vec![places.scratch.to_owned()],
+            is_offline: is_confined,
+            port: places.port.filter(|_| is_confined),
+        }
+    }
+
+    pub fn locks(&self, top_folder: &Path) -> bool {
+        self.locks_system && !NOT_LOCKED.iter().any(|folder| top_folder == Path::new(folder))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hooks_are_always_confined_and_setup_never() {
+        let places =
+            Places { checkout: Path::new("/c"), scratch: Path::new("/s"), home: Some("/h".into()), port: None };
+        for (mode, role, is_confined) in [
+            (Mode::Auto, Role::Hook, true),
+            (Mode::Auto, Role::Other, false),
+            (Mode::Strict, Role::Other, true),
+            (Mode::Strict, Role::Setup, false),
+        ] {
+            let policy = Policy::new(mode, role, &places);
+            assert_eq!([policy.is_offline, policy.home.is_some()], [is_confined; 2]);
+            assert_eq!(policy.read_only, [Path::new("/c")]);
+        }
+    }
+}
