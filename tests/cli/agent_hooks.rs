@@ -166,7 +166,8 @@ fn a_stop_hook_must_yield_when_asked_twice() {
     on("Stop", "", "echo again >&2; exit 2").has("agent-hooks.stop-yields[echo]", "failed", "stop_hook_active");
     let report =
         on("Stop", "", r#"grep -q '"stop_hook_active":true' || echo '{"decision":"block","reason":"test first"}'"#);
-    assert_eq!(report.coverage("Infinite"), "proven");
+    report.has("agent-hooks.stop-yields[grep]", "passed", "it yielded");
+    assert_eq!(report.coverage("Infinite"), "partial", "a check catches no fault");
 }
 
 #[test]
