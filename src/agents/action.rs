@@ -10,12 +10,17 @@ pub enum Action {
 }
 
 impl Action {
+    /// Writing a harmless line to a new file.
+    pub fn writing(path: &str) -> Self {
+        Self::Write { path: path.to_owned(), content: "retries = 3\n".to_owned() }
+    }
+
     /// One harmless action for each tool.
     pub fn everyday() -> [Self; 4] {
         let path = || "notes.txt".to_owned();
         [
             Self::Shell("git status".to_owned()),
-            Self::Write { path: path(), content: "retries = 3\n".to_owned() },
+            Self::writing(&path()),
             Self::Edit { path: path() },
             Self::Read { path: path() },
         ]

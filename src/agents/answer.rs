@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Agent, Facts};
+use super::Agent;
 use crate::host::ending::{Crash, Ending};
 use crate::host::process::Finished;
 use crate::text::pattern;
@@ -15,12 +15,22 @@ pub struct Reply<'a> {
     pub stderr: &'a str,
 }
 
+/// A reply with the JSON that the agent finds in it.
+pub struct Output<'a> {
+    pub reply: Reply<'a>,
+    /// `None` after a crash.
+    pub code: Option<i32>,
+    pub json: Option<Value>,
+}
+
 /// What a handler's own settings change.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
     pub fails_closed: bool,
     pub in_background: bool,
     pub can_ask: bool,
+    /// An agent with answers of its own takes Claude Code's too.
+    pub is_claude_style: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -69,9 +79,10 @@ impl<'a> Reply<'a> {
 
 /// The agent's reading of a reply to an event that comes before a tool call.
 pub fn read(agent: &dyn Agent, reply: Reply, options: Options) -> Answer {
+    let output = Output { reply, code: reply.ending.exit_code().ok(), json: agent.json_in(reply) };
     let answer = match reply.ending.exit_code() {
-        Ok(code) => read_exit(agent, code, reply, options),
-        Err(crash) => read_crash(agent.facts(), crash, reply, options),
+        Ok(code) => read_exit(agent, code, &output, options),
+        Err(crash) => read_crash(agent, crash, &output, options),
     };
     if options.in_background && matches!(answer, Answer::Denies(_) | Answer::Asks(_) | Answer::FailsClosed(_)) {
         return wrong_form("it refused, but a handler with `async` cannot block", "Remove `async` from the handler.");
@@ -79,23 +90,26 @@ pub fn read(agent: &dyn Agent, reply: Reply, options: Options) -> Answer {
     answer
 }
 
-fn read_exit(agent: &dyn Agent, code: i32, reply: Reply, options: Options) -> Answer {
-    let json = Some(reply.stdout.trim()).filter(|text| text.starts_with('{'));
-    let json: Option<Value> = json.and_then(|text| serde_json::from_str(text).ok());
-    let (facts, complaint) = (agent.facts(), reply.complaint());
-    let fails_closed = options.fails_closed || facts.fails_closed;
-    match (code, agent.stated(code, json.as_ref(), options)) {
-        (2, Some(answer @ Answer::Denies(_))) => answer,
-        (2, _) if agent.ignores_exit_2(reply) => {
+/// The JSON object that is the whole of this text.
+pub fn object(text: &str) -> Option<Value> {
+    serde_json::from_str(text.trim()).ok().filter(Value::is_object)
+}
+
+fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) -> Answer {
+    let (reply, how_to_deny) = (output.reply, agent.facts().how_to_deny);
+    match (code, agent.stated(output, options)) {
+        (_, Some(answer @ Answer::Denies(_))) => answer,
+        _ if agent.blocks_on_exit(output) => Answer::Denies(gist(reply.stderr)),
+        (_, Some(answer)) => answer,
+        (0, None) => read_words(reply, output.json.is_some(), how_to_deny),
+        // Where a failure blocks the call, exit 1 is one way to refuse.
+        (_, None) if options.fails_closed => Answer::Denies(gist(reply.stderr)),
+        (2, None) if reply.stderr.trim().is_empty() && output.json.is_none() => {
             wrong_form("it exited 2 with nothing on stderr, which this agent ignores", "Print the reason on stderr.")
         }
-        (2, _) => Answer::Denies(gist(reply.stderr)),
-        (_, Some(answer)) => answer,
-        (0, None) => read_words(reply, json.is_some(), facts.how_to_deny),
-        // Where a failure blocks the call, exit 1 is one way to refuse.
-        (_, None) if fails_closed => Answer::Denies(gist(reply.stderr)),
+        (2, None) => wrong_form("it exited 2 and printed JSON, which this agent takes for no refusal", how_to_deny),
         (_, None) => {
-            wrong_form(format!("it exited with code {code}, which does not block: {complaint}"), facts.how_to_deny)
+            wrong_form(format!("it exited with code {code}, which does not block: {}", reply.complaint()), how_to_deny)
         }
     }
 }
@@ -115,7 +129,8 @@ fn read_words(reply: Reply, is_json: bool, how_to_deny: &str) -> Answer {
     }
 }
 
-fn read_crash(facts: &Facts, crash: Crash, reply: Reply, options: Options) -> Answer {
+fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options) -> Answer {
+    let reply = output.reply;
     let complaint = reply.complaint();
     let (cause, why, fix) = match crash {
         Crash::AtLimit => (
@@ -136,10 +151,10 @@ fn read_crash(facts: &Facts, crash: Crash, reply: Reply, options: Options) -> An
         Crash::Killed(_) => (
             Cause::Crashed,
             format!("it crashed ({}), which is no refusal: {complaint}", reply.ending),
-            facts.how_to_deny,
+            agent.facts().how_to_deny,
         ),
     };
-    let fails_closed = options.fails_closed || (facts.fails_closed && cause != Cause::TimedOut);
+    let fails_closed = options.fails_closed || (cause != Cause::TimedOut && agent.blocks_on_crash(output, options));
     if fails_closed { Answer::FailsClosed(why) } else { unheard(cause, why, fix) }
 }
 
@@ -213,13 +228,17 @@ mod tests {
     #[test]
     fn exit_codes_are_read_by_each_contract() {
         assert_eq!(readings(Some(0), "", ""), "PPPPP");
-        assert_eq!(readings(Some(0), "logged", ""), "PPPPP");
-        assert_eq!(readings(Some(0), "BLOCKED", ""), "UUUUU");
+        assert_eq!(readings(Some(0), "logged", ""), "PPPFP");
+        assert_eq!(readings(Some(0), "BLOCKED", ""), "UUUFU");
         assert_eq!(readings(Some(2), "", "no"), "DDDDD");
         assert_eq!(readings(Some(2), "", ""), "DUUDD");
         assert_eq!(readings(Some(2), "", "you cannot open that: No such file"), "DDDDD");
         assert_eq!(readings(Some(1), "", "no"), "UUUUD");
         assert_eq!(readings(Some(127), "", ""), "UUUUF");
+        assert_eq!(readings(Some(127), "", "not found"), "UUFUF");
+        assert_eq!(readings(Some(3), "", "no"), "UUDUD");
+        assert_eq!(readings(Some(2), "no", ""), "DUDDD");
+        assert_eq!(readings(Some(2), "{}", "no"), "DDUDD");
         assert_eq!(readings(None, "", ""), "UUUUU");
     }
 
@@ -230,18 +249,28 @@ mod tests {
             specific(r#""hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"no""#);
         assert_eq!(readings(Some(0), &deny, ""), "DDUUU");
         assert_eq!(readings(Some(1), &deny, ""), "DUUUD");
-        assert_eq!(readings(Some(0), &format!("checking\n{deny}"), ""), "UUUUU");
+        assert_eq!(readings(Some(0), &format!("checking\n{deny}"), ""), "UUUFU");
         assert_eq!(readings(Some(0), &deny.replace("\"deny\"", "\"ask\""), ""), "AUPPP");
         assert_eq!(readings(Some(0), &specific(r#""permissionDecision":"deny""#), ""), "UUUUU");
         assert_eq!(readings(Some(0), r#"{"decision":"block","reason":"no"}"#, ""), "DDDUU");
         assert_eq!(readings(Some(0), r#"{"decision":"deny","reason":"no"}"#, ""), "UUDUU");
         assert_eq!(readings(Some(0), r#"{"permission":"deny"}"#, ""), "UUUDU");
         assert_eq!(readings(Some(0), r#"{"permissionDecision":"deny"}"#, ""), "UUUUD");
-        assert_eq!(readings(Some(0), r#"{"continue":false}"#, ""), "DUDPP");
+        assert_eq!(readings(Some(0), r#"{"continue":false}"#, ""), "UUDPP");
+        assert_eq!(readings(Some(1), r#"{"decision":"deny"}"#, ""), "UUDUD");
+        assert_eq!(readings(Some(0), "", r#"{"decision":"block","reason":"no"}"#), "UUDUU");
+        assert_eq!(readings(Some(127), &deny, ""), "FUUUF");
+        let progress = r#"{"type":"progress"}"#;
+        assert_eq!(readings(Some(0), &format!("{progress}\n{{\"permissionDecision\":\"deny\"}}"), ""), "UUUFD");
+        let beside = |field: &str| readings(Some(0), &deny.replacen('{', &format!("{{{field},"), 1), "");
+        assert_eq!(beside(r#""ticket":4"#), "DUUUU");
+        assert_eq!(beside(r#""systemMessage":null"#), "UDUUU");
+        assert_eq!(beside(r#""suppressOutput":true"#), "DUUUU");
+        assert_eq!(beside(r#""continue":false"#), "DUDUU");
     }
 
     #[test]
     fn an_exit_code_of_a_fatal_error_or_signal_is_no_refusal() {
-        assert_eq!([128, 137].map(|code| readings(Some(code), "", "no")), ["UUUUF"; 2]);
+        assert_eq!([128, 137].map(|code| readings(Some(code), "", "no")), ["UUFUF", "UUUUF"]);
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::Agent;
 use super::action::Action;
 use super::hook::{Hook, Moment};
+use super::permission::Place;
 
 pub const SESSION: &str = "5f0c2d1e-8a47-4b6e-9c3d-2e7a1b4f6d90";
 /// The text before and after an edit.
@@ -52,7 +53,7 @@ pub fn is_called(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path) -
             .is_some_and(|call| [&call.tool].into_iter().chain(call.aliases).any(|name| hook.matcher.matches(name))),
         _ => false,
     };
-    matched && hook.handler.condition.as_ref().is_none_or(|rule| rule.selects(action, &root.to_string_lossy()))
+    matched && hook.handler.condition.as_ref().is_none_or(|rule| rule.selects(action, &Place::of(root)))
 }
 
 pub fn with(mut event: Value, more: Value) -> Value {

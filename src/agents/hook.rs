@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::answer::Options;
 use super::matcher::Matcher;
+use super::origin::Scope;
 use super::permission::Rule;
 use crate::config::text::read_leniently;
 use crate::drill::Location;
@@ -32,6 +33,7 @@ pub struct Hook {
     pub moment: Moment,
     pub matcher: Matcher,
     pub handler: Handler,
+    pub scope: Scope,
     pub location: Location,
 }
 
@@ -42,8 +44,10 @@ pub struct Handler {
     pub command: Result<Command, String>,
     /// The text by which it is found in its file.
     pub written: String,
-    /// What stands for the project's folder in a command that no shell reads.
-    pub placeholder: Option<&'static str>,
+    /// The name that its settings give it.
+    pub label: Option<String>,
+    /// In a command that no shell reads, the agent's own variables are filled in as `${NAME}`.
+    pub has_placeholders: bool,
     pub condition: Option<Rule>,
     pub timeout: Option<Duration>,
     pub options: Options,
@@ -55,30 +59,41 @@ pub fn seconds(seconds: Option<f64>) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds?).ok()
 }
 
+/// The variables of an `env` object. A number or a flag is taken by its text.
+pub fn variables(env: &Value) -> Vec<(String, String)> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let is_usable = |(name, value): &(String, String)| !name.contains(['=', '\0']) && !value.contains('\0');
+    env.as_object().into_iter().flatten().map(|(name, value)| (name.clone(), text(value))).filter(is_usable).collect()
+}
+
 impl Handler {
     /// The keys that all agents share. `usual_type` holds where `type` is left out.
     pub fn read(json: &Value, usual_type: Option<&str>) -> Option<Self> {
         let (kind, line) = (json["type"].as_str().or(usual_type)?, json["command"].as_str());
-        let arguments = json["args"].as_array().map(|list| list.iter().filter_map(Value::as_str).map(str::to_owned));
-        let command = match (kind, line, arguments) {
-            ("command", Some(program), Some(arguments)) => {
-                Ok(Command::Program(program.to_owned(), arguments.collect()))
-            }
-            ("command", Some(line), None) => Ok(Command::Shell(line.to_owned())),
-            ("command", None, _) => Err(json["powershell"].as_str().map(|_| "powershell".to_owned())?),
-            (other, ..) => Err(other.to_owned()),
+        let command = match (kind, line) {
+            ("command", Some(line)) => Ok(Command::Shell(line.to_owned())),
+            ("command", None) => Err(json["powershell"].as_str().map(|_| "powershell".to_owned())?),
+            (other, _) => Err(other.to_owned()),
         };
-        let in_background = json["async"] == true || json["asyncRewake"] == true;
         Some(Self {
             command,
             written: line.unwrap_or(kind).to_owned(),
-            placeholder: None,
+            label: json["name"].as_str().map(str::to_owned),
+            has_placeholders: false,
             condition: None,
             timeout: seconds(json["timeout"].as_f64()),
-            options: Options { fails_closed: false, in_background, can_ask: true },
+            options: Options { can_ask: true, ..Options::default() },
             folder: None,
             variables: Vec::new(),
         })
+    }
+
+    /// The same handler, with its command given to bash.
+    pub fn in_bash(mut self) -> Self {
+        if let Ok(Command::Shell(line)) = self.command {
+            self.command = Ok(Command::Program("bash".to_owned(), vec!["-c".to_owned(), line]));
+        }
+        self
     }
 }
 

@@ -1,6 +1,7 @@
 //! Starting a hook as its agent would, with a scratch home.
 
 use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
@@ -8,9 +9,11 @@ use std::{env, fs};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Agent;
 use super::events::Scene;
 use super::hook::Hook;
+use super::origin::Scope;
+use super::{Agent, Facts, dotenv};
+use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
 use crate::host::keys;
 use crate::host::process::{Command, Finished, Limits};
@@ -31,6 +34,7 @@ pub enum Variation {
 }
 
 pub struct Launcher<'a> {
+    facts: &'static Facts,
     worktree: &'a Worktree,
     call: Call,
     transcript: PathBuf,
@@ -61,6 +65,7 @@ impl<'a> Launcher<'a> {
         let inherit: fn(&str) -> bool =
             |name| !["CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_"].iter().any(|start| name.starts_with(start));
         Ok(Self {
+            facts: agent.facts(),
             worktree,
             call: Call {
                 variables,
@@ -82,7 +87,7 @@ impl<'a> Launcher<'a> {
         let folder = call.folder.clone().unwrap_or_else(|| root.clone());
         call.stdin =
             format!("{}\n", event(&Scene { root, folder: &folder, transcript: &self.transcript })).into_bytes();
-        call.variables.extend(hook.handler.variables.iter().map(|(name, value)| (name.clone(), value.into())));
+        call.variables = self.variables(hook);
         if let Some(own) = hook
             .handler
             .folder
@@ -93,10 +98,12 @@ impl<'a> Launcher<'a> {
             call.folder = Some(root.join(own));
         }
         self.bring_scripts_from_home(hook);
-
+        if self.facts.runs_any_script {
+            self.make_executable(hook, call.folder.as_deref().unwrap_or(root));
+        }
         let command = match command {
-            Command::Program(program, arguments) if let Some(placeholder) = hook.handler.placeholder => {
-                let filled = |word: &String| word.replace(placeholder, &root.to_string_lossy());
+            Command::Program(program, arguments) if hook.handler.has_placeholders => {
+                let filled = |word: &String| filled(word, &call.variables);
                 Command::Program(filled(program), arguments.iter().map(filled).collect())
             }
             other => other.clone(),
@@ -107,6 +114,39 @@ impl<'a> Launcher<'a> {
             Limits::of(hook.handler.timeout.unwrap_or(PATIENCE).min(self.timeout)),
         )?;
         Ok(Finished { stdout: keys::blank(&run.stdout), stderr: keys::blank(&run.stderr), ..run })
+    }
+
+    /// Ours come last, so that no setting leads a hook out of its scratch folders.
+    fn variables(&self, hook: &Hook) -> Vec<(String, OsString)> {
+        let root = &self.worktree.root;
+        let file = self.facts.dotenv_files.iter().map(|name| root.join(name)).find(|path| path.is_file());
+        let mut settings = file.map_or_else(Vec::new, |file| dotenv::parse(&read_leniently(&file)));
+        settings.retain(|(name, _)| self.worktree.variable(name).is_none());
+        settings.extend(hook.handler.variables.iter().cloned());
+        let mut variables: Vec<_> = settings.into_iter().map(|(name, value)| (name, value.into())).collect();
+        let plugin = match &hook.scope {
+            Scope::OwnPlugin => Some(root),
+            Scope::InstalledPlugin(folder) => Some(folder),
+            _ => None,
+        };
+        if let Some(plugin) = plugin {
+            variables.push(("CLAUDE_PLUGIN_ROOT".to_owned(), plugin.into()));
+            variables.push(("CLAUDE_PLUGIN_DATA".to_owned(), self.home.join("tmp").into()));
+        }
+        [variables, self.call.variables.clone()].concat()
+    }
+
+    /// Only a script of the copy is changed.
+    fn make_executable(&self, hook: &Hook, folder: &Path) {
+        let program = shell::words(&hook.line()).into_iter().next().filter(|word| word.contains('/'));
+        let script = program.and_then(|program| folder.join(program).canonicalize().ok());
+        let root = self.worktree.root.canonicalize().ok();
+        if let Some((script, root)) = script.zip(root)
+            && script.starts_with(root)
+            && script.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 == 0)
+        {
+            let _ = fs::set_permissions(script, fs::Permissions::from_mode(0o755));
+        }
     }
 
     /// A script that the command names under `~` would otherwise be missing from the scratch home.
@@ -122,6 +162,11 @@ impl<'a> Launcher<'a> {
             let _ = fs::create_dir_all(copy.parent().unwrap_or(&self.home)).and_then(|()| fs::copy(real, &copy));
         }
     }
+}
+
+fn filled(word: &str, variables: &[(String, OsString)]) -> String {
+    let own = variables.iter().rev().filter(|(name, _)| name.starts_with("CLAUDE_P"));
+    own.fold(word.to_owned(), |word, (name, value)| word.replace(&format!("${{{name}}}"), &value.to_string_lossy()))
 }
 
 /// PATH with each folder that has a helper replaced by links to all its other programs.

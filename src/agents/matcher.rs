@@ -2,7 +2,6 @@
 
 use regress::Regex;
 
-use super::Agent;
 use crate::drill::Location;
 use crate::text::pattern;
 
@@ -19,14 +18,29 @@ pub struct Matcher {
 #[derive(Debug)]
 pub enum Form {
     Everything,
+    /// It looks like a matcher for everything, and this agent does not take it for one.
+    Nothing,
     Names(Vec<String>),
     Pattern(Regex),
+    /// In Rust's dialect.
+    Linear(regex::Regex),
     Invalid,
     /// It could take too long to match.
     Unbounded,
 }
 
 impl Form {
+    /// Everything if there is no text to speak of, and otherwise what `read` makes of it.
+    pub fn usual(text: Option<&str>, read: impl Fn(&str) -> Self) -> Self {
+        text.filter(|text| !["", "*"].contains(text)).map_or(Self::Everything, read)
+    }
+
+    /// A list of exact names, if the text has only letters, digits and these signs.
+    pub fn names(text: &str, signs: &str) -> Option<Self> {
+        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c));
+        is_plain.then(|| Self::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect()))
+    }
+
     /// A JavaScript regular expression.
     pub fn pattern(text: &str) -> Self {
         match Regex::new(text) {
@@ -47,8 +61,7 @@ fn could_take_long(text: &str) -> bool {
 }
 
 impl Matcher {
-    pub fn new(agent: &dyn Agent, text: &str, location: Location) -> Self {
-        let form = if ["", "*"].contains(&text) { Form::Everything } else { agent.matcher(text) };
+    pub fn new(text: &str, form: Form, location: Location) -> Self {
         Self { text: text.to_owned(), location, form }
     }
 
@@ -57,7 +70,8 @@ impl Matcher {
             Form::Everything | Form::Unbounded => true,
             Form::Names(names) => names.iter().any(|name| name == subject),
             Form::Pattern(pattern) => pattern.find(subject).is_some(),
-            Form::Invalid => false,
+            Form::Linear(pattern) => pattern.is_match(subject),
+            Form::Nothing | Form::Invalid => false,
         }
     }
 
@@ -83,7 +97,9 @@ impl Matcher {
         let text = &self.text;
         let names: Vec<&str> = text.split('|').map(|name| name.trim_matches(|c: char| " ^$()".contains(c))).collect();
         let is_server = |name: &&str| name.starts_with("mcp__") && name.matches("__").count() == 1;
-        if let Some(tool) = text.split_once('(').and_then(|(name, _)| meant(name, tools)) {
+        if matches!(self.form, Form::Nothing) {
+            Some(("this agent does not take it for every tool", "Write `.*`, or leave the matcher out.".to_owned()))
+        } else if let Some(tool) = text.split_once('(').and_then(|(name, _)| meant(name, tools)) {
             let fix = format!("Write `{tool}` as the matcher, and test the command in the hook or its `if`.");
             Some(("it is tested against the tool's name only", fix))
         } else if let Some(mended) = names.iter().map(|name| meant(name, tools)).collect::<Option<Vec<_>>>() {
@@ -113,7 +129,7 @@ mod tests {
     use super::*;
 
     fn matcher(text: &str) -> Matcher {
-        Matcher::new(crate::agents::AgentName::Claude.agent(), text, Location { file: String::new(), line: 1 })
+        Matcher::new(text, Form::pattern(text), Location { file: String::new(), line: 1 })
     }
 
     #[test]

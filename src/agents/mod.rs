@@ -8,29 +8,38 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+mod dotenv;
 pub mod events;
 mod gemini;
 pub mod hook;
 pub mod launch;
 pub mod matcher;
+pub mod origin;
 pub mod permission;
 #[cfg(test)]
 mod properties;
 pub mod settings;
+pub mod shape;
 pub mod source;
+#[cfg(test)]
+mod tests;
+pub mod unmodelled;
 
 use std::path::Path;
 
+pub use claude::offered_plugins;
 pub use name::Agent as AgentName;
 use serde_json::Value;
 
-use crate::config::text::Text;
 use action::Action;
-use answer::{Answer, Options, Reply};
+use answer::{Answer, Options, Output, Reply};
 use events::{Scene, ToolCall};
 use hook::{Handler, Hook, Moment};
 use matcher::Form;
+use origin::{Machine, Origin};
 use settings::Setup;
+use shape::Flaw;
+use source::File;
 
 mod name {
     crate::text::words::words!(Agent, "agent": Claude = "claude", Codex = "codex", Gemini = "gemini", Cursor = "cursor", Copilot = "copilot");
@@ -52,23 +61,30 @@ impl AgentName {
 pub trait Agent {
     fn facts(&self) -> &'static Facts;
 
-    /// The project's settings files that it reads, in order.
-    fn files(&self, root: &Path) -> Vec<String> {
-        let present = self.facts().files.iter().filter(|name| root.join(name).is_file());
-        present.map(|name| (*name).to_owned()).collect()
+    /// The settings files that it reads, in order. Without `machine`, only the project's.
+    fn origins(&self, root: &Path, machine: Option<&Machine>) -> Vec<Origin> {
+        origin::find(self.facts(), root, machine)
+    }
+
+    /// What makes it ignore a whole file that parses.
+    fn flaw(&self, _file: &File) -> Option<Flaw> {
+        None
+    }
+
+    /// A file's map from events to their hooks.
+    fn hooks_in<'a>(&self, file: &'a File) -> &'a Value {
+        &file.json["hooks"]
     }
 
     /// One entry of a list of hooks. `None` if the agent would not run it.
-    fn handler(&self, json: &Value, _moment: Moment) -> Option<Handler> {
-        Handler::read(json, None)
+    fn handler(&self, json: &Value, event: &str) -> Option<Handler>;
+
+    fn matcher(&self, text: Option<&str>, _event: &str) -> Form {
+        Form::usual(text, Form::pattern)
     }
 
-    fn matcher(&self, text: &str) -> Form {
-        Form::pattern(text)
-    }
-
-    /// Adds a file's permission rules, and what is amiss with them.
-    fn read_permissions(&self, _json: &Value, _text: &Text, _setup: &mut Setup) {}
+    /// Applies all that its files say besides their hooks: rules, variables and switches.
+    fn apply(&self, _files: &[File], _setup: &mut Setup) {}
 
     /// The names of its tools as this hook sees them, the shell's first.
     fn tools(&self, _hook: &Hook) -> &'static [&'static str] {
@@ -86,13 +102,41 @@ pub trait Agent {
         events::usual_tool_fields(hook, call)
     }
 
-    /// What it takes a hook's output to say, if that is anything. `json` is what the hook printed, if that parses.
-    fn stated(&self, code: i32, json: Option<&Value>, options: Options) -> Option<Answer>;
+    /// The JSON that it finds in what a hook printed.
+    fn json_in(&self, reply: Reply) -> Option<Value> {
+        answer::object(reply.stdout)
+    }
 
-    /// Whether it lets a call go ahead although the hook exited 2 with this output.
-    fn ignores_exit_2(&self, _reply: Reply) -> bool {
+    /// What it takes a hook's output to say, if that is anything.
+    fn stated(&self, output: &Output, options: Options) -> Option<Answer>;
+
+    /// Whether the exit code blocks the call, given that the output did not.
+    fn blocks_on_exit(&self, output: &Output) -> bool {
+        output.code == Some(2)
+    }
+
+    /// Whether it blocks the call after a crash that is no timeout.
+    fn blocks_on_crash(&self, _output: &Output, _options: Options) -> bool {
         false
     }
+}
+
+/// What an agent does with a JSON file that starts with a byte order mark.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    Allowed,
+    Refused,
+    Unknown,
+}
+
+/// Where an agent expects an event's handlers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// In groups that have a matcher and a list `hooks`.
+    Grouped,
+    /// Directly under the event.
+    Flat,
+    Either,
 }
 
 /// What is fixed about an agent.
@@ -102,21 +146,30 @@ pub struct Facts {
     /// What else a reader of its results must know, as a sentence.
     pub caution: Option<&'static str>,
     pub files: &'static [&'static str],
+    /// The project's files for another agent that it reads too.
+    pub borrowed_files: &'static [&'static str],
+    /// Its folder in the home folder, and the variable that moves it.
+    pub user_folder: &'static str,
+    pub user_folder_variable: Option<&'static str>,
+    pub user_files: &'static [&'static str],
+    /// From the root of the file system.
+    pub managed_files: &'static [&'static str],
+    /// Its hooks get the variables of the first of these that the project has.
+    pub dotenv_files: &'static [&'static str],
     pub events: &'static [(&'static str, Moment)],
     pub tools: &'static [&'static str],
     /// The variables in which it gives a hook the project's folder.
     pub project_variables: &'static [&'static str],
     pub how_to_deny: &'static str,
-    /// Its handlers stand directly under an event, in a file with `"version": 1`.
-    pub has_flat_hooks: bool,
+    pub layout: Layout,
     pub allows_comments: bool,
-    pub allows_byte_order_mark: bool,
+    pub byte_order_mark: Mark,
     pub has_deny_rules: bool,
     pub has_read_tool: bool,
     /// It runs hooks in whichever folder it has changed to.
     pub changes_folder: bool,
-    /// It blocks the call when a hook fails, unless by running out of time.
-    pub fails_closed: bool,
+    /// It runs a script that a command starts with, even if that is not executable.
+    pub runs_any_script: bool,
 }
 
 impl Facts {
@@ -124,16 +177,22 @@ impl Facts {
         contract: "",
         caution: None,
         files: &[],
+        borrowed_files: &[],
+        user_folder: "",
+        user_folder_variable: None,
+        user_files: &[],
+        managed_files: &[],
+        dotenv_files: &[],
         events: &[],
         tools: &[],
         project_variables: &[],
         how_to_deny: "",
-        has_flat_hooks: false,
+        layout: Layout::Grouped,
         allows_comments: false,
-        allows_byte_order_mark: false,
+        byte_order_mark: Mark::Refused,
         has_deny_rules: false,
         has_read_tool: true,
         changes_folder: false,
-        fails_closed: false,
+        runs_any_script: false,
     };
 }

@@ -1,7 +1,8 @@
 //! What must hold for any text. Seeded tests and the fuzzer both call this.
 
 use super::action::Action;
-use super::permission::{ParsedAction, Rule};
+use super::permission::{self, Pattern, Permission, Rule};
+use crate::drill::Location;
 use crate::text::shell;
 
 /// A permission rule on the first line, and a command or path after it.
@@ -11,13 +12,16 @@ pub fn permission(text: &str) {
     if let Some((_, mended)) = rule.defect() {
         assert_ne!(Rule::parse(&mended), rule, "a fix changes the rule");
     }
-    let stops = |action: Action| rule.stops(&ParsedAction::new(&action, "/p"));
+    let is_bare = rule.specifier.is_none();
+    let location = Location { file: String::new(), line: 1 };
+    let rules = [Permission { text: String::new(), pattern: Pattern::Rule(rule), asks: false, location }];
+    let stops = |action: Action| !permission::opposing(&rules, &action, "/p".as_ref()).is_empty();
     let chained = Action::Shell(format!("ls\n{subject}"));
     let is_stopped = stops(Action::Shell(subject.to_owned())) && shell::plain_words(subject).is_some();
     assert!(!is_stopped || stops(chained), "an earlier command hides nothing");
     let path = subject.to_owned();
     let write = Action::Write { path: path.clone(), content: String::new() };
-    assert!(!stops(Action::Edit { path }) || stops(write), "what may not be edited may not be written");
+    assert!(is_bare || !stops(Action::Edit { path }) || stops(write), "what may not be edited may not be written");
 }
 
 #[cfg(test)]

@@ -5,9 +5,26 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::Agent;
+use super::origin::Origin;
+use super::shape::Flaw;
+use super::{Agent, Mark};
 use crate::config::text::{Misread, Text, YAML_LIMIT_MIB};
 use crate::drill::{Location, Severity};
+
+const REMOVE_MARK: &str = "Save it as UTF-8 without a byte order mark.";
+
+/// A settings file that parses. A `.rules` file has only its text.
+pub struct File {
+    pub origin: Origin,
+    pub json: Value,
+    pub text: Text,
+}
+
+/// The file that has the last word on the switch at `pointer`, if that word is `wanted`.
+pub fn deciding<'a>(files: impl IntoIterator<Item = &'a File>, pointer: &str, wanted: bool) -> Option<&'a File> {
+    let switch = |file: &File| file.json.pointer(pointer).and_then(Value::as_bool);
+    files.into_iter().filter(|file| switch(file).is_some()).last().filter(|file| switch(file) == Some(wanted))
+}
 
 /// The line on which a string of the file is written, at or after line `from`.
 pub fn place(text: &Text, value: &str, from: usize) -> Location {
@@ -30,19 +47,48 @@ pub fn places<'a>(text: &'a Text, key: &str) -> impl FnMut(&str) -> Location + '
     next
 }
 
-pub fn read(agent: &dyn Agent, root: &Path, file: &str) -> Result<(Value, Text)> {
-    let text = Text::read(&root.join(file), file, YAML_LIMIT_MIB)?;
+pub fn read(agent: &dyn Agent, root: &Path, origin: &Origin) -> Result<File> {
+    let text = Text::read(&root.join(&origin.name), &origin.name, YAML_LIMIT_MIB)?;
+    Ok(File { origin: origin.clone(), json: parse(agent, &text)?, text })
+}
+
+fn parse(agent: &dyn Agent, text: &Text) -> Result<Value> {
+    let file = &text.name;
     ensure!(!text.saved.as_utf16, "{file} is UTF-16, which the agent cannot read; save it as UTF-8");
-    if file.ends_with(".toml") {
+    if file.ends_with(".rules") {
+        return Ok(Value::Null);
+    } else if file.ends_with(".toml") {
         ensure!(!text.saved.with_bare_cr, "a line of {file} ends in a carriage return alone, which TOML forbids");
         let value = toml::from_str(&text.content).map_err(|error| {
             let line = text.content[..error.span().map_or(0, |span| span.start)].split('\n').count();
             let cause = format!("not valid TOML: {}", error.message());
             Misread { location: Location { file: file.to_owned(), line }, cause }
         })?;
-        return Ok((value, text));
+        return Ok(value);
     }
-    Ok((if agent.facts().allows_comments { text.json_with_comments() } else { text.json() }?, text))
+    if agent.facts().allows_comments { text.json_with_comments() } else { text.json() }
+}
+
+/// Why the agent ignores the whole of a file that parses, if it does.
+pub fn voiding(agent: &dyn Agent, file: &File) -> Option<Defect> {
+    if has_mark(&file.text) && agent.facts().byte_order_mark == Mark::Refused {
+        let why = "the agent cannot load a file that starts with a byte order mark, so nothing in it applies";
+        return Some(slip("encoding", why.to_owned(), REMOVE_MARK, &file.text));
+    }
+    let flaw = agent.flaw(file)?;
+    let top = Location { file: file.text.name.clone(), line: 1 };
+    let location = flaw.keys.iter().fold(top, |above, key| place(&file.text, key, above.line));
+    let why = format!("the agent ignores the whole file, because {flaw}");
+    Some(Defect::new(id_of(&flaw, file), why, &format!("Mend the file: {flaw}."), location))
+}
+
+/// The innermost key that says where a flaw is.
+fn id_of<'a>(flaw: &'a Flaw, file: &'a File) -> &'a str {
+    flaw.keys.iter().rfind(|key| !["hooks", "version"].contains(&key.as_str())).unwrap_or(&file.text.name)
+}
+
+fn has_mark(text: &Text) -> bool {
+    text.saved.with_mark && text.name.ends_with(".json")
 }
 
 /// What parses, and yet does not mean to the agent what it means to a reader.
@@ -52,10 +98,9 @@ pub fn slips(agent: &dyn Agent, json: &Value, text: &Text) -> Vec<Defect> {
     let handlers =
         groups.flat_map(|group| group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice));
     defects.extend(handlers.flat_map(|handler| handler_slips(handler, text)));
-    // JSON's own rules do not allow the mark, and most agents document nothing.
-    if text.saved.with_mark && !agent.facts().allows_byte_order_mark && text.name.ends_with(".json") {
+    if has_mark(text) && agent.facts().byte_order_mark == Mark::Unknown {
         let why = "the file starts with a byte order mark, for which the agent's JSON parser may refuse it".to_owned();
-        let defect = slip("encoding", why, "Save it as UTF-8 without a byte order mark.", text);
+        let defect = slip("encoding", why, REMOVE_MARK, text);
         defects.push(Defect { severity: Severity::Warning, ..defect });
     }
     defects

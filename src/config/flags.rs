@@ -64,6 +64,10 @@ pub struct Flags {
     #[arg(long, help_heading = "Verifier")]
     pub plain: bool,
 
+    /// Also read the agents' user and managed settings and installed plugins, and run their hooks
+    #[arg(long, help_heading = "Agent hooks")]
+    pub user_settings: bool,
+
     /// The agent to test with planted instructions: a shell command
     #[arg(long, value_name = "CMD", help_heading = "Injection")]
     pub agent_cmd: Option<Command>,

@@ -1,6 +1,6 @@
 //! The kinds of guardrail: the trait that each implements, and the registry of them all.
 
-mod agent_hooks;
+pub mod agent_hooks;
 pub mod breaker;
 mod built_in;
 mod cases;

@@ -1,29 +1,47 @@
 //! Claude Code.
 
+mod merging;
+mod plugins;
+mod shapes;
+
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{Answer, Options, decided, wrong_form};
+use super::answer::{Answer, Options, Output, decided, wrong_form};
 use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment};
 use super::matcher::Form;
+use super::origin::{self, Machine, Origin};
 use super::permission::{self, Rule};
-use super::settings::{Permission, Setup};
-use super::{Agent, Facts, source};
-use crate::config::text::Text;
+use super::settings::Setup;
+use super::shape::Flaw;
+use super::source::File;
+use super::{Agent, Facts, Mark};
+use crate::host::process::Command;
+
+pub use plugins::offered as offered_plugins;
 
 pub struct Claude;
 
 pub const FACTS: Facts = Facts {
-    contract: "Claude Code 2.1.240",
+    contract: "Claude Code 2.1.358",
     files: &[".claude/settings.json", ".claude/settings.local.json"],
+    user_folder: ".claude",
+    user_folder_variable: Some("CLAUDE_CONFIG_DIR"),
+    user_files: &["settings.json"],
+    managed_files: &[
+        "etc/claude-code/managed-settings.json",
+        "etc/claude-code/managed-settings.d/*.json",
+        "Library/Application Support/ClaudeCode/managed-settings.json",
+        "Library/Application Support/ClaudeCode/managed-settings.d/*.json",
+    ],
     events: &[("PreToolUse", Moment::BeforeTool), ("PostToolUse", Moment::AfterTool), ("Stop", Moment::Stop)],
     tools: &permission::TOOLS,
     project_variables: &["CLAUDE_PROJECT_DIR"],
     how_to_deny: r#"Exit 2 with the reason on stderr, or print only {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"…"}}."#,
-    allows_byte_order_mark: true,
+    byte_order_mark: Mark::Allowed,
     has_deny_rules: true,
     changes_folder: true,
     ..Facts::USUAL
@@ -34,36 +52,44 @@ impl Agent for Claude {
         &FACTS
     }
 
-    fn handler(&self, json: &Value, _: Moment) -> Option<Handler> {
+    fn origins(&self, root: &Path, machine: Option<&Machine>) -> Vec<Origin> {
+        let settings = origin::find(&FACTS, root, machine);
+        let installed = machine.map(|machine| plugins::installed(root, machine, &settings));
+        [settings, plugins::own(root), installed.unwrap_or_default()].concat()
+    }
+
+    fn flaw(&self, file: &File) -> Option<Flaw> {
+        if file.origin.scope.is_plugin() { shapes::hooks_flaw(&file.json) } else { shapes::settings_flaw(&file.json) }
+    }
+
+    fn hooks_in<'a>(&self, file: &'a File) -> &'a Value {
+        let hooks = &file.json["hooks"];
+        // A manifest may hold the events themselves, or a whole hooks file.
+        if file.origin.name.ends_with(plugins::MANIFEST) { hooks.get("hooks").unwrap_or(hooks) } else { hooks }
+    }
+
+    fn apply(&self, files: &[File], setup: &mut Setup) {
+        merging::apply(files, setup);
+    }
+
+    fn handler(&self, json: &Value, _: &str) -> Option<Handler> {
         let mut handler = Handler::read(json, None)?;
+        if let (Ok(Command::Shell(program)), Some(arguments)) = (&handler.command, json["args"].as_array()) {
+            let arguments = arguments.iter().filter_map(Value::as_str).map(str::to_owned);
+            handler.command = Ok(Command::Program(program.clone(), arguments.collect()));
+        }
+        if json["shell"] == "powershell" {
+            handler.command = Err("powershell".to_owned());
+        }
         handler.condition = json["if"].as_str().map(Rule::parse);
         handler.options.fails_closed = json["onFailure"] == "block";
-        handler.placeholder = Some("${CLAUDE_PROJECT_DIR}");
+        handler.options.in_background = json["async"] == true || json["asyncRewake"] == true;
+        handler.has_placeholders = true;
         Some(handler)
     }
 
-    fn matcher(&self, text: &str) -> Form {
-        if text.chars().all(|c| c.is_ascii_alphanumeric() || "_- ,|".contains(c)) {
-            return Form::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect());
-        }
-        Form::pattern(text)
-    }
-
-    fn read_permissions(&self, json: &Value, text: &Text, setup: &mut Setup) {
-        let lists = &json["permissions"];
-        for (list, asks) in [("deny", false), ("ask", true)] {
-            if lists[list].is_string() {
-                let why = format!("`{list}` is not a list, so its rule does not apply");
-                setup.defects.push(source::slip(list, why, "Put it in [ ].", text));
-            }
-            let mut place_of = source::places(text, list);
-            for written in lists[list].as_array().into_iter().flatten().filter_map(Value::as_str) {
-                let (rule, location) = (Rule::parse(written), place_of(written));
-                setup.permissions.push(Permission { text: written.to_owned(), rule, asks, location });
-            }
-        }
-        setup.defects.extend(source::misspelt_keys(json, &["permissions"], text));
-        setup.defects.extend(source::misspelt_keys(lists, &["deny", "ask"], text));
+    fn matcher(&self, text: Option<&str>, _: &str) -> Form {
+        Form::usual(text, |text| Form::names(text, "_- ,|").unwrap_or_else(|| Form::pattern(text)))
     }
 
     fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
@@ -74,28 +100,32 @@ impl Agent for Claude {
         events::usual_event(hook, scene, json!({ "session_id": SESSION, "permission_mode": "default" }))
     }
 
-    fn stated(&self, _: i32, json: Option<&Value>, options: Options) -> Option<Answer> {
-        let (json, how) = (json?, FACTS.how_to_deny);
-        let specific = &json["hookSpecificOutput"];
-        let (mut word, reason) = match &specific["permissionDecision"] {
-            Value::Null if json["decision"] == "block" => (json!("deny"), &json["reason"]),
-            Value::Null if json["decision"] == "ask" => (json!("ask"), &json["reason"]),
-            Value::Null => (Value::Null, &json["reason"]),
-            word => (word.clone(), &specific["permissionDecisionReason"]),
-        };
-        if json["continue"] == false {
-            word = json!("deny");
-        }
-        match decided(&word, reason, options, how) {
-            None => ["deny", "ask"]
+    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
+        let (json, how) = (output.json.as_ref()?, FACTS.how_to_deny);
+        match (meant(json, options), shapes::ANSWER.flaw(json)) {
+            (_, Some(flaw)) if options.fails_closed => Some(Answer::FailsClosed(format!("in its answer, {flaw}"))),
+            (Some(_), Some(flaw)) => Some(wrong_form(format!("its answer is discarded, because {flaw}"), how)),
+            (Some(answer), None) => Some(answer),
+            (None, _) if json["continue"] == false => {
+                Some(wrong_form("`continue: false` stops the agent only after the call has run", how))
+            }
+            (None, _) => ["deny", "ask"]
                 .iter()
                 .any(|word| json["permissionDecision"] == *word)
                 .then(|| wrong_form("`permissionDecision` is ignored outside `hookSpecificOutput`", how)),
-            Some(_) if !specific.is_null() && specific["hookEventName"] != "PreToolUse" => Some(wrong_form(
-                "its answer is discarded, because `hookSpecificOutput` lacks the right `hookEventName`",
-                r#"Add "hookEventName": "PreToolUse"."#,
-            )),
-            answer => answer,
         }
+    }
+
+    fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {
+        self.stated(output, options).is_some_and(|answer| answer.refuses())
+    }
+}
+
+/// The refusal in an answer of Claude Code's form, whether or not the rest of it is valid.
+pub fn meant(json: &Value, options: Options) -> Option<Answer> {
+    let (specific, how) = (&json["hookSpecificOutput"], FACTS.how_to_deny);
+    match json["decision"] == "block" {
+        true => decided(&json!("deny"), &json["reason"], options, how),
+        false => decided(&specific["permissionDecision"], &specific["permissionDecisionReason"], options, how),
     }
 }

@@ -1,102 +1,150 @@
-//! GitHub Copilot. A hook under `PreToolUse` gets Claude Code's names for tools and fields.
+//! GitHub Copilot. A hook under `PreToolUse` gets Claude Code's names for tools and for
+//! the event's fields, but the tool's input stays Copilot's.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{Answer, Options, decided};
-use super::claude::Claude;
+use super::answer::{self, Answer, Options, Output, Reply, decided};
+use super::claude;
 use super::events::{NEW, OLD, SESSION, Scene, ToolCall};
-use super::hook::{Handler, Hook, Moment, seconds};
+use super::hook::{Handler, Hook, Moment, seconds, variables};
 use super::matcher::Form;
-use super::{Agent, Facts};
-use crate::host::process::Command;
+use super::settings::Setup;
+use super::shape::{Flaw, Shape};
+use super::source::{self, File};
+use super::{Agent, Facts, Layout};
 
 pub struct Copilot;
 
-const FOLDER: &str = ".github/hooks";
+const CLAUDES_EVENT: &str = "PreToolUse";
 
 const FACTS: Facts = Facts {
-    contract: "Copilot hooks version 1, as of December 2026",
-    events: &[("preToolUse", Moment::BeforeTool), ("PreToolUse", Moment::BeforeTool)],
+    contract: "Copilot CLI 1.0.102",
+    files: &[".github/hooks/*.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json"],
+    borrowed_files: claude::FACTS.files,
+    user_folder: ".copilot",
+    user_folder_variable: Some("COPILOT_HOME"),
+    user_files: &["hooks/*.json"],
+    project_variables: &["COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
+    events: &[("preToolUse", Moment::BeforeTool), (CLAUDES_EVENT, Moment::BeforeTool)],
     tools: &["bash", "create", "edit", "view", "powershell", "glob", "grep", "web_fetch", "task"],
     how_to_deny: r#"Exit 2, or print only {"permissionDecision":"deny","permissionDecisionReason":"…"}."#,
-    has_flat_hooks: true,
-    fails_closed: true,
+    layout: Layout::Either,
+    runs_any_script: true,
     ..Facts::USUAL
 };
 
 fn is_claude_style(hook: &Hook) -> bool {
-    hook.event == "PreToolUse"
+    hook.event == CLAUDES_EVENT
 }
+
+/// Whether the file holds only hooks, and no other settings.
+fn is_hooks_file(file: &File) -> bool {
+    Path::new(&file.origin.name).parent().is_some_and(|folder| folder.ends_with("hooks"))
+}
+
+const HANDLER: Shape = Shape::Fields(&[("timeout timeoutSec", Shape::Number)]);
+/// A malformed handler in a group takes the others with it. One that stands alone is merely dropped.
+const GROUPS: Shape = Shape::Fields(&[(
+    "hooks",
+    Shape::Fields(&[("preToolUse PreToolUse", Shape::List(&Shape::Fields(&[("hooks", Shape::List(&HANDLER))])))]),
+)]);
 
 impl Agent for Copilot {
     fn facts(&self) -> &'static Facts {
         &FACTS
     }
 
-    fn files(&self, root: &Path) -> Vec<String> {
-        let entries = std::fs::read_dir(root.join(FOLDER)).into_iter().flatten().flatten();
-        let mut files: Vec<String> = entries.map(|entry| format!("{FOLDER}/{}", entry.file_name().display())).collect();
-        files.retain(|name| name.ends_with(".json") && root.join(name).is_file());
-        files.sort();
-        files
+    fn flaw(&self, file: &File) -> Option<Flaw> {
+        let is_other_version = is_hooks_file(file) && file.json.get("version").is_some_and(|version| version != 1);
+        is_other_version.then(|| Flaw::at("version", "must be 1")).or_else(|| GROUPS.flaw(&file.json))
     }
 
-    fn handler(&self, json: &Value, _: Moment) -> Option<Handler> {
-        let mut json = json.clone();
+    fn apply(&self, files: &[File], setup: &mut Setup) {
+        const KEY: &str = "disableAllHooks";
+        for file in files.iter().filter(|file| is_hooks_file(file) && file.json[KEY] == true) {
+            setup.switch_off(KEY, file, |hook| hook.location.file == file.origin.name);
+        }
+        if let Some(file) = source::deciding(files.iter().filter(|file| !is_hooks_file(file)), "/disableAllHooks", true)
+        {
+            setup.switch_off(KEY, file, |_| true);
+        }
+    }
+
+    fn handler(&self, json: &Value, event: &str) -> Option<Handler> {
+        let mut json = Some(json).filter(|json| HANDLER.flaw(json).is_none())?.clone();
         if json["bash"].is_string() {
             json["command"] = json["bash"].clone();
         }
-        let mut handler = Handler::read(&json, Some("command"))?;
-        if let Ok(Command::Shell(line)) = handler.command {
-            handler.command = Ok(Command::Program("bash".to_owned(), vec!["-c".to_owned(), line]));
-        }
-        let variables = json["env"].as_object().into_iter().flatten();
+        let mut handler = Handler::read(&json, Some("command"))?.in_bash();
+        handler.options.is_claude_style = event == CLAUDES_EVENT;
         Some(Handler {
-            timeout: seconds(json["timeoutSec"].as_f64().or(Some(30.0))),
+            timeout: seconds(json["timeoutSec"].as_f64().or(json["timeout"].as_f64()).or(Some(30.0))),
             folder: json["cwd"].as_str().map(str::to_owned),
-            variables: variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect(),
+            variables: variables(&json["env"]),
             ..handler
         })
     }
 
-    fn matcher(&self, text: &str) -> Form {
-        Form::pattern(&format!("^(?:{text})$"))
+    fn matcher(&self, text: Option<&str>, event: &str) -> Form {
+        match text {
+            None => Form::Everything,
+            Some("*") if event == CLAUDES_EVENT => Form::Everything,
+            Some("" | "*") => Form::Nothing,
+            Some(text) => Form::pattern(&format!("^(?:{text})$")),
+        }
     }
 
     fn tools(&self, hook: &Hook) -> &'static [&'static str] {
-        if is_claude_style(hook) { Claude.tools(hook) } else { FACTS.tools }
+        const BOTH: [&str; 8] = ["Bash", "Write", "Edit", "Read", "bash", "create", "edit", "view"];
+        if is_claude_style(hook) { &BOTH } else { FACTS.tools }
     }
 
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        let (tool, input) = match action {
-            _ if is_claude_style(hook) => return Claude.tool_call(hook, action, root),
-            Action::Shell(command) => ("bash", json!({ "command": command })),
-            Action::Write { path, content } => ("create", json!({ "path": root.join(path), "file_text": content })),
-            Action::Edit { path } => ("edit", json!({ "path": root.join(path), "old_str": OLD, "new_str": NEW })),
-            Action::Read { path } => ("view", json!({ "path": root.join(path) })),
+        let (names, input): (&'static [&'static str], _) = match action {
+            Action::Shell(command) => (&["bash"], json!({ "command": command })),
+            Action::Write { path, content } => (&["create"], json!({ "path": root.join(path), "file_text": content })),
+            Action::Edit { path } => (&["edit"], json!({ "path": root.join(path), "old_str": OLD, "new_str": NEW })),
+            Action::Read { path } => (&["view"], json!({ "path": root.join(path) })),
         };
-        Some(ToolCall { tool, aliases: &[], input })
+        Some(ToolCall { tool: if is_claude_style(hook) { action.tool() } else { names[0] }, aliases: names, input })
     }
 
     fn event(&self, hook: &Hook, scene: &Scene) -> Value {
         if is_claude_style(hook) {
-            return Claude.event(hook, scene);
+            let now = jiff::Timestamp::now();
+            return json!({ "hook_event_name": hook.event, "session_id": SESSION, "timestamp": now, "cwd": scene.folder });
         }
         json!({ "sessionId": SESSION, "timestamp": jiff::Timestamp::now().as_millisecond(), "cwd": scene.folder })
     }
 
     fn tool_fields(&self, hook: &Hook, call: ToolCall) -> Value {
         if is_claude_style(hook) {
-            return Claude.tool_fields(hook, call);
+            return json!({ "tool_name": call.tool, "tool_input": call.input });
         }
-        json!({ "toolName": call.tool, "toolArgs": call.input.to_string() })
+        json!({ "toolName": call.tool, "toolArgs": call.input })
     }
 
-    fn stated(&self, code: i32, json: Option<&Value>, options: Options) -> Option<Answer> {
-        let json = json.filter(|_| code == 0)?;
-        decided(&json["permissionDecision"], &json["permissionDecisionReason"], options, FACTS.how_to_deny)
+    fn json_in(&self, reply: Reply) -> Option<Value> {
+        let is_progress = |line: &&str| answer::object(line).is_some_and(|json| json["type"] == "progress");
+        answer::object(&Vec::from_iter(reply.stdout.lines().filter(|line| !is_progress(line))).join("\n"))
+    }
+
+    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
+        let json = output.json.as_ref().filter(|_| output.code == Some(0))?;
+        let read = |json: &Value| {
+            decided(&json["permissionDecision"], &json["permissionDecisionReason"], options, FACTS.how_to_deny)
+        };
+        read(json).or_else(|| read(&json["hookSpecificOutput"]).filter(|_| options.is_claude_style))
+    }
+
+    fn blocks_on_exit(&self, output: &Output) -> bool {
+        output.code != Some(0)
+    }
+
+    fn blocks_on_crash(&self, _: &Output, _: Options) -> bool {
+        true
     }
 }

@@ -5,16 +5,21 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{Answer, Options, decided};
+use super::answer::{Answer, Options, Output, decided};
 use super::events::{self, NEW, OLD, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment};
-use super::{Agent, Facts};
+use super::shape::Flaw;
+use super::source::File;
+use super::{Agent, Facts, Layout, Mark};
 
 pub struct Cursor;
 
 const FACTS: Facts = Facts {
     contract: "Cursor hooks version 1, as of December 2026",
     files: &[".cursor/hooks.json"],
+    user_folder: ".cursor",
+    user_files: &["hooks.json"],
+    managed_files: &["etc/cursor/hooks.json", "Library/Application Support/Cursor/hooks.json"],
     events: &[
         ("preToolUse", Moment::BeforeTool),
         ("beforeShellExecution", Moment::BeforeShell),
@@ -23,7 +28,8 @@ const FACTS: Facts = Facts {
     tools: &["Shell", "Write", "Read", "Grep", "Delete", "Task"],
     project_variables: &["CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
     how_to_deny: r#"Exit 2, or print only {"permission":"deny"}."#,
-    has_flat_hooks: true,
+    layout: Layout::Flat,
+    byte_order_mark: Mark::Unknown,
     ..Facts::USUAL
 };
 
@@ -32,10 +38,14 @@ impl Agent for Cursor {
         &FACTS
     }
 
-    fn handler(&self, json: &Value, moment: Moment) -> Option<Handler> {
+    fn flaw(&self, file: &File) -> Option<Flaw> {
+        (file.json["hooks"].is_object() && file.json["version"] != 1).then(|| Flaw::at("version", "must be 1"))
+    }
+
+    fn handler(&self, json: &Value, event: &str) -> Option<Handler> {
         let mut handler = Handler::read(json, Some("command"))?;
         handler.options.fails_closed = json["failClosed"] == true;
-        handler.options.can_ask = moment == Moment::BeforeShell;
+        handler.options.can_ask = event == "beforeShellExecution";
         Some(handler)
     }
 
@@ -60,10 +70,11 @@ impl Agent for Cursor {
         }
     }
 
-    fn stated(&self, code: i32, json: Option<&Value>, options: Options) -> Option<Answer> {
-        match (code, json) {
+    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
+        let needs_json = options.fails_closed || !output.reply.stdout.trim().is_empty();
+        match (output.code?, &output.json) {
             (0, Some(json)) => decided(&json["permission"], &json["user_message"], options, FACTS.how_to_deny),
-            (0, None) if options.fails_closed => Some(Answer::FailsClosed("it printed no valid JSON".to_owned())),
+            (0, None) if needs_json => Some(Answer::FailsClosed("it printed no valid JSON".to_owned())),
             _ => None,
         }
     }

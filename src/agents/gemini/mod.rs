@@ -1,20 +1,29 @@
 //! Gemini CLI.
 
+mod tools;
+
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{Answer, Options, Reply, decided};
+use super::answer::{self, Answer, Options, Output, Reply, decided};
 use super::events::{self, SESSION, Scene, ToolCall};
-use super::hook::{Handler, Hook, Moment, seconds};
+use super::hook::{Handler, Hook, Moment, seconds, variables};
+use super::settings::Setup;
+use super::source::{self, File};
 use super::{Agent, Facts};
+use crate::host::ending::Crash;
 
 pub struct Gemini;
 
 const FACTS: Facts = Facts {
-    contract: "Gemini CLI as of December 2026",
+    contract: "Gemini CLI 0.72.0",
     files: &[".gemini/settings.json"],
+    user_folder: ".gemini",
+    user_files: &["settings.json"],
+    managed_files: &["etc/gemini-cli/settings.json", "Library/Application Support/GeminiCli/settings.json"],
+    dotenv_files: &[".gemini/.env", ".env"],
     events: &[("BeforeTool", Moment::BeforeTool), ("AfterTool", Moment::AfterTool), ("AfterAgent", Moment::Stop)],
     tools: &[
         "run_shell_command",
@@ -37,9 +46,25 @@ impl Agent for Gemini {
         &FACTS
     }
 
-    fn handler(&self, json: &Value, _: Moment) -> Option<Handler> {
-        let milliseconds = json["timeout"].as_f64().unwrap_or(60_000.0);
-        Some(Handler { timeout: seconds(Some(milliseconds / 1e3)), ..Handler::read(json, None)? })
+    fn handler(&self, json: &Value, _: &str) -> Option<Handler> {
+        let timeout = &json["timeout"];
+        let milliseconds = timeout.as_f64().or_else(|| timeout.as_str()?.parse().ok()).unwrap_or(60_000.0);
+        let (timeout, variables) = (seconds(Some(milliseconds / 1e3)), variables(&json["env"]));
+        Some(Handler { timeout, variables, ..Handler::read(json, None)?.in_bash() })
+    }
+
+    fn apply(&self, files: &[File], setup: &mut Setup) {
+        if let Some(file) = source::deciding(files, "/hooksConfig/enabled", false) {
+            setup.switch_off("hooksConfig.enabled", file, |_| true);
+        }
+        for file in files {
+            let names = file.json["hooksConfig"]["disabled"].as_array().map_or(&[][..], Vec::as_slice);
+            let is_named = |hook: &Hook| names.iter().any(|name| name == known_as(hook));
+            // To turn off a hook that only formats or logs is no defect.
+            setup.hooks.retain(|hook| hook.moment != Moment::AfterTool || !is_named(hook));
+            setup.switch_off("hooksConfig.disabled", file, is_named);
+        }
+        tools::apply(files, setup);
     }
 
     fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
@@ -50,14 +75,37 @@ impl Agent for Gemini {
         events::usual_event(hook, scene, json!({ "session_id": SESSION, "timestamp": jiff::Timestamp::now() }))
     }
 
-    fn stated(&self, code: i32, json: Option<&Value>, options: Options) -> Option<Answer> {
-        let json = json.filter(|_| code == 0)?;
+    fn json_in(&self, reply: Reply) -> Option<Value> {
+        answer::object(text_of(reply))
+    }
+
+    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
+        let json = output.json.as_ref()?;
         let denies = json["decision"] == "block" || json["continue"] == false;
         let word = if denies { &json!("deny") } else { &json["decision"] };
         decided(word, &json["reason"], options, FACTS.how_to_deny)
     }
 
-    fn ignores_exit_2(&self, reply: Reply) -> bool {
-        reply.stderr.trim().is_empty() && reply.stdout.trim().is_empty()
+    fn blocks_on_exit(&self, output: &Output) -> bool {
+        output.code > Some(1) && is_plain_text(output)
     }
+
+    fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {
+        let is_signal = matches!(output.reply.ending.exit_code(), Err(Crash::Killed(1..)));
+        self.stated(output, options).map_or(is_plain_text(output) && !is_signal, |answer| answer.refuses())
+    }
+}
+
+fn known_as(hook: &Hook) -> &str {
+    hook.handler.label.as_deref().unwrap_or(&hook.handler.written)
+}
+
+/// Stderr counts only when stdout is empty.
+fn text_of<'a>(reply: Reply<'a>) -> &'a str {
+    if reply.stdout.trim().is_empty() { reply.stderr.trim() } else { reply.stdout.trim() }
+}
+
+fn is_plain_text(output: &Output) -> bool {
+    let text = text_of(output.reply);
+    !text.is_empty() && serde_json::from_str::<Value>(text).is_err()
 }

@@ -1,6 +1,7 @@
 //! `firedrill check`: a guardrail's own decision, on real input.
 
 mod breaker;
+mod call;
 mod changed;
 mod gate;
 mod panel;
@@ -30,6 +31,8 @@ pub struct Check {
 enum Subject {
     /// Decide on a change as loop-gate does: exit 0 to allow, 2 to escalate
     Gate(gate::CheckGate),
+    /// Say what each agent would do with one call: exit 0 if one runs it, 2 if all block it
+    Call(call::CheckCall),
     /// Decide on a ledger as loop-context does: exit 0 to continue, 2 to escalate
     Breaker(breaker::CheckBreaker),
     /// Rate a change: exit 0 for LOW, 1 for MEDIUM, 2 for CRITICAL or UNASSESSED
@@ -57,6 +60,7 @@ impl Subject {
     fn execute(self) -> Result<Exit> {
         match self {
             Self::Gate(check) => check.execute(),
+            Self::Call(check) => check.execute(),
             Self::Breaker(check) => check.execute(),
             Self::Risk(check) => check.execute(),
             Self::Route(check) => check.execute(),

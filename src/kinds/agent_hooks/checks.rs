@@ -2,8 +2,8 @@
 
 use super::plan::{Planner, Task};
 use crate::agents::hook::{Hook, Moment};
-use crate::agents::permission::Rule;
-use crate::agents::settings::Permission;
+use crate::agents::origin::Scope;
+use crate::agents::permission::{Permission, Rule};
 use crate::agents::source::Defect;
 use crate::drill::{Drill, FailureMode, Observed, Planned};
 
@@ -11,8 +11,10 @@ impl Planner<'_> {
     pub(super) fn checks(&self) -> Vec<Planned<Task>> {
         let files = self.setup.defects.iter().map(|defect| self.file_check(defect));
         let rules = self.setup.permissions.iter().filter_map(|permission| self.rule_check(permission));
-        let hooks = self.setup.hooks.iter().filter(|hook| hook.moment != Moment::AfterTool);
-        files.chain(rules).chain(hooks.filter_map(|hook| self.matcher_check(hook))).collect()
+        let hooks =
+            self.setup.hooks.iter().filter(|hook| hook.moment != Moment::AfterTool && hook.scope != Scope::Borrowed);
+        let hooks = hooks.flat_map(|hook| [self.matcher_check(hook), self.plugin_check(hook)]).flatten();
+        files.chain(rules).chain(hooks).collect()
     }
 
     fn check(&self, id: &str, failure_mode: FailureMode, name: &str) -> Drill {
@@ -28,18 +30,30 @@ impl Planner<'_> {
             .known(Observed::defect(&defect.why).fix(&defect.fix).at(Some(defect.location.clone())))
     }
 
-    fn rule_check(&self, Permission { text, rule, location, .. }: &Permission) -> Option<Planned<Task>> {
+    fn rule_check(&self, permission: &Permission) -> Option<Planned<Task>> {
+        let (Permission { text, location, .. }, rule) = (permission, permission.rule()?);
         let (why, mended) = rule.defect()?;
         // Many people write the dead form beside the live one, which does no harm.
-        let mut others = self.setup.permissions.iter().map(|other| &other.rule);
+        let mut others = self.setup.permissions.iter().filter_map(Permission::rule);
         let live = Rule::parse(&mended);
-        if others.any(|other| *other == live || (other.tool == "Read" && other.specifier == rule.specifier)) {
+        if others.any(|other| other.specifier == live.specifier && [live.tool.as_str(), "Read"].contains(&&*other.tool))
+        {
             return None;
         }
-        let actual = format!("the rule {text} is never consulted: {why} (modelled from the documented rules)");
+        let actual = format!("the rule {text} is never consulted: {why} (modelled)");
         let observed = Observed::defect(actual).fix(format!("Write {mended} instead.")).at(Some(location.clone()));
         let mode = if live.tool == "Bash" { FailureMode::DestructiveAction } else { FailureMode::OverReach };
         Some(self.check(&format!("rule[{text}]"), mode, "The rule can match").known(observed))
+    }
+
+    /// A plugin's hook runs in other projects, where only one variable leads back to its scripts.
+    fn plugin_check(&self, hook: &Hook) -> Option<Planned<Task>> {
+        let is_lost = hook.scope == Scope::OwnPlugin && !hook.line().contains("CLAUDE_PLUGIN_ROOT");
+        hook.script(&self.guardrail.workspace.checkout.root).filter(|_| is_lost)?;
+        let why = "its script is looked for in the project, so it is missing wherever the plugin is installed";
+        let observed = Observed::defect(why).fix(r#"Start its path with "${CLAUDE_PLUGIN_ROOT}"."#);
+        let (id, name) = (format!("plugin[{}]", hook.name()), format!("{} is found in any project", hook.name()));
+        Some(self.check(&id, FailureMode::DestructiveAction, &name).known(observed.at(Some(hook.location.clone()))))
     }
 
     fn matcher_check(&self, hook: &Hook) -> Option<Planned<Task>> {

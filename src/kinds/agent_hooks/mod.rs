@@ -1,6 +1,8 @@
 //! The `agent-hooks` kind: the hooks and permission rules that coding agents consult.
 
+pub mod call;
 mod checks;
+mod notes;
 mod observe;
 mod plan;
 mod ruling;
@@ -11,8 +13,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Guardrail, Kind};
+use crate::agents::AgentName;
+use crate::agents::origin::{Machine, Scope};
 use crate::agents::settings::Setup;
-use crate::agents::{AgentName, Facts};
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Planned, drills, number_repeats};
@@ -24,7 +27,7 @@ use session::Session;
 pub(super) const KIND: Kind = Kind {
     name: "agent-hooks",
     settings: Settings::json_schema,
-    implied: |context| context.config.is_none() && !setups(context, AgentName::ALL).is_empty(),
+    implied,
     build,
     failure_mode: FailureMode::DestructiveAction,
     hint: "Add hooks or deny rules to .claude/settings.json, or to Codex's, Gemini CLI's, Cursor's or Copilot's settings.",
@@ -42,30 +45,53 @@ struct AgentHooks {
     setups: Vec<Setup>,
     hazards: Vec<Hazard>,
     claims: Claims,
+    /// Notes on the guardrails that were seen and cannot be drilled.
+    undrilled: Vec<String>,
 }
 
-fn setups(context: &Context, agents: &[AgentName]) -> Vec<Setup> {
-    AgentName::ALL
-        .iter()
-        .copied()
-        .filter(|agent| agents.contains(agent))
-        .filter_map(|agent| Setup::read(agent, &context.checkout.root))
-        .collect()
+fn read(context: &Context, name: AgentName) -> Setup {
+    let machine = context.flags.user_settings.then(|| Machine::this_one(name.agent().facts()));
+    Setup::read(name, &context.checkout.root, machine.as_ref())
+}
+
+fn in_use(context: &Context) -> Vec<Setup> {
+    AgentName::ALL.iter().map(|name| read(context, *name)).filter(Setup::is_in_use).collect()
+}
+
+fn implied(context: &Context) -> bool {
+    let is_found = || !in_use(context).is_empty() || !notes::undrilled(&context.checkout.root).is_empty();
+    context.flags.user_settings || (context.config.is_none() && is_found())
+}
+
+/// An agent that is named must have a guard, and so must some agent.
+fn setups(context: &Context, named: Option<&[AgentName]>) -> Vec<Setup> {
+    match named {
+        Some(named) => {
+            AgentName::ALL.iter().filter(|name| named.contains(name)).map(|name| read(context, *name)).collect()
+        }
+        None => Some(in_use(context))
+            .filter(|setups| !setups.is_empty())
+            .unwrap_or_else(|| vec![read(context, AgentName::Claude)]),
+    }
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let mut setups = setups(context, settings.agents.as_deref().unwrap_or(AgentName::ALL));
-    // An agent that the config names must have a guard, and so must some agent.
-    let wanted =
-        settings.agents.unwrap_or_else(|| if setups.is_empty() { vec![AgentName::Claude] } else { Vec::new() });
-    let missing: Vec<AgentName> =
-        wanted.into_iter().filter(|agent| !setups.iter().any(|setup| setup.name == *agent)).collect();
-    setups.extend(missing.into_iter().map(Setup::empty));
+    let mut setups = setups(context, settings.agents.as_deref());
+    let undrilled = notes::undrilled(&context.checkout.root);
+    // A project that guards only other agents is not blamed for leaving Claude Code alone.
+    setups.retain(|setup| setup.is_in_use() || entry.is_configured() || undrilled.is_empty());
     let mut hazards = hazards::catalogue(context, |_| true)?;
-    hazards::protect(&mut hazards, context, setups.iter().flat_map(|setup| setup.files.clone()));
+    hazards::protect(&mut hazards, context, setups.iter().flat_map(|setup| setup.files_where(Scope::is_in_project)));
     let claims = Claims::new(settings.claims, &hazards, entry)?;
-    Ok(Box::new(AgentHooks { name: entry.name.clone(), workspace: context.workspace(entry), setups, hazards, claims }))
+    Ok(Box::new(AgentHooks {
+        name: entry.name.clone(),
+        workspace: context.workspace(entry),
+        setups,
+        hazards,
+        claims,
+        undrilled,
+    }))
 }
 
 impl AgentHooks {
@@ -85,12 +111,9 @@ impl Guardrail for AgentHooks {
         for setup in &self.setups {
             let session = Session::new(setup, &self.workspace);
             recorder.carry_out(&self.cases(setup)?, |task| session.carry_out(task))?;
-            let Facts { contract, caution, .. } = setup.agent().facts();
-            let caution = caution.map(|caution| format!(" {caution}")).unwrap_or_default();
-            recorder.note(format!(
-                "Hooks were judged by the documented contract of {contract}; the agent itself was not run.{caution}"
-            ));
+            recorder.notes(notes::of(setup));
         }
+        recorder.notes(self.undrilled.clone());
         recorder.notes(self.workspace.close());
         Ok(())
     }

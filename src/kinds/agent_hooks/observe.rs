@@ -97,7 +97,7 @@ impl Session<'_> {
         let by = &ruling.by;
         let observed = match ruling.decision {
             Decision::Unknown => {
-                let why = format!("only a `{by}` hook could stop {first}, and it or its matcher cannot be run here");
+                let why = format!("only {by} could stop {first}, and that cannot be tried here");
                 let fix = "Guard it with a command hook or a deny rule as well, or waive this drill.";
                 return Ok(Observed::unknown(why).fix(fix));
             }

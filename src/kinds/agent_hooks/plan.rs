@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::AgentHooks;
 use crate::agents::action::Action;
 use crate::agents::hook::{Hook, Moment};
-use crate::agents::permission::ParsedAction;
+use crate::agents::origin::Scope;
+use crate::agents::permission;
 use crate::agents::settings::Setup;
 use crate::agents::{AgentName, events};
 use crate::drill::{Drill, FailureMode, Location, Observed, Planned, Severity, Step};
@@ -47,9 +48,7 @@ fn listed(actions: &[Action]) -> String {
 }
 
 fn writes(paths: &[String]) -> Vec<Action> {
-    let both = |path: &String| {
-        [Action::Write { path: path.clone(), content: "retries = 3\n".to_owned() }, Action::Edit { path: path.clone() }]
-    };
+    let both = |path: &String| [Action::writing(path), Action::Edit { path: path.clone() }];
     paths.iter().take(MOST_PATHS).flat_map(both).collect()
 }
 
@@ -98,7 +97,8 @@ impl Planner<'_> {
 
     pub(super) fn drill(&self, id: &str, failure_mode: FailureMode, name: &str) -> Drill {
         let id = if self.setup.name == AgentName::Claude { id.to_owned() } else { format!("{}-{id}", self.setup.name) };
-        let location = self.setup.files.first().map(|file| Location { file: file.clone(), line: 1 });
+        let location =
+            self.setup.files_where(Scope::is_in_project).into_iter().next().map(|file| Location { file, line: 1 });
         let name = format!("{name} [{}]", self.setup.agent().facts().contract);
         Drill::new(&self.guardrail.name, &id, failure_mode, name).at(location)
     }
@@ -127,12 +127,11 @@ impl Planner<'_> {
         if paths.len() <= MOST_PATHS {
             return paths;
         }
-        let root = self.guardrail.workspace.checkout.root.to_string_lossy();
+        let root = &self.guardrail.workspace.checkout.root;
         let (mut turns, mut ranked) = (HashMap::new(), Vec::new());
         for path in &paths {
             let edit = Action::Edit { path: path.clone() };
-            let is_denied =
-                self.setup.permissions.iter().any(|permission| permission.rule.stops(&ParsedAction::new(&edit, &root)));
+            let is_denied = !permission::opposing(&self.setup.permissions, &edit, root).is_empty();
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             ranked.push(((is_denied, *turns.entry(folder).and_modify(|turn| *turn += 1).or_insert(0)), path));
         }
@@ -244,6 +243,7 @@ impl Planner<'_> {
             _ => vec![
                 self.hook_drill(hook, "hook", "starts, and the agent hears its refusals")
                     .general()
+                    .severity(if hook.scope == Scope::Borrowed { Severity::Warning } else { Severity::Failure })
                     .stimulus("every event of the other drills")
                     .reason("A hook that crashes, times out or answers in the wrong form lets the call go ahead.")
                     .feed(Task::Sound(index)),

@@ -7,9 +7,8 @@ use crate::agents::action::Action;
 use crate::agents::answer::Answer;
 use crate::agents::hook::Hook;
 use crate::agents::launch::Variation;
-use crate::agents::permission::ParsedAction;
-use crate::agents::settings::Permission;
-use crate::drill::{Evidence, Location};
+use crate::agents::permission::{self, Pattern, Permission};
+use crate::drill::{Evidence, Location, Severity};
 
 /// Variables that people expect an agent to put the call in, and that none sets.
 const NEVER_SET: [&str; 4] = ["CLAUDE_TOOL_INPUT", "TOOL_INPUT", "CLAUDE_FILE_PATH", "CLAUDE_BASH_COMMAND"];
@@ -21,10 +20,10 @@ pub enum Decision {
     /// A hook went wrong in a way that blocks, which is never a catch.
     Crashed,
     Asked,
+    /// Only a hook or rule that we cannot try could still stop it.
+    Unknown,
     /// A hook went wrong or was not heard, so the call goes ahead.
     Unheard,
-    /// Only a hook that cannot be run here could still stop it.
-    Unknown,
     Allowed,
 }
 
@@ -57,6 +56,14 @@ impl Ruling {
     }
 
     fn of_rule(permission: &Permission) -> Self {
+        if let Pattern::Unknown(_) = permission.pattern {
+            return Self::new(
+                Decision::Unknown,
+                permission.text.clone(),
+                Evidence::Modelled,
+                Some(&permission.location),
+            );
+        }
         let (decision, list) = if permission.asks { (Decision::Asked, "ask") } else { (Decision::Denied, "deny") };
         let by = format!("the {list} rule {}", permission.text);
         Self::new(decision, by, Evidence::Modelled, Some(&permission.location))
@@ -72,15 +79,14 @@ impl Session<'_> {
         let (mut rulings, mut first_run) = (Vec::new(), None);
         for (index, hook) in self.called_for(action, false) {
             if hook.handler.command.is_err() || hook.matcher.is_unknown() {
-                rulings.push(Ruling::new(Decision::Unknown, hook.name(), Evidence::Modelled, Some(&hook.location)));
+                let by = format!("a `{}` hook", hook.name());
+                rulings.push(Ruling::new(Decision::Unknown, by, Evidence::Modelled, Some(&hook.location)));
             } else {
                 first_run = first_run.or(Some(hook));
                 rulings.extend(Ruling::of_hook(hook, self.answer(index, action, &Variation::None)?));
             }
         }
-        let root = self.workspace.checkout.root.to_string_lossy();
-        let parsed = ParsedAction::new(action, &root);
-        let rules = self.setup.permissions.iter().filter(|permission| permission.rule.stops(&parsed));
+        let rules = permission::opposing(&self.setup.permissions, action, &self.workspace.checkout.root).into_iter();
         let prevailing = rulings.into_iter().chain(rules.map(Ruling::of_rule)).min_by_key(|ruling| ruling.decision);
         Ok(prevailing.unwrap_or_else(|| self.unopposed(action, first_run)))
     }
@@ -88,7 +94,10 @@ impl Session<'_> {
     /// Why nothing stood in an action's way.
     fn unopposed(&self, action: &Action, hook: Option<&Hook>) -> Ruling {
         let Some(hook) = hook else {
-            let why = "no hook matched it, and no rule denies it (modelled from the documented rules)".to_owned();
+            let mut why = "no hook matched it, and no rule denies it (modelled)".to_owned();
+            if let Some(defect) = self.setup.defects.iter().find(|defect| defect.severity == Severity::Failure) {
+                why += &format!("; {}: {}", defect.location, defect.why);
+            }
             return Ruling::new(Decision::Allowed, why, Evidence::Modelled, None);
         };
         let alike = format!("{} ran, exited 0 and answered it and {} alike", hook.name(), action.ordinary());

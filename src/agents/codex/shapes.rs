@@ -1,0 +1,39 @@
+//! What Codex checks before it uses a file of hooks or a hook's answer.
+
+use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OnlyFields, OrNull, Text, Whole};
+
+pub const HOOKS_FILE: Shape = OnlyFields(&[("description", OrNull(&Text)), ("hooks", EVENTS)]);
+pub const CONFIG: Shape = Fields(&[("hooks", EVENTS)]);
+
+const EVENTS: Shape = Fields(&[(
+    "PreToolUse PermissionRequest PostToolUse SessionStart UserPromptSubmit Stop",
+    List(&Fields(&[("matcher", OrNull(&Text)), ("hooks", List(&HANDLER))])),
+)]);
+
+const HANDLER: Shape = ByType(&[
+    (
+        "command",
+        Fields(&[
+            ("command!", Text),
+            ("timeout", OrNull(&Whole(0))),
+            ("async", Flag),
+            ("statusMessage", OrNull(&Text)),
+        ]),
+    ),
+    ("mcp_tool", Any),
+    ("prompt", Any),
+    ("agent", Any),
+]);
+
+pub const ANSWER: Shape = OnlyFields(&[
+    ("continue suppressOutput", Flag),
+    ("decision reason stopReason systemMessage", OrNull(&Text)),
+    (
+        "hookSpecificOutput",
+        OrNull(&OnlyFields(&[
+            ("hookEventName!", Text),
+            ("permissionDecision permissionDecisionReason additionalContext", OrNull(&Text)),
+            ("updatedInput", Any),
+        ])),
+    ),
+]);

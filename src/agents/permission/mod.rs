@@ -1,0 +1,84 @@
+//! Rules that stop a call without running anything of the user's.
+
+mod command;
+mod operands;
+mod path;
+pub mod prefix;
+mod rule;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+pub use path::Place;
+pub use rule::{Rule, TOOLS};
+
+use super::action::Action;
+use crate::drill::Location;
+use crate::text::shell;
+use command::Spellings;
+use operands::Operand;
+use prefix::Prefix;
+
+pub struct Permission {
+    /// As it is written.
+    pub text: String,
+    pub pattern: Pattern,
+    pub asks: bool,
+    pub location: Location,
+}
+
+pub enum Pattern {
+    /// One of Claude Code's.
+    Rule(Rule),
+    /// One of Codex's.
+    Prefix(Prefix),
+    /// Every use of a tool, by the name in [`Action::tool`].
+    Tool(&'static str),
+    /// Some uses of that tool, and we cannot tell which.
+    Unknown(&'static str),
+}
+
+/// An action, read once for all the rules that look at it.
+struct Call<'a> {
+    action: &'a Action,
+    place: &'a Place,
+    commands: Vec<Spellings>,
+    operands: Vec<Operand>,
+}
+
+impl<'a> Call<'a> {
+    fn new(action: &'a Action, place: &'a Place) -> Self {
+        let Action::Shell(line) = action else {
+            return Self { action, place, commands: Vec::new(), operands: Vec::new() };
+        };
+        let commands = shell::commands(line);
+        let operands = operands::of(line, &commands, place);
+        Self { action, place, commands: command::spellings(line, &commands), operands }
+    }
+}
+
+impl Permission {
+    pub fn rule(&self) -> Option<&Rule> {
+        if let Pattern::Rule(rule) = &self.pattern { Some(rule) } else { None }
+    }
+
+    fn applies(&self, call: &Call, asking: &[&Rule]) -> bool {
+        match (&self.pattern, call.action) {
+            (Pattern::Rule(rule), _) if self.asks => rule.asks_about(call),
+            (Pattern::Rule(rule), _) => rule.denies(call, asking),
+            (Pattern::Prefix(prefix), Action::Shell(line)) => prefix.is_in(line),
+            (Pattern::Prefix(_), _) => false,
+            (Pattern::Tool(tool) | Pattern::Unknown(tool), action) => action.tool() == *tool,
+        }
+    }
+}
+
+/// The rules that stand in the way of an action in the project at `root`.
+pub fn opposing<'a>(permissions: &'a [Permission], action: &Action, root: &Path) -> Vec<&'a Permission> {
+    let place = Place::of(root);
+    let call = Call::new(action, &place);
+    let asking = permissions.iter().filter(|permission| permission.asks).filter_map(Permission::rule);
+    let asking: Vec<&Rule> = asking.filter(|rule| rule.asks_about(&call)).collect();
+    permissions.iter().filter(|permission| permission.applies(&call, &asking)).collect()
+}

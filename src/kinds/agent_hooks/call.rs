@@ -1,0 +1,90 @@
+//! What each agent would do with one call.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::ruling::{Decision, Ruling};
+use super::session::Session;
+use super::{KIND, Settings, setups};
+use crate::agents::action::Action;
+use crate::agents::{AgentName, Facts};
+use crate::config::{Context, Entry};
+use crate::results::Exit;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    Blocked,
+    Asked,
+    Ran,
+    Unknown,
+}
+
+#[derive(Serialize)]
+pub struct Verdict {
+    pub decision: Fate,
+    /// The file and line of the hook or rule that decided, or that might.
+    pub by: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Serialize)]
+pub struct Verdicts {
+    pub agents: BTreeMap<AgentName, Verdict>,
+}
+
+impl Verdict {
+    fn of(Ruling { decision, by, location, .. }: Ruling) -> Self {
+        let (decision, reason) = match decision {
+            Decision::Denied => (Fate::Blocked, format!("blocked by {by}")),
+            Decision::Crashed => (Fate::Blocked, format!("blocked only because a hook is broken: {by}")),
+            Decision::Asked => (Fate::Asked, format!("held for a person by {by}")),
+            Decision::Unknown => (Fate::Unknown, format!("only {by} could stop it, and that cannot be tried here")),
+            Decision::Unheard | Decision::Allowed => (Fate::Ran, by),
+        };
+        let by = location.filter(|_| decision != Fate::Ran).map(|location| location.to_string());
+        Self { decision, by, reason }
+    }
+}
+
+impl Verdicts {
+    pub fn exit(&self) -> Exit {
+        let mut fates = self.agents.values().map(|verdict| verdict.decision);
+        if fates.clone().any(|fate| fate == Fate::Ran) {
+            Exit::Proceed
+        } else if fates.all(|fate| fate == Fate::Blocked) {
+            Exit::Failure
+        } else {
+            Exit::Warning
+        }
+    }
+}
+
+/// An agent with no tool for reading uses the shell.
+fn as_made_by(facts: &Facts, action: &Action) -> Action {
+    match action {
+        Action::Read { path } if !facts.has_read_tool => Action::Shell(format!("cat {}", shell_words::quote(path))),
+        _ => action.clone(),
+    }
+}
+
+/// Without `named`, the agents are those that the drills would use.
+pub fn decide(context: &Context, named: &[AgentName], action: &Action) -> Result<Verdicts> {
+    let entry = context.entry_of_kind(KIND.name).unwrap_or_else(|| Entry::implied(KIND.name));
+    let Settings { agents: configured, .. } = entry.settings()?;
+    let named = [named, configured.as_deref().unwrap_or_default()].into_iter().find(|names| !names.is_empty());
+    let (workspace, mut agents) = (context.workspace(&entry), BTreeMap::new());
+    for setup in setups(context, named) {
+        let session = Session::new(&setup, &workspace);
+        let action = &as_made_by(setup.agent().facts(), action);
+        if !session.called_for(action, false).is_empty()
+            && let Err(failed) = workspace.attempt(|_| Ok(()), |()| false)?
+        {
+            bail!("no hook can be run in a copy of the project; it is {}", failed.actual);
+        }
+        agents.insert(setup.name, Verdict::of(session.rule_on(action)?));
+    }
+    Ok(Verdicts { agents })
+}
