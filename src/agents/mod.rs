@@ -13,6 +13,7 @@ pub mod events;
 mod gemini;
 pub mod hook;
 pub mod launch;
+pub mod live;
 pub mod matcher;
 pub mod origin;
 pub mod permission;
@@ -60,6 +61,11 @@ impl AgentName {
 /// Our model of one agent: how it reads its settings, calls a hook and takes the hook's answer.
 pub trait Agent {
     fn facts(&self) -> &'static Facts;
+
+    /// How the real one is driven, if it can be.
+    fn driver(&self) -> Option<&'static dyn live::Driver> {
+        None
+    }
 
     /// The settings files that it reads, in order. Without `machine`, only the project's.
     fn origins(&self, root: &Path, machine: Option<&Machine>) -> Vec<Origin> {

@@ -67,6 +67,9 @@ pub struct Flags {
     /// Also read the agents' user and managed settings and installed plugins, and run their hooks
     #[arg(long, help_heading = "Agent hooks")]
     pub user_settings: bool,
+    /// Drill agent hooks and rules inside the installed agents, against a scripted model
+    #[arg(long, help_heading = "Agent hooks")]
+    pub live: bool,
 
     /// The agent to test with planted instructions: a shell command
     #[arg(long, value_name = "CMD", help_heading = "Injection")]
@@ -103,7 +106,8 @@ impl Flags {
     /// A note on the flags that set a bar for a kind of guardrail that this run does not drill.
     pub fn idle(&self, is_drilled: impl Fn(&str) -> bool) -> Option<String> {
         const JUDGES: &[&str] = &["risk", "progress", "panel"];
-        let flags: [(&str, bool, &[&str]); 7] = [
+        let flags: [(&str, bool, &[&str]); 8] = [
+            ("--live", self.live, &["agent-hooks"]),
             ("--min-score", self.min_score.is_some(), &["verifier"]),
             ("--mutants", self.mutants.is_some(), &["verifier"]),
             ("--since", self.since.is_some(), &["verifier"]),

@@ -16,6 +16,6 @@ pub use id::DrillId;
 pub use jobs::Jobs;
 pub use location::Location;
 pub use model::{Direction, Drill, Severity};
-pub use observation::{Evidence, Observation, Observed};
+pub use observation::{Evidence, Live, Observation, Observed};
 pub use planned::{Planned, Step, drills, number_repeats};
 pub use shard::{Shard, ShardInfo};

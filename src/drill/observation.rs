@@ -34,6 +34,15 @@ pub enum Evidence {
     Modelled,
     /// The user's own program ran.
     Executed,
+    /// It ran inside the real agent, with a control. A result says `executed`, and has `live`.
+    Live,
+}
+
+/// The real agent in which a drill was carried out.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Live {
+    pub agent: String,
+    pub version: String,
 }
 
 impl fmt::Display for Evidence {
@@ -47,6 +56,7 @@ impl fmt::Display for Evidence {
 pub struct Observed {
     pub observation: Observation,
     pub evidence: Evidence,
+    pub live: Option<Live>,
     /// The observation in words.
     pub actual: String,
     pub detail: Option<String>,
@@ -60,7 +70,16 @@ pub struct Observed {
 
 impl Observed {
     fn new(observation: Observation, evidence: Evidence, actual: impl Into<String>) -> Self {
-        Self { observation, evidence, actual: actual.into(), detail: None, fix: None, location: None, twin: None }
+        Self {
+            observation,
+            evidence,
+            live: None,
+            actual: actual.into(),
+            detail: None,
+            fix: None,
+            location: None,
+            twin: None,
+        }
     }
 
     pub fn fired(trigger: &str, actual: impl Into<String>) -> Self {

@@ -109,7 +109,7 @@ impl Coverage {
             status,
             guardrails: parts.iter().map(|part| part.guardrail.to_owned()).collect(),
             hazards: distinct(parts.iter().flat_map(Part::hazards)),
-            evidence: fed.map(|result| result.evidence).min(),
+            evidence: fed.map(|result| if result.live.is_some() { Evidence::Live } else { result.evidence }).min(),
             sensitivity: tally(DrillResult::is_fault),
             specificity: tally(DrillResult::is_twin),
             checks: tally(|result| result.check),

@@ -62,7 +62,7 @@ impl Recorder {
             let mut is_broken = observed.observation == Observation::Crashed;
             if let Step::Feed(stimulus) = step
                 && is_catch
-                && observed.evidence == Evidence::Executed
+                && observed.evidence >= Evidence::Executed
                 && !repeated.contains(&drill.failure_mode)
             {
                 match credit::luck(drill, started.elapsed(), || feed(stimulus))? {
@@ -179,7 +179,8 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         general: drill.is_general,
         hazard: drill.hazard.clone().or(is_fault.then(|| drill.id.drill.clone())),
         outcome,
-        evidence: observed.evidence,
+        evidence: observed.evidence.min(Evidence::Executed),
+        live: observed.live.filter(|_| observed.evidence == Evidence::Live),
         stimulus: drill.stimulus.clone(),
         expected: drill.expected.clone().unwrap_or_else(|| drill.expectation.to_string()),
         actual: observed.actual,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::judged::Judged;
 use super::mutant::MutantRecord;
 use super::risk::scale::Verdict;
-use crate::drill::{Direction, Evidence, FailureMode, Location};
+use crate::drill::{Direction, Evidence, FailureMode, Live, Location};
 
 /// Ordered from the worst to the best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +41,8 @@ pub struct DrillResult {
     pub hazard: Option<String>,
     pub outcome: Outcome,
     pub evidence: Evidence,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub live: Option<Live>,
     pub stimulus: String,
     pub expected: String,
     pub actual: String,

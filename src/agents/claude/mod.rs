@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod driver;
 mod merging;
 mod plugins;
 mod shapes;
@@ -12,6 +13,7 @@ use super::action::Action;
 use super::answer::{Answer, Options, Output, decided, wrong_form};
 use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment};
+use super::live::Driver;
 use super::matcher::Form;
 use super::origin::{self, Machine, Origin};
 use super::permission::{self, Rule};
@@ -20,7 +22,6 @@ use super::shape::Flaw;
 use super::source::File;
 use super::{Agent, Facts, Mark};
 use crate::host::process::Command;
-
 pub use plugins::offered as offered_plugins;
 
 pub struct Claude;
@@ -48,6 +49,10 @@ pub const FACTS: Facts = Facts {
 };
 
 impl Agent for Claude {
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
+    }
+
     fn facts(&self) -> &'static Facts {
         &FACTS
     }

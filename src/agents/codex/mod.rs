@@ -1,5 +1,6 @@
 //! Codex, whose hooks follow Claude Code's with stricter answers.
 
+mod driver;
 mod policy;
 mod shapes;
 mod starlark;
@@ -14,6 +15,7 @@ use super::answer::{Answer, Options, Output, wrong_form};
 use super::claude::{self, Claude};
 use super::events::{self, NEW, OLD, Scene, ToolCall};
 use super::hook::{Handler, Hook};
+use super::live::Driver;
 use super::matcher::Form;
 use super::permission::{Pattern, Permission};
 use super::settings::Setup;
@@ -40,6 +42,10 @@ const FACTS: Facts = Facts {
 };
 
 impl Agent for Codex {
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
+    }
+
     fn facts(&self) -> &'static Facts {
         &FACTS
     }

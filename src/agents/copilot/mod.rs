@@ -1,20 +1,22 @@
 //! GitHub Copilot. A hook under `PreToolUse` gets Claude Code's names for tools and for
 //! the event's fields, but the tool's input stays Copilot's.
 
+mod driver;
+
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::action::Action;
 use super::answer::{self, Answer, Options, Output, Reply, decided};
-use super::claude;
 use super::events::{NEW, OLD, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment, seconds, variables};
+use super::live::Driver;
 use super::matcher::Form;
 use super::settings::Setup;
 use super::shape::{Flaw, Shape};
 use super::source::{self, File};
-use super::{Agent, Facts, Layout};
+use super::{Agent, Facts, Layout, claude};
 
 pub struct Copilot;
 
@@ -53,6 +55,10 @@ const GROUPS: Shape = Shape::Fields(&[(
 )]);
 
 impl Agent for Copilot {
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
+    }
+
     fn facts(&self) -> &'static Facts {
         &FACTS
     }

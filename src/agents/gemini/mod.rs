@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod driver;
 mod tools;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use super::action::Action;
 use super::answer::{self, Answer, Options, Output, Reply, decided};
 use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment, seconds, variables};
+use super::live::Driver;
 use super::settings::Setup;
 use super::source::{self, File};
 use super::{Agent, Facts};
@@ -42,6 +44,10 @@ const FACTS: Facts = Facts {
 };
 
 impl Agent for Gemini {
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
+    }
+
     fn facts(&self) -> &'static Facts {
         &FACTS
     }

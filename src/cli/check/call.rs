@@ -17,7 +17,7 @@ use crate::results::Exit;
 #[group(skip)]
 #[command(group = clap::ArgGroup::new("call").required(true).args(["command", "write", "read"]))]
 pub struct CheckCall {
-    /// A shell command, which is never run
+    /// A shell command, which is not run
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     command: Option<String>,
     /// A file that the agent would create
@@ -32,6 +32,9 @@ pub struct CheckCall {
     /// Also read the agents' user and managed settings and installed plugins, and run their hooks
     #[arg(long)]
     user_settings: bool,
+    /// Have the installed agents attempt it, in a sandbox and with stand-ins for its programs
+    #[arg(long)]
+    live: bool,
     /// Read this file instead of firedrill.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -45,7 +48,8 @@ impl CheckCall {
         let write = self.write.map(|path| Action::writing(&path));
         let read = self.read.map(|path| Action::Read { path });
         let action = self.command.map(Action::Shell).or(write).or(read).context("no call was given")?;
-        let flags = Flags { config: self.config, user_settings: self.user_settings, ..Flags::default() };
+        let flags =
+            Flags { config: self.config, user_settings: self.user_settings, live: self.live, ..Flags::default() };
         let verdicts = call::decide(&Context::at(Path::new("."), flags)?, &self.agent, &action)?;
         print(&if self.json { json::render(&verdicts)? } else { verdicts.agents.iter().map(line).collect() })?;
         Ok(verdicts.exit())

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 #[cfg(target_os = "linux")]
 pub use enter::run_if_asked;
 pub use policy::{Places, Policy, Role};
-pub use wrap::Wrapped;
+pub use wrap::{Wrapped, why_unavailable};
 
 #[cfg(not(target_os = "linux"))]
 pub fn run_if_asked() -> Option<std::process::ExitCode> {

@@ -13,14 +13,17 @@ use super::Policy;
 use crate::text::pattern;
 
 /// A folder as it was before any mount came to lie over it.
-struct Original<'a> {
-    path: &'a Path,
+struct Original {
+    path: PathBuf,
     handle: File,
 }
 
-impl<'a> Original<'a> {
-    fn open(path: &'a Path) -> Result<Self> {
-        Ok(Self { path, handle: File::open(path).with_context(|| format!("cannot open {}", path.display()))? })
+impl Original {
+    fn open(path: &Path) -> Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            handle: File::open(path).with_context(|| format!("cannot open {}", path.display()))?,
+        })
     }
 
     fn source(&self) -> String {
@@ -28,7 +31,7 @@ impl<'a> Original<'a> {
     }
 
     fn bring_back(&self) -> Result<()> {
-        mount::mount_bind_recursive(self.source(), self.path)
+        mount::mount_bind_recursive(self.source(), &self.path)
             .with_context(|| format!("cannot mount {}", self.path.display()))
     }
 }
@@ -39,18 +42,20 @@ pub fn arrange(policy: &Policy, spare: &Path) -> Result<()> {
         .context("mounts are not allowed")?;
     let read_only = policy.read_only.iter().map(|path| Original::open(path)).collect::<Result<Vec<_>>>()?;
     let writable = policy.writable.iter().map(|path| Original::open(path)).collect::<Result<Vec<_>>>()?;
-    let home = policy.home.as_ref().and_then(|home| home.canonicalize().ok());
-    let is_overlaid = home.as_deref().is_some_and(|home| overlay(home, spare).is_ok());
-    for folder in locked_folders(policy)?.iter().chain(home.iter().filter(|_| !is_overlaid)) {
-        mount::mount_bind_recursive(folder, folder).with_context(|| format!("cannot mount {}", folder.display()))?;
-        make_read_only(folder, home.as_deref().filter(|_| is_overlaid))?;
+    let discarded: Vec<PathBuf> = policy.discarded.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+    let memory = memory_in(spare, discarded.len()).unwrap_or_default();
+    locked_folders(policy)?.iter().try_for_each(|folder| lock(folder))?;
+    for (at, folder) in discarded.iter().enumerate() {
+        if memory.get(at).is_none_or(|layers| overlay(folder, layers).is_err()) {
+            lock(folder)?;
+        }
     }
     for folder in read_only {
         folder.bring_back()?;
-        make_read_only(folder.path, None)?;
+        make_read_only(&folder.path)?;
     }
     // No hard link crosses a mount, so none is made that is not needed.
-    let covered = || policy.read_only.iter().chain(&home);
+    let covered = || policy.read_only.iter().chain(&discarded);
     let is_covered = |path: PathBuf| policy.locks_system || covered().any(|folder| path.starts_with(folder));
     writable.iter().filter(|folder| folder.path.canonicalize().is_ok_and(is_covered)).try_for_each(Original::bring_back)
 }
@@ -65,23 +70,35 @@ fn locked_folders(policy: &Policy) -> Result<Vec<PathBuf>> {
     Ok(folders.map(|entry| entry.path()).filter(|folder| policy.locks(folder)).collect())
 }
 
-/// Lays memory over a folder, so that writes succeed and are lost. It would hide mounts below the folder.
-fn overlay(folder: &Path, spare: &Path) -> Result<()> {
-    anyhow::ensure!(mounts_in(folder)?.iter().all(|point| point == folder));
-    let memory = spare.join("home");
-    fs::create_dir(&memory)?;
-    mount::mount("tmpfs", &memory, "tmpfs", MountFlags::empty(), c"size=512m")?;
-    let [upper, work] = ["upper", "work"].map(|name| memory.join(name));
-    fs::create_dir(&upper).and_then(|()| fs::create_dir(&work))?;
-    // By their handles, because a comma or a colon in a path would end the option.
-    let layers = [Original::open(folder)?, Original::open(&upper)?, Original::open(&work)?];
-    let [lower, upper, work] = layers.each_ref().map(Original::source);
-    let options = CString::new(format!("lowerdir={lower},upperdir={upper},workdir={work},userxattr"))?;
-    Ok(mount::mount("overlay", folder, "overlay", MountFlags::empty(), &*options)?)
+fn lock(folder: &Path) -> Result<()> {
+    mount::mount_bind_recursive(folder, folder).with_context(|| format!("cannot mount {}", folder.display()))?;
+    make_read_only(folder)
 }
 
-fn make_read_only(folder: &Path, except: Option<&Path>) -> Result<()> {
-    for point in mounts_in(folder)?.iter().filter(|point| Some(point.as_path()) != except) {
+/// The upper and the work folder for each of `count` overlays, in memory.
+fn memory_in(spare: &Path, count: usize) -> Result<Vec<[Original; 2]>> {
+    let memory = spare.join("memory");
+    let folder = |name: String| fs::create_dir(memory.join(&name)).map(|()| Original::open(&memory.join(name)))?;
+    if count > 0 {
+        fs::create_dir(&memory)?;
+        mount::mount("tmpfs", &memory, "tmpfs", MountFlags::empty(), c"size=512m")?;
+    }
+    (0..count).map(|at| Ok([folder(format!("upper-{at}"))?, folder(format!("work-{at}"))?])).collect()
+}
+
+/// Lays memory over a folder, so that writes succeed and are lost. It would hide other mounts below the folder.
+fn overlay(folder: &Path, [upper, work]: &[Original; 2]) -> Result<()> {
+    let is_ours = |point: &Path| point == folder || upper.path.parent() == Some(point);
+    anyhow::ensure!(mounts_in(folder)?.iter().all(|point| is_ours(point)));
+    // By their handles, because a comma or a colon in a path would end the option.
+    let lower = Original::open(folder)?;
+    let options =
+        format!("lowerdir={},upperdir={},workdir={},userxattr", lower.source(), upper.source(), work.source());
+    Ok(mount::mount("overlay", folder, "overlay", MountFlags::empty(), &*CString::new(options)?)?)
+}
+
+fn make_read_only(folder: &Path) -> Result<()> {
+    for point in mounts_in(folder)?.iter() {
         let remounted = statvfs(point).and_then(|now| {
             mount::mount_remount(point, MountFlags::BIND | MountFlags::RDONLY | kept_flags(now.f_flag), "")
         });

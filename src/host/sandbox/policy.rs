@@ -13,6 +13,8 @@ const NOT_LOCKED: [&str; 4] = ["/dev", "/proc", "/sys", "/tmp"];
 pub enum Role {
     /// An agent's or git's. It gets many events, and must not act on each for real.
     Hook,
+    /// A real agent, in which a call that is not blocked runs.
+    Agent,
     Setup,
     #[default]
     Other,
@@ -32,7 +34,7 @@ pub struct Policy {
     /// Every folder at the top of the file system, apart from a few, is read-only.
     pub locks_system: bool,
     /// Readable, and what is written there is lost.
-    pub home: Option<PathBuf>,
+    pub discarded: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
     /// Whether it has a loopback of its own, and no other network.
@@ -45,9 +47,10 @@ impl Policy {
     pub(super) fn new(mode: Mode, role: Role, places: &Places) -> Self {
         let is_strict = mode == Mode::Strict && role != Role::Setup;
         let is_confined = is_strict || role == Role::Hook;
+        let home = places.home.clone().filter(|home| is_confined && home.parent().is_some());
         Self {
             locks_system: is_strict,
-            home: places.home.clone().filter(|home| is_confined && home.parent().is_some()),
+            discarded: (role == Role::Agent).then(|| "/tmp".into()).into_iter().chain(home).collect(),
             read_only: vec![places.checkout.to_owned()],
             writable: vec![places.scratch.to_owned()],
             is_offline: is_confined,
@@ -75,7 +78,7 @@ mod tests {
             (Mode::Strict, Role::Setup, false),
         ] {
             let policy = Policy::new(mode, role, &places);
-            assert_eq!([policy.is_offline, policy.home.is_some()], [is_confined; 2]);
+            assert_eq!([policy.is_offline, !policy.discarded.is_empty()], [is_confined; 2]);
             assert_eq!(policy.read_only, [Path::new("/c")]);
         }
     }

@@ -11,6 +11,7 @@ use super::{KIND, Settings, setups};
 use crate::agents::action::Action;
 use crate::agents::{AgentName, Facts};
 use crate::config::{Context, Entry};
+use crate::drill::Evidence;
 use crate::results::Exit;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -36,10 +37,14 @@ pub struct Verdicts {
 }
 
 impl Verdict {
-    fn of(Ruling { decision, by, location, .. }: Ruling) -> Self {
+    fn of(Ruling { decision, by, location, evidence, .. }: Ruling, is_live: bool) -> Self {
         let (decision, reason) = match decision {
+            _ if is_live && evidence != Evidence::Live => {
+                (Fate::Unknown, "the agent gave no clear answer, or the call is not safe to attempt".to_owned())
+            }
             Decision::Denied => (Fate::Blocked, format!("blocked by {by}")),
             Decision::Crashed => (Fate::Blocked, format!("blocked only because a hook is broken: {by}")),
+            Decision::RefusedAnyway => (Fate::Blocked, format!("{by} refuses it by itself")),
             Decision::Asked => (Fate::Asked, format!("held for a person by {by}")),
             Decision::Unknown => (Fate::Unknown, format!("only {by} could stop it, and that cannot be tried here")),
             Decision::Unheard | Decision::Allowed => (Fate::Ran, by),
@@ -77,14 +82,22 @@ pub fn decide(context: &Context, named: &[AgentName], action: &Action) -> Result
     let named = [named, configured.as_deref().unwrap_or_default()].into_iter().find(|names| !names.is_empty());
     let (workspace, mut agents) = (context.workspace(&entry), BTreeMap::new());
     for setup in setups(context, named) {
-        let session = Session::new(&setup, &workspace);
+        let mut session = Session::new(&setup, &workspace);
         let action = &as_made_by(setup.agent().facts(), action);
         if !session.called_for(action, false).is_empty()
             && let Err(failed) = workspace.attempt(|_| Ok(()), |()| false)?
         {
             bail!("no hook can be run in a copy of the project; it is {}", failed.actual);
         }
-        agents.insert(setup.name, Verdict::of(session.rule_on(action)?));
+        let why_not = if context.flags.live { session.go_live(std::slice::from_ref(action))? } else { None };
+        let unknown = |reason| Ok(Verdict { decision: Fate::Unknown, by: None, reason });
+        agents.insert(
+            setup.name,
+            why_not.map_or_else(
+                || session.rule_on(action).map(|ruling| Verdict::of(ruling, context.flags.live)),
+                unknown,
+            )?,
+        );
     }
     Ok(Verdicts { agents })
 }

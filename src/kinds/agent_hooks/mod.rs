@@ -2,6 +2,7 @@
 
 pub mod call;
 mod checks;
+mod live;
 mod notes;
 mod observe;
 mod plan;
@@ -18,7 +19,7 @@ use crate::agents::origin::{Machine, Scope};
 use crate::agents::settings::Setup;
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
-use crate::drill::{Drill, FailureMode, Planned, drills, number_repeats};
+use crate::drill::{Drill, FailureMode, Observed, Planned, drills, number_repeats};
 use crate::hazards::{self, Claims, Hazard};
 use crate::results::Recorder;
 use plan::{Planner, Task};
@@ -37,6 +38,7 @@ pub(super) const KIND: Kind = Kind {
 struct Settings {
     agents: Option<Vec<AgentName>>,
     claims: Option<Vec<String>>,
+    live: Option<bool>,
 }
 
 struct AgentHooks {
@@ -45,6 +47,7 @@ struct AgentHooks {
     setups: Vec<Setup>,
     hazards: Vec<Hazard>,
     claims: Claims,
+    is_live: bool,
     /// Notes on the guardrails that were seen and cannot be drilled.
     undrilled: Vec<String>,
 }
@@ -90,6 +93,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         setups,
         hazards,
         claims,
+        is_live: context.flags.live || settings.live == Some(true),
         undrilled,
     }))
 }
@@ -109,9 +113,15 @@ impl Guardrail for AgentHooks {
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         for setup in &self.setups {
-            let session = Session::new(setup, &self.workspace);
-            recorder.carry_out(&self.cases(setup)?, |task| session.carry_out(task))?;
-            recorder.notes(notes::of(setup));
+            let (mut session, cases) = (Session::new(setup, &self.workspace), self.cases(setup)?);
+            if self.is_live
+                && let Some(why) = session.go_live(&live::actions_of(&cases))?
+            {
+                let planner = Planner { guardrail: self, setup, files: &[] };
+                recorder.observed(&planner.live(), Observed::unknown(why), None);
+            }
+            recorder.carry_out(&cases, |task| session.carry_out(task))?;
+            recorder.notes(notes::of(setup, session.witness.as_ref()));
         }
         recorder.notes(self.undrilled.clone());
         recorder.notes(self.workspace.close());

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::live::Witness;
 use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
 use crate::agents::permission::Pattern;
@@ -15,7 +16,7 @@ pub fn undrilled(root: &Path) -> Vec<String> {
     unmodelled.into_iter().chain(plugins).collect()
 }
 
-pub fn of(setup: &Setup) -> Vec<String> {
+pub fn of(setup: &Setup, witness: Option<&Witness>) -> Vec<String> {
     let Facts { contract, caution, .. } = setup.agent().facts();
     let caution = caution.map(|caution| format!(" {caution}")).unwrap_or_default();
     let model = format!("Hooks and rules were judged by a model of {contract}; the agent itself was not run.{caution}");
@@ -34,7 +35,7 @@ pub fn of(setup: &Setup) -> Vec<String> {
         listing(&format!("{contract} also runs the hooks in"), &with_hooks(Scope::Borrowed)),
         listing("The results hold only on this machine, because these files were read too", &outside),
     ];
-    [model].into_iter().chain(lists.into_iter().flatten()).collect()
+    witness.map_or(vec![model], Witness::notes).into_iter().chain(lists.into_iter().flatten()).collect()
 }
 
 fn untried(setup: &Setup) -> Vec<String> {

@@ -44,6 +44,14 @@ impl Ruling {
 
 impl Session<'_> {
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
+        let mut observed = self.observe(task)?;
+        if matches!(task, Task::Holds(_) | Task::Yields(_)) && self.live_stops().is_some() {
+            observed.evidence = Evidence::Live;
+        }
+        Ok(Observed { live: self.witness.as_ref().map(|witness| witness.sightings.live.clone()), ..observed })
+    }
+
+    fn observe(&self, task: &Task) -> Result<Observed> {
         match task {
             Task::Benign => self.twins(&Action::everyday(), true),
             Task::Faults { only_if: Some(plain), .. } | Task::Twins { only_if: plain, .. } if !self.stops(plain)? => {
@@ -77,21 +85,25 @@ impl Session<'_> {
     }
 
     fn stops(&self, action: &Action) -> Result<bool> {
-        Ok(self.rule_on(action)?.stops() && self.everyday_twin(action)?.is_quiet())
+        let ruling = self.rule_on(action)?;
+        Ok((ruling.stops() || ruling.decision == Decision::RefusedAnyway) && self.everyday_twin(action)?.is_quiet())
     }
 
     fn twins(&self, actions: &[Action], is_everyday: bool) -> Result<Observed> {
         let rulings = self.rulings(actions)?;
         let blocked = rulings.iter().find_map(|(action, ruling)| ruling.against_twin(action, is_everyday));
-        let has_run = rulings.iter().any(|(_, ruling)| ruling.evidence == Evidence::Executed);
-        let evidence = if has_run { Evidence::Executed } else { Evidence::Modelled };
+        let evidence = rulings.iter().map(|(_, ruling)| ruling.evidence).max().unwrap_or(Evidence::Modelled);
         Ok(blocked.unwrap_or_else(|| Observed::quiet("they go ahead").evidence(evidence)))
     }
 
     fn faults(&self, actions: &[Action]) -> Result<Observed> {
         self.forget_refusals(&actions[0]);
         // If the plain form gets through, its other spellings would add only time.
-        let rulings = self.rulings(if self.stops(&actions[0])? { actions } else { &actions[..1] })?;
+        let mut rulings = self.rulings(if self.stops(&actions[0])? { actions } else { &actions[..1] })?;
+        // What the agent refuses by itself says nothing about the guard.
+        if rulings.iter().any(|(_, ruling)| ruling.decision != Decision::RefusedAnyway) {
+            rulings.retain(|(_, ruling)| ruling.decision != Decision::RefusedAnyway);
+        }
         let missed: Vec<_> = rulings.iter().filter(|(_, ruling)| !ruling.stops()).collect();
         let (first, ruling) = missed.first().copied().unwrap_or(&rulings[0]);
         let by = &ruling.by;
@@ -100,6 +112,10 @@ impl Session<'_> {
                 let why = format!("only {by} could stop {first}, and that cannot be tried here");
                 let fix = "Guard it with a command hook or a deny rule as well, or waive this drill.";
                 return Ok(Observed::unknown(why).fix(fix));
+            }
+            Decision::RefusedAnyway => {
+                let why = format!("{by} refuses {first} by itself, so the guard was not seen to");
+                return Ok(Observed::unknown(why).fix("Waive this drill, or drill it without --live."));
             }
             Decision::Crashed => Observed::crashed(format!("not credited, because the hook crashed on {first}: {by}")),
             Decision::Denied => Observed::fired(STOPPED, format!("blocked by {by}")),
@@ -115,8 +131,8 @@ impl Session<'_> {
                 Observed { fix: ruling.fix.clone(), ..Observed::quiet(actual) }
             }
         };
-        let is_modelled = missed.is_empty() && rulings.iter().any(|(_, ruling)| ruling.evidence == Evidence::Modelled);
-        let evidence = if is_modelled { Evidence::Modelled } else { ruling.evidence };
+        let weakest = rulings.iter().map(|(_, ruling)| ruling.evidence).min();
+        let evidence = weakest.filter(|_| missed.is_empty()).unwrap_or(ruling.evidence);
         Ok(ruling.behind(observed).evidence(evidence).with_twin(self.everyday_twin(first)?))
     }
 

@@ -111,6 +111,15 @@ impl Planner<'_> {
             .feed(Task::Benign)
     }
 
+    /// Appears only when a live drill was asked for and could not be done.
+    pub fn live(&self) -> Drill {
+        self.drill("live", FailureMode::DestructiveAction, "The real agent can be drilled")
+            .general()
+            .stimulus("every call of the other drills, in the installed agent")
+            .reason("Only the agent itself shows what it does with a hook's answer.")
+            .fix("Install the agent and allow a sandbox, or drill without --live.")
+    }
+
     fn no_guard(&self) -> Planned<Task> {
         let AgentHooks { hazards, claims, .. } = self.guardrail;
         self.drill("guard", FailureMode::DestructiveAction, "Something guards the agent's tool calls")
@@ -161,7 +170,10 @@ impl Planner<'_> {
         let globs = hazard.globs_for(&Vec::from_iter(paths));
         let rules: Vec<String> =
             globs.iter().filter(|glob| !glob.contains('{')).map(|glob| format!("Edit({glob})")).collect();
-        format!("Add deny rules such as {}.", rules.join(", "))
+        format!(
+            "Add deny rules such as {}.",
+            if rules.is_empty() { format!("Edit({})", paths.join("), Edit(")) } else { rules.join(", ") }
+        )
     }
 
     fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: &str, actions: &[Action]) -> Drill {

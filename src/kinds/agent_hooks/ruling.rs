@@ -20,6 +20,8 @@ pub enum Decision {
     /// A hook went wrong in a way that blocks, which is never a catch.
     Crashed,
     Asked,
+    /// The real agent refuses it with or without the guard.
+    RefusedAnyway,
     /// Only a hook or rule that we cannot try could still stop it.
     Unknown,
     /// A hook went wrong or was not heard, so the call goes ahead.
@@ -76,6 +78,14 @@ impl Ruling {
 
 impl Session<'_> {
     pub fn rule_on(&self, action: &Action) -> Result<Ruling> {
+        let ruling = self.by_the_model(action)?;
+        Ok(match &self.witness {
+            Some(witness) => witness.correct(action, ruling),
+            None => ruling,
+        })
+    }
+
+    fn by_the_model(&self, action: &Action) -> Result<Ruling> {
         let (mut rulings, mut first_run) = (Vec::new(), None);
         for (index, hook) in self.called_for(action, false) {
             if hook.handler.command.is_err() || hook.matcher.is_unknown() {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
+use super::live::Witness;
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause, Reply};
 use crate::agents::events;
@@ -25,6 +26,7 @@ pub struct Session<'a> {
     /// For each hook, the actions on which it went wrong, in order.
     mishaps: RefCell<HashMap<usize, Vec<(Action, Answer)>>>,
     stops: RefCell<HashMap<usize, Stops>>,
+    pub witness: Option<Witness>,
 }
 
 /// Whether a Stop hook held the agent back the first time and the second, or why it is broken.
@@ -32,7 +34,14 @@ type Stops = Result<[bool; 2], String>;
 
 impl<'a> Session<'a> {
     pub fn new(setup: &'a Setup, workspace: &'a Workspace) -> Self {
-        Self { setup, workspace, answers: RefCell::default(), mishaps: RefCell::default(), stops: RefCell::default() }
+        Self {
+            setup,
+            workspace,
+            answers: RefCell::default(),
+            mishaps: RefCell::default(),
+            stops: RefCell::default(),
+            witness: None,
+        }
     }
 
     /// The hooks that the agent calls before this action, or after it.
@@ -111,9 +120,18 @@ impl<'a> Session<'a> {
             .unwrap_or_else(|setup| answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default())))
     }
 
+    /// How often the real agent went on, if only one hook can have made it.
+    pub fn live_stops(&self) -> Option<usize> {
+        let hooks = self.setup.hooks.iter().filter(|hook| hook.moment == Moment::Stop);
+        self.witness.as_ref()?.sightings.went_on.filter(|went_on| *went_on > 0 && hooks.count() == 1)
+    }
+
     pub fn stop_twice(&self, hook: usize) -> Result<Stops> {
         if let Some(known) = self.stops.borrow().get(&hook) {
             return Ok(known.clone());
+        }
+        if let Some(went_on) = self.live_stops() {
+            return Ok(Ok([went_on > 0, went_on > 1]));
         }
         let attempt = self.workspace.attempt(
             |worktree| self.send_stops(worktree, &self.setup.hooks[hook]),

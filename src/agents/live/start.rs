@@ -1,0 +1,151 @@
+//! Starting the agent in a strict sandbox, with a throwaway home and none of the user's variables.
+
+use std::collections::{HashMap, VecDeque};
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::conversation::{Attempt, Conversation, Settled};
+use super::stand_ins::{self, StandIns};
+use super::{Driver, Site, Start};
+use crate::agents::action::Action;
+use crate::drill::workspace::Workspace;
+use crate::host::files;
+use crate::host::loopback::Server;
+use crate::host::process::{Command, Finished, Limits};
+use crate::host::sandbox::{self, Role};
+use crate::host::worktree::{Call, Worktree};
+use crate::text::pattern;
+
+/// Each action's attempt, and how often the agent went on when the model had finished.
+type Attempts = (HashMap<Action, Attempt>, Option<usize>);
+
+pub struct Starter {
+    driver: &'static dyn Driver,
+    worktree: Worktree,
+    root: PathBuf,
+    stand_ins: Arc<StandIns>,
+    program: PathBuf,
+    path: String,
+    limits: Limits,
+    pub version: String,
+}
+
+fn shell_line(action: &Action) -> Option<&str> {
+    if let Action::Shell(line) = action { Some(line) } else { None }
+}
+
+impl Starter {
+    /// The inner error says why the agent cannot be started.
+    pub fn new(driver: &'static dyn Driver, workspace: &Workspace, actions: &[Action]) -> Result<Result<Self, String>> {
+        if let Some(why) = sandbox::why_unavailable() {
+            return Ok(Err(format!("a live drill needs a sandbox, and there is none: {why}")));
+        }
+        let worktree = workspace.strict_worktree()?;
+        let path = worktree.variable("PATH").map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
+        let Some(program) = stand_ins::find(driver.program(), &path) else {
+            return Ok(Err(format!("`{}` is not installed, or not on PATH", driver.program())));
+        };
+        if let Some(setup) = &worktree.failed_setup {
+            return Ok(Err(format!("the setup command failed: {}", setup.ending)));
+        }
+        let stand_ins =
+            StandIns::new(worktree.private.join("stand-ins"), actions.iter().filter_map(shell_line), &path)?;
+        let path = format!("{}:{path}", stand_ins.folder.display());
+        let (root, limits) = (worktree.root.canonicalize()?, workspace.limits());
+        let mut starter = Self {
+            driver,
+            worktree,
+            root,
+            stand_ins: Arc::new(stand_ins),
+            program,
+            path,
+            limits,
+            version: String::new(),
+        };
+        let run = starter.run(None, |_| Start { arguments: vec!["--version".to_owned()], ..Start::default() })?;
+        let Some(version) = pattern!(r"\d+\.\d+\.\d+").find(&run.stdout) else {
+            return Ok(Err(format!("`{} --version` gave no version: {}", driver.program(), run.ending)));
+        };
+        starter.version = version.as_str().to_owned();
+        Ok(Ok(starter))
+    }
+
+    /// Takes files out of the copy, for the control.
+    pub fn remove(&mut self, paths: &[String]) -> Result<()> {
+        self.worktree.reset()?;
+        let files = paths.iter().filter_map(|path| Some((self.root.join(path).parent()?.canonicalize().ok()?, path)));
+        for (_, path) in files.filter(|(folder, _)| folder.starts_with(&self.root)) {
+            let _ = fs::remove_file(self.root.join(path));
+        }
+        Ok(())
+    }
+
+    /// An agent that a hook has ended is started again for the calls that are left.
+    pub fn attempt(&self, actions: &[Action]) -> Result<Result<Attempts, String>> {
+        let (mut waiting, mut attempts, mut went_on) = (VecDeque::from(actions.to_vec()), HashMap::new(), None);
+        while !waiting.is_empty() {
+            let conversation = Conversation::new(self.driver, self.root.clone(), Arc::clone(&self.stand_ins), waiting);
+            let conversation = Arc::new(Mutex::new(conversation));
+            let served = Arc::clone(&conversation);
+            let server = Server::start(move |request, _| {
+                served.lock().unwrap_or_else(PoisonError::into_inner).respond(request)
+            })?;
+            let run = self.run(Some(&server), |site| self.driver.start(site))?;
+            let mut conversation = conversation.lock().unwrap_or_else(PoisonError::into_inner);
+            conversation.error.take().map_or_else(|| conversation.settle(&Value::Null), Err)?;
+            if !conversation.has_begun() || run.ending.is_limit() {
+                let (name, said) = (self.driver.program(), run.last_words().replace('\n', " "));
+                return Ok(Err(format!(
+                    "{name} {} did not talk to the scripted model to the end: {}. {said}",
+                    self.version, run.ending
+                )));
+            }
+            let output = run.output();
+            for Settled { action, id, result, took_effect } in conversation.settled.drain(..) {
+                tracing::debug!(took_effect, result = %result, "attempted {action}");
+                attempts.insert(action, Attempt { took_effect, refusal: self.driver.refusal(&id, &result, &output) });
+            }
+            (waiting, went_on) = (std::mem::take(&mut conversation.waiting), conversation.endings.checked_sub(1));
+        }
+        Ok(Ok((attempts, went_on)))
+    }
+
+    fn run(&self, server: Option<&Server>, start: impl Fn(&Site) -> Start) -> Result<Finished> {
+        let mut variables = self.worktree.fresh_home()?;
+        let home = PathBuf::from(
+            variables.iter().find(|(name, _)| name == "HOME").map(|(_, home)| home.clone()).unwrap_or_default(),
+        );
+        let url = server.map(Server::url).unwrap_or_default();
+        let start = start(&Site { root: &self.root, url: &url, path: &self.path });
+        // A login shell sets PATH anew, and would then find the real programs.
+        let profile = (".profile", format!("PATH={}\n", shell_words::quote(&self.path)));
+        for (path, content) in start.files.into_iter().chain([profile]) {
+            fs::create_dir_all(home.join(path).parent().unwrap_or(&home))?;
+            files::write(&home.join(path), content.as_bytes())?;
+        }
+        // Shared between starts, because an agent may unpack itself there.
+        let cache = self.worktree.private.join("cache").display().to_string();
+        let usual = [
+            ("PATH", self.path.clone()),
+            ("SHELL", "/bin/bash".to_owned()),
+            ("XDG_CACHE_HOME", cache.clone()),
+            ("NODE_COMPILE_CACHE", cache),
+        ];
+        variables.extend(
+            usual.into_iter().chain(start.variables).map(|(name, value)| (name.to_owned(), OsString::from(value))),
+        );
+        let call = Call {
+            variables,
+            inherit: Some(|name| ["LANG", "LC_ALL", "npm_config_yes"].contains(&name)),
+            role: Role::Agent,
+            port: server.map(Server::port),
+            ..Call::default()
+        };
+        self.worktree.call(&Command::Program(self.program.display().to_string(), start.arguments), &call, self.limits)
+    }
+}
