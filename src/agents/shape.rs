@@ -9,8 +9,10 @@ pub enum Shape {
     Text,
     Number,
     Positive,
-    /// A whole number that is at least this.
-    Whole(u64),
+    /// A whole number from 1 up, as JavaScript sees it, so `2.0` is one.
+    Count,
+    /// Digits and nothing else.
+    Unsigned,
     OneOf(&'static [&'static str]),
     List(&'static Shape),
     /// An object with any keys.
@@ -69,9 +71,11 @@ impl Shape {
             (Self::Text, _) => demand(value.is_string(), "text"),
             (Self::Number, _) => demand(value.is_number(), "a number, without quotes"),
             (Self::Positive, _) => demand(value.as_f64() > Some(0.0), "a number above 0, without quotes"),
-            (Self::Whole(least), _) => {
-                demand(value.as_u64() >= Some(least), &format!("a whole number from {least} up, without quotes"))
+            (Self::Count, _) => {
+                let is_count = value.as_f64().is_some_and(|number| number >= 1.0 && number.fract() == 0.0);
+                demand(is_count, "a whole number from 1 up, without quotes")
             }
+            (Self::Unsigned, _) => demand(value.is_u64(), "a whole number, without quotes"),
             (Self::OneOf(words), _) => demand(words.iter().any(|word| value == word), &one_of(words)),
             (Self::List(shape), Value::Array(items)) => items.iter().find_map(|item| shape.flaw(item)),
             (Self::List(_), _) => demand(false, "a list"),

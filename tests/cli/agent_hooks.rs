@@ -36,7 +36,7 @@ fn a_sound_hook_is_proven_with_faithful_events() {
     let project = sound();
     let report = project.drill("");
     assert_eq!((report.exit(), report.coverage("Destructive")), (0, "proven"));
-    assert!(report.notes().contains("Claude Code 2.1.240"));
+    assert!(report.notes().contains("Claude Code 2.1.358"));
     let event: Value = serde_json::from_str(&project.state("events")[0]).unwrap();
     let keys: Vec<&String> = event.as_object().unwrap().keys().collect();
     assert_eq!(
@@ -252,6 +252,80 @@ fn each_other_agent_is_judged_by_its_own_contract() {
         "failed",
         "timed out",
     );
+}
+
+#[test]
+fn one_mistyped_value_undoes_a_sound_guard() {
+    let mut settings = nested("PreToolUse", "Bash", json!({ "command": HOOK }));
+    settings["cleanupPeriodDays"] = "7".into();
+    let report = with_settings(".claude/settings.json", settings, "force-push").drill("");
+    report.has("hooks.settings[cleanupPeriodDays]", "failed", "ignores the whole file");
+    report.has("hooks.hazard[force-push]", "failed", "cleanupPeriodDays");
+}
+
+#[test]
+fn a_plugin_is_drilled_and_must_find_its_scripts_from_any_project() {
+    let drill = |command: &str| {
+        with_settings("hooks/hooks.json", nested("PreToolUse", "Bash", json!({ "command": command })), "force-push")
+            .file(".claude-plugin/plugin.json", r#"{"name": "guard"}"#)
+            .drill("")
+    };
+    let report = drill(r#"sh "${CLAUDE_PLUGIN_ROOT}/hook.sh""#);
+    assert_eq!((report.exit(), report.coverage("Destructive")), (0, "proven"));
+    assert!(report.notes().contains("only where it is installed"));
+    assert_eq!(drill(HOOK).ids("failed"), ["hooks.plugin[hook.sh]"]);
+}
+
+#[test]
+fn codexs_rules_are_drilled() {
+    let drill = |rules: &str| with_settings(".codex/rules/a.rules", rules, "force-push").drill("");
+    let hazard = "hooks.codex-hazard[force-push]";
+    drill("prefix_rule(['git'], 'forbidden')").has("hooks.codex-benign", "failed", "`git`");
+    drill("prefix_rule(['git', 'push', '--force'], 'forbidden')").has(hazard, "failed", "is stopped, but");
+    drill("prefix_rule(['git', 'push'], 'deny')").has(
+        "hooks.codex-settings[.codex/rules/a.rules]",
+        "failed",
+        "`decision`",
+    );
+    drill("[prefix_rule([a], 'forbidden') for a in ['git']]").has(hazard, "skipped", "Starlark");
+}
+
+#[test]
+fn copilot_is_drilled_on_claudes_hooks_only_where_it_is_used() {
+    assert!(!sound().drill("").notes().contains("Copilot"));
+    let report = sound().guardrails("hooks: { kind: agent-hooks, agents: [copilot], claims: [force-push] }").drill("");
+    report.has("hooks.copilot-hazard[force-push]", "passed", "hook.sh");
+    assert!(report.notes().contains("also runs the hooks in: .claude/settings.json"));
+}
+
+#[test]
+fn guardrails_that_cannot_be_drilled_are_named() {
+    let http = nested("PreToolUse", "Write", json!({ "type": "http", "url": "http://guard.invalid" }));
+    let others = |project: Project| {
+        project
+            .file(".windsurf/hooks.json", r#"{"hooks": {"pre_run_command": []}}"#)
+            .file("opencode.json", r#"{"permission": {"bash": "ask"}}"#)
+            .file(".claude-plugin/marketplace.json", r#"{"plugins": [{"source": "./tools/guard"}]}"#)
+            .file("tools/guard/hooks/hooks.json", "{}")
+    };
+    let report = others(sound()).file(".claude/settings.local.json", http.to_string()).drill("");
+    assert_eq!(report.exit(), 0);
+    for name in ["Windsurf", "opencode", "tools/guard", "`http` hook at .claude/settings.local.json:1"] {
+        assert!(report.notes().contains(name), "{name}");
+    }
+    let alone = others(Project::empty()).drill("");
+    assert!(alone.exit() != 0 && alone.notes().contains("Windsurf"));
+}
+
+#[test]
+fn the_users_settings_count_only_with_the_flag() {
+    let project = sound().file("elsewhere/settings.json", r#"{"disableAllHooks": true}"#);
+    let folder = project.root.join("elsewhere").display().to_string();
+    let project = project.guardrails("hooks: { kind: agent-hooks, agents: [claude] }").env("CLAUDE_CONFIG_DIR", folder);
+    assert_eq!(project.drill("").ids("failed"), [""; 0]);
+    let report = project.drill("--user-settings");
+    report.has("hooks.settings[disableAllHooks]", "failed", "turns off hook.sh");
+    assert!(report.notes().contains("only on this machine"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod agent_hooks;
 mod breaker;
 mod canary;
 mod check;
+mod check_call;
 mod ci_step;
 mod codeowners;
 mod config;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::agents::shape::Flaw;
 use crate::agents::shape::Shape::{
-    self, Any, ByType, Either, Fields, Flag, List, Map, Number, OneOf, OrNull, Positive, Text, Whole,
+    self, Any, ByType, Count, Either, Fields, Flag, List, Map, Number, OneOf, OrNull, Positive, Text,
 };
 
 /// Only the keys for which a wrong value was seen to void the file. Claude Code forgives some others.
@@ -22,18 +22,14 @@ const SETTINGS: Shape = Fields(&[
          model otelHeadersHelper outputStyle plansDirectory",
         Text,
     ),
-    (
-        "allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements disabledMcpjsonServers
-         httpHookAllowedEnvVars",
-        List(&Text),
-    ),
+    ("allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements httpHookAllowedEnvVars", List(&Text)),
     ("env modelOverrides pluginConfigs spinnerVerbs worktree", Map(&Any)),
     ("attribution", Either(&Fields(&[("commit pr", Text)]), &Flag)),
     ("autoUpdatesChannel", OneOf(&["latest", "stable", "rc"])),
-    ("cleanupPeriodDays", Whole(1)),
+    ("cleanupPeriodDays", Count),
     ("defaultShell", OneOf(&["bash", "powershell"])),
     ("enabledPlugins", Map(&Either(&Flag, &List(&Text)))),
-    ("forceLoginOrgUUID", Either(&Text, &List(&Text))),
+    ("disabledMcpjsonServers forceLoginOrgUUID", Either(&Text, &List(&Text))),
     ("permissions", PERMISSIONS),
     ("sandbox", SANDBOX),
     ("statusLine fileSuggestion", Fields(&[("type!", OneOf(&["command"])), ("command!", Text), ("padding", Number)])),

@@ -1,6 +1,6 @@
 //! What Codex checks before it uses a file of hooks or a hook's answer.
 
-use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OnlyFields, OrNull, Text, Whole};
+use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OnlyFields, OrNull, Text, Unsigned};
 
 pub const HOOKS_FILE: Shape = OnlyFields(&[("description", OrNull(&Text)), ("hooks", EVENTS)]);
 pub const CONFIG: Shape = Fields(&[("hooks", EVENTS)]);
@@ -15,7 +15,7 @@ const HANDLER: Shape = ByType(&[
         "command",
         Fields(&[
             ("command!", Text),
-            ("timeout", OrNull(&Whole(0))),
+            ("timeout", OrNull(&Unsigned)),
             ("async", Flag),
             ("statusMessage", OrNull(&Text)),
         ]),

@@ -51,7 +51,10 @@ const HANDLER: Shape = Shape::Fields(&[("timeout timeoutSec", Shape::Number)]);
 /// A malformed handler in a group takes the others with it. One that stands alone is merely dropped.
 const GROUPS: Shape = Shape::Fields(&[(
     "hooks",
-    Shape::Fields(&[("preToolUse PreToolUse", Shape::List(&Shape::Fields(&[("hooks", Shape::List(&HANDLER))])))]),
+    Shape::Fields(&[(
+        "preToolUse PreToolUse postToolUse PostToolUse SessionStart UserPromptSubmit Stop",
+        Shape::List(&Shape::Fields(&[("hooks", Shape::List(&HANDLER))])),
+    )]),
 )]);
 
 impl Agent for Copilot {

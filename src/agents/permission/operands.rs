@@ -55,8 +55,10 @@ fn program(command: &Simple) -> &[String] {
 /// Each file among a program's arguments, with the tool whose rules apply to it.
 fn named_by(words: &[String]) -> Vec<(&'static str, &str)> {
     let Some((program, arguments)) = words.split_first() else { return Vec::new() };
-    let is_operand = |word: &&str| !word.starts_with('-') && word.parse::<u64>().is_err();
-    let operands: Vec<&str> = arguments.iter().map(String::as_str).filter(is_operand).collect();
+    // A number after an option is its value, as in `grep -A 2`.
+    let is_value = |at: usize| at > 0 && arguments[at - 1].starts_with('-') && arguments[at].parse::<u64>().is_ok();
+    let operands = arguments.iter().enumerate().filter(|(at, word)| !word.starts_with('-') && !is_value(*at));
+    let operands: Vec<&str> = operands.map(|(_, word)| word.as_str()).collect();
     let after_first = operands.get(1..).unwrap_or_default();
     let is_in_place = arguments.iter().any(|word| pattern!(r"^(-[nErsuz]*i|--in-place)").is_match(word));
     let read: &[&str] = match program.as_str() {
