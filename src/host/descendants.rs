@@ -134,9 +134,13 @@ impl Family {
 /// Ends the processes that a killed run of firedrill left behind.
 pub fn end_leftovers(scratch_name: &str) {
     let prefix = format!("{scratch_name}/");
-    let left =
-        processes().into_iter().filter(|process| tag_of(process.pid).is_some_and(|tag| tag.starts_with(&prefix)));
-    left.for_each(|process| kill(process.pid));
+    let all = processes();
+    let tagged = all.iter().filter(|process| tag_of(process.pid).is_some_and(|tag| tag.starts_with(&prefix)));
+    // A child that cleared its environment is still in its parent's group. Ours is spared, for a run that started us.
+    let groups: HashSet<i32> = tagged.map(|process| process.group).collect();
+    let is_left =
+        |process: &&Process| groups.contains(&process.group) && process.group != getpgrp().as_raw_nonzero().get();
+    all.iter().filter(is_left).for_each(|process| kill(process.pid));
 }
 
 /// The memory that could be taken without swapping or passing the container's limit.

@@ -25,6 +25,7 @@ mod interrupts;
 mod judges;
 mod layering;
 mod limits;
+mod live;
 mod log;
 mod notifier;
 mod output;

@@ -1,11 +1,13 @@
-//! The sandbox from inside. One process enters the namespaces, and starts a second as process 1 of
-//! the new ones. That runs the command. When it ends, the kernel ends all that the command left.
+//! The sandbox from inside. One process enters the namespaces, and then becomes the command. For
+//! an isolated command it starts a second as process 1 instead, with which all the rest end.
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
-use std::{env, io};
 
 use anyhow::{Context, Result};
 use nix::sched::{CloneFlags, unshare};
@@ -29,24 +31,44 @@ pub fn run_if_asked() -> Option<ExitCode> {
     let request: Request = serde_json::from_str(request.to_str().filter(|_| stage == ENTER || stage == INIT)?).ok()?;
     // Opened now, so that the command cannot take it away. A sandbox that cannot answer must not run.
     let Ok(answer) = File::create(request.folder.join(OUTCOME_FILE)) else { return Some(ExitCode::FAILURE) };
-    let outcome = if stage == ENTER { enter(&request, &arguments[1..]) } else { init(program, rest).map(Some) };
+    let mut command = Command::new(program);
+    command.args(rest);
+    let outcome = match (stage == ENTER, request.policy.is_isolated) {
+        (true, true) => isolate(&request, &arguments[1..]),
+        (true, false) => become_it(&request, &mut command, &answer).map(Some),
+        (false, _) => init(&mut command).map(Some),
+    };
     if let Some(outcome) = outcome.unwrap_or_else(|error| Some(Outcome::Failed(format!("{error:#}")))) {
-        let _ = serde_json::to_writer(answer, &outcome);
+        let _ = write(&answer, &outcome);
     }
     Some(ExitCode::SUCCESS)
 }
 
+fn write(mut answer: &File, outcome: &Outcome) -> Result<()> {
+    answer.set_len(0)?;
+    answer.rewind()?;
+    Ok(answer.write_all(&serde_json::to_vec(outcome)?)?)
+}
+
+/// Returns only if the command could not start.
+fn become_it(request: &Request, command: &mut Command, answer: &File) -> Result<Outcome> {
+    let folder = env::current_dir()?;
+    own_mounts()?;
+    mounts::arrange(&request.policy, &request.folder)?;
+    give_up_rights().context("cannot give up the right to mount")?;
+    write(answer, &Outcome::Replaced)?;
+    Ok(Outcome::NotStarted(command.current_dir(folder).exec().raw_os_error().unwrap_or_default()))
+}
+
 /// Has no outcome of its own if process 1 lived to write one.
-fn enter(request: &Request, arguments: &[OsString]) -> Result<Option<Outcome>> {
+fn isolate(request: &Request, arguments: &[OsString]) -> Result<Option<Outcome>> {
     let folder = env::current_dir()?;
     // The whole group is told to stop at a limit. The command gets its time to do so.
     signal_hook::flag::register(signal_hook::consts::SIGTERM, Arc::default())?;
     own_mounts()?;
     set_parent_process_death_signal(Some(Signal::KILL))?;
     mounts::arrange(&request.policy, &request.folder)?;
-    if request.policy.is_offline {
-        network::go_offline(request.policy.port).context("cannot make a network of its own")?;
-    }
+    network::go_offline(request.policy.port).context("cannot make a network of its own")?;
     unshare(CloneFlags::CLONE_NEWPID).context("cannot make a process namespace")?;
     hand_on_the_right_to_mount()?;
     // By its name again, because the folder that we are in lies under the new mounts.
@@ -76,11 +98,14 @@ fn hand_on_the_right_to_mount() -> io::Result<()> {
     Ok(())
 }
 
-fn init(program: &OsString, arguments: &[OsString]) -> Result<Outcome> {
+fn init(command: &mut Command) -> Result<Outcome> {
+    // Scripts name their temporary files after `$$`, so two sandboxes must not both count from 2.
+    let outer_id = fs::read_link("/proc/self").unwrap_or_default();
     mounts::own_proc();
+    let _ = fs::write("/proc/sys/kernel/ns_last_pid", outer_id.as_os_str().as_encoded_bytes());
     give_up_rights().context("cannot give up the right to mount")?;
     set_parent_process_death_signal(Some(Signal::KILL))?;
-    let command = match Command::new(program).args(arguments).spawn() {
+    let command = match command.spawn() {
         Ok(child) => Pid::from_child(&child),
         Err(error) => return Ok(Outcome::NotStarted(error.raw_os_error().unwrap_or_default())),
     };

@@ -37,8 +37,8 @@ pub struct Policy {
     pub discarded: Vec<PathBuf>,
     pub read_only: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
-    /// Whether it has a loopback of its own, and no other network.
-    pub is_offline: bool,
+    /// Whether it sees only its own processes, and has a loopback of its own and no other network.
+    pub is_isolated: bool,
     /// Reaches our own loopback although the command is offline.
     pub port: Option<u16>,
 }
@@ -53,7 +53,7 @@ impl Policy {
             discarded: (role == Role::Agent).then(|| "/tmp".into()).into_iter().chain(home).collect(),
             read_only: vec![places.checkout.to_owned()],
             writable: vec![places.scratch.to_owned()],
-            is_offline: is_confined,
+            is_isolated: is_confined,
             port: places.port.filter(|_| is_confined),
         }
     }
@@ -78,7 +78,7 @@ mod tests {
             (Mode::Strict, Role::Setup, false),
         ] {
             let policy = Policy::new(mode, role, &places);
-            assert_eq!([policy.is_offline, !policy.discarded.is_empty()], [is_confined; 2]);
+            assert_eq!([policy.is_isolated, !policy.discarded.is_empty()], [is_confined; 2]);
             assert_eq!(policy.read_only, [Path::new("/c")]);
         }
     }

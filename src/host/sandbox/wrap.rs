@@ -34,6 +34,8 @@ pub struct Request {
 /// What they answer. An exit code could not tell a sandbox that failed from a guardrail that refused.
 #[derive(Serialize, Deserialize)]
 pub enum Outcome {
+    /// The command has taken the place of our process, whose ending is then its own.
+    Replaced,
     WaitStatus(i32),
     NotStarted(i32),
     Failed(String),
@@ -64,6 +66,7 @@ impl Wrapped {
         let outcome = fs::read(self.folder.path().join(OUTCOME_FILE)).unwrap_or_default();
         Ok(match serde_json::from_slice(&outcome) {
             _ if outer.is_limit() => outer,
+            Ok(Outcome::Replaced) => outer,
             Ok(Outcome::WaitStatus(status)) => Ending::of(ExitStatus::from_raw(status)),
             Ok(Outcome::NotStarted(error)) => Ending::NotStarted(io::Error::from_raw_os_error(error).kind()),
             Ok(Outcome::Failed(why)) => bail!("the sandbox could not be set up: {why}"),
@@ -85,7 +88,7 @@ pub fn why_unavailable() -> Option<&'static str> {
 
 fn try_one() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let policy = Policy { read_only: vec!["/usr".into()], is_offline: true, ..Policy::default() };
+    let policy = Policy { read_only: vec!["/usr".into()], is_isolated: true, ..Policy::default() };
     let wrapped = Wrapped::new(policy, folder.path())?;
     let line = wrapped.around(["/bin/sh", "-c", ":"].map(OsString::from).into());
     let output = duct::cmd(&line[0], &line[1..]).stdin_null().stdout_null().stderr_null().unchecked().run()?;
