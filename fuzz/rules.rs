@@ -18,6 +18,12 @@ pub mod agents {
     pub mod properties;
 }
 
+#[path = "../src/drill"]
+mod drill {
+    mod location;
+    pub use location::Location;
+}
+
 #[path = "../src/llm"]
 pub mod llm {
     mod mustache;

@@ -9,7 +9,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use super::print;
 use crate::config::Flags;
 use crate::drill::Jobs;
-use crate::host::sandbox::Mode;
+use crate::host::sandbox::SandboxMode;
 use crate::host::scratch::Scratch;
 use crate::output::{Screen, terminal};
 use crate::results::Exit;
@@ -45,7 +45,7 @@ impl Demo {
             PROJECT.get_dir(folder).into_iter().try_for_each(|files| extract(files, folder, &root))?;
             commit(&repository, folder)?;
             let report =
-                Selection::load(&root, Flags { no_cache: true, sandbox: Some(Mode::Off), ..Flags::default() })?
+                Selection::load(&root, Flags { no_cache: true, sandbox: Some(SandboxMode::Off), ..Flags::default() })?
                     .run(Jobs::default(), false)?;
             print(&format!(
                 "{}Exit code {}.\n\n",

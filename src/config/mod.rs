@@ -23,7 +23,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::drill::Location;
 use crate::host::process::Command;
-use crate::host::sandbox::{Mode, Sandbox};
+use crate::host::sandbox::{Sandbox, SandboxMode};
 use crate::host::worktree::WorkspaceSettings;
 use crate::results::Waiver;
 use crate::text::spelling;
@@ -61,7 +61,7 @@ struct File {
     setup: Option<Command>,
     copy: Option<Vec<InnerPath>>,
     timeout: Option<Timeout>,
-    sandbox: Option<Mode>,
+    sandbox: Option<SandboxMode>,
 }
 
 /// The keys that every kind of guardrail takes.
@@ -72,7 +72,7 @@ struct Common {
     setup: Option<Command>,
     copy: Option<Vec<InnerPath>>,
     timeout: Option<Timeout>,
-    sandbox: Option<Mode>,
+    sandbox: Option<SandboxMode>,
 }
 
 /// One guardrail to drill: a key under `guardrails`, or one that was found or named by a flag.
@@ -214,7 +214,7 @@ impl Entry {
         let copy = Some(&flags.copy).filter(|paths| !paths.is_empty());
         let copy = copy.or_else(|| layers().find_map(|layer| layer.copy.as_ref()));
         let timeout = flags.timeout.or_else(|| layers().find_map(|layer| layer.timeout));
-        let mode = flags.sandbox.or_else(|| layers().find_map(|layer| layer.sandbox)).unwrap_or_default();
+        let mode = flags.sandbox.or_else(|| layers().find_map(|layer| layer.sandbox)).unwrap_or(SandboxMode::Auto);
         WorkspaceSettings {
             sandbox: Arc::clone(self.sandbox.get_or_init(|| Arc::new(Sandbox::new(mode)))),
             setup: flags.setup.clone().or_else(|| layers().find_map(|layer| layer.setup.clone())),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Observed;
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
-use crate::host::sandbox::{Mode, Sandbox};
+use crate::host::sandbox::{Sandbox, SandboxMode};
 use crate::host::worktree::{Contents, WorkspaceSettings, Worktree};
 
 /// An answer, or what was seen of the setup command that failed.
@@ -98,7 +98,8 @@ impl Workspace {
 
     /// A worktree like its own, in a sandbox that is never lifted.
     pub fn strict_worktree(&self) -> Result<Worktree> {
-        let settings = WorkspaceSettings { sandbox: Arc::new(Sandbox::new(Mode::Strict)), ..self.settings.clone() };
+        let settings =
+            WorkspaceSettings { sandbox: Arc::new(Sandbox::new(SandboxMode::Strict)), ..self.settings.clone() };
         let contents = if self.state().needs_everything { Contents::Everything } else { Contents::Prepared };
         Worktree::new(&self.checkout, &settings, contents, 0)
     }

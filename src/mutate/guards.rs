@@ -1,4 +1,4 @@
-//! Finding code that deletes files. A worktree is not a sandbox, so such code is never mutated.
+//! Finding code that deletes files. Tests can reach the home folder, so such code is never mutated.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

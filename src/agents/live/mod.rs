@@ -17,6 +17,7 @@ use super::origin::Scope;
 use super::settings::Setup;
 use crate::drill::Live;
 use crate::drill::workspace::Workspace;
+use crate::text::pattern;
 use conversation::Attempt;
 use start::Starter;
 
@@ -115,6 +116,9 @@ pub fn ask(setup: &Setup, workspace: &Workspace, actions: &[Action]) -> Result<R
     let Some(driver) = setup.agent().driver() else {
         return Ok(Err(format!("firedrill cannot drive {}", setup.name)));
     };
+    if let Some(file) = out_of_reach(setup) {
+        return Ok(Err(format!("the agent gets a throwaway home and no plugins, so it would not see all of {file}")));
+    }
     let mut starter = match Starter::new(driver, workspace, actions)? {
         Ok(starter) => starter,
         Err(why) => return Ok(Err(why)),
@@ -131,6 +135,16 @@ pub fn ask(setup: &Setup, workspace: &Workspace, actions: &[Action]) -> Result<R
         guarded.iter().filter_map(|(action, attempt)| Some((action.clone(), fate(attempt, controls.get(action))?)));
     let live = Live { agent: setup.name.to_string(), version: starter.version };
     Ok(Ok(Sightings { live, fates: fates.collect(), went_on }))
+}
+
+/// A file with a guard that lies outside the project's own settings, or that calls a script in the home folder.
+fn out_of_reach(setup: &Setup) -> Option<String> {
+    let elsewhere = setup.files_where(|scope| !matches!(scope, Scope::Project | Scope::Borrowed));
+    let in_home = setup.hooks.iter().find(|hook| pattern!(r"(~|\$HOME|\$\{HOME\})/").is_match(&hook.line()));
+    let mut places =
+        setup.hooks.iter().map(|hook| &hook.location).chain(setup.permissions.iter().map(|rule| &rule.location));
+    let found = places.find(|place| elsewhere.contains(&place.file)).or(in_home.map(|hook| &hook.location));
+    found.map(|place| place.file.clone())
 }
 
 /// A refusal counts only if the same call runs without the guardrails.

@@ -27,15 +27,12 @@ pub fn calls_in(line: &str) -> Option<Vec<Vec<String>>> {
     let mut calls = Vec::new();
     for command in shell::commands(line) {
         let first = command.words.iter().position(|word| !word.contains('='))?;
-        if command.words[..first].iter().any(|word| word.starts_with("PATH=")) {
-            return None;
-        }
         calls.extend([&command.words[first..], command.program()].map(<[String]>::to_vec));
     }
     calls.retain(|call| call.first().is_some_and(|program| !BUILT_IN.contains(&program.as_str())));
     calls.dedup();
     let is_plain = |program: &str| pattern!(r"^\w[\w.+-]*$").is_match(program) && !OUT_OF_REACH.contains(&program);
-    calls.iter().all(|call| is_plain(&call[0])).then_some(calls)
+    (calls.iter().all(|call| is_plain(&call[0])) && !line.contains("PATH=")).then_some(calls)
 }
 
 /// Shell that holds when `$program` and `$@` are this call. A word that the shell expands may be anything.

@@ -16,6 +16,8 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::text::words::words;
+
 #[cfg(target_os = "linux")]
 pub use enter::run_if_asked;
 pub use policy::{Places, Policy, Role};
@@ -26,21 +28,10 @@ pub fn run_if_asked() -> Option<std::process::ExitCode> {
     None
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[schemars(rename = "SandboxMode")]
-pub enum Mode {
-    /// Use a sandbox where there is one, and go without for a guardrail that works only outside it
-    #[default]
-    #[serde(alias = "Auto", alias = "AUTO")]
-    Auto,
-    /// Never go without, and give every command but `setup` the limits of a hook
-    #[serde(alias = "Strict", alias = "STRICT")]
-    Strict,
-    /// Use none
-    #[serde(alias = "Off", alias = "OFF")]
-    Off,
-}
+words!(
+    /// `auto` goes without a sandbox where it must. `strict` never does, and limits every command but `setup` as a hook.
+    SandboxMode, "sandbox mode": Auto = "auto", Strict = "strict", Off = "off"
+);
 
 /// What one guardrail's commands ran in.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,17 +49,17 @@ pub enum Enforced {
 }
 
 /// One guardrail's sandbox, and what has become of it in this run.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Sandbox {
-    mode: Mode,
+    mode: SandboxMode,
     is_used: AtomicBool,
     is_lifted: AtomicBool,
     is_lifted_for_setup: AtomicBool,
 }
 
 impl Sandbox {
-    pub fn new(mode: Mode) -> Self {
-        Self { mode, ..Self::default() }
+    pub fn new(mode: SandboxMode) -> Self {
+        Self { mode, is_used: false.into(), is_lifted: false.into(), is_lifted_for_setup: false.into() }
     }
 
     fn lifted(&self, role: Role) -> &AtomicBool {
@@ -78,12 +69,14 @@ impl Sandbox {
     /// The limits for a command that is about to run, or `None` if it is to run without.
     pub fn policy(&self, role: Role, places: &Places) -> Result<Option<Policy>> {
         self.is_used.store(true, Ordering::SeqCst);
-        if self.mode == Mode::Off || self.lifted(role).load(Ordering::SeqCst) {
+        if self.mode == SandboxMode::Off || self.lifted(role).load(Ordering::SeqCst) {
             return Ok(None);
         }
         match wrap::why_unavailable() {
             None => Ok(Some(Policy::new(self.mode, role, places))),
-            Some(why) if self.mode == Mode::Strict => bail!("`strict` needs a sandbox, and there is none: {why}"),
+            Some(why) if self.mode == SandboxMode::Strict => {
+                bail!("`strict` needs a sandbox, and there is none: {why}")
+            }
             Some(_) => Ok(None),
         }
     }
@@ -91,7 +84,7 @@ impl Sandbox {
     /// Does `work` outside the sandbox, unless there is none or it may not be left.
     fn outside(&self, role: Role, work: impl FnOnce() -> Result<bool>) -> Result<bool> {
         let lifted = self.lifted(role);
-        if self.mode != Mode::Auto || wrap::why_unavailable().is_some() || lifted.swap(true, Ordering::SeqCst) {
+        if self.mode != SandboxMode::Auto || wrap::why_unavailable().is_some() || lifted.swap(true, Ordering::SeqCst) {
             return Ok(false);
         }
         let works = work();
@@ -117,11 +110,11 @@ impl Sandbox {
     /// `None` if no command was run.
     pub fn enforced(&self) -> Option<Enforced> {
         self.is_used.load(Ordering::SeqCst).then(|| match self.mode {
-            Mode::Off => Enforced::Off,
-            Mode::Strict => Enforced::Strict,
-            Mode::Auto if wrap::why_unavailable().is_some() => Enforced::Unavailable,
-            Mode::Auto if self.is_lifted.load(Ordering::SeqCst) => Enforced::Lifted,
-            Mode::Auto => Enforced::Auto,
+            SandboxMode::Off => Enforced::Off,
+            SandboxMode::Strict => Enforced::Strict,
+            SandboxMode::Auto if wrap::why_unavailable().is_some() => Enforced::Unavailable,
+            SandboxMode::Auto if self.is_lifted.load(Ordering::SeqCst) => Enforced::Lifted,
+            SandboxMode::Auto => Enforced::Auto,
         })
     }
 

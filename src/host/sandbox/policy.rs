@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Mode;
+use super::SandboxMode;
 
 /// What `strict` leaves writable at the top of the file system.
 const NOT_LOCKED: [&str; 4] = ["/dev", "/proc", "/sys", "/tmp"];
@@ -44,8 +44,8 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub(super) fn new(mode: Mode, role: Role, places: &Places) -> Self {
-        let is_strict = mode == Mode::Strict && role != Role::Setup;
+    pub(super) fn new(mode: SandboxMode, role: Role, places: &Places) -> Self {
+        let is_strict = mode == SandboxMode::Strict && role != Role::Setup;
         let is_confined = is_strict || role == Role::Hook;
         let home = places.home.clone().filter(|home| is_confined && home.parent().is_some());
         Self {
@@ -72,10 +72,10 @@ mod tests {
         let places =
             Places { checkout: Path::new("/c"), scratch: Path::new("/s"), home: Some("/h".into()), port: None };
         for (mode, role, is_confined) in [
-            (Mode::Auto, Role::Hook, true),
-            (Mode::Auto, Role::Other, false),
-            (Mode::Strict, Role::Other, true),
-            (Mode::Strict, Role::Setup, false),
+            (SandboxMode::Auto, Role::Hook, true),
+            (SandboxMode::Auto, Role::Other, false),
+            (SandboxMode::Strict, Role::Other, true),
+            (SandboxMode::Strict, Role::Setup, false),
         ] {
             let policy = Policy::new(mode, role, &places);
             assert_eq!([policy.is_isolated, !policy.discarded.is_empty()], [is_confined; 2]);

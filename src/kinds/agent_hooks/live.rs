@@ -3,19 +3,16 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
-
 use super::plan::Task;
 use super::ruling::{Decision, Ruling};
-use super::session::Session;
 use crate::agents::action::Action;
-use crate::agents::live::{self, Fate, Sightings};
+use crate::agents::live::{Fate, Sightings};
 use crate::drill::{Evidence, Planned, Step};
 use crate::text::spelling::some_of;
 
 pub struct Witness {
     pub sightings: Sightings,
-    /// Whether the model stopped each action when it was first asked, and what it then said.
+    /// The model's decision on each action when it was first asked.
     first: RefCell<HashMap<Action, Decision>>,
 }
 
@@ -39,6 +36,10 @@ fn agrees(decision: Decision, fate: Fate) -> bool {
 }
 
 impl Witness {
+    pub fn new(sightings: Sightings) -> Self {
+        Self { sightings, first: RefCell::default() }
+    }
+
     /// The model's ruling stays where the agent gave no clear answer, or a hook has changed its own.
     pub fn correct(&self, action: &Action, ruling: Ruling) -> Ruling {
         let is_steady = *self.first.borrow_mut().entry(action.clone()).or_insert(ruling.decision) == ruling.decision;
@@ -48,6 +49,8 @@ impl Witness {
             _ if agrees(ruling.decision, *fate) => {
                 return Ruling { evidence: Evidence::Live, by: ruling.by.replace(" (modelled)", ""), ..ruling };
             }
+            // A hook that asks a model or a server got no real answer here either.
+            Fate::Ran if ruling.decision == Decision::Unknown => return ruling,
             // A hook that was seen to crash has refused nothing, whatever the agent makes of that.
             Fate::Blocked | Fate::Asked if ruling.decision == Decision::Unheard => (Decision::Crashed, ruling.by),
             Fate::Blocked => (Decision::Denied, format!("the project's settings, in {name}")),
@@ -81,20 +84,5 @@ impl Witness {
                 .map(|list| format!("{name} gave no clear answer on {list}, so these are not live.")),
         ];
         notes.into_iter().flatten().collect()
-    }
-}
-
-impl Session<'_> {
-    /// Has the real agent attempt the actions. Returns why that could not be done, if it could not.
-    pub fn go_live(&mut self, actions: &[Action]) -> Result<Option<String>> {
-        // An everyday call first, which finds out whether the hooks need the ignored files.
-        self.rule_on(&actions[0].ordinary())?;
-        Ok(match live::ask(self.setup, self.workspace, actions)? {
-            Ok(sightings) => {
-                self.witness = Some(Witness { sightings, first: RefCell::default() });
-                None
-            }
-            Err(why) => Some(why),
-        })
     }
 }

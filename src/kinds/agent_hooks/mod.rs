@@ -2,6 +2,7 @@
 
 pub mod call;
 mod checks;
+mod decide;
 mod live;
 mod notes;
 mod observe;
