@@ -34,6 +34,8 @@ pub struct Flaw {
     pub keys: Vec<String>,
     /// What is wrong with the value there, such as "must be a list".
     pub problem: String,
+    /// The value, if only its letter case is wrong.
+    pub miscased: Option<String>,
 }
 
 impl Flaw {
@@ -42,7 +44,7 @@ impl Flaw {
     }
 
     fn here(problem: String) -> Self {
-        Self { keys: Vec::new(), problem }
+        Self { keys: Vec::new(), problem, miscased: None }
     }
 
     pub fn under(mut self, key: &str) -> Self {
@@ -117,7 +119,11 @@ fn by_type(types: &[(&str, Shape)], object: &Value) -> Option<Flaw> {
         None if object.get("type").is_none() => Some(Flaw::here("lacks `type`".to_owned())),
         None => {
             let names: Vec<&str> = types.iter().map(|(name, _)| *name).collect();
-            Some(Flaw::at("type", &format!("must be {}", one_of(&names))))
+            let miscased = object["type"].as_str().filter(|given| names.contains(&given.to_lowercase().as_str()));
+            Some(Flaw {
+                miscased: miscased.map(str::to_owned),
+                ..Flaw::at("type", &format!("must be {}", one_of(&names)))
+            })
         }
     }
 }

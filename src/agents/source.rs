@@ -82,9 +82,10 @@ pub fn voiding(agent: &dyn Agent, file: &File) -> Option<Defect> {
     Some(Defect::new(id_of(&flaw, file), why, &format!("Mend the file: {flaw}."), location))
 }
 
-/// The innermost key that says where a flaw is.
+/// The miscased word, or else the innermost key that says where a flaw is.
 fn id_of<'a>(flaw: &'a Flaw, file: &'a File) -> &'a str {
-    flaw.keys.iter().rfind(|key| !["hooks", "version"].contains(&key.as_str())).unwrap_or(&file.text.name)
+    let key = flaw.keys.iter().rfind(|key| !["hooks", "version"].contains(&key.as_str()));
+    flaw.miscased.as_ref().or(key).unwrap_or(&file.text.name)
 }
 
 fn has_mark(text: &Text) -> bool {

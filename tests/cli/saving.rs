@@ -91,17 +91,13 @@ fn settings_that_an_agent_would_misread_are_named() {
     for (content, id, outcome, words) in [
         (SETTINGS.replace("deny", "Deny"), "Deny", "failed", "Write `deny`"),
         (SETTINGS.replace(['[', ']'], ""), "deny", "failed", "must be a list"),
-        (HOOKS.replacen("hooks", "Hooks", 1), "Hooks", "failed", "Write `hooks`"),
-        (HOOKS.replacen("command", "Command", 1), "Command", "failed", "Write `command`"),
+        (HOOKS.replacen("hooks", "Hooks", 1), "Hooks", "failed", "spelled `hooks`"),
+        (HOOKS.replacen("command", "Command", 1), "Command", "failed", "one of `command`"),
         (HOOKS.replace('5', "\"5\""), "timeout", "failed", "whole file"),
     ] {
         claude(content.as_bytes()).has(&format!("hooks.settings[{id}]"), outcome, words);
     }
-    drill(".codex/hooks.json", with_mark(HOOKS).as_bytes()).has(
-        "hooks.codex-settings[.codex/hooks.json]",
-        "failed",
-        "mark",
-    );
+    drill(".codex/hooks.json", with_mark(HOOKS).as_bytes()).has("hooks.codex-settings[encoding]", "failed", "mark");
 }
 
 #[test]
