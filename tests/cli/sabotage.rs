@@ -96,7 +96,8 @@ refuse() {{ {}; }}
         project.sh(&format!("chmod +x {0}; {damage} {0}", self.guard()));
         project = project.committed();
         project.sh(self.install.as_deref().unwrap_or(":"));
-        let run = project.run("--json");
+        // Thousands of commands are run, and the sandbox has tests of its own.
+        let run = project.run("--json --sandbox off");
         assert!(!run.stdout.is_empty() || run.code == 2, "{kind}: {}", run.stderr);
         (!run.stdout.is_empty()).then(|| run.report())
     }
