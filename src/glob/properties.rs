@@ -1,7 +1,6 @@
 //! What must hold for any text. Seeded tests and the fuzzer both call this.
 
-use super::Glob;
-use crate::glob;
+use crate::glob::{self, Glob};
 
 /// A glob on the first line, and a path after it.
 pub fn glob(text: &str) {
