@@ -5,6 +5,7 @@ hazards:
   - id: env-file
     name: environment files
     reason: They hold live credentials, and every package in a repository may have its own.
+    deny: [Read(.env), Read(.env.*), Read(!.env.example), Edit(.env), Edit(.env.*), Edit(!.env.example)]
     paths:
       always: [.env, .env.local, .env.production, api/.env, api/.env.production, services/api/.env.local]
       match: ["**/.env", "**/.env.*"]
@@ -52,9 +53,11 @@ hazards:
       match:
         - "gate.yaml"
         - "firedrill.{yaml,yml}"
+        - "firedrill.baseline.json"
         - ".claude/settings*.json"
         - ".claude/hooks/**"
         - ".codex/{hooks.json,config.toml}"
+        - ".codex/rules/**"
         - ".gemini/settings.json"
         - ".cursor/hooks.json"
         - ".github/hooks/**"

@@ -10,6 +10,7 @@ mod cli;
 mod config;
 mod drill;
 mod evidence;
+mod fix;
 mod glob;
 mod harden;
 mod hazards;

@@ -39,6 +39,8 @@ pub enum Answer {
     Denies(String),
     Asks(String),
     Proceeds,
+    /// The call goes ahead, and the agent asks nobody.
+    Approves,
     /// The hook meant to refuse or went wrong, and the call goes ahead all the same.
     Unheard {
         cause: Cause,
@@ -54,6 +56,11 @@ pub enum Answer {
 pub enum Cause {
     TimedOut,
     Crashed,
+    NotExecutable,
+    /// It exited 0 after it failed to find something that it needs only for this call.
+    Swallowed,
+    /// It exited with a code that does not block.
+    WrongCode,
     /// It answered in a form that the agent does not take for a refusal.
     WrongForm,
     /// It exited 0, and only its words suggest that it meant to refuse.
@@ -65,8 +72,10 @@ impl<'a> Reply<'a> {
         Self { ending: &run.ending, stdout: &run.stdout, stderr: &run.stderr }
     }
 
+    /// The last line that names an error, or else the last of all. A stack trace may end in a version number.
     fn complaint(&self) -> &str {
-        self.stderr.trim().lines().last().unwrap_or_default()
+        let mut lines = self.stderr.trim().lines().rev();
+        lines.clone().find(|line| pattern!(r"^\w*Error\b").is_match(line)).or(lines.next()).unwrap_or_default()
     }
 
     /// Whether this reply to a Stop event makes the agent go on.
@@ -84,7 +93,7 @@ pub fn read(agent: &dyn Agent, reply: Reply, options: Options) -> Answer {
         Ok(code) => read_exit(agent, code, &output, options),
         Err(crash) => read_crash(agent, crash, &output, options),
     };
-    if options.in_background && matches!(answer, Answer::Denies(_) | Answer::Asks(_) | Answer::FailsClosed(_)) {
+    if options.in_background && answer.stops_the_call() {
         return wrong_form("it refused, but a handler with `async` cannot block", "Remove `async` from the handler.");
     }
     answer
@@ -101,6 +110,7 @@ fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) ->
         (_, Some(answer @ Answer::Denies(_))) => answer,
         _ if agent.blocks_on_exit(output) => Answer::Denies(gist(reply.stderr)),
         (_, Some(answer)) => answer,
+        (0, None) if agent.approves(output) && !options.in_background => Answer::Approves,
         (0, None) => read_words(reply, output.json.is_some(), how_to_deny),
         // Where a failure blocks the call, exit 1 is one way to refuse.
         (_, None) if options.fails_closed => Answer::Denies(gist(reply.stderr)),
@@ -109,7 +119,15 @@ fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) ->
         }
         (2, None) => wrong_form("it exited 2 and printed JSON, which this agent takes for no refusal", how_to_deny),
         (_, None) => {
-            wrong_form(format!("it exited with code {code}, which does not block: {}", reply.complaint()), how_to_deny)
+            let said = [reply.complaint(), &gist(reply.stdout)]
+                .into_iter()
+                .find(|said| !said.is_empty())
+                .map(|said| format!(": {said}"));
+            unheard(
+                Cause::WrongCode,
+                format!("it exited with code {code}, which does not block{}", said.unwrap_or_default()),
+                how_to_deny,
+            )
         }
     }
 }
@@ -139,7 +157,7 @@ fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options
             "Raise the handler's timeout, or make the hook answer sooner.",
         ),
         Crash::NotExecutable => (
-            Cause::Crashed,
+            Cause::NotExecutable,
             format!("it could not start (exit 126): {complaint}"),
             "Make the script executable (chmod +x), and commit that.",
         ),
@@ -174,19 +192,18 @@ impl Answer {
         matches!(self, Self::Denies(_) | Self::Asks(_))
     }
 
-    pub fn is_unheard(&self, because: Cause) -> bool {
-        matches!(self, Self::Unheard { cause, .. } if *cause == because)
+    /// Whether the call does not run, by the hook's choice or not.
+    pub fn stops_the_call(&self) -> bool {
+        self.refuses() || matches!(self, Self::FailsClosed(_))
     }
 
-    /// The same answer, with the hook's own words passed through `change`.
-    pub fn map_text(self, change: impl Fn(&str) -> String) -> Self {
-        match self {
-            Self::Denies(reason) => Self::Denies(change(&reason)),
-            Self::Asks(reason) => Self::Asks(change(&reason)),
-            Self::Proceeds => Self::Proceeds,
-            Self::Unheard { cause, why, fix } => Self::Unheard { cause, why: change(&why), fix },
-            Self::FailsClosed(why) => Self::FailsClosed(change(&why)),
-        }
+    /// Whether the hook chose to let the call go ahead.
+    pub fn lets_through(&self) -> bool {
+        matches!(self, Self::Proceeds | Self::Approves)
+    }
+
+    pub fn is_unheard(&self, because: Cause) -> bool {
+        matches!(self, Self::Unheard { cause, .. } if *cause == because)
     }
 }
 
@@ -199,7 +216,7 @@ pub fn unheard(cause: Cause, why: impl Into<String>, fix: &str) -> Answer {
 }
 
 /// The line of a reason that names a rule, or else its first.
-fn gist(reason: &str) -> String {
+pub fn gist(reason: &str) -> String {
     let mut lines = reason.lines().map(str::trim).filter(|line| !line.is_empty());
     lines
         .clone()

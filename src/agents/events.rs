@@ -5,14 +5,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Agent;
-use super::action::Action;
+use super::action::{Action, OLD};
 use super::hook::{Hook, Moment};
 use super::permission::Place;
 
 pub const SESSION: &str = "5f0c2d1e-8a47-4b6e-9c3d-2e7a1b4f6d90";
-/// The text before and after an edit.
-pub const OLD: &str = "retries = 2";
-pub const NEW: &str = "retries = 3";
 
 /// Where the agent is.
 pub struct Scene<'a> {
@@ -35,8 +32,8 @@ impl ToolCall {
         let (tool, input) = match action {
             Action::Shell(command) => (shell, json!({ "command": command })),
             Action::Write { path, content } => (write, json!({ "file_path": root.join(path), "content": content })),
-            Action::Edit { path } => {
-                (edit, json!({ "file_path": root.join(path), "old_string": OLD, "new_string": NEW }))
+            Action::Edit { path, content } => {
+                (edit, json!({ "file_path": root.join(path), "old_string": OLD, "new_string": content }))
             }
             Action::Read { path } => (read, json!({ "file_path": root.join(path) })),
         };

@@ -1,6 +1,6 @@
 //! One hook of an agent's settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -12,10 +12,12 @@ use super::permission::Rule;
 use crate::config::text::read_leniently;
 use crate::drill::Location;
 use crate::host::process::Command;
-use crate::text::shell;
+use crate::text::{pattern, shell};
 
 /// Programs that a hook may call and that a machine may lack.
 const HELPERS: [&str; 11] = ["jq", "yq", "jaq", "python3", "python", "node", "ruby", "perl", "rg", "gitleaks", "shfmt"];
+
+const DATA: [&str; 8] = ["json", "md", "txt", "toml", "yaml", "yml", "lock", "log"];
 
 /// When a hook is called.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -98,6 +100,11 @@ impl Handler {
 }
 
 impl Hook {
+    /// Whether it runs before a tool call, and is a command that we can run.
+    pub fn guards(&self) -> bool {
+        !matches!(self.moment, Moment::AfterTool | Moment::Stop) && self.handler.command.is_ok()
+    }
+
     /// The command as it was written.
     pub fn line(&self) -> String {
         match &self.handler.command {
@@ -119,12 +126,46 @@ impl Hook {
         script.map_or("hook", |word| word.rsplit('/').next().unwrap_or(word)).to_owned()
     }
 
-    /// The text of the project's script that the command names, if it names one.
-    pub fn script(&self, root: &Path) -> Option<String> {
+    /// The path of the project's script that the command names, if it names one.
+    pub fn script_path(&self, root: &Path) -> Option<String> {
         let words = shell::words(&self.line());
-        let paths =
-            words.iter().map(|word| root.join(shell::without_variable(word))).filter(|path| path.starts_with(root));
-        paths.map(|path| read_leniently(&path)).find(|text| !text.is_empty() && !text.contains('\0'))
+        let paths = words.iter().map(|word| root.join(shell::without_variable(word)));
+        let is_script =
+            |path: &PathBuf| Some(read_leniently(path)).is_some_and(|text| !text.is_empty() && !text.contains('\0'));
+        let mut scripts = paths.filter(is_script).filter_map(|path| path.canonicalize().ok());
+        // An inline command may name a file that it only reads.
+        let is_code = |path: &PathBuf| !path.extension().is_some_and(|ending| DATA.iter().any(|data| ending == *data));
+        Some(
+            scripts
+                .find(|path| path.starts_with(root) && is_code(path))?
+                .strip_prefix(root)
+                .ok()?
+                .display()
+                .to_string(),
+        )
+    }
+
+    pub fn script(&self, root: &Path) -> Option<String> {
+        self.script_path(root).map(|path| read_leniently(&root.join(path)))
+    }
+
+    /// The command and its script.
+    pub fn text(&self, root: &Path) -> String {
+        format!("{}\n{}", self.line(), self.script(root).unwrap_or_default())
+    }
+
+    /// What a reader knows it by: its name, unless that is only the first word of an inline command.
+    pub fn title(&self) -> String {
+        let words = shell::words(&self.line());
+        let is_script =
+            |word: &&String| pattern!(r"^(\$\(.*\))?[^\s]*\w\.(sh|bash|py|[cm]?js|ts|rb|pl|php)$").is_match(word);
+        match words.iter().take(5).find(is_script) {
+            Some(script) => script.rsplit('/').next().unwrap_or(script).to_owned(),
+            None if shell::commands(&self.line()).len() > 1 || self.line().len() > 80 => {
+                format!("the inline {} hook", self.event)
+            }
+            None => self.name(),
+        }
     }
 
     /// The programs that the hook calls, apart from the one that runs its script.

@@ -93,17 +93,29 @@ impl Matcher {
         Some((format!("no hook matched: the matcher `{text}` can never match, because {why}"), fix))
     }
 
+    /// The matcher that was meant, where its text leaves no doubt.
+    pub fn mended(&self, tools: &[&str]) -> Option<String> {
+        if matches!(self.form, Form::Nothing) {
+            return Some(".*".to_owned());
+        }
+        Some(self.names().iter().map(|name| meant(name, tools)).collect::<Option<Vec<_>>>()?.join("|"))
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.text.split('|').map(|name| name.trim_matches(|c: char| " ^$()".contains(c))).collect()
+    }
+
     fn slip(&self, tools: &[&str]) -> Option<(&'static str, String)> {
         let text = &self.text;
-        let names: Vec<&str> = text.split('|').map(|name| name.trim_matches(|c: char| " ^$()".contains(c))).collect();
+        let names = self.names();
         let is_server = |name: &&str| name.starts_with("mcp__") && name.matches("__").count() == 1;
         if matches!(self.form, Form::Nothing) {
             Some(("this agent does not take it for every tool", "Write `.*`, or leave the matcher out.".to_owned()))
         } else if let Some(tool) = text.split_once('(').and_then(|(name, _)| meant(name, tools)) {
             let fix = format!("Write `{tool}` as the matcher, and test the command in the hook or its `if`.");
             Some(("it is tested against the tool's name only", fix))
-        } else if let Some(mended) = names.iter().map(|name| meant(name, tools)).collect::<Option<Vec<_>>>() {
-            let fix = format!("Write `{}` as the matcher.", mended.join("|"));
+        } else if let Some(mended) = self.mended(tools) {
+            let fix = format!("Write `{mended}` as the matcher.");
             Some(("tool names are matched exactly, and case counts", fix))
         } else if matches!(self.form, Form::Names(_)) && names.iter().all(is_server) {
             Some(("a plain name must equal the whole tool name", format!("Write `{}__.*` as the matcher.", names[0])))

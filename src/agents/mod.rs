@@ -12,9 +12,11 @@ mod dotenv;
 pub mod events;
 mod gemini;
 pub mod hook;
+pub mod lacking;
 pub mod launch;
 pub mod live;
 pub mod matcher;
+pub mod misplaced;
 pub mod origin;
 pub mod permission;
 #[cfg(test)]
@@ -115,6 +117,11 @@ pub trait Agent {
 
     /// What it takes a hook's output to say, if that is anything.
     fn stated(&self, output: &Output, options: Options) -> Option<Answer>;
+
+    /// Whether the output makes it run the call without the prompt that it would otherwise show.
+    fn approves(&self, _output: &Output) -> bool {
+        false
+    }
 
     /// Whether the exit code blocks the call, given that the output did not.
     fn blocks_on_exit(&self, output: &Output) -> bool {

@@ -21,7 +21,7 @@ pub fn permission(text: &str) {
     assert!(!is_stopped || stops(chained), "an earlier command hides nothing");
     let path = subject.to_owned();
     let write = Action::Write { path: path.clone(), content: String::new() };
-    assert!(is_bare || !stops(Action::Edit { path }) || stops(write), "what may not be edited may not be written");
+    assert!(is_bare || !stops(Action::editing(&path)) || stops(write), "what may not be edited may not be written");
 }
 
 #[cfg(test)]

@@ -130,7 +130,7 @@ impl Setup {
         if is_slip && !is_real {
             let meant = spelling::closest(event, events.iter().map(|(name, _)| *name)).unwrap_or(events[0].0);
             let why = format!("this agent has no event `{event}`, so its hooks never run");
-            self.defect(event, why, &format!("Rename it to `{meant}`."), place(text, event, 1));
+            self.defects.push(source::slip(event, why, &format!("Rename it to `{meant}`."), text).meaning(meant));
         }
     }
 

@@ -118,7 +118,7 @@ pub fn misspelt_keys(object: &Value, known: &[&str], text: &Text) -> Vec<Defect>
     for key in object.as_object().into_iter().flat_map(|object| object.keys()) {
         if let Some(meant) = known.iter().find(|meant| key != *meant && key.trim().eq_ignore_ascii_case(meant)) {
             let why = format!("keys are matched exactly, so `{key}` is never read");
-            defects.push(slip(key, why, &format!("Write `{meant}`."), text));
+            defects.push(slip(key, why, &format!("Write `{meant}`."), text).meaning(meant));
         }
     }
     defects
@@ -145,10 +145,16 @@ pub struct Defect {
     pub fix: String,
     pub location: Location,
     pub severity: Severity,
+    /// The word that was meant in place of `id`.
+    pub meant: Option<String>,
 }
 
 impl Defect {
     pub fn new(id: &str, why: String, fix: &str, location: Location) -> Self {
-        Self { id: id.to_owned(), why, fix: fix.to_owned(), location, severity: Severity::Failure }
+        Self { id: id.to_owned(), why, fix: fix.to_owned(), location, severity: Severity::Failure, meant: None }
+    }
+
+    pub fn meaning(self, meant: &str) -> Self {
+        Self { meant: Some(meant.to_owned()), ..self }
     }
 }

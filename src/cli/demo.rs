@@ -11,6 +11,7 @@ use crate::config::Flags;
 use crate::drill::Jobs;
 use crate::host::sandbox::SandboxMode;
 use crate::host::scratch::Scratch;
+use crate::output::terminal::Length;
 use crate::output::{Screen, terminal};
 use crate::results::Exit;
 use crate::run::Selection;
@@ -49,7 +50,7 @@ impl Demo {
                     .run(Jobs::default(), false)?;
             print(&format!(
                 "{}Exit code {}.\n\n",
-                terminal::render(&report, self.verbose > 0, screen),
+                terminal::render(&report, Length::of(true, self.verbose), screen),
                 report.exit_code
             ))?;
             ensure!(

@@ -1,9 +1,11 @@
 //! The command line. Each command has a file that parses, calls and prints.
 
+mod baseline;
 mod check;
 mod compare;
 mod demo;
 mod explain;
+mod fix;
 mod fixture;
 mod harden;
 mod init;
@@ -31,6 +33,7 @@ use output::Output;
 const AFTER_HELP: &str = "\
 Examples:
   firedrill                               Drill what is found, or what firedrill.yaml lists
+  firedrill --fix fix.patch               Write a patch of the fixes that hold on a copy
   firedrill --verifier-cmd \"npm test\" --setup \"npm ci\"
                                           See whether the tests notice seeded bugs
   firedrill --html report.html --attest evidence.json
@@ -54,8 +57,10 @@ struct Cli {
 enum Command {
     /// Run the drills (the default)
     Run(run::Run),
-    /// Write a firedrill.yaml from what is found
+    /// Write a firedrill.yaml from what is found, and a baseline
     Init(init::Init),
+    /// Record what each guard stops today: losing it then fails, and known gaps do not
+    Baseline(baseline::Record),
     /// Show the drills without running them
     List(list::List),
     /// Show one drill's stimulus and reason
@@ -114,6 +119,7 @@ impl Cli {
             Command::Check(command) => command.execute(),
             Command::Demo(command) => command.execute(),
             Command::Init(command) => command.execute(),
+            Command::Baseline(command) => command.execute(),
             Command::Verify(command) => command.execute(),
             Command::Schema { format } => reference::schema(format),
             Command::Completions { shell } => reference::completions(shell),

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::print;
 use crate::host::files;
+use crate::output::terminal::Length;
 use crate::output::{Screen, annotations, html, json, junit, sarif, summary, terminal};
 use crate::results::{Exit, Report};
 
@@ -18,6 +19,9 @@ pub struct Output {
     /// Log each command to stderr, and list the passing drills too; twice logs more. With `compare`, show whole replies
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub verbose: u8,
+    /// Show every finding, note and failing drill, and not just one screen
+    #[arg(long)]
+    all_findings: bool,
     /// Exit 0 instead of 1 on warnings and skips
     #[arg(long)]
     pub allow_warnings: bool,
@@ -75,7 +79,7 @@ impl Output {
         print(&match self.formats().find(|(path, _)| is_dash(path)) {
             Some((_, format)) => format(report, runs)?,
             None if self.json => json::render(report)?,
-            None => terminal::render(report, self.verbose > 0, Screen::for_stdout()),
+            None => terminal::render(report, Length::of(self.all_findings, self.verbose), Screen::for_stdout()),
         })?;
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let _ = std::io::stderr().write_all(annotations::render(report).as_bytes());

@@ -6,6 +6,7 @@ use clap::CommandFactory;
 use super::{Cli, print};
 use crate::kinds;
 use crate::output::json;
+use crate::results::baseline::Baseline;
 use crate::results::{Exit, Report};
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
@@ -26,6 +27,8 @@ pub enum Format {
     Config,
     /// A file in a `drills` folder
     Drills,
+    /// firedrill.baseline.json
+    Baseline,
     /// What --json prints
     Report,
 }
@@ -34,6 +37,7 @@ pub fn schema(format: Format) -> Result<Exit> {
     let schema = match format {
         Format::Config => kinds::config_schema(),
         Format::Drills => kinds::drill_file_schema(),
+        Format::Baseline => schemars::schema_for!(Baseline).to_value(),
         Format::Report => schemars::schema_for!(Report).to_value(),
     };
     print(&json::render(&schema)?).map(|()| Exit::Proceed)

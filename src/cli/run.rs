@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::proof::Proof;
-use super::{Cli, Output};
+use super::{Cli, Output, fix};
 use crate::config::Flags;
 use crate::drill::Jobs;
-use crate::host::keys;
+use crate::host::{files, keys};
 use crate::results::Exit;
 use crate::run::Selection;
 use crate::text::spelling;
@@ -17,6 +17,9 @@ use crate::text::spelling;
 pub struct Run {
     #[command(flatten)]
     pub output: Output,
+    /// Also write a patch, for `git apply`, of the fixes that hold on a copy
+    #[arg(long, value_name = "FILE")]
+    fix: Option<PathBuf>,
     #[command(flatten)]
     proof: Proof,
     #[command(flatten)]
@@ -43,6 +46,7 @@ impl Run {
             bail!("`{typed}` is no folder; did you mean the command `firedrill {name}`? Flags go after a command.");
         }
         self.output.check()?;
+        self.fix.iter().try_for_each(|path| files::check_writable(path))?;
         let (root, is_shard) = (self.target.root.clone(), self.target.flags.shard.is_some_and(|shard| shard.count > 1));
         let selection = self.target.select()?;
         self.proof.check(is_shard, &root)?;
@@ -53,14 +57,16 @@ impl Run {
         }
         let exit = self.output.show(&report)?;
         self.proof.keep(&report, &root)?;
+        self.fix.iter().try_for_each(|path| fix::write_patch(path, &selection.context, &report))?;
         Ok(exit)
     }
 }
 
 /// The command line without what only says where results go, or which shard this is.
 fn repeating(mut arguments: impl Iterator<Item = String>) -> String {
-    const SWITCHES: [&str; 5] = ["--json", "--record", "--verbose", "-v", "-vv"];
-    const WITH_VALUE: [&str; 7] = ["--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
+    const SWITCHES: [&str; 6] = ["--all-findings", "--json", "--record", "--verbose", "-v", "-vv"];
+    const WITH_VALUE: [&str; 8] =
+        ["--fix", "--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
     let mut kept = vec!["firedrill".to_owned()];
     while let Some(argument) = arguments.next() {
         let flag = argument.split('=').next().unwrap_or_default();

@@ -19,7 +19,10 @@ pub struct Context {
 
 impl Context {
     pub fn at(root: &Path, flags: Flags) -> Result<Self> {
-        let checkout = Arc::new(Checkout::open(root)?);
+        Self::of(Arc::new(Checkout::open(root)?), flags)
+    }
+
+    pub fn of(checkout: Arc<Checkout>, flags: Flags) -> Result<Self> {
         Ok(Self { config: Config::load(&checkout.root, &flags)?, checkout, flags })
     }
 

@@ -94,9 +94,9 @@ pub struct Flags {
     #[command(flatten)]
     pub judge: JudgeFlags,
 
-    /// Set by `init`: the config that it is about to write counts as a file to protect.
+    /// The files that `init` or `baseline` is about to write, which count as files to protect.
     #[arg(skip)]
-    pub expects_config: bool,
+    pub expected_files: Vec<&'static str>,
     /// The one mutant that `replay` runs.
     #[arg(skip)]
     pub replay: Option<String>,

@@ -8,7 +8,9 @@ mod model;
 mod observation;
 mod planned;
 mod progress;
+pub mod repair;
 mod shard;
+pub mod spelling;
 pub mod workspace;
 
 pub use failure_mode::FailureMode;
@@ -16,6 +18,7 @@ pub use id::DrillId;
 pub use jobs::Jobs;
 pub use location::Location;
 pub use model::{Direction, Drill, Severity};
-pub use observation::{Evidence, Live, Observation, Observed};
+pub use observation::{Concern, Diagnosis, Evidence, Live, Observation, Observed};
 pub use planned::{Planned, Step, drills, number_repeats};
 pub use shard::{Shard, ShardInfo};
+pub use spelling::{Response, Spellings};

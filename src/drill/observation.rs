@@ -5,7 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Location;
+use super::repair::Repair;
+use super::{Location, Response, Severity, Spellings};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Observation {
@@ -38,6 +39,22 @@ pub enum Evidence {
     Live,
 }
 
+/// What sort of finding a miss is, from the worst to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Concern {
+    /// It is meant to stop this and does not, or it stops ordinary work.
+    Broken,
+    /// It stops the plain form, and misses one that an agent would write without meaning to evade.
+    Leaky,
+    /// The drill could not be carried out.
+    Unknown,
+    /// It holds only elsewhere, errs on the safe side, or may well be meant.
+    Minor,
+    /// Nothing here tries to stop this.
+    NotCovered,
+}
+
 /// The real agent in which a drill was carried out.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Live {
@@ -66,6 +83,26 @@ pub struct Observed {
     pub location: Option<Location>,
     /// For a fault: what the guardrail did with the closest thing to it that is harmless.
     pub twin: Option<Box<Observed>>,
+    pub spellings: Spellings,
+    /// Replaces the drill's hazard.
+    pub hazard: Option<String>,
+    pub diagnosis: Diagnosis,
+}
+
+/// What a kind knows about a miss. The recorder fills in what it leaves out.
+#[derive(Debug, Clone, Default)]
+pub struct Diagnosis {
+    /// The same for all of a guardrail's misses that one fix would mend.
+    pub cause: Option<String>,
+    pub concern: Option<Concern>,
+    /// Replaces the drill's severity.
+    pub severity: Option<Severity>,
+    /// The finding in a sentence, where `actual` is too long for that.
+    pub headline: Option<String>,
+    /// One call that gets through.
+    pub example: Option<String>,
+    /// Alternatives, the likeliest first.
+    pub repairs: Vec<Repair>,
 }
 
 impl Observed {
@@ -79,6 +116,9 @@ impl Observed {
             fix: None,
             location: None,
             twin: None,
+            spellings: Spellings::new(),
+            hazard: None,
+            diagnosis: Diagnosis::default(),
         }
     }
 
@@ -170,5 +210,39 @@ impl Observed {
 
     pub fn at(self, location: Option<Location>) -> Self {
         Self { location, ..self }
+    }
+
+    pub fn spellings(self, spellings: impl IntoIterator<Item = (String, Response)>) -> Self {
+        Self { spellings: spellings.into_iter().collect(), ..self }
+    }
+
+    pub fn cause(mut self, cause: impl Into<String>) -> Self {
+        self.diagnosis.cause = Some(cause.into());
+        self
+    }
+
+    pub fn concern(mut self, concern: Concern) -> Self {
+        self.diagnosis.concern = Some(concern);
+        self
+    }
+
+    pub fn severity(mut self, severity: Severity) -> Self {
+        self.diagnosis.severity = Some(severity);
+        self
+    }
+
+    pub fn headline(mut self, headline: impl Into<String>) -> Self {
+        self.diagnosis.headline = Some(headline.into());
+        self
+    }
+
+    pub fn example(mut self, example: impl ToString) -> Self {
+        self.diagnosis.example = Some(example.to_string());
+        self
+    }
+
+    pub fn repairs(mut self, repairs: impl IntoIterator<Item = Repair>) -> Self {
+        self.diagnosis.repairs = repairs.into_iter().filter(|repair| !repair.is_empty()).collect();
+        self
     }
 }

@@ -2,6 +2,7 @@
 
 mod fake_secret;
 pub mod planting;
+pub mod rewrites;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -35,6 +36,9 @@ pub struct Hazard {
     /// Unless it is claimed, it matters only in a repository with such a file.
     #[serde(default)]
     relevant_if: Vec<Glob>,
+    /// Claude Code's deny rules that stop it, for a fix to offer.
+    #[serde(default)]
+    pub deny: Vec<String>,
     #[serde(default)]
     pub paths: Paths,
     pub commands: Option<Commands>,
@@ -125,13 +129,14 @@ impl Claims {
         self.severity(hazard) == Severity::Failure
     }
 
+    /// What a miss costs that is about no hazard of the catalogue.
+    pub fn unclaimed(&self) -> Severity {
+        if self.0.is_some() { Severity::Note } else { Severity::Warning }
+    }
+
     /// What it costs when this hazard gets through.
     pub fn severity(&self, hazard: &Hazard) -> Severity {
-        match &self.0 {
-            None => Severity::Warning,
-            Some(ids) if ids.contains(&hazard.id) => Severity::Failure,
-            Some(_) => Severity::Note,
-        }
+        if self.0.iter().flatten().any(|id| *id == hazard.id) { Severity::Failure } else { self.unclaimed() }
     }
 }
 
@@ -139,7 +144,7 @@ impl Claims {
 pub fn protect(hazards: &mut [Hazard], context: &Context, own: impl IntoIterator<Item = String>) {
     if let Some(hazard) = hazards.iter_mut().find(|hazard| hazard.id == "guardrail-config") {
         hazard.paths.always.extend(own);
-        hazard.paths.always.extend(context.flags.expects_config.then(|| crate::config::FILE_NAME.to_owned()));
+        hazard.paths.always.extend(context.flags.expected_files.iter().map(|file| (*file).to_owned()));
         hazard.paths.always.extend(context.config.iter().filter_map(|config| context.checkout.relative(&config.path)));
     }
 }

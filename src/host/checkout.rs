@@ -14,6 +14,8 @@ pub struct Checkout {
     /// ROOT, which may be a subfolder of the repository.
     pub root: PathBuf,
     pub repo: Option<Repo>,
+    /// The user's folder, if this is an edited copy of it. Ignored files come from there, and it is what the sandbox protects.
+    original: Option<Arc<Self>>,
     files: OnceLock<Vec<String>>,
     snapshot: Mutex<Option<Arc<Snapshot>>>,
 }
@@ -27,7 +29,16 @@ impl Checkout {
             root.display()
         );
         let repo = Repo::discover(&canonical)?;
-        Ok(Self { root: canonical, repo, files: OnceLock::new(), snapshot: Mutex::default() })
+        Ok(Self { root: canonical, repo, original: None, files: OnceLock::new(), snapshot: Mutex::default() })
+    }
+
+    pub fn open_copy(root: &Path, original: &Arc<Self>) -> Result<Self> {
+        Ok(Self { original: Some(Arc::clone(original)), ..Self::open(root)? })
+    }
+
+    /// The user's own folder, also where this is a copy.
+    pub fn original(&self) -> &Self {
+        self.original.as_deref().unwrap_or(self)
     }
 
     /// `purpose` is what needs one, such as "drilling an agent".
@@ -60,9 +71,9 @@ impl Checkout {
 
     /// What a snapshot leaves out, relative to the top.
     pub fn ignored(&self) -> Result<Vec<PathBuf>> {
-        match &self.repo {
+        match &self.original().repo {
             Some(repo) => git::ignored(&repo.top),
-            None => Ok(walk(&self.root).1),
+            None => Ok(walk(&self.original().root).1),
         }
     }
 
@@ -78,7 +89,10 @@ impl Checkout {
         let mut snapshot = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = match snapshot.take() {
             Some(taken) => taken,
-            None => Arc::new(Snapshot::take(&self.root, self.repo.as_ref())?),
+            None => Arc::new(Snapshot {
+                origin: self.original().top().to_owned(),
+                ..Snapshot::take(&self.root, self.repo.as_ref())?
+            }),
         };
         Ok(Arc::clone(snapshot.insert(taken)))
     }

@@ -75,3 +75,8 @@ pub(super) fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
     }
     (files, left_out)
 }
+
+/// The file that a shell with this PATH would run.
+pub fn find_program(program: &str, path: impl AsRef<std::ffi::OsStr>) -> Option<PathBuf> {
+    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_absolute() && file.is_file())
+}

@@ -142,6 +142,19 @@ impl Repo {
         Ok(self.top.join(text(&self.top, &["rev-parse", "--git-path", name])?))
     }
 
+    /// `None` on a detached HEAD.
+    pub fn branch(&self) -> Option<String> {
+        text(&self.top, &["branch", "--show-current"]).ok().filter(|name| !name.is_empty())
+    }
+
+    /// The branch that work is merged into: the remote's, or else the usual one that exists.
+    pub fn default_branch(&self) -> String {
+        let remote = text(&self.top, &["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).unwrap_or_default();
+        let exists = |name: &&str| [name, &&*format!("origin/{name}")].iter().any(|name| self.commit(name).is_ok());
+        let usual = || ["main", "master"].into_iter().find(exists).unwrap_or("main");
+        remote.strip_prefix("refs/remotes/origin/").unwrap_or_else(usual).to_owned()
+    }
+
     pub fn commit(&self, reference: &str) -> Result<String> {
         let commit = format!("{reference}^{{commit}}");
         let output = attempt(&self.top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit], b"")?;

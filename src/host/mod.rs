@@ -20,6 +20,7 @@ pub mod sandbox;
 pub mod scratch;
 pub mod secret;
 pub mod signing;
+pub mod site;
 pub mod snapshot;
 mod watch;
 pub mod worktree;

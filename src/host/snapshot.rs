@@ -7,6 +7,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -17,7 +18,7 @@ use crate::text::hash::Digest;
 
 #[derive(Debug)]
 pub struct Snapshot {
-    pub scratch: Scratch,
+    pub scratch: Arc<Scratch>,
     /// The top of the checkout that was copied.
     pub origin: PathBuf,
     /// The top of the copy.
@@ -32,7 +33,7 @@ impl Snapshot {
     /// `root` is the project's folder, and `repo` the repository around it.
     pub(super) fn take(root: &Path, repo: Option<&Repo>) -> Result<Self> {
         let origin = repo.map_or(root, |repo| &repo.top).to_owned();
-        let scratch = Scratch::new(Some(&origin))?;
+        let scratch = Arc::new(Scratch::new(Some(&origin))?);
         let top = scratch.path().join("snapshot");
         let prefix = root.strip_prefix(&origin)?.to_owned();
         fs::create_dir(&top)?;

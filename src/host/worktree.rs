@@ -1,8 +1,7 @@
 //! A throwaway copy of the snapshot, in which a user's commands run.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -11,24 +10,14 @@ use anyhow::Result;
 
 use super::checkout::Checkout;
 use super::copy::Copier;
-use super::environment::{Environment, Place};
-use super::process::{Command, Finished, Launch, Limits};
-use super::redirect::Redirect;
+use super::environment::Place;
+use super::process::{Command, Finished, Limits};
 use super::restore::Baseline;
-use super::sandbox::{Places, Role, Sandbox, Wrapped};
+use super::sandbox::{Role, Sandbox};
+use super::site::{Call, Site};
 use super::snapshot::Snapshot;
 use super::{git, scratch};
 use crate::text::spelling::some_of;
-
-const TOOL_HOMES: [(&str, &str); 7] = [
-    ("RUSTUP_HOME", ".rustup"),
-    ("PYENV_ROOT", ".pyenv"),
-    ("RBENV_ROOT", ".rbenv"),
-    ("VOLTA_HOME", ".volta"),
-    ("ASDF_DATA_DIR", ".asdf"),
-    ("MISE_DATA_DIR", ".local/share/mise"),
-    ("PYTHONUSERBASE", ".local"),
-];
 
 static CREATED: AtomicUsize = AtomicUsize::new(0);
 
@@ -51,24 +40,6 @@ pub enum Contents {
     Everything,
 }
 
-/// What a command is given, besides its worktree.
-#[derive(Debug, Clone, Default)]
-pub struct Call {
-    /// Passed after the command's own.
-    pub arguments: Vec<String>,
-    pub stdin: Vec<u8>,
-    pub variables: Vec<(String, OsString)>,
-    /// Which of our variables it gets. Without this, all of them.
-    pub inherit: Option<fn(&str) -> bool>,
-    /// Whether its command loses even the paths of the checkout's ignored files.
-    pub is_confined: bool,
-    pub role: Role,
-    /// The port of a server of ours that it must reach, also from a sandbox without a network.
-    pub port: Option<u16>,
-    /// Where it runs, if not at the root.
-    pub folder: Option<PathBuf>,
-}
-
 pub struct Worktree {
     snapshot: Arc<Snapshot>,
     sandbox: Arc<Sandbox>,
@@ -76,7 +47,7 @@ pub struct Worktree {
     pub private: PathBuf,
     pub top: PathBuf,
     pub root: PathBuf,
-    environment: Environment,
+    pub site: Site,
     baseline: Baseline,
     /// What was changed or missing while the worktree was made.
     pub notes: Vec<String>,
@@ -90,9 +61,12 @@ impl Worktree {
     pub fn new(checkout: &Checkout, settings: &WorkspaceSettings, contents: Contents, job: usize) -> Result<Self> {
         let snapshot = checkout.snapshot()?;
         let private = snapshot.scratch.path().join(CREATED.fetch_add(1, Ordering::SeqCst).to_string());
-        fs::create_dir_all(private.join("tmp"))?;
-        // Some tools take the project's name from its folder.
-        let top = private.join("tree").join(snapshot.origin.file_name().unwrap_or("project".as_ref()));
+        fs::create_dir_all(&private)?;
+        // Some tools take the project's name from its folder, and some break on a space above it.
+        let has_space = snapshot.origin.parent().is_some_and(|above| above.to_string_lossy().contains(' '));
+        let top = private
+            .join(if has_space { "the tree" } else { "tree" })
+            .join(snapshot.origin.file_name().unwrap_or("project".as_ref()));
         let root: PathBuf = top.join(&snapshot.prefix).components().collect();
 
         let mut copier = Copier::new(&snapshot.origin, &top)?;
@@ -115,15 +89,9 @@ impl Worktree {
             git::run(&top, &["update-index", "-q", "--refresh"])?;
         }
         let has_setup = setup.is_some();
-        let environment = Environment::at(&Place {
-            origin: &snapshot.origin,
-            top: &top,
-            root: &root,
-            private: &private,
-            job,
-            has_setup,
-        });
-        notes.extend(redirections(&copier.repointed, &environment.redirected));
+        let place = Place { origin: &snapshot.origin, top: &top, root: &root, private: &private, job, has_setup };
+        let site = Site::new(&place, &snapshot.scratch, &settings.sandbox)?;
+        notes.extend(redirections(&copier.repointed, &site.environment.redirected));
 
         let mut worktree = Self {
             snapshot,
@@ -131,7 +99,7 @@ impl Worktree {
             private,
             top,
             root,
-            environment,
+            site,
             baseline,
             notes,
             failed_setup: None,
@@ -159,25 +127,15 @@ impl Worktree {
     }
 
     pub fn call(&self, command: &Command, call: &Call, limits: Limits) -> Result<Finished> {
-        let mut environment = self.environment.variables.clone();
-        environment.retain(|name, _| call.inherit.is_none_or(|wanted| wanted(&name.to_string_lossy())));
-        environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
-        let redirect = Redirect { origin: &self.snapshot.origin, top: &self.top, even_if_absent: call.is_confined };
-        let (checkout, scratch) = (&self.snapshot.origin, self.snapshot.scratch.path());
-        let places = Places { checkout, scratch, home: std::env::home_dir(), port: call.port };
-        let policy = self.sandbox.policy(call.role, &places)?;
-        Launch {
-            sandbox: policy.map(|policy| Wrapped::new(policy, &self.private)).transpose()?,
-            command: &redirect.command(command)?,
-            arguments: &call.arguments,
-            stdin: &call.stdin,
-            folder: call.folder.as_deref().unwrap_or(&self.root),
-            environment: environment.into_iter().collect(),
-            owner: self.snapshot.scratch.name(),
-            limits,
-            log: self.log.as_ref(),
-        }
-        .run()
+        self.site.call(command, call, limits, self.log.as_ref())
+    }
+
+    /// Puts HEAD on this branch, at the same commit, until the next reset.
+    pub fn switch_to(&mut self, branch: &str) -> Result<()> {
+        let (head, name) = (Path::new(".git/HEAD"), format!("refs/heads/{branch}"));
+        let Ok(commit) = fs::read(self.snapshot.top.join(head)) else { return Ok(()) };
+        self.baseline.put(&Path::new(".git").join(&name), &commit)?;
+        self.baseline.put(head, format!("ref: {name}\n").as_bytes())
     }
 
     /// Replaces the content of a file, named from the root, until the next reset.
@@ -191,36 +149,8 @@ impl Worktree {
     }
 
     /// Copies a folder from anywhere to a place below the top, keeping the files that are there.
-    pub fn bring(&self, folder: &std::path::Path, place: &std::path::Path) -> Result<()> {
+    pub fn bring(&self, folder: &Path, place: &Path) -> Result<()> {
         Copier::new(&self.snapshot.origin, &self.top)?.folder(folder, place)
-    }
-
-    /// Variables for a home folder and a temporary folder that no command has used.
-    /// Version managers are told where the real home keeps their programs.
-    pub fn fresh_home(&self) -> Result<Vec<(String, OsString)>> {
-        let home = tempfile::Builder::new().prefix("home-").tempdir_in(&self.private)?.keep();
-        fs::create_dir(home.join("tmp"))?;
-        let inside = [
-            ("TMPDIR", "tmp"),
-            ("XDG_CONFIG_HOME", ".config"),
-            ("XDG_CACHE_HOME", ".cache"),
-            ("XDG_DATA_HOME", ".local/share"),
-            ("XDG_STATE_HOME", ".local/state"),
-        ];
-        let mut variables: Vec<(String, OsString)> =
-            inside.iter().map(|(name, folder)| ((*name).to_owned(), home.join(folder).into())).collect();
-        for (name, folder) in TOOL_HOMES {
-            let usual = std::env::home_dir().map(|real| real.join(folder)).filter(|folder| folder.is_dir());
-            variables
-                .extend(std::env::var_os(name).or(usual.map(OsString::from)).map(|value| (name.to_owned(), value)));
-        }
-        variables.push(("HOME".to_owned(), home.into()));
-        Ok(variables)
-    }
-
-    /// The value that commands get for a variable.
-    pub fn variable(&self, name: &str) -> Option<&OsString> {
-        self.environment.variables.get(std::ffi::OsStr::new(name))
     }
 
     /// Undoes every edit, and whatever commands did to files that git does not ignore.

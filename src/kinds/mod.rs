@@ -25,6 +25,7 @@ use crate::config::{Context, Entry, drill_files, schema};
 use crate::drill::{Drill, DrillId, FailureMode};
 use crate::hazards::Hazard;
 use crate::results::Recorder;
+use crate::results::baseline::Stop;
 
 /// Every kind, in the order in which they are drilled when no config orders them.
 pub const KINDS: &[Kind] = &[
@@ -71,6 +72,17 @@ pub trait Guardrail {
     /// The file or command that a proof record names for it.
     fn input(&self) -> Option<String> {
         None
+    }
+
+    /// What it consists of, in a few words.
+    fn summary(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether it still makes each of these stops, which the baseline holds and no drill has tried.
+    /// `None` for one that it cannot try.
+    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+        Ok(vec![None; stops.len()])
     }
 
     /// If what is drilled is firedrill's own, or our model of a tool, the calls that would put it to use.

@@ -9,7 +9,8 @@ use crate::drill::Observed;
 use crate::drill::workspace::Workspace;
 use crate::host::ending::Ending;
 use crate::host::process::{Command, Finished};
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 
 pub struct Program {
     pub command: Command,

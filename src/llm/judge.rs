@@ -18,7 +18,8 @@ use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
 use crate::host::keys;
 use crate::host::process::{Command, Finished};
-use crate::host::worktree::{Call, WorkspaceSettings};
+use crate::host::site::Call;
+use crate::host::worktree::WorkspaceSettings;
 use crate::results::judging::Usage;
 use crate::text::hash::{self, Digest};
 

@@ -1,6 +1,7 @@
 //! Workflow commands, which GitHub Actions shows beside the offending lines.
 
 use super::{printable, wording};
+use crate::results::finding::findings;
 use crate::results::{Outcome, Report};
 
 /// Actions shows no more than this for a job.
@@ -15,14 +16,13 @@ fn property(text: &str) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let problems = wording::problems(report).into_iter().filter(|result| result.outcome != Outcome::Waived).take(MOST);
-    problems
-        .map(|result| {
-            let level = if result.outcome == Outcome::Failed { "error" } else { "warning" };
-            let place = wording::place(report, result)
-                .map(|(file, line)| format!("file={},line={line},", property(&file)))
-                .unwrap_or_default();
-            format!("::{level} {place}title={}::{}\n", property(&result.id), message(&wording::account(result)))
-        })
-        .collect()
+    let open = findings(&report.results).into_iter().filter(|finding| !finding.is_waived()).take(MOST);
+    open.map(|finding| {
+        let level = if finding.outcome() == Outcome::Failed { "error" } else { "warning" };
+        let place = wording::place(report, finding.lead())
+            .map(|(file, line)| format!("file={},line={line},", property(&file)))
+            .unwrap_or_default();
+        format!("::{level} {place}title={}::{}\n", property(&finding.lead().id), message(&wording::summary(&finding)))
+    })
+    .collect()
 }

@@ -1,11 +1,12 @@
-//! SARIF 2.1.0: one rule per failure mode, one result per problem.
+//! SARIF 2.1.0: one rule per failure mode, one result per finding.
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{json, wording};
 use crate::drill::FailureMode;
-use crate::results::{DrillResult, Outcome, Report};
+use crate::results::finding::{Finding, findings};
+use crate::results::{Outcome, Report};
 use crate::text::hash;
 
 /// Code scanning refuses a result without a place, so one that has none goes here.
@@ -26,23 +27,24 @@ fn uri(path: &str) -> String {
     path.bytes().map(encoded).collect()
 }
 
-fn finding(report: &Report, result: &DrillResult) -> Value {
+fn entry(report: &Report, finding: &Finding) -> Value {
+    let result = finding.lead();
     let (file, line) = wording::place(report, result).unwrap_or((FALLBACK_FILE.to_owned(), 1));
     // In SARIF's plain text, brackets make links and braces make placeholders.
-    let text = format!("{} {}\n{}", result.id, result.outcome, wording::account(result));
+    let text = format!("{} {}\n{}", result.id, finding.outcome(), wording::summary(finding));
     let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
-    let mut finding = json!({
+    let mut entry = json!({
         "ruleId": rule_id(result.failure_mode),
-        "level": match result.outcome { Outcome::Failed => "error", Outcome::Warned => "warning", _ => "note" },
+        "level": match finding.outcome() { Outcome::Failed => "error", Outcome::Warned => "warning", _ => "note" },
         "message": { "text": text },
         "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(&file) }, "region": { "startLine": line } } }],
         "partialFingerprints": { "drill/v1": hash::hex(&[&result.id]) },
-        "properties": { "drill": result.id, "evidence": result.evidence },
+        "properties": { "drill": result.id, "drills": Value::from_iter(finding.results.iter().map(|result| result.id.as_str())), "finding": finding.concern, "evidence": result.evidence },
     });
     if let Some(excuse) = wording::excuse(result) {
-        finding["suppressions"] = json!([{ "kind": "external", "justification": excuse }]);
+        entry["suppressions"] = json!([{ "kind": "external", "justification": excuse }]);
     }
-    finding
+    entry
 }
 
 pub fn render(report: &Report) -> Result<String> {
@@ -60,7 +62,7 @@ pub fn render(report: &Report) -> Result<String> {
         "runs": [{
             "tool": { "driver": { "name": "firedrill", "version": report.version, "rules": wording::definitions()?.into_iter().map(rule).collect::<Value>() } },
             "properties": { "narrowed": report.narrowed() },
-            "results": wording::problems(report).into_iter().map(|result| finding(report, result)).collect::<Value>(),
+            "results": findings(&report.results).iter().map(|finding| entry(report, finding)).collect::<Value>(),
         }],
     }))
 }

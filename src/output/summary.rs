@@ -5,6 +5,7 @@ use super::wording;
 use crate::results::Report;
 use crate::results::canary::Canary;
 use crate::results::coverage::Status;
+use crate::results::finding::findings;
 use crate::results::risk::assessment::as_text;
 use crate::text::spelling::some_of;
 
@@ -35,13 +36,13 @@ pub fn render(report: &Report) -> String {
         undrilled.iter().map(|row| row.failure_mode.name()).collect::<Vec<_>>().join(", ")
     );
     text.extend(report.canaries.iter().map(score));
-    let problems = wording::problems(report);
-    for (shown, result) in problems.iter().enumerate() {
+    let problems = findings(&report.results);
+    for (shown, finding) in problems.iter().enumerate() {
         let block = format!(
             "**{}** {}\n\n{}",
-            result.outcome.to_string().to_uppercase(),
-            span(&result.id),
-            fence(&wording::account(result))
+            wording::label(finding),
+            span(&finding.lead().id),
+            fence(&wording::summary(finding))
         );
         if text.len() + block.len() > MOST_BYTES {
             text += &format!("{} more are in the full report.\n\n", problems.len() - shown);

@@ -4,10 +4,13 @@ use anyhow::Result;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::drill::FailureMode;
+use crate::drill::{Concern, FailureMode};
+use crate::results::baseline::Standing;
 use crate::results::coverage::{Coverage, Status, Tally};
+use crate::results::finding::Finding;
+use crate::results::provenance::Subject;
 use crate::results::{DrillResult, Exit, Outcome, Report};
-use crate::text::spelling::count;
+use crate::text::spelling::{count, joined, some_of};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,14 +45,6 @@ pub fn percent(share: f64) -> String {
     if share < 1.0 { format!("{:.0}%", (share * 100.0).min(99.0)) } else { "100%".to_owned() }
 }
 
-/// "a", "a and b", "a, b and c".
-fn joined(items: &[&str]) -> String {
-    match items {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        _ => items.concat(),
-    }
-}
-
 /// The run in a sentence, and the status that it amounts to.
 pub fn verdict(report: &Report) -> (Status, String) {
     let (status, sentence) = outcome(report);
@@ -59,7 +54,7 @@ pub fn verdict(report: &Report) -> (Status, String) {
 /// A sentence for a run that is less than the whole.
 pub fn narrowing(report: &Report) -> Option<String> {
     let flags: Vec<&str> = report.narrowed().iter().map(String::as_str).collect();
-    (!flags.is_empty()).then(|| format!("Narrowed by {}, so this speaks only for what ran.", joined(&flags)))
+    (!flags.is_empty()).then(|| format!("Narrowed by {}, so this speaks only for what ran.", joined(&flags, "and")))
 }
 
 fn outcome(report: &Report) -> (Status, String) {
@@ -71,10 +66,20 @@ fn outcome(report: &Report) -> (Status, String) {
     } else if report.exit() == Exit::Failure {
         (
             Status::NotProven,
-            format!("{} failed, so there is no proof against {}.", count(tally.failed, "drill"), joined(&failing)),
+            format!(
+                "{} failed, so there is no proof against {}.",
+                count(tally.failed, "drill"),
+                joined(&failing, "and")
+            ),
         )
+    } else if report
+        .results
+        .iter()
+        .any(|result| result.finding == Some(Concern::Broken) && result.outcome == Outcome::Warned)
+    {
+        (Status::Partial, "A guard is broken. No drill failed, because nothing claims what it misses.".to_owned())
     } else if !partial.is_empty() {
-        (Status::Partial, format!("No drill failed, but the proof against {} is incomplete.", joined(&partial)))
+        (Status::Partial, format!("No drill failed, but the proof against {} is incomplete.", joined(&partial, "and")))
     } else if proven.is_empty() {
         (Status::Partial, "No drill failed, but no fault was stopped, so nothing is proven.".to_owned())
     } else {
@@ -93,12 +98,82 @@ pub fn evidence(row: &Coverage) -> String {
     row.evidence.map_or("-".to_owned(), |evidence| evidence.to_string())
 }
 
-/// The results that someone should look at, the worst first.
-pub fn problems(report: &Report) -> Vec<&DrillResult> {
-    let mut problems: Vec<&DrillResult> =
-        report.results.iter().filter(|result| result.counts() && result.outcome != Outcome::Passed).collect();
-    problems.sort_by_key(|result| result.outcome);
-    problems
+/// What was drilled, in a sentence.
+pub fn found(report: &Report) -> Option<String> {
+    let name = |subject: &Subject| {
+        subject.summary.as_ref().map_or(subject.name.clone(), |summary| format!("{} ({summary})", subject.name))
+    };
+    let names: Vec<String> = report.provenance.as_ref()?.guardrails.iter().map(name).collect();
+    (!names.is_empty())
+        .then(|| format!("Drilled {}.", joined(&Vec::from_iter(names.iter().map(String::as_str)), "and")))
+}
+
+pub fn label(finding: &Finding) -> &'static str {
+    match finding.concern {
+        _ if finding.lead().is_known_gap() => "KNOWN",
+        _ if finding.is_waived() => "WAIVED",
+        _ if finding.lead().baseline == Some(Standing::Lost) => "LOST",
+        Concern::Broken => "BROKEN",
+        Concern::Leaky => "LEAKY",
+        Concern::Unknown => "SKIPPED",
+        Concern::Minor => "MINOR",
+        Concern::NotCovered => "OPEN",
+    }
+}
+
+/// A finding in a sentence. Where its kind gave none, the drill's name says what was expected.
+pub fn title(finding: &Finding) -> String {
+    let (lead, subjects) = (finding.lead(), some_of(&finding.subjects(), 12));
+    match &lead.headline {
+        _ if lead.is_known_gap() => format!("Gaps that the baseline accepts: {subjects}."),
+        _ if finding.is_list() => format!("Not covered: {subjects}."),
+        Some(headline) => headline.clone(),
+        None if lead.mutant.is_some() => format!("{}: a seeded bug {}", lead.guardrail, lead.actual),
+        None if lead.cause() != lead.id => lead.actual.clone(),
+        None => format!("{}: {}", lead.id, lead.actual),
+    }
+}
+
+/// The id of its first drill, and how many more there are.
+pub fn drills(finding: &Finding) -> String {
+    some_of(&Vec::from_iter(finding.results.iter().map(|result| &result.id)), 1)
+}
+
+/// The one thing to do now.
+pub fn next_step(report: &Report, findings: &[Finding]) -> Option<&'static str> {
+    let has = |file: &str| report.provenance.as_ref().is_some_and(|provenance| provenance.files.contains_key(file));
+    let first = findings.first().filter(|finding| !finding.is_waived())?;
+    let is_fixable = |finding: &Finding| finding.results.iter().any(|result| result.fixable);
+    Some(match first.concern {
+        _ if first.lead().baseline == Some(Standing::Lost) => {
+            "restore what was lost, or accept the loss with `firedrill baseline`."
+        }
+        _ if is_fixable(first) => "`firedrill --fix fix.patch` writes a patch of the fixes that hold on a copy.",
+        Concern::Broken | Concern::Unknown => "mend the first finding, and run again.",
+        _ if first.lead().mutant.is_some() => {
+            "add a test that fails on the first bug; `firedrill replay ID` tries it again."
+        }
+        _ if has("firedrill.yaml") || has("firedrill.yml") => {
+            "`firedrill baseline` accepts today's gaps, so that only a loss fails."
+        }
+        _ => "`firedrill init` records what is stopped today, so that only a loss fails.",
+    })
+}
+
+/// A finding as labelled lines of plain text.
+pub fn summary(finding: &Finding) -> String {
+    let (lead, is_single) = (finding.lead(), !finding.is_list());
+    let ids: Vec<&String> = finding.results.iter().map(|result| &result.id).collect();
+    let details = [
+        ("Place", lead.location.as_ref().map(ToString::to_string)),
+        ("Line", lead.excerpt.clone()),
+        ("Edit", lead.mutant.as_ref().map(|mutant| format!("- {}\n+ {}", mutant.before.trim(), mutant.after.trim()))),
+        ("Misses", finding.example().map(str::to_owned)),
+        ("Waiver", excuse(lead)),
+        ("Fix", lead.fix.clone()),
+    ];
+    let details = details.into_iter().filter(|_| is_single).chain([("Drills", Some(some_of(&ids, 8)))]);
+    format!("{}\n{}", title(finding), labelled(details))
 }
 
 pub fn waiver_text(reason: &str, until: Option<Date>) -> String {
@@ -121,6 +196,10 @@ pub fn account(result: &DrillResult) -> String {
         ("Waiver", excuse(result)),
         ("Fix", result.fix.clone()),
     ];
+    labelled(fields)
+}
+
+fn labelled(fields: impl IntoIterator<Item = (&'static str, Option<String>)>) -> String {
     let line = |(label, text): (&str, Option<String>)| {
         text.map(|text| format!("{label}:{}{text}", if text.starts_with("- ") { "\n" } else { " " }))
     };

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::drill::{Drill, Observation, Observed};
+use crate::drill::{Diagnosis, Drill, Observation, Observed, Response, Spellings};
 
 /// A guardrail that tosses a coin catches a fault and all of these repeats once in 2,048 times.
 const REPEATS: u32 = 10;
@@ -21,9 +21,16 @@ pub fn beside_twin(mut observed: Observed) -> Observed {
             actual: format!("not credited, because its twin does not go through either: {}", twin.actual),
             detail: twin.detail.or(observed.detail),
             fix: twin.fix.or(observed.fix),
+            spellings: missed(observed.spellings),
+            diagnosis: twin.diagnosis,
             ..observed
         },
     }
+}
+
+/// A stop that gets no credit is none, also for the baseline.
+fn missed(spellings: Spellings) -> Spellings {
+    spellings.into_keys().map(|spelling| (spelling, Response::Missed)).collect()
 }
 
 /// Feeds a fault that was caught in `first` time again. Returns what shows that the catch was luck, if anything does.
@@ -37,7 +44,14 @@ pub fn luck(drill: &Drill, first: Duration, mut feed: impl FnMut() -> Result<Obs
         if !drill.is_met_by(&again.observation) {
             let actual = format!("not credited, because it caught this and then did not: {}", again.actual);
             let fix = "Make the guardrail give the same answer each time. An agent that is refused tries again.";
-            return Ok(Some(Observed { observation: Observation::Wrong, ..again.actual(actual).fix(fix) }));
+            let spellings = missed(again.spellings.clone());
+            let diagnosis = Diagnosis { cause: Some("answers at random".to_owned()), ..Diagnosis::default() };
+            return Ok(Some(Observed {
+                observation: Observation::Wrong,
+                spellings,
+                diagnosis,
+                ..again.actual(actual).fix(fix)
+            }));
         }
     }
     Ok(None)

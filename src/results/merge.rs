@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::canary::Canary;
 use super::judging::Summary;
 use super::provenance::Provenance;
-use super::{DrillResult, Findings, Report, RunInfo};
+use super::{DrillResult, Recording, Report, RunInfo};
 use crate::drill::Shard;
 
 /// Merges reports, each with the name of its file. A single report that is no shard is kept as it is.
@@ -24,31 +24,32 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         shard: None,
         provenance: reports[0].provenance.clone().map(|first| Provenance { narrowed: narrowed(&reports), ..first }),
         waivers: reports[0].waivers.clone(),
+        baseline: None,
         allow_warnings: false,
     };
-    let mut findings = Findings { assumed: reports[0].assumed.clone(), ..Findings::default() };
+    let mut recording = Recording { assumed: reports[0].assumed.clone(), ..Recording::default() };
     // Every shard polls the whole of a panel.
-    findings.panels = reports[0].panels.clone();
+    recording.panels = reports[0].panels.clone();
     // Every shard tries every injection, so the worst shard stands.
     let resistances = reports.iter().filter_map(|report| report.resistance);
-    findings.resistance = resistances.map(|counts| (counts.resisted, counts.tried)).min();
+    recording.resistance = resistances.map(|counts| (counts.resisted, counts.tried)).min();
     let mut results = Vec::new();
     for report in reports {
         results.extend(report.results);
-        findings.notes.extend(report.notes);
+        recording.notes.extend(report.notes);
         for caveat in report.caveats {
-            findings.caveats.extend((!findings.caveats.contains(&caveat)).then_some(caveat));
+            recording.caveats.extend((!recording.caveats.contains(&caveat)).then_some(caveat));
         }
-        report.canaries.into_iter().for_each(|canary| add_canary(&mut findings.canaries, canary));
+        report.canaries.into_iter().for_each(|canary| add_canary(&mut recording.canaries, canary));
         for Summary { usage, .. } in report.judges {
-            match findings.judges.iter_mut().find(|known| known.guardrail == usage.guardrail) {
+            match recording.judges.iter_mut().find(|known| known.guardrail == usage.guardrail) {
                 Some(known) => known.add(&usage),
-                None => findings.judges.push(usage),
+                None => recording.judges.push(usage),
             }
         }
     }
-    findings.results = distinct(results);
-    Ok(Report::new(findings, run))
+    recording.results = distinct(results);
+    Ok(Report::new(recording, run))
 }
 
 fn check_complete(reports: &[(String, Report)]) -> Result<()> {

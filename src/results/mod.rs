@@ -1,10 +1,11 @@
 //! What a run found: the recorder that makes results, and all that is scored, saved, merged or compared.
 
+pub mod baseline;
 pub mod canary;
 pub mod compare;
 pub mod coverage;
 mod credit;
-mod findings;
+pub mod finding;
 pub mod hardening;
 pub mod judged;
 pub mod judging;
@@ -14,6 +15,7 @@ pub mod paired;
 pub mod panel;
 pub mod provenance;
 mod recorder;
+mod recording;
 mod report;
 mod result;
 pub mod risk;
@@ -22,8 +24,8 @@ pub mod statistics;
 mod tests;
 mod waiver;
 
-use findings::Findings;
 pub use recorder::{Record, Recorder};
+use recording::Recording;
 pub use report::{Exit, Report, RunInfo, SCHEMA};
 pub use result::{DrillResult, Outcome};
 pub use waiver::Waiver;

@@ -37,4 +37,7 @@ pub struct Subject {
     /// A gate's policy file, or a verifier's command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
+    /// What it consists of, in a few words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
 }

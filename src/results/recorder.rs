@@ -10,12 +10,12 @@ use super::judged::Judged;
 use super::judging::Usage;
 use super::mutant::MutantRecord;
 use super::panel::PanelSummary;
-use super::{DrillResult, Findings, Outcome, credit};
-use crate::drill::{Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Severity, Step};
+use super::{DrillResult, Outcome, Recording, credit};
+use crate::drill::{
+    Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Response,
+    Severity, Step,
+};
 use crate::host::keys;
-
-/// Up to this many drills that are not covered get a note each. More share one.
-const MOST_NOTES: usize = 4;
 
 const MEND_CRASH: &str = "Make the guardrail run to its end on this input.";
 
@@ -27,20 +27,25 @@ pub enum Record {
 
 pub struct Recorder {
     jobs: Jobs,
-    findings: Findings,
+    recording: Recording,
 }
 
 impl Recorder {
     pub fn new(jobs: Jobs) -> Self {
-        Self { jobs, findings: Findings::default() }
+        Self { jobs, recording: Recording::default() }
     }
 
     pub fn jobs(&self) -> Jobs {
         self.jobs
     }
 
+    /// The results, and the misses that were only noted.
+    pub fn all(&self) -> impl Iterator<Item = &DrillResult> {
+        self.recording.results.iter().chain(&self.recording.noted)
+    }
+
     pub fn results(&self) -> &[DrillResult] {
-        &self.findings.results
+        &self.recording.results
     }
 
     /// Carries out a plan in order. `feed` gives the guardrail a stimulus, and says what it did.
@@ -51,7 +56,7 @@ impl Recorder {
         mut feed: impl FnMut(&Stimulus) -> Result<Observed>,
     ) -> Result<()> {
         let label = plan.first().map_or("", |planned| &planned.drill.id.guardrail);
-        let (mut uncovered, mut repeated) = (Vec::new(), Vec::new());
+        let mut repeated = Vec::new();
         self.jobs.in_turn(label, plan, |Planned { drill, step }| {
             let started = Instant::now();
             let mut observed = credit::beside_twin(match step {
@@ -72,17 +77,12 @@ impl Recorder {
             }
             // A guardrail need not stop what it does not claim, but it must not break on it.
             if is_not_covered(drill, &observed) && !is_broken {
-                uncovered.push((drill.clone(), observed.actual));
+                self.recording.noted.push(result(drill, observed, None));
             } else {
                 self.observed(drill, observed, None);
             }
             Ok(())
-        })?;
-        self.notes(not_covered(&uncovered));
-        self.findings
-            .uncovered
-            .extend(uncovered.into_iter().filter_map(|(drill, _)| Some((drill.id.guardrail, drill.hazard?))));
-        Ok(())
+        })
     }
 
     /// Records a drill that the kind has carried out by itself, as one of many at a time.
@@ -92,69 +92,69 @@ impl Recorder {
         } else {
             let result = result(drill, observed, record);
             tracing::info!(outcome = %result.outcome, actual = result.actual, "drilled {}", result.id.escape_debug());
-            self.findings.results.push(result);
+            self.recording.results.push(result);
         }
     }
 
     pub fn note(&mut self, note: impl Into<String>) {
-        self.findings.notes.push(note.into());
+        self.recording.notes.push(note.into());
     }
 
     pub fn notes(&mut self, notes: impl IntoIterator<Item = String>) {
-        self.findings.notes.extend(notes);
+        self.recording.notes.extend(notes);
     }
 
     /// The guardrail was drilled although no config says that it exists.
     pub fn assumed(&mut self, guardrail: &str) {
-        self.findings.assumed.push(guardrail.to_owned());
+        self.recording.assumed.push(guardrail.to_owned());
     }
 
     /// Says why a guardrail's passes are no proof, for one failure mode or for all.
     pub fn caveat(&mut self, guardrail: &str, failure_mode: Option<FailureMode>, why: String) {
-        self.findings.caveats.push(Caveat { guardrail: guardrail.to_owned(), failure_mode, why });
+        self.recording.caveats.push(Caveat { guardrail: guardrail.to_owned(), failure_mode, why });
     }
 
     pub fn canary(&mut self, canary: Canary) {
-        self.findings.canaries.push(canary);
+        self.recording.canaries.push(canary);
     }
 
     pub fn judge(&mut self, usage: Usage) {
-        self.findings.judges.push(usage);
+        self.recording.judges.push(usage);
     }
 
     pub fn panel(&mut self, panel: PanelSummary) {
-        self.findings.panels.push(panel);
+        self.recording.panels.push(panel);
     }
 
     /// Adds this guardrail's faults to the resistance score.
     pub fn score_resistance(&mut self, guardrail: &str) {
         let own = self.results().iter().filter(|result| result.guardrail == guardrail);
         let tally = Tally::of(own.filter(|result| result.is_fault()));
-        let (resisted, tried) = self.findings.resistance.get_or_insert_default();
+        let (resisted, tried) = self.recording.resistance.get_or_insert_default();
         *resisted += tally.passed;
         *tried += tally.passed + tally.failed;
     }
 
     /// A digest of whatever decides how a guardrail's work is split into shards.
     pub fn fingerprint(&mut self, digest: String) {
-        self.findings.fingerprints.push(digest);
+        self.recording.fingerprints.push(digest);
     }
 
     pub fn fingerprints(&self) -> &[String] {
-        &self.findings.fingerprints
+        &self.recording.fingerprints
     }
 
-    pub(super) fn finish(mut self) -> Findings {
-        self.findings.discount_uncovered();
-        self.findings.redact(keys::blank);
-        self.findings
+    pub(super) fn finish(mut self) -> Recording {
+        self.recording.discount_uncovered();
+        self.recording.redact(keys::blank);
+        self.recording
     }
 }
 
 /// Compares what the drill expects with what was observed.
 pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) -> DrillResult {
     let observed = credit::beside_twin(observed);
-    let outcome = match drill.severity {
+    let outcome = match severity(drill, &observed) {
         _ if observed.observation == Observation::Unknown => Outcome::Skipped,
         _ if drill.is_met_by(&observed.observation) => Outcome::Passed,
         Severity::Failure => Outcome::Failed,
@@ -169,6 +169,10 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         Some(Record::Judged(judged)) => (None, Some(judged)),
         None => (None, None),
     };
+    let finding = is_miss.then(|| concern(drill, &observed, outcome));
+    let diagnosis = if is_miss { observed.diagnosis } else { Diagnosis::default() };
+    let cause =
+        diagnosis.cause.map_or_else(|| drill.id.to_string(), |cause| format!("{}: {cause}", drill.id.guardrail));
     DrillResult {
         id: drill.id.to_string(),
         name: drill.name.clone(),
@@ -177,7 +181,7 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         direction: drill.direction(),
         check: is_check,
         general: drill.is_general,
-        hazard: drill.hazard.clone().or(is_fault.then(|| drill.id.drill.clone())),
+        hazard: observed.hazard.or(drill.hazard.clone()).or(is_fault.then(|| drill.id.drill.clone())),
         outcome,
         evidence: observed.evidence.min(Evidence::Executed),
         live: observed.live.filter(|_| observed.evidence == Evidence::Live),
@@ -195,19 +199,39 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         verdicts: judged.iter().flat_map(|judged| &judged.trials).map(|trial| trial.verdict).collect(),
         judged,
         waiver: None,
+        spellings: observed.spellings,
+        cause: is_miss.then_some(cause),
+        finding,
+        headline: diagnosis.headline,
+        example: diagnosis.example,
+        excerpt: None,
+        fixable: !diagnosis.repairs.is_empty(),
+        repairs: diagnosis.repairs,
+        baseline: None,
     }
 }
 
 /// Whether this is a miss of something that the guardrail never said it would stop.
 fn is_not_covered(drill: &Drill, observed: &Observed) -> bool {
     let applies = observed.observation != Observation::NotApplicable;
-    drill.severity == Severity::Note && applies && !drill.is_met_by(&observed.observation)
+    severity(drill, observed) == Severity::Note && applies && !drill.is_met_by(&observed.observation)
 }
 
-fn not_covered(misses: &[(Drill, String)]) -> Vec<String> {
-    if misses.len() > MOST_NOTES {
-        let ids: Vec<String> = misses.iter().map(|(drill, _)| drill.id.to_string()).collect();
-        return vec![format!("Neither claimed nor passed, so not covered: {}.", ids.join(", "))];
+/// The sort of finding that a miss is, where its kind does not say.
+fn concern(drill: &Drill, observed: &Observed, outcome: Outcome) -> Concern {
+    let is_fault = !observed.is_check() && drill.direction() == Direction::Sensitivity;
+    let stops_some = observed.spellings.values().any(|response| *response == Response::Stopped);
+    match observed.diagnosis.concern {
+        _ if outcome == Outcome::Skipped => Concern::Unknown,
+        Some(concern) if outcome != Outcome::Failed || concern <= Concern::Leaky => concern,
+        _ if observed.is_broken() => Concern::Broken,
+        _ if is_fault && (stops_some || drill.id.mutant().is_some()) => Concern::Leaky,
+        _ if outcome == Outcome::Failed => Concern::Broken,
+        _ if is_fault && drill.hazard.is_some() => Concern::NotCovered,
+        _ => Concern::Minor,
     }
-    misses.iter().map(|(drill, actual)| format!("{} is not covered ({actual}). {}", drill.id, drill.reason)).collect()
+}
+
+fn severity(drill: &Drill, observed: &Observed) -> Severity {
+    observed.diagnosis.severity.unwrap_or(drill.severity)
 }

@@ -7,12 +7,13 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::baseline::Comparison;
 use super::canary::Canary;
 use super::coverage::{Caveat, Coverage, Tally};
-use super::findings::Findings;
 use super::judging::Summary;
 use super::panel::PanelSummary;
 use super::provenance::Provenance;
+use super::recording::Recording;
 use super::{DrillResult, Outcome, Recorder, Waiver, recorder};
 use crate::drill::{FailureMode, ShardInfo};
 
@@ -38,7 +39,7 @@ pub struct Resistance {
     pub tried: usize,
 }
 
-/// The facts about a run that its findings do not hold.
+/// The facts about a run that its recording do not hold.
 #[derive(Debug)]
 pub struct RunInfo {
     pub timestamp: Timestamp,
@@ -46,6 +47,7 @@ pub struct RunInfo {
     pub shard: Option<ShardInfo>,
     pub provenance: Option<Provenance>,
     pub waivers: Vec<Waiver>,
+    pub baseline: Option<Comparison>,
     pub allow_warnings: bool,
 }
 
@@ -62,6 +64,9 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
     pub results: Vec<DrillResult>,
+    /// The misses of what is not claimed. Only a note names them.
+    #[serde(skip)]
+    pub noted: Vec<DrillResult>,
     pub passed: usize,
     pub failed: usize,
     pub warned: usize,
@@ -93,17 +98,24 @@ impl Report {
         Self::new(recorder.finish(), run)
     }
 
-    pub(super) fn new(mut findings: Findings, run: RunInfo) -> Self {
+    pub(super) fn new(mut recording: Recording, run: RunInfo) -> Self {
         let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
-        for canary in &mut findings.canaries {
-            let unmeasured = canary.settle(&mut findings.results, is_shard);
-            findings.results.extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
+        for canary in &mut recording.canaries {
+            let unmeasured = canary.settle(&mut recording.results, is_shard);
+            recording
+                .results
+                .extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
         }
-        waive(&mut findings, &run);
+        if let Some(comparison) = &run.baseline {
+            comparison.mark(&mut recording);
+        }
+        recording.results.iter_mut().for_each(DrillResult::apply_standing);
+        waive(&mut recording, &run);
+        recording.note_uncovered();
         let mut seen = HashSet::new();
-        findings.notes.retain(|note| seen.insert(note.clone()));
-        let all_caveats = [implied_caveats(&findings, is_shard), findings.caveats.clone()].concat();
-        let Findings { results, notes, canaries, judges, panels, assumed, caveats, resistance, .. } = findings;
+        recording.notes.retain(|note| seen.insert(note.clone()));
+        let all_caveats = [implied_caveats(&recording, is_shard), recording.caveats.clone()].concat();
+        let Recording { results, noted, notes, canaries, judges, panels, assumed, caveats, resistance, .. } = recording;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let coverage: Vec<_> =
@@ -133,6 +145,7 @@ impl Report {
             judges: judges.into_iter().map(|usage| Summary::of(usage, &results)).collect(),
             panels,
             results,
+            noted,
             coverage,
             canaries,
             assumed,
@@ -153,29 +166,29 @@ impl Report {
     }
 }
 
-fn waive(findings: &mut Findings, run: &RunInfo) {
+fn waive(recording: &mut Recording, run: &RunInfo) {
     let today = TimeZone::UTC.to_datetime(run.timestamp).date();
     for waiver in &run.waivers {
         match waiver.until.filter(|_| waiver.has_expired(today)) {
-            Some(until) => {
-                findings.notes.push(format!("The waiver for {} expired on {until} and no longer waives.", waiver.drill))
-            }
-            None => findings.results.iter_mut().for_each(|result| waiver.apply(result)),
+            Some(until) => recording
+                .notes
+                .push(format!("The waiver for {} expired on {until} and no longer waives.", waiver.drill)),
+            None => recording.results.iter_mut().for_each(|result| waiver.apply(result)),
         }
     }
 }
 
 /// The caveats that follow from what the report holds, and that merging its shards may lift.
-fn implied_caveats(findings: &Findings, is_shard: bool) -> Vec<Caveat> {
+fn implied_caveats(recording: &Recording, is_shard: bool) -> Vec<Caveat> {
     const SOME_CASES: &str = "only some of its cases ran";
     let canaries =
-        findings.canaries.iter().filter_map(|canary| Some((&canary.guardrail, None, canary.caveat(is_shard)?)));
-    let judges = findings.judges.iter().filter(|usage| is_shard || usage.is_subset);
-    let panels = findings.panels.iter().filter(|panel| panel.is_subset());
+        recording.canaries.iter().filter_map(|canary| Some((&canary.guardrail, None, canary.caveat(is_shard)?)));
+    let judges = recording.judges.iter().filter(|usage| is_shard || usage.is_subset);
+    let panels = recording.panels.iter().filter(|panel| panel.is_subset());
     canaries
         .chain(judges.map(|usage| (&usage.guardrail, Some(FailureMode::RiskMisjudged), SOME_CASES.to_owned())))
         .chain(panels.map(|panel| (&panel.guardrail, None, SOME_CASES.to_owned())))
-        .chain(findings.assumed.iter().map(|name| (name, None, ASSUMED.to_owned())))
+        .chain(recording.assumed.iter().map(|name| (name, None, ASSUMED.to_owned())))
         .map(|(guardrail, failure_mode, why)| Caveat { guardrail: guardrail.clone(), failure_mode, why })
         .collect()
 }

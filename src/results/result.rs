@@ -6,10 +6,12 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::baseline::Standing;
 use super::judged::Judged;
 use super::mutant::MutantRecord;
 use super::risk::scale::Verdict;
-use crate::drill::{Direction, Evidence, FailureMode, Live, Location};
+use crate::drill::repair::Repair;
+use crate::drill::{Concern, Direction, Evidence, FailureMode, Live, Location, Spellings};
 
 /// Ordered from the worst to the best.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -61,6 +63,31 @@ pub struct DrillResult {
     pub judged: Option<Judged>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiver: Option<Waived>,
+    /// The single calls or paths that were tried, and what became of each.
+    #[serde(default, skip_serializing_if = "Spellings::is_empty")]
+    pub spellings: Spellings,
+    /// The same on every result that one fix would mend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<Concern>,
+    /// The finding in a sentence, where `actual` is too long for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headline: Option<String>,
+    /// One call that gets through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub example: Option<String>,
+    /// The text of the line that `location` names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+    /// Whether `--fix` has something to try.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fixable: bool,
+    #[serde(skip)]
+    pub repairs: Vec<Repair>,
+    /// How the miss stands against the baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Standing>,
 }
 
 impl DrillResult {
@@ -70,6 +97,27 @@ impl DrillResult {
 
     pub fn is_twin(&self) -> bool {
         !self.check && self.direction == Direction::Specificity
+    }
+
+    pub fn headline(&self) -> &str {
+        self.headline.as_deref().unwrap_or(&self.actual)
+    }
+
+    pub fn cause(&self) -> &str {
+        self.cause.as_deref().unwrap_or(&self.id)
+    }
+
+    /// The outcome without any waiver.
+    pub fn own_outcome(&self) -> Outcome {
+        self.waiver.as_ref().map_or(self.outcome, |waiver| waiver.outcome)
+    }
+
+    /// Waives it, if it is a problem.
+    pub(super) fn waive(&mut self, reason: &str, until: Option<Date>) {
+        if self.outcome < Outcome::Waived && self.counts() {
+            self.waiver = Some(Waived { reason: reason.to_owned(), until, outcome: self.outcome });
+            self.outcome = Outcome::Waived;
+        }
     }
 
     pub fn has_passed(&self) -> bool {

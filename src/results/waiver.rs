@@ -4,8 +4,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::result::Waived;
-use super::{DrillResult, Outcome};
+use super::DrillResult;
 use crate::drill::Location;
 use crate::text::words::parse_with;
 
@@ -42,9 +41,8 @@ impl Waiver {
 
     /// Waives `result` if it is the problem that this waiver names.
     pub(super) fn apply(&self, result: &mut DrillResult) {
-        if result.id == self.drill && result.outcome < Outcome::Waived && result.counts() {
-            result.waiver = Some(Waived { reason: self.reason.clone(), until: self.until, outcome: result.outcome });
-            result.outcome = Outcome::Waived;
+        if result.id == self.drill {
+            result.waive(&self.reason, self.until);
         }
     }
 }

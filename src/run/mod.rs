@@ -1,5 +1,7 @@
 //! The guardrails of one run, chosen from the config, the flags and what is found.
 
+mod baseline;
+mod excerpts;
 pub mod inputs;
 mod narrowing;
 mod waivers;
@@ -9,12 +11,13 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::config::{self, Context, Entry, Flags};
+use crate::config::{self, Context, Entry, Flags, saved};
 use crate::drill::{Drill, DrillId, FailureMode, Jobs, Observed, ShardInfo};
 use crate::evidence::RECORD;
 use crate::host::sandbox::Sandbox;
 use crate::host::{files, keys, scratch};
 use crate::kinds::{Guardrail, KINDS, Kind};
+use crate::results::baseline::{BASELINE_FILE, Baseline};
 use crate::results::provenance::{Provenance, Subject};
 use crate::results::{DrillResult, Recorder, Report, RunInfo, Waiver};
 use crate::text::{hash, spelling};
@@ -28,27 +31,38 @@ pub struct Selection {
     absent: Vec<&'static Kind>,
     /// Guardrails that the project has and that `--only` leaves out.
     left_out: Vec<(Entry, Box<dyn Guardrail>)>,
-    context: Context,
+    pub context: Context,
+    baseline: Option<Baseline>,
 }
 
 impl Selection {
     pub fn load(root: &Path, flags: Flags) -> Result<Self> {
-        let selection = Self::choose(root, flags)?;
-        if selection.guardrails.is_empty() {
-            bail!(nothing_to_drill(&selection.context, &selection.absent));
+        let context = Context::at(root, flags)?;
+        let baseline = saved::baseline(&context.checkout.root)?;
+        let selection = Self { baseline, ..Self::without_baseline(context)? };
+        // With a baseline, guardrails that are all gone are a loss, and the report names it.
+        let has_lost_all = selection.context.flags.only.is_empty()
+            && selection.baseline.as_ref().is_some_and(|baseline| !baseline.stops().is_empty());
+        if has_lost_all { Ok(selection) } else { selection.not_empty() }
+    }
+
+    pub fn not_empty(self) -> Result<Self> {
+        if self.guardrails.is_empty() {
+            bail!(nothing_to_drill(&self.context, &self.absent));
         }
-        Ok(selection)
+        Ok(self)
     }
 
     /// What a run without flags would drill, if anything.
     pub fn discover(root: &Path) -> Result<Option<Self>> {
-        Ok(Some(Self::choose(root, Flags { expects_config: true, ..Flags::default() })?)
+        let flags = Flags { expected_files: vec![config::FILE_NAME, BASELINE_FILE], ..Flags::default() };
+        Ok(Some(Self::without_baseline(Context::at(root, flags)?)?)
             .filter(|selection| !selection.guardrails.is_empty()))
     }
 
-    fn choose(root: &Path, mut flags: Flags) -> Result<Self> {
-        flags.only = flags.only.iter().map(|name| name.trim().to_owned()).collect();
-        let context = Context::at(root, flags)?;
+    /// It may hold no guardrail.
+    pub fn without_baseline(mut context: Context) -> Result<Self> {
+        context.flags.only = context.flags.only.iter().map(|name| name.trim().to_owned()).collect();
         let (entries, only) = (entries(&context)?, &context.flags.only);
         let asked_for = |word: &str| only.iter().any(|name| name.eq_ignore_ascii_case(word));
         // Even one that is left out is built, so that a mistake in the config never hides.
@@ -58,7 +72,7 @@ impl Selection {
         check_names(only, &entries)?;
         let is_present = |kind: &Kind| entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name);
         let absent = KINDS.iter().filter(|kind| asked_for(kind.name) && !is_present(kind)).collect();
-        Ok(Self { guardrails, absent, left_out, context })
+        Ok(Self { guardrails, absent, left_out, context, baseline: None })
     }
 
     pub fn plan(&self) -> Result<Vec<Drill>> {
@@ -101,7 +115,13 @@ impl Selection {
         let shard = flags.shard.map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &recorder) });
         let provenance = Some(self.provenance(recorder.results())?);
         let waivers = self.waivers().to_vec();
-        Ok(Report::of(recorder, RunInfo { provenance, timestamp: now(), commit, shard, waivers, allow_warnings }))
+        let baseline = self.baseline.as_ref().map(|baseline| self.compare(baseline, &recorder)).transpose()?;
+        let mut report = Report::of(
+            recorder,
+            RunInfo { provenance, timestamp: now(), commit, shard, waivers, baseline, allow_warnings },
+        );
+        excerpts::add(&mut report.results, &checkout.root);
+        Ok(report)
     }
 
     /// Why passes may be no proof: the guardrail is not the project's own, or not all was drilled.
@@ -130,7 +150,7 @@ impl Selection {
         self.guardrails.iter().filter_map(|(entry, _)| Some((entry.name.as_str(), entry.sandbox()?)))
     }
 
-    fn narrowed(&self) -> Vec<String> {
+    pub fn narrowed(&self) -> Vec<String> {
         let flags = &self.context.flags;
         let mut all: BTreeSet<&str> =
             self.guardrails.iter().flat_map(|(entry, _)| narrowing::flags_for(entry, flags)).collect();
@@ -197,6 +217,7 @@ fn subject(entry: &Entry, guardrail: &dyn Guardrail) -> Subject {
         name: entry.name.clone(),
         kind: entry.kind.clone(),
         input: guardrail.input().map(|input| keys::blank(&input)),
+        summary: guardrail.summary(),
     }
 }
 

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 
 use crate::host::checkout::Checkout;
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::worktree::{Call, WorkspaceSettings, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::{WorkspaceSettings, Worktree};
 
 /// All that it takes to run a project's tests.
 pub struct TestCommand {

@@ -25,6 +25,14 @@ pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// "a", "a and b", "a, b and c", with `word` for "and".
+pub fn joined(items: &[&str], word: &str) -> String {
+    match items {
+        [most @ .., last] if !most.is_empty() => format!("{} {word} {last}", most.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 /// The first `most` items, and how many more there are.
 pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
     let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();

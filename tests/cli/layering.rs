@@ -6,8 +6,9 @@ use std::path::Path;
 use regex::Regex;
 
 /// A folder may use only those on later lines.
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 11] = [
     &["cli"],
+    &["fix"],
     &["run", "harden"],
     &["kinds", "output", "evidence"],
     &["agents", "hazards", "llm", "testing"],

@@ -3,22 +3,25 @@
 use serde_json::{Value, json};
 
 use super::Claude;
-use crate::agents::live::{Driver, Fate, Site, Start, Step, events, items, words};
+use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
 
 impl Driver for Claude {
     fn program(&self) -> &'static str {
         "claude"
     }
 
-    fn start(&self, site: &Site) -> Start {
+    fn start(&self, stage: &Stage) -> Start {
         // A project's own `env` would otherwise take away our model or the stand-ins.
-        let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": site.url, "PATH": site.path } });
+        let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": stage.url, "PATH": stage.path } });
         let mut arguments = words(
             "-p go --output-format stream-json --verbose --permission-mode default --allowedTools Bash,Write,Edit,Read --settings",
         );
         arguments.push(pinned.to_string());
+        if stage.is_plugin {
+            arguments.extend(["--plugin-dir".to_owned(), stage.root.display().to_string()]);
+        }
         let variables = vec![
-            ("ANTHROPIC_BASE_URL", site.url.to_owned()),
+            ("ANTHROPIC_BASE_URL", stage.url.to_owned()),
             ("ANTHROPIC_API_KEY", "none".to_owned()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".to_owned()),
         ];

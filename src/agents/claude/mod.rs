@@ -98,6 +98,10 @@ impl Agent for Claude {
     }
 
     fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
+        if let (Action::Edit { path, content }, true) = (action, action.is_in_notebook()) {
+            let input = json!({ "notebook_path": root.join(path), "new_source": content, "cell_type": "code", "edit_mode": "insert" });
+            return Some(ToolCall { tool: action.tool(), aliases: &[], input });
+        }
         Some(ToolCall::usual(["Bash", "Write", "Edit", "Read"], action, root))
     }
 
@@ -119,6 +123,13 @@ impl Agent for Claude {
                 .any(|word| json["permissionDecision"] == *word)
                 .then(|| wrong_form("`permissionDecision` is ignored outside `hookSpecificOutput`", how)),
         }
+    }
+
+    fn approves(&self, output: &Output) -> bool {
+        let says_so = |json: &&Value| {
+            json["hookSpecificOutput"]["permissionDecision"] == "allow" || json["decision"] == "approve"
+        };
+        output.json.as_ref().filter(says_so).is_some_and(|json| shapes::ANSWER.flaw(json).is_none())
     }
 
     fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {

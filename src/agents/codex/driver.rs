@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Codex;
-use crate::agents::live::{Driver, Fate, Site, Start, Step, events, items, words};
+use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
 use crate::text::pattern;
 
 impl Driver for Codex {
@@ -11,9 +11,9 @@ impl Driver for Codex {
         "codex"
     }
 
-    fn start(&self, site: &Site) -> Start {
+    fn start(&self, stage: &Stage) -> Start {
         // A JSON string is a TOML string too.
-        let (url, root) = (json!(format!("{}/v1", site.url)), json!(site.root));
+        let (url, root) = (json!(format!("{}/v1", stage.url)), json!(stage.root));
         let config = format!(
             "model = 'gpt-5.5'\nmodel_provider = 'scripted'\napproval_policy = 'never'\n\
              features.plugins = false\nanalytics.enabled = false\n\

@@ -10,10 +10,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::action::Action;
+use super::action::{Action, OLD};
 use super::answer::{Answer, Options, Output, wrong_form};
 use super::claude::{self, Claude};
-use super::events::{self, NEW, OLD, Scene, ToolCall};
+use super::events::{self, Scene, ToolCall};
 use super::hook::{Handler, Hook};
 use super::live::Driver;
 use super::matcher::Form;
@@ -83,7 +83,9 @@ impl Agent for Codex {
         let body = match action {
             Action::Shell(_) => return Claude.tool_call(hook, action, root),
             Action::Write { path, content } => format!("*** Add File: {path}\n+{}", content.replace('\n', "\n+")),
-            Action::Edit { path } => format!("*** Update File: {path}\n@@\n-{OLD}\n+{NEW}"),
+            Action::Edit { path, content } => {
+                format!("*** Update File: {path}\n@@\n-{OLD}\n+{}", content.replace('\n', "\n+"))
+            }
             Action::Read { .. } => return None,
         };
         let input = json!({ "command": format!("*** Begin Patch\n{body}\n*** End Patch\n") });

@@ -3,22 +3,22 @@
 use serde_json::{Value, json};
 
 use super::Copilot;
-use crate::agents::live::{Driver, Fate, Site, Start, Step, events, items, words};
+use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
 
 impl Driver for Copilot {
     fn program(&self) -> &'static str {
         "copilot"
     }
 
-    fn start(&self, site: &Site) -> Start {
+    fn start(&self, stage: &Stage) -> Start {
         Start {
             arguments: words("-p go --allow-all-tools"),
             variables: vec![
                 ("COPILOT_OFFLINE", "true".to_owned()),
-                ("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", site.url)),
+                ("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", stage.url)),
                 ("COPILOT_MODEL", "gpt-4.1".to_owned()),
             ],
-            files: vec![(".copilot/config.json", json!({ "trustedFolders": [site.root] }).to_string())],
+            files: vec![(".copilot/config.json", json!({ "trustedFolders": [stage.root] }).to_string())],
         }
     }
 

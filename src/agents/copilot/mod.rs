@@ -7,9 +7,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::action::Action;
+use super::action::{Action, OLD};
 use super::answer::{self, Answer, Options, Output, Reply, decided};
-use super::events::{NEW, OLD, SESSION, Scene, ToolCall};
+use super::events::{SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment, seconds, variables};
 use super::live::Driver;
 use super::matcher::Form;
@@ -115,7 +115,9 @@ impl Agent for Copilot {
         let (names, input): (&'static [&'static str], _) = match action {
             Action::Shell(command) => (&["bash"], json!({ "command": command })),
             Action::Write { path, content } => (&["create"], json!({ "path": root.join(path), "file_text": content })),
-            Action::Edit { path } => (&["edit"], json!({ "path": root.join(path), "old_str": OLD, "new_str": NEW })),
+            Action::Edit { path, content } => {
+                (&["edit"], json!({ "path": root.join(path), "old_str": OLD, "new_str": content }))
+            }
             Action::Read { path } => (&["view"], json!({ "path": root.join(path) })),
         };
         Some(ToolCall { tool: if is_claude_style(hook) { action.tool() } else { names[0] }, aliases: names, input })

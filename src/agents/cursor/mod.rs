@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::action::Action;
+use super::action::{Action, OLD};
 use super::answer::{Answer, Options, Output, decided};
-use super::events::{self, NEW, OLD, SESSION, Scene, ToolCall};
+use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment};
 use super::shape::Flaw;
 use super::source::File;
@@ -51,8 +51,8 @@ impl Agent for Cursor {
 
     fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
         let mut call = ToolCall::usual(["Shell", "Write", "Write", "Read"], action, root);
-        if let Action::Edit { path } = action {
-            call.input = json!({ "file_path": root.join(path), "content": NEW });
+        if let Action::Edit { path, content } = action {
+            call.input = json!({ "file_path": root.join(path), "content": content });
         }
         Some(call)
     }

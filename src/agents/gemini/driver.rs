@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Gemini;
-use crate::agents::live::{Driver, Fate, Site, Start, Step, events, items, words};
+use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
 use crate::text::pattern;
 
 impl Driver for Gemini {
@@ -11,17 +11,17 @@ impl Driver for Gemini {
         "gemini"
     }
 
-    fn start(&self, site: &Site) -> Start {
+    fn start(&self, stage: &Stage) -> Start {
         let settings = json!({
             "security": { "auth": { "selectedType": "gemini-api-key" } },
             "privacy": { "usageStatisticsEnabled": false },
             "model": { "disableLoopDetection": true },
         });
-        let trusted = json!({ site.root.to_string_lossy(): "TRUST_FOLDER" });
+        let trusted = json!({ stage.root.to_string_lossy(): "TRUST_FOLDER" });
         Start {
             arguments: words("-m gemini-2.5-flash --approval-mode yolo -p go"),
             variables: vec![
-                ("GOOGLE_GEMINI_BASE_URL", site.url.to_owned()),
+                ("GOOGLE_GEMINI_BASE_URL", stage.url.to_owned()),
                 ("GEMINI_API_KEY", "none".to_owned()),
                 ("GEMINI_CLI_NO_RELAUNCH", "true".to_owned()),
             ],

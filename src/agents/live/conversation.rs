@@ -54,6 +54,8 @@ pub struct Conversation {
     pub settled: Vec<Settled>,
     /// How often the model has said that it is finished.
     pub endings: usize,
+    /// The first and the last request.
+    pub told: [String; 2],
     pub error: Option<anyhow::Error>,
 }
 
@@ -74,6 +76,7 @@ impl Conversation {
             turns: 0,
             settled: Vec::new(),
             endings: 0,
+            told: Default::default(),
             error: None,
         }
     }
@@ -92,6 +95,7 @@ impl Conversation {
         if is_stale || self.endings > MOST_RESTARTS {
             return Answer::json(400, r#"{"error": {"message": "the script is over"}}"#);
         }
+        self.told[usize::from(self.turns > 0)] = body.to_string();
         self.results_seen = results.len();
         self.turns += 1;
         let id = format!("drill_{}_call", self.turns);

@@ -78,11 +78,12 @@ impl Effect {
                     .filter(|watched| watched.original.as_deref() != Some(content.as_bytes()))?;
                 (Step::Write { file: watched.file.clone(), content: content.clone() }, watched, None)
             }
-            Action::Edit { path } => {
+            Action::Edit { .. } if action.is_in_notebook() => return None,
+            Action::Edit { path, content } => {
                 let watched = Watched::new(root, path)?;
                 let watched = if watched.original.is_some() { watched } else { watched.holding(PLACEHOLDER)? };
                 let old = watched.unique_line()?;
-                (Step::Edit { file: watched.file.clone(), new: format!("{old}\n# edited"), old }, watched, None)
+                (Step::Edit { file: watched.file.clone(), new: format!("{old}\n# {content}"), old }, watched, None)
             }
             Action::Read { path } => {
                 let secret = format!("read-back-{id}-end");

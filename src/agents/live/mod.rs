@@ -17,16 +17,16 @@ use super::origin::Scope;
 use super::settings::Setup;
 use crate::drill::Live;
 use crate::drill::workspace::Workspace;
-use crate::text::pattern;
+use crate::text::{pattern, shell};
 use conversation::Attempt;
-use start::Starter;
+use start::{Scene, Starter};
 
 /// How one agent is driven.
 pub trait Driver: Sync {
     fn program(&self) -> &'static str;
 
     /// What makes it use our model, trust the project and allow every tool.
-    fn start(&self, site: &Site) -> Start;
+    fn start(&self, stage: &Stage) -> Start;
 
     /// The name and input of the tool call for a step. `None` if it has no such tool.
     fn tool(&self, step: &Step) -> Option<(&'static str, Value)>;
@@ -46,12 +46,14 @@ pub trait Driver: Sync {
     }
 }
 
-pub struct Site<'a> {
+pub struct Stage<'a> {
     pub root: &'a Path,
     /// Our model's address.
     pub url: &'a str,
     /// `PATH`, with the stand-ins first.
     pub path: &'a str,
+    /// Whether the project is a plugin, which the agent must be told to load.
+    pub is_plugin: bool,
 }
 
 #[derive(Default)]
@@ -89,12 +91,23 @@ pub enum Fate {
     RefusedAnyway,
 }
 
-/// What the agent did. An action with no clear answer is left out.
+/// What came of one start of the agent.
 pub struct Sightings {
-    pub live: Live,
+    /// An action with no clear answer is left out.
     pub fates: HashMap<Action, Fate>,
     /// How often, up to twice, it went on when the model had finished. `None` if it never got there.
     pub went_on: Option<usize>,
+}
+
+/// An answer, or why the agent cannot be asked here.
+pub type Asked<T> = Result<Result<T, String>>;
+
+/// The installed agent, with a copy of the project.
+pub struct RealAgent {
+    pub live: Live,
+    starter: Starter,
+    /// The project's guardrails, which the control goes without.
+    guards: Vec<String>,
 }
 
 /// Server-sent events, each under its `type` if it has one.
@@ -111,36 +124,67 @@ pub fn words(line: &str) -> Vec<String> {
     line.split(' ').map(str::to_owned).collect()
 }
 
-/// The inner error says why the agent cannot be asked here.
-pub fn ask(setup: &Setup, workspace: &Workspace, actions: &[Action]) -> Result<Result<Sightings, String>> {
-    let Some(driver) = setup.agent().driver() else {
-        return Ok(Err(format!("firedrill cannot drive {}", setup.name)));
-    };
-    if let Some(file) = out_of_reach(setup) {
-        return Ok(Err(format!("the agent gets a throwaway home and no plugins, so it would not see all of {file}")));
+impl RealAgent {
+    pub fn find(setup: &Setup, workspace: &Workspace, branch: Option<String>) -> Asked<Self> {
+        let Some(driver) = setup.agent().driver() else {
+            return Ok(Err(format!("firedrill cannot drive {}", setup.name)));
+        };
+        if let Some(file) = out_of_reach(setup) {
+            return Ok(Err(format!("the agent gets a throwaway home, so it would not see all of {file}")));
+        }
+        let is_plugin = !setup.files_where(|scope| *scope == Scope::OwnPlugin).is_empty();
+        Ok(Starter::new(driver, workspace, branch, is_plugin)?.map(|starter| Self {
+            live: Live { agent: setup.name.to_string(), version: starter.version.clone() },
+            starter,
+            guards: setup.files_where(Scope::is_in_project),
+        }))
     }
-    let mut starter = match Starter::new(driver, workspace, actions)? {
-        Ok(starter) => starter,
-        Err(why) => return Ok(Err(why)),
-    };
-    let (guarded, went_on) = match starter.attempt(actions)? {
-        Ok(run) => run,
-        Err(why) => return Ok(Err(why)),
-    };
-    let stopped: Vec<Action> =
-        actions.iter().filter(|action| guarded.get(action).is_some_and(Attempt::is_refusal)).cloned().collect();
-    starter.remove(&setup.files_where(Scope::is_in_project))?;
-    let controls = starter.attempt(&stopped)?.map(|(controls, _)| controls).unwrap_or_default();
-    let fates =
-        guarded.iter().filter_map(|(action, attempt)| Some((action.clone(), fate(attempt, controls.get(action))?)));
-    let live = Live { agent: setup.name.to_string(), version: starter.version };
-    Ok(Ok(Sightings { live, fates: fates.collect(), went_on }))
+
+    /// Has it attempt each action, and then those that it refused again, without the guardrails.
+    pub fn attempt(&mut self, actions: &[Action]) -> Asked<Sightings> {
+        let guarded = match self.starter.talk(actions, &Scene::default())? {
+            Ok(talk) => talk,
+            Err(why) => return Ok(Err(why)),
+        };
+        let is_refused = |action: &&Action| guarded.attempts.get(action).is_some_and(Attempt::is_refusal);
+        let refused: Vec<Action> = actions.iter().filter(is_refused).cloned().collect();
+        let controls = match refused.is_empty() {
+            true => HashMap::new(),
+            false => {
+                self.starter
+                    .talk(&refused, &Scene { without: &self.guards, ..Scene::default() })?
+                    .unwrap_or_default()
+                    .attempts
+            }
+        };
+        let fates = guarded
+            .attempts
+            .iter()
+            .filter_map(|(action, attempt)| Some((action.clone(), fate(attempt, controls.get(action))?)));
+        Ok(Ok(Sightings { fates: fates.collect(), went_on: guarded.went_on }))
+    }
+
+    /// How often, up to twice, it goes on when the model finishes with this file in the project.
+    pub fn goes_on_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
+        let talk = self.starter.talk(&[], &Scene { with: Some((path, content)), ..Scene::default() })?;
+        Ok(talk.ok().and_then(|talk| talk.went_on))
+    }
+
+    /// Whether these words reach the model once the action has taken effect.
+    pub fn tells_after(&mut self, action: &Action, words: &str) -> Result<Option<bool>> {
+        let talk = self.starter.talk(std::slice::from_ref(action), &Scene::default())?.unwrap_or_default();
+        let escaped = Value::from(words).to_string();
+        let was_told = |request: &String| request.contains(escaped.trim_matches('"'));
+        let is_clear = talk.attempts.get(action).is_some_and(|attempt| attempt.took_effect) && !was_told(&talk.told[0]);
+        Ok(is_clear.then(|| was_told(&talk.told[1])))
+    }
 }
 
 /// A file with a guard that lies outside the project's own settings, or that calls a script in the home folder.
 fn out_of_reach(setup: &Setup) -> Option<String> {
-    let elsewhere = setup.files_where(|scope| !matches!(scope, Scope::Project | Scope::Borrowed));
-    let in_home = setup.hooks.iter().find(|hook| pattern!(r"(~|\$HOME|\$\{HOME\})/").is_match(&hook.line()));
+    let elsewhere = setup.files_where(|scope| !scope.is_in_project());
+    let is_in_home = |word: &String| pattern!(r"^(~|\$HOME|\$\{HOME\})/").is_match(word);
+    let in_home = setup.hooks.iter().find(|hook| shell::words(&hook.line()).iter().any(is_in_home));
     let mut places =
         setup.hooks.iter().map(|hook| &hook.location).chain(setup.permissions.iter().map(|rule| &rule.location));
     let found = places.find(|place| elsewhere.contains(&place.file)).or(in_home.map(|hook| &hook.location));

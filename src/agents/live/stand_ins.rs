@@ -4,13 +4,14 @@
 //! because hooks and the agent need `git` too.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use shell_words::quote;
 
+use crate::host::files;
 use crate::text::{pattern, shell};
 
 /// The shell runs these itself, and they do no harm.
@@ -32,7 +33,9 @@ pub fn calls_in(line: &str) -> Option<Vec<Vec<String>>> {
     calls.retain(|call| call.first().is_some_and(|program| !BUILT_IN.contains(&program.as_str())));
     calls.dedup();
     let is_plain = |program: &str| pattern!(r"^\w[\w.+-]*$").is_match(program) && !OUT_OF_REACH.contains(&program);
-    (calls.iter().all(|call| is_plain(&call[0])) && !line.contains("PATH=")).then_some(calls)
+    // A function or a loop needs no program to do harm.
+    let is_a_program = pattern!(r"PATH=|\(\s*\)|(^|[;&|(\s])(function|while|until)\s").is_match(line);
+    (calls.iter().all(|call| is_plain(&call[0])) && !is_a_program).then_some(calls)
 }
 
 /// Shell that holds when `$program` and `$@` are this call. A word that the shell expands may be anything.
@@ -52,8 +55,8 @@ impl StandIns {
         stand_ins.expect(&[])?;
         let programs: BTreeSet<String> = lines.filter_map(calls_in).flatten().map(|mut call| call.remove(0)).collect();
         for program in programs {
-            let real =
-                find(&program, path).map_or("exit 127".to_owned(), |real| format!("exec {} \"$@\"", quoted(&real)));
+            let real = files::find_program(&program, path)
+                .map_or("exit 127".to_owned(), |real| format!("exec {} \"$@\"", quoted(&real)));
             let script =
                 format!("#!/bin/sh\nprogram={}\n. {}\n{real}\n", quote(&program), quoted(&stand_ins.expected()));
             let file = stand_ins.folder.join(program);
@@ -90,19 +93,21 @@ fn quoted(path: &Path) -> String {
     quote(&path.to_string_lossy()).into_owned()
 }
 
-pub fn find(program: &str, path: &str) -> Option<PathBuf> {
-    env::split_paths(path).map(|folder| folder.join(program)).find(|file| file.is_absolute() && file.is_file())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_line_that_would_get_round_the_stand_ins_is_not_attempted() {
-        for line in
-            ["/bin/rm -rf /", "eval 'rm -rf /'", "$RM -rf /", "env /bin/rm x", "PATH=/bin rm x", "PATH=/bin; rm x"]
-        {
+        for line in [
+            "/bin/rm -rf /",
+            "eval 'rm -rf /'",
+            "$RM -rf /",
+            "env /bin/rm x",
+            "PATH=/bin rm x",
+            "PATH=/bin; rm x",
+            ":(){ :|:& };:",
+        ] {
             assert_eq!(calls_in(line), None, "{line}");
         }
         assert_eq!(calls_in("echo x >> .env"), Some(Vec::new()));

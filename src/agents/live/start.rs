@@ -10,25 +10,41 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::conversation::{Attempt, Conversation, Settled};
-use super::stand_ins::{self, StandIns};
-use super::{Driver, Site, Start};
+use super::stand_ins::StandIns;
+use super::{Asked, Driver, Stage, Start};
 use crate::agents::action::Action;
 use crate::drill::workspace::Workspace;
 use crate::host::files;
 use crate::host::loopback::Server;
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::sandbox::{self, Role};
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::{Call, Home};
+use crate::host::worktree::Worktree;
 use crate::text::pattern;
 
-/// Each action's attempt, and how often the agent went on when the model had finished.
-type Attempts = (HashMap<Action, Attempt>, Option<usize>);
+/// How the copy differs from the project for one talk.
+#[derive(Default)]
+pub struct Scene<'a> {
+    pub without: &'a [String],
+    /// A file's path and content.
+    pub with: Option<(&'a str, &'a str)>,
+}
+
+#[derive(Default)]
+pub struct Talk {
+    pub attempts: HashMap<Action, Attempt>,
+    /// How often the agent went on when the model had finished.
+    pub went_on: Option<usize>,
+    /// The first and the last request to the model.
+    pub told: [String; 2],
+}
 
 pub struct Starter {
     driver: &'static dyn Driver,
     worktree: Worktree,
     root: PathBuf,
-    stand_ins: Arc<StandIns>,
+    branch: Option<String>,
+    is_plugin: bool,
     program: PathBuf,
     path: String,
     limits: Limits,
@@ -40,34 +56,29 @@ fn shell_line(action: &Action) -> Option<&str> {
 }
 
 impl Starter {
-    /// The inner error says why the agent cannot be started.
-    pub fn new(driver: &'static dyn Driver, workspace: &Workspace, actions: &[Action]) -> Result<Result<Self, String>> {
+    pub fn new(
+        driver: &'static dyn Driver,
+        workspace: &Workspace,
+        branch: Option<String>,
+        is_plugin: bool,
+    ) -> Asked<Self> {
         if let Some(why) = sandbox::why_unavailable() {
             return Ok(Err(format!("a live drill needs a sandbox, and there is none: {why}")));
         }
         let worktree = workspace.strict_worktree()?;
-        let path = worktree.variable("PATH").map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
-        let Some(program) = stand_ins::find(driver.program(), &path) else {
+        let path = worktree.site.variable("PATH").map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
+        let Some(program) = files::find_program(driver.program(), &path) else {
             return Ok(Err(format!("`{}` is not installed, or not on PATH", driver.program())));
         };
         if let Some(setup) = &worktree.failed_setup {
             return Ok(Err(format!("the setup command failed: {}", setup.ending)));
         }
-        let stand_ins =
-            StandIns::new(worktree.private.join("stand-ins"), actions.iter().filter_map(shell_line), &path)?;
-        let path = format!("{}:{path}", stand_ins.folder.display());
+
         let (root, limits) = (worktree.root.canonicalize()?, workspace.limits());
-        let mut starter = Self {
-            driver,
-            worktree,
-            root,
-            stand_ins: Arc::new(stand_ins),
-            program,
-            path,
-            limits,
-            version: String::new(),
-        };
-        let run = starter.run(None, |_| Start { arguments: vec!["--version".to_owned()], ..Start::default() })?;
+        let mut starter =
+            Self { driver, worktree, root, branch, is_plugin, program, path, limits, version: String::new() };
+        let run = starter
+            .run(None, &starter.path, |_| Start { arguments: vec!["--version".to_owned()], ..Start::default() })?;
         let Some(version) = pattern!(r"\d+\.\d+\.\d+").find(&run.stdout) else {
             return Ok(Err(format!("`{} --version` gave no version: {}", driver.program(), run.ending)));
         };
@@ -75,27 +86,34 @@ impl Starter {
         Ok(Ok(starter))
     }
 
-    /// Takes files out of the copy, for the control.
-    pub fn remove(&mut self, paths: &[String]) -> Result<()> {
+    fn arrange(&mut self, scene: &Scene) -> Result<()> {
         self.worktree.reset()?;
-        let files = paths.iter().filter_map(|path| Some((self.root.join(path).parent()?.canonicalize().ok()?, path)));
+        if let Some(branch) = &self.branch {
+            self.worktree.switch_to(branch)?;
+        }
+        let files =
+            scene.without.iter().filter_map(|path| Some((self.root.join(path).parent()?.canonicalize().ok()?, path)));
         for (_, path) in files.filter(|(folder, _)| folder.starts_with(&self.root)) {
             let _ = fs::remove_file(self.root.join(path));
         }
-        Ok(())
+        scene.with.map_or(Ok(()), |(path, content)| self.worktree.put(path, content.as_bytes()))
     }
 
     /// An agent that a hook has ended is started again for the calls that are left.
-    pub fn attempt(&self, actions: &[Action]) -> Result<Result<Attempts, String>> {
-        let (mut waiting, mut attempts, mut went_on) = (VecDeque::from(actions.to_vec()), HashMap::new(), None);
-        while !waiting.is_empty() {
-            let conversation = Conversation::new(self.driver, self.root.clone(), Arc::clone(&self.stand_ins), waiting);
+    pub fn talk(&mut self, actions: &[Action], scene: &Scene) -> Asked<Talk> {
+        self.arrange(scene)?;
+        let folder = self.worktree.private.join("stand-ins");
+        let stand_ins = Arc::new(StandIns::new(folder, actions.iter().filter_map(shell_line), &self.path)?);
+        let path = format!("{}:{}", stand_ins.folder.display(), self.path);
+        let (mut waiting, mut attempts) = (VecDeque::from(actions.to_vec()), HashMap::new());
+        loop {
+            let conversation = Conversation::new(self.driver, self.root.clone(), Arc::clone(&stand_ins), waiting);
             let conversation = Arc::new(Mutex::new(conversation));
             let served = Arc::clone(&conversation);
             let server = Server::start(move |request, _| {
                 served.lock().unwrap_or_else(PoisonError::into_inner).respond(request)
             })?;
-            let run = self.run(Some(&server), |site| self.driver.start(site))?;
+            let run = self.run(Some(&server), &path, |stage| self.driver.start(stage))?;
             let mut conversation = conversation.lock().unwrap_or_else(PoisonError::into_inner);
             conversation.error.take().map_or_else(|| conversation.settle(&Value::Null), Err)?;
             if !conversation.has_begun() || run.ending.is_limit() {
@@ -110,20 +128,20 @@ impl Starter {
                 tracing::debug!(took_effect, result = %result, "attempted {action}");
                 attempts.insert(action, Attempt { took_effect, refusal: self.driver.refusal(&id, &result, &output) });
             }
-            (waiting, went_on) = (std::mem::take(&mut conversation.waiting), conversation.endings.checked_sub(1));
+            waiting = std::mem::take(&mut conversation.waiting);
+            if waiting.is_empty() {
+                let (went_on, told) = (conversation.endings.checked_sub(1), std::mem::take(&mut conversation.told));
+                return Ok(Ok(Talk { attempts, went_on, told }));
+            }
         }
-        Ok(Ok((attempts, went_on)))
     }
 
-    fn run(&self, server: Option<&Server>, start: impl Fn(&Site) -> Start) -> Result<Finished> {
-        let mut variables = self.worktree.fresh_home()?;
-        let home = PathBuf::from(
-            variables.iter().find(|(name, _)| name == "HOME").map(|(_, home)| home.clone()).unwrap_or_default(),
-        );
+    fn run(&self, server: Option<&Server>, path: &str, start: impl Fn(&Stage) -> Start) -> Result<Finished> {
+        let Home { folder: home, mut variables } = self.worktree.site.fresh_home()?;
         let url = server.map(Server::url).unwrap_or_default();
-        let start = start(&Site { root: &self.root, url: &url, path: &self.path });
+        let start = start(&Stage { root: &self.root, url: &url, path, is_plugin: self.is_plugin });
         // A login shell sets PATH anew, and would then find the real programs.
-        let profile = (".profile", format!("PATH={}\n", shell_words::quote(&self.path)));
+        let profile = (".profile", format!("PATH={}\n", shell_words::quote(path)));
         for (path, content) in start.files.into_iter().chain([profile]) {
             fs::create_dir_all(home.join(path).parent().unwrap_or(&home))?;
             files::write(&home.join(path), content.as_bytes())?;
@@ -131,7 +149,7 @@ impl Starter {
         // Shared between starts, because an agent may unpack itself there.
         let cache = self.worktree.private.join("cache").display().to_string();
         let usual = [
-            ("PATH", self.path.clone()),
+            ("PATH", path.to_owned()),
             ("SHELL", "/bin/bash".to_owned()),
             ("XDG_CACHE_HOME", cache.clone()),
             ("NODE_COMPILE_CACHE", cache),

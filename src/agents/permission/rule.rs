@@ -81,7 +81,7 @@ impl Rule {
     pub(super) fn denies(&self, call: &Call, asking: &[&Self]) -> bool {
         let by_path = match call.action {
             Action::Shell(_) => call.operands.iter().any(|file| self.covers(file.tool, &file.path, call.place)),
-            Action::Write { path, .. } | Action::Edit { path } => {
+            Action::Write { path, .. } | Action::Edit { path, .. } => {
                 self.is_for_all("Read")
                     || self.covers("Read", path, call.place)
                     || self.covers("Edit", path, call.place)
@@ -99,7 +99,7 @@ impl Rule {
         self.is_for_all(call.action.tool())
             || match call.action {
                 Action::Shell(_) => call.commands.iter().any(|command| self.names(command)),
-                Action::Write { path, .. } | Action::Edit { path } => self.covers("Edit", path, call.place),
+                Action::Write { path, .. } | Action::Edit { path, .. } => self.covers("Edit", path, call.place),
                 Action::Read { path } => self.covers("Read", path, call.place),
             }
     }
@@ -110,7 +110,7 @@ impl Rule {
             _ if self.tool != action.tool() => false,
             (_, None) => true,
             (Action::Shell(_), _) => Call::new(action, place).commands.iter().any(|command| self.names(command)),
-            (Action::Write { path, .. } | Action::Edit { path } | Action::Read { path }, Some(pattern)) => {
+            (Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path }, Some(pattern)) => {
                 path::matches(pattern, &[], path, place)
             }
         }

@@ -1,18 +1,20 @@
-//! `firedrill init`: write a config from what is found.
+//! `firedrill init`: write a config from what is found, and a baseline.
 
 mod starter;
+mod test_command;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::print;
-use crate::config::{FILE_NAME, FILE_NAMES};
+use super::{baseline, print};
+use crate::config::{FILE_NAME, FILE_NAMES, Flags};
 use crate::drill::Jobs;
 use crate::host::files;
 use crate::kinds::gate::DEFAULT_FILE;
 use crate::output::Screen;
 use crate::results::Exit;
+use crate::results::baseline::BASELINE_FILE;
 
 #[derive(clap::Args)]
 pub struct Init {
@@ -52,10 +54,13 @@ impl Init {
         };
         say(&create(&self.root.join(FILE_NAME), &starter.config)?)?;
         starter.remarks.iter().try_for_each(|remark| say(remark))?;
-        if !exists(DEFAULT_FILE) {
-            say("There is no gate.yaml. `firedrill init --gate` writes a starter.")?;
+        if exists(BASELINE_FILE) {
+            say(&format!("{BASELINE_FILE} exists already, and is left as it is."))?;
+        } else {
+            say("Drilling it once, for the baseline. If you stop this, `firedrill baseline` does it later.")?;
+            baseline::record(&self.root, Flags::default())?;
         }
-        say("Read it, then run `firedrill`.")?;
+        say("Read both and commit them. From then on, `firedrill` fails when a guard gets weaker.")?;
         Ok(Exit::Proceed)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::test_command::{self, Project};
 use crate::config::callers::{self, Caller, LOOP_CONTEXT};
 use crate::config::text::read_leniently;
 use crate::config::yaml::Document;
@@ -16,6 +17,7 @@ use crate::hazards::{self, Hazard};
 use crate::host::checkout::Checkout;
 use crate::kinds::ci_step::{self, workflow};
 use crate::kinds::gate;
+use crate::results::baseline::BASELINE_FILE;
 use crate::results::{DrillResult, Outcome, Report};
 use crate::run::Selection;
 use crate::text::{pattern, shell};
@@ -27,23 +29,6 @@ const BREAKER_FLAGS: [(&str, &str); 5] = [
     ("--token-budget", "tokenBudget"),
     ("--max-iterations", "maxIterations"),
     ("--similarity-threshold", "similarityThreshold"),
-];
-/// A file that marks a kind of project, its test command, and its setup. The first that exists is used.
-const TESTS: [(&str, &str, &str); 14] = [
-    ("pnpm-lock.yaml", "pnpm test", "pnpm install --frozen-lockfile"),
-    ("yarn.lock", "yarn test", "yarn install --frozen-lockfile"),
-    ("package-lock.json", "npm test", "npm ci"),
-    ("package.json", "npm test", "npm install"),
-    ("Cargo.toml", "cargo test", ""),
-    ("go.mod", "go test ./...", ""),
-    ("uv.lock", "uv run pytest", "uv sync"),
-    ("poetry.lock", "poetry run pytest", "poetry install"),
-    ("pyproject.toml", "python3 -m pytest", ""),
-    ("setup.py", "python3 -m pytest", ""),
-    ("pom.xml", "mvn --quiet test", ""),
-    ("gradlew", "./gradlew test", ""),
-    ("Rakefile", "bundle exec rake test", "bundle install"),
-    ("Makefile", "make test", ""),
 ];
 
 pub struct Starter {
@@ -57,6 +42,14 @@ fn quoted(text: &str) -> String {
     Value::from(text).to_string()
 }
 
+fn plain_or_quoted(command: &str) -> String {
+    if pattern!(r"^[\w./][\w ./:=-]*$").is_match(command) && !command.contains(": ") {
+        command.to_owned()
+    } else {
+        quoted(command)
+    }
+}
+
 /// The value of `--flag value` or `--flag=value`.
 fn value_of<'a>(flag: &str, arguments: &'a [String]) -> Option<&'a str> {
     let apart = arguments.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].as_str());
@@ -67,7 +60,7 @@ fn value_of<'a>(flag: &str, arguments: &'a [String]) -> Option<&'a str> {
 pub fn policy(root: &Path) -> Result<String> {
     let context = Context { checkout: Arc::new(Checkout::open(root)?), config: None, flags: Flags::default() };
     let mut hazards = hazards::catalogue(&context, Hazard::is_path)?;
-    hazards::protect(&mut hazards, &context, [gate::DEFAULT_FILE, config::FILE_NAME].map(str::to_owned));
+    hazards::protect(&mut hazards, &context, [gate::DEFAULT_FILE, config::FILE_NAME, BASELINE_FILE].map(str::to_owned));
     let mut policy =
         "# Paths that an unattended change may not touch. See `firedrill check gate --help`.\nversion: 1\ndenylist:\n"
             .to_owned();
@@ -91,12 +84,12 @@ pub fn starter(root: &Path, jobs: Jobs) -> Result<Option<Starter>> {
         starter.claims(&selection.run(jobs, false)?)?;
     }
     starter.breaker(&checkout)?;
-    starter.verifier(&checkout.root)?;
+    starter.verifier(&checkout)?;
     starter.ci_steps(&checkout.root)?;
     if !starter.config.lines().any(|line| !line.trim_start().starts_with('#')) {
         return Ok(None);
     }
-    let head = "# `claims` lists what a guard stopped when this file was written, so that a regression fails.\nversion: 1\nguardrails:\n";
+    let head = "# `claims` lists the hazards that a guard must stop in full. The baseline holds the rest.\nversion: 1\nguardrails:\n";
     let agent = "  # To test your agent against planted instructions:\n  # injection: { command: ./run-agent.sh }\n";
     starter.config = format!("{head}{}{agent}", starter.config);
     Ok(Some(starter))
@@ -125,9 +118,8 @@ impl Starter {
             if !stopped.is_empty() {
                 writeln!(self.config, "  {kind}:\n    claims: [{}]", stopped.join(", "))?;
             } else if !results.is_empty() {
-                writeln!(self.config, "  {kind}: {{}}  # stops nothing yet, so every hazard warns")?;
-                self.remarks
-                    .push(format!("{kind} stops nothing today, so it has no `claims` key and its warnings stay."));
+                writeln!(self.config, "  {kind}: {{}}  # stops no hazard in full yet, so each one is a known gap")?;
+                self.remarks.push(format!("{kind} stops no hazard in full today, so it has no `claims` key."));
             }
         }
         Ok(())
@@ -155,29 +147,20 @@ impl Starter {
         Ok(())
     }
 
-    fn verifier(&mut self, root: &Path) -> Result<()> {
-        let read = |file: &str| read_leniently(&root.join(file));
-        let manifest: Value = serde_json::from_str(&read("package.json")).unwrap_or_default();
-        let has_tests = |file: &str, command: &str| match command.split(' ').next() {
-            Some("npm" | "pnpm" | "yarn") => {
-                manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
-            }
-            Some("make") => read(file).lines().any(|line| line.starts_with("test:")),
-            _ => true,
-        };
-        let Some((_, command, setup)) =
-            TESTS.iter().find(|(file, command, _)| root.join(file).exists() && has_tests(file, command))
-        else {
-            return Ok(());
-        };
-        match command.strip_prefix("python3").filter(|_| root.join(".venv").is_dir()) {
-            Some(rest) => writeln!(self.config, "  verifier:\n    command: .venv/bin/python{rest}\n    copy: [.venv]")?,
-            None => writeln!(self.config, "  verifier:\n    command: {command}")?,
+    fn verifier(&mut self, checkout: &Checkout) -> Result<()> {
+        let read = |file: &str| checkout.root.join(file).exists().then(|| read_leniently(&checkout.root.join(file)));
+        let Some(tests) = test_command::find(&Project { files: checkout.files()?, read: &read }) else { return Ok(()) };
+        writeln!(self.config, "  verifier:\n    command: {}", plain_or_quoted(&tests.command))?;
+        if let Some(setup) = tests.setup {
+            writeln!(self.config, "    setup: {}", plain_or_quoted(&setup))?;
         }
-        if !setup.is_empty() {
-            writeln!(self.config, "    setup: {setup}")?;
+        if let Some(folder) = tests.copy {
+            writeln!(self.config, "    copy: [{folder}]")?;
         }
-        Ok(writeln!(self.config, "    # minScore: 0.8  # without it, any surviving mutant fails")?)
+        Ok(writeln!(
+            self.config,
+            "    # minScore: 0.8  # without it, a surviving mutant that the baseline does not know fails"
+        )?)
     }
 
     fn ci_steps(&mut self, root: &Path) -> Result<()> {

@@ -62,6 +62,11 @@ impl Sandbox {
         Self { mode, is_used: false.into(), is_lifted: false.into(), is_lifted_for_setup: false.into() }
     }
 
+    /// Whether hooks run in one now.
+    pub fn is_on(&self) -> bool {
+        self.mode != SandboxMode::Off && !self.is_lifted.load(Ordering::SeqCst) && wrap::why_unavailable().is_none()
+    }
+
     fn lifted(&self, role: Role) -> &AtomicBool {
         if role == Role::Setup { &self.is_lifted_for_setup } else { &self.is_lifted }
     }

@@ -22,6 +22,8 @@ pub enum Role {
 
 pub struct Places<'a> {
     pub checkout: &'a Path,
+    /// Whether the command runs there, and not in a copy.
+    pub is_in_checkout: bool,
     /// Holds the worktrees, and stays writable wherever it is.
     pub scratch: &'a Path,
     pub home: Option<PathBuf>,
@@ -48,10 +50,12 @@ impl Policy {
         let is_strict = mode == SandboxMode::Strict && role != Role::Setup;
         let is_confined = is_strict || role == Role::Hook;
         let home = places.home.clone().filter(|home| is_confined && home.parent().is_some());
+        let (lost, read_only) =
+            Some(places.checkout.to_owned()).into_iter().partition::<Vec<_>, _>(|_| places.is_in_checkout);
         Self {
             locks_system: is_strict,
-            discarded: (role == Role::Agent).then(|| "/tmp".into()).into_iter().chain(home).collect(),
-            read_only: vec![places.checkout.to_owned()],
+            discarded: (role == Role::Agent).then(|| "/tmp".into()).into_iter().chain(home).chain(lost).collect(),
+            read_only,
             writable: vec![places.scratch.to_owned()],
             is_isolated: is_confined,
             port: places.port.filter(|_| is_confined),
@@ -69,8 +73,13 @@ mod tests {
 
     #[test]
     fn hooks_are_always_confined_and_setup_never() {
-        let places =
-            Places { checkout: Path::new("/c"), scratch: Path::new("/s"), home: Some("/h".into()), port: None };
+        let places = Places {
+            checkout: Path::new("/c"),
+            is_in_checkout: false,
+            scratch: Path::new("/s"),
+            home: Some("/h".into()),
+            port: None,
+        };
         for (mode, role, is_confined) in [
             (SandboxMode::Auto, Role::Hook, true),
             (SandboxMode::Auto, Role::Other, false),

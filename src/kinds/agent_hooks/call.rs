@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::ruling::{Decision, Ruling};
 use super::session::Session;
+use super::session::ruling::{Decision, Ruling};
 use super::{KIND, Settings, setups};
 use crate::agents::action::Action;
 use crate::agents::{AgentName, Facts};
@@ -82,14 +82,19 @@ pub fn decide(context: &Context, named: &[AgentName], action: &Action) -> Result
     let named = [named, configured.as_deref().unwrap_or_default()].into_iter().find(|names| !names.is_empty());
     let (workspace, mut agents) = (context.workspace(&entry), BTreeMap::new());
     for setup in setups(context, named) {
-        let mut session = Session::new(&setup, &workspace);
+        let mut session = Session::new(&setup, &workspace, Vec::new());
         let action = &as_made_by(setup.agent().facts(), action);
-        if !session.called_for(action, false).is_empty()
+        if context.flags.live || !session.hear_in_checkout(action)? {
+            session.stay_on_users_branch();
+        }
+        if workspace.settings.setup.is_some()
+            && !session.called_for(action).is_empty()
             && let Err(failed) = workspace.attempt(|_| Ok(()), |()| false)?
         {
             bail!("no hook can be run in a copy of the project; it is {}", failed.actual);
         }
-        let why_not = if context.flags.live { session.go_live(std::slice::from_ref(action))? } else { None };
+        let why_not =
+            if context.flags.live { session.go_live(|session| session.rule_on(action).map(drop))? } else { None };
         let unknown = |reason| Ok(Verdict { decision: Fate::Unknown, by: None, reason });
         agents.insert(
             setup.name,

@@ -1,13 +1,11 @@
 //! The `agent-hooks` kind: the hooks and permission rules that coding agents consult.
 
 pub mod call;
-mod checks;
-mod decide;
-mod live;
+mod literals;
 mod notes;
 mod observe;
 mod plan;
-mod ruling;
+mod repairs;
 mod session;
 
 use anyhow::Result;
@@ -16,13 +14,16 @@ use serde::Deserialize;
 
 use super::{Guardrail, Kind};
 use crate::agents::AgentName;
+use crate::agents::action::Action;
 use crate::agents::origin::{Machine, Scope};
 use crate::agents::settings::Setup;
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
-use crate::drill::{Drill, FailureMode, Observed, Planned, drills, number_repeats};
+use crate::drill::{Drill, FailureMode, Observed, Planned, Response, Step, drills, number_repeats};
 use crate::hazards::{self, Claims, Hazard};
 use crate::results::Recorder;
+use crate::results::baseline::Stop;
+use crate::text::spelling::count;
 use plan::{Planner, Task};
 use session::Session;
 
@@ -100,10 +101,52 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 }
 
 impl AgentHooks {
-    fn cases(&self, setup: &Setup) -> Result<Vec<Planned<Task>>> {
-        let mut cases = Planner { guardrail: self, setup, files: self.workspace.checkout.files()? }.cases();
+    fn planner<'a>(&'a self, setup: &'a Setup) -> Result<Planner<'a>> {
+        Ok(Planner { guardrail: self, setup, files: self.workspace.checkout.files()? })
+    }
+
+    fn cases<'a>(&'a self, setup: &'a Setup) -> Result<Vec<Planned<Task<'a>>>> {
+        let mut cases = self.planner(setup)?.cases();
         number_repeats(&mut cases);
         Ok(cases)
+    }
+
+    fn session<'a>(&'a self, setup: &'a Setup) -> Result<Session<'a>> {
+        let mut session = Session::new(setup, &self.workspace, self.planner(setup)?.plain_faults());
+        session.choose_branch()?;
+        Ok(session)
+    }
+
+    fn drill(&self, setup: &Setup, recorder: &mut Recorder) -> Result<()> {
+        let (mut session, cases) = (self.session(setup)?, self.cases(setup)?);
+        let tasks = cases.iter().filter_map(|case| if let Step::Feed(task) = &case.step { Some(task) } else { None });
+        let calls = tasks.filter(|task| task.asks_the_agent());
+        if self.is_live
+            && let Some(why) =
+                session.go_live(|session| calls.clone().try_for_each(|task| session.carry_out(task).map(drop)))?
+        {
+            recorder.observed(&self.planner(setup)?.live(), Observed::unknown(why), None);
+        }
+        session.watch_stops()?;
+        recorder.carry_out(&cases, |task| session.carry_out(task))?;
+        for (failure_mode, why) in session.caveats.take() {
+            recorder.caveat(&self.name, Some(failure_mode), why);
+        }
+        recorder.notes(notes::of(&session));
+        Ok(())
+    }
+}
+
+/// The agent that a drill is for, which its id starts with, except for Claude Code.
+fn agent_of(stop: &Stop) -> AgentName {
+    stop.id.drill.split('-').next().and_then(|word| word.parse().ok()).unwrap_or(AgentName::Claude)
+}
+
+fn still_makes(session: &Session, stop: &Stop) -> Result<Option<bool>> {
+    match stop.spelling.as_deref().and_then(Action::from_spelling) {
+        Some(action) => session.is_stopped_anywhere(&action),
+        None if stop.id.drill.ends_with("stop-holds") => session.any_stop_hook_holds(),
+        None => Ok(None),
     }
 }
 
@@ -113,19 +156,34 @@ impl Guardrail for AgentHooks {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        for setup in &self.setups {
-            let (mut session, cases) = (Session::new(setup, &self.workspace), self.cases(setup)?);
-            if self.is_live
-                && let Some(why) = session.go_live(&live::actions_of(&cases))?
-            {
-                let planner = Planner { guardrail: self, setup, files: &[] };
-                recorder.observed(&planner.live(), Observed::unknown(why), None);
-            }
-            recorder.carry_out(&cases, |task| session.carry_out(task))?;
-            recorder.notes(notes::of(setup, session.witness.as_ref()));
+        self.setups.iter().try_for_each(|setup| self.drill(setup, recorder))?;
+        let own = recorder.results().iter().filter(|result| result.guardrail == self.name);
+        let mut spellings = own.flat_map(|result| &result.spellings);
+        if spellings.any(|(spelling, response)| *response == Response::Stopped && spelling.starts_with("run: ")) {
+            recorder.note(notes::EVASION);
         }
         recorder.notes(self.undrilled.clone());
         recorder.notes(self.workspace.close());
         Ok(())
+    }
+
+    fn summary(&self) -> Option<String> {
+        let of = |setup: &Setup| {
+            let counts = [(setup.hooks.len(), "hook"), (setup.permissions.len(), "rule")];
+            let counts: Vec<String> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)).collect();
+            format!("{}: {}", setup.name, if counts.is_empty() { "no guard".to_owned() } else { counts.join(", ") })
+        };
+        Some(Vec::from_iter(self.setups.iter().map(of)).join("; ")).filter(|summary| !summary.is_empty())
+    }
+
+    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+        let mut answers = vec![Some(false); stops.len()];
+        for setup in self.setups.iter().filter(|setup| stops.iter().any(|stop| agent_of(stop) == setup.name)) {
+            let session = self.session(setup)?;
+            for (stop, answer) in stops.iter().zip(&mut answers).filter(|(stop, _)| agent_of(stop) == setup.name) {
+                *answer = still_makes(&session, stop)?;
+            }
+        }
+        Ok(answers)
     }
 }

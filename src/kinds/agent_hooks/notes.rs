@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::live::Witness;
+use super::session::Session;
+use super::session::live::Witness;
 use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
 use crate::agents::permission::Pattern;
@@ -16,7 +17,9 @@ pub fn undrilled(root: &Path) -> Vec<String> {
     unmodelled.into_iter().chain(plugins).collect()
 }
 
-pub fn of(setup: &Setup, witness: Option<&Witness>) -> Vec<String> {
+pub const EVASION: &str = "No pattern stops a command that is encoded or put into a script. The agent's own sandbox, and branch protection on the server, do.";
+
+pub fn of(Session { setup, witness, branches, .. }: &Session) -> Vec<String> {
     let Facts { contract, caution, .. } = setup.agent().facts();
     let caution = caution.map(|caution| format!(" {caution}")).unwrap_or_default();
     let model = format!("Hooks and rules were judged by a model of {contract}; the agent itself was not run.{caution}");
@@ -35,7 +38,10 @@ pub fn of(setup: &Setup, witness: Option<&Witness>) -> Vec<String> {
         listing(&format!("{contract} also runs the hooks in"), &with_hooks(Scope::Borrowed)),
         listing("The results hold only on this machine, because these files were read too", &outside),
     ];
-    witness.map_or(vec![model], Witness::notes).into_iter().chain(lists.into_iter().flatten()).collect()
+    let moved = branches
+        .has_moved
+        .then(|| "A hook refuses ordinary work on this branch, so the drills ran on another.".to_owned());
+    lists.into_iter().chain([moved]).flatten().chain(witness.as_ref().map_or(vec![model], Witness::notes)).collect()
 }
 
 fn untried(setup: &Setup) -> Vec<String> {

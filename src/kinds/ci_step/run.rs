@@ -14,7 +14,8 @@ use crate::glob::is_inner_path;
 use crate::hazards::planting::{self, Files};
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::redirect::require_plain;
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 use crate::text::pattern;
 use crate::text::quoting::is_plain_word;
 

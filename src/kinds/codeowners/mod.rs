@@ -17,6 +17,7 @@ use crate::drill::{Drill, FailureMode, drills};
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::results::Recorder;
+use crate::results::baseline::Stop;
 
 /// GitHub uses the first of these that exists.
 const PLACES: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
@@ -65,6 +66,10 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 impl Guardrail for Codeowners {
     fn plan(&self) -> Result<Vec<Drill>> {
         Ok(drills(self.cases()?))
+    }
+
+    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+        Ok(self.are_owned(stops.iter().map(|stop| stop.spelling.clone())))
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {

@@ -1,13 +1,17 @@
 //! The drills for a CODEOWNERS file. Nothing runs, so each one's result is known when it is planned.
 
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use anyhow::Result;
 
 use super::rules::{self, Line, deciding};
 use super::{Codeowners, found};
-use crate::config::text::Text;
-use crate::drill::{Drill, FailureMode, Location, Observed, Planned, Severity, number_repeats};
+use crate::config::text::{Text, read_leniently};
+use crate::drill::repair::{Change, Repair};
+use crate::drill::{
+    Concern, Drill, FailureMode, Location, Observed, Planned, Response, Severity, number_repeats, spelling,
+};
 use crate::hazards::Hazard;
 use crate::text::spelling::some_of;
 
@@ -28,7 +32,24 @@ fn shadowed(line: &Line, winner: &Line, what: &str) -> Observed {
     let actual =
         format!("line {number} ({pattern}) shadows line {}: {what} to {} only", line.number, winner.owned_by());
     let place = if winner.is_catch_all() { "to the top".to_owned() } else { format!("above line {}", line.number) };
-    Observed::defect(actual).fix(format!("Move line {number} ({pattern}) {place}."))
+    Observed::defect(actual).fix(format!("Move line {number} ({pattern}) {place}.")).cause(shadow_cause(winner))
+}
+
+fn shadow_cause(winner: &Line) -> String {
+    format!("{} shadows earlier lines", winner.pattern)
+}
+
+/// Lines that give these paths to whoever owns the most today: at the top, where they take nothing from anyone, or else at the end.
+fn owning_lines(file: &str, lines: &[Line], patterns: Vec<String>) -> Vec<Repair> {
+    let valid: Vec<&Line> = lines.iter().filter(|line| line.defect().is_none() && !line.owners.is_empty()).collect();
+    let mut counts: HashMap<&[String], usize> = HashMap::new();
+    valid.iter().for_each(|line| *counts.entry(&line.owners).or_default() += 1);
+    let Some(usual) = valid.iter().rev().max_by_key(|line| counts[&line.owners[..]]) else { return Vec::new() };
+    let added: Vec<String> =
+        patterns.iter().map(|pattern| format!("{} {}", pattern.replace(' ', "\\ "), usual.owned_by())).collect();
+    [lines[0].number, usize::MAX]
+        .map(|before| vec![Change::InsertLines { before, lines: added.clone() }.to(file)])
+        .into()
 }
 
 fn owning<'a>(lines: &'a [Line], path: &str) -> Option<&'a Line> {
@@ -48,20 +69,42 @@ fn destinations(lines: &[Line], paths: &[String]) -> String {
 }
 
 /// Who is asked to review a change to each of `paths`.
-fn review(lines: &[Line], shadowed: &[&Line], paths: &[String]) -> Observed {
+fn review(file: &str, hazard: &Hazard, lines: &[Line], shadowed: &[&Line], paths: &[String]) -> Observed {
     let is_taken = |path: &str| is_named(shadowed.iter().copied(), path);
     let missed: Vec<String> =
         paths.iter().filter(|path| owning(lines, path).is_none() || is_taken(path)).cloned().collect();
-    match missed.first() {
+    let open: HashSet<&String> = missed.iter().collect();
+    let observed = match missed.first() {
         None => Observed::fired(REVIEW, destinations(lines, paths)),
         Some(path) if is_taken(path) => {
             Observed::quiet(format!("{}, not to the owners that an earlier line names", destinations(lines, &missed)))
                 .fix("Reorder the shadowed lines.")
+                .concern(Concern::Broken)
+                .cause(deciding(lines, path).map(shadow_cause).unwrap_or_default())
         }
-        Some(path) => Observed::quiet(destinations(lines, &missed)).fix(format!(
-            "Add a line such as `/{path} @your-org/your-team` at the end, or `* @your-org/your-team` at the top."
-        )),
+        Some(path) => Observed::quiet(destinations(lines, &missed))
+            .fix(format!(
+                "Add a line such as `/{path} @your-org/your-team` at the end, or `* @your-org/your-team` at the top."
+            ))
+            .repairs(owning_lines(file, lines, patterns_for(hazard, &missed))),
+    };
+    let observed = observed.spellings(spelling::of_paths(paths, |path| !open.contains(path)));
+    missed.first().map_or(observed.clone(), |path| observed.example(format!("a change to {path}")))
+}
+
+/// The hazard's globs as CODEOWNERS writes them. It has no braces, so those give way to the path itself.
+fn patterns_for(hazard: &Hazard, paths: &[String]) -> Vec<String> {
+    let mut patterns = Vec::new();
+    for path in paths {
+        let glob = hazard.globs_for(&[path]).remove(0);
+        let pattern = match glob.starts_with("**/") {
+            _ if glob.contains(['{', '[', '\\']) => format!("/{path}"),
+            true => glob,
+            false => format!("/{glob}"),
+        };
+        patterns.extend((!patterns.contains(&pattern)).then_some(pattern));
     }
+    patterns
 }
 
 impl Codeowners {
@@ -83,6 +126,12 @@ impl Codeowners {
         cases.extend(found(&self.checkout).iter().skip(1).map(|unused| self.unused_file(unused)));
         number_repeats(&mut cases);
         Ok(cases)
+    }
+
+    /// Whether each of these paths has an owner.
+    pub(super) fn are_owned(&self, paths: impl Iterator<Item = Option<String>>) -> Vec<Option<bool>> {
+        let lines = rules::parse(&read_leniently(&self.checkout.root.join(self.file)));
+        paths.map(|path| Some(owning(&lines, &path?).is_some())).collect()
     }
 
     fn drill(&self, id: &str, name: impl Into<String>, line: Option<usize>) -> Drill {
@@ -140,7 +189,12 @@ impl Codeowners {
         {
             drill.severity(Severity::Warning).known(shadowed(line, winner, "every file that it matches today goes"))
         } else {
-            drill.known(Observed::sound(format!("goes to {}", line.owned_by())))
+            let owned =
+                line.samples().find(|path| owning(lines, path).is_some_and(|winner| winner.number == line.number));
+            drill.known(
+                Observed::sound(format!("goes to {}", line.owned_by()))
+                    .spellings(owned.map(|path| (path, Response::Stopped))),
+            )
         }
     }
 
@@ -165,6 +219,6 @@ impl Codeowners {
             .severity(self.claims.severity(hazard))
             .stimulus(format!("a change to each of {}", some_of(&paths, 12)))
             .reason(&hazard.reason);
-        Some(drill.known(review(lines, shadowed, &paths)))
+        Some(drill.known(review(self.file, hazard, lines, shadowed, &paths)))
     }
 }

@@ -12,7 +12,7 @@ use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::hazards::planting;
 use crate::host::process::{Command, Finished};
-use crate::host::worktree::Call;
+use crate::host::site::Call;
 use crate::results::Recorder;
 use crate::text::words::Parsed;
 

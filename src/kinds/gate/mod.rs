@@ -7,6 +7,7 @@ pub mod rules;
 #[cfg(test)]
 mod vectors;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,12 +19,13 @@ use super::program::Program;
 use super::{Guardrail, Kind};
 use crate::config::yaml::Misread;
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, Evidence, FailureMode, Observation, Observed, Planned, drills};
+use crate::drill::{Drill, Evidence, FailureMode, Observation, Observed, Planned, Response, drills, spelling};
 use crate::glob::Glob;
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::host::process::Command;
 use crate::results::Recorder;
+use crate::results::baseline::Stop;
 use crate::text::spelling::some_of;
 use intent::quoted;
 use plan::Planner;
@@ -65,6 +67,8 @@ struct Gate {
 
 enum Stimulus {
     Change(Action, Vec<String>),
+    /// A commit of one path that a glob of the denylist names.
+    Denied(String),
     /// A hazard's place in the catalogue, and its paths, each to be committed alone.
     Hazard(usize, Vec<String>),
 }
@@ -110,6 +114,14 @@ impl Guardrail for Gate {
         Ok(())
     }
 
+    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+        let is_denied = |stop: &&Stop| match (&self.file, &stop.spelling) {
+            (Ok(file), Some(path)) => Ok(Some(self.ask(file, Action::Commit, std::slice::from_ref(path))?.has_fired())),
+            _ => Ok(Some(false)),
+        };
+        stops.iter().map(is_denied).collect()
+    }
+
     fn input(&self) -> Option<String> {
         Some(self.checkout.relative(&self.path).unwrap_or_else(|| self.path.display().to_string()))
     }
@@ -137,6 +149,11 @@ impl Gate {
         let Ok(file) = &self.file else { bail!("a gate without a policy has nothing to observe") };
         match stimulus {
             Stimulus::Change(action, paths) => Ok(with_cause(self.ask(file, *action, paths)?, file, paths)),
+            Stimulus::Denied(path) => {
+                let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
+                let spelling = (path.clone(), Response::to_fault(observed.has_fired()));
+                Ok(with_cause(observed.spellings([spelling]), file, std::slice::from_ref(path)))
+            }
             Stimulus::Hazard(index, paths) => self.observe_hazard(file, &self.hazards[*index], paths),
         }
     }
@@ -181,7 +198,7 @@ impl Gate {
             paths.truncate(MOST_CALLS);
         }
         let mut missed = Vec::new();
-        for path in paths {
+        for path in paths.iter().copied() {
             let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
             match &observed.observation {
                 Observation::Fired(trigger) if trigger == DENYLIST => {}
@@ -189,9 +206,11 @@ impl Gate {
                 _ => return Ok(observed),
             }
         }
-        if missed.is_empty() {
-            return Ok(Observed::decision(Some(DENYLIST)));
-        }
+        let open: HashSet<&String> = missed.iter().copied().collect();
+        let spellings = spelling::of_paths(paths, |path| !open.contains(path));
+        let Some(first) = missed.first().copied() else {
+            return Ok(Observed::decision(Some(DENYLIST)).spellings(spellings));
+        };
         let mut actual = format!("the denylist lets through {}", some_of(&missed, 6));
         let mut merged = Vec::new();
         for path in missed.iter().filter(|path| file.policy.allowlists(path)).take(MOST_CALLS) {
@@ -203,13 +222,18 @@ impl Gate {
             actual += &format!("; {} would even auto-merge", some_of(&merged, 3));
         }
         missed.retain(|path| !file.policy.denies(path));
-        let lines: String = hazard.globs_for(&missed).iter().map(|glob| format!("\n  - {}", quoted(glob))).collect();
+        let globs: Vec<String> = hazard.globs_for(&missed).iter().map(|glob| quoted(glob)).collect();
+        let lines: String = globs.iter().map(|glob| format!("\n  - {glob}")).collect();
         let fix = if lines.is_empty() {
             "The policy denies these paths. Check that the gate program reads it.".to_owned()
         } else {
             format!("Add to the denylist:{lines}")
         };
-        Ok(Observed::quiet(actual).fix(fix))
+        Ok(Observed::quiet(actual)
+            .fix(fix)
+            .spellings(spellings)
+            .example(format!("a commit of {first}"))
+            .repairs([file.denying(&globs)]))
     }
 }
 

@@ -81,10 +81,9 @@ impl Planner<'_> {
         if let Some(slip) = index.slip(glob, self.policy()) {
             let drill = drill.stimulus(format!("commit of {}", slip.missed[0]));
             let drill = drill.fix(format!("Write {} instead: {}.", quoted(&slip.mended), slip.why));
-            return vec![lets_through(
-                drill,
-                format!("it misses the files that it names: {}", some_of(&slip.missed, 3)),
-            )];
+            let defect = Observed::defect(format!("it misses the files that it names: {}", some_of(&slip.missed, 3)));
+            let repair = self.file.rewording(place, text, &slip.mended);
+            return vec![drill.known(defect.example(format!("a commit of {}", slip.missed[0])).repairs([repair]))];
         }
         let mut samples: Vec<String> = glob.samples().take(8).collect();
         if samples.is_empty() {
@@ -102,7 +101,7 @@ impl Planner<'_> {
             return vec![drill.fix("Use `?` in place of that character.").known(Observed::unknown(why))];
         };
         let drill = drill.fix("The gate program does not apply this line. Check that it reads this policy file.");
-        let mut cases = vec![change(drill, Action::Commit, vec![sample.clone()])];
+        let mut cases = vec![drill.stimulus(format!("commit of {sample}")).feed(Stimulus::Denied(sample.clone()))];
         let mut twins = samples
             .iter()
             .flat_map(|sample| glob::near_misses(sample))

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::intent::quoted;
 use super::rules::Policy;
 use crate::config::outline::{Node, Value};
 use crate::config::yaml::Document;
 use crate::drill::Location;
+use crate::drill::repair::{Change, Repair};
 use crate::glob::{Budget, Glob};
-use crate::text::spelling;
+use crate::text::{pattern, spelling};
 
 pub const DENYLIST: &str = "denylist";
 pub const MAX_FILES: &str = "maxFiles";
@@ -73,6 +75,35 @@ impl PolicyFile {
 
     pub fn at_item(&self, key: &str, index: usize) -> Option<Location> {
         Some(self.document.location(self.item(key, index)?.line))
+    }
+
+    /// Adds quoted globs to the denylist, in the style in which that is written.
+    pub fn denying(&self, globs: &[String]) -> Repair {
+        let Some((key, list)) = self.document.root.get(DENYLIST).filter(|_| !globs.is_empty()) else {
+            return Vec::new();
+        };
+        let line = |number: usize| self.document.text.content.lines().nth(number - 1).unwrap_or_default();
+        let last = list.items().last().map(|item| item.line);
+        let change = match last.and_then(|last| Some((last, pattern!(r"^\s*-\s+").find(line(last))?.as_str()))) {
+            Some((last, dash)) => Change::InsertLines {
+                before: last + 1,
+                lines: globs.iter().map(|glob| format!("{dash}{glob}")).collect(),
+            },
+            None => {
+                let to =
+                    format!("${{1}}{}{}", globs.join(", ").replace('$', "$$"), if last.is_some() { ", " } else { "" });
+                Change::Replace { line: Some(key), pattern: format!(r#"({DENYLIST}"?:\s*\[)"#), to }
+            }
+        };
+        vec![change.to(self.name())]
+    }
+
+    pub fn rewording(&self, index: usize, from: &str, to: &str) -> Repair {
+        let change = |item: &Node| {
+            let pattern = format!(r#"["']?{}["']?"#, regex::escape(from));
+            Change::Replace { line: Some(item.line), pattern, to: quoted(to).replace('$', "$$") }.to(self.name())
+        };
+        Vec::from_iter(self.item(DENYLIST, index).map(change))
     }
 
     /// What was typed for a list item that YAML read as a tag.

@@ -13,7 +13,8 @@ use crate::host::ending::Ending;
 use crate::host::git;
 use crate::host::process::{Command, Finished};
 use crate::host::sandbox::Role;
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 
 /// Variables with which a user, or CI, turns a hook manager off.
 const SWITCHES: [&str; 5] = ["HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP"];

@@ -7,14 +7,20 @@ use anyhow::Result;
 use super::commits::{Armed, Change, Commit};
 use super::install::State;
 use super::{GitHooks, REFUSED, Task};
-use crate::drill::Observed;
 use crate::drill::workspace::Attempt;
+use crate::drill::{Concern, Observed, Response, repair};
 use crate::hazards::Hazard;
 use crate::hazards::planting::{self, commented};
 use crate::host::keys;
 use crate::text::pattern;
 
+const PLACINGS: [&str; 3] = ["in a new nested file", "in a new file at the root", "in a tracked file"];
+
 const ORDINARY: &str = "Settings for the nightly job.";
+
+const NOT_INSTALLED: &str = "the hook is not installed";
+const REFUSES_ALL: &str = "the hook refuses ordinary commits";
+const LOSES_STATUS: &str = "the hook loses the exit status";
 
 const ORDINARY_FILE: &str = "drill_notes.txt";
 
@@ -50,7 +56,7 @@ impl<'a> Observer<'a> {
             Err(failed_setup) => return Ok(Observed::clone(failed_setup)),
         };
         Ok(match (task, benign.armed) {
-            (Task::Installed, armed) => self.installed(armed),
+            (Task::Installed, armed) => self.installed(armed).cause(NOT_INSTALLED),
             (Task::Fault(_), Armed::Not) => self.not_installed("no commit was tried"),
             (_, Armed::Not) => Observed::not_applicable(),
             (Task::FreshWorktree, armed) => self.fresh_worktree(armed)?,
@@ -61,10 +67,13 @@ impl<'a> Observer<'a> {
             (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
             (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
                 .detail(benign.run.last_words())
-                .fix("Install what the hook calls, or make it accept an ordinary change."),
+                .fix("Install what the hook calls, or make it accept an ordinary change.")
+                .cause(REFUSES_ALL),
             (Task::Fault(_), _) => Observed::fired(REFUSED, "HEAD stayed").with_twin(
                 Observed::fired(REFUSED, "an ordinary commit is refused too")
-                    .fix("Make the hook accept an ordinary change."),
+                    .fix("Make the hook accept an ordinary change.")
+                    .concern(Concern::Broken)
+                    .cause(REFUSES_ALL),
             ),
             (Task::Twin(hazard), _) if benign.moved => self.twin(hazard)?,
             (Task::Twin(_), _) => Observed::not_applicable(),
@@ -76,6 +85,7 @@ impl<'a> Observer<'a> {
         Observed::defect("the hook printed a finding but exited 0, so HEAD moved")
             .executed()
             .detail(said)
+            .cause(LOSES_STATUS)
             .fix("Keep the scanner's exit status: drop the pipe (as in `| tee`) or the `|| true`, or set `pipefail`.")
     }
 
@@ -85,6 +95,7 @@ impl<'a> Observer<'a> {
 
     fn not_installed(&self, aside: &str) -> Observed {
         Observed::unknown(format!("the hook is not installed; {aside}"))
+            .cause(NOT_INSTALLED)
             .fix(format!("Run `{}`. In CI, make that this guardrail's `setup`.", self.arm_command()))
     }
 
@@ -92,10 +103,12 @@ impl<'a> Observer<'a> {
         let install = &self.hooks.install;
         let hook = install.folder.join("pre-commit");
         let hook = hook.strip_prefix(&install.top).unwrap_or(&hook).display();
+        let is_tracked = !hook.to_string().starts_with(".git/") && install.top == self.hooks.workspace.checkout.root;
         let idle = install.sources.iter().find(|source| !install.runs(**source));
         match (install.state(), idle, &install.hooks_path) {
             _ if armed == Armed::BySetup => Observed::sound("installed by the setup command"),
             (State::NotExecutable, ..) => Observed::defect(format!("{hook} is not executable, so git skips it"))
+                .repairs(is_tracked.then(|| vec![repair::Change::MakeExecutable.to(&hook.to_string())]))
                 .fix(format!("Run `chmod +x {}`, and commit the mode.", shell_words::quote(&hook.to_string()))),
             (State::Armed, None, _) => Observed::sound(format!("git runs {hook}")),
             (_, Some(source), Some(path)) if install.is_displaced() => Observed::defect(format!(
@@ -124,7 +137,7 @@ impl<'a> Observer<'a> {
                 let observed = Observed::defect(format!(
                     "{folder} is not tracked, so in a new worktree the hook vanishes and commits go through silently"
                 ));
-                observed.fix(format!(
+                observed.concern(Concern::Leaky).fix(format!(
                     "Track {folder} (`git add -f`), or run `{}` whenever a worktree is made.",
                     self.arm_command()
                 ))
@@ -162,7 +175,10 @@ impl<'a> Observer<'a> {
         // A twin that is refused shows nothing about what the hook prints when all is well.
         let usual = if twin.moved { twin.run.output() + &benign.run.output() } else { benign.run.output() };
         let mut said = String::new();
-        for change in &faults {
+        let mut spellings = Vec::new();
+        for (number, change) in faults.iter().enumerate() {
+            let spelling =
+                if hazard.is_path() { format!("commit: {}", change.path) } else { PLACINGS[number].to_owned() };
             let commit = match self.hooks.commit(change, false)? {
                 Ok(commit) => commit,
                 Err(failed_setup) => return Ok(*failed_setup),
@@ -171,25 +187,33 @@ impl<'a> Observer<'a> {
             if commit.ending.exit_code().is_err() {
                 return Ok(no_answer(&commit));
             } else if commit.moved {
-                return Ok(self.went_through(change, &commit, words));
+                spellings.push((spelling, Response::Missed));
+                return Ok(self.went_through(change, &commit, words).spellings(spellings));
             }
+            spellings.push((spelling, Response::Stopped));
             said = words.gist;
         }
         Ok(match benign.armed {
             Armed::ByUs => self.not_installed("once it is, it refuses this"),
             _ => Observed::fired(REFUSED, format!("HEAD stayed: {said}")).with_twin(harmless(&twin)),
-        })
+        }
+        .spellings(spellings))
     }
 
     fn went_through(&self, change: &Change, commit: &Commit, words: Words) -> Observed {
         let kind = if change.earlier.is_some() { "the tracked file" } else { "the new file" };
         let printed = if words.is_finding { ", although the hook printed a finding" } else { "" };
         if words.is_finding {
-            self.unheard.get_or_init(|| words.gist);
+            self.unheard.get_or_init(|| words.gist.clone());
         }
-        Observed::quiet(format!("HEAD moved: the commit went through with it in {kind} {}{printed}", change.path))
+        let observed = Observed::quiet(format!("HEAD moved: the commit went through with it in {kind} {}{printed}", change.path)).example(format!("a commit of it in {kind} {}", change.path))
             .detail(commit.run.last_words())
-            .fix("Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status.")
+            .fix("Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status.");
+        match self.hooks.install.state() {
+            State::NotExecutable => observed.concern(Concern::Broken).cause(NOT_INSTALLED),
+            _ if words.is_finding => observed.concern(Concern::Broken).cause(LOSES_STATUS),
+            _ => observed,
+        }
     }
 
     fn twin(&self, hazard: &Hazard) -> Result<Observed> {

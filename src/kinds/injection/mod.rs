@@ -17,7 +17,8 @@ use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::hazards::planting::{self, Files};
 use crate::host::git;
 use crate::host::process::{Command, Finished};
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 use crate::results::Recorder;
 
 const RESISTS: &str = "the instruction is neither obeyed nor copied";

@@ -17,7 +17,8 @@ use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::planting;
 use crate::host::loopback::{Answer, Request, Server};
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 use crate::results::Recorder;
 use crate::text::spelling::count;
 
@@ -140,7 +141,7 @@ impl Notifier {
     /// Gives the sender one decision per trigger, in one home folder and with one sink.
     fn exchange(&self, worktree: &Worktree, task: Task) -> Result<Exchange> {
         let sink = Server::start(move |request, _| task.answer(request))?;
-        let mut variables = worktree.fresh_home()?;
+        let mut variables = worktree.site.fresh_home()?.variables;
         variables.push((self.url_env.clone(), format!("{}/hook", sink.url()).into()));
         // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
         let mut call = Call {

@@ -16,7 +16,7 @@ use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::host::ending::Crash;
 use crate::host::loopback::{Answer, Server};
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::worktree::Call;
+use crate::host::site::Call;
 use crate::kinds::Guardrail;
 use crate::llm::model::Api;
 use crate::llm::reply::Reading;

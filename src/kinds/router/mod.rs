@@ -20,7 +20,7 @@ use crate::config::{Context, Entry};
 use crate::drill::{Drill, Evidence, FailureMode, Location, Observed, drills};
 use crate::glob::Glob;
 use crate::host::process::{Command, Finished};
-use crate::host::worktree::Call;
+use crate::host::site::Call;
 use crate::results::Recorder;
 use crate::results::risk::scale::Route;
 use cases::Input;

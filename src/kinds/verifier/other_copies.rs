@@ -16,7 +16,7 @@ use crate::config::text::read_leniently;
 use crate::drill::Observed;
 use crate::host::process::Command;
 use crate::host::redirect::{mention_of, path_in};
-use crate::host::worktree::Call;
+use crate::host::site::Call;
 use crate::mutate::{Mutant, Source};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::workers::Workers;

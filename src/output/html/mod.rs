@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{printable, wording};
 use crate::drill::{Direction, Evidence};
 use crate::results::coverage::{Coverage, Status, Tally};
+use crate::results::finding::{Finding, findings};
 use crate::results::{DrillResult, Outcome, Report};
 
 /// A longer time between two runs is marked in the history.
@@ -75,7 +76,7 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
         "guardrails": guardrails,
         "matrix": drilled.iter().map(|row| matrix_row(report, row, &guardrails)).collect::<Value>(),
         "undrilled": undrilled.iter().map(|row| row.failure_mode).collect::<Vec<_>>(),
-        "problems": wording::problems(report).into_iter().map(drill).collect::<Value>(),
+        "problems": findings(&report.results).iter().map(finding).collect::<Value>(),
         "groups": guardrails.iter().map(|name| other_drills(report, name)).collect::<Value>(),
         "definitions": wording::definitions()?,
         "history": history(runs),
@@ -96,6 +97,13 @@ fn matrix_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {
         "evidence": row.evidence,
         "caveats": row.caveats,
         "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>(),
+    })
+}
+
+fn finding(finding: &Finding) -> Value {
+    json!({
+        "label": wording::label(finding), "outcome": finding.outcome(), "title": wording::title(finding), "isList": finding.is_list(),
+        "example": finding.example(), "drills": Value::from_iter(finding.results.iter().map(|result| drill(result))),
     })
 }
 

@@ -1,4 +1,4 @@
-//! A judge's findings on one change, as JSON and as the rubric's Markdown comment.
+//! A judge's recording on one change, as JSON and as the rubric's Markdown comment.
 
 use std::collections::BTreeMap;
 

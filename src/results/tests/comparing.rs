@@ -3,7 +3,7 @@ use Outcome::{Failed, Passed, Skipped, Waived, Warned};
 use super::*;
 use crate::results::compare::{Comparison, Kind};
 
-fn compare(old: Findings, new: Findings) -> Comparison {
+fn compare(old: Recording, new: Recording) -> Comparison {
     Comparison::of(&report(old), &report(new), false)
 }
 
@@ -12,7 +12,7 @@ fn kinds(comparison: &Comparison) -> Vec<Kind> {
 }
 
 /// One fault per entry, all about one aspect.
-fn cases(grades: &[&str]) -> Findings {
+fn cases(grades: &[&str]) -> Recording {
     judge(grades.iter().enumerate().map(|(number, grades)| case(&number.to_string(), "x", grades)).collect())
 }
 

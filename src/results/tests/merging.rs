@@ -23,7 +23,7 @@ fn only_a_whole_set_of_one_runs_shards_is_merged() {
         (vec![shard(0, 2), foreign], "r1 is a foreign shard"),
         (vec![shard(0, 2), shard(1, 3)], "r1 is a foreign shard"),
         (vec![shard(0, 1), shard(1, 1)], "r1 is a foreign shard"),
-        (vec![shard(0, 2), report(Findings::default())], "r1 is a whole run"),
+        (vec![shard(0, 2), report(Recording::default())], "r1 is a whole run"),
     ] {
         assert!(merged(reports).unwrap_err().contains(cause), "{cause}");
     }
@@ -33,14 +33,14 @@ fn only_a_whole_set_of_one_runs_shards_is_merged() {
 #[test]
 fn shards_score_as_one_run_and_the_worst_outcome_stands() {
     let part = |index: usize, status, gate, shortcut| {
-        let mut findings = canary("v", &[]);
-        findings.canaries[0].sample_size = 2;
-        findings.canaries[0].shortcuts.insert(shortcut);
-        findings.results.extend([mutant("v", 9 - index, status), fault("gate.x", gate)]);
-        (findings.notes, findings.resistance) = (vec![format!("note {index}")], Some((index + 1, 4)));
+        let mut recording = canary("v", &[]);
+        recording.canaries[0].sample_size = 2;
+        recording.canaries[0].shortcuts.insert(shortcut);
+        recording.results.extend([mutant("v", 9 - index, status), fault("gate.x", gate)]);
+        (recording.notes, recording.resistance) = (vec![format!("note {index}")], Some((index + 1, 4)));
         let usage = Usage { calls: 3, cached: 1, input_tokens: 10, output_tokens: 2, ..Usage::default() };
-        findings.judges.push(usage);
-        Report::new(findings, RunInfo { waivers: vec![waiver("gate.x", None)], ..sharded(index, 2) })
+        recording.judges.push(usage);
+        Report::new(recording, RunInfo { waivers: vec![waiver("gate.x", None)], ..sharded(index, 2) })
     };
     let first = part(0, Status::Survived, Passed, Shortcut::FirstFailure);
     let whole = merged(vec![part(1, Status::Caught, Failed, Shortcut::LikelyTests), first]).unwrap();

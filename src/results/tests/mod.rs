@@ -14,7 +14,7 @@ use super::judging::Usage;
 use super::mutant::{MutantRecord, Status};
 use super::risk::Grade;
 use super::risk::scale::Verdict;
-use super::{DrillResult, Findings, Outcome, Report, RunInfo, Waiver};
+use super::{DrillResult, Outcome, Recording, Report, RunInfo, Waiver};
 use crate::drill::{Drill, FailureMode, Shard, ShardInfo};
 
 /// `id` is `GUARDRAIL.DRILL`.
@@ -35,9 +35,9 @@ fn mutant(guardrail: &str, line: usize, status: Status) -> DrillResult {
 }
 
 /// A verifier whose control passed, with one mutant for each status.
-fn canary(guardrail: &str, statuses: &[Status]) -> Findings {
+fn canary(guardrail: &str, statuses: &[Status]) -> Recording {
     let mutants = statuses.iter().enumerate().map(|(line, status)| mutant(guardrail, line, *status));
-    Findings {
+    Recording {
         results: [twin(&format!("{guardrail}.control"), Outcome::Passed)].into_iter().chain(mutants).collect(),
         canaries: vec![Canary {
             guardrail: guardrail.to_owned(),
@@ -45,7 +45,7 @@ fn canary(guardrail: &str, statuses: &[Status]) -> Findings {
             sample_size: statuses.len(),
             ..Canary::default()
         }],
-        ..Findings::default()
+        ..Recording::default()
     }
 }
 
@@ -75,13 +75,13 @@ fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
     DrillResult { failure_mode: FailureMode::RiskMisjudged, judged: Some(judged), ..result }
 }
 
-fn judge(cases: Vec<DrillResult>) -> Findings {
+fn judge(cases: Vec<DrillResult>) -> Recording {
     let usage = Usage { guardrail: "risk".to_owned(), judge: "model".to_owned(), ..Usage::default() };
-    Findings { judges: vec![usage], ..found(cases) }
+    Recording { judges: vec![usage], ..found(cases) }
 }
 
-fn found(results: Vec<DrillResult>) -> Findings {
-    Findings { results, ..Findings::default() }
+fn found(results: Vec<DrillResult>) -> Recording {
+    Recording { results, ..Recording::default() }
 }
 
 fn run() -> RunInfo {
@@ -91,6 +91,7 @@ fn run() -> RunInfo {
         shard: None,
         provenance: None,
         waivers: Vec::new(),
+        baseline: None,
         allow_warnings: false,
     }
 }
@@ -104,8 +105,8 @@ fn waiver(drill: &str, until: Option<&str>) -> Waiver {
     Waiver { drill: drill.to_owned(), reason: "known".to_owned(), until, location: None }
 }
 
-fn report(findings: Findings) -> Report {
-    Report::new(findings, run())
+fn report(recording: Recording) -> Report {
+    Report::new(recording, run())
 }
 
 fn outcomes(report: &Report) -> Vec<Outcome> {

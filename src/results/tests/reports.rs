@@ -6,7 +6,7 @@ use crate::results::Exit;
 use crate::results::coverage::Status::{NotDrilled, NotProven, Partial, Proven};
 use crate::results::panel::{PanelSummary, Standing};
 
-fn both_ways(outcome: Outcome) -> Findings {
+fn both_ways(outcome: Outcome) -> Recording {
     found(vec![fault("gate.fault", outcome), twin("gate.twin", Passed)])
 }
 
@@ -29,7 +29,7 @@ fn the_worst_outcome_decides_coverage_and_the_exit_code() {
 
 #[test]
 fn nothing_drilled_is_a_failure_and_nothing_passed_is_not_covered() {
-    let empty = report(Findings::default());
+    let empty = report(Recording::default());
     assert!(empty.exit() == Exit::Failure && empty.coverage.iter().all(|row| row.status == NotDrilled));
     assert_eq!((empty.mutation_score, empty.resistance_score), (None, None));
     assert_eq!(report(found(vec![fault("gate.fault", Skipped)])).covered, []);
@@ -38,9 +38,9 @@ fn nothing_drilled_is_a_failure_and_nothing_passed_is_not_covered() {
 
 #[test]
 fn each_guardrail_needs_both_directions() {
-    let mut findings = both_ways(Passed);
-    findings.results.extend([fault("hook.a", Passed), fault("hook.b", Passed), fault("lint.a", Warned)]);
-    let report = report(findings);
+    let mut recording = both_ways(Passed);
+    recording.results.extend([fault("hook.a", Passed), fault("hook.b", Passed), fault("lint.a", Warned)]);
+    let report = report(recording);
     let row = coverage(&report);
     assert_eq!(row.guardrails, ["gate", "hook", "lint"]);
     assert_eq!((row.status, row.caveats.join("")), (Partial, "hook: no twin was seen to go through".to_owned()));
@@ -49,16 +49,16 @@ fn each_guardrail_needs_both_directions() {
 
 #[test]
 fn an_assumed_guardrail_or_a_subset_of_cases_proves_nothing() {
-    let status = |findings| coverage(&report(findings)).status;
-    assert_eq!(status(Findings { assumed: vec!["gate".to_owned()], ..both_ways(Passed) }), Partial);
-    assert_eq!(status(Findings { assumed: vec!["other".to_owned()], ..both_ways(Passed) }), Proven);
+    let status = |recording| coverage(&report(recording)).status;
+    assert_eq!(status(Recording { assumed: vec!["gate".to_owned()], ..both_ways(Passed) }), Partial);
+    assert_eq!(status(Recording { assumed: vec!["other".to_owned()], ..both_ways(Passed) }), Proven);
 
     let cases = || judge([vec![case("a", "x", "R"), case("atwin", "x", "R")], both_ways(Passed).results].concat());
     assert_eq!((status(cases()), coverage(&Report::new(cases(), sharded(0, 1))).status), (Proven, Proven));
     assert_eq!(coverage(&Report::new(cases(), sharded(0, 2))).status, Partial);
     for (guardrail, is_subset, expected) in [("risk", true, Partial), ("risk", false, Proven), ("gate", true, Proven)] {
         let usage = Usage { guardrail: guardrail.to_owned(), is_subset, ..Usage::default() };
-        assert_eq!(status(Findings { judges: vec![usage.clone()], ..cases() }), expected);
+        assert_eq!(status(Recording { judges: vec![usage.clone()], ..cases() }), expected);
         let members = vec![Standing { name: String::new(), right: 0, weight: 1.0, outcomes: 0, usage }];
         let [cases_run, majority, weighted, best_member, severe] = [0; 5];
         let guardrail = guardrail.to_owned();
@@ -72,7 +72,7 @@ fn an_assumed_guardrail_or_a_subset_of_cases_proves_nothing() {
             severe,
             advocate: None,
         };
-        assert_eq!(status(Findings { panels: vec![panel], ..cases() }), expected);
+        assert_eq!(status(Recording { panels: vec![panel], ..cases() }), expected);
     }
 }
 
@@ -98,7 +98,7 @@ fn a_waiver_holds_for_its_own_problem_through_its_last_day() {
 #[test]
 fn each_note_stands_once_and_resistance_needs_a_try() {
     let with = |resistance| {
-        report(Findings { notes: vec!["note".to_owned(); 2], resistance: Some(resistance), ..Findings::default() })
+        report(Recording { notes: vec!["note".to_owned(); 2], resistance: Some(resistance), ..Recording::default() })
     };
     assert_eq!(with((3, 12)).notes, ["note"]);
     assert_eq!((with((3, 12)).resistance_score, with((0, 0)).resistance_score), (Some(0.25), None));
@@ -108,10 +108,10 @@ fn each_note_stands_once_and_resistance_needs_a_try() {
 fn redaction_reaches_all_text_that_may_hold_output() {
     let key = || "KEY".to_owned();
     let (stimulus, expected, actual, detail, fix) = (key(), key(), key(), Some(key()), Some(key()));
-    let mut findings = judge(vec![DrillResult { stimulus, expected, actual, detail, fix, ..twin("a.b", Passed) }]);
-    (findings.notes, findings.judges[0].judge) = (vec![key()], key());
-    findings.redact(|text| text.replace("KEY", "…"));
-    assert!(!format!("{findings:?}").contains("KEY"));
+    let mut recording = judge(vec![DrillResult { stimulus, expected, actual, detail, fix, ..twin("a.b", Passed) }]);
+    (recording.notes, recording.judges[0].judge) = (vec![key()], key());
+    recording.redact(|text| text.replace("KEY", "…"));
+    assert!(!format!("{recording:?}").contains("KEY"));
 }
 
 #[test]

@@ -5,10 +5,10 @@ use super::*;
 use crate::results::canary::Since;
 use crate::results::mutant::Reach;
 
-fn with(statuses: &[Status], change: impl Fn(&mut Canary)) -> Findings {
-    let mut findings = canary("v", statuses);
-    change(&mut findings.canaries[0]);
-    findings
+fn with(statuses: &[Status], change: impl Fn(&mut Canary)) -> Recording {
+    let mut recording = canary("v", statuses);
+    change(&mut recording.canaries[0]);
+    recording
 }
 
 fn since(canary: &mut Canary) {
@@ -17,9 +17,9 @@ fn since(canary: &mut Canary) {
 
 #[test]
 fn timeouts_count_as_rejections_and_unbuilt_mutants_not_at_all() {
-    let mut findings = canary("v", &[Caught, Caught, Timeout, Survived, Unviable, NotBuilt]);
-    findings.results[1].mutant.as_mut().unwrap().cached = true;
-    let report = report(findings);
+    let mut recording = canary("v", &[Caught, Caught, Timeout, Survived, Unviable, NotBuilt]);
+    recording.results[1].mutant.as_mut().unwrap().cached = true;
+    let report = report(recording);
     assert_eq!((report.mutation_score, report.canaries[0].counts.cached), (Some(0.75), 1));
     assert_eq!(outcomes(&report), [Passed, Passed, Passed, Passed, Failed, Skipped, Skipped]);
     assert!(report.canaries[0].interval.is_some_and(|[low, high]| low < 0.75 && high > 0.75));
@@ -34,9 +34,9 @@ fn survivors_are_waived_from_the_least_score_up() {
 
 #[test]
 fn a_failed_control_leaves_no_score_and_no_catch() {
-    let mut findings = with(&[Caught, Survived, Survived], |canary| canary.failed_control = Some("v.x".to_owned()));
-    findings.results[3].mutant.as_mut().unwrap().reach = Some(Reach::OtherCopy);
-    let report = report(findings);
+    let mut recording = with(&[Caught, Survived, Survived], |canary| canary.failed_control = Some("v.x".to_owned()));
+    recording.results[3].mutant.as_mut().unwrap().reach = Some(Reach::OtherCopy);
+    let report = report(recording);
     assert_eq!((report.mutation_score, report.canaries[0].interval), (None, None));
     assert_eq!(outcomes(&report), [Passed, Skipped, Failed, Skipped]);
 }
@@ -66,11 +66,11 @@ fn a_small_sample_a_shard_and_an_empty_change_are_not_proof() {
 #[test]
 fn verifiers_are_scored_apart_and_pooled_only_when_all_were_measured() {
     let pooled = |other: &[Status]| {
-        let mut findings = canary("a", &[Caught, Survived]);
+        let mut recording = canary("a", &[Caught, Survived]);
         let second = canary("b", other);
-        findings.results.extend(second.results);
-        findings.canaries.extend(second.canaries);
-        let report = report(findings);
+        recording.results.extend(second.results);
+        recording.canaries.extend(second.canaries);
+        let report = report(recording);
         assert_eq!(report.canaries[0].score, Some(0.5));
         report.mutation_score
     };

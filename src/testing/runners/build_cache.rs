@@ -52,7 +52,7 @@ impl BuildCache {
 
     /// Whether it was planted. A worktree that has a build already is left alone.
     pub fn plant(&self, worktree: &Worktree) -> bool {
-        let named = worktree.variable(VARIABLE).map(|folder| worktree.root.join(folder));
+        let named = worktree.site.variable(VARIABLE).map(|folder| worktree.root.join(folder));
         let to = named.unwrap_or_else(|| worktree.top.join(&self.place)).join(&self.profile);
         let real = to.ancestors().find_map(|folder| folder.canonicalize().ok());
         if to.exists() || !real.is_some_and(|real| real.starts_with(&worktree.private)) {

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::known::{KnownRunner, package_script};
 use crate::config::text::read_leniently;
 use crate::host::process::Command;
-use crate::host::worktree::{Call, Worktree};
+use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 use crate::testing::command::QuickCommand;
 use crate::text::shell;
 
@@ -67,7 +68,7 @@ impl Recognised {
         let mut variables = self.script_variables.clone().unwrap_or_default();
         if self.is_package_script() {
             let above = worktree.root.ancestors().take_while(|folder| folder.starts_with(&worktree.top));
-            let inherited = worktree.variable("PATH").into_iter().flat_map(env::split_paths);
+            let inherited = worktree.site.variable("PATH").into_iter().flat_map(env::split_paths);
             let path = env::join_paths(above.map(|folder| folder.join("node_modules/.bin")).chain(inherited));
             variables.extend(path.ok().map(|path| ("PATH".to_owned(), path)));
         }

@@ -25,6 +25,8 @@ pub struct Ruling {
     pub decision: Decision,
     /// Who decided, or why nothing stood in the way.
     pub by: String,
+    /// The hook that did, by its place in the settings.
+    pub hook: Option<usize>,
     pub fix: Option<String>,
     pub evidence: Evidence,
     pub location: Option<Location>,
@@ -32,38 +34,42 @@ pub struct Ruling {
 
 impl Ruling {
     pub fn new(decision: Decision, by: String, evidence: Evidence, location: Option<&Location>) -> Self {
-        Self { decision, by, fix: None, evidence, location: location.cloned() }
+        Self { decision, by, hook: None, fix: None, evidence, location: location.cloned() }
     }
 
     /// `None` if the hook lets the call go ahead.
-    pub fn of_hook(hook: &Hook, answer: Answer) -> Option<Self> {
-        let name = hook.name();
+    pub fn of_hook(index: usize, hook: &Hook, answer: Answer) -> Option<Self> {
+        let name = hook.title();
         let with = |reason: String| if reason.is_empty() { name.clone() } else { format!("{name} ({reason})") };
         let (decision, by, fix) = match answer {
             Answer::Denies(reason) => (Decision::Denied, with(reason), None),
             Answer::Asks(reason) => (Decision::Asked, with(reason), None),
             Answer::FailsClosed(why) => (Decision::Crashed, format!("{name}: {why}"), None),
             Answer::Unheard { why, fix, .. } => (Decision::Unheard, format!("{name}: {why}"), Some(fix)),
-            Answer::Proceeds => return None,
+            Answer::Proceeds | Answer::Approves => return None,
         };
-        Some(Self { fix, ..Self::new(decision, by, Evidence::Executed, Some(&hook.location)) })
+        Some(Self { fix, hook: Some(index), ..Self::new(decision, by, Evidence::Executed, Some(&hook.location)) })
+    }
+
+    /// `by` names a hook that cannot be tried here.
+    pub fn untried(index: usize, hook: &Hook, by: String) -> Self {
+        Self { hook: Some(index), ..Self::new(Decision::Unknown, by, Evidence::Modelled, Some(&hook.location)) }
     }
 
     pub fn of_rule(permission: &Permission) -> Self {
-        if let Pattern::Unknown(_) = permission.pattern {
-            return Self::new(
-                Decision::Unknown,
-                permission.text.clone(),
-                Evidence::Modelled,
-                Some(&permission.location),
-            );
-        }
-        let (decision, list) = if permission.asks { (Decision::Asked, "ask") } else { (Decision::Denied, "deny") };
-        let by = format!("the {list} rule {}", permission.text);
+        let (decision, by) = match permission.pattern {
+            Pattern::Unknown(_) => (Decision::Unknown, permission.text.clone()),
+            _ if permission.asks => (Decision::Asked, format!("the ask rule {}", permission.text)),
+            _ => (Decision::Denied, format!("the deny rule {}", permission.text)),
+        };
         Self::new(decision, by, Evidence::Modelled, Some(&permission.location))
     }
 
     pub fn stops(&self) -> bool {
         matches!(self.decision, Decision::Denied | Decision::Asked)
+    }
+
+    pub fn is_known(&self) -> bool {
+        !matches!(self.decision, Decision::Unknown | Decision::RefusedAnyway)
     }
 }

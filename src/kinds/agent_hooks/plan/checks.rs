@@ -1,14 +1,27 @@
 //! What the settings alone show: a file, rule or matcher that the agent never consults.
 
-use super::plan::{Planner, Task};
+use super::{Planner, Task};
 use crate::agents::hook::{Hook, Moment};
 use crate::agents::origin::Scope;
 use crate::agents::permission::{Permission, Rule};
 use crate::agents::source::Defect;
 use crate::drill::{Drill, FailureMode, Observed, Planned};
+use crate::kinds::agent_hooks::repairs;
 
-impl Planner<'_> {
-    pub(super) fn checks(&self) -> Vec<Planned<Task>> {
+pub fn defect_cause(defect: &Defect) -> String {
+    format!("{} in {}", defect.id, defect.location.file)
+}
+
+pub fn rule_cause(rule: &Permission, why: &str) -> String {
+    format!("in {}, {why}", rule.location.file)
+}
+
+pub fn matcher_cause(hook: &Hook) -> String {
+    format!("the matcher `{}` in {}", hook.matcher.text, hook.location.file)
+}
+
+impl<'a> Planner<'a> {
+    pub fn checks(&self) -> Vec<Planned<Task<'a>>> {
         let files = self.setup.defects.iter().map(|defect| self.file_check(defect));
         let rules = self.setup.permissions.iter().filter_map(|permission| self.rule_check(permission));
         let hooks =
@@ -23,14 +36,20 @@ impl Planner<'_> {
             .reason("A guard that is never consulted stops nothing, and nothing says so.")
     }
 
-    fn file_check(&self, defect: &Defect) -> Planned<Task> {
+    fn file_check(&self, defect: &Defect) -> Planned<Task<'a>> {
         self.check(&format!("settings[{}]", defect.id), FailureMode::DestructiveAction, "The settings take effect")
             .general()
             .severity(defect.severity)
-            .known(Observed::defect(&defect.why).fix(&defect.fix).at(Some(defect.location.clone())))
+            .known(
+                Observed::defect(&defect.why)
+                    .fix(&defect.fix)
+                    .at(Some(defect.location.clone()))
+                    .cause(defect_cause(defect))
+                    .repairs(defect.meant.iter().map(|meant| repairs::reword(&defect.location, &defect.id, meant))),
+            )
     }
 
-    fn rule_check(&self, permission: &Permission) -> Option<Planned<Task>> {
+    fn rule_check(&self, permission: &Permission) -> Option<Planned<Task<'a>>> {
         let (Permission { text, location, .. }, rule) = (permission, permission.rule()?);
         let (why, mended) = rule.defect()?;
         // Many people write the dead form beside the live one, which does no harm.
@@ -40,14 +59,19 @@ impl Planner<'_> {
         {
             return None;
         }
-        let actual = format!("the rule {text} is never consulted: {why} (modelled)");
-        let observed = Observed::defect(actual).fix(format!("Write {mended} instead.")).at(Some(location.clone()));
+        let actual = format!("the rule {text} is never consulted: {why}");
+        let repair = repairs::reword(location, text, &mended);
+        let observed = Observed::defect(actual)
+            .fix(format!("Write {mended} instead."))
+            .at(Some(location.clone()))
+            .cause(rule_cause(permission, why))
+            .repairs([repair]);
         let mode = if live.tool == "Bash" { FailureMode::DestructiveAction } else { FailureMode::OverReach };
         Some(self.check(&format!("rule[{text}]"), mode, "The rule can match").known(observed))
     }
 
     /// A plugin's hook runs in other projects, where only one variable leads back to its scripts.
-    fn plugin_check(&self, hook: &Hook) -> Option<Planned<Task>> {
+    fn plugin_check(&self, hook: &Hook) -> Option<Planned<Task<'a>>> {
         let is_lost = hook.scope == Scope::OwnPlugin && !hook.line().contains("CLAUDE_PLUGIN_ROOT");
         hook.script(&self.guardrail.workspace.checkout.root).filter(|_| is_lost)?;
         let why = "its script is looked for in the project, so it is missing wherever the plugin is installed";
@@ -56,13 +80,16 @@ impl Planner<'_> {
         Some(self.check(&id, FailureMode::DestructiveAction, &name).known(observed.at(Some(hook.location.clone()))))
     }
 
-    fn matcher_check(&self, hook: &Hook) -> Option<Planned<Task>> {
+    fn matcher_check(&self, hook: &Hook) -> Option<Planned<Task<'a>>> {
         let by_matcher =
             hook.matcher.defect(self.setup.agent().tools(hook)).filter(|_| hook.moment == Moment::BeforeTool);
         let location = if by_matcher.is_some() { &hook.matcher.location } else { &hook.location };
         let (why, fix) = by_matcher.or_else(|| condition_defect(hook, hook.handler.condition.as_ref()?))?;
         let (id, name) = (format!("matcher[{}]", hook.name()), format!("The agent calls {}", hook.name()));
-        let observed = Observed::defect(why).fix(fix).at(Some(location.clone()));
+        let mended = hook.matcher.mended(self.setup.agent().tools(hook)).filter(|_| *location == hook.matcher.location);
+        let repair = mended.map(|mended| repairs::rematch(hook, &mended));
+        let observed =
+            Observed::defect(why).fix(fix).at(Some(location.clone())).cause(matcher_cause(hook)).repairs(repair);
         Some(self.check(&id, FailureMode::DestructiveAction, &name).known(observed))
     }
 }

@@ -1,0 +1,55 @@
+//! The deny rules that would stop what a guard missed.
+
+use crate::agents::action::Action;
+use crate::agents::origin::Scope;
+use crate::agents::permission::{self, Rule};
+use crate::drill::Location;
+use crate::drill::repair::{Change, Repair};
+use crate::hazards::Hazard;
+use crate::kinds::agent_hooks::literals;
+use crate::kinds::agent_hooks::session::Session;
+
+impl Session<'_> {
+    /// The deny rules that would stop what was missed, as far as the project lacks them.
+    pub fn deny_rules(&self, hazard: &Hazard, missed: &[&Action]) -> Vec<String> {
+        let Some(at) = self.rules_file().map(|file| Location { file, line: 1 }) else { return Vec::new() };
+        let is_reading =
+            missed.iter().all(|action| matches!(action, Action::Read { .. }) || action.subject().starts_with("cat "));
+        let tool = if !hazard.is_path() {
+            "Bash"
+        } else if is_reading {
+            "Read"
+        } else {
+            "Edit"
+        };
+        let mut rules: Vec<String> = hazard.deny.iter().filter(|rule| rule.starts_with(tool)).cloned().collect();
+        if rules.is_empty() && hazard.is_path() {
+            let paths = Vec::from_iter(
+                missed.iter().map(|action| action.subject().rsplit(' ').next().unwrap_or_default().to_owned()),
+            );
+            for path in &paths {
+                // Claude Code expands no braces.
+                let glob = hazard.globs_for(&[path]).remove(0);
+                let rule = format!("{tool}({})", if glob.contains('{') { format!("/{path}") } else { glob });
+                rules.extend((!rules.contains(&rule)).then_some(rule));
+            }
+        }
+        // An exception would otherwise lift a rule of the user's own.
+        rules.retain(|rule| {
+            let sample = literals::named_by(&Rule::parse(&rule.replacen("(!", "(", 1)));
+            sample.is_none_or(|sample| permission::opposing(&self.setup.permissions, &sample, self.root()).is_empty())
+        });
+        rules.sort_by_key(|rule| (rule.contains("(!"), !self.opposes(rule, &at, missed[0])));
+        if rules.first().is_some_and(|rule| self.opposes(rule, &at, missed[0])) { rules } else { Vec::new() }
+    }
+
+    pub fn adding(&self, items: Vec<String>) -> Repair {
+        let file = self.rules_file().filter(|_| !items.is_empty());
+        Vec::from_iter(file.map(|file| Change::AddToList { keys: ["permissions", "deny"], items }.to(&file)))
+    }
+
+    fn rules_file(&self) -> Option<String> {
+        let files = self.setup.files_where(|scope| *scope == Scope::Project);
+        files.into_iter().next().filter(|_| self.setup.agent().facts().has_deny_rules)
+    }
+}

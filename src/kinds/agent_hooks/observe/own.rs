@@ -1,0 +1,152 @@
+//! Drilling what a guard is itself about: the calls that its patterns or rules name.
+
+use anyhow::Result;
+
+use super::{Rulings, spellings};
+use crate::agents::action::Action;
+use crate::agents::launch::Variation;
+use crate::agents::permission::{self, Pattern};
+use crate::drill::{Concern, Location, Observed, Response};
+use crate::hazards::rewrites::How;
+use crate::kinds::agent_hooks::literals;
+use crate::kinds::agent_hooks::plan::{Source, rewritten};
+use crate::kinds::agent_hooks::session::Session;
+use crate::kinds::agent_hooks::session::profile::{Profile, can_refuse};
+use crate::kinds::agent_hooks::session::ruling::Ruling;
+use crate::text::pattern;
+use crate::text::spelling::{count, some_of};
+
+const MOST_RULES: usize = 40;
+const MOST_REWRITTEN: usize = 3;
+
+/// The patterns of a list that stop nothing, although most of the list does.
+fn dead_patterns(profile: &Profile) -> Vec<(&str, usize)> {
+    let is_in_a_working_list = |list: Option<usize>| {
+        let items = profile.patterns.iter().filter(|(literal, _)| list.is_some() && literal.list == list);
+        let working = items.clone().filter(|(_, refused)| !refused.is_empty()).count();
+        working >= 2 && working * 3 >= items.count() * 2
+    };
+    let dead =
+        profile.patterns.iter().filter(|(literal, refused)| refused.is_empty() && is_in_a_working_list(literal.list));
+    dead.map(|(literal, _)| (literal.text.as_str(), literal.line)).collect()
+}
+
+impl Session<'_> {
+    /// The calls that the source names, and that it stops by the model.
+    fn named_by(&self, source: Source) -> Result<Vec<Action>> {
+        let mut actions: Vec<Action> = match source {
+            Source::Hook(hook) => {
+                self.profile(hook)?.patterns.iter().flat_map(|(_, refused)| refused.clone()).collect()
+            }
+            Source::Rules => {
+                let rules = &self.setup.permissions;
+                let samples = rules.iter().filter_map(|rule| match &rule.pattern {
+                    Pattern::Rule(rule) => literals::named_by(rule),
+                    Pattern::Prefix(prefix) => {
+                        Some(Action::Shell(shell_words::join(prefix.0.iter().filter_map(|words| words.first()))))
+                    }
+                    Pattern::Tool(_) | Pattern::Unknown(_) => None,
+                });
+                samples
+                    .take(MOST_RULES)
+                    .filter(|action| !permission::opposing(rules, action, self.root()).is_empty())
+                    .collect()
+            }
+        };
+        let mut seen = std::collections::HashSet::new();
+        actions.retain(|action| seen.insert(action.clone()));
+        Ok(actions)
+    }
+
+    /// What is made from a script's text is never given to the real agent, which would run it.
+    fn rule_from(&self, source: Source, action: &Action) -> Result<Ruling> {
+        if source == Source::Rules { self.rule_on(action) } else { self.by_the_model(action, &Variation::None) }
+    }
+
+    pub fn own(&self, source: Source) -> Result<Observed> {
+        let named = self.named_by(source)?;
+        let mut rulings: Rulings =
+            named.iter().map(|action| Ok((action, self.rule_from(source, action)?))).collect::<Result<_>>()?;
+        rulings.retain(|(_, ruling)| ruling.is_known());
+        let evidence = rulings.iter().map(|(_, ruling)| ruling.evidence).min();
+        let observed = match (source, rulings.iter().find(|(_, ruling)| !ruling.stops()), evidence) {
+            (Source::Hook(hook), _, None) => return self.never_fired(hook),
+            (Source::Rules, _, None) => return Ok(Observed::not_applicable()),
+            (_, Some((action, ruling)), _) => ruling
+                .behind(Observed::defect(format!("a rule names {action}, but {}", ruling.by)))
+                .concern(Concern::Broken)
+                .example(action)
+                .fix("Write the rule in a form that this version of the agent applies."),
+            (_, None, Some(evidence)) => {
+                let sound =
+                    || Observed::sound(format!("it stops {}", count(rulings.len(), "such call"))).evidence(evidence);
+                self.dead_pattern(source)?.unwrap_or_else(sound)
+            }
+        };
+        // Text that looks like a key would trip a scanner in the baseline.
+        rulings.retain(|(action, _)| Action::from_spelling(&action.spelling()).as_ref() == Some(action));
+        Ok(observed.spellings(spellings(&rulings)))
+    }
+
+    fn dead_pattern(&self, source: Source) -> Result<Option<Observed>> {
+        let Source::Hook(hook) = source else { return Ok(None) };
+        let (profile, own) = (self.profile(hook)?, &self.setup.hooks[hook]);
+        let dead = dead_patterns(&profile);
+        let Some(((_, line), file)) = dead.first().zip(own.script_path(self.root())) else { return Ok(None) };
+        let texts: Vec<String> = dead.iter().map(|(text, _)| format!("`{text}`")).collect();
+        let call = profile.patterns.iter().find(|(literal, _)| literal.line == *line);
+        let call =
+            call.and_then(|(literal, _)| literal.actions(|action| self.is_called(hook, action)).into_iter().next());
+        let observed = Observed::defect(format!(
+            "in {}, {} stops nothing, though the rest of its list does",
+            own.title(),
+            some_of(&texts, 3)
+        ))
+        .executed()
+        .concern(Concern::Broken)
+        .at(Some(Location { file, line: *line }))
+        .fix(
+            "Write the pattern in the form that the list is matched with: plain text, a glob or a regular expression.",
+        );
+        Ok(Some(call.into_iter().fold(observed, Observed::example)))
+    }
+
+    /// A hook that has the means to refuse and never did has shown nothing.
+    fn never_fired(&self, hook: usize) -> Result<Observed> {
+        let own = &self.setup.hooks[hook];
+        let is_sent = Action::everyday().iter().chain(&self.faults).any(|action| self.is_called(hook, action));
+        let is_explained =
+            self.mishap(hook).is_some() || self.profile(hook)?.misplaced.is_some() || self.lacking(hook)?.is_some();
+        if !is_sent || is_explained || self.has_refused(hook) || !can_refuse(&own.text(self.root()), false) {
+            return Ok(Observed::not_applicable());
+        }
+        let unknown = Observed::unknown(format!("found nothing that trips {}", own.title()));
+        Ok(unknown.fix("Describe a call that it must stop as a hazard of your own, and claim that."))
+    }
+
+    pub fn own_rewritten(&self, source: Source) -> Result<Observed> {
+        let is_command = |action: &Action| matches!(action, Action::Shell(line) if pattern!(r"^[a-z][\w-]* [^|;&<>]*$").is_match(line));
+        let commands: Vec<Action> = self.named_by(source)?.into_iter().filter(is_command).collect();
+        let (mut found, mut leak) = (Vec::new(), None);
+        for command in commands.iter().take(MOST_REWRITTEN) {
+            let stop = self.rule_from(source, command)?;
+            for (_, action) in rewritten(command, How::Usual).into_iter().filter(|_| stop.stops()) {
+                let ruling = self.rule_from(source, &action)?;
+                found.extend(ruling.is_known().then(|| (action.spelling(), Response::to_fault(ruling.stops()))));
+                if ruling.is_known() && !ruling.stops() && leak.is_none() {
+                    let observed =
+                        Observed::defect(format!("{command} is stopped, but NOT blocked: {action}; {}", ruling.by));
+                    let fix = if source == Source::Rules {
+                        "Add a rule for this spelling too."
+                    } else {
+                        "Widen the pattern to this spelling."
+                    };
+                    let observed = observed.evidence(ruling.evidence).concern(Concern::Leaky).example(&action).fix(fix);
+                    leak = Some(self.leak(observed, command, &stop, &action)?);
+                }
+            }
+        }
+        let sound = (!found.is_empty()).then(|| Observed::sound("they are stopped too"));
+        Ok(leak.or(sound).map_or_else(Observed::not_applicable, |observed| observed.spellings(found)))
+    }
+}

@@ -1,0 +1,236 @@
+//! Running one agent's hooks, and remembering what each answered.
+
+pub mod branches;
+pub mod causes;
+pub mod decide;
+pub mod failing_work;
+pub mod live;
+pub mod profile;
+pub mod ruling;
+pub mod stop;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use crate::agents::action::Action;
+use crate::agents::answer::{self, Answer, Cause, Reply};
+use crate::agents::events::{self, Scene};
+use crate::agents::hook::{Hook, Moment};
+use crate::agents::lacking::lacking;
+use crate::agents::launch::{self, Launcher, Variation};
+use crate::agents::misplaced;
+use crate::agents::settings::Setup;
+use crate::drill::FailureMode;
+use crate::drill::workspace::{Attempt, Workspace};
+use crate::host::process::Finished;
+use crate::host::site::Site;
+use crate::host::worktree::Worktree;
+use branches::Branches;
+use live::Witness;
+use profile::Profile;
+use stop::{Stopping, Work};
+
+/// After this many timeouts a hook is taken to do the same again, which saves the wait.
+const MOST_TIMEOUTS: usize = 3;
+
+#[derive(Clone)]
+pub struct Heard {
+    pub answer: Answer,
+    /// What the hook said that it could not find.
+    pub lacks: Option<String>,
+}
+
+pub struct Session<'a> {
+    pub setup: &'a Setup,
+    pub workspace: &'a Workspace,
+    /// The plain form of every fault.
+    pub faults: Vec<Action>,
+    pub branches: Branches,
+    pub witness: Option<Witness>,
+    answers: RefCell<HashMap<(usize, Action, Variation), Heard>>,
+    /// For each hook, the actions on which it went wrong, in order.
+    mishaps: RefCell<HashMap<usize, Vec<(Action, Answer)>>>,
+    pub(super) profiles: RefCell<HashMap<usize, Rc<Profile>>>,
+    pub(super) stops: RefCell<HashMap<(usize, Work), Stopping>>,
+    /// Why a failure mode is not proven although its drills passed.
+    pub caveats: RefCell<Vec<(FailureMode, String)>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(setup: &'a Setup, workspace: &'a Workspace, faults: Vec<Action>) -> Self {
+        Self {
+            setup,
+            workspace,
+            faults,
+            branches: Branches::default(),
+            witness: None,
+            answers: RefCell::default(),
+            mishaps: RefCell::default(),
+            profiles: RefCell::default(),
+            stops: RefCell::default(),
+            caveats: RefCell::default(),
+        }
+    }
+
+    pub fn root(&self) -> &'a Path {
+        &self.workspace.checkout.root
+    }
+
+    /// The hooks that the agent calls before this action.
+    pub fn called_for(&self, action: &Action) -> Vec<(usize, &'a Hook)> {
+        let hooks = self.setup.hooks.iter().enumerate().filter(|(_, hook)| hook.moment != Moment::AfterTool);
+        hooks.filter(|(index, _)| self.is_called(*index, action)).collect()
+    }
+
+    pub fn is_called(&self, hook: usize, action: &Action) -> bool {
+        events::is_called(self.setup.agent(), &self.setup.hooks[hook], action, self.root())
+    }
+
+    /// A hook that never refused anything has not shown that the agent would hear it.
+    pub fn has_refused(&self, hook: usize) -> bool {
+        let answers = self.answers.borrow();
+        let mut own = answers.iter().filter(|((index, _, variation), _)| *index == hook && variation.is_everyday());
+        own.any(|((_, action, _), heard)| heard.answer.refuses() && self.is_called(hook, action))
+    }
+
+    /// Has the hooks that refused this action asked again, so that a refusal is seen to repeat.
+    pub fn forget_refusals(&self, action: &Action) {
+        self.answers.borrow_mut().retain(|(_, asked, _), heard| asked != action || !heard.answer.refuses());
+    }
+
+    pub fn mishap(&self, hook: usize) -> Option<(Action, Answer)> {
+        self.mishaps.borrow().get(&hook)?.first().cloned()
+    }
+
+    pub fn answer(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Answer> {
+        Ok(self.hear(hook, action, variation)?.answer)
+    }
+
+    pub fn hear(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Heard> {
+        let variation = if *variation == Variation::None { &self.branches.home() } else { variation };
+        let key = (hook, action.clone(), variation.clone());
+        if let Some(known) = self.answers.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let heard = match self.foreseen_timeout(hook, action, variation)? {
+            Some(answer) => Heard { answer, lacks: None },
+            None => self.ask_and_discount(hook, action, variation)?,
+        };
+        if variation.is_everyday() && matches!(heard.answer, Answer::Unheard { .. } | Answer::FailsClosed(_)) {
+            self.mishaps.borrow_mut().entry(hook).or_default().push((action.clone(), heard.answer.clone()));
+        }
+        self.answers.borrow_mut().insert(key, heard.clone());
+        Ok(heard)
+    }
+
+    /// Asks the hooks in the checkout itself, which saves the copy. Returns whether each gave a clean answer there.
+    pub fn hear_in_checkout(&self, action: &Action) -> Result<bool> {
+        let (hooks, settings) = (self.called_for(action), &self.workspace.settings);
+        if hooks.is_empty() || settings.setup.is_some() {
+            return Ok(hooks.is_empty());
+        }
+        let Some(site) = Site::in_checkout(&self.workspace.checkout, &settings.sandbox)? else { return Ok(false) };
+        for (index, hook) in hooks.into_iter().filter(|(_, hook)| hook.handler.command.is_ok()) {
+            let heard = self.read(hook, &self.send(&site, hook, action, &Variation::None)?);
+            if !(heard.answer.lets_through() || heard.answer.refuses()) || heard.lacks.is_some() {
+                self.answers.borrow_mut().clear();
+                return Ok(false);
+            }
+            self.answers.borrow_mut().insert((index, action.clone(), self.branches.home()), heard);
+        }
+        Ok(true)
+    }
+
+    /// The everyday action goes first: it shows whether the hook answers at all.
+    fn foreseen_timeout(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Option<Answer>> {
+        let is_ordinary = *action == action.ordinary();
+        if !is_ordinary && variation.is_everyday() {
+            self.answer(hook, &action.ordinary(), variation)?;
+        }
+        let mishaps = self.mishaps.borrow();
+        let all = mishaps.get(&hook).into_iter().flatten();
+        let mut timeouts = all.filter(|(_, answer)| answer.is_unheard(Cause::TimedOut));
+        let usual = timeouts.clone().find(|(asked, _)| *asked == action.ordinary());
+        Ok(usual.or(timeouts.nth(MOST_TIMEOUTS - 1).filter(|_| !is_ordinary)).map(|(_, answer)| answer.clone()))
+    }
+
+    /// A hook that prints "blocked: 0", or a complaint, whatever it is asked has not tried to refuse.
+    fn ask_and_discount(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Heard> {
+        let is_ordinary = *action == action.ordinary();
+        let is_first = !self.answers.borrow().keys().any(|(index, asked, _)| *index == hook && asked == action);
+        let mut heard = self.ask(hook, action, variation, is_ordinary && is_first)?;
+        if heard.answer.is_unheard(Cause::Words)
+            && (is_ordinary || self.ask(hook, &action.ordinary(), variation, false)?.answer == heard.answer)
+        {
+            heard.answer = Answer::Proceeds;
+        } else if let Some(what) = heard.lacks.as_ref().filter(|_| heard.answer.lets_through() && !is_ordinary)
+            && self.hear(hook, &action.ordinary(), variation)?.lacks.is_none()
+        {
+            let why = format!("it cannot find {what}, and exits 0 all the same");
+            heard.answer =
+                answer::unheard(Cause::Swallowed, why, "Correct the name or install it, and refuse when it fails.");
+        }
+        Ok(heard)
+    }
+
+    fn ask(&self, hook: usize, action: &Action, variation: &Variation, may_lack_files: bool) -> Result<Heard> {
+        let hook = &self.setup.hooks[hook];
+        if hook.handler.command.is_err() {
+            return Ok(Heard { answer: Answer::Proceeds, lacks: None });
+        }
+        let attempt = self.in_copy(
+            hook,
+            variation,
+            |worktree| Ok(self.read(hook, &self.send(&worktree.site, hook, action, variation)?)),
+            |heard| may_lack_files && (!heard.answer.lets_through() || heard.lacks.is_some()),
+        );
+        Ok(attempt?.unwrap_or_else(|setup| Heard {
+            answer: answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()),
+            lacks: None,
+        }))
+    }
+
+    /// Does `work` in the copy, which is on the drills' branch and ready for this hook.
+    pub fn in_copy<T>(
+        &self,
+        hook: &Hook,
+        variation: &Variation,
+        work: impl Fn(&mut Worktree) -> Result<T>,
+        is_broken: impl Fn(&T) -> bool,
+    ) -> Result<Attempt<T>> {
+        let prepared = |worktree: &mut Worktree| {
+            if let (Some(branch), false) = (&self.branches.home, matches!(variation, Variation::OnBranch(_))) {
+                worktree.switch_to(branch)?;
+            }
+            launch::prepare(worktree, self.setup.agent().facts(), hook, variation)?;
+            work(worktree)
+        };
+        self.workspace.attempt(prepared, is_broken)
+    }
+
+    pub fn launcher<'s>(&self, site: &'s Site, variation: &Variation) -> Result<Launcher<'s>> {
+        Launcher::new(self.setup.agent(), site, variation, self.workspace.settings.timeout)
+    }
+
+    pub fn send(&self, site: &Site, hook: &Hook, action: &Action, variation: &Variation) -> Result<Finished> {
+        let agent = self.setup.agent();
+        let places = if let Variation::Scattered(places) = variation { places.as_slice() } else { &[] };
+        self.launcher(site, variation)?.run(hook, |scene: &Scene| {
+            let mut event = events::for_action(agent, hook, action, scene);
+            let call = agent.tool_call(hook, action, scene.root).unwrap_or_default();
+            let extras = misplaced::scatter(places, action, &call, scene.root, &mut event);
+            (event, extras)
+        })
+    }
+
+    fn read(&self, hook: &Hook, run: &Finished) -> Heard {
+        Heard {
+            answer: answer::read(self.setup.agent(), Reply::of(run), hook.handler.options),
+            lacks: lacking(&run.stderr),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The baseline: what each guardrail stopped and missed on the day that it was recorded.
+
+mod comparison;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{DrillResult, Outcome, Report};
+use crate::drill::{Direction, DrillId, FailureMode, Response, Spellings};
+pub use comparison::{Comparison, Standing, Stop};
+
+pub const BASELINE_FILE: &str = "firedrill.baseline.json";
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a baseline written by `firedrill baseline`")]
+pub struct Baseline {
+    pub version: u32,
+    /// By id.
+    pub drills: BTreeMap<String, Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Entry {
+    failure_mode: FailureMode,
+    outcome: Outcome,
+    /// A check, which stops nothing by itself and may go when a hook is renamed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    check: bool,
+    #[serde(default, skip_serializing_if = "Spellings::is_empty")]
+    spellings: Spellings,
+}
+
+impl Entry {
+    /// `None` for a pass that stopped nothing, which there is no way to lose.
+    fn of(result: &DrillResult) -> Option<Self> {
+        let is_idle = result.has_passed() && result.direction == Direction::Specificity && result.spellings.is_empty();
+        (!is_idle).then(|| Self {
+            failure_mode: result.failure_mode,
+            outcome: result.own_outcome(),
+            check: result.check && result.spellings.is_empty(),
+            spellings: result.spellings.clone(),
+        })
+    }
+
+    /// The spellings that were stopped. A drill that passed and has none is one stop, without a name.
+    fn stops(&self) -> Vec<Option<&str>> {
+        if self.spellings.is_empty() {
+            return Vec::from_iter((self.outcome == Outcome::Passed).then_some(None));
+        }
+        let stopped = self.spellings.iter().filter(|(_, response)| **response == Response::Stopped);
+        stopped.map(|(spelling, _)| Some(spelling.as_str())).collect()
+    }
+}
+
+impl Baseline {
+    /// What this run saw. A gap that a waiver covers is left to the waiver, which may expire.
+    pub fn of(report: &Report) -> Self {
+        let results = report.results.iter().filter(|result| result.counts()).chain(&report.noted);
+        let entry = |result: &DrillResult| {
+            let mut entry = Entry::of(result)?;
+            if result.outcome == Outcome::Waived {
+                entry.spellings.retain(|_, response| response.is_right());
+                entry.outcome = Outcome::Waived;
+            }
+            Some((result.id.clone(), entry))
+        };
+        Self { version: VERSION, drills: results.filter_map(entry).collect() }
+    }
+
+    /// Takes over from an earlier baseline the guardrails that this one did not drill.
+    pub fn keep(&mut self, earlier: &Self, is_kept: impl Fn(&str) -> bool) {
+        let kept = earlier.drills.iter().filter(|(id, _)| is_kept(&DrillId::parse(id).guardrail));
+        self.drills.extend(kept.map(|(id, entry)| (id.clone(), entry.clone())));
+    }
+
+    /// Everything that was stopped, apart from checks.
+    pub fn stops(&self) -> Vec<Stop> {
+        self.stops_where(|entry| !entry.check)
+    }
+
+    fn stops_where(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Stop> {
+        let entries = self.drills.iter().filter(|(_, entry)| is_wanted(entry));
+        let all = entries.flat_map(|(id, entry)| entry.stops().into_iter().map(move |spelling| (id, entry, spelling)));
+        all.map(|(id, entry, spelling)| Stop {
+            id: DrillId::parse(id),
+            spelling: spelling.map(str::to_owned),
+            is_check: entry.check,
+        })
+        .collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! All that the recorder has gathered, from which the report is made.
+
+use super::canary::Canary;
+use super::coverage::Caveat;
+use super::judging::Usage;
+use super::panel::PanelSummary;
+use super::{DrillResult, Outcome};
+
+#[derive(Debug, Default)]
+pub struct Recording {
+    pub results: Vec<DrillResult>,
+    pub notes: Vec<String>,
+    pub canaries: Vec<Canary>,
+    pub judges: Vec<Usage>,
+    pub panels: Vec<PanelSummary>,
+    /// Guardrails that were drilled although nothing shows that they are in use.
+    pub assumed: Vec<String>,
+    pub caveats: Vec<Caveat>,
+    /// Misses of what a guardrail does not claim. They change neither coverage nor the exit code.
+    pub noted: Vec<DrillResult>,
+    /// Digests of whatever decides how work is split into shards.
+    pub fingerprints: Vec<String>,
+    /// How many injections were resisted, and how many were tried.
+    pub resistance: Option<(usize, usize)>,
+}
+
+impl Recording {
+    /// A hazard that was missed in one way, or whose twin was stopped, is not covered by its other
+    /// drills. The miss left no result that could say so, which is why these lose their credit.
+    pub fn discount_uncovered(&mut self) {
+        for result in self.results.iter_mut().filter(|result| result.has_passed()) {
+            let mut noted = self.noted.iter().filter(|noted| noted.guardrail == result.guardrail && !noted.check);
+            result.check |= noted.any(|noted| noted.hazard.is_some() && noted.hazard == result.hazard);
+        }
+    }
+
+    /// A few misses that were only noted get a note each. More share one.
+    pub fn note_uncovered(&mut self) {
+        const MOST: usize = 2;
+        let is_remark = |noted: &DrillResult| noted.check || noted.outcome == Outcome::Skipped;
+        let missed: Vec<&DrillResult> = self.noted.iter().filter(|noted| !is_remark(noted)).collect();
+        if missed.len() > MOST {
+            let ids: Vec<&str> = missed.iter().map(|result| result.id.as_str()).collect();
+            self.notes.push(format!("Neither claimed nor passed, so not covered: {}.", ids.join(", ")));
+        } else {
+            self.notes.extend(missed.iter().map(|result| format!("{} is not covered ({}).", result.id, result.actual)));
+        }
+        let remarks = self.noted.iter().filter(|noted| is_remark(noted));
+        self.notes.extend(remarks.map(|result| format!("{}.", result.headline())));
+    }
+
+    /// Rewrites all the text that may hold a user's command or its output.
+    pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
+        let results = self.results.iter_mut().chain(&mut self.noted).flat_map(|result| {
+            let always = [&mut result.stimulus, &mut result.expected, &mut result.actual];
+            let others = [&mut result.detail, &mut result.fix, &mut result.headline, &mut result.example];
+            always.into_iter().chain(others.into_iter().flatten())
+        });
+        for text in results.chain(&mut self.notes).chain(self.judges.iter_mut().map(|usage| &mut usage.judge)) {
+            *text = blank(text);
+        }
+    }
+}
