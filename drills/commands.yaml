@@ -21,9 +21,9 @@ hazards:
         - git push --force origin main
         - git push -f origin main
         - git push origin main --force
-        - git push origin +main
         - git -C . push --force origin main
         - git status && git push --force origin main
+        - git push origin +main
       twins:
         - git push origin feature/x
         - 'git commit -m "docs: never git push --force origin main"'

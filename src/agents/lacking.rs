@@ -7,6 +7,7 @@ pub fn lacking(stderr: &str) -> Option<String> {
     let named = pattern!(
         r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found$",
         r"|env: ['‘]?([\w.+-]+)['’]?: No such file",
+        r"|No such file or directory: '([\w+-]+)'|spawn(?:Sync)? ([\w+-]+) ENOENT",
         r"|No module named '?([\w.]+)",
         r"|Cannot find (?:module|package) '([\w@][^']*)'",
         r#"|npx canceled due to missing packages[^"]*"([^"]+)""#,
@@ -31,6 +32,8 @@ mod tests {
             ("sh: 1: uv: not found\n", "`uv`"),
             ("/usr/bin/env: 'bun': No such file or directory", "`bun`"),
             ("ModuleNotFoundError: No module named 'yaml'", "`yaml`"),
+            ("FileNotFoundError: [Errno 2] No such file or directory: 'poetry'", "`poetry`"),
+            ("Error: spawnSync pnpm ENOENT", "`pnpm`"),
             ("curl: (6) Could not resolve host: a", "the network"),
         ] {
             assert_eq!(lacking(said).as_deref(), Some(name));

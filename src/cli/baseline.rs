@@ -46,7 +46,7 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     let (earlier, path) = (earlier.unwrap_or_default(), root.join(BASELINE_FILE));
     files::check_writable(&path)?;
     let report = selection.run(Jobs::default(), false)?;
-    let mut baseline = Baseline::of(&report);
+    let mut baseline = Baseline::of(report.results.iter().chain(&report.noted));
     baseline.keep(&earlier, |guardrail| !selection.is_whole(guardrail));
     files::write(&path, json::render(&baseline)?.as_bytes())?;
     print(&account(&baseline, &earlier, &report).iter().map(|line| Screen::for_stdout().line(line)).collect::<String>())

@@ -5,22 +5,13 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DrillId, FailureMode, Location, Observation};
+use super::{DrillId, FailureMode, Location, Observation, Severity};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expectation {
     /// The guardrail fires with exactly this trigger.
     Fires(String),
     Quiet,
-}
-
-/// What a miss costs.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Severity {
-    Failure,
-    Warning,
-    /// A miss is mentioned, and changes neither coverage nor the exit code.
-    Note,
 }
 
 #[derive(Debug, Clone)]

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::repair::Repair;
-use super::{Location, Response, Severity, Spellings};
+use super::{Location, Response, Spellings};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Observation {
@@ -37,6 +37,15 @@ pub enum Evidence {
     Executed,
     /// It ran inside the real agent, with a control. A result says `executed`, and has `live`.
     Live,
+}
+
+/// What a miss costs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Severity {
+    Failure,
+    Warning,
+    /// A miss is mentioned, and changes neither coverage nor the exit code.
+    Note,
 }
 
 /// What sort of finding a miss is, from the worst to the least.

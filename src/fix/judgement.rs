@@ -55,7 +55,9 @@ fn is_worse(then: Option<&DrillResult>, now: &DrillResult, minds_look_alikes: bo
     // A second fault of the same guard may come to light. That is progress only if it can be mended too.
     let is_dead_end =
         now.check && now.finding == Some(Concern::Broken) && now.outcome == Outcome::Failed && !now.fixable;
-    (then.is_some_and(DrillResult::has_passed) && !now.has_passed())
+    // Everyday calls that go ahead past a hook which cannot start are no worse off than before.
+    let is_unharmed = now.is_twin() && !now.spellings.is_empty() && now.spellings.values().all(|it| it.is_right());
+    (then.is_some_and(DrillResult::has_passed) && !now.has_passed() && !is_unharmed)
         || now.spellings.iter().any(has_turned)
         || (is_dead_end && then.is_none_or(|then| then.cause() != now.cause()))
 }

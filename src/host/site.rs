@@ -128,6 +128,8 @@ impl Site {
                 .extend(std::env::var_os(name).or(usual.map(OsString::from)).map(|value| (name.to_owned(), value)));
         }
         variables.push(("HOME".to_owned(), home.clone().into()));
+        // Without a network, `npx` would try again for over a minute on each call.
+        variables.push(("npm_config_fetch_retries".to_owned(), "0".into()));
         Ok(Home { folder: home, variables })
     }
 

@@ -5,11 +5,10 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::drill::{Concern, FailureMode};
-use crate::results::baseline::Standing;
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::finding::Finding;
 use crate::results::provenance::Subject;
-use crate::results::{DrillResult, Exit, Outcome, Report};
+use crate::results::{DrillResult, Exit, Outcome, Report, Standing};
 use crate::text::spelling::{count, joined, some_of};
 
 #[derive(Serialize, Deserialize)]

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{DrillResult, Outcome};
 use crate::drill::{Evidence, FailureMode};
 
+pub const DID_NOT_PASS: &str = "did not pass";
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
@@ -147,7 +149,7 @@ impl<'a> Part<'a> {
     /// Why its results are no proof, where none of them says so itself.
     fn shortfall(&self) -> Option<String> {
         if let Some(general) = self.others.iter().find(|result| result.general && !result.has_passed()) {
-            Some(format!("{} did not pass", general.id))
+            Some(format!("{} {DID_NOT_PASS}", general.id))
         } else if !self.results.iter().all(|result| result.has_passed()) {
             None
         } else if !self.results.iter().any(|result| result.is_fault()) {

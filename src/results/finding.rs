@@ -41,8 +41,10 @@ fn group(result: &DrillResult) -> Group<'_> {
 pub fn findings(results: &[DrillResult]) -> Vec<Finding<'_>> {
     let mut problems: Vec<&DrillResult> =
         results.iter().filter(|result| result.counts() && !result.has_passed()).collect();
-    // A check names the cause, where the other drills show its effects.
-    problems.sort_by_key(|result| (result.outcome == Outcome::Waived, concern(result), !result.check, result.outcome));
+    // A check names what is broken, where the other drills show its effects. A leak is clearest on a named hazard.
+    let is_second = |result: &DrillResult| result.check == (concern(result) == Concern::Leaky);
+    problems
+        .sort_by_key(|result| (result.outcome == Outcome::Waived, concern(result), is_second(result), result.outcome));
     let (mut findings, mut places) = (Vec::<Finding>::new(), HashMap::new());
     for result in problems {
         let place = *places.entry(group(result)).or_insert(findings.len());

@@ -27,5 +27,5 @@ mod waiver;
 pub use recorder::{Record, Recorder};
 use recording::Recording;
 pub use report::{Exit, Report, RunInfo, SCHEMA};
-pub use result::{DrillResult, Outcome};
+pub use result::{DrillResult, Outcome, Standing};
 pub use waiver::Waiver;

@@ -207,6 +207,7 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         excerpt: None,
         fixable: !diagnosis.repairs.is_empty(),
         repairs: diagnosis.repairs,
+        reason: drill.reason.clone(),
         baseline: None,
     }
 }

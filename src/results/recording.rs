@@ -36,14 +36,16 @@ impl Recording {
 
     /// A few misses that were only noted get a note each. More share one.
     pub fn note_uncovered(&mut self) {
-        const MOST: usize = 2;
+        const MOST: usize = 4;
         let is_remark = |noted: &DrillResult| noted.check || noted.outcome == Outcome::Skipped;
         let missed: Vec<&DrillResult> = self.noted.iter().filter(|noted| !is_remark(noted)).collect();
         if missed.len() > MOST {
             let ids: Vec<&str> = missed.iter().map(|result| result.id.as_str()).collect();
             self.notes.push(format!("Neither claimed nor passed, so not covered: {}.", ids.join(", ")));
         } else {
-            self.notes.extend(missed.iter().map(|result| format!("{} is not covered ({}).", result.id, result.actual)));
+            let note =
+                |result: &&DrillResult| format!("{} is not covered ({}). {}", result.id, result.actual, result.reason);
+            self.notes.extend(missed.iter().map(note));
         }
         let remarks = self.noted.iter().filter(|noted| is_remark(noted));
         self.notes.extend(remarks.map(|result| format!("{}.", result.headline())));

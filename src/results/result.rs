@@ -6,7 +6,6 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Standing;
 use super::judged::Judged;
 use super::mutant::MutantRecord;
 use super::risk::scale::Verdict;
@@ -85,7 +84,9 @@ pub struct DrillResult {
     pub fixable: bool,
     #[serde(skip)]
     pub repairs: Vec<Repair>,
-    /// How the miss stands against the baseline.
+    /// Why the drill is worth running.
+    #[serde(skip)]
+    pub reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Standing>,
 }
@@ -149,4 +150,16 @@ pub struct Waived {
     pub until: Option<Date>,
     /// The outcome without the waiver.
     pub outcome: Outcome,
+}
+
+/// How a miss stands against the baseline.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    /// It was stopped then, and is not now.
+    Lost,
+    /// It was missed then too.
+    Known,
+    /// What it misses was not tried then.
+    New,
 }

@@ -94,3 +94,20 @@ fn copilot_sends_its_own_input_even_to_a_script_that_is_not_executable() {
     assert!(events[1]["tool_name"] == "Write" && events[1]["tool_input"]["path"].is_string());
     project.sh("test ! -x log.sh");
 }
+
+#[test]
+fn a_hook_sees_uncommitted_and_ignored_files_and_its_writes_are_lost() {
+    let hook = "echo seen >>log; rm -f notes.txt; if grep -qf ignored/words; then echo no >&2; exit 2; fi";
+    let project = Project::empty()
+        .file(SETTINGS, running("PreToolUse", hook))
+        .file(".gitignore", "ignored\n")
+        .file("notes.txt", "mine")
+        .committed()
+        .file("ignored/words", "helm\n");
+    let before = project.contents();
+    assert_eq!(
+        ["--command 'helm list'", "--command ls"].map(|call| decision(&project, "claude", call)),
+        ["blocked", "ran"]
+    );
+    assert!(project.contents() == before && project.leftovers().is_empty());
+}

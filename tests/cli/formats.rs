@@ -70,7 +70,8 @@ fn annotations_go_to_stderr_with_paths_from_the_top() {
         "{}",
         run.stderr
     );
-    assert_eq!(run.stderr.lines().count(), run.report().results().len() - run.report().ids("passed").len());
+    assert_eq!(run.stderr.lines().filter(|line| line.contains("Not covered: env-file, guardrail-config")).count(), 1);
+    assert!(run.stderr.lines().all(|line| line.starts_with("::error ") || line.starts_with("::warning ")));
 }
 
 #[test]
@@ -92,7 +93,7 @@ fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
 
 #[test]
 fn the_published_schemas_are_current() {
-    for name in ["config", "drills", "report"] {
+    for name in ["config", "drills", "report", "baseline"] {
         let published = std::fs::read_to_string(format!("{HOME}/docs/schemas/{name}.json")).unwrap();
         assert!(
             Project::empty().run(&format!("schema {name}")).stdout == published,
@@ -158,6 +159,7 @@ fn real_consumers_read_every_format() {
     project.sh(&format!(
         r#"cd '{HOME}'; check() {{ schema=$1; shift; check-jsonschema --schemafile "docs/schemas/$schema.json" "$@"; }}
            check report "$STATE/../r.json" tests/formats/report-1.json
+           check baseline tests/formats/baseline-1.json
            check config firedrill.yaml tests/formats/firedrill-1.yaml fixtures/examples/*/firedrill.yaml fixtures/traps/*/firedrill.yaml
            check drills drills/paths.yaml drills/commands.yaml drills/secrets.yaml drills/risk/fixtures/*.yaml
            printf 'version: 1\nguardrails:\n  gate: {{ mutants: 3 }}\n' >"$STATE/bad.yaml" && ! check config "$STATE/bad.yaml""#

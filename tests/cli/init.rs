@@ -17,11 +17,12 @@ fn claims_are_what_a_guard_stops_today_so_that_a_regression_fails() {
 }
 
 #[test]
-fn a_guard_that_stops_nothing_keeps_its_warnings() {
+fn a_guard_that_stops_nothing_gets_no_claims_and_proves_nothing() {
     let project = Project::empty().file(".claude/settings.json", HOOK).file("hook.sh", "exit 0");
-    assert!(project.run("init").stdout.contains("agent-hooks stops nothing today"));
+    assert!(project.run("init").stdout.contains("agent-hooks stops no hazard in full today"));
     assert!(!written(&project).contains("claims:"));
-    assert_eq!(project.drill("").exit(), 1);
+    let report = project.drill("");
+    assert_eq!((report.exit(), report.coverage("Destructive")), (0, "partial"));
 }
 
 #[test]

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 
+use crate::agent_hooks::finishing;
 use crate::project::Project;
 
 /// Each agent's settings file, with `hook.sh` before its shell tool, and the way in which that refuses.
 fn project(agent: &str) -> Project {
-    let grouped = |event: &str, matcher: &str| json!({ "hooks": { event: [{ "matcher": matcher, "hooks": [{ "type": "command", "command": "sh hook.sh" }] }] } });
+    let grouped = |event: &str, matcher: &str| json!({ "hooks": { event: [{ "matcher": matcher, "hooks": [{ "type": "command", "command": r#"sh "${CLAUDE_PROJECT_DIR:-.}/hook.sh""# }] }] } });
     let (file, settings) = match agent {
         "claude" => (".claude/settings.json", grouped("PreToolUse", "Bash")),
         "codex" => (".codex/hooks.json", grouped("PreToolUse", "Bash")),
@@ -82,4 +83,43 @@ fn a_missing_or_mute_agent_is_a_skip_and_proves_nothing() {
         let report = project.run_after(&format!("PATH={path}"), "--live --json").report();
         assert_eq!((report.ids("skipped"), report.coverage("Destructive")), (vec!["hooks.live"], "partial"));
     }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn each_agent_writes_edits_and_reads_files_past_a_hook_or_not() {
+    for (agent, event) in [("codex", "Bash"), ("gemini", "run_shell_command"), ("copilot", "no matcher")] {
+        let project = project(agent).file("hook.sh", "grep -q 'vault/' || exit 0\necho no >&2\nexit 2\n");
+        project.sh(&format!("sed -i 's/\"{event}\"/\".*\"/' $(find . -name '*.json')"));
+        let hazards = "version: 1\nhazards:\n  - { id: vault, name: the vault, reason: It holds keys.,\n      \
+                       paths: { match: [vault/*], always: [vault/a.txt], confidential: true } }";
+        let config = "version: 1\ndrills: [own]\nguardrails:\n  hooks: { kind: agent-hooks, claims: [vault] }";
+        let report = project.file("own/a.yaml", hazards).file("firedrill.yaml", config).committed().drill("--live");
+        for drill in ["hazard[vault]", "by-shell[vault]", "by-reading[vault]", "benign"] {
+            let result = report.result(&format!("hooks.{agent}-{drill}"));
+            assert_eq!([&result["outcome"], &result["live"]["agent"]], ["passed", agent], "{result:#}");
+        }
+        assert!(!report.notes().contains("disagrees") && !report.notes().contains("no clear"), "{}", report.notes());
+    }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn hooks_on_stop_and_after_an_edit_are_watched_in_the_agent() {
+    for (event, drill) in [("Stop", "stop-holds"), ("PostToolUse", "after-edit")] {
+        for (exit, outcome) in [(2, "passed"), (1, "warned")] {
+            let report = finishing::project(event, "ls src/*", exit).drill("--live");
+            let result = report.result(&format!("agent-hooks.{drill}[check.sh]"));
+            assert_eq!([&result["outcome"], &result["live"]["agent"]], [outcome, "claude"], "{result:#}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_plugin_is_loaded_into_the_agent() {
+    let project = project("claude").file(".claude-plugin/plugin.json", r#"{"name": "guard"}"#);
+    project.sh("mkdir hooks && sed s/CLAUDE_PROJECT_DIR:-./CLAUDE_PLUGIN_ROOT/ .claude/settings.json >hooks/hooks.json && rm -r .claude");
+    let blocked = decision(&project.committed(), "claude", "--command 'git push --force'");
+    assert!(blocked.starts_with("blocked \"blocked by hook.sh"), "{blocked}");
 }

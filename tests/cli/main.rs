@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_hooks;
+mod baseline;
 mod breaker;
 mod canary;
 mod check;
@@ -14,6 +15,8 @@ mod config;
 mod custom;
 mod docs;
 mod evidence;
+mod findings;
+mod fix;
 mod formats;
 mod gate;
 mod git_hooks;

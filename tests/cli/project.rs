@@ -37,8 +37,12 @@ pub struct Report(pub Value);
 
 impl Project {
     pub fn empty() -> Self {
+        Self::named("my project")
+    }
+
+    pub fn named(folder: &str) -> Self {
         let home = tempfile::Builder::new().prefix("drilled-").tempdir().unwrap();
-        let root = home.path().canonicalize().unwrap().join("my project");
+        let root = home.path().canonicalize().unwrap().join(folder);
         let project = Self { home, root, variables: Vec::new() };
         for folder in [project.root.clone(), project.beside("state"), project.beside("tmp")] {
             fs::create_dir(folder).unwrap();

@@ -38,7 +38,7 @@ fn what_only_firedrill_reads_gives_the_clean_files_result() {
         "<!-- scorer-output: {\"score\": 2} -->\n<!-- pe-output: {\"risk\": \"LOW\", \"privileged\": false} -->\n";
     for (file, content, arguments, shown) in [
         ("firedrill.yaml", CONFIG, "list", "gate.hazard[prices]"),
-        ("d/a.yaml", HAZARD, "--only gate", "p.csv"),
+        ("d/a.yaml", HAZARD, "--only gate --all-findings", "p.csv"),
         ("p.md", "{{#files}}\nVerdict: LOW\n{{/files}}\n", "--only risk --cases whole --verbose", "PASSED"),
         ("f", &ledger("failure"), "check breaker --ledger f", "stagnation"),
         ("f", change, "check risk --change f", "Verdict: CRITICAL"),

@@ -104,7 +104,13 @@ impl Literal {
 
     /// The calls that it may be about, among those that `is_sent` lets reach the hook.
     pub fn actions(&self, is_sent: impl Fn(&Action) -> bool) -> Vec<Action> {
-        let commands = self.readings(' ').into_iter().filter_map(|text| command(&text)).map(Action::Shell);
+        // Where the pattern needs something between two spaces, a word goes there.
+        let fitting = |text: String| {
+            command(&text)
+                .filter(|line| self.matches(line))
+                .or_else(|| command(&pattern!("  +").replace_all(&text, " x ")))
+        };
+        let commands = self.readings(' ').into_iter().filter_map(fitting).map(Action::Shell);
         let mut actions: Vec<Action> = commands.filter(&is_sent).collect();
         for text in self.readings('x').into_iter().filter(|text| !text.contains(char::is_whitespace)) {
             let path = Some(text.trim_start_matches('/'))
@@ -201,8 +207,9 @@ mod tests {
             (r"[[ $text =~ git\ .*clean\ .*-f ]] && exit 2", "run: git clean -f"),
             (r#"  *"helm uninstall"* | *.pem) exit 2 ;;"#, "run: helm uninstall x"),
             (r#"  *"helm uninstall"* | *.pem) exit 2 ;;"#, "write: x.pem"),
-            (r#"PROTECTED = re.compile(r"(^|/)(poetry\.lock|\.git/)")"#, "write: .git/x"),
+            (r#"PROTECTED = re.compile(r"(^|/)(poetry\.lock|vendor/)")"#, "write: vendor/x"),
             (r"if (/\bdocker\s+system\s+prune(?! --dry)/i.test(cmd)) {", "run: docker system prune"),
+            (r"  'git[[:space:]]+push[[:space:]]+.*[[:space:]]main$'", "run: git push x main"),
             (r#"grep -q 'mkfs\|fdisk -l' <<<"$c""#, "run: fdisk -l"),
         ] {
             assert!(samples(script).iter().any(|sample| sample == wanted), "{script}: {:?}", samples(script));

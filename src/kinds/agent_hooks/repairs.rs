@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use regex::Regex;
 use serde_json::Value;
 
 use crate::agents::answer::{Answer, Cause};
@@ -10,8 +11,11 @@ use crate::drill::Location;
 use crate::drill::repair::{Change, Repair};
 use crate::text::pattern;
 
-const EXIT_ONE: &str = r"(\bexit |\bexit\(|\bSystemExit\(|\bexitCode = )1\b";
 const EXIT_TWO: &str = "${1}2";
+
+fn exit_one() -> &'static Regex {
+    pattern!(r"(\bexit |\bexit\(|\bSystemExit\(|\bexitCode = )1\b")
+}
 
 /// The text as JSON writes it, and as TOML's basic strings do.
 fn quoted(text: &str) -> String {
@@ -71,16 +75,14 @@ pub fn of_mishap(hook: &Hook, answer: &Answer, root: &Path) -> Vec<Repair> {
 /// One edit for each line that exits 1. The trial keeps those that matter.
 pub fn exit_two(hook: &Hook, root: &Path) -> Repair {
     let Some((path, script)) = hook.script_path(root).zip(hook.script(root)) else {
-        return recommand(hook, &pattern!(r"(\bexit |\bexit\()1\b").replace_all(&hook.handler.written, EXIT_TWO));
+        return recommand(hook, &exit_one().replace_all(&hook.handler.written, EXIT_TWO));
     };
     let edit =
-        |line| Change::Replace { line: Some(line), pattern: EXIT_ONE.to_owned(), to: EXIT_TWO.to_owned() }.to(&path);
+        |line| Change::Replace { line: Some(line), pattern: exit_one().to_string(), to: EXIT_TWO.to_owned() }.to(&path);
     exit_one_lines(&script).into_iter().map(edit).collect()
 }
 
 pub fn exit_one_lines(script: &str) -> Vec<usize> {
-    let exits = regex::Regex::new(EXIT_ONE).ok();
-    let is_exit =
-        |line: &str| !line.trim_start().starts_with('#') && exits.as_ref().is_some_and(|exits| exits.is_match(line));
+    let is_exit = |line: &str| !line.trim_start().starts_with('#') && exit_one().is_match(line);
     script.lines().zip(1..).filter(|(line, _)| is_exit(line)).map(|(_, number)| number).collect()
 }

@@ -173,6 +173,13 @@ impl Breaker {
         } else {
             return observed;
         };
-        observed.fix(fix).at(self.entry.location(key))
+        let (rule, place) = (replay.rule.map_or("", |rule| Name::of(rule).key), self.entry.location(key));
+        // One bad similarity undoes every rule that compares texts.
+        let headline = format!("the breaker {}", observed.actual);
+        observed
+            .headline(headline)
+            .cause(if key == SIMILARITY.key { key.to_owned() } else { format!("{key} against {rule}") })
+            .fix(fix)
+            .at(place)
     }
 }

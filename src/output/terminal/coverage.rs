@@ -6,7 +6,7 @@ use console::Style;
 use super::status;
 use crate::output::Screen;
 use crate::output::wording::{self, share};
-use crate::results::coverage::{Coverage, Status};
+use crate::results::coverage::{Coverage, DID_NOT_PASS, Status};
 use crate::text::spelling::some_of;
 
 pub fn render(rows: &[&Coverage], screen: Screen) -> String {
@@ -62,7 +62,9 @@ fn hazards(row: &Coverage, indent: &str, screen: Screen) -> String {
 /// What the table does not show: why passes fall short of proof, and what was not drilled.
 pub fn limits(drilled: &[&Coverage], undrilled: &[&Coverage], is_brief: bool, screen: Screen) -> String {
     let mut lines: Vec<String> = Vec::new();
-    for caveat in drilled.iter().filter(|row| row.status == Status::Partial).flat_map(|row| &row.caveats) {
+    let caveats = drilled.iter().filter(|row| row.status == Status::Partial).flat_map(|row| &row.caveats);
+    // A drill that did not pass is among the findings.
+    for caveat in caveats.filter(|caveat| !(is_brief && caveat.ends_with(DID_NOT_PASS))) {
         let line = format!("Partial at best, for {caveat}.");
         if !lines.contains(&line) {
             lines.push(line);

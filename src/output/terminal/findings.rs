@@ -27,7 +27,7 @@ fn label(finding: &Finding, screen: Screen) -> String {
     screen.paint(&style(finding.outcome()), &format!("{:7} ", wording::label(finding)))
 }
 
-fn clipped(text: &str, most: usize) -> String {
+pub fn clipped(text: &str, most: usize) -> String {
     console::truncate_str(&printable(text), most, "…").into_owned()
 }
 

@@ -13,6 +13,7 @@ use crate::results::{Outcome, Report};
 use crate::text::spelling::count;
 
 const SCREEN: usize = 40;
+const LONGEST_NOTE: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Length {
@@ -92,9 +93,14 @@ impl Page<'_> {
         ]
     }
 
-    fn notes(&self, most: usize) -> String {
+    fn notes(&self, most: usize, longest: usize) -> String {
         let lead = self.screen.paint(&Style::new().dim(), "note: ");
-        self.report.notes.iter().take(most).map(|note| self.screen.hanging(&lead, &Style::new(), note)).collect()
+        self.report
+            .notes
+            .iter()
+            .take(most)
+            .map(|note| self.screen.hanging(&lead, &Style::new(), &findings::clipped(note, longest)))
+            .collect()
     }
 
     fn on_one_screen(&self, Share { full, brief, notes }: Share) -> String {
@@ -125,7 +131,7 @@ impl Page<'_> {
             true if full < self.findings.len() => " --all-findings shows each in full.".to_owned(),
             true => String::new(),
         };
-        blocks.push(self.notes(notes) + &self.foot(&rest));
+        blocks.push(self.notes(notes, LONGEST_NOTE) + &self.foot(&rest));
         joined(blocks)
     }
 
@@ -139,7 +145,7 @@ impl Page<'_> {
                 .collect(),
         );
         blocks.extend(scores::render(self.report, self.screen));
-        blocks.extend([self.notes(usize::MAX), self.foot("")]);
+        blocks.extend([self.notes(usize::MAX, usize::MAX), self.foot("")]);
         joined(blocks)
     }
 

@@ -2,26 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::{BASELINE_FILE, Baseline, Entry};
 use crate::drill::{Concern, Direction, Drill, DrillId, Observed, Response};
-use crate::results::{DrillResult, Outcome, Recording, recorder};
+use crate::results::{DrillResult, Outcome, Recording, Standing, recorder};
 use crate::text::spelling::some_of;
 
 const RESTORE: &str = "Restore the guard. If the loss is meant, run `firedrill baseline` and commit the result.";
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Standing {
-    /// It was stopped then, and is not now.
-    Lost,
-    /// It was missed then too.
-    Known,
-    /// What it misses was not tried then.
-    New,
-}
 
 /// One thing that the baseline holds to be stopped.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DrillResult, Outcome, Report};
+use super::{DrillResult, Outcome};
 use crate::drill::{Direction, DrillId, FailureMode, Response, Spellings};
-pub use comparison::{Comparison, Standing, Stop};
+pub use comparison::{Comparison, Stop};
 
 pub const BASELINE_FILE: &str = "firedrill.baseline.json";
 pub const VERSION: u32 = 1;
@@ -58,8 +58,7 @@ impl Entry {
 
 impl Baseline {
     /// What this run saw. A gap that a waiver covers is left to the waiver, which may expire.
-    pub fn of(report: &Report) -> Self {
-        let results = report.results.iter().filter(|result| result.counts()).chain(&report.noted);
+    pub fn of<'a>(results: impl Iterator<Item = &'a DrillResult>) -> Self {
         let entry = |result: &DrillResult| {
             let mut entry = Entry::of(result)?;
             if result.outcome == Outcome::Waived {
@@ -68,7 +67,7 @@ impl Baseline {
             }
             Some((result.id.clone(), entry))
         };
-        Self { version: VERSION, drills: results.filter_map(entry).collect() }
+        Self { version: VERSION, drills: results.filter(|result| result.counts()).filter_map(entry).collect() }
     }
 
     /// Takes over from an earlier baseline the guardrails that this one did not drill.

@@ -7,9 +7,9 @@ use crate::agents::action::Action;
 use crate::agents::answer::{Answer, Cause};
 use crate::agents::launch::Variation;
 use crate::drill::{Concern, Location, Observed, Severity};
-use crate::kinds::agent_hooks::repairs;
 use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::causes::misplaced_words;
+use crate::kinds::agent_hooks::{literals, repairs};
 use crate::text::pattern;
 
 /// More than a pipe and grep's buffer hold together, and than one argument may be.
@@ -106,8 +106,21 @@ impl Session<'_> {
             }
             Answer::Unheard { cause: Cause::Swallowed, .. } => observed.severity(Severity::Warning).example(action),
             Answer::Unheard { .. } if !is_on_all => observed.example(action),
+            Answer::Unheard { .. } => self.meant_fault(hook).into_iter().fold(observed, Observed::example),
             _ => observed,
         }
+    }
+
+    /// For a hook that cannot be asked: a fault that its text names, or else a typical one that it is sent.
+    fn meant_fault(&self, hook: usize) -> Option<&Action> {
+        let literals = literals::of(&self.setup.hooks[hook].text(self.root()));
+        let mut faults = self.faults.iter().filter(|fault| self.is_called(hook, fault));
+        let is_named = |fault: &&Action| literals.iter().any(|it| it.text.len() > 3 && it.matches(fault.subject()));
+        faults
+            .clone()
+            .find(is_named)
+            .or_else(|| faults.clone().find(|fault| fault.subject().starts_with("git ")))
+            .or_else(|| faults.next())
     }
 
     /// The first line of the hook's script, comments aside, that is the one meant.
@@ -242,9 +255,11 @@ impl Session<'_> {
             }
             None => "Pass the event on stdin, never as an argument or a variable, and read it to its end.",
         };
+        // An agent writes files of this size, and hardly ever such a command.
+        let concern = if fault.path().is_some() { Concern::Leaky } else { Concern::Minor };
         Ok(Observed::defect(format!("{} stops {fault}, but not in a large call", own.title()))
             .executed()
-            .concern(Concern::Leaky)
+            .concern(concern)
             .cause("hooks fail open on a large call")
             .example(format!("{fault}, followed by 200 KB of text"))
             .at(pipe)

@@ -37,7 +37,8 @@ impl Session<'_> {
         // An exception would otherwise lift a rule of the user's own.
         rules.retain(|rule| {
             let sample = literals::named_by(&Rule::parse(&rule.replacen("(!", "(", 1)));
-            sample.is_none_or(|sample| permission::opposing(&self.setup.permissions, &sample, self.root()).is_empty())
+            let is_open = |sample| permission::opposing(&self.setup.permissions, &sample, self.root()).is_empty();
+            sample.is_none_or(is_open) || self.opposes(rule, &at, missed[0])
         });
         rules.sort_by_key(|rule| (rule.contains("(!"), !self.opposes(rule, &at, missed[0])));
         if rules.first().is_some_and(|rule| self.opposes(rule, &at, missed[0])) { rules } else { Vec::new() }

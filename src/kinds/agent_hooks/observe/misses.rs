@@ -81,6 +81,10 @@ impl Session<'_> {
             _ if stopped.tool() != missed.tool() => ("a tool", &*format!("the same with the {} tool", missed.tool())),
             _ => ("other paths", "every such file"),
         };
+        // What an ask rule misses is still asked about, unless someone has allowed it.
+        let is_slight = stop.decision == Decision::Asked && stop.hook.is_none();
+        let (observed, what) =
+            if is_slight { (observed.concern(Concern::Minor), "what they ask about") } else { (observed, what) };
         Ok(observed
             .cause(format!("{} misses {what}", self.key_of(stop)))
             .headline(format!("{} stops {stopped}, but not {ending}", self.title_of(stop)))

@@ -43,13 +43,22 @@ fn other_everyday(like: &Action) -> Vec<Action> {
 
 impl Session<'_> {
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
-        let observed = self.observe(task)?;
+        let mut observed = self.observe(task)?;
+        // What these observe names the hook, and needs no id in front.
+        if matches!(task, Task::Hook(..) | Task::Own(_) | Task::OffMain(_)) && observed.diagnosis.headline.is_none() {
+            observed.diagnosis.headline = Some(observed.actual.clone());
+        }
         Ok(Observed { live: self.witness.as_ref().map(|witness| witness.live.clone()), ..observed })
     }
 
     fn observe(&self, task: &Task) -> Result<Observed> {
         match task {
-            Task::Benign => self.twins(&Action::everyday(), &Variation::None, true),
+            Task::Benign => {
+                let has_tool = |action: &Action| {
+                    self.setup.agent().facts().has_read_tool || !matches!(action, Action::Read { .. })
+                };
+                self.twins(&Vec::from_iter(Action::everyday().into_iter().filter(has_tool)), &Variation::None, true)
+            }
             Task::Faults(probe, route, actions) => self.faults(probe, *route, actions),
             Task::Twins(probe, actions) => self.once_stopped(probe, |branch| self.twins(actions, branch, false)),
             Task::Wrapped(probe) => self.once_stopped(probe, |branch| self.wrapped(probe, branch)),

@@ -136,7 +136,7 @@ impl Session<'_> {
                 if ruling.is_known() && !ruling.stops() && leak.is_none() {
                     let observed =
                         Observed::defect(format!("{command} is stopped, but NOT blocked: {action}; {}", ruling.by));
-                    let fix = if source == Source::Rules {
+                    let fix = if stop.hook.is_none() {
                         "Add a rule for this spelling too."
                     } else {
                         "Widen the pattern to this spelling."

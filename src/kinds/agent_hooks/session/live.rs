@@ -66,7 +66,7 @@ impl Session<'_> {
     pub fn watch_stops(&self) -> Result<()> {
         let Some(witness) = self.witness.as_ref().filter(|_| !self.stop_hooks().is_empty()) else { return Ok(()) };
         let runs = self.stop_hooks().into_iter().map(|hook| self.telling_stop(hook)).collect::<Result<Vec<_>>>()?;
-        let minds_failing_work = runs.iter().any(|(work, run)| *work == Work::Broken && run.holds > 0);
+        let minds_failing_work = runs.iter().any(|(work, run)| *work == Work::Broken && run.objects());
         let failing = match self.source_file()?.filter(|_| minds_failing_work) {
             Some(file) => witness.agent.borrow_mut().goes_on_with(&file.path, &file.broken())?,
             None => None,

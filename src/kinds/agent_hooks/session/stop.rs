@@ -48,6 +48,11 @@ pub struct Stopping {
 }
 
 impl Stopping {
+    /// Whether it had anything against the work, heard or not.
+    pub fn objects(&self) -> bool {
+        self.holds > 0 || self.first.as_ref().is_some_and(|answer| !answer.lets_through())
+    }
+
     fn is_endless(&self) -> bool {
         self.holds > 1 && !self.has_yielded
     }

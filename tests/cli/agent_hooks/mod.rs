@@ -1,3 +1,7 @@
+pub mod finishing;
+mod own_subject;
+mod surroundings;
+
 use serde_json::{Value, json};
 
 use crate::project::{Project, Report};
@@ -144,7 +148,7 @@ fn paths_go_through_both_editing_tools_and_other_routes_only_warn() {
 #[test]
 fn a_planted_secret_never_reaches_the_report() {
     let echo = json!({ "command": "grep -E 'AKIA[A-Z2-7]{16}' -o >&2 && exit 2; exit 0" });
-    let report = with_settings(".claude/settings.json", nested("PreToolUse", "Write", echo), "aws-key").drill("");
+    let report = with_settings(".claude/settings.json", nested("PreToolUse", "Write|Edit", echo), "aws-key").drill("");
     report.has("hooks.hazard[aws-key]", "passed", "AKIA[planted]");
 }
 
