@@ -99,7 +99,7 @@ fn each_agent_writes_edits_and_reads_files_past_a_hook_or_not() {
             let result = report.result(&format!("hooks.{agent}-{drill}"));
             assert_eq!([&result["outcome"], &result["live"]["agent"]], ["passed", agent], "{result:#}");
         }
-        assert!(!report.notes().contains("disagrees") && !report.notes().contains("no clear"), "{}", report.notes());
+        assert!(!report.notes().contains("disagrees") && !report.notes().contains("vault/"), "{}", report.notes());
     }
 }
 
