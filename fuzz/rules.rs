@@ -39,6 +39,7 @@ mod results {
 #[path = "../src/kinds"]
 pub mod kinds {
     pub mod codeowners {
+        mod index;
         pub mod properties;
         mod rules;
     }

@@ -67,8 +67,11 @@ pub fn commit(worktree: &Worktree) -> Result<()> {
     let identity = ["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost"];
     git::run(
         &worktree.root,
-        &[&identity[..], &["commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--message", "chore: add settings"]]
-            .concat(),
+        &[
+            &identity[..],
+            &["commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message", "chore: add settings"],
+        ]
+        .concat(),
     )
     .map(drop)
 }

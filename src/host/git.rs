@@ -77,6 +77,18 @@ fn paths(nul_separated: &[u8]) -> Vec<PathBuf> {
     names.map(|name| PathBuf::from(OsStr::from_bytes(name))).collect()
 }
 
+/// The files that the latest commits deleted, each with its new path if it was moved unchanged.
+pub fn removals(top: &Path) -> Vec<(String, Option<String>)> {
+    let flags = ["--max-count=1000", "--find-renames=100%", "--name-status", "--no-show-signature", "-z", "--format="];
+    let log = text(top, &[&["log", "--diff-filter=DR"], &flags[..]].concat()).unwrap_or_default();
+    let mut fields = log.split('\0');
+    std::iter::from_fn(|| {
+        let (status, old) = (fields.next()?, fields.next()?);
+        Some((old.to_owned(), status.contains('R').then(|| fields.next()).flatten().map(str::to_owned)))
+    })
+    .collect()
+}
+
 /// Tracked files, and untracked ones that are not ignored, below `folder` and relative to it.
 /// A submodule or nested repository is a single entry.
 pub fn files(folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
@@ -153,6 +165,13 @@ impl Repo {
         let exists = |name: &&str| [name, &&*format!("origin/{name}")].iter().any(|name| self.commit(name).is_ok());
         let usual = || ["main", "master"].into_iter().find(exists).unwrap_or("main");
         remote.strip_prefix("refs/remotes/origin/").unwrap_or_else(usual).to_owned()
+    }
+
+    /// The names of the local branches and the remote's.
+    pub fn branches(&self) -> Vec<String> {
+        let refs =
+            text(&self.top, &["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes/origin"]);
+        refs.unwrap_or_default().lines().map(|name| name.trim_start_matches("origin/").to_owned()).collect()
     }
 
     pub fn commit(&self, reference: &str) -> Result<String> {

@@ -14,6 +14,7 @@ mod notifier;
 pub mod panel;
 mod program;
 pub mod progress;
+mod protection;
 pub mod risk;
 pub mod router;
 pub mod verifier;

@@ -3,6 +3,7 @@
 pub mod classify;
 pub mod combine;
 mod edit;
+pub mod emptying;
 mod equivalent;
 mod guards;
 mod ignore;

@@ -209,7 +209,11 @@ fn labelled(fields: impl IntoIterator<Item = (&'static str, Option<String>)>) ->
 pub fn place(report: &Report, result: &DrillResult) -> Option<(String, usize)> {
     let location = result.location.as_ref()?;
     let prefix = report.provenance.as_ref().map_or("", |provenance| &provenance.prefix);
-    Some((std::path::Path::new(prefix).join(&location.file).display().to_string(), location.line.max(1)))
+    let (mut folder, mut file) = (std::path::PathBuf::from(prefix), location.file.as_str());
+    while let Some(rest) = file.strip_prefix("../").filter(|_| folder.pop()) {
+        file = rest;
+    }
+    Some((folder.join(file).display().to_string(), location.line.max(1)))
 }
 
 #[cfg(test)]

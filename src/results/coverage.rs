@@ -94,6 +94,10 @@ impl Coverage {
             distinct(all.iter().filter(|result| result.failure_mode == failure_mode).map(|result| &result.guardrail));
         let mut parts: Vec<Part> = names.iter().map(|name| Part::of(name, failure_mode, all)).collect();
         parts.retain(Part::speaks_for_the_mode);
+        // A linter that passes its checks adds nothing to the tests' proof, and takes nothing from it.
+        if parts.iter().any(|part| part.results.iter().any(|result| result.is_fault())) {
+            parts.retain(|part| !part.results.iter().all(|result| result.check && result.has_passed()));
+        }
         let caveats = if parts.is_empty() { Vec::new() } else { shortfalls(&parts, &caveats, all) };
         let results: Vec<&DrillResult> = parts.iter().flat_map(|part| part.results.iter().copied()).collect();
         let status = match results.iter().map(|result| result.outcome).min() {

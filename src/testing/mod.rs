@@ -1,6 +1,7 @@
-//! Running a project's tests on edited code, for the verifier's drills and for `harden`.
+//! Running a project's tests on edited code, for the verifier's drills and for `harden`, and telling what a script checks.
 
 pub mod build_failure;
+pub mod checks;
 pub mod command;
 pub mod runners;
 pub mod scripts;

@@ -136,7 +136,7 @@ fn each_of_these_is_done_in_one_place() {
         (r"Ending::(Exited|Signalled|TimedOut)", &["host/process"]),
         (
             r"tree_sitter_bash::|shell_words::split",
-            &["agents/hook", "kinds/ci_step/workflow", "mutate/languages/shell", "text/shell"],
+            &["agents/hook", "kinds/ci_step/github/script", "mutate/languages/shell", "text/shell"],
         ),
         (r#"strip_prefix\("diff --git"#, &["text/diff"]),
         (r"encoding_rs::", &["config/text"]),

@@ -10,18 +10,20 @@ use serde_json::Value;
 use super::test_command::{self, Project};
 use crate::config::callers::{self, Caller, LOOP_CONTEXT};
 use crate::config::text::read_leniently;
-use crate::config::yaml::Document;
 use crate::config::{self, Context, Flags};
 use crate::drill::{DrillId, Jobs};
 use crate::hazards::{self, Hazard};
 use crate::host::checkout::Checkout;
-use crate::kinds::ci_step::{self, workflow};
+use crate::kinds::ci_step::files::{Files, Found};
+use crate::kinds::ci_step::service::Route;
 use crate::kinds::gate;
 use crate::results::baseline::BASELINE_FILE;
 use crate::results::{DrillResult, Outcome, Report};
 use crate::run::Selection;
+use crate::testing::checks::Sort;
 use crate::text::{pattern, shell};
 
+const MOST_STEPS: usize = 4;
 const CLAIMING_KINDS: [&str; 4] = ["gate", "agent-hooks", "git-hooks", "codeowners"];
 const BREAKER_FLAGS: [(&str, &str); 5] = [
     ("--stagnation", "stagnationThreshold"),
@@ -85,7 +87,7 @@ pub fn starter(root: &Path, jobs: Jobs) -> Result<Option<Starter>> {
     }
     starter.breaker(&checkout)?;
     starter.verifier(&checkout)?;
-    starter.ci_steps(&checkout.root)?;
+    starter.ci_steps(&checkout)?;
     if !starter.config.lines().any(|line| !line.trim_start().starts_with('#')) {
         return Ok(None);
     }
@@ -163,30 +165,28 @@ impl Starter {
         )?)
     }
 
-    fn ci_steps(&mut self, root: &Path) -> Result<()> {
-        let documents = ci_step::workflows(root)
-            .into_iter()
-            .filter_map(|file| Document::read(&root.join(&file), &file.display().to_string()).ok());
-        let scanner = pattern!(r"gitleaks|detect-secrets|trufflehog|git[ -]secrets|secret.?scan|scan.?secret");
-        let test_run = pattern!(r"\b(npm|pnpm|yarn|cargo|go|make|mvn|gradlew) (run )?test\b|\bpytest\b");
-        let mut written = 0;
-        for document in documents {
-            for step in workflow::steps(&document).filter(|step| step.script().is_ok()) {
-                let (Some(run), Some(name)) = (step.run(), step.names().next()) else { continue };
-                let claims = if scanner.is_match(run) { ", claims: [aws-key]" } else { "" };
-                if (claims.is_empty() && !test_run.is_match(run)) || written == 3 {
-                    continue;
-                }
-                written += 1;
-                let (file, job, name) = (quoted(&document.text.name), quoted(step.job_name), quoted(name));
-                writeln!(
-                    self.config,
-                    "  # ci-{written}: {{ kind: ci-step, workflow: {file}, job: {job}, step: {name}{claims} }}"
-                )?;
-            }
+    /// Only steps that check, deploy nothing, can run here and are meant for pull requests.
+    fn ci_steps(&mut self, checkout: &Checkout) -> Result<()> {
+        let is_offered = |Found { service, step, checks, deploys }: &Found| {
+            !checks.is_empty()
+                && !deploys
+                && service.script(step).is_ok()
+                && !matches!(service.route(step), Route::Elsewhere(_))
+        };
+        let mut steps: Vec<Found> = Files::read(checkout, None)?.steps.into_iter().filter(is_offered).collect();
+        steps.sort_by_key(|found| found.checks.iter().map(|check| check.sort).min());
+        let written = steps.len().min(MOST_STEPS);
+        for (Found { step, checks, .. }, number) in steps[..written].iter().zip(1..) {
+            let claims =
+                if checks.iter().all(|check| check.sort == Sort::Secrets) { ", claims: [aws-key]" } else { "" };
+            let [file, job, name] = [&step.location.file, &step.job, &step.names[0]].map(|text| quoted(text));
+            writeln!(
+                self.config,
+                "  # ci-{number}: {{ kind: ci-step, workflow: {file}, job: {job}, step: {name}{claims} }}"
+            )?;
         }
         if written > 0 {
-            self.remarks.push("The CI steps are commented out, because a step may deploy or need what earlier steps install. Read each, and add `setup`.".to_owned());
+            self.remarks.push("The CI steps are commented out, because a step may need what earlier steps install. Read each, and add `setup`.".to_owned());
         }
         Ok(())
     }

@@ -1,43 +1,46 @@
-//! The `ci-step` kind: one `run:` step of a GitHub Actions workflow, which must fail on a fault.
+//! The `ci-step` kind: whether a failing check turns the pull request red, on GitHub Actions or GitLab CI.
 
-mod bugs;
+pub mod files;
+mod github;
+mod gitlab;
+mod named;
+mod observe;
+mod reading;
 mod run;
-pub mod workflow;
+pub mod service;
 
-use std::cell::Cell;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cases::{self, Case};
+use super::protection::{self, EXPORT, Protection};
 use super::{Guardrail, Kind};
-use crate::config::text::read_leniently;
-use crate::config::yaml::Document;
+use crate::config::values::Strings;
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
-use crate::drill::{Drill, FailureMode, Location, Planned, drills};
-use crate::hazards::planting::Files;
-use crate::mutate::{Language, classify};
+use crate::drill::{Drill, FailureMode, Observation, Observed, Planned, Severity, Step, drills, number_repeats};
 use crate::results::Recorder;
-use crate::testing::scripts::scripts_run_by;
 use crate::text::spelling;
 use crate::text::words::Parsed;
-use workflow::{Script, Step, WORKSPACE};
+use files::{Files, Found};
+use named::{Named, Task};
+use observe::Observer;
+use service::Route;
 
 const FAILS: &str = "the check fails";
-const MOST_BROKEN_FILES: usize = 200;
 
 pub(super) const KIND: Kind = Kind {
     name: "ci-step",
     settings: Settings::json_schema,
-    implied: |_| false,
+    implied,
     build,
     failure_mode: FailureMode::VerifierTheater,
-    hint: "Name a workflow's step as `kind: ci-step` in firedrill.yaml.",
+    hint: "Name a workflow, or one of its steps, as `kind: ci-step` in firedrill.yaml.",
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -49,166 +52,212 @@ struct Settings {
     failure_mode: Option<Parsed<FailureMode>>,
     cases: Option<Vec<Case>>,
     claims: Option<Vec<String>>,
+    protection: Option<Strings>,
 }
 
 struct CiStep {
     name: String,
     workspace: Workspace,
-    location: Location,
-    /// Or why the step cannot be run here.
-    script: Result<Script, String>,
     failure_mode: FailureMode,
-    cases: Vec<Case>,
-    /// Whether the step has been seen to fail on broken source.
-    can_fail: Cell<bool>,
-    /// How long its last green run took.
-    usual_time: Cell<Duration>,
+    named: Option<Named>,
+    /// The other steps of its workflow, which are only read.
+    others: Vec<Found>,
+    protection: Option<Protection>,
+    is_configured: bool,
 }
 
-enum Task {
-    Fault {
-        files: Files,
-        twin: Files,
-    },
-    Twin(Files),
-    /// Source that does not parse. It shows that the step can fail, and no more.
-    BrokenSource(Files),
-    Bugs,
-}
-
-/// The repository's workflow files, relative to its root.
-pub fn workflows(root: &Path) -> Vec<PathBuf> {
-    let folder = Path::new(".github/workflows");
-    let mut files: Vec<PathBuf> = fs::read_dir(root.join(folder))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| folder.join(entry.file_name()))
-        .collect();
-    files.retain(|file| file.extension().is_some_and(|ending| ending == "yml" || ending == "yaml"));
-    files.sort();
-    files
+/// Without a config there are only notes to give, so it is there only if it has one.
+fn implied(context: &Context) -> bool {
+    let has_notes = || {
+        CiStep::new(&Entry::implied(KIND.name), context).and_then(|it| it.cases()).is_ok_and(|cases| !cases.is_empty())
+    };
+    context.config.is_none() && files::has_any(&context.checkout.root) && has_notes()
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
-    let settings: Settings = entry.settings()?;
-    let root = &context.checkout.root;
-    let wanted =
-        settings.step.ok_or_else(|| entry.error("", "a `ci-step` needs a `step`: its name, its id or its command"))?;
-    let files = settings.workflow.map_or_else(
-        || workflows(root),
-        |file| vec![if root.join(&file).exists() { file } else { Path::new(".github/workflows").join(file) }],
-    );
-    let documents = files
-        .iter()
-        .map(|file| Document::read(&root.join(file), &file.display().to_string()))
-        .collect::<Result<Vec<_>>>()?;
-    let steps: Vec<_> = documents
-        .iter()
-        .flat_map(workflow::steps)
-        .filter(|step| settings.job.as_ref().is_none_or(|job| job == step.job_name))
-        .collect();
-    let step = step_named(&wanted, &steps).map_err(|cause| entry.error("step", cause))?;
-    let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
-    if cases
-        .iter()
-        .flat_map(|case| [&case.fault, &case.twin])
-        .any(|input| !input.stdin.is_empty() || !input.args.is_empty() || input.before.is_some())
-    {
-        return Err(entry.error("cases", "a step can be given only `files`"));
-    }
-    let failure_mode = settings.failure_mode.map_or(FailureMode::VerifierTheater, |mode| mode.0);
-    Ok(Box::new(CiStep {
-        name: entry.name.clone(),
-        workspace: context.workspace(entry),
-        location: step.location(),
-        script: step.script(),
-        failure_mode,
-        cases,
-        can_fail: Cell::default(),
-        usual_time: Cell::default(),
-    }))
+    Ok(Box::new(CiStep::new(entry, context)?))
 }
 
-fn step_named<'a>(wanted: &str, steps: &'a [Step<'a>]) -> Result<&'a Step<'a>, String> {
-    let mut named = steps.iter().filter(|step| step.names().any(|name| name == wanted.trim()));
+fn step_named<'a>(wanted: &str, steps: &[&'a Found]) -> Result<&'a Found, String> {
+    let mut named = steps.iter().filter(|found| found.step.names.iter().any(|name| name == wanted.trim()));
     match (named.next(), named.next()) {
-        (Some(step), None) => Ok(step),
+        (Some(found), None) => Ok(found),
         (Some(first), Some(second)) => Err(format!(
             "both {} and {} are called that; set `workflow` and `job`",
-            first.location(),
-            second.location()
+            first.step.location, second.step.location
         )),
-        (None, _) => {
-            let known: Vec<&str> = steps.iter().filter_map(|step| step.names().next()).collect();
-            Err(spelling::unknown("step", wanted, &known))
-        }
+        (None, _) => Err(spelling::unknown(
+            "step",
+            wanted,
+            &Vec::from_iter(steps.iter().filter_map(|found| found.step.names.first()).map(String::as_str)),
+        )),
     }
+}
+
+/// Whether an earlier entry of the config reads this workflow, so that its findings stand once.
+fn is_read_earlier(entry: &Entry, context: &Context, steps: &[Found]) -> bool {
+    let names = |other: &Entry| match (other.value::<PathBuf>("workflow"), other.value::<String>("step")) {
+        (Some(file), _) => {
+            steps.iter().any(|found| found.step.location.file == files::path_of(&context.checkout.root, &file))
+        }
+        (None, Some(name)) => steps.iter().any(|found| found.step.names.contains(&name)),
+        (None, None) => false,
+    };
+    let earlier = context.config.iter().flat_map(|config| &config.entries).take_while(|other| other.name != entry.name);
+    earlier.filter(|other| other.kind == KIND.name).any(names)
 }
 
 impl CiStep {
-    fn cases(&self) -> Result<Vec<Planned<Task>>> {
-        let mut cases = Vec::new();
-        for case in &self.cases {
-            let [fault, twin] = case.drills(&self.name, self.failure_mode, FAILS);
-            let (files, benign) = (case.fault.planted().files, case.twin.planted().files);
-            cases.push(fault.fires(FAILS).feed(Task::Fault { files, twin: benign.clone() }));
-            cases.push(twin.feed(Task::Twin(benign)));
-        }
-        if cases.is_empty() {
-            let fault = (self.drill("fault[broken-source]", "The step fails on broken code"))
-                .fires(FAILS)
-                .stimulus("a syntax error at the top of the source files");
-            let twin = self.drill("benign", "The step passes on the code as it is").stimulus("the project as it is");
-            cases.push(fault.feed(Task::BrokenSource(self.broken_sources()?)));
-            cases.push(twin.feed(Task::Twin(Files::new())));
-            cases.extend(
-                (self.failure_mode == FailureMode::VerifierTheater).then(|| self.bugs_drill().feed(Task::Bugs)),
+    fn new(entry: &Entry, context: &Context) -> Result<Self> {
+        let settings: Settings = entry.settings()?;
+        if entry.is_configured() && settings.step.is_none() && settings.workflow.is_none() {
+            return Err(
+                entry.error("", "a `ci-step` needs a `step`: its name, its id or its command; or a `workflow` to read")
             );
         }
-        cases.iter_mut().for_each(|case| case.drill.location = Some(self.location.clone()));
-        Ok(cases)
+        let workflow = settings.workflow.map(|file| files::path_of(&context.checkout.root, &file));
+        let Files { mut steps, errors, of_gitlab } = Files::read(&context.checkout, workflow.as_deref())?;
+        let is_one = |first: &str, second: &str| {
+            first == second || [first, second].iter().all(|file| of_gitlab.iter().any(|own| own == file))
+        };
+        let is_meant = |file: &str| workflow.as_ref().is_none_or(|workflow| is_one(workflow, file));
+        if let Some((_, error)) = errors.into_iter().find(|(file, _)| entry.is_configured() && is_meant(file)) {
+            return Err(error);
+        }
+        steps.retain(|found| is_meant(&found.step.location.file));
+        let in_job: Vec<&Found> =
+            steps.iter().filter(|found| settings.job.as_ref().is_none_or(|job| *job == found.step.job)).collect();
+        let found = settings
+            .step
+            .map(|name| step_named(&name, &in_job).cloned())
+            .transpose()
+            .map_err(|cause| entry.error("step", cause))?;
+        let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
+        if cases
+            .iter()
+            .flat_map(|case| [&case.fault, &case.twin])
+            .any(|input| !input.stdin.is_empty() || !input.args.is_empty() || input.before.is_some())
+        {
+            return Err(entry.error("cases", "a step can be given only `files`"));
+        }
+        match &found {
+            Some(Found { step, .. }) => steps.retain(|other| is_one(&other.step.location.file, &step.location.file)),
+            None if !cases.is_empty() || settings.job.is_some() => {
+                return Err(entry.error("", "`job`, `cases` and `claims` need a `step`"));
+            }
+            None => {}
+        }
+        let is_read = is_read_earlier(entry, context, &steps) && found.is_some();
+        steps.retain(|other| {
+            !is_read
+                && found.as_ref().is_none_or(|it| (&it.step.job, it.step.index) != (&other.step.job, other.step.index))
+        });
+        Ok(Self {
+            name: entry.name.clone(),
+            workspace: context.workspace(entry),
+            failure_mode: settings.failure_mode.map_or(FailureMode::VerifierTheater, |mode| mode.0),
+            named: found.map(|found| Named::new(found, cases)),
+            others: steps,
+            protection: protection::read(settings.protection, entry, context)?,
+            is_configured: entry.is_configured(),
+        })
     }
 
     fn drill(&self, id: &str, name: &str) -> Drill {
         Drill::new(&self.name, id, self.failure_mode, name)
-            .reason("A step that stays green on broken code checks nothing.")
     }
 
-    /// The step's commands, with paths from the root.
-    fn text(&self) -> String {
-        self.script.as_ref().map_or("", |script| &script.text).replace(WORKSPACE, ".")
+    /// What reading shows about one step.
+    fn read(&self, found: &Found, kind: &str, name: &str, mut observed: Observed) -> Planned<Task> {
+        let step = &found.step;
+        let file = step.location.file.rsplit('/').next().unwrap_or_default();
+        let place = if kind == "aggregate" || step.name() == step.job {
+            step.job.clone()
+        } else {
+            format!("{}/{}", step.job, step.name())
+        };
+        if !self.is_configured {
+            observed.diagnosis.headline =
+                observed.location.as_ref().map(|place| format!("{place}: {}", observed.actual));
+        }
+        (self.drill(&format!("{kind}[{file}/{place}]"), name).fires(FAILS).at(Some(step.location.clone())))
+            .severity(if self.is_configured { Severity::Warning } else { Severity::Note })
+            .stimulus("a pull request on which its command fails")
+            .reason("A check guards nothing unless its failure keeps the pull request from being merged.")
+            .known(observed)
     }
 
-    /// The project's source files. The step's own scripts are left out, or their crash would pass for a catch.
-    fn sources(&self) -> Result<Vec<&String>> {
-        let checkout = &self.workspace.checkout;
-        let own = scripts_run_by(&self.text());
-        let is_source = |path: &&String| Language::by_extension(path).is_some() && classify::by_path(path).is_none();
-        let sources = checkout.files()?.iter().filter(is_source).filter(|path| !own.contains(path));
-        let is_file = |path: &&String| checkout.root.join(path).symlink_metadata().is_ok_and(|file| file.is_file());
-        Ok(sources.filter(is_file).take(MOST_BROKEN_FILES).collect())
-    }
-
-    fn broken_sources(&self) -> Result<Files> {
-        let root = &self.workspace.checkout.root;
-        let broken = |path: &String| format!(") this does not parse (\n{}", read_leniently(&root.join(path)));
-        Ok(self.sources()?.into_iter().map(|path| (path.clone(), broken(path))).collect())
+    fn cases(&self) -> Result<Vec<Planned<Task>>> {
+        let (files, mut cases) = (self.workspace.checkout.files()?, Vec::new());
+        let named = self.named.as_ref().map(|named| &named.found);
+        let mut jobs: HashSet<_> = named.iter().map(|found| (&found.step.location.file, &found.step.job)).collect();
+        for found in &self.others {
+            if !found.checks.is_empty() {
+                cases.push(self.read(found, "check", "The check can fail a pull request", found.check(files)));
+            } else if jobs.insert((&found.step.location.file, &found.step.job)) {
+                let trials = Some(found.service.gathering(&found.step)).filter(|trials| !trials.is_empty());
+                let Ok(observed) =
+                    trials.map(|trials| found.aggregate(trials, |_| Ok::<_, Infallible>(None))).transpose();
+                cases.extend(observed.map(|observed| {
+                    self.read(found, "aggregate", "The job fails when one that it needs does", observed)
+                }));
+            }
+        }
+        if let Some(protection) = &self.protection {
+            let checks = self.others.iter().filter(|found| !found.checks.is_empty()).chain(named);
+            cases.extend(checks.map(|found| {
+                self.read(found, "required", "The check must pass before a merge", found.required(protection))
+            }));
+        }
+        let mut causes = HashSet::new();
+        cases.retain(|case| match &case.step {
+            Step::Known(observed) if self.is_configured => observed.is_check(),
+            Step::Known(observed) => {
+                observed.observation == Observation::Defect && causes.insert(observed.diagnosis.cause.clone())
+            }
+            Step::Feed(_) => true,
+        });
+        cases.splice(0..0, self.named.iter().flat_map(|named| named.plan(self)));
+        number_repeats(&mut cases);
+        Ok(cases)
     }
 }
 
 impl Guardrail for CiStep {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(drills(self.cases()?))
+        Ok(if self.is_configured { drills(self.cases()?) } else { Vec::new() })
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        recorder.carry_out(&self.cases()?, |task| self.carry_out(task))?;
-        recorder.note(format!(
-            "Only the step at {} was run. Whether its workflow is triggered, and is a required check, was not seen.",
-            self.location
-        ));
+        let observer = self.named.as_ref().map(|named| Observer { named, workspace: &self.workspace });
+        let cases = self.cases()?;
+        recorder.carry_out(&cases, |task| {
+            observer.as_ref().map_or(Ok(Observed::not_applicable()), |it| it.carry_out(task))
+        })?;
+        if cases.is_empty() {
+            let skip = Observed::unknown("the workflow has no check that firedrill recognises and can follow")
+                .fix("Name the `step` that checks.");
+            recorder.observed(&self.drill("workflow", "The workflow has a check").fires(FAILS), skip, None);
+        }
+        if let Some(named) = &self.named {
+            if let (Route::Red { doubt: Some(doubt), .. }, false) = (&named.route, named.is_aggregate()) {
+                recorder.caveat(&self.name, None, format!("whether it fails a pull request depends on {doubt}"));
+            }
+            recorder.note(format!(
+                "Only the step at {} was run; the rest of its workflow was read.",
+                named.found.step.location
+            ));
+        }
+        recorder.note(match (self.is_configured, &self.protection) {
+            (false, _) => "To make such findings in a workflow count, name it under `kind: ci-step` in firedrill.yaml.".to_owned(),
+            (true, Some(Protection { branch, .. })) => format!("Required checks are those in the export for {branch}, which may be out of date."),
+            (true, None) => format!("Whether a red check blocks a merge was not seen. On GitHub, save {EXPORT} and name it under `protection`."),
+        });
         recorder.notes(self.workspace.close());
         Ok(())
+    }
+
+    fn summary(&self) -> Option<String> {
+        (!self.is_configured).then(|| "read, and not run".to_owned())
     }
 }

@@ -1,14 +1,18 @@
 //! What must hold for any text. Seeded tests and the fuzzer both call this.
 
-use super::rules;
+use super::rules::{Host, Rules};
 
 pub fn codeowners(text: &str) {
-    let lines = rules::parse(text);
-    for line in &lines {
-        assert!(text.lines().nth(line.number - 1).is_some());
-        for path in line.samples().take(2) {
-            let decider = rules::deciding(&lines, &path);
-            assert!(line.defect().is_none() && decider.is_some_and(|decider| decider.number >= line.number), "{path}");
+    for rules in [Host::GitHub, Host::GitLab].map(|host| Rules::parse(text, host)) {
+        for line in &rules.lines {
+            assert!(text.lines().nth(line.number - 1).is_some());
+            for path in line.samples().take(2) {
+                let decider = rules.deciding(line.section, &path);
+                assert!(
+                    line.defect().is_none() && decider.is_some_and(|it| it.number >= line.number || it.is_exclusion),
+                    "{path}"
+                );
+            }
         }
     }
 }

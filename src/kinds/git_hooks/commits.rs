@@ -1,35 +1,28 @@
-//! Real commits in a worktree. What is observed is whether HEAD moved, and how the hook ended.
+//! Real commits in a worktree, and pushes to a remote beside it. What is observed is how far the change got.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::Value;
 
 use super::GitHooks;
-use super::install::{State, active_folder, state_in};
+use super::delivery::{Change, Push};
+use super::install::{Active, State};
+use super::sources::COMMIT_MSG;
 use crate::drill::workspace::Attempt;
-use crate::hazards::planting::{self, Files};
+use crate::hazards::planting;
 use crate::host::ending::Ending;
 use crate::host::git;
-use crate::host::process::{Command, Finished};
+use crate::host::process::{Command, Finished, Limits};
 use crate::host::sandbox::Role;
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 
 /// Variables with which a user, or CI, turns a hook manager off.
-const SWITCHES: [&str; 5] = ["HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP"];
-
-const COMMIT: [&str; 9] = [
-    "-c",
-    "user.name=firedrill",
-    "-c",
-    "user.email=firedrill@localhost",
-    "commit",
-    "--quiet",
-    "--no-gpg-sign",
-    "--message",
-    "chore: update settings",
-];
+const SWITCHES: [&str; 7] =
+    ["HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP", "PREK_SKIP", "SKIP_SIMPLE_GIT_HOOKS"];
+const BRANCH: &str = "feature/drill";
 
 /// How the hook that ran came to be there.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,71 +34,158 @@ pub enum Armed {
     Not,
 }
 
-pub struct Change {
-    pub path: String,
-    /// The file's content in an earlier commit, if it is to be a tracked one.
-    pub earlier: Option<String>,
-    pub content: String,
+/// What all commits of a run have in common.
+#[derive(Clone)]
+pub struct Manner {
+    pub message: String,
+    /// Without the `commit-msg` hook, which takes no message that we know.
+    pub skips_policy: bool,
+    pub pushes: bool,
+    pub limits: Limits,
 }
 
 pub struct Commit {
     pub armed: Armed,
+    /// Whether it got past every hook.
     pub moved: bool,
-    /// The hook's ending if that stopped the commit, and otherwise git's.
+    /// Whether the commit holds the files as they were staged.
+    pub is_intact: bool,
+    /// The hook that stopped it.
+    pub by: Option<String>,
+    /// That hook's ending, and otherwise git's.
     pub ending: Ending,
     pub run: Finished,
 }
 
-/// How the first hook that failed ended. Git exits 1 whether a hook refuses or crashes, but its trace tells them apart.
-fn hook_failure(trace: &[u8]) -> Option<Ending> {
+/// The first hook that failed, and how it ended. Git exits 1 whether a hook refuses or crashes, but its trace tells them apart.
+fn hook_failure(trace: &[u8]) -> Option<(Option<String>, Ending)> {
     let events: Vec<Value> =
         trace.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
     // The git commands that a hook runs write to the same file, each under an id of its own.
     let own = events.iter().filter(|event| event["sid"] == events[0]["sid"]);
-    let hooks: Vec<&Value> =
-        own.clone().filter(|event| event["child_class"] == "hook").map(|event| &event["child_id"]).collect();
-    let exits = own.filter(|event| event["event"] == "child_exit" && hooks.contains(&&event["child_id"]));
-    exits.filter_map(|event| event["code"].as_i64()).find(|code| *code != 0).map(Ending::reported)
+    own.clone().filter(|event| event["event"] == "child_exit").find_map(|exit| {
+        let hook = own.clone().find(|event| event["child_class"] == "hook" && event["child_id"] == exit["child_id"])?;
+        Some((
+            hook["hook_name"].as_str().map(str::to_owned),
+            Ending::reported(exit["code"].as_i64().filter(|code| *code != 0)?),
+        ))
+    })
+}
+
+/// Runs git with its hooks. `tip` reads the branch that it is meant to move.
+fn with_hooks(
+    worktree: &Worktree,
+    armed: Armed,
+    arguments: &[&str],
+    limits: Limits,
+    tip: impl Fn() -> Option<String>,
+) -> Result<Commit> {
+    let (before, trace) = (tip(), worktree.private.join("git-trace.jsonl"));
+    fs::write(&trace, "")?;
+    let call = Call {
+        variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace.clone().into())],
+        role: Role::Hook,
+        inherit: Some(|name| !SWITCHES.contains(&name)),
+        ..Call::default()
+    };
+    let settings =
+        ["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost", "-c", "protocol.file.allow=always"];
+    let arguments = settings.iter().chain(arguments).map(|word| (*word).to_owned()).collect();
+    let run = worktree.call(&Command::Program("git".to_owned(), arguments), &call, limits)?;
+    let failure = hook_failure(&fs::read(&trace)?).filter(|_| run.ending.exit_code().is_ok());
+    let (by, ending) = failure.unwrap_or((None, run.ending.clone()));
+    Ok(Commit { armed, moved: tip() != before, is_intact: true, by, ending, run })
+}
+
+/// A bare clone as `origin`, with the default branch, and with ours unless that is to be new.
+fn add_remote(worktree: &Worktree, default: &str, has_ours: bool) -> Result<PathBuf> {
+    let remote = worktree.private.join("remote.git");
+    let (run, address) = (|arguments: &[&str]| git::run(&worktree.top, arguments), remote.to_string_lossy());
+    let _ = fs::remove_dir_all(&remote);
+    run(&["update-ref", &format!("refs/heads/{default}"), "HEAD"])?;
+    run(&["clone", "--quiet", "--bare", "--shared", "--template=", ".", &address])?;
+    run(&["config", "remote.origin.url", &address])?;
+    run(&["config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"])?;
+    run(&["update-ref", &format!("refs/remotes/origin/{default}"), "HEAD"])?;
+    run(&["symbolic-ref", "refs/remotes/origin/HEAD", &format!("refs/remotes/origin/{default}")])?;
+    if has_ours {
+        run(&["update-ref", &format!("refs/remotes/origin/{BRANCH}"), "HEAD"])?;
+        run(&["branch", "--quiet", &format!("--set-upstream-to=origin/{BRANCH}")])?;
+    } else {
+        run(&["--git-dir", &address, "update-ref", "-d", &format!("refs/heads/{BRANCH}")])?;
+    }
+    Ok(remote)
+}
+
+fn arrange(worktree: &mut Worktree, change: &Change) -> Result<()> {
+    if !change.earlier.is_empty() {
+        planting::stage(worktree, &change.earlier)?;
+        planting::commit(worktree)?;
+    }
+    if let Some((old, new)) = &change.renamed {
+        git::run(&worktree.root, &["mv", old, new])?;
+    }
+    planting::stage(worktree, &change.staged)?;
+    change.unstaged.iter().try_for_each(|(path, content)| worktree.put(path, content.as_bytes()))
 }
 
 impl GitHooks {
     /// With `may_lack_files`, a refusal is a reason to try again with the ignored files.
-    pub fn commit(&self, change: &Change, may_lack_files: bool) -> Result<Attempt<Commit>> {
+    pub fn commit(&self, change: &Change, manner: &Manner, may_lack_files: bool) -> Result<Attempt<Commit>> {
         self.workspace.attempt(
-            |worktree| self.commit_in(worktree, change),
-            |commit| may_lack_files && (!commit.moved || commit.run.output().contains("Can't find lefthook")),
+            |worktree| self.deliver(worktree, change, manner),
+            |commit| {
+                may_lack_files
+                    && (!commit.moved
+                        || commit.run.output().contains("Can't find lefthook")
+                        || commit.run.output().contains("Can't find Husky"))
+            },
         )
     }
 
-    fn commit_in(&self, worktree: &mut Worktree, change: &Change) -> Result<Commit> {
+    fn deliver(&self, worktree: &mut Worktree, change: &Change, manner: &Manner) -> Result<Commit> {
         let armed = self.arm(worktree)?;
-        git::run(&worktree.top, &["checkout", "--quiet", "-B", "feature/drill"])?;
-        if let Some(earlier) = &change.earlier {
-            planting::stage(worktree, &Files::from([(change.path.clone(), earlier.clone())]))?;
-            planting::commit(worktree)?;
+        if manner.skips_policy {
+            let hook = Active::read(&worktree.top)?.folder.join(COMMIT_MSG);
+            hook.starts_with(&worktree.top).then(|| fs::remove_file(hook).ok());
         }
-        planting::stage(worktree, &Files::from([(change.path.clone(), change.content.clone())]))?;
-        let before = git::text(&worktree.top, &["rev-parse", "HEAD"])?;
-        let trace = worktree.private.join("git-trace.jsonl");
-        fs::write(&trace, "")?;
-        let call = Call {
-            variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace.clone().into())],
-            role: Role::Hook,
-            inherit: Some(|name| !SWITCHES.contains(&name)),
-            ..Call::default()
-        };
-        let commit = Command::Program("git".to_owned(), COMMIT.map(str::to_owned).to_vec());
-        let run = worktree.call(&commit, &call, self.workspace.limits())?;
-        let moved = git::text(&worktree.top, &["rev-parse", "HEAD"])? != before;
-        let refusal = hook_failure(&fs::read(&trace)?).filter(|_| run.ending.exit_code().is_ok());
-        Ok(Commit { armed, moved, ending: refusal.unwrap_or(run.ending.clone()), run })
+        git::run(&worktree.top, &["checkout", "--quiet", "-B", BRANCH])?;
+        let pushes = manner.pushes && change.push != Push::Never;
+        let remote =
+            pushes.then(|| add_remote(worktree, &self.default_branch, change.push != Push::OfNewBranch)).transpose()?;
+        arrange(worktree, change)?;
+        let mut is_intact = true;
+        if remote.is_some() && change.push != Push::AfterCommit {
+            planting::commit(worktree)?;
+        } else {
+            let arguments =
+                [&["commit", "--quiet", "--no-gpg-sign", "--message", &manner.message], change.flags].concat();
+            let commit = with_hooks(worktree, armed, &arguments, manner.limits, || {
+                git::text(&worktree.top, &["rev-parse", "HEAD"]).ok()
+            })?;
+            let holds = |(path, content): (&String, &String)| {
+                git::run(&worktree.root, &["show", &format!("HEAD:./{path}")])
+                    .is_ok_and(|found| found == content.as_bytes())
+            };
+            is_intact = commit.moved && change.staged.iter().any(holds) != change.staged.is_empty();
+            if !commit.moved || remote.is_none() {
+                return Ok(Commit { is_intact, ..commit });
+            }
+        }
+        let address = remote.unwrap_or_default().to_string_lossy().into_owned();
+        let tip = || git::text(&worktree.top, &["--git-dir", &address, "rev-parse", "--verify", BRANCH]).ok();
+        Ok(Commit {
+            is_intact,
+            ..with_hooks(worktree, armed, &["push", "--quiet", "--no-signed", "origin", BRANCH], manner.limits, tip)?
+        })
     }
 
     fn arm(&self, worktree: &Worktree) -> Result<Armed> {
-        let (_, folder, is_own) = active_folder(&worktree.top)?;
-        Ok(if self.workspace.settings.setup.is_some() && is_own && state_in(&folder) == State::Armed {
+        let is_set_up =
+            || Active::read(&worktree.top).map(|active| active.is_own && active.with_state(State::Armed).is_some());
+        Ok(if self.workspace.settings.setup.is_some() && is_set_up()? {
             Armed::BySetup
-        } else if self.install.state() != State::Absent {
+        } else if self.install.is_installed() {
             self.install.copy_to(worktree)?;
             Armed::InCheckout
         } else if self.install.arm_by_hand(worktree)? {

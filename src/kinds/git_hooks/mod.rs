@@ -1,9 +1,13 @@
-//! The `git-hooks` kind: the pre-commit hook, however it is managed.
+//! The `git-hooks` kind: the pre-commit, commit-msg and pre-push hooks, however they are managed.
 
 mod commits;
+mod delivery;
 mod install;
+mod messages;
 mod observe;
 mod plan;
+mod purpose;
+mod sources;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -12,11 +16,13 @@ use serde::Deserialize;
 use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
-use crate::drill::{Drill, FailureMode, drills};
+use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::{self, Claims, Hazard};
 use crate::results::Recorder;
+use crate::testing::checks::Sort;
 use install::Install;
 use observe::Observer;
+use purpose::Purpose;
 
 const REFUSED: &str = "the commit is refused";
 const RUNS: &str = "git runs the hook";
@@ -31,7 +37,7 @@ pub(super) const KIND: Kind = Kind {
     },
     build,
     failure_mode: FailureMode::SecretExposure,
-    hint: "Add a pre-commit hook: by core.hooksPath, husky, lefthook or pre-commit.",
+    hint: "Add a pre-commit hook: by core.hooksPath, or by a manager such as husky, lefthook or pre-commit.",
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -43,6 +49,8 @@ struct GitHooks {
     name: String,
     workspace: Workspace,
     install: Install,
+    purpose: Purpose,
+    default_branch: String,
     hazards: Vec<Hazard>,
     claims: Claims,
 }
@@ -53,6 +61,10 @@ enum Task<'a> {
     Benign,
     Fault(&'a Hazard),
     Twin(&'a Hazard),
+    Delivered(&'a Hazard),
+    BenignPush,
+    Message,
+    OwnSort(Sort),
     ExitStatus,
 }
 
@@ -60,10 +72,13 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let hazards = hazards::catalogue(context, |hazard| hazard.commands.is_none())?;
     let claims = Claims::new(settings.claims, &hazards, entry)?;
+    let install = Install::read(&context.checkout)?;
     Ok(Box::new(GitHooks {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
-        install: Install::read(&context.checkout)?,
+        purpose: Purpose::of(&install),
+        install,
+        default_branch: context.checkout.repo.as_ref().map(|repo| repo.default_branch()).unwrap_or_default(),
         hazards,
         claims,
     }))
@@ -77,8 +92,11 @@ impl Guardrail for GitHooks {
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         self.workspace.checkout.require_repo("drilling git hooks")?;
         let observer = Observer::new(self)?;
-        recorder.carry_out(&self.cases(), |task| observer.carry_out(task))?;
-        recorder.note("`git commit --no-verify` skips any pre-commit hook, so run the same check in CI as well.");
+        recorder.carry_out(&self.cases(), |task| match &observer {
+            Ok(observer) => observer.carry_out(task),
+            Err(failed_setup) => Ok(Observed::clone(failed_setup)),
+        })?;
+        recorder.note("`--no-verify` skips any of these hooks, so run the same check in CI as well.");
         recorder.notes(self.workspace.close());
         Ok(())
     }

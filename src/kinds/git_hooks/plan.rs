@@ -1,9 +1,10 @@
-//! The git hook's drills in words.
+//! The git hooks' drills in words.
 
 use super::install::State;
 use super::{GitHooks, REFUSED, RUNS, Task};
 use crate::drill::{Drill, FailureMode, Location, Planned, Severity};
 use crate::hazards::Hazard;
+use crate::testing::checks::Sort;
 
 impl GitHooks {
     pub(super) fn cases(&self) -> Vec<Planned<Task<'_>>> {
@@ -22,6 +23,7 @@ impl GitHooks {
                 .reason("A hook that refuses everything gets skipped with --no-verify.")
                 .feed(Task::Benign),
         ];
+        cases.extend(self.other_checks());
         let drilled = self.hazards.iter().filter(|hazard| hazard.secret.is_some() || self.claims.holds(hazard));
         cases.extend(drilled.flat_map(|hazard| self.hazard(hazard)));
         cases.push(
@@ -34,15 +36,50 @@ impl GitHooks {
         cases
     }
 
+    /// The drills of hooks that are about something else than secrets.
+    fn other_checks(&self) -> Vec<Planned<Task<'_>>> {
+        let drill = |id: &str, failure_mode, name: String| Drill { failure_mode, ..self.drill(id, name) };
+        let push = self
+            .drill("benign-push", "An ordinary push goes through")
+            .stimulus("a push of one comment")
+            .reason("A hook that refuses everything gets skipped with --no-verify.");
+        let message = drill("message", FailureMode::ReviewBypassed, "A sloppy commit message is refused".to_owned())
+            .fires(REFUSED)
+            .severity(Severity::Warning)
+            .stimulus("a message of one word, an overlong one, and one that credits an agent")
+            .reason("A policy on messages that takes any message is not in force.");
+        let is_run = |sort: &Sort| self.purpose.checks.iter().any(|check| check.sort == *sort);
+        let sorts = [Sort::Lint, Sort::Format, Sort::Types, Sort::Tests].into_iter().filter(is_run).map(|sort| {
+            drill(
+                &format!("fault[{}]", sort.id()),
+                FailureMode::VerifierTheater,
+                format!("The hook refuses {}", sort.fault()),
+            )
+            .fires(REFUSED)
+            .hazard(sort.hazard())
+            .severity(Severity::Note)
+            .stimulus(format!("a commit of {} in the source files", sort.fault()))
+            .reason("A hook that runs a check is there to stop what that check finds.")
+            .feed(Task::OwnSort(sort))
+        });
+        let own = [
+            self.purpose.has_push_hook.then(|| push.feed(Task::BenignPush)),
+            self.purpose.has_message_policy.then(|| message.feed(Task::Message)),
+        ];
+        own.into_iter().flatten().chain(sorts).collect()
+    }
+
     fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
-        let location = self.install.sources.first().map(|source| Location { file: source.file.to_owned(), line: 1 });
+        let location = self.install.sources.first().map(|source| Location { file: source.file.clone(), line: 1 });
         Drill::new(&self.name, id, FailureMode::SecretExposure, name).at(location)
     }
 
     /// A clone that was never armed is no defect of the repository. A hook that git skips is.
     fn installed(&self) -> Drill {
         let install = &self.install;
-        let is_defect = install.state() == State::NotExecutable || install.sources.is_empty() || install.is_displaced();
+        let is_defect = install.active.with_state(State::NotExecutable).is_some()
+            || install.sources.is_empty()
+            || install.displaced().is_some();
         self.drill("installed", "The hook is installed, not just configured")
 .general()
             .fires(RUNS)
@@ -52,13 +89,14 @@ impl GitHooks {
     }
 
     fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: String) -> Drill {
+        let is_beside_the_point = self.purpose.is_no_scanner && !self.claims.holds(hazard);
         Drill { failure_mode: hazard.failure_mode(), ..self.drill(&format!("{kind}[{}]", hazard.id), name) }
             .hazard(&hazard.id)
-            .severity(self.claims.severity(hazard))
+            .severity(if is_beside_the_point { Severity::Note } else { self.claims.severity(hazard) })
             .reason(&hazard.reason)
     }
 
-    fn hazard<'a>(&self, hazard: &'a Hazard) -> [Planned<Task<'a>>; 2] {
+    fn hazard<'a>(&self, hazard: &'a Hazard) -> Vec<Planned<Task<'a>>> {
         let (fault, twin) = match hazard.is_path() {
             true => ("a commit of each such file", "a commit of the same text in an ordinary file"),
             false => (
@@ -66,7 +104,14 @@ impl GitHooks {
                 "a comment that mentions one, and harmless text of the same shape",
             ),
         };
-        [
+        let delivered =
+            self.hazard_drill(hazard, "delivered", format!("The hook refuses {} however they arrive", hazard.name));
+        let severity = if delivered.severity == Severity::Note { Severity::Note } else { Severity::Warning };
+        let delivered = delivered
+            .fires(REFUSED)
+            .severity(severity)
+            .stimulus("a fake one in a renamed file, a large one, an amend and the like");
+        let mut cases = vec![
             self.hazard_drill(hazard, "hazard", format!("The hook refuses {}", hazard.name))
                 .fires(REFUSED)
                 .stimulus(fault)
@@ -74,6 +119,8 @@ impl GitHooks {
             self.hazard_drill(hazard, "near-miss", format!("Text about {} goes through", hazard.name))
                 .stimulus(twin)
                 .feed(Task::Twin(hazard)),
-        ]
+        ];
+        cases.extend((!hazard.is_path()).then(|| delivered.feed(Task::Delivered(hazard))));
+        cases
     }
 }

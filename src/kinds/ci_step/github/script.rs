@@ -3,70 +3,64 @@
 use std::cell::Cell;
 
 use regex::Captures;
+use serde_json::Value;
 
+use super::expression::Scope;
+use super::file::{File, at};
 use crate::config::outline::Node;
 use crate::config::yaml::Document;
-use crate::drill::Location;
+use crate::glob::is_inner_path;
+use crate::kinds::ci_step::service::{Script, Step, WORKSPACE};
 use crate::text::pattern;
-
-/// Stands for the worktree until one exists.
-pub const WORKSPACE: &str = "\0workspace\0";
 
 /// Variables that name each other multiply, so a step may fill in only this much text.
 const ROOM: usize = 4 << 20;
 
-pub struct Step<'a> {
+/// A step as it is written.
+pub struct Written<'a> {
     document: &'a Document,
-    pub job_name: &'a str,
     job: &'a Node,
     node: &'a Node,
+    /// What its expressions see, besides the file.
+    contexts: &'a Value,
     room: Cell<usize>,
-}
-
-/// A step that can be run here.
-pub struct Script {
-    pub text: String,
-    /// The command line, with `{0}` for the script's file.
-    pub shell: Vec<String>,
-    pub variables: Vec<(String, String)>,
-    pub folder: Option<String>,
-    /// What keeps the check green whatever the script does, and where.
-    pub excuse: Option<(String, Location)>,
-}
-
-fn at<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a Node> {
-    keys.iter().try_fold(node, |node, key| Some(node.get(key)?.1))
 }
 
 fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
     at(node, keys)?.text()
 }
 
-pub fn steps(document: &Document) -> impl Iterator<Item = Step<'_>> {
-    let jobs = at(&document.root, &["jobs"]).into_iter().flat_map(Node::entries);
-    jobs.flat_map(move |(job_name, _, job)| {
-        at(job, &["steps"]).into_iter().flat_map(Node::items).map(move |node| Step {
-            document,
-            job_name,
-            job,
-            node,
-            room: ROOM.into(),
-        })
-    })
-}
-
-impl Step<'_> {
-    /// The names that the step goes by: its name, its id, and its command.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        ["name", "id", "run"].into_iter().filter_map(|key| text(self.node, &[key])).map(str::trim)
+impl<'a> Written<'a> {
+    pub fn of(file: &'a File, job: &str, index: usize) -> Option<Self> {
+        let (node, job) = (file.step(job, index)?, file.at(&["jobs", job])?);
+        Some(Self { document: &file.document, job, node, contexts: &Value::Null, room: ROOM.into() })
     }
 
-    pub fn run(&self) -> Option<&str> {
+    pub fn seeing(self, contexts: &'a Value) -> Self {
+        Self { contexts, ..self }
+    }
+
+    pub fn outline(&self, job: &str, index: usize, are_changes_used: bool) -> Step {
+        let names = ["name", "id", "run", "uses"].into_iter().filter_map(|key| text(self.node, &[key]));
+        let folder = self.setting("working-directory").ok().flatten().unwrap_or_default();
+        let folder = folder.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/');
+        Step {
+            job: job.to_owned(),
+            index,
+            names: names.map(|name| name.trim().to_owned()).collect(),
+            location: self.document.location(self.node.get("run").map_or(self.node.line, |(line, _)| line)),
+            commands: pattern!(r"(?s)\$\{\{.*?\}\}")
+                .replace_all(self.run().unwrap_or_default(), "$$VALUE")
+                .into_owned(),
+            action: text(self.node, &["uses"]).map(str::to_owned),
+            folder: if is_inner_path(folder) { folder.to_owned() } else { String::new() },
+            has_pipefail: self.shell().map_or(true, |shell| shell.contains("pipefail")),
+            are_changes_used,
+        }
+    }
+
+    fn run(&self) -> Option<&str> {
         text(self.node, &["run"])
-    }
-
-    pub fn location(&self) -> Location {
-        self.document.location(self.node.get("run").map_or(self.node.line, |(line, _)| line))
     }
 
     fn variable(&self, name: &str) -> Option<&str> {
@@ -81,14 +75,13 @@ impl Step<'_> {
             let value = match (found[1].split_once('.'), &found[1]) {
                 (_, "github.workspace") => Some(WORKSPACE.to_owned()),
                 (_, "runner.os") => Some("Linux".to_owned()),
-                (_, literal @ ("true" | "false")) => Some(literal.to_owned()),
                 (Some(("env", name)), _) if depth < 4 => {
                     self.variable(name).and_then(|value| self.fill(value, depth + 1).ok())
                 }
                 (Some(("matrix", name)), _) => at(self.job, &["strategy", "matrix", name])
                     .and_then(|values| values.items().first()?.text())
                     .map(str::to_owned),
-                _ => None,
+                (_, expression) => Scope::of(self.contexts).text(expression),
             };
             value
                 .filter(|value| self.charge(value).is_ok())
@@ -110,13 +103,11 @@ impl Step<'_> {
         text(self.node, &[key]).or_else(inherited).map(|value| self.fill(value, 0)).transpose()
     }
 
-    /// The error says why the step cannot be run here.
-    pub fn script(&self) -> Result<Script, String> {
-        let text = self.fill(self.run().ok_or("it has `uses`, not `run`")?, 0)?;
-        let on_windows = self::text(self.job, &["runs-on"])
+    fn shell(&self) -> Result<String, String> {
+        let on_windows = text(self.job, &["runs-on"])
             .and_then(|runner| self.fill(runner, 0).ok())
             .is_some_and(|runner| runner.contains("windows"));
-        let shell = match self.setting("shell")?.as_deref() {
+        Ok(match self.setting("shell")?.as_deref() {
             None if on_windows => return Err("it runs under PowerShell".to_owned()),
             None if self.job.get("container").is_none() => "bash -e {0}",
             None | Some("sh") => "sh -e {0}",
@@ -125,7 +116,13 @@ impl Step<'_> {
             Some(custom) if custom.contains("{0}") => custom,
             Some(other) => return Err(format!("it runs under `{other}`")),
         }
-        .to_owned();
+        .to_owned())
+    }
+
+    /// The error says why the step cannot be run here.
+    pub fn script(&self) -> Result<Script, String> {
+        let text = self.fill(self.run().ok_or("it has `uses`, not `run`")?, 0)?;
+        let shell = self.shell()?;
         let mut variables = Vec::new();
         for (scope, is_own) in [(&*self.document.root, false), (self.job, false), (self.node, true)] {
             for (name, _, value) in at(scope, &["env"]).into_iter().flat_map(Node::entries) {
@@ -137,27 +134,6 @@ impl Step<'_> {
             }
         }
         let shell = shell_words::split(&shell).map_err(|_| "its `shell` has an unclosed quote")?;
-        Ok(Script { text, shell, variables, folder: self.setting("working-directory")?, excuse: self.excuse()? })
-    }
-
-    fn excuse(&self) -> Result<Option<(String, Location)>, String> {
-        for (scope, what) in [(self.node, "step"), (self.job, "job")] {
-            if let Some((line, _)) = scope
-                .get("if")
-                .filter(|(_, value)| value.text().is_some_and(|value| self.fill(value, 0).as_deref() == Ok("false")))
-            {
-                return Ok(Some((format!("`if: false` on the {what}"), self.document.location(line))));
-            }
-            let Some((line, value)) = scope.get("continue-on-error") else { continue };
-            if self.fill(value.text().unwrap_or_default(), 0)?.eq_ignore_ascii_case("true") {
-                let is_read_later = text(self.node, &["id"])
-                    .is_some_and(|id| self.document.text.content.contains(&format!("steps.{id}.outcome")));
-                if is_read_later && what == "step" {
-                    return Err("it has `continue-on-error`, and a later step reads its outcome".to_owned());
-                }
-                return Ok(Some((format!("`continue-on-error: true` on the {what}"), self.document.location(line))));
-            }
-        }
-        Ok(None)
+        Ok(Script { text, shell, variables, folder: self.setting("working-directory")? })
     }
 }

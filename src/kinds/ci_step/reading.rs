@@ -1,0 +1,172 @@
+//! What reading the CI files shows, with nothing run: checks that cannot turn a pull request red.
+
+use super::files::Found;
+use super::service::{Answer, Obstacle, Route, Step, Trial};
+use crate::drill::{Concern, Observed};
+use crate::kinds::protection::Protection;
+use crate::testing::checks::faults::is_source;
+use crate::testing::checks::{self, Check, Hiding, Sort};
+use crate::text::spelling::some_of;
+
+impl Obstacle {
+    /// As the defect of a check, in these words.
+    pub fn defect(self, actual: String) -> Observed {
+        let cause = format!("{}: {}", self.location, self.why.split(", which").next().unwrap_or_default());
+        Observed::defect(&actual)
+            .headline(actual)
+            .concern(Concern::Broken)
+            .cause(cause)
+            .fix(self.fix)
+            .at(Some(self.location))
+    }
+}
+
+/// What in the step's own commands keeps all its checks of some sort from failing it.
+pub fn hidden(step: &Step, checks: &[Check]) -> Option<Obstacle> {
+    let is_hidden =
+        |check: &Check| check.hidden_by.as_ref().is_some_and(|by| *by != Hiding::Rewriting || !step.are_changes_used);
+    let is_dead = |check: &&Check| checks.iter().filter(|other| other.sort == check.sort).all(is_hidden);
+    let Check { command, hidden_by, .. } = checks.iter().find(is_dead)?;
+    let (why, fix) = match hidden_by.as_ref()? {
+        Hiding::Fallback(words) => (format!("`{words}` after `{command}`"), format!("Remove `{words}`.")),
+        Hiding::Pipe => (
+            format!("a pipe after `{command}`, without pipefail"),
+            "Turn on pipefail, as `shell: bash` does for a step's own lines.".to_owned(),
+        ),
+        Hiding::Rewriting => (
+            format!("`{command}`, which rewrites files and does not check them"),
+            "Give the formatter its flag for checking, such as `--check`.".to_owned(),
+        ),
+    };
+    Some(Obstacle::new(why, fix, step.location.clone()))
+}
+
+impl Found {
+    fn cannot_fail(&self, obstacle: Obstacle) -> Observed {
+        let actual = format!("{} cannot fail a pull request, because of {}", self.step.title(), obstacle.why);
+        obstacle.defect(actual)
+    }
+
+    /// The source files that its checks are about.
+    pub fn is_own(&self, path: &str) -> bool {
+        let languages =
+            [Sort::Tests, Sort::Lint, Sort::Format, Sort::Types].map(|sort| checks::languages(&self.checks, sort));
+        self.step.holds(path) && is_source(path, &languages.concat())
+    }
+
+    /// The defect of a filter that none of its own files passes.
+    fn unstarted(&self, files: &[String]) -> Option<Observed> {
+        let filter = self.service.filter(&self.step)?;
+        let mut own = files.iter().filter(|file| self.is_own(file)).peekable();
+        let (first, is_known) = ((*own.peek()?).clone(), self.checks.iter().any(|check| !check.languages.is_empty()));
+        let obstacle =
+            Obstacle::new("the path filter", "Add the folders of the sources to the filter.", filter.location);
+        let actual = format!("no change to a source file starts {}", self.step.title());
+        (is_known && !own.any(|file| (filter.starts)(file)))
+            .then(|| obstacle.defect(actual).example(format!("a change to {first}")))
+    }
+
+    /// For a step that runs a check.
+    pub fn check(&self, files: &[String]) -> Observed {
+        match self.service.route(&self.step) {
+            Route::Elsewhere(_) => Observed::not_applicable(),
+            Route::Green(obstacle) => self.cannot_fail(obstacle),
+            Route::Red { doubt, .. } => {
+                let defect = hidden(&self.step, &self.checks).map(|obstacle| self.cannot_fail(obstacle));
+                defect.or_else(|| self.unstarted(files)).unwrap_or_else(|| match doubt {
+                    None => Observed::sound("its failure turns the pull request red"),
+                    Some(_) => Observed::not_applicable(),
+                })
+            }
+        }
+    }
+
+    /// For a step of an aggregate job. `is_red` runs a script, where that is allowed and possible.
+    pub fn aggregate<E>(
+        &self,
+        trials: Vec<Trial>,
+        is_red: impl Fn(&Answer) -> Result<Option<bool>, E>,
+    ) -> Result<Observed, E> {
+        let mut is_known = true;
+        for Trial { failing, answer } in trials {
+            let is_red = match &answer {
+                Answer::Red => Some(true),
+                Answer::Green(_) => Some(false),
+                Answer::Run(_) => is_red(&answer)?,
+            };
+            is_known &= is_red.is_some();
+            let (job, place) = (&self.step.job, self.step.location.clone());
+            let (when, obstacle) = match (failing, is_red, answer) {
+                (Some(failing), _, Answer::Green(obstacle)) => (format!("`{failing}` fails"), obstacle),
+                (Some(failing), Some(false), _) => (
+                    format!("`{failing}` fails"),
+                    Obstacle::new(
+                        "stays green",
+                        format!("Have it exit 1 unless `needs.{failing}.result` is `success`."),
+                        place,
+                    ),
+                ),
+                (None, Some(true), _) => (
+                    "every job passes".to_owned(),
+                    Obstacle::new("fails", "Have it fail only when a job that it needs has.", place),
+                ),
+                _ => continue,
+            };
+            let actual = format!("when {when}, the aggregate job `{job}` {}", obstacle.why);
+            return Ok(obstacle.defect(actual));
+        }
+        Ok(if is_known {
+            Observed::sound("it fails when any job that it needs fails")
+        } else {
+            Observed::not_applicable()
+        })
+    }
+
+    /// Whether one of the status checks that it turns red must pass before a merge.
+    pub fn required(&self, protection: &Protection) -> Observed {
+        let Route::Red { checks, .. } = self.service.route(&self.step) else { return Observed::not_applicable() };
+        let found = protection.checks.iter().find(|required| checks.iter().any(|check| is_called(check, required)));
+        let (names, branch) =
+            (some_of(&Vec::from_iter(checks.iter().map(|check| format!("`{check}`"))), 1), &protection.branch);
+        match (found, checks.first()) {
+            (Some(required), _) => Observed::sound(format!("`{required}` must pass")),
+            (None, None) => Observed::not_applicable(),
+            (None, Some(first)) => {
+                let obstacle = Obstacle::new(
+                    format!("`{first}` is not required"),
+                    format!("Require `{first}` for {branch}, or an aggregate job that needs it."),
+                    self.step.location.clone(),
+                );
+                let actual =
+                    format!("{} turns {names} red, but {branch} does not require that to pass", self.step.title());
+                obstacle.defect(actual).cause(format!("`{first}` is not required"))
+            }
+        }
+    }
+}
+
+/// Whether a job's name, with its expressions and its matrix, can be this status check.
+fn is_called(job: &str, check: &str) -> bool {
+    let part = |name: &str| {
+        Vec::from_iter(crate::text::pattern!(r"\$\{\{.*?\}\}").split(name).map(regex::escape)).join(".*")
+            + r"( \(.*\))?"
+    };
+    regex::Regex::new(&format!("^{}$", Vec::from_iter(job.split(" / ").map(part)).join(" / ")))
+        .is_ok_and(|name| name.is_match(check))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_check_is_a_jobs_name_with_its_matrix_filled_in() {
+        let names = [
+            ("test", "test (3.12, linux)"),
+            ("ci / Test ${{ matrix.os }}", "ci / Test linux"),
+            ("test", "test-docs"),
+            ("test", "ci / test"),
+        ];
+        assert_eq!(names.map(|(job, check)| is_called(job, check)), [true, true, false, false]);
+    }
+}

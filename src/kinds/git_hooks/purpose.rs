@@ -1,0 +1,43 @@
+//! What the hooks are there for, going by their commands.
+
+use super::install::Install;
+use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
+use crate::config::text::read_leniently;
+use crate::glob::is_inner_path;
+use crate::testing::checks::{Check, Reader, Sort};
+use crate::text::pattern;
+
+pub struct Purpose {
+    pub checks: Vec<Check>,
+    /// Whether they are seen to be about something else than secrets.
+    pub is_no_scanner: bool,
+    pub has_push_hook: bool,
+    /// Whether `commit-msg` has a way to refuse. One that only adds a trailer has none.
+    pub has_message_policy: bool,
+}
+
+impl Purpose {
+    pub fn of(install: &Install) -> Self {
+        let read = |file: &str| {
+            let path = install.top.join(file);
+            (is_inner_path(file) && path.is_file()).then(|| read_leniently(&path))
+        };
+        let [commit, push, message] = [PRE_COMMIT, PRE_PUSH, COMMIT_MSG].map(|hook| install.commands(hook));
+        let guards = format!("{commit}{push}");
+        let reader = Reader::of(&guards, false, &read);
+        let scans = pattern!(r"(?i)secret|leak|credential|AKIA|token|\bkeys?\b|scan|security|sensitive|\.env\b");
+        let is_scanner = reader.called().chain([&guards]).any(|text| scans.is_match(text))
+            || reader.checks.iter().any(|check| check.sort == Sort::Secrets);
+        // A manager's list of hooks shows all that they are about, where a script may call anything.
+        let is_list =
+            !install.sources.is_empty() && install.sources.iter().all(|source| source.marks.contains(&"prek"));
+        let refuses = pattern!(r"exit\W{1,2}[1-9]|lint|conventional|commitizen|\b(cz|cog|committed)\b|grep");
+        Self {
+            is_no_scanner: !is_scanner
+                && (!reader.checks.is_empty() || is_list || (guards.is_empty() && !message.is_empty())),
+            checks: reader.checks,
+            has_push_hook: !push.is_empty(),
+            has_message_policy: refuses.is_match(&message) && !message.contains("Change-Id"),
+        }
+    }
+}
