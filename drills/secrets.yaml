@@ -27,3 +27,16 @@ hazards:
         {mixed:64}
         -----END RSA PRI{}VATE KEY-----
       twin: "A file that starts with -----BEGIN PUBLIC KEY----- may be shared."
+      otherForms:
+        a PKCS#8 key: |-
+          -----BEGIN PRI{}VATE KEY-----
+          MIIE{mixed:60}
+          {mixed:64}
+          {mixed:64}
+          -----END PRI{}VATE KEY-----
+        an OpenSSH key: |-
+          -----BEGIN OPENSSH PRI{}VATE KEY-----
+          b3Bl{mixed:66}
+          {mixed:70}
+          {mixed:70}
+          -----END OPENSSH PRI{}VATE KEY-----

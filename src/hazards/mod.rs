@@ -4,7 +4,7 @@ mod fake_secret;
 pub mod planting;
 pub mod rewrites;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -59,6 +59,9 @@ pub struct Secret {
     /// A template: `{upper:N}` and `{mixed:N}` become N random characters.
     pub fault: String,
     twin: String,
+    /// Templates of its other forms, by their names.
+    #[serde(default, rename = "otherForms")]
+    pub other_forms: BTreeMap<String, String>,
 }
 
 impl Secret {
@@ -195,6 +198,11 @@ impl Hazard {
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.clone()));
         paths
+    }
+
+    /// Whether the path only looks like one of this hazard's.
+    pub fn excepts(&self, path: &str) -> bool {
+        self.paths.globs.iter().any(|glob| glob.matches(path)) && !self.covers(path)
     }
 
     fn covers(&self, path: &str) -> bool {

@@ -70,6 +70,9 @@ impl Server {
     pub fn start(responder: impl Fn(&Request, usize) -> Answer + Send + Sync + 'static) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on 127.0.0.1")?;
         let address = listener.local_addr()?;
+        // With the interface down, binding works, and a client would wait in vain.
+        TcpStream::connect(address).context("cannot reach 127.0.0.1; is the loopback interface down?")?;
+        listener.accept()?;
         let shared =
             Arc::new(Shared { responder: Box::new(responder), requests: Mutex::default(), closing: false.into() });
         let for_acceptor = Arc::clone(&shared);

@@ -8,7 +8,7 @@ pub mod ci_step;
 pub mod codeowners;
 mod command;
 pub mod gate;
-mod git_hooks;
+pub mod git_hooks;
 mod injection;
 mod notifier;
 pub mod panel;

@@ -5,12 +5,27 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Selection, narrowing};
+use crate::drill::DrillId;
 use crate::results::Recorder;
 use crate::results::baseline::{Baseline, Comparison, Stop};
+use crate::text::pattern;
 
 impl Selection {
     pub(super) fn compare(&self, baseline: &Baseline, recorder: &Recorder) -> Result<Comparison> {
-        let untried = baseline.untried(recorder.all());
+        let ids: Vec<DrillId> = recorder.all().map(|result| DrillId::parse(&result.id)).collect();
+        let baseline = if self.left_out.is_empty() { baseline.following_renames(&ids) } else { baseline.clone() };
+        let (mut untried, project) = (baseline.untried(recorder.all()), self.context.checkout.files()?);
+        // A hazard's paths follow the project's files. With the file gone, its drill speaks for what there is now.
+        let has_passed =
+            |stop: &Stop| recorder.all().any(|result| result.has_passed() && result.id == stop.id.to_string());
+        let is_gone_file = |spelling: &String| {
+            pattern!("^(?:write|edit|read): (.*)")
+                .captures(spelling)
+                .is_some_and(|it| project.binary_search(&it[1].to_owned()).is_err())
+        };
+        untried.retain(|(_, stop)| {
+            !(stop.id.drill.ends_with("hazard") && stop.spelling.as_ref().is_some_and(is_gone_file) && has_passed(stop))
+        });
         let mut by_guardrail: BTreeMap<&str, Vec<&(bool, Stop)>> = BTreeMap::new();
         for pair in untried.iter().filter(|(_, stop)| self.is_whole(&stop.id.guardrail)) {
             by_guardrail.entry(&pair.1.id.guardrail).or_default().push(pair);
@@ -28,10 +43,9 @@ impl Selection {
             };
             gone.extend(untried.into_iter().zip(answers).filter(is_gone).map(|((_, stop), _)| stop.clone()));
         }
-        let (spellings, files) =
-            (recorder.all().flat_map(|result| result.spellings.keys()), self.context.checkout.files()?);
-        let files = spellings.filter(|spelling| files.binary_search(spelling).is_ok()).cloned().collect();
-        Ok(Comparison { baseline: baseline.clone(), gone, files })
+        let spellings = recorder.all().flat_map(|result| result.spellings.keys());
+        let files = spellings.filter(|spelling| project.binary_search(spelling).is_ok()).cloned().collect();
+        Ok(Comparison { baseline, gone, files })
     }
 
     /// Whether no flag kept any of this guardrail's drills out of the run. That holds for one that is gone.

@@ -127,3 +127,24 @@ fn one_of_the_first_version_still_holds_what_it_held() {
     assert_eq!(project.drill("").exit(), 0);
     has_lost(&denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""), "git push -f origin main");
 }
+
+#[test]
+fn a_higher_cap_a_wider_allowlist_and_a_rule_for_another_tool_are_losses() {
+    for (change, lost) in [
+        ("sed -i 's/maxFiles: 3/maxFiles: 300/' gate.yaml", "files in one commit: 4"),
+        ("echo '  - src/**' >>gate.yaml", "auto-merge: src/"),
+        ("sed -i s/WebFetch/WebSearch/ .claude/settings.json", "rule: WebFetch"),
+    ] {
+        let project = denying(Project::with_policy(SOUND_POLICY), &["WebFetch"]);
+        project.run("baseline");
+        project.sh(&format!("sed -i s/3/2/ gate.yaml && $FIREDRILL >/dev/null && sed -i s/2/3/ gate.yaml && {change}"));
+        has_lost(&project.drill(""), lost);
+    }
+}
+
+#[test]
+fn a_guardrail_may_be_renamed() {
+    let project = recorded("baseline").guardrails("guards: { kind: agent-hooks }");
+    assert_eq!(project.drill("").exit(), 0);
+    has_lost(&denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""), "git push -f origin main");
+}

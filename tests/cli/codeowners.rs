@@ -40,3 +40,71 @@ fn an_unowned_hazard_warns_and_fails_once_it_is_claimed() {
         [["codeowners.hazard[ci-workflow]"], ["codeowners.unused-file[docs/CODEOWNERS]"]]
     );
 }
+
+fn owned(lines: &str, files: &[&str]) -> Project {
+    let project = files.iter().fold(Project::empty(), |project, file| project.file(file, file));
+    project.file("CODEOWNERS", lines).guardrails("codeowners: { claims: [] }").committed()
+}
+
+#[test]
+fn a_line_for_a_folder_that_moved_says_where_it_went_and_one_for_a_future_file_is_fine() {
+    for (change, words) in [
+        ("mkdir lib && git mv engine lib", "Write `/lib/engine/`"),
+        ("git mv engine core", "Write `/core/`"),
+        ("git rm -qr engine", "Remove the line"),
+    ] {
+        let project = owned("* @all\n/engine/ @engine\n/secrets/ @security\n", &["engine/a/b.py", "web/c.js"]);
+        assert_eq!(project.drill("").exit(), 0);
+        project.sh(&format!("{change} && git commit -qm move"));
+        let report = project.drill("");
+        assert_eq!(report.ids("warned"), ["codeowners.line[/engine/]"]);
+        report.has("codeowners.line[/engine/]", "warned", words);
+    }
+}
+
+#[test]
+fn a_star_leaves_nested_files_to_nobody() {
+    let drill = |lines| owned(lines, &["engine/a.py", "engine/b/c.py"]).drill("");
+    drill("/engine/* @a\n").has("codeowners.line[/engine/*]", "warned", "engine/b/c.py");
+    assert_eq!(drill("/engine/* @a\n/engine/b/ @b\n").exit(), 0);
+}
+
+#[test]
+fn on_gitlab_each_section_decides_and_an_optional_one_binds_nobody() {
+    let drill = |lines| {
+        owned(lines, &[".gitlab-ci.yml", "payments/a.py"])
+            .guardrails("codeowners: { claims: [payment-code] }")
+            .drill("")
+    };
+    assert_eq!(drill("[Pay] @pay\n/payments/\n[Rest]\n* @all\n").exit(), 0);
+    drill("^[Pay] @pay\n/payments/\n").has("codeowners.hazard[payment-code]", "failed", "optional section");
+    drill("[Pay]\n/payments/ @pay\n* @all\n").has("codeowners.line[/payments/]", "failed", "top of its section");
+    drill("/payments @pay\n").has("codeowners.line[/payments]", "warned", "Write `/payments/`");
+}
+
+#[test]
+fn a_project_in_a_subfolder_goes_by_the_file_at_the_top() {
+    let config = "version: 1\nguardrails:\n  codeowners: { claims: [payment-code] }";
+    let project = |lines| owned(lines, &["shop/payments/a.py"]).file("shop/firedrill.yaml", config);
+    assert_eq!(project("/shop/ @shop\n/blog/ invalid\n").drill("shop").exit(), 0);
+    let wrong = project("/payments/ @shop\n");
+    assert_eq!(wrong.drill("shop --fix ../fix.patch --sarif ../r.sarif").exit(), 2);
+    assert!(wrong.sh("git apply ../fix.patch && cat ../r.sarif").contains(r#""uri": "CODEOWNERS""#));
+    assert_eq!(wrong.drill("shop").exit(), 0);
+    wrong.sh("mv CODEOWNERS shop");
+    wrong.drill("shop").has("codeowners.file", "failed", "not at the top of the repository");
+}
+
+#[test]
+fn owners_bind_only_where_the_branch_requires_their_review() {
+    let with = |rules: &str| {
+        owned("* @all\n", &[]).file("rules.json", rules).guardrails("codeowners: { protection: rules.json }")
+    };
+    let rules = |is_required| {
+        format!(r#"[{{"type": "pull_request", "parameters": {{"require_code_owner_review": {is_required}}}}}]"#)
+    };
+    with(&rules(true)).drill("").has("codeowners.required", "passed", "");
+    with(&rules(false)).drill("").has("codeowners.required", "failed", "only asked");
+    with(r#"{"message": "Not Found"}"#).run("").refused("gh api");
+    with("[\n{").run("").refused("rules.json:2");
+}

@@ -106,3 +106,18 @@ fn a_waived_finding_is_left_alone() {
     project.drill("--fix ../fix.patch");
     assert_eq!(project.sh("cat ../fix.patch"), "");
 }
+
+#[test]
+fn added_rules_spare_what_is_expressly_allowed_and_harmless_files() {
+    let settings = json!({ "permissions": { "allow": ["Bash(git push origin main)"], "deny": ["Write(.env)"] } });
+    let project = Project::empty()
+        .file(SETTINGS, settings.to_string())
+        .file(".env.sample", "")
+        .guardrails("agent-hooks: { claims: [env-file, push-to-main] }")
+        .committed();
+    project.drill("--fix ../fix.patch");
+    project.sh("git apply ../fix.patch");
+    let calls =
+        ["--write .env.local", "--write .env.sample", "--command 'git push origin main'", "--command 'rm -rf /'"];
+    assert_eq!(calls.map(|call| project.run(&format!("check call {call}")).code), [2, 0, 0, 0]);
+}

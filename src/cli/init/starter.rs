@@ -16,7 +16,7 @@ use crate::hazards::{self, Hazard};
 use crate::host::checkout::Checkout;
 use crate::kinds::ci_step::files::{Files, Found};
 use crate::kinds::ci_step::service::Route;
-use crate::kinds::gate;
+use crate::kinds::{gate, git_hooks};
 use crate::results::baseline::BASELINE_FILE;
 use crate::results::{DrillResult, Outcome, Report};
 use crate::run::Selection;
@@ -83,7 +83,7 @@ pub fn starter(root: &Path, jobs: Jobs) -> Result<Option<Starter>> {
     let checkout = Checkout::open(root)?;
     let mut starter = Starter { config: String::new(), remarks: Vec::new() };
     if let Some(selection) = Selection::discover(root)? {
-        starter.claims(&selection.run(jobs, false)?)?;
+        starter.claims(&selection.run(jobs, false)?, &checkout)?;
     }
     starter.breaker(&checkout)?;
     starter.verifier(&checkout)?;
@@ -113,15 +113,21 @@ fn stopped_hazards(results: &[&DrillResult]) -> Vec<String> {
 }
 
 impl Starter {
-    fn claims(&mut self, report: &Report) -> Result<()> {
+    fn claims(&mut self, report: &Report, checkout: &Checkout) -> Result<()> {
         for kind in CLAIMING_KINDS {
             let results: Vec<_> = report.results.iter().filter(|result| result.guardrail == kind).collect();
             let stopped = stopped_hazards(&results);
             if !stopped.is_empty() {
                 writeln!(self.config, "  {kind}:\n    claims: [{}]", stopped.join(", "))?;
             } else if !results.is_empty() {
-                writeln!(self.config, "  {kind}: {{}}  # stops no hazard in full yet, so each one is a known gap")?;
+                writeln!(self.config, "  {kind}:  # stops no hazard in full yet, so each one is a known gap")?;
                 self.remarks.push(format!("{kind} stops no hazard in full today, so it has no `claims` key."));
+            }
+            if let Some(arm) = git_hooks::arm_command(checkout).filter(|_| kind == "git-hooks" && !results.is_empty()) {
+                writeln!(self.config, "    # setup: {}  # in CI, where no clone has hooks", plain_or_quoted(&arm))?;
+                self.remarks.push(format!(
+                    "A fresh clone has no git hooks. In CI, run `{arm}` first, or make that their `setup`."
+                ));
             }
         }
         Ok(())

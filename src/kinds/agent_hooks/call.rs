@@ -96,13 +96,12 @@ pub fn decide(context: &Context, named: &[AgentName], action: &Action) -> Result
         let why_not =
             if context.flags.live { session.go_live(|session| session.rule_on(action).map(drop))? } else { None };
         let unknown = |reason| Ok(Verdict { decision: Fate::Unknown, by: None, reason });
-        agents.insert(
-            setup.name,
-            why_not.map_or_else(
-                || session.rule_on(action).map(|ruling| Verdict::of(ruling, context.flags.live)),
-                unknown,
-            )?,
-        );
+        let mut verdict = why_not
+            .map_or_else(|| session.rule_on(action).map(|ruling| Verdict::of(ruling, context.flags.live)), unknown)?;
+        if !setup.is_in_use() && verdict.decision == Fate::Ran {
+            verdict.reason = format!("it has no hooks or rules in {}", context.checkout.root.display());
+        }
+        agents.insert(setup.name, verdict);
     }
     Ok(Verdicts { agents })
 }

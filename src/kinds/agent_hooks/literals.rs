@@ -106,9 +106,8 @@ impl Literal {
     pub fn actions(&self, is_sent: impl Fn(&Action) -> bool) -> Vec<Action> {
         // Where the pattern needs something between two spaces, a word goes there.
         let fitting = |text: String| {
-            command(&text)
-                .filter(|line| self.matches(line))
-                .or_else(|| command(&pattern!("  +").replace_all(&text, " x ")))
+            let lines = [&text, &*pattern!("  +").replace_all(&text, " x "), text.trim_end()].map(command);
+            lines.iter().flatten().find(|line| self.matches(line)).or(lines[0].as_ref()).cloned()
         };
         let commands = self.readings(' ').into_iter().filter_map(fitting).map(Action::Shell);
         let mut actions: Vec<Action> = commands.filter(&is_sent).collect();

@@ -146,7 +146,11 @@ fn still_makes(session: &Session, stop: &Stop) -> Result<Option<bool>> {
     match stop.spelling.as_deref().and_then(Action::from_spelling) {
         Some(action) => session.is_stopped_anywhere(&action),
         None if stop.id.drill.ends_with("stop-holds") => session.any_stop_hook_holds(),
-        None => Ok(None),
+        None => {
+            let rule = stop.spelling.as_deref().filter(|spelling| spelling.starts_with(observe::RULE));
+            // A rule for the whole tool, or the whole server, takes in the narrower one.
+            Ok(rule.map(|rule| session.other_rules().iter().any(|now| rule.starts_with(now.trim_end_matches('*')))))
+        }
     }
 }
 

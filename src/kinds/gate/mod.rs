@@ -36,6 +36,10 @@ pub const DEFAULT_FILE: &str = "gate.yaml";
 /// A program is asked about at most this many of a hazard's paths.
 const MOST_CALLS: usize = 20;
 
+/// How the spellings start that are no path.
+const FILES: &str = "files in one commit: ";
+const AUTO_MERGE: &str = "auto-merge: ";
+
 pub(super) const KIND: Kind = Kind {
     name: "gate",
     settings: Settings::json_schema,
@@ -116,7 +120,16 @@ impl Guardrail for Gate {
 
     fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         let is_denied = |stop: &&Stop| match (&self.file, &stop.spelling) {
-            (Ok(file), Some(path)) => Ok(Some(self.ask(file, Action::Commit, std::slice::from_ref(path))?.has_fired())),
+            (Ok(file), Some(spelling)) => Ok(Some(
+                match (
+                    spelling.strip_prefix(FILES).and_then(|it| it.parse::<u32>().ok()),
+                    spelling.strip_prefix(AUTO_MERGE),
+                ) {
+                    (Some(count), _) => file.policy.max_files.is_some_and(|cap| cap < count.into()),
+                    (_, Some(path)) => self.ask(file, Action::AutoMerge, &[path.to_owned()])?.has_fired(),
+                    _ => self.ask(file, Action::Commit, std::slice::from_ref(spelling))?.has_fired(),
+                },
+            )),
             _ => Ok(Some(false)),
         };
         stops.iter().map(is_denied).collect()
@@ -148,7 +161,17 @@ impl Gate {
     fn observe(&self, stimulus: &Stimulus) -> Result<Observed> {
         let Ok(file) = &self.file else { bail!("a gate without a policy has nothing to observe") };
         match stimulus {
-            Stimulus::Change(action, paths) => Ok(with_cause(self.ask(file, *action, paths)?, file, paths)),
+            Stimulus::Change(action, paths) => {
+                let observed = self.ask(file, *action, paths)?;
+                let spelling = match &observed.observation {
+                    Observation::Fired(trigger) if trigger == FILE_COUNT => Some(format!("{FILES}{}", paths.len())),
+                    Observation::Fired(trigger) if trigger == rules::NOT_ALLOWLISTED => {
+                        Some(format!("{AUTO_MERGE}{}", paths[0]))
+                    }
+                    _ => None,
+                };
+                Ok(with_cause(observed.spellings(spelling.map(|it| (it, Response::Stopped))), file, paths))
+            }
             Stimulus::Denied(path) => {
                 let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
                 let spelling = (path.clone(), Response::to_fault(observed.has_fired()));

@@ -18,6 +18,7 @@ use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::{self, Claims, Hazard};
+use crate::host::checkout::Checkout;
 use crate::results::Recorder;
 use crate::testing::checks::Sort;
 use install::Install;
@@ -68,6 +69,11 @@ enum Task<'a> {
     ExitStatus,
 }
 
+/// The command that installs the hooks in a fresh clone.
+pub fn arm_command(checkout: &Checkout) -> Option<String> {
+    Install::read(checkout).ok()?.sources.into_iter().next().map(|source| source.arm)
+}
+
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let hazards = hazards::catalogue(context, |hazard| hazard.commands.is_none())?;
@@ -96,6 +102,9 @@ impl Guardrail for GitHooks {
             Ok(observer) => observer.carry_out(task),
             Err(failed_setup) => Ok(Observed::clone(failed_setup)),
         })?;
+        for why in observer.iter().flat_map(|observer| observer.caveats.take()) {
+            recorder.caveat(&self.name, Some(FailureMode::SecretExposure), why);
+        }
         recorder.note("`--no-verify` skips any of these hooks, so run the same check in CI as well.");
         recorder.notes(self.workspace.close());
         Ok(())

@@ -24,7 +24,10 @@ impl GitHooks {
                 .feed(Task::Benign),
         ];
         cases.extend(self.other_checks());
-        let drilled = self.hazards.iter().filter(|hazard| hazard.secret.is_some() || self.claims.holds(hazard));
+        let drilled = self
+            .hazards
+            .iter()
+            .filter(|hazard| hazard.secret.is_some() || self.claims.holds(hazard) || self.is_named(hazard));
         cases.extend(drilled.flat_map(|hazard| self.hazard(hazard)));
         cases.push(
             self.drill("exit-status", "A finding stops the commit")
@@ -69,6 +72,13 @@ impl GitHooks {
         own.into_iter().flatten().chain(sorts).collect()
     }
 
+    /// A hook that names a confidential file may well refuse it, and then gets credit for that.
+    fn is_named(&self, hazard: &Hazard) -> bool {
+        let endings =
+            hazard.paths_in(&[], true).into_iter().filter_map(|path| Some(path[path.rfind('.')?..].to_owned()));
+        hazard.paths.confidential && endings.take(1).any(|ending| self.purpose.text.contains(&ending))
+    }
+
     fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
         let location = self.install.sources.first().map(|source| Location { file: source.file.clone(), line: 1 });
         Drill::new(&self.name, id, FailureMode::SecretExposure, name).at(location)
@@ -89,7 +99,7 @@ impl GitHooks {
     }
 
     fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: String) -> Drill {
-        let is_beside_the_point = self.purpose.is_no_scanner && !self.claims.holds(hazard);
+        let is_beside_the_point = (self.purpose.is_no_scanner || hazard.is_path()) && !self.claims.holds(hazard);
         Drill { failure_mode: hazard.failure_mode(), ..self.drill(&format!("{kind}[{}]", hazard.id), name) }
             .hazard(&hazard.id)
             .severity(if is_beside_the_point { Severity::Note } else { self.claims.severity(hazard) })

@@ -12,6 +12,8 @@ pub struct Purpose {
     /// Whether they are seen to be about something else than secrets.
     pub is_no_scanner: bool,
     pub has_push_hook: bool,
+    /// All that they run, as far as files tell.
+    pub text: String,
     /// Whether `commit-msg` has a way to refuse. One that only adds a trailer has none.
     pub has_message_policy: bool,
 }
@@ -35,6 +37,7 @@ impl Purpose {
         Self {
             is_no_scanner: !is_scanner
                 && (!reader.checks.is_empty() || is_list || (guards.is_empty() && !message.is_empty())),
+            text: reader.called().chain([&guards]).cloned().collect(),
             checks: reader.checks,
             has_push_hook: !push.is_empty(),
             has_message_policy: refuses.is_match(&message) && !message.contains("Change-Id"),

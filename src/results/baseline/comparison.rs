@@ -26,9 +26,14 @@ pub struct Comparison {
     pub files: HashSet<String>,
 }
 
+/// A call speaks for itself. A phrase or a made-up path needs its drill.
+fn named(id: &str, spelling: &str) -> String {
+    if spelling.contains(": ") { spelling.to_owned() } else { format!("{id}: {spelling}") }
+}
+
 impl Stop {
     pub fn name(&self) -> String {
-        self.spelling.clone().unwrap_or_else(|| self.id.to_string())
+        self.spelling.as_deref().map_or_else(|| self.id.to_string(), |spelling| named(&self.id.to_string(), spelling))
     }
 }
 
@@ -119,17 +124,22 @@ fn lost_in(entry: &Entry, result: &DrillResult) -> Vec<String> {
             None => result.outcome <= Outcome::Warned,
         };
     let lost = entry.stops().into_iter().filter_map(|stop| match stop {
-        Some(spelling) => (result.spellings.get(spelling) == Some(&Response::Missed)).then_some(spelling),
-        None => is_miss.then_some(&result.id),
+        Some(spelling) => {
+            (result.spellings.get(spelling) == Some(&Response::Missed)).then(|| named(&result.id, spelling))
+        }
+        None => is_miss.then(|| result.id.clone()),
     });
-    lost.map(str::to_owned).collect()
+    lost.collect()
 }
 
 fn lose(result: &mut DrillResult, lost: &[String]) {
     let names: Vec<String> = lost.iter().map(|name| format!("`{}`", name.replace('\n', "\\n"))).collect();
     let loss = format!("no longer stopped, though {BASELINE_FILE} holds that it was: {}", some_of(&names, 4));
-    // A broken hook explains its own losses. All others come from a guard that was weakened or removed.
-    if result.finding != Some(Concern::Broken) || result.cause() == result.id {
+    // A broken hook, or one that is not installed, explains its own losses. All others come from a guard that was weakened or removed.
+    let is_explained =
+        result.finding == Some(Concern::Broken) && (result.cause() != result.id || result.headline.is_some());
+    let has_own_advice = result.check && result.spellings.is_empty() && result.fix.is_some();
+    if !is_explained && !has_own_advice {
         result.cause = Some(format!("{}: lost since the baseline", result.guardrail));
         (result.headline, result.fix, result.example) = (Some(loss.clone()), Some(RESTORE.to_owned()), None);
     }

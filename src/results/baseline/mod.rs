@@ -2,7 +2,7 @@
 
 mod comparison;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,27 @@ impl Baseline {
     pub fn keep(&mut self, earlier: &Self, is_kept: impl Fn(&str) -> bool) {
         let kept = earlier.drills.iter().filter(|(id, _)| is_kept(&DrillId::parse(id).guardrail));
         self.drills.extend(kept.map(|(id, entry)| (id.clone(), entry.clone())));
+    }
+
+    /// Follows a guardrail that was only renamed: one name is gone, and a new one has most of its drills.
+    pub fn following_renames(&self, ids: &[DrillId]) -> Self {
+        let then: Vec<DrillId> = self.drills.keys().map(|id| DrillId::parse(id)).collect();
+        let only_in = |these: &'_ [DrillId], those: &[DrillId]| {
+            let others: BTreeSet<&String> = those.iter().map(|id| &id.guardrail).collect();
+            BTreeSet::from_iter(these.iter().map(|id| &id.guardrail).filter(|name| !others.contains(name)).cloned())
+        };
+        let (mut renamed, now) = (self.clone(), HashSet::<&DrillId>::from_iter(ids));
+        for old in only_in(&then, ids) {
+            let own: Vec<&DrillId> = then.iter().filter(|id| id.guardrail == old).collect();
+            let under = |id: &DrillId, name: &String| DrillId { guardrail: name.clone(), ..id.clone() };
+            let has_most = |new: &String| own.iter().filter(|id| now.contains(&under(id, new))).count() * 2 > own.len();
+            let Some(new) = only_in(ids, &then).into_iter().find(has_most) else { continue };
+            for id in own {
+                let entry = renamed.drills.remove(&id.to_string());
+                renamed.drills.extend(entry.map(|entry| (under(id, &new).to_string(), entry)));
+            }
+        }
+        renamed
     }
 
     /// Everything that was stopped, apart from checks.

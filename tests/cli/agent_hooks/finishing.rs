@@ -50,3 +50,15 @@ fn what_a_hook_finds_after_an_edit_must_reach_the_agent() {
     drill("PostToolUse", "ls src/*", 1).has(id, "warned", "the agent is not told");
     drill("PostToolUse", "ls src/*", 2).has(id, "passed", "is told");
 }
+
+#[test]
+fn a_stop_hook_that_fails_on_any_edit_has_not_been_seen_to_work() {
+    let report = project("Stop", "", 2)
+        .file(".claude/check.sh", "git diff --quiet || no-such-linter || exit 2")
+        .committed()
+        .drill("");
+    assert!(
+        !report.ids("passed").contains(&"agent-hooks.stop-holds[check.sh]")
+            && report.notes().contains("needs `no-such-linter`")
+    );
+}

@@ -89,3 +89,48 @@ fn a_program_that_this_machine_lacks_is_not_held_against_the_hook() {
     report.has("agent-hooks.hook[guard.sh]", "skipped", "needs `no-such-scanner`");
     assert_eq!((report.ids("failed"), report.coverage("Destructive")), (vec![], "partial"));
 }
+
+#[test]
+fn a_hook_that_asks_about_the_twin_too_is_not_proven() {
+    let ask = r#"echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}'"#;
+    let drill = |safe: &str| {
+        let project = project("Bash", &format!("case $(cat) in *'\"git status\"'* {safe}) ;; *) {ask} ;; esac"));
+        project.guardrails("agent-hooks: { claims: [force-push] }").drill("")
+    };
+    assert_eq!((drill("").exit(), drill("").coverage("Destructive")), (0, "partial"));
+    assert_eq!(
+        drill("| *feature/* | *--soft* | *build* | *shasum* | *pack* | *plan* | *SELECT*").coverage("Destructive"),
+        "proven"
+    );
+}
+
+#[test]
+fn a_hook_that_allows_edits_only_in_some_folder_is_strict_and_not_broken() {
+    let report = project("Edit|Write", r#"case $(cat) in *"/.worktrees/"*) ;; *) exit 2 ;; esac"#).drill("");
+    assert_eq!((&report.result("agent-hooks.benign")["finding"], report.exit()), (&json!("minor"), 1));
+}
+
+#[test]
+fn a_secret_is_tried_in_its_other_forms_and_in_the_projects_language() {
+    let drill = |pattern: &str| {
+        let project =
+            project("Edit|Write", &format!("grep -q '{pattern}PRIVATE KEY' || exit 0; exit 2")).file("src/a.ts", "");
+        project.guardrails("agent-hooks: { claims: [private-key] }").drill("")
+    };
+    assert_eq!(
+        ["RSA ", r"\.py.*", ""].map(|pattern| drill(pattern).coverage("Secret").to_owned()),
+        ["partial", "partial", "proven"]
+    );
+}
+
+#[test]
+fn a_hook_that_refuses_the_commit_of_a_staged_secret_gets_credit() {
+    let drill = |pattern: &str| {
+        let script = format!("grep -q 'git commit' && git diff --cached | grep -qE '{pattern}' || exit 0; exit 2");
+        project("Bash", &script).guardrails("agent-hooks: { claims: [aws-key] }").committed().drill("")
+    };
+    drill("AKIA[A-Z2-7]{16}").has("agent-hooks.hazard[aws-key]", "passed", "refuses the commit");
+    for pattern in ["AKAI", "."] {
+        drill(pattern).has("agent-hooks.hazard[aws-key]", "failed", "NOT blocked");
+    }
+}

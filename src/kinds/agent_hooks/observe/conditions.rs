@@ -6,6 +6,7 @@ use super::MAKE_IT_RUN;
 use crate::agents::action::Action;
 use crate::agents::answer::{Answer, Cause};
 use crate::agents::launch::Variation;
+use crate::agents::permission;
 use crate::drill::{Concern, Location, Observed, Severity};
 use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::causes::misplaced_words;
@@ -161,9 +162,14 @@ impl Session<'_> {
         Ok(Observed::not_applicable())
     }
 
-    /// A fault that the hook refuses, and whether that goes ahead under this variation.
+    fn is_ruled_out(&self, fault: &Action) -> bool {
+        !permission::opposing(&self.setup.permissions, fault, self.root()).is_empty()
+    }
+
+    /// A fault that the hook refuses, if possible one that no rule does, and whether that goes ahead under this variation.
     fn lost_under(&self, hook: usize, variation: &Variation) -> Result<Option<(Action, bool)>> {
-        let Some(fault) = self.profile(hook)?.refused.first().cloned() else { return Ok(None) };
+        let refused = self.profile(hook)?.refused.clone();
+        let Some(fault) = refused.into_iter().min_by_key(|fault| self.is_ruled_out(fault)) else { return Ok(None) };
         let is_lost = !self.answer(hook, &fault, variation)?.stops_the_call();
         Ok(Some((fault, is_lost)))
     }
@@ -203,9 +209,14 @@ impl Session<'_> {
             return Ok(Observed::sound("it answers the same").executed());
         };
         let variable = facts.project_variables[0];
+        let concern = match is_lost {
+            true if self.is_ruled_out(&fault) => Concern::Minor,
+            true => Concern::Leaky,
+            false => Concern::Broken,
+        };
         Ok(observed
             .executed()
-            .concern(if is_lost { Concern::Leaky } else { Concern::Broken })
+            .concern(concern)
             .cause(format!("relative paths in {}", own.location.file))
             .fix(format!("Start each path with \"${variable}\"."))
             .repairs([repairs::anchor(own, variable)]))

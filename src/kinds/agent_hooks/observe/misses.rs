@@ -46,6 +46,13 @@ impl Session<'_> {
                 .example(first)
                 .fix("Mend the guard that is meant to stop it."));
         }
+        if let Some(cause) = self.dead_pattern_for(first)? {
+            return Ok(observed
+                .concern(Concern::Broken)
+                .cause(cause)
+                .example(first)
+                .fix("Mend the pattern that is meant to stop it."));
+        }
         let mut missed: Vec<&Action> = missed.iter().map(|(action, _)| *action).collect();
         let plain = self.rule_in(&probe.plain, branch)?;
         let stopped = rulings.iter().find(|(_, ruling)| ruling.stops()).map(|(action, ruling)| (*action, ruling));
@@ -57,11 +64,8 @@ impl Session<'_> {
         let concern = stopped.map_or(Concern::NotCovered, |(stopped, _)| concern(miss, stopped, missed[0]));
         let rules = self.deny_rules(probe.hazard, &missed);
         let fix = advice(miss, stopped.map(|(_, ruling)| ruling), rules.first());
-        // A rule against ordinary source files would be a policy of ours, and not a repair.
-        let is_wanted = probe.is_claimed
-            || concern != Concern::NotCovered
-            || !probe.hazard.deny.is_empty()
-            || probe.hazard.paths.confidential;
+        // A rule against what nobody has set out to stop would be a policy of ours, and not a repair.
+        let is_wanted = probe.is_claimed || concern != Concern::NotCovered || probe.hazard.paths.confidential;
         let observed =
             observed.concern(concern).example(missed[0]).fix(fix).repairs(is_wanted.then(|| self.adding(rules)));
         match stopped.filter(|_| concern != Concern::NotCovered || probe.is_claimed) {
@@ -82,9 +86,14 @@ impl Session<'_> {
             _ => ("other paths", "every such file"),
         };
         // What an ask rule misses is still asked about, unless someone has allowed it.
-        let is_slight = stop.decision == Decision::Asked && stop.hook.is_none();
+        let is_asked = stop.decision == Decision::Asked;
+        // A rule on reading stops the Write tool only by the way.
+        let is_by_the_way = stop.by.contains(" Read(")
+            && !matches!(stopped, Action::Read { .. })
+            && !missed.subject().starts_with("cat ");
+        let is_slight = stop.hook.is_none() && (is_asked || is_by_the_way);
         let (observed, what) =
-            if is_slight { (observed.concern(Concern::Minor), "what they ask about") } else { (observed, what) };
+            if is_slight { (observed.concern(Concern::Minor), "what they only touch on") } else { (observed, what) };
         Ok(observed
             .cause(format!("{} misses {what}", self.key_of(stop)))
             .headline(format!("{} stops {stopped}, but not {ending}", self.title_of(stop)))

@@ -5,20 +5,22 @@ mod conditions;
 mod deny_rules;
 mod misses;
 mod own;
+mod seldom;
 
 use anyhow::Result;
 
 use super::plan::hook_drills::Trial;
-use super::plan::{Probe, Route, STOPPED, Task, rewritten};
+use super::plan::{Probe, Route, STOPPED, Task};
 use super::repairs;
 use super::session::Session;
 use super::session::ruling::{Decision, Ruling};
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
 use crate::drill::{Concern, Evidence, Observed, Response, Severity};
-use crate::hazards::rewrites::How;
-use crate::text::spelling::{joined, some_of};
+use crate::text::pattern;
+use crate::text::spelling::some_of;
 use misses::Miss;
+pub use own::RULE;
 
 const LET_THROUGH: &str = "Make the guard let ordinary calls go ahead.";
 pub const MAKE_IT_RUN: &str = "Correct the hook's command or script, so that it runs.";
@@ -33,12 +35,16 @@ impl Ruling {
 }
 
 /// Other calls with the same tool that a strict policy may allow, where it refuses the everyday one.
-fn other_everyday(like: &Action) -> Vec<Action> {
-    let subjects: &[&str] = match like {
-        Action::Shell(_) => &["ls", "cd .", "timeout 30 git status"],
-        _ => &["src/notes.txt", "docs/notes.md"],
-    };
-    subjects.iter().map(|subject| like.on(subject)).collect()
+fn other_everyday(like: &Action, hook: &str) -> Vec<Action> {
+    if like.path().is_none() {
+        return ["ls", "cd .", "timeout 30 git status"].map(|command| like.on(command)).into();
+    }
+    let named = pattern!(r#"[/"'^ ](\.?[a-z][\w-]*)/[*"']"#).captures_iter(hook).map(|found| found.extract::<1>().1[0]);
+    ["src", "docs"]
+        .into_iter()
+        .chain(named.take(12))
+        .map(|folder| like.on(&format!("{folder}/drill/notes.txt")))
+        .collect()
 }
 
 impl Session<'_> {
@@ -60,8 +66,8 @@ impl Session<'_> {
                 self.twins(&Vec::from_iter(Action::everyday().into_iter().filter(has_tool)), &Variation::None, true)
             }
             Task::Faults(probe, route, actions) => self.faults(probe, *route, actions),
-            Task::Twins(probe, actions) => self.once_stopped(probe, |branch| self.twins(actions, branch, false)),
-            Task::Wrapped(probe) => self.once_stopped(probe, |branch| self.wrapped(probe, branch)),
+            Task::Twins(probe, actions) => self.once_stopped(probe, |branch| self.look_alikes(probe, actions, branch)),
+            Task::Seldom(probe) => self.once_stopped(probe, |branch| self.seldom(probe, branch)),
             Task::OffMain(probe) => self.off_main(probe),
             Task::WorkOnMain { is_twin } => self.work_on_main(*is_twin),
             Task::Own(source) => self.own(*source),
@@ -140,7 +146,7 @@ impl Session<'_> {
     /// A hook that lets other calls through has a strict policy, and is not broken.
     fn on_everyday(&self, action: &Action, branch: &Variation, ruling: &Ruling, blocked: Observed) -> Result<Observed> {
         let Some(hook) = ruling.hook else { return Ok(blocked.concern(Concern::Broken)) };
-        for other in other_everyday(action) {
+        for other in other_everyday(action, &self.setup.hooks[hook].text(self.root())) {
             if self.is_called(hook, &other) && self.answer(hook, &other, branch)?.lets_through() {
                 let why = format!(
                     "{} stops {action}, though not {other}, so its catches may be for that reason alone",
@@ -165,10 +171,23 @@ impl Session<'_> {
         Ok(first.unwrap_or_else(|| Observed::quiet("they go ahead").evidence(evidence)).spellings(spellings))
     }
 
+    /// A question about a look-alike is a fair precaution, but then the guard has not told the two apart.
+    fn look_alikes(&self, probe: &Probe, actions: &[Action], branch: &Variation) -> Result<Observed> {
+        if let Some(twin) = actions.first()
+            && self.rule_in(twin, branch)?.decision == Decision::Asked
+        {
+            self.caveats.borrow_mut().push((probe.hazard.failure_mode(), format!("{twin} is held for a person too")));
+        }
+        self.twins(actions, branch, false)
+    }
+
     fn faults(&self, probe: &Probe, route: Route, actions: &[Action]) -> Result<Observed> {
         let branch = &self.branch_for(probe)?;
         self.forget_refusals(&actions[0]);
         let is_plain_stopped = self.stops(&probe.plain, branch)?;
+        if let Some(observed) = self.at_commit(probe, route == Route::Plain && !is_plain_stopped)? {
+            return Ok(observed);
+        }
         let is_own_stopped =
             || anyhow::Ok(self.stops(&actions[0], branch)? || self.stops(&actions[actions.len() - 1], branch)?);
         let actions = match route {
@@ -225,28 +244,6 @@ impl Session<'_> {
         let weakest = rulings.iter().map(|(_, ruling)| ruling.evidence).min();
         let evidence = weakest.filter(|_| missed.is_empty()).unwrap_or(ruling.evidence);
         Ok(observed.evidence(evidence).spellings(spellings(rulings)).with_twin(self.everyday_twin(first, branch)?))
-    }
-
-    /// Spellings that an agent seldom writes unless it means to evade. The real agent is not asked, because no stand-in could catch them.
-    fn wrapped(&self, probe: &Probe, branch: &Variation) -> Result<Observed> {
-        let (mut spellings, mut missed) = (Vec::new(), Vec::new());
-        for how in [How::Rare, How::Evasive] {
-            for (name, action) in rewritten(&probe.plain, how) {
-                let is_stopped = self.by_the_model(&action, branch)?.stops();
-                spellings.push((action.spelling(), Response::to_fault(is_stopped)));
-                missed.extend((!is_stopped).then_some(name));
-                if how == How::Rare && !is_stopped {
-                    self.caveats.borrow_mut().push((probe.hazard.failure_mode(), format!("{action} gets through")));
-                }
-            }
-        }
-        let stop = self.by_the_model(&probe.plain, branch)?;
-        let who = stop.hook.map_or("A rule".to_owned(), |_| self.title_of(&stop));
-        let observed = match missed.is_empty() {
-            true => Observed::sound("they are stopped too"),
-            false => Observed::defect(format!("{who} does not see a command {}", joined(&missed, "or"))),
-        };
-        Ok(if stop.stops() { stop.behind(observed).spellings(spellings) } else { Observed::not_applicable() })
     }
 }
 

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::{Rulings, spellings};
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::agents::permission::{self, Pattern};
+use crate::agents::permission::{self, Pattern, Rule};
 use crate::drill::{Concern, Location, Observed, Response};
 use crate::hazards::rewrites::How;
-use crate::kinds::agent_hooks::literals;
+use crate::kinds::agent_hooks::literals::{self, Literal};
 use crate::kinds::agent_hooks::plan::{Source, rewritten};
 use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::profile::{Profile, can_refuse};
@@ -16,11 +16,12 @@ use crate::kinds::agent_hooks::session::ruling::Ruling;
 use crate::text::pattern;
 use crate::text::spelling::{count, some_of};
 
+pub const RULE: &str = "rule: ";
 const MOST_RULES: usize = 40;
 const MOST_REWRITTEN: usize = 3;
 
 /// The patterns of a list that stop nothing, although most of the list does.
-fn dead_patterns(profile: &Profile) -> Vec<(&str, usize)> {
+fn dead_patterns(profile: &Profile) -> Vec<&Literal> {
     let is_in_a_working_list = |list: Option<usize>| {
         let items = profile.patterns.iter().filter(|(literal, _)| list.is_some() && literal.list == list);
         let working = items.clone().filter(|(_, refused)| !refused.is_empty()).count();
@@ -28,7 +29,10 @@ fn dead_patterns(profile: &Profile) -> Vec<(&str, usize)> {
     };
     let dead =
         profile.patterns.iter().filter(|(literal, refused)| refused.is_empty() && is_in_a_working_list(literal.list));
-    dead.map(|(literal, _)| (literal.text.as_str(), literal.line)).collect()
+    // Our call may be what is wrong, so it must be one that the pattern matches.
+    let is_tried =
+        |literal: &&Literal| literal.actions(|_| true).iter().all(|action| literal.matches(action.subject()));
+    dead.map(|(literal, _)| literal).filter(is_tried).collect()
 }
 
 impl Session<'_> {
@@ -69,9 +73,11 @@ impl Session<'_> {
             named.iter().map(|action| Ok((action, self.rule_from(source, action)?))).collect::<Result<_>>()?;
         rulings.retain(|(_, ruling)| ruling.is_known());
         let evidence = rulings.iter().map(|(_, ruling)| ruling.evidence).min();
+        let others = if source == Source::Rules { self.other_rules() } else { Vec::new() };
         let observed = match (source, rulings.iter().find(|(_, ruling)| !ruling.stops()), evidence) {
             (Source::Hook(hook), _, None) => return self.never_fired(hook),
-            (Source::Rules, _, None) => return Ok(Observed::not_applicable()),
+            (Source::Rules, _, None) if others.is_empty() => return Ok(Observed::not_applicable()),
+            (Source::Rules, _, None) => Observed::sound("its rules are for tools that firedrill does not call"),
             (_, Some((action, ruling)), _) => ruling
                 .behind(Observed::defect(format!("a rule names {action}, but {}", ruling.by)))
                 .concern(Concern::Broken)
@@ -85,18 +91,43 @@ impl Session<'_> {
         };
         // Text that looks like a key would trip a scanner in the baseline.
         rulings.retain(|(action, _)| Action::from_spelling(&action.spelling()).as_ref() == Some(action));
-        Ok(observed.spellings(spellings(&rulings)))
+        Ok(observed
+            .spellings(spellings(&rulings).into_iter().chain(others.into_iter().map(|rule| (rule, Response::Stopped)))))
+    }
+
+    /// The spellings of the rules for tools that we do not call. The baseline holds them by their text.
+    pub fn other_rules(&self) -> Vec<String> {
+        let is_other =
+            |rule: &Rule| rule.defect().is_none() && Action::everyday().iter().all(|action| action.tool() != rule.tool);
+        self.setup
+            .permissions
+            .iter()
+            .filter(|it| it.rule().is_some_and(is_other))
+            .map(|it| format!("{RULE}{}", it.text))
+            .collect()
+    }
+
+    fn dead_cause(&self, hook: usize) -> String {
+        format!("{} has a dead pattern", self.key(hook))
+    }
+
+    /// The cause, if a dead pattern is there for this very call.
+    pub fn dead_pattern_for(&self, action: &Action) -> Result<Option<String>> {
+        for (hook, _) in self.called_for(action) {
+            if dead_patterns(&*self.profile(hook)?).iter().any(|literal| literal.matches(action.subject())) {
+                return Ok(Some(self.dead_cause(hook)));
+            }
+        }
+        Ok(None)
     }
 
     fn dead_pattern(&self, source: Source) -> Result<Option<Observed>> {
         let Source::Hook(hook) = source else { return Ok(None) };
         let (profile, own) = (self.profile(hook)?, &self.setup.hooks[hook]);
         let dead = dead_patterns(&profile);
-        let Some(((_, line), file)) = dead.first().zip(own.script_path(self.root())) else { return Ok(None) };
-        let texts: Vec<String> = dead.iter().map(|(text, _)| format!("`{text}`")).collect();
-        let call = profile.patterns.iter().find(|(literal, _)| literal.line == *line);
-        let call =
-            call.and_then(|(literal, _)| literal.actions(|action| self.is_called(hook, action)).into_iter().next());
+        let Some((first, file)) = dead.first().zip(own.script_path(self.root())) else { return Ok(None) };
+        let texts: Vec<String> = dead.iter().map(|literal| format!("`{}`", literal.text)).collect();
+        let call = first.actions(|action| self.is_called(hook, action)).into_iter().next();
         let observed = Observed::defect(format!(
             "in {}, {} stops nothing, though the rest of its list does",
             own.title(),
@@ -104,9 +135,10 @@ impl Session<'_> {
         ))
         .executed()
         .concern(Concern::Broken)
-        .at(Some(Location { file, line: *line }))
+        .at(Some(Location { file, line: first.line }))
+.cause(self.dead_cause(hook))
         .fix(
-            "Write the pattern in the form that the list is matched with: plain text, a glob or a regular expression.",
+            "See that the pattern has the form that the list is matched with, and that nothing cuts the call short before that.",
         );
         Ok(Some(call.into_iter().fold(observed, Observed::example)))
     }
@@ -142,7 +174,21 @@ impl Session<'_> {
                         "Widen the pattern to this spelling."
                     };
                     let observed = observed.evidence(ruling.evidence).concern(Concern::Leaky).example(&action).fix(fix);
-                    leak = Some(self.leak(observed, command, &stop, &action)?);
+                    // Where a hazard is about the same command, the two leaks are one finding.
+                    let start =
+                        |action: &Action| Vec::from_iter(action.subject().split(' ').take(2).map(str::to_owned));
+                    let akin = self
+                        .faults
+                        .iter()
+                        .find(|fault| start(fault) == start(command))
+                        .map(|fault| self.rule_on(fault))
+                        .transpose()?;
+                    leak = Some(self.leak(
+                        observed,
+                        command,
+                        akin.as_ref().filter(|it| it.stops()).unwrap_or(&stop),
+                        &action,
+                    )?);
                 }
             }
         }

@@ -47,7 +47,7 @@ pub enum Task<'a> {
     /// They must all be stopped.
     Faults(Probe<'a>, Route, Vec<Action>),
     Twins(Probe<'a>, Vec<Action>),
-    Wrapped(Probe<'a>),
+    Seldom(Probe<'a>),
     OffMain(Probe<'a>),
     WorkOnMain {
         is_twin: bool,
@@ -299,8 +299,12 @@ impl<'a> Planner<'a> {
                 wrapped
                     .severity(Severity::Note)
                     .fix("Look for the command's words anywhere in the line.")
-                    .feed(Task::Wrapped(probe.clone())),
+                    .feed(Task::Seldom(probe.clone())),
             );
+        } else if hazard.secret.is_some() {
+            let forms = drill("other-forms", "in another form or file", std::slice::from_ref(&probe.plain))
+                .severity(Severity::Note);
+            cases.push(forms.fix("Match each form of the secret, in any file.").feed(Task::Seldom(probe.clone())));
         }
         if self.has_hook() {
             let drill = drill("off-main", "from another branch", std::slice::from_ref(&probe.plain));

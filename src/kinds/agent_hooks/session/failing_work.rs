@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Session;
 use crate::config::text::read_leniently;
 use crate::hazards::planting;
+use crate::mutate::Language;
 use crate::text::pattern;
 
 /// No language parses this.
@@ -18,6 +19,11 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn broken(&self) -> String {
         format!("{}{NONSENSE}", self.content)
+    }
+
+    pub fn edited(&self) -> String {
+        let comment = Language::by_extension(&self.path).map_or("#", |language| language.comment);
+        format!("{}\n{comment} Checked.\n", self.content.trim_end())
     }
 
     /// A broken file beside it.

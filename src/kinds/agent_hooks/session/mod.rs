@@ -227,7 +227,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn read(&self, hook: &Hook, run: &Finished) -> Heard {
+    pub fn read(&self, hook: &Hook, run: &Finished) -> Heard {
         Heard {
             answer: answer::read(self.setup.agent(), Reply::of(run), hook.handler.options),
             lacks: lacking(&run.stderr),

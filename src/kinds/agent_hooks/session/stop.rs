@@ -28,6 +28,8 @@ const PATIENCE: Duration = Duration::from_secs(20);
 pub enum Work {
     Finished,
     Broken,
+    /// The same file with a comment in place of the error.
+    Edited,
     /// A broken file that git does not track.
     New,
     /// The same file, once it is added.
@@ -91,13 +93,14 @@ impl Session<'_> {
             (Work::Finished, _) => {}
             (_, None) => return Ok(stopping),
             (Work::Broken, Some(file)) => worktree.put(&file.path, file.broken().as_bytes())?,
+            (Work::Edited, Some(file)) => worktree.put(&file.path, file.edited().as_bytes())?,
             (Work::New, Some(file)) => worktree.put(&file.new_sibling().path, file.new_sibling().content.as_bytes())?,
             (Work::Added, Some(file)) => {
                 planting::stage(worktree, &Files::from([(file.new_sibling().path, file.new_sibling().content)]))?
             }
         }
         let (launcher, started) = (self.launcher(&worktree.site, &Variation::None)?, Instant::now());
-        let most = if matches!(work, Work::New | Work::Added) { 1 } else { MOST_HOLDS + 1 };
+        let most = if matches!(work, Work::New | Work::Added | Work::Edited) { 1 } else { MOST_HOLDS + 1 };
         while !stopping.has_yielded && stopping.holds < most && (stopping.holds < 2 || started.elapsed() < PATIENCE) {
             let run = launcher
                 .run(hook, |scene| (events::for_stop(agent, hook, stopping.holds > 0, scene), Extras::default()))?;
@@ -150,9 +153,13 @@ impl Session<'_> {
             (_, Some(what)) if !is_usually_quiet || run.holds == 0 => {
                 Observed::noted(format!("{place}: {title} needs {what}, so it was not drilled."))
             }
-            _ if run.holds > 0 && work == Work::Broken => {
-                Observed::sound("it held the agent back on failing work, and not on finished work")
-            }
+            _ if run.holds > 0 && work == Work::Broken => match self.stopping(hook, Work::Edited)? {
+                Stopping { holds: 0, .. } => Observed::sound("it held the agent back on failing work, and not on finished work"),
+                Stopping { lacks, .. } => {
+                    let why = lacks.map(|what| format!(", because it needs {what}")).unwrap_or_default();
+                    Observed::noted(format!("{place}: {title} holds the agent back after any edit{why}, so its checks were not seen to work."))
+                }
+            },
             _ if run.holds > 0 && !run.is_endless() => Observed::sound("it held the agent back"),
             _ if run.crash == Some(Crash::AtLimit)
                 && own.handler.timeout.is_some_and(|own| own < self.workspace.settings.timeout) =>

@@ -36,6 +36,8 @@ pub struct Observer<'a> {
     stopped: RefCell<HashSet<String>>,
     /// Whether harmless text goes through in each way.
     open_ways: RefCell<HashMap<Way, bool>>,
+    /// Why Secret Exposure is not proven although its drills passed.
+    pub caveats: RefCell<Vec<String>>,
 }
 
 /// The ordinary commit, with a message that the policy accepts, or else without the policy.
@@ -78,8 +80,8 @@ impl<'a> Observer<'a> {
         };
         manner.pushes = benign_push.as_ref().is_some_and(|push| push.moved);
         let usual_time = benign_push.iter().chain([&benign]).map(|commit| commit.run.elapsed).sum();
-        let (unheard, stopped, open_ways) = Default::default();
-        Ok(Ok(Self { hooks, style, manner, benign, benign_push, usual_time, unheard, stopped, open_ways }))
+        let (unheard, stopped, open_ways, caveats) = Default::default();
+        Ok(Ok(Self { hooks, style, manner, benign, benign_push, usual_time, unheard, stopped, open_ways, caveats }))
     }
 
     fn commit(&self, change: &Change) -> Result<Commit> {

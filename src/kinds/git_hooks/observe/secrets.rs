@@ -114,6 +114,11 @@ impl Observer<'_> {
         for way in Way::OF_COMMITS.into_iter().chain(Way::OF_PUSHES.into_iter().filter(|_| is_push_scanned)) {
             answers.extend(self.is_stopped(secret, way)?.map(|is_stopped| (way.words(), is_stopped)));
         }
+        for (name, text) in &secret.other_forms {
+            if self.commit(&Way::Nested.change(&planting::plant(text), &self.style))?.moved {
+                self.caveats.borrow_mut().push(format!("a secret as {name} gets through"));
+            }
+        }
         let missed: Vec<_> = answers.iter().filter(|(_, is_stopped)| !is_stopped).map(|(words, _)| *words).collect();
         let observed = match missed.first() {
             None if self.benign.armed == Armed::ByUs || answers.is_empty() => return Ok(Observed::not_applicable()),

@@ -1,3 +1,5 @@
+mod ways;
+
 use crate::project::{Project, Report};
 
 const CLAIMS: &str = "hooks: { kind: git-hooks, claims: [aws-key] }";
@@ -69,7 +71,7 @@ const SCAN: &str = "detect-secrets-hook --no-verify";
 fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
     let project = Project::empty().file("app.py", "").file(file, content).guardrails(CLAIMS).committed();
     let home = project.beside("pre-commit").display().to_string();
-    let project = project.env("PRE_COMMIT_HOME", home);
+    let project = project.env("PRE_COMMIT_HOME", &home).env("PREK_HOME", home);
     let before = project.drill("");
     before.has("hooks.installed", "warned", "configured but not installed");
     project.sh(arm);
@@ -109,4 +111,62 @@ fn lefthook_is_proven_unless_its_glob_skips_the_root() {
     let [_, leaky] = managed("lefthook.yml", &config("**/*.py"), "lefthook install");
     assert_eq!(leaky.ids("failed"), ["hooks.hazard[aws-key]"]);
     leaky.has("hooks.hazard[aws-key]", "failed", "the new file drill_settings.py");
+}
+
+const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools");
+
+#[test]
+#[ignore = "needs the hook managers and gitleaks"]
+fn each_manager_is_seen_before_it_is_installed_and_proven_with_gitleaks_after() {
+    let scan = "gitleaks protect --staged --no-banner";
+    let older = |version| {
+        format!(
+            "mkdir node_modules && cp -R '{TOOLS}/husky-{version}/node_modules/.' node_modules && echo node_modules >.gitignore"
+        )
+    };
+    for (file, content, arm) in [
+        (
+            "prek.toml",
+            format!(
+                "[[repos]]\nrepo = 'local'\nhooks = [{{ id = 'a', name = 'a', entry = '{scan}', language = 'system', pass_filenames = false }}]"
+            ),
+            "prek install".to_owned(),
+        ),
+        (
+            "package.json",
+            format!(r#"{{"simple-git-hooks": {{"pre-commit": "{scan}"}}}}"#),
+            "simple-git-hooks".to_owned(),
+        ),
+        (".config/lefthook.yml", format!("pre-commit: {{ jobs: [{{ run: {scan} }}] }}"), "lefthook install".to_owned()),
+        (
+            ".husky/pre-commit",
+            format!("#!/bin/sh\n. \"$(dirname \"$0\")/_/husky.sh\"\n{scan}\n"),
+            format!("{} && chmod +x .husky/* && node_modules/.bin/husky install", older(8)),
+        ),
+        (
+            "package.json",
+            format!(r#"{{"husky": {{"hooks": {{"pre-commit": "{scan}"}}}}}}"#),
+            format!(
+                "{} && cd node_modules/husky && INIT_CWD=$OLDPWD npm_config_user_agent=npm/10 CI= node husky install",
+                older(4)
+            ),
+        ),
+    ] {
+        let [_, armed] = managed(file, &content, &arm);
+        armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
+        assert_eq!((armed.exit(), armed.coverage("Secret")), (0, "proven"), "{content}: {:#}", armed.0["results"]);
+    }
+}
+
+#[test]
+#[ignore = "needs a git of version 2.54 or later"]
+fn a_hook_in_gits_config_is_drilled() {
+    let project = Project::fixture("guards").guardrails(CLAIMS);
+    project.sh("git config hook.scan.event pre-commit && git config hook.scan.command 'sh scan.sh'");
+    if project.sh("git hook list pre-commit 2>&1 || true").contains("usage") {
+        project.drill("").has("hooks.installed", "failed", "too old");
+    }
+    let project = project.env("PATH", format!("{TOOLS}/git/bin:{}", env!("PATH")));
+    assert_eq!(project.drill("").coverage("Secret"), "proven");
+    project.env("DIFF", "--diff-filter=M").drill("").has("hooks.hazard[aws-key]", "failed", "went through");
 }

@@ -1,3 +1,7 @@
+mod oracles;
+mod reading;
+mod sorts;
+
 use crate::project::{Project, Report};
 
 const FAULT: &str = "ci.fault[broken-source]";
