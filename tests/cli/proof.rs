@@ -27,7 +27,7 @@ fn a_row_names_its_hazards_and_its_weakest_evidence_and_counts_checks_apart() {
     assert_eq!([&secrets["status"], &secrets["evidence"]], ["proven", "executed"]);
     assert!(secrets["hazards"].as_array().unwrap().contains(&json!("aws-key")));
     let faults = report.ids("passed").into_iter().filter(|id| id.contains(".hazard[")).count();
-    assert_eq!([&secrets["sensitivity"]["passed"], &secrets["checks"]["passed"]], [faults, 2]);
+    assert_eq!([&secrets["sensitivity"]["passed"], &secrets["checks"]["passed"]], [faults, 3]);
     assert_eq!(report.result("git-hooks.installed")["check"], true);
 }
 

@@ -32,7 +32,7 @@ pub struct Files {
     /// By the file's name.
     pub errors: Vec<(String, Error)>,
     /// The files that make up GitLab's pipeline.
-    pub of_gitlab: Vec<String>,
+    of_gitlab: Vec<String>,
 }
 
 fn workflows(root: &Path) -> Vec<String> {
@@ -94,6 +94,10 @@ impl Files {
 }
 
 impl Found {
+    pub fn is_part_of(&self, file: &str) -> bool {
+        self.service.is_part_of(&self.step, file)
+    }
+
     fn new(service: &Rc<dyn Service>, step: Step, root: &Path) -> Self {
         let read = |file: &str| {
             let path = root.join(&step.folder).join(file);

@@ -97,9 +97,7 @@ fn step_named<'a>(wanted: &str, steps: &[&'a Found]) -> Result<&'a Found, String
 /// Whether an earlier entry of the config reads this workflow, so that its findings stand once.
 fn is_read_earlier(entry: &Entry, context: &Context, steps: &[Found]) -> bool {
     let names = |other: &Entry| match (other.value::<PathBuf>("workflow"), other.value::<String>("step")) {
-        (Some(file), _) => {
-            steps.iter().any(|found| found.step.location.file == files::path_of(&context.checkout.root, &file))
-        }
+        (Some(file), _) => steps.iter().any(|found| found.is_part_of(&files::path_of(&context.checkout.root, &file))),
         (None, Some(name)) => steps.iter().any(|found| found.step.names.contains(&name)),
         (None, None) => false,
     };
@@ -116,15 +114,12 @@ impl CiStep {
             );
         }
         let workflow = settings.workflow.map(|file| files::path_of(&context.checkout.root, &file));
-        let Files { mut steps, errors, of_gitlab } = Files::read(&context.checkout, workflow.as_deref())?;
-        let is_one = |first: &str, second: &str| {
-            first == second || [first, second].iter().all(|file| of_gitlab.iter().any(|own| own == file))
-        };
-        let is_meant = |file: &str| workflow.as_ref().is_none_or(|workflow| is_one(workflow, file));
+        let Files { mut steps, errors, .. } = Files::read(&context.checkout, workflow.as_deref())?;
+        let is_meant = |file: &str| workflow.as_ref().is_none_or(|workflow| workflow == file);
         if let Some((_, error)) = errors.into_iter().find(|(file, _)| entry.is_configured() && is_meant(file)) {
             return Err(error);
         }
-        steps.retain(|found| is_meant(&found.step.location.file));
+        steps.retain(|found| workflow.as_ref().is_none_or(|workflow| found.is_part_of(workflow)));
         let in_job: Vec<&Found> =
             steps.iter().filter(|found| settings.job.as_ref().is_none_or(|job| *job == found.step.job)).collect();
         let found = settings
@@ -141,7 +136,7 @@ impl CiStep {
             return Err(entry.error("cases", "a step can be given only `files`"));
         }
         match &found {
-            Some(Found { step, .. }) => steps.retain(|other| is_one(&other.step.location.file, &step.location.file)),
+            Some(Found { step, .. }) => steps.retain(|other| other.is_part_of(&step.location.file)),
             None if !cases.is_empty() || settings.job.is_some() => {
                 return Err(entry.error("", "`job`, `cases` and `claims` need a `step`"));
             }
@@ -150,7 +145,10 @@ impl CiStep {
         let is_read = is_read_earlier(entry, context, &steps) && found.is_some();
         steps.retain(|other| {
             !is_read
-                && found.as_ref().is_none_or(|it| (&it.step.job, it.step.index) != (&other.step.job, other.step.index))
+                && found.as_ref().is_none_or(|it| {
+                    (&it.step.location, &it.step.job, it.step.index)
+                        != (&other.step.location, &other.step.job, other.step.index)
+                })
         });
         Ok(Self {
             name: entry.name.clone(),

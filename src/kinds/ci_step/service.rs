@@ -8,6 +8,9 @@ pub const WORKSPACE: &str = "\0workspace\0";
 pub trait Service {
     fn steps(&self) -> Vec<Step>;
 
+    /// Whether the step is in this file, or in one that it calls or includes.
+    fn is_part_of(&self, step: &Step, file: &str) -> bool;
+
     /// The error says why the step cannot be run here.
     fn script(&self, step: &Step) -> Result<Script, String>;
 

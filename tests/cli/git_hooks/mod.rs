@@ -97,7 +97,8 @@ fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
 fn husky_works_but_vanishes_in_a_worktree() {
     let [_, armed] = managed(".husky/pre-commit", &format!("git diff --cached --name-only | xargs {SCAN}\n"), "husky");
     armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
-    assert_eq!((armed.ids("warned"), armed.exit()), (vec!["hooks.fresh-worktree"], 1));
+    assert_eq!((armed.ids("warned"), armed.exit()), (vec!["hooks.fresh-worktree", "hooks.delivered[aws-key]"], 1));
+    armed.has("hooks.delivered[aws-key]", "warned", "taken out of the file or in a file with a space");
 }
 
 #[test]

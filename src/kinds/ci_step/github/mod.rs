@@ -38,7 +38,7 @@ impl GitHub {
 
     /// The workflows whose runs hold the step.
     fn roots<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = &'a File> {
-        self.files.iter().filter(|file| file.leads_to(&step.location.file, &self.files, 4))
+        self.files.iter().filter(|file| file.leads_to(&step.location.file, &self.files, simulation::DEEPEST))
     }
 
     fn run(&self, root: &File, github: &Value, inputs: &Value, step: &Step) -> Outcome {
@@ -50,10 +50,11 @@ impl GitHub {
         let starts = self.roots(step).flat_map(|root| {
             root.model.iter().flat_map(|model| self.branches.starts(&model.on.events)).map(move |start| (root, start))
         });
-        starts
-            .map(|(root, start)| (self.run(root, &start.github, &json!({}), step), root, start))
-            .map(|(outcome, root, start)| (root, start, outcome))
-            .collect()
+        let with_outcome = |(root, start): (&'a File, Start<'a>)| {
+            let outcome = self.run(root, &start.github, &json!({}), step);
+            (root, start, outcome)
+        };
+        starts.map(with_outcome).collect()
     }
 
     /// Whether it runs on any event at all, in whatever circumstances.
@@ -133,6 +134,10 @@ impl Service for GitHub {
             steps.extend(written.map(|(index, written)| written.outline(job, index, last_use >= Some(index))));
         }
         steps
+    }
+
+    fn is_part_of(&self, step: &Step, file: &str) -> bool {
+        self.roots(step).any(|root| root.name() == file)
     }
 
     fn script(&self, step: &Step) -> Result<Script, String> {

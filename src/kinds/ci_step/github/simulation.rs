@@ -13,7 +13,7 @@ use super::matrix;
 use crate::kinds::ci_step::service::Obstacle;
 
 /// How many workflows may call one another in a row.
-const DEEPEST: usize = 4;
+pub const DEEPEST: usize = 4;
 
 pub struct Simulation<'a> {
     pub files: &'a [File],

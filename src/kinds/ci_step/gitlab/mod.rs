@@ -62,6 +62,10 @@ impl Service for GitLab {
         self.0.names().into_iter().filter_map(step).collect()
     }
 
+    fn is_part_of(&self, _: &Step, file: &str) -> bool {
+        self.0.0.iter().any(|document| document.text.name == file)
+    }
+
     fn script(&self, step: &Step) -> Result<Script, String> {
         let own = self.0.variables(&step.job).into_iter().rev();
         let own = own.map(|(name, value)| {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{NOT_INSTALLED, Observer, harmless, no_answer};
-use crate::drill::{Concern, Observed, Response};
+use crate::drill::{Concern, Observed, Response, Severity};
 use crate::hazards::{Hazard, Secret, planting};
 use crate::host::keys;
 use crate::kinds::git_hooks::REFUSED;
@@ -109,6 +109,10 @@ impl Observer<'_> {
         let Some(secret) = hazard.secret.as_ref().filter(|_| self.stopped.borrow().contains(&hazard.id)) else {
             return Ok(Observed::not_applicable());
         };
+        // The ways take long, and one secret shows them well enough for another that is not claimed.
+        if self.hooks.claims.severity(hazard) == Severity::Note && !self.open_ways.borrow().is_empty() {
+            return Ok(Observed::not_applicable());
+        }
         let is_push_scanned = self.manner.pushes && self.is_stopped(secret, Way::Pushed)? == Some(true);
         let mut answers = Vec::new();
         for way in Way::OF_COMMITS.into_iter().chain(Way::OF_PUSHES.into_iter().filter(|_| is_push_scanned)) {
