@@ -113,10 +113,12 @@ impl Way {
     pub fn change(self, text: &str, Style { ending, comment }: &Style) -> Change {
         let content = commented(text, comment);
         let filler = |bytes: usize| {
-            String::from_iter(
-                (0..bytes / 40)
-                    .map(|number| commented(&format!("Note {number:06} on the nightly job's work."), comment)),
-            )
+            String::from_iter((0..bytes / 70).map(|number| {
+                commented(
+                    &format!("Note {number:06} on the work that the nightly job does, and on its order."),
+                    comment,
+                )
+            }))
         };
         let (path, ordinary) = (format!("src/drill_settings.{ending}"), filler(2000));
         let file = |path: &str, content: String| Files::from([(path.to_owned(), content)]);

@@ -57,12 +57,19 @@ impl GitHub {
         starts.map(with_outcome).collect()
     }
 
+    fn is_called(&self, callee: &File) -> bool {
+        self.files.iter().any(|file| file.name() != callee.name() && file.leads_to(callee.name(), &self.files, 1))
+    }
+
     /// Whether it runs on any event at all, in whatever circumstances.
     fn ever_runs(&self, step: &Step) -> bool {
         self.roots(step).any(|root| {
             let github =
                 |event: &str| if event == "workflow_call" { json!({}) } else { json!({ "event_name": event }) };
-            root.events().into_iter().any(|event| self.run(root, &github(event), &UNKNOWN.into(), step).is_reached)
+            // A workflow that this repository calls is taken to have no other callers.
+            let mut events =
+                root.events().into_iter().filter(|event| *event != "workflow_call" || !self.is_called(root));
+            events.any(|event| self.run(root, &github(event), &UNKNOWN.into(), step).is_reached)
         })
     }
 
@@ -75,7 +82,7 @@ impl GitHub {
             let why = format!("a filter for pull requests into `{branch}`, which does not exist");
             let fix = format!("Name `{}` under `branches`.", self.branches.default);
             Route::Green(Obstacle::new(why, fix, root.place(&["on", "pull_request", "branches"])))
-        } else if file.events().contains(&"workflow_call") && self.roots(step).count() == 1 {
+        } else if file.events().contains(&"workflow_call") && !self.is_called(file) {
             Route::Red {
                 checks: Vec::new(),
                 doubt: Some("a workflow of another repository that calls this one".to_owned()),
