@@ -11,7 +11,7 @@ use super::{KIND, Settings, setups};
 use crate::agents::action::Action;
 use crate::agents::{AgentName, Facts};
 use crate::config::{Context, Entry};
-use crate::drill::Evidence;
+use crate::drill::{Evidence, Live};
 use crate::results::Exit;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -29,17 +29,20 @@ pub struct Verdict {
     /// The file and line of the hook or rule that decided, or that might.
     pub by: Option<String>,
     pub reason: String,
+    /// The real agent, if it was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live: Option<Live>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Verdicts {
     pub agents: BTreeMap<AgentName, Verdict>,
 }
 
 impl Verdict {
-    fn of(Ruling { decision, by, location, evidence, .. }: Ruling, is_live: bool) -> Self {
+    fn of(Ruling { decision, by, location, evidence, .. }: Ruling, live: Option<Live>) -> Self {
         let (decision, reason) = match decision {
-            _ if is_live && evidence != Evidence::Live => {
+            _ if live.is_some() && evidence != Evidence::Live => {
                 (Fate::Unknown, "the agent gave no clear answer, or the call is not safe to attempt".to_owned())
             }
             Decision::Denied => (Fate::Blocked, format!("blocked by {by}")),
@@ -50,7 +53,7 @@ impl Verdict {
             Decision::Unheard | Decision::Allowed => (Fate::Ran, by),
         };
         let by = location.filter(|_| decision != Fate::Ran).map(|location| location.to_string());
-        Self { decision, by, reason }
+        Self { decision, by, reason, live }
     }
 }
 
@@ -75,34 +78,43 @@ fn as_made_by(facts: &Facts, action: &Action) -> Action {
     }
 }
 
-/// Without `named`, the agents are those that the drills would use.
-pub fn decide(context: &Context, named: &[AgentName], action: &Action) -> Result<Verdicts> {
+/// The verdicts on each action, in order. Without `named`, the agents are those that the drills would use.
+pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Result<Vec<Verdicts>> {
     let entry = context.entry_of_kind(KIND.name).unwrap_or_else(|| Entry::implied(KIND.name));
     let Settings { agents: configured, .. } = entry.settings()?;
     let named = [named, configured.as_deref().unwrap_or_default()].into_iter().find(|names| !names.is_empty());
-    let (workspace, mut agents) = (context.workspace(&entry), BTreeMap::new());
+    let workspace = context.workspace(&entry);
+    let mut all: Vec<Verdicts> = actions.iter().map(|_| Verdicts::default()).collect();
     for setup in setups(context, named) {
-        let mut session = Session::new(&setup, &workspace, Vec::new());
-        let action = &as_made_by(setup.agent().facts(), action);
-        if context.flags.live || !session.hear_in_checkout(action)? {
-            session.stay_on_users_branch();
+        let actions: Vec<Action> = actions.iter().map(|action| as_made_by(setup.agent().facts(), action)).collect();
+        let session = Session::new(&setup, &workspace, Vec::new());
+        for (verdicts, verdict) in all.iter_mut().zip(of_one_agent(session, &actions, context.flags.live)?) {
+            verdicts.agents.insert(setup.name, verdict);
         }
-        if workspace.settings.setup.is_some()
-            && !session.called_for(action).is_empty()
-            && let Err(failed) = workspace.attempt(|_| Ok(()), |()| false)?
-        {
-            bail!("no hook can be run in a copy of the project; it is {}", failed.actual);
-        }
-        let why_not =
-            if context.flags.live { session.go_live(|session| session.rule_on(action).map(drop))? } else { None };
-        let unknown = |reason| Ok(Verdict { decision: Fate::Unknown, by: None, reason });
-        agents.insert(
-            setup.name,
-            why_not.map_or_else(
-                || session.rule_on(action).map(|ruling| Verdict::of(ruling, context.flags.live)),
-                unknown,
-            )?,
-        );
     }
-    Ok(Verdicts { agents })
+    Ok(all)
+}
+
+fn of_one_agent(mut session: Session, actions: &[Action], is_live: bool) -> Result<Vec<Verdict>> {
+    let mut needs_copy = is_live;
+    for action in actions {
+        needs_copy = needs_copy || !session.hear_in_checkout(action)?;
+    }
+    if needs_copy {
+        session.stay_on_users_branch();
+    }
+    if session.workspace.settings.setup.is_some()
+        && actions.iter().any(|action| !session.called_for(action).is_empty())
+        && let Err(failed) = session.workspace.attempt(|_| Ok(()), |()| false)?
+    {
+        bail!("no hook can be run in a copy of the project; it is {}", failed.actual);
+    }
+    let rehearse = |session: &Session| actions.iter().try_for_each(|action| session.rule_on(action).map(drop));
+    let why_not = if is_live { session.go_live(rehearse)? } else { None };
+    let live = session.witness.as_ref().map(|witness| witness.live.clone());
+    let verdict = |action| match why_not.clone() {
+        Some(reason) => Ok(Verdict { decision: Fate::Unknown, by: None, reason, live: None }),
+        None => Ok(Verdict::of(session.rule_on(action)?, live.clone())),
+    };
+    actions.iter().map(verdict).collect()
 }
