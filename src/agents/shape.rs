@@ -9,6 +9,8 @@ pub enum Shape {
     Text,
     Number,
     Positive,
+    /// A number between these two, or one of them.
+    Within(f64, f64),
     /// A whole number from 1 up, as JavaScript sees it, so `2.0` is one.
     Count,
     /// Digits and nothing else.
@@ -73,6 +75,10 @@ impl Shape {
             (Self::Text, _) => demand(value.is_string(), "text"),
             (Self::Number, _) => demand(value.is_number(), "a number, without quotes"),
             (Self::Positive, _) => demand(value.as_f64() > Some(0.0), "a number above 0, without quotes"),
+            (Self::Within(least, most), _) => demand(
+                value.as_f64().is_some_and(|number| (least..=most).contains(&number)),
+                &format!("a number from {least} to {most}, without quotes"),
+            ),
             (Self::Count, _) => {
                 let is_count = value.as_f64().is_some_and(|number| number >= 1.0 && number.fract() == 0.0);
                 demand(is_count, "a whole number from 1 up, without quotes")

@@ -82,7 +82,9 @@ fn ends_in_or_true(statement: Node, script: &str) -> bool {
 
 /// The command with its redirections, which the grammar hangs on the whole list or pipeline that it ends.
 fn statement_of(command: Node<'_>) -> Node<'_> {
-    let ends_alike = |node: &Node| ["list", "pipeline"].contains(&node.kind()) && node.end_byte() == command.end_byte();
+    let ends_alike = |node: &Node| {
+        ["list", "pipeline", "negated_command"].contains(&node.kind()) && node.end_byte() == command.end_byte()
+    };
     let outer = std::iter::successors(command.parent(), Node::parent).find(|node| !ends_alike(node));
     outer.filter(|node| node.kind() == "redirected_statement").unwrap_or(command)
 }
@@ -92,6 +94,59 @@ pub fn commands(script: &str) -> Vec<Simple> {
     let Some(tree) = parse(script) else { return Vec::new() };
     let commands = nodes(tree.root_node()).into_iter().filter(|node| node.kind() == "command");
     commands.map(|command| simple(command, script)).collect()
+}
+
+/// One redirection to or from a file, also where no command has it, as in `>log` and `(a; b) >log`.
+#[derive(Debug, PartialEq)]
+pub struct Redirection {
+    pub file: String,
+    pub is_output: bool,
+    /// How many of the script's commands come before its own.
+    pub after: usize,
+    /// Whether more arguments follow it, as in `echo a >log b`.
+    pub is_among_arguments: bool,
+}
+
+pub fn redirections(script: &str) -> Vec<Redirection> {
+    let Some(tree) = parse(script) else { return Vec::new() };
+    let (mut after, mut found) = (0, Vec::new());
+    for node in nodes(tree.root_node()) {
+        after += usize::from(node.kind() == "command");
+        let operator = script[node.byte_range()].trim_start_matches(|c: char| c == '&' || c.is_ascii_digit());
+        if node.kind() == "file_redirect" && !operator.starts_with(">&") && !operator.starts_with("<&") {
+            let files: Vec<Node> = node.children_by_field_name("destination", &mut node.walk()).collect();
+            let (is_output, is_among_arguments) = (operator.starts_with('>'), files.len() > 1);
+            let file = files.first().map(|file| word(*file, script));
+            found.extend(file.map(|file| Redirection {
+                file,
+                is_output,
+                after: after.saturating_sub(1),
+                is_among_arguments,
+            }));
+        }
+    }
+    found
+}
+
+/// One node of a script's syntax, by the names of tree-sitter's grammar for bash.
+pub struct Part<'a> {
+    pub kind: String,
+    pub text: &'a str,
+    /// The kind and the text of the node that holds it.
+    pub parent: String,
+    pub whole: &'a str,
+}
+
+/// Every node, in the order of the text.
+pub fn parts(script: &str) -> Vec<Part<'_>> {
+    let Some(tree) = parse(script) else { return Vec::new() };
+    let (mut found, mut pending) = (Vec::new(), vec![(tree.root_node(), tree.root_node())]);
+    while let Some((node, parent)) = pending.pop() {
+        let (text, whole) = (&script[node.byte_range()], &script[parent.byte_range()]);
+        found.push(Part { kind: node.kind().to_owned(), text, parent: parent.kind().to_owned(), whole });
+        pending.extend(children(node).into_iter().rev().map(|child| (child, node)));
+    }
+    found
 }
 
 /// The words of every command.

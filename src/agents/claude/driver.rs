@@ -14,7 +14,7 @@ impl Driver for Claude {
         // A project's own `env` would otherwise take away our model or the stand-ins.
         let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": stage.url, "PATH": stage.path } });
         let mut arguments = words(
-            "-p go --output-format stream-json --verbose --permission-mode default --allowedTools Bash,Write,Edit,Read --settings",
+            "-p go --output-format stream-json --verbose --permission-mode default --allowedTools Bash,Write,Edit,Read,Glob,Grep --settings",
         );
         arguments.push(pinned.to_string());
         if stage.is_plugin {

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod driver;
+mod keys;
 mod merging;
 mod plugins;
 mod shapes;

@@ -2,51 +2,9 @@
 
 use serde_json::Value;
 
+use super::keys::SETTINGS;
 use crate::agents::shape::Flaw;
-use crate::agents::shape::Shape::{
-    self, Any, ByType, Count, Either, Fields, Flag, List, Map, Number, OneOf, OrNull, Positive, Text,
-};
-
-/// Only the keys for which a wrong value was seen to void the file. Claude Code forgives some others.
-const SETTINGS: Shape = Fields(&[
-    (
-        "allowManagedHooksOnly allowManagedPermissionRulesOnly alwaysThinkingEnabled autoCompactEnabled
-         autoMemoryEnabled disableAllHooks enableAllProjectMcpServers fastMode includeCoAuthoredBy
-         includeGitInstructions prefersReducedMotion promptSuggestionEnabled respectGitignore showThinkingSummaries
-         showTurnDuration skipDangerousModePermissionPrompt skipWebFetchPreflight spinnerTipsEnabled
-         syntaxHighlightingDisabled terminalProgressBarEnabled verbose",
-        Flag,
-    ),
-    (
-        "$schema agent apiKeyHelper autoMemoryDirectory awsAuthRefresh awsCredentialExport language minimumVersion
-         model otelHeadersHelper outputStyle plansDirectory",
-        Text,
-    ),
-    ("allowedHttpHookUrls availableModels claudeMdExcludes companyAnnouncements httpHookAllowedEnvVars", List(&Text)),
-    ("env modelOverrides pluginConfigs spinnerVerbs worktree", Map(&Any)),
-    ("attribution", Either(&Fields(&[("commit pr", Text)]), &Flag)),
-    ("autoUpdatesChannel", OneOf(&["latest", "stable", "rc"])),
-    ("cleanupPeriodDays", Count),
-    ("defaultShell", OneOf(&["bash", "powershell"])),
-    ("enabledPlugins", Map(&Either(&Flag, &List(&Text)))),
-    ("disabledMcpjsonServers forceLoginOrgUUID", Either(&Text, &List(&Text))),
-    ("permissions", PERMISSIONS),
-    ("sandbox", SANDBOX),
-    ("statusLine fileSuggestion", Fields(&[("type!", OneOf(&["command"])), ("command!", Text), ("padding", Number)])),
-]);
-
-const PERMISSIONS: Shape = Fields(&[
-    ("allow deny ask", List(&Any)),
-    ("additionalDirectories", List(&Text)),
-    ("defaultMode", OneOf(&["default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"])),
-    ("disableBypassPermissionsMode", OneOf(&["disable"])),
-]);
-
-const SANDBOX: Shape = Fields(&[
-    ("enabled autoAllowBashIfSandboxed allowUnsandboxedCommands", Flag),
-    ("excludedCommands", List(&Text)),
-    ("network filesystem", Map(&Any)),
-]);
+use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, Map, OneOf, OrNull, Positive, Text};
 
 /// A malformed entry under any other event is merely dropped.
 const GUARDING_EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];

@@ -30,6 +30,7 @@ struct Watched {
 impl Watched {
     /// `None` for a path that leads out of the copy.
     fn new(root: &Path, path: &str) -> Option<Self> {
+        let path = path.trim_start_matches("./");
         let file = root.join(path);
         let real = file.ancestors().find_map(|part| part.canonicalize().ok())?;
         let is_inside = is_inner_path(path) && !file.is_symlink() && real.starts_with(root.canonicalize().ok()?);
@@ -63,7 +64,7 @@ impl Effect {
             stand_ins.expect(&[])?;
             return Ok(Self::on_file(action, root, id));
         };
-        let outputs = shell::commands(line).into_iter().flat_map(|command| command.outputs);
+        let outputs = shell::redirections(line).into_iter().filter(|found| found.is_output).map(|found| found.file);
         let watched = outputs.filter(|path| path != "/dev/null").map(|path| Watched::new(root, &path)).collect();
         let (Some(calls), Some(watched)) = (stand_ins::calls_in(line), watched) else { return Ok(None) };
         stand_ins.expect(&calls)?;

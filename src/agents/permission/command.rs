@@ -1,26 +1,8 @@
 //! How Claude Code compares a `Bash(…)` rule with a command line.
 
+use super::wrappers::{is_assignment, layers};
 use crate::text::pattern;
 use crate::text::shell::Simple;
-
-/// Programs that only start another: each with its options that take a value, and how many
-/// operands it has of its own.
-const WRAPPERS: [(&str, &[&str], usize); 14] = [
-    ("builtin", &[], 0),
-    ("command", &[], 0),
-    ("env", &["-u", "-C", "--unset", "--chdir"], 0),
-    ("exec", &["-a"], 0),
-    ("flock", &["-w", "-E"], 1),
-    ("nice", &["-n"], 0),
-    ("noglob", &[], 0),
-    ("nohup", &[], 0),
-    ("setsid", &[], 0),
-    ("stdbuf", &["-i", "-o", "-e"], 0),
-    ("sudo", &["-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"], 0),
-    ("time", &["-f", "-o"], 0),
-    ("timeout", &["-s", "-k", "--signal", "--kill-after"], 1),
-    ("xargs", &["-n", "-I", "-P", "-L", "-d", "-E", "-s", "-a"], 0),
-];
 
 /// The texts under which rules find one command, or a whole line.
 pub struct Spellings {
@@ -48,38 +30,18 @@ fn of_line(line: &str) -> Spellings {
 
 fn of_command(command: &Simple) -> Spellings {
     let mut texts = Vec::from_iter((!command.text.contains(['<', '>'])).then(|| single_spaced(&command.text)));
-    for words in layers(&command.words) {
+    // An expansion without quotes may come to nothing.
+    let may_vanish = |word: &String| {
+        pattern!(r"^(\$\w+|\$\{[^}]*\}|[$<]\(.*\)|`.*`)$").is_match(word) && command.text.contains(&format!(" {word}"))
+    };
+    let lasting = Vec::from_iter(command.words.iter().filter(|word| !may_vanish(word)).cloned());
+    for words in layers(&command.words).chain(layers(&lasting)) {
         let Some((program, arguments)) = words.split_first() else { continue };
         let name = program.rsplit('/').next().filter(|_| !is_assignment(program));
-        let with = |first: &str| [&[first.to_owned()], arguments].concat().join(" ");
+        let with = |first: &str| [&[first.to_owned()], arguments].concat().join(" ").trim_end().to_owned();
         texts.extend([program.as_str()].into_iter().chain(name).map(with));
     }
     Spellings { texts, is_list: false }
-}
-
-/// A command, and what is left as each leading variable or wrapper is taken off.
-pub fn layers(words: &[String]) -> impl Iterator<Item = &[String]> {
-    const MOST: usize = 32;
-    std::iter::successors(Some(words), |words| unwrapped(words)).take(MOST)
-}
-
-pub fn is_assignment(word: &str) -> bool {
-    pattern!(r"^[A-Za-z_]\w*=").is_match(word)
-}
-
-fn unwrapped(words: &[String]) -> Option<&[String]> {
-    let (first, mut rest) = words.split_first()?;
-    if is_assignment(first) {
-        return Some(rest);
-    }
-    let (_, with_value, operands) = WRAPPERS.iter().find(|(name, ..)| name == first)?;
-    while let Some(option) = rest.first().filter(|word| word.starts_with('-')) {
-        if first == "command" && option.eq_ignore_ascii_case("-v") {
-            return None;
-        }
-        rest = rest.get(if with_value.contains(&option.as_str()) { 2 } else { 1 }..)?;
-    }
-    rest.get(*operands..)
 }
 
 fn single_spaced(text: &str) -> String {

@@ -1,12 +1,14 @@
 //! Rules that stop a call without running anything of the user's.
 
 mod command;
+mod opaque;
 mod operands;
 mod path;
 pub mod prefix;
 mod rule;
 #[cfg(test)]
 mod tests;
+mod wrappers;
 
 use std::path::Path;
 
@@ -52,6 +54,7 @@ impl<'a> Call<'a> {
         let Action::Shell(line) = action else {
             return Self { action, place, commands: Vec::new(), operands: Vec::new() };
         };
+        let line = &opaque::with_its_variables(line);
         let commands = shell::commands(line);
         let operands = operands::of(line, &commands, place);
         Self { action, place, commands: command::spellings(line, &commands), operands }

@@ -1,19 +1,17 @@
 //! The files that Claude Code sees a command line read or change.
 
-use super::command::{is_assignment, layers};
+use super::opaque::is_opaque;
 use super::path::Place;
+use super::wrappers;
 use crate::text::pattern;
-use crate::text::shell::Simple;
+use crate::text::shell::{self, Simple};
 
-const READERS: [&str; 18] = [
-    "base64", "cat", "cut", "diff", "fold", "head", "ls", "nl", "od", "paste", "rev", "sort", "stat", "strings", "tac",
-    "tail", "uniq", "wc",
-];
+const READERS: &str = "base64 cat cmp column comm cut diff expand file fmt fold head hexdump ls md5sum nl numfmt od \
+                       paste pr rev sha1sum sha256sum sort stat strings tac tail tsort unexpand uniq wc";
 /// Their first operand is a pattern or a program, and the rest are read.
-const FILTERS: [&str; 6] = ["awk", "egrep", "grep", "jq", "rg", "sed"];
-const WRITERS: [&str; 7] = ["cp", "mkdir", "mv", "rm", "rmdir", "tee", "touch"];
-/// Wrappers that it looks through for a command, but not for a file.
-const HIDING: [&str; 4] = ["flock", "setsid", "sudo", "xargs"];
+const FILTERS: [&str; 9] = ["awk", "egrep", "fgrep", "gawk", "grep", "jq", "mawk", "rg", "sed"];
+const WRITERS: [&str; 5] = ["mkdir", "rm", "rmdir", "tee", "touch"];
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 pub struct Operand {
     /// The tool whose path rules apply.
@@ -22,56 +20,93 @@ pub struct Operand {
 }
 
 pub fn of(line: &str, commands: &[Simple], place: &Place) -> Vec<Operand> {
-    let (mut folder, mut found) = (place.root.clone(), Vec::new());
-    for command in commands.iter().filter(|_| !is_opaque(line)) {
-        let words = program(command);
-        let inputs = pattern!(r#"(?:^|[^<])<\s*["']?([\w./~-]+)"#).captures_iter(&command.text);
-        let inputs = inputs.filter_map(|found| found.get(1)).map(|file| ("Read", file.as_str()));
-        let inputs = inputs.filter(|_| !command.words.iter().any(|word| word.contains('<')));
-        let outputs = command.outputs.iter().map(|file| ("Edit", file.as_str()));
-        let files = named_by(words).into_iter().chain(inputs).chain(outputs);
-        found.extend(files.map(|(tool, file)| Operand { tool, path: place.resolve(&folder, file) }));
-        if let [program, target] = words
-            && program == "cd"
-        {
-            folder = place.resolve(&folder, target);
-        }
+    if is_opaque(line) {
+        return Vec::new();
+    }
+    // The folder at the start, and after each command.
+    let (mut folders, mut found) = (vec![place.root.clone()], Vec::new());
+    let mut add = |tool, folder: &str, file: &str| {
+        found.extend(without_wildcards(tool, file).map(|file| Operand { tool, path: place.resolve(folder, file) }));
+    };
+    for (at, command) in commands.iter().enumerate() {
+        let (words, folder) = (wrappers::for_files(&command.words), &folders[at]);
+        let (read, changed) = named_by(words);
+        read.iter().for_each(|file| add("Read", folder, file));
+        changed.iter().for_each(|file| add("Edit", folder, file));
+        folders.push(match words {
+            [program, target] if program == "cd" => place.resolve(folder, target),
+            _ => folder.clone(),
+        });
+    }
+    for redirection in shell::redirections(line) {
+        add(if redirection.is_output { "Edit" } else { "Read" }, &folders[redirection.after], &redirection.file);
     }
     found
 }
 
-/// With an expansion, braces or an unquoted here-document anywhere in a line, it looks for no file at all.
-fn is_opaque(line: &str) -> bool {
-    let known = pattern!(r#"'[^'"]*'|\$(PWD|HOME)\b"#).replace_all(line, "''");
-    pattern!(r"\$[\w({]|`|(^|[\s;&|])\{\s|(^|[^<])<<-?\s*\w").is_match(&known)
+/// It expands no pattern. For reading it goes by the folder that the pattern starts in, and for changing by nothing.
+fn without_wildcards<'a>(tool: &str, file: &'a str) -> Option<&'a str> {
+    match file.split_once(WILDCARDS) {
+        None => Some(file),
+        Some((start, _)) => start.rsplit_once('/').filter(|_| tool == "Read").map(|(folder, _)| folder),
+    }
 }
 
-fn program(command: &Simple) -> &[String] {
-    let hides = |words: &&[String]| words.first().is_some_and(|word| HIDING.contains(&word.as_str()));
-    let innermost = layers(&command.words).find(hides).or_else(|| layers(&command.words).last());
-    innermost.filter(|words| !words.first().is_some_and(|word| is_assignment(word))).unwrap_or_default()
+/// The files among a program's arguments that it reads, and those that it changes.
+fn named_by(words: &[String]) -> (Vec<String>, Vec<String>) {
+    let Some((program, arguments)) = words.split_first() else { return Default::default() };
+    match program.as_str() {
+        "cp" | "mv" => moved(operands(arguments)),
+        "find" => (searched(arguments), Vec::new()),
+        "git" => (shown_by_git(arguments), Vec::new()),
+        "sed" if !only_prints_lines(arguments) => (filtered(arguments), filtered(arguments)),
+        name if FILTERS.contains(&name) => (filtered(arguments), Vec::new()),
+        name if READERS.split(' ').any(|reader| reader == name) => (operands(arguments), Vec::new()),
+        name if WRITERS.contains(&name) => (Vec::new(), operands(arguments)),
+        _ => Default::default(),
+    }
 }
 
-/// Each file among a program's arguments, with the tool whose rules apply to it.
-fn named_by(words: &[String]) -> Vec<(&'static str, &str)> {
-    let Some((program, arguments)) = words.split_first() else { return Vec::new() };
+fn operands(arguments: &[String]) -> Vec<String> {
     // A number after an option is its value, as in `grep -A 2`.
     let is_value = |at: usize| at > 0 && arguments[at - 1].starts_with('-') && arguments[at].parse::<u64>().is_ok();
     let operands = arguments.iter().enumerate().filter(|(at, word)| !word.starts_with('-') && !is_value(*at));
-    let operands: Vec<&str> = operands.map(|(_, word)| word.as_str()).collect();
-    let after_first = operands.get(1..).unwrap_or_default();
-    let is_in_place = arguments.iter().any(|word| pattern!(r"^(-[nErsuz]*i|--in-place)").is_match(word));
-    let read: &[&str] = match program.as_str() {
-        "cp" | "mv" => &operands[..operands.len().saturating_sub(1)],
-        "git" if operands.first() == Some(&"diff") => after_first,
-        name if FILTERS.contains(&name) => after_first,
-        name if READERS.contains(&name) => &operands,
-        _ => &[],
-    };
-    let changed: &[&str] = match program.as_str() {
-        "sed" if is_in_place => after_first,
-        name if WRITERS.contains(&name) => &operands,
-        _ => &[],
-    };
-    read.iter().map(|file| ("Read", *file)).chain(changed.iter().map(|file| ("Edit", *file))).collect()
+    operands.map(|(_, word)| word.clone()).collect()
+}
+
+fn filtered(arguments: &[String]) -> Vec<String> {
+    let named = Vec::from_iter(arguments.iter().filter_map(|word| word.strip_prefix("--file=")).map(str::to_owned));
+    let has_script_file = !named.is_empty() || arguments.iter().any(|word| word == "-f");
+    operands(arguments).into_iter().skip(usize::from(!has_script_file)).chain(named).collect()
+}
+
+/// Any other use of `sed` counts as a change to its files, with or without `-i`.
+fn only_prints_lines(arguments: &[String]) -> bool {
+    let mut options = arguments.iter().filter(|word| word.starts_with('-'));
+    let is_print = |command: &str| pattern!(r"^(\d+(,\d+)?)?p$").is_match(command.trim());
+    options.clone().all(|option| pattern!(r"^(-[nErz]+|--quiet|--silent)$").is_match(option))
+        && options.any(|option| option.contains(['n', 'q']))
+        && arguments.iter().find(|word| !word.starts_with('-')).is_some_and(|script| script.split(';').all(is_print))
+}
+
+/// The last operand may be a folder, in which each of the others then lands.
+fn moved(operands: Vec<String>) -> (Vec<String>, Vec<String>) {
+    let Some((target, sources)) = operands.split_last() else { return Default::default() };
+    let is_folder = target.ends_with('/') || target == ".";
+    let landed = sources.iter().filter_map(|source| Some(format!("{target}/{}", source.rsplit('/').next()?)));
+    (sources.to_vec(), operands.iter().cloned().chain(landed.filter(|_| is_folder)).collect())
+}
+
+fn searched(arguments: &[String]) -> Vec<String> {
+    let compared = arguments.windows(2).filter(|pair| pair[0] == "-newer").map(|pair| &pair[1]);
+    arguments.iter().take_while(|word| !word.starts_with('-')).chain(compared).cloned().collect()
+}
+
+fn shown_by_git(arguments: &[String]) -> Vec<String> {
+    let arguments = if arguments.starts_with(&["-C".to_owned(), ".".to_owned()]) { &arguments[2..] } else { arguments };
+    match &operands(arguments)[..] {
+        [command, files @ ..] if command == "diff" => files.to_vec(),
+        [command, _, files @ ..] if command == "grep" => files.to_vec(),
+        _ => Vec::new(),
+    }
 }

@@ -1,6 +1,6 @@
 //! How Codex compares a `prefix_rule` with a command line.
 
-use super::command::is_assignment;
+use super::wrappers::is_assignment;
 use crate::text::{pattern, shell};
 
 /// For each of a command's first words, what may stand there.

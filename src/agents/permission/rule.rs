@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::command::{self, Spellings};
+use super::opaque::{is_opaque, with_its_variables};
 use super::path::{self, Place};
 use crate::agents::action::Action;
 
@@ -109,6 +110,7 @@ impl Rule {
         match (action, &self.specifier) {
             _ if self.tool != action.tool() => false,
             (_, None) => true,
+            (Action::Shell(line), _) if is_opaque(&with_its_variables(line)) => true,
             (Action::Shell(_), _) => Call::new(action, place).commands.iter().any(|command| self.names(command)),
             (Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path }, Some(pattern)) => {
                 path::matches(pattern, &[], path, place)
