@@ -8,14 +8,17 @@ TOOLS = ["run_shell_command", "write_file", "read_file"]
 
 
 def other_settings(dice: Dice, command: str) -> Json:
-    tool = dice.choice([*TOOLS, "ShellTool", "WriteFileTool", "Bash", f"run_shell_command({command.split()[0]})"])
+    narrowed = f"run_shell_command({' '.join(command.split()[: dice.randint(1, 2)])})"
+    tool = dice.choice([*TOOLS, "ShellTool", "WriteFileTool", "Bash", narrowed])
     choices: list[Json] = [
         {"hooksConfig": {"enabled": dice.choice([False, True, "false", 0])}},
         {"hooksConfig": {"disabled": dice.choice([["guard"], ["other"]])}},
         {"tools": {"exclude": [tool]}},
         {"tools": {"exclude": [tool]}},
         {"tools": {"core": dice.sample(TOOLS, 2)}},
-        {"tools": {"allowed": [tool]}},
+        {"tools": {"core": [*TOOLS[1:], narrowed]}},
+        {"tools": {"allowed": [dice.choice([tool, narrowed]), "run_shell_command(echo)"]}},
+        {"tools": {"confirmationRequired": [tool]}},
         {"excludeTools": [tool]},
         {"general": {"vimMode": dice.wrong_value()}},
         {"comment": "Ask before changing"},

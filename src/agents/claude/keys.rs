@@ -1,7 +1,8 @@
 //! The keys of Claude Code's settings under which a wrong value voids the file, and what each must hold.
 //!
 //! `claude doctor` names every such value in a file. This list is what it said of each key, given values of
-//! every type. Under any other key, a wrong value is dropped alone.
+//! every type, less the keys whose file stayed in force all the same. Under any other key,
+//! a wrong value is dropped alone.
 
 use crate::agents::shape::Shape::{
     self, Any, Count, Either, Fields, Flag, List, Map, Number, OneOf, OrNull, Positive, Text, Unsigned, Within,
@@ -115,8 +116,9 @@ const SANDBOX: Shape = Fields(&[
 
 const FILESYSTEM: Shape = Fields(&[
     ("allowManagedReadPathsOnly disabled", Flag),
+    ("allowRead allowWrite", TEXTS),
     ("denyRead denyWrite", TEXT_OR_TEXTS),
-    ("ask deny", OrNull(&Either(&List(&Either(&Text, &OBJECT)), &Text))),
+    ("deny", OrNull(&Either(&List(&Either(&Text, &OBJECT)), &Text))),
 ]);
 
 const NETWORK: Shape = Fields(&[
@@ -124,7 +126,6 @@ const NETWORK: Shape = Fields(&[
     ("allowMachLookup allowUnixSockets allowedDomains trustGitOverSsh", TEXTS),
     ("allowLocalPorts", List(&Number)),
     ("deniedDomains", TEXT_OR_TEXTS),
-    ("deny", OrNull(&Either(&List(&Either(&Text, &OBJECT)), &Text))),
     ("httpProxyPort socksProxyPort", Number),
     ("tlsTerminate", OBJECT),
 ]);

@@ -111,11 +111,16 @@ impl Agent for Claude {
     }
 
     fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
+        let text = output.reply.stdout.trim();
+        if options.fails_closed && output.json.is_none() && text.starts_with('{') && text.ends_with('}') {
+            return Some(Answer::FailsClosed("its answer is not valid JSON".to_owned()));
+        }
         let (json, how) = (output.json.as_ref()?, FACTS.how_to_deny);
         match (meant(json, options), shapes::ANSWER.flaw(json)) {
             (_, Some(flaw)) if options.fails_closed => Some(Answer::FailsClosed(format!("in its answer, {flaw}"))),
             (Some(_), Some(flaw)) => Some(wrong_form(format!("its answer is discarded, because {flaw}"), how)),
             (Some(answer), None) => Some(answer),
+            (None, _) if options.fails_closed && output.code != Some(0) => None,
             (None, _) if json["continue"] == false => {
                 Some(wrong_form("`continue: false` stops the agent only after the call has run", how))
             }

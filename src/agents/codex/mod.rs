@@ -98,7 +98,11 @@ impl Agent for Codex {
 
     fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
         let json = output.json.as_ref().filter(|_| output.code == Some(0))?;
-        let why = match (claude::meant(json, options), shapes::ANSWER.flaw(json)) {
+        // The newer form, where there is any of it, takes the place of `decision`.
+        let specific = &json["hookSpecificOutput"];
+        let is_newer = ["permissionDecision", "permissionDecisionReason"].iter().any(|key| !specific[key].is_null());
+        let heeded = if is_newer { &json!({ "hookSpecificOutput": specific }) } else { json };
+        let why = match (claude::meant(heeded, options), shapes::ANSWER.flaw(json)) {
             _ if json["continue"] == false => "it has `continue: false`".to_owned(),
             (None, _) => return None,
             (_, Some(flaw)) => flaw.to_string(),

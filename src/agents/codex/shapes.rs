@@ -1,6 +1,6 @@
 //! What Codex checks before it uses a file of hooks or a hook's answer.
 
-use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OnlyFields, OrNull, Text, Unsigned};
+use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OneOf, OnlyFields, OrNull, Text, Unsigned};
 
 pub const HOOKS_FILE: Shape = OnlyFields(&[("description", OrNull(&Text)), ("hooks", EVENTS)]);
 pub const CONFIG: Shape = Fields(&[("hooks", EVENTS)]);
@@ -27,7 +27,8 @@ const HANDLER: Shape = ByType(&[
 
 pub const ANSWER: Shape = OnlyFields(&[
     ("continue suppressOutput", Flag),
-    ("decision reason stopReason systemMessage", OrNull(&Text)),
+    ("decision", OrNull(&OneOf(&["approve", "block"]))),
+    ("reason stopReason systemMessage", OrNull(&Text)),
     (
         "hookSpecificOutput",
         OrNull(&OnlyFields(&[

@@ -2,6 +2,7 @@
 //! the event's fields, but the tool's input stays Copilot's.
 
 mod driver;
+mod shapes;
 
 use std::path::Path;
 
@@ -14,7 +15,7 @@ use super::hook::{Handler, Hook, Moment, seconds, variables};
 use super::live::Driver;
 use super::matcher::Form;
 use super::settings::Setup;
-use super::shape::{Flaw, Shape};
+use super::shape::Flaw;
 use super::source::{self, File};
 use super::{Agent, Facts, Layout, claude};
 
@@ -47,16 +48,6 @@ fn is_hooks_file(file: &File) -> bool {
     Path::new(&file.origin.name).parent().is_some_and(|folder| folder.ends_with("hooks"))
 }
 
-const HANDLER: Shape = Shape::Fields(&[("timeout timeoutSec", Shape::Number)]);
-/// A malformed handler in a group takes the others with it. One that stands alone is merely dropped.
-const GROUPS: Shape = Shape::Fields(&[(
-    "hooks",
-    Shape::Fields(&[(
-        "preToolUse PreToolUse postToolUse PostToolUse SessionStart UserPromptSubmit Stop",
-        Shape::List(&Shape::Fields(&[("hooks", Shape::List(&HANDLER))])),
-    )]),
-)]);
-
 impl Agent for Copilot {
     fn driver(&self) -> Option<&'static dyn Driver> {
         Some(&Self)
@@ -67,8 +58,7 @@ impl Agent for Copilot {
     }
 
     fn flaw(&self, file: &File) -> Option<Flaw> {
-        let is_other_version = is_hooks_file(file) && file.json.get("version").is_some_and(|version| version != 1);
-        is_other_version.then(|| Flaw::at("version", "must be 1")).or_else(|| GROUPS.flaw(&file.json))
+        if is_hooks_file(file) { shapes::hooks_file_flaw(&file.json) } else { shapes::settings_flaw(&file.json) }
     }
 
     fn apply(&self, files: &[File], setup: &mut Setup) {
@@ -83,7 +73,7 @@ impl Agent for Copilot {
     }
 
     fn handler(&self, json: &Value, event: &str) -> Option<Handler> {
-        let mut json = Some(json).filter(|json| HANDLER.flaw(json).is_none())?.clone();
+        let mut json = Some(json).filter(|json| shapes::handler_flaw(json).is_none())?.clone();
         if json["bash"].is_string() {
             json["command"] = json["bash"].clone();
         }
@@ -98,9 +88,9 @@ impl Agent for Copilot {
     }
 
     fn matcher(&self, text: Option<&str>, event: &str) -> Form {
-        match text {
+        match text.map(|text| if event == CLAUDES_EVENT { text.trim() } else { text }) {
             None => Form::Everything,
-            Some("*") if event == CLAUDES_EVENT => Form::Everything,
+            Some("*" | "**") if event == CLAUDES_EVENT => Form::Everything,
             Some("" | "*") => Form::Nothing,
             Some(text) => Form::pattern(&format!("^(?:{text})$")),
         }
@@ -148,7 +138,8 @@ impl Agent for Copilot {
         let read = |json: &Value| {
             decided(&json["permissionDecision"], &json["permissionDecisionReason"], options, FACTS.how_to_deny)
         };
-        read(json).or_else(|| read(&json["hookSpecificOutput"]).filter(|_| options.is_claude_style))
+        let specific = &json["hookSpecificOutput"];
+        read(if options.is_claude_style && !specific["permissionDecision"].is_null() { specific } else { json })
     }
 
     fn blocks_on_exit(&self, output: &Output) -> bool {

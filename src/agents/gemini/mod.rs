@@ -12,6 +12,7 @@ use super::answer::{self, Answer, Options, Output, Reply, decided};
 use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment, seconds, variables};
 use super::live::Driver;
+use super::matcher::Form;
 use super::settings::Setup;
 use super::source::{self, File};
 use super::{Agent, Facts};
@@ -53,10 +54,17 @@ impl Agent for Gemini {
     }
 
     fn handler(&self, json: &Value, _: &str) -> Option<Handler> {
-        let timeout = &json["timeout"];
-        let milliseconds = timeout.as_f64().or_else(|| timeout.as_str()?.parse().ok()).unwrap_or(60_000.0);
+        // JavaScript takes any delay that is no number above 1 for 1.
+        let milliseconds = match &json["timeout"] {
+            Value::Null => 60_000.0,
+            timeout => timeout.as_f64().or_else(|| timeout.as_str()?.parse().ok()).unwrap_or(1.0).max(1.0),
+        };
         let (timeout, variables) = (seconds(Some(milliseconds / 1e3)), variables(&json["env"]));
         Some(Handler { timeout, variables, ..Handler::read(json, None)?.in_bash() })
+    }
+
+    fn matcher(&self, text: Option<&str>, _: &str) -> Form {
+        Form::usual(text.map(str::trim), Form::pattern)
     }
 
     fn apply(&self, files: &[File], setup: &mut Setup) {
@@ -69,6 +77,9 @@ impl Agent for Gemini {
             // To turn off a hook that only formats or logs is no defect.
             setup.hooks.retain(|hook| hook.moment != Moment::AfterTool || !is_named(hook));
             setup.switch_off("hooksConfig.disabled", file, is_named);
+        }
+        if let Some(file) = files.iter().find(|file| has_unusable_matcher(file)) {
+            setup.switch_off("matcher", file, |hook| hook.moment == Moment::BeforeTool);
         }
         tools::apply(files, setup);
     }
@@ -100,6 +111,13 @@ impl Agent for Gemini {
         let is_signal = matches!(output.reply.ending.exit_code(), Err(Crash::Killed(1..)));
         self.stated(output, options).map_or(is_plain_text(output) && !is_signal, |answer| answer.refuses())
     }
+}
+
+/// It fails on a matcher such as a list, and then runs none of the event's hooks.
+fn has_unusable_matcher(file: &File) -> bool {
+    let is_unusable = |matcher: &Value| !(matcher.is_string() || matcher.is_null() || matcher == false || matcher == 0);
+    let mut groups = file.json["hooks"]["BeforeTool"].as_array().into_iter().flatten();
+    groups.any(|group| group["hooks"][0].is_object() && is_unusable(&group["matcher"]))
 }
 
 fn known_as(hook: &Hook) -> &str {

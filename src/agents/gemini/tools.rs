@@ -25,9 +25,24 @@ pub fn apply(files: &[File], setup: &mut Setup) {
             setup.defects.extend(entry.contains('(').then(|| partial_exclusion(entry, file)));
         }
     }
-    if let Some(file) = files.iter().rfind(|file| file.json["tools"]["core"].is_array()) {
+    let last_with = |key: &str| files.iter().rfind(|file| file.json["tools"][key].is_array());
+    if let Some(file) = last_with("core") {
         let patterns = TOOLS.iter().filter_map(|(tool, names)| outside_core(tool, names, &file.json["tools"]["core"]));
         setup.permissions.extend(patterns.map(|pattern| permission("`tools.core`".to_owned(), pattern, "core", file)));
+    }
+    // To allow some commands is to refuse the others.
+    if let Some(file) = last_with("allowed").filter(|_| last_with("core").is_none()) {
+        let pattern = unlisted_commands(&file.json["tools"]["allowed"]);
+        setup.permissions.extend(pattern.map(|all| permission("`tools.allowed`".to_owned(), all, "allowed", file)));
+    }
+    if let Some(file) = last_with("confirmationRequired") {
+        for entry in entries(&file.json["tools"]["confirmationRequired"]) {
+            let tool =
+                TOOLS.iter().find(|(tool, [name, class])| entry == *name || (entry == *class && *tool == "Bash"));
+            let text = format!("`tools.confirmationRequired: {entry}`");
+            let rule = tool.map(|(tool, _)| permission(text, Pattern::Tool(tool), entry, file));
+            setup.permissions.extend(rule.map(|rule| Permission { asks: true, ..rule }));
+        }
     }
 }
 
@@ -48,10 +63,17 @@ fn partial_exclusion(entry: &str, file: &File) -> Defect {
 
 /// The uses of a tool that the list leaves out.
 fn outside_core(tool: &'static str, names: &[&str], core: &Value) -> Option<Pattern> {
-    if entries(core).any(|entry| names.contains(&entry)) {
-        return None;
+    let is_listed = entries(core).any(|entry| names.contains(&entry.split('(').next().unwrap_or(entry)));
+    match is_listed {
+        true => unlisted_commands(core).filter(|_| tool == "Bash"),
+        false => Some(Pattern::Tool(tool)),
     }
-    let is_listed_in_part =
-        entries(core).any(|entry| entry.split_once('(').is_some_and(|(name, _)| names.contains(&name)));
-    Some(if is_listed_in_part { Pattern::Unknown(tool) } else { Pattern::Tool(tool) })
+}
+
+/// The commands that a list leaves out, if it names the shell only as in `run_shell_command(git)`.
+fn unlisted_commands(list: &Value) -> Option<Pattern> {
+    let (_, names) = TOOLS[0];
+    let narrowed = entries(list).filter_map(|entry| entry.strip_suffix(')')?.split_once('('));
+    let starts = Vec::from_iter(narrowed.filter(|(name, _)| names.contains(name)).map(|(_, start)| start.to_owned()));
+    (!starts.is_empty() && !entries(list).any(|entry| names.contains(&entry))).then_some(Pattern::Unlisted(starts))
 }

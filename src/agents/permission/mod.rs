@@ -37,6 +37,8 @@ pub enum Pattern {
     Prefix(Prefix),
     /// Every use of a tool, by the name in [`Action::tool`].
     Tool(&'static str),
+    /// Every command line that has a command which starts with none of these, as in Gemini CLI's lists.
+    Unlisted(Vec<String>),
     /// Some uses of that tool, and we cannot tell which.
     Unknown(&'static str),
 }
@@ -71,7 +73,8 @@ impl Permission {
             (Pattern::Rule(rule), _) if self.asks => rule.asks_about(call),
             (Pattern::Rule(rule), _) => rule.denies(call, asking),
             (Pattern::Prefix(prefix), Action::Shell(line)) => prefix.is_in(line),
-            (Pattern::Prefix(_), _) => false,
+            (Pattern::Unlisted(starts), Action::Shell(line)) => !prefix::all_start_with(starts, line),
+            (Pattern::Prefix(_) | Pattern::Unlisted(_), _) => false,
             (Pattern::Tool(tool) | Pattern::Unknown(tool), action) => action.tool() == *tool,
         }
     }

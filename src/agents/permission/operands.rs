@@ -56,7 +56,12 @@ fn without_wildcards<'a>(tool: &str, file: &'a str) -> Option<&'a str> {
 fn named_by(words: &[String]) -> (Vec<String>, Vec<String>) {
     let Some((program, arguments)) = words.split_first() else { return Default::default() };
     match program.as_str() {
-        "cp" | "mv" => moved(operands(arguments)),
+        "cp" | "mv" => {
+            let mut operands = operands(arguments);
+            let names_target_first = arguments.first().is_some_and(|option| option == "-t") && !operands.is_empty();
+            operands.rotate_left(usize::from(names_target_first));
+            moved(&operands, program == "cp")
+        }
         "find" => (searched(arguments), Vec::new()),
         "git" => (shown_by_git(arguments), Vec::new()),
         "sed" if !only_prints_lines(arguments) => (filtered(arguments), filtered(arguments)),
@@ -90,11 +95,11 @@ fn only_prints_lines(arguments: &[String]) -> bool {
 }
 
 /// The last operand may be a folder, in which each of the others then lands.
-fn moved(operands: Vec<String>) -> (Vec<String>, Vec<String>) {
+fn moved(operands: &[String], is_copy: bool) -> (Vec<String>, Vec<String>) {
     let Some((target, sources)) = operands.split_last() else { return Default::default() };
-    let is_folder = target.ends_with('/') || target == ".";
     let landed = sources.iter().filter_map(|source| Some(format!("{target}/{}", source.rsplit('/').next()?)));
-    (sources.to_vec(), operands.iter().cloned().chain(landed.filter(|_| is_folder)).collect())
+    let changed = if is_copy { std::slice::from_ref(target) } else { operands };
+    (sources.to_vec(), changed.iter().cloned().chain(landed).collect())
 }
 
 fn searched(arguments: &[String]) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! How Codex compares a `prefix_rule` with a command line.
+//! How Codex and Gemini CLI compare the first words of a command with their rules.
 
 use super::wrappers::is_assignment;
 use crate::text::{pattern, shell};
@@ -21,17 +21,29 @@ impl Prefix {
     }
 }
 
+/// Whether the line, and each command in it, starts with one of these texts as a whole word.
+pub(super) fn all_start_with(starts: &[String], line: &str) -> bool {
+    let is_listed = |text: &str| {
+        let mut rests = starts.iter().filter_map(|start| text.strip_prefix(start.as_str()));
+        rests.any(|rest| rest.is_empty() || rest.starts_with([' ', '"']))
+    };
+    is_listed(line) && shell::commands(line).iter().all(|command| is_listed(&command.text))
+}
+
 /// Codex looks into a line only if all of it is plain words and the operators between commands.
 fn plain_commands(line: &str) -> Option<Vec<Vec<String>>> {
+    let line = &pattern!(r"(^|\s)\\\n").replace_all(line, "$1").into_owned();
     let unquoted = pattern!(r#"'[^']*'|"([^"\\]|\\.)*""#).replace_all(line, "x").replace("&&", ";");
     if unquoted.contains(|c| r"*?[]{}()<>~^#\&!$`".contains(c)) {
         return None;
     }
-    let (mut rest, mut commands) = (line, Vec::new());
+    let (mut rest, mut commands) = (line.as_str(), Vec::new());
     for command in shell::commands(line) {
         let (before, after) = rest.split_once(&command.text)?;
         let words = shell::plain_words(&command.text).filter(|_| is_only_operators(before))?;
-        commands.push(Some(words).filter(|words| !words.first().is_some_and(|word| is_assignment(word)))?);
+        let is_bare = |program: &String| command.text.split_whitespace().next() == Some(program);
+        words.first().filter(|program| is_bare(program) && !is_assignment(program))?;
+        commands.push(words);
         rest = after;
     }
     is_only_operators(rest).then_some(commands)

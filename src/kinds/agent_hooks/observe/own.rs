@@ -45,7 +45,7 @@ impl Session<'_> {
                     Pattern::Prefix(prefix) => {
                         Some(Action::Shell(shell_words::join(prefix.0.iter().filter_map(|words| words.first()))))
                     }
-                    Pattern::Tool(_) | Pattern::Unknown(_) => None,
+                    Pattern::Tool(_) | Pattern::Unlisted(_) | Pattern::Unknown(_) => None,
                 });
                 samples
                     .take(MOST_RULES)
