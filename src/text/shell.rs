@@ -204,6 +204,13 @@ mod tests {
     }
 
     #[test]
+    fn a_redirection_needs_no_command() {
+        let found = redirections(">a; b 2>&1 <c; (d; e) >>'f g'");
+        let seen = Vec::from_iter(found.iter().map(|each| (&*each.file, each.is_output, each.after)));
+        assert_eq!(seen, [("a", true, 0), ("c", false, 0), ("f g", true, 2)]);
+    }
+
+    #[test]
     fn only_one_command_without_expansions_is_plain() {
         assert_eq!(plain_words(" A=1 pytest -k 'a or b' tests/*.py\n").unwrap().len(), 5);
         for line in ["a; b", "a;", "a &", "a | b", "a >b", "a $B", "a \"$(b)\"", "a # b", "a \\", "a '", "A=1", ""] {

@@ -34,6 +34,21 @@ fn the_exit_code_speaks_for_every_agent_and_the_call_never_runs() {
 }
 
 #[test]
+fn several_calls_are_answered_in_order() {
+    let project = Project::empty()
+        .file(SETTINGS, r#"{"permissions": {"deny": ["Read(a)"]}}"#)
+        .file("both.json", r#"[{"read": "a"}, {"command": "ls"}]"#)
+        .file("none.json", "[]")
+        .file("odd.json", r#"[{"delete": "a"}]"#);
+    let run = project.run("check call --calls both.json");
+    let expected = "reading a\n  BLOCKED [claude] — blocked by the deny rule Read(a) (.claude/settings.json:1)\n\
+                    `ls`\n  RAN [claude] — no hook matched it, and no rule denies it\n";
+    assert_eq!((run.code, &*run.stdout), (0, expected));
+    project.run("check call --calls none.json").refused("no call");
+    project.run("check call --calls odd.json").refused("delete");
+}
+
+#[test]
 fn bad_arguments_and_a_failed_setup_are_errors() {
     let project = Project::empty().file(SETTINGS, running("PreToolUse", "true"));
     for arguments in ["", "--command ''", "--read a --write a", "--read a --agent clod"] {

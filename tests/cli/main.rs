@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_hooks;
+mod agreement;
 mod breaker;
 mod canary;
 mod check;

@@ -6,7 +6,8 @@ pub const HOOKS_FILE: Shape = OnlyFields(&[("description", OrNull(&Text)), ("hoo
 pub const CONFIG: Shape = Fields(&[("hooks", EVENTS)]);
 
 const EVENTS: Shape = Fields(&[(
-    "PreToolUse PermissionRequest PostToolUse SessionStart UserPromptSubmit Stop",
+    "Interrupt PermissionRequest PostCompact PostToolUse PreCompact PreToolUse SessionEnd SessionStart Stop
+     SubagentStart SubagentStop UserPromptSubmit",
     List(&Fields(&[("matcher", OrNull(&Text)), ("hooks", List(&HANDLER))])),
 )]);
 
@@ -32,7 +33,7 @@ pub const ANSWER: Shape = OnlyFields(&[
     (
         "hookSpecificOutput",
         OrNull(&OnlyFields(&[
-            ("hookEventName!", Text),
+            ("hookEventName!", OneOf(&["PreToolUse"])),
             ("permissionDecision permissionDecisionReason additionalContext", OrNull(&Text)),
             ("updatedInput", Any),
         ])),

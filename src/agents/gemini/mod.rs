@@ -14,7 +14,7 @@ use super::hook::{Handler, Hook, Moment, seconds, variables};
 use super::live::Driver;
 use super::matcher::Form;
 use super::settings::Setup;
-use super::source::{self, File};
+use super::source::File;
 use super::{Agent, Facts};
 use crate::host::ending::Crash;
 
@@ -68,7 +68,9 @@ impl Agent for Gemini {
     }
 
     fn apply(&self, files: &[File], setup: &mut Setup) {
-        if let Some(file) = source::deciding(files, "/hooksConfig/enabled", false) {
+        let switch = |file: &File| file.json["hooksConfig"]["enabled"].clone();
+        let is_off = |file: &&File| [json!(false), json!("false"), json!(0), json!("")].contains(&switch(file));
+        if let Some(file) = files.iter().rfind(|file| !switch(file).is_null()).filter(is_off) {
             setup.switch_off("hooksConfig.enabled", file, |_| true);
         }
         for file in files {

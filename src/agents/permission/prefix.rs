@@ -21,20 +21,24 @@ impl Prefix {
     }
 }
 
-/// Whether the line, and each command in it, starts with one of these texts as a whole word.
+/// Whether the line, and each command in it, starts with one of these texts as a whole word. A redirection
+/// or a substitution is more than any of them allows.
 pub(super) fn all_start_with(starts: &[String], line: &str) -> bool {
     let is_listed = |text: &str| {
         let mut rests = starts.iter().filter_map(|start| text.strip_prefix(start.as_str()));
         rests.any(|rest| rest.is_empty() || rest.starts_with([' ', '"']))
     };
-    is_listed(line) && shell::commands(line).iter().all(|command| is_listed(&command.text))
+    let is_more = |part: &shell::Part| part.kind.ends_with("_redirect") || part.kind.ends_with("_substitution");
+    is_listed(line)
+        && !shell::parts(line).iter().any(is_more)
+        && shell::commands(line).iter().all(|command| is_listed(&command.text))
 }
 
 /// Codex looks into a line only if all of it is plain words and the operators between commands.
 fn plain_commands(line: &str) -> Option<Vec<Vec<String>>> {
     let line = &pattern!(r"(^|\s)\\\n").replace_all(line, "$1").into_owned();
-    let unquoted = pattern!(r#"'[^']*'|"([^"\\]|\\.)*""#).replace_all(line, "x").replace("&&", ";");
-    if unquoted.contains(|c| r"*?[]{}()<>~^#\&!$`".contains(c)) {
+    let unquoted = pattern!(r#"'[^']*'|"([^"\\]|\\[^"\\$`\n])*""#).replace_all(line, "x").replace("&&", ";");
+    if unquoted.contains(|c| r"*?[]{}()<>~^#\&!$`".contains(c)) || unquoted.contains(" =") {
         return None;
     }
     let (mut rest, mut commands) = (line.as_str(), Vec::new());

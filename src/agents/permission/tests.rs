@@ -113,7 +113,7 @@ fn path_rules_cover_the_commands_that_the_agent_knows() {
         &["echo a >>k", ". ./k", "grep -r a .", "grep k a", "rm k", "sudo cat k", "cd d; cat k"],
     );
     let writes = ["echo a >>k", "ls | tee -a k", "sed -i.bak s/a/b/ k", "cp a k", "rm -f k", "cat >k <<'E'\na\nE"];
-    divides("Edit(k)", shell, &writes, &["cat k", "sed s/a/b/ k", "perl -pi -e 1 k", "truncate -s0 k"]);
+    divides("Edit(k)", shell, &writes, &["cat k", "sed -n 1,3p k", "perl -pi -e 1 k", "truncate -s0 k"]);
 }
 
 #[test]
@@ -124,6 +124,24 @@ fn an_expansion_anywhere_hides_a_lines_files() {
         &["echo '$A' >k"],
         &["echo $A >k", "rm k; echo $(date)", "{ rm k; }", "cat <<E >k\na\nE"],
     );
+}
+
+#[test]
+fn a_file_counts_as_changed_wherever_it_might_be() {
+    let changes =
+        ["> k", "! echo a >k", "sed s/a/b/ k", "mv k a", "cp d/k .", "F=k; rm $F", "rm k; echo \"at $(date)\""];
+    divides("Edit(/k)", shell, &changes, &["cp k a", "rm k*", "rm k/*", "echo a >k b", "(echo a) >k", "rm k {a,b}"]);
+}
+
+#[test]
+fn an_expansion_without_quotes_may_be_no_word() {
+    divides("Bash(rm * -f)", shell, &["rm a -f $B", "rm a -f $(ls)", "rm a -f ''"], &["rm a -f \"$B\"", "rm a -f$B"]);
+}
+
+#[test]
+fn a_condition_selects_every_line_that_cannot_be_followed() {
+    let selects = |line| Rule::parse("Bash(rm *)").selects(&shell(line), &Place::of("/p".as_ref()));
+    assert_eq!(["ls $A", "{ ls; }", "ls $HOME", "A=b; ls $A"].map(selects), [true, true, false, false]);
 }
 
 #[test]
