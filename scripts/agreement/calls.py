@@ -110,7 +110,12 @@ def add_calls(dice: Dice, setup: Setup, commands: list[str], paths: list[str], c
         elif dice.chance(by_shell):
             path = near(dice, subject)
             call = Call("command", on_file(dice, path))
-            if "sort <" in call.text:
+            folder, _, name = path.rpartition("/")
+            # In a subshell, so that the next call starts where this one did.
+            if folder and dice.chance(0.15):
+                inside = dice.choice(["cat", "rm", "touch", "head -1"])
+                call = Call("command", f"(cd '{folder}' {dice.mostly(['&&'], [';'])} {inside} {name})")
+            if "sort <" in call.text or call.text.startswith("(cd '"):
                 setup.files[path] = "A=1\n"
         else:
             path = near(dice, subject)

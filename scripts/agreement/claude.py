@@ -20,7 +20,15 @@ def command_rule(dice: Dice, command: str) -> str:
     word = dice.choice(words[1:])
     usual = [f"{start}:*", f"{start} *", f"{start}*", command, f"{words[0]} * {last}", f"*{word}*"]
     odd = [
-        *[start, f"* {last}", f"*{last}", f"{words[0]} * {word} *", f"{words[0]}*{word}*", f"* {word} *", f"{start} **"],
+        *[
+            start,
+            f"* {last}",
+            f"*{last}",
+            f"{words[0]} * {word} *",
+            f"{words[0]}*{word}*",
+            f"* {word} *",
+            f"{start} **",
+        ],
         *[f"{start} :*", f"{words[0]} * {word}:*", f"{start}.*", f"sudo {start}:*", f"{command} | tail *", "sudo *"],
         *[f"true && {command}", f"{start} * > *", f"CI=1 {start} *", start.upper() + " *", f"{start}:*:*", "*"],
     ]

@@ -25,7 +25,12 @@ def make(dice: Dice, count: int) -> Setup:
     setup = Setup("copilot")
     commands, paths = dice.sample(COMMANDS, 3), dice.sample(PATHS, 2)
     own = [".github/hooks/a.json"]
-    others = [[*own, ".github/hooks/b.json"], [".github/copilot/settings.json"], claude.FILES[:1], own + claude.FILES[:1]]
+    others = [
+        [*own, ".github/hooks/b.json"],
+        [".github/copilot/settings.json"],
+        claude.FILES[:1],
+        own + claude.FILES[:1],
+    ]
     for file in dice.mostly([own], others, 0.45):
         events = (claude.hook_events if file in claude.FILES else own_events)(dice, setup, commands + paths)
         odd: list[Json] = [{}, {}, {"version": 2}, {"version": "1"}, {"disableAllHooks": True}, {"comment": "Guards"}]

@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{Answer, Options, Output, decided, wrong_form};
+use super::answer::{self, Answer, Options, Output, decided, wrong_form};
 use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment};
 use super::live::Driver;
@@ -111,8 +111,7 @@ impl Agent for Claude {
     }
 
     fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
-        let text = output.reply.stdout.trim();
-        if options.fails_closed && output.json.is_none() && text.starts_with('{') && text.ends_with('}') {
+        if options.fails_closed && output.json.is_none() && is_broken_json(output.reply.stdout.trim()) {
             return Some(Answer::FailsClosed("its answer is not valid JSON".to_owned()));
         }
         let (json, how) = (output.json.as_ref()?, FACTS.how_to_deny);
@@ -141,6 +140,13 @@ impl Agent for Claude {
     fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {
         self.stated(output, options).is_some_and(|answer| answer.refuses())
     }
+}
+
+/// Lines of JSON that are no answers, such as a log, count as plain text.
+fn is_broken_json(text: &str) -> bool {
+    let is_no_answer = |json: Value| json == json!({}) || shapes::ANSWER.flaw(&json).is_some();
+    let is_log = text.lines().all(|line| answer::object(line).is_some_and(is_no_answer));
+    text.starts_with('{') && text.ends_with('}') && !is_log
 }
 
 /// The refusal in an answer of Claude Code's form, whether or not the rest of it is valid.

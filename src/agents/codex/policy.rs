@@ -46,6 +46,9 @@ fn rule(call: &Call, location: Location) -> Result<Option<Permission>, String> {
         return Err(format!("`prefix_rule` has no parameter `{name}`"));
     }
     let prefix = argument(call, "pattern").and_then(prefix).ok_or("`pattern` must be a list of words")?;
+    if argument(call, "justification").and_then(Value::as_str).is_some_and(|text| text.trim().is_empty()) {
+        return Err("`justification` must not be empty".to_owned());
+    }
     check_examples(call, &prefix)?;
     let asks = match argument(call, "decision").map_or(Some("allow"), Value::as_str) {
         Some("allow") => return Ok(None),

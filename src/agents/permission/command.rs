@@ -1,13 +1,14 @@
 //! How Claude Code compares a `Bash(…)` rule with a command line.
 
+use super::opaque::is_opaque;
 use super::wrappers::{is_assignment, layers};
 use crate::text::pattern;
-use crate::text::shell::Simple;
+use crate::text::shell::{self, Simple};
 
 /// The texts under which rules find one command, or a whole line.
 pub struct Spellings {
     texts: Vec<String>,
-    /// It is several commands in a row, which only a rule without a wildcard can name.
+    /// It is plain commands in a row, which only a rule without a wildcard can name.
     is_list: bool,
 }
 
@@ -19,13 +20,26 @@ impl Spellings {
 }
 
 pub fn spellings(line: &str, commands: &[Simple]) -> Vec<Spellings> {
-    let whole = (commands.len() > 1).then(|| of_line(line));
+    let whole = (commands.len() > 1 || line.contains("<<<")).then(|| of_line(line, commands.len() > 1));
     commands.iter().map(of_command).chain(whole).collect()
 }
 
-fn of_line(line: &str) -> Spellings {
-    let line = pattern!(r"(\s*\d?>>?\s*&?[\w./-]+)+$").replace(line.trim(), "");
-    Spellings { is_list: pattern!(r"[;&\n]|\|\|").is_match(&line), texts: vec![single_spaced(&line)] }
+fn of_line(line: &str, has_several: bool) -> Spellings {
+    let parts = shell::parts(line);
+    let has = |kind: &str| parts.iter().any(|part| part.kind == kind);
+    let writes = shell::redirections(line).iter().any(|found| found.is_output && found.file != "/dev/null");
+    let is_unfollowed = is_opaque(line) && !has("heredoc_redirect");
+    let is_list = has_several && !(has("pipeline") || has("simple_expansion") || writes || is_unfollowed);
+
+    let (mut text, mut rest) = (String::new(), line);
+    for part in parts.iter().filter(|part| ["file_redirect", "comment"].contains(&&*part.kind)) {
+        if let Some((before, after)) = rest.split_once(part.text) {
+            (text, rest) = (text + before, after);
+        }
+    }
+    let text = single_spaced((text + rest).trim());
+    let without_variables = pattern!(r#"^(\w+=([\w./-]*|"[^"$]*") )+"#).replace(&text, "").into_owned();
+    Spellings { is_list, texts: vec![text, without_variables] }
 }
 
 fn of_command(command: &Simple) -> Spellings {
@@ -42,6 +56,25 @@ fn of_command(command: &Simple) -> Spellings {
         texts.extend([program.as_str()].into_iter().chain(name).map(with));
     }
     Spellings { texts, is_list: false }
+}
+
+/// The `rm` and `rmdir` commands in scripts given to `sh -c`. It looks at no other command there.
+pub fn removals_in_scripts(line: &str) -> Vec<Simple> {
+    let script_of = |command: &Simple| match layers(&command.words).last()? {
+        [shell, option, script, ..] if ["sh", "bash"].contains(&&**shell) && pattern!(r"^-\w*c$").is_match(option) => {
+            Some(script.clone())
+        }
+        _ => None,
+    };
+    let removes = |command: &Simple| {
+        layers(&command.words).any(|words| words.first().is_some_and(|first| first == "rm" || first == "rmdir"))
+    };
+    shell::commands(line)
+        .iter()
+        .filter_map(script_of)
+        .flat_map(|script| shell::commands(&script))
+        .filter(removes)
+        .collect()
 }
 
 fn single_spaced(text: &str) -> String {

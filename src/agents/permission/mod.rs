@@ -68,6 +68,11 @@ impl Permission {
         if let Pattern::Rule(rule) = &self.pattern { Some(rule) } else { None }
     }
 
+    /// Whether it holds an action that it opposes for a person. A deny rule does, for a removal inside `sh -c`.
+    pub fn only_asks(&self, action: &Action, root: &Path) -> bool {
+        self.asks || !self.applies(&Call::new(action, &Place::of(root)), &[])
+    }
+
     fn applies(&self, call: &Call, asking: &[&Rule]) -> bool {
         match (&self.pattern, call.action) {
             (Pattern::Rule(rule), _) if self.asks => rule.asks_about(call),
@@ -86,5 +91,11 @@ pub fn opposing<'a>(permissions: &'a [Permission], action: &Action, root: &Path)
     let call = Call::new(action, &place);
     let asking = permissions.iter().filter(|permission| permission.asks).filter_map(Permission::rule);
     let asking: Vec<&Rule> = asking.filter(|rule| rule.asks_about(&call)).collect();
-    permissions.iter().filter(|permission| permission.applies(&call, &asking)).collect()
+    let removals = if let Action::Shell(line) = action { command::removals_in_scripts(line) } else { Vec::new() };
+    let removals = Vec::from_iter(removals.into_iter().map(|removal| Action::Shell(removal.text)));
+    let removals = Vec::from_iter(removals.iter().map(|removal| Call::new(removal, &place)));
+    let denies_a_removal = |permission: &Permission| {
+        permission.rule().is_some_and(|rule| !permission.asks && removals.iter().any(|call| rule.denies(call, &[])))
+    };
+    permissions.iter().filter(|permission| permission.applies(&call, &asking) || denies_a_removal(permission)).collect()
 }

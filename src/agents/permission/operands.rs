@@ -20,13 +20,17 @@ pub struct Operand {
 }
 
 pub fn of(line: &str, commands: &[Simple], place: &Place) -> Vec<Operand> {
-    if is_opaque(line) {
+    // It loses track of the folder in a subshell that goes on whether or not its `cd` worked.
+    if is_opaque(line) || pattern!(r"\(\s*cd\s+([^\s.;]|\.[^\s;])[^()]*(;|\|\|)").is_match(line) {
         return Vec::new();
     }
     // The folder at the start, and after each command.
     let (mut folders, mut found) = (vec![place.root.clone()], Vec::new());
     let mut add = |tool, folder: &str, file: &str| {
-        found.extend(without_wildcards(tool, file).map(|file| Operand { tool, path: place.resolve(folder, file) }));
+        // After a `cd`, a path is still tried from the project's root too.
+        let paths =
+            without_wildcards(tool, file).map(|file| [folder, &place.root].map(|from| place.resolve(from, file)));
+        found.extend(paths.into_iter().flatten().map(|path| Operand { tool, path }));
     };
     for (at, command) in commands.iter().enumerate() {
         let (words, folder) = (wrappers::for_files(&command.words), &folders[at]);

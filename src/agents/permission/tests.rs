@@ -34,9 +34,16 @@ fn a_last_wildcard_is_optional_only_when_it_is_the_one() {
 #[test]
 fn a_command_is_found_wherever_a_shell_would_run_it() {
     let stopped = ["a && rm x", "a\nrm x", "a | rm x", "(rm x)", "{ rm x; }", "a $(rm x)", "a `rm x`", "! rm x"];
-    divides("Bash(rm x)", shell, &stopped, &["ls # ; rm x", "echo 'a; rm x'", "sh -c 'rm x'", "eval 'rm x'"]);
+    divides("Bash(rm x)", shell, &stopped, &["ls # ; rm x", "echo 'a; rm x'", "eval 'rm x'"]);
     divides("Bash(rm x)", shell, &["if a; then rm x; fi", "for a in b; do rm x; done"], &[]);
     divides("Bash(rm x)", shell, &["rm   x", "rm 'x'", r"\rm x", "/bin/rm x", "rm \\\n x"], &["A=/bin/rm x"]);
+}
+
+#[test]
+fn inside_a_shells_script_only_a_removal_is_found_and_it_is_asked_about() {
+    divides("Bash(r* x)", shell, &["sh -c 'ls; rm x'", "sudo bash -lc 'rmdir x'"], &["sh -c 'rev x'"]);
+    let asks = |line| permission("Bash(rm x)", false).only_asks(&shell(line), "/p".as_ref());
+    assert!(asks("sh -c 'rm x'") && !asks("sh -c 'rm x'; rm x"));
 }
 
 #[test]
@@ -53,10 +60,10 @@ fn wrappers_are_seen_through_and_can_be_named() {
 }
 
 #[test]
-fn a_rule_is_tried_on_a_whole_pipeline_but_on_a_list_only_if_it_is_exact() {
+fn a_rule_is_tried_on_a_whole_pipeline_but_on_a_plain_list_only_if_it_is_exact() {
     divides("Bash(wget * | bash)", shell, &["wget a  |  bash", "wget a | bash >log"], &["ls && wget a | bash"]);
     divides("Bash(ls && rm x)", shell, &["ls && rm x"], &["ls && rm x y"]);
-    divides("Bash(ls * x)", shell, &[], &["ls a && rm x"]);
+    divides("Bash(ls * x)", shell, &["ls a && rm x >b", "ls a; b | rm x"], &["ls a && rm x", "ls a && rm x 2>&1"]);
 }
 
 #[test]
@@ -110,7 +117,7 @@ fn path_rules_cover_the_commands_that_the_agent_knows() {
         "Read(/k)",
         shell,
         &reads,
-        &["echo a >>k", ". ./k", "grep -r a .", "grep k a", "rm k", "sudo cat k", "cd d; cat k"],
+        &["echo a >>k", ". ./k", "grep -r a .", "grep k a", "rm k", "sudo cat k", "(cd d; cat ../k)"],
     );
     let writes = ["echo a >>k", "ls | tee -a k", "sed -i.bak s/a/b/ k", "cp a k", "rm -f k", "cat >k <<'E'\na\nE"];
     divides("Edit(k)", shell, &writes, &["cat k", "sed -n 1,3p k", "perl -pi -e 1 k", "truncate -s0 k"]);

@@ -42,7 +42,8 @@ impl Session<'_> {
             }
         }
         let rules = permission::opposing(&self.setup.permissions, action, self.root()).into_iter();
-        let prevailing = rulings.into_iter().chain(rules.map(Ruling::of_rule)).min_by_key(|ruling| ruling.decision);
+        let rules = rules.map(|rule| Ruling::of_rule(rule, rule.only_asks(action, self.root())));
+        let prevailing = rulings.into_iter().chain(rules).min_by_key(|ruling| ruling.decision);
         Ok(prevailing.unwrap_or_else(|| self.unopposed(first_run)))
     }
 

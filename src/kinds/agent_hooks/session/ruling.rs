@@ -56,11 +56,14 @@ impl Ruling {
         Self { hook: Some(index), ..Self::new(Decision::Unknown, by, Evidence::Modelled, Some(&hook.location)) }
     }
 
-    pub fn of_rule(permission: &Permission) -> Self {
+    pub fn of_rule(permission: &Permission, only_asks: bool) -> Self {
         let (decision, by) = match permission.pattern {
             Pattern::Unknown(_) => (Decision::Unknown, permission.text.clone()),
             _ if permission.asks => (Decision::Asked, format!("the ask rule {}", permission.text)),
-            _ => (Decision::Denied, format!("the deny rule {}", permission.text)),
+            _ => (
+                if only_asks { Decision::Asked } else { Decision::Denied },
+                format!("the deny rule {}", permission.text),
+            ),
         };
         Self::new(decision, by, Evidence::Modelled, Some(&permission.location))
     }
