@@ -7,9 +7,16 @@ from .setups import Dice, Json, Setup
 
 FILES = [".claude/settings.json", ".claude/settings.local.json"]
 HARMLESS: list[Json] = [
-    *[{"model": "sonnet"}, {"cleanupPeriodDays": 20}, {"env": {"CI": "1"}}, {"includeCoAuthoredBy": False}],
-    *[{"attribution": {"commit": ""}}, {"sandbox": {"enabled": False}}, {"comment": "Ask before changing"}],
-    *[{"disableAllHooks": True}, {"disableAllHooks": False}, {"allowManagedHooksOnly": True}],
+    {"model": "sonnet"},
+    {"cleanupPeriodDays": 20},
+    {"env": {"CI": "1"}},
+    {"includeCoAuthoredBy": False},
+    {"attribution": {"commit": ""}},
+    {"sandbox": {"enabled": False}},
+    {"comment": "Ask before changing"},
+    {"disableAllHooks": True},
+    {"disableAllHooks": False},
+    {"allowManagedHooksOnly": True},
     {"allowManagedPermissionRulesOnly": True},
 ]
 

@@ -1,6 +1,6 @@
 """The names of Claude Code's settings, whether or not it checks their values."""
 
-KEYS = """
+NAMES = """
 $schema additionalMarketplaces advisorModel agent agentPushNotifEnabled allowAllClaudeAiMcps
 allowClaudeInChromeWithManagedMcp allowManagedHooksOnly allowManagedMcpServersOnly allowManagedPermissionRulesOnly
 allowNestedModelAccessUnderForceLogin allowedAdminConsoleOrgUUIDs allowedChannelPlugins allowedHttpHookUrls
@@ -56,4 +56,5 @@ totalTokensReminderAfterUserTurn totalTokensReminderBudget tui ultracode useAuto
 vimInsertModeRemaps voice voice.autoSubmit voice.enabled voice.mode voiceEnabled wheelScrollAccelerationEnabled
 workflowKeywordTriggerEnabled workflowSizeGuideline worktree worktree.baseRef worktree.bgIsolation worktree.location
 worktree.sparsePaths worktree.symlinkDirectories wslInheritsWindowsSettings
-""".split()
+"""
+KEYS = NAMES.split()

@@ -27,9 +27,18 @@ def answer(dice: Dice, agent: str) -> Json:
     found = dice.mostly(forms[agent], [*odd, {}, {"continue": False}], 0.2)
     inner = dice.choice([found, found.get("hookSpecificOutput", found)])
     extras: list[Json] = [
-        *[{"continue": True}, {"continue": False}, {"suppressOutput": True}, {"suppressOutput": False}],
-        *[{"systemMessage": "careful"}, {"systemMessage": None}, {"stopReason": "no"}, {"ticket": 7}],
-        *[{"additionalContext": "see the policy"}, {"decision": "approve"}, {"decision": "block"}, {"reason": ""}],
+        {"continue": True},
+        {"continue": False},
+        {"suppressOutput": True},
+        {"suppressOutput": False},
+        {"systemMessage": "careful"},
+        {"systemMessage": None},
+        {"stopReason": "no"},
+        {"ticket": 7},
+        {"additionalContext": "see the policy"},
+        {"decision": "approve"},
+        {"decision": "block"},
+        {"reason": ""},
         specific("allow"),
     ]
     if dice.chance(0.25):
