@@ -219,6 +219,9 @@ fn copilot_drops_a_file_of_another_version_and_borrows_only_claudes_hooks() {
     assert!(!read(Copilot, &[claudes]).is_in_use());
     let mut spoilt = guard("a");
     spoilt["hooks"]["PostToolUse"] = json!([{ "hooks": [with(handler("b"), json!({ "timeout": "9" }))] }]);
+    assert!(read(Copilot, &[(SETTINGS, spoilt.clone())]).hooks.is_empty());
+    assert_eq!(names(&read(Copilot, &[(".github/hooks/a.json", spoilt.clone())])), ["a"]);
+    spoilt["hooks"]["PostToolUse"] = json!([{ "matcher": "", "hooks": [handler("b")] }]);
     assert!(read(Copilot, &[(SETTINGS, spoilt)]).hooks.is_empty());
 }
 
@@ -229,7 +232,7 @@ fn each_agent_reads_a_matcher_its_own_way() {
         (Codex, ".codex/hooks.json", "PreToolUse", &["*", "Bas.", "(?i)bash"], &["Bas", "Read, Bash", "(?!x)Bash"]),
         (Gemini, ".gemini/settings.json", "BeforeTool", &["*", "shell"], &["Bash"]),
         (Copilot, ".github/hooks/a.json", "preToolUse", &[".*", "view|bash"], &["", "*", "Bash", "bas"]),
-        (Copilot, SETTINGS, "PreToolUse", &["*", "Bash", "bash"], &["", "Ba.", "Read, Bash"]),
+        (Copilot, SETTINGS, "PreToolUse", &["*", "Bash", "bash"], &["Ba.", "Read, Bash"]),
     ] {
         let selects = |matcher: &&str| {
             let setup = read(
