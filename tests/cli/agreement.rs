@@ -6,6 +6,7 @@ use crate::project::Project;
 
 /// Set-ups with the real answer to each call, as `scripts/check-agreement --record` writes them.
 const VECTORS: &str = include_str!("../vectors/agents.jsonl");
+const THREADS: usize = 4;
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
@@ -39,7 +40,11 @@ fn disagreements(vector: &Value) -> Vec<String> {
 #[test]
 fn the_model_gives_each_recorded_answer() {
     let vectors: Vec<Value> = VECTORS.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let wrong: Vec<String> = vectors.iter().flat_map(disagreements).collect();
+    let share = |first| Vec::from_iter(vectors.iter().skip(first).step_by(THREADS).flat_map(disagreements));
+    let wrong: Vec<String> = std::thread::scope(|scope| {
+        let threads = Vec::from_iter((0..THREADS).map(|first| scope.spawn(move || share(first))));
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
     assert!(!vectors.is_empty() && wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
