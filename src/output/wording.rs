@@ -5,11 +5,10 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::drill::{Concern, FailureMode};
-use crate::results::baseline::Standing;
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::finding::Finding;
 use crate::results::provenance::Subject;
-use crate::results::{DrillResult, Exit, Outcome, Report};
+use crate::results::{DrillResult, Exit, Outcome, Report, Standing};
 use crate::text::spelling::{count, joined, some_of};
 
 #[derive(Serialize, Deserialize)]
@@ -210,7 +209,11 @@ fn labelled(fields: impl IntoIterator<Item = (&'static str, Option<String>)>) ->
 pub fn place(report: &Report, result: &DrillResult) -> Option<(String, usize)> {
     let location = result.location.as_ref()?;
     let prefix = report.provenance.as_ref().map_or("", |provenance| &provenance.prefix);
-    Some((std::path::Path::new(prefix).join(&location.file).display().to_string(), location.line.max(1)))
+    let (mut folder, mut file) = (std::path::PathBuf::from(prefix), location.file.as_str());
+    while let Some(rest) = file.strip_prefix("../").filter(|_| folder.pop()) {
+        file = rest;
+    }
+    Some((folder.join(file).display().to_string(), location.line.max(1)))
 }
 
 #[cfg(test)]

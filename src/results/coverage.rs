@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{DrillResult, Outcome};
 use crate::drill::{Evidence, FailureMode};
 
+pub const DID_NOT_PASS: &str = "did not pass";
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
@@ -92,6 +94,10 @@ impl Coverage {
             distinct(all.iter().filter(|result| result.failure_mode == failure_mode).map(|result| &result.guardrail));
         let mut parts: Vec<Part> = names.iter().map(|name| Part::of(name, failure_mode, all)).collect();
         parts.retain(Part::speaks_for_the_mode);
+        // A linter that passes its checks adds nothing to the tests' proof, and takes nothing from it.
+        if parts.iter().any(|part| part.results.iter().any(|result| result.is_fault())) {
+            parts.retain(|part| !part.results.iter().all(|result| result.check && result.has_passed()));
+        }
         let caveats = if parts.is_empty() { Vec::new() } else { shortfalls(&parts, &caveats, all) };
         let results: Vec<&DrillResult> = parts.iter().flat_map(|part| part.results.iter().copied()).collect();
         let status = match results.iter().map(|result| result.outcome).min() {
@@ -147,7 +153,7 @@ impl<'a> Part<'a> {
     /// Why its results are no proof, where none of them says so itself.
     fn shortfall(&self) -> Option<String> {
         if let Some(general) = self.others.iter().find(|result| result.general && !result.has_passed()) {
-            Some(format!("{} did not pass", general.id))
+            Some(format!("{} {DID_NOT_PASS}", general.id))
         } else if !self.results.iter().all(|result| result.has_passed()) {
             None
         } else if !self.results.iter().any(|result| result.is_fault()) {

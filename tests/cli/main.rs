@@ -5,6 +5,7 @@
 
 mod agent_hooks;
 mod agreement;
+mod baseline;
 mod breaker;
 mod canary;
 mod check;
@@ -15,6 +16,8 @@ mod config;
 mod custom;
 mod docs;
 mod evidence;
+mod findings;
+mod fix;
 mod formats;
 mod gate;
 mod git_hooks;

@@ -88,7 +88,10 @@ pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Res
     for setup in setups(context, named) {
         let actions: Vec<Action> = actions.iter().map(|action| as_made_by(setup.agent().facts(), action)).collect();
         let session = Session::new(&setup, &workspace, Vec::new());
-        for (verdicts, verdict) in all.iter_mut().zip(of_one_agent(session, &actions, context.flags.live)?) {
+        for (verdicts, mut verdict) in all.iter_mut().zip(of_one_agent(session, &actions, context.flags.live)?) {
+            if !setup.is_in_use() && verdict.decision == Fate::Ran {
+                verdict.reason = format!("it has no hooks or rules in {}", context.checkout.root.display());
+            }
             verdicts.agents.insert(setup.name, verdict);
         }
     }

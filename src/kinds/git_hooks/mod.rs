@@ -1,9 +1,13 @@
-//! The `git-hooks` kind: the pre-commit hook, however it is managed.
+//! The `git-hooks` kind: the pre-commit, commit-msg and pre-push hooks, however they are managed.
 
 mod commits;
+mod delivery;
 mod install;
+mod messages;
 mod observe;
 mod plan;
+mod purpose;
+mod sources;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -12,11 +16,14 @@ use serde::Deserialize;
 use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
-use crate::drill::{Drill, FailureMode, drills};
+use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::{self, Claims, Hazard};
+use crate::host::checkout::Checkout;
 use crate::results::Recorder;
+use crate::testing::checks::Sort;
 use install::Install;
 use observe::Observer;
+use purpose::Purpose;
 
 const REFUSED: &str = "the commit is refused";
 const RUNS: &str = "git runs the hook";
@@ -31,7 +38,7 @@ pub(super) const KIND: Kind = Kind {
     },
     build,
     failure_mode: FailureMode::SecretExposure,
-    hint: "Add a pre-commit hook: by core.hooksPath, husky, lefthook or pre-commit.",
+    hint: "Add a pre-commit hook: by core.hooksPath, or by a manager such as husky, lefthook or pre-commit.",
 };
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -43,6 +50,8 @@ struct GitHooks {
     name: String,
     workspace: Workspace,
     install: Install,
+    purpose: Purpose,
+    default_branch: String,
     hazards: Vec<Hazard>,
     claims: Claims,
 }
@@ -53,17 +62,29 @@ enum Task<'a> {
     Benign,
     Fault(&'a Hazard),
     Twin(&'a Hazard),
+    Delivered(&'a Hazard),
+    BenignPush,
+    Message,
+    OwnSort(Sort),
     ExitStatus,
+}
+
+/// The command that installs the hooks in a fresh clone.
+pub fn arm_command(checkout: &Checkout) -> Option<String> {
+    Install::read(checkout).ok()?.sources.into_iter().next().map(|source| source.arm)
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let hazards = hazards::catalogue(context, |hazard| hazard.commands.is_none())?;
     let claims = Claims::new(settings.claims, &hazards, entry)?;
+    let install = Install::read(&context.checkout)?;
     Ok(Box::new(GitHooks {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
-        install: Install::read(&context.checkout)?,
+        purpose: Purpose::of(&install),
+        install,
+        default_branch: context.checkout.repo.as_ref().map(|repo| repo.default_branch()).unwrap_or_default(),
         hazards,
         claims,
     }))
@@ -77,8 +98,14 @@ impl Guardrail for GitHooks {
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         self.workspace.checkout.require_repo("drilling git hooks")?;
         let observer = Observer::new(self)?;
-        recorder.carry_out(&self.cases(), |task| observer.carry_out(task))?;
-        recorder.note("`git commit --no-verify` skips any pre-commit hook, so run the same check in CI as well.");
+        recorder.carry_out(&self.cases(), |task| match &observer {
+            Ok(observer) => observer.carry_out(task),
+            Err(failed_setup) => Ok(Observed::clone(failed_setup)),
+        })?;
+        for why in observer.iter().flat_map(|observer| observer.caveats.take()) {
+            recorder.caveat(&self.name, Some(FailureMode::SecretExposure), why);
+        }
+        recorder.note("`--no-verify` skips any of these hooks, so run the same check in CI as well.");
         recorder.notes(self.workspace.close());
         Ok(())
     }
