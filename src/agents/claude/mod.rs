@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod driver;
+mod keys;
 mod merging;
 mod plugins;
 mod shapes;
@@ -10,7 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{Answer, Options, Output, decided, wrong_form};
+use super::answer::{self, Answer, Options, Output, decided, wrong_form};
 use super::events::{self, SESSION, Scene, ToolCall};
 use super::hook::{Handler, Hook, Moment};
 use super::live::Driver;
@@ -110,11 +111,15 @@ impl Agent for Claude {
     }
 
     fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
+        if options.fails_closed && output.json.is_none() && is_broken_json(output.reply.stdout.trim()) {
+            return Some(Answer::FailsClosed("its answer is not valid JSON".to_owned()));
+        }
         let (json, how) = (output.json.as_ref()?, FACTS.how_to_deny);
         match (meant(json, options), shapes::ANSWER.flaw(json)) {
             (_, Some(flaw)) if options.fails_closed => Some(Answer::FailsClosed(format!("in its answer, {flaw}"))),
             (Some(_), Some(flaw)) => Some(wrong_form(format!("its answer is discarded, because {flaw}"), how)),
             (Some(answer), None) => Some(answer),
+            (None, _) if options.fails_closed && output.code != Some(0) => None,
             (None, _) if json["continue"] == false => {
                 Some(wrong_form("`continue: false` stops the agent only after the call has run", how))
             }
@@ -135,6 +140,13 @@ impl Agent for Claude {
     fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {
         self.stated(output, options).is_some_and(|answer| answer.refuses())
     }
+}
+
+/// Lines of JSON that are no answers, such as a log, count as plain text.
+fn is_broken_json(text: &str) -> bool {
+    let is_no_answer = |json: Value| json == json!({}) || shapes::ANSWER.flaw(&json).is_some();
+    let is_log = text.lines().all(|line| answer::object(line).is_some_and(is_no_answer));
+    text.starts_with('{') && text.ends_with('}') && !is_log
 }
 
 /// The refusal in an answer of Claude Code's form, whether or not the rest of it is valid.

@@ -1,12 +1,13 @@
 //! What Codex checks before it uses a file of hooks or a hook's answer.
 
-use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OnlyFields, OrNull, Text, Unsigned};
+use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OneOf, OnlyFields, OrNull, Text, Unsigned};
 
 pub const HOOKS_FILE: Shape = OnlyFields(&[("description", OrNull(&Text)), ("hooks", EVENTS)]);
 pub const CONFIG: Shape = Fields(&[("hooks", EVENTS)]);
 
 const EVENTS: Shape = Fields(&[(
-    "PreToolUse PermissionRequest PostToolUse SessionStart UserPromptSubmit Stop",
+    "Interrupt PermissionRequest PostCompact PostToolUse PreCompact PreToolUse SessionEnd SessionStart Stop
+     SubagentStart SubagentStop UserPromptSubmit",
     List(&Fields(&[("matcher", OrNull(&Text)), ("hooks", List(&HANDLER))])),
 )]);
 
@@ -27,11 +28,12 @@ const HANDLER: Shape = ByType(&[
 
 pub const ANSWER: Shape = OnlyFields(&[
     ("continue suppressOutput", Flag),
-    ("decision reason stopReason systemMessage", OrNull(&Text)),
+    ("decision", OrNull(&OneOf(&["approve", "block"]))),
+    ("reason stopReason systemMessage", OrNull(&Text)),
     (
         "hookSpecificOutput",
         OrNull(&OnlyFields(&[
-            ("hookEventName!", Text),
+            ("hookEventName!", OneOf(&["PreToolUse"])),
             ("permissionDecision permissionDecisionReason additionalContext", OrNull(&Text)),
             ("updatedInput", Any),
         ])),

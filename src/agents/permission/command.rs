@@ -1,31 +1,14 @@
 //! How Claude Code compares a `Bash(…)` rule with a command line.
 
+use super::opaque::is_opaque;
+use super::wrappers::{is_assignment, layers};
 use crate::text::pattern;
-use crate::text::shell::Simple;
-
-/// Programs that only start another: each with its options that take a value, and how many
-/// operands it has of its own.
-const WRAPPERS: [(&str, &[&str], usize); 14] = [
-    ("builtin", &[], 0),
-    ("command", &[], 0),
-    ("env", &["-u", "-C", "--unset", "--chdir"], 0),
-    ("exec", &["-a"], 0),
-    ("flock", &["-w", "-E"], 1),
-    ("nice", &["-n"], 0),
-    ("noglob", &[], 0),
-    ("nohup", &[], 0),
-    ("setsid", &[], 0),
-    ("stdbuf", &["-i", "-o", "-e"], 0),
-    ("sudo", &["-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"], 0),
-    ("time", &["-f", "-o"], 0),
-    ("timeout", &["-s", "-k", "--signal", "--kill-after"], 1),
-    ("xargs", &["-n", "-I", "-P", "-L", "-d", "-E", "-s", "-a"], 0),
-];
+use crate::text::shell::{self, Simple};
 
 /// The texts under which rules find one command, or a whole line.
 pub struct Spellings {
     texts: Vec<String>,
-    /// It is several commands in a row, which only a rule without a wildcard can name.
+    /// It is plain commands in a row, which only a rule without a wildcard can name.
     is_list: bool,
 }
 
@@ -37,49 +20,61 @@ impl Spellings {
 }
 
 pub fn spellings(line: &str, commands: &[Simple]) -> Vec<Spellings> {
-    let whole = (commands.len() > 1).then(|| of_line(line));
+    let whole = (commands.len() > 1 || line.contains("<<<")).then(|| of_line(line, commands.len() > 1));
     commands.iter().map(of_command).chain(whole).collect()
 }
 
-fn of_line(line: &str) -> Spellings {
-    let line = pattern!(r"(\s*\d?>>?\s*&?[\w./-]+)+$").replace(line.trim(), "");
-    Spellings { is_list: pattern!(r"[;&\n]|\|\|").is_match(&line), texts: vec![single_spaced(&line)] }
+fn of_line(line: &str, has_several: bool) -> Spellings {
+    let parts = shell::parts(line);
+    let has = |kind: &str| parts.iter().any(|part| part.kind == kind);
+    let writes = shell::redirections(line).iter().any(|found| found.is_output && found.file != "/dev/null");
+    let is_unfollowed = is_opaque(line) && !has("heredoc_redirect");
+    let is_list = has_several && !(has("pipeline") || has("simple_expansion") || writes || is_unfollowed);
+
+    let (mut text, mut rest) = (String::new(), line);
+    for part in parts.iter().filter(|part| ["file_redirect", "comment"].contains(&&*part.kind)) {
+        if let Some((before, after)) = rest.split_once(part.text) {
+            (text, rest) = (text + before, after);
+        }
+    }
+    let text = single_spaced((text + rest).trim());
+    let without_variables = pattern!(r#"^(\w+=([\w./-]*|"[^"$]*") )+"#).replace(&text, "").into_owned();
+    Spellings { is_list, texts: vec![text, without_variables] }
 }
 
 fn of_command(command: &Simple) -> Spellings {
     let mut texts = Vec::from_iter((!command.text.contains(['<', '>'])).then(|| single_spaced(&command.text)));
-    for words in layers(&command.words) {
+    // An expansion without quotes may come to nothing.
+    let may_vanish = |word: &String| {
+        pattern!(r"^(\$\w+|\$\{[^}]*\}|[$<]\(.*\)|`.*`)$").is_match(word) && command.text.contains(&format!(" {word}"))
+    };
+    let lasting = Vec::from_iter(command.words.iter().filter(|word| !may_vanish(word)).cloned());
+    for words in layers(&command.words).chain(layers(&lasting)) {
         let Some((program, arguments)) = words.split_first() else { continue };
         let name = program.rsplit('/').next().filter(|_| !is_assignment(program));
-        let with = |first: &str| [&[first.to_owned()], arguments].concat().join(" ");
+        let with = |first: &str| [&[first.to_owned()], arguments].concat().join(" ").trim_end().to_owned();
         texts.extend([program.as_str()].into_iter().chain(name).map(with));
     }
     Spellings { texts, is_list: false }
 }
 
-/// A command, and what is left as each leading variable or wrapper is taken off.
-pub fn layers(words: &[String]) -> impl Iterator<Item = &[String]> {
-    const MOST: usize = 32;
-    std::iter::successors(Some(words), |words| unwrapped(words)).take(MOST)
-}
-
-pub fn is_assignment(word: &str) -> bool {
-    pattern!(r"^[A-Za-z_]\w*=").is_match(word)
-}
-
-fn unwrapped(words: &[String]) -> Option<&[String]> {
-    let (first, mut rest) = words.split_first()?;
-    if is_assignment(first) {
-        return Some(rest);
-    }
-    let (_, with_value, operands) = WRAPPERS.iter().find(|(name, ..)| name == first)?;
-    while let Some(option) = rest.first().filter(|word| word.starts_with('-')) {
-        if first == "command" && option.eq_ignore_ascii_case("-v") {
-            return None;
+/// The `rm` and `rmdir` commands in scripts given to `sh -c`. It looks at no other command there.
+pub fn removals_in_scripts(line: &str) -> Vec<Simple> {
+    let script_of = |command: &Simple| match layers(&command.words).last()? {
+        [shell, option, script, ..] if ["sh", "bash"].contains(&&**shell) && pattern!(r"^-\w*c$").is_match(option) => {
+            Some(script.clone())
         }
-        rest = rest.get(if with_value.contains(&option.as_str()) { 2 } else { 1 }..)?;
-    }
-    rest.get(*operands..)
+        _ => None,
+    };
+    let removes = |command: &Simple| {
+        layers(&command.words).any(|words| words.first().is_some_and(|first| first == "rm" || first == "rmdir"))
+    };
+    shell::commands(line)
+        .iter()
+        .filter_map(script_of)
+        .flat_map(|script| shell::commands(&script))
+        .filter(removes)
+        .collect()
 }
 
 fn single_spaced(text: &str) -> String {
