@@ -126,7 +126,7 @@ fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) ->
             unheard(
                 Cause::WrongCode,
                 format!("it exited with code {code}, which does not block{}", said.unwrap_or_default()),
-                how_to_deny,
+                "Exit 2 with the reason on stderr.",
             )
         }
     }

@@ -1,6 +1,6 @@
 //! Whether each line has the effect that it looks to have.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 
 use super::rules::{Host, Line, Rules, decider};
@@ -29,7 +29,7 @@ pub struct Survey<'a, History: FnOnce() -> Removals> {
     uses: HashMap<usize, Use<'a>>,
     removals: LazyCell<Removals, History>,
     /// Each file and folder, by its own name.
-    by_name: LazyCell<HashMap<&'a str, Vec<&'a str>>, Box<dyn FnOnce() -> HashMap<&'a str, Vec<&'a str>> + 'a>>,
+    by_name: OnceCell<HashMap<&'a str, Vec<&'a str>>>,
 }
 
 pub fn shadow_cause(winner: &Line) -> String {
@@ -80,15 +80,7 @@ impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
                 }
             }
         }
-        Self {
-            rules,
-            host,
-            file,
-            files,
-            uses,
-            removals: LazyCell::new(history),
-            by_name: LazyCell::new(Box::new(|| by_name(files))),
-        }
+        Self { rules, host, file, files, uses, removals: LazyCell::new(history), by_name: OnceCell::new() }
     }
 
     pub fn is_used(&self, line: &Line) -> bool {
@@ -163,7 +155,13 @@ impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
         let exists = |path: &&str| {
             self.below(path).next().is_some() || self.files.binary_search_by(|file| file.as_str().cmp(path)).is_ok()
         };
-        let namesakes = self.by_name.get(old.rsplit('/').next()?).into_iter().flatten().copied();
+        let namesakes = self
+            .by_name
+            .get_or_init(|| by_name(self.files))
+            .get(old.rsplit('/').next()?)
+            .into_iter()
+            .flatten()
+            .copied();
         let mut namesakes = namesakes.filter(|path| {
             *path != old && (has_matched || path.ends_with(&format!("/{old}")) || old.ends_with(&format!("/{path}")))
         });

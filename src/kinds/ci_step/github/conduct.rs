@@ -38,17 +38,13 @@ pub fn passes_failure_on(step: &Node, forgiven: Option<&str>) -> Option<bool> {
     let is_plain = !pattern!(r"\b(if|case|for|while)\b.*(\n|;)|&&|\|\||\[|\(\(")
         .is_match(&pattern!(r#""[^"]*"|'[^']*'"#).replace_all(text(step, "run"), ""));
     let programs = programs(step);
+    let only_exits = is_plain && step.get("if").is_none() && programs.len() == 1 && programs[0][0] == "exit";
     let mut acts = programs
         .iter()
         .map(|words| words.join(" "))
         .filter(|line| !pattern!(r"^(echo|printf|cat|true|:|exit 0)( |$)").is_match(line));
     match (text(step, "uses"), acts.next()) {
-        _ if !reads_outcome
-            && !reads_results(step)
-            && !(is_plain && step.get("if").is_none() && programs.len() == 1 && programs[0][0] == "exit") =>
-        {
-            Some(false)
-        }
+        _ if !reads_outcome && !reads_results(step) && !only_exits => Some(false),
         (action, _) if action.starts_with(ALL_GREEN) => Some(true),
         ("", None) if !pattern!(r"(?m)^\s*\[").is_match(text(step, "run")) => Some(false),
         ("", Some(line)) if is_plain && pattern!(r"^(exit [1-9]\d*|false)$").is_match(&line) => Some(true),
