@@ -153,7 +153,8 @@ fn real_consumers_read_every_format() {
         report.results().len(),
         report.ids("failed").len()
     )));
-    assert!(project.sh("sarif summary ../r.sarif").contains(&format!("error: {}", report.ids("failed").len())));
+    let causes = std::collections::HashSet::<_>::from_iter(report.ids("failed").iter().map(|id| &report.result(id)["cause"]));
+    assert!(project.sh("sarif summary ../r.sarif").contains(&format!("error: {}", causes.len())));
     let html = project.sh("markdown-it ../r.md");
     assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>soon"));
     project.sh(&format!(

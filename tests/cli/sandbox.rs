@@ -35,7 +35,7 @@ impl Scene {
     }
 
     fn agent_hook(first: &str) -> Self {
-        let hook = json!({ "type": "command", "command": format!("{first}; sh hook.sh") });
+        let hook = json!({ "type": "command", "command": format!("cd \"$CLAUDE_PROJECT_DIR\"; {first}; sh hook.sh") });
         let settings = json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash", "hooks": [hook] }] } });
         let guardrails = "hooks: { kind: agent-hooks, claims: [force-push] }";
         Self::new("guards")

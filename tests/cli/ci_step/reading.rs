@@ -126,7 +126,7 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
 #[test]
 fn a_red_check_must_be_required_itself_or_through_an_aggregate_job() {
     let jobs = "a: { ON, name: Tests, steps: [{ run: pytest }] }, b: { ON, steps: [{ run: ruff check }] }, \
-        ok: { ON, needs: a, if: always(), steps: [{ uses: re-actors/alls-green@v1, with: { jobs: '${{ toJSON(needs) }}' } }] }";
+        ok: { ON, needs: a, if: always(), steps: [{ uses: re-actors/alls-green@v1, with: { jobs: '${{ toJson(needs) }}' } }] }";
     for (required, open) in
         [(&["ok"][..], &["b/ruff check"][..]), (&["Tests", "b"], &[]), (&[], &["a/pytest", "b/ruff check"])]
     {

@@ -69,7 +69,8 @@ const SCAN: &str = "detect-secrets-hook --no-verify";
 
 /// The reports before and after the manager is armed.
 fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
-    let project = Project::empty().file("app.py", "").file(file, content).guardrails(CLAIMS).committed();
+    let project = Project::empty().file("app.py", "").file("scan.sh", include_str!("../../../fixtures/guards/scan.sh"));
+    let project = project.file(file, content).guardrails(CLAIMS).committed();
     let home = project.beside("pre-commit").display().to_string();
     let project = project.env("PRE_COMMIT_HOME", &home).env("PREK_HOME", home);
     let before = project.drill("");
@@ -118,8 +119,8 @@ const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools");
 
 #[test]
 #[ignore = "needs the hook managers and gitleaks"]
-fn each_manager_is_seen_before_it_is_installed_and_proven_with_gitleaks_after() {
-    let scan = "gitleaks protect --staged --no-banner";
+fn each_manager_is_seen_before_it_is_installed_and_proven_after() {
+    let (gitleaks, scan) = ("gitleaks protect --staged --no-banner", "sh scan.sh");
     let older = |version| {
         format!(
             "mkdir node_modules && cp -R '{TOOLS}/husky-{version}/node_modules/.' node_modules && echo node_modules >.gitignore"
@@ -129,7 +130,7 @@ fn each_manager_is_seen_before_it_is_installed_and_proven_with_gitleaks_after() 
         (
             "prek.toml",
             format!(
-                "[[repos]]\nrepo = 'local'\nhooks = [{{ id = 'a', name = 'a', entry = '{scan}', language = 'system', pass_filenames = false }}]"
+                "[[repos]]\nrepo = 'local'\nhooks = [{{ id = 'a', name = 'a', entry = '{gitleaks}', language = 'system', pass_filenames = false }}]"
             ),
             "prek install".to_owned(),
         ),

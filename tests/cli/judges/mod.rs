@@ -10,6 +10,8 @@ mod panel;
 mod progress;
 mod router;
 
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -22,10 +24,10 @@ const CHANGE_LINE: &str = r#"{"objective": "Rate this", "files": [{{#files}}{"fi
 
 /// Where `judge.sh` keeps the rubric's answers, which are slow in a debug build.
 pub static MEMO: LazyLock<String> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rubric-answers");
-    let _ = std::fs::remove_dir_all(&folder);
+    let built = std::fs::metadata(env!("CARGO_BIN_EXE_firedrill")).unwrap().mtime();
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("rubric-answers-{built}"));
     std::fs::create_dir_all(&folder).unwrap();
-    std::fs::write(folder.join("firedrill.yaml"), "version: 1\n").unwrap();
+    let _ = std::fs::File::create_new(folder.join("firedrill.yaml")).and_then(|mut file| file.write_all(b"version: 1\n"));
     folder.display().to_string()
 });
 
