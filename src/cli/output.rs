@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use super::print;
 use crate::host::files;
 use crate::output::terminal::Length;
-use crate::output::{Screen, annotations, html, json, junit, sarif, summary, terminal};
+use crate::output::{Screen, annotations, html, json, junit, mutation_report, sarif, summary, terminal};
 use crate::results::{Exit, Report};
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Output {
     /// Show every finding, note and failing drill, and not just one screen
     #[arg(long)]
     all_findings: bool,
-    /// Exit 0 instead of 1 on warnings and skips
+    /// Exit 0 instead of 1 on warnings and skips, unless a canary gave no score
     #[arg(long)]
     pub allow_warnings: bool,
     /// Also write one self-contained page for an auditor
@@ -34,6 +34,9 @@ pub struct Output {
     /// Also write SARIF 2.1.0
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     sarif: Option<PathBuf>,
+    /// Also write the mutants in the format that Stryker's viewer and dashboard read
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    mutation_report: Option<PathBuf>,
     /// Also write Markdown, for a job summary or a pull request comment. For each of these, - is stdout
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     markdown: Option<PathBuf>,
@@ -48,7 +51,8 @@ fn is_dash(path: &Path) -> bool {
 
 impl Output {
     fn formats(&self) -> impl Iterator<Item = (&Path, Format)> {
-        let all: [(_, Format); 4] = [
+        let all: [(_, Format); 5] = [
+            (&self.mutation_report, |report, _| mutation_report::render(report)),
             (&self.html, html::render),
             (&self.junit, |report, _| junit::render(report)),
             (&self.sarif, |report, _| sarif::render(report)),

@@ -9,6 +9,7 @@ use super::{Output, complain};
 use crate::config::saved;
 use crate::config::text::Text;
 use crate::results::{Exit, Report, merge};
+use crate::run::excerpts;
 
 #[derive(clap::Args)]
 pub struct Merge {
@@ -70,6 +71,7 @@ impl Merge {
         };
         report.allow_warnings = self.output.allow_warnings;
         report.exit_code = report.exit() as u8;
+        excerpts::add_sources(&mut report, Path::new("."));
         let exit = self.output.show_with_history(&report, &runs)?;
         self.proof.keep(&report, Path::new("."))?;
         Ok(exit)

@@ -65,8 +65,8 @@ impl Run {
 /// The command line without what only says where results go, or which shard this is.
 fn repeating(mut arguments: impl Iterator<Item = String>) -> String {
     const SWITCHES: [&str; 6] = ["--all-findings", "--json", "--record", "--verbose", "-v", "-vv"];
-    const WITH_VALUE: [&str; 8] =
-        ["--fix", "--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
+    const WITH_VALUE: [&str; 9] =
+        ["--mutation-report", "--fix", "--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
     let mut kept = vec!["firedrill".to_owned()];
     while let Some(argument) = arguments.next() {
         let flag = argument.split('=').next().unwrap_or_default();

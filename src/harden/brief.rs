@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::candidate::Addition;
 use super::patterns::{Pattern, preface};
 use super::prover::Prover;
-use super::{naming, screen};
+use super::{inline, naming, screen};
 use crate::host::checkout::Checkout;
 use crate::host::keys;
 use crate::inspect::complexity::Surroundings;
@@ -59,7 +59,14 @@ impl<'a> Placement<'a> {
     /// a file runs a fixed list of them, and then the test goes at the end of one.
     pub fn place(&mut self, mutant: &Mutant, prover: &mut Prover) -> Result<Place> {
         let (source, mark) = (&mutant.source.path, &hash::hex(&[mutant.key()])[..6]);
-        let Some(example) = test_files::example_for(self.checkout, source)? else {
+        let text = String::from_utf8_lossy(&mutant.source.bytes);
+        let example = test_files::example_for(self.checkout, source)?;
+        if inline::holds_its_tests(source) && (example.is_none() || inline::has_test_module(text.as_bytes())) {
+            let own =
+                text.rfind("#[cfg(test)]").map(|at| TestFile { path: source.clone(), text: text[at..].to_owned() });
+            return Ok(Place { path: source.clone(), example: own });
+        }
+        let Some(example) = example else {
             return Ok(Place { path: naming::first_for(source, mark), example: None });
         };
         let beside = naming::beside(&example.path, source, mark);

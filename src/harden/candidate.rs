@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::inline;
 use crate::llm::reply::without_reasoning;
 use crate::text::pattern;
 
@@ -69,17 +70,27 @@ fn blocks(reply: &str, usual: &str) -> Vec<Addition> {
     }]
 }
 
+/// The content of the file at `path` with those of the tests that are for it.
+pub fn all_onto(tests: &[Addition], path: &str, existing: Vec<u8>) -> Vec<u8> {
+    tests.iter().filter(|test| test.path == path).fold(existing, |content, test| test.onto(&content))
+}
+
 impl Addition {
     /// The file's content with this added. No byte that is there changes, and its line ends are kept to.
     pub fn onto(&self, existing: &[u8]) -> Vec<u8> {
-        let gap = match existing {
+        let is_crlf = existing.windows(2).any(|pair| pair == b"\r\n");
+        let (at, text) = match inline::holds_its_tests(&self.path) {
+            true => inline::place(existing, &self.text),
+            false => (existing.len(), self.text.clone()),
+        };
+        let (before, after) = existing.split_at(at);
+        let gap = match before {
             [] => "",
             [.., b'\n'] => "\n",
             _ => "\n\n",
         };
-        let added = format!("{gap}{}", self.text);
-        let is_crlf = existing.windows(2).any(|pair| pair == b"\r\n");
-        [existing, if is_crlf { added.replace('\n', "\r\n") } else { added }.as_bytes()].concat()
+        let added = format!("{gap}{text}");
+        [before, if is_crlf { added.replace('\n', "\r\n") } else { added }.as_bytes(), after].concat()
     }
 }
 

@@ -8,6 +8,7 @@ mod campaign;
 mod candidate;
 mod duplicates;
 mod generators;
+mod inline;
 mod ladder;
 mod memory;
 mod naming;
@@ -73,7 +74,7 @@ pub fn harden(report: &Report, root: &Path, flags: Flags, commands: Vec<Command>
     let context = Context::at(root, flags)?;
     let (checkout, entry) = (&context.checkout, entry(report, &context)?);
     let settings: verifier::Settings = entry.settings()?;
-    let tests = settings.test_command(&entry, &context).with_context(|| {
+    let tests = settings.test_command(&entry, &context)?.with_context(|| {
         format!("no config here has a verifier named `{}`; pass its command with --verifier-cmd", entry.name)
     })?;
     let generators = Generators::new(settings.harden.unwrap_or_default(), commands, &entry, &context)?;

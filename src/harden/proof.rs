@@ -45,7 +45,7 @@ impl Prover<'_> {
         let mutated = self.run(tests, bug(mutant))?;
         let placebo = Some((mutant.source.path.clone(), probes::placebo(mutant)));
         Ok(if let Some(why) = &mutated.unbuilt {
-            Outcome::MissesTheMutant.because(format!("with the bug {why}, and a failed build is no kill"))
+            Outcome::MissesTheMutant.because(format!("with the bug {why}, and only a failing test is a kill"))
         } else if mutated.accepted() {
             Outcome::MissesTheMutant.because("the verifier passes with it although the bug is in")
         } else if !self.run(tests, None)?.accepted() {

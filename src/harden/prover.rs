@@ -8,13 +8,14 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::candidate::Addition;
+use super::candidate::{self, Addition};
 use crate::drill::Jobs;
 use crate::host::git;
 use crate::host::process::Limits;
 use crate::host::worktree::Worktree;
 use crate::mutate::Mutant;
 use crate::testing::command::{Run, TestCommand};
+use crate::testing::runners::{self, build_cache::BuildCache};
 use crate::testing::workers::{Edit, Workers, edit};
 
 pub struct Prover<'a> {
@@ -30,7 +31,7 @@ pub struct Prover<'a> {
 /// A run with added tests.
 pub struct Checked {
     pub run: Run,
-    /// Why the code did not build, if it did not.
+    /// What rejected the code, if that was no test.
     pub unbuilt: Option<String>,
     /// The tracked files that it changed, and that a plain run does not.
     pub changed: Vec<String>,
@@ -54,7 +55,19 @@ pub fn bug(mutant: &Mutant) -> Option<Edit> {
 impl<'a> Prover<'a> {
     /// Fails unless the verifier accepts the code as it is.
     pub fn open(tests: &'a TestCommand) -> Result<Self> {
+        let seeded = BuildCache::of(tests, 1).and_then(|cache| Self::open_with(tests, Some(cache)).ok());
+        let mut prover = seeded.map_or_else(|| Self::open_with(tests, None), Ok)?;
+        let stopping = runners::stopping(&tests.command, &prover.worktree()).filter(|_| tests.build.is_none());
+        if stopping.is_some() && prover.workers.attempt_with(stopping.as_ref(), 0, &[], prover.limits)?.accepted() {
+            prover.workers.stopping = stopping;
+        }
+        Ok(prover)
+    }
+
+    fn open_with(tests: &'a TestCommand, cache: Option<BuildCache>) -> Result<Self> {
         let workers = Workers::new(tests, Jobs::QUIET, 1)?;
+        workers.worktree(0).watch();
+        cache.map(|cache| cache.plant(&workers.worktree(0)));
         if let Some(setup) = &workers.worktree(0).failed_setup {
             bail!("the setup command failed in a fresh worktree: {}\n{}", setup.ending, setup.last_words());
         }
@@ -92,7 +105,7 @@ impl<'a> Prover<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.ok()?,
         };
-        Some(tests.iter().filter(|test| test.path == path).fold(existing, |content, test| test.onto(&content)))
+        Some(candidate::all_onto(tests, path, existing))
     }
 
     /// Writes the tests, and returns the paths of their files.
@@ -121,16 +134,23 @@ impl<'a> Prover<'a> {
         let mut ours = self.put(tests)?;
         let mut worktree = self.worktree();
         if let Some((path, content)) = &edit {
-            worktree.write(path, content)?;
+            // A test may be in the very file that is edited.
+            worktree.write(path, &candidate::all_onto(tests, path, content.clone()))?;
             ours.insert(path);
         }
-        let run = self.workers.tests.run(&worktree, self.limits)?;
+        let stopping = self.workers.stopping.as_ref().filter(|_| edit.is_some());
+        let run = self.workers.tests.run_as(stopping, false, &worktree, self.limits)?;
         self.workers.tests.require_started(&run)?;
         let changed = git::text(&worktree.root, &["diff", "--name-only", "-z", "--relative", "HEAD"])?;
         let is_unusual = |path: &&str| !ours.contains(path) && !self.usually_changed.contains(*path);
         let changed = changed.split_terminator('\0').filter(is_unusual).map(str::to_owned).collect();
         worktree.reset()?;
-        Ok(Checked { unbuilt: self.workers.build_failure(&run).filter(|_| !run.accepted()), run, changed })
+        let habits = &self.workers.habits;
+        let passed = || {
+            (edit.is_some() && habits.has_passed_every_test(&run))
+                .then(|| "every test passed, and something else rejected it".to_owned())
+        };
+        Ok(Checked { unbuilt: habits.build_failure(&run).or_else(passed).filter(|_| !run.accepted()), run, changed })
     }
 
     /// Git's own diff, so that modes, odd names and missing line ends come out as `git apply` wants them.

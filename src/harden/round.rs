@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::candidate::{self, Addition};
-use super::duplicates;
 use super::prover::Prover;
 use super::screen::{self, Tested};
+use super::{duplicates, inline};
 use crate::inspect::Subject;
 use crate::llm::model::Reply;
 use crate::mutate::Mutant;
@@ -100,7 +100,12 @@ impl<'a> Contest<'a> {
             return Err(Outcome::NoAnswer.because(format!("{}. {}", fault.why, fault.fix)));
         }
         *additions = candidate::read(&reply.text, self.test_file).map_err(|why| Outcome::NoAnswer.because(why))?;
-        additions.iter().try_for_each(|addition| screen::check_path(&addition.path))?;
+        let is_inline =
+            |addition: &&Addition| addition.path == self.tested.path && inline::holds_its_tests(&addition.path);
+        additions
+            .iter()
+            .filter(|addition| !is_inline(addition))
+            .try_for_each(|addition| screen::check_path(&addition.path))?;
         let (mut before, mut assertions) = (self.earlier.clone(), 0);
         for addition in additions {
             let is_nested = |a: &str, b: &str| a.starts_with(&format!("{b}/"));

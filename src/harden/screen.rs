@@ -1,6 +1,7 @@
 //! What can be held against a candidate without running it.
 
 use super::candidate::Addition;
+use super::inline;
 use crate::glob::is_inner_path;
 use crate::inspect::quality::{Flaw, Issue, Quality, Severity};
 use crate::inspect::{Subject, Suite, Unreadable};
@@ -40,7 +41,17 @@ pub fn check_code(addition: &Addition, existing: &str, tested: &Tested) -> Resul
     if addition.text.lines().any(reads_source) {
         return Err(Outcome::ChecksTheText.because(format!("it reads {} instead of running it", tested.path)));
     }
-    let whole = String::from_utf8_lossy(&addition.onto(existing.as_bytes())).into_owned();
+    let is_inline = inline::holds_its_tests(&addition.path);
+    if is_inline && !inline::stays_inside(&addition.text) {
+        return Err(Outcome::NotOnlyTests.because("it is not whole items, so it could leave the module of tests"));
+    }
+    // The compiler rejects a repeated name, so what is in such a file already has no bearing.
+    let (existing, subject) = if is_inline { ("", None) } else { (existing, tested.subject.as_ref()) };
+    let whole = if is_inline {
+        addition.text.clone()
+    } else {
+        String::from_utf8_lossy(&addition.onto(existing.as_bytes())).into_owned()
+    };
     let offset = whole.lines().count() - addition.text.lines().count();
     let suite = match Suite::parse(&addition.path, &whole) {
         Ok(suite) => suite,
@@ -59,7 +70,7 @@ pub fn check_code(addition: &Addition, existing: &str, tested: &Tested) -> Resul
     }
     let assertions = suite.assertions().filter(|line| *line > offset).count();
     let is_its_error = |issue: &Issue| issue.severity == Severity::Error && issue.line > offset;
-    match Quality::of(&suite, tested.subject.as_ref()).issues.into_iter().find(is_its_error) {
+    match Quality::of(&suite, subject).issues.into_iter().find(is_its_error) {
         Some(issue) => Err(Outcome::PoorQuality.because(format!("{}: {}", issue.flaw, issue.message))),
         None if new.is_empty() && assertions == 0 => {
             Err(Outcome::PoorQuality.because(format!("{}: it holds no test and no assertion", Flaw::NoAssertion)))

@@ -32,6 +32,7 @@ pub struct Issue {
 #[serde(rename_all = "kebab-case")]
 pub enum Flaw {
     TautologicalAssertion,
+    DiscardedComparison,
     EmptyTestBody,
     NoSourceImport,
     NoAssertion,
@@ -52,6 +53,7 @@ impl Flaw {
             Self::TautologicalAssertion => {
                 (Error, "this is true whatever the code does; compare a result with a known answer")
             }
+            Self::DiscardedComparison => (Error, "the result of this comparison is thrown away; assert it"),
             Self::EmptyTestBody => (Error, "this test runs nothing; write it or remove it"),
             Self::NoSourceImport => (Error, "nothing here imports the source file; test it, and not a copy"),
             // A crash still fails such a test, and a helper from another file may assert.
@@ -97,10 +99,11 @@ impl Quality {
         for test in suite.tests.iter().filter(|test| test.is_empty || !test.can_fail) {
             issues.push(if test.is_empty { Flaw::EmptyTestBody } else { Flaw::NoAssertion }.at(test.line));
         }
+        issues.extend(suite.discarded.iter().map(|line| Flaw::DiscardedComparison.at(*line)));
         if subject.is_some_and(|subject| !subject.is_imported_by(suite)) {
             issues.push(Flaw::NoSourceImport.at(1));
         }
-        let is_blank = suite.tests.is_empty() && suite.claims.is_empty();
+        let is_blank = suite.tests.is_empty() && suite.claims.is_empty() && !suite.may_borrow_tests;
         if is_blank {
             let message = "this file holds no test and no assertion";
             issues.push(Issue { severity: Severity::Error, message, ..Flaw::NoAssertion.at(1) });

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
+use super::context;
 use super::dialects::{Claim, Dialect};
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{descendants, is};
@@ -16,6 +17,10 @@ pub struct Suite {
     /// Each assertion, with its line.
     pub(super) claims: Vec<(usize, Claim)>,
     pub(super) imports: Vec<Vec<String>>,
+    /// The lines of comparisons whose result nothing uses.
+    pub(super) discarded: Vec<usize>,
+    /// Whether it calls or extends something that another file may declare tests in.
+    pub(super) may_borrow_tests: bool,
     pub(super) overloads_equality: bool,
 }
 
@@ -59,8 +64,11 @@ impl Suite {
             let place = nodes.iter().find(|node| node.is_error() || node.is_missing());
             return Err(Unreadable::Syntax { line: place.map_or(1, |node| line(*node)), language: code.language.name });
         }
-        let claims: Vec<(Node, Claim)> =
-            nodes.iter().filter_map(|node| Some((*node, (dialect.claim)(code, *node)?))).collect();
+        let claim = |node: &Node<'_>| {
+            (dialect.claim)(code, *node)
+                .map(|claim| if context::is_about_being_run(code, *node, &claim) { Claim::Other } else { claim })
+        };
+        let claims: Vec<(Node, Claim)> = nodes.iter().filter_map(|node| Some((*node, claim(node)?))).collect();
         let checks = places_that_check(code, &nodes, claims.iter().map(|(node, _)| node.start_byte()).collect());
         let test = |node: &Node| {
             let test = (dialect.test)(code, *node)?;
@@ -76,6 +84,12 @@ impl Suite {
             tests: nodes.iter().filter_map(test).collect(),
             claims: claims.into_iter().map(|(node, claim)| (line(node), claim)).collect(),
             imports: nodes.iter().flat_map(|node| (dialect.imports)(code, *node)).collect(),
+            discarded: nodes
+                .iter()
+                .filter(|node| context::is_discarded_comparison(code, **node))
+                .map(|node| line(*node))
+                .collect(),
+            may_borrow_tests: context::may_borrow_tests(code, &nodes),
             overloads_equality: dialect.overloads_equality,
         })
     }

@@ -148,3 +148,24 @@ fn what_cannot_be_read_is_not_scored() {
     let error = Suite::parse("a.py", "x = 1\ndef test_a(:\n").unwrap_err();
     assert_eq!(error, Unreadable::Syntax { line: 2, language: "python" });
 }
+
+#[test]
+fn a_comparison_that_nothing_uses_is_an_error_unless_it_is_there_to_raise() {
+    let python = "import shop\ndef test_a():\n    assert shop.f()\n    shop.f() == 3 # !discarded-comparison\n    with pytest.raises(TypeError):\n        a < b\n        assert a == a\n";
+    flags_the_marked_lines("test_shop.py", python, ("shop.py", ""));
+    let script = "import './shop';\nit('a', () => { expect(f()).toBe(g());\n  f() === 3; // !discarded-comparison\n  expect(() => { a < b; }).toThrow(); });";
+    flags_the_marked_lines("shop.test.js", script, ("shop.js", ""));
+    flags_the_marked_lines(
+        "a.rs",
+        "use a::f;\n#[test] fn a() { assert!(f());\n f() == 3; // !discarded-comparison\n}",
+        ("src/lib.rs", ""),
+    );
+}
+
+#[test]
+fn an_assertion_that_is_counted_or_a_test_from_another_file_is_no_error() {
+    let score = |text| quality("a.js", text, None).score;
+    assert_eq!(score("test('a', (t) => { t.plan(1); watch(() => t.ok(true)); });"), 100);
+    assert_eq!(score("test('a', (t) => { t.plan(1); t.ok(true); });"), 80);
+    assert_eq!(score("const { suite } = require('./support');\nsuite('a', f);"), 100);
+}

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::Mutant;
+use super::twins::{Change, changed};
 
 /// The mutants of each file.
 pub fn by_file<'a>(mutants: &[&'a Mutant]) -> BTreeMap<&'a str, Vec<&'a Mutant>> {
@@ -32,13 +33,15 @@ pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
 
 /// Each file of one round, with all of its edits.
 pub fn applied_together(round: &[&Mutant]) -> Vec<(String, Vec<u8>)> {
-    let edited = |(path, mut mutants): (&str, Vec<&Mutant>)| {
-        let mut bytes = mutants[0].source.bytes.clone();
-        mutants.sort_by_key(|mutant| mutant.site().range.start);
-        for site in mutants.iter().rev().map(|mutant| mutant.site()) {
-            bytes.splice(site.range.clone(), site.replacement.bytes());
-        }
-        (path.to_owned(), bytes)
+    let change = |mutant: &Mutant| (mutant.site().range.clone(), mutant.site().replacement.clone());
+    changed_together(&Vec::from_iter(round.iter().map(|mutant| (*mutant, change(mutant)))))
+}
+
+/// The file of each mutant, with all of the changes to it.
+pub fn changed_together(changes: &[(&Mutant, Change)]) -> Vec<(String, Vec<u8>)> {
+    let files = grouped(&Vec::from_iter(changes), |(mutant, _)| mutant).into_iter();
+    let edited = |all: Vec<&(&Mutant, Change)>| {
+        changed(&all[0].0.source.bytes, all.iter().map(|(_, change)| change.clone()).collect())
     };
-    by_file(round).into_iter().map(edited).collect()
+    files.map(|(path, all)| (path.to_owned(), edited(all))).collect()
 }

@@ -7,6 +7,7 @@ use tree_sitter::Node;
 
 use super::edit::{Edit, Operator};
 use super::language::Code;
+use super::operators::is_message;
 use super::syntax::{ancestors, children, is, parts, unwrapped};
 
 pub const LOGGING: &str = "logging and assertions";
@@ -46,7 +47,7 @@ fn is_logging<'a>(code: Code<'a>, node: Node<'a>) -> bool {
 }
 
 /// Whether a branch's body does nothing but log.
-fn only_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
+pub fn only_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
     let is_holder =
         is(node, code.language.blocks) || is(node, &["expression_statement", "block", "else_clause", "statement"]);
     let inner = parts(node);
@@ -73,9 +74,10 @@ pub fn region<'a>(code: Code<'a>, node: Node<'a>) -> Option<&'static str> {
 pub fn is_equivalent(code: Code, edit: &Edit) -> bool {
     match edit.operator {
         Operator::BoundaryShift => picks_an_operand(code, edit.around) || operands_differ(code, edit.around),
-        Operator::RemovedCall => {
+        Operator::RemovedCall | Operator::RemovedStatement => {
             code.call_in(edit.around).is_some_and(|call| HOUSEKEEPING.is_match(&code.called_name(call)))
         }
+        Operator::ChangedString | Operator::EmptyCollection => is_message(code, edit.around),
         _ => false,
     }
 }

@@ -66,6 +66,10 @@ impl Guards {
         guards
     }
 
+    pub fn is_anywhere(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
     pub fn covers(&self, node: Node) -> bool {
         self.nodes.contains(&node.id())
     }

@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::edit::Edit;
+use super::phrases::Phrases;
 
 type Kinds = &'static [&'static str];
 
@@ -20,17 +21,17 @@ pub struct Language {
     /// Whether a compiler may reject a mutant that parses.
     pub is_compiled: bool,
     /// Whether code outside functions is run like any other.
-    pub(super) runs_top_level: bool,
+    pub runs_top_level: bool,
 
     pub functions: Kinds,
     /// Nodes whose children are statements.
     pub(super) blocks: Kinds,
     /// Nodes with an operator between operands.
-    pub(super) binary: Kinds,
+    pub binary: Kinds,
     pub(super) unary: Kinds,
     /// `if` and the conditional expression. Loops are left out: negating one mostly hangs.
     pub(super) branches: Kinds,
-    pub(super) calls: Kinds,
+    pub calls: Kinds,
     /// Nodes in which a bare literal is a result.
     pub(super) results: Kinds,
     pub(super) assignments: Kinds,
@@ -46,6 +47,7 @@ pub struct Language {
     /// Signs that also join a number to something else, as in `"a" + 1` or `"-" * 3`.
     pub(super) mixed_arithmetic: Kinds,
     pub tripwire: Tripwire,
+    pub(super) phrases: Phrases,
 
     pub(super) can_remove: fn(Code, Node) -> bool,
     pub(super) is_test: fn(Code, Node) -> bool,
@@ -75,6 +77,7 @@ pub struct Tripwire {
     pub import: &'static str,
     pub condition: &'static str,
     pub number: &'static str,
+    pub value: &'static str,
     pub statement: &'static str,
 }
 

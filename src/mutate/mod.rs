@@ -1,5 +1,6 @@
 //! Source text in, mutants out. Nothing here touches a file or runs a command.
 
+pub mod changes;
 pub mod classify;
 pub mod combine;
 mod edit;
@@ -9,16 +10,20 @@ mod guards;
 mod ignore;
 pub mod language;
 mod languages;
-mod numbers;
+pub mod layout;
+
 mod operators;
+mod phrases;
 pub mod probes;
 mod sample;
+mod sites;
 mod source;
 pub mod switches;
 pub mod syntax;
+pub mod twins;
 
 pub use language::{Inclusion, Language};
-pub use sample::{Order, rank_files};
+pub use sample::{Order, earliest};
 pub use source::{Mutant, Source, parse};
 
 #[cfg(test)]

@@ -1,65 +1,80 @@
-//! The order in which mutants are drawn.
+//! The order in which mutants are drawn: a seeded shuffle of them all, so that each is as likely as any other.
 //!
-//! Every rank is a hash of the seed and of the thing ranked, so a change to one file leaves
-//! the order of the others alone. Files take turns, and within a file the operators do.
+//! A mutant's rank is a hash of the seed, of its line's text and of its place on that line. So edits
+//! elsewhere leave it alone, and the earliest rank that a file can hold is known without parsing it.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap};
+use std::iter::Peekable;
 use std::sync::Arc;
 
 use super::{Mutant, Source};
 use crate::text::hash::rank;
 
-pub fn rank_files<T>(files: &mut [T], seed: u64, path: impl Fn(&T) -> &str) {
-    files.sort_by_cached_key(|file| rank(seed, &[path(file)]));
+/// Each line's own seed, and how many mutants it is expected to hold at most.
+fn lines(seed: u64, path: &str, bytes: &[u8]) -> Vec<(u64, usize)> {
+    let text = String::from_utf8_lossy(bytes);
+    let (mut heading, mut repeats) = ("", HashMap::new());
+    let lines = text.trim_start_matches('\u{feff}').split('\n').map(|line| {
+        let code = line.trim();
+        if !code.contains(|c: char| !"{}()[];,".contains(c)) || code.starts_with("//") || code.starts_with("# ") {
+            return (0, 0);
+        } else if line.starts_with(char::is_alphabetic) {
+            heading = code;
+        }
+        let repeat: &mut usize = repeats.entry((heading, code)).and_modify(|count| *count += 1).or_default();
+        (rank(seed, &[code, &repeat.to_string(), heading, path]), 3 + code.len() / 16)
+    });
+    lines.collect()
 }
 
-/// Mutants in the order of drawing. A file is asked for only when its turn comes.
-pub struct Order<Files> {
-    files: Files,
+/// The finaliser of SplitMix64.
+fn mixed(line: u64, place: usize) -> u64 {
+    let value = line.wrapping_add(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(place as u64 + 1));
+    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
+}
+
+/// No mutant of this file has an earlier rank.
+pub fn earliest(seed: u64, path: &str, bytes: &[u8]) -> u64 {
+    let ranks =
+        lines(seed, path, bytes).into_iter().flat_map(|(line, room)| (0..room).map(move |place| mixed(line, place)));
+    ranks.min().unwrap_or(u64::MAX)
+}
+
+/// Mutants in the order of drawing. A file is parsed only when it may hold the next one.
+pub struct Order<Files: Iterator> {
+    files: Peekable<Files>,
     seed: u64,
-    one_per_line: bool,
-    /// The files that have had a turn, each with its remaining mutants.
-    waiting: VecDeque<std::vec::IntoIter<Mutant>>,
+    waiting: BTreeMap<(u64, String), Mutant>,
 }
 
-impl<Files: Iterator<Item = Arc<Source>>> Order<Files> {
-    /// `files` must be in the order of [`rank_files`].
-    pub fn new(files: Files, seed: u64, one_per_line: bool) -> Self {
-        Self { files, seed, one_per_line, waiting: VecDeque::new() }
+impl<Parse: FnOnce() -> Option<Arc<Source>>, Files: Iterator<Item = (u64, Parse)>> Order<Files> {
+    /// `files` come with their [`earliest`] rank, and in its order.
+    pub fn new(files: Files, seed: u64) -> Self {
+        Self { files: files.peekable(), seed, waiting: BTreeMap::new() }
     }
 
-    fn ranked(&self, source: &Arc<Source>) -> Vec<Mutant> {
-        let mut mutants: Vec<Mutant> = source.mutants().collect();
-        mutants.sort_by_cached_key(|mutant| rank(self.seed, &[mutant.key()]));
-        let mut drawn = HashMap::new();
-        let mut with_turn = |mutant: Mutant| {
-            let turn = *drawn.entry(mutant.operator()).and_modify(|turn| *turn += 1).or_insert(0);
-            ((turn, rank(self.seed, &[&source.path, mutant.operator().name()])), mutant)
-        };
-        let mut turns: Vec<_> = mutants.into_iter().map(&mut with_turn).collect();
-        turns.sort_by_key(|(turn, _)| *turn);
-        let mut lines = HashSet::new();
-        turns
-            .into_iter()
-            .map(|(_, mutant)| mutant)
-            .filter(|mutant| !self.one_per_line || lines.insert(mutant.line()))
-            .collect()
+    fn add(&mut self, source: &Arc<Source>, earliest: u64) {
+        let (lines, mut places) = (lines(self.seed, &source.path, &source.bytes), HashMap::new());
+        for mutant in source.mutants() {
+            let place = *places.entry(mutant.line()).and_modify(|place| *place += 1).or_default();
+            let rank = mixed(lines[mutant.line() - 1].0, place).max(earliest);
+            self.waiting.insert((rank, mutant.key().to_owned()), mutant);
+        }
     }
 }
 
-impl<Files: Iterator<Item = Arc<Source>>> Iterator for Order<Files> {
+impl<Parse: FnOnce() -> Option<Arc<Source>>, Files: Iterator<Item = (u64, Parse)>> Iterator for Order<Files> {
     type Item = Mutant;
 
     fn next(&mut self) -> Option<Mutant> {
         loop {
-            let mut mutants = match self.files.next() {
-                Some(source) => self.ranked(&source).into_iter(),
-                None => self.waiting.pop_front()?,
+            let best = self.waiting.first_key_value().map_or(u64::MAX, |((rank, _), _)| *rank);
+            let Some((earliest, parse)) = self.files.next_if(|(earliest, _)| *earliest <= best) else {
+                return self.waiting.pop_first().map(|(_, mutant)| mutant);
             };
-            if let Some(mutant) = mutants.find(Mutant::parses) {
-                self.waiting.push_back(mutants);
-                return Some(mutant);
-            }
+            parse().inspect(|source| self.add(source, earliest));
         }
     }
 }

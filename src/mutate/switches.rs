@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 use super::Mutant;
-use super::edit::Operator;
 
 const PRELUDE: &str = "#[allow(unused_extern_crates)] extern crate std; static ON: std::sync::OnceLock<bool> = std::sync::OnceLock::new();";
 
@@ -27,7 +26,8 @@ pub struct Switched {
 
 impl Switch<'_> {
     fn range(&self) -> Range<usize> {
-        self.mutant.site().expression.clone()
+        let site = self.mutant.site();
+        if site.insertion.is_some() { site.range.clone() } else { site.expression.clone() }
     }
 
     /// What goes before and after the original code. A tuple of one, because parentheses may draw a lint.
@@ -35,7 +35,10 @@ impl Switch<'_> {
         let read =
             format!("let _ = std::fs::create_dir({:?}); std::path::Path::new({:?}).exists()", self.seen, self.file);
         let is_on = format!("{{ {PRELUDE} *ON.get_or_init(|| {{ {read} }}) }}");
-        if self.mutant.removes_a_call() {
+        if let Some(added) = &self.mutant.site().insertion {
+            let when = format!("{}({is_on},).0", if added.is_bug_if { "" } else { "!" });
+            return (format!("{}{when}{}", added.before, added.after).into_bytes(), "");
+        } else if self.mutant.operator().removes_a_statement() {
             return (format!("if !{is_on} {{ ").into_bytes(), " }");
         }
         let (bytes, site, range) = (&self.mutant.source.bytes, self.mutant.site(), self.range());
@@ -56,17 +59,15 @@ impl Mutant {
         let before = &self.source.bytes[site.expression.start..site.around.start.max(site.expression.start)];
         !before.iter().any(|byte| b"&|?{".contains(byte))
     }
-
-    pub fn removes_a_call(&self) -> bool {
-        self.operator() == Operator::RemovedCall
-    }
 }
 
 /// One file's text with all of the given switches.
 pub fn with_switches(original: &[u8], switches: &[Switch]) -> Switched {
     // Outermost first, so that at one offset they open in this order and close in the reverse.
     let mut order: Vec<usize> = (0..switches.len()).collect();
-    order.sort_by_key(|at| (switches[*at].range().start, Reverse(switches[*at].range().end)));
+    order.sort_by_key(|at| {
+        (switches[*at].range().start, !switches[*at].range().is_empty(), Reverse(switches[*at].range().end))
+    });
     let closing = order.iter().rev().map(|at| (switches[*at].range().end, None, switches[*at].wrapping().1.into()));
     let opening = order.iter().map(|at| (switches[*at].range().start, Some(*at), switches[*at].wrapping().0));
     let mut insertions: Vec<(usize, Option<usize>, Vec<u8>)> = closing.chain(opening).collect();

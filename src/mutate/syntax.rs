@@ -38,6 +38,21 @@ pub fn is_comment(node: Node) -> bool {
     node.kind().ends_with("comment")
 }
 
+pub fn is_string(node: Node) -> bool {
+    let kinds = ["string", "template_string", "encapsed_string"];
+    node.is_named() && (kinds.contains(&node.kind()) || node.kind().ends_with("string_literal"))
+}
+
+pub fn newline(bytes: &[u8]) -> &'static str {
+    if line_around(bytes, 0).end < bytes.len() && bytes[line_around(bytes, 0).end] == b'\r' { "\r\n" } else { "\n" }
+}
+
+/// A line ending, and the indent of the line around `at`.
+pub fn line_break(bytes: &[u8], at: usize) -> String {
+    let line = &bytes[line_around(bytes, at)];
+    format!("{}{}", newline(bytes), String::from_utf8_lossy(&line[..line.len() - line.trim_ascii_start().len()]))
+}
+
 /// The expression inside any number of parentheses.
 pub fn unwrapped(node: Node<'_>) -> Node<'_> {
     let is_wrapper = node.kind().starts_with("parenthesized_") || is(node, &["condition_clause", "tuple_expression"]);

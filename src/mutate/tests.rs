@@ -3,15 +3,20 @@
 use std::sync::Arc;
 
 use super::probes::{self, Trip};
-use super::{Language, Mutant, Order, Source, rank_files};
+use super::{Language, Mutant, Order, Source, earliest};
+use super::{layout, twins};
 
 fn source(path: &str, text: impl Into<Vec<u8>>) -> Arc<Source> {
     Arc::new(Source::parse(path, text.into(), Language::by_extension(path).unwrap(), false, |_| true).unwrap())
 }
 
-/// Each mutant's edited line.
+fn edited(path: &str, text: &str, is_wanted: impl Fn(&Mutant) -> bool) -> Vec<String> {
+    source(path, text).mutants().filter(is_wanted).map(|mutant| mutant.lines()[1].trim().to_owned()).collect()
+}
+
+/// The edited line of each mutant that changes a comparison, a call or a number.
 fn edits(path: &str, text: &str) -> Vec<String> {
-    source(path, text).mutants().map(|mutant| mutant.lines()[1].trim().to_owned()).collect()
+    edited(path, text, |mutant| mutant.operator().tier().is_some_and(|tier| tier < 2))
 }
 
 fn samples() -> impl Iterator<Item = Arc<Source>> {
@@ -40,9 +45,17 @@ fn every_mutant_and_probe_parses() {
             &mutants.iter().map(|mutant| (mutant, Trip::Mark("/m"))).collect::<Vec<_>>(),
         );
         let each = mutants.iter().flat_map(|mutant| {
-            [mutant.applied(), probes::placebo(mutant), probes::applied_with_tripwire(mutant, Trip::Mark("/m"))]
+            let twins = [mutant.twin()]
+                .into_iter()
+                .chain(mutant.restated())
+                .map(|twin| twins::changed(&source.bytes, vec![twin]));
+            twins.chain([
+                mutant.applied(),
+                probes::placebo(mutant),
+                probes::applied_with_tripwire(mutant, Trip::Mark("/m")),
+            ])
         });
-        for edited in each.chain([all]) {
+        for edited in each.chain([all, layout::respaced(source.language, &source.bytes, |_| true)]) {
             assert!(edited != source.bytes && source.accepts(&edited), "{}", String::from_utf8_lossy(&edited));
         }
         assert!(!source.accepts(&probes::unbuildable(&source)), "{}", source.path);
@@ -74,10 +87,9 @@ fn angle_brackets_that_compare_nothing_are_left_alone() {
 }
 
 #[test]
-fn arithmetic_needs_operands_that_are_numbers() {
-    assert!(edits("a.js", "const f = (a, b) => a + b;").is_empty());
-    assert!(edits("a.py", "def f(a, b: str):\n    return a - b\n").is_empty());
-    assert!(!edits("a.py", "line = dash * 3\n").contains(&"line = dash / 3".to_owned()));
+fn arithmetic_leaves_out_what_is_seen_to_be_text() {
+    assert_eq!(edits("a.js", "const f = (a, b) => a + b;"), ["const f = (a, b) => a - b;"]);
+    assert!(edits("a.py", "line = a + b + ':' + '%s' % c\n").is_empty());
     assert_eq!(edits("a.py", "last = len(a) - b\n"), ["last = len(a) + b"]);
     assert_eq!(
         edits("A.java", "class A { int f(int a) { return 255; } }"),
@@ -132,19 +144,100 @@ fn ids_are_unique_and_survive_edits_elsewhere() {
 }
 
 #[test]
-fn a_sample_is_spread_and_an_unrelated_file_does_not_redraw_it() {
-    let text = "x = a < b && c;\ny = a < c;\nz = a == b;\n";
-    let draw = |files: usize, seed| {
-        let mut sources: Vec<_> = (0..files).map(|n| source(&format!("{n}.js"), text)).collect();
-        rank_files(&mut sources, seed, |source| &source.path);
-        Order::new(sources.into_iter(), seed, true)
-            .map(|mutant| (mutant.source.path.clone(), mutant.line()))
-            .collect::<Vec<_>>()
+fn type_arguments_before_a_template_are_no_comparison() {
+    assert_eq!(edits("a.ts", "const rows = sql<Row>`select 1`;\nconst b = c > d;"), ["const b = c >= d;"]);
+}
+
+#[test]
+fn lines_without_a_comparison_get_the_coarser_operators() {
+    let python = "def f(self, a):\n    'Doc.'\n    b = a.strip()\n    self.c = b\n    b += a\n    d = [a]\n    e = min(a)\n    g = h('key')\n    if a:\n        raise E('no')\n    return b\n";
+    let rust = "fn f(a: u8) -> Result<Vec<u8>, E> {\n    match a {\n        1 => g(a),\n        _ => h(a),\n    }\n}\nfn g(a: A) -> Option<u8> {\n    a.b()\n}";
+    let go =
+        "package a\nfunc f(a T) (T, *T, error) {\n\tswitch a {\n\tcase b:\n\t\ta.c = d\n\t}\n\treturn a, nil, nil\n}";
+    let script = "function f(a) {\n  switch (a) {\n    case 'b':\n      return a;\n  }\n  a.push({\n    a,\n  });\n}";
+    let all = [("a.py", python), ("a.rs", rust), ("a.go", go), ("a.js", script)]
+        .map(|(path, text)| edited(path, text, |_| true).join("\n"));
+    insta::assert_snapshot!(all.join("\n\n"));
+}
+
+#[test]
+fn messages_names_and_the_counter_of_a_loop_are_left_alone() {
+    let python = "__all__ = ['f']\nparser.add(help='the name')\nnote = 'this is for people to read'\nwhile i < n:\n    i += step\n";
+    assert_eq!(edited("a.py", python, |_| true), ["while i <= n:"]);
+    assert_eq!(
+        edited("a.ts", "import a from 'a';\ntype B = 'b';\nconst c = require('c');\nthrow new Error('d');", |_| true),
+        [""; 0]
+    );
+    assert_eq!(edited("a.py", "FOLDER = 'out'\ndef clean():\n    shutil.rmtree(FOLDER)\n", |_| true), [""; 0]);
+}
+
+#[test]
+fn a_changed_line_without_an_edit_of_its_own_gets_its_functions_body() {
+    let text = "fn f() -> u8 {\n    let a = g();\n    // Why.\n    let b = h(a);\n    b + a\n}";
+    let on = |line| {
+        let source =
+            Source::parse("a.rs", text.into(), Language::by_extension("a.rs").unwrap(), false, |wanted| wanted == line);
+        Vec::from_iter(Arc::new(source.unwrap()).mutants().map(|mutant| mutant.operator().name()))
     };
-    let order = draw(5, 0);
-    let distinct = |items: Vec<String>| items.into_iter().collect::<std::collections::HashSet<_>>().len();
-    assert_eq!(distinct(order[..5].iter().map(|(path, _)| path.clone()).collect()), 5);
-    assert_eq!((order.len(), distinct(order.iter().map(|place| format!("{place:?}")).collect())), (15, 15));
-    assert_eq!(draw(6, 0).into_iter().filter(|(path, _)| path != "5.js").collect::<Vec<_>>(), order);
-    assert_ne!(draw(5, 1), order);
+    assert_eq!([3, 4, 5].map(on), [vec![], vec!["default-body"], vec!["arithmetic-swap"]]);
+}
+
+#[test]
+fn a_twin_has_its_mutants_shape() {
+    let twin = |text: &str| {
+        let source = source("a.js", text);
+        String::from_utf8(twins::changed(&source.bytes, vec![source.mutants().last().unwrap().twin()])).unwrap()
+    };
+    assert_eq!(twin("f(a < b)"), "f(b > a)");
+    assert_eq!(twin("f(a === b)"), "f(!(a !== b))");
+    assert_eq!(twin("f(!a ? b : c)"), "f(a ? c : b)");
+    assert_eq!(twin("f(g() < h())"), r#"f((typeof globalThis !== "object" ? g() <= h() : g() < h()))"#);
+}
+
+fn draw(sources: &[Arc<Source>], seed: u64) -> impl Iterator<Item = Mutant> {
+    let mut files =
+        Vec::from_iter(sources.iter().map(|source| (earliest(seed, &source.path, &source.bytes), Arc::clone(source))));
+    files.sort_by_key(|(rank, _)| *rank);
+    Order::new(files.into_iter().map(|(rank, source)| (rank, move || Some(source))), seed)
+}
+
+#[test]
+fn unrelated_edits_do_not_redraw_the_sample() {
+    let text = "function f() {\n  x = a < b && c;\n  y = a < c;\n}\n";
+    let keys =
+        |sources: &[Arc<Source>], seed| Vec::from_iter(draw(sources, seed).map(|mutant| mutant.key().to_owned()));
+    let before = keys(&[source("a.js", text), source("b.js", text)], 0);
+    let edited = format!("// Why.\n{}{text}", text.replace(" f(", " g("));
+    let mut after = keys(&[source("a.js", edited), source("b.js", text), source("c.js", text)], 0);
+    after.retain(|key| before.contains(key));
+    assert_eq!(after, before);
+    assert_ne!(keys(&[source("a.js", text), source("b.js", text)], 1), before);
+}
+
+#[test]
+fn a_sample_of_a_lopsided_project_estimates_its_whole_score() {
+    const SEEDS: usize = 200;
+    let lines = |count, line: &str| String::from_iter((0..count).map(|n| line.replace('N', &n.to_string())));
+    let tiny = || (0..18).map(|n| source(&format!("tested{n}.js"), "f(a < b);\n"));
+    let projects: [Vec<Arc<Source>>; 3] = [
+        tiny().chain([source("big.js", lines(90, "f(aN < b);\n"))]).collect(),
+        tiny().chain([source("dense.js", lines(12, "f(aN < b && c < d || e == g);\n"))]).collect(),
+        vec![source("tested.js", lines(95, "f(a < b);\n")), source("small.js", lines(5, "f(aN < b);\n"))],
+    ];
+    let caught = |mutants: &[Mutant]| mutants.iter().filter(|mutant| mutant.source.path.starts_with("tested")).count();
+    for project in projects {
+        let all = Vec::from_iter(draw(&project, 0));
+        let truth = caught(&all) as f64 / all.len() as f64;
+        let catches =
+            Vec::from_iter((0..SEEDS).map(|seed| caught(&Vec::from_iter(draw(&project, seed as u64).take(20)))));
+        let covers = |hits: &&usize| {
+            crate::results::statistics::clopper_pearson(**hits, 20)
+                .is_some_and(|[low, high]| (low..=high).contains(&truth))
+        };
+        let mean = catches.iter().sum::<usize>() as f64 / (20 * SEEDS) as f64;
+        assert!(
+            (mean - truth).abs() < 0.02 && catches.iter().filter(covers).count() * 100 >= SEEDS * 95,
+            "{mean} for {truth}"
+        );
+    }
 }

@@ -8,6 +8,8 @@ pub mod json;
 mod judges;
 pub mod junit;
 mod markdown;
+mod mutated_files;
+pub mod mutation_report;
 mod panels;
 pub mod plan;
 pub mod sarif;

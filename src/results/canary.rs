@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::mutant::{MutantRecord, Reach, Status};
-use super::statistics::wilson;
+use super::statistics::{clopper_pearson, wilson};
 use super::{DrillResult, Outcome};
 use crate::drill::{Drill, FailureMode, Observed};
 use crate::text::spelling::count;
@@ -81,8 +81,18 @@ pub struct Canary {
     pub shortcuts: BTreeSet<Shortcut>,
     pub counts: Counts,
     pub score: Option<f64>,
-    /// The score's 95% Wilson interval.
+    /// The score's 95% interval: Clopper and Pearson's for a sample, and Wilson's where every mutant was tried.
     pub interval: Option<[f64; 2]>,
+    /// The files that the mutants are in, sorted.
+    #[serde(default)]
+    pub files: Vec<FileScore>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct FileScore {
+    pub file: String,
+    pub counts: Counts,
+    pub score: Option<f64>,
 }
 
 impl Shortcut {
@@ -108,6 +118,10 @@ impl Counts {
         self.rejected() + self.survived
     }
 
+    fn score(&self) -> Option<f64> {
+        (self.scored() > 0).then(|| self.rejected() as f64 / self.scored() as f64)
+    }
+
     fn add(&mut self, mutant: &MutantRecord) {
         self.cached += usize::from(mutant.cached);
         *match mutant.status {
@@ -128,13 +142,24 @@ impl Canary {
         let placeholder_id = self.placeholder().id.to_string();
         results.retain(|result| result.id != placeholder_id);
         self.counts = Counts::default();
-        for result in results.iter().filter(|result| result.guardrail == self.guardrail) {
-            result.mutant.iter().for_each(|mutant| self.counts.add(mutant));
+        let mut files: BTreeMap<&String, Counts> = BTreeMap::new();
+        for mutant in
+            results.iter().filter(|result| result.guardrail == self.guardrail).flat_map(|result| &result.mutant)
+        {
+            self.counts.add(mutant);
+            files.entry(&mutant.file).or_default().add(mutant);
         }
         let (rejected, scored) = (self.counts.rejected(), self.counts.scored());
         let measured = self.failed_control.is_none() && scored > 0 && !self.is_mostly_unanswered();
-        self.score = measured.then(|| rejected as f64 / scored as f64);
-        self.interval = wilson(rejected, scored).filter(|_| measured);
+        let interval = if self.sites_untried { clopper_pearson } else { wilson };
+        self.score = self.counts.score().filter(|_| measured);
+        self.interval = interval(rejected, scored).filter(|_| measured);
+        let of_file = |(file, counts): (&String, Counts)| FileScore {
+            file: file.clone(),
+            counts,
+            score: counts.score().filter(|_| measured),
+        };
+        self.files = files.into_iter().map(of_file).collect();
         for result in results.iter_mut().filter(|result| result.guardrail == self.guardrail) {
             if let Some(mutant) = &result.mutant {
                 result.outcome = self.outcome(mutant);
@@ -150,7 +175,7 @@ impl Canary {
     fn outcome(&self, mutant: &MutantRecord) -> Outcome {
         match (mutant.status, self.score) {
             (Status::Caught | Status::Timeout, Some(_)) => Outcome::Passed,
-            (Status::Survived, _) if mutant.reach == Some(Reach::OtherCopy) => Outcome::Skipped,
+            (Status::Survived, _) if mutant.reach == Some(Reach::OtherCopy) || mutant.inherited => Outcome::Skipped,
             (Status::Survived, Some(score)) if score >= self.min_score => Outcome::Waived,
             (Status::Survived, _) => Outcome::Failed,
             _ => Outcome::Skipped,
@@ -191,11 +216,16 @@ impl Canary {
         } else {
             (!is_shard).then(|| {
                 (
-                    "no score: none of the mutants was built".to_owned(),
+                    "no score: none of the mutants was built, or each was rejected for its form".to_owned(),
                     "Run one with `firedrill replay ID` to see what rejects it, or draw more with --mutants.",
                 )
             })
         }
+    }
+
+    /// Whether there is no score though one was due. A shard may be left with nothing to score.
+    pub(super) fn has_not_run(&self, is_shard: bool) -> bool {
+        self.failed_control.is_some() || self.why_unmeasured(is_shard).is_some()
     }
 
     /// Why even a clean result falls short of proof.

@@ -12,7 +12,7 @@ pub enum Status {
     Timeout,
     /// The verifier gave no answer: a signal ended it, or a program that it calls is missing.
     Crashed,
-    /// Rejected by a compiler, linter or formatter.
+    /// Rejected for its form, as by a compiler, linter or formatter.
     Unviable,
     /// In code that this platform or set of features leaves out.
     NotBuilt,
@@ -30,17 +30,44 @@ pub enum Reach {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct MutantRecord {
     pub file: String,
     pub line: usize,
     pub operator: String,
     /// The whole line, without its ending.
     pub before: String,
+    /// What takes its place, which may be two lines.
     pub after: String,
+    /// The first character that is replaced and the first that is not, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<[usize; 2]>,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<Reach>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caught_by: Option<CaughtBy>,
+    /// With `--since`, it survives the tests of the merge base too, so the change is not to blame.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
     pub cached: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CaughtBy {
+    pub kind: Catcher,
+    /// The failing test's name, where the runner gives one.
+    pub test: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Catcher {
+    Test,
+    /// The code built, and the tests that use it did not.
+    Types,
+    /// No runner named a test.
+    Unknown,
 }
 
 impl Status {

@@ -1,6 +1,6 @@
 //! The report: everything that a run found, and the exit code that follows.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -67,6 +67,9 @@ pub struct Report {
     /// The misses of what is not claimed. Only a note names them.
     #[serde(skip)]
     pub noted: Vec<DrillResult>,
+    /// The text of the files that hold mutants, where they could be read.
+    #[serde(skip)]
+    pub sources: BTreeMap<String, String>,
     pub passed: usize,
     pub failed: usize,
     pub warned: usize,
@@ -141,7 +144,8 @@ impl Report {
             mutation_score: pooled_score(&canaries),
             resistance_score: resistance.map(|counts| counts.resisted as f64 / counts.tried as f64),
             resistance,
-            exit_code: Exit::of(&results, run.allow_warnings) as u8,
+            exit_code: Exit::of(&results, run.allow_warnings && have_all_run(&canaries, is_shard)) as u8,
+            sources: BTreeMap::new(),
             judges: judges.into_iter().map(|usage| Summary::of(usage, &results)).collect(),
             panels,
             results,
@@ -162,8 +166,14 @@ impl Report {
     }
 
     pub fn exit(&self) -> Exit {
-        Exit::of(&self.results, self.allow_warnings)
+        let is_shard = self.shard.as_ref().is_some_and(|info| info.shard.count > 1);
+        Exit::of(&self.results, self.allow_warnings && have_all_run(&self.canaries, is_shard))
     }
+}
+
+/// `--allow-warnings` does not excuse a canary that gave no score.
+fn have_all_run(canaries: &[Canary], is_shard: bool) -> bool {
+    !canaries.iter().any(|canary| canary.has_not_run(is_shard))
 }
 
 fn waive(recording: &mut Recording, run: &RunInfo) {

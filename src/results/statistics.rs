@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 use statrs::function::factorial::ln_binomial;
 
 /// The normal quantile for 95% confidence.
@@ -19,6 +19,14 @@ pub fn wilson(hits: usize, trials: usize) -> Option<[f64; 2]> {
     let low = if hits == 0 { 0.0 } else { (centre - spread) / (n + Z * Z) };
     let high = if hits == trials { 1.0 } else { (centre + spread) / (n + Z * Z) };
     Some([low, high])
+}
+
+/// The exact 95% interval, which holds the true rate at least that often whatever the rate is.
+pub fn clopper_pearson(hits: usize, trials: usize) -> Option<[f64; 2]> {
+    let (k, n) = (hits as f64, trials as f64);
+    let quantile = |a, b, p| Beta::new(a, b).ok().map(|beta| beta.inverse_cdf(p));
+    (trials > 0)
+        .then(|| [quantile(k, n - k + 1.0, 0.025).unwrap_or(0.0), quantile(k + 1.0, n - k, 0.975).unwrap_or(1.0)])
 }
 
 /// The distribution of a sum of independent whole numbers, each given as values with their chances.

@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
 use crate::host::{keys, secret};
-use crate::results::DrillResult;
+use crate::results::mutant::MutantRecord;
+use crate::results::{DrillResult, Report};
 
 /// A longer line is likely to be a whole file without line ends.
 const LONGEST: usize = 400;
@@ -21,5 +22,20 @@ pub fn add(results: &mut [DrillResult], root: &Path) {
             |line: &&String| line.len() <= LONGEST && line.contains(char::is_alphanumeric) && !line.starts_with("#!");
         result.excerpt =
             line.filter(says_something).map(|line| secret::without_written_keys(&keys::blank(line.trim())));
+    }
+}
+
+/// Reads the files that hold mutants. One whose mutated lines are not as the report has them is another file.
+pub fn add_sources(report: &mut Report, root: &Path) {
+    let mut files: HashMap<&String, Vec<&MutantRecord>> = HashMap::new();
+    for mutant in report.results.iter().flat_map(|result| &result.mutant).filter(|mutant| is_inner_path(&mutant.file)) {
+        files.entry(&mutant.file).or_default().push(mutant);
+    }
+    for (file, mutants) in files.into_iter().filter(|(file, _)| !root.join(file).is_symlink()) {
+        let text = read_leniently(&root.join(file));
+        let lines: Vec<&str> = text.lines().collect();
+        if mutants.iter().all(|mutant| lines.get(mutant.line.wrapping_sub(1)) == Some(&mutant.before.as_str())) {
+            report.sources.insert(file.clone(), secret::without_written_keys(&keys::blank(&lines.join("\n"))));
+        }
     }
 }

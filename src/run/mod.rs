@@ -1,7 +1,7 @@
 //! The guardrails of one run, chosen from the config, the flags and what is found.
 
 mod baseline;
-mod excerpts;
+pub mod excerpts;
 pub mod inputs;
 mod narrowing;
 mod waivers;
@@ -101,6 +101,8 @@ impl Selection {
         let Context { checkout, flags, .. } = &self.context;
         scratch::sweep(checkout.top());
         let mut recorder = Recorder::new(jobs);
+        // The checkout may be edited while the drills run, and the evidence is about what they began with.
+        let (files_at_start, was_dirty) = (inputs::gather(&self.context, &[])?, self.is_dirty()?);
         for (_, guardrail) in &self.guardrails {
             guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
         }
@@ -113,7 +115,10 @@ impl Selection {
         recorder.notes(flags.idle(|kind| self.guardrails.iter().any(|(entry, _)| entry.kind == kind)));
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
         let shard = flags.shard.map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &recorder) });
-        let provenance = Some(self.provenance(recorder.results())?);
+        let mut provenance = self.provenance(recorder.results())?;
+        provenance.files.extend(files_at_start);
+        provenance.dirty |= was_dirty;
+        let provenance = Some(provenance);
         let waivers = self.waivers().to_vec();
         let baseline = self.baseline.as_ref().map(|baseline| self.compare(baseline, &recorder)).transpose()?;
         let mut report = Report::of(
@@ -121,6 +126,7 @@ impl Selection {
             RunInfo { provenance, timestamp: now(), commit, shard, waivers, baseline, allow_warnings },
         );
         excerpts::add(&mut report.results, &checkout.root);
+        excerpts::add_sources(&mut report, &checkout.root);
         Ok(report)
     }
 
@@ -159,8 +165,7 @@ impl Selection {
         all.into_iter().map(str::to_owned).collect()
     }
 
-    /// The command line is the caller's to fill in.
-    fn provenance(&self, results: &[DrillResult]) -> Result<Provenance> {
+    fn is_dirty(&self) -> Result<bool> {
         let checkout = &self.context.checkout;
         let changed =
             checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
@@ -168,10 +173,16 @@ impl Selection {
             path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
                 || files::is_stdout(&checkout.top().join(path))
         };
+        Ok(changed.is_some_and(|paths| !paths.iter().all(is_evidence)))
+    }
+
+    /// The command line is the caller's to fill in.
+    fn provenance(&self, results: &[DrillResult]) -> Result<Provenance> {
+        let checkout = &self.context.checkout;
         Ok(Provenance {
             command: String::new(),
             prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
-            dirty: changed.is_some_and(|paths| !paths.iter().all(is_evidence)),
+            dirty: self.is_dirty()?,
             files: inputs::gather(&self.context, results)?,
             guardrails: self.guardrails.iter().map(|(entry, guardrail)| subject(entry, guardrail.as_ref())).collect(),
             narrowed: self.narrowed(),

@@ -88,6 +88,12 @@ pub fn rustc_errors(output: &str) -> Vec<(String, usize)> {
     errors.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
 }
 
+/// The file of each error from rustc or tsc.
+pub fn error_files(output: &str) -> Vec<String> {
+    let of_tsc = pattern!(r"(?m)^([^ \n]+?)(?:\([0-9,]+\):|:[0-9]+:[0-9]+ -) error TS").captures_iter(output);
+    rustc_errors(output).into_iter().map(|(file, _)| file).chain(of_tsc.map(|found| found[1].to_owned())).collect()
+}
+
 /// A line without its numbers, which move when a file is edited.
 fn shape(line: &str) -> String {
     line.replace(|c: char| c.is_ascii_digit(), "")

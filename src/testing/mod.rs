@@ -3,6 +3,8 @@
 pub mod build_failure;
 pub mod checks;
 pub mod command;
+pub mod outcomes;
+pub mod rejection;
 pub mod runners;
 pub mod scripts;
 pub mod test_files;

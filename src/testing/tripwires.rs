@@ -26,7 +26,7 @@ fn wired(wires: &[(&Mutant, Trip)]) -> Vec<Edit> {
 
 impl Workers<'_> {
     /// A path that no earlier tripwire has used, so that no test cache has seen this code.
-    fn new_marker(&self, job: usize) -> Option<String> {
+    pub fn new_marker(&self, job: usize) -> Option<String> {
         let marker = self.worktree(job).private.join(format!("marker-{}", MARKERS.fetch_add(1, Ordering::SeqCst)));
         marker.into_os_string().into_string().ok().filter(|marker| probes::can_mark(marker))
     }
@@ -64,7 +64,7 @@ impl Workers<'_> {
         let open: Vec<&Mutant> =
             sites.iter().zip(&marked).filter(|(_, marker)| marker.is_none()).map(|(site, _)| *site).collect();
         let mut others = match open[..] {
-            _ if run.accepted() && self.build_failure(&run).is_none() => vec![Reach::NeverReached; open.len()],
+            _ if self.has_run_everything(&run) => vec![Reach::NeverReached; open.len()],
             _ if open.len() < sites.len() => self.reach(&open)?,
             [site] => vec![self.reach_by_failing(site)?],
             _ => [self.reach(&open[..open.len() / 2])?, self.reach(&open[open.len() / 2..])?].concat(),
@@ -81,7 +81,7 @@ impl Workers<'_> {
             return Ok(Reach::Unknown);
         }
         let run = self.attempt(0, &wired(&[(site, Trip::Fail)]), self.patient_limits())?;
-        Ok(match self.build_failure(&run) {
+        Ok(match self.habits.build_failure(&run) {
             None if run.accepted() => Reach::NeverReached,
             None if run.finished.output().contains("tripwire") => Reach::RunButNotChecked,
             _ => Reach::Unknown,
@@ -95,7 +95,7 @@ impl Workers<'_> {
         }
         let wires: Vec<_> = sites.iter().map(|site| (*site, Trip::BreakBuild)).collect();
         let run = self.attempt(0, &wired(&wires), self.patient_limits())?;
-        let all_left_out = run.accepted() && self.build_failure(&run).is_none();
+        let all_left_out = run.accepted() && self.habits.build_failure(&run).is_none();
         if all_left_out || sites.len() == 1 {
             return Ok(vec![all_left_out; sites.len()]);
         }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::results::mutant::Status;
+use super::outcomes::Test;
+use crate::host::keys;
+use crate::results::mutant::{Catcher, CaughtBy, Status};
 
 const LEAST_REPEATS: usize = 10;
 
@@ -10,6 +12,38 @@ const LEAST_REPEATS: usize = 10;
 pub struct Verdict {
     pub status: Status,
     pub why: String,
+    /// For a catch, the test that failed.
+    pub witness: Option<Test>,
+    pub is_by_types: bool,
+    /// What is still to be found out before a rejection counts.
+    #[serde(skip)]
+    pub doubt: Option<Doubt>,
+    /// It is not scored, though the tests may have missed it.
+    pub may_hide_a_gap: bool,
+}
+
+/// No test is known to have failed for what the code does.
+#[derive(Debug, Clone, Copy)]
+pub struct Doubt {
+    pub has_passed_every_test: bool,
+}
+
+impl Verdict {
+    pub const ACCEPTED: &str = "accepted";
+
+    pub fn new(status: Status, why: impl Into<String>) -> Self {
+        Self { status, why: why.into(), witness: None, is_by_types: false, doubt: None, may_hide_a_gap: false }
+    }
+
+    pub fn caught_by(&self) -> Option<CaughtBy> {
+        let test = self.witness.as_ref().map(|test| keys::blank(&test.name)).filter(|name| !name.is_empty());
+        let kind = match test {
+            Some(_) => Catcher::Test,
+            None if self.is_by_types => Catcher::Types,
+            None => Catcher::Unknown,
+        };
+        (self.status == Status::Caught).then_some(CaughtBy { kind, test })
+    }
 }
 
 /// How many of so many catches are repeated.

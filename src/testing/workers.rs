@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::build_failure::UsualOutput;
 use super::command::{QuickCommand, Run, TestCommand};
+use super::rejection::Habits;
 use crate::drill::Jobs;
 use crate::host::process::Limits;
 use crate::host::worktree::{Contents, Worktree};
@@ -30,6 +30,9 @@ pub struct Workers<'a> {
     jobs: Jobs,
     worktrees: Vec<Mutex<Worktree>>,
     usual: Usual,
+    pub habits: Habits,
+    /// Whether pytest is asked for a JUnit file.
+    pub asks_pytest: bool,
     /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
     pub stopping: Option<QuickCommand>,
 }
@@ -37,7 +40,6 @@ pub struct Workers<'a> {
 /// What accepted runs look like.
 #[derive(Default)]
 struct Usual {
-    output_lines: UsualOutput,
     /// The slowest first run, which may hold a cold build.
     cold: Duration,
     /// The slowest run after an edit.
@@ -54,7 +56,15 @@ impl<'a> Workers<'a> {
             jobs.each(&format!("{}: worktrees", tests.name), at_once, &Vec::from_iter(0..count), |_, job| {
                 Worktree::new(&tests.checkout, &tests.settings, Contents::Prepared, *job).map(Mutex::new)
             })?;
-        Ok(Self { tests, jobs, worktrees, usual: Usual::default(), stopping: None })
+        Ok(Self {
+            tests,
+            jobs,
+            worktrees,
+            usual: Usual::default(),
+            habits: Habits::default(),
+            asks_pytest: false,
+            stopping: None,
+        })
     }
 
     pub fn jobs(&self) -> usize {
@@ -105,12 +115,13 @@ impl<'a> Workers<'a> {
     ) -> Result<Run> {
         let mut worktree = self.worktree(job);
         for (path, content) in edits {
-            worktree.write(path, content)?;
+            if worktree.root.join(path).symlink_metadata().is_ok() {
+                worktree.write(path, content)?
+            } else {
+                worktree.put(path, content)?
+            }
         }
-        let run = match quick {
-            Some(quick) => quick.run(&worktree, limits)?,
-            None => self.tests.run(&worktree, limits)?,
-        };
+        let run = self.tests.run_as(quick, self.asks_pytest, &worktree, limits)?;
         worktree.reset()?;
         Ok(run)
     }
@@ -122,22 +133,19 @@ impl<'a> Workers<'a> {
 
     /// Takes note of accepted runs, from which the mutants' limits follow.
     pub fn learn(&mut self, runs: &[Run], edited: bool) {
-        for Run { finished, .. } in runs {
+        for run @ Run { finished, .. } in runs {
             let usual = &mut self.usual;
             let time = if edited { &mut usual.warm } else { &mut usual.cold };
             *time = finished.elapsed.max(*time);
             usual.memory = usual.memory.max(finished.peak_memory);
             usual.output = usual.output.max(finished.output_bytes);
-            usual.output_lines.learn(&finished.output());
+            self.habits.learn_accepted(run);
         }
     }
 
-    /// What rejected the code for its form, if a compiler, linter or formatter did.
-    pub fn build_failure(&self, run: &Run) -> Option<String> {
-        let complaint = self.usual.output_lines.build_failure(&run.finished.output()).map(|complaint| {
-            format!("{} rejected it: {}", complaint.tool, complaint.line.chars().take(200).collect::<String>())
-        });
-        complaint.or_else(|| run.in_build.then(|| run.ending()))
+    /// Whether a run went through all of the tests, on code that was built.
+    pub fn has_run_everything(&self, run: &Run) -> bool {
+        self.habits.has_passed_every_test(run) || (run.accepted() && self.habits.build_failure(run).is_none())
     }
 
     pub fn control_limits(&self) -> Limits {

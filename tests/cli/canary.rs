@@ -101,3 +101,45 @@ fn a_waiver_may_name_a_mutant_that_the_sample_leaves_out() {
     );
     assert_eq!([project.drill("").exit(), project.drill("--mutants 1").exit()], [0, 0]);
 }
+
+#[test]
+fn each_file_has_its_own_score() {
+    let files = &weak().drill("").0["canaries"][0]["files"];
+    assert_eq!((&files[0]["file"], &files[0]["counts"]["survived"]), (&"lib/names.sh".into(), &1.into()));
+    assert_eq!(files[1]["score"], 5.0 / 6.0);
+}
+
+#[test]
+fn allowing_warnings_does_not_hide_a_canary_without_a_score() {
+    let project = Project::fixture("sound");
+    assert_eq!(
+        ["--setup false", "--scope firedrill.yaml"]
+            .map(|flags| project.drill(&format!("--allow-warnings {flags}")).exit()),
+        [1, 1]
+    );
+}
+
+#[test]
+fn code_behind_a_link_is_scored_inside_the_repository_and_named_outside_it() {
+    let project = Project::fixture("sound");
+    project.sh("mv lib core && ln -s core lib");
+    project.drill("--mutants 3 --scope lib").ends(Some(1.0), 0);
+    project.sh(r#"echo '[ a = b ]' >"$STATE/more.sh" && ln -s "$STATE" src"#);
+    let report = project.drill("");
+    assert!(report.coverage("Verifier") == "partial" && report.0["caveats"].to_string().contains("behind src"));
+}
+
+#[test]
+fn evidence_is_about_the_files_that_the_run_began_with() {
+    let project = Project::fixture("sound").file("notes.txt", "");
+    project.sh(r#"pwd >"$STATE/checkout""#);
+    let edit = r#"(cd "$(cat "$STATE/checkout")"; rm -f notes.txt; echo "sandbox: off" >firedrill.yaml; git commit -qam edited); sh tests/run.sh"#;
+    let digest = |report: crate::project::Report| {
+        (report.0["provenance"]["dirty"].clone(), report.0["provenance"]["files"]["firedrill.yaml"].clone())
+    };
+    let calm = digest(project.drill("--mutants 1"));
+    assert_eq!(
+        digest(project.run(&format!("--json --mutants 1 --sandbox off --verifier-cmd '{edit}'")).report()),
+        calm
+    );
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::project::{Project, SOUND_POLICY};
+use crate::project::{CHROMIUM, Project, SOUND_POLICY};
 
 const ALL: &str = "--html ../r.html --junit ../r.xml --sarif ../r.sarif --markdown ../r.md";
 const HOME: &str = env!("CARGO_MANIFEST_DIR");
@@ -153,7 +153,8 @@ fn real_consumers_read_every_format() {
         report.results().len(),
         report.ids("failed").len()
     )));
-    let causes = std::collections::HashSet::<_>::from_iter(report.ids("failed").iter().map(|id| &report.result(id)["cause"]));
+    let causes =
+        std::collections::HashSet::<_>::from_iter(report.ids("failed").iter().map(|id| &report.result(id)["cause"]));
     assert!(project.sh("sarif summary ../r.sarif").contains(&format!("error: {}", causes.len())));
     let html = project.sh("markdown-it ../r.md");
     assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>soon"));
@@ -172,12 +173,7 @@ fn real_consumers_read_every_format() {
 fn chromium_shows_hostile_text_as_text_and_prints_the_page() {
     let project = hostile();
     project.drill(ALL);
-    let page = project.sh(
-        r#"cd ..; [ "$(id -u)" -ne 0 ] || as_root=--no-sandbox
-           show() { chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update \
-               --disable-sync --user-data-dir="$PWD/profile" $as_root "$@" "file://$PWD/r.html" 2>/dev/null; }
-           show --print-to-pdf=r.pdf && test -s r.pdf && show --dump-dom"#,
-    );
+    let page = project.sh(&format!("{CHROMIUM}; show --print-to-pdf=r.pdf && test -s r.pdf && show --dump-dom"));
     assert!(
         page.contains("&lt;script&gt;alert(1)&lt;/script&gt;")
             && page.contains("id=\"matrix\"")

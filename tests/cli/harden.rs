@@ -181,3 +181,16 @@ fn a_small_real_model_gets_no_unproven_test_into_the_patch() {
     project.sh("git apply --allow-empty ../tests.patch");
     assert_eq!(project.drill("").places("survived").len(), survivors - killed);
 }
+
+#[test]
+fn a_private_rust_function_gets_a_test_in_its_own_module() {
+    let library = "fn is_adult(age: u8) -> bool {\n    age >= 18\n}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n    #[test]\n    fn old() {\n        assert!(is_adult(30));\n    }\n}\n";
+    let project = Project::empty().overlay("languages/rust").file("src/lib.rs", library);
+    let project = reported(project.guardrails("verifier: { command: cargo test --offline --lib }"));
+    let (code, _) = harden(&project, r#"--generator "echo '#[test] fn boundary() { assert!(is_adult(18)); }'""#);
+    project.sh("git apply ../tests.patch");
+    assert_eq!(
+        (code, project.sh("tail -n 2 src/lib.rs")),
+        (0, "    #[test] fn boundary() { assert!(is_adult(18)); }\n}\n".to_owned())
+    );
+}

@@ -21,6 +21,11 @@ autoMergeAllowlist:
   - "docs/**"
 "#;
 
+/// Defines `show`, which opens the `r.html` beside the project.
+pub const CHROMIUM: &str = r#"cd ..; [ "$(id -u)" -ne 0 ] || as_root=--no-sandbox
+           show() { chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update \
+               --disable-sync --user-data-dir="$PWD/profile" $as_root "$@" "file://$PWD/r.html" 2>/dev/null; }"#;
+
 pub struct Project {
     home: TempDir,
     pub root: PathBuf,

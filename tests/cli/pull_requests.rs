@@ -1,10 +1,6 @@
-//! `--since`, the cache, shards and `replay`.
+//! `--since`, shards and `replay`.
 
 use crate::project::{Project, Report};
-
-fn cached(report: &Report) -> usize {
-    report.mutants().iter().filter(|mutant| mutant["cached"] == true).count()
-}
 
 #[test]
 fn since_takes_the_lines_changed_on_this_side_of_the_merge_base() {
@@ -27,33 +23,6 @@ fn a_change_with_no_mutable_line_neither_fails_nor_proves() {
     let report = Project::fixture("sound").file("README.md", "x").drill("--since main");
     report.ends(None, 0);
     assert!(report.coverage("Verifier") == "partial" && report.notes().contains("no mutable line"));
-}
-
-#[test]
-fn an_identical_run_uses_the_cache_and_any_change_does_not() {
-    let project = Project::fixture("sound").file("deps/package", "1");
-    let flags = r#"--mutants 3 --copy deps --verifier-cmd 'echo x >>"$STATE/runs"; sh tests/run.sh'"#;
-    assert_eq!(cached(&project.drill(flags)), 0);
-    let runs = project.state("runs").len();
-    assert_eq!(cached(&project.drill(flags)), 3);
-    assert!(project.state("runs").len() >= runs + 4, "the controls must still run");
-    for more in ["--no-cache", "--plain", "--setup true", "--build true"] {
-        assert_eq!(cached(&project.drill(&format!("{flags} {more}"))), 0, "{more}");
-    }
-    let project = project.file("notes.txt", "untracked");
-    assert_eq!(cached(&project.drill(flags)), 0);
-    let project = project.file("deps/package", "22");
-    assert_eq!(cached(&project.drill(flags)), 0);
-    assert_eq!(cached(&project.env("STRICT", "1").drill(flags)), 0);
-}
-
-#[test]
-fn cached_catches_do_not_outlive_a_verifier_that_was_gutted_elsewhere() {
-    let project = Project::fixture("sound");
-    let flags = r#"--verifier-cmd 'test -e "$STATE/off" || sh tests/run.sh'"#;
-    project.drill(flags).ends(Some(1.0), 0);
-    project.sh(r#"touch "$STATE/off""#);
-    project.drill(flags).ends(Some(0.0), 2);
 }
 
 /// Weak tests, and a build that refuses some mutants so that replacements are drawn.
@@ -115,4 +84,19 @@ fn replay_keeps_the_worktree_and_the_full_output() {
     assert!(std::fs::read_to_string(path(0) + "/lib/names.sh").unwrap().contains("!= admin"));
     assert_eq!(std::fs::read_to_string(path(1)).unwrap(), "FAILED: is_admin\n");
     project.run("replay 'verifier.mutant[lib/names.sh:x:y]'").refused("no mutant has the id");
+}
+
+#[test]
+fn a_branch_that_only_weakens_tests_is_tried_on_the_code_that_they_ran() {
+    let project = Project::fixture("sound");
+    project.sh(
+        "sed -i '/is_long/d; s/is_adult 18/is_adult 30/' tests/run.sh && git commit -qam weaker && git branch base",
+    );
+    project.sh("echo '# Reworded.' >>tests/run.sh");
+    let report = project.drill("--since base");
+    assert!(report.exit() == 0 && report.notes().contains("old tests miss 1 survivor too"), "{:#}", report.0);
+    project.sh("sed -i '/is_admin/d' tests/run.sh");
+    let report = project.drill("--since base");
+    assert_eq!((report.exit(), report.ids("failed").len()), (2, 1));
+    report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
 }

@@ -99,8 +99,8 @@ fn an_editable_install_is_named_and_each_fix_works() {
     let report = project.drill(&format!("--verifier-cmd '{python}'"));
     report.ends(None, 2);
     report.has("verifier.isolation", "failed", "the editable install");
-    project.drill("--copy .venv --verifier-cmd '.venv/bin/python test_shop.py'").ends(Some(8.0 / 11.0), 2);
-    project.drill(&format!("--verifier-cmd 'PYTHONPATH=src {python}'")).ends(Some(8.0 / 11.0), 2);
+    project.drill("--copy .venv --verifier-cmd '.venv/bin/python test_shop.py'").ends(Some(12.0 / 15.0), 2);
+    project.drill(&format!("--verifier-cmd 'PYTHONPATH=src {python}'")).ends(Some(12.0 / 15.0), 2);
 }
 
 #[test]
@@ -109,6 +109,6 @@ fn an_inherited_pythonpath_is_overridden() {
     let project = editable_install();
     let sources = project.root.join("src").display().to_string();
     let report = project.env("PYTHONPATH", sources).drill("");
-    report.ends(Some(8.0 / 11.0), 2);
+    report.ends(Some(12.0 / 15.0), 2);
     assert!(report.notes().contains("PYTHONPATH"));
 }

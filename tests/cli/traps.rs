@@ -103,7 +103,7 @@ fn a_mutant_that_does_not_compile_is_never_a_catch() {
 fn a_silent_build_keeps_the_catches_of_real_tests() {
     let report = Project::fixture("languages/c")
         .drill("--verifier-cmd '(cc -o shop_test shop_test.c && ./shop_test) >/dev/null 2>&1'");
-    report.ends(Some(8.0 / 11.0), 2);
+    report.ends(Some(12.0 / 15.0), 2);
     assert!(report.notes().contains("cannot be told from failing tests"));
 }
 
@@ -247,10 +247,10 @@ fn dull_mutants_are_skipped_and_ignore_comments_are_counted() {
 }
 
 #[test]
-fn a_sample_takes_one_mutant_per_line_and_all_takes_every_one() {
+fn a_sample_that_is_large_enough_takes_every_mutant() {
     let project = Project::empty().file("a.sh", "[ a = b ] && [ c = d ]\n").committed();
     let mutants = |size| project.drill(&format!("--verifier-cmd true --mutants {size}")).mutants().len();
-    assert_eq!([mutants("20"), mutants("all")], [1, 3]);
+    assert_eq!([mutants("2"), mutants("20"), mutants("all")], [2, 3, 3]);
 }
 
 #[test]

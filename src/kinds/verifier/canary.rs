@@ -4,17 +4,19 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::cache::Memory;
 use super::controls::{self, Closing, ControlRun};
 use super::drills::Control;
+use super::files::SourceFiles;
 use super::sample::Sample;
 use super::shortcuts::Shortcuts;
-use super::source_files::SourceFiles;
 use super::trial::Trial;
 use super::verdicts::Verdicts;
-use super::{Verifier, other_copies, survivors};
-use crate::host::cache::Cache;
+use super::weakened::Weakened;
+use super::{Verifier, doubts, other_copies, survivors};
+
 use crate::host::interrupt;
-use crate::mutate::probes;
+use crate::mutate::{Mutant, probes};
 use crate::results::Recorder;
 use crate::results::canary::Canary;
 use crate::testing::command::TestCommand;
@@ -30,23 +32,37 @@ struct Experiment {
 
 pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     let snapshot = verifier.tests.checkout.snapshot()?;
-    let files = SourceFiles::new(verifier, snapshot.root())?;
+    let files = SourceFiles::new(verifier, snapshot.root(), verifier.since.as_deref())?;
     let mut sample = verifier.sample(&files)?;
+    let base = files.changes.as_ref().filter(|_| verifier.replay.is_none());
+    let mut weakened = base
+        .map(|(base, _)| Weakened::find(&verifier.tests.checkout.root, base, sample.slots > 0))
+        .transpose()?
+        .flatten();
     interrupt::check()?;
+    let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
+    let count = if weakened.is_some() { verifier.jobs } else { verifier.jobs.min(sample.first.len()).max(1) };
+    let (mut workers, mut controls) = shortcuts.open(verifier, recorder.jobs(), count)?;
+    let is_sound = controls.iter().all(ControlRun::has_passed);
+    if let Some(weakened) = weakened.as_mut().filter(|_| is_sound) {
+        let changed: Vec<Mutant> = files.order().collect();
+        let covered = weakened.covered(&workers, &SourceFiles::new(verifier, snapshot.root(), None)?, &changed)?;
+        sample = Sample::new(changed.into_iter().chain(covered), verifier.mutants, verifier.shard);
+    }
     let mut canary = Canary { sample_size: sample.slots, sites_untried: sample.has_more, ..verifier.canary() };
     recorder.notes(files.account(&mut canary));
-    let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
-    let count = verifier.jobs.min(sample.first.len()).max(1);
-    let (mut workers, mut controls) = shortcuts.open(verifier, recorder.jobs(), count)?;
     recorder.notes(workers.worktree(0).notes.clone());
     let mut trials = Vec::new();
-    if controls.iter().all(ControlRun::has_passed) && !sample.first.is_empty() {
-        let mut verdicts = Verdicts::new(verifier.cache(&snapshot));
+    if is_sound && !sample.first.is_empty() {
+        let mut verdicts = Verdicts::new(Memory::open(verifier, &snapshot));
+        workers.asks_pytest = true;
         let experiment = sound_experiment(&mut workers, &mut sample, &mut verdicts, &mut shortcuts)?;
-        recorder.notes(verdicts.notes());
+        recorder.notes(verdicts.doubts.notes());
         controls.extend(experiment.controls);
         trials = experiment.trials;
     }
+    recorder.notes(weakened.filter(|_| is_sound).map(|weakened| weakened.compare(&workers, &mut trials)).transpose()?);
+    record_limits(verifier, &files, &mut trials, recorder);
     if let (Some(_), Some(trial)) = (&verifier.replay, trials.first()) {
         let (worktree, log) = workers.replay(&trial.sampled.mutant)?;
         recorder.note(format!("The worktree, with the mutant applied: {}", worktree.display()));
@@ -63,6 +79,20 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     recorder.fingerprint(fingerprint(verifier, &snapshot.digest, &canary));
     recorder.canary(Canary { shortcuts: shortcuts.used, failed_control, ..canary });
     Ok(())
+}
+
+/// What the score leaves out.
+fn record_limits(verifier: &Verifier, files: &SourceFiles, trials: &mut [Trial], recorder: &mut Recorder) {
+    let voided = doubts::void_operators(trials);
+    recorder.notes((!voided.is_empty()).then(|| {
+        format!("The verifier also rejects edits that keep the behaviour, so these operators score only where a failing test is named: {}.", voided.join(", "))
+    }));
+    let unclear = trials.iter().any(|trial| trial.verdict.may_hide_a_gap).then(|| {
+        "some mutants were rejected though no test was seen to fail; have every suite print its results, or name its JUnit file with `junit`".to_owned()
+    });
+    for why in files.caveat().into_iter().chain(unclear) {
+        recorder.caveat(&verifier.entry.name, None, why);
+    }
 }
 
 /// Everything that shards must agree on.
@@ -84,7 +114,7 @@ fn sound_experiment(
         let outcome = experiment(workers, sample, verdicts, shortcuts)?;
         // Verdicts that a control has cast doubt on must not come back as cached ones.
         if outcome.as_ref().is_none_or(|experiment| !experiment.controls.iter().all(ControlRun::has_passed)) {
-            verdicts.cache.iter_mut().for_each(Cache::clear);
+            verdicts.memory.clear();
         }
         if let Some(experiment) = outcome {
             return Ok(experiment);

@@ -148,7 +148,12 @@ fn why_only_in_a_worktree(workers: &Workers, rejected: Observed) -> Result<Contr
 
 /// The placebo's run, if it failed.
 pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRun>> {
-    let runs = workers.attempt_everywhere("placebo", edits)?;
+    let mut runs = workers.attempt_everywhere("placebo", edits)?;
+    // This is also the control of asking pytest for a JUnit file, which displaces one that its settings name.
+    let has_heard = |run: &Run| run.outcomes.ran > 0 || run.finished.output().contains("--junitxml");
+    if first_rejected(&runs).is_some_and(has_heard) && std::mem::take(&mut workers.asks_pytest) {
+        runs = workers.attempt_everywhere("placebo", edits)?;
+    }
     let Some(run) = first_rejected(&runs) else {
         workers.learn(&runs, true);
         return Ok(None);

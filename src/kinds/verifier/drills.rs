@@ -11,6 +11,7 @@ use crate::results::canary::Canary;
 use crate::results::mutant::{MutantRecord, Reach, Status};
 use crate::results::{Record, Recorder};
 use crate::testing::test_files::Flaws;
+use crate::testing::verdict::Verdict;
 
 const REJECTION: &str = "rejection";
 
@@ -103,11 +104,13 @@ impl Verifier {
         for (drill, trial) in drills {
             let Trial { sampled: Sampled { mutant, .. }, verdict, .. } = trial;
             let observed = match verdict.status {
-                Status::Caught | Status::Timeout => Observed::fired(REJECTION, &verdict.why),
-                Status::Survived => Observed {
-                    detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)),
-                    ..survivor(trial.reach, mutant)
+                Status::Caught | Status::Timeout => match verdict.caught_by().and_then(|by| by.test) {
+                    Some(test) => Observed::fired(REJECTION, format!("{}, in {test}", verdict.why)),
+                    None => Observed::fired(REJECTION, &verdict.why),
                 },
+                Status::Survived => {
+                    Observed { detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)), ..survivor(trial) }
+                }
                 Status::Crashed => Observed::crashed(format!("not scored: {}", verdict.why)),
                 Status::Unviable | Status::NotBuilt => Observed::quiet(format!("not scored: {}", verdict.why)),
             };
@@ -126,13 +129,16 @@ fn record(trial: &Trial) -> MutantRecord {
         operator: mutant.operator().name().to_owned(),
         before,
         after,
+        columns: Some(mutant.columns()),
+        caught_by: trial.verdict.caught_by(),
+        inherited: trial.is_inherited,
         status,
         reach: trial.reach.filter(|_| status == Status::Survived),
         cached: trial.cached.is_some(),
     }
 }
 
-fn survivor(reach: Option<Reach>, mutant: &Mutant) -> Observed {
+fn survivor(Trial { sampled: Sampled { mutant, .. }, reach, verdict, .. }: &Trial) -> Observed {
     let excuse = format!(
         "If no test can, say why above the line: `{} firedrill: ignore REASON`.",
         mutant.source.language.comment
@@ -150,5 +156,6 @@ fn survivor(reach: Option<Reach>, mutant: &Mutant) -> Observed {
             format!("Add a test that fails with this edit. {excuse}"),
         ),
     };
-    Observed::quiet(format!("survived: {actual}")).fix(fix)
+    let more = if verdict.why == Verdict::ACCEPTED { String::new() } else { format!(" ({})", verdict.why) };
+    Observed::quiet(format!("survived: {actual}{more}")).fix(fix)
 }

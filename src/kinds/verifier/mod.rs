@@ -3,15 +3,18 @@
 mod cache;
 mod canary;
 mod controls;
+mod doubts;
 mod drills;
+mod files;
 pub mod harden_key;
 mod other_copies;
 mod sample;
 mod shortcuts;
-mod source_files;
+
 mod survivors;
 mod trial;
 mod verdicts;
+mod weakened;
 
 use std::sync::Arc;
 
@@ -20,16 +23,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Guardrail, Kind};
-use crate::config::values::{Fraction, Memory, Positive, SampleSize, Strings};
+use crate::config::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Strings};
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::host::process::Command;
 use crate::results::Recorder;
 use crate::testing::command::TestCommand;
 use drills::Control;
+use files::SourceFiles;
+pub use files::find_anywhere;
 use sample::Sample;
-use source_files::SourceFiles;
-pub use source_files::find_anywhere;
 
 const DEFAULT_MUTANTS: usize = 20;
 
@@ -47,6 +50,8 @@ pub const KIND: Kind = Kind {
 pub struct Settings {
     command: Option<Command>,
     build: Option<Command>,
+    /// The JUnit files that the command writes, or their folders.
+    junit: Option<Strings>,
     pub harden: Option<harden_key::Settings>,
     mutants: Option<SampleSize>,
     min_score: Option<Fraction>,
@@ -76,23 +81,26 @@ struct Verifier {
 
 impl Settings {
     /// `None` when neither a flag nor the config gives a command.
-    pub fn test_command(&self, entry: &Entry, context: &Context) -> Option<TestCommand> {
+    pub fn test_command(&self, entry: &Entry, context: &Context) -> Result<Option<TestCommand>> {
         let flags = &context.flags;
-        Some(TestCommand {
+        let Some(command) = flags.verifier_cmd.clone().or(self.command.clone()) else { return Ok(None) };
+        let inner = |path: &String| path.parse().map(|path: InnerPath| path.0).map_err(|why| entry.error("junit", why));
+        Ok(Some(TestCommand {
             name: entry.name.clone(),
             checkout: Arc::clone(&context.checkout),
             settings: context.workspace_settings(entry),
-            command: flags.verifier_cmd.clone().or(self.command.clone())?,
+            command,
+            junit: self.junit.iter().flat_map(|paths| &paths.0).map(inner).collect::<Result<_>>()?,
             build: flags.build.clone().or(self.build.clone()),
             max_memory: flags.max_memory.or(self.max_memory).map(|memory| memory.0),
-        })
+        }))
     }
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let flags = context.flags.clone();
-    let tests = settings.test_command(entry, context);
+    let tests = settings.test_command(entry, context)?;
     Ok(Box::new(Verifier {
         entry: entry.clone(),
         tests: tests.ok_or_else(|| entry.error("command", "a verifier needs a `command`, such as `npm test`"))?,
@@ -120,7 +128,7 @@ impl Verifier {
     }
 
     fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
-        let Some(id) = &self.replay else { return Ok(Sample::new(files, self.mutants, self.seed, self.shard)) };
+        let Some(id) = &self.replay else { return Ok(Sample::new(files.order(), self.mutants, self.shard)) };
         let mutant = DrillId::parse(id).mutant().and_then(|key| files.find(key));
         Ok(Sample::only(
             mutant
@@ -132,7 +140,7 @@ impl Verifier {
 impl Guardrail for Verifier {
     fn plan(&self) -> Result<Vec<Drill>> {
         self.require_repository()?;
-        let files = SourceFiles::new(self, self.tests.checkout.root.clone())?;
+        let files = SourceFiles::new(self, self.tests.checkout.root.clone(), self.since.as_deref())?;
         let mutants = self.sample(&files)?.first;
         let controls = Control::ALWAYS.map(|control| self.control(control));
         Ok(controls.into_iter().chain(mutants.iter().map(|drawn| self.mutant_drill(&drawn.mutant))).collect())

@@ -17,12 +17,15 @@ use crate::drill::Observed;
 use crate::host::process::Command;
 use crate::host::redirect::{mention_of, path_in};
 use crate::host::site::Call;
-use crate::mutate::{Mutant, Source};
+use crate::mutate::classify::{self, GENERATED};
+use crate::mutate::{Language, Mutant, Source, probes};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::workers::Workers;
+use crate::text::pattern;
 use crate::text::spelling::some_of;
 
 const LIST_SITES: &str = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
+const MOST_OUTPUTS: usize = 2000;
 const MOST_TEXT_BYTES: u64 = 256 << 10;
 
 /// Something that could send the tests elsewhere for the files at or below `covers`.
@@ -43,6 +46,15 @@ struct Search<'a> {
     entries: Vec<PathBuf>,
     /// The sampled files in which no line was seen to run.
     silent: Vec<&'a Arc<Source>>,
+}
+
+/// Whether most of the longer words in a source file's code are in the output too.
+fn is_made_from(output: &str, source: &Source) -> bool {
+    let code = String::from_utf8_lossy(&source.bytes);
+    let lines = code.lines().filter(|line| !line.trim_start().starts_with(['/', '*']));
+    let words: HashSet<&str> =
+        lines.flat_map(|line| pattern!("[A-Za-z_]{4,}").find_iter(line)).map(|word| word.as_str()).collect();
+    words.iter().filter(|word| output.contains(**word)).count() * 3 >= words.len() * 2
 }
 
 fn was_run(trial: &Trial) -> bool {
@@ -82,7 +94,7 @@ fn find(workers: &Workers, trials: &[Trial]) -> Result<Option<(Suspect, Vec<Stri
         silent: silent.into_values().collect(),
         top,
     };
-    if let Some(found) = search.loaded_copy()? {
+    if let Some(found) = search.loaded_copy()?.map_or_else(|| search.loaded_build(), |found| Ok(Some(found)))? {
         return Ok(Some(found));
     }
     let in_command = search.in_commands()?;
@@ -168,6 +180,55 @@ impl Search<'_> {
                 let what = format!("an install or build made before the edit, such as {}", self.shown(first));
                 let fix = "Install the project in place (`pip install -e .`, a workspace link), or redo the install or build for each mutant with --build.";
                 return Ok(Some((Suspect { covers: original, what, fix }, vec![source.path.clone()])));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A bundle or a compiled file that holds most of a silent file's names. A mark that it leaves when loaded is proof.
+    fn loaded_build(&self) -> Result<Option<(Suspect, Vec<String>)>> {
+        let is_output = |entry: &&PathBuf| {
+            let path = self.shown(entry).to_string();
+            let is_script = Language::by_extension(&path).is_some_and(|language| language.name == "javascript");
+            is_script
+                && !entry.is_symlink()
+                && !path.contains("node_modules/")
+                && (classify::by_path(&path) == Some(GENERATED) || self.is_ignored(entry))
+        };
+        let silent: Vec<_> =
+            self.silent.iter().filter(|source| ["javascript", "typescript"].contains(&source.language.name)).collect();
+        let outputs = self.entries.iter().filter(|_| !silent.is_empty()).filter(is_output).take(MOST_OUTPUTS);
+        let mut marked = Vec::new();
+        for (output, text) in outputs.map(|output| (output, read_leniently(output))) {
+            let made_from: Vec<&Arc<Source>> =
+                silent.iter().map(|source| **source).filter(|source| is_made_from(&text, source)).collect();
+            marked.extend(
+                self.workers
+                    .new_marker(0)
+                    .filter(|_| !made_from.is_empty())
+                    .map(|marker| (output, text, made_from, marker)),
+            );
+        }
+        let (Some(script), false) = (Language::by_extension("a.js"), marked.is_empty()) else { return Ok(None) };
+        // Removed first, because an installer may have made a hard link.
+        let replace = |output: &Path, text: String| fs::remove_file(output).and_then(|()| fs::write(output, text));
+        marked.iter().try_for_each(|(output, text, _, marker)| {
+            replace(output, format!("{text}{}", probes::load_mark(script, marker)))
+        })?;
+        self.workers.attempt(0, &[], self.workers.patient_limits())?;
+        marked
+            .iter()
+            .filter(|(output, ..)| self.is_ignored(output))
+            .try_for_each(|(output, text, ..)| replace(output, text.clone()))?;
+        for (output, _, made_from, _) in marked.iter().filter(|(.., marker)| Path::new(marker).exists()) {
+            if !self.any_site_runs(made_from)? {
+                let what = format!("{}, which was built before the edit", self.shown(output));
+                let suspect = Suspect {
+                    covers: PathBuf::new(),
+                    what,
+                    fix: "Redo the build for each mutant with --build, or have the tests import the sources.",
+                };
+                return Ok(Some((suspect, made_from.iter().map(|source| source.path.clone()).collect())));
             }
         }
         Ok(None)

@@ -4,7 +4,6 @@
 //! order, until one is scored. No slot depends on another, so shards can split the slots and
 //! still draw exactly what one run would have.
 
-use super::source_files::SourceFiles;
 use crate::config::values::SampleSize;
 use crate::drill::Shard;
 use crate::mutate::Mutant;
@@ -28,12 +27,12 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(files: &'a SourceFiles, size: SampleSize, seed: u64, shard: Option<Shard>) -> Self {
+    pub fn new(order: impl Iterator<Item = Mutant> + 'a, size: SampleSize, shard: Option<Shard>) -> Self {
         let wanted = match size {
             SampleSize::Of(size) => size,
             SampleSize::All => usize::MAX,
         };
-        Self::from_order(Box::new(files.order(seed, size != SampleSize::All)), wanted, shard)
+        Self::from_order(Box::new(order.filter(Mutant::parses)), wanted, shard)
     }
 
     pub fn only(mutant: Mutant) -> Self {

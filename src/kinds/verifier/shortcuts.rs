@@ -8,13 +8,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Verifier;
 use super::controls::{self, ControlRun};
+use super::{Verifier, survivors};
 use crate::drill::Jobs;
-use crate::host::process::Command;
+
 use crate::mutate::{Mutant, combine};
 use crate::results::canary::Shortcut;
-use crate::results::mutant::Reach;
+use crate::results::mutant::{Reach, Status};
 use crate::testing::runners::build_cache::BuildCache;
 use crate::testing::runners::{self, Classify, TestRunner};
 use crate::testing::verdict::Verdict;
@@ -52,7 +52,7 @@ impl Shortcuts {
         jobs: Jobs,
         count: usize,
     ) -> Result<(Workers<'a>, Vec<ControlRun>)> {
-        let mut cache = build_cache(verifier, count);
+        let mut cache = verifier.use_shortcuts.then(|| BuildCache::of(&verifier.tests, count)).flatten();
         loop {
             let mut workers = Workers::new(&verifier.tests, jobs, count)?;
             self.used.clear();
@@ -90,7 +90,9 @@ impl Shortcuts {
         self.used.extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
         runs.dropped.into_iter().for_each(|(shortcut, why)| self.dropped(shortcut, why));
         let groups = [combine::rounds(&runs.unreached), combine::rounds(&runs.accepted)].concat();
-        runs.verdicts.extend(confirm_survivors(workers, groups, classify)?);
+        // A mutant that ends up alone is left to the ordinary path.
+        let survivor = |mutant: &Mutant| (mutant.key().to_owned(), Verdict::new(Status::Survived, Verdict::ACCEPTED));
+        runs.verdicts.extend(survivors::confirm(workers, groups, 2)?.into_iter().map(survivor));
         Ok(runs.verdicts)
     }
 
@@ -109,38 +111,5 @@ impl Shortcuts {
 
     fn dropped(&mut self, shortcut: Shortcut, why: &str) {
         self.notes.push(format!("The shortcut {} was dropped, because {why}.", shortcut.name()));
-    }
-}
-
-fn build_cache(verifier: &Verifier, jobs: usize) -> Option<BuildCache> {
-    let words: Vec<String> = verifier.tests.commands().flat_map(Command::words).collect();
-    let has = |wanted: &str| words.iter().any(|word| word.rsplit('/').next() == Some(wanted));
-    let profile = if has("--release") { "release" } else { "debug" };
-    let checkout = &verifier.tests.checkout;
-    (verifier.use_shortcuts && has("cargo")).then(|| BuildCache::find(checkout.top(), &checkout.root, profile, jobs))?
-}
-
-/// Runs the verifier on all of a group's real edits at once. If it accepts them, each has survived.
-/// Otherwise the group is halved, and a mutant that ends up alone is left to the ordinary path.
-fn confirm_survivors(
-    workers: &Workers,
-    mut groups: Vec<Vec<&Mutant>>,
-    classify: Classify,
-) -> Result<Vec<(String, Verdict)>> {
-    let mut verdicts = Vec::new();
-    loop {
-        groups.retain(|group| group.len() > 1);
-        if groups.is_empty() {
-            return Ok(verdicts);
-        }
-        let confirmed = workers.each("confirming survivors", workers.jobs(), &groups, |job, group| {
-            let edits = combine::applied_together(group);
-            let run = workers.attempt_with(workers.stopping.as_ref(), job, &edits, workers.mutant_limits())?;
-            let verdict = |mutant: &&Mutant| Ok((mutant.key().to_owned(), classify(workers, job, mutant, &run)?));
-            run.accepted().then(|| group.iter().map(verdict).collect::<Result<Vec<_>>>()).transpose()
-        })?;
-        let rejected = groups.iter().zip(&confirmed).filter(|(_, confirmed)| confirmed.is_none());
-        groups = rejected.flat_map(|(group, _)| group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec)).collect();
-        verdicts.extend(confirmed.into_iter().flatten().flatten());
     }
 }

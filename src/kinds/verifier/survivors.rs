@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::trial::Trial;
-use crate::mutate::Mutant;
+use crate::mutate::{Mutant, combine};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
@@ -24,8 +24,31 @@ pub fn explain(workers: &Workers, trials: &mut [Trial]) -> Result<()> {
     survivors.retain(|trial| trial.reach == Some(Reach::NeverReached) && trial.sampled.mutant.is_conditional());
     let left_out = workers.left_out(&survivors.iter().map(|trial| &trial.sampled.mutant).collect::<Vec<_>>())?;
     for (trial, _) in survivors.into_iter().zip(left_out).filter(|(_, left_out)| *left_out) {
-        let why = "this code is not built on this platform or with these features".to_owned();
-        trial.verdict = Verdict { status: Status::NotBuilt, why };
+        let why = "this code is not built on this platform or with these features";
+        trial.verdict = Verdict::new(Status::NotBuilt, why);
     }
     Ok(())
+}
+
+/// Those of the mutants whose real edits the verifier accepts, tried all at once. A group that is rejected
+/// is halved, until it has fewer than `fewest`.
+pub fn confirm<'m>(workers: &Workers, mut groups: Vec<Vec<&'m Mutant>>, fewest: usize) -> Result<Vec<&'m Mutant>> {
+    let mut confirmed = Vec::new();
+    loop {
+        groups.retain(|group| group.len() >= fewest);
+        if groups.is_empty() {
+            return Ok(confirmed);
+        }
+        let accepted = workers.each("confirming survivors", workers.jobs(), &groups, |job, group| {
+            let edits = combine::applied_together(group);
+            Ok(workers.attempt_with(workers.stopping.as_ref(), job, &edits, workers.mutant_limits())?.accepted())
+        })?;
+        for (group, is_accepted) in std::mem::take(&mut groups).into_iter().zip(accepted) {
+            if is_accepted {
+                confirmed.extend(group);
+            } else if group.len() > 1 {
+                groups.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec));
+            }
+        }
+    }
 }

@@ -11,4 +11,6 @@ pub struct Trial {
     pub cached: Option<usize>,
     pub by_shortcut: bool,
     pub reach: Option<Reach>,
+    /// It survives the tests of the merge base too.
+    pub is_inherited: bool,
 }

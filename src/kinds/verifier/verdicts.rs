@@ -1,35 +1,29 @@
 //! One verdict per mutant: from the cache, or from running the verifier on it.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use rustix::process::Signal;
 
+use super::cache::Memory;
+use super::doubts::Doubts;
 use super::sample::Sampled;
 use super::shortcuts::Shortcuts;
 use super::trial::Trial;
-use crate::host::cache::Cache;
 use crate::host::ending::Crash;
-use crate::mutate::{Mutant, probes};
+use crate::mutate::Mutant;
 use crate::results::mutant::Status;
 use crate::testing::command::Run;
-use crate::testing::verdict::Verdict;
+use crate::testing::rejection::{Rejection, speaks_of_a_kill};
+use crate::testing::verdict::{Doubt, Verdict};
 use crate::testing::workers::Workers;
 
-#[derive(Default)]
 pub struct Verdicts {
-    pub cache: Option<Cache<Verdict>>,
-    /// For each compiled language, whether this verifier's build failures look like failing tests.
-    builds_silently: HashMap<&'static str, bool>,
+    pub memory: Memory,
+    pub doubts: Doubts,
 }
 
 impl Verdicts {
-    pub fn new(cache: Option<Cache<Verdict>>) -> Self {
-        Self { cache, ..Self::default() }
-    }
-
-    fn cached(&self, mutant: &Mutant) -> Option<&(usize, Verdict)> {
-        self.cache.as_ref()?.get(mutant.key())
+    pub fn new(memory: Memory) -> Self {
+        Self { memory, doubts: Doubts::default() }
     }
 
     pub fn try_all(
@@ -38,31 +32,36 @@ impl Verdicts {
         shortcuts: &mut Shortcuts,
         batch: Vec<Sampled>,
     ) -> Result<Vec<Trial>> {
-        let fresh: Vec<&Mutant> =
-            batch.iter().map(|sampled| &sampled.mutant).filter(|mutant| self.cached(mutant).is_none()).collect();
-        for mutant in &fresh {
-            self.calibrate(workers, mutant)?;
-        }
-        let quick = shortcuts
-            .take(workers, &fresh, &|workers, job, mutant, run| self.classify(workers, job, mutant, run, false))?;
+        let mut fresh: Vec<&Mutant> = batch.iter().map(|sampled| &sampled.mutant).collect();
+        let mut cached = self.memory.recall(workers, &fresh)?;
+        fresh.retain(|mutant| !cached.contains_key(mutant.key()));
+        self.doubts.probe(workers, &fresh)?;
+        let quick = shortcuts.take(workers, &fresh, &|workers, mutant, run| self.read(workers, mutant, run, false))?;
+        let survivors = fresh
+            .iter()
+            .filter_map(|mutant| Some((mutant, quick.get(mutant.key()).filter(|it| it.status == Status::Survived)?)));
+        survivors.for_each(|(mutant, verdict)| self.memory.keep(mutant, verdict));
         let mut verdicts = quick.clone();
         let rest: Vec<_> = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
         verdicts.extend(self.try_each(workers, &rest, false)?);
         // Load can make any run slow, and can get one killed, so these count only when they repeat with nothing else running.
-        let stopped: Vec<_> =
-            fresh.iter().copied().filter(|mutant| is_retried(verdicts[mutant.key()].status)).collect();
+        let stopped: Vec<_> = fresh.iter().copied().filter(|mutant| is_retried(&verdicts[mutant.key()])).collect();
         verdicts.extend(self.try_each(workers, &stopped, true)?);
-        let mut trials = Vec::new();
-        for sampled in batch {
+        fresh.retain(|mutant| verdicts[mutant.key()].doubt.is_some());
+        let settle = |job, mutant: &&Mutant| {
+            Ok((mutant.key().to_owned(), self.settle(workers, job, mutant, verdicts[mutant.key()].clone())?))
+        };
+        let settled = workers.each("twins", workers.jobs(), &fresh, settle)?;
+        verdicts.extend(settled);
+        let trial = |sampled: Sampled| {
             let key = sampled.mutant.key();
-            let (cached, verdict) = match self.cached(&sampled.mutant) {
-                Some((place, verdict)) => (Some(*place), verdict.clone()),
-                None => (None, verdicts[key].clone()),
-            };
+            let (cached, verdict) = cached
+                .remove(key)
+                .map_or_else(|| (None, verdicts[key].clone()), |(place, verdict)| (Some(place), verdict));
             let reach = shortcuts.reach(&sampled.mutant).filter(|_| verdict.status == Status::Survived);
-            trials.push(Trial { by_shortcut: quick.contains_key(key), sampled, verdict, cached, reach });
-        }
-        Ok(trials)
+            Trial { by_shortcut: quick.contains_key(key), sampled, verdict, cached, reach, is_inherited: false }
+        };
+        Ok(batch.into_iter().map(trial).collect())
     }
 
     /// The verdicts by key. A retry runs alone, and is given more time.
@@ -72,64 +71,63 @@ impl Verdicts {
             false => ("mutants", workers.jobs(), workers.mutant_limits()),
         };
         workers.each(what, jobs, mutants, |job, mutant| {
-            let run = workers.attempt_mutant(job, mutant, limits)?;
-            Ok((mutant.key().to_owned(), self.classify(workers, job, mutant, &run, is_retry)?))
+            let verdict = self.read(workers, mutant, &workers.attempt_mutant(job, mutant, limits)?, is_retry)?;
+            let verdict = if is_retried(&verdict) { verdict } else { self.settle(workers, job, mutant, verdict)? };
+            Ok((mutant.key().to_owned(), verdict))
         })
     }
 
-    /// Breaks the build on purpose, once per language, to see whether we would notice.
-    fn calibrate(&mut self, workers: &Workers, mutant: &Mutant) -> Result<()> {
-        let source = &mutant.source;
-        let is_due = source.language.is_compiled && workers.tests.build.is_none() && !mutant.is_conditional();
-        if is_due && !self.builds_silently.contains_key(source.language.name) {
-            let run =
-                workers.attempt(0, &[(source.path.clone(), probes::unbuildable(source))], workers.patient_limits())?;
-            // An acceptance shows only that this one file is not built.
-            if !run.accepted() {
-                self.builds_silently.insert(source.language.name, workers.build_failure(&run).is_none());
-            }
+    fn settle(&self, workers: &Workers, job: usize, mutant: &Mutant, verdict: Verdict) -> Result<Verdict> {
+        if verdict.doubt.is_none() {
+            return Ok(verdict);
         }
-        Ok(())
-    }
-
-    /// What a run shows about a mutant. The verdict is cached too.
-    fn classify(&self, workers: &Workers, job: usize, mutant: &Mutant, run: &Run, is_retry: bool) -> Result<Verdict> {
-        workers.tests.require_started(run)?;
-        let is_silent = self.builds_silently.get(mutant.source.language.name) == Some(&true);
-        let (status, why) = match &run.finished.ending {
-            _ if run.accepted() => (Status::Survived, "accepted".to_owned()),
-            ending if ending.is_limit() && !(run.in_build && is_retry) => {
-                (Status::Timeout, format!("{ending}, also when run alone"))
-            }
-            _ => match workers.build_failure(run) {
-                Some(why) => (Status::Unviable, why),
-                None if has_crashed(run, mutant) => {
-                    (Status::Crashed, format!("the verifier crashed: {}", run.ending()))
-                }
-                None if is_silent && !workers.runs_when_mutated(job, mutant)? => {
-                    (Status::Unviable, "rejected before its line was run".to_owned())
-                }
-                None => (Status::Caught, format!("rejected: {}", run.ending())),
-            },
-        };
-        let verdict = Verdict { status, why };
-        if let Some(cache) = self.cache.as_ref().filter(|_| is_retry || !is_retried(status)) {
-            cache.put(mutant.key(), &verdict);
-        }
+        let verdict = self.doubts.settle(workers, job, mutant, verdict)?;
+        self.memory.keep(mutant, &verdict);
         Ok(verdict)
     }
 
-    pub fn notes(&self) -> Option<String> {
-        self.builds_silently.values().any(|silent| *silent).then(|| {
-            "This verifier's build failures cannot be told from failing tests, so a catch counted only if a second run reached the mutated line. \
-             Name the build step with --build to save those runs, or pass --build true if the verifier judges code without running it."
-                .to_owned()
-        })
+    /// What one run shows about a mutant. The verdict is cached too, if that is the last word.
+    fn read(&self, workers: &Workers, mutant: &Mutant, run: &Run, is_retry: bool) -> Result<Verdict> {
+        workers.tests.require_started(run)?;
+        let verdict = match &run.finished.ending {
+            _ if run.accepted() => Verdict::new(Status::Survived, Verdict::ACCEPTED),
+            ending if ending.is_limit() && !(run.in_build && is_retry) => {
+                Verdict::new(Status::Timeout, format!("{ending}, also when run alone"))
+            }
+            _ if speaks_of_a_kill(run) && !is_retry => Verdict::new(Status::Crashed, "something was killed"),
+            _ => of_rejection(workers, mutant, run),
+        };
+        if verdict.doubt.is_none() && (is_retry || !is_retried(&verdict)) {
+            self.memory.keep(mutant, &verdict);
+        }
+        Ok(verdict)
     }
 }
 
-fn is_retried(status: Status) -> bool {
-    matches!(status, Status::Timeout | Status::Crashed)
+fn of_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
+    let caught = Verdict::new(Status::Caught, format!("rejected: {}", run.ending()));
+    let has_passed_every_test = workers.habits.has_passed_every_test(run);
+    match workers.habits.read(run, &mutant.source.path) {
+        Rejection::Form(why) => Verdict::new(Status::Unviable, why),
+        Rejection::Types(why) => {
+            Verdict { is_by_types: true, why: format!("the tests no longer build: {why}"), ..caught }
+        }
+        _ if has_crashed(run, mutant) => {
+            Verdict::new(Status::Crashed, format!("the verifier crashed: {}", run.ending()))
+        }
+        Rejection::Witnessed(test) => Verdict { witness: Some(test), ..caught },
+        Rejection::Text(test) => super::doubts::no_catch(
+            has_passed_every_test,
+            format!("rejected by {}, which also fails on a change of layout", test.name),
+        ),
+        Rejection::Unexplained { suspect } => {
+            Verdict { witness: suspect, doubt: Some(Doubt { has_passed_every_test }), ..caught }
+        }
+    }
+}
+
+fn is_retried(verdict: &Verdict) -> bool {
+    matches!(verdict.status, Status::Timeout | Status::Crashed)
 }
 
 /// A failed assertion in compiled code raises one of three signals, so there these are an answer.

@@ -1,5 +1,6 @@
 use super::{BRACES, Language, is_preprocessed};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 
 const FAMILY: Language = Language {
     functions: &["function_definition", "lambda_expression"],
@@ -19,6 +20,14 @@ const FAMILY: Language = Language {
         // A name of our own for mkdir needs no header, and cannot clash with the one in a header.
         mark: r#"(void) __extension__ ({ extern int firedrill_mark(const char *, unsigned) __asm__("mkdir"); firedrill_mark("MARKER", 0700); })"#,
         ..BRACES.tripwire
+    },
+    phrases: Phrases {
+        always: "1",
+        never: "0",
+        yes: "sizeof(char) == 1",
+        no: "sizeof(char) == 0",
+        skip: "if (0) ",
+        ..BRACES.phrases
     },
     is_conditional: is_preprocessed,
     ..BRACES

@@ -1,5 +1,6 @@
 use super::{BRACES, Language, is_preprocessed};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
 pub static CSHARP: Language = Language {
@@ -24,6 +25,12 @@ pub static CSHARP: Language = Language {
         condition: "(TRIP != null && (CODE))",
         number: "(TRIP != null ? (CODE) : 0)",
         ..BRACES.tripwire
+    },
+    phrases: Phrases {
+        yes: r#""".Length == 0"#,
+        no: r#""".Length > 0"#,
+        abort: "if (true) { throw new global::System.Exception(); }",
+        ..BRACES.phrases
     },
     is_test: |code, node| {
         is(node, &["method_declaration"])

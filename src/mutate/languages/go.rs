@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::{children, is, is_comment};
 
 pub static GO: Language = Language {
@@ -18,7 +19,21 @@ pub static GO: Language = Language {
         import: r#"; import firedrillos "os""#,
         condition: "(TRIP == nil && (CODE))",
         number: "",
+        value: "",
         statement: "_ = TRIP; CODE",
+    },
+    phrases: Phrases {
+        // The names in a condition must stay in use.
+        never: "false && (CODE)",
+        yes: "len([]int{}) == 0",
+        no: "len([]int{}) > 0",
+        choice: "",
+        guard: "if WHEN { CODE }",
+        end: "",
+        gap: "; ",
+        skip: "",
+        abort: "panic(0);",
+        ..BRACES.phrases
     },
     // Without a closing `panic`, a function would lack its return.
     can_remove: |code, statement| !code.head(statement).starts_with("panic("),

@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
 pub static JAVA: Language = Language {
@@ -24,6 +25,7 @@ pub static JAVA: Language = Language {
         number: "(TRIP || true ? (CODE) : 0)",
         ..BRACES.tripwire
     },
+    phrases: Phrases { abort: "if (true) { throw new Error(); }", ..BRACES.phrases },
     is_test: |code, node| {
         is(node, &["method_declaration"])
             && ["@Test", "@ParameterizedTest"].iter().any(|mark| code.head(node).starts_with(mark))

@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
 const SCRIPT: Language = Language {
@@ -24,6 +25,17 @@ const SCRIPT: Language = Language {
     ],
     numeric_arithmetic: &["-", "*", "/"],
     mixed_arithmetic: &["+"],
+    phrases: Phrases {
+        yes: r#"typeof globalThis === "object""#,
+        no: r#"typeof globalThis !== "object""#,
+        nothing: "undefined",
+        abort: "(() => { throw new Error(); })();",
+        filler: [
+            "function checked(flag = false) {\n  let total = 0;\n  if (flag) {\nLINES  }\n  return total;\n}\n\nchecked();\nchecked(WHEN);\n",
+            "    total += 1;\n",
+        ],
+        ..BRACES.phrases
+    },
     is_test: |code, node| {
         let is_suite =
             is(node, &["call_expression"]) && ["describe", "it", "test", "Deno.test"].contains(&&*code.callee(node));
@@ -42,7 +54,9 @@ pub static JAVASCRIPT: Language = Language {
     grammar: grammar!("javascript", tree_sitter_javascript::LANGUAGE),
     is_compiled: false,
     tripwire: Tripwire {
-        mark: r#"void (process.getBuiltinModule || require)("fs").writeFileSync("MARKER", "")"#,
+        // Tests often mock `writeFileSync`. What has been marked is remembered, so that a hot loop stays quick.
+        mark: r#"void (process["MARKER"] ||= [(process.getBuiltinModule || require)("fs")].map((fs) => fs.closeSync(fs.openSync("MARKER", "w"))))"#,
+        value: "(TRIP, CODE)",
         ..BRACES.tripwire
     },
     ..SCRIPT
@@ -51,9 +65,11 @@ pub static JAVASCRIPT: Language = Language {
 const TYPED: Language = Language {
     name: "typescript",
     tripwire: Tripwire {
-        mark: r#"void (globalThis as any).process.getBuiltinModule("fs").writeFileSync("MARKER", "")"#,
+        mark: r#"void ((globalThis as any).process["MARKER"] ||= [(globalThis as any).process.getBuiltinModule("fs")].map((fs) => fs.closeSync(fs.openSync("MARKER", "w"))))"#,
+        value: "(TRIP, CODE)",
         ..BRACES.tripwire
     },
+    phrases: Phrases { nothing: "undefined as never", ..SCRIPT.phrases },
     ..SCRIPT
 };
 

@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
 pub static KOTLIN: Language = Language {
@@ -26,6 +27,7 @@ pub static KOTLIN: Language = Language {
         number: "run { TRIP; CODE }",
         ..BRACES.tripwire
     },
+    phrases: Phrases { choice: "(if (WHEN) THEN else ELSE)", end: "", gap: "; ", ..BRACES.phrases },
     // The last call of a branch may be its value; that of a function's body is not.
     can_remove: |code, statement| {
         let in_function =

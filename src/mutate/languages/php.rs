@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 
 pub static PHP: Language = Language {
     name: "php",
@@ -29,10 +30,18 @@ pub static PHP: Language = Language {
         "nowdoc",
     ],
     numeric_arithmetic: &["-", "*", "/"],
+    phrases: Phrases {
+        yes: "PHP_INT_SIZE > 0",
+        no: "PHP_INT_SIZE < 0",
+        nothing: "null",
+        abort: r"throw new \Error();",
+        ..BRACES.phrases
+    },
     tripwire: Tripwire {
         mark: r#"\touch("MARKER")"#,
         condition: "(TRIP ? (CODE) : null)",
         number: "(TRIP ? (CODE) : null)",
+        value: "(TRIP ? (CODE) : null)",
         ..BRACES.tripwire
     },
     ..BRACES

@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
 pub static RUBY: Language = Language {
@@ -25,7 +26,24 @@ pub static RUBY: Language = Language {
         mark: r#"::File.write("MARKER", "")"#,
         condition: "(TRIP; CODE)",
         number: "(TRIP; CODE)",
+        value: "(TRIP; CODE)",
         ..BRACES.tripwire
+    },
+    phrases: Phrases {
+        yes: r#""".empty?"#,
+        no: r#"!"".empty?"#,
+        choice: "(WHEN ? (THEN) : (ELSE))",
+        guard: "if WHEN then CODE end",
+        end: "",
+        gap: "; ",
+        skip: "false and ",
+        nothing: "nil",
+        abort: "raise Exception;",
+        filler: [
+            "def checked(flag)\n  total = 0\n  if flag\nLINES  end\n  total\nend\n\nchecked(false)\nchecked(WHEN)\n",
+            "    total += 1\n",
+        ],
+        ..BRACES.phrases
     },
     is_test: |code, node| {
         is(node, &["class"])

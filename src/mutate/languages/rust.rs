@@ -5,6 +5,7 @@ use tree_sitter::Node;
 
 use super::{BRACES, Inclusion, Language};
 use crate::mutate::language::{Code, Reader, Tripwire};
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::{children, is, is_comment};
 
 pub static RUST: Language = Language {
@@ -32,7 +33,17 @@ pub static RUST: Language = Language {
         import: "",
         condition: "(TRIP, CODE).1",
         number: "(TRIP, CODE).1",
+        value: "{ TRIP; CODE }",
         statement: "TRIP; CODE",
+    },
+    phrases: Phrases {
+        yes: "core::hint::black_box(true)",
+        no: "core::hint::black_box(false)",
+        choice: "(if WHEN { THEN } else { ELSE },).0",
+        guard: "if WHEN { CODE }",
+        skip: "",
+        abort: "if true { panic!() }",
+        ..BRACES.phrases
     },
     can_remove: |code, statement| code.text(statement).ends_with(';') && attributes(code, statement).is_empty(),
     is_test: |code, node| attributes(code, node).iter().any(|attribute| is_test_attribute(attribute)),

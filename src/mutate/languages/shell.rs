@@ -4,6 +4,7 @@ use super::{BRACES, Language};
 use crate::mutate::edit::{Edit, Operator, Shape};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::operators::swapped;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::{ancestors, children, descendants, is, parts};
 
 /// A redirection creates the marker without changing `$?`.
@@ -33,7 +34,19 @@ pub static SHELL: Language = Language {
         import: "",
         condition: GROUP,
         number: GROUP,
+        value: GROUP,
         statement: GROUP,
+    },
+    phrases: Phrases {
+        // Unlike `if`, `case` leaves `$?` alone.
+        never: "",
+        yes: "[0-9]*",
+        no: "none",
+        choice: "case $$ in WHEN) THEN ;; *) ELSE ;; esac",
+        guard: "case $$ in WHEN) CODE ;; esac",
+        skip: "",
+        abort: "exit 1;",
+        ..BRACES.phrases
     },
     // Without a `cd` or a `set -e`, what follows could do harm, so only the script's own functions go.
     can_remove: |code, call| {

@@ -1,5 +1,6 @@
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
+use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::{descendants, is};
 
 pub static SWIFT: Language = Language {
@@ -28,7 +29,17 @@ pub static SWIFT: Language = Language {
         import: "import Foundation; ",
         condition: "(TRIP, CODE).1",
         number: "(TRIP, CODE).1",
+        value: "",
         statement: "_ = TRIP; CODE",
+    },
+    phrases: Phrases {
+        yes: r#""".isEmpty"#,
+        no: r#"!"".isEmpty"#,
+        guard: "if WHEN { CODE }",
+        end: "",
+        gap: "; ",
+        skip: "",
+        ..BRACES.phrases
     },
     // A lone call may be an implicit return, and a `case` may not be empty.
     can_remove: |_, statement| statement.parent().is_some_and(|block| block.named_child_count() > 1),

@@ -5,10 +5,12 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
+use super::mutated_files::{self, MutatedFile};
 use super::{printable, wording};
 use crate::drill::{Direction, Evidence};
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::finding::{Finding, findings};
+use crate::results::mutant::Status as Fate;
 use crate::results::{DrillResult, Outcome, Report};
 
 /// A longer time between two runs is marked in the history.
@@ -80,6 +82,7 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
         "groups": guardrails.iter().map(|name| other_drills(report, name)).collect::<Value>(),
         "definitions": wording::definitions()?,
         "history": history(runs),
+    "sources": mutated_files::of(report).iter().filter_map(source).collect::<Value>(),
     });
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
@@ -87,6 +90,21 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
     environment.add_template("style.css", include_str!("style.css"))?;
     environment.add_template("report.html", include_str!("report.html"))?;
     Ok(environment.get_template("report.html")?.render(Serde(cleaned(context)))?)
+}
+
+/// A file's lines, each with the survivors on it. `None` if it has none.
+fn source(file: &MutatedFile) -> Option<Value> {
+    let survivors: Vec<_> = file.mutants.iter().filter(|(_, mutant)| mutant.status == Fate::Survived).collect();
+    let line = |(text, number): (&&str, usize)| {
+        let here = Value::from_iter(
+            survivors.iter().filter(|(_, mutant)| mutant.line == number).map(|(result, _)| json!(result)),
+        );
+        (file.is_whole || !text.is_empty())
+            .then(|| json!({ "number": number, "text": text.replace('\t', "    "), "survivors": here }))
+    };
+    let lines = || Value::from_iter(file.lines.iter().zip(1..).filter_map(line));
+    (!survivors.is_empty())
+        .then(|| json!({ "path": file.path, "survivors": survivors.len(), "isWhole": file.is_whole, "lines": lines() }))
 }
 
 fn matrix_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {

@@ -83,7 +83,9 @@ fn place(result: &DrillResult, screen: Screen) -> String {
     let mut text = screen.hanging(&screen.paint(&blue, "    --> "), &Style::new(), &location.to_string());
     if let Some(mutant) = &result.mutant {
         text += &screen.hanging(&gutter(&number, "-"), &Style::new().red(), mutant.before.trim());
-        text += &screen.hanging(&gutter(&number, "+"), &Style::new().green(), mutant.after.trim());
+        for line in mutant.after.lines() {
+            text += &screen.hanging(&gutter(&number, "+"), &Style::new().green(), line.trim());
+        }
     } else if let Some(excerpt) = &result.excerpt {
         text += &line(&gutter(&number, "|"), &Style::new(), excerpt, screen);
     }

@@ -7,7 +7,7 @@ use crate::output::{Screen, judges, panels};
 use crate::results::Report;
 use crate::results::canary::Canary;
 use crate::results::mutant::Reach;
-use crate::text::spelling::count;
+use crate::text::spelling::{count, some_of};
 
 pub fn render(report: &Report, screen: Screen) -> Vec<String> {
     let mut blocks: Vec<String> = report.canaries.iter().map(|canary| score(canary, report, screen)).collect();
@@ -59,6 +59,14 @@ fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
         "sample",
         format!("{}, seed {}; the score must reach {}", canary.sample_size, canary.seed, percent(canary.min_score)),
     );
+    let mut weakest: Vec<_> =
+        canary.files.iter().filter(|file| file.score.is_some() && file.counts.survived > 0).collect();
+    weakest.sort_by_key(|file| std::cmp::Reverse(file.counts.survived));
+    if canary.files.len() > 1 && !weakest.is_empty() {
+        let shares =
+            weakest.iter().map(|file| format!("{} {}/{}", file.file, file.counts.rejected(), file.counts.scored()));
+        field("weakest", some_of(&Vec::from_iter(shares), 3));
+    }
     if !canary.shortcuts.is_empty() {
         field("shortcuts", Vec::from_iter(canary.shortcuts.iter().map(|shortcut| shortcut.name())).join(", "));
     }

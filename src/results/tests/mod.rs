@@ -30,7 +30,19 @@ fn fault(id: &str, outcome: Outcome) -> DrillResult {
 
 fn mutant(guardrail: &str, line: usize, status: Status) -> DrillResult {
     let [file, operator, before, after] = Default::default();
-    let record = MutantRecord { file, line, operator, before, after, status, reach: None, cached: false };
+    let record = MutantRecord {
+        file,
+        line,
+        operator,
+        before,
+        after,
+        status,
+        columns: None,
+        reach: None,
+        caught_by: None,
+        inherited: false,
+        cached: false,
+    };
     DrillResult { mutant: Some(record), ..fault(&format!("{guardrail}.mutant[{line}]"), Outcome::Passed) }
 }
 

@@ -9,8 +9,10 @@ use std::{env, fs, io};
 
 use walkdir::WalkDir;
 
+use crate::host::process::Command;
 use crate::host::worktree::Worktree;
 use crate::host::{copy, interrupt, scratch};
+use crate::testing::command::TestCommand;
 
 /// A build folder with more than this is mostly stale, and slower to copy than to build.
 const MOST_BYTES: u64 = 8 << 30;
@@ -26,7 +28,14 @@ pub struct BuildCache {
 
 impl BuildCache {
     /// Must be called before the worktrees are made. `None` if there is nothing fit to copy.
-    pub fn find(top: &Path, root: &Path, profile: &str, jobs: usize) -> Option<Self> {
+    pub fn of(tests: &TestCommand, jobs: usize) -> Option<Self> {
+        let words: Vec<String> = tests.commands().flat_map(Command::words).collect();
+        let has = |wanted: &str| words.iter().any(|word| word.rsplit('/').next() == Some(wanted));
+        let profile = if has("--release") { "release" } else { "debug" };
+        has("cargo").then(|| Self::find(tests.checkout.top(), &tests.checkout.root, profile, jobs))?
+    }
+
+    fn find(top: &Path, root: &Path, profile: &str, jobs: usize) -> Option<Self> {
         let mut above = root.ancestors().take_while(|folder| folder.starts_with(top));
         let usual = above.find(|folder| folder.join("target").join(profile).is_dir()).unwrap_or(root).join("target");
         let from = env::var_os(VARIABLE).map_or(usual.clone(), |folder| root.join(folder)).join(profile);

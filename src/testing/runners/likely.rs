@@ -4,7 +4,7 @@
 //! passes alone on the unchanged code.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -48,8 +48,9 @@ impl<'a> Likely<'a> {
 
     /// Takes the names of test files from a tripwire's marker, if it holds any.
     pub fn learn(&mut self, mutant: &Mutant, marker: &Path) {
-        let entries = fs::read_dir(marker).into_iter().flatten().flatten();
-        let files: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().replace('|', "/")).collect();
+        let text = fs::read_to_string(marker).unwrap_or_default();
+        let files =
+            Vec::from_iter(BTreeSet::from_iter(text.lines().filter(|file| !file.is_empty()).map(str::to_owned)));
         for file in &files {
             self.records().entry(file.clone()).or_default().lines += 1;
         }

@@ -14,10 +14,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::command::Run;
+use super::command::{QuickCommand, Run};
 use super::verdict::{Verdict, repeats_due};
 use super::workers::Workers;
 use crate::host::process::Command;
+use crate::host::worktree::Worktree;
 use crate::mutate::Mutant;
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
@@ -36,8 +37,8 @@ pub trait TestRunner {
     ) -> Result<QuickRuns<'m>>;
 }
 
-/// Gives the verdict for a mutant's run in a job's worktree.
-pub type Classify<'a> = &'a (dyn Fn(&Workers, usize, &Mutant, &Run) -> Result<Verdict> + Sync);
+/// Reads a mutant's run, and runs nothing itself.
+pub type Classify<'a> = &'a (dyn Fn(&Workers, &Mutant, &Run) -> Result<Verdict> + Sync);
 
 /// The runner that `command` does nothing but start. `root` is the snapshot's.
 pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
@@ -46,6 +47,12 @@ pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>
         Family::Cargo => Box::new(switched::Switched(recognised)),
         Family::Pytest | Family::Other => Box::new(scripted::Scripted(recognised)),
     })
+}
+
+/// The verifier with its flag for stopping at the first failure, if it is a runner that has one.
+pub fn stopping(command: &Command, worktree: &Worktree) -> Option<QuickCommand> {
+    let recognised = Recognised::new(command, worktree.root.clone())?;
+    (recognised.runner.stop_flag.is_some() && !recognised.is_package_script()).then(|| recognised.whole(worktree))
 }
 
 /// What a runner's shortcuts found.

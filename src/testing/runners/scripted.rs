@@ -50,7 +50,7 @@ impl TestRunner for Scripted {
                 Some(run) => run,
                 None => workers.attempt_with(Some(&whole[job]), job, &[edit(mutant)], workers.mutant_limits())?,
             };
-            (!(run.accepted() && is_direct)).then(|| classify(workers, job, mutant, &run)).transpose()
+            (!(run.accepted() && is_direct)).then(|| classify(workers, mutant, &run)).transpose()
         })?;
         runs.used.extend(likely.has_caught().then_some(Shortcut::LikelyTests));
         runs.add(&reached, verdicts);
@@ -70,7 +70,7 @@ fn alone(workers: &Workers, command: &QuickCommand, edits: &[Edit]) -> Result<Ru
 fn markers(workers: &Workers, command: &QuickCommand, mutants: &[&Mutant]) -> Result<Option<Markers>> {
     let marked =
         workers.once("finding what is run", || workers.mark(mutants, |edits| alone(workers, command, edits)))?;
-    Ok(marked.filter(|(run, _)| run.accepted() && workers.build_failure(run).is_none()).map(|(_, markers)| markers))
+    Ok(marked.filter(|(run, _)| run.accepted() && workers.has_run_everything(run)).map(|(_, markers)| markers))
 }
 
 /// Returns the mutants whose lines are run.

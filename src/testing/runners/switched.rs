@@ -61,9 +61,10 @@ fn blamed<'m>(build: &Run, places: &[(&'m Mutant, RangeInclusive<usize>)]) -> Op
         near.extend(in_file.map(|(mutant, lines)| (line.abs_diff(line.clamp(*lines.start(), *lines.end())), *mutant)));
     }
     let least = near.iter().map(|(distance, _)| *distance).min();
-    let calls: Vec<&Mutant> = places.iter().map(|place| place.0).filter(|mutant| mutant.removes_a_call()).collect();
+    let calls: Vec<&Mutant> =
+        places.iter().map(|place| place.0).filter(|mutant| mutant.operator().drops_code()).collect();
     near.retain(|(distance, _)| Some(*distance) == least);
-    // An error on another line is mostly about what a removed call leaves unused.
+    // An error on another line is mostly about what removed code leaves unused.
     let is_elsewhere = least != Some(0) && !calls.is_empty();
     (!build.accepted()).then(|| if is_elsewhere { calls } else { near.into_iter().map(|near| near.1).collect() })
 }
@@ -107,7 +108,7 @@ impl<'a> Switches<'a> {
         let limits = workers.limits_for(usual);
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
             let run = self.test_with(job, mutant, limits)?;
-            (!run.accepted()).then(|| classify(workers, job, mutant, &run)).transpose()
+            (!run.accepted()).then(|| classify(workers, mutant, &run)).transpose()
         })?;
         let mut runs = QuickRuns { unreached, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
         runs.add(&reached, verdicts);

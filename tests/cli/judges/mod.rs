@@ -27,7 +27,8 @@ pub static MEMO: LazyLock<String> = LazyLock::new(|| {
     let built = std::fs::metadata(env!("CARGO_BIN_EXE_firedrill")).unwrap().mtime();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("rubric-answers-{built}"));
     std::fs::create_dir_all(&folder).unwrap();
-    let _ = std::fs::File::create_new(folder.join("firedrill.yaml")).and_then(|mut file| file.write_all(b"version: 1\n"));
+    let _ =
+        std::fs::File::create_new(folder.join("firedrill.yaml")).and_then(|mut file| file.write_all(b"version: 1\n"));
     folder.display().to_string()
 });
 

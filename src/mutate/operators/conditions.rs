@@ -1,11 +1,11 @@
-//! The mutation operators. Each changes behaviour, keeps types, and reads like a real bug.
+//! The operators on comparisons, logic and branches.
 
 use tree_sitter::Node;
 
-use super::edit::{Edit, Operator, Shape};
-use super::language::Code;
-use super::numbers;
-use super::syntax::{children, is, is_result, line_around, parts, unwrapped};
+use crate::mutate::edit::{Edit, Operator};
+use crate::mutate::language::Code;
+use crate::mutate::phrases::fill;
+use crate::mutate::syntax::{children, is, is_result, unwrapped};
 
 /// Tokens that trade places.
 const SWAPS: [(&str, &str, Operator); 11] = [
@@ -29,21 +29,8 @@ pub fn swapped(token: &str) -> Option<(&'static str, Operator)> {
         .find_map(|&(a, b, operator)| (token == a).then_some((b, operator)).or((token == b).then_some((a, operator))))
 }
 
-/// The edits that apply to this very node. `function` is the one that it is in.
-pub fn edits<'a>(code: Code<'a>, node: Node<'a>, function: Option<Node<'a>>) -> Vec<Edit<'a>> {
-    let mut edits = swaps(code, node);
-    edits.extend(flipped_boolean(code, node));
-    edits.extend(dropped_negation(code, node));
-    edits.extend(negated_condition(code, node));
-    edits.extend(function.and_then(|_| removed_call(code, node)));
-    edits.extend(numbers::changed_number(code, node));
-    edits.extend(numbers::swapped_arithmetic(code, node, function));
-    edits.extend((code.language.own_edit)(code, node));
-    edits
-}
-
-fn swaps<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
-    if !is(node, code.language.binary) {
+pub fn swaps<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
+    if !is(node, code.language.binary) || holds_type_arguments(code, node) {
         return Vec::new();
     }
     let swap = |token: Node| {
@@ -59,7 +46,16 @@ fn swaps<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
         .collect()
 }
 
-fn flipped_boolean<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+/// The grammar reads ``sql<Row>`…` `` as two comparisons in a row, which no typed code has.
+fn holds_type_arguments(code: Code, node: Node) -> bool {
+    let has = |node: Node, sign: &str| {
+        is(node, code.language.binary) && node.child(1).is_some_and(|token| token.kind() == sign)
+    };
+    let closes = |outer: Node| has(outer, ">") && outer.child(0).is_some_and(|left| has(left, "<"));
+    code.language.name == "typescript" && (closes(node) || node.parent().is_some_and(closes))
+}
+
+pub fn flipped_boolean<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     const PAIRS: [[&str; 2]; 3] = [["true", "false"], ["True", "False"], ["TRUE", "FALSE"]];
     if !node.is_named() || node.named_child_count() > 0 {
         return None;
@@ -81,35 +77,30 @@ pub fn dropped_negation<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> 
     Some(Edit { range, ..Edit::of(Operator::DroppedNegation, node, "", node) })
 }
 
-fn negated_condition<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+/// A branch's condition, unless it binds names that the branch goes on to use.
+fn plain_condition<'a>(code: Code<'a>, node: Node<'a>) -> Option<Node<'a>> {
     let condition = unwrapped(code.condition(node)?);
-    // These bind names that the branch goes on to use.
+
     let binds = ["let_", "binding", "declaration", "pattern", "availability"]
         .iter()
         .any(|word| condition.kind().contains(word));
-    if binds || !condition.is_named() || code.language.not.is_empty() {
-        return None;
-    }
+    (!binds && condition.is_named() && !code.language.not.is_empty()).then_some(condition)
+}
+
+/// The branch is never taken. Always taking it is left out, because so many branches only save work.
+pub fn forced<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+    let is_inverted = node.kind().starts_with("unless") || node.kind() == "guard_statement";
+    let condition = plain_condition(code, node).filter(|_| !is_inverted)?;
+    let text = code.text(condition);
+    let never = fill(code.language.phrases.never, &[("CODE", &text)]);
+    (never != text).then(|| Edit::of(Operator::ForcedCondition, condition, &never, condition))
+}
+
+pub fn negated<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+    let condition = plain_condition(code, node)?;
     let (not, text) = (code.language.not, code.text(condition));
     let is_tight =
         is(condition, code.language.calls) || text.chars().all(|c| c.is_alphanumeric() || "_.$@".contains(c));
     let negated = if is_tight { format!("{not}{text}") } else { format!("{not}({text})") };
     Some(Edit::of(Operator::NegatedCondition, condition, &negated, condition))
-}
-
-fn removed_call<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    let call = code.call_in(node).filter(|_| code.is_statement(node) && code.starts_its_line(node))?;
-    let rest = code.bytes[node.end_byte()..line_around(code.bytes, node.end_byte()).end].trim_ascii();
-    let is_alone = rest.is_empty() || rest.starts_with(code.language.comment.as_bytes());
-    let is_constructor = ["super", "this"].contains(&&*code.callee(call));
-    if !is_alone || is_constructor || !(code.language.can_remove)(code, node) {
-        return None;
-    }
-    let replacement = code.language.removed.replace("CALL", &code.text(node));
-    Some(Edit { shape: Shape::Statement, ..Edit::of(Operator::RemovedCall, node, &replacement, node) })
-}
-
-/// For languages in which a block's last expression is its value.
-pub fn is_not_last(_: Code, statement: Node) -> bool {
-    statement.parent().is_some_and(|block| parts(block).last() != Some(&statement))
 }

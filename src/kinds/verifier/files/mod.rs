@@ -1,7 +1,9 @@
 //! The files that may be mutated. Each is parsed only when the sample reaches it.
 
+mod packages;
+
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -13,43 +15,50 @@ use serde_json::Value;
 use super::Verifier;
 use crate::config::text::read_leniently;
 use crate::glob::is_real_path;
+use crate::host::checkout::Checkout;
 use crate::host::git::{self, ChangedLines};
 use crate::host::interrupt;
 use crate::mutate::classify::{self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARGE, TOOLING, VENDORED};
-use crate::mutate::{Inclusion, Language, Mutant, Order, Source, rank_files};
+use crate::mutate::{Inclusion, Language, Mutant, Order, Source, earliest};
 use crate::results::canary::{Canary, Since};
 use crate::testing::scripts::scripts_run_by;
 use crate::text::spelling::{count, some_of};
+use packages::Packages;
 
 const HEADER_BYTES: usize = 1024;
+const OUTSIDE: &str = "behind a link that leaves the repository";
 
 struct Candidate {
     path: String,
     language: &'static Language,
     may_have_ignores: bool,
+    /// No mutant in it is drawn before this rank.
+    earliest: u64,
 }
 
 pub struct SourceFiles {
     root: PathBuf,
+    seed: u64,
     candidates: Vec<Candidate>,
     /// The merge base of `--since`, and the lines changed since.
-    changes: Option<(String, ChangedLines)>,
+    pub changes: Option<(String, ChangedLines)>,
     skipped_files: BTreeMap<&'static str, Vec<String>>,
     skipped_sites: RefCell<BTreeMap<String, usize>>,
 }
 
 impl SourceFiles {
     /// Git is asked about the checkout. Files are read below `root`, which may be its snapshot.
-    pub fn new(verifier: &Verifier, root: PathBuf) -> Result<Self> {
+    pub fn new(verifier: &Verifier, root: PathBuf, since: Option<&str>) -> Result<Self> {
         let checkout = &verifier.tests.checkout;
-        let changes = match (&verifier.since, &checkout.repo) {
+        let changes = match (since, &checkout.repo) {
             (Some(reference), Some(repo)) => {
                 let base = repo.merge_base(reference)?;
                 Some((base.clone(), git::changed_lines(&checkout.root, &base)?))
             }
             _ => None,
         };
-        let mut paths = texts(git::files(&checkout.root, &verifier.scope)?);
+        let scope: Vec<String> = verifier.scope.iter().map(|pathspec| behind_links(&checkout.root, pathspec)).collect();
+        let mut paths = texts(git::files(&checkout.root, &scope)?);
         ensure!(
             verifier.scope.is_empty() || !paths.is_empty(),
             "the scope `{}` matches no file",
@@ -61,19 +70,32 @@ impl SourceFiles {
         let (generated, vendored): (HashSet<String>, HashSet<String>) =
             (marked("linguist-generated")?, marked("linguist-vendored")?);
         let own_scripts = own_scripts(verifier, &root);
+        let packages = Packages::new(checkout.files()?, &|path| Some(read_leniently(&root.join(path))));
 
         let mut files = Self {
             root,
+            seed: verifier.seed,
             candidates: Vec::new(),
             changes,
             skipped_files: BTreeMap::new(),
             skipped_sites: RefCell::default(),
         };
-        let mut tooling = Vec::new();
+        let (mut tooling, mut linked) = (Vec::new(), HashMap::new());
         for path in paths {
             interrupt::check()?;
+            // Git still lists the files of a tracked folder that has become a link.
+            let folder = Path::new(&path).parent().unwrap_or(Path::new(""));
+            if *linked
+                .entry(folder.to_owned())
+                .or_insert_with(|| folder.ancestors().any(|above| files.root.join(above).is_symlink()))
+            {
+                continue;
+            } else if leads_to_outside_code(checkout, &path) {
+                files.skipped_files.entry(OUTSIDE).or_default().push(path);
+                continue;
+            }
             let Some(language) = language_of(&files.root, &path) else { continue };
-            let by_name = classify::by_path(&path)
+            let by_name = (packages.reason(&path, language))
                 .or(generated.contains(&path).then_some(GENERATED))
                 .or(vendored.contains(&path).then_some(VENDORED))
                 .or(own_scripts.contains(&path).then_some(TOOLING));
@@ -92,7 +114,7 @@ impl SourceFiles {
                 files.skipped_files.entry(TOOLING).or_default().push(path)
             }
         }
-        rank_files(&mut files.candidates, verifier.seed, |candidate| &candidate.path);
+        files.candidates.sort_by_key(|candidate| candidate.earliest);
         Ok(files)
     }
 
@@ -101,11 +123,13 @@ impl SourceFiles {
             match classify::by_content(&bytes[..bytes.len().min(HEADER_BYTES)]) {
                 Some(reason) => Err(reason),
                 None if !language.is_available() => Err("grammar not built in"),
-                None => Ok(classify::may_have_ignores(&bytes)),
+                None => Ok((classify::may_have_ignores(&bytes), earliest(self.seed, &path, &bytes))),
             }
         });
         match checked {
-            Ok(may_have_ignores) => self.candidates.push(Candidate { path, language, may_have_ignores }),
+            Ok((may_have_ignores, earliest)) => {
+                self.candidates.push(Candidate { path, language, may_have_ignores, earliest })
+            }
             Err(reason) => self.skipped_files.entry(reason).or_default().push(path),
         }
     }
@@ -116,18 +140,23 @@ impl SourceFiles {
         parse(&self.root, &candidate.path, candidate.language, wanted)
     }
 
-    pub fn order(&self, seed: u64, one_per_line: bool) -> impl Iterator<Item = Mutant> {
-        let sources = self
-            .candidates
-            .iter()
-            .take_while(|_| interrupt::check().is_ok())
-            .filter_map(|candidate| self.parse(candidate));
-        let counted = sources.inspect(|source| {
+    pub fn order(&self) -> impl Iterator<Item = Mutant> {
+        let counted = move |candidate| {
+            let source = self.parse(candidate)?;
             for (reason, sites) in &source.skipped {
                 *self.skipped_sites.borrow_mut().entry((*reason).to_owned()).or_default() += sites;
             }
-        });
-        Order::new(counted, seed, one_per_line)
+            Some(source)
+        };
+        let candidates = self.candidates.iter().take_while(|_| interrupt::check().is_ok());
+        Order::new(candidates.map(move |candidate| (candidate.earliest, move || counted(candidate))), self.seed)
+    }
+
+    /// Why no score is proof, if code was left out that may be the product's.
+    pub fn caveat(&self) -> Option<String> {
+        self.skipped_files.get(OUTSIDE).map(|links| {
+            format!("the code behind {}, a link that leaves the repository, was not mutated", some_of(links, 3))
+        })
     }
 
     pub fn find(&self, key: &str) -> Option<Mutant> {
@@ -198,6 +227,27 @@ fn parse(root: &Path, path: &str, language: &'static Language, wanted: impl Fn(u
         source.skip_all(TESTS);
     }
     Some(Arc::new(source))
+}
+
+/// Git does not follow links, so a pathspec that leads through one is given the real path.
+fn behind_links(root: &Path, pathspec: &str) -> String {
+    let real = root.join(pathspec).canonicalize().ok();
+    let inner = real.as_deref().and_then(|real| real.strip_prefix(root).ok()?.to_str());
+    inner.filter(|inner| !inner.is_empty()).unwrap_or(pathspec).to_owned()
+}
+
+fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
+    const MOST_ENTRIES: usize = 2000;
+    let link = checkout.root.join(path);
+    let target = link
+        .is_symlink()
+        .then(|| link.canonicalize().ok())
+        .flatten()
+        .filter(|target| !target.starts_with(checkout.top()));
+    let mut entries =
+        target.iter().flat_map(|target| walkdir::WalkDir::new(target).into_iter().flatten().take(MOST_ENTRIES));
+    let is_code = |entry: walkdir::DirEntry| entry.path().to_str().and_then(Language::by_extension).is_some();
+    entries.any(is_code) && classify::by_path(&format!("{path}/a")).or(classify::by_path(path)).is_none()
 }
 
 /// A name that is not UTF-8 could not be reported faithfully, so its file is left out.

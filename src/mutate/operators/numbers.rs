@@ -5,11 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 use tree_sitter::Node;
 
-use super::edit::{Edit, Operator, Shape};
-use super::language::Code;
-use super::syntax::{ancestors, children, is, is_result, parts, unwrapped};
+use super::statements::steers_a_loop;
+use crate::mutate::edit::{Edit, Operator, Shape};
+use crate::mutate::language::Code;
+use crate::mutate::syntax::{ancestors, children, is, is_result, is_string, parts, unwrapped};
 
 const ARITHMETIC: [(&str, &str); 4] = [("+", "-"), ("-", "+"), ("*", "/"), ("/", "*")];
+const OTHER_SIGNS: [(&str, &str); 8] =
+    [("%", "*"), ("//", "*"), ("**", "*"), ("&", "|"), ("|", "&"), ("^", "&"), ("<<", ">>"), (">>", "<<")];
 const TYPES: &str = "[iuf](?:8|16|32|64|128|size)|u?int(?:8|16|32|64)?(?:_t)?|U?Int(?:8|16|32|64)?|float(?:32|64)?|Float|[Dd]ouble|[Ll]ong|short|unsigned|size_t|decimal|number";
 
 /// `a: int`, `int a`, and Go's `a, b int`.
@@ -51,13 +54,55 @@ pub fn changed_number<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     Some(Edit { shape: Shape::Number, ..Edit::of(Operator::ChangedNumber, node, &changed.to_string(), node) })
 }
 
+fn other_sign(code: Code, sign: &str) -> Option<&'static str> {
+    // There a shift mostly writes to a stream or a list.
+    let appends = ["cpp", "ruby"].contains(&code.language.name) && ["<<", ">>"].contains(&sign);
+    ARITHMETIC.iter().chain(&OTHER_SIGNS).find(|pair| pair.0 == sign && !appends).map(|pair| pair.1)
+}
+
+/// Whether a sum or a product is seen to be of text or lists, which take no other sign.
+fn joins<'a>(code: Code<'a>, node: Node<'a>) -> bool {
+    let mut pending = vec![node];
+    while let Some(part) = pending.pop().map(unwrapped) {
+        if is_string(part) || is(part, &["list", "array", "tuple", "list_comprehension", "concatenated_string"]) {
+            return true;
+        }
+        pending.extend(operands(code, part).into_iter().flat_map(|[left, _, right]| [left, right]));
+    }
+    false
+}
+
 pub fn swapped_arithmetic<'a>(code: Code<'a>, node: Node<'a>, function: Option<Node<'a>>) -> Option<Edit<'a>> {
     let [_, token, right] = operands(code, node)?;
-    let (sign, replacement) = ARITHMETIC.into_iter().find(|(sign, _)| *sign == code.head(token))?;
-    let neutral = if "+-".contains(sign) { "0" } else { "1" };
-    let changes_nothing = code.head(right) == neutral;
-    (!changes_nothing && is_number(code, node, function, 0))
-        .then(|| Edit { shape: Shape::Number, ..Edit::of(Operator::ArithmeticSwap, token, replacement, node) })
+    let sign = code.head(token);
+    let replacement = other_sign(code, &sign)?;
+    let changes_nothing = code.head(right) == if "+-".contains(&*sign) { "0" } else { "1" } && "+-*/".contains(&*sign);
+    let shape = if is_number(code, node, function, 0) { Shape::Number } else { Shape::Value };
+    let whole = || {
+        ancestors(node).take_while(|outer| operands(code, *outer).is_some_and(|[_, next, _]| next.kind() == "+")).last()
+    };
+    let is_join = shape == Shape::Value && joins(code, whole().unwrap_or(node));
+    (!changes_nothing && !is_join)
+        .then(|| Edit { shape, ..Edit::of(Operator::ArithmeticSwap, token, replacement, node) })
+}
+
+/// `+=` becomes `=` where what is added may be no number.
+pub fn compound_assignment<'a>(code: Code<'a>, node: Node<'a>, function: Option<Node<'a>>) -> Option<Edit<'a>> {
+    let is_whole = || {
+        code.is_statement(node)
+            || node.parent().is_some_and(|parent| parent.kind() == "expression_statement" && code.is_statement(parent))
+    };
+    let [left, token, right] =
+        (node.kind().contains("assignment") && is_whole()).then(|| children(node).try_into().ok()).flatten()?;
+    let sign = code.head(token);
+    let other = match other_sign(code, sign.strip_suffix('=')?)? {
+        "-" if code.language.name != "rust" && !is_number(code, right, function, 0) => "",
+        other => other,
+    };
+    (!steers_a_loop(code, left)).then(|| Edit {
+        shape: Shape::Statement,
+        ..Edit::of(Operator::CompoundAssignment, token, &format!("{other}="), node)
+    })
 }
 
 fn is_number<'a>(code: Code<'a>, node: Node<'a>, function: Option<Node<'a>>, depth: usize) -> bool {

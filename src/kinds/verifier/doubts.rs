@@ -1,0 +1,192 @@
+//! Experiments that tell a verifier which judges behaviour from one which judges text, whatever tools it hides.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+
+use super::trial::Trial;
+use crate::mutate::twins::{self, Change};
+use crate::mutate::{Mutant, combine, layout, probes};
+use crate::results::mutant::Status;
+use crate::testing::command::Run;
+use crate::testing::verdict::Verdict;
+use crate::testing::workers::{Edit, Workers};
+
+const TWIN_REJECTED: &str = "its twin, which keeps the behaviour, was rejected too";
+
+#[derive(Default)]
+pub struct Doubts {
+    /// The keys of the mutants whose twins were accepted.
+    cleared: HashSet<String>,
+    /// For each compiled language, whether this verifier's build failures look like failing tests.
+    builds_silently: HashMap<&'static str, bool>,
+    /// For each file, whether the verifier rejects code in it that is never run. `None` if that cannot be tried.
+    wants_coverage: Mutex<HashMap<String, Option<bool>>>,
+}
+
+/// The tests missed a mutant that they all passed, whatever rejected it afterwards.
+pub fn no_catch(has_passed_every_test: bool, why: impl AsRef<str>) -> Verdict {
+    match has_passed_every_test {
+        true => Verdict::new(Status::Survived, format!("every test of behaviour passed; {}", why.as_ref())),
+        false => Verdict::new(Status::Unviable, why.as_ref()),
+    }
+}
+
+/// `edits` with the layout spoilt on the mutants' lines and on the lines that are new.
+fn respaced(mutants: &[&Mutant], edits: &[Edit]) -> Vec<Edit> {
+    let spoil = |(path, mutants): (&str, Vec<&Mutant>)| {
+        let source = &mutants[0].source;
+        let mut untouched: HashSet<&[u8]> = source.bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).collect();
+        for mutant in &mutants {
+            untouched.remove(mutant.lines()[0].trim().as_bytes());
+        }
+        let bytes = edits.iter().find(|edit| edit.0 == path).map_or(&source.bytes, |edit| &edit.1);
+        (path.to_owned(), layout::respaced(source.language, bytes, |line| !untouched.contains(line.trim_ascii())))
+    };
+    combine::by_file(mutants).into_iter().map(spoil).collect()
+}
+
+/// A run that was stopped shows nothing.
+fn is_refusal(run: &Run) -> bool {
+    run.finished.ending.exit_code().is_ok_and(|code| code != 0)
+}
+
+impl Doubts {
+    /// Finds the tests that judge text, and tries twins together. Where a runner names its tests, one run does both.
+    pub fn probe(&mut self, workers: &mut Workers, mutants: &[&Mutant]) -> Result<()> {
+        mutants.iter().try_for_each(|mutant| self.calibrate(workers, mutant))?;
+        let is_silent = workers.habits.tests == 0;
+        // A twin that did not compile would only cost builds.
+        let twinned: Vec<&Mutant> =
+            mutants.iter().copied().filter(|mutant| is_silent || mutant.source.language.runs_top_level).collect();
+        let mut rounds = twins::rounds(&twinned);
+        rounds.truncate(if is_silent { rounds.len() } else { 1 });
+        let paths: Vec<&str> = combine::by_file(mutants).into_keys().collect();
+        let run = |workers: &Workers, edits: &[Edit]| {
+            workers.once("twins", || workers.attempt(0, edits, workers.patient_limits()))
+        };
+        let first = rounds.first().map(|round| combine::changed_together(round)).unwrap_or_default();
+        let Some(both) = (!mutants.is_empty()).then(|| run(workers, &respaced(mutants, &first))).transpose()? else {
+            return Ok(());
+        };
+        let is_clean = both.accepted();
+        if !is_clean {
+            let spoilt = if first.is_empty() { both } else { run(workers, &respaced(mutants, &[]))? };
+            if is_refusal(&spoilt) {
+                workers.habits.learn_layout(&spoilt, &paths);
+            }
+        }
+        for (at, round) in rounds.iter().enumerate() {
+            match (at > 0 || !is_clean).then(|| run(workers, &combine::changed_together(round))).transpose()? {
+                Some(run) if !run.accepted() => workers.habits.learn_twins(&run, &paths),
+                _ => self.cleared.extend(round.iter().map(|(mutant, _)| mutant.key().to_owned())),
+            }
+        }
+        Ok(())
+    }
+
+    /// Breaks the build on purpose, once per language, to see whether we would notice.
+    fn calibrate(&mut self, workers: &Workers, mutant: &Mutant) -> Result<()> {
+        let source = &mutant.source;
+        let is_due = source.language.is_compiled && workers.tests.build.is_none() && !mutant.is_conditional();
+        if is_due && !self.builds_silently.contains_key(source.language.name) {
+            let run =
+                workers.attempt(0, &[(source.path.clone(), probes::unbuildable(source))], workers.patient_limits())?;
+            // An acceptance shows only that this one file is not built.
+            if !run.accepted() {
+                self.builds_silently.insert(source.language.name, workers.habits.build_failure(&run).is_none());
+            }
+        }
+        Ok(())
+    }
+
+    /// The last word on a rejection that no test of behaviour is known to have made.
+    pub fn settle(&self, workers: &Workers, job: usize, mutant: &Mutant, caught: Verdict) -> Result<Verdict> {
+        let has_passed = caught.doubt.is_some_and(|doubt| doubt.has_passed_every_test);
+        let attempt = |change: Change| {
+            workers.attempt(job, &combine::changed_together(&[(mutant, change)]), workers.patient_limits())
+        };
+        let twin = (!self.cleared.contains(mutant.key())).then(|| attempt(mutant.twin())).transpose()?;
+        if let Some(run) = twin.filter(|run| !run.accepted()) {
+            let failed = workers.habits.failures(&run, &[&mutant.source.path]);
+            if caught.witness.as_ref().is_none_or(|witness| failed.iter().any(|test| test.key() == witness.key())) {
+                return Ok(no_catch(has_passed, TWIN_REJECTED));
+            }
+        }
+        if caught.witness.is_some() {
+            return Ok(Verdict { doubt: None, ..caught });
+        }
+        let unclear = |why| Verdict { may_hide_a_gap: true, ..Verdict::new(Status::Unviable, why) };
+        let is_silent = self.builds_silently.get(mutant.source.language.name) == Some(&true);
+        Ok(match self.wants_coverage(workers, job, mutant)? {
+            Some(true) if has_passed => no_catch(true, "a threshold on coverage rejected it"),
+            Some(true) if workers.habits.tests == 0 => {
+                unclear("no test was named, and a threshold on coverage may have rejected it")
+            }
+            None if has_passed => unclear("every test that was reported passed, and something else rejected it"),
+            _ if is_silent && !workers.runs_when_mutated(job, mutant)? => {
+                Verdict::new(Status::Unviable, "rejected before its line was run")
+            }
+            _ => match mutant.restated().map(attempt).transpose()? {
+                Some(run) if run.accepted() => {
+                    no_catch(has_passed, "the same bug was accepted when it left no code unused")
+                }
+                _ => Verdict { doubt: None, ..caught },
+            },
+        })
+    }
+
+    fn wants_coverage(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Option<bool>> {
+        let (source, known) = (&mutant.source, || self.wants_coverage.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(answer) = known().get(&source.path) {
+            return Ok(*answer);
+        }
+        let accepts = |bytes| {
+            Ok::<_, anyhow::Error>(
+                workers.attempt(job, &[(source.path.clone(), bytes)], workers.patient_limits())?.accepted(),
+            )
+        };
+        let answer = match probes::with_filler(source, false).zip(probes::with_filler(source, true)) {
+            Some((unrun, run)) => {
+                if accepts(unrun)? {
+                    Some(false)
+                } else {
+                    accepts(run)?.then_some(true)
+                }
+            }
+            None => None,
+        };
+        known().insert(source.path.clone(), answer);
+        Ok(answer)
+    }
+
+    pub fn notes(&self) -> Option<String> {
+        self.builds_silently.values().any(|silent| *silent).then(|| {
+            "This verifier's build failures cannot be told from failing tests, so a catch counted only if a second run reached the mutated line. \
+             Name the build step with --build to save those runs, or pass --build true if the verifier judges code without running it."
+                .to_owned()
+        })
+    }
+}
+
+/// Where the verifier rejected half of an operator's twins, its other rejections without a witness count for nothing either.
+/// Returns those operators.
+pub fn void_operators(trials: &mut [Trial]) -> Vec<&'static str> {
+    let is_bare_catch =
+        |verdict: &Verdict| verdict.status == Status::Caught && verdict.witness.is_none() && !verdict.is_by_types;
+    let mut balances: std::collections::BTreeMap<&str, (usize, usize)> = Default::default();
+    for Trial { sampled, verdict, .. } in trials.iter() {
+        let (rejected, accepted) = balances.entry(sampled.mutant.operator().name()).or_default();
+        *rejected += usize::from(verdict.why.ends_with(TWIN_REJECTED));
+        *accepted += usize::from(is_bare_catch(verdict));
+    }
+    balances.retain(|_, (rejected, accepted)| *rejected > 0 && rejected >= accepted);
+    for trial in trials
+        .iter_mut()
+        .filter(|trial| is_bare_catch(&trial.verdict) && balances.contains_key(trial.sampled.mutant.operator().name()))
+    {
+        trial.verdict = Verdict::new(Status::Unviable, "most twins of this operator were rejected too");
+    }
+    balances.into_keys().collect()
+}

@@ -1,0 +1,175 @@
+//! A mutant's twin: an edit of the same shape that keeps the behaviour.
+//!
+//! A verifier that rejects the twin too is judging the text.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::Mutant;
+use super::edit::{Edit, Operator, Shape};
+use super::language::Code;
+use super::phrases::fill;
+use super::syntax::{ancestors, descendants, is, line_break, parts, unwrapped};
+
+const MIRRORS: [[&str; 2]; 4] = [["<", ">"], ["<=", ">="], ["-lt", "-gt"], ["-le", "-ge"]];
+
+/// Some bytes of a file, and what takes their place.
+pub type Change = (Range<usize>, String);
+
+/// The two parts of a site that a twin can trade.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Sides {
+    /// Those of a branch whose condition the edit turns around.
+    Branches([Range<usize>; 2]),
+    /// Those of a comparison, at most one of which calls anything.
+    Operands([Range<usize>; 2]),
+    None,
+}
+
+impl Sides {
+    pub(super) fn of<'a>(code: Code<'a>, edit: &Edit<'a>) -> Self {
+        let compares = matches!(edit.operator, Operator::EqualityFlip | Operator::BoundaryShift);
+        let inverts =
+            matches!(edit.operator, Operator::EqualityFlip | Operator::NegatedCondition | Operator::DroppedNegation);
+        let ranges = |nodes: [Node; 2]| nodes.map(|node| node.byte_range());
+        (inverts.then(|| branches(code, edit.around)).flatten().map(|nodes| Self::Branches(ranges(nodes))))
+            .or_else(|| compares.then(|| operands(code, edit)).flatten().map(|nodes| Self::Operands(ranges(nodes))))
+            .unwrap_or(Self::None)
+    }
+}
+
+fn branches<'a>(code: Code<'a>, condition: Node<'a>) -> Option<[Node<'a>; 2]> {
+    let branch = ancestors(condition).take(3).find(|outer| code.condition(*outer).map(unwrapped) == Some(condition))?;
+    let (one, other) = (branch.child_by_field_name("consequence")?, branch.child_by_field_name("alternative")?);
+    let other = if other.kind() == "else_clause" { *parts(other).last()? } else { other };
+    let is_choice = branch.kind().contains("ternary") || branch.kind().contains("conditional");
+    (condition.named_child_count() <= 2 && (is_choice || one.kind() == other.kind())).then_some([one, other])
+}
+
+fn operands<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<[Node<'a>; 2]> {
+    let token = edit.around.descendant_for_byte_range(edit.range.start, edit.range.end)?;
+    let sides = [token.prev_sibling()?, token.next_sibling()?];
+    let calls =
+        |side: &Node| descendants(*side).any(|part| is(part, code.language.calls) || is(part, &["update_expression"]));
+    let is_chain = token.parent().is_some_and(|parent| is(parent, code.language.binary) && parent.child_count() > 3);
+    // The shell reads the right side as a pattern, and `test -z` has only one.
+    let is_shell_pattern = code.language.binary.is_empty()
+        && (code.head(sides[1]).contains(['*', '?', '[']) || sides[0].kind() == "command_name");
+    (!sides.iter().all(calls) && !is_chain && !is_shell_pattern).then_some(sides)
+}
+
+impl Mutant {
+    fn text(&self, range: Range<usize>) -> String {
+        String::from_utf8_lossy(&self.source.bytes[range]).into_owned()
+    }
+
+    /// Some code that holds the edit, with the edit made.
+    fn edited(&self, range: Range<usize>) -> String {
+        let site = self.site();
+        format!(
+            "{}{}{}",
+            self.text(range.start..site.range.start),
+            site.replacement,
+            self.text(site.range.end..range.end)
+        )
+    }
+
+    fn parses_with(&self, change: &Change) -> bool {
+        self.source.accepts(&changed(&self.source.bytes, vec![change.clone()]))
+    }
+
+    pub fn twin(&self) -> Change {
+        let bracketed = || (self.site().expression.clone(), format!("({})", self.text(self.site().expression.clone())));
+        (self.traded().filter(|change| self.parses_with(change)))
+            .or_else(|| self.behind_a_condition(false))
+            .unwrap_or_else(bracketed)
+    }
+
+    /// The same bug with all of the code left in place, for an edit that a linter may reject for what it leaves unused.
+    pub fn restated(&self) -> Option<Change> {
+        self.operator().drops_code().then(|| self.behind_a_condition(true)).flatten()
+    }
+
+    fn traded(&self) -> Option<Change> {
+        let (site, not) = (self.site(), self.source.language.not);
+        match &site.sides {
+            Sides::Branches([one, other]) => {
+                let (start, between) = (self.edited(site.range.start..one.start), self.text(one.end..other.start));
+                Some((
+                    site.range.start..other.end,
+                    format!("{start}{}{between}{}", self.text(other.clone()), self.text(one.clone())),
+                ))
+            }
+            Sides::Operands([left, right]) if site.operator == Operator::EqualityFlip && !not.is_empty() => {
+                Some((left.start..right.end, format!("{not}({})", self.edited(left.start..right.end))))
+            }
+            Sides::Operands([left, right]) => {
+                let sign = self.text(site.range.clone());
+                let mirror = MIRRORS
+                    .iter()
+                    .find(|pair| pair.contains(&&*sign))
+                    .map_or(&*sign, |pair| pair[usize::from(pair[0] == sign)]);
+                Some((
+                    left.start..right.end,
+                    format!("{} {mirror} {}", self.text(right.clone()), self.text(left.clone())),
+                ))
+            }
+            Sides::None if site.operator == Operator::NegatedCondition && !not.is_empty() => {
+                Some((site.range.clone(), format!("{not}({})", site.replacement)))
+            }
+            Sides::None => None,
+        }
+    }
+
+    /// The edit and the original side by side, with a condition that picks one.
+    fn behind_a_condition(&self, is_bug: bool) -> Option<Change> {
+        let (site, phrases) = (self.site(), &self.source.language.phrases);
+        let when = |holds| if holds { phrases.yes } else { phrases.no };
+        if let Some(insertion) = &site.insertion {
+            return Some((
+                site.range.clone(),
+                format!("{}{}{}", insertion.before, when(is_bug == insertion.is_bug_if), insertion.after),
+            ));
+        }
+        let (range, text) = if site.operator.removes_a_statement() || site.operator == Operator::CompoundAssignment {
+            let (code, gap) = (self.text(site.around.clone()), line_break(&self.source.bytes, site.around.start));
+            (site.around.clone(), fill(phrases.guard, &[("WHEN", when(!is_bug)), ("CODE", &code), ("GAP", &gap)]))
+        } else {
+            let (edited, original) = (self.edited(site.expression.clone()), self.text(site.expression.clone()));
+            let is_list = site.shape == Shape::Value && original.contains(',') && self.source.language.name == "python";
+            let original = if is_list { format!("({original})") } else { original };
+            (
+                site.expression.clone(),
+                fill(phrases.choice, &[("WHEN", when(is_bug)), ("THEN", &edited), ("ELSE", &original)]),
+            )
+        };
+        (!text.is_empty()).then_some((range, text))
+    }
+}
+
+/// The changes must not overlap.
+pub fn changed(bytes: &[u8], mut changes: Vec<Change>) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    changes.sort_by_key(|(range, _)| range.start);
+    for (range, text) in changes.into_iter().rev() {
+        bytes.splice(range, text.into_bytes());
+    }
+    bytes
+}
+
+/// Splits mutants into groups whose twins do not touch each other.
+pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<(&'a Mutant, Change)>> {
+    let mut rounds: Vec<Vec<(&Mutant, Change)>> = Vec::new();
+    for mutant in mutants {
+        let twin = mutant.twin();
+        let touches = |(other, (range, _)): &(&Mutant, Change)| {
+            range.start <= twin.0.end && twin.0.start <= range.end && other.source.path == mutant.source.path
+        };
+        match rounds.iter_mut().find(|round| !round.iter().any(touches)) {
+            Some(round) => round.push((mutant, twin)),
+            None => rounds.push(vec![(mutant, twin)]),
+        }
+    }
+    rounds
+}
