@@ -7,6 +7,7 @@ use tree_sitter::Node;
 
 use super::edit::{Edit, Operator};
 use super::language::Code;
+use super::logging::{is_branch_that_logs, is_logging};
 use super::operators::is_message;
 use super::syntax::{ancestors, children, is, parts, unwrapped};
 
@@ -17,14 +18,6 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-static LOG_CALL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^(\$?(self|this)(\.|->)|Rails\.)?[@$_]*(console|s?log|logger|logging|logrus|tracing|warnings|metrics|statsd|debug)(\.|::|->)\w",
-        r"|^(System\.(out|err)\.|fmt\.F?print|Console\.|sys\.stderr\.|process\.stderr\.|std::c(err|log)\b)",
-        r"|^(e?print(ln|f)?|puts|perror|syslog|error_log|NSLog|debug|trace|warn|info|dbg|(debug_|static_)?assert\w*|log_\w+)(!|\(| |$)",
-        r"|^fprintf\( *stderr|^echo .*>&2",
-    ))
-});
 /// Calls whose absence shows only in speed or in the use of resources.
 static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -41,33 +34,15 @@ static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-fn is_logging<'a>(code: Code<'a>, node: Node<'a>) -> bool {
-    let is_call = is(node, code.language.calls) || is(node, &["macro_invocation", "redirected_statement"]);
-    is(node, &["assert_statement", "echo_statement"]) || (is_call && LOG_CALL.is_match(&code.head(node)))
-}
-
-/// Whether a branch's body does nothing but log.
-pub fn only_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
-    let is_holder =
-        is(node, code.language.blocks) || is(node, &["expression_statement", "block", "else_clause", "statement"]);
-    let inner = parts(node);
-    is_logging(code, node) || (is_holder && !inner.is_empty() && inner.into_iter().all(|part| only_logs(code, part)))
-}
-
 /// Why nothing at or below this node is worth mutating, if that is so.
 pub fn region<'a>(code: Code<'a>, node: Node<'a>) -> Option<&'static str> {
-    if is_logging(code, node) {
+    if is_logging(code, node) || is_branch_that_logs(code, node) {
         return Some(LOGGING);
     } else if is(node, code.language.calls) && CAPACITY.is_match(&code.called_name(node)) {
         return Some(EQUIVALENT);
     }
     let condition = code.condition(node)?;
-    let mut bodies = parts(node).into_iter().filter(|part| *part != condition).peekable();
-    if bodies.peek().is_some() && bodies.all(|body| only_logs(code, body)) {
-        Some(LOGGING)
-    } else {
-        BOILERPLATE.is_match(&code.head(condition)).then_some(EQUIVALENT)
-    }
+    BOILERPLATE.is_match(&code.head(condition)).then_some(EQUIVALENT)
 }
 
 /// Whether this one edit is unlikely to change anything that a test can see.

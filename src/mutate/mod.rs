@@ -11,11 +11,12 @@ mod ignore;
 pub mod language;
 mod languages;
 pub mod layout;
-
+mod logging;
 mod operators;
 mod phrases;
 pub mod probes;
 mod sample;
+mod sides;
 mod sites;
 mod source;
 pub mod switches;

@@ -9,8 +9,8 @@ use super::edit::{Edit, Insertion, Operator, Shape};
 use super::guards::{DELETES, Guards};
 use super::ignore::Ignores;
 use super::language::Code;
+use super::sides::Sides;
 use super::syntax::{ancestors, children, descendants, is, is_comment, is_string, line_around};
-use super::twins::Sides;
 use super::{equivalent, operators};
 use crate::text::hash;
 

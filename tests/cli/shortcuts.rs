@@ -25,10 +25,10 @@ fn agrees_with_plain(project: &Project, flags: &str) -> Report {
 fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
     let report = agrees_with_plain(&Project::fixture("shortcuts/rust"), "");
     assert_eq!(shortcuts(&report), ["switched-mutants", "unreached-sites"], "{}", report.notes());
-    assert_eq!(report.places("unviable"), ["src/lib.rs:16", "src/lib.rs:21"]);
+    assert_eq!(report.places("unviable"), ["src/lib.rs:16", "src/lib.rs:21", "src/lib.rs:22"]);
     assert_eq!(
         report.places("caught"),
-        ["src/early.rs:3", "src/lib.rs:6", "src/lib.rs:11", "src/lib.rs:27", "src/lib.rs:32", "src/main.rs:2"]
+        ["src/early.rs:3", "src/lib.rs:6", "src/lib.rs:11", "src/lib.rs:21", "src/lib.rs:32", "src/main.rs:2"]
     );
 }
 
@@ -38,7 +38,7 @@ fn switches_are_dropped_when_the_tests_reject_them() {
     let project = Project::empty().overlay("languages/rust").file("tests/style.rs", test).committed();
     let report = project.drill("--verifier-cmd 'cargo test --offline --lib --tests'");
     assert!(report.notes().contains("switched-mutants was dropped") && shortcuts(&report).is_empty());
-    assert_eq!(report.places("survived").len(), 3);
+    assert_eq!(report.places("survived").len(), 4);
 }
 
 /// A crate with one dependency, which counts its builds, after the tests have been run once.

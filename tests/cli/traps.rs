@@ -103,7 +103,7 @@ fn a_mutant_that_does_not_compile_is_never_a_catch() {
 fn a_silent_build_keeps_the_catches_of_real_tests() {
     let report = Project::fixture("languages/c")
         .drill("--verifier-cmd '(cc -o shop_test shop_test.c && ./shop_test) >/dev/null 2>&1'");
-    report.ends(Some(12.0 / 15.0), 2);
+    report.ends(Some(11.0 / 15.0), 2);
     assert!(report.notes().contains("cannot be told from failing tests"));
 }
 
@@ -141,7 +141,7 @@ fn a_flaky_verifier_gets_no_score() {
 
 #[test]
 fn a_catch_that_does_not_repeat_gives_no_score() {
-    let once = r#"--verifier-cmd '! { git diff --unified=0 | grep -q "^-  " && mkdir "$STATE/once"; }'"#;
+    let once = r#"--verifier-cmd 'sh tests/run.sh || ! mkdir "$STATE/once"'"#;
     Project::fixture("sound").drill(once).has("verifier.closing-control", "failed", "and then accepted it");
 }
 

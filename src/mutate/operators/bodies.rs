@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::defaults;
 use crate::mutate::edit::{Edit, Insertion, Operator, Shape};
-use crate::mutate::equivalent::only_logs;
 use crate::mutate::language::Code;
+use crate::mutate::logging::only_logs;
 use crate::mutate::phrases::fill;
 use crate::mutate::syntax::{ancestors, is, line_break, parts};
 use crate::text::pattern;

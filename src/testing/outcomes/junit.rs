@@ -16,6 +16,8 @@ use crate::host::worktree::Worktree;
 pub struct Case {
     pub name: String,
     pub has_failed: bool,
+    /// It may stand for a whole file that did not load, so it is not counted as a test.
+    pub is_error: bool,
 }
 
 /// As far as the text can be read, because a runner that is ended leaves half a file.
@@ -27,10 +29,11 @@ pub fn cases(xml: &str) -> Vec<Case> {
             Ok(Event::Start(tag) | Event::Empty(tag)) => {
                 match (tag.name().as_ref(), cases.last_mut().filter(|_| is_open)) {
                     (b"testcase", _) => {
-                        cases.push(Case { name: name_of(&tag), has_failed: false });
+                        cases.push(Case { name: name_of(&tag), has_failed: false, is_error: false });
                         is_open = true;
                     }
-                    (b"failure" | b"error", Some(case)) => case.has_failed = true,
+                    (b"failure", Some(case)) => case.has_failed = true,
+                    (b"error", Some(case)) => (case.has_failed, case.is_error) = (true, true),
                     (b"skipped", Some(_)) => is_open = cases.pop().is_none(),
                     _ => {}
                 }

@@ -49,7 +49,7 @@ impl Outcomes {
     pub fn read(output: &str, root: &str, junit_files: &[String]) -> Self {
         let mut outcomes = console::read(&output.replace(&format!("{root}/"), "").replace('\r', ""));
         let cases: Vec<junit::Case> = junit_files.iter().flat_map(|text| junit::cases(text)).collect();
-        outcomes.ran = outcomes.ran.max(cases.len());
+        outcomes.ran = outcomes.ran.max(cases.iter().filter(|case| !case.is_error).count());
         for case in cases {
             match case.has_failed {
                 true => outcomes.failed.push(Test::named(&case.name)),
@@ -61,11 +61,12 @@ impl Outcomes {
         outcomes
     }
 
-    /// Whether this test is known to have passed. A whole run counts `usual` tests.
+    /// Whether this test is known to have passed. Where passes are not named, it takes a whole run, of `usual` tests.
     pub fn has_passed(&self, test: &Test, usual: usize) -> bool {
         let is_named =
             [Some(&test.name), test.file.as_ref()].into_iter().flatten().any(|name| self.passed.contains(&key(name)));
-        (is_named || self.is_whole(usual)) && !self.failed.iter().any(|failed| failed.key() == test.key())
+        (is_named || (self.passed.is_empty() && self.is_whole(usual)))
+            && !self.failed.iter().any(|failed| failed.key() == test.key())
     }
 
     pub fn is_whole(&self, usual: usize) -> bool {
