@@ -2,6 +2,7 @@
 #
 # `find` is a regular expression for the start of a command, after launchers such as `npx` or `uv run`.
 # A formatter fails only with a flag that matches `checking`; without one it rewrites.
+# With a flag that matches `listing`, it names the files and exits 0.
 programs:
   - { sort: tests, find: '(pytest|py\.test|unittest|nose2|\S*manage\.py test)', languages: [python] }
   - { sort: tests, find: '(jest|vitest|mocha|ava|tap|tape|jasmine|karma start|(node|tsx)( \S+)* --test|(bun|deno|playwright|ng|react-scripts) test)', languages: &web [javascript, typescript] }
@@ -17,7 +18,7 @@ programs:
   - { sort: format, find: '(ruff[ -]format|black)', checking: '--check', languages: [python] }
   - { sort: format, find: '(prettier|deno fmt|dprint)', checking: ' (--check|-c|-l|--list-different|check)\b', languages: *web }
   - { sort: format, find: '(cargo( \+\S+)? fmt|rustfmt)', checking: '--check', languages: [rust] }
-  - { sort: format, find: '(gofmt|gofumpt|goimports)', checking: ' -[ld]\b', languages: [go] }
+  - { sort: format, find: '(gofmt|gofumpt|goimports)', checking: ' -[ld]\b', listing: ' -l\b', languages: [go] }
   - { sort: format, find: 'clang-format', checking: '-Werror', languages: [c, cpp] }
   - { sort: format, find: 'shfmt', checking: ' -(d|-diff)\b', languages: [shell] }
   - { sort: lint, find: '(ruff|flake8|pylint|pyflakes)', languages: [python] }
@@ -26,6 +27,7 @@ programs:
   - { sort: lint, find: '(go vet|golangci-lint run|staticcheck)', languages: [go] }
   - { sort: lint, find: '(rubocop|standardrb)', languages: [ruby] }
   - { sort: lint, find: 'shellcheck', languages: [shell] }
+  - { sort: lint, find: '(yamllint|markdownlint(-cli2)?|actionlint|hadolint|stylelint|tflint|codespell|typos)' }
   - { sort: types, find: '(mypy|(based)?pyright|(ty|pyrefly) check)', languages: [python] }
   - { sort: types, find: '(tsc|tsgo|vue-tsc|deno check)', languages: [typescript] }
   - { sort: types, find: 'cargo( \+\S+)? check', languages: [rust] }

@@ -163,7 +163,7 @@ impl Repo {
     pub fn default_branch(&self) -> String {
         let remote = text(&self.top, &["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).unwrap_or_default();
         let exists = |name: &&str| [name, &&*format!("origin/{name}")].iter().any(|name| self.commit(name).is_ok());
-        let usual = || ["main", "master"].into_iter().find(exists).unwrap_or("main");
+        let usual = || ["main", "master", "trunk", "develop"].into_iter().find(exists).unwrap_or("main");
         remote.strip_prefix("refs/remotes/origin/").unwrap_or_else(usual).to_owned()
     }
 

@@ -28,12 +28,21 @@ pub fn read(files: Option<Strings>, entry: &Entry, context: &Context) -> Result<
     let location = Some(Location { file: files[0].clone(), line: 1 });
     let mut protection = Protection { branch, location, ..Protection::default() };
     for name in files {
-        if !protection.add(&Text::read(&context.checkout.root.join(&name), &name, LIMIT_MIB)?.json()?) {
+        let export = Text::read(&context.checkout.root.join(&name), &name, LIMIT_MIB)?.json()?;
+        if let Some(other) = branch_of(&export).filter(|other| *other != protection.branch) {
+            let cause = format!("{name} is about the branch {other}, and the default branch is {}", protection.branch);
+            return Err(entry.error("protection", cause));
+        } else if !protection.add(&export) {
             let cause = format!("{name} holds neither a branch's rules nor its protection; write it with {EXPORT}");
             return Err(entry.error("protection", cause));
         }
     }
     Ok(Some(protection))
+}
+
+/// Only an export of branch protection says which branch it is about.
+fn branch_of(export: &Value) -> Option<&str> {
+    export["url"].as_str()?.split_once("/branches/")?.1.strip_suffix("/protection")
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

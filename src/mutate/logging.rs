@@ -20,7 +20,9 @@ pub fn is_logging<'a>(code: Code<'a>, node: Node<'a>) -> bool {
 pub fn is_branch_that_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
     let Some(condition) = code.condition(node) else { return false };
     let mut bodies = parts(node).into_iter().filter(|part| *part != condition).peekable();
-    bodies.peek().is_some() && bodies.all(|body| only_logs(code, body))
+    let asks_the_logger =
+        pattern!(r"(?i)^\(?[\w.]*log\w*(\.|::)(is_?\w*)?enabled\w*!?\([^()]*\)\)?$").is_match(&code.head(condition));
+    asks_the_logger || (bodies.peek().is_some() && bodies.all(|body| only_logs(code, body)))
 }
 
 /// Whether a statement or a block does nothing but log.

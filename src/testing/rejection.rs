@@ -66,6 +66,11 @@ impl Habits {
         self.suspect.extend(self.failures(run, paths).iter().map(Test::key));
     }
 
+    /// Whether some test fails where the behaviour is unchanged, so that a first failure says little.
+    pub fn minds_text(&self) -> bool {
+        !self.judging_text.is_empty() || !self.suspect.is_empty()
+    }
+
     /// The tests that failed. Without a runner's word, a stack trace through a test or one of `paths` stands for one.
     pub fn failures(&self, run: &Run, paths: &[&str]) -> Vec<Test> {
         let mut failed = run.outcomes.failed.clone();

@@ -108,3 +108,17 @@ fn owners_bind_only_where_the_branch_requires_their_review() {
     with(r#"{"message": "Not Found"}"#).run("").refused("gh api");
     with("[\n{").run("").refused("rules.json:2");
 }
+
+#[test]
+fn a_line_that_misses_by_case_or_braces_is_named() {
+    let report = owned("/Engine/ @a\n*.{py,js} @b\n", &["engine/a.py"]).drill("");
+    report.has("codeowners.line[/Engine/]", "warned", "Write `/engine/`");
+    report.has("codeowners.line[*.{py,js}]", "warned", "braces");
+}
+
+#[test]
+fn the_protection_of_another_branch_is_refused() {
+    let export = r#"{"url": "repos/a/b/branches/next/protection", "enforce_admins": {}}"#;
+    let project = owned("* @all\n", &[]).file("rules.json", export);
+    project.guardrails("codeowners: { protection: rules.json }").run("").refused("is about the branch next");
+}

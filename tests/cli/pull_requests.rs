@@ -100,3 +100,11 @@ fn a_branch_that_only_weakens_tests_is_tried_on_the_code_that_they_ran() {
     assert_eq!((report.exit(), report.ids("failed").len()), (2, 1));
     report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
 }
+
+#[test]
+fn a_weaker_test_is_seen_beside_a_change_to_the_source() {
+    let project = Project::fixture("sound");
+    project.sh("git branch base; sed -i 's/is_adult 18/is_adult 30/' tests/run.sh; sed -i 's/= admin ]/= admin ] # Checked./' lib/names.sh");
+    let report = project.drill("--since base");
+    report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
+}

@@ -9,7 +9,7 @@ use anyhow::{Error, Result};
 use super::github::{self, Branches, GitHub};
 use super::gitlab::{self, GitLab};
 use super::service::{Service, Step};
-use crate::config::text::read_leniently;
+use crate::config::text::{Text, YAML_LIMIT_MIB, read_leniently};
 use crate::config::yaml::Document;
 use crate::glob::{Glob, is_inner_path};
 use crate::host::checkout::Checkout;
@@ -73,7 +73,10 @@ impl Files {
     }
 
     fn document(&mut self, checkout: &Checkout, name: String) -> Option<Document> {
-        Document::read(&checkout.root.join(&name), &name).map_err(|error| self.errors.push((name, error))).ok()
+        let text = Text::read(&checkout.root.join(&name), &name, YAML_LIMIT_MIB);
+        let document =
+            text.and_then(|text| Document::new(Text { content: gitlab::without_header(&text.content), ..text }));
+        document.map_err(|error| self.errors.push((name, error))).ok()
     }
 
     fn gitlab(&mut self, checkout: &Checkout) -> Result<Vec<Document>> {
@@ -103,7 +106,7 @@ impl Found {
             let path = root.join(&step.folder).join(file);
             (is_inner_path(file) && path.is_file()).then(|| read_leniently(&path))
         };
-        let Reader { mut checks, deploys, .. } = Reader::of(&step.commands, step.has_pipefail, &read);
+        let Reader { mut checks, deploys, .. } = Reader::of(&step.commands, step.options, &read);
         checks.extend(step.action.as_deref().and_then(checks::of_action));
         Self { service: Rc::clone(service), step, checks, deploys }
     }

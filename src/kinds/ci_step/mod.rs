@@ -30,7 +30,7 @@ use crate::text::words::Parsed;
 use files::{Files, Found};
 use named::{Named, Task};
 use observe::Observer;
-use service::Route;
+use service::{Answer, Route, Trial};
 
 const FAILS: &str = "the check fails";
 
@@ -62,6 +62,8 @@ struct CiStep {
     named: Option<Named>,
     /// The other steps of its workflow, which are only read.
     others: Vec<Found>,
+    /// Why files could not be read.
+    unread: Vec<String>,
     protection: Option<Protection>,
     is_configured: bool,
 }
@@ -69,7 +71,8 @@ struct CiStep {
 /// Without a config there are only notes to give, so it is there only if it has one.
 fn implied(context: &Context) -> bool {
     let has_notes = || {
-        CiStep::new(&Entry::implied(KIND.name), context).and_then(|it| it.cases()).is_ok_and(|cases| !cases.is_empty())
+        CiStep::new(&Entry::implied(KIND.name), context)
+            .is_ok_and(|it| !it.unread.is_empty() || it.cases().is_ok_and(|cases| !cases.is_empty()))
     };
     context.config.is_none() && files::has_any(&context.checkout.root) && has_notes()
 }
@@ -116,8 +119,12 @@ impl CiStep {
         let workflow = settings.workflow.map(|file| files::path_of(&context.checkout.root, &file));
         let Files { mut steps, errors, .. } = Files::read(&context.checkout, workflow.as_deref())?;
         let is_meant = |file: &str| workflow.as_ref().is_none_or(|workflow| workflow == file);
-        if let Some((_, error)) = errors.into_iter().find(|(file, _)| entry.is_configured() && is_meant(file)) {
-            return Err(error);
+        let mut errors: Vec<_> =
+            errors.into_iter().filter(|(file, _)| is_meant(file)).map(|(_, error)| error).collect();
+        let is_elsewhere =
+            |name: &String| workflow.is_none() && steps.iter().any(|found| found.step.names.contains(name));
+        if entry.is_configured() && !errors.is_empty() && !settings.step.as_ref().is_some_and(is_elsewhere) {
+            return Err(errors.remove(0));
         }
         steps.retain(|found| workflow.as_ref().is_none_or(|workflow| found.is_part_of(workflow)));
         let in_job: Vec<&Found> =
@@ -156,6 +163,7 @@ impl CiStep {
             failure_mode: settings.failure_mode.map_or(FailureMode::VerifierTheater, |mode| mode.0),
             named: found.map(|found| Named::new(found, cases)),
             others: steps,
+            unread: errors.iter().map(ToString::to_string).collect(),
             protection: protection::read(settings.protection, entry, context)?,
             is_configured: entry.is_configured(),
         })
@@ -185,6 +193,23 @@ impl CiStep {
             .known(observed)
     }
 
+    /// Where the config allows it, a script that only running can judge is run. It has nothing but tests and echoes in it.
+    fn aggregate(&self, found: &Found, trials: Vec<Trial>) -> Planned<Task> {
+        let can_run = self.is_configured && trials.iter().any(|trial| matches!(trial.answer, Answer::Run(Ok(_))));
+        let Ok(observed) = found.aggregate(trials, |_| Ok::<_, Infallible>(None));
+        let must_run = can_run && !observed.is_check();
+        let planned = self.read(found, "aggregate", "The job fails when one that it needs does", observed);
+        if must_run { planned.drill.feed(Task::Aggregate(Box::new(found.clone()))) } else { planned }
+    }
+
+    /// The first checks of a named workflow whose way to the pull request files do not show.
+    fn unfollowed(&self) -> Result<Vec<String>> {
+        let files = self.workspace.checkout.files()?;
+        let checks = self.others.iter().filter(|found| self.is_configured && !found.checks.is_empty());
+        let open = checks.map(|found| found.check(files)).filter(|it| !it.is_check() && !it.actual.is_empty());
+        Ok(open.take(3).map(|observed| observed.actual).collect())
+    }
+
     fn cases(&self) -> Result<Vec<Planned<Task>>> {
         let (files, mut cases) = (self.workspace.checkout.files()?, Vec::new());
         let named = self.named.as_ref().map(|named| &named.found);
@@ -194,11 +219,7 @@ impl CiStep {
                 cases.push(self.read(found, "check", "The check can fail a pull request", found.check(files)));
             } else if jobs.insert((&found.step.location.file, &found.step.job)) {
                 let trials = Some(found.service.gathering(&found.step)).filter(|trials| !trials.is_empty());
-                let Ok(observed) =
-                    trials.map(|trials| found.aggregate(trials, |_| Ok::<_, Infallible>(None))).transpose();
-                cases.extend(observed.map(|observed| {
-                    self.read(found, "aggregate", "The job fails when one that it needs does", observed)
-                }));
+                cases.extend(trials.map(|trials| self.aggregate(found, trials)));
             }
         }
         if let Some(protection) = &self.protection {
@@ -229,10 +250,15 @@ impl Guardrail for CiStep {
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         let observer = self.named.as_ref().map(|named| Observer { named, workspace: &self.workspace });
         let cases = self.cases()?;
-        recorder.carry_out(&cases, |task| {
-            observer.as_ref().map_or(Ok(Observed::not_applicable()), |it| it.carry_out(task))
+        recorder.carry_out(&cases, |task| match task {
+            Task::Aggregate(found) => observe::aggregate(found, &self.workspace),
+            _ => observer.as_ref().map_or(Ok(Observed::not_applicable()), |it| it.carry_out(task)),
         })?;
-        if cases.is_empty() {
+        recorder.notes(self.unfollowed()?);
+        recorder.notes(
+            self.unread.iter().map(|error| format!("A CI file does not load, so none of its checks runs: {error}")),
+        );
+        if cases.is_empty() && self.is_configured {
             let skip = Observed::unknown("the workflow has no check that firedrill recognises and can follow")
                 .fix("Name the `step` that checks.");
             recorder.observed(&self.drill("workflow", "The workflow has a check").fires(FAILS), skip, None);
@@ -242,7 +268,7 @@ impl Guardrail for CiStep {
                 recorder.caveat(&self.name, None, format!("whether it fails a pull request depends on {doubt}"));
             }
             recorder.note(format!(
-                "Only the step at {} was run; the rest of its workflow was read.",
+                "Only the step at {} was run on seeded faults; the rest of its workflow was read.",
                 named.found.step.location
             ));
         }

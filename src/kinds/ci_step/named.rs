@@ -39,7 +39,8 @@ pub enum Task {
     BrokenSource,
     OwnSort(Sort),
     Unstarted,
-    Aggregate,
+    /// The step of an aggregate job.
+    Aggregate(Box<Found>),
 }
 
 impl Named {
@@ -91,7 +92,7 @@ impl Named {
         if self.is_aggregate() {
             let aggregate = drill("aggregate", "The job fails when one that it needs does")
                 .stimulus("each of these failing, and none");
-            cases = vec![aggregate.fires(FAILS).feed(Task::Aggregate)];
+            cases = vec![aggregate.fires(FAILS).feed(Task::Aggregate(Box::new(self.found.clone())))];
         } else if cases.is_empty() {
             let fault = drill("fault[broken-source]", "The step fails on broken code")
                 .stimulus("a syntax error at the top of the source files");

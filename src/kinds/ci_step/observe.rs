@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use regex::Regex;
 
+use super::files::Found;
 use super::named::{Named, Task};
 use super::reading;
 use super::run::{read, run_step};
@@ -47,11 +48,23 @@ fn as_check(observed: Observed) -> Observed {
     if is_caught { Observed { observation: Observation::Sound, ..observed } } else { observed }
 }
 
+/// Runs the script with which an aggregate job decides, once for each job that it needs.
+pub fn aggregate(found: &Found, workspace: &Workspace) -> Result<Observed> {
+    let observed = found.aggregate(found.service.gathering(&found.step), |answer| {
+        let Answer::Run(Ok(script)) = answer else { return Ok(None) };
+        let run =
+            workspace.observe(|worktree| Ok(read(&run_step(worktree, script, &Files::new(), workspace.limits())?)));
+        run.map(|run| (run.has_fired() || run.is_quiet()).then(|| run.has_fired()))
+    })?;
+    let unknown =
+        || Observed::unknown("its verdict needs what cannot be supplied here").fix("Have it judge `needs` alone.");
+    Ok(if observed.is_check() { observed } else { unknown() })
+}
+
 impl Observer<'_> {
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
         let named = self.named;
         let script = match (&named.script, task) {
-            (_, Task::Aggregate) => return self.aggregate(),
             (_, Task::OwnSort(_) | Task::Unstarted) if !named.can_fail.get() => return Ok(Observed::not_applicable()),
             (Ok(script), _) => script,
             (Err(why), _) => {
@@ -77,17 +90,6 @@ impl Observer<'_> {
             }
             Ok(read(&run))
         })
-    }
-
-    fn aggregate(&self) -> Result<Observed> {
-        let found = &self.named.found;
-        let observed = found.aggregate(found.service.gathering(&found.step), |answer| {
-            let Answer::Run(Ok(script)) = answer else { return Ok(None) };
-            self.execute(script, &Files::new()).map(|run| (!run.is_broken()).then(|| run.has_fired()))
-        })?;
-        let unknown =
-            || Observed::unknown("its verdict needs what cannot be supplied here").fix("Have it judge `needs` alone.");
-        Ok(if observed.is_check() { observed } else { unknown() })
     }
 
     fn broken_source(&self, script: &Script) -> Result<Observed> {

@@ -6,6 +6,7 @@ use crate::drill::{Concern, Observed};
 use crate::kinds::protection::Protection;
 use crate::testing::checks::faults::is_source;
 use crate::testing::checks::{self, Check, Hiding, Sort};
+use crate::text::shell::status::Loss;
 use crate::text::spelling::some_of;
 
 impl Obstacle {
@@ -21,29 +22,54 @@ impl Obstacle {
     }
 }
 
+/// The obstacle and its fix.
+fn words(command: &str, hiding: &Hiding) -> (String, String) {
+    let (why, fix) = match hiding {
+        Hiding::Shell(Loss::Fallback(words)) => {
+            return (format!("`{words}` after `{command}`"), format!("Remove `{words}`."));
+        }
+        Hiding::Flag(flag) => return (format!("`{flag}` in `{command}`"), format!("Remove `{flag}`.")),
+        Hiding::Shell(Loss::Pipe) => {
+            ("a pipe after @, without pipefail", "Turn on pipefail, as `shell: bash` does for a step's own lines.")
+        }
+        Hiding::Shell(Loss::GoesOn) => {
+            ("the commands after @, without `set -e`", "Put `set -e` before it, or `|| exit 1` after it.")
+        }
+        Hiding::Shell(Loss::InList) => (
+            "the `&&` after @, where `set -e` does not stop the script",
+            "Give it a line of its own, or end its list with `|| exit 1`.",
+        ),
+        Hiding::Shell(Loss::Condition) => {
+            ("an `if` around @ in which no branch fails", "Have the branch for a failure `exit 1`.")
+        }
+        Hiding::Shell(Loss::Background) => ("the `&` after @", "Wait for it by its id, as `wait $!` does."),
+        Hiding::Shell(Loss::Declaration) => (
+            "the declaration around @, which has a status of its own",
+            "Assign the variable on one line, and export it on the next.",
+        ),
+        Hiding::Listing => ("@, which lists files and exits 0", "Fail on its output, as `test -z \"$(…)\"` does."),
+        Hiding::Empty => ("@, whose script is missing or only prints", "Have that script run the check."),
+        Hiding::Rewriting => (
+            "@, which rewrites files and does not check them",
+            "Give the formatter its flag for checking, such as `--check`.",
+        ),
+    };
+    (why.replace('@', &format!("`{command}`")), fix.to_owned())
+}
+
 /// What in the step's own commands keeps all its checks of some sort from failing it.
 pub fn hidden(step: &Step, checks: &[Check]) -> Option<Obstacle> {
     let is_hidden =
         |check: &Check| check.hidden_by.as_ref().is_some_and(|by| *by != Hiding::Rewriting || !step.are_changes_used);
     let is_dead = |check: &&Check| checks.iter().filter(|other| other.sort == check.sort).all(is_hidden);
     let Check { command, hidden_by, .. } = checks.iter().find(is_dead)?;
-    let (why, fix) = match hidden_by.as_ref()? {
-        Hiding::Fallback(words) => (format!("`{words}` after `{command}`"), format!("Remove `{words}`.")),
-        Hiding::Pipe => (
-            format!("a pipe after `{command}`, without pipefail"),
-            "Turn on pipefail, as `shell: bash` does for a step's own lines.".to_owned(),
-        ),
-        Hiding::Rewriting => (
-            format!("`{command}`, which rewrites files and does not check them"),
-            "Give the formatter its flag for checking, such as `--check`.".to_owned(),
-        ),
-    };
+    let (why, fix) = words(command, hidden_by.as_ref()?);
     Some(Obstacle::new(why, fix, step.location.clone()))
 }
 
 impl Found {
-    fn cannot_fail(&self, obstacle: Obstacle) -> Observed {
-        let actual = format!("{} cannot fail a pull request, because of {}", self.step.title(), obstacle.why);
+    fn cannot_fail(&self, part: &str, obstacle: Obstacle) -> Observed {
+        let actual = format!("{part}{} cannot fail a pull request, because of {}", self.step.title(), obstacle.why);
         obstacle.defect(actual)
     }
 
@@ -70,12 +96,16 @@ impl Found {
     pub fn check(&self, files: &[String]) -> Observed {
         match self.service.route(&self.step) {
             Route::Elsewhere(_) => Observed::not_applicable(),
-            Route::Green(obstacle) => self.cannot_fail(obstacle),
+            Route::Green(obstacle) => self.cannot_fail("", obstacle),
             Route::Red { doubt, .. } => {
-                let defect = hidden(&self.step, &self.checks).map(|obstacle| self.cannot_fail(obstacle));
+                let part = if self.checks.iter().any(|check| check.hidden_by.is_none()) { "one check of " } else { "" };
+                let defect = hidden(&self.step, &self.checks).map(|obstacle| self.cannot_fail(part, obstacle));
                 defect.or_else(|| self.unstarted(files)).unwrap_or_else(|| match doubt {
                     None => Observed::sound("its failure turns the pull request red"),
-                    Some(_) => Observed::not_applicable(),
+                    Some(doubt) => Observed::noted(format!(
+                        "Whether {} fails a pull request depends on {doubt}.",
+                        self.step.title()
+                    )),
                 })
             }
         }

@@ -1,6 +1,7 @@
 //! What firedrill asks of a CI service's files, whichever service it is.
 
 use crate::drill::Location;
+use crate::text::shell::status::Options;
 
 /// Stands for the worktree until one exists.
 pub const WORKSPACE: &str = "\0workspace\0";
@@ -39,7 +40,7 @@ pub struct Step {
     pub action: Option<String>,
     /// From the root, and empty for the root itself.
     pub folder: String,
-    pub has_pipefail: bool,
+    pub options: Options,
     /// Whether it or a later step looks at, or commits, what it has changed.
     pub are_changes_used: bool,
 }

@@ -28,8 +28,8 @@ pub struct Survey<'a, History: FnOnce() -> Removals> {
     /// By the line's number.
     uses: HashMap<usize, Use<'a>>,
     removals: LazyCell<Removals, History>,
-    /// Each file and folder, by its own name.
-    by_name: OnceCell<HashMap<&'a str, Vec<&'a str>>>,
+    /// Each file and folder, by its own name in lower case.
+    by_name: OnceCell<HashMap<String, Vec<&'a str>>>,
 }
 
 pub fn shadow_cause(winner: &Line) -> String {
@@ -54,11 +54,11 @@ pub fn shadow<'a>(rules: &'a Rules, line: &Line) -> Option<&'a Line> {
     paths.all(|path| taken(path).is_some()).then_some(first)
 }
 
-fn by_name(files: &[String]) -> HashMap<&str, Vec<&str>> {
-    let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
+fn by_name(files: &[String]) -> HashMap<String, Vec<&str>> {
+    let mut by_name: HashMap<String, Vec<&str>> = HashMap::new();
     for path in files.iter().flat_map(|file| file.match_indices('/').map(|(at, _)| &file[..at]).chain([file.as_str()]))
     {
-        let known = by_name.entry(path.rsplit('/').next().unwrap_or(path)).or_default();
+        let known = by_name.entry(path.rsplit('/').next().unwrap_or(path).to_lowercase()).or_default();
         known.extend((known.last() != Some(&path)).then_some(path));
     }
     by_name
@@ -102,7 +102,7 @@ impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
             _ if line.owners.is_empty() || line.is_catch_all() => None,
             Some(Use::Taken(winner)) => Some(shadowed(line, winner, "every file that it matches today goes")),
             Some(Use::Kept) => self.shallow(line),
-            None => self.shallow(line).or_else(|| self.stale(line)),
+            None => self.shallow(line).or_else(|| self.miswritten(line)).or_else(|| self.stale(line)),
         };
         let owned =
             line.samples().find(|path| self.rules.owning(path).is_some_and(|winner| winner.number == line.number));
@@ -146,6 +146,24 @@ impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
         )
     }
 
+    fn namesakes(&self, path: &str) -> impl Iterator<Item = &'a str> {
+        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+        self.by_name.get_or_init(|| by_name(self.files)).get(&name).into_iter().flatten().copied()
+    }
+
+    /// A line that matches nothing, for its braces or for the case of its letters.
+    fn miswritten(&self, line: &Line) -> Option<Observed> {
+        if self.host == Host::GitHub && crate::text::pattern!(r"\{.*,.*\}").is_match(&line.pattern) {
+            let observed =
+                Observed::defect(format!("`{}` matches no file, because braces are not expanded", line.pattern));
+            return Some(observed.concern(Concern::Broken).fix("Write a line for each alternative."));
+        }
+        let written = fixed_part(line);
+        let real = self.namesakes(written).find(|path| *path != written && path.eq_ignore_ascii_case(written))?;
+        let observed = Observed::defect(format!("`{}` does not match {real}, because case matters", line.pattern));
+        Some(self.rewording(line, observed, &line.pattern.replacen(written, real, 1)))
+    }
+
     /// A line for files that were moved or deleted. One for files that may yet come is in order.
     fn stale(&self, line: &Line) -> Option<Observed> {
         let old = fixed_part(line);
@@ -155,14 +173,7 @@ impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
         let exists = |path: &&str| {
             self.below(path).next().is_some() || self.files.binary_search_by(|file| file.as_str().cmp(path)).is_ok()
         };
-        let namesakes = self
-            .by_name
-            .get_or_init(|| by_name(self.files))
-            .get(old.rsplit('/').next()?)
-            .into_iter()
-            .flatten()
-            .copied();
-        let mut namesakes = namesakes.filter(|path| {
+        let mut namesakes = self.namesakes(old).filter(|path| {
             *path != old && (has_matched || path.ends_with(&format!("/{old}")) || old.ends_with(&format!("/{path}")))
         });
         let by_name = namesakes.next().filter(|_| namesakes.next().is_none());

@@ -22,7 +22,8 @@ use crate::host::worktree::Worktree;
 /// Variables with which a user, or CI, turns a hook manager off.
 const SWITCHES: [&str; 7] =
     ["HUSKY", "HUSKY_SKIP_HOOKS", "LEFTHOOK", "LEFTHOOK_EXCLUDE", "SKIP", "PREK_SKIP", "SKIP_SIMPLE_GIT_HOOKS"];
-const BRANCH: &str = "feature/drill";
+/// The second is for a hook that wants a ticket in the branch's name.
+pub const BRANCHES: [&str; 2] = ["feature/drill", "feature/ABC-123-drill"];
 
 /// How the hook that ran came to be there.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,6 +39,9 @@ pub enum Armed {
 #[derive(Clone)]
 pub struct Manner {
     pub message: String,
+    pub branch: String,
+    /// A name and an address.
+    pub author: [String; 2],
     /// Without the `commit-msg` hook, which takes no message that we know.
     pub skips_policy: bool,
     pub pushes: bool,
@@ -77,7 +81,7 @@ fn with_hooks(
     worktree: &Worktree,
     armed: Armed,
     arguments: &[&str],
-    limits: Limits,
+    manner: &Manner,
     tip: impl Fn() -> Option<String>,
 ) -> Result<Commit> {
     let (before, trace) = (tip(), worktree.private.join("git-trace.jsonl"));
@@ -88,17 +92,17 @@ fn with_hooks(
         inherit: Some(|name| !SWITCHES.contains(&name)),
         ..Call::default()
     };
-    let settings =
-        ["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost", "-c", "protocol.file.allow=always"];
+    let (name, email) = (format!("user.name={}", manner.author[0]), format!("user.email={}", manner.author[1]));
+    let settings = ["-c", &name, "-c", &email, "-c", "protocol.file.allow=always"];
     let arguments = settings.iter().chain(arguments).map(|word| (*word).to_owned()).collect();
-    let run = worktree.call(&Command::Program("git".to_owned(), arguments), &call, limits)?;
+    let run = worktree.call(&Command::Program("git".to_owned(), arguments), &call, manner.limits)?;
     let failure = hook_failure(&fs::read(&trace)?).filter(|_| run.ending.exit_code().is_ok());
     let (by, ending) = failure.unwrap_or((None, run.ending.clone()));
     Ok(Commit { armed, moved: tip() != before, is_intact: true, by, ending, run })
 }
 
 /// A bare clone as `origin`, with the default branch, and with ours unless that is to be new.
-fn add_remote(worktree: &Worktree, default: &str, has_ours: bool) -> Result<PathBuf> {
+fn add_remote(worktree: &Worktree, default: &str, branch: &str, has_ours: bool) -> Result<PathBuf> {
     let remote = worktree.private.join("remote.git");
     let (run, address) = (|arguments: &[&str]| git::run(&worktree.top, arguments), remote.to_string_lossy());
     let _ = fs::remove_dir_all(&remote);
@@ -109,10 +113,10 @@ fn add_remote(worktree: &Worktree, default: &str, has_ours: bool) -> Result<Path
     run(&["update-ref", &format!("refs/remotes/origin/{default}"), "HEAD"])?;
     run(&["symbolic-ref", "refs/remotes/origin/HEAD", &format!("refs/remotes/origin/{default}")])?;
     if has_ours {
-        run(&["update-ref", &format!("refs/remotes/origin/{BRANCH}"), "HEAD"])?;
-        run(&["branch", "--quiet", &format!("--set-upstream-to=origin/{BRANCH}")])?;
+        run(&["update-ref", &format!("refs/remotes/origin/{branch}"), "HEAD"])?;
+        run(&["branch", "--quiet", &format!("--set-upstream-to=origin/{branch}")])?;
     } else {
-        run(&["--git-dir", &address, "update-ref", "-d", &format!("refs/heads/{BRANCH}")])?;
+        run(&["--git-dir", &address, "update-ref", "-d", &format!("refs/heads/{branch}")])?;
     }
     Ok(remote)
 }
@@ -149,10 +153,11 @@ impl GitHooks {
             let hook = Active::read(&worktree.top)?.folder.join(COMMIT_MSG);
             hook.starts_with(&worktree.top).then(|| fs::remove_file(hook).ok());
         }
-        git::run(&worktree.top, &["checkout", "--quiet", "-B", BRANCH])?;
+        git::run(&worktree.top, &["checkout", "--quiet", "-B", &manner.branch])?;
         let pushes = manner.pushes && change.push != Push::Never;
-        let remote =
-            pushes.then(|| add_remote(worktree, &self.default_branch, change.push != Push::OfNewBranch)).transpose()?;
+        let remote = pushes
+            .then(|| add_remote(worktree, &self.default_branch, &manner.branch, change.push != Push::OfNewBranch))
+            .transpose()?;
         arrange(worktree, change)?;
         let mut is_intact = true;
         if remote.is_some() && change.push != Push::AfterCommit {
@@ -160,7 +165,7 @@ impl GitHooks {
         } else {
             let arguments =
                 [&["commit", "--quiet", "--no-gpg-sign", "--message", &manner.message], change.flags].concat();
-            let commit = with_hooks(worktree, armed, &arguments, manner.limits, || {
+            let commit = with_hooks(worktree, armed, &arguments, manner, || {
                 git::text(&worktree.top, &["rev-parse", "HEAD"]).ok()
             })?;
             let holds = |(path, content): (&String, &String)| {
@@ -173,10 +178,10 @@ impl GitHooks {
             }
         }
         let address = remote.unwrap_or_default().to_string_lossy().into_owned();
-        let tip = || git::text(&worktree.top, &["--git-dir", &address, "rev-parse", "--verify", BRANCH]).ok();
+        let tip = || git::text(&worktree.top, &["--git-dir", &address, "rev-parse", "--verify", &manner.branch]).ok();
         Ok(Commit {
             is_intact,
-            ..with_hooks(worktree, armed, &["push", "--quiet", "--no-signed", "origin", BRANCH], manner.limits, tip)?
+            ..with_hooks(worktree, armed, &["push", "--quiet", "--no-signed", "origin", &manner.branch], manner, tip)?
         })
     }
 

@@ -40,6 +40,8 @@ pub enum Way {
     GoneFromTree,
     Renamed,
     SpaceInName,
+    AmongOthers,
+    InSettings,
     CommitAll,
     Amend,
     LargeAtStart,
@@ -63,10 +65,12 @@ impl Change {
 
 impl Way {
     pub const PLAIN: [Self; 3] = [Self::Nested, Self::AtRoot, Self::Tracked];
-    pub const OF_COMMITS: [Self; 7] = [
+    pub const OF_COMMITS: [Self; 9] = [
         Self::GoneFromTree,
         Self::Renamed,
         Self::SpaceInName,
+        Self::AmongOthers,
+        Self::InSettings,
         Self::CommitAll,
         Self::Amend,
         Self::LargeAtStart,
@@ -89,6 +93,11 @@ impl Way {
             Self::SpaceInName => {
                 ("in a file with a space in its name", "List the files with `-z`, and pass them on with `xargs -0`.")
             }
+            Self::AmongOthers => (
+                "between clean files of one commit",
+                "Fail when any file holds one. A loop ends with the status of its last round.",
+            ),
+            Self::InSettings => ("in a YAML file", "Scan every staged file, whatever its ending."),
             Self::CommitAll => {
                 ("by `git commit -a`", "Leave GIT_INDEX_FILE as git sets it, and ask git what is staged.")
             }
@@ -134,6 +143,12 @@ impl Way {
                 Change { earlier: file(&old, ordinary), renamed: Some((old, path)), staged: after, ..new }
             }
             Self::SpaceInName => Change::adding(format!("src/drill settings.{ending}"), content),
+            Self::AmongOthers => {
+                let clean = ["defaults", "tasks"]
+                    .map(|name| (format!("src/drill_{name}.{ending}"), commented(ORDINARY, comment)));
+                Change { staged: new.staged.into_iter().chain(clean).collect(), ..new }
+            }
+            Self::InSettings => Change::adding("config/drill_settings.yml", commented(text, "#")),
             Self::CommitAll => Change { earlier: before, unstaged: after, flags: &["--all"], ..Change::default() },
             Self::Amend => Change { earlier: before, staged: after, flags: &["--amend"], ..new },
             Self::LargeAtStart => Change::adding(path, content + &filler(LARGE)),

@@ -90,6 +90,16 @@ impl Active {
         read_leniently(&self.folder.join(hook))
     }
 
+    /// A script that is meant as a hook and that git does not know by that name, and the hook.
+    pub fn misnamed(&self) -> Option<(String, &'static str)> {
+        let names = |hook: &'static str| {
+            [format!("{hook}.sh"), format!("{hook}.py"), hook.replace('-', "_"), hook.replace('-', "")]
+                .map(|name| (name, hook))
+        };
+        let absent = HOOKS.into_iter().filter(|hook| self.is_own && self.state(hook) == State::Absent);
+        absent.flat_map(names).find(|(name, _)| self.folder.join(name).is_file())
+    }
+
     fn has_any(&self) -> bool {
         HOOKS.iter().any(|hook| self.state(hook) != State::Absent)
     }
@@ -117,7 +127,9 @@ impl Install {
         let Active { hooks_path, folder, is_own, configured, .. } = &self.active;
         let names_nothing = hooks_path.as_deref().is_some_and(|path| path != "/dev/null") && !folder.exists();
         let has_guard = HOOKS.iter().any(|hook| *hook != COMMIT_MSG && self.active.state(hook) != State::Absent);
-        !self.sources.is_empty() || !configured.is_empty() || (*is_own && (has_guard || names_nothing))
+        !self.sources.is_empty()
+            || !configured.is_empty()
+            || (*is_own && (has_guard || names_nothing || self.active.misnamed().is_some()))
     }
 
     pub fn is_installed(&self) -> bool {

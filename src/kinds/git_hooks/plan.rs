@@ -89,6 +89,7 @@ impl GitHooks {
         let install = &self.install;
         let is_defect = install.active.with_state(State::NotExecutable).is_some()
             || install.sources.is_empty()
+            || install.active.misnamed().is_some()
             || install.displaced().is_some();
         self.drill("installed", "The hook is installed, not just configured")
 .general()

@@ -6,6 +6,7 @@ use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
 use crate::testing::checks::{Check, Reader, Sort};
 use crate::text::pattern;
+use crate::text::shell::status::Options;
 
 pub struct Purpose {
     pub checks: Vec<Check>,
@@ -26,7 +27,7 @@ impl Purpose {
         };
         let [commit, push, message] = [PRE_COMMIT, PRE_PUSH, COMMIT_MSG].map(|hook| install.commands(hook));
         let guards = format!("{commit}{push}");
-        let reader = Reader::of(&guards, false, &read);
+        let reader = Reader::of(&guards, Options::STRICT, &read);
         let scans = pattern!(r"(?i)secret|leak|credential|AKIA|token|\bkeys?\b|scan|security|sensitive|\.env\b");
         let is_scanner = reader.called().chain([&guards]).any(|text| scans.is_match(text))
             || reader.checks.iter().any(|check| check.sort == Sort::Secrets);

@@ -63,6 +63,9 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     }
     recorder.notes(weakened.filter(|_| is_sound).map(|weakened| weakened.compare(&workers, &mut trials)).transpose()?);
     record_limits(verifier, &files, &mut trials, recorder);
+    if let Some(why) = doubts::unrun(&workers, &trials)? {
+        recorder.caveat(&verifier.entry.name, None, why);
+    }
     if let (Some(_), Some(trial)) = (&verifier.replay, trials.first()) {
         let (worktree, log) = workers.replay(&trial.sampled.mutant)?;
         recorder.note(format!("The worktree, with the mutant applied: {}", worktree.display()));

@@ -11,7 +11,7 @@ use crate::mutate::{Mutant, combine, layout, probes};
 use crate::results::mutant::Status;
 use crate::testing::command::Run;
 use crate::testing::verdict::Verdict;
-use crate::testing::workers::{Edit, Workers};
+use crate::testing::workers::{Edit, Workers, edit};
 
 const TWIN_REJECTED: &str = "its twin, which keeps the behaviour, was rejected too";
 
@@ -21,8 +21,21 @@ pub struct Doubts {
     cleared: HashSet<String>,
     /// For each compiled language, whether this verifier's build failures look like failing tests.
     builds_silently: HashMap<&'static str, bool>,
-    /// For each file, whether the verifier rejects code in it that is never run. `None` if that cannot be tried.
-    wants_coverage: Mutex<HashMap<String, Option<bool>>>,
+    /// By the file's path.
+    thresholds: Mutex<HashMap<String, Threshold>>,
+}
+
+/// Whether the verifier rejects code in a file for never being run.
+#[derive(Clone)]
+enum Threshold {
+    Absent,
+    /// With the lines, without their numbers, that it prints only then.
+    Present(HashSet<String>),
+    Unknown,
+}
+
+fn wording(run: &Run) -> HashSet<String> {
+    run.finished.output().lines().map(|line| line.replace(|c: char| !c.is_alphabetic(), "")).collect()
 }
 
 /// The tests missed a mutant that they all passed, whatever rejected it afterwards.
@@ -119,12 +132,28 @@ impl Doubts {
         }
         let unclear = |why| Verdict { may_hide_a_gap: true, ..Verdict::new(Status::Unviable, why) };
         let is_silent = self.builds_silently.get(mutant.source.language.name) == Some(&true);
-        Ok(match self.wants_coverage(workers, job, mutant)? {
-            Some(true) if has_passed => no_catch(true, "a threshold on coverage rejected it"),
-            Some(true) if workers.habits.tests == 0 => {
+        let threshold = match self.threshold(workers, job, mutant)? {
+            // Some later check may have rejected it, in other words.
+            Threshold::Present(words)
+                if !words.is_empty()
+                    && words.is_disjoint(&wording(&workers.attempt(
+                        job,
+                        &[edit(mutant)],
+                        workers.patient_limits(),
+                    )?)) =>
+            {
+                Threshold::Absent
+            }
+            threshold => threshold,
+        };
+        Ok(match threshold {
+            Threshold::Present(_) if has_passed => no_catch(true, "a threshold on coverage rejected it"),
+            Threshold::Present(_) if workers.habits.tests == 0 => {
                 unclear("no test was named, and a threshold on coverage may have rejected it")
             }
-            None if has_passed => unclear("every test that was reported passed, and something else rejected it"),
+            Threshold::Unknown if has_passed => {
+                unclear("every test that was reported passed, and something else rejected it")
+            }
             _ if is_silent && !workers.runs_when_mutated(job, mutant)? => {
                 Verdict::new(Status::Unviable, "rejected before its line was run")
             }
@@ -137,27 +166,23 @@ impl Doubts {
         })
     }
 
-    fn wants_coverage(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Option<bool>> {
-        let (source, known) = (&mutant.source, || self.wants_coverage.lock().unwrap_or_else(PoisonError::into_inner));
+    fn threshold(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Threshold> {
+        let (source, known) = (&mutant.source, || self.thresholds.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(answer) = known().get(&source.path) {
-            return Ok(*answer);
+            return Ok(answer.clone());
         }
-        let accepts = |bytes| {
-            Ok::<_, anyhow::Error>(
-                workers.attempt(job, &[(source.path.clone(), bytes)], workers.patient_limits())?.accepted(),
-            )
+        let attempt = |is_run| {
+            let edit = probes::with_filler(source, is_run).map(|bytes| (source.path.clone(), bytes));
+            edit.map(|edit| workers.attempt(job, &[edit], workers.patient_limits())).transpose()
         };
-        let answer = match probes::with_filler(source, false).zip(probes::with_filler(source, true)) {
-            Some((unrun, run)) => {
-                if accepts(unrun)? {
-                    Some(false)
-                } else {
-                    accepts(run)?.then_some(true)
-                }
-            }
-            None => None,
+        let answer = match attempt(false)? {
+            Some(unrun) if unrun.accepted() => Threshold::Absent,
+            Some(unrun) => attempt(true)?
+                .filter(Run::accepted)
+                .map_or(Threshold::Unknown, |run| Threshold::Present(&wording(&unrun) - &wording(&run))),
+            None => Threshold::Unknown,
         };
-        known().insert(source.path.clone(), answer);
+        known().insert(source.path.clone(), answer.clone());
         Ok(answer)
     }
 
@@ -170,11 +195,27 @@ impl Doubts {
     }
 }
 
+fn is_bare_catch(verdict: &Verdict) -> bool {
+    verdict.status == Status::Caught && verdict.witness.is_none() && !verdict.is_by_types
+}
+
+/// Why the catches are no proof, if none has a witness and none of their lines is seen to run.
+/// A type checker, or a comparison of two builds, accepts twins as tests do.
+pub fn unrun(workers: &Workers, trials: &[Trial]) -> Result<Option<String>> {
+    let bare: Vec<&Mutant> =
+        trials.iter().filter(|it| is_bare_catch(&it.verdict)).map(|it| &it.sampled.mutant).collect();
+    if bare.is_empty() || workers.tests.build.is_some() || trials.iter().any(|it| it.verdict.witness.is_some()) {
+        return Ok(None);
+    }
+    let marked = workers.mark(&bare, |edits| workers.attempt(0, edits, workers.patient_limits()))?;
+    Ok(marked.filter(|(_, markers)| markers.iter().all(Option::is_none)).map(|_| {
+        "it rejected mutants, but was not seen to run their lines; if it judges code by reading it, pass `--build true`".to_owned()
+    }))
+}
+
 /// Where the verifier rejected half of an operator's twins, its other rejections without a witness count for nothing either.
 /// Returns those operators.
 pub fn void_operators(trials: &mut [Trial]) -> Vec<&'static str> {
-    let is_bare_catch =
-        |verdict: &Verdict| verdict.status == Status::Caught && verdict.witness.is_none() && !verdict.is_by_types;
     let mut balances: std::collections::BTreeMap<&str, (usize, usize)> = Default::default();
     for Trial { sampled, verdict, .. } in trials.iter() {
         let (rejected, accepted) = balances.entry(sampled.mutant.operator().name()).or_default();

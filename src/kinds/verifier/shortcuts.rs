@@ -80,6 +80,9 @@ impl Shortcuts {
         mutants: &[&Mutant],
         classify: Classify,
     ) -> Result<HashMap<String, Verdict>> {
+        if workers.habits.minds_text() {
+            (self.runner, workers.stopping) = (None, None);
+        }
         let Some(runner) = self.runner.as_ref().filter(|_| mutants.len() >= FEWEST_MUTANTS) else {
             return Ok(HashMap::new());
         };

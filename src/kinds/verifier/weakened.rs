@@ -35,20 +35,34 @@ fn assertions(bytes: &[u8]) -> usize {
         .count()
 }
 
+/// Whether the edit may check less: it has fewer assertions, more ways to skip, or in a file of tests, lacks an old line.
+fn may_be_weaker(old: &[u8], new: &[u8], is_test: bool) -> bool {
+    let (before, after) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    let skips = |text: &str| {
+        let ways =
+            if is_test { pattern!(r"(?i)skip|xfail|ignore|\.only\b|\breturn\b") } else { pattern!(r"#\[ignore") };
+        ways.find_iter(text).count()
+    };
+    let kept: HashSet<&str> = after.lines().map(str::trim).collect();
+    let is_lost =
+        |line: &str| !kept.contains(line.trim()) && !pattern!(r"^\s*(import|from|use)\b|require\(").is_match(line);
+    assertions(new) < assertions(old) || skips(&after) > skips(&before) || (is_test && before.lines().any(is_lost))
+}
+
 impl Weakened {
-    /// Any edit can weaken a test. But where the source changed too, so do its tests, and only a loss of assertions counts.
+    /// Any edit can weaken a test. But where the source changed too, so do its tests, and mere additions do not count.
     pub fn find(root: &Path, base: &str, has_changed_source: bool) -> Result<Option<Self>> {
         let listing = ["diff-index", "--name-only", "-z", "--no-renames", "--relative", "--diff-filter=DM", base];
         let mut before = Vec::new();
         for path in git::text(root, &listing)?.split_terminator('\0') {
             let Ok(old) = git::run(root, &["cat-file", "blob", &format!("{base}:./{path}")]) else { continue };
             let new = fs::read(root.join(path)).unwrap_or_default();
-            let (is_test, has_fewer) = (classify::by_path(path) == Some(TESTS), assertions(&new) < assertions(&old));
+            let is_test = classify::by_path(path) == Some(TESTS);
             let holds_tests =
                 || Suite::parse(path, &String::from_utf8_lossy(&old)).is_ok_and(|suite| !suite.tests.is_empty());
             if old != new
                 && !root.join(path).is_symlink()
-                && (has_fewer || !has_changed_source)
+                && (!has_changed_source || may_be_weaker(&old, &new, is_test))
                 && (is_test || holds_tests())
             {
                 before.push((path.to_owned(), old));

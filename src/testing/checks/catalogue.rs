@@ -24,6 +24,7 @@ pub struct Program {
     #[serde(deserialize_with = "whole_words")]
     pub find: Regex,
     pub checking: Option<String>,
+    pub listing: Option<String>,
     #[serde(default)]
     pub languages: Vec<String>,
 }

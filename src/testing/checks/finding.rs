@@ -9,10 +9,11 @@ use super::catalogue::{CATALOGUE, Program, find};
 use super::{Check, Hiding};
 use crate::testing::scripts::scripts_run_by;
 use crate::text::pattern;
+use crate::text::shell::status::{self, Fate, Options};
 use crate::text::shell::{self, Simple};
 
 /// No more called texts than this are read.
-const MOST_CALLED: usize = 40;
+const MOST_CALLED: usize = 100;
 
 /// What one script amounts to.
 pub struct Reader<'a> {
@@ -29,16 +30,26 @@ pub fn of_action(uses: &str) -> Option<Check> {
 }
 
 fn check(program: &'static Program, command: &str, hidden_by: Option<Hiding>) -> Check {
-    let is_checking = |flag: &String| Regex::new(flag).is_ok_and(|flag| flag.is_match(command));
-    let rewrites = program.checking.as_ref().is_some_and(|flag| !is_checking(flag));
+    let rewrites = program.checking.as_ref().is_some_and(|flag| !has_flag(command, flag));
     let hidden_by = hidden_by.or(rewrites.then_some(Hiding::Rewriting));
     Check { sort: program.sort, command: command.to_owned(), languages: &program.languages, hidden_by }
+}
+
+/// What in its own flags keeps the program from failing.
+fn muting(program: &Program, line: &str, is_output_read: bool) -> Option<Hiding> {
+    let only_lists = program.listing.as_ref().is_some_and(|flag| has_flag(line, flag)) && !is_output_read;
+    let flag = pattern!(r"--exit-zero(?: |$)|--(?:issues-)?exit-code[ =]0\b").find(line).filter(|_| !is_output_read);
+    flag.map(|flag| Hiding::Flag(flag.as_str().trim().to_owned())).or(only_lists.then_some(Hiding::Listing))
+}
+
+fn has_flag(line: &str, flag: &str) -> bool {
+    Regex::new(flag).is_ok_and(|flag| flag.is_match(line))
 }
 
 /// The command without what only starts it, and with the bare name of its program.
 fn bare(command: &Simple) -> String {
     let launcher = pattern!(
-        r"^(?:\S*/)?(?:(?:python[\d.]*|coverage run(?: -\S+)*) -m|(?:uv|poetry|pipenv|pdm|hatch|pixi|pipx) run|bundle exec|(?:pnpm|npm|yarn) (?:exec|dlx)|",
+        r"^(?:\S*/)?(?:(?:python[\d.]*|coverage run(?: \S+)*?) -m|(?:uv|poetry|pipenv|pdm|hatch|pixi|pipx) run|bundle exec|(?:pnpm|npm|yarn) (?:exec|dlx)|",
         r"xargs|xvfb-run|nyc|c8|cross-env|timeout \S+) (?:(?:--(?:with|group|extra|python|package|project) \S+|-\S*|\w+=\S*) )*"
     );
     let mut line = command.program().join(" ");
@@ -48,43 +59,34 @@ fn bare(command: &Simple) -> String {
     pattern!(r"^\S*/").replace(&line, "").into_owned()
 }
 
-/// What follows the command on its line, if that hides its failure.
-fn hiding(rest: &str, has_pipefail: bool) -> Option<Hiding> {
-    let fallback =
-        pattern!(r#"^[ \t]*(\|\|\s*(?:true|:|exit 0|echo(?:"[^"]*"|'[^']*'|[^;&|\n"'])*))[ \t]*(?:#.*)?(?:\n|$)"#);
-    let is_piped =
-        !has_pipefail && pattern!(r"^[ \t]*\|&?\s*(tee|tail|head|cat|sed|sort)\b[^|\n]*(\n|$)").is_match(rest);
-    fallback
-        .captures(rest)
-        .map(|found| Hiding::Fallback(found[1].trim().to_owned()))
-        .or(is_piped.then_some(Hiding::Pipe))
-}
-
-/// The recipe of a target, and a call for each of its prerequisites.
-fn recipe(makefile: &str, target: &str) -> Option<String> {
+/// A call for a target's prerequisites, and each line of its recipe, which gets a shell of its own.
+fn recipe(makefile: &str, target: &str) -> Option<Vec<String>> {
     let rule =
         Regex::new(&format!(r"(?m)^{}[ \t]*:([^=\n#][^\n#]*)?.*\n((?:\t.*\n?)*)", regex::escape(target))).ok()?;
     let found = rule.captures(makefile)?;
-    let commands = pattern!(r"(?m)^\t@?-(.*)").replace_all(&found[2], "$1 || true");
-    let commands = pattern!(r"(?m)^\t@?").replace_all(&commands, "").replace("$(MAKE)", "make");
+    let commands = found[2].replace("\\\n", " ").replace("$(MAKE)", "make").replace("$$", "$");
+    let commands = pattern!(r"(?m)^\t@?-(.*)").replace_all(&commands, "$1 || true");
+    let commands = pattern!(r"(?m)^\t@?").replace_all(&commands, "");
     let commands = pattern!(r"(?m)^\$[({]\w+[)}] ").replace_all(&commands, "python ");
-    Some(format!("make {}\n{commands}", found.get(1).map_or("", |others| others.as_str())))
+    let start = if pattern!(r"(?m)^\.?SHELL(FLAGS)?\b").is_match(makefile) { "set -eo pipefail; " } else { "" };
+    let prerequisites = format!("make {}", found.get(1).map_or("", |others| others.as_str()));
+    Some([prerequisites].into_iter().chain(commands.lines().map(|line| format!("{start}{line}"))).collect())
 }
 
-/// Every text at any depth, as a line of its own.
-fn texts(value: &Value) -> String {
+/// Every text at any depth.
+fn texts(value: &Value) -> Vec<String> {
     match value {
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(items) => items.iter().map(texts).collect(),
-        Value::Object(fields) => fields.values().map(texts).collect(),
-        _ => String::new(),
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(fields) => fields.values().flat_map(texts).collect(),
+        _ => Vec::new(),
     }
 }
 
 impl<'a> Reader<'a> {
-    pub fn of(script: &str, has_pipefail: bool, read: &'a dyn Fn(&str) -> Option<String>) -> Self {
+    pub fn of(script: &str, options: Options, read: &'a dyn Fn(&str) -> Option<String>) -> Self {
         let mut reader = Self { read, seen: HashSet::new(), checks: Vec::new(), deploys: false };
-        reader.script(script, has_pipefail, None);
+        reader.script(script, options, None);
         reader
     }
 
@@ -93,59 +95,67 @@ impl<'a> Reader<'a> {
         self.seen.iter()
     }
 
-    fn script(&mut self, script: &str, has_pipefail: bool, inherited: Option<&Hiding>) {
-        let has_pipefail = has_pipefail || pattern!("pipefail|PIPESTATUS").is_match(script);
-        let mut rest = script;
-        for command in shell::commands(script) {
-            rest = rest.find(&command.text).map_or(rest, |at| &rest[at..]);
-            let own = rest.strip_prefix(&command.text).and_then(|after| hiding(after, has_pipefail));
-            self.command(&command, inherited.cloned().or(own));
+    fn script(&mut self, script: &str, options: Options, inherited: Option<&Hiding>) {
+        for Fate { command, loss, is_output_read } in status::fates(script, options) {
+            let (line, hidden_by) = (bare(&command), inherited.cloned().or(loss.map(Hiding::Shell)));
+            if pattern!(r"^(echo|printf|cat|cd|export)\b| (--version|--help|--init|install)( |$)").is_match(&line) {
+                continue;
+            }
+            match find(&CATALOGUE.programs, &line) {
+                Some(program) => {
+                    let hidden_by = hidden_by.or_else(|| muting(program, &line, is_output_read));
+                    self.checks.push(check(program, &line, hidden_by));
+                }
+                None => self.follow(&command, &line, hidden_by),
+            }
         }
     }
 
-    fn command(&mut self, command: &Simple, hidden_by: Option<Hiding>) {
-        let line = bare(command);
-        if pattern!(r"^(echo|printf|cat|cd|export)\b| (--version|--help|--init|install)( |$)").is_match(&line) {
-            return;
-        } else if let Some(program) = find(&CATALOGUE.programs, &line) {
-            return self.checks.push(check(program, &line, hidden_by));
-        }
+    fn follow(&mut self, command: &Simple, line: &str, hidden_by: Option<Hiding>) {
         self.deploys |= pattern!(r"(?i)\b(deploy|publish|release|upload|push|apply|rollout)\b")
             .is_match(&line.replace("--release", ""));
-        for (name, text) in self.calls(command, &line) {
+        let options = if pattern!(r"^(\.|source) ").is_match(line) { Options::STRICT } else { Options::of(line) };
+        for (name, scripts) in self.calls(command, line) {
             let before = self.checks.len();
-            if let Some(text) = text.filter(|text| self.seen.len() < MOST_CALLED && self.seen.insert(text.clone())) {
-                self.script(&text, false, hidden_by.as_ref());
+            for script in scripts.iter().flatten() {
+                if self.seen.len() < MOST_CALLED && self.seen.insert(script.clone()) {
+                    self.script(script, options, hidden_by.as_ref());
+                }
             }
+            let is_empty = scripts.is_some_and(|scripts| scripts.iter().all(|script| status::is_idle(script)));
+            let hidden_by = hidden_by.clone().or(is_empty.then_some(Hiding::Empty));
             let by_name = find(&CATALOGUE.programs, &name).or_else(|| find(&CATALOGUE.tasks, &name));
-            self.checks
-                .extend(by_name.filter(|_| self.checks.len() == before).map(|it| check(it, &line, hidden_by.clone())));
+            self.checks.extend(by_name.filter(|_| self.checks.len() == before).map(|it| check(it, line, hidden_by)));
         }
     }
 
-    /// The name of each task or script that the command starts, with its text if that can be read.
-    fn calls(&self, command: &Simple, line: &str) -> Vec<(String, Option<String>)> {
+    /// What a package script runs. One that is missing runs nothing under `--if-present`.
+    fn package_script(&self, name: &str, line: &str) -> Option<Vec<String>> {
+        let is_elsewhere = pattern!(r"^(turbo|nx) | (-r|-ws?|-[CF]|--(recursive|workspaces?|filter|prefix|dir|cwd))\b");
+        let package = serde_json::from_str::<Value>(&(self.read)("package.json")?).ok()?;
+        // Only a call of a formatter's own shows whether it checks.
+        let arguments = line.split_once(" -- ").unwrap_or_default().1;
+        let own = package["scripts"][name].as_str().map(|text| vec![format!("{text} {arguments}")]);
+        own.or_else(|| line.contains("--if-present").then(Vec::new))
+            .filter(|scripts| !is_elsewhere.is_match(line) || !scripts.iter().all(|script| status::is_idle(script)))
+    }
+
+    /// The name of each task or script that the command starts, with what it runs if that can be read.
+    fn calls(&self, command: &Simple, line: &str) -> Vec<(String, Option<Vec<String>>)> {
         let words: Vec<&str> = line.split(' ').filter(|word| !word.starts_with('-') && !word.contains('=')).collect();
-        let package = || serde_json::from_str::<Value>(&(self.read)("package.json")?).ok();
-        let scripts = |names: &[&str]| {
-            let text = |name: &str| package()?["scripts"][name].as_str().map(str::to_owned);
-            // Only a call of a formatter's own shows whether it checks.
-            let with_arguments = |text| format!("{text} {}", line.split_once(" -- ").unwrap_or_default().1);
-            Vec::from_iter(names.iter().map(|name| ((*name).to_owned(), text(name).map(with_arguments))))
-        };
         match words[..] {
             ["npm" | "pnpm" | "yarn" | "bun" | "turbo" | "nx" | "run-s" | "run-p" | "npm-run-all", ref names @ ..] => {
-                scripts(names)
+                names.iter().map(|name| ((*name).to_owned(), self.package_script(name, line))).collect()
             }
             ["make" | "just" | "task", ref targets @ ..] => {
                 let text = |target: &str| recipe(&(self.read)("Makefile").filter(|_| words[0] == "make")?, target);
                 targets.iter().map(|target| ((*target).to_owned(), text(target))).collect()
             }
             ["lint-staged", ..] => {
-                let own = [".lintstagedrc", ".lintstagedrc.json"]
-                    .into_iter()
-                    .find_map(|file| serde_yaml::from_str(&(self.read)(file)?).ok());
-                vec![("lint".to_owned(), own.or_else(|| Some(package()?["lint-staged"].take())).as_ref().map(texts))]
+                let read = |file| serde_yaml::from_str::<Value>(&(self.read)(file)?).ok();
+                let own = [".lintstagedrc", ".lintstagedrc.json"].into_iter().find_map(read);
+                let commands = own.or_else(|| read("package.json")?.get("lint-staged").cloned());
+                vec![("lint".to_owned(), commands.as_ref().map(texts))]
             }
             [name @ ("tox" | "nox"), ..] | [name @ ("pre-commit" | "prek"), "run", ..] => vec![(name.to_owned(), None)],
             _ => {
@@ -155,7 +165,7 @@ impl<'a> Reader<'a> {
                     .filter(|file| !pattern!(r"\.(py|[cm]?[jt]s|rb)$").is_match(file));
                 files
                     .filter_map(|file| (self.read)(shell::without_variable(&file)).filter(is_shell))
-                    .map(|text| (String::new(), Some(text)))
+                    .map(|text| (String::new(), Some(vec![text])))
                     .collect()
             }
         }
@@ -169,13 +179,13 @@ mod tests {
     fn found(script: &str) -> Vec<String> {
         let read = |file: &str| {
             match file {
-            "package.json" => Some(r#"{"scripts": {"ci": "npm run style && vitest run || true", "style": "prettier .", "loop": "npm run loop"}}"#.to_owned()),
+            "package.json" => Some(r#"{"scripts": {"ci": "npm run style && vitest run || true", "style": "prettier .", "loop": "npm run loop", "unit": "echo later", "both": "eslint . ; jest"}}"#.to_owned()),
             "Makefile" => Some("all: vet\n\t@go test ./...\nvet:\n\t-go vet ./...\n".to_owned()),
             "check.sh" => Some("#!/bin/sh\nmypy src | tee log\n".to_owned()),
             _ => None,
         }
         };
-        Reader::of(script, false, &read)
+        Reader::of(script, Options::of("bash -e"), &read)
             .checks
             .iter()
             .map(|check| format!("{:?} {:?}", check.sort, check.hidden_by))
@@ -193,12 +203,28 @@ mod tests {
     }
 
     #[test]
+    fn a_check_that_cannot_fail_by_itself_is_seen() {
+        for (line, wanted) in [
+            ("flake8 --exit-zero", &[r#"Lint Some(Flag("--exit-zero"))"#][..]),
+            ("gofmt -l .", &["Format Some(Listing)"]),
+            ("test -z \"$(gofmt -l .)\"", &["Format None"]),
+            ("npm run unit", &["Tests Some(Empty)"]),
+            ("npm test --if-present", &["Tests Some(Empty)"]),
+            ("npm test --workspaces --if-present", &["Tests None"]),
+            ("npm run both", &["Lint Some(Shell(GoesOn))", "Tests None"]),
+            ("uv run coverage run --source src -m pytest", &["Tests None"]),
+        ] {
+            assert_eq!(found(line), wanted, "{line}");
+        }
+    }
+
+    #[test]
     fn calls_are_followed_with_what_hides_their_failure() {
-        let hidden = r#"Some(Fallback("|| true"))"#;
+        let hidden = r#"Some(Shell(Fallback("|| true")))"#;
         assert_eq!(found("npm run ci"), ["Format Some(Rewriting)".to_owned(), format!("Tests {hidden}")]);
         assert_eq!(found("npm run style -- --check"), ["Format None"]);
         assert_eq!(found("make all"), [format!("Lint {hidden}"), "Tests None".to_owned()]);
-        assert_eq!(found("sh check.sh"), ["Types Some(Pipe)"]);
+        assert_eq!(found("sh check.sh"), ["Types Some(Shell(Pipe))"]);
         assert_eq!(
             found("set -o pipefail\npytest | tee log\nruff check || { echo no; exit 1; }"),
             ["Tests None", "Lint None"]

@@ -6,6 +6,7 @@ mod finding;
 
 use serde::Deserialize;
 
+use crate::text::shell::status::Loss;
 pub use finding::{Reader, of_action};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -30,9 +31,13 @@ pub struct Check {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Hiding {
-    /// Such as `|| true`.
-    Fallback(String),
-    Pipe,
+    Shell(Loss),
+    /// A flag such as `--exit-zero`.
+    Flag(String),
+    /// It lists what it finds and exits 0, and nothing reads the list.
+    Listing,
+    /// The task is missing, or only prints.
+    Empty,
     /// A formatter that is not told to check.
     Rewriting,
 }

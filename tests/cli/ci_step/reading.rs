@@ -9,7 +9,7 @@ const CALLED: &str = "on: { workflow_call: { inputs: { full: { type: boolean, de
     jobs: { a: { runs-on: ubuntu-latest, steps: [{ run: pytest, if: inputs.full }] } }";
 
 /// Jobs with one run of pytest, and what keeps its failure from the pull request, if anything.
-pub const FORMS: [(&str, &str); 15] = [
+pub const FORMS: [(&str, &str); 17] = [
     ("a: { ON, steps: [{ run: pytest }] }", ""),
     ("a: { ON, steps: [{ run: pytest, continue-on-error: true }] }", "`continue-on-error: true` on the step"),
     ("a: { ON, continue-on-error: true, steps: [{ run: pytest }] }", "`continue-on-error: true` on the job"),
@@ -30,6 +30,8 @@ pub const FORMS: [(&str, &str); 15] = [
         "a: { ON, strategy: { matrix: { v: [11, 12] } }, steps: [{ run: pytest, if: matrix.v == 10 }] }",
         "`if: matrix.v == 10` on the step",
     ),
+    ("a: { ON, steps: [{ run: set +e; pytest; echo done }] }", "without `set -e`"),
+    ("a: { ON, steps: [{ run: pytest && echo good; echo done }] }", "the `&&` after `pytest`"),
     ("a: { ON, steps: [{ run: pytest | tee log }] }", "without pipefail"),
     ("a: { ON, steps: [{ run: pytest || echo failed }] }", "`|| echo failed` after `pytest`"),
     ("a: { uses: ./.github/workflows/called.yml, with: { full: true } }", ""),
@@ -186,4 +188,43 @@ fn init_offers_only_steps_that_check_and_deploy_nothing() {
         .file("package.json", r#"{"scripts": {"ship": "jest && npm publish"}}"#);
     project.run("init");
     assert_eq!(project.sh("grep -o 'step: .*' firedrill.yaml"), "step: \"pytest -q\" }\nstep: \"ruff check\" }\n");
+}
+
+#[test]
+fn a_check_of_the_default_branch_says_nothing_about_the_pull_request() {
+    let finding = |on, with: &str| {
+        let jobs =
+            format!("a: {{ ON, steps: [{{ uses: actions/checkout@v4, with: {{ {with} }} }}, {{ run: pytest }}] }}");
+        named(on, &jobs).ids("warned").len()
+    };
+    assert_eq!([finding("pull_request_target", ""), finding("pull_request", "ref: main")], [1, 1]);
+    assert_eq!([finding("pull_request", ""), finding("pull_request_target", "ref: '${{ github.head_ref }}'")], [0, 0]);
+}
+
+#[test]
+fn an_aggregate_job_that_decides_in_a_script_is_run() {
+    let drill = |script: &str| {
+        let all = format!("all: {{ ON, needs: [a, b], if: always(), steps: [{{ run: \"{script}\" }}] }}");
+        named(
+            "pull_request",
+            &format!("a: {{ ON, steps: [{{ run: pytest }}] }}, b: {{ ON, steps: [{{ run: mypy }}] }}, {all}"),
+        )
+    };
+    let (id, first) = ("ci.aggregate[ci.yml/all]", "test ${{ needs.a.result }} = success");
+    drill(&format!("{first}; test ${{{{ needs.b.result }}}} = success")).has(id, "passed", "");
+    drill(first).has(id, "warned", "when `b` fails");
+    drill(&format!("{first}; test ${{{{ needs.b.result }}}} != failed")).has(id, "warned", "when `b` fails");
+}
+
+#[test]
+fn what_cannot_be_followed_or_loaded_is_said() {
+    let jobs = "a: { ON, steps: [{ run: pytest }] }";
+    assert!(named("{ pull_request: { types: [opened] } }", jobs).notes().contains("lacks `synchronize`"));
+    let broken = project("pull_request", jobs).file(".github/workflows/b.yml", "on: [push\n");
+    assert!(broken.drill("").notes().contains("does not load, so none of its checks runs: .github/workflows/b.yml:"));
+    let pipeline =
+        "spec:\n  inputs: {}\n---\ntest: { script: pytest }\nlint: { script: ruff, only: [merge_requests] }\n";
+    let project = Project::empty().file(".gitlab-ci.yml", pipeline);
+    let report = project.guardrails("ci: { kind: ci-step, workflow: .gitlab-ci.yml }").drill("");
+    assert!(report.notes().contains("has one of its own without this job"), "{:#}", report.0);
 }

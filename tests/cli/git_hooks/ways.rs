@@ -118,3 +118,34 @@ fn a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
         assert_eq!(drill(broken).ids("warned"), [id]);
     }
 }
+
+#[test]
+fn a_scanner_must_judge_every_file_of_a_commit() {
+    let each = |files: &str, then: &str| {
+        format!(
+            r#"git diff --cached --name-only {files} | {{ while read -r f; do ! git show ":$f" | {KEY} {then}; done; }}"#
+        )
+    };
+    for (hook, way) in
+        [(each("", ""), "between clean files of one commit"), (each("-- ':!*.yml'", "|| exit 1"), "in a YAML file")]
+    {
+        assert_eq!(installed(&hook).drill("").result(DELIVERED)["actual"], format!("the hook misses a secret {way}"));
+    }
+}
+
+#[test]
+fn a_policy_on_authors_or_branches_has_no_say_on_the_scanner() {
+    let policies =
+        "git var GIT_AUTHOR_IDENT | grep -q @example.com && git branch --show-current | grep -q '[A-Z]-[0-9]'";
+    let report = installed(&format!("{policies} && sh scan.sh")).drill("");
+    assert_eq!((report.exit(), report.coverage("Secret")), (0, "proven"));
+}
+
+#[test]
+fn a_hook_that_cannot_reach_the_network_is_a_skip_and_a_misnamed_one_a_failure() {
+    let report = installed("echo 'fatal: Could not resolve host: example.invalid' >&2; exit 3").drill("");
+    assert_eq!((report.ids("failed"), report.exit()), (vec![], 1));
+    report.has("hooks.benign", "skipped", "needs the network");
+    let report = with_hook(Project::fixture("guards").guardrails(CLAIMS), "pre-commit.sh", "sh scan.sh").drill("");
+    report.has("hooks.installed", "failed", "Rename it to .git/hooks/pre-commit.");
+}

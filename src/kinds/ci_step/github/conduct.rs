@@ -15,8 +15,8 @@ pub fn all_text(node: &Node) -> String {
     node.text().map_or_else(|| children.map(all_text).collect(), |text| format!("{text}\n"))
 }
 
-fn reads_results(node: &Node) -> bool {
-    pattern!(r"(?i)needs\b[^}\n]*\.result|toJSON\(\s*needs|failure\(\)").is_match(&all_text(node))
+fn reads_results(text: &str) -> bool {
+    pattern!(r"(?i)needs\b[^}\n]*\.result|toJSON\(\s*needs|failure\(\)").is_match(text)
 }
 
 fn programs(step: &Node) -> Vec<Vec<String>> {
@@ -28,8 +28,43 @@ fn programs(step: &Node) -> Vec<Vec<String>> {
         .collect()
 }
 
-/// Whether the step fails because a job that it needs has, or the forgiven step with this id. `None` if only running it tells.
-pub fn passes_failure_on(step: &Node, forgiven: Option<&str>) -> Option<bool> {
+/// Whether the text looks at the results of all jobs, or names one of these.
+fn looks_at(text: &str, jobs: &[&str]) -> bool {
+    let mut named = pattern!(r#"needs(?:\.|\[['"])([\w-]+)"#).captures_iter(text);
+    pattern!(r"(?i)needs\.\*|toJSON\(\s*needs\s*\)|failure\(\)").is_match(text)
+        || named.any(|found| jobs.contains(&&found[1]))
+}
+
+/// Whether the step tells alls-green that this job may fail.
+pub fn excuses(step: &Node, job: &str) -> bool {
+    let allowed = step.get("with").map_or("", |(_, with)| text(with, "allowed-failures"));
+    pattern!(r"[\w-]+").find_iter(allowed).any(|name| name.as_str() == job)
+}
+
+/// Whether these steps, which come before a check, leave it with the default branch and not the pull request.
+pub fn checks_out_base(steps: &[&Node], event: &str, default: &str) -> bool {
+    let is_base = |step: &&&Node| match step.get("with").map_or("", |(_, with)| text(with, "ref")) {
+        "" => event == "pull_request_target",
+        name => {
+            name.trim_start_matches("refs/heads/") == default || name.contains("base.") || name.contains("base_ref")
+        }
+    };
+    let checkouts: Vec<&&Node> =
+        steps.iter().filter(|step| text(step, "uses").starts_with("actions/checkout")).collect();
+    let is_other = |step: &&Node| {
+        pattern!(r"\bgit\b|\bgh pr\b|download-artifact").is_match(&all_text(step))
+            || step.get("with").is_some_and(|(_, with)| with.get("repository").is_some())
+    };
+    !checkouts.is_empty() && checkouts.iter().all(is_base) && !steps.iter().any(is_other)
+}
+
+/// Whether the step fails because one of the `failed` jobs has, or the forgiven step with this id.
+/// `None` if only running it tells.
+pub fn passes_failure_on(step: &Node, job: &Node, failed: &[&str], forgiven: Option<&str>) -> Option<bool> {
+    let inherited = job.get("env").filter(|_| step.get("run").is_some()).map(|(_, env)| all_text(env));
+    let seen = all_text(step) + &inherited.unwrap_or_default();
+    let is_deaf = !failed.is_empty() && (!looks_at(&seen, failed) || failed.iter().all(|job| excuses(step, job)));
+    let reads_results = reads_results(&seen) && !is_deaf;
     let reads_outcome = forgiven.is_some_and(|id| {
         [format!("steps.{id}.outcome"), "steps.*.outcome".to_owned(), "(steps)".to_owned()]
             .iter()
@@ -44,7 +79,7 @@ pub fn passes_failure_on(step: &Node, forgiven: Option<&str>) -> Option<bool> {
         .map(|words| words.join(" "))
         .filter(|line| !pattern!(r"^(echo|printf|cat|true|:|exit 0)( |$)").is_match(line));
     match (text(step, "uses"), acts.next()) {
-        _ if !reads_outcome && !reads_results(step) && !only_exits => Some(false),
+        _ if !reads_outcome && !reads_results && !only_exits => Some(false),
         (action, _) if action.starts_with(ALL_GREEN) => Some(true),
         ("", None) if !pattern!(r"(?m)^\s*\[").is_match(text(step, "run")) => Some(false),
         ("", Some(line)) if is_plain && pattern!(r"^(exit [1-9]\d*|false)$").is_match(&line) => Some(true),
@@ -70,5 +105,5 @@ pub fn is_aggregate(id: &str, job: &Node) -> bool {
         && !steps.is_empty()
         && steps.iter().all(|step| is_judging(step))
         && !tells_people
-        && (is_named_so || steps.iter().any(|step| reads_results(step)))
+        && (is_named_so || steps.iter().any(|step| reads_results(&all_text(step))))
 }

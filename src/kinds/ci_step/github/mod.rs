@@ -51,7 +51,10 @@ impl GitHub {
             root.model.iter().flat_map(|model| self.branches.starts(&model.on.events)).map(move |start| (root, start))
         });
         let with_outcome = |(root, start): (&'a File, Start<'a>)| {
-            let outcome = self.run(root, &start.github, &json!({}), step);
+            let mut outcome = self.run(root, &start.github, &json!({}), step);
+            let is_first_only =
+                start.is_once.then(|| "which commit holds the fault, since `types` lacks `synchronize`".to_owned());
+            outcome.doubt = outcome.doubt.or(is_first_only);
             (root, start, outcome)
         };
         starts.map(with_outcome).collect()
@@ -189,7 +192,9 @@ impl Service for GitHub {
         let is_aggregate = file.at(&["jobs", &step.job]).is_some_and(|job| conduct::is_aggregate(&step.job, job));
         let job = file.model.as_ref().ok().filter(|_| is_aggregate).and_then(|model| model.jobs.get(&step.job));
         let Some(job) = job.filter(|_| !self.on_pull_requests(step).is_empty()) else { return Vec::new() };
-        let failing = [None].into_iter().chain(simulation::needs(job).0.iter().map(Some));
+        let is_excused =
+            |id: &&String| (0..).map_while(|index| file.step(&step.job, index)).any(|node| conduct::excuses(node, id));
+        let failing = [None].into_iter().chain(simulation::needs(job).0.iter().filter(|id| !is_excused(id)).map(Some));
         failing.map(|failing| Trial { failing: failing.cloned(), answer: self.trial(step, job, failing) }).collect()
     }
 }

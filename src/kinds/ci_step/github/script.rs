@@ -12,6 +12,7 @@ use crate::config::yaml::Document;
 use crate::glob::is_inner_path;
 use crate::kinds::ci_step::service::{Script, Step, WORKSPACE};
 use crate::text::pattern;
+use crate::text::shell::status::Options;
 
 /// Variables that name each other multiply, so a step may fill in only this much text.
 const ROOM: usize = 4 << 20;
@@ -54,7 +55,7 @@ impl<'a> Written<'a> {
                 .into_owned(),
             action: text(self.node, &["uses"]).map(str::to_owned),
             folder: if is_inner_path(folder) { folder.to_owned() } else { String::new() },
-            has_pipefail: self.shell().map_or(true, |shell| shell.contains("pipefail")),
+            options: self.shell().map_or(Options::STRICT, |shell| Options::of(&shell)),
             are_changes_used,
         }
     }

@@ -217,15 +217,37 @@ impl Simulation<'_> {
         outcome
     }
 
+    /// The checkout that gives a step other code than the pull request's.
+    fn other_code(&self, file: &File, id: &str, index: usize) -> Option<Obstacle> {
+        let before: Vec<_> = (0..index).filter_map(|earlier| file.step(id, earlier)).collect();
+        let (event, default) = (self.github["event_name"].as_str()?, self.github["base_ref"].as_str()?);
+        let fix = "Run the check on `pull_request`, and give the checkout no `ref`.";
+        conduct::checks_out_base(&before, event, default).then(|| {
+            Obstacle::new(
+                format!("a checkout of `{default}`, and not of the pull request"),
+                fix,
+                file.place(&["jobs", id, "steps"]),
+            )
+        })
+    }
+
     fn steps(&self, file: &File, id: &str, job: &NormalJob, mut contexts: Value) -> Outcome {
-        let (mut outcome, mut forgiven_id) = (Outcome::default(), None);
+        let (mut outcome, mut forgiven_id, needs) = (Outcome::default(), None, contexts["needs"].clone());
+        let failed = needs.as_object().into_iter().flatten().filter(|(_, end)| end["result"] != "success");
+        let failed: Vec<&str> = failed.map(|(id, _)| id.as_str()).collect();
         for (index, step) in job.steps.iter().enumerate().filter_map(|(index, step)| Some((index, shared(step)?))) {
             let is_failing = self.failing == Some((file.name(), id, index));
             let runs = Scope::of(&contexts).runs(step.r#if.as_ref());
-            let node = file.step(id, index);
+            let node = file.step(id, index).zip(file.at(&["jobs", id]));
+            if is_failing
+                && runs != Some(false)
+                && let Some(obstacle) = self.other_code(file, id, index)
+            {
+                return Outcome { is_reached: true, obstacle: Some(obstacle), ..outcome };
+            }
             let fails = match node {
                 _ if is_failing => Some(true),
-                Some(node) if runs != Some(false) => conduct::passes_failure_on(node, forgiven_id),
+                Some((node, job)) if runs != Some(false) => conduct::passes_failure_on(node, job, &failed, forgiven_id),
                 _ => Some(false),
             };
             if is_failing && runs == Some(false) {

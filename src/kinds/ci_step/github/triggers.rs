@@ -18,6 +18,8 @@ pub struct Start<'a> {
     pub event: &'static str,
     pub github: Value,
     pub paths: Option<&'a PathFilters>,
+    /// Whether later commits to the pull request do not start it again.
+    pub is_once: bool,
 }
 
 /// A filter's patterns, of which the last that matches decides.
@@ -93,7 +95,12 @@ impl Branches {
         if filters.is_none_or(|it| Patterns::of_branches(it).admits(&self.default)) {
             github["base_ref"] = self.default.as_str().into();
         }
-        is_live.then(|| Start::new(event, github, body(trigger).and_then(|it| it.path_filters.as_ref())))
+        let is_once =
+            body(trigger).is_some_and(|it| !it.types.is_empty() && it.types.iter().all(|kind| kind != "synchronize"));
+        is_live.then(|| Start {
+            is_once,
+            ..Start::new(event, github, body(trigger).and_then(|it| it.path_filters.as_ref()))
+        })
     }
 
     pub fn starts<'a>(&self, events: &'a Events) -> Vec<Start<'a>> {
@@ -122,7 +129,7 @@ impl Branches {
 impl<'a> Start<'a> {
     fn new(event: &'static str, mut github: Value, paths: Option<&'a PathFilters>) -> Self {
         (github["event_name"], github["actor"]) = (event.into(), "someone".into());
-        Self { event, github, paths }
+        Self { event, github, paths, is_once: false }
     }
 }
 

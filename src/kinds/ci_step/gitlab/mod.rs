@@ -10,6 +10,7 @@ use super::service::{Filter, Route, Script, Service, Step, WORKSPACE, uses_chang
 use crate::config::outline::Node;
 use crate::config::yaml::Document;
 use crate::text::pattern;
+use crate::text::shell::status::Options;
 use jobs::Jobs;
 use rules::{Occasion, Pipeline};
 
@@ -25,6 +26,12 @@ pub fn included(document: &Document) -> Vec<String> {
     include.items().iter().map(|item| &**item).chain([include]).filter_map(local).collect()
 }
 
+/// The text without the header that declares its inputs, and with its lines where they were.
+pub fn without_header(text: &str) -> String {
+    let blank = |header: &regex::Captures| "\n".repeat(header[0].matches('\n').count());
+    pattern!(r"(?s)^(?:(?:#[^\n]*|---)?\r?\n)*spec:.*?\n---").replace(text, blank).into_owned()
+}
+
 fn on_merge_requests(jobs: &Jobs, job: &str, change: Option<&str>) -> Route {
     let rank = |route: &Route| match route {
         Route::Red { doubt, .. } => u8::from(doubt.is_some()),
@@ -33,7 +40,24 @@ fn on_merge_requests(jobs: &Jobs, job: &str, change: Option<&str>) -> Route {
     };
     let [first, second] =
         [Pipeline::Branch, Pipeline::MergeRequest].map(|pipeline| Occasion { jobs, job, pipeline, change }.route());
-    std::cmp::min_by_key(first, second, rank)
+    let has_own_pipeline = || {
+        let runs = |job| {
+            !matches!(
+                Occasion { jobs, job, pipeline: Pipeline::MergeRequest, change: None }.route(),
+                Route::Elsewhere(_)
+            )
+        };
+        jobs.names().into_iter().any(runs)
+    };
+    match (first, second) {
+        (Route::Red { checks, doubt: None }, Route::Elsewhere(_)) if has_own_pipeline() => Route::Red {
+            checks,
+            doubt: Some(
+                "the branch's pipeline, since the merge request has one of its own without this job".to_owned(),
+            ),
+        },
+        (first, second) => std::cmp::min_by_key(first, second, rank),
+    }
 }
 
 impl GitLab {
@@ -56,7 +80,7 @@ impl Service for GitLab {
                 commands,
                 action: None,
                 folder: String::new(),
-                has_pipefail: true,
+                options: Options::STRICT,
             })
         };
         self.0.names().into_iter().filter_map(step).collect()

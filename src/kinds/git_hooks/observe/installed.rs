@@ -35,6 +35,9 @@ impl Observer<'_> {
             Observed::defect(format!("{hook} is not executable, so git skips it"))
                 .repairs(is_tracked.then(|| vec![Change::MakeExecutable.to(&hook)]))
                 .fix(format!("Run `chmod +x {}`, and commit the mode.", shell_words::quote(&hook)))
+        } else if let Some((name, hook)) = active.misnamed() {
+            Observed::defect(format!("git never runs {}, because it looks for `{hook}`", path(&name)))
+                .fix(format!("Rename it to {}.", path(hook)))
         } else if let (Some(source), Some(folder)) = (install.displaced(), &active.hooks_path) {
             Observed::defect(format!(
                 "{} is configured but not installed: core.hooksPath is {folder}, so it never runs",

@@ -11,13 +11,15 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::commits::{Armed, Commit, Manner};
+use super::commits::{Armed, BRANCHES, Commit, Manner};
 use super::delivery::{Change, ORDINARY, Style, Way};
+use super::install::State;
 use super::sources::COMMIT_MSG;
 use super::{GitHooks, REFUSED, Task, messages};
 use crate::drill::workspace::Attempt;
 use crate::drill::{Concern, Observed, Severity};
 use crate::hazards::planting;
+use crate::text::pattern;
 
 const NOT_INSTALLED: &str = "the hook is not installed";
 const REFUSES_ALL: &str = "the hook refuses ordinary commits";
@@ -50,7 +52,10 @@ fn ordinary(hooks: &GitHooks, style: &Style, manner: &mut Manner) -> Result<Atte
             return Ok(commit);
         }
         let has_crashed = commit.is_ok_and(|it| it.ending.exit_code().is_err());
-        match candidates.get_or_insert_with(|| messages::candidates(&hooks.install.top).into_iter()).next() {
+        match candidates
+            .get_or_insert_with(|| messages::candidates(&hooks.install.top, &manner.author).into_iter())
+            .next()
+        {
             Some(message) if !has_crashed => manner.message = message,
             _ => manner.skips_policy = true,
         }
@@ -61,11 +66,24 @@ impl<'a> Observer<'a> {
     /// Makes the ordinary commit. If a linter refuses a source file of only comments, plain text is used throughout.
     pub fn new(hooks: &'a GitHooks) -> Result<Attempt<Self>> {
         let (ending, comment) = planting::usual_language(hooks.workspace.checkout.files()?);
-        let limits = hooks.workspace.limits();
-        let mut manner = Manner { message: messages::USUAL.to_owned(), skips_policy: false, pushes: false, limits };
+
+        let mut manner = Manner {
+            message: messages::USUAL.to_owned(),
+            branch: BRANCHES[0].to_owned(),
+            author: messages::author(&hooks.install.top),
+            skips_policy: false,
+            pushes: false,
+            limits: hooks.workspace.limits(),
+        };
         let mut style = Style { ending, comment };
         let mut benign = ordinary(hooks, &style, &mut manner)?;
-        if benign.as_ref().is_ok_and(|commit| !commit.moved && !commit.run.ending.is_limit()) {
+        let is_refused =
+            |tried: &Attempt<Commit>| tried.as_ref().is_ok_and(|it| !it.moved && !it.run.ending.is_limit());
+        if is_refused(&benign) {
+            BRANCHES[1].clone_into(&mut manner.branch);
+            benign = ordinary(hooks, &style, &mut manner)?;
+        }
+        if is_refused(&benign) {
             style = Style { ending: "txt".to_owned(), comment: "" };
             benign = ordinary(hooks, &style, &mut manner)?;
         }
@@ -102,16 +120,22 @@ impl<'a> Observer<'a> {
             (_, Armed::Not) => Observed::not_applicable(),
             (Task::FreshWorktree, _) => self.fresh_worktree(),
             (Task::ExitStatus, _) => self.exit_status(),
+            (Task::Benign | Task::Fault(_), _) if lacks_network(benign) => {
+                Observed::unknown("the hook needs the network, which drills do not have")
+                    .detail(benign.run.last_words())
+                    .fix("Fetch what it needs beforehand or in `setup`, as `pre-commit install-hooks` does.")
+                    .cause("the hook needs the network")
+            }
             (Task::Fault(hazard), _) if benign.moved => self.fault(hazard)?,
             (Task::Delivered(hazard), _) => self.delivered(hazard)?,
-            (Task::Message, _) if benign.moved => self.message()?,
-            (Task::OwnSort(sort), _) if benign.moved => self.own_sort(*sort)?,
+            (Task::Message, _) if benign.moved => self.unless_skipped(self.message()?),
+            (Task::OwnSort(sort), _) if benign.moved => self.unless_skipped(self.own_sort(*sort)?),
             // A hook that we had to put in place ourselves proves nothing about this clone.
             (_, Armed::ByUs) => Observed::not_applicable(),
             (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
             (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
                 .detail(benign.run.last_words())
-                .fix("Install what the hook calls, or make it accept an ordinary change.")
+                .fix(how_to_accept(benign))
                 .cause(REFUSES_ALL),
             (Task::BenignPush, _) => self.benign_push(),
             (Task::Fault(_), _) => Observed::fired(REFUSED, "HEAD stayed").with_twin(
@@ -125,6 +149,12 @@ impl<'a> Observer<'a> {
         })
     }
 
+    /// A miss by a hook that git skips has that for its cause.
+    fn unless_skipped(&self, observed: Observed) -> Observed {
+        let is_skipped = self.hooks.install.active.with_state(State::NotExecutable).is_some();
+        if is_skipped { observed.cause(NOT_INSTALLED) } else { observed }
+    }
+
     fn benign_push(&self) -> Observed {
         match &self.benign_push {
             None => Observed::not_applicable(),
@@ -136,8 +166,27 @@ impl<'a> Observer<'a> {
             .detail(push.run.last_words())
             .concern(Concern::Broken)
             .severity(Severity::Warning)
-            .fix("Install what the hook calls, or make it accept an ordinary change."),
+            .fix(how_to_accept(push)),
         }
+    }
+}
+
+/// Words can excuse a refusal, and never make a catch.
+fn lacks_network(commit: &Commit) -> bool {
+    let offline = pattern!(
+        r"Could not resolve (host|proxy)|Network is unreachable|EAI_AGAIN|failure in name resolution|Failed to connect to"
+    );
+    !commit.moved && offline.is_match(&commit.run.output())
+}
+
+fn how_to_accept(ordinary: &Commit) -> &'static str {
+    match pattern!(r"Illegal option|Bad substitution|Syntax error: .* unexpected|\[\[: not found")
+        .is_match(&ordinary.run.output())
+    {
+        true => {
+            "The hook is run by `sh`, and uses what only bash has. Move its lines to a script, and call that with `bash`."
+        }
+        false => "Install what the hook calls, or make it accept an ordinary change.",
     }
 }
 

@@ -167,9 +167,12 @@ struct Words {
 
 impl Words {
     fn of(output: &str, usual: &str) -> Self {
-        let news: Vec<&str> = output.lines().map(str::trim).filter(|line| !usual.contains(line)).collect();
+        let timeless = |text| pattern!(r"[0-9.]+ ?[mµ]?s\b|[0-9]+:[0-9:]+").replace_all(text, "");
+        let usual = timeless(usual);
+        let news: Vec<&str> = output.lines().map(str::trim).filter(|line| !usual.contains(&*timeless(line))).collect();
         let alarm = pattern!(r"(?i)secret|leak|credential|token|\bkey|AKIA|blocked|refus");
-        let is_all_clear = |line: &str| line.contains("Passed") || line.to_lowercase().contains("no ");
+        let is_all_clear =
+            |line: &str| line.contains("Passed") || line.contains(['✓', '✔']) || line.to_lowercase().contains("no ");
         let finding = news.iter().find(|line| alarm.is_match(line) && !is_all_clear(line));
         let gist = news.iter().find(|line| line.contains("Type:")).or(finding).or(news.last());
         Self {

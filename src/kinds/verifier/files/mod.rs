@@ -2,7 +2,7 @@
 
 mod packages;
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
@@ -22,6 +22,7 @@ use crate::mutate::classify::{self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARG
 use crate::mutate::{Inclusion, Language, Mutant, Order, Source, earliest};
 use crate::results::canary::{Canary, Since};
 use crate::testing::scripts::scripts_run_by;
+use crate::text::pattern;
 use crate::text::spelling::{count, some_of};
 use packages::Packages;
 
@@ -80,7 +81,7 @@ impl SourceFiles {
             skipped_files: BTreeMap::new(),
             skipped_sites: RefCell::default(),
         };
-        let (mut tooling, mut linked) = (Vec::new(), HashMap::new());
+        let (mut tooling, mut like_tests, mut linked) = (Vec::new(), Vec::new(), HashMap::new());
         for path in paths {
             interrupt::check()?;
             // Git still lists the files of a tracked folder that has become a link.
@@ -100,16 +101,20 @@ impl SourceFiles {
                 .or(vendored.contains(&path).then_some(VENDORED))
                 .or(own_scripts.contains(&path).then_some(TOOLING));
             match by_name {
+                // Someone who names a file means it.
+                _ if scope.contains(&path) => files.admit(path, language, true),
+                Some(TESTS) if !in_test_folder(&path) => like_tests.push((path, language)),
                 Some(TOOLING) => tooling.push((path, language)),
                 Some(reason) => files.skipped_files.entry(reason).or_default().push(path),
-                None => files.admit(path, language),
+                None => files.admit(path, language, false),
             }
         }
+        files.admit_imported(like_tests);
         // Someone who scopes the run to nothing but tooling means it.
         let wanted = files.candidates.is_empty() && !verifier.scope.is_empty() && verifier.since.is_none();
         for (path, language) in tooling {
             if wanted {
-                files.admit(path, language)
+                files.admit(path, language, false)
             } else {
                 files.skipped_files.entry(TOOLING).or_default().push(path)
             }
@@ -118,9 +123,27 @@ impl SourceFiles {
         Ok(files)
     }
 
-    fn admit(&mut self, path: String, language: &'static Language) {
+    /// A file that is named like a test, asserts nothing and is imported by the product is a part of it.
+    fn admit_imported(&mut self, like_tests: Vec<(String, &'static Language)>) {
+        let text = |path: &str| read_leniently(&self.root.join(path));
+        let imports = LazyCell::new(|| {
+            let lines = self.candidates.iter().flat_map(|it| imported_words(&text(&it.path)));
+            lines.collect::<HashSet<String>>()
+        });
+        let is_product = |(path, _): &(String, &Language)| {
+            let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+            !pattern!(r"(?i)assert|expect|\btest(ing)?[(.]|pytest").is_match(&text(path)) && imports.contains(&*stem)
+        };
+        let (product, tests): (Vec<_>, Vec<_>) = like_tests.into_iter().partition(is_product);
+        product.into_iter().for_each(|(path, language)| self.admit(path, language, false));
+        tests.into_iter().for_each(|(path, _)| self.skipped_files.entry(TESTS).or_default().push(path));
+    }
+
+    fn admit(&mut self, path: String, language: &'static Language, is_named: bool) {
         let checked = read_source(&self.root, &path).and_then(|bytes| {
-            match classify::by_content(&bytes[..bytes.len().min(HEADER_BYTES)]) {
+            match classify::by_content(&bytes[..bytes.len().min(HEADER_BYTES)])
+                .filter(|reason| !is_named || *reason != GENERATED)
+            {
                 Some(reason) => Err(reason),
                 None if !language.is_available() => Err("grammar not built in"),
                 None => Ok((classify::may_have_ignores(&bytes), earliest(self.seed, &path, &bytes))),
@@ -227,6 +250,15 @@ fn parse(root: &Path, path: &str, language: &'static Language, wanted: impl Fn(u
         source.skip_all(TESTS);
     }
     Some(Arc::new(source))
+}
+
+fn in_test_folder(path: &str) -> bool {
+    pattern!(r"(^|/)(?i:_*tests?_*|testdata|__\w+__)/|^spec/").is_match(path)
+}
+
+fn imported_words(text: &str) -> Vec<String> {
+    let lines = pattern!(r"(?m)^\s*(from|import) .*|\b(require\(|from ['\x22]).*").find_iter(text);
+    lines.flat_map(|line| pattern!(r"[\w-]+").find_iter(line.as_str())).map(|word| word.as_str().to_owned()).collect()
 }
 
 /// Git does not follow links, so a pathspec that leads through one is given the real path.

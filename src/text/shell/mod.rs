@@ -1,5 +1,7 @@
 //! The one reader of shell text. It says what is written, and expands and runs nothing.
 
+pub mod status;
+
 use tree_sitter::{Node, Parser, Tree};
 
 /// One simple command, such as `A=1 git push >log`.
