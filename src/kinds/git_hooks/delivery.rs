@@ -65,12 +65,11 @@ impl Change {
 
 impl Way {
     pub const PLAIN: [Self; 3] = [Self::Nested, Self::AtRoot, Self::Tracked];
-    pub const OF_COMMITS: [Self; 9] = [
+    pub const OF_COMMITS: [Self; 8] = [
         Self::GoneFromTree,
         Self::Renamed,
         Self::SpaceInName,
         Self::AmongOthers,
-        Self::InSettings,
         Self::CommitAll,
         Self::Amend,
         Self::LargeAtStart,

@@ -221,7 +221,8 @@ mod tests {
     #[test]
     fn calls_are_followed_with_what_hides_their_failure() {
         let hidden = r#"Some(Shell(Fallback("|| true")))"#;
-        assert_eq!(found("npm run ci"), ["Format Some(Rewriting)".to_owned(), format!("Tests {hidden}")]);
+        assert_eq!(found("npm run ci"), [format!("Format {hidden}"), format!("Tests {hidden}")]);
+        assert_eq!(found("npm run style"), ["Format Some(Rewriting)"]);
         assert_eq!(found("npm run style -- --check"), ["Format None"]);
         assert_eq!(found("make all"), [format!("Lint {hidden}"), "Tests None".to_owned()]);
         assert_eq!(found("sh check.sh"), ["Types Some(Shell(Pipe))"]);

@@ -126,11 +126,9 @@ fn a_scanner_must_judge_every_file_of_a_commit() {
             r#"git diff --cached --name-only {files} | {{ while read -r f; do ! git show ":$f" | {KEY} {then}; done; }}"#
         )
     };
-    for (hook, way) in
-        [(each("", ""), "between clean files of one commit"), (each("-- ':!*.yml'", "|| exit 1"), "in a YAML file")]
-    {
-        assert_eq!(installed(&hook).drill("").result(DELIVERED)["actual"], format!("the hook misses a secret {way}"));
-    }
+    installed(&each("", "")).drill("").has(DELIVERED, "warned", "between clean files of one commit");
+    let report = installed(&each("-- ':!*.yml'", "|| exit 1")).drill("");
+    assert_eq!((report.exit(), report.coverage("Secret")), (0, "partial"));
 }
 
 #[test]

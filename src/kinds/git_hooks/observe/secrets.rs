@@ -123,6 +123,10 @@ impl Observer<'_> {
                 self.caveats.borrow_mut().push(format!("a secret as {name} gets through"));
             }
         }
+        // A scanner may be meant for some files only, so this is a limit and no finding.
+        if self.commit(&Way::InSettings.change(&planting::plant(&secret.fault), &self.style))?.moved {
+            self.caveats.borrow_mut().push(format!("a secret {} gets through", Way::InSettings.words().0));
+        }
         let missed: Vec<_> = answers.iter().filter(|(_, is_stopped)| !is_stopped).map(|(words, _)| *words).collect();
         let observed = match missed.first() {
             None if self.benign.armed == Armed::ByUs || answers.is_empty() => return Ok(Observed::not_applicable()),
