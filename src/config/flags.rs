@@ -36,6 +36,9 @@ pub struct Flags {
     /// How many mutants to score, or `all` [default: 20]
     #[arg(long, value_name = "N", help_heading = "Verifier")]
     pub mutants: Option<SampleSize>,
+    /// Score as many mutants as fit into this time, such as 60s
+    #[arg(long, value_name = "TIME", help_heading = "Verifier")]
+    pub budget: Option<Timeout>,
     /// Mutate only these files (a git pathspec; may be repeated)
     #[arg(long, value_name = "PATHSPEC", help_heading = "Verifier")]
     pub scope: Vec<String>,
@@ -48,7 +51,7 @@ pub struct Flags {
     /// Chooses the sample [default: 0]
     #[arg(long, value_name = "N", help_heading = "Verifier")]
     pub seed: Option<u64>,
-    /// Worktrees or calls that run side by side [default: 1, or 4 for a model]
+    /// Worktrees or calls that run side by side [default: by the test runner, or 4 for a model]
     #[arg(short, long, value_name = "N", help_heading = "Verifier and judges")]
     pub jobs: Option<Positive>,
     /// Run part K of N of the mutants and cases, with K from 0
@@ -106,10 +109,11 @@ impl Flags {
     /// A note on the flags that set a bar for a kind of guardrail that this run does not drill.
     pub fn idle(&self, is_drilled: impl Fn(&str) -> bool) -> Option<String> {
         const JUDGES: &[&str] = &["risk", "progress", "panel"];
-        let flags: [(&str, bool, &[&str]); 8] = [
+        let flags: [(&str, bool, &[&str]); 9] = [
             ("--live", self.live, &["agent-hooks"]),
             ("--min-score", self.min_score.is_some(), &["verifier"]),
             ("--mutants", self.mutants.is_some(), &["verifier"]),
+            ("--budget", self.budget.is_some(), &["verifier"]),
             ("--since", self.since.is_some(), &["verifier"]),
             ("--scope", !self.scope.is_empty(), &["verifier"]),
             ("--token-budget", self.token_budget.is_some(), &["breaker"]),

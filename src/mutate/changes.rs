@@ -84,7 +84,8 @@ fn aborting<'a>(code: Code<'a>, function: Node<'a>) -> Option<Change> {
     Some((first.start_byte()..first.start_byte(), format!("{}{gap}", phrases.abort)))
 }
 
-#[cfg(all(test, feature = "python", feature = "rust"))]
+#[cfg(test)]
+#[cfg(all(feature = "python", feature = "rust"))]
 mod tests {
     use super::*;
 

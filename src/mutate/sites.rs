@@ -39,6 +39,8 @@ pub struct Site {
     /// The start of a line above which a comment can go.
     pub comment_at: Option<usize>,
     pub conditional: bool,
+    /// How many inline modules it is in.
+    pub modules: usize,
 }
 
 /// What a node inherits from those around it.
@@ -48,6 +50,7 @@ struct Scope<'a> {
     skipped: Option<&'static str>,
     conditional: bool,
     depth: usize,
+    modules: usize,
 }
 
 struct Found<'a> {
@@ -100,6 +103,7 @@ pub fn find<'a>(
             sides: Sides::of(code, edit),
             comment_at: comment_place(code, edit.around),
             conditional: scope.conditional,
+            modules: scope.modules,
         };
         sites.push((site, excuse.or_else(|| equivalent::is_equivalent(code, edit).then_some(equivalent::EQUIVALENT))));
     }
@@ -168,6 +172,7 @@ impl<'a> Scope<'a> {
                 .or_else(|| (is_function && ignores.rows.contains(&node.start_position().row)).then_some(IGNORED)),
             conditional: self.conditional || (code.language.is_conditional)(code, node),
             depth: self.depth + 1,
+            modules: self.modules + usize::from(node.kind() == "mod_item"),
         }
     }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tree_sitter::{Parser, Tree};
+use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
 use super::Language;
 use super::edit::Operator;
 use super::ignore::Ignores;
 use super::language::Code;
 use super::sites::{self, IGNORED, Site};
-use super::syntax::{children, descendants, is, line_around};
+use super::syntax::{children, is, line_around};
 
 pub struct Source {
     /// Relative to the root.
@@ -26,6 +26,7 @@ pub struct Source {
     pub skipped: BTreeMap<&'static str, usize>,
     /// Where a tripwire's import goes.
     pub(super) import_at: usize,
+    tree: Tree,
     syntax_errors: usize,
 }
 
@@ -36,15 +37,44 @@ pub struct Mutant {
     pub(super) index: usize,
 }
 
-pub fn parse(language: &Language, bytes: &[u8]) -> Option<Tree> {
+fn parser(language: &Language) -> Option<Parser> {
     let mut parser = Parser::new();
     parser.set_language(&(language.grammar)?()).ok()?;
-    parser.parse(bytes, None)
+    Some(parser)
 }
 
-fn syntax_errors(tree: &Tree) -> usize {
-    let root = tree.root_node();
-    if root.has_error() { descendants(root).filter(|node| node.is_error() || node.is_missing()).count() } else { 0 }
+pub fn parse(language: &Language, bytes: &[u8]) -> Option<Tree> {
+    parser(language)?.parse(bytes, None)
+}
+
+fn syntax_errors(root: Node) -> usize {
+    let (mut errors, mut pending) = (0, vec![root]);
+    while let Some(node) = pending.pop() {
+        errors += usize::from(node.is_error() || node.is_missing());
+        pending.extend(children(node).into_iter().filter(Node::has_error));
+    }
+    errors
+}
+
+/// The one stretch outside which two texts are the same.
+fn difference(old: &[u8], new: &[u8]) -> InputEdit {
+    let start = old.iter().zip(new).take_while(|(one, other)| one == other).count();
+    let tail = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(one, other)| one == other).count();
+    let point = |text: &[u8], at: usize| {
+        Point::new(
+            text[..at].iter().filter(|byte| **byte == b'\n').count(),
+            at - text[..at].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1),
+        )
+    };
+    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+    InputEdit {
+        start_byte: start,
+        old_end_byte: old_end,
+        new_end_byte: new_end,
+        start_position: point(old, start),
+        old_end_position: point(old, old_end),
+        new_end_position: point(new, new_end),
+    }
 }
 
 impl Source {
@@ -68,6 +98,7 @@ impl Source {
             }
         }
         let package = children(root).into_iter().find(|node| is(*node, &["package_clause"]));
+        let import_at = package.map_or(root.start_byte(), |package| package.end_byte());
         Some(Self {
             path: path.to_owned(),
             language,
@@ -75,15 +106,19 @@ impl Source {
             ignored: skipped.remove(IGNORED).unwrap_or_default(),
             unexplained: ignores.unexplained.iter().map(|row| row + 1).collect(),
             skipped,
-            import_at: package.map_or(root.start_byte(), |package| package.end_byte()),
-            syntax_errors: syntax_errors(&tree),
+            import_at,
+            syntax_errors: syntax_errors(tree.root_node()),
+            tree,
             bytes,
         })
     }
 
-    /// Whether `edited` parses no worse than the file itself.
+    /// Whether `edited` parses no worse than the file itself. Only what differs is parsed again.
     pub(super) fn accepts(&self, edited: &[u8]) -> bool {
-        parse(self.language, edited).is_some_and(|tree| syntax_errors(&tree) <= self.syntax_errors)
+        let mut old = self.tree.clone();
+        old.edit(&difference(&self.bytes, edited));
+        let tree = parser(self.language).and_then(|mut parser| parser.parse(edited, Some(&old)));
+        tree.is_some_and(|tree| syntax_errors(tree.root_node()) <= self.syntax_errors)
     }
 
     /// Leaves the whole file alone.

@@ -1,21 +1,20 @@
-//! Rust source that holds many mutants at once, each behind a switch that is read at run time.
+//! Source that holds many mutants at once, each behind a switch that is read at run time.
 //!
-//! A switch is a file, not a variable, so it also reaches a program that a test starts with an empty
-//! environment. The edited arm is the real edit's own text, so it groups as the real edit does.
+//! The edited arm is the real edit's own text, so it groups as the real edit does.
 
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
 use super::Mutant;
+use super::edit::{Operator, Shape};
+use super::syntax::{line_around, line_break};
+use crate::text::pattern;
 
-const PRELUDE: &str = "#[allow(unused_extern_crates)] extern crate std; static ON: std::sync::OnceLock<bool> = std::sync::OnceLock::new();";
-
-pub struct Switch<'a> {
-    pub mutant: &'a Mutant,
-    /// The mutant is on while this path exists.
-    pub file: String,
-    /// Created when the switch is read.
-    pub seen: String,
+/// Text to go before and after some of the original code.
+pub struct Switch {
+    range: Range<usize>,
+    opening: String,
+    closing: String,
 }
 
 pub struct Switched {
@@ -24,53 +23,111 @@ pub struct Switched {
     pub lines: Vec<RangeInclusive<usize>>,
 }
 
-impl Switch<'_> {
-    fn range(&self) -> Range<usize> {
-        let site = self.mutant.site();
-        if site.insertion.is_some() { site.range.clone() } else { site.expression.clone() }
-    }
-
-    /// What goes before and after the original code. A tuple of one, because parentheses may draw a lint.
-    fn wrapping(&self) -> (Vec<u8>, &'static str) {
-        let read =
-            format!("let _ = std::fs::create_dir({:?}); std::path::Path::new({:?}).exists()", self.seen, self.file);
-        let is_on = format!("{{ {PRELUDE} *ON.get_or_init(|| {{ {read} }}) }}");
-        if let Some(added) = &self.mutant.site().insertion {
-            let when = format!("{}({is_on},).0", if added.is_bug_if { "" } else { "!" });
-            return (format!("{}{when}{}", added.before, added.after).into_bytes(), "");
-        } else if self.mutant.operator().removes_a_statement() {
-            return (format!("if !{is_on} {{ ").into_bytes(), " }");
-        }
-        let (bytes, site, range) = (&self.mutant.source.bytes, self.mutant.site(), self.range());
-        let edited =
-            [&bytes[range.start..site.range.start], site.replacement.as_bytes(), &bytes[site.range.end..range.end]];
-        ([format!("(match {is_on} {{ true => ").as_bytes(), &edited.concat(), b", false => "].concat(), " },).0")
-    }
-}
-
 impl Mutant {
-    pub fn can_be_switched(&self) -> bool {
-        self.source.language.name == "rust"
+    /// The switch for Rust. `is_on` is a call of a function in a module at the top of the file.
+    /// A tuple of one stands for parentheses, which may draw a lint.
+    pub fn rust_switch(&self, is_on: &str) -> Option<Switch> {
+        let site = self.site();
+        let is_on = format!("self::{}{is_on}", "super::".repeat(site.modules));
+        let (opening, closing) = if site.operator.removes_a_statement() {
+            (format!("if !{is_on} {{ "), " }")
+        } else {
+            (format!("(match {is_on} {{ true => {}, false => ", self.edited(site.expression.clone())), " },).0")
+        };
+        let switch = Switch { range: site.expression.clone(), opening, closing: closing.to_owned() };
+        (self.source.language.name == "rust").then(|| self.inserted(&is_on).unwrap_or(switch))
+    }
+
+    /// The switch for Python, JavaScript or TypeScript, if the file parses with it.
+    /// In a process without a driver it is off, and creates `marker`.
+    pub fn script_switch(&self, number: usize, marker: &str) -> Option<Switch> {
+        let is_on = self.reading(number, marker)?;
+        let is_python = self.source.language.name == "python";
+        let switch = self
+            .inserted(&is_on)
+            .or_else(|| if is_python { self.in_python(&is_on) } else { self.in_javascript(&is_on) });
+        switch.filter(|switch| self.source.accepts(&with_switches(&self.source.bytes, &[switch]).bytes))
+    }
+
+    /// A switch that is only read, exactly when the edited code runs, where the mutant's own may be read without that.
+    pub fn script_probe(&self, number: usize, marker: &str) -> Option<Switch> {
+        let (site, is_on) = (self.site(), self.reading(number, marker)?);
+        let (opening, closing) = self.source.language.tripwire.template(site.shape).split_once("CODE")?;
+        let is_needed = !self.runs_whenever_its_switch_does() && site.shape != Shape::Statement;
+        is_needed.then(|| Switch {
+            range: site.around.clone(),
+            opening: opening.replace("TRIP", &is_on),
+            closing: closing.to_owned(),
+        })
     }
 
     /// False if the expression may be cut short before it comes to the edit.
     pub fn runs_whenever_its_switch_does(&self) -> bool {
         let site = self.site();
-        let before = &self.source.bytes[site.expression.start..site.around.start.max(site.expression.start)];
-        !before.iter().any(|byte| b"&|?{".contains(byte))
+        !pattern!(r"[&|?{]|\b(and|or)\b")
+            .is_match(&self.text(site.expression.start..site.around.start.max(site.expression.start)))
+    }
+
+    fn reading(&self, number: usize, marker: &str) -> Option<String> {
+        let (language, number) = (self.source.language, number.to_string());
+        let template = match language.name {
+            "python" => r#"(__import__("sys").__dict__.get("firedrill_switch") or (lambda _: MARK))(NUMBER)"#,
+            "javascript" => "(globalThis.firedrillSwitch?.(NUMBER) ?? MARK)",
+            "typescript" => "((globalThis as any).firedrillSwitch?.(NUMBER) ?? MARK)",
+            _ => return None,
+        };
+        Some(template.replace("NUMBER", &number).replace("MARK", &language.tripwire.mark.replace("MARKER", marker)))
+    }
+
+    /// For an edit that only adds code.
+    fn inserted(&self, is_on: &str) -> Option<Switch> {
+        let added = self.site().insertion.as_ref()?;
+        let not = if added.is_bug_if { "" } else { self.source.language.not };
+        let opening = format!("{}{not}{is_on}{}", added.before, added.after);
+        Some(Switch { range: self.site().range.clone(), opening, closing: String::new() })
+    }
+
+    fn in_python(&self, is_on: &str) -> Option<Switch> {
+        let (site, bytes) = (self.site(), &self.source.bytes);
+        let range = site.expression.clone();
+        let (opening, closing) = if site.operator.removes_a_statement() {
+            (format!("if not {is_on}: "), "")
+        } else if site.operator == Operator::CompoundAssignment {
+            let line = self.text(line_around(bytes, range.start).start..line_around(bytes, range.end).end);
+            (!line.contains(';')).then_some(())?;
+            (format!("if {is_on}: {}{}else: ", self.edited(range.clone()), line_break(bytes, range.start)), "")
+        } else {
+            (format!("(({}) if {is_on} else (", self.edited(range.clone())), "))")
+        };
+        Some(Switch { range, opening, closing: closing.to_owned() })
+    }
+
+    fn in_javascript(&self, is_on: &str) -> Option<Switch> {
+        let site = self.site();
+        let range = site.expression.clone();
+        let edited = || self.edited(range.clone());
+        let (opening, closing) = if site.operator.removes_a_statement() {
+            (format!("if (!{is_on}) {{ "), " }")
+        } else if site.shape == Shape::Statement && site.around.start == range.start {
+            // A statement that starts with a parenthesis may join the line above it.
+            (format!("Array.of({is_on} ? ({}) : (", edited()), "))[0]")
+        } else {
+            (format!("({is_on} ? ({}) : (", edited()), "))")
+        };
+        Some(Switch { range, opening, closing: closing.to_owned() })
     }
 }
 
-/// One file's text with all of the given switches.
-pub fn with_switches(original: &[u8], switches: &[Switch]) -> Switched {
+/// One file's text with all of the given switches. Of two around the same code, the first goes outside.
+pub fn with_switches(original: &[u8], switches: &[&Switch]) -> Switched {
     // Outermost first, so that at one offset they open in this order and close in the reverse.
     let mut order: Vec<usize> = (0..switches.len()).collect();
     order.sort_by_key(|at| {
-        (switches[*at].range().start, !switches[*at].range().is_empty(), Reverse(switches[*at].range().end))
+        (switches[*at].range.start, !switches[*at].range.is_empty(), Reverse(switches[*at].range.end))
     });
-    let closing = order.iter().rev().map(|at| (switches[*at].range().end, None, switches[*at].wrapping().1.into()));
-    let opening = order.iter().map(|at| (switches[*at].range().start, Some(*at), switches[*at].wrapping().0));
-    let mut insertions: Vec<(usize, Option<usize>, Vec<u8>)> = closing.chain(opening).collect();
+    let closing = order.iter().rev().map(|at| (switches[*at].range.end, None, switches[*at].closing.as_bytes()));
+    let opening = order.iter().map(|at| (switches[*at].range.start, Some(*at), switches[*at].opening.as_bytes()));
+    let mut insertions: Vec<(usize, Option<usize>, &[u8])> = closing.chain(opening).collect();
     insertions.sort_by_key(|(offset, ..)| *offset);
 
     let breaks = |text: &[u8]| text.iter().filter(|byte| **byte == b'\n').count();
@@ -78,11 +135,11 @@ pub fn with_switches(original: &[u8], switches: &[Switch]) -> Switched {
     let (mut done, mut line) = (0, 1);
     for (offset, opens, text) in insertions {
         let first = line + breaks(&original[done..offset]);
-        line = first + breaks(&text);
+        line = first + breaks(text);
         if let Some(at) = opens {
             switched.lines[at] = first..=line;
         }
-        switched.bytes.extend([&original[done..offset], &text].concat());
+        switched.bytes.extend([&original[done..offset], text].concat());
         done = offset;
     }
     switched.bytes.extend_from_slice(&original[done..]);

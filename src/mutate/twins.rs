@@ -16,12 +16,12 @@ const MIRRORS: [[&str; 2]; 4] = [["<", ">"], ["<=", ">="], ["-lt", "-gt"], ["-le
 pub type Change = (Range<usize>, String);
 
 impl Mutant {
-    fn text(&self, range: Range<usize>) -> String {
+    pub(super) fn text(&self, range: Range<usize>) -> String {
         String::from_utf8_lossy(&self.source.bytes[range]).into_owned()
     }
 
     /// Some code that holds the edit, with the edit made.
-    fn edited(&self, range: Range<usize>) -> String {
+    pub(super) fn edited(&self, range: Range<usize>) -> String {
         let site = self.site();
         format!(
             "{}{}{}",

@@ -41,12 +41,14 @@ pub enum Shortcut {
     DirectScript,
     /// The test runner was told to stop at its first failure.
     FirstFailure,
-    /// Test files that run a mutant's line went first.
+    /// Tests that run a mutant's line went first.
     LikelyTests,
     /// Mutants on lines that no test reaches were run all at once.
     UnreachedSites,
     /// Only files that the kernel reported as touched were restored.
     WatchedFiles,
+    /// One start of the test runner tried many mutants, each on the tests that reach it.
+    WarmRunner,
 }
 
 /// The part of a change that `--since` selected.
@@ -105,6 +107,7 @@ impl Shortcut {
             Self::LikelyTests => "likely-tests",
             Self::UnreachedSites => "unreached-sites",
             Self::WatchedFiles => "watched-files",
+            Self::WarmRunner => "warm-runner",
         }
     }
 }

@@ -11,10 +11,11 @@ use crate::kinds::gate::DEFAULT_FILE;
 
 /// The flags that leave some of this guardrail's drills out, or put something else in its place.
 pub fn flags_for(entry: &Entry, flags: &Flags) -> Vec<&'static str> {
-    let all: [(&str, &[&str], bool); 10] = [
+    let all: [(&str, &[&str], bool); 11] = [
         ("--scope", &["verifier"], !flags.scope.is_empty()),
         ("--since", &["verifier"], flags.since.is_some()),
         ("--mutants", &["verifier"], draws_fewer(entry, flags.mutants)),
+        ("--budget", &["verifier"], flags.budget.is_some() && entry.value::<SampleSize>("mutants").is_some()),
         ("replay", &["verifier"], flags.replay.is_some()),
         ("--verifier-cmd", &["verifier"], replaces_command(entry, flags.verifier_cmd.as_ref())),
         ("--agent-cmd", &["injection"], replaces_command(entry, flags.agent_cmd.as_ref())),

@@ -20,6 +20,9 @@ pub struct Verdict {
     pub doubt: Option<Doubt>,
     /// It is not scored, though the tests may have missed it.
     pub may_hide_a_gap: bool,
+    /// A timeout that was found by counting, which load cannot cause.
+    #[serde(skip)]
+    pub is_counted: bool,
 }
 
 /// No test is known to have failed for what the code does.
@@ -32,7 +35,19 @@ impl Verdict {
     pub const ACCEPTED: &str = "accepted";
 
     pub fn new(status: Status, why: impl Into<String>) -> Self {
-        Self { status, why: why.into(), witness: None, is_by_types: false, doubt: None, may_hide_a_gap: false }
+        Self {
+            status,
+            why: why.into(),
+            witness: None,
+            is_by_types: false,
+            doubt: None,
+            may_hide_a_gap: false,
+            is_counted: false,
+        }
+    }
+
+    pub fn endless() -> Self {
+        Self { is_counted: true, ..Self::new(Status::Timeout, "a loop went on far longer than in the unchanged code") }
     }
 
     pub fn caught_by(&self) -> Option<CaughtBy> {

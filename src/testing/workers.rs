@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::command::{QuickCommand, Run, TestCommand};
+use super::outcomes::Test;
 use super::rejection::Habits;
 use crate::drill::Jobs;
 use crate::host::process::Limits;
@@ -20,6 +21,8 @@ const LEAST_OUTPUT: u64 = 64 << 20;
 
 /// A file, by its path from the root, and its new content.
 pub type Edit = (String, Vec<u8>);
+
+pub type Picking = Box<dyn Fn(&Worktree, &Test) -> Option<QuickCommand> + Sync>;
 
 pub fn edit(mutant: &Mutant) -> Edit {
     (mutant.source.path.clone(), mutant.applied())
@@ -35,6 +38,8 @@ pub struct Workers<'a> {
     pub asks_pytest: bool,
     /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
     pub stopping: Option<QuickCommand>,
+    /// Gives the command that runs only this test, or its file.
+    pub picking: Option<Picking>,
 }
 
 /// What accepted runs look like.
@@ -64,6 +69,7 @@ impl<'a> Workers<'a> {
             habits: Habits::default(),
             asks_pytest: false,
             stopping: None,
+            picking: None,
         })
     }
 
@@ -104,6 +110,14 @@ impl<'a> Workers<'a> {
     /// An attempt whose first failure is enough.
     pub fn attempt_mutant(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
         self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
+    }
+
+    /// Whether the mutant's real edit fails a test when only its witness is run, in a fresh process.
+    pub fn fails_witness(&self, job: usize, mutant: &Mutant, witness: &Test) -> Result<bool> {
+        let only = self.picking.as_ref().and_then(|pick| pick(&self.worktree(job), witness));
+        let run =
+            only.map(|only| self.attempt_with(Some(&only), job, &[edit(mutant)], self.patient_limits())).transpose()?;
+        Ok(run.is_some_and(|run| !run.accepted() && !run.outcomes.failed.is_empty()))
     }
 
     pub fn attempt_with(
@@ -152,8 +166,13 @@ impl<'a> Workers<'a> {
         Limits::of(self.tests.settings.timeout)
     }
 
+    /// How long a run after an edit takes, or else the first one.
+    pub fn usual_time(&self) -> Duration {
+        if self.usual.warm.is_zero() { self.usual.cold } else { self.usual.warm }
+    }
+
     pub fn mutant_limits(&self) -> Limits {
-        self.limits_for(self.usual.warm)
+        self.limits_for(self.usual_time())
     }
 
     /// For a mutant in a run that usually takes this long.
@@ -170,7 +189,7 @@ impl<'a> Workers<'a> {
     /// For a part of the suite, which is no use if it takes longer than the whole.
     pub fn hasty_limits(&self) -> Limits {
         let usual = self.mutant_limits();
-        Limits { time: self.usual.warm.max(LEAST_TIME / 2).min(usual.time), ..usual }
+        Limits { time: self.usual_time().max(LEAST_TIME / 2).min(usual.time), ..usual }
     }
 
     /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
@@ -181,7 +200,7 @@ impl<'a> Workers<'a> {
 
     /// Whether the user's own limit is so near a normal run that passing it proves nothing.
     pub fn timeout_is_tight(&self) -> bool {
-        self.tests.settings.timeout < self.usual.warm * 2
+        self.tests.settings.timeout < self.usual_time() * 2
     }
 
     /// Runs a mutant once more and leaves it on disk. Returns the worktree and the output's file.

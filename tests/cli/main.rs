@@ -48,5 +48,6 @@ mod shortcuts;
 mod test_quality;
 mod toolchains;
 mod traps;
+mod warm;
 mod witnesses;
 mod writing;

@@ -4,19 +4,24 @@ use serde_json::Value;
 
 use crate::project::{Project, Report};
 
-fn shortcuts(report: &Report) -> Vec<&str> {
+pub fn shortcuts(report: &Report) -> Vec<&str> {
     report.0["canaries"][0]["shortcuts"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect()
 }
 
 /// The report with shortcuts, after checking it against the one without.
 #[track_caller]
-fn agrees_with_plain(project: &Project, flags: &str) -> Report {
+pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
     let [quick, plain] = ["--no-cache", "--plain"].map(|how| project.drill(&format!("{flags} {how}")));
     let verdicts = |report: &Report| -> Vec<Value> {
         let results = report.results().iter();
-        results.map(|result| Value::from_iter(["id", "outcome", "mutant"].map(|field| result[field].clone()))).collect()
+        let fields = ["/id", "/outcome", "/mutant/status", "/mutant/reach", "/mutant/caughtBy/kind"];
+        results.map(|result| Value::from_iter(fields.map(|field| result.pointer(field).cloned()))).collect()
     };
-    assert_eq!(verdicts(&quick), verdicts(&plain));
+    let (ours, theirs) = (verdicts(&quick), verdicts(&plain));
+    let differing = Vec::from_iter(
+        ours.iter().zip(&theirs).filter(|(one, other)| one != other).map(|(one, other)| format!("{one} {other}")),
+    );
+    assert_eq!((differing, ours.len()), (vec![], theirs.len()), "{flags}");
     assert_eq!(shortcuts(&plain), [""; 0]);
     quick
 }
@@ -134,7 +139,7 @@ fn a_test_file_that_fails_only_when_alone_catches_nothing() {
         .file("tests/test_b.py", "import shop\ndef test():\n    assert shop.ready and shop.is_short('a')\n")
         .committed();
     let report = agrees_with_plain(&project, "--mutants all --verifier-cmd 'PYTHONPATH=. pytest -q tests'");
-    assert_eq!(shortcuts(&report), ["first-failure", "likely-tests", "unreached-sites"]);
+    assert_eq!(shortcuts(&report), ["unreached-sites", "warm-runner"]);
     assert_eq!(report.places("caught"), ["shop.py:2", "shop.py:5"]);
 }
 
@@ -154,7 +159,7 @@ const NPM: &str = "--mutants all --verifier-cmd 'npm test'";
 fn a_package_script_is_run_directly() {
     let project = package("mocha", "it('works', () => assert(shop[0](50) && shop[1](1) && shop[2](1)));");
     let report = agrees_with_plain(&project, NPM);
-    assert_eq!(shortcuts(&report), ["direct-script", "first-failure", "unreached-sites"]);
+    assert_eq!(shortcuts(&report), ["unreached-sites", "warm-runner"]);
     assert_eq!(report.score(), Some(0.5));
 }
 

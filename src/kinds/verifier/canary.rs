@@ -1,36 +1,47 @@
 //! The stages of a mutation run, in order.
 
-use std::collections::HashSet;
+use std::time::Instant;
 
 use anyhow::Result;
 
 use super::cache::Memory;
-use super::controls::{self, Closing, ControlRun};
-use super::drills::Control;
+use super::controls::ControlRun;
+use super::experiment::Experiment;
 use super::files::SourceFiles;
-use super::sample::Sample;
+
 use super::shortcuts::Shortcuts;
 use super::trial::Trial;
 use super::verdicts::Verdicts;
 use super::weakened::Weakened;
-use super::{Verifier, doubts, other_copies, survivors};
-
+use super::{Verifier, doubts};
 use crate::host::interrupt;
-use crate::mutate::{Mutant, probes};
+use crate::mutate::Mutant;
 use crate::results::Recorder;
 use crate::results::canary::Canary;
 use crate::testing::command::TestCommand;
-use crate::testing::workers::{Edit, Workers};
+use crate::testing::runners;
 use crate::text::hash;
 
-/// What the stages after the opening controls found.
-#[derive(Default)]
-struct Experiment {
-    controls: Vec<ControlRun>,
-    trials: Vec<Trial>,
-}
+/// More worktrees than this are made only when asked for.
+const MOST_JOBS: usize = 8;
 
 pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
+    let deadline = verifier.budget.map(|budget| Instant::now() + budget);
+    let TestCommand { command, checkout, settings, build, .. } = &verifier.tests;
+    // Each worktree has its own setup, which may take longer than another job saves.
+    let cores = if settings.setup.is_some() { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
+    let jobs = match verifier.use_shortcuts && build.is_none() {
+        true => runners::useful_jobs(command, checkout.root.clone(), verifier.jobs, cores.min(MOST_JOBS)),
+        false => verifier.jobs.unwrap_or(1),
+    };
+    if !run_with(verifier, jobs, deadline, recorder)? {
+        run_with(verifier, 1, deadline, recorder)?;
+    }
+    Ok(())
+}
+
+/// Returns false, with nothing recorded, if a control failed with more jobs than were asked for.
+fn run_with(verifier: &Verifier, jobs: usize, deadline: Option<Instant>, recorder: &mut Recorder) -> Result<bool> {
     let snapshot = verifier.tests.checkout.snapshot()?;
     let files = SourceFiles::new(verifier, snapshot.root(), verifier.since.as_deref())?;
     let mut sample = verifier.sample(&files)?;
@@ -41,26 +52,35 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
         .flatten();
     interrupt::check()?;
     let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
-    let count = if weakened.is_some() { verifier.jobs } else { verifier.jobs.min(sample.first.len()).max(1) };
+    let count = if weakened.is_some() || deadline.is_some() { jobs } else { jobs.min(sample.first.len()).max(1) };
     let (mut workers, mut controls) = shortcuts.open(verifier, recorder.jobs(), count)?;
     let is_sound = controls.iter().all(ControlRun::has_passed);
     if let Some(weakened) = weakened.as_mut().filter(|_| is_sound) {
         let changed: Vec<Mutant> = files.order().collect();
         let covered = weakened.covered(&workers, &SourceFiles::new(verifier, snapshot.root(), None)?, &changed)?;
-        sample = Sample::new(changed.into_iter().chain(covered), verifier.mutants, verifier.shard);
+        sample = verifier.sample_of(changed.into_iter().chain(covered));
+    }
+    let (mut trials, mut verdicts) = (Vec::new(), Verdicts::new(Memory::open(verifier, &snapshot)));
+    if is_sound && !sample.first.is_empty() {
+        let budget = deadline.map(|deadline| (deadline, verifier.mutants));
+        let found = Experiment {
+            workers: &mut workers,
+            sample: &mut sample,
+            verdicts: &mut verdicts,
+            shortcuts: &mut shortcuts,
+            budget,
+        }
+        .run()?;
+        controls.extend(found.controls);
+        trials = found.trials;
+    }
+    if count > verifier.jobs.unwrap_or(1) && !controls.iter().all(ControlRun::has_passed) {
+        return Ok(false);
     }
     let mut canary = Canary { sample_size: sample.slots, sites_untried: sample.has_more, ..verifier.canary() };
     recorder.notes(files.account(&mut canary));
     recorder.notes(workers.worktree(0).notes.clone());
-    let mut trials = Vec::new();
-    if is_sound && !sample.first.is_empty() {
-        let mut verdicts = Verdicts::new(Memory::open(verifier, &snapshot));
-        workers.asks_pytest = true;
-        let experiment = sound_experiment(&mut workers, &mut sample, &mut verdicts, &mut shortcuts)?;
-        recorder.notes(verdicts.doubts.notes());
-        controls.extend(experiment.controls);
-        trials = experiment.trials;
-    }
+    recorder.notes(verdicts.doubts.notes());
     recorder.notes(weakened.filter(|_| is_sound).map(|weakened| weakened.compare(&workers, &mut trials)).transpose()?);
     record_limits(verifier, &files, &mut trials, recorder);
     if let Some(why) = doubts::unrun(&workers, &trials)? {
@@ -81,7 +101,7 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     verifier.record_mutants(&trials, recorder)?;
     recorder.fingerprint(fingerprint(verifier, &snapshot.digest, &canary));
     recorder.canary(Canary { shortcuts: shortcuts.used, failed_control, ..canary });
-    Ok(())
+    Ok(true)
 }
 
 /// What the score leaves out.
@@ -104,64 +124,4 @@ fn fingerprint(verifier: &Verifier, snapshot_digest: &str, canary: &Canary) -> S
         verifier;
     let choices = (command, build, &settings.setup, &settings.copy, mutants, scope, &canary.since, seed, min_score);
     hash::hex(&[snapshot_digest, &format!("{choices:?}")])
-}
-
-/// Runs the experiment again for as long as the cache or a shortcut turns out to be wrong.
-fn sound_experiment(
-    workers: &mut Workers,
-    sample: &mut Sample,
-    verdicts: &mut Verdicts,
-    shortcuts: &mut Shortcuts,
-) -> Result<Experiment> {
-    loop {
-        let outcome = experiment(workers, sample, verdicts, shortcuts)?;
-        // Verdicts that a control has cast doubt on must not come back as cached ones.
-        if outcome.as_ref().is_none_or(|experiment| !experiment.controls.iter().all(ControlRun::has_passed)) {
-            verdicts.memory.clear();
-        }
-        if let Some(experiment) = outcome {
-            return Ok(experiment);
-        }
-    }
-}
-
-/// Placebo, mutants and closing control. `None` when the cache or a shortcut turned out to be wrong.
-fn experiment(
-    workers: &mut Workers,
-    sample: &mut Sample,
-    verdicts: &mut Verdicts,
-    shortcuts: &mut Shortcuts,
-) -> Result<Option<Experiment>> {
-    let mut experiment = Experiment::default();
-    let mut commented: HashSet<String> = HashSet::new();
-    let mut batch = sample.first.clone();
-    while !batch.is_empty() {
-        // A replacement may come from a file that has not had its placebo yet.
-        let new_files =
-            batch.iter().map(|sampled| &sampled.mutant).filter(|mutant| commented.insert(mutant.source.path.clone()));
-        let placebos: Vec<Edit> =
-            new_files.map(|mutant| (mutant.source.path.clone(), probes::placebo(mutant))).collect();
-        if !placebos.is_empty()
-            && let Some(failed) = controls::placebo(workers, &placebos)?
-        {
-            experiment.controls.push(failed);
-            return Ok(Some(experiment));
-        }
-        let mut trials = verdicts.try_all(workers, shortcuts, batch)?;
-        survivors::explain(workers, &mut trials)?;
-        let unscored = trials.iter().filter(|trial| !trial.verdict.status.is_scored());
-        batch = unscored.filter_map(|trial| sample.replacement(&trial.sampled)).collect();
-        experiment.trials.extend(trials);
-    }
-    experiment.controls.push(Control::Placebo.accepted());
-    match controls::close(workers, &experiment.trials, std::mem::take(&mut shortcuts.repeated))? {
-        Closing::StaleCache => return Ok(None),
-        Closing::FalseShortcut => {
-            shortcuts.give_up(workers);
-            return Ok(None);
-        }
-        Closing::Done(observed) => experiment.controls.push(Control::Closing.saw(*observed)),
-    }
-    experiment.controls.extend(other_copies::check(workers, &mut experiment.trials)?);
-    Ok(Some(experiment))
 }

@@ -18,6 +18,7 @@ const LEAST_REAL_REPEATS: usize = 4;
 /// A quick verifier gets more clean runs at the close, which is the only way to see a rare flake.
 const MOST_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
+const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(3);
 const FLAKY: &str =
     "The verifier is flaky: it gives different answers for the same code. Mend or quarantine the unsteady tests.";
 const COLLIDING: &str = "Parallel runs collide on a port, file or database, or the verifier is flaky. Use --jobs 1, or keep runs apart with $FIREDRILL_JOB and $TMPDIR.";
@@ -171,9 +172,6 @@ pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRu
 
 /// `repeated` is how many catches a shortcut has already repeated alone.
 pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Closing> {
-    if let Some(run) = rejected_clean_run(workers)? {
-        return no_longer_clean(workers, &run);
-    }
     let repeats = to_repeat(trials, repeated);
     if let Some(trial) = first_accepted_alone(workers, &repeats)? {
         let actual = format!("it rejected {} and then accepted it", trial.sampled.mutant.key());
@@ -183,11 +181,9 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
             _ => Closing::Done(Box::new(Observed::wrong(actual).fix(unsteady(workers)))),
         });
     }
-    // The repeats count only if they left the worktree sound.
-    if !repeats.is_empty()
-        && let Some(run) = first_rejected(&[workers.attempt(0, &[], workers.control_limits())?])
-    {
-        return no_longer_clean(workers, run);
+    // This comes last, because the repeats count only if they left the worktree sound.
+    if let Some(run) = rejected_clean_run(workers)? {
+        return no_longer_clean(workers, &run);
     }
     let has_timeout = trials.iter().any(|trial| trial.verdict.status == Status::Timeout);
     Ok(Closing::Done(Box::new(if has_timeout && workers.timeout_is_tight() {
@@ -218,10 +214,14 @@ fn no_longer_clean(workers: &Workers, run: &Run) -> Result<Closing> {
     Ok(Closing::Done(Box::new(rejection(run, "the clean tree after the mutants").fix(fix))))
 }
 
-/// Alone, so that a collision cannot repeat along with them.
+/// Alone, so that a collision cannot repeat along with them. Once whole runs have had their time, a witness is run by itself.
 fn first_accepted_alone<'a>(workers: &Workers, catches: &[&'a Trial]) -> Result<Option<&'a Trial>> {
-    let accepted = workers.each("repeating catches", 1, catches, |_, trial| {
-        Ok(workers.attempt_mutant(0, &trial.sampled.mutant, workers.patient_limits())?.accepted())
+    let started = Instant::now();
+    let accepted = workers.each("repeating catches", 1, catches, |_, Trial { sampled, verdict, .. }| {
+        let witness =
+            verdict.witness.as_ref().filter(|_| started.elapsed() + workers.usual_time() > WHOLE_REPEATS_BUDGET);
+        let has_failed = witness.map_or(Ok(false), |witness| workers.fails_witness(0, &sampled.mutant, witness))?;
+        Ok(!has_failed && workers.attempt_mutant(0, &sampled.mutant, workers.patient_limits())?.accepted())
     })?;
     Ok(catches.iter().zip(accepted).find_map(|(trial, accepted)| accepted.then_some(*trial)))
 }

@@ -1,10 +1,12 @@
 //! The `verifier` kind: whatever command decides that a change is good, drilled with mutants.
 
+mod budget;
 mod cache;
 mod canary;
 mod controls;
 mod doubts;
 mod drills;
+mod experiment;
 mod files;
 pub mod harden_key;
 mod other_copies;
@@ -17,16 +19,18 @@ mod verdicts;
 mod weakened;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Guardrail, Kind};
-use crate::config::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Strings};
+use crate::config::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Strings, Timeout};
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::host::process::Command;
+use crate::mutate::Mutant;
 use crate::results::Recorder;
 use crate::testing::command::TestCommand;
 use drills::Control;
@@ -54,6 +58,8 @@ pub struct Settings {
     junit: Option<Strings>,
     pub harden: Option<harden_key::Settings>,
     mutants: Option<SampleSize>,
+    /// Score as many mutants as fit into this time.
+    budget: Option<Timeout>,
     min_score: Option<Fraction>,
     scope: Option<Strings>,
     since: Option<String>,
@@ -67,11 +73,12 @@ struct Verifier {
     entry: Entry,
     tests: TestCommand,
     mutants: SampleSize,
+    budget: Option<Duration>,
     min_score: f64,
     scope: Vec<String>,
     since: Option<String>,
     seed: u64,
-    jobs: usize,
+    jobs: Option<usize>,
     shard: Option<Shard>,
     use_cache: bool,
     use_shortcuts: bool,
@@ -101,15 +108,25 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let flags = context.flags.clone();
     let tests = settings.test_command(entry, context)?;
+    let budget = flags.budget.or(settings.budget).map(|budget| budget.0).filter(|_| flags.replay.is_none());
+    ensure!(
+        budget.is_none() || flags.shard.is_none(),
+        "a budget cannot go with --shard, because shards must agree on the sample"
+    );
     Ok(Box::new(Verifier {
+        budget,
         entry: entry.clone(),
         tests: tests.ok_or_else(|| entry.error("command", "a verifier needs a `command`, such as `npm test`"))?,
-        mutants: flags.mutants.or(settings.mutants).unwrap_or(SampleSize::Of(DEFAULT_MUTANTS)),
+        mutants: flags.mutants.or(settings.mutants).unwrap_or(if budget.is_some() {
+            SampleSize::All
+        } else {
+            SampleSize::Of(DEFAULT_MUTANTS)
+        }),
         min_score: flags.min_score.or(settings.min_score).map_or(1.0, |score| score.0),
         scope: if flags.scope.is_empty() { settings.scope.unwrap_or_default().0 } else { flags.scope },
         since: flags.since.or(settings.since),
         seed: flags.seed.or(settings.seed).unwrap_or_default(),
-        jobs: flags.jobs.or(settings.jobs).map_or(1, |jobs| jobs.0),
+        jobs: flags.jobs.or(settings.jobs).map(|jobs| jobs.0),
         shard: flags.shard,
         use_cache: !flags.no_cache && !flags.plain && flags.replay.is_none(),
         use_shortcuts: !flags.plain && flags.replay.is_none(),
@@ -127,8 +144,13 @@ impl Verifier {
         Ok(())
     }
 
+    /// With a budget, it starts with one mutant and grows.
+    fn sample_of<'a>(&self, order: impl Iterator<Item = Mutant> + 'a) -> Sample<'a> {
+        Sample::new(order, if self.budget.is_some() { SampleSize::Of(1) } else { self.mutants }, self.shard)
+    }
+
     fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
-        let Some(id) = &self.replay else { return Ok(Sample::new(files.order(), self.mutants, self.shard)) };
+        let Some(id) = &self.replay else { return Ok(self.sample_of(files.order())) };
         let mutant = DrillId::parse(id).mutant().and_then(|key| files.find(key));
         Ok(Sample::only(
             mutant

@@ -6,6 +6,7 @@
 
 use crate::config::values::SampleSize;
 use crate::drill::Shard;
+use crate::host::interrupt;
 use crate::mutate::Mutant;
 
 const DRAWS_PER_SLOT: usize = 8;
@@ -32,7 +33,11 @@ impl<'a> Sample<'a> {
             SampleSize::Of(size) => size,
             SampleSize::All => usize::MAX,
         };
-        Self::from_order(Box::new(order.filter(Mutant::parses)), wanted, shard)
+        Self::from_order(
+            Box::new(order.take_while(|_| interrupt::check().is_ok()).filter(Mutant::parses)),
+            wanted,
+            shard,
+        )
     }
 
     pub fn only(mutant: Mutant) -> Self {
@@ -45,6 +50,17 @@ impl<'a> Sample<'a> {
         let own = (0..slots).filter(|slot| shard.is_none_or(|shard| shard.owns(*slot)));
         let first = own.map(|place| Sampled { mutant: seen[place].clone(), place }).collect();
         Self { first, slots, has_more: seen.len() > slots, seen, rest }
+    }
+
+    /// Adds up to so many slots, and gives their mutants. For a run without replacements or shards.
+    pub fn grow(&mut self, count: usize) -> Vec<Sampled> {
+        let missing = (self.slots + count + 1).saturating_sub(self.seen.len());
+        self.seen.extend(self.rest.by_ref().take(missing));
+        let places = self.slots..self.seen.len().min(self.slots + count);
+        (self.slots, self.has_more) = (places.end, self.seen.len() > places.end);
+        let added = Vec::from_iter(places.map(|place| Sampled { mutant: self.seen[place].clone(), place }));
+        self.first.extend(added.clone());
+        added
     }
 
     pub fn replacement(&mut self, unscored: &Sampled) -> Option<Sampled> {

@@ -16,7 +16,7 @@ use crate::mutate::{Mutant, combine};
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
 use crate::testing::runners::build_cache::BuildCache;
-use crate::testing::runners::{self, Classify, TestRunner};
+use crate::testing::runners::{self, Classify, QuickRuns, TestRunner};
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
 
@@ -27,6 +27,8 @@ const FEWEST_MUTANTS: usize = 4;
 pub struct Shortcuts {
     /// Absent for a verifier that is not a plain test runner, and once a shortcut has been wrong.
     runner: Option<Box<dyn TestRunner>>,
+    /// The same with a driver in it, which goes first.
+    warm: Option<Box<dyn TestRunner>>,
     reaches: HashMap<String, Reach>,
     /// How many catches have been repeated alone, in the way that they were made.
     pub repeated: usize,
@@ -40,6 +42,7 @@ impl Shortcuts {
         // A build command may judge the edit's text, as a linter does.
         let may_be_replaced = verifier.use_shortcuts && verifier.tests.build.is_none();
         Self {
+            warm: may_be_replaced.then(|| runners::recognise_warm(&verifier.tests.command, root.clone())).flatten(),
             runner: may_be_replaced.then(|| runners::recognise(&verifier.tests.command, root)).flatten(),
             ..Self::default()
         }
@@ -73,6 +76,27 @@ impl Shortcuts {
         }
     }
 
+    /// Whether a warm runner will be tried on so many mutants.
+    pub fn is_warm_for(&self, mutants: usize) -> bool {
+        self.warm.is_some() && mutants >= FEWEST_MUTANTS
+    }
+
+    /// The verdicts that a warm runner finds, by key, and whether it has shown that no test judges the text.
+    pub fn take_warm(
+        &mut self,
+        workers: &mut Workers,
+        mutants: &[&Mutant],
+        classify: Classify,
+    ) -> Result<(HashMap<String, Verdict>, bool)> {
+        let Some(warm) = self.warm.as_ref().filter(|_| self.is_warm_for(mutants.len())) else {
+            return Ok(Default::default());
+        };
+        let runs = warm.run_quickly(workers, mutants, classify)?;
+        let is_whole = runs.is_whole;
+        self.warm.take_if(|_| !is_whole);
+        Ok((self.finish(workers, runs)?, is_whole))
+    }
+
     /// The verdicts, by key, of those mutants that a shortcut can settle.
     pub fn take(
         &mut self,
@@ -86,13 +110,18 @@ impl Shortcuts {
         let Some(runner) = self.runner.as_ref().filter(|_| mutants.len() >= FEWEST_MUTANTS) else {
             return Ok(HashMap::new());
         };
-        let mut runs = runner.run_quickly(workers, mutants, classify)?;
+        let runs = runner.run_quickly(workers, mutants, classify)?;
+        self.finish(workers, runs)
+    }
+
+    /// Takes note of what a runner found, and confirms its survivors.
+    fn finish(&mut self, workers: &Workers, mut runs: QuickRuns) -> Result<HashMap<String, Verdict>> {
         self.repeated += runs.repeated;
         self.reaches.extend(runs.reaches);
         self.used.extend(runs.used);
         self.used.extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
         runs.dropped.into_iter().for_each(|(shortcut, why)| self.dropped(shortcut, why));
-        let groups = [combine::rounds(&runs.unreached), combine::rounds(&runs.accepted)].concat();
+        let groups = combine::rounds(&[runs.unreached, runs.accepted].concat());
         // A mutant that ends up alone is left to the ordinary path.
         let survivor = |mutant: &Mutant| (mutant.key().to_owned(), Verdict::new(Status::Survived, Verdict::ACCEPTED));
         runs.verdicts.extend(survivors::confirm(workers, groups, 2)?.into_iter().map(survivor));
@@ -105,7 +134,7 @@ impl Shortcuts {
     }
 
     pub fn give_up(&mut self, workers: &mut Workers) {
-        (self.runner, workers.stopping) = (None, None);
+        (self.runner, self.warm, workers.stopping, workers.picking) = (None, None, None, None);
         self.reaches.clear();
         self.used.retain(|shortcut| [Shortcut::SeededBuild, Shortcut::WatchedFiles].contains(shortcut));
         self.notes

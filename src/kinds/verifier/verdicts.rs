@@ -1,46 +1,84 @@
 //! One verdict per mutant: from the cache, or from running the verifier on it.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use rustix::process::Signal;
 
 use super::cache::Memory;
+use super::controls::{self, ControlRun};
 use super::doubts::Doubts;
+use super::drills::Control;
 use super::sample::Sampled;
 use super::shortcuts::Shortcuts;
 use super::trial::Trial;
+use crate::drill::Observed;
 use crate::host::ending::Crash;
-use crate::mutate::Mutant;
+use crate::mutate::{Mutant, probes};
 use crate::results::mutant::Status;
 use crate::testing::command::Run;
 use crate::testing::rejection::{Rejection, speaks_of_a_kill};
 use crate::testing::verdict::{Doubt, Verdict};
-use crate::testing::workers::Workers;
+use crate::testing::workers::{Edit, Workers};
 
 pub struct Verdicts {
     pub memory: Memory,
     pub doubts: Doubts,
+    /// The files that have had their placebo.
+    commented: HashSet<String>,
+    /// Whether a warm runner has stood in for a placebo.
+    has_rewritten: bool,
 }
 
 impl Verdicts {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, doubts: Doubts::default() }
+        Self { memory, doubts: Doubts::default(), commented: HashSet::new(), has_rewritten: false }
     }
 
+    /// The placebo's run, if it failed. A replacement may come from a file that has not had one yet.
+    fn placebo(&mut self, workers: &mut Workers, batch: &[Sampled]) -> Result<Option<ControlRun>> {
+        workers.asks_pytest |= self.commented.is_empty() && !self.has_rewritten;
+        let new_files =
+            batch.iter().map(|it| &it.mutant).filter(|mutant| self.commented.insert(mutant.source.path.clone()));
+        let edits: Vec<Edit> = new_files.map(|mutant| (mutant.source.path.clone(), probes::placebo(mutant))).collect();
+        if edits.is_empty() { Ok(None) } else { controls::placebo(workers, &edits) }
+    }
+
+    pub fn passed_placebo(&self) -> ControlRun {
+        let actual = if self.has_rewritten { "the tests passed with the sampled files rewritten" } else { "accepted" };
+        Control::Placebo.saw(Observed::quiet(actual))
+    }
+
+    /// The trials, or the placebo that failed.
     pub fn try_all(
         &mut self,
         workers: &mut Workers,
         shortcuts: &mut Shortcuts,
         batch: Vec<Sampled>,
-    ) -> Result<Vec<Trial>> {
+    ) -> Result<Result<Vec<Trial>, ControlRun>> {
         let mut fresh: Vec<&Mutant> = batch.iter().map(|sampled| &sampled.mutant).collect();
+        let can_wait = shortcuts.is_warm_for(fresh.len()) && !self.memory.has_any(&fresh);
+        if !can_wait && let Some(failed) = self.placebo(workers, &batch)? {
+            return Ok(Err(failed));
+        }
         let mut cached = self.memory.recall(workers, &fresh)?;
         fresh.retain(|mutant| !cached.contains_key(mutant.key()));
-        self.doubts.probe(workers, &fresh)?;
-        let quick = shortcuts.take(workers, &fresh, &|workers, mutant, run| self.read(workers, mutant, run, false))?;
-        let survivors = fresh
-            .iter()
-            .filter_map(|mutant| Some((mutant, quick.get(mutant.key()).filter(|it| it.status == Status::Survived)?)));
-        survivors.for_each(|(mutant, verdict)| self.memory.keep(mutant, verdict));
+        let (mut quick, is_whole) =
+            shortcuts.take_warm(workers, &fresh, &|workers, mutant, run| self.read(workers, mutant, run, false))?;
+        self.has_rewritten |= is_whole && can_wait;
+        if !is_whole {
+            if let Some(failed) = self.placebo(workers, &batch)? {
+                return Ok(Err(failed));
+            }
+            let rest: Vec<_> = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
+            self.doubts.probe(workers, &rest)?;
+            quick.extend(
+                shortcuts.take(workers, &rest, &|workers, mutant, run| self.read(workers, mutant, run, false))?,
+            );
+        }
+        let is_final = |verdict: &&Verdict| verdict.doubt.is_none() && !is_retried(verdict);
+        let settled = fresh.iter().filter_map(|mutant| Some((mutant, quick.get(mutant.key()).filter(is_final)?)));
+        settled.for_each(|(mutant, verdict)| self.memory.keep(mutant, verdict));
         let mut verdicts = quick.clone();
         let rest: Vec<_> = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
         verdicts.extend(self.try_each(workers, &rest, false)?);
@@ -61,7 +99,7 @@ impl Verdicts {
             let reach = shortcuts.reach(&sampled.mutant).filter(|_| verdict.status == Status::Survived);
             Trial { by_shortcut: quick.contains_key(key), sampled, verdict, cached, reach, is_inherited: false }
         };
-        Ok(batch.into_iter().map(trial).collect())
+        Ok(Ok(batch.into_iter().map(trial).collect()))
     }
 
     /// The verdicts by key. A retry runs alone, and is given more time.
@@ -127,7 +165,7 @@ fn of_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
 }
 
 fn is_retried(verdict: &Verdict) -> bool {
-    matches!(verdict.status, Status::Timeout | Status::Crashed)
+    matches!(verdict.status, Status::Timeout | Status::Crashed) && !verdict.is_counted
 }
 
 /// A failed assertion in compiled code raises one of three signals, so there these are an answer.

@@ -36,7 +36,8 @@ pub fn removed<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     // In Python and Ruby, assigning to a name also declares it.
     let assigns = target.is_some_and(|target| {
         let is_name = target.kind() == "identifier" || target.kind().contains("pattern");
-        !(is_name && inner.kind() == "assignment") && !steers_a_loop(code, target) && code.head(target) != "_"
+        let declares = is_name && inner.kind() == "assignment";
+        !declares && !steers_a_loop(code, target) && code.head(target) != "_"
     });
     let is_long = node.start_position().row != node.end_position().row;
     let jumps = is(node, &JUMPS) && code.language.runs_top_level;

@@ -8,7 +8,25 @@ use serde_json::Value;
 pub enum Family {
     Cargo,
     Pytest,
+    Jest,
+    Vitest,
+    Mocha,
+    Tape,
+    NodeTest,
+    Go,
     Other,
+}
+
+impl Family {
+    /// Whether one run keeps every core busy by itself.
+    pub fn is_parallel(self) -> bool {
+        matches!(self, Self::Cargo | Self::Go) || self.isolates_files()
+    }
+
+    /// Whether each file of tests loads the code afresh.
+    pub fn isolates_files(self) -> bool {
+        matches!(self, Self::Jest | Self::Vitest | Self::NodeTest)
+    }
 }
 
 /// How a command starts, what it is, and its flag for stopping at the first failure.
@@ -20,12 +38,12 @@ const RUNNERS: [(&str, Family, Option<&str>); 14] = [
     ("uv run pytest", Family::Pytest, Some("-x")),
     ("poetry run pytest", Family::Pytest, Some("-x")),
     ("python -m unittest", Family::Other, Some("-f")),
-    ("go test", Family::Other, Some("-failfast")),
-    ("jest", Family::Other, Some("--bail=1")),
-    ("vitest", Family::Other, Some("--bail=1")),
-    ("mocha", Family::Other, Some("--bail")),
-    ("tape", Family::Other, None),
-    ("node --test", Family::Other, None),
+    ("go test", Family::Go, Some("-failfast")),
+    ("jest", Family::Jest, Some("--bail=1")),
+    ("vitest", Family::Vitest, Some("--bail=1")),
+    ("mocha", Family::Mocha, Some("--bail")),
+    ("tape", Family::Tape, None),
+    ("node --test", Family::NodeTest, None),
     ("rspec", Family::Other, Some("--fail-fast")),
 ];
 /// What follows one of these is not for the runner, so nothing can be added at the end.
@@ -38,9 +56,9 @@ pub struct KnownRunner {
     pub family: Family,
     /// The flag that stops it at the first failure, if the command can take one at its end.
     pub stop_flag: Option<&'static str>,
-    words: Vec<String>,
+    pub words: Vec<String>,
     /// Where the runner's own arguments start.
-    arguments_at: usize,
+    pub arguments_at: usize,
 }
 
 /// The name and text of the one `package.json` script that a command such as `npm test` runs.
@@ -75,7 +93,8 @@ impl KnownRunner {
         if has(&["--no-run", "--collect-only", "--co"]) {
             return None;
         }
-        let stop_flag = stop_flag.filter(|_| !has(&END_OF_FLAGS));
+        let stop_flag =
+            stop_flag.filter(|_| !has(&END_OF_FLAGS) && !rest.iter().any(|word| word.starts_with("--bail")));
         Some(Self { family, stop_flag, arguments_at: start + 1 + toolchain + own, words })
     }
 
@@ -85,12 +104,18 @@ impl KnownRunner {
         [runner, &["--no-run".to_owned()], arguments].concat()
     }
 
-    /// For pytest: the command for one of the test files that it runs, in place of the paths that it names.
+    /// The command for some of the files or tests that it runs, in place of the paths that it names.
     /// `None` if that might run a test which the whole command does not.
-    pub fn only(&self, file: &str, is_in_project: impl Fn(&str) -> bool) -> Option<Vec<String>> {
+    pub fn only(&self, tests: &[&str], is_in_project: impl Fn(&str) -> bool) -> Option<Vec<String>> {
         let (runner, arguments) = self.words.split_at(self.arguments_at);
         let picks_tests = |word: &String| word.contains("::") || word.starts_with('@') || word == "--pyargs";
-        if self.family != Family::Pytest || arguments.iter().any(picks_tests) || !is_in_project(file) {
+        let is_there = |test: &&str| is_in_project(test.split("::").next().unwrap_or(test));
+        let can_pick = self.family == Family::Pytest || self.family.isolates_files();
+        if !can_pick
+            || arguments.iter().any(picks_tests)
+            || !tests.iter().all(is_there)
+            || self.words.contains(&"--".to_owned())
+        {
             return None;
         }
         let takes_value = |flag: &str| match flag.strip_prefix('-') {
@@ -98,9 +123,18 @@ impl KnownRunner {
             Some(_) => !flag.contains('=') && !PYTEST_SWITCHES.contains(&flag),
             None => false,
         };
-        let is_path = |at: usize| is_in_project(&arguments[at]) && (at == 0 || !takes_value(&arguments[at - 1]));
+        let is_path = |at: usize| {
+            (is_in_project(&arguments[at]) || arguments[at].contains('*'))
+                && (at == 0 || !takes_value(&arguments[at - 1]))
+        };
         let kept = (0..arguments.len()).filter(|at| !is_path(*at)).map(|at| arguments[at].clone());
-        Some(runner.iter().cloned().chain([format!("./{file}")]).chain(kept).collect())
+        let tests = tests.iter().map(|test| format!("./{test}"));
+        // jest's lists of values would swallow paths that follow them, and vitest's command comes first.
+        let arguments: Vec<String> = match self.family {
+            Family::Vitest | Family::NodeTest => kept.chain(tests).collect(),
+            _ => tests.chain(kept).collect(),
+        };
+        Some([runner, &arguments].concat())
     }
 }
 
@@ -124,8 +158,8 @@ mod tests {
             ("cargo test --locked", Family::Cargo, None),
             ("RUST_LOG=off cargo +nightly nextest run", Family::Cargo, None),
             (".venv/bin/python3.11 -m pytest -q\n", Family::Pytest, Some("-x")),
-            ("npx mocha 'test/*.js'", Family::Other, Some("--bail")),
-            ("go test ./... -args -v", Family::Other, None),
+            ("npx mocha 'test/*.js'", Family::Mocha, Some("--bail")),
+            ("go test ./... -args -v", Family::Go, None),
         ] {
             assert_eq!(runner(line).map(|found| (found.family, found.stop_flag)), Some((family, stop_flag)), "{line}");
         }
@@ -165,7 +199,7 @@ mod tests {
 
     #[test]
     fn one_test_file_replaces_paths_but_not_the_values_of_flags() {
-        let only = |line| runner(line).unwrap().only("tests/a.py", in_project).map(|words| words.join(" "));
+        let only = |line| runner(line).unwrap().only(&["tests/a.py"], in_project).map(|words| words.join(" "));
         assert_eq!(only("pytest -q tests").unwrap(), "pytest ./tests/a.py -q");
         assert_eq!(only("pytest tests --cov src -k slow").unwrap(), "pytest ./tests/a.py --cov src -k slow");
         assert_eq!(["pytest tests/a.py::test_one", "cargo test"].map(only), [None, None]);

@@ -77,7 +77,7 @@ impl<'a> Likely<'a> {
     /// A run of one test file that rejected the mutant.
     pub fn rejection(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Option<Run>> {
         for file in self.files(mutant) {
-            let Some(only) = self.recognised.only(&workers.worktree(job), file) else { continue };
+            let Some(only) = self.recognised.only(&workers.worktree(job), &[file]) else { continue };
             let run = workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?;
             let has_failed = !run.accepted() && !run.finished.ending.is_limit();
             let mut passes_alone = self.records()[file].passes_alone;

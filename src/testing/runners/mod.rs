@@ -3,11 +3,14 @@
 //! A runner only ever hands in a run to be classified. A mutant that it leaves takes the ordinary path.
 
 pub mod build_cache;
+mod drivers;
 mod known;
 mod likely;
 mod recognise;
 mod scripted;
 mod switched;
+mod test_binaries;
+mod warm;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -45,8 +48,28 @@ pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>
     let recognised = Recognised::new(command, root)?;
     Some(match recognised.runner.family {
         Family::Cargo => Box::new(switched::Switched(recognised)),
-        Family::Pytest | Family::Other => Box::new(scripted::Scripted(recognised)),
+        _ => Box::new(scripted::Scripted(recognised)),
     })
+}
+
+/// The same runner with a driver in it, if there is one for it.
+pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
+    let recognised = Recognised::new(command, root).filter(|it| !it.runner.words.contains(&"--".to_owned()))?;
+    drivers::exists_for(recognised.runner.family).then(|| Box::new(warm::Warm(recognised)) as _)
+}
+
+/// How many worktrees are of use, given how many were asked for. A runner that starts a process for each file needs one.
+pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores: usize) -> usize {
+    match Recognised::new(command, root).map(|it| it.runner.family) {
+        Some(family) if family.isolates_files() => asked.filter(|asked| *asked > cores).unwrap_or(1),
+        Some(family) if !family.is_parallel() => asked.unwrap_or(cores),
+        _ => asked.unwrap_or(1),
+    }
+}
+
+/// How many of the repeats that are due a shortcut may make in its own way: six in ten.
+fn share_of_repeats(catches: usize) -> usize {
+    if catches < MANY_CATCHES { 0 } else { repeats_due(catches) * 6 / 10 }
 }
 
 /// The verifier with its flag for stopping at the first failure, if it is a runner that has one.
@@ -67,6 +90,8 @@ pub struct QuickRuns<'m> {
     pub accepted: Vec<&'m Mutant>,
     /// How many catches were repeated alone, in the way that they were made.
     pub repeated: usize,
+    /// Whether all of the tests passed on files that were rewritten throughout, so that none judges their text.
+    pub is_whole: bool,
     pub used: Vec<Shortcut>,
     /// The shortcuts whose control failed, and how it did.
     pub dropped: Vec<(Shortcut, &'static str)>,
@@ -91,17 +116,17 @@ impl<'m> QuickRuns<'m> {
         }
     }
 
-    /// Makes six in ten of the repeats that are due, in the first worktree. Returns whether all were rejected again.
+    /// Makes its share of the repeats, in the first worktree. Returns whether all were rejected again.
     fn repeat(
         &mut self,
         workers: &Workers,
         tried: &[&Mutant],
-        run: impl Fn(&Mutant) -> Result<Run> + Sync,
+        is_rejected: impl Fn(&Mutant) -> Result<bool> + Sync,
     ) -> Result<bool> {
         let mut catches: Vec<&Mutant> = tried.iter().rev().copied().collect();
         catches.retain(|mutant| self.verdicts.get(mutant.key()).is_some_and(|it| it.status == Status::Caught));
-        catches.truncate(if catches.len() < MANY_CATCHES { 0 } else { repeats_due(catches.len()) * 6 / 10 });
+        catches.truncate(share_of_repeats(catches.len()));
         self.repeated = catches.len();
-        Ok(!workers.each("repeating catches", 1, &catches, |_, mutant| Ok(run(mutant)?.accepted()))?.contains(&true))
+        Ok(!workers.each("repeating catches", 1, &catches, |_, mutant| is_rejected(mutant))?.contains(&false))
     }
 }

@@ -80,12 +80,12 @@ impl Recognised {
         self.with_words(worktree, self.runner.building_only())
     }
 
-    pub fn only(&self, worktree: &Worktree, test_file: &str) -> Option<QuickCommand> {
-        Some(self.with_words(worktree, self.runner.only(test_file, |path| is_in(&self.root, path))?))
+    pub fn only(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
+        Some(self.with_words(worktree, self.runner.only(tests, |path| is_in(&self.root, path))?))
     }
 
     /// Through `env`, because the words may start with variables.
-    fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
+    pub fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
         QuickCommand { command: Command::Program("env".to_owned(), words), ..self.whole(worktree) }
     }
 }

@@ -54,7 +54,9 @@ impl TestRunner for Scripted {
         })?;
         runs.used.extend(likely.has_caught().then_some(Shortcut::LikelyTests));
         runs.add(&reached, verdicts);
-        if is_direct && !runs.repeat(workers, &reached, |mutant| alone(workers, &whole[0], &[edit(mutant)]))? {
+        if is_direct
+            && !runs.repeat(workers, &reached, |mutant| Ok(!alone(workers, &whole[0], &[edit(mutant)])?.accepted()))?
+        {
             return Ok(QuickRuns::dropping([Shortcut::DirectScript], "a catch did not repeat"));
         }
         Ok(runs)

@@ -1,24 +1,27 @@
 //! For cargo: one build that holds every mutant, and a run of the tests with each switched on.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::recognise::Recognised;
-use super::{Classify, QuickRuns, TestRunner};
+use super::test_binaries::Recording;
+use super::{Classify, QuickRuns, TestRunner, drivers};
+use crate::config::text::read_leniently;
 use crate::host::process::Limits;
 use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine};
 use crate::results::canary::Shortcut;
 use crate::results::mutant::Reach;
 use crate::testing::build_failure::rustc_errors;
-use crate::testing::command::Run;
+use crate::testing::command::{QuickCommand, Run};
+use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
-use crate::text::hash;
 
 /// The compiler stops at the first stage that fails, so finding every misfit can take a few builds.
 const MOST_BUILDS: usize = 6;
@@ -27,8 +30,13 @@ const MOST_BUILDS: usize = 6;
 struct Switches<'a> {
     workers: &'a Workers<'a>,
     recognised: &'a Recognised,
-    /// Holds each job's switch files.
+    /// Holds each job's log, and the file that says which switch is on. A file also reaches a program that
+    /// a test starts with an empty environment.
     folders: Vec<PathBuf>,
+    /// By the mutant's key.
+    numbers: HashMap<String, usize>,
+    /// Whether each command for a test binary passes with every switch off.
+    passing: Mutex<HashMap<String, bool>>,
 }
 
 pub struct Switched(pub Recognised);
@@ -40,11 +48,12 @@ impl TestRunner for Switched {
         mutants: &[&'m Mutant],
         classify: Classify,
     ) -> Result<QuickRuns<'m>> {
-        let mutants: Vec<&Mutant> = mutants.iter().copied().filter(|mutant| mutant.can_be_switched()).collect();
+        let mutants: Vec<&Mutant> =
+            mutants.iter().copied().filter(|mutant| mutant.source.language.name == "rust").collect();
         if mutants.is_empty() {
             return Ok(QuickRuns::default());
         }
-        let runs = Switches::new(workers, &self.0)?.run(&mutants, classify)?;
+        let runs = Switches::new(workers, &self.0, &mutants)?.run(&mutants, classify)?;
         (0..workers.jobs()).try_for_each(|job| workers.worktree(job).reset())?;
         Ok(runs.unwrap_or_else(|why| QuickRuns::dropping([Shortcut::SwitchedMutants], why)))
     }
@@ -86,9 +95,12 @@ fn sift<'m>(
 }
 
 impl<'a> Switches<'a> {
-    fn new(workers: &'a Workers<'a>, recognised: &'a Recognised) -> Result<Self> {
+    fn new(workers: &'a Workers<'a>, recognised: &'a Recognised, mutants: &[&Mutant]) -> Result<Self> {
         let folder = |job| Ok(tempfile::tempdir_in(&workers.worktree(job).private)?.keep());
-        Ok(Self { workers, recognised, folders: (0..workers.jobs()).map(folder).collect::<Result<_>>()? })
+        let folders: Vec<PathBuf> = (0..workers.jobs()).map(folder).collect::<Result<_>>()?;
+        folders.iter().try_for_each(|folder| fs::write(folder.join("switch.rs"), drivers::RUST))?;
+        let numbers = mutants.iter().map(|mutant| mutant.key().to_owned()).zip(0..).collect();
+        Ok(Self { workers, recognised, folders, numbers, passing: Mutex::default() })
     }
 
     /// What the switches showed, or the control that failed.
@@ -101,18 +113,23 @@ impl<'a> Switches<'a> {
             return Ok(Err("the mutants did not build together"));
         }
         // A macro or a build script has run these, and a later build could bake their effect in.
-        let was_seen = |mutant: &&Mutant| Path::new(&self.switch(0, mutant).seen).exists();
-        let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !was_seen(mutant)).collect();
+        let is_in =
+            |recording: &Recording, mutant: &Mutant| recording.readers.contains_key(&self.numbers[mutant.key()]);
+        let in_build = self.recording(0);
+        let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !is_in(&in_build, mutant)).collect();
         let Some(usual) = self.time_with_all_off()? else { return Ok(Err("the tests failed with every switch off")) };
-        let (reached, unreached): (Vec<&Mutant>, _) = at_run_time.into_iter().partition(was_seen);
+        let recordings = Vec::from_iter((0..workers.jobs()).map(|job| self.recording(job)));
+        let (reached, unreached): (Vec<&Mutant>, _) =
+            at_run_time.into_iter().partition(|mutant| is_in(&recordings[0], mutant));
         let limits = workers.limits_for(usual);
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
-            let run = self.test_with(job, mutant, limits)?;
-            (!run.accepted()).then(|| classify(workers, mutant, &run)).transpose()
+            let run = self.rejection(job, mutant, &recordings[job], limits)?;
+            let is_endless = fs::remove_file(self.folders[job].join("endless")).is_ok();
+            run.map(|run| if is_endless { Ok(Verdict::endless()) } else { classify(workers, mutant, &run) }).transpose()
         })?;
         let mut runs = QuickRuns { unreached, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
         runs.add(&reached, verdicts);
-        if !runs.repeat(workers, &reached, |mutant| self.test_with(0, mutant, limits))? {
+        if !runs.repeat(workers, &reached, |mutant| Ok(self.rejection(0, mutant, &recordings[0], limits)?.is_some()))? {
             return Ok(Err("a catch did not repeat"));
         } else if self.time_with_all_off()?.is_none() {
             return Ok(Err("the tests failed with every switch off again"));
@@ -138,9 +155,8 @@ impl<'a> Switches<'a> {
         Ok(fit)
     }
 
-    fn switch<'m>(&self, job: usize, mutant: &'m Mutant) -> Switch<'m> {
-        let path = |what| format!("{}/{what}-{}", self.folders[job].display(), &hash::hex(&[mutant.key()])[..16]);
-        Switch { mutant, file: path("on"), seen: path("seen") }
+    fn recording(&self, job: usize) -> Recording {
+        Recording::read(&read_leniently(&self.folders[job].join("log")))
     }
 
     /// Leaves the switches in the worktree. Gives the blamed if they do not build.
@@ -149,9 +165,17 @@ impl<'a> Switches<'a> {
         worktree.reset()?;
         let mut places = Vec::new();
         for (path, mutants) in combine::by_file(mutants) {
-            let switches: Vec<Switch> = mutants.iter().map(|mutant| self.switch(job, mutant)).collect();
-            let switched = with_switches(&mutants[0].source.bytes, &switches);
-            worktree.write(path, &switched.bytes)?;
+            let folder = &self.folders[job];
+            let is_on =
+                |mutant: &Mutant| format!("firedrill_switch::is_on({folder:?}, {})", self.numbers[mutant.key()]);
+            let switches: Vec<Switch> =
+                mutants.iter().filter_map(|mutant| mutant.rust_switch(&is_on(mutant))).collect();
+            let switched = with_switches(&mutants[0].source.bytes, &Vec::from_iter(&switches));
+            let module = format!(
+                "\n#[allow(warnings, unused)] #[path = {:?}] mod firedrill_switch;\n",
+                folder.join("switch.rs")
+            );
+            worktree.write(path, &[&switched.bytes, module.as_bytes()].concat())?;
             places.extend(mutants.into_iter().zip(switched.lines));
         }
         worktree.settle()?;
@@ -167,18 +191,39 @@ impl<'a> Switches<'a> {
         Ok(blamed(&run, &Vec::from_iter(round.iter().map(|mutant| (*mutant, mutant.line()..=mutant.line())))))
     }
 
-    /// Runs the tests with one mutant switched on.
-    fn test_with(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
-        let file = self.switch(job, mutant).file;
-        fs::write(&file, "")?;
-        let run = self.test(job, limits);
-        fs::remove_file(&file)?;
-        run
+    /// A run that rejects the mutant. The tests that reach it go first, and doc-tests run only if they reach it.
+    fn rejection(&self, job: usize, mutant: &Mutant, recording: &Recording, limits: Limits) -> Result<Option<Run>> {
+        let (number, file) = (self.numbers[mutant.key()], self.folders[job].join("on"));
+        let switched_on = |direct: Option<QuickCommand>| {
+            fs::write(&file, format!("{number} {}", recording.limit()))?;
+            let run = self.test(job, direct, limits);
+            fs::remove_file(&file)?;
+            run.map(|run| Some(run).filter(|run| !run.accepted()))
+        };
+        let Some(readers) = recording.readers.get(&number) else { return switched_on(None) };
+        for direct in readers.commands() {
+            if !self.passes(job, &direct, limits)? {
+                return switched_on(None);
+            } else if let Some(run) = switched_on(Some(direct))? {
+                return Ok(Some(run));
+            }
+        }
+        if readers.has_others { switched_on(None) } else { Ok(None) }
     }
 
-    fn test(&self, job: usize, limits: Limits) -> Result<Run> {
+    fn passes(&self, job: usize, direct: &QuickCommand, limits: Limits) -> Result<bool> {
+        let (key, known) = (direct.command.to_string(), || self.passing.lock().unwrap_or_else(PoisonError::into_inner));
+        let answer = known().get(&key).copied();
+        let answer =
+            answer.map_or_else(|| self.test(job, Some(direct.clone()), limits).map(|run| run.accepted()), Ok)?;
+        known().insert(key, answer);
+        Ok(answer)
+    }
+
+    /// `direct` takes the place of cargo.
+    fn test(&self, job: usize, direct: Option<QuickCommand>, limits: Limits) -> Result<Run> {
         let mut worktree = self.workers.worktree(job);
-        let mut tests = self.recognised.whole(&worktree);
+        let mut tests = direct.unwrap_or_else(|| self.recognised.whole(&worktree));
         // Printing a backtrace can take longer than the tests.
         tests.call.variables.push(("RUST_BACKTRACE".to_owned(), "0".into()));
         let run = tests.run(&worktree, limits)?;
@@ -188,8 +233,9 @@ impl<'a> Switches<'a> {
 
     /// The slowest run's time, if every worktree accepts.
     fn time_with_all_off(&self) -> Result<Option<Duration>> {
-        let runs =
-            self.workers.everywhere("control of the switches", |job| self.test(job, self.workers.mutant_limits()))?;
+        let runs = self
+            .workers
+            .everywhere("control of the switches", |job| self.test(job, None, self.workers.mutant_limits()))?;
         Ok(runs.iter().map(|run| run.finished.elapsed).max().filter(|_| runs.iter().all(Run::accepted)))
     }
 }

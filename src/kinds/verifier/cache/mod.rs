@@ -46,6 +46,10 @@ impl Memory {
         }
     }
 
+    pub fn has_any(&self, mutants: &[&Mutant]) -> bool {
+        self.cache.iter().any(|cache| mutants.iter().any(|mutant| cache.get(mutant.key()).is_some()))
+    }
+
     pub fn clear(&mut self) {
         self.cache.iter_mut().for_each(Cache::clear);
     }

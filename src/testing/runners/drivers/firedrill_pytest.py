@@ -1,0 +1,199 @@
+"""A pytest plugin that collects once, records which tests reach each switch, and forks for each mutant.
+
+A test's failure is a catch only if it repeats, and if the test passes with every switch off, by the same path.
+"""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import select
+import signal
+import sys
+import time
+from collections import Counter
+from typing import Any, Generator, NamedTuple, Sequence
+
+import pytest
+
+FOLDER = os.environ.pop("FIREDRILL_WARM")
+# Switches from this number on only record.
+MUTANTS = int(os.environ.pop("FIREDRILL_MUTANTS"))
+# A suite this small is run whole and in order, which is exact even if its tests share state.
+SMALL_TESTS, SMALL_SECONDS = 30, 1.0
+LEAST_LOOPS, LEAST_SECONDS = 300_000, 0.5
+# How many tests may hang or prove unsteady before a mutant is left to a fresh process.
+MOST_SETBACKS = 4
+# Tests replace these with mocks.
+clock, write, leave, dumps = time.perf_counter, os.write, os._exit, json.dumps
+
+
+class Outcome(NamedTuple):
+    """`status` is passed, failed, endless or stuck."""
+
+    status: str
+    seconds: float = 0
+    hits: Sequence[Sequence[int]] = ()
+
+
+class Switches:
+    """The state of one process."""
+
+    def __init__(self) -> None:
+        self.on = -1
+        self.hits: Counter[int] = Counter()
+        self.loops_left = float("inf")
+        self.pipe = -1
+        self.has_failed = False
+
+    def read(self, site: int) -> bool:
+        if self.on < 0:
+            self.hits[site] += 1
+            return False
+        self.loops_left -= 1
+        if self.loops_left < 0:
+            self.tell(Outcome("endless"))
+            leave(0)
+        return site == self.on
+
+    def tell(self, outcome: Outcome) -> None:
+        write(self.pipe, (dumps(outcome) + "\n").encode())
+
+
+switches = Switches()
+vars(sys)["firedrill_switch"] = switches.read
+
+
+def log(**record: object) -> None:
+    with open(os.path.join(FOLDER, "log"), "ab", buffering=0) as file:
+        file.write((dumps(record) + "\n").encode())
+
+
+def claim(site: int) -> bool:
+    """The jobs share the mutants."""
+    try:
+        os.mkdir(os.path.join(FOLDER, str(site)))
+    except FileExistsError:
+        return False
+    return True
+
+
+class Suite:
+    def __init__(self, items: list[pytest.Item]) -> None:
+        self.items = items
+        self.usual: list[Outcome] = []
+        self.steady: dict[int, bool] = {}
+        self.last_catch: dict[int, int] = {}
+
+    def child(self, tests: list[int], site: int) -> None:
+        switches.on = site
+        if site < 0:
+            # What a test's own child runs cannot be recorded here, so it leaves a marker instead.
+            os.register_at_fork(after_in_child=lambda: vars(sys).pop("firedrill_switch", None))
+        for test, following in zip(tests, [*(self.items[test] for test in tests[1:]), None]):
+            item, started = self.items[test], clock()
+            # Wording a failure takes longer than most tests.
+            vars(item)["repr_failure"] = lambda *_, **__: "failed"
+            switches.hits.clear()
+            if site >= 0:
+                switches.loops_left = LEAST_LOOPS + 100 * sum(count for _, count in self.usual[test].hits)
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            if switches.has_failed and following is not None:
+                item.session._setupstate.teardown_exact(None)
+            status = "failed" if switches.has_failed else "passed"
+            switches.tell(Outcome(status, clock() - started, sorted(switches.hits.items())))
+            if switches.has_failed:
+                break
+
+    def run(self, tests: list[int], site: int = -1) -> list[Outcome]:
+        """The outcomes in a fork with this switch on, up to the first that is no pass."""
+        reader, switches.pipe = os.pipe()
+        child = os.fork()
+        if child == 0:
+            try:
+                self.child(tests, site)
+            finally:
+                leave(0)
+        os.close(switches.pipe)
+        outcomes: list[Outcome] = []
+        unread = b""
+        while len(outcomes) < len(tests) and (not outcomes or outcomes[-1].status == "passed"):
+            limit = LEAST_SECONDS + 5 * self.usual[tests[len(outcomes)]].seconds if self.usual else None
+            more = os.read(reader, 1 << 16) if select.select([reader], [], [], limit)[0] else b""
+            *lines, unread = (unread + more).split(b"\n")
+            outcomes += [Outcome(*json.loads(line)) for line in lines] if more else [Outcome("stuck")]
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        os.close(reader)
+        return outcomes
+
+    def is_steady(self, test: int) -> bool:
+        """Whether it passes alone, by the same path as among the others."""
+        if test not in self.steady:
+            alone = self.run([test])[-1]
+            self.steady[test] = alone.status == "passed" and alone.hits == self.usual[test].hits
+        return self.steady[test]
+
+    def witness(self, site: int, covering: list[int]) -> tuple[str, int]:
+        """How the mutant ends, and in which test."""
+        if len(self.items) <= SMALL_TESTS and sum(usual.seconds for usual in self.usual) < SMALL_SECONDS:
+            whole = list(range(len(self.items)))
+            outcomes = self.run(whole, site)
+            status = outcomes[-1].status
+            repeats = status != "failed" or self.run(whole, site)[-1].status == status
+            return status if repeats else "stuck", len(outcomes) - 1
+        # Switches are numbered in the order of the code, so a test that caught a near one is likely.
+        tests = sorted(covering, key=lambda test: (abs(site - self.last_catch.get(test, -MUTANTS)), self.usual[test][1]))
+        for setbacks in range(MOST_SETBACKS):
+            if not tests:
+                break
+            outcomes = self.run(tests, site)
+            status, test = outcomes[-1].status, tests[len(outcomes) - 1]
+            if status == "passed":
+                return "stuck" if setbacks else status, test
+            if status != "stuck" and self.is_steady(test) and self.run([test], site)[-1].status == status:
+                self.last_catch[test] = site
+                return status, test
+            tests = tests[len(outcomes) :]
+        return "stuck", 0
+
+    def drill(self) -> int:
+        on_import = set(switches.hits)
+        usual = self.run(list(range(len(self.items))))
+        if not usual or usual[-1].status != "passed":
+            return 1
+        self.usual = usual
+        covering: dict[int, list[int]] = {}
+        for test, outcome in enumerate(usual):
+            for site, _ in outcome.hits:
+                covering.setdefault(site, []).append(test)
+        log(reached=list(covering), open=list(on_import))
+        for site in sorted(set(covering) - on_import):
+            if site < MUTANTS and claim(site):
+                status, test = self.witness(site, covering[site])
+                if status == "stuck":
+                    log(open=[site])
+                elif status != "passed":
+                    name = self.items[test].config.cwd_relative_nodeid(self.items[test].nodeid)
+                    log(caught=site, test=name, endless=status == "endless")
+        return 0
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    """Turns off xdist's workers."""
+    vars(config.option).update(numprocesses=0, dist="no")
+    yield
+
+
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    switches.has_failed |= report.failed
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: pytest.Session) -> None:
+    # A fork has only the thread that made it.
+    can_fork = len(sys._current_frames()) == 1 and not session.testsfailed
+    gc.freeze()
+    leave(Suite(session.items).drill() if can_fork else 1)
