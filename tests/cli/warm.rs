@@ -43,21 +43,27 @@ fn javascript(head: &str) -> Project {
     project.file("test/shop.test.js", format!("{head}\n{tests}"))
 }
 
-/// The older release is only compared with the newer one's verdicts.
+/// Compares with the verdicts of `--plain`, which the test of mocha takes afresh.
+#[track_caller]
+fn has_plain_verdicts(report: &Report) {
+    assert!(shortcuts(report).contains(&"warm-runner") && !report.notes().contains("dropped"), "{}", report.notes());
+    assert_eq!(
+        ["caught", "survived"].map(|status| report.places(status).join(" ").replace("shop.js:", "")),
+        ["4 5 6 9", "7 12 12 13"]
+    );
+}
+
 fn in_two_releases(head: &str, command: &str) {
-    let verdicts = |report: &Report| ["caught", "survived"].map(|status| report.places(status));
-    let newer = warm(&javascript(head), command);
-    assert!(!newer.places("caught").is_empty() && !newer.places("survived").is_empty());
-    let older =
-        javascript(head).env("PATH", format!("{TOOLS}/older/node_modules/.bin:{}", std::env::var("PATH").unwrap()));
-    let older = older.drill(&format!("--mutants all --verifier-cmd '{command}'"));
-    assert!(shortcuts(&older).contains(&"warm-runner") && !older.notes().contains("dropped"), "{}", older.notes());
-    assert_eq!(verdicts(&older), verdicts(&newer));
+    for folder in ["node_modules/.bin", "older/node_modules/.bin"] {
+        let project = javascript(head).env("PATH", format!("{TOOLS}/{folder}:{}", std::env::var("PATH").unwrap()));
+        has_plain_verdicts(&project.drill(&format!("--mutants all --verifier-cmd '{command}'")));
+    }
 }
 
 #[test]
 #[ignore = "needs two releases of mocha"]
 fn mocha_agrees() {
+    has_plain_verdicts(&warm(&javascript("const test = it;"), "mocha"));
     in_two_releases("const test = it;", "mocha");
 }
 
@@ -85,8 +91,9 @@ fn tape_agrees() {
 #[ignore = "needs two releases of node"]
 fn node_test_agrees() {
     let project = javascript("const { test, beforeEach } = require('node:test');");
-    warm(&project, "node --test");
-    warm(&project, &format!("{TOOLS}/agents/node/bin/node --test"));
+    for node in ["node".to_owned(), format!("{TOOLS}/agents/node/bin/node")] {
+        has_plain_verdicts(&project.drill(&format!("--mutants all --verifier-cmd '{node} --test'")));
+    }
 }
 
 const ENDLESS: &str = "a loop went on far longer";

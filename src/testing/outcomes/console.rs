@@ -13,7 +13,7 @@ fn found<'a>(pattern: &'a Regex, output: &'a str) -> impl Iterator<Item = &'a st
 pub fn read(output: &str) -> Outcomes {
     let failures = pattern!(
         // pytest
-        r"(?m)^(?:FAILED|ERROR) ([^ \n]+::[^ \[\n]+(?:\[.*?\])?|[^ \n]+\.py)(?: - .*)?$",
+        r"(?m)^(?:FAILED|ERROR|SUBFAILED[(\[].*?[)\]]) ([^ \n]+::[^ \[\n]+(?:\[.*?\])?|[^ \n]+\.py)(?: - .*)?$",
         // cargo test and nextest
         r"|^test (.+?) \.\.\. FAILED$|^ *(?:TRY [0-9]+ )?(?:FAIL|SIGABRT|SIGSEGV) \[.*?\] (?:\(.*?\) )?[^ ]+ (.+)$",
         // go test

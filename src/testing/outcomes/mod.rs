@@ -86,6 +86,7 @@ mod tests {
                 "t/a.py::test_b[x - y], t/c.py",
                 3,
             ),
+            ("SUBFAILED(n=1) t/a.py::A::test_b\n1 failed, 9 subtests passed in 0.1s", "t/a.py::A::test_b", 1),
             ("FAIL: test_a (t.A.test_a) (n=1)\nERROR: test_b (t.A)\nRan 4 tests in 0.0s", "t.A.test_a, t.A.test_b", 4),
             (
                 "failures:\n\n---- a::b stdout ----\n\nfailures:\n    a::b\n    c\n\ntest result: FAILED. 1 passed; 2 failed;",

@@ -8,18 +8,21 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
+use rustix::process::Signal;
 
 use super::recognise::Recognised;
 use super::test_binaries::Recording;
 use super::{Classify, QuickRuns, TestRunner, drivers};
 use crate::config::text::read_leniently;
+use crate::host::ending::Crash;
 use crate::host::process::Limits;
 use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine};
 use crate::results::canary::Shortcut;
-use crate::results::mutant::Reach;
+use crate::results::mutant::{Reach, Status};
 use crate::testing::build_failure::rustc_errors;
 use crate::testing::command::{QuickCommand, Run};
+use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
 
@@ -78,6 +81,14 @@ fn blamed<'m>(build: &Run, places: &[(&'m Mutant, RangeInclusive<usize>)]) -> Op
     (!build.accepted()).then(|| if is_elsewhere { calls } else { near.into_iter().map(|near| near.1).collect() })
 }
 
+/// A test binary that passes with the switch off, and aborts or faults with it on, has failed a test. It names none.
+fn of_fault(run: &Run) -> Option<Verdict> {
+    let faults =
+        [Signal::ABORT, Signal::SEGV, Signal::BUS, Signal::ILL].map(|signal| Err(Crash::Killed(signal.as_raw())));
+    let caught = Verdict::new(Status::Caught, format!("rejected: {}", run.ending()));
+    faults.contains(&run.finished.ending.exit_code()).then(|| Verdict { witness: Some(Test::default()), ..caught })
+}
+
 /// Builds and sets aside what is blamed until the rest builds. `build` gives the blamed if it fails.
 fn sift<'m>(
     mut mutants: Vec<&'m Mutant>,
@@ -125,14 +136,13 @@ impl<'a> Switches<'a> {
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
             let run = self.rejection(job, mutant, &recordings[job], limits)?;
             let is_endless = fs::remove_file(self.folders[job].join("endless")).is_ok();
-            run.map(|run| if is_endless { Ok(Verdict::endless()) } else { classify(workers, mutant, &run) }).transpose()
+            let known = |run: &Run| is_endless.then(Verdict::endless).or_else(|| of_fault(run));
+            run.map(|run| known(&run).map_or_else(|| classify(workers, mutant, &run), Ok)).transpose()
         })?;
         let mut runs = QuickRuns { unreached, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
         runs.add(&reached, verdicts);
         if !runs.repeat(workers, &reached, |mutant| Ok(self.rejection(0, mutant, &recordings[0], limits)?.is_some()))? {
             return Ok(Err("a catch did not repeat"));
-        } else if self.time_with_all_off()?.is_none() {
-            return Ok(Err("the tests failed with every switch off again"));
         }
         let run = runs.accepted.iter().filter(|mutant| mutant.runs_whenever_its_switch_does());
         runs.reaches.extend(run.map(|mutant| (mutant.key().to_owned(), Reach::RunButNotChecked)));

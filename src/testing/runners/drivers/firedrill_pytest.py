@@ -1,6 +1,6 @@
 """A pytest plugin that collects once, records which tests reach each switch, and forks for each mutant.
 
-A test's failure is a catch only if it repeats, and if the test passes with every switch off, by the same path.
+A test's failure is a catch only if it repeats where the test stands in the suite, and passes there with every switch off.
 """
 
 from __future__ import annotations
@@ -22,9 +22,9 @@ FOLDER = os.environ.pop("FIREDRILL_WARM")
 MUTANTS = int(os.environ.pop("FIREDRILL_MUTANTS"))
 # A suite this small is run whole and in order, which is exact even if its tests share state.
 SMALL_TESTS, SMALL_SECONDS = 30, 1.0
-LEAST_LOOPS, LEAST_SECONDS = 300_000, 0.5
+LEAST_LOOPS, LEAST_SECONDS = 50_000, 0.5
 # How many tests may hang or prove unsteady before a mutant is left to a fresh process.
-MOST_SETBACKS = 4
+MOST_SETBACKS = 3
 # Tests replace these with mocks.
 clock, write, leave, dumps = time.perf_counter, os.write, os._exit, json.dumps
 
@@ -86,12 +86,13 @@ class Suite:
         self.steady: dict[int, bool] = {}
         self.last_catch: dict[int, int] = {}
 
-    def child(self, tests: list[int], site: int) -> None:
-        switches.on = site
+    def child(self, tests: list[int], site: int, last: Any) -> None:
+        """Whatever fixtures `last` needs are left standing."""
+        switches.on, switches.has_failed = site, False
         if site < 0:
             # What a test's own child runs cannot be recorded here, so it leaves a marker instead.
             os.register_at_fork(after_in_child=lambda: vars(sys).pop("firedrill_switch", None))
-        for test, following in zip(tests, [*(self.items[test] for test in tests[1:]), None]):
+        for test, following in zip(tests, [*(self.items[test] for test in tests[1:]), last]):
             item, started = self.items[test], clock()
             # Wording a failure takes longer than most tests.
             vars(item)["repr_failure"] = lambda *_, **__: "failed"
@@ -100,19 +101,19 @@ class Suite:
                 switches.loops_left = LEAST_LOOPS + 100 * sum(count for _, count in self.usual[test].hits)
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             if switches.has_failed and following is not None:
-                item.session._setupstate.teardown_exact(None)
+                item.session._setupstate.teardown_exact(last)
             status = "failed" if switches.has_failed else "passed"
             switches.tell(Outcome(status, clock() - started, sorted(switches.hits.items())))
             if switches.has_failed:
                 break
 
-    def run(self, tests: list[int], site: int = -1) -> list[Outcome]:
+    def run(self, tests: list[int], site: int = -1, last: Any = None) -> list[Outcome]:
         """The outcomes in a fork with this switch on, up to the first that is no pass."""
         reader, switches.pipe = os.pipe()
         child = os.fork()
         if child == 0:
             try:
-                self.child(tests, site)
+                self.child(tests, site, last)
             finally:
                 leave(0)
         os.close(switches.pipe)
@@ -128,16 +129,31 @@ class Suite:
         os.close(reader)
         return outcomes
 
-    def is_steady(self, test: int) -> bool:
-        """Whether it passes alone, by the same path as among the others."""
+    def passes_alone(self, test: int) -> bool:
         if test not in self.steady:
-            alone = self.run([test])[-1]
-            self.steady[test] = alone.status == "passed" and alone.hits == self.usual[test].hits
+            self.steady[test] = self.run([test])[-1].status == "passed"
         return self.steady[test]
+
+    def is_small(self) -> bool:
+        return len(self.items) <= SMALL_TESTS and sum(usual.seconds for usual in self.usual) < SMALL_SECONDS
+
+    def report(self, site: int, status: str, test: int) -> None:
+        name = self.items[test].config.cwd_relative_nodeid(self.items[test].nodeid)
+        log(caught=site, test=name, endless=status == "endless")
+
+    def confirm(self, suspects: dict[int, list[tuple[int, str]]]) -> None:
+        """Runs the suite in order, and tries each test's mutants in forks just before its turn."""
+        for test, item in enumerate(self.items[: max(suspects, default=-1) + 1]):
+            if test in suspects and self.run([test], last=item.parent)[-1].status == "passed":
+                for site, status in suspects[test]:
+                    if self.run([test], site, item.parent)[-1].status == status:
+                        self.report(site, status, test)
+            following = self.items[test + 1] if test < max(suspects) else None
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
 
     def witness(self, site: int, covering: list[int]) -> tuple[str, int]:
         """How the mutant ends, and in which test."""
-        if len(self.items) <= SMALL_TESTS and sum(usual.seconds for usual in self.usual) < SMALL_SECONDS:
+        if self.is_small():
             whole = list(range(len(self.items)))
             outcomes = self.run(whole, site)
             status = outcomes[-1].status
@@ -152,7 +168,7 @@ class Suite:
             status, test = outcomes[-1].status, tests[len(outcomes) - 1]
             if status == "passed":
                 return "stuck" if setbacks else status, test
-            if status != "stuck" and self.is_steady(test) and self.run([test], site)[-1].status == status:
+            if status != "stuck" and self.passes_alone(test):
                 self.last_catch[test] = site
                 return status, test
             tests = tests[len(outcomes) :]
@@ -169,14 +185,16 @@ class Suite:
             for site, _ in outcome.hits:
                 covering.setdefault(site, []).append(test)
         log(reached=list(covering), open=list(on_import))
+        suspects: dict[int, list[tuple[int, str]]] = {}
         for site in sorted(set(covering) - on_import):
-            if site < MUTANTS and claim(site):
-                status, test = self.witness(site, covering[site])
-                if status == "stuck":
-                    log(open=[site])
-                elif status != "passed":
-                    name = self.items[test].config.cwd_relative_nodeid(self.items[test].nodeid)
-                    log(caught=site, test=name, endless=status == "endless")
+            status, test = self.witness(site, covering[site]) if site < MUTANTS and claim(site) else ("passed", 0)
+            if status != "passed":
+                log(open=[site])
+            if status in ("failed", "endless") and self.is_small():
+                self.report(site, status, test)
+            elif status in ("failed", "endless"):
+                suspects.setdefault(test, []).append((site, status))
+        self.confirm(suspects)
         return 0
 
 

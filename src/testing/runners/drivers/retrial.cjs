@@ -3,7 +3,7 @@
 
 const { appendFileSync, existsSync, mkdirSync } = require("node:fs");
 const { relative } = require("node:path");
-const { setTimeout, clearTimeout } = require("node:timers");
+const { setTimeout, clearTimeout, setImmediate } = require("node:timers");
 const { createContext, Script } = require("node:vm");
 
 const FOLDER = process.env.FIREDRILL_WARM;
@@ -85,7 +85,8 @@ class Retrial {
    * @returns {Promise<Status>}
    */
   async attempt(test, site, timeout) {
-    let [timer, restore] = [/** @type {NodeJS.Timeout | undefined} */ (undefined), () => {}];
+    let [timer, hasEscaped] = [/** @type {NodeJS.Timeout | undefined} */ (undefined), false];
+    const restore = divertEscapes(() => (hasEscaped = true));
     /** @param {Step} [call] */
     const guarded = (call) => call && caller.runInContext(Object.assign(callerScope, { call }), { timeout });
     const run = async () => {
@@ -97,10 +98,10 @@ class Retrial {
     /** @type {Status} */
     const status = await new Promise((resolve) => {
       timer = setTimeout(resolve, timeout, "stuck");
-      restore = divertEscapes(() => resolve("stuck"));
+      // A promise that the mutant left behind gets its turn before the verdict.
       run().then(
-        () => resolve("passed"),
-        (error) => resolve(error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "stuck" : "failed"),
+        () => setImmediate(() => resolve(hasEscaped ? "stuck" : "passed")),
+        (error) => setImmediate(resolve, error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "stuck" : "failed"),
       );
     });
     clearTimeout(timer);

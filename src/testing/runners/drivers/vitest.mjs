@@ -15,6 +15,7 @@ const plugin = {
   config: () => ({ test: { setupFiles } }),
   resolveId: (/** @type {string} */ name) => (name === "vitest/suite" ? find(name) : undefined),
 };
-const own = { run: true, watch: false, coverage: { enabled: false } };
+// An error that a mutant leaves behind may surface after its turn.
+const own = { run: true, watch: false, dangerouslyIgnoreUnhandledErrors: true, coverage: { enabled: false } };
 const vitest = await startVitest("test", filter, { ...options, ...own }, { plugins: [plugin] });
 await vitest.exit();
