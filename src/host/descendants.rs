@@ -85,21 +85,27 @@ fn kill(pid: i32) {
     }
 }
 
+/// The members, and those of the others that descend from them. A process that changes its parent while it is
+/// being listed may be there twice.
+fn with_offspring(mut members: Vec<Process>, mut others: Vec<Process>) -> Vec<Process> {
+    loop {
+        let (known, before): (HashSet<i32>, _) = (members.iter().map(|member| member.pid).collect(), members.len());
+        members.extend(others.extract_if(.., |process| known.contains(&process.parent)));
+        if members.len() == before {
+            return members;
+        }
+    }
+}
+
 impl Family {
     /// With `alone`, no other command is running, so every adopted orphan is this one's.
     fn members(&self, alone: bool) -> Vec<Process> {
         let (us, our_group) = (std::process::id() as i32, getpgrp().as_raw_nonzero().get());
-        let (mut members, mut others): (Vec<_>, Vec<_>) = descendants().into_iter().partition(|process| {
+        let (members, others) = descendants().into_iter().partition(|process| {
             let adopted = process.parent == us && process.group != our_group;
             process.group == self.leader || (adopted && (alone || tag_of(process.pid).as_ref() == Some(&self.tag)))
         });
-        loop {
-            let known: HashSet<i32> = members.iter().map(|member| member.pid).collect();
-            members.extend(others.extract_if(.., |process| known.contains(&process.parent)));
-            if members.len() == known.len() {
-                return members;
-            }
-        }
+        with_offspring(members, others)
     }
 
     pub fn resident_bytes(&self) -> u64 {
@@ -152,4 +158,16 @@ pub fn available_memory() -> Option<u64> {
         .iter()
         .find_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok());
     Some(machine.min(container.unwrap_or(u64::MAX)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_that_is_listed_twice_does_not_keep_the_search_going() {
+        let process = |(pid, parent)| Process { pid, parent, group: 0, resident_pages: 0 };
+        let found = with_offspring([(2, 1), (2, 1)].map(process).into(), [(4, 3), (3, 2), (9, 8)].map(process).into());
+        assert_eq!(Vec::from_iter(found.iter().map(|member| member.pid)), [2, 2, 3, 4]);
+    }
 }
