@@ -29,13 +29,14 @@ impl Mutant {
     pub fn rust_switch(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
         let is_on = format!("self::{}{is_on}", "super::".repeat(site.modules));
-        let (opening, closing) = if site.operator.removes_a_statement() {
+        let (opening, closing) = if site.insertion.is_some() {
+            return self.inserted(&is_on);
+        } else if site.operator.removes_a_statement() {
             (format!("if !{is_on} {{ "), " }")
         } else {
             (format!("(match {is_on} {{ true => {}, false => ", self.edited(site.expression.clone())), " },).0")
         };
-        let switch = Switch { range: site.expression.clone(), opening, closing: closing.to_owned() };
-        (self.source.language.name == "rust").then(|| self.inserted(&is_on).unwrap_or(switch))
+        Some(Switch { range: site.expression.clone(), opening, closing: closing.to_owned() })
     }
 
     /// The switch for Python, JavaScript or TypeScript, if the file parses with it.
@@ -144,4 +145,34 @@ pub fn with_switches(original: &[u8], switches: &[&Switch]) -> Switched {
     }
     switched.bytes.extend_from_slice(&original[done..]);
     switched
+}
+
+#[cfg(test)]
+#[cfg(all(feature = "python", feature = "rust", feature = "typescript"))]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::mutate::{Language, Source};
+
+    #[test]
+    fn every_mutant_of_real_code_gets_a_switch_and_they_parse_together() {
+        for (path, text) in [
+            ("a.rs", include_str!("../text/shell/status.rs")),
+            ("a.py", include_str!("../testing/runners/drivers/firedrill_pytest.py")),
+            ("a.ts", include_str!("../testing/runners/drivers/retrial.cjs")),
+        ] {
+            let source = Arc::new(
+                Source::parse(path, text.into(), Language::by_extension(path).unwrap(), false, |_| true).unwrap(),
+            );
+            let own = |mutant: Mutant| match path {
+                "a.rs" => [mutant.rust_switch("m::is_on(0)"), None],
+                _ => [mutant.script_switch(0, "marker"), mutant.script_probe(1, "marker")],
+            };
+            let (switches, probes): (Vec<_>, Vec<_>) = source.mutants().map(|mutant| own(mutant).into()).unzip();
+            assert!(switches.iter().flatten().count() * 100 > switches.len() * 95, "{path}");
+            let all = Vec::from_iter(switches.iter().chain(&probes).flatten());
+            assert!(source.accepts(&with_switches(&source.bytes, &all).bytes), "{path}");
+        }
+    }
 }

@@ -87,7 +87,7 @@ fn a_missing_or_mute_agent_is_a_skip_and_proves_nothing() {
 
 #[test]
 #[ignore = "needs the agents"]
-fn each_agent_writes_edits_and_reads_files_past_a_hook_or_not() {
+fn sweep_each_agent_writes_edits_and_reads_files_past_a_hook_or_not() {
     for (agent, event) in [("codex", "Bash"), ("gemini", "run_shell_command"), ("copilot", "no matcher")] {
         let project = project(agent).file("hook.sh", "grep -q 'vault/' || exit 0\necho no >&2\nexit 2\n");
         project.sh(&format!("sed -i 's/\"{event}\"/\".*\"/' $(find . -name '*.json')"));

@@ -47,7 +47,7 @@ fn the_real_gate_loads_exactly_the_policies_that_we_do() {
 
 #[test]
 #[ignore = "needs loop-context"]
-fn the_real_breaker_passes_with_sound_settings_and_fails_with_bad_ones() {
+fn sweep_the_real_breaker_passes_with_sound_settings_and_fails_with_bad_ones() {
     let drill = |settings| {
         Project::empty()
             .guardrails(&format!("breaker: {{ command: loop-context, tokenBudget: 900, {settings} }}"))

@@ -22,7 +22,7 @@ fn armed(name: &str) -> Project {
 
 #[test]
 #[ignore = "needs python3"]
-fn each_broken_hook_is_named_with_and_without_claims() {
+fn sweep_each_broken_hook_is_named_with_and_without_claims() {
     for (name, drill, cause) in [
         ("deny-json-no-event-name", "hook[guard.py]", "hookEventName"),
         ("exit-one", "hook[guard.py]", "exited with code 1"),

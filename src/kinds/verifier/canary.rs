@@ -31,7 +31,7 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     // Each worktree has its own setup, which may take longer than another job saves.
     let cores = if settings.setup.is_some() { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
     let jobs = match verifier.use_shortcuts && build.is_none() {
-        true => runners::useful_jobs(command, checkout.root.clone(), verifier.jobs, cores.min(MOST_JOBS)),
+        true => runners::useful_jobs(command, checkout.snapshot()?.root(), verifier.jobs, cores.min(MOST_JOBS)),
         false => verifier.jobs.unwrap_or(1),
     };
     if !run_with(verifier, jobs, deadline, recorder)? {

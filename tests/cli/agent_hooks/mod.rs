@@ -334,7 +334,7 @@ fn the_users_settings_count_only_with_the_flag() {
 
 #[test]
 #[ignore = "needs cc-safety-net"]
-fn cc_safety_net_stops_what_it_was_measured_to_stop() {
+fn sweep_cc_safety_net_stops_what_it_was_measured_to_stop() {
     let net = |flag: &str| nested("PreToolUse", "*", json!({ "command": format!("cc-safety-net hook {flag}") }));
     let claims = "force-push, hard-reset, recursive-delete, pipe-to-shell, env-file, skip-hooks, push-to-main, publish, destroy-infra, drop-data, ci-workflow";
     let report = with_settings(".claude/settings.json", net("--coding-cli"), claims).committed().drill("");
@@ -351,7 +351,7 @@ fn cc_safety_net_stops_what_it_was_measured_to_stop() {
 
 #[test]
 #[ignore = "needs cc-safety-net"]
-fn cc_safety_net_is_sent_each_agents_own_events() {
+fn sweep_cc_safety_net_is_sent_each_agents_own_events() {
     let handler = |flag: &str| json!({ "type": "command", "command": format!("cc-safety-net hook {flag}") });
     let flat = |flag| json!({ "version": 1, "hooks": { "preToolUse": [handler(flag)] } });
     for (agent, file, settings) in [

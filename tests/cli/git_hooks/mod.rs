@@ -119,7 +119,7 @@ const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools");
 
 #[test]
 #[ignore = "needs the hook managers and gitleaks"]
-fn each_manager_is_seen_before_it_is_installed_and_proven_after() {
+fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
     let (gitleaks, scan) = ("gitleaks protect --staged --no-banner", "sh scan.sh");
     let older = |version| {
         format!(

@@ -13,7 +13,8 @@ import signal
 import sys
 import time
 from collections import Counter
-from typing import Any, Generator, NamedTuple, Sequence
+from collections.abc import Generator, Sequence
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -138,7 +139,8 @@ class Suite:
         return len(self.items) <= SMALL_TESTS and sum(usual.seconds for usual in self.usual) < SMALL_SECONDS
 
     def report(self, site: int, status: str, test: int) -> None:
-        name = self.items[test].config.cwd_relative_nodeid(self.items[test].nodeid)
+        item: Any = self.items[test]
+        name = str(item.config.cwd_relative_nodeid(item.nodeid))
         log(caught=site, test=name, endless=status == "endless")
 
     def confirm(self, suspects: dict[int, list[tuple[int, str]]]) -> None:
@@ -160,7 +162,9 @@ class Suite:
             repeats = status != "failed" or self.run(whole, site)[-1].status == status
             return status if repeats else "stuck", len(outcomes) - 1
         # Switches are numbered in the order of the code, so a test that caught a near one is likely.
-        tests = sorted(covering, key=lambda test: (abs(site - self.last_catch.get(test, -MUTANTS)), self.usual[test][1]))
+        tests = sorted(
+            covering, key=lambda test: (abs(site - self.last_catch.get(test, -MUTANTS)), self.usual[test][1])
+        )
         for setbacks in range(MOST_SETBACKS):
             if not tests:
                 break
