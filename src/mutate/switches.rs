@@ -28,7 +28,7 @@ impl Mutant {
     /// A tuple of one stands for parentheses, which may draw a lint.
     pub fn rust_switch(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
-        let is_on = format!("self::{}{is_on}", "super::".repeat(site.modules));
+        let is_on = format!("{}{is_on}", "super::".repeat(site.modules));
         let (opening, closing) = if site.insertion.is_some() {
             return self.inserted(&is_on);
         } else if site.operator.removes_a_statement() {

@@ -20,7 +20,7 @@ pub struct Verdict {
     pub doubt: Option<Doubt>,
     /// It is not scored, though the tests may have missed it.
     pub may_hide_a_gap: bool,
-    /// A timeout that was found by counting, which load cannot cause.
+    /// A timeout that counting has borne out, so that load is not its cause.
     #[serde(skip)]
     pub is_counted: bool,
 }
@@ -47,7 +47,13 @@ impl Verdict {
     }
 
     pub fn endless() -> Self {
-        Self { is_counted: true, ..Self::new(Status::Timeout, "a loop went on far longer than in the unchanged code") }
+        Self {
+            is_counted: true,
+            ..Self::new(
+                Status::Timeout,
+                "a loop went on far longer than in the unchanged code, and past the time limit",
+            )
+        }
     }
 
     pub fn caught_by(&self) -> Option<CaughtBy> {

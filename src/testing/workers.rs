@@ -114,10 +114,21 @@ impl<'a> Workers<'a> {
 
     /// Whether the mutant's real edit fails a test when only its witness is run, in a fresh process.
     pub fn fails_witness(&self, job: usize, mutant: &Mutant, witness: &Test) -> Result<bool> {
-        let only = self.picking.as_ref().and_then(|pick| pick(&self.worktree(job), witness));
-        let run =
-            only.map(|only| self.attempt_with(Some(&only), job, &[edit(mutant)], self.patient_limits())).transpose()?;
+        let run = self.attempt_only(job, mutant, Some(witness), self.patient_limits())?;
         Ok(run.is_some_and(|run| !run.accepted() && !run.outcomes.failed.is_empty()))
+    }
+
+    /// Whether the mutant's real edit is stopped at a limit. One test may take as long as they all usually do.
+    pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
+        let alone = self.attempt_only(job, mutant, test, self.limits_for(self.usual_time() / 5))?;
+        let run = alone.map_or_else(|| self.attempt_mutant(job, mutant, self.mutant_limits()), Ok)?;
+        Ok(run.finished.ending.is_limit() && !run.in_build)
+    }
+
+    /// `None` if the test cannot be run by itself.
+    fn attempt_only(&self, job: usize, mutant: &Mutant, test: Option<&Test>, limits: Limits) -> Result<Option<Run>> {
+        let only = self.picking.as_ref().zip(test).and_then(|(pick, test)| pick(&self.worktree(job), test));
+        only.map(|only| self.attempt_with(Some(&only), job, &[edit(mutant)], limits)).transpose()
     }
 
     pub fn attempt_with(

@@ -131,6 +131,30 @@ fn an_endless_loop_in_a_script_is_found_by_counting() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_loop_that_is_only_long_is_no_catch() {
+    let shop = "def total(n):\n    if n > 1000:\n        return n\n    t = 0\n    for _ in range(n):\n        t += 1\n    return t\n";
+    let test = "import shop\ndef test():\n    assert shop.total(4) == 4 and shop.total(300_000) == 300_000\n";
+    let report =
+        Project::empty().file("shop.py", shop).file("test_shop.py", test).committed().drill("--verifier-cmd pytest");
+    assert!(shortcuts(&report).contains(&"warm-runner"));
+    assert_eq!(report.places("timeout"), [""; 0]);
+}
+
+#[test]
+fn switches_build_in_a_strict_crate_of_the_oldest_edition() {
+    let library = "#![no_std]\n#![forbid(unsafe_code)]\n#![deny(warnings, unused_qualifications, unreachable_pub)]\n\
+        pub mod inner {\n    pub fn f(a: u8) -> [bool; 4] {\n        [a == 1, a != 2, a == 3, a != 4]\n    }\n}\n\
+        #[test]\nfn t() { assert_eq!(inner::f(1), [true, true, false, true]) }\n";
+    let project = Project::empty().overlay("languages/rust").file("src/lib.rs", library);
+    let report = project
+        .file("Cargo.toml", "[package]\nname = \"a\"\n[workspace]\n")
+        .committed()
+        .drill("--verifier-cmd 'cargo test --offline --lib'");
+    assert_eq!((shortcuts(&report), report.score()), (vec!["switched-mutants"], Some(1.0)));
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn jobs_that_were_not_asked_for_give_way_when_runs_collide() {
     let test = "import os, shop, time\ndef test():\n    lock = os.environ['STATE'] + '/lock'\n    os.mkdir(lock)\n    time.sleep(1)\n    os.rmdir(lock)\n    assert shop.f(1) and shop.g(1)\n";
     let shop = "def f(a):\n    return a == 1\ndef g(a):\n    return a != 2\n";

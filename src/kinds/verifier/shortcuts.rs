@@ -36,6 +36,20 @@ pub struct Shortcuts {
     pub notes: Vec<String>,
 }
 
+/// A loop that a mutant has only made long, as by removing an early exit, is left to the ordinary path.
+fn confirm_loops(workers: &Workers, mutants: &[&Mutant], verdicts: &mut HashMap<String, Verdict>) -> Result<()> {
+    let is_looping = |mutant: &&Mutant| verdicts.get(mutant.key()).is_some_and(|verdict| verdict.is_counted);
+    let looping: Vec<&Mutant> = mutants.iter().copied().filter(is_looping).collect();
+    let endless = workers.each("confirming endless loops", workers.jobs(), &looping, |job, mutant| {
+        workers.outlasts_limit(job, mutant, verdicts[mutant.key()].witness.as_ref())
+    })?;
+    for (mutant, is_endless) in looping.into_iter().zip(endless) {
+        verdicts.remove(mutant.key());
+        verdicts.extend(is_endless.then(|| (mutant.key().to_owned(), Verdict::endless())));
+    }
+    Ok(())
+}
+
 impl Shortcuts {
     /// `root` is the snapshot's.
     pub fn new(verifier: &Verifier, root: PathBuf) -> Self {
@@ -94,7 +108,7 @@ impl Shortcuts {
         let runs = warm.run_quickly(workers, mutants, classify)?;
         let is_whole = runs.is_whole;
         self.warm.take_if(|_| !is_whole);
-        Ok((self.finish(workers, runs)?, is_whole))
+        Ok((self.finish(workers, mutants, runs)?, is_whole))
     }
 
     /// The verdicts, by key, of those mutants that a shortcut can settle.
@@ -111,11 +125,17 @@ impl Shortcuts {
             return Ok(HashMap::new());
         };
         let runs = runner.run_quickly(workers, mutants, classify)?;
-        self.finish(workers, runs)
+        self.finish(workers, mutants, runs)
     }
 
-    /// Takes note of what a runner found, and confirms its survivors.
-    fn finish(&mut self, workers: &Workers, mut runs: QuickRuns) -> Result<HashMap<String, Verdict>> {
+    /// Takes note of what a runner found, and confirms its loops and survivors.
+    fn finish(
+        &mut self,
+        workers: &Workers,
+        mutants: &[&Mutant],
+        mut runs: QuickRuns,
+    ) -> Result<HashMap<String, Verdict>> {
+        confirm_loops(workers, mutants, &mut runs.verdicts)?;
         self.repeated += runs.repeated;
         self.reaches.extend(runs.reaches);
         self.used.extend(runs.used);

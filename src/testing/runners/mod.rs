@@ -31,6 +31,8 @@ use recognise::Recognised;
 /// With fewer catches, the closing control makes all of the repeats.
 const MANY_CATCHES: usize = 20;
 
+const SWITCHES_FAILED: &str = "the tests failed, took too long or could not be kept warm with the switches in the code";
+
 pub trait TestRunner {
     fn run_quickly<'m>(
         &self,

@@ -12,7 +12,7 @@ use rustix::process::Signal;
 
 use super::recognise::Recognised;
 use super::test_binaries::Recording;
-use super::{Classify, QuickRuns, TestRunner, drivers};
+use super::{Classify, QuickRuns, SWITCHES_FAILED, TestRunner, drivers};
 use crate::config::text::read_leniently;
 use crate::host::ending::Crash;
 use crate::host::process::Limits;
@@ -128,7 +128,7 @@ impl<'a> Switches<'a> {
             |recording: &Recording, mutant: &Mutant| recording.readers.contains_key(&self.numbers[mutant.key()]);
         let in_build = self.recording(0);
         let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !is_in(&in_build, mutant)).collect();
-        let Some(usual) = self.time_with_all_off()? else { return Ok(Err("the tests failed with every switch off")) };
+        let Some(usual) = self.time_with_all_off()? else { return Ok(Err(SWITCHES_FAILED)) };
         let recordings = Vec::from_iter((0..workers.jobs()).map(|job| self.recording(job)));
         let (reached, unreached): (Vec<&Mutant>, _) =
             at_run_time.into_iter().partition(|mutant| is_in(&recordings[0], mutant));
@@ -182,7 +182,7 @@ impl<'a> Switches<'a> {
                 mutants.iter().filter_map(|mutant| mutant.rust_switch(&is_on(mutant))).collect();
             let switched = with_switches(&mutants[0].source.bytes, &Vec::from_iter(&switches));
             let module = format!(
-                "\n#[allow(warnings, unused)] #[path = {:?}] mod firedrill_switch;\n",
+                "\n#[allow(warnings, unused, unused_extern_crates, unused_qualifications, unused_results)] #[path = {:?}] mod firedrill_switch;\n",
                 folder.join("switch.rs")
             );
             worktree.write(path, &[&switched.bytes, module.as_bytes()].concat())?;

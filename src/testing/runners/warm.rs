@@ -96,10 +96,9 @@ impl Findings {
                 findings.open.entry(number).or_default().insert(file.clone());
             }
             let witness = Some(Test { name: test, file });
-            let verdict = if endless {
-                Verdict::endless()
-            } else {
-                Verdict { witness, ..Verdict::new(Status::Caught, "rejected") }
+            let verdict = Verdict {
+                witness,
+                ..if endless { Verdict::endless() } else { Verdict::new(Status::Caught, "rejected") }
             };
             findings.catches.extend(caught.map(|number| (number, verdict)));
         }
@@ -149,7 +148,7 @@ impl TestRunner for Warm {
             runs.used.push(Shortcut::WarmRunner);
             self.equip(workers);
         }
-        runs.dropped.extend((!has_passed).then_some((Shortcut::WarmRunner, "the tests failed with every switch off")));
+        runs.dropped.extend((!has_passed).then_some((Shortcut::WarmRunner, super::SWITCHES_FAILED)));
         self.try_afresh(workers, &open, classify, &mut runs)?;
         Ok(runs)
     }

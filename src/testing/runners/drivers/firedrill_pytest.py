@@ -139,8 +139,9 @@ class Suite:
         return len(self.items) <= SMALL_TESTS and sum(usual.seconds for usual in self.usual) < SMALL_SECONDS
 
     def report(self, site: int, status: str, test: int) -> None:
-        item: Any = self.items[test]
-        name = str(item.config.cwd_relative_nodeid(item.nodeid))
+        item = self.items[test]
+        file = os.path.relpath(item.path, item.config.invocation_params.dir)
+        name = f"{file}::{str(item.nodeid).partition('::')[2]}"
         log(caught=site, test=name, endless=status == "endless")
 
     def confirm(self, suspects: dict[int, list[tuple[int, str]]]) -> None:
