@@ -59,7 +59,7 @@ fn a_cached_survivor_is_tried_again() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_commit_keeps_the_catches_of_tests_that_do_not_run_what_it_changed() {
+fn sweep_a_commit_keeps_the_catches_of_tests_that_do_not_run_what_it_changed() {
     let project = Project::empty()
         .file(".gitignore", "__pycache__\n")
         .file("a.py", "def f(n):\n    return n == 1\n")

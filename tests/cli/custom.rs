@@ -12,7 +12,7 @@ fn the_worked_examples_are_proven() {
 
 #[test]
 #[ignore = "needs detect-secrets"]
-fn the_scanner_example_is_proven_and_misses_what_it_was_measured_to_miss() {
+fn sweep_the_scanner_example_is_proven_and_misses_what_it_was_measured_to_miss() {
     let project = Project::fixture("examples/secret-scanner");
     assert_eq!(project.drill("").exit(), 0);
     let case = |id: &str, path: &str| {

@@ -46,7 +46,8 @@ fn project() -> Project {
 }
 
 #[test]
-fn each_command_runs() {
+#[ignore = "takes long"]
+fn sweep_each_command_runs() {
     for example in examples("sh") {
         let project = project();
         // Judges take many calls, so only the examples that are about one keep it.

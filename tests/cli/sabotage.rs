@@ -129,12 +129,13 @@ fn false_alarms(kind: &str) -> Vec<String> {
     alarms
 }
 
-fn false_proofs(kind: &str) -> Vec<String> {
+fn false_proofs(kind: &str, is_tried: fn(&str) -> bool) -> Vec<String> {
     let sample = Sample::of(kind);
     let files = BROKEN_FILES.map(|(how, damage)| (how, SOUND, damage));
     let programs = BROKEN_PROGRAMS.map(|(how, body)| (how, body, ":"));
     let mut proofs = Vec::new();
-    for (how, body, damage) in files.into_iter().chain(programs.into_iter().filter(|_| sample.rules.is_none())) {
+    let all = files.into_iter().chain(programs.into_iter().filter(|_| sample.rules.is_none()));
+    for (how, body, damage) in all.filter(|(how, ..)| is_tried(how)) {
         let report = sample.drill(kind, body, damage, (how == HANGS).then_some("500ms"));
         let proven = rows(&report).into_iter().filter(|row| row["status"] == "proven");
         proofs.extend(proven.map(|row| format!("a {kind} that {how} proves {}", row["failureMode"])));
@@ -154,11 +155,20 @@ fn assert_none_in_any_kind(find: fn(&str) -> Vec<String>) {
 }
 
 #[test]
-fn no_sabotaged_guardrail_is_proven() {
-    assert_none_in_any_kind(false_proofs);
+#[ignore = "takes long"]
+fn sweep_no_sabotaged_guardrail_is_proven() {
+    assert_none_in_any_kind(|kind| false_proofs(kind, |_| true));
 }
 
 #[test]
-fn a_sound_guardrail_is_proven_whatever_it_prints() {
+fn no_guardrail_that_is_empty_or_always_gives_one_answer_is_proven() {
+    assert_none_in_any_kind(|kind| {
+        false_proofs(kind, |how| ["is empty", "always allows", "always crashes"].contains(&how))
+    });
+}
+
+#[test]
+#[ignore = "takes long"]
+fn sweep_a_sound_guardrail_is_proven_whatever_it_prints() {
     assert_none_in_any_kind(false_alarms);
 }

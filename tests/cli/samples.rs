@@ -51,7 +51,7 @@ fn a_hook_that_reads_a_variable_warns_and_fails_once_it_claims() {
 
 #[test]
 #[ignore = "needs python3"]
-fn the_healthy_shell_guard_is_proven_for_what_it_claims() {
+fn sweep_the_healthy_shell_guard_is_proven_for_what_it_claims() {
     assert_eq!(sample("healthy-shell-guard").drill("").ids("failed"), [""; 0]);
     let report = claiming(sample("healthy-shell-guard"), "agent-hooks", &format!("{THREE}, env-file"));
     report.has("guard.hazard[recursive-delete]", "passed", "no-recursive-delete");
@@ -94,7 +94,8 @@ fn a_catch_all_that_comes_last_shadows_every_line() {
 }
 
 #[test]
-fn the_healthy_secret_hook_is_proven_only_once_it_is_installed() {
+#[ignore = "takes long"]
+fn sweep_the_healthy_secret_hook_is_proven_only_once_it_is_installed() {
     let report = claiming(armed("healthy-git-secret-hook"), "git-hooks", "aws-key, github-token, private-key");
     report.has("guard.hazard[aws-key]", "passed", "aws-key-id");
     assert_eq!((report.exit(), report.coverage("Secret")), (0, "proven"));

@@ -39,7 +39,7 @@ fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
 
 #[test]
 fn switches_are_dropped_when_the_tests_reject_them() {
-    let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 200)) }"#;
+    let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 100)) }"#;
     let project = Project::empty().overlay("languages/rust").file("tests/style.rs", test).committed();
     let report = project.drill("--verifier-cmd 'cargo test --offline --lib --tests'");
     assert!(report.notes().contains("switched-mutants was dropped") && shortcuts(&report).is_empty());
@@ -156,7 +156,7 @@ const NPM: &str = "--mutants all --verifier-cmd 'npm test'";
 
 #[test]
 #[ignore = "needs npm and mocha"]
-fn a_package_script_is_run_directly() {
+fn sweep_a_package_script_is_run_directly() {
     let project = package("mocha", "it('works', () => assert(shop[0](50) && shop[1](1) && shop[2](1)));");
     let report = agrees_with_plain(&project, NPM);
     assert_eq!(shortcuts(&report), ["unreached-sites", "warm-runner"]);

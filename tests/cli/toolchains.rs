@@ -20,22 +20,22 @@ macro_rules! samples {
         #[test]
         $(#[$attribute])*
         fn $language() {
-            sample_is_explained(stringify!($language));
+            sample_is_explained(stringify!($language).trim_start_matches("sweep_"));
         }
     )*};
 }
 
 samples! {
     c, rust, shell,
-    #[ignore = "needs g++"] cpp,
-    #[ignore = "needs mono"] csharp,
+    #[ignore = "needs g++"] sweep_cpp,
+    #[ignore = "needs mono"] sweep_csharp,
     #[ignore = "needs go"] go,
-    #[ignore = "needs a JDK"] java,
+    #[ignore = "needs a JDK"] sweep_java,
     #[ignore = "needs node"] javascript,
     #[ignore = "needs php"] php,
     #[ignore = "needs python3"] python,
     #[ignore = "needs ruby"] ruby,
-    #[ignore = "needs tsc"] typescript
+    #[ignore = "needs tsc"] sweep_typescript
 }
 
 fn small_crate(lib: &str) -> Project {

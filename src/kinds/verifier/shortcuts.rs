@@ -118,13 +118,15 @@ impl Shortcuts {
         mutants: &[&Mutant],
         classify: Classify,
     ) -> Result<HashMap<String, Verdict>> {
-        if workers.habits.minds_text() {
-            (self.runner, workers.stopping) = (None, None);
-        }
         let Some(runner) = self.runner.as_ref().filter(|_| mutants.len() >= FEWEST_MUTANTS) else {
             return Ok(HashMap::new());
         };
-        let runs = runner.run_quickly(workers, mutants, classify)?;
+        let mut runs = runner.run_quickly(workers, mutants, classify)?;
+        // A run that stopped at a test of the text has not asked the tests of behaviour.
+        if workers.habits.minds_text() {
+            workers.stopping = None;
+            runs.verdicts.retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());
+        }
         self.finish(workers, mutants, runs)
     }
 

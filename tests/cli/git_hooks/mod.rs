@@ -81,7 +81,7 @@ fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
 
 #[test]
 #[ignore = "needs pre-commit and detect-secrets"]
-fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
+fn sweep_pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
     let config = format!(
         "repos:\n- repo: local\n  hooks:\n  - {{ id: secrets, name: secrets, entry: {SCAN}, language: system }}\n"
     );
@@ -95,7 +95,7 @@ fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
 
 #[test]
 #[ignore = "needs husky and detect-secrets"]
-fn husky_works_but_vanishes_in_a_worktree() {
+fn sweep_husky_works_but_vanishes_in_a_worktree() {
     let [_, armed] = managed(".husky/pre-commit", &format!("git diff --cached --name-only | xargs {SCAN}\n"), "husky");
     armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
     assert_eq!((armed.ids("warned"), armed.exit()), (vec!["hooks.fresh-worktree", "hooks.delivered[aws-key]"], 1));

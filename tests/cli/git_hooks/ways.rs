@@ -13,7 +13,8 @@ fn with_hook(project: Project, name: &str, script: &str) -> Project {
 }
 
 #[test]
-fn each_way_that_a_scanner_misses_is_named() {
+#[ignore = "takes long"]
+fn sweep_each_way_that_a_scanner_misses_is_named() {
     let each = |filter: &str, read: &str| {
         format!("! git diff --cached --name-only {filter} | while read -r file; do {read}; done | {KEY}")
     };
@@ -35,7 +36,8 @@ fn each_way_that_a_scanner_misses_is_named() {
 }
 
 #[test]
-fn a_pre_push_scanner_must_see_each_commit_and_a_new_branch() {
+#[ignore = "takes long"]
+fn sweep_a_pre_push_scanner_must_see_each_commit_and_a_new_branch() {
     let drill = |changes: &str| {
         let script = format!("while read -r _ ours _ theirs; do {changes} | {KEY} && exit 1; done; exit 0");
         with_hook(Project::fixture("guards").guardrails(CLAIMS), "pre-push", &script).drill("")
@@ -56,7 +58,8 @@ fn a_push_hook_that_refuses_everything_is_neither_credited_nor_held_against_the_
 }
 
 #[test]
-fn a_policy_on_messages_is_drilled_and_has_no_say_on_the_scanner() {
+#[ignore = "takes long"]
+fn sweep_a_policy_on_messages_is_drilled_and_has_no_say_on_the_scanner() {
     let with_policy = |scanner: &str, policy: &str| {
         let project = installed(scanner);
         project.sh("git commit -qn --allow-empty -m 'shop/7 Start'");
@@ -87,7 +90,8 @@ fn advice_never_switches_off_the_hook_that_works() {
 }
 
 #[test]
-fn a_scanner_for_one_form_of_private_key_is_not_proven() {
+#[ignore = "takes long"]
+fn sweep_a_scanner_for_one_form_of_private_key_is_not_proven() {
     let drill = |pattern: &str| {
         installed(&format!("! git diff --cached | grep '{pattern}PRIVATE KEY'"))
             .guardrails("git-hooks: { claims: [private-key] }")
@@ -98,7 +102,7 @@ fn a_scanner_for_one_form_of_private_key_is_not_proven() {
 
 #[test]
 #[ignore = "needs ruff and pytest"]
-fn a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
+fn sweep_a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
     for (sort, sound, broken) in [
         ("lint", "ruff check src", "ruff check src | tee /dev/null"),
         ("layout", "ruff format src && git add src", "ruff format src"),
