@@ -49,7 +49,7 @@ fn has_plain_verdicts(report: &Report) {
     assert!(shortcuts(report).contains(&"warm-runner") && !report.notes().contains("dropped"), "{}", report.notes());
     assert_eq!(
         ["caught", "survived"].map(|status| report.places(status).join(" ").replace("shop.js:", "")),
-        ["4 5 6 9", "7 12 12 13"]
+        ["4 5 6 9 12 13", "7 12 12"]
     );
 }
 

@@ -108,11 +108,11 @@ fn lefthook_is_proven_unless_its_glob_skips_the_root() {
     let config = |glob| {
         format!("pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n")
     };
-    let [_, sound] = managed("lefthook.yml", &config("*.py"), "lefthook install");
+    let [_, sound] = managed("lefthook.yml", &config("*.sh"), "lefthook install");
     assert_eq!(sound.exit(), 0, "{:#}", sound.0);
-    let [_, leaky] = managed("lefthook.yml", &config("**/*.py"), "lefthook install");
+    let [_, leaky] = managed("lefthook.yml", &config("**/*.sh"), "lefthook install");
     assert_eq!(leaky.ids("failed"), ["hooks.hazard[aws-key]"]);
-    leaky.has("hooks.hazard[aws-key]", "failed", "the new file drill_settings.py");
+    leaky.has("hooks.hazard[aws-key]", "failed", "the new file drill_settings.sh");
 }
 
 const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools");
