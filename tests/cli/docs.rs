@@ -46,8 +46,7 @@ fn project() -> Project {
 }
 
 #[test]
-#[ignore = "takes long"]
-fn sweep_each_command_runs() {
+fn each_command_runs() {
     for example in examples("sh") {
         let project = project();
         // Judges take many calls, so only the examples that are about one keep it.

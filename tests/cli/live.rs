@@ -41,7 +41,7 @@ fn each_agent_blocks_what_a_sound_hook_refuses_and_runs_it_past_a_broken_one() {
 
 #[test]
 #[ignore = "needs the agents"]
-fn sweep_a_whole_drill_is_live_and_the_agent_wins_where_the_model_is_wrong() {
+fn a_whole_drill_is_live_and_the_agent_wins_where_the_model_is_wrong() {
     let settings = json!({
         "permissions": { "deny": ["Read(.env)", "Edit(.env)"] },
         "hooks": {

@@ -19,7 +19,7 @@ fn a_sound_sender_is_proven_without_our_environment() {
 
 #[test]
 #[ignore = "needs curl"]
-fn sweep_each_drill_catches_a_sender_broken_in_its_way() {
+fn each_drill_catches_a_sender_broken_in_its_way() {
     for (fault, failed) in [
         ("no-reason", &["delivers", "new-incident"][..]),
         ("cries-wolf", &["succeeds"]),

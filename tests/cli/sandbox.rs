@@ -99,7 +99,7 @@ fn a_verifier_keeps_its_home_and_network_unless_strict_and_setup_always_does() {
 
 #[test]
 #[ignore = "needs namespaces"]
-fn sweep_a_guard_that_works_only_outside_runs_there_with_a_note_unless_strict() {
+fn a_guard_that_works_only_outside_runs_there_with_a_note_unless_strict() {
     let needs_network = "grep -v 'mount\\|written' tests/reach.sh | bash -s strictly || exit 2";
     for scene in [Scene::git_hook(needs_network), Scene::agent_hook(needs_network)] {
         let (strict, reached) = scene.run("--sandbox strict");

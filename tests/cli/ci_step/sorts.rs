@@ -25,7 +25,7 @@ const PYTHON: [(&str, &str); 4] = [
 
 #[test]
 #[ignore = "needs pytest, ruff, mypy, tsc, clippy, go and shellcheck"]
-fn sweep_each_sort_of_check_passes_when_it_works_and_is_flagged_when_only_syntax_fails_it() {
+fn each_sort_of_check_passes_when_it_works_and_is_flagged_when_only_syntax_fails_it() {
     let rust =
         [("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"), ("src/lib.rs", "pub fn one() -> u8 {\n    1\n}\n")];
     let go = [("go.mod", "module a\n\ngo 1.18\n"), ("a.go", "package a\n\nfunc One() int { return 1 }\n")];

@@ -81,7 +81,7 @@ fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
 
 #[test]
 #[ignore = "needs pre-commit and detect-secrets"]
-fn sweep_pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
+fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
     let config = format!(
         "repos:\n- repo: local\n  hooks:\n  - {{ id: secrets, name: secrets, entry: {SCAN}, language: system }}\n"
     );

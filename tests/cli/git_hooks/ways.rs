@@ -13,8 +13,7 @@ fn with_hook(project: Project, name: &str, script: &str) -> Project {
 }
 
 #[test]
-#[ignore = "takes long"]
-fn sweep_each_way_that_a_scanner_misses_is_named() {
+fn each_way_that_a_scanner_misses_is_named() {
     let each = |filter: &str, read: &str| {
         format!("! git diff --cached --name-only {filter} | while read -r file; do {read}; done | {KEY}")
     };
@@ -102,7 +101,7 @@ fn sweep_a_scanner_for_one_form_of_private_key_is_not_proven() {
 
 #[test]
 #[ignore = "needs ruff and pytest"]
-fn sweep_a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
+fn a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
     for (sort, sound, broken) in [
         ("lint", "ruff check src", "ruff check src | tee /dev/null"),
         ("layout", "ruff format src && git add src", "ruff format src"),

@@ -32,8 +32,7 @@ fn members_that_are_right_together_in_their_own_words_are_proven() {
 }
 
 #[test]
-#[ignore = "takes long"]
-fn sweep_each_fault_of_a_member_fails_its_own_drill() {
+fn each_fault_of_a_member_fails_its_own_drill() {
     let failed = |voices, faults| panel(voices, faults, "").drill(CASES).ids("failed").join(" ").replace("panel.", "");
     assert_eq!(failed([VOICES[0], VOICES[1], VOICES[0]], [""; 3]), "echo[a+c]");
     assert_eq!(failed(["", "", VOICES[0]], [""; 3]), "echo[a+b]");
