@@ -50,7 +50,7 @@ fn the_model_gives_each_recorded_answer() {
 
 #[test]
 #[ignore = "needs the agents"]
-fn sweep_the_installed_agents_agree_on_generated_calls() {
+fn the_installed_agents_agree_on_generated_calls() {
     let script = format!("'{}/scripts/check-agreement' --seed 1 --cases 48 --batch 8", env!("CARGO_MANIFEST_DIR"));
     let table = Project::empty().sh(&script);
     for agent in ["claude", "codex", "gemini", "copilot"] {
