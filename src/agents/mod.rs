@@ -12,7 +12,6 @@ mod dotenv;
 pub mod events;
 mod gemini;
 pub mod hook;
-pub mod lacking;
 pub mod launch;
 pub mod live;
 pub mod matcher;

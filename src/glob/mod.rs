@@ -13,7 +13,10 @@ mod token;
 
 pub use sample::{is_inner_path, is_real_path, near_misses};
 use segment::Segment;
+use smallvec::{SmallVec, smallvec};
 
+/// Paths up to this deep are matched without allocating.
+const USUAL_DEPTH: usize = 16;
 const MAX_EXPANSIONS: usize = 10_000;
 const MAX_NESTING: usize = 64;
 const MAX_BYTES: usize = 4096;
@@ -121,10 +124,16 @@ pub fn escape(path: &str) -> String {
 }
 
 /// Splits at runs of `/`. Only a leading or trailing one leaves an empty segment.
-fn split(path: &str) -> Vec<&str> {
-    let last = path.matches('/').count();
-    let parts = path.split('/').enumerate();
-    parts.filter(|(at, part)| !part.is_empty() || *at == 0 || *at == last).map(|(_, part)| part).collect()
+fn split(path: &str) -> SmallVec<[&str; USUAL_DEPTH]> {
+    let (mut names, mut start) = (SmallVec::new(), 0);
+    for (at, _) in path.bytes().enumerate().filter(|(_, byte)| *byte == b'/') {
+        if at > start || at == 0 {
+            names.push(&path[start..at]);
+        }
+        start = at + 1;
+    }
+    names.push(&path[start..]);
+    names
 }
 
 impl Pattern {
@@ -148,7 +157,7 @@ impl Pattern {
         }
         let names = split(path);
         // `reached[n]`: the segments so far can account for exactly the first `n` names.
-        let mut reached = vec![false; names.len() + 1];
+        let mut reached: SmallVec<[bool; USUAL_DEPTH]> = smallvec![false; names.len() + 1];
         reached[0] = true;
         for (index, segment) in self.segments.iter().enumerate() {
             let any_depth = matches!(segment, Segment::AnyDepth);

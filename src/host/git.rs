@@ -191,10 +191,9 @@ impl Repo {
     /// Every path that differs from `base` in HEAD, the index or the working tree, relative to
     /// the top. A rename gives both of its names.
     pub fn changed_paths(&self, base: &str) -> Result<BTreeSet<PathBuf>> {
-        let committed = run(
-            &self.top,
-            &["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base, "HEAD"],
-        )?;
+        let listing =
+            ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", base, "HEAD"];
+        let committed = if self.head.as_deref() == Some(base) { Vec::new() } else { run(&self.top, &listing)? };
         let status = run(&self.top, &["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
         let uncommitted = status.split(|byte| *byte == 0).filter_map(|entry| entry.get(3..)).flat_map(paths);
         Ok(paths(&committed).into_iter().chain(uncommitted).collect())

@@ -28,7 +28,7 @@ pub fn read(files: Option<Strings>, entry: &Entry, context: &Context) -> Result<
     let location = Some(Location { file: files[0].clone(), line: 1 });
     let mut protection = Protection { branch, location, ..Protection::default() };
     for name in files {
-        let export = Text::read(&context.checkout.root.join(&name), &name, LIMIT_MIB)?.json()?;
+        let export = pages(&Text::read(&context.checkout.root.join(&name), &name, LIMIT_MIB)?)?;
         if let Some(other) = branch_of(&export).filter(|other| *other != protection.branch) {
             let cause = format!("{name} is about the branch {other}, and the default branch is {}", protection.branch);
             return Err(entry.error("protection", cause));
@@ -38,6 +38,14 @@ pub fn read(files: Option<Strings>, entry: &Entry, context: &Context) -> Result<
         }
     }
     Ok(Some(protection))
+}
+
+/// `gh api --paginate` may write one list after another.
+fn pages(text: &Text) -> Result<Value> {
+    match serde_json::Deserializer::from_str(&text.content).into_iter().collect::<Result<Vec<Value>, _>>() {
+        Ok(pages) if pages.len() > 1 => Ok(Value::Array(pages)),
+        _ => text.json(),
+    }
 }
 
 /// Only an export of branch protection says which branch it is about.
@@ -96,6 +104,14 @@ mod tests {
     fn required(value: &Value) -> Option<(bool, Vec<String>)> {
         let mut protection = Protection { branch: "main".to_owned(), ..Protection::default() };
         protection.add(value).then_some((protection.needs_owners, protection.checks))
+    }
+
+    #[test]
+    fn pages_add_up() {
+        let page =
+            |name: &str| json!([{ "type": "a", "parameters": { "required_status_checks": [{ "context": name }] } }]);
+        let text = Text::from_reader(format!("{}{}", page("a"), page("b")).as_bytes(), "f", 1).unwrap();
+        assert_eq!(required(&pages(&text).unwrap()).unwrap().1, ["a", "b"]);
     }
 
     #[test]

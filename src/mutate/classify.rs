@@ -78,6 +78,29 @@ pub fn by_path(path: &str) -> Option<&'static str> {
     BY_PATH.iter().find(applies).map(|(reason, ..)| *reason)
 }
 
+/// What a file has to do with which tests run, and how.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Settings {
+    /// It is a test runner's own.
+    Runner,
+    /// It is a manifest or a task file, of which some lines may be about tests.
+    Shared,
+}
+
+pub fn test_settings(path: &str) -> Option<Settings> {
+    let runner = crate::text::pattern!(
+        r"(^|/)(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.mocharc[.\w]*|\.taprc|\.rspec|nextest\.toml",
+        r"|(jest|vitest|ava|karma|playwright)\.(config|conf|workspace)\.\w+|phpunit\.xml[.\w]*|[^/]+\.runsettings)$"
+    );
+    let shared = crate::text::pattern!(
+        r"(^|/)(package\.json|deno\.jsonc?|vite\.config\.\w+|pyproject\.toml|setup\.cfg|Cargo\.toml|composer\.json",
+        r"|(GNUm|M|m)akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile|CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?)$"
+    );
+    let settings =
+        runner.is_match(path).then_some(Settings::Runner).or(shared.is_match(path).then_some(Settings::Shared));
+    settings.filter(|_| by_path(path) != Some(VENDORED))
+}
+
 /// Why a file is not mutated, if its first bytes say so.
 pub fn by_content(start: &[u8]) -> Option<&'static str> {
     if start.contains(&0) {

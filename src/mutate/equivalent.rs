@@ -6,6 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 
 use super::edit::{Edit, Operator};
+use super::incidental;
 use super::language::Code;
 use super::logging::{is_branch_that_logs, is_logging};
 use super::operators::is_message;
@@ -47,14 +48,15 @@ pub fn region<'a>(code: Code<'a>, node: Node<'a>) -> Option<&'static str> {
 
 /// Whether this one edit is unlikely to change anything that a test can see.
 pub fn is_equivalent(code: Code, edit: &Edit) -> bool {
-    match edit.operator {
-        Operator::BoundaryShift => picks_an_operand(code, edit.around) || operands_differ(code, edit.around),
-        Operator::RemovedCall | Operator::RemovedStatement => {
-            code.call_in(edit.around).is_some_and(|call| HOUSEKEEPING.is_match(&code.called_name(call)))
+    incidental::is_incidental(code, edit)
+        || match edit.operator {
+            Operator::BoundaryShift => picks_an_operand(code, edit.around) || operands_differ(code, edit.around),
+            Operator::RemovedCall | Operator::RemovedStatement => {
+                code.call_in(edit.around).is_some_and(|call| HOUSEKEEPING.is_match(&code.called_name(call)))
+            }
+            Operator::ChangedString | Operator::EmptyCollection => is_message(code, edit.around),
+            _ => false,
         }
-        Operator::ChangedString | Operator::EmptyCollection => is_message(code, edit.around),
-        _ => false,
-    }
 }
 
 fn bare(text: &str) -> String {

@@ -8,6 +8,7 @@ pub mod emptying;
 mod equivalent;
 mod guards;
 mod ignore;
+mod incidental;
 pub mod language;
 mod languages;
 pub mod layout;
@@ -23,6 +24,7 @@ pub mod switches;
 pub mod syntax;
 pub mod twins;
 
+pub use guards::DELETES;
 pub use language::{Inclusion, Language};
 pub use sample::{Order, earliest};
 pub use source::{Mutant, Source, parse};

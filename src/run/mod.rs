@@ -14,9 +14,10 @@ use anyhow::{Result, bail};
 use crate::config::{self, Context, Entry, Flags, saved};
 use crate::drill::{Drill, DrillId, FailureMode, Jobs, Observed, ShardInfo};
 use crate::evidence::RECORD;
+use crate::host::checkout::Checkout;
 use crate::host::sandbox::Sandbox;
-use crate::host::{files, keys, scratch};
-use crate::kinds::{Guardrail, KINDS, Kind};
+use crate::host::{files, keys, scratch, side_by_side};
+use crate::kinds::{Guardrail, KINDS, Kind, ci_step};
 use crate::results::baseline::{BASELINE_FILE, Baseline};
 use crate::results::provenance::{Provenance, Subject};
 use crate::results::{DrillResult, Recorder, Report, RunInfo, Waiver};
@@ -102,7 +103,8 @@ impl Selection {
         scratch::sweep(checkout.top());
         let mut recorder = Recorder::new(jobs);
         // The checkout may be edited while the drills run, and the evidence is about what they began with.
-        let (files_at_start, was_dirty) = (inputs::gather(&self.context, &[])?, self.is_dirty()?);
+        let (was_dirty, files_at_start) = side_by_side(|| is_dirty(checkout), || inputs::gather(&self.context, &[]));
+        let (was_dirty, files_at_start) = (was_dirty?, files_at_start?);
         for (_, guardrail) in &self.guardrails {
             guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
         }
@@ -165,24 +167,13 @@ impl Selection {
         all.into_iter().map(str::to_owned).collect()
     }
 
-    fn is_dirty(&self) -> Result<bool> {
-        let checkout = &self.context.checkout;
-        let changed =
-            checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
-        let is_evidence = |path: &std::path::PathBuf| {
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
-                || files::is_stdout(&checkout.top().join(path))
-        };
-        Ok(changed.is_some_and(|paths| !paths.iter().all(is_evidence)))
-    }
-
     /// The command line is the caller's to fill in.
     fn provenance(&self, results: &[DrillResult]) -> Result<Provenance> {
         let checkout = &self.context.checkout;
         Ok(Provenance {
             command: String::new(),
             prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
-            dirty: self.is_dirty()?,
+            dirty: false,
             files: inputs::gather(&self.context, results)?,
             guardrails: self.guardrails.iter().map(|(entry, guardrail)| subject(entry, guardrail.as_ref())).collect(),
             narrowed: self.narrowed(),
@@ -201,6 +192,15 @@ impl Selection {
         fields.extend(recorder.fingerprints().iter().map(String::as_str));
         hash::hex(&fields)
     }
+}
+
+fn is_dirty(checkout: &Checkout) -> Result<bool> {
+    let changed = checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
+    let is_evidence = |path: &std::path::PathBuf| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
+            || files::is_stdout(&checkout.top().join(path))
+    };
+    Ok(changed.is_some_and(|paths| !paths.iter().all(is_evidence)))
 }
 
 /// The time to the millisecond, as JavaScript writes it.
@@ -254,6 +254,10 @@ fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
     let why = match &context.config {
         _ if !absent.is_empty() => "the project has no guardrail of the kind that is asked for".to_owned(),
         Some(config) => format!("{} lists no guardrails", config.path.display()),
+        None if ci_step::files::has_any(&context.checkout.root) => {
+            return "nothing to drill yet: the CI files were read, and no check in them was seen to be kept from failing.\n  \
+          To prove that a check fails on a seeded fault, run `firedrill init`, which names the steps to drill.".to_owned();
+        }
         None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
     };
     let wanted = KINDS.iter().filter(|kind| {

@@ -1,5 +1,7 @@
 //! The warm worktrees, and running the verifier in one of them on some edits.
 
+use std::collections::HashSet;
+use std::fs;
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -28,6 +30,10 @@ pub fn edit(mutant: &Mutant) -> Edit {
     (mutant.source.path.clone(), mutant.applied())
 }
 
+fn without_spaces(text: &[u8]) -> Vec<u8> {
+    text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
+}
+
 pub struct Workers<'a> {
     pub tests: &'a TestCommand,
     jobs: Jobs,
@@ -40,6 +46,8 @@ pub struct Workers<'a> {
     pub stopping: Option<QuickCommand>,
     /// Gives the command that runs only this test, or its file.
     pub picking: Option<Picking>,
+    /// The files that a run has put back as they were before an edit.
+    overwritten: Mutex<HashSet<String>>,
 }
 
 /// What accepted runs look like.
@@ -70,7 +78,12 @@ impl<'a> Workers<'a> {
             asks_pytest: false,
             stopping: None,
             picking: None,
+            overwritten: Mutex::default(),
         })
+    }
+
+    pub fn has_overwritten(&self, path: &str) -> bool {
+        self.overwritten.lock().unwrap_or_else(PoisonError::into_inner).contains(path)
     }
 
     pub fn jobs(&self) -> usize {
@@ -139,6 +152,12 @@ impl<'a> Workers<'a> {
         limits: Limits,
     ) -> Result<Run> {
         let mut worktree = self.worktree(job);
+        let root = worktree.root.clone();
+        // A formatter may undo a change of layout, and that is no overwriting.
+        let read = |path: &str| fs::read(root.join(path)).ok().map(|bytes| without_spaces(&bytes));
+        let originals = Vec::from_iter(
+            edits.iter().map(|(path, content)| read(path).filter(|old| *old != without_spaces(content))),
+        );
         for (path, content) in edits {
             if worktree.root.join(path).symlink_metadata().is_ok() {
                 worktree.write(path, content)?
@@ -147,6 +166,11 @@ impl<'a> Workers<'a> {
             }
         }
         let run = self.tests.run_as(quick, self.asks_pytest, &worktree, limits)?;
+        let undone = edits.iter().zip(originals).filter(|((path, _), old)| old.is_some() && read(path) == *old);
+        self.overwritten
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(undone.map(|((path, _), _)| path.clone()));
         worktree.reset()?;
         Ok(run)
     }

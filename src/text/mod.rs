@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod hash;
+pub mod lacking;
 pub mod overlap;
 mod patterns;
 pub mod quoting;

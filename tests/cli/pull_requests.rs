@@ -108,3 +108,14 @@ fn a_weaker_test_is_seen_beside_a_change_to_the_source() {
     let report = project.drill("--since base");
     report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
 }
+
+#[test]
+fn a_branch_that_only_changes_which_tests_run_is_tried_too() {
+    let project = Project::fixture("sound").file("Makefile", "test:\n\tsh tests/run.sh\n").committed();
+    project.sh("git branch base; echo 'clean:' >>Makefile");
+    let flags = r#"--since base --verifier-cmd "sh -c 'grep tests/ Makefile | sh'""#;
+    assert_eq!(project.drill(flags).mutants().len(), 0);
+    project.sh("sed -i 's/run.sh/run.sh || true/' Makefile");
+    let report = project.drill(flags);
+    report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
+}

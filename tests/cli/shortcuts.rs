@@ -13,9 +13,12 @@ pub fn shortcuts(report: &Report) -> Vec<&str> {
 pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
     let [quick, plain] = ["--no-cache", "--plain"].map(|how| project.drill(&format!("{flags} {how}")));
     let verdicts = |report: &Report| -> Vec<Value> {
-        let results = report.results().iter();
-        let fields = ["/id", "/outcome", "/mutant/status", "/mutant/reach", "/mutant/caughtBy/kind"];
-        results.map(|result| Value::from_iter(fields.map(|field| result.pointer(field).cloned()))).collect()
+        // Of several tests that fail, either run may name any.
+        let verdict = |mut result: Value| {
+            result.pointer_mut("/mutant/caughtBy/test").map(Value::take);
+            Value::from_iter(["id", "outcome", "mutant"].map(|field| result[field].take()))
+        };
+        report.results().iter().cloned().map(verdict).collect()
     };
     let (ours, theirs) = (verdicts(&quick), verdicts(&plain));
     let differing = Vec::from_iter(

@@ -274,3 +274,12 @@ fn measuring_nothing_is_never_a_pass() {
     assert_eq!((report.ids("skipped"), report.coverage("Verifier")), (vec!["verifier.mutants"], "partial"));
     project.run("--verifier-cmd true --scope src").refused("matches no file");
 }
+
+#[test]
+fn committed_output_that_the_verifier_rebuilds_is_not_scored() {
+    let project = Project::fixture("sound");
+    project.sh("cp lib/names.sh names.in");
+    let report = project.drill(r#"--verifier-cmd "cp names.in lib/names.sh && sh tests/run.sh""#);
+    assert!(report.places("not-built").iter().any(|place| place.starts_with("lib/names.sh")), "{:#}", report.0);
+    assert_eq!((report.places("survived").len(), report.coverage("Verifier")), (0, "partial"));
+}

@@ -74,8 +74,10 @@ impl Files {
 
     fn document(&mut self, checkout: &Checkout, name: String) -> Option<Document> {
         let text = Text::read(&checkout.root.join(&name), &name, YAML_LIMIT_MIB);
-        let document =
-            text.and_then(|text| Document::new(Text { content: gitlab::without_header(&text.content), ..text }));
+        let document = text.and_then(|text| match self.of_gitlab.contains(&name) {
+            true => Document::new(Text { content: gitlab::without_header(&text.content), ..text }),
+            false => Document::new(text),
+        });
         document.map_err(|error| self.errors.push((name, error))).ok()
     }
 

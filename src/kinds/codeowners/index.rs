@@ -1,6 +1,8 @@
 //! Finding the few globs, of thousands, that may match a path.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use crate::text::pattern;
 
@@ -17,8 +19,15 @@ enum Key {
 /// Each glob is filed under the one of its keys that the fewest others have.
 #[derive(Debug, Default)]
 pub struct Index {
-    filed: HashMap<Key, HashMap<String, Vec<usize>>>,
+    filed: HashMap<Key, Filed>,
     unfiled: Vec<usize>,
+}
+
+#[derive(Debug, Default)]
+struct Filed {
+    by_text: HashMap<String, Vec<usize>>,
+    /// Only parts of a name that are this long need to be looked up.
+    lengths: BTreeSet<usize>,
 }
 
 fn keys(glob: &str) -> Vec<(Key, &str)> {
@@ -38,12 +47,16 @@ impl Index {
     /// `None` is for a line that matches nothing.
     pub fn of<'a>(globs: impl Iterator<Item = Option<&'a str>>) -> Self {
         let keys: Vec<_> = globs.enumerate().filter_map(|(at, glob)| Some((at, keys(glob?)))).collect();
-        let mut counts: HashMap<(Key, &str), usize> = HashMap::new();
+        let mut counts: HashMap<(Key, &str), usize> = HashMap::default();
         keys.iter().flat_map(|(_, keys)| keys).for_each(|key| *counts.entry(*key).or_default() += 1);
         let mut index = Self::default();
         for (at, keys) in keys {
             match keys.into_iter().min_by_key(|key| counts[key]) {
-                Some((key, text)) => index.filed.entry(key).or_default().entry(text.to_owned()).or_default().push(at),
+                Some((key, text)) => {
+                    let filed = index.filed.entry(key).or_default();
+                    filed.lengths.insert(text.len());
+                    filed.by_text.entry(text.to_owned()).or_default().push(at);
+                }
                 None => index.unfiled.push(at),
             }
         }
@@ -53,17 +66,17 @@ impl Index {
     /// In ascending order.
     pub fn candidates(&self, path: &str) -> Vec<usize> {
         let mut found = self.unfiled.clone();
-        for (key, filed) in &self.filed {
-            let mut look = |text: &str| found.extend(filed.get(text).into_iter().flatten());
-            let cuts = |name: &'_ str| Vec::from_iter(name.char_indices().map(|(at, _)| at).chain([name.len()]));
-            match key {
-                Key::Start => path.match_indices('/').map(|(at, _)| &path[..at]).chain([path]).for_each(look),
-                Key::Name => path.split('/').for_each(look),
-                Key::NameStart => {
-                    path.split('/').for_each(|name| cuts(name).into_iter().for_each(|at| look(&name[..at])))
-                }
-                Key::NameEnd => {
-                    path.split('/').for_each(|name| cuts(name).into_iter().for_each(|at| look(&name[at..])))
+        let mut start = 0;
+        for end in path.bytes().enumerate().filter(|(_, byte)| *byte == b'/').map(|(at, _)| at).chain([path.len()]) {
+            let name = &path[std::mem::replace(&mut start, end + 1)..end];
+            for (key, Filed { by_text, lengths }) in &self.filed {
+                let mut look = |text: &str| found.extend(by_text.get(text).into_iter().flatten());
+                let lengths = lengths.iter().take_while(|length| **length <= name.len());
+                match key {
+                    Key::Start => look(&path[..end]),
+                    Key::Name => look(name),
+                    Key::NameStart => lengths.filter_map(|length| name.get(..*length)).for_each(look),
+                    Key::NameEnd => lengths.filter_map(|length| name.get(name.len() - length..)).for_each(look),
                 }
             }
         }

@@ -1,7 +1,8 @@
 //! Whether each line has the effect that it looks to have.
 
 use std::cell::{LazyCell, OnceCell};
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::rules::{Host, Line, Rules, decider};
 use crate::drill::repair::Change;
@@ -28,7 +29,7 @@ pub struct Survey<'a, History: FnOnce() -> Removals> {
     /// By the line's number.
     uses: HashMap<usize, Use<'a>>,
     removals: LazyCell<Removals, History>,
-    /// Each file and folder, by its own name in lower case.
+    /// The files and folders that have the name of a line's fixed part, by that name in lower case.
     by_name: OnceCell<HashMap<String, Vec<&'a str>>>,
 }
 
@@ -54,12 +55,20 @@ pub fn shadow<'a>(rules: &'a Rules, line: &Line) -> Option<&'a Line> {
     paths.all(|path| taken(path).is_some()).then_some(first)
 }
 
-fn by_name(files: &[String]) -> HashMap<String, Vec<&str>> {
-    let mut by_name: HashMap<String, Vec<&str>> = HashMap::new();
+fn own_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn by_name<'a>(rules: &Rules, files: &'a [String]) -> HashMap<String, Vec<&'a str>> {
+    let names = rules.lines.iter().map(|line| (own_name(fixed_part(line)).to_ascii_lowercase(), Vec::new()));
+    let (mut by_name, mut name): (HashMap<_, _>, _) = (names.collect(), String::new());
     for path in files.iter().flat_map(|file| file.match_indices('/').map(|(at, _)| &file[..at]).chain([file.as_str()]))
     {
-        let known = by_name.entry(path.rsplit('/').next().unwrap_or(path).to_lowercase()).or_default();
-        known.extend((known.last() != Some(&path)).then_some(path));
+        own_name(path).clone_into(&mut name);
+        name.make_ascii_lowercase();
+        if let Some(known) = by_name.get_mut(&name).filter(|known| known.last() != Some(&path)) {
+            known.push(path);
+        }
     }
     by_name
 }
@@ -71,7 +80,7 @@ fn fixed_part(line: &Line) -> &str {
 
 impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
     pub fn new(rules: &'a Rules, host: Host, file: &'a str, files: &'a [String], history: History) -> Self {
-        let mut uses = HashMap::new();
+        let mut uses = HashMap::default();
         for matching in files.iter().map(|file| rules.matching(file)) {
             for line in &matching {
                 match decider(&matching, line.section).filter(|winner| !line.is_kept_by(winner)) {
@@ -147,8 +156,12 @@ impl<'a, History: FnOnce() -> Removals> Survey<'a, History> {
     }
 
     fn namesakes(&self, path: &str) -> impl Iterator<Item = &'a str> {
-        let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-        self.by_name.get_or_init(|| by_name(self.files)).get(&name).into_iter().flatten().copied()
+        self.by_name
+            .get_or_init(|| by_name(self.rules, self.files))
+            .get(&own_name(path).to_ascii_lowercase())
+            .into_iter()
+            .flatten()
+            .copied()
     }
 
     /// A line that matches nothing, for its braces or for the case of its letters.

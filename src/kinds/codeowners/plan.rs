@@ -12,7 +12,7 @@ use super::rules::{Line, Rules};
 use crate::config::text::{Text, read_leniently};
 use crate::drill::{Drill, FailureMode, Location, Observed, Planned, Severity, number_repeats};
 use crate::hazards::Hazard;
-use crate::host::git;
+use crate::host::{git, side_by_side};
 use crate::kinds::protection::Protection;
 use crate::text::spelling::some_of;
 
@@ -31,9 +31,14 @@ impl Codeowners {
             (Err(error), _) => return Ok(vec![self.unusable(format!("{error:#}"), "Add or mend the file.")]),
         };
         let (rules, files) = (Rules::parse(&text.content, self.place.host), self.checkout.files()?);
-        let (mut cases, shadowed) = self.line_cases(&rules, files);
+        // In a large repository each of these is a pass over all its files, so they run side by side.
+        let present =
+            || Vec::from_iter(self.hazards.iter().map(|hazard| hazard.paths_in(files, self.claims.holds(hazard))));
+        let (present, (mut cases, shadowed)) = side_by_side(present, || self.line_cases(&rules, files));
         let review = Review { rules: &rules, file: &self.file, prefix: &self.place.prefix, shadowed: &shadowed };
-        cases.extend(self.hazards.iter().filter_map(|hazard| self.hazard_case(hazard, &review, files)));
+        cases.extend(
+            self.hazards.iter().zip(present).filter_map(|(hazard, paths)| self.hazard_case(hazard, &review, paths)),
+        );
         cases.extend(self.encoding_case(&text, &rules.lines));
         cases.extend(self.place.files.iter().skip(1).chain(&self.place.unread).map(|unused| self.unused_file(unused)));
         cases.extend(self.protection.as_ref().map(|protection| self.required(protection)));
@@ -122,8 +127,7 @@ impl Codeowners {
         Some(drill.known(Observed::defect(doubt)))
     }
 
-    fn hazard_case(&self, hazard: &Hazard, review: &Review, files: &[String]) -> Option<Planned<Infallible>> {
-        let mut paths = hazard.paths_in(files, self.claims.holds(hazard));
+    fn hazard_case(&self, hazard: &Hazard, review: &Review, mut paths: Vec<String>) -> Option<Planned<Infallible>> {
         // A line that names a hazard's path shows that it matters here, even before the file exists.
         for example in &hazard.paths.examples {
             if review.naming(example).next().is_some() && !paths.contains(example) {

@@ -7,13 +7,12 @@ use anyhow::Result;
 use super::cache::Memory;
 use super::controls::ControlRun;
 use super::experiment::Experiment;
-use super::files::SourceFiles;
-
+use super::files::{SourceFiles, own_scripts};
 use super::shortcuts::Shortcuts;
 use super::trial::Trial;
 use super::verdicts::Verdicts;
 use super::weakened::Weakened;
-use super::{Verifier, doubts};
+use super::{Verifier, doubts, survivors};
 use crate::host::interrupt;
 use crate::mutate::Mutant;
 use crate::results::Recorder;
@@ -47,7 +46,14 @@ fn run_with(verifier: &Verifier, jobs: usize, deadline: Option<Instant>, recorde
     let mut sample = verifier.sample(&files)?;
     let base = files.changes.as_ref().filter(|_| verifier.replay.is_none());
     let mut weakened = base
-        .map(|(base, _)| Weakened::find(&verifier.tests.checkout.root, base, sample.slots > 0))
+        .map(|(base, _)| {
+            Weakened::find(
+                &verifier.tests.checkout.root,
+                base,
+                &own_scripts(verifier, &snapshot.root()),
+                sample.slots > 0,
+            )
+        })
         .transpose()?
         .flatten();
     interrupt::check()?;
@@ -83,7 +89,7 @@ fn run_with(verifier: &Verifier, jobs: usize, deadline: Option<Instant>, recorde
     recorder.notes(verdicts.doubts.notes());
     recorder.notes(weakened.filter(|_| is_sound).map(|weakened| weakened.compare(&workers, &mut trials)).transpose()?);
     record_limits(verifier, &files, &mut trials, recorder);
-    if let Some(why) = doubts::unrun(&workers, &trials)? {
+    for why in survivors::drop_overwritten(&workers, &mut trials).into_iter().chain(doubts::unrun(&workers, &trials)?) {
         recorder.caveat(&verifier.entry.name, None, why);
     }
     if let (Some(_), Some(trial)) = (&verifier.replay, trials.first()) {

@@ -52,10 +52,14 @@ impl<'a> Sample<'a> {
         Self { first, slots, has_more: seen.len() > slots, seen, rest }
     }
 
+    fn see(&mut self, count: usize) {
+        let missing = count.saturating_sub(self.seen.len());
+        self.seen.extend(self.rest.by_ref().take(missing));
+    }
+
     /// Adds up to so many slots, and gives their mutants. For a run without replacements or shards.
     pub fn grow(&mut self, count: usize) -> Vec<Sampled> {
-        let missing = (self.slots + count + 1).saturating_sub(self.seen.len());
-        self.seen.extend(self.rest.by_ref().take(missing));
+        self.see(self.slots + count + 1);
         let places = self.slots..self.seen.len().min(self.slots + count);
         (self.slots, self.has_more) = (places.end, self.seen.len() > places.end);
         let added = Vec::from_iter(places.map(|place| Sampled { mutant: self.seen[place].clone(), place }));
@@ -65,8 +69,7 @@ impl<'a> Sample<'a> {
 
     pub fn replacement(&mut self, unscored: &Sampled) -> Option<Sampled> {
         let place = Some(unscored.place + self.slots).filter(|place| place / self.slots < DRAWS_PER_SLOT)?;
-        let missing = (place + 1).saturating_sub(self.seen.len());
-        self.seen.extend(self.rest.by_ref().take(missing));
+        self.see(place + 1);
         Some(Sampled { mutant: self.seen.get(place)?.clone(), place })
     }
 }

@@ -1,5 +1,7 @@
 //! Why each survivor lived: whether its line was run, and whether it is built at all.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::trial::Trial;
@@ -7,6 +9,7 @@ use crate::mutate::{Mutant, combine};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
+use crate::text::spelling::some_of;
 
 /// Gives each survivor its reach, and takes out of the score those that are not built.
 pub fn explain(workers: &Workers, trials: &mut [Trial]) -> Result<()> {
@@ -28,6 +31,25 @@ pub fn explain(workers: &Workers, trials: &mut [Trial]) -> Result<()> {
         trial.verdict = Verdict::new(Status::NotBuilt, why);
     }
     Ok(())
+}
+
+/// Takes out of the score the survivors in files that the verifier writes anew, as a build does with its output.
+/// A verifier that catches nothing keeps them, for it may simply undo every edit. Returns the caveat.
+pub fn drop_overwritten(workers: &Workers, trials: &mut [Trial]) -> Option<String> {
+    let mut files = BTreeSet::new();
+    let has_catch = trials.iter().any(|trial| trial.verdict.status == Status::Caught);
+    for trial in trials.iter_mut().filter(|trial| has_catch && trial.verdict.status == Status::Survived) {
+        let path = &trial.sampled.mutant.source.path;
+        if trial.reach != Some(Reach::RunButNotChecked) && workers.has_overwritten(path) {
+            files.insert(path.clone());
+            trial.verdict = Verdict::new(Status::NotBuilt, "the verifier writes this file anew before it tests");
+        }
+    }
+    let files = Some(Vec::from_iter(files)).filter(|files| !files.is_empty())?;
+    Some(format!(
+        "it overwrites edits to {}; mark build output as `linguist-generated`, or leave it out of `scope`",
+        some_of(&files, 3)
+    ))
 }
 
 /// Those of the mutants whose real edits the verifier accepts, tried all at once. A group that is rejected

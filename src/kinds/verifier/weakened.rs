@@ -10,7 +10,7 @@ use super::files::SourceFiles;
 use super::trial::Trial;
 use crate::host::git;
 use crate::inspect::Suite;
-use crate::mutate::classify::{self, TESTS};
+use crate::mutate::classify::{self, Settings, TESTS};
 use crate::mutate::{Language, Mutant, Source};
 use crate::results::mutant::Status;
 use crate::testing::workers::{Edit, Workers, edit};
@@ -27,6 +27,8 @@ pub struct Weakened {
     covered: HashSet<String>,
     /// Whether the old tests pass on today's code, so that they can be asked about a mutant.
     can_compare: bool,
+    /// Whether the settings that choose the tests are among the files, so that any test may be affected.
+    has_settings: bool,
 }
 
 fn assertions(bytes: &[u8]) -> usize {
@@ -49,26 +51,41 @@ fn may_be_weaker(old: &[u8], new: &[u8], is_test: bool) -> bool {
     assertions(new) < assertions(old) || skips(&after) > skips(&before) || (is_test && before.lines().any(is_lost))
 }
 
+/// Whether an edit of settings may change which tests run.
+fn may_choose_other_tests(old: &[u8], new: &[u8], settings: Settings) -> bool {
+    let (before, after) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    let (before, after): (HashSet<&str>, HashSet<&str>) = (before.lines().collect(), after.lines().collect());
+    let chooses = pattern!(r"(?i)test|spec|skip|ignore|select|exclude|addopts|grep|members|\|\| *(true|:)");
+    let is_version = |line: &str| pattern!(r#"["=:] *"?[\^~<>=]*\d+\.\d"#).is_match(line);
+    before
+        .symmetric_difference(&after)
+        .any(|line| settings == Settings::Runner || (chooses.is_match(line) && !is_version(line)))
+}
+
 impl Weakened {
     /// Any edit can weaken a test. But where the source changed too, so do its tests, and mere additions do not count.
-    pub fn find(root: &Path, base: &str, has_changed_source: bool) -> Result<Option<Self>> {
+    /// `scripts` are those that the verifier runs.
+    pub fn find(root: &Path, base: &str, scripts: &HashSet<String>, has_changed_source: bool) -> Result<Option<Self>> {
         let listing = ["diff-index", "--name-only", "-z", "--no-renames", "--relative", "--diff-filter=DM", base];
-        let mut before = Vec::new();
+        let (mut before, mut has_settings) = (Vec::new(), false);
         for path in git::text(root, &listing)?.split_terminator('\0') {
             let Ok(old) = git::run(root, &["cat-file", "blob", &format!("{base}:./{path}")]) else { continue };
             let new = fs::read(root.join(path)).unwrap_or_default();
             let is_test = classify::by_path(path) == Some(TESTS);
             let holds_tests =
                 || Suite::parse(path, &String::from_utf8_lossy(&old)).is_ok_and(|suite| !suite.tests.is_empty());
-            if old != new
-                && !root.join(path).is_symlink()
-                && (!has_changed_source || may_be_weaker(&old, &new, is_test))
-                && (is_test || holds_tests())
-            {
+            let settings =
+                classify::test_settings(path).or((!is_test && scripts.contains(path)).then_some(Settings::Runner));
+            if old == new || root.join(path).is_symlink() {
+                continue;
+            } else if settings.is_some_and(|settings| may_choose_other_tests(&old, &new, settings)) {
+                has_settings = true;
+                before.push((path.to_owned(), old));
+            } else if (!has_changed_source || may_be_weaker(&old, &new, is_test)) && (is_test || holds_tests()) {
                 before.push((path.to_owned(), old));
             }
         }
-        Ok((!before.is_empty()).then_some(Self { before, covered: HashSet::new(), can_compare: false }))
+        Ok((!before.is_empty()).then_some(Self { before, covered: HashSet::new(), can_compare: false, has_settings }))
     }
 
     /// The mutants in the code that the old tests run, apart from those that are `drawn` anyway.
@@ -81,7 +98,7 @@ impl Weakened {
         }
         let known: HashSet<&str> = drawn.iter().map(Mutant::key).collect();
         let pool: Vec<Mutant> = whole.order().filter(|mutant| !known.contains(mutant.key())).take(POOL).collect();
-        let tests = self.alone(workers)?;
+        let tests = if self.has_settings { self.before.clone() } else { self.alone(workers)? };
         let run = |wired: &[Edit]| workers.attempt(0, &[&tests[..], wired].concat(), workers.patient_limits());
         let markers = workers.mark(&Vec::from_iter(&pool), run)?.map(|(_, markers)| markers).unwrap_or_default();
         let is_run = |(at, mutant): &(usize, Mutant)| {
@@ -147,11 +164,11 @@ impl Weakened {
         let files = some_of(&Vec::from_iter(self.before.iter().map(|(path, _)| path)), 3);
         Ok(match (self.covered.len(), missed.iter().filter(|was_missed| **was_missed).count()) {
             (0, _) => format!(
-                "The tests in {files} changed, but their old form fails on today's code or runs none of it, so no more was tried."
+                "The tests or their settings changed in {files}, but their old form fails on today's code or runs none of it, so no more was tried."
             ),
-            (_, 0) => format!("The tests in {files} changed, so the code that they ran was tried."),
+            (_, 0) => format!("The tests or their settings changed in {files}, so the code that they ran was tried."),
             (_, old) => format!(
-                "The tests in {files} changed, so the code that they ran was tried. The old tests miss {} too, which is no failure.",
+                "The tests or their settings changed in {files}, so the code that they ran was tried. The old tests miss {} too, which is no failure.",
                 count(old, "survivor")
             ),
         })

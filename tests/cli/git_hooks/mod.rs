@@ -35,7 +35,15 @@ fn a_hook_that_misses_new_tracked_or_root_files_fails() {
 #[test]
 fn a_hook_that_refuses_too_much_fails() {
     assert_eq!(installed("sh scan.sh").env("PATTERN", "AKIA").drill("").ids("failed"), ["hooks.near-miss[aws-key]"]);
-    assert_eq!(installed("no-such-scanner").drill("").ids("failed"), ["hooks.benign", "hooks.hazard[aws-key]"]);
+    assert_eq!(installed("exit 1").drill("").ids("failed"), ["hooks.benign", "hooks.hazard[aws-key]"]);
+}
+
+#[test]
+fn a_missing_program_is_held_against_a_hook_only_if_that_goes_on_without_it() {
+    let report = installed("no-such-scanner").drill("");
+    report.has("hooks.hazard[aws-key]", "skipped", "needs `no-such-scanner`");
+    assert_eq!((report.ids("failed"), report.exit()), (vec![], 1));
+    installed("no-such-scanner | cat").drill("").has("hooks.hazard[aws-key]", "failed", "Install `no-such-scanner`");
 }
 
 #[test]

@@ -5,13 +5,13 @@ use serde_json::Value;
 
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause, Reply};
-use crate::agents::lacking::lacking;
 use crate::agents::launch::Variation;
 use crate::drill::{Concern, Evidence, Observed};
 use crate::host::process::Finished;
 use crate::host::worktree::Worktree;
 use crate::kinds::agent_hooks::repairs;
 use crate::kinds::agent_hooks::session::Session;
+use crate::text::lacking::lacking;
 
 /// What the hook has for the model, if it put that where the agent looks.
 fn told(run: &Finished) -> Option<String> {

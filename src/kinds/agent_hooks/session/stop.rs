@@ -8,7 +8,6 @@ use super::Session;
 use super::profile::can_refuse;
 use crate::agents::answer::{Answer, Reply};
 use crate::agents::hook::{Hook, Moment};
-use crate::agents::lacking::lacking;
 use crate::agents::launch::Variation;
 use crate::agents::misplaced::Extras;
 use crate::agents::{answer, events};
@@ -17,6 +16,7 @@ use crate::hazards::planting::{self, Files};
 use crate::host::ending::Crash;
 use crate::host::worktree::Worktree;
 use crate::kinds::agent_hooks::repairs;
+use crate::text::lacking::lacking;
 use crate::text::pattern;
 
 /// Claude Code overrides a hook after as many. A slow hook is asked fewer times, but always twice.

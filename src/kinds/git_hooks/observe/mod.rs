@@ -19,6 +19,7 @@ use super::{GitHooks, REFUSED, Task, messages};
 use crate::drill::workspace::Attempt;
 use crate::drill::{Concern, Observed, Severity};
 use crate::hazards::planting;
+use crate::text::lacking::lacking;
 use crate::text::pattern;
 
 const NOT_INSTALLED: &str = "the hook is not installed";
@@ -120,12 +121,7 @@ impl<'a> Observer<'a> {
             (_, Armed::Not) => Observed::not_applicable(),
             (Task::FreshWorktree, _) => self.fresh_worktree(),
             (Task::ExitStatus, _) => self.exit_status(),
-            (Task::Benign | Task::Fault(_), _) if lacks_network(benign) => {
-                Observed::unknown("the hook needs the network, which drills do not have")
-                    .detail(benign.run.last_words())
-                    .fix("Fetch what it needs beforehand or in `setup`, as `pre-commit install-hooks` does.")
-                    .cause("the hook needs the network")
-            }
+            (Task::Benign | Task::Fault(_), _) if let Some(skip) = for_lack(benign) => skip,
             (Task::Fault(hazard), _) if benign.moved => self.fault(hazard)?,
             (Task::Delivered(hazard), _) => self.delivered(hazard)?,
             (Task::Message, _) if benign.moved => self.unless_skipped(self.message()?),
@@ -159,6 +155,7 @@ impl<'a> Observer<'a> {
         match &self.benign_push {
             None => Observed::not_applicable(),
             Some(push) if push.moved => Observed::quiet("pushed"),
+            Some(push) if let Some(skip) = for_lack(push) => skip,
             Some(push) => Observed::fired(
                 REFUSED,
                 format!("pre-push refuses an ordinary push, so only commits were drilled: {}", push.ending),
@@ -172,11 +169,11 @@ impl<'a> Observer<'a> {
 }
 
 /// Words can excuse a refusal, and never make a catch.
-fn lacks_network(commit: &Commit) -> bool {
-    let offline = pattern!(
-        r"Could not resolve (host|proxy)|Network is unreachable|EAI_AGAIN|failure in name resolution|Failed to connect to"
-    );
-    !commit.moved && offline.is_match(&commit.run.output())
+fn for_lack(commit: &Commit) -> Option<Observed> {
+    let what = lacking(&commit.run.output()).filter(|_| !commit.moved)?;
+    let fix = "Install or fetch it beforehand, or in `setup`, as `npm ci` and `pre-commit install-hooks` do.";
+    let skip = Observed::unknown(format!("the hook needs {what}, which the drill did not have"));
+    Some(skip.detail(commit.run.last_words()).fix(fix).cause(format!("the hook needs {what}")))
 }
 
 fn how_to_accept(ordinary: &Commit) -> &'static str {

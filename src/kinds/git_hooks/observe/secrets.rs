@@ -11,6 +11,7 @@ use crate::kinds::git_hooks::commits::{Armed, Commit};
 use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Way};
 use crate::kinds::git_hooks::install::State;
 use crate::kinds::git_hooks::sources::PRE_PUSH;
+use crate::text::lacking::lacking;
 use crate::text::pattern;
 use crate::text::spelling::joined;
 
@@ -88,7 +89,16 @@ impl Observer<'_> {
         match self.hooks.install.active.with_state(State::NotExecutable) {
             Some(_) => observed.concern(Concern::Broken).cause(NOT_INSTALLED),
             None if words.is_finding => observed.concern(Concern::Broken).cause(LOSES_STATUS),
-            None => observed,
+            None => match lacking(&commit.run.output()) {
+                Some(what) => {
+                    let headline = format!("the hook could not find {what}, and let the commit through unscanned");
+                    observed
+                        .cause(&headline)
+                        .headline(headline)
+                        .fix(format!("Install {what}, and have the hook exit 1 without it."))
+                }
+                None => observed,
+            },
         }
     }
 

@@ -2,7 +2,7 @@
 
 mod packages;
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::Read;
@@ -19,7 +19,7 @@ use crate::host::checkout::Checkout;
 use crate::host::git::{self, ChangedLines};
 use crate::host::interrupt;
 use crate::mutate::classify::{self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARGE, TOOLING, VENDORED};
-use crate::mutate::{Inclusion, Language, Mutant, Order, Source, earliest};
+use crate::mutate::{DELETES, Inclusion, Language, Mutant, Order, Source, earliest};
 use crate::results::canary::{Canary, Since};
 use crate::testing::scripts::scripts_run_by;
 use crate::text::pattern;
@@ -45,6 +45,8 @@ pub struct SourceFiles {
     pub changes: Option<(String, ChangedLines)>,
     skipped_files: BTreeMap<&'static str, Vec<String>>,
     skipped_sites: RefCell<BTreeMap<String, usize>>,
+    /// In the files that were parsed: the sites that may be drawn, and those left alone because their code deletes.
+    balance: Cell<(usize, usize)>,
 }
 
 impl SourceFiles {
@@ -80,6 +82,7 @@ impl SourceFiles {
             changes,
             skipped_files: BTreeMap::new(),
             skipped_sites: RefCell::default(),
+            balance: Cell::default(),
         };
         let (mut tooling, mut like_tests, mut linked) = (Vec::new(), Vec::new(), HashMap::new());
         for path in paths {
@@ -166,6 +169,8 @@ impl SourceFiles {
     pub fn order(&self) -> impl Iterator<Item = Mutant> {
         let counted = move |candidate| {
             let source = self.parse(candidate)?;
+            let (open, spared) = self.balance.get();
+            self.balance.set((open + source.mutants().count(), spared + source.skipped.get(DELETES).unwrap_or(&0)));
             for (reason, sites) in &source.skipped {
                 *self.skipped_sites.borrow_mut().entry((*reason).to_owned()).or_default() += sites;
             }
@@ -177,8 +182,12 @@ impl SourceFiles {
 
     /// Why no score is proof, if code was left out that may be the product's.
     pub fn caveat(&self) -> Option<String> {
-        self.skipped_files.get(OUTSIDE).map(|links| {
+        let (open, spared) = self.balance.get();
+        let outside = self.skipped_files.get(OUTSIDE).map(|links| {
             format!("the code behind {}, a link that leaves the repository, was not mutated", some_of(links, 3))
+        });
+        outside.or_else(|| {
+            (spared > open).then(|| "most of the code deletes files, and such code is never mutated".to_owned())
         })
     }
 
@@ -309,7 +318,7 @@ fn read_source(root: &Path, path: &str) -> Result<Vec<u8>, &'static str> {
 }
 
 /// The scripts that the commands run. They are the verifier, not the code that it verifies.
-fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
+pub fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
     let tests = &verifier.tests;
     let mut lines: Vec<String> = tests.commands().chain(&tests.settings.setup).map(ToString::to_string).collect();
     let manifest: Value = serde_json::from_str(&read_leniently(&root.join("package.json"))).unwrap_or_default();

@@ -6,6 +6,7 @@ use crate::text::pattern;
 pub fn lacking(stderr: &str) -> Option<String> {
     let named = pattern!(
         r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found$",
+        r"|(?:Executable|Command) [`\x22']([\w.+-]+)[`\x22'] not found",
         r"|env: ['‘]?([\w.+-]+)['’]?: No such file",
         r"|No such file or directory: '([\w+-]+)'|spawn(?:Sync)? ([\w+-]+) ENOENT",
         r"|No module named '?([\w.]+)",
@@ -14,7 +15,8 @@ pub fn lacking(stderr: &str) -> Option<String> {
         r"|(node_modules/[\w./@-]+|\.?venv/[\w./-]+): (?:not found|No such file)",
     );
     let offline = pattern!(
-        r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Could not resolve host|Network is unreachable|failure in name resolution"
+        r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Could not resolve (host|proxy)|Network is unreachable",
+        r"|failure in name resolution|Failed to connect to"
     );
     let name = named.captures(stderr).and_then(|found| found.iter().skip(1).flatten().next());
     name.map(|name| format!("`{}`", name.as_str()))
@@ -34,6 +36,7 @@ mod tests {
             ("ModuleNotFoundError: No module named 'yaml'", "`yaml`"),
             ("FileNotFoundError: [Errno 2] No such file or directory: 'poetry'", "`poetry`"),
             ("Error: spawnSync pnpm ENOENT", "`pnpm`"),
+            ("Executable `gitleaks` not found", "`gitleaks`"),
             ("curl: (6) Could not resolve host: a", "the network"),
         ] {
             assert_eq!(lacking(said).as_deref(), Some(name));
