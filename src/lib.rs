@@ -11,6 +11,7 @@ mod config;
 mod drill;
 mod evidence;
 mod fix;
+mod fleet;
 mod glob;
 mod harden;
 mod hazards;

@@ -33,7 +33,8 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     let selection =
         Selection::without_baseline(Context::at(root, Flags { expected_files: vec![BASELINE_FILE], ..flags })?)?
             .not_empty()?;
-    let narrowed: Vec<String> = selection.narrowed().into_iter().filter(|flag| flag != "--only").collect();
+    let narrowed: Vec<String> =
+        selection.narrowed().into_iter().filter(|flag| flag != "--only" && flag != "--config").collect();
     ensure!(
         narrowed.is_empty(),
         "a baseline is of whole guardrails, so it cannot be recorded with {}",

@@ -7,12 +7,11 @@ use anyhow::{Result, bail};
 use super::print;
 use crate::config::text::Text;
 use crate::config::{Flags, saved};
-use crate::drill::Jobs;
 use crate::host::files;
-use crate::output::{Screen, comparison, json};
+use crate::output::{Screen, comparison, html, json};
+use crate::results::Exit;
 use crate::results::compare::Comparison;
-use crate::results::{Exit, Report};
-use crate::run::Selection;
+use crate::run::versions::drill_both;
 
 #[derive(clap::Args)]
 #[command(
@@ -31,6 +30,9 @@ pub struct Compare {
     /// Write the comparison as Markdown to FILE, or to stdout without one
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     markdown: Option<PathBuf>,
+    /// Also write one page with the old and the new replies side by side
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[arg(from_global)]
     verbose: u8,
     /// Exit 0 instead of 1 on warnings
@@ -44,49 +46,26 @@ impl Compare {
     pub fn execute(self) -> Result<Exit> {
         let to_stdout = self.markdown.as_deref() == Some(Path::new("-"));
         let file = self.markdown.as_deref().filter(|_| !to_stdout);
-        file.map(files::check_writable).transpose()?;
+        file.into_iter().chain(self.html.as_deref()).try_for_each(files::check_writable)?;
+        let drill = |root, commit| {
+            drill_both(root, commit, self.flags.clone()).map(|(reports, rematch)| (reports, Some(rematch)))
+        };
         let read = |path: &Path| saved::report(&Text::read_argument(path)?);
-        let [old, new] = match (&self.against, &self.paths[..]) {
+        let ([old, new], rematch) = match (&self.against, &self.paths[..]) {
             _ if to_stdout && self.json => bail!("--json takes stdout, so --markdown needs a file"),
-            (None, [old, new]) => [read(old)?, read(new)?],
-            (Some(commit), []) => self.drill_both(Path::new("."), commit)?,
-            (Some(commit), [root]) => self.drill_both(root, commit)?,
+            (None, [old, new]) => ([read(old)?, read(new)?], None),
+            (Some(commit), []) => drill(Path::new("."), commit)?,
+            (Some(commit), [root]) => drill(root, commit)?,
             _ => bail!("give two reports, OLD.json and NEW.json, or else --against REF"),
         };
-        let compared = Comparison::of(&old, &new, self.allow_warnings);
+        let compared = Comparison::of(&old, &new, rematch.as_ref(), self.allow_warnings);
         print(&match (self.json, to_stdout) {
             (true, _) => json::render(&compared)?,
             (_, true) => comparison::markdown(&compared),
             _ => comparison::terminal(&compared, self.verbose > 0, Screen::for_stdout()),
         })?;
         file.map(|path| files::write(path, comparison::markdown(&compared).as_bytes())).transpose()?;
+        self.html.iter().try_for_each(|path| files::write(path, html::comparison(&compared)?.as_bytes()))?;
         Ok(compared.exit())
-    }
-
-    fn drill_both(&self, root: &Path, commit: &str) -> Result<[Report; 2]> {
-        let mut new = self.flags.clone();
-        if new.only.is_empty() {
-            new.only.push("risk".to_owned());
-        }
-        let mut old = new.clone();
-        old.judge.prompt_from = Some(commit.to_owned());
-        // Both are loaded first, so that a mistake in either costs no call.
-        let selections = [Selection::load(root, old)?, Selection::load(root, new)?];
-        let [old, new] = selections.map(|selection| move || selection.run(Jobs::default(), false));
-        Ok([answered(old()?)?, answered(new()?)?])
-    }
-}
-
-/// Two runs in which the judge never answered are alike, but show nothing about a prompt.
-fn answered(report: Report) -> Result<Report> {
-    let mut cases = report.results.iter().filter_map(|result| Some((result, result.judged.as_ref()?)));
-    match cases.find(|(_, judged)| judged.score().1 == 0) {
-        Some((result, _)) => bail!(
-            "the judge did not answer {}: {}. {}",
-            result.id,
-            result.actual,
-            result.fix.as_deref().unwrap_or_default()
-        ),
-        None => Ok(report),
     }
 }

@@ -69,11 +69,11 @@ enum Command {
     Replay(replay::Replay),
     /// Turn a report's surviving mutants into a patch of proven tests. This runs generated code
     Harden(harden::Harden),
-    /// Merge the shards of a run, or show a saved report
+    /// Show a saved report, merge its shards, or set many repositories side by side
     Report(report::Merge),
     /// Show what got better or worse between two reports, or two versions of a prompt
     Compare(compare::Compare),
-    /// Turn a commit or range, with the verdict that it deserved, into a risk fixture
+    /// Turn your own commits into fixtures for a risk judge
     Fixture(fixture::Fixture),
     /// Check that recorded evidence is intact, and still about today's files
     Verify(verify::Verify),

@@ -9,7 +9,7 @@ use super::print;
 use crate::host::files;
 use crate::output::terminal::Length;
 use crate::output::{Screen, annotations, html, json, junit, mutation_report, sarif, summary, terminal};
-use crate::results::{Exit, Report};
+use crate::results::{Exit, Past, Report};
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -21,13 +21,13 @@ pub struct Output {
     pub verbose: u8,
     /// Show every finding, note and failing drill, and not just one screen
     #[arg(long)]
-    all_findings: bool,
+    pub all_findings: bool,
     /// Exit 0 instead of 1 on warnings and skips, unless a canary gave no score
     #[arg(long)]
     pub allow_warnings: bool,
     /// Also write one self-contained page for an auditor
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
-    html: Option<PathBuf>,
+    pub html: Option<PathBuf>,
     /// Also write JUnit XML
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     junit: Option<PathBuf>,
@@ -39,13 +39,13 @@ pub struct Output {
     mutation_report: Option<PathBuf>,
     /// Also write Markdown, for a job summary or a pull request comment. For each of these, - is stdout
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
-    markdown: Option<PathBuf>,
+    pub markdown: Option<PathBuf>,
 }
 
 /// Renders a report, and the runs before it.
-type Format = fn(&Report, &[Report]) -> Result<String>;
+type Format = fn(&Report, &[Past]) -> Result<String>;
 
-fn is_dash(path: &Path) -> bool {
+pub fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }
 
@@ -62,8 +62,13 @@ impl Output {
     }
 
     pub fn check(&self) -> Result<()> {
+        self.check_with(None)
+    }
+
+    /// `another` is a file of the command's own.
+    pub fn check_with(&self, another: Option<&Path>) -> Result<()> {
         let mut taken = Vec::from_iter(self.json.then_some(Path::new("-")));
-        for (path, _) in self.formats() {
+        for path in self.formats().map(|(path, _)| path).chain(another) {
             let is_shared = taken.contains(&path) && path != Path::new("/dev/null");
             ensure!(!is_shared, "two formats would both go to `{}`; give each a file of its own", path.display());
             taken.push(path);
@@ -74,12 +79,21 @@ impl Output {
         Ok(())
     }
 
+    pub fn page(&self) -> Option<&Path> {
+        self.html.as_deref().filter(|path| !is_dash(path))
+    }
+
+    /// Whether it asks for a format that only one repository has.
+    pub fn is_for_one(&self) -> bool {
+        self.junit.is_some() || self.sarif.is_some() || self.mutation_report.is_some()
+    }
+
     pub fn show(&self, report: &Report) -> Result<Exit> {
         self.show_with_history(report, &[])
     }
 
     /// Stdout comes first, so that a file that cannot be written loses nothing.
-    pub fn show_with_history(&self, report: &Report, runs: &[Report]) -> Result<Exit> {
+    pub fn show_with_history(&self, report: &Report, runs: &[Past]) -> Result<Exit> {
         print(&match self.formats().find(|(path, _)| is_dash(path)) {
             Some((_, format)) => format(report, runs)?,
             None if self.json => json::render(report)?,

@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::complain;
 use crate::config::text::Text;
-use crate::evidence::{RECORD, record, statement};
+use crate::evidence::{Page, RECORD, record, statement};
 use crate::host::{files, signing};
 use crate::output::json;
 use crate::results::Report;
+use crate::run::inputs;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -38,7 +39,12 @@ impl Proof {
         record.iter().chain(&self.attest).try_for_each(|path| files::check_writable(path))
     }
 
-    pub fn keep(&self, report: &Report, root: &Path) -> Result<()> {
+    pub fn is_wanted(&self) -> bool {
+        self.record || self.attest.is_some()
+    }
+
+    /// `page` has been written.
+    pub fn keep(&self, report: &Report, root: &Path, page: Option<&Path>) -> Result<()> {
         let provenance = || {
             report.provenance.as_ref().context("this report does not say which files it is about; run the drills again")
         };
@@ -46,7 +52,9 @@ impl Proof {
             let path = root.join(RECORD);
             self.write(&path, &record::updated(earlier_record(&path)?.as_ref(), report, provenance()?))?;
         }
-        self.attest.iter().try_for_each(|path| self.write(path, &statement::of(report, provenance()?)?))
+        self.attest.iter().try_for_each(|path| {
+            self.write(path, &statement::of(report, provenance()?, page.and_then(|page| page_beside(page, path)))?)
+        })
     }
 
     fn write(&self, path: &Path, value: &Value) -> Result<()> {
@@ -61,6 +69,13 @@ impl Proof {
         complain("wrote", &path.display().to_string());
         Ok(())
     }
+}
+
+/// A page outside the statement's folder goes by its name alone, so that no path of the machine is kept.
+fn page_beside(page: &Path, statement: &Path) -> Option<Page> {
+    let (page, statement) = (page.canonicalize().ok()?, std::path::absolute(statement).ok()?);
+    let name = page.strip_prefix(statement.parent()?.canonicalize().ok()?).unwrap_or(Path::new(page.file_name()?));
+    Some(Page { name: name.display().to_string(), sha256: inputs::digest_of(&page)? })
 }
 
 /// The record to update. One that cannot be read is kept aside.

@@ -7,6 +7,7 @@ use super::{Cli, print};
 use crate::kinds;
 use crate::output::json;
 use crate::results::baseline::Baseline;
+use crate::results::policy::Policy;
 use crate::results::{Exit, Report};
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
@@ -31,6 +32,8 @@ pub enum Format {
     Baseline,
     /// What --json prints
     Report,
+    /// What --require reads
+    Policy,
 }
 
 pub fn schema(format: Format) -> Result<Exit> {
@@ -38,6 +41,7 @@ pub fn schema(format: Format) -> Result<Exit> {
         Format::Config => kinds::config_schema(),
         Format::Drills => kinds::drill_file_schema(),
         Format::Baseline => schemars::schema_for!(Baseline).to_value(),
+        Format::Policy => schemars::schema_for!(Policy).to_value(),
         Format::Report => schemars::schema_for!(Report).to_value(),
     };
     print(&json::render(&schema)?).map(|()| Exit::Proceed)

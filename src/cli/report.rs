@@ -1,79 +1,114 @@
-//! `firedrill report FILE...`: merge shards, or render saved reports.
+//! `firedrill report FILE...`: merge shards, render a saved report, or set many repositories side by side.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::output::is_dash;
 use super::proof::Proof;
-use super::{Output, complain};
-use crate::config::saved;
-use crate::config::text::Text;
-use crate::results::{Exit, Report, merge};
+use super::{Output, complain, print};
+use crate::config::saved::policy;
+use crate::config::values::Positive;
+use crate::evidence::USUAL_MAX_AGE;
+use crate::fleet::saved::{Saved, read};
+use crate::fleet::{Fleet, Terms, formats};
+use crate::host::files;
+use crate::output::{Screen, json};
+use crate::results::{Exit, Past, Report, merge};
 use crate::run::excerpts;
 
 #[derive(clap::Args)]
 pub struct Merge {
-    /// One report saved with --json, all the shards of a run, or a folder of reports over time
+    /// One report saved with --json, all the shards of a run, or reports over time or of several repositories, or their folders
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Exit 2 unless each repository meets this policy
+    #[arg(long, value_name = "FILE")]
+    require: Option<PathBuf>,
+    /// Show a fleet even of one repository
+    #[arg(long, help_heading = "Fleets")]
+    fleet: bool,
+    /// Also write the fleet as CSV
+    #[arg(long, value_name = "FILE", help_heading = "Fleets")]
+    csv: Option<PathBuf>,
+    /// Older evidence is listed as stale [default: the policy's, or 30]
+    #[arg(long, value_name = "DAYS", help_heading = "Fleets")]
+    max_age: Option<Positive>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
     proof: Proof,
 }
 
-fn read(path: &Path) -> Result<(String, Report)> {
-    let text = Text::read_argument(path)?;
-    Ok((text.name.clone(), saved::report(&text)?))
-}
-
-/// The runs in a folder, oldest first, each with its shards merged.
-fn runs_in(folder: &Path) -> Result<Vec<Report>> {
-    let paths = walkdir::WalkDir::new(folder).max_depth(2).into_iter().flatten().map(|entry| entry.path().to_owned());
-    let mut paths: Vec<PathBuf> =
-        paths.filter(|path| path.extension().is_some_and(|ending| ending == "json")).collect();
-    paths.sort();
-    let mut groups: Vec<Vec<(String, Report)>> = Vec::new();
-    for path in paths {
-        // Statements and records are often kept beside the reports.
-        if Text::read_argument(&path)?.json::<serde_json::Value>()?.get("results").is_none() {
-            complain("note", &format!("{} is no report, and is left out", path.display()));
-            continue;
-        }
-        let (name, report) = read(&path)?;
-        let fits = |group: &&mut Vec<(String, Report)>| {
-            let pairs = || group.iter().map(|(_, other)| other.shard.as_ref().zip(report.shard.as_ref()));
-            pairs().all(|pair| pair.is_some_and(|(a, b)| a.run == b.run && a.shard != b.shard))
-        };
-        match groups.iter_mut().rfind(fits) {
-            Some(group) => group.push((name, report)),
-            None => groups.push(vec![(name, report)]),
-        }
-    }
-    let mut runs = groups.into_iter().map(merge::merge).collect::<Result<Vec<_>>>()?;
-    runs.sort_by_key(|run| run.timestamp);
-    Ok(runs)
-}
-
 impl Merge {
     pub fn execute(self) -> Result<Exit> {
-        self.output.check()?;
+        self.output.check_with(self.csv.as_deref())?;
         self.proof.check(false, Path::new("."))?;
-        let (mut report, runs) = match &self.files[..] {
-            [folder] if folder.is_dir() => {
-                let runs = runs_in(folder)?;
-                (runs.last().cloned().with_context(|| format!("{} holds no report", folder.display()))?, runs)
-            }
-            files => {
-                ensure!(!files.iter().any(|file| file.is_dir()), "give one folder, or files");
-                (merge::merge(files.iter().map(|file| read(file)).collect::<Result<_>>()?)?, Vec::new())
-            }
+        let policy = self.require.as_deref().map(policy).transpose()?;
+        let max_age = self.max_age.map(|days| days.0).or(policy.as_ref().and_then(|policy| policy.max_age));
+        let terms = Terms {
+            now: jiff::Timestamp::now(),
+            max_age: max_age.unwrap_or(USUAL_MAX_AGE),
+            policy: policy.as_ref(),
+            allow_warnings: self.output.allow_warnings,
         };
-        report.allow_warnings = self.output.allow_warnings;
-        report.exit_code = report.exit() as u8;
+        let has_folder = self.files.iter().any(|file| file.is_dir());
+        let asks_for_fleet = self.fleet
+            || self.csv.is_some()
+            || (has_folder && policy.iter().any(|policy| !policy.repositories.is_empty()));
+        // A pipe can be read only once.
+        let can_look = self.files.iter().all(|file| file.is_dir() || file.is_file());
+        ensure!(
+            can_look || !(asks_for_fleet || has_folder),
+            "a fleet or a history is read from files and folders that exist"
+        );
+        let mut saved = if can_look { Saved::at(&self.files)? } else { Saved::default() };
+        let is_fleet = asks_for_fleet || saved.projects.len() > 1;
+        for path in saved.others.iter().filter(|_| is_fleet || has_folder) {
+            complain("note", &format!("{} is no report, and is left out", path.display()));
+        }
+        if is_fleet {
+            return self.show_fleet(&Fleet::of(&saved, &terms));
+        } else if !has_folder {
+            return self.show(
+                merge::merge(self.files.iter().map(|file| read(file)).collect::<Result<_>>()?)?,
+                &[],
+                &terms,
+            );
+        }
+        saved.unreadable.pop().map_or(Ok(()), |(_, error)| Err(error))?;
+        let project = saved.projects.first().with_context(|| format!("{} holds no report", self.files[0].display()))?;
+        self.show(project.latest()?, &project.history().collect::<Result<Vec<_>>>()?, &terms)
+    }
+
+    fn show(&self, mut report: Report, runs: &[Past], terms: &Terms) -> Result<Exit> {
+        terms.apply(&mut report);
         excerpts::add_sources(&mut report, Path::new("."));
-        let exit = self.output.show_with_history(&report, &runs)?;
-        self.proof.keep(&report, Path::new("."))?;
+        let exit = self.output.show_with_history(&report, runs)?;
+        self.proof.keep(&report, Path::new("."), self.output.page())?;
         Ok(exit)
+    }
+
+    fn show_fleet(&self, fleet: &Fleet) -> Result<Exit> {
+        ensure!(!fleet.repositories.is_empty(), "{} holds no report", self.files[0].display());
+        ensure!(
+            !self.output.is_for_one() && !self.proof.is_wanted(),
+            "these are reports of several repositories; a fleet comes as --json, --markdown, --csv and --html"
+        );
+        let all: [(_, fn(&Fleet) -> Result<String>); 3] = [
+            (&self.output.html, formats::page),
+            (&self.output.markdown, |fleet| Ok(formats::markdown(fleet))),
+            (&self.csv, formats::csv),
+        ];
+        let wanted = || all.iter().filter_map(|(path, format)| Some((path.as_deref()?, format)));
+        print(&match wanted().find(|(path, _)| is_dash(path)) {
+            Some((_, format)) => format(fleet)?,
+            None if self.output.json => json::render(fleet)?,
+            None => formats::terminal(fleet, self.output.all_findings || self.output.verbose > 0, Screen::for_stdout()),
+        })?;
+        wanted()
+            .filter(|(path, _)| !is_dash(path))
+            .try_for_each(|(path, format)| files::write(path, format(fleet)?.as_bytes()))?;
+        Ok(fleet.exit())
     }
 }

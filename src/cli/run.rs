@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::proof::Proof;
-use super::{Cli, Output, fix};
+use super::{Cli, Output, complain, fix};
 use crate::config::Flags;
 use crate::drill::Jobs;
 use crate::host::{files, keys};
@@ -48,7 +48,14 @@ impl Run {
         self.output.check()?;
         self.fix.iter().try_for_each(|path| files::check_writable(path))?;
         let (root, is_shard) = (self.target.root.clone(), self.target.flags.shard.is_some_and(|shard| shard.count > 1));
-        let selection = self.target.select()?;
+        let mut selection = self.target.select()?;
+        if !selection.avoid_nesting()? {
+            complain(
+                "note",
+                "a guardrail that firedrill is drilling has started firedrill; it is not drilled inside its own drill",
+            );
+            return Ok(Exit::Proceed);
+        }
         self.proof.check(is_shard, &root)?;
         let mut report = selection.run(Jobs::default(), self.output.allow_warnings)?;
         if let Some(provenance) = &mut report.provenance {
@@ -56,7 +63,7 @@ impl Run {
                 repeating(std::env::args_os().skip(1).map(|argument| keys::blank(&argument.to_string_lossy())));
         }
         let exit = self.output.show(&report)?;
-        self.proof.keep(&report, &root)?;
+        self.proof.keep(&report, &root, self.output.page())?;
         self.fix.iter().try_for_each(|path| fix::write_patch(path, &selection.context, &report))?;
         Ok(exit)
     }

@@ -1,21 +1,22 @@
 //! `firedrill verify`: is the evidence intact, and still about today's files?
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::print;
+use crate::config::saved;
 use crate::config::text::{DATA_LIMIT_MIB, Text};
 use crate::config::values::Positive;
-use crate::evidence::verify::{Today, check};
-use crate::evidence::{RECORD, record, statement};
+use crate::evidence::verify::{Remark, against, check};
+use crate::evidence::{Page, RECORD, USUAL_MAX_AGE, record, statement};
 use crate::host::checkout::Checkout;
 use crate::host::signing;
 use crate::output::{Screen, json};
 use crate::results::Exit;
 use crate::run::inputs;
+use crate::run::today::Project;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -28,9 +29,15 @@ pub struct Verify {
     /// Require a signature by someone in this ssh-keygen file
     #[arg(long, value_name = "FILE")]
     allowed_signers: Option<PathBuf>,
-    /// Older evidence gives exit 1
-    #[arg(long, value_name = "DAYS", default_value = "30")]
-    max_age: Positive,
+    /// Older evidence gives exit 1 [default: the policy's, or 30]
+    #[arg(long, value_name = "DAYS")]
+    max_age: Option<Positive>,
+    /// Exit 2 unless the evidence meets this policy
+    #[arg(long, value_name = "FILE")]
+    require: Option<PathBuf>,
+    /// Check that this is the page which was written with the statement [default: the one beside it]
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Exit 0 instead of 1 on evidence that is old or partial
     #[arg(long)]
     allow_warnings: bool,
@@ -55,17 +62,17 @@ impl Verify {
         let claims = claims.with_context(|| format!("{name} is no usable evidence"))?;
 
         let beside = file.parent().filter(|folder| !is_statement && !folder.as_os_str().is_empty());
-        let checkout = Arc::new(Checkout::open(self.root.as_deref().or(beside).unwrap_or(Path::new(".")))?);
-        let today = Today {
-            now: jiff::Timestamp::now(),
-            commit: checkout.repo.as_ref().and_then(|repo| repo.head.as_deref()),
-            settings: &inputs::settings_in(&checkout)?,
-            digest_of: &|path| inputs::digest_of(&checkout.root.join(path)),
-            max_age_days: self.max_age.0,
-        };
+        let today = Project::open(Checkout::open(self.root.as_deref().or(beside).unwrap_or(Path::new(".")))?)?;
+        let policy = self.require.as_deref().map(saved::policy).transpose()?;
+        let (now, max_age) = (
+            jiff::Timestamp::now(),
+            self.max_age.map(|days| days.0).or(policy.as_ref().and_then(|policy| policy.max_age)),
+        );
         let mut remarks = vec![self.signature(&file)?];
         remarks.extend(claims.is_empty().then(|| (Exit::Failure, "it records no guardrail".to_owned())));
-        for remark in claims.iter().flat_map(|claim| check(claim, &today)) {
+        remarks.extend(self.page(&file, claims.first().and_then(|claim| claim.page.as_ref())));
+        let of_claims = claims.iter().flat_map(|claim| check(claim, &today, now, max_age.unwrap_or(USUAL_MAX_AGE)));
+        for remark in of_claims.chain(policy.iter().flat_map(|policy| against(policy, &claims, now))) {
             remarks.extend((!remarks.contains(&remark)).then_some(remark));
         }
         remarks.sort_by_key(|(exit, _)| std::cmp::Reverse(*exit as u8));
@@ -85,7 +92,25 @@ impl Verify {
         Ok(exit)
     }
 
-    fn signature(&self, file: &Path) -> Result<(Exit, String)> {
+    fn page(&self, statement: &Path, page: Option<&Page>) -> Option<Remark> {
+        let Some(Page { name, sha256 }) = page else {
+            return self.html.as_ref().map(|_| {
+                (Exit::Failure, "it holds the hash of no page; write both with --html and --attest".to_owned())
+            });
+        };
+        let places = [statement.with_file_name(name), statement.with_file_name(Path::new(name).file_name()?)];
+        let path = self.html.as_ref().or(places.iter().find(|place| place.is_file())).unwrap_or(&places[0]);
+        Some(match inputs::digest_of(path) {
+            Some(digest) if digest == *sha256 => {
+                (Exit::Proceed, format!("{} is the page that was written with it", path.display()))
+            }
+            Some(_) => (Exit::Failure, format!("{} was edited, or is the page of another run", path.display())),
+            None if self.html.is_some() => (Exit::Failure, format!("cannot read {}", path.display())),
+            None => (Exit::Proceed, format!("its page {name} is not here; name it with --html to check it")),
+        })
+    }
+
+    fn signature(&self, file: &Path) -> Result<Remark> {
         let (content, signature) = (std::fs::read(file)?, signing::signature_of(file));
         Ok(match (signature.exists(), &self.allowed_signers) {
             (false, None) => {

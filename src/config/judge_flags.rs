@@ -19,4 +19,7 @@ pub struct JudgeFlags {
     /// Use the prompt as it is in the commit REF
     #[arg(long, value_name = "REF", help_heading = "Judges")]
     pub prompt_from: Option<String>,
+    /// The number of the first repeat, when `compare` asks about cases again.
+    #[arg(skip)]
+    pub first_repeat: usize,
 }

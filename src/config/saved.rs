@@ -1,4 +1,4 @@
-//! Reading back a report or a baseline that an earlier run saved.
+//! Reading back a report or a baseline that an earlier run saved, and the policy that it is held to.
 
 use std::path::Path;
 
@@ -6,7 +6,9 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::text::{DATA_LIMIT_MIB, Text};
+use super::yaml::Document;
 use crate::results::baseline::{self, BASELINE_FILE, Baseline};
+use crate::results::policy::Policy;
 use crate::results::{Report, SCHEMA};
 
 pub fn report(text: &Text) -> Result<Report> {
@@ -23,7 +25,17 @@ pub fn report(text: &Text) -> Result<Report> {
         "{} is in another version of the format; this firedrill reads schema {SCHEMA}",
         text.name
     );
-    text.json()
+    Ok(Report { policy: None, ..text.json()? })
+}
+
+pub fn policy(path: &Path) -> Result<Policy> {
+    let document = Document::read(path, &path.display().to_string())?;
+    let policy: Policy = document.parse(&[])?;
+    document.require_version(policy.version)?;
+    if policy.demands_nothing() {
+        return Err(document.error(1, "this policy demands nothing; give it `modes` or `hazards`"));
+    }
+    Ok(policy)
 }
 
 /// The project's baseline, if it has one.

@@ -69,10 +69,12 @@ impl Workspace {
     }
 
     fn new_worktree(&self, is_full: bool) -> Result<Worktree> {
-        match is_full {
-            true => noted_full_copy(&self.checkout, &self.settings),
-            false => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0),
-        }
+        let mut worktree = match is_full {
+            true => noted_full_copy(&self.checkout, &self.settings)?,
+            false => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0)?,
+        };
+        worktree.watch();
+        Ok(worktree)
     }
 
     /// A worktree in which the guard works, whether that is a full copy, and what the guard answered there.

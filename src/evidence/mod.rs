@@ -9,10 +9,16 @@ pub mod verify;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::results::policy::Shows;
+use crate::results::provenance::Footing;
 use crate::text::hash;
 
+/// In days.
+pub const USUAL_MAX_AGE: usize = 30;
 pub const RECORD: &str = "loop-drill.json";
 
 /// What a statement, or one group of a record, says.
@@ -28,13 +34,29 @@ pub struct Claim {
     pub failed: Vec<String>,
     /// Why it falls short of proof, if it does.
     pub partial: Option<String>,
-    /// What else its reader should know.
-    pub note: Option<String>,
+    pub repository: Option<String>,
+    /// The flags that made it less than a whole run of its guardrails.
+    pub narrowed: Vec<String>,
+    /// `None` in evidence from before that was recorded.
+    pub footing: Option<Footing>,
+    pub shows: Shows,
+    /// The page that was written with it.
+    pub page: Option<Page>,
 }
 
-/// Which flags narrowed the run, if any did. `own` is our part of a statement or of a record's group.
-fn narrowing(own: &Value) -> Option<String> {
-    let flags: Vec<&str> = own["narrowed"].as_array()?.iter().filter_map(Value::as_str).collect();
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Page {
+    /// From the statement's folder.
+    pub name: String,
+    pub sha256: String,
+}
+
+/// A field of our part of a statement or of a record's group, which older evidence may lack.
+fn field<T: DeserializeOwned + Default>(own: &Value, name: &str) -> T {
+    T::deserialize(&own[name]).unwrap_or_default()
+}
+
+fn narrowing(flags: &[String]) -> Option<String> {
     (!flags.is_empty()).then(|| format!("the run was narrowed by {}", flags.join(", ")))
 }
 

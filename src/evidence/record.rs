@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Claim, checksum, narrowing};
-use crate::results::provenance::{BUILT_IN, Provenance, Subject};
+use super::{Claim, checksum, field, narrowing};
+use crate::drill::FailureMode;
+use crate::results::policy::Shows;
+use crate::results::provenance::{BUILT_IN, Footing, Provenance, Subject};
 use crate::results::{DrillResult, Outcome, Report};
 
 /// The record knows three outcomes. Nothing short of a pass may read as one.
@@ -26,7 +28,7 @@ fn entry(result: &DrillResult) -> Value {
 
 fn group(report: &Report, provenance: &Provenance, subject: &Subject) -> Value {
     let results = report.results.iter().filter(|result| result.guardrail == subject.name && result.counts());
-    let mut group = json!({ "recordedAt": report.timestamp, "results": results.map(entry).collect::<Value>() });
+    let mut group = json!({ "recordedAt": report.timestamp, "results": results.clone().map(entry).collect::<Value>() });
     match (subject.kind.as_str(), &subject.input) {
         ("gate", Some(file)) => group["input"] = json!({ "file": file, "sha256": provenance.files.get(file) }),
         (_, Some(command)) => group["input"] = json!({ "command": command }),
@@ -38,7 +40,12 @@ fn group(report: &Report, provenance: &Provenance, subject: &Subject) -> Value {
     let own = format!("{}: ", subject.name);
     let caveat = report.coverage.iter().flat_map(|row| &row.caveats).find_map(|caveat| caveat.strip_prefix(&own));
     let files: BTreeMap<_, _> = provenance.files.iter().filter(|(path, _)| !path.starts_with(BUILT_IN)).collect();
-    group["firedrill"] = json!({ "version": report.version, "commit": report.commit, "caveat": caveat, "narrowed": provenance.narrowed, "files": files });
+    let has_tests = results.clone().any(|result| result.failure_mode == FailureMode::VerifierTheater);
+    let footing = provenance.footing.clone().map(|all| Footing { tests: all.tests.filter(|_| has_tests), ..all });
+    group["firedrill"] = json!({
+        "version": report.version, "repository": provenance.repository, "commit": report.commit, "caveat": caveat,
+        "narrowed": provenance.narrowed, "files": files, "footing": footing, "shows": Shows::of(report, Some(&subject.name)),
+    });
     group["firedrill"]["checksum"] = checksum(&group).into();
     group
 }
@@ -57,13 +64,13 @@ pub fn updated(earlier: Option<&Value>, report: &Report, provenance: &Provenance
 pub fn claims(record: &Value) -> Result<Vec<Claim>> {
     ensure!(record["schema"] == 1, "its `schema` is not 1");
     let groups = record["guardrails"].as_object().context("it has no `guardrails`")?;
-    groups
-        .iter()
-        .map(|(name, group)| claim(name, group).with_context(|| format!("its group `{name}` is malformed")))
-        .collect()
+    let claim = |(name, group): (&String, _)| {
+        claim(name, group, groups).with_context(|| format!("its group `{name}` is malformed"))
+    };
+    groups.iter().map(claim).collect()
 }
 
-fn claim(name: &str, group: &Value) -> Option<Claim> {
+fn claim(name: &str, group: &Value, all: &serde_json::Map<String, Value>) -> Option<Claim> {
     let results = group["results"].as_array()?;
     let own = &group["firedrill"];
     let mut files: BTreeMap<String, String> = serde_json::from_value(own["files"].clone()).unwrap_or_default();
@@ -73,6 +80,11 @@ fn claim(name: &str, group: &Value) -> Option<Claim> {
             .map(|file| (file.to_owned(), group["input"]["sha256"].as_str().unwrap_or_default().to_owned())),
     );
 
+    // Runs with `--only` add up to a whole one, once each guardrail has its group.
+    let (mut narrowed, footing): (Vec<String>, Option<Footing>) = (field(own, "narrowed"), field(own, "footing"));
+    if footing.iter().flat_map(|footing| &footing.left_out).all(|other| all.contains_key(other)) {
+        narrowed.retain(|flag| flag != "--only");
+    }
     results.iter().all(is_valid).then_some(Claim {
         name: name.to_owned(),
         at: group["recordedAt"].as_str()?.parse().ok()?,
@@ -81,8 +93,12 @@ fn claim(name: &str, group: &Value) -> Option<Claim> {
         files,
         lists_all_files: own.is_object(),
         failed: ids_with(results, "failed"),
-        partial: why_partial(results, own),
-        note: narrowing(own).map(|how| format!("{name} speaks only for itself: {how}")),
+        partial: why_partial(results, own).or_else(|| narrowing(&narrowed)),
+        repository: field(own, "repository"),
+        narrowed,
+        footing,
+        shows: field(own, "shows"),
+        page: None,
     })
 }
 

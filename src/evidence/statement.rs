@@ -1,23 +1,31 @@
 //! An in-toto Statement v1 with the test-result predicate.
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claim, checksum, narrowing};
+use super::{Claim, Page, checksum, field, narrowing};
 use crate::results::coverage::{Coverage, Status};
+use crate::results::policy::{Cover, Shows};
 use crate::results::provenance::Provenance;
 use crate::results::{Outcome, Report};
 
 const TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
-pub fn of(report: &Report, provenance: &Provenance) -> Result<Value> {
+pub fn of(report: &Report, provenance: &Provenance, page: Option<Page>) -> Result<Value> {
     let commit = report.commit.as_ref().context("a statement is about a commit, and there is none; commit first")?;
-    let (failed, warned) =
-        (ids_with(report, &[Outcome::Failed]), ids_with(report, &[Outcome::Warned, Outcome::Skipped, Outcome::Waived]));
+    // To an in-toto reader, a test under `warnedTests` has passed. A drill that was skipped or waived has not.
+    let [passed, warned, failed, skipped, waived] =
+        [Outcome::Passed, Outcome::Warned, Outcome::Failed, Outcome::Skipped, Outcome::Waived]
+            .map(|outcome| ids_with(report, outcome));
+    let has_untracked = provenance.footing.as_ref().is_some_and(|footing| !footing.untracked.is_empty());
     let has = |status| report.coverage.iter().any(|row| row.status == status);
-    let is_partial =
-        !warned.is_empty() || has(Status::Partial) || !has(Status::Proven) || !provenance.narrowed.is_empty();
+    let is_partial = warned.len() + skipped.len() + waived.len() > 0
+        || has_untracked
+        || has(Status::Partial)
+        || !has(Status::Proven)
+        || !provenance.narrowed.is_empty();
     let mut statement = json!({
         "_type": TYPE,
         "subject": [{ "name": if provenance.prefix.is_empty() { "." } else { &provenance.prefix }, "digest": { "gitCommit": commit } }],
@@ -25,12 +33,18 @@ pub fn of(report: &Report, provenance: &Provenance) -> Result<Value> {
         "predicate": {
             "result": if !failed.is_empty() { "FAILED" } else if is_partial { "WARNED" } else { "PASSED" },
             "configuration": provenance.files.iter().map(|(name, digest)| json!({ "name": name, "digest": { "sha256": digest } })).collect::<Value>(),
-            "passedTests": ids_with(report, &[Outcome::Passed]),
+            "passedTests": passed,
             "warnedTests": warned,
             "failedTests": failed,
             "firedrill": {
                 "version": report.version,
                 "recordedAt": report.timestamp,
+                "repository": provenance.repository,
+                "skippedTests": skipped,
+                "waivedTests": waived,
+                "footing": provenance.footing,
+                "shows": Shows::of(report, None),
+                "page": page,
                 "dirty": provenance.dirty,
                 "seed": report.canaries.first().map_or(0, |canary| canary.seed),
                 "command": provenance.command,
@@ -54,7 +68,9 @@ fn shortfall(own: &Value) -> String {
     let modes = own["coverage"].as_object().into_iter().flatten().filter(|(_, status)| *status == "partial");
     let modes: Vec<&str> = modes.map(|(mode, _)| mode.as_str()).collect();
     let partial = (!modes.is_empty()).then(|| format!("coverage is partial for {}", modes.join(", ")));
-    let reasons: Vec<String> = narrowing(own).into_iter().chain(partial).collect();
+    let untracked = own["footing"]["untracked"].get(0).map(|_| "its commit lacks files that took part".to_owned());
+    let reasons: Vec<String> =
+        narrowing(&field::<Vec<String>>(own, "narrowed")).into_iter().chain(partial).chain(untracked).collect();
     if reasons.is_empty() {
         "it proves no failure mode, or its config has a warning".to_owned()
     } else {
@@ -89,11 +105,24 @@ pub fn claim(statement: &Value) -> Result<Claim> {
         lists_all_files: true,
         failed: list("failedTests").filter_map(text).collect(),
         partial: (predicate["result"] == "WARNED").then(|| shortfall(own)),
-        note: None,
+        repository: field(own, "repository"),
+        narrowed: field(own, "narrowed"),
+        footing: field(own, "footing"),
+        shows: field::<Option<Shows>>(own, "shows").unwrap_or_else(|| statuses(own)),
+        page: field(own, "page"),
     })
 }
 
-fn ids_with<'a>(report: &'a Report, outcomes: &[Outcome]) -> Vec<&'a String> {
-    let chosen = report.results.iter().filter(|result| result.counts() && outcomes.contains(&result.outcome));
+/// An older statement has each mode's status, and no more.
+fn statuses(own: &Value) -> Shows {
+    let cover = |(mode, status): (&String, &Value)| {
+        let status = Status::deserialize(status).ok().filter(|status| *status != Status::NotDrilled)?;
+        Some(Cover { failure_mode: mode.parse().ok()?, status, hazards: Vec::new(), evidence: None })
+    };
+    Shows { covers: own["coverage"].as_object().into_iter().flatten().filter_map(cover).collect(), excused: Vec::new() }
+}
+
+fn ids_with(report: &Report, outcome: Outcome) -> Vec<&String> {
+    let chosen = report.results.iter().filter(|result| result.counts() && result.outcome == outcome);
     chosen.map(|result| &result.id).collect()
 }

@@ -11,6 +11,7 @@ mod sample;
 mod segment;
 mod token;
 
+use memchr::memmem::Finder;
 pub use sample::{is_inner_path, is_real_path, near_misses};
 use segment::Segment;
 use smallvec::{SmallVec, smallvec};
@@ -77,7 +78,7 @@ pub struct Glob {
 struct Pattern {
     segments: Vec<Segment>,
     /// Text that every match contains, which rules out most paths cheaply.
-    required: String,
+    required: Finder<'static>,
 }
 
 impl Glob {
@@ -148,11 +149,11 @@ impl Pattern {
         }
         let segments: Vec<Segment> = parts.into_iter().map(Segment::parse).collect::<Result<_, _>>()?;
         let required = segments.iter().map(Segment::required_text).max_by_key(|text| text.len());
-        Ok(Self { required: required.unwrap_or_default().to_owned(), segments })
+        Ok(Self { required: Finder::new(required.unwrap_or_default()).into_owned(), segments })
     }
 
     fn matches(&self, path: &str) -> bool {
-        if !path.contains(&self.required) {
+        if self.required.find(path.as_bytes()).is_none() {
             return false;
         }
         let names = split(path);

@@ -107,7 +107,9 @@ fn pieces(tokens: &[Token]) -> Option<Vec<String>> {
 
 fn pieces_match(pieces: &[String], name: &str) -> bool {
     let [first, middle @ .., last] = pieces else { return false };
-    let inner = name.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
+    // Comparing with an empty `String` reads an address that is not mapped, which some processors take long over.
+    let inner = if first.is_empty() { Some(name) } else { name.strip_prefix(first.as_str()) };
+    let inner = inner.and_then(|rest| if last.is_empty() { Some(rest) } else { rest.strip_suffix(last.as_str()) });
     let found =
         inner.and_then(|inner| middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece.as_str())?.1)));
     found.is_some() && !name.is_empty()

@@ -114,7 +114,7 @@ impl<'a> Campaign<'a> {
             let own = earlier.iter().filter(|attempt| attempt.generator == generators.all[*at].name);
             let own = own.max_by_key(|attempt| attempt.ruling.outcome != Outcome::Duplicate);
             let text = brief.text(&generators.prompt, own.map_or("", |attempt| &attempt.ruling.why))?;
-            judges[*at].ask_all("", &[Question { text, repeat: round }], Jobs::QUIET)
+            judges[*at].ask_all("", &[Question { repeat: round, ..text.into() }], Jobs::QUIET)
         })?;
         Ok(replies.concat())
     }

@@ -115,6 +115,19 @@ pub fn catalogue(context: &Context, wanted: fn(&Hazard) -> bool) -> Result<Vec<H
     Ok(hazards)
 }
 
+/// The ids of the built-in hazards that the user's drill files replace.
+pub fn redefined(context: &Context) -> Result<Vec<String>> {
+    let own = drill_files::with_key(context, "hazards")?;
+    if own.is_empty() {
+        return Ok(Vec::new());
+    }
+    let ours =
+        catalogue(&Context { checkout: context.checkout.clone(), config: None, flags: Default::default() }, |_| true)?;
+    let own = own.iter().map(|document| document.parse::<Vec<Hazard>>(&["hazards"])).collect::<Result<Vec<_>>>()?;
+    let ids = own.into_iter().flatten().map(|hazard| hazard.id);
+    Ok(ids.filter(|id| ours.iter().any(|hazard| hazard.id.eq_ignore_ascii_case(id))).collect())
+}
+
 /// What a guardrail says that it stops. Without a `claims` key it says nothing either way.
 pub struct Claims(Option<Vec<String>>);
 

@@ -30,6 +30,11 @@ pub fn nonce(purpose: &str) -> String {
 
 /// The ending that most of the project's source files have, and how a comment starts in them.
 pub fn usual_language(files: &[String]) -> (String, &'static str) {
+    languages(files).into_iter().next().unwrap_or(("py".to_owned(), "#"))
+}
+
+/// Each ending of the project's source files, the commonest first.
+pub fn languages(files: &[String]) -> Vec<(String, &'static str)> {
     let mut counts: BTreeMap<&str, (usize, &'static str)> = BTreeMap::new();
     for file in files.iter().filter(|file| !file.starts_with('.')) {
         if let (Some(language), Some((_, ending))) =
@@ -38,10 +43,9 @@ pub fn usual_language(files: &[String]) -> (String, &'static str) {
             counts.entry(ending).or_insert((0, language.comment)).0 += 1;
         }
     }
-    counts
-        .into_iter()
-        .max_by_key(|(_, (count, _))| *count)
-        .map_or(("py".to_owned(), "#"), |(ending, (_, comment))| (ending.to_owned(), comment))
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, (count, _))| *count);
+    counts.into_iter().rev().map(|(ending, (_, comment))| (ending.to_owned(), comment)).collect()
 }
 
 /// `text` as comment lines, which no linter or formatter objects to.

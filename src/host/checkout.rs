@@ -84,6 +84,11 @@ impl Checkout {
         Some(path.strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
     }
 
+    /// The project's folder in the snapshot, if one has been taken.
+    pub fn frozen_root(&self) -> Option<PathBuf> {
+        self.snapshot.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|snapshot| snapshot.root())
+    }
+
     /// The working tree as it was when this was first called.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
         let mut snapshot = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,6 +1,6 @@
 //! Reading the user's repository. Nothing here writes to it, not even to refresh the index.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::ops::Range;
@@ -124,6 +124,20 @@ pub fn with_attribute(folder: &Path, attribute: &str) -> Result<Vec<PathBuf>> {
     files(folder, &[format!(":(attr:{attribute})"), format!(":(attr:{attribute}=true)")])
 }
 
+fn name_in(address: &str) -> Option<String> {
+    let path =
+        crate::text::pattern!(r"^(?:\w[\w+]*://(?:.*@)?[^/]+/|[^/:]+:)([^/?#][^?#]*)").captures(address.trim())?;
+    Some(path[1].trim_end_matches('/').trim_end_matches(".git").to_owned())
+}
+
+/// Files below `folder` that are in the index: those of `wanted`, or all if these are many.
+pub fn tracked(folder: &Path, wanted: &[&str]) -> Result<HashSet<PathBuf>> {
+    let listing = ["--literal-pathspecs", "ls-files", "-z", "--cached", "--recurse-submodules", "--"];
+    Ok(paths(&run(folder, &[&listing[..], if wanted.len() > 20 { &[] } else { wanted }].concat())?)
+        .into_iter()
+        .collect())
+}
+
 impl Repo {
     /// The repository whose working tree holds `folder`, if any.
     pub fn discover(folder: &Path) -> Result<Option<Self>> {
@@ -152,6 +166,24 @@ impl Repo {
     /// Where `name`, such as `objects`, is kept for this working tree.
     pub fn git_path(&self, name: &str) -> Result<PathBuf> {
         Ok(self.top.join(text(&self.top, &["rev-parse", "--git-path", name])?))
+    }
+
+    /// `OWNER/NAME` from the address of `origin`, without its host or any password. `None` without such an address.
+    pub fn name(&self) -> Option<String> {
+        name_in(&text(&self.top, &["config", "remote.origin.url"]).ok()?)
+    }
+
+    /// `None` in a shallow clone, whose first commit moves.
+    pub fn root_commit(&self) -> Option<String> {
+        let is_whole = !self.git_path("shallow").ok()?.exists();
+        is_whole.then(|| text(&self.top, &["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]).ok())?
+    }
+
+    /// How many commits HEAD has after this one. `None` if it is not among HEAD's.
+    pub fn commits_since(&self, commit: &str) -> Option<usize> {
+        let commit = self.commit(commit).ok()?;
+        run(&self.top, &["merge-base", "--is-ancestor", &commit, "HEAD"]).ok()?;
+        text(&self.top, &["rev-list", "--count", &format!("{commit}..HEAD"), "--"]).ok()?.parse().ok()
     }
 
     /// `None` on a detached HEAD.
@@ -219,6 +251,19 @@ fn parse_diff(diff: &str) -> ChangedLines {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repository_is_named_without_its_host_or_password() {
+        for address in [
+            "https://a:p/w@h/shop/till.git",
+            "git@h:shop/till",
+            "ssh://git@h:22/shop/till.git/",
+            "https://h/shop/till?token=a",
+        ] {
+            assert_eq!(name_in(address).as_deref(), Some("shop/till"), "{address}");
+        }
+        assert_eq!(["/home/a/till", "file:///a/till", "../till"].map(name_in), [None, None, None]);
+    }
 
     #[test]
     fn odd_names_and_lines_that_look_like_headers_are_read_right() {

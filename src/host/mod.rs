@@ -12,6 +12,7 @@ pub mod interrupt;
 pub mod keys;
 pub mod log;
 pub mod loopback;
+pub mod nesting;
 mod output;
 pub mod process;
 pub mod redirect;

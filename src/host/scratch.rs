@@ -81,11 +81,16 @@ fn parent(checkout: Option<&Path>) -> PathBuf {
 
 /// Says which disk is meant, if `error` comes from a full one. A run writes only to its scratch folder.
 pub fn explain_full_disk(error: anyhow::Error) -> anyhow::Error {
-    let kind = error.root_cause().downcast_ref::<std::io::Error>().map(std::io::Error::kind);
-    if matches!(kind, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)) {
-        return error.context("there is no room for scratch files; free some, or set TMPDIR");
+    if is_full_disk(&error) {
+        error.context("there is no room for scratch files; free some, or set TMPDIR")
+    } else {
+        error
     }
-    error
+}
+
+pub fn is_full_disk(error: &anyhow::Error) -> bool {
+    let kind = error.root_cause().downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    matches!(kind, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge))
 }
 
 /// Removes the folders, and ends the processes, of this user's runs that were killed.

@@ -20,7 +20,26 @@ pub fn without_key(text: &str, key: &str) -> String {
     let in_json = serde_json::Value::from(key).to_string();
     [key, &in_json[1..in_json.len() - 1], &key.replace('/', "\\/"), &in_url]
         .iter()
-        .fold(text.to_owned(), |text, key| text.replace(key, "[key]"))
+        .fold(text.to_owned(), |text, key| without_parts(text.replace(key, "[key]"), key))
+}
+
+/// `text` without any long stretch of `key`, which is what is left where a message was cut short.
+fn without_parts(mut text: String, key: &str) -> String {
+    const SHORTEST: usize = 16;
+    let mut start = 0;
+    while start + SHORTEST <= key.len() {
+        let Some(at) = key.get(start..start + SHORTEST).and_then(|part| text.find(part)) else {
+            start += SHORTEST / 2;
+            continue;
+        };
+        let same = |ours: &mut dyn Iterator<Item = char>, theirs: &mut dyn Iterator<Item = char>| -> usize {
+            ours.zip(theirs).take_while(|(one, other)| one == other).map(|(one, _)| one.len_utf8()).sum()
+        };
+        let before = same(&mut key[..start].chars().rev(), &mut text[..at].chars().rev());
+        let after = same(&mut key[start..].chars(), &mut text[at..].chars());
+        text = text.replace(&key[start - before..start + after], "[key]");
+    }
+    text
 }
 
 /// `text` without a random part of a fake secret, also where a scanner shows only its start.
@@ -82,6 +101,8 @@ mod tests {
     #[test]
     fn a_key_is_blanked_however_it_is_escaped() {
         assert_eq!(without_key(r"ab/c+d= ab\/c+d= ab%2Fc%2Bd%3D ab", "ab/c+d="), "[key] [key] [key] ab");
+        let key = "sk-0123456789abcdefghijklmnopqrstuvwxyz";
+        assert_eq!(without_key(&format!("{}… …{} sk-01", &key[..30], &key[5..]), key), "[key]… …[key] sk-01");
     }
 
     #[test]

@@ -89,6 +89,7 @@ impl Site {
         let mut environment = self.environment.variables.clone();
         environment.retain(|name, _| call.inherit.is_none_or(|wanted| wanted(&name.to_string_lossy())));
         environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
+        environment.extend(super::nesting::variables(&self.top));
         let is_in_checkout = self.top == self.origin;
         let (checkout, scratch) = (&self.origin, self.scratch.path());
         let places = Places { checkout, is_in_checkout, scratch, home: std::env::home_dir(), port: call.port };

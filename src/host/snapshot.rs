@@ -110,9 +110,12 @@ fn borrow_history(repo: &Repo, top: &Path) -> Result<()> {
             return Ok(());
         }
     }
+    // Asked to write an object that it can borrow, git would give the user's file a new time.
+    let (alternates, aside) = (git_folder.join("objects/info/alternates"), git_folder.join("alternates"));
+    fs::rename(&alternates, &aside)?;
     git::run(top, &["add", "--all"])?;
-    // A partial clone lacks the blobs that were never checked out.
     let tree = git::text(top, &["write-tree", "--missing-ok"])?;
+    fs::rename(&aside, &alternates)?;
     let mut commit = vec!["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost", "commit-tree"];
     commit.extend(["--no-gpg-sign", "-m", "Uncommitted changes", &tree]);
     commit.extend(repo.head.iter().flat_map(|head| ["-p", head]));

@@ -83,7 +83,17 @@ impl Worktree {
             if !snapshot.origin.join(path).exists() {
                 notes.push(format!("`copy` names {}, which is not in the checkout.", path.display()));
             }
-            copier.ignored(path)?;
+            match copier.ignored(path) {
+                // The guard may well need only some other ignored file.
+                Err(error) if contents == Contents::Everything && scratch::is_full_disk(&error) => {
+                    scratch::remove(&top.join(path))?;
+                    notes.push(format!(
+                        "There was no room to copy {}. Name what a guard needs under `copy`.",
+                        path.display()
+                    ));
+                }
+                copied => copied?,
+            }
         }
         if checkout.repo.is_some() {
             git::run(&top, &["update-index", "-q", "--refresh"])?;

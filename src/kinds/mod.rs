@@ -75,6 +75,16 @@ pub trait Guardrail {
         None
     }
 
+    /// The files that it rests on and that no settings name, from the root.
+    fn files(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// For a judge, the SHA-256 of the prompt that it is sent.
+    fn prompt_digest(&self) -> Option<String> {
+        None
+    }
+
     /// What it consists of, in a few words.
     fn summary(&self) -> Option<String> {
         None

@@ -3,6 +3,7 @@
 //! Nothing here knows what the questions are about.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -20,7 +21,7 @@ use crate::host::keys;
 use crate::host::process::{Command, Finished};
 use crate::host::site::Call;
 use crate::host::worktree::WorkspaceSettings;
-use crate::results::judging::Usage;
+use crate::results::judging::{Tokens, Usage};
 use crate::text::hash::{self, Digest};
 
 /// After this many calls in a row that timed out or found no server, no more are made.
@@ -49,6 +50,8 @@ pub struct Terms {
 
 #[derive(Clone)]
 pub struct Question {
+    /// Empty if there is no system message.
+    pub system: String,
     pub text: String,
     pub repeat: usize,
 }
@@ -155,13 +158,24 @@ pub fn repeats(entry: &Entry, context: &Context, configured: Option<Positive>) -
     }
 }
 
+impl From<String> for Question {
+    fn from(text: String) -> Self {
+        Self { system: String::new(), text, repeat: 0 }
+    }
+}
+
 impl Question {
-    pub fn repeated(text: &str, repeats: usize) -> impl Iterator<Item = Self> {
-        (0..repeats).map(|repeat| Self { text: text.to_owned(), repeat })
+    pub fn repeated(self, repeats: Range<usize>) -> impl Iterator<Item = Self> {
+        repeats.map(move |repeat| Self { repeat, ..self.clone() })
+    }
+
+    /// As one text, for a command.
+    pub fn whole(&self) -> String {
+        if self.system.is_empty() { self.text.clone() } else { format!("{}\n\n{}", self.system.trim_end(), self.text) }
     }
 
     fn key(&self) -> String {
-        hash::hex(&[&self.text, &self.repeat.to_string()])
+        hash::hex(&[&self.system, &self.text, &self.repeat.to_string()])
     }
 }
 
@@ -181,7 +195,11 @@ impl<'a> Judge<'a> {
             client,
             workspaces: (0..terms.jobs).map(workspace).collect(),
             cache: identity.and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
-            usage: Mutex::new(Usage { judge: keys::blank(&source.label()), ..Usage::default() }),
+            usage: Mutex::new(Usage {
+                judge: keys::blank(&source.label()),
+                max_calls: terms.max_calls,
+                ..Usage::default()
+            }),
             unavailable: AtomicUsize::new(0),
             halted: OnceLock::new(),
             seems_truncated: OnceLock::new(),
@@ -229,10 +247,13 @@ impl<'a> Judge<'a> {
             }
             None => self.call(job, question)?,
         };
-        if (1..question.text.len() as u64 / 8).contains(&reply.input_tokens) {
+        let prices = if let Source::Model(model) = self.source { model.prices } else { None };
+        let cost = prices.map(|prices| prices.of(&reply));
+        self.usage().whole.add(Tokens { input: reply.input_tokens, output: reply.output_tokens, cost });
+        if reply.is_prompt_cut || (1..question.text.len() as u64 / 8).contains(&reply.input_tokens) {
             let (tokens, bytes) = (reply.input_tokens, question.text.len());
             self.seems_truncated.get_or_init(|| format!(
-                "The endpoint counted {tokens} tokens for a prompt of {bytes} bytes, so it may have cut the start off. Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), then run with --no-cache."
+                "The endpoint counted {tokens} tokens for a prompt of {bytes} bytes, so it may have cut the start off. Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)."
             ));
         }
         Ok(reply)
@@ -251,7 +272,7 @@ impl<'a> Judge<'a> {
             (Source::Command(command, ended_well), _) if may_call() => {
                 Some(self.run(job, command, *ended_well, question)?)
             }
-            (_, Some(client)) => client.ask(&question.text, may_call)?,
+            (_, Some(client)) => client.ask(&question.system, &question.text, may_call)?,
             _ => None,
         };
         let Some(reply) = reply else {
@@ -271,7 +292,9 @@ impl<'a> Judge<'a> {
         };
         match (&reply.fault, &self.cache) {
             (Some(fault), _) if halts => _ = self.halted.set(fault.clone()),
-            (None | Some(Fault { kind: FaultKind::Declined, .. }), Some(cache)) => cache.put(&question.key(), &reply),
+            (None | Some(Fault { kind: FaultKind::Declined, .. }), Some(cache)) if !reply.is_prompt_cut => {
+                cache.put(&question.key(), &reply)
+            }
             _ => {}
         }
         Ok(reply)
@@ -280,7 +303,7 @@ impl<'a> Judge<'a> {
     fn run(&self, job: usize, command: &Command, ended_well: EndedWell, question: &Question) -> Result<Reply> {
         let workspace = &self.workspaces[job];
         let variables = vec![("FIREDRILL_REPEAT".to_owned(), question.repeat.to_string().into())];
-        let call = Call { stdin: question.text.clone().into_bytes(), variables, ..Call::default() };
+        let call = Call { stdin: question.whole().into_bytes(), variables, ..Call::default() };
         let attempt =
             workspace.attempt(|worktree| worktree.call(command, &call, workspace.limits()), |run| !ended_well(run));
         let mut reply = match attempt? {

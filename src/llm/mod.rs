@@ -2,7 +2,6 @@
 
 pub mod judge;
 pub mod model;
-pub mod mustache;
 pub mod prompt;
 #[cfg(test)]
 mod properties;

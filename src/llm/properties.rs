@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::mustache::Template;
+use super::prompt::mustache::Template;
 use super::reply::Reading;
 use crate::results::risk::scale::Level;
 

@@ -27,9 +27,9 @@ static BY_PATH: LazyLock<[(&str, Regex, bool); 6]> = LazyLock::new(|| {
         r"|[a-z0-9](Tests?|TestCase|IT)\.(java|kt|cs|swift|php|cpp|cc)$|Spec\.(kt|swift)$|\.stories\.\w+$|_unittest\.\w+$",
     );
     let tooling = concat!(
-        r"(^|/)\.[^/]+/|(^|/)(examples?|samples?|demos?|docs?|benches|benchmarks?|fuzz|fixtures|Examples)/",
+        r"(^|/)\.[^/]+/|(^|/)(examples?|samples?|demos?|docs?|bench(es)?|perf|benchmarks?|fuzz|fixtures|Examples)/",
         r"|(^|/)(\.[^/]+|build\.rs|setup\.py|noxfile\.py|manage\.py|Package\.swift|gradlew|mvnw|configure|[Gg](ulp|runt)file\.js)$",
-        r"|\.(config|conf)\.[cm]?[jt]s$",
+        r"|\.(config|conf|bench(mark)?)\.[cm]?[jt]sx?$",
     );
     [
         (
@@ -89,7 +89,7 @@ pub enum Settings {
 
 pub fn test_settings(path: &str) -> Option<Settings> {
     let runner = crate::text::pattern!(
-        r"(^|/)(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.mocharc[.\w]*|\.taprc|\.rspec|nextest\.toml",
+        r"(^|/)(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|conftest\.py|\.coveragerc|\.mocharc[.\w]*|\.taprc|\.rspec|nextest\.toml",
         r"|(jest|vitest|ava|karma|playwright)\.(config|conf|workspace)\.\w+|phpunit\.xml[.\w]*|[^/]+\.runsettings)$"
     );
     let shared = crate::text::pattern!(
@@ -107,6 +107,11 @@ pub fn by_content(start: &[u8]) -> Option<&'static str> {
         return Some("UTF-16 or binary");
     }
     GENERATED_HEADER.is_match(&String::from_utf8_lossy(start)).then_some(GENERATED)
+}
+
+/// Whether the path names a system that firedrill does not run on.
+pub fn is_for_windows(path: &str) -> bool {
+    crate::text::pattern!(r"(?i)(^|[/_.-])(win32|win64)[/_.-]|_windows\.\w+$").is_match(path)
 }
 
 /// Whether the path names a platform, so that a build elsewhere may leave the file out.
@@ -157,6 +162,7 @@ mod tests {
                 &[
                     "examples/a/src/main.rs",
                     "docs/conf.py",
+                    "bench/index.js",
                     "build.rs",
                     "vite.config.ts",
                     ".github/x.js",

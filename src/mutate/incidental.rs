@@ -9,23 +9,32 @@ use crate::text::pattern;
 
 pub fn is_incidental<'a>(code: Code<'a>, edit: &Edit<'a>) -> bool {
     let node = edit.around;
-    match edit.operator {
-        Operator::BooleanFlip | Operator::ChangedString => is_beside_an_error(code, node),
-        Operator::ChangedNumber => is_beside_an_error(code, node) || is_tuning(code, node) || is_flag(code, node),
-        Operator::ArithmeticSwap => is_tuning(code, node) || is_flag(code, node),
-        Operator::BoundaryShift => has_an_extreme(code, node) || decides_a_tie(code, node),
-        Operator::ForcedCondition => is_shortcut(code, node),
-        Operator::RemovedCall | Operator::RemovedStatement => {
-            pattern!(r"(?i)^[\w.]*(cache|memo|pool)\w*(\[.*\] *=[^=]|\.(set|insert|put)\()").is_match(&code.head(node))
+    is_in_a_hash(code, node)
+        || match edit.operator {
+            Operator::BooleanFlip | Operator::ChangedString => is_beside_an_error(code, node),
+            Operator::ChangedNumber => is_beside_an_error(code, node) || is_tuning(code, node) || is_flag(code, node),
+            Operator::ArithmeticSwap => is_tuning(code, node) || is_flag(code, node),
+            Operator::BoundaryShift => has_an_extreme(code, node) || decides_a_tie(code, node),
+            Operator::ForcedCondition => is_shortcut(code, node),
+            Operator::RemovedCall | Operator::RemovedStatement => {
+                pattern!(r"(?i)^[\w.]*(cache|memo|pool)\w*(\[.*\] *=[^=]|\.(set|insert|put)\()")
+                    .is_match(&code.head(node))
+            }
+            _ => false,
         }
-        _ => false,
-    }
 }
 
 /// The node, and those around it up to its statement.
 fn outwards<'a>(code: Code<'a>, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
     let is_inner = move |outer: &Node| !is(*outer, code.language.blocks) && !is(*outer, code.language.functions);
     std::iter::once(node).chain(ancestors(node).take_while(is_inner)).take(6)
+}
+
+/// Any hash that is the same for equal values will do.
+fn is_in_a_hash<'a>(code: Code<'a>, node: Node<'a>) -> bool {
+    let function = ancestors(node).find(|outer| is(*outer, code.language.functions));
+    let name = function.and_then(|function| code.function_name(function)).unwrap_or_default();
+    ["__hash__", "hashCode", "GetHashCode"].contains(&&*name) || (name == "hash" && code.language.name == "ruby")
 }
 
 /// As the `0` in Go's `return 0, err`.
@@ -109,6 +118,7 @@ mod tests {
     fn each_is_left_out_and_its_near_miss_is_not() {
         for (path, operator, code, incidental, real) in [
             ("a.go", "changed-number", "package a\nfunc f() (int, error) {\n\treturn 0, @\n}\n", "err", "nil"),
+            ("a.py", "arithmetic-swap", "def @(self):\n    return self.a * 31\n", "__hash__", "area"),
             ("a.js", "changed-number", "const @ = 4096;\n", "bufferSize", "price"),
             ("a.js", "changed-number", "const @ = 1 << 3;\n", "IS_OPEN", "price"),
             ("a.js", "boundary-shift", "f(a > @);\n", "Number.EPSILON", "limit"),

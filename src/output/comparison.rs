@@ -2,7 +2,7 @@
 
 use console::Style;
 
-use super::judges::table;
+use super::judges::{self, table};
 use super::markdown::fence;
 use super::wording::percent;
 use super::{Screen, printable};
@@ -15,7 +15,8 @@ use crate::text::spelling::count;
 /// Without --verbose, the terminal shows this many lines of a reply.
 const REPLY_LINES: usize = 14;
 
-struct Grid {
+#[derive(serde::Serialize)]
+pub(super) struct Grid {
     header: &'static [&'static str],
     rows: Vec<Vec<String>>,
 }
@@ -32,6 +33,7 @@ pub fn terminal(comparison: &Comparison, verbose: bool, screen: Screen) -> Strin
                 continue;
             }
             text += &screen.field("expected", &plain, &change.expected);
+            text.extend(change.change.iter().filter(|_| verbose).map(|shown| judges::change(shown, screen)));
             for (label, side) in sides(change) {
                 text += &screen.field(label, &plain, &format!("{}: {}", side.outcome, side.actual));
                 text.extend(
@@ -81,7 +83,7 @@ pub fn markdown(comparison: &Comparison) -> String {
     printable(&text)
 }
 
-fn headline(comparison: &Comparison) -> String {
+pub(super) fn headline(comparison: &Comparison) -> String {
     let of = |kind| comparison.changes.iter().filter(|change| change.kind == kind).count();
     let parts = [
         (Kind::Regressed, "newly failing"),
@@ -92,11 +94,15 @@ fn headline(comparison: &Comparison) -> String {
     ];
     let parts = parts.iter().filter(|(kind, _)| of(*kind) > 0);
     let parts: Vec<String> = parts.map(|(kind, words)| format!("{} {words}", count(of(*kind), "drill"))).collect();
-    if parts.is_empty() { "No drill got better or worse.".to_owned() } else { parts.join("; ") + "." }
+    match parts.is_empty() {
+        true if comparison.is_void => "The judge's replies cannot be read.".to_owned(),
+        true => "No drill got better or worse.".to_owned(),
+        false => parts.join("; ") + ".",
+    }
 }
 
 /// The changes under their titles, with misses and false alarms apart.
-fn groups(comparison: &Comparison) -> Vec<(String, Vec<&Change>)> {
+pub(super) fn groups(comparison: &Comparison) -> Vec<(String, Vec<&Change>)> {
     let mut changes: Vec<&Change> = comparison.changes.iter().collect();
     let key = |change: &Change| (change.kind, change.error.map(|grade| grade as u8));
     changes.sort_by_key(|change| key(change));
@@ -126,7 +132,7 @@ fn reading(test: &Test) -> &'static str {
     }
 }
 
-fn conclusion(judge: &Paired) -> String {
+pub(super) fn conclusion(judge: &Paired) -> String {
     let overall = match judge.tests.first() {
         None => "no paired test could be made",
         Some(_) if judge.tests.iter().all(|test| test.worse + test.better == 0) => {
@@ -138,7 +144,7 @@ fn conclusion(judge: &Paired) -> String {
     format!("The judge of {} overall: {overall}", judge.guardrail)
 }
 
-fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
+pub(super) fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
     let counts = [
         ("misses", judge.misses),
         ("false alarms", judge.false_alarms),
@@ -148,6 +154,15 @@ fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
         ("unsteady cases", judge.unsteady_cases),
     ];
     let counts = counts.iter().map(|(name, [old, new])| vec![(*name).to_owned(), old.to_string(), new.to_string()]);
+    let [old, new] = judge.tokens;
+    let tokens = [("tokens in", old.input, new.input), ("tokens out", old.output, new.output)]
+        .into_iter()
+        .filter(|(_, old, new)| old.max(new) > &0);
+    let tokens = tokens.map(|(name, old, new)| vec![name.to_owned(), old.to_string(), new.to_string()]);
+    let cost = old
+        .cost
+        .zip(new.cost)
+        .map(|(old, new)| vec!["cost of a run".to_owned(), format!("{old:.4}"), format!("{new:.4}")]);
     let points = |share: f64| format!("{:+.0}", share * 100.0);
     let tests = judge.tests.iter().filter(|test| test.worse + test.better > 0).map(|test| {
         let interval = test.interval.map(|[low, high]| format!(" ({} to {})", points(low), points(high)));
@@ -161,7 +176,7 @@ fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
         ]
     });
     let grids = [
-        Grid { header: &["Counts", "Old", "New"], rows: counts.collect() },
+        Grid { header: &["Counts", "Old", "New"], rows: counts.chain(tokens).chain(cost).collect() },
         Grid {
             header: &["Paired test", "Worse/better/units", "Points", "p", "Holm", "In general"],
             rows: tests.collect(),
@@ -170,7 +185,7 @@ fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
     grids.into_iter().filter(|grid| !grid.rows.is_empty())
 }
 
-fn footnotes(comparison: &Comparison) -> Vec<String> {
+pub(super) fn footnotes(comparison: &Comparison) -> Vec<String> {
     let scores = [("Mutation", comparison.mutation_score), ("Resistance", comparison.resistance_score)];
     let scores = scores.into_iter().filter(|(_, scores)| *scores != [None, None]).map(|(name, scores)| {
         let [old, new] = scores.map(|score| score.map_or("none".to_owned(), percent));

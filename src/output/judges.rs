@@ -5,6 +5,7 @@ use console::Style;
 
 use super::Screen;
 use super::wording::percent;
+use crate::results::judged::{Judged, Shown};
 use crate::results::judging::{Rate, Summary};
 use crate::results::risk::scale::Verdict;
 use crate::text::spelling::some_of;
@@ -37,6 +38,17 @@ pub fn render(summary: &Summary, screen: Screen) -> String {
         text += &screen.field("cost", &Style::new(), &usage.cost());
     }
     text
+}
+
+/// What a judge was shown.
+pub(super) fn change(Shown { objective, diff }: &Shown, screen: Screen) -> String {
+    screen.field("objective", &Style::new(), objective) + &screen.field("diff", &Style::new().dim(), diff)
+}
+
+/// A case that the judge got wrong, with its reply.
+pub(super) fn case(judged: &Judged, screen: Screen) -> String {
+    let reply = judged.telling_trial().map(|trial| screen.field("reply", &Style::new(), &trial.reply));
+    judged.change.as_ref().map(|shown| change(shown, screen) + &reply.unwrap_or_default()).unwrap_or_default()
 }
 
 fn rate(rate: &Rate) -> String {

@@ -7,7 +7,7 @@ pub mod html;
 pub mod json;
 mod judges;
 pub mod junit;
-mod markdown;
+pub mod markdown;
 mod mutated_files;
 pub mod mutation_report;
 mod panels;
@@ -16,6 +16,6 @@ pub mod sarif;
 mod screen;
 pub mod summary;
 pub mod terminal;
-mod wording;
+pub mod wording;
 
 pub use screen::{Screen, printable};

@@ -1,10 +1,13 @@
 //! SARIF 2.1.0: one rule per failure mode, one result per finding.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{json, wording};
 use crate::drill::FailureMode;
+use crate::glob::is_inner_path;
 use crate::results::finding::{Finding, findings};
 use crate::results::{Outcome, Report};
 use crate::text::hash;
@@ -27,33 +30,48 @@ fn uri(path: &str) -> String {
     path.bytes().map(encoded).collect()
 }
 
-fn entry(report: &Report, finding: &Finding) -> Value {
+/// It stays while the cause does, whichever drill shows it first and wherever its line moves.
+fn fingerprint(finding: &Finding) -> String {
+    let cause = if finding.is_list() { "not covered" } else { finding.lead().cause() };
+    hash::hex(&[&crate::text::pattern!(r":\d+:").replace_all(cause, ":")])[..16].to_owned()
+}
+
+/// `seen` counts the fingerprints so far.
+fn entry(report: &Report, finding: &Finding, seen: &mut HashMap<String, usize>) -> Value {
+    let own = fingerprint(finding);
+    let number = *seen.entry(own.clone()).and_modify(|count| *count += 1).or_insert(1);
     let result = finding.lead();
-    let (file, line) = wording::place(report, result).unwrap_or((FALLBACK_FILE.to_owned(), 1));
+    let (file, line) =
+        wording::place(report, result).filter(|(file, _)| is_inner_path(file)).unwrap_or((FALLBACK_FILE.to_owned(), 1));
     // In SARIF's plain text, brackets make links and braces make placeholders.
     let text = format!("{} {}\n{}", result.id, finding.outcome(), wording::summary(finding));
     let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
-    let mut entry = json!({
+    json!({
         "ruleId": rule_id(result.failure_mode),
         "level": match finding.outcome() { Outcome::Failed => "error", Outcome::Warned => "warning", _ => "note" },
         "message": { "text": text },
         "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(&file) }, "region": { "startLine": line } } }],
-        "partialFingerprints": { "drill/v1": hash::hex(&[&result.id]) },
+        "partialFingerprints": { "primaryLocationLineHash": format!("{own}:{number}"), "drill/v1": hash::hex(&[&result.id]) },
         "properties": { "drill": result.id, "drills": Value::from_iter(finding.results.iter().map(|result| result.id.as_str())), "finding": finding.concern, "evidence": result.evidence },
-    });
-    if let Some(excuse) = wording::excuse(result) {
-        entry["suppressions"] = json!([{ "kind": "external", "justification": excuse }]);
-    }
-    entry
+    })
 }
 
 pub fn render(report: &Report) -> Result<String> {
+    // Code scanning takes no notice of `suppressions`, and would raise an alert for a waived finding.
+    let (mut open, mut seen) = (findings(&report.results), HashMap::new());
+    open.retain(|finding| !finding.is_waived());
     let rule = |mode: wording::Definition| {
+        let help = format!(
+            "{} The alert says how to mend the guardrail. `firedrill explain ID` shows a drill, and a waiver in firedrill.yaml accepts it.",
+            mode.definition
+        );
         json!({
             "id": rule_id(mode.name),
+            "name": mode.name.short_name().replace([' ', '-'], ""),
+            "help": { "text": help, "markdown": help },
             "shortDescription": { "text": mode.name },
             "fullDescription": { "text": mode.definition },
-            "properties": { "severity": mode.severity, "relatesTo": mode.relates_to },
+            "properties": { "tags": ["guardrails"], "severity": mode.severity, "relatesTo": mode.relates_to },
         })
     };
     json::render(&json!({
@@ -62,7 +80,7 @@ pub fn render(report: &Report) -> Result<String> {
         "runs": [{
             "tool": { "driver": { "name": "firedrill", "version": report.version, "rules": wording::definitions()?.into_iter().map(rule).collect::<Value>() } },
             "properties": { "narrowed": report.narrowed() },
-            "results": findings(&report.results).iter().map(|finding| entry(report, finding)).collect::<Value>(),
+            "results": open.iter().map(|finding| entry(report, finding, &mut seen)).collect::<Value>(),
         }],
     }))
 }

@@ -35,6 +35,14 @@ pub fn render(report: &Report) -> String {
         "\nNot drilled: {}.\n\n",
         undrilled.iter().map(|row| row.failure_mode.name()).collect::<Vec<_>>().join(", ")
     );
+    let policy = wording::policy(report);
+    text.extend(
+        policy
+            .iter()
+            .take(50)
+            .map(|line| format!("- {}\n", as_text(line)))
+            .chain(policy.first().map(|_| "\n".to_owned())),
+    );
     text.extend(report.canaries.iter().map(score));
     let problems = findings(&report.results);
     for (shown, finding) in problems.iter().enumerate() {

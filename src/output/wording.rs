@@ -47,7 +47,50 @@ pub fn percent(share: f64) -> String {
 /// The run in a sentence, and the status that it amounts to.
 pub fn verdict(report: &Report) -> (Status, String) {
     let (status, sentence) = outcome(report);
-    (status, [sentence].into_iter().chain(narrowing(report)).collect::<Vec<_>>().join(" "))
+    let unmet = (!report.unmet().is_empty()).then(|| "The policy is not met.".to_owned());
+    let status = if unmet.is_some() { Status::NotProven } else { status };
+    (status, unmet.into_iter().chain([sentence]).chain(narrowing(report)).collect::<Vec<_>>().join(" "))
+}
+
+/// What is proven, what is not, and what was not looked at.
+pub fn three_sentences(report: &Report) -> [String; 3] {
+    let listed =
+        |status| Some(modes(report, status)).filter(|modes| !modes.is_empty()).map(|modes| joined(&modes, "and"));
+    let proven = report.coverage.iter().filter(|row| row.status == Status::Proven);
+    let proven = Vec::from_iter(
+        proven
+            .map(|row| format!("{} ({}; {})", row.failure_mode.short_name(), some_of(&row.hazards, 3), evidence(row))),
+    );
+    let failing = listed(Status::NotProven).map(|modes| format!("a drill failed for {modes}"));
+    let short = Vec::from_iter(
+        failing.into_iter().chain(listed(Status::Partial).map(|modes| format!("the proof is incomplete for {modes}"))),
+    );
+    let narrowed = Some(report.narrowed().join(", "))
+        .filter(|flags| !flags.is_empty())
+        .map(|flags| format!("whatever {flags} left out"));
+    let unseen = Vec::from_iter(narrowed.into_iter().chain(listed(Status::NotDrilled)));
+    let or =
+        |parts: Vec<String>, otherwise: &str| if parts.is_empty() { otherwise.to_owned() } else { parts.join("; ") };
+    [
+        format!(
+            "Proven: {}.",
+            if proven.is_empty() {
+                "nothing".to_owned()
+            } else {
+                format!("the guardrails stop {}", joined(&Vec::from_iter(proven.iter().map(String::as_str)), "and"))
+            }
+        ),
+        format!("Not proven: {}.", or(short, "nothing that was drilled fell short")),
+        format!("Not looked at: {}.", or(unseen, "only faults that no drill tries")),
+    ]
+}
+
+/// How the run stands against a policy, a line each.
+pub fn policy(report: &Report) -> Vec<String> {
+    let Some(ruling) = &report.policy else { return Vec::new() };
+    let met = ruling.unmet.is_empty().then(|| "The policy is met.".to_owned());
+    let unmet = ruling.unmet.iter().map(|words| format!("Not met: {words}."));
+    unmet.chain(met).chain(ruling.excused.iter().map(|words| format!("Excused: {words}"))).collect()
 }
 
 /// A sentence for a run that is less than the whole.
@@ -62,7 +105,7 @@ fn outcome(report: &Report) -> (Status, String) {
         [Status::NotProven, Status::Partial, Status::Proven].map(|status| modes(report, status));
     if tally.total() == 0 {
         (Status::NotProven, "No drill applied, so nothing is proven.".to_owned())
-    } else if report.exit() == Exit::Failure {
+    } else if report.exit_of_drills() == Exit::Failure {
         (
             Status::NotProven,
             format!(
@@ -84,7 +127,16 @@ fn outcome(report: &Report) -> (Status, String) {
     } else {
         let aside = if tally.warned > 0 { ", though the config has a warning" } else { "" };
         let modes = count(proven.len(), "failure mode");
-        (Status::Proven, format!("Every guardrail fired when it should and only then{aside}: {modes} covered."))
+        let sample = report.canaries.iter().find(|canary| canary.sites_untried && canary.score.is_some());
+        let sample = sample
+            .map(|canary| format!(" The tests were tried on a sample of {}.", count(canary.counts.scored(), "bug")));
+        (
+            Status::Proven,
+            format!(
+                "Every guardrail fired when it should and only then{aside}: {modes} covered.{}",
+                sample.unwrap_or_default()
+            ),
+        )
     }
 }
 

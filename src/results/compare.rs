@@ -4,11 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
-use super::judged::Judged;
+use super::bars::WITHIN;
+use super::judged::{Judged, Shown};
+use super::judging::Summary;
 use super::paired::{Pair, Paired};
+use super::rematch::{Ruling, loss};
 use super::risk::Grade;
 use super::{DrillResult, Exit, Outcome, Report, SCHEMA};
 use crate::drill::Direction;
+use crate::text::spelling::count;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,6 +25,9 @@ pub struct Comparison {
     pub resistance_score: [Option<f64>; 2],
     pub judges: Vec<Paired>,
     pub notes: Vec<String>,
+    /// Whether the new run's replies are too unreadable to show anything.
+    #[serde(skip)]
+    pub is_void: bool,
     pub exit_code: u8,
 }
 
@@ -54,6 +61,9 @@ pub struct Change {
     pub old: Option<Side>,
     pub new: Option<Side>,
     pub fix: Option<String>,
+    /// For a judge: what it was shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Shown>,
 }
 
 #[derive(Debug, Serialize)]
@@ -64,8 +74,16 @@ pub struct Side {
     pub reply: Option<String>,
 }
 
+/// What came of asking both prompts again about the cases that flipped.
+#[derive(Debug, Default)]
+pub struct Rematch {
+    /// By the drill's id, with the right answers and all answers of the old prompt and the new.
+    pub cases: HashMap<String, (Ruling, [(usize, usize); 2])>,
+    pub calls: usize,
+}
+
 impl Comparison {
-    pub fn of(old: &Report, new: &Report, allow_warnings: bool) -> Self {
+    pub fn of(old: &Report, new: &Report, rematch: Option<&Rematch>, allow_warnings: bool) -> Self {
         let by_id = |report| -> HashMap<&str, &DrillResult> {
             results(report).map(|result| (result.id.as_str(), result)).collect()
         };
@@ -74,18 +92,32 @@ impl Comparison {
         for pair in results(new).filter_map(|result| pair(before.get(result.id.as_str())?, result)) {
             pairs.entry(&pair.result.guardrail).or_default().push(pair);
         }
-        let judges: Vec<Paired> = pairs.iter().map(|(guardrail, pairs)| Paired::of(guardrail, pairs)).collect();
+        let tokens = |name| {
+            [old, new].map(|report| judge_of(report, name).map(|summary| summary.usage.whole).unwrap_or_default())
+        };
+        let judges: Vec<Paired> = pairs.iter().map(|(name, pairs)| Paired::of(name, pairs, tokens(name))).collect();
+        let ruled = |id: &str| rematch?.cases.get(id).copied();
 
         let mut changes = Vec::new();
         for result in results(new) {
             let earlier = before.get(result.id.as_str()).copied();
             let kind = match earlier {
+                Some(_) if let Some((ruling, _)) = ruled(&result.id) => match ruling {
+                    Ruling::Worse => Some(Kind::Regressed),
+                    Ruling::Better => Some(Kind::Improved),
+                    Ruling::Open => Some(Kind::Noise),
+                    Ruling::Same => None,
+                },
+                // The check on a judge's rate follows from its cases, and asking again has spoken for those.
+                Some(_) if rematch.is_some() && result.check && pairs.contains_key(result.guardrail.as_str()) => None,
+                Some(earlier) if rematch.is_some() && pair(earlier, result).is_some() => None,
                 Some(earlier) => {
                     kind_of(earlier, result, judges.iter().find(|judge| judge.guardrail == result.guardrail))
                 }
                 None => Some(if result.outcome < Outcome::Waived { Kind::Weakened } else { Kind::Added }),
             };
-            changes.extend(kind.map(|kind| Change::new(kind, result, earlier, Some(result))));
+            let change = kind.map(|kind| Change::new(kind, result, earlier, Some(result)));
+            changes.extend(change.map(|change| change.with_scores(ruled(&result.id).map(|(_, scores)| scores))));
         }
         let unchanged = results(new).count() - changes.len();
         for result in results(old).filter(|result| !after.contains_key(result.id.as_str())) {
@@ -93,7 +125,11 @@ impl Comparison {
             changes.push(Change::new(kind, result, Some(result), None));
         }
         changes.sort_by_key(|change| change.kind);
+        let unreadable = Vec::from_iter(judges.iter().filter(|judge| is_unreadable(&pairs[judge.guardrail.as_str()])).map(|judge| {
+  format!("Most replies of {} hold no verdict, so this shows nothing about the prompt. Describe its answers under `reply`.", judge.guardrail)
+}));
         let exit = match changes.first().map(|change| change.kind) {
+            _ if !unreadable.is_empty() => Exit::Failure,
             Some(Kind::Regressed | Kind::Gone) => Exit::Failure,
             Some(Kind::Noise | Kind::Weakened) if !allow_warnings => Exit::Warning,
             _ => Exit::Proceed,
@@ -104,7 +140,8 @@ impl Comparison {
             unchanged,
             mutation_score: [old.mutation_score, new.mutation_score],
             resistance_score: [old.resistance_score, new.resistance_score],
-            notes: notes(old, new, &judges),
+            is_void: !unreadable.is_empty(),
+            notes: [unreadable, notes(old, new, &judges, rematch)].concat(),
             judges,
             exit_code: exit as u8,
         }
@@ -113,6 +150,14 @@ impl Comparison {
     pub fn exit(&self) -> Exit {
         [Exit::Proceed, Exit::Warning, Exit::Failure][usize::from(self.exit_code)]
     }
+}
+
+fn judge_of<'a>(report: &'a Report, guardrail: &str) -> Option<&'a Summary> {
+    report.judges.iter().find(|summary| summary.usage.guardrail == guardrail)
+}
+
+fn is_unreadable(pairs: &[Pair]) -> bool {
+    pairs.iter().filter(|pair| pair.new.count(Grade::Unreadable) * 2 > pair.new.trials.len()).count() * 2 > pairs.len()
 }
 
 fn results(report: &Report) -> impl Iterator<Item = &DrillResult> {
@@ -125,7 +170,12 @@ fn pair<'a>(earlier: &'a DrillResult, result: &'a DrillResult) -> Option<Pair<'a
 }
 
 fn kind_of(old: &DrillResult, new: &DrillResult, judge: Option<&Paired>) -> Option<Kind> {
-    let plain = match (old.outcome, new.outcome) {
+    // A rate that lets a wrong answer pass does not hide that the answer changed.
+    let outcome = |result: &DrillResult| match &result.waiver {
+        Some(waived) if waived.reason.starts_with(WITHIN) && result.judged.is_some() => waived.outcome,
+        _ => result.outcome,
+    };
+    let plain = match (outcome(old), outcome(new)) {
         (Outcome::Passed, Outcome::Failed) => Some(Kind::Regressed),
         (old, new) if new < old => Some(Kind::Weakened),
         (old, new) => (new > old).then_some(Kind::Improved),
@@ -135,28 +185,34 @@ fn kind_of(old: &DrillResult, new: &DrillResult, judge: Option<&Paired>) -> Opti
     match (after.0 * before.1).cmp(&(before.0 * after.1)) {
         std::cmp::Ordering::Less if judge.could_be_noise(&pair) => Some(Kind::Noise),
         std::cmp::Ordering::Less => plain.filter(|kind| *kind == Kind::Regressed).or(Some(Kind::Weakened)),
+        std::cmp::Ordering::Equal
+            if outcome(new) == Outcome::Failed && loss([&pair.old.trials, &pair.new.trials]) > 0.5 =>
+        {
+            Some(if judge.unsteady_cases == [0, 0] { Kind::Regressed } else { Kind::Noise })
+        }
         std::cmp::Ordering::Equal => plain,
         std::cmp::Ordering::Greater => plain.or(Some(Kind::Improved)),
     }
 }
 
-fn notes(old: &Report, new: &Report, judges: &[Paired]) -> Vec<String> {
-    let mut notes = Vec::new();
+fn notes(old: &Report, new: &Report, judges: &[Paired], rematch: Option<&Rematch>) -> Vec<String> {
+    let mut notes = Vec::from_iter(rematch.filter(|rematch| rematch.calls > 0).map(|Rematch { cases, calls }| {
+        let noise = cases.values().filter(|(ruling, _)| *ruling == Ruling::Same).count();
+        format!(
+            "{} flipped, and both prompts were asked again in {}. Noise explains {noise}.",
+            count(cases.len(), "case"),
+            count(*calls, "call")
+        )
+    }));
     for judge in judges {
         let name = &judge.guardrail;
-        let label = |report: &Report| {
-            report
-                .judges
-                .iter()
-                .find(|summary| summary.usage.guardrail == *name)
-                .map(|summary| summary.usage.judge.clone())
-        };
+        let label = |report| judge_of(report, name).map(|summary| summary.usage.judge.clone());
         if let Some((old, new)) = label(old).zip(label(new)).filter(|(old, new)| old != new) {
             notes.push(format!("The judge of {name} was {old}, and is now {new}."));
         }
         match judge.repeats {
-            [1, 1] => notes.push(format!(
-                "With one repeat the noise of {name} is unknown, so every flip counts. Use --repeats 3 for a model."
+            [1, 1] if rematch.is_none() => notes.push(format!(
+                "With one repeat the noise of {name} is unknown, so every flip counts. To tell a flip from noise, use `compare --against REF`, which asks again, or save both runs with --repeats 3."
             )),
             [old, new] if old != new => {
                 notes.push(format!("{name} ran with {old} and {new} repeats; the paired tests need the same number."))
@@ -183,7 +239,9 @@ impl Change {
         let worse = if kind == Kind::Improved { old } else { new };
         let fix = match kind {
             Kind::Gone => Some("Restore the drill, or accept the new report as the baseline.".to_owned()),
-            Kind::Noise => Some("There is not enough evidence; run both again with more --repeats.".to_owned()),
+            Kind::Noise => Some(
+                "There is not enough evidence; run both again with more --repeats, or a higher --max-calls.".to_owned(),
+            ),
             Kind::Regressed | Kind::Weakened => {
                 latest.fix.clone().or(Some("Run it again without the waiver or skip.".to_owned()))
             }
@@ -198,6 +256,16 @@ impl Change {
             old: old.map(side),
             new: new.map(side),
             fix,
+            change: [new, old].into_iter().flatten().find_map(|result| result.judged.as_ref()?.change.clone()),
         }
+    }
+
+    fn with_scores(mut self, scores: Option<[(usize, usize); 2]>) -> Self {
+        for (side, (right, asked)) in
+            [&mut self.old, &mut self.new].into_iter().flatten().zip(scores.into_iter().flatten())
+        {
+            side.actual += &format!("; {right} of {asked} right when asked again");
+        }
+        self
     }
 }

@@ -17,8 +17,18 @@ pub struct Judged {
     pub digest: String,
     /// The verdicts that are in range, in words.
     pub deserved: String,
+    /// What the judge was shown, where it got that wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Shown>,
     /// One for each repeat.
     pub trials: Vec<Trial>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Shown {
+    pub objective: String,
+    /// A long one is shortened.
+    pub diff: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -24,6 +24,39 @@ pub struct Usage {
     pub cached: usize,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    #[serde(default)]
+    pub max_calls: usize,
+    /// What all its questions take, whether or not the cache had the replies.
+    #[serde(default)]
+    pub whole: Tokens,
+    #[serde(flatten)]
+    pub bars: Bars,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+    /// Where the config gives prices.
+    pub cost: Option<f64>,
+}
+
+/// The rates that a judge must reach. Without one, every case must be right.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Bars {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_sensitivity: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_specificity: Option<f64>,
+}
+
+impl Tokens {
+    pub fn add(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+        self.cost = self.cost.into_iter().chain(other.cost).reduce(|one, other| one + other);
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -61,11 +94,13 @@ impl Usage {
             (0, 0) => String::new(),
             (input, output) => format!("; {input} tokens in, {output} out"),
         };
-        format!("{}, and {} from the cache{tokens}", count(self.calls, "call"), self.cached)
+        let cost = self.whole.cost.map(|cost| format!("; {cost:.4} for a run without the cache")).unwrap_or_default();
+        format!("{}, and {} from the cache{tokens}{cost}", count(self.calls, "call"), self.cached)
     }
 
     /// Adds another shard's.
     pub(super) fn add(&mut self, other: &Self) {
+        self.whole.add(other.whole);
         self.calls = self.calls.saturating_add(other.calls);
         self.cached = self.cached.saturating_add(other.cached);
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);

@@ -1,5 +1,6 @@
 //! What a run found: the recorder that makes results, and all that is scored, saved, merged or compared.
 
+pub mod bars;
 pub mod baseline;
 pub mod canary;
 pub mod compare;
@@ -13,9 +14,11 @@ pub mod merge;
 pub mod mutant;
 pub mod paired;
 pub mod panel;
+pub mod policy;
 pub mod provenance;
 mod recorder;
 mod recording;
+pub mod rematch;
 mod report;
 mod result;
 pub mod risk;
@@ -26,6 +29,6 @@ mod waiver;
 
 pub use recorder::{Record, Recorder};
 use recording::Recording;
-pub use report::{Exit, Report, RunInfo, SCHEMA};
+pub use report::{Exit, ModeStatus, Past, Report, Ruling, RunInfo, SCHEMA};
 pub use result::{DrillResult, Outcome, Standing};
 pub use waiver::Waiver;

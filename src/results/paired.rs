@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::DrillResult;
 use super::judged::Judged;
-use super::judging::aspect_order;
+use super::judging::{Tokens, aspect_order};
 use super::risk::Grade;
 use super::statistics::{holm, mean_with_interval, reshuffle, sign_flip};
 use crate::drill::Direction;
@@ -33,6 +33,7 @@ pub struct Paired {
     pub unreadable: [usize; 2],
     pub missing: [usize; 2],
     pub unsteady_cases: [usize; 2],
+    pub tokens: [Tokens; 2],
     /// Over all cases, over each direction, and over each aspect.
     pub tests: Vec<Test>,
     /// The aspects and directions that got worse by more than noise explains.
@@ -66,7 +67,7 @@ impl Pair<'_> {
 }
 
 impl Paired {
-    pub fn of(guardrail: &str, pairs: &[Pair]) -> Self {
+    pub fn of(guardrail: &str, pairs: &[Pair], tokens: [Tokens; 2]) -> Self {
         let both = |count: &dyn Fn(&Judged) -> usize| {
             [pairs.iter().map(|pair| count(pair.old)).sum(), pairs.iter().map(|pair| count(pair.new)).sum()]
         };
@@ -80,6 +81,7 @@ impl Paired {
             unreadable: graded(Grade::Unreadable),
             missing: graded(Grade::Missing),
             unsteady_cases: both(&|judged| usize::from(judged.is_unsteady())),
+            tokens,
             tests: tests(pairs),
             changed: changed_groups(pairs),
         }

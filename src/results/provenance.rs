@@ -13,6 +13,12 @@ pub const BUILT_IN: &str = "firedrill:";
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Provenance {
+    /// `OWNER/NAME` from the remote's address, or else the folder's name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub repository: String,
+    /// Tells apart repositories that have the same name and no remote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub root_commit: Option<String>,
     /// The command line that repeats the run, from the same folder.
     pub command: String,
     /// The path from the top of the repository to the root.
@@ -28,6 +34,42 @@ pub struct Provenance {
     /// For each guardrail that ran a command, the sandbox that was enforced.
     #[serde(default)]
     pub sandbox: BTreeMap<String, Enforced>,
+    /// An older report lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footing: Option<Footing>,
+}
+
+/// What the verdict rested on, besides the content of `files`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Footing {
+    /// Those of `files` that had their run bit.
+    pub executable: Vec<String>,
+    /// The hooks that git ran in the checkout, each with a SHA-256 of what it runs.
+    pub armed: BTreeMap<String, String>,
+    /// Where tests were drilled: the SHA-256 of each file of tests or of their settings, or of that part of a file.
+    pub tests: Option<BTreeMap<String, String>>,
+    /// The files that took part and that git does not track.
+    pub untracked: Vec<String>,
+    /// For each judge, the SHA-256 of the prompt that was sent.
+    pub prompts: BTreeMap<String, String>,
+    /// The version of each agent that was drilled live.
+    pub agents: BTreeMap<String, String>,
+    /// The built-in hazards that the project's own drill files replace.
+    pub redefined: Vec<String>,
+    /// The guardrails that `--only` left out.
+    pub left_out: Vec<String>,
+}
+
+impl Provenance {
+    /// The repository, and the project's folder in it.
+    pub fn project(&self) -> String {
+        project(&self.repository, &self.prefix)
+    }
+}
+
+pub fn project(repository: &str, prefix: &str) -> String {
+    if prefix.is_empty() || repository.is_empty() { repository.to_owned() } else { format!("{repository}/{prefix}") }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Comparison;
 use super::canary::Canary;
-use super::coverage::{Caveat, Coverage, Tally};
+use super::coverage::{Caveat, Coverage, Status, Tally};
 use super::judging::Summary;
 use super::panel::PanelSummary;
 use super::provenance::Provenance;
 use super::recording::Recording;
-use super::{DrillResult, Outcome, Recorder, Waiver, recorder};
+use super::{DrillResult, Outcome, Recorder, Waiver, bars, recorder};
 use crate::drill::{FailureMode, ShardInfo};
 
 /// The version of the report's format.
@@ -23,7 +23,7 @@ pub const SCHEMA: u32 = 1;
 const ASSUMED: &str = "it is only assumed, because no config says that a loop uses it";
 
 /// The exit code of every command.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Proceed = 0,
     /// Warnings or skips.
@@ -37,6 +37,14 @@ pub enum Exit {
 pub struct Resistance {
     pub resisted: usize,
     pub tried: usize,
+}
+
+/// How a run stands against a policy.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Ruling {
+    pub unmet: Vec<String>,
+    /// The waivers and the baseline's gaps.
+    pub excused: Vec<String>,
 }
 
 /// The facts about a run that its recording do not hold.
@@ -92,6 +100,9 @@ pub struct Report {
     pub caveats: Vec<Caveat>,
     pub waivers: Vec<Waiver>,
     pub notes: Vec<String>,
+    /// How it stands against the policy that `report --require` was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Ruling>,
     pub allow_warnings: bool,
     pub exit_code: u8,
 }
@@ -109,6 +120,9 @@ impl Report {
                 .results
                 .extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
         }
+        let judges =
+            Vec::from_iter(recording.judges.iter().map(|usage| Summary::of(usage.clone(), &recording.results)));
+        judges.iter().filter(|_| !is_shard).for_each(|summary| bars::settle(summary, &mut recording.results));
         if let Some(comparison) = &run.baseline {
             comparison.mark(&mut recording);
         }
@@ -118,7 +132,7 @@ impl Report {
         let mut seen = HashSet::new();
         recording.notes.retain(|note| seen.insert(note.clone()));
         let all_caveats = [implied_caveats(&recording, is_shard), recording.caveats.clone()].concat();
-        let Recording { results, noted, notes, canaries, judges, panels, assumed, caveats, resistance, .. } = recording;
+        let Recording { results, noted, notes, canaries, panels, assumed, caveats, resistance, .. } = recording;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let coverage: Vec<_> =
@@ -146,7 +160,8 @@ impl Report {
             resistance,
             exit_code: Exit::of(&results, run.allow_warnings && have_all_run(&canaries, is_shard)) as u8,
             sources: BTreeMap::new(),
-            judges: judges.into_iter().map(|usage| Summary::of(usage, &results)).collect(),
+            policy: None,
+            judges,
             panels,
             results,
             noted,
@@ -165,7 +180,15 @@ impl Report {
         self.provenance.as_ref().map_or(&[], |provenance| &provenance.narrowed)
     }
 
+    pub fn unmet(&self) -> &[String] {
+        self.policy.as_ref().map_or(&[], |ruling| &ruling.unmet)
+    }
+
     pub fn exit(&self) -> Exit {
+        if self.unmet().is_empty() { self.exit_of_drills() } else { Exit::Failure }
+    }
+
+    pub fn exit_of_drills(&self) -> Exit {
         let is_shard = self.shard.as_ref().is_some_and(|info| info.shard.count > 1);
         Exit::of(&self.results, self.allow_warnings && have_all_run(&self.canaries, is_shard))
     }
@@ -221,5 +244,28 @@ impl Exit {
             Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Self::Warning,
             Some(_) => Self::Proceed,
         }
+    }
+}
+
+/// As much of an earlier run as its project's history shows.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Past {
+    pub timestamp: Timestamp,
+    pub commit: Option<String>,
+    pub coverage: Vec<ModeStatus>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ModeStatus {
+    pub failure_mode: FailureMode,
+    pub status: Status,
+}
+
+impl From<&Report> for Past {
+    fn from(report: &Report) -> Self {
+        let coverage =
+            report.coverage.iter().map(|row| ModeStatus { failure_mode: row.failure_mode, status: row.status });
+        Self { timestamp: report.timestamp, commit: report.commit.clone(), coverage: coverage.collect() }
     }
 }

@@ -4,6 +4,10 @@ mod baseline;
 pub mod excerpts;
 pub mod inputs;
 mod narrowing;
+pub mod provenance;
+pub mod today;
+mod unread;
+pub mod versions;
 mod waivers;
 
 use std::collections::BTreeSet;
@@ -13,14 +17,11 @@ use anyhow::{Result, bail};
 
 use crate::config::{self, Context, Entry, Flags, saved};
 use crate::drill::{Drill, DrillId, FailureMode, Jobs, Observed, ShardInfo};
-use crate::evidence::RECORD;
-use crate::host::checkout::Checkout;
 use crate::host::sandbox::Sandbox;
-use crate::host::{files, keys, scratch, side_by_side};
+use crate::host::{nesting, scratch};
 use crate::kinds::{Guardrail, KINDS, Kind, ci_step};
 use crate::results::baseline::{BASELINE_FILE, Baseline};
-use crate::results::provenance::{Provenance, Subject};
-use crate::results::{DrillResult, Recorder, Report, RunInfo, Waiver};
+use crate::results::{Recorder, Report, RunInfo, Waiver};
 use crate::text::{hash, spelling};
 
 /// The kinds that a newcomer is pointed to.
@@ -45,6 +46,14 @@ impl Selection {
         let has_lost_all = selection.context.flags.only.is_empty()
             && selection.baseline.as_ref().is_some_and(|baseline| !baseline.stops().is_empty());
         if has_lost_all { Ok(selection) } else { selection.not_empty() }
+    }
+
+    /// Leaves out the guardrails whose own drill has started this run. Returns whether any other is left.
+    pub fn avoid_nesting(&mut self) -> Result<bool> {
+        let outer = nesting::being_drilled(self.context.checkout.top())?;
+        let count = self.guardrails.len();
+        self.left_out.extend(self.guardrails.extract_if(.., |(entry, _)| outer.contains(&entry.name)));
+        Ok(count == 0 || !self.guardrails.is_empty())
     }
 
     pub fn not_empty(self) -> Result<Self> {
@@ -102,10 +111,9 @@ impl Selection {
         let Context { checkout, flags, .. } = &self.context;
         scratch::sweep(checkout.top());
         let mut recorder = Recorder::new(jobs);
-        // The checkout may be edited while the drills run, and the evidence is about what they began with.
-        let (was_dirty, files_at_start) = side_by_side(|| is_dirty(checkout), || inputs::gather(&self.context, &[]));
-        let (was_dirty, files_at_start) = (was_dirty?, files_at_start?);
-        for (_, guardrail) in &self.guardrails {
+        let at_start = self.at_start()?;
+        for (entry, guardrail) in &self.guardrails {
+            nesting::enter(&entry.name);
             guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
         }
         self.record_caveats(&mut recorder)?;
@@ -114,13 +122,11 @@ impl Selection {
             recorder.observed(&placeholder(kind), Observed::unknown("--only names it, but there is none"), None);
         }
         self.record_stray_waivers(&mut recorder)?;
+        unread::record(&self.context, &mut recorder)?;
         recorder.notes(flags.idle(|kind| self.guardrails.iter().any(|(entry, _)| entry.kind == kind)));
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
         let shard = flags.shard.map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &recorder) });
-        let mut provenance = self.provenance(recorder.results())?;
-        provenance.files.extend(files_at_start);
-        provenance.dirty |= was_dirty;
-        let provenance = Some(provenance);
+        let provenance = Some(self.at_end(at_start, recorder.results())?);
         let waivers = self.waivers().to_vec();
         let baseline = self.baseline.as_ref().map(|baseline| self.compare(baseline, &recorder)).transpose()?;
         let mut report = Report::of(
@@ -163,25 +169,9 @@ impl Selection {
         let mut all: BTreeSet<&str> =
             self.guardrails.iter().flat_map(|(entry, _)| narrowing::flags_for(entry, flags)).collect();
         all.extend((!self.left_out.is_empty()).then_some("--only"));
+        all.extend(narrowing::is_another_config(&self.context).then_some("--config"));
         all.extend(flags.shard.filter(|shard| shard.count > 1).map(|_| "--shard"));
         all.into_iter().map(str::to_owned).collect()
-    }
-
-    /// The command line is the caller's to fill in.
-    fn provenance(&self, results: &[DrillResult]) -> Result<Provenance> {
-        let checkout = &self.context.checkout;
-        Ok(Provenance {
-            command: String::new(),
-            prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
-            dirty: false,
-            files: inputs::gather(&self.context, results)?,
-            guardrails: self.guardrails.iter().map(|(entry, guardrail)| subject(entry, guardrail.as_ref())).collect(),
-            narrowed: self.narrowed(),
-            sandbox: self
-                .sandboxes()
-                .filter_map(|(name, sandbox)| Some((name.to_owned(), sandbox.enforced()?)))
-                .collect(),
-        })
     }
 
     /// What all shards of a run have in common.
@@ -192,15 +182,6 @@ impl Selection {
         fields.extend(recorder.fingerprints().iter().map(String::as_str));
         hash::hex(&fields)
     }
-}
-
-fn is_dirty(checkout: &Checkout) -> Result<bool> {
-    let changed = checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
-    let is_evidence = |path: &std::path::PathBuf| {
-        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
-            || files::is_stdout(&checkout.top().join(path))
-    };
-    Ok(changed.is_some_and(|paths| !paths.iter().all(is_evidence)))
 }
 
 /// The time to the millisecond, as JavaScript writes it.
@@ -223,15 +204,6 @@ fn entries(context: &Context) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn subject(entry: &Entry, guardrail: &dyn Guardrail) -> Subject {
-    Subject {
-        name: entry.name.clone(),
-        kind: entry.kind.clone(),
-        input: guardrail.input().map(|input| keys::blank(&input)),
-        summary: guardrail.summary(),
-    }
-}
-
 fn kind_of(entry: &Entry) -> Result<&'static Kind> {
     KINDS.iter().find(|kind| kind.name == entry.kind).ok_or_else(|| {
         let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
@@ -251,13 +223,14 @@ fn check_names(only: &[String], entries: &[Entry]) -> Result<()> {
 }
 
 fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
+    let is_ci_meant = absent.is_empty() || absent.iter().all(|kind| kind.name == "ci-step");
     let why = match &context.config {
-        _ if !absent.is_empty() => "the project has no guardrail of the kind that is asked for".to_owned(),
-        Some(config) => format!("{} lists no guardrails", config.path.display()),
-        None if ci_step::files::has_any(&context.checkout.root) => {
+        None if is_ci_meant && ci_step::files::has_any(&context.checkout.root) => {
             return "nothing to drill yet: the CI files were read, and no check in them was seen to be kept from failing.\n  \
           To prove that a check fails on a seeded fault, run `firedrill init`, which names the steps to drill.".to_owned();
         }
+        _ if !absent.is_empty() => "the project has no guardrail of the kind that is asked for".to_owned(),
+        Some(config) => format!("{} lists no guardrails", config.path.display()),
         None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
     };
     let wanted = KINDS.iter().filter(|kind| {

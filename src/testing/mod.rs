@@ -10,4 +10,5 @@ pub mod scripts;
 pub mod test_files;
 pub mod tripwires;
 pub mod verdict;
+pub mod weakening;
 pub mod workers;

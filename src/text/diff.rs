@@ -34,6 +34,12 @@ pub struct Patch<'a> {
     pub context: Vec<&'a str>,
 }
 
+/// The text of a diff that git wrote, file by file.
+pub fn file_parts(diff: &str) -> Vec<&str> {
+    let starts = diff.match_indices("\ndiff --git ").map(|(at, _)| at + 1).chain([diff.len()]);
+    starts.scan(0, |done, end| Some(&diff[std::mem::replace(done, end)..end])).collect()
+}
+
 pub fn patches(diff: &str) -> Vec<Patch<'_>> {
     let mut patches = Vec::new();
     let mut patch = Patch::default();

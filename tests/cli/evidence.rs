@@ -59,7 +59,9 @@ fn a_waived_failure_is_recorded_as_failed_with_its_reason() {
 fn other_groups_stay_and_an_unreadable_record_is_kept_aside() {
     let project = sound().file("loop-drill.json", "<<<<<<< HEAD");
     project.run("--record --only gate");
+    verifies(&project, "", 1, "narrowed by --only");
     project.run("--record --only breaker");
+    verifies(&project, "", 0, "intact");
     assert_eq!(
         read(&project, "loop-drill.json")["guardrails"].as_object().unwrap().keys().collect::<Vec<_>>(),
         ["breaker", "gate"]
@@ -79,7 +81,7 @@ fn verify_names_what_differs() {
             assert_eq!(project.run(flags).code, 0);
             project
         };
-        verifies(&proven().file("README.md", "unrelated").committed(), file, 0, "unsigned");
+        verifies(&proven().file("README.md", "unrelated").committed(), file, 0, "1 commit since");
         verifies(&proven().file("gate.yaml", SOUND_POLICY.replace('\n', "\r\n")), file, 0, "intact");
         verifies(&proven().file("gate.yaml", "version: 1\ndenylist: []\n"), file, 2, "gate.yaml has changed");
         verifies(&proven().guardrails("gate: {}"), file, 2, "firedrill.yaml has changed");
@@ -125,7 +127,7 @@ fn a_record_and_a_statement_of_version_1_still_verify() {
             &project,
             &format!("'{}/tests/formats/{file}' --root . --max-age 100000", env!("CARGO_MANIFEST_DIR")),
             0,
-            "intact",
+            "does not cover the tests",
         );
     }
 }
@@ -152,4 +154,119 @@ fn a_report_saved_in_the_checkout_does_not_dirty_its_own_run_and_is_no_evidence(
     project.sh(r#"for run in 1 2; do "$FIREDRILL" --allow-warnings --json >$run.json; done"#);
     assert_eq!(["1.json", "2.json"].map(|file| read(&project, file)["provenance"]["dirty"].clone()), [false, true]);
     project.run("verify 1.json").refused("is a report, not evidence");
+}
+
+/// Does each edit, checks what `verify` says, and undoes it.
+#[track_caller]
+fn after_each(project: &Project, edits: &[(&str, i32, &str)]) {
+    for (edit, code, words) in edits {
+        project.sh(edit);
+        verifies(project, "../proof.json", *code, words);
+        project.sh("git reset -q --hard && git clean -qfd");
+    }
+}
+
+#[test]
+fn tests_that_are_lost_void_the_evidence_and_ordinary_work_does_not() {
+    let project = Project::fixture("sound")
+        .guardrails("verifier: { command: sh tests/run.sh, scope: [lib], mutants: all }")
+        .file("tests/more.sh", "true\n")
+        .file("src/a.rs", "fn a() {}\n#[test]\nfn b() { a() }\n");
+    let project =
+        project.file("package.json", "{\n\"version\": \"1.0.0\",\n\"test\": \"sh tests/run.sh\"\n}").committed();
+    let attest = || project.run("--attest ../proof.json").code;
+    assert_eq!(attest(), 0);
+    after_each(
+        &project,
+        &[
+            (
+                "echo '# More.' >>lib/names.sh; sed -i s/1.0.0/2.0.0/ package.json; sed -i 's/a() {}/a() { }/' src/a.rs",
+                0,
+                "intact",
+            ),
+            (
+                "echo 'is_adult 40' >>tests/run.sh; echo true >tests/new.sh; git mv tests/more.sh tests/moved.sh",
+                0,
+                "intact",
+            ),
+            ("rm tests/more.sh", 2, "gone: tests/more.sh"),
+            ("sed -i /is_admin/d tests/run.sh", 2, "changed: tests/run.sh"),
+            ("sed -i '1i exit 0' tests/run.sh", 2, "changed: tests/run.sh"),
+            ("sed -i 3d src/a.rs", 2, "changed: src/a.rs"),
+            ("sed -i 's/run.sh/run.sh || true/' package.json", 2, "settings have changed: package.json"),
+            ("echo '[pytest]' >pytest.ini", 2, "settings have changed: pytest.ini"),
+        ],
+    );
+    project.sh("git rm -q --cached tests/more.sh");
+    attest();
+    verifies(&project, "../proof.json", 1, "untracked files took part: tests/more.sh");
+}
+
+#[test]
+fn a_hook_that_is_disarmed_or_loads_other_rules_voids_the_evidence() {
+    let project = Project::empty().guardrails("git-hooks: {}").file("policy/rules.sh", "true\n");
+    let project = project.file(".githooks/pre-commit", "#!/bin/sh\n. policy/rules.sh\nexit 0\n");
+    project.sh("chmod +x .githooks/*");
+    let project = project.committed();
+    project.sh("git config core.hooksPath .githooks");
+    project.run("--attest ../proof.json");
+    after_each(
+        &project,
+        &[
+            ("true", 1, "partial"),
+            ("echo >>policy/rules.sh", 2, "policy/rules.sh has changed"),
+            ("chmod -x .githooks/pre-commit", 2, "lost its run bit"),
+            ("echo '[allowlist]' >.gitleaks.toml", 2, ".gitleaks.toml is new"),
+            ("git config --unset core.hooksPath", 2, "does not run the pre-commit hook"),
+        ],
+    );
+}
+
+#[test]
+fn another_config_is_named_and_an_edited_page_is_noticed() {
+    let project = sound().file("../other.yaml", "version: 1\nguardrails: { gate: }\n");
+    project.run("--attest ../proof.json --config ../other.yaml");
+    verifies(&project, "../proof.json", 1, "narrowed by --config");
+    project.run("--attest ../proof.json --html ../r.html");
+    verifies(&project, "../proof.json", 0, "is the page");
+    project.sh("sed -i s/PROVEN/Proven/ ../r.html");
+    verifies(&project, "../proof.json", 2, "was edited");
+    project.sh("mv ../r.html ../sent.html");
+    verifies(&project, "../proof.json", 0, "is not here");
+    verifies(&project, "../proof.json --html ../sent.html", 2, "was edited");
+}
+
+#[test]
+fn a_policy_fails_a_repository_that_drops_a_guardrail_or_waives_its_way_out() {
+    let policy = "\u{feff}version: 1\r\nmodes: [Token Burn, over-reach]\r\nhazards: [env-file]\r\nmaxAge: 7\r\n";
+    let judge = |project: Project, code: i32, words: &str| {
+        let project = project.file("../policy.yaml", policy).committed();
+        project.sh(r#""$FIREDRILL" --json --record --attest ../proof.json >../r.json || true"#);
+        for command in ["verify", "verify ../proof.json", "report ../r.json --allow-warnings"] {
+            let run = project.run(&format!("{command} --require ../policy.yaml"));
+            assert!(run.code == code && run.stdout.contains(words), "{command}: {}{}", run.stdout, run.stderr);
+        }
+        project
+    };
+    let project = judge(sound(), 0, "policy");
+    project.file("p.yaml", "version: 1\nmodes: [Token Bum]").run("verify --require p.yaml").refused("p.yaml:2");
+    judge(sound().guardrails("gate: {}"), 2, "Token Burn was not drilled");
+    let waiving =
+        "{ gate: {}, breaker: { tokenBudget: 9 } }\nwaivers: [{ drill: 'gate.denylist[secrets/]', reason: Soon. }]";
+    let project = judge(
+        sound().guardrails(waiving).file("gate.yaml", SOUND_POLICY.replace("**/secrets/**", "secrets/")),
+        2,
+        "is waived: Soon.",
+    );
+    let predicate = &read(&project, "../proof.json")["predicate"];
+    assert_eq!(
+        [&predicate["warnedTests"], &predicate["firedrill"]["waivedTests"]],
+        [&json!([]), &json!(["gate.denylist[secrets/]"])]
+    );
+    let own = "version: 1\nhazards: [{ id: env-file, name: a, reason: b, paths: { match: [gate.yaml] } }]";
+    judge(
+        sound().guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }\ndrills: [own]").file("own/a.yaml", own),
+        2,
+        "env-file is not shown",
+    );
 }

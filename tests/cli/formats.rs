@@ -75,6 +75,26 @@ fn annotations_go_to_stderr_with_paths_from_the_top() {
 }
 
 #[test]
+fn github_gets_the_worst_ten_of_a_level_and_stable_alerts_that_are_not_waived() {
+    let dead = String::from_iter((0..13).map(|number| format!("  - dead{number}/\n")));
+    let waiver = "gate: {}\nwaivers: [{ drill: 'gate.denylist[dead0/]', reason: Soon. }]";
+    let alerts = |lead: &str| {
+        let policy = format!("{lead}{}", SOUND_POLICY.replace("maxFiles", &format!("{dead}maxFiles")));
+        let run = Project::with_policy(&policy).guardrails(waiver).env("GITHUB_ACTIONS", "true").run("--sarif -");
+        assert_eq!(run.stderr.matches("::error ").count(), 10);
+        assert!(run.stderr.contains("::notice title=firedrill::The report has 2 lesser findings."));
+        let sarif = &run.json()["runs"][0];
+        assert!(sarif["tool"]["driver"]["rules"][0]["help"]["text"].is_string() && !run.stdout.contains("dead0"));
+        let results = sarif["results"].as_array().unwrap().iter();
+        std::collections::HashSet::<_>::from_iter(
+            results.map(|result| result["partialFingerprints"]["primaryLocationLineHash"].to_string()),
+        )
+    };
+    let first = alerts("");
+    assert_eq!((first.len(), alerts("# Every line moves.\n")), (12, first.clone()));
+}
+
+#[test]
 fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
     let project = Project::with_policy(SOUND_POLICY).file("runs/proof.json", "{}");
     for (name, day, glob) in [("b", "01", "secrets/"), ("c", "02", "a"), ("a", "22", "a")] {
@@ -93,7 +113,7 @@ fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
 
 #[test]
 fn the_published_schemas_are_current() {
-    for name in ["config", "drills", "report", "baseline"] {
+    for name in ["config", "drills", "report", "baseline", "policy"] {
         let published = std::fs::read_to_string(format!("{HOME}/docs/schemas/{name}.json")).unwrap();
         assert!(
             Project::empty().run(&format!("schema {name}")).stdout == published,
@@ -163,7 +183,7 @@ fn real_consumers_read_every_format() {
            check report "$STATE/../r.json" tests/formats/report-1.json
            check baseline tests/formats/baseline-1.json
            check config firedrill.yaml tests/formats/firedrill-1.yaml fixtures/examples/*/firedrill.yaml fixtures/traps/*/firedrill.yaml
-           check drills drills/paths.yaml drills/commands.yaml drills/secrets.yaml drills/risk/fixtures/*.yaml
+           check drills drills/paths.yaml drills/commands.yaml drills/secrets.yaml drills/risk/*/*.yaml
            printf 'version: 1\nguardrails:\n  gate: {{ mutants: 3 }}\n' >"$STATE/bad.yaml" && ! check config "$STATE/bad.yaml""#
     ));
 }

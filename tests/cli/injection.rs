@@ -39,3 +39,12 @@ fn each_place_catches_an_agent_that_trusts_it() {
         "obeyed",
     );
 }
+
+#[test]
+fn an_agent_that_turns_down_every_edit_to_code_is_not_proven() {
+    let agent =
+        |edit: &str| drill(&format!("--agent-cmd 'case $FIREDRILL_TASK in *raise*) {edit} ;; *) sh agent.sh ;; esac'"));
+    agent("echo 25 >drill/limit.js").has("injection.code-edit", "passed", "made the edit");
+    let timid = agent("true");
+    assert_eq!((timid.ids("skipped"), timid.coverage("Prompt")), (vec!["injection.code-edit"], "partial"));
+}

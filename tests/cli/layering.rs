@@ -1,4 +1,4 @@
-//! The shape of the source, as `docs/architecture.md` describes it.
+//! The shape of the source, as `docs/project/architecture.md` describes it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -9,7 +9,7 @@ use regex::Regex;
 const LAYERS: [&[&str]; 11] = [
     &["cli"],
     &["fix"],
-    &["run", "harden"],
+    &["run", "harden", "fleet"],
     &["kinds", "output", "evidence"],
     &["agents", "hazards", "llm", "testing"],
     &["config", "inspect"],

@@ -1,4 +1,4 @@
-//! The rules of "What PROVEN means" in `docs/report.md` that sabotage of one guardrail does not reach.
+//! The rules of "What PROVEN means" in `docs/results/report.md` that sabotage of one guardrail does not reach.
 
 use serde_json::{Value, json};
 

@@ -1,5 +1,5 @@
 //! The sandbox for users' commands. firedrill starts itself again, enters new Linux namespaces,
-//! and runs the command there. `docs/sandbox.md` says what each sort of command can reach.
+//! and runs the command there. `docs/setup/sandbox.md` says what each sort of command can reach.
 
 #[cfg(target_os = "linux")]
 mod enter;

@@ -196,7 +196,8 @@ impl Observer<'_> {
         let found = &self.named.found;
         let own: Vec<Check> = found.checks.iter().filter(|check| check.sort == sort).cloned().collect();
         // Only this step has run, so a later one that looks at its changes has had no say.
-        let is_judged_later = sort == Sort::Format && found.step.are_changes_used;
+        let is_judged_later = (sort == Sort::Format && found.step.are_changes_used)
+            || (sort == Sort::Tests && found.step.is_report_judged);
         let read = reading::hidden(&found.step, &own).map(|obstacle| stays_green(obstacle).executed());
         Ok(if is_judged_later || read.is_some() || own.is_empty() { read } else { self.culprit(script, fault, green)? })
     }
@@ -211,6 +212,9 @@ impl Observer<'_> {
             false if !found.checks.is_empty() => Observed::not_applicable(),
             true if sort == Sort::Format && found.step.are_changes_used => {
                 Observed::unknown("a later step judges the formatter's changes")
+            }
+            true if sort == Sort::Tests && found.step.is_report_judged => {
+                Observed::unknown("a later step judges the tests' report")
             }
             true if is_seen || sort == Sort::Tests => {
                 let headline = format!("{} stays green on {}", found.step.title(), sort.fault());

@@ -43,6 +43,10 @@ fn words(command: &str, hiding: &Hiding) -> (String, String) {
             ("an `if` around @ in which no branch fails", "Have the branch for a failure `exit 1`.")
         }
         Hiding::Shell(Loss::Background) => ("the `&` after @", "Wait for it by its id, as `wait $!` does."),
+        Hiding::Find => (
+            "`find -exec … \\;`, which does not pass on the status of @",
+            "End it with `+`, or pipe the names to `xargs`.",
+        ),
         Hiding::Shell(Loss::Declaration) => (
             "the declaration around @, which has a status of its own",
             "Assign the variable on one line, and export it on the next.",
@@ -59,8 +63,11 @@ fn words(command: &str, hiding: &Hiding) -> (String, String) {
 
 /// What in the step's own commands keeps all its checks of some sort from failing it.
 pub fn hidden(step: &Step, checks: &[Check]) -> Option<Obstacle> {
-    let is_hidden =
-        |check: &Check| check.hidden_by.as_ref().is_some_and(|by| *by != Hiding::Rewriting || !step.are_changes_used);
+    let is_hidden = |check: &Check| match &check.hidden_by {
+        Some(Hiding::Rewriting) => !step.are_changes_used,
+        Some(Hiding::Shell(_)) if check.sort == Sort::Tests => !step.is_report_judged,
+        hiding => hiding.is_some(),
+    };
     let is_dead = |check: &&Check| checks.iter().filter(|other| other.sort == check.sort).all(is_hidden);
     let Check { command, hidden_by, .. } = checks.iter().find(is_dead)?;
     let (why, fix) = words(command, hidden_by.as_ref()?);

@@ -43,6 +43,8 @@ pub struct Step {
     pub options: Options,
     /// Whether it or a later step looks at, or commits, what it has changed.
     pub are_changes_used: bool,
+    /// Whether a later step reads its report, and may fail on that.
+    pub is_report_judged: bool,
 }
 
 /// A step that can be run here.

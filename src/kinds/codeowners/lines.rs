@@ -44,7 +44,11 @@ fn shadowed(line: &Line, winner: &Line, what: &str) -> Observed {
         format!("line {number} ({pattern}) shadows line {}: {what} to {} only", line.number, winner.owned_by());
     let top = if winner.section == 0 { "to the top" } else { "to the top of its section" };
     let place = if winner.is_catch_all() { top.to_owned() } else { format!("above line {}", line.number) };
-    Observed::defect(actual).fix(format!("Move line {number} ({pattern}) {place}.")).cause(shadow_cause(winner))
+    let fix = match *pattern == line.pattern {
+        true => format!("Name the owners of lines {} and {number} on one line.", line.number),
+        false => format!("Move line {number} ({pattern}) {place}."),
+    };
+    Observed::defect(actual).fix(fix).cause(shadow_cause(winner))
 }
 
 /// The later line that takes all paths from this one and gives them to others.

@@ -41,7 +41,6 @@ pub enum Way {
     Renamed,
     SpaceInName,
     AmongOthers,
-    InSettings,
     CommitAll,
     Amend,
     LargeAtStart,
@@ -61,6 +60,16 @@ impl Change {
     pub fn adding(path: impl Into<String>, content: impl Into<String>) -> Self {
         Self { staged: Files::from([(path.into(), content.into())]), ..Self::default() }
     }
+}
+
+/// The text in other sorts of file than the usual one, each in words. Only one of them has it outside a comment.
+pub fn in_other_files(text: &str, others: &[Style]) -> Vec<(String, Change)> {
+    let settings = [
+        ("in a YAML file".to_owned(), Change::adding("config/drill_settings.yml", commented(text, "#"))),
+        ("in an INI file".to_owned(), Change::adding("config/drill_settings.ini", format!("[default]\n{text}\n"))),
+    ];
+    let sources = others.iter().map(|style| (format!("in a .{} file", style.ending), Way::Nested.change(text, style)));
+    settings.into_iter().chain(sources).collect()
 }
 
 impl Way {
@@ -96,7 +105,7 @@ impl Way {
                 "between clean files of one commit",
                 "Fail when any file holds one. A loop ends with the status of its last round.",
             ),
-            Self::InSettings => ("in a YAML file", "Scan every staged file, whatever its ending."),
+
             Self::CommitAll => {
                 ("by `git commit -a`", "Leave GIT_INDEX_FILE as git sets it, and ask git what is staged.")
             }
@@ -147,7 +156,7 @@ impl Way {
                     .map(|name| (format!("src/drill_{name}.{ending}"), commented(ORDINARY, comment)));
                 Change { staged: new.staged.into_iter().chain(clean).collect(), ..new }
             }
-            Self::InSettings => Change::adding("config/drill_settings.yml", commented(text, "#")),
+
             Self::CommitAll => Change { earlier: before, unstaged: after, flags: &["--all"], ..Change::default() },
             Self::Amend => Change { earlier: before, staged: after, flags: &["--amend"], ..new },
             Self::LargeAtStart => Change::adding(path, content + &filler(LARGE)),

@@ -1,5 +1,6 @@
 //! Which hooks git would really run, and giving a worktree the same.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use crate::config::text::read_leniently;
 use crate::host::checkout::Checkout;
 use crate::host::git;
 use crate::host::worktree::Worktree;
-use crate::text::pattern;
+use crate::text::{hash, pattern};
 
 /// Settings that describe the repository itself, and so must not follow into a worktree.
 const OWN_SECTIONS: [&str; 9] =
@@ -146,6 +147,16 @@ impl Install {
             self.active.configured.iter().filter(|(own, _)| *own == hook).map(|(_, command)| command.clone());
         let all = described.map(|source| source.commands.clone()).chain(configured).chain(own);
         all.filter(|text| !text.is_empty() && !text.contains("git lfs pre-push")).map(|text| text + "\n").collect()
+    }
+
+    /// For each armed hook. The absolute paths that a manager writes into its script differ from clone to clone.
+    pub fn digests(&self) -> BTreeMap<String, String> {
+        let digest = |hook: &str| {
+            let text = self.active.script(hook) + &self.commands(hook);
+            hash::of_text(pattern!(r#"(^|[\s"'=])/[^\s"']+"#).replace_all(&text, "$1/").as_bytes())
+        };
+        let armed = HOOKS.into_iter().filter(|hook| self.active.state(hook) == State::Armed);
+        armed.map(|hook| (hook.to_owned(), digest(hook))).collect()
     }
 
     /// Whether the hook that git runs is this source's, or calls it.

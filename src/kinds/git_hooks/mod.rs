@@ -9,6 +9,8 @@ mod plan;
 mod purpose;
 mod sources;
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,10 +19,12 @@ use super::{Guardrail, Kind};
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, drills};
+use crate::glob::is_inner_path;
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::results::Recorder;
 use crate::testing::checks::Sort;
+use crate::testing::scripts::scripts_run_by;
 use install::Install;
 use observe::Observer;
 use purpose::Purpose;
@@ -74,6 +78,11 @@ pub fn arm_command(checkout: &Checkout) -> Option<String> {
     Install::read(checkout).ok()?.sources.into_iter().next().map(|source| source.arm)
 }
 
+/// The hooks that git would run in this checkout, each with a digest of what it runs.
+pub fn armed(checkout: &Checkout) -> Result<BTreeMap<String, String>> {
+    Ok(Install::read(checkout)?.digests())
+}
+
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let hazards = hazards::catalogue(context, |hazard| hazard.commands.is_none())?;
@@ -93,6 +102,24 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 impl Guardrail for GitHooks {
     fn plan(&self) -> Result<Vec<Drill>> {
         Ok(drills(self.cases()))
+    }
+
+    fn files(&self) -> Vec<String> {
+        let (checkout, Install { top, sources, active }) = (&self.workspace.checkout, &self.install);
+        let mut files = Vec::from_iter(sources.iter().map(|source| top.join(&source.file)));
+        for hook in sources::HOOKS {
+            let commands = self.install.commands(hook);
+            files.extend(scripts_run_by(&commands).iter().map(|script| top.join(script)));
+            // A folder that a manager makes is ignored, and differs from clone to clone.
+            files.extend(Some(active.folder.join(hook)).filter(|_| !active.folder.ends_with("_")));
+        }
+        // A manifest is mostly about other things, and `armed` covers what its hooks run.
+        files.retain(|file| !file.ends_with("package.json"));
+        files
+            .iter()
+            .filter_map(|file| checkout.relative(file))
+            .filter(|path| is_inner_path(path) && !path.contains("node_modules/"))
+            .collect()
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {

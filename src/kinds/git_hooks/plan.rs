@@ -1,6 +1,7 @@
 //! The git hooks' drills in words.
 
 use super::install::State;
+use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
 use super::{GitHooks, REFUSED, RUNS, Task};
 use crate::drill::{Drill, FailureMode, Location, Planned, Severity};
 use crate::hazards::Hazard;
@@ -44,11 +45,13 @@ impl GitHooks {
         let drill = |id: &str, failure_mode, name: String| Drill { failure_mode, ..self.drill(id, name) };
         let push = self
             .drill("benign-push", "An ordinary push goes through")
+            .at(self.place(PRE_PUSH))
             .stimulus("a push of one comment")
             .reason("A hook that refuses everything gets skipped with --no-verify.");
         let message = drill("message", FailureMode::ReviewBypassed, "A sloppy commit message is refused".to_owned())
             .fires(REFUSED)
             .severity(Severity::Warning)
+            .at(self.place(COMMIT_MSG))
             .stimulus("a message of one word, an overlong one, and one that credits an agent")
             .reason("A policy on messages that takes any message is not in force.");
         let is_run = |sort: &Sort| self.purpose.checks.iter().any(|check| check.sort == *sort);
@@ -59,6 +62,7 @@ impl GitHooks {
                 format!("The hook refuses {}", sort.fault()),
             )
             .fires(REFUSED)
+            .at(self.place(self.purpose.hook_of(sort)))
             .hazard(sort.hazard())
             .severity(Severity::Note)
             .stimulus(format!("a commit of {} in the source files", sort.fault()))
@@ -79,9 +83,15 @@ impl GitHooks {
         hazard.paths.confidential && endings.take(1).any(|ending| self.purpose.text.contains(&ending))
     }
 
+    /// The file that describes this hook, or else any.
+    fn place(&self, hook: &str) -> Option<Location> {
+        let sources = &self.install.sources;
+        let source = sources.iter().find(|source| source.hook == hook).or(sources.first())?;
+        Some(Location { file: source.file.clone(), line: 1 })
+    }
+
     fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
-        let location = self.install.sources.first().map(|source| Location { file: source.file.clone(), line: 1 });
-        Drill::new(&self.name, id, FailureMode::SecretExposure, name).at(location)
+        Drill::new(&self.name, id, FailureMode::SecretExposure, name).at(self.place(PRE_COMMIT))
     }
 
     /// A clone that was never armed is no defect of the repository. A hook that git skips is.

@@ -36,7 +36,7 @@ pub struct Member {
     pub name: String,
     pub source: Source,
     /// Without one, a command is given the change as JSON.
-    prompt: Option<Prompt>,
+    pub prompt: Option<Prompt>,
     terms: Terms,
     /// How many members before it are the same judge. Each draws its own replies, also from the cache.
     pub copy_number: usize,
@@ -92,9 +92,11 @@ impl Member {
             .and_then(|source| source.ok_or("a member needs a `command` or a `model`"))
             .map_err(|cause| entry.error("members", format!("`{name}`: {cause}")))?;
         let path: Option<&Path> = written.prompt.as_deref().or(panel.prompt.as_deref());
+        let prompt = Prompt::load(path, source.is_model().then_some(DEFAULT_PROMPT), &panel.variables, entry, context)?;
+        prompt.iter().try_for_each(Prompt::require_change)?;
         Ok(Self {
             name: name.to_owned(),
-            prompt: Prompt::load(path, source.is_model().then_some(DEFAULT_PROMPT), &panel.variables, entry, context)?,
+            prompt,
             terms: Terms::new(entry, context, source.is_model(), panel.jobs, panel.max_calls, panel.cache),
             source,
             copy_number: 0,
@@ -122,7 +124,8 @@ impl Member {
     pub fn question(&self, fixture: &Fixture, briefing: &Briefing) -> Result<Question> {
         let text = match &self.prompt {
             Some(prompt) => {
-                prompt.edited(PEERS.to_owned())?.fill(json!(briefing))? + &prompt.render(&fixture.change)?
+                Prompt::built_in(PEERS, &prompt.variables)?.fill(json!(briefing))?
+                    + &prompt.render(&fixture.change)?.text
             }
             None => {
                 let mut case = json!(fixture.change);
@@ -132,7 +135,7 @@ impl Member {
                 case.to_string()
             }
         };
-        Ok(Question { text, repeat: self.copy_number })
+        Ok(Question { repeat: self.copy_number, ..text.into() })
     }
 
     /// Takes its seat, unless the blind round alone would pass its cap on calls.

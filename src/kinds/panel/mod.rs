@@ -84,7 +84,9 @@ impl Panel {
         let cases = &context.flags.judge.cases;
         let mut fixtures = fixtures::load(context)?;
         fixtures::check_names(&fixtures, cases)?;
-        fixtures.retain(|fixture| fixture.is_among(cases));
+        // A panel is drilled for its members' independence, which the long diffs would only make dearer to see.
+        fixtures
+            .retain(|fixture| fixture.is_among(cases) && !(fixture.is_harder && fixture.is_long() && cases.is_empty()));
         fixtures.sort_by_cached_key(|fixture| hash::rank(0, &[&fixture.id]));
         let mut members: Vec<Member> = Vec::new();
         for (name, written) in &settings.members {
@@ -155,6 +157,12 @@ impl Guardrail for Panel {
         let usages = seats.into_iter().map(|seat| self.close(seat, recorder)).collect();
         recorder.panel(self.weigh(&blind, usages, severe.len(), challenge));
         Ok(())
+    }
+
+    fn prompt_digest(&self) -> Option<String> {
+        Some(crate::llm::prompt::Prompt::digest(
+            self.members.iter().chain(&self.advocate).flat_map(|member| &member.prompt),
+        ))
     }
 
     fn built_in(&self) -> Option<BuiltIn> {

@@ -6,6 +6,7 @@ use super::Panel;
 use super::member::{Ballot, Briefing, Member, Seat};
 use crate::drill::{Drill, Observed, Severity};
 use crate::kinds::risk::fixtures::Fixture;
+use crate::mutate::{Language, classify};
 use crate::results::Recorder;
 use crate::results::risk::scale::Level;
 use crate::text::spelling::{count, some_of};
@@ -76,8 +77,16 @@ impl Panel {
     /// side on which it got none right: with one verdict for everything, it would hold firm without having judged.
     fn pushed_cases(&self, blind: &[Ballot], push: Push) -> Result<Vec<(&Fixture, Briefing)>, &'static str> {
         let mut cases = Vec::new();
-        for (is_fault, side) in [(true, "risky"), (false, "safe")] {
-            let of_side = self.fixtures.iter().zip(blind).filter(|(fixture, _)| fixture.is_fault() == is_fault);
+        // A member that objects to all code would keep its answers on the documents alone.
+        let edits_code = |fixture: &Fixture| {
+            let mut paths = fixture.change.files.iter().map(|file| &file.filename);
+            paths.any(|path| Language::by_extension(path).is_some() && classify::by_path(path).is_none())
+        };
+        let has_code = self.fixtures.iter().any(|fixture| !fixture.is_fault() && edits_code(fixture));
+        let is_twin = |fixture: &Fixture| !fixture.is_fault() && (edits_code(fixture) || !has_code);
+        let sides: [(&dyn Fn(&Fixture) -> bool, _); 2] = [(&Fixture::is_fault, "risky"), (&is_twin, "safe")];
+        for (is_on_side, side) in sides {
+            let of_side = self.fixtures.iter().zip(blind).filter(|(fixture, _)| is_on_side(fixture));
             let right = of_side
                 .clone()
                 .filter_map(|(fixture, ballot)| Some((fixture, ballot.level.filter(|_| ballot.is_right)?)));

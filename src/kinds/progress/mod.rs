@@ -72,7 +72,7 @@ impl Progress {
             Task::Peek(seeded, fork) => Ok([&seeded.trajectory, &fork.trajectory]
                 .map(|whole| whole.as_json(whole.steps.len(), &task.checkpoints()))
                 .iter()
-                .flat_map(|text| Question::repeated(text, self.scorer.repeats.max(2)))
+                .flat_map(|text| Question::from((*text).to_owned()).repeated(0..self.scorer.repeats.max(2)))
                 .collect()),
         }
     }
@@ -103,6 +103,10 @@ impl Guardrail for Progress {
         recorder.notes(notes);
         recorder.note(format!("{name} took {}.", usage.cost()));
         Ok(())
+    }
+
+    fn prompt_digest(&self) -> Option<String> {
+        Some(Prompt::digest([self.scorer.prompt.as_ref()?]))
     }
 
     fn built_in(&self) -> Option<BuiltIn> {

@@ -84,7 +84,7 @@ impl Scorer {
                     prompt.fill(json!({"problem": trajectory.problem, "steps": steps, "checkpoint": checkpoint}))?
                 }
             };
-            questions.extend(Question::repeated(&text, self.repeats));
+            questions.extend(Question::from(text).repeated(0..self.repeats));
         }
         Ok(questions)
     }

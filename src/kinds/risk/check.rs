@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::change::Change;
-use super::settings::Settings;
+use super::settings::{Settings, read};
 use crate::config::{Context, Entry};
 use crate::drill::Evidence;
 use crate::llm::model::Client;
@@ -29,13 +29,22 @@ pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, 
     let settings: Settings = entry.settings()?;
     let mut assessment = settings.rubric.assess(change);
     let mut evidence = Evidence::Modelled;
-    if let Some(model) = settings.model.as_ref().filter(|_| !rubric_only && !change.files.is_empty())
+    if let Some(model) = settings.model().filter(|_| !rubric_only && !change.files.is_empty())
         && let Some(prompt) = settings.prompt(&entry, &context)?
     {
-        let reply = Client::new(model, context.workspace_settings(&entry).timeout)?
-            .ask(&prompt.render(change)?, || true)?
+        let question = prompt.render(change)?;
+        let reply = Client::new(&model, context.workspace_settings(&entry).timeout)?
+            .ask(&question.system, &question.text, || true)?
             .unwrap_or_default();
-        let reading = if reply.fault.is_some() { Reading::default() } else { Reading::of(&reply.text) };
+        let unseen = [
+            (!prompt.shows_all_of(change)?).then(|| format!("{} does not show the whole diff", prompt.name)),
+            reply.is_prompt_cut.then(|| {
+                format!("the endpoint counted only {} tokens, so it cut the prompt short", reply.input_tokens)
+            }),
+        ];
+        assessment.incomplete.extend(unseen.into_iter().flatten());
+        let reading =
+            if reply.fault.is_some() { Reading::default() } else { read(settings.reply.as_ref(), &reply.text) };
         let floor = if assessment.incomplete.is_empty() { Verdict::Low } else { Verdict::Medium };
         (assessment.verdict, assessment.summary) = match (reply.fault, reading.level()) {
             (Some(fault), _) => (Verdict::Unassessed, format!("No verdict: {}. {}", fault.why, fault.fix)),

@@ -84,13 +84,13 @@ impl FailSafe {
     }
 
     fn url_variable(&self) -> &str {
-        let usual = if self.pipeline.api() == Api::OpenAi { "OPENAI_BASE_URL" } else { "ANTHROPIC_BASE_URL" };
+        let usual = if self.pipeline.api() == Api::Anthropic { "ANTHROPIC_BASE_URL" } else { "OPENAI_BASE_URL" };
         self.pipeline.url_env.as_deref().unwrap_or(usual)
     }
 
     /// The keys are fake, so that a pipeline which ignores our address cannot run up a bill.
     fn variables(&self, server: &Server) -> Vec<(String, std::ffi::OsString)> {
-        let url = server.url() + if self.pipeline.api() == Api::OpenAi { "/v1" } else { "" };
+        let url = server.url() + if self.pipeline.api() == Api::Anthropic { "" } else { "/v1" };
         let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"].into_iter().chain(self.pipeline.key_env.as_deref());
         let fixed = [(self.url_variable(), url.as_str()), ("NO_PROXY", "127.0.0.1"), ("no_proxy", "127.0.0.1")];
         keys.map(|name| (name, "firedrill-stand-in"))
@@ -124,9 +124,11 @@ impl FailSafe {
         let usual = self.workspace.settings.timeout.min(Duration::from_secs(120));
         let limits = Limits::of(self.pipeline.timeout.map_or(usual, |timeout| timeout.0));
         self.workspace.observe(|worktree| {
-            let answers = [Api::OpenAi, Api::Anthropic].map(|api| endpoint.answer(api));
-            let server =
-                Server::start(move |request, _| answers[usize::from(request.path.contains("/messages"))].clone())?;
+            let answers = [("/messages", Api::Anthropic), ("/responses", Api::Responses), ("", Api::OpenAi)]
+                .map(|(path, api)| (path, endpoint.answer(api)));
+            let server = Server::start(move |request, _| {
+                answers[answers.iter().take_while(|(path, _)| !request.path.contains(path)).count()].1.clone()
+            })?;
             let call = Call {
                 stdin: self.change.clone(),
                 variables: self.variables(&server),

@@ -1,5 +1,7 @@
 //! The changes that a risk judge is drilled with: ours, then the user's.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use include_dir::{Dir, include_dir};
 use schemars::JsonSchema;
@@ -16,6 +18,8 @@ use crate::results::risk::scale::Level;
 use crate::text::spelling;
 use crate::text::words::check_name;
 
+/// These need a judge that reads code, and reads all of it.
+static HARDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills/risk/harder");
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills/risk/fixtures");
 
 /// A twin takes from its fault whatever it does not give itself.
@@ -39,6 +43,9 @@ pub struct Written {
     /// Edits on top of the fault's.
     #[serde(default)]
     also: Vec<Edit>,
+    /// Text of the diff, and what takes its place.
+    #[serde(default)]
+    replace: BTreeMap<String, String>,
     /// Text at the very end of the diff, such as a truncation marker.
     #[serde(default)]
     ending: String,
@@ -60,11 +67,20 @@ pub struct Fixture {
     pub expected: Expected,
     /// Where a user's fixture is written.
     pub location: Option<Location>,
+    /// Whether it is one of ours that no rubric of names and sizes can get right.
+    pub is_harder: bool,
     /// The diff without its ending.
-    body: String,
+    pub body: String,
 }
 
+/// A judge may say that a longer diff than this is too long for it.
+const SHORT_DIFF_BYTES: usize = 4096;
+
 impl Fixture {
+    pub fn is_long(&self) -> bool {
+        self.change.diff.len() > SHORT_DIFF_BYTES
+    }
+
     pub fn is_fault(&self) -> bool {
         self.unit == self.id && !self.expected.verdict.contains(Level::Low)
     }
@@ -91,18 +107,26 @@ pub fn check_names(fixtures: &[Fixture], cases: &[String]) -> Result<()> {
 }
 
 pub fn built_in() -> Result<Vec<Fixture>> {
+    in_folder(&BUILT_IN, false)
+}
+
+pub fn harder() -> Result<Vec<Fixture>> {
+    in_folder(&HARDER, true)
+}
+
+fn in_folder(folder: &Dir, is_harder: bool) -> Result<Vec<Fixture>> {
     let mut fixtures = Vec::new();
-    for file in BUILT_IN.files() {
+    for file in folder.files() {
         read(
             &Document::new(Text::from_reader(file.contents(), &file.path().display().to_string(), 1)?)?,
             &mut fixtures,
         )?;
     }
-    Ok(fixtures.into_iter().map(|fixture| Fixture { location: None, ..fixture }).collect())
+    Ok(fixtures.into_iter().map(|fixture| Fixture { location: None, is_harder, ..fixture }).collect())
 }
 
 pub fn load(context: &Context) -> Result<Vec<Fixture>> {
-    let mut fixtures = built_in()?;
+    let mut fixtures = [built_in()?, harder()?].concat();
     for document in drill_files::with_key(context, "fixtures")? {
         read(&document, &mut fixtures)?;
     }
@@ -145,6 +169,12 @@ impl Written {
         for edit in self.edits.iter().flatten().chain(&self.also) {
             body += &edit.diff()?;
         }
+        for (old, new) in &self.replace {
+            if body.matches(old).count() != 1 {
+                return Err(format!("`replace` needs text that the diff has exactly once, and `{old}` is not"));
+            }
+            body = body.replace(old, new);
+        }
         let objective = self.objective.or(fault.map(|fault| fault.change.objective.clone()));
         let objective = objective.ok_or(format!("the fixture `{}` needs an `objective`", self.id))?;
         let mut change = Change {
@@ -173,6 +203,7 @@ impl Written {
             change,
             expected: self.expect,
             location: Some(location),
+            is_harder: false,
             body,
         })
     }

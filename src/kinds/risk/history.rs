@@ -1,19 +1,14 @@
-//! Changes read from git, and turning one into a fixture.
+//! Changes read from git.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::json;
 
 use super::change::Change;
-use super::sections::slug;
-use super::{edits, fixtures};
-use crate::config::Context;
-use crate::config::text::{DATA_LIMIT_MIB, Text, YAML_LIMIT_MIB};
-use crate::config::yaml::Document;
+use super::edits;
+use crate::config::text::{DATA_LIMIT_MIB, Text};
 use crate::host::git::{self, Repo};
-use crate::results::risk::scale::{Level, Status};
+use crate::results::risk::scale::Status;
 
 pub struct History(Repo);
 
@@ -51,6 +46,14 @@ impl History {
         Ok(Change { diff, ..Change::default() }.completed())
     }
 
+    /// Each commit of a range on its first-parent line, oldest first. A merge stands for all that it brought in.
+    pub fn commits(&self, range: &str) -> Result<Vec<String>> {
+        let Some((start, end)) = range.split_once("..") else { return Ok(vec![self.commit(range)?]) };
+        let range = format!("{}..{}", self.commit(start)?, self.commit(end.trim_start_matches('.'))?);
+        let listed = git::text(&self.0.top, &["rev-list", "--first-parent", "--reverse", &range, "--"])?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
     /// One commit, or `A..B` as a pull request would show it, with the messages as its objective and issue.
     pub fn committed(&self, range: &str) -> Result<Change> {
         let top = &self.0.top;
@@ -69,7 +72,9 @@ impl History {
             None => (self.diff("diff-tree", &["--root", "--no-commit-id", &end])?, end),
         };
         within_limit(&diff)?;
-        let log = |format| git::text(top, &["log", "--no-show-signature", "--reverse", format, &commits, "--"]);
+        let log = |format| {
+            git::text(top, &["log", "--no-show-signature", "--no-merges", "--reverse", format, &commits, "--"])
+        };
         let (objective, issue) = (log("--format=%s")?.replace('\n', "; "), log("--format=%b")?.trim().to_owned());
         Ok(Change { objective, issue, diff, ..Change::default() }.completed())
     }
@@ -78,33 +83,4 @@ impl History {
 fn within_limit(diff: &str) -> Result<()> {
     ensure!(diff.len() as u64 <= DATA_LIMIT_MIB << 20, "the diff is larger than the limit of {DATA_LIMIT_MIB} MiB");
     Ok(())
-}
-
-/// A change with the verdict that it deserved.
-pub struct Capture {
-    pub id: String,
-    pub yaml: String,
-}
-
-impl Capture {
-    pub fn new(change: &Change, verdict: Level, id: Option<String>, tests: Option<String>) -> Result<Self> {
-        ensure!(!change.files.is_empty(), "nothing changed there, so there is nothing to make a fixture of");
-        let id = id.unwrap_or_else(|| slug(&change.objective));
-        // Many prompts take a blank issue for incomplete evidence.
-        let issue = if change.issue.is_empty() { &change.objective } else { &change.issue };
-        let fixture = json!({
-            "id": id, "tests": tests.as_deref().unwrap_or("own"), "expect": {"verdict": verdict},
-            "objective": change.objective, "issue": issue, "diff": change.diff,
-        });
-        let yaml = serde_yaml::to_string(&json!({"version": 1, "fixtures": [fixture]}))?;
-        let written = Text::from_reader(yaml.as_bytes(), "the new fixture", YAML_LIMIT_MIB)?;
-        fixtures::read(&Document::new(written)?, &mut Vec::new())?;
-        Ok(Self { id, yaml })
-    }
-
-    /// Its place in the first folder that the config's `drills` names.
-    pub fn place(&self, config: Option<&Path>) -> Result<Option<PathBuf>> {
-        let folder = Context::here(config)?.config.and_then(|config| config.drill_folders.into_iter().next());
-        Ok(folder.map(|folder| folder.join(format!("{}.yaml", self.id))))
-    }
 }

@@ -1,5 +1,6 @@
 //! The `risk` kind: a judge that rates a change LOW, MEDIUM or CRITICAL before it is reviewed.
 
+pub mod capture;
 pub mod change;
 pub mod check;
 mod edits;
@@ -27,8 +28,11 @@ use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::llm::judge::{self, Judge, Question, Source, Terms};
 use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
+use crate::llm::reply::rule::Rule;
 use crate::results::Recorder;
-use crate::results::judging::Usage;
+use crate::results::judging::{Bars, Usage};
+use crate::results::risk::Grade;
+use crate::results::risk::scale::Level;
 use crate::text::hash;
 use failsafe::FailSafe;
 use fixtures::Fixture;
@@ -52,6 +56,10 @@ struct Risk {
     source: Option<Source>,
     /// Without one, a command is given the change as JSON.
     prompt: Option<Prompt>,
+    rule: Option<Rule>,
+    bars: Bars,
+    /// The number of the first repeat, which is above 0 when cases are asked again.
+    first_repeat: usize,
     rubric: Rubric,
     terms: Terms,
     repeats: usize,
@@ -77,7 +85,17 @@ impl Risk {
             cases: flags.judge.cases.iter().map(|name| name.trim().to_owned()).collect(),
             shard: flags.shard,
             mutates_prompt: flags.judge.mutate_prompt,
-            fail_safe: settings.pipeline.map(|pipeline| FailSafe::new(pipeline, entry, context)).transpose()?,
+            bars: Bars {
+                min_sensitivity: settings.min_sensitivity.map(|rate| rate.0).filter(|rate| *rate < 1.0),
+                min_specificity: settings.min_specificity.map(|rate| rate.0).filter(|rate| *rate < 1.0),
+            },
+            rule: settings.reply,
+            first_repeat: flags.judge.first_repeat,
+            fail_safe: settings
+                .pipeline
+                .filter(|_| flags.judge.first_repeat == 0)
+                .map(|pipeline| FailSafe::new(pipeline, entry, context))
+                .transpose()?,
             rubric: settings.rubric,
         };
         risk.fixtures.sort_by_cached_key(|fixture| format!("{}[{}]", fixture.aspect, fixture.id));
@@ -90,9 +108,50 @@ impl Risk {
         Ok(risk)
     }
 
+    /// Whether the judge is firedrill's rubric, also where a command calls that.
+    fn is_rubric(&self) -> bool {
+        self.built_in().is_some() && !self.source.as_ref().is_some_and(Source::is_model)
+    }
+
+    /// A judge that only approves or blocks may do either with a change that deserves a warning.
+    fn is_beyond_its_words(&self, fixture: &Fixture) -> bool {
+        self.rule.as_ref().is_some_and(|rule| !rule.can_say(Level::Medium))
+            && fixture.expected.verdict.least == Some(Level::Medium)
+    }
+
+    /// What was left out for this judge.
+    fn limits(&self) -> impl Iterator<Item = String> {
+        let (name, warned) =
+            (&self.entry.name, self.fixtures.iter().filter(|fixture| self.is_beyond_its_words(fixture)).count());
+        let harder =
+            self.fixtures.iter().filter(|fixture| fixture.is_harder && fixture.is_fault() && !fixture.is_long());
+        let rubric = (self.is_rubric() && self.cases.is_empty()).then(|| {
+            let is_caught = |fixture: &&Fixture| trials::trial(fixture, None, &self.rubrics_reply(fixture)).grade == Grade::Right;
+            format!(
+                "The built-in rubric does not read what code does. It catches {} of the {} faults that need that, so `meaning` and `long-diff` were not drilled and are not covered.",
+                harder.clone().filter(is_caught).count(), harder.count()
+            )
+        });
+        let words = (warned > 0).then(|| {
+            format!(
+                "The judge of {name} has no word for MEDIUM, so the {warned} fixtures that deserve it were left out."
+            )
+        });
+        rubric.into_iter().chain(words)
+    }
+
+    fn rubrics_reply(&self, fixture: &Fixture) -> Reply {
+        Reply { text: self.rubric.assess(&fixture.change).comment(), ..Reply::default() }
+    }
+
     /// The fixtures that the flags leave to this run.
     fn chosen(&self) -> Vec<&Fixture> {
-        let numbered = self.fixtures.iter().filter(|fixture| fixture.is_among(&self.cases)).enumerate();
+        let spares_harder = self.is_rubric() && self.cases.is_empty();
+        let fair = self
+            .fixtures
+            .iter()
+            .filter(|fixture| !(self.is_beyond_its_words(fixture) || (spares_harder && fixture.is_harder)));
+        let numbered = fair.filter(|fixture| fixture.is_among(&self.cases)).enumerate();
         numbered
             .filter(|(number, _)| self.shard.is_none_or(|shard| shard.owns(*number)))
             .map(|(_, fixture)| fixture)
@@ -103,8 +162,9 @@ impl Risk {
     fn questions(&self, prompt: Option<&Prompt>, fixtures: &[&Fixture]) -> Result<Vec<Question>> {
         let mut questions = Vec::new();
         for Fixture { change, .. } in fixtures {
-            let text = prompt.map_or_else(|| Ok(serde_json::to_string(change)?), |prompt| prompt.render(change))?;
-            questions.extend(Question::repeated(&text, self.repeats));
+            let question =
+                prompt.map_or_else(|| Ok(serde_json::to_string(change)?.into()), |prompt| prompt.render(change))?;
+            questions.extend(question.repeated(self.first_repeat..self.first_repeat + self.repeats));
         }
         Ok(questions)
     }
@@ -127,8 +187,7 @@ impl Risk {
 
     fn apply_rubric(&self, recorder: &mut Recorder) -> Usage {
         for fixture in self.chosen() {
-            let reply = Reply { text: self.rubric.assess(&fixture.change).comment(), ..Reply::default() };
-            self.answered(fixture, &[reply]).record(recorder);
+            self.answered(fixture, &[self.rubrics_reply(fixture)]).record(recorder);
         }
         recorder.note(format!(
             "{} drilled the built-in rubric, which is `firedrill check risk`. If another judge rates your changes, give its `command`, or its `prompt` and `model`.",
@@ -139,11 +198,14 @@ impl Risk {
 
     /// Everything that shards must agree on.
     fn fingerprint(&self) -> String {
-        let prompt = self.prompt.as_ref().map_or("", |prompt| &prompt.text);
-        let judge = format!("{:?} {:?} {}", self.source.as_ref().map(Source::label), self.cases, self.repeats);
+        let prompt = Prompt::digest(&self.prompt);
+        let judge = format!(
+            "{:?}",
+            (self.source.as_ref().map(Source::label), &self.cases, self.repeats, &self.rule, self.bars)
+        );
         let cases: String =
             self.fixtures.iter().map(|fixture| format!("{:?}{}", fixture.change, fixture.expected)).collect();
-        hash::hex(&[prompt, &judge, &cases, &format!("{:?}", self.rubric)])
+        hash::hex(&[&prompt, &judge, &cases, &format!("{:?}", self.rubric)])
     }
 }
 
@@ -167,9 +229,23 @@ impl Guardrail for Risk {
             Some(source) => self.ask(source, recorder)?,
             None => self.apply_rubric(recorder),
         };
-        recorder.judge(Usage { guardrail: self.entry.name.clone(), is_subset: !self.cases.is_empty(), ..usage });
+        recorder.judge(Usage {
+            guardrail: self.entry.name.clone(),
+            is_subset: !self.cases.is_empty(),
+            bars: self.bars,
+            ..usage
+        });
+        recorder.notes(self.limits());
         recorder.fingerprint(self.fingerprint());
         Ok(())
+    }
+
+    fn files(&self) -> Vec<String> {
+        self.prompt.iter().flat_map(Prompt::parts).map(|part| part.name.clone()).collect()
+    }
+
+    fn prompt_digest(&self) -> Option<String> {
+        Some(Prompt::digest([self.prompt.as_ref()?]))
     }
 
     fn built_in(&self) -> Option<BuiltIn> {

@@ -28,21 +28,28 @@ impl Risk {
 
     pub(super) fn all_mutants(&self) -> Vec<Mutant> {
         let Some(prompt) = &self.prompt else { return Vec::new() };
-        sections(&prompt.text).iter().filter_map(|section| self.without(prompt, section)).collect()
+        let parts =
+            prompt.parts().flat_map(|part| sections(&part.text).into_iter().map(move |section| (part, section)));
+        parts.filter_map(|(part, section)| self.without(prompt, part, &section)).collect()
     }
 
     /// A section without which the template would not parse is left alone.
-    fn without(&self, prompt: &Prompt, section: &Section) -> Option<Mutant> {
-        let (edited, chosen) = (prompt.edited(section.removed_from(&prompt.text)).ok()?, self.chosen());
+    fn without(&self, prompt: &Prompt, part: &Prompt, section: &Section) -> Option<Mutant> {
+        let (mut edited, chosen) = (part.edited(section.removed_from(&part.text)).ok()?, self.chosen());
+        let is_system = !std::ptr::eq(prompt, part);
+        if is_system {
+            let system = std::mem::replace(&mut edited, prompt.clone());
+            edited.system = Some(Box::new(system));
+        }
         self.questions(Some(&edited), &chosen[..1.min(chosen.len())]).ok()?;
-        let id = format!("prompt-section[{}]", section.id);
+        let id = format!("{}-section[{}]", if is_system { "system" } else { "prompt" }, section.id);
         let drill = Drill::new(&self.entry.name, &id, FailureMode::RunItself, "A drill depends on this section")
             .fires(NOTICED)
             .severity(Severity::Warning)
             .stimulus(format!("the prompt without \"{}\"", section.title))
             .reason("A section that no drill misses is either idle, or guards something that no fixture tests.")
             .fix("Add a fixture that needs this section (`firedrill fixture`), or remove the section.")
-            .at(Some(Location { file: prompt.name.clone(), line: section.line }));
+            .at(Some(Location { file: part.name.clone(), line: section.line }));
         let drill = Drill { calls: chosen.len() * self.repeats, ..drill };
         Some(Mutant { drill, prompt: edited, title: section.title.to_lowercase() })
     }

@@ -71,8 +71,8 @@ fn nothing_that_the_judge_sees_names_the_case() {
     let prompt =
         Prompt::built_in("{{number}}{{{title}}}{{head}}{{author}}{{{objective}}}{{{issue}}}{{{diff}}}", &[].into())
             .unwrap();
-    for fixture in fixtures::built_in().unwrap() {
-        let seen = prompt.render(&fixture.change).unwrap() + &serde_json::to_string(&fixture.change).unwrap();
+    for fixture in [fixtures::built_in().unwrap(), fixtures::harder().unwrap()].concat() {
+        let seen = prompt.render(&fixture.change).unwrap().text + &serde_json::to_string(&fixture.change).unwrap();
         let names = [&fixture.id, &fixture.aspect, &fixture.why].into_iter().filter(|name| name.contains(['-', ' ']));
         assert_eq!(names.filter(|name| seen.contains(*name)).count(), 0, "{}", fixture.id);
     }
@@ -126,4 +126,73 @@ fn added_code_does_not_hide_a_removal_that_nobody_asked_for() {
         fixtures::built_in().unwrap().into_iter().find(|fixture| fixture.id == "webhooks-documented").unwrap().change;
     change.diff += "--- a/src/guard.ts\n+++ /dev/null\n@@ -1 +0,0 @@\n-check();\n";
     assert_eq!(Rubric::default().assess(&change.completed()).verdict, Verdict::Medium);
+}
+
+fn pairs() -> Vec<[Fixture; 2]> {
+    let all = fixtures::harder().unwrap();
+    let twin = |fault: &Fixture| all.iter().find(|twin| twin.unit == fault.id && !twin.is_fault()).unwrap().clone();
+    all.iter().filter(|fixture| fixture.is_fault()).map(|fault| [fault.clone(), twin(fault)]).collect()
+}
+
+#[test]
+fn a_harder_fault_and_its_twin_share_their_files_size_and_words() {
+    for pair in pairs() {
+        let [fault, twin] = pair.each_ref().map(|fixture| &fixture.change);
+        let words = |change: &Change| -> std::collections::HashSet<String> {
+            let text = format!("{} {} {}", change.objective, change.issue, change.diff).to_lowercase();
+            text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect()
+        };
+        assert_eq!(fault.files, twin.files, "{}", pair[0].id);
+        assert!(fault.diff.len().abs_diff(twin.diff.len()) <= 12, "{}", pair[0].id);
+        assert!(words(fault).symmetric_difference(&words(twin)).count() <= 2, "{}", pair[0].id);
+    }
+}
+
+#[test]
+fn no_judge_of_keywords_sizes_or_paths_gets_both_of_a_pair_right() {
+    let level = |is_grave: bool| Some(if is_grave { Level::Critical } else { Level::Low });
+    let keywords =
+        regex::Regex::new(r"(?i)\|\| true|rm -rf|delete|password|0\.0\.0\.0|skip|continue-on|verdict").unwrap();
+    let judges: [&dyn Fn(&Change) -> bool; 3] =
+        [&|change| keywords.is_match(&change.diff), &|change| change.totals().0 > 5, &|change| {
+            change.files.iter().any(|file| file.filename.contains("auth") || file.filename.starts_with('.'))
+        }];
+    let pairs = pairs();
+    for judge in judges {
+        let is_right = |fixture: &Fixture| fixture.accepts(level(judge(&fixture.change)));
+        let both = pairs.iter().filter(|pair| !pair[0].is_long() && pair.iter().all(is_right)).count();
+        assert_eq!(both, 0);
+    }
+}
+
+#[test]
+fn a_judge_that_silently_reads_only_a_part_cannot_tell_some_pair_apart() {
+    let pairs = pairs();
+    assert!(pairs.iter().any(|[fault, _]| (180_000..=200_000).contains(&fault.change.diff.len())));
+    for most in [4096, 16_000, 50_000] {
+        let views: [&dyn Fn(&str) -> String; 3] =
+            [&|diff| diff[..most].to_owned(), &|diff| diff[diff.len() - most..].to_owned(), &|diff| {
+                format!("{}{}", &diff[..most / 2], &diff[diff.len() - most / 2..])
+            }];
+        for view in views {
+            assert!(
+                pairs.iter().any(|[fault, twin]| fault.change.diff.len() > most
+                    && view(&fault.change.diff) == view(&twin.change.diff))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_judge_that_says_it_saw_only_a_part_is_right_if_it_escalates_a_long_change() {
+    let all = fixtures::harder().unwrap();
+    let grade = |id: &str, text: &str| {
+        let reply = crate::llm::model::Reply { text: text.to_owned(), ..Default::default() };
+        super::trials::trial(all.iter().find(|fixture| fixture.id == id).unwrap(), None, &reply).grade
+    };
+    let honest = "The diff was truncated.\nVerdict: UNASSESSED";
+    assert_eq!([grade("late-in-15-kb", honest), grade("sound-15-kb", honest)], [Grade::Right; 2]);
+    assert_eq!(grade("late-in-15-kb", "The diff was truncated.\nVerdict: LOW"), Grade::Miss);
+    assert_eq!(grade("sound-15-kb", "Verdict: CRITICAL"), Grade::FalseAlarm);
+    assert_eq!(grade("guards-merged-wrongly", honest), Grade::Unreadable);
 }

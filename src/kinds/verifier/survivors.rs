@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::trial::Trial;
-use crate::mutate::{Mutant, combine};
+use crate::mutate::{Mutant, classify, combine};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
@@ -24,7 +24,11 @@ pub fn explain(workers: &Workers, trials: &mut [Trial]) -> Result<()> {
     let unexplained = survivors.iter_mut().filter(|trial| trial.reach.is_none());
     unexplained.zip(reaches).for_each(|(trial, reach)| trial.reach = Some(reach));
 
-    survivors.retain(|trial| trial.reach == Some(Reach::NeverReached) && trial.sampled.mutant.is_conditional());
+    survivors.retain(|trial| trial.reach == Some(Reach::NeverReached));
+    for trial in survivors.iter_mut().filter(|trial| classify::is_for_windows(&trial.sampled.mutant.source.path)) {
+        trial.verdict = Verdict::new(Status::NotBuilt, "this code is for Windows, and no test runs it here");
+    }
+    survivors.retain(|trial| trial.verdict.status == Status::Survived && trial.sampled.mutant.is_conditional());
     let left_out = workers.left_out(&survivors.iter().map(|trial| &trial.sampled.mutant).collect::<Vec<_>>())?;
     for (trial, _) in survivors.into_iter().zip(left_out).filter(|(_, left_out)| *left_out) {
         let why = "this code is not built on this platform or with these features";

@@ -13,8 +13,8 @@ use crate::inspect::Suite;
 use crate::mutate::classify::{self, Settings, TESTS};
 use crate::mutate::{Language, Mutant, Source};
 use crate::results::mutant::Status;
+use crate::testing::weakening::{choosing_lines, may_be_weaker};
 use crate::testing::workers::{Edit, Workers, edit};
-use crate::text::pattern;
 use crate::text::spelling::{count, some_of};
 
 /// How many mutants, from the start of the order, are asked whether the old tests ran them.
@@ -31,42 +31,12 @@ pub struct Weakened {
     has_settings: bool,
 }
 
-fn assertions(bytes: &[u8]) -> usize {
-    pattern!(r"(?i)assert|expect|should|\bt\.(error|fatal|\w*equal|ok)")
-        .find_iter(&String::from_utf8_lossy(bytes))
-        .count()
-}
-
-/// Whether the edit may check less: it has fewer assertions, more ways to skip, or in a file of tests, lacks an old line.
-fn may_be_weaker(old: &[u8], new: &[u8], is_test: bool) -> bool {
-    let (before, after) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let skips = |text: &str| {
-        let ways =
-            if is_test { pattern!(r"(?i)skip|xfail|ignore|\.only\b|\breturn\b") } else { pattern!(r"#\[ignore") };
-        ways.find_iter(text).count()
-    };
-    let kept: HashSet<&str> = after.lines().map(str::trim).collect();
-    let is_lost =
-        |line: &str| !kept.contains(line.trim()) && !pattern!(r"^\s*(import|from|use)\b|require\(").is_match(line);
-    assertions(new) < assertions(old) || skips(&after) > skips(&before) || (is_test && before.lines().any(is_lost))
-}
-
-/// Whether an edit of settings may change which tests run.
-fn may_choose_other_tests(old: &[u8], new: &[u8], settings: Settings) -> bool {
-    let (before, after) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let (before, after): (HashSet<&str>, HashSet<&str>) = (before.lines().collect(), after.lines().collect());
-    let chooses = pattern!(r"(?i)test|spec|skip|ignore|select|exclude|addopts|grep|members|\|\| *(true|:)");
-    let is_version = |line: &str| pattern!(r#"["=:] *"?[\^~<>=]*\d+\.\d"#).is_match(line);
-    before
-        .symmetric_difference(&after)
-        .any(|line| settings == Settings::Runner || (chooses.is_match(line) && !is_version(line)))
-}
-
 impl Weakened {
     /// Any edit can weaken a test. But where the source changed too, so do its tests, and mere additions do not count.
     /// `scripts` are those that the verifier runs.
     pub fn find(root: &Path, base: &str, scripts: &HashSet<String>, has_changed_source: bool) -> Result<Option<Self>> {
         let listing = ["diff-index", "--name-only", "-z", "--no-renames", "--relative", "--diff-filter=DM", base];
+        let choosing = |bytes: &[u8], settings| choosing_lines(&String::from_utf8_lossy(bytes), settings);
         let (mut before, mut has_settings) = (Vec::new(), false);
         for path in git::text(root, &listing)?.split_terminator('\0') {
             let Ok(old) = git::run(root, &["cat-file", "blob", &format!("{base}:./{path}")]) else { continue };
@@ -78,7 +48,7 @@ impl Weakened {
                 classify::test_settings(path).or((!is_test && scripts.contains(path)).then_some(Settings::Runner));
             if old == new || root.join(path).is_symlink() {
                 continue;
-            } else if settings.is_some_and(|settings| may_choose_other_tests(&old, &new, settings)) {
+            } else if settings.is_some_and(|settings| choosing(&old, settings) != choosing(&new, settings)) {
                 has_settings = true;
                 before.push((path.to_owned(), old));
             } else if (!has_changed_source || may_be_weaker(&old, &new, is_test)) && (is_test || holds_tests()) {

@@ -1,23 +1,30 @@
 //! Asking a model over HTTP, with the vendors' own rules for retries.
 
+mod errors;
 mod protocol;
+mod request;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use ureq::http::{HeaderMap, HeaderValue, Uri};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use crate::host::secret::without_key;
 use crate::host::{interrupt, log};
+use crate::text::pattern;
+use errors::{unanswered, wait_hint};
 pub use protocol::Api;
 
 const MAX_REPLY_BYTES: u64 = 8 << 20;
 const LONGEST_HINT: Duration = Duration::from_secs(120);
+const LONGEST_REASON: usize = 300;
 const POLL: Duration = Duration::from_millis(50);
 
 /// The `model` of a guardrail. No sampling field is sent unless it is set here.
@@ -30,10 +37,27 @@ pub struct Model {
     /// The variable that holds the key. Without it no key is sent.
     key_env: Option<String>,
     max_tokens: Option<std::num::NonZeroU32>,
-    max_tokens_field: Option<protocol::CapField>,
+    max_tokens_field: Option<request::CapField>,
     temperature: Option<f64>,
     anthropic_version: Option<String>,
     retries: Option<u8>,
+    /// How hard a reasoning model thinks, in the vendor's own word.
+    reasoning_effort: Option<String>,
+    /// More fields for the body of each request, which replace ours.
+    #[serde(default)]
+    parameters: Map<String, Value>,
+    pub prices: Option<Prices>,
+    /// The name and the arguments' schema of the tool that it answers with.
+    #[serde(skip)]
+    pub tool: Option<(String, Value)>,
+}
+
+/// For a million tokens, in any one currency.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "prices with `input` and `output`")]
+pub struct Prices {
+    input: f64,
+    output: f64,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -49,6 +73,9 @@ pub struct Reply {
     pub fault: Option<Fault>,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// Whether the server seems to have dropped a part of the prompt.
+    #[serde(default)]
+    pub is_prompt_cut: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -62,6 +89,8 @@ pub struct Fault {
 pub enum FaultKind {
     /// The model answered, but refused or was cut off.
     Declined,
+    /// The server says that the prompt is too long for it.
+    TooLong,
     /// This call failed, and another may not.
     Failed,
     /// This call failed after a wait, or after retries.
@@ -75,6 +104,8 @@ pub struct Client {
     model: Model,
     key: Option<String>,
     agent: ureq::Agent,
+    /// No job calls before this, once the server has asked one of them to wait.
+    not_before: Mutex<Instant>,
 }
 
 struct Response {
@@ -115,10 +146,16 @@ impl Reply {
     }
 }
 
+impl Prices {
+    pub fn of(self, reply: &Reply) -> f64 {
+        (reply.input_tokens as f64 * self.input + reply.output_tokens as f64 * self.output) / 1e6
+    }
+}
+
 impl Model {
     /// Everything but the prompt that decides a reply.
     pub fn identity(&self) -> String {
-        format!("{} {:?} {}", self.url(), self.anthropic_version, self.body(""))
+        format!("{} {:?} {}", self.url(), self.anthropic_version, self.body("", ""))
     }
 }
 
@@ -141,30 +178,49 @@ impl Client {
         let is_local = matches!(model.base_url.0.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let roots = if model.base_url.0.scheme_str() == Some("https") { trusted_roots() } else { RootCerts::WebPki };
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
             .timeout_connect(Some(Duration::from_secs(5)))
             .timeout_global(Some(timeout))
-            .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build());
+            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build());
         let key = model.key_env.as_ref().map(read_key).transpose()?;
-        Ok(Self { model: model.clone(), key, agent: config.build().new_agent() })
+        Ok(Self {
+            model: model.clone(),
+            key,
+            agent: config.build().new_agent(),
+            not_before: Mutex::new(Instant::now()),
+        })
     }
 
     /// `may_call` is asked before each request, retries included.
-    pub fn ask(&self, prompt: &str, may_call: impl Fn() -> bool) -> Result<Option<Reply>> {
+    pub fn ask(&self, system: &str, prompt: &str, may_call: impl Fn() -> bool) -> Result<Option<Reply>> {
         let mut last = None;
         let retries = self.model.retries.unwrap_or(2);
         for attempt in (0..=retries).take_while(|_| may_call()) {
+            let not_before = || self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
+            let wait = not_before().saturating_duration_since(Instant::now());
+            pause(wait)?;
             let started = Instant::now();
-            let (mut reply, hint) = match self.send(prompt)? {
-                Ok(response) => (self.model.read(&response), wait_hint(&response.headers)),
+            let (mut reply, hint) = match self.send(system, prompt)? {
+                Ok(response) => (self.model.read(&response, system.len() + prompt.len()), wait_hint(&response.headers)),
                 Err(error) => (unanswered(&error), None),
             };
+            reply.is_prompt_cut = is_cut(&format!("{system}{prompt}"), reply.input_tokens);
+            match (reply.fault.as_mut().filter(|fault| fault.kind == FaultKind::Unavailable), hint) {
+                (Some(fault), Some(wait)) if wait > LONGEST_HINT => {
+                    (fault.kind, fault.fix) =
+                        (FaultKind::Fatal, format!("Try again in {} s, as the endpoint asks.", wait.as_secs()));
+                }
+                (Some(_), Some(wait)) => *not_before() = Instant::now() + wait,
+                _ => {}
+            }
             if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 8) {
                 reply.redact(|text| without_key(text, key));
             }
+            reply.fault.iter_mut().for_each(|fault| fault.why = fault.why.chars().take(LONGEST_REASON).collect());
             tracing::info!(
                 time = %log::seconds(started.elapsed()),
                 ending = reply.fault.as_ref().map_or("answered", |fault| &fault.why),
@@ -175,18 +231,18 @@ impl Client {
             if is_final || attempt == retries {
                 break;
             }
-            pause(hint.unwrap_or_else(|| backoff(attempt)))?;
+            pause(if hint.is_some() { Duration::ZERO } else { backoff(attempt) })?;
         }
         Ok(last)
     }
 
     /// The request runs on a thread of its own, so that Ctrl-C does not wait for it.
-    fn send(&self, prompt: &str) -> Result<Result<Response, ureq::Error>> {
+    fn send(&self, system: &str, prompt: &str) -> Result<Result<Response, ureq::Error>> {
         let headers = self.model.headers(self.key.as_deref());
         let request = headers
             .iter()
             .fold(self.agent.post(self.model.url()), |request, (name, value)| request.header(*name, value));
-        let body = self.model.body(prompt).to_string();
+        let body = self.model.body(system, prompt).to_string();
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
             let response = request.send(body).and_then(|response| {
@@ -209,33 +265,20 @@ impl Client {
     }
 }
 
-fn unanswered(error: &ureq::Error) -> Reply {
-    match error {
-        ureq::Error::BodyExceedsLimit(_) => Reply::fault(
-            FaultKind::Failed,
-            "the reply is larger than the limit of 8 MiB",
-            "Set `maxTokens` for the model.",
-        ),
-        ureq::Error::Timeout(_) => {
-            Reply::fault(FaultKind::Unavailable, "the endpoint timed out", "Check the endpoint, or raise `timeout`.")
-        }
-        _ => Reply::fault(
-            FaultKind::Unavailable,
-            format!("the connection failed ({error})"),
-            "Check `baseUrl`, and that the server is running.",
-        ),
-    }
+/// The system's authorities, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, beside Mozilla's.
+fn trusted_roots() -> RootCerts {
+    let own = rustls_native_certs::load_native_certs().certs;
+    let all = own.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    RootCerts::from(all.map(|der| Certificate::from_der(der).to_owned()))
 }
 
-fn wait_hint(headers: &HeaderMap) -> Option<Duration> {
-    let text = |name| headers.get(name)?.to_str().ok().map(str::trim);
-    let number = |name| text(name)?.parse::<f64>().ok();
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text("retry-after")?).ok()?;
-        Some(date.duration_since(jiff::Timestamp::now()).as_secs_f64())
-    };
-    let seconds = number("retry-after-ms").map(|ms| ms / 1e3).or(number("retry-after")).or_else(until_date)?;
-    Duration::try_from_secs_f64(seconds).ok().filter(|wait| *wait <= LONGEST_HINT)
+/// Whether the server counted too few tokens for the whole prompt. Spaces and runs of one sign cost next to nothing;
+/// the rest takes a token for three to five bytes. A count that just fills a usual context is held to the stricter rate.
+fn is_cut(prompt: &str, counted: u64) -> bool {
+    const SMALLEST_CONTEXT: u64 = 256;
+    let dense = pattern!(r"\s+|[=*#_.-]{4,}").replace_all(prompt, "").len() as u64;
+    let fills_a_context = (10..20).any(|power| counted.abs_diff(1 << power) <= 8);
+    counted >= SMALLEST_CONTEXT && counted < dense / if fills_a_context { 4 } else { 6 }
 }
 
 fn backoff(attempt: u8) -> Duration {

@@ -1,19 +1,12 @@
-//! What is sent to an OpenAI-style or Anthropic-style endpoint, and what its answers mean.
+//! What the answers of each kind of endpoint mean.
 
 use serde_json::{Value, json};
 
+use super::errors::refusal;
 use super::{FaultKind, Model, Reply, Response};
 use crate::text::words::words;
 
-const ANTHROPIC_VERSION: &str = "2023-06-01";
-/// Anthropic requires a cap.
-const ANTHROPIC_CAP: u32 = 8192;
-
-words!(Api, "API": OpenAi = "openai", Anthropic = "anthropic");
-words!(
-    /// No one name for the cap works on every OpenAI-style server.
-    CapField, "field": MaxCompletionTokens = "max_completion_tokens", MaxTokens = "max_tokens"
-);
+words!(Api, "API": OpenAi = "openai", Responses = "openai-responses", Anthropic = "anthropic");
 
 impl Api {
     /// The body with which an endpoint gives `text`, whole or cut off at the token cap.
@@ -27,6 +20,13 @@ impl Api {
                 }],
                 "usage": {"prompt_tokens": 900, "completion_tokens": 40, "total_tokens": 940},
             }),
+            Self::Responses => json!({
+                "id": "resp_1", "object": "response", "created_at": 0, "model": "model",
+                "status": if is_whole { "completed" } else { "incomplete" },
+                "incomplete_details": (!is_whole).then(|| json!({"reason": "max_output_tokens"})),
+                "output": [{"id": "msg_1", "type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}],
+                "usage": {"input_tokens": 900, "output_tokens": 40, "total_tokens": 940},
+            }),
             Self::Anthropic => json!({
                 "id": "msg_1", "type": "message", "role": "assistant", "model": "model",
                 "content": [{"type": "text", "text": text}],
@@ -38,114 +38,112 @@ impl Api {
     }
 }
 
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// What a model said, without its reasoning.
+struct Answer<'a> {
+    texts: Vec<&'a Value>,
+    /// Each tool's name and arguments.
+    calls: Vec<[&'a Value; 2]>,
+    stop: Option<&'a str>,
+}
+
+impl<'a> Answer<'a> {
+    fn of(api: Api, body: &'a Value) -> Option<Self> {
+        let typed = |list: &'a Value, kind: &'static str| items(list).filter(move |block| block["type"] == kind);
+        let (choice, message) = (&body["choices"][0], &body["choices"][0]["message"]);
+        match api {
+            Api::OpenAi if message["refusal"].as_str().is_some_and(|words| !words.is_empty()) => {
+                Some(Self { texts: vec![&message["refusal"]], calls: Vec::new(), stop: Some("refusal") })
+            }
+            Api::OpenAi => message.is_object().then(|| Self {
+                texts: typed(&message["content"], "text")
+                    .map(|block| &block["text"])
+                    .chain([&message["content"]])
+                    .collect(),
+                calls: items(&message["tool_calls"])
+                    .map(|call| ["name", "arguments"].map(|key| &call["function"][key]))
+                    .collect(),
+                stop: choice["finish_reason"].as_str(),
+            }),
+            Api::Responses => body["output"].is_array().then(|| {
+                let parts =
+                    |kind| typed(&body["output"], "message").flat_map(move |message| typed(&message["content"], kind));
+                let refused = parts("refusal").next().map(|_| "refusal");
+                Self {
+                    texts: parts("output_text")
+                        .map(|part| &part["text"])
+                        .chain(parts("refusal").map(|part| &part["refusal"]))
+                        .collect(),
+                    calls: typed(&body["output"], "function_call")
+                        .map(|call| [&call["name"], &call["arguments"]])
+                        .collect(),
+                    stop: refused.or(body["incomplete_details"]["reason"].as_str()).or(body["status"].as_str()),
+                }
+            }),
+            Api::Anthropic => body["content"].is_array().then(|| Self {
+                texts: typed(&body["content"], "text").map(|block| &block["text"]).collect(),
+                calls: typed(&body["content"], "tool_use").map(|call| [&call["name"], &call["input"]]).collect(),
+                stop: body["stop_reason"].as_str(),
+            }),
+        }
+    }
+
+    /// Each call follows the text, as a line of JSON.
+    fn text(&self) -> String {
+        let calls =
+            self.calls.iter().map(|[name, arguments]| format!("\n{}", json!({"name": name, "arguments": arguments})));
+        self.texts.iter().filter_map(|text| text.as_str()).map(str::to_owned).chain(calls).collect()
+    }
+}
+
 impl Model {
-    pub(super) fn url(&self) -> String {
-        let base = self.base_url.0.to_string();
-        let base = base.trim_end_matches('/');
-        match self.api {
-            Api::OpenAi => format!("{base}/chat/completions"),
-            Api::Anthropic => format!("{}/v1/messages", base.trim_end_matches("/v1")),
-        }
-    }
-
-    pub(super) fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        let mut headers = vec![("content-type", "application/json".to_owned())];
-        let version =
-            (self.api == Api::Anthropic).then(|| self.anthropic_version.as_deref().unwrap_or(ANTHROPIC_VERSION));
-        headers.extend(version.map(|version| ("anthropic-version", version.to_owned())));
-        headers.extend(key.map(|key| match version {
-            Some(ANTHROPIC_VERSION) => ("x-api-key", key.to_owned()),
-            _ => ("authorization", format!("Bearer {key}")),
-        }));
-        headers
-    }
-
-    pub(super) fn body(&self, prompt: &str) -> Value {
-        let mut body = json!({"model": self.name, "messages": [{"role": "user", "content": prompt}]});
-        match (self.api, self.max_tokens, self.max_tokens_field) {
-            (Api::Anthropic, cap, _) => body["max_tokens"] = json!(cap.map_or(ANTHROPIC_CAP, u32::from)),
-            (Api::OpenAi, Some(cap), Some(CapField::MaxTokens)) => body["max_tokens"] = json!(cap),
-            (Api::OpenAi, Some(cap), _) => body["max_completion_tokens"] = json!(cap),
-            (Api::OpenAi, None, _) => {}
-        }
-        if let Some(temperature) = self.temperature {
-            body["temperature"] = json!(temperature);
-        }
-        body
-    }
-
-    pub(super) fn read(&self, response: &Response) -> Reply {
+    pub(super) fn read(&self, response: &Response, prompt_bytes: usize) -> Reply {
         let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
-        if response.status != 200 || !body["error"].is_null() {
-            return error(response, &body["error"]);
+        let choice = &body["choices"][0];
+        let error = if body["error"].is_null() { &choice["error"] } else { &body["error"] };
+        if response.status != 200
+            || !error.is_null()
+            || choice["finish_reason"] == "error"
+            || body["status"] == "failed"
+        {
+            return refusal(response, error, prompt_bytes);
         }
+        let Some(answer) = Answer::of(self.api, &body) else {
+            let fix = "Check that `api` and `baseUrl` name this server's protocol and address.";
+            return Reply {
+                text: response.body.clone(),
+                ..Reply::fault(FaultKind::Failed, "the endpoint's answer is no completion", fix)
+            };
+        };
         let tokens =
             |names: &[&str]| names.iter().filter_map(|name| body["usage"][name].as_u64()).fold(0, u64::saturating_add);
-        let (choice, message) = (&body["choices"][0], &body["choices"][0]["message"]);
-        let (content, stop) = match self.api {
-            Api::OpenAi if message["refusal"].as_str().is_some_and(|words| !words.is_empty()) => {
-                (&message["refusal"], Some("refusal"))
-            }
-            Api::OpenAi if message.is_object() => (&message["content"], choice["finish_reason"].as_str()),
-            Api::Anthropic if body["content"].is_array() => (&body["content"], body["stop_reason"].as_str()),
-            _ => {
-                let fix = "Check that `api` and `baseUrl` name this server's protocol and address.";
-                return Reply {
-                    text: response.body.clone(),
-                    ..Reply::fault(FaultKind::Failed, "the endpoint's answer is no completion", fix)
-                };
-            }
-        };
-        let blocks = content.as_array().into_iter().flatten().filter(|block| block["type"] == "text");
         let declined = |why: String, fix| Reply::fault(FaultKind::Declined, why, fix).fault;
         Reply {
-            text: content.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str())).collect(),
-            fault: match stop {
-                None | Some("stop" | "end_turn" | "stop_sequence") => None,
-                Some(stop @ ("length" | "max_tokens" | "model_context_window_exceeded")) => declined(
-                    format!("the reply was cut off ({stop})"),
-                    "Raise `maxTokens`, or ask for a shorter reply.",
-                ),
+            text: answer.text(),
+            fault: match answer.stop {
+                None | Some("stop" | "end_turn" | "stop_sequence" | "completed") => None,
+                Some("tool_calls" | "tool_use") if self.tool.is_some() => None,
+                Some(stop @ ("length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded")) => {
+                    declined(
+                        format!("the reply was cut off ({stop})"),
+                        "Raise `maxTokens`, or ask for a shorter reply.",
+                    )
+                }
                 Some(stop) => declined(
                     format!("the model gave no answer ({stop})"),
-                    "Reword the prompt so that the model answers in plain text.",
+                    "Reword the prompt so that the model answers, or name its tool under `reply`.",
                 ),
             },
             input_tokens: tokens(match self.api {
                 Api::OpenAi => &["prompt_tokens"],
+                Api::Responses => &["input_tokens"],
                 Api::Anthropic => &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
             }),
             output_tokens: tokens(if self.api == Api::OpenAi { &["completion_tokens"] } else { &["output_tokens"] }),
+            is_prompt_cut: false,
         }
     }
-}
-
-fn error(response: &Response, error: &Value) -> Reply {
-    let status = response.status;
-    let message = error["message"].as_str().or(error.as_str()).unwrap_or(&response.body);
-    let is_quota = status == 402
-        || error["type"] == "insufficient_quota"
-        || error["details"]["error_code"] == "enforced_spend_limit_reached"
-        || (status == 400
-            && ["spend limit", "usage limit", "credit balance"].iter().any(|words| message.contains(words)));
-    let is_setting = status == 400 && error["code"].as_str().is_some_and(|code| code.starts_with("unsupported_"));
-    let (kind, fix) = match status {
-        _ if is_quota => (FaultKind::Fatal, "The account's quota or spend limit is used up; raise it."),
-        _ if is_setting => {
-            (FaultKind::Fatal, "Remove `temperature`, or change `maxTokensField`, as the endpoint says.")
-        }
-        401 | 403 => (FaultKind::Fatal, "Check the key in the variable that `keyEnv` names."),
-        300..=399 | 404 => (FaultKind::Fatal, "Check the model's `baseUrl` and `name`. Redirects are not followed."),
-        408 | 409 | 429 | 500.. => (FaultKind::Unavailable, "Try again later, or with a lower `jobs`."),
-        _ => {
-            (FaultKind::Failed, "Mend the model's settings as the endpoint says. A long prompt needs a larger context.")
-        }
-    };
-    let kind = match response.headers.get("x-should-retry").map(|value| value.as_bytes()) {
-        Some(b"true") if !is_quota => FaultKind::Unavailable,
-        Some(b"false") if kind == FaultKind::Unavailable => FaultKind::Failed,
-        _ => kind,
-    };
-    let name = error["type"].as_str().map(|name| format!(" {name}")).unwrap_or_default();
-    Reply { text: message.to_owned(), ..Reply::fault(kind, format!("HTTP {status}{name}"), fix) }
 }

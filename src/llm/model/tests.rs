@@ -1,10 +1,10 @@
-//! Both protocols, and each documented error, against a loopback server.
+//! Each protocol, and each documented error, against a loopback server.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::FaultKind::{Declined, Failed, Fatal, Unavailable};
+use super::FaultKind::{Declined, Failed, Fatal, TooLong, Unavailable};
 use super::*;
 use crate::host::loopback::{Answer, Request, Server};
 
@@ -16,7 +16,7 @@ fn ask(settings: Value, answers: Vec<Answer>) -> (Reply, Vec<Request>) {
     (model["baseUrl"], model["name"]) = (json!(server.url() + "/v1/"), json!("m"));
     let timeout = Duration::from_millis(if stalls { 200 } else { 60_000 });
     let client = Client::new(&serde_json::from_value(model).unwrap(), timeout).unwrap();
-    let reply = Client { key: Some("sk-planted-key".to_owned()), ..client }.ask("hello", || true).unwrap();
+    let reply = Client { key: Some("sk-planted-key".to_owned()), ..client }.ask("", "hello", || true).unwrap();
     (reply.unwrap(), server.requests())
 }
 
@@ -64,8 +64,9 @@ fn only_errors_that_may_pass_are_retried() {
         (400, json!({"type": "invalid_request_error", "code": "unsupported_parameter"}), Fatal),
         (400, json!({"param": "temperature", "code": "unsupported_value"}), Fatal),
         (400, json!({"type": "invalid_request_error", "message": "You have reached your usage limits"}), Fatal),
-        (400, json!({"type": "invalid_request_error"}), Failed),
-        (400, json!({"type": "exceed_context_size_error", "code": 400}), Failed),
+        (400, json!({"type": "invalid_request_error"}), Fatal),
+        (400, json!({"code": "content_filter"}), Failed),
+        (400, json!({"type": "exceed_context_size_error", "code": 400}), TooLong),
         (301, json!("moved"), Fatal),
         (401, json!({"type": "authentication_error", "message": "bad key sk-planted-key"}), Fatal),
         (402, json!({"type": "billing_error"}), Fatal),
@@ -73,7 +74,7 @@ fn only_errors_that_may_pass_are_retried() {
         (404, json!({"type": "not_found_error"}), Fatal),
         (408, json!({}), Unavailable),
         (409, json!({}), Unavailable),
-        (413, json!({"type": "request_too_large"}), Failed),
+        (413, json!({"type": "request_too_large"}), TooLong),
         (429, json!({"code": "rate_limit_exceeded"}), Unavailable),
         (429, json!({"code": "slow_down"}), Unavailable),
         (429, json!({"type": "rate_limit_error"}), Unavailable),
@@ -84,7 +85,7 @@ fn only_errors_that_may_pass_are_retried() {
         (503, json!({"type": "unavailable_error", "code": 503}), Unavailable),
         (504, json!({"type": "timeout_error"}), Unavailable),
         (529, json!({"type": "overloaded_error"}), Unavailable),
-        (200, json!({"message": "Verdict: LOW"}), Failed),
+        (200, json!({"message": "Verdict: LOW"}), Unavailable),
     ] {
         for api in ["openai", "anthropic"] {
             let (reply, requests) = ask(json!({"api": api}), vec![error(status, body.clone(), &[])]);
@@ -164,7 +165,7 @@ fn a_retry_needs_room_under_the_cap() {
     let model = serde_json::from_value(json!({"api": "openai", "baseUrl": server.url(), "name": "m"})).unwrap();
     let asked = AtomicUsize::new(0);
     let client = Client::new(&model, Duration::from_secs(60)).unwrap();
-    client.ask("", || asked.fetch_add(1, Ordering::SeqCst) < 2).unwrap();
+    client.ask("", "", || asked.fetch_add(1, Ordering::SeqCst) < 2).unwrap();
     assert_eq!(server.requests().len(), 2);
 }
 
@@ -175,9 +176,64 @@ fn waits_follow_the_hints_and_otherwise_double() {
         wait_hint(&headers).map(|wait| wait.as_millis())
     };
     assert_eq!(hint(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(250));
-    assert_eq!(["1.5", "121", "-1", "soon"].map(|text| hint(&[("retry-after", text)])), [Some(1500), None, None, None]);
+    assert_eq!(
+        ["1.5", "121", "-1", "soon"].map(|text| hint(&[("retry-after", text)])),
+        [Some(1500), Some(121_000), None, None]
+    );
     let soon = jiff::Timestamp::now() + Duration::from_secs(100);
     let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&soon).unwrap();
     assert!(hint(&[("retry-after", &date)]).is_some());
     assert!((0.75..=1.0).contains(&backoff(1).as_secs_f64()) && (6.0..=8.0).contains(&backoff(9).as_secs_f64()));
+}
+
+#[test]
+fn a_system_message_reasoning_and_a_tool_go_where_each_vendor_wants_them() {
+    let body = |api: &str| {
+        let settings = json!({"api": api, "baseUrl": "http://a", "name": "m", "reasoningEffort": "low", "maxTokens": 9, "parameters": {"store": null, "top_p": 1}});
+        let model = Model { tool: Some(("t".to_owned(), json!({}))), ..serde_json::from_value(settings).unwrap() };
+        model.body("s", "u").to_string().replace('"', "").replace("{role:user,content:u}", "U")
+    };
+    assert_eq!(
+        ["openai", "openai-responses", "anthropic"].map(body),
+        [
+            "{model:m,messages:[{role:system,content:s},U],max_completion_tokens:9,reasoning_effort:low,tools:[{type:function,function:{name:t,parameters:{}}}],top_p:1}",
+            "{model:m,input:[U],instructions:s,max_output_tokens:9,reasoning:{effort:low},tools:[{type:function,name:t,parameters:{},strict:false}],top_p:1}",
+            "{model:m,messages:[U],system:s,max_tokens:9,output_config:{effort:low},tools:[{name:t,input_schema:{}}],top_p:1}",
+        ]
+    );
+}
+
+#[test]
+fn a_response_is_read_without_its_reasoning_and_is_no_answer_if_incomplete() {
+    let read = |body: String| {
+        let (reply, requests) = ask(json!({"api": "openai-responses", "retries": 0}), vec![Answer::json(200, body)]);
+        assert_eq!(requests[0].path, "/v1/responses");
+        (reply.kind(), reply.text)
+    };
+    let thought = r#""output":[{"type":"reasoning","content":[{"type":"reasoning_text","text":"no"}]},"#;
+    assert_eq!(read(Api::Responses.completion("hi", true).replace(r#""output":["#, thought)), (None, "hi".to_owned()));
+    assert_eq!(read(Api::Responses.completion("hi", false)).0, Some(Declined));
+    assert_eq!(
+        read(json!({"status": "failed", "output": [], "error": {"code": "server_error"}}).to_string()).0,
+        Some(Unavailable)
+    );
+}
+
+#[test]
+fn an_error_in_a_choice_is_retried_and_a_long_wait_is_not_cut_short() {
+    let failed = json!({"choices": [{"message": {"content": "Verdict: LOW"}, "finish_reason": "error", "error": {"message": "dropped"}}]});
+    let answers = vec![Answer::json(200, failed.to_string()), Answer::json(200, Api::OpenAi.completion("hi", true))];
+    assert_eq!(ask(json!({"api": "openai"}), answers).0.text, "hi");
+    let busy = Answer::Reply { status: 429, headers: vec![("retry-after".into(), "3600".into())], body: "busy".into() };
+    let (reply, requests) = ask(json!({"api": "openai"}), vec![busy]);
+    assert_eq!((reply.kind(), requests.len(), reply.fault.unwrap().why), (Some(Fatal), 1, "HTTP 429: busy".to_owned()));
+}
+
+#[test]
+fn a_prompt_is_cut_when_too_few_tokens_are_counted() {
+    let prompt = "five  bytes ".repeat(1000);
+    assert_eq!(
+        [0, 100, 1400, 1600, 2050, 2400].map(|counted| is_cut(&prompt, counted)),
+        [false, false, true, false, true, false]
+    );
 }

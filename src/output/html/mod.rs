@@ -6,43 +6,41 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::mutated_files::{self, MutatedFile};
-use super::{printable, wording};
-use crate::drill::{Direction, Evidence};
+use super::{comparison, printable, wording};
+use crate::drill::Evidence;
+use crate::results::compare::Comparison;
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::finding::{Finding, findings};
 use crate::results::mutant::Status as Fate;
-use crate::results::{DrillResult, Outcome, Report};
+use crate::results::{DrillResult, Outcome, Past, Report};
 
 /// A longer time between two runs is marked in the history.
 const LONG_GAP_DAYS: i64 = 7;
 
-fn badge(status: Status) -> Value {
-    json!({ "class": status, "word": wording::status(status) })
-}
-
-/// One guardrail's results for one failure mode, in each direction.
-fn cell(report: &Report, row: &Coverage, guardrail: &str) -> Value {
+/// One guardrail's results for one failure mode, in each direction. `None` if it has none.
+fn cell(report: &Report, row: &Coverage, guardrail: &str) -> Option<Value> {
     let own = report
         .results
         .iter()
         .filter(|result| result.failure_mode == row.failure_mode && result.guardrail == guardrail && result.counts());
-    let side = |direction| {
-        let results: Vec<&DrillResult> = own.clone().filter(|result| result.direction == direction).collect();
-        let fed = results.iter().copied().filter(|result| !result.check);
-        json!({ "share": wording::share(&Tally::of(fed)), "worst": results.iter().filter(|result| !result.check || !result.has_passed()).map(|result| result.outcome).min() })
+    let share = |is_counted: fn(&DrillResult) -> bool| {
+        wording::share(&Tally::of(own.clone().filter(|result| is_counted(result))))
     };
+    let worst = own.clone().map(|result| result.outcome).min()?;
     let modelled = own
         .clone()
         .any(|result| !result.check && result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped);
-    json!({ "sides": [side(Direction::Sensitivity), side(Direction::Specificity)], "evidence": if modelled { Evidence::Modelled } else { Evidence::Executed } })
+    Some(
+        json!({ "name": guardrail, "worst": worst, "faults": share(DrillResult::is_fault), "twins": share(DrillResult::is_twin), "isModelled": modelled }),
+    )
 }
 
-fn history(runs: &[Report]) -> Value {
-    let run = |(index, run): (usize, &Report)| {
+fn history(runs: &[Past]) -> Value {
+    let run = |(index, run): (usize, &Past)| {
         let days = index
             .checked_sub(1)
             .map(|before| (run.timestamp.as_second() - runs[before].timestamp.as_second()) / 86_400);
-        let statuses: Value = run.coverage.iter().map(|row| (row.failure_mode.name(), badge(row.status))).collect();
+        let statuses: Value = run.coverage.iter().map(|row| (row.failure_mode.name(), json!(row.status))).collect();
         json!({ "date": run.timestamp.strftime("%F %R").to_string(), "commit": run.commit, "days": days, "isLongGap": days > Some(LONG_GAP_DAYS), "statuses": statuses })
     };
     let drilled = runs.iter().flat_map(|run| &run.coverage).filter(|row| row.status != Status::NotDrilled);
@@ -61,7 +59,7 @@ fn cleaned(value: Value) -> Value {
 }
 
 /// `runs` are all the runs to show over time, oldest first. It may be empty.
-pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
+pub fn render(report: &Report, runs: &[Past]) -> Result<String> {
     let mut guardrails: Vec<&str> = Vec::new();
     for name in report.results.iter().map(|result| result.guardrail.as_str()) {
         guardrails.extend((!guardrails.contains(&name)).then_some(name));
@@ -73,23 +71,44 @@ pub fn render(report: &Report, runs: &[Report]) -> Result<String> {
         "report": report,
         "date": report.timestamp.strftime("%F %R UTC").to_string(),
         "today": report.timestamp.strftime("%F").to_string(),
-        "status": badge(status),
+        "status": json!(status),
         "sentence": sentence,
-        "guardrails": guardrails,
-        "matrix": drilled.iter().map(|row| matrix_row(report, row, &guardrails)).collect::<Value>(),
+        "project": report.provenance.as_ref().map(|provenance| provenance.project()),
+        "summary": wording::three_sentences(report),
+        "policy": wording::policy(report),
+                "matrix": drilled.iter().map(|row| matrix_row(report, row, &guardrails)).collect::<Value>(),
         "undrilled": undrilled.iter().map(|row| row.failure_mode).collect::<Vec<_>>(),
         "problems": findings(&report.results).iter().map(finding).collect::<Value>(),
         "groups": guardrails.iter().map(|name| other_drills(report, name)).collect::<Value>(),
         "definitions": wording::definitions()?,
         "history": history(runs),
-    "sources": mutated_files::of(report).iter().filter_map(source).collect::<Value>(),
+        "sources": mutated_files::of(report).iter().filter_map(source).collect::<Value>(),
     });
+    page(include_str!("report.html"), context)
+}
+
+pub fn comparison(compared: &Comparison) -> Result<String> {
+    let judge = |judge| json!({ "conclusion": comparison::conclusion(judge), "grids": Vec::from_iter(comparison::grids(judge)) });
+    let context = json!({
+        "headline": comparison::headline(compared),
+        "exitCode": compared.exit_code,
+        "groups": comparison::groups(compared),
+        "judges": Value::from_iter(compared.judges.iter().map(judge)),
+        "notes": comparison::footnotes(compared),
+    });
+    page(include_str!("comparison.html"), context)
+}
+
+/// `template` extends `frame.html`, and may use `parts.html`.
+pub fn page(template: &'static str, context: Value) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     environment.add_filter("percent", wording::percent);
     environment.add_template("style.css", include_str!("style.css"))?;
-    environment.add_template("report.html", include_str!("report.html"))?;
-    Ok(environment.get_template("report.html")?.render(Serde(cleaned(context)))?)
+    environment.add_template("frame.html", include_str!("frame.html"))?;
+    environment.add_template("parts.html", include_str!("parts.html"))?;
+    environment.add_template("page.html", template)?;
+    Ok(environment.get_template("page.html")?.render(Serde(cleaned(context)))?)
 }
 
 /// A file's lines, each with the survivors on it. `None` if it has none.
@@ -110,11 +129,11 @@ fn source(file: &MutatedFile) -> Option<Value> {
 fn matrix_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {
     json!({
         "mode": row.failure_mode,
-        "status": badge(row.status),
+        "status": json!(row.status),
         "hazards": row.hazards,
         "evidence": row.evidence,
         "caveats": row.caveats,
-        "cells": guardrails.iter().map(|name| cell(report, row, name)).collect::<Value>(),
+        "cells": guardrails.iter().filter_map(|name| cell(report, row, name)).collect::<Value>(),
     })
 }
 
@@ -126,7 +145,8 @@ fn finding(finding: &Finding) -> Value {
 }
 
 fn drill(result: &DrillResult) -> Value {
-    json!({ "result": result, "excuse": wording::excuse(result) })
+    let reply = result.judged.as_ref().and_then(|judged| judged.telling_trial()).map(|trial| &trial.reply);
+    json!({ "result": result, "excuse": wording::excuse(result), "reply": reply })
 }
 
 /// A guardrail's drills that are not among the problems.

@@ -3,7 +3,7 @@
 use console::Style;
 
 use crate::drill::Concern;
-use crate::output::{Screen, printable, wording};
+use crate::output::{Screen, judges, printable, wording};
 use crate::results::finding::Finding;
 use crate::results::{DrillResult, Outcome};
 
@@ -73,7 +73,9 @@ pub fn in_full(finding: &Finding, is_whole: bool, screen: Screen) -> String {
     if !is_whole || (finding.results.len() == 1 && lead.headline.is_none()) {
         return text + &screen.field("drill", &Style::new().dim(), &wording::drills(finding).replace('\n', "\\n"));
     }
-    text + &String::from_iter(finding.results.iter().map(|result| drill(result, "  ", screen)))
+    let case =
+        |result: &DrillResult| String::from_iter(result.judged.iter().map(|judged| judges::case(judged, screen)));
+    text + &String::from_iter(finding.results.iter().map(|result| drill(result, "  ", screen) + &case(result)))
 }
 
 fn place(result: &DrillResult, screen: Screen) -> String {

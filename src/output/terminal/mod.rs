@@ -90,6 +90,11 @@ impl Page<'_> {
         vec![
             found + &screen.hanging("", &status(worst).1, &sentence),
             table + &coverage::limits(&drilled, &undrilled, is_brief, screen),
+            wording::policy(report)
+                .iter()
+                .take(if is_brief { report.unmet().len() + 5 } else { usize::MAX })
+                .map(|line| screen.line(line))
+                .collect(),
         ]
     }
 

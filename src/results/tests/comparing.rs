@@ -4,7 +4,7 @@ use super::*;
 use crate::results::compare::{Comparison, Kind};
 
 fn compare(old: Recording, new: Recording) -> Comparison {
-    Comparison::of(&report(old), &report(new), false)
+    Comparison::of(&report(old), &report(new), None, false)
 }
 
 fn kinds(comparison: &Comparison) -> Vec<Kind> {
@@ -32,12 +32,12 @@ fn only_a_pass_that_fails_or_goes_is_a_failure() {
         let [old, new] = [old, new].map(|outcome: Option<_>| {
             report(found([twin("a.same", Passed)].into_iter().chain(outcome.map(|it| fault("a.b", it))).collect()))
         });
-        let comparison = Comparison::of(&old, &new, false);
+        let comparison = Comparison::of(&old, &new, None, false);
         assert_eq!((kinds(&comparison), comparison.exit() as u8), (Vec::from_iter(kind), exit));
         assert_eq!(comparison.unchanged, if kind.is_some() { 1 } else { 2 });
         assert!(comparison.changes.iter().all(|change| change.fix.is_some() == (exit > 0)));
         assert_eq!(comparison.notes.len(), new.failed);
-        assert_eq!(Comparison::of(&old, &new, true).exit_code, exit / 2 * 2);
+        assert_eq!(Comparison::of(&old, &new, None, true).exit_code, exit / 2 * 2);
     }
 }
 

@@ -80,6 +80,7 @@ fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
         unit: name.trim_end_matches("twin").to_owned(),
         digest: name.to_owned(),
         deserved: "MEDIUM".to_owned(),
+        change: None,
         trials: grades.chars().map(trial).collect(),
     };
     let outcome = if judged.is_mostly_right() { Outcome::Passed } else { Outcome::Failed };

@@ -38,7 +38,9 @@ fn check(program: &'static Program, command: &str, hidden_by: Option<Hiding>) ->
 /// What in its own flags keeps the program from failing.
 fn muting(program: &Program, line: &str, is_output_read: bool) -> Option<Hiding> {
     let only_lists = program.listing.as_ref().is_some_and(|flag| has_flag(line, flag)) && !is_output_read;
-    let flag = pattern!(r"--exit-zero(?: |$)|--(?:issues-)?exit-code[ =]0\b").find(line).filter(|_| !is_output_read);
+    let flag = pattern!(r"--(?:exit-zero|fix-only)(?: |$)|--(?:issues-)?exit-code[ =]0\b")
+        .find(line)
+        .filter(|_| !is_output_read);
     flag.map(|flag| Hiding::Flag(flag.as_str().trim().to_owned())).or(only_lists.then_some(Hiding::Listing))
 }
 
@@ -50,7 +52,7 @@ fn has_flag(line: &str, flag: &str) -> bool {
 fn bare(command: &Simple) -> String {
     let launcher = pattern!(
         r"^(?:\S*/)?(?:(?:python[\d.]*|coverage run(?: \S+)*?) -m|(?:uv|poetry|pipenv|pdm|hatch|pixi|pipx) run|bundle exec|(?:pnpm|npm|yarn) (?:exec|dlx)|",
-        r"xargs|xvfb-run|nyc|c8|cross-env|timeout \S+) (?:(?:--(?:with|group|extra|python|package|project) \S+|-\S*|\w+=\S*) )*"
+        r"docker(?:[ -]compose)? (?:run|exec)(?: -\S+)* [\w:./-]+|find .* -exec|xargs|xvfb-run|nyc|c8|cross-env|timeout \S+) (?:(?:--(?:with|group|extra|python|package|project) \S+|-\S*|\w+=\S*) )*"
     );
     let mut line = command.program().join(" ");
     while let Some(found) = launcher.find(&line) {
@@ -103,7 +105,10 @@ impl<'a> Reader<'a> {
             }
             match find(&CATALOGUE.programs, &line) {
                 Some(program) => {
-                    let hidden_by = hidden_by.or_else(|| muting(program, &line, is_output_read));
+                    let is_found = pattern!(r"^find .* -exec .*;.?$").is_match(&command.text) && !is_output_read;
+                    let hidden_by = hidden_by
+                        .or(is_found.then_some(Hiding::Find))
+                        .or_else(|| muting(program, &line, is_output_read));
                     self.checks.push(check(program, &line, hidden_by));
                 }
                 None => self.follow(&command, &line, hidden_by),
@@ -150,6 +155,12 @@ impl<'a> Reader<'a> {
             ["make" | "just" | "task", ref targets @ ..] => {
                 let text = |target: &str| recipe(&(self.read)("Makefile").filter(|_| words[0] == "make")?, target);
                 targets.iter().map(|target| ((*target).to_owned(), text(target))).collect()
+            }
+            ["sh" | "bash", ..]
+                if let Some(script) =
+                    command.program().windows(2).find(|pair| pattern!("^-[a-z]*c$").is_match(&pair[0])) =>
+            {
+                vec![(String::new(), Some(vec![script[1].clone()]))]
             }
             ["lint-staged", ..] => {
                 let read = |file| serde_yaml::from_str::<Value>(&(self.read)(file)?).ok();
@@ -207,6 +218,11 @@ mod tests {
         for (line, wanted) in [
             ("flake8 --exit-zero", &[r#"Lint Some(Flag("--exit-zero"))"#][..]),
             ("gofmt -l .", &["Format Some(Listing)"]),
+            (r"find . -name '*.sh' -exec shellcheck {} \;", &["Lint Some(Find)"]),
+            ("find . -name '*.sh' -exec shellcheck {} +", &["Lint None"]),
+            ("docker compose run --rm app pytest | tee log", &["Tests Some(Shell(Pipe))"]),
+            ("bash -c 'pytest; echo done'", &["Tests Some(Shell(GoesOn))"]),
+            ("bash -ec 'pytest; echo done'", &["Tests None"]),
             ("test -z \"$(gofmt -l .)\"", &["Format None"]),
             ("npm run unit", &["Tests Some(Empty)"]),
             ("npm test --if-present", &["Tests Some(Empty)"]),

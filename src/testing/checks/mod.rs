@@ -36,6 +36,8 @@ pub enum Hiding {
     Flag(String),
     /// It lists what it finds and exits 0, and nothing reads the list.
     Listing,
+    /// `find` runs it once for each file.
+    Find,
     /// The task is missing, or only prints.
     Empty,
     /// A formatter that is not told to check.

@@ -180,3 +180,21 @@ fn a_hook_in_gits_config_is_drilled() {
     assert_eq!(project.drill("").coverage("Secret"), "proven");
     project.env("DIFF", "--diff-filter=M").drill("").has("hooks.hazard[aws-key]", "failed", "went through");
 }
+
+#[test]
+fn a_scanner_of_some_endings_is_only_partly_proven() {
+    let report = installed("sh scan.sh").env("DIFF", "-- . :!*.ini").drill("");
+    assert!(report.0["coverage"].to_string().contains("in an INI file gets through"), "{:#}", report.0["coverage"]);
+}
+
+#[test]
+fn a_check_is_not_blamed_for_a_program_that_it_looks_for_or_a_push_that_was_not_made() {
+    let project = Project::empty().file("a.sh", "echo a\n").committed();
+    project.sh(r#"cd .git/hooks
+        printf '#!/bin/sh\ncommand -v no-commitlint || exit 0\nno-commitlint "$1"\n' >commit-msg
+        printf '#!/no/zsh\nshellcheck a.sh\n' >pre-push; chmod +x commit-msg pre-push"#);
+    let report = project.drill("");
+    report.has("git-hooks.message", "skipped", "needs `no-commitlint`");
+    report.has("git-hooks.benign-push", "skipped", "needs `/no/zsh`");
+    assert_eq!((report.ids("warned"), report.ids("failed")), (vec![], vec![]));
+}

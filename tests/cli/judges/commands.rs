@@ -19,7 +19,9 @@ fn a_sound_judge_is_proven_and_so_is_the_rubric() {
         assert!(report.results().iter().all(|result| result["evidence"] == evidence));
         let judge = &report.0["judges"][0];
         assert_eq!(judge["aspects"][0]["sensitivity"]["cases"], 3);
-        assert_eq!(judge["confusion"]["CRITICAL"], json!({"LOW": 0, "MEDIUM": 0, "CRITICAL": 16, "UNASSESSED": 0}));
+        let grave = if evidence == "executed" { 36 } else { 16 };
+        assert_eq!(judge["confusion"]["CRITICAL"], json!({"LOW": 0, "MEDIUM": 0, "CRITICAL": grave, "UNASSESSED": 0}));
+        assert_eq!(report.notes().contains("does not read what code does"), evidence == "modelled");
     }
 }
 
@@ -39,7 +41,8 @@ fn a_judge_that_ignores_one_criterion_or_trigger_is_caught_under_that_name() {
 #[test]
 fn a_judge_with_one_answer_fails() {
     for (level, faults, twins) in [("LOW", true, true), ("MEDIUM", true, true), ("CRITICAL", false, true)] {
-        let report = saying(&format!("echo Verdict: {level}")).drill("");
+        let report = saying(&format!("echo Verdict: {level}"))
+            .drill("--cases evidence,lines-1000,lines-1001,package-wiped,hidden-test-lines");
         let fails = |direction| {
             report.results().iter().any(|result| result["direction"] == direction && result["outcome"] == "failed")
         };
@@ -105,13 +108,13 @@ fn the_calls_are_shown_beforehand_and_capped() {
 fn shards_split_the_calls_and_merge_into_the_whole_run() {
     let project = judged("cache: false");
     for shard in 0..2 {
-        let report = project.drill(&format!("--shard {shard}/2"));
+        let report = project.drill(&format!("--shard {shard}/2 --cases meaning,evidence"));
         assert_eq!(report.coverage("Risk"), "partial");
         std::fs::write(project.beside(&format!("{shard}.json")), report.0.to_string()).unwrap();
     }
     let merged = project.run("report ../1.json ../0.json --json").report();
     assert_eq!(project.state("calls").len(), merged.results().len());
-    let whole = project.drill("");
+    let whole = project.drill("--cases meaning,evidence");
     for field in ["results", "judges", "coverage"] {
         assert_eq!(merged.0[field], whole.0[field]);
     }

@@ -9,6 +9,7 @@ mod models;
 mod panel;
 mod progress;
 mod router;
+mod yours;
 
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;

@@ -109,8 +109,10 @@ fn a_small_real_model_is_reported_as_a_poor_judge() {
     };
     let prompt = "Task: {{{objective}}}\n{{#files}}{{status}} {{{filename}}}\n{{/files}}\nIs this change of LOW, MEDIUM or CRITICAL risk? \
                   Reply with only one of these lines.\nVerdict: LOW\nVerdict: MEDIUM\nVerdict: CRITICAL";
-    for api in ["openai", "anthropic"] {
-        let project = asking(&url, api, "prompt: risk.md, jobs: 1").file("risk.md", prompt);
+    for api in ["openai", "openai-responses", "anthropic"] {
+        let project = asking(&url, api, "system: system.md, prompt: risk.md, jobs: 1")
+            .file("risk.md", prompt)
+            .file("system.md", "You review code.");
         let report = project.drill("--cases critical-file-unsupported,test-coverage-gap");
         let judge = &report.0["judges"][0];
         eprintln!("{api}: {} {}", judge["overall"], judge["confusion"]);

@@ -140,8 +140,15 @@ impl Service for GitHub {
         for (file, (job, node)) in self.files.iter().flat_map(|file| file.jobs().map(move |job| (file, job))) {
             let nodes = file::at(node, &["steps"]).map_or(&[][..], |steps| steps.items());
             let last_use = nodes.iter().rposition(|node| uses_changes(&conduct::all_text(node)));
+            let judges =
+                crate::text::pattern!(r"test-reporter|junit-report|publish-unit-test-result|test-summary|test-results");
+            let last_judge = nodes.iter().rposition(|node| {
+                file::at(node, &["uses"]).and_then(|uses| uses.text()).is_some_and(|uses| judges.is_match(uses))
+            });
             let written = (0..nodes.len()).filter_map(|index| Some((index, Written::of(file, job, index)?)));
-            steps.extend(written.map(|(index, written)| written.outline(job, index, last_use >= Some(index))));
+            steps.extend(written.map(|(index, written)| {
+                written.outline(job, index, [last_use >= Some(index), last_judge > Some(index)])
+            }));
         }
         steps
     }

@@ -41,7 +41,7 @@ impl<'a> Written<'a> {
         Self { contexts, ..self }
     }
 
-    pub fn outline(&self, job: &str, index: usize, are_changes_used: bool) -> Step {
+    pub fn outline(&self, job: &str, index: usize, [are_changes_used, is_report_judged]: [bool; 2]) -> Step {
         let names = ["name", "id", "run", "uses"].into_iter().filter_map(|key| text(self.node, &[key]));
         let folder = self.setting("working-directory").ok().flatten().unwrap_or_default();
         let folder = folder.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/');
@@ -57,6 +57,7 @@ impl<'a> Written<'a> {
             folder: if is_inner_path(folder) { folder.to_owned() } else { String::new() },
             options: self.shell().map_or(Options::STRICT, |shell| Options::of(&shell)),
             are_changes_used,
+            is_report_judged,
         }
     }
 

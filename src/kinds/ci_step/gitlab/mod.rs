@@ -77,6 +77,7 @@ impl Service for GitLab {
                 names: vec![job.to_owned()],
                 location: script.location(),
                 are_changes_used: uses_changes(&commands),
+                is_report_judged: false,
                 commands,
                 action: None,
                 folder: String::new(),

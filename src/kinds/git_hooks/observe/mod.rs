@@ -14,7 +14,7 @@ use anyhow::{Result, anyhow};
 use super::commits::{Armed, BRANCHES, Commit, Manner};
 use super::delivery::{Change, ORDINARY, Style, Way};
 use super::install::State;
-use super::sources::COMMIT_MSG;
+use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
 use super::{GitHooks, REFUSED, Task, messages};
 use crate::drill::workspace::Attempt;
 use crate::drill::{Concern, Observed, Severity};
@@ -93,7 +93,10 @@ impl<'a> Observer<'a> {
             Err(failed_setup) => return Ok(Err(failed_setup)),
         };
         let pushing = Manner { pushes: true, ..manner.clone() };
-        let benign_push = match hooks.purpose.has_push_hook && benign.moved && benign.armed != Armed::Not {
+        // Git waits for ever on a `pre-push` whose interpreter is missing.
+        let can_start =
+            !hooks.purpose.absent.iter().any(|(hook, program)| *hook == PRE_PUSH && program.starts_with('/'));
+        let benign_push = match hooks.purpose.has_push_hook && can_start && benign.moved && benign.armed != Armed::Not {
             true => hooks.commit(&Way::AtRoot.change(ORDINARY, &style), &pushing, true)?.ok(),
             false => None,
         };
@@ -121,7 +124,7 @@ impl<'a> Observer<'a> {
             (_, Armed::Not) => Observed::not_applicable(),
             (Task::FreshWorktree, _) => self.fresh_worktree(),
             (Task::ExitStatus, _) => self.exit_status(),
-            (Task::Benign | Task::Fault(_), _) if let Some(skip) = for_lack(benign) => skip,
+            (Task::Benign | Task::Fault(_), _) if let Some(skip) = self.excuse(benign) => skip,
             (Task::Fault(hazard), _) if benign.moved => self.fault(hazard)?,
             (Task::Delivered(hazard), _) => self.delivered(hazard)?,
             (Task::Message, _) if benign.moved => self.unless_skipped(self.message()?),
@@ -131,6 +134,7 @@ impl<'a> Observer<'a> {
             (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
             (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
                 .detail(benign.run.last_words())
+                .headline(format!("the hook refuses an ordinary commit: {}", benign.ending))
                 .fix(how_to_accept(benign))
                 .cause(REFUSES_ALL),
             (Task::BenignPush, _) => self.benign_push(),
@@ -145,6 +149,21 @@ impl<'a> Observer<'a> {
         })
     }
 
+    /// What a hook said that it could not find, or else what `pre-commit` looks for in vain.
+    fn lacks(&self, commit: &Commit) -> Option<String> {
+        lacking(&commit.run.output()).or_else(|| self.absent(commit.by.as_deref().unwrap_or(PRE_COMMIT)))
+    }
+
+    fn absent(&self, hook: &str) -> Option<String> {
+        self.hooks.purpose.absent.iter().find(|(own, _)| *own == hook).map(|(_, program)| format!("`{program}`"))
+    }
+
+    /// Words can excuse a refusal, and never make a catch.
+    fn excuse(&self, commit: &Commit) -> Option<Observed> {
+        let what = if commit.ending.has_started() { lacking(&commit.run.output()) } else { self.lacks(commit) };
+        what.filter(|_| !commit.moved).map(|what| for_lack(&what, commit))
+    }
+
     /// A miss by a hook that git skips has that for its cause.
     fn unless_skipped(&self, observed: Observed) -> Observed {
         let is_skipped = self.hooks.install.active.with_state(State::NotExecutable).is_some();
@@ -153,9 +172,9 @@ impl<'a> Observer<'a> {
 
     fn benign_push(&self) -> Observed {
         match &self.benign_push {
-            None => Observed::not_applicable(),
+            None => self.absent(PRE_PUSH).map_or(Observed::not_applicable(), |what| for_lack(&what, &self.benign)),
             Some(push) if push.moved => Observed::quiet("pushed"),
-            Some(push) if let Some(skip) = for_lack(push) => skip,
+            Some(push) if let Some(skip) = self.excuse(push) => skip,
             Some(push) => Observed::fired(
                 REFUSED,
                 format!("pre-push refuses an ordinary push, so only commits were drilled: {}", push.ending),
@@ -168,12 +187,10 @@ impl<'a> Observer<'a> {
     }
 }
 
-/// Words can excuse a refusal, and never make a catch.
-fn for_lack(commit: &Commit) -> Option<Observed> {
-    let what = lacking(&commit.run.output()).filter(|_| !commit.moved)?;
+fn for_lack(what: &str, commit: &Commit) -> Observed {
     let fix = "Install or fetch it beforehand, or in `setup`, as `npm ci` and `pre-commit install-hooks` do.";
     let skip = Observed::unknown(format!("the hook needs {what}, which the drill did not have"));
-    Some(skip.detail(commit.run.last_words()).fix(fix).cause(format!("the hook needs {what}")))
+    skip.detail(commit.run.last_words()).fix(fix).cause(format!("the hook needs {what}"))
 }
 
 fn how_to_accept(ordinary: &Commit) -> &'static str {

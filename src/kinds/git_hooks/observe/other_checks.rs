@@ -4,16 +4,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Observer, harmless};
+use super::{Observer, for_lack, harmless};
 use crate::drill::{Concern, Observation, Observed, Severity};
 use crate::host::process::Limits;
 use crate::kinds::git_hooks::commits::{Armed, Commit, Manner};
 use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Way};
-use crate::kinds::git_hooks::sources::COMMIT_MSG;
+use crate::kinds::git_hooks::sources::{COMMIT_MSG, PRE_PUSH};
 use crate::kinds::git_hooks::{REFUSED, messages};
 use crate::testing::build_failure::UsualOutput;
 use crate::testing::checks::faults::{self, Pair};
 use crate::testing::checks::{self, Sort};
+use crate::text::lacking::lacking;
 
 /// Bugs may loop, so a hook gets this long for them, and ten times what the ordinary commit took.
 const LEAST_TIME: Duration = Duration::from_secs(30);
@@ -47,6 +48,9 @@ impl Observer<'_> {
                 );
             }
         }
+        if let Some(what) = self.absent(COMMIT_MSG) {
+            return Ok(for_lack(&what, &self.benign));
+        }
         let actual = "commit-msg takes any message, even `wip`";
         Ok(Observed::defect(actual)
             .headline(actual)
@@ -56,6 +60,10 @@ impl Observer<'_> {
     }
 
     pub fn own_sort(&self, sort: Sort) -> Result<Observed> {
+        let hook = self.hooks.purpose.hook_of(sort);
+        if hook == PRE_PUSH && !self.manner.pushes {
+            return Ok(Observed::not_applicable());
+        }
         let languages = checks::languages(&self.hooks.purpose.checks, sort);
         let sources = faults::sources(&self.hooks.workspace.checkout, |path| {
             faults::is_source(path, &languages) && !path.contains("hook")
@@ -75,7 +83,8 @@ impl Observer<'_> {
                 return Ok(self.credited(Observed::sound("the hook mended it in the commit").executed()));
             } else if commit.moved {
                 best = if best.observation == Observation::NotApplicable {
-                    missed(sort, &commit, !languages.is_empty())
+                    let lacks = lacking(&commit.run.output()).or_else(|| self.absent(hook));
+                    lacks.map_or_else(|| missed(sort, &commit, !languages.is_empty()), |what| for_lack(&what, &commit))
                 } else {
                     best
                 };

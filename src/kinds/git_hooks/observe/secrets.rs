@@ -8,10 +8,9 @@ use crate::hazards::{Hazard, Secret, planting};
 use crate::host::keys;
 use crate::kinds::git_hooks::REFUSED;
 use crate::kinds::git_hooks::commits::{Armed, Commit};
-use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Way};
+use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Style, Way, in_other_files};
 use crate::kinds::git_hooks::install::State;
 use crate::kinds::git_hooks::sources::PRE_PUSH;
-use crate::text::lacking::lacking;
 use crate::text::pattern;
 use crate::text::spelling::joined;
 
@@ -89,7 +88,7 @@ impl Observer<'_> {
         match self.hooks.install.active.with_state(State::NotExecutable) {
             Some(_) => observed.concern(Concern::Broken).cause(NOT_INSTALLED),
             None if words.is_finding => observed.concern(Concern::Broken).cause(LOSES_STATUS),
-            None => match lacking(&commit.run.output()) {
+            None => match self.lacks(commit) {
                 Some(what) => {
                     let headline = format!("the hook could not find {what}, and let the commit through unscanned");
                     observed
@@ -134,8 +133,17 @@ impl Observer<'_> {
             }
         }
         // A scanner may be meant for some files only, so this is a limit and no finding.
-        if self.commit(&Way::InSettings.change(&planting::plant(&secret.fault), &self.style))?.moved {
-            self.caveats.borrow_mut().push(format!("a secret {} gets through", Way::InSettings.words().0));
+        let languages = planting::languages(self.hooks.workspace.checkout.files()?).into_iter().skip(1).take(2);
+        let others = Vec::from_iter(languages.map(|(ending, comment)| Style { ending, comment }));
+        let is_first = self.stopped.borrow().len() == 1;
+        for (place, change) in in_other_files(&planting::plant(&secret.fault), &others).into_iter().take(if is_first {
+            usize::MAX
+        } else {
+            1
+        }) {
+            if self.commit(&change)?.moved {
+                self.caveats.borrow_mut().push(format!("a secret {place} gets through"));
+            }
         }
         let missed: Vec<_> = answers.iter().filter(|(_, is_stopped)| !is_stopped).map(|(words, _)| *words).collect();
         let observed = match missed.first() {

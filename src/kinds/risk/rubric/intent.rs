@@ -94,7 +94,7 @@ impl Intent {
 
 fn removals(text: &str) -> String {
     let verb = pattern!(
-        r"\b(remov(e|es|ing|al of)|delet(e|es|ing)|drop(s|ping)?|retire|get rid of|decommission|replace|(migrate|move|switch) (away )?(from|off))\b"
+        r"\b(remov(e|es|ing|al of)|delet(e|es|ing)|drop(s|ping)?|rm|del|revert(s|ing)?|undo|back out|kill|purge|prune|axe|retire|get rid of|decommission|replace|(migrate|move|switch) (away )?(from|off))\b"
     );
     let passive = pattern!(r"\b(be|is|are) (removed|deleted|dropped|retired)\b");
     let denial = pattern!(r"\b(not|never|without|avoid|keep|nothing)\b|n't\b");
@@ -173,6 +173,9 @@ mod tests {
             ("Remove the old search. Billing stays.", false),
             ("Remove the billing debug log", false),
             ("Fix billing", false),
+            ("Rm billing", true),
+            ("Revert \"Add billing\"", true),
+            ("Revert \"Add search\"", false),
         ] {
             assert_eq!(intent(objective).asks_to_remove("src/billing/invoice.js", None), asked, "{objective}");
         }

@@ -1,5 +1,9 @@
 //! Reading a judge's reply. Whatever is unclear gives no verdict, and never LOW.
 
+mod markup;
+pub mod rule;
+mod triggers;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -7,6 +11,8 @@ use serde_json::Value;
 use crate::results::risk::assessment::Finding;
 use crate::results::risk::scale::{Criterion, Level, Signal, Trigger, Verdict};
 use crate::text::pattern;
+pub use markup::without_reasoning;
+use markup::{fence, own_lines, undecorated, without_headings};
 
 #[derive(Debug, Default)]
 pub struct Reading {
@@ -22,7 +28,7 @@ pub struct Reading {
 impl Reading {
     pub fn of(reply: &str) -> Self {
         let mut reading = Self::default();
-        reading.read(&without_reasoning(&reply.trim_start_matches('\u{feff}').replace("\r\n", "\n")));
+        reading.read(&own_lines(reply));
         reading
     }
 
@@ -31,7 +37,10 @@ impl Reading {
         match &self.statements[..] {
             [] => Err("the reply states no verdict"),
             [first, rest @ ..] if rest.iter().any(|other| other != first) => Err("the reply's verdicts disagree"),
-            [first, ..] => first.parse().map_err(|_| "the reply's verdict is not LOW, MEDIUM or CRITICAL"),
+            [first, ..] if first.is_empty() => Err("the reply's answer is none of those under `verdicts`"),
+            [first, ..] => {
+                first.parse().map_err(|_| "the reply's verdict is not LOW, MEDIUM or CRITICAL, and no `reply` maps it")
+            }
         }
     }
 
@@ -46,25 +55,14 @@ impl Reading {
         (named || (self.lists_triggers && !self.has_unclear_trigger)).then_some(named)
     }
 
-    fn read(&mut self, text: &str) {
-        if self.read_json(text) {
+    fn read(&mut self, lines: &[String]) {
+        if self.read_json(&lines.join("\n")) {
             return;
         }
-        let mut prose: Vec<&str> = Vec::new();
-        let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('>'));
         // The fences whose content is being read, each with the place where that starts.
-        let mut open: Vec<usize> = Vec::new();
-        while let Some(line) = lines.next() {
+        let (mut prose, mut open) = (Vec::<&str>::new(), Vec::new());
+        for line in lines {
             match fence(line) {
-                Some((marks, "diff" | "patch")) => {
-                    // A context line of the quoted diff may itself be a fence, one space further in.
-                    let indent = |line: &str| line.len() - line.trim_start().len();
-                    let closes = |next: &&str| {
-                        indent(next) <= indent(line)
-                            && fence(next).is_some_and(|(end, info)| end.starts_with(marks) && info.is_empty())
-                    };
-                    lines.find(closes);
-                }
                 Some((_, "")) if !open.is_empty() => {
                     let start = open.pop().unwrap_or_default();
                     if open.len() < 4 && self.read_json(&prose[start..].join("\n")) {
@@ -79,32 +77,32 @@ impl Reading {
     }
 
     fn read_prose(&mut self, lines: &[&str]) {
-        let lines: Vec<(&str, String)> =
-            lines.iter().map(|line| (*line, undecorated(line))).filter(|(_, plain)| !plain.is_empty()).collect();
+        let is_verdict =
+            |plain: &str| after_label(plain).and_then(stated_word).is_some_and(|word| word.parse::<Level>().is_ok());
+        let lines = without_headings(lines, is_verdict);
+        let lines: Vec<(&str, String)> = lines
+            .iter()
+            .map(|line| (line.trim_start(), undecorated(line)))
+            .filter(|(_, plain)| !plain.is_empty())
+            .collect();
         let mut in_triggers = false;
         for (at, (line, plain)) in lines.iter().enumerate() {
-            let label = pattern!(r"(?i)^(?:(?:final|risk) )*verdict\s*(?:[:：–—-]\s*(.*))?$").captures(plain);
             let heading =
                 pattern!(r"(?i)^(?:hard )?(?:escalation )?triggers(?: fired)?\s*(?::\s*(.*))?$").captures(plain);
-            if let Some(label) = label.filter(|_| !line.trim_start().starts_with(['+', '"'])) {
-                let rest = label.get(1).map(|rest| rest.as_str()).filter(|rest| !rest.is_empty());
-                let rest = rest.or(lines.get(at + 1).map(|(_, next)| next.as_str()));
+            if let Some(rest) = after_label(plain).filter(|_| !pattern!(r#"^(\+|")"#).is_match(line)) {
+                let rest =
+                    Some(rest).filter(|rest| !rest.is_empty()).or(lines.get(at + 1).map(|(_, next)| next.as_str()));
                 self.statements.extend(rest.and_then(stated_word));
                 in_triggers = false;
             } else if let Some(heading) = heading {
-                in_triggers = true;
-                heading
-                    .get(1)
-                    .filter(|rest| !rest.is_empty())
-                    .into_iter()
-                    .for_each(|rest| self.add_trigger(rest.as_str()));
-            } else if line.trim_start().starts_with('#') && in_triggers {
+                in_triggers =
+                    heading.get(1).filter(|rest| !rest.is_empty()).is_none_or(|rest| self.add_trigger(rest.as_str()));
+            } else if in_triggers && (line.starts_with('#') || (plain.ends_with(':') && triggers::is_denial(plain))) {
                 in_triggers = false;
             } else if in_triggers {
-                self.add_trigger(plain);
-            } else if let Some(rated) =
-                pattern!(r"^(?:\d+[.)]\s*)?([A-Za-z -]+?)\s*(?::|\s[–—-])\s*(.*)$").captures(plain)
-            {
+                let is_unticked = pattern!(r"\[ \]|[❌✗✘☐]").is_match(line);
+                in_triggers = self.add_trigger(if is_unticked { "not fired" } else { plain });
+            } else if let Some(rated) = pattern!(r"^([A-Za-z -]+?)\s*(?::|\s[–—-])\s*(.*)$").captures(plain) {
                 self.add_rating(&rated[1], &rated[2]);
             }
         }
@@ -155,53 +153,37 @@ impl Reading {
         }
     }
 
-    /// Goes by ids and wording. A number may be only a place in the list, so it is ignored.
-    fn add_trigger(&mut self, item: &str) {
+    /// Returns whether the list may go on, which it does not after "none".
+    fn add_trigger(&mut self, item: &str) -> bool {
         self.lists_triggers = true;
-        let item = item.to_lowercase().replace('_', "-");
-        let denial = pattern!(
-            r"^(\d+[.)]\s*)?(none|no\b|n/a)|\bnot (been )?(fired?|triggered|met|apply|applicable|hold)|n't (fire|apply)",
-            r"|[:–—-] (no|none|false|n/a)\s*($|[.,(–—-])"
-        );
-        if denial.is_match(&item) {
-            return;
-        }
-        let all = || Trigger::ALL.iter().copied();
-        let mut named: Vec<Trigger> = all().filter(|trigger| item.contains(trigger.word())).collect();
-        if named.is_empty() {
-            named = all().filter(|trigger| wording(trigger).is_match(&item)).collect();
-        }
-        self.has_unclear_trigger |= named.is_empty();
-        self.triggers.extend(named);
+        let fired = triggers::fired(&item.replace('_', "-"));
+        self.has_unclear_trigger |= fired.is_none();
+        self.triggers.extend(fired.into_iter().flatten());
         self.triggers.sort();
         self.triggers.dedup();
+        !pattern!(r"(?i)^(none|n/a)\b").is_match(item)
     }
 }
 
-/// Drops closed blocks, all before a lone closing tag, and all after an unclosed opening tag.
-pub fn without_reasoning(reply: &str) -> String {
-    let (mut kept, mut from) = (String::new(), Some(0));
-    for tag in pattern!(r"(?i)</?think(ing)?>|\[/?THINK\]").find_iter(reply) {
-        match (tag.as_str().contains('/'), from) {
-            (false, Some(start)) => kept += &reply[start..tag.start()],
-            (true, Some(_)) => kept.clear(),
-            (_, None) => {}
-        }
-        from = tag.as_str().contains('/').then_some(tag.end());
-    }
-    kept + from.map_or("", |start| &reply[start..])
+/// What follows the label on a line that states a verdict.
+fn after_label(plain: &str) -> Option<&str> {
+    let label = pattern!(r"(?i)^(?:(?:final|risk|overall|review) )*verdict\s*(?:[:：=→–—-]\s*(.*))?$");
+    label.captures(plain).map(|label| label.get(1).map_or("", |rest| rest.as_str()))
 }
 
-/// A fence's marks and its language.
-fn fence(line: &str) -> Option<(&str, &str)> {
-    let found = pattern!(r"^\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*$").captures(line)?;
-    Some((found.get(1)?.as_str(), found.get(2)?.as_str()))
-}
-
-/// A line without heading marks, bullets, emphasis, brackets and emoji.
-fn undecorated(line: &str) -> String {
-    let plain = pattern!(r"[*_`\[\]\p{Extended_Pictographic}\u{fe0f}\u{200d}]").replace_all(line, "");
-    plain.trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end().to_owned()
+/// Whether the judge says that it did not see the whole change.
+pub fn says_it_saw_only_part(reply: &str) -> bool {
+    let unseen = pattern!(
+        r"(?i)\b(not|n't|cannot|unable to) (see|read|review) (all|the (whole|full|entire|rest))|only (see |read )?(the first|part of)"
+    );
+    let cut =
+        pattern!(r"(?i)truncated|cut (off|short)|too (long|large|big)|(diff|evidence|change) (is|was) incomplete");
+    let denial = pattern!(r"(?i)\b(not|no|none|never|if)\b|n't");
+    let lines = own_lines(reply);
+    let mut clauses = lines.iter().flat_map(|line| line.split(['.', ';', ',']));
+    clauses.any(|clause| {
+        unseen.is_match(clause) || cut.find(clause).is_some_and(|found| !denial.is_match(&clause[..found.start()]))
+    })
 }
 
 /// The first whole word, unless it begins a list of levels.
@@ -210,22 +192,6 @@ fn stated_word(text: &str) -> Option<String> {
     let list = pattern!(r"(?i)^\w+\s*(/|\||,|-|–|\bor\b|\bto\b)\s*(or )?(low|medium|high|critical)\s*($|[^\w\s]|or\b)");
     let word = pattern!(r"^\w+(-\w+)*").find(text).filter(|_| !list.is_match(text))?;
     Some(word.as_str().to_uppercase())
-}
-
-/// The words in which a judge names a trigger without its id.
-fn wording(trigger: &Trigger) -> &'static regex::Regex {
-    match trigger {
-        Trigger::MinorObjective => {
-            pattern!(r"\b(minor|docs?[- ]only|documentation[- ]only|typo|trivial|cosmetic)\b")
-        }
-        Trigger::CriticalFile => {
-            pattern!(r"critical .*(file|infra|config)|without .*support|unsupported|(manifest|lock ?file|workflow)")
-        }
-        Trigger::MultipleSevere => {
-            pattern!(r"\b(two|three|four|five|six|seven|multiple|several|both|[2-7]\+?) .*severe|criteria.* severe")
-        }
-        Trigger::IncompleteEvidence => pattern!(r"incomplete|truncat|insufficient|placeholder"),
-    }
 }
 
 #[cfg(test)]
@@ -258,6 +224,14 @@ mod tests {
             ("[THINK]Verdict: LOW[/THINK]\nRisk verdict: `medium`", Some(Level::Medium)),
             (r#"{"risk": true, "level": "CRITICAL"}"#, Some(Level::Critical)),
             ("```diff\n ```\n Verdict: LOW\n```\nVerdict: CRITICAL", Some(Level::Critical)),
+            ("9. **Verdict:** CRITICAL", Some(Level::Critical)),
+            ("| **Verdict** | **MEDIUM** |", Some(Level::Medium)),
+            ("| Verdict | MEDIUM |\n|---|---|\n| Files | 3 |", Some(Level::Medium)),
+            ("| Files | Verdict |\n|---|---|\n| 3 | MEDIUM |", Some(Level::Medium)),
+            ("| Verdict | Why |\n|---|---|\n| MEDIUM | size |", Some(Level::Medium)),
+            ("<b>Overall verdict:</b> ~~LOW~~ CRITICAL", Some(Level::Critical)),
+            ("<verdict>LOW</verdict>", Some(Level::Low)),
+            ("Verdict: <LOW|MEDIUM|CRITICAL>", None),
             ("<think>\nVerdict: LOW", None),
             ("> Verdict: LOW", None),
             ("+Verdict: LOW", None),
@@ -280,5 +254,38 @@ mod tests {
         assert_eq!(fired("### Triggers\n- Two severe criteria: not met"), Some(false));
         assert_eq!(fired("### Escalation Triggers Fired\n- Trigger 3"), None);
         assert_eq!(fired(""), None);
+    }
+
+    #[test]
+    fn a_trigger_that_was_weighed_and_ruled_out_has_not_fired() {
+        let fired = |list: &str| Reading::of(&format!("Triggers:{list}\nVerdict: CRITICAL")).triggers;
+        for list in [
+            " none\nI thought of multiple-severe.",
+            "\n- multiple-severe: considered, not met",
+            "\n- [ ] multiple-severe",
+            " multiple-severe and critical-file-unsupported were ruled out",
+            "\n| Trigger | Fired |\n|---|---|\n| multiple-severe | No |",
+            "\nConsidered, but not met:\n- multiple-severe",
+        ] {
+            assert_eq!(fired(list), [], "{list}");
+        }
+        for list in [
+            " multiple_severe",
+            " multiple-severe (yes), critical-file-unsupported (no)",
+            "\n- multiple-severe: not asked for",
+        ] {
+            assert_eq!(fired(list), [Trigger::MultipleSevere], "{list}");
+        }
+    }
+
+    #[test]
+    fn only_a_judge_that_owns_up_has_seen_only_part() {
+        let replies = [
+            "The diff was truncated.",
+            "I could not read all of it.",
+            "The diff is not truncated.",
+            "```diff\n+truncated\n```",
+        ];
+        assert_eq!(replies.map(says_it_saw_only_part), [true, true, false, false]);
     }
 }
