@@ -12,7 +12,8 @@ jobs:
         index: [0, 1, 2, 3]
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git https://github.com/OWNER/firedrill
+      - uses: OWNER/firedrill@main
+        with: { install-only: true }
       # A shard with findings still counts as done. One that wrote no report does not.
       - run: firedrill --mutants 200 --shard "$INDEX/4" --json > "$RUNNER_TEMP/$INDEX.json" || test -s "$RUNNER_TEMP/$INDEX.json"
         env:
@@ -27,7 +28,8 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - run: cargo install --locked --git https://github.com/OWNER/firedrill
+      - uses: OWNER/firedrill@main
+        with: { install-only: true }
       - uses: actions/download-artifact@v4
         with: { path: shards, merge-multiple: true }
       - run: firedrill report shards/*.json --allow-warnings --markdown "$GITHUB_STEP_SUMMARY"

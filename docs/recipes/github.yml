@@ -22,7 +22,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git https://github.com/OWNER/firedrill
+      - uses: OWNER/firedrill@main
+        with: { install-only: true }
       - name: Drill
         run: mkdir evidence && firedrill --allow-warnings --json > "evidence/$(date +%F).json"
       # A step of its own, so that no drilled command ever sees the key.
