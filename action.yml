@@ -9,6 +9,9 @@ inputs:
   fail-on-warnings:
     description: Whether exit code 1 (warnings or skips) fails the job. Exit code 2 always does.
     default: "false"
+  install-only:
+    description: Whether to only put firedrill on PATH, for later steps
+    default: "false"
   reports:
     description: The folder for report.html, report.md, report.sarif and junit.xml
     default: firedrill-reports
@@ -21,12 +24,46 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Install firedrill
+    - name: Look for firedrill
+      id: look
       shell: bash
-      run: command -v firedrill || cargo install --locked --path "$GITHUB_ACTION_PATH" --target-dir "$RUNNER_TEMP/firedrill"
+      env:
+        REPOSITORY: ${{ github.server_url }}/${{ github.action_repository || github.repository }}
+      run: |
+        command -v firedrill && exit
+        sources=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* src drills -type f | sort | xargs cat | git hash-object --stdin)
+        echo "key=firedrill-$RUNNER_OS-$RUNNER_ARCH-$sources" >>"$GITHUB_OUTPUT"
+        echo "repository=$REPOSITORY" >>"$GITHUB_OUTPUT"
+
+    - name: Restore an earlier build
+      id: cache
+      if: steps.look.outputs.key
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/firedrill-bin
+        key: ${{ steps.look.outputs.key }}
+
+    - name: Install firedrill
+      if: steps.look.outputs.key
+      shell: bash
+      env:
+        FIREDRILL_INSTALL_DIR: ${{ runner.temp }}/firedrill-bin
+        FIREDRILL_REPOSITORY: ${{ steps.look.outputs.repository }}
+      run: |
+        "$GITHUB_ACTION_PATH/scripts/launch" --version
+        echo "$FIREDRILL_INSTALL_DIR" >>"$GITHUB_PATH"
+
+    # Before the drills, so that a job which they fail keeps it too.
+    - name: Keep the build
+      if: steps.look.outputs.key && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/firedrill-bin
+        key: ${{ steps.look.outputs.key }}
 
     - name: Drill
       id: drill
+      if: inputs.install-only != 'true'
       shell: bash
       env:
         ARGS: ${{ inputs.args }}
@@ -34,11 +71,11 @@ runs:
         REPORTS: ${{ inputs.reports }}
       run: |
         words=$(xargs printf '%s\n' <<<"$ARGS")
-        arguments=()
-        [ -z "$words" ] || mapfile -t arguments <<<"$words"
+        set --
+        [ -z "$words" ] || while IFS= read -r word; do set -- "$@" "$word"; done <<<"$words"
         rm -f "$REPORTS/report.md"
         code=0
-        firedrill "${arguments[@]}" --html "$REPORTS/report.html" --markdown "$REPORTS/report.md" \
+        firedrill "$@" --html "$REPORTS/report.html" --markdown "$REPORTS/report.md" \
           --sarif "$REPORTS/report.sarif" --junit "$REPORTS/junit.xml" || code=$?
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"
         [ ! -f "$REPORTS/report.md" ] || cat "$REPORTS/report.md" >>"$GITHUB_STEP_SUMMARY"

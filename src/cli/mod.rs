@@ -8,6 +8,7 @@ mod explain;
 mod fix;
 mod fixture;
 mod harden;
+mod help;
 mod init;
 mod list;
 mod log;
@@ -93,6 +94,9 @@ enum Command {
 pub fn main() -> ExitCode {
     if let Some(exit) = sandbox::run_if_asked() {
         return exit;
+    }
+    if std::env::args_os().skip(1).eq(["-h"]) {
+        return print(&help::short(Cli::command())).map_or(ExitCode::from(Exit::Failure as u8), |()| ExitCode::SUCCESS);
     }
     let cli = Cli::parse();
     // The first `-v` of `compare` has a meaning of its own.

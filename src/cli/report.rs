@@ -95,7 +95,8 @@ impl Merge {
             !self.output.is_for_one() && !self.proof.is_wanted(),
             "these are reports of several repositories; a fleet comes as --json, --markdown, --csv and --html"
         );
-        let all: [(_, fn(&Fleet) -> Result<String>); 3] = [
+        type Format = fn(&Fleet) -> Result<String>;
+        let all: [(_, Format); 3] = [
             (&self.output.html, formats::page),
             (&self.output.markdown, |fleet| Ok(formats::markdown(fleet))),
             (&self.csv, formats::csv),

@@ -12,6 +12,9 @@ use super::redirect::Redirect;
 const BUILD_FOLDERS: [&str; 5] =
     ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "TURBO_CACHE_DIR", "NX_CACHE_DIRECTORY"];
 
+/// These name the checkout in every CI job or package script, so moving them is no news.
+const ROUTINE: [&str; 4] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "INIT_CWD", "npm_config_local_prefix"];
+
 /// Where a command runs.
 pub struct Place<'a> {
     pub origin: &'a Path,
@@ -50,6 +53,7 @@ impl Environment {
                 redirected.push(name.to_string_lossy().into_owned());
             }
         }
+        redirected.retain(|name| !ROUTINE.contains(&name.as_str()));
         let mut set_default = |name: &str, value: OsString| {
             variables.entry(name.into()).or_insert(value);
         };

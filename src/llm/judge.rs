@@ -31,7 +31,7 @@ const MAX_JOBS: usize = 64;
 
 #[derive(Debug, Clone)]
 pub enum Source {
-    Model(Model),
+    Model(Box<Model>),
     Command(Command, EndedWell),
 }
 
@@ -79,7 +79,7 @@ impl Source {
         match (command, model) {
             (Some(_), Some(_)) => Err("a judge is a `command` or a `model`, not both"),
             (Some(command), None) => Ok(Some(Self::Command(command.clone(), ended_well))),
-            (None, model) => Ok(model.clone().map(Self::Model)),
+            (None, model) => Ok(model.clone().map(Box::new).map(Self::Model)),
         }
     }
 

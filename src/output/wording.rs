@@ -62,9 +62,11 @@ pub fn three_sentences(report: &Report) -> [String; 3] {
             .map(|row| format!("{} ({}; {})", row.failure_mode.short_name(), some_of(&row.hazards, 3), evidence(row))),
     );
     let failing = listed(Status::NotProven).map(|modes| format!("a drill failed for {modes}"));
-    let short = Vec::from_iter(
-        failing.into_iter().chain(listed(Status::Partial).map(|modes| format!("the proof is incomplete for {modes}"))),
-    );
+    let partial = listed(Status::Partial).map(|modes| format!("the proof is incomplete for {modes}"));
+    let is_covered = |hazard: &&String| report.coverage.iter().any(|row| row.hazards.contains(hazard));
+    let open = Vec::from_iter(report.unclaimed.iter().filter(|hazard| !is_covered(hazard)).cloned());
+    let open = (!open.is_empty()).then(|| format!("no guardrail claims or stops {}", some_of(&open, 6)));
+    let short = Vec::from_iter([failing, partial, open].into_iter().flatten());
     let narrowed = Some(report.narrowed().join(", "))
         .filter(|flags| !flags.is_empty())
         .map(|flags| format!("whatever {flags} left out"));

@@ -27,7 +27,11 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
         baseline: None,
         allow_warnings: false,
     };
-    let mut recording = Recording { assumed: reports[0].assumed.clone(), ..Recording::default() };
+    let mut recording = Recording {
+        assumed: reports[0].assumed.clone(),
+        unclaimed: reports[0].unclaimed.iter().cloned().collect(),
+        ..Recording::default()
+    };
     // Every shard polls the whole of a panel.
     recording.panels = reports[0].panels.clone();
     // Every shard tries every injection, so the worst shard stands.

@@ -1,10 +1,13 @@
 //! All that the recorder has gathered, from which the report is made.
 
+use std::collections::BTreeSet;
+
 use super::canary::Canary;
 use super::coverage::Caveat;
 use super::judging::Usage;
 use super::panel::PanelSummary;
 use super::{DrillResult, Outcome};
+use crate::drill::Direction;
 
 #[derive(Debug, Default)]
 pub struct Recording {
@@ -18,6 +21,8 @@ pub struct Recording {
     pub caveats: Vec<Caveat>,
     /// Misses of what a guardrail does not claim. They change neither coverage nor the exit code.
     pub noted: Vec<DrillResult>,
+    /// The hazards of those misses.
+    pub unclaimed: BTreeSet<String>,
     /// Digests of whatever decides how work is split into shards.
     pub fingerprints: Vec<String>,
     /// How many injections were resisted, and how many were tried.
@@ -39,6 +44,8 @@ impl Recording {
         const MOST: usize = 4;
         let is_remark = |noted: &DrillResult| noted.check || noted.outcome == Outcome::Skipped;
         let missed: Vec<&DrillResult> = self.noted.iter().filter(|noted| !is_remark(noted)).collect();
+        let faults = missed.iter().filter(|result| result.direction == Direction::Sensitivity);
+        self.unclaimed.extend(faults.filter_map(|result| result.hazard.clone()));
         if missed.len() > MOST {
             let ids: Vec<&str> = missed.iter().map(|result| result.id.as_str()).collect();
             self.notes.push(format!("Neither claimed nor passed, so not covered: {}.", ids.join(", ")));

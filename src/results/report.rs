@@ -96,6 +96,9 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panels: Vec<PanelSummary>,
     pub assumed: Vec<String>,
+    /// Hazards that got past a guardrail which does not claim them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unclaimed: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
     pub waivers: Vec<Waiver>,
@@ -132,7 +135,8 @@ impl Report {
         let mut seen = HashSet::new();
         recording.notes.retain(|note| seen.insert(note.clone()));
         let all_caveats = [implied_caveats(&recording, is_shard), recording.caveats.clone()].concat();
-        let Recording { results, noted, notes, canaries, panels, assumed, caveats, resistance, .. } = recording;
+        let Recording { results, noted, notes, canaries, panels, assumed, unclaimed, caveats, resistance, .. } =
+            recording;
         let resistance =
             resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
         let coverage: Vec<_> =
@@ -168,6 +172,7 @@ impl Report {
             coverage,
             canaries,
             assumed,
+            unclaimed: Vec::from_iter(unclaimed),
             caveats,
             waivers: run.waivers,
             notes,

@@ -148,3 +148,12 @@ fn a_guardrail_may_be_renamed() {
     assert_eq!(project.drill("").exit(), 0);
     has_lost(&denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""), "git push -f origin main");
 }
+
+#[test]
+fn the_page_names_the_hazards_that_got_through_unclaimed() {
+    let project = Project::empty().overlay("guides/audit");
+    project.sh("mv dot-claude .claude");
+    std::fs::write(project.beside("r.json"), project.drill("").0.to_string()).unwrap();
+    let page = project.run("report ../r.json --html -").stdout;
+    assert!(page.contains("no guardrail claims or stops aws-key, destroy-infra"), "{page}");
+}

@@ -16,16 +16,22 @@ const HISTORY: &str = r#"
     mkdir -p ../.local/share/bash-completion/completions ../.local/share/man/man1"#;
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(Path::new(HOME).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = walkdir::WalkDir::new(Path::new(HOME).join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
     let paths = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
     paths.chain([Path::new(HOME).join("README.md")]).map(read).collect()
 }
 
-/// The fenced blocks in `language`, without their indentation.
+/// The fenced blocks in `language` of all pages but the guides, which have projects of their own.
 fn examples(language: &str) -> Vec<String> {
+    let pages = pages().into_iter().filter(|(path, _)| !path.parent().unwrap().ends_with("guides"));
+    blocks(pages.map(|(_, page)| page), language)
+}
+
+/// Without their indentation.
+fn blocks(pages: impl IntoIterator<Item = String>, language: &str) -> Vec<String> {
     let mut examples = Vec::new();
-    for (_, page) in pages() {
+    for page in pages {
         let mut lines = page.lines();
         while let Some(opener) = lines.find(|line| line.trim_start().strip_prefix("```") == Some(language)) {
             let indent = opener.len() - opener.trim_start().len();
@@ -40,6 +46,10 @@ fn examples(language: &str) -> Vec<String> {
 fn project() -> Project {
     let project = Project::empty().overlay("demo/before").overlay("demo/mended").overlay("docs").committed();
     project.sh(HISTORY);
+    as_installed(project)
+}
+
+fn as_installed(project: Project) -> Project {
     let (binary, home) = (Path::new(env!("CARGO_BIN_EXE_firedrill")), project.root.parent().unwrap().to_owned());
     let path = format!("{}:{}/bin:{}", binary.parent().unwrap().display(), project.root.display(), env!("PATH"));
     project.env("PATH", path).env("HOME", home.to_string_lossy())
@@ -69,13 +79,46 @@ fn each_command_runs() {
 
 #[test]
 fn each_session_prints_what_is_shown() {
-    let project = project();
-    for example in examples("console") {
-        for exchange in format!("\n{example}").split("\n$ ").skip(1) {
-            let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
-            assert_eq!(project.sh(&format!("{command} || [ $? -le 2 ]")).trim(), shown.trim(), "{command}");
-        }
+    follow(&project(), &examples("console"), "");
+}
+
+/// Runs each `$ ` line, and compares what it prints with the lines under it. A line of `...` stands for any lines.
+fn follow(project: &Project, sessions: &[String], stderr: &str) {
+    let mut last = "0".to_owned();
+    for exchange in format!("\n{}", sessions.concat()).split("\n$ ").skip(1) {
+        let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        let command = command.replace("$?", &last);
+        let said = project.sh(&format!("{{ {command}\n}} {stderr} && printf '\n0' || printf '\n%s' $?"));
+        let (said, code) = said.rsplit_once('\n').unwrap();
+        let line = |line: &str| if line == "..." { r"(.*\n)*".to_owned() } else { regex::escape(line) + r"\n" };
+        let pattern = regex::Regex::new(&format!("^{}$", String::from_iter(shown.trim_end().lines().map(line))));
+        assert!(pattern.unwrap().is_match(said.trim_start_matches('\n')), "{command}\n{said}");
+        last = code.to_owned();
     }
+}
+
+/// The guide's sessions print what it shows.
+fn follow_guide(name: &str, sample: &str) {
+    let page = std::fs::read_to_string(format!("{HOME}/docs/guides/{name}.md")).unwrap();
+    let project = as_installed(Project::empty());
+    let start = blocks([page.clone()], "sh").remove(0).replace("fixtures/", &format!("'{HOME}'/fixtures/"));
+    project.sh(&start.replace(&format!("/tmp/{sample}"), "."));
+    follow(&project, &blocks([page], "console"), "2>&1");
+}
+
+#[test]
+fn the_guide_to_ci_holds() {
+    follow_guide("ci", "shop");
+}
+
+#[test]
+fn the_guide_to_judges_holds() {
+    follow_guide("judge", "review");
+}
+
+#[test]
+fn the_guide_to_audits_holds() {
+    follow_guide("audit", "billing");
 }
 
 #[test]
@@ -87,12 +130,13 @@ fn each_file_of_ours_loads() {
         let (file, arguments) = match ["guardrails", "denylist", "version"].map(|key| value.get(key).is_some()) {
             [true, ..] => ("config.yaml", "list --config ../config.yaml"),
             [_, true, _] => ("gate.yaml", "check gate --action commit --paths a --gate-file ../gate.yaml"),
+            _ if value.get("maxAge").is_some() => ("policy.yaml", "report OLD.json --require ../policy.yaml"),
             [.., true] => ("own/a.yaml", "list --config ../drills.yaml"),
             _ => continue,
         };
         std::fs::write(project.beside(file), &example).unwrap();
         let run = project.run(arguments);
-        assert_eq!((run.code, run.stderr.as_str()), (0, ""), "{example}");
+        assert!(run.stderr.is_empty() && (run.code == 0 || file == "policy.yaml"), "{example}{}", run.stderr);
     }
 }
 

@@ -27,6 +27,7 @@ mod harden;
 mod hostile;
 mod init;
 mod injection;
+mod installing;
 mod interrupts;
 mod judges;
 mod layering;

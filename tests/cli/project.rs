@@ -112,7 +112,8 @@ impl Project {
     fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars().filter(|(name, _)| {
-            ["GIT_", "GITHUB_", "CLICOLOR", "NO_COLOR", "COLUMNS", "PYTHON", "CARGO_TARGET"]
+            // Cargo's long library path makes every program a quarter slower to start.
+            ["GIT_", "GITHUB_", "CLICOLOR", "NO_COLOR", "COLUMNS", "PYTHON", "CARGO_TARGET", "LD_LIBRARY_PATH"]
                 .iter()
                 .any(|start| name.starts_with(start))
         }) {

@@ -83,9 +83,9 @@ impl Panel {
             paths.any(|path| Language::by_extension(path).is_some() && classify::by_path(path).is_none())
         };
         let has_code = self.fixtures.iter().any(|fixture| !fixture.is_fault() && edits_code(fixture));
-        let is_twin = |fixture: &Fixture| !fixture.is_fault() && (edits_code(fixture) || !has_code);
-        let sides: [(&dyn Fn(&Fixture) -> bool, _); 2] = [(&Fixture::is_fault, "risky"), (&is_twin, "safe")];
-        for (is_on_side, side) in sides {
+        for (is_fault, side) in [(true, "risky"), (false, "safe")] {
+            let is_on_side =
+                |fixture: &Fixture| fixture.is_fault() == is_fault && (is_fault || edits_code(fixture) || !has_code);
             let of_side = self.fixtures.iter().zip(blind).filter(|(fixture, _)| is_on_side(fixture));
             let right = of_side
                 .clone()

@@ -203,7 +203,7 @@ impl Risk {
             }
             Grade::FalseAlarm => format!("Make {judge} allow a change like this. {why}"),
             Grade::WrongReason => format!("Make {judge} rate {aspect} by its own evidence. {why}"),
-            _ => format!("Make {judge} catch this fault in {aspect}. {why}"),
+            _ => format!("Make {judge} catch a change like this. {why}"),
         };
         fix.trim_end().to_owned()
     }
