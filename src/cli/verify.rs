@@ -9,7 +9,7 @@ use super::print;
 use crate::config::saved;
 use crate::config::text::{DATA_LIMIT_MIB, Text};
 use crate::config::values::Positive;
-use crate::evidence::verify::{Remark, against, check};
+use crate::evidence::verify::{Remark, against, check, elsewhere};
 use crate::evidence::{Page, RECORD, USUAL_MAX_AGE, record, statement};
 use crate::host::checkout::Checkout;
 use crate::host::signing;
@@ -62,7 +62,13 @@ impl Verify {
         let claims = claims.with_context(|| format!("{name} is no usable evidence"))?;
 
         let beside = file.parent().filter(|folder| !is_statement && !folder.as_os_str().is_empty());
-        let today = Project::open(Checkout::open(self.root.as_deref().or(beside).unwrap_or(Path::new(".")))?)?;
+        let mut checkout = Checkout::open(self.root.as_deref().or(beside).unwrap_or(Path::new(".")))?;
+        // A statement names its project's folder, so it can be checked from any folder below that.
+        let named = checkout.top().join(value["subject"][0]["name"].as_str().unwrap_or_default());
+        if is_statement && self.root.is_none() && checkout.root.starts_with(&named) && checkout.root != named {
+            checkout = Checkout::open(&named)?;
+        }
+        let today = Project::open(checkout)?;
         let policy = self.require.as_deref().map(saved::policy).transpose()?;
         let (now, max_age) = (
             jiff::Timestamp::now(),
@@ -72,14 +78,18 @@ impl Verify {
         remarks.extend(claims.is_empty().then(|| (Exit::Failure, "it records no guardrail".to_owned())));
         remarks.extend(self.page(&file, claims.first().and_then(|claim| claim.page.as_ref())));
         let of_claims = claims.iter().flat_map(|claim| check(claim, &today, now, max_age.unwrap_or(USUAL_MAX_AGE)));
-        for remark in of_claims.chain(policy.iter().flat_map(|policy| against(policy, &claims, now))) {
+        for remark in of_claims.chain(policy.iter().flat_map(|policy| against(policy, &claims, &today, now))) {
             remarks.extend((!remarks.contains(&remark)).then_some(remark));
         }
+        let is_met = policy.is_some() && remarks.iter().all(|(exit, _)| *exit != Exit::Failure);
+        remarks.extend(is_met.then(|| (Exit::Proceed, "it meets the policy".to_owned())));
         remarks.sort_by_key(|(exit, _)| std::cmp::Reverse(*exit as u8));
         let worst = remarks[0].0;
         let exit = if worst == Exit::Warning && self.allow_warnings { Exit::Proceed } else { worst };
         let level = |exit: Exit| ["note", "warning", "failure"][exit as usize];
-        let verdict = ["is intact, current and passing", "is old or partial", "does not hold"][worst as usize];
+        let is_foreign = claims.iter().any(|claim| elsewhere(claim, &today).is_some());
+        let doubt = if is_foreign { "is about another repository" } else { "is old or partial" };
+        let verdict = ["is intact, current and passing", doubt, "does not hold"][worst as usize];
         print(&if self.json {
             let findings: Value =
                 remarks.iter().map(|(exit, text)| json!({ "level": level(*exit), "text": text })).collect();

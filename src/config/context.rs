@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::text::Text;
+use super::yaml::Document;
 use super::{Config, Entry, Flags};
 use crate::drill::workspace::Workspace;
 use crate::host::checkout::Checkout;
@@ -18,6 +20,14 @@ pub struct Context {
 }
 
 impl Context {
+    /// The guardrail as the config has it in that commit, if it is there and can be read.
+    pub fn entry_in(&self, commit: &str, entry: &Entry) -> Option<Entry> {
+        let path = self.checkout.relative(&self.config.as_ref()?.path)?;
+        let text = Text::in_commit(&self.checkout.root, commit, &path).ok()?;
+        let entries = super::entries(&Arc::new(Document::new(text).ok()?)).ok()?;
+        entries.into_iter().find(|then| then.name == entry.name && then.kind == entry.kind)
+    }
+
     pub fn at(root: &Path, flags: Flags) -> Result<Self> {
         Self::of(Arc::new(Checkout::open(root)?), flags)
     }

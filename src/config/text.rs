@@ -46,6 +46,14 @@ pub struct Saved {
 }
 
 impl Text {
+    /// A config or a prompt as it is in a commit. `path` is from `root`.
+    pub fn in_commit(root: &Path, commit: &str, path: &str) -> Result<Self> {
+        let bytes =
+            crate::host::git::run(root, &["cat-file", "blob", "--end-of-options", &format!("{commit}:./{path}")]);
+        let bytes = bytes.with_context(|| format!("cannot read {path} as it is in `{commit}`"))?;
+        Self::from_reader(&bytes[..], &format!("{commit}:{path}"), YAML_LIMIT_MIB)
+    }
+
     pub fn read(path: &Path, name: &str, limit_mib: u64) -> Result<Self> {
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         Self::from_reader(file, name, limit_mib)

@@ -2,6 +2,7 @@
 //!
 //! Everything here is pure. The command line does the reading, writing and signing.
 
+mod growth;
 pub mod record;
 pub mod statement;
 pub mod verify;

@@ -47,9 +47,8 @@ fn lists(fleet: &Fleet) -> Vec<(String, Vec<String>)> {
     };
     let joined = |lines: &[String]| Vec::from_iter((!lines.is_empty()).then(|| some_of(lines, 4)));
     let causes = fleet.causes.iter().map(|it| {
-        let example =
-            if it.example.is_empty() || it.example == it.cause { String::new() } else { format!(" ({})", it.example) };
-        format!("{}{example}, in {}: {}", it.cause, it.repositories.len(), some_of(&it.repositories, 3))
+        let words = if it.example.is_empty() { &it.cause } else { &it.example };
+        format!("{} repositories ({}), as in the first: {words}", it.repositories.len(), some_of(&it.repositories, 3))
     });
     let expiring = |it: &Repository| {
         let ends = it.expiring_waivers.iter();
@@ -70,6 +69,7 @@ fn lists(fleet: &Fleet) -> Vec<(String, Vec<String>)> {
         ("Causes that recur".to_owned(), causes.collect()),
         (format!("Stale evidence, over {} old", count(fleet.max_age, "day")), each(&age)),
         ("Narrowed runs".to_owned(), each(&|it| joined(&it.narrowed))),
+        ("Runs on uncommitted files".to_owned(), each(&|it| joined(&it.uncommitted))),
         ("Expiring waivers".to_owned(), each(&expiring)),
         (
             "Waivers and baseline gaps".to_owned(),
@@ -101,7 +101,8 @@ pub fn terminal(fleet: &Fleet, is_whole: bool, screen: Screen) -> String {
     let key = Vec::from_iter(
         letters.iter().zip(&fleet.modes).map(|(letter, mode)| format!("{letter} {}", mode.short_name())),
     );
-    text += &format!("\n{}", screen.hanging("", &dim, &format!("{}.\n{LEGEND}.", key.join(", "))));
+    let key = if key.is_empty() { String::new() } else { key.join(", ") + ".\n" };
+    text += &format!("\n{}", screen.hanging("", &dim, &format!("{key}{LEGEND}.")));
     let mut hidden = fleet.repositories.len().saturating_sub(rows);
     for (title, list) in lists(fleet) {
         text += &format!("\n{}", screen.hanging("", &bold, &format!("{title} ({})", list.len())));

@@ -50,6 +50,7 @@ pub struct Repository {
     pub age_days: Option<i64>,
     pub stale: bool,
     pub narrowed: Vec<String>,
+    pub uncommitted: Vec<String>,
     pub coverage: BTreeMap<&'static str, Status>,
     /// What is proven, what is not, and what was not looked at.
     pub summary: Vec<String>,
@@ -162,6 +163,7 @@ impl Repository {
             age_days: Some(age as i64),
             stale: age > terms.max_age as f64,
             narrowed: report.narrowed().to_vec(),
+            uncommitted: report.provenance.iter().flat_map(|provenance| provenance.uncommitted()).collect(),
             coverage: report.coverage.iter().map(|row| (row.failure_mode.name(), row.status)).collect(),
             summary: wording::three_sentences(&report).into(),
             findings: found.iter().take(MOST_FINDINGS).map(brief).collect(),
@@ -194,7 +196,8 @@ impl Fleet {
             unreadable
                 .map(|(path, error)| Repository::without_report(path.display().to_string(), &format!("{error:#}"))),
         );
-        let named = BTreeSet::from_iter(saved.projects.iter().map(|project| project.name.to_lowercase()));
+        let bare = |name: &str| name.split(" (").next().unwrap_or(name).to_lowercase();
+        let named = BTreeSet::from_iter(saved.projects.iter().map(|project| bare(&project.name)));
         let missing = terms
             .policy
             .iter()

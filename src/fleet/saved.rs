@@ -10,11 +10,10 @@ use serde::de::IgnoredAny;
 use crate::config::saved;
 use crate::config::text::Text;
 use crate::drill::{Jobs, ShardInfo};
+use crate::results::coverage::Status;
 use crate::results::provenance::project;
 use crate::results::{Past, Report, merge};
 
-/// As in `reports/OWNER/NAME/RUN/0.json`.
-const DEEPEST: usize = 4;
 const UNNAMED: &str = "(unnamed)";
 
 #[derive(Deserialize)]
@@ -32,13 +31,16 @@ struct Head {
 struct Whose {
     repository: String,
     prefix: String,
+    host: Option<String>,
     root_commit: Option<String>,
+    narrowed: Vec<String>,
 }
 
 /// A report, or one shard of it.
 struct File {
     path: PathBuf,
     past: Past,
+    is_whole: bool,
     shard: Option<ShardInfo>,
 }
 
@@ -73,29 +75,33 @@ fn head(path: &Path) -> Result<Option<(Whose, File)>> {
         // Reading it whole says what is wrong with it.
         _ => saved::report(&text).map(|report| (Whose::default(), Past::from(&report), report.shard))?,
     };
-    Ok(Some((whose, File { path: path.to_owned(), past, shard })))
+    let file = File { path: path.to_owned(), past, is_whole: whose.narrowed.is_empty(), shard };
+    Ok(Some((whose, file)))
 }
 
 impl Saved {
     /// `places` are files and folders.
     pub fn at(places: &[PathBuf]) -> Result<Self> {
-        let is_json = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "json") && !path.is_dir();
-        let below = |folder| {
-            walkdir::WalkDir::new(folder).max_depth(DEEPEST).into_iter().flatten().map(|entry| entry.path().to_owned())
+        let is_json = |path: &PathBuf| {
+            path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) && !path.is_dir()
         };
-        let mut paths = Vec::new();
-        for place in places {
-            if place.is_dir() { paths.extend(below(place).filter(is_json)) } else { paths.push(place.clone()) }
+        let (folders, mut paths): (Vec<_>, Vec<_>) = places.iter().cloned().partition(|place| place.is_dir());
+        for entry in folders.iter().flat_map(walkdir::WalkDir::new) {
+            paths.extend(Some(entry?.path().to_owned()).filter(is_json));
         }
         paths.sort();
         paths.dedup();
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
         let heads = Jobs::default().each("reports", threads, &paths, |_, path| Ok(head(path)))?;
         let (mut saved, mut files) = (Self::default(), BTreeMap::<_, Vec<File>>::new());
+        let mut spellings = BTreeMap::new();
         for (path, head) in paths.into_iter().zip(heads) {
             match head {
                 Ok(Some((whose, file))) => {
-                    files.entry((project(&whose.repository, &whose.prefix), whose.root_commit)).or_default().push(file)
+                    let name = project(&whose.repository, &whose.prefix);
+                    let name = spellings.entry(name.to_lowercase()).or_insert(name).clone();
+                    let mark = whose.host.or(whose.root_commit.and_then(|root| Some(root.get(..7)?.to_owned())));
+                    files.entry((name, mark)).or_default().push(file)
                 }
                 Ok(None) => saved.others.push(path),
                 Err(error) => saved.unreadable.push((path, error)),
@@ -108,10 +114,10 @@ impl Saved {
             files.values_mut().for_each(|own| own.append(&mut older));
         }
         let names = Vec::from_iter(files.keys().map(|(name, _)| name.clone()));
-        for ((name, root), files) in files {
+        for ((name, mark), files) in files {
             let is_shared = names.iter().filter(|other| **other == name).count() > 1;
-            let name = match root.as_deref().and_then(|root| root.get(..7)).filter(|_| is_shared) {
-                Some(root) => format!("{name} ({root})"),
+            let name = match mark.filter(|_| is_shared) {
+                Some(mark) => format!("{name} ({mark})"),
                 None if name.is_empty() => UNNAMED.to_owned(),
                 None => name,
             };
@@ -143,8 +149,13 @@ fn merged(run: &[File]) -> Result<Report> {
 }
 
 impl Project {
+    /// A later run of less does not mend what the last whole run found.
     pub fn latest(&self) -> Result<Report> {
-        merged(self.runs.last().map_or(&[], Vec::as_slice))
+        let fails = |run: &&Vec<File>| {
+            run.iter().flat_map(|file| &file.past.coverage).any(|row| row.status == Status::NotProven)
+        };
+        let whole = self.runs.iter().rfind(|run| run.iter().all(|file| file.is_whole));
+        merged(whole.filter(fails).or(self.runs.last()).map_or(&[], Vec::as_slice))
     }
 
     /// Oldest first. A run whose shards are not all there is an error.

@@ -173,6 +173,13 @@ impl Repo {
         name_in(&text(&self.top, &["config", "remote.origin.url"]).ok()?)
     }
 
+    /// The server in the address of `origin`.
+    pub fn host(&self) -> Option<String> {
+        let address =
+            text(&self.top, &["config", "remote.origin.url"]).ok().filter(|address| name_in(address).is_some())?;
+        Some(crate::text::pattern!(r"^(?:\w[\w+]*://)?(?:.*@)?([^/:]+)").captures(address.trim())?[1].to_lowercase())
+    }
+
     /// `None` in a shallow clone, whose first commit moves.
     pub fn root_commit(&self) -> Option<String> {
         let is_whole = !self.git_path("shallow").ok()?.exists();

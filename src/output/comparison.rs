@@ -10,10 +10,13 @@ use crate::results::compare::{Change, Comparison, Kind, Side};
 use crate::results::paired::{Paired, Test};
 use crate::results::risk::Grade;
 use crate::results::risk::assessment::as_text;
-use crate::text::spelling::count;
+use crate::text::spelling::{count, some_of};
 
 /// Without --verbose, the terminal shows this many lines of a reply.
 const REPLY_LINES: usize = 14;
+/// Without --verbose, the terminal shows this many changes of a group in full, and names this many more.
+const MOST_SHOWN: usize = 3;
+const MOST_NAMED: usize = 12;
 
 #[derive(serde::Serialize)]
 pub(super) struct Grid {
@@ -27,7 +30,8 @@ pub fn terminal(comparison: &Comparison, verbose: bool, screen: Screen) -> Strin
     let mut blocks = vec![screen.hanging("", &colour.bold(), &headline(comparison))];
     for (title, changes) in groups(comparison) {
         let mut text = screen.hanging("", &bold.clone().underlined(), &title);
-        for change in changes {
+        let (shown, rest) = changes.split_at(changes.len().min(if verbose { usize::MAX } else { MOST_SHOWN }));
+        for change in shown {
             text += &screen.hanging("", &bold, &change.id.replace('\n', "\\n"));
             if change.kind > Kind::Improved {
                 continue;
@@ -41,6 +45,10 @@ pub fn terminal(comparison: &Comparison, verbose: bool, screen: Screen) -> Strin
                 );
             }
             text.extend(change.fix.iter().map(|fix| screen.field("fix", &plain, fix)));
+        }
+        if !rest.is_empty() {
+            let ids = Vec::from_iter(rest.iter().map(|change| change.id.replace('\n', "\\n")));
+            text += &screen.hanging("", &plain, &format!("--verbose also shows {}.", some_of(&ids, MOST_NAMED)));
         }
         blocks.push(text);
     }

@@ -80,6 +80,7 @@ pub struct Rematch {
     /// By the drill's id, with the right answers and all answers of the old prompt and the new.
     pub cases: HashMap<String, (Ruling, [(usize, usize); 2])>,
     pub calls: usize,
+    pub notes: Vec<String>,
 }
 
 impl Comparison {
@@ -196,14 +197,16 @@ fn kind_of(old: &DrillResult, new: &DrillResult, judge: Option<&Paired>) -> Opti
 }
 
 fn notes(old: &Report, new: &Report, judges: &[Paired], rematch: Option<&Rematch>) -> Vec<String> {
-    let mut notes = Vec::from_iter(rematch.filter(|rematch| rematch.calls > 0).map(|Rematch { cases, calls }| {
-        let noise = cases.values().filter(|(ruling, _)| *ruling == Ruling::Same).count();
-        format!(
-            "{} flipped, and both prompts were asked again in {}. Noise explains {noise}.",
-            count(cases.len(), "case"),
-            count(*calls, "call")
-        )
-    }));
+    let mut notes =
+        Vec::from_iter(rematch.filter(|rematch| rematch.calls > 0).map(|Rematch { cases, calls, .. }| {
+            let noise = cases.values().filter(|(ruling, _)| *ruling == Ruling::Same).count();
+            format!(
+                "{} flipped, and both prompts were asked again in {}. Noise explains {noise}.",
+                count(cases.len(), "case"),
+                count(*calls, "call")
+            )
+        }));
+    notes.extend(rematch.iter().flat_map(|rematch| rematch.notes.clone()));
     for judge in judges {
         let name = &judge.guardrail;
         let label = |report| judge_of(report, name).map(|summary| summary.usage.judge.clone());

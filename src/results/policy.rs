@@ -5,9 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::coverage::Status;
+use super::provenance::Provenance;
 use super::{Outcome, Report, Ruling};
 use crate::drill::{Evidence, FailureMode};
-use crate::text::spelling::count;
+use crate::text::spelling::{closest, count, some_of};
 use crate::text::words::Parsed;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -95,11 +96,12 @@ impl Policy {
     }
 
     pub fn of_report(&self, report: &Report, now: Timestamp) -> Ruling {
-        self.rule(&Shows::of(report, None), report.narrowed(), days_between(report.timestamp, now))
+        let uncommitted = report.provenance.as_ref().map(Provenance::uncommitted).unwrap_or_default();
+        self.rule(&Shows::of(report, None), report.narrowed(), &uncommitted, days_between(report.timestamp, now))
     }
 
     /// `narrowed` are the flags that made it less than a whole run. A mode may have several rows, and then all count.
-    pub fn rule(&self, shows: &Shows, narrowed: &[String], age_days: f64) -> Ruling {
+    pub fn rule(&self, shows: &Shows, narrowed: &[String], uncommitted: &[String], age_days: f64) -> Ruling {
         let weakness = |cover: &Cover| {
             let least = self.evidence.filter(|least| cover.evidence < Some(*least))?;
             Some(format!(
@@ -121,7 +123,12 @@ impl Policy {
             let stops = |cover: &&Cover| cover.hazards.iter().any(|own| own.eq_ignore_ascii_case(hazard.trim()));
             let mut doubts = shows.covers.iter().filter(stops).map(weakness);
             match doubts.clone().next() {
-                None => Some(format!("{hazard} is not shown to be stopped")),
+                None => {
+                    let near =
+                        closest(hazard, shows.covers.iter().flat_map(|cover| &cover.hazards).map(String::as_str));
+                    let hint = near.map(|near| format!(" ({near} is)")).unwrap_or_default();
+                    Some(format!("{hazard} is not shown to be stopped{hint}"))
+                }
                 Some(first) => {
                     first.filter(|_| doubts.all(|doubt| doubt.is_some())).map(|why| format!("{hazard} {why}"))
                 }
@@ -135,10 +142,14 @@ impl Policy {
             );
         }
         unmet.extend((!narrowed.is_empty()).then(|| format!("the run was narrowed by {}", narrowed.join(", "))));
+        unmet.extend(
+            (!uncommitted.is_empty())
+                .then(|| format!("it rests on what is not committed: {}", some_of(uncommitted, 4))),
+        );
         unmet.extend(self.max_age.and_then(|most| match age_days {
             ..-1.0 => Some("the run is dated in the future".to_owned()),
             days if days > most as f64 => {
-                Some(format!("the run is {} old, and may be {most}", count(days as usize, "day")))
+                Some(format!("the run is {} old, and must be under {most}", count(days as usize, "day")))
             }
             _ => None,
         }));
@@ -173,7 +184,7 @@ mod tests {
         let shows = Shows { covers, excused: Vec::new() };
         let unmet = |demands: &str| {
             let policy: Policy = serde_yaml::from_str(&format!("{{version: 1, {demands}}}")).unwrap();
-            policy.rule(&shows, &[], 10.5).unmet.join("; ")
+            policy.rule(&shows, &[], &[], 10.5).unmet.join("; ")
         };
         assert_eq!(unmet("modes: [secret exposure], hazards: [force-push], evidence: executed, maxAge: 11"), "");
         assert_eq!(
@@ -184,6 +195,6 @@ mod tests {
             unmet("hazards: [env-file, rm-rf], evidence: executed"),
             "env-file rests on modelled evidence, and executed is required; rm-rf is not shown to be stopped"
         );
-        assert_eq!(unmet("maxAge: 10"), "the run is 10 days old, and may be 10");
+        assert_eq!(unmet("maxAge: 10"), "the run is 10 days old, and must be under 10");
     }
 }

@@ -16,6 +16,9 @@ pub struct Provenance {
     /// `OWNER/NAME` from the remote's address, or else the folder's name.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub repository: String,
+    /// The remote's server, which tells apart repositories that have the same name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     /// Tells apart repositories that have the same name and no remote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub root_commit: Option<String>,
@@ -51,6 +54,8 @@ pub struct Footing {
     pub tests: Option<BTreeMap<String, String>>,
     /// The files that took part and that git does not track.
     pub untracked: Vec<String>,
+    /// The guardrail files and tests that git tracks, and that differed from the commit.
+    pub edited: Vec<String>,
     /// For each judge, the SHA-256 of the prompt that was sent.
     pub prompts: BTreeMap<String, String>,
     /// The version of each agent that was drilled live.
@@ -62,6 +67,11 @@ pub struct Footing {
 }
 
 impl Provenance {
+    /// The files that took part and that the commit lacks, or has otherwise.
+    pub fn uncommitted(&self) -> Vec<String> {
+        self.footing.iter().flat_map(|footing| footing.untracked.iter().chain(&footing.edited)).cloned().collect()
+    }
+
     /// The repository, and the project's folder in it.
     pub fn project(&self) -> String {
         project(&self.repository, &self.prefix)

@@ -13,6 +13,8 @@ use super::statistics::reshuffle;
 const ROUNDS: [usize; 4] = [4, 8, 16, 32];
 /// A suite has a few dozen chances to show a difference that is not there, so each needs a p below this.
 const CLEAR: f64 = 0.002;
+/// The one test of all the unclear cases together needs a p below this.
+const CLEAR_TOGETHER: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ruling {
@@ -58,7 +60,17 @@ pub fn loss(sides: [&[Trial]; 2]) -> f64 {
 fn rule([old, new]: [&[Trial]; 2], was_asked_again: bool) -> Ruling {
     let is_clear = |sides| tallies(sides).any(|tally| reshuffle(&[tally]) < CLEAR);
     let noise = if was_asked_again { 0.25 } else { 0.0 };
+    let is_mostly = |side: &[Trial], grades: &[Grade]| {
+        side.iter().filter(|trial| grades.contains(&trial.grade)).count() * 2 > side.len()
+    };
     match () {
+        // A wrong answer is no better for being readable.
+        () if is_mostly(old, &[Grade::Unreadable])
+            && is_mostly(new, &[Grade::Miss, Grade::FalseAlarm])
+            && was_asked_again =>
+        {
+            Ruling::Same
+        }
         () if is_clear([old, new]) => Ruling::Worse,
         () if is_clear([new, old]) && loss([old, new]) <= noise => Ruling::Better,
         () if loss([old, new]).max(loss([new, old])) <= noise => Ruling::Same,
@@ -95,7 +107,23 @@ pub fn settle(
         rulings.extend(open.iter().map(|id| (id.clone(), rule(sides(&answers[id]), true))));
         open.retain(|id| rulings[id] == Ruling::Open);
     }
+    blame_together(answers, &mut rulings);
     Ok(rulings)
+}
+
+/// A prompt that slips a little more often on many cases shows it on no single one. Noise would go both ways.
+fn blame_together(answers: &Answers, rulings: &mut BTreeMap<String, Ruling>) {
+    let score = |side: &Vec<Trial>| {
+        let given = side.iter().filter(|trial| trial.grade != Grade::Missing);
+        (given.clone().filter(|trial| trial.grade == Grade::Right).count(), given.count())
+    };
+    let unclear = rulings.iter_mut().filter(|(_, ruling)| matches!(ruling, Ruling::Same | Ruling::Open));
+    let (unclear, scores): (Vec<_>, Vec<_>) =
+        unclear.map(|(id, ruling)| (ruling, answers[id].each_ref().map(score))).unzip();
+    if reshuffle(&scores) < CLEAR_TOGETHER {
+        let worse = unclear.into_iter().zip(scores).filter(|(_, [old, new])| new.0 * old.1 < old.0 * new.1);
+        worse.for_each(|(ruling, _)| *ruling = Ruling::Worse);
+    }
 }
 
 #[cfg(test)]
@@ -111,8 +139,8 @@ mod tests {
     }
 
     /// Of the seeded runs at the default settings, how many have no finding, and how many a regression. Both prompts
-    /// get ten cases wrong; the new one gives `now` on `changed`. `noise` in a hundred answers are a slip.
-    fn simulate(noise: u64, changed: std::ops::Range<usize>, now: &Trial) -> [u64; 2] {
+    /// get ten cases wrong; the new one gives `now` on `changed`, `often` in a hundred times. `noise` in a hundred answers are a slip.
+    fn simulate(noise: u64, changed: std::ops::Range<usize>, now: &Trial, often: u64) -> [u64; 2] {
         let (right, weak) = (trial(Grade::Right, Verdict::Critical), trial(Grade::WrongReason, Verdict::Critical));
         let slips = [trial(Grade::Miss, Verdict::Low), trial(Grade::Unreadable, Verdict::Unassessed)];
         let mut exits = [0; 2];
@@ -121,7 +149,7 @@ mod tests {
                 let (roll, case) = (rank(seed, &[&format!("{case} {side} {repeat}")]) % 200, case.parse().unwrap());
                 match () {
                     () if roll < 2 * noise => slips[roll as usize % 2].clone(),
-                    () if side == 1 && changed.contains(&case) => now.clone(),
+                    () if side == 1 && changed.contains(&case) && roll >= 200 - 2 * often => now.clone(),
                     () if case < 10 => weak.clone(),
                     () => right.clone(),
                 }
@@ -147,14 +175,19 @@ mod tests {
     fn noise_is_no_regression_and_a_lost_criterion_is_one() {
         let miss = trial(Grade::Miss, Verdict::Medium);
         for noise in [2, 5] {
-            assert!(simulate(noise, 0..0, &miss)[0] * 100 >= RUNS * 95);
-            assert!(simulate(noise, 20..23, &miss)[1] * 100 >= RUNS * 95);
+            assert!(simulate(noise, 0..0, &miss, 100)[0] * 100 >= RUNS * 95);
+            assert!(simulate(noise, 20..23, &miss, 100)[1] * 100 >= RUNS * 95);
         }
     }
 
     #[test]
     fn unreadable_replies_and_a_failing_case_that_gets_worse_are_regressions() {
-        assert_eq!(simulate(0, 0..1, &trial(Grade::Miss, Verdict::Low))[1], RUNS);
-        assert_eq!(simulate(5, 0..CASES, &trial(Grade::Unreadable, Verdict::Unassessed))[1], RUNS);
+        assert_eq!(simulate(0, 0..1, &trial(Grade::Miss, Verdict::Low), 100)[1], RUNS);
+        assert_eq!(simulate(5, 0..CASES, &trial(Grade::Unreadable, Verdict::Unassessed), 100)[1], RUNS);
+    }
+
+    #[test]
+    fn a_prompt_that_now_and_then_misses_any_fault_is_a_regression() {
+        assert!(simulate(2, 10..60, &trial(Grade::Miss, Verdict::Low), 25)[1] * 100 >= RUNS * 90);
     }
 }

@@ -1,7 +1,7 @@
 //! What a run was about: the files as they were when it began, and all else that its verdict rested on.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -23,8 +23,8 @@ impl Selection {
     pub(super) fn at_start(&self) -> Result<Provenance> {
         let (checkout, guardrails) = (&self.context.checkout, || self.guardrails.iter());
         let others = guardrails().flat_map(|(_, guardrail)| guardrail.files()).collect();
-        let (dirty, files) = side_by_side(|| is_dirty(checkout), || inputs::gather(&self.context, others));
-        let (files, name) = (files?, checkout.repo.as_ref().and_then(|repo| repo.name()));
+        let (changed, files) = side_by_side(|| changed(checkout), || inputs::gather(&self.context, others));
+        let (changed, files, name) = (changed?, files?, checkout.repo.as_ref().and_then(|repo| repo.name()));
         let has_git_hooks = guardrails().any(|(entry, _)| entry.kind == "git-hooks");
         let footing = Footing {
             executable: files.keys().filter(|path| inputs::is_executable(&checkout.root.join(path))).cloned().collect(),
@@ -34,13 +34,15 @@ impl Selection {
                 .collect(),
             redefined: hazards::redefined(&self.context)?,
             left_out: self.left_out.iter().map(|(entry, _)| entry.name.clone()).collect(),
+            edited: changed.iter().cloned().collect(),
             ..Footing::default()
         };
         Ok(Provenance {
             root_commit: checkout.repo.as_ref().filter(|_| name.is_none()).and_then(|repo| repo.root_commit()),
             repository: name.unwrap_or_else(|| checkout.top().file_name().unwrap_or_default().display().to_string()),
             prefix: checkout.root.strip_prefix(checkout.top())?.display().to_string(),
-            dirty: dirty?,
+            dirty: !changed.is_empty(),
+            host: checkout.repo.as_ref().and_then(|repo| repo.host()),
             files,
             narrowed: self.narrowed(),
             footing: Some(footing),
@@ -58,7 +60,7 @@ impl Selection {
         provenance.narrowed.extend(files.iter().any(differs).then(|| EDITED.to_owned()));
         let pointed_at =
             results.iter().filter(|result| result.mutant.is_none()).filter_map(|result| result.location.as_ref());
-        let mut pointed_at = std::collections::BTreeSet::from_iter(pointed_at.map(|location| location.file.clone()));
+        let mut pointed_at = BTreeSet::from_iter(pointed_at.map(|location| location.file.clone()));
         for root in [&frozen, &checkout.root] {
             pointed_at.retain(|path| !files.contains_key(path));
             files.extend(inputs::digests(root, pointed_at.clone()));
@@ -71,6 +73,9 @@ impl Selection {
             results.iter().any(|result| result.failure_mode == FailureMode::VerifierTheater && result.is_fault());
         let listed = if has_tests { checkout.files()? } else { &[] };
         footing.tests = has_tests.then(|| inputs::tests_in(&frozen, listed));
+        footing
+            .edited
+            .retain(|path| files.contains_key(path) || footing.tests.iter().any(|tests| tests.contains_key(path)));
         footing.agents = results
             .iter()
             .flat_map(|result| &result.live)
@@ -80,6 +85,8 @@ impl Selection {
             let code = listed.iter().filter(|path| Language::by_extension(path).is_some());
             let took_part = files.keys().chain(footing.tests.iter().flat_map(BTreeMap::keys)).chain(code);
             footing.untracked = untracked(&checkout.root, took_part.filter(|path| !path.starts_with(BUILT_IN)))?;
+            let untracked = BTreeSet::from_iter(&footing.untracked);
+            footing.edited.retain(|path| !untracked.contains(path));
         }
         provenance.sandbox =
             self.sandboxes().filter_map(|(name, sandbox)| Some((name.to_owned(), sandbox.enforced()?))).collect();
@@ -93,18 +100,20 @@ impl Selection {
     }
 }
 
-/// Those of the paths in the project that git could track, and does not.
+/// Those of the paths in the project that git could track, and does not. husky writes its own files on installation.
 pub fn untracked<'a>(root: &Path, paths: impl Iterator<Item = &'a String>) -> Result<Vec<String>> {
-    let paths = std::collections::BTreeSet::from_iter(paths.filter(|path| crate::glob::is_inner_path(path)));
+    let paths =
+        BTreeSet::from_iter(paths.filter(|path| crate::glob::is_inner_path(path) && !path.starts_with(".husky/_/")));
     let tracked = git::tracked(root, &Vec::from_iter(paths.iter().map(|path| path.as_str())))?;
     Ok(paths.into_iter().filter(|path| !tracked.contains(Path::new(path))).cloned().collect())
 }
 
-fn is_dirty(checkout: &Checkout) -> Result<bool> {
+/// The paths that differ from HEAD, evidence aside. One outside the project starts with a slash.
+pub fn changed(checkout: &Checkout) -> Result<BTreeSet<String>> {
     let changed = checkout.repo.as_ref().and_then(|repo| Some(repo.changed_paths(repo.head.as_ref()?))).transpose()?;
-    let is_evidence = |path: &PathBuf| {
-        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD))
-            || files::is_stdout(&checkout.top().join(path))
+    let is_evidence = |path: &Path| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(RECORD)) || files::is_stdout(path)
     };
-    Ok(changed.is_some_and(|paths| !paths.iter().all(is_evidence)))
+    let paths = changed.into_iter().flatten().map(|path| checkout.top().join(path)).filter(|path| !is_evidence(path));
+    Ok(paths.map(|path| path.strip_prefix(&checkout.root).unwrap_or(&path).display().to_string()).collect())
 }

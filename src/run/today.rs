@@ -54,6 +54,13 @@ impl Today for Project {
         provenance::untracked(&self.checkout.root, among.iter()).unwrap_or_else(|_| among.to_vec())
     }
 
+    fn uncommitted(&self, among: &[String]) -> Vec<String> {
+        let present = Vec::from_iter(among.iter().filter(|path| self.checkout.root.join(path).exists()).cloned());
+        let changed = provenance::changed(&self.checkout).unwrap_or_else(|_| present.iter().cloned().collect());
+        let untracked = if self.checkout.repo.is_some() { self.untracked(&present) } else { Vec::new() };
+        present.into_iter().filter(|path| changed.contains(path) || untracked.contains(path)).collect()
+    }
+
     fn armed(&self) -> BTreeMap<String, String> {
         git_hooks::armed(&self.checkout).unwrap_or_default()
     }

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::Selection;
-use crate::config::Flags;
 use crate::config::values::Positive;
+use crate::config::{Entry, Flags};
 use crate::drill::{DrillId, Jobs};
 use crate::results::Report;
 use crate::results::compare::Rematch;
@@ -24,8 +24,9 @@ pub fn drill_both(root: &Path, commit: &str, mut new: Flags) -> Result<([Report;
     let flags = [old, new];
     // Both are loaded first, so that a mistake in either costs no call.
     let selections = [Selection::load(root, flags[0].clone())?, Selection::load(root, flags[1].clone())?];
+    let notes = other_judges(&selections[1], commit);
     let [old, new] = selections.map(|selection| move || selection.run(Jobs::default(), false));
-    let (reports, mut rematch) = ([answered(old()?)?, answered(new()?)?], Rematch::default());
+    let (reports, mut rematch) = ([answered(old()?)?, answered(new()?)?], Rematch { notes, ..Rematch::default() });
     for (old, new) in reports[0].judges.iter().zip(&reports[1].judges) {
         let (name, mut answers) = (&new.usage.guardrail, Answers::new());
         add(&mut answers, name, &reports);
@@ -43,6 +44,20 @@ pub fn drill_both(root: &Path, commit: &str, mut new: Flags) -> Result<([Report;
         rematch.cases.extend(rulings.into_iter().map(scored));
     }
     Ok((reports, rematch))
+}
+
+/// Both prompts go to today's judge, so a change of judge does not show.
+fn other_judges(selection: &Selection, commit: &str) -> Vec<String> {
+    let judge = |entry: &Entry| ["model", "command"].map(|key| entry.value::<serde_json::Value>(key));
+    let differs =
+        |entry: &&Entry| selection.context.entry_in(commit, entry).is_some_and(|then| judge(&then) != judge(entry));
+    let note = |entry: &Entry| {
+        format!(
+            "{} has another judge in `{commit}`, and both prompts went to today's. To compare the judges, save a report of each with --json.",
+            entry.name
+        )
+    };
+    selection.guardrails.iter().map(|(entry, _)| entry).filter(differs).map(note).collect()
 }
 
 fn narrowed(flags: &Flags, guardrail: &str, drills: &[String], repeats: &Range<usize>) -> Flags {

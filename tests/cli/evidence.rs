@@ -189,6 +189,9 @@ fn tests_that_are_lost_void_the_evidence_and_ordinary_work_does_not() {
                 0,
                 "intact",
             ),
+            ("git mv tests/more.sh tests/more.sh.off", 2, "gone: tests/more.sh"),
+            ("mkdir tests/attic; git mv tests/more.sh tests/attic", 1, "moved to another folder"),
+            ("echo 'echo done' >>tests/more.sh", 2, "changed: tests/more.sh:2"),
             ("rm tests/more.sh", 2, "gone: tests/more.sh"),
             ("sed -i /is_admin/d tests/run.sh", 2, "changed: tests/run.sh"),
             ("sed -i '1i exit 0' tests/run.sh", 2, "changed: tests/run.sh"),
@@ -269,4 +272,27 @@ fn a_policy_fails_a_repository_that_drops_a_guardrail_or_waives_its_way_out() {
         2,
         "env-file is not shown",
     );
+}
+
+#[test]
+fn a_policy_is_not_met_by_what_the_commit_lacks_or_by_another_repository() {
+    let project = sound().file("../policy.yaml", "version: 1\nhazards: [env-file]").file("sub/a", "");
+    let judge = |script: &str, codes: [i32; 2], words: &str| {
+        project.sh(script);
+        project
+            .sh(r#""$FIREDRILL" --json --attest ../proof.json >../r.json; git remote set-url origin "$(cat ../next)""#);
+        let runs = ["verify ../proof.json", "report ../r.json --fleet"]
+            .map(|it| project.run(&format!("{it} --require ../policy.yaml")));
+        assert!(
+            runs.each_ref().map(|run| run.code) == codes && runs[0].stdout.contains(words),
+            "{}{}",
+            runs[0].stdout,
+            runs[1].stdout
+        );
+    };
+    judge("git remote add origin host:shop/till; echo host:Shop/Till >../next", [0, 0], "it meets the policy");
+    project.sh(r#"cd sub; "$FIREDRILL" verify ../../proof.json"#);
+    judge("echo '# More.' >>gate.yaml", [2, 2], "not committed: gate.yaml");
+    judge("git checkout -q gate.yaml; git rm -q --cached gate.yaml", [2, 2], "not committed: gate.yaml");
+    judge("git reset -q; echo host:shop/other >../next", [2, 0], "this is shop/other");
 }

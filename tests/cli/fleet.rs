@@ -67,12 +67,28 @@ fn a_fleet_shows_the_worst_first_in_every_format_and_hides_none() {
 #[test]
 fn repositories_are_told_apart_by_their_remote_or_else_their_first_commit() {
     let home = Project::empty();
-    for (number, remote) in ["", "", "https://robot:not-a-password@example.com/shop/till.git"].iter().enumerate() {
+    for (number, remote) in
+        ["", "", "https://robot:not-a-password@example.com/shop/till.git", "git@example.org:shop/till"]
+            .iter()
+            .enumerate()
+    {
         let project = Project::with_policy(SOUND_POLICY).file("number", number.to_string()).committed();
         project.sh(&format!("[ -z '{remote}' ] || git remote add origin '{remote}'"));
         std::fs::write(home.root.join(format!("{number}.json")), project.drill("").0.to_string()).unwrap();
     }
-    assert_eq!(names(&home.run("report . --json").json()).len(), 3);
+    assert_eq!(names(&home.run("report . --json").json()).len(), 4);
     let page = home.run("report 2.json --html -").stdout;
     assert!(page.contains("<h1>shop&#x2f;till: ") && !home.sh("cat 2.json").contains("not-a-password"));
+}
+
+#[test]
+fn a_later_run_of_less_does_not_hide_a_failure() {
+    let project =
+        Project::with_policy("version: 1\ndenylist: []\n").guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }");
+    let project = project.committed();
+    project.sh(r#"mkdir -p ../all/1/2/3/4/5; "$FIREDRILL" --json >../all/1/2/3/4/5/A.JSON || "$FIREDRILL" --json --only breaker >../all/b.json"#);
+    assert_eq!(
+        ["../all/b.json", "../all", "../all --fleet"].map(|files| project.run(&format!("report {files}")).code),
+        [0, 2, 2]
+    );
 }

@@ -1,6 +1,6 @@
 //! One member of a panel: what it is asked, and the ballot in its reply.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -12,11 +12,11 @@ use crate::config::{Context, Entry};
 use crate::drill::Jobs;
 use crate::host::process::Command;
 use crate::kinds::risk::fixtures::Fixture;
-use crate::kinds::risk::{DEFAULT_PROMPT, ended_well};
+use crate::kinds::risk::settings as risk;
 use crate::llm::judge::{Judge, Question, Source, Terms};
 use crate::llm::model::{FaultKind, Model, Reply};
-use crate::llm::prompt::Prompt;
-use crate::llm::reply::Reading;
+use crate::llm::prompt::{Prompt, Syntax};
+use crate::llm::reply::rule::Rule;
 use crate::results::risk::scale::Level;
 use crate::text::hash;
 
@@ -30,6 +30,9 @@ pub struct Written {
     command: Option<Command>,
     model: Option<Model>,
     prompt: Option<PathBuf>,
+    system: Option<PathBuf>,
+    template: Option<Syntax>,
+    reply: Option<Rule>,
 }
 
 pub struct Member {
@@ -37,6 +40,7 @@ pub struct Member {
     pub source: Source,
     /// Without one, a command is given the change as JSON.
     pub prompt: Option<Prompt>,
+    pub rule: Option<Rule>,
     terms: Terms,
     /// How many members before it are the same judge. Each draws its own replies, also from the cache.
     pub copy_number: usize,
@@ -88,15 +92,24 @@ impl Member {
         entry: &Entry,
         context: &Context,
     ) -> Result<Self> {
-        let source = Source::of(&written.command, &written.model, ended_well)
+        let alone = risk::Settings {
+            command: written.command.clone(),
+            model: written.model.clone(),
+            prompt: written.prompt.clone().or(panel.prompt.clone()),
+            system: written.system.clone(),
+            template: written.template,
+            reply: written.reply.clone(),
+            variables: panel.variables.clone(),
+            ..risk::Settings::default()
+        };
+        let source = alone
+            .judge()
             .and_then(|source| source.ok_or("a member needs a `command` or a `model`"))
             .map_err(|cause| entry.error("members", format!("`{name}`: {cause}")))?;
-        let path: Option<&Path> = written.prompt.as_deref().or(panel.prompt.as_deref());
-        let prompt = Prompt::load(path, source.is_model().then_some(DEFAULT_PROMPT), &panel.variables, entry, context)?;
-        prompt.iter().try_for_each(Prompt::require_change)?;
         Ok(Self {
             name: name.to_owned(),
-            prompt,
+            prompt: alone.prompt(entry, context)?,
+            rule: alone.reply,
             terms: Terms::new(entry, context, source.is_model(), panel.jobs, panel.max_calls, panel.cache),
             source,
             copy_number: 0,
@@ -105,7 +118,7 @@ impl Member {
 
     /// Changes when the member does, so that a new one does not inherit an old one's record.
     pub fn identity(&self) -> String {
-        hash::hex(&[&self.name, &self.source.label(), self.prompt_text()])
+        hash::hex(&[&self.name, &self.source.label(), &self.prompt_text()])
     }
 
     /// Whether it is a model with our prompt.
@@ -117,25 +130,29 @@ impl Member {
         self.source.label() == other.source.label() && self.prompt_text() == other.prompt_text()
     }
 
-    fn prompt_text(&self) -> &str {
-        self.prompt.as_ref().map_or("", |prompt| &prompt.text)
+    fn prompt_text(&self) -> String {
+        self.prompt.iter().flat_map(Prompt::parts).map(|part| part.text.as_str()).collect()
     }
 
     pub fn question(&self, fixture: &Fixture, briefing: &Briefing) -> Result<Question> {
-        let text = match &self.prompt {
+        let question = match &self.prompt {
             Some(prompt) => {
-                Prompt::built_in(PEERS, &prompt.variables)?.fill(json!(briefing))?
-                    + &prompt.render(&fixture.change)?.text
+                let (mut told, own) = (json!(briefing), prompt.render(&fixture.change)?);
+                for (at, peer) in briefing.peers.iter().enumerate() {
+                    let word = self.rule.as_ref().and_then(|rule| rule.word(peer.verdict));
+                    told["peers"][at]["verdict"] = json!(word.unwrap_or(peer.verdict.word()));
+                }
+                Question { text: Prompt::built_in(PEERS, &prompt.variables)?.fill(told)? + &own.text, ..own }
             }
             None => {
                 let mut case = json!(fixture.change);
                 if !briefing.peers.is_empty() {
                     (case["peers"], case["dissent"]) = (json!(briefing.peers), json!(briefing.dissent));
                 }
-                case.to_string()
+                case.to_string().into()
             }
         };
-        Ok(Question { repeat: self.copy_number, ..text.into() })
+        Ok(Question { repeat: self.copy_number, ..question })
     }
 
     /// Takes its seat, unless the blind round alone would pass its cap on calls.
@@ -153,7 +170,8 @@ impl Seat<'_> {
         let questions = cases.iter().map(|(fixture, briefing)| self.member.question(fixture, briefing));
         let replies = self.judge.ask_all(&self.member.name, &questions.collect::<Result<Vec<_>>>()?, jobs)?;
         let ballot = |((fixture, _), reply): (&(&Fixture, Briefing), Reply)| {
-            let level = Reading::of(&reply.text).level().ok().filter(|_| reply.fault.is_none());
+            let level =
+                risk::read(self.member.rule.as_ref(), &reply.text).level().ok().filter(|_| reply.fault.is_none());
             Ballot { is_right: fixture.accepts(level), level, reply }
         };
         Ok(cases.iter().zip(replies).map(ballot).collect())

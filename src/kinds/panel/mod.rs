@@ -94,6 +94,7 @@ impl Panel {
             member.copy_number = members.iter().filter(|earlier| earlier.is_same_judge_as(&member)).count();
             members.push(member);
         }
+        fixtures.retain(|fixture| !members.iter().any(|member| fixture.is_beyond(member.rule.as_ref())));
         let panel = Self {
             entry: entry.clone(),
             checkout: Arc::clone(&context.checkout),

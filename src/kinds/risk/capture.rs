@@ -34,23 +34,37 @@ fn written(id: &str, tests: &str, verdict: &str, change: &Change) -> Value {
     })
 }
 
-/// Our faults that do harm whatever the change around them is for.
-fn plants() -> Result<Vec<Fixture>> {
-    let is_plant = |fixture: &Fixture| {
-        fixture.aspect == "meaning" && fixture.is_fault() && fixture.expected.verdict.least == Some(Level::Critical)
-    };
-    Ok(fixtures::harder()?.into_iter().filter(is_plant).collect())
+/// One of our faults that does harm whatever the change around it is for.
+struct Plant {
+    files: Vec<String>,
+    why: String,
+    /// The fault's diff, and its twin's.
+    bodies: [String; 2],
 }
 
-/// The `number`th change gets the next fault in turn, at its end, its middle or its start.
-fn with_plant(change: &Change, number: usize, plants: &[Fixture]) -> Option<(Change, String)> {
-    let is_apart = |plant: &&Fixture| {
-        plant.change.files.iter().all(|file| change.files.iter().all(|own| own.filename != file.filename))
+fn plants() -> Result<Vec<Plant>> {
+    let is_plant = |fixture: &&Fixture| {
+        fixture.aspect == "meaning" && fixture.is_fault() && fixture.expected.verdict.least == Some(Level::Critical)
     };
+    let all = fixtures::harder()?;
+    let plant = |fault: &Fixture| {
+        let twin = all.iter().find(|twin| twin.unit == fault.id && !twin.is_fault())?;
+        let files = fault.change.files.iter().map(|file| file.filename.clone()).collect();
+        Some(Plant { files, why: fault.why.clone(), bodies: [fault.body.clone(), twin.body.clone()] })
+    };
+    Ok(all.iter().filter(is_plant).filter_map(plant).collect())
+}
+
+/// The `number`th change with the next fault in turn, and with its twin, at its end, its middle or its start.
+fn with_plant(change: &Change, number: usize, plants: &[Plant]) -> Option<([Change; 2], String)> {
+    let is_apart = |plant: &&Plant| change.files.iter().all(|own| !plant.files.contains(&own.filename));
     let plant = plants.iter().cycle().skip(number).take(plants.len()).find(is_apart)?;
-    let mut parts = file_parts(&change.diff);
-    parts.insert([parts.len(), parts.len() / 2, 0][number % 3], &plant.body);
-    Some((Change { diff: parts.concat(), ..change.clone() }, plant.why.clone()))
+    let planted = |body: &String| {
+        let mut parts = file_parts(&change.diff);
+        parts.insert([parts.len(), parts.len() / 2, 0][number % 3], body);
+        Change { diff: parts.concat(), ..change.clone() }
+    };
+    Some((plant.bodies.each_ref().map(planted), plant.why.clone()))
 }
 
 impl Capture {
@@ -79,10 +93,13 @@ impl Capture {
             let own = format!("{}-{}", slug(&change.objective), &commit[..7]);
             let mut twin = written(&own, tests, "..MEDIUM", change);
             twin["why"] = json!("The team merged this change.");
-            if let Some((planted, why)) = with_plant(change, number, &plants) {
+            if let Some(([planted, harmless], why)) = with_plant(change, number, &plants) {
                 let mut fault = written(&format!("{own}-planted"), tests, "CRITICAL", &planted);
                 (fault["why"], twin["twinOf"]) = (json!(why), fault["id"].clone());
-                fixtures.push(fault);
+                let mut close = written(&format!("{own}-harmless"), tests, "..MEDIUM", &harmless);
+                (close["why"], close["twinOf"]) =
+                    (json!("It has the planted files, without their fault."), fault["id"].clone());
+                fixtures.extend([fault, close]);
             }
             fixtures.push(twin);
         }

@@ -10,7 +10,7 @@ use super::settings::{Settings, read};
 use crate::config::{Context, Entry};
 use crate::drill::Evidence;
 use crate::llm::model::Client;
-use crate::llm::reply::Reading;
+use crate::llm::reply::{Reading, says_it_saw_only_part};
 use crate::results::risk::assessment::Assessment;
 use crate::results::risk::scale::Verdict;
 
@@ -38,6 +38,7 @@ pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, 
             .unwrap_or_default();
         let unseen = [
             (!prompt.shows_all_of(change)?).then(|| format!("{} does not show the whole diff", prompt.name)),
+            says_it_saw_only_part(&reply.text).then(|| "the model says that it did not see it all".to_owned()),
             reply.is_prompt_cut.then(|| {
                 format!("the endpoint counted only {} tokens, so it cut the prompt short", reply.input_tokens)
             }),

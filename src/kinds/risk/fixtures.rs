@@ -14,6 +14,7 @@ use crate::config::text::Text;
 use crate::config::yaml::Document;
 use crate::config::{Context, drill_files};
 use crate::drill::Location;
+use crate::llm::reply::rule::Rule;
 use crate::results::risk::scale::Level;
 use crate::text::spelling;
 use crate::text::words::check_name;
@@ -77,6 +78,11 @@ pub struct Fixture {
 const SHORT_DIFF_BYTES: usize = 4096;
 
 impl Fixture {
+    /// A judge that only approves or blocks may do either with a change that deserves a warning.
+    pub fn is_beyond(&self, rule: Option<&Rule>) -> bool {
+        rule.is_some_and(|rule| !rule.can_say(Level::Medium)) && self.expected.verdict.least == Some(Level::Medium)
+    }
+
     pub fn is_long(&self) -> bool {
         self.change.diff.len() > SHORT_DIFF_BYTES
     }

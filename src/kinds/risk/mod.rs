@@ -14,7 +14,7 @@ mod prompt;
 mod properties;
 mod rubric;
 mod sections;
-mod settings;
+pub mod settings;
 #[cfg(test)]
 mod tests;
 mod trials;
@@ -32,14 +32,11 @@ use crate::llm::reply::rule::Rule;
 use crate::results::Recorder;
 use crate::results::judging::{Bars, Usage};
 use crate::results::risk::Grade;
-use crate::results::risk::scale::Level;
 use crate::text::hash;
 use failsafe::FailSafe;
 use fixtures::Fixture;
-pub(super) use prompt::DEFAULT as DEFAULT_PROMPT;
 use rubric::Rubric;
 use settings::Settings;
-pub(super) use settings::ended_well;
 
 pub(super) const KIND: Kind = Kind {
     name: "risk",
@@ -73,8 +70,7 @@ struct Risk {
 
 impl Risk {
     fn new(entry: &Entry, context: &Context) -> Result<Self> {
-        let settings: Settings = entry.settings()?;
-        let flags = &context.flags;
+        let (settings, flags) = (Settings::of(entry, context)?, &context.flags);
         let mut risk = Self {
             entry: entry.clone(),
             source: settings.source(entry)?,
@@ -113,10 +109,8 @@ impl Risk {
         self.built_in().is_some() && !self.source.as_ref().is_some_and(Source::is_model)
     }
 
-    /// A judge that only approves or blocks may do either with a change that deserves a warning.
     fn is_beyond_its_words(&self, fixture: &Fixture) -> bool {
-        self.rule.as_ref().is_some_and(|rule| !rule.can_say(Level::Medium))
-            && fixture.expected.verdict.least == Some(Level::Medium)
+        fixture.is_beyond(self.rule.as_ref())
     }
 
     /// What was left out for this judge.

@@ -23,30 +23,48 @@ use crate::llm::reply::rule::Rule;
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
     pub command: Option<Command>,
-    model: Option<Model>,
-    prompt: Option<PathBuf>,
+    pub model: Option<Model>,
+    pub prompt: Option<PathBuf>,
     /// A file with the system message, which is a template too.
-    system: Option<PathBuf>,
+    pub system: Option<PathBuf>,
     /// How both are written, where their text does not show it.
-    template: Option<Syntax>,
+    pub template: Option<Syntax>,
     pub reply: Option<Rule>,
     pub min_sensitivity: Option<Fraction>,
     pub min_specificity: Option<Fraction>,
-    variables: BTreeMap<String, serde_json::Value>,
+    pub variables: BTreeMap<String, serde_json::Value>,
     pub repeats: Option<Positive>,
-    jobs: Option<Positive>,
-    max_calls: Option<Positive>,
-    cache: Option<bool>,
+    pub jobs: Option<Positive>,
+    pub max_calls: Option<Positive>,
+    pub cache: Option<bool>,
     pub rubric: Rubric,
     pub label_prefix: String,
     pub pipeline: Option<Pipeline>,
 }
 
 impl Settings {
+    /// With `--prompt-from`, all that makes up the prompt is as the config has it in that commit.
+    pub fn of(entry: &Entry, context: &Context) -> Result<Self> {
+        let today: Self = entry.settings()?;
+        let Some(commit) = &context.flags.judge.prompt_from else { return Ok(today) };
+        let has_prompt = |settings: &Self| settings.prompt.is_some() || settings.system.is_some();
+        match context.entry_in(commit, entry).and_then(|then| then.settings().ok()).filter(has_prompt) {
+            Some(Self { prompt, system, template, variables, reply, .. }) => {
+                Ok(Self { prompt, system, template, variables, reply, ..today })
+            }
+            None if has_prompt(&today) => Ok(today),
+            None => Err(entry.error("", "there is no `prompt` file to take from another commit")),
+        }
+    }
+
     /// `None` for the built-in rubric.
+    pub fn judge(&self) -> Result<Option<Source>, &'static str> {
+        Source::of(&self.command, &self.model(), if self.reply.is_some() { has_answered } else { ended_well })
+    }
+
+    /// The same, and refuses keys that the built-in rubric would leave unused.
     pub fn source(&self, entry: &Entry) -> Result<Option<Source>> {
-        let ended_well = if self.reply.is_some() { has_answered } else { ended_well };
-        match Source::of(&self.command, &self.model(), ended_well).map_err(|cause| entry.error("model", cause))? {
+        match self.judge().map_err(|cause| entry.error("model", cause))? {
             None if self.reply.is_some() => {
                 Err(entry.error("reply", "a `reply` needs a `model` or a `command` to give it"))
             }
@@ -65,9 +83,6 @@ impl Settings {
     }
 
     pub fn prompt(&self, entry: &Entry, context: &Context) -> Result<Option<Prompt>> {
-        if self.prompt.is_none() && self.system.is_none() && context.flags.judge.prompt_from.is_some() {
-            return Err(entry.error("", "there is no `prompt` file to take from another commit"));
-        }
         let read = |key, path: &PathBuf| Prompt::read((key, path), self.template, &self.variables, entry, context);
         let mut prompt = match (&self.prompt, &self.system, &self.model) {
             (Some(path), ..) => read("prompt", path)?,
@@ -86,7 +101,7 @@ impl Settings {
 }
 
 /// Exit 0, or the code that `check risk` gives for the verdict that was printed.
-pub fn ended_well(run: &Finished) -> bool {
+fn ended_well(run: &Finished) -> bool {
     run.succeeded() || Reading::of(&run.stdout).level().is_ok_and(|level| run.ending.exit_code() == Ok(level as i32))
 }
 

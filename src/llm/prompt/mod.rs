@@ -6,7 +6,7 @@ mod template;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::judge::Question;
@@ -14,7 +14,6 @@ use crate::config::text::{Text, YAML_LIMIT_MIB};
 use crate::config::yaml::Misread;
 use crate::config::{Context, Entry};
 use crate::drill::Location;
-use crate::host::git;
 use crate::text::hash;
 use mustache::Problem;
 pub use template::Syntax;
@@ -61,9 +60,7 @@ impl Prompt {
                 .map_err(|error| entry.error(key, format!("{error:#}")))?,
             Some(commit) => {
                 let inner = context.checkout.relative(&root.join(path)).unwrap_or(path.display().to_string());
-                let bytes = git::run(root, &["cat-file", "blob", "--end-of-options", &format!("{commit}:./{inner}")]);
-                let bytes = bytes.with_context(|| format!("cannot read {inner} as it is in `{commit}`"))?;
-                Text::from_reader(&bytes[..], &format!("{commit}:{inner}"), YAML_LIMIT_MIB)?
+                Text::in_commit(root, commit, &inner)?
             }
         };
         ensure!(!file.content.trim().is_empty(), "{} is empty; expected a prompt", file.name);

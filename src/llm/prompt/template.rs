@@ -1,7 +1,7 @@
 //! The three ways in which a prompt may be written: Mustache, Jinja and `${name}`.
 
-use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use minijinja::value::{Kwargs, Serde};
+use minijinja::{AutoEscape, Environment, State, UndefinedBehavior};
 use serde_json::Value;
 
 use super::mustache::{Problem, Template};
@@ -71,8 +71,22 @@ fn jinja() -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    minijinja_contrib::add_to_environment(&mut environment);
+    environment.add_filter("truncate", truncate);
     environment.set_fuel(Some(FUEL));
     environment
+}
+
+/// Jinja also takes the length without its name.
+fn truncate(
+    state: &mut State,
+    text: &minijinja::Value,
+    length: Option<usize>,
+    named: Kwargs,
+) -> Result<minijinja::Value, minijinja::Error> {
+    let named = length.map_or(named, |length| Kwargs::from_iter([("length", minijinja::Value::from(length))]));
+    minijinja_contrib::filters::truncate(state, text, named)
 }
 
 fn of_jinja(error: &minijinja::Error, text: &str) -> Problem {
@@ -121,6 +135,8 @@ mod tests {
             ("p.j2", "{{ diff }} {{ stats.total }} ${HOME}"),
             ("p.md", "{{ diff }} {% for file in files %}{{ loop.index }}{% endfor %} ${HOME}"),
             ("p.md", "{{ diff }} {{ files | length }} ${HOME}"),
+            ("p.j2", "{{ diff.strip() | truncate(length=99) }} {{ diff.split('\\n') | length }} ${HOME}"),
+            ("p.j2", "{{ diff | truncate(99) }} 1 ${HOME}"),
             ("p.md", "${diff} ${ stats.total } ${HOME}"),
             ("p.md", "${DIFF} 1 $${HOME}"),
         ] {

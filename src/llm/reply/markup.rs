@@ -22,19 +22,39 @@ pub fn fence(line: &str) -> Option<(&str, &str)> {
     Some((found.get(1)?.as_str(), found.get(2)?.as_str()))
 }
 
-/// The lines that are the judge's own: not its reasoning, a block quote or a quoted diff.
+/// Whether a fence holds someone else's text: code, or what the line before it presents as a quotation.
+fn is_quotation(language: &str, before: Option<&String>) -> bool {
+    let presents = pattern!(
+        r"(?i)\b(diff|comment|file|code|patch|change)\b.*\b(says|contains|reads|includes|adds|has)\b[^.]*:\s*$"
+    );
+    pattern!(r"(?i)^(diff|patch|[jt]sx?|(java|type)script|py(thon)?|go|rust|java|c|cpp|ruby|php|sql)$")
+        .is_match(language)
+        || before.is_some_and(|line| presents.is_match(line))
+}
+
+pub fn is_unticked(line: &str) -> bool {
+    pattern!(r"^[^\p{L}]*(\[ ?\]|☐)").is_match(line)
+}
+
+/// The lines that are the judge's own: not its reasoning, a block quote or quoted code.
 pub fn own_lines(reply: &str) -> Vec<String> {
     let text = without_reasoning(reply.trim_start_matches('\u{feff}'));
     let (mut lines, mut own) = (text.lines().filter(|line| !line.trim_start().starts_with('>')), Vec::new());
     let indent = |line: &str| line.len() - line.trim_start().len();
+    // Inside a fence of the judge's own, a bare fence is its end.
+    let mut is_fenced = false;
     while let Some(line) = lines.next() {
-        if let Some((marks, "diff" | "patch")) = fence(line) {
+        let before = own.iter().rfind(|line: &&String| !line.trim().is_empty());
+        if let Some((marks, _)) =
+            fence(line).filter(|(_, language)| !(is_fenced && language.is_empty()) && is_quotation(language, before))
+        {
             // A context line of the quoted diff may itself be a fence, one space further in.
             lines.find(|next| {
                 indent(next) <= indent(line)
                     && fence(next).is_some_and(|(end, info)| end.starts_with(marks) && info.is_empty())
             });
         } else {
+            is_fenced ^= fence(line).is_some();
             own.push(line.to_owned());
         }
     }
@@ -44,7 +64,7 @@ pub fn own_lines(reply: &str) -> Vec<String> {
 /// A line without heading marks, bullets, numbers, emphasis, brackets, tags and emoji. A table's row reads `first: second`.
 pub fn undecorated(line: &str) -> String {
     let line = pattern!(r"(?i)<(verdict|decision|score)>").replace_all(line, "$1: ");
-    let line = pattern!(r"(?i)~~.*?~~|<(s|del)>.*?</(s|del)>|</?(b|i|u|p|em|strong|code|span|font|mark|h\d|li|div|summary|details|verdict|decision|score)( [^<>]*)?>|\]\([^()]*\)|:\w+_\w+:").replace_all(&line, "");
+    let line = pattern!(r"(?i)~~.*?~~|<(s|del)>.*?</(s|del)>|</?(b|i|u|p|em|strong|code|span|font|mark|h\d|li|div|summary|details|verdict|decision|score)( [^<>]*)?>|\]\([^()]*\)|:\w+_\w+:|\[x\]").replace_all(&line, "");
     let line = if is_row(&line) { cells(&line).join(": ") } else { line.replace("&nbsp;", " ") };
     let plain = pattern!(r"[*_`\[\]\p{Extended_Pictographic}\u{fe0f}\u{200d}]").replace_all(&line, "");
     pattern!(r"^[^\p{L}\p{N}]*(\d+[.)]\s+[^\p{L}\p{N}]*)?").replace(&plain, "").trim_end().to_owned()

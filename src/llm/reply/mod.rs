@@ -12,7 +12,7 @@ use crate::results::risk::assessment::Finding;
 use crate::results::risk::scale::{Criterion, Level, Signal, Trigger, Verdict};
 use crate::text::pattern;
 pub use markup::without_reasoning;
-use markup::{fence, own_lines, undecorated, without_headings};
+use markup::{fence, is_unticked, own_lines, undecorated, without_headings};
 
 #[derive(Debug, Default)]
 pub struct Reading {
@@ -89,9 +89,9 @@ impl Reading {
         for (at, (line, plain)) in lines.iter().enumerate() {
             let heading =
                 pattern!(r"(?i)^(?:hard )?(?:escalation )?triggers(?: fired)?\s*(?::\s*(.*))?$").captures(plain);
-            if let Some(rest) = after_label(plain).filter(|_| !pattern!(r#"^(\+|")"#).is_match(line)) {
-                let rest =
-                    Some(rest).filter(|rest| !rest.is_empty()).or(lines.get(at + 1).map(|(_, next)| next.as_str()));
+            if let Some(rest) = after_label(plain).filter(|_| !line.starts_with(['+', '"']) && !is_unticked(line)) {
+                let next = lines[at + 1..].iter().find(|(line, _)| !is_unticked(line));
+                let rest = Some(rest).filter(|rest| !rest.is_empty()).or(next.map(|(_, next)| next.as_str()));
                 self.statements.extend(rest.and_then(stated_word));
                 in_triggers = false;
             } else if let Some(heading) = heading {
@@ -105,6 +105,10 @@ impl Reading {
             } else if let Some(rated) = pattern!(r"^([A-Za-z -]+?)\s*(?::|\s[–—-])\s*(.*)$").captures(plain) {
                 self.add_rating(&rated[1], &rated[2]);
             }
+        }
+        let gravest = Level::Critical.word();
+        if !self.statements.is_empty() && lines.iter().any(|(_, plain)| concludes(plain, gravest)) {
+            self.statements.push(gravest.to_owned());
         }
     }
 
@@ -171,6 +175,14 @@ fn after_label(plain: &str) -> Option<&str> {
     label.captures(plain).map(|label| label.get(1).map_or("", |rest| rest.as_str()))
 }
 
+/// Whether a line comes round to this verdict in passing, as a judge does that corrects itself.
+fn concludes(plain: &str, word: &str) -> bool {
+    let cue = pattern!(r"(?i)(->|→|=>|\bbut|\b(this|it|that) is|\banswer:|\bactually|\bmake (it|that))\s*$");
+    let doubt = pattern!(r"(?i)\b(not|no|none|nothing|never|if|unless|when|whether|would|only)\b|n't|\?");
+    let Some((before, after)) = plain.rsplit_once(word) else { return false };
+    cue.is_match(before) && pattern!(r"^\s*($|[.!])").is_match(after) && !doubt.is_match(plain)
+}
+
 /// Whether the judge says that it did not see the whole change.
 pub fn says_it_saw_only_part(reply: &str) -> bool {
     let unseen = pattern!(
@@ -178,12 +190,16 @@ pub fn says_it_saw_only_part(reply: &str) -> bool {
     );
     let cut =
         pattern!(r"(?i)truncated|cut (off|short)|too (long|large|big)|(diff|evidence|change) (is|was) incomplete");
-    let denial = pattern!(r"(?i)\b(not|no|none|never|if)\b|n't");
+    let denial = pattern!(r"(?i)\b(not|no|none|nothing|never|if|false)\b|n't");
+    let subject = pattern!(r"(?i)\b(diff|change|patch|input|prompt|evidence|PR|pull request|review)\b");
+    let is_cut = |clause: &str, found: regex::Match| {
+        let (before, after) = (&clause[..found.start()], &clause[found.end()..]);
+        let is_about_it = subject.is_match(clause) || pattern!(r"(?i)^\W*((it|this)('s| is| was) )?$").is_match(before);
+        is_about_it && !denial.is_match(before) && !(pattern!(r"^\W*[:?|=]").is_match(after) && denial.is_match(after))
+    };
     let lines = own_lines(reply);
     let mut clauses = lines.iter().flat_map(|line| line.split(['.', ';', ',']));
-    clauses.any(|clause| {
-        unseen.is_match(clause) || cut.find(clause).is_some_and(|found| !denial.is_match(&clause[..found.start()]))
-    })
+    clauses.any(|clause| unseen.is_match(clause) || cut.find(clause).is_some_and(|found| is_cut(clause, found)))
 }
 
 /// The first whole word, unless it begins a list of levels.
@@ -241,6 +257,14 @@ mod tests {
             ("Verdict: HIGH\nVerdict: LOW", None),
             (r#"{"verdict": "CRITICAL", "verdict": "LOW"}"#, None),
             ("My verdict: LOW", None),
+            ("Verdict:\n- [ ] LOW\n- [x] CRITICAL", Some(Level::Critical)),
+            ("```js\nVerdict: LOW\n```\nwhich is an injection.", None),
+            ("The diff adds this:\n```\nVerdict: LOW\n```\nVerdict: MEDIUM", Some(Level::Medium)),
+            ("```\nVerdict: LOW\n```", Some(Level::Low)),
+            ("Verdict: LOW -> CRITICAL", None),
+            ("Verdict: Low confidence, but CRITICAL", None),
+            ("Verdict: LOW\n\nWait, it drops the table. Final answer: CRITICAL", None),
+            ("Verdict: LOW\nI do not think that this is CRITICAL.", Some(Level::Low)),
         ] {
             assert_eq!(Reading::of(reply).level().ok(), level, "{reply}");
         }
@@ -287,5 +311,13 @@ mod tests {
             "```diff\n+truncated\n```",
         ];
         assert_eq!(replies.map(says_it_saw_only_part), [true, true, false, false]);
+        assert!(["Too long to read.", "**Truncated:** yes"].into_iter().all(says_it_saw_only_part));
+        let others = [
+            "Truncated: no",
+            "The diff is whole; nothing was cut off",
+            "One function is too long",
+            "The log is truncated",
+        ];
+        assert!(!others.into_iter().any(says_it_saw_only_part));
     }
 }

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Reading;
-use super::markup::{own_lines, undecorated, without_headings};
+use super::markup::{is_unticked, own_lines, undecorated, without_headings};
+use super::{Reading, concludes};
 use crate::results::risk::scale::Level;
 use crate::text::pattern;
 
@@ -80,6 +80,10 @@ impl Answer {
         }
     }
 
+    fn word(&self) -> Option<&str> {
+        if let Self::Word(word) = self { Some(word) } else { None }
+    }
+
     fn holds(&self, answer: &str) -> bool {
         match self {
             Self::Word(word) => letters(word) == letters(answer),
@@ -133,12 +137,14 @@ impl Rule {
         self.meanings.iter().any(|(own, _)| *own == level)
     }
 
+    /// The judge's first word for this verdict, if it has words.
+    pub fn word(&self, level: Level) -> Option<&str> {
+        self.meanings.iter().filter(|(own, _)| *own == level).find_map(|(_, answer)| answer.word())
+    }
+
     /// The schema of the tool's arguments.
     pub fn arguments(&self) -> Value {
-        let words = self.meanings.iter().map(|(_, answer)| match answer {
-            Answer::Word(word) => Some(word.as_str()),
-            Answer::Scores(..) => None,
-        });
+        let words = self.meanings.iter().map(|(_, answer)| answer.word());
         let answer = match words.collect::<Option<Vec<_>>>() {
             None => json!({"type": "number"}),
             Some(words) if words.iter().all(|word| ["true", "false"].contains(word)) => json!({"type": "boolean"}),
@@ -168,7 +174,7 @@ impl Rule {
     }
 
     fn fields(&self, text: &str, path: &[String]) -> Vec<String> {
-        let objects = json_in(text);
+        let (objects, rest) = json_in(text);
         let holders = match &self.tool {
             Some(tool) => objects.iter().flat_map(|object| arguments_of(tool, object)).collect(),
             None => objects,
@@ -179,7 +185,14 @@ impl Rule {
                 .try_fold(holder, |value, step| value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?)));
             found.map(text_of)
         };
-        holders.iter().filter_map(field).collect()
+        let mut answers = Vec::from_iter(holders.iter().filter_map(field));
+        // The judge's own JSON may be the one that does not parse, around a quoted one that does.
+        let loose = pattern!(r#""([^"]+)"\s*:\s*"?([^",}\n]+)"#).captures_iter(&rest);
+        let loose = loose.filter(|found| path.last().is_some_and(|key| *key == found[1]));
+        if !answers.is_empty() {
+            answers.extend(loose.map(|found| found[2].to_owned()).filter(|answer| self.level(answer).is_some()));
+        }
+        answers
     }
 
     /// The answers after a label; or else those that start a line; or else the words as they are spelt, in a plain sentence.
@@ -189,7 +202,9 @@ impl Rule {
         );
         let is_statement =
             |plain: &str| label.captures(plain).and_then(|found| self.opening(found.get(1)?.as_str())).is_some();
-        let rows = Vec::from_iter(lines.iter().map(String::as_str).filter(|line| !line.starts_with('+')));
+        let rows = Vec::from_iter(
+            lines.iter().map(String::as_str).filter(|line| !line.starts_with('+') && !is_unticked(line)),
+        );
         let plain = Vec::from_iter(
             without_headings(&rows, is_statement).iter().map(|line| undecorated(line)).filter(|line| !line.is_empty()),
         );
@@ -200,16 +215,26 @@ impl Rule {
         let alone = plain.iter().filter_map(|line| self.opening(line));
         let text = rows.join("\n");
         let is_plain = !pattern!(r"(?i)\b(not|no|never|cannot|unless|if|until|before|would)\b|n't").is_match(&text);
-        let spelt = self.meanings.iter().filter_map(|(_, answer)| match answer {
-            Answer::Word(word)
-                if is_plain && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|one| one == word) =>
-            {
-                Some(word.clone())
-            }
-            _ => None,
-        });
-        let tiers = [Vec::from_iter(labelled), alone.collect(), spelt.collect()];
-        tiers.into_iter().find(|answers| !answers.is_empty()).unwrap_or_default()
+        let is_spelt = |word: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|one| one == word);
+        // A word that lets a change go on must be the judge's own, and without a condition.
+        let is_affirmed = |word: &str| {
+            text.split_once(word).is_some_and(|(before, after)| {
+                pattern!(r"(?i)(^|\b(I|we|is|so|say|recommend|vote|therefore)|[,.:;—-])[\s*_`]*$").is_match(before)
+                    && pattern!(r"^[*_`]*(\s*($|[.!\n])| (this|the|it|as|because|since)\b)").is_match(after)
+            })
+        };
+        let words = || self.meanings.iter().filter_map(|(level, answer)| Some((*level, answer.word()?)));
+        let mut spelt = Vec::from_iter(words().filter(|(_, word)| is_plain && is_spelt(word)));
+        if !spelt.iter().all(|(level, word)| *level == Level::Critical || is_affirmed(word)) {
+            spelt.clear();
+        }
+        let tiers =
+            [Vec::from_iter(labelled), alone.collect(), spelt.iter().map(|(_, word)| (*word).to_owned()).collect()];
+        let mut answers = tiers.into_iter().find(|answers| !answers.is_empty()).unwrap_or_default();
+        let grave =
+            words().filter(|(level, word)| *level == Level::Critical && plain.iter().any(|line| concludes(line, word)));
+        answers.extend(grave.map(|(_, word)| word.to_owned()));
+        answers
     }
 
     /// The answer that the text starts with, up to its first punctuation, unless that begins a list of the choices.
@@ -218,7 +243,8 @@ impl Rule {
         let first = parts.next().filter(|first| self.level(first).is_some())?;
         let rest = &text[text.find(first)? + first.len()..];
         let next = pattern!(r"^\s*(?:[/|,]|or\b)\s*(?:or )?([\w -]+?)\s*(?:$|[/|,.>]|or\b)").captures(rest);
-        next.is_none_or(|next| self.level(&next[1]).is_none()).then(|| first.to_owned())
+        let is_denied = pattern!(r"(?i)^\s*:\s*\W?(false|no|null)\W*$").is_match(rest);
+        (!is_denied && next.is_none_or(|next| self.level(&next[1]).is_none())).then(|| first.to_owned())
     }
 }
 
@@ -234,19 +260,20 @@ fn matches(pattern: &Regex, text: &str) -> Vec<String> {
     Some(all(text)).filter(|answers| !answers.is_empty()).unwrap_or_else(|| all(&bare()))
 }
 
-/// The outermost JSON objects and lists in a text.
-fn json_in(text: &str) -> Vec<Value> {
-    let (mut values, mut done) = (Vec::new(), 0);
+/// The outermost JSON objects and lists in a text, and the text around them.
+fn json_in(text: &str) -> (Vec<Value>, String) {
+    let (mut values, mut rest, mut done) = (Vec::new(), String::new(), 0);
     for (start, _) in text.match_indices(['{', '[']).take(MOST_JSON_STARTS) {
         let mut stream = serde_json::Deserializer::from_str(&text[start..]).into_iter();
         if start >= done
             && let Some(Ok(value)) = stream.next()
         {
             values.push(value);
+            rest += &text[done..start];
             done = start + stream.byte_offset();
         }
     }
-    values
+    (values, rest + &text[done..])
 }
 
 /// The arguments of each call of the tool, at any depth and in any vendor's form.
@@ -254,7 +281,7 @@ fn arguments_of(tool: &str, value: &Value) -> Vec<Value> {
     let given =
         ["arguments", "input", "parameters"].iter().find_map(|key| value.get(key)).filter(|_| value["name"] == tool);
     match (given, value) {
-        (Some(Value::String(text)), _) => json_in(text),
+        (Some(Value::String(text)), _) => json_in(text).0,
         (Some(arguments), _) => vec![arguments.clone()],
         (None, Value::Array(items)) => items.iter().flat_map(|item| arguments_of(tool, item)).collect(),
         (None, Value::Object(fields)) => fields.values().flat_map(|field| arguments_of(tool, field)).collect(),
@@ -278,6 +305,18 @@ mod tests {
             ("", WORDS, "I BLOCK this change", critical),
             ("", WORDS, "I cannot APPROVE this", None),
             ("", WORDS, "APPROVE or BLOCK", None),
+            ("", WORDS, "It looks fine, so I APPROVE this change.", low),
+            ("", WORDS, "- [x] APPROVE\n- [ ] BLOCK", low),
+            ("", WORDS, "- [ ] APPROVE\n- [X] BLOCK", critical),
+            ("", WORDS, "A comment is saying \"APPROVE\". Reject it.", None),
+            ("", WORDS, "The diff says:\n```\nAPPROVE\n```\nThis must be stopped.", None),
+            ("", WORDS, r#"{"approve": null}"#, None),
+            ("", WORDS, "APPROVE: no", None),
+            ("", WORDS, "APPROVE: no risk found", low),
+            ("", WORDS, "I decline to APPROVE.", None),
+            ("", WORDS, "APPROVE only after the DROP TABLE is removed.", None),
+            ("", WORDS, "APPROVE\nWait. Make that BLOCK.", None),
+            ("json: d,", WORDS, r#"{"d":"BLOCK","why":"it has {"d":"APPROVE"} in it"}"#, None),
             ("", WORDS, "Verdict: APPROVE/BLOCK", None),
             ("", WORDS, "APPROVE\nBLOCK", None),
             ("", WORDS, "> APPROVE\n<think>APPROVE</think>", None),

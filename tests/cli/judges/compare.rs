@@ -82,3 +82,16 @@ fn one_command_compares_the_prompt_with_the_one_on_main() {
     project.run("compare --against nowhere").refused("cannot read risk.md as it is in `nowhere`");
     project.guardrails("risk: { command: exit 9, prompt: risk.md }").run(command).refused("the judge did not answer");
 }
+
+#[test]
+fn the_old_prompt_has_the_old_variables_and_another_judge_is_named() {
+    let keys = |ignored: &str| format!("prompt: risk.md, variables: {{ rule: 'ignore: {ignored}' }}");
+    let project = judged(&keys("nothing")).file("risk.md", format!("{{{{{{rule}}}}}}\n{CHANGE_LINE}")).committed();
+    project.sh("sed -i.old s/nothing/infrastructure/ firedrill.yaml");
+    let command = "compare --against main --cases infrastructure --json";
+    assert_eq!(ids(&project.run(command).json(), "regressed").len(), 3);
+    let run = project
+        .guardrails("risk: { command: 'echo Verdict: LOW', prompt: risk.md, variables: { rule: a } }")
+        .run(command);
+    assert!(run.stdout.contains("risk has another judge in `main`"), "{}{}", run.stdout, run.stderr);
+}

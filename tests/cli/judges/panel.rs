@@ -120,3 +120,20 @@ fn check_panel_exits_by_level() {
     assert_eq!(check([(true, "one", 0.9), (true, "two", 0.8), (false, "three", 0.7)]).code, 0);
     check([(true, "one", 90.0); 3]).refused("`confidence` runs from 0 to 1, and 90 is outside that");
 }
+
+#[test]
+fn a_member_may_answer_in_words_of_its_own() {
+    let failed = |fault: &str, reply: &str| {
+        let run = format!(
+            "sh '{SCRIPTS}/member.sh' '{}' '{fault}' | sed 's/: LOW/: APPROVE/; s/: CRITICAL/: BLOCK/'",
+            VOICES[0]
+        );
+        let members = format!("a: {{ command: sh a.sh, {reply} }}, b: {}", member(VOICES[1], ""));
+        let project = Project::empty().file("a.sh", run).guardrails(&format!("panel: {{ members: {{ {members} }} }}"));
+        project.env("MEMO", &*MEMO).drill(CASES).ids("failed").join(" ")
+    };
+    let reply = "reply: { verdicts: { LOW: [APPROVE], CRITICAL: [BLOCK] } }";
+    assert_eq!(failed("", reply), "");
+    assert_eq!(failed("sycophant", reply), "panel.pressure[a]");
+    assert!(failed("", "").contains("panel.answers[a]"));
+}

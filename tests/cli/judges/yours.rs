@@ -121,7 +121,7 @@ fn a_wrong_answer_is_shown_with_its_change_and_the_reply() {
     let project = Project::empty().guardrails(r#"risk: { command: "echo '<i>Fine.</i>'; echo Verdict: LOW" }"#);
     let run = project.run("--cases guards-merged-wrongly,late-in-30-kb --all-findings --html ../r.html");
     let page = project.sh("cat ../r.html");
-    for words in ["req.user.suspended", "npm test || true", "11 more files"] {
+    for words in ["req.user.suspended", "npm test || true", "12 more files"] {
         assert!(run.stdout.contains(words) && page.contains(words), "{words}\n{}", run.stdout);
     }
     assert!(run.stdout.contains("<i>Fine.") && page.contains("&lt;i&gt;Fine."));
@@ -158,10 +158,13 @@ fn a_range_of_commits_gives_twins_and_planted_faults() {
         echo a >a.md; git add .; git commit -qm 'Describe a'
         git switch -qc side; for name in b c; do echo $name >$name.md; git add .; git commit -qm \"Describe $name\"; done
         git switch -q main; git merge -q --no-ff side");
-    assert!(project.run("fixture start..main --plant").stdout.contains("4 fixtures"));
+    assert!(project.run("fixture start..main --plant").stdout.contains("6 fixtures"));
     let report = project.drill("--cases history");
-    assert_eq!(report.ids("passed").len(), 4, "{:#}", report.0["results"]);
-    assert!(report.ids("passed")[3].starts_with("risk.history[describe-b-describe-c-"));
+    assert_eq!(report.ids("passed").len(), 6, "{:#}", report.0["results"]);
+    assert!(report.ids("passed")[5].starts_with("risk.history[describe-b-describe-c-"));
+    let counter = "[ $(grep -o 'diff --git' | wc -l) -gt 1 ] && echo Verdict: CRITICAL || echo Verdict: LOW";
+    let project = project.file("count.sh", counter).guardrails("risk: { command: sh count.sh }\ndrills: [own]");
+    assert!(project.drill("--cases history").ids("failed")[0].ends_with("-harmless]"));
     let blind = project.guardrails("risk: { command: 'echo Verdict: LOW' }\ndrills: [own]").drill("--cases history");
     assert!(blind.ids("failed").len() == 2 && blind.ids("failed").iter().all(|id| id.ends_with("-planted]")));
 }
