@@ -70,6 +70,10 @@ impl Drop for Progress {
             drop(sender);
             let _ = thread.join();
         }
+        if self.bar.length() != Some(0) {
+            let (label, total) = (self.bar.message(), self.bar.length().unwrap_or_default());
+            tracing::info!("{}: {total} in {:.1?}", label.escape_debug(), self.bar.elapsed());
+        }
         self.bar.finish_and_clear();
     }
 }

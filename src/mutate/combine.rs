@@ -31,6 +31,24 @@ pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
     rounds
 }
 
+/// Splits mutants into as few groups as it can, in which no two edits touch.
+pub fn apart<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
+    let mut groups: Vec<Vec<&Mutant>> = Vec::new();
+    for mut mutants in by_file(mutants).into_values() {
+        mutants.sort_by_key(|mutant| mutant.site().range.start);
+        let mut ends: Vec<usize> = Vec::new();
+        for mutant in mutants {
+            let range = &mutant.site().range;
+            let group = ends.iter().position(|end| *end < range.start).unwrap_or(ends.len());
+            ends.resize(ends.len().max(group + 1), 0);
+            groups.resize_with(groups.len().max(group + 1), Vec::new);
+            ends[group] = range.end;
+            groups[group].push(mutant);
+        }
+    }
+    groups
+}
+
 /// Each file of one round, with all of its edits.
 pub fn applied_together(round: &[&Mutant]) -> Vec<(String, Vec<u8>)> {
     let change = |mutant: &Mutant| (mutant.site().range.clone(), mutant.site().replacement.clone());

@@ -24,13 +24,16 @@ pub struct Switched {
 }
 
 impl Mutant {
-    /// The switch for Rust. `is_on` is a call of a function in a module at the top of the file.
-    /// A tuple of one stands for parentheses, which may draw a lint.
+    /// A Rust path from the top of the file, as it is written where the mutant is.
+    pub fn in_top_module(&self, path: &str) -> String {
+        format!("{}{path}", "super::".repeat(self.site().modules))
+    }
+
+    /// The switch for Rust. A tuple of one stands for parentheses, which may draw a lint.
     pub fn rust_switch(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
-        let is_on = format!("{}{is_on}", "super::".repeat(site.modules));
         let (opening, closing) = if site.insertion.is_some() {
-            return self.inserted(&is_on);
+            return self.inserted(is_on);
         } else if site.operator.removes_a_statement() {
             (format!("if !{is_on} {{ "), " }")
         } else {
@@ -50,20 +53,24 @@ impl Mutant {
         switch.filter(|switch| self.source.accepts(&with_switches(&self.source.bytes, &[switch]).bytes))
     }
 
-    /// A switch that is only read, exactly when the edited code runs, where the mutant's own may be read without that.
     pub fn script_probe(&self, number: usize, marker: &str) -> Option<Switch> {
-        let (site, is_on) = (self.site(), self.reading(number, marker)?);
+        self.probe(&self.reading(number, marker)?)
+    }
+
+    /// A switch that is only read, exactly when the edited code runs, where the mutant's own may be read without that.
+    pub fn probe(&self, is_on: &str) -> Option<Switch> {
+        let site = self.site();
         let (opening, closing) = self.source.language.tripwire.template(site.shape).split_once("CODE")?;
         let is_needed = !self.runs_whenever_its_switch_does() && site.shape != Shape::Statement;
         is_needed.then(|| Switch {
             range: site.around.clone(),
-            opening: opening.replace("TRIP", &is_on),
+            opening: opening.replace("TRIP", is_on),
             closing: closing.to_owned(),
         })
     }
 
     /// False if the expression may be cut short before it comes to the edit.
-    pub fn runs_whenever_its_switch_does(&self) -> bool {
+    fn runs_whenever_its_switch_does(&self) -> bool {
         let site = self.site();
         !pattern!(r"[&|?{]|\b(and|or)\b")
             .is_match(&self.text(site.expression.start..site.around.start.max(site.expression.start)))

@@ -20,9 +20,9 @@ pub struct Verdict {
     pub doubt: Option<Doubt>,
     /// It is not scored, though the tests may have missed it.
     pub may_hide_a_gap: bool,
-    /// A timeout that counting has borne out, so that load is not its cause.
+    /// A timeout that a shortcut saw first, so that a passing load is not its cause.
     #[serde(skip)]
-    pub is_counted: bool,
+    pub is_seen_twice: bool,
 }
 
 /// No test is known to have failed for what the code does.
@@ -42,13 +42,13 @@ impl Verdict {
             is_by_types: false,
             doubt: None,
             may_hide_a_gap: false,
-            is_counted: false,
+            is_seen_twice: false,
         }
     }
 
     pub fn endless() -> Self {
         Self {
-            is_counted: true,
+            is_seen_twice: true,
             ..Self::new(
                 Status::Timeout,
                 "a loop went on far longer than in the unchanged code, and past the time limit",

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -48,6 +49,8 @@ pub struct Workers<'a> {
     pub picking: Option<Picking>,
     /// The files that a run has put back as they were before an edit.
     overwritten: Mutex<HashSet<String>>,
+    /// For each worktree, whether its last attempt was of the verifier itself, and was accepted.
+    ends_accepted: Vec<AtomicBool>,
 }
 
 /// What accepted runs look like.
@@ -79,11 +82,16 @@ impl<'a> Workers<'a> {
             stopping: None,
             picking: None,
             overwritten: Mutex::default(),
+            ends_accepted: (0..count).map(|_| AtomicBool::new(false)).collect(),
         })
     }
 
     pub fn has_overwritten(&self, path: &str) -> bool {
         self.overwritten.lock().unwrap_or_else(PoisonError::into_inner).contains(path)
+    }
+
+    pub fn has_just_accepted_everywhere(&self) -> bool {
+        self.ends_accepted.iter().all(|has| has.load(Ordering::SeqCst))
     }
 
     pub fn jobs(&self) -> usize {
@@ -127,21 +135,28 @@ impl<'a> Workers<'a> {
 
     /// Whether the mutant's real edit fails a test when only its witness is run, in a fresh process.
     pub fn fails_witness(&self, job: usize, mutant: &Mutant, witness: &Test) -> Result<bool> {
-        let run = self.attempt_only(job, mutant, Some(witness), self.patient_limits())?;
+        let run = self.attempt_only(job, &[edit(mutant)], Some(witness), self.patient_limits())?;
         Ok(run.is_some_and(|run| !run.accepted() && !run.outcomes.failed.is_empty()))
+    }
+
+    /// Whether this test can be run by itself, and passes on the unchanged code.
+    pub fn passes_alone(&self, job: usize, test: &Test) -> Result<bool> {
+        Ok(self.attempt_only(job, &[], Some(test), self.patient_limits())?.is_some_and(|run| run.accepted()))
     }
 
     /// Whether the mutant's real edit is stopped at a limit. One test may take as long as they all usually do.
     pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
-        let alone = self.attempt_only(job, mutant, test, self.limits_for(self.usual_time() / 5))?;
-        let run = alone.map_or_else(|| self.attempt_mutant(job, mutant, self.mutant_limits()), Ok)?;
+        let one = self.limits_for(self.usual_time() / 5);
+        let alone = self.attempt_only(job, &[edit(mutant)], test, one)?;
+        let whole = Limits { time: (one.time + self.usual_time()).min(self.mutant_limits().time), ..one };
+        let run = alone.map_or_else(|| self.attempt_mutant(job, mutant, whole), Ok)?;
         Ok(run.finished.ending.is_limit() && !run.in_build)
     }
 
     /// `None` if the test cannot be run by itself.
-    fn attempt_only(&self, job: usize, mutant: &Mutant, test: Option<&Test>, limits: Limits) -> Result<Option<Run>> {
+    fn attempt_only(&self, job: usize, edits: &[Edit], test: Option<&Test>, limits: Limits) -> Result<Option<Run>> {
         let only = self.picking.as_ref().zip(test).and_then(|(pick, test)| pick(&self.worktree(job), test));
-        only.map(|only| self.attempt_with(Some(&only), job, &[edit(mutant)], limits)).transpose()
+        only.map(|only| self.attempt_with(Some(&only), job, edits, limits)).transpose()
     }
 
     pub fn attempt_with(
@@ -166,6 +181,7 @@ impl<'a> Workers<'a> {
             }
         }
         let run = self.tests.run_as(quick, self.asks_pytest, &worktree, limits)?;
+        self.ends_accepted[job].store(quick.is_none() && run.accepted(), Ordering::SeqCst);
         let undone = edits.iter().zip(originals).filter(|((path, _), old)| old.is_some() && read(path) == *old);
         self.overwritten
             .lock()

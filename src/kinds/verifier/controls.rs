@@ -18,7 +18,8 @@ const LEAST_REAL_REPEATS: usize = 4;
 /// A quick verifier gets more clean runs at the close, which is the only way to see a rare flake.
 const MOST_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
-const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(3);
+const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(2);
+const SLOW: Duration = Duration::from_secs(10);
 const FLAKY: &str =
     "The verifier is flaky: it gives different answers for the same code. Mend or quarantine the unsteady tests.";
 const COLLIDING: &str = "Parallel runs collide on a port, file or database, or the verifier is flaky. Use --jobs 1, or keep runs apart with $FIREDRILL_JOB and $TMPDIR.";
@@ -173,6 +174,8 @@ pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRu
 /// `repeated` is how many catches a shortcut has already repeated alone.
 pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Closing> {
     let repeats = to_repeat(trials, repeated);
+    // Confirming the survivors has then shown what a clean run would: that no mutant left the verifier broken.
+    let is_vouched = workers.usual_time() >= SLOW && workers.has_just_accepted_everywhere();
     if let Some(trial) = first_accepted_alone(workers, &repeats)? {
         let actual = format!("it rejected {} and then accepted it", trial.sampled.mutant.key());
         return Ok(match trial {
@@ -182,7 +185,9 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
         });
     }
     // This comes last, because the repeats count only if they left the worktree sound.
-    if let Some(run) = rejected_clean_run(workers)? {
+    let last_witness = repeats.last().and_then(|trial| trial.verdict.witness.as_ref()).filter(|_| is_vouched);
+    let is_spared = last_witness.map_or(Ok(false), |witness| workers.passes_alone(0, witness))?;
+    if !is_spared && let Some(run) = rejected_clean_run(workers)? {
         return no_longer_clean(workers, &run);
     }
     let has_timeout = trials.iter().any(|trial| trial.verdict.status == Status::Timeout);
@@ -191,10 +196,8 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
             .executed()
             .fix("Raise --timeout, so that slow can be told from endless.")
     } else {
-        Observed::quiet(format!(
-            "accepted the clean tree, and repeated {}",
-            count(repeats.len() + repeated, "rejection")
-        ))
+        let accepted = if is_spared { "the survivors after the last catch" } else { "the clean tree" };
+        Observed::quiet(format!("accepted {accepted}, and repeated {}", count(repeats.len() + repeated, "rejection")))
     })))
 }
 

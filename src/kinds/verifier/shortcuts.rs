@@ -12,7 +12,7 @@ use super::controls::{self, ControlRun};
 use super::{Verifier, survivors};
 use crate::drill::Jobs;
 
-use crate::mutate::{Mutant, combine};
+use crate::mutate::Mutant;
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
 use crate::testing::runners::build_cache::BuildCache;
@@ -27,7 +27,7 @@ const FEWEST_MUTANTS: usize = 4;
 pub struct Shortcuts {
     /// Absent for a verifier that is not a plain test runner, and once a shortcut has been wrong.
     runner: Option<Box<dyn TestRunner>>,
-    /// The same with a driver in it, which goes first.
+    /// The same with switches, which goes first.
     warm: Option<Box<dyn TestRunner>>,
     reaches: HashMap<String, Reach>,
     /// How many catches have been repeated alone, in the way that they were made.
@@ -36,16 +36,26 @@ pub struct Shortcuts {
     pub notes: Vec<String>,
 }
 
-/// A loop that a mutant has only made long, as by removing an early exit, is left to the ordinary path.
-fn confirm_loops(workers: &Workers, mutants: &[&Mutant], verdicts: &mut HashMap<String, Verdict>) -> Result<()> {
-    let is_looping = |mutant: &&Mutant| verdicts.get(mutant.key()).is_some_and(|verdict| verdict.is_counted);
-    let looping: Vec<&Mutant> = mutants.iter().copied().filter(is_looping).collect();
-    let endless = workers.each("confirming endless loops", workers.jobs(), &looping, |job, mutant| {
-        workers.outlasts_limit(job, mutant, verdicts[mutant.key()].witness.as_ref())
+/// Gives the real edit its time wherever the runner cut a test short. A loop that a mutant has only made long,
+/// as by removing an early exit, is left to the ordinary path.
+fn wait_out(workers: &Workers, mutants: &[&Mutant], runs: &mut QuickRuns, classify: Classify) -> Result<()> {
+    let is_looping = |mutant: &&Mutant| runs.verdicts.get(mutant.key()).is_some_and(|verdict| verdict.is_seen_twice);
+    let slow = Vec::from_iter(runs.waiting.iter().copied().chain(mutants.iter().copied().filter(is_looping)));
+    let verdicts = workers.each("mutants that loop or wait", workers.jobs(), &slow, |job, mutant| {
+        if let Some(looping) = runs.verdicts.get(mutant.key()) {
+            return Ok(workers.outlasts_limit(job, mutant, looping.witness.as_ref())?.then(Verdict::endless));
+        }
+        let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;
+        Ok(Some(match &run.finished.ending {
+            ending if ending.is_limit() => {
+                Verdict { is_seen_twice: true, ..Verdict::new(Status::Timeout, format!("{ending}, on a second try")) }
+            }
+            _ => classify(workers, mutant, &run)?,
+        }))
     })?;
-    for (mutant, is_endless) in looping.into_iter().zip(endless) {
-        verdicts.remove(mutant.key());
-        verdicts.extend(is_endless.then(|| (mutant.key().to_owned(), Verdict::endless())));
+    for (mutant, verdict) in slow.into_iter().zip(verdicts) {
+        runs.verdicts.remove(mutant.key());
+        runs.verdicts.extend(verdict.map(|verdict| (mutant.key().to_owned(), verdict)));
     }
     Ok(())
 }
@@ -108,7 +118,7 @@ impl Shortcuts {
         let runs = warm.run_quickly(workers, mutants, classify)?;
         let is_whole = runs.is_whole;
         self.warm.take_if(|_| !is_whole);
-        Ok((self.finish(workers, mutants, runs)?, is_whole))
+        Ok((self.finish(workers, mutants, runs, classify)?, is_whole))
     }
 
     /// The verdicts, by key, of those mutants that a shortcut can settle.
@@ -127,7 +137,7 @@ impl Shortcuts {
             workers.stopping = None;
             runs.verdicts.retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());
         }
-        self.finish(workers, mutants, runs)
+        self.finish(workers, mutants, runs, classify)
     }
 
     /// Takes note of what a runner found, and confirms its loops and survivors.
@@ -136,17 +146,18 @@ impl Shortcuts {
         workers: &Workers,
         mutants: &[&Mutant],
         mut runs: QuickRuns,
+        classify: Classify,
     ) -> Result<HashMap<String, Verdict>> {
-        confirm_loops(workers, mutants, &mut runs.verdicts)?;
+        wait_out(workers, mutants, &mut runs, classify)?;
         self.repeated += runs.repeated;
         self.reaches.extend(runs.reaches);
         self.used.extend(runs.used);
         self.used.extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
         runs.dropped.into_iter().for_each(|(shortcut, why)| self.dropped(shortcut, why));
-        let groups = combine::rounds(&[runs.unreached, runs.accepted].concat());
         // A mutant that ends up alone is left to the ordinary path.
         let survivor = |mutant: &Mutant| (mutant.key().to_owned(), Verdict::new(Status::Survived, Verdict::ACCEPTED));
-        runs.verdicts.extend(survivors::confirm(workers, groups, 2)?.into_iter().map(survivor));
+        runs.verdicts
+            .extend(survivors::confirm(workers, &runs.accepted, &runs.unreached, 2)?.into_iter().map(survivor));
         Ok(runs.verdicts)
     }
 

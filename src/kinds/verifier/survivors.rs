@@ -1,6 +1,6 @@
 //! Why each survivor lived: whether its line was run, and whether it is built at all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
@@ -56,9 +56,23 @@ pub fn drop_overwritten(workers: &Workers, trials: &mut [Trial]) -> Option<Strin
     ))
 }
 
+/// Survivors break something together mostly when one leads into code that no test reached, and another has edited.
+fn parts<'m>(group: &[&'m Mutant], unreached: &HashSet<&str>) -> [Vec<&'m Mutant>; 2] {
+    let (idle, run): (Vec<&Mutant>, Vec<_>) = group.iter().partition(|mutant| unreached.contains(mutant.key()));
+    let (first, second) = group.split_at(group.len().div_ceil(2));
+    if idle.is_empty() || run.is_empty() { [first.to_vec(), second.to_vec()] } else { [idle, run] }
+}
+
 /// Those of the mutants whose real edits the verifier accepts, tried all at once. A group that is rejected
-/// is halved, until it has fewer than `fewest`.
-pub fn confirm<'m>(workers: &Workers, mut groups: Vec<Vec<&'m Mutant>>, fewest: usize) -> Result<Vec<&'m Mutant>> {
+/// is split, until it has fewer than `fewest`.
+pub fn confirm<'m>(
+    workers: &Workers,
+    reached: &[&'m Mutant],
+    unreached: &[&'m Mutant],
+    fewest: usize,
+) -> Result<Vec<&'m Mutant>> {
+    let mut groups = combine::apart(&[unreached, reached].concat());
+    let unreached = HashSet::from_iter(unreached.iter().map(|mutant| mutant.key()));
     let mut confirmed = Vec::new();
     loop {
         groups.retain(|group| group.len() >= fewest);
@@ -73,7 +87,7 @@ pub fn confirm<'m>(workers: &Workers, mut groups: Vec<Vec<&'m Mutant>>, fewest: 
             if is_accepted {
                 confirmed.extend(group);
             } else if group.len() > 1 {
-                groups.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec));
+                groups.extend(parts(&group, &unreached));
             }
         }
     }

@@ -165,7 +165,7 @@ fn of_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
 }
 
 fn is_retried(verdict: &Verdict) -> bool {
-    matches!(verdict.status, Status::Timeout | Status::Crashed) && !verdict.is_counted
+    matches!(verdict.status, Status::Timeout | Status::Crashed) && !verdict.is_seen_twice
 }
 
 /// A failed assertion in compiled code raises one of three signals, so there these are an answer.

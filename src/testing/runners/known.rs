@@ -104,6 +104,15 @@ impl KnownRunner {
         [runner, &["--no-run".to_owned()], arguments].concat()
     }
 
+    /// For `cargo test`: the command that builds one more target, which is the only one unless it names others,
+    /// and runs one test.
+    pub fn one_test(&self, target: &str, test: &str) -> Option<Vec<String>> {
+        let is_plain = self.words[self.arguments_at - 1] == "test" && !self.words.contains(&"--".to_owned());
+        let target = Some(target).filter(|target| !self.words.iter().any(|word| word == target));
+        let added = target.into_iter().chain(["--", "--exact", test]).map(str::to_owned);
+        is_plain.then(|| self.words.iter().cloned().chain(added).collect())
+    }
+
     /// The command for some of the files or tests that it runs, in place of the paths that it names.
     /// `None` if that might run a test which the whole command does not.
     pub fn only(&self, tests: &[&str], is_in_project: impl Fn(&str) -> bool) -> Option<Vec<String>> {
@@ -211,5 +220,8 @@ mod tests {
             runner("cargo test -- --exact a").unwrap().building_only().join(" "),
             "cargo test --no-run -- --exact a"
         );
+        let one = |line| runner(line).unwrap().one_test("--lib", "t").map(|words| words.join(" "));
+        assert_eq!(one("cargo test --lib").unwrap(), "cargo test --lib -- --exact t");
+        assert_eq!(["cargo test -- --skip t", "cargo nextest run"].map(one), [None, None]);
     }
 }

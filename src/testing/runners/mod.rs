@@ -8,6 +8,7 @@ mod known;
 mod likely;
 mod recognise;
 mod scripted;
+mod sifting;
 mod switched;
 mod test_binaries;
 mod warm;
@@ -47,17 +48,19 @@ pub type Classify<'a> = &'a (dyn Fn(&Workers, &Mutant, &Run) -> Result<Verdict> 
 
 /// The runner that `command` does nothing but start. `root` is the snapshot's.
 pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
-    let recognised = Recognised::new(command, root)?;
-    Some(match recognised.runner.family {
-        Family::Cargo => Box::new(switched::Switched(recognised)),
-        _ => Box::new(scripted::Scripted(recognised)),
-    })
+    let recognised = Recognised::new(command, root).filter(|it| it.runner.family != Family::Cargo)?;
+    Some(Box::new(scripted::Scripted(recognised)))
 }
 
-/// The same runner with a driver in it, if there is one for it.
+/// The same runner with every mutant behind a switch, if that can be done for it.
 pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
-    let recognised = Recognised::new(command, root).filter(|it| !it.runner.words.contains(&"--".to_owned()))?;
-    drivers::exists_for(recognised.runner.family).then(|| Box::new(warm::Warm(recognised)) as _)
+    let recognised = Recognised::new(command, root)?;
+    match recognised.runner.family {
+        Family::Cargo => Some(Box::new(switched::Switched(recognised))),
+        Family::Go | Family::Other => None,
+        _ if recognised.runner.words.contains(&"--".to_owned()) => None,
+        _ => Some(Box::new(warm::Warm(recognised))),
+    }
 }
 
 /// How many worktrees are of use, given how many were asked for. A runner that starts a process for each file needs one.
@@ -90,6 +93,8 @@ pub struct QuickRuns<'m> {
     pub unreached: Vec<&'m Mutant>,
     /// Mutants that something other than the verifier on the real edit has accepted.
     pub accepted: Vec<&'m Mutant>,
+    /// Mutants under which a test waited, and was not waited for.
+    pub waiting: Vec<&'m Mutant>,
     /// How many catches were repeated alone, in the way that they were made.
     pub repeated: usize,
     /// Whether all of the tests passed on files that were rewritten throughout, so that none judges their text.

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rustix::process::Signal;
 
 use super::recognise::Recognised;
+use super::sifting::{blamed, sift};
 use super::test_binaries::Recording;
 use super::{Classify, QuickRuns, SWITCHES_FAILED, TestRunner, drivers};
 use crate::config::text::read_leniently;
@@ -20,14 +20,13 @@ use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine};
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
-use crate::testing::build_failure::rustc_errors;
 use crate::testing::command::{QuickCommand, Run};
 use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
 
-/// The compiler stops at the first stage that fails, so finding every misfit can take a few builds.
-const MOST_BUILDS: usize = 6;
+/// Tests that are run directly get this, and five times what they take with every switch off.
+const LEAST_TIME: Duration = Duration::from_secs(1);
 
 /// The switches in each worktree.
 struct Switches<'a> {
@@ -36,10 +35,18 @@ struct Switches<'a> {
     /// Holds each job's log, and the file that says which switch is on. A file also reaches a program that
     /// a test starts with an empty environment.
     folders: Vec<PathBuf>,
-    /// By the mutant's key.
+    /// By the mutant's key. The number after a switch's is that of its probe.
     numbers: HashMap<String, usize>,
-    /// Whether each command for a test binary passes with every switch off.
-    passing: Mutex<HashMap<String, bool>>,
+    /// How long each command for a test binary takes with every switch off, if it passes.
+    passing: Mutex<HashMap<String, Option<Duration>>>,
+}
+
+/// What the switches showed.
+struct Shown<'m> {
+    runs: QuickRuns<'m>,
+    /// With every switch off, in each worktree. Their times include the build.
+    controls: Vec<Run>,
+    targets: HashMap<String, String>,
 }
 
 pub struct Switched(pub Recognised);
@@ -51,34 +58,27 @@ impl TestRunner for Switched {
         mutants: &[&'m Mutant],
         classify: Classify,
     ) -> Result<QuickRuns<'m>> {
-        let mutants: Vec<&Mutant> =
-            mutants.iter().copied().filter(|mutant| mutant.source.language.name == "rust").collect();
-        if mutants.is_empty() {
+        if !mutants.iter().any(|mutant| is_rust(mutant)) {
             return Ok(QuickRuns::default());
         }
-        let runs = Switches::new(workers, &self.0, &mutants)?.run(&mutants, classify)?;
+        let shown = Switches::new(workers, &self.0, mutants)?.run(mutants, classify)?;
         (0..workers.jobs()).try_for_each(|job| workers.worktree(job).reset())?;
-        Ok(runs.unwrap_or_else(|why| QuickRuns::dropping([Shortcut::SwitchedMutants], why)))
+        let Shown { runs, controls, targets } = match shown {
+            Ok(shown) => shown,
+            Err(why) => return Ok(QuickRuns::dropping([Shortcut::SwitchedMutants], why)),
+        };
+        workers.learn(&controls, true);
+        let recognised = self.0.clone();
+        workers.picking = Some(Box::new(move |worktree, test| {
+            let words = recognised.runner.one_test(targets.get(&test.name)?, &test.name)?;
+            Some(recognised.with_words(worktree, words))
+        }));
+        Ok(runs)
     }
 }
 
-/// `None` if the build passed. Otherwise the mutants that it most likely failed on, given each one's lines.
-/// A wrong guess costs only time: that mutant takes the ordinary path, and the next build fails too.
-fn blamed<'m>(build: &Run, places: &[(&'m Mutant, RangeInclusive<usize>)]) -> Option<Vec<&'m Mutant>> {
-    let mut near: Vec<(usize, &Mutant)> = Vec::new();
-    for (file, line) in rustc_errors(&build.finished.stderr) {
-        // The compiler's paths start at the workspace, which may be above or below the root.
-        let is_file = |path: &Path| Path::new(&file).ends_with(path) || path.ends_with(&file);
-        let in_file = places.iter().filter(|(mutant, _)| is_file(mutant.source.path.as_ref()));
-        near.extend(in_file.map(|(mutant, lines)| (line.abs_diff(line.clamp(*lines.start(), *lines.end())), *mutant)));
-    }
-    let least = near.iter().map(|(distance, _)| *distance).min();
-    let calls: Vec<&Mutant> =
-        places.iter().map(|place| place.0).filter(|mutant| mutant.operator().drops_code()).collect();
-    near.retain(|(distance, _)| Some(*distance) == least);
-    // An error on another line is mostly about what removed code leaves unused.
-    let is_elsewhere = least != Some(0) && !calls.is_empty();
-    (!build.accepted()).then(|| if is_elsewhere { calls } else { near.into_iter().map(|near| near.1).collect() })
+fn is_rust(mutant: &Mutant) -> bool {
+    mutant.source.language.name == "rust"
 }
 
 /// A test binary that passes with the switch off, and aborts or faults with it on, has failed a test. It names none.
@@ -89,80 +89,80 @@ fn of_fault(run: &Run) -> Option<Verdict> {
     faults.contains(&run.finished.ending.exit_code()).then(|| Verdict { witness: Some(Test::default()), ..caught })
 }
 
-/// Builds and sets aside what is blamed until the rest builds. `build` gives the blamed if it fails.
-fn sift<'m>(
-    mut mutants: Vec<&'m Mutant>,
-    build: impl Fn(&[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>>,
-) -> Result<Vec<&'m Mutant>> {
-    for _ in 0..MOST_BUILDS {
-        let Some(blamed) = build(&mutants)? else { return Ok(mutants) };
-        let blamed: HashSet<&str> = blamed.iter().map(|mutant| mutant.key()).collect();
-        mutants.retain(|mutant| !blamed.contains(mutant.key()));
-        if blamed.is_empty() || mutants.is_empty() {
-            break;
-        }
-    }
-    Ok(Vec::new())
-}
-
 impl<'a> Switches<'a> {
     fn new(workers: &'a Workers<'a>, recognised: &'a Recognised, mutants: &[&Mutant]) -> Result<Self> {
         let folder = |job| Ok(tempfile::tempdir_in(&workers.worktree(job).private)?.keep());
         let folders: Vec<PathBuf> = (0..workers.jobs()).map(folder).collect::<Result<_>>()?;
-        folders.iter().try_for_each(|folder| fs::write(folder.join("switch.rs"), drivers::RUST))?;
-        let numbers = mutants.iter().map(|mutant| mutant.key().to_owned()).zip(0..).collect();
+        for folder in &folders {
+            fs::write(folder.join("switch.rs"), drivers::RUST)?;
+            fs::create_dir(folder.join("doc-tests"))?;
+        }
+        let numbers = mutants.iter().map(|mutant| mutant.key().to_owned()).zip((0..).step_by(2)).collect();
         Ok(Self { workers, recognised, folders, numbers, passing: Mutex::default() })
     }
 
-    /// What the switches showed, or the control that failed.
-    fn run<'m>(&self, mutants: &[&'m Mutant], classify: Classify) -> Result<Result<QuickRuns<'m>, &'static str>> {
+    /// The error is the control that failed.
+    fn run<'m>(&self, mutants: &[&'m Mutant], classify: Classify) -> Result<Result<Shown<'m>, &'static str>> {
         let workers = self.workers;
-        let fit = self.fit(mutants)?;
-        if fit.is_empty()
-            || workers.everywhere("building the switches", |job| self.build(job, &fit))?.iter().any(Option::is_some)
-        {
-            return Ok(Err("the mutants did not build together"));
-        }
+        let Some((fit, build_time)) = self.fit(mutants)? else { return Ok(Err("the mutants did not build together")) };
+        let is_in = |recording: &Recording, mutant: &Mutant| recording.has_read(self.numbers[mutant.key()]);
         // A macro or a build script has run these, and a later build could bake their effect in.
-        let is_in =
-            |recording: &Recording, mutant: &Mutant| recording.readers.contains_key(&self.numbers[mutant.key()]);
         let in_build = self.recording(0);
         let at_run_time: Vec<&Mutant> = fit.iter().copied().filter(|mutant| !is_in(&in_build, mutant)).collect();
-        let Some(usual) = self.time_with_all_off()? else { return Ok(Err(SWITCHES_FAILED)) };
+        let mut controls =
+            workers.everywhere("control of the switches", |job| self.test(job, None, workers.mutant_limits()))?;
+        if !controls.iter().all(Run::accepted) {
+            return Ok(Err(SWITCHES_FAILED));
+        }
+        let limits = workers.limits_for(controls.iter().map(|run| run.finished.elapsed).max().unwrap_or_default());
+        controls.iter_mut().for_each(|run| run.finished.elapsed += build_time);
         let recordings = Vec::from_iter((0..workers.jobs()).map(|job| self.recording(job)));
         let (reached, unreached): (Vec<&Mutant>, _) =
             at_run_time.into_iter().partition(|mutant| is_in(&recordings[0], mutant));
-        let limits = workers.limits_for(usual);
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
             let run = self.rejection(job, mutant, &recordings[job], limits)?;
-            let is_endless = fs::remove_file(self.folders[job].join("endless")).is_ok();
-            let known = |run: &Run| is_endless.then(Verdict::endless).or_else(|| of_fault(run));
+            let is_counted = fs::remove_file(self.folders[job].join("endless")).is_ok();
+            let known =
+                |run: &Run| (is_counted || run.finished.ending.is_limit()).then(Verdict::endless).or(of_fault(run));
             run.map(|run| known(&run).map_or_else(|| classify(workers, mutant, &run), Ok)).transpose()
         })?;
-        let mut runs = QuickRuns { unreached, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
+        let is_whole = combine::by_file(&fit).len() == combine::by_file(mutants).len();
+        let mut runs = QuickRuns { unreached, is_whole, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
         runs.add(&reached, verdicts);
         if !runs.repeat(workers, &reached, |mutant| Ok(self.rejection(0, mutant, &recordings[0], limits)?.is_some()))? {
             return Ok(Err("a catch did not repeat"));
         }
-        let run = runs.accepted.iter().filter(|mutant| mutant.runs_whenever_its_switch_does());
-        runs.reaches.extend(run.map(|mutant| (mutant.key().to_owned(), Reach::RunButNotChecked)));
-        runs.reaches.extend(runs.unreached.iter().map(|mutant| (mutant.key().to_owned(), Reach::NeverReached)));
-        Ok(Ok(runs))
+        let reach = |mutant: &&Mutant| {
+            let probe = self.numbers[mutant.key()] + usize::from(mutant.probe("").is_some());
+            let reach = if recordings[0].has_read(probe) { Reach::RunButNotChecked } else { Reach::NeverReached };
+            (mutant.key().to_owned(), reach)
+        };
+        runs.reaches.extend(runs.accepted.iter().chain(&runs.unreached).map(reach));
+        let targets = recordings[0].targets(&controls[0].finished.stderr);
+        Ok(Ok(Shown { runs, controls, targets }))
     }
 
-    /// The mutants that build both behind a switch and as real edits, which a lint may still reject.
-    fn fit<'m>(&self, mutants: &[&'m Mutant]) -> Result<Vec<&'m Mutant>> {
+    /// Leaves every worktree built with the mutants that fit, and gives those and the time of that build.
+    /// They must build as real edits too, which a lint may reject.
+    fn fit<'m>(&self, mutants: &[&'m Mutant]) -> Result<Option<(Vec<&'m Mutant>, Duration)>> {
         let workers = self.workers;
-        let tasks: Vec<Option<Vec<&Mutant>>> =
-            [None].into_iter().chain(combine::rounds(mutants).into_iter().map(Some)).collect();
-        let mut built = workers.each("building mutants together", workers.jobs(), &tasks, |job, task| match task {
-            None => sift(mutants.to_vec(), |mutants| self.build(job, mutants)),
-            Some(round) => sift(round.clone(), |round| self.build_real(job, round)),
-        })?;
-        let mut fit = built.remove(0);
+        let mut mutants = Vec::from_iter(mutants.iter().copied().filter(|mutant| is_rust(mutant)));
+        let built =
+            workers.each("building mutants together", workers.jobs(), &combine::rounds(&mutants), |job, round| {
+                sift(round.clone(), |round| self.build_real(job, round))
+            })?;
         let viable: HashSet<&str> = built.iter().flatten().map(|mutant| mutant.key()).collect();
-        fit.retain(|mutant| viable.contains(mutant.key()));
-        Ok(fit)
+        mutants.retain(|mutant| viable.contains(mutant.key()));
+        let mut started = Instant::now();
+        let fit = sift(mutants, |mutants| {
+            started = Instant::now();
+            Ok(workers
+                .everywhere("building the switches", |job| self.build(job, mutants))?
+                .into_iter()
+                .flatten()
+                .next())
+        })?;
+        Ok((!fit.is_empty()).then(|| (fit, started.elapsed())))
     }
 
     fn recording(&self, job: usize) -> Recording {
@@ -171,22 +171,26 @@ impl<'a> Switches<'a> {
 
     /// Leaves the switches in the worktree. Gives the blamed if they do not build.
     fn build<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
-        let mut worktree = self.workers.worktree(job);
+        let (mut worktree, folder) = (self.workers.worktree(job), &self.folders[job]);
         worktree.reset()?;
         let mut places = Vec::new();
         for (path, mutants) in combine::by_file(mutants) {
-            let folder = &self.folders[job];
-            let is_on =
-                |mutant: &Mutant| format!("firedrill_switch::is_on({folder:?}, {})", self.numbers[mutant.key()]);
-            let switches: Vec<Switch> =
-                mutants.iter().filter_map(|mutant| mutant.rust_switch(&is_on(mutant))).collect();
+            let is_on = |mutant: &Mutant, after: usize| {
+                mutant.in_top_module(&format!(
+                    "firedrill_switch::is_on({folder:?}, {})",
+                    self.numbers[mutant.key()] + after
+                ))
+            };
+            let own = mutants.iter().filter_map(|mutant| Some((*mutant, mutant.rust_switch(&is_on(mutant, 0))?)));
+            let probes = mutants.iter().filter_map(|mutant| Some((*mutant, mutant.probe(&is_on(mutant, 1))?)));
+            let (owners, switches): (Vec<&Mutant>, Vec<Switch>) = own.chain(probes).unzip();
             let switched = with_switches(&mutants[0].source.bytes, &Vec::from_iter(&switches));
             let module = format!(
                 "\n#[allow(warnings, unused, unused_extern_crates, unused_qualifications, unused_results)] #[path = {:?}] mod firedrill_switch;\n",
                 folder.join("switch.rs")
             );
             worktree.write(path, &[&switched.bytes, module.as_bytes()].concat())?;
-            places.extend(mutants.into_iter().zip(switched.lines));
+            places.extend(owners.into_iter().zip(switched.lines));
         }
         worktree.settle()?;
         let run = self.recognised.building_only(&worktree).run(&worktree, self.workers.control_limits())?;
@@ -204,30 +208,35 @@ impl<'a> Switches<'a> {
     /// A run that rejects the mutant. The tests that reach it go first, and doc-tests run only if they reach it.
     fn rejection(&self, job: usize, mutant: &Mutant, recording: &Recording, limits: Limits) -> Result<Option<Run>> {
         let (number, file) = (self.numbers[mutant.key()], self.folders[job].join("on"));
-        let switched_on = |direct: Option<QuickCommand>| {
-            fs::write(&file, format!("{number} {}", recording.limit()))?;
-            let run = self.test(job, direct, limits);
+        let switched_on = |direct: Option<QuickCommand>, time: Duration| {
+            fs::write(&file, format!("{number} {}", recording.limit(number)))?;
+            let run = self.test(job, direct, Limits { time: time.min(limits.time), ..limits });
             fs::remove_file(&file)?;
             run.map(|run| Some(run).filter(|run| !run.accepted()))
         };
-        let Some(readers) = recording.readers.get(&number) else { return switched_on(None) };
-        for direct in readers.commands() {
-            if !self.passes(job, &direct, limits)? {
-                return switched_on(None);
-            } else if let Some(run) = switched_on(Some(direct))? {
+        for direct in recording.commands(number) {
+            let Some(usual) = self.time_to_pass(job, &direct, limits)? else { return switched_on(None, limits.time) };
+            if let Some(run) = switched_on(Some(direct), LEAST_TIME + usual * 5)? {
                 return Ok(Some(run));
             }
         }
-        if readers.has_others { switched_on(None) } else { Ok(None) }
+        // Only cargo knows a doc-test's name, and whether it is meant to panic.
+        let mut needs_cargo = recording.needs_cargo(number);
+        for direct in recording.doc_tests(number) {
+            needs_cargo = needs_cargo
+                || self.time_to_pass(job, &direct, limits)?.is_none()
+                || switched_on(Some(direct), limits.time)?.is_some();
+        }
+        if needs_cargo { switched_on(None, limits.time) } else { Ok(None) }
     }
 
-    fn passes(&self, job: usize, direct: &QuickCommand, limits: Limits) -> Result<bool> {
+    fn time_to_pass(&self, job: usize, direct: &QuickCommand, limits: Limits) -> Result<Option<Duration>> {
         let (key, known) = (direct.command.to_string(), || self.passing.lock().unwrap_or_else(PoisonError::into_inner));
-        let answer = known().get(&key).copied();
-        let answer =
-            answer.map_or_else(|| self.test(job, Some(direct.clone()), limits).map(|run| run.accepted()), Ok)?;
-        known().insert(key, answer);
-        Ok(answer)
+        if let Some(answer) = known().get(&key) {
+            return Ok(*answer);
+        }
+        let run = self.test(job, Some(direct.clone()), limits)?;
+        Ok(*known().entry(key).or_insert(run.accepted().then_some(run.finished.elapsed)))
     }
 
     /// `direct` takes the place of cargo.
@@ -239,13 +248,5 @@ impl<'a> Switches<'a> {
         let run = tests.run(&worktree, limits)?;
         worktree.tidy()?;
         Ok(run)
-    }
-
-    /// The slowest run's time, if every worktree accepts.
-    fn time_with_all_off(&self) -> Result<Option<Duration>> {
-        let runs = self
-            .workers
-            .everywhere("control of the switches", |job| self.test(job, None, self.workers.mutant_limits()))?;
-        Ok(runs.iter().map(|run| run.finished.elapsed).max().filter(|_| runs.iter().all(Run::accepted)))
     }
 }

@@ -1,29 +1,51 @@
 //! What the switches in Rust code record: which tests of which binary read each.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use crate::host::process::Command;
 use crate::host::site::Call;
 use crate::testing::command::QuickCommand;
+use crate::text::pattern;
 
-/// A loop is endless after this many reads of a file's switches, and this many times the most that were recorded.
+/// A loop is endless after this many reads of a switch, and this many times those that were recorded.
 const LEAST_READS: u64 = 3_000_000;
 const TIMES_RECORDED: u64 = 40;
 
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct Place {
+    program: String,
+    folder: String,
+    test: String,
+}
+
 /// Where a switch was read.
-#[derive(Debug, Default, PartialEq)]
-pub struct Readers {
-    /// The names of tests, by their binary and its folder.
-    tests: BTreeMap<(String, String), BTreeSet<String>>,
-    /// A doc-test, a program or a thread that a test started.
-    pub has_others: bool,
+#[derive(Debug, Default)]
+struct Readers {
+    tests: HashSet<Place>,
+    /// The programs of doc-tests that were kept, and their folders.
+    doc_tests: BTreeSet<(String, String)>,
+    /// Another doc-test, a program or a thread that a test started.
+    has_others: bool,
+    reads: u64,
 }
 
 #[derive(Debug, Default)]
 pub struct Recording {
-    pub readers: HashMap<usize, Readers>,
-    most_reads: u64,
+    readers: HashMap<usize, Readers>,
+    /// The tests that read some switch thousands of times.
+    busy: HashSet<Place>,
+}
+
+fn direct<'a>(program: &str, folder: &str, arguments: impl IntoIterator<Item = &'a str>) -> QuickCommand {
+    QuickCommand {
+        command: Command::Program(program.to_owned(), arguments.into_iter().map(str::to_owned).collect()),
+        call: Call {
+            variables: vec![("CARGO_MANIFEST_DIR".to_owned(), folder.into())],
+            folder: Some(PathBuf::from(folder)),
+            ..Call::default()
+        },
+    }
 }
 
 impl Recording {
@@ -31,11 +53,15 @@ impl Recording {
         let mut recording = Self::default();
         for line in log.lines() {
             let [site, reads, program, folder, test] = Vec::from_iter(line.split('\t'))[..] else { continue };
-            let (Ok(site), Ok(reads)) = (site.parse(), reads.parse()) else { continue };
-            recording.most_reads = recording.most_reads.max(reads);
+            let (Ok(site), Ok(reads)) = (site.parse(), reads.parse::<u64>()) else { continue };
             let readers = recording.readers.entry(site).or_default();
-            if program.contains("/deps/") && !["", "main"].contains(&test) && !test.contains('-') {
-                readers.tests.entry((program.to_owned(), folder.to_owned())).or_default().insert(test.to_owned());
+            readers.reads += reads;
+            if program.rsplit('/').nth(1) == Some("doc-tests") {
+                readers.doc_tests.insert((program.to_owned(), folder.to_owned()));
+            } else if program.contains("/deps/") && !["", "main"].contains(&test) && !test.contains('-') {
+                let place = Place { program: program.to_owned(), folder: folder.to_owned(), test: test.to_owned() };
+                recording.busy.extend((reads > 1).then(|| place.clone()));
+                readers.tests.insert(place);
             } else {
                 readers.has_others = true;
             }
@@ -43,25 +69,46 @@ impl Recording {
         recording
     }
 
-    pub fn limit(&self) -> u64 {
-        LEAST_READS + TIMES_RECORDED * self.most_reads
+    pub fn has_read(&self, switch: usize) -> bool {
+        self.readers.contains_key(&switch)
     }
-}
 
-impl Readers {
-    /// For each binary, the command that runs just these of its tests, with no cargo.
-    pub fn commands(&self) -> impl Iterator<Item = QuickCommand> {
-        self.tests.iter().map(|((program, folder), tests)| {
-            let flags = ["--exact", "--include-ignored"].map(str::to_owned);
-            QuickCommand {
-                command: Command::Program(program.clone(), flags.into_iter().chain(tests.iter().cloned()).collect()),
-                call: Call {
-                    variables: vec![("CARGO_MANIFEST_DIR".to_owned(), folder.into())],
-                    folder: Some(PathBuf::from(folder)),
-                    ..Call::default()
-                },
-            }
+    /// Whether anything read the switch that only cargo can run again.
+    pub fn needs_cargo(&self, switch: usize) -> bool {
+        self.readers.get(&switch).is_none_or(|readers| readers.has_others)
+    }
+
+    pub fn limit(&self, switch: usize) -> u64 {
+        LEAST_READS + TIMES_RECORDED * self.readers.get(&switch).map_or(0, |readers| readers.reads)
+    }
+
+    /// The commands that run just the tests which read the switch, with no cargo. The busy tests come last.
+    pub fn commands(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
+        let mut groups: BTreeMap<(bool, &str, &str), BTreeSet<&str>> = BTreeMap::new();
+        for place in self.readers.get(&switch).into_iter().flat_map(|readers| &readers.tests) {
+            groups.entry((self.busy.contains(place), &place.program, &place.folder)).or_default().insert(&place.test);
+        }
+        groups.into_iter().map(|((_, program, folder), tests)| {
+            direct(program, folder, ["--exact", "--include-ignored"].into_iter().chain(tests))
         })
+    }
+
+    pub fn doc_tests(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
+        let kept = self.readers.get(&switch).into_iter().flat_map(|readers| &readers.doc_tests);
+        kept.map(|(program, folder)| direct(program, folder, []))
+    }
+
+    /// For each test, cargo's flag for building its binary alone. `output` is of the run that was recorded.
+    pub fn targets(&self, output: &str) -> HashMap<String, String> {
+        let running = pattern!(r"Running\S* (?:unittests src/lib\.rs|tests/([\w-]+)(?:/main)?\.rs) \(.*(/deps/.+)\)");
+        let flag =
+            |found: &regex::Captures| found.get(1).map_or("--lib".into(), |it| format!("--test={}", it.as_str()));
+        let flags = Vec::from_iter(running.captures_iter(output).map(|found| (found[2].to_owned(), flag(&found))));
+        let target = |place: &Place| {
+            let (_, flag) = flags.iter().find(|(program, _)| place.program.ends_with(program))?;
+            Some((place.test.clone(), flag.clone()))
+        };
+        self.readers.values().flat_map(|readers| &readers.tests).filter_map(target).collect()
     }
 }
 
@@ -69,14 +116,25 @@ impl Readers {
 mod tests {
     use super::*;
 
+    const LOG: &str = "0\t4096\t/t/deps/a-1\t/w\tm::busy\n0\t1\t/t/deps/a-1\t/w\tone\n0\t1\t/t/deps/a-1\t/w\ttwo\n\
+        1\t1\t/tmp/doc/rust_out\t/w\tmain\n2\t1\t/t/deps/b_c-2\t/w\tthree\nhalf a li";
+
     #[test]
-    fn only_the_tests_of_a_test_binary_are_run_directly() {
-        let recording = Recording::read(
-            "0\t1\t/t/deps/a-1\t/w\tm::one\n0\t64\t/t/deps/a-1\t/w\ttwo\n1\t2\t/tmp/doc/rust_out\t/w\tmain\nhalf a li",
+    fn only_the_tests_of_a_test_binary_are_run_directly_and_the_busy_ones_last() {
+        let recording = Recording::read(LOG);
+        let commands = Vec::from_iter(recording.commands(0).map(|quick| quick.command.to_string()));
+        assert_eq!(
+            commands,
+            ["/t/deps/a-1 --exact --include-ignored one two", "/t/deps/a-1 --exact --include-ignored m::busy"]
         );
-        let commands = Vec::from_iter(recording.readers[&0].commands().map(|quick| quick.command.to_string()));
-        assert_eq!(commands, ["/t/deps/a-1 --exact --include-ignored m::one two"]);
-        assert_eq!([0, 1].map(|site| recording.readers[&site].has_others), [false, true]);
-        assert_eq!(recording.limit(), LEAST_READS + 64 * TIMES_RECORDED);
+        assert_eq!([0, 1].map(|site| recording.needs_cargo(site)), [false, true]);
+        assert_eq!(recording.limit(0), LEAST_READS + 4098 * TIMES_RECORDED);
+    }
+
+    #[test]
+    fn a_test_is_built_with_its_own_target() {
+        let output = "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
+        let targets = Recording::read(LOG).targets(output);
+        assert_eq!([&targets["one"], &targets["three"]], ["--lib", "--test=b-c"]);
     }
 }

@@ -23,6 +23,8 @@ use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::{Edit, Workers, edit};
 
+const MANY_FILES: usize = 8;
+
 pub struct Warm(pub Recognised);
 
 /// One line of the drivers' log. The numbers are those of switches.
@@ -33,6 +35,8 @@ struct Record {
     reached: Vec<usize>,
     /// Read where the driver cannot try them, as on import or in a test that does not repeat.
     open: Vec<usize>,
+    /// A test waited with this one on.
+    waited: Option<usize>,
     caught: Option<usize>,
     test: String,
     file: Option<String>,
@@ -45,6 +49,7 @@ struct Findings {
     read: HashSet<usize>,
     /// The files of tests in which it is still to be tried. `None` stands for all of them.
     open: HashMap<usize, BTreeSet<Option<String>>>,
+    waited: HashSet<usize>,
     catches: HashMap<usize, Verdict>,
 }
 
@@ -90,8 +95,10 @@ impl Findings {
     /// `is_elsewhere` says whether a process without a driver has read a switch.
     fn read(log: &str, plan: &Plan, is_elsewhere: impl Fn(usize) -> bool) -> Self {
         let mut findings = Self::default();
-        for Record { reached, open, caught, test, file, endless } in log.lines().flat_map(serde_json::from_str) {
+        for Record { reached, open, waited, caught, test, file, endless } in log.lines().flat_map(serde_json::from_str)
+        {
             findings.read.extend(reached.iter().chain(&open));
+            findings.waited.extend(waited);
             for number in open {
                 findings.open.entry(number).or_default().insert(file.clone());
             }
@@ -137,6 +144,7 @@ impl TestRunner for Warm {
                 let is_reached = findings.read.contains(&plan.probes[number]);
                 runs.reached(mutant, if is_reached { Reach::RunButNotChecked } else { Reach::NeverReached });
                 match findings.open.remove(&number) {
+                    _ if findings.waited.contains(&number) => runs.waiting.push(mutant),
                     Some(files) => open.extend(Option::<Vec<String>>::from_iter(files).map(|files| (mutant, files))),
                     None if findings.read.contains(&number) => runs.accepted.push(mutant),
                     None => runs.unreached.push(mutant),
@@ -190,6 +198,17 @@ impl Warm {
         }));
     }
 
+    /// Most of vitest's time can go to starting a process for each file. A failure without that shows nothing.
+    fn passes_in_one_process(&self, workers: &Workers, job: usize, mutant: &Mutant, files: &[&str]) -> Result<bool> {
+        let only = self.0.only(&workers.worktree(job), files);
+        let Some(mut only) = only.filter(|_| self.0.runner.family == Family::Vitest && files.len() >= MANY_FILES)
+        else {
+            return Ok(false);
+        };
+        only.call.arguments.push("--no-isolate".to_owned());
+        Ok(workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?.accepted())
+    }
+
     /// Tries real edits on the files of tests in which a driver could not. A failure counts only if its file passes alone.
     fn try_afresh<'m>(
         &self,
@@ -207,6 +226,9 @@ impl Warm {
         let answers =
             workers.each("mutants that need a fresh process", workers.jobs(), open, |job, (mutant, files)| {
                 let files = Vec::from_iter(files.iter().map(String::as_str));
+                if self.passes_in_one_process(workers, job, mutant, &files)? {
+                    return Ok(Some((*mutant, None)));
+                }
                 let Some(tried) = run(job, &files, &[edit(mutant)])? else { return Ok(None) };
                 let Some(failed) = tried.outcomes.failed.first() else {
                     return Ok(tried.accepted().then_some((*mutant, None)));

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Verifier, survivors};
 use crate::host::cache::Cache;
 use crate::host::snapshot::Snapshot;
-use crate::mutate::{Mutant, combine};
+use crate::mutate::Mutant;
 use crate::results::mutant::Status;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
@@ -76,7 +76,7 @@ impl Memory {
         }
         let survivors =
             holding.iter().filter(|(_, _, verdict, _)| verdict.status == Status::Survived).map(|(mutant, ..)| *mutant);
-        let confirmed = survivors::confirm(workers, combine::rounds(&Vec::from_iter(survivors)), 1)?;
+        let confirmed = survivors::confirm(workers, &Vec::from_iter(survivors), &[], 1)?;
         holding.retain(|(mutant, _, verdict, _)| {
             verdict.status != Status::Survived || confirmed.iter().any(|it| it.key() == mutant.key())
         });

@@ -12,7 +12,7 @@ import select
 import signal
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ clock, write, leave, dumps = time.perf_counter, os.write, os._exit, json.dumps
 
 
 class Outcome(NamedTuple):
-    """`status` is passed, failed, endless or stuck."""
+    """`status` is passed, failed, endless or stuck. A test that runs out of time is endless if it was busy."""
 
     status: str
     seconds: float = 0
@@ -43,7 +43,7 @@ class Switches:
 
     def __init__(self) -> None:
         self.on = -1
-        self.hits: Counter[int] = Counter()
+        self.hits: defaultdict[int, int] = defaultdict(int)
         self.loops_left = float("inf")
         self.pipe = -1
         self.has_failed = False
@@ -90,6 +90,7 @@ class Suite:
     def child(self, tests: list[int], site: int, last: Any) -> None:
         """Whatever fixtures `last` needs are left standing."""
         switches.on, switches.has_failed = site, False
+        vars(sys)["firedrill_switch"] = switches.read
         if site < 0:
             # What a test's own child runs cannot be recorded here, so it leaves a marker instead.
             os.register_at_fork(after_in_child=lambda: vars(sys).pop("firedrill_switch", None))
@@ -119,15 +120,21 @@ class Suite:
                 leave(0)
         os.close(switches.pipe)
         outcomes: list[Outcome] = []
-        unread = b""
+        unread, started = b"", clock()
         while len(outcomes) < len(tests) and (not outcomes or outcomes[-1].status == "passed"):
             limit = LEAST_SECONDS + 5 * self.usual[tests[len(outcomes)]].seconds if self.usual else None
             more = os.read(reader, 1 << 16) if select.select([reader], [], [], limit)[0] else b""
             *lines, unread = (unread + more).split(b"\n")
             outcomes += [Outcome(*json.loads(line)) for line in lines] if more else [Outcome("stuck")]
         os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+        usage = os.wait4(child, 0)[2]
         os.close(reader)
+        waited = clock() - started - sum(outcome.seconds for outcome in outcomes)
+        if site >= 0 and outcomes[-1].status == "stuck" and waited >= LEAST_SECONDS:
+            if usage.ru_utime > clock() - started - waited / 2:
+                outcomes[-1] = Outcome("endless")
+            else:
+                log(waited=site)
         return outcomes
 
     def passes_alone(self, test: int) -> bool:
@@ -146,6 +153,8 @@ class Suite:
 
     def confirm(self, suspects: dict[int, list[tuple[int, str]]]) -> None:
         """Runs the suite in order, and tries each test's mutants in forks just before its turn."""
+        # Every switch is off here, and nothing is recorded.
+        vars(sys)["firedrill_switch"] = frozenset().__contains__
         for test, item in enumerate(self.items[: max(suspects, default=-1) + 1]):
             if test in suspects and self.run([test], last=item.parent)[-1].status == "passed":
                 for site, status in suspects[test]:

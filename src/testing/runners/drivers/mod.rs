@@ -32,10 +32,6 @@ const FILES: [(&str, &str); 8] = [
     ("vitest-setup.mjs", include_str!("vitest-setup.mjs")),
 ];
 
-pub fn exists_for(family: Family) -> bool {
-    !matches!(family, Family::Cargo | Family::Go | Family::Other)
-}
-
 pub fn install(folder: &Path) -> Result<()> {
     Ok(FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?)
 }

@@ -101,7 +101,7 @@ class Retrial {
       // A promise that the mutant left behind gets its turn before the verdict.
       run().then(
         () => setImmediate(() => resolve(hasEscaped ? "stuck" : "passed")),
-        (error) => setImmediate(resolve, error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "stuck" : "failed"),
+        (error) => setImmediate(resolve, error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "endless" : "failed"),
       );
     });
     clearTimeout(timer);

@@ -1,34 +1,54 @@
 // Included as a module of each file that has switches, so it keeps to what every edition accepts.
-// With a switch on, it counts towards a limit on loops. With none, it records which test reads which.
+// A switch that is on counts towards a limit on loops. With none on, each records which test reads it.
+// Tests are built without optimisation, so a switch that is off does one load and no more.
 
 extern crate std;
 
 use self::std::cell::RefCell;
-use self::std::collections::BTreeSet;
 use self::std::io::Write;
-use self::std::sync::OnceLock;
-use self::std::sync::atomic::{AtomicU64, Ordering};
+use self::std::path::{Path, PathBuf};
+use self::std::sync::atomic::{AtomicUsize, Ordering};
+use self::std::vec::Vec;
 use self::std::{env, fs, process, thread};
 
-static READS: AtomicU64 = AtomicU64::new(0);
-static ON: OnceLock<Option<(u64, u64)>> = OnceLock::new();
+const UNREAD: usize = usize::MAX;
+const RECORDING: usize = UNREAD - 1;
+/// Below this, only a test's first read of a switch is recorded.
+const MANY_READS: usize = 4096;
+/// Each takes some megabytes.
+const MOST_DOC_TESTS: usize = 100;
 
-self::std::thread_local!(static SEEN: RefCell<BTreeSet<u64>> = const { RefCell::new(BTreeSet::new()) });
+static ON: AtomicUsize = AtomicUsize::new(UNREAD);
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
+static READS: AtomicUsize = AtomicUsize::new(0);
 
-/// The switch that is on, and how many reads make a loop endless.
-fn setting(folder: &str) -> Option<(u64, u64)> {
+self::std::thread_local!(static RECORDED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) });
+
+/// Takes note of the limit, and gives the switch that is on.
+fn read_setting(folder: &str) -> Option<usize> {
     let text = fs::read_to_string([folder, "/on"].concat()).ok()?;
     let (site, limit) = text.split_once(' ')?;
-    Some((site.parse().ok()?, limit.parse().ok()?))
+    LIMIT.store(limit.parse().ok()?, Ordering::SeqCst);
+    site.parse().ok()
 }
 
-fn record(folder: &str, site: u64, reads: u64) -> Option<()> {
+/// A lasting name for this program if it is a doc-test, which rustdoc deletes once it has run.
+fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
+    let docs = Path::new(folder).join("doc-tests");
+    let name = docs.join(program.parent().filter(|_| program.ends_with("rust_out"))?.file_name()?);
+    if !name.exists() && fs::read_dir(&docs).ok()?.count() < MOST_DOC_TESTS {
+        fs::hard_link(program, &name).ok()?;
+    }
+    Some(name).filter(|name| name.exists())
+}
+
+fn log(folder: &str, site: usize, reads: usize) -> Option<()> {
     let (program, here, test) = (env::current_exe().ok()?, env::current_dir().ok()?, thread::current());
     let line = self::std::format!(
         "{}\t{}\t{}\t{}\t{}\n",
         site,
         reads,
-        program.display(),
+        kept(folder, &program).unwrap_or(program).display(),
         here.display(),
         test.name().unwrap_or("")
     );
@@ -36,16 +56,40 @@ fn record(folder: &str, site: u64, reads: u64) -> Option<()> {
     log.write_all(line.as_bytes()).ok()
 }
 
-pub(super) fn is_on(folder: &str, site: u64) -> bool {
-    let reads = READS.fetch_add(1, Ordering::Relaxed);
-    if let Some((on, limit)) = *ON.get_or_init(|| setting(folder)) {
-        if reads > limit && fs::write([folder, "/endless"].concat(), "").is_ok() {
-            process::exit(1);
+fn record(folder: &str, site: usize) {
+    let count = |counts: &RefCell<Vec<usize>>| {
+        let counts = &mut *counts.try_borrow_mut().ok()?;
+        if counts.len() <= site {
+            counts.resize(site + 1, 0);
         }
-        return on == site;
+        let reads = &mut counts[site];
+        *reads += 1;
+        Some(*reads)
+    };
+    // A thread that is ending has no counts.
+    if let Some(reads) = RECORDED.try_with(count).unwrap_or(Some(1)) {
+        let is_news = reads == 1 || (reads >= MANY_READS && reads & (reads - 1) == 0);
+        let _ = is_news && log(folder, site, reads).is_some();
     }
-    if SEEN.try_with(|seen| seen.borrow_mut().insert(site)).unwrap_or(false) || reads.is_power_of_two() {
-        record(folder, site, reads);
+}
+
+pub(super) fn is_on(folder: &str, site: usize) -> bool {
+    match ON.load(Ordering::Relaxed) {
+        UNREAD => {
+            ON.store(read_setting(folder).unwrap_or(RECORDING), Ordering::SeqCst);
+            is_on(folder, site)
+        }
+        RECORDING => {
+            record(folder, site);
+            false
+        }
+        on if on != site => false,
+        _ => {
+            let is_endless = READS.fetch_add(1, Ordering::Relaxed) > LIMIT.load(Ordering::Relaxed);
+            if is_endless && fs::write([folder, "/endless"].concat(), "").is_ok() {
+                process::exit(1);
+            }
+            true
+        }
     }
-    false
 }
