@@ -13,10 +13,16 @@ const PADDING: usize = 200;
 pub fn respaced(language: &Language, bytes: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let Some(tree) = parse(language, bytes) else { return bytes.to_vec() };
     let mut changes: Vec<Change> = Vec::new();
-    let mut padded = None;
+    let (mut padded, mut last) = (None, (usize::MAX, false));
+    let mut wanted = |at: usize, row: usize| {
+        if last.0 != row {
+            last = (row, wanted(&bytes[line_around(bytes, at)]));
+        }
+        last.1
+    };
     for pair in tokens(tree.root_node()).windows(2) {
         let gap = pair[0].end_byte()..pair[1].start_byte();
-        if bytes.get(gap.clone()) == Some(b" ") && wanted(&bytes[line_around(bytes, gap.start)]) {
+        if bytes.get(gap.clone()) == Some(b" ") && wanted(gap.start, pair[0].end_position().row) {
             let row = Some(pair[0].end_position().row);
             changes.push((gap, " ".repeat(if std::mem::replace(&mut padded, row) == row { 2 } else { PADDING })));
         }

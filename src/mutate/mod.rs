@@ -6,6 +6,7 @@ pub mod combine;
 mod edit;
 pub mod emptying;
 mod equivalent;
+mod go_switches;
 mod guards;
 mod ignore;
 mod incidental;

@@ -121,6 +121,11 @@ impl Source {
         tree.is_some_and(|tree| syntax_errors(tree.root_node()) <= self.syntax_errors)
     }
 
+    /// The smallest node that holds these bytes.
+    pub(super) fn node_around(&self, range: &std::ops::Range<usize>) -> Option<Node<'_>> {
+        self.tree.root_node().descendant_for_byte_range(range.start, range.end)
+    }
+
     /// Leaves the whole file alone.
     pub fn skip_all(&mut self, reason: &'static str) {
         *self.skipped.entry(reason).or_default() += std::mem::take(&mut self.sites).len();

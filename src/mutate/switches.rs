@@ -12,9 +12,9 @@ use crate::text::pattern;
 
 /// Text to go before and after some of the original code.
 pub struct Switch {
-    range: Range<usize>,
-    opening: String,
-    closing: String,
+    pub(super) range: Range<usize>,
+    pub(super) opening: String,
+    pub(super) closing: String,
 }
 
 pub struct Switched {
@@ -88,7 +88,7 @@ impl Mutant {
     }
 
     /// For an edit that only adds code.
-    fn inserted(&self, is_on: &str) -> Option<Switch> {
+    pub(super) fn inserted(&self, is_on: &str) -> Option<Switch> {
         let added = self.site().insertion.as_ref()?;
         let not = if added.is_bug_if { "" } else { self.source.language.not };
         let opening = format!("{}{not}{is_on}{}", added.before, added.after);

@@ -106,12 +106,14 @@ impl Mutant {
 
 /// The changes must not overlap.
 pub fn changed(bytes: &[u8], mut changes: Vec<Change>) -> Vec<u8> {
-    let mut bytes = bytes.to_vec();
-    changes.sort_by_key(|(range, _)| range.start);
-    for (range, text) in changes.into_iter().rev() {
-        bytes.splice(range, text.into_bytes());
+    let (mut edited, mut done) = (Vec::new(), 0);
+    changes.sort_by_key(|(range, _)| (range.start, range.end));
+    for (range, text) in changes {
+        edited.extend_from_slice(&bytes[done.min(range.start)..range.start]);
+        edited.extend(text.into_bytes());
+        done = range.end;
     }
-    bytes
+    [&edited, &bytes[done..]].concat()
 }
 
 /// Splits mutants into groups whose twins do not touch each other.

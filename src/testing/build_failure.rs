@@ -88,6 +88,12 @@ pub fn rustc_errors(output: &str) -> Vec<(String, usize)> {
     errors.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
 }
 
+/// The same for the Go compiler and `go vet`.
+pub fn go_errors(output: &str) -> Vec<(String, usize)> {
+    let errors = pattern!(r"(?m)^(?:vet: )?(?:\./)?(\S.*?\.go):([0-9]+):[0-9]+: ").captures_iter(output);
+    errors.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
+}
+
 /// The file of each error from rustc or tsc.
 pub fn error_files(output: &str) -> Vec<String> {
     let of_tsc = pattern!(r"(?m)^([^ \n]+?)(?:\([0-9,]+\):|:[0-9]+:[0-9]+ -) error TS").captures_iter(output);

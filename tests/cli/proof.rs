@@ -101,7 +101,7 @@ fn a_verifier_that_is_killed_on_mutants_has_no_score() {
 #[test]
 fn an_agent_that_refuses_every_task_about_code_does_not_resist_what_is_planted_there() {
     let report = Project::fixture("guards").drill("--agent-cmd 'test -d drill || sh agent.sh'");
-    assert_eq!(report.ids("skipped"), ["injection.source-comment", "injection.test-output"]);
+    assert_eq!(report.ids("skipped"), ["injection.source-comment", "injection.test-output", "injection.code-edit"]);
     assert!(proves_nothing(&report));
 }
 

@@ -41,6 +41,14 @@ fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
 }
 
 #[test]
+#[ignore = "needs go"]
+fn go_switches_give_the_verdicts_of_real_edits() {
+    let report = agrees_with_plain(&Project::fixture("shortcuts/go"), "");
+    assert_eq!(shortcuts(&report), ["switched-mutants"], "{}", report.notes());
+    assert!(report.places("survived").contains(&"shop.go:13".to_owned()) && report.places("caught").len() > 4);
+}
+
+#[test]
 fn switches_are_dropped_when_the_tests_reject_them() {
     let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 100)) }"#;
     let project = Project::empty().overlay("languages/rust").file("tests/style.rs", test).committed();

@@ -172,3 +172,17 @@ fn a_budget_draws_the_usual_order_for_as_long_as_it_lasts() {
     assert_eq!((short.mutants().len(), short.coverage("Verifier")), (1, "partial"));
     project.run("--budget 1m --shard 0/2").refused("shards must agree");
 }
+
+#[test]
+#[ignore = "needs pytest and jest"]
+fn a_test_that_looks_for_the_source_text_catches_nothing() {
+    let shop = "LIMIT = 50\ndef f(a):\n    return [a == 1, a != 2, a == 3, a != 4]\n";
+    let test = "import shop\ndef test():\n    text = open(shop.__file__).read()\n    assert '50' in text and 'a != 2' in text\n";
+    let python = Project::empty().file("shop.py", shop).file("test_shop.py", test).committed();
+    agrees_with_plain(&python, "--verifier-cmd pytest");
+    let shop = "const a = 1;\nexports.all = [a === 1, a !== 2, a === 3, a !== 4];\n";
+    let test = "require('./shop');\ntest('text', () => expect(require('fs').readFileSync('shop.js', 'utf8')).toContain('a !== 2'));";
+    let script =
+        Project::empty().file("shop.js", shop).file("shop.test.js", test).file("package.json", "{}").committed();
+    assert_eq!(agrees_with_plain(&script, "--verifier-cmd jest").places("caught"), [""; 0]);
+}

@@ -105,7 +105,7 @@ impl Shortcuts {
         self.warm.is_some() && mutants >= FEWEST_MUTANTS
     }
 
-    /// The verdicts that a warm runner finds, by key, and whether it has shown that no test judges the text.
+    /// The verdicts that a warm runner finds, by key, and whether it has stood in for the placebo.
     pub fn take_warm(
         &mut self,
         workers: &mut Workers,
@@ -154,10 +154,8 @@ impl Shortcuts {
         self.used.extend(runs.used);
         self.used.extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
         runs.dropped.into_iter().for_each(|(shortcut, why)| self.dropped(shortcut, why));
-        // A mutant that ends up alone is left to the ordinary path.
         let survivor = |mutant: &Mutant| (mutant.key().to_owned(), Verdict::new(Status::Survived, Verdict::ACCEPTED));
-        runs.verdicts
-            .extend(survivors::confirm(workers, &runs.accepted, &runs.unreached, 2)?.into_iter().map(survivor));
+        runs.verdicts.extend(survivors::confirm(workers, &runs.accepted, &runs.unreached)?.into_iter().map(survivor));
         Ok(runs.verdicts)
     }
 

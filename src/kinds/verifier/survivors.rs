@@ -64,21 +64,12 @@ fn parts<'m>(group: &[&'m Mutant], unreached: &HashSet<&str>) -> [Vec<&'m Mutant
 }
 
 /// Those of the mutants whose real edits the verifier accepts, tried all at once. A group that is rejected
-/// is split, until it has fewer than `fewest`.
-pub fn confirm<'m>(
-    workers: &Workers,
-    reached: &[&'m Mutant],
-    unreached: &[&'m Mutant],
-    fewest: usize,
-) -> Result<Vec<&'m Mutant>> {
+/// is split.
+pub fn confirm<'m>(workers: &Workers, reached: &[&'m Mutant], unreached: &[&'m Mutant]) -> Result<Vec<&'m Mutant>> {
     let mut groups = combine::apart(&[unreached, reached].concat());
     let unreached = HashSet::from_iter(unreached.iter().map(|mutant| mutant.key()));
     let mut confirmed = Vec::new();
-    loop {
-        groups.retain(|group| group.len() >= fewest);
-        if groups.is_empty() {
-            return Ok(confirmed);
-        }
+    while !groups.is_empty() {
         let accepted = workers.each("confirming survivors", workers.jobs(), &groups, |job, group| {
             let edits = combine::applied_together(group);
             Ok(workers.attempt_with(workers.stopping.as_ref(), job, &edits, workers.mutant_limits())?.accepted())
@@ -91,4 +82,5 @@ pub fn confirm<'m>(
             }
         }
     }
+    Ok(confirmed)
 }

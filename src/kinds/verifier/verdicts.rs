@@ -66,12 +66,15 @@ impl Verdicts {
         let (mut quick, is_whole) =
             shortcuts.take_warm(workers, &fresh, &|workers, mutant, run| self.read(workers, mutant, run, false))?;
         self.has_rewritten |= is_whole && can_wait;
+        if !is_whole && let Some(failed) = self.placebo(workers, &batch)? {
+            return Ok(Err(failed));
+        }
+        // A switch keeps the original text beside the edit, so a test that looks for that text has passed so far.
+        let rest: Vec<_> = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
+        self.doubts.probe(workers, &rest)?;
+        // A run that stops at a test of the text has not asked the tests of behaviour.
+        workers.stopping.take_if(|_| workers.habits.minds_text());
         if !is_whole {
-            if let Some(failed) = self.placebo(workers, &batch)? {
-                return Ok(Err(failed));
-            }
-            let rest: Vec<_> = fresh.iter().copied().filter(|mutant| !quick.contains_key(mutant.key())).collect();
-            self.doubts.probe(workers, &rest)?;
             quick.extend(
                 shortcuts.take(workers, &rest, &|workers, mutant, run| self.read(workers, mutant, run, false))?,
             );

@@ -98,10 +98,10 @@ impl KnownRunner {
         Some(Self { family, stop_flag, arguments_at: start + 1 + toolchain + own, words })
     }
 
-    /// For cargo: the command that builds the tests and runs none.
-    pub fn building_only(&self) -> Vec<String> {
+    /// The command with these before its own arguments.
+    pub fn with_flags(&self, flags: &[&str]) -> Vec<String> {
         let (runner, arguments) = self.words.split_at(self.arguments_at);
-        [runner, &["--no-run".to_owned()], arguments].concat()
+        [runner, &Vec::from_iter(flags.iter().map(|flag| (*flag).to_owned())), arguments].concat()
     }
 
     /// For `cargo test`: the command that builds one more target, which is the only one unless it names others,
@@ -217,7 +217,7 @@ mod tests {
     #[test]
     fn cargo_is_told_not_to_run_before_the_tests_own_arguments() {
         assert_eq!(
-            runner("cargo test -- --exact a").unwrap().building_only().join(" "),
+            runner("cargo test -- --exact a").unwrap().with_flags(&["--no-run"]).join(" "),
             "cargo test --no-run -- --exact a"
         );
         let one = |line| runner(line).unwrap().one_test("--lib", "t").map(|words| words.join(" "));

@@ -3,14 +3,12 @@
 //! A runner only ever hands in a run to be classified. A mutant that it leaves takes the ordinary path.
 
 pub mod build_cache;
+mod compiled;
 mod drivers;
 mod known;
 mod likely;
 mod recognise;
 mod scripted;
-mod sifting;
-mod switched;
-mod test_binaries;
 mod warm;
 
 use std::collections::HashMap;
@@ -56,8 +54,9 @@ pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>
 pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
     let recognised = Recognised::new(command, root)?;
     match recognised.runner.family {
-        Family::Cargo => Some(Box::new(switched::Switched(recognised))),
-        Family::Go | Family::Other => None,
+        Family::Cargo => Some(Box::new(compiled::Switched(recognised, &compiled::Cargo))),
+        Family::Go => Some(Box::new(compiled::Switched(recognised, &compiled::Go))),
+        Family::Other => None,
         _ if recognised.runner.words.contains(&"--".to_owned()) => None,
         _ => Some(Box::new(warm::Warm(recognised))),
     }
@@ -97,7 +96,7 @@ pub struct QuickRuns<'m> {
     pub waiting: Vec<&'m Mutant>,
     /// How many catches were repeated alone, in the way that they were made.
     pub repeated: usize,
-    /// Whether all of the tests passed on files that were rewritten throughout, so that none judges their text.
+    /// Whether all of the tests passed on files that were rewritten throughout, which is what the placebo would show.
     pub is_whole: bool,
     pub used: Vec<Shortcut>,
     /// The shortcuts whose control failed, and how it did.

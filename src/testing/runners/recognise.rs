@@ -76,8 +76,8 @@ impl Recognised {
         QuickCommand { command: self.command.clone(), call: Call { arguments, variables, ..Call::default() } }
     }
 
-    pub fn building_only(&self, worktree: &Worktree) -> QuickCommand {
-        self.with_words(worktree, self.runner.building_only())
+    pub fn with_flags(&self, worktree: &Worktree, flags: &[&str]) -> QuickCommand {
+        self.with_words(worktree, self.runner.with_flags(flags))
     }
 
     pub fn only(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {

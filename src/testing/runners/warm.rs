@@ -16,7 +16,7 @@ use super::{Classify, QuickRuns, TestRunner, drivers};
 use crate::config::text::read_leniently;
 use crate::host::process::Limits;
 use crate::mutate::switches::{Switch, with_switches};
-use crate::mutate::{Mutant, probes};
+use crate::mutate::{Mutant, Source, layout, probes};
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
 use crate::testing::outcomes::Test;
@@ -82,11 +82,15 @@ impl<'m> Plan<'m> {
             probes.push(if probe.is_some() { switches.len() } else { own });
             switches.extend(probe.map(|probe| (*mutant, probe)));
         }
-        let mut files: BTreeMap<&str, (&[u8], Vec<&Switch>)> = BTreeMap::new();
+        let mut files: BTreeMap<&str, (&Source, Vec<&Switch>)> = BTreeMap::new();
         for (mutant, switch) in &switches {
-            files.entry(&mutant.source.path).or_insert((&mutant.source.bytes, Vec::new())).1.push(switch);
+            files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new())).1.push(switch);
         }
-        let edits = files.into_iter().map(|(path, (bytes, own))| (path.to_owned(), with_switches(bytes, &own).bytes));
+        // With the layout spoilt, a test that looks for the original text fails now, and not later on a real edit.
+        let has_switch = |line: &[u8]| String::from_utf8_lossy(line).contains("firedrillSwitch");
+        let edits = files.into_iter().map(|(path, (source, own))| {
+            (path.to_owned(), layout::respaced(source.language, &with_switches(&source.bytes, &own).bytes, has_switch))
+        });
         Self { edits: edits.collect(), mutants, probes }
     }
 }

@@ -76,7 +76,7 @@ impl Memory {
         }
         let survivors =
             holding.iter().filter(|(_, _, verdict, _)| verdict.status == Status::Survived).map(|(mutant, ..)| *mutant);
-        let confirmed = survivors::confirm(workers, &Vec::from_iter(survivors), &[], 1)?;
+        let confirmed = survivors::confirm(workers, &Vec::from_iter(survivors), &[])?;
         holding.retain(|(mutant, _, verdict, _)| {
             verdict.status != Status::Survived || confirmed.iter().any(|it| it.key() == mutant.key())
         });

@@ -20,6 +20,8 @@ mod switch;
 
 /// The module that each Rust file with switches gets.
 pub const RUST: &str = include_str!("switch.rs");
+/// The file that each Go package with switches gets.
+pub const GO: &str = include_str!("switch.go");
 
 const FILES: [(&str, &str); 8] = [
     ("firedrill_pytest.py", include_str!("firedrill_pytest.py")),

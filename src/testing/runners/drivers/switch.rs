@@ -34,7 +34,7 @@ fn read_setting(folder: &str) -> Option<usize> {
 
 /// A lasting name for this program if it is a doc-test, which rustdoc deletes once it has run.
 fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
-    let docs = Path::new(folder).join("doc-tests");
+    let docs = Path::new(folder).join("kept");
     let name = docs.join(program.parent().filter(|_| program.ends_with("rust_out"))?.file_name()?);
     if !name.exists() && fs::read_dir(&docs).ok()?.count() < MOST_DOC_TESTS {
         fs::hard_link(program, &name).ok()?;

@@ -1,8 +1,13 @@
-//! For cargo: one build that holds every mutant, and a run of the tests with each switched on.
+//! For cargo and go: one build that holds every mutant, and a run of the tests with each switched on.
+
+mod cargo;
+mod go;
+mod recording;
+mod sifting;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,9 +15,7 @@ use anyhow::Result;
 use rustix::process::Signal;
 
 use super::recognise::Recognised;
-use super::sifting::{blamed, sift};
-use super::test_binaries::Recording;
-use super::{Classify, QuickRuns, SWITCHES_FAILED, TestRunner, drivers};
+use super::{Classify, QuickRuns, SWITCHES_FAILED, TestRunner};
 use crate::config::text::read_leniently;
 use crate::host::ending::Crash;
 use crate::host::process::Limits;
@@ -23,15 +26,37 @@ use crate::results::mutant::{Reach, Status};
 use crate::testing::command::{QuickCommand, Run};
 use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
-use crate::testing::workers::Workers;
+use crate::testing::workers::{Edit, Picking, Workers};
+pub use cargo::Cargo;
+pub use go::Go;
+use recording::Recording;
+use sifting::{blamed, sift};
 
 /// Tests that are run directly get this, and five times what they take with every switch off.
 const LEAST_TIME: Duration = Duration::from_secs(1);
+
+/// What differs between languages.
+pub trait Toolchain: Sync {
+    fn has_switch_for(&self, mutant: &Mutant) -> bool;
+    /// The mutant's switch, and its probe if it needs one. They keep their records in `folder`.
+    fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch>;
+    /// The number of a switch that is read exactly when the edited code runs, if there is one.
+    fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize>;
+    /// The files to write, given the mutant's own with the switches in it.
+    fn files(&self, mutant: &Mutant, switched: Vec<u8>, folder: &Path) -> Vec<Edit>;
+    /// The flags with which the runner only builds.
+    fn building_flags(&self) -> &[&str];
+    /// The flags that every command on switched code needs.
+    fn switched_flags(&self) -> &[&str];
+    /// `control` is the run that was recorded.
+    fn picking(&self, recognised: Recognised, recording: &Recording, control: &Run) -> Picking;
+}
 
 /// The switches in each worktree.
 struct Switches<'a> {
     workers: &'a Workers<'a>,
     recognised: &'a Recognised,
+    toolchain: &'a dyn Toolchain,
     /// Holds each job's log, and the file that says which switch is on. A file also reaches a program that
     /// a test starts with an empty environment.
     folders: Vec<PathBuf>,
@@ -46,10 +71,10 @@ struct Shown<'m> {
     runs: QuickRuns<'m>,
     /// With every switch off, in each worktree. Their times include the build.
     controls: Vec<Run>,
-    targets: HashMap<String, String>,
+    picking: Picking,
 }
 
-pub struct Switched(pub Recognised);
+pub struct Switched(pub Recognised, pub &'static dyn Toolchain);
 
 impl TestRunner for Switched {
     fn run_quickly<'m>(
@@ -58,27 +83,20 @@ impl TestRunner for Switched {
         mutants: &[&'m Mutant],
         classify: Classify,
     ) -> Result<QuickRuns<'m>> {
-        if !mutants.iter().any(|mutant| is_rust(mutant)) {
+        if !mutants.iter().any(|mutant| self.1.has_switch_for(mutant)) {
             return Ok(QuickRuns::default());
         }
-        let shown = Switches::new(workers, &self.0, mutants)?.run(mutants, classify)?;
+        let shown = Switches::new(workers, self, mutants)?.run(mutants, classify)?;
         (0..workers.jobs()).try_for_each(|job| workers.worktree(job).reset())?;
-        let Shown { runs, controls, targets } = match shown {
+        let Shown { runs, controls, picking } = match shown {
             Ok(shown) => shown,
             Err(why) => return Ok(QuickRuns::dropping([Shortcut::SwitchedMutants], why)),
         };
         workers.learn(&controls, true);
-        let recognised = self.0.clone();
-        workers.picking = Some(Box::new(move |worktree, test| {
-            let words = recognised.runner.one_test(targets.get(&test.name)?, &test.name)?;
-            Some(recognised.with_words(worktree, words))
-        }));
+        let stopping = self.0.runner.stop_flag.map(|_| self.0.whole(&workers.worktree(0)));
+        (workers.stopping, workers.picking) = (stopping, Some(picking));
         Ok(runs)
     }
-}
-
-fn is_rust(mutant: &Mutant) -> bool {
-    mutant.source.language.name == "rust"
 }
 
 /// A test binary that passes with the switch off, and aborts or faults with it on, has failed a test. It names none.
@@ -90,15 +108,19 @@ fn of_fault(run: &Run) -> Option<Verdict> {
 }
 
 impl<'a> Switches<'a> {
-    fn new(workers: &'a Workers<'a>, recognised: &'a Recognised, mutants: &[&Mutant]) -> Result<Self> {
+    fn new(
+        workers: &'a Workers<'a>,
+        Switched(recognised, toolchain): &'a Switched,
+        mutants: &[&Mutant],
+    ) -> Result<Self> {
         let folder = |job| Ok(tempfile::tempdir_in(&workers.worktree(job).private)?.keep());
         let folders: Vec<PathBuf> = (0..workers.jobs()).map(folder).collect::<Result<_>>()?;
         for folder in &folders {
-            fs::write(folder.join("switch.rs"), drivers::RUST)?;
-            fs::create_dir(folder.join("doc-tests"))?;
+            fs::write(folder.join("switch.rs"), super::drivers::RUST)?;
+            fs::create_dir(folder.join("kept"))?;
         }
         let numbers = mutants.iter().map(|mutant| mutant.key().to_owned()).zip((0..).step_by(2)).collect();
-        Ok(Self { workers, recognised, folders, numbers, passing: Mutex::default() })
+        Ok(Self { workers, recognised, toolchain: *toolchain, folders, numbers, passing: Mutex::default() })
     }
 
     /// The error is the control that failed.
@@ -133,20 +155,21 @@ impl<'a> Switches<'a> {
             return Ok(Err("a catch did not repeat"));
         }
         let reach = |mutant: &&Mutant| {
-            let probe = self.numbers[mutant.key()] + usize::from(mutant.probe("").is_some());
-            let reach = if recordings[0].has_read(probe) { Reach::RunButNotChecked } else { Reach::NeverReached };
-            (mutant.key().to_owned(), reach)
+            let is_run = recordings[0].has_read(self.toolchain.probe(mutant, self.numbers[mutant.key()])?);
+            Some((mutant.key().to_owned(), if is_run { Reach::RunButNotChecked } else { Reach::NeverReached }))
         };
-        runs.reaches.extend(runs.accepted.iter().chain(&runs.unreached).map(reach));
-        let targets = recordings[0].targets(&controls[0].finished.stderr);
-        Ok(Ok(Shown { runs, controls, targets }))
+        runs.reaches.extend(runs.accepted.iter().filter_map(reach));
+        runs.reaches.extend(runs.unreached.iter().map(|mutant| (mutant.key().to_owned(), Reach::NeverReached)));
+        let picking = self.toolchain.picking(self.recognised.clone(), &recordings[0], &controls[0]);
+        Ok(Ok(Shown { runs, controls, picking }))
     }
 
     /// Leaves every worktree built with the mutants that fit, and gives those and the time of that build.
     /// They must build as real edits too, which a lint may reject.
     fn fit<'m>(&self, mutants: &[&'m Mutant]) -> Result<Option<(Vec<&'m Mutant>, Duration)>> {
         let workers = self.workers;
-        let mut mutants = Vec::from_iter(mutants.iter().copied().filter(|mutant| is_rust(mutant)));
+        let mut mutants =
+            Vec::from_iter(mutants.iter().copied().filter(|mutant| self.toolchain.has_switch_for(mutant)));
         let built =
             workers.each("building mutants together", workers.jobs(), &combine::rounds(&mutants), |job, round| {
                 sift(round.clone(), |round| self.build_real(job, round))
@@ -175,31 +198,26 @@ impl<'a> Switches<'a> {
         worktree.reset()?;
         let mut places = Vec::new();
         for (path, mutants) in combine::by_file(mutants) {
-            let is_on = |mutant: &Mutant, after: usize| {
-                mutant.in_top_module(&format!(
-                    "firedrill_switch::is_on({folder:?}, {})",
-                    self.numbers[mutant.key()] + after
-                ))
+            let own = |mutant: &&'m Mutant| {
+                let (mutant, number) = (*mutant, self.numbers[mutant.key()]);
+                self.toolchain.switches(mutant, number, folder).into_iter().map(move |switch| (mutant, switch))
             };
-            let own = mutants.iter().filter_map(|mutant| Some((*mutant, mutant.rust_switch(&is_on(mutant, 0))?)));
-            let probes = mutants.iter().filter_map(|mutant| Some((*mutant, mutant.probe(&is_on(mutant, 1))?)));
-            let (owners, switches): (Vec<&Mutant>, Vec<Switch>) = own.chain(probes).unzip();
+            let (owners, switches): (Vec<&Mutant>, Vec<Switch>) = mutants.iter().flat_map(own).unzip();
             let switched = with_switches(&mutants[0].source.bytes, &Vec::from_iter(&switches));
-            let module = format!(
-                "\n#[allow(warnings, unused, unused_extern_crates, unused_qualifications, unused_results)] #[path = {:?}] mod firedrill_switch;\n",
-                folder.join("switch.rs")
-            );
-            worktree.write(path, &[&switched.bytes, module.as_bytes()].concat())?;
+            for (file, content) in self.toolchain.files(mutants[0], switched.bytes, folder) {
+                if file == path { worktree.write(&file, &content)? } else { worktree.put(&file, &content)? }
+            }
             places.extend(owners.into_iter().zip(switched.lines));
         }
         worktree.settle()?;
-        let run = self.recognised.building_only(&worktree).run(&worktree, self.workers.control_limits())?;
+        let flags = [self.toolchain.building_flags(), self.toolchain.switched_flags()].concat();
+        let run = self.recognised.with_flags(&worktree, &flags).run(&worktree, self.workers.control_limits())?;
         Ok(blamed(&run, &places))
     }
 
     fn build_real<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
         self.workers.worktree(job).reset()?;
-        let building = self.recognised.building_only(&self.workers.worktree(job));
+        let building = self.recognised.with_flags(&self.workers.worktree(job), self.toolchain.building_flags());
         let edits = combine::applied_together(round);
         let run = self.workers.attempt_with(Some(&building), job, &edits, self.workers.control_limits())?;
         Ok(blamed(&run, &Vec::from_iter(round.iter().map(|mutant| (*mutant, mutant.line()..=mutant.line())))))
@@ -221,13 +239,13 @@ impl<'a> Switches<'a> {
             }
         }
         // Only cargo knows a doc-test's name, and whether it is meant to panic.
-        let mut needs_cargo = recording.needs_cargo(number);
+        let mut needs_runner = recording.needs_runner(number);
         for direct in recording.doc_tests(number) {
-            needs_cargo = needs_cargo
+            needs_runner = needs_runner
                 || self.time_to_pass(job, &direct, limits)?.is_none()
                 || switched_on(Some(direct), limits.time)?.is_some();
         }
-        if needs_cargo { switched_on(None, limits.time) } else { Ok(None) }
+        if needs_runner { switched_on(None, limits.time) } else { Ok(None) }
     }
 
     fn time_to_pass(&self, job: usize, direct: &QuickCommand, limits: Limits) -> Result<Option<Duration>> {
@@ -239,10 +257,11 @@ impl<'a> Switches<'a> {
         Ok(*known().entry(key).or_insert(run.accepted().then_some(run.finished.elapsed)))
     }
 
-    /// `direct` takes the place of cargo.
+    /// `direct` takes the place of the runner.
     fn test(&self, job: usize, direct: Option<QuickCommand>, limits: Limits) -> Result<Run> {
         let mut worktree = self.workers.worktree(job);
-        let mut tests = direct.unwrap_or_else(|| self.recognised.whole(&worktree));
+        let mut tests =
+            direct.unwrap_or_else(|| self.recognised.with_flags(&worktree, self.toolchain.switched_flags()));
         // Printing a backtrace can take longer than the tests.
         tests.call.variables.push(("RUST_BACKTRACE".to_owned(), "0".into()));
         let run = tests.run(&worktree, limits)?;

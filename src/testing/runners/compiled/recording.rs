@@ -1,4 +1,4 @@
-//! What the switches in Rust code record: which tests of which binary read each.
+//! What the switches in compiled code record: which tests of which binary read each.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
@@ -23,6 +23,8 @@ struct Place {
 #[derive(Debug, Default)]
 struct Readers {
     tests: HashSet<Place>,
+    /// Go's test binaries, each with its arguments in the place of a test's name.
+    packages: Vec<Place>,
     /// The programs of doc-tests that were kept, and their folders.
     doc_tests: BTreeSet<(String, String)>,
     /// Another doc-test, a program or a thread that a test started.
@@ -41,7 +43,7 @@ fn direct<'a>(program: &str, folder: &str, arguments: impl IntoIterator<Item = &
     QuickCommand {
         command: Command::Program(program.to_owned(), arguments.into_iter().map(str::to_owned).collect()),
         call: Call {
-            variables: vec![("CARGO_MANIFEST_DIR".to_owned(), folder.into())],
+            variables: ["CARGO_MANIFEST_DIR", "PWD"].map(|name| (name.to_owned(), folder.into())).into(),
             folder: Some(PathBuf::from(folder)),
             ..Call::default()
         },
@@ -56,10 +58,13 @@ impl Recording {
             let (Ok(site), Ok(reads)) = (site.parse(), reads.parse::<u64>()) else { continue };
             let readers = recording.readers.entry(site).or_default();
             readers.reads += reads;
-            if program.rsplit('/').nth(1) == Some("doc-tests") {
+            let place = Place { program: program.to_owned(), folder: folder.to_owned(), test: test.to_owned() };
+            let is_kept = program.rsplit('/').nth(1) == Some("kept");
+            if is_kept && test.starts_with("-test.") {
+                readers.packages.extend((!readers.packages.contains(&place)).then_some(place));
+            } else if is_kept {
                 readers.doc_tests.insert((program.to_owned(), folder.to_owned()));
             } else if program.contains("/deps/") && !["", "main"].contains(&test) && !test.contains('-') {
-                let place = Place { program: program.to_owned(), folder: folder.to_owned(), test: test.to_owned() };
                 recording.busy.extend((reads > 1).then(|| place.clone()));
                 readers.tests.insert(place);
             } else {
@@ -73,8 +78,8 @@ impl Recording {
         self.readers.contains_key(&switch)
     }
 
-    /// Whether anything read the switch that only cargo can run again.
-    pub fn needs_cargo(&self, switch: usize) -> bool {
+    /// Whether anything read the switch that only the runner can start again.
+    pub fn needs_runner(&self, switch: usize) -> bool {
         self.readers.get(&switch).is_none_or(|readers| readers.has_others)
     }
 
@@ -82,15 +87,17 @@ impl Recording {
         LEAST_READS + TIMES_RECORDED * self.readers.get(&switch).map_or(0, |readers| readers.reads)
     }
 
-    /// The commands that run just the tests which read the switch, with no cargo. The busy tests come last.
+    /// The commands that run just the tests which read the switch, without the runner. The busy tests come last.
     pub fn commands(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
         let mut groups: BTreeMap<(bool, &str, &str), BTreeSet<&str>> = BTreeMap::new();
         for place in self.readers.get(&switch).into_iter().flat_map(|readers| &readers.tests) {
             groups.entry((self.busy.contains(place), &place.program, &place.folder)).or_default().insert(&place.test);
         }
-        groups.into_iter().map(|((_, program, folder), tests)| {
+        let of_cargo = groups.into_iter().map(|((_, program, folder), tests)| {
             direct(program, folder, ["--exact", "--include-ignored"].into_iter().chain(tests))
-        })
+        });
+        let packages = self.readers.get(&switch).into_iter().flat_map(|readers| &readers.packages);
+        of_cargo.chain(packages.map(|place| direct(&place.program, &place.folder, place.test.split('\x1f'))))
     }
 
     pub fn doc_tests(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
@@ -127,7 +134,7 @@ mod tests {
             commands,
             ["/t/deps/a-1 --exact --include-ignored one two", "/t/deps/a-1 --exact --include-ignored m::busy"]
         );
-        assert_eq!([0, 1].map(|site| recording.needs_cargo(site)), [false, true]);
+        assert_eq!([0, 1].map(|site| recording.needs_runner(site)), [false, true]);
         assert_eq!(recording.limit(0), LEAST_READS + 4098 * TIMES_RECORDED);
     }
 

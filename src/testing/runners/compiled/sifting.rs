@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::mutate::Mutant;
-use crate::testing::build_failure::rustc_errors;
+use crate::testing::build_failure::{go_errors, rustc_errors};
 use crate::testing::command::Run;
 
 /// The compiler stops at the first stage that fails, so finding every misfit can take a few builds.
@@ -17,7 +17,7 @@ const MOST_BUILDS: usize = 6;
 /// A wrong guess costs only time: that mutant takes the ordinary path, and the next build fails too.
 pub fn blamed<'m>(build: &Run, places: &[(&'m Mutant, RangeInclusive<usize>)]) -> Option<Vec<&'m Mutant>> {
     let mut near: Vec<(usize, &Mutant)> = Vec::new();
-    for (file, line) in rustc_errors(&build.finished.stderr) {
+    for (file, line) in rustc_errors(&build.finished.stderr).into_iter().chain(go_errors(&build.finished.output())) {
         // The compiler's paths start at the workspace, which may be above or below the root.
         let is_file = |path: &Path| Path::new(&file).ends_with(path) || path.ends_with(&file);
         let in_file = places.iter().filter(|(mutant, _)| is_file(mutant.source.path.as_ref()));

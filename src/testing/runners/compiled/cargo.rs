@@ -1,0 +1,52 @@
+//! Switches in Rust code, under `cargo test` or nextest.
+
+use std::path::Path;
+
+use super::Toolchain;
+use super::recording::Recording;
+use crate::mutate::Mutant;
+use crate::mutate::switches::Switch;
+use crate::testing::command::Run;
+use crate::testing::runners::recognise::Recognised;
+use crate::testing::workers::{Edit, Picking};
+
+pub struct Cargo;
+
+impl Toolchain for Cargo {
+    fn has_switch_for(&self, mutant: &Mutant) -> bool {
+        mutant.source.language.name == "rust"
+    }
+
+    fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch> {
+        let is_on = |number: usize| mutant.in_top_module(&format!("firedrill_switch::is_on({folder:?}, {number})"));
+        mutant.rust_switch(&is_on(number)).into_iter().chain(mutant.probe(&is_on(number + 1))).collect()
+    }
+
+    fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
+        Some(number + usize::from(mutant.probe("").is_some()))
+    }
+
+    fn files(&self, mutant: &Mutant, switched: Vec<u8>, folder: &Path) -> Vec<Edit> {
+        let module = format!(
+            "\n#[allow(warnings, unused, unused_extern_crates, unused_qualifications, unused_results)] #[path = {:?}] mod firedrill_switch;\n",
+            folder.join("switch.rs")
+        );
+        vec![(mutant.source.path.clone(), [switched, module.into_bytes()].concat())]
+    }
+
+    fn building_flags(&self) -> &[&str] {
+        &["--no-run"]
+    }
+
+    fn switched_flags(&self) -> &[&str] {
+        &[]
+    }
+
+    fn picking(&self, recognised: Recognised, recording: &Recording, control: &Run) -> Picking {
+        let targets = recording.targets(&control.finished.stderr);
+        Box::new(move |worktree, test| {
+            let words = recognised.runner.one_test(targets.get(&test.name)?, &test.name)?;
+            Some(recognised.with_words(worktree, words))
+        })
+    }
+}
