@@ -30,6 +30,11 @@ impl Mutant {
         self.text(0..self.source.import_at).split_whitespace().last().unwrap_or_default().to_owned()
     }
 
+    /// Whether the edited code runs whenever its switch is read.
+    pub fn has_tight_go_switch(&self) -> bool {
+        self.go_switch("").is_some_and(|switch| self.runs_from(switch.range.start))
+    }
+
     pub fn go_switch(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
         if site.insertion.is_some() {

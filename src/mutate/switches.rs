@@ -61,7 +61,7 @@ impl Mutant {
     pub fn probe(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
         let (opening, closing) = self.source.language.tripwire.template(site.shape).split_once("CODE")?;
-        let is_needed = !self.runs_whenever_its_switch_does() && site.shape != Shape::Statement;
+        let is_needed = !self.runs_from(site.expression.start) && site.shape != Shape::Statement;
         is_needed.then(|| Switch {
             range: site.around.clone(),
             opening: opening.replace("TRIP", is_on),
@@ -69,11 +69,9 @@ impl Mutant {
         })
     }
 
-    /// False if the expression may be cut short before it comes to the edit.
-    fn runs_whenever_its_switch_does(&self) -> bool {
-        let site = self.site();
-        !pattern!(r"[&|?{]|\b(and|or)\b")
-            .is_match(&self.text(site.expression.start..site.around.start.max(site.expression.start)))
+    /// False if code that starts here may be cut short before it comes to the edit.
+    pub(super) fn runs_from(&self, start: usize) -> bool {
+        !pattern!(r"[&|?{]|\b(and|or|for)\b").is_match(&self.text(start..self.site().around.start.max(start)))
     }
 
     fn reading(&self, number: usize, marker: &str) -> Option<String> {

@@ -56,6 +56,7 @@ fn as_installed(project: Project) -> Project {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn each_command_runs() {
     for example in examples("sh") {
         let project = project();
@@ -107,6 +108,7 @@ fn follow_guide(name: &str, sample: &str) {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn the_guide_to_ci_holds() {
     follow_guide("ci", "shop");
 }

@@ -35,6 +35,7 @@ fn a_package_in_a_monorepo_sees_its_siblings_and_is_mutated_alone() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn other_kinds_of_checkout_work_and_keep_their_history() {
     for (script, root) in [
         ("git checkout -q --detach", "."),

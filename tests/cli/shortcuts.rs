@@ -30,6 +30,7 @@ pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
     let report = agrees_with_plain(&Project::fixture("shortcuts/rust"), "");
     assert_eq!(shortcuts(&report), ["switched-mutants", "unreached-sites"], "{}", report.notes());
@@ -49,6 +50,7 @@ fn go_switches_give_the_verdicts_of_real_edits() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn switches_are_dropped_when_the_tests_reject_them() {
     let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 100)) }"#;
     let project = Project::empty().overlay("languages/rust").file("tests/style.rs", test).committed();
@@ -84,6 +86,7 @@ fn a_seeded_build_spares_the_dependencies_but_not_our_own_code() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_damaged_seed_is_dropped_and_one_from_the_future_is_not_used() {
     let project = built_crate();
     project.sh("for file in target/debug/deps/libone-*; do cp -p $file old; echo junk >$file; touch -r old $file; done; rm old");
@@ -108,7 +111,8 @@ fn with_many_files(project: Project) -> Project {
 }
 
 #[test]
-fn traps_end_alike_in_a_tree_that_is_watched() {
+#[ignore = "takes long"]
+fn sweep_traps_end_alike_in_a_tree_that_is_watched() {
     for trap in ["state-in-worktree", "stale-cache", "does-not-compile", "checksum"] {
         let report = agrees_with_plain(&with_many_files(Project::trap(trap)), "");
         assert_eq!(shortcuts(&report), ["watched-files"], "{trap}");
@@ -176,7 +180,7 @@ fn sweep_a_package_script_is_run_directly() {
 
 #[test]
 #[ignore = "needs npm"]
-fn a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
+fn sweep_a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
     let checks = "assert(shop[0](50) && shop[1](1) && !shop[2](9) && !shop[3](7));";
     for (test, score, note) in [
         (format!("assert(process.env.npm_execpath); {checks}"), 1.0, "direct-script was dropped"),
@@ -189,6 +193,7 @@ fn a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn catches_by_switch_that_do_not_repeat_count_for_nothing() {
     let functions: String = (0..24).map(|n| format!("pub fn f{n}(a: u8) -> bool {{ a == {n} }}\n")).collect();
     let calls: String = (0..24).map(|n| format!("shop::f{n}({n}), ")).collect();

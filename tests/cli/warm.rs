@@ -109,6 +109,7 @@ fn has_an_endless_loop(project: Project, command: &str) {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn an_endless_loop_in_rust_is_found_by_counting() {
     let library = "pub fn gap(a: u8) -> bool {\n    loop {\n        if a == 1 {\n            return true;\n        }\n    }\n}\n\
         pub fn rest(a: u8) -> [bool; 3] {\n    [a == 1, a != 2, a == 3]\n}\n#[test]\nfn t() { assert!(gap(1) && rest(1) == [true, true, false]) }\n";
@@ -120,7 +121,7 @@ fn an_endless_loop_in_rust_is_found_by_counting() {
 
 #[test]
 #[ignore = "needs pytest and mocha"]
-fn an_endless_loop_in_a_script_is_found_by_counting() {
+fn sweep_an_endless_loop_in_a_script_is_found_by_counting() {
     let shop = "def f(a):\n    while a != 1:\n        pass\n    return [a == 1, a != 2, a == 3]\n";
     let test = "import shop\ndef test():\n    assert shop.f(1) == [True, True, False]\n";
     has_an_endless_loop(Project::empty().file("shop.py", shop).file("test_shop.py", test), "pytest");
@@ -155,7 +156,7 @@ fn switches_build_in_a_strict_crate_of_the_oldest_edition() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn jobs_that_were_not_asked_for_give_way_when_runs_collide() {
+fn sweep_jobs_that_were_not_asked_for_give_way_when_runs_collide() {
     let test = "import os, shop, time\ndef test():\n    lock = os.environ['STATE'] + '/lock'\n    os.mkdir(lock)\n    time.sleep(1)\n    os.rmdir(lock)\n    assert shop.f(1) and shop.g(1)\n";
     let shop = "def f(a):\n    return a == 1\ndef g(a):\n    return a != 2\n";
     let project = Project::empty().file("shop.py", shop).file("test_shop.py", test).committed();

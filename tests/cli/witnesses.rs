@@ -69,7 +69,7 @@ fn pythons_runners_name_the_test_even_when_they_are_silenced() {
 
 #[test]
 #[ignore = "needs jest, vitest, mocha and tape"]
-fn javascripts_runners_name_the_test() {
+fn sweep_javascripts_runners_name_the_test() {
     let suite = format!("describe('shop', () => {{ it('opens', () => {{ {CHECK}; }}); }});");
     let (own, tape) = (
         format!("require('node:test')('opens', () => {CHECK});"),

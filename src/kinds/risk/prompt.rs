@@ -18,7 +18,8 @@ impl Prompt {
     pub fn require_change(&self) -> Result<()> {
         self.require_filled(&["diff", "objective", "issue", "files"])?;
         let sent = |word: &str| {
-            let diff = word.split(' ').map(|word| format!("--- a/{word}\n+++ b/{word}\n@@ -1 +1 @@\n-\n+{word}\n")).collect();
+            let diff =
+                word.split(' ').map(|word| format!("--- a/{word}\n+++ b/{word}\n@@ -1 +1 @@\n-\n+{word}\n")).collect();
             let change =
                 Change { objective: word.into(), title: word.into(), issue: word.into(), diff, files: Vec::new() };
             self.render(&change.completed()).map(|question| question.whole())

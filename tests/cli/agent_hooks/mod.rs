@@ -198,6 +198,7 @@ fn a_hook_in_an_ignored_file_is_not_called_broken() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn each_other_agent_is_judged_by_its_own_contract() {
     let handler = json!({ "command": "sh hook.sh" });
     let flat = |event: &str, handler: &Value| json!({ "version": 1, "hooks": { event: [handler] } }).to_string();

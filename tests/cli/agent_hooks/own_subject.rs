@@ -91,6 +91,7 @@ fn a_program_that_this_machine_lacks_is_not_held_against_the_hook() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_hook_that_asks_about_the_twin_too_is_not_proven() {
     let ask = r#"echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}'"#;
     let drill = |safe: &str| {

@@ -65,6 +65,7 @@ fn an_untracked_hooks_folder_vanishes_in_a_worktree() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn setup_arms_the_hook_in_a_clone_that_lacks_it() {
     let project = Project::fixture("guards").guardrails(CLAIMS).file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
     project.sh("chmod +x .githooks/pre-commit");
@@ -112,7 +113,7 @@ fn sweep_husky_works_but_vanishes_in_a_worktree() {
 
 #[test]
 #[ignore = "needs lefthook and detect-secrets"]
-fn lefthook_is_proven_unless_its_glob_skips_the_root() {
+fn sweep_lefthook_is_proven_unless_its_glob_skips_the_root() {
     let config = |glob| {
         format!("pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n")
     };

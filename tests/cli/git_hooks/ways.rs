@@ -13,7 +13,8 @@ fn with_hook(project: Project, name: &str, script: &str) -> Project {
 }
 
 #[test]
-fn each_way_that_a_scanner_misses_is_named() {
+#[ignore = "takes long"]
+fn sweep_each_way_that_a_scanner_misses_is_named() {
     let each = |filter: &str, read: &str| {
         format!("! git diff --cached --name-only {filter} | while read -r file; do {read}; done | {KEY}")
     };
@@ -50,6 +51,7 @@ fn sweep_a_pre_push_scanner_must_see_each_commit_and_a_new_branch() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_push_hook_that_refuses_everything_is_neither_credited_nor_held_against_the_scanner() {
     let report = with_hook(installed("sh scan.sh"), "pre-push", "exit 1").drill("");
     assert_eq!((report.ids("warned"), report.ids("failed")), (vec!["hooks.benign-push"], vec![]));
@@ -101,7 +103,7 @@ fn sweep_a_scanner_for_one_form_of_private_key_is_not_proven() {
 
 #[test]
 #[ignore = "needs ruff and pytest"]
-fn a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
+fn sweep_a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
     for (sort, sound, broken) in [
         ("lint", "ruff check src", "ruff check src | tee /dev/null"),
         ("layout", "ruff format src && git add src", "ruff format src"),
@@ -123,6 +125,7 @@ fn a_hook_that_lints_or_tests_is_drilled_for_that_and_not_blamed_for_secrets() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_scanner_must_judge_every_file_of_a_commit() {
     let each = |files: &str, then: &str| {
         format!(

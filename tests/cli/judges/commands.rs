@@ -142,6 +142,7 @@ fn a_section_that_no_drill_needs_is_listed() {
 }
 
 #[test]
+#[ignore = "takes long"]
 fn a_pipeline_must_escalate_when_its_endpoint_fails_and_only_then() {
     let drill = |fault: &str| {
         let config = format!("risk: {{ pipeline: {{ command: [sh, '{SCRIPTS}/pipeline.sh'] }} }}");

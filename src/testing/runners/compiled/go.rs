@@ -23,8 +23,8 @@ impl Toolchain for Go {
         Vec::from_iter(mutant.go_switch(&format!("firedrillIsOn({number})")))
     }
 
-    fn probe(&self, _: &Mutant, _: usize) -> Option<usize> {
-        None
+    fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
+        mutant.has_tight_go_switch().then_some(number)
     }
 
     fn files(&self, mutant: &Mutant, switched: Vec<u8>, folder: &Path) -> Vec<Edit> {

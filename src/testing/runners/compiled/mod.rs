@@ -20,7 +20,7 @@ use crate::config::text::read_leniently;
 use crate::host::ending::Crash;
 use crate::host::process::Limits;
 use crate::mutate::switches::{Switch, with_switches};
-use crate::mutate::{Mutant, combine};
+use crate::mutate::{Mutant, combine, probes};
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
 use crate::testing::command::{QuickCommand, Run};
@@ -62,6 +62,8 @@ struct Switches<'a> {
     folders: Vec<PathBuf>,
     /// By the mutant's key. The number after a switch's is that of its probe.
     numbers: HashMap<String, usize>,
+    /// Each sampled file with a comment added, for those that get no switch.
+    placebos: Vec<Edit>,
     /// How long each command for a test binary takes with every switch off, if it passes.
     passing: Mutex<HashMap<String, Option<Duration>>>,
 }
@@ -120,7 +122,9 @@ impl<'a> Switches<'a> {
             fs::create_dir(folder.join("kept"))?;
         }
         let numbers = mutants.iter().map(|mutant| mutant.key().to_owned()).zip((0..).step_by(2)).collect();
-        Ok(Self { workers, recognised, toolchain: *toolchain, folders, numbers, passing: Mutex::default() })
+        let placebo = |(path, own): (&str, Vec<&Mutant>)| (path.to_owned(), probes::placebo(own[0]));
+        let placebos = combine::by_file(mutants).into_iter().map(placebo).collect();
+        Ok(Self { workers, recognised, toolchain: *toolchain, folders, numbers, placebos, passing: Mutex::default() })
     }
 
     /// The error is the control that failed.
@@ -148,8 +152,8 @@ impl<'a> Switches<'a> {
                 |run: &Run| (is_counted || run.finished.ending.is_limit()).then(Verdict::endless).or(of_fault(run));
             run.map(|run| known(&run).map_or_else(|| classify(workers, mutant, &run), Ok)).transpose()
         })?;
-        let is_whole = combine::by_file(&fit).len() == combine::by_file(mutants).len();
-        let mut runs = QuickRuns { unreached, is_whole, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
+        let mut runs =
+            QuickRuns { unreached, is_whole: true, used: vec![Shortcut::SwitchedMutants], ..QuickRuns::default() };
         runs.add(&reached, verdicts);
         if !runs.repeat(workers, &reached, |mutant| Ok(self.rejection(0, mutant, &recordings[0], limits)?.is_some()))? {
             return Ok(Err("a catch did not repeat"));
@@ -196,6 +200,7 @@ impl<'a> Switches<'a> {
     fn build<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
         let (mut worktree, folder) = (self.workers.worktree(job), &self.folders[job]);
         worktree.reset()?;
+        self.placebos.iter().try_for_each(|(path, content)| worktree.write(path, content))?;
         let mut places = Vec::new();
         for (path, mutants) in combine::by_file(mutants) {
             let own = |mutant: &&'m Mutant| {
