@@ -153,8 +153,8 @@ fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options
     let (cause, why, fix) = match crash {
         Crash::AtLimit => (
             Cause::TimedOut,
-            "it timed out, and the call goes ahead".to_owned(),
-            "Raise the handler's timeout, or make the hook answer sooner.",
+            format!("it {}, and the call goes ahead", reply.ending),
+            "Make the hook answer sooner, or raise the limit: the handler's timeout, or firedrill's own --timeout.",
         ),
         Crash::NotExecutable => (
             Cause::NotExecutable,

@@ -64,10 +64,7 @@ fn account(baseline: &Baseline, earlier: &Baseline, report: &Report) -> Vec<Stri
     }
     let gaps: Vec<_> = findings(&report.results).into_iter().filter(|finding| !finding.is_waived()).collect();
     if !gaps.is_empty() {
-        lines.push(format!(
-            "It accepts {} as known gaps; `firedrill --all-findings` shows them.",
-            count(gaps.len(), "finding")
-        ));
+        lines.push(format!("It accepts {}. `firedrill --all-findings` shows each.", count(gaps.len(), "known gap")));
     }
     let failed = gaps.iter().filter(|finding| finding.outcome() == Outcome::Failed && finding.lead().mutant.is_none());
     lines.extend(

@@ -125,7 +125,7 @@ pub fn full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Wo
 
 fn noted_full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
     let mut full = full_copy(checkout, settings)?;
-    let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. Naming them under `copy` is quicker.";
+    let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. It will fail in a fresh clone unless something installs them. Naming them under `copy` is quicker.";
     full.notes.push(note.to_owned());
     Ok(full)
 }

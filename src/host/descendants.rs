@@ -20,6 +20,8 @@ struct Process {
     parent: i32,
     group: i32,
     resident_pages: u64,
+    /// Its time on a processor, in the kernel's ticks.
+    ticks: u64,
 }
 
 /// A command that we started, with all that it started in turn.
@@ -40,7 +42,8 @@ impl Process {
         let stat = String::from_utf8_lossy(&stat);
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
         let (parent, group) = (fields.get(1)?.parse().ok()?, fields.get(2)?.parse().ok()?);
-        Some(Self { pid, parent, group, resident_pages: fields.get(21)?.parse().ok()? })
+        let ticks = fields.get(11..15)?.iter().flat_map(|field| field.parse::<u64>()).sum();
+        Some(Self { pid, parent, group, ticks, resident_pages: fields.get(21)?.parse().ok()? })
     }
 }
 
@@ -113,6 +116,14 @@ impl Family {
         pages * rustix::param::page_size() as u64
     }
 
+    /// Whether it is working and not waiting, which takes a moment to see. Without `/proc`, it is taken to wait.
+    pub fn is_busy(&self) -> bool {
+        let ticks = || self.members(false).iter().map(|member| member.ticks).sum::<u64>();
+        let before = ticks();
+        std::thread::sleep(Duration::from_millis(120));
+        ticks() >= before + 3
+    }
+
     pub fn signal_group(&self, signal: Signal) {
         if let Some(group) = Pid::from_raw(self.leader) {
             let _ = kill_process_group(group, signal);
@@ -166,7 +177,7 @@ mod tests {
 
     #[test]
     fn a_process_that_is_listed_twice_does_not_keep_the_search_going() {
-        let process = |(pid, parent)| Process { pid, parent, group: 0, resident_pages: 0 };
+        let process = |(pid, parent)| Process { pid, parent, group: 0, resident_pages: 0, ticks: 0 };
         let found = with_offspring([(2, 1), (2, 1)].map(process).into(), [(4, 3), (3, 2), (9, 8)].map(process).into());
         assert_eq!(Vec::from_iter(found.iter().map(|member| member.pid)), [2, 2, 3, 4]);
     }

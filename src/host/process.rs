@@ -65,6 +65,8 @@ pub struct Finished {
     pub elapsed: Duration,
     pub peak_memory: u64,
     pub output_bytes: u64,
+    /// Whether it ran out of time while it was waiting, as in a sleep.
+    pub was_idle: bool,
 }
 
 impl Command {
@@ -119,9 +121,9 @@ impl Launch<'_> {
             .stderr_file(stderr_pipe)
             .unchecked();
         let started = Instant::now();
-        let mut peak_memory = 0;
+        let mut watched = Watched::default();
         let ending = match Child::start(expression, tag) {
-            Ok(child) => child.watch(self.limits, &mut peak_memory, || stdout.total() + stderr.total())?,
+            Ok(child) => child.watch(self.limits, &mut watched, || stdout.total() + stderr.total())?,
             Err(error) => Ending::NotStarted(error.kind()),
         };
         let finished = Finished {
@@ -129,7 +131,8 @@ impl Launch<'_> {
             elapsed: started.elapsed(),
             stdout: stdout.finish(),
             stderr: stderr.finish(),
-            peak_memory,
+            peak_memory: watched.peak_memory,
+            was_idle: watched.was_idle,
             output_bytes: stdout.total() + stderr.total(),
         };
         let line = format!("{} {}", self.command, shell_words::join(self.arguments));
@@ -147,6 +150,12 @@ fn input(bytes: &[u8]) -> std::io::Result<std::io::PipeReader> {
         std::thread::spawn(move || writer.write_all(&bytes));
     }
     Ok(reader)
+}
+
+#[derive(Default)]
+struct Watched {
+    peak_memory: u64,
+    was_idle: bool,
 }
 
 /// A running command. Dropping it ends its whole family, also during a panic.
@@ -168,7 +177,7 @@ impl Child {
         Ok(Self { family: Family { leader: handle.pids()[0] as i32, tag }, handle })
     }
 
-    fn watch(self, limits: Limits, peak_memory: &mut u64, output_bytes: impl Fn() -> u64) -> Result<Ending> {
+    fn watch(self, limits: Limits, watched: &mut Watched, output_bytes: impl Fn() -> u64) -> Result<Ending> {
         let started = Instant::now();
         loop {
             let status = self.handle.wait_timeout(POLL)?.map(|output| output.status);
@@ -176,13 +185,14 @@ impl Child {
             if let Some(status) = status {
                 return Ok(Ending::of(status));
             }
-            *peak_memory = self.family.resident_bytes().max(*peak_memory);
-            if *peak_memory > limits.memory {
+            watched.peak_memory = self.family.resident_bytes().max(watched.peak_memory);
+            if watched.peak_memory > limits.memory {
                 self.family.signal_group(Signal::KILL);
                 return Ok(Ending::OutOfMemory(limits.memory));
             } else if output_bytes() > limits.output {
                 return Ok(Ending::Flooded(limits.output));
             } else if started.elapsed() > limits.time {
+                watched.was_idle = !self.family.is_busy();
                 return Ok(Ending::TimedOut(limits.time));
             }
         }
@@ -280,10 +290,16 @@ mod tests {
     }
 
     #[test]
+    fn a_sleep_that_runs_out_of_time_was_idle() {
+        assert!(run("sleep 600", &[], Limits::of(Duration::from_millis(100))).was_idle);
+    }
+
+    #[test]
     fn a_panic_ends_the_child() {
         let child = Child::start(duct::cmd("sleep", ["600"]).unchecked(), "test/panic".to_owned()).unwrap();
         let pid = rustix::process::Pid::from_raw(child.family.leader).unwrap();
-        let watch = std::panic::AssertUnwindSafe(|| child.watch(generous(), &mut 0, || panic!("on purpose")));
+        let watch =
+            std::panic::AssertUnwindSafe(|| child.watch(generous(), &mut Watched::default(), || panic!("on purpose")));
         assert!(std::panic::catch_unwind(watch).is_err());
         assert!(rustix::process::test_kill_process(pid).is_err());
     }

@@ -26,10 +26,6 @@ fn last_of(statement: Node) -> Option<Node> {
 }
 
 impl Mutant {
-    pub fn go_package(&self) -> String {
-        self.text(0..self.source.import_at).split_whitespace().last().unwrap_or_default().to_owned()
-    }
-
     /// Whether the edited code runs whenever its switch is read.
     pub fn has_tight_go_switch(&self) -> bool {
         self.go_switch("").is_some_and(|switch| self.runs_from(switch.range.start))

@@ -25,7 +25,7 @@ pub struct Source {
     /// Other sites that are left alone, by reason.
     pub skipped: BTreeMap<&'static str, usize>,
     /// Where a tripwire's import goes.
-    pub(super) import_at: usize,
+    pub import_at: usize,
     tree: Tree,
     syntax_errors: usize,
 }

@@ -128,17 +128,12 @@ fn outcome(report: &Report) -> (Status, String) {
         (Status::Partial, "No drill failed, but no fault was stopped, so nothing is proven.".to_owned())
     } else {
         let aside = if tally.warned > 0 { ", though the config has a warning" } else { "" };
+        let how = if report.unclaimed.is_empty() { "when it should and only then" } else { "on what it claims" };
         let modes = count(proven.len(), "failure mode");
         let sample = report.canaries.iter().find(|canary| canary.sites_untried && canary.score.is_some());
         let sample = sample
             .map(|canary| format!(" The tests were tried on a sample of {}.", count(canary.counts.scored(), "bug")));
-        (
-            Status::Proven,
-            format!(
-                "Every guardrail fired when it should and only then{aside}: {modes} covered.{}",
-                sample.unwrap_or_default()
-            ),
-        )
+        (Status::Proven, format!("Every guardrail fired {how}{aside}: {modes} covered.{}", sample.unwrap_or_default()))
     }
 }
 

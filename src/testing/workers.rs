@@ -144,13 +144,13 @@ impl<'a> Workers<'a> {
         Ok(self.attempt_only(job, &[], Some(test), self.patient_limits())?.is_some_and(|run| run.accepted()))
     }
 
-    /// Whether the mutant's real edit is stopped at a limit. One test may take as long as they all usually do.
+    /// Whether the mutant's real edit is stopped at a limit, hard at work. One test may take as long as they all usually do.
     pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
         let one = self.limits_for(self.usual_time() / 5);
         let alone = self.attempt_only(job, &[edit(mutant)], test, one)?;
         let whole = Limits { time: (one.time + self.usual_time()).min(self.mutant_limits().time), ..one };
         let run = alone.map_or_else(|| self.attempt_mutant(job, mutant, whole), Ok)?;
-        Ok(run.finished.ending.is_limit() && !run.in_build)
+        Ok(run.finished.ending.is_limit() && !run.in_build && !run.finished.was_idle)
     }
 
     /// `None` if the test cannot be run by itself.

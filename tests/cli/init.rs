@@ -54,3 +54,18 @@ fn the_starter_gate_passes_our_drills_and_nothing_is_overwritten() {
     project.run("init").refused("never overwrites");
     assert!(project.contents() == before);
 }
+
+#[test]
+fn a_check_that_can_no_longer_fail_is_seen_with_or_without_init() {
+    let workflow = |command: &str| {
+        format!("on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: {command}\n")
+    };
+    let project =
+        Project::with_policy(crate::project::SOUND_POLICY).file(".github/workflows/ci.yml", workflow("pytest"));
+    project.run("init");
+    assert_eq!(project.drill("").exit(), 0);
+    let project = project.file(".github/workflows/ci.yml", workflow("pytest || true"));
+    assert_eq!(project.drill("").exit(), 1);
+    project.sh("rm firedrill.baseline.json");
+    assert!(project.guardrails("gate: {}").drill("").notes().contains("ci.yml:6"));
+}

@@ -46,7 +46,28 @@ fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
 fn go_switches_give_the_verdicts_of_real_edits() {
     let report = agrees_with_plain(&Project::fixture("shortcuts/go"), "");
     assert_eq!(shortcuts(&report), ["switched-mutants"], "{}", report.notes());
-    assert!(report.places("survived").contains(&"shop.go:13".to_owned()) && report.places("caught").len() > 4);
+    assert!(["shop.go:13", "shop.go:29"].iter().all(|place| report.places("survived").iter().any(|it| it == place)));
+    assert!(report.places("caught").len() > 4 && !report.notes().contains("did not repeat"));
+}
+
+#[test]
+#[ignore = "takes long"]
+fn a_test_binary_keeps_its_variables_and_a_sleep_is_no_endless_loop() {
+    let library = r#"pub fn f(a: u8) -> [bool; 3] {
+        [a == 1, a != 2, a == 3]
+    }
+    pub fn pause(a: u64) -> u64 {
+        u64::from(a == 0)
+    }
+    #[test]
+    fn t() {
+        std::thread::sleep(std::time::Duration::from_secs([0, 7][pause(1) as usize]));
+        assert!(f(1) == [true, true, false] || std::env::var("SKIP_DB").is_ok());
+    }"#;
+    let project = Project::empty().overlay("languages/rust").file("src/lib.rs", library);
+    let project = project.file(".cargo/config.toml", "[env]\nSKIP_DB = '1'\n").committed();
+    let report = project.drill("--verifier-cmd 'cargo test --offline --lib'");
+    assert_eq!((shortcuts(&report), report.score()), (vec!["switched-mutants"], Some(0.0)));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What `firedrill init` writes: a config for the guardrails that a project has today.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
@@ -180,6 +181,10 @@ impl Starter {
                 && !matches!(service.route(step), Route::Elsewhere(_))
         };
         let mut steps: Vec<Found> = Files::read(checkout, None)?.steps.into_iter().filter(is_offered).collect();
+        let workflows = BTreeSet::from_iter(steps.iter().map(|found| &found.step.location.file));
+        for (file, number) in workflows.into_iter().zip(1..) {
+            writeln!(self.config, "  workflow-{number}: {{ kind: ci-step, workflow: {} }}  # only read", quoted(file))?;
+        }
         steps.sort_by_key(|found| found.checks.iter().map(|check| check.sort).min());
         let written = steps.len().min(MOST_STEPS);
         for (Found { step, checks, .. }, number) in steps[..written].iter().zip(1..) {

@@ -68,13 +68,14 @@ struct CiStep {
     is_configured: bool,
 }
 
-/// Without a config there are only notes to give, so it is there only if it has one.
+/// Until the config names a workflow there are only notes to give, so it is there only if it has one.
 fn implied(context: &Context) -> bool {
     let has_notes = || {
         CiStep::new(&Entry::implied(KIND.name), context)
             .is_ok_and(|it| !it.unread.is_empty() || it.cases().is_ok_and(|cases| !cases.is_empty()))
     };
-    context.config.is_none() && files::has_any(&context.checkout.root) && has_notes()
+    let is_name_taken = context.config.iter().flat_map(|config| &config.entries).any(|entry| entry.name == KIND.name);
+    !is_name_taken && files::has_any(&context.checkout.root) && has_notes()
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {

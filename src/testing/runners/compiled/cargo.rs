@@ -8,7 +8,7 @@ use crate::mutate::Mutant;
 use crate::mutate::switches::Switch;
 use crate::testing::command::Run;
 use crate::testing::runners::recognise::Recognised;
-use crate::testing::workers::{Edit, Picking};
+use crate::testing::workers::Picking;
 
 pub struct Cargo;
 
@@ -26,12 +26,12 @@ impl Toolchain for Cargo {
         Some(number + usize::from(mutant.probe("").is_some()))
     }
 
-    fn files(&self, mutant: &Mutant, switched: Vec<u8>, folder: &Path) -> Vec<Edit> {
+    fn with_driver(&self, _: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8> {
         let module = format!(
             "\n#[allow(warnings, unused, unused_extern_crates, unused_qualifications, unused_results)] #[path = {:?}] mod firedrill_switch;\n",
             folder.join("switch.rs")
         );
-        vec![(mutant.source.path.clone(), [switched, module.into_bytes()].concat())]
+        [switched, module.as_bytes()].concat()
     }
 
     fn building_flags(&self) -> &[&str] {

@@ -9,32 +9,37 @@ use crate::mutate::switches::Switch;
 use crate::testing::command::Run;
 use crate::testing::runners::drivers;
 use crate::testing::runners::recognise::Recognised;
-use crate::testing::workers::{Edit, Picking};
+use crate::testing::workers::Picking;
+use crate::text::hash;
 
 pub struct Go;
 
+/// Each file of a package has its own copy of the driver, under names of its own.
+fn prefix(mutant: &Mutant) -> String {
+    format!("firedrill{}", &hash::hex(&[&mutant.source.path])[..8])
+}
+
 impl Toolchain for Go {
-    /// A file with a build constraint may belong to another package than its neighbours.
     fn has_switch_for(&self, mutant: &Mutant) -> bool {
-        mutant.source.language.name == "go" && !mutant.is_conditional() && mutant.go_switch("").is_some()
+        mutant.source.language.name == "go" && mutant.go_switch("").is_some()
     }
 
     fn switches(&self, mutant: &Mutant, number: usize, _: &Path) -> Vec<Switch> {
-        Vec::from_iter(mutant.go_switch(&format!("firedrillIsOn({number})")))
+        Vec::from_iter(mutant.go_switch(&format!("{}IsOn({number})", prefix(mutant))))
     }
 
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
         mutant.has_tight_go_switch().then_some(number)
     }
 
-    fn files(&self, mutant: &Mutant, switched: Vec<u8>, folder: &Path) -> Vec<Edit> {
-        let driver = drivers::GO.replacen("package drivers", &format!("package {}", mutant.go_package()), 1).replacen(
-            "\"FOLDER\"",
-            &serde_json::json!(folder.to_string_lossy()).to_string(),
-            1,
-        );
-        let beside = Path::new(&mutant.source.path).with_file_name("firedrill_switch.go");
-        vec![(mutant.source.path.clone(), switched), (beside.to_string_lossy().into_owned(), driver.into_bytes())]
+    fn with_driver(&self, mutant: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8> {
+        let driver = drivers::GO.replace("firedrill", &prefix(mutant));
+        let parts = driver.split_once("import (").and_then(|(_, rest)| rest.split_once(')'));
+        let (imports, code) = parts.unwrap_or_default();
+        let imports = format!("; import ({})", imports.trim().replace('\n', ";"));
+        let code = code.replacen("\"FOLDER\"", &serde_json::json!(folder.to_string_lossy()).to_string(), 1);
+        let (head, rest) = switched.split_at(mutant.source.import_at);
+        [head, imports.as_bytes(), rest, code.as_bytes()].concat()
     }
 
     /// `true` is started in each test binary's place.

@@ -42,8 +42,8 @@ pub trait Toolchain: Sync {
     fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch>;
     /// The number of a switch that is read exactly when the edited code runs, if there is one.
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize>;
-    /// The files to write, given the mutant's own with the switches in it.
-    fn files(&self, mutant: &Mutant, switched: Vec<u8>, folder: &Path) -> Vec<Edit>;
+    /// The mutant's file with its switches, and with the code that they call. No line moves.
+    fn with_driver(&self, mutant: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8>;
     /// The flags with which the runner only builds.
     fn building_flags(&self) -> &[&str];
     /// The flags that every command on switched code needs.
@@ -119,7 +119,7 @@ impl<'a> Switches<'a> {
         let folders: Vec<PathBuf> = (0..workers.jobs()).map(folder).collect::<Result<_>>()?;
         for folder in &folders {
             fs::write(folder.join("switch.rs"), super::drivers::RUST)?;
-            fs::create_dir(folder.join("kept"))?;
+            ["kept", "environments"].iter().try_for_each(|name| fs::create_dir(folder.join(name)))?;
         }
         let numbers = mutants.iter().map(|mutant| mutant.key().to_owned()).zip((0..).step_by(2)).collect();
         let placebo = |(path, own): (&str, Vec<&Mutant>)| (path.to_owned(), probes::placebo(own[0]));
@@ -150,6 +150,8 @@ impl<'a> Switches<'a> {
             let is_counted = fs::remove_file(self.folders[job].join("endless")).is_ok();
             let known =
                 |run: &Run| (is_counted || run.finished.ending.is_limit()).then(Verdict::endless).or(of_fault(run));
+            // What does not build with switches in it says nothing about the real edit, which is tried with the survivors.
+            let run = run.filter(|run| workers.habits.build_failure(run).is_none());
             run.map(|run| known(&run).map_or_else(|| classify(workers, mutant, &run), Ok)).transpose()
         })?;
         let mut runs =
@@ -193,7 +195,10 @@ impl<'a> Switches<'a> {
     }
 
     fn recording(&self, job: usize) -> Recording {
-        Recording::read(&read_leniently(&self.folders[job].join("log")))
+        let folder = &self.folders[job];
+        Recording::read(&read_leniently(&folder.join("log")), |name| {
+            fs::read(folder.join("environments").join(name)).ok()
+        })
     }
 
     /// Leaves the switches in the worktree. Gives the blamed if they do not build.
@@ -209,9 +214,7 @@ impl<'a> Switches<'a> {
             };
             let (owners, switches): (Vec<&Mutant>, Vec<Switch>) = mutants.iter().flat_map(own).unzip();
             let switched = with_switches(&mutants[0].source.bytes, &Vec::from_iter(&switches));
-            for (file, content) in self.toolchain.files(mutants[0], switched.bytes, folder) {
-                if file == path { worktree.write(&file, &content)? } else { worktree.put(&file, &content)? }
-            }
+            worktree.write(path, &self.toolchain.with_driver(mutants[0], &switched.bytes, folder))?;
             places.extend(owners.into_iter().zip(switched.lines));
         }
         worktree.settle()?;

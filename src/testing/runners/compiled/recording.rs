@@ -1,6 +1,8 @@
 //! What the switches in compiled code record: which tests of which binary read each.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use crate::host::process::Command;
@@ -37,21 +39,22 @@ pub struct Recording {
     readers: HashMap<usize, Readers>,
     /// The tests that read some switch thousands of times.
     busy: HashSet<Place>,
+    /// The variables that the runner gave each program, which a direct run must have too.
+    environments: HashMap<String, Vec<(String, OsString)>>,
 }
 
-fn direct<'a>(program: &str, folder: &str, arguments: impl IntoIterator<Item = &'a str>) -> QuickCommand {
-    QuickCommand {
-        command: Command::Program(program.to_owned(), arguments.into_iter().map(str::to_owned).collect()),
-        call: Call {
-            variables: ["CARGO_MANIFEST_DIR", "PWD"].map(|name| (name.to_owned(), folder.into())).into(),
-            folder: Some(PathBuf::from(folder)),
-            ..Call::default()
-        },
-    }
+/// From pairs that end in a zero byte.
+fn variables(environment: &[u8]) -> Vec<(String, OsString)> {
+    let pair = |pair: &[u8]| {
+        let (name, value) = pair.split_at(pair.iter().position(|byte| *byte == b'=')?);
+        Some((String::from_utf8_lossy(name).into_owned(), OsStr::from_bytes(&value[1..]).to_owned()))
+    };
+    environment.split(|byte| *byte == 0).filter_map(pair).collect()
 }
 
 impl Recording {
-    pub fn read(log: &str) -> Self {
+    /// `environment` gives what a program of this name saved.
+    pub fn read(log: &str, environment: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
         let mut recording = Self::default();
         for line in log.lines() {
             let [site, reads, program, folder, test] = Vec::from_iter(line.split('\t'))[..] else { continue };
@@ -60,7 +63,10 @@ impl Recording {
             readers.reads += reads;
             let place = Place { program: program.to_owned(), folder: folder.to_owned(), test: test.to_owned() };
             let is_kept = program.rsplit('/').nth(1) == Some("kept");
-            if is_kept && test.starts_with("-test.") {
+            let saved = || variables(&program.rsplit('/').next().and_then(&environment).unwrap_or_default());
+            if recording.environments.entry(program.to_owned()).or_insert_with(saved).is_empty() {
+                readers.has_others = true;
+            } else if is_kept && test.starts_with("-test.") {
                 readers.packages.extend((!readers.packages.contains(&place)).then_some(place));
             } else if is_kept {
                 readers.doc_tests.insert((program.to_owned(), folder.to_owned()));
@@ -72,6 +78,14 @@ impl Recording {
             }
         }
         recording
+    }
+
+    fn direct<'a>(&self, program: &str, folder: &str, arguments: impl IntoIterator<Item = &'a str>) -> QuickCommand {
+        let variables = self.environments[program].clone();
+        QuickCommand {
+            command: Command::Program(program.to_owned(), arguments.into_iter().map(str::to_owned).collect()),
+            call: Call { variables, folder: Some(PathBuf::from(folder)), ..Call::default() },
+        }
     }
 
     pub fn has_read(&self, switch: usize) -> bool {
@@ -94,15 +108,15 @@ impl Recording {
             groups.entry((self.busy.contains(place), &place.program, &place.folder)).or_default().insert(&place.test);
         }
         let of_cargo = groups.into_iter().map(|((_, program, folder), tests)| {
-            direct(program, folder, ["--exact", "--include-ignored"].into_iter().chain(tests))
+            self.direct(program, folder, ["--exact", "--include-ignored"].into_iter().chain(tests))
         });
         let packages = self.readers.get(&switch).into_iter().flat_map(|readers| &readers.packages);
-        of_cargo.chain(packages.map(|place| direct(&place.program, &place.folder, place.test.split('\x1f'))))
+        of_cargo.chain(packages.map(|place| self.direct(&place.program, &place.folder, place.test.split('\x1f'))))
     }
 
     pub fn doc_tests(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
         let kept = self.readers.get(&switch).into_iter().flat_map(|readers| &readers.doc_tests);
-        kept.map(|(program, folder)| direct(program, folder, []))
+        kept.map(|(program, folder)| self.direct(program, folder, []))
     }
 
     /// For each test, cargo's flag for building its binary alone. `output` is of the run that was recorded.
@@ -128,7 +142,8 @@ mod tests {
 
     #[test]
     fn only_the_tests_of_a_test_binary_are_run_directly_and_the_busy_ones_last() {
-        let recording = Recording::read(LOG);
+        let recording = Recording::read(LOG, |_| Some(b"A=b=c\0".to_vec()));
+        assert_eq!(recording.commands(0).next().unwrap().call.variables, [("A".to_owned(), "b=c".into())]);
         let commands = Vec::from_iter(recording.commands(0).map(|quick| quick.command.to_string()));
         assert_eq!(
             commands,
@@ -141,7 +156,7 @@ mod tests {
     #[test]
     fn a_test_is_built_with_its_own_target() {
         let output = "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
-        let targets = Recording::read(LOG).targets(output);
+        let targets = Recording::read(LOG, |_| Some(b"A=b".to_vec())).targets(output);
         assert_eq!([&targets["one"], &targets["three"]], ["--lib", "--test=b-c"]);
     }
 }

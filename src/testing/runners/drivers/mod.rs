@@ -20,7 +20,7 @@ mod switch;
 
 /// The module that each Rust file with switches gets.
 pub const RUST: &str = include_str!("switch.rs");
-/// The file that each Go package with switches gets.
+/// The imports and code that each Go file with switches gets.
 pub const GO: &str = include_str!("switch.go");
 
 const FILES: [(&str, &str); 8] = [

@@ -1,4 +1,4 @@
-// Added to each package that has switches. Its names must not meet the package's own.
+// Added to each file that has switches. Its names must not meet the package's own.
 // A switch that is on counts towards a limit on loops. With none on, each records the test binary that reads it.
 
 package drivers
@@ -44,6 +44,11 @@ func firedrillCommands() (program string, ways []string) {
 		!firedrillStrings.Contains(arguments, "-test.paniconexit0") {
 		return program, []string{""}
 	}
+	environment := firedrillFolder + "/environments/" + firedrillPath.Base(kept)
+	if file, err := firedrillOs.OpenFile(environment, firedrillOs.O_CREATE|firedrillOs.O_EXCL|firedrillOs.O_WRONLY, 0600); err == nil {
+		defer file.Close()
+		_, _ = file.WriteString(firedrillStrings.Join(firedrillVariables, "\x00"))
+	}
 	test := firedrillRegexp.MustCompile(`\.(Test\w+)[.(].*\n.*\ntesting\.tRunner`).FindSubmatch(firedrillDebug.Stack())
 	if test != nil && firedrillTime.Since(firedrillStart) > firedrillTime.Second/2 {
 		ways = append(ways, arguments+"\x1f-test.run=^"+string(test[1])+"$")
@@ -51,10 +56,11 @@ func firedrillCommands() (program string, ways []string) {
 	return kept, append(ways, arguments)
 }
 
-// A test may move to another folder, or replace the arguments.
+// A test may move to another folder, or change its arguments and variables.
 var (
 	firedrillHome, _   = firedrillOs.Getwd()
 	firedrillArguments = firedrillOs.Args[1:]
+	firedrillVariables = firedrillOs.Environ()
 )
 
 func firedrillRecord(site int) {

@@ -42,13 +42,24 @@ fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
     Some(name).filter(|name| name.exists())
 }
 
+/// Saves the variables that this program was started with. Without `/proc`, those that a test has set are among them.
+fn save_environment(folder: &str, program: &Path) -> Option<()> {
+    let path = Path::new(folder).join("environments").join(program.file_name()?);
+    let mut file = fs::OpenOptions::new().create_new(true).write(true).open(path).ok()?;
+    let pairs = env::vars_os().map(|(name, value)| [name.to_string_lossy(), value.to_string_lossy()].join("="));
+    let now = || pairs.collect::<Vec<_>>().join("\0").into_bytes();
+    file.write_all(&fs::read("/proc/self/environ").unwrap_or_else(|_| now())).ok()
+}
+
 fn log(folder: &str, site: usize, reads: usize) -> Option<()> {
     let (program, here, test) = (env::current_exe().ok()?, env::current_dir().ok()?, thread::current());
+    let program = kept(folder, &program).unwrap_or(program);
+    let _ = save_environment(folder, &program);
     let line = self::std::format!(
         "{}\t{}\t{}\t{}\t{}\n",
         site,
         reads,
-        kept(folder, &program).unwrap_or(program).display(),
+        program.display(),
         here.display(),
         test.name().unwrap_or("")
     );
