@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use regex::bytes::{Captures, Regex};
 use walkdir::WalkDir;
 
@@ -45,7 +46,9 @@ impl<'a> Copier<'a> {
     /// looks newer than its source.
     pub fn snapshot(&mut self, snapshot: &Path) -> Result<()> {
         let now = SystemTime::now();
-        self.tree(snapshot, Path::new(""), |_, from, to| file(from, to).and_then(|()| set_modified(to, now)))
+        self.tree(snapshot, Path::new(""), |from, to| {
+            file(from, to).and_then(|()| set_modified(to, now)).map(|()| false)
+        })
     }
 
     /// Copies an ignored file or folder of the checkout, with its times. If `path` itself is a
@@ -62,24 +65,28 @@ impl<'a> Copier<'a> {
             .is_none_or(|real| !real.starts_with(self.worktree));
         anyhow::ensure!(!outside, "cannot copy {}: a link on the way to it leaves the worktree", path.display());
         fs::create_dir_all(to.parent().unwrap_or(self.worktree))?;
-        self.tree(&source, path, |copier, from, to| {
+        let (origin_in_text, worktree) = (self.origin_in_text.clone(), self.worktree);
+        self.tree(&source, path, |from, to| {
             file(from, to)?;
-            copier.repoint_text(to)?;
-            set_modified(to, from.metadata()?.modified()?)
+            let is_repointed = repoint_text(to, &origin_in_text, worktree)?;
+            set_modified(to, from.metadata()?.modified()?).map(|()| is_repointed)
         })
     }
 
     /// Copies a folder as it is, but for links into the checkout.
     pub fn folder(&mut self, source: &Path, place: &Path) -> Result<()> {
-        self.tree(&source.canonicalize()?, place, |_, from, to| file(from, to))
+        self.tree(&source.canonicalize()?, place, |from, to| file(from, to).map(|()| false))
     }
 
+    /// `copy_file` says whether it has repointed the file.
     fn tree(
         &mut self,
         source: &Path,
         place: &Path,
-        copy_file: impl Fn(&mut Self, &Path, &Path) -> io::Result<()>,
+        copy_file: impl Fn(&Path, &Path) -> io::Result<bool> + Sync,
     ) -> Result<()> {
+        let (mut files, worktree) = (Vec::new(), self.worktree);
+        let failure = |path: &Path| format!("cannot copy {} into a worktree", path.display());
         for entry in WalkDir::new(source) {
             interrupt::check()?;
             let entry = entry?;
@@ -95,12 +102,18 @@ impl<'a> Copier<'a> {
                 fs::read_link(entry.path())
                     .and_then(|target| std::os::unix::fs::symlink(self.repoint_link(&path, target), &to))
             } else if kind.is_file() {
-                copy_file(self, entry.path(), &to)
+                files.push((entry.into_path(), path.clone()));
+                Ok(())
             } else {
                 Ok(())
             };
-            copied.with_context(|| format!("cannot copy {} into a worktree", path.display()))?;
+            copied.with_context(|| failure(&path))?;
         }
+        let repointed = files.into_par_iter().map(|(from, path)| {
+            interrupt::check()?;
+            Ok(copy_file(&from, &worktree.join(&path)).with_context(|| failure(&path))?.then_some(path))
+        });
+        self.repointed.extend(repointed.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         Ok(())
     }
 
@@ -125,24 +138,23 @@ impl<'a> Copier<'a> {
             _ => absolute,
         }
     }
+}
 
-    fn repoint_text(&mut self, path: &Path) -> io::Result<()> {
-        let name = path.to_string_lossy();
-        let in_bin = path.parent().is_some_and(|folder| folder.ends_with("bin") || folder.ends_with(".bin"));
-        let metadata = path.metadata()?;
-        if !(in_bin || PATH_HOLDERS.iter().any(|ending| name.ends_with(ending))) || metadata.len() > 8 << 20 {
-            return Ok(());
-        }
-        let content = fs::read(path)?;
-        if content.contains(&0) || !self.origin_in_text.is_match(&content) {
-            return Ok(());
-        }
-        let worktree = self.worktree.as_os_str().as_bytes();
-        let moved =
-            self.origin_in_text.replace_all(&content, |found: &Captures| [&found[1], worktree, &found[2]].concat());
-        scratch::remove(path)?;
-        fs::write(path, moved)?;
-        self.repointed.push(path.strip_prefix(self.worktree).unwrap_or(path).to_owned());
-        fs::set_permissions(path, metadata.permissions())
+/// Returns whether the file named the checkout.
+fn repoint_text(path: &Path, origin_in_text: &Regex, worktree: &Path) -> io::Result<bool> {
+    let name = path.to_string_lossy();
+    let in_bin = path.parent().is_some_and(|folder| folder.ends_with("bin") || folder.ends_with(".bin"));
+    let metadata = path.metadata()?;
+    if !(in_bin || PATH_HOLDERS.iter().any(|ending| name.ends_with(ending))) || metadata.len() > 8 << 20 {
+        return Ok(false);
     }
+    let content = fs::read(path)?;
+    if content.contains(&0) || !origin_in_text.is_match(&content) {
+        return Ok(false);
+    }
+    let worktree = worktree.as_os_str().as_bytes();
+    let moved = origin_in_text.replace_all(&content, |found: &Captures| [&found[1], worktree, &found[2]].concat());
+    scratch::remove(path)?;
+    fs::write(path, moved)?;
+    fs::set_permissions(path, metadata.permissions()).map(|()| true)
 }

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 
 use super::{descendants, interrupt};
 
@@ -67,7 +68,7 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         if !self.is_kept() {
-            let _ = remove(&self.path);
+            let _ = remove_large(&self.path);
         }
     }
 }
@@ -114,6 +115,14 @@ fn is_abandoned(folder: &Path) -> bool {
         // Its run is just starting, or was killed while it removed the folder.
         Err(_) => metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > Duration::from_secs(3600))),
     }
+}
+
+/// Like [`remove`], on every core.
+pub fn remove_large(folder: &Path) -> std::io::Result<()> {
+    let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
+    let files = Vec::from_iter(entries.filter(|entry| !entry.file_type().is_dir()));
+    files.par_iter().for_each(|file| drop(fs::remove_file(file.path())));
+    remove(folder)
 }
 
 /// Removes a file, link or folder if it is there, also one that a tool made read-only.

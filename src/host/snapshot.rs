@@ -3,18 +3,21 @@
 //! The copy is a repository of its own that borrows the user's objects. Unlike `git worktree`,
 //! that registers nothing in the user's repository and shares no branch or stash with it.
 
-use std::fs;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use super::git::{self, Repo};
 use super::scratch::Scratch;
 use super::{copy, files, interrupt};
-use crate::text::hash::Digest;
+use crate::text::hash::{self, Digest};
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -43,10 +46,14 @@ impl Snapshot {
         files.sort();
         let mut digest = Digest::default();
         digest.add(prefix.as_os_str().as_bytes());
-        for file in &files {
+        let laid_out = lay_out(&origin, &top, &files).context("cannot make the snapshot's folders")?;
+        let fields = laid_out.par_iter().map(|file| {
             interrupt::check()?;
-            freeze(&origin, &top, file, &mut digest)
-                .with_context(|| format!("cannot copy {} into the snapshot", file.display()))?;
+            freeze(&origin.join(file), &top.join(file))
+                .with_context(|| format!("cannot copy {} into the snapshot", file.display()))
+        });
+        for (file, fields) in laid_out.iter().zip(fields.collect::<Result<Vec<_>>>()?) {
+            fields.iter().fold(digest.add(file.as_os_str().as_bytes()), Digest::add);
         }
         ensure!(top.join(&prefix).is_dir(), "git lists no file in {}; is the folder ignored?", root.display());
         if let Some(repo) = repo {
@@ -60,28 +67,39 @@ impl Snapshot {
     }
 }
 
-fn freeze(origin: &Path, top: &Path, file: &Path, digest: &mut Digest) -> std::io::Result<()> {
-    let (from, to) = (origin.join(file), top.join(file));
-    // Git also lists files that are deleted or outside a sparse checkout.
-    let Ok(metadata) = from.symlink_metadata() else { return Ok(()) };
-    // If a tracked folder has become a link, what lies behind it is not ours to copy or overwrite.
-    if file.ancestors().skip(1).any(|folder| top.join(folder).is_symlink()) {
-        return Ok(());
+/// Makes the folders for those of the files that are to be copied, and gives those.
+fn lay_out<'a>(origin: &Path, top: &Path, files: &'a [PathBuf]) -> io::Result<Vec<&'a PathBuf>> {
+    let (mut folders, mut links, mut present) = (HashSet::new(), HashSet::new(), Vec::new());
+    for file in files {
+        // Git also lists files that are deleted or outside a sparse checkout.
+        let Ok(metadata) = origin.join(file).symlink_metadata() else { continue };
+        // If a tracked folder has become a link, what lies behind it is not ours to copy or overwrite.
+        if file.ancestors().any(|folder| links.contains(folder)) {
+            continue;
+        }
+        links.extend(metadata.is_symlink().then_some(file.as_path()));
+        if let Some(folder) = file.parent().filter(|folder| folders.insert(*folder)) {
+            fs::create_dir_all(top.join(folder))?;
+        }
+        present.push(file);
     }
-    fs::create_dir_all(to.parent().unwrap_or(top))?;
-    digest.add(file.as_os_str().as_bytes());
+    Ok(present)
+}
+
+/// Gives what the digest holds of the copy.
+fn freeze(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
+    let Ok(metadata) = from.symlink_metadata() else { return Ok(Vec::new()) };
     if metadata.is_symlink() {
-        let target = fs::read_link(&from)?;
-        digest.add(target.as_os_str().as_bytes());
-        std::os::unix::fs::symlink(target, &to)?;
+        let target = fs::read_link(from)?;
+        std::os::unix::fs::symlink(&target, to)?;
+        return Ok(vec![target.as_os_str().as_bytes().to_vec()]);
     } else if metadata.is_file() {
-        copy::file(&from, &to)?;
-        digest.add([u8::from(metadata.permissions().mode() & 0o100 != 0)]);
-        digest.add_reader(fs::File::open(&to)?)?;
+        copy::file(from, to)?;
+        return Ok(vec![vec![u8::from(metadata.permissions().mode() & 0o100 != 0)], hash::of_reader(File::open(to)?)?]);
     } else if metadata.is_dir() {
-        fs::create_dir_all(&to)?;
+        fs::create_dir_all(to)?;
     }
-    Ok(())
+    Ok(Vec::new())
 }
 
 /// Makes `top` a clean repository on a detached HEAD, with the user's history and refs.

@@ -192,7 +192,7 @@ impl Worktree {
 impl Drop for Worktree {
     fn drop(&mut self) {
         if !self.snapshot.scratch.is_kept() {
-            let _ = scratch::remove(&self.private);
+            let _ = scratch::remove_large(&self.private);
         }
     }
 }

@@ -115,7 +115,7 @@ impl Source {
         for word in command.words() {
             let mut places = [&terms.checkout.root].into_iter().chain(&path).map(|folder| folder.join(&word));
             if let Some(Ok(file)) = places.find(|place| place.is_file()).map(std::fs::File::open) {
-                digest.add_reader(file)?;
+                digest.add(crate::text::hash::of_reader(file)?);
             }
         }
         Ok(digest.hex())

@@ -14,20 +14,18 @@ impl Digest {
         self
     }
 
-    /// Adds a field that may be too large to hold in memory.
-    pub fn add_reader(&mut self, mut reader: impl std::io::Read) -> std::io::Result<()> {
-        let mut content = Sha256::new();
-        let mut buffer = [0; 16 << 10];
-        while let length @ 1.. = reader.read(&mut buffer)? {
-            content.update(&buffer[..length]);
-        }
-        self.add(content.finalize());
-        Ok(())
-    }
-
     pub fn hex(&self) -> String {
         self.0.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
+}
+
+/// The plain SHA-256 of what may be too large to hold in memory.
+pub fn of_reader(mut reader: impl std::io::Read) -> std::io::Result<Vec<u8>> {
+    let (mut content, mut buffer) = (Sha256::new(), [0; 16 << 10]);
+    while let length @ 1.. = reader.read(&mut buffer)? {
+        content.update(&buffer[..length]);
+    }
+    Ok(content.finalize().to_vec())
 }
 
 /// The digest of `fields`, in hex.
@@ -67,11 +65,7 @@ mod tests {
 
     #[test]
     fn all_of_a_long_field_counts() {
-        let digest = |last| {
-            let mut digest = Digest::default();
-            digest.add_reader(&[vec![0; 100_000], vec![last]].concat()[..]).unwrap();
-            digest.hex()
-        };
+        let digest = |last| of_reader(&[vec![0; 100_000], vec![last]].concat()[..]).unwrap();
         assert_ne!(digest(0), digest(1));
     }
 

@@ -153,7 +153,10 @@ impl GitHooks {
             let hook = Active::read(&worktree.top)?.folder.join(COMMIT_MSG);
             hook.starts_with(&worktree.top).then(|| fs::remove_file(hook).ok());
         }
-        git::run(&worktree.top, &["checkout", "--quiet", "-B", &manner.branch])?;
+        // `git checkout` would look at every file.
+        let branch = format!("refs/heads/{}", manner.branch);
+        git::run(&worktree.top, &["update-ref", &branch, "HEAD"])?;
+        git::run(&worktree.top, &["symbolic-ref", "HEAD", &branch])?;
         let pushes = manner.pushes && change.push != Push::Never;
         let remote = pushes
             .then(|| add_remote(worktree, &self.default_branch, &manner.branch, change.push != Push::OfNewBranch))
