@@ -31,20 +31,26 @@ pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
     rounds
 }
 
-/// Splits mutants into as few groups as it can, in which no two edits touch.
+/// Splits mutants into as few groups as it can, in which no two edits touch and neighbours seldom meet.
 pub fn apart<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
-    let mut groups: Vec<Vec<&Mutant>> = Vec::new();
-    for mut mutants in by_file(mutants).into_values() {
-        mutants.sort_by_key(|mutant| mutant.site().range.start);
-        let mut ends: Vec<usize> = Vec::new();
-        for mutant in mutants {
-            let range = &mutant.site().range;
-            let group = ends.iter().position(|end| *end < range.start).unwrap_or(ends.len());
-            ends.resize(ends.len().max(group + 1), 0);
-            groups.resize_with(groups.len().max(group + 1), Vec::new);
-            ends[group] = range.end;
-            groups[group].push(mutant);
-        }
+    dealt(mutants, dealt(mutants, 0).len())
+}
+
+/// Deals mutants to `least` groups in turn, in the order of the code. A mutant passes over a group with an edit that
+/// it touches, and opens a new one if it must.
+pub fn dealt<'a>(mutants: &[&'a Mutant], least: usize) -> Vec<Vec<&'a Mutant>> {
+    let mut sorted = mutants.to_vec();
+    sorted.sort_by_key(|mutant| (&mutant.source.path, mutant.site().range.start));
+    let (mut groups, mut turn) = (vec![Vec::<&Mutant>::new(); least], 0);
+    for mutant in sorted {
+        let is_clear = |last: &&Mutant| {
+            last.source.path != mutant.source.path || last.site().range.end < mutant.site().range.start
+        };
+        let free = (turn..groups.len()).chain(0..turn).find(|at| groups[*at].last().is_none_or(is_clear));
+        let group = free.unwrap_or(groups.len());
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(mutant);
+        turn = group + 1;
     }
     groups
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::probes::{self, Trip};
 use super::{Language, Mutant, Order, Source, earliest};
-use super::{layout, twins};
+use super::{combine, layout, twins};
 
 fn source(path: &str, text: impl Into<Vec<u8>>) -> Arc<Source> {
     Arc::new(Source::parse(path, text.into(), Language::by_extension(path).unwrap(), false, |_| true).unwrap())
@@ -60,6 +60,25 @@ fn every_mutant_and_probe_parses() {
         }
         assert!(!source.accepts(&probes::unbuildable(&source)), "{}", source.path);
     }
+}
+
+#[test]
+fn groups_of_edits_never_touch_and_part_neighbours() {
+    let all: Vec<Mutant> = samples().flat_map(|source| source.mutants().collect::<Vec<_>>()).collect();
+    let groups = combine::apart(&Vec::from_iter(&all));
+    assert_eq!(groups.iter().map(Vec::len).sum::<usize>(), all.len());
+    for pair in groups.iter().flat_map(|group| group.windows(2)) {
+        let [one, next] = [pair[0], pair[1]];
+        assert!(one.source.path != next.source.path || one.site().range.end < next.site().range.start);
+    }
+
+    let file = source("a.py", "def f(a):\n    a = a < 1\n    a = a < 2\n    a = a < 3\n    a = a < 4\n");
+    let shifts: Vec<Mutant> = file.mutants().filter(|mutant| mutant.operator().name() == "boundary-shift").collect();
+    let lines = |groups: Vec<Vec<&Mutant>>| -> Vec<Vec<usize>> {
+        groups.iter().map(|group| group.iter().map(|mutant| mutant.line()).collect()).collect()
+    };
+    assert_eq!(lines(combine::apart(&Vec::from_iter(&shifts))), [[2, 3, 4, 5]]);
+    assert_eq!(lines(combine::dealt(&Vec::from_iter(&shifts), 2)), [[2, 4], [3, 5]]);
 }
 
 #[test]

@@ -56,11 +56,11 @@ pub fn drop_overwritten(workers: &Workers, trials: &mut [Trial]) -> Option<Strin
     ))
 }
 
-/// Survivors break something together mostly when one leads into code that no test reached, and another has edited.
-fn parts<'m>(group: &[&'m Mutant], unreached: &HashSet<&str>) -> [Vec<&'m Mutant>; 2] {
+/// Survivors break something together when one leads into code that no test reached and another has edited,
+/// or when they are neighbours, each of which made up for the other.
+fn parts<'m>(group: &[&'m Mutant], unreached: &HashSet<&str>) -> Vec<Vec<&'m Mutant>> {
     let (idle, run): (Vec<&Mutant>, Vec<_>) = group.iter().partition(|mutant| unreached.contains(mutant.key()));
-    let (first, second) = group.split_at(group.len().div_ceil(2));
-    if idle.is_empty() || run.is_empty() { [first.to_vec(), second.to_vec()] } else { [idle, run] }
+    if idle.is_empty() || run.is_empty() { combine::dealt(group, 2) } else { vec![idle, run] }
 }
 
 /// Those of the mutants whose real edits the verifier accepts, tried all at once. A group that is rejected
