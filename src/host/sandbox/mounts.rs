@@ -12,6 +12,9 @@ use rustix::mount::{self, MountFlags, MountPropagationFlags};
 use super::Policy;
 use crate::text::pattern;
 
+/// What `strict` leaves writable at the top of the file system.
+const NOT_LOCKED: [&str; 4] = ["/dev", "/proc", "/sys", "/tmp"];
+
 /// A folder as it was before any mount came to lie over it.
 struct Original {
     path: PathBuf,
@@ -67,7 +70,8 @@ pub fn own_proc() {
 
 fn locked_folders(policy: &Policy) -> Result<Vec<PathBuf>> {
     let folders = fs::read_dir("/")?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    Ok(folders.map(|entry| entry.path()).filter(|folder| policy.locks(folder)).collect())
+    let is_locked = |folder: &PathBuf| policy.locks_system && !NOT_LOCKED.iter().any(|open| folder == Path::new(open));
+    Ok(folders.map(|entry| entry.path()).filter(is_locked).collect())
 }
 
 fn lock(folder: &Path) -> Result<()> {

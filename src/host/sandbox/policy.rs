@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::SandboxMode;
 
-/// What `strict` leaves writable at the top of the file system.
-const NOT_LOCKED: [&str; 4] = ["/dev", "/proc", "/sys", "/tmp"];
-
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Role {
     /// An agent's or git's. It gets many events, and must not act on each for real.
@@ -60,10 +57,6 @@ impl Policy {
             is_isolated: is_confined,
             port: places.port.filter(|_| is_confined),
         }
-    }
-
-    pub fn locks(&self, top_folder: &Path) -> bool {
-        self.locks_system && !NOT_LOCKED.iter().any(|folder| top_folder == Path::new(folder))
     }
 }
 
