@@ -33,7 +33,8 @@ pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
 
 /// Splits mutants into as few groups as it can, in which no two edits touch and neighbours seldom meet.
 pub fn apart<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
-    dealt(mutants, dealt(mutants, 0).len())
+    let fewest = dealt(mutants, 0).len();
+    dealt(mutants, fewest)
 }
 
 /// Deals mutants to `least` groups in turn, in the order of the code. A mutant passes over a group with an edit that
