@@ -117,6 +117,11 @@ impl Operator {
                     | Self::EmptyCollection
             )
     }
+
+    /// Whether the edit can leave a type unknown, as `vec![]` does, which its switch takes from the original.
+    pub fn drops_type(self) -> bool {
+        self == Self::EmptyCollection
+    }
 }
 
 impl<'a> Edit<'a> {

@@ -42,6 +42,25 @@ fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
 }
 
 #[test]
+#[ignore = "takes long"]
+fn an_edit_that_builds_only_beside_another_is_no_catch() {
+    let library = "pub fn f(a: usize, at: usize) -> [bool; 3] {
+        let seen = vec![false; a];
+        let (first, _) = seen.split_at(a);
+        let is_new: bool = !first[at];
+        [is_new, a == 1, a != 2]
+    }
+    #[test]
+    fn t() {
+        assert_eq!(f(1, 0), [true; 3]);
+    }";
+    let project = Project::empty().overlay("languages/rust").file("src/lib.rs", library).committed();
+    let report = agrees_with_plain(&project, "--verifier-cmd 'cargo test --offline --lib'");
+    assert!(shortcuts(&report).contains(&"switched-mutants"));
+    assert_eq!(report.places("unviable"), ["src/lib.rs:2"]);
+}
+
+#[test]
 #[ignore = "needs go"]
 fn go_switches_give_the_verdicts_of_real_edits() {
     let report = agrees_with_plain(&Project::fixture("shortcuts/go"), "");

@@ -176,10 +176,13 @@ impl<'a> Switches<'a> {
         let workers = self.workers;
         let mut mutants =
             Vec::from_iter(mutants.iter().copied().filter(|mutant| self.toolchain.has_switch_for(mutant)));
-        let built =
-            workers.each("building mutants together", workers.jobs(), &combine::rounds(&mutants), |job, round| {
-                sift(round.clone(), |round| self.build_real(job, round))
-            })?;
+        // Another edit could take away the use that needs the type, and so let such a mutant build.
+        let (untyped, typed): (Vec<&Mutant>, Vec<_>) =
+            mutants.iter().partition(|mutant| mutant.operator().drops_type());
+        let rounds = [combine::rounds(&untyped), combine::rounds(&typed)].concat();
+        let built = workers.each("building mutants together", workers.jobs(), &rounds, |job, round| {
+            sift(round.clone(), |round| self.build_real(job, round))
+        })?;
         let viable: HashSet<&str> = built.iter().flatten().map(|mutant| mutant.key()).collect();
         mutants.retain(|mutant| viable.contains(mutant.key()));
         let mut started = Instant::now();
