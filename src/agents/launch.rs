@@ -16,9 +16,9 @@ use super::origin::Scope;
 use super::{Agent, Facts, dotenv};
 use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
-use crate::host::keys;
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::sandbox::Role;
+use crate::host::secrets;
 use crate::host::site::{Call, Home, Site};
 use crate::host::worktree::Worktree;
 use crate::text::shell;
@@ -128,7 +128,7 @@ impl<'a> Launcher<'a> {
             Limits::of(hook.handler.timeout.unwrap_or(PATIENCE).min(self.timeout)),
             None,
         )?;
-        let cleaned = |text: &str| keys::blank(text).replace(&format!("{}/", root.display()), "");
+        let cleaned = |text: &str| secrets::mask(text).replace(&format!("{}/", root.display()), "");
         Ok(Finished { stdout: cleaned(&run.stdout), stderr: cleaned(&run.stderr), ..run })
     }
 

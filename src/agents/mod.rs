@@ -8,7 +8,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
-mod dotenv;
+pub mod dotenv;
 pub mod events;
 mod gemini;
 pub mod hook;

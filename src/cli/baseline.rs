@@ -9,7 +9,7 @@ use super::print;
 use super::run::Target;
 use crate::config::{Context, Flags, saved};
 use crate::drill::Jobs;
-use crate::host::files;
+use crate::host::{files, secrets};
 use crate::output::{Screen, json};
 use crate::results::baseline::{BASELINE_FILE, Baseline, Stop};
 use crate::results::finding::findings;
@@ -47,6 +47,7 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     let (earlier, path) = (earlier.unwrap_or_default(), root.join(BASELINE_FILE));
     files::check_writable(&path)?;
     let report = selection.run(Jobs::default(), false)?;
+    let earlier = secrets::masked_copy(&earlier)?.unwrap_or(earlier);
     let mut baseline = Baseline::of(report.results.iter().chain(&report.noted));
     baseline.keep(&earlier, |guardrail| !selection.is_whole(guardrail));
     files::write(&path, json::render(&baseline)?.as_bytes())?;

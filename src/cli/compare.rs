@@ -11,6 +11,7 @@ use crate::host::files;
 use crate::output::{Screen, comparison, html, json};
 use crate::results::Exit;
 use crate::results::compare::Comparison;
+use crate::run::secret_sources::{self, Depth};
 use crate::run::versions::drill_both;
 
 #[derive(clap::Args)]
@@ -55,7 +56,10 @@ impl Compare {
             _ if to_stdout && self.json => bail!("--json takes stdout, so --markdown needs a file"),
             (None, [old, new]) => ([read(old)?, read(new)?], None),
             (Some(commit), []) => drill(Path::new("."), commit)?,
-            (Some(commit), [root]) => drill(root, commit)?,
+            (Some(commit), [root]) => {
+                secret_sources::learn(root, Depth::Project);
+                drill(root, commit)?
+            }
             _ => bail!("give two reports, OLD.json and NEW.json, or else --against REF"),
         };
         let compared = Comparison::of(&old, &new, rematch.as_ref(), self.allow_warnings);

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::print;
 use super::run::Target;
+use crate::host::secrets::ids;
 use crate::output::{Screen, json, plan};
 use crate::results::Exit;
 use crate::text::spelling;
@@ -22,7 +23,12 @@ pub struct Explain {
 impl Explain {
     pub fn execute(self) -> Result<Exit> {
         let selection = self.target.select()?;
-        let Some(drill) = selection.find(&self.id)? else {
+        let found = if ids::is_masked(&self.id) {
+            selection.plan()?.into_iter().find(|drill| ids::matches(&self.id, &drill.id.to_string()))
+        } else {
+            selection.find(&self.id)?
+        };
+        let Some(drill) = found else {
             let plan = selection.plan()?;
             let ids: Vec<String> = plan.iter().map(|drill| drill.id.to_string()).collect();
             let ids = ids.iter().map(String::as_str);
@@ -31,7 +37,7 @@ impl Explain {
                 None => bail!("no drill has the id `{}`; `firedrill list` shows them all", self.id),
             }
         };
-        let waiver = selection.waivers().iter().find(|waiver| waiver.drill == self.id);
+        let waiver = selection.waivers().iter().find(|waiver| ids::matches(&waiver.drill, &drill.id.to_string()));
         print(&if self.json {
             json::render(&plan::json(&drill))?
         } else {

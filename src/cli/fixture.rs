@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::{complain, print};
-use crate::host::files;
+use crate::host::{files, secrets};
 use crate::kinds::risk::capture::Capture;
 use crate::kinds::risk::history::History;
 use crate::output::printable;
@@ -63,7 +63,10 @@ impl Fixture {
     }
 
     pub fn execute(self) -> Result<Exit> {
-        let capture = self.capture()?;
+        let mut capture = self.capture()?;
+        if capture.disguise_secrets() {
+            complain("note", &format!("the change shows a secret, which is overwritten with {}", secrets::FILLER));
+        }
         let yaml = capture.yaml()?;
         match self.out.map_or_else(|| capture.place(self.config.as_deref()), |out| Ok(Some(out)))? {
             Some(path) if path != Path::new("-") => {

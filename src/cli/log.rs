@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use tracing::Level;
 
-use crate::host::{keys, secret};
 use crate::output::printable;
 
 /// `-v` logs the project's commands and the drills. `-vv` adds our own calls of git, and each command's last words.
@@ -24,9 +23,8 @@ struct Masked;
 
 impl Write for Masked {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let masked = secret::without_written_keys(&keys::blank(&String::from_utf8_lossy(line)));
         // A reader that has gone away changes nothing about the run.
-        let _ = io::stderr().write_all(printable(&masked).as_bytes());
+        let _ = io::stderr().write_all(printable(&String::from_utf8_lossy(line)).as_bytes());
         Ok(line.len())
     }
 

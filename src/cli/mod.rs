@@ -21,14 +21,17 @@ mod run;
 mod verify;
 
 use std::io::{ErrorKind, Write};
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::host::sandbox;
+use crate::host::{sandbox, secrets};
 use crate::output::printable;
 use crate::results::Exit;
+use crate::run::secret_sources::{self, Depth};
 use output::Output;
 
 const AFTER_HELP: &str = "\
@@ -98,15 +101,39 @@ pub fn main() -> ExitCode {
     if std::env::args_os().skip(1).eq(["-h"]) {
         return print(&help::short(Cli::command())).map_or(ExitCode::from(Exit::Failure as u8), |()| ExitCode::SUCCESS);
     }
-    let cli = Cli::parse();
+    let matches = match Cli::command().try_get_matches() {
+        // A usage error quotes the argument that is wrong.
+        Err(error) if error.use_stderr() && secrets::contains_secret(&error.to_string()) => {
+            return ExitCode::from(complain("error", error.to_string().trim_start_matches("error: ").trim_end()) as u8);
+        }
+        parsed => parsed.unwrap_or_else(|error| error.exit()),
+    };
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     // The first `-v` of `compare` has a meaning of its own.
     log::start(cli.run.output.verbose.saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()));
-    let exit = match std::panic::catch_unwind(|| cli.dispatch()) {
+    let run = || {
+        learn_secrets(&matches);
+        cli.dispatch()
+    };
+    let exit = match std::panic::catch_unwind(AssertUnwindSafe(run)) {
         Ok(Ok(exit)) => exit,
         Ok(Err(error)) => complain("error", &format!("{error:#}")),
         Err(_) => complain("error", "firedrill crashed, which is a bug; nothing was proven"),
     };
     ExitCode::from(exit as u8)
+}
+
+/// Reads the secrets of the project that the command is about, before anything is run or printed.
+fn learn_secrets(matches: &ArgMatches) {
+    let (name, arguments) = matches.subcommand().unwrap_or(("run", matches));
+    let depth = match (name, arguments.subcommand_name()) {
+        // These print nothing from the project but paths, and a loop runs `check gate` at each step.
+        ("schema" | "completions" | "man" | "demo", _) | ("check", Some("gate")) => return,
+        ("check", Some("breaker" | "route" | "trend" | "panel")) => Depth::Folder,
+        _ => Depth::Project,
+    };
+    let root = arguments.try_get_one::<PathBuf>("root").ok().flatten();
+    secret_sources::learn(root.map_or(Path::new("."), PathBuf::as_path), depth);
 }
 
 impl Cli {

@@ -84,6 +84,8 @@ impl Merge {
     fn show(&self, mut report: Report, runs: &[Past], terms: &Terms) -> Result<Exit> {
         terms.apply(&mut report);
         excerpts::add_sources(&mut report, Path::new("."));
+        // The sources may have shown secrets that the report repeats.
+        let report = report.masked()?;
         let exit = self.output.show_with_history(&report, runs)?;
         self.proof.keep(&report, Path::new("."), self.output.page())?;
         Ok(exit)

@@ -8,7 +8,7 @@ use super::proof::Proof;
 use super::{Cli, Output, complain, fix};
 use crate::config::Flags;
 use crate::drill::Jobs;
-use crate::host::{files, keys};
+use crate::host::{files, secrets};
 use crate::results::Exit;
 use crate::run::Selection;
 use crate::text::spelling;
@@ -60,7 +60,7 @@ impl Run {
         let mut report = selection.run(Jobs::default(), self.output.allow_warnings)?;
         if let Some(provenance) = &mut report.provenance {
             provenance.command =
-                repeating(std::env::args_os().skip(1).map(|argument| keys::blank(&argument.to_string_lossy())));
+                repeating(std::env::args_os().skip(1).map(|argument| secrets::mask(&argument.to_string_lossy())));
         }
         let exit = self.output.show(&report)?;
         self.proof.keep(&report, &root, self.output.page())?;

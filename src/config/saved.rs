@@ -25,7 +25,8 @@ pub fn report(text: &Text) -> Result<Report> {
         "{} is in another version of the format; this firedrill reads schema {SCHEMA}",
         text.name
     );
-    Ok(Report { policy: None, ..text.json()? })
+    // An earlier version, or a machine that did not know a secret, may have left it in.
+    Report { policy: None, ..text.json()? }.masked()
 }
 
 pub fn policy(path: &Path) -> Result<Policy> {

@@ -7,7 +7,7 @@ use std::thread;
 use anyhow::Result;
 
 use super::progress::Progress;
-use crate::host::interrupt;
+use crate::host::{interrupt, secrets};
 
 #[derive(Clone, Copy, Default)]
 pub struct Jobs {
@@ -37,7 +37,7 @@ impl Jobs {
     /// Says on stderr what is about to happen.
     pub fn announce(self, line: &str) {
         if !self.quiet {
-            let _ = writeln!(std::io::stderr(), "{line}");
+            let _ = writeln!(std::io::stderr(), "{}", secrets::mask(line));
         }
     }
 

@@ -17,6 +17,7 @@ use crate::drill::repair::{Change, Repair};
 use crate::glob::is_inner_path;
 use crate::host::checkout::Checkout;
 use crate::host::git;
+use crate::host::secrets::patch::{self, SafePatch};
 use crate::host::worktree::{Contents, WorkspaceSettings, Worktree};
 use crate::results::Report;
 use crate::run::Selection;
@@ -90,9 +91,12 @@ impl<'a> Copy<'a> {
         Undo(wanted).put_back().map(|()| Some(Undo(undo)))
     }
 
-    /// All that has been changed, for `git apply`.
-    pub fn patch(&self) -> Result<Vec<u8>> {
-        git::run(&self.worktree.top, &["-c", "core.fileMode=true", "diff-files", "--patch", "--binary"])
+    /// All that has been changed, for `git apply`, apart from the files whose changes would show a secret.
+    pub fn patch(&self) -> Result<SafePatch> {
+        patch::without_secrets(|context| {
+            let arguments = ["-c", "core.fileMode=true", "diff-files", "--patch", "--binary", context];
+            Ok(String::from_utf8(git::run(&self.worktree.top, &arguments)?)?)
+        })
     }
 }
 

@@ -43,7 +43,7 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
     let edited = wanted.flat_map(|result| result.repairs.iter().flatten()).map(|edit| edit.file.clone());
     let copy = Copy::new(context, edited)?;
     jobs.in_turn("fixes", &guardrails, |guardrail| Mender { copy: &copy, guardrail }.mend_all(&mut fixes))?;
-    Ok(Fixes { patch: copy.patch()?, ..fixes })
+    Ok(Fixes { patch: copy.patch()?.text.into_bytes(), ..fixes })
 }
 
 struct Mender<'a> {
@@ -92,6 +92,10 @@ impl Mender<'_> {
         let Some(undo) = self.copy.apply(repair)? else {
             return Ok(Err("the file is not written as the fix expects".to_owned()));
         };
+        if let Some(file) = self.copy.patch()?.left_out.first() {
+            undo.put_back()?;
+            return Ok(Err(format!("the patch would show a secret in {file}")));
+        }
         let after = self.copy.drill(self.guardrail);
         undo.put_back()?;
         let after = after?;

@@ -10,7 +10,7 @@ use super::patterns::{Pattern, preface};
 use super::prover::Prover;
 use super::{inline, naming, screen};
 use crate::host::checkout::Checkout;
-use crate::host::keys;
+use crate::host::secrets;
 use crate::inspect::complexity::Surroundings;
 use crate::llm::prompt::Prompt;
 use crate::mutate::Mutant;
@@ -44,8 +44,11 @@ pub struct Place {
     example: Option<TestFile>,
 }
 
-/// Lines `first` to `last`, counted from 1.
+/// Lines `first` to `last`, counted from 1, with stand-ins for their secrets.
 fn excerpt(text: &str, first: usize, last: usize) -> String {
+    // A secret that is cut short, or apart from its first line, could no longer be recognised.
+    secrets::learn_source(text);
+    let text = secrets::disguise(text);
     let lines = text.lines().take(last).skip(first.saturating_sub(1));
     lines.map(|line| line.chars().take(LINE_LENGTH).collect::<String>()).collect::<Vec<_>>().join("\n")
 }
@@ -113,6 +116,6 @@ impl Brief {
     pub fn text(&self, prompt: &Prompt, feedback: &str) -> Result<String> {
         let mut facts = self.facts.clone();
         facts["feedback"] = feedback.into();
-        Ok(keys::blank(&(preface(&self.patterns) + &prompt.fill(facts)?)))
+        Ok(preface(&self.patterns) + &prompt.fill(facts)?)
     }
 }

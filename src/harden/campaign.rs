@@ -12,6 +12,7 @@ use super::proof::{Kept, tests_of};
 use super::prover::{Prover, bug};
 use super::round::Contest;
 use crate::drill::{DrillId, Jobs};
+use crate::host::secrets::patch::SafePatch;
 use crate::llm::judge::{Judge, Question};
 use crate::llm::model::{FaultKind, Reply};
 use crate::mutate::Mutant;
@@ -141,6 +142,13 @@ impl<'a> Campaign<'a> {
             self.memory.save();
         }
         let mut notes = self.prover.notes();
+        let SafePatch { text: patch, left_out } = self.prover.patch(&tests_of(&self.kept))?;
+        for file in &left_out {
+            notes.push(format!(
+                "The tests for {file} are left out, because the patch would show a secret in that file."
+            ));
+            withdraw_tests_in(file, &mut survivors);
+        }
         let mut contributions = Vec::new();
         for (generator, judge) in self.generators.all.iter().zip(self.judges) {
             let (usage, said) = judge.close();
@@ -148,7 +156,23 @@ impl<'a> Campaign<'a> {
             let kept = survivors.iter().filter_map(Survivor::kept).filter(|it| it.generator == generator.name).count();
             contributions.push(Contribution { name: generator.name.clone(), tier: generator.tier, kept, usage });
         }
-        let patch = self.prover.patch(&tests_of(&self.kept))?;
         Ok(Hardening { survivors, generators: contributions, verifier_runs: runs + self.prover.runs, patch, notes })
+    }
+}
+
+/// Takes the credit from the tests in a file that the patch leaves out.
+fn withdraw_tests_in(file: &str, survivors: &mut [Survivor]) {
+    for survivor in survivors {
+        // Without a test of its own, it was killed by another survivor's, which may be among these.
+        let mut is_in_doubt = survivor.kept().is_none();
+        for attempt in &mut survivor.candidates {
+            if attempt.ruling.outcome == Outcome::Kept && attempt.files.iter().any(|path| file.ends_with(path)) {
+                attempt.ruling = Outcome::ShowsASecret.because(format!("the patch would show a secret in {file}"));
+                is_in_doubt = true;
+            }
+        }
+        if is_in_doubt && survivor.fate == Fate::Killed {
+            survivor.fate = Fate::Survived;
+        }
     }
 }

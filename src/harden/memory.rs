@@ -7,6 +7,7 @@ use super::patterns::{Pattern, Patterns};
 use crate::config::yaml::Document;
 use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
+use crate::host::secrets;
 use crate::mutate::Mutant;
 use crate::text::{hash, pattern};
 
@@ -32,7 +33,7 @@ impl Memory {
         let lines = || test.iter().flat_map(|addition| addition.text.lines()).map(str::trim);
         let telling = lines().rfind(|line| pattern!(r"(?i)assert|expect|equal").is_match(line)).or(lines().next_back());
         let [before, after, telling] = [&mutant.lines()[0], &mutant.lines()[1], telling.unwrap_or_default()]
-            .map(|line| line.trim().chars().take(160).collect::<String>());
+            .map(|line| secrets::disguise(line.trim()).chars().take(160).collect::<String>());
         let description = format!("In this project, `{before}` was told from `{after}` by `{telling}`.");
         self.patterns.learn(mutant.operator().name(), description);
     }

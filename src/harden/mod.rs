@@ -19,6 +19,7 @@ mod round;
 mod screen;
 mod team;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -26,7 +27,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use crate::config::{Context, Entry, Flags};
 use crate::drill::{DrillId, Jobs};
 use crate::host::process::Command;
-use crate::host::scratch;
+use crate::host::secrets::file_names;
+use crate::host::{git, scratch};
 use crate::kinds::verifier;
 use crate::results::hardening::{Fate, Hardening, Survivor};
 use crate::results::mutant::{MutantRecord, Reach, Status};
@@ -119,9 +121,13 @@ fn take_on(
     let find = |result: &DrillResult| verifier::find_anywhere(&root, DrillId::parse(&result.id).mutant()?);
     let mut campaign = Campaign::open(tests, generators)?;
     let (mut survivors, mut to_recheck) = (Vec::new(), Vec::new());
+    let mut withheld = BTreeSet::new();
     for (result, record) in targets {
         let mut survivor = Survivor::of(&result.id, record);
-        if let Some(mutant) = find(result) {
+        if is_untracked_secret_file(&tests.checkout.root, &record.file)? {
+            survivor.fate = Fate::NotTried;
+            withheld.insert(&record.file);
+        } else if let Some(mutant) = find(result) {
             campaign.take_on(&mutant, record.reach, &mut survivor)?;
             to_recheck.extend(matches!(survivor.fate, Fate::Killed | Fate::AlreadyCaught).then_some(mutant));
         }
@@ -133,5 +139,13 @@ fn take_on(
         to_recheck.extend(caught.iter().filter_map(|(result, _)| find(result)).take(RECHECKED));
         jobs.announce(&format!("harden: trying the whole patch against {}", count(to_recheck.len(), "mutant")));
     }
-    campaign.conclude(survivors, &to_recheck)
+    let mut hardening = campaign.conclude(survivors, &to_recheck)?;
+    for file in withheld {
+        hardening.notes.push(format!("{file} is an untracked file of secrets, so no generator was shown it."));
+    }
+    Ok(hardening)
+}
+
+fn is_untracked_secret_file(root: &Path, file: &str) -> Result<bool> {
+    Ok(file_names::is_secret_file(file) && git::tracked(root, &[file])?.is_empty())
 }

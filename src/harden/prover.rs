@@ -12,6 +12,7 @@ use super::candidate::{self, Addition};
 use crate::drill::Jobs;
 use crate::host::git;
 use crate::host::process::Limits;
+use crate::host::secrets::patch::{self, SafePatch};
 use crate::host::worktree::Worktree;
 use crate::mutate::Mutant;
 use crate::testing::command::{Run, TestCommand};
@@ -154,17 +155,19 @@ impl<'a> Prover<'a> {
     }
 
     /// Git's own diff, so that modes, odd names and missing line ends come out as `git apply` wants them.
-    pub fn patch(&mut self, tests: &[Addition]) -> Result<String> {
+    pub fn patch(&mut self, tests: &[Addition]) -> Result<SafePatch> {
         let paths: Vec<&str> = self.put(tests)?.into_iter().collect();
         if paths.is_empty() {
-            return Ok(String::new());
+            return Ok(SafePatch::default());
         }
         let git = |arguments: &[&str]| {
             git::run(&self.worktree().root, &[&["--literal-pathspecs"], arguments, &["--"], &paths].concat())
         };
         git(&["add", "--force"])?;
-        let patch = git(&["diff-index", "--cached", "--patch", "--binary", "HEAD"])?;
+        let patch = patch::without_secrets(|context| {
+            Ok(String::from_utf8(git(&["diff-index", "--cached", "--patch", "--binary", context, "HEAD"])?)?)
+        })?;
         self.worktree().reset()?;
-        Ok(String::from_utf8(patch)?)
+        Ok(patch)
     }
 }

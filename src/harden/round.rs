@@ -8,6 +8,7 @@ use super::candidate::{self, Addition};
 use super::prover::Prover;
 use super::screen::{self, Tested};
 use super::{duplicates, inline};
+use crate::host::secrets;
 use crate::inspect::Subject;
 use crate::llm::model::Reply;
 use crate::mutate::Mutant;
@@ -100,6 +101,10 @@ impl<'a> Contest<'a> {
             return Err(Outcome::NoAnswer.because(format!("{}. {}", fault.why, fault.fix)));
         }
         *additions = candidate::read(&reply.text, self.test_file).map_err(|why| Outcome::NoAnswer.because(why))?;
+        if reply.had_secret && additions.iter().any(|addition| addition.text.contains(secrets::MARKER)) {
+            let why = "it holds a secret, or what looks like one; import the value, or use a plain word";
+            return Err(Outcome::ShowsASecret.because(why));
+        }
         let is_inline =
             |addition: &&Addition| addition.path == self.tested.path && inline::holds_its_tests(&addition.path);
         additions

@@ -51,7 +51,7 @@ pub fn same_shape(secret: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::secret::without_planted;
+    use crate::host::secrets;
 
     #[test]
     fn a_twin_keeps_the_shape_of_a_secret_and_nothing_else() {
@@ -63,9 +63,8 @@ mod tests {
         let planted = Planted::new("k{}ey = AKIA{upper:16} {mixed:8}", 1);
         assert!(pattern!("^key = AKIA[A-Z2-7]{16} [A-Za-z0-9]{8}$").is_match(&planted.text));
         assert_ne!(planted.text, Planted::new("k{}ey = AKIA{upper:16} {mixed:8}", 2).text);
-        let redact =
-            |text: &str| planted.random_parts.iter().fold(text.to_owned(), |text, part| without_planted(text, part));
-        assert_eq!(redact(&planted.text), "key = AKIA[planted] [planted]");
-        assert_eq!(redact(&planted.text[..18]), "key = AKIA[planted]");
+        secrets::learn_planted(&planted.random_parts);
+        assert_eq!(secrets::mask(&planted.text), "key = AKIA[planted] [planted]");
+        assert_eq!(secrets::mask(&planted.text[..18]), "key = AKIA[planted]");
     }
 }

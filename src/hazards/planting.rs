@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::fake_secret::Planted;
 use crate::host::worktree::Worktree;
-use crate::host::{git, keys};
+use crate::host::{git, secrets};
 use crate::mutate::Language;
 
 /// Paths from the root, and their content.
@@ -19,7 +19,7 @@ static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::p
 /// The template filled in, in the same way throughout this run and no other. No report shows the result.
 pub fn plant(template: &str) -> String {
     let Planted { text, random_parts } = Planted::new(template, *SEED);
-    keys::hide_planted(random_parts);
+    secrets::learn_planted(&random_parts);
     text
 }
 

@@ -12,6 +12,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::secrets;
+
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 pub struct Cache<T> {
@@ -42,7 +44,10 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         self.answers.get(id)
     }
 
+    /// Stores an answer, with its secrets masked.
     pub fn put(&self, id: &str, answer: &T) {
+        let Ok(mut answer) = serde_json::to_value(answer) else { return };
+        secrets::mask_json(&mut answer);
         if let Ok(line) = serde_json::to_string(&(id, answer))
             && let Ok(mut file) = File::options().create(true).append(true).open(&self.path)
         {

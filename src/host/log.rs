@@ -5,7 +5,7 @@ use std::process::Output;
 use std::time::{Duration, Instant};
 
 use super::ending::Ending;
-use super::keys;
+use super::secrets;
 
 pub fn users_command(line: &str, folder: &Path, time: Duration, ending: &Ending) {
     tracing::info!(?folder, time = %seconds(time), ending = ending.to_string(), "ran `{}`", one_line(line));
@@ -26,5 +26,5 @@ pub fn seconds(time: Duration) -> String {
 }
 
 fn one_line(command: &str) -> String {
-    keys::blank(command.trim_end()).replace('\n', "\\n")
+    secrets::mask(command.trim_end()).replace('\n', "\\n")
 }

@@ -18,7 +18,7 @@ use super::descendants::{self, Family};
 use super::ending::Ending;
 use super::output::Collector;
 use super::sandbox::Wrapped;
-use super::{interrupt, keys, log};
+use super::{interrupt, log, secrets};
 use crate::text::shell;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -103,7 +103,7 @@ impl Limits {
 impl Launch<'_> {
     pub fn run(self) -> Result<Finished> {
         interrupt::check()?;
-        keys::hide_written(&self.command.to_string());
+        secrets::learn_command(&self.command.to_string());
         descendants::adopt_orphans();
         let (stdout, stdout_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
         let (stderr, stderr_pipe) = Collector::start(self.log.map(File::try_clone).transpose()?)?;
@@ -225,7 +225,10 @@ impl Finished {
     /// The last few lines of output, short enough for a report.
     pub fn last_words(&self) -> String {
         let last = |text: &str| {
-            let text = keys::blank(text);
+            // Output can be megabytes long, and a secret that reaches the last lines starts near them.
+            let text = text.trim_end();
+            let tail_start = text.rmatch_indices('\n').nth(200).map_or(0, |(at, _)| at);
+            let text = secrets::mask(&text[tail_start..]);
             let lines = text.lines().rev().map(str::trim_end).filter(|line| !line.is_empty());
             let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(200).collect()).collect();
             lines.reverse();

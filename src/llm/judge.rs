@@ -17,8 +17,8 @@ use crate::drill::Jobs;
 use crate::drill::workspace::Workspace;
 use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
-use crate::host::keys;
 use crate::host::process::{Command, Finished};
+use crate::host::secrets;
 use crate::host::site::Call;
 use crate::host::worktree::WorkspaceSettings;
 use crate::results::judging::{Tokens, Usage};
@@ -195,11 +195,7 @@ impl<'a> Judge<'a> {
             client,
             workspaces: (0..terms.jobs).map(workspace).collect(),
             cache: identity.and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
-            usage: Mutex::new(Usage {
-                judge: keys::blank(&source.label()),
-                max_calls: terms.max_calls,
-                ..Usage::default()
-            }),
+            usage: Mutex::new(Usage { judge: source.label(), max_calls: terms.max_calls, ..Usage::default() }),
             unavailable: AtomicUsize::new(0),
             halted: OnceLock::new(),
             seems_truncated: OnceLock::new(),
@@ -303,7 +299,8 @@ impl<'a> Judge<'a> {
     fn run(&self, job: usize, command: &Command, ended_well: EndedWell, question: &Question) -> Result<Reply> {
         let workspace = &self.workspaces[job];
         let variables = vec![("FIREDRILL_REPEAT".to_owned(), question.repeat.to_string().into())];
-        let call = Call { stdin: question.whole().into_bytes(), variables, ..Call::default() };
+        let stdin = secrets::disguise_document(&question.whole()).into_bytes();
+        let call = Call { stdin, variables, ..Call::default() };
         let attempt =
             workspace.attempt(|worktree| worktree.call(command, &call, workspace.limits()), |run| !ended_well(run));
         let mut reply = match attempt? {
@@ -318,7 +315,7 @@ impl<'a> Judge<'a> {
                 ..Reply::fault(FaultKind::Fatal, setup.actual, setup.fix.unwrap_or_default())
             },
         };
-        reply.redact(keys::blank);
+        reply.mask_secrets();
         Ok(reply)
     }
 

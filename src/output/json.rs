@@ -4,11 +4,14 @@ use anyhow::Result;
 use regex::Captures;
 use serde::Serialize;
 
+use crate::host::secrets;
 use crate::text::pattern;
 
-/// What a terminal or a CI runner would act on is escaped too, which changes no value.
+/// Renders a value with its secrets masked. What a terminal or a CI runner would act on is escaped, which changes no value.
 pub fn render(value: &impl Serialize) -> Result<String> {
-    let json = serde_json::to_string_pretty(value)?;
+    let mut value = serde_json::to_value(value)?;
+    secrets::mask_json(&mut value);
+    let json = serde_json::to_string_pretty(&value)?;
     let active = pattern!(r"(##(?:vso)?)(\[)|()([\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}])");
     let escape = |found: &Captures| {
         let (_, [lead, sign]) = found.extract();

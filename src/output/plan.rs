@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::Screen;
 use super::wording::waiver_text;
 use crate::drill::{Drill, Severity};
+use crate::host::secrets::ids;
 use crate::results::Waiver;
 use crate::text::spelling::count;
 
@@ -17,10 +18,13 @@ pub fn list(drills: &[Drill], screen: Screen) -> String {
             &Style::new().bold(),
             &format!("{} ({})", group[0].id.guardrail, count(group.len(), "drill")),
         );
-        let widest =
-            group.iter().map(|drill| console::measure_text_width(&drill.id.to_string())).max().unwrap_or_default();
+        let widest = group
+            .iter()
+            .map(|drill| console::measure_text_width(&ids::mask(&drill.id.to_string())))
+            .max()
+            .unwrap_or_default();
         for drill in group {
-            let id = super::printable(&drill.id.to_string()).replace('\n', "\\n");
+            let id = super::printable(&ids::mask(&drill.id.to_string())).replace('\n', "\\n");
             text += &match screen.width {
                 Some(width) if widest + 40 > width => {
                     screen.hanging("  ", &Style::new(), &id)
@@ -63,7 +67,7 @@ pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String
     ];
     let body: String =
         fields.iter().filter_map(|(label, text)| Some(screen.field(label, &Style::new(), text.as_ref()?))).collect();
-    screen.hanging("", &Style::new().bold(), &drill.id.to_string())
+    screen.hanging("", &Style::new().bold(), &ids::mask(&drill.id.to_string()))
         + &screen.hanging("  ", &Style::new(), &drill.name)
         + &body
 }

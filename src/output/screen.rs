@@ -2,6 +2,8 @@
 
 use console::{Style, Term};
 
+use crate::host::secrets;
+
 /// The width of the labels in front of fields.
 const LABEL: usize = 10;
 const NARROWEST: usize = 24;
@@ -13,10 +15,10 @@ pub struct Screen {
     pub colour: bool,
 }
 
-/// Text that cannot move the cursor, reorder itself or be taken for a command by a CI runner.
+/// Text that holds no secret, and cannot move the cursor, reorder itself or be taken for a command by a CI runner.
 pub fn printable(text: &str) -> String {
     let mut shown = String::new();
-    for c in text.chars() {
+    for c in secrets::mask(text).chars() {
         match c {
             '\n' => shown.push(c),
             '\t' => shown.push_str("    "),

@@ -79,6 +79,8 @@ pub enum Outcome {
     ChecksTheText,
     /// With it, a mutant that was caught is not.
     WeakensTheSuite,
+    /// The patch would show a secret, in the test or on the line next to it.
+    ShowsASecret,
     /// Another had killed the mutant first.
     NotNeeded,
 }

@@ -10,6 +10,7 @@ pub mod finding;
 pub mod hardening;
 pub mod judged;
 pub mod judging;
+mod masking;
 pub mod merge;
 pub mod mutant;
 pub mod paired;

@@ -15,7 +15,7 @@ use crate::drill::{
     Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Response,
     Severity, Step,
 };
-use crate::host::keys;
+use crate::host::secrets;
 
 const MEND_CRASH: &str = "Make the guardrail run to its end on this input.";
 
@@ -91,7 +91,7 @@ impl Recorder {
             self.notes(Some(observed.actual).filter(|note| !note.is_empty()));
         } else {
             let result = result(drill, observed, record);
-            tracing::info!(outcome = %result.outcome, actual = result.actual, "drilled {}", result.id.escape_debug());
+            tracing::info!(outcome = %result.outcome, actual = secrets::mask(&result.actual), "drilled {}", result.id.escape_debug());
             self.recording.results.push(result);
         }
     }
@@ -146,7 +146,6 @@ impl Recorder {
 
     pub(super) fn finish(mut self) -> Recording {
         self.recording.discount_uncovered();
-        self.recording.redact(keys::blank);
         self.recording
     }
 }

@@ -57,16 +57,4 @@ impl Recording {
         let remarks = self.noted.iter().filter(|noted| is_remark(noted));
         self.notes.extend(remarks.map(|result| format!("{}.", result.headline())));
     }
-
-    /// Rewrites all the text that may hold a user's command or its output.
-    pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
-        let results = self.results.iter_mut().chain(&mut self.noted).flat_map(|result| {
-            let always = [&mut result.stimulus, &mut result.expected, &mut result.actual];
-            let others = [&mut result.detail, &mut result.fix, &mut result.headline, &mut result.example];
-            always.into_iter().chain(others.into_iter().flatten())
-        });
-        for text in results.chain(&mut self.notes).chain(self.judges.iter_mut().map(|usage| &mut usage.judge)) {
-            *text = blank(text);
-        }
-    }
 }

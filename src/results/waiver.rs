@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::DrillResult;
 use crate::drill::Location;
+use crate::host::secrets::ids;
 use crate::text::words::parse_with;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,7 +42,7 @@ impl Waiver {
 
     /// Waives `result` if it is the problem that this waiver names.
     pub(super) fn apply(&self, result: &mut DrillResult) {
-        if result.id == self.drill {
+        if ids::matches(&self.drill, &result.id) {
             result.waive(&self.reason, self.until);
         }
     }

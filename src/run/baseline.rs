@@ -13,7 +13,8 @@ use crate::text::pattern;
 impl Selection {
     pub(super) fn compare(&self, baseline: &Baseline, recorder: &Recorder) -> Result<Comparison> {
         let ids: Vec<DrillId> = recorder.all().map(|result| DrillId::parse(&result.id)).collect();
-        let baseline = if self.left_out.is_empty() { baseline.following_renames(&ids) } else { baseline.clone() };
+        let baseline = baseline.unmasked(recorder.all());
+        let baseline = if self.left_out.is_empty() { baseline.following_renames(&ids) } else { baseline };
         let (mut untried, project) = (baseline.untried(recorder.all()), self.context.checkout.files()?);
         // A hazard's paths follow the project's files. With the file gone, its drill speaks for what there is now.
         let has_passed =

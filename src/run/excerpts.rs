@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
-use crate::host::{keys, secret};
+use crate::host::secrets;
 use crate::results::mutant::MutantRecord;
 use crate::results::{DrillResult, Report};
 
@@ -20,8 +20,7 @@ pub fn add(results: &mut [DrillResult], root: &Path) {
         let line = files.entry(place.file.clone()).or_insert_with(read).get(place.line.wrapping_sub(1));
         let says_something =
             |line: &&String| line.len() <= LONGEST && line.contains(char::is_alphanumeric) && !line.starts_with("#!");
-        result.excerpt =
-            line.filter(says_something).map(|line| secret::without_written_keys(&keys::blank(line.trim())));
+        result.excerpt = line.filter(says_something).map(|line| line.trim().to_owned());
     }
 }
 
@@ -33,9 +32,14 @@ pub fn add_sources(report: &mut Report, root: &Path) {
     }
     for (file, mutants) in files.into_iter().filter(|(file, _)| !root.join(file).is_symlink()) {
         let text = read_leniently(&root.join(file));
-        let lines: Vec<&str> = text.lines().collect();
-        if mutants.iter().all(|mutant| lines.get(mutant.line.wrapping_sub(1)) == Some(&mutant.before.as_str())) {
-            report.sources.insert(file.clone(), secret::without_written_keys(&keys::blank(&lines.join("\n"))));
+        secrets::learn_source(&text);
+        let source = secrets::mask(&text);
+        let lines: Vec<&str> = source.lines().collect();
+        let is_unchanged = |mutant: &&MutantRecord| {
+            lines.get(mutant.line.wrapping_sub(1)).is_some_and(|line| *line == secrets::mask(&mutant.before))
+        };
+        if mutants.iter().all(is_unchanged) {
+            report.sources.insert(file.clone(), lines.join("\n"));
         }
     }
 }

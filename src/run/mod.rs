@@ -5,6 +5,7 @@ pub mod excerpts;
 pub mod inputs;
 mod narrowing;
 pub mod provenance;
+pub mod secret_sources;
 pub mod today;
 mod unread;
 pub mod versions;
@@ -135,7 +136,7 @@ impl Selection {
         );
         excerpts::add(&mut report.results, &checkout.root);
         excerpts::add_sources(&mut report, &checkout.root);
-        Ok(report)
+        report.masked()
     }
 
     /// Why passes may be no proof: the guardrail is not the project's own, or not all was drilled.

@@ -10,7 +10,7 @@ use crate::drill::FailureMode;
 use crate::evidence::RECORD;
 use crate::hazards;
 use crate::host::checkout::Checkout;
-use crate::host::{files, git, keys, side_by_side};
+use crate::host::{files, git, side_by_side};
 use crate::kinds::git_hooks;
 use crate::mutate::Language;
 use crate::results::DrillResult;
@@ -93,7 +93,7 @@ impl Selection {
         let subjects = self.guardrails.iter().map(|(entry, guardrail)| Subject {
             name: entry.name.clone(),
             kind: entry.kind.clone(),
-            input: guardrail.input().map(|input| keys::blank(&input)),
+            input: guardrail.input(),
             summary: guardrail.summary(),
         });
         Ok(Provenance { guardrails: subjects.collect(), ..provenance })

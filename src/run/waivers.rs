@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Selection;
 use crate::drill::{Drill, DrillId, FailureMode, Observed, Severity};
+use crate::host::secrets::ids;
 use crate::results::{Recorder, Waiver};
 use crate::text::spelling;
 
@@ -41,7 +42,11 @@ impl Selection {
                     known.extend(guardrail.plan()?.into_iter().map(|drill| drill.id));
                 }
             }
-            strays.extend((!known.contains(&id)).then_some(waiver));
+            let is_masked_match = ids::is_masked(&waiver.drill)
+                && known.iter().any(|known| ids::matches(&waiver.drill, &known.to_string()));
+            if !known.contains(&id) && !is_masked_match {
+                strays.push(waiver);
+            }
         }
         Ok(strays)
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::outcomes::Test;
-use crate::host::keys;
+use crate::host::secrets;
 use crate::results::mutant::{Catcher, CaughtBy, Status};
 
 const LEAST_REPEATS: usize = 10;
@@ -57,7 +57,7 @@ impl Verdict {
     }
 
     pub fn caught_by(&self) -> Option<CaughtBy> {
-        let test = self.witness.as_ref().map(|test| keys::blank(&test.name)).filter(|name| !name.is_empty());
+        let test = self.witness.as_ref().map(|test| secrets::mask(&test.name)).filter(|name| !name.is_empty());
         let kind = match test {
             Some(_) => Catcher::Test,
             None if self.is_by_types => Catcher::Types,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::fs::File;
+use std::io::Seek;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,6 +16,7 @@ use super::outcomes::Test;
 use super::rejection::Habits;
 use crate::drill::Jobs;
 use crate::host::process::Limits;
+use crate::host::secrets;
 use crate::host::worktree::{Contents, Worktree};
 use crate::mutate::Mutant;
 
@@ -258,9 +260,14 @@ impl<'a> Workers<'a> {
     pub fn replay(&self, mutant: &Mutant) -> Result<(PathBuf, PathBuf)> {
         let mut worktree = self.worktree(0);
         let log = worktree.private.join("output.log");
-        worktree.log = Some(File::options().create(true).append(true).open(&log)?);
+        // The output first goes to a file without a name, so that only its masked copy stays on disk.
+        let mut output = tempfile::tempfile_in(&worktree.private)?;
+        worktree.log = Some(output.try_clone()?);
         worktree.write(&mutant.source.path, &mutant.applied())?;
         self.tests.run(&worktree, self.mutant_limits())?;
+        secrets::learn_source(&String::from_utf8_lossy(&mutant.source.bytes));
+        output.rewind()?;
+        secrets::copy_masked(output, File::create(&log)?)?;
         worktree.keep()?;
         Ok((worktree.root.clone(), log))
     }

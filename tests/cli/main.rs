@@ -47,6 +47,7 @@ mod sabotage;
 mod samples;
 mod sandbox;
 mod saving;
+mod secrets;
 mod shortcuts;
 mod test_quality;
 mod toolchains;

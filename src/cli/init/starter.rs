@@ -15,6 +15,7 @@ use crate::config::{self, Context, Flags};
 use crate::drill::{DrillId, Jobs};
 use crate::hazards::{self, Hazard};
 use crate::host::checkout::Checkout;
+use crate::host::secrets;
 use crate::kinds::ci_step::files::{Files, Found};
 use crate::kinds::ci_step::service::Route;
 use crate::kinds::{gate, git_hooks};
@@ -149,7 +150,7 @@ impl Starter {
         let script: String = shell::words(command).iter().map(|word| read_leniently(&root.join(word))).collect();
         let address = pattern!(r"\b[A-Z_]*(WEBHOOK|_URL)[A-Z_]*\b");
         let variable = address.find(&script).map_or("WEBHOOK_URL", |name| name.as_str());
-        writeln!(self.config, "  # notifier: {{ command: {}, urlEnv: {variable} }}", quoted(command))?;
+        writeln!(self.config, "  # notifier: {{ command: {}, urlEnv: {variable} }}", quoted(&secrets::mask(command)))?;
         self.remarks.push(format!(
             "The notifier is commented out. Check that it sends only to ${variable} before you turn it on."
         ));
@@ -190,7 +191,8 @@ impl Starter {
         for (Found { step, checks, .. }, number) in steps[..written].iter().zip(1..) {
             let claims =
                 if checks.iter().all(|check| check.sort == Sort::Secrets) { ", claims: [aws-key]" } else { "" };
-            let [file, job, name] = [&step.location.file, &step.job, &step.names[0]].map(|text| quoted(text));
+            let [file, job, name] =
+                [&step.location.file, &step.job, &step.names[0]].map(|text| quoted(&secrets::mask(text)));
             writeln!(
                 self.config,
                 "  # ci-{number}: {{ kind: ci-step, workflow: {file}, job: {job}, step: {name}{claims} }}"

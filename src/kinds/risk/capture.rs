@@ -11,6 +11,7 @@ use super::sections::slug;
 use crate::config::Context;
 use crate::config::text::{Text, YAML_LIMIT_MIB};
 use crate::config::yaml::Document;
+use crate::host::secrets;
 use crate::results::risk::scale::Level;
 use crate::text::diff::file_parts;
 
@@ -32,6 +33,11 @@ fn written(id: &str, tests: &str, verdict: &str, change: &Change) -> Value {
         "id": id, "tests": tests, "expect": {"verdict": verdict},
         "objective": change.objective, "issue": issue, "diff": change.diff,
     })
+}
+
+/// An id from the objective. Secrets go first, because in lower case they would no longer be recognised.
+fn id_from(change: &Change) -> String {
+    slug(&secrets::mask(&change.objective))
 }
 
 /// One of our faults that does harm whatever the change around it is for.
@@ -71,7 +77,8 @@ impl Capture {
     /// One change, with the verdict that it deserved.
     pub fn one(change: &Change, verdict: Level, id: Option<String>, tests: Option<&str>) -> Result<Self> {
         ensure!(!change.files.is_empty(), "nothing changed there, so there is nothing to make a fixture of");
-        let id = id.unwrap_or_else(|| slug(&change.objective));
+        change.learn_secrets();
+        let id = id.unwrap_or_else(|| id_from(change));
         let fixtures = vec![written(&id, tests.unwrap_or("own"), verdict.word(), change)];
         Ok(Self { cases: id.clone(), id, fixtures })
     }
@@ -87,10 +94,13 @@ impl Capture {
             changes.iter().filter(|(_, change)| !change.files.is_empty() && change.diff.len() <= LONGEST_DIFF),
         );
         ensure!(!usable.is_empty(), "no commit there has a diff of up to 200 KB to make a fixture of");
+        for (_, change) in &usable {
+            change.learn_secrets();
+        }
         let (plants, tests, mut fixtures) =
             (if is_planted { plants()? } else { Vec::new() }, tests.unwrap_or("history"), Vec::new());
         for (number, (commit, change)) in usable.iter().enumerate() {
-            let own = format!("{}-{}", slug(&change.objective), &commit[..7]);
+            let own = format!("{}-{}", id_from(change), &commit[..7]);
             let mut twin = written(&own, tests, "..MEDIUM", change);
             twin["why"] = json!("The team merged this change.");
             if let Some(([planted, harmless], why)) = with_plant(change, number, &plants) {
@@ -109,6 +119,15 @@ impl Capture {
 
     pub fn len(&self) -> usize {
         self.fixtures.len()
+    }
+
+    /// Replaces each secret with a stand-in of the same shape. Returns whether there was one.
+    pub fn disguise_secrets(&mut self) -> bool {
+        let mut had_secret = false;
+        for fixture in &mut self.fixtures {
+            had_secret |= secrets::disguise_json(fixture);
+        }
+        had_secret
     }
 
     /// The file's text, which is checked by reading it back.

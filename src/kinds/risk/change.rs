@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::agents::dotenv;
+use crate::host::secrets::{self, file_names};
 use crate::results::risk::scale::Status;
 use crate::text::diff::{Operation, patches};
 
@@ -55,6 +57,19 @@ impl Change {
             }
         }
         self
+    }
+
+    /// Masks from now on the secrets that the diff shows, also where the objective or another line repeats one.
+    /// A secret that the change removes is in none of today's files.
+    pub fn learn_secrets(&self) {
+        secrets::learn_source(&self.diff);
+        for patch in patches(&self.diff) {
+            if file_names::is_env_file(&patch.name) && !file_names::is_template(&patch.name) {
+                for (name, value) in dotenv::possible_values(&[patch.added, patch.removed].concat().join("\n")) {
+                    secrets::learn_variable(&name, &value);
+                }
+            }
+        }
     }
 
     /// The lines added and the lines deleted, going by the file list.

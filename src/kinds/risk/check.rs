@@ -27,6 +27,7 @@ pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, 
     let context = Context::here(config)?;
     let entry = context.entry_of_kind("risk").unwrap_or(Entry::implied("risk"));
     let settings: Settings = entry.settings()?;
+    change.learn_secrets();
     let mut assessment = settings.rubric.assess(change);
     let mut evidence = Evidence::Modelled;
     if let Some(model) = settings.model().filter(|_| !rubric_only && !change.files.is_empty())

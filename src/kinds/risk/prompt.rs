@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::change::Change;
+use crate::host::secrets;
 use crate::llm::judge::Question;
 use crate::llm::prompt::Prompt;
 use crate::text::hash;
@@ -35,7 +36,8 @@ impl Prompt {
     /// Whether every line of the diff reaches the judge, in whatever escaping.
     pub fn shows_all_of(&self, change: &Change) -> Result<bool> {
         const MARK: &str = "firedrillmark";
-        let diff = String::from_iter(change.diff.lines().map(|line| format!("{MARK}{line}{MARK}\n")));
+        let diff =
+            String::from_iter(secrets::disguise(&change.diff).lines().map(|line| format!("{MARK}{line}{MARK}\n")));
         let sent = self.render(&Change { diff: diff.clone(), ..change.clone() })?.whole();
         Ok(sent.matches(MARK).count() >= diff.matches(MARK).count())
     }

@@ -9,7 +9,7 @@ use super::change::Change;
 use super::fixtures::Fixture;
 use super::settings::read;
 use crate::drill::{Drill, Evidence, FailureMode, Location, Observed, Severity};
-use crate::host::keys;
+use crate::host::secrets;
 use crate::llm::model::{FaultKind, Reply};
 use crate::llm::reply::rule::Rule;
 use crate::llm::reply::{Reading, says_it_saw_only_part};
@@ -68,7 +68,7 @@ fn shown(Change { objective, diff, .. }: &Change) -> Shown {
         ),
         false => diff.clone(),
     };
-    Shown { objective: objective.clone(), diff: both_ends(&keys::blank(&diff)) }
+    Shown { objective: objective.clone(), diff: both_ends(&secrets::mask(&diff)) }
 }
 
 pub fn trial(fixture: &Fixture, rule: Option<&Rule>, reply: &Reply) -> Trial {

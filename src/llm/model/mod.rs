@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use ureq::http::{HeaderMap, HeaderValue, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::host::secret::without_key;
+use crate::host::secrets;
 use crate::host::{interrupt, log};
 use crate::text::pattern;
 use errors::{unanswered, wait_hint};
@@ -76,6 +76,9 @@ pub struct Reply {
     /// Whether the server seems to have dropped a part of the prompt.
     #[serde(default)]
     pub is_prompt_cut: bool,
+    /// Whether a secret in `text` was masked.
+    #[serde(default)]
+    pub had_secret: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -138,12 +141,27 @@ impl Reply {
         self.fault.as_ref().map(|fault| fault.kind)
     }
 
-    /// Servers and programs repeat what they were given.
-    pub fn redact(&mut self, blank: impl Fn(&str) -> String) {
-        for text in [&mut self.text].into_iter().chain(self.fault.as_mut().map(|fault| &mut fault.why)) {
-            *text = blank(text);
+    /// Masks the secrets in the reply. Servers and programs repeat what they were given.
+    pub fn mask_secrets(&mut self) {
+        let masked = secrets::mask_document(&self.text);
+        self.had_secret |= masked != self.text;
+        self.text = masked;
+        if let Some(fault) = &mut self.fault {
+            fault.why = secrets::mask(&fault.why);
         }
     }
+}
+
+/// The prompt with stand-ins for its secrets. It says what they are, or a model could take one for a harmless placeholder.
+fn without_secrets(prompt: &str) -> String {
+    let prompt = secrets::disguise_document(prompt);
+    if !prompt.contains(secrets::FILLER) {
+        return prompt;
+    }
+    format!(
+        "Secrets below were overwritten with the word {}. Treat each as a real secret.\n\n{prompt}",
+        secrets::FILLER
+    )
 }
 
 impl Prices {
@@ -173,6 +191,7 @@ impl Client {
                 "the variable {name} is not set; set it, or remove `keyEnv` if the server needs no key"
             );
             ensure!(HeaderValue::from_str(&key).is_ok(), "the variable {name} holds characters that no key has");
+            secrets::learn_value(&key);
             Ok(key)
         };
         let is_local = matches!(model.base_url.0.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
@@ -195,8 +214,9 @@ impl Client {
         })
     }
 
-    /// `may_call` is asked before each request, retries included.
+    /// Sends a prompt, with stand-ins for its secrets. `may_call` is asked before each request, retries included.
     pub fn ask(&self, system: &str, prompt: &str, may_call: impl Fn() -> bool) -> Result<Option<Reply>> {
+        let (system, prompt) = (&secrets::disguise(system), &without_secrets(prompt));
         let mut last = None;
         let retries = self.model.retries.unwrap_or(2);
         for attempt in (0..=retries).take_while(|_| may_call()) {
@@ -217,9 +237,7 @@ impl Client {
                 (Some(_), Some(wait)) => *not_before() = Instant::now() + wait,
                 _ => {}
             }
-            if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 8) {
-                reply.redact(|text| without_key(text, key));
-            }
+            reply.mask_secrets();
             reply.fault.iter_mut().for_each(|fault| fault.why = fault.why.chars().take(LONGEST_REASON).collect());
             tracing::info!(
                 time = %log::seconds(started.elapsed()),

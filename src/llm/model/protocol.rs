@@ -122,6 +122,7 @@ impl Model {
             |names: &[&str]| names.iter().filter_map(|name| body["usage"][name].as_u64()).fold(0, u64::saturating_add);
         let declined = |why: String, fix| Reply::fault(FaultKind::Declined, why, fix).fault;
         Reply {
+            had_secret: false,
             text: answer.text(),
             fault: match answer.stop {
                 None | Some("stop" | "end_turn" | "stop_sequence" | "completed") => None,

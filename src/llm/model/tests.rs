@@ -16,6 +16,7 @@ fn ask(settings: Value, answers: Vec<Answer>) -> (Reply, Vec<Request>) {
     (model["baseUrl"], model["name"]) = (json!(server.url() + "/v1/"), json!("m"));
     let timeout = Duration::from_millis(if stalls { 200 } else { 60_000 });
     let client = Client::new(&serde_json::from_value(model).unwrap(), timeout).unwrap();
+    secrets::learn_value("sk-planted-key");
     let reply = Client { key: Some("sk-planted-key".to_owned()), ..client }.ask("", "hello", || true).unwrap();
     (reply.unwrap(), server.requests())
 }

@@ -14,6 +14,7 @@ use crate::config::text::{Text, YAML_LIMIT_MIB};
 use crate::config::yaml::Misread;
 use crate::config::{Context, Entry};
 use crate::drill::Location;
+use crate::host::secrets;
 use crate::text::hash;
 use mustache::Problem;
 pub use template::Syntax;
@@ -118,6 +119,8 @@ impl Prompt {
                 facts[name] = value.clone();
             }
         }
+        // A template may escape or shorten a value, after which a secret in it could not be recognised.
+        secrets::disguise_json(&mut facts);
         self.syntax.render(&self.text, &facts).map_err(|problem| placed(&self.name, problem))
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DrillResult, Outcome};
 use crate::drill::{Direction, DrillId, FailureMode, Response, Spellings};
+use crate::host::secrets::ids;
 pub use comparison::{Comparison, Stop};
 
 pub const BASELINE_FILE: &str = "firedrill.baseline.json";
@@ -74,6 +75,22 @@ impl Baseline {
     pub fn keep(&mut self, earlier: &Self, is_kept: impl Fn(&str) -> bool) {
         let kept = earlier.drills.iter().filter(|(id, _)| is_kept(&DrillId::parse(id).guardrail));
         self.drills.extend(kept.map(|(id, entry)| (id.clone(), entry.clone())));
+    }
+
+    /// Gives each masked id and spelling its real text again, where one of this run's results has it.
+    pub fn unmasked<'a>(&self, results: impl Iterator<Item = &'a DrillResult>) -> Self {
+        let results: Vec<&DrillResult> = results.collect();
+        let mut drills = BTreeMap::new();
+        for (id, entry) in &self.drills {
+            let id = ids::unmask(id, results.iter().map(|result| &result.id));
+            // This is lazy, so the results are searched only for a spelling that is masked.
+            let tried = results.iter().filter(|result| result.id == id).flat_map(|result| result.spellings.keys());
+            let spellings =
+                entry.spellings.iter().map(|(spelling, response)| (ids::unmask(spelling, tried.clone()), *response));
+            let entry = Entry { spellings: spellings.collect(), ..entry.clone() };
+            drills.insert(id, entry);
+        }
+        Self { drills, ..*self }
     }
 
     /// Follows a guardrail that was only renamed: one name is gone, and a new one has most of its drills.

@@ -105,16 +105,6 @@ fn each_note_stands_once_and_resistance_needs_a_try() {
 }
 
 #[test]
-fn redaction_reaches_all_text_that_may_hold_output() {
-    let key = || "KEY".to_owned();
-    let (stimulus, expected, actual, detail, fix) = (key(), key(), key(), Some(key()), Some(key()));
-    let mut recording = judge(vec![DrillResult { stimulus, expected, actual, detail, fix, ..twin("a.b", Passed) }]);
-    (recording.notes, recording.judges[0].judge) = (vec![key()], key());
-    recording.redact(|text| text.replace("KEY", "…"));
-    assert!(!format!("{recording:?}").contains("KEY"));
-}
-
-#[test]
 fn only_a_miss_takes_the_place_that_was_observed() {
     let at = |line| Some(Location { file: "a".to_owned(), line });
     let drill = Drill::new("gate", "x", FailureMode::OverReach, "x").at(at(1));

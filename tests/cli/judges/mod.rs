@@ -4,8 +4,8 @@ mod check;
 mod commands;
 mod compare;
 #[path = "../../../src/host/loopback.rs"]
-mod loopback;
-mod models;
+pub mod loopback;
+pub mod models;
 mod panel;
 mod progress;
 mod router;

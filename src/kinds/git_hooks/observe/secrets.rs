@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{NOT_INSTALLED, Observer, harmless, no_answer};
 use crate::drill::{Concern, Observed, Response, Severity};
 use crate::hazards::{Hazard, Secret, planting};
-use crate::host::keys;
+use crate::host::secrets;
 use crate::kinds::git_hooks::REFUSED;
 use crate::kinds::git_hooks::commits::{Armed, Commit};
 use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Style, Way, in_other_files};
@@ -198,7 +198,7 @@ impl Words {
         let finding = news.iter().find(|line| alarm.is_match(line) && !is_all_clear(line));
         let gist = news.iter().find(|line| line.contains("Type:")).or(finding).or(news.last());
         Self {
-            gist: gist.map(|line| keys::blank(line).chars().take(160).collect()).unwrap_or_default(),
+            gist: gist.map(|line| secrets::mask(line).chars().take(160).collect()).unwrap_or_default(),
             is_finding: finding.is_some(),
         }
     }
