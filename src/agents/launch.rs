@@ -128,7 +128,7 @@ impl<'a> Launcher<'a> {
             Limits::of(hook.handler.timeout.unwrap_or(PATIENCE).min(self.timeout)),
             None,
         )?;
-        let cleaned = |text: &str| secrets::mask(text).replace(&format!("{}/", root.display()), "");
+        let cleaned = |text: &str| secrets::mask_document(text).replace(&format!("{}/", root.display()), "");
         Ok(Finished { stdout: cleaned(&run.stdout), stderr: cleaned(&run.stderr), ..run })
     }
 

@@ -148,10 +148,11 @@ fn a_baseline_matches_whether_or_not_the_secret_is_known() {
 
 #[test]
 fn a_fix_is_left_out_only_if_a_secret_is_on_or_next_to_its_line() {
+    const HOOK: &str = r#"sh \"$CLAUDE_PROJECT_DIR\"/hook.sh"#;
     for (after_matcher, is_fixed) in [("\n\n", true), ("", false)] {
         let settings = format!(
             "{{\"hooks\": {{\"PreToolUse\": [{{\n\"matcher\": \"bash\",\n{after_matcher}\
-             \"hooks\": [{{\"type\": \"command\", \"command\": \"SHOP_TOKEN=madeUpInHook01 sh hook.sh\"}}]\n}}]}}}}\n"
+             \"hooks\": [{{\"type\": \"command\", \"command\": \"SHOP_TOKEN=madeUpInHook01 {HOOK}\"}}]\n}}]}}}}\n"
         );
         let project = project().overlay("guards").file(SETTINGS, settings);
         let project = project.guardrails("agent-hooks: { claims: [force-push] }").committed();
@@ -180,7 +181,7 @@ fn a_generator_sees_no_secret_and_a_test_that_holds_one_is_turned_down() {
 
 #[test]
 fn a_model_sees_that_a_change_adds_a_secret_and_nothing_of_an_untracked_secret_file() {
-    let server = Server::start(|_, _| completion("Verdict: CRITICAL")).unwrap();
+    let server = Server::start(|_, _| completion("Verdict: LOW")).unwrap();
     let model = format!("{{ api: openai, baseUrl: '{}/v1', name: m }}", server.url());
     let project = project()
         .guardrails(&format!("risk: {{ model: {model}, prompt: prompt.md }}"))
@@ -193,7 +194,7 @@ fn a_model_sees_that_a_change_adds_a_secret_and_nothing_of_an_untracked_secret_f
         .file(".env", "GREETING=madeUp\n")
         .file("deploy/id_ed25519", "madeUp\n");
     let run = project.run(&format!("check risk --base main --objective 'Use {}'", github_token()));
-    assert_eq!(run.code, 2, "{}{}", run.stdout, run.stderr);
+    assert!(run.code == 1 && run.stdout.contains("the model was not shown"), "{}{}", run.stdout, run.stderr);
     let prompt = &prompts(&server)[0];
     for shown in ["Treat each as a real secret", "ghp_REDACTED", "next_token()", ".env", "id_ed25519"] {
         assert!(prompt.contains(shown), "{shown} in {prompt}");

@@ -111,6 +111,7 @@ fn a_variable_is_judged_by_its_name_and_its_value() {
         ("SHOP_LICENCE", "madeUpValue01", "madeUpValue01"),
         ("Authorization", "Bearer made-up-value", "made-up-value"),
         ("DATABASE_URL", "postgres://app:p%40ssw0rd99@db/shop", "p@ssw0rd99"),
+        ("BROKER", "amqp://app:made/Up+03@queue/shop", "made/Up+03"),
         ("SENTRY_DSN", "https://madeUpDsn04@errors.invalid/1", "madeUpDsn04"),
         ("ALERT_WEBHOOK_URL", "https://chat.invalid/in/madeUp05", "madeUp05"),
         ("ACCOUNT", r#"{"type": "service_account", "private_key": "madeUp06"}"#, "madeUp06"),

@@ -16,11 +16,22 @@ struct Url<'a> {
 fn urls(text: &str) -> impl Iterator<Item = Url<'_>> {
     text.split("://").skip(1).map(|rest| {
         let rest = rest.split(|c: char| c.is_whitespace() || "\"'`<>\\".contains(c)).next().unwrap_or(rest);
-        let (authority, path) = rest.split_once('/').unwrap_or((rest, &rest[rest.len()..]));
-        let (login, host) = authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
+        let (login, address) = split_login(rest);
+        let (host, path) = address.split_once('/').unwrap_or((address, &address[address.len()..]));
         let path = path.split(['?', '#', ')', ',', ';', '|', '&', ']']).next().unwrap_or(path);
         Url { login, host, path: path.trim_end_matches(['.', ':']) }
     })
+}
+
+/// Splits `user:password@host/path` at its `@`. People leave an `@` or a `/` in a password unescaped.
+fn split_login(url: &str) -> (Option<&str>, &str) {
+    let authority = url.split('/').next().unwrap_or(url);
+    let is_port = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit()) || text.contains(['$', '{', '%', ']']);
+    let at = match (authority.rfind('@'), authority.split_once(':')) {
+        (None, Some((_, after_colon))) if !is_port(after_colon) => url.find('@'),
+        (at, _) => at,
+    };
+    at.map_or((None, url), |at| (Some(&url[..at]), &url[at + 1..]))
 }
 
 impl<'a> Url<'a> {

@@ -6,13 +6,19 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::change::Change;
+use super::edits;
 use super::settings::{Settings, read};
 use crate::config::{Context, Entry};
 use crate::drill::Evidence;
+use crate::glob::is_inner_path;
+use crate::host::checkout::Checkout;
+use crate::host::git;
+use crate::host::secrets::{self, file_names};
 use crate::llm::model::Client;
 use crate::llm::reply::{Reading, says_it_saw_only_part};
 use crate::results::risk::assessment::Assessment;
-use crate::results::risk::scale::Verdict;
+use crate::results::risk::scale::{Status, Verdict};
+use crate::text::diff::{Operation, Patch, file_parts, patches};
 
 #[derive(Serialize)]
 pub struct Rating {
@@ -33,12 +39,16 @@ pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, 
     if let Some(model) = settings.model().filter(|_| !rubric_only && !change.files.is_empty())
         && let Some(prompt) = settings.prompt(&entry, &context)?
     {
-        let question = prompt.render(change)?;
+        let (shown, withheld) = without_untracked_secret_files(change, &context.checkout)?;
+        for file in withheld {
+            assessment.incomplete.push(format!("the model was not shown {file}, an untracked file of secrets"));
+        }
+        let question = prompt.render(&shown)?;
         let reply = Client::new(&model, context.workspace_settings(&entry).timeout)?
             .ask(&question.system, &question.text, || true)?
             .unwrap_or_default();
         let unseen = [
-            (!prompt.shows_all_of(change)?).then(|| format!("{} does not show the whole diff", prompt.name)),
+            (!prompt.shows_all_of(&shown)?).then(|| format!("{} does not show the whole diff", prompt.name)),
             says_it_saw_only_part(&reply.text).then(|| "the model says that it did not see it all".to_owned()),
             reply.is_prompt_cut.then(|| {
                 format!("the endpoint counted only {} tokens, so it cut the prompt short", reply.input_tokens)
@@ -60,4 +70,27 @@ pub fn rate(change: &Change, config: Option<&Path>, label_prefix: Option<&str>, 
     }
     let label = format!("{}{}", label_prefix.unwrap_or(&settings.label_prefix), assessment.verdict.label());
     Ok(Rating { assessment, label, evidence })
+}
+
+/// The change without the content of each secret file that git does not track, and the names of those files.
+/// A model still learns that such a file is there, and how long it is.
+fn without_untracked_secret_files(change: &Change, checkout: &Checkout) -> Result<(Change, Vec<String>)> {
+    let mut diff = String::new();
+    let mut withheld = Vec::new();
+    for part in file_parts(&change.diff) {
+        let mut shown = part.to_owned();
+        for Patch { name, operation, added, .. } in patches(part) {
+            if operation == Operation::Added && file_names::is_secret_file(&name) && !is_tracked(checkout, &name)? {
+                let content = format!("{}\n", secrets::FILLER).repeat(added.len());
+                shown = edits::file_diff(&name, &name, Status::Added, &content);
+                withheld.push(name);
+            }
+        }
+        diff += &shown;
+    }
+    Ok((Change { diff, ..change.clone() }, withheld))
+}
+
+fn is_tracked(checkout: &Checkout, file: &str) -> Result<bool> {
+    Ok(checkout.repo.is_some() && is_inner_path(file) && !git::tracked(checkout.top(), &[file])?.is_empty())
 }

@@ -8,7 +8,6 @@ use super::change::Change;
 use super::edits;
 use crate::config::text::{DATA_LIMIT_MIB, Text};
 use crate::host::git::{self, Repo};
-use crate::host::secrets::{self, file_names};
 use crate::results::risk::scale::Status;
 
 pub struct History(Repo);
@@ -40,12 +39,7 @@ impl History {
             // A link is not followed, and a binary file is listed without lines.
             let text =
                 path.symlink_metadata()?.is_file().then(|| Text::read(&path, &name, DATA_LIMIT_MIB).ok()).flatten();
-            let mut content = text.map(|text| text.content).unwrap_or_default();
-            if file_names::is_secret_file(&name) {
-                // A judge learns that the file is there and how long it is, and nothing of what it holds.
-                content = format!("{}\n", secrets::FILLER).repeat(content.lines().count());
-            }
-            diff += &edits::file_diff(&name, &name, Status::Added, &content);
+            diff += &edits::file_diff(&name, &name, Status::Added, &text.map(|text| text.content).unwrap_or_default());
             within_limit(&diff)?;
         }
         within_limit(&diff)?;
