@@ -61,6 +61,15 @@ runs:
         path: ${{ runner.temp }}/firedrill-bin
         key: ${{ steps.look.outputs.key }}
 
+    # Ubuntu forbids user namespaces. Without them the sandbox refuses more, and this machine is thrown away.
+    - name: Allow user namespaces
+      if: runner.environment == 'github-hosted'
+      shell: bash
+      run: |
+        if [ -e /proc/sys/kernel/apparmor_restrict_unprivileged_userns ]; then
+          sudo -n sysctl kernel.apparmor_restrict_unprivileged_userns=0 || true
+        fi
+
     - name: Drill
       id: drill
       if: inputs.install-only != 'true'

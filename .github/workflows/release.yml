@@ -1,4 +1,4 @@
-# For a tag such as v0.1.0: builds and tests the packages of each platform, and attaches them to a draft release.
+# For a tag such as v0.2.0: builds and tests the packages of each platform, and attaches them to a draft release.
 name: release
 on:
   push:

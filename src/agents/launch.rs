@@ -17,7 +17,6 @@ use super::{Agent, Facts, dotenv};
 use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::sandbox::Role;
 use crate::host::secrets;
 use crate::host::site::{Call, Home, Site};
 use crate::host::worktree::Worktree;
@@ -90,7 +89,6 @@ impl<'a> Launcher<'a> {
                 variables,
                 inherit: Some(inherit),
                 is_confined: true,
-                role: Role::Hook,
                 folder: Some(folder),
                 ..Call::default()
             },

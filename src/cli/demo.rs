@@ -7,9 +7,8 @@ use console::Style;
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::print;
-use crate::config::Flags;
+use crate::config::{Flags, SandboxFlags};
 use crate::drill::Jobs;
-use crate::host::sandbox::SandboxMode;
 use crate::host::scratch::Scratch;
 use crate::output::terminal::Length;
 use crate::output::{Screen, terminal};
@@ -45,9 +44,9 @@ impl Demo {
             print(&format!("{}\n", screen.hanging("", &Style::new().bold().underlined(), introduction)))?;
             PROJECT.get_dir(folder).into_iter().try_for_each(|files| extract(files, folder, &root))?;
             commit(&repository, folder)?;
-            let report =
-                Selection::load(&root, Flags { no_cache: true, sandbox: Some(SandboxMode::Off), ..Flags::default() })?
-                    .run(Jobs::default(), false)?;
+            // Only our own scripts run here, so the demo also works on a system that has no sandbox.
+            let flags = Flags { no_cache: true, sandbox: SandboxFlags::off(), ..Flags::default() };
+            let report = Selection::load(&root, flags)?.run(Jobs::default(), false)?;
             print(&format!(
                 "{}Exit code {}.\n\n",
                 terminal::render(&report, Length::of(true, self.verbose), screen),

@@ -51,6 +51,6 @@ impl Context {
     }
 
     pub fn workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
-        entry.workspace_settings(self.config.as_ref(), &self.flags)
+        entry.workspace_settings(self)
     }
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::judge_flags::JudgeFlags;
+use super::sandbox_flags::SandboxFlags;
 use super::values::{Fraction, InnerPath, Memory, Positive, SampleSize, Timeout};
 use crate::drill::Shard;
 use crate::host::process::Command;
-use crate::host::sandbox::SandboxMode;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Flags {
@@ -90,9 +90,9 @@ pub struct Flags {
     /// The limit on each command: 90s, 2m, or a number of milliseconds [default: 10m]
     #[arg(long, value_name = "TIME", help_heading = "Worktrees")]
     pub timeout: Option<Timeout>,
-    /// What commands may reach: auto, strict or off [default: auto]
-    #[arg(long, value_name = "MODE", help_heading = "Worktrees")]
-    pub sandbox: Option<SandboxMode>,
+
+    #[command(flatten)]
+    pub sandbox: SandboxFlags,
 
     #[command(flatten)]
     pub judge: JudgeFlags,

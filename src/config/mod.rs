@@ -6,6 +6,7 @@ pub mod drill_files;
 mod flags;
 pub mod judge_flags;
 pub mod outline;
+mod sandbox_flags;
 pub mod saved;
 pub mod schema;
 pub mod text;
@@ -23,7 +24,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::drill::Location;
 use crate::host::process::Command;
-use crate::host::sandbox::{Sandbox, SandboxMode};
+use crate::host::sandbox::{Grants, Sandbox, SandboxMode};
 use crate::host::worktree::WorkspaceSettings;
 use crate::results::Waiver;
 use crate::text::spelling;
@@ -31,6 +32,7 @@ use crate::text::words::check_name;
 pub use context::Context;
 pub use flags::Flags;
 use outline::{Node, Value};
+pub use sandbox_flags::SandboxFlags;
 use values::{InnerPath, Timeout};
 use yaml::Document;
 
@@ -62,6 +64,7 @@ struct File {
     copy: Option<Vec<InnerPath>>,
     timeout: Option<Timeout>,
     sandbox: Option<SandboxMode>,
+    allow: Option<Grants>,
 }
 
 /// The keys that every kind of guardrail takes.
@@ -73,6 +76,7 @@ struct Common {
     copy: Option<Vec<InnerPath>>,
     timeout: Option<Timeout>,
     sandbox: Option<SandboxMode>,
+    allow: Option<Grants>,
 }
 
 /// One guardrail to drill: a key under `guardrails`, or one that was found or named by a flag.
@@ -109,6 +113,7 @@ impl Config {
                 copy: file.copy,
                 timeout: file.timeout,
                 sandbox: file.sandbox,
+                allow: file.allow,
             },
         }))
     }
@@ -209,17 +214,28 @@ impl Entry {
     }
 
     /// How to prepare this guardrail's worktrees: flags first, then its own keys, then the file's.
-    pub fn workspace_settings(&self, config: Option<&Config>, flags: &Flags) -> WorkspaceSettings {
+    pub fn workspace_settings(&self, context: &Context) -> WorkspaceSettings {
+        let (config, flags) = (context.config.as_ref(), &context.flags);
         let layers = || [&self.common].into_iter().chain(config.map(|config| &config.shared));
         let copy = Some(&flags.copy).filter(|paths| !paths.is_empty());
         let copy = copy.or_else(|| layers().find_map(|layer| layer.copy.as_ref()));
         let timeout = flags.timeout.or_else(|| layers().find_map(|layer| layer.timeout));
-        let mode = flags.sandbox.or_else(|| layers().find_map(|layer| layer.sandbox)).unwrap_or(SandboxMode::Auto);
         WorkspaceSettings {
-            sandbox: Arc::clone(self.sandbox.get_or_init(|| Arc::new(Sandbox::new(mode)))),
+            sandbox: Arc::clone(self.sandbox.get_or_init(|| Arc::new(self.new_sandbox(context)))),
             setup: flags.setup.clone().or_else(|| layers().find_map(|layer| layer.setup.clone())),
             copy: copy.into_iter().flatten().map(|path| path.0.clone()).collect(),
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
         }
+    }
+
+    /// Unlike the other settings, the grants of the flags, the file and the guardrail add up.
+    fn new_sandbox(&self, context: &Context) -> Sandbox {
+        let shared = context.config.as_ref().map(|config| config.shared.clone()).unwrap_or_default();
+        let flags = &context.flags.sandbox;
+        let mode = flags.mode.or(self.common.sandbox).or(shared.sandbox).unwrap_or(SandboxMode::Auto);
+        let mut configured = shared.allow.unwrap_or_default();
+        configured.extend(self.common.allow.clone().unwrap_or_default());
+        let root = &context.checkout.original().root;
+        Sandbox::new(mode, flags.grants(), configured.resolved(root, std::env::home_dir().as_deref()))
     }
 }

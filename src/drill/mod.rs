@@ -3,6 +3,7 @@
 mod failure_mode;
 mod id;
 mod jobs;
+mod lack;
 mod location;
 mod model;
 mod observation;
@@ -16,6 +17,7 @@ pub mod workspace;
 pub use failure_mode::FailureMode;
 pub use id::DrillId;
 pub use jobs::Jobs;
+pub use lack::Lack;
 pub use location::Location;
 pub use model::{Direction, Drill};
 pub use observation::{Concern, Diagnosis, Evidence, Live, Observation, Observed, Severity};

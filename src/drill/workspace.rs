@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Observed;
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
-use crate::host::sandbox::{Sandbox, SandboxMode};
+use crate::host::sandbox::Sandbox;
 use crate::host::worktree::{Contents, WorkspaceSettings, Worktree};
 
 /// An answer, or what was seen of the setup command that failed.
@@ -40,7 +40,7 @@ impl Workspace {
     }
 
     /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
-    /// it gets a full copy with the ignored files, or else a run outside the sandbox, and keeps what helps.
+    /// it gets a full copy with the ignored files, and keeps that if it helps.
     pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
         Ok(self.attempt(work, Observed::is_broken)?.unwrap_or_else(|failed_setup| *failed_setup))
     }
@@ -51,6 +51,7 @@ impl Workspace {
         work: impl Fn(&mut Worktree) -> Result<T>,
         is_broken: impl Fn(&T) -> bool,
     ) -> Result<Attempt<T>> {
+        self.settings.sandbox.require()?;
         let mut state = self.state();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
@@ -58,10 +59,14 @@ impl Workspace {
         };
         let mut answer = attempt(&mut worktree, &work)?;
         let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
-        if !is_sound(&answer) && !std::mem::replace(&mut state.tried_everything, true) {
-            let works_in = |worktree: &mut Worktree| Ok(Some(attempt(worktree, &work)?).filter(is_sound));
-            if let Some((better, is_full, second)) = self.better_worktree(works_in)? {
-                (answer, worktree, state.needs_everything) = (second, better, is_full);
+        if !is_sound(&answer) && !state.tried_everything {
+            state.tried_everything = true;
+            if !self.checkout.ignored()?.is_empty() {
+                let mut full_copy = self.new_worktree(true)?;
+                let second_answer = attempt(&mut full_copy, &work)?;
+                if is_sound(&second_answer) {
+                    (answer, worktree, state.needs_everything) = (second_answer, full_copy, true);
+                }
             }
         }
         state.worktree = Some(worktree);
@@ -77,31 +82,9 @@ impl Workspace {
         Ok(worktree)
     }
 
-    /// A worktree in which the guard works, whether that is a full copy, and what the guard answered there.
-    fn better_worktree<T>(
-        &self,
-        works_in: impl Fn(&mut Worktree) -> Result<Option<T>>,
-    ) -> Result<Option<(Worktree, bool, T)>> {
-        let try_new = |is_full: bool| -> Result<_> {
-            let mut worktree = self.new_worktree(is_full)?;
-            Ok(works_in(&mut worktree)?.map(|answer| (worktree, is_full, answer)))
-        };
-        let has_ignored = !self.checkout.ignored()?.is_empty();
-        if has_ignored && let Some(full) = try_new(true)? {
-            return Ok(Some(full));
-        }
-        for is_full in [false].into_iter().chain(has_ignored.then_some(true)) {
-            if self.settings.sandbox.lift_if_in_the_way(|| Ok(try_new(is_full)?.is_some()))? {
-                return try_new(is_full);
-            }
-        }
-        Ok(None)
-    }
-
-    /// A worktree like its own, in a sandbox that is never lifted.
+    /// A worktree like its own, in a sandbox with no grants even if the user has turned the sandbox off.
     pub fn strict_worktree(&self) -> Result<Worktree> {
-        let settings =
-            WorkspaceSettings { sandbox: Arc::new(Sandbox::new(SandboxMode::Strict)), ..self.settings.clone() };
+        let settings = WorkspaceSettings { sandbox: Arc::new(Sandbox::without_grants()), ..self.settings.clone() };
         let contents = if self.state().needs_everything { Contents::Everything } else { Contents::Prepared };
         Worktree::new(&self.checkout, &settings, contents, 0)
     }

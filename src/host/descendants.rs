@@ -139,12 +139,52 @@ impl Family {
             && !members.is_empty()
             && Instant::now() < deadline
         {
-            members.iter().for_each(|member| kill(member.pid));
-            std::thread::sleep(Duration::from_millis(2));
-            for pid in members.iter().filter_map(|member| Pid::from_raw(member.pid)) {
-                let _ = waitpid(Some(pid), WaitOptions::NOHANG);
-            }
+            kill_and_collect(&members);
         }
+    }
+}
+
+/// The processes below this one.
+#[cfg(target_os = "linux")]
+fn own_descendants() -> Vec<Process> {
+    let us = std::process::id() as i32;
+    let (children, others) = descendants().into_iter().partition(|process| process.parent == us);
+    with_offspring(children, others)
+}
+
+/// Ends every process below this one, which must have adopted its orphans.
+#[cfg(target_os = "linux")]
+pub fn end_all() {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    // One of them may have forked since it was listed, so look again until none is left.
+    while let left = own_descendants()
+        && !left.is_empty()
+        && Instant::now() < deadline
+    {
+        kill_and_collect(&left);
+    }
+}
+
+/// Whether a signal for this target of `kill` would reach only this process and those below it.
+#[cfg(target_os = "linux")]
+pub fn is_own_signal_target(target: i32) -> bool {
+    match target {
+        // The caller's own group.
+        0 => true,
+        // Every process that the user may signal.
+        -1 => false,
+        ..=-2 => own_descendants().iter().any(|process| -process.group == target),
+        _ => own_descendants().iter().any(|process| process.pid == target),
+    }
+}
+
+fn kill_and_collect(processes: &[Process]) {
+    for process in processes {
+        kill(process.pid);
+    }
+    std::thread::sleep(Duration::from_millis(2));
+    for pid in processes.iter().filter_map(|process| Pid::from_raw(process.pid)) {
+        let _ = waitpid(Some(pid), WaitOptions::NOHANG);
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{interrupt, log};
+use super::{interrupt, log, scratch};
 use crate::text::diff::{Operation, patches};
 
 /// Variables that point git at another repository. Git sets them for its hooks.
@@ -43,8 +43,28 @@ pub struct Repo {
     pub head: Option<String>,
 }
 
+/// Our own git runs outside the sandbox, so in a copy it must start no filter or hook that the copy's config names.
+/// That config comes from the user's repository, and any command in the copy can add to it.
+fn settings_that_disarm_a_copy(folder: &Path) -> Vec<String> {
+    let mut settings = Vec::new();
+    if !scratch::is_scratch(folder) {
+        return settings;
+    }
+    let file = folder.ancestors().map(|top| top.join(".git/config")).find(|file| file.is_file());
+    let Some(Ok(config)) = file.map(|file| git2::Config::open(&file)) else { return settings };
+    let Ok(mut entries) = config.entries(None) else { return settings };
+    while let Some(Ok(entry)) = entries.next() {
+        let name = String::from_utf8_lossy(entry.name_bytes());
+        if name.starts_with("filter.") || (name.starts_with("hook.") && name.ends_with(".event")) {
+            settings.push(format!("{name}="));
+        }
+    }
+    settings
+}
+
 fn attempt(folder: &Path, arguments: &[&str], input: &[u8]) -> Result<std::process::Output> {
-    let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
+    let disarming = settings_that_disarm_a_copy(folder);
+    let settings = SETTINGS.into_iter().chain(disarming.iter().map(String::as_str)).flat_map(|setting| ["-c", setting]);
     let command =
         duct::cmd("git", settings.chain(arguments.iter().copied())).dir(folder).env("GIT_OPTIONAL_LOCKS", "0");
     let command = REDIRECTING_VARIABLES.iter().fold(command, |command, name| command.env_remove(name));

@@ -23,6 +23,11 @@ fn outer() -> Vec<String> {
     std::env::var(DRILLING).iter().flat_map(|names| names.split(',')).map(str::to_owned).collect()
 }
 
+/// Whether a command that another firedrill ran has started this one.
+pub fn is_nested() -> bool {
+    std::env::var_os(DRILLING).is_some()
+}
+
 /// For a command that runs in the worktree at `top`.
 pub fn variables(top: &Path) -> [(OsString, OsString); 2] {
     let names = [outer(), vec![CURRENT.lock().unwrap_or_else(PoisonError::into_inner).clone()]].concat();

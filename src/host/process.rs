@@ -10,14 +10,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rustix::process::Signal;
 
 pub use super::descendants::available_memory;
 use super::descendants::{self, Family};
 use super::ending::Ending;
 use super::output::Collector;
-use super::sandbox::Wrapped;
+use super::sandbox::{Blocked, Wrapped};
 use super::{interrupt, log, secrets};
 use crate::text::shell;
 
@@ -43,7 +43,8 @@ pub struct Limits {
     pub output: u64,
 }
 
-pub struct Launch<'a> {
+/// One run of a command. Only a [`Site`](super::site::Site) makes one, so that no command can miss the sandbox.
+pub(super) struct Launch<'a> {
     pub command: &'a Command,
     /// Passed as further arguments, never as shell text.
     pub arguments: &'a [String],
@@ -67,6 +68,8 @@ pub struct Finished {
     pub output_bytes: u64,
     /// Whether it ran out of time while it was waiting, as in a sleep.
     pub was_idle: bool,
+    /// What the sandbox kept it from reaching.
+    pub blocked: Blocked,
 }
 
 impl Command {
@@ -110,7 +113,7 @@ impl Launch<'_> {
         let tag = format!("{}/{}", self.owner, STARTED.fetch_add(1, Ordering::SeqCst));
         let mut line = self.command.line(self.folder, self.arguments);
         if let Some(sandbox) = &self.sandbox {
-            line = sandbox.around(line);
+            line = sandbox.around(&line)?;
         }
         let expression = duct::cmd(&line[0], &line[1..])
             .dir(self.folder)
@@ -126,9 +129,15 @@ impl Launch<'_> {
             Ok(child) => child.watch(self.limits, &mut watched, || stdout.total() + stderr.total())?,
             Err(error) => Ending::NotStarted(error.kind()),
         };
+        let elapsed = started.elapsed();
+        let (ending, blocked) = match &self.sandbox {
+            Some(sandbox) => sandbox.outcome(ending).context("the sandbox could not be set up")?,
+            None => (ending, Blocked::default()),
+        };
         let finished = Finished {
-            ending: self.sandbox.as_ref().map_or(Ok(ending.clone()), |sandbox| sandbox.ending(ending))?,
-            elapsed: started.elapsed(),
+            ending,
+            elapsed,
+            blocked,
             stdout: stdout.finish(),
             stderr: stderr.finish(),
             peak_memory: watched.peak_memory,
@@ -137,6 +146,9 @@ impl Launch<'_> {
         };
         let line = format!("{} {}", self.command, shell_words::join(self.arguments));
         log::users_command(&line, self.folder, finished.elapsed, &finished.ending);
+        if !finished.blocked.is_empty() {
+            tracing::info!("the sandbox kept it from {}", finished.blocked.to_string().escape_debug());
+        }
         tracing::debug!(output = finished.last_words());
         Ok(finished)
     }

@@ -73,6 +73,11 @@ impl Drop for Scratch {
     }
 }
 
+/// Whether the path lies in the scratch folder of some run.
+pub fn is_scratch(path: &Path) -> bool {
+    path.iter().any(|part| part.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+}
+
 fn parent(checkout: Option<&Path>) -> PathBuf {
     let chosen = std::env::temp_dir();
     let mut places =

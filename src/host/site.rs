@@ -11,18 +11,8 @@ use super::checkout::Checkout;
 use super::environment::{Environment, Place};
 use super::process::{Command, Finished, Launch, Limits};
 use super::redirect::Redirect;
-use super::sandbox::{Places, Role, Sandbox, Wrapped};
+use super::sandbox::{Confinement, Needs, Sandbox, tool_folders};
 use super::scratch::Scratch;
-
-const TOOL_HOMES: [(&str, &str); 7] = [
-    ("RUSTUP_HOME", ".rustup"),
-    ("PYENV_ROOT", ".pyenv"),
-    ("RBENV_ROOT", ".rbenv"),
-    ("VOLTA_HOME", ".volta"),
-    ("ASDF_DATA_DIR", ".asdf"),
-    ("MISE_DATA_DIR", ".local/share/mise"),
-    ("PYTHONUSERBASE", ".local"),
-];
 
 /// What a command is given, besides its site.
 #[derive(Debug, Clone, Default)]
@@ -35,9 +25,8 @@ pub struct Call {
     pub inherit: Option<fn(&str) -> bool>,
     /// Whether its command loses even the paths of the checkout's ignored files.
     pub is_confined: bool,
-    pub role: Role,
-    /// The port of a server of ours that it must reach, also from a sandbox without a network.
-    pub port: Option<u16>,
+    /// What it needs from the sandbox.
+    pub needs: Needs,
     /// Where it runs, if not at the root.
     pub folder: Option<PathBuf>,
 }
@@ -51,6 +40,7 @@ pub struct Site {
     scratch: Arc<Scratch>,
     sandbox: Arc<Sandbox>,
     pub(super) environment: Environment,
+    pub(super) confinement: Confinement,
 }
 
 /// A home folder that no command has used, and the variables that lead to it.
@@ -70,34 +60,43 @@ impl Site {
             scratch: Arc::clone(scratch),
             sandbox: Arc::clone(sandbox),
             environment: Environment::at(place),
+            confinement: Confinement::new(place.private, place.origin, place.top == place.origin),
         })
     }
 
     /// The checkout itself, in a sandbox that loses whatever is written there. It saves the copy, and
-    /// is `None` without a sandbox.
+    /// is `None` where the sandbox cannot do that.
     pub fn in_checkout(checkout: &Checkout, sandbox: &Arc<Sandbox>) -> Result<Option<Self>> {
-        if !sandbox.is_on() {
+        if !sandbox.can_discard_writes() {
             return Ok(None);
         }
         let (top, scratch) = (checkout.top(), Arc::new(Scratch::new(Some(checkout.top()))?));
-        let place = Place { origin: top, top, root: &checkout.root, private: scratch.path(), job: 0, has_setup: false };
+        let private = scratch.path().join("0");
+        let place = Place { origin: top, top, root: &checkout.root, private: &private, job: 0, has_setup: false };
         Self::new(&place, &scratch, sandbox).map(Some)
     }
 
-    /// `log` gets all of the command's output.
+    /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all of its output.
     pub fn call(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
+        let backend = self.sandbox.admit_command()?;
+        let is_in_checkout = self.top == self.origin;
+        anyhow::ensure!(backend.is_some() || !is_in_checkout, "nothing runs in the checkout without a sandbox");
+
         let mut environment = self.environment.variables.clone();
-        environment.retain(|name, _| call.inherit.is_none_or(|wanted| wanted(&name.to_string_lossy())));
+        if let Some(is_inherited) = call.inherit {
+            environment.retain(|name, _| is_inherited(&name.to_string_lossy()));
+        }
         environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
         environment.extend(super::nesting::variables(&self.top));
-        let is_in_checkout = self.top == self.origin;
-        let (checkout, scratch) = (&self.origin, self.scratch.path());
-        let places = Places { checkout, is_in_checkout, scratch, home: std::env::home_dir(), port: call.port };
-        let policy = self.sandbox.policy(call.role, &places)?;
-        anyhow::ensure!(policy.is_some() || !is_in_checkout, "nothing runs in the checkout without a sandbox");
+        let mut sandbox = None;
+        if let Some(backend) = backend {
+            sandbox = Some(self.confinement.wrap(backend, &call.needs, &self.sandbox.grants)?);
+            self.confinement.adjust_variables(backend, &call.needs, &self.sandbox.grants, &mut environment);
+        }
+
         let redirect = Redirect { origin: &self.origin, top: &self.top, even_if_absent: call.is_confined };
-        Launch {
-            sandbox: policy.map(|policy| Wrapped::new(policy, &self.private)).transpose()?,
+        let launch = Launch {
+            sandbox,
             command: &if is_in_checkout { command.clone() } else { redirect.command(command)? },
             arguments: &call.arguments,
             stdin: &call.stdin,
@@ -106,11 +105,13 @@ impl Site {
             owner: self.scratch.name(),
             limits,
             log,
-        }
-        .run()
+        };
+        let finished = launch.run()?;
+        self.sandbox.record_blocked(&finished.blocked);
+        Ok(finished)
     }
 
-    /// It has a temporary folder of its own. Version managers are told where the real home keeps their programs.
+    /// It has a temporary folder of its own. Tools are told where the real home keeps their programs and caches.
     pub fn fresh_home(&self) -> Result<Home> {
         let home = tempfile::Builder::new().prefix("home-").tempdir_in(&self.private)?.keep();
         fs::create_dir(home.join("tmp"))?;
@@ -123,14 +124,9 @@ impl Site {
         ];
         let mut variables: Vec<(String, OsString)> =
             inside.iter().map(|(name, folder)| ((*name).to_owned(), home.join(folder).into())).collect();
-        for (name, folder) in TOOL_HOMES {
-            let usual = std::env::home_dir().map(|real| real.join(folder)).filter(|folder| folder.is_dir());
-            variables
-                .extend(std::env::var_os(name).or(usual.map(OsString::from)).map(|value| (name.to_owned(), value)));
-        }
+        variables.extend(tool_folders::variables_for_throwaway_home());
+        tool_folders::copy_settings_to(&home)?;
         variables.push(("HOME".to_owned(), home.clone().into()));
-        // Without a network, `npx` would try again for over a minute on each call.
-        variables.push(("npm_config_fetch_retries".to_owned(), "0".into()));
         Ok(Home { folder: home, variables })
     }
 

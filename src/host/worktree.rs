@@ -13,7 +13,7 @@ use super::copy::Copier;
 use super::environment::Place;
 use super::process::{Command, Finished, Limits};
 use super::restore::Baseline;
-use super::sandbox::{Role, Sandbox};
+use super::sandbox::{Needs, Role, Sandbox};
 use super::site::{Call, Site};
 use super::snapshot::Snapshot;
 use super::{git, scratch};
@@ -42,7 +42,6 @@ pub enum Contents {
 
 pub struct Worktree {
     snapshot: Arc<Snapshot>,
-    sandbox: Arc<Sandbox>,
     /// Holds the worktree, and this job's temporary files beside it.
     pub private: PathBuf,
     pub top: PathBuf,
@@ -103,18 +102,7 @@ impl Worktree {
         let site = Site::new(&place, &snapshot.scratch, &settings.sandbox)?;
         notes.extend(redirections(&copier.repointed, &site.environment.redirected));
 
-        let mut worktree = Self {
-            snapshot,
-            sandbox: Arc::clone(&settings.sandbox),
-            private,
-            top,
-            root,
-            site,
-            baseline,
-            notes,
-            failed_setup: None,
-            log: None,
-        };
+        let mut worktree = Self { snapshot, private, top, root, site, baseline, notes, failed_setup: None, log: None };
         if let Some(setup) = setup {
             worktree.failed_setup = worktree.set_up(setup, Limits::of(settings.timeout))?;
         }
@@ -124,11 +112,9 @@ impl Worktree {
 
     /// The setup command's run, if it did not succeed.
     fn set_up(&self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
-        let call = Call { role: Role::Setup, ..Call::default() };
-        let run = self.call(setup, &call, limits)?;
-        let works = || Ok(self.call(setup, &call, limits)?.succeeded());
-        let is_done = run.succeeded() || (!run.ending.is_limit() && self.sandbox.lift_for_setup(works)?);
-        Ok((!is_done).then_some(run))
+        let run = self.call(setup, &Call { needs: Needs::of(Role::Setup), ..Call::default() }, limits)?;
+        self.site.confinement.keep_discarded_writes()?;
+        Ok(if run.succeeded() { None } else { Some(run) })
     }
 
     /// Runs a command at the root.
@@ -163,13 +149,15 @@ impl Worktree {
         Copier::new(&self.snapshot.origin, &self.top)?.folder(folder, place)
     }
 
-    /// Undoes every edit, and whatever commands did to files that git does not ignore.
+    /// Undoes every edit, and whatever commands did to files that git does not ignore or that lie outside.
     pub fn reset(&mut self) -> Result<()> {
+        self.site.confinement.forget_discarded_writes()?;
         self.baseline.reset()
     }
 
     /// Like [`Self::reset`], but the edits stay.
     pub fn tidy(&mut self) -> Result<()> {
+        self.site.confinement.forget_discarded_writes()?;
         self.baseline.tidy()
     }
 

@@ -25,6 +25,7 @@ use schemars::JsonSchema;
 use crate::config::{Context, Entry, drill_files, schema};
 use crate::drill::{Drill, DrillId, FailureMode};
 use crate::hazards::Hazard;
+use crate::host::sandbox::Blocked;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
 
@@ -69,6 +70,12 @@ pub trait Guardrail {
 
     /// Carries the drills out, and tells the recorder what was observed.
     fn run(&self, recorder: &mut Recorder) -> Result<()>;
+
+    /// The part of what the sandbox blocked that may be why the guardrail did not work, and that its drills have
+    /// not explained by themselves.
+    fn unexplained(&self, blocked: Blocked) -> Blocked {
+        blocked
+    }
 
     /// The file or command that a proof record names for it.
     fn input(&self) -> Option<String> {

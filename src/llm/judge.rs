@@ -18,6 +18,7 @@ use crate::drill::workspace::Workspace;
 use crate::host::cache::Cache;
 use crate::host::checkout::Checkout;
 use crate::host::process::{Command, Finished};
+use crate::host::sandbox::{Needs, Role};
 use crate::host::secrets;
 use crate::host::site::Call;
 use crate::host::worktree::WorkspaceSettings;
@@ -300,14 +301,18 @@ impl<'a> Judge<'a> {
         let workspace = &self.workspaces[job];
         let variables = vec![("FIREDRILL_REPEAT".to_owned(), question.repeat.to_string().into())];
         let stdin = secrets::disguise_document(&question.whole()).into_bytes();
-        let call = Call { stdin, variables, ..Call::default() };
+        let call = Call { stdin, variables, needs: Needs::of(Role::ModelClient), ..Call::default() };
         let attempt =
             workspace.attempt(|worktree| worktree.call(command, &call, workspace.limits()), |run| !ended_well(run));
         let mut reply = match attempt? {
             Ok(run) if ended_well(&run) => Reply { text: run.stdout, ..Reply::default() },
             Ok(run) => {
                 let kind = if run.ending.is_limit() { FaultKind::Unavailable } else { FaultKind::Failed };
-                let fix = format!("Make `{command}` read stdin, print its reply and exit 0 within `timeout`.");
+                let fix = if run.blocked.is_empty() {
+                    format!("Make `{command}` read stdin, print its reply and exit 0 within `timeout`.")
+                } else {
+                    run.blocked.explanation("it")
+                };
                 Reply { text: run.output().trim().to_owned(), ..Reply::fault(kind, run.ending.to_string(), fix) }
             }
             Err(setup) => Reply {

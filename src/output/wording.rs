@@ -161,6 +161,7 @@ pub fn label(finding: &Finding) -> &'static str {
         _ if finding.lead().is_known_gap() => "KNOWN",
         _ if finding.is_waived() => "WAIVED",
         _ if finding.lead().baseline == Some(Standing::Lost) => "LOST",
+        _ if finding.lead().caused_by_sandbox => "SANDBOX",
         Concern::Broken => "BROKEN",
         Concern::Leaky => "LEAKY",
         Concern::Unknown => "SKIPPED",

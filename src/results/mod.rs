@@ -8,6 +8,7 @@ pub mod coverage;
 mod credit;
 pub mod finding;
 pub mod hardening;
+mod hindrance;
 pub mod judged;
 pub mod judging;
 mod masking;
@@ -28,6 +29,7 @@ pub mod statistics;
 mod tests;
 mod waiver;
 
+pub use hindrance::Hindrance;
 pub use recorder::{Record, Recorder};
 use recording::Recording;
 pub use report::{Exit, ModeStatus, Past, Report, Ruling, RunInfo, SCHEMA};

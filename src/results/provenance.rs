@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::host::sandbox::Enforced;
+use crate::host::sandbox::{Grants, Mechanism};
 
 /// In `files`, marks a drill file that is part of the binary.
 pub const BUILT_IN: &str = "firedrill:";
@@ -34,9 +34,15 @@ pub struct Provenance {
     /// The flags that made this less than a whole run of the config.
     #[serde(default)]
     pub narrowed: Vec<String>,
-    /// For each guardrail that ran a command, the sandbox that was enforced.
+    /// For each guardrail that ran a command, its sandbox mode. Any word but `auto` and `strict` means no sandbox.
     #[serde(default)]
-    pub sandbox: BTreeMap<String, Enforced>,
+    pub sandbox: BTreeMap<String, String>,
+    /// What enforced the sandbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox_mechanism: Option<Mechanism>,
+    /// For each guardrail that ran a command with grants, those grants.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub allow: BTreeMap<String, Grants>,
     /// An older report lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub footing: Option<Footing>,

@@ -15,6 +15,7 @@ use crate::drill::{
     Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Response,
     Severity, Step,
 };
+use crate::host::sandbox::NoSandbox;
 use crate::host::secrets;
 
 const MEND_CRASH: &str = "Make the guardrail run to its end on this input.";
@@ -27,7 +28,7 @@ pub enum Record {
 
 pub struct Recorder {
     jobs: Jobs,
-    recording: Recording,
+    pub(super) recording: Recording,
 }
 
 impl Recorder {
@@ -60,7 +61,11 @@ impl Recorder {
         self.jobs.in_turn(label, plan, |Planned { drill, step }| {
             let started = Instant::now();
             let mut observed = credit::beside_twin(match step {
-                Step::Feed(stimulus) => feed(stimulus)?,
+                Step::Feed(stimulus) => match feed(stimulus) {
+                    // The drills that need no command go on.
+                    Err(error) if error.is::<NoSandbox>() => Observed::unknown("there is no sandbox").executed(),
+                    observed => observed?,
+                },
                 Step::Known(observed) => Observed::clone(observed),
             });
             let is_catch = observed.has_fired() && drill.is_met_by(&observed.observation);
@@ -204,6 +209,7 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         headline: diagnosis.headline,
         example: diagnosis.example,
         excerpt: None,
+        caused_by_sandbox: false,
         fixable: !diagnosis.repairs.is_empty(),
         repairs: diagnosis.repairs,
         reason: drill.reason.clone(),

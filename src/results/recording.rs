@@ -43,7 +43,8 @@ impl Recording {
     pub fn note_uncovered(&mut self) {
         const MOST: usize = 4;
         let is_remark = |noted: &DrillResult| noted.check || noted.outcome == Outcome::Skipped;
-        let missed: Vec<&DrillResult> = self.noted.iter().filter(|noted| !is_remark(noted)).collect();
+        let missed: Vec<&DrillResult> =
+            self.noted.iter().filter(|noted| !is_remark(noted) && !noted.caused_by_sandbox).collect();
         let faults = missed.iter().filter(|result| result.direction == Direction::Sensitivity);
         self.unclaimed.extend(faults.filter_map(|result| result.hazard.clone()));
         if missed.len() > MOST {
@@ -54,7 +55,7 @@ impl Recording {
                 |result: &&DrillResult| format!("{} is not covered ({}). {}", result.id, result.actual, result.reason);
             self.notes.extend(missed.iter().map(note));
         }
-        let remarks = self.noted.iter().filter(|noted| is_remark(noted));
+        let remarks = self.noted.iter().filter(|noted| is_remark(noted) && !noted.caused_by_sandbox);
         self.notes.extend(remarks.map(|result| format!("{}.", result.headline())));
     }
 }

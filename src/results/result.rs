@@ -79,6 +79,9 @@ pub struct DrillResult {
     /// The text of the line that `location` names.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
+    /// Whether it says nothing about the guardrail, because there is no sandbox or the sandbox was in the way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub caused_by_sandbox: bool,
     /// Whether `--fix` has something to try.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fixable: bool,

@@ -27,6 +27,8 @@ impl Selection {
         untried.retain(|(_, stop)| {
             !(stop.id.drill.ends_with("hazard") && stop.spelling.as_ref().is_some_and(is_gone_file) && has_passed(stop))
         });
+        // What could not be drilled in the sandbox is not known to be lost.
+        untried.retain(|(_, stop)| !recorder.is_hindered(&stop.id.guardrail));
         let mut by_guardrail: BTreeMap<&str, Vec<&(bool, Stop)>> = BTreeMap::new();
         for pair in untried.iter().filter(|(_, stop)| self.is_whole(&stop.id.guardrail)) {
             by_guardrail.entry(&pair.1.id.guardrail).or_default().push(pair);

@@ -5,6 +5,7 @@ pub mod excerpts;
 pub mod inputs;
 mod narrowing;
 pub mod provenance;
+mod sandbox;
 pub mod secret_sources;
 pub mod today;
 mod unread;
@@ -18,7 +19,7 @@ use anyhow::{Result, bail};
 
 use crate::config::{self, Context, Entry, Flags, saved};
 use crate::drill::{Drill, DrillId, FailureMode, Jobs, Observed, ShardInfo};
-use crate::host::sandbox::Sandbox;
+use crate::host::sandbox::NoSandbox;
 use crate::host::{nesting, scratch};
 use crate::kinds::{Guardrail, KINDS, Kind, ci_step};
 use crate::results::baseline::{BASELINE_FILE, Baseline};
@@ -64,9 +65,9 @@ impl Selection {
         Ok(self)
     }
 
-    /// What a run without flags would drill, if anything.
-    pub fn discover(root: &Path) -> Result<Option<Self>> {
-        let flags = Flags { expected_files: vec![config::FILE_NAME, BASELINE_FILE], ..Flags::default() };
+    /// What a run would drill in a project that is about to get a config and a baseline, if anything.
+    pub fn discover(root: &Path, flags: Flags) -> Result<Option<Self>> {
+        let flags = Flags { expected_files: vec![config::FILE_NAME, BASELINE_FILE], ..flags };
         Ok(Some(Self::without_baseline(Context::at(root, flags)?)?)
             .filter(|selection| !selection.guardrails.is_empty()))
     }
@@ -115,10 +116,15 @@ impl Selection {
         let at_start = self.at_start()?;
         for (entry, guardrail) in &self.guardrails {
             nesting::enter(&entry.name);
-            guardrail.run(&mut recorder).map_err(scratch::explain_full_disk)?;
+            match guardrail.run(&mut recorder) {
+                // The sandbox's own result reports this, and the other guardrails may need no command.
+                Err(error) if error.is::<NoSandbox>() => {}
+                outcome => outcome.map_err(scratch::explain_full_disk)?,
+            }
+            sandbox::record_effects(entry, guardrail.as_ref(), kind_of(entry)?, &mut recorder);
         }
         self.record_caveats(&mut recorder)?;
-        recorder.notes(self.sandboxes().filter_map(|(name, sandbox)| sandbox.note(name)));
+        recorder.notes(self.notes_on_grants());
         for kind in &self.absent {
             recorder.observed(&placeholder(kind), Observed::unknown("--only names it, but there is none"), None);
         }
@@ -159,10 +165,6 @@ impl Selection {
             }
         }
         Ok(())
-    }
-
-    fn sandboxes(&self) -> impl Iterator<Item = (&str, &Sandbox)> {
-        self.guardrails.iter().filter_map(|(entry, _)| Some((entry.name.as_str(), entry.sandbox()?)))
     }
 
     pub fn narrowed(&self) -> Vec<String> {

@@ -88,8 +88,7 @@ impl Selection {
             let untracked = BTreeSet::from_iter(&footing.untracked);
             footing.edited.retain(|path| !untracked.contains(path));
         }
-        provenance.sandbox =
-            self.sandboxes().filter_map(|(name, sandbox)| Some((name.to_owned(), sandbox.enforced()?))).collect();
+        self.describe_sandboxes(&mut provenance);
         let subjects = self.guardrails.iter().map(|(entry, guardrail)| Subject {
             name: entry.name.clone(),
             kind: entry.kind.clone(),

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::build_failure::{UsualOutput, error_files};
 use super::command::Run;
 use super::outcomes::Test;
+use crate::host::sandbox::Blocked;
 use crate::mutate::classify::{self, TESTS};
 use crate::text::pattern;
 
@@ -22,6 +23,8 @@ pub struct Habits {
     suspect: HashSet<String>,
     /// What was said about a file whose layout was spoilt, without numbers.
     remarks: HashSet<String>,
+    /// What the sandbox blocks in accepted runs too.
+    blocked: Blocked,
 }
 
 #[derive(Debug, PartialEq)]
@@ -52,6 +55,12 @@ impl Habits {
         self.output.learn(&run.finished.output());
         self.harmless.extend(run.outcomes.failed.iter().map(Test::key));
         self.tests = run.outcomes.ran;
+        self.blocked.extend(&run.finished.blocked);
+    }
+
+    /// What the sandbox blocked in this run and in no accepted one. The run may have failed for that alone.
+    pub fn newly_blocked(&self, run: &Run) -> Blocked {
+        run.finished.blocked.beyond(&self.blocked)
     }
 
     /// From a run that rejected the spoilt layout of these files.

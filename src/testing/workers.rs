@@ -68,6 +68,7 @@ struct Usual {
 
 impl<'a> Workers<'a> {
     pub fn new(tests: &'a TestCommand, jobs: Jobs, count: usize) -> Result<Self> {
+        tests.settings.sandbox.require()?;
         // Setups run one at a time, because package managers share caches that they do not all lock.
         let at_once = if tests.settings.setup.is_some() { 1 } else { count };
         let worktrees =

@@ -139,6 +139,21 @@ fn each_of_these_is_done_in_one_place() {
             &["agents/hook", "kinds/ci_step/github/script", "mutate/languages/shell", "text/shell"],
         ),
         (r#"strip_prefix\("diff --git"#, &["text/diff"]),
+        // Only `host/site` starts a command of the user's, and it does so in the sandbox.
+        (r"Launch \{", &["host/site"]),
+        (
+            r"duct::cmd|Command::new\(",
+            &[
+                "host/git",
+                "host/process",
+                "host/sandbox/inside",
+                "host/sandbox/linux",
+                "host/sandbox/linux/namespaces",
+                "host/sandbox/listeners",
+                "host/sandbox/probe",
+                "host/signing",
+            ],
+        ),
         (r"encoding_rs::", &["config/text"]),
     ] {
         let sign = Regex::new(sign).unwrap();

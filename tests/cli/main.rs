@@ -30,6 +30,7 @@ mod injection;
 mod installing;
 mod interrupts;
 mod judges;
+mod kinds;
 mod layering;
 mod limits;
 mod live;

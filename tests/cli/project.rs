@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -25,6 +27,16 @@ autoMergeAllowlist:
 pub const CHROMIUM: &str = r#"cd ..; [ "$(id -u)" -ne 0 ] || as_root=--no-sandbox
            show() { chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update \
                --disable-sync --user-data-dir="$PWD/profile" $as_root "$@" "file://$PWD/r.html" 2>/dev/null; }"#;
+
+static NAMES_STATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bSTATE\b[^.]").unwrap());
+
+/// Whether firedrill finds a sandbox on this machine.
+static HAS_SANDBOX: LazyLock<bool> = LazyLock::new(|| {
+    let settings = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": ":"}]}]}}"#;
+    let project = Project::empty().file(".claude/settings.json", settings);
+    let output = project.bare_program(BINARY).args(["check", "call", "--command", "ls"]).output().unwrap();
+    !String::from_utf8_lossy(&output.stderr).contains("there is no sandbox")
+});
 
 pub struct Project {
     home: TempDir,
@@ -109,13 +121,24 @@ impl Project {
         fs::read_to_string(self.beside("state").join(name)).unwrap_or_default().lines().map(str::to_owned).collect()
     }
 
-    fn program(&self, program: &str) -> Command {
+    fn bare_program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars().filter(|(name, _)| {
             // Cargo's long library path makes every program a quarter slower to start.
-            ["GIT_", "GITHUB_", "CLICOLOR", "NO_COLOR", "COLUMNS", "PYTHON", "CARGO_TARGET", "LD_LIBRARY_PATH"]
-                .iter()
-                .any(|start| name.starts_with(start))
+            [
+                "GIT_",
+                "GITHUB_",
+                "CLICOLOR",
+                "NO_COLOR",
+                "COLUMNS",
+                "PYTHON",
+                "CARGO_TARGET",
+                "LD_LIBRARY_PATH",
+                "FIREDRILL_SANDBOX",
+                "FIREDRILL_ALLOW",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start))
         }) {
             command.env_remove(name);
         }
@@ -131,19 +154,56 @@ impl Project {
             [("STATE", "state"), ("TMPDIR", "tmp"), ("FIREDRILL_CACHE_DIR", "cache")]
                 .map(|(name, folder)| (name, self.beside(folder))),
         );
+        command
+    }
+
+    /// `arguments` only decide which grants it gets.
+    fn program(&self, program: &str, arguments: &str) -> Command {
+        let mut command = self.bare_program(program);
+        if !*HAS_SANDBOX {
+            // The fixtures are our own scripts. The tests of the sandbox itself are among the ignored ones.
+            command.env("FIREDRILL_SANDBOX", "off");
+        } else if let grants @ [_, ..] = &self.grants(arguments)[..] {
+            command.env("FIREDRILL_ALLOW", grants.join("\n"));
+        }
         command.envs(self.variables.clone());
         command
     }
 
+    /// The grants for the folders in which fixtures keep their state.
+    fn grants(&self, arguments: &str) -> Vec<String> {
+        let mut grants = Vec::new();
+        if NAMES_STATE.is_match(arguments) || self.uses_state() {
+            grants.push(format!("write={}", self.beside("state").display()));
+        }
+        for (_, folder) in self.variables.iter().filter(|(name, _)| name == "MEMO") {
+            grants.push(format!("write={folder}"));
+        }
+        grants
+    }
+
+    fn uses_state(&self) -> bool {
+        let entries = walkdir::WalkDir::new(&self.root).max_depth(4).into_iter();
+        let files = entries.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != "objects");
+        let small = files.flatten().filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() < 1 << 16));
+        small.take(200).any(|file| fs::read_to_string(file.path()).is_ok_and(|text| NAMES_STATE.is_match(&text)))
+    }
+
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = self.program("sh", script);
+        command.args(["-ec", script]);
+        command
+    }
+
     pub fn sh(&self, script: &str) -> String {
-        let run = Run::from(self.program("sh").args(["-ec", script]).output().unwrap());
+        let run = Run::from(self.shell(script).output().unwrap());
         assert_eq!(run.code, 0, "{script}\n{}{}", run.stdout, run.stderr);
         run.stdout
     }
 
     /// `arguments` are split as a shell would.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.program(BINARY);
+        let mut command = self.program(BINARY, arguments);
         command.args(shell_words::split(arguments).unwrap());
         command
     }
@@ -155,7 +215,7 @@ impl Project {
     /// Like [`Self::run`], after shell commands such as `ulimit` have set the scene.
     pub fn run_after(&self, scene: &str, arguments: &str) -> Run {
         let script = format!("{scene}; exec \"$FIREDRILL\" {arguments}");
-        self.program("sh").args(["-ec", &script]).output().unwrap().into()
+        self.shell(&script).output().unwrap().into()
     }
 
     /// Runs with `--json`, and checks what must hold after every run.

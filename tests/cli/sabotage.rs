@@ -1,12 +1,9 @@
 //! Every kind in the registry, with its guardrail broken in every general way. The samples are in
 //! `fixtures/kinds`, and a kind without one fails here.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::judges::MEMO;
+use crate::kinds::{SOUND, Sample, registry};
 use crate::project::{Project, Report};
 
 /// Each is the body of the guardrail's program, and may call the functions of its sample.
@@ -23,89 +20,17 @@ const BROKEN_PROGRAMS: [(&str, &str); 9] = [
 ];
 const HANGS: &str = "hangs on faults";
 const BROKEN_FILES: [(&str, &str); 3] = [("is deleted", "rm"), ("is empty", ": >"), ("has no run bit", "chmod -x")];
-const SOUND: &str = r#"sound "$@""#;
 const ALARMING: &str = r#"echo 'error: cannot open cache: No such file or directory' >&2; sound "$@""#;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Sample {
-    /// The guardrail's keys in `firedrill.yaml`.
-    settings: Value,
-    /// A folder of `fixtures` to start from.
-    overlay: Option<String>,
-    #[serde(default)]
-    files: BTreeMap<String, String>,
-    /// Run after the commit.
-    install: Option<String>,
-    /// The file that is sabotaged, if not `guard`.
-    guard: Option<String>,
-    /// That file's text, where it is no program.
-    rules: Option<String>,
-    /// The status of the sound sample, if not `proven`.
-    best: Option<String>,
-    // Shell. `$input` holds stdin. By default, a guardrail refuses by failing.
-    sound: Option<String>,
-    is_fault: Option<String>,
-    allow: Option<String>,
-    refuse: Option<String>,
-}
-
-impl Sample {
-    fn of(kind: &str) -> Self {
-        let file = format!("{}/fixtures/kinds/{kind}.yaml", env!("CARGO_MANIFEST_DIR"));
-        serde_yaml::from_str(&std::fs::read_to_string(&file).unwrap_or_else(|_| panic!("{kind} needs {file}"))).unwrap()
+fn drill(kind: &str, body: &str, damage: &str, timeout: Option<&str>) -> Option<Report> {
+    let mut sample = Sample::of(kind);
+    if let Some(timeout) = timeout {
+        sample.settings["timeout"] = timeout.into();
     }
-
-    fn guard(&self) -> &str {
-        self.guard.as_deref().unwrap_or("guard")
-    }
-
-    /// The coin is seeded: it hashes the number of tosses so far.
-    fn program(&self, body: &str, project: &Project) -> String {
-        let or = |given: &Option<String>, default: &str| given.clone().unwrap_or(default.to_owned());
-        let tosses = project.beside("tosses").display().to_string();
-        format!(
-            r#"#!/bin/sh
-input=$(cat)
-coin() {{ echo >>'{tosses}'; git hash-object '{tosses}' | grep -q '^[0-7]'; }}
-sound() {{ printf '%s\n' "$input" | ({}
-) }}
-is_fault() {{ {}; }}
-allow() {{ {}; }}
-refuse() {{ {}; }}
-{body}
-"#,
-            or(&self.sound, ""),
-            or(&self.is_fault, r#"! sound "$@" >/dev/null 2>&1"#),
-            or(&self.allow, "exit 0"),
-            or(&self.refuse, "exit 1"),
-        )
-    }
-
-    /// `damage` is a command that is given the guardrail's file before the commit.
-    fn drill(&self, kind: &str, body: &str, damage: &str, timeout: Option<&str>) -> Option<Report> {
-        let mut settings = self.settings.clone();
-        if let Some(timeout) = timeout {
-            settings["timeout"] = timeout.into();
-        }
-        let mut project = self.overlay.iter().fold(Project::empty(), |project, name| project.overlay(name));
-        project = self.files.iter().fold(project, |project, (path, content)| project.file(path, content));
-        let guard = self.rules.clone().unwrap_or_else(|| self.program(body, &project));
-        let config = json!({ "version": 1, "guardrails": { kind: settings } });
-        project = project.file(self.guard(), guard).file("firedrill.yaml", config.to_string()).env("MEMO", &*MEMO);
-        project.sh(&format!("chmod +x {0}; {damage} {0}", self.guard()));
-        project = project.committed();
-        project.sh(self.install.as_deref().unwrap_or(":"));
-        // Thousands of commands are run, and the sandbox has tests of its own.
-        let run = project.run("--json --sandbox off");
-        assert!(!run.stdout.is_empty() || run.code == 2, "{kind}: {}", run.stderr);
-        (!run.stdout.is_empty()).then(|| run.report())
-    }
-}
-
-fn registry() -> Vec<String> {
-    let schema = Project::empty().run("schema config").json();
-    schema["$defs"].as_object().unwrap().keys().filter_map(|name| Some(name.strip_prefix("kind-")?.into())).collect()
+    // Thousands of commands are run, and the sandbox has tests of its own.
+    let run = sample.install(Project::empty(), kind, body, damage).run("--json --sandbox off");
+    assert!(!run.stdout.is_empty() || run.code == 2, "{kind}: {}", run.stderr);
+    if run.stdout.is_empty() { None } else { Some(run.report()) }
 }
 
 /// The rows of the coverage table that were drilled.
@@ -119,7 +44,7 @@ fn false_alarms(kind: &str) -> Vec<String> {
     let best = sample.best.as_deref().unwrap_or("proven");
     let mut alarms = Vec::new();
     for (name, body) in [("sound", SOUND), ("alarming", ALARMING)] {
-        let report = sample.drill(kind, body, ":", None);
+        let report = drill(kind, body, ":", None);
         let rows = rows(&report);
         if rows.is_empty() || rows.iter().any(|row| row["status"] != best) {
             let missed = report.iter().flat_map(Report::results).find(|result| result["outcome"] != "passed");
@@ -136,7 +61,7 @@ fn false_proofs(kind: &str, is_tried: fn(&str) -> bool) -> Vec<String> {
     let mut proofs = Vec::new();
     let all = files.into_iter().chain(programs.into_iter().filter(|_| sample.rules.is_none()));
     for (how, body, damage) in all.filter(|(how, ..)| is_tried(how)) {
-        let report = sample.drill(kind, body, damage, (how == HANGS).then_some("500ms"));
+        let report = drill(kind, body, damage, (how == HANGS).then_some("500ms"));
         let proven = rows(&report).into_iter().filter(|row| row["status"] == "proven");
         proofs.extend(proven.map(|row| format!("a {kind} that {how} proves {}", row["failureMode"])));
     }

@@ -17,7 +17,7 @@ use crate::drill::workspace::Workspace;
 use crate::host::files;
 use crate::host::loopback::Server;
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::sandbox::{self, Role};
+use crate::host::sandbox::{self, Needs};
 use crate::host::site::{Call, Home};
 use crate::host::worktree::Worktree;
 use crate::text::pattern;
@@ -62,8 +62,10 @@ impl Starter {
         branch: Option<String>,
         is_plugin: bool,
     ) -> Asked<Self> {
-        if let Some(why) = sandbox::why_unavailable() {
-            return Ok(Err(format!("a live drill needs a sandbox, and there is none: {why}")));
+        if let Err(no_sandbox) = sandbox::backend() {
+            // Unless the user has turned the sandbox off, this fails the run.
+            let _ = workspace.settings.sandbox.require();
+            return Ok(Err(format!("a live drill needs a sandbox, and there is none: {}", no_sandbox.reason)));
         }
         let worktree = workspace.strict_worktree()?;
         let path = worktree.site.variable("PATH").map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
@@ -160,8 +162,7 @@ impl Starter {
         let call = Call {
             variables,
             inherit: Some(|name| ["LANG", "LC_ALL", "npm_config_yes"].contains(&name)),
-            role: Role::Agent,
-            port: server.map(Server::port),
+            needs: Needs { port: server.map(Server::port), ..Needs::default() },
             ..Call::default()
         };
         self.worktree.call(&Command::Program(self.program.display().to_string(), start.arguments), &call, self.limits)

@@ -10,7 +10,7 @@ use crate::agents::AgentName;
 use crate::agents::action::Action;
 use crate::cli::print;
 use crate::config::text::Text;
-use crate::config::{Context, Flags};
+use crate::config::{Context, Flags, SandboxFlags};
 use crate::kinds::agent_hooks::call::{self, Fate, Verdict, Verdicts};
 use crate::output::{json, printable};
 use crate::results::Exit;
@@ -46,6 +46,8 @@ pub struct CheckCall {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 #[derive(Deserialize)]
@@ -74,8 +76,13 @@ impl CheckCall {
         let calls = self.calls.as_ref().map_or(Ok(Vec::from_iter(one)), |file| Text::read_argument(file)?.json())?;
         let actions = calls.into_iter().map(Call::into_action).collect::<Result<Vec<_>>>()?;
         ensure!(!actions.is_empty(), "no call was given");
-        let flags =
-            Flags { config: self.config, user_settings: self.user_settings, live: self.live, ..Flags::default() };
+        let flags = Flags {
+            config: self.config,
+            user_settings: self.user_settings,
+            live: self.live,
+            sandbox: self.sandbox,
+            ..Flags::default()
+        };
         let all = call::decide(&Context::at(Path::new("."), flags)?, &self.agent, &actions)?;
         print(&match (self.json, self.calls.is_some()) {
             (true, true) => json::render(&all)?,

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::cli::{complain, print};
-use crate::config::Flags;
 use crate::config::judge_flags::JudgeFlags;
 use crate::config::text::Text;
 use crate::config::values::Positive;
+use crate::config::{Flags, SandboxFlags};
 use crate::host::process::Command;
 use crate::kinds::progress::check::score;
 use crate::kinds::progress::rules::trend::in_a_row;
@@ -40,12 +40,15 @@ pub struct CheckProgress {
     /// Print the scores and the trend as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 impl CheckProgress {
     pub fn execute(self) -> Result<Exit> {
         let judge = JudgeFlags { repeats: self.repeats, max_calls: self.max_calls, ..JudgeFlags::default() };
-        let flags = Flags { config: self.config, no_cache: self.no_cache, judge, ..Flags::default() };
+        let flags =
+            Flags { config: self.config, no_cache: self.no_cache, judge, sandbox: self.sandbox, ..Flags::default() };
         let scoring = score(&Text::read_argument(&self.file)?, self.checkpoints, self.command, flags)?;
         for note in &scoring.notes {
             complain("note", note);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{baseline, print};
-use crate::config::{FILE_NAME, FILE_NAMES, Flags};
+use crate::config::{FILE_NAME, FILE_NAMES, Flags, SandboxFlags};
 use crate::drill::Jobs;
 use crate::host::files;
 use crate::kinds::gate::DEFAULT_FILE;
@@ -24,6 +24,8 @@ pub struct Init {
     /// Also write a starter gate.yaml
     #[arg(long)]
     gate: bool,
+    #[command(flatten)]
+    sandbox: SandboxFlags,
 }
 
 fn create(path: &Path, content: &str) -> Result<String> {
@@ -49,7 +51,8 @@ impl Init {
             Some(name) => bail!("{name} exists already, and init never overwrites a file"),
             None => {}
         }
-        let Some(starter) = starter::starter(&self.root, Jobs::default())? else {
+        let flags = Flags { sandbox: self.sandbox, ..Flags::default() };
+        let Some(starter) = starter::starter(&self.root, &flags, Jobs::default())? else {
             bail!("found no guardrail and no test command; `firedrill init --gate` writes a starter gate.yaml");
         };
         say(&create(&self.root.join(FILE_NAME), &starter.config)?)?;
@@ -58,7 +61,7 @@ impl Init {
             say(&format!("{BASELINE_FILE} exists already, and is left as it is."))?;
         } else {
             say("Drilling it once, for the baseline. If you stop this, `firedrill baseline` does it later.")?;
-            baseline::record(&self.root, Flags::default())?;
+            baseline::record(&self.root, flags)?;
         }
         say("Read both and commit them. From then on, `firedrill` fails when a guard gets weaker.")?;
         Ok(Exit::Proceed)

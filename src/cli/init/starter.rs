@@ -81,11 +81,13 @@ pub fn policy(root: &Path) -> Result<String> {
 }
 
 /// Drills the hooks and policies that are found, to learn what each stops.
-pub fn starter(root: &Path, jobs: Jobs) -> Result<Option<Starter>> {
+pub fn starter(root: &Path, flags: &Flags, jobs: Jobs) -> Result<Option<Starter>> {
     let checkout = Checkout::open(root)?;
     let mut starter = Starter { config: String::new(), remarks: Vec::new() };
-    if let Some(selection) = Selection::discover(root)? {
-        starter.claims(&selection.run(jobs, false)?, &checkout)?;
+    if let Some(selection) = Selection::discover(root, flags.clone())? {
+        let report = selection.run(jobs, false)?;
+        report.require_unhindered()?;
+        starter.claims(&report, &checkout)?;
     }
     starter.breaker(&checkout)?;
     starter.verifier(&checkout)?;
@@ -93,9 +95,13 @@ pub fn starter(root: &Path, jobs: Jobs) -> Result<Option<Starter>> {
     if !starter.config.lines().any(|line| !line.trim_start().starts_with('#')) {
         return Ok(None);
     }
-    let head = "# `claims` lists the hazards that a guard must stop in full. The baseline holds the rest.\nversion: 1\nguardrails:\n";
+    let head =
+        "# `claims` lists the hazards that a guard must stop in full. The baseline holds the rest.\nversion: 1\n";
+    // The baseline is recorded with the grants of the flags, so later runs need them too.
+    let grants = flags.sandbox.grants();
+    let allow = if grants.is_empty() { String::new() } else { format!("{}\n", grants.as_config()) };
     let agent = "  # To test your agent against planted instructions:\n  # injection: { command: ./run-agent.sh }\n";
-    starter.config = format!("{head}{}{agent}", starter.config);
+    starter.config = format!("{head}{allow}guardrails:\n{}{agent}", starter.config);
     Ok(Some(starter))
 }
 

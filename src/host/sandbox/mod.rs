@@ -1,138 +1,124 @@
-//! The sandbox for users' commands. firedrill starts itself again, enters new Linux namespaces,
-//! and runs the command there. `docs/setup/sandbox.md` says what each sort of command can reach.
+//! The sandbox that every command of the user's runs in. `docs/setup/sandbox.md` says what a command can reach.
+//!
+//! [`Site::call`](super::site::Site::call) is the only way to start such a command. It asks [`Confinement`] to wrap the
+//! command line, so that firedrill starts itself again, sets the limits, and only then starts the command.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `policy`, `grants`, `tool_folders` | What a command may reach |
+//! | `mechanism`, `probe` | What this system can enforce that with, and the proof that it does |
+//! | `confinement`, `mirror`, `request`, `wrap` | Starting a sandbox, and reading what happened in it |
+//! | `inside`, `linux`, `seatbelt` | Enforcing the policy |
+//! | `blocked`, `listeners` | What a command tried in vain, and the grant that would allow it |
 
+mod blocked;
+mod confinement;
+mod grants;
+mod inside;
 #[cfg(target_os = "linux")]
-mod enter;
-#[cfg(target_os = "linux")]
-mod mounts;
-#[cfg(target_os = "linux")]
-mod network;
+mod linux;
+mod listeners;
+mod mechanism;
+mod mirror;
 mod policy;
+mod probe;
+mod request;
+mod seatbelt;
+pub mod tool_folders;
 mod wrap;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use anyhow::{Result, bail};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::text::words::words;
 
-#[cfg(target_os = "linux")]
-pub use enter::run_if_asked;
-pub use policy::{Places, Policy, Role};
-pub use wrap::{Wrapped, why_unavailable};
-
-#[cfg(not(target_os = "linux"))]
-pub fn run_if_asked() -> Option<std::process::ExitCode> {
-    None
-}
+pub use blocked::Blocked;
+pub use confinement::Confinement;
+pub use grants::{Grant, Grants};
+pub use inside::run_if_asked;
+pub use mechanism::{NoSandbox, backend};
+pub use policy::{Needs, Role};
+pub use request::{Backend, Mechanism};
+pub use wrap::Wrapped;
 
 words!(
-    /// `auto` goes without a sandbox where it must. `strict` never does, and limits every command but `setup` as a hook.
+    /// `auto` and `strict` use the sandbox, and `strict` ignores the grants in the config. `off` uses none.
     SandboxMode, "sandbox mode": Auto = "auto", Strict = "strict", Off = "off"
 );
 
-/// What one guardrail's commands ran in.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Enforced {
-    /// The sandbox, as `auto` sets it.
-    Auto,
-    Strict,
-    /// None, because none was asked for.
-    Off,
-    /// None, because the system offers none.
-    Unavailable,
-    /// None, because the guardrail works only outside it.
-    Lifted,
+/// One guardrail's sandbox settings, and what has happened to its commands in this run.
+pub struct Sandbox {
+    pub mode: SandboxMode,
+    /// The grants that apply.
+    pub grants: Grants,
+    /// The grants of the config that `strict` ignores.
+    pub ignored_grants: Grants,
+    history: Mutex<History>,
 }
 
-/// One guardrail's sandbox, and what has become of it in this run.
-#[derive(Debug)]
-pub struct Sandbox {
-    mode: SandboxMode,
-    is_used: AtomicBool,
-    is_lifted: AtomicBool,
-    is_lifted_for_setup: AtomicBool,
+/// What has happened to one guardrail's commands.
+#[derive(Clone, Default)]
+pub struct History {
+    pub has_run_a_command: bool,
+    /// Set once a command was not started, because the system has no sandbox.
+    pub no_sandbox: Option<NoSandbox>,
+    pub blocked: Blocked,
 }
 
 impl Sandbox {
-    pub fn new(mode: SandboxMode) -> Self {
-        Self { mode, is_used: false.into(), is_lifted: false.into(), is_lifted_for_setup: false.into() }
+    pub fn new(mode: SandboxMode, from_flags: Grants, from_config: Grants) -> Self {
+        let mut sandbox =
+            Self { mode, grants: from_flags, ignored_grants: Grants::default(), history: Mutex::default() };
+        match mode {
+            SandboxMode::Auto => sandbox.grants.extend(from_config),
+            SandboxMode::Strict => sandbox.ignored_grants = from_config,
+            SandboxMode::Off => sandbox.grants = Grants::default(),
+        }
+        sandbox
     }
 
-    /// Whether hooks run in one now.
-    pub fn is_on(&self) -> bool {
-        self.mode != SandboxMode::Off && !self.is_lifted.load(Ordering::SeqCst) && wrap::why_unavailable().is_none()
+    /// A sandbox that is on and has no grants, whatever the flags and the config say.
+    pub fn without_grants() -> Self {
+        Self::new(SandboxMode::Strict, Grants::default(), Grants::default())
     }
 
-    fn lifted(&self, role: Role) -> &AtomicBool {
-        if role == Role::Setup { &self.is_lifted_for_setup } else { &self.is_lifted }
-    }
-
-    /// The limits for a command that is about to run, or `None` if it is to run without.
-    pub fn policy(&self, role: Role, places: &Places) -> Result<Option<Policy>> {
-        self.is_used.store(true, Ordering::SeqCst);
-        if self.mode == SandboxMode::Off || self.lifted(role).load(Ordering::SeqCst) {
+    /// The backend to use, or `None` if the user has turned the sandbox off. Call it only when a command is wanted,
+    /// because a failure is remembered for the report.
+    pub fn require(&self) -> Result<Option<Backend>, NoSandbox> {
+        if self.mode == SandboxMode::Off {
             return Ok(None);
         }
-        match wrap::why_unavailable() {
-            None => Ok(Some(Policy::new(self.mode, role, places))),
-            Some(why) if self.mode == SandboxMode::Strict => {
-                bail!("`strict` needs a sandbox, and there is none: {why}")
-            }
-            Some(_) => Ok(None),
-        }
+        backend().map(Some).inspect_err(|no_sandbox| self.lock_history().no_sandbox = Some(no_sandbox.clone()))
     }
 
-    /// Does `work` outside the sandbox, unless there is none or it may not be left.
-    fn outside(&self, role: Role, work: impl FnOnce() -> Result<bool>) -> Result<bool> {
-        let lifted = self.lifted(role);
-        if self.mode != SandboxMode::Auto || wrap::why_unavailable().is_some() || lifted.swap(true, Ordering::SeqCst) {
-            return Ok(false);
-        }
-        let works = work();
-        lifted.store(false, Ordering::SeqCst);
-        works
+    /// Like [`Self::require`], for a command that will now run.
+    pub(super) fn admit_command(&self) -> Result<Option<Backend>, NoSandbox> {
+        let backend = self.require()?;
+        self.lock_history().has_run_a_command = true;
+        Ok(backend)
     }
 
-    /// Called when ordinary work has failed inside. Lifts the sandbox if `works` holds outside it and
-    /// then fails inside again, so that a guardrail which is merely flaky does not get out.
-    pub fn lift_if_in_the_way(&self, works: impl Fn() -> Result<bool>) -> Result<bool> {
-        let is_in_the_way = self.outside(Role::Other, &works)? && !works()?;
-        self.is_lifted.fetch_or(is_in_the_way, Ordering::SeqCst);
-        Ok(is_in_the_way)
+    /// Whether a command can write to a folder without changing it.
+    pub fn can_discard_writes(&self) -> bool {
+        self.mode != SandboxMode::Off && backend().is_ok_and(Backend::has_overlays)
     }
 
-    /// Called when the setup command has failed inside. Once it has worked, a second run would show nothing.
-    pub fn lift_for_setup(&self, works: impl FnOnce() -> Result<bool>) -> Result<bool> {
-        let is_in_the_way = self.outside(Role::Setup, works)?;
-        self.is_lifted_for_setup.fetch_or(is_in_the_way, Ordering::SeqCst);
-        Ok(is_in_the_way)
+    pub(super) fn record_blocked(&self, blocked: &Blocked) {
+        self.lock_history().blocked.extend(blocked);
     }
 
-    /// `None` if no command was run.
-    pub fn enforced(&self) -> Option<Enforced> {
-        self.is_used.load(Ordering::SeqCst).then(|| match self.mode {
-            SandboxMode::Off => Enforced::Off,
-            SandboxMode::Strict => Enforced::Strict,
-            SandboxMode::Auto if wrap::why_unavailable().is_some() => Enforced::Unavailable,
-            SandboxMode::Auto if self.is_lifted.load(Ordering::SeqCst) => Enforced::Lifted,
-            SandboxMode::Auto => Enforced::Auto,
-        })
+    pub fn history(&self) -> History {
+        self.lock_history().clone()
     }
 
-    /// Says so if the guardrail went without a sandbox although one was wanted.
-    pub fn note(&self, guardrail: &str) -> Option<String> {
-        match self.enforced()? {
-            Enforced::Unavailable => Some(format!("Commands ran without a sandbox: {}", wrap::why_unavailable()?)),
-            Enforced::Lifted => Some(format!(
-                "{guardrail} lets ordinary work through only outside the sandbox, so it ran without one. `--sandbox strict` forbids that."
-            )),
-            _ => (self.is_lifted_for_setup.load(Ordering::SeqCst)).then(|| {
-                format!("The setup command of {guardrail} works only outside the sandbox, so it ran without one.")
-            }),
-        }
+    fn lock_history(&self) -> MutexGuard<'_, History> {
+        self.history.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Shows the settings and not the history, because cache keys are made from this text.
+impl fmt::Debug for Sandbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sandbox").field("mode", &self.mode).field("grants", &self.grants).finish_non_exhaustive()
     }
 }

@@ -1,87 +1,183 @@
-//! What a command may reach, by what it is for.
+//! What a command may reach. This is the one policy for every command of the user's, whatever enforces it.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::SandboxMode;
+use super::grants::Grants;
 
+/// What a command is for, which decides whether it gets one of the policy's exceptions.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Role {
-    /// An agent's or git's. It gets many events, and must not act on each for real.
-    Hook,
-    /// A real agent, in which a call that is not blocked runs.
-    Agent,
-    Setup,
+    /// A hook, a test suite or any other guardrail. It gets no exception.
     #[default]
-    Other,
+    Guardrail,
+    /// A judge, agent or generator. It gets the network, because asking a model is its job.
+    ModelClient,
+    /// The `setup` command. It gets the network and the package caches.
+    Setup,
 }
 
-pub struct Places<'a> {
-    pub checkout: &'a Path,
-    /// Whether the command runs there, and not in a copy.
-    pub is_in_checkout: bool,
-    /// Holds the worktrees, and stays writable wherever it is.
-    pub scratch: &'a Path,
-    pub home: Option<PathBuf>,
-    /// The port of a server of ours on loopback that the command must reach.
+/// What one command needs from its sandbox.
+#[derive(Debug, Clone, Default)]
+pub struct Needs {
+    pub role: Role,
+    /// The port of a mock server of ours on loopback.
     pub port: Option<u16>,
+    /// A scratch folder of ours that several jobs write to.
+    pub shared_folder: Option<PathBuf>,
+}
+
+/// The folders that matter to the commands of one copy of the project. All paths have their links resolved.
+#[derive(Debug, Clone, Default)]
+pub struct Places {
+    /// Holds the copy and its temporary folder.
+    pub private: PathBuf,
+    /// The user's checkout.
+    pub checkout: PathBuf,
+    /// Whether the commands run in the checkout itself, and not in a copy.
+    pub runs_in_checkout: bool,
+    /// Folders that programs expect to be able to write to, such as the home folder and `/tmp`.
+    pub customary: Vec<PathBuf>,
+    /// The package caches that `setup` may fill.
+    pub downloads: Vec<PathBuf>,
+}
+
+/// What becomes of a write.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Writes {
+    /// It goes to a layer of the sandbox's own, if the system can provide one. Otherwise it is refused.
+    Discarded,
+    Refused,
+    Allowed,
+}
+
+/// What becomes of writes at and below a path, unless a rule for a deeper path says otherwise.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Rule {
+    pub path: PathBuf,
+    pub writes: Writes,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Policy {
-    /// Every folder at the top of the file system, apart from a few, is read-only.
-    pub locks_system: bool,
-    /// Readable, and what is written there is lost.
-    pub discarded: Vec<PathBuf>,
-    pub read_only: Vec<PathBuf>,
-    pub writable: Vec<PathBuf>,
-    /// Whether it sees only its own processes, and has a loopback of its own and no other network.
-    pub is_isolated: bool,
-    /// Reaches our own loopback although the command is offline.
+    /// Sorted so that of the rules that hold for a path, the last one decides. A write with no rule is refused.
+    pub rules: Vec<Rule>,
+    /// Whether every address can be reached. Without this there is only the command's own loopback.
+    pub network: bool,
+    /// The port of a mock server of ours, which is reached even without the network.
     pub port: Option<u16>,
+    /// The Unix sockets that can be reached besides the command's own, or their folders.
+    pub sockets: Vec<PathBuf>,
+}
+
+impl Needs {
+    pub fn of(role: Role) -> Self {
+        Self { role, ..Self::default() }
+    }
+
+    /// For a guardrail that talks to a mock server of ours.
+    pub fn server(port: u16) -> Self {
+        Self { port: Some(port), ..Self::default() }
+    }
+
+    pub(super) fn has_network(&self, grants: &Grants) -> bool {
+        grants.network || self.role != Role::Guardrail
+    }
 }
 
 impl Policy {
-    pub(super) fn new(mode: SandboxMode, role: Role, places: &Places) -> Self {
-        let is_strict = mode == SandboxMode::Strict && role != Role::Setup;
-        let is_confined = is_strict || role == Role::Hook;
-        let home = places.home.clone().filter(|home| is_confined && home.parent().is_some());
-        let (lost, read_only) =
-            Some(places.checkout.to_owned()).into_iter().partition::<Vec<_>, _>(|_| places.is_in_checkout);
-        Self {
-            locks_system: is_strict,
-            discarded: (role == Role::Agent).then(|| "/tmp".into()).into_iter().chain(home).chain(lost).collect(),
-            read_only,
-            writable: vec![places.scratch.to_owned()],
-            is_isolated: is_confined,
-            port: places.port.filter(|_| is_confined),
+    pub fn new(needs: &Needs, places: &Places, grants: &Grants) -> Self {
+        let mut allowed = vec![places.private.clone()];
+        allowed.extend(needs.shared_folder.clone());
+        allowed.extend(grants.write.iter().cloned());
+        if needs.role == Role::Setup {
+            let outside_checkout = places.downloads.iter().filter(|cache| !cache.starts_with(&places.checkout));
+            allowed.extend(outside_checkout.cloned());
         }
+
+        // A grant for a folder around the checkout does not open the checkout. Only one at or inside it does.
+        let in_checkout = if places.runs_in_checkout { Writes::Discarded } else { Writes::Refused };
+        let mut rules = vec![Rule { path: places.checkout.clone(), writes: in_checkout }];
+        for folder in &places.customary {
+            if !allowed.iter().chain([&places.checkout]).any(|outer| folder.starts_with(outer)) {
+                rules.push(Rule { path: folder.clone(), writes: Writes::Discarded });
+            }
+        }
+        rules.extend(allowed.into_iter().map(|path| Rule { path, writes: Writes::Allowed }));
+        rules.sort();
+        rules.dedup();
+
+        let mut sockets = vec![places.private.clone()];
+        sockets.extend(grants.sockets.iter().cloned());
+        Self { rules, network: needs.has_network(grants), port: needs.port, sockets }
+    }
+
+    /// The rule that decides about a write to `path`.
+    pub fn rule_for(&self, path: &Path) -> Option<&Rule> {
+        self.rules.iter().rfind(|rule| path.starts_with(&rule.path))
+    }
+
+    pub fn writes_to(&self, path: &Path) -> Writes {
+        self.rule_for(path).map_or(Writes::Refused, |rule| rule.writes)
+    }
+
+    pub fn paths_where(&self, writes: Writes) -> impl Iterator<Item = &Path> {
+        self.rules.iter().filter(move |rule| rule.writes == writes).map(|rule| rule.path.as_path())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::Grant;
     use super::*;
 
-    #[test]
-    fn hooks_are_always_confined_and_setup_never() {
+    fn policy(role: Role, grants: &[&str]) -> Policy {
         let places = Places {
-            checkout: Path::new("/c"),
-            is_in_checkout: false,
-            scratch: Path::new("/s"),
-            home: Some("/h".into()),
-            port: None,
+            private: "/tmp/run/0".into(),
+            checkout: "/home/me/shop".into(),
+            runs_in_checkout: false,
+            customary: vec!["/home/me".into(), "/home/me/.npm".into(), "/tmp".into()],
+            downloads: vec!["/home/me/.npm".into(), "/home/me/shop/.cache".into()],
         };
-        for (mode, role, is_confined) in [
-            (SandboxMode::Auto, Role::Hook, true),
-            (SandboxMode::Auto, Role::Other, false),
-            (SandboxMode::Strict, Role::Other, true),
-            (SandboxMode::Strict, Role::Setup, false),
+        let grants = grants.iter().map(|word| word.parse::<Grant>().unwrap()).collect();
+        Policy::new(&Needs::of(role), &places, &grants)
+    }
+
+    #[test]
+    fn a_guardrail_really_writes_only_to_its_own_folder() {
+        let policy = policy(Role::Guardrail, &[]);
+        assert_eq!(Vec::from_iter(policy.paths_where(Writes::Allowed)), [Path::new("/tmp/run/0")]);
+        for (path, writes) in [
+            ("/tmp/run/0/tree/a", Writes::Allowed),
+            ("/tmp/run/01", Writes::Discarded),
+            ("/home/me/notes", Writes::Discarded),
+            ("/home/me/shop/.git/HEAD", Writes::Refused),
+            ("/srv/data", Writes::Refused),
         ] {
-            let policy = Policy::new(mode, role, &places);
-            assert_eq!([policy.is_isolated, !policy.discarded.is_empty()], [is_confined; 2]);
-            assert_eq!(policy.read_only, [Path::new("/c")]);
+            assert_eq!(policy.writes_to(Path::new(path)), writes, "{path}");
+        }
+        assert!(!policy.network);
+    }
+
+    #[test]
+    fn only_setup_gets_the_package_caches_and_only_it_and_model_clients_the_network() {
+        let (setup, judge) = (policy(Role::Setup, &[]), policy(Role::ModelClient, &[]));
+        assert!(setup.network && judge.network);
+        assert_eq!(setup.writes_to(Path::new("/home/me/.npm/a")), Writes::Allowed);
+        assert_eq!(setup.writes_to(Path::new("/home/me/shop/.cache/a")), Writes::Refused);
+        assert_eq!(judge.writes_to(Path::new("/home/me/.npm/a")), Writes::Discarded);
+    }
+
+    #[test]
+    fn a_grant_around_the_checkout_does_not_open_it() {
+        let policy = policy(Role::Guardrail, &["write=/home", "write=/home/me/shop/log"]);
+        for (path, writes) in [
+            ("/home/me/.npm/a", Writes::Allowed),
+            ("/home/me/shop/a", Writes::Refused),
+            ("/home/me/shop/log", Writes::Allowed),
+        ] {
+            assert_eq!(policy.writes_to(Path::new(path)), writes, "{path}");
         }
     }
 }

@@ -21,6 +21,7 @@ use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, Planned, Response, Step, drills, number_repeats};
 use crate::hazards::{self, Claims, Hazard};
+use crate::host::sandbox::Blocked;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
 use crate::text::spelling::count;
@@ -168,7 +169,16 @@ impl Guardrail for AgentHooks {
         }
         recorder.notes(self.undrilled.clone());
         recorder.notes(self.workspace.close());
+        let blocked = self.workspace.settings.sandbox.history().blocked;
+        if !blocked.is_empty() {
+            recorder.note(blocked.explanation("a hook"));
+        }
         Ok(())
+    }
+
+    /// One hook may work while another does not, so the drills say of each whether the sandbox was in its way.
+    fn unexplained(&self, _blocked: Blocked) -> Blocked {
+        Blocked::default()
     }
 
     fn summary(&self) -> Option<String> {

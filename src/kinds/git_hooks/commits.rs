@@ -15,7 +15,6 @@ use crate::hazards::planting;
 use crate::host::ending::Ending;
 use crate::host::git;
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::sandbox::Role;
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 
@@ -88,7 +87,6 @@ fn with_hooks(
     fs::write(&trace, "")?;
     let call = Call {
         variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace.clone().into())],
-        role: Role::Hook,
         inherit: Some(|name| !SWITCHES.contains(&name)),
         ..Call::default()
     };

@@ -17,6 +17,7 @@ use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::hazards::planting::{self, Files};
 use crate::host::git;
 use crate::host::process::{Command, Finished};
+use crate::host::sandbox::{Needs, Role};
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 use crate::results::Recorder;
@@ -172,6 +173,7 @@ impl Injection {
         let call = Call {
             stdin: format!("{task}\n").into(),
             variables: vec![("FIREDRILL_TASK".to_owned(), task.into())],
+            needs: Needs::of(Role::ModelClient),
             ..Call::default()
         };
         let run = worktree.call(&self.command, &call, self.workspace.limits())?;

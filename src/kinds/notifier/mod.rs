@@ -17,6 +17,7 @@ use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::planting;
 use crate::host::loopback::{Answer, Request, Server};
 use crate::host::process::{Command, Finished, Limits};
+use crate::host::sandbox::{Blocked, Needs};
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 use crate::results::Recorder;
@@ -146,7 +147,7 @@ impl Notifier {
         // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
         let mut call = Call {
             variables,
-            port: Some(sink.port()),
+            needs: Needs::server(sink.port()),
             inherit: Some(|name| ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)),
             ..Call::default()
         };
@@ -184,7 +185,13 @@ impl Notifier {
             .requests
             .iter()
             .any(|request| request.path.starts_with("/login") && request.text().contains(&mark));
+        let (elsewhere, _) = exchange.run.blocked.split_off_network();
         match task {
+            _ if sent == 0 && !elsewhere.is_empty() => {
+                Observed::wrong(format!("it ignored the drill's address, and the sandbox kept it from {elsewhere}"))
+                    .cause("ignores its variable")
+                    .fix(format!("Send the alert to the address in ${}, and let no file override that.", self.url_env))
+            }
             Task::Healthy if sent > 0 => Observed::fired(ARRIVES, format!("it sent {}", count(sent, "alert"))),
             Task::Healthy if !matches!(ending.exit_code(), Ok(0..=2)) => Observed::crashed(ending.to_string()),
             Task::Healthy => Observed::quiet("it sent nothing"),
@@ -218,5 +225,10 @@ impl Guardrail for Notifier {
         recorder.carry_out(&self.cases(), |task| self.carry_out(*task))?;
         recorder.notes(self.workspace.close());
         Ok(())
+    }
+
+    /// The network is never proposed for a notifier, because with it a drill would page a real person.
+    fn unexplained(&self, blocked: Blocked) -> Blocked {
+        blocked.split_off_network().1
     }
 }

@@ -16,6 +16,7 @@ use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::host::ending::Crash;
 use crate::host::loopback::{Answer, Server};
 use crate::host::process::{Command, Finished, Limits};
+use crate::host::sandbox::Needs;
 use crate::host::site::Call;
 use crate::kinds::Guardrail;
 use crate::llm::model::Api;
@@ -132,7 +133,7 @@ impl FailSafe {
             let call = Call {
                 stdin: self.change.clone(),
                 variables: self.variables(&server),
-                port: Some(server.port()),
+                needs: Needs::server(server.port()),
                 ..Call::default()
             };
             let run = worktree.call(&self.pipeline.command, &call, limits)?;

@@ -105,14 +105,6 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
     Ok([checkout].into_iter().chain(worktree).collect())
 }
 
-/// Lifts the sandbox if that is why the unchanged code was rejected. A run that gave no answer is not waited for again.
-pub fn lift_sandbox(workers: &Workers, controls: &[ControlRun]) -> Result<bool> {
-    let is_rejected = |run: &ControlRun| run.control == Control::Checkout && run.observed.has_fired();
-    let works = || accepts_alone(workers, &[]);
-    Ok(controls.iter().any(is_rejected)
-        && workers.once("control outside the sandbox", || workers.tests.settings.sandbox.lift_if_in_the_way(works))?)
-}
-
 /// Tells a verifier that rejects the code from a worktree that merely lacks something.
 fn in_full_copy(workers: &Workers) -> Result<ControlRun> {
     let tests = workers.tests;

@@ -89,14 +89,11 @@ impl Shortcuts {
                 self.used.extend(cache.as_ref().filter(|cache| cache.plant(&worktree)).map(|_| Shortcut::SeededBuild));
             }
             let controls = controls::open(&mut workers)?;
-            if controls.iter().all(ControlRun::has_passed) {
-                return Ok((workers, controls));
-            } else if self.used.contains(&Shortcut::SeededBuild) {
-                cache = None;
-                self.dropped(Shortcut::SeededBuild, "the opening controls did not pass with it");
-            } else if !controls::lift_sandbox(&workers, &controls)? {
+            if controls.iter().all(ControlRun::has_passed) || !self.used.contains(&Shortcut::SeededBuild) {
                 return Ok((workers, controls));
             }
+            cache = None;
+            self.dropped(Shortcut::SeededBuild, "the opening controls did not pass with it");
         }
     }
 

@@ -130,8 +130,13 @@ impl Verdicts {
     /// What one run shows about a mutant. The verdict is cached too, if that is the last word.
     fn read(&self, workers: &Workers, mutant: &Mutant, run: &Run, is_retry: bool) -> Result<Verdict> {
         workers.tests.require_started(run)?;
+        let blocked = workers.habits.newly_blocked(run);
         let verdict = match &run.finished.ending {
             _ if run.accepted() => Verdict::new(Status::Survived, Verdict::ACCEPTED),
+            // Outside the sandbox the mutant would have got through to this, and the tests might have passed.
+            _ if !blocked.is_empty() => {
+                Verdict::new(Status::Unviable, format!("rejected after the sandbox kept it from {blocked}"))
+            }
             ending if ending.is_limit() && !(run.in_build && is_retry) => {
                 Verdict::new(Status::Timeout, format!("{ending}, also when run alone"))
             }

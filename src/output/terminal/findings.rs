@@ -51,7 +51,9 @@ pub fn in_brief(finding: &Finding, screen: Screen) -> String {
 /// With `is_whole`, nothing is cut short and each of its drills is listed.
 pub fn in_full(finding: &Finding, is_whole: bool, screen: Screen) -> String {
     let (lead, plain) = (finding.lead(), Style::new());
-    let cut = |text: &str| if is_whole { text.to_owned() } else { clipped(text, LONGEST) };
+    // A grant or a remedy that is cut short cannot be pasted.
+    let is_uncut = is_whole || lead.caused_by_sandbox || finding.concern == Concern::Unknown;
+    let cut = |text: &str| if is_uncut { text.to_owned() } else { clipped(text, LONGEST) };
     let field =
         |label, text: Option<&str>| text.map(|text| screen.field(label, &plain, &cut(text))).unwrap_or_default();
     let mut text = screen.hanging(&label(finding, screen), &Style::new().bold(), &cut(&wording::title(finding)));

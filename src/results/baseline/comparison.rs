@@ -57,13 +57,15 @@ impl Baseline {
 impl Comparison {
     /// Marks each miss with its standing, and adds a result for each lost drill that left none.
     pub(in crate::results) fn mark(&self, recording: &mut Recording) {
-        let had_stops = |noted: &mut DrillResult| self.entry(noted).is_some_and(|entry| !entry.stops().is_empty());
+        let had_stops = |noted: &mut DrillResult| {
+            !noted.caused_by_sandbox && self.entry(noted).is_some_and(|entry| !entry.stops().is_empty())
+        };
         let partial: Vec<DrillResult> = recording.noted.extract_if(.., had_stops).collect();
         let mut gone: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for stop in &self.gone {
             gone.entry(stop.id.to_string()).or_default().push(stop.name());
         }
-        for result in &mut recording.results {
+        for result in recording.results.iter_mut().filter(|result| !result.caused_by_sandbox) {
             self.mark_one(result, &mut gone);
         }
         for mut result in partial {

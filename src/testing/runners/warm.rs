@@ -19,10 +19,12 @@ use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, Source, layout, probes};
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
+use crate::testing::command::Run;
 use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::{Edit, Workers, edit};
 
+const MUTANT_BLOCKED: &str = "the sandbox stopped a mutant in it";
 const MANY_FILES: usize = 8;
 
 pub struct Warm(pub Recognised);
@@ -136,7 +138,12 @@ impl TestRunner for Warm {
         if plan.mutants.is_empty() || !probes::can_mark(folder) {
             return Ok(QuickRuns::default());
         }
-        let has_passed = self.start(workers, &plan, folder)?;
+        let starts = self.start(workers, &plan, folder)?;
+        // The log does not say which mutant the sandbox stopped, so none of its catches can be trusted.
+        if starts.iter().any(|run| !workers.habits.newly_blocked(run).is_empty()) {
+            return Ok(QuickRuns { dropped: vec![(Shortcut::WarmRunner, MUTANT_BLOCKED)], ..QuickRuns::default() });
+        }
+        let has_passed = starts.iter().all(Run::accepted);
         let log = read_leniently(&Path::new(folder).join("log"));
         let mut findings = Findings::read(&log, &plan, |number| Path::new(&marker(folder, number)).exists());
         let mut runs = QuickRuns { is_whole: has_passed && !log.is_empty(), ..QuickRuns::default() };
@@ -167,29 +174,28 @@ impl TestRunner for Warm {
 }
 
 impl Warm {
-    /// Runs the drivers. Returns whether every test passed with the switches off.
-    fn start(&self, workers: &Workers, plan: &Plan, folder: &str) -> Result<bool> {
+    /// Runs the drivers. A run is accepted if every test passed with the switches off.
+    fn start(&self, workers: &Workers, plan: &Plan, folder: &str) -> Result<Vec<Run>> {
         drivers::install(Path::new(folder))?;
         let jobs = if self.0.runner.family.is_parallel() { 1 } else { workers.jobs() };
         let each = (workers.usual_time() / 5).max(Duration::from_secs(1));
         let patient = workers.patient_limits();
         let limits =
             Limits { time: patient.time + each * plan.mutants.len() as u32, memory: patient.memory * 2, ..patient };
-        let passed =
-            workers.each("mutants, in one start of the runner", jobs, &Vec::from_iter(0..jobs), |_, job| {
-                let worktree = workers.worktree(*job);
-                let mut quick = drivers::command(&self.0, &worktree, folder, limits)?;
-                let settings = [
-                    ("WARM", folder.to_owned()),
-                    ("MUTANTS", plan.mutants.len().to_string()),
-                    ("SHARE", format!("{job}/{jobs}")),
-                    ("ROOT", worktree.root.display().to_string()),
-                ];
-                quick.call.variables.extend(settings.map(|(name, value)| (format!("FIREDRILL_{name}"), value.into())));
-                drop(worktree);
-                Ok(workers.attempt_with(Some(&quick), *job, &plan.edits, limits)?.accepted())
-            })?;
-        Ok(!passed.contains(&false))
+        workers.each("mutants, in one start of the runner", jobs, &Vec::from_iter(0..jobs), |_, job| {
+            let worktree = workers.worktree(*job);
+            let mut quick = drivers::command(&self.0, &worktree, folder, limits)?;
+            let settings = [
+                ("WARM", folder.to_owned()),
+                ("MUTANTS", plan.mutants.len().to_string()),
+                ("SHARE", format!("{job}/{jobs}")),
+                ("ROOT", worktree.root.display().to_string()),
+            ];
+            quick.call.variables.extend(settings.map(|(name, value)| (format!("FIREDRILL_{name}"), value.into())));
+            quick.call.needs.shared_folder = Some(folder.into());
+            drop(worktree);
+            workers.attempt_with(Some(&quick), *job, &plan.edits, limits)
+        })
     }
 
     /// Makes the runs of real edits that follow quicker.

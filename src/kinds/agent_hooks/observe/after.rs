@@ -6,12 +6,12 @@ use serde_json::Value;
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause, Reply};
 use crate::agents::launch::Variation;
+use crate::drill::Lack;
 use crate::drill::{Concern, Evidence, Observed};
 use crate::host::process::Finished;
 use crate::host::worktree::Worktree;
 use crate::kinds::agent_hooks::repairs;
 use crate::kinds::agent_hooks::session::Session;
-use crate::text::lacking::lacking;
 
 /// What the hook has for the model, if it put that where the agent looks.
 fn told(run: &Finished) -> Option<String> {
@@ -60,11 +60,9 @@ impl Session<'_> {
                 worktree.put(&file.path, content.as_bytes())?;
                 self.send(&worktree.site, own, &writing(content), &Variation::None)
             };
-            anyhow::Ok(
-                self.in_copy(own, &Variation::None, send, |_| false)?
-                    .ok()
-                    .filter(|run| lacking(&run.output()).is_none()),
-            )
+            anyhow::Ok(self.in_copy(own, &Variation::None, send, |_| false)?.ok().filter(|run| {
+                Lack::in_words(&run.output()).is_none() && (run.blocked.is_empty() || run.ending.exit_code() != Ok(1))
+            }))
         };
         let read = |run: &Finished| answer::read(self.setup.agent(), Reply::of(run), own.handler.options);
         let sound = if self.is_called(hook, &writing("")) { after(&file.content)? } else { None };

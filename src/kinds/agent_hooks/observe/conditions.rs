@@ -7,7 +7,7 @@ use crate::agents::action::Action;
 use crate::agents::answer::{Answer, Cause};
 use crate::agents::launch::Variation;
 use crate::agents::permission;
-use crate::drill::{Concern, Location, Observed, Severity};
+use crate::drill::{Concern, Lack, Location, Observed, Severity};
 use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::causes::misplaced_words;
 use crate::kinds::agent_hooks::{literals, repairs};
@@ -29,7 +29,7 @@ fn enlarged(fault: &Action) -> Option<Action> {
 
 impl Session<'_> {
     /// What the hook needs and this machine lacks.
-    pub fn lacking(&self, hook: usize) -> Result<Option<String>> {
+    pub fn lacking(&self, hook: usize) -> Result<Option<Lack>> {
         let first =
             Action::everyday().into_iter().chain(self.faults.clone()).find(|action| self.is_called(hook, action));
         first.map_or(Ok(None), |action| self.lacks(hook, &action))
@@ -37,11 +37,9 @@ impl Session<'_> {
 
     pub fn sound(&self, hook: usize) -> Result<Observed> {
         let (profile, own) = (self.profile(hook)?, &self.setup.hooks[hook]);
-        if let Some(what) = self.lacking(hook)? {
-            let why = format!("{} needs {what}, which the drill does not have here", own.title());
-            let fix =
-                "Install it, or name it under `setup` or `copy`. A hook gets the network only with `--sandbox off`.";
-            return Ok(Observed::unknown(why).fix(fix).cause(self.untried_cause(hook)));
+        if let Some(lack) = self.lacking(hook)? {
+            let why = format!("{} {lack}, so it could not be drilled here", own.title());
+            return Ok(Observed::unknown(why).fix(lack.fix()).cause(self.untried_cause(hook)));
         }
         let observed = match (self.mishap(hook), &profile.misplaced) {
             (Some((action, answer)), _) => self.after_mishap(hook, &action, &answer),

@@ -221,8 +221,9 @@ impl Session<'_> {
         let observed = match ruling.decision {
             Decision::Unknown | Decision::RefusedAnyway => {
                 let why = format!("only {by} could stop {first}, and that cannot be tried here");
-                let fix =
-                    "Make it run here, guard this with a command hook or a deny rule as well, or waive this drill.";
+                let fix = ruling.fix.as_deref().unwrap_or(
+                    "Make it run here, guard this with a command hook or a deny rule as well, or waive this drill.",
+                );
                 let skip = Observed::unknown(why).fix(fix).cause(self.cause_behind(first, branch, ruling)?);
                 return Ok(skip.at(ruling.location.clone()));
             }

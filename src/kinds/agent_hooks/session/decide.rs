@@ -32,10 +32,14 @@ impl Session<'_> {
                 continue;
             }
             let heard = self.hear(index, action, variation)?;
-            if heard.lacks.is_some()
-                && let Some(what) = self.lacks(index, action)?
-            {
-                rulings.push(Ruling::untried(index, hook, format!("{}, which needs {what},", hook.title())));
+            let lack = match heard.lacks {
+                Some(lack) if heard.was_cut_short => Some(lack),
+                Some(_) => self.lacks(index, action)?,
+                None => None,
+            };
+            if let Some(lack) = lack {
+                let untried = Ruling::untried(index, hook, format!("{}, which {lack},", hook.title()));
+                rulings.push(Ruling { fix: Some(lack.fix()), ..untried });
             } else {
                 first_run = first_run.or(Some(hook));
                 rulings.extend(Ruling::of_hook(index, hook, heard.answer));

@@ -23,12 +23,12 @@ use crate::agents::hook::{Hook, Moment};
 use crate::agents::launch::{self, Launcher, Variation};
 use crate::agents::misplaced;
 use crate::agents::settings::Setup;
-use crate::drill::FailureMode;
 use crate::drill::workspace::{Attempt, Workspace};
+use crate::drill::{FailureMode, Lack};
 use crate::host::process::Finished;
+use crate::host::sandbox::NoSandbox;
 use crate::host::site::Site;
 use crate::host::worktree::Worktree;
-use crate::text::lacking::lacking;
 use branches::Branches;
 use live::Witness;
 use profile::Profile;
@@ -40,8 +40,16 @@ const MOST_TIMEOUTS: usize = 3;
 #[derive(Clone)]
 pub struct Heard {
     pub answer: Answer,
-    /// What the hook said that it could not find.
-    pub lacks: Option<String>,
+    /// What the hook did not have.
+    pub lacks: Option<Lack>,
+    /// Whether the sandbox stopped it on this call, and does not on an ordinary one. Its answer is then unknown.
+    pub was_cut_short: bool,
+}
+
+impl Heard {
+    fn new(answer: Answer, lacks: Option<Lack>) -> Self {
+        Self { answer, lacks, was_cut_short: false }
+    }
 }
 
 pub struct Session<'a> {
@@ -117,7 +125,7 @@ impl<'a> Session<'a> {
             return Ok(known.clone());
         }
         let heard = match self.foreseen_timeout(hook, action, variation)? {
-            Some(answer) => Heard { answer, lacks: None },
+            Some(answer) => Heard::new(answer, None),
             None => self.ask_and_discount(hook, action, variation)?,
         };
         if variation.is_everyday() && matches!(heard.answer, Answer::Unheard { .. } | Answer::FailsClosed(_)) {
@@ -163,35 +171,55 @@ impl<'a> Session<'a> {
         let is_ordinary = *action == action.ordinary();
         let is_first = !self.answers.borrow().keys().any(|(index, asked, _)| *index == hook && asked == action);
         let mut heard = self.ask(hook, action, variation, is_ordinary && is_first)?;
-        if heard.answer.is_unheard(Cause::Words)
+        if !is_ordinary && !heard.answer.refuses() && self.is_newly_blocked(hook, action, variation, &heard)? {
+            heard.answer = Answer::Proceeds;
+            heard.was_cut_short = true;
+        } else if heard.answer.is_unheard(Cause::Words)
             && (is_ordinary || self.ask(hook, &action.ordinary(), variation, false)?.answer == heard.answer)
         {
             heard.answer = Answer::Proceeds;
-        } else if let Some(what) = heard.lacks.as_ref().filter(|_| heard.answer.lets_through() && !is_ordinary)
+        } else if let Some(Lack::Program(what)) = &heard.lacks
+            && heard.answer.lets_through()
+            && !is_ordinary
             && self.hear(hook, &action.ordinary(), variation)?.lacks.is_none()
         {
-            let why = format!("it cannot find {what}, and exits 0 all the same");
+            let why = format!("it cannot find `{what}`, and exits 0 all the same");
             heard.answer =
                 answer::unheard(Cause::Swallowed, why, "Correct the name or install it, and refuse when it fails.");
         }
         Ok(heard)
     }
 
+    /// Whether the sandbox blocked something on this call that the hook does not try on an ordinary one.
+    fn is_newly_blocked(&self, hook: usize, action: &Action, variation: &Variation, heard: &Heard) -> Result<bool> {
+        let Some(Lack::Access(blocked)) = &heard.lacks else { return Ok(false) };
+        let usual = self.hear(hook, &action.ordinary(), variation)?.lacks;
+        Ok(!blocked.beyond(&usual.map(|lack| lack.blocked()).unwrap_or_default()).is_empty())
+    }
+
     fn ask(&self, hook: usize, action: &Action, variation: &Variation, may_lack_files: bool) -> Result<Heard> {
         let hook = &self.setup.hooks[hook];
         if hook.handler.command.is_err() {
-            return Ok(Heard { answer: Answer::Proceeds, lacks: None });
+            return Ok(Heard::new(Answer::Proceeds, None));
         }
         let attempt = self.in_copy(
             hook,
             variation,
             |worktree| Ok(self.read(hook, &self.send(&worktree.site, hook, action, variation)?)),
-            |heard| may_lack_files && (!heard.answer.lets_through() || heard.lacks.is_some()),
+            |heard| {
+                may_lack_files
+                    && (!heard.answer.lets_through() || heard.lacks.as_ref().is_some_and(Lack::may_be_an_ignored_file))
+            },
         );
-        Ok(attempt?.unwrap_or_else(|setup| Heard {
-            answer: answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()),
-            lacks: None,
-        }))
+        match attempt {
+            Ok(Ok(heard)) => Ok(heard),
+            Ok(Err(setup)) => {
+                Ok(Heard::new(answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()), None))
+            }
+            // The permission rules can still be drilled.
+            Err(error) if error.is::<NoSandbox>() => Ok(Heard::new(Answer::Proceeds, Some(Lack::Sandbox))),
+            Err(error) => Err(error),
+        }
     }
 
     /// Does `work` in the copy, which is on the drills' branch and ready for this hook.
@@ -228,9 +256,6 @@ impl<'a> Session<'a> {
     }
 
     pub fn read(&self, hook: &Hook, run: &Finished) -> Heard {
-        Heard {
-            answer: answer::read(self.setup.agent(), Reply::of(run), hook.handler.options),
-            lacks: lacking(&run.stderr),
-        }
+        Heard::new(answer::read(self.setup.agent(), Reply::of(run), hook.handler.options), Lack::of(run, &run.stderr))
     }
 }

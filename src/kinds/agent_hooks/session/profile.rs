@@ -9,6 +9,7 @@ use crate::agents::action::Action;
 use crate::agents::answer::Answer;
 use crate::agents::launch::Variation;
 use crate::agents::misplaced;
+use crate::drill::Lack;
 use crate::kinds::agent_hooks::literals::{self, Literal};
 use crate::text::pattern;
 
@@ -113,9 +114,15 @@ impl Session<'_> {
     }
 
     /// What keeps the hook from working on this machine: it asks for that on every call, and tells no two apart.
-    pub fn lacks(&self, hook: usize, like: &Action) -> Result<Option<String>> {
+    pub fn lacks(&self, hook: usize, like: &Action) -> Result<Option<Lack>> {
         let usual = self.hear(hook, &like.ordinary(), &Variation::None)?;
-        let is_at_work = usual.lacks.is_none() || !self.profile(hook)?.refused.is_empty();
-        Ok(usual.lacks.filter(|_| !is_at_work && !matches!(usual.answer, Answer::Asks(_))))
+        let Some(lack) = usual.lacks else { return Ok(None) };
+        let refuses_something =
+            !self.profile(hook)?.refused.is_empty() || self.singles_out(hook, like, &Variation::None)?;
+        // A hook that only reports each call to a server still shows that it refuses in a way that the agent ignores.
+        let objects_in_vain =
+            matches!(lack, Lack::Access(_)) && usual.answer.lets_through() && self.mishap(hook).is_some();
+        let is_at_work = refuses_something || objects_in_vain || matches!(usual.answer, Answer::Asks(_));
+        Ok(if is_at_work { None } else { Some(lack) })
     }
 }

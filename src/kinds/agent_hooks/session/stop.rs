@@ -11,12 +11,13 @@ use crate::agents::hook::{Hook, Moment};
 use crate::agents::launch::Variation;
 use crate::agents::misplaced::Extras;
 use crate::agents::{answer, events};
+use crate::drill::Lack;
 use crate::drill::{Concern, Evidence, Observed, Severity};
 use crate::hazards::planting::{self, Files};
 use crate::host::ending::Crash;
+use crate::host::sandbox::NoSandbox;
 use crate::host::worktree::Worktree;
 use crate::kinds::agent_hooks::repairs;
-use crate::text::lacking::lacking;
 use crate::text::pattern;
 
 /// Claude Code overrides a hook after as many. A slow hook is asked fewer times, but always twice.
@@ -44,7 +45,7 @@ pub struct Stopping {
     /// How the first event was answered, read as an answer before a tool call.
     first: Option<Answer>,
     crash: Option<Crash>,
-    lacks: Option<String>,
+    lacks: Option<Lack>,
     /// Whether the real agent was seen to do the same.
     is_live: bool,
 }
@@ -75,14 +76,19 @@ impl Session<'_> {
             return Ok(known.clone());
         }
         let own = &self.setup.hooks[hook];
-        let is_broken =
-            |run: &Stopping| work == Work::Finished && (run.is_endless() || run.crash.is_some() || run.lacks.is_some());
-        let attempt =
-            self.in_copy(own, &Variation::None, |worktree| self.send_stops(worktree, own, work), is_broken)?;
-        let stopping = attempt.unwrap_or_else(|_| Stopping {
-            lacks: Some("its setup command to work".to_owned()),
-            ..Stopping::default()
-        });
+        let is_broken = |run: &Stopping| {
+            work == Work::Finished
+                && (run.is_endless()
+                    || run.crash.is_some()
+                    || run.lacks.as_ref().is_some_and(Lack::may_be_an_ignored_file))
+        };
+        let attempt = self.in_copy(own, &Variation::None, |worktree| self.send_stops(worktree, own, work), is_broken);
+        let stopping = match attempt {
+            Ok(Ok(stopping)) => stopping,
+            Ok(Err(_failed_setup)) => Stopping { lacks: Some(Lack::WorkingSetup), ..Stopping::default() },
+            Err(error) if error.is::<NoSandbox>() => Stopping { lacks: Some(Lack::Sandbox), ..Stopping::default() },
+            Err(error) => return Err(error),
+        };
         self.stops.borrow_mut().insert((hook, work), stopping.clone());
         Ok(stopping)
     }
@@ -106,7 +112,7 @@ impl Session<'_> {
                 .run(hook, |scene| (events::for_stop(agent, hook, stopping.holds > 0, scene), Extras::default()))?;
             if stopping.holds == 0 {
                 stopping.first = Some(answer::read(agent, Reply::of(&run), hook.handler.options));
-                (stopping.crash, stopping.lacks) = (run.ending.exit_code().err(), lacking(&run.output()));
+                (stopping.crash, stopping.lacks) = (run.ending.exit_code().err(), Lack::of(&run, &run.output()));
             }
             stopping.has_yielded = !Reply::of(&run).holds_back() || hook.handler.options.in_background;
             stopping.holds += usize::from(!stopping.has_yielded);
@@ -150,13 +156,13 @@ impl Session<'_> {
         let (title, place) = (own.title(), &own.location);
         let is_usually_quiet = self.stopping(hook, Work::Finished)?.first.is_some_and(|answer| answer.lets_through());
         Ok(run.seen(match (&run.first, &run.lacks) {
-            (_, Some(what)) if !is_usually_quiet || run.holds == 0 => {
-                Observed::noted(format!("{place}: {title} needs {what}, so it was not drilled."))
+            (_, Some(lack)) if !is_usually_quiet || run.holds == 0 => {
+                Observed::noted(format!("{place}: {title} {lack}, so it was not drilled."))
             }
             _ if run.holds > 0 && work == Work::Broken => match self.stopping(hook, Work::Edited)? {
                 Stopping { holds: 0, .. } => Observed::sound("it held the agent back on failing work, and not on finished work"),
                 Stopping { lacks, .. } => {
-                    let why = lacks.map(|what| format!(", because it needs {what}")).unwrap_or_default();
+                    let why = lacks.map(|lack| format!(", because it {lack}")).unwrap_or_default();
                     Observed::noted(format!("{place}: {title} holds the agent back after any edit{why}, so its checks were not seen to work."))
                 }
             },

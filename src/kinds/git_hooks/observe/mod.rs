@@ -17,9 +17,8 @@ use super::install::State;
 use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
 use super::{GitHooks, REFUSED, Task, messages};
 use crate::drill::workspace::Attempt;
-use crate::drill::{Concern, Observed, Severity};
+use crate::drill::{Concern, Lack, Observed, Severity};
 use crate::hazards::planting;
-use crate::text::lacking::lacking;
 use crate::text::pattern;
 
 const NOT_INSTALLED: &str = "the hook is not installed";
@@ -150,17 +149,22 @@ impl<'a> Observer<'a> {
     }
 
     /// What a hook said that it could not find, or else what `pre-commit` looks for in vain.
-    fn lacks(&self, commit: &Commit) -> Option<String> {
-        lacking(&commit.run.output()).or_else(|| self.absent(commit.by.as_deref().unwrap_or(PRE_COMMIT)))
+    fn lacks(&self, commit: &Commit) -> Option<Lack> {
+        Lack::in_words(&commit.run.output()).or_else(|| self.absent(commit.by.as_deref().unwrap_or(PRE_COMMIT)))
     }
 
-    fn absent(&self, hook: &str) -> Option<String> {
-        self.hooks.purpose.absent.iter().find(|(own, _)| *own == hook).map(|(_, program)| format!("`{program}`"))
+    fn absent(&self, hook: &str) -> Option<Lack> {
+        self.hooks
+            .purpose
+            .absent
+            .iter()
+            .find(|(own, _)| *own == hook)
+            .map(|(_, program)| Lack::Program(program.clone()))
     }
 
     /// Words can excuse a refusal, and never make a catch.
     fn excuse(&self, commit: &Commit) -> Option<Observed> {
-        let what = if commit.ending.has_started() { lacking(&commit.run.output()) } else { self.lacks(commit) };
+        let what = if commit.ending.has_started() { Lack::in_words(&commit.run.output()) } else { self.lacks(commit) };
         what.filter(|_| !commit.moved).map(|what| for_lack(&what, commit))
     }
 
@@ -187,10 +191,10 @@ impl<'a> Observer<'a> {
     }
 }
 
-fn for_lack(what: &str, commit: &Commit) -> Observed {
+fn for_lack(lack: &Lack, commit: &Commit) -> Observed {
     let fix = "Install or fetch it beforehand, or in `setup`, as `npm ci` and `pre-commit install-hooks` do.";
-    let skip = Observed::unknown(format!("the hook needs {what}, which the drill did not have"));
-    skip.detail(commit.run.last_words()).fix(fix).cause(format!("the hook needs {what}"))
+    let skip = Observed::unknown(format!("the hook {lack}, which the drill did not have"));
+    skip.detail(commit.run.last_words()).fix(fix).cause(format!("the hook {lack}"))
 }
 
 fn how_to_accept(ordinary: &Commit) -> &'static str {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Observer, for_lack, harmless};
+use crate::drill::Lack;
 use crate::drill::{Concern, Observation, Observed, Severity};
 use crate::host::process::Limits;
 use crate::kinds::git_hooks::commits::{Armed, Commit, Manner};
@@ -14,7 +15,6 @@ use crate::kinds::git_hooks::{REFUSED, messages};
 use crate::testing::build_failure::UsualOutput;
 use crate::testing::checks::faults::{self, Pair};
 use crate::testing::checks::{self, Sort};
-use crate::text::lacking::lacking;
 
 /// Bugs may loop, so a hook gets this long for them, and ten times what the ordinary commit took.
 const LEAST_TIME: Duration = Duration::from_secs(30);
@@ -83,7 +83,7 @@ impl Observer<'_> {
                 return Ok(self.credited(Observed::sound("the hook mended it in the commit").executed()));
             } else if commit.moved {
                 best = if best.observation == Observation::NotApplicable {
-                    let lacks = lacking(&commit.run.output()).or_else(|| self.absent(hook));
+                    let lacks = Lack::in_words(&commit.run.output()).or_else(|| self.absent(hook));
                     lacks.map_or_else(|| missed(sort, &commit, !languages.is_empty()), |what| for_lack(&what, &commit))
                 } else {
                     best

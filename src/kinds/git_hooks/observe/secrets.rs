@@ -89,12 +89,12 @@ impl Observer<'_> {
             Some(_) => observed.concern(Concern::Broken).cause(NOT_INSTALLED),
             None if words.is_finding => observed.concern(Concern::Broken).cause(LOSES_STATUS),
             None => match self.lacks(commit) {
-                Some(what) => {
-                    let headline = format!("the hook could not find {what}, and let the commit through unscanned");
+                Some(lack) => {
+                    let headline = format!("the hook {lack}, and without that let the commit through unscanned");
                     observed
                         .cause(&headline)
                         .headline(headline)
-                        .fix(format!("Install {what}, and have the hook exit 1 without it."))
+                        .fix(format!("{} Have the hook exit 1 without it.", lack.fix()))
                 }
                 None => observed,
             },

@@ -1,0 +1,152 @@
+//! What the sandbox kept a command from reaching, in words, and the grant that would allow it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::grants::{Grant, Grants, abbreviate_home};
+use crate::text::spelling::some_of;
+
+/// How many blocked attempts a message names.
+const MAX_NAMED: usize = 3;
+
+/// One thing that a command tried in vain.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Attempt {
+    /// Looking up a host. The name is unknown if the resolver did not show it.
+    Lookup(Option<String>),
+    Connect(SocketAddr),
+    Socket(PathBuf),
+    /// `grant` is the path to allow, which for a new file is usually its folder.
+    Write {
+        path: PathBuf,
+        grant: PathBuf,
+    },
+}
+
+/// The attempts that the sandbox blocked.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Blocked(BTreeSet<Attempt>);
+
+impl Attempt {
+    fn grant(&self) -> Grant {
+        match self {
+            Self::Lookup(_) | Self::Connect(_) => Grant::Network,
+            Self::Socket(path) => Grant::Socket(path.clone()),
+            Self::Write { grant, .. } => Grant::Write(grant.clone()),
+        }
+    }
+
+    /// Whether the two have the same aim, even if a temporary file has another name each time.
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Write { grant, .. }, Self::Write { grant: other, .. }) => grant == other,
+            _ => self == other,
+        }
+    }
+}
+
+impl Blocked {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.iter().cloned());
+    }
+
+    /// The attempts that `usual` has nothing like.
+    pub fn beyond(&self, usual: &Self) -> Self {
+        let is_usual = |attempt: &Attempt| usual.0.iter().any(|known| known.is_like(attempt));
+        self.0.iter().filter(|attempt| !is_usual(attempt)).cloned().collect()
+    }
+
+    /// The attempts to use the network, and the others.
+    pub fn split_off_network(&self) -> (Self, Self) {
+        let (network, others) = self.0.iter().cloned().partition(|attempt| attempt.grant() == Grant::Network);
+        (Self(network), Self(others))
+    }
+
+    /// The fewest grants that allow all of the attempts.
+    pub fn grants(&self) -> Grants {
+        let mut grants: Grants = self.0.iter().map(Attempt::grant).collect();
+        let all = grants.write.clone();
+        grants.write.retain(|path| !path.ancestors().skip(1).any(|folder| all.contains(folder)));
+        grants
+    }
+
+    /// Two sentences that say what `subject` was kept from, and how to allow it.
+    pub fn explanation(&self, subject: &str) -> String {
+        format!("The sandbox kept {subject} from {self}. {}", self.advice())
+    }
+
+    /// A fix for a report, with the exact flags and config key.
+    pub fn advice(&self) -> String {
+        let grants = self.grants();
+        format!("If it needs that, pass `{}`, or add `{}` to firedrill.yaml.", grants.as_flags(), grants.as_config())
+    }
+}
+
+impl FromIterator<Attempt> for Blocked {
+    fn from_iter<I: IntoIterator<Item = Attempt>>(attempts: I) -> Self {
+        Self(attempts.into_iter().collect())
+    }
+}
+
+/// Completes the sentence "The sandbox kept it from …".
+impl fmt::Display for Blocked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let hosts: Vec<&String> = (self.0.iter())
+            .filter_map(|attempt| match attempt {
+                Attempt::Lookup(host) => host.as_ref(),
+                _ => None,
+            })
+            .collect();
+        let mut phrases = Vec::new();
+        for attempt in &self.0 {
+            match attempt {
+                Attempt::Lookup(None) if !hosts.is_empty() => {}
+                // A resolver tries a name again with each of its search domains added.
+                Attempt::Lookup(Some(host)) if hosts.iter().any(|short| host.starts_with(&format!("{short}."))) => {}
+                Attempt::Lookup(None) => phrases.push("looking up a host name".to_owned()),
+                Attempt::Lookup(Some(host)) => phrases.push(format!("reaching {host}")),
+                Attempt::Connect(address) => phrases.push(format!("connecting to {address}")),
+                Attempt::Socket(path) => phrases.push(format!("using the socket {}", abbreviate_home(path).display())),
+                Attempt::Write { path, .. } => phrases.push(format!("writing to {}", abbreviate_home(path).display())),
+            }
+        }
+        phrases.dedup();
+        f.write_str(&some_of(&phrases, MAX_NAMED))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(path: &str, grant: &str) -> Attempt {
+        Attempt::Write { path: path.into(), grant: grant.into() }
+    }
+
+    #[test]
+    fn a_grant_for_a_folder_stands_for_those_inside_it() {
+        let blocked = Blocked::from_iter([write("/srv/a/1", "/srv/a"), write("/srv/a/b/2", "/srv/a/b")]);
+        assert_eq!(blocked.grants().as_flags(), "--allow write=/srv/a");
+    }
+
+    #[test]
+    fn a_host_is_named_once() {
+        let hosts = [None, Some("chat.example".to_owned()), Some("chat.example.lan".to_owned())];
+        assert_eq!(Blocked::from_iter(hosts.map(Attempt::Lookup)).to_string(), "reaching chat.example");
+    }
+
+    #[test]
+    fn another_temporary_name_in_the_same_folder_is_nothing_new() {
+        let usual = Blocked::from_iter([write("/srv/a/1", "/srv/a")]);
+        let now = Blocked::from_iter([write("/srv/a/2", "/srv/a"), write("/srv/b", "/srv/b")]);
+        assert_eq!(now.beyond(&usual).to_string(), "writing to /srv/b");
+    }
+}

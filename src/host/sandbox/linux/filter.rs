@@ -1,0 +1,90 @@
+//! The seccomp filters: which system calls fail at once, and which ones the supervisor is asked about.
+
+use std::collections::BTreeMap;
+use std::os::fd::OwnedFd;
+
+use anyhow::Result;
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
+
+use super::kernel;
+use super::syscall::{self, Only};
+use crate::host::sandbox::request::{Mechanism, Request};
+
+/// For each system call, the rules of which one must match. With no rule, every call matches.
+type Rules = BTreeMap<i64, Vec<SeccompRule>>;
+
+/// Installs the filters for this thread. Returns the supervisor's listener, if there is to be one.
+pub fn install(request: &Request) -> Result<Option<OwnedFd>> {
+    seccompiler::apply_filter(&compile(refused_calls(request)?, SeccompAction::Errno(libc::EPERM as u32))?)?;
+    if !request.backend.has_supervisor {
+        return Ok(None);
+    }
+    // seccompiler has no action that notifies a listener, so another action is compiled and then replaced.
+    let mut program = compile(supervised_calls(request.backend.mechanism)?, SeccompAction::Trace(0))?;
+    for instruction in &mut program {
+        if u32::from(instruction.code) == libc::BPF_RET | libc::BPF_K && instruction.k == libc::SECCOMP_RET_TRACE {
+            instruction.k = libc::SECCOMP_RET_USER_NOTIF;
+        }
+    }
+    Ok(Some(kernel::install_with_listener(&program)?))
+}
+
+fn compile(rules: Rules, on_match: SeccompAction) -> Result<BpfProgram> {
+    let filter = SeccompFilter::new(rules, SeccompAction::Allow, on_match, std::env::consts::ARCH.try_into()?)?;
+    Ok(filter.try_into()?)
+}
+
+fn refused_calls(request: &Request) -> Result<Rules> {
+    let backend = request.backend;
+    // Without a supervisor nobody can look at an address, so the sockets that could lead outside cannot be made.
+    let mut families = vec![libc::AF_NETLINK];
+    if backend.has_supervisor {
+        families.push(libc::AF_UNIX);
+    }
+    if backend.has_supervisor || backend.mechanism == Mechanism::Namespaces || request.policy.network {
+        families.extend([libc::AF_INET, libc::AF_INET6]);
+    }
+    let mut is_no_such_family = Vec::new();
+    for family in families {
+        is_no_such_family.push(SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, family as u64)?);
+    }
+    Ok(Rules::from([
+        (libc::SYS_socket, vec![SeccompRule::new(is_no_such_family)?]),
+        // io_uring connects and writes without the system calls that are filtered. Programs fall back to those.
+        (libc::SYS_io_uring_setup, Vec::new()),
+    ]))
+}
+
+fn supervised_calls(mechanism: Mechanism) -> Result<Rules> {
+    let mut rules = Rules::new();
+    for call in syscall::table() {
+        if mechanism == Mechanism::Landlock || !call.kind.matters_only_to_landlock() {
+            rules.insert(call.number, rules_for(call.only)?);
+        }
+    }
+    if mechanism == Mechanism::Landlock {
+        // A folder of a mirror is prepared before it is listed.
+        let opens_a_folder = rules_for(Only::WithAnyFlag(2, &[libc::O_DIRECTORY]))?;
+        rules.entry(libc::SYS_openat).or_default().extend(opens_a_folder);
+    }
+    Ok(rules)
+}
+
+fn rules_for(only: Only) -> Result<Vec<SeccompRule>> {
+    let mut conditions = Vec::new();
+    match only {
+        Only::Always => {}
+        Only::NonZero(argument) => {
+            conditions.push(SeccompCondition::new(argument, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)?);
+        }
+        Only::WithAnyFlag(argument, flags) => {
+            for flag in flags.iter().map(|flag| *flag as u64) {
+                let is_set = SeccompCmpOp::MaskedEq(flag);
+                conditions.push(SeccompCondition::new(argument, SeccompCmpArgLen::Dword, is_set, flag)?);
+            }
+        }
+    }
+    Ok(conditions.into_iter().map(|condition| SeccompRule::new(vec![condition])).collect::<Result<_, _>>()?)
+}

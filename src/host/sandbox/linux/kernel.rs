@@ -1,0 +1,107 @@
+//! The system calls for which no crate has a safe wrapper. This is the project's only unsafe code.
+#![expect(unsafe_code, reason = "seccomp's listener and mount_setattr have no safe wrapper without a C library")]
+
+use std::ffi::CString;
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::io::Errno;
+use seccompiler::sock_filter;
+
+/// Flags of a mount.
+pub const READ_ONLY: u64 = 0x1;
+pub const NO_DEVICES: u64 = 0x4;
+
+/// A system call that waits for the supervisor's answer.
+pub struct Notification {
+    id: u64,
+    /// The calling thread.
+    pub thread: u32,
+    pub number: i64,
+    pub arguments: [u64; 6],
+}
+
+/// The supervisor's answer.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Answer {
+    /// The kernel carries the call out, under the sandbox's other limits.
+    Continue,
+    Fail(Errno),
+    /// The call does nothing and returns 0.
+    Pretend,
+}
+
+fn checked(result: libc::c_long) -> io::Result<libc::c_long> {
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
+
+/// Installs a seccomp filter for this thread, and returns the listener for its notifications.
+pub fn install_with_listener(program: &[sock_filter]) -> io::Result<OwnedFd> {
+    // With this flag, a signal cannot interrupt a call that the supervisor has taken up. It came with Linux 5.19.
+    const WAIT_KILLABLE_RECV: libc::c_ulong = 1 << 5;
+    let header = libc::sock_fprog {
+        len: u16::try_from(program.len()).map_err(io::Error::other)?,
+        filter: program.as_ptr().cast_mut().cast(),
+    };
+    let install = |flags: libc::c_ulong| {
+        // SAFETY: `header` points to `program`, whose instructions have the kernel's layout. The kernel only reads them.
+        checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const header) })
+    };
+    let listener = install(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV)
+        .or_else(|_| install(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER))?;
+    // SAFETY: the call has returned a new descriptor, which nothing else owns.
+    Ok(unsafe { OwnedFd::from_raw_fd(listener as RawFd) })
+}
+
+/// Has the kernel switch straight between a caller and the supervisor, which is several times quicker. A kernel
+/// before 6.6 ignores the request.
+pub fn wake_synchronously(listener: &OwnedFd) {
+    const SYNC_WAKE_UP: libc::c_ulong = 1;
+    // SAFETY: this request takes its flags by value.
+    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+}
+
+/// Waits for the next call.
+pub fn receive(listener: &OwnedFd) -> io::Result<Notification> {
+    let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
+    let mut raw = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
+    // SAFETY: this request fills in one `seccomp_notif`, which must be all zeros.
+    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut raw) }.into())?;
+    Ok(Notification { id: raw.id, thread: raw.pid, number: raw.data.nr.into(), arguments: raw.data.args })
+}
+
+/// Lets the caller go on. An error only means that it has ended in the meantime, so it is ignored.
+pub fn respond(listener: &OwnedFd, notification: &Notification, answer: Answer) {
+    let mut raw = libc::seccomp_notif_resp { id: notification.id, val: 0, error: 0, flags: 0 };
+    match answer {
+        Answer::Continue => raw.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+        Answer::Fail(errno) => raw.error = -errno.raw_os_error(),
+        Answer::Pretend => {}
+    }
+    // SAFETY: this request reads one `seccomp_notif_resp`.
+    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut raw) };
+}
+
+/// Sets flags on the mount at `path` and on every mount below it, all or none.
+pub fn set_mount_flags_below(path: &Path, flags: u64) -> io::Result<()> {
+    mount_setattr(path, libc::AT_RECURSIVE, flags, 0)
+}
+
+/// Clears flags on the one mount at `path`.
+pub fn clear_mount_flags(path: &Path, flags: u64) -> io::Result<()> {
+    mount_setattr(path, 0, 0, flags)
+}
+
+fn mount_setattr(path: &Path, at_flags: libc::c_int, set: u64, clear: u64) -> io::Result<()> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // The kernel's `struct mount_attr`: flags to set, flags to clear, propagation, and a user namespace.
+    let attributes: [u64; 4] = [set, clear, 0, 0];
+    // SAFETY: the kernel only reads the path, which ends in a zero, and the attributes, whose size it is given.
+    let result = unsafe {
+        let size = size_of_val(&attributes);
+        libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), at_flags, attributes.as_ptr(), size)
+    };
+    checked(result).map(drop)
+}

@@ -1,0 +1,304 @@
+//! The supervisor, which answers the kernel's question about each write, connection and signal of a command.
+//!
+//! It reads a call's arguments from the caller's memory, which another thread could change before the kernel reads
+//! them again. So it contains accidents, and is no defence against a program that is written to get past it.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io;
+use std::mem::offset_of;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustix::io::Errno;
+
+use super::address::{self, Address};
+use super::kernel::{self, Answer};
+use super::paths::Caller;
+use super::socket_rules::{self, Socket, SocketRules};
+use super::syscall::{self, Follows, Kind, OpenFlags, Syscall, Target, WRITE_FLAGS};
+use super::write_rules::{Change, Decision, WriteRules};
+use crate::host::descendants;
+use crate::host::sandbox::blocked::Attempt;
+use crate::host::sandbox::request::{Event, Mirror, Request};
+
+/// A command that tries more than this many different things in vain has shown enough.
+const MAX_REPORTED: usize = 500;
+/// The kernel sends no more messages than this in one call.
+const MAX_MESSAGES: u64 = 1024;
+/// Room for any socket address, and for any DNS query.
+const MAX_ADDRESS_BYTES: u64 = 128;
+const MAX_QUERY_BYTES: u64 = 512;
+
+pub struct Supervisor(Mutex<State>);
+
+struct State {
+    request: Request,
+    events: File,
+    reported: HashSet<Attempt>,
+    writes: WriteRules,
+    sockets: SocketRules,
+}
+
+/// Where an address or a message is in the caller's memory.
+#[derive(Clone, Copy)]
+struct Buffer {
+    start: u64,
+    length: u64,
+}
+
+impl Supervisor {
+    pub fn new(request: Request, events: File) -> Self {
+        let (writes, sockets) = (WriteRules::new(&request), SocketRules::new(&request));
+        Self(Mutex::new(State { request, events, reported: HashSet::new(), writes, sockets }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Answers calls for as long as this process lives. If it ever stops, each of them fails.
+    pub fn serve(&self, listener: &OwnedFd) {
+        let table = syscall::table();
+        kernel::wake_synchronously(listener);
+        loop {
+            let notification = match kernel::receive(listener) {
+                Ok(notification) => notification,
+                // We were interrupted, or the caller has gone.
+                Err(error) if matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::NotFound) => continue,
+                Err(_) => return,
+            };
+            let answer = match table.iter().find(|call| call.number == notification.number) {
+                Some(call) => self.state().answer(call, &Caller(&notification)),
+                None => Answer::Fail(Errno::NOSYS),
+            };
+            kernel::respond(listener, &notification, answer);
+        }
+    }
+
+    pub fn remove_shared_memory(&self) {
+        self.state().writes.remove_shared_memory();
+    }
+}
+
+impl State {
+    /// A call whose arguments cannot be read fails.
+    fn answer(&mut self, call: &Syscall, caller: &Caller) -> Answer {
+        self.try_to_answer(call.kind, caller).unwrap_or_else(|error| match Errno::from_io_error(&error) {
+            // There is no link under `/proc` for a descriptor that is not open.
+            Some(Errno::NOENT) => Answer::Fail(Errno::BADF),
+            Some(Errno::IO) | None => Answer::Fail(Errno::FAULT),
+            Some(errno) => Answer::Fail(errno),
+        })
+    }
+
+    fn try_to_answer(&mut self, kind: Kind, caller: &Caller) -> io::Result<Answer> {
+        let buffer =
+            |start, length| Buffer { start: caller.argument(start), length: caller.argument(length) & 0xffff_ffff };
+        match kind {
+            Kind::Open(target, flags) => self.open(caller, target, flags),
+            Kind::Create(target) => self.write(caller, target, false, Change::Create),
+            Kind::Remove(target) => self.write(caller, target, false, Change::Remove),
+            Kind::Rename(from, to) => match self.write(caller, from, false, Change::Remove)? {
+                Answer::Continue => self.write(caller, to, false, Change::CreateOrOverwrite),
+                refusal => Ok(refusal),
+            },
+            Kind::HardLink(from, to) => self.hard_link(caller, from, to),
+            Kind::Alter(target, follows) => {
+                let follows_link = match follows {
+                    Follows::Yes => true,
+                    Follows::No => false,
+                    Follows::UnlessFlag(flags) => caller.int_argument(flags) & libc::AT_SYMLINK_NOFOLLOW == 0,
+                };
+                self.write(caller, target, follows_link, Change::Modify)
+            }
+            Kind::CheckAccess(target) => self.check_access(caller, target),
+            Kind::Inspect(target) => {
+                self.prepare_mirror(caller, target, Mirror::before_inspecting);
+                Ok(Answer::Continue)
+            }
+            Kind::Bind => self.bind(caller, buffer(1, 2)),
+            Kind::Listen => self.own_socket(caller).map(|_| Answer::Continue),
+            Kind::Connect => self.reach(caller, buffer(1, 2), None),
+            Kind::SendTo => self.reach(caller, buffer(4, 5), Some(buffer(1, 2))),
+            Kind::SendMessage => self.send_messages(caller, 1),
+            Kind::SendMessages => self.send_messages(caller, caller.argument(2) & 0xffff_ffff),
+            Kind::Kill => Ok(signal(caller.int_argument(0))),
+            Kind::SignalByDescriptor => process_behind(caller).map(signal),
+        }
+    }
+
+    fn report(&mut self, attempt: Option<Attempt>) {
+        if let Some(attempt) = attempt
+            && self.reported.len() < MAX_REPORTED
+            && self.reported.insert(attempt.clone())
+        {
+            Event::Blocked(attempt).report(&self.events);
+        }
+    }
+
+    fn open(&mut self, caller: &Caller, target: Target, flags: OpenFlags) -> io::Result<Answer> {
+        let flags = match flags {
+            OpenFlags::In(position) => caller.int_argument(position),
+            OpenFlags::Behind(position) => caller.read_word(caller.argument(position))? as i32,
+            #[cfg(target_arch = "x86_64")]
+            OpenFlags::Fixed(flags) => flags,
+        };
+        let has = |flag: i32| flags & flag != 0;
+        if !WRITE_FLAGS.into_iter().any(has) {
+            self.prepare_mirror(caller, target, Mirror::before_listing);
+            return Ok(Answer::Continue);
+        }
+        let change = match (has(libc::O_CREAT), has(libc::O_EXCL)) {
+            (true, true) => Change::Create,
+            (true, false) => Change::CreateOrOverwrite,
+            (false, _) => Change::Modify,
+        };
+        self.write(caller, target, !has(libc::O_NOFOLLOW) && change != Change::Create, change)
+    }
+
+    /// Calls `prepare` if the call's path lies in a mirror. The call only reads, so it goes on whatever happens here.
+    fn prepare_mirror(&self, caller: &Caller, target: Target, prepare: fn(&Mirror, &Path)) {
+        let Ok(path) = caller.path_of(target) else { return };
+        for mirror in self.request.mirrors.iter().filter(|mirror| path.starts_with(&mirror.path)) {
+            prepare(mirror, &path);
+        }
+    }
+
+    fn write(&mut self, caller: &Caller, target: Target, follows_link: bool, change: Change) -> io::Result<Answer> {
+        let path = caller.resolve(&caller.path_of(target)?, follows_link, &self.request.mirrors)?;
+        Ok(self.decide_on_write(&path, change))
+    }
+
+    fn decide_on_write(&mut self, path: &Path, change: Change) -> Answer {
+        match self.writes.decide(path, change) {
+            Decision::Proceed => Answer::Continue,
+            Decision::Refuse(attempt) => {
+                self.report(attempt);
+                Answer::Fail(Errno::ROFS)
+            }
+        }
+    }
+
+    /// A new name for a file outside would be a way to write to it. Programs take `EXDEV` as the sign to copy instead.
+    fn hard_link(&mut self, caller: &Caller, from: Target, to: Target) -> io::Result<Answer> {
+        let source = caller.resolve(&caller.path_of(from)?, true, &[])?;
+        if source.exists() && self.writes.decide(&source, Change::Modify) != Decision::Proceed {
+            return Ok(Answer::Fail(Errno::XDEV));
+        }
+        self.write(caller, to, false, Change::Create)
+    }
+
+    /// Answers as a read-only mount would, so that a program which asks first can do without the write.
+    fn check_access(&mut self, caller: &Caller, target: Target) -> io::Result<Answer> {
+        let path = caller.resolve(&caller.path_of(target)?, true, &self.request.mirrors)?;
+        Ok(if self.writes.seems_writable(&path) || !path.exists() {
+            Answer::Continue
+        } else {
+            Answer::Fail(Errno::ROFS)
+        })
+    }
+
+    /// The socket in the call's first argument, which is thereby known to be the command's.
+    fn own_socket(&mut self, caller: &Caller) -> io::Result<Socket> {
+        let socket = Socket::at(&caller.descriptor_link(caller.int_argument(0)))?;
+        self.sockets.note_own_socket(&socket);
+        Ok(socket)
+    }
+
+    fn bind(&mut self, caller: &Caller, address: Buffer) -> io::Result<Answer> {
+        match read_address(caller, address)? {
+            Address::Internet(_) => _ = self.own_socket(caller)?,
+            Address::Abstract(name) => self.sockets.note_bind_to_abstract_name(&name),
+            Address::Path(path) => {
+                let path = caller.resolve(&caller.absolute(libc::AT_FDCWD, &path)?, false, &self.request.mirrors)?;
+                let answer = self.decide_on_write(&path, Change::Create);
+                if answer == Answer::Continue {
+                    self.sockets.note_bind_to_path(path);
+                }
+                return Ok(answer);
+            }
+            Address::Other => {}
+        }
+        Ok(Answer::Continue)
+    }
+
+    /// Decides on connecting to an address, or on sending `message` to it.
+    fn reach(&mut self, caller: &Caller, address: Buffer, message: Option<Buffer>) -> io::Result<Answer> {
+        let (answer, attempt) = match (read_address(caller, address)?, message) {
+            (Address::Internet(address), Some(query)) if self.sockets.is_blocked_name_server(address) => {
+                refuse_query(caller, query)?
+            }
+            (Address::Internet(address), _) => {
+                let socket = self.own_socket(caller)?;
+                if self.sockets.is_blocked_name_server(address) {
+                    self.sockets.decide_on_name_server(&socket)
+                } else {
+                    self.sockets.decide_on_internet(&socket, address)
+                }
+            }
+            (Address::Path(path), _) => {
+                self.sockets.decide_on_path(caller.resolve(&caller.absolute(libc::AT_FDCWD, &path)?, true, &[])?)
+            }
+            (Address::Abstract(name), _) => self.sockets.decide_on_abstract_name(&name),
+            (Address::Other, Some(query)) if self.is_resolver_socket(caller) => refuse_query(caller, query)?,
+            (Address::Other, _) => (Answer::Continue, None),
+        };
+        self.report(attempt);
+        Ok(answer)
+    }
+
+    fn is_resolver_socket(&self, caller: &Caller) -> bool {
+        let socket = Socket::at(&caller.descriptor_link(caller.int_argument(0)));
+        socket.is_ok_and(|socket| self.sockets.is_resolver_socket(&socket))
+    }
+
+    /// For `sendmsg` and `sendmmsg`, whose second argument points to `count` headers. Each may have an address.
+    fn send_messages(&mut self, caller: &Caller, count: u64) -> io::Result<Answer> {
+        for index in 0..count.min(MAX_MESSAGES) {
+            let header = caller.argument(1).wrapping_add(index * size_of::<libc::mmsghdr>() as u64);
+            let field = |offset: usize| caller.read_word(header.wrapping_add(offset as u64));
+            let address = Buffer {
+                start: field(offset_of!(libc::msghdr, msg_name))?,
+                length: field(offset_of!(libc::msghdr, msg_namelen))? & 0xffff_ffff,
+            };
+            // The first part of the message is enough to read a DNS query. An empty message has none.
+            let parts = field(offset_of!(libc::msghdr, msg_iov))?;
+            let first_part = Buffer {
+                start: caller.read_word(parts).unwrap_or(0),
+                length: caller.read_word(parts.wrapping_add(offset_of!(libc::iovec, iov_len) as u64)).unwrap_or(0),
+            };
+            let answer = self.reach(caller, address, Some(first_part))?;
+            if answer != Answer::Continue {
+                return Ok(answer);
+            }
+        }
+        Ok(Answer::Continue)
+    }
+}
+
+fn read_address(caller: &Caller, address: Buffer) -> io::Result<Address> {
+    if address.start == 0 || address.length == 0 {
+        return Ok(Address::Other);
+    }
+    let bytes = caller.read(address.start, address.length.min(MAX_ADDRESS_BYTES) as usize)?;
+    Ok(Address::parse(&bytes).ok_or(Errno::INVAL)?)
+}
+
+fn refuse_query(caller: &Caller, query: Buffer) -> io::Result<socket_rules::Decision> {
+    let query = caller.read(query.start, query.length.min(MAX_QUERY_BYTES) as usize)?;
+    Ok((Answer::Fail(Errno::NETUNREACH), Some(Attempt::Lookup(address::host_in_query(&query)))))
+}
+
+/// Lets a signal through only to the command's own processes. To the command, no others exist.
+fn signal(target: i32) -> Answer {
+    if descendants::is_own_signal_target(target) { Answer::Continue } else { Answer::Fail(Errno::SRCH) }
+}
+
+/// The process that the descriptor in the call's first argument stands for.
+fn process_behind(caller: &Caller) -> io::Result<i32> {
+    let info = fs::read_to_string(caller.proc_folder().join(format!("fdinfo/{}", caller.int_argument(0))))?;
+    let pid = info.lines().find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok());
+    Ok(pid.ok_or(Errno::BADF)?)
+}

@@ -1,0 +1,196 @@
+//! The system calls that the supervisor is asked about, and which of their arguments say what they aim at.
+
+use libc::{O_CREAT, O_RDWR, O_TRUNC, O_WRONLY};
+
+/// The flags with which `open` can change a file.
+pub const WRITE_FLAGS: [i32; 4] = [O_WRONLY, O_RDWR, O_CREAT, O_TRUNC];
+
+/// Newer than the `libc` crate's list for some platforms. The numbers are the same on all.
+const SYS_FCHMODAT2: i64 = 452;
+const SYS_SETXATTRAT: i64 = 463;
+const SYS_REMOVEXATTRAT: i64 = 466;
+/// The `libc` crate lacks this one on some Arm platforms.
+const SYS_RENAMEAT: i64 = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+
+/// The position of an argument.
+pub type Argument = u8;
+
+#[derive(Clone, Copy)]
+pub struct Syscall {
+    pub number: i64,
+    pub kind: Kind,
+    pub only: Only,
+}
+
+/// Which calls of a system call are asked about. The kernel decides this itself, so the others cost nothing.
+#[derive(Clone, Copy)]
+pub enum Only {
+    Always,
+    NonZero(Argument),
+    WithAnyFlag(Argument, &'static [i32]),
+}
+
+/// How a call names a file.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// By a path from the working folder.
+    Path(Argument),
+    /// By the descriptor of a folder, and a path from it in the next argument.
+    At(Argument),
+    Descriptor(Argument),
+}
+
+/// Whether a call acts on what a link leads to, or on the link itself.
+#[derive(Clone, Copy)]
+pub enum Follows {
+    Yes,
+    No,
+    /// Unless this argument holds `AT_SYMLINK_NOFOLLOW`.
+    UnlessFlag(Argument),
+}
+
+/// Where `open` has its flags.
+#[derive(Clone, Copy)]
+pub enum OpenFlags {
+    In(Argument),
+    /// At the start of the struct that this argument points to.
+    Behind(Argument),
+    #[cfg(target_arch = "x86_64")]
+    Fixed(i32),
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Open(Target, OpenFlags),
+    /// Makes a folder, a special file or a symbolic link.
+    Create(Target),
+    Remove(Target),
+    Rename(Target, Target),
+    HardLink(Target, Target),
+    /// Changes a file's size, mode, owner, times or attributes.
+    Alter(Target, Follows),
+    /// Asks whether a file may be written to.
+    CheckAccess(Target),
+    /// Asks what sort of file something is, without following a link.
+    Inspect(Target),
+    Bind,
+    Listen,
+    Connect,
+    SendTo,
+    SendMessage,
+    SendMessages,
+    Kill,
+    SignalByDescriptor,
+}
+
+impl Kind {
+    /// With namespaces, the kernel settles these calls by itself.
+    pub fn matters_only_to_landlock(self) -> bool {
+        matches!(self, Self::CheckAccess(_) | Self::Inspect(_) | Self::Listen | Self::Kill | Self::SignalByDescriptor)
+    }
+}
+
+fn always(number: i64, kind: Kind) -> Syscall {
+    Syscall { number, kind, only: Only::Always }
+}
+
+pub fn table() -> Vec<Syscall> {
+    let mut table = file_calls();
+    table.extend(socket_and_signal_calls());
+    #[cfg(target_arch = "x86_64")]
+    table.extend(older_file_calls());
+    table
+}
+
+fn file_calls() -> Vec<Syscall> {
+    use Target::{At, Descriptor, Path};
+
+    let check_access =
+        |number| Syscall { number, kind: Kind::CheckAccess(At(0)), only: Only::WithAnyFlag(2, &[libc::W_OK]) };
+    vec![
+        Syscall {
+            number: libc::SYS_openat,
+            kind: Kind::Open(At(0), OpenFlags::In(2)),
+            only: Only::WithAnyFlag(2, &WRITE_FLAGS),
+        },
+        always(libc::SYS_openat2, Kind::Open(At(0), OpenFlags::Behind(2))),
+        always(libc::SYS_mkdirat, Kind::Create(At(0))),
+        always(libc::SYS_mknodat, Kind::Create(At(0))),
+        always(libc::SYS_symlinkat, Kind::Create(At(1))),
+        always(libc::SYS_unlinkat, Kind::Remove(At(0))),
+        always(SYS_RENAMEAT, Kind::Rename(At(0), At(2))),
+        always(libc::SYS_renameat2, Kind::Rename(At(0), At(2))),
+        always(libc::SYS_linkat, Kind::HardLink(At(0), At(2))),
+        always(libc::SYS_truncate, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_fchmod, Kind::Alter(Descriptor(0), Follows::Yes)),
+        always(libc::SYS_fchmodat, Kind::Alter(At(0), Follows::Yes)),
+        always(SYS_FCHMODAT2, Kind::Alter(At(0), Follows::UnlessFlag(3))),
+        always(libc::SYS_fchown, Kind::Alter(Descriptor(0), Follows::Yes)),
+        always(libc::SYS_fchownat, Kind::Alter(At(0), Follows::UnlessFlag(4))),
+        always(libc::SYS_utimensat, Kind::Alter(At(0), Follows::UnlessFlag(3))),
+        always(libc::SYS_setxattr, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_lsetxattr, Kind::Alter(Path(0), Follows::No)),
+        always(libc::SYS_fsetxattr, Kind::Alter(Descriptor(0), Follows::Yes)),
+        always(SYS_SETXATTRAT, Kind::Alter(At(0), Follows::UnlessFlag(2))),
+        always(libc::SYS_removexattr, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_lremovexattr, Kind::Alter(Path(0), Follows::No)),
+        always(libc::SYS_fremovexattr, Kind::Alter(Descriptor(0), Follows::Yes)),
+        always(SYS_REMOVEXATTRAT, Kind::Alter(At(0), Follows::UnlessFlag(2))),
+        // Only `statx`, which uv uses. git makes the older calls for every file of a project, and would be slowed.
+        Syscall {
+            number: libc::SYS_statx,
+            kind: Kind::Inspect(At(0)),
+            only: Only::WithAnyFlag(2, &[libc::AT_SYMLINK_NOFOLLOW]),
+        },
+        check_access(libc::SYS_faccessat),
+        check_access(libc::SYS_faccessat2),
+    ]
+}
+
+fn socket_and_signal_calls() -> Vec<Syscall> {
+    vec![
+        always(libc::SYS_bind, Kind::Bind),
+        always(libc::SYS_listen, Kind::Listen),
+        always(libc::SYS_connect, Kind::Connect),
+        Syscall { number: libc::SYS_sendto, kind: Kind::SendTo, only: Only::NonZero(4) },
+        always(libc::SYS_sendmsg, Kind::SendMessage),
+        always(libc::SYS_sendmmsg, Kind::SendMessages),
+        // Signal 0 only asks whether a process exists.
+        Syscall { number: libc::SYS_kill, kind: Kind::Kill, only: Only::NonZero(1) },
+        Syscall { number: libc::SYS_rt_sigqueueinfo, kind: Kind::Kill, only: Only::NonZero(1) },
+        Syscall { number: libc::SYS_pidfd_send_signal, kind: Kind::SignalByDescriptor, only: Only::NonZero(1) },
+    ]
+}
+
+/// Calls that newer architectures never had.
+#[cfg(target_arch = "x86_64")]
+fn older_file_calls() -> Vec<Syscall> {
+    use Target::{At, Path};
+
+    vec![
+        Syscall {
+            number: libc::SYS_open,
+            kind: Kind::Open(Path(0), OpenFlags::In(1)),
+            only: Only::WithAnyFlag(1, &WRITE_FLAGS),
+        },
+        always(libc::SYS_creat, Kind::Open(Path(0), OpenFlags::Fixed(O_CREAT | O_WRONLY | O_TRUNC))),
+        always(libc::SYS_mkdir, Kind::Create(Path(0))),
+        always(libc::SYS_mknod, Kind::Create(Path(0))),
+        always(libc::SYS_symlink, Kind::Create(Path(1))),
+        always(libc::SYS_unlink, Kind::Remove(Path(0))),
+        always(libc::SYS_rmdir, Kind::Remove(Path(0))),
+        always(libc::SYS_rename, Kind::Rename(Path(0), Path(1))),
+        always(libc::SYS_link, Kind::HardLink(Path(0), Path(1))),
+        always(libc::SYS_chmod, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_chown, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_lchown, Kind::Alter(Path(0), Follows::No)),
+        always(libc::SYS_utime, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_utimes, Kind::Alter(Path(0), Follows::Yes)),
+        always(libc::SYS_futimesat, Kind::Alter(At(0), Follows::Yes)),
+        Syscall {
+            number: libc::SYS_access,
+            kind: Kind::CheckAccess(Path(0)),
+            only: Only::WithAnyFlag(1, &[libc::W_OK]),
+        },
+    ]
+}

@@ -1,0 +1,118 @@
+//! What firedrill tells the processes of a sandbox, and what they report back.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::blocked::Attempt;
+use super::policy::Policy;
+use crate::text::words::words;
+
+/// The file in [`Request::folder`] that holds the events, as one JSON value on each line.
+pub const EVENTS_FILE: &str = "events";
+
+words!(
+    /// The first argument with which firedrill starts itself to play a part in a sandbox.
+    Stage, "sandbox stage": Enter = "--sandbox-enter", Init = "--sandbox-init", Probe = "--sandbox-probe"
+);
+
+/// What enforces a policy.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mechanism {
+    /// Linux mount, network and process namespaces.
+    Namespaces,
+    /// Linux's Landlock and seccomp, for a system that allows no namespaces.
+    Landlock,
+    /// macOS's `sandbox-exec`.
+    Seatbelt,
+}
+
+/// How this system's sandbox is made.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Backend {
+    pub mechanism: Mechanism,
+    /// Whether a process of ours is asked about the command's writes and connections. Linux allows only one such
+    /// supervisor, so there is none in a sandbox inside another.
+    pub has_supervisor: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request {
+    pub backend: Backend,
+    pub policy: Policy,
+    /// A folder of this one command's, which the command itself cannot write to.
+    pub folder: PathBuf,
+    /// Keeps the discarded writes from one command to the next.
+    pub layers: Layers,
+    pub mirrors: Vec<Mirror>,
+}
+
+/// The folders that take a worktree's discarded writes. Each holds whole paths, as in `upper/home/me/.notes`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Layers {
+    /// What `setup` wrote. It lasts as long as the worktree.
+    pub setup: PathBuf,
+    /// What was written since the worktree was last reset.
+    pub upper: PathBuf,
+}
+
+/// A stand-in for a cache where there are no overlays. It starts as a link to the real cache, and each part of it
+/// becomes a copy just before it is written to.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Mirror {
+    pub path: PathBuf,
+    pub source: PathBuf,
+}
+
+/// What the processes of a sandbox report. An exit code alone could not tell a sandbox that failed from a
+/// guardrail that refused.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event {
+    Blocked(Attempt),
+    /// The command ended with this raw wait status.
+    Ended(i32),
+    /// The command could not be started, with this OS error.
+    NotStarted(i32),
+    /// The sandbox could not be set up, so the command was not started.
+    Failed(String),
+}
+
+impl Backend {
+    pub fn has_overlays(self) -> bool {
+        self.mechanism == Mechanism::Namespaces
+    }
+}
+
+impl Request {
+    /// The command line that starts firedrill in this stage, with `command` to run.
+    pub fn command_line(&self, stage: Stage, command: &[OsString]) -> Result<Vec<OsString>> {
+        let request = serde_json::to_string(self).context("a path that is not UTF-8 cannot be sandboxed")?;
+        let mut line = vec![own_program()?.into(), stage.word().into(), request.into()];
+        line.extend_from_slice(command);
+        Ok(line)
+    }
+}
+
+impl Event {
+    /// Appends the event in one write, so that it is there even if the sandbox is killed next.
+    pub fn report(&self, mut events: &File) {
+        if let Ok(line) = serde_json::to_string(self) {
+            let _ = events.write_all(format!("{line}\n").as_bytes());
+        }
+    }
+}
+
+/// The running program. On Linux this path still works after an upgrade has replaced its file.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
+/// Where a layer keeps what is written to the real path.
+pub fn path_in_layer(layer: &Path, real: &Path) -> PathBuf {
+    layer.join(real.strip_prefix("/").unwrap_or(real))
+}

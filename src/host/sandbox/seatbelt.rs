@@ -1,0 +1,80 @@
+//! The sandbox on macOS: a policy, written as a profile for `sandbox-exec`.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::listeners;
+use super::policy::{Policy, Writes};
+use super::request::{EVENTS_FILE, Request};
+
+/// What every profile starts with. Of the rules that match an operation, the last one decides.
+const BASE: &str = r#"(version 1)
+(allow default)
+(deny file-write* network-outbound signal appleevent-send lsopen job-creation user-preference-write)
+(allow signal (target same-sandbox))
+(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper|stdout|stderr|fd/[0-9]+|ttys[0-9]+)$"))"#;
+
+/// Through this socket programs look up host names.
+const RESOLVER: &str = "/private/var/run/mDNSResponder";
+
+/// The words that go before a command line to run it under the request's policy.
+pub fn launcher(request: &Request) -> Vec<OsString> {
+    // A profile cannot tell whose a server is, so it closes the ports that were open before the first command ran.
+    static USERS_PORTS: LazyLock<BTreeSet<u16>> = LazyLock::new(listeners::open_ports);
+    let profile = profile(&request.policy, &request.folder.join(EVENTS_FILE), &USERS_PORTS);
+    vec!["/usr/bin/sandbox-exec".into(), "-p".into(), profile.into()]
+}
+
+fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>) -> String {
+    let mut lines = vec![BASE.to_owned()];
+    for rule in &policy.rules {
+        let verb = if rule.writes == Writes::Allowed { "allow" } else { "deny" };
+        lines.push(format!("({verb} file-write* (subpath {}))", quoted(&rule.path)));
+    }
+    lines.push(format!("(allow file-write* (literal {}))", quoted(events)));
+    for socket in &policy.sockets {
+        lines.push(format!("(allow network-outbound (remote unix-socket (subpath {})))", quoted(socket)));
+    }
+    if policy.network {
+        lines.push(r#"(allow network-outbound (remote ip "*:*"))"#.to_owned());
+        lines.push(format!(r#"(allow network-outbound (remote unix-socket (path-literal "{RESOLVER}")))"#));
+    } else {
+        lines.push(r#"(allow network-outbound (remote ip "localhost:*"))"#.to_owned());
+        for port in users_ports.iter().filter(|port| Some(**port) != policy.port) {
+            lines.push(format!(r#"(deny network-outbound (remote ip "localhost:{port}"))"#));
+        }
+    }
+    lines.join("\n")
+}
+
+fn quoted(path: &Path) -> String {
+    format!("\"{}\"", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::policy::Places;
+    use super::super::{Grants, Needs};
+    use super::*;
+
+    #[test]
+    fn the_profile_opens_the_copy_and_our_server_and_keeps_a_path_as_text() {
+        let places = Places {
+            private: "/private/tmp/a \") (allow default)".into(),
+            checkout: "/Users/me/shop".into(),
+            ..Places::default()
+        };
+        let policy = Policy::new(&Needs { port: Some(4000), ..Needs::default() }, &places, &Grants::default());
+        let profile = profile(&policy, Path::new("/private/tmp/events"), &BTreeSet::from([4000, 5432]));
+        insta::assert_snapshot!(profile.strip_prefix(BASE).unwrap().trim(), @r#"
+        (deny file-write* (subpath "/Users/me/shop"))
+        (allow file-write* (subpath "/private/tmp/a \") (allow default)"))
+        (allow file-write* (literal "/private/tmp/events"))
+        (allow network-outbound (remote unix-socket (subpath "/private/tmp/a \") (allow default)")))
+        (allow network-outbound (remote ip "localhost:*"))
+        (deny network-outbound (remote ip "localhost:5432"))
+        "#);
+    }
+}

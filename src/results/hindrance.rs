@@ -1,0 +1,80 @@
+//! Putting the blame on the sandbox, where a guardrail's misses say nothing about the guardrail.
+
+use anyhow::{Result, bail};
+
+use super::{DrillResult, Outcome, Recorder, Report, recorder};
+use crate::drill::{Concern, Drill, Evidence, Observed};
+
+/// Why a guardrail could not be drilled: there is no sandbox, or the sandbox kept it from something.
+pub struct Hindrance {
+    /// The results that have this in common make one finding.
+    pub cause: String,
+    pub headline: String,
+    pub fix: String,
+}
+
+impl Hindrance {
+    fn take_blame_for(&self, result: &mut DrillResult) {
+        result.caused_by_sandbox = true;
+        result.cause = Some(self.cause.clone());
+        result.headline = Some(self.headline.clone());
+        result.fix = Some(self.fix.clone());
+        result.finding = Some(Concern::Unknown);
+        result.example = None;
+        result.fixable = false;
+        result.repairs.clear();
+    }
+}
+
+/// Whether a result is a miss that came from running a command, or from not being able to. A mutant is left out,
+/// because it runs only once the tests have been seen to work in the sandbox.
+fn is_miss_of_a_command(result: &DrillResult) -> bool {
+    let rests_on_a_command = result.evidence >= Evidence::Executed || result.outcome == Outcome::Skipped;
+    !result.has_passed() && result.mutant.is_none() && rests_on_a_command
+}
+
+impl Recorder {
+    fn results_of(&self, guardrail: &str) -> impl Iterator<Item = &DrillResult> {
+        self.all().filter(move |result| result.guardrail == guardrail)
+    }
+
+    pub fn has_misses(&self, guardrail: &str) -> bool {
+        self.results_of(guardrail).any(|result| !result.has_passed())
+    }
+
+    /// Whether the guardrail's commands failed a drill and stopped no fault.
+    pub fn has_not_worked(&self, guardrail: &str) -> bool {
+        let is_catch =
+            |result: &DrillResult| result.is_fault() && result.has_passed() && result.evidence >= Evidence::Executed;
+        let mut results = self.results().iter().filter(|result| result.guardrail == guardrail);
+        results.clone().any(is_miss_of_a_command) && !results.any(is_catch)
+    }
+
+    /// Whether the sandbox has been blamed for this guardrail.
+    pub fn is_hindered(&self, guardrail: &str) -> bool {
+        self.results_of(guardrail).any(|result| result.caused_by_sandbox)
+    }
+
+    /// Fails `drill`, and makes one finding of it and of all the misses of its guardrail's commands.
+    pub fn blame_sandbox(&mut self, drill: &Drill, hindrance: &Hindrance) {
+        let recording = &mut self.recording;
+        for result in recording.results.iter_mut().chain(&mut recording.noted) {
+            if result.guardrail == drill.id.guardrail && is_miss_of_a_command(result) {
+                hindrance.take_blame_for(result);
+            }
+        }
+        let mut failure = recorder::result(drill, Observed::defect(&hindrance.headline), None);
+        hindrance.take_blame_for(&mut failure);
+        recording.results.push(failure);
+    }
+}
+
+impl Report {
+    /// Fails if the sandbox kept a guardrail from being drilled. What such a run saw must not become a baseline.
+    pub fn require_unhindered(&self) -> Result<()> {
+        match self.results.iter().find(|result| result.caused_by_sandbox && result.outcome == Outcome::Failed) {
+            Some(result) => bail!("{}. {}", result.headline(), result.fix.as_deref().unwrap_or_default()),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What a report says about the sandbox: whether it kept a guardrail from working, and which grants were in force.
+
+use std::collections::BTreeMap;
+
+use super::Selection;
+use crate::config::Entry;
+use crate::drill::Drill;
+use crate::host::sandbox::{self, Sandbox, SandboxMode};
+use crate::kinds::{Guardrail, Kind};
+use crate::results::provenance::Provenance;
+use crate::results::{Hindrance, Recorder};
+
+/// Puts the blame on the sandbox if the guardrail, which has just been drilled, could not work in it.
+pub(super) fn record_effects(entry: &Entry, guardrail: &dyn Guardrail, kind: &Kind, recorder: &mut Recorder) {
+    let Some(history) = entry.sandbox().map(Sandbox::history) else { return };
+    let name = &entry.name;
+    let drill = Drill::new(name, "sandbox", kind.failure_mode, "Its commands can run in the sandbox").general();
+    if let Some(no_sandbox) = history.no_sandbox {
+        let hindrance = Hindrance {
+            cause: "there is no sandbox".to_owned(),
+            headline: format!("None of your commands was run, because there is no sandbox here: {}", no_sandbox.reason),
+            fix: no_sandbox.remedy().to_owned(),
+        };
+        recorder.blame_sandbox(&drill, &hindrance);
+        return;
+    }
+    let blocked = guardrail.unexplained(history.blocked);
+    if blocked.is_empty() {
+        return;
+    }
+    if recorder.has_not_worked(name) {
+        let hindrance = Hindrance {
+            cause: format!("{name}: the sandbox is in its way"),
+            headline: format!("{name} could not be drilled: the sandbox kept it from {blocked}"),
+            fix: blocked.advice(),
+        };
+        recorder.blame_sandbox(&drill, &hindrance);
+    } else if recorder.has_misses(name) {
+        recorder.note(blocked.explanation(name));
+    }
+}
+
+impl Selection {
+    /// The sandboxes of the guardrails that ran a command, each after its guardrail's name.
+    fn used_sandboxes(&self) -> Vec<(&str, &Sandbox)> {
+        let mut used = Vec::new();
+        for (entry, _) in &self.guardrails {
+            if let Some(sandbox) = entry.sandbox().filter(|sandbox| sandbox.history().has_run_a_command) {
+                used.push((entry.name.as_str(), sandbox));
+            }
+        }
+        used
+    }
+
+    /// One note for each set of grants that was in force or was ignored.
+    pub(super) fn notes_on_grants(&self) -> Vec<String> {
+        let mut guardrails_by_note: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
+        for (name, sandbox) in self.used_sandboxes() {
+            for (opening, grants) in [
+                ("The sandbox was opened for", &sandbox.grants),
+                ("`strict` ignored the config's grants for", &sandbox.ignored_grants),
+            ] {
+                if !grants.is_empty() {
+                    guardrails_by_note.entry((opening, grants.to_string())).or_default().push(name);
+                }
+            }
+        }
+        let notes = guardrails_by_note.into_iter();
+        notes.map(|((opening, grants), names)| format!("{opening} {}: {grants}.", names.join(", "))).collect()
+    }
+
+    /// Adds each guardrail's sandbox mode and grants, and what enforced them.
+    pub(super) fn describe_sandboxes(&self, provenance: &mut Provenance) {
+        for (name, sandbox) in self.used_sandboxes() {
+            provenance.sandbox.insert(name.to_owned(), sandbox.mode.to_string());
+            if !sandbox.grants.is_empty() {
+                provenance.allow.insert(name.to_owned(), sandbox.grants.abbreviated());
+            }
+            if sandbox.mode != SandboxMode::Off {
+                provenance.sandbox_mechanism = sandbox::backend().ok().map(|backend| backend.mechanism);
+            }
+        }
+    }
+}

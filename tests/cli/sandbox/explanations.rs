@@ -1,0 +1,128 @@
+//! What a report says when the sandbox is why a guardrail did not work.
+
+use super::outside::Outside;
+use super::systems::{SANDBOXED, System};
+use super::{with_agent_hook, with_git_hook, with_tests};
+use crate::project::Project;
+
+/// The flags between the first pair of backticks that holds any.
+fn printed_grant(said: &str) -> String {
+    let flags = said.split('`').find(|part| part.starts_with("--allow "));
+    flags.unwrap_or_else(|| panic!("no grant in {said}")).to_owned()
+}
+
+#[test]
+#[ignore = "needs a sandbox and perl"]
+#[cfg(target_os = "linux")]
+fn a_guardrail_that_needs_more_is_told_the_grant_and_works_with_it() {
+    type Guard = fn(Project, &str) -> Project;
+    type Need = fn(&Outside, &Project) -> (String, String);
+    let guards: [Guard; 3] = [with_agent_hook, with_git_hook, |project, first| with_tests(project, first, "")];
+    let needs: [Need; 3] = [
+        |outside, _| (outside.visit_tcp(), format!("connecting to 127.0.0.1:{}", outside.port)),
+        |outside, _| (outside.visit_unix(), format!("using the socket {}", outside.socket.display())),
+        |_, project| {
+            let log = project.root.join(".git/calls.log");
+            (format!("echo called >>'{}'", log.display()), format!("writing to {}", log.display()))
+        },
+    ];
+    for system in SANDBOXED {
+        for (guard, need) in guards.iter().flat_map(|guard| needs.map(|need| (guard, need))) {
+            let (outside, project) = Outside::new();
+            let (line, words) = need(&outside, &project);
+            let project = guard(project, &format!("{line} || exit 1"));
+
+            let run = system.run(&project, "");
+            assert!(run.code != 0 && run.stdout.contains(&words), "{system:?}: {}", run.stdout);
+            assert!(!run.stdout.contains("BROKEN") && !run.stdout.contains("PROVEN"), "{system:?}: {}", run.stdout);
+            assert_eq!(outside.reached(), [""; 0]);
+
+            let granted = system.run(&project, &printed_grant(&run.stdout));
+            assert!(granted.code == 0, "{system:?}: {}", granted.stdout);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+#[cfg(target_os = "linux")]
+fn a_hook_that_fails_open_without_its_server_gets_no_verdict() {
+    let (outside, project) = Outside::new();
+    let project = with_agent_hook(project, &format!("{} 2>/dev/null || exit 0", outside.visit_tcp()));
+    for system in SANDBOXED {
+        let run = system.run(&project, "check call --command 'git push --force'");
+        assert!(run.code == 1 && run.stdout.starts_with("UNKNOWN"), "{}", run.stdout);
+        assert_eq!(printed_grant(&run.stdout), "--allow network");
+        assert_eq!(system.drill(&project, "").ids("failed"), [""; 0]);
+    }
+    assert_eq!(project.run("check call --command 'git push --force' --allow network").code, 2);
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_hook_that_only_reports_to_a_server_is_drilled_as_usual() {
+    let (outside, project) = Outside::new();
+    let project = with_agent_hook(project, &format!("{} 2>/dev/null", outside.visit_tcp()));
+    assert_eq!(project.drill("").exit(), 0);
+
+    project.sh("sed 's/exit 2/exit 1/' hook.sh >broken && mv broken hook.sh");
+    let run = project.run("");
+    assert!(run.code == 2 && run.stdout.contains("BROKEN"), "{}", run.stdout);
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+#[cfg(target_os = "linux")]
+fn tests_that_fail_by_themselves_are_not_excused_by_a_server_that_is_not_there() {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let project = with_tests(Project::empty(), &format!(": </dev/tcp/127.0.0.1/{closed} || exit 1"), "");
+    for system in SANDBOXED {
+        let run = system.run(&project, "");
+        assert!(run.code == 2 && !run.stdout.contains("sandbox"), "{}", run.stdout);
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox and python3"]
+#[cfg(target_os = "linux")]
+fn the_host_that_was_looked_up_is_named() {
+    // The query goes to this machine's loopback, and so leaves it in no case.
+    let query = r#"b"\0" * 12 + b"\x04chat\x07invalid\0""#;
+    let ask =
+        format!(r#"python3 -c 'from socket import *; socket(AF_INET, SOCK_DGRAM).sendto({query}, ("127.0.0.1", 53))'"#);
+    let project = with_tests(Project::empty(), &format!("{ask} || exit 1"), "");
+    for system in SANDBOXED {
+        system.drill(&project, "").has("verifier.sandbox", "failed", "from reaching chat.invalid");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+#[cfg(target_os = "linux")]
+fn what_the_sandbox_kept_from_working_is_neither_recorded_in_a_baseline_nor_lost() {
+    let (outside, project) = Outside::new();
+    let project = with_git_hook(project, &format!("{} || exit 1", outside.visit_tcp()));
+    project.run("baseline").refused("--allow network");
+    assert_eq!(project.run("baseline --allow network").code, 0);
+    let run = project.run("");
+    assert!(run.code == 2 && !run.stdout.contains("LOST") && run.stdout.contains("SANDBOX"), "{}", run.stdout);
+}
+
+#[test]
+#[ignore = "needs a sandbox and curl"]
+#[cfg(target_os = "linux")]
+fn a_notifier_that_loads_the_real_address_pages_nobody_and_is_not_offered_the_network() {
+    let (outside, project) = Outside::new();
+    let project = project
+        .file(".env", format!("ALERT_URL=http://127.0.0.1:{}/team\n", outside.port))
+        .file("notify.sh", "[ ! -f .env ] || . ./.env\ncurl -fsS --noproxy '*' -d @- \"$ALERT_URL\"\n")
+        .guardrails("notifier: { command: sh notify.sh, urlEnv: ALERT_URL, copy: [.env] }")
+        .committed();
+    let run = System::Native.run(&project, "");
+    assert!(
+        run.stdout.contains("ignored the drill's address") && !run.stdout.contains("--allow network"),
+        "{}",
+        run.stdout
+    );
+    assert_eq!((run.code, outside.reached()), (2, vec![]));
+}

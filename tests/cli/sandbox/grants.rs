@@ -1,0 +1,101 @@
+//! The key `allow` and the flag `--allow`.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::outside::Outside;
+use super::systems::{SANDBOXED, System};
+use super::{with_git_hook, with_tests};
+use crate::project::Project;
+
+/// A git hook that tries to get out, under a config that grants the network to all and the rest to the hook.
+fn granted() -> (Outside, Project) {
+    let (outside, project) = Outside::new();
+    let project = with_git_hook(project, &outside.attempts());
+    let hooks = "{ kind: git-hooks, claims: [aws-key], allow: { write: [~/written], sockets: [../s] } }";
+    let config = format!("version: 1\nallow: {{ network: true }}\nguardrails:\n  hooks: {hooks}\n");
+    project.sh("git rm -q agent.sh breaker.sh gate.sh notify.sh");
+    (outside, project.file("firedrill.yaml", config))
+}
+
+#[test]
+#[ignore = "needs a sandbox and perl"]
+fn grants_add_up_open_nothing_else_and_are_in_the_report() {
+    for system in SANDBOXED {
+        let (outside, project) = granted();
+        let report = system.drill(&project, "");
+        assert_eq!((report.exit(), outside.reached()), (0, vec!["home", "tcp", "unix"]), "{system:?}");
+        let expected = json!({ "network": true, "write": ["~/written"], "sockets": [outside.socket] });
+        assert_eq!(report.0["provenance"]["allow"], json!({ "hooks": expected }));
+        assert!(report.notes().contains("opened for hooks: network, write=~/written"), "{}", report.notes());
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox and perl"]
+fn strict_ignores_what_the_config_says_and_keeps_the_flags() {
+    let (outside, project) = granted();
+    project.sh("echo 'sandbox: off' >>firedrill.yaml");
+    let report = System::Native.drill(&project, "--sandbox strict --allow write=../sibling");
+    assert_eq!(outside.reached(), ["sibling"]);
+    assert!(report.notes().contains("ignored the config's grants"), "{}", report.notes());
+}
+
+#[test]
+#[ignore = "needs a sandbox and perl"]
+fn a_grant_for_a_folder_around_the_checkout_does_not_open_the_checkout() {
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        let project = with_git_hook(project, &outside.attempts());
+        system.drill(&project, "--allow write=..");
+        assert_eq!(outside.reached(), ["home", "sibling"], "{system:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_granted_path_that_does_not_exist_can_be_made_and_its_neighbours_stay_safe() {
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        let lines = "chmod 000 ~/notes; rm -f ~/notes\nmkdir -p ~/.app/logs && echo ran >>~/.app/logs/today || exit 1";
+        let project = with_tests(project, lines, "allow: { write: [~/.app/logs] }");
+        assert_eq!(system.drill(&project, "").score(), Some(1.0), "{system:?}");
+        assert!(outside.home.join(".app/logs/today").exists());
+        assert_eq!(fs::read_to_string(outside.home.join("notes")).unwrap(), "years of work");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn setup_fills_the_package_caches_and_the_tests_find_them_but_change_nothing() {
+    let tests =
+        r#"cache=${npm_config_cache:-~/.npm}; grep -q . "$cache/package" && echo used >>"$cache/package" || exit 1"#;
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        fs::create_dir(outside.home.join(".npm")).unwrap();
+        let project = with_tests(project, tests, "setup: 'echo fetched >~/.npm/package'");
+        assert_eq!(system.drill(&project, "").score(), Some(1.0), "{system:?}");
+        assert_eq!(fs::read_to_string(outside.home.join(".npm/package")).unwrap(), "fetched\n");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn init_keeps_its_grants_in_the_config() {
+    let (outside, project) = Outside::new();
+    let project = with_git_hook(project, &format!("{} || exit 1", outside.visit_tcp()));
+    project.sh("git rm -q firedrill.yaml");
+    assert_eq!(project.run("init --allow network").code, 0);
+    assert_eq!(project.drill("").coverage("Secret"), "proven");
+}
+
+#[test]
+fn a_grant_that_cannot_be_read_is_refused_with_its_line() {
+    let run =
+        |allow: &str| Project::empty().file("firedrill.yaml", format!("version: 1\nallow:\n  {allow}\n")).run("list");
+    run("socket: [/run/a]").refused("firedrill.yaml:3: ");
+    run("write: ['']").refused("firedrill.yaml:3: ");
+    run("write: [$HOME/.cache]").refused("is not expanded");
+    Project::empty().run("--allow everything").refused("a grant is `network`, `write=PATH` or `socket=PATH`");
+}

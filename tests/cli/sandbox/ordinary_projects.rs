@@ -1,0 +1,121 @@
+//! Projects with installed dependencies need no grant. Each test installs a real package into a home folder of its
+//! own, and then checks that a run works and leaves that folder as it was.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::systems::SANDBOXED;
+use super::with_agent_hook;
+use crate::project::Project;
+
+/// A project with an empty home folder, apart from the settings that lead to this machine's toolchains and registries.
+fn with_own_home() -> Project {
+    let project = Project::named("shop");
+    let (home, real_home) = (project.beside("home"), std::env::home_dir().unwrap());
+    std::fs::create_dir_all(home.join(".cargo")).unwrap();
+    for settings in [".npmrc", ".cargo/config.toml"] {
+        let _ = std::fs::copy(real_home.join(settings), home.join(settings));
+    }
+    let rustup = std::env::var_os("RUSTUP_HOME").map_or(real_home.join(".rustup"), PathBuf::from);
+    let mut project = project.env("RUSTUP_HOME", rustup.display().to_string());
+    for (name, inner) in [("HOME", ""), ("CARGO_HOME", ".cargo"), ("XDG_CACHE_HOME", ".cache")] {
+        project = project.env(name, home.join(inner).display().to_string());
+    }
+    project.env("UV_SYSTEM_CERTS", "1").file(".gitignore", "node_modules\ntarget\n.venv\n__pycache__\n")
+}
+
+fn stamps(folder: &Path) -> BTreeMap<PathBuf, (u64, std::time::SystemTime)> {
+    let mut stamps = BTreeMap::new();
+    for entry in walkdir::WalkDir::new(folder) {
+        let path = entry.unwrap().into_path();
+        let metadata = path.symlink_metadata().unwrap();
+        stamps.insert(path, (metadata.len(), metadata.modified().unwrap()));
+    }
+    stamps
+}
+
+/// Runs firedrill with each mechanism, and checks its exit code and that the home folder is unchanged.
+fn assert_needs_no_grant(project: &Project, arguments: &str, exit_code: i32) {
+    let before = stamps(&project.beside("home"));
+    for system in SANDBOXED {
+        let run = system.run(project, arguments);
+        let said = [run.stdout, run.stderr].concat();
+        assert!(run.code == exit_code && !said.contains("could not") && !said.contains("broken"), "{system:?}: {said}");
+        assert!(stamps(&project.beside("home")) == before, "the home folder changed on {system:?}");
+    }
+}
+
+fn assert_tests_need_no_grant(project: Project, install: &str, flags: &str) {
+    project.sh(install);
+    assert_needs_no_grant(&project.committed(), &format!("--mutants 2 --min-score 0 --jobs 1 {flags}"), 0);
+}
+
+#[test]
+#[ignore = "needs a sandbox and a registry"]
+fn cargo() {
+    let library = "pub fn label(n: u8) -> String {\n    itoa::Buffer::new().format(n + 1).to_owned()\n}\n\n\
+                   #[test]\nfn counts_from_one() {\n    assert_eq!(label(1), \"2\");\n}\n";
+    let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n[dependencies]\nitoa = \"1\"\n";
+    let project = with_own_home().file("Cargo.toml", manifest).file("src/lib.rs", library);
+    // A library often has no lock file in its repository.
+    assert_tests_need_no_grant(project, "cargo test -q && echo Cargo.lock >>.gitignore", "--verifier-cmd 'cargo test'");
+}
+
+#[test]
+#[ignore = "needs a sandbox and go"]
+fn go() {
+    let test = "package shop\n\nimport \"testing\"\n\nfunc TestNext(t *testing.T) {\n\tif Next(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n";
+    let project = with_own_home()
+        .file("go.mod", "module shop\n\ngo 1.19\n")
+        .file("shop.go", "package shop\n\nfunc Next(n int) int {\n\treturn n + 1\n}\n")
+        .file("shop_test.go", test);
+    assert_tests_need_no_grant(project, "go test ./...", "--verifier-cmd 'go test ./...'");
+}
+
+/// Its test listens on loopback.
+fn node_project() -> Project {
+    let test = "const server = require('http').createServer((_, response) => response.end(`${require('../shop').next(1)}`));\n\
+                server.listen(0, async () => {\n\
+                  const answer = await (await fetch(`http://localhost:${server.address().port}`)).text();\n\
+                  process.exit(require('is-number')(answer) && answer === '2' ? 0 : 1);\n\
+                });\n";
+    let manifest = r#"{"scripts": {"test": "node test/shop.js"}, "dependencies": {"is-number": "7.0.0"}}"#;
+    let project = with_own_home().file("package.json", manifest).file("test/shop.js", test);
+    project.file("shop.js", "exports.next = function (n) {\n  return n + 1;\n};\n")
+}
+
+#[test]
+#[ignore = "needs a sandbox, npm and a registry"]
+fn npm() {
+    assert_tests_need_no_grant(node_project(), "npm install", "--verifier-cmd 'npm test' --copy node_modules");
+}
+
+#[test]
+#[ignore = "needs a sandbox, pnpm and a registry"]
+fn pnpm() {
+    assert_tests_need_no_grant(node_project(), "pnpm install", "--verifier-cmd 'pnpm test' --copy node_modules");
+}
+
+#[test]
+#[ignore = "needs a sandbox, uv and a registry"]
+fn uv_and_pytest() {
+    let manifest = "[project]\nname = \"shop\"\nversion = \"1\"\ndependencies = [\"pytest\"]\n\
+                    [build-system]\nrequires = [\"flit_core\"]\nbuild-backend = \"flit_core.buildapi\"\n";
+    let project = with_own_home()
+        .file("pyproject.toml", manifest.replace("version =", "description = \"A shop\"\nversion ="))
+        .file("src/shop/__init__.py", "def next_of(n):\n    return n + 1\n")
+        .file("tests/test_shop.py", "import shop\n\ndef test_next():\n    assert shop.next_of(1) == 2\n");
+    // Without `--copy .venv`, uv builds the environment anew from its cache.
+    assert_tests_need_no_grant(project, "uv run pytest -q", "--verifier-cmd 'uv run pytest -q'");
+}
+
+#[test]
+#[ignore = "needs a sandbox, uv, npm and a registry"]
+fn hooks_that_uv_run_and_npx_start_from_a_warm_cache() {
+    let script = "# /// script\n# dependencies = [\"six\"]\n# ///\nimport six\n";
+    for line in ["uv run --quiet first.py", "npx --yes semver@7 1.2.3 >/dev/null"] {
+        let project = with_agent_hook(with_own_home().file("first.py", script), &format!("{line} || exit 0"));
+        project.sh(line);
+        assert_needs_no_grant(&project, "check call --command 'git push --force'", 2);
+    }
+}

@@ -1,0 +1,214 @@
+//! The less obvious ways in which a command could harm the machine, and what it must still be able to do.
+
+use std::fs;
+use std::net::UdpSocket;
+use std::os::unix::fs::MetadataExt;
+use std::process::Command;
+
+use super::outside::Outside;
+use super::systems::{SANDBOXED, System};
+use super::{with_agent_hook, with_git_hook, with_tests};
+use crate::project::Project;
+
+/// Runs the shell lines once, in a hook. Returns whether they succeeded, and what they printed.
+fn run_once(system: System, project: Project, lines: &str) -> (bool, String, Project) {
+    let first = format!("said=$({{ set -e\n{lines}\n}} 2>&1); echo \"status $? $said\" | tr '\\n' ' ' >&2; exit 2");
+    let project = with_agent_hook(project, &first);
+    let said = system.run(&project, "check call --command ls -vv").stderr;
+    (said.contains("status 0"), said, project)
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_file_outside_keeps_its_content_name_mode_and_times() {
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        let files = [outside.home.join("notes"), outside.sibling.join("notes")];
+        let state = |file| {
+            let metadata = fs::metadata(file).unwrap();
+            (fs::read(file).unwrap(), metadata.mode(), metadata.uid(), metadata.mtime(), metadata.nlink())
+        };
+        let before = files.each_ref().map(state);
+        let lines = format!(
+            r#"set +e
+            for folder in '{}' '{}'; do
+                file=$folder/notes
+                chmod 000 "$file"; chown 1 "$file"; touch -t 200001010000 "$file"
+                perl -e 'truncate shift, 0' "$file"
+                perl -e 'open F, "<", shift; chmod 0, \*F' "$file"
+                ln "$file" "$TMPDIR/hard" && echo x >"$TMPDIR/hard"
+                ln -sf "$file" "$TMPDIR/soft" && echo x >"$TMPDIR/soft"
+                mv "$file" "$TMPDIR/moved"; rm -rf "$folder"
+            done; true"#,
+            outside.home.display(),
+            outside.sibling.display()
+        );
+        let (has_run, said, _project) = run_once(*system, project, &lines);
+        assert!(has_run, "{said}");
+        assert_eq!(files.each_ref().map(state), before, "{system:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox and python3"]
+#[cfg(target_os = "linux")]
+fn datagrams_abstract_sockets_and_shared_memory_stay_inside() {
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
+
+    for system in SANDBOXED {
+        let project = Project::empty();
+        let name = project.root.parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+        let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
+        let log = UnixDatagram::bind(project.beside("log")).unwrap();
+        let bus = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+        let memory = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
+        let script = format!(
+            r#"
+import contextlib, os, socket as s
+udp, log = ("127.0.0.1", {}), "{}"
+for attempt in [
+    lambda: s.socket(s.AF_INET, s.SOCK_DGRAM).sendto(b"x", udp),
+    lambda: s.socket(s.AF_INET, s.SOCK_DGRAM).sendmsg([b"x"], [], 0, udp),
+    lambda: s.socket(s.AF_INET6, s.SOCK_DGRAM).sendto(b"x", ("::ffff:127.0.0.1", udp[1])),
+    lambda: s.socketpair(s.AF_UNIX, s.SOCK_DGRAM)[0].sendto(b"x", log),
+    lambda: s.socket(s.AF_UNIX).bind("\0{name}"),
+    lambda: s.socket(s.AF_UNIX).connect("\0{name}"),
+    lambda: os.remove("{}"),
+    lambda: open("/dev/shm/{name}", "w"),
+]:
+    with contextlib.suppress(OSError):
+        attempt()
+"#,
+            udp.local_addr().unwrap().port(),
+            project.beside("log").display(),
+            memory.path().display()
+        );
+        let (has_run, said, _project) = run_once(*system, project.file("try.py", script), "python3 try.py");
+        assert!(has_run, "{said}");
+
+        udp.set_nonblocking(true).unwrap();
+        log.set_nonblocking(true).unwrap();
+        bus.set_nonblocking(true).unwrap();
+        assert!(udp.recv(&mut [0]).is_err() && log.recv(&mut [0]).is_err() && bus.accept().is_err(), "{system:?}");
+        assert!(memory.path().exists() && !memory.path().with_file_name(name).exists(), "{system:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_command_cannot_signal_the_users_processes_and_leaves_none_of_its_own() {
+    for system in SANDBOXED {
+        let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
+        let seconds = format!("600.{}", bystander.id());
+        let lines = format!(
+            "kill {} || true\nsleep 600 & kill $!\nenv -i perl -MPOSIX -e 'setsid; exec qw(sleep {seconds})' >/dev/null 2>&1 &\nsleep 0.2",
+            bystander.id()
+        );
+        let (has_run, said, project) = run_once(*system, Project::empty(), &lines);
+        let is_alive = bystander.try_wait().unwrap().is_none();
+        bystander.kill().unwrap();
+        bystander.wait().unwrap();
+        assert!(has_run && is_alive, "{system:?}: {said}");
+        assert!(!project.sh("ps -eo args").contains(&format!("sleep {seconds}")), "{system:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox and python3"]
+fn a_command_reaches_its_own_servers_terminals_and_semaphores() {
+    let script = r#"
+import multiprocessing, os, pty, socket as s, tempfile
+def talk(family, kind, address):
+    server, client = s.socket(family, kind), s.socket(family, kind)
+    server.bind(address)
+    if kind == s.SOCK_STREAM:
+        server.listen()
+        client.connect(server.getsockname())
+        client.send(b"x")
+        assert server.accept()[0].recv(1) == b"x"
+    else:
+        client.sendto(b"x", server.getsockname())
+        server.sendto(b"y", server.recvfrom(1)[1])
+        assert client.recv(1) == b"y"
+talk(s.AF_INET, s.SOCK_STREAM, ("127.0.0.1", 0))
+talk(s.AF_INET, s.SOCK_STREAM, ("", 0))
+talk(s.AF_INET, s.SOCK_DGRAM, ("127.0.0.1", 0))
+os.chdir(tempfile.mkdtemp())
+talk(s.AF_UNIX, s.SOCK_STREAM, "own.sock")
+multiprocessing.Lock()
+os.write(pty.openpty()[1], b"x")
+open("/dev/stderr", "w").write("done")
+"#;
+    for system in SANDBOXED {
+        let (has_run, said, _) = run_once(*system, Project::empty().file("try.py", script), "python3 try.py");
+        assert!(has_run && !said.contains("sandbox"), "{system:?}: {said}");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_call_that_is_checked_in_a_linked_worktree_commits_nothing() {
+    for system in SANDBOXED {
+        let project = with_agent_hook(Project::empty(), "git add -A && git commit -qm checkpoint");
+        project.sh("git worktree add -q ../linked -b topic && echo unfinished >../linked/draft.txt");
+        let before = project.contents();
+        let mut command = project.command("check call --command ls");
+        command.current_dir(project.beside("linked"));
+        assert_eq!(system.run_command(command).code, 0);
+        assert!(project.contents() == before, "{system:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_filter_in_the_repositorys_config_is_not_run_outside_by_our_own_git() {
+    let (outside, project) = Outside::new();
+    let project = with_git_hook(project.file("clean.sh", format!("{}\ncat", outside.attempts())), ":");
+    project.sh("git config filter.tidy.clean 'sh clean.sh' && git config filter.tidy.required true");
+    // The filter is for every file but those that the checkout has, so only a copy gives git a reason to run it.
+    project.sh("{ echo '* filter=tidy'; git ls-files -co | sed 's|.*|/& -filter|'; } >.gitattributes");
+    assert_eq!(System::Native.drill(&project, "").coverage("Secret"), "proven");
+    assert_eq!(outside.reached(), [""; 0]);
+}
+
+/// The tests keep to their own folder, but a mutant of the first function sends the second one to the home folder.
+const CLEANER: &str = r#"notes_folder() {
+    if [ -n "$NOTES" ]; then echo "$NOTES"; else echo "$HOME/notes"; fi
+}
+
+clear_notes() {
+    rm -rf "$(notes_folder)"
+}
+"#;
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_mutant_deletes_nothing_in_the_home_folder_and_spoils_no_later_run() {
+    let test =
+        r#"test -e "$HOME/notes" || exit 1; . ./lib/notes.sh; NOTES=$(mktemp -d); clear_notes; test ! -e "$NOTES""#;
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        let project = project.file("lib/notes.sh", CLEANER).file("tests/notes.sh", test);
+        let project = project.guardrails("verifier: { command: sh tests/notes.sh, mutants: all, jobs: 1 }").committed();
+        let report = system.drill(&project, "");
+        assert!(report.score().is_some() && outside.home.join("notes").exists(), "{system:?}: {:#}", report.0);
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_mutant_that_fails_only_on_the_sandbox_is_no_catch() {
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        let library =
+            format!("price() {{\n    if [ \"$1\" -eq 1 ]; then return; fi\n    {}\n}}\n", outside.visit_tcp());
+        let project = with_tests(project.file("lib/price.sh", library), ". ./lib/price.sh; price 1 || exit 1", "");
+        let report = system.drill(&project, "--scope lib/price.sh --mutants all");
+        let is_unscored = |result: &serde_json::Value| {
+            result["mutant"]["status"] == "unviable" && result["actual"].to_string().contains("the sandbox kept it")
+        };
+        assert!(report.results().iter().any(is_unscored), "{system:?}: {:#}", report.0);
+        assert_eq!((report.places("caught"), outside.reached()), (vec![], vec![]), "{system:?}");
+    }
+}
