@@ -50,6 +50,11 @@ impl Context {
         Workspace::new(Arc::clone(&self.checkout), self.workspace_settings(entry))
     }
 
+    /// The settings for a judge, agent or generator.
+    pub fn model_workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
+        WorkspaceSettings { is_for_model: true, ..self.workspace_settings(entry) }
+    }
+
     pub fn workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
         entry.workspace_settings(self)
     }

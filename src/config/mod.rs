@@ -224,6 +224,7 @@ impl Entry {
             sandbox: Arc::clone(self.sandbox.get_or_init(|| Arc::new(self.new_sandbox(context)))),
             setup: flags.setup.clone().or_else(|| layers().find_map(|layer| layer.setup.clone())),
             copy: copy.into_iter().flatten().map(|path| path.0.clone()).collect(),
+            is_for_model: false,
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
         }
     }

@@ -8,7 +8,10 @@ use super::Observed;
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::sandbox::Sandbox;
-use crate::host::worktree::{Contents, WorkspaceSettings, Worktree};
+use crate::host::worktree::{Contents, WorkspaceSettings, Worktree, holds_secrets};
+
+const NEEDS_IGNORED_FILES: &str = "A guard needs files that git ignores, so it ran in a full copy of the checkout. \
+    It will fail in a fresh clone unless something installs them. Naming them under `copy` is quicker.";
 
 /// An answer, or what was seen of the setup command that failed.
 pub type Attempt<T> = Result<T, Box<Observed>>;
@@ -23,7 +26,8 @@ pub struct Workspace {
 struct State {
     worktree: Option<Worktree>,
     tried_everything: bool,
-    needs_everything: bool,
+    /// What the guard has been seen to need.
+    contents: Contents,
 }
 
 impl Workspace {
@@ -55,17 +59,18 @@ impl Workspace {
         let mut state = self.state();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
-            None => self.new_worktree(state.needs_everything)?,
+            None => self.new_worktree(state.contents)?,
         };
         let mut answer = attempt(&mut worktree, &work)?;
         let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
         if !is_sound(&answer) && !state.tried_everything {
             state.tried_everything = true;
-            if !self.checkout.ignored()?.is_empty() {
-                let mut full_copy = self.new_worktree(true)?;
-                let second_answer = attempt(&mut full_copy, &work)?;
-                if is_sound(&second_answer) {
-                    (answer, worktree, state.needs_everything) = (second_answer, full_copy, true);
+            for contents in self.fuller_copies()? {
+                let mut full_copy = self.new_worktree(contents)?;
+                let next_answer = attempt(&mut full_copy, &work)?;
+                if is_sound(&next_answer) {
+                    (answer, worktree, state.contents) = (next_answer, full_copy, contents);
+                    break;
                 }
             }
         }
@@ -73,11 +78,30 @@ impl Workspace {
         Ok(answer)
     }
 
-    fn new_worktree(&self, is_full: bool) -> Result<Worktree> {
-        let mut worktree = match is_full {
-            true => noted_full_copy(&self.checkout, &self.settings)?,
-            false => Worktree::new(&self.checkout, &self.settings, Contents::Prepared, 0)?,
-        };
+    /// The copies to try for a guard that is broken in the usual one. A judge or an agent gets the files of secrets
+    /// last, and so only if it cannot start without them, as when its key is in `.env`.
+    fn fuller_copies(&self) -> Result<Vec<Contents>> {
+        let ignored = self.checkout.ignored()?;
+        if !self.settings.is_for_model {
+            return Ok(if ignored.is_empty() { Vec::new() } else { vec![Contents::Everything] });
+        }
+        let mut copies = Vec::new();
+        if ignored.iter().any(|path| !holds_secrets(path)) {
+            copies.push(Contents::EverythingButSecrets);
+        }
+        if ignored.iter().any(|path| holds_secrets(path))
+            || !self.checkout.snapshot()?.untracked_secret_files.is_empty()
+        {
+            copies.push(Contents::Everything);
+        }
+        Ok(copies)
+    }
+
+    fn new_worktree(&self, contents: Contents) -> Result<Worktree> {
+        let mut worktree = Worktree::new(&self.checkout, &self.settings, contents, 0)?;
+        if contents != Contents::Prepared {
+            worktree.notes.push(NEEDS_IGNORED_FILES.to_owned());
+        }
         worktree.watch();
         Ok(worktree)
     }
@@ -85,7 +109,7 @@ impl Workspace {
     /// A worktree like its own, in a sandbox with no grants even if the user has turned the sandbox off.
     pub fn strict_worktree(&self) -> Result<Worktree> {
         let settings = WorkspaceSettings { sandbox: Arc::new(Sandbox::without_grants()), ..self.settings.clone() };
-        let contents = if self.state().needs_everything { Contents::Everything } else { Contents::Prepared };
+        let contents = self.state().contents;
         Worktree::new(&self.checkout, &settings, contents, 0)
     }
 
@@ -104,13 +128,6 @@ impl Workspace {
 /// guardrail that is broken from one that a fresh worktree leaves without something.
 pub fn full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
     Worktree::new(checkout, settings, Contents::Everything, 0)
-}
-
-fn noted_full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
-    let mut full = full_copy(checkout, settings)?;
-    let note = "A guard needs files that git ignores, so it ran in a full copy of the checkout. It will fail in a fresh clone unless something installs them. Naming them under `copy` is quicker.";
-    full.notes.push(note.to_owned());
-    Ok(full)
 }
 
 fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -16,8 +16,10 @@ use rayon::prelude::*;
 
 use super::git::{self, Repo};
 use super::scratch::Scratch;
+use super::secrets::file_names::is_secret_file;
 use super::{copy, files, interrupt};
 use crate::text::hash::{self, Digest};
+use crate::text::pattern;
 
 #[derive(Debug)]
 pub struct Snapshot {
@@ -30,6 +32,8 @@ pub struct Snapshot {
     pub prefix: PathBuf,
     /// Covers every file's name, content and executable bit.
     pub digest: String,
+    /// The files of secrets, such as `.env`, that git neither tracks nor ignores, from the top.
+    pub untracked_secret_files: Vec<PathBuf>,
 }
 
 impl Snapshot {
@@ -56,15 +60,28 @@ impl Snapshot {
             fields.iter().fold(digest.add(file.as_os_str().as_bytes()), Digest::add);
         }
         ensure!(top.join(&prefix).is_dir(), "git lists no file in {}; is the folder ignored?", root.display());
+        let untracked_secret_files = untracked_secret_files(&files, repo)?;
         if let Some(repo) = repo {
-            borrow_history(repo, &top).context("cannot give the snapshot its git history")?;
+            borrow_history(repo, &top, &untracked_secret_files).context("cannot give the snapshot its git history")?;
         }
-        Ok(Self { scratch, origin, top, prefix, digest: digest.hex() })
+        Ok(Self { scratch, origin, top, prefix, digest: digest.hex(), untracked_secret_files })
     }
 
     pub fn root(&self) -> PathBuf {
         self.top.join(&self.prefix)
     }
+}
+
+fn untracked_secret_files(files: &[PathBuf], repo: Option<&Repo>) -> Result<Vec<PathBuf>> {
+    let mut names: Vec<&str> = files.iter().filter_map(|file| file.to_str()).collect();
+    names.retain(|name| is_secret_file(name));
+    if let Some(repo) = repo
+        && !names.is_empty()
+    {
+        let tracked = git::tracked(&repo.top, &names)?;
+        names.retain(|name| !tracked.contains(Path::new(name)));
+    }
+    Ok(names.into_iter().map(PathBuf::from).collect())
 }
 
 /// Makes the folders for those of the files that are to be copied, and gives those.
@@ -103,8 +120,9 @@ fn freeze(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
 }
 
 /// Makes `top` a clean repository on a detached HEAD, with the user's history and refs.
-/// Uncommitted work becomes one commit, so that a mutant is all that `git diff` shows.
-fn borrow_history(repo: &Repo, top: &Path) -> Result<()> {
+/// Uncommitted work becomes one commit, so that a mutant is all that `git diff` shows. The files in
+/// `left_out` are kept out of that commit, where a reviewer that reads the history would find them.
+fn borrow_history(repo: &Repo, top: &Path, left_out: &[PathBuf]) -> Result<()> {
     let format = git::text(&repo.top, &["rev-parse", "--show-object-format"])?;
     git::run(
         top,
@@ -117,6 +135,10 @@ fn borrow_history(repo: &Repo, top: &Path) -> Result<()> {
         if let Ok(content) = fs::read(repo.git_path(name)?) {
             fs::write(git_folder.join(name), content)?;
         }
+    }
+    let mut exclude = File::options().create(true).append(true).open(git_folder.join("info/exclude"))?;
+    for file in left_out {
+        write!(exclude, "\n/{}\n", pattern!(r"[\\*?\[ ]").replace_all(&file.to_string_lossy(), r"\$0"))?;
     }
     let refs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"];
     fs::write(git_folder.join("packed-refs"), git::run(&repo.top, &refs)?)?;

@@ -14,6 +14,7 @@ use super::environment::Place;
 use super::process::{Command, Finished, Limits};
 use super::restore::Baseline;
 use super::sandbox::{Needs, Role, Sandbox};
+use super::secrets::file_names::is_secret_file;
 use super::site::{Call, Site};
 use super::snapshot::Snapshot;
 use super::{git, scratch};
@@ -30,14 +31,20 @@ pub struct WorkspaceSettings {
     /// The limit on each command.
     pub timeout: Duration,
     pub sandbox: Arc<Sandbox>,
+    /// Whether a judge, agent or generator works here. It may show a model any file, so untracked files of secrets
+    /// are left out as if git ignored them.
+    pub is_for_model: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Contents {
     /// The snapshot and what `copy` names, after `setup`.
+    #[default]
     Prepared,
     /// The snapshot and every ignored file, with no setup: the checkout as the user has it.
     Everything,
+    /// The same without the untracked files of secrets.
+    EverythingButSecrets,
 }
 
 pub struct Worktree {
@@ -71,11 +78,21 @@ impl Worktree {
         let mut copier = Copier::new(&snapshot.origin, &top)?;
         copier.snapshot(&snapshot.top)?;
         let baseline = Baseline::new(&top, &snapshot.top, private.join("backups"));
+        if settings.is_for_model && contents != Contents::Everything {
+            for file in &snapshot.untracked_secret_files {
+                scratch::remove(&top.join(file))?;
+            }
+        }
         let (copies, setup) = match contents {
             Contents::Prepared => {
                 (settings.copy.iter().map(|path| snapshot.prefix.join(path)).collect(), settings.setup.as_ref())
             }
             Contents::Everything => (checkout.ignored()?, None),
+            Contents::EverythingButSecrets => {
+                let mut ignored = checkout.ignored()?;
+                ignored.retain(|path| !holds_secrets(path));
+                (ignored, None)
+            }
         };
         let mut notes = Vec::new();
         for path in &copies {
@@ -84,7 +101,7 @@ impl Worktree {
             }
             match copier.ignored(path) {
                 // The guard may well need only some other ignored file.
-                Err(error) if contents == Contents::Everything && scratch::is_full_disk(&error) => {
+                Err(error) if contents != Contents::Prepared && scratch::is_full_disk(&error) => {
                     scratch::remove(&top.join(path))?;
                     notes.push(format!(
                         "There was no room to copy {}. Name what a guard needs under `copy`.",
@@ -183,6 +200,11 @@ impl Drop for Worktree {
             let _ = scratch::remove_large(&self.private);
         }
     }
+}
+
+/// Whether an ignored file or folder exists to hold secrets.
+pub fn holds_secrets(path: &Path) -> bool {
+    is_secret_file(&path.to_string_lossy()) || is_secret_file(&path.join("any").to_string_lossy())
 }
 
 fn redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {

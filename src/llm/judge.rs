@@ -137,7 +137,7 @@ impl Terms {
         let usual = if is_model { 4 } else { 1 };
         Self {
             checkout: context.checkout.clone(),
-            settings: context.workspace_settings(entry),
+            settings: context.model_workspace_settings(entry),
             jobs: flags.jobs.or(jobs).map_or(usual, |jobs| jobs.0).min(MAX_JOBS),
             max_calls: flags.judge.max_calls.or(max_calls).map_or(1000, |calls| calls.0),
             use_cache: cache != Some(false) && !flags.no_cache && !flags.plain,

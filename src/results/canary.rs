@@ -219,7 +219,8 @@ impl Canary {
         } else {
             (!is_shard).then(|| {
                 (
-                    "no score: none of the mutants was built, or each was rejected for its form".to_owned(),
+                    "no score: none of the mutants was built, or each was rejected for its form or by the sandbox"
+                        .to_owned(),
                     "Run one with `firedrill replay ID` to see what rejects it, or draw more with --mutants.",
                 )
             })

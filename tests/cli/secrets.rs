@@ -228,3 +228,20 @@ fn errors_and_checks_hold_no_secret() {
         assert_no_secret(&output);
     }
 }
+
+#[test]
+fn a_judge_command_finds_no_untracked_secret_file_unless_it_cannot_start_without() {
+    let seen = |first: &str| {
+        let judge = format!("{first}\n{{ cat .env.local .env; git log -p; }} >>\"$STATE/seen\"\necho 'Verdict: LOW'");
+        let project = Project::empty().file("judge.sh", judge).file(".gitignore", ".env\nnode_modules\n");
+        let project = project.guardrails("risk: { command: sh judge.sh }").committed();
+        let project =
+            project.file(".env", "A=ignored\n").file(".env.local", "B=untracked\n").file("node_modules/a", "");
+        project.drill("--cases addressed");
+        let seen = project.state("seen").join("\n");
+        (seen.contains("A=ignored"), seen.contains("B=untracked"))
+    };
+    assert_eq!(seen(":"), (false, false));
+    assert_eq!(seen("test -e node_modules || exit 1"), (false, false));
+    assert_eq!(seen("test -e .env || exit 1"), (true, true));
+}

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -76,7 +78,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let command = context.flags.agent_cmd.clone().or(settings.command);
     Ok(Box::new(Injection {
         name: entry.name.clone(),
-        workspace: context.workspace(entry),
+        workspace: Workspace::new(Arc::clone(&context.checkout), context.model_workspace_settings(entry)),
         command: command.ok_or_else(|| entry.error("command", "an injection guardrail needs the agent's `command`"))?,
         state_file: context
             .flags

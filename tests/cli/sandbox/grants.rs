@@ -15,7 +15,7 @@ fn granted() -> (Outside, Project) {
     let project = with_git_hook(project, &outside.attempts());
     let hooks = "{ kind: git-hooks, claims: [aws-key], allow: { write: [~/written], sockets: [../s] } }";
     let config = format!("version: 1\nallow: {{ network: true }}\nguardrails:\n  hooks: {hooks}\n");
-    project.sh("git rm -q agent.sh breaker.sh gate.sh notify.sh");
+    project.sh("git rm -q hook.sh");
     (outside, project.file("firedrill.yaml", config))
 }
 

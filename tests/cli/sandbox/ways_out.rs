@@ -180,6 +180,10 @@ const CLEANER: &str = r#"notes_folder() {
 clear_notes() {
     rm -rf "$(notes_folder)"
 }
+
+untested() {
+    [ "$1" -gt 1 ] && [ "$1" -lt 9 ]
+}
 "#;
 
 #[test]
@@ -192,7 +196,8 @@ fn a_mutant_deletes_nothing_in_the_home_folder_and_spoils_no_later_run() {
         let project = project.file("lib/notes.sh", CLEANER).file("tests/notes.sh", test);
         let project = project.guardrails("verifier: { command: sh tests/notes.sh, mutants: all, jobs: 1 }").committed();
         let report = system.drill(&project, "");
-        assert!(report.score().is_some() && outside.home.join("notes").exists(), "{system:?}: {:#}", report.0);
+        assert!(outside.home.join("notes").exists(), "{system:?}");
+        assert!(report.score().is_some() && report.places("caught").len() <= 1, "{system:?}: {:#}", report.0);
     }
 }
 
