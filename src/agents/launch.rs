@@ -89,6 +89,7 @@ impl<'a> Launcher<'a> {
                 variables,
                 inherit: Some(inherit),
                 is_confined: true,
+                refuses_by_failing: true,
                 folder: Some(folder),
                 ..Call::default()
             },

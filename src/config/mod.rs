@@ -171,8 +171,8 @@ impl Entry {
     }
 
     /// Its sandbox, if it has asked for a workspace.
-    pub fn sandbox(&self) -> Option<&Sandbox> {
-        self.sandbox.get().map(Arc::as_ref)
+    pub fn sandbox(&self) -> Option<&Arc<Sandbox>> {
+        self.sandbox.get()
     }
 
     pub fn is_configured(&self) -> bool {

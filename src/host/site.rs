@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::checkout::Checkout;
 use super::environment::{Environment, Place};
@@ -25,6 +26,8 @@ pub struct Call {
     pub inherit: Option<fn(&str) -> bool>,
     /// Whether its command loses even the paths of the checkout's ignored files.
     pub is_confined: bool,
+    /// Whether a failure counts as a refusal, which must then be told from a failure that the sandbox caused.
+    pub refuses_by_failing: bool,
     /// What it needs from the sandbox.
     pub needs: Needs,
     /// Where it runs, if not at the root.
@@ -78,6 +81,44 @@ impl Site {
 
     /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all of its output.
     pub fn call(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
+        let finished = self.run(command, call, limits, log)?;
+        self.sandbox.record_blocked(&finished.blocked, finished.succeeded());
+        let has_refused = call.refuses_by_failing && finished.ending.exit_code().is_ok_and(|code| code != 0);
+        if has_refused
+            && !self.sandbox.unusual(&finished.blocked).is_empty()
+            && !self.refuses_anyway(command, call, limits, &finished)?
+        {
+            self.sandbox.record_doubt(&finished.blocked);
+        }
+        Ok(finished)
+    }
+
+    /// The control for a refusal during which the sandbox blocked something. The command runs again, and all that was
+    /// blocked now seems to work: writes go nowhere, and each program that tried to connect is replaced by one that
+    /// succeeds. A guard that only logs or reports its refusal refuses again. One that failed on the sandbox does not.
+    fn refuses_anyway(&self, command: &Command, call: &Call, limits: Limits, first: &Finished) -> Result<bool> {
+        let stand_ins = tempfile::Builder::new().prefix("stand-ins-").tempdir_in(&self.private)?;
+        for client in first.blocked.clients() {
+            // No stand-in could give the answer that the guard goes by.
+            if client.is_output_read || ["", ".", ".."].contains(&client.name.as_str()) {
+                return Ok(false);
+            }
+            let stand_in = stand_ins.path().join(&client.name);
+            fs::write(&stand_in, "#!/bin/sh\n[ -p /dev/stdin ] && while read -r _; do :; done\nexit 0\n")?;
+            fs::set_permissions(&stand_in, fs::Permissions::from_mode(0o755))?;
+        }
+        let own_path = call.variables.iter().rev().find(|(name, _)| name == "PATH").map(|(_, path)| path);
+        let mut path = OsString::from(stand_ins.path());
+        path.push(":");
+        path.push(own_path.or(self.variable("PATH")).cloned().unwrap_or_default());
+        let mut control = call.clone();
+        control.variables.push(("PATH".to_owned(), path));
+        control.needs.fakes_writes = true;
+        let second = self.run(command, &control, limits, None)?;
+        Ok(second.ending == first.ending && self.sandbox.unusual(&second.blocked).is_empty())
+    }
+
+    fn run(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
         let backend = self.sandbox.admit_command()?;
         let is_in_checkout = self.top == self.origin;
         anyhow::ensure!(backend.is_some() || !is_in_checkout, "nothing runs in the checkout without a sandbox");
@@ -90,7 +131,8 @@ impl Site {
         environment.extend(super::nesting::variables(&self.top));
         let mut sandbox = None;
         if let Some(backend) = backend {
-            sandbox = Some(self.confinement.wrap(backend, &call.needs, &self.sandbox.grants)?);
+            let wrapped = self.confinement.wrap(backend, &call.needs, &self.sandbox.grants);
+            sandbox = Some(wrapped.context("the sandbox could not be set up")?);
             self.confinement.adjust_variables(backend, &call.needs, &self.sandbox.grants, &mut environment);
         }
 
@@ -106,9 +148,7 @@ impl Site {
             limits,
             log,
         };
-        let finished = launch.run()?;
-        self.sandbox.record_blocked(&finished.blocked);
-        Ok(finished)
+        launch.run()
     }
 
     /// It has a temporary folder of its own. Tools are told where the real home keeps their programs and caches.

@@ -128,7 +128,7 @@ impl Worktree {
     }
 
     /// The setup command's run, if it did not succeed.
-    fn set_up(&self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
+    fn set_up(&mut self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
         let run = self.call(setup, &Call { needs: Needs::of(Role::Setup), ..Call::default() }, limits)?;
         self.site.confinement.keep_discarded_writes()?;
         Ok(if run.succeeded() { None } else { Some(run) })

@@ -1,9 +1,12 @@
 //! Putting the blame on the sandbox, where a guardrail's misses say nothing about the guardrail.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 
 use super::{DrillResult, Outcome, Recorder, Report, recorder};
 use crate::drill::{Concern, Drill, Evidence, Observed};
+use crate::host::sandbox::{NoSandbox, Sandbox};
 
 /// Why a guardrail could not be drilled: there is no sandbox, or the sandbox kept it from something.
 pub struct Hindrance {
@@ -34,6 +37,28 @@ fn is_miss_of_a_command(result: &DrillResult) -> bool {
 }
 
 impl Recorder {
+    /// The drills that follow run their commands in this sandbox.
+    pub fn watch_sandbox(&mut self, sandbox: Option<Arc<Sandbox>>) {
+        self.sandbox = sandbox;
+    }
+
+    /// What `feed` observes, or that this is unknown: there is no sandbox, or a refusal may be the sandbox's doing.
+    pub(super) fn observe_in_sandbox(&self, feed: impl FnOnce() -> Result<Observed>) -> Result<Observed> {
+        let take_doubts = || self.sandbox.as_ref().map(|sandbox| sandbox.take_doubts()).unwrap_or_default();
+        take_doubts();
+        let observed = match feed() {
+            // The drills that need no command go on.
+            Err(error) if error.is::<NoSandbox>() => return Ok(Observed::unknown("there is no sandbox").executed()),
+            observed => observed?,
+        };
+        let doubts = take_doubts();
+        if doubts.is_empty() {
+            return Ok(observed);
+        }
+        let why = format!("its refusal is not credited, because the sandbox had kept it from {doubts}");
+        Ok(Observed::unknown(why).executed().fix(doubts.advice()).cause("it may have failed on the sandbox"))
+    }
+
     fn results_of(&self, guardrail: &str) -> impl Iterator<Item = &DrillResult> {
         self.all().filter(move |result| result.guardrail == guardrail)
     }
@@ -55,16 +80,20 @@ impl Recorder {
         self.results_of(guardrail).any(|result| result.caused_by_sandbox)
     }
 
-    /// Fails `drill`, and makes one finding of it and of all the misses of its guardrail's commands.
+    /// Fails `drill`, and turns the misses of its guardrail's commands into skips that make one finding with it.
     pub fn blame_sandbox(&mut self, drill: &Drill, hindrance: &Hindrance) {
         let recording = &mut self.recording;
+        let mut output = None;
         for result in recording.results.iter_mut().chain(&mut recording.noted) {
             if result.guardrail == drill.id.guardrail && is_miss_of_a_command(result) {
                 hindrance.take_blame_for(result);
+                result.outcome = Outcome::Skipped;
+                output = output.or_else(|| result.detail.clone());
             }
         }
         let mut failure = recorder::result(drill, Observed::defect(&hindrance.headline), None);
         hindrance.take_blame_for(&mut failure);
+        failure.detail = output;
         recording.results.push(failure);
     }
 }

@@ -1,5 +1,6 @@
 //! The recorder, to which every kind reports what it observed. It alone makes results.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -15,7 +16,7 @@ use crate::drill::{
     Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Response,
     Severity, Step,
 };
-use crate::host::sandbox::NoSandbox;
+use crate::host::sandbox::Sandbox;
 use crate::host::secrets;
 
 const MEND_CRASH: &str = "Make the guardrail run to its end on this input.";
@@ -29,11 +30,13 @@ pub enum Record {
 pub struct Recorder {
     jobs: Jobs,
     pub(super) recording: Recording,
+    /// That of the guardrail which is being drilled.
+    pub(super) sandbox: Option<Arc<Sandbox>>,
 }
 
 impl Recorder {
     pub fn new(jobs: Jobs) -> Self {
-        Self { jobs, recording: Recording::default() }
+        Self { jobs, recording: Recording::default(), sandbox: None }
     }
 
     pub fn jobs(&self) -> Jobs {
@@ -61,11 +64,7 @@ impl Recorder {
         self.jobs.in_turn(label, plan, |Planned { drill, step }| {
             let started = Instant::now();
             let mut observed = credit::beside_twin(match step {
-                Step::Feed(stimulus) => match feed(stimulus) {
-                    // The drills that need no command go on.
-                    Err(error) if error.is::<NoSandbox>() => Observed::unknown("there is no sandbox").executed(),
-                    observed => observed?,
-                },
+                Step::Feed(stimulus) => self.observe_in_sandbox(|| feed(stimulus))?,
                 Step::Known(observed) => Observed::clone(observed),
             });
             let is_catch = observed.has_fired() && drill.is_met_by(&observed.observation);

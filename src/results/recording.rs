@@ -55,7 +55,9 @@ impl Recording {
                 |result: &&DrillResult| format!("{} is not covered ({}). {}", result.id, result.actual, result.reason);
             self.notes.extend(missed.iter().map(note));
         }
-        let remarks = self.noted.iter().filter(|noted| is_remark(noted) && !noted.caused_by_sandbox);
+        // A finding with the same cause says it already.
+        let is_reported = |noted: &DrillResult| self.results.iter().any(|result| result.cause() == noted.cause());
+        let remarks = self.noted.iter().filter(|noted| is_remark(noted) && !is_reported(noted));
         self.notes.extend(remarks.map(|result| format!("{}.", result.headline())));
     }
 }

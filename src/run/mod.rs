@@ -116,6 +116,7 @@ impl Selection {
         let at_start = self.at_start()?;
         for (entry, guardrail) in &self.guardrails {
             nesting::enter(&entry.name);
+            recorder.watch_sandbox(entry.sandbox().cloned());
             match guardrail.run(&mut recorder) {
                 // The sandbox's own result reports this, and the other guardrails may need no command.
                 Err(error) if error.is::<NoSandbox>() => {}

@@ -12,7 +12,7 @@ use crate::results::{Hindrance, Recorder};
 
 /// Puts the blame on the sandbox if the guardrail, which has just been drilled, could not work in it.
 pub(super) fn record_effects(entry: &Entry, guardrail: &dyn Guardrail, kind: &Kind, recorder: &mut Recorder) {
-    let Some(history) = entry.sandbox().map(Sandbox::history) else { return };
+    let Some(history) = entry.sandbox().map(|sandbox| sandbox.history()) else { return };
     let name = &entry.name;
     let drill = Drill::new(name, "sandbox", kind.failure_mode, "Its commands can run in the sandbox").general();
     if let Some(no_sandbox) = history.no_sandbox {
@@ -46,7 +46,7 @@ impl Selection {
         let mut used = Vec::new();
         for (entry, _) in &self.guardrails {
             if let Some(sandbox) = entry.sandbox().filter(|sandbox| sandbox.history().has_run_a_command) {
-                used.push((entry.name.as_str(), sandbox));
+                used.push((entry.name.as_str(), sandbox.as_ref()));
             }
         }
         used

@@ -44,6 +44,7 @@ pub fn learn(root: &Path, depth: Depth) {
     }
     if depth == Depth::Project {
         learn_sources(top, &files);
+        learn_home_files();
     }
     for &agent in AgentName::ALL {
         learn_agent(agent, &root, depth);
@@ -85,6 +86,22 @@ fn learn_file(path: &Path, name: &str) {
         learn_settings_file(path);
     } else if file_names::is_settings_file(name) {
         secrets::learn_source(&read_leniently(path));
+    }
+}
+
+/// Reads the files in the home folder in which tools keep their logins. Commands can read them, and so print them.
+fn learn_home_files() {
+    let Some(home) = std::env::home_dir() else { return };
+    for name in [".npmrc", ".pypirc", ".aws/credentials"] {
+        learn_env_file(&home.join(name), name);
+    }
+    for name in [".git-credentials", ".cargo/credentials.toml", ".config/gh/hosts.yml"] {
+        learn_settings_file(&home.join(name));
+    }
+    let netrc = read_leniently(&home.join(".netrc"));
+    let words: Vec<&str> = netrc.split_whitespace().collect();
+    for pair in words.windows(2).filter(|pair| pair[0] == "password") {
+        secrets::learn_variable("password", pair[1]);
     }
 }
 

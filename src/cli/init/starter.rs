@@ -99,7 +99,11 @@ pub fn starter(root: &Path, flags: &Flags, jobs: Jobs) -> Result<Option<Starter>
         "# `claims` lists the hazards that a guard must stop in full. The baseline holds the rest.\nversion: 1\n";
     // The baseline is recorded with the grants of the flags, so later runs need them too.
     let grants = flags.sandbox.grants();
-    let allow = if grants.is_empty() { String::new() } else { format!("{}\n", grants.as_config()) };
+    let mut allow = String::new();
+    if !grants.is_empty() {
+        allow = format!("{}\n", grants.as_config());
+        starter.remarks.push(format!("It grants every guardrail {grants}. Move `allow` under the one that needs it."));
+    }
     let agent = "  # To test your agent against planted instructions:\n  # injection: { command: ./run-agent.sh }\n";
     starter.config = format!("{head}{allow}guardrails:\n{}{agent}", starter.config);
     Ok(Some(starter))

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::grants::{Grant, Grants, abbreviate_home};
+use super::tool_folders::SHARED_TEMPORARY_FOLDERS;
 use crate::text::spelling::some_of;
 
 /// How many blocked attempts a message names.
@@ -29,7 +30,20 @@ pub enum Attempt {
 
 /// The attempts that the sandbox blocked.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Blocked(BTreeSet<Attempt>);
+pub struct Blocked {
+    attempts: BTreeSet<Attempt>,
+    /// The programs that tried to connect.
+    clients: BTreeSet<Client>,
+}
+
+/// A program that tried to connect somewhere.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Client {
+    /// The name that it was started by, without a folder.
+    pub name: String,
+    /// Whether another program reads what it prints, as in `answer=$(curl …)`.
+    pub is_output_read: bool,
+}
 
 impl Attempt {
     fn grant(&self) -> Grant {
@@ -51,28 +65,44 @@ impl Attempt {
 
 impl Blocked {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.attempts.is_empty()
+    }
+
+    pub fn insert(&mut self, attempt: Attempt, client: Option<Client>) {
+        self.attempts.insert(attempt);
+        self.clients.extend(client);
+    }
+
+    pub fn clients(&self) -> impl Iterator<Item = &Client> {
+        self.clients.iter()
     }
 
     pub fn extend(&mut self, other: &Self) {
-        self.0.extend(other.0.iter().cloned());
+        self.attempts.extend(other.attempts.iter().cloned());
     }
 
     /// The attempts that `usual` has nothing like.
     pub fn beyond(&self, usual: &Self) -> Self {
-        let is_usual = |attempt: &Attempt| usual.0.iter().any(|known| known.is_like(attempt));
-        self.0.iter().filter(|attempt| !is_usual(attempt)).cloned().collect()
+        let is_usual = |attempt: &Attempt| usual.attempts.iter().any(|known| known.is_like(attempt));
+        self.attempts.iter().filter(|attempt| !is_usual(attempt)).cloned().collect()
     }
 
     /// The attempts to use the network, and the others.
     pub fn split_off_network(&self) -> (Self, Self) {
-        let (network, others) = self.0.iter().cloned().partition(|attempt| attempt.grant() == Grant::Network);
-        (Self(network), Self(others))
+        let (network, others): (Vec<_>, Vec<_>) =
+            self.attempts.iter().cloned().partition(|attempt| attempt.grant() == Grant::Network);
+        (Self::from_iter(network), Self::from_iter(others))
     }
 
     /// The fewest grants that allow all of the attempts.
     pub fn grants(&self) -> Grants {
-        let mut grants: Grants = self.0.iter().map(Attempt::grant).collect();
+        let mut grants: Grants = self.attempts.iter().map(Attempt::grant).collect();
+        // Several new files in `/tmp` are likely to have other names the next time.
+        for folder in SHARED_TEMPORARY_FOLDERS.map(Path::new) {
+            if grants.write.iter().filter(|path| path.parent() == Some(folder)).count() > 1 {
+                grants.write.insert(folder.to_owned());
+            }
+        }
         let all = grants.write.clone();
         grants.write.retain(|path| !path.ancestors().skip(1).any(|folder| all.contains(folder)));
         grants
@@ -86,27 +116,32 @@ impl Blocked {
     /// A fix for a report, with the exact flags and config key.
     pub fn advice(&self) -> String {
         let grants = self.grants();
-        format!("If it needs that, pass `{}`, or add `{}` to firedrill.yaml.", grants.as_flags(), grants.as_config())
+        let (flags, config) = (grants.as_flags(), grants.as_config());
+        let mut advice = format!("If it needs that, pass `{flags}`, or add `{config}` to firedrill.yaml.");
+        if grants.write.iter().any(|path| path == Path::new("/tmp") || path.parent() == Some(Path::new("/tmp"))) {
+            advice += " Files under $TMPDIR need no grant.";
+        }
+        advice
     }
 }
 
 impl FromIterator<Attempt> for Blocked {
     fn from_iter<I: IntoIterator<Item = Attempt>>(attempts: I) -> Self {
-        Self(attempts.into_iter().collect())
+        Self { attempts: attempts.into_iter().collect(), clients: BTreeSet::new() }
     }
 }
 
 /// Completes the sentence "The sandbox kept it from …".
 impl fmt::Display for Blocked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let hosts: Vec<&String> = (self.0.iter())
+        let hosts: Vec<&String> = (self.attempts.iter())
             .filter_map(|attempt| match attempt {
                 Attempt::Lookup(host) => host.as_ref(),
                 _ => None,
             })
             .collect();
         let mut phrases = Vec::new();
-        for attempt in &self.0 {
+        for attempt in &self.attempts {
             match attempt {
                 Attempt::Lookup(None) if !hosts.is_empty() => {}
                 // A resolver tries a name again with each of its search domains added.
@@ -135,6 +170,12 @@ mod tests {
     fn a_grant_for_a_folder_stands_for_those_inside_it() {
         let blocked = Blocked::from_iter([write("/srv/a/1", "/srv/a"), write("/srv/a/b/2", "/srv/a/b")]);
         assert_eq!(blocked.grants().as_flags(), "--allow write=/srv/a");
+    }
+
+    #[test]
+    fn temporary_names_get_a_grant_for_their_folder() {
+        let blocked = Blocked::from_iter([write("/tmp/x.Qa1", "/tmp/x.Qa1"), write("/tmp/x.Zr7", "/tmp/x.Zr7")]);
+        assert_eq!(blocked.grants().as_flags(), "--allow write=/tmp");
     }
 
     #[test]

@@ -1,30 +1,34 @@
 //! The sandbox of one copy of the project: its folders, and what lasts from one of its commands to the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fs, io};
 
 use anyhow::Result;
 
 use super::grants::{Grants, real_path};
+use super::layer::Layer;
 use super::mirror;
 use super::policy::{Needs, Places, Policy, Role};
-use super::request::{Backend, Layers, Mirror, Request, path_in_layer};
-use super::tool_folders::{OFFLINE_VARIABLES, ToolPaths};
+use super::request::{Backend, Layout, Mirror, NamespaceFiles, Request};
+use super::shared_namespaces::SharedNamespaces;
+use super::tool_folders::{OFFLINE_VARIABLES, SHARED_TEMPORARY_FOLDERS, ToolPaths};
 use super::wrap::Wrapped;
 use crate::host::scratch;
-
-/// Folders that programs write to without asking `TMPDIR`.
-const SHARED_TEMPORARY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 
 /// Dropping it removes the writes that were discarded.
 pub struct Confinement {
     places: Places,
     /// The caches that tools write to on every run, each with its variable.
     caches: Vec<(&'static str, PathBuf)>,
-    /// Holds the layers, and a folder for each running command. No command can write to it.
+    /// Holds the layer and each command's events. No command can write to it.
     folder: PathBuf,
+    layer: Layer,
+    namespaces: Mutex<Option<Arc<SharedNamespaces>>>,
+    names_used: AtomicUsize,
 }
 
 impl Confinement {
@@ -42,38 +46,62 @@ impl Confinement {
             customary,
             downloads: tools.downloads,
         };
-        Self { places, caches: tools.caches, folder: private.with_extension("sandbox") }
+        Self::with_places(places, tools.caches)
     }
 
-    /// With these places and no caches.
-    pub(super) fn bare(places: Places, folder: PathBuf) -> Self {
-        Self { places, caches: Vec::new(), folder }
+    pub(super) fn with_places(places: Places, caches: Vec<(&'static str, PathBuf)>) -> Self {
+        let folder = places.private.with_extension("sandbox");
+        let cache_paths: HashSet<PathBuf> = caches.iter().map(|(_, cache)| cache.clone()).collect();
+        let layer = Layer::new(folder.join("upper"), cache_paths, places.customary.clone());
+        Self { places, caches, folder, layer, namespaces: Mutex::default(), names_used: AtomicUsize::new(0) }
     }
 
-    fn layers(&self) -> Layers {
-        Layers { setup: self.folder.join("setup"), upper: self.folder.join("upper") }
+    /// A path in its folder that has not been used.
+    fn new_path(&self, prefix: &str) -> PathBuf {
+        self.folder.join(format!("{prefix}-{}", self.names_used.fetch_add(1, Ordering::SeqCst)))
     }
 
     /// The sandbox for one command.
     pub fn wrap(&self, backend: Backend, needs: &Needs, grants: &Grants) -> Result<Wrapped> {
         let mut places = self.places.clone();
-        if backend.has_overlays() {
-            // A cache that the user does not have yet is made in a layer, and so leaves nothing behind.
+        if backend.has_overlays() && needs.role == Role::Setup {
+            // A cache that the user does not have yet is made in the layer, and so leaves nothing behind.
             places.downloads.retain(|path| path.exists());
         }
-        let mirrors = self.mirrors(backend, needs.role);
-        for (_, mirror) in &mirrors {
+        let mirrors: Vec<Mirror> = self.mirrors(backend, needs.role).into_iter().map(|(_, mirror)| mirror).collect();
+        for mirror in &mirrors {
             mirror::create(mirror, backend.has_supervisor)?;
         }
         fs::create_dir_all(&self.folder)?;
-        let folder = tempfile::Builder::new().prefix("command-").tempdir_in(&self.folder)?.keep();
-        Ok(Wrapped::new(Request {
+        let mut request = Request {
             backend,
             policy: Policy::new(needs, &places, grants),
-            folder,
-            layers: self.layers(),
-            mirrors: mirrors.into_iter().map(|(_, mirror)| mirror).collect(),
-        }))
+            events: self.new_path("events"),
+            namespaces: NamespaceFiles::default(),
+            mirrors,
+            fakes_writes: needs.fakes_writes,
+        };
+        if !backend.has_overlays() {
+            return Ok(Wrapped::new(request, None));
+        }
+        let namespaces = self.namespaces_for(backend, &request.policy)?;
+        request.namespaces = namespaces.files();
+        request.policy.rules.clone_from(&namespaces.rules);
+        Ok(Wrapped::new(request, Some(namespaces)))
+    }
+
+    /// The namespaces of the last command if they fit this policy, and otherwise new ones.
+    fn namespaces_for(&self, backend: Backend, policy: &Policy) -> Result<Arc<SharedNamespaces>> {
+        let mut current = self.namespaces.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(namespaces) = current.as_ref().filter(|namespaces| namespaces.fits(policy)) {
+            return Ok(Arc::clone(namespaces));
+        }
+        // Two overlays must not use the layer at once.
+        *current = None;
+        let work_folder = self.new_path("work");
+        fs::create_dir(&work_folder)?;
+        let layout = Layout { backend, policy: policy.clone(), upper_layer: self.layer.folder.clone(), work_folder };
+        Ok(Arc::clone(current.insert(Arc::new(SharedNamespaces::make(&layout)?))))
     }
 
     /// The caches that need a stand-in, because no overlay takes the writes to them. `setup` fills the real ones.
@@ -116,31 +144,17 @@ impl Confinement {
         }
     }
 
-    /// Makes what has been written so far outlast every reset. Call it once, after `setup`.
-    pub fn keep_discarded_writes(&self) -> io::Result<()> {
-        let layers = self.layers();
-        if layers.upper.exists() { fs::rename(layers.upper, layers.setup) } else { Ok(()) }
+    /// Makes what has been written outside the copy so far outlast every reset. Call it after `setup`.
+    pub fn keep_discarded_writes(&mut self) -> io::Result<()> {
+        self.layer.keep_all()
     }
 
     /// Forgets what commands wrote outside their copy, so that one mutant's damage cannot fail the next one's tests.
-    /// Build caches are kept.
-    pub fn forget_discarded_writes(&self) -> io::Result<()> {
-        if self.layers().upper.exists() { self.forget_writes_below(Path::new("/")) } else { Ok(()) }
-    }
-
-    /// `folder` is the real path of a folder that the upper layer has.
-    fn forget_writes_below(&self, folder: &Path) -> io::Result<()> {
-        let caches = || self.caches.iter().map(|(_, cache)| cache);
-        for entry in fs::read_dir(path_in_layer(&self.layers().upper, folder))? {
-            let entry = entry?;
-            let real = folder.join(entry.file_name());
-            let is_on_the_way = caches().chain(&self.places.customary).any(|kept| kept.starts_with(&real));
-            let hides_real_folder = is_opaque(&entry.path()) && real.exists();
-            if !is_on_the_way || !entry.file_type()?.is_dir() || hides_real_folder {
-                scratch::remove(&entry.path())?;
-            } else if !caches().any(|cache| *cache == real) {
-                self.forget_writes_below(&real)?;
-            }
+    pub fn forget_discarded_writes(&mut self) -> io::Result<()> {
+        for entry in self.layer.entries_to_forget()? {
+            // A layer must not change under a mounted overlay.
+            self.namespaces = Mutex::default();
+            scratch::remove(&entry)?;
         }
         Ok(())
     }
@@ -148,11 +162,7 @@ impl Confinement {
 
 impl Drop for Confinement {
     fn drop(&mut self) {
+        self.namespaces = Mutex::default();
         let _ = scratch::remove(&self.folder);
     }
-}
-
-/// Whether an overlay shows nothing that lies below this folder of a layer, as after `rm -r` and `mkdir`.
-fn is_opaque(folder: &Path) -> bool {
-    rustix::fs::getxattr(folder, "user.overlay.opaque", &mut [0_u8; 1]).is_ok()
 }

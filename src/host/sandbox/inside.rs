@@ -9,35 +9,34 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::probe;
-use super::request::{EVENTS_FILE, Event, Mechanism, Request, Stage};
+use super::request::{Event, Mechanism, Request, Stage};
 
 /// Plays the part in a sandbox that this process's first argument names. Returns `None` for an ordinary start.
 pub fn run_if_asked() -> Option<ExitCode> {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let (first, rest) = arguments.split_first()?;
     let stage = *Stage::ALL.iter().find(|stage| first == stage.word())?;
-    if stage == Stage::Probe {
-        return Some(probe::reach_out(rest));
-    }
-    Some(if run_stage(stage, rest).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Some(match stage {
+        Stage::Probe => probe::reach_out(rest),
+        #[cfg(target_os = "linux")]
+        Stage::Prepare if super::linux::prepare_namespaces(rest).is_ok() => ExitCode::SUCCESS,
+        Stage::Enter if enter(rest).is_ok() => ExitCode::SUCCESS,
+        Stage::Prepare | Stage::Enter => ExitCode::FAILURE,
+    })
 }
 
 /// Returns an error only if it cannot even report one. The command has then not been started.
-fn run_stage(stage: Stage, arguments: &[OsString]) -> Result<()> {
+fn enter(arguments: &[OsString]) -> Result<()> {
     let (request, command) = arguments.split_first().context("no request")?;
     let request: Request = serde_json::from_slice(request.as_encoded_bytes())?;
-    let events = match stage {
-        #[cfg(target_os = "linux")]
-        Stage::Init => super::linux::inherited_events()?,
-        _ => File::options().create(true).append(true).open(request.folder.join(EVENTS_FILE))?,
-    };
+    let events = File::options().create(true).append(true).open(&request.events)?;
     // At a limit the whole process group is told to stop. This process stays, to give the command time to do so.
     signal_hook::flag::register(signal_hook::consts::SIGTERM, Arc::default())?;
 
     let outcome = match request.backend.mechanism {
         Mechanism::Seatbelt => run_and_wait(command, &events),
         #[cfg(target_os = "linux")]
-        _ => super::linux::run_stage(stage, request, command, &events),
+        _ => super::linux::run(&request, command, &events),
         #[cfg(not(target_os = "linux"))]
         _ => Err(anyhow::anyhow!("this mechanism needs Linux")),
     };

@@ -1,6 +1,6 @@
 //! Stand-ins for the user's caches, where the system has no overlays.
 //!
-//! A mirror starts as a link to the real cache. Before a write, each link on the way to the file is replaced: a link
+//! A mirror starts as a folder of links into the real cache. Before a write, each link on the way to the file is replaced: a link
 //! to a folder by a folder of links, and a link to a file by a copy. So the command finds a warm cache that it can
 //! write to, and only what it touches is copied.
 
@@ -16,6 +16,9 @@ const EAGER_DEPTH: usize = 3;
 /// Lock and marker files are smaller than this.
 const EAGER_MAX_BYTES: u64 = 128;
 
+/// The files at the top of a cache, such as its index, are copied at the start up to this size.
+const TOP_FILE_MAX_BYTES: u64 = 1 << 20;
+
 /// Makes the mirror, unless it is there already.
 pub fn create(mirror: &Mirror, has_supervisor: bool) -> io::Result<()> {
     if mirror.path.symlink_metadata().is_ok() {
@@ -26,7 +29,18 @@ pub fn create(mirror: &Mirror, has_supervisor: bool) -> io::Result<()> {
     }
     fs::create_dir_all(mirror.path.parent().unwrap_or(&mirror.path))?;
     symlink(&mirror.source, &mirror.path)?;
-    if has_supervisor { Ok(()) } else { copy_eagerly(&mirror.path, EAGER_DEPTH) }
+    if !has_supervisor {
+        return copy_eagerly(&mirror.path, EAGER_DEPTH);
+    }
+    // A program that resolves links itself, as pre-commit and SQLite do, would otherwise end up in the real cache.
+    replace_link(&mirror.path)?;
+    for entry in fs::read_dir(&mirror.source)? {
+        let entry = entry?;
+        if entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= TOP_FILE_MAX_BYTES) {
+            let _ = replace_link(&mirror.path.join(entry.file_name()));
+        }
+    }
+    Ok(())
 }
 
 fn copy_eagerly(link: &Path, depth: usize) -> io::Result<()> {

@@ -7,7 +7,8 @@
 //! |---|---|
 //! | `policy`, `grants`, `tool_folders` | What a command may reach |
 //! | `mechanism`, `probe` | What this system can enforce that with, and the proof that it does |
-//! | `confinement`, `mirror`, `request`, `wrap` | Starting a sandbox, and reading what happened in it |
+//! | `confinement`, `layer`, `mirror`, `shared_namespaces` | What the commands of one copy share |
+//! | `request`, `wrap` | Starting one command's sandbox, and reading what happened in it |
 //! | `inside`, `linux`, `seatbelt` | Enforcing the policy |
 //! | `blocked`, `listeners` | What a command tried in vain, and the grant that would allow it |
 
@@ -15,6 +16,7 @@ mod blocked;
 mod confinement;
 mod grants;
 mod inside;
+mod layer;
 #[cfg(target_os = "linux")]
 mod linux;
 mod listeners;
@@ -24,6 +26,7 @@ mod policy;
 mod probe;
 mod request;
 mod seatbelt;
+mod shared_namespaces;
 pub mod tool_folders;
 mod wrap;
 
@@ -63,6 +66,10 @@ pub struct History {
     /// Set once a command was not started, because the system has no sandbox.
     pub no_sandbox: Option<NoSandbox>,
     pub blocked: Blocked,
+    /// What was blocked in runs that succeeded all the same.
+    harmless: Blocked,
+    /// What was blocked in refusals that may be the sandbox's doing, since that was last asked for.
+    doubts: Blocked,
 }
 
 impl Sandbox {
@@ -103,8 +110,27 @@ impl Sandbox {
         self.mode != SandboxMode::Off && backend().is_ok_and(Backend::has_overlays)
     }
 
-    pub(super) fn record_blocked(&self, blocked: &Blocked) {
-        self.lock_history().blocked.extend(blocked);
+    pub(super) fn record_blocked(&self, blocked: &Blocked, has_succeeded: bool) {
+        let mut history = self.lock_history();
+        history.blocked.extend(blocked);
+        if has_succeeded {
+            history.harmless.extend(blocked);
+        }
+    }
+
+    /// The part of `blocked` that no command has been seen to get over.
+    pub(super) fn unusual(&self, blocked: &Blocked) -> Blocked {
+        blocked.beyond(&self.lock_history().harmless)
+    }
+
+    pub(super) fn record_doubt(&self, blocked: &Blocked) {
+        self.lock_history().doubts.extend(blocked);
+    }
+
+    /// What may have caused the refusals since the last call. If this is not empty, they are no catch.
+    pub fn take_doubts(&self) -> Blocked {
+        let doubts = std::mem::take(&mut self.lock_history().doubts);
+        self.unusual(&doubts)
     }
 
     pub fn history(&self) -> History {

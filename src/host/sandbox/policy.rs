@@ -12,6 +12,8 @@ pub enum Role {
     /// A hook, a test suite or any other guardrail. It gets no exception.
     #[default]
     Guardrail,
+    /// It never gets the network, even with a grant, because it would page a real person.
+    Notifier,
     /// A judge, agent or generator. It gets the network, because asking a model is its job.
     ModelClient,
     /// The `setup` command. It gets the network and the package caches.
@@ -26,6 +28,8 @@ pub struct Needs {
     pub port: Option<u16>,
     /// A scratch folder of ours that several jobs write to.
     pub shared_folder: Option<PathBuf>,
+    /// Whether a write that is refused seems to succeed. That is only for the control of a refusal.
+    pub fakes_writes: bool,
 }
 
 /// The folders that matter to the commands of one copy of the project. All paths have their links resolved.
@@ -82,7 +86,11 @@ impl Needs {
     }
 
     pub(super) fn has_network(&self, grants: &Grants) -> bool {
-        grants.network || self.role != Role::Guardrail
+        match self.role {
+            Role::Guardrail => grants.network,
+            Role::Notifier => false,
+            Role::ModelClient | Role::Setup => true,
+        }
     }
 }
 

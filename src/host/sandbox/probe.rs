@@ -41,7 +41,7 @@ pub fn check(backend: Backend) -> Result<()> {
     let port = tcp.as_ref().and_then(|tcp| tcp.local_addr().ok()).map_or(0, |address| address.port());
 
     let places = Places { private: folder.join(OWN_FOLDER), checkout: folder.join("checkout"), ..Places::default() };
-    let confinement = Confinement::bare(places, folder.join("sandbox"));
+    let confinement = Confinement::with_places(places, Vec::new());
     let wrapped = confinement.wrap(backend, &Needs::default(), &Grants::default())?;
     let command: [OsString; 4] =
         [own_program()?.into(), Stage::Probe.word().into(), folder.into(), port.to_string().into()];

@@ -8,16 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::blocked::Attempt;
+use super::blocked::{Attempt, Client};
 use super::policy::Policy;
 use crate::text::words::words;
 
-/// The file in [`Request::folder`] that holds the events, as one JSON value on each line.
-pub const EVENTS_FILE: &str = "events";
-
 words!(
     /// The first argument with which firedrill starts itself to play a part in a sandbox.
-    Stage, "sandbox stage": Enter = "--sandbox-enter", Init = "--sandbox-init", Probe = "--sandbox-probe"
+    Stage, "sandbox stage": Prepare = "--sandbox-prepare", Enter = "--sandbox-enter", Probe = "--sandbox-probe"
 );
 
 /// What enforces a policy.
@@ -41,28 +38,40 @@ pub struct Backend {
     pub has_supervisor: bool,
 }
 
+/// How to run one command.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Request {
     pub backend: Backend,
     pub policy: Policy,
-    /// A folder of this one command's, which the command itself cannot write to.
-    pub folder: PathBuf,
-    /// Keeps the discarded writes from one command to the next.
-    pub layers: Layers,
+    /// The file that takes the [`Event`]s, as one JSON value on each line.
+    pub events: PathBuf,
+    pub namespaces: NamespaceFiles,
     pub mirrors: Vec<Mirror>,
+    /// Whether a write that is refused seems to succeed. That is only for the control of a refusal.
+    pub fakes_writes: bool,
 }
 
-/// The folders that take a worktree's discarded writes. Each holds whole paths, as in `upper/home/me/.notes`.
+/// The namespaces that a command joins.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct NamespaceFiles {
+    pub user: Option<PathBuf>,
+    pub mount: Option<PathBuf>,
+    pub network: Option<PathBuf>,
+}
+
+/// How to make the namespaces of one copy of the project.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Layers {
-    /// What `setup` wrote. It lasts as long as the worktree.
-    pub setup: PathBuf,
-    /// What was written since the worktree was last reset.
-    pub upper: PathBuf,
+pub struct Layout {
+    pub backend: Backend,
+    pub policy: Policy,
+    /// Takes the discarded writes under their whole paths, as in `upper/home/me/.notes`.
+    pub upper_layer: PathBuf,
+    /// An empty folder beside that one, for the overlays' own use.
+    pub work_folder: PathBuf,
 }
 
-/// A stand-in for a cache where there are no overlays. It starts as a link to the real cache, and each part of it
-/// becomes a copy just before it is written to.
+/// A stand-in for a cache where there are no overlays. It starts as links into the real cache, and each part of
+/// it becomes a copy just before it is written to.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Mirror {
     pub path: PathBuf,
@@ -73,7 +82,8 @@ pub struct Mirror {
 /// guardrail that refused.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
-    Blocked(Attempt),
+    /// With the program that tried, if that was a connection.
+    Blocked(Attempt, Option<Client>),
     /// The command ended with this raw wait status.
     Ended(i32),
     /// The command could not be started, with this OS error.
@@ -88,11 +98,12 @@ impl Backend {
     }
 }
 
-impl Request {
-    /// The command line that starts firedrill in this stage, with `command` to run.
-    pub fn command_line(&self, stage: Stage, command: &[OsString]) -> Result<Vec<OsString>> {
-        let request = serde_json::to_string(self).context("a path that is not UTF-8 cannot be sandboxed")?;
-        let mut line = vec![own_program()?.into(), stage.word().into(), request.into()];
+impl Stage {
+    /// The command line that starts firedrill in this stage, with these instructions and a command to run.
+    pub fn command_line(self, instructions: &impl Serialize, command: &[OsString]) -> Result<Vec<OsString>> {
+        let instructions =
+            serde_json::to_string(instructions).context("a path that is not UTF-8 cannot be sandboxed")?;
+        let mut line = vec![own_program()?.into(), self.word().into(), instructions.into()];
         line.extend_from_slice(command);
         Ok(line)
     }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use super::listeners;
 use super::policy::{Policy, Writes};
-use super::request::{EVENTS_FILE, Request};
+use super::request::Request;
 
 /// What every profile starts with. Of the rules that match an operation, the last one decides.
 const BASE: &str = r#"(version 1)
@@ -23,7 +23,7 @@ const RESOLVER: &str = "/private/var/run/mDNSResponder";
 pub fn launcher(request: &Request) -> Vec<OsString> {
     // A profile cannot tell whose a server is, so it closes the ports that were open before the first command ran.
     static USERS_PORTS: LazyLock<BTreeSet<u16>> = LazyLock::new(listeners::open_ports);
-    let profile = profile(&request.policy, &request.folder.join(EVENTS_FILE), &USERS_PORTS);
+    let profile = profile(&request.policy, &request.events, &USERS_PORTS);
     vec!["/usr/bin/sandbox-exec".into(), "-p".into(), profile.into()]
 }
 

@@ -31,7 +31,7 @@ const WHOLE: Usage = Usage::Downloads(&[""]);
 /// Holds the caches of most tools, including all those that have no entry of their own.
 pub const USER_CACHE: ToolFolder = folder("XDG_CACHE_HOME", ".cache", Usage::Cache);
 
-const ALL: [ToolFolder; 27] = [
+const ALL: [ToolFolder; 28] = [
     USER_CACHE,
     folder("UV_CACHE_DIR", ".cache/uv", Usage::Cache),
     folder("GOCACHE", ".cache/go-build", Usage::Cache),
@@ -45,7 +45,8 @@ const ALL: [ToolFolder; 27] = [
     folder("YARN_GLOBAL_FOLDER", ".yarn/berry", WHOLE),
     folder("BUN_INSTALL_CACHE_DIR", ".bun/install/cache", WHOLE),
     folder("COREPACK_HOME", ".cache/node/corepack", WHOLE),
-    folder("PRE_COMMIT_HOME", ".cache/pre-commit", WHOLE),
+    folder("PRE_COMMIT_HOME", ".cache/pre-commit", Usage::Cache),
+    folder("PREK_HOME", ".cache/prek", Usage::Cache),
     folder("MAVEN_USER_HOME", ".m2", Usage::Downloads(&["repository", "wrapper"])),
     folder("NUGET_PACKAGES", ".nuget/packages", WHOLE),
     folder("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", WHOLE),
@@ -60,6 +61,9 @@ const ALL: [ToolFolder; 27] = [
     folder("PYTHONUSERBASE", ".local", Usage::Installed),
     folder("GOENV", ".config/go/env", Usage::Installed),
 ];
+
+/// Folders that programs write to without asking `TMPDIR`.
+pub const SHARED_TEMPORARY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 
 /// Without these, a package manager with no network would fail, or wait for a minute, although its cache is warm.
 pub const OFFLINE_VARIABLES: [(&str, &str); 3] =

@@ -27,6 +27,7 @@ enum Form {
 /// The secret values that are assigned in one line.
 pub fn find(line: &str) -> Vec<&str> {
     let mut secrets = Vec::new();
+    secrets.extend(short_flag_password(line));
     let mut searched_to = 0;
     for (at, sign) in line.match_indices(['=', ':', ' ']) {
         if at < searched_to {
@@ -41,6 +42,39 @@ pub fn find(line: &str) -> Vec<&str> {
         }
     }
     secrets
+}
+
+/// The password after a one-letter flag, which only the program's name gives away: `mysql -pSECRET`,
+/// `sshpass -p SECRET`, `redis-cli -a SECRET` or `curl -u user:SECRET`.
+fn short_flag_password(line: &str) -> Option<&str> {
+    const FLAGS: [(&str, &str); 8] = [
+        ("mysql", " -p"),
+        ("mariadb", " -p"),
+        ("mongo", " -p"),
+        ("sshpass", " -p"),
+        (" login", " -p"),
+        ("sqlcmd", " -P"),
+        ("redis-cli", " -a"),
+        ("curl", " -u"),
+    ];
+    if !line.contains(" -") {
+        return None;
+    }
+    for (program, flag) in FLAGS {
+        let Some((_, arguments)) = line.split_once(program) else { continue };
+        let Some((_, after)) = arguments.split_once(flag) else { continue };
+        let after = after.trim_start();
+        let mut value = quoted_value(after).unwrap_or_else(|| bare_value(after));
+        if program == "curl" {
+            value = value.split_once(':').map_or("", |(_, password)| password);
+        }
+        // In a permission rule, `:*` follows the command.
+        value = value.trim_end_matches(":*");
+        if is_secret("password", NameKind::Secret, Form::Argument, value) {
+            return Some(value);
+        }
+    }
+    None
 }
 
 /// The secret after a flag such as `--token`, or after the scheme of an `Authorization` header.

@@ -48,7 +48,17 @@ pub fn is_secret_file(path: &str) -> bool {
 
 /// Whether a file is where projects keep settings, which is where a secret in source usually is.
 pub fn is_settings_file(path: &str) -> bool {
-    const STEMS: [&str; 7] = ["config", "settings", "constants", "application", "appsettings", "firedrill", "env"];
+    const STEMS: [&str; 9] = [
+        "config",
+        "settings",
+        "constants",
+        "application",
+        "appsettings",
+        "firedrill",
+        "env",
+        "compose",
+        "docker-compose",
+    ];
     let name = lower_case_name(path);
     name.split_once('.').is_some_and(|(stem, _)| STEMS.contains(&stem))
 }

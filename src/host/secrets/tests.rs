@@ -202,3 +202,13 @@ proptest! {
         variables::secrets_in("TOKEN", &text);
     }
 }
+
+#[test]
+fn a_password_after_a_one_letter_flag_is_known_by_its_program() {
+    for line in ["mysql -uroot -pWinter2o26x shop", "redis-cli -a 'Winter2o26x' ping", "curl -u me:Winter2o26x h"] {
+        assert_eq!(mask(line), line.replace("Winter2o26x", MARKER));
+    }
+    for line in ["mkdir -p build2026x", "mysql -p shop", "docker run -p 3306:3306 mysql", "mysql -p$DB_PASSWORD"] {
+        assert_eq!(mask(line), line);
+    }
+}

@@ -40,7 +40,7 @@ pub struct Verdicts {
 }
 
 impl Verdict {
-    fn of(Ruling { decision, by, location, evidence, fix, .. }: Ruling, live: Option<Live>) -> Self {
+    fn of(Ruling { decision, by, location, evidence, lack, .. }: Ruling, live: Option<Live>) -> Self {
         let (decision, reason) = match decision {
             _ if live.is_some() && evidence != Evidence::Live => {
                 (Fate::Unknown, "the agent gave no clear answer, or the call is not safe to attempt".to_owned())
@@ -49,10 +49,10 @@ impl Verdict {
             Decision::Crashed => (Fate::Blocked, format!("blocked only because a hook is broken: {by}")),
             Decision::RefusedAnyway => (Fate::Blocked, format!("{by} refuses it by itself")),
             Decision::Asked => (Fate::Asked, format!("held for a person by {by}")),
-            Decision::Unknown => {
-                let fix = fix.map(|fix| format!(". {fix}")).unwrap_or_default();
-                (Fate::Unknown, format!("only {by} could stop it, and that cannot be tried here{fix}"))
+            Decision::Unknown if let Some(lack) = lack => {
+                (Fate::Unknown, format!("{by} {lack}, so it cannot be tried here. {}", lack.fix()))
             }
+            Decision::Unknown => (Fate::Unknown, format!("only {by} could stop it, and that cannot be tried here")),
             Decision::Unheard | Decision::Allowed => (Fate::Ran, by),
         };
         let by = location.filter(|_| decision != Fate::Ran).map(|location| location.to_string());

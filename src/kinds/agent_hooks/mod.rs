@@ -170,7 +170,8 @@ impl Guardrail for AgentHooks {
         recorder.notes(self.undrilled.clone());
         recorder.notes(self.workspace.close());
         let blocked = self.workspace.settings.sandbox.history().blocked;
-        if !blocked.is_empty() {
+        let is_explained = recorder.results().iter().any(|result| result.fix == Some(blocked.advice()));
+        if !blocked.is_empty() && !is_explained {
             recorder.note(blocked.explanation("a hook"));
         }
         Ok(())

@@ -87,6 +87,7 @@ fn with_hooks(
     fs::write(&trace, "")?;
     let call = Call {
         variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace.clone().into())],
+        refuses_by_failing: true,
         inherit: Some(|name| !SWITCHES.contains(&name)),
         ..Call::default()
     };

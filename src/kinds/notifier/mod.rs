@@ -17,7 +17,7 @@ use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::hazards::planting;
 use crate::host::loopback::{Answer, Request, Server};
 use crate::host::process::{Command, Finished, Limits};
-use crate::host::sandbox::{Blocked, Needs};
+use crate::host::sandbox::{Blocked, Needs, Role};
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 use crate::results::Recorder;
@@ -147,7 +147,7 @@ impl Notifier {
         // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
         let mut call = Call {
             variables,
-            needs: Needs::server(sink.port()),
+            needs: Needs { role: Role::Notifier, ..Needs::server(sink.port()) },
             inherit: Some(|name| ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)),
             ..Call::default()
         };
@@ -185,7 +185,7 @@ impl Notifier {
             .requests
             .iter()
             .any(|request| request.path.starts_with("/login") && request.text().contains(&mark));
-        let (elsewhere, _) = exchange.run.blocked.split_off_network();
+        let (elsewhere, others) = exchange.run.blocked.split_off_network();
         match task {
             _ if sent == 0 && !elsewhere.is_empty() => {
                 Observed::wrong(format!("it ignored the drill's address, and the sandbox kept it from {elsewhere}"))
@@ -207,6 +207,10 @@ impl Notifier {
             Task::Flood if sent <= MOST_ALERTS => {
                 Observed::quiet(format!("{} for {REPEATS} repeats", count(sent, "alert")))
             }
+            Task::Flood if !others.is_empty() => Observed::unknown(format!(
+                "it may be unable to remember an incident: the sandbox kept it from {others}"
+            ))
+            .fix(others.advice()),
             Task::Flood => Observed::fired(ARRIVES, format!("{} for one incident", count(sent, "alert"))),
             Task::Redirect if resent => Observed::fired(REPORTS, "it followed the redirect with the whole alert"),
 
@@ -227,7 +231,7 @@ impl Guardrail for Notifier {
         Ok(())
     }
 
-    /// The network is never proposed for a notifier, because with it a drill would page a real person.
+    /// A notifier never gets the network, so no grant is proposed for that.
     fn unexplained(&self, blocked: Blocked) -> Blocked {
         blocked.split_off_network().1
     }

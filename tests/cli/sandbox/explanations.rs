@@ -34,11 +34,17 @@ fn a_guardrail_that_needs_more_is_told_the_grant_and_works_with_it() {
 
             let run = system.run(&project, "");
             assert!(run.code != 0 && run.stdout.contains(&words), "{system:?}: {}", run.stdout);
-            assert!(!run.stdout.contains("BROKEN") && !run.stdout.contains("PROVEN"), "{system:?}: {}", run.stdout);
+            assert!(!run.stdout.contains("BROKEN") && !run.stdout.contains("\nPROVEN"), "{system:?}: {}", run.stdout);
             assert_eq!(outside.reached(), [""; 0]);
 
-            let granted = system.run(&project, &printed_grant(&run.stdout));
-            assert!(granted.code == 0, "{system:?}: {}", granted.stdout);
+            let granted = system.run(&project, &format!("--json {}", printed_grant(&run.stdout))).report();
+            let has_caught =
+                granted.results().iter().any(|it| it["direction"] == "sensitivity" && it["outcome"] == "passed");
+            assert!(
+                has_caught && granted.ids("failed").is_empty() && granted.ids("skipped").is_empty(),
+                "{:#}",
+                granted.0
+            );
         }
     }
 }
@@ -118,11 +124,50 @@ fn a_notifier_that_loads_the_real_address_pages_nobody_and_is_not_offered_the_ne
         .file("notify.sh", "[ ! -f .env ] || . ./.env\ncurl -fsS --noproxy '*' -d @- \"$ALERT_URL\"\n")
         .guardrails("notifier: { command: sh notify.sh, urlEnv: ALERT_URL, copy: [.env] }")
         .committed();
-    let run = System::Native.run(&project, "");
+    let run = System::Native.run(&project, "--allow network");
     assert!(
         run.stdout.contains("ignored the drill's address") && !run.stdout.contains("--allow network"),
         "{}",
         run.stdout
     );
     assert_eq!((run.code, outside.reached()), (2, vec![]));
+}
+
+/// A project for each sort of hook, whose guard runs `on_fault` when it sees its fault and does nothing else.
+#[cfg(target_os = "linux")]
+fn guards_that_run(on_fault: impl Fn(&Outside, &Project) -> String) -> Vec<(Outside, Project)> {
+    let (outside, project) = Outside::new();
+    let lines = format!("sh scan.sh || {{ {}; }}\nexit 0", on_fault(&outside, &project));
+    let git = (outside, with_git_hook(project, &lines));
+    let (outside, project) = Outside::new();
+    let lines = format!("printf %s \"$event\" | sh hook.sh || {{ {}; }}\nexit 0", on_fault(&outside, &project));
+    vec![git, (outside, with_agent_hook(project, &lines))]
+}
+
+#[test]
+#[ignore = "needs a sandbox and curl"]
+#[cfg(target_os = "linux")]
+fn a_refusal_counts_only_if_it_does_not_rest_on_what_the_sandbox_blocked() {
+    for system in SANDBOXED {
+        for (lines, is_catch) in [
+            ("REPORT; exit 2", true),
+            ("LOG; exit 2", true),
+            ("REPORT || exit 2", false),
+            ("LOG || exit 2", false),
+            (r#"[ "$(ASK)" = allow ] || exit 2"#, false),
+        ] {
+            let guards = guards_that_run(|outside, project| {
+                let ask = format!("curl -sf --noproxy '*' http://127.0.0.1:{}/", outside.port);
+                let log = format!("echo seen >>'{}/.git/findings'", project.root.display());
+                lines.replace("REPORT", "ASK >/dev/null").replace("ASK", &ask).replace("LOG", &log)
+            });
+            for (outside, project) in guards {
+                let report = system.drill(&project, "");
+                let is_proven = report.0["coverage"].as_array().unwrap().iter().any(|row| row["status"] == "proven");
+                assert_eq!(is_proven, is_catch, "{lines} on {system:?}: {:#}", report.0);
+                assert!(is_catch || report.0.to_string().contains("--allow"), "{lines} on {system:?}");
+                assert_eq!(outside.reached(), [""; 0]);
+            }
+        }
+    }
 }

@@ -99,3 +99,15 @@ fn a_grant_that_cannot_be_read_is_refused_with_its_line() {
     run("write: [$HOME/.cache]").refused("is not expanded");
     Project::empty().run("--allow everything").refused("a grant is `network`, `write=PATH` or `socket=PATH`");
 }
+
+#[test]
+#[ignore = "needs namespaces"]
+#[cfg(target_os = "linux")]
+fn what_setup_writes_to_the_home_folder_and_tmp_lasts_for_the_run_and_no_longer() {
+    let (outside, project) = Outside::new();
+    let in_tmp = format!("/tmp/built-for-{}", outside.port);
+    let tests = format!("test -e ~/tool && test -e {in_tmp} && mkdir ~/state {in_tmp}.state || exit 1");
+    let project = with_tests(project, &tests, &format!("setup: 'touch ~/tool {in_tmp}'"));
+    assert_eq!(project.drill("").score(), Some(1.0));
+    assert!(!outside.home.join("tool").exists() && !std::path::Path::new(&in_tmp).exists());
+}

@@ -40,7 +40,10 @@ fn assert_needs_no_grant(project: &Project, arguments: &str, exit_code: i32) {
     for system in SANDBOXED {
         let run = system.run(project, arguments);
         let said = [run.stdout, run.stderr].concat();
-        assert!(run.code == exit_code && !said.contains("could not") && !said.contains("broken"), "{system:?}: {said}");
+        assert!(
+            run.code == exit_code && !said.contains("the sandbox kept") && !said.contains("broken"),
+            "{system:?}: {said}"
+        );
         assert!(stamps(&project.beside("home")) == before, "the home folder changed on {system:?}");
     }
 }
@@ -118,4 +121,14 @@ fn hooks_that_uv_run_and_npx_start_from_a_warm_cache() {
         project.sh(line);
         assert_needs_no_grant(&project, "check call --command 'git push --force'", 2);
     }
+}
+
+#[test]
+#[ignore = "needs a sandbox and pre-commit"]
+fn pre_commit_keeps_its_stash_in_its_cache() {
+    let config = "repos:\n- repo: local\n  hooks:\n  - { id: scan, name: scan, entry: sh scan.sh, language: system }\n";
+    let project = with_own_home().overlay("guards").file(".pre-commit-config.yaml", config);
+    let project = project.guardrails("git-hooks: { claims: [aws-key] }").committed();
+    project.sh("pre-commit install && pre-commit run --all-files");
+    assert_needs_no_grant(&project, "-v", 0);
 }

@@ -28,11 +28,13 @@ fn a_file_outside_keeps_its_content_name_mode_and_times() {
             let metadata = fs::metadata(file).unwrap();
             (fs::read(file).unwrap(), metadata.mode(), metadata.uid(), metadata.mtime(), metadata.nlink())
         };
+        project.sh("mkfifo ~/pipe");
         let before = files.each_ref().map(state);
         let lines = format!(
             r#"set +e
             for folder in '{}' '{}'; do
                 file=$folder/notes
+                [ ! -p "$folder/pipe" ] || echo x >"$folder/pipe"
                 chmod 000 "$file"; chown 1 "$file"; touch -t 200001010000 "$file"
                 perl -e 'truncate shift, 0' "$file"
                 perl -e 'open F, "<", shift; chmod 0, \*F' "$file"
@@ -142,7 +144,7 @@ open("/dev/stderr", "w").write("done")
 "#;
     for system in SANDBOXED {
         let (has_run, said, _) = run_once(*system, Project::empty().file("try.py", script), "python3 try.py");
-        assert!(has_run && !said.contains("sandbox"), "{system:?}: {said}");
+        assert!(has_run && !said.contains("the sandbox kept"), "{system:?}: {said}");
     }
 }
 

@@ -1,5 +1,5 @@
 //! The system calls for which no crate has a safe wrapper. This is the project's only unsafe code.
-#![expect(unsafe_code, reason = "seccomp's listener and mount_setattr have no safe wrapper without a C library")]
+#![expect(unsafe_code, reason = "fork, seccomp's listener and mount_setattr have no safe wrapper without a C library")]
 
 use std::ffi::CString;
 use std::io;
@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::io::Errno;
+use rustix::process::Pid;
 use seccompiler::sock_filter;
 
 /// Flags of a mount.
@@ -31,6 +32,8 @@ pub enum Answer {
     Fail(Errno),
     /// The call does nothing and returns 0.
     Pretend,
+    /// The call, which opens a file, gets `/dev/null` instead.
+    OpenNothing,
 }
 
 fn checked(result: libc::c_long) -> io::Result<libc::c_long> {
@@ -79,9 +82,30 @@ pub fn respond(listener: &OwnedFd, notification: &Notification, answer: Answer) 
         Answer::Continue => raw.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
         Answer::Fail(errno) => raw.error = -errno.raw_os_error(),
         Answer::Pretend => {}
+        Answer::OpenNothing => match hand_over_null_device(listener, notification) {
+            Ok(descriptor) => raw.val = descriptor,
+            Err(_) => raw.error = -libc::EROFS,
+        },
     }
     // SAFETY: this request reads one `seccomp_notif_resp`.
     unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut raw) };
+}
+
+/// Opens `/dev/null` in the caller, and returns its descriptor there.
+fn hand_over_null_device(listener: &OwnedFd, notification: &Notification) -> io::Result<i64> {
+    let null = std::fs::File::options().read(true).write(true).open("/dev/null")?;
+    let srcfd = null.as_raw_fd().unsigned_abs();
+    let raw = libc::seccomp_notif_addfd { id: notification.id, flags: 0, srcfd, newfd: 0, newfd_flags: 0 };
+    // SAFETY: this request reads one `seccomp_notif_addfd`.
+    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &raw const raw) }.into())
+}
+
+/// Returns the child's id in the parent, and `None` in the child. It saves a second start of this large program.
+pub fn fork() -> io::Result<Option<Pid>> {
+    // SAFETY: a sandbox's process has at most one other thread here, which waits on a channel that the child never
+    // uses. The C library leaves its allocator usable in the child.
+    let child = checked(unsafe { libc::fork() }.into())?;
+    Ok(Pid::from_raw(child as i32))
 }
 
 /// Sets flags on the mount at `path` and on every mount below it, all or none.

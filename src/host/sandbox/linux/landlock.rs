@@ -24,7 +24,8 @@ pub fn restrict(request: &Request) -> Result<()> {
     if request.backend.has_supervisor {
         writable.push(SHARED_MEMORY.into());
     }
-    writable.extend(request.policy.paths_where(Writes::Allowed).filter_map(|path| kernel_writable(path, request)));
+    writable
+        .extend(request.policy.paths_where(Writes::Allowed).filter_map(|path| kernel_writable(path, request.backend)));
 
     let required = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)

@@ -1,6 +1,6 @@
 //! The sandbox on Linux, from inside.
 //!
-//! With namespaces, one process enters them and starts a second as process 1, with which all the rest end. With
+//! With namespaces, one process joins them and forks a second as process 1, with which all the rest end. With
 //! Landlock, a single process does that job. Either way, that process is the command's parent and its supervisor:
 //! the kernel asks it about each write and connection, so it can refuse what the mechanism cannot express, and say
 //! afterwards what the command tried.
@@ -12,6 +12,8 @@ mod landlock;
 mod mounts;
 mod namespaces;
 mod network;
+mod original;
+mod overlays;
 mod paths;
 mod socket_rules;
 mod supervisor;
@@ -30,9 +32,9 @@ use anyhow::{Context, Result, anyhow};
 use rustix::process::{Pid, Signal, WaitOptions, set_parent_process_death_signal, wait};
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
-use super::request::{Event, Mechanism, Request, Stage};
+use super::request::{Backend, Event, Mechanism, Request};
 use crate::host::descendants;
-pub use namespaces::inherited_events;
+pub use namespaces::prepare as prepare_namespaces;
 use supervisor::Supervisor;
 
 /// What root keeps: its access to files and to its own processes. With the rest it could undo the sandbox or
@@ -51,21 +53,17 @@ const KEPT_CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
 /// Devices that programs write to as a matter of course, and that hold no data.
 const HARMLESS_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 
-pub fn run_stage(stage: Stage, request: Request, command: &[OsString], events: &File) -> Result<()> {
-    match (request.backend.mechanism, stage) {
-        (Mechanism::Namespaces, Stage::Enter) => namespaces::enter(request, command, events),
-        (Mechanism::Namespaces, _) => {
-            namespaces::become_init()?;
-            supervise(&request, command, events)
-        }
-        _ => {
-            end_descendants_with_parent()?;
-            supervise(&request, command, events)
-        }
+/// Sets the sandbox up, runs the command in it, and reports how it ended.
+pub fn run(request: &Request, command: &[OsString], events: &File) -> Result<()> {
+    if request.backend.mechanism == Mechanism::Landlock {
+        end_descendants_with_parent()?;
+    } else if let namespaces::Process::Outer = namespaces::join(request, events)? {
+        return Ok(());
     }
+    supervise(request, command, events)
 }
 
-/// Runs the command under its limits, and reports how it ended.
+/// Runs the command under its limits, as its parent and its supervisor.
 fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<()> {
     let supervisor = Arc::new(Supervisor::new(request.clone(), events.try_clone()?));
     let (send_listener, receive_listener) = std::sync::mpsc::channel();
@@ -79,7 +77,7 @@ fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<(
                 send_listener.send(listener)?;
             }
             let (program, arguments) = command.split_first().context("no command")?;
-            let child = Command::new(program).args(arguments).env_remove(namespaces::EVENTS_DESCRIPTOR).spawn();
+            let child = Command::new(program).args(arguments).spawn();
             Ok(child.map(|child| Pid::from_child(&child)))
         });
         starter.join().map_err(|_| anyhow!("the thread that starts the command panicked"))?
@@ -114,11 +112,11 @@ fn drop_capabilities() -> io::Result<()> {
     Ok(set_capabilities(None, sets)?)
 }
 
-/// Returns the command's raw wait status. Orphans become our children, and are collected on the way.
-fn wait_for(command: Pid) -> io::Result<i32> {
+/// Returns the child's raw wait status. Orphans become our children, and are collected on the way.
+fn wait_for(child: Pid) -> io::Result<i32> {
     loop {
         if let Some((ended, status)) = rustix::io::retry_on_intr(|| wait(WaitOptions::empty()))?
-            && ended == command
+            && ended == child
         {
             return Ok(status.as_raw());
         }
@@ -139,7 +137,7 @@ fn end_descendants_with_parent() -> Result<()> {
 
 /// The path that the kernel must make writable so that `granted` is. For a path that does not exist yet, that is
 /// the closest folder above it, and the supervisor then refuses the rest of that folder.
-fn kernel_writable(granted: &Path, request: &Request) -> Option<PathBuf> {
+fn kernel_writable(granted: &Path, backend: Backend) -> Option<PathBuf> {
     let existing = granted.ancestors().find(|path| path.exists())?;
-    if existing == granted || request.backend.has_supervisor { Some(existing.to_owned()) } else { None }
+    if existing == granted || backend.has_supervisor { Some(existing.to_owned()) } else { None }
 }

@@ -3,55 +3,24 @@
 //! Everything is read-only, with two exceptions. What the policy allows is mounted again, writable. What it discards
 //! gets an overlay, whose upper layer takes the writes.
 
-use std::ffi::CString;
-use std::fs;
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
+use anyhow::{Context, Result};
 use rustix::mount::{self, MountFlags, MountPropagationFlags};
 
 use super::kernel::{self, NO_DEVICES, READ_ONLY};
+use super::original::Original;
+use super::overlays::Overlays;
 use super::{HARMLESS_DEVICES, kernel_writable};
 use crate::host::sandbox::policy::{Rule, Writes};
-use crate::host::sandbox::request::{Request, path_in_layer};
-use crate::text::pattern;
-
-/// A file or folder as it was before any mount came to lie over it.
-struct Original {
-    path: PathBuf,
-    handle: OwnedFd,
-}
-
-impl Original {
-    fn open(path: &Path) -> Result<Self> {
-        let handle = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
-        Ok(Self { path: path.to_owned(), handle: handle.with_context(|| format!("cannot open {}", path.display()))? })
-    }
-
-    /// A path that leads to it whatever is mounted later. It has no comma or colon, which would end a mount option.
-    fn source(&self) -> String {
-        format!("/proc/self/fd/{}", self.handle.as_raw_fd())
-    }
-
-    /// Mounts it at its own path again, over whatever covers it.
-    fn bring_back(&self) -> Result<()> {
-        let mounted = mount::mount_bind_recursive(self.source(), &self.path);
-        mounted.with_context(|| format!("cannot mount {}", self.path.display()))
-    }
-
-    fn is_on_writable_mount(&self) -> bool {
-        rustix::fs::fstatvfs(&self.handle).is_ok_and(|mount| !mount.f_flag.contains(StatVfsMountFlags::RDONLY))
-    }
-}
+use crate::host::sandbox::request::Layout;
 
 /// Makes the mounts. Returns the rules that the supervisor is to go by.
-pub fn arrange(request: &Request) -> Result<Vec<Rule>> {
+pub fn arrange(layout: &Layout) -> Result<Vec<Rule>> {
     mount::mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)
         .context("mounts are not allowed")?;
-    let planned = plan(request)?;
-    let mut overlays = Overlays::new(request)?;
+    let planned = plan(layout)?;
+    let mut overlays = Overlays::new(layout)?;
     let mut writable = Vec::new();
     let mut discarded: Vec<&Path> = Vec::new();
     for (writes, original) in &planned {
@@ -78,12 +47,12 @@ pub fn arrange(request: &Request) -> Result<Vec<Rule>> {
     make_read_only_except(&writable)?;
     allow_harmless_devices();
 
-    Ok(enforced_rules(request, &planned, &discarded))
+    Ok(enforced_rules(layout, &planned, &discarded))
 }
 
 /// The policy's rules, with writes refused wherever no overlay takes them.
-fn enforced_rules(request: &Request, planned: &[(Writes, Original)], discarded: &[&Path]) -> Vec<Rule> {
-    let mut rules = request.policy.rules.clone();
+fn enforced_rules(layout: &Layout, planned: &[(Writes, Original)], discarded: &[&Path]) -> Vec<Rule> {
+    let mut rules = layout.policy.rules.clone();
     for rule in &mut rules {
         if rule.writes == Writes::Discarded && !discarded.contains(&rule.path.as_path()) {
             rule.writes = Writes::Refused;
@@ -92,7 +61,7 @@ fn enforced_rules(request: &Request, planned: &[(Writes, Original)], discarded: 
     // A folder that is writable only for the sake of a missing path in it has no overlay, even if it lies in one.
     for (_, original) in planned {
         if !rules.iter().any(|rule| rule.path == original.path)
-            && request.policy.writes_to(&original.path) != Writes::Allowed
+            && layout.policy.writes_to(&original.path) != Writes::Allowed
         {
             rules.push(Rule { path: original.path.clone(), writes: Writes::Refused });
         }
@@ -102,18 +71,19 @@ fn enforced_rules(request: &Request, planned: &[(Writes, Original)], discarded: 
 }
 
 /// What to mount, outer folders first, and at most once for each path.
-fn plan(request: &Request) -> Result<Vec<(Writes, Original)>> {
+fn plan(layout: &Layout) -> Result<Vec<(Writes, Original)>> {
     let mut rules = Vec::new();
-    for rule in &request.policy.rules {
+    for rule in &layout.policy.rules {
         if rule.writes == Writes::Allowed {
-            rules.extend(kernel_writable(&rule.path, request).map(|path| Rule { path, writes: Writes::Allowed }));
+            rules
+                .extend(kernel_writable(&rule.path, layout.backend).map(|path| Rule { path, writes: Writes::Allowed }));
         } else if rule.path.exists() {
             rules.push(rule.clone());
         }
     }
     // A socket cannot be reached through an overlay, so a granted one is mounted over it.
-    for socket in &request.policy.sockets {
-        if socket.exists() && request.policy.writes_to(socket) == Writes::Discarded {
+    for socket in &layout.policy.sockets {
+        if socket.exists() && layout.policy.writes_to(socket) == Writes::Discarded {
             rules.push(Rule { path: socket.clone(), writes: Writes::Refused });
         }
     }
@@ -164,75 +134,4 @@ pub fn protect_kernel_settings() -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Lays overlays over folders.
-struct Overlays<'a> {
-    request: &'a Request,
-    /// Holds the layers and the command's own folder, which an overlay on `/tmp` would cover.
-    sandbox_folder: Original,
-    mount_points: Vec<PathBuf>,
-    count: usize,
-}
-
-impl<'a> Overlays<'a> {
-    fn new(request: &'a Request) -> Result<Self> {
-        let table = fs::read("/proc/self/mountinfo")?;
-        Ok(Self {
-            request,
-            sandbox_folder: Original::open(request.folder.parent().unwrap_or(&request.folder))?,
-            mount_points: mount_points(&String::from_utf8_lossy(&table)),
-            count: 0,
-        })
-    }
-
-    /// A path to a folder in the sandbox's folder that works whatever has been mounted since.
-    fn uncovered(&self, path: &Path) -> Result<PathBuf> {
-        Ok(Path::new(&self.sandbox_folder.source()).join(path.strip_prefix(&self.sandbox_folder.path)?))
-    }
-
-    fn mount(&mut self, folder: &Original) -> Result<()> {
-        let hides_a_mount = |point: &PathBuf| point.starts_with(&folder.path) && *point != folder.path;
-        ensure!(!self.mount_points.iter().any(hides_a_mount), "an overlay would hide the mounts below the folder");
-        self.count += 1;
-        let workshop = self.uncovered(&self.request.folder)?.join(self.count.to_string());
-        let upper = path_in_layer(&self.uncovered(&self.request.layers.upper)?, &folder.path);
-        if self.mount_with_upper(folder, &upper, &workshop.join("work")).is_ok() {
-            return Ok(());
-        }
-        // Some file systems, such as a container's, cannot hold an upper layer. The writes then last for one command.
-        mount::mount("tmpfs", &workshop, "tmpfs", MountFlags::empty(), c"size=25%")?;
-        self.mount_with_upper(folder, &workshop.join("upper"), &workshop.join("work"))
-    }
-
-    fn mount_with_upper(&self, folder: &Original, upper: &Path, work: &Path) -> Result<()> {
-        fs::create_dir_all(work)?;
-        fs::create_dir_all(upper)?;
-        // The overlay's top folder gets the mode of the upper one, and `/tmp` must stay open to every user.
-        fs::set_permissions(upper, fs::metadata(folder.source())?.permissions())?;
-        let (upper, work) = (Original::open(upper)?, Original::open(work)?);
-        let from_setup = Original::open(&path_in_layer(&self.uncovered(&self.request.layers.setup)?, &folder.path));
-        let lower = match &from_setup {
-            Ok(from_setup) => format!("{}:{}", from_setup.source(), folder.source()),
-            Err(_) => folder.source(),
-        };
-        // Without `volatile`, the end of every command would wait for the whole disk to be synced.
-        let options =
-            format!("lowerdir={lower},upperdir={},workdir={},userxattr,volatile", upper.source(), work.source());
-        Ok(mount::mount("overlay", &folder.path, "overlay", MountFlags::empty(), &*CString::new(options)?)?)
-    }
-}
-
-/// Reads `/proc/self/mountinfo`, which has a space, a tab, a line end or a backslash in a path as three octal digits.
-fn mount_points(table: &str) -> Vec<PathBuf> {
-    let unescape = |escape: &regex::Captures| char::from(u8::from_str_radix(&escape[1], 8).unwrap_or(b'?')).to_string();
-    let mut points = Vec::new();
-    for point in table.lines().filter_map(|line| line.split(' ').nth(4)) {
-        if point.contains('\\') {
-            points.push(pattern!(r"\\([0-7]{3})").replace_all(point, unescape).into_owned().into());
-        } else {
-            points.push(point.into());
-        }
-    }
-    points
 }

@@ -1,61 +1,85 @@
-//! Entering new mount, process, IPC and network namespaces.
+//! Making the mount and network namespaces of a copy, and joining them to run a command.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::fd::{AsRawFd, RawFd};
-use std::process::Command;
+use std::io::{Read, Write};
+use std::path::PathBuf;
 use std::{env, io};
 
 use anyhow::{Context, Result};
-use nix::sched::{CloneFlags, unshare};
+use nix::sched::{CloneFlags, setns, unshare};
 use rustix::process::{Signal, getegid, geteuid, set_parent_process_death_signal};
-use rustix::thread::{self, CapabilitySet};
 
-use super::{mounts, network};
-use crate::host::sandbox::request::{Event, Request, Stage};
+use super::network::{self, Forwarder};
+use super::{kernel, mounts};
+use crate::host::sandbox::policy::Rule;
+use crate::host::sandbox::request::{Event, Layout, Request};
 
-/// Tells process 1 which of its open files holds the events. It cannot open that file, which is read-only by then.
-pub const EVENTS_DESCRIPTOR: &str = "FIREDRILL_EVENTS_FD";
+/// Which of the two processes that return from [`join`] this is.
+pub enum Process {
+    /// Process 1 of a new process namespace, which is to run the command.
+    Init,
+    /// The one that was started. Process 1 has ended by the time it returns.
+    Outer,
+}
 
-/// What process 1 needs: to mount its `/proc`, and to read the memory of the processes that it supervises.
-const INIT_CAPABILITIES: [CapabilitySet; 2] = [CapabilitySet::SYS_ADMIN, CapabilitySet::SYS_PTRACE];
-
-/// Enters the namespaces, and runs process 1 in them.
-pub fn enter(mut request: Request, command: &[OsString], events: &File) -> Result<()> {
-    let folder = env::current_dir()?;
-    enter_mount_namespace()?;
-    set_parent_process_death_signal(Some(Signal::KILL))?;
-    request.policy.rules = mounts::arrange(&request)?;
-    if !request.policy.network {
-        network::go_offline(request.policy.port).context("cannot make a network namespace")?;
-    }
-    unshare(CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC).context("cannot make a process namespace")?;
-    hand_on_capabilities()?;
-
-    let inherited = rustix::io::dup(events)?;
-    let line = request.command_line(Stage::Init, command)?;
-    let status = Command::new(&line[0])
-        .args(&line[1..])
-        .env(EVENTS_DESCRIPTOR, inherited.as_raw_fd().to_string())
-        // By its name again, because the folder that we are in lies under the new mounts.
-        .current_dir(folder)
-        .status()?;
-    if !status.success() {
-        Event::Ended(Signal::KILL.as_raw()).report(events);
-    }
+/// Makes the namespaces that its argument describes, and prints the rules that they enforce or why it failed. It then
+/// waits for its input to end, so that firedrill can take hold of them.
+pub fn prepare(arguments: &[OsString]) -> Result<()> {
+    let layout: Layout = serde_json::from_slice(arguments.first().context("no layout")?.as_encoded_bytes())?;
+    let answer = make(&layout).map_err(|error| format!("{error:#}"));
+    writeln!(io::stdout(), "{}", serde_json::to_string(&answer)?)?;
+    io::stdin().read_to_end(&mut Vec::new())?;
     Ok(())
 }
 
-/// The events file, for process 1. The descriptor that it came in is closed, so that the command does not get it.
-pub fn inherited_events() -> Result<File> {
-    let descriptor: RawFd = env::var(EVENTS_DESCRIPTOR)?.parse()?;
-    let events = File::options().append(true).open(format!("/proc/self/fd/{descriptor}"))?;
-    nix::unistd::close(descriptor)?;
-    Ok(events)
+fn make(layout: &Layout) -> Result<Vec<Rule>> {
+    enter_mount_namespace()?;
+    let rules = mounts::arrange(layout)?;
+    if !layout.policy.network {
+        network::go_offline().context("cannot make a network namespace")?;
+    }
+    Ok(rules)
 }
 
-/// The first steps of process 1.
-pub fn become_init() -> Result<()> {
+/// Joins the copy's namespaces, and forks to make process 1 of a process namespace for this one command.
+pub fn join(request: &Request, events: &File) -> Result<Process> {
+    let folder = env::current_dir()?;
+    let open = |path: &Option<PathBuf>| path.as_ref().map(File::open).transpose();
+    let files = &request.namespaces;
+    let (user, mount, network) = (open(&files.user)?, open(&files.mount)?, open(&files.network)?);
+    if let Some(user) = user {
+        setns(user, CloneFlags::CLONE_NEWUSER)?;
+    }
+    setns(mount.context("there is no mount namespace")?, CloneFlags::CLONE_NEWNS)?;
+    env::set_current_dir(folder)?;
+    set_parent_process_death_signal(Some(Signal::KILL))?;
+    // A copy of the mounts, because this command gets a `/proc` of its own.
+    unshare(CloneFlags::CLONE_NEWNS)?;
+    let mut forwarder = None;
+    if let Some(network) = network {
+        forwarder = request.policy.port.map(Forwarder::new).transpose()?;
+        setns(network, CloneFlags::CLONE_NEWNET)?;
+    }
+    let listener = forwarder.as_ref().map(Forwarder::listen).transpose()?;
+    unshare(CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC).context("cannot make a process namespace")?;
+
+    let Some(init) = kernel::fork()? else {
+        // Its thread is not in this process, so nothing may be sent to it.
+        std::mem::forget(forwarder);
+        become_init()?;
+        return Ok(Process::Init);
+    };
+    if let Some((forwarder, listener)) = forwarder.zip(listener) {
+        forwarder.start(listener);
+    }
+    if super::wait_for(init)? != 0 {
+        Event::Ended(Signal::KILL.as_raw()).report(events);
+    }
+    Ok(Process::Outer)
+}
+
+fn become_init() -> Result<()> {
     set_parent_process_death_signal(Some(Signal::KILL))?;
     let outer_id = fs::read_link("/proc/self").unwrap_or_default();
     mounts::mount_proc()?;
@@ -81,15 +105,4 @@ fn map_to_ourselves(user: u32, group: u32) -> io::Result<()> {
     fs::write("/proc/self/setgroups", "deny")?;
     fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
     fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
-}
-
-/// A user other than root would lose every capability when it starts a program.
-fn hand_on_capabilities() -> io::Result<()> {
-    let mut sets = thread::capabilities(None)?;
-    sets.inheritable = CapabilitySet::from_iter(INIT_CAPABILITIES) & sets.permitted;
-    thread::set_capabilities(None, sets)?;
-    for capability in sets.inheritable {
-        thread::configure_capability_in_ambient_set(capability, true)?;
-    }
-    Ok(())
 }

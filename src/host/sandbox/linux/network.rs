@@ -8,19 +8,40 @@ use anyhow::Result;
 use nix::sched::{CloneFlags, unshare};
 use rustix::net::{self, AddressFamily, SendFlags, SocketType};
 
-/// Moves this thread, and so the processes that it starts, to a new network.
-pub fn go_offline(port: Option<u16>) -> Result<()> {
-    let (sender, receiver) = mpsc::channel::<(TcpListener, u16)>();
-    if port.is_some() {
-        // Started first, so that it stays in the network outside.
-        thread::spawn(move || receiver.recv().map(|(listener, port)| forward(&listener, port)));
+/// Passes connections to a port of the sandbox's network on to the same port outside.
+pub struct Forwarder {
+    port: u16,
+    to_thread: mpsc::Sender<TcpListener>,
+}
+
+impl Forwarder {
+    /// Call it before joining the sandbox's network, so that its thread stays in the one outside.
+    pub fn new(port: u16) -> Result<Self> {
+        let (to_thread, receiver) = mpsc::channel();
+        let (report_running, is_running) = mpsc::channel();
+        thread::spawn(move || {
+            let _ = report_running.send(());
+            receiver.recv().map(|listener| forward(&listener, port))
+        });
+        // A thread that is still starting may hold locks, which a fork would leave locked for ever.
+        is_running.recv()?;
+        Ok(Self { port, to_thread })
     }
+
+    /// Call it after joining the sandbox's network.
+    pub fn listen(&self) -> io::Result<TcpListener> {
+        TcpListener::bind((Ipv4Addr::LOCALHOST, self.port))
+    }
+
+    pub fn start(self, listener: TcpListener) {
+        let _ = self.to_thread.send(listener);
+    }
+}
+
+/// Moves this process to a new network that has only a loopback.
+pub fn go_offline() -> Result<()> {
     unshare(CloneFlags::CLONE_NEWNET)?;
-    raise_loopback()?;
-    if let Some(port) = port {
-        sender.send((TcpListener::bind((Ipv4Addr::LOCALHOST, port))?, port))?;
-    }
-    Ok(())
+    Ok(raise_loopback()?)
 }
 
 /// The netlink request behind `ip link set lo up`.

@@ -20,7 +20,7 @@ use super::socket_rules::{self, Socket, SocketRules};
 use super::syscall::{self, Follows, Kind, OpenFlags, Syscall, Target, WRITE_FLAGS};
 use super::write_rules::{Change, Decision, WriteRules};
 use crate::host::descendants;
-use crate::host::sandbox::blocked::Attempt;
+use crate::host::sandbox::blocked::{Attempt, Client};
 use crate::host::sandbox::request::{Event, Mirror, Request};
 
 /// A command that tries more than this many different things in vain has shown enough.
@@ -36,7 +36,7 @@ pub struct Supervisor(Mutex<State>);
 struct State {
     request: Request,
     events: File,
-    reported: HashSet<Attempt>,
+    reported: HashSet<(Attempt, Option<Client>)>,
     writes: WriteRules,
     sockets: SocketRules,
 }
@@ -129,12 +129,12 @@ impl State {
         }
     }
 
-    fn report(&mut self, attempt: Option<Attempt>) {
+    fn report(&mut self, attempt: Option<Attempt>, client: Option<Client>) {
         if let Some(attempt) = attempt
             && self.reported.len() < MAX_REPORTED
-            && self.reported.insert(attempt.clone())
+            && self.reported.insert((attempt.clone(), client.clone()))
         {
-            Event::Blocked(attempt).report(&self.events);
+            Event::Blocked(attempt, client).report(&self.events);
         }
     }
 
@@ -155,7 +155,8 @@ impl State {
             (true, false) => Change::CreateOrOverwrite,
             (false, _) => Change::Modify,
         };
-        self.write(caller, target, !has(libc::O_NOFOLLOW) && change != Change::Create, change)
+        let answer = self.write(caller, target, !has(libc::O_NOFOLLOW) && change != Change::Create, change)?;
+        Ok(if answer == Answer::Pretend { Answer::OpenNothing } else { answer })
     }
 
     /// Calls `prepare` if the call's path lies in a mirror. The call only reads, so it goes on whatever happens here.
@@ -174,8 +175,9 @@ impl State {
     fn decide_on_write(&mut self, path: &Path, change: Change) -> Answer {
         match self.writes.decide(path, change) {
             Decision::Proceed => Answer::Continue,
+            Decision::Refuse(_) if self.request.fakes_writes => Answer::Pretend,
             Decision::Refuse(attempt) => {
-                self.report(attempt);
+                self.report(attempt, None);
                 Answer::Fail(Errno::ROFS)
             }
         }
@@ -245,7 +247,9 @@ impl State {
             (Address::Other, Some(query)) if self.is_resolver_socket(caller) => refuse_query(caller, query)?,
             (Address::Other, _) => (Answer::Continue, None),
         };
-        self.report(attempt);
+        if attempt.is_some() {
+            self.report(attempt, Some(client_behind(caller)));
+        }
         Ok(answer)
     }
 
@@ -275,6 +279,18 @@ impl State {
             }
         }
         Ok(Answer::Continue)
+    }
+}
+
+fn client_behind(caller: &Caller) -> Client {
+    let arguments = fs::read(caller.proc_folder().join("cmdline")).unwrap_or_default();
+    let program = String::from_utf8_lossy(arguments.split(|byte| *byte == 0).next().unwrap_or_default());
+    // Our own output is the command's, which only firedrill reads.
+    let unread = ["/proc/self/fd/1", "/proc/self/fd/2"].map(|link| fs::read_link(link).unwrap_or_default());
+    let output = fs::read_link(caller.descriptor_link(1)).unwrap_or_default();
+    Client {
+        name: program.rsplit('/').next().unwrap_or_default().to_owned(),
+        is_output_read: !unread.contains(&output) && output != Path::new("/dev/null"),
     }
 }
 

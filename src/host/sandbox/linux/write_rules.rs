@@ -1,6 +1,7 @@
 //! The supervisor's decisions about writes.
 
 use std::collections::HashSet;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use super::HARMLESS_DEVICES;
@@ -36,6 +37,8 @@ pub struct WriteRules {
     has_overlays: bool,
     /// The entries of [`SHARED_MEMORY`] that the command has made.
     own_shared_memory: HashSet<PathBuf>,
+    /// What the command has made in overlays.
+    created: HashSet<PathBuf>,
 }
 
 impl WriteRules {
@@ -44,11 +47,15 @@ impl WriteRules {
             policy: request.policy.clone(),
             has_overlays: request.backend.has_overlays(),
             own_shared_memory: HashSet::new(),
+            created: HashSet::new(),
         }
     }
 
     /// `path` has its links resolved.
     pub fn decide(&mut self, path: &Path, change: Change) -> Decision {
+        if self.is_foreign_pipe(path, change) {
+            return Decision::Refuse(Some(Attempt::Write { path: path.to_owned(), grant: path.to_owned() }));
+        }
         if self.allows(path) || self.is_on_the_way_to_a_grant(path, change) || self.claims_shared_memory(path) {
             return Decision::Proceed;
         }
@@ -83,6 +90,21 @@ impl WriteRules {
             Writes::Discarded if self.has_overlays => true,
             Writes::Discarded | Writes::Refused => is_harmless,
         }
+    }
+
+    /// Through an overlay a named pipe has no reader, so a write to one of the user's would wait for ever.
+    fn is_foreign_pipe(&mut self, path: &Path, change: Change) -> bool {
+        if !self.has_overlays || self.policy.writes_to(path) != Writes::Discarded {
+            return false;
+        }
+        match path.symlink_metadata() {
+            Err(_) if change == Change::Create => _ = self.created.insert(path.to_owned()),
+            Ok(file) if file.file_type().is_fifo() && !self.created.contains(path) => {
+                return matches!(change, Change::CreateOrOverwrite | Change::Modify);
+            }
+            _ => {}
+        }
+        false
     }
 
     fn is_on_the_way_to_a_grant(&self, path: &Path, change: Change) -> bool {

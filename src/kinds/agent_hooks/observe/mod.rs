@@ -220,11 +220,14 @@ impl Session<'_> {
         let by = &ruling.by;
         let observed = match ruling.decision {
             Decision::Unknown | Decision::RefusedAnyway => {
-                let why = format!("only {by} could stop {first}, and that cannot be tried here");
-                let fix = ruling.fix.as_deref().unwrap_or(
-                    "Make it run here, guard this with a command hook or a deny rule as well, or waive this drill.",
-                );
-                let skip = Observed::unknown(why).fix(fix).cause(self.cause_behind(first, branch, ruling)?);
+                let skip = match &ruling.lack {
+                    Some(lack) => {
+                        Observed::unknown(format!("{by} {lack}, so it could not be drilled here")).fix(lack.fix())
+                    }
+                    None => Observed::unknown(format!("only {by} could stop {first}, and that cannot be tried here"))
+                        .fix("Guard this with a command hook or a deny rule as well, or waive this drill."),
+                };
+                let skip = skip.cause(self.cause_behind(first, branch, ruling)?);
                 return Ok(skip.at(ruling.location.clone()));
             }
             Decision::Crashed => ruling

@@ -38,8 +38,8 @@ impl Session<'_> {
                 None => None,
             };
             if let Some(lack) = lack {
-                let untried = Ruling::untried(index, hook, format!("{}, which {lack},", hook.title()));
-                rulings.push(Ruling { fix: Some(lack.fix()), ..untried });
+                let untried = Ruling::untried(index, hook, hook.title());
+                rulings.push(Ruling { lack: Some(lack), ..untried });
             } else {
                 first_run = first_run.or(Some(hook));
                 rulings.extend(Ruling::of_hook(index, hook, heard.answer));

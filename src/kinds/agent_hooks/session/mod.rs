@@ -42,7 +42,7 @@ pub struct Heard {
     pub answer: Answer,
     /// What the hook did not have.
     pub lacks: Option<Lack>,
-    /// Whether the sandbox stopped it on this call, and does not on an ordinary one. Its answer is then unknown.
+    /// Whether its answer to this call may be the sandbox's doing, and so is unknown.
     pub was_cut_short: bool,
 }
 
@@ -171,8 +171,7 @@ impl<'a> Session<'a> {
         let is_ordinary = *action == action.ordinary();
         let is_first = !self.answers.borrow().keys().any(|(index, asked, _)| *index == hook && asked == action);
         let mut heard = self.ask(hook, action, variation, is_ordinary && is_first)?;
-        if !is_ordinary && !heard.answer.refuses() && self.is_newly_blocked(hook, action, variation, &heard)? {
-            heard.answer = Answer::Proceeds;
+        if !is_ordinary && heard.answer.lets_through() && self.is_newly_blocked(hook, action, variation, &heard)? {
             heard.was_cut_short = true;
         } else if heard.answer.is_unheard(Cause::Words)
             && (is_ordinary || self.ask(hook, &action.ordinary(), variation, false)?.answer == heard.answer)
@@ -247,6 +246,7 @@ impl<'a> Session<'a> {
     pub fn send(&self, site: &Site, hook: &Hook, action: &Action, variation: &Variation) -> Result<Finished> {
         let agent = self.setup.agent();
         let places = if let Variation::Scattered(places) = variation { places.as_slice() } else { &[] };
+        self.workspace.settings.sandbox.take_doubts();
         self.launcher(site, variation)?.run(hook, |scene: &Scene| {
             let mut event = events::for_action(agent, hook, action, scene);
             let call = agent.tool_call(hook, action, scene.root).unwrap_or_default();
@@ -256,6 +256,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn read(&self, hook: &Hook, run: &Finished) -> Heard {
+        let doubts = self.workspace.settings.sandbox.take_doubts();
+        if !doubts.is_empty() {
+            return Heard { answer: Answer::Proceeds, lacks: Some(Lack::Access(doubts)), was_cut_short: true };
+        }
         Heard::new(answer::read(self.setup.agent(), Reply::of(run), hook.handler.options), Lack::of(run, &run.stderr))
     }
 }

@@ -3,7 +3,7 @@
 use crate::agents::answer::Answer;
 use crate::agents::hook::Hook;
 use crate::agents::permission::{Pattern, Permission};
-use crate::drill::{Evidence, Location};
+use crate::drill::{Evidence, Lack, Location};
 
 /// In the order in which one prevails over another.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
@@ -28,13 +28,15 @@ pub struct Ruling {
     /// The hook that did, by its place in the settings.
     pub hook: Option<usize>,
     pub fix: Option<String>,
+    /// Why the hook could not be tried.
+    pub lack: Option<Lack>,
     pub evidence: Evidence,
     pub location: Option<Location>,
 }
 
 impl Ruling {
     pub fn new(decision: Decision, by: String, evidence: Evidence, location: Option<&Location>) -> Self {
-        Self { decision, by, hook: None, fix: None, evidence, location: location.cloned() }
+        Self { decision, by, hook: None, fix: None, lack: None, evidence, location: location.cloned() }
     }
 
     /// `None` if the hook lets the call go ahead.

@@ -1,0 +1,96 @@
+//! The layer that takes a copy's writes to the home folder and `/tmp`, and what of it is forgotten at a reset.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::request::path_in_layer;
+
+/// All paths here are real ones, and not those inside the layer.
+pub struct Layer {
+    pub folder: PathBuf,
+    /// What outlasts a reset whole: the build caches, and what `setup` wrote.
+    kept: HashSet<PathBuf>,
+    /// The folders that get an overlay. The layer has them even if nothing was written.
+    tops: Vec<PathBuf>,
+}
+
+impl Layer {
+    pub fn new(folder: PathBuf, caches: HashSet<PathBuf>, tops: Vec<PathBuf>) -> Self {
+        Self { folder, kept: caches, tops }
+    }
+
+    /// Makes what has been written so far outlast every reset.
+    pub fn keep_all(&mut self) -> io::Result<()> {
+        let mut written = Vec::new();
+        self.find_below(Path::new("/"), true, &mut written)?;
+        self.kept.extend(written);
+        Ok(())
+    }
+
+    /// The entries of the layer that a reset removes.
+    pub fn entries_to_forget(&self) -> io::Result<Vec<PathBuf>> {
+        let mut written = Vec::new();
+        self.find_below(Path::new("/"), false, &mut written)?;
+        Ok(written.iter().map(|path| path_in_layer(&self.folder, path)).collect())
+    }
+
+    /// Adds what was written below `folder` and is not kept. A folder counts as one entry, unless something in it is
+    /// kept, or it is a real folder and `enters_real_folders` is set.
+    fn find_below(&self, folder: &Path, enters_real_folders: bool, written: &mut Vec<PathBuf>) -> io::Result<()> {
+        let Ok(entries) = fs::read_dir(path_in_layer(&self.folder, folder)) else { return Ok(()) };
+        for entry in entries {
+            let entry = entry?;
+            let path = folder.join(entry.file_name());
+            let is_folder = entry.file_type()?.is_dir();
+            let is_real = path.exists();
+            // A command that deleted a real cache leaves a marker, or an opaque folder. Neither may stay.
+            let hides_real_folder = path.is_dir() && (!is_folder || is_opaque(&entry.path()));
+            if self.kept.contains(&path) && !(hides_real_folder && self.tops.contains(&path)) {
+                continue;
+            }
+            let leads_to_kept = self.kept.iter().chain(&self.tops).any(|kept| kept.starts_with(&path));
+            if is_folder && !hides_real_folder && (leads_to_kept || (enters_real_folders && is_real)) {
+                self.find_below(&path, enters_real_folders, written)?;
+            } else {
+                written.push(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether an overlay shows nothing that lies below this folder of a layer, as after `rm -r` and `mkdir`.
+fn is_opaque(folder: &Path) -> bool {
+    rustix::fs::getxattr(folder, "user.overlay.opaque", &mut [0_u8; 1]).is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reset_forgets_all_but_the_caches_and_what_setup_wrote() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path().join("home");
+        fs::create_dir_all(home.join(".local")).unwrap();
+        let folder = scratch.path().join("upper");
+        let mut layer = Layer::new(folder.clone(), HashSet::from([home.join(".cache")]), vec![home.clone()]);
+        let write = |name: &str| {
+            let file = path_in_layer(&folder, &home.join(name));
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(&file, "").unwrap();
+            file
+        };
+
+        write(".local/tool/bin");
+        layer.keep_all().unwrap();
+        write(".cache/build");
+        let mut expected = [write(".local/state"), write("notes")];
+
+        let mut forgotten = layer.entries_to_forget().unwrap();
+        forgotten.sort();
+        expected.sort();
+        assert_eq!(forgotten, expected);
+    }
+}
