@@ -43,7 +43,11 @@ impl Recorder {
     }
 
     /// What `feed` observes, or that this is unknown: there is no sandbox, or a refusal may be the sandbox's doing.
-    pub(super) fn observe_in_sandbox(&self, feed: impl FnOnce() -> Result<Observed>) -> Result<Observed> {
+    pub(super) fn observe_in_sandbox(
+        &self,
+        drill: &Drill,
+        feed: impl FnOnce() -> Result<Observed>,
+    ) -> Result<Observed> {
         let take_doubts = || self.sandbox.as_ref().map(|sandbox| sandbox.take_doubts()).unwrap_or_default();
         take_doubts();
         let observed = match feed() {
@@ -55,7 +59,10 @@ impl Recorder {
         if doubts.is_empty() {
             return Ok(observed);
         }
-        let why = format!("its refusal is not credited, because the sandbox had kept it from {doubts}");
+        let why = format!(
+            "the refusal in {} is not credited, because the sandbox had kept the guard from {doubts}",
+            drill.id
+        );
         Ok(Observed::unknown(why).executed().fix(doubts.advice()).cause("it may have failed on the sandbox"))
     }
 

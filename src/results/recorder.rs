@@ -64,7 +64,7 @@ impl Recorder {
         self.jobs.in_turn(label, plan, |Planned { drill, step }| {
             let started = Instant::now();
             let mut observed = credit::beside_twin(match step {
-                Step::Feed(stimulus) => self.observe_in_sandbox(|| feed(stimulus))?,
+                Step::Feed(stimulus) => self.observe_in_sandbox(drill, || feed(stimulus))?,
                 Step::Known(observed) => Observed::clone(observed),
             });
             let is_catch = observed.has_fired() && drill.is_met_by(&observed.observation);
