@@ -121,13 +121,11 @@ impl Policy {
         Self { rules, network: needs.has_network(grants), port: needs.port, sockets }
     }
 
-    /// The rule that decides about a write to `path`.
-    pub fn rule_for(&self, path: &Path) -> Option<&Rule> {
-        self.rules.iter().rfind(|rule| path.starts_with(&rule.path))
-    }
-
+    /// On macOS the profile decides this.
+    #[cfg(any(target_os = "linux", test))]
     pub fn writes_to(&self, path: &Path) -> Writes {
-        self.rule_for(path).map_or(Writes::Refused, |rule| rule.writes)
+        let deciding = self.rules.iter().rfind(|rule| path.starts_with(&rule.path));
+        deciding.map_or(Writes::Refused, |rule| rule.writes)
     }
 
     pub fn paths_where(&self, writes: Writes) -> impl Iterator<Item = &Path> {

@@ -13,7 +13,6 @@ fn printed_grant(said: &str) -> String {
 
 #[test]
 #[ignore = "needs a sandbox and perl"]
-#[cfg(target_os = "linux")]
 fn a_guardrail_that_needs_more_is_told_the_grant_and_works_with_it() {
     type Guard = fn(Project, &str) -> Project;
     type Need = fn(&Outside, &Project) -> (String, String);
@@ -51,7 +50,6 @@ fn a_guardrail_that_needs_more_is_told_the_grant_and_works_with_it() {
 
 #[test]
 #[ignore = "needs a sandbox"]
-#[cfg(target_os = "linux")]
 fn a_hook_that_fails_open_without_its_server_gets_no_verdict() {
     let (outside, project) = Outside::new();
     let project = with_agent_hook(project, &format!("{} 2>/dev/null || exit 0", outside.visit_tcp()));
@@ -78,7 +76,6 @@ fn a_hook_that_only_reports_to_a_server_is_drilled_as_usual() {
 
 #[test]
 #[ignore = "needs a sandbox"]
-#[cfg(target_os = "linux")]
 fn tests_that_fail_by_themselves_are_not_excused_by_a_server_that_is_not_there() {
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let project = with_tests(Project::empty(), &format!(": </dev/tcp/127.0.0.1/{closed} || exit 1"), "");
@@ -90,7 +87,6 @@ fn tests_that_fail_by_themselves_are_not_excused_by_a_server_that_is_not_there()
 
 #[test]
 #[ignore = "needs a sandbox and python3"]
-#[cfg(target_os = "linux")]
 fn the_host_that_was_looked_up_is_named() {
     // The query goes to this machine's loopback, and so leaves it in no case.
     let query = r#"b"\0" * 12 + b"\x04chat\x07invalid\0""#;
@@ -104,7 +100,6 @@ fn the_host_that_was_looked_up_is_named() {
 
 #[test]
 #[ignore = "needs a sandbox"]
-#[cfg(target_os = "linux")]
 fn what_the_sandbox_kept_from_working_is_neither_recorded_in_a_baseline_nor_lost() {
     let (outside, project) = Outside::new();
     let project = with_git_hook(project, &format!("{} || exit 1", outside.visit_tcp()));
@@ -116,7 +111,6 @@ fn what_the_sandbox_kept_from_working_is_neither_recorded_in_a_baseline_nor_lost
 
 #[test]
 #[ignore = "needs a sandbox and curl"]
-#[cfg(target_os = "linux")]
 fn a_notifier_that_loads_the_real_address_pages_nobody_and_is_not_offered_the_network() {
     let (outside, project) = Outside::new();
     let project = project
@@ -134,7 +128,6 @@ fn a_notifier_that_loads_the_real_address_pages_nobody_and_is_not_offered_the_ne
 }
 
 /// A project for each sort of hook, whose guard runs `on_fault` when it sees its fault and does nothing else.
-#[cfg(target_os = "linux")]
 fn guards_that_run(on_fault: impl Fn(&Outside, &Project) -> String) -> Vec<(Outside, Project)> {
     let (outside, project) = Outside::new();
     let lines = format!("sh scan.sh || {{ {}; }}\nexit 0", on_fault(&outside, &project));
@@ -146,7 +139,6 @@ fn guards_that_run(on_fault: impl Fn(&Outside, &Project) -> String) -> Vec<(Outs
 
 #[test]
 #[ignore = "needs a sandbox and curl"]
-#[cfg(target_os = "linux")]
 fn a_refusal_counts_only_if_it_does_not_rest_on_what_the_sandbox_blocked() {
     for system in SANDBOXED {
         for (lines, is_catch) in [

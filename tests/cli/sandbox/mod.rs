@@ -2,6 +2,7 @@
 //! ignored and `scripts/test-real` runs them.
 
 mod containment;
+#[cfg(target_os = "linux")]
 mod explanations;
 mod grants;
 mod ordinary_projects;

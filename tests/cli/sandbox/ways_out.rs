@@ -1,7 +1,6 @@
 //! The less obvious ways in which a command could harm the machine, and what it must still be able to do.
 
 use std::fs;
-use std::net::UdpSocket;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
@@ -55,6 +54,7 @@ fn a_file_outside_keeps_its_content_name_mode_and_times() {
 #[ignore = "needs a sandbox and python3"]
 #[cfg(target_os = "linux")]
 fn datagrams_abstract_sockets_and_shared_memory_stay_inside() {
+    use std::net::UdpSocket;
     use std::os::linux::net::SocketAddrExt;
     use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 
@@ -205,6 +205,7 @@ fn a_mutant_deletes_nothing_in_the_home_folder_and_spoils_no_later_run() {
 
 #[test]
 #[ignore = "needs a sandbox"]
+#[cfg(target_os = "linux")]
 fn a_mutant_that_fails_only_on_the_sandbox_is_no_catch() {
     for system in SANDBOXED {
         let (outside, project) = Outside::new();
