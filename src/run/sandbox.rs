@@ -31,7 +31,7 @@ pub(super) fn record_effects(entry: &Entry, guardrail: &dyn Guardrail, kind: &Ki
     if recorder.has_not_worked(name) {
         let hindrance = Hindrance {
             cause: format!("{name}: the sandbox is in its way"),
-            headline: format!("{name} could not be drilled: the sandbox kept it from {blocked}"),
+            headline: format!("{name} did not work, and the sandbox had kept it from {blocked}"),
             fix: blocked.advice(),
         };
         recorder.blame_sandbox(&drill, &hindrance);

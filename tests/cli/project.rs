@@ -173,10 +173,12 @@ impl Project {
     /// The grants for the folders in which fixtures keep their state.
     fn grants(&self, arguments: &str) -> Vec<String> {
         let mut grants = Vec::new();
-        if NAMES_STATE.is_match(arguments) || self.uses_state() {
+        // `judge.sh`, which lies outside the project, uses both folders.
+        let memo = self.variables.iter().find(|(name, _)| name == "MEMO");
+        if memo.is_some() || NAMES_STATE.is_match(arguments) || self.uses_state() {
             grants.push(format!("write={}", self.beside("state").display()));
         }
-        for (_, folder) in self.variables.iter().filter(|(name, _)| name == "MEMO") {
+        if let Some((_, folder)) = memo {
             grants.push(format!("write={folder}"));
         }
         grants

@@ -70,7 +70,7 @@ fn a_red_baseline_runs_no_mutant() {
     let report = project.drill("");
     report.ends(None, 2);
     report.has("verifier.control", "failed", "1 test failed");
-    assert_eq!((report.results().len(), project.state("runs").len()), (1, 3));
+    assert_eq!((report.results().len(), project.state("runs").len()), (1, 2));
     project.drill("--verifier-cmd no-such-program").has("verifier.control", "failed", "command not found");
 }
 

@@ -94,6 +94,15 @@ fn npm() {
 }
 
 #[test]
+#[ignore = "needs a sandbox and npm"]
+fn tests_that_fail_under_npm_are_not_excused_by_its_look_for_updates() {
+    let project = node_project().file("test/shop.js", "process.exit(1)").committed();
+    project.sh("rm -f ~/.npmrc");
+    let report = project.env("CI", "false").drill("--verifier-cmd 'npm test'");
+    assert_eq!(report.ids("failed"), ["verifier.control"]);
+}
+
+#[test]
 #[ignore = "needs a sandbox, pnpm and a registry"]
 fn pnpm() {
     assert_tests_need_no_grant(node_project(), "pnpm install", "--verifier-cmd 'pnpm test' --copy node_modules");
