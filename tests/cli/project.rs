@@ -28,7 +28,8 @@ pub const CHROMIUM: &str = r#"cd ..; [ "$(id -u)" -ne 0 ] || as_root=--no-sandbo
            show() { chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update \
                --disable-sync --user-data-dir="$PWD/profile" $as_root "$@" "file://$PWD/r.html" 2>/dev/null; }"#;
 
-static NAMES_STATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bSTATE\b[^.]").unwrap());
+/// The variable itself, or the fixture that uses it from outside a project.
+static NAMES_STATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bSTATE\b[^.]|/generator\.sh").unwrap());
 
 /// Whether firedrill finds a sandbox on this machine.
 static HAS_SANDBOX: LazyLock<bool> = LazyLock::new(|| {
