@@ -1,7 +1,7 @@
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use crate::project::{Project, Run, is_alive};
+use crate::project::{Project, Run};
 
 fn wait_until(condition: impl Fn() -> bool) {
     let held = (0..6000).any(|_| {
@@ -11,12 +11,13 @@ fn wait_until(condition: impl Fn() -> bool) {
     assert!(held, "waited two minutes in vain");
 }
 
-/// A run that is stalled with its fourth mutant applied, and the id of its grandchild.
-fn stalled(project: &Project) -> (Child, String) {
+/// A run whose fourth mutant has a grandchild that waits for as long as `$STATE/stall` exists.
+fn stalled(project: &Project) -> Child {
     project.sh(r#"touch "$STATE/stall""#);
     let child = project.command("--json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    wait_until(|| !project.state("pids").is_empty());
-    (child, project.state("pids").remove(0))
+    wait_until(|| !project.state("stalled").is_empty());
+    assert!(project.has_live_process());
+    child
 }
 
 #[test]
@@ -24,10 +25,10 @@ fn a_signal_leaves_nothing_behind_and_the_next_run_resumes() {
     for signal in ["INT", "TERM"] {
         let project = Project::trap("interrupt");
         let before = project.contents();
-        let (child, grandchild) = stalled(&project);
+        let child = stalled(&project);
         project.sh(&format!("kill -{signal} {}", child.id()));
         Run::from(child.wait_with_output().unwrap()).refused("interrupted");
-        assert!(!is_alive(&grandchild) && project.leftovers().is_empty() && project.contents() == before);
+        assert!(!project.has_live_process() && project.leftovers().is_empty() && project.contents() == before);
         let resumed = project.drill("");
         resumed.ends(Some(1.0), 0);
         assert_eq!(resumed.0["canaries"][0]["counts"]["cached"], 3);
@@ -38,20 +39,20 @@ fn a_signal_leaves_nothing_behind_and_the_next_run_resumes() {
 fn after_a_kill_the_checkout_is_whole_and_the_next_run_sweeps_up() {
     let project = Project::trap("interrupt");
     let before = project.contents();
-    let (mut child, grandchild) = stalled(&project);
+    let mut child = stalled(&project);
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(project.contents() == before && project.leftovers().len() == 1);
     project.drill("").ends(Some(1.0), 0);
-    wait_until(|| !is_alive(&grandchild));
+    wait_until(|| !project.has_live_process());
 }
 
 #[test]
 fn two_runs_at_once_leave_each_other_alone() {
     let project = Project::trap("interrupt");
-    let (first, grandchild) = stalled(&project);
+    let first = stalled(&project);
     project.run("--json --mutants 2").report().ends(Some(1.0), 0);
     assert_eq!(project.leftovers().len(), 1);
-    project.sh(&format!("kill {grandchild} || true"));
+    project.sh(r#"rm "$STATE/stall""#);
     Run::from(first.wait_with_output().unwrap()).report().ends(Some(1.0), 0);
 }

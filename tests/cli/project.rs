@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
@@ -241,10 +241,12 @@ impl Project {
             fs::read_dir(self.beside("tmp")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
         names.filter(|name| name.starts_with("firedrill")).collect()
     }
-}
 
-pub fn is_alive(pid: &str) -> bool {
-    fs::read_to_string(Path::new("/proc").join(pid).join("stat")).is_ok_and(|stat| !stat.contains(") Z "))
+    /// Whether a process runs that has this project's `$STATE` folder among its arguments. A process id would not
+    /// do, because the ids that a command sees in its sandbox belong to other processes outside.
+    pub fn has_live_process(&self) -> bool {
+        self.sh("ps -eww -o args").contains(self.beside("state").to_str().unwrap())
+    }
 }
 
 impl From<Output> for Run {

@@ -1,6 +1,6 @@
 //! One test per way in which a mutation score can be dishonest.
 
-use crate::project::{Project, is_alive};
+use crate::project::Project;
 
 /// A trap whose checkout has a workspace link, as a package manager makes them.
 fn with_workspace(trap: &str, target: &str) -> Project {
@@ -213,8 +213,8 @@ fn runaway_mutants_are_stopped_at_their_limits() {
 fn no_grandchild_outlives_a_run() {
     let project = Project::trap("stray-processes");
     project.drill("").ends(Some(1.0), 0);
-    let pids = project.state("pids");
-    assert!(pids.len() > 4 && !pids.iter().any(|pid| is_alive(pid)));
+    assert!(project.state("runs").len() > 2);
+    assert!(!project.has_live_process());
 }
 
 #[test]
