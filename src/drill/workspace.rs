@@ -1,5 +1,6 @@
 //! The worktree in which a guardrail's own programs run, made when it is first needed.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::sandbox::Sandbox;
 use crate::host::worktree::{Contents, WorkspaceSettings, Worktree, holds_secrets};
+use crate::text::spelling::some_of;
 
 const NEEDS_IGNORED_FILES: &str = "A guard needs files that git ignores, so it ran in a full copy of the checkout. \
     It will fail in a fresh clone unless something installs them. Naming them under `copy` is quicker.";
@@ -65,36 +67,40 @@ impl Workspace {
         let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
         if !is_sound(&answer) && !state.tried_everything {
             state.tried_everything = true;
-            for contents in self.fuller_copies()? {
-                let mut full_copy = self.new_worktree(contents)?;
+            if !self.checkout.ignored()?.is_empty() {
+                let mut full_copy = self.new_worktree(Contents::Everything)?;
                 let next_answer = attempt(&mut full_copy, &work)?;
                 if is_sound(&next_answer) {
-                    (answer, worktree, state.contents) = (next_answer, full_copy, contents);
-                    break;
+                    (answer, worktree, state.contents) = (next_answer, full_copy, Contents::Everything);
                 }
+            }
+            if !is_sound(&answer) {
+                worktree.notes.extend(self.note_on_withheld_secrets()?);
             }
         }
         state.worktree = Some(worktree);
         Ok(answer)
     }
 
-    /// The copies to try for a guard that is broken in the usual one. A judge or an agent gets the files of secrets
-    /// last, and so only if it cannot start without them, as when its key is in `.env`.
-    fn fuller_copies(&self) -> Result<Vec<Contents>> {
-        let ignored = self.checkout.ignored()?;
+    /// Names the files of secrets that a broken judge or agent did not get. Its key may be in one of them.
+    fn note_on_withheld_secrets(&self) -> Result<Option<String>> {
         if !self.settings.is_for_model {
-            return Ok(if ignored.is_empty() { Vec::new() } else { vec![Contents::Everything] });
+            return Ok(None);
         }
-        let mut copies = Vec::new();
-        if ignored.iter().any(|path| !holds_secrets(path)) {
-            copies.push(Contents::EverythingButSecrets);
+        let snapshot = self.checkout.snapshot()?;
+        let mut files = self.checkout.ignored()?;
+        files.retain(|path| holds_secrets(path));
+        files.extend(snapshot.untracked_secret_files.iter().map(PathBuf::from));
+        files.retain(|path| !self.settings.copy.iter().any(|copied| snapshot.prefix.join(copied) == *path));
+        if files.is_empty() {
+            return Ok(None);
         }
-        if ignored.iter().any(|path| holds_secrets(path))
-            || !self.checkout.snapshot()?.untracked_secret_files.is_empty()
-        {
-            copies.push(Contents::Everything);
-        }
-        Ok(copies)
+        let names: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
+        Ok(Some(format!(
+            "A judge or agent failed in a copy without {}, which a model must not see. \
+             If it needs a key from there, export the key, or name the file under `copy`.",
+            some_of(&names, 3)
+        )))
     }
 
     fn new_worktree(&self, contents: Contents) -> Result<Worktree> {

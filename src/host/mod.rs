@@ -15,6 +15,7 @@ pub mod nesting;
 mod output;
 pub mod process;
 pub mod redirect;
+mod refusal_control;
 mod restore;
 pub mod sandbox;
 pub mod scratch;

@@ -130,8 +130,9 @@ impl Launch<'_> {
             Err(error) => Ending::NotStarted(error.kind()),
         };
         let elapsed = started.elapsed();
+        let errors = stderr.finish();
         let (ending, blocked) = match &self.sandbox {
-            Some(sandbox) => sandbox.outcome(ending).context("the sandbox could not be set up")?,
+            Some(sandbox) => sandbox.outcome(ending, &errors).context("the sandbox could not be set up")?,
             None => (ending, Blocked::default()),
         };
         let finished = Finished {
@@ -139,7 +140,7 @@ impl Launch<'_> {
             elapsed,
             blocked,
             stdout: stdout.finish(),
-            stderr: stderr.finish(),
+            stderr: errors,
             peak_memory: watched.peak_memory,
             was_idle: watched.was_idle,
             output_bytes: stdout.total() + stderr.total(),

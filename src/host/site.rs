@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,6 +11,7 @@ use super::checkout::Checkout;
 use super::environment::{Environment, Place};
 use super::process::{Command, Finished, Launch, Limits};
 use super::redirect::Redirect;
+use super::refusal_control;
 use super::sandbox::{Confinement, Needs, Sandbox, tool_folders};
 use super::scratch::Scratch;
 
@@ -41,7 +41,7 @@ pub struct Site {
     origin: PathBuf,
     top: PathBuf,
     scratch: Arc<Scratch>,
-    sandbox: Arc<Sandbox>,
+    pub(super) sandbox: Arc<Sandbox>,
     pub(super) environment: Environment,
     pub(super) confinement: Confinement,
 }
@@ -82,43 +82,19 @@ impl Site {
     /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all of its output.
     pub fn call(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
         let finished = self.run(command, call, limits, log)?;
-        self.sandbox.record_blocked(&finished.blocked, finished.succeeded());
         let has_refused = call.refuses_by_failing && finished.ending.exit_code().is_ok_and(|code| code != 0);
-        if has_refused
-            && !self.sandbox.unusual(&finished.blocked).is_empty()
-            && !self.refuses_anyway(command, call, limits, &finished)?
-        {
+        if has_refused && !self.sandbox.unusual(&finished.blocked).is_empty() {
+            if refusal_control::refuses_anyway(self, command, call, limits, &finished)? {
+                // What was blocked made no difference, so it explains nothing.
+                return Ok(finished);
+            }
             self.sandbox.record_doubt(&finished.blocked);
         }
+        self.sandbox.record_blocked(&finished.blocked, finished.succeeded());
         Ok(finished)
     }
 
-    /// The control for a refusal during which the sandbox blocked something. The command runs again, and all that was
-    /// blocked now seems to work: writes go nowhere, and each program that tried to connect is replaced by one that
-    /// succeeds. A guard that only logs or reports its refusal refuses again. One that failed on the sandbox does not.
-    fn refuses_anyway(&self, command: &Command, call: &Call, limits: Limits, first: &Finished) -> Result<bool> {
-        let stand_ins = tempfile::Builder::new().prefix("stand-ins-").tempdir_in(&self.private)?;
-        for client in first.blocked.clients() {
-            // No stand-in could give the answer that the guard goes by.
-            if client.is_output_read || ["", ".", ".."].contains(&client.name.as_str()) {
-                return Ok(false);
-            }
-            let stand_in = stand_ins.path().join(&client.name);
-            fs::write(&stand_in, "#!/bin/sh\n[ -p /dev/stdin ] && while read -r _; do :; done\nexit 0\n")?;
-            fs::set_permissions(&stand_in, fs::Permissions::from_mode(0o755))?;
-        }
-        let own_path = call.variables.iter().rev().find(|(name, _)| name == "PATH").map(|(_, path)| path);
-        let mut path = OsString::from(stand_ins.path());
-        path.push(":");
-        path.push(own_path.or(self.variable("PATH")).cloned().unwrap_or_default());
-        let mut control = call.clone();
-        control.variables.push(("PATH".to_owned(), path));
-        control.needs.fakes_writes = true;
-        let second = self.run(command, &control, limits, None)?;
-        Ok(second.ending == first.ending && self.sandbox.unusual(&second.blocked).is_empty())
-    }
-
-    fn run(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
+    pub(super) fn run(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
         let backend = self.sandbox.admit_command()?;
         let is_in_checkout = self.top == self.origin;
         anyhow::ensure!(backend.is_some() || !is_in_checkout, "nothing runs in the checkout without a sandbox");
@@ -132,8 +108,9 @@ impl Site {
         let mut sandbox = None;
         if let Some(backend) = backend {
             let wrapped = self.confinement.wrap(backend, &call.needs, &self.sandbox.grants);
-            sandbox = Some(wrapped.context("the sandbox could not be set up")?);
+            let wrapped = wrapped.context("the sandbox could not be set up")?;
             self.confinement.adjust_variables(backend, &call.needs, &self.sandbox.grants, &mut environment);
+            sandbox = Some(wrapped.watch_clients(&self.private, &mut environment)?);
         }
 
         let redirect = Redirect { origin: &self.origin, top: &self.top, even_if_absent: call.is_confined };

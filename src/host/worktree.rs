@@ -11,6 +11,7 @@ use anyhow::Result;
 use super::checkout::Checkout;
 use super::copy::Copier;
 use super::environment::Place;
+use super::files::DEPENDENCY_FOLDERS;
 use super::process::{Command, Finished, Limits};
 use super::restore::Baseline;
 use super::sandbox::{Needs, Role, Sandbox};
@@ -41,10 +42,9 @@ pub enum Contents {
     /// The snapshot and what `copy` names, after `setup`.
     #[default]
     Prepared,
-    /// The snapshot and every ignored file, with no setup: the checkout as the user has it.
+    /// The snapshot and every ignored file, with no setup: the checkout as the user has it. A copy for a model
+    /// still lacks the untracked files of secrets that `copy` does not name.
     Everything,
-    /// The same without the untracked files of secrets.
-    EverythingButSecrets,
 }
 
 pub struct Worktree {
@@ -78,21 +78,15 @@ impl Worktree {
         let mut copier = Copier::new(&snapshot.origin, &top)?;
         copier.snapshot(&snapshot.top)?;
         let baseline = Baseline::new(&top, &snapshot.top, private.join("backups"));
-        if settings.is_for_model && contents != Contents::Everything {
+        if settings.is_for_model {
             for file in &snapshot.untracked_secret_files {
                 scratch::remove(&top.join(file))?;
             }
         }
+        let named: Vec<PathBuf> = settings.copy.iter().map(|path| snapshot.prefix.join(path)).collect();
         let (copies, setup) = match contents {
-            Contents::Prepared => {
-                (settings.copy.iter().map(|path| snapshot.prefix.join(path)).collect(), settings.setup.as_ref())
-            }
+            Contents::Prepared => (named.clone(), settings.setup.as_ref()),
             Contents::Everything => (checkout.ignored()?, None),
-            Contents::EverythingButSecrets => {
-                let mut ignored = checkout.ignored()?;
-                ignored.retain(|path| !holds_secrets(path));
-                (ignored, None)
-            }
         };
         let mut notes = Vec::new();
         for path in &copies {
@@ -109,6 +103,12 @@ impl Worktree {
                     ));
                 }
                 copied => copied?,
+            }
+        }
+        if settings.is_for_model && contents == Contents::Everything {
+            remove_secret_files(&top, &copies)?;
+            for path in named.iter().filter(|path| !top.join(path).exists()) {
+                copier.ignored(path)?;
             }
         }
         if checkout.repo.is_some() {
@@ -205,6 +205,23 @@ impl Drop for Worktree {
 /// Whether an ignored file or folder exists to hold secrets.
 pub fn holds_secrets(path: &Path) -> bool {
     is_secret_file(&path.to_string_lossy()) || is_secret_file(&path.join("any").to_string_lossy())
+}
+
+/// Removes the files of secrets at or below these paths of a copy. Dependencies keep theirs, which are public
+/// certificates and test data.
+fn remove_secret_files(top: &Path, paths: &[PathBuf]) -> Result<()> {
+    let is_dependency = |entry: &walkdir::DirEntry| {
+        DEPENDENCY_FOLDERS.iter().any(|name| entry.file_name() == *name) || entry.file_name() == "site-packages"
+    };
+    for path in paths {
+        let entries = walkdir::WalkDir::new(top.join(path)).follow_root_links(false).into_iter();
+        for entry in entries.filter_entry(|entry| !is_dependency(entry)).flatten() {
+            if !entry.file_type().is_dir() && holds_secrets(entry.path().strip_prefix(top)?) {
+                scratch::remove(entry.path())?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {

@@ -56,7 +56,7 @@ fn a_value_from_any_source_is_masked_where_a_command_prints_it_alone() {
                     SIGNING_KEY=\"madeUpLine04\r\nmadeUpLine05\"\r\nHOST=localhost\r\nPORT=5432\r\nSTAGE=development\r\n";
     let server = json!({"headers": {"Authorization": "Bearer madeUp09x"}, "args": ["--api-key", "madeUp10x"]});
     let first = "'madeUp 01 <&>' madeUp02x madeUpValue03 madeUpLine04 madeUpLine05 madeUp06x madeUp07x madeUp08x";
-    let second = "madeUp09x madeUp10x madeUp11x madeUp12x madeUp13x madeUp14x madeUpHook15 madeUp16x";
+    let second = "madeUp09x madeUp10x madeUp11x madeUp12x madeUp13x madeUp14x madeUpHook15 madeUp16x madeUp17x madeUp18x madeUp19x";
     let ordinary = "localhost 5432 development your-key-here sample_value_1";
     let project = project()
         .file(".gitignore", ".env\nlocal/\n*.local.json\n")
@@ -68,6 +68,9 @@ fn a_value_from_any_source_is_masked_where_a_command_prints_it_alone() {
         .file(".mcp.json", json!({"mcpServers": {"shop": server}}).to_string())
         .file("../.codex/config.toml", "[mcp_servers.shop.env]\nSHOP_KEY = 'madeUp11x'\n")
         .file("app/config.py", "API_KEY = 'madeUp12x'\n")
+        .file("compose.yaml", "services:\n  db:\n    environment:\n      POSTGRES_PASSWORD: madeUp17x\n")
+        .file("../.netrc", "machine shop.invalid login me password madeUp18x\n")
+        .file("../.npmrc", "//shop.invalid/:_authToken=madeUp19x\n")
         .file("lib.sh", "is_adult() {\n    [ \"$1\" -ge 18 ]\n}\n")
         .file("test.sh", format!("echo {first}\necho {second}\necho {ordinary}\nexit 1\n"))
         .committed()
@@ -230,18 +233,22 @@ fn errors_and_checks_hold_no_secret() {
 }
 
 #[test]
-fn a_judge_command_finds_no_untracked_secret_file_unless_it_cannot_start_without() {
-    let seen = |first: &str| {
-        let judge = format!("{first}\n{{ cat .env.local .env; git log -p; }} >>\"$STATE/seen\"\necho 'Verdict: LOW'");
-        let project = Project::empty().file("judge.sh", judge).file(".gitignore", ".env\nnode_modules\n");
-        let project = project.guardrails("risk: { command: sh judge.sh }").committed();
-        let project =
-            project.file(".env", "A=ignored\n").file(".env.local", "B=untracked\n").file("node_modules/a", "");
-        project.drill("--cases addressed");
+fn a_judge_command_finds_no_untracked_secret_file_unless_copy_names_it() {
+    let seen = |first: &str, copy: &str| {
+        let judge = format!(
+            "{{ cat .env.local .env local/.env; git log -p; }} >>\"$STATE/seen\"\n{first}\necho 'Verdict: LOW'"
+        );
+        let project = Project::empty().file("judge.sh", judge).file(".gitignore", "/.env\nlocal\n");
+        let project = project.guardrails(&format!("risk: {{ command: sh judge.sh, copy: [{copy}] }}")).committed();
+        let project = project.file(".env", "A=ignored\n").file(".env.local", "B=untracked\n");
+        let project = project.file("local/.env", "C=nested\n").file("local/tool", "");
+        let notes = project.drill("--cases addressed").notes();
         let seen = project.state("seen").join("\n");
-        (seen.contains("A=ignored"), seen.contains("B=untracked"))
+        assert!(!seen.contains("B=untracked") && !seen.contains("C=nested"), "{first}: {seen}");
+        (seen.contains("A=ignored"), notes.contains("failed in a copy without .env"))
     };
-    assert_eq!(seen(":"), (false, false));
-    assert_eq!(seen("test -e node_modules || exit 1"), (false, false));
-    assert_eq!(seen("test -e .env || exit 1"), (true, true));
+    assert_eq!(seen(":", ""), (false, false));
+    assert_eq!(seen("test -e local/tool || exit 1", ""), (false, false));
+    assert_eq!(seen("test -e .env || exit 1", ""), (false, true));
+    assert_eq!(seen("test -e .env && test -e local/tool || exit 1", ".env"), (true, false));
 }

@@ -20,6 +20,8 @@ pub enum Attempt {
     /// Looking up a host. The name is unknown if the resolver did not show it.
     Lookup(Option<String>),
     Connect(SocketAddr),
+    /// Some use of the network that no supervisor saw.
+    Network,
     Socket(PathBuf),
     /// `grant` is the path to allow, which for a new file is usually its folder.
     Write {
@@ -48,7 +50,7 @@ pub struct Client {
 impl Attempt {
     fn grant(&self) -> Grant {
         match self {
-            Self::Lookup(_) | Self::Connect(_) => Grant::Network,
+            Self::Lookup(_) | Self::Connect(_) | Self::Network => Grant::Network,
             Self::Socket(path) => Grant::Socket(path.clone()),
             Self::Write { grant, .. } => Grant::Write(grant.clone()),
         }
@@ -149,6 +151,7 @@ impl fmt::Display for Blocked {
                 Attempt::Lookup(None) => phrases.push("looking up a host name".to_owned()),
                 Attempt::Lookup(Some(host)) => phrases.push(format!("reaching {host}")),
                 Attempt::Connect(address) => phrases.push(format!("connecting to {address}")),
+                Attempt::Network => phrases.push("using the network".to_owned()),
                 Attempt::Socket(path) => phrases.push(format!("using the socket {}", abbreviate_home(path).display())),
                 Attempt::Write { path, .. } => phrases.push(format!("writing to {}", abbreviate_home(path).display())),
             }

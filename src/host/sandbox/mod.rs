@@ -10,9 +10,10 @@
 //! | `confinement`, `layer`, `mirror`, `shared_namespaces` | What the commands of one copy share |
 //! | `request`, `wrap` | Starting one command's sandbox, and reading what happened in it |
 //! | `inside`, `linux`, `seatbelt` | Enforcing the policy |
-//! | `blocked`, `listeners` | What a command tried in vain, and the grant that would allow it |
+//! | `blocked`, `clues`, `listeners` | What a command tried in vain, and the grant that would allow it |
 
 mod blocked;
+mod clues;
 mod confinement;
 mod grants;
 mod inside;

@@ -121,8 +121,6 @@ impl Policy {
         Self { rules, network: needs.has_network(grants), port: needs.port, sockets }
     }
 
-    /// On macOS the profile decides this.
-    #[cfg(any(target_os = "linux", test))]
     pub fn writes_to(&self, path: &Path) -> Writes {
         let deciding = self.rules.iter().rfind(|rule| path.starts_with(&rule.path));
         deciding.map_or(Writes::Refused, |rule| rule.writes)

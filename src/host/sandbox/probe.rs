@@ -48,7 +48,7 @@ pub fn check(backend: Backend) -> Result<()> {
     let line = wrapped.around(&command)?;
     let expression = duct::cmd(&line[0], &line[1..]).dir(folder).stdin_null().stdout_capture().stderr_null();
     let output = expression.unchecked().run().with_context(|| format!("cannot start {}", line[0].display()))?;
-    let (ending, _) = wrapped.outcome(Ending::of(output.status))?;
+    let (ending, _) = wrapped.outcome(Ending::of(output.status), "")?;
 
     ensure!(ending.exit_code() == Ok(0), "a test command failed in it: {ending}");
     ensure!(folder.join(OWN_FOLDER).join(MARK).exists(), "a command could not write to its own folder");

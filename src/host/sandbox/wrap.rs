@@ -1,17 +1,20 @@
 //! One command's sandbox, seen from outside: the command line that starts it, and what happened in it.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Result, bail};
+use tempfile::TempPath;
 
 use super::blocked::{Attempt, Blocked, Client};
 use super::request::{Event, Mechanism, Request, Stage};
 use super::shared_namespaces::SharedNamespaces;
-use super::{listeners, seatbelt};
+use super::{clues, listeners, seatbelt};
 use crate::host::ending::Ending;
 
 /// Dropping it removes the file of events.
@@ -19,11 +22,21 @@ pub struct Wrapped {
     request: Request,
     /// Kept open for as long as the command may want to join them.
     _namespaces: Option<Arc<SharedNamespaces>>,
+    /// Without a supervisor, the file to which a network client writes when it cannot connect.
+    offline_mark: Option<TempPath>,
 }
 
 impl Wrapped {
     pub(super) fn new(request: Request, namespaces: Option<Arc<SharedNamespaces>>) -> Self {
-        Self { request, _namespaces: namespaces }
+        Self { request, _namespaces: namespaces, offline_mark: None }
+    }
+
+    /// Where there is no supervisor, has the usual network clients say when they cannot connect.
+    pub fn watch_clients(mut self, private: &Path, variables: &mut BTreeMap<OsString, OsString>) -> io::Result<Self> {
+        if !self.request.backend.has_supervisor && !self.request.policy.network {
+            self.offline_mark = Some(clues::wrap_clients(private, variables)?);
+        }
+        Ok(self)
     }
 
     /// The command line that runs `command` in the sandbox.
@@ -36,7 +49,7 @@ impl Wrapped {
     }
 
     /// How the command ended and what it tried in vain, given how the sandbox's own process ended.
-    pub fn outcome(&self, outer: Ending) -> Result<(Ending, Blocked)> {
+    pub fn outcome(&self, outer: Ending, stderr: &str) -> Result<(Ending, Blocked)> {
         let events = fs::read_to_string(&self.request.events).unwrap_or_default();
         let mut ending = None;
         let mut attempts = Vec::new();
@@ -56,7 +69,18 @@ impl Wrapped {
             _ if outer.exit_code().is_err() => outer,
             _ => bail!("it ended without an answer: {outer}"),
         };
+        if !self.request.backend.has_supervisor {
+            return Ok((ending, self.blocked_by_clues(stderr)));
+        }
         Ok((ending, without_closed_ports(attempts)))
+    }
+
+    fn blocked_by_clues(&self, stderr: &str) -> Blocked {
+        let mut attempts = clues::attempts_in(stderr, &self.request.policy);
+        if self.offline_mark.as_ref().is_some_and(|mark| fs::metadata(mark).is_ok_and(|file| file.len() > 0)) {
+            attempts.push(Attempt::Network);
+        }
+        Blocked::from_iter(attempts)
     }
 }
 

@@ -163,3 +163,35 @@ fn a_refusal_counts_only_if_it_does_not_rest_on_what_the_sandbox_blocked() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs a sandbox and curl"]
+fn without_a_supervisor_a_refusal_that_rests_on_the_sandbox_is_still_no_catch() {
+    for (lines, grant) in
+        [("exit 2", None), ("REPORT || exit 2", Some("--allow network")), ("LOG || exit 2", Some("--allow write="))]
+    {
+        let guards = guards_that_run(|outside, project| {
+            let report = format!("curl -sf --noproxy '*' http://127.0.0.1:{}/", outside.port);
+            let log = format!("echo seen >>'{}/.git/findings'", project.root.display());
+            lines.replace("REPORT", &report).replace("LOG", &log)
+        });
+        for (outside, project) in guards {
+            let report = System::WithoutSupervisor.drill(&project, "");
+            let is_proven = report.0["coverage"].as_array().unwrap().iter().any(|row| row["status"] == "proven");
+            assert_eq!(is_proven, grant.is_none(), "{lines}: {:#}", report.0);
+            assert!(report.0.to_string().contains(grant.unwrap_or_default()), "{lines}: {:#}", report.0);
+            assert_eq!(outside.reached(), [""; 0]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox and curl"]
+fn a_hook_that_fails_by_itself_is_not_excused_by_a_report_that_it_could_not_send() {
+    for system in SANDBOXED {
+        let (outside, project) = Outside::new();
+        let lines = format!("curl -sf --noproxy '*' http://127.0.0.1:{}/\nexit 1", outside.port);
+        let run = system.run(&with_git_hook(project, &lines), "");
+        assert!(run.code != 0 && !run.stdout.contains("SANDBOX"), "{system:?}: {}", run.stdout);
+    }
+}

@@ -11,6 +11,9 @@ pub enum System {
     /// Docker, and stock Ubuntu 24.04.
     #[cfg(target_os = "linux")]
     WithoutNamespaces,
+    /// Like macOS, and the inside of another sandbox: no process of firedrill's sees what a command tries.
+    #[cfg(target_os = "linux")]
+    WithoutSupervisor,
     #[cfg(target_os = "linux")]
     WithoutAnySandbox,
 }
@@ -49,14 +52,20 @@ impl System {
 
     #[cfg(target_os = "linux")]
     fn refuse_system_calls(self) {
-        use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+        use seccompiler::{
+            BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+        };
 
         let refused = match self {
             Self::Native => return,
-            Self::WithoutNamespaces => vec![libc::SYS_unshare],
-            Self::WithoutAnySandbox => vec![libc::SYS_unshare, libc::SYS_landlock_create_ruleset],
+            Self::WithoutNamespaces => vec![(libc::SYS_unshare, vec![])],
+            Self::WithoutSupervisor => {
+                let has_flags = SeccompCondition::new(1, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0).unwrap();
+                vec![(libc::SYS_seccomp, vec![SeccompRule::new(vec![has_flags]).unwrap()])]
+            }
+            Self::WithoutAnySandbox => vec![(libc::SYS_unshare, vec![]), (libc::SYS_landlock_create_ruleset, vec![])],
         };
-        let rules = refused.into_iter().map(|call| (call, Vec::new())).collect();
+        let rules = refused.into_iter().collect();
         let (refusal, arch) = (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH.try_into().unwrap());
         let filter = SeccompFilter::new(rules, SeccompAction::Allow, refusal, arch).unwrap();
         seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();

@@ -117,6 +117,28 @@ fn a_command_cannot_signal_the_users_processes_and_leaves_none_of_its_own() {
 }
 
 #[test]
+#[ignore = "needs a sandbox and util-linux"]
+#[cfg(target_os = "linux")]
+fn a_command_changes_the_priority_and_limits_only_of_its_own_processes() {
+    for system in SANDBOXED {
+        let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
+        let pid = bystander.id();
+        let state = || Project::empty().sh(&format!("ps -o ni,cls -p {pid}; ionice -p {pid}; prlimit -n -p {pid}"));
+        let before = state();
+        let mut lines = "sleep 600 >/dev/null 2>&1 &\n".to_owned();
+        for change in ["renice -n 19 -p", "ionice -c 3 -p", "chrt -i -p 0", "prlimit --nofile=20 -p"] {
+            lines += &format!("{change} {pid} || true\n{change} $!\n");
+        }
+        let (has_run, said, _project) = run_once(*system, Project::empty(), &lines);
+        let after = state();
+        bystander.kill().unwrap();
+        bystander.wait().unwrap();
+        assert!(has_run, "{system:?}: {said}");
+        assert_eq!(after, before, "{system:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs a sandbox and python3"]
 fn a_command_reaches_its_own_servers_terminals_and_semaphores() {
     let script = r#"

@@ -126,6 +126,10 @@ impl State {
             Kind::SendMessages => self.send_messages(caller, caller.argument(2) & 0xffff_ffff),
             Kind::Kill => Ok(signal(caller.int_argument(0))),
             Kind::SignalByDescriptor => process_behind(caller).map(signal),
+            Kind::Adjust => Ok(adjust(caller.int_argument(0))),
+            Kind::Prioritise(first) => {
+                Ok(prioritise(caller.int_argument(0).wrapping_sub(first), caller.int_argument(1)))
+            }
         }
     }
 
@@ -310,6 +314,27 @@ fn refuse_query(caller: &Caller, query: Buffer) -> io::Result<socket_rules::Deci
 /// Lets a signal through only to the command's own processes. To the command, no others exist.
 fn signal(target: i32) -> Answer {
     if descendants::is_own_signal_target(target) { Answer::Continue } else { Answer::Fail(Errno::SRCH) }
+}
+
+/// Lets a change of scheduling or limits through only to the command's own threads. Thread 0 is the caller.
+fn adjust(thread: i32) -> Answer {
+    if thread == 0 {
+        return Answer::Continue;
+    }
+    let status = fs::read_to_string(format!("/proc/{thread}/status")).unwrap_or_default();
+    match status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok()) {
+        Some(process) => signal(process),
+        None => Answer::Fail(Errno::SRCH),
+    }
+}
+
+/// Decides on a new priority for a thread (`scope` 0), a process group (1), or all processes of a user.
+fn prioritise(scope: i32, target: i32) -> Answer {
+    match scope {
+        0 => adjust(target),
+        1 if target == 0 || target > 1 => signal(-target),
+        _ => Answer::Fail(Errno::SRCH),
+    }
 }
 
 /// The process that the descriptor in the call's first argument stands for.

@@ -81,12 +81,26 @@ pub enum Kind {
     SendMessages,
     Kill,
     SignalByDescriptor,
+    /// Changes the limits or the scheduling of the thread or process in its first argument.
+    Adjust,
+    /// Changes the priority of the process, group or user in its second argument. Its first argument says which of
+    /// these that is, counting from the number given here.
+    Prioritise(i32),
 }
 
 impl Kind {
     /// With namespaces, the kernel settles these calls by itself.
     pub fn matters_only_to_landlock(self) -> bool {
-        matches!(self, Self::CheckAccess(_) | Self::Inspect(_) | Self::Listen | Self::Kill | Self::SignalByDescriptor)
+        matches!(
+            self,
+            Self::CheckAccess(_)
+                | Self::Inspect(_)
+                | Self::Listen
+                | Self::Kill
+                | Self::SignalByDescriptor
+                | Self::Adjust
+                | Self::Prioritise(_)
+        )
     }
 }
 
@@ -97,6 +111,7 @@ fn always(number: i64, kind: Kind) -> Syscall {
 pub fn table() -> Vec<Syscall> {
     let mut table = file_calls();
     table.extend(socket_and_signal_calls());
+    table.extend(scheduling_calls());
     #[cfg(target_arch = "x86_64")]
     table.extend(older_file_calls());
     table
@@ -160,6 +175,22 @@ fn socket_and_signal_calls() -> Vec<Syscall> {
         Syscall { number: libc::SYS_rt_sigqueueinfo, kind: Kind::Kill, only: Only::NonZero(1) },
         Syscall { number: libc::SYS_pidfd_send_signal, kind: Kind::SignalByDescriptor, only: Only::NonZero(1) },
     ]
+}
+
+fn scheduling_calls() -> Vec<Syscall> {
+    let mut calls =
+        vec![always(libc::SYS_setpriority, Kind::Prioritise(0)), always(libc::SYS_ioprio_set, Kind::Prioritise(1))];
+    for number in [
+        libc::SYS_prlimit64,
+        libc::SYS_sched_setaffinity,
+        libc::SYS_sched_setattr,
+        libc::SYS_sched_setparam,
+        libc::SYS_sched_setscheduler,
+    ] {
+        // Process 0 is the caller itself.
+        calls.push(Syscall { number, kind: Kind::Adjust, only: Only::NonZero(0) });
+    }
+    calls
 }
 
 /// Calls that newer architectures never had.
