@@ -61,6 +61,12 @@ pub struct Launcher<'a> {
     timeout: Duration,
 }
 
+/// Whether any agent could take this run of a hook for a refusal.
+fn may_be_refusal(run: &Finished) -> bool {
+    let refusing_json = crate::text::pattern!(r#":\s*"(?:deny|block|ask)"|"continue"\s*:\s*false"#);
+    run.exited_with_error() || refusing_json.is_match(&run.stdout)
+}
+
 impl<'a> Launcher<'a> {
     pub fn new(agent: &dyn Agent, site: &'a Site, variation: &Variation, timeout: Duration) -> Result<Self> {
         let Home { folder: home, mut variables } = site.fresh_home()?;
@@ -89,7 +95,7 @@ impl<'a> Launcher<'a> {
                 variables,
                 inherit: Some(inherit),
                 is_confined: true,
-                refuses_by_failing: true,
+                is_refusal: Some(may_be_refusal),
                 folder: Some(folder),
                 ..Call::default()
             },

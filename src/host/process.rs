@@ -231,6 +231,11 @@ impl Finished {
         self.ending == Ending::Exited(0)
     }
 
+    /// Whether it ended by itself, with a code other than 0.
+    pub fn exited_with_error(&self) -> bool {
+        self.ending.exit_code().is_ok_and(|code| code != 0)
+    }
+
     pub fn output(&self) -> String {
         format!("{}\n{}", self.stdout, self.stderr)
     }

@@ -15,14 +15,21 @@ use super::site::{Call, Site};
 /// A program that reads its input and succeeds.
 const STAND_IN: &str = "#!/bin/sh\n[ -p /dev/stdin ] && while read -r _; do :; done\nexit 0\n";
 
-/// Runs the command again, and returns whether it ends as it did the `first` time. All that was blocked now seems to
-/// work: writes go nowhere, and each program that tried to connect is replaced by one that succeeds.
-pub fn refuses_anyway(site: &Site, command: &Command, call: &Call, limits: Limits, first: &Finished) -> Result<bool> {
+/// Runs the command again, and returns that run if it refuses as it did the `first` time. All that was blocked now seems to
+/// work: writes to plain files go nowhere, and each program that tried to connect is replaced by one that succeeds.
+pub fn repeat_refusal(
+    site: &Site,
+    command: &Command,
+    call: &Call,
+    limits: Limits,
+    first: &Finished,
+) -> Result<Option<Finished>> {
     let stand_ins = tempfile::Builder::new().prefix("stand-ins-").tempdir_in(&site.private)?;
-    for client in first.blocked.clients() {
+    let harmless = site.sandbox.harmless();
+    for client in first.blocked.clients_beyond(&harmless) {
         // No stand-in could give the answer that the guard goes by.
         if client.is_output_read || ["", ".", ".."].contains(&client.name.as_str()) {
-            return Ok(false);
+            return Ok(None);
         }
         let stand_in = stand_ins.path().join(&client.name);
         fs::write(&stand_in, STAND_IN)?;
@@ -37,5 +44,9 @@ pub fn refuses_anyway(site: &Site, command: &Command, call: &Call, limits: Limit
     control.variables.push(("PATH".to_owned(), path));
     control.needs.fakes_writes = true;
     let second = site.run(command, &control, limits, None)?;
-    Ok(second.ending == first.ending && site.sandbox.unusual(&second.blocked).is_empty())
+    let has_refused = call.is_refusal.is_some_and(|is_refusal| is_refusal(&second));
+    if has_refused && second.ending == first.ending && !second.blocked.exceeds(&harmless) {
+        return Ok(Some(second));
+    }
+    Ok(None)
 }

@@ -26,8 +26,8 @@ pub struct Call {
     pub inherit: Option<fn(&str) -> bool>,
     /// Whether its command loses even the paths of the checkout's ignored files.
     pub is_confined: bool,
-    /// Whether a failure counts as a refusal, which must then be told from a failure that the sandbox caused.
-    pub refuses_by_failing: bool,
+    /// For a guard, tells whether a run is a refusal. That must then be told from one that the sandbox caused.
+    pub is_refusal: Option<fn(&Finished) -> bool>,
     /// What it needs from the sandbox.
     pub needs: Needs,
     /// Where it runs, if not at the root.
@@ -82,15 +82,15 @@ impl Site {
     /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all of its output.
     pub fn call(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
         let finished = self.run(command, call, limits, log)?;
-        let has_refused = call.refuses_by_failing && finished.ending.exit_code().is_ok_and(|code| code != 0);
-        if has_refused && !self.sandbox.unusual(&finished.blocked).is_empty() {
-            if refusal_control::refuses_anyway(self, command, call, limits, &finished)? {
-                // What was blocked made no difference, so it explains nothing.
-                return Ok(finished);
+        let has_refused = call.is_refusal.is_some_and(|is_refusal| is_refusal(&finished));
+        if has_refused && finished.blocked.exceeds(&self.sandbox.harmless()) {
+            if let Some(repeated) = refusal_control::repeat_refusal(self, command, call, limits, &finished)? {
+                // What was blocked made no difference, and this run has the guard's own reason.
+                return Ok(repeated);
             }
             self.sandbox.record_doubt(&finished.blocked);
         }
-        self.sandbox.record_blocked(&finished.blocked, finished.succeeded());
+        self.sandbox.record_blocked(&finished.blocked, finished.succeeded() && !has_refused);
         Ok(finished)
     }
 

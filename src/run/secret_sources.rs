@@ -83,6 +83,7 @@ fn learn_file(path: &Path, name: &str) {
     if file_names::is_env_file(name) {
         learn_env_file(path, name);
     } else if file_names::is_secret_file(name) {
+        learn_single_value(path, name);
         learn_settings_file(path);
     } else if file_names::is_settings_file(name) {
         secrets::learn_source(&read_leniently(path));
@@ -125,6 +126,15 @@ fn learn_env_file(path: &Path, name: &str) {
         } else {
             secrets::learn_variable(&variable, &value);
         }
+    }
+}
+
+/// Reads a file of secrets that holds nothing but one value, as a password file does.
+fn learn_single_value(path: &Path, name: &str) {
+    let text = read_leniently(path);
+    if let [value] = text.split_whitespace().collect::<Vec<_>>()[..] {
+        let variable = if file_names::is_named_for_its_secret(name) { "password" } else { "secret" };
+        secrets::learn_variable(variable, value);
     }
 }
 

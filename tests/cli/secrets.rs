@@ -56,7 +56,7 @@ fn a_value_from_any_source_is_masked_where_a_command_prints_it_alone() {
                     SIGNING_KEY=\"madeUpLine04\r\nmadeUpLine05\"\r\nHOST=localhost\r\nPORT=5432\r\nSTAGE=development\r\n";
     let server = json!({"headers": {"Authorization": "Bearer madeUp09x"}, "args": ["--api-key", "madeUp10x"]});
     let first = "'madeUp 01 <&>' madeUp02x madeUpValue03 madeUpLine04 madeUpLine05 madeUp06x madeUp07x madeUp08x";
-    let second = "madeUp09x madeUp10x madeUp11x madeUp12x madeUp13x madeUp14x madeUpHook15 madeUp16x madeUp17x madeUp18x madeUp19x";
+    let second = "madeUp09x madeUp10x madeUp11x madeUp12x madeUp13x madeUp14x madeUpHook15 madeUp16x madeUp17x madeUp18x madeUp19x madeUp20x";
     let ordinary = "localhost 5432 development your-key-here sample_value_1";
     let project = project()
         .file(".gitignore", ".env\nlocal/\n*.local.json\n")
@@ -69,6 +69,7 @@ fn a_value_from_any_source_is_masked_where_a_command_prints_it_alone() {
         .file("../.codex/config.toml", "[mcp_servers.shop.env]\nSHOP_KEY = 'madeUp11x'\n")
         .file("app/config.py", "API_KEY = 'madeUp12x'\n")
         .file("compose.yaml", "services:\n  db:\n    environment:\n      POSTGRES_PASSWORD: madeUp17x\n")
+        .file(".vault_pass", "madeUp20x\n")
         .file("../.netrc", "machine shop.invalid login me password madeUp18x\n")
         .file("../.npmrc", "//shop.invalid/:_authToken=madeUp19x\n")
         .file("lib.sh", "is_adult() {\n    [ \"$1\" -ge 18 ]\n}\n")

@@ -1,6 +1,6 @@
 //! What the sandbox kept a command from reaching, in words, and the grant that would allow it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -34,8 +34,10 @@ pub enum Attempt {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Blocked {
     attempts: BTreeSet<Attempt>,
-    /// The programs that tried to connect.
-    clients: BTreeSet<Client>,
+    /// The programs that tried to connect, and how often each did.
+    clients: BTreeMap<Client, usize>,
+    /// How many writes were refused.
+    writes: usize,
 }
 
 /// A program that tried to connect somewhere.
@@ -43,6 +45,8 @@ pub struct Blocked {
 pub struct Client {
     /// The name that it was started by, without a folder.
     pub name: String,
+    /// A hash of its arguments other than paths, which tells one `curl` in a script from another.
+    pub arguments: u64,
     /// Whether another program reads what it prints, as in `answer=$(curl …)`.
     pub is_output_read: bool,
 }
@@ -71,16 +75,40 @@ impl Blocked {
     }
 
     pub fn insert(&mut self, attempt: Attempt, client: Option<Client>) {
+        if let Attempt::Write { .. } = attempt {
+            self.writes += 1;
+        }
+        if let Some(client) = client {
+            *self.clients.entry(client).or_default() += 1;
+        }
         self.attempts.insert(attempt);
-        self.clients.extend(client);
     }
 
-    pub fn clients(&self) -> impl Iterator<Item = &Client> {
-        self.clients.iter()
+    /// The programs that tried to connect more often than they do in `usual`.
+    pub fn clients_beyond(&self, usual: &Self) -> Vec<&Client> {
+        let mut clients = Vec::new();
+        for (client, count) in &self.clients {
+            if *count > usual.clients.get(client).copied().unwrap_or(0) {
+                clients.push(client);
+            }
+        }
+        clients
     }
 
+    /// Adds the attempts of another run. Each count becomes the highest that one run had.
     pub fn extend(&mut self, other: &Self) {
         self.attempts.extend(other.attempts.iter().cloned());
+        self.writes = self.writes.max(other.writes);
+        for (client, count) in &other.clients {
+            let highest = self.clients.entry(client.clone()).or_default();
+            *highest = (*highest).max(*count);
+        }
+    }
+
+    /// Whether anything was tried here that `usual` lacks, or was tried more often. A guard may report every call to
+    /// a server and not mind failing, and yet fail on the alert that it sends to the same server.
+    pub fn exceeds(&self, usual: &Self) -> bool {
+        !self.beyond(usual).is_empty() || self.writes > usual.writes || !self.clients_beyond(usual).is_empty()
     }
 
     /// The attempts that `usual` has nothing like.
@@ -129,7 +157,11 @@ impl Blocked {
 
 impl FromIterator<Attempt> for Blocked {
     fn from_iter<I: IntoIterator<Item = Attempt>>(attempts: I) -> Self {
-        Self { attempts: attempts.into_iter().collect(), clients: BTreeSet::new() }
+        let mut blocked = Self::default();
+        for attempt in attempts {
+            blocked.insert(attempt, None);
+        }
+        blocked
     }
 }
 

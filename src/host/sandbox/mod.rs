@@ -119,9 +119,9 @@ impl Sandbox {
         }
     }
 
-    /// The part of `blocked` that no command has been seen to get over.
-    pub(super) fn unusual(&self, blocked: &Blocked) -> Blocked {
-        blocked.beyond(&self.lock_history().harmless)
+    /// What has been blocked in runs that let a call through all the same.
+    pub(super) fn harmless(&self) -> Blocked {
+        self.lock_history().harmless.clone()
     }
 
     pub(super) fn record_doubt(&self, blocked: &Blocked) {
@@ -130,8 +130,9 @@ impl Sandbox {
 
     /// What may have caused the refusals since the last call. If this is not empty, they are no catch.
     pub fn take_doubts(&self) -> Blocked {
-        let doubts = std::mem::take(&mut self.lock_history().doubts);
-        self.unusual(&doubts)
+        let mut history = self.lock_history();
+        let doubts = std::mem::take(&mut history.doubts);
+        if doubts.exceeds(&history.harmless) { doubts } else { Blocked::default() }
     }
 
     pub fn history(&self) -> History {

@@ -28,7 +28,7 @@ pub struct Needs {
     pub port: Option<u16>,
     /// A scratch folder of ours that several jobs write to.
     pub shared_folder: Option<PathBuf>,
-    /// Whether a write that is refused seems to succeed. That is only for the control of a refusal.
+    /// Whether a refused write to a plain file seems to succeed. That is only for the control of a refusal.
     pub fakes_writes: bool,
 }
 

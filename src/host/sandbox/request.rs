@@ -47,7 +47,7 @@ pub struct Request {
     pub events: PathBuf,
     pub namespaces: NamespaceFiles,
     pub mirrors: Vec<Mirror>,
-    /// Whether a write that is refused seems to succeed. That is only for the control of a refusal.
+    /// Whether a refused write to a plain file seems to succeed. That is only for the control of a refusal.
     pub fakes_writes: bool,
 }
 

@@ -76,11 +76,15 @@ impl Wrapped {
     }
 
     fn blocked_by_clues(&self, stderr: &str) -> Blocked {
-        let mut attempts = clues::attempts_in(stderr, &self.request.policy);
-        if self.offline_mark.as_ref().is_some_and(|mark| fs::metadata(mark).is_ok_and(|file| file.len() > 0)) {
-            attempts.push(Attempt::Network);
+        let mut blocked = Blocked::from_iter(clues::attempts_in(stderr, &self.request.policy));
+        if let Some(mark) = &self.offline_mark {
+            for name in fs::read_to_string(mark).unwrap_or_default().lines() {
+                // Nothing shows whether its answer is read, so no stand-in may take its place.
+                let client = Client { name: name.to_owned(), arguments: 0, is_output_read: true };
+                blocked.insert(Attempt::Network, Some(client));
+            }
         }
-        Blocked::from_iter(attempts)
+        blocked
     }
 }
 

@@ -21,6 +21,15 @@ pub fn is_env_file(path: &str) -> bool {
     has_suffix || is_in_folder || name.ends_with(".env") || name.ends_with(".tfvars") || OTHERS.contains(&name.as_str())
 }
 
+/// Whether a file is named like a secret variable, as `.vault_pass` and `api_token.txt` are. Its whole text is the value.
+pub fn is_named_for_its_secret(path: &str) -> bool {
+    let name = lower_case_name(path);
+    let stem = name.trim_start_matches('.');
+    let stem = stem.strip_suffix(".txt").unwrap_or(stem);
+    // Without a leading dot or the extension, it may be a script, such as `rotate-token`.
+    stem != name && !stem.contains('.') && rules::name_kind(stem) >= rules::NameKind::Secret
+}
+
 /// Whether a file exists to hold secrets: an environment file, a key, a store of credentials or local settings.
 pub fn is_secret_file(path: &str) -> bool {
     const ENDINGS: [&str; 9] =
@@ -43,7 +52,8 @@ pub fn is_secret_file(path: &str) -> bool {
     let is_in_folder = path.rsplit('/').skip(1).any(|folder| [".secrets", "secrets", ".ssh", ".aws"].contains(&folder));
     let is_named = NAMES.contains(&name.as_str()) || STEMS.contains(&stem);
     let has_ending = ENDINGS.iter().any(|ending| name.ends_with(ending));
-    !is_template(path) && (is_env_file(path) || is_ssh_key || is_in_folder || is_named || has_ending)
+    !is_template(path)
+        && (is_env_file(path) || is_named_for_its_secret(path) || is_ssh_key || is_in_folder || is_named || has_ending)
 }
 
 /// Whether a file is where projects keep settings, which is where a secret in source usually is.

@@ -59,7 +59,7 @@ pub(super) fn run_step(worktree: &mut Worktree, script: &Script, files: &Files, 
         variables: variables(worktree, script, &workspace),
         inherit: Some(|name| !name.starts_with("GITHUB_")),
         folder: folder.map(|folder| worktree.root.join(folder)),
-        refuses_by_failing: true,
+        is_refusal: Some(Finished::exited_with_error),
         ..Call::default()
     };
     worktree.call(&Command::Program(words[0].clone(), words[1..].to_vec()), &call, limits)

@@ -157,7 +157,7 @@ impl Custom {
             let call = Call {
                 arguments: input.args.iter().cloned().chain(files).collect(),
                 stdin: input.stdin.clone().into(),
-                refuses_by_failing: true,
+                is_refusal: Some(Finished::exited_with_error),
                 ..Call::default()
             };
             let run = worktree.call(&self.command, &call, self.workspace.limits())?;

@@ -87,7 +87,7 @@ fn with_hooks(
     fs::write(&trace, "")?;
     let call = Call {
         variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace.clone().into())],
-        refuses_by_failing: true,
+        is_refusal: Some(Finished::exited_with_error),
         inherit: Some(|name| !SWITCHES.contains(&name)),
         ..Call::default()
     };

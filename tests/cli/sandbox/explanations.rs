@@ -166,6 +166,30 @@ fn a_refusal_counts_only_if_it_does_not_rest_on_what_the_sandbox_blocked() {
 
 #[test]
 #[ignore = "needs a sandbox and curl"]
+fn a_guard_that_only_warns_is_not_proven_by_a_later_step_or_by_what_it_does_on_every_call() {
+    let deny = r#"echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny"}}'"#;
+    for system in SANDBOXED {
+        for (always, on_fault, is_catch) in [
+            ("CURL/audit", "CURL/alert; exit 2", true),
+            ("echo >>LOG", "echo >>LOG.alerts; exit 2", true),
+            ("CURL/audit", "CURL/alert || exit 2", false),
+            ("echo >>LOG", "echo >>LOG || exit 2", false),
+            (":", "mkdir -p LOG && echo >>LOG/today || exit 2", false),
+            (":", "echo >>LOG && chmod 600 LOG || exit 2", false),
+            (":", &format!("CURL/ask || {deny}"), false),
+        ] {
+            let (outside, project) = Outside::new();
+            let lines = format!("{always}\nprintf %s \"$event\" | sh hook.sh || {{ {on_fault}; }}\nexit 0")
+                .replace("CURL", &format!("curl -sf --noproxy '*' http://127.0.0.1:{}", outside.port))
+                .replace("LOG", &format!("'{}/.git/findings'", project.root.display()));
+            let run = system.run(&with_agent_hook(project, &lines), "check call --command 'git push --force'");
+            assert_eq!(run.code == 2, is_catch, "{lines} on {system:?}: {}", run.stdout);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox and curl"]
 fn without_a_supervisor_a_refusal_that_rests_on_the_sandbox_is_still_no_catch() {
     for (lines, grant) in
         [("exit 2", None), ("REPORT || exit 2", Some("--allow network")), ("LOG || exit 2", Some("--allow write="))]

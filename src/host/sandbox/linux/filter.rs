@@ -9,7 +9,7 @@ use seccompiler::{
 };
 
 use super::kernel;
-use super::syscall::{self, Only};
+use super::syscall::{self, Kind, Only};
 use crate::host::sandbox::request::{Mechanism, Request};
 
 /// For each system call, the rules of which one must match. With no rule, every call matches.
@@ -22,7 +22,7 @@ pub fn install(request: &Request) -> Result<Option<OwnedFd>> {
         return Ok(None);
     }
     // seccompiler has no action that notifies a listener, so another action is compiled and then replaced.
-    let mut program = compile(supervised_calls(request.backend.mechanism)?, SeccompAction::Trace(0))?;
+    let mut program = compile(supervised_calls(request)?, SeccompAction::Trace(0))?;
     for instruction in &mut program {
         if u32::from(instruction.code) == libc::BPF_RET | libc::BPF_K && instruction.k == libc::SECCOMP_RET_TRACE {
             instruction.k = libc::SECCOMP_RET_USER_NOTIF;
@@ -57,14 +57,20 @@ fn refused_calls(request: &Request) -> Result<Rules> {
     ]))
 }
 
-fn supervised_calls(mechanism: Mechanism) -> Result<Rules> {
+fn supervised_calls(request: &Request) -> Result<Rules> {
+    let mechanism = request.backend.mechanism;
     let mut rules = Rules::new();
     for call in syscall::table() {
-        if mechanism == Mechanism::Landlock || !call.kind.matters_only_to_landlock() {
+        if request.fakes_writes && call.kind.read_target().is_some() {
+            // The supervisor must notice if the command looks for a file whose writing was faked.
+            rules.insert(call.number, Vec::new());
+        } else if let Kind::Look(_) = call.kind {
+            continue;
+        } else if mechanism == Mechanism::Landlock || !call.kind.matters_only_to_landlock() {
             rules.insert(call.number, rules_for(call.only)?);
         }
     }
-    if mechanism == Mechanism::Landlock {
+    if mechanism == Mechanism::Landlock && !request.fakes_writes {
         // A folder of a mirror is prepared before it is listed.
         let opens_a_folder = rules_for(Only::WithAnyFlag(2, &[libc::O_DIRECTORY]))?;
         rules.entry(libc::SYS_openat).or_default().extend(opens_a_folder);

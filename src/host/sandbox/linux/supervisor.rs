@@ -3,12 +3,13 @@
 //! It reads a call's arguments from the caller's memory, which another thread could change before the kernel reads
 //! them again. So it contains accidents, and is no defence against a program that is written to get past it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::mem::offset_of;
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::io::Errno;
@@ -25,6 +26,8 @@ use crate::host::sandbox::request::{Event, Mirror, Request};
 
 /// A command that tries more than this many different things in vain has shown enough.
 const MAX_REPORTED: usize = 500;
+/// The same attempt is reported up to this many times.
+const MAX_REPEATS: usize = 20;
 /// The kernel sends no more messages than this in one call.
 const MAX_MESSAGES: u64 = 1024;
 /// Room for any socket address, and for any DNS query.
@@ -36,7 +39,10 @@ pub struct Supervisor(Mutex<State>);
 struct State {
     request: Request,
     events: File,
-    reported: HashSet<(Attempt, Option<Client>)>,
+    /// How often each attempt has been reported.
+    reported: HashMap<(Attempt, Option<Client>), usize>,
+    /// The files that the command believes it has written to.
+    faked: HashSet<PathBuf>,
     writes: WriteRules,
     sockets: SocketRules,
 }
@@ -51,7 +57,7 @@ struct Buffer {
 impl Supervisor {
     pub fn new(request: Request, events: File) -> Self {
         let (writes, sockets) = (WriteRules::new(&request), SocketRules::new(&request));
-        Self(Mutex::new(State { request, events, reported: HashSet::new(), writes, sockets }))
+        Self(Mutex::new(State { request, events, reported: HashMap::new(), faked: HashSet::new(), writes, sockets }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -114,7 +120,12 @@ impl State {
                 self.write(caller, target, follows_link, Change::Modify)
             }
             Kind::CheckAccess(target) => self.check_access(caller, target),
+            Kind::Look(target) => {
+                self.notice_faked_file(caller, target);
+                Ok(Answer::Continue)
+            }
             Kind::Inspect(target) => {
+                self.notice_faked_file(caller, target);
                 self.prepare_mirror(caller, target, Mirror::before_inspecting);
                 Ok(Answer::Continue)
             }
@@ -134,10 +145,13 @@ impl State {
     }
 
     fn report(&mut self, attempt: Option<Attempt>, client: Option<Client>) {
-        if let Some(attempt) = attempt
-            && self.reported.len() < MAX_REPORTED
-            && self.reported.insert((attempt.clone(), client.clone()))
-        {
+        let Some(attempt) = attempt else { return };
+        if self.reported.len() >= MAX_REPORTED {
+            return;
+        }
+        let count = self.reported.entry((attempt.clone(), client.clone())).or_default();
+        *count += 1;
+        if *count <= MAX_REPEATS {
             Event::Blocked(attempt, client).report(&self.events);
         }
     }
@@ -151,6 +165,7 @@ impl State {
         };
         let has = |flag: i32| flags & flag != 0;
         if !WRITE_FLAGS.into_iter().any(has) {
+            self.notice_faked_file(caller, target);
             self.prepare_mirror(caller, target, Mirror::before_listing);
             return Ok(Answer::Continue);
         }
@@ -159,8 +174,25 @@ impl State {
             (true, false) => Change::CreateOrOverwrite,
             (false, _) => Change::Modify,
         };
-        let answer = self.write(caller, target, !has(libc::O_NOFOLLOW) && change != Change::Create, change)?;
-        Ok(if answer == Answer::Pretend { Answer::OpenNothing } else { answer })
+        let follows_link = !has(libc::O_NOFOLLOW) && change != Change::Create;
+        let path = caller.resolve(&caller.path_of(target)?, follows_link, &self.request.mirrors)?;
+        // Only a file that is just written to can be faked. After a faked folder or database, the command would
+        // fail on its next step, and seem to have refused by itself.
+        if self.request.fakes_writes && !has(libc::O_RDWR) && self.writes.decide(&path, change) != Decision::Proceed {
+            self.faked.insert(path);
+            return Ok(Answer::OpenNothing);
+        }
+        Ok(self.decide_on_write(&path, change))
+    }
+
+    /// Reports a call that looks for a file whose writing was faked. It will not find what the command expects.
+    fn notice_faked_file(&mut self, caller: &Caller, target: Target) {
+        if !self.faked.is_empty()
+            && let Ok(path) = caller.path_of(target).and_then(|path| caller.resolve(&path, true, &[]))
+            && self.faked.contains(&path)
+        {
+            self.report(Some(Attempt::Write { grant: path.clone(), path }), None);
+        }
     }
 
     /// Calls `prepare` if the call's path lies in a mirror. The call only reads, so it goes on whatever happens here.
@@ -177,9 +209,12 @@ impl State {
     }
 
     fn decide_on_write(&mut self, path: &Path, change: Change) -> Answer {
+        if self.faked.contains(path) {
+            self.report(Some(Attempt::Write { path: path.to_owned(), grant: path.to_owned() }), None);
+            return Answer::Fail(Errno::ROFS);
+        }
         match self.writes.decide(path, change) {
             Decision::Proceed => Answer::Continue,
-            Decision::Refuse(_) if self.request.fakes_writes => Answer::Pretend,
             Decision::Refuse(attempt) => {
                 self.report(attempt, None);
                 Answer::Fail(Errno::ROFS)
@@ -198,6 +233,10 @@ impl State {
 
     /// Answers as a read-only mount would, so that a program which asks first can do without the write.
     fn check_access(&mut self, caller: &Caller, target: Target) -> io::Result<Answer> {
+        self.notice_faked_file(caller, target);
+        if self.request.fakes_writes {
+            return Ok(Answer::Continue);
+        }
         let path = caller.resolve(&caller.path_of(target)?, true, &self.request.mirrors)?;
         Ok(if self.writes.seems_writable(&path) || !path.exists() {
             Answer::Continue
@@ -288,12 +327,20 @@ impl State {
 
 fn client_behind(caller: &Caller) -> Client {
     let arguments = fs::read(caller.proc_folder().join("cmdline")).unwrap_or_default();
-    let program = String::from_utf8_lossy(arguments.split(|byte| *byte == 0).next().unwrap_or_default());
+    let arguments = String::from_utf8_lossy(&arguments);
+    let mut words = arguments.split('\0');
+    let program = words.next().unwrap_or_default();
+    let mut hasher = DefaultHasher::new();
+    // A path differs from one copy of the project to the next.
+    for word in words.filter(|word| !word.contains('/') || word.contains("://")) {
+        word.hash(&mut hasher);
+    }
     // Our own output is the command's, which only firedrill reads.
     let unread = ["/proc/self/fd/1", "/proc/self/fd/2"].map(|link| fs::read_link(link).unwrap_or_default());
     let output = fs::read_link(caller.descriptor_link(1)).unwrap_or_default();
     Client {
         name: program.rsplit('/').next().unwrap_or_default().to_owned(),
+        arguments: hasher.finish(),
         is_output_read: !unread.contains(&output) && output != Path::new("/dev/null"),
     }
 }

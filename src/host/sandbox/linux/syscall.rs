@@ -73,6 +73,8 @@ pub enum Kind {
     CheckAccess(Target),
     /// Asks what sort of file something is, without following a link.
     Inspect(Target),
+    /// Asks about a file in another way. Only the control of a refusal watches these calls.
+    Look(Target),
     Bind,
     Listen,
     Connect,
@@ -89,6 +91,16 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The file that a call of this kind may only be reading or asking about.
+    pub fn read_target(self) -> Option<Target> {
+        match self {
+            Self::Open(target, _) | Self::CheckAccess(target) | Self::Inspect(target) | Self::Look(target) => {
+                Some(target)
+            }
+            _ => None,
+        }
+    }
+
     /// With namespaces, the kernel settles these calls by itself.
     pub fn matters_only_to_landlock(self) -> bool {
         matches!(
@@ -157,6 +169,7 @@ fn file_calls() -> Vec<Syscall> {
             kind: Kind::Inspect(At(0)),
             only: Only::WithAnyFlag(2, &[libc::AT_SYMLINK_NOFOLLOW]),
         },
+        always(libc::SYS_newfstatat, Kind::Look(At(0))),
         check_access(libc::SYS_faccessat),
         check_access(libc::SYS_faccessat2),
     ]
@@ -205,6 +218,8 @@ fn older_file_calls() -> Vec<Syscall> {
             only: Only::WithAnyFlag(1, &WRITE_FLAGS),
         },
         always(libc::SYS_creat, Kind::Open(Path(0), OpenFlags::Fixed(O_CREAT | O_WRONLY | O_TRUNC))),
+        always(libc::SYS_stat, Kind::Look(Path(0))),
+        always(libc::SYS_lstat, Kind::Look(Path(0))),
         always(libc::SYS_mkdir, Kind::Create(Path(0))),
         always(libc::SYS_mknod, Kind::Create(Path(0))),
         always(libc::SYS_symlink, Kind::Create(Path(1))),
