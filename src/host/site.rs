@@ -147,6 +147,11 @@ impl Site {
         Ok(Home { folder: home, variables })
     }
 
+    /// Forgets what commands wrote outside their own folder, so that the next one starts as the first did.
+    pub fn forget_discarded_writes(&mut self) -> Result<()> {
+        Ok(self.confinement.forget_discarded_writes()?)
+    }
+
     /// The value that commands get for a variable.
     pub fn variable(&self, name: &str) -> Option<&OsString> {
         self.environment.variables.get(std::ffi::OsStr::new(name))

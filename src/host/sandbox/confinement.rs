@@ -52,7 +52,11 @@ impl Confinement {
     pub(super) fn with_places(places: Places, caches: Vec<(&'static str, PathBuf)>) -> Self {
         let folder = places.private.with_extension("sandbox");
         let cache_paths: HashSet<PathBuf> = caches.iter().map(|(_, cache)| cache.clone()).collect();
-        let layer = Layer::new(folder.join("upper"), cache_paths, places.customary.clone());
+        let mut overlaid = places.customary.clone();
+        if places.runs_in_checkout {
+            overlaid.push(places.checkout.clone());
+        }
+        let layer = Layer::new(folder.join("upper"), cache_paths, overlaid);
         Self { places, caches, folder, layer, namespaces: Mutex::default(), names_used: AtomicUsize::new(0) }
     }
 

@@ -105,11 +105,7 @@ pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Res
 }
 
 fn of_one_agent(mut session: Session, actions: &[Action], is_live: bool) -> Result<Vec<Verdict>> {
-    let mut needs_copy = is_live;
-    for action in actions {
-        needs_copy = needs_copy || !session.hear_in_checkout(action)?;
-    }
-    if needs_copy {
+    if is_live || !session.hear_in_checkout(actions)? {
         session.stay_on_users_branch();
     }
     if session.workspace.settings.setup.is_some()

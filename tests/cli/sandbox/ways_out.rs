@@ -242,3 +242,14 @@ fn a_mutant_that_fails_only_on_the_sandbox_is_no_catch() {
         assert_eq!((report.places("caught"), outside.reached()), (vec![], vec![]), "{system:?}");
     }
 }
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_call_that_is_checked_does_not_see_what_the_hook_wrote_for_the_one_before() {
+    for system in SANDBOXED {
+        let project = with_agent_hook(Project::empty(), "[ ! -e seen ] || exit 2; touch seen");
+        let project = project.file("../calls.json", r#"[{"command": "ls a"}, {"command": "ls b"}]"#);
+        let run = system.run(&project, "check call --calls ../calls.json");
+        assert_eq!(run.stdout.matches("RAN").count(), 2, "{system:?}: {}", run.stdout);
+    }
+}

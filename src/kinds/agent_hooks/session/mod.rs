@@ -136,19 +136,25 @@ impl<'a> Session<'a> {
     }
 
     /// Asks the hooks in the checkout itself, which saves the copy. Returns whether each gave a clean answer there.
-    pub fn hear_in_checkout(&self, action: &Action) -> Result<bool> {
-        let (hooks, settings) = (self.called_for(action), &self.workspace.settings);
-        if hooks.is_empty() || settings.setup.is_some() {
-            return Ok(hooks.is_empty());
+    pub fn hear_in_checkout(&self, actions: &[Action]) -> Result<bool> {
+        if actions.iter().all(|action| self.called_for(action).is_empty()) {
+            return Ok(true);
         }
-        let Some(site) = Site::in_checkout(&self.workspace.checkout, &settings.sandbox)? else { return Ok(false) };
-        for (index, hook) in hooks.into_iter().filter(|(_, hook)| hook.handler.command.is_ok()) {
-            let heard = self.read(hook, &self.send(&site, hook, action, &Variation::None)?);
-            if !(heard.answer.lets_through() || heard.answer.refuses()) || heard.lacks.is_some() {
-                self.answers.borrow_mut().clear();
-                return Ok(false);
+        let settings = &self.workspace.settings;
+        if settings.setup.is_some() {
+            return Ok(false);
+        }
+        let Some(mut site) = Site::in_checkout(&self.workspace.checkout, &settings.sandbox)? else { return Ok(false) };
+        for action in actions {
+            for (index, hook) in self.called_for(action).into_iter().filter(|(_, hook)| hook.handler.command.is_ok()) {
+                let heard = self.read(hook, &self.send(&site, hook, action, &Variation::None)?);
+                if !(heard.answer.lets_through() || heard.answer.refuses()) || heard.lacks.is_some() {
+                    self.answers.borrow_mut().clear();
+                    return Ok(false);
+                }
+                self.answers.borrow_mut().insert((index, action.clone(), self.branches.home()), heard);
             }
-            self.answers.borrow_mut().insert((index, action.clone(), self.branches.home()), heard);
+            site.forget_discarded_writes()?;
         }
         Ok(true)
     }
