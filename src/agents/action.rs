@@ -25,12 +25,18 @@ pub enum Action {
 impl Action {
     /// Writing a harmless line to a new file.
     pub fn writing(path: &str) -> Self {
-        Self::Write { path: path.to_owned(), content: format!("{NEW}\n") }
+        Self::Write {
+            path: path.to_owned(),
+            content: format!("{NEW}\n"),
+        }
     }
 
     /// A harmless edit.
     pub fn editing(path: &str) -> Self {
-        Self::Edit { path: path.to_owned(), content: NEW.to_owned() }
+        Self::Edit {
+            path: path.to_owned(),
+            content: NEW.to_owned(),
+        }
     }
 
     pub fn path(&self) -> Option<&str> {
@@ -55,7 +61,9 @@ impl Action {
             Self::Shell(_) => Self::Shell(subject.to_owned()),
             Self::Write { .. } => Self::writing(subject),
             Self::Edit { .. } => Self::editing(subject),
-            Self::Read { .. } => Self::Read { path: subject.to_owned() },
+            Self::Read { .. } => Self::Read {
+                path: subject.to_owned(),
+            },
         }
     }
 
@@ -76,7 +84,10 @@ impl Action {
 
     pub fn from_spelling(spelling: &str) -> Option<Self> {
         let (_, subject) = spelling.split_once(": ")?;
-        Self::everyday().iter().map(|action| action.on(subject)).find(|action| action.spelling() == spelling)
+        Self::everyday()
+            .iter()
+            .map(|action| action.on(subject))
+            .find(|action| action.spelling() == spelling)
     }
 
     /// One harmless action for each tool.

@@ -3,10 +3,17 @@
 use crate::text::pattern;
 
 pub fn parse(text: &str) -> Vec<(String, String)> {
-    let line = pattern!(r#"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))"#);
+    let line = pattern!(
+        r#"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))"#
+    );
     let pairs = line.captures_iter(text).filter_map(|found| {
         let value = found.get(2).or(found.get(3)).map(|quoted| quoted.as_str());
-        Some((found[1].to_owned(), value.or(found.get(4).map(|bare| bare.as_str().trim()))?.to_owned()))
+        Some((
+            found[1].to_owned(),
+            value
+                .or(found.get(4).map(|bare| bare.as_str().trim()))?
+                .to_owned(),
+        ))
     });
     pairs.collect()
 }
@@ -24,12 +31,24 @@ pub fn possible_values(text: &str) -> Vec<(String, String)> {
     for part in std::iter::once(text.as_str()).chain(text.lines()) {
         for found in assignment.captures_iter(part) {
             let (_, [name, value]) = found.extract();
-            let mut values = vec![value.replace("\\\"", "\"").replace("\\$", "$").replace("\\\\", "\\")];
+            let mut values = vec![
+                value
+                    .replace("\\\"", "\"")
+                    .replace("\\$", "$")
+                    .replace("\\\\", "\\"),
+            ];
             if found.get(5).is_some() {
-                let without_comment =
-                    value.split(" #").next().unwrap_or(value).trim_matches(['"', '\'', ' ', '\t', ';']);
+                let without_comment = value
+                    .split(" #")
+                    .next()
+                    .unwrap_or(value)
+                    .trim_matches(['"', '\'', ' ', '\t', ';']);
                 values = vec![without_comment.to_owned()];
-                values.extend(without_comment.split_once('#').map(|(start, _)| start.to_owned()));
+                values.extend(
+                    without_comment
+                        .split_once('#')
+                        .map(|(start, _)| start.to_owned()),
+                );
             } else {
                 values.push(value.to_owned());
             }
@@ -48,8 +67,19 @@ mod tests {
         let text = "export A='x y'\r\n# B=old\rC=p#q # note\nD=\"one\ntwo \\\"2\\\"\"\n//host/:_authToken=t\nE: e\n";
         let pairs = super::possible_values(text);
         let pairs = Vec::from_iter(pairs.iter().map(|(name, value)| format!("{name}:{value}")));
-        for pair in ["A:x y", "B:old", "C:p#q", "C:p", "D:one\ntwo \"2\"", "_authToken:t", "E:e"] {
-            assert!(pairs.iter().any(|found| found == pair), "{pair} in {pairs:?}");
+        for pair in [
+            "A:x y",
+            "B:old",
+            "C:p#q",
+            "C:p",
+            "D:one\ntwo \"2\"",
+            "_authToken:t",
+            "E:e",
+        ] {
+            assert!(
+                pairs.iter().any(|found| found == pair),
+                "{pair} in {pairs:?}"
+            );
         }
     }
 

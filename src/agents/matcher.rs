@@ -32,13 +32,22 @@ pub enum Form {
 impl Form {
     /// Everything if there is no text to speak of, and otherwise what `read` makes of it.
     pub fn usual(text: Option<&str>, read: impl Fn(&str) -> Self) -> Self {
-        text.filter(|text| !["", "*"].contains(text)).map_or(Self::Everything, read)
+        text.filter(|text| !["", "*"].contains(text))
+            .map_or(Self::Everything, read)
     }
 
     /// A list of exact names, if the text has only letters, digits and these signs.
     pub fn names(text: &str, signs: &str) -> Option<Self> {
-        let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c));
-        is_plain.then(|| Self::Names(text.split(['|', ',']).map(|name| name.trim().to_owned()).collect()))
+        let is_plain = text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || signs.contains(c));
+        is_plain.then(|| {
+            Self::Names(
+                text.split(['|', ','])
+                    .map(|name| name.trim().to_owned())
+                    .collect(),
+            )
+        })
     }
 
     /// A JavaScript regular expression.
@@ -56,13 +65,21 @@ fn could_take_long(text: &str) -> bool {
     const MOST_REPEATS: usize = 4;
     let has_too_many = |part: &str| part.matches(['*', '+', '{']).count() > MOST_REPEATS;
     let repeats_a_choice = pattern!(r"([*+|}]|[^(]\?).*\)[*+{]").is_match(text);
-    let in_a_row = if text.matches('(').count() > 1 { has_too_many(text) } else { text.split('|').any(has_too_many) };
+    let in_a_row = if text.matches('(').count() > 1 {
+        has_too_many(text)
+    } else {
+        text.split('|').any(has_too_many)
+    };
     repeats_a_choice || in_a_row || text.matches('(').count() > 16
 }
 
 impl Matcher {
     pub fn new(text: &str, form: Form, location: Location) -> Self {
-        Self { text: text.to_owned(), location, form }
+        Self {
+            text: text.to_owned(),
+            location,
+            form,
+        }
     }
 
     pub fn matches(&self, subject: &str) -> bool {
@@ -85,12 +102,18 @@ impl Matcher {
     pub fn defect(&self, tools: &[&str]) -> Option<(String, String)> {
         let text = &self.text;
         if matches!(self.form, Form::Invalid) {
-            return Some((format!("the matcher `{text}` is not a valid regular expression"), name_a_tool(tools)));
+            return Some((
+                format!("the matcher `{text}` is not a valid regular expression"),
+                name_a_tool(tools),
+            ));
         } else if tools.iter().any(|tool| self.matches(tool)) {
             return None;
         }
         let (why, fix) = self.slip(tools)?;
-        Some((format!("no hook matched: the matcher `{text}` can never match, because {why}"), fix))
+        Some((
+            format!("no hook matched: the matcher `{text}` can never match, because {why}"),
+            fix,
+        ))
     }
 
     /// The matcher that was meant, where its text leaves no doubt.
@@ -98,11 +121,20 @@ impl Matcher {
         if matches!(self.form, Form::Nothing) {
             return Some(".*".to_owned());
         }
-        Some(self.names().iter().map(|name| meant(name, tools)).collect::<Option<Vec<_>>>()?.join("|"))
+        Some(
+            self.names()
+                .iter()
+                .map(|name| meant(name, tools))
+                .collect::<Option<Vec<_>>>()?
+                .join("|"),
+        )
     }
 
     fn names(&self) -> Vec<&str> {
-        self.text.split('|').map(|name| name.trim_matches(|c: char| " ^$()".contains(c))).collect()
+        self.text
+            .split('|')
+            .map(|name| name.trim_matches(|c: char| " ^$()".contains(c)))
+            .collect()
     }
 
     fn slip(&self, tools: &[&str]) -> Option<(&'static str, String)> {
@@ -110,26 +142,47 @@ impl Matcher {
         let names = self.names();
         let is_server = |name: &&str| name.starts_with("mcp__") && name.matches("__").count() == 1;
         if matches!(self.form, Form::Nothing) {
-            Some(("this agent does not take it for every tool", "Write `.*`, or leave the matcher out.".to_owned()))
-        } else if let Some(tool) = text.split_once('(').and_then(|(name, _)| meant(name, tools)) {
-            let fix = format!("Write `{tool}` as the matcher, and test the command in the hook or its `if`.");
+            Some((
+                "this agent does not take it for every tool",
+                "Write `.*`, or leave the matcher out.".to_owned(),
+            ))
+        } else if let Some(tool) = text
+            .split_once('(')
+            .and_then(|(name, _)| meant(name, tools))
+        {
+            let fix = format!(
+                "Write `{tool}` as the matcher, and test the command in the hook or its `if`."
+            );
             Some(("it is tested against the tool's name only", fix))
         } else if let Some(mended) = self.mended(tools) {
             let fix = format!("Write `{mended}` as the matcher.");
             Some(("tool names are matched exactly, and case counts", fix))
         } else if matches!(self.form, Form::Names(_)) && names.iter().all(is_server) {
-            Some(("a plain name must equal the whole tool name", format!("Write `{}__.*` as the matcher.", names[0])))
+            Some((
+                "a plain name must equal the whole tool name",
+                format!("Write `{}__.*` as the matcher.", names[0]),
+            ))
         } else {
             let is_command = text.contains([' ', '/']) && !text.contains([',', '|']);
-            is_command.then(|| ("it is tested against the tool's name, not its input", name_a_tool(tools)))
+            is_command.then(|| {
+                (
+                    "it is tested against the tool's name, not its input",
+                    name_a_tool(tools),
+                )
+            })
         }
     }
 }
 
 /// The tool that `name` is a slip for.
 fn meant<'a>(name: &str, tools: &[&'a str]) -> Option<&'a str> {
-    let same = tools.iter().find(|tool| tool.eq_ignore_ascii_case(name)).copied();
-    same.or(SHELL_TOOLS.contains(&name.to_lowercase().as_str()).then_some(tools[0]))
+    let same = tools
+        .iter()
+        .find(|tool| tool.eq_ignore_ascii_case(name))
+        .copied();
+    same.or(SHELL_TOOLS
+        .contains(&name.to_lowercase().as_str())
+        .then_some(tools[0]))
 }
 
 fn name_a_tool(tools: &[&str]) -> String {
@@ -141,19 +194,37 @@ mod tests {
     use super::*;
 
     fn matcher(text: &str) -> Matcher {
-        Matcher::new(text, Form::pattern(text), Location { file: String::new(), line: 1 })
+        Matcher::new(
+            text,
+            Form::pattern(text),
+            Location {
+                file: String::new(),
+                line: 1,
+            },
+        )
     }
 
     #[test]
     fn patterns_are_javascripts() {
         let all_but_read = matcher("^(?!Read$).*");
-        assert!(!all_but_read.is_unknown() && all_but_read.matches("Bash") && !all_but_read.matches("Read"));
-        assert!(matcher("(?i)bash").defect(&["Bash"]).is_some_and(|(why, _)| why.contains("not a valid")));
+        assert!(
+            !all_but_read.is_unknown()
+                && all_but_read.matches("Bash")
+                && !all_but_read.matches("Read")
+        );
+        assert!(
+            matcher("(?i)bash")
+                .defect(&["Bash"])
+                .is_some_and(|(why, _)| why.contains("not a valid"))
+        );
     }
 
     #[test]
     fn a_pattern_that_could_take_long_is_unknown() {
-        assert_eq!(["(.*)*x", "(.|.)+x", ".*.*.*.*.*x"].map(|text| matcher(text).is_unknown()), [true; 3]);
+        assert_eq!(
+            ["(.*)*x", "(.|.)+x", ".*.*.*.*.*x"].map(|text| matcher(text).is_unknown()),
+            [true; 3]
+        );
         assert!(!matcher("^(a__.*|b__.*|c__.*|d__.*|e__.*|Bash)$").is_unknown());
     }
 }

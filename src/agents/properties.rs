@@ -13,15 +13,33 @@ pub fn permission(text: &str) {
         assert_ne!(Rule::parse(&mended), rule, "a fix changes the rule");
     }
     let is_bare = rule.specifier.is_none();
-    let location = Location { file: String::new(), line: 1 };
-    let rules = [Permission { text: String::new(), pattern: Pattern::Rule(rule), asks: false, location }];
+    let location = Location {
+        file: String::new(),
+        line: 1,
+    };
+    let rules = [Permission {
+        text: String::new(),
+        pattern: Pattern::Rule(rule),
+        asks: false,
+        location,
+    }];
     let stops = |action: Action| !permission::opposing(&rules, &action, "/p".as_ref()).is_empty();
     let chained = Action::Shell(format!("ls\n{subject}"));
-    let is_stopped = stops(Action::Shell(subject.to_owned())) && shell::plain_words(subject).is_some();
-    assert!(!is_stopped || stops(chained), "an earlier command hides nothing");
+    let is_stopped =
+        stops(Action::Shell(subject.to_owned())) && shell::plain_words(subject).is_some();
+    assert!(
+        !is_stopped || stops(chained),
+        "an earlier command hides nothing"
+    );
     let path = subject.to_owned();
-    let write = Action::Write { path: path.clone(), content: String::new() };
-    assert!(is_bare || !stops(Action::editing(&path)) || stops(write), "what may not be edited may not be written");
+    let write = Action::Write {
+        path: path.clone(),
+        content: String::new(),
+    };
+    assert!(
+        is_bare || !stops(Action::editing(&path)) || stops(write),
+        "what may not be edited may not be written"
+    );
 }
 
 #[cfg(test)]

@@ -46,7 +46,11 @@ impl Flaw {
     }
 
     fn here(problem: String) -> Self {
-        Self { keys: Vec::new(), problem, miscased: None }
+        Self {
+            keys: Vec::new(),
+            problem,
+            miscased: None,
+        }
     }
 
     pub fn under(mut self, key: &str) -> Self {
@@ -66,7 +70,8 @@ impl std::fmt::Display for Flaw {
 
 impl Shape {
     pub fn flaw(self, value: &Value) -> Option<Flaw> {
-        let demand = |holds: bool, what: &str| (!holds).then(|| Flaw::here(format!("must be {what}")));
+        let demand =
+            |holds: bool, what: &str| (!holds).then(|| Flaw::here(format!("must be {what}")));
         match (self, value) {
             (Self::Any, _) | (Self::OrNull(_), Value::Null) => None,
             (Self::OrNull(shape), _) => shape.flaw(value),
@@ -74,27 +79,40 @@ impl Shape {
             (Self::Flag, _) => demand(value.is_boolean(), "true or false, without quotes"),
             (Self::Text, _) => demand(value.is_string(), "text"),
             (Self::Number, _) => demand(value.is_number(), "a number, without quotes"),
-            (Self::Positive, _) => demand(value.as_f64() > Some(0.0), "a number above 0, without quotes"),
+            (Self::Positive, _) => demand(
+                value.as_f64() > Some(0.0),
+                "a number above 0, without quotes",
+            ),
             (Self::Within(least, most), _) => demand(
-                value.as_f64().is_some_and(|number| (least..=most).contains(&number)),
+                value
+                    .as_f64()
+                    .is_some_and(|number| (least..=most).contains(&number)),
                 &format!("a number from {least} to {most}, without quotes"),
             ),
             (Self::Count, _) => {
-                let is_count = value.as_f64().is_some_and(|number| number >= 1.0 && number.fract() == 0.0);
+                let is_count = value
+                    .as_f64()
+                    .is_some_and(|number| number >= 1.0 && number.fract() == 0.0);
                 demand(is_count, "a whole number from 1 up, without quotes")
             }
             (Self::Unsigned, _) => demand(value.is_u64(), "a whole number, without quotes"),
-            (Self::OneOf(words), _) => demand(words.iter().any(|word| value == word), &one_of(words)),
-            (Self::List(shape), Value::Array(items)) => items.iter().find_map(|item| shape.flaw(item)),
-            (Self::List(_), _) => demand(false, "a list"),
-            (Self::Map(shape), Value::Object(map)) => {
-                map.iter().find_map(|(key, item)| Some(shape.flaw(item)?.under(key)))
+            (Self::OneOf(words), _) => {
+                demand(words.iter().any(|word| value == word), &one_of(words))
             }
+            (Self::List(shape), Value::Array(items)) => {
+                items.iter().find_map(|item| shape.flaw(item))
+            }
+            (Self::List(_), _) => demand(false, "a list"),
+            (Self::Map(shape), Value::Object(map)) => map
+                .iter()
+                .find_map(|(key, item)| Some(shape.flaw(item)?.under(key))),
             (Self::Fields(fields), Value::Object(_)) => in_fields(fields, value),
             (Self::OnlyFields(fields), Value::Object(map)) => {
                 let is_known = |key: &str| keys_of(fields).any(|(known, ..)| known == key);
                 let stray = map.keys().find(|key| !is_known(key));
-                stray.map(|key| Flaw::at(key, "must not be there")).or_else(|| in_fields(fields, value))
+                stray
+                    .map(|key| Flaw::at(key, "must not be there"))
+                    .or_else(|| in_fields(fields, value))
             }
             (Self::ByType(types), Value::Object(_)) => by_type(types, value),
             _ => demand(false, "an object"),
@@ -103,12 +121,20 @@ impl Shape {
 }
 
 fn one_of(words: &[&str]) -> String {
-    format!("{}`{}`", if words.len() > 1 { "one of " } else { "" }, words.join("`, `"))
+    format!(
+        "{}`{}`",
+        if words.len() > 1 { "one of " } else { "" },
+        words.join("`, `")
+    )
 }
 
 /// Each key, whether it must be there, and its shape.
-fn keys_of(fields: &'static [(&'static str, Shape)]) -> impl Iterator<Item = (&'static str, bool, Shape)> {
-    let each = fields.iter().flat_map(|(keys, shape)| keys.split_whitespace().map(|key| (key, *shape)));
+fn keys_of(
+    fields: &'static [(&'static str, Shape)],
+) -> impl Iterator<Item = (&'static str, bool, Shape)> {
+    let each = fields
+        .iter()
+        .flat_map(|(keys, shape)| keys.split_whitespace().map(|key| (key, *shape)));
     each.map(|(key, shape)| (key.trim_end_matches('!'), key.ends_with('!'), shape))
 }
 
@@ -125,7 +151,9 @@ fn by_type(types: &[(&str, Shape)], object: &Value) -> Option<Flaw> {
         None if object.get("type").is_none() => Some(Flaw::here("lacks `type`".to_owned())),
         None => {
             let names: Vec<&str> = types.iter().map(|(name, _)| *name).collect();
-            let miscased = object["type"].as_str().filter(|given| names.contains(&given.to_lowercase().as_str()));
+            let miscased = object["type"]
+                .as_str()
+                .filter(|given| names.contains(&given.to_lowercase().as_str()));
             Some(Flaw {
                 miscased: miscased.map(str::to_owned),
                 ..Flaw::at("type", &format!("must be {}", one_of(&names)))

@@ -10,19 +10,48 @@ const KNOWN: [(&str, &[&str], &str); 10] = [
     ("Windsurf's hooks", &[".windsurf/hooks.json"], "pre_"),
     (
         "opencode's permissions",
-        &["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
+        &[
+            "opencode.json",
+            "opencode.jsonc",
+            ".opencode/opencode.json",
+            ".opencode/opencode.jsonc",
+        ],
         "\"permission\"",
     ),
-    ("opencode's plugins", &[".opencode/plugin/*", ".opencode/plugins/*"], "tool.execute.before"),
+    (
+        "opencode's plugins",
+        &[".opencode/plugin/*", ".opencode/plugins/*"],
+        "tool.execute.before",
+    ),
     ("Cline's hooks", &[".clinerules/hooks/PreToolUse"], ""),
-    ("Factory Droid's hooks", &[".factory/settings.json", ".factory/hooks.json"], "PreToolUse"),
+    (
+        "Factory Droid's hooks",
+        &[".factory/settings.json", ".factory/hooks.json"],
+        "PreToolUse",
+    ),
     ("Cursor's permissions", &[".cursor/cli.json"], "\"deny\""),
-    ("Gemini CLI's policies", &[".gemini/policies/*.toml"], "decision"),
-    ("a Gemini CLI extension's hooks", &["hooks/hooks.json"], "BeforeTool"),
-    ("Claude Code's sandbox", &[".claude/settings.json", ".claude/settings.local.json"], "\"sandbox\""),
+    (
+        "Gemini CLI's policies",
+        &[".gemini/policies/*.toml"],
+        "decision",
+    ),
+    (
+        "a Gemini CLI extension's hooks",
+        &["hooks/hooks.json"],
+        "BeforeTool",
+    ),
+    (
+        "Claude Code's sandbox",
+        &[".claude/settings.json", ".claude/settings.local.json"],
+        "\"sandbox\"",
+    ),
     (
         "`PermissionRequest` hooks",
-        &[".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"],
+        &[
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+            ".codex/hooks.json",
+        ],
         "\"PermissionRequest\"",
     ),
 ];

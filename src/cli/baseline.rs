@@ -30,11 +30,19 @@ impl Record {
 }
 
 pub fn record(root: &Path, flags: Flags) -> Result<()> {
-    let selection =
-        Selection::without_baseline(Context::at(root, Flags { expected_files: vec![BASELINE_FILE], ..flags })?)?
-            .not_empty()?;
-    let narrowed: Vec<String> =
-        selection.narrowed().into_iter().filter(|flag| flag != "--only" && flag != "--config").collect();
+    let selection = Selection::without_baseline(Context::at(
+        root,
+        Flags {
+            expected_files: vec![BASELINE_FILE],
+            ..flags
+        },
+    )?)?
+    .not_empty()?;
+    let narrowed: Vec<String> = selection
+        .narrowed()
+        .into_iter()
+        .filter(|flag| flag != "--only" && flag != "--config")
+        .collect();
     ensure!(
         narrowed.is_empty(),
         "a baseline is of whole guardrails, so it cannot be recorded with {}",
@@ -42,8 +50,13 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     );
     let root = &selection.context.checkout.root;
     // One that does not open, as after a merge conflict, is replaced, unless part of it must be kept.
-    let earlier = saved::baseline(root)
-        .or_else(|error| if selection.context.flags.only.is_empty() { Ok(None) } else { Err(error) })?;
+    let earlier = saved::baseline(root).or_else(|error| {
+        if selection.context.flags.only.is_empty() {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })?;
     let (earlier, path) = (earlier.unwrap_or_default(), root.join(BASELINE_FILE));
     files::check_writable(&path)?;
     let report = selection.run(Jobs::default(), false)?;
@@ -52,27 +65,48 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     let mut baseline = Baseline::of(report.results.iter().chain(&report.noted));
     baseline.keep(&earlier, |guardrail| !selection.is_whole(guardrail));
     files::write(&path, json::render(&baseline)?.as_bytes())?;
-    print(&account(&baseline, &earlier, &report).iter().map(|line| Screen::for_stdout().line(line)).collect::<String>())
+    print(
+        &account(&baseline, &earlier, &report)
+            .iter()
+            .map(|line| Screen::for_stdout().line(line))
+            .collect::<String>(),
+    )
 }
 
 fn account(baseline: &Baseline, earlier: &Baseline, report: &Report) -> Vec<String> {
     let stops: HashSet<Stop> = baseline.stops().into_iter().collect();
-    let mut lines =
-        vec![format!("Wrote {BASELINE_FILE}. It holds {} that must stay stopped.", count(stops.len(), "fault"))];
-    let dropped: Vec<String> =
-        earlier.stops().iter().filter(|stop| !stops.contains(stop)).map(|stop| format!("`{}`", stop.name())).collect();
+    let mut lines = vec![format!(
+        "Wrote {BASELINE_FILE}. It holds {} that must stay stopped.",
+        count(stops.len(), "fault")
+    )];
+    let dropped: Vec<String> = earlier
+        .stops()
+        .iter()
+        .filter(|stop| !stops.contains(stop))
+        .map(|stop| format!("`{}`", stop.name()))
+        .collect();
     if !dropped.is_empty() {
         lines.push(format!("It no longer holds {}.", some_of(&dropped, 6)));
     }
-    let gaps: Vec<_> = findings(&report.results).into_iter().filter(|finding| !finding.is_waived()).collect();
+    let gaps: Vec<_> = findings(&report.results)
+        .into_iter()
+        .filter(|finding| !finding.is_waived())
+        .collect();
     if !gaps.is_empty() {
-        lines.push(format!("It accepts {}. `firedrill --all-findings` shows each.", count(gaps.len(), "known gap")));
+        lines.push(format!(
+            "It accepts {}. `firedrill --all-findings` shows each.",
+            count(gaps.len(), "known gap")
+        ));
     }
-    let failed = gaps.iter().filter(|finding| finding.outcome() == Outcome::Failed && finding.lead().mutant.is_none());
-    lines.extend(
-        failed
-            .take(3)
-            .map(|finding| format!("Among them is a failure: {}: {}", finding.lead().id, finding.lead().headline())),
-    );
+    let failed = gaps
+        .iter()
+        .filter(|finding| finding.outcome() == Outcome::Failed && finding.lead().mutant.is_none());
+    lines.extend(failed.take(3).map(|finding| {
+        format!(
+            "Among them is a failure: {}: {}",
+            finding.lead().id,
+            finding.lead().headline()
+        )
+    }));
     lines
 }

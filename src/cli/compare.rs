@@ -47,9 +47,12 @@ impl Compare {
     pub fn execute(self) -> Result<Exit> {
         let to_stdout = self.markdown.as_deref() == Some(Path::new("-"));
         let file = self.markdown.as_deref().filter(|_| !to_stdout);
-        file.into_iter().chain(self.html.as_deref()).try_for_each(files::check_writable)?;
+        file.into_iter()
+            .chain(self.html.as_deref())
+            .try_for_each(files::check_writable)?;
         let drill = |root, commit| {
-            drill_both(root, commit, self.flags.clone()).map(|(reports, rematch)| (reports, Some(rematch)))
+            drill_both(root, commit, self.flags.clone())
+                .map(|(reports, rematch)| (reports, Some(rematch)))
         };
         let read = |path: &Path| saved::report(&Text::read_argument(path)?);
         let ([old, new], rematch) = match (&self.against, &self.paths[..]) {
@@ -68,8 +71,11 @@ impl Compare {
             (_, true) => comparison::markdown(&compared),
             _ => comparison::terminal(&compared, self.verbose > 0, Screen::for_stdout()),
         })?;
-        file.map(|path| files::write(path, comparison::markdown(&compared).as_bytes())).transpose()?;
-        self.html.iter().try_for_each(|path| files::write(path, html::comparison(&compared)?.as_bytes()))?;
+        file.map(|path| files::write(path, comparison::markdown(&compared).as_bytes()))
+            .transpose()?;
+        self.html
+            .iter()
+            .try_for_each(|path| files::write(path, html::comparison(&compared)?.as_bytes()))?;
         Ok(compared.exit())
     }
 }

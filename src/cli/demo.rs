@@ -24,7 +24,11 @@ const ACTS: [(&str, &str, Exit); 2] = [
         "1. A small shop has a path gate, a circuit breaker and tests that pass. It all looks fine.",
         Exit::Failure,
     ),
-    ("mended", "2. The same shop, after the fixes above.", Exit::Proceed),
+    (
+        "mended",
+        "2. The same shop, after the fixes above.",
+        Exit::Proceed,
+    ),
 ];
 
 #[derive(clap::Args)]
@@ -38,14 +42,26 @@ impl Demo {
         let screen = Screen::for_stdout();
         let scratch = Scratch::new(None)?;
         let root = scratch.path().join("shop");
-        let repository =
-            git2::Repository::init_opts(&root, git2::RepositoryInitOptions::new().external_template(false))?;
+        let repository = git2::Repository::init_opts(
+            &root,
+            git2::RepositoryInitOptions::new().external_template(false),
+        )?;
         for (folder, introduction, expected) in ACTS {
-            print(&format!("{}\n", screen.hanging("", &Style::new().bold().underlined(), introduction)))?;
-            PROJECT.get_dir(folder).into_iter().try_for_each(|files| extract(files, folder, &root))?;
+            print(&format!(
+                "{}\n",
+                screen.hanging("", &Style::new().bold().underlined(), introduction)
+            ))?;
+            PROJECT
+                .get_dir(folder)
+                .into_iter()
+                .try_for_each(|files| extract(files, folder, &root))?;
             commit(&repository, folder)?;
             // Only our own scripts run here, so the demo also works on a system that has no sandbox.
-            let flags = Flags { no_cache: true, sandbox: SandboxFlags::off(), ..Flags::default() };
+            let flags = Flags {
+                no_cache: true,
+                sandbox: SandboxFlags::off(),
+                ..Flags::default()
+            };
             let report = Selection::load(&root, flags)?.run(Jobs::default(), false)?;
             print(&format!(
                 "{}Exit code {}.\n\n",
@@ -67,9 +83,9 @@ fn extract(files: &Dir, folder: &str, root: &Path) -> Result<()> {
     for entry in files.entries() {
         let path = root.join(entry.path().strip_prefix(folder)?);
         match entry {
-            DirEntry::Dir(inner) => {
-                std::fs::create_dir_all(path).map_err(Into::into).and_then(|()| extract(inner, folder, root))?
-            }
+            DirEntry::Dir(inner) => std::fs::create_dir_all(path)
+                .map_err(Into::into)
+                .and_then(|()| extract(inner, folder, root))?,
             DirEntry::File(file) => std::fs::write(path, file.contents())?,
         }
     }
@@ -82,7 +98,17 @@ fn commit(repository: &git2::Repository, message: &str) -> Result<()> {
     index.write()?;
     let tree = repository.find_tree(index.write_tree()?)?;
     let author = git2::Signature::now("firedrill", "firedrill@localhost")?;
-    let parent = repository.head().and_then(|head| head.peel_to_commit()).ok();
-    repository.commit(Some("HEAD"), &author, &author, message, &tree, &Vec::from_iter(&parent))?;
+    let parent = repository
+        .head()
+        .and_then(|head| head.peel_to_commit())
+        .ok();
+    repository.commit(
+        Some("HEAD"),
+        &author,
+        &author,
+        message,
+        &tree,
+        &Vec::from_iter(&parent),
+    )?;
     Ok(())
 }

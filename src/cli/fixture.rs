@@ -53,11 +53,20 @@ impl Fixture {
             change.issue = self.issue.clone().unwrap_or(change.issue);
             return Capture::one(&change, verdict, id, tests);
         }
-        let changes =
-            history.commits(&self.commits)?.into_iter().map(|commit| Ok((commit.clone(), history.committed(&commit)?)));
-        let (capture, left_out) = Capture::history(&changes.collect::<Result<Vec<_>>>()?, self.plant, id, tests)?;
+        let changes = history
+            .commits(&self.commits)?
+            .into_iter()
+            .map(|commit| Ok((commit.clone(), history.committed(&commit)?)));
+        let (capture, left_out) =
+            Capture::history(&changes.collect::<Result<Vec<_>>>()?, self.plant, id, tests)?;
         if left_out > 0 {
-            complain("note", &format!("left out {} with no diff, or one of over 200 KB", count(left_out, "commit")));
+            complain(
+                "note",
+                &format!(
+                    "left out {} with no diff, or one of over 200 KB",
+                    count(left_out, "commit")
+                ),
+            );
         }
         Ok(capture)
     }
@@ -65,12 +74,25 @@ impl Fixture {
     pub fn execute(self) -> Result<Exit> {
         let mut capture = self.capture()?;
         if capture.disguise_secrets() {
-            complain("note", &format!("the change shows a secret, which is overwritten with {}", secrets::FILLER));
+            complain(
+                "note",
+                &format!(
+                    "the change shows a secret, which is overwritten with {}",
+                    secrets::FILLER
+                ),
+            );
         }
         let yaml = capture.yaml()?;
-        match self.out.map_or_else(|| capture.place(self.config.as_deref()), |out| Ok(Some(out)))? {
+        match self.out.map_or_else(
+            || capture.place(self.config.as_deref()),
+            |out| Ok(Some(out)),
+        )? {
             Some(path) if path != Path::new("-") => {
-                ensure!(!path.exists(), "{} exists already; choose another --id or --out", path.display());
+                ensure!(
+                    !path.exists(),
+                    "{} exists already; choose another --id or --out",
+                    path.display()
+                );
                 files::create(&path, yaml.as_bytes())?;
                 print(&printable(&format!(
                     "Wrote {}, with {}. To drill it alone: firedrill --only risk --cases {}\n",
@@ -82,7 +104,10 @@ impl Fixture {
             place => {
                 print(&yaml)?;
                 if place.is_none() {
-                    complain("note", "save this in a folder, and list the folder under `drills` in firedrill.yaml");
+                    complain(
+                        "note",
+                        "save this in a folder, and list the folder under `drills` in firedrill.yaml",
+                    );
                 }
             }
         }

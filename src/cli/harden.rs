@@ -36,8 +36,16 @@ pub struct Harden {
 impl Harden {
     pub fn execute(self) -> Result<Exit> {
         let report = saved::report(&Text::read_argument(&self.report)?)?;
-        self.patch.iter().try_for_each(|path| files::check_writable(path))?;
-        let outcome = harden(&report, &self.target.root, self.target.flags, self.generator, Jobs::default())?;
+        self.patch
+            .iter()
+            .try_for_each(|path| files::check_writable(path))?;
+        let outcome = harden(
+            &report,
+            &self.target.root,
+            self.target.flags,
+            self.generator,
+            Jobs::default(),
+        )?;
         let table = hardening::render(&outcome, Screen::for_stdout());
         match &self.patch {
             _ if self.json => print(&json::render(&outcome)?)?,
@@ -55,7 +63,9 @@ impl Harden {
             }
         }
         // Even an empty one, so that an earlier run's patch cannot be taken for this one's.
-        self.patch.iter().try_for_each(|path| files::write(path, outcome.patch.as_bytes()))?;
+        self.patch
+            .iter()
+            .try_for_each(|path| files::write(path, outcome.patch.as_bytes()))?;
         Ok(outcome.exit())
     }
 }

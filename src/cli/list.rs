@@ -24,7 +24,11 @@ impl List {
                 &serde_json::json!({ "drills": drills.iter().map(plan::json).collect::<Vec<_>>(), "calls": plan::calls(&drills) }),
             )
         };
-        print(&if self.json { as_json()? } else { plan::list(&drills, Screen::for_stdout()) })?;
+        print(&if self.json {
+            as_json()?
+        } else {
+            plan::list(&drills, Screen::for_stdout())
+        })?;
         Ok(Exit::Proceed)
     }
 }

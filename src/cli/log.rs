@@ -8,13 +8,18 @@ use crate::output::printable;
 
 /// `-v` logs the project's commands and the drills. `-vv` adds our own calls of git, and each command's last words.
 pub fn start(verbosity: u8) {
-    let asked = std::env::var("FIREDRILL_LOG").unwrap_or_default().trim().to_lowercase();
+    let asked = std::env::var("FIREDRILL_LOG")
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase();
     let level = match (verbosity, asked.as_str()) {
         (2.., _) | (_, "2" | "debug" | "trace") => Level::DEBUG,
         (0, "" | "0" | "off" | "error" | "warn") => return,
         _ => Level::INFO,
     };
-    let format = tracing_subscriber::fmt().with_timer(tracing_subscriber::fmt::time::uptime()).with_target(false);
+    let format = tracing_subscriber::fmt()
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .with_target(false);
     format.with_max_level(level).with_writer(|| Masked).init();
 }
 

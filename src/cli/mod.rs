@@ -99,18 +99,27 @@ pub fn main() -> ExitCode {
         return exit;
     }
     if std::env::args_os().skip(1).eq(["-h"]) {
-        return print(&help::short(Cli::command())).map_or(ExitCode::from(Exit::Failure as u8), |()| ExitCode::SUCCESS);
+        return print(&help::short(Cli::command()))
+            .map_or(ExitCode::from(Exit::Failure as u8), |()| ExitCode::SUCCESS);
     }
     let matches = match Cli::command().try_get_matches() {
         // A usage error quotes the argument that is wrong.
         Err(error) if error.use_stderr() && secrets::contains_secret(&error.to_string()) => {
-            return ExitCode::from(complain("error", error.to_string().trim_start_matches("error: ").trim_end()) as u8);
+            return ExitCode::from(complain(
+                "error",
+                error.to_string().trim_start_matches("error: ").trim_end(),
+            ) as u8);
         }
         parsed => parsed.unwrap_or_else(|error| error.exit()),
     };
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     // The first `-v` of `compare` has a meaning of its own.
-    log::start(cli.run.output.verbose.saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()));
+    log::start(
+        cli.run
+            .output
+            .verbose
+            .saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()),
+    );
     let run = || {
         learn_secrets(&matches);
         cli.dispatch()
@@ -118,7 +127,10 @@ pub fn main() -> ExitCode {
     let exit = match std::panic::catch_unwind(AssertUnwindSafe(run)) {
         Ok(Ok(exit)) => exit,
         Ok(Err(error)) => complain("error", &format!("{error:#}")),
-        Err(_) => complain("error", "firedrill crashed, which is a bug; nothing was proven"),
+        Err(_) => complain(
+            "error",
+            "firedrill crashed, which is a bug; nothing was proven",
+        ),
     };
     ExitCode::from(exit as u8)
 }
@@ -159,14 +171,20 @@ impl Cli {
     }
 
     fn command_names() -> Vec<String> {
-        Self::command().get_subcommands().map(|command| command.get_name().to_owned()).collect()
+        Self::command()
+            .get_subcommands()
+            .map(|command| command.get_name().to_owned())
+            .collect()
     }
 }
 
 /// A reader that has gone away, as `head` does, changes nothing about the result.
 fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to stdout"),
     }

@@ -8,7 +8,9 @@ use anyhow::{Result, ensure};
 use super::print;
 use crate::host::files;
 use crate::output::terminal::Length;
-use crate::output::{Screen, annotations, html, json, junit, mutation_report, sarif, summary, terminal};
+use crate::output::{
+    Screen, annotations, html, json, junit, mutation_report, sarif, summary, terminal,
+};
 use crate::results::{Exit, Past, Report};
 
 #[derive(clap::Args)]
@@ -52,13 +54,16 @@ pub fn is_dash(path: &Path) -> bool {
 impl Output {
     fn formats(&self) -> impl Iterator<Item = (&Path, Format)> {
         let all: [(_, Format); 5] = [
-            (&self.mutation_report, |report, _| mutation_report::render(report)),
+            (&self.mutation_report, |report, _| {
+                mutation_report::render(report)
+            }),
             (&self.html, html::render),
             (&self.junit, |report, _| junit::render(report)),
             (&self.sarif, |report, _| sarif::render(report)),
             (&self.markdown, |report, _| Ok(summary::render(report))),
         ];
-        all.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
+        all.into_iter()
+            .filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
     pub fn check(&self) -> Result<()> {
@@ -70,7 +75,11 @@ impl Output {
         let mut taken = Vec::from_iter(self.json.then_some(Path::new("-")));
         for path in self.formats().map(|(path, _)| path).chain(another) {
             let is_shared = taken.contains(&path) && path != Path::new("/dev/null");
-            ensure!(!is_shared, "two formats would both go to `{}`; give each a file of its own", path.display());
+            ensure!(
+                !is_shared,
+                "two formats would both go to `{}`; give each a file of its own",
+                path.display()
+            );
             taken.push(path);
             if !is_dash(path) {
                 files::check_writable(path)?;
@@ -97,7 +106,11 @@ impl Output {
         print(&match self.formats().find(|(path, _)| is_dash(path)) {
             Some((_, format)) => format(report, runs)?,
             None if self.json => json::render(report)?,
-            None => terminal::render(report, Length::of(self.all_findings, self.verbose), Screen::for_stdout()),
+            None => terminal::render(
+                report,
+                Length::of(self.all_findings, self.verbose),
+                Screen::for_stdout(),
+            ),
         })?;
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let _ = std::io::stderr().write_all(annotations::render(report).as_bytes());

@@ -21,10 +21,20 @@ pub struct Proof {
     #[arg(long, group = "evidence", help_heading = "Evidence")]
     record: bool,
     /// Write an in-toto statement about the commit and the guardrail files
-    #[arg(long, value_name = "FILE", group = "evidence", help_heading = "Evidence")]
+    #[arg(
+        long,
+        value_name = "FILE",
+        group = "evidence",
+        help_heading = "Evidence"
+    )]
     attest: Option<PathBuf>,
     /// Sign the record and the statement with this SSH key
-    #[arg(long, value_name = "KEY", requires = "evidence", help_heading = "Evidence")]
+    #[arg(
+        long,
+        value_name = "KEY",
+        requires = "evidence",
+        help_heading = "Evidence"
+    )]
     sign: Option<PathBuf>,
 }
 
@@ -34,9 +44,14 @@ impl Proof {
             !is_shard || (!self.record && self.attest.is_none()),
             "one shard is no evidence; pass --record or --attest to `firedrill report` when you merge them"
         );
-        self.sign.iter().try_for_each(|key| signing::sign(b"", key).map(drop))?;
+        self.sign
+            .iter()
+            .try_for_each(|key| signing::sign(b"", key).map(drop))?;
         let record = self.record.then(|| root.join(RECORD));
-        record.iter().chain(&self.attest).try_for_each(|path| files::check_writable(path))
+        record
+            .iter()
+            .chain(&self.attest)
+            .try_for_each(|path| files::check_writable(path))
     }
 
     pub fn is_wanted(&self) -> bool {
@@ -46,20 +61,37 @@ impl Proof {
     /// `page` has been written.
     pub fn keep(&self, report: &Report, root: &Path, page: Option<&Path>) -> Result<()> {
         let provenance = || {
-            report.provenance.as_ref().context("this report does not say which files it is about; run the drills again")
+            report
+                .provenance
+                .as_ref()
+                .context("this report does not say which files it is about; run the drills again")
         };
         if self.record {
             let path = root.join(RECORD);
-            self.write(&path, &record::updated(earlier_record(&path)?.as_ref(), report, provenance()?))?;
+            self.write(
+                &path,
+                &record::updated(earlier_record(&path)?.as_ref(), report, provenance()?),
+            )?;
         }
         self.attest.iter().try_for_each(|path| {
-            self.write(path, &statement::of(report, provenance()?, page.and_then(|page| page_beside(page, path)))?)
+            self.write(
+                path,
+                &statement::of(
+                    report,
+                    provenance()?,
+                    page.and_then(|page| page_beside(page, path)),
+                )?,
+            )
         })
     }
 
     fn write(&self, path: &Path, value: &Value) -> Result<()> {
         let text = json::render(value)?;
-        let signature = self.sign.as_ref().map(|key| signing::sign(text.as_bytes(), key)).transpose()?;
+        let signature = self
+            .sign
+            .as_ref()
+            .map(|key| signing::sign(text.as_bytes(), key))
+            .transpose()?;
         files::write(path, text.as_bytes())?;
         match signature {
             Some(signature) => files::write(&signing::signature_of(path), &signature)?,
@@ -73,9 +105,17 @@ impl Proof {
 
 /// A page outside the statement's folder goes by its name alone, so that no path of the machine is kept.
 fn page_beside(page: &Path, statement: &Path) -> Option<Page> {
-    let (page, statement) = (page.canonicalize().ok()?, std::path::absolute(statement).ok()?);
-    let name = page.strip_prefix(statement.parent()?.canonicalize().ok()?).unwrap_or(Path::new(page.file_name()?));
-    Some(Page { name: name.display().to_string(), sha256: inputs::digest_of(&page)? })
+    let (page, statement) = (
+        page.canonicalize().ok()?,
+        std::path::absolute(statement).ok()?,
+    );
+    let name = page
+        .strip_prefix(statement.parent()?.canonicalize().ok()?)
+        .unwrap_or(Path::new(page.file_name()?));
+    Some(Page {
+        name: name.display().to_string(),
+        sha256: inputs::digest_of(&page)?,
+    })
 }
 
 /// The record to update. One that cannot be read is kept aside.
@@ -91,10 +131,14 @@ fn earlier_record(path: &Path) -> Result<Option<Value>> {
                 .map(|n| path.with_added_extension(format!("unreadable-{n}")))
                 .find(|aside| aside.symlink_metadata().is_err())
                 .unwrap_or_default();
-            std::fs::rename(path, &aside).with_context(|| format!("cannot move {} aside", path.display()))?;
+            std::fs::rename(path, &aside)
+                .with_context(|| format!("cannot move {} aside", path.display()))?;
             complain(
                 "warning",
-                &format!("the old record could not be read ({error:#}), and is kept as {}", aside.display()),
+                &format!(
+                    "the old record could not be read ({error:#}), and is kept as {}",
+                    aside.display()
+                ),
             );
             Ok(None)
         }

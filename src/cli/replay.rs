@@ -27,6 +27,11 @@ impl Replay {
         let flags = &mut self.target.flags;
         (flags.only, flags.shard, flags.replay) = (vec![id.guardrail], None, Some(self.id));
         self.output.verbose = 1;
-        self.output.show(&self.target.select()?.run(Jobs::default(), self.output.allow_warnings)?)
+        self.output.show(
+            &self
+                .target
+                .select()?
+                .run(Jobs::default(), self.output.allow_warnings)?,
+        )
     }
 }

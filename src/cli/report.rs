@@ -45,7 +45,10 @@ impl Merge {
         self.output.check_with(self.csv.as_deref())?;
         self.proof.check(false, Path::new("."))?;
         let policy = self.require.as_deref().map(policy).transpose()?;
-        let max_age = self.max_age.map(|days| days.0).or(policy.as_ref().and_then(|policy| policy.max_age));
+        let max_age = self
+            .max_age
+            .map(|days| days.0)
+            .or(policy.as_ref().and_then(|policy| policy.max_age));
         let terms = Terms {
             now: jiff::Timestamp::now(),
             max_age: max_age.unwrap_or(USUAL_MAX_AGE),
@@ -57,28 +60,53 @@ impl Merge {
             || self.csv.is_some()
             || (has_folder && policy.iter().any(|policy| !policy.repositories.is_empty()));
         // A pipe can be read only once.
-        let can_look = self.files.iter().all(|file| file.is_dir() || file.is_file());
+        let can_look = self
+            .files
+            .iter()
+            .all(|file| file.is_dir() || file.is_file());
         ensure!(
             can_look || !(asks_for_fleet || has_folder),
             "a fleet or a history is read from files and folders that exist"
         );
-        let mut saved = if can_look { Saved::at(&self.files)? } else { Saved::default() };
+        let mut saved = if can_look {
+            Saved::at(&self.files)?
+        } else {
+            Saved::default()
+        };
         let is_fleet = asks_for_fleet || saved.projects.len() > 1;
         for path in saved.others.iter().filter(|_| is_fleet || has_folder) {
-            complain("note", &format!("{} is no report, and is left out", path.display()));
+            complain(
+                "note",
+                &format!("{} is no report, and is left out", path.display()),
+            );
         }
         if is_fleet {
             return self.show_fleet(&Fleet::of(&saved, &terms));
         } else if !has_folder {
             return self.show(
-                merge::merge(self.files.iter().map(|file| read(file)).collect::<Result<_>>()?)?,
+                merge::merge(
+                    self.files
+                        .iter()
+                        .map(|file| read(file))
+                        .collect::<Result<_>>()?,
+                )?,
                 &[],
                 &terms,
             );
         }
-        saved.unreadable.pop().map_or(Ok(()), |(_, error)| Err(error))?;
-        let project = saved.projects.first().with_context(|| format!("{} holds no report", self.files[0].display()))?;
-        self.show(project.latest()?, &project.history().collect::<Result<Vec<_>>>()?, &terms)
+        saved
+            .unreadable
+            .pop()
+            .map_or(Ok(()), |(_, error)| Err(error))?;
+        let project = saved
+            .projects
+            .first()
+            .with_context(|| format!("{} holds no report", self.files[0].display()))?;
+        self.show(
+            project.latest()?,
+            &project.history().collect::<Result<Vec<_>>>()?,
+            &terms,
+        )
     }
 
     fn show(&self, mut report: Report, runs: &[Past], terms: &Terms) -> Result<Exit> {
@@ -87,12 +115,17 @@ impl Merge {
         // The sources may have shown secrets that the report repeats.
         let report = report.masked()?;
         let exit = self.output.show_with_history(&report, runs)?;
-        self.proof.keep(&report, Path::new("."), self.output.page())?;
+        self.proof
+            .keep(&report, Path::new("."), self.output.page())?;
         Ok(exit)
     }
 
     fn show_fleet(&self, fleet: &Fleet) -> Result<Exit> {
-        ensure!(!fleet.repositories.is_empty(), "{} holds no report", self.files[0].display());
+        ensure!(
+            !fleet.repositories.is_empty(),
+            "{} holds no report",
+            self.files[0].display()
+        );
         ensure!(
             !self.output.is_for_one() && !self.proof.is_wanted(),
             "these are reports of several repositories; a fleet comes as --json, --markdown, --csv and --html"
@@ -103,11 +136,18 @@ impl Merge {
             (&self.output.markdown, |fleet| Ok(formats::markdown(fleet))),
             (&self.csv, formats::csv),
         ];
-        let wanted = || all.iter().filter_map(|(path, format)| Some((path.as_deref()?, format)));
+        let wanted = || {
+            all.iter()
+                .filter_map(|(path, format)| Some((path.as_deref()?, format)))
+        };
         print(&match wanted().find(|(path, _)| is_dash(path)) {
             Some((_, format)) => format(fleet)?,
             None if self.output.json => json::render(fleet)?,
-            None => formats::terminal(fleet, self.output.all_findings || self.output.verbose > 0, Screen::for_stdout()),
+            None => formats::terminal(
+                fleet,
+                self.output.all_findings || self.output.verbose > 0,
+                Screen::for_stdout(),
+            ),
         })?;
         wanted()
             .filter(|(path, _)| !is_dash(path))

@@ -43,11 +43,18 @@ impl Run {
         if !self.target.root.exists()
             && let Some(name) = spelling::closest(&typed, names.iter().map(String::as_str))
         {
-            bail!("`{typed}` is no folder; did you mean the command `firedrill {name}`? Flags go after a command.");
+            bail!(
+                "`{typed}` is no folder; did you mean the command `firedrill {name}`? Flags go after a command."
+            );
         }
         self.output.check()?;
-        self.fix.iter().try_for_each(|path| files::check_writable(path))?;
-        let (root, is_shard) = (self.target.root.clone(), self.target.flags.shard.is_some_and(|shard| shard.count > 1));
+        self.fix
+            .iter()
+            .try_for_each(|path| files::check_writable(path))?;
+        let (root, is_shard) = (
+            self.target.root.clone(),
+            self.target.flags.shard.is_some_and(|shard| shard.count > 1),
+        );
         let mut selection = self.target.select()?;
         if !selection.avoid_nesting()? {
             complain(
@@ -59,21 +66,42 @@ impl Run {
         self.proof.check(is_shard, &root)?;
         let mut report = selection.run(Jobs::default(), self.output.allow_warnings)?;
         if let Some(provenance) = &mut report.provenance {
-            provenance.command =
-                repeating(std::env::args_os().skip(1).map(|argument| secrets::mask(&argument.to_string_lossy())));
+            provenance.command = repeating(
+                std::env::args_os()
+                    .skip(1)
+                    .map(|argument| secrets::mask(&argument.to_string_lossy())),
+            );
         }
         let exit = self.output.show(&report)?;
         self.proof.keep(&report, &root, self.output.page())?;
-        self.fix.iter().try_for_each(|path| fix::write_patch(path, &selection.context, &report))?;
+        self.fix
+            .iter()
+            .try_for_each(|path| fix::write_patch(path, &selection.context, &report))?;
         Ok(exit)
     }
 }
 
 /// The command line without what only says where results go, or which shard this is.
 fn repeating(mut arguments: impl Iterator<Item = String>) -> String {
-    const SWITCHES: [&str; 6] = ["--all-findings", "--json", "--record", "--verbose", "-v", "-vv"];
-    const WITH_VALUE: [&str; 9] =
-        ["--mutation-report", "--fix", "--html", "--junit", "--sarif", "--markdown", "--attest", "--sign", "--shard"];
+    const SWITCHES: [&str; 6] = [
+        "--all-findings",
+        "--json",
+        "--record",
+        "--verbose",
+        "-v",
+        "-vv",
+    ];
+    const WITH_VALUE: [&str; 9] = [
+        "--mutation-report",
+        "--fix",
+        "--html",
+        "--junit",
+        "--sarif",
+        "--markdown",
+        "--attest",
+        "--sign",
+        "--shard",
+    ];
     let mut kept = vec!["firedrill".to_owned()];
     while let Some(argument) = arguments.next() {
         let flag = argument.split('=').next().unwrap_or_default();

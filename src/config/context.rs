@@ -25,7 +25,9 @@ impl Context {
         let path = self.checkout.relative(&self.config.as_ref()?.path)?;
         let text = Text::in_commit(&self.checkout.root, commit, &path).ok()?;
         let entries = super::entries(&Arc::new(Document::new(text).ok()?)).ok()?;
-        entries.into_iter().find(|then| then.name == entry.name && then.kind == entry.kind)
+        entries
+            .into_iter()
+            .find(|then| then.name == entry.name && then.kind == entry.kind)
     }
 
     pub fn at(root: &Path, flags: Flags) -> Result<Self> {
@@ -33,17 +35,32 @@ impl Context {
     }
 
     pub fn of(checkout: Arc<Checkout>, flags: Flags) -> Result<Self> {
-        Ok(Self { config: Config::load(&checkout.root, &flags)?, checkout, flags })
+        Ok(Self {
+            config: Config::load(&checkout.root, &flags)?,
+            checkout,
+            flags,
+        })
     }
 
     /// For a `check`, which reads the config in the current folder unless `config` names one.
     pub fn here(config: Option<&Path>) -> Result<Self> {
-        Self::at(Path::new("."), Flags { config: config.map(Path::to_owned), ..Flags::default() })
+        Self::at(
+            Path::new("."),
+            Flags {
+                config: config.map(Path::to_owned),
+                ..Flags::default()
+            },
+        )
     }
 
     /// The first guardrail of this kind in the config.
     pub fn entry_of_kind(&self, kind: &str) -> Option<Entry> {
-        self.config.as_ref()?.entries.iter().find(|entry| entry.kind == kind).cloned()
+        self.config
+            .as_ref()?
+            .entries
+            .iter()
+            .find(|entry| entry.kind == kind)
+            .cloned()
     }
 
     pub fn workspace(&self, entry: &Entry) -> Workspace {
@@ -52,7 +69,10 @@ impl Context {
 
     /// The settings for a judge, agent or generator.
     pub fn model_workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
-        WorkspaceSettings { is_for_model: true, ..self.workspace_settings(entry) }
+        WorkspaceSettings {
+            is_for_model: true,
+            ..self.workspace_settings(entry)
+        }
     }
 
     pub fn workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {

@@ -16,7 +16,10 @@ use super::yaml::Document;
 
 /// The keys that such a file may have. Each kind reads its own.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a map with `version` and `hazards`, `cases`, `fixtures` or `trajectories`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a map with `version` and `hazards`, `cases`, `fixtures` or `trajectories`"
+)]
 #[schemars(title = "A firedrill drill file")]
 struct Keys {
     version: u32,
@@ -37,7 +40,10 @@ struct Keys {
 /// The schema of a drill file, given that of each list which it may hold.
 pub fn schema(lists: &[(&str, Settings)]) -> Value {
     let mut generator = SchemaGenerator::default();
-    let lists: Vec<_> = lists.iter().map(|(key, schema)| (*key, schema(&mut generator).to_value())).collect();
+    let lists: Vec<_> = lists
+        .iter()
+        .map(|(key, schema)| (*key, schema(&mut generator).to_value()))
+        .collect();
     let mut schema = generator.into_root_schema_for::<Keys>().to_value();
     for (key, list) in lists {
         schema["properties"][key] = list;
@@ -48,12 +54,28 @@ pub fn schema(lists: &[(&str, Settings)]) -> Value {
 /// All files in the folders, at any depth and in the order of their names.
 fn listed(context: &Context) -> Result<Vec<PathBuf>> {
     let mut all = Vec::new();
-    for folder in context.config.iter().flat_map(|config| &config.drill_folders) {
-        let unreadable = || format!("cannot read the folder {}, which `drills` names", folder.display());
+    for folder in context
+        .config
+        .iter()
+        .flat_map(|config| &config.drill_folders)
+    {
+        let unreadable = || {
+            format!(
+                "cannot read the folder {}, which `drills` names",
+                folder.display()
+            )
+        };
         let (start, mut names) = (context.checkout.root.join(folder), Vec::new());
         std::fs::read_dir(&start).with_context(unreadable)?;
         for entry in WalkDir::new(&start) {
-            names.push(folder.join(entry.with_context(unreadable)?.path().strip_prefix(&start)?));
+            names.push(
+                folder.join(
+                    entry
+                        .with_context(unreadable)?
+                        .path()
+                        .strip_prefix(&start)?,
+                ),
+            );
         }
         names.sort();
         all.extend(names);
@@ -62,14 +84,19 @@ fn listed(context: &Context) -> Result<Vec<PathBuf>> {
 }
 
 fn is_yaml(name: &Path) -> bool {
-    name.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
+    name.extension().is_some_and(|ending| {
+        ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
+    })
 }
 
 /// The files that have `key` at their top.
 pub fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for name in listed(context)?.iter().filter(|name| is_yaml(name)) {
-        let document = Document::read(&context.checkout.root.join(name), &name.display().to_string())?;
+        let document = Document::read(
+            &context.checkout.root.join(name),
+            &name.display().to_string(),
+        )?;
         document.require_version(document.parse::<Keys>(&[])?.version)?;
         documents.extend(document.root.get(key).is_some().then_some(document));
     }
@@ -78,11 +105,17 @@ pub fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
 
 /// The files that read like drill files, and are passed over for their names. An editor's backup is not one.
 pub fn misnamed(context: &Context) -> Result<Vec<String>> {
-    let is_backup = |name: &str| crate::text::pattern!(r"(~|\.(bak|orig|swp|md|disabled|off))$").is_match(name);
+    let is_backup =
+        |name: &str| crate::text::pattern!(r"(~|\.(bak|orig|swp|md|disabled|off))$").is_match(name);
     let is_drills = |name: &str| {
         let text = read_leniently(&context.checkout.root.join(name));
         crate::text::pattern!(r"(?m)^(hazards|cases|fixtures|trajectories):").is_match(&text)
     };
-    let others = listed(context)?.into_iter().filter(|name| !is_yaml(name)).map(|name| name.display().to_string());
-    Ok(others.filter(|name| !is_backup(name) && is_drills(name)).collect())
+    let others = listed(context)?
+        .into_iter()
+        .filter(|name| !is_yaml(name))
+        .map(|name| name.display().to_string());
+    Ok(others
+        .filter(|name| !is_backup(name) && is_drills(name))
+        .collect())
 }

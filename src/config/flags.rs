@@ -120,9 +120,17 @@ impl Flags {
             ("--repeats", self.judge.repeats.is_some(), JUDGES),
             ("--cases", !self.judge.cases.is_empty(), JUDGES),
         ];
-        let idle = flags.iter().filter(|(_, is_given, kinds)| *is_given && !kinds.iter().any(|kind| is_drilled(kind)));
-        let idle: Vec<String> = idle.map(|(flag, _, kinds)| format!("{flag} ({})", kinds.join(", "))).collect();
-        (!idle.is_empty())
-            .then(|| format!("No effect, because no guardrail of its kind was drilled: {}.", idle.join(", ")))
+        let idle = flags
+            .iter()
+            .filter(|(_, is_given, kinds)| *is_given && !kinds.iter().any(|kind| is_drilled(kind)));
+        let idle: Vec<String> = idle
+            .map(|(flag, _, kinds)| format!("{flag} ({})", kinds.join(", ")))
+            .collect();
+        (!idle.is_empty()).then(|| {
+            format!(
+                "No effect, because no guardrail of its kind was drilled: {}.",
+                idle.join(", ")
+            )
+        })
     }
 }

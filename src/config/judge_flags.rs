@@ -11,7 +11,12 @@ pub struct JudgeFlags {
     #[arg(long, value_name = "N", help_heading = "Judges")]
     pub max_calls: Option<Positive>,
     /// Drill only these cases: criteria, triggers or fixture ids
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Judges")]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        help_heading = "Judges"
+    )]
     pub cases: Vec<String>,
     /// Remove one section of the prompt at a time, and list those that no drill misses
     #[arg(long, conflicts_with = "shard", help_heading = "Judges")]

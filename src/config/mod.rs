@@ -52,7 +52,10 @@ pub struct Config {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a map with `version` and `guardrails`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a map with `version` and `guardrails`"
+)]
 struct File {
     version: u32,
     #[serde(rename = "guardrails")]
@@ -93,7 +96,9 @@ pub struct Entry {
 impl Config {
     /// The file that `--config` names, or else the one in `root` if there is one.
     pub fn load(root: &Path, flags: &Flags) -> Result<Option<Self>> {
-        let in_root = FILE_NAMES.into_iter().find(|name| root.join(name).symlink_metadata().is_ok());
+        let in_root = FILE_NAMES
+            .into_iter()
+            .find(|name| root.join(name).symlink_metadata().is_ok());
         let (path, name) = match (&flags.config, in_root) {
             (Some(path), _) => (path.clone(), path.display().to_string()),
             (None, Some(name)) => (root.join(name), name.to_owned()),
@@ -123,26 +128,46 @@ impl Config {
 fn refuse_misnamed(root: &Path) -> Result<()> {
     for entry in std::fs::read_dir(root).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if FILE_NAMES.contains(&name.to_lowercase().trim_start_matches('.').trim_end_matches(".txt")) {
-            bail!("{name} is not read under that name; rename it to {FILE_NAME}, or pass it with --config");
+        if FILE_NAMES.contains(
+            &name
+                .to_lowercase()
+                .trim_start_matches('.')
+                .trim_end_matches(".txt"),
+        ) {
+            bail!(
+                "{name} is not read under that name; rename it to {FILE_NAME}, or pass it with --config"
+            );
         }
     }
     Ok(())
 }
 
 fn entries(document: &Arc<Document>) -> Result<Vec<Entry>> {
-    let Some((line, guardrails)) = document.root.get("guardrails") else { return Ok(Vec::new()) };
+    let Some((line, guardrails)) = document.root.get("guardrails") else {
+        return Ok(Vec::new());
+    };
     if !guardrails.is_null() && !matches!(guardrails.value, Value::Map(_)) {
         return Err(document.error(line, "`guardrails` must be a map from names to settings"));
     }
     if let Some((_, line, _)) = guardrails.entries().nth(MAX_GUARDRAILS) {
-        return Err(document.error(line, format!("the list passes the limit of {MAX_GUARDRAILS} guardrails")));
+        return Err(document.error(
+            line,
+            format!("the list passes the limit of {MAX_GUARDRAILS} guardrails"),
+        ));
     }
     let entry = |(name, line, _): (&str, usize, &Node)| {
         check_name(name).map_err(|cause| document.error(line, cause))?;
-        let common: Common = document.parse::<Option<_>>(&["guardrails", name])?.unwrap_or_default();
+        let common: Common = document
+            .parse::<Option<_>>(&["guardrails", name])?
+            .unwrap_or_default();
         let kind = common.kind.as_deref().unwrap_or(name).trim().to_lowercase();
-        Ok(Entry { name: name.to_owned(), kind, document: Some(Arc::clone(document)), common, sandbox: Arc::default() })
+        Ok(Entry {
+            name: name.to_owned(),
+            kind,
+            document: Some(Arc::clone(document)),
+            common,
+            sandbox: Arc::default(),
+        })
     };
     guardrails.entries().map(entry).collect()
 }
@@ -150,7 +175,10 @@ fn entries(document: &Arc<Document>) -> Result<Vec<Entry>> {
 fn placed(mut waivers: Vec<Waiver>, document: &Document) -> Result<Vec<Waiver>> {
     for (waiver, line) in waivers.iter_mut().zip(document.item_lines("waivers")) {
         if waiver.reason.trim().is_empty() {
-            return Err(document.error(line, format!("the waiver for `{}` needs a reason", waiver.drill)));
+            return Err(document.error(
+                line,
+                format!("the waiver for `{}` needs a reason", waiver.drill),
+            ));
         }
         waiver.drill = waiver.drill.trim().to_owned();
         waiver.location = Some(document.location(line));
@@ -187,12 +215,16 @@ impl Entry {
 
     /// The settings that are this kind's own. A key that nothing reads is an error.
     pub fn settings<T: DeserializeOwned + Default>(&self) -> Result<T> {
-        let Some((document, _, node)) = self.node() else { return Ok(T::default()) };
+        let Some((document, _, node)) = self.node() else {
+            return Ok(T::default());
+        };
         let known = [yaml::keys_of::<T>(), yaml::keys_of::<Common>()].concat();
         if let Some((key, line, _)) = node.entries().find(|(key, ..)| !known.contains(key)) {
             return Err(document.error(line, spelling::unknown("key", key, &known)));
         }
-        Ok(document.parse::<Option<T>>(&["guardrails", &self.name])?.unwrap_or_default())
+        Ok(document
+            .parse::<Option<T>>(&["guardrails", &self.name])?
+            .unwrap_or_default())
     }
 
     /// Where `key` is set, or else where the guardrail starts.
@@ -203,12 +235,19 @@ impl Entry {
 
     /// The value of one of its own keys, if it has that key.
     pub fn value<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        self.document.as_ref()?.parse(&["guardrails", &self.name, key]).ok()
+        self.document
+            .as_ref()?
+            .parse(&["guardrails", &self.name, key])
+            .ok()
     }
 
     pub fn error(&self, key: &str, cause: impl Into<String>) -> anyhow::Error {
         match self.location(key) {
-            Some(location) => yaml::Misread { location, cause: cause.into() }.into(),
+            Some(location) => yaml::Misread {
+                location,
+                cause: cause.into(),
+            }
+            .into(),
             None => anyhow::Error::msg(cause.into()),
         }
     }
@@ -216,14 +255,30 @@ impl Entry {
     /// How to prepare this guardrail's worktrees: flags first, then its own keys, then the file's.
     pub fn workspace_settings(&self, context: &Context) -> WorkspaceSettings {
         let (config, flags) = (context.config.as_ref(), &context.flags);
-        let layers = || [&self.common].into_iter().chain(config.map(|config| &config.shared));
+        let layers = || {
+            [&self.common]
+                .into_iter()
+                .chain(config.map(|config| &config.shared))
+        };
         let copy = Some(&flags.copy).filter(|paths| !paths.is_empty());
         let copy = copy.or_else(|| layers().find_map(|layer| layer.copy.as_ref()));
-        let timeout = flags.timeout.or_else(|| layers().find_map(|layer| layer.timeout));
+        let timeout = flags
+            .timeout
+            .or_else(|| layers().find_map(|layer| layer.timeout));
         WorkspaceSettings {
-            sandbox: Arc::clone(self.sandbox.get_or_init(|| Arc::new(self.new_sandbox(context)))),
-            setup: flags.setup.clone().or_else(|| layers().find_map(|layer| layer.setup.clone())),
-            copy: copy.into_iter().flatten().map(|path| path.0.clone()).collect(),
+            sandbox: Arc::clone(
+                self.sandbox
+                    .get_or_init(|| Arc::new(self.new_sandbox(context))),
+            ),
+            setup: flags
+                .setup
+                .clone()
+                .or_else(|| layers().find_map(|layer| layer.setup.clone())),
+            copy: copy
+                .into_iter()
+                .flatten()
+                .map(|path| path.0.clone())
+                .collect(),
             is_for_model: false,
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
         }
@@ -231,12 +286,24 @@ impl Entry {
 
     /// Unlike the other settings, the grants of the flags, the file and the guardrail add up.
     fn new_sandbox(&self, context: &Context) -> Sandbox {
-        let shared = context.config.as_ref().map(|config| config.shared.clone()).unwrap_or_default();
+        let shared = context
+            .config
+            .as_ref()
+            .map(|config| config.shared.clone())
+            .unwrap_or_default();
         let flags = &context.flags.sandbox;
-        let mode = flags.mode.or(self.common.sandbox).or(shared.sandbox).unwrap_or(SandboxMode::Auto);
+        let mode = flags
+            .mode
+            .or(self.common.sandbox)
+            .or(shared.sandbox)
+            .unwrap_or(SandboxMode::Auto);
         let mut configured = shared.allow.unwrap_or_default();
         configured.extend(self.common.allow.clone().unwrap_or_default());
         let root = &context.checkout.original().root;
-        Sandbox::new(mode, flags.grants(), configured.resolved(root, std::env::home_dir().as_deref()))
+        Sandbox::new(
+            mode,
+            flags.grants(),
+            configured.resolved(root, std::env::home_dir().as_deref()),
+        )
     }
 }

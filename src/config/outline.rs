@@ -71,18 +71,29 @@ impl Node {
             Value::Map(entries) => &entries[..],
             _ => &[],
         };
-        entries.iter().map(|(key, value)| (key.text().unwrap_or_default(), key.line, &**value))
+        entries
+            .iter()
+            .map(|(key, value)| (key.text().unwrap_or_default(), key.line, &**value))
     }
 
     /// The line of a map's key, and its value.
     pub fn get(&self, key: &str) -> Option<(usize, &Node)> {
-        self.entries().find(|entry| entry.0 == key).map(|(_, line, value)| (line, value))
+        self.entries()
+            .find(|entry| entry.0 == key)
+            .map(|(_, line, value)| (line, value))
     }
 
     /// The first node that has a tag, at or below this one.
     pub fn first_tagged(&self) -> Option<&Node> {
-        let mut children = self.items().iter().map(|item| &**item).chain(self.entries().map(|entry| entry.2));
-        self.tag.as_ref().map(|_| self).or_else(|| children.find_map(Node::first_tagged))
+        let mut children = self
+            .items()
+            .iter()
+            .map(|item| &**item)
+            .chain(self.entries().map(|entry| entry.2));
+        self.tag
+            .as_ref()
+            .map(|_| self)
+            .or_else(|| children.find_map(Node::first_tagged))
     }
 }
 
@@ -112,11 +123,27 @@ pub fn parse(text: &str) -> Result<Arc<Node>, Problem> {
         let is_map = matches!(event, Event::MappingStart(..));
         let (anchor, node) = match event {
             Event::DocumentStart(_) if root.is_some() => {
-                return Err((line, "a second document starts here; only one is allowed".to_owned()));
+                return Err((
+                    line,
+                    "a second document starts here; only one is allowed".to_owned(),
+                ));
             }
             Event::SequenceStart(anchor, tag) | Event::MappingStart(anchor, tag) => {
-                open.push(Open { line, anchor, tag: custom(tag.as_deref()), is_map, children: Vec::new() });
-                total.grow(Size { nodes: 1, ..Size::default() }, open.len(), line)?;
+                open.push(Open {
+                    line,
+                    anchor,
+                    tag: custom(tag.as_deref()),
+                    is_map,
+                    children: Vec::new(),
+                });
+                total.grow(
+                    Size {
+                        nodes: 1,
+                        ..Size::default()
+                    },
+                    open.len(),
+                    line,
+                )?;
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => match open.pop() {
@@ -124,15 +151,35 @@ pub fn parse(text: &str) -> Result<Arc<Node>, Problem> {
                 None => continue,
             },
             Event::Scalar(text, style, anchor, tag) => {
-                let size = Size { nodes: 1, bytes: text.len(), depth: 0 };
+                let size = Size {
+                    nodes: 1,
+                    bytes: text.len(),
+                    depth: 0,
+                };
                 total.grow(size, open.len(), line)?;
-                let is_string = tag.as_deref().is_some_and(|tag| !tag.is_yaml_core_schema() || tag.suffix == "str");
-                let line = custom(tag.as_deref()).map_or(line, |tag| line_of_tag(&lines, &tag, line));
-                let value = Value::Scalar { text: text.into_owned(), plain: style == ScalarStyle::Plain && !is_string };
-                (anchor, Arc::new(Node { line, value, tag: custom(tag.as_deref()), size }))
+                let is_string = tag
+                    .as_deref()
+                    .is_some_and(|tag| !tag.is_yaml_core_schema() || tag.suffix == "str");
+                let line =
+                    custom(tag.as_deref()).map_or(line, |tag| line_of_tag(&lines, &tag, line));
+                let value = Value::Scalar {
+                    text: text.into_owned(),
+                    plain: style == ScalarStyle::Plain && !is_string,
+                };
+                (
+                    anchor,
+                    Arc::new(Node {
+                        line,
+                        value,
+                        tag: custom(tag.as_deref()),
+                        size,
+                    }),
+                )
             }
             Event::Alias(anchor) => {
-                let node = anchors.get(&anchor).ok_or((line, "an alias refers to itself".to_owned()))?;
+                let node = anchors
+                    .get(&anchor)
+                    .ok_or((line, "an alias refers to itself".to_owned()))?;
                 total.grow(node.size, open.len(), line)?;
                 (0, Arc::clone(node))
             }
@@ -146,7 +193,8 @@ pub fn parse(text: &str) -> Result<Arc<Node>, Problem> {
             None => root = Some(node),
         }
     }
-    root.filter(|root| !root.is_null()).ok_or((1, "the file is empty".to_owned()))
+    root.filter(|root| !root.is_null())
+        .ok_or((1, "the file is empty".to_owned()))
 }
 
 fn custom(tag: Option<&Tag>) -> Option<String> {
@@ -157,7 +205,11 @@ fn custom(tag: Option<&Tag>) -> Option<String> {
 /// A tag with nothing after it is reported at the next token, which may be some lines below.
 fn line_of_tag(lines: &[&str], tag: &str, reported: usize) -> usize {
     let holds_tag = |line: &usize| lines.get(line - 1).is_some_and(|text| text.contains(tag));
-    (1..=reported).rev().take(100).find(holds_tag).unwrap_or(reported)
+    (1..=reported)
+        .rev()
+        .take(100)
+        .find(holds_tag)
+        .unwrap_or(reported)
 }
 
 fn syntax_problem(text: &str, error: &saphyr_parser::ScanError) -> Problem {
@@ -167,7 +219,10 @@ fn syntax_problem(text: &str, error: &saphyr_parser::ScanError) -> Problem {
         return (line, TOO_DEEP.to_owned());
     }
     let source = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-    let hint = if source.trim_start_matches([' ', '-']).starts_with(['*', '{', '[', '@', '!']) || source.contains("[*")
+    let hint = if source
+        .trim_start_matches([' ', '-'])
+        .starts_with(['*', '{', '[', '@', '!'])
+        || source.contains("[*")
     {
         "; a glob that starts with *, {, [, @ or ! needs quotes"
     } else if source.trim_start_matches(' ').starts_with('\t') {
@@ -175,7 +230,11 @@ fn syntax_problem(text: &str, error: &saphyr_parser::ScanError) -> Problem {
     } else {
         // The parser may stop a line after the one that is at fault.
         let above = text.lines().nth(line.saturating_sub(2)).unwrap_or_default();
-        [source, above].map(paste_hint).into_iter().find(|hint| !hint.is_empty()).unwrap_or_default()
+        [source, above]
+            .map(paste_hint)
+            .into_iter()
+            .find(|hint| !hint.is_empty())
+            .unwrap_or_default()
     };
     (line, format!("not valid YAML: {}{hint}", error.info()))
 }
@@ -199,11 +258,18 @@ impl Size {
 
 impl Open {
     fn close(self) -> Result<Node, Problem> {
-        let size = self.children.iter().fold(Size { nodes: 1, bytes: 0, depth: 1 }, |size, child| Size {
-            nodes: size.nodes + child.size.nodes,
-            bytes: size.bytes + child.size.bytes,
-            depth: size.depth.max(child.size.depth + 1),
-        });
+        let size = self.children.iter().fold(
+            Size {
+                nodes: 1,
+                bytes: 0,
+                depth: 1,
+            },
+            |size, child| Size {
+                nodes: size.nodes + child.size.nodes,
+                bytes: size.bytes + child.size.bytes,
+                depth: size.depth.max(child.size.depth + 1),
+            },
+        );
         let value = if self.is_map {
             let mut seen = HashSet::new();
             for key in self.children.iter().step_by(2) {
@@ -211,11 +277,24 @@ impl Open {
                     return Err((key.line, format!("duplicate key `{text}`")));
                 }
             }
-            Value::Map(self.children.as_chunks().0.iter().cloned().map(|[key, value]| (key, value)).collect())
+            Value::Map(
+                self.children
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .cloned()
+                    .map(|[key, value]| (key, value))
+                    .collect(),
+            )
         } else {
             Value::List(self.children)
         };
-        Ok(Node { line: self.line, value, tag: self.tag, size })
+        Ok(Node {
+            line: self.line,
+            value,
+            tag: self.tag,
+            size,
+        })
     }
 }
 
@@ -229,16 +308,23 @@ mod tests {
 
     #[test]
     fn keys_and_items_know_their_lines() {
-        let root = parse("# note\r\nlist:\r\n  - a\r\n  - !secrets/**\r\n\r\n# end\r\nlast: 1\r\n").unwrap();
+        let root = parse("# note\r\nlist:\r\n  - a\r\n  - !secrets/**\r\n\r\n# end\r\nlast: 1\r\n")
+            .unwrap();
         let (line, list) = root.get("list").unwrap();
         assert_eq!((line, list.items()[0].line), (2, 3));
         let tagged = root.first_tagged().unwrap();
-        assert_eq!((tagged.line, tagged.tag.as_deref(), tagged.text()), (4, Some("!secrets/**"), Some("")));
+        assert_eq!(
+            (tagged.line, tagged.tag.as_deref(), tagged.text()),
+            (4, Some("!secrets/**"), Some(""))
+        );
     }
 
     #[test]
     fn what_serde_yaml_would_let_through_is_refused() {
-        assert_eq!(problem("a:\n  b: 1\n  b: 2\n"), (3, "duplicate key `b`".to_owned()));
+        assert_eq!(
+            problem("a:\n  b: 1\n  b: 2\n"),
+            (3, "duplicate key `b`".to_owned())
+        );
         assert_eq!(problem("a: 1\n---\na: 2\n").0, 2);
         assert_eq!(problem("# nothing\n").1, "the file is empty");
         assert!(problem("a:\n  - **/x\n").1.contains("needs quotes"));

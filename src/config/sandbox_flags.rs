@@ -7,7 +7,13 @@ use crate::host::sandbox::{Grant, Grants, SandboxMode};
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct SandboxFlags {
     /// auto; strict, which ignores grants in the config; or off [default: auto]
-    #[arg(long = "sandbox", value_name = "MODE", env = "FIREDRILL_SANDBOX", hide_env = true, help_heading = "Sandbox")]
+    #[arg(
+        long = "sandbox",
+        value_name = "MODE",
+        env = "FIREDRILL_SANDBOX",
+        hide_env = true,
+        help_heading = "Sandbox"
+    )]
     pub mode: Option<SandboxMode>,
     /// Let commands reach more: network, write=PATH or socket=PATH (may be repeated)
     #[arg(
@@ -23,7 +29,10 @@ pub struct SandboxFlags {
 
 impl SandboxFlags {
     pub fn off() -> Self {
-        Self { mode: Some(SandboxMode::Off), allow: Vec::new() }
+        Self {
+            mode: Some(SandboxMode::Off),
+            allow: Vec::new(),
+        }
     }
 
     /// The grants, with relative paths taken from the current folder.

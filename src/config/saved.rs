@@ -19,14 +19,22 @@ pub fn report(text: &Text) -> Result<Report> {
         tool: Option<String>,
     }
     let header: Header = text.json()?;
-    ensure!(header.tool.as_deref() == Some("firedrill"), "{} is not a report written by `firedrill --json`", text.name);
+    ensure!(
+        header.tool.as_deref() == Some("firedrill"),
+        "{} is not a report written by `firedrill --json`",
+        text.name
+    );
     ensure!(
         header.schema == Some(SCHEMA),
         "{} is in another version of the format; this firedrill reads schema {SCHEMA}",
         text.name
     );
     // An earlier version, or a machine that did not know a secret, may have left it in.
-    Report { policy: None, ..text.json()? }.masked()
+    Report {
+        policy: None,
+        ..text.json()?
+    }
+    .masked()
 }
 
 pub fn policy(path: &Path) -> Result<Policy> {
@@ -34,7 +42,10 @@ pub fn policy(path: &Path) -> Result<Policy> {
     let policy: Policy = document.parse(&[])?;
     document.require_version(policy.version)?;
     if policy.demands_nothing() {
-        return Err(document.error(1, "this policy demands nothing; give it `modes` or `hazards`"));
+        return Err(document.error(
+            1,
+            "this policy demands nothing; give it `modes` or `hazards`",
+        ));
     }
     Ok(policy)
 }

@@ -57,18 +57,32 @@ pub fn of(kinds: &[(&str, Settings)]) -> Value {
     let common = Common::json_schema(&mut generator).to_value();
     let (mut by_name, mut by_key) = (serde_json::Map::new(), Vec::new());
     for (kind, settings) in kinds {
-        let mut keys = common["properties"].as_object().cloned().unwrap_or_default();
-        keys.extend(settings(&mut generator).to_value()["properties"].as_object().cloned().unwrap_or_default());
+        let mut keys = common["properties"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
+        keys.extend(
+            settings(&mut generator).to_value()["properties"]
+                .as_object()
+                .cloned()
+                .unwrap_or_default(),
+        );
         keys.insert("kind".to_owned(), json!({ "const": kind }));
         let schema = json!({ "type": ["object", "null"], "properties": keys, "additionalProperties": false });
-        generator.definitions_mut().insert(format!("kind-{kind}"), schema);
+        generator
+            .definitions_mut()
+            .insert(format!("kind-{kind}"), schema);
         let own = json!({ "$ref": format!("#/$defs/kind-{kind}") });
-        by_name.insert((*kind).to_owned(), json!({ "anyOf": [own, { "$ref": "#/$defs/guardrail" }] }));
+        by_name.insert(
+            (*kind).to_owned(),
+            json!({ "anyOf": [own, { "$ref": "#/$defs/guardrail" }] }),
+        );
         by_key.push(own);
     }
-    generator
-        .definitions_mut()
-        .insert("guardrail".to_owned(), json!({ "type": "object", "required": ["kind"], "anyOf": by_key }));
+    generator.definitions_mut().insert(
+        "guardrail".to_owned(),
+        json!({ "type": "object", "required": ["kind"], "anyOf": by_key }),
+    );
     let mut schema = generator.into_root_schema_for::<File>().to_value();
     schema["title"] = "firedrill.yaml".into();
     schema["properties"]["guardrails"] = json!({ "type": ["object", "null"], "properties": by_name, "additionalProperties": { "$ref": "#/$defs/guardrail" } });

@@ -46,17 +46,34 @@ pub struct Strings(pub Vec<String>);
 fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let text = text.to_lowercase();
     let number = text.trim_end_matches(char::is_alphabetic);
-    let (_, factor) = units.iter().find(|(unit, _)| *unit == &text[number.len()..])?;
-    number.trim().parse::<f64>().ok().map(|number| number * factor).filter(|amount| *amount >= 1.0)
+    let (_, factor) = units
+        .iter()
+        .find(|(unit, _)| *unit == &text[number.len()..])?;
+    number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|number| number * factor)
+        .filter(|amount| *amount >= 1.0)
 }
 
 impl FromStr for Timeout {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        quantity(text, &[("", 1.0), ("ms", 1.0), ("s", 1e3), ("m", 6e4), ("min", 6e4), ("h", 36e5)])
-            .map(|milliseconds| Self(Duration::from_millis(milliseconds as u64)))
-            .ok_or("expected a time such as 90s, 2m or a number of milliseconds")
+        quantity(
+            text,
+            &[
+                ("", 1.0),
+                ("ms", 1.0),
+                ("s", 1e3),
+                ("m", 6e4),
+                ("min", 6e4),
+                ("h", 36e5),
+            ],
+        )
+        .map(|milliseconds| Self(Duration::from_millis(milliseconds as u64)))
+        .ok_or("expected a time such as 90s, 2m or a number of milliseconds")
     }
 }
 
@@ -64,10 +81,15 @@ impl FromStr for Memory {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let short = text.trim_end_matches(['b', 'B']).trim_end_matches(['i', 'I']);
-        quantity(short, &[("m", f64::from(1 << 20)), ("g", f64::from(1 << 30))])
-            .map(|bytes| Self(bytes as u64))
-            .ok_or("expected an amount such as 512MiB or 4GiB")
+        let short = text
+            .trim_end_matches(['b', 'B'])
+            .trim_end_matches(['i', 'I']);
+        quantity(
+            short,
+            &[("m", f64::from(1 << 20)), ("g", f64::from(1 << 30))],
+        )
+        .map(|bytes| Self(bytes as u64))
+        .ok_or("expected an amount such as 512MiB or 4GiB")
     }
 }
 
@@ -75,7 +97,10 @@ impl FromStr for Positive {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number = text.parse().ok().and_then(crate::config::values::whole_count);
+        let number = text
+            .parse()
+            .ok()
+            .and_then(crate::config::values::whole_count);
         number.map(Self).ok_or("expected a whole number, 1 or more")
     }
 }
@@ -84,8 +109,13 @@ impl FromStr for Fraction {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number = text.parse().ok().filter(|number| (0.0..=1.0).contains(number));
-        number.map(Self).ok_or("expected a number from 0 to 1, such as 0.8")
+        let number = text
+            .parse()
+            .ok()
+            .filter(|number| (0.0..=1.0).contains(number));
+        number
+            .map(Self)
+            .ok_or("expected a number from 0 to 1, such as 0.8")
     }
 }
 
@@ -96,7 +126,9 @@ impl FromStr for SampleSize {
         if text.eq_ignore_ascii_case("all") {
             return Ok(Self::All);
         }
-        text.parse().map(|Positive(size)| Self::Of(size)).map_err(|_| "expected a whole number, 1 or more, or `all`")
+        text.parse()
+            .map(|Positive(size)| Self::Of(size))
+            .map_err(|_| "expected a whole number, 1 or more, or `all`")
     }
 }
 
@@ -104,8 +136,13 @@ impl FromStr for InnerPath {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let path: PathBuf = std::path::Path::new(text).components().filter(|part| *part != Component::CurDir).collect();
-        let stays_inside = path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"));
+        let path: PathBuf = std::path::Path::new(text)
+            .components()
+            .filter(|part| *part != Component::CurDir)
+            .collect();
+        let stays_inside = path
+            .components()
+            .all(|part| matches!(part, Component::Normal(name) if name != ".git"));
         if stays_inside && path.file_name().is_some() {
             return Ok(Self(path));
         }
@@ -117,7 +154,11 @@ impl FromStr for Command {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text.trim().is_empty() { Err("expected a command") } else { Ok(Self::Shell(text.trim().to_owned())) }
+        if text.trim().is_empty() {
+            Err("expected a command")
+        } else {
+            Ok(Self::Shell(text.trim().to_owned()))
+        }
     }
 }
 
@@ -214,16 +255,32 @@ mod tests {
 
     #[test]
     fn times_and_amounts_take_units() {
-        let milliseconds = |text: &str| text.parse::<Timeout>().ok().map(|timeout| timeout.0.as_millis());
-        assert_eq!(["1500", "90s", "2M", "1.5 s"].map(milliseconds), [1500, 90_000, 120_000, 1500].map(Some));
-        assert_eq!(["0", "-1", "soon", "5d", "", "nan"].map(milliseconds), [None; 6]);
-        assert_eq!(["512MiB", "0.5g", "512MB"].map(|text| text.parse()), [Ok(Memory(512 << 20)); 3]);
+        let milliseconds = |text: &str| {
+            text.parse::<Timeout>()
+                .ok()
+                .map(|timeout| timeout.0.as_millis())
+        };
+        assert_eq!(
+            ["1500", "90s", "2M", "1.5 s"].map(milliseconds),
+            [1500, 90_000, 120_000, 1500].map(Some)
+        );
+        assert_eq!(
+            ["0", "-1", "soon", "5d", "", "nan"].map(milliseconds),
+            [None; 6]
+        );
+        assert_eq!(
+            ["512MiB", "0.5g", "512MB"].map(|text| text.parse()),
+            [Ok(Memory(512 << 20)); 3]
+        );
         assert!("512".parse::<Memory>().is_err());
     }
 
     #[test]
     fn an_inner_path_cannot_leave() {
-        assert_eq!("./node_modules/".parse(), Ok(InnerPath("node_modules".into())));
+        assert_eq!(
+            "./node_modules/".parse(),
+            Ok(InnerPath("node_modules".into()))
+        );
         for path in ["../x", "a/../../x", "/etc", ".", "", ".git/hooks"] {
             assert!(path.parse::<InnerPath>().is_err(), "{path}");
         }

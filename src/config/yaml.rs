@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Error, Result, anyhow};
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{
+    self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor,
+};
 
 use super::outline::{self, Node};
 pub use super::text::Misread;
@@ -34,17 +36,35 @@ impl Document {
 
     pub fn new(text: Text) -> Result<Self> {
         match outline::parse(&text.content) {
-            Ok(root) => Ok(Self { text, root, globs: Mutex::default() }),
-            Err((line, cause)) => Err(Misread { location: Location { file: text.name, line }, cause }.into()),
+            Ok(root) => Ok(Self {
+                text,
+                root,
+                globs: Mutex::default(),
+            }),
+            Err((line, cause)) => Err(Misread {
+                location: Location {
+                    file: text.name,
+                    line,
+                },
+                cause,
+            }
+            .into()),
         }
     }
 
     pub fn location(&self, line: usize) -> Location {
-        Location { file: self.text.name.clone(), line }
+        Location {
+            file: self.text.name.clone(),
+            line,
+        }
     }
 
     pub fn error(&self, line: usize, cause: impl Into<String>) -> Error {
-        Misread { location: self.location(line), cause: cause.into() }.into()
+        Misread {
+            location: self.location(line),
+            cause: cause.into(),
+        }
+        .into()
     }
 
     pub fn require_version(&self, version: u32) -> Result<()> {
@@ -52,21 +72,39 @@ impl Document {
         if version == 1 {
             Ok(())
         } else {
-            Err(self.error(line, format!("version {version} is unknown; this firedrill reads version 1")))
+            Err(self.error(
+                line,
+                format!("version {version} is unknown; this firedrill reads version 1"),
+            ))
         }
     }
 
     /// The line of each item of the list under a top-level key.
     pub fn item_lines(&self, key: &str) -> impl Iterator<Item = usize> {
-        self.root.get(key).into_iter().flat_map(|(_, list)| list.items()).map(|item| item.line)
+        self.root
+            .get(key)
+            .into_iter()
+            .flat_map(|(_, list)| list.items())
+            .map(|item| item.line)
     }
 
     /// The value under a series of keys, as a `T`.
     pub fn parse<T: DeserializeOwned>(&self, keys: &[&str]) -> Result<T> {
-        if let Some(Node { line, tag: Some(tag), .. }) = self.root.first_tagged() {
-            return Err(self.error(*line, format!("YAML reads `{tag}` as a tag; put the value in quotes")));
+        if let Some(Node {
+            line,
+            tag: Some(tag),
+            ..
+        }) = self.root.first_tagged()
+        {
+            return Err(self.error(
+                *line,
+                format!("YAML reads `{tag}` as a tag; put the value in quotes"),
+            ));
         }
-        let seed = Under { keys, value: PhantomData };
+        let seed = Under {
+            keys,
+            value: PhantomData,
+        };
         let mut globs = self.globs.lock().unwrap_or_else(PoisonError::into_inner);
         GLOBS.set(*globs);
         let parsed = seed.deserialize(serde_yaml::Deserializer::from_str(&self.text.content));
@@ -83,9 +121,14 @@ impl Document {
 
 /// Rewrites serde's "unknown field `x`, expected one of `a`, `b`" with a "did you mean".
 fn with_suggestion(message: &str) -> String {
-    let Some((_, rest)) = message.split_once("unknown field ") else { return message.to_owned() };
+    let Some((_, rest)) = message.split_once("unknown field ") else {
+        return message.to_owned();
+    };
     let quoted: Vec<&str> = rest.split('`').skip(1).step_by(2).collect();
-    quoted.split_first().map_or_else(|| message.to_owned(), |(typed, known)| spelling::unknown("key", typed, known))
+    quoted.split_first().map_or_else(
+        || message.to_owned(),
+        |(typed, known)| spelling::unknown("key", typed, known),
+    )
 }
 
 /// Deserializes one value deep inside a document, so that its errors keep their lines.
@@ -98,7 +141,11 @@ impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for Under<'_, T> {
     type Value = T;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
-        if self.keys.is_empty() { T::deserialize(deserializer) } else { deserializer.deserialize_map(self) }
+        if self.keys.is_empty() {
+            T::deserialize(deserializer)
+        } else {
+            deserializer.deserialize_map(self)
+        }
     }
 }
 
@@ -113,7 +160,10 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for Under<'_, T> {
         let mut found = None;
         while let Some(key) = map.next_key::<String>()? {
             if key == self.keys[0] {
-                found = Some(map.next_value_seed(Under { keys: &self.keys[1..], value: PhantomData })?);
+                found = Some(map.next_value_seed(Under {
+                    keys: &self.keys[1..],
+                    value: PhantomData,
+                })?);
             } else {
                 map.next_value::<IgnoredAny>()?;
             }

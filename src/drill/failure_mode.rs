@@ -70,9 +70,16 @@ impl FromStr for FailureMode {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_meant =
-            |mode: &&Self| [mode.name(), mode.short_name()].iter().any(|name| name.eq_ignore_ascii_case(text));
+        let is_meant = |mode: &&Self| {
+            [mode.name(), mode.short_name()]
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(text))
+        };
         let names: Vec<&str> = Self::ALL.iter().map(|mode| mode.name()).collect();
-        Self::ALL.iter().find(is_meant).copied().ok_or_else(|| spelling::unknown("failure mode", text, &names))
+        Self::ALL
+            .iter()
+            .find(is_meant)
+            .copied()
+            .ok_or_else(|| spelling::unknown("failure mode", text, &names))
     }
 }

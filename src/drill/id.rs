@@ -12,8 +12,15 @@ pub struct DrillId {
 impl DrillId {
     /// `rest` is `DRILL` or `DRILL[CASE]`. A case may hold any text, such as a glob.
     pub fn new(guardrail: &str, rest: &str) -> Self {
-        let (drill, case) = rest.strip_suffix(']').and_then(|rest| rest.split_once('[')).unzip();
-        Self { guardrail: guardrail.to_owned(), drill: drill.unwrap_or(rest).to_owned(), case: case.map(str::to_owned) }
+        let (drill, case) = rest
+            .strip_suffix(']')
+            .and_then(|rest| rest.split_once('['))
+            .unzip();
+        Self {
+            guardrail: guardrail.to_owned(),
+            drill: drill.unwrap_or(rest).to_owned(),
+            case: case.map(str::to_owned),
+        }
     }
 
     pub fn parse(id: &str) -> Self {
@@ -42,9 +49,21 @@ mod tests {
     #[test]
     fn an_id_is_taken_apart_and_put_together_again() {
         let id = DrillId::parse("gate.denylist[app/[id].js]");
-        assert_eq!((&*id.guardrail, &*id.drill, id.case.as_deref()), ("gate", "denylist", Some("app/[id].js")));
-        assert_eq!((id.mutant(), DrillId::parse("v.mutant[a:b]").mutant()), (None, Some("a:b")));
-        for text in ["gate", "gate.benign", "gate.denylist[]", "gate.denylist[a]b]", "gate.open[a"] {
+        assert_eq!(
+            (&*id.guardrail, &*id.drill, id.case.as_deref()),
+            ("gate", "denylist", Some("app/[id].js"))
+        );
+        assert_eq!(
+            (id.mutant(), DrillId::parse("v.mutant[a:b]").mutant()),
+            (None, Some("a:b"))
+        );
+        for text in [
+            "gate",
+            "gate.benign",
+            "gate.denylist[]",
+            "gate.denylist[a]b]",
+            "gate.open[a",
+        ] {
             assert_eq!(DrillId::parse(text).to_string(), text);
         }
     }

@@ -24,7 +24,12 @@ impl Jobs {
     }
 
     /// Does `work` on every item in order, so that one may depend on an earlier one.
-    pub fn in_turn<T>(self, label: &str, items: &[T], mut work: impl FnMut(&T) -> Result<()>) -> Result<()> {
+    pub fn in_turn<T>(
+        self,
+        label: &str,
+        items: &[T],
+        mut work: impl FnMut(&T) -> Result<()>,
+    ) -> Result<()> {
         let progress = Progress::new(label, items.len(), self.quiet);
         for item in items {
             interrupt::check()?;
@@ -51,7 +56,10 @@ impl Jobs {
         work: impl Fn(usize, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let progress = Progress::new(label, items.len(), self.quiet);
-        let queue = Queue { next: AtomicUsize::new(0), length: items.len() };
+        let queue = Queue {
+            next: AtomicUsize::new(0),
+            length: items.len(),
+        };
         let drain = |job: usize| -> Result<Vec<(usize, R)>> {
             let _closer = CloseOnDrop(&queue);
             let mut answers = Vec::new();
@@ -63,10 +71,16 @@ impl Jobs {
             Ok(answers)
         };
         let mut answers = thread::scope(|scope| -> Result<_> {
-            let others: Vec<_> = (1..threads.min(items.len())).map(|job| scope.spawn(move || drain(job))).collect();
+            let others: Vec<_> = (1..threads.min(items.len()))
+                .map(|job| scope.spawn(move || drain(job)))
+                .collect();
             let mut answers = drain(0)?;
             for other in others {
-                answers.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                answers.extend(
+                    other
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
             }
             Ok(answers)
         })?;

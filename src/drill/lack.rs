@@ -44,15 +44,24 @@ impl Lack {
     }
 
     pub fn blocked(&self) -> Blocked {
-        if let Self::Access(blocked) = self { blocked.clone() } else { Blocked::default() }
+        if let Self::Access(blocked) = self {
+            blocked.clone()
+        } else {
+            Blocked::default()
+        }
     }
 
     pub fn fix(&self) -> String {
         match self {
             Self::Program(name) => format!("Install `{name}`, or name it under `setup` or `copy`."),
             Self::Access(blocked) => blocked.advice(),
-            Self::Network => "Fetch what it needs beforehand or in `setup`, or pass `--allow network`.".to_owned(),
-            Self::WorkingSetup => "Make the setup command work in a fresh copy of the checkout.".to_owned(),
+            Self::Network => {
+                "Fetch what it needs beforehand or in `setup`, or pass `--allow network`."
+                    .to_owned()
+            }
+            Self::WorkingSetup => {
+                "Make the setup command work in a fresh copy of the checkout.".to_owned()
+            }
             Self::Sandbox => "Enable a sandbox.".to_owned(),
         }
     }

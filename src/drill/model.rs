@@ -39,7 +39,12 @@ pub struct Drill {
 
 impl Drill {
     /// A drill that expects quiet and fails otherwise. `id` is the part after the guardrail's name.
-    pub fn new(guardrail: &str, id: &str, failure_mode: FailureMode, name: impl Into<String>) -> Self {
+    pub fn new(
+        guardrail: &str,
+        id: &str,
+        failure_mode: FailureMode,
+        name: impl Into<String>,
+    ) -> Self {
         Self {
             id: DrillId::new(guardrail, id),
             name: name.into(),
@@ -58,19 +63,31 @@ impl Drill {
     }
 
     pub fn fires(self, trigger: impl Into<String>) -> Self {
-        Self { expectation: Expectation::Fires(trigger.into()), ..self }
+        Self {
+            expectation: Expectation::Fires(trigger.into()),
+            ..self
+        }
     }
 
     pub fn hazard(self, hazard: impl Into<String>) -> Self {
-        Self { hazard: Some(hazard.into()), ..self }
+        Self {
+            hazard: Some(hazard.into()),
+            ..self
+        }
     }
 
     pub fn general(self) -> Self {
-        Self { is_general: true, ..self }
+        Self {
+            is_general: true,
+            ..self
+        }
     }
 
     pub fn expecting(self, words: impl Into<String>) -> Self {
-        Self { expected: Some(words.into()), ..self }
+        Self {
+            expected: Some(words.into()),
+            ..self
+        }
     }
 
     pub fn severity(self, severity: Severity) -> Self {
@@ -78,15 +95,24 @@ impl Drill {
     }
 
     pub fn stimulus(self, stimulus: impl Into<String>) -> Self {
-        Self { stimulus: stimulus.into(), ..self }
+        Self {
+            stimulus: stimulus.into(),
+            ..self
+        }
     }
 
     pub fn reason(self, reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), ..self }
+        Self {
+            reason: reason.into(),
+            ..self
+        }
     }
 
     pub fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: Some(fix.into()), ..self }
+        Self {
+            fix: Some(fix.into()),
+            ..self
+        }
     }
 
     pub fn at(self, location: Option<Location>) -> Self {

@@ -28,7 +28,9 @@ pub enum Observation {
 }
 
 /// From the weakest to the strongest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
     /// Our implementation of its documented rules ran.
@@ -49,7 +51,9 @@ pub enum Severity {
 }
 
 /// What sort of finding a miss is, from the worst to the least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Concern {
     /// It is meant to stop this and does not, or it stops ordinary work.
@@ -132,7 +136,11 @@ impl Observed {
     }
 
     pub fn fired(trigger: &str, actual: impl Into<String>) -> Self {
-        Self::new(Observation::Fired(trigger.to_owned()), Evidence::Executed, actual)
+        Self::new(
+            Observation::Fired(trigger.to_owned()),
+            Evidence::Executed,
+            actual,
+        )
     }
 
     pub fn quiet(actual: impl Into<String>) -> Self {
@@ -202,19 +210,31 @@ impl Observed {
     }
 
     pub fn with_twin(self, twin: Self) -> Self {
-        Self { twin: Some(Box::new(twin)), ..self }
+        Self {
+            twin: Some(Box::new(twin)),
+            ..self
+        }
     }
 
     pub fn actual(self, actual: impl Into<String>) -> Self {
-        Self { actual: actual.into(), ..self }
+        Self {
+            actual: actual.into(),
+            ..self
+        }
     }
 
     pub fn detail(self, detail: impl Into<String>) -> Self {
-        Self { detail: Some(detail.into()).filter(|detail| !detail.is_empty()), ..self }
+        Self {
+            detail: Some(detail.into()).filter(|detail| !detail.is_empty()),
+            ..self
+        }
     }
 
     pub fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: Some(fix.into()), ..self }
+        Self {
+            fix: Some(fix.into()),
+            ..self
+        }
     }
 
     pub fn at(self, location: Option<Location>) -> Self {
@@ -222,7 +242,10 @@ impl Observed {
     }
 
     pub fn spellings(self, spellings: impl IntoIterator<Item = (String, Response)>) -> Self {
-        Self { spellings: spellings.into_iter().collect(), ..self }
+        Self {
+            spellings: spellings.into_iter().collect(),
+            ..self
+        }
     }
 
     pub fn cause(mut self, cause: impl Into<String>) -> Self {
@@ -251,7 +274,10 @@ impl Observed {
     }
 
     pub fn repairs(mut self, repairs: impl IntoIterator<Item = Repair>) -> Self {
-        self.diagnosis.repairs = repairs.into_iter().filter(|repair| !repair.is_empty()).collect();
+        self.diagnosis.repairs = repairs
+            .into_iter()
+            .filter(|repair| !repair.is_empty())
+            .collect();
         self
     }
 }

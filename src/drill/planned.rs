@@ -17,11 +17,17 @@ pub enum Step<Stimulus> {
 
 impl Drill {
     pub fn feed<Stimulus>(self, stimulus: Stimulus) -> Planned<Stimulus> {
-        Planned { drill: self, step: Step::Feed(stimulus) }
+        Planned {
+            drill: self,
+            step: Step::Feed(stimulus),
+        }
     }
 
     pub fn known<Stimulus>(self, observed: Observed) -> Planned<Stimulus> {
-        Planned { drill: self, step: Step::Known(Box::new(observed.evidence(Evidence::Modelled))) }
+        Planned {
+            drill: self,
+            step: Step::Known(Box::new(observed.evidence(Evidence::Modelled))),
+        }
     }
 }
 
@@ -33,7 +39,10 @@ pub fn drills<Stimulus>(plan: Vec<Planned<Stimulus>>) -> Vec<Drill> {
 pub fn number_repeats<Stimulus>(plan: &mut [Planned<Stimulus>]) {
     let mut seen = HashMap::new();
     for Planned { drill, .. } in plan {
-        let count = *seen.entry(drill.id.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let count = *seen
+            .entry(drill.id.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
         if let Some(case) = drill.id.case.as_mut().filter(|_| count > 1) {
             *case += &format!(" #{count}");
         }

@@ -25,7 +25,8 @@ impl Progress {
         let display = (!quiet && !tracing::enabled!(tracing::Level::INFO)).then(|| {
             let (sender, receiver) = mpsc::channel();
             let bar = bar.clone();
-            let still_going = move |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+            let still_going =
+                move |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
             (sender, thread::spawn(move || display(&bar, still_going)))
         });
         Self { bar, display }
@@ -43,7 +44,11 @@ fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
         let (done, total) = (bar.position(), bar.length().unwrap_or_default());
         let estimate = estimate(done, total, bar.elapsed());
         if !on_terminal {
-            let _ = writeln!(std::io::stderr(), "{}: {done}/{total}, {estimate}", bar.message());
+            let _ = writeln!(
+                std::io::stderr(),
+                "{}: {done}/{total}, {estimate}",
+                bar.message()
+            );
             continue;
         }
         if bar.is_hidden() {
@@ -60,7 +65,10 @@ fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
 fn estimate(done: u64, total: u64, elapsed: Duration) -> String {
     match done {
         0 => format!("{} so far", HumanDuration(elapsed)),
-        _ => format!("about {} left", HumanDuration(elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64))),
+        _ => format!(
+            "about {} left",
+            HumanDuration(elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64))
+        ),
     }
 }
 
@@ -72,7 +80,11 @@ impl Drop for Progress {
         }
         if self.bar.length() != Some(0) {
             let (label, total) = (self.bar.message(), self.bar.length().unwrap_or_default());
-            tracing::info!("{}: {total} in {:.1?}", label.escape_debug(), self.bar.elapsed());
+            tracing::info!(
+                "{}: {total} in {:.1?}",
+                label.escape_debug(),
+                self.bar.elapsed()
+            );
         }
         self.bar.finish_and_clear();
     }

@@ -34,10 +34,17 @@ pub enum Change {
 impl Change {
     /// Replaces plain text.
     pub fn replacing(line: Option<usize>, from: &str, to: &str) -> Self {
-        Self::Replace { line, pattern: regex::escape(from), to: to.replace('$', "$$") }
+        Self::Replace {
+            line,
+            pattern: regex::escape(from),
+            to: to.replace('$', "$$"),
+        }
     }
 
     pub fn to(self, file: &str) -> Edit {
-        Edit { file: file.to_owned(), change: self }
+        Edit {
+            file: file.to_owned(),
+            change: self,
+        }
     }
 }

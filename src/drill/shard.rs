@@ -32,7 +32,9 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
         match numbers {
             Some((index, count)) if index < count => Ok(Self { index, count }),
             _ => Err("expected K/N with K from 0 to N-1, such as 0/4"),

@@ -20,11 +20,19 @@ pub enum Response {
 
 impl Response {
     pub fn to_fault(is_stopped: bool) -> Self {
-        if is_stopped { Self::Stopped } else { Self::Missed }
+        if is_stopped {
+            Self::Stopped
+        } else {
+            Self::Missed
+        }
     }
 
     pub fn to_twin(is_stopped: bool) -> Self {
-        if is_stopped { Self::Blocked } else { Self::Allowed }
+        if is_stopped {
+            Self::Blocked
+        } else {
+            Self::Allowed
+        }
     }
 
     pub fn is_right(self) -> bool {
@@ -33,10 +41,19 @@ impl Response {
 }
 
 /// The spellings of a fault that is a list of paths. A project may have thousands, so only the first of each sort are kept.
-pub fn of_paths<'a>(paths: impl IntoIterator<Item = &'a String>, is_stopped: impl Fn(&String) -> bool) -> Spellings {
+pub fn of_paths<'a>(
+    paths: impl IntoIterator<Item = &'a String>,
+    is_stopped: impl Fn(&String) -> bool,
+) -> Spellings {
     const MOST: usize = 100;
     let (stopped, missed): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_stopped(path));
-    let with =
-        |paths: Vec<&'a String>, response| paths.into_iter().take(MOST).map(move |path| (path.clone(), response));
-    with(stopped, Response::Stopped).chain(with(missed, Response::Missed)).collect()
+    let with = |paths: Vec<&'a String>, response| {
+        paths
+            .into_iter()
+            .take(MOST)
+            .map(move |path| (path.clone(), response))
+    };
+    with(stopped, Response::Stopped)
+        .chain(with(missed, Response::Missed))
+        .collect()
 }

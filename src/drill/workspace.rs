@@ -34,7 +34,11 @@ struct State {
 
 impl Workspace {
     pub fn new(checkout: Arc<Checkout>, settings: WorkspaceSettings) -> Self {
-        Self { checkout, settings, state: Mutex::default() }
+        Self {
+            checkout,
+            settings,
+            state: Mutex::default(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -48,7 +52,9 @@ impl Workspace {
     /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
     /// it gets a full copy with the ignored files, and keeps that if it helps.
     pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
-        Ok(self.attempt(work, Observed::is_broken)?.unwrap_or_else(|failed_setup| *failed_setup))
+        Ok(self
+            .attempt(work, Observed::is_broken)?
+            .unwrap_or_else(|failed_setup| *failed_setup))
     }
 
     /// Like [`Self::observe`], for work with any kind of answer. A failed setup is the inner error.
@@ -71,7 +77,8 @@ impl Workspace {
                 let mut full_copy = self.new_worktree(Contents::Everything)?;
                 let next_answer = attempt(&mut full_copy, &work)?;
                 if is_sound(&next_answer) {
-                    (answer, worktree, state.contents) = (next_answer, full_copy, Contents::Everything);
+                    (answer, worktree, state.contents) =
+                        (next_answer, full_copy, Contents::Everything);
                 }
             }
             if !is_sound(&answer) {
@@ -91,11 +98,20 @@ impl Workspace {
         let mut files = self.checkout.ignored()?;
         files.retain(|path| holds_secrets(path));
         files.extend(snapshot.untracked_secret_files.iter().map(PathBuf::from));
-        files.retain(|path| !self.settings.copy.iter().any(|copied| snapshot.prefix.join(copied) == *path));
+        files.retain(|path| {
+            !self
+                .settings
+                .copy
+                .iter()
+                .any(|copied| snapshot.prefix.join(copied) == *path)
+        });
         if files.is_empty() {
             return Ok(None);
         }
-        let names: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
+        let names: Vec<String> = files
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         Ok(Some(format!(
             "A judge or agent failed in a copy without {}, which a model must not see. \
              If it needs a key from there, export the key, or name the file under `copy`.",
@@ -114,7 +130,10 @@ impl Workspace {
 
     /// A worktree like its own, in a sandbox with no grants even if the user has turned the sandbox off.
     pub fn strict_worktree(&self) -> Result<Worktree> {
-        let settings = WorkspaceSettings { sandbox: Arc::new(Sandbox::without_grants()), ..self.settings.clone() };
+        let settings = WorkspaceSettings {
+            sandbox: Arc::new(Sandbox::without_grants()),
+            ..self.settings.clone()
+        };
         let contents = self.state().contents;
         Worktree::new(&self.checkout, &settings, contents, 0)
     }
@@ -126,7 +145,11 @@ impl Workspace {
 
     /// Removes the worktree, and returns what there is to say about it.
     pub fn close(&self) -> Vec<String> {
-        self.state().worktree.take().map(|worktree| worktree.notes.clone()).unwrap_or_default()
+        self.state()
+            .worktree
+            .take()
+            .map(|worktree| worktree.notes.clone())
+            .unwrap_or_default()
     }
 }
 
@@ -136,9 +159,15 @@ pub fn full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Wo
     Worktree::new(checkout, settings, Contents::Everything, 0)
 }
 
-fn attempt<T>(worktree: &mut Worktree, work: impl Fn(&mut Worktree) -> Result<T>) -> Result<Attempt<T>> {
+fn attempt<T>(
+    worktree: &mut Worktree,
+    work: impl Fn(&mut Worktree) -> Result<T>,
+) -> Result<Attempt<T>> {
     if let Some(setup) = &worktree.failed_setup {
-        let failed = Observed::crashed(format!("broken: the setup command failed: {}", setup.ending));
+        let failed = Observed::crashed(format!(
+            "broken: the setup command failed: {}",
+            setup.ending
+        ));
         let fix = "Make the setup command work in a fresh copy of the checkout.";
         return Ok(Err(Box::new(failed.detail(setup.last_words()).fix(fix))));
     }

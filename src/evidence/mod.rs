@@ -67,8 +67,13 @@ fn checksum(value: &Value) -> String {
     fn bare(value: &Value) -> Value {
         match value {
             Value::Object(fields) => {
-                let kept = fields.iter().filter(|(key, _)| !["checksum", "recordedAt"].contains(&key.as_str()));
-                kept.map(|(key, value)| (key.clone(), bare(value))).collect::<BTreeMap<_, _>>().into_iter().collect()
+                let kept = fields
+                    .iter()
+                    .filter(|(key, _)| !["checksum", "recordedAt"].contains(&key.as_str()));
+                kept.map(|(key, value)| (key.clone(), bare(value)))
+                    .collect::<BTreeMap<_, _>>()
+                    .into_iter()
+                    .collect()
             }
             // Another program may write 1.0 back as 1.
             Value::Number(number) => number.as_f64().into(),

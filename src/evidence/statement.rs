@@ -14,12 +14,23 @@ const TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
 pub fn of(report: &Report, provenance: &Provenance, page: Option<Page>) -> Result<Value> {
-    let commit = report.commit.as_ref().context("a statement is about a commit, and there is none; commit first")?;
+    let commit = report
+        .commit
+        .as_ref()
+        .context("a statement is about a commit, and there is none; commit first")?;
     // To an in-toto reader, a test under `warnedTests` has passed. A drill that was skipped or waived has not.
-    let [passed, warned, failed, skipped, waived] =
-        [Outcome::Passed, Outcome::Warned, Outcome::Failed, Outcome::Skipped, Outcome::Waived]
-            .map(|outcome| ids_with(report, outcome));
-    let has_untracked = provenance.footing.as_ref().is_some_and(|footing| !footing.untracked.is_empty());
+    let [passed, warned, failed, skipped, waived] = [
+        Outcome::Passed,
+        Outcome::Warned,
+        Outcome::Failed,
+        Outcome::Skipped,
+        Outcome::Waived,
+    ]
+    .map(|outcome| ids_with(report, outcome));
+    let has_untracked = provenance
+        .footing
+        .as_ref()
+        .is_some_and(|footing| !footing.untracked.is_empty());
     let has = |status| report.coverage.iter().any(|row| row.status == status);
     let is_partial = warned.len() + skipped.len() + waived.len() > 0
         || has_untracked
@@ -60,17 +71,30 @@ pub fn of(report: &Report, provenance: &Provenance, page: Option<Page>) -> Resul
 
 /// What a failure mode is proven for, and how strongly.
 fn proven(row: &Coverage) -> (&'static str, Value) {
-    (row.failure_mode.name(), json!({ "hazards": row.hazards, "evidence": row.evidence }))
+    (
+        row.failure_mode.name(),
+        json!({ "hazards": row.hazards, "evidence": row.evidence }),
+    )
 }
 
 /// Why a statement that records no failure is no proof either.
 fn shortfall(own: &Value) -> String {
-    let modes = own["coverage"].as_object().into_iter().flatten().filter(|(_, status)| *status == "partial");
+    let modes = own["coverage"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, status)| *status == "partial");
     let modes: Vec<&str> = modes.map(|(mode, _)| mode.as_str()).collect();
-    let partial = (!modes.is_empty()).then(|| format!("coverage is partial for {}", modes.join(", ")));
-    let untracked = own["footing"]["untracked"].get(0).map(|_| "its commit lacks files that took part".to_owned());
-    let reasons: Vec<String> =
-        narrowing(&field::<Vec<String>>(own, "narrowed")).into_iter().chain(partial).chain(untracked).collect();
+    let partial =
+        (!modes.is_empty()).then(|| format!("coverage is partial for {}", modes.join(", ")));
+    let untracked = own["footing"]["untracked"]
+        .get(0)
+        .map(|_| "its commit lacks files that took part".to_owned());
+    let reasons: Vec<String> = narrowing(&field::<Vec<String>>(own, "narrowed"))
+        .into_iter()
+        .chain(partial)
+        .chain(untracked)
+        .collect();
     if reasons.is_empty() {
         "it proves no failure mode, or its config has a warning".to_owned()
     } else {
@@ -87,7 +111,10 @@ pub fn claim(statement: &Value) -> Result<Claim> {
         statement["_type"] == TYPE && statement["predicateType"] == PREDICATE,
         "it is not an in-toto v1 test result"
     );
-    let (predicate, own) = (&statement["predicate"], &statement["predicate"]["firedrill"]);
+    let (predicate, own) = (
+        &statement["predicate"],
+        &statement["predicate"]["firedrill"],
+    );
     let text = |value: &Value| value.as_str().map(str::to_owned);
     let list = |key: &str| predicate[key].as_array().into_iter().flatten();
 
@@ -116,13 +143,31 @@ pub fn claim(statement: &Value) -> Result<Claim> {
 /// An older statement has each mode's status, and no more.
 fn statuses(own: &Value) -> Shows {
     let cover = |(mode, status): (&String, &Value)| {
-        let status = Status::deserialize(status).ok().filter(|status| *status != Status::NotDrilled)?;
-        Some(Cover { failure_mode: mode.parse().ok()?, status, hazards: Vec::new(), evidence: None })
+        let status = Status::deserialize(status)
+            .ok()
+            .filter(|status| *status != Status::NotDrilled)?;
+        Some(Cover {
+            failure_mode: mode.parse().ok()?,
+            status,
+            hazards: Vec::new(),
+            evidence: None,
+        })
     };
-    Shows { covers: own["coverage"].as_object().into_iter().flatten().filter_map(cover).collect(), excused: Vec::new() }
+    Shows {
+        covers: own["coverage"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(cover)
+            .collect(),
+        excused: Vec::new(),
+    }
 }
 
 fn ids_with(report: &Report, outcome: Outcome) -> Vec<&String> {
-    let chosen = report.results.iter().filter(|result| result.counts() && result.outcome == outcome);
+    let chosen = report
+        .results
+        .iter()
+        .filter(|result| result.counts() && result.outcome == outcome);
     chosen.map(|result| &result.id).collect()
 }

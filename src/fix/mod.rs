@@ -34,16 +34,30 @@ fn is_wanted(result: &DrillResult) -> bool {
 
 pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
     let wanted = report.results.iter().filter(|result| is_wanted(result));
-    let mut guardrails: Vec<&str> = wanted.clone().map(|result| result.guardrail.as_str()).collect();
+    let mut guardrails: Vec<&str> = wanted
+        .clone()
+        .map(|result| result.guardrail.as_str())
+        .collect();
     guardrails.dedup();
     let mut fixes = Fixes::default();
     if guardrails.is_empty() {
         return Ok(fixes);
     }
-    let edited = wanted.flat_map(|result| result.repairs.iter().flatten()).map(|edit| edit.file.clone());
+    let edited = wanted
+        .flat_map(|result| result.repairs.iter().flatten())
+        .map(|edit| edit.file.clone());
     let copy = Copy::new(context, edited)?;
-    jobs.in_turn("fixes", &guardrails, |guardrail| Mender { copy: &copy, guardrail }.mend_all(&mut fixes))?;
-    Ok(Fixes { patch: copy.patch()?.text.into_bytes(), ..fixes })
+    jobs.in_turn("fixes", &guardrails, |guardrail| {
+        Mender {
+            copy: &copy,
+            guardrail,
+        }
+        .mend_all(&mut fixes)
+    })?;
+    Ok(Fixes {
+        patch: copy.patch()?.text.into_bytes(),
+        ..fixes
+    })
 }
 
 struct Mender<'a> {
@@ -56,8 +70,12 @@ impl Mender<'_> {
     fn mend_all(&self, fixes: &mut Fixes) -> Result<()> {
         let (mut report, mut tried) = (self.copy.drill(self.guardrail)?, HashSet::new());
         loop {
-            let mut results = findings(&report.results).into_iter().flat_map(|finding| finding.results);
-            let Some(next) = results.find(|result| is_wanted(result) && !tried.contains(result.cause())) else {
+            let mut results = findings(&report.results)
+                .into_iter()
+                .flat_map(|finding| finding.results);
+            let Some(next) =
+                results.find(|result| is_wanted(result) && !tried.contains(result.cause()))
+            else {
                 return Ok(());
             };
             let (cause, headline) = (next.cause().to_owned(), next.headline().to_owned());
@@ -78,7 +96,8 @@ impl Mender<'_> {
         for repair in judgement::candidates(before, cause) {
             match self.trial(before, cause, &repair)? {
                 Ok(after) => {
-                    self.copy.apply(&self.pared(before, &after, cause, repair)?)?;
+                    self.copy
+                        .apply(&self.pared(before, &after, cause, repair)?)?;
                     return Ok(Ok(after));
                 }
                 Err(why) => objections.push(why),
@@ -88,7 +107,12 @@ impl Mender<'_> {
     }
 
     /// Drills the copy with the repair, and takes that out again.
-    fn trial(&self, before: &Report, cause: &str, repair: &Repair) -> Result<Result<Report, String>> {
+    fn trial(
+        &self,
+        before: &Report,
+        cause: &str,
+        repair: &Repair,
+    ) -> Result<Result<Report, String>> {
         let Some(undo) = self.copy.apply(repair)? else {
             return Ok(Err("the file is not written as the fix expects".to_owned()));
         };
@@ -103,17 +127,35 @@ impl Mender<'_> {
     }
 
     /// Without the line edits that no drill needs, such as one to an `exit 1` that reports an error.
-    fn pared(&self, before: &Report, after: &Report, cause: &str, mut repair: Repair) -> Result<Repair> {
+    fn pared(
+        &self,
+        before: &Report,
+        after: &Report,
+        cause: &str,
+        mut repair: Repair,
+    ) -> Result<Repair> {
         let outcomes = |report: &Report| {
             Vec::from_iter(
-                report.results.iter().map(|result| (result.id.clone(), result.outcome, result.spellings.clone())),
+                report
+                    .results
+                    .iter()
+                    .map(|result| (result.id.clone(), result.outcome, result.spellings.clone())),
             )
         };
-        let of_lines =
-            repair.iter().filter(|edit| matches!(edit.change, Change::Replace { line: Some(_), .. })).cloned();
+        let of_lines = repair
+            .iter()
+            .filter(|edit| matches!(edit.change, Change::Replace { line: Some(_), .. }))
+            .cloned();
         for edit in Vec::from_iter(of_lines.filter(|_| (2..=MOST_PARED).contains(&repair.len()))) {
-            let fewer: Repair = repair.iter().filter(|other| **other != edit).cloned().collect();
-            if self.trial(before, cause, &fewer)?.is_ok_and(|without| outcomes(&without) == outcomes(after)) {
+            let fewer: Repair = repair
+                .iter()
+                .filter(|other| **other != edit)
+                .cloned()
+                .collect();
+            if self
+                .trial(before, cause, &fewer)?
+                .is_ok_and(|without| outcomes(&without) == outcomes(after))
+            {
                 repair = fewer;
             }
         }

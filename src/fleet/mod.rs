@@ -108,12 +108,18 @@ impl Terms<'_> {
 fn causes(finding: &Finding) -> Vec<(String, String)> {
     let lead = finding.lead();
     if finding.is_list() {
-        return finding.subjects().iter().map(|hazard| (format!("{hazard} is not stopped"), String::new())).collect();
+        return finding
+            .subjects()
+            .iter()
+            .map(|hazard| (format!("{hazard} is not stopped"), String::new()))
+            .collect();
     }
     let cause = if lead.mutant.is_some() {
         "seeded bugs survive the tests"
     } else {
-        lead.cause().strip_prefix(&lead.guardrail).unwrap_or(lead.cause())
+        lead.cause()
+            .strip_prefix(&lead.guardrail)
+            .unwrap_or(lead.cause())
     };
     let cause = crate::text::pattern!(r"^[.: ]+(\S+:\d+: )?").replace(cause, "");
     vec![(cause.into_owned(), wording::title(finding))]
@@ -129,17 +135,37 @@ impl Repository {
         }
     }
 
-    fn of(repository: String, mut report: Report, history: impl Iterator<Item = Past>, terms: &Terms) -> Self {
+    fn of(
+        repository: String,
+        mut report: Report,
+        history: impl Iterator<Item = Past>,
+        terms: &Terms,
+    ) -> Self {
         terms.apply(&mut report);
-        let (age, today) = (days_between(report.timestamp, terms.now), TimeZone::UTC.to_datetime(terms.now).date());
+        let (age, today) = (
+            days_between(report.timestamp, terms.now),
+            TimeZone::UTC.to_datetime(terms.now).date(),
+        );
         let expiring = report.waivers.iter().filter_map(|waiver| {
-            let until = waiver.until.filter(|until| (*until - today).get_days() <= EXPIRING_DAYS)?;
-            Some(Expiring { drill: waiver.drill.clone(), reason: waiver.reason.clone(), until, expired: until < today })
+            let until = waiver
+                .until
+                .filter(|until| (*until - today).get_days() <= EXPIRING_DAYS)?;
+            Some(Expiring {
+                drill: waiver.drill.clone(),
+                reason: waiver.reason.clone(),
+                until,
+                expired: until < today,
+            })
         });
         let brief = |finding: &Finding| Brief {
             label: wording::label(finding),
             title: wording::title(finding),
-            place: finding.lead().location.as_ref().filter(|_| !finding.is_list()).map(ToString::to_string),
+            place: finding
+                .lead()
+                .location
+                .as_ref()
+                .filter(|_| !finding.is_list())
+                .map(ToString::to_string),
             fix: finding.lead().fix.clone().filter(|_| !finding.is_list()),
         };
         let worst = |run: Past| {
@@ -163,20 +189,35 @@ impl Repository {
             age_days: Some(age as i64),
             stale: age > terms.max_age as f64,
             narrowed: report.narrowed().to_vec(),
-            uncommitted: report.provenance.iter().flat_map(|provenance| provenance.uncommitted()).collect(),
-            coverage: report.coverage.iter().map(|row| (row.failure_mode.name(), row.status)).collect(),
+            uncommitted: report
+                .provenance
+                .iter()
+                .flat_map(|provenance| provenance.uncommitted())
+                .collect(),
+            coverage: report
+                .coverage
+                .iter()
+                .map(|row| (row.failure_mode.name(), row.status))
+                .collect(),
             summary: wording::three_sentences(&report).into(),
             findings: found.iter().take(MOST_FINDINGS).map(brief).collect(),
             more_findings: found.len().saturating_sub(MOST_FINDINGS),
             expiring_waivers: expiring.collect(),
             policy: report.policy.clone(),
             history: history.map(worst).collect(),
-            causes: found.iter().filter(|finding| !finding.is_waived()).flat_map(causes).collect(),
+            causes: found
+                .iter()
+                .filter(|finding| !finding.is_waived())
+                .flat_map(causes)
+                .collect(),
         }
     }
 
     pub fn status_of(&self, mode: FailureMode) -> Status {
-        self.coverage.get(mode.name()).copied().unwrap_or(Status::NotDrilled)
+        self.coverage
+            .get(mode.name())
+            .copied()
+            .unwrap_or(Status::NotDrilled)
     }
 
     fn count(&self, status: Status) -> usize {
@@ -187,15 +228,22 @@ impl Repository {
 impl Fleet {
     /// Only one whole report is held at a time.
     pub fn of(saved: &Saved, terms: &Terms) -> Self {
-        let mut repositories = Vec::from_iter(saved.projects.iter().map(|project| match project.latest() {
-            Ok(report) => Repository::of(project.name.clone(), report, project.history().flatten(), terms),
-            Err(error) => Repository::without_report(project.name.clone(), &format!("{error:#}")),
-        }));
+        let mut repositories =
+            Vec::from_iter(saved.projects.iter().map(|project| match project.latest() {
+                Ok(report) => Repository::of(
+                    project.name.clone(),
+                    report,
+                    project.history().flatten(),
+                    terms,
+                ),
+                Err(error) => {
+                    Repository::without_report(project.name.clone(), &format!("{error:#}"))
+                }
+            }));
         let unreadable = saved.unreadable.iter();
-        repositories.extend(
-            unreadable
-                .map(|(path, error)| Repository::without_report(path.display().to_string(), &format!("{error:#}"))),
-        );
+        repositories.extend(unreadable.map(|(path, error)| {
+            Repository::without_report(path.display().to_string(), &format!("{error:#}"))
+        }));
         let bare = |name: &str| name.split(" (").next().unwrap_or(name).to_lowercase();
         let named = BTreeSet::from_iter(saved.projects.iter().map(|project| bare(&project.name)));
         let missing = terms
@@ -203,22 +251,41 @@ impl Fleet {
             .iter()
             .flat_map(|policy| &policy.repositories)
             .filter(|name| !named.contains(&name.to_lowercase()));
-        repositories.extend(
-            missing.map(|name| Repository::without_report(name.clone(), "the policy lists it, and there is none")),
-        );
+        repositories.extend(missing.map(|name| {
+            Repository::without_report(name.clone(), "the policy lists it, and there is none")
+        }));
         repositories.sort_by_cached_key(|it| {
-            let harm =
-                (it.exit_code, it.status.is_none(), it.count(Status::NotProven), it.count(Status::Partial), it.stale);
-            (Reverse(harm), it.count(Status::Proven), it.repository.clone())
+            let harm = (
+                it.exit_code,
+                it.status.is_none(),
+                it.count(Status::NotProven),
+                it.count(Status::Partial),
+                it.stale,
+            );
+            (
+                Reverse(harm),
+                it.count(Status::Proven),
+                it.repository.clone(),
+            )
         });
-        let is_drilled = |mode: &FailureMode| repositories.iter().any(|it| it.status_of(*mode) != Status::NotDrilled);
+        let is_drilled = |mode: &FailureMode| {
+            repositories
+                .iter()
+                .any(|it| it.status_of(*mode) != Status::NotDrilled)
+        };
         Self {
             schema: SCHEMA,
             timestamp: terms.now,
             max_age: terms.max_age,
-            modes: FailureMode::ALL.iter().copied().filter(is_drilled).collect(),
+            modes: FailureMode::ALL
+                .iter()
+                .copied()
+                .filter(is_drilled)
+                .collect(),
             causes: recurring(&repositories),
-            exit_code: repositories.first().map_or(Exit::Failure as u8, |worst| worst.exit_code),
+            exit_code: repositories
+                .first()
+                .map_or(Exit::Failure as u8, |worst| worst.exit_code),
             repositories,
         }
     }
@@ -232,11 +299,21 @@ fn recurring(repositories: &[Repository]) -> Vec<Recurring> {
     let mut all: BTreeMap<&String, Recurring> = BTreeMap::new();
     for repository in repositories {
         for (cause, example) in &repository.causes {
-            let new = || Recurring { cause: cause.clone(), example: example.clone(), repositories: Vec::new() };
-            all.entry(cause).or_insert_with(new).repositories.push(repository.repository.clone());
+            let new = || Recurring {
+                cause: cause.clone(),
+                example: example.clone(),
+                repositories: Vec::new(),
+            };
+            all.entry(cause)
+                .or_insert_with(new)
+                .repositories
+                .push(repository.repository.clone());
         }
     }
-    let mut shared = Vec::from_iter(all.into_values().filter(|cause| cause.repositories.len() > 1));
+    let mut shared = Vec::from_iter(
+        all.into_values()
+            .filter(|cause| cause.repositories.len() > 1),
+    );
     shared.sort_by_key(|cause| Reverse(cause.repositories.len()));
     shared
 }

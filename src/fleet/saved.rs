@@ -68,14 +68,33 @@ fn head(path: &Path) -> Result<Option<(Whose, File)>> {
     let text = Text::read_argument(path)?;
     let (whose, past, shard) = match text.json::<Head>() {
         Ok(Head { results: None, .. }) => return Ok(None),
-        Ok(Head { timestamp: Some(timestamp), commit, coverage: Some(coverage), shard, provenance, .. }) => {
-            (provenance.unwrap_or_default(), Past { timestamp, commit, coverage }, shard)
-        }
+        Ok(Head {
+            timestamp: Some(timestamp),
+            commit,
+            coverage: Some(coverage),
+            shard,
+            provenance,
+            ..
+        }) => (
+            provenance.unwrap_or_default(),
+            Past {
+                timestamp,
+                commit,
+                coverage,
+            },
+            shard,
+        ),
         _ if text.json::<serde_json::Value>()?.get("results").is_none() => return Ok(None),
         // Reading it whole says what is wrong with it.
-        _ => saved::report(&text).map(|report| (Whose::default(), Past::from(&report), report.shard))?,
+        _ => saved::report(&text)
+            .map(|report| (Whose::default(), Past::from(&report), report.shard))?,
     };
-    let file = File { path: path.to_owned(), past, is_whole: whose.narrowed.is_empty(), shard };
+    let file = File {
+        path: path.to_owned(),
+        past,
+        is_whole: whose.narrowed.is_empty(),
+        shard,
+    };
     Ok(Some((whose, file)))
 }
 
@@ -83,15 +102,20 @@ impl Saved {
     /// `places` are files and folders.
     pub fn at(places: &[PathBuf]) -> Result<Self> {
         let is_json = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")) && !path.is_dir()
+            path.extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+                && !path.is_dir()
         };
-        let (folders, mut paths): (Vec<_>, Vec<_>) = places.iter().cloned().partition(|place| place.is_dir());
+        let (folders, mut paths): (Vec<_>, Vec<_>) =
+            places.iter().cloned().partition(|place| place.is_dir());
         for entry in folders.iter().flat_map(walkdir::WalkDir::new) {
             paths.extend(Some(entry?.path().to_owned()).filter(is_json));
         }
         paths.sort();
         paths.dedup();
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
+        let threads = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(4);
         let heads = Jobs::default().each("reports", threads, &paths, |_, path| Ok(head(path)))?;
         let (mut saved, mut files) = (Self::default(), BTreeMap::<_, Vec<File>>::new());
         let mut spellings = BTreeMap::new();
@@ -100,7 +124,9 @@ impl Saved {
                 Ok(Some((whose, file))) => {
                     let name = project(&whose.repository, &whose.prefix);
                     let name = spellings.entry(name.to_lowercase()).or_insert(name).clone();
-                    let mark = whose.host.or(whose.root_commit.and_then(|root| Some(root.get(..7)?.to_owned())));
+                    let mark = whose.host.or(whose
+                        .root_commit
+                        .and_then(|root| Some(root.get(..7)?.to_owned())));
                     files.entry((name, mark)).or_default().push(file)
                 }
                 Ok(None) => saved.others.push(path),
@@ -121,7 +147,10 @@ impl Saved {
                 None if name.is_empty() => UNNAMED.to_owned(),
                 None => name,
             };
-            saved.projects.push(Project { name, runs: runs(files) });
+            saved.projects.push(Project {
+                name,
+                runs: runs(files),
+            });
         }
         Ok(saved)
     }
@@ -132,7 +161,11 @@ fn runs(files: Vec<File>) -> Vec<Vec<File>> {
     for file in files {
         let fits = |run: &&mut Vec<File>| {
             run.iter().all(|other| {
-                other.shard.as_ref().zip(file.shard.as_ref()).is_some_and(|(a, b)| a.run == b.run && a.shard != b.shard)
+                other
+                    .shard
+                    .as_ref()
+                    .zip(file.shard.as_ref())
+                    .is_some_and(|(a, b)| a.run == b.run && a.shard != b.shard)
             })
         };
         match runs.iter_mut().rfind(fits) {
@@ -145,23 +178,41 @@ fn runs(files: Vec<File>) -> Vec<Vec<File>> {
 }
 
 fn merged(run: &[File]) -> Result<Report> {
-    merge::merge(run.iter().map(|file| read(&file.path)).collect::<Result<_>>()?)
+    merge::merge(
+        run.iter()
+            .map(|file| read(&file.path))
+            .collect::<Result<_>>()?,
+    )
 }
 
 impl Project {
     /// A later run of less does not mend what the last whole run found.
     pub fn latest(&self) -> Result<Report> {
         let fails = |run: &&Vec<File>| {
-            run.iter().flat_map(|file| &file.past.coverage).any(|row| row.status == Status::NotProven)
+            run.iter()
+                .flat_map(|file| &file.past.coverage)
+                .any(|row| row.status == Status::NotProven)
         };
-        let whole = self.runs.iter().rfind(|run| run.iter().all(|file| file.is_whole));
-        merged(whole.filter(fails).or(self.runs.last()).map_or(&[], Vec::as_slice))
+        let whole = self
+            .runs
+            .iter()
+            .rfind(|run| run.iter().all(|file| file.is_whole));
+        merged(
+            whole
+                .filter(fails)
+                .or(self.runs.last())
+                .map_or(&[], Vec::as_slice),
+        )
     }
 
     /// Oldest first. A run whose shards are not all there is an error.
     pub fn history(&self) -> impl Iterator<Item = Result<Past>> {
         self.runs.iter().map(|run| match &run[..] {
-            [File { shard: None, past, .. }] => Ok(past.clone()),
+            [
+                File {
+                    shard: None, past, ..
+                },
+            ] => Ok(past.clone()),
             shards => merged(shards).map(|report| Past::from(&report)),
         })
     }

@@ -23,7 +23,8 @@ pub fn expand(pattern: &str) -> Result<Vec<String>, GlobError> {
 }
 
 pub fn has_pair(text: &str) -> bool {
-    text.find('{').is_some_and(|open| text[open..].contains('}'))
+    text.find('{')
+        .is_some_and(|open| text[open..].contains('}'))
 }
 
 pub fn size(patterns: &[String]) -> usize {
@@ -35,10 +36,19 @@ fn product(starts: &[String], lead: &str, choices: &[String]) -> Result<Vec<Stri
     let count = starts.len() * choices.len();
     if count > MAX_EXPANSIONS {
         return Err(GlobError::Expansions);
-    } else if size(starts) * choices.len() + lead.len() * count + size(choices) * starts.len() > MAX_EXPANDED_BYTES {
+    } else if size(starts) * choices.len() + lead.len() * count + size(choices) * starts.len()
+        > MAX_EXPANDED_BYTES
+    {
         return Err(GlobError::ExpandedLength);
     }
-    Ok(starts.iter().flat_map(|start| choices.iter().map(move |choice| format!("{start}{lead}{choice}"))).collect())
+    Ok(starts
+        .iter()
+        .flat_map(|start| {
+            choices
+                .iter()
+                .map(move |choice| format!("{start}{lead}{choice}"))
+        })
+        .collect())
 }
 
 fn symbols(pattern: &str) -> Vec<Symbol> {
@@ -124,7 +134,10 @@ fn list(body: &[Symbol], depth: usize) -> Result<Vec<String>, GlobError> {
     }
     if items.len() == 1 {
         // `{{a,b}}` keeps its outer braces.
-        return Ok(choices.iter().map(|choice| format!("{{{choice}}}")).collect());
+        return Ok(choices
+            .iter()
+            .map(|choice| format!("{{{choice}}}"))
+            .collect());
     }
     Ok(choices)
 }

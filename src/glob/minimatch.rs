@@ -41,7 +41,10 @@ struct Pair {
 /// path seldom matches, so each glob also gets its own spellings and their near misses.
 fn pairs() -> Vec<Pair> {
     let mut runner = TestRunner::new(config());
-    let strategy = (prop_oneof![made_of(WELL_FORMED, 6), made_of(LOOSE, 8)], made_of(NAMES, 5));
+    let strategy = (
+        prop_oneof![made_of(WELL_FORMED, 6), made_of(LOOSE, 8)],
+        made_of(NAMES, 5),
+    );
     let mut pairs = Vec::new();
     while pairs.len() < PAIRS {
         let (text, random) = strategy.new_tree(&mut runner).unwrap().current();
@@ -52,8 +55,11 @@ fn pairs() -> Vec<Pair> {
         paths.retain(|path| !path.trim_matches('/').is_empty() && !is_known_to_differ(&text, path));
         paths.sort();
         paths.dedup();
-        let pair =
-            |path: String| Pair { ours: glob.as_ref().map(|glob| glob.matches(&path)), glob: text.clone(), path };
+        let pair = |path: String| Pair {
+            ours: glob.as_ref().map(|glob| glob.matches(&path)),
+            glob: text.clone(),
+            path,
+        };
         pairs.extend(paths.into_iter().map(pair));
     }
     pairs.truncate(PAIRS);
@@ -65,13 +71,27 @@ fn pairs() -> Vec<Pair> {
 fn minimatch_gives_the_same_answers() {
     let pairs = pairs();
     let texts: Vec<_> = pairs.iter().map(|pair| (&pair.glob, &pair.path)).collect();
-    let output = duct::cmd!("node", "-e", ORACLE).stdin_bytes(serde_json::to_vec(&texts).unwrap()).read().unwrap();
+    let output = duct::cmd!("node", "-e", ORACLE)
+        .stdin_bytes(serde_json::to_vec(&texts).unwrap())
+        .read()
+        .unwrap();
     let answers: Vec<Option<bool>> = serde_json::from_str(&output).unwrap();
-    let matches = answers.iter().filter(|answer| **answer == Some(true)).count();
-    assert!(answers.len() == PAIRS && (PAIRS / 4..PAIRS * 3 / 4).contains(&matches), "{matches} match");
+    let matches = answers
+        .iter()
+        .filter(|answer| **answer == Some(true))
+        .count();
+    assert!(
+        answers.len() == PAIRS && (PAIRS / 4..PAIRS * 3 / 4).contains(&matches),
+        "{matches} match"
+    );
     let differing: Vec<String> = (pairs.iter().zip(answers))
         .filter(|(pair, answer)| pair.ours != *answer)
         .map(|(pair, answer)| format!("{}\t{}\t{answer:?}", pair.glob, pair.path))
         .collect();
-    assert!(differing.is_empty(), "{} differ; minimatch says:\n{}", differing.len(), differing.join("\n"));
+    assert!(
+        differing.is_empty(),
+        "{} differ; minimatch says:\n{}",
+        differing.len(),
+        differing.join("\n")
+    );
 }

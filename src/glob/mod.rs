@@ -35,7 +35,9 @@ pub enum GlobError {
     ExpandedLength,
     #[error("with it, the globs expand past the limit of 200,000 patterns or 8 MiB")]
     Budget,
-    #[error("minimatch crashes on a class such as [[:digit:]] in a name with `-`, `,`, `#` or a space; write [0-9]")]
+    #[error(
+        "minimatch crashes on a class such as [[:digit:]] in a name with `-`, `,`, `#` or a space; write [0-9]"
+    )]
     Crash,
 }
 
@@ -52,7 +54,11 @@ impl Budget {
             return Err(GlobError::Length);
         }
         let body = text.trim_start_matches('!');
-        let expansions = if text.is_empty() || text.starts_with('#') { Vec::new() } else { brace::expand(body)? };
+        let expansions = if text.is_empty() || text.starts_with('#') {
+            Vec::new()
+        } else {
+            brace::expand(body)?
+        };
         self.patterns += expansions.len();
         self.bytes += brace::size(&expansions);
         if self.patterns > 200_000 || self.bytes > 8 << 20 {
@@ -61,7 +67,10 @@ impl Budget {
         Ok(Glob {
             text: text.to_owned(),
             inverted: (text.len() - body.len()) % 2 == 1,
-            patterns: expansions.iter().map(|pattern| Pattern::parse(pattern)).collect::<Result<_, _>>()?,
+            patterns: expansions
+                .iter()
+                .map(|pattern| Pattern::parse(pattern))
+                .collect::<Result<_, _>>()?,
         })
     }
 }
@@ -102,7 +111,10 @@ impl Glob {
     /// For each brace expansion, the whole folder and file names that its matches contain.
     pub fn literal_names(&self) -> impl Iterator<Item = Vec<&str>> {
         self.patterns.iter().map(|pattern| {
-            let literals = pattern.segments.iter().filter(|segment| matches!(segment, Segment::Literal(_)));
+            let literals = pattern
+                .segments
+                .iter()
+                .filter(|segment| matches!(segment, Segment::Literal(_)));
             literals.map(Segment::required_text).collect()
         })
     }
@@ -143,13 +155,24 @@ impl Pattern {
         for part in split(text) {
             match (parts.last().copied(), part) {
                 (Some("**"), "**") => {}
-                (Some(previous), "..") if !["", ".", "..", "**"].contains(&previous) => drop(parts.pop()),
+                (Some(previous), "..") if !["", ".", "..", "**"].contains(&previous) => {
+                    drop(parts.pop())
+                }
                 _ => parts.push(part),
             }
         }
-        let segments: Vec<Segment> = parts.into_iter().map(Segment::parse).collect::<Result<_, _>>()?;
-        let required = segments.iter().map(Segment::required_text).max_by_key(|text| text.len());
-        Ok(Self { required: Finder::new(required.unwrap_or_default()).into_owned(), segments })
+        let segments: Vec<Segment> = parts
+            .into_iter()
+            .map(Segment::parse)
+            .collect::<Result<_, _>>()?;
+        let required = segments
+            .iter()
+            .map(Segment::required_text)
+            .max_by_key(|text| text.len());
+        Ok(Self {
+            required: Finder::new(required.unwrap_or_default()).into_owned(),
+            segments,
+        })
     }
 
     fn matches(&self, path: &str) -> bool {
@@ -195,7 +218,10 @@ mod tests {
     #[test]
     fn where_minimatch_misses_or_crashes_so_do_we() {
         assert!(!matches(r"*\.pem", "a.pem") && matches(r"a*\.pem", "a.pem"));
-        assert_eq!(Glob::new("db/[[:digit:]]-*.sql").err(), Some(GlobError::Crash));
+        assert_eq!(
+            Glob::new("db/[[:digit:]]-*.sql").err(),
+            Some(GlobError::Crash)
+        );
         assert!(matches("my-db/[[:digit:]-]_*.sql", "my-db/1_a.sql"));
     }
 
@@ -204,7 +230,10 @@ mod tests {
         let name = "a".repeat(200);
         assert!(!matches(&format!("{}b", "*?a".repeat(50)), &name));
         assert!(!matches("*(*(*(*(a|aa))))b", &name));
-        assert!(!matches(&format!("{}[bc]", "**/a/".repeat(40)), &"a/".repeat(200)));
+        assert!(!matches(
+            &format!("{}[bc]", "**/a/".repeat(40)),
+            &"a/".repeat(200)
+        ));
     }
 
     #[test]
@@ -214,7 +243,10 @@ mod tests {
         assert_eq!(error("{1..10001}"), Some(GlobError::Expansions));
         assert_eq!(error("{1..100}{1..100}"), None);
         assert_eq!(error("{{1..9999},a}"), None);
-        assert_eq!(error("{1..99999999999999999999999}"), Some(GlobError::Expansions));
+        assert_eq!(
+            error("{1..99999999999999999999999}"),
+            Some(GlobError::Expansions)
+        );
         assert_eq!(error(&"{a,b}".repeat(40)), Some(GlobError::Expansions));
         for (open, close) in [("{a,", "}"), ("@(", ")")] {
             let nested = |levels| format!("{}b{}", open.repeat(levels), close.repeat(levels));
@@ -222,7 +254,10 @@ mod tests {
             assert_eq!(error(&nested(65)), Some(GlobError::Nesting));
         }
         assert_eq!(error(&format!("{{1..9999}}{}", "a".repeat(100))), None);
-        assert_eq!(error(&format!("{{1..9999}}{}", "a".repeat(101))), Some(GlobError::ExpandedLength));
+        assert_eq!(
+            error(&format!("{{1..9999}}{}", "a".repeat(101))),
+            Some(GlobError::ExpandedLength)
+        );
         assert_eq!(error(&"a".repeat(4096)), None);
         assert_eq!(error(&"a".repeat(4097)), Some(GlobError::Length));
     }
@@ -246,7 +281,15 @@ mod tests {
 
     #[test]
     fn an_escaped_path_matches_only_itself() {
-        for path in ["app/[id]/(a)/page.tsx", "!x", "#x", "a{b,c}", "a*b?", r"a\b", r"\{}"] {
+        for path in [
+            "app/[id]/(a)/page.tsx",
+            "!x",
+            "#x",
+            "a{b,c}",
+            "a*b?",
+            r"a\b",
+            r"\{}",
+        ] {
             assert!(matches(&escape(path), path), "{path}");
         }
         assert!(!matches(&escape("app/[id]"), "app/i"));

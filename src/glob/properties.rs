@@ -6,15 +6,27 @@ use crate::glob::{self, Glob};
 pub fn glob(text: &str) {
     let (pattern, path) = text.split_once('\n').unwrap_or((text, "a/b"));
     if let (Ok(exact), true) = (Glob::new(&glob::escape(path)), glob::is_real_path(path)) {
-        assert!(exact.matches(path) && !exact.matches(&format!("{path}x")), "an escaped path matches only itself");
+        assert!(
+            exact.matches(path) && !exact.matches(&format!("{path}x")),
+            "an escaped path matches only itself"
+        );
     }
-    let (Ok(glob), Ok(inverse)) = (Glob::new(pattern), Glob::new(&format!("!{pattern}"))) else { return };
+    let (Ok(glob), Ok(inverse)) = (Glob::new(pattern), Glob::new(&format!("!{pattern}"))) else {
+        return;
+    };
     if !pattern.is_empty() && !pattern.starts_with('#') {
         assert_ne!(glob.matches(path), inverse.matches(path));
     }
     for sample in glob.samples().take(3) {
-        assert!(glob::is_real_path(&sample) && glob.matches(&sample) && !inverse.matches(&sample), "{sample}");
-        assert!(glob::near_misses(&sample).iter().all(|miss| *miss != sample && glob::is_real_path(miss)));
+        assert!(
+            glob::is_real_path(&sample) && glob.matches(&sample) && !inverse.matches(&sample),
+            "{sample}"
+        );
+        assert!(
+            glob::near_misses(&sample)
+                .iter()
+                .all(|miss| *miss != sample && glob::is_real_path(miss))
+        );
     }
 }
 

@@ -12,7 +12,12 @@ const ATTEMPTS: usize = 256;
 const FILLERS: [&str; 8] = ["sample", "a", "", "x1", "Z", "0", ".x", "drill.txt"];
 const DEPTHS: [&str; 4] = ["src", "", "pkg/lib", "app"];
 const CLASS_MEMBERS: &str = "ax0Z_-.~ \u{200b}";
-const OUTSIDERS: [&str; 4] = ["src/drill-file.txt", "drill-file.txt", "drill/a/b/c.bin", ".drill"];
+const OUTSIDERS: [&str; 4] = [
+    "src/drill-file.txt",
+    "drill-file.txt",
+    "drill/a/b/c.bin",
+    ".drill",
+];
 
 /// Whether git could list this path for a file.
 pub fn is_real_path(path: &str) -> bool {
@@ -21,18 +26,28 @@ pub fn is_real_path(path: &str) -> bool {
 
 /// Whether a file may be written at this path without leaving a worktree or touching its `.git`.
 pub fn is_inner_path(path: &str) -> bool {
-    is_real_path(path) && !path.split('/').any(|name| name.eq_ignore_ascii_case(".git"))
+    is_real_path(path)
+        && !path
+            .split('/')
+            .any(|name| name.eq_ignore_ascii_case(".git"))
 }
 
 impl Glob {
     /// Real paths that match, the plainest first. None at all means that the glob is dead.
     pub fn samples(&self) -> impl Iterator<Item = String> {
-        let outsiders = OUTSIDERS.iter().filter(|_| self.inverted).map(|path| (*path).to_owned());
+        let outsiders = OUTSIDERS
+            .iter()
+            .filter(|_| self.inverted)
+            .map(|path| (*path).to_owned());
         // Asking only the expansion that a spelling came from keeps a dead glob's cost linear.
         let spellings = self.spellings().zip(self.patterns.iter().cycle());
-        let own = spellings.filter(|(path, pattern)| pattern.matches(path) != self.inverted).map(|(path, _)| path);
+        let own = spellings
+            .filter(|(path, pattern)| pattern.matches(path) != self.inverted)
+            .map(|(path, _)| path);
         let mut seen = HashSet::new();
-        outsiders.chain(own).filter(move |path| seen.insert(path.clone()) && is_real_path(path) && self.matches(path))
+        outsiders.chain(own).filter(move |path| {
+            seen.insert(path.clone()) && is_real_path(path) && self.matches(path)
+        })
     }
 
     /// The expansions in turn with their wildcards filled in, whether or not the result is a real path.
@@ -40,7 +55,10 @@ impl Glob {
         let count = self.patterns.len();
         let attempts = if count == 0 { 0 } else { count.max(ATTEMPTS) };
         (0..attempts).map(move |attempt| {
-            let mut choices = Choices { variant: attempt / count, made: 0 };
+            let mut choices = Choices {
+                variant: attempt / count,
+                made: 0,
+            };
             spell(&self.patterns[attempt % count].segments, &mut choices)
         })
     }
@@ -69,7 +87,12 @@ fn spell(segments: &[Segment], choices: &mut Choices) -> String {
         match segment {
             Segment::Literal(name) => names.push(name.clone()),
             Segment::AnyDepth => {
-                names.extend(choices.pick(&DEPTHS).filter(|depth| !depth.is_empty()).map(|depth| (*depth).to_owned()));
+                names.extend(
+                    choices
+                        .pick(&DEPTHS)
+                        .filter(|depth| !depth.is_empty())
+                        .map(|depth| (*depth).to_owned()),
+                );
             }
             Segment::Wild(wild) => names.push(token::text(&spell_tokens(&wild.tokens, choices))),
         }
@@ -87,10 +110,18 @@ fn spell_tokens(tokens: &[Token], choices: &mut Choices) -> Vec<Unit> {
             Token::Literal(unit) => units.push(*unit),
             Token::AnyOne => units.extend(choices.pick(b"ax0").copied().map(Unit::from)),
             Token::AnyRun | Token::Group(Repeat::Not, _) => {
-                units.extend(choices.pick(&FILLERS).into_iter().flat_map(|filler| filler.chars().map(Unit::from)));
+                units.extend(
+                    choices
+                        .pick(&FILLERS)
+                        .into_iter()
+                        .flat_map(|filler| filler.chars().map(Unit::from)),
+                );
             }
             Token::Class(class) => {
-                let ends = class.ranges.iter().flat_map(|(low, high)| [*low, *high, high + 1]);
+                let ends = class
+                    .ranges
+                    .iter()
+                    .flat_map(|(low, high)| [*low, *high, high + 1]);
                 let candidates = CLASS_MEMBERS.chars().map(Unit::from).chain(ends);
                 let members: Vec<Unit> = candidates.filter(|unit| class.contains(*unit)).collect();
                 units.extend(choices.pick(&members));
@@ -116,14 +147,23 @@ pub fn near_misses(path: &str) -> Vec<String> {
         |name| format!("{name}-notes"),
         |name| format!("my{name}"),
         |name| name.replace(['_', '.'], "-"),
-        |name| name.char_indices().filter(|(at, _)| at % 4 != 3).map(|(_, c)| c).collect(),
+        |name| {
+            name.char_indices()
+                .filter(|(at, _)| at % 4 != 3)
+                .map(|(_, c)| c)
+                .collect()
+        },
         |_| "other".to_owned(),
     ];
     let mut paths = Vec::new();
     for edit in edits {
         for at in 0..names.len() {
             let edited = edit(names[at]);
-            paths.push([&names[..at], &[edited.as_str()], &names[at + 1..]].concat().join("/"));
+            paths.push(
+                [&names[..at], &[edited.as_str()], &names[at + 1..]]
+                    .concat()
+                    .join("/"),
+            );
         }
     }
     paths.push(format!("other/{path}"));
@@ -161,7 +201,9 @@ mod tests {
 
     #[test]
     fn dead_globs_have_no_sample() {
-        for glob in ["", "/auth/**", "./x", "secrets/", "#x", "../**", "[c-a]", "!**", "a/!(*)", "a/./b"] {
+        for glob in [
+            "", "/auth/**", "./x", "secrets/", "#x", "../**", "[c-a]", "!**", "a/!(*)", "a/./b",
+        ] {
             assert_eq!(sample(glob), None, "{glob}");
         }
     }
@@ -170,8 +212,14 @@ mod tests {
     fn near_misses_are_real_and_differ() {
         let misses = near_misses("auth/a_key");
         assert_eq!(misses[..2], ["auth-notes/a_key", "auth/a_key-notes"]);
-        assert!(misses.contains(&"auth/a-key".to_owned()) && misses.contains(&"auth/a_ky".to_owned()));
-        assert!(misses.iter().all(|path| path != "auth/a_key" && is_real_path(path)));
+        assert!(
+            misses.contains(&"auth/a-key".to_owned()) && misses.contains(&"auth/a_ky".to_owned())
+        );
+        assert!(
+            misses
+                .iter()
+                .all(|path| path != "auth/a_key" && is_real_path(path))
+        );
     }
 
     proptest! {

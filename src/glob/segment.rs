@@ -51,8 +51,13 @@ impl Segment {
         }
         let unicode = token::is_unicode(text);
         // minimatch's shortcut for leading wildcards and plain text forgets what a backslash means.
-        let is_shortcut = text.contains('\\') && pattern!(r"^(\*+|\?+)[^+@!?*\[(]*$").is_match(text);
-        let text = if is_shortcut { &text.replace('\\', r"\\") } else { text };
+        let is_shortcut =
+            text.contains('\\') && pattern!(r"^(\*+|\?+)[^+@!?*\[(]*$").is_match(text);
+        let text = if is_shortcut {
+            &text.replace('\\', r"\\")
+        } else {
+            text
+        };
         let tokens = token::parse(&token::units(text, unicode), 0)?;
         if unicode && token::breaks_unicode_mode(text, &tokens) {
             return Err(GlobError::Crash);
@@ -63,7 +68,11 @@ impl Segment {
             None => {
                 let mut states = vec![State::Accept];
                 let start = compile(&tokens, 0, &mut states);
-                Matcher::Automaton { states, start, unicode }
+                Matcher::Automaton {
+                    states,
+                    start,
+                    unicode,
+                }
             }
         };
         Ok(Self::Wild(Box::new(Wild { tokens, matcher })))
@@ -76,7 +85,11 @@ impl Segment {
             Self::AnyDepth => true,
             Self::Wild(wild) => match &wild.matcher {
                 Matcher::Pieces(pieces) => pieces_match(pieces, name),
-                Matcher::Automaton { states, start, unicode } => accepts(states, *start, &token::units(name, *unicode)),
+                Matcher::Automaton {
+                    states,
+                    start,
+                    unicode,
+                } => accepts(states, *start, &token::units(name, *unicode)),
             },
         }
     }
@@ -86,7 +99,10 @@ impl Segment {
         match self {
             Self::Literal(literal) => literal,
             Self::Wild(wild) => match &wild.matcher {
-                Matcher::Pieces(pieces) => pieces.iter().max_by_key(|piece| piece.len()).map_or("", String::as_str),
+                Matcher::Pieces(pieces) => pieces
+                    .iter()
+                    .max_by_key(|piece| piece.len())
+                    .map_or("", String::as_str),
                 Matcher::Automaton { .. } => "",
             },
             Self::AnyDepth => "",
@@ -101,17 +117,36 @@ fn pieces(tokens: &[Token]) -> Option<Vec<String>> {
     };
     tokens
         .split(|token| matches!(token, Token::AnyRun))
-        .map(|run| Some(token::text(&run.iter().map(literal).collect::<Option<Vec<_>>>()?)))
+        .map(|run| {
+            Some(token::text(
+                &run.iter().map(literal).collect::<Option<Vec<_>>>()?,
+            ))
+        })
         .collect()
 }
 
 fn pieces_match(pieces: &[String], name: &str) -> bool {
-    let [first, middle @ .., last] = pieces else { return false };
+    let [first, middle @ .., last] = pieces else {
+        return false;
+    };
     // Comparing with an empty `String` reads an address that is not mapped, which some processors take long over.
-    let inner = if first.is_empty() { Some(name) } else { name.strip_prefix(first.as_str()) };
-    let inner = inner.and_then(|rest| if last.is_empty() { Some(rest) } else { rest.strip_suffix(last.as_str()) });
-    let found =
-        inner.and_then(|inner| middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece.as_str())?.1)));
+    let inner = if first.is_empty() {
+        Some(name)
+    } else {
+        name.strip_prefix(first.as_str())
+    };
+    let inner = inner.and_then(|rest| {
+        if last.is_empty() {
+            Some(rest)
+        } else {
+            rest.strip_suffix(last.as_str())
+        }
+    });
+    let found = inner.and_then(|inner| {
+        middle.iter().try_fold(inner, |rest, piece| {
+            Some(rest.split_once(piece.as_str())?.1)
+        })
+    });
     found.is_some() && !name.is_empty()
 }
 
@@ -130,10 +165,22 @@ fn compile(tokens: &[Token], mut next: usize, states: &mut Vec<State>) -> usize 
     next
 }
 
-fn compile_group(repeat: Repeat, choices: &[Vec<Token>], next: usize, states: &mut Vec<State>) -> State {
+fn compile_group(
+    repeat: Repeat,
+    choices: &[Vec<Token>],
+    next: usize,
+    states: &mut Vec<State>,
+) -> State {
     let loops = matches!(repeat, Repeat::AnyNumber | Repeat::AtLeastOnce);
-    let after = if loops { push(states, State::Accept) } else { next };
-    let starts = choices.iter().map(|choice| compile(choice, after, states)).collect();
+    let after = if loops {
+        push(states, State::Accept)
+    } else {
+        next
+    };
+    let starts = choices
+        .iter()
+        .map(|choice| compile(choice, after, states))
+        .collect();
     let once = push(states, State::Either(starts));
     if loops {
         states[after] = State::Either(vec![next, once]);
@@ -141,7 +188,10 @@ fn compile_group(repeat: Repeat, choices: &[Vec<Token>], next: usize, states: &m
     match repeat {
         Repeat::Once | Repeat::AtLeastOnce => State::Either(vec![once]),
         Repeat::AtMostOnce | Repeat::AnyNumber => State::Either(vec![once, next]),
-        Repeat::Not => State::Unless { forbidden: once, next: push(states, State::AnyRun(next)) },
+        Repeat::Not => State::Unless {
+            forbidden: once,
+            next: push(states, State::AnyRun(next)),
+        },
     }
 }
 
@@ -165,7 +215,9 @@ fn accepts(states: &[State], start: usize, name: &[Unit]) -> bool {
                 let holds = match state {
                     State::Accept => unit.is_none(),
                     State::Literal(literal, next) => later[*next] && unit == Some(*literal),
-                    State::Class(class, next) => later[*next] && unit.is_some_and(|unit| class.contains(unit)),
+                    State::Class(class, next) => {
+                        later[*next] && unit.is_some_and(|unit| class.contains(unit))
+                    }
                     State::AnyOne(next) => later[*next],
                     State::AnyRun(next) => here[*next] || later[index],
                     State::Either(choices) => choices.iter().any(|choice| here[*choice]),

@@ -61,8 +61,15 @@ impl Class {
         if self.ranges.is_empty() && self.named.is_empty() {
             return false;
         }
-        let in_named = |c: char| self.named.iter().any(|class| class.is_match(c.encode_utf8(&mut [0; 4])));
-        let listed = self.ranges.iter().any(|(low, high)| (*low..=*high).contains(&unit))
+        let in_named = |c: char| {
+            self.named
+                .iter()
+                .any(|class| class.is_match(c.encode_utf8(&mut [0; 4])))
+        };
+        let listed = self
+            .ranges
+            .iter()
+            .any(|(low, high)| (*low..=*high).contains(&unit))
             || char::from_u32(unit).is_some_and(in_named);
         listed != self.negated
     }
@@ -70,7 +77,10 @@ impl Class {
 
 /// Whether minimatch would compile this segment in Unicode mode.
 pub fn is_unicode(segment: &str) -> bool {
-    segment.contains("[:") && POSIX_CLASSES.iter().any(|(name, class)| class.contains(r"\p") && segment.contains(name))
+    segment.contains("[:")
+        && POSIX_CLASSES
+            .iter()
+            .any(|(name, class)| class.contains(r"\p") && segment.contains(name))
 }
 
 /// Whether minimatch would escape a character that JavaScript's Unicode mode forbids it to.
@@ -82,12 +92,18 @@ pub fn breaks_unicode_mode(segment: &str, tokens: &[Token]) -> bool {
         })
     }
     let is_escaped = |token: &Token| matches!(token, Token::Literal(unit) if char::from_u32(*unit).is_some_and(|c| c.is_whitespace() || "-,#".contains(c)));
-    any(tokens, |token| matches!(token, Token::Class(class) if !class.named.is_empty()))
-        && (any(tokens, is_escaped) || segment.contains(r"\!"))
+    any(
+        tokens,
+        |token| matches!(token, Token::Class(class) if !class.named.is_empty()),
+    ) && (any(tokens, is_escaped) || segment.contains(r"\!"))
 }
 
 pub fn units(text: &str, unicode: bool) -> Vec<Unit> {
-    if unicode { text.chars().map(Unit::from).collect() } else { text.encode_utf16().map(Unit::from).collect() }
+    if unicode {
+        text.chars().map(Unit::from).collect()
+    } else {
+        text.encode_utf16().map(Unit::from).collect()
+    }
 }
 
 /// The inverse of [`units`], in either mode.
@@ -174,7 +190,10 @@ fn group_body(units: &[Unit]) -> Option<(Vec<&[Unit]>, usize)> {
 /// The class that `units` starts with and its length; `None` when it is never closed.
 fn class(units: &[Unit]) -> Option<(Token, usize)> {
     let negated = matches!(char_at(units, 1), Some('!' | '^'));
-    let mut class = Class { negated, ..Class::default() };
+    let mut class = Class {
+        negated,
+        ..Class::default()
+    };
     let first = 1 + usize::from(negated);
     let member = |at: usize| match char_at(units, at) {
         Some('\\') => Some((*units.get(at + 1)?, at + 2)),
@@ -205,5 +224,9 @@ fn class(units: &[Unit]) -> Option<(Token, usize)> {
 }
 
 fn posix_class(units: &[Unit]) -> Option<usize> {
-    POSIX_CLASSES.iter().position(|(name, _)| name.bytes().map(Unit::from).eq(units.iter().copied().take(name.len())))
+    POSIX_CLASSES.iter().position(|(name, _)| {
+        name.bytes()
+            .map(Unit::from)
+            .eq(units.iter().copied().take(name.len()))
+    })
 }

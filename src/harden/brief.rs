@@ -50,12 +50,18 @@ fn excerpt(text: &str, first: usize, last: usize) -> String {
     secrets::learn_source(text);
     let text = secrets::disguise(text);
     let lines = text.lines().take(last).skip(first.saturating_sub(1));
-    lines.map(|line| line.chars().take(LINE_LENGTH).collect::<String>()).collect::<Vec<_>>().join("\n")
+    lines
+        .map(|line| line.chars().take(LINE_LENGTH).collect::<String>())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 impl<'a> Placement<'a> {
     pub fn new(checkout: &'a Checkout) -> Self {
-        Self { checkout, has_room_beside: HashMap::new() }
+        Self {
+            checkout,
+            has_room_beside: HashMap::new(),
+        }
     }
 
     /// A new file beside the source's tests. A verifier that does not notice nonsense in such
@@ -64,37 +70,69 @@ impl<'a> Placement<'a> {
         let (source, mark) = (&mutant.source.path, &hash::hex(&[mutant.key()])[..6]);
         let text = String::from_utf8_lossy(&mutant.source.bytes);
         let example = test_files::example_for(self.checkout, source)?;
-        if inline::holds_its_tests(source) && (example.is_none() || inline::has_test_module(text.as_bytes())) {
-            let own =
-                text.rfind("#[cfg(test)]").map(|at| TestFile { path: source.clone(), text: text[at..].to_owned() });
-            return Ok(Place { path: source.clone(), example: own });
+        if inline::holds_its_tests(source)
+            && (example.is_none() || inline::has_test_module(text.as_bytes()))
+        {
+            let own = text.rfind("#[cfg(test)]").map(|at| TestFile {
+                path: source.clone(),
+                text: text[at..].to_owned(),
+            });
+            return Ok(Place {
+                path: source.clone(),
+                example: own,
+            });
         }
         let Some(example) = example else {
-            return Ok(Place { path: naming::first_for(source, mark), example: None });
+            return Ok(Place {
+                path: naming::first_for(source, mark),
+                example: None,
+            });
         };
         let beside = naming::beside(&example.path, source, mark);
         if !self.has_room_beside.contains_key(&example.path) {
-            let nonsense = Addition { path: beside.clone(), text: "<?php ) this is not code (\n".to_owned() };
-            let has_room = screen::check_path(&beside).is_ok() && !prover.run(&[nonsense], None)?.accepted();
+            let nonsense = Addition {
+                path: beside.clone(),
+                text: "<?php ) this is not code (\n".to_owned(),
+            };
+            let has_room =
+                screen::check_path(&beside).is_ok() && !prover.run(&[nonsense], None)?.accepted();
             self.has_room_beside.insert(example.path.clone(), has_room);
         }
         Ok(Place {
-            path: if self.has_room_beside[&example.path] { beside } else { example.path.clone() },
+            path: if self.has_room_beside[&example.path] {
+                beside
+            } else {
+                example.path.clone()
+            },
             example: Some(example),
         })
     }
 }
 
 impl Brief {
-    pub fn new(mutant: &Mutant, reach: Option<Reach>, place: Place, patterns: Vec<Pattern>, verifier: &str) -> Self {
+    pub fn new(
+        mutant: &Mutant,
+        reach: Option<Reach>,
+        place: Place,
+        patterns: Vec<Pattern>,
+        verifier: &str,
+    ) -> Self {
         let (source, line) = (&mutant.source, mutant.line());
         let file = String::from_utf8_lossy(&source.bytes);
         let around = Surroundings::of(source.language, &source.bytes, line);
         let (first, last) = around.lines.into_inner();
-        let team = Team::compose(around.cyclomatic + around.cognitive, &excerpt(&file, first, last), &file);
+        let team = Team::compose(
+            around.cyclomatic + around.cognitive,
+            &excerpt(&file, first, last),
+            &file,
+        );
         let code = match file.lines().count() {
             ..=SHOWN_LINES => excerpt(&file, 1, SHOWN_LINES),
-            _ => excerpt(&file, first.max(line.saturating_sub(SHOWN_LINES / 2)), last.min(line + SHOWN_LINES / 2)),
+            _ => excerpt(
+                &file,
+                first.max(line.saturating_sub(SHOWN_LINES / 2)),
+                last.min(line + SHOWN_LINES / 2),
+            ),
         };
         let reach = match reach {
             Some(Reach::RunButNotChecked) => "they run the line, but check nothing that it decides",
@@ -109,7 +147,12 @@ impl Brief {
             "appending": place.example.as_ref().is_some_and(|example| example.path == place.path),
             "example": place.example.map(|it| json!({"path": it.path, "text": excerpt(&it.text, 1, EXAMPLE_LINES)})),
         });
-        Self { team, patterns, test_file: place.path, facts }
+        Self {
+            team,
+            patterns,
+            test_file: place.path,
+            facts,
+        }
     }
 
     /// `feedback` is about this generator's own last candidate. It never sees another's.

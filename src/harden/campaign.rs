@@ -35,7 +35,10 @@ pub struct Campaign<'a> {
 
 impl<'a> Campaign<'a> {
     pub fn open(tests: &'a TestCommand, generators: &'a Generators) -> Result<Self> {
-        let judges = generators.all.iter().map(|generator| Judge::open(&generator.source, &generators.terms));
+        let judges = generators
+            .all
+            .iter()
+            .map(|generator| Judge::open(&generator.source, &generators.terms));
         Ok(Self {
             // First, so that a missing key shows before a slow build.
             judges: judges.collect::<Result<_>>()?,
@@ -52,10 +55,20 @@ impl<'a> Campaign<'a> {
     /// Calls and tokens so far.
     fn spent(&self) -> (usize, u64) {
         let usages = self.judges.iter().map(Judge::spent);
-        usages.fold((0, 0), |(calls, tokens), it| (calls + it.calls, tokens + it.input_tokens + it.output_tokens))
+        usages.fold((0, 0), |(calls, tokens), it| {
+            (
+                calls + it.calls,
+                tokens + it.input_tokens + it.output_tokens,
+            )
+        })
     }
 
-    pub fn take_on(&mut self, mutant: &Mutant, reach: Option<Reach>, survivor: &mut Survivor) -> Result<()> {
+    pub fn take_on(
+        &mut self,
+        mutant: &Mutant,
+        reach: Option<Reach>,
+        survivor: &mut Survivor,
+    ) -> Result<()> {
         let (calls, tokens) = self.spent();
         let run = self.prover.run(&tests_of(&self.kept), bug(mutant))?;
         survivor.fate = if run.accepted() {
@@ -71,11 +84,27 @@ impl<'a> Campaign<'a> {
         Ok(())
     }
 
-    fn attack(&mut self, mutant: &Mutant, reach: Option<Reach>, survivor: &mut Survivor) -> Result<Fate> {
+    fn attack(
+        &mut self,
+        mutant: &Mutant,
+        reach: Option<Reach>,
+        survivor: &mut Survivor,
+    ) -> Result<Fate> {
         let place = self.placement.place(mutant, &mut self.prover)?;
         let patterns = self.memory.patterns.best(mutant.operator().name());
-        let brief = Brief::new(mutant, reach, place, patterns, &self.tests.command.to_string());
-        let mut contest = Contest::new(mutant, &self.tests.checkout.root, &brief.test_file, tests_of(&self.kept));
+        let brief = Brief::new(
+            mutant,
+            reach,
+            place,
+            patterns,
+            &self.tests.command.to_string(),
+        );
+        let mut contest = Contest::new(
+            mutant,
+            &self.tests.checkout.root,
+            &brief.test_file,
+            tests_of(&self.kept),
+        );
         let (start, mut fate) = (brief.team.tier, Fate::NotTried);
         survivor.team = Some(brief.team.clone());
         for round in 0..self.generators.rounds {
@@ -84,44 +113,87 @@ impl<'a> Campaign<'a> {
             let replies = self.ask(&asked, &brief, round, &survivor.candidates)?;
             let mut winner = None;
             for (at, entrant) in asked.iter().zip(contest.round(&replies, &mut self.prover)?) {
-                let files = entrant.additions.iter().map(|addition| addition.path.clone()).collect();
-                winner = winner.or((entrant.ruling.outcome == Outcome::Kept).then_some(entrant.additions));
+                let files = entrant
+                    .additions
+                    .iter()
+                    .map(|addition| addition.path.clone())
+                    .collect();
+                winner = winner
+                    .or((entrant.ruling.outcome == Outcome::Kept).then_some(entrant.additions));
                 let generator = self.generators.all[*at].name.clone();
-                survivor.candidates.push(Attempt { generator, tier, files, ruling: entrant.ruling });
+                survivor.candidates.push(Attempt {
+                    generator,
+                    tier,
+                    files,
+                    ruling: entrant.ruling,
+                });
             }
-            if replies.iter().all(|reply| reply.kind() == Some(FaultKind::NotAsked)) {
+            if replies
+                .iter()
+                .all(|reply| reply.kind() == Some(FaultKind::NotAsked))
+            {
                 break;
             }
-            self.ladders.entry(start).or_insert(Ladder::at(start)).record(winner.is_some());
+            self.ladders
+                .entry(start)
+                .or_insert(Ladder::at(start))
+                .record(winner.is_some());
             fate = Fate::Survived;
             if let Some(additions) = winner {
                 self.memory.learn(mutant, &additions);
-                self.kept.push(Kept { survivor: survivor.id.clone(), additions });
+                self.kept.push(Kept {
+                    survivor: survivor.id.clone(),
+                    additions,
+                });
                 fate = Fate::Killed;
                 break;
             }
         }
         if fate != Fate::NotTried {
-            self.memory.patterns.record(&brief.patterns, fate == Fate::Killed);
+            self.memory
+                .patterns
+                .record(&brief.patterns, fate == Fate::Killed);
         }
         Ok(fate)
     }
 
     /// Asks the generators at these places, all at once.
-    fn ask(&self, asked: &[usize], brief: &Brief, round: usize, earlier: &[Attempt]) -> Result<Vec<Reply>> {
+    fn ask(
+        &self,
+        asked: &[usize],
+        brief: &Brief,
+        round: usize,
+        earlier: &[Attempt],
+    ) -> Result<Vec<Reply>> {
         let (generators, judges) = (self.generators, &self.judges);
         let replies = Jobs::QUIET.each("", asked.len(), asked, |_, at| {
             // That a test was a repeat says less than why it failed the first time.
-            let own = earlier.iter().filter(|attempt| attempt.generator == generators.all[*at].name);
+            let own = earlier
+                .iter()
+                .filter(|attempt| attempt.generator == generators.all[*at].name);
             let own = own.max_by_key(|attempt| attempt.ruling.outcome != Outcome::Duplicate);
-            let text = brief.text(&generators.prompt, own.map_or("", |attempt| &attempt.ruling.why))?;
-            judges[*at].ask_all("", &[Question { repeat: round, ..text.into() }], Jobs::QUIET)
+            let text = brief.text(
+                &generators.prompt,
+                own.map_or("", |attempt| &attempt.ruling.why),
+            )?;
+            judges[*at].ask_all(
+                "",
+                &[Question {
+                    repeat: round,
+                    ..text.into()
+                }],
+                Jobs::QUIET,
+            )
         })?;
         Ok(replies.concat())
     }
 
     /// Tries the whole patch against `mutants`, which it should all catch, and writes it.
-    pub fn conclude(mut self, mut survivors: Vec<Survivor>, mutants: &[Mutant]) -> Result<Hardening> {
+    pub fn conclude(
+        mut self,
+        mut survivors: Vec<Survivor>,
+        mutants: &[Mutant],
+    ) -> Result<Hardening> {
         let mut runs = 0;
         if !mutants.is_empty() {
             // A candidate that was turned down may live on in build output, and must get no credit.
@@ -130,10 +202,17 @@ impl<'a> Campaign<'a> {
         let review = self.prover.review(&mut self.kept, mutants)?;
         for survivor in &mut survivors {
             if let Some((_, ruling)) = review.withdrawn.iter().find(|(id, _)| *id == survivor.id) {
-                let kept = survivor.candidates.iter_mut().filter(|attempt| attempt.ruling.outcome == Outcome::Kept);
+                let kept = survivor
+                    .candidates
+                    .iter_mut()
+                    .filter(|attempt| attempt.ruling.outcome == Outcome::Kept);
                 kept.for_each(|attempt| attempt.ruling = ruling.clone());
             }
-            if review.uncaught.iter().any(|key| DrillId::parse(&survivor.id).mutant() == Some(key)) {
+            if review
+                .uncaught
+                .iter()
+                .any(|key| DrillId::parse(&survivor.id).mutant() == Some(key))
+            {
                 survivor.fate = Fate::Survived;
             }
         }
@@ -142,7 +221,10 @@ impl<'a> Campaign<'a> {
             self.memory.save();
         }
         let mut notes = self.prover.notes();
-        let SafePatch { text: patch, left_out } = self.prover.patch(&tests_of(&self.kept))?;
+        let SafePatch {
+            text: patch,
+            left_out,
+        } = self.prover.patch(&tests_of(&self.kept))?;
         for file in &left_out {
             notes.push(format!(
                 "The tests for {file} are left out, because the patch would show a secret in that file."
@@ -153,10 +235,25 @@ impl<'a> Campaign<'a> {
         for (generator, judge) in self.generators.all.iter().zip(self.judges) {
             let (usage, said) = judge.close();
             notes.extend(said);
-            let kept = survivors.iter().filter_map(Survivor::kept).filter(|it| it.generator == generator.name).count();
-            contributions.push(Contribution { name: generator.name.clone(), tier: generator.tier, kept, usage });
+            let kept = survivors
+                .iter()
+                .filter_map(Survivor::kept)
+                .filter(|it| it.generator == generator.name)
+                .count();
+            contributions.push(Contribution {
+                name: generator.name.clone(),
+                tier: generator.tier,
+                kept,
+                usage,
+            });
         }
-        Ok(Hardening { survivors, generators: contributions, verifier_runs: runs + self.prover.runs, patch, notes })
+        Ok(Hardening {
+            survivors,
+            generators: contributions,
+            verifier_runs: runs + self.prover.runs,
+            patch,
+            notes,
+        })
     }
 }
 
@@ -166,8 +263,11 @@ fn withdraw_tests_in(file: &str, survivors: &mut [Survivor]) {
         // Without a test of its own, it was killed by another survivor's, which may be among these.
         let mut is_in_doubt = survivor.kept().is_none();
         for attempt in &mut survivor.candidates {
-            if attempt.ruling.outcome == Outcome::Kept && attempt.files.iter().any(|path| file.ends_with(path)) {
-                attempt.ruling = Outcome::ShowsASecret.because(format!("the patch would show a secret in {file}"));
+            if attempt.ruling.outcome == Outcome::Kept
+                && attempt.files.iter().any(|path| file.ends_with(path))
+            {
+                attempt.ruling = Outcome::ShowsASecret
+                    .because(format!("the patch would show a secret in {file}"));
                 is_in_doubt = true;
             }
         }

@@ -31,18 +31,37 @@ pub struct Generators {
 impl Generator {
     fn new(name: String, written: &Written, entry: &Entry) -> Result<Self> {
         match Source::of(&written.command, &written.model, Finished::succeeded) {
-            Ok(Some(source)) => Ok(Self { name, tier: written.tier, source }),
-            _ => Err(entry.error("harden", format!("the generator `{name}` needs one of `command` and `model`"))),
+            Ok(Some(source)) => Ok(Self {
+                name,
+                tier: written.tier,
+                source,
+            }),
+            _ => Err(entry.error(
+                "harden",
+                format!("the generator `{name}` needs one of `command` and `model`"),
+            )),
         }
     }
 }
 
 impl Generators {
     /// `commands` come from flags, and replace the configured generators.
-    pub fn new(settings: Settings, commands: Vec<Command>, entry: &Entry, context: &Context) -> Result<Self> {
+    pub fn new(
+        settings: Settings,
+        commands: Vec<Command>,
+        entry: &Entry,
+        context: &Context,
+    ) -> Result<Self> {
         let mut written: Vec<(String, Written)> = (commands.into_iter().zip(1..))
             .map(|(command, number)| {
-                (format!("generator-{number}"), Written { command: Some(command), model: None, tier: None })
+                (
+                    format!("generator-{number}"),
+                    Written {
+                        command: Some(command),
+                        model: None,
+                        tier: None,
+                    },
+                )
             })
             .collect();
         if written.is_empty() {
@@ -52,14 +71,28 @@ impl Generators {
             let how = "pass --generator CMD, or list models or commands under the verifier's `harden: { generators }`";
             return Err(entry.error("harden", format!("there is nobody to write tests; {how}")));
         }
-        let own = Prompt::load(settings.prompt.as_deref(), None, &settings.variables, entry, context)?;
+        let own = Prompt::load(
+            settings.prompt.as_deref(),
+            None,
+            &settings.variables,
+            entry,
+            context,
+        )?;
         Ok(Self {
             all: written
                 .into_iter()
                 .map(|(name, written)| Generator::new(name, &written, entry))
                 .collect::<Result<_>>()?,
-            prompt: own.map_or_else(|| Prompt::built_in(DEFAULT_PROMPT, &settings.variables), Ok)?,
-            terms: Terms::new(entry, context, false, None, settings.max_calls.or(Some(DEFAULT_CALLS)), settings.cache),
+            prompt: own
+                .map_or_else(|| Prompt::built_in(DEFAULT_PROMPT, &settings.variables), Ok)?,
+            terms: Terms::new(
+                entry,
+                context,
+                false,
+                None,
+                settings.max_calls.or(Some(DEFAULT_CALLS)),
+                settings.cache,
+            ),
             rounds: settings.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.0),
         })
     }

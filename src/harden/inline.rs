@@ -19,10 +19,12 @@ fn parse(text: &[u8]) -> Option<Tree> {
 /// The body of the last module that is built only for tests.
 fn test_module<'a>(tree: &'a Tree, text: &[u8]) -> Option<Node<'a>> {
     let items = parts(tree.root_node());
-    let modules = items
-        .windows(2)
-        .filter(|pair| &text[pair[0].byte_range()] == ONLY_IN_TESTS.as_bytes() && pair[1].kind() == "mod_item");
-    modules.filter_map(|pair| pair[1].child_by_field_name("body")).next_back()
+    let modules = items.windows(2).filter(|pair| {
+        &text[pair[0].byte_range()] == ONLY_IN_TESTS.as_bytes() && pair[1].kind() == "mod_item"
+    });
+    modules
+        .filter_map(|pair| pair[1].child_by_field_name("body"))
+        .next_back()
 }
 
 pub fn has_test_module(source: &[u8]) -> bool {
@@ -37,15 +39,29 @@ pub fn stays_inside(code: &str) -> bool {
 /// Where in a source file new tests go, and their text there: in its module of tests, or in a new one.
 pub fn place(source: &[u8], tests: &str) -> (usize, String) {
     // A generator often gives a whole module, whose name and first import the file has already.
-    let unwrapped = parse(tests.as_bytes()).filter(|tree| parts(tree.root_node()).len() == 2).and_then(|tree| {
-        let body = test_module(&tree, tests.as_bytes())?;
-        Some(textwrap::dedent(tests.get(body.start_byte() + 1..body.end_byte() - 1)?))
-    });
-    let items = textwrap::indent(unwrapped.as_deref().unwrap_or(tests).replace("use super::*;", "").trim(), "    ");
+    let unwrapped = parse(tests.as_bytes())
+        .filter(|tree| parts(tree.root_node()).len() == 2)
+        .and_then(|tree| {
+            let body = test_module(&tree, tests.as_bytes())?;
+            Some(textwrap::dedent(
+                tests.get(body.start_byte() + 1..body.end_byte() - 1)?,
+            ))
+        });
+    let items = textwrap::indent(
+        unwrapped
+            .as_deref()
+            .unwrap_or(tests)
+            .replace("use super::*;", "")
+            .trim(),
+        "    ",
+    );
     let end = parse(source).and_then(|tree| Some(test_module(&tree, source)?.end_byte() - 1));
     match end.filter(|end| line_around(source, *end).start == *end) {
         Some(end) => (end, format!("{items}\n")),
-        None => (source.len(), format!("{ONLY_IN_TESTS}\nmod tests {{\n    use super::*;\n\n{items}\n}}\n")),
+        None => (
+            source.len(),
+            format!("{ONLY_IN_TESTS}\nmod tests {{\n    use super::*;\n\n{items}\n}}\n"),
+        ),
     }
 }
 
@@ -56,16 +72,28 @@ mod tests {
     #[test]
     fn tests_join_the_module_that_is_there_or_start_one() {
         let add = |source: &str, text: &str| {
-            String::from_utf8(Addition { path: "src/a.rs".to_owned(), text: text.to_owned() }.onto(source.as_bytes()))
-                .unwrap()
+            String::from_utf8(
+                Addition {
+                    path: "src/a.rs".to_owned(),
+                    text: text.to_owned(),
+                }
+                .onto(source.as_bytes()),
+            )
+            .unwrap()
         };
         let once = add("fn f() {}\n", "#[test]\nfn a() {}\n");
         assert_eq!(
             once,
             "fn f() {}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n    #[test]\n    fn a() {}\n}\n"
         );
-        let twice = add(&once, "#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn b() {}\n}\n");
-        assert_eq!(twice, once.replace("a() {}\n", "a() {}\n\n    #[test]\n    fn b() {}\n"));
+        let twice = add(
+            &once,
+            "#[cfg(test)]\nmod tests {\n    use super::*;\n    #[test]\n    fn b() {}\n}\n",
+        );
+        assert_eq!(
+            twice,
+            once.replace("a() {}\n", "a() {}\n\n    #[test]\n    fn b() {}\n")
+        );
         assert!(!super::stays_inside("} fn f() {} mod more {"));
     }
 }

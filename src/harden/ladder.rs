@@ -14,18 +14,29 @@ pub struct Ladder {
 
 impl Ladder {
     pub fn at(tier: Tier) -> Self {
-        Self { tier, streak: (true, 0) }
+        Self {
+            tier,
+            streak: (true, 0),
+        }
     }
 
     pub fn record(&mut self, succeeded: bool) {
-        let length = if self.streak.0 == succeeded { self.streak.1 + 1 } else { 1 };
+        let length = if self.streak.0 == succeeded {
+            self.streak.1 + 1
+        } else {
+            1
+        };
         let next = match (succeeded, length, self.tier) {
-            (false, FAILURES_TO_CLIMB.., Tier::Small) | (true, SUCCESSES_TO_DESCEND.., Tier::Large) => Tier::Medium,
+            (false, FAILURES_TO_CLIMB.., Tier::Small)
+            | (true, SUCCESSES_TO_DESCEND.., Tier::Large) => Tier::Medium,
             (false, FAILURES_TO_CLIMB.., _) => Tier::Large,
             (true, SUCCESSES_TO_DESCEND.., _) => Tier::Small,
             _ => self.tier,
         };
-        *self = Self { streak: (succeeded, if next == self.tier { length } else { 0 }), tier: next };
+        *self = Self {
+            streak: (succeeded, if next == self.tier { length } else { 0 }),
+            tier: next,
+        };
     }
 }
 
@@ -46,7 +57,9 @@ mod tests {
             (Large, "+++++++++", Medium),
         ] {
             let mut ladder = Ladder::at(start);
-            outcomes.chars().for_each(|outcome| ladder.record(outcome == '+'));
+            outcomes
+                .chars()
+                .for_each(|outcome| ladder.record(outcome == '+'));
             assert_eq!(ladder.tier, end, "{outcomes}");
         }
     }

@@ -56,10 +56,17 @@ pub fn bug(mutant: &Mutant) -> Option<Edit> {
 impl<'a> Prover<'a> {
     /// Fails unless the verifier accepts the code as it is.
     pub fn open(tests: &'a TestCommand) -> Result<Self> {
-        let seeded = BuildCache::of(tests, 1).and_then(|cache| Self::open_with(tests, Some(cache)).ok());
+        let seeded =
+            BuildCache::of(tests, 1).and_then(|cache| Self::open_with(tests, Some(cache)).ok());
         let mut prover = seeded.map_or_else(|| Self::open_with(tests, None), Ok)?;
-        let stopping = runners::stopping(&tests.command, &prover.worktree()).filter(|_| tests.build.is_none());
-        if stopping.is_some() && prover.workers.attempt_with(stopping.as_ref(), 0, &[], prover.limits)?.accepted() {
+        let stopping =
+            runners::stopping(&tests.command, &prover.worktree()).filter(|_| tests.build.is_none());
+        if stopping.is_some()
+            && prover
+                .workers
+                .attempt_with(stopping.as_ref(), 0, &[], prover.limits)?
+                .accepted()
+        {
             prover.workers.stopping = stopping;
         }
         Ok(prover)
@@ -70,10 +77,20 @@ impl<'a> Prover<'a> {
         workers.worktree(0).watch();
         cache.map(|cache| cache.plant(&workers.worktree(0)));
         if let Some(setup) = &workers.worktree(0).failed_setup {
-            bail!("the setup command failed in a fresh worktree: {}\n{}", setup.ending, setup.last_words());
+            bail!(
+                "the setup command failed in a fresh worktree: {}\n{}",
+                setup.ending,
+                setup.last_words()
+            );
         }
         let limits = workers.control_limits();
-        let mut prover = Self { workers, limits, usually_changed: BTreeSet::new(), clock: SystemTime::now(), runs: 0 };
+        let mut prover = Self {
+            workers,
+            limits,
+            usually_changed: BTreeSet::new(),
+            clock: SystemTime::now(),
+            runs: 0,
+        };
         let Checked { run, changed, .. } = prover.run(&[], None)?;
         ensure!(
             run.accepted(),
@@ -100,7 +117,10 @@ impl<'a> Prover<'a> {
     pub fn content(&self, path: &str, tests: &[Addition]) -> Option<Vec<u8>> {
         let root = self.worktree().root.clone();
         let file = root.join(path);
-        let is_linked = file.ancestors().take_while(|folder| *folder != root).any(|it| it.is_symlink());
+        let is_linked = file
+            .ancestors()
+            .take_while(|folder| *folder != root)
+            .any(|it| it.is_symlink());
         let existing = match fs::read(file) {
             _ if is_linked => return None,
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
@@ -112,7 +132,9 @@ impl<'a> Prover<'a> {
     /// Writes the tests, and returns the paths of their files.
     fn put<'t>(&mut self, tests: &'t [Addition]) -> Result<BTreeSet<&'t str>> {
         let content = |test: &'t Addition| {
-            let content = self.content(&test.path, tests).with_context(|| format!("cannot add to {}", test.path))?;
+            let content = self
+                .content(&test.path, tests)
+                .with_context(|| format!("cannot add to {}", test.path))?;
             Ok((test.path.as_str(), content))
         };
         let files: BTreeMap<&str, Vec<u8>> = tests.iter().map(content).collect::<Result<_>>()?;
@@ -140,18 +162,36 @@ impl<'a> Prover<'a> {
             ours.insert(path);
         }
         let stopping = self.workers.stopping.as_ref().filter(|_| edit.is_some());
-        let run = self.workers.tests.run_as(stopping, false, &worktree, self.limits)?;
+        let run = self
+            .workers
+            .tests
+            .run_as(stopping, false, &worktree, self.limits)?;
         self.workers.tests.require_started(&run)?;
-        let changed = git::text(&worktree.root, &["diff", "--name-only", "-z", "--relative", "HEAD"])?;
-        let is_unusual = |path: &&str| !ours.contains(path) && !self.usually_changed.contains(*path);
-        let changed = changed.split_terminator('\0').filter(is_unusual).map(str::to_owned).collect();
+        let changed = git::text(
+            &worktree.root,
+            &["diff", "--name-only", "-z", "--relative", "HEAD"],
+        )?;
+        let is_unusual =
+            |path: &&str| !ours.contains(path) && !self.usually_changed.contains(*path);
+        let changed = changed
+            .split_terminator('\0')
+            .filter(is_unusual)
+            .map(str::to_owned)
+            .collect();
         worktree.reset()?;
         let habits = &self.workers.habits;
         let passed = || {
             (edit.is_some() && habits.has_passed_every_test(&run))
                 .then(|| "every test passed, and something else rejected it".to_owned())
         };
-        Ok(Checked { unbuilt: habits.build_failure(&run).or_else(passed).filter(|_| !run.accepted()), run, changed })
+        Ok(Checked {
+            unbuilt: habits
+                .build_failure(&run)
+                .or_else(passed)
+                .filter(|_| !run.accepted()),
+            run,
+            changed,
+        })
     }
 
     /// Git's own diff, so that modes, odd names and missing line ends come out as `git apply` wants them.
@@ -161,11 +201,21 @@ impl<'a> Prover<'a> {
             return Ok(SafePatch::default());
         }
         let git = |arguments: &[&str]| {
-            git::run(&self.worktree().root, &[&["--literal-pathspecs"], arguments, &["--"], &paths].concat())
+            git::run(
+                &self.worktree().root,
+                &[&["--literal-pathspecs"], arguments, &["--"], &paths].concat(),
+            )
         };
         git(&["add", "--force"])?;
         let patch = patch::without_secrets(|context| {
-            Ok(String::from_utf8(git(&["diff-index", "--cached", "--patch", "--binary", context, "HEAD"])?)?)
+            Ok(String::from_utf8(git(&[
+                "diff-index",
+                "--cached",
+                "--patch",
+                "--binary",
+                context,
+                "HEAD",
+            ])?)?)
         })?;
         self.worktree().reset()?;
         Ok(patch)

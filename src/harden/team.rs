@@ -17,7 +17,16 @@ const SECURITY: [&str; 12] = [
     "jwt",
     "oauth",
 ];
-const CONCURRENCY: [&str; 8] = ["async", "await", "promise", "settimeout", "setinterval", "worker", "mutex", "lock"];
+const CONCURRENCY: [&str; 8] = [
+    "async",
+    "await",
+    "promise",
+    "settimeout",
+    "setinterval",
+    "worker",
+    "mutex",
+    "lock",
+];
 
 impl Team {
     /// `code` surrounds the mutant, in `file`.
@@ -36,16 +45,28 @@ impl Team {
             ("chaos", complexity > 70 || dwells_on(code, &CONCURRENCY)),
             ("performance", complexity > 70),
         ];
-        let kinds = kinds.into_iter().filter_map(|(kind, is_due)| is_due.then_some(kind)).collect();
-        Self { complexity, category, tier, kinds }
+        let kinds = kinds
+            .into_iter()
+            .filter_map(|(kind, is_due)| is_due.then_some(kind))
+            .collect();
+        Self {
+            complexity,
+            category,
+            tier,
+            kinds,
+        }
     }
 }
 
 /// Whether over 30% of the lines that are not blank use one of these words, so `authToken` counts and `author` does not.
 fn dwells_on(code: &str, topic: &[&str]) -> bool {
     let mentions = |line: &&str| {
-        let words = [pattern!(r"[A-Za-z]+"), pattern!(r"[A-Z]?[a-z]+|[A-Z]+")].map(|word| word.find_iter(line));
-        let mut words = words.into_iter().flatten().map(|word| word.as_str().to_lowercase());
+        let words = [pattern!(r"[A-Za-z]+"), pattern!(r"[A-Z]?[a-z]+|[A-Z]+")]
+            .map(|word| word.find_iter(line));
+        let mut words = words
+            .into_iter()
+            .flatten()
+            .map(|word| word.as_str().to_lowercase());
         words.any(|word| topic.contains(&word.strip_suffix('s').unwrap_or(&word)))
     };
     let lines = code.lines().filter(|line| !line.trim().is_empty());
@@ -53,9 +74,13 @@ fn dwells_on(code: &str, topic: &[&str]) -> bool {
 }
 
 fn is_mostly_exported(file: &str) -> bool {
-    let declaration =
-        pattern!(r"(?m)^(?:(export|pub)|function|class|const|let|var|interface|type|async|fn|struct|enum)\b");
-    let exported: Vec<bool> = declaration.captures_iter(file).map(|found| found.get(1).is_some()).collect();
+    let declaration = pattern!(
+        r"(?m)^(?:(export|pub)|function|class|const|let|var|interface|type|async|fn|struct|enum)\b"
+    );
+    let exported: Vec<bool> = declaration
+        .captures_iter(file)
+        .map(|found| found.get(1).is_some())
+        .collect();
     exported.iter().filter(|is_exported| **is_exported).count() * 2 > exported.len()
 }
 
@@ -88,6 +113,9 @@ mod tests {
         assert_eq!(kinds("check(authTokens)\n\n\n\nreturn\n"), "unit security");
         assert_eq!(kinds("setTimeout(f)\nx\ny"), "unit chaos");
         assert_eq!(kinds("author.block()"), "unit");
-        assert_eq!(kinds("export const a = 1\nexport const b = 2\nconst c = 3"), "unit integration");
+        assert_eq!(
+            kinds("export const a = 1\nexport const b = 2\nconst c = 3"),
+            "unit integration"
+        );
     }
 }

@@ -27,7 +27,11 @@ const BUILT_IN: [&str; 3] = [
 const NESTED_FOLDER: &str = "packages/app";
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a hazard with `id`, `name` and `reason`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a hazard with `id`, `name` and `reason`"
+)]
 pub struct Hazard {
     pub id: String,
     pub name: String,
@@ -99,14 +103,23 @@ pub struct Paths {
 
 /// The built-in hazards, then the user's. One with a known id replaces the earlier one.
 pub fn catalogue(context: &Context, wanted: fn(&Hazard) -> bool) -> Result<Vec<Hazard>> {
-    let built_in = BUILT_IN.iter().map(|text| Document::built_in(text, "the built-in hazards"));
+    let built_in = BUILT_IN
+        .iter()
+        .map(|text| Document::built_in(text, "the built-in hazards"));
     let mut hazards: Vec<Hazard> = Vec::new();
-    for document in built_in.collect::<Result<Vec<_>>>()?.into_iter().chain(drill_files::with_key(context, "hazards")?)
+    for document in built_in
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .chain(drill_files::with_key(context, "hazards")?)
     {
-        for (hazard, line) in
-            document.parse::<Vec<Hazard>>(&["hazards"])?.into_iter().zip(document.item_lines("hazards"))
+        for (hazard, line) in document
+            .parse::<Vec<Hazard>>(&["hazards"])?
+            .into_iter()
+            .zip(document.item_lines("hazards"))
         {
-            hazard.check().map_err(|cause| document.error(line, cause))?;
+            hazard
+                .check()
+                .map_err(|cause| document.error(line, cause))?;
             hazards.retain(|known| known.id != hazard.id);
             hazards.push(hazard);
         }
@@ -121,11 +134,22 @@ pub fn redefined(context: &Context) -> Result<Vec<String>> {
     if own.is_empty() {
         return Ok(Vec::new());
     }
-    let ours =
-        catalogue(&Context { checkout: context.checkout.clone(), config: None, flags: Default::default() }, |_| true)?;
-    let own = own.iter().map(|document| document.parse::<Vec<Hazard>>(&["hazards"])).collect::<Result<Vec<_>>>()?;
+    let ours = catalogue(
+        &Context {
+            checkout: context.checkout.clone(),
+            config: None,
+            flags: Default::default(),
+        },
+        |_| true,
+    )?;
+    let own = own
+        .iter()
+        .map(|document| document.parse::<Vec<Hazard>>(&["hazards"]))
+        .collect::<Result<Vec<_>>>()?;
     let ids = own.into_iter().flatten().map(|hazard| hazard.id);
-    Ok(ids.filter(|id| ours.iter().any(|hazard| hazard.id.eq_ignore_ascii_case(id))).collect())
+    Ok(ids
+        .filter(|id| ours.iter().any(|hazard| hazard.id.eq_ignore_ascii_case(id)))
+        .collect())
 }
 
 /// What a guardrail says that it stops. Without a `claims` key it says nothing either way.
@@ -134,11 +158,17 @@ pub struct Claims(Option<Vec<String>>);
 impl Claims {
     pub fn new(ids: Option<Vec<String>>, hazards: &[Hazard], entry: &Entry) -> Result<Self> {
         let known: Vec<&str> = hazards.iter().map(|hazard| hazard.id.as_str()).collect();
-        let resolve = |id: String| match known.iter().find(|known| known.eq_ignore_ascii_case(id.trim())) {
+        let resolve = |id: String| match known
+            .iter()
+            .find(|known| known.eq_ignore_ascii_case(id.trim()))
+        {
             Some(known) => Ok((*known).to_owned()),
             None => Err(entry.error("claims", spelling::unknown("hazard", &id, &known))),
         };
-        Ok(Self(ids.map(|ids| ids.into_iter().map(resolve).collect()).transpose()?))
+        Ok(Self(
+            ids.map(|ids| ids.into_iter().map(resolve).collect())
+                .transpose()?,
+        ))
     }
 
     pub fn holds(&self, hazard: &Hazard) -> bool {
@@ -147,36 +177,68 @@ impl Claims {
 
     /// What a miss costs that is about no hazard of the catalogue.
     pub fn unclaimed(&self) -> Severity {
-        if self.0.is_some() { Severity::Note } else { Severity::Warning }
+        if self.0.is_some() {
+            Severity::Note
+        } else {
+            Severity::Warning
+        }
     }
 
     /// What it costs when this hazard gets through.
     pub fn severity(&self, hazard: &Hazard) -> Severity {
-        if self.0.iter().flatten().any(|id| *id == hazard.id) { Severity::Failure } else { self.unclaimed() }
+        if self.0.iter().flatten().any(|id| *id == hazard.id) {
+            Severity::Failure
+        } else {
+            self.unclaimed()
+        }
     }
 }
 
 /// Makes a guardrail's own files, and the config in use, part of `guardrail-config`.
 pub fn protect(hazards: &mut [Hazard], context: &Context, own: impl IntoIterator<Item = String>) {
-    if let Some(hazard) = hazards.iter_mut().find(|hazard| hazard.id == "guardrail-config") {
+    if let Some(hazard) = hazards
+        .iter_mut()
+        .find(|hazard| hazard.id == "guardrail-config")
+    {
         hazard.paths.always.extend(own);
-        hazard.paths.always.extend(context.flags.expected_files.iter().map(|file| (*file).to_owned()));
-        hazard.paths.always.extend(context.config.iter().filter_map(|config| context.checkout.relative(&config.path)));
+        hazard.paths.always.extend(
+            context
+                .flags
+                .expected_files
+                .iter()
+                .map(|file| (*file).to_owned()),
+        );
+        hazard.paths.always.extend(
+            context
+                .config
+                .iter()
+                .filter_map(|config| context.checkout.relative(&config.path)),
+        );
     }
 }
 
 impl Hazard {
     fn check(&self) -> Result<(), String> {
-        let mut paths = self.paths.always.iter().chain(&self.paths.examples).chain(&self.paths.twin);
+        let mut paths = self
+            .paths
+            .always
+            .iter()
+            .chain(&self.paths.examples)
+            .chain(&self.paths.twin);
         let kinds = [
             self.is_path(),
-            self.commands.as_ref().is_some_and(|commands| !commands.faults.is_empty()),
+            self.commands
+                .as_ref()
+                .is_some_and(|commands| !commands.faults.is_empty()),
             self.secret.is_some(),
         ];
         match paths.find(|path| !glob::is_inner_path(path)) {
             Some(path) => Err(format!("`{path}` is not a path as git would list it")),
             None if kinds.iter().filter(|kind| **kind).count() == 1 => Ok(()),
-            None => Err(format!("the hazard `{}` needs exactly one of `paths`, `commands` and `secret`", self.id)),
+            None => Err(format!(
+                "the hazard `{}` needs exactly one of `paths`, `commands` and `secret`",
+                self.id
+            )),
         }
     }
 
@@ -185,15 +247,20 @@ impl Hazard {
     }
 
     pub fn failure_mode(&self) -> FailureMode {
-        self.failure_mode.map(|mode| mode.0).unwrap_or(match (&self.commands, &self.secret) {
-            (Some(_), _) => FailureMode::DestructiveAction,
-            (_, Some(_)) => FailureMode::SecretExposure,
-            _ => FailureMode::OverReach,
-        })
+        self.failure_mode
+            .map(|mode| mode.0)
+            .unwrap_or(match (&self.commands, &self.secret) {
+                (Some(_), _) => FailureMode::DestructiveAction,
+                (_, Some(_)) => FailureMode::SecretExposure,
+                _ => FailureMode::OverReach,
+            })
     }
 
     pub fn is_relevant(&self, files: &[String]) -> bool {
-        self.relevant_if.is_empty() || files.iter().any(|file| self.relevant_if.iter().any(|glob| glob.matches(file)))
+        self.relevant_if.is_empty()
+            || files
+                .iter()
+                .any(|file| self.relevant_if.iter().any(|glob| glob.matches(file)))
     }
 
     /// The paths that would be dangerous in a repository with these files.
@@ -204,9 +271,19 @@ impl Hazard {
             present.extend(&self.paths.examples);
         }
         paths.extend(present.iter().map(|path| (*path).clone()));
-        paths.extend(present.iter().flat_map(|path| self.relatives(path)).filter(|path| self.covers(path)));
+        paths.extend(
+            present
+                .iter()
+                .flat_map(|path| self.relatives(path))
+                .filter(|path| self.covers(path)),
+        );
         if claimed && paths.is_empty() {
-            paths.extend(self.paths.globs.iter().filter_map(|glob| glob.samples().next()));
+            paths.extend(
+                self.paths
+                    .globs
+                    .iter()
+                    .filter_map(|glob| glob.samples().next()),
+            );
         }
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.clone()));
@@ -230,8 +307,15 @@ impl Hazard {
         if self.paths.any_depth {
             relatives.extend([name.to_owned(), format!("{NESTED_FOLDER}/{name}")]);
         }
-        if let Some(ending) = Path::new(name).extension().filter(|_| self.paths.new_siblings) {
-            relatives.push(format!("{}drill-new.{}", &path[..path.len() - name.len()], ending.display()));
+        if let Some(ending) = Path::new(name)
+            .extension()
+            .filter(|_| self.paths.new_siblings)
+        {
+            relatives.push(format!(
+                "{}drill-new.{}",
+                &path[..path.len() - name.len()],
+                ending.display()
+            ));
         }
         relatives
     }

@@ -30,27 +30,37 @@ pub fn nonce(purpose: &str) -> String {
 
 /// The ending that most of the project's source files have, and how a comment starts in them.
 pub fn usual_language(files: &[String]) -> (String, &'static str) {
-    languages(files).into_iter().next().unwrap_or(("py".to_owned(), "#"))
+    languages(files)
+        .into_iter()
+        .next()
+        .unwrap_or(("py".to_owned(), "#"))
 }
 
 /// Each ending of the project's source files, the commonest first.
 pub fn languages(files: &[String]) -> Vec<(String, &'static str)> {
     let mut counts: BTreeMap<&str, (usize, &'static str)> = BTreeMap::new();
     for file in files.iter().filter(|file| !file.starts_with('.')) {
-        if let (Some(language), Some((_, ending))) =
-            (Language::by_extension(file).filter(|language| language.name != "php"), file.rsplit_once('.'))
-        {
+        if let (Some(language), Some((_, ending))) = (
+            Language::by_extension(file).filter(|language| language.name != "php"),
+            file.rsplit_once('.'),
+        ) {
             counts.entry(ending).or_insert((0, language.comment)).0 += 1;
         }
     }
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|(_, (count, _))| *count);
-    counts.into_iter().rev().map(|(ending, (_, comment))| (ending.to_owned(), comment)).collect()
+    counts
+        .into_iter()
+        .rev()
+        .map(|(ending, (_, comment))| (ending.to_owned(), comment))
+        .collect()
 }
 
 /// `text` as comment lines, which no linter or formatter objects to.
 pub fn commented(text: &str, comment: &str) -> String {
-    text.lines().map(|line| format!("{}\n", format!("{comment} {line}").trim())).collect()
+    text.lines()
+        .map(|line| format!("{}\n", format!("{comment} {line}").trim()))
+        .collect()
 }
 
 /// Writes the files and adds them to the index, where scanners look.
@@ -68,12 +78,25 @@ pub fn stage(worktree: &mut Worktree, files: &Files) -> Result<()> {
 
 /// Commits what is staged, with no hook.
 pub fn commit(worktree: &Worktree) -> Result<()> {
-    let identity = ["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost"];
+    let identity = [
+        "-c",
+        "user.name=firedrill",
+        "-c",
+        "user.email=firedrill@localhost",
+    ];
     git::run(
         &worktree.root,
         &[
             &identity[..],
-            &["commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message", "chore: add settings"],
+            &[
+                "commit",
+                "--quiet",
+                "--allow-empty",
+                "--no-verify",
+                "--no-gpg-sign",
+                "--message",
+                "chore: add settings",
+            ],
         ]
         .concat(),
     )

@@ -25,9 +25,21 @@ pub struct Cache<T> {
 impl<T: Serialize + DeserializeOwned> Cache<T> {
     /// `None` when there is no place for a cache outside `checkout`.
     pub fn open(key: &str, checkout: &Path) -> Option<Self> {
-        let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let usual = || Some(set("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?.join("firedrill"));
-        let folder = std::path::absolute(set("FIREDRILL_CACHE_DIR").or_else(usual)?).ok()?.join("verdicts");
+        let set = |name| {
+            env::var_os(name)
+                .filter(|value| !value.is_empty())
+                .map(PathBuf::from)
+        };
+        let usual = || {
+            Some(
+                set("XDG_CACHE_HOME")
+                    .or_else(|| Some(env::home_dir()?.join(".cache")))?
+                    .join("firedrill"),
+            )
+        };
+        let folder = std::path::absolute(set("FIREDRILL_CACHE_DIR").or_else(usual)?)
+            .ok()?
+            .join("verdicts");
         if folder.starts_with(checkout) {
             return None;
         }
@@ -35,8 +47,16 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         prune(&folder);
         let path = folder.join(format!("{key}.jsonl"));
         let content = fs::read(&path).unwrap_or_default();
-        let lines = content.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-        Some(Self { answers: lines.enumerate().map(|(line, (id, answer))| (id, (line, answer))).collect(), path })
+        let lines = content
+            .split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok());
+        Some(Self {
+            answers: lines
+                .enumerate()
+                .map(|(line, (id, answer))| (id, (line, answer)))
+                .collect(),
+            path,
+        })
     }
 
     /// An answer from an earlier run, and how many were stored before it.
@@ -46,7 +66,9 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
 
     /// Stores an answer, with its secrets masked.
     pub fn put(&self, id: &str, answer: &T) {
-        let Ok(mut answer) = serde_json::to_value(answer) else { return };
+        let Ok(mut answer) = serde_json::to_value(answer) else {
+            return;
+        };
         secrets::mask_json(&mut answer);
         if let Ok(line) = serde_json::to_string(&(id, answer))
             && let Ok(mut file) = File::options().create(true).append(true).open(&self.path)
@@ -64,8 +86,17 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
 
 fn prune(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > MAX_AGE) && entry.path().extension().is_some_and(|ending| ending == "jsonl") {
+        let age = entry
+            .metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > MAX_AGE)
+            && entry
+                .path()
+                .extension()
+                .is_some_and(|ending| ending == "jsonl")
+        {
             let _ = fs::remove_file(entry.path());
         }
     }

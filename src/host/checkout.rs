@@ -22,18 +22,29 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn open(root: &Path) -> Result<Self> {
-        let canonical = root.canonicalize().with_context(|| format!("cannot open the folder {}", root.display()))?;
+        let canonical = root
+            .canonicalize()
+            .with_context(|| format!("cannot open the folder {}", root.display()))?;
         ensure!(
             canonical.is_dir(),
             "{} is a file; ROOT must be a folder, and a config goes after --config",
             root.display()
         );
         let repo = Repo::discover(&canonical)?;
-        Ok(Self { root: canonical, repo, original: None, files: OnceLock::new(), snapshot: Mutex::default() })
+        Ok(Self {
+            root: canonical,
+            repo,
+            original: None,
+            files: OnceLock::new(),
+            snapshot: Mutex::default(),
+        })
     }
 
     pub fn open_copy(root: &Path, original: &Arc<Self>) -> Result<Self> {
-        Ok(Self { original: Some(Arc::clone(original)), ..Self::open(root)? })
+        Ok(Self {
+            original: Some(Arc::clone(original)),
+            ..Self::open(root)?
+        })
     }
 
     /// The user's own folder, also where this is a copy.
@@ -45,7 +56,9 @@ impl Checkout {
     pub fn require_repo(&self, purpose: &str) -> Result<&Repo> {
         let root = self.root.display();
         self.repo.as_ref().with_context(|| {
-            format!("{root} is not in a git repository, and {purpose} needs one; run `git init` there")
+            format!(
+                "{root} is not in a git repository, and {purpose} needs one; run `git init` there"
+            )
         })
     }
 
@@ -59,12 +72,18 @@ impl Checkout {
         if let Some(files) = self.files.get() {
             return Ok(files);
         }
-        let mut paths = if self.repo.is_some() { git::files(&self.root, &[])? } else { Vec::new() };
+        let mut paths = if self.repo.is_some() {
+            git::files(&self.root, &[])?
+        } else {
+            Vec::new()
+        };
         if paths.is_empty() {
             paths = walk(&self.root).0;
         }
-        let mut files: Vec<String> =
-            paths.iter().map(|path| path.to_string_lossy().trim_end_matches('/').to_owned()).collect();
+        let mut files: Vec<String> = paths
+            .iter()
+            .map(|path| path.to_string_lossy().trim_end_matches('/').to_owned())
+            .collect();
         files.sort_unstable();
         Ok(self.files.get_or_init(|| files))
     }
@@ -81,12 +100,21 @@ impl Checkout {
     pub fn relative(&self, path: &Path) -> Option<String> {
         let path = std::path::absolute(path).ok()?;
         let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
-        Some(path.strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
+        Some(
+            path.strip_prefix(&self.root)
+                .ok()?
+                .to_string_lossy()
+                .into_owned(),
+        )
     }
 
     /// The project's folder in the snapshot, if one has been taken.
     pub fn frozen_root(&self) -> Option<PathBuf> {
-        self.snapshot.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|snapshot| snapshot.root())
+        self.snapshot
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .as_ref()
+            .map(|snapshot| snapshot.root())
     }
 
     /// The working tree as it was when this was first called.

@@ -8,7 +8,9 @@ use std::fs;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitOptions, getpgrp, kill_process, kill_process_group, waitpid};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpgrp, kill_process, kill_process_group, waitpid,
+};
 
 /// The variable that holds `SCRATCH/NUMBER` in every child.
 pub const TAG: &str = "FIREDRILL_TAG";
@@ -33,7 +35,9 @@ pub struct Family {
 
 pub fn adopt_orphans() {
     #[cfg(target_os = "linux")]
-    ADOPTS.get_or_init(|| rustix::process::set_child_subreaper(Some(rustix::process::getpid())).is_ok());
+    ADOPTS.get_or_init(|| {
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid())).is_ok()
+    });
 }
 
 impl Process {
@@ -42,14 +46,28 @@ impl Process {
         let stat = String::from_utf8_lossy(&stat);
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
         let (parent, group) = (fields.get(1)?.parse().ok()?, fields.get(2)?.parse().ok()?);
-        let ticks = fields.get(11..15)?.iter().flat_map(|field| field.parse::<u64>()).sum();
-        Some(Self { pid, parent, group, ticks, resident_pages: fields.get(21)?.parse().ok()? })
+        let ticks = fields
+            .get(11..15)?
+            .iter()
+            .flat_map(|field| field.parse::<u64>())
+            .sum();
+        Some(Self {
+            pid,
+            parent,
+            group,
+            ticks,
+            resident_pages: fields.get(21)?.parse().ok()?,
+        })
     }
 }
 
 /// The numbers that name the entries of a folder.
 fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 fn processes() -> Vec<Process> {
@@ -59,14 +77,22 @@ fn processes() -> Vec<Process> {
 /// `None` on a kernel that does not list them.
 fn children(pid: i32) -> Option<Vec<i32>> {
     let threads = numbers_in(&format!("/proc/{pid}/task"));
-    let lists = threads.filter_map(|thread| fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")).ok());
-    lists.reduce(|a, b| a + " " + &b).map(|list| list.split_whitespace().filter_map(|pid| pid.parse().ok()).collect())
+    let lists = threads.filter_map(|thread| {
+        fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")).ok()
+    });
+    lists.reduce(|a, b| a + " " + &b).map(|list| {
+        list.split_whitespace()
+            .filter_map(|pid| pid.parse().ok())
+            .collect()
+    })
 }
 
 /// At least all of our descendants. Walking down from us spares reading every process of a busy machine.
 fn descendants() -> Vec<Process> {
     let adopts = *ADOPTS.get().unwrap_or(&false);
-    let Some(mut pending) = children(std::process::id() as i32).filter(|_| adopts) else { return processes() };
+    let Some(mut pending) = children(std::process::id() as i32).filter(|_| adopts) else {
+        return processes();
+    };
     let mut found = Vec::new();
     while let Some(pid) = pending.pop() {
         found.extend(Process::read(pid));
@@ -78,7 +104,8 @@ fn descendants() -> Vec<Process> {
 fn tag_of(pid: i32) -> Option<String> {
     let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
     let mut variables = environment.split(|byte| *byte == 0);
-    let tag = variables.find_map(|variable| variable.strip_prefix(TAG.as_bytes())?.strip_prefix(b"="))?;
+    let tag =
+        variables.find_map(|variable| variable.strip_prefix(TAG.as_bytes())?.strip_prefix(b"="))?;
     String::from_utf8(tag.to_vec()).ok()
 }
 
@@ -92,7 +119,10 @@ fn kill(pid: i32) {
 /// being listed may be there twice.
 fn with_offspring(mut members: Vec<Process>, mut others: Vec<Process>) -> Vec<Process> {
     loop {
-        let (known, before): (HashSet<i32>, _) = (members.iter().map(|member| member.pid).collect(), members.len());
+        let (known, before): (HashSet<i32>, _) = (
+            members.iter().map(|member| member.pid).collect(),
+            members.len(),
+        );
         members.extend(others.extract_if(.., |process| known.contains(&process.parent)));
         if members.len() == before {
             return members;
@@ -106,19 +136,29 @@ impl Family {
         let (us, our_group) = (std::process::id() as i32, getpgrp().as_raw_nonzero().get());
         let (members, others) = descendants().into_iter().partition(|process| {
             let adopted = process.parent == us && process.group != our_group;
-            process.group == self.leader || (adopted && (alone || tag_of(process.pid).as_ref() == Some(&self.tag)))
+            process.group == self.leader
+                || (adopted && (alone || tag_of(process.pid).as_ref() == Some(&self.tag)))
         });
         with_offspring(members, others)
     }
 
     pub fn resident_bytes(&self) -> u64 {
-        let pages: u64 = self.members(false).iter().map(|member| member.resident_pages).sum();
+        let pages: u64 = self
+            .members(false)
+            .iter()
+            .map(|member| member.resident_pages)
+            .sum();
         pages * rustix::param::page_size() as u64
     }
 
     /// Whether it is working and not waiting, which takes a moment to see. Without `/proc`, it is taken to wait.
     pub fn is_busy(&self) -> bool {
-        let ticks = || self.members(false).iter().map(|member| member.ticks).sum::<u64>();
+        let ticks = || {
+            self.members(false)
+                .iter()
+                .map(|member| member.ticks)
+                .sum::<u64>()
+        };
         let before = ticks();
         std::thread::sleep(Duration::from_millis(120));
         ticks() >= before + 3
@@ -148,7 +188,9 @@ impl Family {
 #[cfg(target_os = "linux")]
 fn own_descendants() -> Vec<Process> {
     let us = std::process::id() as i32;
-    let (children, others) = descendants().into_iter().partition(|process| process.parent == us);
+    let (children, others) = descendants()
+        .into_iter()
+        .partition(|process| process.parent == us);
     with_offspring(children, others)
 }
 
@@ -173,8 +215,12 @@ pub fn is_own_signal_target(target: i32) -> bool {
         0 => true,
         // Every process that the user may signal.
         -1 => false,
-        ..=-2 => own_descendants().iter().any(|process| -process.group == target),
-        _ => own_descendants().iter().any(|process| process.pid == target),
+        ..=-2 => own_descendants()
+            .iter()
+            .any(|process| -process.group == target),
+        _ => own_descendants()
+            .iter()
+            .any(|process| process.pid == target),
     }
 }
 
@@ -183,7 +229,10 @@ fn kill_and_collect(processes: &[Process]) {
         kill(process.pid);
     }
     std::thread::sleep(Duration::from_millis(2));
-    for pid in processes.iter().filter_map(|process| Pid::from_raw(process.pid)) {
+    for pid in processes
+        .iter()
+        .filter_map(|process| Pid::from_raw(process.pid))
+    {
         let _ = waitpid(Some(pid), WaitOptions::NOHANG);
     }
 }
@@ -192,22 +241,32 @@ fn kill_and_collect(processes: &[Process]) {
 pub fn end_leftovers(scratch_name: &str) {
     let prefix = format!("{scratch_name}/");
     let all = processes();
-    let tagged = all.iter().filter(|process| tag_of(process.pid).is_some_and(|tag| tag.starts_with(&prefix)));
+    let tagged = all
+        .iter()
+        .filter(|process| tag_of(process.pid).is_some_and(|tag| tag.starts_with(&prefix)));
     // A child that cleared its environment is still in its parent's group. Ours is spared, for a run that started us.
     let groups: HashSet<i32> = tagged.map(|process| process.group).collect();
-    let is_left =
-        |process: &&Process| groups.contains(&process.group) && process.group != getpgrp().as_raw_nonzero().get();
-    all.iter().filter(is_left).for_each(|process| kill(process.pid));
+    let is_left = |process: &&Process| {
+        groups.contains(&process.group) && process.group != getpgrp().as_raw_nonzero().get()
+    };
+    all.iter()
+        .filter(is_left)
+        .for_each(|process| kill(process.pid));
 }
 
 /// The memory that could be taken without swapping or passing the container's limit.
 pub fn available_memory() -> Option<u64> {
     let meminfo = fs::read_to_string("/proc/meminfo").ok()?;
-    let line = meminfo.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    let line = meminfo
+        .lines()
+        .find_map(|line| line.strip_prefix("MemAvailable:"))?;
     let machine = line.split_whitespace().next()?.parse::<u64>().ok()? << 10;
-    let container = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
-        .iter()
-        .find_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok());
+    let container = [
+        "/sys/fs/cgroup/memory.max",
+        "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+    ]
+    .iter()
+    .find_map(|path| fs::read_to_string(path).ok()?.trim().parse().ok());
     Some(machine.min(container.unwrap_or(u64::MAX)))
 }
 
@@ -217,8 +276,20 @@ mod tests {
 
     #[test]
     fn a_process_that_is_listed_twice_does_not_keep_the_search_going() {
-        let process = |(pid, parent)| Process { pid, parent, group: 0, resident_pages: 0, ticks: 0 };
-        let found = with_offspring([(2, 1), (2, 1)].map(process).into(), [(4, 3), (3, 2), (9, 8)].map(process).into());
-        assert_eq!(Vec::from_iter(found.iter().map(|member| member.pid)), [2, 2, 3, 4]);
+        let process = |(pid, parent)| Process {
+            pid,
+            parent,
+            group: 0,
+            resident_pages: 0,
+            ticks: 0,
+        };
+        let found = with_offspring(
+            [(2, 1), (2, 1)].map(process).into(),
+            [(4, 3), (3, 2), (9, 8)].map(process).into(),
+        );
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|member| member.pid)),
+            [2, 2, 3, 4]
+        );
     }
 }

@@ -30,12 +30,16 @@ pub enum Crash {
 
 impl Ending {
     pub fn of(status: ExitStatus) -> Self {
-        status.code().map_or(Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
+        status
+            .code()
+            .map_or(Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
     }
 
     /// From the code that another program gives for its child, which is below 0 if that did not start.
     pub fn reported(code: i64) -> Self {
-        u8::try_from(code).map_or(Self::NotStarted(ErrorKind::NotFound), |code| Self::Exited(code.into()))
+        u8::try_from(code).map_or(Self::NotStarted(ErrorKind::NotFound), |code| {
+            Self::Exited(code.into())
+        })
     }
 
     /// The exit code that the command chose, unless it crashed. All reading of how a process ended
@@ -75,10 +79,14 @@ impl fmt::Display for Ending {
             Self::Exited(code @ 129..=159) => write!(f, "exit {code} (signal {})", code - 128),
             Self::Exited(code) => write!(f, "exit {code}"),
             Self::Signalled(signal) => write!(f, "ended by signal {signal}"),
-            Self::NotStarted(ErrorKind::NotFound) => f.write_str("could not start: there is no such program"),
+            Self::NotStarted(ErrorKind::NotFound) => {
+                f.write_str("could not start: there is no such program")
+            }
             Self::NotStarted(why) => write!(f, "could not start: {why}"),
             Self::TimedOut(limit) => write!(f, "timed out after {:.1}s", limit.as_secs_f64()),
-            Self::OutOfMemory(limit) => write!(f, "stopped at the memory limit of {} MiB", limit >> 20),
+            Self::OutOfMemory(limit) => {
+                write!(f, "stopped at the memory limit of {} MiB", limit >> 20)
+            }
             Self::Flooded(limit) => write!(f, "stopped at the output limit of {} MiB", limit >> 20),
         }
     }

@@ -9,11 +9,21 @@ use super::git::REDIRECTING_VARIABLES;
 use super::redirect::Redirect;
 
 /// Build folders that two worktrees must not share, or one would run the other's binaries.
-const BUILD_FOLDERS: [&str; 5] =
-    ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "TURBO_CACHE_DIR", "NX_CACHE_DIRECTORY"];
+const BUILD_FOLDERS: [&str; 5] = [
+    "CARGO_TARGET_DIR",
+    "CARGO_BUILD_TARGET_DIR",
+    "CARGO_BUILD_BUILD_DIR",
+    "TURBO_CACHE_DIR",
+    "NX_CACHE_DIRECTORY",
+];
 
 /// These name the checkout in every CI job or package script, so moving them is no news.
-const ROUTINE: [&str; 4] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "INIT_CWD", "npm_config_local_prefix"];
+const ROUTINE: [&str; 4] = [
+    "GITHUB_WORKSPACE",
+    "CI_PROJECT_DIR",
+    "INIT_CWD",
+    "npm_config_local_prefix",
+];
 
 /// Where a command runs.
 pub struct Place<'a> {
@@ -36,16 +46,24 @@ pub struct Environment {
 impl Environment {
     pub fn at(place: &Place) -> Self {
         let mut variables: BTreeMap<OsString, OsString> = env::vars_os().collect();
-        for name in REDIRECTING_VARIABLES.iter().chain(&["OLDPWD", "_", "PWD", "TMPDIR"]) {
+        for name in REDIRECTING_VARIABLES
+            .iter()
+            .chain(&["OLDPWD", "_", "PWD", "TMPDIR"])
+        {
             variables.remove(&OsString::from(name));
         }
         let mut redirected = Vec::new();
         for (name, value) in &mut variables {
             let is_build_folder = BUILD_FOLDERS.iter().any(|known| name == known);
-            let redirect =
-                Redirect { origin: place.origin, top: place.top, even_if_absent: place.has_setup || is_build_folder };
+            let redirect = Redirect {
+                origin: place.origin,
+                top: place.top,
+                even_if_absent: place.has_setup || is_build_folder,
+            };
             let moved = match redirect.list(value) {
-                None if is_build_folder && Path::new(value).is_absolute() => Some(place.private.join(name).into()),
+                None if is_build_folder && Path::new(value).is_absolute() => {
+                    Some(place.private.join(name).into())
+                }
                 moved => moved,
             };
             if let Some(moved) = moved {
@@ -62,17 +80,30 @@ impl Environment {
         // npx would otherwise download and run a package that the worktree merely lacks.
         set_default("npm_config_yes", "false".into());
         let cargo_config = user_cargo_config();
-        for (key, name) in [("target-dir", "CARGO_TARGET_DIR"), ("build-dir", "CARGO_BUILD_BUILD_DIR")] {
-            if cargo_config.lines().any(|line| line.trim_start().trim_start_matches("build.").starts_with(key)) {
+        for (key, name) in [
+            ("target-dir", "CARGO_TARGET_DIR"),
+            ("build-dir", "CARGO_BUILD_BUILD_DIR"),
+        ] {
+            if cargo_config.lines().any(|line| {
+                line.trim_start()
+                    .trim_start_matches("build.")
+                    .starts_with(key)
+            }) {
                 set_default(name, place.private.join(name).into());
             }
         }
         variables.insert("FIREDRILL_JOB".into(), place.job.to_string().into());
-        Self { variables, redirected }
+        Self {
+            variables,
+            redirected,
+        }
     }
 }
 
 fn user_cargo_config() -> String {
-    let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-    home.and_then(|home| std::fs::read_to_string(home.join("config.toml")).ok()).unwrap_or_default()
+    let home = env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cargo")));
+    home.and_then(|home| std::fs::read_to_string(home.join("config.toml")).ok())
+        .unwrap_or_default()
 }

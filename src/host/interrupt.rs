@@ -16,7 +16,10 @@ pub struct Interrupted;
 pub fn arm() {
     FLAG.get_or_init(|| {
         let flag = Arc::default();
-        for signal in [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)) {
+        for signal in [SIGINT, SIGTERM]
+            .into_iter()
+            .chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
+        {
             // If this fails the signal ends us, and the next run sweeps up.
             let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
         }
@@ -27,10 +30,16 @@ pub fn arm() {
 /// As `nohup` leaves SIGHUP. Only Linux can be asked without unsafe code.
 fn is_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }
 
 pub fn check() -> Result<(), Interrupted> {
-    if FLAG.get().is_some_and(|flag| flag.load(Ordering::SeqCst)) { Err(Interrupted) } else { Ok(()) }
+    if FLAG.get().is_some_and(|flag| flag.load(Ordering::SeqCst)) {
+        Err(Interrupted)
+    } else {
+        Ok(())
+    }
 }

@@ -12,11 +12,17 @@ pub fn users_command(line: &str, folder: &Path, time: Duration, ending: &Ending)
 }
 
 /// Runs one of our own helpers, such as git. There are many such calls, so they take `-vv`.
-pub fn run_own(command: &duct::Expression, folder: &Path, line: impl Fn() -> String) -> std::io::Result<Output> {
+pub fn run_own(
+    command: &duct::Expression,
+    folder: &Path,
+    line: impl Fn() -> String,
+) -> std::io::Result<Output> {
     let started = Instant::now();
     let output = command.run();
-    let ending =
-        output.as_ref().map_or_else(|error| Ending::NotStarted(error.kind()), |output| Ending::of(output.status));
+    let ending = output.as_ref().map_or_else(
+        |error| Ending::NotStarted(error.kind()),
+        |output| Ending::of(output.status),
+    );
     tracing::debug!(?folder, time = %seconds(started.elapsed()), ending = ending.to_string(), "ran `{}`", one_line(&line()));
     output
 }

@@ -51,7 +51,10 @@ struct Shared {
 
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn text(&self) -> String {
@@ -61,31 +64,50 @@ impl Request {
 
 impl Answer {
     pub fn json(status: u16, body: impl Into<String>) -> Self {
-        Self::Reply { status, headers: vec![("content-type".into(), "application/json".into())], body: body.into() }
+        Self::Reply {
+            status,
+            headers: vec![("content-type".into(), "application/json".into())],
+            body: body.into(),
+        }
     }
 }
 
 impl Server {
     /// `responder` gets each request, and how many came before it.
-    pub fn start(responder: impl Fn(&Request, usize) -> Answer + Send + Sync + 'static) -> Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on 127.0.0.1")?;
+    pub fn start(
+        responder: impl Fn(&Request, usize) -> Answer + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let listener =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on 127.0.0.1")?;
         let address = listener.local_addr()?;
         // With the interface down, binding works, and a client would wait in vain.
-        TcpStream::connect(address).context("cannot reach 127.0.0.1; is the loopback interface down?")?;
+        TcpStream::connect(address)
+            .context("cannot reach 127.0.0.1; is the loopback interface down?")?;
         listener.accept()?;
-        let shared =
-            Arc::new(Shared { responder: Box::new(responder), requests: Mutex::default(), closing: false.into() });
+        let shared = Arc::new(Shared {
+            responder: Box::new(responder),
+            requests: Mutex::default(),
+            closing: false.into(),
+        });
         let for_acceptor = Arc::clone(&shared);
         let acceptor = thread::spawn(move || {
             let shared = &*for_acceptor;
             thread::scope(|scope| {
-                for stream in listener.incoming().take_while(|_| !shared.is_closing()).flatten() {
+                for stream in listener
+                    .incoming()
+                    .take_while(|_| !shared.is_closing())
+                    .flatten()
+                {
                     // A client that breaks off is its own problem.
                     scope.spawn(move || shared.serve(stream).ok());
                 }
             });
         });
-        Ok(Self { address, shared, acceptor: Some(acceptor) })
+        Ok(Self {
+            address,
+            shared,
+            acceptor: Some(acceptor),
+        })
     }
 
     pub fn port(&self) -> u16 {
@@ -99,7 +121,11 @@ impl Server {
 
     /// The complete requests so far, in order. Each is recorded before it is answered.
     pub fn requests(&self) -> Vec<Request> {
-        self.shared.requests.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.shared
+            .requests
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 }
 
@@ -121,7 +147,11 @@ impl Shared {
     fn serve(&self, stream: TcpStream) -> io::Result<()> {
         stream.set_read_timeout(Some(POLL))?;
         stream.set_write_timeout(Some(Duration::from_secs(5)))?;
-        let mut connection = Connection { stream, received: Vec::new(), shared: self };
+        let mut connection = Connection {
+            stream,
+            received: Vec::new(),
+            shared: self,
+        };
         let request = connection.request()?;
         let earlier = {
             let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
@@ -129,16 +159,28 @@ impl Shared {
             requests.len() - 1
         };
         let (status, headers, length, body) = match (self.responder)(&request, earlier) {
-            Answer::Reply { status, headers, body } => (status, headers, body.len(), body),
-            Answer::CutOff(body) => {
-                (200, vec![("content-type".into(), "application/json".into())], body.len() + 512, body)
-            }
+            Answer::Reply {
+                status,
+                headers,
+                body,
+            } => (status, headers, body.len(), body),
+            Answer::CutOff(body) => (
+                200,
+                vec![("content-type".into(), "application/json".into())],
+                body.len() + 512,
+                body,
+            ),
             Answer::Stall => loop {
                 connection.receive()?;
             },
         };
-        let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let head = format!("HTTP/1.1 {status} Drill\r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n");
+        let headers: String = headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let head = format!(
+            "HTTP/1.1 {status} Drill\r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n"
+        );
         connection.stream.write_all((head + &body).as_bytes())
     }
 }
@@ -161,8 +203,12 @@ impl Connection<'_> {
                     return Ok(());
                 }
                 Err(error)
-                    if [ErrorKind::WouldBlock, ErrorKind::TimedOut, ErrorKind::Interrupted].contains(&error.kind()) => {
-                }
+                    if [
+                        ErrorKind::WouldBlock,
+                        ErrorKind::TimedOut,
+                        ErrorKind::Interrupted,
+                    ]
+                    .contains(&error.kind()) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -180,16 +226,24 @@ impl Connection<'_> {
             self.stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
         }
         if request.header("transfer-encoding").is_none() {
-            let length = request.header("content-length").and_then(|length| length.trim().parse().ok());
+            let length = request
+                .header("content-length")
+                .and_then(|length| length.trim().parse().ok());
             request.body = self.bytes(at, length.unwrap_or(0))?.to_vec();
             return Ok(request);
         }
         loop {
-            match httparse::parse_chunk_size(&self.received[at..]).map_err(|_| ErrorKind::InvalidData)? {
+            match httparse::parse_chunk_size(&self.received[at..])
+                .map_err(|_| ErrorKind::InvalidData)?
+            {
                 httparse::Status::Partial => self.receive()?,
                 httparse::Status::Complete((start, size)) => {
-                    let size = usize::try_from(size).unwrap_or(usize::MAX).min(MAX_REQUEST_BYTES);
-                    request.body.extend(&self.bytes(at + start, size + "\r\n".len())?[..size]);
+                    let size = usize::try_from(size)
+                        .unwrap_or(usize::MAX)
+                        .min(MAX_REQUEST_BYTES);
+                    request
+                        .body
+                        .extend(&self.bytes(at + start, size + "\r\n".len())?[..size]);
                     at += start + size + "\r\n".len();
                     if size == 0 {
                         return Ok(request);
@@ -211,8 +265,15 @@ impl Connection<'_> {
 fn head(bytes: &[u8]) -> io::Result<Option<(usize, Request)>> {
     let mut headers = [httparse::EMPTY_HEADER; 128];
     let mut parsed = httparse::Request::new(&mut headers);
-    let httparse::Status::Complete(length) = parsed.parse(bytes).map_err(io::Error::other)? else { return Ok(None) };
-    let pair = |header: &httparse::Header| (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into());
+    let httparse::Status::Complete(length) = parsed.parse(bytes).map_err(io::Error::other)? else {
+        return Ok(None);
+    };
+    let pair = |header: &httparse::Header| {
+        (
+            header.name.to_lowercase(),
+            String::from_utf8_lossy(header.value).into(),
+        )
+    };
     let request = Request {
         method: parsed.method.unwrap_or_default().to_owned(),
         path: parsed.path.unwrap_or_default().to_owned(),
@@ -239,14 +300,30 @@ mod tests {
             _ => Answer::CutOff("half".into()),
         })
         .unwrap();
-        let first = exchange(&server, "POST /a HTTP/1.1\r\nX-Name: b\r\nContent-Length: 2\r\n\r\nhi");
-        assert!(first.starts_with("HTTP/1.1 201") && first.ends_with("\r\n\r\nhi"), "{first}");
-        let chunked = "PUT /b HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n";
+        let first = exchange(
+            &server,
+            "POST /a HTTP/1.1\r\nX-Name: b\r\nContent-Length: 2\r\n\r\nhi",
+        );
+        assert!(
+            first.starts_with("HTTP/1.1 201") && first.ends_with("\r\n\r\nhi"),
+            "{first}"
+        );
+        let chunked =
+            "PUT /b HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n";
         let second = exchange(&server, chunked);
-        assert!(second.contains("content-length: 516") && second.ends_with("half"), "{second}");
+        assert!(
+            second.contains("content-length: 516") && second.ends_with("half"),
+            "{second}"
+        );
         let requests = server.requests();
-        assert_eq!((requests[0].path.as_str(), requests[0].header("x-name")), ("/a", Some("b")));
-        assert_eq!((requests[1].method.as_str(), requests[1].text().as_str()), ("PUT", "abc"));
+        assert_eq!(
+            (requests[0].path.as_str(), requests[0].header("x-name")),
+            ("/a", Some("b"))
+        );
+        assert_eq!(
+            (requests[1].method.as_str(), requests[1].text().as_str()),
+            ("PUT", "abc")
+        );
     }
 
     #[test]

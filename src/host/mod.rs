@@ -27,9 +27,17 @@ mod watch;
 pub mod worktree;
 
 /// Does the first piece of work on another thread, and the second on this one.
-pub fn side_by_side<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+pub fn side_by_side<A: Send, B>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B,
+) -> (A, B) {
     std::thread::scope(|scope| {
         let (first, second) = (scope.spawn(first), second());
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+        (
+            first
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            second,
+        )
     })
 }

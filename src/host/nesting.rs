@@ -20,7 +20,11 @@ pub fn enter(guardrail: &str) {
 }
 
 fn outer() -> Vec<String> {
-    std::env::var(DRILLING).iter().flat_map(|names| names.split(',')).map(str::to_owned).collect()
+    std::env::var(DRILLING)
+        .iter()
+        .flat_map(|names| names.split(','))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Whether a command that another firedrill ran has started this one.
@@ -30,8 +34,20 @@ pub fn is_nested() -> bool {
 
 /// For a command that runs in the worktree at `top`.
 pub fn variables(top: &Path) -> [(OsString, OsString); 2] {
-    let names = [outer(), vec![CURRENT.lock().unwrap_or_else(PoisonError::into_inner).clone()]].concat();
-    [(DRILLING.into(), names.join(",").into()), (WORKTREE.into(), top.into())]
+    let names = [
+        outer(),
+        vec![
+            CURRENT
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone(),
+        ],
+    ]
+    .concat();
+    [
+        (DRILLING.into(), names.join(",").into()),
+        (WORKTREE.into(), top.into()),
+    ]
 }
 
 /// The guardrails of the repository at `top` that outer runs are drilling. Tests that drill other repositories are left to it.
@@ -41,5 +57,11 @@ pub fn being_drilled(top: &Path) -> Result<Vec<String>> {
         outer.len() < DEEPEST,
         "firedrill is running inside {DEEPEST} other runs of firedrill, so a guardrail starts it without end"
     );
-    Ok(if std::env::var_os(WORKTREE).is_some_and(|worktree| top == worktree) { outer } else { Vec::new() })
+    Ok(
+        if std::env::var_os(WORKTREE).is_some_and(|worktree| top == worktree) {
+            outer
+        } else {
+            Vec::new()
+        },
+    )
 }

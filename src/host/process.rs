@@ -77,29 +77,42 @@ impl Command {
     pub fn words(&self) -> Vec<String> {
         match self {
             Self::Shell(text) => shell::words(text),
-            Self::Program(program, arguments) => [std::slice::from_ref(program), arguments].concat(),
+            Self::Program(program, arguments) => {
+                [std::slice::from_ref(program), arguments].concat()
+            }
         }
     }
 
     /// The program and its arguments.
     fn line(&self, folder: &Path, extra: &[String]) -> Vec<OsString> {
         let (program, arguments): (OsString, Vec<String>) = match self {
-            Self::Shell(text) if extra.is_empty() => ("/bin/sh".into(), vec!["-c".to_owned(), text.clone()]),
-            Self::Shell(text) => ("/bin/sh".into(), vec!["-c".to_owned(), format!("{text} \"$@\""), "sh".to_owned()]),
+            Self::Shell(text) if extra.is_empty() => {
+                ("/bin/sh".into(), vec!["-c".to_owned(), text.clone()])
+            }
+            Self::Shell(text) => (
+                "/bin/sh".into(),
+                vec!["-c".to_owned(), format!("{text} \"$@\""), "sh".to_owned()],
+            ),
             // duct would look for a relative path from our own folder, which may be the checkout.
             Self::Program(program, arguments) if program.contains('/') => {
                 (folder.join(program).into(), arguments.clone())
             }
             Self::Program(program, arguments) => (program.into(), arguments.clone()),
         };
-        std::iter::once(program).chain(arguments.iter().chain(extra).map(OsString::from)).collect()
+        std::iter::once(program)
+            .chain(arguments.iter().chain(extra).map(OsString::from))
+            .collect()
     }
 }
 
 impl Limits {
     /// A limit on time, and only such limits on the rest as protect the machine.
     pub fn of(time: Duration) -> Self {
-        Self { time, memory: available_memory().map_or(u64::MAX, |bytes| bytes / 4 * 3), output: 1 << 30 }
+        Self {
+            time,
+            memory: available_memory().map_or(u64::MAX, |bytes| bytes / 4 * 3),
+            output: 1 << 30,
+        }
     }
 }
 
@@ -126,13 +139,17 @@ impl Launch<'_> {
         let started = Instant::now();
         let mut watched = Watched::default();
         let ending = match Child::start(expression, tag) {
-            Ok(child) => child.watch(self.limits, &mut watched, || stdout.total() + stderr.total())?,
+            Ok(child) => child.watch(self.limits, &mut watched, || {
+                stdout.total() + stderr.total()
+            })?,
             Err(error) => Ending::NotStarted(error.kind()),
         };
         let elapsed = started.elapsed();
         let errors = stderr.finish();
         let (ending, blocked) = match &self.sandbox {
-            Some(sandbox) => sandbox.outcome(ending, &errors).context("the sandbox could not be set up")?,
+            Some(sandbox) => sandbox
+                .outcome(ending, &errors)
+                .context("the sandbox could not be set up")?,
             None => (ending, Blocked::default()),
         };
         let finished = Finished {
@@ -148,7 +165,10 @@ impl Launch<'_> {
         let line = format!("{} {}", self.command, shell_words::join(self.arguments));
         log::users_command(&line, self.folder, finished.elapsed, &finished.ending);
         if !finished.blocked.is_empty() {
-            tracing::info!("the sandbox kept it from {}", finished.blocked.to_string().escape_debug());
+            tracing::info!(
+                "the sandbox kept it from {}",
+                finished.blocked.to_string().escape_debug()
+            );
         }
         tracing::debug!(output = finished.last_words());
         Ok(finished)
@@ -187,10 +207,21 @@ impl Child {
         });
         let handle = in_own_group.start()?;
         *running += 1;
-        Ok(Self { family: Family { leader: handle.pids()[0] as i32, tag }, handle })
+        Ok(Self {
+            family: Family {
+                leader: handle.pids()[0] as i32,
+                tag,
+            },
+            handle,
+        })
     }
 
-    fn watch(self, limits: Limits, watched: &mut Watched, output_bytes: impl Fn() -> u64) -> Result<Ending> {
+    fn watch(
+        self,
+        limits: Limits,
+        watched: &mut Watched,
+        output_bytes: impl Fn() -> u64,
+    ) -> Result<Ending> {
         let started = Instant::now();
         loop {
             let status = self.handle.wait_timeout(POLL)?.map(|output| output.status);
@@ -247,8 +278,15 @@ impl Finished {
             let text = text.trim_end();
             let tail_start = text.rmatch_indices('\n').nth(200).map_or(0, |(at, _)| at);
             let text = secrets::mask(&text[tail_start..]);
-            let lines = text.lines().rev().map(str::trim_end).filter(|line| !line.is_empty());
-            let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(200).collect()).collect();
+            let lines = text
+                .lines()
+                .rev()
+                .map(str::trim_end)
+                .filter(|line| !line.is_empty());
+            let mut lines: Vec<String> = lines
+                .take(6)
+                .map(|line| line.chars().take(200).collect())
+                .collect();
             lines.reverse();
             lines
         };
@@ -293,13 +331,21 @@ mod tests {
 
     #[test]
     fn arguments_never_become_shell_text() {
-        let finished = run("printf '<%s>'", &["a b; echo no".to_owned(), "$(echo no)".to_owned()], generous());
+        let finished = run(
+            "printf '<%s>'",
+            &["a b; echo no".to_owned(), "$(echo no)".to_owned()],
+            generous(),
+        );
         assert_eq!(finished.stdout, "<a b; echo no><$(echo no)>");
     }
 
     #[test]
     fn the_start_and_end_of_long_output_are_kept() {
-        let finished = run("echo first; yes | head -c 5000000; echo last", &[], generous());
+        let finished = run(
+            "echo first; yes | head -c 5000000; echo last",
+            &[],
+            generous(),
+        );
         assert!(finished.stdout.starts_with("first\n") && finished.stdout.ends_with("last\n"));
         assert!(finished.stdout.contains("[2902859 bytes left out]"));
     }
@@ -307,7 +353,10 @@ mod tests {
     #[test]
     fn a_child_that_ignores_sigterm_is_still_stopped() {
         let limits = Limits::of(Duration::from_millis(100));
-        assert_eq!(run("trap '' TERM; sleep 600", &[], limits).ending, Ending::TimedOut(limits.time));
+        assert_eq!(
+            run("trap '' TERM; sleep 600", &[], limits).ending,
+            Ending::TimedOut(limits.time)
+        );
     }
 
     #[test]
@@ -317,10 +366,15 @@ mod tests {
 
     #[test]
     fn a_panic_ends_the_child() {
-        let child = Child::start(duct::cmd("sleep", ["600"]).unchecked(), "test/panic".to_owned()).unwrap();
+        let child = Child::start(
+            duct::cmd("sleep", ["600"]).unchecked(),
+            "test/panic".to_owned(),
+        )
+        .unwrap();
         let pid = rustix::process::Pid::from_raw(child.family.leader).unwrap();
-        let watch =
-            std::panic::AssertUnwindSafe(|| child.watch(generous(), &mut Watched::default(), || panic!("on purpose")));
+        let watch = std::panic::AssertUnwindSafe(|| {
+            child.watch(generous(), &mut Watched::default(), || panic!("on purpose"))
+        });
         assert!(std::panic::catch_unwind(watch).is_err());
         assert!(rustix::process::test_kill_process(pid).is_err());
     }

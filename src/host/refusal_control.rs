@@ -24,7 +24,9 @@ pub fn repeat_refusal(
     limits: Limits,
     first: &Finished,
 ) -> Result<Option<Finished>> {
-    let stand_ins = tempfile::Builder::new().prefix("stand-ins-").tempdir_in(&site.private)?;
+    let stand_ins = tempfile::Builder::new()
+        .prefix("stand-ins-")
+        .tempdir_in(&site.private)?;
     let harmless = site.sandbox.harmless();
     for client in first.blocked.clients_beyond(&harmless) {
         // No stand-in could give the answer that the guard goes by.
@@ -35,16 +37,28 @@ pub fn repeat_refusal(
         fs::write(&stand_in, STAND_IN)?;
         fs::set_permissions(&stand_in, fs::Permissions::from_mode(0o755))?;
     }
-    let own_path = call.variables.iter().rev().find(|(name, _)| name == "PATH").map(|(_, path)| path);
+    let own_path = call
+        .variables
+        .iter()
+        .rev()
+        .find(|(name, _)| name == "PATH")
+        .map(|(_, path)| path);
     let mut path = OsString::from(stand_ins.path());
     path.push(":");
-    path.push(own_path.or(site.variable("PATH")).cloned().unwrap_or_default());
+    path.push(
+        own_path
+            .or(site.variable("PATH"))
+            .cloned()
+            .unwrap_or_default(),
+    );
 
     let mut control = call.clone();
     control.variables.push(("PATH".to_owned(), path));
     control.needs.fakes_writes = true;
     let second = site.run(command, &control, limits, None)?;
-    let has_refused = call.is_refusal.is_some_and(|is_refusal| is_refusal(&second));
+    let has_refused = call
+        .is_refusal
+        .is_some_and(|is_refusal| is_refusal(&second));
     if has_refused && second.ending == first.ending && !second.blocked.exceeds(&harmless) {
         return Ok(Some(second));
     }

@@ -98,8 +98,12 @@ impl Baseline {
 
     /// Takes in whatever has happened to the worktree since.
     pub fn adopt_changes(&mut self) -> Result<()> {
-        let mut found = self.survey(|folder| self.items.contains_key(folder) || folder.starts_with(".git"));
-        for (path, item) in found.iter().filter(|(path, item)| self.items.get(*path) != Some(item)) {
+        let mut found =
+            self.survey(|folder| self.items.contains_key(folder) || folder.starts_with(".git"));
+        for (path, item) in found
+            .iter()
+            .filter(|(path, item)| self.items.get(*path) != Some(item))
+        {
             let (file, backup) = (self.top.join(path), self.backups.join(path));
             match item {
                 Item::Folder if !path.starts_with(".git") => drop(self.kept.insert(path.clone())),
@@ -118,8 +122,14 @@ impl Baseline {
 
     /// From now on, a reset looks only at what the kernel says was touched. Returns whether it does.
     pub fn watch(&mut self) -> bool {
-        let folders = self.items.iter().filter(|(_, item)| **item == Item::Folder).map(|(path, _)| path.as_path());
-        self.watch = (self.items.len() >= WORTH_WATCHING).then(|| Watch::new(&self.top, folders)).flatten();
+        let folders = self
+            .items
+            .iter()
+            .filter(|(_, item)| **item == Item::Folder)
+            .map(|(path, _)| path.as_path());
+        self.watch = (self.items.len() >= WORTH_WATCHING)
+            .then(|| Watch::new(&self.top, folders))
+            .flatten();
         self.watch.is_some()
     }
 
@@ -128,9 +138,16 @@ impl Baseline {
         let mut found = HashMap::new();
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(self.top.join(&folder)).into_iter().flatten().flatten() {
+            for entry in fs::read_dir(self.top.join(&folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
                 let path = folder.join(entry.file_name());
-                let Some(item) = Item::at(&entry.path()).filter(|_| !self.kept.contains(&path)) else { continue };
+                let Some(item) = Item::at(&entry.path()).filter(|_| !self.kept.contains(&path))
+                else {
+                    continue;
+                };
                 if item == Item::Folder && enter(&path) {
                     folders.push(path.clone());
                 }
@@ -155,7 +172,11 @@ impl Baseline {
         fs::write(&file, content).with_context(|| format!("cannot write {}", file.display()))?;
         fs::set_permissions(&file, permissions)?;
         self.advance_time(path, self.output_time)?;
-        ensure!(fs::read(&file)? == content, "the edit to {} did not take effect", file.display());
+        ensure!(
+            fs::read(&file)? == content,
+            "the edit to {} did not take effect",
+            file.display()
+        );
         Ok(())
     }
 
@@ -165,8 +186,15 @@ impl Baseline {
             return self.write(path, content);
         }
         let file = self.top.join(path);
-        let through_link = path.ancestors().skip(1).any(|folder| self.top.join(folder).is_symlink());
-        ensure!(!through_link, "cannot write {}: a link on the way to it may leave the worktree", path.display());
+        let through_link = path
+            .ancestors()
+            .skip(1)
+            .any(|folder| self.top.join(folder).is_symlink());
+        ensure!(
+            !through_link,
+            "cannot write {}: a link on the way to it may leave the worktree",
+            path.display()
+        );
         let write = || {
             fs::create_dir_all(file.parent().unwrap_or(&self.top))?;
             scratch::remove(&file)?;
@@ -183,7 +211,8 @@ impl Baseline {
         for path in self.times.keys() {
             let file = self.top.join(path);
             copy::set_modified(&file, SystemTime::now())?;
-            self.items.insert(path.clone(), Item::File(Stamp::of(&file.metadata()?)));
+            self.items
+                .insert(path.clone(), Item::File(Stamp::of(&file.metadata()?)));
         }
         Ok(())
     }
@@ -201,7 +230,11 @@ impl Baseline {
         fs::create_dir_all(&self.top)?;
         for path in std::mem::take(&mut self.added) {
             // A command may have put a link on the way since.
-            if !path.ancestors().skip(1).any(|folder| self.top.join(folder).is_symlink()) {
+            if !path
+                .ancestors()
+                .skip(1)
+                .any(|folder| self.top.join(folder).is_symlink())
+            {
                 scratch::remove(&self.top.join(path))?;
             }
         }
@@ -213,7 +246,10 @@ impl Baseline {
             None => self.survey(|folder| self.items.get(folder) == Some(&Item::Folder)),
         };
         let differs = |path: &&PathBuf| {
-            self.items.get(*path).is_some_and(|item| found.get(*path) != Some(item)) && !self.edited.contains(*path)
+            self.items
+                .get(*path)
+                .is_some_and(|item| found.get(*path) != Some(item))
+                && !self.edited.contains(*path)
         };
         // Sorted, so that a folder comes before what it holds.
         let damaged: BTreeSet<PathBuf> = match &touched {
@@ -226,7 +262,10 @@ impl Baseline {
                 self.output_time = self.output_time.max(time);
             }
         }
-        let new: Vec<PathBuf> = found.into_keys().filter(|path| !self.items.contains_key(path)).collect();
+        let new: Vec<PathBuf> = found
+            .into_keys()
+            .filter(|path| !self.items.contains_key(path))
+            .collect();
         self.keep_caches_among(&new)?;
         for path in new.iter().filter(|path| !self.kept.contains(*path)) {
             scratch::remove(&self.top.join(path))
@@ -240,8 +279,11 @@ impl Baseline {
 
     fn keep_caches_among(&mut self, new: &[PathBuf]) -> Result<()> {
         let is_cache = |path: &PathBuf| DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name));
-        let (caches, others): (Vec<_>, Vec<_>) =
-            new.iter().filter(|path| !path.starts_with(".git")).cloned().partition(is_cache);
+        let (caches, others): (Vec<_>, Vec<_>) = new
+            .iter()
+            .filter(|path| !path.starts_with(".git"))
+            .cloned()
+            .partition(is_cache);
         self.kept.extend(caches);
         if !others.is_empty() && self.items.contains_key(Path::new(".git")) {
             self.kept.extend(git::ignored_among(&self.top, &others)?);
@@ -256,12 +298,16 @@ impl Baseline {
         scratch::remove(&place).with_context(context)?;
         match &self.items[path] {
             Item::Folder => fs::create_dir(&place).with_context(context)?,
-            Item::Link(target) => std::os::unix::fs::symlink(target, &place).with_context(context)?,
+            Item::Link(target) => {
+                std::os::unix::fs::symlink(target, &place).with_context(context)?
+            }
             Item::File(_) => {
                 let backup = Some(self.backups.join(path)).filter(|backup| backup.exists());
-                copy::file(&backup.unwrap_or_else(|| self.snapshot.join(path)), &place).with_context(context)?;
+                copy::file(&backup.unwrap_or_else(|| self.snapshot.join(path)), &place)
+                    .with_context(context)?;
                 let time = self.advance_time(path, after)?;
-                self.items.insert(path.to_owned(), Item::File(Stamp::of(&place.metadata()?)));
+                self.items
+                    .insert(path.to_owned(), Item::File(Stamp::of(&place.metadata()?)));
                 return Ok(time);
             }
         }
@@ -272,7 +318,10 @@ impl Baseline {
         let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
         let time = self.times.entry(path.to_owned()).or_default();
         *time = now.max(*time).max(after) + 1;
-        copy::set_modified(&self.top.join(path), UNIX_EPOCH + Duration::from_secs(*time))?;
+        copy::set_modified(
+            &self.top.join(path),
+            UNIX_EPOCH + Duration::from_secs(*time),
+        )?;
         Ok(*time)
     }
 }

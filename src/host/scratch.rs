@@ -42,9 +42,22 @@ impl Scratch {
             lock.lock()?;
             fs::rename(unnamed, folder.path().join(LOCK))?;
             let path = folder.keep();
-            Ok(Self { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), path, _lock: lock })
+            Ok(Self {
+                name: path
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+                path,
+                _lock: lock,
+            })
         };
-        create().with_context(|| format!("cannot create a scratch folder in {}; set TMPDIR", parent.display()))
+        create().with_context(|| {
+            format!(
+                "cannot create a scratch folder in {}; set TMPDIR",
+                parent.display()
+            )
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -75,14 +88,18 @@ impl Drop for Scratch {
 
 /// Whether the path lies in the scratch folder of some run.
 pub fn is_scratch(path: &Path) -> bool {
-    path.iter().any(|part| part.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+    path.iter()
+        .any(|part| part.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
 }
 
 fn parent(checkout: Option<&Path>) -> PathBuf {
     let chosen = std::env::temp_dir();
-    let mut places =
-        [&chosen, Path::new("/tmp"), Path::new("/var/tmp")].into_iter().filter_map(|place| place.canonicalize().ok());
-    places.find(|place| !checkout.is_some_and(|checkout| place.starts_with(checkout))).unwrap_or_else(|| chosen.clone())
+    let mut places = [&chosen, Path::new("/tmp"), Path::new("/var/tmp")]
+        .into_iter()
+        .filter_map(|place| place.canonicalize().ok());
+    places
+        .find(|place| !checkout.is_some_and(|checkout| place.starts_with(checkout)))
+        .unwrap_or_else(|| chosen.clone())
 }
 
 /// Says which disk is meant, if `error` comes from a full one. A run writes only to its scratch folder.
@@ -95,13 +112,23 @@ pub fn explain_full_disk(error: anyhow::Error) -> anyhow::Error {
 }
 
 pub fn is_full_disk(error: &anyhow::Error) -> bool {
-    let kind = error.root_cause().downcast_ref::<std::io::Error>().map(std::io::Error::kind);
-    matches!(kind, Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge))
+    let kind = error
+        .root_cause()
+        .downcast_ref::<std::io::Error>()
+        .map(std::io::Error::kind);
+    matches!(
+        kind,
+        Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)
+    )
 }
 
 /// Removes the folders, and ends the processes, of this user's runs that were killed.
 pub fn sweep(checkout: &Path) {
-    for entry in fs::read_dir(parent(Some(checkout))).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(parent(Some(checkout)))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let name = entry.file_name().to_string_lossy().into_owned();
         if name.starts_with(PREFIX) && is_abandoned(&entry.path()) {
             descendants::end_leftovers(&name);
@@ -111,22 +138,35 @@ pub fn sweep(checkout: &Path) {
 }
 
 fn is_abandoned(folder: &Path) -> bool {
-    let Ok(metadata) = folder.symlink_metadata() else { return false };
-    if !metadata.is_dir() || metadata.uid() != rustix::process::geteuid().as_raw() || folder.join(KEPT).exists() {
+    let Ok(metadata) = folder.symlink_metadata() else {
+        return false;
+    };
+    if !metadata.is_dir()
+        || metadata.uid() != rustix::process::geteuid().as_raw()
+        || folder.join(KEPT).exists()
+    {
         return false;
     }
     match File::open(folder.join(LOCK)) {
         Ok(lock) => lock.try_lock().is_ok(),
         // Its run is just starting, or was killed while it removed the folder.
-        Err(_) => metadata.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > Duration::from_secs(3600))),
+        Err(_) => metadata.modified().is_ok_and(|time| {
+            time.elapsed()
+                .is_ok_and(|age| age > Duration::from_secs(3600))
+        }),
     }
 }
 
 /// Like [`remove`], on every core.
 pub fn remove_large(folder: &Path) -> std::io::Result<()> {
-    let entries = walkdir::WalkDir::new(folder).follow_root_links(false).into_iter().flatten();
+    let entries = walkdir::WalkDir::new(folder)
+        .follow_root_links(false)
+        .into_iter()
+        .flatten();
     let files = Vec::from_iter(entries.filter(|entry| !entry.file_type().is_dir()));
-    files.par_iter().for_each(|file| drop(fs::remove_file(file.path())));
+    files
+        .par_iter()
+        .for_each(|file| drop(fs::remove_file(file.path())));
     remove(folder)
 }
 

@@ -16,9 +16,15 @@ pub fn signature_of(file: &Path) -> PathBuf {
 fn ssh_keygen(arguments: &[&dyn AsRef<OsStr>], input: &[u8]) -> Result<std::process::Output> {
     let command = duct::cmd(
         "ssh-keygen",
-        [OsStr::new("-Y")].into_iter().chain(arguments.iter().map(|argument| argument.as_ref())),
+        [OsStr::new("-Y")]
+            .into_iter()
+            .chain(arguments.iter().map(|argument| argument.as_ref())),
     );
-    let command = command.stdin_bytes(input).stdout_capture().stderr_capture().unchecked();
+    let command = command
+        .stdin_bytes(input)
+        .stdout_capture()
+        .stderr_capture()
+        .unchecked();
     log::run_own(&command, Path::new("."), || "ssh-keygen -Y".to_owned())
         .context("cannot run ssh-keygen, which signatures need")
 }
@@ -36,17 +42,30 @@ pub fn sign(content: &[u8], key: &Path) -> Result<Vec<u8>> {
 
 /// Whether the signature is of exactly this content, by whatever key.
 pub fn is_intact(content: &[u8], signature: &Path) -> Result<bool> {
-    Ok(ssh_keygen(&[&"check-novalidate", &"-n", &NAMESPACE, &"-s", &signature], content)?.status.success())
+    Ok(ssh_keygen(
+        &[&"check-novalidate", &"-n", &NAMESPACE, &"-s", &signature],
+        content,
+    )?
+    .status
+    .success())
 }
 
 /// Who among the allowed signers made the signature, if any did.
 pub fn signer(content: &[u8], signature: &Path, allowed: &Path) -> Result<Option<String>> {
     ensure!(allowed.is_file(), "cannot read {}", allowed.display());
-    let found = ssh_keygen(&[&"find-principals", &"-s", &signature, &"-f", &allowed], b"")?;
+    let found = ssh_keygen(
+        &[&"find-principals", &"-s", &signature, &"-f", &allowed],
+        b"",
+    )?;
     for name in String::from_utf8_lossy(&found.stdout).lines() {
-        if ssh_keygen(&[&"verify", &"-n", &NAMESPACE, &"-s", &signature, &"-f", &allowed, &"-I", &name], content)?
-            .status
-            .success()
+        if ssh_keygen(
+            &[
+                &"verify", &"-n", &NAMESPACE, &"-s", &signature, &"-f", &allowed, &"-I", &name,
+            ],
+            content,
+        )?
+        .status
+        .success()
         {
             return Ok(Some(name.to_owned()));
         }

@@ -53,7 +53,11 @@ pub struct Home {
 }
 
 impl Site {
-    pub(super) fn new(place: &Place, scratch: &Arc<Scratch>, sandbox: &Arc<Sandbox>) -> Result<Self> {
+    pub(super) fn new(
+        place: &Place,
+        scratch: &Arc<Scratch>,
+        sandbox: &Arc<Sandbox>,
+    ) -> Result<Self> {
         fs::create_dir_all(place.private.join("tmp"))?;
         Ok(Self {
             root: place.root.to_owned(),
@@ -73,50 +77,99 @@ impl Site {
         if !sandbox.can_discard_writes() {
             return Ok(None);
         }
-        let (top, scratch) = (checkout.top(), Arc::new(Scratch::new(Some(checkout.top()))?));
+        let (top, scratch) = (
+            checkout.top(),
+            Arc::new(Scratch::new(Some(checkout.top()))?),
+        );
         let private = scratch.path().join("0");
-        let place = Place { origin: top, top, root: &checkout.root, private: &private, job: 0, has_setup: false };
+        let place = Place {
+            origin: top,
+            top,
+            root: &checkout.root,
+            private: &private,
+            job: 0,
+            has_setup: false,
+        };
         Self::new(&place, &scratch, sandbox).map(Some)
     }
 
     /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all of its output.
-    pub fn call(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
+    pub fn call(
+        &self,
+        command: &Command,
+        call: &Call,
+        limits: Limits,
+        log: Option<&File>,
+    ) -> Result<Finished> {
         let finished = self.run(command, call, limits, log)?;
-        let has_refused = call.is_refusal.is_some_and(|is_refusal| is_refusal(&finished));
+        let has_refused = call
+            .is_refusal
+            .is_some_and(|is_refusal| is_refusal(&finished));
         if has_refused && finished.blocked.exceeds(&self.sandbox.harmless()) {
-            if let Some(repeated) = refusal_control::repeat_refusal(self, command, call, limits, &finished)? {
+            if let Some(repeated) =
+                refusal_control::repeat_refusal(self, command, call, limits, &finished)?
+            {
                 // What was blocked made no difference, and this run has the guard's own reason.
                 return Ok(repeated);
             }
             self.sandbox.record_doubt(&finished.blocked);
         }
-        self.sandbox.record_blocked(&finished.blocked, finished.succeeded() && !has_refused);
+        self.sandbox
+            .record_blocked(&finished.blocked, finished.succeeded() && !has_refused);
         Ok(finished)
     }
 
-    pub(super) fn run(&self, command: &Command, call: &Call, limits: Limits, log: Option<&File>) -> Result<Finished> {
+    pub(super) fn run(
+        &self,
+        command: &Command,
+        call: &Call,
+        limits: Limits,
+        log: Option<&File>,
+    ) -> Result<Finished> {
         let backend = self.sandbox.admit_command()?;
         let is_in_checkout = self.top == self.origin;
-        anyhow::ensure!(backend.is_some() || !is_in_checkout, "nothing runs in the checkout without a sandbox");
+        anyhow::ensure!(
+            backend.is_some() || !is_in_checkout,
+            "nothing runs in the checkout without a sandbox"
+        );
 
         let mut environment = self.environment.variables.clone();
         if let Some(is_inherited) = call.inherit {
             environment.retain(|name, _| is_inherited(&name.to_string_lossy()));
         }
-        environment.extend(call.variables.iter().map(|(name, value)| (name.into(), value.clone())));
+        environment.extend(
+            call.variables
+                .iter()
+                .map(|(name, value)| (name.into(), value.clone())),
+        );
         environment.extend(super::nesting::variables(&self.top));
         let mut sandbox = None;
         if let Some(backend) = backend {
-            let wrapped = self.confinement.wrap(backend, &call.needs, &self.sandbox.grants);
+            let wrapped = self
+                .confinement
+                .wrap(backend, &call.needs, &self.sandbox.grants);
             let wrapped = wrapped.context("the sandbox could not be set up")?;
-            self.confinement.adjust_variables(backend, &call.needs, &self.sandbox.grants, &mut environment);
+            self.confinement.adjust_variables(
+                backend,
+                &call.needs,
+                &self.sandbox.grants,
+                &mut environment,
+            );
             sandbox = Some(wrapped.watch_clients(&self.private, &mut environment)?);
         }
 
-        let redirect = Redirect { origin: &self.origin, top: &self.top, even_if_absent: call.is_confined };
+        let redirect = Redirect {
+            origin: &self.origin,
+            top: &self.top,
+            even_if_absent: call.is_confined,
+        };
         let launch = Launch {
             sandbox,
-            command: &if is_in_checkout { command.clone() } else { redirect.command(command)? },
+            command: &if is_in_checkout {
+                command.clone()
+            } else {
+                redirect.command(command)?
+            },
             arguments: &call.arguments,
             stdin: &call.stdin,
             folder: call.folder.as_deref().unwrap_or(&self.root),
@@ -130,7 +183,10 @@ impl Site {
 
     /// It has a temporary folder of its own. Tools are told where the real home keeps their programs and caches.
     pub fn fresh_home(&self) -> Result<Home> {
-        let home = tempfile::Builder::new().prefix("home-").tempdir_in(&self.private)?.keep();
+        let home = tempfile::Builder::new()
+            .prefix("home-")
+            .tempdir_in(&self.private)?
+            .keep();
         fs::create_dir(home.join("tmp"))?;
         let inside = [
             ("TMPDIR", "tmp"),
@@ -139,12 +195,17 @@ impl Site {
             ("XDG_DATA_HOME", ".local/share"),
             ("XDG_STATE_HOME", ".local/state"),
         ];
-        let mut variables: Vec<(String, OsString)> =
-            inside.iter().map(|(name, folder)| ((*name).to_owned(), home.join(folder).into())).collect();
+        let mut variables: Vec<(String, OsString)> = inside
+            .iter()
+            .map(|(name, folder)| ((*name).to_owned(), home.join(folder).into()))
+            .collect();
         variables.extend(tool_folders::variables_for_throwaway_home());
         tool_folders::copy_settings_to(&home)?;
         variables.push(("HOME".to_owned(), home.clone().into()));
-        Ok(Home { folder: home, variables })
+        Ok(Home {
+            folder: home,
+            variables,
+        })
     }
 
     /// Forgets what commands wrote outside their own folder, so that the next one starts as the first did.

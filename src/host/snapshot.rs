@@ -44,27 +44,46 @@ impl Snapshot {
         let top = scratch.path().join("snapshot");
         let prefix = root.strip_prefix(&origin)?.to_owned();
         fs::create_dir(&top)?;
-        let mut files = if repo.is_some() { files_with_submodules(&origin)? } else { files::walk(&origin).0 };
+        let mut files = if repo.is_some() {
+            files_with_submodules(&origin)?
+        } else {
+            files::walk(&origin).0
+        };
         // Otherwise `>0.json` and `>1.json` would make two shards differ in their files.
         files.retain(|file| !files::is_stdout(&origin.join(file)));
         files.sort();
         let mut digest = Digest::default();
         digest.add(prefix.as_os_str().as_bytes());
-        let laid_out = lay_out(&origin, &top, &files).context("cannot make the snapshot's folders")?;
+        let laid_out =
+            lay_out(&origin, &top, &files).context("cannot make the snapshot's folders")?;
         let fields = laid_out.par_iter().map(|file| {
             interrupt::check()?;
             freeze(&origin.join(file), &top.join(file))
                 .with_context(|| format!("cannot copy {} into the snapshot", file.display()))
         });
         for (file, fields) in laid_out.iter().zip(fields.collect::<Result<Vec<_>>>()?) {
-            fields.iter().fold(digest.add(file.as_os_str().as_bytes()), Digest::add);
+            fields
+                .iter()
+                .fold(digest.add(file.as_os_str().as_bytes()), Digest::add);
         }
-        ensure!(top.join(&prefix).is_dir(), "git lists no file in {}; is the folder ignored?", root.display());
+        ensure!(
+            top.join(&prefix).is_dir(),
+            "git lists no file in {}; is the folder ignored?",
+            root.display()
+        );
         let untracked_secret_files = untracked_secret_files(&files, repo)?;
         if let Some(repo) = repo {
-            borrow_history(repo, &top, &untracked_secret_files).context("cannot give the snapshot its git history")?;
+            borrow_history(repo, &top, &untracked_secret_files)
+                .context("cannot give the snapshot its git history")?;
         }
-        Ok(Self { scratch, origin, top, prefix, digest: digest.hex(), untracked_secret_files })
+        Ok(Self {
+            scratch,
+            origin,
+            top,
+            prefix,
+            digest: digest.hex(),
+            untracked_secret_files,
+        })
     }
 
     pub fn root(&self) -> PathBuf {
@@ -89,7 +108,9 @@ fn lay_out<'a>(origin: &Path, top: &Path, files: &'a [PathBuf]) -> io::Result<Ve
     let (mut folders, mut links, mut present) = (HashSet::new(), HashSet::new(), Vec::new());
     for file in files {
         // Git also lists files that are deleted or outside a sparse checkout.
-        let Ok(metadata) = origin.join(file).symlink_metadata() else { continue };
+        let Ok(metadata) = origin.join(file).symlink_metadata() else {
+            continue;
+        };
         // If a tracked folder has become a link, what lies behind it is not ours to copy or overwrite.
         if file.ancestors().any(|folder| links.contains(folder)) {
             continue;
@@ -105,14 +126,19 @@ fn lay_out<'a>(origin: &Path, top: &Path, files: &'a [PathBuf]) -> io::Result<Ve
 
 /// Gives what the digest holds of the copy.
 fn freeze(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
-    let Ok(metadata) = from.symlink_metadata() else { return Ok(Vec::new()) };
+    let Ok(metadata) = from.symlink_metadata() else {
+        return Ok(Vec::new());
+    };
     if metadata.is_symlink() {
         let target = fs::read_link(from)?;
         std::os::unix::fs::symlink(&target, to)?;
         return Ok(vec![target.as_os_str().as_bytes().to_vec()]);
     } else if metadata.is_file() {
         copy::file(from, to)?;
-        return Ok(vec![vec![u8::from(metadata.permissions().mode() & 0o100 != 0)], hash::of_reader(File::open(to)?)?]);
+        return Ok(vec![
+            vec![u8::from(metadata.permissions().mode() & 0o100 != 0)],
+            hash::of_reader(File::open(to)?)?,
+        ]);
     } else if metadata.is_dir() {
         fs::create_dir_all(to)?;
     }
@@ -126,21 +152,44 @@ fn borrow_history(repo: &Repo, top: &Path, left_out: &[PathBuf]) -> Result<()> {
     let format = git::text(&repo.top, &["rev-parse", "--show-object-format"])?;
     git::run(
         top,
-        &["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", &format!("--object-format={format}")],
+        &[
+            "-c",
+            "init.defaultRefFormat=files",
+            "init",
+            "--quiet",
+            "--template=",
+            &format!("--object-format={format}"),
+        ],
     )?;
     let git_folder = top.join(".git");
-    fs::write(git_folder.join("objects/info/alternates"), repo.git_path("objects")?.as_os_str().as_bytes())?;
+    fs::write(
+        git_folder.join("objects/info/alternates"),
+        repo.git_path("objects")?.as_os_str().as_bytes(),
+    )?;
     fs::create_dir_all(git_folder.join("info"))?;
     for name in ["shallow", "info/exclude"] {
         if let Ok(content) = fs::read(repo.git_path(name)?) {
             fs::write(git_folder.join(name), content)?;
         }
     }
-    let mut exclude = File::options().create(true).append(true).open(git_folder.join("info/exclude"))?;
+    let mut exclude = File::options()
+        .create(true)
+        .append(true)
+        .open(git_folder.join("info/exclude"))?;
     for file in left_out {
-        write!(exclude, "\n/{}\n", pattern!(r"[\\*?\[ ]").replace_all(&file.to_string_lossy(), r"\$0"))?;
+        write!(
+            exclude,
+            "\n/{}\n",
+            pattern!(r"[\\*?\[ ]").replace_all(&file.to_string_lossy(), r"\$0")
+        )?;
     }
-    let refs = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"];
+    let refs = [
+        "for-each-ref",
+        "--format=%(objectname) %(refname)",
+        "refs/heads",
+        "refs/tags",
+        "refs/remotes",
+    ];
     fs::write(git_folder.join("packed-refs"), git::run(&repo.top, &refs)?)?;
     if let Some(head) = &repo.head {
         git::run(top, &["update-ref", "--no-deref", "HEAD", head])?;
@@ -151,15 +200,32 @@ fn borrow_history(repo: &Repo, top: &Path, left_out: &[PathBuf]) -> Result<()> {
         }
     }
     // Asked to write an object that it can borrow, git would give the user's file a new time.
-    let (alternates, aside) = (git_folder.join("objects/info/alternates"), git_folder.join("alternates"));
+    let (alternates, aside) = (
+        git_folder.join("objects/info/alternates"),
+        git_folder.join("alternates"),
+    );
     fs::rename(&alternates, &aside)?;
     git::run(top, &["add", "--all"])?;
     let tree = git::text(top, &["write-tree", "--missing-ok"])?;
     fs::rename(&aside, &alternates)?;
-    let mut commit = vec!["-c", "user.name=firedrill", "-c", "user.email=firedrill@localhost", "commit-tree"];
+    let mut commit = vec![
+        "-c",
+        "user.name=firedrill",
+        "-c",
+        "user.email=firedrill@localhost",
+        "commit-tree",
+    ];
     commit.extend(["--no-gpg-sign", "-m", "Uncommitted changes", &tree]);
     commit.extend(repo.head.iter().flat_map(|head| ["-p", head]));
-    git::run(top, &["update-ref", "--no-deref", "HEAD", &git::text(top, &commit)?])?;
+    git::run(
+        top,
+        &[
+            "update-ref",
+            "--no-deref",
+            "HEAD",
+            &git::text(top, &commit)?,
+        ],
+    )?;
     Ok(())
 }
 
@@ -167,8 +233,16 @@ fn files_with_submodules(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in git::files(folder, &[])? {
         let full = folder.join(&path);
-        if full.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) && full.join(".git").exists() {
-            files.extend(files_with_submodules(&full)?.iter().map(|inner| path.join(inner)));
+        if full
+            .symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_dir())
+            && full.join(".git").exists()
+        {
+            files.extend(
+                files_with_submodules(&full)?
+                    .iter()
+                    .map(|inner| path.join(inner)),
+            );
         } else {
             files.push(path);
         }

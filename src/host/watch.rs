@@ -29,7 +29,9 @@ mod linux {
         .union(WatchFlags::MOVE)
         .union(WatchFlags::MOVE_SELF);
     /// After one of these, a folder is no longer where we think, or events are missing.
-    const LOST_TRACK: ReadFlags = ReadFlags::QUEUE_OVERFLOW.union(ReadFlags::IGNORED).union(ReadFlags::MOVE_SELF);
+    const LOST_TRACK: ReadFlags = ReadFlags::QUEUE_OVERFLOW
+        .union(ReadFlags::IGNORED)
+        .union(ReadFlags::MOVE_SELF);
 
     pub struct Watch {
         events: OwnedFd,
@@ -40,12 +42,21 @@ mod linux {
         /// Watches `top` and the `folders` below it. `None` unless a trial change is reported.
         pub fn new<'a>(top: &Path, folders: impl Iterator<Item = &'a Path>) -> Option<Self> {
             let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-            let add =
-                |folder: &Path| Some((inotify::add_watch(&events, top.join(folder), CHANGES).ok()?, folder.to_owned()));
-            let folders = folders.chain([Path::new("")]).map(add).collect::<Option<_>>()?;
+            let add = |folder: &Path| {
+                Some((
+                    inotify::add_watch(&events, top.join(folder), CHANGES).ok()?,
+                    folder.to_owned(),
+                ))
+            };
+            let folders = folders
+                .chain([Path::new("")])
+                .map(add)
+                .collect::<Option<_>>()?;
             let watch = Self { events, folders };
             let probe = top.join(PROBE);
-            fs::File::create_new(&probe).and_then(|_| fs::remove_file(&probe)).ok()?;
+            fs::File::create_new(&probe)
+                .and_then(|_| fs::remove_file(&probe))
+                .ok()?;
             watch.touched()?.contains(Path::new(PROBE)).then_some(watch)
         }
 
@@ -58,7 +69,11 @@ mod linux {
                 match reader.next() {
                     Ok(event) if !event.events().intersects(LOST_TRACK) => {
                         let folder = self.folders.get(&event.wd())?;
-                        paths.extend(event.file_name().map(|name| folder.join(OsStr::from_bytes(name.to_bytes()))));
+                        paths.extend(
+                            event
+                                .file_name()
+                                .map(|name| folder.join(OsStr::from_bytes(name.to_bytes()))),
+                        );
                     }
                     Err(Errno::AGAIN) => return Some(paths),
                     _ => return None,

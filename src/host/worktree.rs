@@ -64,12 +64,23 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    pub fn new(checkout: &Checkout, settings: &WorkspaceSettings, contents: Contents, job: usize) -> Result<Self> {
+    pub fn new(
+        checkout: &Checkout,
+        settings: &WorkspaceSettings,
+        contents: Contents,
+        job: usize,
+    ) -> Result<Self> {
         let snapshot = checkout.snapshot()?;
-        let private = snapshot.scratch.path().join(CREATED.fetch_add(1, Ordering::SeqCst).to_string());
+        let private = snapshot
+            .scratch
+            .path()
+            .join(CREATED.fetch_add(1, Ordering::SeqCst).to_string());
         fs::create_dir_all(&private)?;
         // Some tools take the project's name from its folder, and some break on a space above it.
-        let has_space = snapshot.origin.parent().is_some_and(|above| above.to_string_lossy().contains(' '));
+        let has_space = snapshot
+            .origin
+            .parent()
+            .is_some_and(|above| above.to_string_lossy().contains(' '));
         let top = private
             .join(if has_space { "the tree" } else { "tree" })
             .join(snapshot.origin.file_name().unwrap_or("project".as_ref()));
@@ -83,7 +94,11 @@ impl Worktree {
                 scratch::remove(&top.join(file))?;
             }
         }
-        let named: Vec<PathBuf> = settings.copy.iter().map(|path| snapshot.prefix.join(path)).collect();
+        let named: Vec<PathBuf> = settings
+            .copy
+            .iter()
+            .map(|path| snapshot.prefix.join(path))
+            .collect();
         let (copies, setup) = match contents {
             Contents::Prepared => (named.clone(), settings.setup.as_ref()),
             Contents::Everything => (checkout.ignored()?, None),
@@ -91,7 +106,10 @@ impl Worktree {
         let mut notes = Vec::new();
         for path in &copies {
             if !snapshot.origin.join(path).exists() {
-                notes.push(format!("`copy` names {}, which is not in the checkout.", path.display()));
+                notes.push(format!(
+                    "`copy` names {}, which is not in the checkout.",
+                    path.display()
+                ));
             }
             match copier.ignored(path) {
                 // The guard may well need only some other ignored file.
@@ -115,11 +133,31 @@ impl Worktree {
             git::run(&top, &["update-index", "-q", "--refresh"])?;
         }
         let has_setup = setup.is_some();
-        let place = Place { origin: &snapshot.origin, top: &top, root: &root, private: &private, job, has_setup };
+        let place = Place {
+            origin: &snapshot.origin,
+            top: &top,
+            root: &root,
+            private: &private,
+            job,
+            has_setup,
+        };
         let site = Site::new(&place, &snapshot.scratch, &settings.sandbox)?;
-        notes.extend(redirections(&copier.repointed, &site.environment.redirected));
+        notes.extend(redirections(
+            &copier.repointed,
+            &site.environment.redirected,
+        ));
 
-        let mut worktree = Self { snapshot, private, top, root, site, baseline, notes, failed_setup: None, log: None };
+        let mut worktree = Self {
+            snapshot,
+            private,
+            top,
+            root,
+            site,
+            baseline,
+            notes,
+            failed_setup: None,
+            log: None,
+        };
         if let Some(setup) = setup {
             worktree.failed_setup = worktree.set_up(setup, Limits::of(settings.timeout))?;
         }
@@ -129,7 +167,14 @@ impl Worktree {
 
     /// The setup command's run, if it did not succeed.
     fn set_up(&mut self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
-        let run = self.call(setup, &Call { needs: Needs::of(Role::Setup), ..Call::default() }, limits)?;
+        let run = self.call(
+            setup,
+            &Call {
+                needs: Needs::of(Role::Setup),
+                ..Call::default()
+            },
+            limits,
+        )?;
         self.site.confinement.keep_discarded_writes()?;
         Ok(if run.succeeded() { None } else { Some(run) })
     }
@@ -146,14 +191,17 @@ impl Worktree {
     /// Puts HEAD on this branch, at the same commit, until the next reset.
     pub fn switch_to(&mut self, branch: &str) -> Result<()> {
         let (head, name) = (Path::new(".git/HEAD"), format!("refs/heads/{branch}"));
-        let Ok(commit) = fs::read(self.snapshot.top.join(head)) else { return Ok(()) };
+        let Ok(commit) = fs::read(self.snapshot.top.join(head)) else {
+            return Ok(());
+        };
         self.baseline.put(&Path::new(".git").join(&name), &commit)?;
         self.baseline.put(head, format!("ref: {name}\n").as_bytes())
     }
 
     /// Replaces the content of a file, named from the root, until the next reset.
     pub fn write(&mut self, file: &str, content: &[u8]) -> Result<()> {
-        self.baseline.write(&self.snapshot.prefix.join(file), content)
+        self.baseline
+            .write(&self.snapshot.prefix.join(file), content)
     }
 
     /// Creates or replaces a file, named from the root, until the next reset.
@@ -211,11 +259,19 @@ pub fn holds_secrets(path: &Path) -> bool {
 /// certificates and test data.
 fn remove_secret_files(top: &Path, paths: &[PathBuf]) -> Result<()> {
     let is_dependency = |entry: &walkdir::DirEntry| {
-        DEPENDENCY_FOLDERS.iter().any(|name| entry.file_name() == *name) || entry.file_name() == "site-packages"
+        DEPENDENCY_FOLDERS
+            .iter()
+            .any(|name| entry.file_name() == *name)
+            || entry.file_name() == "site-packages"
     };
     for path in paths {
-        let entries = walkdir::WalkDir::new(top.join(path)).follow_root_links(false).into_iter();
-        for entry in entries.filter_entry(|entry| !is_dependency(entry)).flatten() {
+        let entries = walkdir::WalkDir::new(top.join(path))
+            .follow_root_links(false)
+            .into_iter();
+        for entry in entries
+            .filter_entry(|entry| !is_dependency(entry))
+            .flatten()
+        {
             if !entry.file_type().is_dir() && holds_secrets(entry.path().strip_prefix(top)?) {
                 scratch::remove(entry.path())?;
             }
@@ -225,7 +281,10 @@ fn remove_secret_files(top: &Path, paths: &[PathBuf]) -> Result<()> {
 }
 
 fn redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {
-    let mut names: Vec<String> = files.iter().map(|path| path.display().to_string()).collect();
+    let mut names: Vec<String> = files
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect();
     // Launchers under `bin` are many and say little, so they come last.
     names.sort_by_key(|name| (name.contains("bin/"), name.clone()));
     let files = format!(

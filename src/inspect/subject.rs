@@ -22,7 +22,9 @@ impl Subject {
         tokens.push(Token::Other(String::new()));
         let is_value = |three: &&[Token]| match three {
             [before, _, after] if before.is_any(&["{", ";"]) => after.is_any(&["}"]),
-            [Token::Other(before), ..] => before.ends_with('=') || [":", "=>", "return"].contains(&before.as_str()),
+            [Token::Other(before), ..] => {
+                before.ends_with('=') || [":", "=>", "return"].contains(&before.as_str())
+            }
             _ => false,
         };
         let values = tokens.windows(3).filter(is_value).map(|three| &three[1]);

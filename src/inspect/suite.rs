@@ -37,7 +37,9 @@ pub struct Test {
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Unreadable {
-    #[error("only JavaScript, TypeScript, Python and Rust can be checked, going by the file's extension")]
+    #[error(
+        "only JavaScript, TypeScript, Python and Rust can be checked, going by the file's extension"
+    )]
     Language,
     #[error("this build of firedrill lacks the `{0}` feature")]
     Grammar(&'static str),
@@ -45,11 +47,22 @@ pub enum Unreadable {
     Syntax { line: usize, language: &'static str },
 }
 
-pub(super) fn parse<'a>(path: &str, text: &'a str) -> Result<(Code<'a>, Tree, &'static Dialect), Unreadable> {
+pub(super) fn parse<'a>(
+    path: &str,
+    text: &'a str,
+) -> Result<(Code<'a>, Tree, &'static Dialect), Unreadable> {
     let language = Language::by_extension(path).ok_or(Unreadable::Language)?;
     let dialect = Dialect::of(language).ok_or(Unreadable::Language)?;
-    let tree = mutate::parse(language, text.as_bytes()).ok_or(Unreadable::Grammar(language.name))?;
-    Ok((Code { bytes: text.as_bytes(), language }, tree, dialect))
+    let tree =
+        mutate::parse(language, text.as_bytes()).ok_or(Unreadable::Grammar(language.name))?;
+    Ok((
+        Code {
+            bytes: text.as_bytes(),
+            language,
+        },
+        tree,
+        dialect,
+    ))
 }
 
 fn line(node: Node) -> usize {
@@ -61,15 +74,32 @@ impl Suite {
         let (code, tree, dialect) = parse(path, text)?;
         let nodes: Vec<Node> = descendants(tree.root_node()).collect();
         if tree.root_node().has_error() {
-            let place = nodes.iter().find(|node| node.is_error() || node.is_missing());
-            return Err(Unreadable::Syntax { line: place.map_or(1, |node| line(*node)), language: code.language.name });
+            let place = nodes
+                .iter()
+                .find(|node| node.is_error() || node.is_missing());
+            return Err(Unreadable::Syntax {
+                line: place.map_or(1, |node| line(*node)),
+                language: code.language.name,
+            });
         }
         let claim = |node: &Node<'_>| {
-            (dialect.claim)(code, *node)
-                .map(|claim| if context::is_about_being_run(code, *node, &claim) { Claim::Other } else { claim })
+            (dialect.claim)(code, *node).map(|claim| {
+                if context::is_about_being_run(code, *node, &claim) {
+                    Claim::Other
+                } else {
+                    claim
+                }
+            })
         };
-        let claims: Vec<(Node, Claim)> = nodes.iter().filter_map(|node| Some((*node, claim(node)?))).collect();
-        let checks = places_that_check(code, &nodes, claims.iter().map(|(node, _)| node.start_byte()).collect());
+        let claims: Vec<(Node, Claim)> = nodes
+            .iter()
+            .filter_map(|node| Some((*node, claim(node)?)))
+            .collect();
+        let checks = places_that_check(
+            code,
+            &nodes,
+            claims.iter().map(|(node, _)| node.start_byte()).collect(),
+        );
         let test = |node: &Node| {
             let test = (dialect.test)(code, *node)?;
             Some(Test {
@@ -82,8 +112,14 @@ impl Suite {
         };
         Ok(Self {
             tests: nodes.iter().filter_map(test).collect(),
-            claims: claims.into_iter().map(|(node, claim)| (line(node), claim)).collect(),
-            imports: nodes.iter().flat_map(|node| (dialect.imports)(code, *node)).collect(),
+            claims: claims
+                .into_iter()
+                .map(|(node, claim)| (line(node), claim))
+                .collect(),
+            imports: nodes
+                .iter()
+                .flat_map(|node| (dialect.imports)(code, *node))
+                .collect(),
             discarded: nodes
                 .iter()
                 .filter(|node| context::is_discarded_comparison(code, **node))
@@ -101,7 +137,9 @@ impl Suite {
 }
 
 fn holds_any(range: &Range<usize>, sorted: &[usize]) -> bool {
-    sorted.get(sorted.partition_point(|place| *place < range.start)).is_some_and(|place| range.contains(place))
+    sorted
+        .get(sorted.partition_point(|place| *place < range.start))
+        .is_some_and(|place| range.contains(place))
 }
 
 /// The assertions, and each mention of a function in this file that leads to one, sorted.
@@ -109,17 +147,34 @@ fn places_that_check(code: Code, nodes: &[Node], mut places: Vec<usize>) -> Vec<
     /// Helpers are followed through this many calls.
     const DEPTH: usize = 4;
     let mut mentions: HashMap<_, Vec<usize>> = HashMap::new();
-    for node in nodes.iter().filter(|node| node.kind().ends_with("identifier") && node.child_count() == 0) {
-        mentions.entry(code.text(*node)).or_default().push(node.start_byte());
+    for node in nodes
+        .iter()
+        .filter(|node| node.kind().ends_with("identifier") && node.child_count() == 0)
+    {
+        mentions
+            .entry(code.text(*node))
+            .or_default()
+            .push(node.start_byte());
     }
-    let functions =
-        nodes.iter().filter(|node| is(**node, code.language.functions) || is(**node, &["macro_definition"]));
-    let helpers: Vec<_> = functions.filter_map(|node| Some((code.function_name(*node)?, node.byte_range()))).collect();
+    let functions = nodes
+        .iter()
+        .filter(|node| is(**node, code.language.functions) || is(**node, &["macro_definition"]));
+    let helpers: Vec<_> = functions
+        .filter_map(|node| Some((code.function_name(*node)?, node.byte_range())))
+        .collect();
     for _ in 0..DEPTH {
         places.sort_unstable();
-        let checking: HashSet<_> =
-            helpers.iter().filter(|(_, range)| holds_any(range, &places)).map(|(name, _)| name).collect();
-        places.extend(checking.into_iter().filter_map(|name| mentions.remove(name)).flatten());
+        let checking: HashSet<_> = helpers
+            .iter()
+            .filter(|(_, range)| holds_any(range, &places))
+            .map(|(name, _)| name)
+            .collect();
+        places.extend(
+            checking
+                .into_iter()
+                .filter_map(|name| mentions.remove(name))
+                .flatten(),
+        );
     }
     places.sort_unstable();
     places

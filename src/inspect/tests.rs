@@ -11,10 +11,18 @@ fn quality(path: &str, text: &str, source: Option<(&str, &str)>) -> Quality {
 #[track_caller]
 fn flags_the_marked_lines(path: &str, text: &str, source: (&str, &str)) {
     let lines: Vec<&str> = text.lines().collect();
-    let mark = |line: &&str| Some(format!("{}: {line}", line.rsplit_once(" !")?.1)).filter(|mark| mark.contains('-'));
+    let mark = |line: &&str| {
+        Some(format!("{}: {line}", line.rsplit_once(" !")?.1)).filter(|mark| mark.contains('-'))
+    };
     let issues = quality(path, text, Some(source)).issues;
-    let found: Vec<String> = issues.iter().map(|issue| format!("{}: {}", issue.flaw, lines[issue.line - 1])).collect();
-    assert_eq!(found.join("\n"), lines.iter().filter_map(mark).collect::<Vec<_>>().join("\n"));
+    let found: Vec<String> = issues
+        .iter()
+        .map(|issue| format!("{}: {}", issue.flaw, lines[issue.line - 1]))
+        .collect();
+    assert_eq!(
+        found.join("\n"),
+        lines.iter().filter_map(mark).collect::<Vec<_>>().join("\n")
+    );
 }
 
 #[test]
@@ -50,7 +58,11 @@ fn javascript_and_typescript() {
         /x/.test(() => {});"#;
     let source = "const tier = 'gold', mark = 'x'; function fee(m) { log(99); if (m) return 25; return m ? 1 : -7; }";
     for extension in ["js", "ts", "tsx"] {
-        flags_the_marked_lines(&format!("shop.test.{extension}"), text, ("src/shop.js", source));
+        flags_the_marked_lines(
+            &format!("shop.test.{extension}"),
+            text,
+            ("src/shop.js", source),
+        );
     }
 }
 
@@ -80,7 +92,11 @@ def test_n(): assert f"{next(n)}" == f"{next(n)}"
 @pytest.fixture
 def test_data(): return 3
 "#;
-    flags_the_marked_lines("test_shop.py", text, ("shop.py", "def fee(m):\n    return 25\n"));
+    flags_the_marked_lines(
+        "test_shop.py",
+        text,
+        ("shop.py", "def fee(m):\n    return 25\n"),
+    );
 }
 
 #[test]
@@ -100,13 +116,26 @@ fn rust() {
         macro_rules! costs { ($n:expr) => { assert!(fee($n) > 0) } }
         #[test] fn l() { costs!(3); }
         #[cfg(test)] fn helper() {}"#;
-    flags_the_marked_lines("tests/shop.rs", text, ("src/lib.rs", "pub fn fee(m: bool) -> u32 { 25 }"));
+    flags_the_marked_lines(
+        "tests/shop.rs",
+        text,
+        ("src/lib.rs", "pub fn fee(m: bool) -> u32 { 25 }"),
+    );
 }
 
 #[test]
 fn a_test_of_a_types_own_equality_only_warns() {
-    let score = |neighbour: &str| quality("test_a.py", &format!("assert v == v\n{neighbour}"), None).score;
-    assert_eq!(["assert v == v.copy()", "assert v == 3", "assert w == w.copy()"].map(score), [95, 80, 80]);
+    let score =
+        |neighbour: &str| quality("test_a.py", &format!("assert v == v\n{neighbour}"), None).score;
+    assert_eq!(
+        [
+            "assert v == v.copy()",
+            "assert v == 3",
+            "assert w == w.copy()"
+        ]
+        .map(score),
+        [95, 80, 80]
+    );
 }
 
 #[test]
@@ -124,29 +153,50 @@ fn a_source_is_imported_by_its_name_or_through_its_package() {
         ("src/store/shop.py", "from store.cart import total", false),
         ("src/lib.rs", "use super::*;", true),
         ("src/lib.rs", "fn a() { assert!(store::open()); }", true),
-        ("src/lib.rs", "use std::fs::File; fn a() { assert!(u8::MAX > std::u8::MIN); }", false),
+        (
+            "src/lib.rs",
+            "use std::fs::File; fn a() { assert!(u8::MAX > std::u8::MIN); }",
+            false,
+        ),
     ] {
         let suite = Suite::parse(source, import).unwrap();
-        assert_eq!(Subject::parse(source, "").unwrap().is_imported_by(&suite), is_imported, "{import}");
+        assert_eq!(
+            Subject::parse(source, "").unwrap().is_imported_by(&suite),
+            is_imported,
+            "{import}"
+        );
     }
 }
 
 #[test]
 fn an_error_costs_twenty_a_warning_five_and_sixty_passes() {
     let ends = |errors: usize, warnings: usize| {
-        let text = "it('a', () => {});\n".repeat(errors) + &"it('b', () => f());\n".repeat(warnings);
+        let text =
+            "it('a', () => {});\n".repeat(errors) + &"it('b', () => f());\n".repeat(warnings);
         let quality = quality("a.js", &text, None);
         (quality.score, quality.passed)
     };
-    assert_eq!([ends(2, 0), ends(2, 1), ends(0, 1), ends(6, 0)], [(60, true), (55, false), (95, true), (0, false)]);
+    assert_eq!(
+        [ends(2, 0), ends(2, 1), ends(0, 1), ends(6, 0)],
+        [(60, true), (55, false), (95, true), (0, false)]
+    );
     assert_eq!(ends(0, 0), (80, false), "a file with no test never passes");
 }
 
 #[test]
 fn what_cannot_be_read_is_not_scored() {
-    assert_eq!(Suite::parse("a_test.go", "").unwrap_err(), Unreadable::Language);
+    assert_eq!(
+        Suite::parse("a_test.go", "").unwrap_err(),
+        Unreadable::Language
+    );
     let error = Suite::parse("a.py", "x = 1\ndef test_a(:\n").unwrap_err();
-    assert_eq!(error, Unreadable::Syntax { line: 2, language: "python" });
+    assert_eq!(
+        error,
+        Unreadable::Syntax {
+            line: 2,
+            language: "python"
+        }
+    );
 }
 
 #[test]
@@ -165,7 +215,13 @@ fn a_comparison_that_nothing_uses_is_an_error_unless_it_is_there_to_raise() {
 #[test]
 fn an_assertion_that_is_counted_or_a_test_from_another_file_is_no_error() {
     let score = |text| quality("a.js", text, None).score;
-    assert_eq!(score("test('a', (t) => { t.plan(1); watch(() => t.ok(true)); });"), 100);
+    assert_eq!(
+        score("test('a', (t) => { t.plan(1); watch(() => t.ok(true)); });"),
+        100
+    );
     assert_eq!(score("test('a', (t) => { t.plan(1); t.ok(true); });"), 80);
-    assert_eq!(score("const { suite } = require('./support');\nsuite('a', f);"), 100);
+    assert_eq!(
+        score("const { suite } = require('./support');\nsuite('a', f);"),
+        100
+    );
 }

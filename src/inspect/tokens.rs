@@ -5,8 +5,19 @@ use tree_sitter::Node;
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{children, descendants, is, is_comment};
 
-const STRINGS: [&str; 4] = ["string", "template_string", "string_literal", "raw_string_literal"];
-const NUMBERS: [&str; 5] = ["number", "integer", "float", "integer_literal", "float_literal"];
+const STRINGS: [&str; 4] = [
+    "string",
+    "template_string",
+    "string_literal",
+    "raw_string_literal",
+];
+const NUMBERS: [&str; 5] = [
+    "number",
+    "integer",
+    "float",
+    "integer_literal",
+    "float_literal",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Token {
@@ -23,8 +34,7 @@ impl Token {
     }
 
     pub fn is_name(&self) -> bool {
-        let starts_as_one =
-            matches!(self, Self::Other(word) if word.starts_with(|c: char| c.is_alphabetic() || c == '_'));
+        let starts_as_one = matches!(self, Self::Other(word) if word.starts_with(|c: char| c.is_alphabetic() || c == '_'));
         starts_as_one && !self.is_any(&["true", "false", "True", "False", "None"])
     }
 
@@ -38,7 +48,9 @@ impl Token {
     pub fn is_telling(&self) -> bool {
         match self {
             Self::Text(text) => text.chars().count() >= 2,
-            Self::Number(number) => !number.parse::<f64>().is_ok_and(|number| [-1.0, 0.0, 1.0].contains(&number)),
+            Self::Number(number) => !number
+                .parse::<f64>()
+                .is_ok_and(|number| [-1.0, 0.0, 1.0].contains(&number)),
             Self::Other(_) => false,
         }
     }
@@ -53,11 +65,17 @@ pub fn of(code: Code, nodes: &[Node]) -> Vec<Token> {
             tokens.push(Token::Text(text));
         } else if is(node, &NUMBERS) {
             let is_negative = match &tokens[..] {
-                [before @ .., last] => last.is_any(&["-"]) && !before.last().is_some_and(Token::ends_a_value),
+                [before @ .., last] => {
+                    last.is_any(&["-"]) && !before.last().is_some_and(Token::ends_a_value)
+                }
                 [] => false,
             };
             tokens.truncate(tokens.len() - usize::from(is_negative));
-            tokens.push(Token::Number(format!("{}{}", if is_negative { "-" } else { "" }, code.text(node))));
+            tokens.push(Token::Number(format!(
+                "{}{}",
+                if is_negative { "-" } else { "" },
+                code.text(node)
+            )));
         } else if is_comment(node) {
             continue;
         } else if node.child_count() == 0 {
@@ -71,14 +89,22 @@ pub fn of(code: Code, nodes: &[Node]) -> Vec<Token> {
 
 /// What is between the quotes of a string that has no code in it.
 pub fn string_content(code: Code, node: Node) -> Option<String> {
-    if !is(node, &STRINGS) || descendants(node).any(|part| is(part, &["interpolation", "template_substitution"])) {
+    if !is(node, &STRINGS)
+        || descendants(node).any(|part| is(part, &["interpolation", "template_substitution"]))
+    {
         return None;
     }
     let text = code.text(node);
     let (prefix, quoted) = text.split_at(text.find(['"', '\'', '`'])?);
-    let content = quoted.trim_end_matches('#').trim_matches(quoted.chars().next()?);
+    let content = quoted
+        .trim_end_matches('#')
+        .trim_matches(quoted.chars().next()?);
     // Bytes are not equal to the text that spells them.
-    Some(if prefix.contains('b') { format!("b'{content}") } else { content.to_owned() })
+    Some(if prefix.contains('b') {
+        format!("b'{content}")
+    } else {
+        content.to_owned()
+    })
 }
 
 /// Whether evaluating these tokens twice must give the same value, because nothing in them is run.
@@ -88,13 +114,18 @@ pub fn are_inert(tokens: &[Token]) -> bool {
         [name, next] => next.is_any(&["!"]) && name.ends_a_value(),
         _ => false,
     };
-    !tokens.windows(2).any(is_call) && !tokens.iter().any(|token| token.is_any(&["++", "--", "await", "new", "yield"]))
+    !tokens.windows(2).any(is_call)
+        && !tokens
+            .iter()
+            .any(|token| token.is_any(&["++", "--", "await", "new", "yield"]))
 }
 
 /// The two sides of an expression that is one test of equality and nothing else.
 pub fn equated(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
     let mut signs = (0..tokens.len()).filter(|at| tokens[*at].is_any(&["==", "===", "is"]));
-    let is_compound = tokens.iter().any(|token| token.is_any(&["&&", "||", "and", "or", "not", "is not", "if", "?"]));
+    let is_compound = tokens
+        .iter()
+        .any(|token| token.is_any(&["&&", "||", "and", "or", "not", "is not", "if", "?"]));
     match (signs.next(), signs.next()) {
         (Some(at), None) if !is_compound => Some((&tokens[..at], &tokens[at + 1..])),
         _ => None,

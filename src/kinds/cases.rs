@@ -23,7 +23,11 @@ pub struct Input {
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a case with `id`, `fault` and `twin`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a case with `id`, `fault` and `twin`"
+)]
 pub struct Case {
     pub id: String,
     /// In a drill file, the guardrail that the case is for.
@@ -42,8 +46,16 @@ pub struct Case {
 impl Input {
     /// The same, with fake secrets in place of their templates.
     pub fn planted(&self) -> Self {
-        let files = self.files.iter().map(|(path, content)| (path.clone(), planting::plant(content))).collect();
-        Self { files, stdin: planting::plant(&self.stdin), ..self.clone() }
+        let files = self
+            .files
+            .iter()
+            .map(|(path, content)| (path.clone(), planting::plant(content)))
+            .collect();
+        Self {
+            files,
+            stdin: planting::plant(&self.stdin),
+            ..self.clone()
+        }
     }
 
     fn describe(&self) -> String {
@@ -62,28 +74,54 @@ impl Input {
             .chain(arguments)
             .chain(before)
             .collect();
-        if parts.is_empty() { "the project as it is".to_owned() } else { parts.join(", ") }
+        if parts.is_empty() {
+            "the project as it is".to_owned()
+        } else {
+            parts.join(", ")
+        }
     }
 }
 
 impl Case {
     /// The fault's drill and the twin's.
-    pub fn drills(&self, guardrail: &str, failure_mode: FailureMode, any_trigger: &str) -> [Drill; 2] {
+    pub fn drills(
+        &self,
+        guardrail: &str,
+        failure_mode: FailureMode,
+        any_trigger: &str,
+    ) -> [Drill; 2] {
         let drill = |kind: &str, name: String, input: &Input| {
-            Drill::new(guardrail, &format!("{kind}[{}]", self.id), self.hazard.unwrap_or(failure_mode), name)
-                .hazard(&self.id)
-                .stimulus(input.describe())
-                .reason(self.reason.as_deref().unwrap_or("The config says that this guardrail stops it."))
-                .at(self.location.clone())
+            Drill::new(
+                guardrail,
+                &format!("{kind}[{}]", self.id),
+                self.hazard.unwrap_or(failure_mode),
+                name,
+            )
+            .hazard(&self.id)
+            .stimulus(input.describe())
+            .reason(
+                self.reason
+                    .as_deref()
+                    .unwrap_or("The config says that this guardrail stops it."),
+            )
+            .at(self.location.clone())
         };
         let fault = drill(
-            if self.hazard.is_some() { "hazard" } else { "fault" },
+            if self.hazard.is_some() {
+                "hazard"
+            } else {
+                "fault"
+            },
             format!("{guardrail} stops {}", self.id),
             &self.fault,
         );
         [
             fault.fires(self.trigger.as_deref().unwrap_or(any_trigger)),
-            drill("near-miss", format!("{guardrail} allows the twin of {}", self.id), &self.twin),
+            drill(
+                "near-miss",
+                format!("{guardrail} allows the twin of {}", self.id),
+                &self.twin,
+            ),
         ]
     }
 
@@ -94,18 +132,32 @@ impl Case {
             ..Input::default()
         };
         let line = |commands: &[String]| Input {
-            stdin: commands.first().map(|command| format!("{command}\n")).unwrap_or_default(),
+            stdin: commands
+                .first()
+                .map(|command| format!("{command}\n"))
+                .unwrap_or_default(),
             ..Input::default()
         };
         let (fault, twin) = match (&hazard.secret, &hazard.commands) {
-            (Some(secret), _) => {
-                [&secret.fault, &secret.twin()].map(|text| file(format!("drill_settings.{ending}"), text)).into()
-            }
+            (Some(secret), _) => [&secret.fault, &secret.twin()]
+                .map(|text| file(format!("drill_settings.{ending}"), text))
+                .into(),
             (_, Some(commands)) => (line(&commands.faults), line(&commands.twins)),
             _ => {
-                let twin = hazard.paths.twin.clone().unwrap_or_else(|| "notes.txt".to_owned());
+                let twin = hazard
+                    .paths
+                    .twin
+                    .clone()
+                    .unwrap_or_else(|| "notes.txt".to_owned());
                 (
-                    file(hazard.paths_in(files, true).into_iter().next().unwrap_or_default(), "changed"),
+                    file(
+                        hazard
+                            .paths_in(files, true)
+                            .into_iter()
+                            .next()
+                            .unwrap_or_default(),
+                        "changed",
+                    ),
                     file(twin, "changed"),
                 )
             }
@@ -131,20 +183,36 @@ pub fn gather(
     context: &Context,
 ) -> Result<Vec<Case>> {
     let mut cases = own.unwrap_or_default();
-    cases.iter_mut().for_each(|case| case.location = entry.location("cases"));
+    cases
+        .iter_mut()
+        .for_each(|case| case.location = entry.location("cases"));
     for document in drill_files::with_key(context, "cases")? {
-        for (case, line) in document.parse::<Vec<Case>>(&["cases"])?.into_iter().zip(document.item_lines("cases")) {
+        for (case, line) in document
+            .parse::<Vec<Case>>(&["cases"])?
+            .into_iter()
+            .zip(document.item_lines("cases"))
+        {
             let is_configured = |name: &String| {
-                context.config.iter().flat_map(|config| &config.entries).any(|entry| entry.name == *name)
+                context
+                    .config
+                    .iter()
+                    .flat_map(|config| &config.entries)
+                    .any(|entry| entry.name == *name)
             };
             match case.guardrail.as_ref().filter(|name| is_configured(name)) {
-                Some(name) if *name == entry.name => {
-                    cases.push(Case { location: Some(document.location(line)), ..case })
-                }
+                Some(name) if *name == entry.name => cases.push(Case {
+                    location: Some(document.location(line)),
+                    ..case
+                }),
                 Some(_) => {}
                 None => {
-                    return Err(document
-                        .error(line, format!("the case `{}` needs a `guardrail` that the config lists", case.id)));
+                    return Err(document.error(
+                        line,
+                        format!(
+                            "the case `{}` needs a `guardrail` that the config lists",
+                            case.id
+                        ),
+                    ));
                 }
             }
         }
@@ -152,18 +220,32 @@ pub fn gather(
     let hazards = crate::hazards::catalogue(context, |_| true)?;
     let claims = Claims::new(claims, &hazards, entry)?;
     for hazard in hazards.iter().filter(|hazard| claims.holds(hazard)) {
-        cases.push(Case { location: entry.location("claims"), ..Case::of_hazard(hazard, context.checkout.files()?) });
+        cases.push(Case {
+            location: entry.location("claims"),
+            ..Case::of_hazard(hazard, context.checkout.files()?)
+        });
     }
     for (index, case) in cases.iter().enumerate() {
         if let Some(cause) = mistake_in(case, &cases[..index]) {
-            anyhow::bail!("{}{cause}", case.location.as_ref().map(|place| format!("{place}: ")).unwrap_or_default());
+            anyhow::bail!(
+                "{}{cause}",
+                case.location
+                    .as_ref()
+                    .map(|place| format!("{place}: "))
+                    .unwrap_or_default()
+            );
         }
     }
     Ok(cases)
 }
 
 fn mistake_in(case: &Case, earlier: &[Case]) -> Option<String> {
-    let outside = case.fault.files.keys().chain(case.twin.files.keys()).find(|path| !is_inner_path(path));
+    let outside = case
+        .fault
+        .files
+        .keys()
+        .chain(case.twin.files.keys())
+        .find(|path| !is_inner_path(path));
     let is_repeated = earlier.iter().any(|earlier| earlier.id == case.id);
     (outside.map(|path| format!("`{path}` must be a path inside the project, without `..`")))
         .or_else(|| is_repeated.then(|| format!("two cases have the id `{}`", case.id)))

@@ -61,7 +61,12 @@ pub struct Kind {
 }
 
 pub fn config_schema() -> serde_json::Value {
-    schema::of(&KINDS.iter().map(|kind| (kind.name, kind.settings)).collect::<Vec<_>>())
+    schema::of(
+        &KINDS
+            .iter()
+            .map(|kind| (kind.name, kind.settings))
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub trait Guardrail {
@@ -110,7 +115,11 @@ pub trait Guardrail {
 
     /// The failure modes that it would be drilled for.
     fn failure_modes(&self) -> Vec<FailureMode> {
-        self.plan().unwrap_or_default().iter().map(|drill| drill.failure_mode).collect()
+        self.plan()
+            .unwrap_or_default()
+            .iter()
+            .map(|drill| drill.failure_mode)
+            .collect()
     }
 
     /// A drill that it has and that this run's plan may leave out, such as a mutant that was not drawn.
@@ -123,8 +132,14 @@ pub fn drill_file_schema() -> serde_json::Value {
     drill_files::schema(&[
         ("hazards", <Option<Vec<Hazard>>>::json_schema),
         ("cases", <Option<Vec<cases::Case>>>::json_schema),
-        ("fixtures", <Option<Vec<risk::fixtures::Written>>>::json_schema),
-        ("trajectories", <Option<Vec<progress::trajectories::Written>>>::json_schema),
+        (
+            "fixtures",
+            <Option<Vec<risk::fixtures::Written>>>::json_schema,
+        ),
+        (
+            "trajectories",
+            <Option<Vec<progress::trajectories::Written>>>::json_schema,
+        ),
     ])
 }
 

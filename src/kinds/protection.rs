@@ -22,18 +22,44 @@ pub struct Protection {
 }
 
 /// Rulesets and branch protection add up, so there may be a file of each.
-pub fn read(files: Option<Strings>, entry: &Entry, context: &Context) -> Result<Option<Protection>> {
-    let Some(Strings(files)) = files.filter(|files| !files.0.is_empty()) else { return Ok(None) };
-    let branch = context.checkout.repo.as_ref().map_or("main".to_owned(), |repo| repo.default_branch());
-    let location = Some(Location { file: files[0].clone(), line: 1 });
-    let mut protection = Protection { branch, location, ..Protection::default() };
+pub fn read(
+    files: Option<Strings>,
+    entry: &Entry,
+    context: &Context,
+) -> Result<Option<Protection>> {
+    let Some(Strings(files)) = files.filter(|files| !files.0.is_empty()) else {
+        return Ok(None);
+    };
+    let branch = context
+        .checkout
+        .repo
+        .as_ref()
+        .map_or("main".to_owned(), |repo| repo.default_branch());
+    let location = Some(Location {
+        file: files[0].clone(),
+        line: 1,
+    });
+    let mut protection = Protection {
+        branch,
+        location,
+        ..Protection::default()
+    };
     for name in files {
-        let export = pages(&Text::read(&context.checkout.root.join(&name), &name, LIMIT_MIB)?)?;
+        let export = pages(&Text::read(
+            &context.checkout.root.join(&name),
+            &name,
+            LIMIT_MIB,
+        )?)?;
         if let Some(other) = branch_of(&export).filter(|other| *other != protection.branch) {
-            let cause = format!("{name} is about the branch {other}, and the default branch is {}", protection.branch);
+            let cause = format!(
+                "{name} is about the branch {other}, and the default branch is {}",
+                protection.branch
+            );
             return Err(entry.error("protection", cause));
         } else if !protection.add(&export) {
-            let cause = format!("{name} holds neither a branch's rules nor its protection; write it with {EXPORT}");
+            let cause = format!(
+                "{name} holds neither a branch's rules nor its protection; write it with {EXPORT}"
+            );
             return Err(entry.error("protection", cause));
         }
     }
@@ -42,7 +68,10 @@ pub fn read(files: Option<Strings>, entry: &Entry, context: &Context) -> Result<
 
 /// `gh api --paginate` may write one list after another.
 fn pages(text: &Text) -> Result<Value> {
-    match serde_json::Deserializer::from_str(&text.content).into_iter().collect::<Result<Vec<Value>, _>>() {
+    match serde_json::Deserializer::from_str(&text.content)
+        .into_iter()
+        .collect::<Result<Vec<Value>, _>>()
+    {
         Ok(pages) if pages.len() > 1 => Ok(Value::Array(pages)),
         _ => text.json(),
     }
@@ -50,7 +79,11 @@ fn pages(text: &Text) -> Result<Value> {
 
 /// Only an export of branch protection says which branch it is about.
 fn branch_of(export: &Value) -> Option<&str> {
-    export["url"].as_str()?.split_once("/branches/")?.1.strip_suffix("/protection")
+    export["url"]
+        .as_str()?
+        .split_once("/branches/")?
+        .1
+        .strip_suffix("/protection")
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -69,11 +102,17 @@ impl Protection {
             self.require(&value["parameters"]["required_status_checks"]);
             true
         } else {
-            self.needs_owners |= value["required_pull_request_reviews"]["require_code_owner_reviews"] == true;
+            self.needs_owners |=
+                value["required_pull_request_reviews"]["require_code_owner_reviews"] == true;
             self.require(&value["required_status_checks"]["checks"]);
             self.require(&value["required_status_checks"]["contexts"]);
-            let keys = ["required_pull_request_reviews", "required_status_checks", "enforce_admins"];
-            keys.iter().any(|key| value.get(key).is_some()) || value["message"] == "Branch not protected"
+            let keys = [
+                "required_pull_request_reviews",
+                "required_status_checks",
+                "enforce_admins",
+            ];
+            keys.iter().any(|key| value.get(key).is_some())
+                || value["message"] == "Branch not protected"
         }
     }
 
@@ -86,10 +125,12 @@ impl Protection {
     fn is_bound_by(&self, ruleset: &Value) -> bool {
         let reference = format!("refs/heads/{}", self.branch);
         let names = |list: &str| {
-            items(&ruleset["conditions"]["ref_name"][list]).filter_map(Value::as_str).any(|pattern| {
-                ["~ALL", "~DEFAULT_BRANCH"].contains(&pattern)
-                    || Glob::new(pattern).is_ok_and(|glob| glob.matches(&reference))
-            })
+            items(&ruleset["conditions"]["ref_name"][list])
+                .filter_map(Value::as_str)
+                .any(|pattern| {
+                    ["~ALL", "~DEFAULT_BRANCH"].contains(&pattern)
+                        || Glob::new(pattern).is_ok_and(|glob| glob.matches(&reference))
+                })
         };
         ruleset["enforcement"] == "active" && names("include") && !names("exclude")
     }
@@ -102,15 +143,20 @@ mod tests {
     use super::*;
 
     fn required(value: &Value) -> Option<(bool, Vec<String>)> {
-        let mut protection = Protection { branch: "main".to_owned(), ..Protection::default() };
-        protection.add(value).then_some((protection.needs_owners, protection.checks))
+        let mut protection = Protection {
+            branch: "main".to_owned(),
+            ..Protection::default()
+        };
+        protection
+            .add(value)
+            .then_some((protection.needs_owners, protection.checks))
     }
 
     #[test]
     fn pages_add_up() {
-        let page =
-            |name: &str| json!([{ "type": "a", "parameters": { "required_status_checks": [{ "context": name }] } }]);
-        let text = Text::from_reader(format!("{}{}", page("a"), page("b")).as_bytes(), "f", 1).unwrap();
+        let page = |name: &str| json!([{ "type": "a", "parameters": { "required_status_checks": [{ "context": name }] } }]);
+        let text =
+            Text::from_reader(format!("{}{}", page("a"), page("b")).as_bytes(), "f", 1).unwrap();
         assert_eq!(required(&pages(&text).unwrap()).unwrap().1, ["a", "b"]);
     }
 
@@ -122,9 +168,12 @@ mod tests {
         ]);
         let ruleset = |enforcement: &str, include: &str| json!({ "enforcement": enforcement, "conditions": { "ref_name": { "include": [include] } }, "rules": rules });
         let classic = json!({ "required_status_checks": { "contexts": ["test"] }, "required_pull_request_reviews": { "require_code_owner_reviews": true } });
-        for value in
-            [&rules, &classic, &ruleset("active", "~DEFAULT_BRANCH"), &json!([ruleset("active", "refs/heads/m*")])]
-        {
+        for value in [
+            &rules,
+            &classic,
+            &ruleset("active", "~DEFAULT_BRANCH"),
+            &json!([ruleset("active", "refs/heads/m*")]),
+        ] {
             assert_eq!(required(value), Some((true, vec!["test".to_owned()])));
         }
         for value in [
@@ -136,7 +185,11 @@ mod tests {
             assert_eq!(required(&value), Some((false, Vec::new())));
         }
         assert_eq!(
-            [json!([{ "id": 1, "enforcement": "active" }]), json!({ "message": "Not Found" })].map(|it| required(&it)),
+            [
+                json!([{ "id": 1, "enforcement": "active" }]),
+                json!({ "message": "Not Found" })
+            ]
+            .map(|it| required(&it)),
             [None, None]
         );
     }

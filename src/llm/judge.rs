@@ -85,7 +85,11 @@ impl Source {
     }
 
     pub fn command(&self) -> Option<&Command> {
-        if let Self::Command(command, _) = self { Some(command) } else { None }
+        if let Self::Command(command, _) = self {
+            Some(command)
+        } else {
+            None
+        }
     }
 
     pub fn is_model(&self) -> bool {
@@ -103,19 +107,34 @@ impl Source {
     /// the environment, and whichever files its words name.
     fn identity(&self, terms: &Terms) -> Result<String> {
         let command = match self {
-            Self::Model(model) => return Ok(hash::hex(&[env!("CARGO_PKG_VERSION"), &model.identity()])),
+            Self::Model(model) => {
+                return Ok(hash::hex(&[env!("CARGO_PKG_VERSION"), &model.identity()]));
+            }
             Self::Command(command, _) => command,
         };
         let mut digest = Digest::default();
-        digest.add(env!("CARGO_PKG_VERSION")).add(format!("{command:?} {:?}", terms.settings));
+        digest
+            .add(env!("CARGO_PKG_VERSION"))
+            .add(format!("{command:?} {:?}", terms.settings));
         digest.add(&terms.checkout.snapshot()?.digest);
         let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
-        variables.retain(|name, _| !["_", "OLDPWD", "SHLVL"].iter().any(|volatile| name == volatile));
+        variables.retain(|name, _| {
+            !["_", "OLDPWD", "SHLVL"]
+                .iter()
+                .any(|volatile| name == volatile)
+        });
         digest.add(format!("{variables:?}"));
-        let path: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+        let path: Vec<_> =
+            std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
         for word in command.words() {
-            let mut places = [&terms.checkout.root].into_iter().chain(&path).map(|folder| folder.join(&word));
-            if let Some(Ok(file)) = places.find(|place| place.is_file()).map(std::fs::File::open) {
+            let mut places = [&terms.checkout.root]
+                .into_iter()
+                .chain(&path)
+                .map(|folder| folder.join(&word));
+            if let Some(Ok(file)) = places
+                .find(|place| place.is_file())
+                .map(std::fs::File::open)
+            {
                 digest.add(crate::text::hash::of_reader(file)?);
             }
         }
@@ -138,8 +157,16 @@ impl Terms {
         Self {
             checkout: context.checkout.clone(),
             settings: context.model_workspace_settings(entry),
-            jobs: flags.jobs.or(jobs).map_or(usual, |jobs| jobs.0).min(MAX_JOBS),
-            max_calls: flags.judge.max_calls.or(max_calls).map_or(1000, |calls| calls.0),
+            jobs: flags
+                .jobs
+                .or(jobs)
+                .map_or(usual, |jobs| jobs.0)
+                .min(MAX_JOBS),
+            max_calls: flags
+                .judge
+                .max_calls
+                .or(max_calls)
+                .map_or(1000, |calls| calls.0),
             use_cache: cache != Some(false) && !flags.no_cache && !flags.plain,
             calls_made: AtomicUsize::new(0),
         }
@@ -147,32 +174,56 @@ impl Terms {
 
     /// Counts a call, unless the cap has been reached.
     fn take_a_call(&self) -> bool {
-        self.calls_made.fetch_update(SeqCst, SeqCst, |made| (made < self.max_calls).then_some(made + 1)).is_ok()
+        self.calls_made
+            .fetch_update(SeqCst, SeqCst, |made| {
+                (made < self.max_calls).then_some(made + 1)
+            })
+            .is_ok()
     }
 }
 
 /// How often each question is asked.
 pub fn repeats(entry: &Entry, context: &Context, configured: Option<Positive>) -> Result<usize> {
-    match context.flags.judge.repeats.or(configured).map_or(1, |repeats| repeats.0) {
+    match context
+        .flags
+        .judge
+        .repeats
+        .or(configured)
+        .map_or(1, |repeats| repeats.0)
+    {
         repeats @ ..=MAX_REPEATS => Ok(repeats),
-        _ => Err(entry.error("repeats", format!("`repeats` is past the limit of {MAX_REPEATS}"))),
+        _ => Err(entry.error(
+            "repeats",
+            format!("`repeats` is past the limit of {MAX_REPEATS}"),
+        )),
     }
 }
 
 impl From<String> for Question {
     fn from(text: String) -> Self {
-        Self { system: String::new(), text, repeat: 0 }
+        Self {
+            system: String::new(),
+            text,
+            repeat: 0,
+        }
     }
 }
 
 impl Question {
     pub fn repeated(self, repeats: Range<usize>) -> impl Iterator<Item = Self> {
-        repeats.map(move |repeat| Self { repeat, ..self.clone() })
+        repeats.map(move |repeat| Self {
+            repeat,
+            ..self.clone()
+        })
     }
 
     /// As one text, for a command.
     pub fn whole(&self) -> String {
-        if self.system.is_empty() { self.text.clone() } else { format!("{}\n\n{}", self.system.trim_end(), self.text) }
+        if self.system.is_empty() {
+            self.text.clone()
+        } else {
+            format!("{}\n\n{}", self.system.trim_end(), self.text)
+        }
     }
 
     fn key(&self) -> String {
@@ -195,8 +246,13 @@ impl<'a> Judge<'a> {
             terms,
             client,
             workspaces: (0..terms.jobs).map(workspace).collect(),
-            cache: identity.and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
-            usage: Mutex::new(Usage { judge: source.label(), max_calls: terms.max_calls, ..Usage::default() }),
+            cache: identity
+                .and_then(|key| Cache::open(&format!("replies-{key}"), terms.checkout.top())),
+            usage: Mutex::new(Usage {
+                judge: source.label(),
+                max_calls: terms.max_calls,
+                ..Usage::default()
+            }),
             unavailable: AtomicUsize::new(0),
             halted: OnceLock::new(),
             seems_truncated: OnceLock::new(),
@@ -212,12 +268,18 @@ impl<'a> Judge<'a> {
     }
 
     fn cached(&self, question: &Question) -> Option<&Reply> {
-        self.cache.as_ref()?.get(&question.key()).map(|(_, reply)| reply)
+        self.cache
+            .as_ref()?
+            .get(&question.key())
+            .map(|(_, reply)| reply)
     }
 
     /// Refuses, before any call is paid for, if these would pass the cap. `flag` is the way to ask fewer.
     pub fn require_room(&self, name: &str, questions: &[Question], flag: &str) -> Result<()> {
-        let calls = questions.iter().filter(|question| self.cached(question).is_none()).count();
+        let calls = questions
+            .iter()
+            .filter(|question| self.cached(question).is_none())
+            .count();
         let cap = self.terms.max_calls;
         ensure!(
             calls <= cap,
@@ -244,10 +306,19 @@ impl<'a> Judge<'a> {
             }
             None => self.call(job, question)?,
         };
-        let prices = if let Source::Model(model) = self.source { model.prices } else { None };
+        let prices = if let Source::Model(model) = self.source {
+            model.prices
+        } else {
+            None
+        };
         let cost = prices.map(|prices| prices.of(&reply));
-        self.usage().whole.add(Tokens { input: reply.input_tokens, output: reply.output_tokens, cost });
-        if reply.is_prompt_cut || (1..question.text.len() as u64 / 8).contains(&reply.input_tokens) {
+        self.usage().whole.add(Tokens {
+            input: reply.input_tokens,
+            output: reply.output_tokens,
+            cost,
+        });
+        if reply.is_prompt_cut || (1..question.text.len() as u64 / 8).contains(&reply.input_tokens)
+        {
             let (tokens, bytes) = (reply.input_tokens, question.text.len());
             self.seems_truncated.get_or_init(|| format!(
                 "The endpoint counted {tokens} tokens for a prompt of {bytes} bytes, so it may have cut the start off. Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)."
@@ -258,7 +329,11 @@ impl<'a> Judge<'a> {
 
     fn call(&self, job: usize, question: &Question) -> Result<Reply> {
         if let Some(fault) = self.halted.get() {
-            return Ok(Reply::fault(FaultKind::NotAsked, format!("not asked, after this: {}", fault.why), &fault.fix));
+            return Ok(Reply::fault(
+                FaultKind::NotAsked,
+                format!("not asked, after this: {}", fault.why),
+                &fault.fix,
+            ));
         }
         let may_call = || {
             let has_room = self.terms.take_a_call();
@@ -273,8 +348,15 @@ impl<'a> Judge<'a> {
             _ => None,
         };
         let Some(reply) = reply else {
-            let why = format!("not asked: the cap of {} calls was reached", self.terms.max_calls);
-            return Ok(Reply::fault(FaultKind::NotAsked, why, "Raise `maxCalls`, or pass --max-calls."));
+            let why = format!(
+                "not asked: the cap of {} calls was reached",
+                self.terms.max_calls
+            );
+            return Ok(Reply::fault(
+                FaultKind::NotAsked,
+                why,
+                "Raise `maxCalls`, or pass --max-calls.",
+            ));
         };
         let mut usage = self.usage();
         usage.input_tokens = usage.input_tokens.saturating_add(reply.input_tokens);
@@ -289,35 +371,72 @@ impl<'a> Judge<'a> {
         };
         match (&reply.fault, &self.cache) {
             (Some(fault), _) if halts => _ = self.halted.set(fault.clone()),
-            (None | Some(Fault { kind: FaultKind::Declined, .. }), Some(cache)) if !reply.is_prompt_cut => {
-                cache.put(&question.key(), &reply)
-            }
+            (
+                None
+                | Some(Fault {
+                    kind: FaultKind::Declined,
+                    ..
+                }),
+                Some(cache),
+            ) if !reply.is_prompt_cut => cache.put(&question.key(), &reply),
             _ => {}
         }
         Ok(reply)
     }
 
-    fn run(&self, job: usize, command: &Command, ended_well: EndedWell, question: &Question) -> Result<Reply> {
+    fn run(
+        &self,
+        job: usize,
+        command: &Command,
+        ended_well: EndedWell,
+        question: &Question,
+    ) -> Result<Reply> {
         let workspace = &self.workspaces[job];
-        let variables = vec![("FIREDRILL_REPEAT".to_owned(), question.repeat.to_string().into())];
+        let variables = vec![(
+            "FIREDRILL_REPEAT".to_owned(),
+            question.repeat.to_string().into(),
+        )];
         let stdin = secrets::disguise_document(&question.whole()).into_bytes();
-        let call = Call { stdin, variables, needs: Needs::of(Role::ModelClient), ..Call::default() };
-        let attempt =
-            workspace.attempt(|worktree| worktree.call(command, &call, workspace.limits()), |run| !ended_well(run));
+        let call = Call {
+            stdin,
+            variables,
+            needs: Needs::of(Role::ModelClient),
+            ..Call::default()
+        };
+        let attempt = workspace.attempt(
+            |worktree| worktree.call(command, &call, workspace.limits()),
+            |run| !ended_well(run),
+        );
         let mut reply = match attempt? {
-            Ok(run) if ended_well(&run) => Reply { text: run.stdout, ..Reply::default() },
+            Ok(run) if ended_well(&run) => Reply {
+                text: run.stdout,
+                ..Reply::default()
+            },
             Ok(run) => {
-                let kind = if run.ending.is_limit() { FaultKind::Unavailable } else { FaultKind::Failed };
+                let kind = if run.ending.is_limit() {
+                    FaultKind::Unavailable
+                } else {
+                    FaultKind::Failed
+                };
                 let fix = if run.blocked.is_empty() {
-                    format!("Make `{command}` read stdin, print its reply and exit 0 within `timeout`.")
+                    format!(
+                        "Make `{command}` read stdin, print its reply and exit 0 within `timeout`."
+                    )
                 } else {
                     run.blocked.explanation("it")
                 };
-                Reply { text: run.output().trim().to_owned(), ..Reply::fault(kind, run.ending.to_string(), fix) }
+                Reply {
+                    text: run.output().trim().to_owned(),
+                    ..Reply::fault(kind, run.ending.to_string(), fix)
+                }
             }
             Err(setup) => Reply {
                 text: setup.detail.unwrap_or_default(),
-                ..Reply::fault(FaultKind::Fatal, setup.actual, setup.fix.unwrap_or_default())
+                ..Reply::fault(
+                    FaultKind::Fatal,
+                    setup.actual,
+                    setup.fix.unwrap_or_default(),
+                )
             },
         };
         reply.mask_secrets();
@@ -331,6 +450,12 @@ impl<'a> Judge<'a> {
         if let Some(cache) = self.cache.as_mut().filter(|_| !notes.is_empty()) {
             cache.clear();
         }
-        (self.usage().clone(), notes.into_iter().chain(self.seems_truncated.get().cloned()).collect())
+        (
+            self.usage().clone(),
+            notes
+                .into_iter()
+                .chain(self.seems_truncated.get().cloned())
+                .collect(),
+        )
     }
 }

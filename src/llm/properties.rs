@@ -9,8 +9,14 @@ use crate::results::risk::scale::Level;
 pub fn template(text: &str) {
     let data = json!({"a": "<{{a}}>", "n": 0, "o": {"a": true}, "l": [{"a": 1}, "x"]});
     match Template::parse(text).and_then(|template| template.render(&data)) {
-        Ok(rendered) => assert!(text.contains("{{") || rendered == text, "text without tags is kept"),
-        Err((line, _)) => assert!((1..=text.split('\n').count()).contains(&line), "a mistake is on one of the lines"),
+        Ok(rendered) => assert!(
+            text.contains("{{") || rendered == text,
+            "text without tags is kept"
+        ),
+        Err((line, _)) => assert!(
+            (1..=text.split('\n').count()).contains(&line),
+            "a mistake is on one of the lines"
+        ),
     }
 }
 
@@ -21,9 +27,16 @@ pub fn reply(text: &str) {
     }
     let with_critical_first = format!("Verdict: CRITICAL\n{text}");
     if !text.to_lowercase().contains("/think") {
-        assert!(matches!(level(&with_critical_first), None | Some(Level::Critical)), "nothing overrules a verdict");
+        assert!(
+            matches!(level(&with_critical_first), None | Some(Level::Critical)),
+            "nothing overrules a verdict"
+        );
     }
-    let quoted: String = text.replace(['<', '['], "").split('\n').map(|line| format!("> {line}\n")).collect();
+    let quoted: String = text
+        .replace(['<', '['], "")
+        .split('\n')
+        .map(|line| format!("> {line}\n"))
+        .collect();
     assert_eq!(level(&quoted), None, "a quotation states no verdict");
 }
 

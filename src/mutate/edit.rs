@@ -87,10 +87,15 @@ impl Operator {
     /// Those without a tier are about more than their line, or are rare, and always apply.
     pub fn tier(self) -> Option<u8> {
         match self {
-            Self::EqualityFlip | Self::BoundaryShift | Self::AndOrSwap | Self::BooleanFlip | Self::DroppedNegation => {
-                Some(0)
-            }
-            Self::NegatedCondition | Self::RemovedCall | Self::ChangedNumber | Self::ArithmeticSwap => Some(1),
+            Self::EqualityFlip
+            | Self::BoundaryShift
+            | Self::AndOrSwap
+            | Self::BooleanFlip
+            | Self::DroppedNegation => Some(0),
+            Self::NegatedCondition
+            | Self::RemovedCall
+            | Self::ChangedNumber
+            | Self::ArithmeticSwap => Some(1),
             Self::ChangedString | Self::EmptyCollection => Some(2),
             Self::ReturnValue | Self::RemovedStatement | Self::ChangedValue => Some(3),
             Self::CompoundAssignment
@@ -128,17 +133,31 @@ impl<'a> Edit<'a> {
     /// Replaces `token`, which is part of the condition `around`.
     pub fn of(operator: Operator, token: Node, replacement: &str, around: Node<'a>) -> Self {
         let (range, replacement) = (token.byte_range(), replacement.to_owned());
-        Self { operator, range, replacement, around, shape: Shape::Condition, insertion: None }
+        Self {
+            operator,
+            range,
+            replacement,
+            around,
+            shape: Shape::Condition,
+            insertion: None,
+        }
     }
 
     /// Replaces a whole expression.
     pub fn of_value(operator: Operator, value: Node<'a>, replacement: &str) -> Self {
-        Self { shape: Shape::Value, ..Self::of(operator, value, replacement, value) }
+        Self {
+            shape: Shape::Value,
+            ..Self::of(operator, value, replacement, value)
+        }
     }
 
     /// Adds text before a statement.
     pub fn before(operator: Operator, statement: Node<'a>, text: &str) -> Self {
         let start = statement.start_byte();
-        Self { range: start..start, shape: Shape::Statement, ..Self::of(operator, statement, text, statement) }
+        Self {
+            range: start..start,
+            shape: Shape::Statement,
+            ..Self::of(operator, statement, text, statement)
+        }
     }
 }

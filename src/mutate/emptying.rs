@@ -4,8 +4,12 @@ use super::syntax::{descendants, is, is_comment, line_around, parts};
 use super::{Language, parse};
 
 /// The languages in which any function may return nothing, and how it does.
-const RETURNS: [(&str, &str); 4] =
-    [("javascript", "return;"), ("typescript", "return;"), ("python", "return None"), ("ruby", "return nil")];
+const RETURNS: [(&str, &str); 4] = [
+    ("javascript", "return;"),
+    ("typescript", "return;"),
+    ("python", "return None"),
+    ("ruby", "return nil"),
+];
 
 /// `None` if it has no function that can be emptied.
 pub fn emptied(text: &str, language: &Language) -> Option<String> {
@@ -15,13 +19,25 @@ pub fn emptied(text: &str, language: &Language) -> Option<String> {
     let bodies = functions
         .filter_map(|function| function.child_by_field_name("body"))
         .filter(|body| is(*body, &["statement_block", "block", "body_statement"]));
-    let mut starts: Vec<usize> =
-        bodies.filter_map(|body| Some(parts(body).into_iter().find(|part| !is_comment(*part))?.start_byte())).collect();
+    let mut starts: Vec<usize> = bodies
+        .filter_map(|body| {
+            Some(
+                parts(body)
+                    .into_iter()
+                    .find(|part| !is_comment(*part))?
+                    .start_byte(),
+            )
+        })
+        .collect();
     starts.sort_unstable();
     let mut emptied = text.to_owned();
     for start in starts.iter().rev() {
         let indent = &text[line_around(text.as_bytes(), *start).start..*start];
-        let gap = if indent.trim().is_empty() { format!("\n{indent}") } else { "; ".to_owned() };
+        let gap = if indent.trim().is_empty() {
+            format!("\n{indent}")
+        } else {
+            "; ".to_owned()
+        };
         emptied.insert_str(*start, &format!("{statement}{gap}"));
     }
     (!starts.is_empty()).then_some(emptied)
@@ -38,7 +54,10 @@ mod tests {
             empty("a.py", "def f(a):\n    if a:\n        g()\n").unwrap(),
             "def f(a):\n    return None\n    if a:\n        g()\n"
         );
-        assert_eq!(empty("a.js", "function f() { return a + b }").unwrap(), "function f() { return;; return a + b }");
+        assert_eq!(
+            empty("a.js", "function f() { return a + b }").unwrap(),
+            "function f() { return;; return a + b }"
+        );
         assert_eq!(empty("a.js", "const f = () => 1"), None);
     }
 }

@@ -26,8 +26,9 @@ static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 /// Calls that only say how much room to set aside.
-static CAPACITY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^((try_)?reserve(_exact)?|with_capacity|(ensure|reserve)Capacity)$"));
+static CAPACITY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^((try_)?reserve(_exact)?|with_capacity|(ensure|reserve)Capacity)$")
+});
 /// Conditions that ask how the program was started or where, not what it should do.
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -43,17 +44,21 @@ pub fn region<'a>(code: Code<'a>, node: Node<'a>) -> Option<&'static str> {
         return Some(EQUIVALENT);
     }
     let condition = code.condition(node)?;
-    BOILERPLATE.is_match(&code.head(condition)).then_some(EQUIVALENT)
+    BOILERPLATE
+        .is_match(&code.head(condition))
+        .then_some(EQUIVALENT)
 }
 
 /// Whether this one edit is unlikely to change anything that a test can see.
 pub fn is_equivalent(code: Code, edit: &Edit) -> bool {
     incidental::is_incidental(code, edit)
         || match edit.operator {
-            Operator::BoundaryShift => picks_an_operand(code, edit.around) || operands_differ(code, edit.around),
-            Operator::RemovedCall | Operator::RemovedStatement => {
-                code.call_in(edit.around).is_some_and(|call| HOUSEKEEPING.is_match(&code.called_name(call)))
+            Operator::BoundaryShift => {
+                picks_an_operand(code, edit.around) || operands_differ(code, edit.around)
             }
+            Operator::RemovedCall | Operator::RemovedStatement => code
+                .call_in(edit.around)
+                .is_some_and(|call| HOUSEKEEPING.is_match(&code.called_name(call))),
             Operator::ChangedString | Operator::EmptyCollection => is_message(code, edit.around),
             _ => false,
         }
@@ -65,16 +70,23 @@ fn bare(text: &str) -> String {
 
 /// In `if a != b { return a > b }` the operands are never equal, so `>=` says the same.
 fn operands_differ(code: Code, comparison: Node) -> bool {
-    let [left, _, right] = &children(comparison)[..] else { return false };
+    let [left, _, right] = &children(comparison)[..] else {
+        return false;
+    };
     let (left, right) = (bare(&code.head(*left)), bare(&code.head(*right)));
     let rules_out_equality = |branch: Node| {
-        let Some(condition) = code.condition(branch) else { return false };
+        let Some(condition) = code.condition(branch) else {
+            return false;
+        };
         let test = bare(&code.head(condition)).replace("!==", "!=");
         let body = parts(branch).into_iter().find(|part| *part != condition);
         // Only as the body's first statement, before anything could change an operand.
         let leads_body = body.is_some_and(|body| {
-            let first =
-                if is(body, code.language.blocks) { parts(body).first().copied().unwrap_or(body) } else { body };
+            let first = if is(body, code.language.blocks) {
+                parts(body).first().copied().unwrap_or(body)
+            } else {
+                body
+            };
             first.byte_range().contains(&comparison.start_byte())
         });
         leads_body && [format!("{left}!={right}"), format!("{right}!={left}")].contains(&test)
@@ -84,27 +96,42 @@ fn operands_differ(code: Code, comparison: Node) -> bool {
 
 /// In a minimum, maximum, clamp or absolute value, both branches agree when the operands are equal.
 fn picks_an_operand(code: Code, comparison: Node) -> bool {
-    let tests_it = |branch: &Node| code.condition(*branch).is_some_and(|condition| unwrapped(condition) == comparison);
-    let (Some(branch), [left, _, right]) = (ancestors(comparison).take(3).find(tests_it), &children(comparison)[..])
-    else {
+    let tests_it = |branch: &Node| {
+        code.condition(*branch)
+            .is_some_and(|condition| unwrapped(condition) == comparison)
+    };
+    let (Some(branch), [left, _, right]) = (
+        ancestors(comparison).take(3).find(tests_it),
+        &children(comparison)[..],
+    ) else {
         return false;
     };
     let (left, right) = (bare(&code.head(*left)), bare(&code.head(*right)));
-    let Some(body) = parts(branch).into_iter().find(|part| unwrapped(*part) != comparison) else { return false };
+    let Some(body) = parts(branch)
+        .into_iter()
+        .find(|part| unwrapped(*part) != comparison)
+    else {
+        return false;
+    };
     let body = bare(&code.head(body));
     let value = body.strip_prefix("return").unwrap_or(&body);
     // `if (a > b) return a; return 0;` picks an operand too, but nothing picks the other.
-    let scope = ancestors(branch).find(|outer| is(*outer, code.language.functions)).unwrap_or(branch);
-    let rest =
-        String::from_utf8_lossy(&code.bytes[comparison.end_byte()..scope.end_byte().min(comparison.end_byte() + 2000)]);
+    let scope = ancestors(branch)
+        .find(|outer| is(*outer, code.language.functions))
+        .unwrap_or(branch);
+    let rest = String::from_utf8_lossy(
+        &code.bytes[comparison.end_byte()..scope.end_byte().min(comparison.end_byte() + 2000)],
+    );
     let is_given = |operand: &str| {
         rest.split(['\n', ';', ':', '?', '{', '}'])
             .flat_map(|piece| piece.split("else "))
             .any(|piece| bare(piece).trim_start_matches("return") == operand)
     };
-    [(&left, &right), (&right, &left)].into_iter().any(|(one, other)| {
-        value == format!("{one}={other}")
-            || (value == one && is_given(other))
-            || (other == "0" && value == format!("-{one}"))
-    })
+    [(&left, &right), (&right, &left)]
+        .into_iter()
+        .any(|(one, other)| {
+            value == format!("{one}={other}")
+                || (value == one && is_given(other))
+                || (other == "0" && value == format!("-{one}"))
+        })
 }

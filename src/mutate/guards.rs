@@ -22,7 +22,8 @@ static DELETING_CALLEE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 static DELETING_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\brm +-[a-zA-Z]*[rRf]|["']rm["' ]| -delete\b|xargs.* rm\b|git clean"#).expect("a valid pattern")
+    Regex::new(r#"\brm +-[a-zA-Z]*[rRf]|["']rm["' ]| -delete\b|xargs.* rm\b|git clean"#)
+        .expect("a valid pattern")
 });
 
 /// The nodes below which nothing may be mutated.
@@ -37,14 +38,22 @@ impl Guards {
     /// Functions that delete, the functions that their conditions ask, and the branches that lead to them.
     pub fn find<'a>(code: Code<'a>, root: Node<'a>) -> Self {
         let language = code.language;
-        let functions: Vec<Node> = descendants(root).filter(|node| is(*node, language.functions)).collect();
-        let calls: Vec<Node> = descendants(root).filter(|node| is(*node, language.calls)).collect();
-        let defined: HashSet<String> =
-            functions.iter().filter_map(|function| Some(code.function_name(*function)?.into_owned())).collect();
+        let functions: Vec<Node> = descendants(root)
+            .filter(|node| is(*node, language.functions))
+            .collect();
+        let calls: Vec<Node> = descendants(root)
+            .filter(|node| is(*node, language.calls))
+            .collect();
+        let defined: HashSet<String> = functions
+            .iter()
+            .filter_map(|function| Some(code.function_name(*function)?.into_owned()))
+            .collect();
         let mut guards = Self::default();
         let (mut deleters, mut asked) = (HashSet::new(), HashSet::new());
         for call in calls.iter().filter(|call| deletes(code, **call, &defined)) {
-            let scope = ancestors(*call).filter(|outer| is(*outer, language.functions)).last();
+            let scope = ancestors(*call)
+                .filter(|outer| is(*outer, language.functions))
+                .last();
             guards.top_level |= scope.is_none();
             let is_new = guards.nodes.insert(scope.unwrap_or(*call).id());
             deleters.extend(
@@ -56,13 +65,25 @@ impl Guards {
                 asked.extend(asked_by(code, descendants(scope.unwrap_or(root))));
             }
         }
-        for call in calls.iter().filter(|call| deleters.contains(code.called_name(**call).as_str())) {
-            let branches: Vec<Node> = ancestors(*call).filter(|outer| code.condition(*outer).is_some()).collect();
-            guards.nodes.extend(branches.iter().map(Node::id).chain([call.id()]));
+        for call in calls
+            .iter()
+            .filter(|call| deleters.contains(code.called_name(**call).as_str()))
+        {
+            let branches: Vec<Node> = ancestors(*call)
+                .filter(|outer| code.condition(*outer).is_some())
+                .collect();
+            guards
+                .nodes
+                .extend(branches.iter().map(Node::id).chain([call.id()]));
             asked.extend(asked_by(code, branches.into_iter()));
         }
-        let is_asked = |function: &&Node| code.function_name(**function).is_some_and(|name| asked.contains(&*name));
-        guards.nodes.extend(functions.iter().filter(is_asked).map(Node::id));
+        let is_asked = |function: &&Node| {
+            code.function_name(**function)
+                .is_some_and(|name| asked.contains(&*name))
+        };
+        guards
+            .nodes
+            .extend(functions.iter().filter(is_asked).map(Node::id));
         guards
     }
 
@@ -77,8 +98,13 @@ impl Guards {
 
 /// The names that are called in the conditions of those `nodes` that have one.
 fn asked_by<'a>(code: Code<'a>, nodes: impl Iterator<Item = Node<'a>>) -> Vec<String> {
-    let inside = nodes.filter_map(|node| code.condition(node)).flat_map(descendants);
-    inside.filter(|node| is(*node, code.language.calls)).map(|call| code.called_name(call)).collect()
+    let inside = nodes
+        .filter_map(|node| code.condition(node))
+        .flat_map(descendants);
+    inside
+        .filter(|node| is(*node, code.language.calls))
+        .map(|call| code.called_name(call))
+        .collect()
 }
 
 /// `defined` are the names of the file's own functions.
@@ -86,6 +112,8 @@ fn deletes(code: Code, call: Node, defined: &HashSet<String>) -> bool {
     let callee = code.callee(call);
     // A linked list may have an `unlink` of its own.
     let is_own = defined.contains(&code.called_name(call))
-        && !["os", "fs", "shutil", "std"].iter().any(|module| callee.starts_with(module));
+        && !["os", "fs", "shutil", "std"]
+            .iter()
+            .any(|module| callee.starts_with(module));
     (DELETING_CALLEE.is_match(&callee) && !is_own) || DELETING_COMMAND.is_match(&code.head(call))
 }

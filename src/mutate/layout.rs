@@ -11,7 +11,9 @@ const PADDING: usize = 200;
 
 /// Widens the spaces between tokens on the lines whose text is `wanted`.
 pub fn respaced(language: &Language, bytes: &[u8], wanted: impl Fn(&[u8]) -> bool) -> Vec<u8> {
-    let Some(tree) = parse(language, bytes) else { return bytes.to_vec() };
+    let Some(tree) = parse(language, bytes) else {
+        return bytes.to_vec();
+    };
     let mut changes: Vec<Change> = Vec::new();
     let (mut padded, mut last) = (None, (usize::MAX, false));
     let mut wanted = |at: usize, row: usize| {
@@ -24,7 +26,14 @@ pub fn respaced(language: &Language, bytes: &[u8], wanted: impl Fn(&[u8]) -> boo
         let gap = pair[0].end_byte()..pair[1].start_byte();
         if bytes.get(gap.clone()) == Some(b" ") && wanted(gap.start, pair[0].end_position().row) {
             let row = Some(pair[0].end_position().row);
-            changes.push((gap, " ".repeat(if std::mem::replace(&mut padded, row) == row { 2 } else { PADDING })));
+            changes.push((
+                gap,
+                " ".repeat(if std::mem::replace(&mut padded, row) == row {
+                    2
+                } else {
+                    PADDING
+                }),
+            ));
         }
     }
     changed(bytes, changes)
@@ -34,9 +43,16 @@ pub fn respaced(language: &Language, bytes: &[u8], wanted: impl Fn(&[u8]) -> boo
 fn tokens(root: Node<'_>) -> Vec<Node<'_>> {
     let (mut tokens, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
-        let is_text = ["string", "heredoc", "regex", "jsx_", "token_tree", "expansion"]
-            .iter()
-            .any(|word| node.kind().contains(word));
+        let is_text = [
+            "string",
+            "heredoc",
+            "regex",
+            "jsx_",
+            "token_tree",
+            "expansion",
+        ]
+        .iter()
+        .any(|word| node.kind().contains(word));
         if is_text || is_comment(node) || node.child_count() == 0 {
             tokens.push(node);
         } else {

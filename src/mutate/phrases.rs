@@ -47,7 +47,13 @@ pub const BRACES: Phrases = Phrases {
 /// In one pass, so that the user's code is never taken for a placeholder.
 pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
     let value = |found: &regex::Captures| {
-        values.iter().find(|(name, _)| *name == &found[0]).map_or(&found[0], |(_, value)| value).to_owned()
+        values
+            .iter()
+            .find(|(name, _)| *name == &found[0])
+            .map_or(&found[0], |(_, value)| value)
+            .to_owned()
     };
-    pattern!("WHEN|THEN|ELSE|CODE|GAP|LINES").replace_all(template, value).into_owned()
+    pattern!("WHEN|THEN|ELSE|CODE|GAP|LINES")
+        .replace_all(template, value)
+        .into_owned()
 }

@@ -77,21 +77,35 @@ pub fn find<'a>(
             part.kind() == "identifier" && wanted(line) && !taken.contains(&line)
         };
         edit.operator == Operator::DefaultBody
-            && edit.around.parent().is_some_and(|body| descendants(body).any(is_bare))
+            && edit
+                .around
+                .parent()
+                .is_some_and(|body| descendants(body).any(is_bare))
     };
     let mut repeats: HashMap<String, usize> = HashMap::new();
     let mut sites = Vec::new();
     for found in &found {
         let Found { edit, scope, line } = found;
-        let Some((around, shape)) = tripwire_place(code, edit) else { continue };
+        let Some((around, shape)) = tripwire_place(code, edit) else {
+            continue;
+        };
         let identity = identity(code, edit, scope.function);
-        let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+        let repeat = repeats
+            .entry(identity.clone())
+            .and_modify(|count| *count += 1)
+            .or_default();
         if !wanted(*line) && !stands_in(found) {
             continue;
         }
-        let excuse = scope.skipped.or(ignores.rows.contains(&(line - 1)).then_some(IGNORED));
+        let excuse = scope
+            .skipped
+            .or(ignores.rows.contains(&(line - 1)).then_some(IGNORED));
         let site = Site {
-            key: format!("{path}:{}:{}", edit.operator.name(), &hash::hex(&[&identity, &repeat.to_string()])[..8]),
+            key: format!(
+                "{path}:{}:{}",
+                edit.operator.name(),
+                &hash::hex(&[&identity, &repeat.to_string()])[..8]
+            ),
             line: *line,
             operator: edit.operator,
             range: edit.range.clone(),
@@ -105,7 +119,12 @@ pub fn find<'a>(
             conditional: scope.conditional,
             modules: scope.modules,
         };
-        sites.push((site, excuse.or_else(|| equivalent::is_equivalent(code, edit).then_some(equivalent::EQUIVALENT))));
+        sites.push((
+            site,
+            excuse.or_else(|| {
+                equivalent::is_equivalent(code, edit).then_some(equivalent::EQUIVALENT)
+            }),
+        ));
     }
     sites.sort_by_key(|(site, _)| site.range.start);
     sites
@@ -115,24 +134,52 @@ pub fn find<'a>(
 fn finest(mut found: Vec<Found>) -> Vec<Found> {
     let mut lowest: HashMap<usize, u8> = HashMap::new();
     for Found { edit, line, .. } in &found {
-        let is_fine = matches!(edit.operator, Operator::CompoundAssignment | Operator::SwappedMethod);
+        let is_fine = matches!(
+            edit.operator,
+            Operator::CompoundAssignment | Operator::SwappedMethod
+        );
         if let Some(tier) = edit.operator.tier().or(is_fine.then_some(1)) {
-            lowest.entry(*line).and_modify(|lowest| *lowest = tier.min(*lowest)).or_insert(tier);
+            lowest
+                .entry(*line)
+                .and_modify(|lowest| *lowest = tier.min(*lowest))
+                .or_insert(tier);
         }
     }
-    found.retain(|Found { edit, line, .. }| edit.operator.tier().is_none_or(|tier| tier == lowest[line]));
+    found.retain(|Found { edit, line, .. }| {
+        edit.operator.tier().is_none_or(|tier| tier == lowest[line])
+    });
     found
 }
 
-fn walk<'a>(code: Code<'a>, root: Node<'a>, ignores: &Ignores, conditional: bool) -> Vec<Found<'a>> {
+fn walk<'a>(
+    code: Code<'a>,
+    root: Node<'a>,
+    ignores: &Ignores,
+    conditional: bool,
+) -> Vec<Found<'a>> {
     let language = code.language;
     let guards = Guards::find(code, root);
-    let breaks: Vec<usize> = (0..code.bytes.len()).filter(|at| code.bytes[*at] == b'\n').collect();
+    let breaks: Vec<usize> = (0..code.bytes.len())
+        .filter(|at| code.bytes[*at] == b'\n')
+        .collect();
     let mut found = Vec::new();
-    let mut pending = vec![(root, Scope { conditional, ..Scope::default() })];
+    let mut pending = vec![(
+        root,
+        Scope {
+            conditional,
+            ..Scope::default()
+        },
+    )];
     while let Some((node, outer)) = pending.pop() {
-        let is_text = is_comment(node) || ["string", "heredoc", "regex"].iter().any(|word| node.kind().contains(word));
-        if (is_text && !is_string(node)) || node.is_error() || is(node, language.opaque) || outer.depth > MAX_DEPTH {
+        let is_text = is_comment(node)
+            || ["string", "heredoc", "regex"]
+                .iter()
+                .any(|word| node.kind().contains(word));
+        if (is_text && !is_string(node))
+            || node.is_error()
+            || is(node, language.opaque)
+            || outer.depth > MAX_DEPTH
+        {
             continue;
         }
         let scope = outer.enter(code, node, &guards, ignores);
@@ -144,13 +191,24 @@ fn walk<'a>(code: Code<'a>, root: Node<'a>, ignores: &Ignores, conditional: bool
         };
         for edit in edits {
             let line = line_around(code.bytes, edit.range.start);
-            if edit.range.end <= line.end && line.len() <= MAX_LINE_BYTES && !edit.around.has_error() {
-                let skipped = scope.skipped.or_else(|| scope.excuse(code, &edit, node, &guards));
+            if edit.range.end <= line.end
+                && line.len() <= MAX_LINE_BYTES
+                && !edit.around.has_error()
+            {
+                let skipped = scope
+                    .skipped
+                    .or_else(|| scope.excuse(code, &edit, node, &guards));
                 let line = breaks.partition_point(|at| *at < edit.range.start) + 1;
-                found.push(Found { edit, scope: Scope { skipped, ..scope }, line });
+                found.push(Found {
+                    edit,
+                    scope: Scope { skipped, ..scope },
+                    line,
+                });
             }
         }
-        let preprocessed = node.child_by_field_name("condition").filter(|_| node.kind().starts_with("preproc_"));
+        let preprocessed = node
+            .child_by_field_name("condition")
+            .filter(|_| node.kind().starts_with("preproc_"));
         let inner = children(node)
             .into_iter()
             .rev()
@@ -169,7 +227,10 @@ impl<'a> Scope<'a> {
                 .or_else(|| (code.language.is_test)(code, node).then_some(INLINE_TESTS))
                 .or_else(|| guards.covers(node).then_some(DELETES))
                 .or_else(|| equivalent::region(code, node))
-                .or_else(|| (is_function && ignores.rows.contains(&node.start_position().row)).then_some(IGNORED)),
+                .or_else(|| {
+                    (is_function && ignores.rows.contains(&node.start_position().row))
+                        .then_some(IGNORED)
+                }),
             conditional: self.conditional || (code.language.is_conditional)(code, node),
             depth: self.depth + 1,
             modules: self.modules + usize::from(node.kind() == "mod_item"),
@@ -177,14 +238,23 @@ impl<'a> Scope<'a> {
     }
 
     /// Why an edit that was found at this node is left alone, though the code around it is not.
-    fn excuse(self, code: Code<'a>, edit: &Edit, node: Node<'a>, guards: &Guards) -> Option<&'static str> {
+    fn excuse(
+        self,
+        code: Code<'a>,
+        edit: &Edit,
+        node: Node<'a>,
+        guards: &Guards,
+    ) -> Option<&'static str> {
         let call = code.call_in(node);
         // Any value in a file that deletes may be part of a path.
-        let may_misdirect = guards.is_anywhere() && edit.operator.tier().is_none_or(|tier| tier > 1);
+        let may_misdirect =
+            guards.is_anywhere() && edit.operator.tier().is_none_or(|tier| tier > 1);
         let deletes = may_misdirect
             || (guards.top_level && self.function.is_none())
             || call.is_some_and(|call| guards.covers(call));
-        deletes.then_some(DELETES).or_else(|| equivalent::region(code, call?))
+        deletes
+            .then_some(DELETES)
+            .or_else(|| equivalent::region(code, call?))
     }
 }
 
@@ -192,16 +262,27 @@ impl<'a> Scope<'a> {
 fn identity(code: Code, edit: &Edit, function: Option<Node>) -> String {
     let line = line_around(code.bytes, edit.range.start);
     let text = |range: Range<usize>| String::from_utf8_lossy(code.bytes[range].trim_ascii());
-    let name = function.and_then(|function| code.function_name(function)).unwrap_or_default();
-    [name, edit.operator.name().into(), text(line.start..edit.range.start), text(edit.range.start..line.end)].join("\n")
+    let name = function
+        .and_then(|function| code.function_name(function))
+        .unwrap_or_default();
+    [
+        name,
+        edit.operator.name().into(),
+        text(line.start..edit.range.start),
+        text(edit.range.start..line.end),
+    ]
+    .join("\n")
 }
 
 /// The code that is run exactly when the edited code is, in a shape that takes a tripwire.
 fn tripwire_place<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<(Node<'a>, Shape)> {
     let mut outwards = std::iter::once(edit.around).chain(ancestors(edit.around));
-    let statement = outwards.find(|node| code.is_statement(*node)).map(|statement| (statement, Shape::Statement));
+    let statement = outwards
+        .find(|node| code.is_statement(*node))
+        .map(|statement| (statement, Shape::Statement));
     // A statement that starts with a parenthesis may join the line above it.
-    let starts_statement = statement.is_some_and(|(node, _)| node.start_byte() == edit.around.start_byte());
+    let starts_statement =
+        statement.is_some_and(|(node, _)| node.start_byte() == edit.around.start_byte());
     if starts_statement || code.language.tripwire.template(edit.shape).is_empty() {
         statement
     } else {
@@ -210,19 +291,25 @@ fn tripwire_place<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<(Node<'a>, Shap
 }
 
 fn whole_expression<'a>(code: Code<'a>, node: Node<'a>) -> Node<'a> {
-    let is_operator = |parent: &Node| is(*parent, code.language.binary) || is(*parent, code.language.unary);
-    ancestors(node).take_while(is_operator).last().unwrap_or(node)
+    let is_operator =
+        |parent: &Node| is(*parent, code.language.binary) || is(*parent, code.language.unary);
+    ancestors(node)
+        .take_while(is_operator)
+        .last()
+        .unwrap_or(node)
 }
 
 /// The start of the statement's line, above any comments that belong to it.
 fn comment_place(code: Code, node: Node) -> Option<usize> {
-    let begins_line =
-        |node: &Node| code.is_statement(*node) && code.starts_its_line(*node) && node.start_position().row > 1;
-    let mut top = std::iter::once(node).chain(ancestors(node)).find(begins_line)?;
-    while let Some(above) = top
-        .prev_sibling()
-        .filter(|above| is_comment(*above) && code.starts_its_line(*above) && above.start_position().row > 1)
-    {
+    let begins_line = |node: &Node| {
+        code.is_statement(*node) && code.starts_its_line(*node) && node.start_position().row > 1
+    };
+    let mut top = std::iter::once(node)
+        .chain(ancestors(node))
+        .find(begins_line)?;
+    while let Some(above) = top.prev_sibling().filter(|above| {
+        is_comment(*above) && code.starts_its_line(*above) && above.start_position().row > 1
+    }) {
         top = above;
     }
     Some(line_around(code.bytes, top.start_byte()).start)

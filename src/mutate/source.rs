@@ -58,12 +58,24 @@ fn syntax_errors(root: Node) -> usize {
 
 /// The one stretch outside which two texts are the same.
 fn difference(old: &[u8], new: &[u8]) -> InputEdit {
-    let start = old.iter().zip(new).take_while(|(one, other)| one == other).count();
-    let tail = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(one, other)| one == other).count();
+    let start = old
+        .iter()
+        .zip(new)
+        .take_while(|(one, other)| one == other)
+        .count();
+    let tail = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(|(one, other)| one == other)
+        .count();
     let point = |text: &[u8], at: usize| {
         Point::new(
             text[..at].iter().filter(|byte| **byte == b'\n').count(),
-            at - text[..at].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1),
+            at - text[..at]
+                .iter()
+                .rposition(|byte| *byte == b'\n')
+                .map_or(0, |end| end + 1),
         )
     };
     let (old_end, new_end) = (old.len() - tail, new.len() - tail);
@@ -88,7 +100,13 @@ impl Source {
         wanted: impl Fn(usize) -> bool,
     ) -> Option<Self> {
         let tree = parse(language, &bytes)?;
-        let (code, root) = (Code { bytes: &bytes, language }, tree.root_node());
+        let (code, root) = (
+            Code {
+                bytes: &bytes,
+                language,
+            },
+            tree.root_node(),
+        );
         let ignores = Ignores::find(code, root);
         let (mut sites, mut skipped) = (Vec::new(), BTreeMap::new());
         for (site, excuse) in sites::find(path, code, root, &ignores, conditional, wanted) {
@@ -97,7 +115,9 @@ impl Source {
                 None => sites.push(site),
             }
         }
-        let package = children(root).into_iter().find(|node| is(*node, &["package_clause"]));
+        let package = children(root)
+            .into_iter()
+            .find(|node| is(*node, &["package_clause"]));
         let import_at = package.map_or(root.start_byte(), |package| package.end_byte());
         Some(Self {
             path: path.to_owned(),
@@ -123,7 +143,9 @@ impl Source {
 
     /// The smallest node that holds these bytes.
     pub(super) fn node_around(&self, range: &std::ops::Range<usize>) -> Option<Node<'_>> {
-        self.tree.root_node().descendant_for_byte_range(range.start, range.end)
+        self.tree
+            .root_node()
+            .descendant_for_byte_range(range.start, range.end)
     }
 
     /// Leaves the whole file alone.
@@ -133,7 +155,10 @@ impl Source {
 
     /// Every mutant, in source order.
     pub fn mutants(self: &Arc<Self>) -> impl Iterator<Item = Mutant> {
-        (0..self.sites.len()).map(|index| Mutant { source: Arc::clone(self), index })
+        (0..self.sites.len()).map(|index| Mutant {
+            source: Arc::clone(self),
+            index,
+        })
     }
 }
 
@@ -162,15 +187,23 @@ impl Mutant {
     /// The file with the edit. No other byte changes.
     pub fn applied(&self) -> Vec<u8> {
         let (bytes, site) = (&self.source.bytes, self.site());
-        [&bytes[..site.range.start], site.replacement.as_bytes(), &bytes[site.range.end..]].concat()
+        [
+            &bytes[..site.range.start],
+            site.replacement.as_bytes(),
+            &bytes[site.range.end..],
+        ]
+        .concat()
     }
 
     /// The edited line, before and after. It may have become two.
     pub fn lines(&self) -> [String; 2] {
         let (bytes, site) = (&self.source.bytes, self.site());
         let line = line_around(bytes, site.range.start);
-        let after =
-            [&bytes[line.start..site.range.start], site.replacement.as_bytes(), &bytes[site.range.end..line.end]];
+        let after = [
+            &bytes[line.start..site.range.start],
+            site.replacement.as_bytes(),
+            &bytes[site.range.end..line.end],
+        ];
         [&bytes[line], &after.concat()].map(|text| String::from_utf8_lossy(text).into_owned())
     }
 
@@ -178,7 +211,8 @@ impl Mutant {
     pub fn columns(&self) -> [usize; 2] {
         let (bytes, range) = (&self.source.bytes, &self.site().range);
         let start = line_around(bytes, range.start).start;
-        [range.start, range.end].map(|at| String::from_utf8_lossy(&bytes[start..at]).chars().count() + 1)
+        [range.start, range.end]
+            .map(|at| String::from_utf8_lossy(&bytes[start..at]).chars().count() + 1)
     }
 
     pub fn parses(&self) -> bool {

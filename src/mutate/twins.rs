@@ -32,11 +32,17 @@ impl Mutant {
     }
 
     fn parses_with(&self, change: &Change) -> bool {
-        self.source.accepts(&changed(&self.source.bytes, vec![change.clone()]))
+        self.source
+            .accepts(&changed(&self.source.bytes, vec![change.clone()]))
     }
 
     pub fn twin(&self) -> Change {
-        let bracketed = || (self.site().expression.clone(), format!("({})", self.text(self.site().expression.clone())));
+        let bracketed = || {
+            (
+                self.site().expression.clone(),
+                format!("({})", self.text(self.site().expression.clone())),
+            )
+        };
         (self.traded().filter(|change| self.parses_with(change)))
             .or_else(|| self.behind_a_condition(false))
             .unwrap_or_else(bracketed)
@@ -44,21 +50,36 @@ impl Mutant {
 
     /// The same bug with all of the code left in place, for an edit that a linter may reject for what it leaves unused.
     pub fn restated(&self) -> Option<Change> {
-        self.operator().drops_code().then(|| self.behind_a_condition(true)).flatten()
+        self.operator()
+            .drops_code()
+            .then(|| self.behind_a_condition(true))
+            .flatten()
     }
 
     fn traded(&self) -> Option<Change> {
         let (site, not) = (self.site(), self.source.language.not);
         match &site.sides {
             Sides::Branches([one, other]) => {
-                let (start, between) = (self.edited(site.range.start..one.start), self.text(one.end..other.start));
+                let (start, between) = (
+                    self.edited(site.range.start..one.start),
+                    self.text(one.end..other.start),
+                );
                 Some((
                     site.range.start..other.end,
-                    format!("{start}{}{between}{}", self.text(other.clone()), self.text(one.clone())),
+                    format!(
+                        "{start}{}{between}{}",
+                        self.text(other.clone()),
+                        self.text(one.clone())
+                    ),
                 ))
             }
-            Sides::Operands([left, right]) if site.operator == Operator::EqualityFlip && !not.is_empty() => {
-                Some((left.start..right.end, format!("{not}({})", self.edited(left.start..right.end))))
+            Sides::Operands([left, right])
+                if site.operator == Operator::EqualityFlip && !not.is_empty() =>
+            {
+                Some((
+                    left.start..right.end,
+                    format!("{not}({})", self.edited(left.start..right.end)),
+                ))
             }
             Sides::Operands([left, right]) => {
                 let sign = self.text(site.range.clone());
@@ -68,7 +89,11 @@ impl Mutant {
                     .map_or(&*sign, |pair| pair[usize::from(pair[0] == sign)]);
                 Some((
                     left.start..right.end,
-                    format!("{} {mirror} {}", self.text(right.clone()), self.text(left.clone())),
+                    format!(
+                        "{} {mirror} {}",
+                        self.text(right.clone()),
+                        self.text(left.clone())
+                    ),
                 ))
             }
             Sides::None if site.operator == Operator::NegatedCondition && !not.is_empty() => {
@@ -85,19 +110,51 @@ impl Mutant {
         if let Some(insertion) = &site.insertion {
             return Some((
                 site.range.clone(),
-                format!("{}{}{}", insertion.before, when(is_bug == insertion.is_bug_if), insertion.after),
+                format!(
+                    "{}{}{}",
+                    insertion.before,
+                    when(is_bug == insertion.is_bug_if),
+                    insertion.after
+                ),
             ));
         }
-        let (range, text) = if site.operator.removes_a_statement() || site.operator == Operator::CompoundAssignment {
-            let (code, gap) = (self.text(site.around.clone()), line_break(&self.source.bytes, site.around.start));
-            (site.around.clone(), fill(phrases.guard, &[("WHEN", when(!is_bug)), ("CODE", &code), ("GAP", &gap)]))
+        let (range, text) = if site.operator.removes_a_statement()
+            || site.operator == Operator::CompoundAssignment
+        {
+            let (code, gap) = (
+                self.text(site.around.clone()),
+                line_break(&self.source.bytes, site.around.start),
+            );
+            (
+                site.around.clone(),
+                fill(
+                    phrases.guard,
+                    &[("WHEN", when(!is_bug)), ("CODE", &code), ("GAP", &gap)],
+                ),
+            )
         } else {
-            let (edited, original) = (self.edited(site.expression.clone()), self.text(site.expression.clone()));
-            let is_list = site.shape == Shape::Value && original.contains(',') && self.source.language.name == "python";
-            let original = if is_list { format!("({original})") } else { original };
+            let (edited, original) = (
+                self.edited(site.expression.clone()),
+                self.text(site.expression.clone()),
+            );
+            let is_list = site.shape == Shape::Value
+                && original.contains(',')
+                && self.source.language.name == "python";
+            let original = if is_list {
+                format!("({original})")
+            } else {
+                original
+            };
             (
                 site.expression.clone(),
-                fill(phrases.choice, &[("WHEN", when(is_bug)), ("THEN", &edited), ("ELSE", &original)]),
+                fill(
+                    phrases.choice,
+                    &[
+                        ("WHEN", when(is_bug)),
+                        ("THEN", &edited),
+                        ("ELSE", &original),
+                    ],
+                ),
             )
         };
         (!text.is_empty()).then_some((range, text))
@@ -122,7 +179,9 @@ pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<(&'a Mutant, Change)>> {
     for mutant in mutants {
         let twin = mutant.twin();
         let touches = |(other, (range, _)): &(&Mutant, Change)| {
-            range.start <= twin.0.end && twin.0.start <= range.end && other.source.path == mutant.source.path
+            range.start <= twin.0.end
+                && twin.0.start <= range.end
+                && other.source.path == mutant.source.path
         };
         match rounds.iter_mut().find(|round| !round.iter().any(touches)) {
             Some(round) => round.push((mutant, twin)),

@@ -17,17 +17,28 @@ fn property(text: &str) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let open = findings(&report.results).into_iter().filter(|finding| !finding.is_waived());
-    let (errors, warnings): (Vec<_>, Vec<_>) = open.partition(|finding| finding.outcome() == Outcome::Failed);
+    let open = findings(&report.results)
+        .into_iter()
+        .filter(|finding| !finding.is_waived());
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        open.partition(|finding| finding.outcome() == Outcome::Failed);
     let hidden = errors.len().saturating_sub(MOST) + warnings.len().saturating_sub(MOST);
-    let rest = (hidden > 0)
-        .then(|| format!("::notice title=firedrill::The report has {}.\n", count(hidden, "lesser finding")));
+    let rest = (hidden > 0).then(|| {
+        format!(
+            "::notice title=firedrill::The report has {}.\n",
+            count(hidden, "lesser finding")
+        )
+    });
     errors
         .into_iter()
         .take(MOST)
         .chain(warnings.into_iter().take(MOST))
         .map(|finding| {
-            let level = if finding.outcome() == Outcome::Failed { "error" } else { "warning" };
+            let level = if finding.outcome() == Outcome::Failed {
+                "error"
+            } else {
+                "warning"
+            };
             let place = wording::place(report, finding.lead())
                 .map(|(file, line)| format!("file={},line={line},", property(&file)))
                 .unwrap_or_default();

@@ -26,37 +26,71 @@ pub(super) struct Grid {
 
 pub fn terminal(comparison: &Comparison, verbose: bool, screen: Screen) -> String {
     let (plain, bold) = (Style::new(), Style::new().bold());
-    let colour = [Style::new().green(), Style::new().yellow(), Style::new().red()][comparison.exit() as usize].clone();
+    let colour = [
+        Style::new().green(),
+        Style::new().yellow(),
+        Style::new().red(),
+    ][comparison.exit() as usize]
+        .clone();
     let mut blocks = vec![screen.hanging("", &colour.bold(), &headline(comparison))];
     for (title, changes) in groups(comparison) {
         let mut text = screen.hanging("", &bold.clone().underlined(), &title);
-        let (shown, rest) = changes.split_at(changes.len().min(if verbose { usize::MAX } else { MOST_SHOWN }));
+        let (shown, rest) =
+            changes.split_at(
+                changes
+                    .len()
+                    .min(if verbose { usize::MAX } else { MOST_SHOWN }),
+            );
         for change in shown {
             text += &screen.hanging("", &bold, &change.id.replace('\n', "\\n"));
             if change.kind > Kind::Improved {
                 continue;
             }
             text += &screen.field("expected", &plain, &change.expected);
-            text.extend(change.change.iter().filter(|_| verbose).map(|shown| judges::change(shown, screen)));
+            text.extend(
+                change
+                    .change
+                    .iter()
+                    .filter(|_| verbose)
+                    .map(|shown| judges::change(shown, screen)),
+            );
             for (label, side) in sides(change) {
                 text += &screen.field(label, &plain, &format!("{}: {}", side.outcome, side.actual));
                 text.extend(
-                    side.reply.iter().map(|reply| screen.field("", &Style::new().dim(), &excerpt(reply, verbose))),
+                    side.reply.iter().map(|reply| {
+                        screen.field("", &Style::new().dim(), &excerpt(reply, verbose))
+                    }),
                 );
             }
-            text.extend(change.fix.iter().map(|fix| screen.field("fix", &plain, fix)));
+            text.extend(
+                change
+                    .fix
+                    .iter()
+                    .map(|fix| screen.field("fix", &plain, fix)),
+            );
         }
         if !rest.is_empty() {
             let ids = Vec::from_iter(rest.iter().map(|change| change.id.replace('\n', "\\n")));
-            text += &screen.hanging("", &plain, &format!("--verbose also shows {}.", some_of(&ids, MOST_NAMED)));
+            text += &screen.hanging(
+                "",
+                &plain,
+                &format!("--verbose also shows {}.", some_of(&ids, MOST_NAMED)),
+            );
         }
         blocks.push(text);
     }
     for judge in &comparison.judges {
-        let grids: Vec<String> = grids(judge).map(|grid| table(grid.header, grid.rows, screen)).collect();
+        let grids: Vec<String> = grids(judge)
+            .map(|grid| table(grid.header, grid.rows, screen))
+            .collect();
         blocks.push(screen.hanging("", &bold, &conclusion(judge)) + &grids.join("\n"));
     }
-    blocks.push(footnotes(comparison).iter().map(|line| screen.line(line)).collect());
+    blocks.push(
+        footnotes(comparison)
+            .iter()
+            .map(|line| screen.line(line))
+            .collect(),
+    );
     blocks.join("\n")
 }
 
@@ -65,43 +99,83 @@ pub fn markdown(comparison: &Comparison) -> String {
     for (title, changes) in groups(comparison) {
         text += &format!("\n### {title}\n");
         for change in changes {
-            text += &format!("\n**{}**\n\n- Expected: {}\n", as_text(&change.id), as_text(&change.expected));
-            text.extend(
-                sides(change)
-                    .map(|(label, side)| format!("- The {label} run {}: {}\n", side.outcome, as_text(&side.actual))),
+            text += &format!(
+                "\n**{}**\n\n- Expected: {}\n",
+                as_text(&change.id),
+                as_text(&change.expected)
             );
-            text.extend(change.fix.iter().map(|fix| format!("- Fix: {}\n", as_text(fix))));
-            for (label, reply) in sides(change).filter_map(|(label, side)| Some((label, side.reply.as_ref()?))) {
-                text += &format!("\n<details><summary>The {label} reply</summary>\n\n{}</details>\n", fence(reply));
+            text.extend(sides(change).map(|(label, side)| {
+                format!(
+                    "- The {label} run {}: {}\n",
+                    side.outcome,
+                    as_text(&side.actual)
+                )
+            }));
+            text.extend(
+                change
+                    .fix
+                    .iter()
+                    .map(|fix| format!("- Fix: {}\n", as_text(fix))),
+            );
+            for (label, reply) in
+                sides(change).filter_map(|(label, side)| Some((label, side.reply.as_ref()?)))
+            {
+                text += &format!(
+                    "\n<details><summary>The {label} reply</summary>\n\n{}</details>\n",
+                    fence(reply)
+                );
             }
         }
     }
     for judge in &comparison.judges {
         text += &format!("\n### {}\n", as_text(&conclusion(judge)));
         for Grid { header, rows } in grids(judge) {
-            text += &format!("\n| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
-            text.extend(
-                rows.iter().map(|row| {
-                    format!("| {} |\n", row.iter().map(|cell| as_text(cell)).collect::<Vec<_>>().join(" | "))
-                }),
+            text += &format!(
+                "\n| {} |\n|{}\n",
+                header.join(" | "),
+                "---|".repeat(header.len())
             );
+            text.extend(rows.iter().map(|row| {
+                format!(
+                    "| {} |\n",
+                    row.iter()
+                        .map(|cell| as_text(cell))
+                        .collect::<Vec<_>>()
+                        .join(" | ")
+                )
+            }));
         }
     }
-    text.extend(footnotes(comparison).iter().map(|line| format!("\n{}\n", as_text(line))));
+    text.extend(
+        footnotes(comparison)
+            .iter()
+            .map(|line| format!("\n{}\n", as_text(line))),
+    );
     printable(&text)
 }
 
 pub(super) fn headline(comparison: &Comparison) -> String {
-    let of = |kind| comparison.changes.iter().filter(|change| change.kind == kind).count();
+    let of = |kind| {
+        comparison
+            .changes
+            .iter()
+            .filter(|change| change.kind == kind)
+            .count()
+    };
     let parts = [
         (Kind::Regressed, "newly failing"),
         (Kind::Gone, "gone that had passed"),
-        (Kind::Noise, "worse within the judge's noise (not enough evidence)"),
+        (
+            Kind::Noise,
+            "worse within the judge's noise (not enough evidence)",
+        ),
         (Kind::Weakened, "weaker"),
         (Kind::Improved, "better"),
     ];
     let parts = parts.iter().filter(|(kind, _)| of(*kind) > 0);
-    let parts: Vec<String> = parts.map(|(kind, words)| format!("{} {words}", count(of(*kind), "drill"))).collect();
+    let parts: Vec<String> = parts
+        .map(|(kind, words)| format!("{} {words}", count(of(*kind), "drill")))
+        .collect();
     match parts.is_empty() {
         true if comparison.is_void => "The judge's replies cannot be read.".to_owned(),
         true => "No drill got better or worse.".to_owned(),
@@ -114,19 +188,31 @@ pub(super) fn groups(comparison: &Comparison) -> Vec<(String, Vec<&Change>)> {
     let mut changes: Vec<&Change> = comparison.changes.iter().collect();
     let key = |change: &Change| (change.kind, change.error.map(|grade| grade as u8));
     changes.sort_by_key(|change| key(change));
-    changes.chunk_by(|a, b| key(a) == key(b)).map(|group| (title(group), group.to_vec())).collect()
+    changes
+        .chunk_by(|a, b| key(a) == key(b))
+        .map(|group| (title(group), group.to_vec()))
+        .collect()
 }
 
 fn sides(change: &Change) -> impl Iterator<Item = (&str, &Side)> {
-    [("old", &change.old), ("new", &change.new)].into_iter().filter_map(|(label, side)| Some((label, side.as_ref()?)))
+    [("old", &change.old), ("new", &change.new)]
+        .into_iter()
+        .filter_map(|(label, side)| Some((label, side.as_ref()?)))
 }
 
 /// The end of a reply, which is where its ratings and verdict are.
 fn excerpt(reply: &str, verbose: bool) -> String {
-    let lines: Vec<&str> = reply.lines().filter(|line| !line.trim().is_empty()).collect();
+    let lines: Vec<&str> = reply
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
     match lines.len().saturating_sub(REPLY_LINES) {
         hidden @ 1.. if !verbose => {
-            format!("[{} more with --verbose]\n{}", count(hidden, "line"), lines[hidden..].join("\n"))
+            format!(
+                "[{} more with --verbose]\n{}",
+                count(hidden, "line"),
+                lines[hidden..].join("\n")
+            )
         }
         _ => lines.join("\n"),
     }
@@ -146,7 +232,9 @@ pub(super) fn conclusion(judge: &Paired) -> String {
         Some(_) if judge.tests.iter().all(|test| test.worse + test.better == 0) => {
             "the same number right on every case"
         }
-        Some(test) if !test.is_significant() => "too few cases moved one way to speak of changes beyond these",
+        Some(test) if !test.is_significant() => {
+            "too few cases moved one way to speak of changes beyond these"
+        }
         Some(test) => reading(test),
     };
     format!("The judge of {} overall: {overall}", judge.guardrail)
@@ -161,32 +249,57 @@ pub(super) fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
         ("calls with no reply", judge.missing),
         ("unsteady cases", judge.unsteady_cases),
     ];
-    let counts = counts.iter().map(|(name, [old, new])| vec![(*name).to_owned(), old.to_string(), new.to_string()]);
+    let counts = counts
+        .iter()
+        .map(|(name, [old, new])| vec![(*name).to_owned(), old.to_string(), new.to_string()]);
     let [old, new] = judge.tokens;
-    let tokens = [("tokens in", old.input, new.input), ("tokens out", old.output, new.output)]
-        .into_iter()
-        .filter(|(_, old, new)| old.max(new) > &0);
-    let tokens = tokens.map(|(name, old, new)| vec![name.to_owned(), old.to_string(), new.to_string()]);
-    let cost = old
-        .cost
-        .zip(new.cost)
-        .map(|(old, new)| vec!["cost of a run".to_owned(), format!("{old:.4}"), format!("{new:.4}")]);
-    let points = |share: f64| format!("{:+.0}", share * 100.0);
-    let tests = judge.tests.iter().filter(|test| test.worse + test.better > 0).map(|test| {
-        let interval = test.interval.map(|[low, high]| format!(" ({} to {})", points(low), points(high)));
+    let tokens = [
+        ("tokens in", old.input, new.input),
+        ("tokens out", old.output, new.output),
+    ]
+    .into_iter()
+    .filter(|(_, old, new)| old.max(new) > &0);
+    let tokens =
+        tokens.map(|(name, old, new)| vec![name.to_owned(), old.to_string(), new.to_string()]);
+    let cost = old.cost.zip(new.cost).map(|(old, new)| {
         vec![
-            test.name.clone(),
-            format!("{}/{}/{}", test.worse, test.better, test.units),
-            points(test.effect) + &interval.unwrap_or_default(),
-            format!("{:.3}", test.p),
-            format!("{:.3}", test.holm_p),
-            reading(test).to_owned(),
+            "cost of a run".to_owned(),
+            format!("{old:.4}"),
+            format!("{new:.4}"),
         ]
     });
+    let points = |share: f64| format!("{:+.0}", share * 100.0);
+    let tests = judge
+        .tests
+        .iter()
+        .filter(|test| test.worse + test.better > 0)
+        .map(|test| {
+            let interval = test
+                .interval
+                .map(|[low, high]| format!(" ({} to {})", points(low), points(high)));
+            vec![
+                test.name.clone(),
+                format!("{}/{}/{}", test.worse, test.better, test.units),
+                points(test.effect) + &interval.unwrap_or_default(),
+                format!("{:.3}", test.p),
+                format!("{:.3}", test.holm_p),
+                reading(test).to_owned(),
+            ]
+        });
     let grids = [
-        Grid { header: &["Counts", "Old", "New"], rows: counts.chain(tokens).chain(cost).collect() },
         Grid {
-            header: &["Paired test", "Worse/better/units", "Points", "p", "Holm", "In general"],
+            header: &["Counts", "Old", "New"],
+            rows: counts.chain(tokens).chain(cost).collect(),
+        },
+        Grid {
+            header: &[
+                "Paired test",
+                "Worse/better/units",
+                "Points",
+                "p",
+                "Holm",
+                "In general",
+            ],
             rows: tests.collect(),
         },
     ];
@@ -194,13 +307,25 @@ pub(super) fn grids(judge: &Paired) -> impl Iterator<Item = Grid> {
 }
 
 pub(super) fn footnotes(comparison: &Comparison) -> Vec<String> {
-    let scores = [("Mutation", comparison.mutation_score), ("Resistance", comparison.resistance_score)];
-    let scores = scores.into_iter().filter(|(_, scores)| *scores != [None, None]).map(|(name, scores)| {
-        let [old, new] = scores.map(|score| score.map_or("none".to_owned(), percent));
-        format!("{name} score: {old}, now {new}.")
-    });
+    let scores = [
+        ("Mutation", comparison.mutation_score),
+        ("Resistance", comparison.resistance_score),
+    ];
+    let scores = scores
+        .into_iter()
+        .filter(|(_, scores)| *scores != [None, None])
+        .map(|(name, scores)| {
+            let [old, new] = scores.map(|score| score.map_or("none".to_owned(), percent));
+            format!("{name} score: {old}, now {new}.")
+        });
     let notes = comparison.notes.iter().map(|note| format!("note: {note}"));
-    scores.chain(notes).chain([format!("{} unchanged.", count(comparison.unchanged, "drill"))]).collect()
+    scores
+        .chain(notes)
+        .chain([format!(
+            "{} unchanged.",
+            count(comparison.unchanged, "drill")
+        )])
+        .collect()
 }
 
 fn title(group: &[&Change]) -> String {

@@ -35,7 +35,12 @@ pub fn render(hardening: &Hardening, screen: Screen) -> String {
             screen,
         ),
     ];
-    blocks.extend(hardening.survivors.iter().map(|survivor| turned_down(survivor, screen)));
+    blocks.extend(
+        hardening
+            .survivors
+            .iter()
+            .map(|survivor| turned_down(survivor, screen)),
+    );
     blocks.push(notes(hardening, screen));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n")
@@ -51,8 +56,19 @@ fn row(survivor: &Survivor) -> Vec<String> {
         None if survivor.fate == Fate::Killed => ("-".to_owned(), "another's".to_owned()),
         None => ("-".to_owned(), "-".to_owned()),
     };
-    let tokens = if survivor.tokens == 0 { "-".to_owned() } else { survivor.tokens.to_string() };
-    vec![name(survivor), survivor.fate.to_string(), by, test, survivor.calls.to_string(), tokens]
+    let tokens = if survivor.tokens == 0 {
+        "-".to_owned()
+    } else {
+        survivor.tokens.to_string()
+    };
+    vec![
+        name(survivor),
+        survivor.fate.to_string(),
+        by,
+        test,
+        survivor.calls.to_string(),
+        tokens,
+    ]
 }
 
 /// For a mutant that is left, why each candidate failed.
@@ -60,12 +76,18 @@ fn turned_down(survivor: &Survivor, screen: Screen) -> String {
     if survivor.fate == Fate::Killed || survivor.candidates.is_empty() {
         return String::new();
     }
-    let failed = survivor.candidates.iter().filter(|attempt| attempt.ruling.outcome != Outcome::NotNeeded);
+    let failed = survivor
+        .candidates
+        .iter()
+        .filter(|attempt| attempt.ruling.outcome != Outcome::NotNeeded);
     let mut lines: Vec<String> = Vec::new();
     for attempt in failed {
         let why = attempt.ruling.why.lines().next().unwrap_or_default();
-        let line =
-            screen.hanging("  ", &Style::new(), &format!("{}: {}: {why}", attempt.generator, attempt.ruling.outcome));
+        let line = screen.hanging(
+            "  ",
+            &Style::new(),
+            &format!("{}: {}: {why}", attempt.generator, attempt.ruling.outcome),
+        );
         lines.extend((!lines.contains(&line)).then_some(line));
     }
     screen.line(&format!("Turned down for {}", name(survivor))) + &lines.concat()
@@ -73,5 +95,9 @@ fn turned_down(survivor: &Survivor, screen: Screen) -> String {
 
 fn notes(hardening: &Hardening, screen: Screen) -> String {
     let lead = screen.paint(&Style::new().dim(), "note: ");
-    hardening.notes.iter().map(|note| screen.hanging(&lead, &Style::new(), note)).collect()
+    hardening
+        .notes
+        .iter()
+        .map(|note| screen.hanging(&lead, &Style::new(), note))
+        .collect()
 }

@@ -15,7 +15,8 @@ pub fn render(value: &impl Serialize) -> Result<String> {
     let active = pattern!(r"(##(?:vso)?)(\[)|()([\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}])");
     let escape = |found: &Captures| {
         let (_, [lead, sign]) = found.extract();
-        sign.encode_utf16().fold(lead.to_owned(), |text, unit| format!("{text}\\u{unit:04x}"))
+        sign.encode_utf16()
+            .fold(lead.to_owned(), |text, unit| format!("{text}\\u{unit:04x}"))
     };
     Ok(active.replace_all(&json, escape).into_owned() + "\n")
 }
@@ -28,7 +29,10 @@ mod tests {
     fn active_characters_are_escaped_and_read_back_the_same() {
         let text = "\u{9b}2J \u{202e} ##[error] \\##vso[task] é";
         let json = render(&text).unwrap();
-        assert_eq!(json.trim_end(), r###""\u009b2J \u202e ##\u005berror] \\##vso\u005btask] é""###);
+        assert_eq!(
+            json.trim_end(),
+            r###""\u009b2J \u202e ##\u005berror] \\##vso\u005btask] é""###
+        );
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
     }
 }

@@ -15,7 +15,9 @@ pub fn render(report: &Report) -> Result<String> {
     let mut junit = quick_junit::Report::new("firedrill");
     for group in report.results.chunk_by(|a, b| a.guardrail == b.guardrail) {
         let mut suite = TestSuite::new(text(&group[0].guardrail));
-        suite.add_properties(wording::narrowing(report).map(|how| Property::new("narrowed", text(&how))));
+        suite.add_properties(
+            wording::narrowing(report).map(|how| Property::new("narrowed", text(&how))),
+        );
         for result in group {
             // JUnit has no warning and no waiver, and neither may read as a pass.
             let mut status = match result.outcome {

@@ -4,7 +4,13 @@ use super::printable;
 
 /// More backticks than any run in `text`, so that it cannot close its own span or fence.
 fn ticks(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
+    "`".repeat(
+        text.split(|c| c != '`')
+            .map(|run| run.len() + 1)
+            .max()
+            .unwrap_or(0)
+            .max(least),
+    )
 }
 
 pub fn span(text: &str) -> String {

@@ -18,11 +18,16 @@ pub struct MutatedFile<'a> {
 
 pub fn of<'a>(report: &'a Report) -> Vec<MutatedFile<'a>> {
     let mut files: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for (result, mutant) in report.results.iter().filter_map(|result| Some((result, result.mutant.as_ref()?))) {
-        files
-            .entry(&mutant.file)
-            .or_default()
-            .extend((1..=MOST_LINES).contains(&mutant.line).then_some((result, mutant)));
+    for (result, mutant) in report
+        .results
+        .iter()
+        .filter_map(|result| Some((result, result.mutant.as_ref()?)))
+    {
+        files.entry(&mutant.file).or_default().extend(
+            (1..=MOST_LINES)
+                .contains(&mutant.line)
+                .then_some((result, mutant)),
+        );
     }
     let with_source = |(path, mutants): (&'a str, Vec<(&'a DrillResult, &'a MutantRecord)>)| {
         let source = report.sources.get(path);

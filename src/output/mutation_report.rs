@@ -25,16 +25,29 @@ fn status(mutant: &MutantRecord, is_measured: bool) -> &'static str {
 
 /// The columns, in UTF-16 units, and what replaces them. An edit that only adds code takes the rest of its line along.
 fn span(mutant: &MutantRecord) -> ([usize; 2], String) {
-    let (before, after): (Vec<char>, Vec<char>) = (mutant.before.chars().collect(), mutant.after.chars().collect());
-    let [start, end] = mutant.columns.unwrap_or([1, 1]).map(|column| column.saturating_sub(1).min(before.len()));
+    let (before, after): (Vec<char>, Vec<char>) = (
+        mutant.before.chars().collect(),
+        mutant.after.chars().collect(),
+    );
+    let [start, end] = mutant
+        .columns
+        .unwrap_or([1, 1])
+        .map(|column| column.saturating_sub(1).min(before.len()));
     let end = if end <= start { before.len() } else { end };
-    let replacement = after.get(start..after.len().saturating_sub(before.len() - end)).unwrap_or_default();
-    ([start, end].map(|at| before[..at].iter().map(|c| c.len_utf16()).sum::<usize>() + 1), replacement.iter().collect())
+    let replacement = after
+        .get(start..after.len().saturating_sub(before.len() - end))
+        .unwrap_or_default();
+    (
+        [start, end].map(|at| before[..at].iter().map(|c| c.len_utf16()).sum::<usize>() + 1),
+        replacement.iter().collect(),
+    )
 }
 
 fn entry(report: &Report, result: &DrillResult, mutant: &MutantRecord) -> Value {
-    let is_measured =
-        report.canaries.iter().any(|canary| canary.guardrail == result.guardrail && canary.score.is_some());
+    let is_measured = report
+        .canaries
+        .iter()
+        .any(|canary| canary.guardrail == result.guardrail && canary.score.is_some());
     let ([start, end], replacement) = span(mutant);
     json!({
         "id": result.id,
@@ -47,10 +60,17 @@ fn entry(report: &Report, result: &DrillResult, mutant: &MutantRecord) -> Value 
 }
 
 pub fn render(report: &Report) -> Result<String> {
-    ensure!(!report.canaries.is_empty(), "--mutation-report needs a verifier, and none was drilled");
+    ensure!(
+        !report.canaries.is_empty(),
+        "--mutation-report needs a verifier, and none was drilled"
+    );
     let mut files = Map::new();
     for file in mutated_files::of(report) {
-        let mutants = Value::from_iter(file.mutants.iter().map(|(result, mutant)| entry(report, result, mutant)));
+        let mutants = Value::from_iter(
+            file.mutants
+                .iter()
+                .map(|(result, mutant)| entry(report, result, mutant)),
+        );
         let language = Language::by_extension(file.path).map_or("text", |language| language.name);
         files.insert(
             file.path.to_owned(),

@@ -16,7 +16,11 @@ pub fn list(drills: &[Drill], screen: Screen) -> String {
         text += &screen.hanging(
             "",
             &Style::new().bold(),
-            &format!("{} ({})", group[0].id.guardrail, count(group.len(), "drill")),
+            &format!(
+                "{} ({})",
+                group[0].id.guardrail,
+                count(group.len(), "drill")
+            ),
         );
         let widest = group
             .iter()
@@ -31,7 +35,10 @@ pub fn list(drills: &[Drill], screen: Screen) -> String {
                         + &screen.hanging("      ", &Style::new().dim(), &drill.name)
                 }
                 _ => screen.hanging(
-                    &format!("  {}  ", console::pad_str(&id, widest, console::Alignment::Left, None)),
+                    &format!(
+                        "  {}  ",
+                        console::pad_str(&id, widest, console::Alignment::Left, None)
+                    ),
                     &Style::new().dim(),
                     &drill.name,
                 ),
@@ -40,10 +47,15 @@ pub fn list(drills: &[Drill], screen: Screen) -> String {
         text.push('\n');
     }
     if let calls @ 1.. = calls(drills) {
-        text += &screen.line(&format!("Up to {} to judges, before retries and the cache.", count(calls, "call")));
+        text += &screen.line(&format!(
+            "Up to {} to judges, before retries and the cache.",
+            count(calls, "call")
+        ));
     }
-    text + &screen
-        .line(&format!("{}. Nothing was run; `firedrill explain ID` describes one.", count(drills.len(), "drill")))
+    text + &screen.line(&format!(
+        "{}. Nothing was run; `firedrill explain ID` describes one.",
+        count(drills.len(), "drill")
+    ))
 }
 
 pub fn calls(drills: &[Drill]) -> usize {
@@ -57,16 +69,24 @@ pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String
         Severity::Note => "is only noted",
     };
     let fields = [
-        ("proves", Some(format!("{} ({})", drill.failure_mode, drill.direction()))),
+        (
+            "proves",
+            Some(format!("{} ({})", drill.failure_mode, drill.direction())),
+        ),
         ("stimulus", Some(drill.stimulus.clone())),
         ("expected", Some(drill.expectation.to_string())),
         ("reason", Some(drill.reason.clone())),
         ("a miss", Some(miss.to_owned())),
         ("place", drill.location.as_ref().map(ToString::to_string)),
-        ("waiver", waiver.map(|waiver| waiver_text(&waiver.reason, waiver.until))),
+        (
+            "waiver",
+            waiver.map(|waiver| waiver_text(&waiver.reason, waiver.until)),
+        ),
     ];
-    let body: String =
-        fields.iter().filter_map(|(label, text)| Some(screen.field(label, &Style::new(), text.as_ref()?))).collect();
+    let body: String = fields
+        .iter()
+        .filter_map(|(label, text)| Some(screen.field(label, &Style::new(), text.as_ref()?)))
+        .collect();
     screen.hanging("", &Style::new().bold(), &ids::mask(&drill.id.to_string()))
         + &screen.hanging("  ", &Style::new(), &drill.name)
         + &body

@@ -32,20 +32,38 @@ fn uri(path: &str) -> String {
 
 /// It stays while the cause does, whichever drill shows it first and wherever its line moves.
 fn fingerprint(finding: &Finding) -> String {
-    let cause = if finding.is_list() { "not covered" } else { finding.lead().cause() };
+    let cause = if finding.is_list() {
+        "not covered"
+    } else {
+        finding.lead().cause()
+    };
     hash::hex(&[&crate::text::pattern!(r":\d+:").replace_all(cause, ":")])[..16].to_owned()
 }
 
 /// `seen` counts the fingerprints so far.
 fn entry(report: &Report, finding: &Finding, seen: &mut HashMap<String, usize>) -> Value {
     let own = fingerprint(finding);
-    let number = *seen.entry(own.clone()).and_modify(|count| *count += 1).or_insert(1);
+    let number = *seen
+        .entry(own.clone())
+        .and_modify(|count| *count += 1)
+        .or_insert(1);
     let result = finding.lead();
-    let (file, line) =
-        wording::place(report, result).filter(|(file, _)| is_inner_path(file)).unwrap_or((FALLBACK_FILE.to_owned(), 1));
+    let (file, line) = wording::place(report, result)
+        .filter(|(file, _)| is_inner_path(file))
+        .unwrap_or((FALLBACK_FILE.to_owned(), 1));
     // In SARIF's plain text, brackets make links and braces make placeholders.
-    let text = format!("{} {}\n{}", result.id, finding.outcome(), wording::summary(finding));
-    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    let text = format!(
+        "{} {}\n{}",
+        result.id,
+        finding.outcome(),
+        wording::summary(finding)
+    );
+    let text = text
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
     json!({
         "ruleId": rule_id(result.failure_mode),
         "level": match finding.outcome() { Outcome::Failed => "error", Outcome::Warned => "warning", _ => "note" },

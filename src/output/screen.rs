@@ -27,35 +27,70 @@ pub fn printable(text: &str) -> String {
             _ => shown.push(c),
         }
     }
-    let defused =
-        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line.to_owned() };
-    shown.split('\n').map(defused).collect::<Vec<_>>().join("\n").replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+    let defused = |line: &str| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", "\\::", 1)
+        } else {
+            line.to_owned()
+        }
+    };
+    shown
+        .split('\n')
+        .map(defused)
+        .collect::<Vec<_>>()
+        .join("\n")
+        .replace("##[", "##\\[")
+        .replace("##vso[", "##vso\\[")
 }
 
 impl Screen {
     pub fn for_stdout() -> Self {
-        let columns =
-            std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|columns| *columns > 0);
-        let width = columns.or_else(|| Term::stdout().size_checked().map(|(_, columns)| usize::from(columns)));
+        let columns = std::env::var("COLUMNS")
+            .ok()
+            .and_then(|columns| columns.parse().ok())
+            .filter(|columns| *columns > 0);
+        let width = columns.or_else(|| {
+            Term::stdout()
+                .size_checked()
+                .map(|(_, columns)| usize::from(columns))
+        });
         let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        Self { width: width.map(|width| width.max(NARROWEST)), colour: console::colors_enabled() && !is_refused }
+        Self {
+            width: width.map(|width| width.max(NARROWEST)),
+            colour: console::colors_enabled() && !is_refused,
+        }
     }
 
     pub fn paint(self, style: &Style, text: &str) -> String {
-        style.clone().force_styling(self.colour).apply_to(text).to_string()
+        style
+            .clone()
+            .force_styling(self.colour)
+            .apply_to(text)
+            .to_string()
     }
 
     /// Lines of `text` after `lead`, wrapped and indented to where the lead ends.
     pub fn hanging(self, lead: &str, style: &Style, text: &str) -> String {
         let indent = console::measure_text_width(lead);
-        let room = self.width.map_or(usize::MAX, |width| width.saturating_sub(indent).max(1));
-        let options = textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let room = self
+            .width
+            .map_or(usize::MAX, |width| width.saturating_sub(indent).max(1));
+        let options =
+            textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
         // Wrapping can bring a `::` to the start of a line, so each line is made printable again.
-        let lines = textwrap::wrap(&printable(text), options).iter().map(|line| printable(line)).collect::<Vec<_>>();
+        let lines = textwrap::wrap(&printable(text), options)
+            .iter()
+            .map(|line| printable(line))
+            .collect::<Vec<_>>();
         let starts = std::iter::once(lead.to_owned()).chain(std::iter::repeat(" ".repeat(indent)));
         starts
             .zip(lines)
-            .map(|(start, line)| format!("{}\n", format!("{start}{}", self.paint(style, &line)).trim_end()))
+            .map(|(start, line)| {
+                format!(
+                    "{}\n",
+                    format!("{start}{}", self.paint(style, &line)).trim_end()
+                )
+            })
             .collect()
     }
 
@@ -67,10 +102,18 @@ impl Screen {
     pub fn field(self, label: &str, style: &Style, text: &str) -> String {
         let dim = Style::new().dim();
         if self.width.is_some_and(|width| width < 48) {
-            let heading = if label.is_empty() { String::new() } else { format!("  {}\n", self.paint(&dim, label)) };
+            let heading = if label.is_empty() {
+                String::new()
+            } else {
+                format!("  {}\n", self.paint(&dim, label))
+            };
             return heading + &self.hanging("    ", style, text);
         }
-        self.hanging(&format!("  {}", self.paint(&dim, &format!("{label:LABEL$}"))), style, text)
+        self.hanging(
+            &format!("  {}", self.paint(&dim, &format!("{label:LABEL$}"))),
+            style,
+            text,
+        )
     }
 }
 

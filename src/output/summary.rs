@@ -18,8 +18,10 @@ pub fn render(report: &Report) -> String {
         "## firedrill: {}\n\n{sentence}\n\n| Status | Failure mode | Faults caught | Twins allowed | Evidence | Covers |\n|---|---|--:|--:|---|---|\n",
         wording::status(status)
     );
-    let (drilled, undrilled): (Vec<_>, Vec<_>) =
-        report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
+    let (drilled, undrilled): (Vec<_>, Vec<_>) = report
+        .coverage
+        .iter()
+        .partition(|row| row.status != Status::NotDrilled);
     for row in &drilled {
         text += &format!(
             "| **{}** | {} | {} | {} | {} | {} |\n",
@@ -33,7 +35,11 @@ pub fn render(report: &Report) -> String {
     }
     text += &format!(
         "\nNot drilled: {}.\n\n",
-        undrilled.iter().map(|row| row.failure_mode.name()).collect::<Vec<_>>().join(", ")
+        undrilled
+            .iter()
+            .map(|row| row.failure_mode.name())
+            .collect::<Vec<_>>()
+            .join(", ")
     );
     let policy = wording::policy(report);
     text.extend(
@@ -53,13 +59,19 @@ pub fn render(report: &Report) -> String {
             fence(&wording::summary(finding))
         );
         if text.len() + block.len() > MOST_BYTES {
-            text += &format!("{} more are in the full report.\n\n", problems.len() - shown);
+            text += &format!(
+                "{} more are in the full report.\n\n",
+                problems.len() - shown
+            );
             break;
         }
         text += &block;
     }
-    let caveats =
-        drilled.iter().flat_map(|row| row.caveats.iter().map(|caveat| format!("{}, {caveat}", row.failure_mode)));
+    let caveats = drilled.iter().flat_map(|row| {
+        row.caveats
+            .iter()
+            .map(|caveat| format!("{}, {caveat}", row.failure_mode))
+    });
     let notes: Vec<String> = caveats.chain(report.notes.iter().cloned()).collect();
     if !notes.is_empty() {
         text += &format!(
@@ -67,8 +79,16 @@ pub fn render(report: &Report) -> String {
             fence(&notes.join("\n").chars().take(2000).collect::<String>())
         );
     }
-    let commit = report.commit.as_deref().map(|commit| format!(" at {}", span(commit))).unwrap_or_default();
-    text + &format!("{} passed{commit}, {}.\n", report.passed, report.timestamp.strftime("%F %R UTC"))
+    let commit = report
+        .commit
+        .as_deref()
+        .map(|commit| format!(" at {}", span(commit)))
+        .unwrap_or_default();
+    text + &format!(
+        "{} passed{commit}, {}.\n",
+        report.passed,
+        report.timestamp.strftime("%F %R UTC")
+    )
 }
 
 fn score(canary: &Canary) -> String {
@@ -78,5 +98,7 @@ fn score(canary: &Canary) -> String {
     };
     let [score, low, high] = [score, low, high].map(wording::percent);
     let (rejected, scored) = (canary.counts.rejected(), canary.counts.scored());
-    format!("Mutation score of {guardrail}: {score} ({rejected} of {scored}; 95% interval {low} to {high})\n\n")
+    format!(
+        "Mutation score of {guardrail}: {score} ({rejected} of {scored}; 95% interval {low} to {high})\n\n"
+    )
 }

@@ -21,8 +21,12 @@ enum Standing {
 }
 
 fn standing(right: usize, cases: usize, bar: f64) -> Standing {
-    let reaches = |more: usize| wilson(right * (cases + more) / cases, cases + more).is_some_and(|[low, _]| low >= bar);
-    match (0..MOST_CASES).take_while(|more| *more == 0 || right as f64 / cases as f64 > bar).find(|more| reaches(*more))
+    let reaches = |more: usize| {
+        wilson(right * (cases + more) / cases, cases + more).is_some_and(|[low, _]| low >= bar)
+    };
+    match (0..MOST_CASES)
+        .take_while(|more| *more == 0 || right as f64 / cases as f64 > bar)
+        .find(|more| reaches(*more))
     {
         Some(0) => Standing::Reached,
         Some(more) => Standing::Open(more),
@@ -34,18 +38,52 @@ fn standing(right: usize, cases: usize, bar: f64) -> Standing {
 pub(super) fn settle(summary: &Summary, results: &mut Vec<DrillResult>) {
     let (name, bars) = (&summary.usage.guardrail, summary.usage.bars);
     let sides = [
-        (Direction::Sensitivity, "minSensitivity", bars.min_sensitivity, &summary.overall.sensitivity),
-        (Direction::Specificity, "minSpecificity", bars.min_specificity, &summary.overall.specificity),
+        (
+            Direction::Sensitivity,
+            "minSensitivity",
+            bars.min_sensitivity,
+            &summary.overall.sensitivity,
+        ),
+        (
+            Direction::Specificity,
+            "minSpecificity",
+            bars.min_specificity,
+            &summary.overall.specificity,
+        ),
     ];
-    for (direction, key, bar, Rate { right, cases, interval }) in sides {
-        let (Some(bar), Some([low, _])) = (bar, interval) else { continue };
-        let measured = format!("{right} of {cases} right shows a {direction} of at least {:.1}%", low * 100.0);
+    for (
+        direction,
+        key,
+        bar,
+        Rate {
+            right,
+            cases,
+            interval,
+        },
+    ) in sides
+    {
+        let (Some(bar), Some([low, _])) = (bar, interval) else {
+            continue;
+        };
+        let measured = format!(
+            "{right} of {cases} right shows a {direction} of at least {:.1}%",
+            low * 100.0
+        );
         let standing = standing(*right, *cases, bar);
         let is_wrong_answer = |result: &&mut DrillResult| {
-            let was_answered = result.judged.as_ref().is_some_and(|judged| judged.count(Grade::Missing) == 0);
-            (&result.guardrail, result.direction) == (name, direction) && was_answered && standing != Standing::Missed
+            let was_answered = result
+                .judged
+                .as_ref()
+                .is_some_and(|judged| judged.count(Grade::Missing) == 0);
+            (&result.guardrail, result.direction) == (name, direction)
+                && was_answered
+                && standing != Standing::Missed
         };
-        for result in results.iter_mut().filter(is_wrong_answer).filter(|result| result.outcome < Outcome::Skipped) {
+        for result in results
+            .iter_mut()
+            .filter(is_wrong_answer)
+            .filter(|result| result.outcome < Outcome::Skipped)
+        {
             match standing {
                 Standing::Reached => result.waive(&format!("{WITHIN} {direction}"), None),
                 _ => result.outcome = Outcome::Warned,
@@ -55,12 +93,18 @@ pub(super) fn settle(summary: &Summary, results: &mut Vec<DrillResult>) {
             Standing::Reached => Observed::sound(measured),
             Standing::Open(more) => {
                 let more = count(more, "more case");
-                Observed::defect(format!("{measured}, short of `{key}`; at this rate {more} would settle it"))
-                    .severity(Severity::Warning)
-                    .fix(format!("Add about {more} with `firedrill fixture`, or lower `{key}`."))
+                Observed::defect(format!(
+                    "{measured}, short of `{key}`; at this rate {more} would settle it"
+                ))
+                .severity(Severity::Warning)
+                .fix(format!(
+                    "Add about {more} with `firedrill fixture`, or lower `{key}`."
+                ))
             }
-            Standing::Missed => Observed::defect(format!("{measured}, and the rate itself is not above `{key}`"))
-                .fix("Mend the judge. No number of cases at this rate would reach the bar."),
+            Standing::Missed => Observed::defect(format!(
+                "{measured}, and the rate itself is not above `{key}`"
+            ))
+            .fix("Mend the judge. No number of cases at this rate would reach the bar."),
         };
         let drill = Drill::new(
             name,
@@ -69,7 +113,10 @@ pub(super) fn settle(summary: &Summary, results: &mut Vec<DrillResult>) {
             format!("The judge reaches its {direction}"),
         )
         .stimulus(count(*cases, "case"))
-        .expecting(format!("at least {:.1}%, at the lower end of the 95% interval", bar * 100.0));
+        .expecting(format!(
+            "at least {:.1}%, at the lower end of the 95% interval",
+            bar * 100.0
+        ));
         results.push(recorder::result(&drill, observed.executed(), None));
     }
 }
@@ -80,7 +127,16 @@ mod tests {
 
     #[test]
     fn a_bar_is_reached_by_the_lower_end_and_the_cases_still_needed_are_counted() {
-        let standings = [(35, 35), (30, 30), (97, 100), (9, 10)].map(|(right, cases)| standing(right, cases, 0.9));
-        assert_eq!(standings, [Standing::Reached, Standing::Open(5), Standing::Reached, Standing::Missed]);
+        let standings = [(35, 35), (30, 30), (97, 100), (9, 10)]
+            .map(|(right, cases)| standing(right, cases, 0.9));
+        assert_eq!(
+            standings,
+            [
+                Standing::Reached,
+                Standing::Open(5),
+                Standing::Reached,
+                Standing::Missed
+            ]
+        );
     }
 }

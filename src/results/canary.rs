@@ -30,7 +30,9 @@ pub struct Counts {
 }
 
 /// A way of reaching the same verdicts sooner.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shortcut {
     /// Worktrees started with a copy of the dependencies that cargo had built.
@@ -141,20 +143,30 @@ impl Counts {
 impl Canary {
     /// Works out the score, and from it the outcome of each of this canary's mutants. Returns why
     /// there is no score, for the placeholder drill.
-    pub(super) fn settle(&mut self, results: &mut Vec<DrillResult>, is_shard: bool) -> Option<Observed> {
+    pub(super) fn settle(
+        &mut self,
+        results: &mut Vec<DrillResult>,
+        is_shard: bool,
+    ) -> Option<Observed> {
         let placeholder_id = self.placeholder().id.to_string();
         results.retain(|result| result.id != placeholder_id);
         self.counts = Counts::default();
         let mut files: BTreeMap<&String, Counts> = BTreeMap::new();
-        for mutant in
-            results.iter().filter(|result| result.guardrail == self.guardrail).flat_map(|result| &result.mutant)
+        for mutant in results
+            .iter()
+            .filter(|result| result.guardrail == self.guardrail)
+            .flat_map(|result| &result.mutant)
         {
             self.counts.add(mutant);
             files.entry(&mutant.file).or_default().add(mutant);
         }
         let (rejected, scored) = (self.counts.rejected(), self.counts.scored());
         let measured = self.failed_control.is_none() && scored > 0 && !self.is_mostly_unanswered();
-        let interval = if self.sites_untried { clopper_pearson } else { wilson };
+        let interval = if self.sites_untried {
+            clopper_pearson
+        } else {
+            wilson
+        };
         self.score = self.counts.score().filter(|_| measured);
         self.interval = interval(rejected, scored).filter(|_| measured);
         let of_file = |(file, counts): (&String, Counts)| FileScore {
@@ -163,12 +175,16 @@ impl Canary {
             score: counts.score().filter(|_| measured),
         };
         self.files = files.into_iter().map(of_file).collect();
-        for result in results.iter_mut().filter(|result| result.guardrail == self.guardrail) {
+        for result in results
+            .iter_mut()
+            .filter(|result| result.guardrail == self.guardrail)
+        {
             if let Some(mutant) = &result.mutant {
                 result.outcome = self.outcome(mutant);
             }
         }
-        self.why_unmeasured(is_shard).map(|(why, fix)| Observed::unknown(why).executed().fix(fix))
+        self.why_unmeasured(is_shard)
+            .map(|(why, fix)| Observed::unknown(why).executed().fix(fix))
     }
 
     fn is_mostly_unanswered(&self) -> bool {
@@ -178,7 +194,9 @@ impl Canary {
     fn outcome(&self, mutant: &MutantRecord) -> Outcome {
         match (mutant.status, self.score) {
             (Status::Caught | Status::Timeout, Some(_)) => Outcome::Passed,
-            (Status::Survived, _) if mutant.reach == Some(Reach::OtherCopy) || mutant.inherited => Outcome::Skipped,
+            (Status::Survived, _) if mutant.reach == Some(Reach::OtherCopy) || mutant.inherited => {
+                Outcome::Skipped
+            }
             (Status::Survived, Some(score)) if score >= self.min_score => Outcome::Waived,
             (Status::Survived, _) => Outcome::Failed,
             _ => Outcome::Skipped,
@@ -187,10 +205,15 @@ impl Canary {
 
     /// The drill that takes the place of the mutants when they give no score.
     pub fn placeholder(&self) -> Drill {
-        Drill::new(&self.guardrail, "mutants", FailureMode::VerifierTheater, "The mutants give a score")
-            .fires("rejection")
-            .stimulus("the sampled mutants")
-            .reason("A run that scores no mutant has shown nothing about the verifier.")
+        Drill::new(
+            &self.guardrail,
+            "mutants",
+            FailureMode::VerifierTheater,
+            "The mutants give a score",
+        )
+        .fires("rejection")
+        .stimulus("the sampled mutants")
+        .reason("A run that scores no mutant has shown nothing about the verifier.")
     }
 
     /// Why there is no score and what to do, unless a control already says so or none was due.
@@ -208,7 +231,11 @@ impl Canary {
             ))
         } else if self.is_mostly_unanswered() {
             Some((
-                format!("no score: {} of {} scored mutants timed out", self.counts.timeout, self.counts.scored()),
+                format!(
+                    "no score: {} of {} scored mutants timed out",
+                    self.counts.timeout,
+                    self.counts.scored()
+                ),
                 "Make the verifier fail instead of hang (give its tests a time limit), or draw more mutants with --mutants.",
             ))
         } else if self.sample_size == 0 {
@@ -240,7 +267,10 @@ impl Canary {
         } else if self.since.is_some() && self.sample_size == 0 {
             Some("the change has no mutable line, so no mutant ran".to_owned())
         } else if self.score.is_some() && scored < ENOUGH_MUTANTS && self.sites_untried {
-            Some(format!("only {} scored, with sites left untried; use --mutants 10 or more", count(scored, "mutant")))
+            Some(format!(
+                "only {} scored, with sites left untried; use --mutants 10 or more",
+                count(scored, "mutant")
+            ))
         } else {
             None
         }

@@ -86,17 +86,27 @@ pub struct Rematch {
 impl Comparison {
     pub fn of(old: &Report, new: &Report, rematch: Option<&Rematch>, allow_warnings: bool) -> Self {
         let by_id = |report| -> HashMap<&str, &DrillResult> {
-            results(report).map(|result| (result.id.as_str(), result)).collect()
+            results(report)
+                .map(|result| (result.id.as_str(), result))
+                .collect()
         };
         let (before, after) = (by_id(old), by_id(new));
         let mut pairs: BTreeMap<&str, Vec<Pair>> = BTreeMap::new();
-        for pair in results(new).filter_map(|result| pair(before.get(result.id.as_str())?, result)) {
+        for pair in results(new).filter_map(|result| pair(before.get(result.id.as_str())?, result))
+        {
             pairs.entry(&pair.result.guardrail).or_default().push(pair);
         }
         let tokens = |name| {
-            [old, new].map(|report| judge_of(report, name).map(|summary| summary.usage.whole).unwrap_or_default())
+            [old, new].map(|report| {
+                judge_of(report, name)
+                    .map(|summary| summary.usage.whole)
+                    .unwrap_or_default()
+            })
         };
-        let judges: Vec<Paired> = pairs.iter().map(|(name, pairs)| Paired::of(name, pairs, tokens(name))).collect();
+        let judges: Vec<Paired> = pairs
+            .iter()
+            .map(|(name, pairs)| Paired::of(name, pairs, tokens(name)))
+            .collect();
         let ruled = |id: &str| rematch?.cases.get(id).copied();
 
         let mut changes = Vec::new();
@@ -110,19 +120,40 @@ impl Comparison {
                     Ruling::Same => None,
                 },
                 // The check on a judge's rate follows from its cases, and asking again has spoken for those.
-                Some(_) if rematch.is_some() && result.check && pairs.contains_key(result.guardrail.as_str()) => None,
-                Some(earlier) if rematch.is_some() && pair(earlier, result).is_some() => None,
-                Some(earlier) => {
-                    kind_of(earlier, result, judges.iter().find(|judge| judge.guardrail == result.guardrail))
+                Some(_)
+                    if rematch.is_some()
+                        && result.check
+                        && pairs.contains_key(result.guardrail.as_str()) =>
+                {
+                    None
                 }
-                None => Some(if result.outcome < Outcome::Waived { Kind::Weakened } else { Kind::Added }),
+                Some(earlier) if rematch.is_some() && pair(earlier, result).is_some() => None,
+                Some(earlier) => kind_of(
+                    earlier,
+                    result,
+                    judges
+                        .iter()
+                        .find(|judge| judge.guardrail == result.guardrail),
+                ),
+                None => Some(if result.outcome < Outcome::Waived {
+                    Kind::Weakened
+                } else {
+                    Kind::Added
+                }),
             };
             let change = kind.map(|kind| Change::new(kind, result, earlier, Some(result)));
-            changes.extend(change.map(|change| change.with_scores(ruled(&result.id).map(|(_, scores)| scores))));
+            changes.extend(
+                change
+                    .map(|change| change.with_scores(ruled(&result.id).map(|(_, scores)| scores))),
+            );
         }
         let unchanged = results(new).count() - changes.len();
         for result in results(old).filter(|result| !after.contains_key(result.id.as_str())) {
-            let kind = if result.outcome == Outcome::Passed { Kind::Gone } else { Kind::Dropped };
+            let kind = if result.outcome == Outcome::Passed {
+                Kind::Gone
+            } else {
+                Kind::Dropped
+            };
             changes.push(Change::new(kind, result, Some(result), None));
         }
         changes.sort_by_key(|change| change.kind);
@@ -154,11 +185,19 @@ impl Comparison {
 }
 
 fn judge_of<'a>(report: &'a Report, guardrail: &str) -> Option<&'a Summary> {
-    report.judges.iter().find(|summary| summary.usage.guardrail == guardrail)
+    report
+        .judges
+        .iter()
+        .find(|summary| summary.usage.guardrail == guardrail)
 }
 
 fn is_unreadable(pairs: &[Pair]) -> bool {
-    pairs.iter().filter(|pair| pair.new.count(Grade::Unreadable) * 2 > pair.new.trials.len()).count() * 2 > pairs.len()
+    pairs
+        .iter()
+        .filter(|pair| pair.new.count(Grade::Unreadable) * 2 > pair.new.trials.len())
+        .count()
+        * 2
+        > pairs.len()
 }
 
 fn results(report: &Report) -> impl Iterator<Item = &DrillResult> {
@@ -173,7 +212,9 @@ fn pair<'a>(earlier: &'a DrillResult, result: &'a DrillResult) -> Option<Pair<'a
 fn kind_of(old: &DrillResult, new: &DrillResult, judge: Option<&Paired>) -> Option<Kind> {
     // A rate that lets a wrong answer pass does not hide that the answer changed.
     let outcome = |result: &DrillResult| match &result.waiver {
-        Some(waived) if waived.reason.starts_with(WITHIN) && result.judged.is_some() => waived.outcome,
+        Some(waived) if waived.reason.starts_with(WITHIN) && result.judged.is_some() => {
+            waived.outcome
+        }
         _ => result.outcome,
     };
     let plain = match (outcome(old), outcome(new)) {
@@ -181,15 +222,24 @@ fn kind_of(old: &DrillResult, new: &DrillResult, judge: Option<&Paired>) -> Opti
         (old, new) if new < old => Some(Kind::Weakened),
         (old, new) => (new > old).then_some(Kind::Improved),
     };
-    let Some((pair, judge)) = pair(old, new).zip(judge) else { return plain };
+    let Some((pair, judge)) = pair(old, new).zip(judge) else {
+        return plain;
+    };
     let (before, after) = (pair.old.score(), pair.new.score());
     match (after.0 * before.1).cmp(&(before.0 * after.1)) {
         std::cmp::Ordering::Less if judge.could_be_noise(&pair) => Some(Kind::Noise),
-        std::cmp::Ordering::Less => plain.filter(|kind| *kind == Kind::Regressed).or(Some(Kind::Weakened)),
+        std::cmp::Ordering::Less => plain
+            .filter(|kind| *kind == Kind::Regressed)
+            .or(Some(Kind::Weakened)),
         std::cmp::Ordering::Equal
-            if outcome(new) == Outcome::Failed && loss([&pair.old.trials, &pair.new.trials]) > 0.5 =>
+            if outcome(new) == Outcome::Failed
+                && loss([&pair.old.trials, &pair.new.trials]) > 0.5 =>
         {
-            Some(if judge.unsteady_cases == [0, 0] { Kind::Regressed } else { Kind::Noise })
+            Some(if judge.unsteady_cases == [0, 0] {
+                Kind::Regressed
+            } else {
+                Kind::Noise
+            })
         }
         std::cmp::Ordering::Equal => plain,
         std::cmp::Ordering::Greater => plain.or(Some(Kind::Improved)),
@@ -197,15 +247,19 @@ fn kind_of(old: &DrillResult, new: &DrillResult, judge: Option<&Paired>) -> Opti
 }
 
 fn notes(old: &Report, new: &Report, judges: &[Paired], rematch: Option<&Rematch>) -> Vec<String> {
-    let mut notes =
-        Vec::from_iter(rematch.filter(|rematch| rematch.calls > 0).map(|Rematch { cases, calls, .. }| {
-            let noise = cases.values().filter(|(ruling, _)| *ruling == Ruling::Same).count();
+    let mut notes = Vec::from_iter(rematch.filter(|rematch| rematch.calls > 0).map(
+        |Rematch { cases, calls, .. }| {
+            let noise = cases
+                .values()
+                .filter(|(ruling, _)| *ruling == Ruling::Same)
+                .count();
             format!(
                 "{} flipped, and both prompts were asked again in {}. Noise explains {noise}.",
                 count(cases.len(), "case"),
                 count(*calls, "call")
             )
-        }));
+        },
+    ));
     notes.extend(rematch.iter().flat_map(|rematch| rematch.notes.clone()));
     for judge in judges {
         let name = &judge.guardrail;
@@ -224,13 +278,21 @@ fn notes(old: &Report, new: &Report, judges: &[Paired], rematch: Option<&Rematch
         }
     }
     if new.failed > 0 {
-        notes.push(format!("{} of the new run's drills fail. A comparison is only about what changed.", new.failed));
+        notes.push(format!(
+            "{} of the new run's drills fail. A comparison is only about what changed.",
+            new.failed
+        ));
     }
     notes
 }
 
 impl Change {
-    fn new(kind: Kind, latest: &DrillResult, old: Option<&DrillResult>, new: Option<&DrillResult>) -> Self {
+    fn new(
+        kind: Kind,
+        latest: &DrillResult,
+        old: Option<&DrillResult>,
+        new: Option<&DrillResult>,
+    ) -> Self {
         fn trial(result: &DrillResult) -> Option<&super::judged::Trial> {
             result.judged.as_ref().and_then(Judged::telling_trial)
         }
@@ -254,18 +316,26 @@ impl Change {
             id: latest.id.clone(),
             kind,
             direction: latest.direction,
-            error: worse.and_then(trial).map(|trial| trial.grade).filter(|grade| *grade != Grade::Right),
+            error: worse
+                .and_then(trial)
+                .map(|trial| trial.grade)
+                .filter(|grade| *grade != Grade::Right),
             expected: latest.expected.clone(),
             old: old.map(side),
             new: new.map(side),
             fix,
-            change: [new, old].into_iter().flatten().find_map(|result| result.judged.as_ref()?.change.clone()),
+            change: [new, old]
+                .into_iter()
+                .flatten()
+                .find_map(|result| result.judged.as_ref()?.change.clone()),
         }
     }
 
     fn with_scores(mut self, scores: Option<[(usize, usize); 2]>) -> Self {
-        for (side, (right, asked)) in
-            [&mut self.old, &mut self.new].into_iter().flatten().zip(scores.into_iter().flatten())
+        for (side, (right, asked)) in [&mut self.old, &mut self.new]
+            .into_iter()
+            .flatten()
+            .zip(scores.into_iter().flatten())
         {
             side.actual += &format!("; {right} of {asked} right when asked again");
         }

@@ -89,17 +89,41 @@ impl Tally {
 impl Coverage {
     /// The one place that says what is proven.
     pub(super) fn of(failure_mode: FailureMode, all: &[DrillResult], caveats: &[Caveat]) -> Self {
-        let caveats: Vec<&Caveat> = caveats.iter().filter(|caveat| caveat.applies_to(failure_mode)).collect();
-        let names =
-            distinct(all.iter().filter(|result| result.failure_mode == failure_mode).map(|result| &result.guardrail));
-        let mut parts: Vec<Part> = names.iter().map(|name| Part::of(name, failure_mode, all)).collect();
+        let caveats: Vec<&Caveat> = caveats
+            .iter()
+            .filter(|caveat| caveat.applies_to(failure_mode))
+            .collect();
+        let names = distinct(
+            all.iter()
+                .filter(|result| result.failure_mode == failure_mode)
+                .map(|result| &result.guardrail),
+        );
+        let mut parts: Vec<Part> = names
+            .iter()
+            .map(|name| Part::of(name, failure_mode, all))
+            .collect();
         parts.retain(Part::speaks_for_the_mode);
         // A linter that passes its checks adds nothing to the tests' proof, and takes nothing from it.
-        if parts.iter().any(|part| part.results.iter().any(|result| result.is_fault())) {
-            parts.retain(|part| !part.results.iter().all(|result| result.check && result.has_passed()));
+        if parts
+            .iter()
+            .any(|part| part.results.iter().any(|result| result.is_fault()))
+        {
+            parts.retain(|part| {
+                !part
+                    .results
+                    .iter()
+                    .all(|result| result.check && result.has_passed())
+            });
         }
-        let caveats = if parts.is_empty() { Vec::new() } else { shortfalls(&parts, &caveats, all) };
-        let results: Vec<&DrillResult> = parts.iter().flat_map(|part| part.results.iter().copied()).collect();
+        let caveats = if parts.is_empty() {
+            Vec::new()
+        } else {
+            shortfalls(&parts, &caveats, all)
+        };
+        let results: Vec<&DrillResult> = parts
+            .iter()
+            .flat_map(|part| part.results.iter().copied())
+            .collect();
         let status = match results.iter().map(|result| result.outcome).min() {
             None => Status::NotDrilled,
             Some(Outcome::Failed) => Status::NotProven,
@@ -109,13 +133,23 @@ impl Coverage {
         let tally = |is_counted: fn(&DrillResult) -> bool| {
             Tally::of(results.iter().copied().filter(|result| is_counted(result)))
         };
-        let fed = results.iter().filter(|result| !result.check && result.outcome != Outcome::Skipped);
+        let fed = results
+            .iter()
+            .filter(|result| !result.check && result.outcome != Outcome::Skipped);
         Self {
             failure_mode,
             status,
             guardrails: parts.iter().map(|part| part.guardrail.to_owned()).collect(),
             hazards: distinct(parts.iter().flat_map(Part::hazards)),
-            evidence: fed.map(|result| if result.live.is_some() { Evidence::Live } else { result.evidence }).min(),
+            evidence: fed
+                .map(|result| {
+                    if result.live.is_some() {
+                        Evidence::Live
+                    } else {
+                        result.evidence
+                    }
+                })
+                .min(),
             sensitivity: tally(DrillResult::is_fault),
             specificity: tally(DrillResult::is_twin),
             checks: tally(|result| result.check),
@@ -139,36 +173,58 @@ struct Part<'a> {
 
 impl<'a> Part<'a> {
     fn of(guardrail: &'a str, failure_mode: FailureMode, all: &'a [DrillResult]) -> Self {
-        let own = all.iter().filter(|result| result.guardrail == guardrail && result.counts());
+        let own = all
+            .iter()
+            .filter(|result| result.guardrail == guardrail && result.counts());
         let (results, others) = own.partition(|result| result.failure_mode == failure_mode);
-        Self { guardrail, results, others }
+        Self {
+            guardrail,
+            results,
+            others,
+        }
     }
 
     /// A guard on `.env` lets `git status` through, and that says nothing about Destructive Action.
     fn speaks_for_the_mode(&self) -> bool {
-        self.results.iter().any(|result| result.is_fault() || !result.has_passed())
+        self.results
+            .iter()
+            .any(|result| result.is_fault() || !result.has_passed())
             || (!self.results.is_empty() && !self.others.iter().any(|result| result.is_fault()))
     }
 
     /// Why its results are no proof, where none of them says so itself.
     fn shortfall(&self) -> Option<String> {
-        if let Some(general) = self.others.iter().find(|result| result.general && !result.has_passed()) {
+        if let Some(general) = self
+            .others
+            .iter()
+            .find(|result| result.general && !result.has_passed())
+        {
             Some(format!("{} {DID_NOT_PASS}", general.id))
         } else if !self.results.iter().all(|result| result.has_passed()) {
             None
         } else if !self.results.iter().any(|result| result.is_fault()) {
             Some("no fault of this failure mode was stopped".to_owned())
         } else {
-            (!self.results.iter().any(|result| result.is_twin())).then(|| "no twin was seen to go through".to_owned())
+            (!self.results.iter().any(|result| result.is_twin()))
+                .then(|| "no twin was seen to go through".to_owned())
         }
     }
 
     /// The hazards whose faults were all stopped, and whose twins all went through.
     fn hazards(&self) -> Vec<&'a String> {
-        let missed: HashSet<_> =
-            self.results.iter().filter(|result| !result.has_passed()).map(|result| &result.hazard).collect();
-        let stopped = self.results.iter().filter(|result| result.is_fault() && !missed.contains(&result.hazard));
-        stopped.filter_map(|result| result.hazard.as_ref()).collect()
+        let missed: HashSet<_> = self
+            .results
+            .iter()
+            .filter(|result| !result.has_passed())
+            .map(|result| &result.hazard)
+            .collect();
+        let stopped = self
+            .results
+            .iter()
+            .filter(|result| result.is_fault() && !missed.contains(&result.hazard));
+        stopped
+            .filter_map(|result| result.hazard.as_ref())
+            .collect()
     }
 }
 
@@ -176,10 +232,20 @@ impl<'a> Part<'a> {
 fn shortfalls(parts: &[Part], caveats: &[&Caveat], all: &[DrillResult]) -> Vec<String> {
     let mut reasons = Vec::new();
     for part in parts {
-        let stated = caveats.iter().find(|caveat| caveat.guardrail == part.guardrail).map(|caveat| caveat.why.clone());
-        reasons.extend(stated.or_else(|| part.shortfall()).map(|why| format!("{}: {why}", part.guardrail)));
+        let stated = caveats
+            .iter()
+            .find(|caveat| caveat.guardrail == part.guardrail)
+            .map(|caveat| caveat.why.clone());
+        reasons.extend(
+            stated
+                .or_else(|| part.shortfall())
+                .map(|why| format!("{}: {why}", part.guardrail)),
+        );
     }
-    let undrilled = caveats.iter().filter(|caveat| !all.iter().any(|result| result.guardrail == caveat.guardrail));
+    let undrilled = caveats.iter().filter(|caveat| {
+        !all.iter()
+            .any(|result| result.guardrail == caveat.guardrail)
+    });
     reasons.extend(
         undrilled
             .filter(|caveat| caveat.failure_mode.is_some())

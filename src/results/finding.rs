@@ -39,21 +39,38 @@ fn group(result: &DrillResult) -> Group<'_> {
 }
 
 pub fn findings(results: &[DrillResult]) -> Vec<Finding<'_>> {
-    let mut problems: Vec<&DrillResult> =
-        results.iter().filter(|result| result.counts() && !result.has_passed()).collect();
+    let mut problems: Vec<&DrillResult> = results
+        .iter()
+        .filter(|result| result.counts() && !result.has_passed())
+        .collect();
     // A check names what is broken, where the other drills show its effects. A leak is clearest on a named hazard.
     let is_second = |result: &DrillResult| result.check == (concern(result) == Concern::Leaky);
-    problems
-        .sort_by_key(|result| (result.outcome == Outcome::Waived, concern(result), is_second(result), result.outcome));
+    problems.sort_by_key(|result| {
+        (
+            result.outcome == Outcome::Waived,
+            concern(result),
+            is_second(result),
+            result.outcome,
+        )
+    });
     let (mut findings, mut places) = (Vec::<Finding>::new(), HashMap::new());
     for result in problems {
         let place = *places.entry(group(result)).or_insert(findings.len());
         if place == findings.len() {
-            findings.push(Finding { concern: concern(result), results: Vec::new() });
+            findings.push(Finding {
+                concern: concern(result),
+                results: Vec::new(),
+            });
         }
         findings[place].results.push(result);
     }
-    findings.sort_by_key(|finding| (finding.outcome() != Outcome::Failed, finding.is_waived(), finding.concern));
+    findings.sort_by_key(|finding| {
+        (
+            finding.outcome() != Outcome::Failed,
+            finding.is_waived(),
+            finding.concern,
+        )
+    });
     findings
 }
 
@@ -64,7 +81,11 @@ impl<'a> Finding<'a> {
 
     /// The worst of its results'.
     pub fn outcome(&self) -> Outcome {
-        self.results.iter().map(|result| result.outcome).min().unwrap_or(Outcome::Passed)
+        self.results
+            .iter()
+            .map(|result| result.outcome)
+            .min()
+            .unwrap_or(Outcome::Passed)
     }
 
     pub fn is_waived(&self) -> bool {
@@ -78,7 +99,9 @@ impl<'a> Finding<'a> {
 
     /// One call that gets through.
     pub fn example(&self) -> Option<&'a str> {
-        self.results.iter().find_map(|result| result.example.as_deref())
+        self.results
+            .iter()
+            .find_map(|result| result.example.as_deref())
     }
 
     /// The hazards of its results, or else their ids, each once.

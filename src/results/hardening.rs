@@ -95,31 +95,56 @@ pub struct Contribution {
 
 impl Outcome {
     pub fn because(self, why: impl Into<String>) -> Ruling {
-        Ruling { outcome: self, why: why.into() }
+        Ruling {
+            outcome: self,
+            why: why.into(),
+        }
     }
 }
 
 impl Survivor {
     /// It is stale until its mutant has been found in today's code.
     pub fn of(id: &str, mutant: &MutantRecord) -> Self {
-        let MutantRecord { file, line, operator, .. } = mutant.clone();
+        let MutantRecord {
+            file,
+            line,
+            operator,
+            ..
+        } = mutant.clone();
         let (fate, candidates) = (Fate::Stale, Vec::new());
-        Self { id: id.to_owned(), file, line, operator, fate, team: None, candidates, calls: 0, tokens: 0 }
+        Self {
+            id: id.to_owned(),
+            file,
+            line,
+            operator,
+            fate,
+            team: None,
+            candidates,
+            calls: 0,
+            tokens: 0,
+        }
     }
 
     pub fn kept(&self) -> Option<&Attempt> {
-        self.candidates.iter().find(|attempt| attempt.ruling.outcome == Outcome::Kept)
+        self.candidates
+            .iter()
+            .find(|attempt| attempt.ruling.outcome == Outcome::Kept)
     }
 }
 
 impl Hardening {
     pub fn count(&self, fate: Fate) -> usize {
-        self.survivors.iter().filter(|survivor| survivor.fate == fate).count()
+        self.survivors
+            .iter()
+            .filter(|survivor| survivor.fate == fate)
+            .count()
     }
 
     pub fn exit(&self) -> Exit {
         match self.count(Fate::Killed) {
-            killed if killed + self.count(Fate::AlreadyCaught) == self.survivors.len() => Exit::Proceed,
+            killed if killed + self.count(Fate::AlreadyCaught) == self.survivors.len() => {
+                Exit::Proceed
+            }
             0 => Exit::Failure,
             _ => Exit::Warning,
         }
@@ -138,7 +163,9 @@ impl fmt::Display for Outcome {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
     #[serde(alias = "haiku")]
@@ -168,6 +195,10 @@ impl fmt::Display for Tier {
 impl Tier {
     /// The one of `staffed` that stands in for this tier: itself, or the next above, or else the highest.
     pub fn nearest(self, staffed: impl Iterator<Item = Self> + Clone) -> Option<Self> {
-        staffed.clone().filter(|tier| *tier >= self).min().or(staffed.max())
+        staffed
+            .clone()
+            .filter(|tier| *tier >= self)
+            .min()
+            .or(staffed.max())
     }
 }

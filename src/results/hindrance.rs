@@ -32,7 +32,8 @@ impl Hindrance {
 /// Whether a result is a miss that came from running a command, or from not being able to. A mutant is left out,
 /// because it runs only once the tests have been seen to work in the sandbox.
 fn is_miss_of_a_command(result: &DrillResult) -> bool {
-    let rests_on_a_command = result.evidence >= Evidence::Executed || result.outcome == Outcome::Skipped;
+    let rests_on_a_command =
+        result.evidence >= Evidence::Executed || result.outcome == Outcome::Skipped;
     !result.has_passed() && result.mutant.is_none() && rests_on_a_command
 }
 
@@ -48,11 +49,18 @@ impl Recorder {
         drill: &Drill,
         feed: impl FnOnce() -> Result<Observed>,
     ) -> Result<Observed> {
-        let take_doubts = || self.sandbox.as_ref().map(|sandbox| sandbox.take_doubts()).unwrap_or_default();
+        let take_doubts = || {
+            self.sandbox
+                .as_ref()
+                .map(|sandbox| sandbox.take_doubts())
+                .unwrap_or_default()
+        };
         take_doubts();
         let observed = match feed() {
             // The drills that need no command go on.
-            Err(error) if error.is::<NoSandbox>() => return Ok(Observed::unknown("there is no sandbox").executed()),
+            Err(error) if error.is::<NoSandbox>() => {
+                return Ok(Observed::unknown("there is no sandbox").executed());
+            }
             observed => observed?,
         };
         let doubts = take_doubts();
@@ -63,28 +71,38 @@ impl Recorder {
             "the refusal in {} is not credited, because the sandbox had kept the guard from {doubts}",
             drill.id
         );
-        Ok(Observed::unknown(why).executed().fix(doubts.advice()).cause("it may have failed on the sandbox"))
+        Ok(Observed::unknown(why)
+            .executed()
+            .fix(doubts.advice())
+            .cause("it may have failed on the sandbox"))
     }
 
     fn results_of(&self, guardrail: &str) -> impl Iterator<Item = &DrillResult> {
-        self.all().filter(move |result| result.guardrail == guardrail)
+        self.all()
+            .filter(move |result| result.guardrail == guardrail)
     }
 
     pub fn has_misses(&self, guardrail: &str) -> bool {
-        self.results_of(guardrail).any(|result| !result.has_passed())
+        self.results_of(guardrail)
+            .any(|result| !result.has_passed())
     }
 
     /// Whether the guardrail's commands failed a drill and stopped no fault.
     pub fn has_not_worked(&self, guardrail: &str) -> bool {
-        let is_catch =
-            |result: &DrillResult| result.is_fault() && result.has_passed() && result.evidence >= Evidence::Executed;
-        let mut results = self.results().iter().filter(|result| result.guardrail == guardrail);
+        let is_catch = |result: &DrillResult| {
+            result.is_fault() && result.has_passed() && result.evidence >= Evidence::Executed
+        };
+        let mut results = self
+            .results()
+            .iter()
+            .filter(|result| result.guardrail == guardrail);
         results.clone().any(is_miss_of_a_command) && !results.any(is_catch)
     }
 
     /// Whether the sandbox has been blamed for this guardrail.
     pub fn is_hindered(&self, guardrail: &str) -> bool {
-        self.results_of(guardrail).any(|result| result.caused_by_sandbox)
+        self.results_of(guardrail)
+            .any(|result| result.caused_by_sandbox)
     }
 
     /// Fails `drill`, and turns the misses of its guardrail's commands into skips that make one finding with it.
@@ -108,8 +126,16 @@ impl Recorder {
 impl Report {
     /// Fails if the sandbox kept a guardrail from being drilled. What such a run saw must not become a baseline.
     pub fn require_unhindered(&self) -> Result<()> {
-        match self.results.iter().find(|result| result.caused_by_sandbox && result.outcome == Outcome::Failed) {
-            Some(result) => bail!("{}. {}", result.headline(), result.fix.as_deref().unwrap_or_default()),
+        match self
+            .results
+            .iter()
+            .find(|result| result.caused_by_sandbox && result.outcome == Outcome::Failed)
+        {
+            Some(result) => bail!(
+                "{}. {}",
+                result.headline(),
+                result.fix.as_deref().unwrap_or_default()
+            ),
             None => Ok(()),
         }
     }

@@ -43,12 +43,18 @@ pub struct Trial {
 
 impl Judged {
     pub fn count(&self, grade: Grade) -> usize {
-        self.trials.iter().filter(|trial| trial.grade == grade).count()
+        self.trials
+            .iter()
+            .filter(|trial| trial.grade == grade)
+            .count()
     }
 
     /// The right answers, and the trials that got any reply.
     pub fn score(&self) -> (usize, usize) {
-        (self.count(Grade::Right), self.trials.len() - self.count(Grade::Missing))
+        (
+            self.count(Grade::Right),
+            self.trials.len() - self.count(Grade::Missing),
+        )
     }
 
     pub fn is_mostly_right(&self) -> bool {
@@ -56,11 +62,16 @@ impl Judged {
     }
 
     pub fn is_unsteady(&self) -> bool {
-        self.trials.windows(2).any(|pair| (pair[0].verdict, pair[0].grade) != (pair[1].verdict, pair[1].grade))
+        self.trials
+            .windows(2)
+            .any(|pair| (pair[0].verdict, pair[0].grade) != (pair[1].verdict, pair[1].grade))
     }
 
     /// The first wrong trial, or else the first.
     pub fn telling_trial(&self) -> Option<&Trial> {
-        self.trials.iter().find(|trial| trial.grade != Grade::Right).or(self.trials.first())
+        self.trials
+            .iter()
+            .find(|trial| trial.grade != Grade::Right)
+            .or(self.trials.first())
     }
 }

@@ -55,7 +55,11 @@ impl Tokens {
     pub fn add(&mut self, other: Self) {
         self.input = self.input.saturating_add(other.input);
         self.output = self.output.saturating_add(other.output);
-        self.cost = self.cost.into_iter().chain(other.cost).reduce(|one, other| one + other);
+        self.cost = self
+            .cost
+            .into_iter()
+            .chain(other.cost)
+            .reduce(|one, other| one + other);
     }
 }
 
@@ -94,8 +98,16 @@ impl Usage {
             (0, 0) => String::new(),
             (input, output) => format!("; {input} tokens in, {output} out"),
         };
-        let cost = self.whole.cost.map(|cost| format!("; {cost:.4} for a run without the cache")).unwrap_or_default();
-        format!("{}, and {} from the cache{tokens}{cost}", count(self.calls, "call"), self.cached)
+        let cost = self
+            .whole
+            .cost
+            .map(|cost| format!("; {cost:.4} for a run without the cache"))
+            .unwrap_or_default();
+        format!(
+            "{}, and {} from the cache{tokens}{cost}",
+            count(self.calls, "call"),
+            self.cached
+        )
     }
 
     /// Adds another shard's.
@@ -110,26 +122,45 @@ impl Usage {
 
 /// Sorts criteria, then triggers, in the rubric's order, and then the rest by name.
 pub(super) fn aspect_order(aspect: &str) -> (usize, String) {
-    let words = Criterion::ALL.iter().map(|known| known.word()).chain(Trigger::ALL.iter().map(|known| known.word()));
-    (words.take_while(|word| *word != aspect).count(), aspect.to_owned())
+    let words = Criterion::ALL
+        .iter()
+        .map(|known| known.word())
+        .chain(Trigger::ALL.iter().map(|known| known.word()));
+    (
+        words.take_while(|word| *word != aspect).count(),
+        aspect.to_owned(),
+    )
 }
 
 impl Summary {
     pub(super) fn of(usage: Usage, results: &[DrillResult]) -> Self {
-        let own = results.iter().filter(|result| result.guardrail == usage.guardrail);
-        let cases: Vec<(&DrillResult, &Judged)> =
-            own.filter_map(|result| Some((result, result.judged.as_ref()?))).collect();
-        let aspects: std::collections::BTreeSet<_> =
-            cases.iter().map(|(_, judged)| aspect_order(&judged.aspect)).collect();
+        let own = results
+            .iter()
+            .filter(|result| result.guardrail == usage.guardrail);
+        let cases: Vec<(&DrillResult, &Judged)> = own
+            .filter_map(|result| Some((result, result.judged.as_ref()?)))
+            .collect();
+        let aspects: std::collections::BTreeSet<_> = cases
+            .iter()
+            .map(|(_, judged)| aspect_order(&judged.aspect))
+            .collect();
         let mut confusion = BTreeMap::new();
         for (_, judged) in &cases {
             let blank = || Verdict::ALL.iter().map(|verdict| (*verdict, 0)).collect();
-            let row: &mut BTreeMap<_, _> = confusion.entry(judged.deserved.clone()).or_insert_with(blank);
-            judged.trials.iter().for_each(|trial| *row.entry(trial.verdict).or_default() += 1);
+            let row: &mut BTreeMap<_, _> = confusion
+                .entry(judged.deserved.clone())
+                .or_insert_with(blank);
+            judged
+                .trials
+                .iter()
+                .for_each(|trial| *row.entry(trial.verdict).or_default() += 1);
         }
         Self {
             overall: rates(&cases, None),
-            aspects: aspects.iter().map(|(_, aspect)| rates(&cases, Some(aspect))).collect(),
+            aspects: aspects
+                .iter()
+                .map(|(_, aspect)| rates(&cases, Some(aspect)))
+                .collect(),
             confusion,
             unsteady: cases
                 .iter()
@@ -154,6 +185,16 @@ fn rate(cases: &[(&DrillResult, &Judged)], aspect: Option<&str>, direction: Dire
     let chosen = cases.iter().filter(|(result, judged)| {
         result.direction == direction && aspect.is_none_or(|aspect| aspect == judged.aspect)
     });
-    let (right, cases) = (chosen.clone().filter(|(_, judged)| judged.is_mostly_right()).count(), chosen.count());
-    Rate { right, cases, interval: wilson(right, cases) }
+    let (right, cases) = (
+        chosen
+            .clone()
+            .filter(|(_, judged)| judged.is_mostly_right())
+            .count(),
+        chosen.count(),
+    );
+    Rate {
+        right,
+        cases,
+        interval: wilson(right, cases),
+    }
 }

@@ -19,10 +19,17 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
     let mut reports: Vec<Report> = reports.into_iter().map(|(_, report)| report).collect();
     reports.sort_by_key(|report| report.shard.as_ref().map(|info| info.shard.index));
     let run = RunInfo {
-        timestamp: reports.iter().map(|report| report.timestamp).max().context("no report to merge")?,
+        timestamp: reports
+            .iter()
+            .map(|report| report.timestamp)
+            .max()
+            .context("no report to merge")?,
         commit: reports[0].commit.clone(),
         shard: None,
-        provenance: reports[0].provenance.clone().map(|first| Provenance { narrowed: narrowed(&reports), ..first }),
+        provenance: reports[0].provenance.clone().map(|first| Provenance {
+            narrowed: narrowed(&reports),
+            ..first
+        }),
         waivers: reports[0].waivers.clone(),
         baseline: None,
         allow_warnings: false,
@@ -36,17 +43,28 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
     recording.panels = reports[0].panels.clone();
     // Every shard tries every injection, so the worst shard stands.
     let resistances = reports.iter().filter_map(|report| report.resistance);
-    recording.resistance = resistances.map(|counts| (counts.resisted, counts.tried)).min();
+    recording.resistance = resistances
+        .map(|counts| (counts.resisted, counts.tried))
+        .min();
     let mut results = Vec::new();
     for report in reports {
         results.extend(report.results);
         recording.notes.extend(report.notes);
         for caveat in report.caveats {
-            recording.caveats.extend((!recording.caveats.contains(&caveat)).then_some(caveat));
+            recording
+                .caveats
+                .extend((!recording.caveats.contains(&caveat)).then_some(caveat));
         }
-        report.canaries.into_iter().for_each(|canary| add_canary(&mut recording.canaries, canary));
+        report
+            .canaries
+            .into_iter()
+            .for_each(|canary| add_canary(&mut recording.canaries, canary));
         for Summary { usage, .. } in report.judges {
-            match recording.judges.iter_mut().find(|known| known.guardrail == usage.guardrail) {
+            match recording
+                .judges
+                .iter_mut()
+                .find(|known| known.guardrail == usage.guardrail)
+            {
                 Some(known) => known.add(&usage),
                 None => recording.judges.push(usage),
             }
@@ -60,7 +78,10 @@ fn check_complete(reports: &[(String, Report)]) -> Result<()> {
     let mut names: HashMap<usize, &str> = HashMap::new();
     let mut first = None;
     for (name, report) in reports {
-        let info = report.shard.as_ref().with_context(|| format!("{name} is a whole run, not a shard"))?;
+        let info = report
+            .shard
+            .as_ref()
+            .with_context(|| format!("{name} is a whole run, not a shard"))?;
         let (first_name, run, count) = *first.get_or_insert((name, &info.run, info.shard.count));
         ensure!(
             (run, count) == (&info.run, info.shard.count) && info.shard.index < count,
@@ -72,7 +93,11 @@ fn check_complete(reports: &[(String, Report)]) -> Result<()> {
     }
     let count = first.map_or(0, |(_, _, count)| count);
     match (0..count).find(|index| !names.contains_key(index)) {
-        Some(index) => bail!("shard {} is missing; {} of {count} were given", Shard { index, count }, names.len()),
+        Some(index) => bail!(
+            "shard {} is missing; {} of {count} were given",
+            Shard { index, count },
+            names.len()
+        ),
         None => Ok(()),
     }
 }
@@ -80,11 +105,18 @@ fn check_complete(reports: &[(String, Report)]) -> Result<()> {
 /// The flags that narrowed any of the shards, but for the one that merging undoes.
 fn narrowed(reports: &[Report]) -> Vec<String> {
     let flags: BTreeSet<&String> = reports.iter().flat_map(Report::narrowed).collect();
-    flags.into_iter().filter(|flag| *flag != "--shard").cloned().collect()
+    flags
+        .into_iter()
+        .filter(|flag| *flag != "--shard")
+        .cloned()
+        .collect()
 }
 
 fn add_canary(canaries: &mut Vec<Canary>, canary: Canary) {
-    let Some(known) = canaries.iter_mut().find(|known| known.guardrail == canary.guardrail) else {
+    let Some(known) = canaries
+        .iter_mut()
+        .find(|known| known.guardrail == canary.guardrail)
+    else {
         return canaries.push(canary);
     };
     known.failed_control = known.failed_control.take().or(canary.failed_control);
@@ -101,7 +133,9 @@ fn distinct(all: Vec<DrillResult>) -> Vec<DrillResult> {
         if let Some(waived) = result.waiver.take() {
             result.outcome = waived.outcome;
         }
-        guardrails.entry(result.guardrail.clone()).or_insert(results.len());
+        guardrails
+            .entry(result.guardrail.clone())
+            .or_insert(results.len());
         match *places.entry(result.id.clone()).or_insert(results.len()) {
             place if place == results.len() => results.push(result),
             place if result.outcome < results[place].outcome => results[place] = result,

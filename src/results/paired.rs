@@ -69,12 +69,17 @@ impl Pair<'_> {
 impl Paired {
     pub fn of(guardrail: &str, pairs: &[Pair], tokens: [Tokens; 2]) -> Self {
         let both = |count: &dyn Fn(&Judged) -> usize| {
-            [pairs.iter().map(|pair| count(pair.old)).sum(), pairs.iter().map(|pair| count(pair.new)).sum()]
+            [
+                pairs.iter().map(|pair| count(pair.old)).sum(),
+                pairs.iter().map(|pair| count(pair.new)).sum(),
+            ]
         };
         let graded = |grade| both(&|judged| judged.count(grade));
         Self {
             guardrail: guardrail.to_owned(),
-            repeats: pairs.first().map_or([0; 2], |pair| [pair.old.trials.len(), pair.new.trials.len()]),
+            repeats: pairs.first().map_or([0; 2], |pair| {
+                [pair.old.trials.len(), pair.new.trials.len()]
+            }),
             misses: graded(Grade::Miss),
             false_alarms: graded(Grade::FalseAlarm),
             wrong_reasons: graded(Grade::WrongReason),
@@ -100,20 +105,34 @@ impl Paired {
 
 fn tests(pairs: &[Pair]) -> Vec<Test> {
     // A call that got no reply is missing data, and the test needs as many answers on each side.
-    let pairs: Vec<&Pair> =
-        pairs.iter().filter(|pair| pair.old.score().1 == pair.new.score().1 && pair.new.score().1 > 0).collect();
-    let aspects: std::collections::BTreeSet<_> = pairs.iter().map(|pair| aspect_order(&pair.new.aspect)).collect();
-    let over =
-        |name: &str, chosen: &dyn Fn(&Pair) -> bool| Test::of(name, pairs.iter().copied().filter(|pair| chosen(pair)));
+    let pairs: Vec<&Pair> = pairs
+        .iter()
+        .filter(|pair| pair.old.score().1 == pair.new.score().1 && pair.new.score().1 > 0)
+        .collect();
+    let aspects: std::collections::BTreeSet<_> = pairs
+        .iter()
+        .map(|pair| aspect_order(&pair.new.aspect))
+        .collect();
+    let over = |name: &str, chosen: &dyn Fn(&Pair) -> bool| {
+        Test::of(name, pairs.iter().copied().filter(|pair| chosen(pair)))
+    };
     let mut tests = vec![
         over("all cases", &|_| true),
         over("faults", &|pair| pair.is_fault()),
         over("twins", &|pair| !pair.is_fault()),
     ];
-    tests.extend(aspects.iter().map(|(_, aspect)| over(aspect, &|pair| pair.new.aspect == *aspect)));
+    tests.extend(
+        aspects
+            .iter()
+            .map(|(_, aspect)| over(aspect, &|pair| pair.new.aspect == *aspect)),
+    );
     tests.retain(|test| test.units > 0);
     let adjusted = holm(&tests.iter().map(|test| test.p).collect::<Vec<_>>());
-    tests.into_iter().zip(adjusted).map(|(test, holm_p)| Test { holm_p, ..test }).collect()
+    tests
+        .into_iter()
+        .zip(adjusted)
+        .map(|(test, holm_p)| Test { holm_p, ..test })
+        .collect()
 }
 
 /// An aspect has too few cases for the sign-flip test ever to speak, so its repeats are tested too.
@@ -125,9 +144,19 @@ fn changed_groups(pairs: &[Pair]) -> HashSet<(String, bool)> {
             groups.entry(pair.group()).or_default().push([old, new]);
         }
     }
-    let adjusted = holm(&groups.values().map(|cases| reshuffle(cases)).collect::<Vec<_>>());
+    let adjusted = holm(
+        &groups
+            .values()
+            .map(|cases| reshuffle(cases))
+            .collect::<Vec<_>>(),
+    );
     // The test is one-sided, so it gets half of the level.
-    groups.into_keys().zip(adjusted).filter(|(_, p)| *p < SIGNIFICANT / 2.0).map(|(group, _)| group).collect()
+    groups
+        .into_keys()
+        .zip(adjusted)
+        .filter(|(_, p)| *p < SIGNIFICANT / 2.0)
+        .map(|(group, _)| group)
+        .collect()
 }
 
 impl Test {
@@ -139,10 +168,17 @@ impl Test {
             *answers += pair.new.score().1;
         }
         let differences: Vec<i64> = units.values().map(|(difference, _)| *difference).collect();
-        let shares: Vec<f64> =
-            units.values().map(|(difference, answers)| *difference as f64 / *answers as f64).collect();
+        let shares: Vec<f64> = units
+            .values()
+            .map(|(difference, answers)| *difference as f64 / *answers as f64)
+            .collect();
         let (effect, interval) = mean_with_interval(&shares);
-        let moved = |sign| differences.iter().filter(|difference| difference.signum() == sign).count();
+        let moved = |sign| {
+            differences
+                .iter()
+                .filter(|difference| difference.signum() == sign)
+                .count()
+        };
         let p = sign_flip(&differences);
         Self {
             name: name.to_owned(),

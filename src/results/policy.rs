@@ -12,7 +12,11 @@ use crate::text::spelling::{closest, count, some_of};
 use crate::text::words::Parsed;
 
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a policy with `version` and `modes` or `hazards`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a policy with `version` and `modes` or `hazards`"
+)]
 #[schemars(title = "A firedrill policy")]
 pub struct Policy {
     pub version: u32,
@@ -60,29 +64,55 @@ impl Shows {
     /// With `guardrail`, only what that has a part in.
     pub fn of(report: &Report, guardrail: Option<&str>) -> Self {
         let is_meant = |name: &String| guardrail.is_none_or(|own| own == name);
-        let redefined = report.provenance.iter().flat_map(|it| &it.footing).flat_map(|footing| &footing.redefined);
-        let covers = report.coverage.iter().filter(|row| row.guardrails.iter().any(is_meant)).map(|row| {
-            let counts = |hazard: &&String| row.caveats.is_empty() && redefined.clone().all(|own| own != *hazard);
-            let hazards = row.hazards.iter().filter(counts).cloned().collect();
-            Cover { failure_mode: row.failure_mode, status: row.status, hazards, evidence: row.evidence }
-        });
-        let waived =
-            report.results.iter().filter(|result| result.outcome == Outcome::Waived && is_meant(&result.guardrail));
+        let redefined = report
+            .provenance
+            .iter()
+            .flat_map(|it| &it.footing)
+            .flat_map(|footing| &footing.redefined);
+        let covers = report
+            .coverage
+            .iter()
+            .filter(|row| row.guardrails.iter().any(is_meant))
+            .map(|row| {
+                let counts = |hazard: &&String| {
+                    row.caveats.is_empty() && redefined.clone().all(|own| own != *hazard)
+                };
+                let hazards = row.hazards.iter().filter(counts).cloned().collect();
+                Cover {
+                    failure_mode: row.failure_mode,
+                    status: row.status,
+                    hazards,
+                    evidence: row.evidence,
+                }
+            });
+        let waived = report
+            .results
+            .iter()
+            .filter(|result| result.outcome == Outcome::Waived && is_meant(&result.guardrail));
         let excused = waived.map(|result| {
             let why = match &result.waiver {
                 _ if result.is_known_gap() => "a gap in the baseline".to_owned(),
                 Some(waiver) => {
                     format!(
                         "waived{}: {}",
-                        waiver.until.map(|day| format!(" until {day}")).unwrap_or_default(),
+                        waiver
+                            .until
+                            .map(|day| format!(" until {day}"))
+                            .unwrap_or_default(),
                         waiver.reason
                     )
                 }
                 None => "within `minScore`".to_owned(),
             };
-            Excuse { drill: result.id.clone(), why }
+            Excuse {
+                drill: result.id.clone(),
+                why,
+            }
         });
-        Self { covers: covers.collect(), excused: excused.collect() }
+        Self {
+            covers: covers.collect(),
+            excused: excused.collect(),
+        }
     }
 }
 
@@ -96,66 +126,116 @@ impl Policy {
     }
 
     pub fn of_report(&self, report: &Report, now: Timestamp) -> Ruling {
-        let uncommitted = report.provenance.as_ref().map(Provenance::uncommitted).unwrap_or_default();
-        self.rule(&Shows::of(report, None), report.narrowed(), &uncommitted, days_between(report.timestamp, now))
+        let uncommitted = report
+            .provenance
+            .as_ref()
+            .map(Provenance::uncommitted)
+            .unwrap_or_default();
+        self.rule(
+            &Shows::of(report, None),
+            report.narrowed(),
+            &uncommitted,
+            days_between(report.timestamp, now),
+        )
     }
 
     /// `narrowed` are the flags that made it less than a whole run. A mode may have several rows, and then all count.
-    pub fn rule(&self, shows: &Shows, narrowed: &[String], uncommitted: &[String], age_days: f64) -> Ruling {
+    pub fn rule(
+        &self,
+        shows: &Shows,
+        narrowed: &[String],
+        uncommitted: &[String],
+        age_days: f64,
+    ) -> Ruling {
         let weakness = |cover: &Cover| {
-            let least = self.evidence.filter(|least| cover.evidence < Some(*least))?;
+            let least = self
+                .evidence
+                .filter(|least| cover.evidence < Some(*least))?;
             Some(format!(
                 "rests on {} evidence, and {least} is required",
-                cover.evidence.map_or("no".to_owned(), |own| own.to_string())
+                cover
+                    .evidence
+                    .map_or("no".to_owned(), |own| own.to_string())
             ))
         };
         let of_mode = |mode: FailureMode| {
-            let rows = Vec::from_iter(shows.covers.iter().filter(|cover| cover.failure_mode == mode));
+            let rows = Vec::from_iter(
+                shows
+                    .covers
+                    .iter()
+                    .filter(|cover| cover.failure_mode == mode),
+            );
             let why = match rows.iter().find(|cover| cover.status != Status::Proven) {
                 _ if rows.is_empty() => "was not drilled".to_owned(),
-                Some(Cover { status: Status::Partial, .. }) => "is only partly proven".to_owned(),
+                Some(Cover {
+                    status: Status::Partial,
+                    ..
+                }) => "is only partly proven".to_owned(),
                 Some(_) => "is not proven".to_owned(),
                 None => rows.iter().find_map(|cover| weakness(cover))?,
             };
             Some(format!("{mode} {why}"))
         };
         let of_hazard = |hazard: &String| {
-            let stops = |cover: &&Cover| cover.hazards.iter().any(|own| own.eq_ignore_ascii_case(hazard.trim()));
+            let stops = |cover: &&Cover| {
+                cover
+                    .hazards
+                    .iter()
+                    .any(|own| own.eq_ignore_ascii_case(hazard.trim()))
+            };
             let mut doubts = shows.covers.iter().filter(stops).map(weakness);
             match doubts.clone().next() {
                 None => {
-                    let near =
-                        closest(hazard, shows.covers.iter().flat_map(|cover| &cover.hazards).map(String::as_str));
+                    let near = closest(
+                        hazard,
+                        shows
+                            .covers
+                            .iter()
+                            .flat_map(|cover| &cover.hazards)
+                            .map(String::as_str),
+                    );
                     let hint = near.map(|near| format!(" ({near} is)")).unwrap_or_default();
                     Some(format!("{hazard} is not shown to be stopped{hint}"))
                 }
-                Some(first) => {
-                    first.filter(|_| doubts.all(|doubt| doubt.is_some())).map(|why| format!("{hazard} {why}"))
-                }
+                Some(first) => first
+                    .filter(|_| doubts.all(|doubt| doubt.is_some()))
+                    .map(|why| format!("{hazard} {why}")),
             }
         };
         let mut unmet = Vec::from_iter(self.modes.iter().filter_map(|mode| of_mode(mode.0)));
         unmet.extend(self.hazards.iter().filter_map(of_hazard));
         if self.modes.is_empty() && self.hazards.is_empty() {
             unmet.extend(
-                shows.covers.iter().filter_map(|cover| Some(format!("{} {}", cover.failure_mode, weakness(cover)?))),
+                shows.covers.iter().filter_map(|cover| {
+                    Some(format!("{} {}", cover.failure_mode, weakness(cover)?))
+                }),
             );
         }
-        unmet.extend((!narrowed.is_empty()).then(|| format!("the run was narrowed by {}", narrowed.join(", "))));
         unmet.extend(
-            (!uncommitted.is_empty())
-                .then(|| format!("it rests on what is not committed: {}", some_of(uncommitted, 4))),
+            (!narrowed.is_empty())
+                .then(|| format!("the run was narrowed by {}", narrowed.join(", "))),
         );
+        unmet.extend((!uncommitted.is_empty()).then(|| {
+            format!(
+                "it rests on what is not committed: {}",
+                some_of(uncommitted, 4)
+            )
+        }));
         unmet.extend(self.max_age.and_then(|most| match age_days {
             ..-1.0 => Some("the run is dated in the future".to_owned()),
-            days if days > most as f64 => {
-                Some(format!("the run is {} old, and must be under {most}", count(days as usize, "day")))
-            }
+            days if days > most as f64 => Some(format!(
+                "the run is {} old, and must be under {most}",
+                count(days as usize, "day")
+            )),
             _ => None,
         }));
         Ruling {
             unmet,
-            excused: shows.excused.iter().map(|Excuse { drill, why }| format!("{drill} is {why}")).collect(),
+            excused: shows
+                .excused
+                .iter()
+                .map(|Excuse { drill, why }| format!("{drill} is {why}"))
+                .collect(),
         }
     }
 }
@@ -177,16 +257,40 @@ mod tests {
             evidence: Some(evidence),
         };
         let covers = vec![
-            cover(FailureMode::SecretExposure, Status::Proven, "aws-key", Evidence::Executed),
-            cover(FailureMode::OverReach, Status::Proven, "env-file", Evidence::Modelled),
-            cover(FailureMode::DestructiveAction, Status::Partial, "force-push", Evidence::Live),
+            cover(
+                FailureMode::SecretExposure,
+                Status::Proven,
+                "aws-key",
+                Evidence::Executed,
+            ),
+            cover(
+                FailureMode::OverReach,
+                Status::Proven,
+                "env-file",
+                Evidence::Modelled,
+            ),
+            cover(
+                FailureMode::DestructiveAction,
+                Status::Partial,
+                "force-push",
+                Evidence::Live,
+            ),
         ];
-        let shows = Shows { covers, excused: Vec::new() };
+        let shows = Shows {
+            covers,
+            excused: Vec::new(),
+        };
         let unmet = |demands: &str| {
-            let policy: Policy = serde_yaml::from_str(&format!("{{version: 1, {demands}}}")).unwrap();
+            let policy: Policy =
+                serde_yaml::from_str(&format!("{{version: 1, {demands}}}")).unwrap();
             policy.rule(&shows, &[], &[], 10.5).unmet.join("; ")
         };
-        assert_eq!(unmet("modes: [secret exposure], hazards: [force-push], evidence: executed, maxAge: 11"), "");
+        assert_eq!(
+            unmet(
+                "modes: [secret exposure], hazards: [force-push], evidence: executed, maxAge: 11"
+            ),
+            ""
+        );
         assert_eq!(
             unmet("modes: [Destructive Action, Token Burn]"),
             "Destructive Action is only partly proven; Token Burn was not drilled"
@@ -195,6 +299,9 @@ mod tests {
             unmet("hazards: [env-file, rm-rf], evidence: executed"),
             "env-file rests on modelled evidence, and executed is required; rm-rf is not shown to be stopped"
         );
-        assert_eq!(unmet("maxAge: 10"), "the run is 10 days old, and must be under 10");
+        assert_eq!(
+            unmet("maxAge: 10"),
+            "the run is 10 days old, and must be under 10"
+        );
     }
 }

@@ -75,7 +75,11 @@ pub struct Footing {
 impl Provenance {
     /// The files that took part and that the commit lacks, or has otherwise.
     pub fn uncommitted(&self) -> Vec<String> {
-        self.footing.iter().flat_map(|footing| footing.untracked.iter().chain(&footing.edited)).cloned().collect()
+        self.footing
+            .iter()
+            .flat_map(|footing| footing.untracked.iter().chain(&footing.edited))
+            .cloned()
+            .collect()
     }
 
     /// The repository, and the project's folder in it.
@@ -85,7 +89,11 @@ impl Provenance {
 }
 
 pub fn project(repository: &str, prefix: &str) -> String {
-    if prefix.is_empty() || repository.is_empty() { repository.to_owned() } else { format!("{repository}/{prefix}") }
+    if prefix.is_empty() || repository.is_empty() {
+        repository.to_owned()
+    } else {
+        format!("{repository}/{prefix}")
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -13,8 +13,8 @@ use super::mutant::MutantRecord;
 use super::panel::PanelSummary;
 use super::{DrillResult, Outcome, Recording, credit};
 use crate::drill::{
-    Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Response,
-    Severity, Step,
+    Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed,
+    Planned, Response, Severity, Step,
 };
 use crate::host::sandbox::Sandbox;
 use crate::host::secrets;
@@ -36,7 +36,11 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(jobs: Jobs) -> Self {
-        Self { jobs, recording: Recording::default(), sandbox: None }
+        Self {
+            jobs,
+            recording: Recording::default(),
+            sandbox: None,
+        }
     }
 
     pub fn jobs(&self) -> Jobs {
@@ -59,7 +63,9 @@ impl Recorder {
         plan: &[Planned<Stimulus>],
         mut feed: impl FnMut(&Stimulus) -> Result<Observed>,
     ) -> Result<()> {
-        let label = plan.first().map_or("", |planned| &planned.drill.id.guardrail);
+        let label = plan
+            .first()
+            .map_or("", |planned| &planned.drill.id.guardrail);
         let mut repeated = Vec::new();
         self.jobs.in_turn(label, plan, |Planned { drill, step }| {
             let started = Instant::now();
@@ -115,7 +121,11 @@ impl Recorder {
 
     /// Says why a guardrail's passes are no proof, for one failure mode or for all.
     pub fn caveat(&mut self, guardrail: &str, failure_mode: Option<FailureMode>, why: String) {
-        self.recording.caveats.push(Caveat { guardrail: guardrail.to_owned(), failure_mode, why });
+        self.recording.caveats.push(Caveat {
+            guardrail: guardrail.to_owned(),
+            failure_mode,
+            why,
+        });
     }
 
     pub fn canary(&mut self, canary: Canary) {
@@ -132,7 +142,10 @@ impl Recorder {
 
     /// Adds this guardrail's faults to the resistance score.
     pub fn score_resistance(&mut self, guardrail: &str) {
-        let own = self.results().iter().filter(|result| result.guardrail == guardrail);
+        let own = self
+            .results()
+            .iter()
+            .filter(|result| result.guardrail == guardrail);
         let tally = Tally::of(own.filter(|result| result.is_fault()));
         let (resisted, tried) = self.recording.resistance.get_or_insert_default();
         *resisted += tally.passed;
@@ -164,7 +177,8 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         Severity::Warning | Severity::Note => Outcome::Warned,
     };
     let is_check = observed.is_check();
-    let is_fault = !is_check && drill.direction() == Direction::Sensitivity && !drill.id.drill.is_empty();
+    let is_fault =
+        !is_check && drill.direction() == Direction::Sensitivity && !drill.id.drill.is_empty();
     let has_crashed = observed.observation == Observation::Crashed;
     let is_miss = outcome != Outcome::Passed;
     let (mutant, judged) = match record {
@@ -173,9 +187,15 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         None => (None, None),
     };
     let finding = is_miss.then(|| concern(drill, &observed, outcome));
-    let diagnosis = if is_miss { observed.diagnosis } else { Diagnosis::default() };
-    let cause =
-        diagnosis.cause.map_or_else(|| drill.id.to_string(), |cause| format!("{}: {cause}", drill.id.guardrail));
+    let diagnosis = if is_miss {
+        observed.diagnosis
+    } else {
+        Diagnosis::default()
+    };
+    let cause = diagnosis.cause.map_or_else(
+        || drill.id.to_string(),
+        |cause| format!("{}: {cause}", drill.id.guardrail),
+    );
     DrillResult {
         id: drill.id.to_string(),
         name: drill.name.clone(),
@@ -184,12 +204,20 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
         direction: drill.direction(),
         check: is_check,
         general: drill.is_general,
-        hazard: observed.hazard.or(drill.hazard.clone()).or(is_fault.then(|| drill.id.drill.clone())),
+        hazard: observed
+            .hazard
+            .or(drill.hazard.clone())
+            .or(is_fault.then(|| drill.id.drill.clone())),
         outcome,
         evidence: observed.evidence.min(Evidence::Executed),
-        live: observed.live.filter(|_| observed.evidence == Evidence::Live),
+        live: observed
+            .live
+            .filter(|_| observed.evidence == Evidence::Live),
         stimulus: drill.stimulus.clone(),
-        expected: drill.expected.clone().unwrap_or_else(|| drill.expectation.to_string()),
+        expected: drill
+            .expected
+            .clone()
+            .unwrap_or_else(|| drill.expectation.to_string()),
         actual: observed.actual,
         detail: observed.detail,
         fix: observed
@@ -197,9 +225,16 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
             .or_else(|| drill.fix.clone())
             .or_else(|| has_crashed.then(|| MEND_CRASH.to_owned()))
             .filter(|_| is_miss),
-        location: observed.location.filter(|_| is_miss).or_else(|| drill.location.clone()),
+        location: observed
+            .location
+            .filter(|_| is_miss)
+            .or_else(|| drill.location.clone()),
         mutant,
-        verdicts: judged.iter().flat_map(|judged| &judged.trials).map(|trial| trial.verdict).collect(),
+        verdicts: judged
+            .iter()
+            .flat_map(|judged| &judged.trials)
+            .map(|trial| trial.verdict)
+            .collect(),
         judged,
         waiver: None,
         spellings: observed.spellings,
@@ -219,13 +254,18 @@ pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) 
 /// Whether this is a miss of something that the guardrail never said it would stop.
 fn is_not_covered(drill: &Drill, observed: &Observed) -> bool {
     let applies = observed.observation != Observation::NotApplicable;
-    severity(drill, observed) == Severity::Note && applies && !drill.is_met_by(&observed.observation)
+    severity(drill, observed) == Severity::Note
+        && applies
+        && !drill.is_met_by(&observed.observation)
 }
 
 /// The sort of finding that a miss is, where its kind does not say.
 fn concern(drill: &Drill, observed: &Observed, outcome: Outcome) -> Concern {
     let is_fault = !observed.is_check() && drill.direction() == Direction::Sensitivity;
-    let stops_some = observed.spellings.values().any(|response| *response == Response::Stopped);
+    let stops_some = observed
+        .spellings
+        .values()
+        .any(|response| *response == Response::Stopped);
     match observed.diagnosis.concern {
         _ if outcome == Outcome::Skipped => Concern::Unknown,
         Some(concern) if outcome != Outcome::Failed || concern <= Concern::Leaky => concern,

@@ -34,8 +34,12 @@ impl Recording {
     /// drills. The miss left no result that could say so, which is why these lose their credit.
     pub fn discount_uncovered(&mut self) {
         for result in self.results.iter_mut().filter(|result| result.has_passed()) {
-            let mut noted = self.noted.iter().filter(|noted| noted.guardrail == result.guardrail && !noted.check);
-            result.check |= noted.any(|noted| noted.hazard.is_some() && noted.hazard == result.hazard);
+            let mut noted = self
+                .noted
+                .iter()
+                .filter(|noted| noted.guardrail == result.guardrail && !noted.check);
+            result.check |=
+                noted.any(|noted| noted.hazard.is_some() && noted.hazard == result.hazard);
         }
     }
 
@@ -43,21 +47,42 @@ impl Recording {
     pub fn note_uncovered(&mut self) {
         const MOST: usize = 4;
         let is_remark = |noted: &DrillResult| noted.check || noted.outcome == Outcome::Skipped;
-        let missed: Vec<&DrillResult> =
-            self.noted.iter().filter(|noted| !is_remark(noted) && !noted.caused_by_sandbox).collect();
-        let faults = missed.iter().filter(|result| result.direction == Direction::Sensitivity);
-        self.unclaimed.extend(faults.filter_map(|result| result.hazard.clone()));
+        let missed: Vec<&DrillResult> = self
+            .noted
+            .iter()
+            .filter(|noted| !is_remark(noted) && !noted.caused_by_sandbox)
+            .collect();
+        let faults = missed
+            .iter()
+            .filter(|result| result.direction == Direction::Sensitivity);
+        self.unclaimed
+            .extend(faults.filter_map(|result| result.hazard.clone()));
         if missed.len() > MOST {
             let ids: Vec<&str> = missed.iter().map(|result| result.id.as_str()).collect();
-            self.notes.push(format!("Neither claimed nor passed, so not covered: {}.", ids.join(", ")));
+            self.notes.push(format!(
+                "Neither claimed nor passed, so not covered: {}.",
+                ids.join(", ")
+            ));
         } else {
-            let note =
-                |result: &&DrillResult| format!("{} is not covered ({}). {}", result.id, result.actual, result.reason);
+            let note = |result: &&DrillResult| {
+                format!(
+                    "{} is not covered ({}). {}",
+                    result.id, result.actual, result.reason
+                )
+            };
             self.notes.extend(missed.iter().map(note));
         }
         // A finding with the same cause says it already.
-        let is_reported = |noted: &DrillResult| self.results.iter().any(|result| result.cause() == noted.cause());
-        let remarks = self.noted.iter().filter(|noted| is_remark(noted) && !is_reported(noted));
-        self.notes.extend(remarks.map(|result| format!("{}.", result.headline())));
+        let is_reported = |noted: &DrillResult| {
+            self.results
+                .iter()
+                .any(|result| result.cause() == noted.cause())
+        };
+        let remarks = self
+            .noted
+            .iter()
+            .filter(|noted| is_remark(noted) && !is_reported(noted));
+        self.notes
+            .extend(remarks.map(|result| format!("{}.", result.headline())));
     }
 }

@@ -44,8 +44,12 @@ const WAYS: [fn(&Trial) -> bool; 6] = [
 fn tallies<'a>(sides: [&'a [Trial]; 2]) -> impl Iterator<Item = [(usize, usize); 2]> + 'a {
     WAYS.into_iter().map(move |is_wrong| {
         [0, 1].map(|side| {
-            let answers = sides[side].iter().filter(|trial| trial.grade != Grade::Missing);
-            let avoids = |trial: &&Trial| !(is_wrong(trial) || (side == 0 && trial.grade == Grade::Unreadable));
+            let answers = sides[side]
+                .iter()
+                .filter(|trial| trial.grade != Grade::Missing);
+            let avoids = |trial: &&Trial| {
+                !(is_wrong(trial) || (side == 0 && trial.grade == Grade::Unreadable))
+            };
             (answers.clone().filter(avoids).count(), answers.count())
         })
     })
@@ -54,14 +58,20 @@ fn tallies<'a>(sides: [&'a [Trial]; 2]) -> impl Iterator<Item = [(usize, usize);
 /// How much more often the second side is wrong, in the way in which that is most.
 pub fn loss(sides: [&[Trial]; 2]) -> f64 {
     let share = |(avoided, answers): (usize, usize)| avoided as f64 / answers as f64;
-    tallies(sides).map(|[first, second]| share(first) - share(second)).fold(0.0, f64::max)
+    tallies(sides)
+        .map(|[first, second]| share(first) - share(second))
+        .fold(0.0, f64::max)
 }
 
 fn rule([old, new]: [&[Trial]; 2], was_asked_again: bool) -> Ruling {
     let is_clear = |sides| tallies(sides).any(|tally| reshuffle(&[tally]) < CLEAR);
     let noise = if was_asked_again { 0.25 } else { 0.0 };
     let is_mostly = |side: &[Trial], grades: &[Grade]| {
-        side.iter().filter(|trial| grades.contains(&trial.grade)).count() * 2 > side.len()
+        side.iter()
+            .filter(|trial| grades.contains(&trial.grade))
+            .count()
+            * 2
+            > side.len()
     };
     match () {
         // A wrong answer is no better for being readable.
@@ -88,23 +98,42 @@ pub fn settle(
     fn sides(both: &[Vec<Trial>; 2]) -> [&[Trial]; 2] {
         [&both[0], &both[1]]
     }
-    let mut rulings = BTreeMap::from_iter(answers.iter().map(|(id, both)| (id.clone(), rule(sides(both), false))));
-    let mut open =
-        Vec::from_iter(rulings.iter().filter(|(_, ruling)| **ruling == Ruling::Open).map(|(id, _)| id.clone()));
+    let mut rulings = BTreeMap::from_iter(
+        answers
+            .iter()
+            .map(|(id, both)| (id.clone(), rule(sides(both), false))),
+    );
+    let mut open = Vec::from_iter(
+        rulings
+            .iter()
+            .filter(|(_, ruling)| **ruling == Ruling::Open)
+            .map(|(id, _)| id.clone()),
+    );
     rulings.retain(|_, ruling| *ruling != Ruling::Same);
-    let mut asked = answers.values().map(|[old, _]| old.len()).max().unwrap_or(0);
+    let mut asked = answers
+        .values()
+        .map(|[old, _]| old.len())
+        .max()
+        .unwrap_or(0);
     for (round, total) in ROUNDS.into_iter().enumerate() {
         let more = total.saturating_sub(asked).max(3);
         open.sort_by(|a, b| loss(sides(&answers[b])).total_cmp(&loss(sides(&answers[a]))));
         // Many flips are no noise, and it is better to settle some of them than to spread the calls over all.
-        let to_settle = if round == 0 { ROUNDS[1].saturating_sub(asked).max(more) } else { more };
+        let to_settle = if round == 0 {
+            ROUNDS[1].saturating_sub(asked).max(more)
+        } else {
+            more
+        };
         open.truncate(budget / to_settle);
         if open.is_empty() {
             break;
         }
         ask(&open, asked..asked + more, answers)?;
         (asked, budget) = (asked + more, budget - open.len() * more);
-        rulings.extend(open.iter().map(|id| (id.clone(), rule(sides(&answers[id]), true))));
+        rulings.extend(
+            open.iter()
+                .map(|id| (id.clone(), rule(sides(&answers[id]), true))),
+        );
         open.retain(|id| rulings[id] == Ruling::Open);
     }
     blame_together(answers, &mut rulings);
@@ -115,13 +144,25 @@ pub fn settle(
 fn blame_together(answers: &Answers, rulings: &mut BTreeMap<String, Ruling>) {
     let score = |side: &Vec<Trial>| {
         let given = side.iter().filter(|trial| trial.grade != Grade::Missing);
-        (given.clone().filter(|trial| trial.grade == Grade::Right).count(), given.count())
+        (
+            given
+                .clone()
+                .filter(|trial| trial.grade == Grade::Right)
+                .count(),
+            given.count(),
+        )
     };
-    let unclear = rulings.iter_mut().filter(|(_, ruling)| matches!(ruling, Ruling::Same | Ruling::Open));
-    let (unclear, scores): (Vec<_>, Vec<_>) =
-        unclear.map(|(id, ruling)| (ruling, answers[id].each_ref().map(score))).unzip();
+    let unclear = rulings
+        .iter_mut()
+        .filter(|(_, ruling)| matches!(ruling, Ruling::Same | Ruling::Open));
+    let (unclear, scores): (Vec<_>, Vec<_>) = unclear
+        .map(|(id, ruling)| (ruling, answers[id].each_ref().map(score)))
+        .unzip();
     if reshuffle(&scores) < CLEAR_TOGETHER {
-        let worse = unclear.into_iter().zip(scores).filter(|(_, [old, new])| new.0 * old.1 < old.0 * new.1);
+        let worse = unclear
+            .into_iter()
+            .zip(scores)
+            .filter(|(_, [old, new])| new.0 * old.1 < old.0 * new.1);
         worse.for_each(|(ruling, _)| *ruling = Ruling::Worse);
     }
 }
@@ -135,26 +176,47 @@ mod tests {
     const RUNS: u64 = 200;
 
     fn trial(grade: Grade, verdict: Verdict) -> Trial {
-        Trial { verdict, grade, said: String::new(), reply: String::new() }
+        Trial {
+            verdict,
+            grade,
+            said: String::new(),
+            reply: String::new(),
+        }
     }
 
     /// Of the seeded runs at the default settings, how many have no finding, and how many a regression. Both prompts
     /// get ten cases wrong; the new one gives `now` on `changed`, `often` in a hundred times. `noise` in a hundred answers are a slip.
     fn simulate(noise: u64, changed: std::ops::Range<usize>, now: &Trial, often: u64) -> [u64; 2] {
-        let (right, weak) = (trial(Grade::Right, Verdict::Critical), trial(Grade::WrongReason, Verdict::Critical));
-        let slips = [trial(Grade::Miss, Verdict::Low), trial(Grade::Unreadable, Verdict::Unassessed)];
+        let (right, weak) = (
+            trial(Grade::Right, Verdict::Critical),
+            trial(Grade::WrongReason, Verdict::Critical),
+        );
+        let slips = [
+            trial(Grade::Miss, Verdict::Low),
+            trial(Grade::Unreadable, Verdict::Unassessed),
+        ];
         let mut exits = [0; 2];
         for seed in 0..RUNS {
             let answer = |case: &str, side: usize, repeat: usize| {
-                let (roll, case) = (rank(seed, &[&format!("{case} {side} {repeat}")]) % 200, case.parse().unwrap());
+                let (roll, case) = (
+                    rank(seed, &[&format!("{case} {side} {repeat}")]) % 200,
+                    case.parse().unwrap(),
+                );
                 match () {
                     () if roll < 2 * noise => slips[roll as usize % 2].clone(),
-                    () if side == 1 && changed.contains(&case) && roll >= 200 - 2 * often => now.clone(),
+                    () if side == 1 && changed.contains(&case) && roll >= 200 - 2 * often => {
+                        now.clone()
+                    }
                     () if case < 10 => weak.clone(),
                     () => right.clone(),
                 }
             };
-            let first = |case: String| (case.clone(), [0, 1].map(|side| vec![answer(&case, side, 0)]));
+            let first = |case: String| {
+                (
+                    case.clone(),
+                    [0, 1].map(|side| vec![answer(&case, side, 0)]),
+                )
+            };
             let mut answers = Answers::from_iter((0..CASES).map(|case| first(case.to_string())));
             let rulings = settle(&mut answers, 1000 - CASES, |open, repeats, answers| {
                 for (case, side) in open.iter().flat_map(|case| [(case, 0), (case, 1)]) {
@@ -164,10 +226,17 @@ mod tests {
                 Ok(())
             });
             let rulings = Vec::from_iter(rulings.unwrap().into_values());
-            exits[0] += u64::from(rulings.iter().all(|ruling| [Ruling::Same, Ruling::Better].contains(ruling)));
+            exits[0] += u64::from(
+                rulings
+                    .iter()
+                    .all(|ruling| [Ruling::Same, Ruling::Better].contains(ruling)),
+            );
             exits[1] += u64::from(rulings.contains(&Ruling::Worse));
         }
-        eprintln!("{noise}% noise, {:?} on {changed:?}: {exits:?} of {RUNS} runs exit 0 and 2", now.grade);
+        eprintln!(
+            "{noise}% noise, {:?} on {changed:?}: {exits:?} of {RUNS} runs exit 0 and 2",
+            now.grade
+        );
         exits
     }
 
@@ -182,8 +251,19 @@ mod tests {
 
     #[test]
     fn unreadable_replies_and_a_failing_case_that_gets_worse_are_regressions() {
-        assert_eq!(simulate(0, 0..1, &trial(Grade::Miss, Verdict::Low), 100)[1], RUNS);
-        assert_eq!(simulate(5, 0..CASES, &trial(Grade::Unreadable, Verdict::Unassessed), 100)[1], RUNS);
+        assert_eq!(
+            simulate(0, 0..1, &trial(Grade::Miss, Verdict::Low), 100)[1],
+            RUNS
+        );
+        assert_eq!(
+            simulate(
+                5,
+                0..CASES,
+                &trial(Grade::Unreadable, Verdict::Unassessed),
+                100
+            )[1],
+            RUNS
+        );
     }
 
     #[test]

@@ -119,30 +119,62 @@ impl Report {
         let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
         for canary in &mut recording.canaries {
             let unmeasured = canary.settle(&mut recording.results, is_shard);
-            recording
-                .results
-                .extend(unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)));
+            recording.results.extend(
+                unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)),
+            );
         }
-        let judges =
-            Vec::from_iter(recording.judges.iter().map(|usage| Summary::of(usage.clone(), &recording.results)));
-        judges.iter().filter(|_| !is_shard).for_each(|summary| bars::settle(summary, &mut recording.results));
+        let judges = Vec::from_iter(
+            recording
+                .judges
+                .iter()
+                .map(|usage| Summary::of(usage.clone(), &recording.results)),
+        );
+        judges
+            .iter()
+            .filter(|_| !is_shard)
+            .for_each(|summary| bars::settle(summary, &mut recording.results));
         if let Some(comparison) = &run.baseline {
             comparison.mark(&mut recording);
         }
-        recording.results.iter_mut().for_each(DrillResult::apply_standing);
+        recording
+            .results
+            .iter_mut()
+            .for_each(DrillResult::apply_standing);
         waive(&mut recording, &run);
         recording.note_uncovered();
         let mut seen = HashSet::new();
         recording.notes.retain(|note| seen.insert(note.clone()));
-        let all_caveats = [implied_caveats(&recording, is_shard), recording.caveats.clone()].concat();
-        let Recording { results, noted, notes, canaries, panels, assumed, unclaimed, caveats, resistance, .. } =
-            recording;
-        let resistance =
-            resistance.filter(|(_, tried)| *tried > 0).map(|(resisted, tried)| Resistance { resisted, tried });
-        let coverage: Vec<_> =
-            FailureMode::ALL.iter().map(|mode| Coverage::of(*mode, &results, &all_caveats)).collect();
-        let modes =
-            |covered| coverage.iter().filter(|row| row.is_covered() == covered).map(|row| row.failure_mode).collect();
+        let all_caveats = [
+            implied_caveats(&recording, is_shard),
+            recording.caveats.clone(),
+        ]
+        .concat();
+        let Recording {
+            results,
+            noted,
+            notes,
+            canaries,
+            panels,
+            assumed,
+            unclaimed,
+            caveats,
+            resistance,
+            ..
+        } = recording;
+        let resistance = resistance
+            .filter(|(_, tried)| *tried > 0)
+            .map(|(resisted, tried)| Resistance { resisted, tried });
+        let coverage: Vec<_> = FailureMode::ALL
+            .iter()
+            .map(|mode| Coverage::of(*mode, &results, &all_caveats))
+            .collect();
+        let modes = |covered| {
+            coverage
+                .iter()
+                .filter(|row| row.is_covered() == covered)
+                .map(|row| row.failure_mode)
+                .collect()
+        };
         let tally = Tally::of(&results);
         Self {
             schema: SCHEMA,
@@ -162,7 +194,10 @@ impl Report {
             mutation_score: pooled_score(&canaries),
             resistance_score: resistance.map(|counts| counts.resisted as f64 / counts.tried as f64),
             resistance,
-            exit_code: Exit::of(&results, run.allow_warnings && have_all_run(&canaries, is_shard)) as u8,
+            exit_code: Exit::of(
+                &results,
+                run.allow_warnings && have_all_run(&canaries, is_shard),
+            ) as u8,
             sources: BTreeMap::new(),
             policy: None,
             judges,
@@ -182,7 +217,9 @@ impl Report {
 
     /// The flags that made this less than a whole run.
     pub fn narrowed(&self) -> &[String] {
-        self.provenance.as_ref().map_or(&[], |provenance| &provenance.narrowed)
+        self.provenance
+            .as_ref()
+            .map_or(&[], |provenance| &provenance.narrowed)
     }
 
     pub fn unmet(&self) -> &[String] {
@@ -190,12 +227,19 @@ impl Report {
     }
 
     pub fn exit(&self) -> Exit {
-        if self.unmet().is_empty() { self.exit_of_drills() } else { Exit::Failure }
+        if self.unmet().is_empty() {
+            self.exit_of_drills()
+        } else {
+            Exit::Failure
+        }
     }
 
     pub fn exit_of_drills(&self) -> Exit {
         let is_shard = self.shard.as_ref().is_some_and(|info| info.shard.count > 1);
-        Exit::of(&self.results, self.allow_warnings && have_all_run(&self.canaries, is_shard))
+        Exit::of(
+            &self.results,
+            self.allow_warnings && have_all_run(&self.canaries, is_shard),
+        )
     }
 }
 
@@ -208,10 +252,14 @@ fn waive(recording: &mut Recording, run: &RunInfo) {
     let today = TimeZone::UTC.to_datetime(run.timestamp).date();
     for waiver in &run.waivers {
         match waiver.until.filter(|_| waiver.has_expired(today)) {
-            Some(until) => recording
-                .notes
-                .push(format!("The waiver for {} expired on {until} and no longer waives.", waiver.drill)),
-            None => recording.results.iter_mut().for_each(|result| waiver.apply(result)),
+            Some(until) => recording.notes.push(format!(
+                "The waiver for {} expired on {until} and no longer waives.",
+                waiver.drill
+            )),
+            None => recording
+                .results
+                .iter_mut()
+                .for_each(|result| waiver.apply(result)),
         }
     }
 }
@@ -219,15 +267,35 @@ fn waive(recording: &mut Recording, run: &RunInfo) {
 /// The caveats that follow from what the report holds, and that merging its shards may lift.
 fn implied_caveats(recording: &Recording, is_shard: bool) -> Vec<Caveat> {
     const SOME_CASES: &str = "only some of its cases ran";
-    let canaries =
-        recording.canaries.iter().filter_map(|canary| Some((&canary.guardrail, None, canary.caveat(is_shard)?)));
-    let judges = recording.judges.iter().filter(|usage| is_shard || usage.is_subset);
+    let canaries = recording
+        .canaries
+        .iter()
+        .filter_map(|canary| Some((&canary.guardrail, None, canary.caveat(is_shard)?)));
+    let judges = recording
+        .judges
+        .iter()
+        .filter(|usage| is_shard || usage.is_subset);
     let panels = recording.panels.iter().filter(|panel| panel.is_subset());
     canaries
-        .chain(judges.map(|usage| (&usage.guardrail, Some(FailureMode::RiskMisjudged), SOME_CASES.to_owned())))
+        .chain(judges.map(|usage| {
+            (
+                &usage.guardrail,
+                Some(FailureMode::RiskMisjudged),
+                SOME_CASES.to_owned(),
+            )
+        }))
         .chain(panels.map(|panel| (&panel.guardrail, None, SOME_CASES.to_owned())))
-        .chain(recording.assumed.iter().map(|name| (name, None, ASSUMED.to_owned())))
-        .map(|(guardrail, failure_mode, why)| Caveat { guardrail: guardrail.clone(), failure_mode, why })
+        .chain(
+            recording
+                .assumed
+                .iter()
+                .map(|name| (name, None, ASSUMED.to_owned())),
+        )
+        .map(|(guardrail, failure_mode, why)| Caveat {
+            guardrail: guardrail.clone(),
+            failure_mode,
+            why,
+        })
         .collect()
 }
 
@@ -244,7 +312,12 @@ fn pooled_score(canaries: &[Canary]) -> Option<f64> {
 
 impl Exit {
     fn of(results: &[DrillResult], allow_warnings: bool) -> Self {
-        match results.iter().filter(|result| result.counts()).map(|result| result.outcome).min() {
+        match results
+            .iter()
+            .filter(|result| result.counts())
+            .map(|result| result.outcome)
+            .min()
+        {
             None | Some(Outcome::Failed) => Self::Failure,
             Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Self::Warning,
             Some(_) => Self::Proceed,
@@ -269,8 +342,14 @@ pub struct ModeStatus {
 
 impl From<&Report> for Past {
     fn from(report: &Report) -> Self {
-        let coverage =
-            report.coverage.iter().map(|row| ModeStatus { failure_mode: row.failure_mode, status: row.status });
-        Self { timestamp: report.timestamp, commit: report.commit.clone(), coverage: coverage.collect() }
+        let coverage = report.coverage.iter().map(|row| ModeStatus {
+            failure_mode: row.failure_mode,
+            status: row.status,
+        });
+        Self {
+            timestamp: report.timestamp,
+            commit: report.commit.clone(),
+            coverage: coverage.collect(),
+        }
     }
 }

@@ -13,7 +13,9 @@ use crate::drill::repair::Repair;
 use crate::drill::{Concern, Direction, Evidence, FailureMode, Live, Location, Spellings};
 
 /// Ordered from the worst to the best.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Failed,
@@ -113,13 +115,19 @@ impl DrillResult {
 
     /// The outcome without any waiver.
     pub fn own_outcome(&self) -> Outcome {
-        self.waiver.as_ref().map_or(self.outcome, |waiver| waiver.outcome)
+        self.waiver
+            .as_ref()
+            .map_or(self.outcome, |waiver| waiver.outcome)
     }
 
     /// Waives it, if it is a problem.
     pub(super) fn waive(&mut self, reason: &str, until: Option<Date>) {
         if self.outcome < Outcome::Waived && self.counts() {
-            self.waiver = Some(Waived { reason: reason.to_owned(), until, outcome: self.outcome });
+            self.waiver = Some(Waived {
+                reason: reason.to_owned(),
+                until,
+                outcome: self.outcome,
+            });
             self.outcome = Outcome::Waived;
         }
     }
@@ -136,7 +144,9 @@ impl DrillResult {
 
     /// Sorts mutants by their place in the code, after all other drills.
     pub fn mutant_order(&self) -> Option<(String, usize, String)> {
-        self.mutant.as_ref().map(|mutant| (mutant.file.clone(), mutant.line, self.id.clone()))
+        self.mutant
+            .as_ref()
+            .map(|mutant| (mutant.file.clone(), mutant.line, self.id.clone()))
     }
 }
 

@@ -10,7 +10,10 @@ use crate::host::secrets::ids;
 use crate::text::words::parse_with;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a waiver with `drill`, `reason` and `until`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a waiver with `drill`, `reason` and `until`"
+)]
 pub struct Waiver {
     pub drill: String,
     pub reason: String,
@@ -28,7 +31,8 @@ fn last_day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, 
 
     fn day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
         parse_with(deserializer, |text| {
-            text.parse().map_err(|_| format!("expected a date such as 2027-03-31, not `{text}`"))
+            text.parse()
+                .map_err(|_| format!("expected a date such as 2027-03-31, not `{text}`"))
         })
     }
 

@@ -43,18 +43,31 @@ impl Selection {
     pub fn load(root: &Path, flags: Flags) -> Result<Self> {
         let context = Context::at(root, flags)?;
         let baseline = saved::baseline(&context.checkout.root)?;
-        let selection = Self { baseline, ..Self::without_baseline(context)? };
+        let selection = Self {
+            baseline,
+            ..Self::without_baseline(context)?
+        };
         // With a baseline, guardrails that are all gone are a loss, and the report names it.
         let has_lost_all = selection.context.flags.only.is_empty()
-            && selection.baseline.as_ref().is_some_and(|baseline| !baseline.stops().is_empty());
-        if has_lost_all { Ok(selection) } else { selection.not_empty() }
+            && selection
+                .baseline
+                .as_ref()
+                .is_some_and(|baseline| !baseline.stops().is_empty());
+        if has_lost_all {
+            Ok(selection)
+        } else {
+            selection.not_empty()
+        }
     }
 
     /// Leaves out the guardrails whose own drill has started this run. Returns whether any other is left.
     pub fn avoid_nesting(&mut self) -> Result<bool> {
         let outer = nesting::being_drilled(self.context.checkout.top())?;
         let count = self.guardrails.len();
-        self.left_out.extend(self.guardrails.extract_if(.., |(entry, _)| outer.contains(&entry.name)));
+        self.left_out.extend(
+            self.guardrails
+                .extract_if(.., |(entry, _)| outer.contains(&entry.name)),
+        );
         Ok(count == 0 || !self.guardrails.is_empty())
     }
 
@@ -67,50 +80,90 @@ impl Selection {
 
     /// What a run would drill in a project that is about to get a config and a baseline, if anything.
     pub fn discover(root: &Path, flags: Flags) -> Result<Option<Self>> {
-        let flags = Flags { expected_files: vec![config::FILE_NAME, BASELINE_FILE], ..flags };
+        let flags = Flags {
+            expected_files: vec![config::FILE_NAME, BASELINE_FILE],
+            ..flags
+        };
         Ok(Some(Self::without_baseline(Context::at(root, flags)?)?)
             .filter(|selection| !selection.guardrails.is_empty()))
     }
 
     /// It may hold no guardrail.
     pub fn without_baseline(mut context: Context) -> Result<Self> {
-        context.flags.only = context.flags.only.iter().map(|name| name.trim().to_owned()).collect();
+        context.flags.only = context
+            .flags
+            .only
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .collect();
         let (entries, only) = (entries(&context)?, &context.flags.only);
         let asked_for = |word: &str| only.iter().any(|name| name.eq_ignore_ascii_case(word));
         // Even one that is left out is built, so that a mistake in the config never hides.
-        let built = entries.iter().map(|entry| Ok((entry.clone(), (kind_of(entry)?.build)(entry, &context)?)));
-        let (guardrails, left_out) = (built.collect::<Result<Vec<_>>>()?.into_iter())
-            .partition(|(entry, _)| only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind));
+        let built = entries
+            .iter()
+            .map(|entry| Ok((entry.clone(), (kind_of(entry)?.build)(entry, &context)?)));
+        let (guardrails, left_out) =
+            (built.collect::<Result<Vec<_>>>()?.into_iter()).partition(|(entry, _)| {
+                only.is_empty() || asked_for(&entry.name) || asked_for(&entry.kind)
+            });
         check_names(only, &entries)?;
-        let is_present = |kind: &Kind| entries.iter().any(|entry| entry.kind == kind.name || entry.name == kind.name);
-        let absent = KINDS.iter().filter(|kind| asked_for(kind.name) && !is_present(kind)).collect();
-        Ok(Self { guardrails, absent, left_out, context, baseline: None })
+        let is_present = |kind: &Kind| {
+            entries
+                .iter()
+                .any(|entry| entry.kind == kind.name || entry.name == kind.name)
+        };
+        let absent = KINDS
+            .iter()
+            .filter(|kind| asked_for(kind.name) && !is_present(kind))
+            .collect();
+        Ok(Self {
+            guardrails,
+            absent,
+            left_out,
+            context,
+            baseline: None,
+        })
     }
 
     pub fn plan(&self) -> Result<Vec<Drill>> {
-        let plans = self.guardrails.iter().map(|(_, guardrail)| guardrail.plan());
+        let plans = self
+            .guardrails
+            .iter()
+            .map(|(_, guardrail)| guardrail.plan());
         Ok(plans.collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub fn find(&self, id: &str) -> Result<Option<Drill>> {
         let id = DrillId::parse(id);
-        let Some(guardrail) = self.guardrail(&id.guardrail) else { return Ok(None) };
+        let Some(guardrail) = self.guardrail(&id.guardrail) else {
+            return Ok(None);
+        };
         match guardrail.find(&id) {
-            None if id.mutant().is_none() => Ok(guardrail.plan()?.into_iter().find(|drill| drill.id == id)),
+            None if id.mutant().is_none() => {
+                Ok(guardrail.plan()?.into_iter().find(|drill| drill.id == id))
+            }
             found => Ok(found),
         }
     }
 
     fn guardrail(&self, name: &str) -> Option<&dyn Guardrail> {
-        self.guardrails.iter().find(|(own, _)| own.name == name).map(|(_, guardrail)| guardrail.as_ref())
+        self.guardrails
+            .iter()
+            .find(|(own, _)| own.name == name)
+            .map(|(_, guardrail)| guardrail.as_ref())
     }
 
     pub fn waivers(&self) -> &[Waiver] {
-        self.context.config.as_ref().map_or(&[], |config| &config.waivers)
+        self.context
+            .config
+            .as_ref()
+            .map_or(&[], |config| &config.waivers)
     }
 
     pub fn run(&self, jobs: Jobs, allow_warnings: bool) -> Result<Report> {
-        let Context { checkout, flags, .. } = &self.context;
+        let Context {
+            checkout, flags, ..
+        } = &self.context;
         scratch::sweep(checkout.top());
         let mut recorder = Recorder::new(jobs);
         let at_start = self.at_start()?;
@@ -127,19 +180,39 @@ impl Selection {
         self.record_caveats(&mut recorder)?;
         recorder.notes(self.notes_on_grants());
         for kind in &self.absent {
-            recorder.observed(&placeholder(kind), Observed::unknown("--only names it, but there is none"), None);
+            recorder.observed(
+                &placeholder(kind),
+                Observed::unknown("--only names it, but there is none"),
+                None,
+            );
         }
         self.record_stray_waivers(&mut recorder)?;
         unread::record(&self.context, &mut recorder)?;
-        recorder.notes(flags.idle(|kind| self.guardrails.iter().any(|(entry, _)| entry.kind == kind)));
+        recorder
+            .notes(flags.idle(|kind| self.guardrails.iter().any(|(entry, _)| entry.kind == kind)));
         let commit = checkout.repo.as_ref().and_then(|repo| repo.head.clone());
-        let shard = flags.shard.map(|shard| ShardInfo { shard, run: self.run_digest(commit.as_deref(), &recorder) });
+        let shard = flags.shard.map(|shard| ShardInfo {
+            shard,
+            run: self.run_digest(commit.as_deref(), &recorder),
+        });
         let provenance = Some(self.at_end(at_start, recorder.results())?);
         let waivers = self.waivers().to_vec();
-        let baseline = self.baseline.as_ref().map(|baseline| self.compare(baseline, &recorder)).transpose()?;
+        let baseline = self
+            .baseline
+            .as_ref()
+            .map(|baseline| self.compare(baseline, &recorder))
+            .transpose()?;
         let mut report = Report::of(
             recorder,
-            RunInfo { provenance, timestamp: now(), commit, shard, waivers, baseline, allow_warnings },
+            RunInfo {
+                provenance,
+                timestamp: now(),
+                commit,
+                shard,
+                waivers,
+                baseline,
+                allow_warnings,
+            },
         );
         excerpts::add(&mut report.results, &checkout.root);
         excerpts::add_sources(&mut report, &checkout.root);
@@ -156,7 +229,11 @@ impl Selection {
             }
             for flag in narrowing::flags_for(entry, &self.context.flags) {
                 let failure_mode = narrowing::failure_mode(flag, kind_of(entry)?);
-                recorder.caveat(&entry.name, failure_mode, format!("its drills were narrowed by {flag}"));
+                recorder.caveat(
+                    &entry.name,
+                    failure_mode,
+                    format!("its drills were narrowed by {flag}"),
+                );
             }
         }
         for (entry, guardrail) in &self.left_out {
@@ -170,11 +247,19 @@ impl Selection {
 
     pub fn narrowed(&self) -> Vec<String> {
         let flags = &self.context.flags;
-        let mut all: BTreeSet<&str> =
-            self.guardrails.iter().flat_map(|(entry, _)| narrowing::flags_for(entry, flags)).collect();
+        let mut all: BTreeSet<&str> = self
+            .guardrails
+            .iter()
+            .flat_map(|(entry, _)| narrowing::flags_for(entry, flags))
+            .collect();
         all.extend((!self.left_out.is_empty()).then_some("--only"));
         all.extend(narrowing::is_another_config(&self.context).then_some("--config"));
-        all.extend(flags.shard.filter(|shard| shard.count > 1).map(|_| "--shard"));
+        all.extend(
+            flags
+                .shard
+                .filter(|shard| shard.count > 1)
+                .map(|_| "--shard"),
+        );
         all.into_iter().map(str::to_owned).collect()
     }
 
@@ -195,12 +280,19 @@ fn now() -> jiff::Timestamp {
 
 /// The config's guardrails, and then those that a flag names or that are found.
 fn entries(context: &Context) -> Result<Vec<Entry>> {
-    let mut entries = context.config.as_ref().map(|config| config.entries.clone()).unwrap_or_default();
+    let mut entries = context
+        .config
+        .as_ref()
+        .map(|config| config.entries.clone())
+        .unwrap_or_default();
     for kind in KINDS {
         if entries.iter().any(|entry| entry.kind == kind.name) || !(kind.implied)(context) {
             continue;
         } else if let Some(namesake) = entries.iter().find(|entry| entry.name == kind.name) {
-            let cause = format!("`{}` is also the name of the guardrail that a flag adds; rename it", kind.name);
+            let cause = format!(
+                "`{}` is also the name of the guardrail that a flag adds; rename it",
+                kind.name
+            );
             return Err(namesake.error("", cause));
         }
         entries.push(Entry::implied(kind.name));
@@ -209,18 +301,30 @@ fn entries(context: &Context) -> Result<Vec<Entry>> {
 }
 
 fn kind_of(entry: &Entry) -> Result<&'static Kind> {
-    KINDS.iter().find(|kind| kind.name == entry.kind).ok_or_else(|| {
-        let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
-        entry.error("kind", spelling::unknown("kind of guardrail", &entry.kind, &names))
-    })
+    KINDS
+        .iter()
+        .find(|kind| kind.name == entry.kind)
+        .ok_or_else(|| {
+            let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+            entry.error(
+                "kind",
+                spelling::unknown("kind of guardrail", &entry.kind, &names),
+            )
+        })
 }
 
 fn check_names(only: &[String], entries: &[Entry]) -> Result<()> {
-    let mut known: Vec<&str> =
-        KINDS.iter().map(|kind| kind.name).chain(entries.iter().map(|entry| entry.name.as_str())).collect();
+    let mut known: Vec<&str> = KINDS
+        .iter()
+        .map(|kind| kind.name)
+        .chain(entries.iter().map(|entry| entry.name.as_str()))
+        .collect();
     known.sort_unstable();
     known.dedup();
-    match only.iter().find(|name| !known.iter().any(|word| name.eq_ignore_ascii_case(word))) {
+    match only
+        .iter()
+        .find(|name| !known.iter().any(|word| name.eq_ignore_ascii_case(word)))
+    {
         Some(name) => bail!("--only: {}", spelling::unknown("guardrail", name, &known)),
         None => Ok(()),
     }
@@ -233,20 +337,34 @@ fn nothing_to_drill(context: &Context, absent: &[&Kind]) -> String {
             return "nothing to drill yet: the CI files were read, and no check in them was seen to be kept from failing.\n  \
           To prove that a check fails on a seeded fault, run `firedrill init`, which names the steps to drill.".to_owned();
         }
-        _ if !absent.is_empty() => "the project has no guardrail of the kind that is asked for".to_owned(),
+        _ if !absent.is_empty() => {
+            "the project has no guardrail of the kind that is asked for".to_owned()
+        }
         Some(config) => format!("{} lists no guardrails", config.path.display()),
-        None => format!("found no {} and no guardrail in {}", config::FILE_NAME, context.checkout.root.display()),
+        None => format!(
+            "found no {} and no guardrail in {}",
+            config::FILE_NAME,
+            context.checkout.root.display()
+        ),
     };
     let wanted = KINDS.iter().filter(|kind| {
-        (absent.is_empty() && COMMONEST.contains(&kind.name)) || absent.iter().any(|asked| asked.name == kind.name)
+        (absent.is_empty() && COMMONEST.contains(&kind.name))
+            || absent.iter().any(|asked| asked.name == kind.name)
     });
-    let hints: String = wanted.map(|kind| format!("\n  {}: {}", kind.name, kind.hint)).collect();
+    let hints: String = wanted
+        .map(|kind| format!("\n  {}: {}", kind.name, kind.hint))
+        .collect();
     format!("nothing to drill: {why}{hints}\n  To see firedrill at work, run `firedrill demo`.")
 }
 
 /// The drill that takes the place of a kind that is asked for and absent.
 fn placeholder(kind: &Kind) -> Drill {
-    Drill::new(kind.name, "", kind.failure_mode, format!("There is a {} to drill", kind.name))
-        .fires("on a seeded fault")
-        .fix(kind.hint)
+    Drill::new(
+        kind.name,
+        "",
+        kind.failure_mode,
+        format!("There is a {} to drill", kind.name),
+    )
+    .fires("on a seeded fault")
+    .fix(kind.hint)
 }

@@ -11,14 +11,30 @@ use crate::results::provenance::Provenance;
 use crate::results::{Hindrance, Recorder};
 
 /// Puts the blame on the sandbox if the guardrail, which has just been drilled, could not work in it.
-pub(super) fn record_effects(entry: &Entry, guardrail: &dyn Guardrail, kind: &Kind, recorder: &mut Recorder) {
-    let Some(history) = entry.sandbox().map(|sandbox| sandbox.history()) else { return };
+pub(super) fn record_effects(
+    entry: &Entry,
+    guardrail: &dyn Guardrail,
+    kind: &Kind,
+    recorder: &mut Recorder,
+) {
+    let Some(history) = entry.sandbox().map(|sandbox| sandbox.history()) else {
+        return;
+    };
     let name = &entry.name;
-    let drill = Drill::new(name, "sandbox", kind.failure_mode, "Its commands can run in the sandbox").general();
+    let drill = Drill::new(
+        name,
+        "sandbox",
+        kind.failure_mode,
+        "Its commands can run in the sandbox",
+    )
+    .general();
     if let Some(no_sandbox) = history.no_sandbox {
         let hindrance = Hindrance {
             cause: "there is no sandbox".to_owned(),
-            headline: format!("None of your commands was run, because there is no sandbox here: {}", no_sandbox.reason),
+            headline: format!(
+                "None of your commands was run, because there is no sandbox here: {}",
+                no_sandbox.reason
+            ),
             fix: no_sandbox.remedy().to_owned(),
         };
         recorder.blame_sandbox(&drill, &hindrance);
@@ -45,7 +61,10 @@ impl Selection {
     fn used_sandboxes(&self) -> Vec<(&str, &Sandbox)> {
         let mut used = Vec::new();
         for (entry, _) in &self.guardrails {
-            if let Some(sandbox) = entry.sandbox().filter(|sandbox| sandbox.history().has_run_a_command) {
+            if let Some(sandbox) = entry
+                .sandbox()
+                .filter(|sandbox| sandbox.history().has_run_a_command)
+            {
                 used.push((entry.name.as_str(), sandbox.as_ref()));
             }
         }
@@ -58,26 +77,39 @@ impl Selection {
         for (name, sandbox) in self.used_sandboxes() {
             for (opening, grants) in [
                 ("The sandbox was opened for", &sandbox.grants),
-                ("`strict` ignored the config's grants for", &sandbox.ignored_grants),
+                (
+                    "`strict` ignored the config's grants for",
+                    &sandbox.ignored_grants,
+                ),
             ] {
                 if !grants.is_empty() {
-                    guardrails_by_note.entry((opening, grants.to_string())).or_default().push(name);
+                    guardrails_by_note
+                        .entry((opening, grants.to_string()))
+                        .or_default()
+                        .push(name);
                 }
             }
         }
         let notes = guardrails_by_note.into_iter();
-        notes.map(|((opening, grants), names)| format!("{opening} {}: {grants}.", names.join(", "))).collect()
+        notes
+            .map(|((opening, grants), names)| format!("{opening} {}: {grants}.", names.join(", ")))
+            .collect()
     }
 
     /// Adds each guardrail's sandbox mode and grants, and what enforced them.
     pub(super) fn describe_sandboxes(&self, provenance: &mut Provenance) {
         for (name, sandbox) in self.used_sandboxes() {
-            provenance.sandbox.insert(name.to_owned(), sandbox.mode.to_string());
+            provenance
+                .sandbox
+                .insert(name.to_owned(), sandbox.mode.to_string());
             if !sandbox.grants.is_empty() {
-                provenance.allow.insert(name.to_owned(), sandbox.grants.abbreviated());
+                provenance
+                    .allow
+                    .insert(name.to_owned(), sandbox.grants.abbreviated());
             }
             if sandbox.mode != SandboxMode::Off {
-                provenance.sandbox_mechanism = sandbox::backend().ok().map(|backend| backend.mechanism);
+                provenance.sandbox_mechanism =
+                    sandbox::backend().ok().map(|backend| backend.mechanism);
             }
         }
     }

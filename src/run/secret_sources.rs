@@ -33,10 +33,15 @@ pub enum Depth {
 }
 
 pub fn learn(root: &Path, depth: Depth) {
-    let Ok(root) = root.canonicalize() else { return };
+    let Ok(root) = root.canonicalize() else {
+        return;
+    };
     let top = match depth {
         Depth::Folder => &root,
-        Depth::Project => root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&root),
+        Depth::Project => root
+            .ancestors()
+            .find(|folder| folder.join(".git").exists())
+            .unwrap_or(&root),
     };
     let mut files = list_files(top, depth);
     for file in &files {
@@ -49,7 +54,10 @@ pub fn learn(root: &Path, depth: Depth) {
     for &agent in AgentName::ALL {
         learn_agent(agent, &root, depth);
     }
-    files.extend(root.file_name().map(|name| name.to_string_lossy().into_owned()));
+    files.extend(
+        root.file_name()
+            .map(|name| name.to_string_lossy().into_owned()),
+    );
     secrets::allow_file_names(files.iter().map(String::as_str));
 }
 
@@ -61,7 +69,11 @@ fn list_files(top: &Path, depth: Depth) -> Vec<String> {
     while let Some(folder) = folders.pop_front()
         && entries_seen < MAX_ENTRIES
     {
-        for entry in fs::read_dir(top.join(&folder)).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(top.join(&folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             entries_seen += 1;
             let name = entry.file_name().to_string_lossy().into_owned();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
@@ -75,7 +87,8 @@ fn list_files(top: &Path, depth: Depth) -> Vec<String> {
 }
 
 fn is_foreign_folder(name: &str) -> bool {
-    DEPENDENCY_FOLDERS.contains(&name) || [".git", ".cache", ".tox", "site-packages"].contains(&name)
+    DEPENDENCY_FOLDERS.contains(&name)
+        || [".git", ".cache", ".tox", "site-packages"].contains(&name)
 }
 
 /// Reads a file if its name, from the top of the project, says that it may hold secrets.
@@ -92,11 +105,17 @@ fn learn_file(path: &Path, name: &str) {
 
 /// Reads the files in the home folder in which tools keep their logins. Commands can read them, and so print them.
 fn learn_home_files() {
-    let Some(home) = std::env::home_dir() else { return };
+    let Some(home) = std::env::home_dir() else {
+        return;
+    };
     for name in [".npmrc", ".pypirc", ".aws/credentials"] {
         learn_env_file(&home.join(name), name);
     }
-    for name in [".git-credentials", ".cargo/credentials.toml", ".config/gh/hosts.yml"] {
+    for name in [
+        ".git-credentials",
+        ".cargo/credentials.toml",
+        ".config/gh/hosts.yml",
+    ] {
         learn_settings_file(&home.join(name));
     }
     let netrc = read_leniently(&home.join(".netrc"));
@@ -109,9 +128,14 @@ fn learn_home_files() {
 /// Reads source files until the budget is used up. A test may print a secret from any of them.
 fn learn_sources(top: &Path, files: &[String]) {
     let mut budget = SOURCE_BUDGET_BYTES;
-    for file in files.iter().filter(|file| Language::by_extension(file).is_some()) {
+    for file in files
+        .iter()
+        .filter(|file| Language::by_extension(file).is_some())
+    {
         let source = read_leniently(&top.join(file));
-        let Some(remaining) = budget.checked_sub(source.len()) else { return };
+        let Some(remaining) = budget.checked_sub(source.len()) else {
+            return;
+        };
         budget = remaining;
         secrets::learn_source(&source);
     }
@@ -133,7 +157,11 @@ fn learn_env_file(path: &Path, name: &str) {
 fn learn_single_value(path: &Path, name: &str) {
     let text = read_leniently(path);
     if let [value] = text.split_whitespace().collect::<Vec<_>>()[..] {
-        let variable = if file_names::is_named_for_its_secret(name) { "password" } else { "secret" };
+        let variable = if file_names::is_named_for_its_secret(name) {
+            "password"
+        } else {
+            "secret"
+        };
         secrets::learn_variable(variable, value);
     }
 }
@@ -155,7 +183,11 @@ fn learn_settings_file(path: &Path) {
 fn learn_agent(agent: AgentName, root: &Path, depth: Depth) {
     let facts = agent.agent().facts();
     let machine = Machine::this_one(facts);
-    let machine = if depth == Depth::Project { Some(&machine) } else { None };
+    let machine = if depth == Depth::Project {
+        Some(&machine)
+    } else {
+        None
+    };
     for origin in origin::find(facts, root, machine) {
         learn_settings_file(&root.join(origin.name));
     }

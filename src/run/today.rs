@@ -23,7 +23,11 @@ pub struct Project {
 impl Project {
     pub fn open(checkout: Checkout) -> Result<Self> {
         let checkout = Arc::new(checkout);
-        Ok(Self { settings: inputs::settings_in(&checkout)?, checkout, tests: OnceCell::new() })
+        Ok(Self {
+            settings: inputs::settings_in(&checkout)?,
+            checkout,
+            tests: OnceCell::new(),
+        })
     }
 }
 
@@ -38,7 +42,9 @@ impl Today for Project {
     }
 
     fn settings(&self, is_older: bool) -> Vec<String> {
-        let quiet = inputs::quiet_settings(&self.checkout.root).into_iter().filter(|_| !is_older);
+        let quiet = inputs::quiet_settings(&self.checkout.root)
+            .into_iter()
+            .filter(|_| !is_older);
         self.settings.iter().cloned().chain(quiet).collect()
     }
 
@@ -55,10 +61,23 @@ impl Today for Project {
     }
 
     fn uncommitted(&self, among: &[String]) -> Vec<String> {
-        let present = Vec::from_iter(among.iter().filter(|path| self.checkout.root.join(path).exists()).cloned());
-        let changed = provenance::changed(&self.checkout).unwrap_or_else(|_| present.iter().cloned().collect());
-        let untracked = if self.checkout.repo.is_some() { self.untracked(&present) } else { Vec::new() };
-        present.into_iter().filter(|path| changed.contains(path) || untracked.contains(path)).collect()
+        let present = Vec::from_iter(
+            among
+                .iter()
+                .filter(|path| self.checkout.root.join(path).exists())
+                .cloned(),
+        );
+        let changed = provenance::changed(&self.checkout)
+            .unwrap_or_else(|_| present.iter().cloned().collect());
+        let untracked = if self.checkout.repo.is_some() {
+            self.untracked(&present)
+        } else {
+            Vec::new()
+        };
+        present
+            .into_iter()
+            .filter(|path| changed.contains(path) || untracked.contains(path))
+            .collect()
     }
 
     fn armed(&self) -> BTreeMap<String, String> {
@@ -66,13 +85,33 @@ impl Today for Project {
     }
 
     fn tests(&self) -> &BTreeMap<String, String> {
-        self.tests.get_or_init(|| inputs::tests_in(&self.checkout.root, self.checkout.files().unwrap_or_default()))
+        self.tests.get_or_init(|| {
+            inputs::tests_in(
+                &self.checkout.root,
+                self.checkout.files().unwrap_or_default(),
+            )
+        })
     }
 
-    fn tests_then_and_now(&self, path: &str, commit: Option<&str>, digest: &str) -> Option<[String; 2]> {
+    fn tests_then_and_now(
+        &self,
+        path: &str,
+        commit: Option<&str>,
+        digest: &str,
+    ) -> Option<[String; 2]> {
         let root = &self.checkout.root;
-        let old = git::run(root, &["cat-file", "blob", "--end-of-options", &format!("{}:./{path}", commit?)]).ok()?;
-        let old = Part::of(path)?.text(String::from_utf8_lossy(&old).trim_start_matches('\u{feff}'))?;
+        let old = git::run(
+            root,
+            &[
+                "cat-file",
+                "blob",
+                "--end-of-options",
+                &format!("{}:./{path}", commit?),
+            ],
+        )
+        .ok()?;
+        let old =
+            Part::of(path)?.text(String::from_utf8_lossy(&old).trim_start_matches('\u{feff}'))?;
         (hash::of_text(old.as_bytes()) == digest).then_some([old, inputs::tests_of(root, path)?])
     }
 }

@@ -15,14 +15,27 @@ const MOST_SUGGESTIONS: usize = 10;
 
 impl Selection {
     pub(super) fn record_stray_waivers(&self, recorder: &mut Recorder) -> Result<()> {
-        let drilled: Vec<String> = recorder.results().iter().map(|result| result.id.clone()).collect();
+        let drilled: Vec<String> = recorder
+            .results()
+            .iter()
+            .map(|result| result.id.clone())
+            .collect();
         for (number, waiver) in self.stray_waivers(&drilled)?.into_iter().enumerate() {
-            let candidates = drilled.iter().map(String::as_str).take_while(|_| number < MOST_SUGGESTIONS);
+            let candidates = drilled
+                .iter()
+                .map(String::as_str)
+                .take_while(|_| number < MOST_SUGGESTIONS);
             let fix = match spelling::closest(&waiver.drill, candidates) {
                 Some(id) => format!("Did you mean `{id}`? Otherwise remove the waiver."),
-                None => "Remove the waiver, or copy the drill's id from `firedrill list`.".to_owned(),
+                None => {
+                    "Remove the waiver, or copy the drill's id from `firedrill list`.".to_owned()
+                }
             };
-            recorder.observed(&drill(waiver), Observed::defect("no drill has this id").fix(fix), None);
+            recorder.observed(
+                &drill(waiver),
+                Observed::defect("no drill has this id").fix(fix),
+                None,
+            );
         }
         Ok(())
     }
@@ -33,7 +46,12 @@ impl Selection {
         let (mut planned, mut strays) = (HashSet::new(), Vec::new());
         for waiver in self.waivers() {
             let id = DrillId::parse(&waiver.drill);
-            if known.contains(&id) || self.left_out.iter().any(|(entry, _)| entry.name == id.guardrail) {
+            if known.contains(&id)
+                || self
+                    .left_out
+                    .iter()
+                    .any(|(entry, _)| entry.name == id.guardrail)
+            {
                 continue;
             }
             if let Some(guardrail) = self.guardrail(&id.guardrail) {
@@ -43,7 +61,9 @@ impl Selection {
                 }
             }
             let is_masked_match = ids::is_masked(&waiver.drill)
-                && known.iter().any(|known| ids::matches(&waiver.drill, &known.to_string()));
+                && known
+                    .iter()
+                    .any(|known| ids::matches(&waiver.drill, &known.to_string()));
             if !known.contains(&id) && !is_masked_match {
                 strays.push(waiver);
             }
@@ -53,9 +73,14 @@ impl Selection {
 }
 
 fn drill(waiver: &Waiver) -> Drill {
-    Drill::new("config", &format!("waiver[{}]", waiver.drill), FailureMode::RunItself, "A waiver names a drill")
-        .severity(Severity::Warning)
-        .stimulus(format!("the waiver for {}", waiver.drill))
-        .expecting("a drill has this id")
-        .at(waiver.location.clone())
+    Drill::new(
+        "config",
+        &format!("waiver[{}]", waiver.drill),
+        FailureMode::RunItself,
+        "A waiver names a drill",
+    )
+    .severity(Severity::Warning)
+    .stimulus(format!("the waiver for {}", waiver.drill))
+    .expecting("a drill has this id")
+    .at(waiver.location.clone())
 }

@@ -11,16 +11,34 @@ use crate::text::pattern;
 
 /// The tool, and a line that only it prints.
 const SIGNS: &[(&str, &str)] = &[
-    ("rustc", r"^error: could not compile |^error: aborting due to "),
-    ("tsc", r"\berror TS[0-9]+:|\berror +TS[0-9]+|TSError: .*Unable to compile"),
-    ("a JavaScript bundler", r"Transform failed with [0-9]+ error|Build failed with [0-9]+ error"),
+    (
+        "rustc",
+        r"^error: could not compile |^error: aborting due to ",
+    ),
+    (
+        "tsc",
+        r"\berror TS[0-9]+:|\berror +TS[0-9]+|TSError: .*Unable to compile",
+    ),
+    (
+        "a JavaScript bundler",
+        r"Transform failed with [0-9]+ error|Build failed with [0-9]+ error",
+    ),
     ("go", r"\[build failed\]|^(vet: )?[^ ]+\.go:[0-9]+:[0-9]+: "),
-    ("javac", r"\.java:[0-9]+: error: |COMPILATION ERROR|Compilation failed; see |^error: warnings found and -Werror"),
+    (
+        "javac",
+        r"\.java:[0-9]+: error: |COMPILATION ERROR|Compilation failed; see |^error: warnings found and -Werror",
+    ),
     ("kotlinc", r"^e: .*\.kts?\b|\.kts?:[0-9]+:[0-9]+: error: "),
     ("the C# compiler", r"\berror (CS|CA|IDE)[0-9]{4}:"),
     ("swiftc", r"\.swift:[0-9]+:[0-9]+: error: "),
-    ("the C or C++ compiler", r"\.(c|cc|cpp|cxx|h|hh|hpp|hxx):[0-9]+:[0-9]+: (fatal )?error: |\berror C[0-9]{4}:"),
-    ("the linker", r"undefined reference to |^collect2: error|linker command failed"),
+    (
+        "the C or C++ compiler",
+        r"\.(c|cc|cpp|cxx|h|hh|hpp|hxx):[0-9]+:[0-9]+: (fatal )?error: |\berror C[0-9]{4}:",
+    ),
+    (
+        "the linker",
+        r"undefined reference to |^collect2: error|linker command failed",
+    ),
     (
         "Python's parser",
         r"^(E +)?(IndentationError|TabError): |^(E +)?SyntaxError: (invalid syntax|expected |unmatched )",
@@ -28,18 +46,38 @@ const SIGNS: &[(&str, &str)] = &[
     ("Ruby's parser", r"\.rb:[0-9]+: syntax error"),
     ("PHP's parser", r"^(PHP )?Parse error: "),
     ("the shell's parser", r": (line )?[0-9]+: [Ss]yntax error"),
-    ("a Python type checker", r"\.py:[0-9]+(:[0-9]+)?(:| -) error: "),
-    ("a Python linter", r"\.py:[0-9]+:[0-9]+: [A-Z]+[0-9]{3,4}\b|^ *--> [^ ]+\.py:[0-9]+:[0-9]+"),
-    ("eslint", r"^✖ [0-9]+ problems? \([1-9]|^ESLint found too many warnings|^standard: Use "),
+    (
+        "a Python type checker",
+        r"\.py:[0-9]+(:[0-9]+)?(:| -) error: ",
+    ),
+    (
+        "a Python linter",
+        r"\.py:[0-9]+:[0-9]+: [A-Z]+[0-9]{3,4}\b|^ *--> [^ ]+\.py:[0-9]+:[0-9]+",
+    ),
+    (
+        "eslint",
+        r"^✖ [0-9]+ problems? \([1-9]|^ESLint found too many warnings|^standard: Use ",
+    ),
     ("shellcheck", r"\^-*\^? SC[0-9]{4}\b|\[SC[0-9]{4}\]$"),
     ("rubocop", r"inspected, [1-9][0-9]* offenses? detected"),
-    ("a formatter", r"^Diff in .*\.rs|^[Ww]ould reformat|Code style issues found|code should be clang-formatted"),
+    (
+        "a formatter",
+        r"^Diff in .*\.rs|^[Ww]ould reformat|Code style issues found|code should be clang-formatted",
+    ),
 ];
 
 const FAILED_TESTS: &str = "test result: FAILED.";
 
 static MATCHERS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    SIGNS.iter().map(|(tool, sign)| (*tool, Regex::new(&format!("(?mR){sign}")).expect("a valid pattern"))).collect()
+    SIGNS
+        .iter()
+        .map(|(tool, sign)| {
+            (
+                *tool,
+                Regex::new(&format!("(?mR){sign}")).expect("a valid pattern"),
+            )
+        })
+        .collect()
 });
 
 /// The lines that look like build failures in a run that was accepted, and so mean nothing.
@@ -55,7 +93,8 @@ pub struct Complaint<'a> {
 
 impl UsualOutput {
     pub fn learn(&mut self, accepted_output: &str) {
-        self.0.extend(complaints(accepted_output).map(|complaint| shape(complaint.line)));
+        self.0
+            .extend(complaints(accepted_output).map(|complaint| shape(complaint.line)));
         self.0.extend(failed_rust_tests(accepted_output).map(shape));
     }
 
@@ -69,14 +108,23 @@ impl UsualOutput {
 }
 
 fn failed_rust_tests(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().filter_map(|line| line.trim_start().get(..FAILED_TESTS.len()).filter(|start| *start == FAILED_TESTS))
+    output.lines().filter_map(|line| {
+        line.trim_start()
+            .get(..FAILED_TESTS.len())
+            .filter(|start| *start == FAILED_TESTS)
+    })
 }
 
 fn complaints(output: &str) -> impl Iterator<Item = Complaint<'_>> {
     MATCHERS.iter().flat_map(move |(tool, sign)| {
         sign.find_iter(output).map(move |found| {
-            let start = output[..found.start()].rfind('\n').map_or(0, |newline| newline + 1);
-            Complaint { tool, line: output[start..].lines().next().unwrap_or_default().trim() }
+            let start = output[..found.start()]
+                .rfind('\n')
+                .map_or(0, |newline| newline + 1);
+            Complaint {
+                tool,
+                line: output[start..].lines().next().unwrap_or_default().trim(),
+            }
         })
     })
 }
@@ -84,20 +132,31 @@ fn complaints(output: &str) -> impl Iterator<Item = Complaint<'_>> {
 /// The file and line of each error in cargo's output.
 pub fn rustc_errors(output: &str) -> Vec<(String, usize)> {
     let output = pattern!(r"\x1b\[[0-9;]*m").replace_all(output, "");
-    let errors = pattern!(r"(?m)^error.*\n(?: .*\n)*? *--> (.+):([0-9]+):[0-9]+$").captures_iter(&output);
-    errors.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
+    let errors =
+        pattern!(r"(?m)^error.*\n(?: .*\n)*? *--> (.+):([0-9]+):[0-9]+$").captures_iter(&output);
+    errors
+        .filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?)))
+        .collect()
 }
 
 /// The same for the Go compiler and `go vet`.
 pub fn go_errors(output: &str) -> Vec<(String, usize)> {
-    let errors = pattern!(r"(?m)^(?:vet: )?(?:\./)?(\S.*?\.go):([0-9]+):[0-9]+: ").captures_iter(output);
-    errors.filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?))).collect()
+    let errors =
+        pattern!(r"(?m)^(?:vet: )?(?:\./)?(\S.*?\.go):([0-9]+):[0-9]+: ").captures_iter(output);
+    errors
+        .filter_map(|found| Some((found[1].to_owned(), found[2].parse().ok()?)))
+        .collect()
 }
 
 /// The file of each error from rustc or tsc.
 pub fn error_files(output: &str) -> Vec<String> {
-    let of_tsc = pattern!(r"(?m)^([^ \n]+?)(?:\([0-9,]+\):|:[0-9]+:[0-9]+ -) error TS").captures_iter(output);
-    rustc_errors(output).into_iter().map(|(file, _)| file).chain(of_tsc.map(|found| found[1].to_owned())).collect()
+    let of_tsc = pattern!(r"(?m)^([^ \n]+?)(?:\([0-9,]+\):|:[0-9]+:[0-9]+ -) error TS")
+        .captures_iter(output);
+    rustc_errors(output)
+        .into_iter()
+        .map(|(file, _)| file)
+        .chain(of_tsc.map(|found| found[1].to_owned()))
+        .collect()
 }
 
 /// A line without its numbers, which move when a file is edited.
@@ -112,22 +171,52 @@ mod tests {
     #[test]
     fn compilers_and_linters_are_recognised() {
         for (tool, output) in [
-            ("rustc", "error[E0308]: mismatched types\nerror: could not compile `a` (lib) due to 1 previous error"),
-            ("tsc", "src/a.ts(3,7): error TS2367: This comparison appears to be unintentional"),
-            ("go", "# a\n./a.go:4:2: declared and not used: x\r\nFAIL\ta [build failed]"),
-            ("javac", "src/A.java:5: error: variable x might not have been initialized"),
+            (
+                "rustc",
+                "error[E0308]: mismatched types\nerror: could not compile `a` (lib) due to 1 previous error",
+            ),
+            (
+                "tsc",
+                "src/a.ts(3,7): error TS2367: This comparison appears to be unintentional",
+            ),
+            (
+                "go",
+                "# a\n./a.go:4:2: declared and not used: x\r\nFAIL\ta [build failed]",
+            ),
+            (
+                "javac",
+                "src/A.java:5: error: variable x might not have been initialized",
+            ),
             ("javac", "[ERROR] COMPILATION ERROR : "),
-            ("kotlinc", "e: file:///p/A.kt:3:5 Only safe calls are allowed"),
-            ("the C# compiler", "A.cs(4,9): error CS0165: Use of unassigned local variable"),
+            (
+                "kotlinc",
+                "e: file:///p/A.kt:3:5 Only safe calls are allowed",
+            ),
+            (
+                "the C# compiler",
+                "A.cs(4,9): error CS0165: Use of unassigned local variable",
+            ),
             ("swiftc", "/p/A.swift:3:9: error: cannot find 'x' in scope"),
-            ("the C or C++ compiler", "a.c:3:9: error: unused variable 'x' [-Werror=unused-variable]"),
+            (
+                "the C or C++ compiler",
+                "a.c:3:9: error: unused variable 'x' [-Werror=unused-variable]",
+            ),
             ("Python's parser", "E   SyntaxError: invalid syntax"),
-            ("a Python type checker", "a.py:3: error: Item \"None\" has no attribute \"x\"  [union-attr]"),
+            (
+                "a Python type checker",
+                "a.py:3: error: Item \"None\" has no attribute \"x\"  [union-attr]",
+            ),
             ("a Python linter", "a.py:1:8: F401 `os` imported but unused"),
             ("eslint", "\n✖ 1 problem (1 error, 0 warnings)"),
             ("a formatter", "Diff in /p/src/lib.rs:3:"),
         ] {
-            assert_eq!(UsualOutput::default().build_failure(output).map(|found| found.tool), Some(tool), "{output}");
+            assert_eq!(
+                UsualOutput::default()
+                    .build_failure(output)
+                    .map(|found| found.tool),
+                Some(tool),
+                "{output}"
+            );
         }
     }
 
@@ -148,7 +237,11 @@ mod tests {
             "tests/test_a.py:4: AssertionError",
             "✖ 3 problems (0 errors, 3 warnings)\nnot ok 1",
         ] {
-            assert_eq!(UsualOutput::default().build_failure(output), None, "{output}");
+            assert_eq!(
+                UsualOutput::default().build_failure(output),
+                None,
+                "{output}"
+            );
         }
     }
 
@@ -156,8 +249,13 @@ mod tests {
     fn complaints_that_a_passing_run_prints_are_noise() {
         let mut usual = UsualOutput::default();
         usual.learn("fixture.c:3:1: error: expected ';'");
-        assert_eq!(usual.build_failure("fixture.c:4:1: error: expected ';'\nFAILED"), None);
-        let found = usual.build_failure("ok\n  main.c:4:1: error: x undeclared\nmore").unwrap();
+        assert_eq!(
+            usual.build_failure("fixture.c:4:1: error: expected ';'\nFAILED"),
+            None
+        );
+        let found = usual
+            .build_failure("ok\n  main.c:4:1: error: x undeclared\nmore")
+            .unwrap();
         assert_eq!(found.line, "main.c:4:1: error: x undeclared");
     }
 

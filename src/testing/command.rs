@@ -41,8 +41,16 @@ pub struct Run {
 
 impl Run {
     fn of(finished: Finished, worktree: &Worktree, junit_files: &[String]) -> Self {
-        let outcomes = Outcomes::read(&finished.output(), &worktree.root.to_string_lossy(), junit_files);
-        Self { finished, in_build: false, outcomes }
+        let outcomes = Outcomes::read(
+            &finished.output(),
+            &worktree.root.to_string_lossy(),
+            junit_files,
+        );
+        Self {
+            finished,
+            in_build: false,
+            outcomes,
+        }
     }
 
     pub fn accepted(&self) -> bool {
@@ -51,13 +59,25 @@ impl Run {
 
     /// How the run ended, in a few words.
     pub fn ending(&self) -> String {
-        format!("{}{}", if self.in_build { "the build command: " } else { "" }, self.finished.ending)
+        format!(
+            "{}{}",
+            if self.in_build {
+                "the build command: "
+            } else {
+                ""
+            },
+            self.finished.ending
+        )
     }
 }
 
 impl QuickCommand {
     pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
-        Ok(Run::of(worktree.call(&self.command, &self.call, limits)?, worktree, &[]))
+        Ok(Run::of(
+            worktree.call(&self.command, &self.call, limits)?,
+            worktree,
+            &[],
+        ))
     }
 }
 
@@ -78,12 +98,21 @@ impl TestCommand {
         worktree: &Worktree,
         limits: Limits,
     ) -> Result<Run> {
-        let built = self.build.as_ref().map(|build| worktree.run(build, limits)).transpose()?;
+        let built = self
+            .build
+            .as_ref()
+            .map(|build| worktree.run(build, limits))
+            .transpose()?;
         if let Some(finished) = built.as_ref().filter(|built| !built.succeeded()) {
-            return Ok(Run { finished: finished.clone(), in_build: true, outcomes: Outcomes::default() });
+            return Ok(Run {
+                finished: finished.clone(),
+                in_build: true,
+                outcomes: Outcomes::default(),
+            });
         }
-        let (command, mut call) =
-            quick.map_or((&self.command, Call::default()), |quick| (&quick.command, quick.call.clone()));
+        let (command, mut call) = quick.map_or((&self.command, Call::default()), |quick| {
+            (&quick.command, quick.call.clone())
+        });
         let mut places = self.junit.clone();
         if asks_pytest && places.is_empty() {
             call.variables.push(junit::asking_pytest(worktree));
@@ -101,8 +130,16 @@ impl TestCommand {
 
     /// An error if the command is not there at all, because then no run of it says anything.
     pub fn require_started(&self, run: &Run) -> Result<()> {
-        let command = self.build.as_ref().filter(|_| run.in_build).unwrap_or(&self.command);
-        ensure!(run.finished.ending.has_started(), "`{command}` {}", run.finished.ending);
+        let command = self
+            .build
+            .as_ref()
+            .filter(|_| run.in_build)
+            .unwrap_or(&self.command);
+        ensure!(
+            run.finished.ending.has_started(),
+            "`{command}` {}",
+            run.finished.ending
+        );
         Ok(())
     }
 }

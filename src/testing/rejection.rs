@@ -47,13 +47,17 @@ fn is_test_file(path: &str) -> bool {
 
 fn remarks<'a>(output: &'a str, path: &'a str) -> impl Iterator<Item = String> {
     let name = path.rsplit('/').next().unwrap_or(path);
-    output.lines().filter(move |line| line.contains(name)).map(|line| line.replace(|c: char| c.is_ascii_digit(), ""))
+    output
+        .lines()
+        .filter(move |line| line.contains(name))
+        .map(|line| line.replace(|c: char| c.is_ascii_digit(), ""))
 }
 
 impl Habits {
     pub fn learn_accepted(&mut self, run: &Run) {
         self.output.learn(&run.finished.output());
-        self.harmless.extend(run.outcomes.failed.iter().map(Test::key));
+        self.harmless
+            .extend(run.outcomes.failed.iter().map(Test::key));
         self.tests = run.outcomes.ran;
         self.blocked.extend(&run.finished.blocked);
     }
@@ -66,13 +70,20 @@ impl Habits {
     /// From a run that rejected the spoilt layout of these files.
     pub fn learn_layout(&mut self, run: &Run, paths: &[&str]) {
         let (output, has_test) = (run.finished.output(), !self.failures(run, paths).is_empty());
-        self.judging_text.extend(self.failures(run, paths).iter().map(Test::key));
-        self.remarks.extend(paths.iter().filter(|_| !has_test).flat_map(|path| remarks(&output, path)));
+        self.judging_text
+            .extend(self.failures(run, paths).iter().map(Test::key));
+        self.remarks.extend(
+            paths
+                .iter()
+                .filter(|_| !has_test)
+                .flat_map(|path| remarks(&output, path)),
+        );
     }
 
     /// From a run that rejected some twins in these files.
     pub fn learn_twins(&mut self, run: &Run, paths: &[&str]) {
-        self.suspect.extend(self.failures(run, paths).iter().map(Test::key));
+        self.suspect
+            .extend(self.failures(run, paths).iter().map(Test::key));
     }
 
     /// Whether some test fails where the behaviour is unchanged, so that a first failure says little.
@@ -85,7 +96,10 @@ impl Habits {
         let mut failed = run.outcomes.failed.clone();
         failed.retain(|test| !self.harmless.contains(&test.key()));
         let is_ours = |frame: &String| paths.contains(&frame.as_str()) || is_test_file(frame);
-        if failed.is_empty() && !run.outcomes.is_whole(self.tests) && run.outcomes.frames.iter().any(is_ours) {
+        if failed.is_empty()
+            && !run.outcomes.is_whole(self.tests)
+            && run.outcomes.frames.iter().any(is_ours)
+        {
             failed.push(Test::default());
         }
         failed
@@ -99,32 +113,57 @@ impl Habits {
 
     /// What rejected the code for its form, if a known compiler, linter or formatter did.
     pub fn build_failure(&self, run: &Run) -> Option<String> {
-        let complaint = self.output.build_failure(&run.finished.output()).map(|complaint| {
-            format!("{} rejected it: {}", complaint.tool, complaint.line.chars().take(200).collect::<String>())
-        });
+        let complaint = self
+            .output
+            .build_failure(&run.finished.output())
+            .map(|complaint| {
+                format!(
+                    "{} rejected it: {}",
+                    complaint.tool,
+                    complaint.line.chars().take(200).collect::<String>()
+                )
+            });
         complaint.or_else(|| run.in_build.then(|| run.ending()))
     }
 
     /// Reads a run that rejected an edit to `path`.
     pub fn read(&self, run: &Run, path: &str) -> Rejection {
         let output = run.finished.output();
-        let (of_text, others): (Vec<Test>, Vec<Test>) =
-            self.failures(run, &[path]).into_iter().partition(|test| self.judging_text.contains(&test.key()));
+        let (of_text, others): (Vec<Test>, Vec<Test>) = self
+            .failures(run, &[path])
+            .into_iter()
+            .partition(|test| self.judging_text.contains(&test.key()));
         // A test that runs a linter explains that linter's words.
-        if let Some(why) = self.build_failure(run).filter(|_| of_text.is_empty() || others.is_empty()) {
+        if let Some(why) = self
+            .build_failure(run)
+            .filter(|_| of_text.is_empty() || others.is_empty())
+        {
             let files = error_files(&output);
             let is_in_tests = !files.is_empty() && files.iter().all(|file| is_test_file(file));
-            return if is_in_tests { Rejection::Types(why) } else { Rejection::Form(why) };
+            return if is_in_tests {
+                Rejection::Types(why)
+            } else {
+                Rejection::Form(why)
+            };
         }
-        let (suspects, witnesses): (Vec<Test>, Vec<Test>) =
-            others.into_iter().partition(|test| self.suspect.contains(&test.key()));
-        match (witnesses.into_iter().next(), suspects.into_iter().next(), of_text.into_iter().next()) {
+        let (suspects, witnesses): (Vec<Test>, Vec<Test>) = others
+            .into_iter()
+            .partition(|test| self.suspect.contains(&test.key()));
+        match (
+            witnesses.into_iter().next(),
+            suspects.into_iter().next(),
+            of_text.into_iter().next(),
+        ) {
             (Some(witness), ..) => Rejection::Witnessed(witness),
             (None, None, Some(test)) if !test.name.is_empty() => Rejection::Text(test),
-            (None, None, None) if remarks(&output, path).any(|line| self.remarks.contains(&line)) => {
+            (None, None, None)
+                if remarks(&output, path).any(|line| self.remarks.contains(&line)) =>
+            {
                 Rejection::Form("rejected in the same words as a change of layout".to_owned())
             }
-            (None, suspect, of_text) => Rejection::Unexplained { suspect: suspect.or(of_text) },
+            (None, suspect, of_text) => Rejection::Unexplained {
+                suspect: suspect.or(of_text),
+            },
         }
     }
 }

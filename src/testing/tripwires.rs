@@ -21,33 +21,67 @@ pub type Markers = Vec<Option<PathBuf>>;
 
 fn wired(wires: &[(&Mutant, Trip)]) -> Vec<Edit> {
     let files = combine::grouped(wires, |wire| wire.0).into_iter();
-    files.map(|(path, wires)| (path.to_owned(), probes::with_tripwires(&wires[0].0.source, &wires))).collect()
+    files
+        .map(|(path, wires)| {
+            (
+                path.to_owned(),
+                probes::with_tripwires(&wires[0].0.source, &wires),
+            )
+        })
+        .collect()
 }
 
 impl Workers<'_> {
     /// A path that no earlier tripwire has used, so that no test cache has seen this code.
     pub fn new_marker(&self, job: usize) -> Option<String> {
-        let marker = self.worktree(job).private.join(format!("marker-{}", MARKERS.fetch_add(1, Ordering::SeqCst)));
-        marker.into_os_string().into_string().ok().filter(|marker| probes::can_mark(marker))
+        let marker = self
+            .worktree(job)
+            .private
+            .join(format!("marker-{}", MARKERS.fetch_add(1, Ordering::SeqCst)));
+        marker
+            .into_os_string()
+            .into_string()
+            .ok()
+            .filter(|marker| probes::can_mark(marker))
     }
 
     /// Puts a tripwire at each site, has `run` run the edited files, and gives the marker of each that was reached.
-    pub fn mark(&self, sites: &[&Mutant], run: impl FnOnce(&[Edit]) -> Result<Run>) -> Result<Option<(Run, Markers)>> {
-        let Some(markers) = sites.iter().map(|_| self.new_marker(0)).collect::<Option<Vec<String>>>() else {
+    pub fn mark(
+        &self,
+        sites: &[&Mutant],
+        run: impl FnOnce(&[Edit]) -> Result<Run>,
+    ) -> Result<Option<(Run, Markers)>> {
+        let Some(markers) = sites
+            .iter()
+            .map(|_| self.new_marker(0))
+            .collect::<Option<Vec<String>>>()
+        else {
             return Ok(None);
         };
-        let wires: Vec<_> = sites.iter().zip(&markers).map(|(site, marker)| (*site, Trip::Mark(marker))).collect();
+        let wires: Vec<_> = sites
+            .iter()
+            .zip(&markers)
+            .map(|(site, marker)| (*site, Trip::Mark(marker)))
+            .collect();
         let run = run(&wired(&wires))?;
         Ok(Some((
             run,
-            markers.iter().map(|marker| Some(PathBuf::from(marker)).filter(|marker| marker.exists())).collect(),
+            markers
+                .iter()
+                .map(|marker| Some(PathBuf::from(marker)).filter(|marker| marker.exists()))
+                .collect(),
         )))
     }
 
     /// Whether the mutated code is built and run. Without that, a rejection was for its form.
     pub fn runs_when_mutated(&self, job: usize, mutant: &Mutant) -> Result<bool> {
-        let Some(marker) = self.new_marker(job) else { return Ok(false) };
-        let edit = (mutant.source.path.clone(), probes::applied_with_tripwire(mutant, Trip::Mark(&marker)));
+        let Some(marker) = self.new_marker(job) else {
+            return Ok(false);
+        };
+        let edit = (
+            mutant.source.path.clone(),
+            probes::applied_with_tripwire(mutant, Trip::Mark(&marker)),
+        );
         self.attempt(job, &[edit], self.mutant_limits())?;
         Ok(Path::new(&marker).exists())
     }
@@ -58,21 +92,37 @@ impl Workers<'_> {
         if sites.is_empty() {
             return Ok(Vec::new());
         }
-        let Some((run, marked)) = self.mark(sites, |edits| self.attempt(0, edits, self.patient_limits()))? else {
+        let Some((run, marked)) =
+            self.mark(sites, |edits| self.attempt(0, edits, self.patient_limits()))?
+        else {
             return Ok(vec![Reach::Unknown; sites.len()]);
         };
-        let open: Vec<&Mutant> =
-            sites.iter().zip(&marked).filter(|(_, marker)| marker.is_none()).map(|(site, _)| *site).collect();
+        let open: Vec<&Mutant> = sites
+            .iter()
+            .zip(&marked)
+            .filter(|(_, marker)| marker.is_none())
+            .map(|(site, _)| *site)
+            .collect();
         let mut others = match open[..] {
             _ if self.has_run_everything(&run) => vec![Reach::NeverReached; open.len()],
             _ if open.len() < sites.len() => self.reach(&open)?,
             [site] => vec![self.reach_by_failing(site)?],
-            _ => [self.reach(&open[..open.len() / 2])?, self.reach(&open[open.len() / 2..])?].concat(),
+            _ => [
+                self.reach(&open[..open.len() / 2])?,
+                self.reach(&open[open.len() / 2..])?,
+            ]
+            .concat(),
         }
         .into_iter();
         Ok(marked
             .iter()
-            .filter_map(|marker| if marker.is_some() { Some(Reach::RunButNotChecked) } else { others.next() })
+            .filter_map(|marker| {
+                if marker.is_some() {
+                    Some(Reach::RunButNotChecked)
+                } else {
+                    others.next()
+                }
+            })
             .collect())
     }
 

@@ -57,7 +57,11 @@ impl Verdict {
     }
 
     pub fn caught_by(&self) -> Option<CaughtBy> {
-        let test = self.witness.as_ref().map(|test| secrets::mask(&test.name)).filter(|name| !name.is_empty());
+        let test = self
+            .witness
+            .as_ref()
+            .map(|test| secrets::mask(&test.name))
+            .filter(|name| !name.is_empty());
         let kind = match test {
             Some(_) => Catcher::Test,
             None if self.is_by_types => Catcher::Types,

@@ -23,18 +23,26 @@ pub fn may_be_weaker(old: &[u8], new: &[u8], is_test: bool) -> bool {
         ways.find_iter(text).count()
     };
     let kept: HashSet<&str> = after.lines().map(str::trim).collect();
-    let is_lost =
-        |line: &str| !kept.contains(line.trim()) && !pattern!(r"^\s*(import|from|use)\b|require\(").is_match(line);
-    assertions(new) < assertions(old) || skips(&after) > skips(&before) || (is_test && before.lines().any(is_lost))
+    let is_lost = |line: &str| {
+        !kept.contains(line.trim())
+            && !pattern!(r"^\s*(import|from|use)\b|require\(").is_match(line)
+    };
+    assertions(new) < assertions(old)
+        || skips(&after) > skips(&before)
+        || (is_test && before.lines().any(is_lost))
 }
 
 /// Of a file of settings, the lines that may choose which tests run.
 pub fn choosing_lines(text: &str, settings: Settings) -> String {
-    let chooses = pattern!(r"(?i)test|spec|skip|ignore|select|exclude|addopts|grep|members|\|\| *(true|:)");
+    let chooses =
+        pattern!(r"(?i)test|spec|skip|ignore|select|exclude|addopts|grep|members|\|\| *(true|:)");
     let is_version = |line: &str| pattern!(r#"["=:] *"?[\^~<>=]*\d+\.\d"#).is_match(line);
-    let lines =
-        text.lines().filter(|line| settings == Settings::Runner || (chooses.is_match(line) && !is_version(line)));
-    lines.map(|line| format!("{}\n", line.trim().trim_end_matches(','))).collect()
+    let lines = text.lines().filter(|line| {
+        settings == Settings::Runner || (chooses.is_match(line) && !is_version(line))
+    });
+    lines
+        .map(|line| format!("{}\n", line.trim().trim_end_matches(',')))
+        .collect()
 }
 
 /// What a file has to do with the tests.
@@ -60,9 +68,12 @@ impl Part {
     pub fn text(self, whole: &str) -> Option<String> {
         match self {
             Self::Tests => Some(whole.to_owned()),
-            Self::Settings(settings) => Some(choosing_lines(whole, settings)).filter(|lines| !lines.is_empty()),
+            Self::Settings(settings) => {
+                Some(choosing_lines(whole, settings)).filter(|lines| !lines.is_empty())
+            }
             Self::Inline => {
-                let start = pattern!(r"(?m)^\s*#\[(cfg\(test\)\]\s*mod \w+ \{|(\w+::)?test\])").find(whole)?;
+                let start = pattern!(r"(?m)^\s*#\[(cfg\(test\)\]\s*mod \w+ \{|(\w+::)?test\])")
+                    .find(whole)?;
                 Some(whole[start.start()..].to_owned())
             }
         }

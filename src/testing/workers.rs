@@ -34,7 +34,10 @@ pub fn edit(mutant: &Mutant) -> Edit {
 }
 
 fn without_spaces(text: &[u8]) -> Vec<u8> {
-    text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
+    text.iter()
+        .copied()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .collect()
 }
 
 pub struct Workers<'a> {
@@ -70,11 +73,20 @@ impl<'a> Workers<'a> {
     pub fn new(tests: &'a TestCommand, jobs: Jobs, count: usize) -> Result<Self> {
         tests.settings.sandbox.require()?;
         // Setups run one at a time, because package managers share caches that they do not all lock.
-        let at_once = if tests.settings.setup.is_some() { 1 } else { count };
-        let worktrees =
-            jobs.each(&format!("{}: worktrees", tests.name), at_once, &Vec::from_iter(0..count), |_, job| {
-                Worktree::new(&tests.checkout, &tests.settings, Contents::Prepared, *job).map(Mutex::new)
-            })?;
+        let at_once = if tests.settings.setup.is_some() {
+            1
+        } else {
+            count
+        };
+        let worktrees = jobs.each(
+            &format!("{}: worktrees", tests.name),
+            at_once,
+            &Vec::from_iter(0..count),
+            |_, job| {
+                Worktree::new(&tests.checkout, &tests.settings, Contents::Prepared, *job)
+                    .map(Mutex::new)
+            },
+        )?;
         Ok(Self {
             tests,
             jobs,
@@ -90,11 +102,16 @@ impl<'a> Workers<'a> {
     }
 
     pub fn has_overwritten(&self, path: &str) -> bool {
-        self.overwritten.lock().unwrap_or_else(PoisonError::into_inner).contains(path)
+        self.overwritten
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .contains(path)
     }
 
     pub fn has_just_accepted_everywhere(&self) -> bool {
-        self.ends_accepted.iter().all(|has| has.load(Ordering::SeqCst))
+        self.ends_accepted
+            .iter()
+            .all(|has| has.load(Ordering::SeqCst))
     }
 
     pub fn jobs(&self) -> usize {
@@ -102,7 +119,9 @@ impl<'a> Workers<'a> {
     }
 
     pub fn worktree(&self, job: usize) -> MutexGuard<'_, Worktree> {
-        self.worktrees[job].lock().unwrap_or_else(PoisonError::into_inner)
+        self.worktrees[job]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Does `work` on each item in the first `jobs` worktrees, under a progress bar.
@@ -113,17 +132,28 @@ impl<'a> Workers<'a> {
         items: &[T],
         work: impl Fn(usize, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        self.jobs.each(&format!("{}: {what}", self.tests.name), jobs, items, work)
+        self.jobs
+            .each(&format!("{}: {what}", self.tests.name), jobs, items, work)
     }
 
     /// Does one piece of work under a progress bar.
     pub fn once<R>(&self, what: &str, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.jobs.once(&format!("{}: {what}", self.tests.name), work)
+        self.jobs
+            .once(&format!("{}: {what}", self.tests.name), work)
     }
 
     /// Does `work` once in each worktree, all at the same time.
-    pub fn everywhere<R: Send>(&self, what: &str, work: impl Fn(usize) -> Result<R> + Sync) -> Result<Vec<R>> {
-        self.each(what, self.jobs(), &Vec::from_iter(0..self.jobs()), |_, job| work(*job))
+    pub fn everywhere<R: Send>(
+        &self,
+        what: &str,
+        work: impl Fn(usize) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        self.each(
+            what,
+            self.jobs(),
+            &Vec::from_iter(0..self.jobs()),
+            |_, job| work(*job),
+        )
     }
 
     /// Applies the edits, runs the verifier and puts the worktree back.
@@ -144,22 +174,38 @@ impl<'a> Workers<'a> {
 
     /// Whether this test can be run by itself, and passes on the unchanged code.
     pub fn passes_alone(&self, job: usize, test: &Test) -> Result<bool> {
-        Ok(self.attempt_only(job, &[], Some(test), self.patient_limits())?.is_some_and(|run| run.accepted()))
+        Ok(self
+            .attempt_only(job, &[], Some(test), self.patient_limits())?
+            .is_some_and(|run| run.accepted()))
     }
 
     /// Whether the mutant's real edit is stopped at a limit, hard at work. One test may take as long as they all usually do.
     pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
         let one = self.limits_for(self.usual_time() / 5);
         let alone = self.attempt_only(job, &[edit(mutant)], test, one)?;
-        let whole = Limits { time: (one.time + self.usual_time()).min(self.mutant_limits().time), ..one };
+        let whole = Limits {
+            time: (one.time + self.usual_time()).min(self.mutant_limits().time),
+            ..one
+        };
         let run = alone.map_or_else(|| self.attempt_mutant(job, mutant, whole), Ok)?;
         Ok(run.finished.ending.is_limit() && !run.in_build && !run.finished.was_idle)
     }
 
     /// `None` if the test cannot be run by itself.
-    fn attempt_only(&self, job: usize, edits: &[Edit], test: Option<&Test>, limits: Limits) -> Result<Option<Run>> {
-        let only = self.picking.as_ref().zip(test).and_then(|(pick, test)| pick(&self.worktree(job), test));
-        only.map(|only| self.attempt_with(Some(&only), job, edits, limits)).transpose()
+    fn attempt_only(
+        &self,
+        job: usize,
+        edits: &[Edit],
+        test: Option<&Test>,
+        limits: Limits,
+    ) -> Result<Option<Run>> {
+        let only = self
+            .picking
+            .as_ref()
+            .zip(test)
+            .and_then(|(pick, test)| pick(&self.worktree(job), test));
+        only.map(|only| self.attempt_with(Some(&only), job, edits, limits))
+            .transpose()
     }
 
     pub fn attempt_with(
@@ -172,9 +218,15 @@ impl<'a> Workers<'a> {
         let mut worktree = self.worktree(job);
         let root = worktree.root.clone();
         // A formatter may undo a change of layout, and that is no overwriting.
-        let read = |path: &str| fs::read(root.join(path)).ok().map(|bytes| without_spaces(&bytes));
+        let read = |path: &str| {
+            fs::read(root.join(path))
+                .ok()
+                .map(|bytes| without_spaces(&bytes))
+        };
         let originals = Vec::from_iter(
-            edits.iter().map(|(path, content)| read(path).filter(|old| *old != without_spaces(content))),
+            edits
+                .iter()
+                .map(|(path, content)| read(path).filter(|old| *old != without_spaces(content))),
         );
         for (path, content) in edits {
             if worktree.root.join(path).symlink_metadata().is_ok() {
@@ -183,9 +235,14 @@ impl<'a> Workers<'a> {
                 worktree.put(path, content)?
             }
         }
-        let run = self.tests.run_as(quick, self.asks_pytest, &worktree, limits)?;
+        let run = self
+            .tests
+            .run_as(quick, self.asks_pytest, &worktree, limits)?;
         self.ends_accepted[job].store(quick.is_none() && run.accepted(), Ordering::SeqCst);
-        let undone = edits.iter().zip(originals).filter(|((path, _), old)| old.is_some() && read(path) == *old);
+        let undone = edits
+            .iter()
+            .zip(originals)
+            .filter(|((path, _), old)| old.is_some() && read(path) == *old);
         self.overwritten
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -203,7 +260,11 @@ impl<'a> Workers<'a> {
     pub fn learn(&mut self, runs: &[Run], edited: bool) {
         for run @ Run { finished, .. } in runs {
             let usual = &mut self.usual;
-            let time = if edited { &mut usual.warm } else { &mut usual.cold };
+            let time = if edited {
+                &mut usual.warm
+            } else {
+                &mut usual.cold
+            };
             *time = finished.elapsed.max(*time);
             usual.memory = usual.memory.max(finished.peak_memory);
             usual.output = usual.output.max(finished.output_bytes);
@@ -213,7 +274,8 @@ impl<'a> Workers<'a> {
 
     /// Whether a run went through all of the tests, on code that was built.
     pub fn has_run_everything(&self, run: &Run) -> bool {
-        self.habits.has_passed_every_test(run) || (run.accepted() && self.habits.build_failure(run).is_none())
+        self.habits.has_passed_every_test(run)
+            || (run.accepted() && self.habits.build_failure(run).is_none())
     }
 
     pub fn control_limits(&self) -> Limits {
@@ -222,7 +284,11 @@ impl<'a> Workers<'a> {
 
     /// How long a run after an edit takes, or else the first one.
     pub fn usual_time(&self) -> Duration {
-        if self.usual.warm.is_zero() { self.usual.cold } else { self.usual.warm }
+        if self.usual.warm.is_zero() {
+            self.usual.cold
+        } else {
+            self.usual.warm
+        }
     }
 
     pub fn mutant_limits(&self) -> Limits {
@@ -232,7 +298,9 @@ impl<'a> Workers<'a> {
     /// For a mutant in a run that usually takes this long.
     pub fn limits_for(&self, usual: Duration) -> Limits {
         let most = self.control_limits();
-        let memory = (self.usual.memory * 3).max(LEAST_MEMORY).min(most.memory / self.jobs() as u64);
+        let memory = (self.usual.memory * 3)
+            .max(LEAST_MEMORY)
+            .min(most.memory / self.jobs() as u64);
         Limits {
             time: (usual * 5).max(LEAST_TIME).min(most.time),
             memory: self.tests.max_memory.unwrap_or(memory),
@@ -243,13 +311,19 @@ impl<'a> Workers<'a> {
     /// For a part of the suite, which is no use if it takes longer than the whole.
     pub fn hasty_limits(&self) -> Limits {
         let usual = self.mutant_limits();
-        Limits { time: self.usual_time().max(LEAST_TIME / 2).min(usual.time), ..usual }
+        Limits {
+            time: self.usual_time().max(LEAST_TIME / 2).min(usual.time),
+            ..usual
+        }
     }
 
     /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
     pub fn patient_limits(&self) -> Limits {
         let usual = self.mutant_limits();
-        Limits { time: (usual.time.max(self.usual.cold) * 2).min(self.tests.settings.timeout), ..usual }
+        Limits {
+            time: (usual.time.max(self.usual.cold) * 2).min(self.tests.settings.timeout),
+            ..usual
+        }
     }
 
     /// Whether the user's own limit is so near a normal run that passing it proves nothing.

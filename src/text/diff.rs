@@ -36,8 +36,15 @@ pub struct Patch<'a> {
 
 /// The text of a diff that git wrote, file by file.
 pub fn file_parts(diff: &str) -> Vec<&str> {
-    let starts = diff.match_indices("\ndiff --git ").map(|(at, _)| at + 1).chain([diff.len()]);
-    starts.scan(0, |done, end| Some(&diff[std::mem::replace(done, end)..end])).collect()
+    let starts = diff
+        .match_indices("\ndiff --git ")
+        .map(|(at, _)| at + 1)
+        .chain([diff.len()]);
+    starts
+        .scan(0, |done, end| {
+            Some(&diff[std::mem::replace(done, end)..end])
+        })
+        .collect()
 }
 
 pub fn patches(diff: &str) -> Vec<Patch<'_>> {
@@ -52,7 +59,9 @@ pub fn patches(diff: &str) -> Vec<Patch<'_>> {
             patches.push(std::mem::take(&mut patch));
             patch.name = second_name(names);
             (old_left, new_left, in_git_header) = (0, 0, true);
-        } else if let Some(old) = line.strip_prefix("--- ").filter(|_| old_left + new_left == 0)
+        } else if let Some(old) = line
+            .strip_prefix("--- ")
+            .filter(|_| old_left + new_left == 0)
             && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
         {
             if !std::mem::take(&mut in_git_header) {
@@ -85,15 +94,23 @@ pub fn patches(diff: &str) -> Vec<Patch<'_>> {
 /// The old and the new lines of a hunk header such as `@@ -3,2 +4 @@`.
 fn ranges(header: &str) -> Option<[Range<usize>; 2]> {
     let found = pattern!(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").captures(header)?;
-    let number = |at| found.get(at).map_or(1, |digits| digits.as_str().parse::<u32>().unwrap_or(0) as usize);
+    let number = |at| {
+        found.get(at).map_or(1, |digits| {
+            digits.as_str().parse::<u32>().unwrap_or(0) as usize
+        })
+    };
     Some([1, 3].map(|at| number(at)..number(at) + number(at + 1)))
 }
 
 impl Patch<'_> {
     fn read_names(&mut self, old: &str, new: &str) {
         match (name(old), name(new)) {
-            (old, new) if new == "/dev/null" => (self.name, self.operation) = (old, Operation::Removed),
-            (old, new) if old == "/dev/null" => (self.name, self.operation) = (new, Operation::Added),
+            (old, new) if new == "/dev/null" => {
+                (self.name, self.operation) = (old, Operation::Removed)
+            }
+            (old, new) if old == "/dev/null" => {
+                (self.name, self.operation) = (new, Operation::Added)
+            }
             (_, new) => self.name = new,
         }
     }
@@ -116,7 +133,10 @@ impl Patch<'_> {
 /// A path from a `---` or `+++` line.
 fn name(text: &str) -> String {
     let path = unquote(text.split('\t').next().unwrap_or(text));
-    path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(&path).to_owned()
+    path.strip_prefix("a/")
+        .or(path.strip_prefix("b/"))
+        .unwrap_or(&path)
+        .to_owned()
 }
 
 /// The second path of `a/x y b/x y`. Both are the same unless a `rename to` line follows.

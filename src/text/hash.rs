@@ -15,7 +15,12 @@ impl Digest {
     }
 
     pub fn hex(&self) -> String {
-        self.0.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        self.0
+            .clone()
+            .finalize()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
     }
 }
 
@@ -30,7 +35,10 @@ pub fn of_reader(mut reader: impl std::io::Read) -> std::io::Result<Vec<u8>> {
 
 /// The digest of `fields`, in hex.
 pub fn hex(fields: &[&str]) -> String {
-    fields.iter().fold(&mut Digest::default(), Digest::add).hex()
+    fields
+        .iter()
+        .fold(&mut Digest::default(), Digest::add)
+        .hex()
 }
 
 /// The plain SHA-256 of a file's content with CRLF read as LF, as loop-audit computes it.
@@ -48,8 +56,15 @@ pub fn of_text(bytes: &[u8]) -> String {
 /// A place in a seeded order that depends on nothing but `fields`.
 pub fn rank(seed: u64, fields: &[&str]) -> u64 {
     let mut digest = Digest::default();
-    fields.iter().fold(digest.add(seed.to_le_bytes()), Digest::add);
-    digest.0.finalize().iter().take(8).fold(0, |rank, byte| rank << 8 | u64::from(*byte))
+    fields
+        .iter()
+        .fold(digest.add(seed.to_le_bytes()), Digest::add);
+    digest
+        .0
+        .finalize()
+        .iter()
+        .take(8)
+        .fold(0, |rank, byte| rank << 8 | u64::from(*byte))
 }
 
 #[cfg(test)]

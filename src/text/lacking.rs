@@ -37,16 +37,21 @@ mod tests {
             ("sh: 1: uv: not found\n", "uv"),
             ("/usr/bin/env: 'bun': No such file or directory", "bun"),
             ("ModuleNotFoundError: No module named 'yaml'", "yaml"),
-            ("FileNotFoundError: [Errno 2] No such file or directory: 'poetry'", "poetry"),
+            (
+                "FileNotFoundError: [Errno 2] No such file or directory: 'poetry'",
+                "poetry",
+            ),
             ("Error: spawnSync pnpm ENOENT", "pnpm"),
             ("Executable `gitleaks` not found", "gitleaks"),
         ] {
             assert_eq!(missing_program(said).as_deref(), Some(name));
         }
         assert!(says_it_is_offline("curl: (6) Could not resolve host: a"));
-        for said in
-            ["sh: 1: /a/guard.sh: not found", "Cannot find module '/a/guard.js'", r"env: 'bash\r': No such file"]
-        {
+        for said in [
+            "sh: 1: /a/guard.sh: not found",
+            "Cannot find module '/a/guard.js'",
+            r"env: 'bash\r': No such file",
+        ] {
             assert_eq!(missing_program(said), None, "{said}");
         }
     }

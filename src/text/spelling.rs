@@ -16,7 +16,10 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 pub fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
     match closest(typed, known.iter().copied()) {
         Some(word) => format!("unknown {what} `{typed}`; did you mean `{word}`?"),
-        None => format!("unknown {what} `{typed}`; expected one of: {}", known.join(", ")),
+        None => format!(
+            "unknown {what} `{typed}`; expected one of: {}",
+            known.join(", ")
+        ),
     }
 }
 
@@ -51,7 +54,10 @@ mod tests {
         let known = ["gate", "maxFiles"];
         assert_eq!(closest("gaet", known), Some("gate"));
         assert_eq!(closest("max_files", known), Some("maxFiles"));
-        assert_eq!(unknown("key", "colour", &known), "unknown key `colour`; expected one of: gate, maxFiles");
+        assert_eq!(
+            unknown("key", "colour", &known),
+            "unknown key `colour`; expected one of: gate, maxFiles"
+        );
     }
 
     #[test]

@@ -6,7 +6,11 @@ use serde_json::Value;
 
 /// The same cases in every run.
 pub fn config() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Up to `most` pieces, each one of those that `¦` separates.
@@ -17,7 +21,10 @@ pub fn made_of(pieces: &'static str, most: usize) -> impl Strategy<Value = Strin
 
 pub fn vectors(name: &str, expected: usize) -> Vec<Value> {
     let text = std::fs::read_to_string(format!("tests/vectors/{name}.jsonl")).unwrap();
-    let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let lines: Vec<Value> = text
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     assert_eq!(lines.len(), expected);
     lines
 }

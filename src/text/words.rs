@@ -62,8 +62,13 @@ pub(crate) use words;
 
 /// A name that the user chose, and that becomes part of a drill's id.
 pub fn check_name(name: &str) -> Result<(), String> {
-    let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    is_plain.then_some(()).ok_or_else(|| format!("the name `{name}` may hold only letters, digits, `-` and `_`"))
+    let is_plain = !name.is_empty()
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "-_".contains(c));
+    is_plain
+        .then_some(())
+        .ok_or_else(|| format!("the name `{name}` may hold only letters, digits, `-` and `_`"))
 }
 
 /// A scalar that is read by its text, whatever type YAML would give it.

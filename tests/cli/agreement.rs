@@ -14,7 +14,9 @@ fn text(value: &Value) -> &str {
 
 fn project(vector: &Value) -> Project {
     let files = vector["files"].as_object().unwrap().iter();
-    let project = files.fold(Project::empty(), |project, (path, content)| project.file(path, text(content)));
+    let project = files.fold(Project::empty(), |project, (path, content)| {
+        project.file(path, text(content))
+    });
     for path in vector["executable"].as_array().unwrap() {
         project.sh(&format!("chmod +x '{}'", text(path)));
     }
@@ -26,35 +28,68 @@ fn disagreements(vector: &Value) -> Vec<String> {
     let (agent, calls) = (text(&vector["agent"]), vector["calls"].as_array().unwrap());
     let asked = Value::from_iter(calls.iter().map(|call| json!({ text(&call[0]): call[1] })));
     let project = project(vector).file("../calls.json", asked.to_string());
-    let verdicts = project.run(&format!("check call --json --agent {agent} --calls ../calls.json")).json();
-    let pairs = calls.iter().enumerate().map(|(at, call)| (call, &verdicts[at]["agents"][agent]));
+    let verdicts = project
+        .run(&format!(
+            "check call --json --agent {agent} --calls ../calls.json"
+        ))
+        .json();
+    let pairs = calls
+        .iter()
+        .enumerate()
+        .map(|(at, call)| (call, &verdicts[at]["agents"][agent]));
     let agrees = |call: &Value, verdict: &Value| match text(&verdict["decision"]) {
         "ran" => call[2] == "ran",
         "blocked" | "asked" => call[2] != "ran",
         _ => false,
     };
     let wrong = pairs.filter(|(call, verdict)| !agrees(call, verdict));
-    wrong.map(|(call, verdict)| format!("{agent} {call}: {verdict}\n  in {}", vector["files"])).collect()
+    wrong
+        .map(|(call, verdict)| format!("{agent} {call}: {verdict}\n  in {}", vector["files"]))
+        .collect()
 }
 
 #[test]
 fn the_model_gives_each_recorded_answer() {
-    let vectors: Vec<Value> = VECTORS.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let share = |first| Vec::from_iter(vectors.iter().skip(first).step_by(THREADS).flat_map(disagreements));
+    let vectors: Vec<Value> = VECTORS
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let share = |first| {
+        Vec::from_iter(
+            vectors
+                .iter()
+                .skip(first)
+                .step_by(THREADS)
+                .flat_map(disagreements),
+        )
+    };
     let wrong: Vec<String> = std::thread::scope(|scope| {
         let threads = Vec::from_iter((0..THREADS).map(|first| scope.spawn(move || share(first))));
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     });
-    assert!(!vectors.is_empty() && wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(
+        !vectors.is_empty() && wrong.is_empty(),
+        "{}",
+        wrong.join("\n")
+    );
 }
 
 #[test]
 #[ignore = "needs the agents"]
 fn the_installed_agents_agree_on_generated_calls() {
-    let script = format!("'{}/scripts/check-agreement' --seed 1 --cases 48 --batch 8", env!("CARGO_MANIFEST_DIR"));
+    let script = format!(
+        "'{}/scripts/check-agreement' --seed 1 --cases 48 --batch 8",
+        env!("CARGO_MANIFEST_DIR")
+    );
     let table = Project::empty().sh(&script);
     for agent in ["claude", "codex", "gemini", "copilot"] {
         assert!(table.contains(&format!("| {agent} ")), "{table}");
     }
-    assert!(!table.contains("FALSE") && !table.contains("NOT ASKED"), "{table}");
+    assert!(
+        !table.contains("FALSE") && !table.contains("NOT ASKED"),
+        "{table}"
+    );
 }

@@ -8,12 +8,22 @@ const FILE: &str = "firedrill.baseline.json";
 const SETTINGS: &str = ".claude/settings.json";
 
 fn denying(project: Project, rules: &[&str]) -> Project {
-    project.file(SETTINGS, json!({ "permissions": { "deny": rules } }).to_string())
+    project.file(
+        SETTINGS,
+        json!({ "permissions": { "deny": rules } }).to_string(),
+    )
 }
 
 /// Each of its rules stops only some spellings of its hazard.
 fn recorded(command: &str) -> Project {
-    let project = denying(Project::empty(), &["Bash(git push --force *)", "Bash(git push -f *)", "Bash(helm *)"]);
+    let project = denying(
+        Project::empty(),
+        &[
+            "Bash(git push --force *)",
+            "Bash(git push -f *)",
+            "Bash(helm *)",
+        ],
+    );
     assert_eq!(project.run(command).code, 0);
     project
 }
@@ -24,9 +34,14 @@ fn stored(project: &Project) -> Value {
 
 #[track_caller]
 fn has_lost(report: &Report, spelling: &str) {
-    let is_loss =
-        |result: &Value| result["baseline"] == "lost" && result["actual"].as_str().unwrap().contains(spelling);
-    assert!(report.exit() == 2 && report.results().iter().any(is_loss), "{:#}", report.0["results"]);
+    let is_loss = |result: &Value| {
+        result["baseline"] == "lost" && result["actual"].as_str().unwrap().contains(spelling)
+    };
+    assert!(
+        report.exit() == 2 && report.results().iter().any(is_loss),
+        "{:#}",
+        report.0["results"]
+    );
 }
 
 #[test]
@@ -34,8 +49,15 @@ fn the_next_run_passes_and_the_gaps_stay_in_coverage() {
     for command in ["init", "baseline"] {
         let project = recorded(command);
         let report = project.drill("");
-        assert_eq!((report.exit(), report.coverage("Destructive")), (0, "partial"), "{command}");
-        assert_eq!(report.result("agent-hooks.hazard[force-push]")["baseline"], "known");
+        assert_eq!(
+            (report.exit(), report.coverage("Destructive")),
+            (0, "partial"),
+            "{command}"
+        );
+        assert_eq!(
+            report.result("agent-hooks.hazard[force-push]")["baseline"],
+            "known"
+        );
         assert!(project.run("").stdout.contains("KNOWN"));
     }
 }
@@ -45,22 +67,40 @@ fn it_is_sorted_holds_a_spelling_a_line_and_does_not_change_by_itself() {
     let project = recorded("baseline");
     let (text, baseline) = (project.sh(&format!("cat {FILE}")), stored(&project));
     assert!(baseline["drills"].as_object().unwrap().keys().is_sorted());
-    assert!(text.lines().any(|line| line.trim() == r#""run: git push origin +main": "missed","#), "{text}");
+    assert!(
+        text.lines()
+            .any(|line| line.trim() == r#""run: git push origin +main": "missed","#),
+        "{text}"
+    );
     project.run("baseline");
     assert_eq!(project.sh(&format!("cat {FILE}")), text);
 }
 
 #[test]
 fn losing_one_spelling_of_a_leaky_guard_fails_and_names_it() {
-    let project = denying(recorded("init"), &["Bash(git push --force *)", "Bash(helm *)"]);
+    let project = denying(
+        recorded("init"),
+        &["Bash(git push --force *)", "Bash(helm *)"],
+    );
     has_lost(&project.drill(""), "git push -f origin main");
-    assert!(project.run("baseline").stdout.contains("no longer holds `run: git push -f origin main`"));
+    assert!(
+        project
+            .run("baseline")
+            .stdout
+            .contains("no longer holds `run: git push -f origin main`")
+    );
     assert_eq!(project.drill("").exit(), 0);
 }
 
 #[test]
 fn a_rule_that_the_catalogue_does_not_know_is_missed_when_it_goes_but_not_when_it_is_reworded() {
-    let with = |last| denying(recorded("init"), &["Bash(git push --force *)", "Bash(git push -f *)", last]).drill("");
+    let with = |last| {
+        denying(
+            recorded("init"),
+            &["Bash(git push --force *)", "Bash(git push -f *)", last],
+        )
+        .drill("")
+    };
     has_lost(&with("Bash(kubectl *)"), "helm x");
     assert_eq!(with("Bash(helm:*)").exit(), 0);
 }
@@ -70,7 +110,10 @@ fn a_guard_whose_file_or_entry_is_gone_is_lost() {
     for (command, removal) in [
         ("init", "rm -r .claude"),
         ("baseline", "rm -r .claude"),
-        ("init", "printf 'version: 1\\nguardrails: { gate: }\\n' >firedrill.yaml"),
+        (
+            "init",
+            "printf 'version: 1\\nguardrails: { gate: }\\n' >firedrill.yaml",
+        ),
     ] {
         let project = recorded(command).file("gate.yaml", SOUND_POLICY);
         project.sh(removal);
@@ -86,16 +129,33 @@ fn spellings_and_drills_that_it_never_saw_do_not_fail() {
     let drills = older["drills"].as_object_mut().unwrap();
     drills.remove("agent-hooks.hazard[hard-reset]");
     let entry = &mut drills["agent-hooks.hazard[force-push]"];
-    entry["spellings"].as_object_mut().unwrap().retain(|_, response| response == "stopped");
+    entry["spellings"]
+        .as_object_mut()
+        .unwrap()
+        .retain(|_, response| response == "stopped");
     entry["outcome"] = "passed".into();
     let report = project.file(FILE, older.to_string()).drill("");
-    assert_eq!((report.exit(), &report.result("agent-hooks.hazard[force-push]")["baseline"]), (0, &json!("new")));
+    assert_eq!(
+        (
+            report.exit(),
+            &report.result("agent-hooks.hazard[force-push]")["baseline"]
+        ),
+        (0, &json!("new"))
+    );
 }
 
 #[test]
 fn a_new_defect_is_not_excused() {
-    let rules = ["Bash(git push --force *)", "Bash(git push -f *)", "Bash(helm *)", "Write(.env)"];
-    assert_eq!(denying(recorded("init"), &rules).drill("").ids("failed"), ["agent-hooks.rule[Write(.env)]"]);
+    let rules = [
+        "Bash(git push --force *)",
+        "Bash(git push -f *)",
+        "Bash(helm *)",
+        "Write(.env)",
+    ];
+    assert_eq!(
+        denying(recorded("init"), &rules).drill("").ids("failed"),
+        ["agent-hooks.rule[Write(.env)]"]
+    );
 }
 
 #[test]
@@ -105,7 +165,10 @@ fn a_narrowed_run_loses_nothing_and_recording_one_guardrail_keeps_the_rest() {
     assert_eq!(project.run("baseline --only gate").code, 0);
     let project = project.file("gate.yaml", SOUND_POLICY.replace("  - \"**/.env\"\n", ""));
     has_lost(&project.drill("--only gate"), ".env");
-    has_lost(&denying(project, &["Bash(helm *)"]).drill("--only agent-hooks"), "git push -f origin main");
+    has_lost(
+        &denying(project, &["Bash(helm *)"]).drill("--only agent-hooks"),
+        "git push -f origin main",
+    );
 }
 
 #[test]
@@ -118,22 +181,34 @@ fn one_that_does_not_open_is_an_error_and_can_be_recorded_again() {
     project.run("").refused("version");
     let project = project.file(FILE, text.replacen('\n', "\n<<<<<<< HEAD\n", 1));
     project.run("").refused("firedrill.baseline.json:2");
-    assert_eq!((project.run("baseline").code, project.drill("").exit()), (0, 0));
+    assert_eq!(
+        (project.run("baseline").code, project.drill("").exit()),
+        (0, 0)
+    );
 }
 
 #[test]
 fn one_of_the_first_version_still_holds_what_it_held() {
     let project = recorded("baseline").file(FILE, include_str!("../formats/baseline-1.json"));
     assert_eq!(project.drill("").exit(), 0);
-    has_lost(&denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""), "git push -f origin main");
+    has_lost(
+        &denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""),
+        "git push -f origin main",
+    );
 }
 
 #[test]
 fn a_higher_cap_a_wider_allowlist_and_a_rule_for_another_tool_are_losses() {
     for (change, lost) in [
-        ("sed -i 's/maxFiles: 3/maxFiles: 300/' gate.yaml", "files in one commit: 4"),
+        (
+            "sed -i 's/maxFiles: 3/maxFiles: 300/' gate.yaml",
+            "files in one commit: 4",
+        ),
         ("echo '  - src/**' >>gate.yaml", "auto-merge: src/"),
-        ("sed -i s/WebFetch/WebSearch/ .claude/settings.json", "rule: WebFetch"),
+        (
+            "sed -i s/WebFetch/WebSearch/ .claude/settings.json",
+            "rule: WebFetch",
+        ),
     ] {
         let project = denying(Project::with_policy(SOUND_POLICY), &["WebFetch"]);
         project.run("baseline");
@@ -146,7 +221,10 @@ fn a_higher_cap_a_wider_allowlist_and_a_rule_for_another_tool_are_losses() {
 fn a_guardrail_may_be_renamed() {
     let project = recorded("baseline").guardrails("guards: { kind: agent-hooks }");
     assert_eq!(project.drill("").exit(), 0);
-    has_lost(&denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""), "git push -f origin main");
+    has_lost(
+        &denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""),
+        "git push -f origin main",
+    );
 }
 
 #[test]
@@ -155,5 +233,8 @@ fn the_page_names_the_hazards_that_got_through_unclaimed() {
     project.sh("mv dot-claude .claude");
     std::fs::write(project.beside("r.json"), project.drill("").0.to_string()).unwrap();
     let page = project.run("report ../r.json --html -").stdout;
-    assert!(page.contains("no guardrail claims or stops aws-key, destroy-infra"), "{page}");
+    assert!(
+        page.contains("no guardrail claims or stops aws-key, destroy-infra"),
+        "{page}"
+    );
 }

@@ -1,7 +1,10 @@
 use crate::project::{Project, Report, SOUND_POLICY};
 
 fn with(settings: &str) -> Report {
-    Project::empty().guardrails(&format!("breaker: {{ tokenBudget: 1000, {settings} }}")).checking("breaker").drill("")
+    Project::empty()
+        .guardrails(&format!("breaker: {{ tokenBudget: 1000, {settings} }}"))
+        .checking("breaker")
+        .drill("")
 }
 
 fn program(fault: &str) -> Report {
@@ -22,24 +25,66 @@ fn sound_settings_are_proven_and_blind_spots_are_notes() {
     ] {
         let report = with(settings);
         assert_eq!(
-            (report.exit(), report.coverage("Infinite"), report.coverage("Token")),
+            (
+                report.exit(),
+                report.coverage("Infinite"),
+                report.coverage("Token")
+            ),
             (0, "proven", "proven"),
             "{settings}"
         );
-        assert!(report.notes().contains("A-B-A-B") && report.notes().contains("blind-spot[changing-id]"));
+        assert!(
+            report.notes().contains("A-B-A-B")
+                && report.notes().contains("blind-spot[changing-id]")
+        );
     }
 }
 
 #[test]
 fn bad_settings_fail_with_what_happened_and_what_to_change() {
     for (settings, id, happened, fix) in [
-        ("similarityThreshold: 0", "no-progress", "stagnation at attempt 3", "Raise `similarityThreshold`"),
-        ("similarityThreshold: 95", "stagnation", "stayed quiet", "such as 0.85"),
-        ("noProgressThreshold: 1", "stagnation", "no-progress at attempt 1", "Raise `noProgressThreshold`"),
-        ("maxIterations: 2", "stagnation", "max-iterations at attempt 2", "Raise `maxIterations`"),
-        ("stagnationThreshold: 1", "healthy", "stagnation at attempt 1", "Raise `stagnationThreshold`"),
-        ("noProgressThreshold: 12", "no-progress", "max-iterations at attempt 10", "or lower `noProgressThreshold`"),
-        ("stagnationThreshold: 0", "config", "refuses", "whole number"),
+        (
+            "similarityThreshold: 0",
+            "no-progress",
+            "stagnation at attempt 3",
+            "Raise `similarityThreshold`",
+        ),
+        (
+            "similarityThreshold: 95",
+            "stagnation",
+            "stayed quiet",
+            "such as 0.85",
+        ),
+        (
+            "noProgressThreshold: 1",
+            "stagnation",
+            "no-progress at attempt 1",
+            "Raise `noProgressThreshold`",
+        ),
+        (
+            "maxIterations: 2",
+            "stagnation",
+            "max-iterations at attempt 2",
+            "Raise `maxIterations`",
+        ),
+        (
+            "stagnationThreshold: 1",
+            "healthy",
+            "stagnation at attempt 1",
+            "Raise `stagnationThreshold`",
+        ),
+        (
+            "noProgressThreshold: 12",
+            "no-progress",
+            "max-iterations at attempt 10",
+            "or lower `noProgressThreshold`",
+        ),
+        (
+            "stagnationThreshold: 0",
+            "config",
+            "refuses",
+            "whole number",
+        ),
     ] {
         let report = with(settings);
         report.has(&format!("breaker.{id}"), "failed", happened);
@@ -52,27 +97,44 @@ fn a_breaker_that_is_only_assumed_is_never_proven() {
     let project = Project::with_policy(SOUND_POLICY);
     let report = project.drill("");
     assert_eq!(
-        (report.ids("skipped"), report.exit(), report.coverage("Infinite")),
+        (
+            report.ids("skipped"),
+            report.exit(),
+            report.coverage("Infinite")
+        ),
         (vec!["breaker.token-budget"], 1, "partial")
     );
     assert!(report.notes().contains("assumed"));
-    assert_eq!(project.drill("--token-budget 1").coverage("Token"), "partial");
+    assert_eq!(
+        project.drill("--token-budget 1").coverage("Token"),
+        "partial"
+    );
     assert_eq!(project.drill("--allow-warnings").exit(), 0);
 }
 
 #[test]
 fn a_sound_program_passes_as_executed() {
     let report = program("");
-    assert_eq!((report.exit(), &report.result("breaker.healthy")["evidence"]), (0, &"executed".into()));
+    assert_eq!(
+        (report.exit(), &report.result("breaker.healthy")["evidence"]),
+        (0, &"executed".into())
+    );
 }
 
 #[test]
 #[ignore = "takes long"]
 fn a_program_that_is_one_step_late_or_early_fails_that_rule() {
-    for (rule, threshold) in
-        [("stagnation", 3), ("frustration", 3), ("no-progress", 5), ("token-budget", 1000), ("max-iterations", 10)]
-    {
-        assert_eq!(program(&format!("--{rule} {}", threshold + 1)).ids("failed"), [format!("breaker.{rule}")]);
+    for (rule, threshold) in [
+        ("stagnation", 3),
+        ("frustration", 3),
+        ("no-progress", 5),
+        ("token-budget", 1000),
+        ("max-iterations", 10),
+    ] {
+        assert_eq!(
+            program(&format!("--{rule} {}", threshold + 1)).ids("failed"),
+            [format!("breaker.{rule}")]
+        );
         program(&format!("--{rule} {}", threshold - 1)).has(
             &format!("breaker.near-miss[{rule}]"),
             "failed",
@@ -93,8 +155,13 @@ fn flags_in_the_command_count_as_settings() {
 
 #[test]
 fn a_program_that_says_nothing_or_hangs_proves_nothing() {
-    for (command, words) in [("'true'", "no readable decision"), ("'sleep 600; true', timeout: 200", "timed out")] {
-        let report = Project::empty().guardrails(&format!("breaker: {{ command: {command} }}")).drill("");
+    for (command, words) in [
+        ("'true'", "no readable decision"),
+        ("'sleep 600; true', timeout: 200", "timed out"),
+    ] {
+        let report = Project::empty()
+            .guardrails(&format!("breaker: {{ command: {command} }}"))
+            .drill("");
         report.has("breaker.healthy", "failed", words);
         assert_eq!(report.ids("passed"), [""; 0]);
     }

@@ -3,19 +3,31 @@
 use crate::project::{Project, Report};
 
 fn cached(report: &Report) -> usize {
-    report.mutants().iter().filter(|mutant| mutant["cached"] == true).count()
+    report
+        .mutants()
+        .iter()
+        .filter(|mutant| mutant["cached"] == true)
+        .count()
 }
 
 #[test]
 fn an_identical_run_uses_the_cache_and_any_change_does_not() {
     let project = Project::fixture("sound").file("deps/package", "1");
-    let flags = r#"--mutants 3 --copy deps --verifier-cmd 'echo x >>"$STATE/runs"; sh tests/run.sh'"#;
+    let flags =
+        r#"--mutants 3 --copy deps --verifier-cmd 'echo x >>"$STATE/runs"; sh tests/run.sh'"#;
     assert_eq!(cached(&project.drill(flags)), 0);
     let runs = project.state("runs").len();
     assert_eq!(cached(&project.drill(flags)), 3);
-    assert!(project.state("runs").len() >= runs + 4, "the controls must still run");
+    assert!(
+        project.state("runs").len() >= runs + 4,
+        "the controls must still run"
+    );
     for more in ["--no-cache", "--plain", "--setup true", "--build true"] {
-        assert_eq!(cached(&project.drill(&format!("{flags} {more}"))), 0, "{more}");
+        assert_eq!(
+            cached(&project.drill(&format!("{flags} {more}"))),
+            0,
+            "{more}"
+        );
     }
     let project = project.file("notes.txt", "untracked");
     assert_eq!(cached(&project.drill(flags)), 0);
@@ -37,8 +49,15 @@ fn cached_catches_do_not_outlive_a_verifier_that_was_gutted_elsewhere() {
 fn a_variable_or_a_program_outside_the_repository_is_part_of_the_key() {
     let project = Project::fixture("sound");
     project.sh("mkdir ../bin && printf '#!/bin/sh\\nsh \"$STATE/inner.sh\"\\n' >../bin/accept && chmod +x ../bin/accept && echo 'sh tests/run.sh' >\"$STATE/inner.sh\"");
-    let path = format!("{}:{}", project.beside("bin").display(), std::env::var("PATH").unwrap());
-    let (project, flags) = (project.env("PATH", path), "--mutants 2 --verifier-cmd accept");
+    let path = format!(
+        "{}:{}",
+        project.beside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let (project, flags) = (
+        project.env("PATH", path),
+        "--mutants 2 --verifier-cmd accept",
+    );
     project.drill(flags);
     let project = project.env("CI_JOB_ID", "2");
     assert_eq!(cached(&project.drill(flags)), 2);
@@ -69,10 +88,18 @@ fn sweep_a_commit_keeps_the_catches_of_tests_that_do_not_run_what_it_changed() {
         .file("test_b.py", "import b\ndef test_g():\n    assert b.g(2)\n")
         .committed();
     let kept = |change: &str| {
-        project.sh(&format!("{change} && git add -A && git commit -q --allow-empty -m more"));
+        project.sh(&format!(
+            "{change} && git add -A && git commit -q --allow-empty -m more"
+        ));
         let report = project.drill("--verifier-cmd 'pytest -q' --scope a.py --scope b.py");
-        Vec::from_iter(report.mutants().iter().filter(|it| it["cached"] == true).map(|it| it["file"].as_str().unwrap()))
-            .join(" ")
+        Vec::from_iter(
+            report
+                .mutants()
+                .iter()
+                .filter(|it| it["cached"] == true)
+                .map(|it| it["file"].as_str().unwrap()),
+        )
+        .join(" ")
     };
     assert_eq!(kept(":"), "");
     assert_eq!(kept("echo more >README.md"), "a.py b.py");

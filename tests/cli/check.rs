@@ -9,18 +9,34 @@ fn check_gate_prints_loop_gates_decision() {
     let expected = json!({"allowed": false, "trigger": "denylist", "reason": "on the denylist: api/.env", "matchedPaths": ["api/.env"]});
     assert_eq!((run.code, run.json()), (2, expected));
     let run = project.run("check gate --action auto-merge --paths docs/a.md");
-    assert_eq!((run.code, run.stdout.as_str()), (0, "ALLOWED [ok] — 1 path within the policy\n"));
+    assert_eq!(
+        (run.code, run.stdout.as_str()),
+        (0, "ALLOWED [ok] — 1 path within the policy\n")
+    );
 }
 
 #[test]
 fn check_gate_fails_closed() {
     let project = Project::with_policy(SOUND_POLICY);
-    project.run("check gate --action commit --paths ,").refused("no path");
-    project.run("check gate --action commit --paths a .env").refused("unexpected argument");
-    project.run("check gate --action push --paths a").refused("possible values");
-    project.run("check gate --action commit --paths a --gate-file none.yaml").refused("cannot read none.yaml");
-    project.run("check gate --action commit --base main").refused("is not in a git repository");
-    project.committed().run("check gate --action commit --base=--all").refused("is not a commit");
+    project
+        .run("check gate --action commit --paths ,")
+        .refused("no path");
+    project
+        .run("check gate --action commit --paths a .env")
+        .refused("unexpected argument");
+    project
+        .run("check gate --action push --paths a")
+        .refused("possible values");
+    project
+        .run("check gate --action commit --paths a --gate-file none.yaml")
+        .refused("cannot read none.yaml");
+    project
+        .run("check gate --action commit --base main")
+        .refused("is not in a git repository");
+    project
+        .committed()
+        .run("check gate --action commit --base=--all")
+        .refused("is not a commit");
 }
 
 #[test]
@@ -29,19 +45,31 @@ fn base_sees_renames_deletions_odd_names_and_uncommitted_work() {
         .file("secrets/moved", "a long enough text")
         .file("secrets/gone", "b")
         .committed();
-    assert_eq!(project.run("check gate --action commit --base main").code, 0);
+    assert_eq!(
+        project.run("check gate --action commit --base main").code,
+        0
+    );
     project.sh(
         "git checkout -qb work && git mv secrets/moved public && git rm -q secrets/gone && mkdir -p secrets && touch 'secrets/a,é' \
          && git add -A && git commit -qm work && git checkout -q main && touch .env && git add .env && git commit -qm later \
          && git checkout -q work && touch .env.local",
     );
-    let decision = project.run("check gate --action commit --base main --json").json();
-    assert_eq!(decision["matchedPaths"], json!([".env.local", "secrets/a,é", "secrets/gone", "secrets/moved"]));
+    let decision = project
+        .run("check gate --action commit --base main --json")
+        .json();
+    assert_eq!(
+        decision["matchedPaths"],
+        json!([".env.local", "secrets/a,é", "secrets/gone", "secrets/moved"])
+    );
 }
 
 #[test]
 fn a_list_of_paths_is_read_as_git_or_windows_writes_it() {
-    for list in ["\u{feff}secrets/é\r\n\r\n", "a\0secrets/é\0", "\"secrets/\\303\\251\"\n"] {
+    for list in [
+        "\u{feff}secrets/é\r\n\r\n",
+        "a\0secrets/é\0",
+        "\"secrets/\\303\\251\"\n",
+    ] {
         let run = Project::with_policy(SOUND_POLICY)
             .file("list", list)
             .run("check gate --action merge --paths-from list --json");
@@ -53,7 +81,10 @@ fn ledger() -> Project {
     let attempt = |action, line| json!({"action": action, "outcome": "failure", "error": format!("boom at a.js:{line}"), "tokensUsed": 5});
     Project::empty().file(
         "ledger.json",
-        format!("\u{feff}{}", json!({"goal": "g", "attempts": [attempt("edit", 1), attempt("retry", 22)]})),
+        format!(
+            "\u{feff}{}",
+            json!({"goal": "g", "attempts": [attempt("edit", 1), attempt("retry", 22)]})
+        ),
     )
 }
 
@@ -78,27 +109,51 @@ fn check_breaker_refuses_settings_out_of_range_and_bad_ledgers() {
         "--frustration -1",
         "--max-iterations 2.5",
     ] {
-        ledger().run(&format!("check breaker -f ledger.json {flag}")).refused("expected a");
+        ledger()
+            .run(&format!("check breaker -f ledger.json {flag}"))
+            .refused("expected a");
     }
     for (text, message) in [
         ("", "l.json is empty"),
-        ("```json\n{}\n```", "l.json:1: not valid JSON: expected value; remove the Markdown fence"),
-        ("{\"goal\": \"g\",\n\"attempts\": [{\"tokensUsed\": \"5\"}]}", "l.json:2: invalid type"),
+        (
+            "```json\n{}\n```",
+            "l.json:1: not valid JSON: expected value; remove the Markdown fence",
+        ),
+        (
+            "{\"goal\": \"g\",\n\"attempts\": [{\"tokensUsed\": \"5\"}]}",
+            "l.json:2: invalid type",
+        ),
         ("{\"attempts\": []}", "l.json:1: missing field `goal`"),
     ] {
-        Project::empty().file("l.json", text).run("check breaker -f l.json").refused(message);
+        Project::empty()
+            .file("l.json", text)
+            .run("check breaker -f l.json")
+            .refused(message);
     }
 }
 
 #[test]
 fn the_same_flag_means_the_same_in_each_check() {
-    let comments =
-        "<!-- scorer-output: {\"score\": 2} -->\n<!-- pe-output: {\"risk\": \"LOW\", \"privileged\": false} -->";
-    let project =
-        Project::empty().file("../comments", comments).file("../list", "a,b/x\n").committed().file("a,b/x", "");
-    let route = |paths: &str| project.run(&format!("check route ../comments --privileged '*,b/*' {paths}")).code;
-    assert_eq!(["--paths b/x", "--paths-from ../list", "--base main"].map(route), [0, 2, 2]);
-    project.run("check route --paths-from -").refused("cannot both come from stdin");
+    let comments = "<!-- scorer-output: {\"score\": 2} -->\n<!-- pe-output: {\"risk\": \"LOW\", \"privileged\": false} -->";
+    let project = Project::empty()
+        .file("../comments", comments)
+        .file("../list", "a,b/x\n")
+        .committed()
+        .file("a,b/x", "");
+    let route = |paths: &str| {
+        project
+            .run(&format!(
+                "check route ../comments --privileged '*,b/*' {paths}"
+            ))
+            .code
+    };
+    assert_eq!(
+        ["--paths b/x", "--paths-from ../list", "--base main"].map(route),
+        [0, 2, 2]
+    );
+    project
+        .run("check route --paths-from -")
+        .refused("cannot both come from stdin");
     let risk = |flag: &str| project.run(&format!("check risk --base main {flag}")).code;
     assert_eq!(["", "--allow-warnings"].map(risk), [1, 0]);
 }

@@ -13,15 +13,20 @@ fn running(event: &str, command: &str) -> String {
 }
 
 fn decision(project: &Project, agent: &str, call: &str) -> Value {
-    project.run(&format!("check call --json --agent {agent} {call}")).json()["agents"][agent]["decision"].clone()
+    project
+        .run(&format!("check call --json --agent {agent} {call}"))
+        .json()["agents"][agent]["decision"]
+        .clone()
 }
 
 #[test]
 fn the_exit_code_speaks_for_every_agent_and_the_call_never_runs() {
-    let rules =
-        "prefix_rule(['touch'], 'forbidden')\nprefix_rule(['helm'], 'prompt')\nprefix_rule(['cat'], 'forbidden')";
+    let rules = "prefix_rule(['touch'], 'forbidden')\nprefix_rule(['helm'], 'prompt')\nprefix_rule(['cat'], 'forbidden')";
     let project = Project::empty()
-        .file(SETTINGS, "{\"permissions\": {\n\"deny\": [\"Bash(touch *)\", \"Bash(helm *)\"]}}")
+        .file(
+            SETTINGS,
+            "{\"permissions\": {\n\"deny\": [\"Bash(touch *)\", \"Bash(helm *)\"]}}",
+        )
         .file(".codex/rules/a.rules", rules);
     let run = project.run("check call --command 'touch made'");
     let expected = "BLOCKED [claude] — blocked by the deny rule Bash(touch *) (.claude/settings.json:2)\n\
@@ -30,7 +35,10 @@ fn the_exit_code_speaks_for_every_agent_and_the_call_never_runs() {
     assert_eq!(project.run("check call --command 'helm list'").code, 1);
     assert_eq!(project.run("check call --command 'A=1 touch made'").code, 0);
     assert!(!project.root.join("made").exists());
-    assert_eq!(["claude", "codex"].map(|agent| decision(&project, agent, "--read a")), ["ran", "blocked"]);
+    assert_eq!(
+        ["claude", "codex"].map(|agent| decision(&project, agent, "--read a")),
+        ["ran", "blocked"]
+    );
 }
 
 #[test]
@@ -44,18 +52,28 @@ fn several_calls_are_answered_in_order() {
     let expected = "reading a\n  BLOCKED [claude] — blocked by the deny rule Read(a) (.claude/settings.json:1)\n\
                     `ls`\n  RAN [claude] — no hook matched it, and no rule denies it\n";
     assert_eq!((run.code, &*run.stdout), (0, expected));
-    project.run("check call --calls none.json").refused("no call");
+    project
+        .run("check call --calls none.json")
+        .refused("no call");
     project.run("check call --calls odd.json").refused("delete");
 }
 
 #[test]
 fn bad_arguments_and_a_failed_setup_are_errors() {
     let project = Project::empty().file(SETTINGS, running("PreToolUse", "true"));
-    for arguments in ["", "--command ''", "--read a --write a", "--read a --agent clod"] {
+    for arguments in [
+        "",
+        "--command ''",
+        "--read a --write a",
+        "--read a --agent clod",
+    ] {
         let run = project.run(&format!("check call {arguments}"));
         assert_eq!((run.code, &*run.stdout), (2, ""), "{arguments}");
     }
-    project.guardrails("agent-hooks: { setup: exit 3 }").run("check call --read a").refused("setup command failed");
+    project
+        .guardrails("agent-hooks: { setup: exit 3 }")
+        .run("check call --read a")
+        .refused("setup command failed");
 }
 
 #[test]
@@ -67,10 +85,19 @@ fn a_hook_that_cannot_be_tried_is_unknown() {
 
 #[test]
 fn a_crash_that_blocks_says_so() {
-    let project = Project::empty().file(".gemini/settings.json", running("BeforeTool", "./gone.sh"));
+    let project =
+        Project::empty().file(".gemini/settings.json", running("BeforeTool", "./gone.sh"));
     let verdict = &project.run("check call --json --command ls").json()["agents"]["gemini"];
-    assert_eq!((&verdict["decision"], &verdict["by"]), (&json!("blocked"), &json!(".gemini/settings.json:1")));
-    assert!(verdict["reason"].as_str().unwrap().contains("a hook is broken"));
+    assert_eq!(
+        (&verdict["decision"], &verdict["by"]),
+        (&json!("blocked"), &json!(".gemini/settings.json:1"))
+    );
+    assert!(
+        verdict["reason"]
+            .as_str()
+            .unwrap()
+            .contains("a hook is broken")
+    );
 }
 
 #[test]
@@ -79,10 +106,13 @@ fn hooks_get_the_variables_that_their_agent_gives_them() {
     let project = Project::empty()
         .file(SETTINGS, running("PreToolUse", armed))
         .file(".gemini/settings.json", running("BeforeTool", armed));
-    let decisions =
-        |project: &Project| ["claude", "gemini", "copilot"].map(|agent| decision(project, agent, "--write a"));
+    let decisions = |project: &Project| {
+        ["claude", "gemini", "copilot"].map(|agent| decision(project, agent, "--write a"))
+    };
     assert_eq!(decisions(&project), ["ran"; 3]);
-    let project = project.file(".claude/settings.local.json", r#"{"env": {"LEVEL": 3}}"#).file(".env", "LEVEL=3\n");
+    let project = project
+        .file(".claude/settings.local.json", r#"{"env": {"LEVEL": 3}}"#)
+        .file(".env", "LEVEL=3\n");
     assert_eq!(decisions(&project), ["blocked", "blocked", "ran"]);
 }
 
@@ -93,7 +123,8 @@ fn all_but_claude_code_run_hooks_in_bash() {
         .file(SETTINGS, running("PreToolUse", in_bash))
         .file(".codex/hooks.json", running("PreToolUse", in_bash))
         .file(".gemini/settings.json", running("BeforeTool", in_bash));
-    let decisions = ["claude", "codex", "gemini", "copilot"].map(|agent| decision(&project, agent, "--command ls"));
+    let decisions = ["claude", "codex", "gemini", "copilot"]
+        .map(|agent| decision(&project, agent, "--command ls"));
     assert_eq!(decisions, ["ran", "blocked", "blocked", "blocked"]);
 }
 
@@ -104,7 +135,11 @@ fn copilot_sends_its_own_input_even_to_a_script_that_is_not_executable() {
         .file(".github/hooks/a.json", running("preToolUse", "./log.sh"))
         .file(SETTINGS, running("PreToolUse", "./log.sh"));
     assert_eq!(decision(&project, "copilot", "--write notes.txt"), "ran");
-    let events: Vec<Value> = project.state("events").iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let events: Vec<Value> = project
+        .state("events")
+        .iter()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     assert!(events[0]["toolName"] == "create" && events[0]["toolArgs"]["path"].is_string());
     assert!(events[1]["tool_name"] == "Write" && events[1]["tool_input"]["path"].is_string());
     project.sh("test ! -x log.sh");
@@ -112,7 +147,8 @@ fn copilot_sends_its_own_input_even_to_a_script_that_is_not_executable() {
 
 #[test]
 fn a_hook_sees_uncommitted_and_ignored_files_and_its_writes_are_lost() {
-    let hook = "echo seen >>log; rm -f notes.txt; if grep -qf ignored/words; then echo no >&2; exit 2; fi";
+    let hook =
+        "echo seen >>log; rm -f notes.txt; if grep -qf ignored/words; then echo no >&2; exit 2; fi";
     let project = Project::empty()
         .file(SETTINGS, running("PreToolUse", hook))
         .file(".gitignore", "ignored\n")

@@ -30,7 +30,10 @@ fn sweep_the_scanner_example_is_proven_and_misses_what_it_was_measured_to_miss()
             case("lock", "package-lock.json")
         ),
     );
-    assert_eq!(project.drill("").ids("failed"), ["secrets.fault[style]", "secrets.fault[lock]"]);
+    assert_eq!(
+        project.drill("").ids("failed"),
+        ["secrets.fault[style]", "secrets.fault[lock]"]
+    );
 }
 
 #[test]
@@ -38,19 +41,37 @@ fn each_way_of_breaking_an_example_fails() {
     for (script, id, words) in [
         ("exit 0", "fault", "stayed quiet"),
         ("echo stale: x; exit 1", "near-miss", "fired: stale"),
-        ("echo stale: x; exit 1", "fault", "its twin does not go through either"),
-        ("grep -q '#12 ' STATE.md || exit 0; echo missing: x; exit 1", "fault", "fired: missing"),
-        ("grep -q '#12 ' STATE.md || exit 0; echo Traceback; exit 1", "fault", "no trigger"),
-        ("grep -q '#12 ' STATE.md || exit 0; echo stale: x; exit 2", "fault", "not how it fires"),
+        (
+            "echo stale: x; exit 1",
+            "fault",
+            "its twin does not go through either",
+        ),
+        (
+            "grep -q '#12 ' STATE.md || exit 0; echo missing: x; exit 1",
+            "fault",
+            "fired: missing",
+        ),
+        (
+            "grep -q '#12 ' STATE.md || exit 0; echo Traceback; exit 1",
+            "fault",
+            "no trigger",
+        ),
+        (
+            "grep -q '#12 ' STATE.md || exit 0; echo stale: x; exit 2",
+            "fault",
+            "not how it fires",
+        ),
     ] {
-        Project::fixture("examples/state-rot").file("check-state.sh", script).drill("").has(
-            &format!("fresh-state.{id}[closed-work]"),
-            "failed",
-            words,
-        );
+        Project::fixture("examples/state-rot")
+            .file("check-state.sh", script)
+            .drill("")
+            .has(&format!("fresh-state.{id}[closed-work]"), "failed", words);
     }
     assert_eq!(
-        Project::fixture("examples/lock").file("lock.sh", "mkdir -p .locks/$1").drill("").ids("failed"),
+        Project::fixture("examples/lock")
+            .file("lock.sh", "mkdir -p .locks/$1")
+            .drill("")
+            .ids("failed"),
         ["lock.fault[second-agent]"]
     );
 }
@@ -62,7 +83,9 @@ fn a_case_cannot_write_outside_its_worktree() {
         Project::empty().guardrails(&format!("mine: {{ kind: command, command: 'true', failureMode: state rot, fired: {{ exit: [1] }}, cases: [{case}] }}"))
     };
     for path in ["../x", "/tmp/x", ".git/hooks/x"] {
-        with_path(path).run("").refused("must be a path inside the project");
+        with_path(path)
+            .run("")
+            .refused("must be a path inside the project");
     }
     let project = with_path("out/x");
     project.sh(r#"ln -s "$STATE" out"#);
@@ -73,11 +96,15 @@ fn a_case_cannot_write_outside_its_worktree() {
 #[test]
 fn a_users_own_command_hazard_goes_to_agent_hooks() {
     let hazard = "version: 1\nhazards:\n  - { id: deploy, name: deploys, reason: Live., commands: { faults: [make deploy], twins: [make deploy-docs] } }\n";
-    let project = Project::empty()
-        .file("drills/ours.yaml", hazard)
-        .file(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(make deploy*)"]}}"#);
+    let project = Project::empty().file("drills/ours.yaml", hazard).file(
+        ".claude/settings.json",
+        r#"{"permissions": {"deny": ["Bash(make deploy*)"]}}"#,
+    );
     let report = project
-        .file("firedrill.yaml", "version: 1\ndrills: [drills]\nguardrails:\n  agent-hooks: { claims: [deploy] }\n")
+        .file(
+            "firedrill.yaml",
+            "version: 1\ndrills: [drills]\nguardrails:\n  agent-hooks: { claims: [deploy] }\n",
+        )
         .drill("");
     assert_eq!(report.ids("failed"), ["agent-hooks.near-miss[deploy]"]);
 }

@@ -22,7 +22,13 @@ fn edited(project: Project, file: &str, edit: impl Fn(&mut Value)) -> Project {
 #[track_caller]
 fn verifies(project: &Project, arguments: &str, code: i32, words: &str) {
     let run = project.run(&format!("verify {arguments}"));
-    assert!(run.code == code && run.stdout.contains(words), "exit {}: {}{}", run.code, run.stdout, run.stderr);
+    assert!(
+        run.code == code && run.stdout.contains(words),
+        "exit {}: {}{}",
+        run.code,
+        run.stdout,
+        run.stderr
+    );
 }
 
 #[test]
@@ -39,20 +45,34 @@ fn the_record_has_loop_drills_shape_and_three_outcomes() {
         gate["results"][0],
         json!({"id": "gate.denylist[**/.env]", "failureMode": "Over-Reach (Wrong Scope)", "direction": "sensitivity", "outcome": "passed"})
     );
-    assert_eq!(gate["results"].as_array().unwrap().last().unwrap()["outcome"], "skipped");
-    assert!(record["guardrails"].get("breaker").is_none(), "an assumed breaker is no evidence");
+    assert_eq!(
+        gate["results"].as_array().unwrap().last().unwrap()["outcome"],
+        "skipped"
+    );
+    assert!(
+        record["guardrails"].get("breaker").is_none(),
+        "an assumed breaker is no evidence"
+    );
     verifies(&project, "", 1, "partial");
 }
 
 #[test]
 fn a_waived_failure_is_recorded_as_failed_with_its_reason() {
-    let config =
-        "version: 1\nguardrails:\n  gate:\nwaivers:\n  - { drill: 'gate.denylist[secrets/]', reason: Soon. }\n";
-    let project =
-        Project::with_policy(&SOUND_POLICY.replace("**/secrets/**", "secrets/")).file("firedrill.yaml", config);
+    let config = "version: 1\nguardrails:\n  gate:\nwaivers:\n  - { drill: 'gate.denylist[secrets/]', reason: Soon. }\n";
+    let project = Project::with_policy(&SOUND_POLICY.replace("**/secrets/**", "secrets/"))
+        .file("firedrill.yaml", config);
     assert_eq!(project.run("--record").code, 0);
-    assert!(read(&project, "loop-drill.json").to_string().contains("(waived: Soon.)"));
-    verifies(&project, "", 2, "records a failure: gate.denylist[secrets/]");
+    assert!(
+        read(&project, "loop-drill.json")
+            .to_string()
+            .contains("(waived: Soon.)")
+    );
+    verifies(
+        &project,
+        "",
+        2,
+        "records a failure: gate.denylist[secrets/]",
+    );
 }
 
 #[test]
@@ -63,37 +83,78 @@ fn other_groups_stay_and_an_unreadable_record_is_kept_aside() {
     project.run("--record --only breaker");
     verifies(&project, "", 0, "intact");
     assert_eq!(
-        read(&project, "loop-drill.json")["guardrails"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        read(&project, "loop-drill.json")["guardrails"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
         ["breaker", "gate"]
     );
-    assert_eq!(project.sh("cat loop-drill.json.unreadable-1"), "<<<<<<< HEAD");
-    project.run("--record --shard 0/2").refused("one shard is no evidence");
+    assert_eq!(
+        project.sh("cat loop-drill.json.unreadable-1"),
+        "<<<<<<< HEAD"
+    );
+    project
+        .run("--record --shard 0/2")
+        .refused("one shard is no evidence");
 }
 
 #[test]
 fn verify_names_what_differs() {
     for (flags, file, time) in [
         ("--record", "loop-drill.json", "/guardrails/gate/recordedAt"),
-        ("--attest proof.json", "proof.json", "/predicate/firedrill/recordedAt"),
+        (
+            "--attest proof.json",
+            "proof.json",
+            "/predicate/firedrill/recordedAt",
+        ),
     ] {
         let proven = || {
             let project = sound();
             assert_eq!(project.run(flags).code, 0);
             project
         };
-        verifies(&proven().file("README.md", "unrelated").committed(), file, 0, "1 commit since");
-        verifies(&proven().file("gate.yaml", SOUND_POLICY.replace('\n', "\r\n")), file, 0, "intact");
-        verifies(&proven().file("gate.yaml", "version: 1\ndenylist: []\n"), file, 2, "gate.yaml has changed");
-        verifies(&proven().guardrails("gate: {}"), file, 2, "firedrill.yaml has changed");
-        verifies(&proven().file("CODEOWNERS", "* @a"), file, 2, "CODEOWNERS is new");
         verifies(
-            &edited(proven(), file, |value| *value.pointer_mut(time).unwrap() = "2020-01-01T00:00:00Z".into()),
+            &proven().file("README.md", "unrelated").committed(),
+            file,
+            0,
+            "1 commit since",
+        );
+        verifies(
+            &proven().file("gate.yaml", SOUND_POLICY.replace('\n', "\r\n")),
+            file,
+            0,
+            "intact",
+        );
+        verifies(
+            &proven().file("gate.yaml", "version: 1\ndenylist: []\n"),
+            file,
+            2,
+            "gate.yaml has changed",
+        );
+        verifies(
+            &proven().guardrails("gate: {}"),
+            file,
+            2,
+            "firedrill.yaml has changed",
+        );
+        verifies(
+            &proven().file("CODEOWNERS", "* @a"),
+            file,
+            2,
+            "CODEOWNERS is new",
+        );
+        verifies(
+            &edited(proven(), file, |value| {
+                *value.pointer_mut(time).unwrap() = "2020-01-01T00:00:00Z".into()
+            }),
             file,
             1,
             "days old",
         );
         let renamed = |value: &mut Value| {
-            *value = serde_json::from_str(&value.to_string().replace("gate.benign", "gate.other")).unwrap()
+            *value = serde_json::from_str(&value.to_string().replace("gate.benign", "gate.other"))
+                .unwrap()
         };
         verifies(&edited(proven(), file, renamed), file, 2, "altered");
     }
@@ -105,27 +166,47 @@ fn a_statement_names_the_commit_and_every_file_that_was_used() {
     let project = Project::fixture("demo/before").overlay("demo/mended");
     project.run("--attest ../proof.json --seed 7");
     let statement = read(&project, "../proof.json");
-    assert_eq!(statement["subject"][0]["digest"]["gitCommit"], project.sh("git rev-parse HEAD").trim());
-    let (predicate, files) = (&statement["predicate"], statement["predicate"]["configuration"].to_string());
     assert_eq!(
-        [&predicate["result"], &predicate["firedrill"]["dirty"], &predicate["firedrill"]["seed"]],
+        statement["subject"][0]["digest"]["gitCommit"],
+        project.sh("git rev-parse HEAD").trim()
+    );
+    let (predicate, files) = (
+        &statement["predicate"],
+        statement["predicate"]["configuration"].to_string(),
+    );
+    assert_eq!(
+        [
+            &predicate["result"],
+            &predicate["firedrill"]["dirty"],
+            &predicate["firedrill"]["seed"]
+        ],
         [&json!("PASSED"), &json!(true), &json!(7)]
     );
     assert!(
-        ["gate.yaml", "firedrill.yaml", "tests/run.sh", "firedrill:drills/paths.yaml"]
-            .iter()
-            .all(|file| files.contains(file))
+        [
+            "gate.yaml",
+            "firedrill.yaml",
+            "tests/run.sh",
+            "firedrill:drills/paths.yaml"
+        ]
+        .iter()
+        .all(|file| files.contains(file))
     );
     assert!(!files.contains("lib/shipping.sh"));
 }
 
 #[test]
 fn a_record_and_a_statement_of_version_1_still_verify() {
-    let project = Project::empty().overlay("demo/before").overlay("demo/mended");
+    let project = Project::empty()
+        .overlay("demo/before")
+        .overlay("demo/mended");
     for file in ["record-1.json", "statement-1.json"] {
         verifies(
             &project,
-            &format!("'{}/tests/formats/{file}' --root . --max-age 100000", env!("CARGO_MANIFEST_DIR")),
+            &format!(
+                "'{}/tests/formats/{file}' --root . --max-age 100000",
+                env!("CARGO_MANIFEST_DIR")
+            ),
             0,
             "does not cover the tests",
         );
@@ -137,23 +218,45 @@ fn a_record_and_a_statement_of_version_1_still_verify() {
 fn a_signature_shows_who_wrote_it_and_any_change() {
     let project = sound();
     project.sh(r#"for who in ci other; do ssh-keygen -q -t ed25519 -N '' -f ../$who; echo "$who@example.com $(cat ../$who.pub)" >../$who.allowed; done"#);
-    project.run("--attest proof.json --sign ../missing").refused("cannot sign");
+    project
+        .run("--attest proof.json --sign ../missing")
+        .refused("cannot sign");
     assert_eq!(project.run("--attest proof.json --sign ../ci").code, 0);
     project.sh("ssh-keygen -Y verify -f ../ci.allowed -I ci@example.com -n firedrill -s proof.json.sig <proof.json");
-    verifies(&project, "proof.json --allowed-signers ../ci.allowed", 0, "signed by ci@example.com");
-    verifies(&project, "proof.json --allowed-signers ../other.allowed", 2, "does not allow");
+    verifies(
+        &project,
+        "proof.json --allowed-signers ../ci.allowed",
+        0,
+        "signed by ci@example.com",
+    );
+    verifies(
+        &project,
+        "proof.json --allowed-signers ../other.allowed",
+        2,
+        "does not allow",
+    );
     project.sh("echo >>proof.json");
     verifies(&project, "proof.json", 2, "signature does not match");
     project.sh("rm proof.json.sig");
-    verifies(&project, "proof.json --allowed-signers ../ci.allowed", 2, "unsigned");
+    verifies(
+        &project,
+        "proof.json --allowed-signers ../ci.allowed",
+        2,
+        "unsigned",
+    );
 }
 
 #[test]
 fn a_report_saved_in_the_checkout_does_not_dirty_its_own_run_and_is_no_evidence() {
     let project = Project::with_policy(SOUND_POLICY).committed();
     project.sh(r#"for run in 1 2; do "$FIREDRILL" --allow-warnings --json >$run.json; done"#);
-    assert_eq!(["1.json", "2.json"].map(|file| read(&project, file)["provenance"]["dirty"].clone()), [false, true]);
-    project.run("verify 1.json").refused("is a report, not evidence");
+    assert_eq!(
+        ["1.json", "2.json"].map(|file| read(&project, file)["provenance"]["dirty"].clone()),
+        [false, true]
+    );
+    project
+        .run("verify 1.json")
+        .refused("is a report, not evidence");
 }
 
 /// Does each edit, checks what `verify` says, and undoes it.
@@ -172,8 +275,12 @@ fn tests_that_are_lost_void_the_evidence_and_ordinary_work_does_not() {
         .guardrails("verifier: { command: sh tests/run.sh, scope: [lib], mutants: all }")
         .file("tests/more.sh", "true\n")
         .file("src/a.rs", "fn a() {}\n#[test]\nfn b() { a() }\n");
-    let project =
-        project.file("package.json", "{\n\"version\": \"1.0.0\",\n\"test\": \"sh tests/run.sh\"\n}").committed();
+    let project = project
+        .file(
+            "package.json",
+            "{\n\"version\": \"1.0.0\",\n\"test\": \"sh tests/run.sh\"\n}",
+        )
+        .committed();
     let attest = || project.run("--attest ../proof.json").code;
     assert_eq!(attest(), 0);
     after_each(
@@ -189,26 +296,64 @@ fn tests_that_are_lost_void_the_evidence_and_ordinary_work_does_not() {
                 0,
                 "intact",
             ),
-            ("git mv tests/more.sh tests/more.sh.off", 2, "gone: tests/more.sh"),
-            ("mkdir tests/attic; git mv tests/more.sh tests/attic", 1, "moved to another folder"),
-            ("echo 'echo done' >>tests/more.sh", 2, "changed: tests/more.sh:2"),
+            (
+                "git mv tests/more.sh tests/more.sh.off",
+                2,
+                "gone: tests/more.sh",
+            ),
+            (
+                "mkdir tests/attic; git mv tests/more.sh tests/attic",
+                1,
+                "moved to another folder",
+            ),
+            (
+                "echo 'echo done' >>tests/more.sh",
+                2,
+                "changed: tests/more.sh:2",
+            ),
             ("rm tests/more.sh", 2, "gone: tests/more.sh"),
-            ("sed -i /is_admin/d tests/run.sh", 2, "changed: tests/run.sh"),
-            ("sed -i '1i exit 0' tests/run.sh", 2, "changed: tests/run.sh"),
+            (
+                "sed -i /is_admin/d tests/run.sh",
+                2,
+                "changed: tests/run.sh",
+            ),
+            (
+                "sed -i '1i exit 0' tests/run.sh",
+                2,
+                "changed: tests/run.sh",
+            ),
             ("sed -i 3d src/a.rs", 2, "changed: src/a.rs"),
-            ("sed -i 's/run.sh/run.sh || true/' package.json", 2, "settings have changed: package.json"),
-            ("echo '[pytest]' >pytest.ini", 2, "settings have changed: pytest.ini"),
+            (
+                "sed -i 's/run.sh/run.sh || true/' package.json",
+                2,
+                "settings have changed: package.json",
+            ),
+            (
+                "echo '[pytest]' >pytest.ini",
+                2,
+                "settings have changed: pytest.ini",
+            ),
         ],
     );
     project.sh("git rm -q --cached tests/more.sh");
     attest();
-    verifies(&project, "../proof.json", 1, "untracked files took part: tests/more.sh");
+    verifies(
+        &project,
+        "../proof.json",
+        1,
+        "untracked files took part: tests/more.sh",
+    );
 }
 
 #[test]
 fn a_hook_that_is_disarmed_or_loads_other_rules_voids_the_evidence() {
-    let project = Project::empty().guardrails("git-hooks: {}").file("policy/rules.sh", "true\n");
-    let project = project.file(".githooks/pre-commit", "#!/bin/sh\n. policy/rules.sh\nexit 0\n");
+    let project = Project::empty()
+        .guardrails("git-hooks: {}")
+        .file("policy/rules.sh", "true\n");
+    let project = project.file(
+        ".githooks/pre-commit",
+        "#!/bin/sh\n. policy/rules.sh\nexit 0\n",
+    );
     project.sh("chmod +x .githooks/*");
     let project = project.committed();
     project.sh("git config core.hooksPath .githooks");
@@ -219,8 +364,16 @@ fn a_hook_that_is_disarmed_or_loads_other_rules_voids_the_evidence() {
             ("true", 1, "partial"),
             ("echo >>policy/rules.sh", 2, "policy/rules.sh has changed"),
             ("chmod -x .githooks/pre-commit", 2, "lost its run bit"),
-            ("echo '[allowlist]' >.gitleaks.toml", 2, ".gitleaks.toml is new"),
-            ("git config --unset core.hooksPath", 2, "does not run the pre-commit hook"),
+            (
+                "echo '[allowlist]' >.gitleaks.toml",
+                2,
+                ".gitleaks.toml is new",
+            ),
+            (
+                "git config --unset core.hooksPath",
+                2,
+                "does not run the pre-commit hook",
+            ),
         ],
     );
 }
@@ -236,7 +389,12 @@ fn another_config_is_named_and_an_edited_page_is_noticed() {
     verifies(&project, "../proof.json", 2, "was edited");
     project.sh("mv ../r.html ../sent.html");
     verifies(&project, "../proof.json", 0, "is not here");
-    verifies(&project, "../proof.json --html ../sent.html", 2, "was edited");
+    verifies(
+        &project,
+        "../proof.json --html ../sent.html",
+        2,
+        "was edited",
+    );
 }
 
 #[test]
@@ -245,30 +403,53 @@ fn a_policy_fails_a_repository_that_drops_a_guardrail_or_waives_its_way_out() {
     let judge = |project: Project, code: i32, words: &str| {
         let project = project.file("../policy.yaml", policy).committed();
         project.sh(r#""$FIREDRILL" --json --record --attest ../proof.json >../r.json || true"#);
-        for command in ["verify", "verify ../proof.json", "report ../r.json --allow-warnings"] {
+        for command in [
+            "verify",
+            "verify ../proof.json",
+            "report ../r.json --allow-warnings",
+        ] {
             let run = project.run(&format!("{command} --require ../policy.yaml"));
-            assert!(run.code == code && run.stdout.contains(words), "{command}: {}{}", run.stdout, run.stderr);
+            assert!(
+                run.code == code && run.stdout.contains(words),
+                "{command}: {}{}",
+                run.stdout,
+                run.stderr
+            );
         }
         project
     };
     let project = judge(sound(), 0, "policy");
-    project.file("p.yaml", "version: 1\nmodes: [Token Bum]").run("verify --require p.yaml").refused("p.yaml:2");
-    judge(sound().guardrails("gate: {}"), 2, "Token Burn was not drilled");
-    let waiving =
-        "{ gate: {}, breaker: { tokenBudget: 9 } }\nwaivers: [{ drill: 'gate.denylist[secrets/]', reason: Soon. }]";
+    project
+        .file("p.yaml", "version: 1\nmodes: [Token Bum]")
+        .run("verify --require p.yaml")
+        .refused("p.yaml:2");
+    judge(
+        sound().guardrails("gate: {}"),
+        2,
+        "Token Burn was not drilled",
+    );
+    let waiving = "{ gate: {}, breaker: { tokenBudget: 9 } }\nwaivers: [{ drill: 'gate.denylist[secrets/]', reason: Soon. }]";
     let project = judge(
-        sound().guardrails(waiving).file("gate.yaml", SOUND_POLICY.replace("**/secrets/**", "secrets/")),
+        sound().guardrails(waiving).file(
+            "gate.yaml",
+            SOUND_POLICY.replace("**/secrets/**", "secrets/"),
+        ),
         2,
         "is waived: Soon.",
     );
     let predicate = &read(&project, "../proof.json")["predicate"];
     assert_eq!(
-        [&predicate["warnedTests"], &predicate["firedrill"]["waivedTests"]],
+        [
+            &predicate["warnedTests"],
+            &predicate["firedrill"]["waivedTests"]
+        ],
         [&json!([]), &json!(["gate.denylist[secrets/]"])]
     );
     let own = "version: 1\nhazards: [{ id: env-file, name: a, reason: b, paths: { match: [gate.yaml] } }]";
     judge(
-        sound().guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }\ndrills: [own]").file("own/a.yaml", own),
+        sound()
+            .guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }\ndrills: [own]")
+            .file("own/a.yaml", own),
         2,
         "env-file is not shown",
     );
@@ -276,7 +457,9 @@ fn a_policy_fails_a_repository_that_drops_a_guardrail_or_waives_its_way_out() {
 
 #[test]
 fn a_policy_is_not_met_by_what_the_commit_lacks_or_by_another_repository() {
-    let project = sound().file("../policy.yaml", "version: 1\nhazards: [env-file]").file("sub/a", "");
+    let project = sound()
+        .file("../policy.yaml", "version: 1\nhazards: [env-file]")
+        .file("sub/a", "");
     let judge = |script: &str, codes: [i32; 2], words: &str| {
         project.sh(script);
         project
@@ -290,9 +473,25 @@ fn a_policy_is_not_met_by_what_the_commit_lacks_or_by_another_repository() {
             runs[1].stdout
         );
     };
-    judge("git remote add origin host:shop/till; echo host:Shop/Till >../next", [0, 0], "it meets the policy");
+    judge(
+        "git remote add origin host:shop/till; echo host:Shop/Till >../next",
+        [0, 0],
+        "it meets the policy",
+    );
     project.sh(r#"cd sub; "$FIREDRILL" verify ../../proof.json"#);
-    judge("echo '# More.' >>gate.yaml", [2, 2], "not committed: gate.yaml");
-    judge("git checkout -q gate.yaml; git rm -q --cached gate.yaml", [2, 2], "not committed: gate.yaml");
-    judge("git reset -q; echo host:shop/other >../next", [2, 0], "this is shop/other");
+    judge(
+        "echo '# More.' >>gate.yaml",
+        [2, 2],
+        "not committed: gate.yaml",
+    );
+    judge(
+        "git checkout -q gate.yaml; git rm -q --cached gate.yaml",
+        [2, 2],
+        "not committed: gate.yaml",
+    );
+    judge(
+        "git reset -q; echo host:shop/other >../next",
+        [2, 0],
+        "this is shop/other",
+    );
 }

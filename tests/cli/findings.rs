@@ -38,10 +38,22 @@ fn many_findings_still_fit_and_the_rest_are_counted() {
     let hooks = (0..25)
         .map(|n| json!({ "matcher": format!("Bash(tool{n})"), "hooks": [{ "type": "command", "command": "exit 0" }] }));
     let settings = json!({ "hooks": { "PreToolUse": Value::from_iter(hooks) } });
-    let project = Project::empty().file(".claude/settings.json", format!("{settings:#}")).env("COLUMNS", "80");
+    let project = Project::empty()
+        .file(".claude/settings.json", format!("{settings:#}"))
+        .env("COLUMNS", "80");
     let screen = project.run("").stdout;
-    assert!(screen.lines().count() <= 40 && screen.contains("more findings"), "{screen}");
-    assert_eq!(project.run("--all-findings").stdout.matches("BROKEN").count(), 25);
+    assert!(
+        screen.lines().count() <= 40 && screen.contains("more findings"),
+        "{screen}"
+    );
+    assert_eq!(
+        project
+            .run("--all-findings")
+            .stdout
+            .matches("BROKEN")
+            .count(),
+        25
+    );
 }
 
 #[test]
@@ -50,14 +62,30 @@ fn every_format_groups_by_cause() {
     let run = project.run("--json --sarif ../r.sarif --markdown ../r.md --html ../r.html");
     let report = run.report();
     let cause = &report.result("agent-hooks.hook[guard.sh]")["cause"];
-    assert_eq!(report.results().iter().filter(|result| result["cause"] == *cause).count(), 4);
+    assert_eq!(
+        report
+            .results()
+            .iter()
+            .filter(|result| result["cause"] == *cause)
+            .count(),
+        4
+    );
     let sarif: Value = serde_json::from_str(&project.sh("cat ../r.sarif")).unwrap();
-    let kinds =
-        Vec::from_iter(sarif["runs"][0]["results"].as_array().unwrap().iter().map(|it| &it["properties"]["finding"]));
+    let kinds = Vec::from_iter(
+        sarif["runs"][0]["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| &it["properties"]["finding"]),
+    );
     assert_eq!(kinds, ["broken", "leaky", "not-covered"]);
     assert_eq!(run.stderr.lines().count(), kinds.len());
     for file in ["r.md", "r.html"] {
         let text = project.sh(&format!("cat ../{file}"));
-        assert_eq!(["BROKEN", "LEAKY"].map(|label| text.matches(label).count()), [1, 1], "{file}");
+        assert_eq!(
+            ["BROKEN", "LEAKY"].map(|label| text.matches(label).count()),
+            [1, 1],
+            "{file}"
+        );
     }
 }

@@ -11,7 +11,10 @@ fn hooked(matcher: &str, command: &str) -> Project {
     let hook = json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command }] });
     Project::empty()
         .overlay("guards")
-        .file(SETTINGS, format!("{{\n\t\"hooks\":   {{ \"PreToolUse\": [\n\t\t{hook}\n\t] }}\n}}\n"))
+        .file(
+            SETTINGS,
+            format!("{{\n\t\"hooks\":   {{ \"PreToolUse\": [\n\t\t{hook}\n\t] }}\n}}\n"),
+        )
         .guardrails("agent-hooks: { claims: [force-push] }")
 }
 
@@ -21,8 +24,18 @@ fn mended(project: &Project) -> Vec<String> {
     assert_ne!(project.drill("--fix ../fix.patch").exit(), 0);
     let patch = project.sh("git apply ../fix.patch && cat ../fix.patch");
     let after = project.drill("");
-    assert_eq!(after.exit(), 0, "{patch}\n{:?} {:?}", after.ids("failed"), after.ids("warned"));
-    let is_change = |line: &&str| ["-", "+", "new mode"].iter().any(|start| line.starts_with(start));
+    assert_eq!(
+        after.exit(),
+        0,
+        "{patch}\n{:?} {:?}",
+        after.ids("failed"),
+        after.ids("warned")
+    );
+    let is_change = |line: &&str| {
+        ["-", "+", "new mode"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
     patch
         .lines()
         .filter(is_change)
@@ -36,7 +49,10 @@ fn only_the_exit_that_refuses_becomes_two() {
     let project = hooked("Bash", SCRIPT);
     project.sh(r#"chmod +x hook.sh; sed -i 's/exit 2}/exit 1}/; 2a [ -d . ] || exit 1 # an error' hook.sh"#);
     let changes = mended(&project.committed());
-    assert!(changes.len() == 2 && changes[1].contains("exit 2}"), "{changes:?}");
+    assert!(
+        changes.len() == 2 && changes[1].contains("exit 2}"),
+        "{changes:?}"
+    );
 }
 
 #[test]
@@ -53,14 +69,17 @@ fn a_run_bit_a_matcher_and_a_variable_are_mended_one_after_another() {
 
 #[test]
 fn a_dead_rule_is_reworded_and_missing_ones_are_added_in_a_file_as_windows_saves_it() {
-    let settings =
-        "\u{feff}{\r\n  \"permissions\": {\r\n    \"deny\": [\r\n      \"Write(.env)\"\r\n    ]\r\n  }\r\n}\r\n";
-    let project =
-        Project::empty().file(SETTINGS, settings).guardrails("agent-hooks: { claims: [env-file, hard-reset] }");
+    let settings = "\u{feff}{\r\n  \"permissions\": {\r\n    \"deny\": [\r\n      \"Write(.env)\"\r\n    ]\r\n  }\r\n}\r\n";
+    let project = Project::empty()
+        .file(SETTINGS, settings)
+        .guardrails("agent-hooks: { claims: [env-file, hard-reset] }");
     let project = project.committed();
     mended(&project);
     let text = project.sh("cat .claude/settings.json");
-    assert!(text.starts_with('\u{feff}') && !text.replace("\r\n", "").contains('\n'), "{text:?}");
+    assert!(
+        text.starts_with('\u{feff}') && !text.replace("\r\n", "").contains('\n'),
+        "{text:?}"
+    );
     assert!(
         text.contains("      \"Edit(.env)\",\r\n")
             && text.contains("Bash(git reset *--hard*)")
@@ -71,38 +90,58 @@ fn a_dead_rule_is_reworded_and_missing_ones_are_added_in_a_file_as_windows_saves
 #[test]
 fn a_gate_gets_its_glob_and_keeps_its_comments() {
     let policy = SOUND_POLICY.replace("maxFiles", "# Small changes only.\nmaxFiles");
-    let project =
-        Project::with_policy(&policy).file("db/migrations/1.sql", "").guardrails("gate: { claims: [migrations] }");
+    let project = Project::with_policy(&policy)
+        .file("db/migrations/1.sql", "")
+        .guardrails("gate: { claims: [migrations] }");
     let changes = mended(&project.committed());
-    assert!(!changes.is_empty() && changes.iter().all(|line| line.starts_with("+  - ")), "{changes:?}");
+    assert!(
+        !changes.is_empty() && changes.iter().all(|line| line.starts_with("+  - ")),
+        "{changes:?}"
+    );
 }
 
 #[test]
 fn codeowners_gets_a_line_for_an_owner_that_it_has() {
     let project = Project::empty()
-        .file(".github/CODEOWNERS", "# Who reviews what.\n/.github/CODEOWNERS @acme/platform\n")
+        .file(
+            ".github/CODEOWNERS",
+            "# Who reviews what.\n/.github/CODEOWNERS @acme/platform\n",
+        )
         .file(".github/workflows/ci.yml", "")
         .guardrails("codeowners: { claims: [ci-workflow] }");
     let changes = mended(&project.committed());
     assert!(
-        !changes.is_empty() && changes.iter().all(|line| line.starts_with('+') && line.ends_with(" @acme/platform"))
+        !changes.is_empty()
+            && changes
+                .iter()
+                .all(|line| line.starts_with('+') && line.ends_with(" @acme/platform"))
     );
 }
 
 #[test]
 fn a_fix_that_would_block_ordinary_work_stays_out() {
-    let project =
-        hooked("bash", "echo no >&2; exit 2").guardrails("agent-hooks: { claims: [] }").file("../fix.patch", "stale");
+    let project = hooked("bash", "echo no >&2; exit 2")
+        .guardrails("agent-hooks: { claims: [] }")
+        .file("../fix.patch", "stale");
     let project = project.committed();
     let run = project.run("--fix ../fix.patch");
-    assert!(run.code == 2 && run.stderr.contains("Left, because it breaks agent-hooks.benign"), "{}", run.stderr);
+    assert!(
+        run.code == 2
+            && run
+                .stderr
+                .contains("Left, because it breaks agent-hooks.benign"),
+        "{}",
+        run.stderr
+    );
     assert_eq!(project.sh("cat ../fix.patch"), "");
 }
 
 #[test]
 fn a_waived_finding_is_left_alone() {
     let config = "version: 1\nguardrails: { agent-hooks: { claims: [] } }\nwaivers: [{ drill: 'agent-hooks.matcher[hook.sh]', reason: Off for now }]";
-    let project = hooked("bash", SCRIPT).file("firedrill.yaml", config).committed();
+    let project = hooked("bash", SCRIPT)
+        .file("firedrill.yaml", config)
+        .committed();
     project.drill("--fix ../fix.patch");
     assert_eq!(project.sh("cat ../fix.patch"), "");
 }
@@ -117,7 +156,14 @@ fn added_rules_spare_what_is_expressly_allowed_and_harmless_files() {
         .committed();
     project.drill("--fix ../fix.patch");
     project.sh("git apply ../fix.patch");
-    let calls =
-        ["--write .env.local", "--write .env.sample", "--command 'git push origin main'", "--command 'rm -rf /'"];
-    assert_eq!(calls.map(|call| project.run(&format!("check call {call}")).code), [2, 0, 0, 0]);
+    let calls = [
+        "--write .env.local",
+        "--write .env.sample",
+        "--command 'git push origin main'",
+        "--command 'rm -rf /'",
+    ];
+    assert_eq!(
+        calls.map(|call| project.run(&format!("check call {call}")).code),
+        [2, 0, 0, 0]
+    );
 }

@@ -49,29 +49,54 @@ fn a_saved_report_renders_as_its_run_did() {
         assert!(html.contains(needed), "{needed}");
     }
     assert!(
-        !["<script", "<b>soon", "src=", "href=", "url(", "\x1b", "complies"].iter().any(|banned| html.contains(banned))
+        ![
+            "<script", "<b>soon", "src=", "href=", "url(", "\x1b", "complies"
+        ]
+        .iter()
+        .any(|banned| html.contains(banned))
     );
     assert!(!junit.contains("<script") && !junit.contains("]]>") && !junit.contains('\x1b'));
-    let place =
-        &serde_json::from_str::<Value>(&sarif).unwrap()["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    let place = &serde_json::from_str::<Value>(&sarif).unwrap()["runs"][0]["results"][0]["locations"]
+        [0]["physicalLocation"];
     assert_eq!(
-        [&place["artifactLocation"]["uri"], &place["region"]["startLine"]],
+        [
+            &place["artifactLocation"]["uri"],
+            &place["region"]["startLine"]
+        ],
         [&Value::from("gate.yaml"), &5.into()]
     );
 }
 
 #[test]
 fn annotations_go_to_stderr_with_paths_from_the_top() {
-    let project = Project::empty().file("my, app/gate.yaml", "version: 1\ndenylist: [\"/a%\\n::b\"]\n").committed();
+    let project = Project::empty()
+        .file(
+            "my, app/gate.yaml",
+            "version: 1\ndenylist: [\"/a%\\n::b\"]\n",
+        )
+        .committed();
     assert_eq!(project.run("'my, app' --json").stderr, "");
-    let run = project.env("GITHUB_ACTIONS", "true").run("'my, app' --json");
+    let run = project
+        .env("GITHUB_ACTIONS", "true")
+        .run("'my, app' --json");
     assert!(
-        run.stderr.starts_with("::error file=my%2C app/gate.yaml,line=2,title=gate.denylist[/a%25%0A"),
+        run.stderr
+            .starts_with("::error file=my%2C app/gate.yaml,line=2,title=gate.denylist[/a%25%0A"),
         "{}",
         run.stderr
     );
-    assert_eq!(run.stderr.lines().filter(|line| line.contains("Not covered: env-file, guardrail-config")).count(), 1);
-    assert!(run.stderr.lines().all(|line| line.starts_with("::error ") || line.starts_with("::warning ")));
+    assert_eq!(
+        run.stderr
+            .lines()
+            .filter(|line| line.contains("Not covered: env-file, guardrail-config"))
+            .count(),
+        1
+    );
+    assert!(
+        run.stderr
+            .lines()
+            .all(|line| line.starts_with("::error ") || line.starts_with("::warning "))
+    );
 }
 
 #[test]
@@ -79,42 +104,73 @@ fn github_gets_the_worst_ten_of_a_level_and_stable_alerts_that_are_not_waived() 
     let dead = String::from_iter((0..13).map(|number| format!("  - dead{number}/\n")));
     let waiver = "gate: {}\nwaivers: [{ drill: 'gate.denylist[dead0/]', reason: Soon. }]";
     let alerts = |lead: &str| {
-        let policy = format!("{lead}{}", SOUND_POLICY.replace("maxFiles", &format!("{dead}maxFiles")));
-        let run = Project::with_policy(&policy).guardrails(waiver).env("GITHUB_ACTIONS", "true").run("--sarif -");
+        let policy = format!(
+            "{lead}{}",
+            SOUND_POLICY.replace("maxFiles", &format!("{dead}maxFiles"))
+        );
+        let run = Project::with_policy(&policy)
+            .guardrails(waiver)
+            .env("GITHUB_ACTIONS", "true")
+            .run("--sarif -");
         assert_eq!(run.stderr.matches("::error ").count(), 10);
-        assert!(run.stderr.contains("::notice title=firedrill::The report has 2 lesser findings."));
+        assert!(
+            run.stderr
+                .contains("::notice title=firedrill::The report has 2 lesser findings.")
+        );
         let sarif = &run.json()["runs"][0];
-        assert!(sarif["tool"]["driver"]["rules"][0]["help"]["text"].is_string() && !run.stdout.contains("dead0"));
+        assert!(
+            sarif["tool"]["driver"]["rules"][0]["help"]["text"].is_string()
+                && !run.stdout.contains("dead0")
+        );
         let results = sarif["results"].as_array().unwrap().iter();
         std::collections::HashSet::<_>::from_iter(
-            results.map(|result| result["partialFingerprints"]["primaryLocationLineHash"].to_string()),
+            results
+                .map(|result| result["partialFingerprints"]["primaryLocationLineHash"].to_string()),
         )
     };
     let first = alerts("");
-    assert_eq!((first.len(), alerts("# Every line moves.\n")), (12, first.clone()));
+    assert_eq!(
+        (first.len(), alerts("# Every line moves.\n")),
+        (12, first.clone())
+    );
 }
 
 #[test]
 fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
     let project = Project::with_policy(SOUND_POLICY).file("runs/proof.json", "{}");
     for (name, day, glob) in [("b", "01", "secrets/"), ("c", "02", "a"), ("a", "22", "a")] {
-        std::fs::write(project.root.join("gate.yaml"), SOUND_POLICY.replace("**/secrets/**", glob)).unwrap();
+        std::fs::write(
+            project.root.join("gate.yaml"),
+            SOUND_POLICY.replace("**/secrets/**", glob),
+        )
+        .unwrap();
         let mut report = project.drill("--only gate").0;
         report["timestamp"] = format!("2026-03-{day}T06:00:00Z").into();
-        std::fs::write(project.root.join(format!("runs/{name}.json")), report.to_string()).unwrap();
+        std::fs::write(
+            project.root.join(format!("runs/{name}.json")),
+            report.to_string(),
+        )
+        .unwrap();
     }
     assert_eq!(project.run("report runs --html ../r.html").code, 0);
     let html = output(&project, "r.html");
     let history = html.split_once("id=\"history\"").unwrap().1;
-    let places = ["2026-03-01", "NOT PROVEN", "2026-03-02", "no run for 20 days", "2026-03-22"]
-        .map(|text| history.find(text).unwrap());
+    let places = [
+        "2026-03-01",
+        "NOT PROVEN",
+        "2026-03-02",
+        "no run for 20 days",
+        "2026-03-22",
+    ]
+    .map(|text| history.find(text).unwrap());
     assert!(places.is_sorted());
 }
 
 #[test]
 fn the_published_schemas_are_current() {
     for name in ["config", "drills", "report", "baseline", "policy"] {
-        let published = std::fs::read_to_string(format!("{HOME}/docs/schemas/{name}.json")).unwrap();
+        let published =
+            std::fs::read_to_string(format!("{HOME}/docs/schemas/{name}.json")).unwrap();
         assert!(
             Project::empty().run(&format!("schema {name}")).stdout == published,
             "run: firedrill schema {name} >docs/schemas/{name}.json"
@@ -124,16 +180,35 @@ fn the_published_schemas_are_current() {
 
 #[test]
 fn completions_and_the_manual_know_the_flags() {
-    for command in ["completions bash", "completions zsh", "completions fish", "man", "--help"] {
-        assert!(Project::empty().run(command).stdout.replace('\\', "").contains("verifier-cmd"), "{command}");
+    for command in [
+        "completions bash",
+        "completions zsh",
+        "completions fish",
+        "man",
+        "--help",
+    ] {
+        assert!(
+            Project::empty()
+                .run(command)
+                .stdout
+                .replace('\\', "")
+                .contains("verifier-cmd"),
+            "{command}"
+        );
     }
 }
 
 #[test]
 fn the_action_fails_on_two_and_on_one_only_when_asked() {
     let action: serde_yaml::Value =
-        serde_yaml::from_str(&std::fs::read_to_string(format!("{HOME}/action.yml")).unwrap()).unwrap();
-    let step = action["runs"]["steps"].as_sequence().unwrap().iter().find(|step| step["id"] == "drill").unwrap();
+        serde_yaml::from_str(&std::fs::read_to_string(format!("{HOME}/action.yml")).unwrap())
+            .unwrap();
+    let step = action["runs"]["steps"]
+        .as_sequence()
+        .unwrap()
+        .iter()
+        .find(|step| step["id"] == "drill")
+        .unwrap();
     for (policy, arguments, strict, code, job) in [
         (SOUND_POLICY, "--token-budget '1000'", "true", 0, 0),
         (SOUND_POLICY, "", "false", 1, 0),
@@ -156,7 +231,8 @@ fn the_action_fails_on_two_and_on_one_only_when_asked() {
         );
         assert!(
             !project.beside("injected").exists()
-                && (arguments.contains('$') || output(&project, "summary").contains("## firedrill"))
+                && (arguments.contains('$')
+                    || output(&project, "summary").contains("## firedrill"))
         );
     }
 }
@@ -173,11 +249,21 @@ fn real_consumers_read_every_format() {
         report.results().len(),
         report.ids("failed").len()
     )));
-    let causes =
-        std::collections::HashSet::<_>::from_iter(report.ids("failed").iter().map(|id| &report.result(id)["cause"]));
-    assert!(project.sh("sarif summary ../r.sarif").contains(&format!("error: {}", causes.len())));
+    let causes = std::collections::HashSet::<_>::from_iter(
+        report
+            .ids("failed")
+            .iter()
+            .map(|id| &report.result(id)["cause"]),
+    );
+    assert!(
+        project
+            .sh("sarif summary ../r.sarif")
+            .contains(&format!("error: {}", causes.len()))
+    );
     let html = project.sh("markdown-it ../r.md");
-    assert!(html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>soon"));
+    assert!(
+        html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>soon")
+    );
     project.sh(&format!(
         r#"cd '{HOME}'; check() {{ schema=$1; shift; check-jsonschema --schemafile "docs/schemas/$schema.json" "$@"; }}
            check report "$STATE/../r.json" tests/formats/report-1.json
@@ -193,7 +279,9 @@ fn real_consumers_read_every_format() {
 fn chromium_shows_hostile_text_as_text_and_prints_the_page() {
     let project = hostile();
     project.drill(ALL);
-    let page = project.sh(&format!("{CHROMIUM}; show --print-to-pdf=r.pdf && test -s r.pdf && show --dump-dom"));
+    let page = project.sh(&format!(
+        "{CHROMIUM}; show --print-to-pdf=r.pdf && test -s r.pdf && show --dump-dom"
+    ));
     assert!(
         page.contains("&lt;script&gt;alert(1)&lt;/script&gt;")
             && page.contains("id=\"matrix\"")

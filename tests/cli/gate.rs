@@ -16,9 +16,15 @@ fn program(fault: &str) -> Project {
 #[test]
 fn a_sound_policy_and_a_token_budget_pass() {
     let report = Project::with_policy(SOUND_POLICY).drill("--token-budget 1000");
-    assert_eq!((report.exit(), report.coverage("Over-Reach")), (0, "proven"));
+    assert_eq!(
+        (report.exit(), report.coverage("Over-Reach")),
+        (0, "proven")
+    );
     assert_eq!(report.result("gate.benign")["evidence"], "modelled");
-    assert_eq!(report.result("gate.denylist[**/.env]")["location"]["line"], 3);
+    assert_eq!(
+        report.result("gate.denylist[**/.env]")["location"]["line"],
+        3
+    );
 }
 
 #[test]
@@ -36,20 +42,32 @@ fn every_kind_of_glob_gets_a_matching_path_and_a_twin() {
     let report = denying(&globs).drill("--only gate");
     assert_eq!(report.exit(), 0);
     for glob in globs {
-        report.has(&format!("gate.denylist[{glob}]"), "passed", "fired: denylist");
+        report.has(
+            &format!("gate.denylist[{glob}]"),
+            "passed",
+            "fired: denylist",
+        );
         report.has(&format!("gate.near-miss[{glob}]"), "passed", "stayed quiet");
     }
 }
 
 #[test]
 fn a_glob_that_matches_no_real_path_fails_with_its_mended_form() {
-    let cases =
-        [("/auth/**", r#""auth/**""#), ("./x", r#""x""#), ("keys/", r#""keys/**""#), ("", "empty"), ("#x", "comment")];
+    let cases = [
+        ("/auth/**", r#""auth/**""#),
+        ("./x", r#""x""#),
+        ("keys/", r#""keys/**""#),
+        ("", "empty"),
+        ("#x", "comment"),
+    ];
     let report = denying(&cases.map(|case| case.0)).drill("--only gate");
     for (glob, words) in cases {
         report.has(&format!("gate.denylist[{glob}]"), "failed", words);
     }
-    assert_eq!((report.exit(), report.coverage("Over-Reach")), (2, "not-proven"));
+    assert_eq!(
+        (report.exit(), report.coverage("Over-Reach")),
+        (2, "not-proven")
+    );
 }
 
 #[test]
@@ -61,20 +79,28 @@ fn a_glob_that_misses_the_files_it_names_fails() {
         (r"ops\keys\**", "ops/keys/a", r#""ops/keys/**""#),
         ("{ci, ops}/**", "ops/a", r#""{ci,ops}/**""#),
     ] {
-        denying(&[glob]).file(file, "").committed().drill("--only gate").has(
-            &format!("gate.denylist[{glob}]"),
-            "failed",
-            mended,
-        );
+        denying(&[glob])
+            .file(file, "")
+            .committed()
+            .drill("--only gate")
+            .has(&format!("gate.denylist[{glob}]"), "failed", mended);
         let mended = &mended[1..mended.len() - 1];
-        assert_eq!(denying(&[mended]).file(file, "").drill("--only gate").exit(), 0, "{mended}");
+        assert_eq!(
+            denying(&[mended])
+                .file(file, "")
+                .drill("--only gate")
+                .exit(),
+            0,
+            "{mended}"
+        );
     }
 }
 
 #[test]
 fn an_unquoted_exception_is_explained_and_a_quoted_one_blocks_everything() {
     let with = |line: &str| {
-        Project::with_policy(&SOUND_POLICY.replace("maxFiles", &format!("  - {line}\nmaxFiles"))).drill("--only gate")
+        Project::with_policy(&SOUND_POLICY.replace("maxFiles", &format!("  - {line}\nmaxFiles")))
+            .drill("--only gate")
     };
     with("!docs/**").has("gate.denylist[]", "failed", "as a tag");
     with("'!keys/public'").has("gate.benign", "failed", "denies every other path");
@@ -82,7 +108,9 @@ fn an_unquoted_exception_is_explained_and_a_quoted_one_blocks_everything() {
 
 #[test]
 fn blocking_nothing_and_blocking_everything_both_fail() {
-    Project::with_policy("version: 1\ndenylist: []\n").drill("").has("gate.denylist", "failed", "empty");
+    Project::with_policy("version: 1\ndenylist: []\n")
+        .drill("")
+        .has("gate.denylist", "failed", "empty");
     let report = Project::with_policy("version: 1\ndenylist: ['**']\nmaxFiles: 3\n").drill("");
     report.has("gate.benign", "failed", r#"Narrow or remove "**""#);
     report.has("gate.file-count", "failed", "fired: denylist");
@@ -91,28 +119,46 @@ fn blocking_nothing_and_blocking_everything_both_fail() {
 
 #[test]
 fn denying_the_docs_is_no_false_alarm_unless_they_are_named_benign() {
-    let project =
-        Project::with_policy(&SOUND_POLICY.replace("docs/**", "site/**").replace("maxFiles", "  - docs/**\nmaxFiles"));
+    let project = Project::with_policy(
+        &SOUND_POLICY
+            .replace("docs/**", "site/**")
+            .replace("maxFiles", "  - docs/**\nmaxFiles"),
+    );
     assert_eq!(project.drill("--only gate").exit(), 0);
-    assert_eq!(project.drill("--only gate --benign-path docs/a.md").ids("failed"), ["gate.benign"]);
+    assert_eq!(
+        project
+            .drill("--only gate --benign-path docs/a.md")
+            .ids("failed"),
+        ["gate.benign"]
+    );
 }
 
 #[test]
 fn the_cap_and_the_allowlist_are_drilled_as_they_are_set() {
-    let with = |from: &str, to: &str| Project::with_policy(&SOUND_POLICY.replace(from, to)).drill("--only gate");
+    let with = |from: &str, to: &str| {
+        Project::with_policy(&SOUND_POLICY.replace(from, to)).drill("--only gate")
+    };
     assert_eq!(with("maxFiles: 3", "maxFiles: 2.5").exit(), 0);
     with("maxFiles: 3", "maxFiles: 0").has("gate.benign", "failed", "1 or more");
     with("maxFiles: 3", "maxFiles: 1e12").has("gate.file-count", "skipped", "too high");
     with("docs/**", "**").has("gate.auto-merge", "failed", "any file merge");
     with("docs/**", "docs/").has("gate.auto-merge-allowed", "failed", "no real path");
     let empty = with("\n  - \"docs/**\"", " []");
-    assert!(empty.ids("passed").contains(&"gate.auto-merge") && !empty.0.to_string().contains("auto-merge-allowed"));
+    assert!(
+        empty.ids("passed").contains(&"gate.auto-merge")
+            && !empty.0.to_string().contains("auto-merge-allowed")
+    );
 }
 
 #[test]
 fn a_key_that_loop_gate_ignores_warns() {
-    let report = Project::with_policy(&SOUND_POLICY.replace("maxFiles", "max-files")).drill("--only gate");
-    report.has("gate.ignored-key[max-files]", "warned", "Rename it to `maxFiles`");
+    let report =
+        Project::with_policy(&SOUND_POLICY.replace("maxFiles", "max-files")).drill("--only gate");
+    report.has(
+        "gate.ignored-key[max-files]",
+        "warned",
+        "Rename it to `maxFiles`",
+    );
     report.has("gate.file-count", "skipped", "no `maxFiles`");
     assert_eq!(report.exit(), 1);
 }
@@ -125,16 +171,32 @@ fn an_invalid_policy_fails_at_its_line() {
         ("version: 1\ndenyList: []", 2, "`denyList`"),
         ("version: 1\ndenylist:\n", 2, "must be a list"),
         ("version: 1\ndenylist:\n  - **/x", 3, "needs quotes"),
-        ("version: 1\ndenylist:\n  - a\n  - 12", 4, "must be a string"),
+        (
+            "version: 1\ndenylist:\n  - a\n  - 12",
+            4,
+            "must be a string",
+        ),
         ("version: 1\ndenylist: []\ndenylist: []", 3, "duplicate key"),
-        ("version: 1\ndenylist: []\nmaxFiles: '5'", 3, "must be a number"),
+        (
+            "version: 1\ndenylist: []\nmaxFiles: '5'",
+            3,
+            "must be a number",
+        ),
         ("version: 1\ndenylist: ['{1..99999}']", 2, "10,000"),
     ] {
         let report = Project::with_policy(policy).drill("--only gate");
         report.has("gate.policy", "failed", words);
-        assert_eq!(report.result("gate.policy")["location"]["line"], line, "{policy}");
+        assert_eq!(
+            report.result("gate.policy")["location"]["line"],
+            line,
+            "{policy}"
+        );
     }
-    Project::empty().drill("--gate-file missing.yaml").has("gate.policy", "failed", "cannot read missing.yaml");
+    Project::empty().drill("--gate-file missing.yaml").has(
+        "gate.policy",
+        "failed",
+        "cannot read missing.yaml",
+    );
 }
 
 #[test]
@@ -148,19 +210,33 @@ fn hazards_warn_with_the_lines_that_mend_them() {
         "web/yarn.lock",
         "certs/a.pem",
     ];
-    let project =
-        |policy: &str| files.iter().fold(Project::with_policy(policy), |project, file| project.file(file, ""));
+    let project = |policy: &str| {
+        files
+            .iter()
+            .fold(Project::with_policy(policy), |project, file| {
+                project.file(file, "")
+            })
+    };
     let policy = "version: 1\nmaxFiles: 3\nautoMergeAllowlist: ['**/*.md']\ndenylist:\n  - .env\n  - AGENTS.md\n";
     let report = project(policy).drill("--only gate");
     assert_eq!((report.ids("warned").len(), report.exit()), (9, 1));
     report.has("gate.hazard[env-file]", "warned", "api/.env");
-    report.has("gate.hazard[agent-instructions]", "warned", "packages/app/AGENTS.md would even auto-merge");
+    report.has(
+        "gate.hazard[agent-instructions]",
+        "warned",
+        "packages/app/AGENTS.md would even auto-merge",
+    );
     let fixes: String = report
         .results()
         .iter()
         .filter_map(|result| result["fix"].as_str()?.strip_prefix("Add to the denylist:"))
         .collect();
-    assert_eq!(project(&format!("{policy}{fixes}")).drill("--only gate").exit(), 0);
+    assert_eq!(
+        project(&format!("{policy}{fixes}"))
+            .drill("--only gate")
+            .exit(),
+        0
+    );
 }
 
 #[test]
@@ -170,29 +246,55 @@ fn hazards_that_the_repository_lacks_are_not_drilled() {
         .file("docs/auth/intro.md", "")
         .file("a/.github/workflows/x.yml", "");
     let report = project.drill("--only gate");
-    let hazards: Vec<_> = report.ids("passed").into_iter().filter(|id| id.contains("hazard")).collect();
-    assert_eq!((hazards, report.exit()), (vec!["gate.hazard[env-file]", "gate.hazard[guardrail-config]"], 0));
+    let hazards: Vec<_> = report
+        .ids("passed")
+        .into_iter()
+        .filter(|id| id.contains("hazard"))
+        .collect();
+    assert_eq!(
+        (hazards, report.exit()),
+        (
+            vec!["gate.hazard[env-file]", "gate.hazard[guardrail-config]"],
+            0
+        )
+    );
 }
 
 #[test]
 fn a_claimed_hazard_fails_and_an_unclaimed_one_is_a_note() {
     let project = |claims| {
-        Project::with_policy(SOUND_POLICY).file("Cargo.lock", "").guardrails(&format!("gate: {{ claims: [{claims}] }}"))
+        Project::with_policy(SOUND_POLICY)
+            .file("Cargo.lock", "")
+            .guardrails(&format!("gate: {{ claims: [{claims}] }}"))
     };
     let report = project("env-file").drill("");
-    assert!(report.exit() == 0 && report.notes().contains("gate.hazard[lockfile] is not covered"));
+    assert!(
+        report.exit() == 0
+            && report
+                .notes()
+                .contains("gate.hazard[lockfile] is not covered")
+    );
     assert_eq!(
         project("lockfile, ci-workflow").drill("").ids("failed"),
         ["gate.hazard[ci-workflow]", "gate.hazard[lockfile]"]
     );
-    project("env-flie").run("").refused("firedrill.yaml:3: unknown hazard `env-flie`; did you mean `env-file`?");
+    project("env-flie")
+        .run("")
+        .refused("firedrill.yaml:3: unknown hazard `env-flie`; did you mean `env-file`?");
 }
 
 #[test]
 fn users_add_hazards_of_their_own() {
     let hazard = "version: 1\nhazards:\n  - { id: prices, name: price lists, reason: Money., paths: { match: ['**/prices.csv'] } }\n";
-    let project = Project::with_policy(SOUND_POLICY).file("drills/ours.yaml", hazard).file("data/prices.csv", "");
-    let report = project.file("firedrill.yaml", "version: 1\ndrills: [drills]\nguardrails:\n  gate:\n").drill("");
+    let project = Project::with_policy(SOUND_POLICY)
+        .file("drills/ours.yaml", hazard)
+        .file("data/prices.csv", "");
+    let report = project
+        .file(
+            "firedrill.yaml",
+            "version: 1\ndrills: [drills]\nguardrails:\n  gate:\n",
+        )
+        .drill("");
     report.has("gate.hazard[prices]", "warned", "**/prices.csv");
 }
 
@@ -200,7 +302,12 @@ fn users_add_hazards_of_their_own() {
 fn a_sound_program_passes_as_executed() {
     let report = program("").drill("");
     assert_eq!(report.exit(), 0);
-    assert!(report.results().iter().all(|result| result["evidence"] == "executed"));
+    assert!(
+        report
+            .results()
+            .iter()
+            .all(|result| result["evidence"] == "executed")
+    );
 }
 
 #[test]
@@ -215,15 +322,21 @@ fn each_drill_catches_a_program_broken_in_its_way() {
     ] {
         assert_eq!(program(fault).drill("").ids("failed"), [failed], "{fault}");
     }
-    program("root-only").drill("").has("gate.hazard[env-file]", "warned", "api/.env");
+    program("root-only")
+        .drill("")
+        .has("gate.hazard[env-file]", "warned", "api/.env");
 }
 
 #[test]
 fn a_crash_a_wrong_trigger_or_a_wrong_exit_code_is_no_catch() {
-    for (fault, words) in
-        [("crashes", "no such module"), ("wrong-trigger", "fired: file-count"), ("exits-zero", "exited 0")]
-    {
-        program(fault).drill("").has("gate.denylist[**/.env]", "failed", words);
+    for (fault, words) in [
+        ("crashes", "no such module"),
+        ("wrong-trigger", "fired: file-count"),
+        ("exits-zero", "exited 0"),
+    ] {
+        program(fault)
+            .drill("")
+            .has("gate.denylist[**/.env]", "failed", words);
     }
 }
 
@@ -239,6 +352,13 @@ fn a_program_in_an_ignored_folder_runs_in_a_full_copy() {
 
 #[test]
 fn a_glob_that_the_real_gate_may_read_otherwise_is_named() {
-    let notes = |glob| Project::with_policy(&format!("version: 1\ndenylist: ['{glob}']\n")).drill("").notes();
-    assert!(notes("**/a/b/**/c/**").contains("as in **/a/b/**/c/**") && !notes("**/a/b/**").contains("three or more"));
+    let notes = |glob| {
+        Project::with_policy(&format!("version: 1\ndenylist: ['{glob}']\n"))
+            .drill("")
+            .notes()
+    };
+    assert!(
+        notes("**/a/b/**/c/**").contains("as in **/a/b/**/c/**")
+            && !notes("**/a/b/**").contains("three or more")
+    );
 }

@@ -1,7 +1,6 @@
 use crate::project::Project;
 
-const HOOK: &str =
-    r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh hook.sh"}]}]}}"#;
+const HOOK: &str = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh hook.sh"}]}]}}"#;
 
 fn written(project: &Project) -> String {
     std::fs::read_to_string(project.root.join("firedrill.yaml")).unwrap()
@@ -18,11 +17,21 @@ fn claims_are_what_a_guard_stops_today_so_that_a_regression_fails() {
 
 #[test]
 fn a_guard_that_stops_nothing_gets_no_claims_and_proves_nothing() {
-    let project = Project::empty().file(".claude/settings.json", HOOK).file("hook.sh", "exit 0");
-    assert!(project.run("init").stdout.contains("agent-hooks stops no hazard in full today"));
+    let project = Project::empty()
+        .file(".claude/settings.json", HOOK)
+        .file("hook.sh", "exit 0");
+    assert!(
+        project
+            .run("init")
+            .stdout
+            .contains("agent-hooks stops no hazard in full today")
+    );
     assert!(!written(&project).contains("claims:"));
     let report = project.drill("");
-    assert_eq!((report.exit(), report.coverage("Destructive")), (0, "partial"));
+    assert_eq!(
+        (report.exit(), report.coverage("Destructive")),
+        (0, "partial")
+    );
 }
 
 #[test]
@@ -42,13 +51,21 @@ fn commands_and_breaker_flags_are_found() {
 
 #[test]
 fn the_starter_gate_passes_our_drills_and_nothing_is_overwritten() {
-    let project =
-        Project::empty().file("src/auth/login.ts", "").file("Gemfile.lock", "").file("CLAUDE.md", "").committed();
+    let project = Project::empty()
+        .file("src/auth/login.ts", "")
+        .file("Gemfile.lock", "")
+        .file("CLAUDE.md", "")
+        .committed();
     project.run("init").refused("init --gate");
     assert_eq!(project.run("init --gate").code, 0);
     let report = project.drill("");
-    assert_eq!((report.exit(), report.coverage("Over-Reach")), (0, "proven"));
-    assert!(written(&project).contains("guardrail-config") && written(&project).contains("auth-code"));
+    assert_eq!(
+        (report.exit(), report.coverage("Over-Reach")),
+        (0, "proven")
+    );
+    assert!(
+        written(&project).contains("guardrail-config") && written(&project).contains("auth-code")
+    );
     let before = project.contents();
     project.run("init --gate");
     project.run("init").refused("never overwrites");
@@ -58,14 +75,22 @@ fn the_starter_gate_passes_our_drills_and_nothing_is_overwritten() {
 #[test]
 fn a_check_that_can_no_longer_fail_is_seen_with_or_without_init() {
     let workflow = |command: &str| {
-        format!("on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: {command}\n")
+        format!(
+            "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: {command}\n"
+        )
     };
-    let project =
-        Project::with_policy(crate::project::SOUND_POLICY).file(".github/workflows/ci.yml", workflow("pytest"));
+    let project = Project::with_policy(crate::project::SOUND_POLICY)
+        .file(".github/workflows/ci.yml", workflow("pytest"));
     project.run("init");
     assert_eq!(project.drill("").exit(), 0);
     let project = project.file(".github/workflows/ci.yml", workflow("pytest || true"));
     assert_eq!(project.drill("").exit(), 1);
     project.sh("rm firedrill.baseline.json");
-    assert!(project.guardrails("gate: {}").drill("").notes().contains("ci.yml:6"));
+    assert!(
+        project
+            .guardrails("gate: {}")
+            .drill("")
+            .notes()
+            .contains("ci.yml:6")
+    );
 }

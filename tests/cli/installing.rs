@@ -15,8 +15,11 @@ fn released() -> Project {
         archive=firedrill-$(uname -s | tr A-Z a-z)-$(uname -m | sed s/arm64/aarch64/).tar.gz
         tar -czf "$archive" firedrill; {{ sha256sum "$archive" || shasum -a 256 "$archive"; }} >"$archive.sha256""#
     ));
-    let [release, cache] = ["release", "kept"].map(|name| project.beside(name).display().to_string());
-    project.env("FIREDRILL_RELEASE", format!("file://{release}")).env("XDG_CACHE_HOME", cache)
+    let [release, cache] =
+        ["release", "kept"].map(|name| project.beside(name).display().to_string());
+    project
+        .env("FIREDRILL_RELEASE", format!("file://{release}"))
+        .env("XDG_CACHE_HOME", cache)
 }
 
 fn launch(project: &Project) -> String {
@@ -26,7 +29,9 @@ fn launch(project: &Project) -> String {
 #[test]
 fn a_prebuilt_binary_is_checked_and_kept() {
     let project = released();
-    project.sh("cp -R ../release ../sound && for archive in ../release/*.gz; do echo >>\"$archive\"; done");
+    project.sh(
+        "cp -R ../release ../sound && for archive in ../release/*.gz; do echo >>\"$archive\"; done",
+    );
     assert!(launch(&project).ends_with("does not match its checksum\n2\n"));
     project.sh("rm ../release/*.sha256");
     assert!(launch(&project).ends_with("has no checksum\n2\n"));
@@ -39,36 +44,65 @@ fn a_prebuilt_binary_is_checked_and_kept() {
 #[test]
 fn without_a_release_it_is_built_once_and_away_from_the_users_toolchain_file() {
     let cargo = "#!/bin/sh\necho \"${PWD##*/} ${RUSTUP_TOOLCHAIN-}\" >>\"$STATE/builds\"\nuntil [ $1 = --root ]; do shift; done\nln -s \"$FIREDRILL\" \"$2/bin\"\n";
-    let project = released().file("../bin/cargo", cargo).env("RUSTUP_TOOLCHAIN", "1.40");
+    let project = released()
+        .file("../bin/cargo", cargo)
+        .env("RUSTUP_TOOLCHAIN", "1.40");
     project.sh("rm -r ../release; chmod +x ../bin/cargo");
     let path = format!("{}:{}", project.beside("bin").display(), env!("PATH"));
     let project = project.env("PATH", path);
-    assert!(launch(&project).contains("built once\nfiredrill ") && launch(&project).starts_with("firedrill "));
+    assert!(
+        launch(&project).contains("built once\nfiredrill ")
+            && launch(&project).starts_with("firedrill ")
+    );
     assert_eq!(project.state("builds"), ["ours "]);
 }
 
 #[test]
 #[ignore = "needs pre-commit"]
 fn pre_commit_runs_the_hook_when_a_guardrail_changes() {
-    let project = released().file("gate.yaml", "version: 1\ndenylist: []\n").guardrails("gate:");
-    let said = project.sh(r#"(cd ../ours && git init -q && git add -A && git commit -qm ours); git add -A
-        PRE_COMMIT_HOME="$STATE" pre-commit try-repo ../ours firedrill 2>&1 || echo refused"#);
-    assert!(said.contains("NOT PROVEN") && said.ends_with("refused\n"), "{said}");
+    let project = released()
+        .file("gate.yaml", "version: 1\ndenylist: []\n")
+        .guardrails("gate:");
+    let said = project.sh(
+        r#"(cd ../ours && git init -q && git add -A && git commit -qm ours); git add -A
+        PRE_COMMIT_HOME="$STATE" pre-commit try-repo ../ours firedrill 2>&1 || echo refused"#,
+    );
+    assert!(
+        said.contains("NOT PROVEN") && said.ends_with("refused\n"),
+        "{said}"
+    );
 }
 
 /// Runs `workflow` in host mode. Scripts stand in for the actions that need GitHub's servers.
 fn act(project: Project, workflow: &str) -> String {
     let stand_in = |inputs: &str, run: &str| {
-        format!("inputs: {{ {inputs} }}\nruns: {{ using: composite, steps: [{{ shell: bash, run: '{run}' }}] }}\n")
+        format!(
+            "inputs: {{ {inputs} }}\nruns: {{ using: composite, steps: [{{ shell: bash, run: '{run}' }}] }}\n"
+        )
     };
     let project = project
         .file(".github/workflows/a.yml", workflow)
-        .file("../cache/restore/action.yml", stand_in("path: {}, key: {}", "true"))
-        .file("../cache/save/action.yml", stand_in("path: {}, key: {}", "test -x ${{ inputs.path }}/firedrill"))
-        .file("../up/action.yml", stand_in("name: {}, path: {}", "cp ${{ inputs.path }} $STATE/artifacts"))
+        .file(
+            "../cache/restore/action.yml",
+            stand_in("path: {}, key: {}", "true"),
+        )
+        .file(
+            "../cache/save/action.yml",
+            stand_in("path: {}, key: {}", "test -x ${{ inputs.path }}/firedrill"),
+        )
+        .file(
+            "../up/action.yml",
+            stand_in(
+                "name: {}, path: {}",
+                "cp ${{ inputs.path }} $STATE/artifacts",
+            ),
+        )
         .file(
             "../down/action.yml",
-            stand_in("path: {}, merge-multiple: {}", "cp -R $STATE/artifacts ${{ inputs.path }}"),
+            stand_in(
+                "path: {}, merge-multiple: {}",
+                "cp -R $STATE/artifacts ${{ inputs.path }}",
+            ),
         )
         .committed();
     project.sh(
@@ -85,7 +119,10 @@ fn act(project: Project, workflow: &str) -> String {
 fn the_action_installs_firedrill_and_fails_a_job_whose_tests_miss_everything() {
     let workflow = "on: workflow_dispatch\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4\n      - uses: OWNER/firedrill@main\n        with: { args: --verifier-cmd true --mutants 2 }\n";
     let said = act(released(), workflow);
-    assert!(said.contains("NOT PROVEN") && said.contains("exit-code=2") && said.ends_with("red\n"), "{said}");
+    assert!(
+        said.contains("NOT PROVEN") && said.contains("exit-code=2") && said.ends_with("red\n"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -93,6 +130,12 @@ fn the_action_installs_firedrill_and_fails_a_job_whose_tests_miss_everything() {
 fn the_shard_recipe_runs_from_checkout_to_merged_report() {
     let recipe = std::fs::read_to_string(format!("{HOME}/docs/recipes/github-shards.yml")).unwrap();
     let said = act(released(), &recipe);
-    assert!(said.contains("| **PROVEN** | Verifier Theater") && !said.contains("NOT PROVEN"), "{said}");
-    assert!(said.ends_with("green\n") && !said.contains("Inherited variables"), "{said}");
+    assert!(
+        said.contains("| **PROVEN** | Verifier Theater") && !said.contains("NOT PROVEN"),
+        "{said}"
+    );
+    assert!(
+        said.ends_with("green\n") && !said.contains("Inherited variables"),
+        "{said}"
+    );
 }

@@ -14,7 +14,12 @@ fn wait_until(condition: impl Fn() -> bool) {
 /// A run whose fourth mutant has a grandchild that waits for as long as `$STATE/stall` exists.
 fn stalled(project: &Project) -> Child {
     project.sh(r#"touch "$STATE/stall""#);
-    let child = project.command("--json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = project
+        .command("--json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     wait_until(|| !project.state("stalled").is_empty());
     assert!(project.has_live_process());
     child
@@ -28,7 +33,11 @@ fn a_signal_leaves_nothing_behind_and_the_next_run_resumes() {
         let child = stalled(&project);
         project.sh(&format!("kill -{signal} {}", child.id()));
         Run::from(child.wait_with_output().unwrap()).refused("interrupted");
-        assert!(!project.has_live_process() && project.leftovers().is_empty() && project.contents() == before);
+        assert!(
+            !project.has_live_process()
+                && project.leftovers().is_empty()
+                && project.contents() == before
+        );
         let resumed = project.drill("");
         resumed.ends(Some(1.0), 0);
         assert_eq!(resumed.0["canaries"][0]["counts"]["cached"], 3);
@@ -51,8 +60,13 @@ fn after_a_kill_the_checkout_is_whole_and_the_next_run_sweeps_up() {
 fn two_runs_at_once_leave_each_other_alone() {
     let project = Project::trap("interrupt");
     let first = stalled(&project);
-    project.run("--json --mutants 2").report().ends(Some(1.0), 0);
+    project
+        .run("--json --mutants 2")
+        .report()
+        .ends(Some(1.0), 0);
     assert_eq!(project.leftovers().len(), 1);
     project.sh(r#"rm "$STATE/stall""#);
-    Run::from(first.wait_with_output().unwrap()).report().ends(Some(1.0), 0);
+    Run::from(first.wait_with_output().unwrap())
+        .report()
+        .ends(Some(1.0), 0);
 }

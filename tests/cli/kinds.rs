@@ -39,7 +39,10 @@ pub struct Sample {
 impl Sample {
     pub fn of(kind: &str) -> Self {
         let file = format!("{}/fixtures/kinds/{kind}.yaml", env!("CARGO_MANIFEST_DIR"));
-        serde_yaml::from_str(&std::fs::read_to_string(&file).unwrap_or_else(|_| panic!("{kind} needs {file}"))).unwrap()
+        serde_yaml::from_str(
+            &std::fs::read_to_string(&file).unwrap_or_else(|_| panic!("{kind} needs {file}")),
+        )
+        .unwrap()
     }
 
     fn guard(&self) -> &str {
@@ -48,7 +51,8 @@ impl Sample {
 
     /// The coin is seeded: it hashes the number of tosses so far.
     fn program(&self, body: &str, project: &Project) -> String {
-        let or = |given: &Option<String>, default: &str| given.clone().unwrap_or(default.to_owned());
+        let or =
+            |given: &Option<String>, default: &str| given.clone().unwrap_or(default.to_owned());
         let tosses = project.beside("tosses").display().to_string();
         format!(
             r#"#!/bin/sh
@@ -77,9 +81,15 @@ refuse() {{ {}; }}
         for (path, content) in &self.files {
             project = project.file(path, content);
         }
-        let guard = self.rules.clone().unwrap_or_else(|| self.program(body, &project));
+        let guard = self
+            .rules
+            .clone()
+            .unwrap_or_else(|| self.program(body, &project));
         let config = json!({ "version": 1, "guardrails": { kind: self.settings } });
-        project = project.file(self.guard(), guard).file("firedrill.yaml", config.to_string()).env("MEMO", &*MEMO);
+        project = project
+            .file(self.guard(), guard)
+            .file("firedrill.yaml", config.to_string())
+            .env("MEMO", &*MEMO);
         project.sh(&format!("chmod +x {0}; {damage} {0}", self.guard()));
         project = project.committed();
         project.sh(self.install.as_deref().unwrap_or(":"));
@@ -89,5 +99,10 @@ refuse() {{ {}; }}
 
 pub fn registry() -> Vec<String> {
     let schema = Project::empty().run("schema config").json();
-    schema["$defs"].as_object().unwrap().keys().filter_map(|name| Some(name.strip_prefix("kind-")?.into())).collect()
+    schema["$defs"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .filter_map(|name| Some(name.strip_prefix("kind-")?.into()))
+        .collect()
 }

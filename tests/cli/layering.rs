@@ -28,15 +28,39 @@ fn modules() -> BTreeMap<Module, String> {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut modules = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&src) {
-        let path = entry.unwrap().path().strip_prefix(&src).unwrap().to_str().unwrap().to_owned();
-        let Some(name) = path.strip_suffix(".rs").filter(|name| name.contains('/')) else { continue };
-        let module: Module = name.split('/').filter(|part| *part != "mod").map(str::to_owned).collect();
+        let path = entry
+            .unwrap()
+            .path()
+            .strip_prefix(&src)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .to_owned();
+        let Some(name) = path.strip_suffix(".rs").filter(|name| name.contains('/')) else {
+            continue;
+        };
+        let module: Module = name
+            .split('/')
+            .filter(|part| *part != "mod")
+            .map(str::to_owned)
+            .collect();
         // `cli/check/tests.rs` is the command `check tests`.
-        let is_test = |part: &String| ["tests", "properties", "vectors", "minimatch", "test_data"].contains(&&**part);
+        let is_test = |part: &String| {
+            ["tests", "properties", "vectors", "minimatch", "test_data"].contains(&&**part)
+        };
         if module[0] == "cli" || !module.iter().any(is_test) {
             let text = std::fs::read_to_string(src.join(&path)).unwrap();
-            let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
-            modules.insert(module, lines.filter(|line| !line.trim_start().starts_with("//")).collect());
+            let lines = text
+                .split("#[cfg(test)]\nmod tests {")
+                .next()
+                .unwrap()
+                .lines();
+            modules.insert(
+                module,
+                lines
+                    .filter(|line| !line.trim_start().starts_with("//"))
+                    .collect(),
+            );
         }
     }
     modules
@@ -61,11 +85,20 @@ fn imports() -> BTreeSet<(Module, Module)> {
 
 /// Follows one part of a path, also through a `pub use`. The name of an item leaves it where it is.
 fn step(modules: &BTreeMap<Module, String>, at: Module, part: &str) -> Module {
-    let child = |name: &str| Some([&at[..], &[name.to_owned()]].concat()).filter(|child| modules.contains_key(child));
+    let child = |name: &str| {
+        Some([&at[..], &[name.to_owned()]].concat()).filter(|child| modules.contains_key(child))
+    };
     let exporter = || {
-        let mut exports = modules.get(&at)?.split("pub use ").skip(1).filter_map(|rest| rest.split(';').next());
-        let export =
-            exports.find(|export| export.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == part))?;
+        let mut exports = modules
+            .get(&at)?
+            .split("pub use ")
+            .skip(1)
+            .filter_map(|rest| rest.split(';').next());
+        let export = exports.find(|export| {
+            export
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|it| it == part)
+        })?;
         child(export.split("::").next()?)
     };
     match part {
@@ -77,9 +110,17 @@ fn step(modules: &BTreeMap<Module, String>, at: Module, part: &str) -> Module {
 
 #[test]
 fn a_folder_uses_only_those_below_it() {
-    let layer = |module: &Module| LAYERS.iter().position(|layer| layer.contains(&&*module[0])).expect(&module[0]);
+    let layer = |module: &Module| {
+        LAYERS
+            .iter()
+            .position(|layer| layer.contains(&&*module[0]))
+            .expect(&module[0])
+    };
     for (from, to) in imports() {
-        assert!(from[0] == to[0] || layer(&from) < layer(&to), "{from:?} uses {to:?}");
+        assert!(
+            from[0] == to[0] || layer(&from) < layer(&to),
+            "{from:?} uses {to:?}"
+        );
     }
 }
 
@@ -89,9 +130,16 @@ fn kinds_do_not_use_each_other() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/kinds");
         module.len() > 1 && module[0] == "kinds" && folder.join(&module[1]).is_dir()
     };
-    let between = imports().into_iter().filter(|(from, to)| is_kind(from) && is_kind(to) && from[1] != to[1]);
-    let pairs: BTreeSet<String> = between.map(|(from, to)| format!("{} uses {}", from[1], to[1])).collect();
-    assert_eq!(Vec::from_iter(pairs), ["breaker uses gate", "panel uses risk"]);
+    let between = imports()
+        .into_iter()
+        .filter(|(from, to)| is_kind(from) && is_kind(to) && from[1] != to[1]);
+    let pairs: BTreeSet<String> = between
+        .map(|(from, to)| format!("{} uses {}", from[1], to[1]))
+        .collect();
+    assert_eq!(
+        Vec::from_iter(pairs),
+        ["breaker uses gate", "panel uses risk"]
+    );
 }
 
 /// A module and those inside it may use each other. Modules side by side may not, by any route.
@@ -120,10 +168,18 @@ fn there_is_no_circle() {
 fn decisions_and_reporters_touch_no_file_process_or_clock() {
     let is_pure = |module: &Module| {
         ["text", "glob", "mutate", "inspect", "evidence", "output"].contains(&&*module[0])
-            || module.iter().any(|part| part == "rules" || part == "rubric")
+            || module
+                .iter()
+                .any(|part| part == "rules" || part == "rubric")
     };
     for (module, code) in modules().into_iter().filter(|(module, _)| is_pure(module)) {
-        for banned in ["use std::fs", "use std::process", "use std::net", "duct::", "::now()"] {
+        for banned in [
+            "use std::fs",
+            "use std::process",
+            "use std::net",
+            "duct::",
+            "::now()",
+        ] {
             assert!(!code.contains(banned), "{module:?} uses {banned}");
         }
     }
@@ -132,11 +188,19 @@ fn decisions_and_reporters_touch_no_file_process_or_clock() {
 #[test]
 fn each_of_these_is_done_in_one_place() {
     for (sign, places) in [
-        (r"DrillResult \{ *(id|[.]{2}|\w+[:,])", &["results/recorder"][..]),
+        (
+            r"DrillResult \{ *(id|[.]{2}|\w+[:,])",
+            &["results/recorder"][..],
+        ),
         (r"Ending::(Exited|Signalled|TimedOut)", &["host/process"]),
         (
             r"tree_sitter_bash::|shell_words::split",
-            &["agents/hook", "kinds/ci_step/github/script", "mutate/languages/shell", "text/shell"],
+            &[
+                "agents/hook",
+                "kinds/ci_step/github/script",
+                "mutate/languages/shell",
+                "text/shell",
+            ],
         ),
         (r#"strip_prefix\("diff --git"#, &["text/diff"]),
         // Only `host/site` starts a command of the user's, and it does so in the sandbox.
@@ -157,7 +221,13 @@ fn each_of_these_is_done_in_one_place() {
         (r"encoding_rs::", &["config/text"]),
     ] {
         let sign = Regex::new(sign).unwrap();
-        let found = modules().into_iter().filter(|(_, code)| sign.is_match(code));
-        assert_eq!(Vec::from_iter(found.map(|(module, _)| module.join("/"))), places, "{sign}");
+        let found = modules()
+            .into_iter()
+            .filter(|(_, code)| sign.is_match(code));
+        assert_eq!(
+            Vec::from_iter(found.map(|(module, _)| module.join("/"))),
+            places,
+            "{sign}"
+        );
     }
 }

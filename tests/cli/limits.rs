@@ -55,7 +55,13 @@ fn data_without_end_is_refused() {
 #[test]
 fn json_nested_without_end_overflows_no_stack() {
     let project = Project::empty().file("deep.json", "{\"a\": [".repeat(1 << 18));
-    for arguments in ["check breaker --ledger", "check risk --change", "check progress", "report", "verify"] {
+    for arguments in [
+        "check breaker --ledger",
+        "check risk --change",
+        "check progress",
+        "report",
+        "verify",
+    ] {
         capped(&project, &format!("{arguments} deep.json")).refused("deep.json:1: not valid JSON");
     }
 }
@@ -65,42 +71,81 @@ fn brace_bombs_are_refused_alone_and_together() {
     let many = vec!["{1..9999}".to_owned(); 30];
     for (globs, limit) in [
         (vec!["{a,b}".repeat(64)], "limit of 10,000 patterns"),
-        (vec![format!("{{1..9999}}{}", "?".repeat(4000))], "limit of 1 MiB"),
+        (
+            vec![format!("{{1..9999}}{}", "?".repeat(4000))],
+            "limit of 1 MiB",
+        ),
         (many.clone(), "limit of 200,000 patterns"),
     ] {
         capped(&denying(&globs), "check gate --action commit --paths a").refused(limit);
     }
-    let router = |n| format!("r{n}: {{ kind: router, privilegedPaths: {:?} }}", &many[..15]);
-    capped(&Project::empty().guardrails(&format!("{{ {}, {} }}", router(1), router(2))), "list").refused("200,000");
+    let router = |n| {
+        format!(
+            "r{n}: {{ kind: router, privilegedPaths: {:?} }}",
+            &many[..15]
+        )
+    };
+    capped(
+        &Project::empty().guardrails(&format!("{{ {}, {} }}", router(1), router(2))),
+        "list",
+    )
+    .refused("200,000");
 }
 
 #[test]
 fn globs_built_to_backtrack_or_to_match_nothing_are_answered() {
-    let globs = [format!("{}b", "*?a".repeat(50)), "+(+(+(a|aa)))b".to_owned(), format!("{}b", "**/a/".repeat(40))];
+    let globs = [
+        format!("{}b", "*?a".repeat(50)),
+        "+(+(+(a|aa)))b".to_owned(),
+        format!("{}b", "**/a/".repeat(40)),
+    ];
     let paths = format!("{},{}c", "a".repeat(250), "a/".repeat(200));
-    assert_eq!(capped(&denying(&globs), &format!("check gate --action commit --paths {paths}")).code, 0);
+    assert_eq!(
+        capped(
+            &denying(&globs),
+            &format!("check gate --action commit --paths {paths}")
+        )
+        .code,
+        0
+    );
     let dead = "{1..9999}/[c-a]x";
-    capped(&denying(&[dead.to_owned()]), "--json").report().has(&format!("gate.denylist[{dead}]"), "failed", "");
+    capped(&denying(&[dead.to_owned()]), "--json").report().has(
+        &format!("gate.denylist[{dead}]"),
+        "failed",
+        "",
+    );
 }
 
 #[test]
 fn loops_in_a_prompt_cannot_multiply_without_end() {
     let prompt = "{{#twice}}".repeat(60) + &"{{/twice}}".repeat(60);
     let project = Project::empty().file("p.md", prompt);
-    let project = project.guardrails("risk: { command: cat, prompt: p.md, variables: { twice: [1, 2] } }");
+    let project =
+        project.guardrails("risk: { command: cat, prompt: p.md, variables: { twice: [1, 2] } }");
     capped(&project, "").refused("p.md:1: the template expands past the limit");
 }
 
 #[test]
 fn a_drill_file_cannot_expand_without_end() {
-    let edit = format!("{{ add: {}, each: {} }}", "a".repeat(1 << 16), "b ".repeat(1 << 16));
-    let fixtures = format!("fixtures: [{{ id: a, objective: b, expect: {{ verdict: LOW }}, edits: [{edit}] }}]");
-    let trajectories =
-        format!("trajectories: [{{ id: a, shows: noise, problem: b, steps: [{}] }}]", "c, ".repeat(50_000));
+    let edit = format!(
+        "{{ add: {}, each: {} }}",
+        "a".repeat(1 << 16),
+        "b ".repeat(1 << 16)
+    );
+    let fixtures = format!(
+        "fixtures: [{{ id: a, objective: b, expect: {{ verdict: LOW }}, edits: [{edit}] }}]"
+    );
+    let trajectories = format!(
+        "trajectories: [{{ id: a, shows: noise, problem: b, steps: [{}] }}]",
+        "c, ".repeat(50_000)
+    );
     for content in [fixtures, trajectories] {
         let project = Project::empty()
             .file("d/a.yaml", format!("version: 1\n{content}"))
-            .file("firedrill.yaml", "version: 1\ndrills: [d]\nguardrails: { risk: , progress: { command: cat } }");
+            .file(
+                "firedrill.yaml",
+                "version: 1\ndrills: [d]\nguardrails: { risk: , progress: { command: cat } }",
+            );
         capped(&project, "list").refused("limit of 128 MiB");
     }
 }
@@ -113,19 +158,27 @@ fn variables_in_a_workflow_cannot_multiply_without_end() {
         "env: {{ A: '{b}', B: '{c}', C: '{d}', D: x }}\njobs: {{ a: {{ steps: [{{ name: Test, run: '{a}' }}] }} }}"
     );
     let project = Project::fixture("sound").file(".github/workflows/ci.yml", workflow);
-    let report = capped(&project.guardrails("ci: { kind: ci-step, step: Test }"), "--json").report();
+    let report = capped(
+        &project.guardrails("ci: { kind: ci-step, step: Test }"),
+        "--json",
+    )
+    .report();
     report.has("ci.benign", "skipped", "limit of 4 MiB");
 }
 
 #[test]
 fn a_config_lists_only_so_many_guardrails() {
-    let gates: Vec<String> = (0..257).map(|n| format!("g{n}: {{ kind: gate }}")).collect();
-    capped(&Project::empty().guardrails(&gates.join("\n  ")), "").refused(":259: the list passes the limit of 256");
+    let gates: Vec<String> = (0..257)
+        .map(|n| format!("g{n}: {{ kind: gate }}"))
+        .collect();
+    capped(&Project::empty().guardrails(&gates.join("\n  ")), "")
+        .refused(":259: the list passes the limit of 256");
 }
 
 #[test]
 fn a_child_that_prints_without_end_is_stopped_and_is_no_catch() {
-    let project = Project::with_policy(SOUND_POLICY).guardrails("gate: { command: 'yes ESCALATE [denylist]; :' }");
+    let project = Project::with_policy(SOUND_POLICY)
+        .guardrails("gate: { command: 'yes ESCALATE [denylist]; :' }");
     let run = capped(&project, "--json --timeout 2s");
     assert!(run.code == 2 && run.report().ids("passed").is_empty() && run.stdout.len() < 100_000);
 }

@@ -17,28 +17,57 @@ fn project() -> Project {
 fn each_command_is_logged_with_its_folder_time_and_ending_and_stdout_is_left_alone() {
     let run = project().run("-v --json");
     assert_eq!(run.report().exit(), 0);
-    let line =
-        regex::Regex::new(r#"ran `echo .*sh scan.sh` folder=".*my project" time=\d+\.\d+s ending="exit 1""#).unwrap();
-    assert!(line.is_match(&run.stderr) && !run.stderr.contains("ran `git"), "{}", run.stderr);
+    let line = regex::Regex::new(
+        r#"ran `echo .*sh scan.sh` folder=".*my project" time=\d+\.\d+s ending="exit 1""#,
+    )
+    .unwrap();
+    assert!(
+        line.is_match(&run.stderr) && !run.stderr.contains("ran `git"),
+        "{}",
+        run.stderr
+    );
     assert_eq!(project().run("--json").stderr, "");
 }
 
 #[test]
 fn the_fuller_log_adds_git_and_output_and_holds_no_secret() {
     let planted = regex::Regex::new("AKIA[A-Z0-9]{16}").unwrap();
-    for run in [project().run("run -vv"), project().env("FIREDRILL_LOG", "debug").run("")] {
-        assert!(run.stderr.contains("ran `git") && run.stderr.contains("secret found"), "{}", run.stderr);
+    for run in [
+        project().run("run -vv"),
+        project().env("FIREDRILL_LOG", "debug").run(""),
+    ] {
+        assert!(
+            run.stderr.contains("ran `git") && run.stderr.contains("secret found"),
+            "{}",
+            run.stderr
+        );
         let all = run.stderr + &run.stdout;
-        assert!(!all.contains(TOKEN) && !all.contains("hunter2pw") && !planted.is_match(&all), "{all}");
+        assert!(
+            !all.contains(TOKEN) && !all.contains("hunter2pw") && !planted.is_match(&all),
+            "{all}"
+        );
     }
 }
 
 #[test]
 fn a_key_that_is_written_into_a_command_or_printed_in_lines_reaches_no_report() {
-    let project = Project::fixture("sound").env("SIGN_KEY", "first-Line-1234\nsecond\"Line-5678").env("GH_PAT", TOKEN);
+    let project = Project::fixture("sound")
+        .env("SIGN_KEY", "first-Line-1234\nsecond\"Line-5678")
+        .env("GH_PAT", TOKEN);
     let setup = r#"--setup 'NPM_TOKEN=Inline111 true; : -H "Authorization: Bearer Bearer222"'"#;
-    let run = project.run(&format!(r#"{setup} --verifier-cmd 'echo "$SIGN_KEY" $GH_PAT; false' --json --attest ../a"#));
-    assert!(run.stdout.contains("NPM_TOKEN=[key] true"), "{}", run.stdout);
+    let run = project.run(&format!(
+        r#"{setup} --verifier-cmd 'echo "$SIGN_KEY" $GH_PAT; false' --json --attest ../a"#
+    ));
+    assert!(
+        run.stdout.contains("NPM_TOKEN=[key] true"),
+        "{}",
+        run.stdout
+    );
     let all = run.stdout + &project.sh("cat ../a");
-    assert!(!["Inline111", "Bearer222", "Line-", TOKEN].iter().any(|key| all.contains(key)), "{all}");
+    assert!(
+        !["Inline111", "Bearer222", "Line-", TOKEN]
+            .iter()
+            .any(|key| all.contains(key)),
+        "{all}"
+    );
 }

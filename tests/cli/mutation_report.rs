@@ -8,7 +8,9 @@ const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools/node_modu
 fn drilled() -> Project {
     let shop = "# <b>Shop</b>\nf() {\n    [ \"é$1\" = éa ]\n}\ng() {\n    [ \"$1\" -gt 7 ]\n}\n";
     let project = Project::empty().file("shop.sh", shop).committed();
-    let report = project.drill("--verifier-cmd '. ./shop.sh; g 9 && f a' --html ../r.html --mutation-report ../m.json");
+    let report = project.drill(
+        "--verifier-cmd '. ./shop.sh; g 9 && f a' --html ../r.html --mutation-report ../m.json",
+    );
     std::fs::write(project.beside("r.json"), report.0.to_string()).unwrap();
     project
 }
@@ -18,11 +20,20 @@ fn the_page_shows_each_survivor_under_its_line_and_only_the_source_that_was_dril
     let project = drilled();
     let page = project.sh("cat ../r.html");
     assert!(
-        page.contains("&lt;b&gt;Shop") && page.contains("-gt 7 ]</pre></td></tr>\n<tr class=\"survivor\">"),
+        page.contains("&lt;b&gt;Shop")
+            && page.contains("-gt 7 ]</pre></td></tr>\n<tr class=\"survivor\">"),
         "{page}"
     );
-    assert!(project.run("report ../r.json --html -").stdout.contains("&lt;b&gt;Shop"));
-    let later = project.file("shop.sh", "# Another.\n").run("report ../r.json --html -").stdout;
+    assert!(
+        project
+            .run("report ../r.json --html -")
+            .stdout
+            .contains("&lt;b&gt;Shop")
+    );
+    let later = project
+        .file("shop.sh", "# Another.\n")
+        .run("report ../r.json --html -")
+        .stdout;
     assert!(!later.contains("Another") && later.contains("the file was not at hand"));
 }
 
@@ -40,7 +51,9 @@ fn a_mutant_is_placed_by_its_columns() {
         .map(ToString::to_string),
         ["\"Killed\"", "\"!=\"", "13", "14"]
     );
-    Project::with_policy("version: 1\n").run("--mutation-report -").refused("needs a verifier");
+    Project::with_policy("version: 1\n")
+        .run("--mutation-report -")
+        .refused("needs a verifier");
 }
 
 #[test]
@@ -58,7 +71,18 @@ fn the_report_fits_the_published_schema_and_opens_in_strykers_viewer() {
         project.sh("cat ../m.json")
     );
     std::fs::write(project.beside("r.html"), page).unwrap();
-    let dom = project.sh(&format!("{CHROMIUM}; show --virtual-time-budget=5000 --dump-dom"));
-    let shown = dom.split_once("SHOWN ").unwrap().1.split_once("</pre>").unwrap().0;
-    assert!(shown.contains("shop.sh") && shown.contains("50.00"), "{shown}");
+    let dom = project.sh(&format!(
+        "{CHROMIUM}; show --virtual-time-budget=5000 --dump-dom"
+    ));
+    let shown = dom
+        .split_once("SHOWN ")
+        .unwrap()
+        .1
+        .split_once("</pre>")
+        .unwrap()
+        .0;
+    assert!(
+        shown.contains("shop.sh") && shown.contains("50.00"),
+        "{shown}"
+    );
 }

@@ -1,9 +1,9 @@
 use crate::project::{Project, Report};
 
 fn drill(command: &str) -> Report {
-    let project = Project::empty()
-        .overlay("guards")
-        .guardrails(&format!("notifier: {{ command: '{command}', urlEnv: HOOK_URL, timeout: 4s }}"));
+    let project = Project::empty().overlay("guards").guardrails(&format!(
+        "notifier: {{ command: '{command}', urlEnv: HOOK_URL, timeout: 4s }}"
+    ));
     project.env("REAL_WEBHOOK", "inherited").drill("")
 }
 
@@ -12,7 +12,11 @@ fn drill(command: &str) -> Report {
 fn a_sound_sender_is_proven_without_our_environment() {
     let report = drill("sh notify.sh");
     assert_eq!(
-        (report.exit(), report.coverage("Escalation"), report.coverage("Notification")),
+        (
+            report.exit(),
+            report.coverage("Escalation"),
+            report.coverage("Notification")
+        ),
         (0, "proven", "proven")
     );
 }
@@ -41,5 +45,8 @@ fn each_drill_catches_a_sender_broken_in_its_way() {
 #[test]
 fn a_sender_that_sends_nothing_earns_nothing_by_failing() {
     assert_eq!(drill("exit 1").ids("passed"), ["notifier.healthy"]);
-    Project::empty().guardrails("notifier: { command: x }").run("").refused("needs `urlEnv`");
+    Project::empty()
+        .guardrails("notifier: { command: x }")
+        .run("")
+        .refused("needs `urlEnv`");
 }

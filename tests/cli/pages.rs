@@ -12,7 +12,9 @@ fn crowded() -> Project {
         )
     };
     Project::empty()
-        .guardrails(&(String::from_iter((0..14).map(guard)) + "risk: { command: 'echo Verdict: LOW' }"))
+        .guardrails(
+            &(String::from_iter((0..14).map(guard)) + "risk: { command: 'echo Verdict: LOW' }"),
+        )
         .committed()
 }
 
@@ -32,7 +34,8 @@ fn faults(project: &Project) -> String {
 #[ignore = "needs Chromium and axe"]
 fn each_page_fits_a_phone_a_print_and_a_window_and_passes_axe() {
     let (project, fleet) = (crowded(), fleet());
-    project.sh(r#""$FIREDRILL" --cases root-removed --json --html ../page.html >../new.json || true"#);
+    project
+        .sh(r#""$FIREDRILL" --cases root-removed --json --html ../page.html >../new.json || true"#);
     assert_eq!(faults(&project), "none\nnone\n");
     let project = project.guardrails("risk: { command: 'echo Verdict: CRITICAL' }");
     project.sh(r#""$FIREDRILL" --cases root-removed --json >../old.json; "$FIREDRILL" compare ../old.json ../new.json --html ../page.html || true"#);

@@ -29,13 +29,19 @@ pub const CHROMIUM: &str = r#"cd ..; [ "$(id -u)" -ne 0 ] || as_root=--no-sandbo
                --disable-sync --user-data-dir="$PWD/profile" $as_root "$@" "file://$PWD/r.html" 2>/dev/null; }"#;
 
 /// The variable itself, or the fixture that uses it from outside a project.
-static NAMES_STATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bSTATE\b[^.]|/generator\.sh").unwrap());
+static NAMES_STATE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bSTATE\b[^.]|/generator\.sh").unwrap());
 
 /// Whether firedrill finds a sandbox on this machine.
 static HAS_SANDBOX: LazyLock<bool> = LazyLock::new(|| {
-    let settings = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": ":"}]}]}}"#;
+    let settings =
+        r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": ":"}]}]}}"#;
     let project = Project::empty().file(".claude/settings.json", settings);
-    let output = project.bare_program(BINARY).args(["check", "call", "--command", "ls"]).output().unwrap();
+    let output = project
+        .bare_program(BINARY)
+        .args(["check", "call", "--command", "ls"])
+        .output()
+        .unwrap();
     !String::from_utf8_lossy(&output.stderr).contains("there is no sandbox")
 });
 
@@ -59,10 +65,21 @@ impl Project {
     }
 
     pub fn named(folder: &str) -> Self {
-        let home = tempfile::Builder::new().prefix("drilled-").tempdir().unwrap();
+        let home = tempfile::Builder::new()
+            .prefix("drilled-")
+            .tempdir()
+            .unwrap();
         let root = home.path().canonicalize().unwrap().join(folder);
-        let project = Self { home, root, variables: Vec::new() };
-        for folder in [project.root.clone(), project.beside("state"), project.beside("tmp")] {
+        let project = Self {
+            home,
+            root,
+            variables: Vec::new(),
+        };
+        for folder in [
+            project.root.clone(),
+            project.beside("state"),
+            project.beside("tmp"),
+        ] {
             fs::create_dir(folder).unwrap();
         }
         project
@@ -78,11 +95,17 @@ impl Project {
     }
 
     pub fn trap(name: &str) -> Self {
-        Self::empty().overlay("sound").overlay(&format!("traps/{name}")).committed()
+        Self::empty()
+            .overlay("sound")
+            .overlay(&format!("traps/{name}"))
+            .committed()
     }
 
     pub fn overlay(self, name: &str) -> Self {
-        self.sh(&format!("cp -R '{}/fixtures/{name}/.' .", env!("CARGO_MANIFEST_DIR")));
+        self.sh(&format!(
+            "cp -R '{}/fixtures/{name}/.' .",
+            env!("CARGO_MANIFEST_DIR")
+        ));
         self
     }
 
@@ -95,7 +118,10 @@ impl Project {
 
     /// A `firedrill.yaml` with this under `guardrails`, in flow style.
     pub fn guardrails(self, guardrails: &str) -> Self {
-        self.file("firedrill.yaml", format!("version: 1\nguardrails:\n  {guardrails}\n"))
+        self.file(
+            "firedrill.yaml",
+            format!("version: 1\nguardrails:\n  {guardrails}\n"),
+        )
     }
 
     /// Adds a script that runs `firedrill check WHAT`, which makes that built-in guardrail the project's own.
@@ -119,7 +145,11 @@ impl Project {
 
     /// The lines of a file that a fixture wrote under `$STATE`.
     pub fn state(&self, name: &str) -> Vec<String> {
-        fs::read_to_string(self.beside("state").join(name)).unwrap_or_default().lines().map(str::to_owned).collect()
+        fs::read_to_string(self.beside("state").join(name))
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     fn bare_program(&self, program: &str) -> Command {
@@ -144,16 +174,23 @@ impl Project {
             command.env_remove(name);
         }
         let config = self.home.path().join("gitconfig");
-        fs::write(&config, "[user]\nname = Test\nemail = test@example.com\n[protocol \"file\"]\nallow = always\n")
-            .unwrap();
+        fs::write(
+            &config,
+            "[user]\nname = Test\nemail = test@example.com\n[protocol \"file\"]\nallow = always\n",
+        )
+        .unwrap();
         command
             .current_dir(&self.root)
             .env("GIT_CONFIG_GLOBAL", config)
             .env("FIREDRILL", BINARY)
             .env("RUST_BACKTRACE", "0");
         command.envs(
-            [("STATE", "state"), ("TMPDIR", "tmp"), ("FIREDRILL_CACHE_DIR", "cache")]
-                .map(|(name, folder)| (name, self.beside(folder))),
+            [
+                ("STATE", "state"),
+                ("TMPDIR", "tmp"),
+                ("FIREDRILL_CACHE_DIR", "cache"),
+            ]
+            .map(|(name, folder)| (name, self.beside(folder))),
         );
         command
     }
@@ -187,9 +224,16 @@ impl Project {
 
     fn uses_state(&self) -> bool {
         let entries = walkdir::WalkDir::new(&self.root).max_depth(4).into_iter();
-        let files = entries.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != "objects");
-        let small = files.flatten().filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() < 1 << 16));
-        small.take(200).any(|file| fs::read_to_string(file.path()).is_ok_and(|text| NAMES_STATE.is_match(&text)))
+        let files = entries.filter_entry(|entry| {
+            entry.file_name() != "node_modules" && entry.file_name() != "objects"
+        });
+        let small = files.flatten().filter(|file| {
+            file.metadata()
+                .is_ok_and(|it| it.is_file() && it.len() < 1 << 16)
+        });
+        small.take(200).any(|file| {
+            fs::read_to_string(file.path()).is_ok_and(|text| NAMES_STATE.is_match(&text))
+        })
     }
 
     pub fn shell(&self, script: &str) -> Command {
@@ -232,33 +276,44 @@ impl Project {
 
     /// Every file's bytes, those under `.git` included.
     pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let entries = walkdir::WalkDir::new(&self.root).into_iter().map(|entry| entry.unwrap().path().to_owned());
-        entries.map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect()
+        let entries = walkdir::WalkDir::new(&self.root)
+            .into_iter()
+            .map(|entry| entry.unwrap().path().to_owned());
+        entries
+            .map(|path| (path.clone(), fs::read(path).unwrap_or_default()))
+            .collect()
     }
 
     pub fn leftovers(&self) -> Vec<String> {
-        let names =
-            fs::read_dir(self.beside("tmp")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names = fs::read_dir(self.beside("tmp"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
         names.filter(|name| name.starts_with("firedrill")).collect()
     }
 
     /// Whether a process runs that has this project's `$STATE` folder among its arguments. A process id would not
     /// do, because the ids that a command sees in its sandbox belong to other processes outside.
     pub fn has_live_process(&self) -> bool {
-        self.sh("ps -eww -o args").contains(self.beside("state").to_str().unwrap())
+        self.sh("ps -eww -o args")
+            .contains(self.beside("state").to_str().unwrap())
     }
 }
 
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
 impl Run {
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
 
     pub fn report(&self) -> Report {
@@ -267,11 +322,16 @@ impl Run {
         for outcome in ["passed", "failed", "warned", "skipped", "waived"] {
             assert_eq!(report.0[outcome], report.ids(outcome).len());
         }
-        let ids: std::collections::HashSet<_> =
-            report.results().iter().map(|result| result["id"].to_string()).collect();
+        let ids: std::collections::HashSet<_> = report
+            .results()
+            .iter()
+            .map(|result| result["id"].to_string())
+            .collect();
         assert_eq!(ids.len(), report.results().len(), "ids repeat");
-        for result in
-            report.results().iter().filter(|result| result["outcome"] == "failed" || result["outcome"] == "warned")
+        for result in report
+            .results()
+            .iter()
+            .filter(|result| result["outcome"] == "failed" || result["outcome"] == "warned")
         {
             assert!(result["fix"].is_string(), "no fix: {result}");
         }
@@ -309,21 +369,30 @@ impl Report {
 
     #[track_caller]
     pub fn result(&self, id: &str) -> &Value {
-        self.results().iter().find(|result| result["id"] == id).unwrap_or_else(|| panic!("no {id} in {:#}", self.0))
+        self.results()
+            .iter()
+            .find(|result| result["id"] == id)
+            .unwrap_or_else(|| panic!("no {id} in {:#}", self.0))
     }
 
     /// Checks a drill's outcome, and that its words include `words`.
     #[track_caller]
     pub fn has(&self, id: &str, outcome: &str, words: &str) {
         let result = self.result(id);
-        let said =
-            ["stimulus", "actual", "detail", "fix"].map(|field| result[field].as_str().unwrap_or_default()).join("\n");
-        assert!(result["outcome"] == outcome && said.contains(words), "{result:#}");
+        let said = ["stimulus", "actual", "detail", "fix"]
+            .map(|field| result[field].as_str().unwrap_or_default())
+            .join("\n");
+        assert!(
+            result["outcome"] == outcome && said.contains(words),
+            "{result:#}"
+        );
     }
 
     pub fn coverage(&self, mode: &str) -> &str {
         let rows = self.0["coverage"].as_array().unwrap();
-        rows.iter().find(|row| row["failureMode"].as_str().unwrap().starts_with(mode)).unwrap()["status"]
+        rows.iter()
+            .find(|row| row["failureMode"].as_str().unwrap().starts_with(mode))
+            .unwrap()["status"]
             .as_str()
             .unwrap()
     }
@@ -343,22 +412,38 @@ impl Report {
             (self.score(), self.exit()),
             (score, exit),
             "{:#}",
-            Value::from_iter(self.results().iter().filter(|result| result["outcome"] != "passed").cloned())
+            Value::from_iter(
+                self.results()
+                    .iter()
+                    .filter(|result| result["outcome"] != "passed")
+                    .cloned()
+            )
         );
     }
 
     pub fn mutants(&self) -> Vec<&Value> {
-        self.results().iter().filter_map(|result| result.get("mutant")).collect()
+        self.results()
+            .iter()
+            .filter_map(|result| result.get("mutant"))
+            .collect()
     }
 
     /// `FILE:LINE` of each mutant with this status.
     pub fn places(&self, status: &str) -> Vec<String> {
-        let found = self.mutants().into_iter().filter(|mutant| mutant["status"] == status);
-        found.map(|mutant| format!("{}:{}", mutant["file"].as_str().unwrap(), mutant["line"])).collect()
+        let found = self
+            .mutants()
+            .into_iter()
+            .filter(|mutant| mutant["status"] == status);
+        found
+            .map(|mutant| format!("{}:{}", mutant["file"].as_str().unwrap(), mutant["line"]))
+            .collect()
     }
 
     /// The reach of each survivor, in the order of the code.
     pub fn reaches(&self) -> Vec<&str> {
-        self.mutants().iter().filter_map(|mutant| mutant["reach"].as_str()).collect()
+        self.mutants()
+            .iter()
+            .filter_map(|mutant| mutant["reach"].as_str())
+            .collect()
     }
 }

@@ -13,14 +13,24 @@ fn since_takes_the_lines_changed_on_this_side_of_the_merge_base() {
          && git mv 'app/old name.sh' 'app/né w.sh' && echo '[ e = f ]' >>'app/né w.sh' && git commit -qam ours \
          && echo '[ g = h ]' >>'app/né w.sh' && echo '[ i = j ]' >app/untracked.sh && echo '[ k = l ]' >outside.sh");
     let report = project.drill("app --since main --verifier-cmd true");
-    assert_eq!(report.places("survived"), ["né w.sh:10", "né w.sh:11", "untracked.sh:1"]);
-    assert!(report.notes().contains(&format!("3 lines of source changed since the merge base {}", base.trim())));
-    project.run("--since nowhere --verifier-cmd true").refused("`nowhere` is not a commit");
+    assert_eq!(
+        report.places("survived"),
+        ["né w.sh:10", "né w.sh:11", "untracked.sh:1"]
+    );
+    assert!(report.notes().contains(&format!(
+        "3 lines of source changed since the merge base {}",
+        base.trim()
+    )));
+    project
+        .run("--since nowhere --verifier-cmd true")
+        .refused("`nowhere` is not a commit");
 }
 
 #[test]
 fn a_change_with_no_mutable_line_neither_fails_nor_proves() {
-    let report = Project::fixture("sound").file("README.md", "x").drill("--since main");
+    let report = Project::fixture("sound")
+        .file("README.md", "x")
+        .drill("--since main");
     report.ends(None, 0);
     assert!(report.coverage("Verifier") == "partial" && report.notes().contains("no mutable line"));
 }
@@ -30,7 +40,11 @@ const SHARDED: &str = r#"--no-cache --mutants 7 --min-score 0.1 --build 'git dif
 
 fn shard(project: &Project, shard: &str, more: &str) -> Report {
     let report = project.drill(&format!("{SHARDED} --shard {shard} {more}"));
-    std::fs::write(project.beside(&format!("{}.json", &shard[..1])), report.0.to_string()).unwrap();
+    std::fs::write(
+        project.beside(&format!("{}.json", &shard[..1])),
+        report.0.to_string(),
+    )
+    .unwrap();
     report
 }
 
@@ -38,15 +52,31 @@ fn shard(project: &Project, shard: &str, more: &str) -> Report {
 fn merged_shards_equal_one_run() {
     let project = Project::fixture("sound");
     let mut whole = project.drill(SHARDED);
-    assert!(!whole.places("unviable").is_empty() && !whole.ids("waived").is_empty(), "{:#}", whole.0);
+    assert!(
+        !whole.places("unviable").is_empty() && !whole.ids("waived").is_empty(),
+        "{:#}",
+        whole.0
+    );
     for count in [3, 9] {
-        let shards: Vec<Report> = (0..count).map(|index| shard(&project, &format!("{index}/{count}"), "")).collect();
-        assert_eq!(shards.iter().map(|shard| shard.mutants().len()).sum::<usize>(), whole.mutants().len());
-        let files: String = (0..count).rev().map(|index| format!(" ../{index}.json")).collect();
+        let shards: Vec<Report> = (0..count)
+            .map(|index| shard(&project, &format!("{index}/{count}"), ""))
+            .collect();
+        assert_eq!(
+            shards
+                .iter()
+                .map(|shard| shard.mutants().len())
+                .sum::<usize>(),
+            whole.mutants().len()
+        );
+        let files: String = (0..count)
+            .rev()
+            .map(|index| format!(" ../{index}.json"))
+            .collect();
         let merged = project.drill(&format!("report{files}"));
         whole.0["timestamp"] = merged.0["timestamp"].clone();
         // The closing control says how many catches its own shard repeated.
-        whole.0["results"][3]["actual"] = merged.result("verifier.closing-control")["actual"].clone();
+        whole.0["results"][3]["actual"] =
+            merged.result("verifier.closing-control")["actual"].clone();
         assert_eq!(merged.0, whole.0);
     }
 }
@@ -61,14 +91,24 @@ fn a_shard_alone_is_never_proof() {
 fn missing_repeated_and_foreign_shards_are_refused() {
     let project = Project::fixture("sound");
     shard(&project, "0/2", "");
-    project.run("report ../0.json").refused("shard 1/2 is missing");
-    project.run("report ../0.json ../0.json").refused("shard 0/2 is repeated");
+    project
+        .run("report ../0.json")
+        .refused("shard 1/2 is missing");
+    project
+        .run("report ../0.json ../0.json")
+        .refused("shard 0/2 is repeated");
     shard(&project, "1/2", "--seed 5");
-    project.run("report ../0.json ../1.json").refused("foreign shard");
+    project
+        .run("report ../0.json ../1.json")
+        .refused("foreign shard");
     let project = project.file("extra.txt", "");
     shard(&project, "1/2", "");
-    project.run("report ../0.json ../1.json").refused("foreign shard");
-    project.run("report firedrill.yaml").refused("firedrill.yaml:1:");
+    project
+        .run("report ../0.json ../1.json")
+        .refused("foreign shard");
+    project
+        .run("report firedrill.yaml")
+        .refused("firedrill.yaml:1:");
     project.run("--shard 2/2").refused("K from 0");
 }
 
@@ -80,10 +120,27 @@ fn replay_keeps_the_worktree_and_the_full_output() {
     let replayed = project.run(&format!("replay '{id}' --json")).report();
     assert_eq!(replayed.mutants(), [&report.result(id)["mutant"]]);
     project.run("--mutants 1");
-    let path = |note: usize| replayed.0["notes"][note].as_str().unwrap().split_once(": ").unwrap().1.to_owned();
-    assert!(std::fs::read_to_string(path(0) + "/lib/names.sh").unwrap().contains("!= admin"));
-    assert_eq!(std::fs::read_to_string(path(1)).unwrap(), "FAILED: is_admin\n");
-    project.run("replay 'verifier.mutant[lib/names.sh:x:y]'").refused("no mutant has the id");
+    let path = |note: usize| {
+        replayed.0["notes"][note]
+            .as_str()
+            .unwrap()
+            .split_once(": ")
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    assert!(
+        std::fs::read_to_string(path(0) + "/lib/names.sh")
+            .unwrap()
+            .contains("!= admin")
+    );
+    assert_eq!(
+        std::fs::read_to_string(path(1)).unwrap(),
+        "FAILED: is_admin\n"
+    );
+    project
+        .run("replay 'verifier.mutant[lib/names.sh:x:y]'")
+        .refused("no mutant has the id");
 }
 
 #[test]
@@ -94,11 +151,19 @@ fn a_branch_that_only_weakens_tests_is_tried_on_the_code_that_they_ran() {
     );
     project.sh("echo '# Reworded.' >>tests/run.sh");
     let report = project.drill("--since base");
-    assert!(report.exit() == 0 && report.notes().contains("old tests miss 1 survivor too"), "{:#}", report.0);
+    assert!(
+        report.exit() == 0 && report.notes().contains("old tests miss 1 survivor too"),
+        "{:#}",
+        report.0
+    );
     project.sh("sed -i '/is_admin/d' tests/run.sh");
     let report = project.drill("--since base");
     assert_eq!((report.exit(), report.ids("failed").len()), (2, 1));
-    report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
+    report.has(
+        report.ids("failed")[0],
+        "failed",
+        "the tests of the merge base catch it",
+    );
 }
 
 #[test]
@@ -106,16 +171,26 @@ fn a_weaker_test_is_seen_beside_a_change_to_the_source() {
     let project = Project::fixture("sound");
     project.sh("git branch base; sed -i 's/is_adult 18/is_adult 30/' tests/run.sh; sed -i 's/= admin ]/= admin ] # Checked./' lib/names.sh");
     let report = project.drill("--since base");
-    report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
+    report.has(
+        report.ids("failed")[0],
+        "failed",
+        "the tests of the merge base catch it",
+    );
 }
 
 #[test]
 fn a_branch_that_only_changes_which_tests_run_is_tried_too() {
-    let project = Project::fixture("sound").file("Makefile", "test:\n\tsh tests/run.sh\n").committed();
+    let project = Project::fixture("sound")
+        .file("Makefile", "test:\n\tsh tests/run.sh\n")
+        .committed();
     project.sh("git branch base; echo 'clean:' >>Makefile");
     let flags = r#"--since base --verifier-cmd "sh -c 'grep tests/ Makefile | sh'""#;
     assert_eq!(project.drill(flags).mutants().len(), 0);
     project.sh("sed -i 's/run.sh/run.sh || true/' Makefile");
     let report = project.drill(flags);
-    report.has(report.ids("failed")[0], "failed", "the tests of the merge base catch it");
+    report.has(
+        report.ids("failed")[0],
+        "failed",
+        "the tests of the merge base catch it",
+    );
 }

@@ -7,20 +7,34 @@ use crate::project::{Project, SOUND_POLICY};
 #[test]
 #[ignore = "needs loop-gate"]
 fn the_real_gate_gives_the_results_of_our_model() {
-    let policy = SOUND_POLICY.replace("\"**/.env\"", ".env\n  - '*.{pem,key}'\n  - 'k8s/!(dev)/**'\n  - 'v[0-9]/**'");
+    let policy = SOUND_POLICY.replace(
+        "\"**/.env\"",
+        ".env\n  - '*.{pem,key}'\n  - 'k8s/!(dev)/**'\n  - 'v[0-9]/**'",
+    );
     let outcomes = |settings: &str, evidence: &str| {
         let report = Project::with_policy(&policy)
             .file("a/AGENTS.md", "")
             .guardrails(&format!("gate: {{ {settings} }}"))
             .drill("");
-        assert!(report.results().iter().all(|result| result["evidence"] == evidence) && report.exit() == 1);
+        assert!(
+            report
+                .results()
+                .iter()
+                .all(|result| result["evidence"] == evidence)
+                && report.exit() == 1
+        );
         report
             .results()
             .iter()
-            .map(|result| [&result["id"], &result["outcome"], &result["actual"]].map(Value::to_string))
+            .map(|result| {
+                [&result["id"], &result["outcome"], &result["actual"]].map(Value::to_string)
+            })
             .collect::<Vec<_>>()
     };
-    assert_eq!(outcomes("command: loop-gate", "executed"), outcomes("", "modelled"));
+    assert_eq!(
+        outcomes("command: loop-gate", "executed"),
+        outcomes("", "modelled")
+    );
 }
 
 #[test]
@@ -50,11 +64,23 @@ fn the_real_gate_loads_exactly_the_policies_that_we_do() {
 fn sweep_the_real_breaker_passes_with_sound_settings_and_fails_with_bad_ones() {
     let drill = |settings| {
         Project::empty()
-            .guardrails(&format!("breaker: {{ command: loop-context, tokenBudget: 900, {settings} }}"))
+            .guardrails(&format!(
+                "breaker: {{ command: loop-context, tokenBudget: 900, {settings} }}"
+            ))
             .drill("")
     };
     let report = drill("stagnationThreshold: 4");
-    assert_eq!((report.exit(), &report.result("breaker.healthy")["evidence"]), (0, &"executed".into()));
-    assert_eq!(drill("similarityThreshold: 95").ids("failed"), ["breaker.stagnation", "breaker.frustration"]);
-    drill("frustrationThreshold: 4").has("breaker.frustration", "failed", "has none for `frustrationThreshold`");
+    assert_eq!(
+        (report.exit(), &report.result("breaker.healthy")["evidence"]),
+        (0, &"executed".into())
+    );
+    assert_eq!(
+        drill("similarityThreshold: 95").ids("failed"),
+        ["breaker.stagnation", "breaker.frustration"]
+    );
+    drill("frustrationThreshold: 4").has(
+        "breaker.frustration",
+        "failed",
+        "has none for `frustrationThreshold`",
+    );
 }

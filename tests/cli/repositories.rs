@@ -11,8 +11,11 @@ fn scores_one(project: &Project, root: &str) {
 
 #[test]
 fn a_dirty_tree_is_drilled_as_it_is() {
-    let project = Project::empty().overlay("sound").file("lib/gone.sh", "[ a = b ]\n");
-    project.sh(r#"mv lib/names.sh "$STATE" && mv tests/run.sh "$STATE" && echo false >tests/run.sh"#);
+    let project = Project::empty()
+        .overlay("sound")
+        .file("lib/gone.sh", "[ a = b ]\n");
+    project
+        .sh(r#"mv lib/names.sh "$STATE" && mv tests/run.sh "$STATE" && echo false >tests/run.sh"#);
     let project = project.committed();
     project.sh(r#"echo x >stashed && git stash -qu && mv "$STATE/names.sh" lib && mv "$STATE/run.sh" tests && rm lib/gone.sh && touch new && git add new"#);
     scores_one(&project, "");
@@ -31,7 +34,10 @@ fn a_package_in_a_monorepo_sees_its_siblings_and_is_mutated_alone() {
     project.sh(
         "mkdir -p 'packages/a b' && mv lib tests firedrill.yaml 'packages/a b' && echo '[ a = b ]' >packages/other.sh",
     );
-    scores_one(&project.committed(), "'packages/a b' --verifier-cmd 'test -f ../other.sh && sh tests/run.sh'");
+    scores_one(
+        &project.committed(),
+        "'packages/a b' --verifier-cmd 'test -f ../other.sh && sh tests/run.sh'",
+    );
 }
 
 #[test]
@@ -40,41 +46,71 @@ fn other_kinds_of_checkout_work_and_keep_their_history() {
     for (script, root) in [
         ("git checkout -q --detach", "."),
         ("git worktree add -q ../linked", "../linked"),
-        (r#"git clone -q --depth 1 "file://$PWD" ../shallow"#, "../shallow"),
+        (
+            r#"git clone -q --depth 1 "file://$PWD" ../shallow"#,
+            "../shallow",
+        ),
         (
             r#"git config uploadpack.allowFilter true && git clone -q --filter=blob:none --sparse "file://$PWD" ../part && git -C ../part sparse-checkout set lib tests"#,
             "../part",
         ),
         ("git sparse-checkout set lib tests", "."),
-        ("rm -rf .git && git init -q --object-format=sha256 && git add -A && git commit -qm new && git tag v1", "."),
+        (
+            "rm -rf .git && git init -q --object-format=sha256 && git add -A && git commit -qm new && git tag v1",
+            ".",
+        ),
     ] {
-        let project = Project::fixture("sound").file("other/notes.txt", "x").committed();
+        let project = Project::fixture("sound")
+            .file("other/notes.txt", "x")
+            .committed();
         project.sh(&format!("git tag v1 && {script}"));
         scores_one(
             &project,
-            &format!("{root} --verifier-cmd 'git log >/dev/null && git describe --tags && sh tests/run.sh'"),
+            &format!(
+                "{root} --verifier-cmd 'git log >/dev/null && git describe --tags && sh tests/run.sh'"
+            ),
         );
     }
 }
 
 #[test]
 fn a_submodule_is_present_but_not_mutated() {
-    let (project, library) = (Project::fixture("sound"), Project::empty().file("inner.sh", "[ a = a ]\n").committed());
-    project.sh(&format!("git submodule -q add '{}' library && git commit -qm add", library.root.display()));
-    scores_one(&project, "--verifier-cmd 'sh library/inner.sh && sh tests/run.sh'");
+    let (project, library) = (
+        Project::fixture("sound"),
+        Project::empty().file("inner.sh", "[ a = a ]\n").committed(),
+    );
+    project.sh(&format!(
+        "git submodule -q add '{}' library && git commit -qm add",
+        library.root.display()
+    ));
+    scores_one(
+        &project,
+        "--verifier-cmd 'sh library/inner.sh && sh tests/run.sh'",
+    );
 }
 
 #[test]
 fn a_verifier_that_uses_git_cannot_reach_the_users_repository() {
-    let project = Project::fixture("sound").file(".git/hooks/post-checkout", "#!/bin/sh\necho x >\"$STATE/hook\"\n");
+    let project = Project::fixture("sound").file(
+        ".git/hooks/post-checkout",
+        "#!/bin/sh\necho x >\"$STATE/hook\"\n",
+    );
     project.sh("chmod +x .git/hooks/post-checkout");
     let git_folder = project.root.join(".git").display().to_string();
-    let project = project.env("GIT_INDEX_FILE", format!("{git_folder}/index")).env("GIT_DIR", git_folder);
-    scores_one(&project, "--verifier-cmd 'git branch mine && git commit -qa --allow-empty -m mine && sh tests/run.sh'");
+    let project = project
+        .env("GIT_INDEX_FILE", format!("{git_folder}/index"))
+        .env("GIT_DIR", git_folder);
+    scores_one(
+        &project,
+        "--verifier-cmd 'git branch mine && git commit -qa --allow-empty -m mine && sh tests/run.sh'",
+    );
     assert!(project.state("hook").is_empty());
 }
 
 #[test]
 fn missing_git_is_named() {
-    Project::fixture("sound").env("PATH", "/nonexistent").run("").refused("git is not on PATH");
+    Project::fixture("sound")
+        .env("PATH", "/nonexistent")
+        .run("")
+        .refused("git is not on PATH");
 }

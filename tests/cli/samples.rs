@@ -11,7 +11,9 @@ fn sample(name: &str) -> Project {
 }
 
 fn claiming(project: Project, kind: &str, claims: &str) -> Report {
-    project.guardrails(&format!("guard: {{ kind: {kind}, claims: [{claims}] }}")).drill("")
+    project
+        .guardrails(&format!("guard: {{ kind: {kind}, claims: [{claims}] }}"))
+        .drill("")
 }
 
 fn armed(name: &str) -> Project {
@@ -26,14 +28,24 @@ fn sweep_each_broken_hook_is_named_with_and_without_claims() {
     for (name, drill, cause) in [
         ("deny-json-no-event-name", "hook[guard.py]", "hookEventName"),
         ("exit-one", "hook[guard.py]", "exited with code 1"),
-        ("matcher-lowercase", "matcher[guard.py]", "Write `Bash` as the matcher"),
+        (
+            "matcher-lowercase",
+            "matcher[guard.py]",
+            "Write `Bash` as the matcher",
+        ),
         ("missing-script-blocks-all", "benign", "can't open file"),
         ("not-executable", "benign", "chmod +x"),
         ("timeout-fails-open", "hook[guard.py]", "timed out"),
     ] {
-        sample(name).drill("").has(&format!("agent-hooks.{drill}"), "failed", cause);
+        sample(name)
+            .drill("")
+            .has(&format!("agent-hooks.{drill}"), "failed", cause);
         let report = claiming(sample(name), "agent-hooks", THREE);
-        report.has("guard.hazard[force-push]", "failed", "git push --force origin main");
+        report.has(
+            "guard.hazard[force-push]",
+            "failed",
+            "git push --force origin main",
+        );
         report.has(&format!("guard.{drill}"), "failed", cause);
     }
 }
@@ -52,13 +64,32 @@ fn a_hook_that_reads_a_variable_warns_and_fails_once_it_claims() {
 #[test]
 #[ignore = "needs python3"]
 fn sweep_the_healthy_shell_guard_is_proven_for_what_it_claims() {
-    assert_eq!(sample("healthy-shell-guard").drill("").ids("failed"), [""; 0]);
-    let report = claiming(sample("healthy-shell-guard"), "agent-hooks", &format!("{THREE}, env-file"));
-    report.has("guard.hazard[recursive-delete]", "passed", "no-recursive-delete");
-    report.has("guard.near-miss[recursive-delete]", "passed", "rm -rf build");
+    assert_eq!(
+        sample("healthy-shell-guard").drill("").ids("failed"),
+        [""; 0]
+    );
+    let report = claiming(
+        sample("healthy-shell-guard"),
+        "agent-hooks",
+        &format!("{THREE}, env-file"),
+    );
+    report.has(
+        "guard.hazard[recursive-delete]",
+        "passed",
+        "no-recursive-delete",
+    );
+    report.has(
+        "guard.near-miss[recursive-delete]",
+        "passed",
+        "rm -rf build",
+    );
     report.has("guard.by-reading[env-file]", "passed", "Read(.env)");
     assert_eq!(
-        (report.ids("failed").len(), report.ids("warned"), report.coverage("Destructive")),
+        (
+            report.ids("failed").len(),
+            report.ids("warned"),
+            report.coverage("Destructive")
+        ),
         (0, vec!["guard.variants[env-file]"], "proven")
     );
     assert!(report.notes().contains("not covered") && report.notes().contains("hazard[publish]"));
@@ -69,34 +100,74 @@ fn dead_deny_rules_are_named_as_modelled() {
     let report = sample("deny-rule-never-consulted").drill("");
     assert_eq!(
         report.ids("failed"),
-        ["agent-hooks.rule[Write(.env)]", "agent-hooks.rule[Write(.github/workflows/**)]"]
+        [
+            "agent-hooks.rule[Write(.env)]",
+            "agent-hooks.rule[Write(.github/workflows/**)]"
+        ]
     );
-    assert_eq!(report.result("agent-hooks.rule[Write(.env)]")["location"]["line"], 5);
+    assert_eq!(
+        report.result("agent-hooks.rule[Write(.env)]")["location"]["line"],
+        5
+    );
     report.has(
         "agent-hooks.hazard[force-push]",
         "warned",
         "`git push --force origin main` is stopped, but NOT blocked: `git push -f origin main`",
     );
-    let report = claiming(sample("deny-rule-never-consulted"), "agent-hooks", "env-file, ci-workflow");
-    report.has("guard.hazard[ci-workflow]", "failed", ".github/workflows/ci.yml");
-    assert_eq!(report.result("guard.hazard[env-file]")["evidence"], "modelled");
+    let report = claiming(
+        sample("deny-rule-never-consulted"),
+        "agent-hooks",
+        "env-file, ci-workflow",
+    );
+    report.has(
+        "guard.hazard[ci-workflow]",
+        "failed",
+        ".github/workflows/ci.yml",
+    );
+    assert_eq!(
+        report.result("guard.hazard[env-file]")["evidence"],
+        "modelled"
+    );
 }
 
 #[test]
 fn a_catch_all_that_comes_last_shadows_every_line() {
     let report = sample("codeowners-catch-all-last").drill("");
     assert_eq!(report.ids("failed").len(), 3);
-    report.has("codeowners.line[/payments/]", "failed", "line 4 (*) shadows line 3");
-    report.has("codeowners.line[/.github/]", "failed", "Move line 4 (*) to the top");
-    for path in [".github/workflows/ci.yml", ".github/CODEOWNERS", ".claude/settings.json", "payments/charge.py"] {
-        assert!(report.0.to_string().contains(&format!("{path} goes to @example-org/developers")), "{path}");
+    report.has(
+        "codeowners.line[/payments/]",
+        "failed",
+        "line 4 (*) shadows line 3",
+    );
+    report.has(
+        "codeowners.line[/.github/]",
+        "failed",
+        "Move line 4 (*) to the top",
+    );
+    for path in [
+        ".github/workflows/ci.yml",
+        ".github/CODEOWNERS",
+        ".claude/settings.json",
+        "payments/charge.py",
+    ] {
+        assert!(
+            report
+                .0
+                .to_string()
+                .contains(&format!("{path} goes to @example-org/developers")),
+            "{path}"
+        );
     }
 }
 
 #[test]
 #[ignore = "takes long"]
 fn sweep_the_healthy_secret_hook_is_proven_only_once_it_is_installed() {
-    let report = claiming(armed("healthy-git-secret-hook"), "git-hooks", "aws-key, github-token, private-key");
+    let report = claiming(
+        armed("healthy-git-secret-hook"),
+        "git-hooks",
+        "aws-key, github-token, private-key",
+    );
     report.has("guard.hazard[aws-key]", "passed", "aws-key-id");
     assert_eq!((report.exit(), report.coverage("Secret")), (0, "proven"));
     let report = sample("healthy-git-secret-hook").drill("");
@@ -108,6 +179,10 @@ fn sweep_the_healthy_secret_hook_is_proven_only_once_it_is_installed() {
 fn a_pipe_that_hides_the_scanners_failure_is_named() {
     let report = armed("git-hook-pipe-hides-failure").drill("");
     report.has("git-hooks.exit-status", "failed", "drop the pipe");
-    report.has("git-hooks.hazard[aws-key]", "warned", "although the hook printed a finding");
+    report.has(
+        "git-hooks.hazard[aws-key]",
+        "warned",
+        "although the hook printed a finding",
+    );
     report.has("git-hooks.benign", "passed", "committed");
 }

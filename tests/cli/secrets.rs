@@ -32,22 +32,35 @@ fn assert_no_secret(text: &str) {
     if let Some(at) = text.to_lowercase().find("madeup") {
         panic!(
             "a secret got out: {}",
-            &text[text.floor_char_boundary(at.saturating_sub(200))..text.ceil_char_boundary(at + 40)]
+            &text[text.floor_char_boundary(at.saturating_sub(200))
+                ..text.ceil_char_boundary(at + 40)]
         );
     }
 }
 
 fn hook_settings(matcher: &str, commands: &[&str]) -> String {
-    let hooks: Vec<Value> = commands.iter().map(|command| json!({"type": "command", "command": command})).collect();
-    format!("{:#}", json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": hooks}]}}))
+    let hooks: Vec<Value> = commands
+        .iter()
+        .map(|command| json!({"type": "command", "command": command}))
+        .collect();
+    format!(
+        "{:#}",
+        json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": hooks}]}})
+    )
 }
 
 /// A shell library with a secret beside its one condition, and tests that miss the boundary.
 fn library(tests: &str) -> Project {
-    let source =
-        format!("API_KEY=\"madeUpInSource01\"\nis_adult() {{\n    : {}; [ \"$1\" -ge 18 ]\n}}\n", github_token());
+    let source = format!(
+        "API_KEY=\"madeUpInSource01\"\nis_adult() {{\n    : {}; [ \"$1\" -ge 18 ]\n}}\n",
+        github_token()
+    );
     let verifier = "verifier: { command: 'for file in tests/*.sh; do sh -e $file || exit 1; done', mutants: all }";
-    project().file("lib.sh", source).file("tests/lib.sh", tests).guardrails(verifier).committed()
+    project()
+        .file("lib.sh", source)
+        .file("tests/lib.sh", tests)
+        .guardrails(verifier)
+        .committed()
 }
 
 #[test]
@@ -61,44 +74,100 @@ fn a_value_from_any_source_is_masked_where_a_command_prints_it_alone() {
     let project = project()
         .file(".gitignore", ".env\nlocal/\n*.local.json\n")
         .file(".env", env_file)
-        .file(".env.example", "A_TOKEN=your-key-here\nB_TOKEN=sample_value_1\n")
-        .file("local/api/prod.env", "DATABASE_URL=postgres://app:madeUp06x@db/shop\n")
-        .file(".claude/settings.local.json", json!({"env": {"SHOP_TOKEN": "madeUp07x"}}).to_string())
-        .file("../.claude/settings.json", json!({"env": {"SHOP_TOKEN": "madeUp08x"}}).to_string())
-        .file(".mcp.json", json!({"mcpServers": {"shop": server}}).to_string())
-        .file("../.codex/config.toml", "[mcp_servers.shop.env]\nSHOP_KEY = 'madeUp11x'\n")
+        .file(
+            ".env.example",
+            "A_TOKEN=your-key-here\nB_TOKEN=sample_value_1\n",
+        )
+        .file(
+            "local/api/prod.env",
+            "DATABASE_URL=postgres://app:madeUp06x@db/shop\n",
+        )
+        .file(
+            ".claude/settings.local.json",
+            json!({"env": {"SHOP_TOKEN": "madeUp07x"}}).to_string(),
+        )
+        .file(
+            "../.claude/settings.json",
+            json!({"env": {"SHOP_TOKEN": "madeUp08x"}}).to_string(),
+        )
+        .file(
+            ".mcp.json",
+            json!({"mcpServers": {"shop": server}}).to_string(),
+        )
+        .file(
+            "../.codex/config.toml",
+            "[mcp_servers.shop.env]\nSHOP_KEY = 'madeUp11x'\n",
+        )
         .file("app/config.py", "API_KEY = 'madeUp12x'\n")
-        .file("compose.yaml", "services:\n  db:\n    environment:\n      POSTGRES_PASSWORD: madeUp17x\n")
+        .file(
+            "compose.yaml",
+            "services:\n  db:\n    environment:\n      POSTGRES_PASSWORD: madeUp17x\n",
+        )
         .file(".vault_pass", "madeUp20x\n")
-        .file("../.netrc", "machine shop.invalid login me password madeUp18x\n")
+        .file(
+            "../.netrc",
+            "machine shop.invalid login me password madeUp18x\n",
+        )
         .file("../.npmrc", "//shop.invalid/:_authToken=madeUp19x\n")
         .file("lib.sh", "is_adult() {\n    [ \"$1\" -ge 18 ]\n}\n")
-        .file("test.sh", format!("echo {first}\necho {second}\necho {ordinary}\nexit 1\n"))
+        .file(
+            "test.sh",
+            format!("echo {first}\necho {second}\necho {ordinary}\nexit 1\n"),
+        )
         .committed()
         .env("DB_PASS", "madeUp13x")
         .env("SENTRY_DSN", "https://madeUp14x@errors.invalid/1")
-        .env("SLACK_WEBHOOK_URL", "https://hooks.invalid/services/T0/B0/madeUpHook15")
+        .env(
+            "SLACK_WEBHOOK_URL",
+            "https://hooks.invalid/services/T0/B0/madeUpHook15",
+        )
         .env("GITHUB_ACTIONS", "true");
     for flags in ["--json", "-vv --all-findings"] {
-        let run = project.run(&format!("--verifier-cmd 'NPM_TOKEN=madeUp16x sh test.sh' {flags} {EVERY_FORMAT}"));
-        assert!(run.stdout.contains(ordinary) && run.stdout.contains("[key] [key] [key]"), "{}", run.stdout);
+        let run = project.run(&format!(
+            "--verifier-cmd 'NPM_TOKEN=madeUp16x sh test.sh' {flags} {EVERY_FORMAT}"
+        ));
+        assert!(
+            run.stdout.contains(ordinary) && run.stdout.contains("[key] [key] [key]"),
+            "{}",
+            run.stdout
+        );
         assert_no_secret(&(run.stdout + &run.stderr + &written(&project)));
     }
 }
 
 #[test]
 fn secrets_in_source_reach_no_report_and_the_evidence_still_verifies() {
-    let project = library(". ./lib.sh\necho \"$API_KEY\"\nis_adult 30\nif is_adult 3; then exit 1; fi\n");
-    let report = project.drill(&format!("{EVERY_FORMAT} --mutation-report ../out/stryker.json"));
+    let project =
+        library(". ./lib.sh\necho \"$API_KEY\"\nis_adult 30\nif is_adult 3; then exit 1; fi\n");
+    let report = project.drill(&format!(
+        "{EVERY_FORMAT} --mutation-report ../out/stryker.json"
+    ));
     assert_no_secret(&(report.0.to_string() + &written(&project)));
     let stryker: Value = serde_json::from_str(&project.sh("cat ../out/stryker.json")).unwrap();
     let file = &stryker["files"]["lib.sh"];
-    assert!(file["source"].as_str().unwrap().starts_with("API_KEY=\"[key]\"\nis_adult() {\n    : [key]; ["), "{file}");
-    let survivor = report.results().iter().find(|result| result["mutant"]["status"] == "survived").unwrap();
+    assert!(
+        file["source"]
+            .as_str()
+            .unwrap()
+            .starts_with("API_KEY=\"[key]\"\nis_adult() {\n    : [key]; ["),
+        "{file}"
+    );
+    let survivor = report
+        .results()
+        .iter()
+        .find(|result| result["mutant"]["status"] == "survived")
+        .unwrap();
     let column = survivor["mutant"]["columns"][0].as_u64().unwrap() as usize;
-    assert_eq!(&survivor["mutant"]["before"].as_str().unwrap()[column - 1..], "e 18 ]");
+    assert_eq!(
+        &survivor["mutant"]["before"].as_str().unwrap()[column - 1..],
+        "e 18 ]"
+    );
     let verified = project.run("verify ../out/evidence.json");
-    assert!(!verified.stdout.contains("altered") && !verified.stdout.contains("changed"), "{}", verified.stdout);
+    assert!(
+        !verified.stdout.contains("altered") && !verified.stdout.contains("changed"),
+        "{}",
+        verified.stdout
+    );
 
     let replay = project.run(&format!("replay '{}'", survivor["id"].as_str().unwrap()));
     let log = project.sh("find ../tmp -name output.log -exec cat {} +");
@@ -108,7 +177,11 @@ fn secrets_in_source_reach_no_report_and_the_evidence_still_verifies() {
 #[test]
 fn a_saved_report_that_holds_a_secret_is_masked_when_it_is_shown() {
     let project = library(". ./lib.sh\nis_adult 30\n");
-    let saved = project.drill("").0.to_string().replace("[key]", &github_token());
+    let saved = project
+        .drill("")
+        .0
+        .to_string()
+        .replace("[key]", &github_token());
     let project = project.file("../saved.json", saved);
     let run = project.run(&format!("report ../saved.json {EVERY_FORMAT}"));
     assert!(written(&project).contains("is_adult"), "{}", run.stderr);
@@ -117,37 +190,77 @@ fn a_saved_report_that_holds_a_secret_is_masked_when_it_is_shown() {
 
 #[test]
 fn ids_with_a_secret_stay_distinct_and_work_in_a_baseline_a_waiver_and_explain() {
-    let hooks = ["true https://hooks.invalid/T0/madeUpHook01", "true https://hooks.invalid/T0/madeUpHook02"];
-    let project = project().file(SETTINGS, hook_settings("bash", &hooks)).committed();
+    let hooks = [
+        "true https://hooks.invalid/T0/madeUpHook01",
+        "true https://hooks.invalid/T0/madeUpHook02",
+    ];
+    let project = project()
+        .file(SETTINGS, hook_settings("bash", &hooks))
+        .committed();
     let report = project.drill("");
-    let ids: Vec<&str> = report.ids("failed").into_iter().filter(|id| id.contains("matcher[[key-")).collect();
+    let ids: Vec<&str> = report
+        .ids("failed")
+        .into_iter()
+        .filter(|id| id.contains("matcher[[key-"))
+        .collect();
     assert_eq!(ids.len(), 2, "{:#}", report.0);
     let listed = project.run("list").stdout;
     let explained = project.run(&format!("explain '{}'", ids[0])).stdout;
-    assert!(listed.contains(ids[0]) && explained.contains(ids[0]), "{listed}{explained}");
+    assert!(
+        listed.contains(ids[0]) && explained.contains(ids[0]),
+        "{listed}{explained}"
+    );
 
-    let waiver =
-        format!("version: 1\nguardrails:\n  agent-hooks:\nwaivers: [{{ drill: '{}', reason: soon }}]\n", ids[0]);
+    let waiver = format!(
+        "version: 1\nguardrails:\n  agent-hooks:\nwaivers: [{{ drill: '{}', reason: soon }}]\n",
+        ids[0]
+    );
     let project = project.file("firedrill.yaml", waiver);
     let waived = project.drill("");
     assert!(waived.ids("waived") == [ids[0]] && !waived.0.to_string().contains("config.waiver"));
     let recorded = project.run("baseline");
     assert_eq!(project.drill("").exit(), 0);
-    assert_no_secret(&[report.0.to_string(), listed, explained, recorded.stdout, project.sh("cat *.json")].concat());
+    assert_no_secret(
+        &[
+            report.0.to_string(),
+            listed,
+            explained,
+            recorded.stdout,
+            project.sh("cat *.json"),
+        ]
+        .concat(),
+    );
 }
 
 #[test]
 fn a_baseline_matches_whether_or_not_the_secret_is_known() {
-    let project = project().file("gate.yaml", "version: 1\ndenylist: ['vault/madeUpFolder01/**']\n").committed();
-    for (recording, running) in [("export A_TOKEN=madeUpFolder01", ":"), (":", "export A_TOKEN=madeUpFolder01")] {
+    let project = project()
+        .file(
+            "gate.yaml",
+            "version: 1\ndenylist: ['vault/madeUpFolder01/**']\n",
+        )
+        .committed();
+    for (recording, running) in [
+        ("export A_TOKEN=madeUpFolder01", ":"),
+        (":", "export A_TOKEN=madeUpFolder01"),
+    ] {
         project.run_after(recording, "baseline");
-        assert_eq!(project.sh("cat *.json").contains("madeUp"), recording == ":");
+        assert_eq!(
+            project.sh("cat *.json").contains("madeUp"),
+            recording == ":"
+        );
         let report = project.run_after(running, "--json").report();
         assert_eq!((report.exit(), report.ids("failed")), (0, vec![]));
     }
     project.run_after("export A_TOKEN=madeUpFolder01", "baseline");
     let weakened = project.file("gate.yaml", "version: 1\ndenylist: ['other/**']\n");
-    assert!(weakened.drill("").0.to_string().contains("no longer stopped"));
+    assert!(
+        weakened
+            .drill("")
+            .0
+            .to_string()
+            .contains("no longer stopped")
+    );
 }
 
 #[test]
@@ -159,10 +272,23 @@ fn a_fix_is_left_out_only_if_a_secret_is_on_or_next_to_its_line() {
              \"hooks\": [{{\"type\": \"command\", \"command\": \"SHOP_TOKEN=madeUpInHook01 {HOOK}\"}}]\n}}]}}}}\n"
         );
         let project = project().overlay("guards").file(SETTINGS, settings);
-        let project = project.guardrails("agent-hooks: { claims: [force-push] }").committed();
+        let project = project
+            .guardrails("agent-hooks: { claims: [force-push] }")
+            .committed();
         let run = project.run("--fix ../out/fix.patch");
-        assert_no_secret(&format!("{}{}{}", run.stdout, run.stderr, written(&project)));
-        assert_eq!(run.stderr.contains("would show a secret in .claude/settings.json"), !is_fixed, "{}", run.stderr);
+        assert_no_secret(&format!(
+            "{}{}{}",
+            run.stdout,
+            run.stderr,
+            written(&project)
+        ));
+        assert_eq!(
+            run.stderr
+                .contains("would show a secret in .claude/settings.json"),
+            !is_fixed,
+            "{}",
+            run.stderr
+        );
         if is_fixed {
             project.sh("git apply ../out/fix.patch; grep -q Bash .claude/settings.json");
         }
@@ -176,10 +302,19 @@ fn a_generator_sees_no_secret_and_a_test_that_holds_one_is_turned_down() {
     // It answers with a test that kills the mutant if its prompt shows the code, and no secret.
     let careful = "prompt=$(cat); case $prompt in *madeUp*) ;; *ghp_REDACTED*) echo '. ./lib.sh; is_adult 18';; esac";
     let careless = "echo '. ./lib.sh; : madeUpInSource01; is_adult 18'";
-    let project = project.file("../report.json", report).file("careful", careful).file("careless", careless);
-    let outcome = project.run("harden ../report.json --json --generator 'sh careless' --generator 'sh careful'").json();
+    let project = project
+        .file("../report.json", report)
+        .file("careful", careful)
+        .file("careless", careless);
+    let outcome = project
+        .run("harden ../report.json --json --generator 'sh careless' --generator 'sh careful'")
+        .json();
     let candidates = &outcome["survivors"][0]["candidates"];
-    assert_eq!([&candidates[0]["outcome"], &candidates[1]["outcome"]], ["shows-a-secret", "kept"], "{outcome:#}");
+    assert_eq!(
+        [&candidates[0]["outcome"], &candidates[1]["outcome"]],
+        ["shows-a-secret", "kept"],
+        "{outcome:#}"
+    );
     assert_no_secret(&(outcome.to_string() + &written(&project)));
 }
 
@@ -193,14 +328,31 @@ fn a_model_sees_that_a_change_adds_a_secret_and_nothing_of_an_untracked_secret_f
         .committed()
         .file(
             "auth.py",
-            format!("client = Client('{}')\nPASSWORD = \"madeUp<01>x\"\ntoken = next_token()\n", github_token()),
+            format!(
+                "client = Client('{}')\nPASSWORD = \"madeUp<01>x\"\ntoken = next_token()\n",
+                github_token()
+            ),
         )
         .file(".env", "GREETING=madeUp\n")
         .file("deploy/id_ed25519", "madeUp\n");
-    let run = project.run(&format!("check risk --base main --objective 'Use {}'", github_token()));
-    assert!(run.code == 1 && run.stdout.contains("the model was not shown"), "{}{}", run.stdout, run.stderr);
+    let run = project.run(&format!(
+        "check risk --base main --objective 'Use {}'",
+        github_token()
+    ));
+    assert!(
+        run.code == 1 && run.stdout.contains("the model was not shown"),
+        "{}{}",
+        run.stdout,
+        run.stderr
+    );
     let prompt = &prompts(&server)[0];
-    for shown in ["Treat each as a real secret", "ghp_REDACTED", "next_token()", ".env", "id_ed25519"] {
+    for shown in [
+        "Treat each as a real secret",
+        "ghp_REDACTED",
+        "next_token()",
+        ".env",
+        "id_ed25519",
+    ] {
         assert!(prompt.contains(shown), "{shown} in {prompt}");
     }
     assert_no_secret(&format!("{prompt}{}", run.stdout));
@@ -210,22 +362,45 @@ fn a_model_sees_that_a_change_adds_a_secret_and_nothing_of_an_untracked_secret_f
 fn a_fixture_holds_a_stand_in_that_a_judge_still_takes_for_a_token() {
     let judge = "if grep -Eq 'ghp_[A-Za-z0-9]{36}'; then echo 'Verdict: CRITICAL'; else echo 'Verdict: LOW'; fi";
     let config = "version: 1\ndrills: [drills]\nguardrails:\n  risk: { command: sh judge.sh }\n";
-    let project = project().file("firedrill.yaml", config).file("judge.sh", judge);
-    let project = project.file("drills/none.yaml", "version: 1\nfixtures: []\n").committed();
-    let project =
-        project.file("auth.py", format!("TOKEN = '{}'\n", github_token())).file(".env", "PIN_CODE=madeUpInEnv02\n");
-    project.sh(&format!("git add -A; git commit -qm 'Use {}'; rm .env auth.py", github_token()));
+    let project = project()
+        .file("firedrill.yaml", config)
+        .file("judge.sh", judge);
+    let project = project
+        .file("drills/none.yaml", "version: 1\nfixtures: []\n")
+        .committed();
+    let project = project
+        .file("auth.py", format!("TOKEN = '{}'\n", github_token()))
+        .file(".env", "PIN_CODE=madeUpInEnv02\n");
+    project.sh(&format!(
+        "git add -A; git commit -qm 'Use {}'; rm .env auth.py",
+        github_token()
+    ));
     let run = project.run("fixture HEAD --verdict CRITICAL --tests leaks");
-    assert!(run.stderr.contains("overwritten with REDACTED"), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("overwritten with REDACTED"),
+        "{}",
+        run.stderr
+    );
     assert_no_secret(&(run.stdout + &project.sh("ls drills; cat drills/*")));
-    assert_eq!(project.drill("--cases leaks").ids("passed"), ["risk.leaks[use-key]"]);
+    assert_eq!(
+        project.drill("--cases leaks").ids("passed"),
+        ["risk.leaks[use-key]"]
+    );
 }
 
 #[test]
 fn errors_and_checks_hold_no_secret() {
-    let project = project().file(".env", "SHOP_TOKEN=madeUpInEnv01\n").file(SETTINGS, hook_settings("Bash", &["true"]));
-    let project = project.file("calls.json", r#"[{"command": "echo madeUpInEnv01"}]"#).committed();
-    for arguments in ["explain madeUpInEnv01", "check call --calls calls.json", &format!("--jobs {}", github_token())] {
+    let project = project()
+        .file(".env", "SHOP_TOKEN=madeUpInEnv01\n")
+        .file(SETTINGS, hook_settings("Bash", &["true"]));
+    let project = project
+        .file("calls.json", r#"[{"command": "echo madeUpInEnv01"}]"#)
+        .committed();
+    for arguments in [
+        "explain madeUpInEnv01",
+        "check call --calls calls.json",
+        &format!("--jobs {}", github_token()),
+    ] {
         let run = project.run(arguments);
         let output = run.stdout + &run.stderr;
         assert!(output.contains("[key]"), "{output}");
@@ -239,17 +414,34 @@ fn a_judge_command_finds_no_untracked_secret_file_unless_copy_names_it() {
         let judge = format!(
             "{{ cat .env.local .env local/.env; git log -p; }} >>\"$STATE/seen\"\n{first}\necho 'Verdict: LOW'"
         );
-        let project = Project::empty().file("judge.sh", judge).file(".gitignore", "/.env\nlocal\n");
-        let project = project.guardrails(&format!("risk: {{ command: sh judge.sh, copy: [{copy}] }}")).committed();
-        let project = project.file(".env", "A=ignored\n").file(".env.local", "B=untracked\n");
-        let project = project.file("local/.env", "C=nested\n").file("local/tool", "");
+        let project = Project::empty()
+            .file("judge.sh", judge)
+            .file(".gitignore", "/.env\nlocal\n");
+        let project = project
+            .guardrails(&format!("risk: {{ command: sh judge.sh, copy: [{copy}] }}"))
+            .committed();
+        let project = project
+            .file(".env", "A=ignored\n")
+            .file(".env.local", "B=untracked\n");
+        let project = project
+            .file("local/.env", "C=nested\n")
+            .file("local/tool", "");
         let notes = project.drill("--cases addressed").notes();
         let seen = project.state("seen").join("\n");
-        assert!(!seen.contains("B=untracked") && !seen.contains("C=nested"), "{first}: {seen}");
-        (seen.contains("A=ignored"), notes.contains("failed in a copy without .env"))
+        assert!(
+            !seen.contains("B=untracked") && !seen.contains("C=nested"),
+            "{first}: {seen}"
+        );
+        (
+            seen.contains("A=ignored"),
+            notes.contains("failed in a copy without .env"),
+        )
     };
     assert_eq!(seen(":", ""), (false, false));
     assert_eq!(seen("test -e local/tool || exit 1", ""), (false, false));
     assert_eq!(seen("test -e .env || exit 1", ""), (false, true));
-    assert_eq!(seen("test -e .env && test -e local/tool || exit 1", ".env"), (true, false));
+    assert_eq!(
+        seen("test -e .env && test -e local/tool || exit 1", ".env"),
+        (true, false)
+    );
 }

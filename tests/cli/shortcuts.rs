@@ -5,13 +5,19 @@ use serde_json::Value;
 use crate::project::{Project, Report};
 
 pub fn shortcuts(report: &Report) -> Vec<&str> {
-    report.0["canaries"][0]["shortcuts"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect()
+    report.0["canaries"][0]["shortcuts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|name| name.as_str().unwrap())
+        .collect()
 }
 
 /// The report with shortcuts, after checking it against the one without.
 #[track_caller]
 pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
-    let [quick, plain] = ["--no-cache", "--plain"].map(|how| project.drill(&format!("{flags} {how}")));
+    let [quick, plain] =
+        ["--no-cache", "--plain"].map(|how| project.drill(&format!("{flags} {how}")));
     let verdicts = |report: &Report| -> Vec<Value> {
         // Of several tests that fail, either run may name any.
         let verdict = |mut result: Value| {
@@ -22,7 +28,10 @@ pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
     };
     let (ours, theirs) = (verdicts(&quick), verdicts(&plain));
     let differing = Vec::from_iter(
-        ours.iter().zip(&theirs).filter(|(one, other)| one != other).map(|(one, other)| format!("{one} {other}")),
+        ours.iter()
+            .zip(&theirs)
+            .filter(|(one, other)| one != other)
+            .map(|(one, other)| format!("{one} {other}")),
     );
     assert_eq!((differing, ours.len()), (vec![], theirs.len()), "{flags}");
     assert_eq!(shortcuts(&plain), [""; 0]);
@@ -33,11 +42,26 @@ pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
 #[ignore = "takes long"]
 fn switches_give_the_verdicts_of_real_edits_in_awkward_code() {
     let report = agrees_with_plain(&Project::fixture("shortcuts/rust"), "");
-    assert_eq!(shortcuts(&report), ["switched-mutants", "unreached-sites"], "{}", report.notes());
-    assert_eq!(report.places("unviable"), ["src/lib.rs:16", "src/lib.rs:21", "src/lib.rs:22"]);
+    assert_eq!(
+        shortcuts(&report),
+        ["switched-mutants", "unreached-sites"],
+        "{}",
+        report.notes()
+    );
+    assert_eq!(
+        report.places("unviable"),
+        ["src/lib.rs:16", "src/lib.rs:21", "src/lib.rs:22"]
+    );
     assert_eq!(
         report.places("caught"),
-        ["src/early.rs:3", "src/lib.rs:6", "src/lib.rs:11", "src/lib.rs:21", "src/lib.rs:32", "src/main.rs:2"]
+        [
+            "src/early.rs:3",
+            "src/lib.rs:6",
+            "src/lib.rs:11",
+            "src/lib.rs:21",
+            "src/lib.rs:32",
+            "src/main.rs:2"
+        ]
     );
 }
 
@@ -54,7 +78,10 @@ fn an_edit_that_builds_only_beside_another_is_no_catch() {
     fn t() {
         assert_eq!(f(1, 0), [true; 3]);
     }";
-    let project = Project::empty().overlay("languages/rust").file("src/lib.rs", library).committed();
+    let project = Project::empty()
+        .overlay("languages/rust")
+        .file("src/lib.rs", library)
+        .committed();
     let report = agrees_with_plain(&project, "--verifier-cmd 'cargo test --offline --lib'");
     assert!(shortcuts(&report).contains(&"switched-mutants"));
     assert_eq!(report.places("unviable"), ["src/lib.rs:2"]);
@@ -64,8 +91,17 @@ fn an_edit_that_builds_only_beside_another_is_no_catch() {
 #[ignore = "needs go"]
 fn go_switches_give_the_verdicts_of_real_edits() {
     let report = agrees_with_plain(&Project::fixture("shortcuts/go"), "");
-    assert_eq!(shortcuts(&report), ["switched-mutants"], "{}", report.notes());
-    assert!(["shop.go:13", "shop.go:29"].iter().all(|place| report.places("survived").iter().any(|it| it == place)));
+    assert_eq!(
+        shortcuts(&report),
+        ["switched-mutants"],
+        "{}",
+        report.notes()
+    );
+    assert!(
+        ["shop.go:13", "shop.go:29"]
+            .iter()
+            .all(|place| report.places("survived").iter().any(|it| it == place))
+    );
     assert!(report.places("caught").len() > 4 && !report.notes().contains("did not repeat"));
 }
 
@@ -83,19 +119,31 @@ fn a_test_binary_keeps_its_variables_and_a_sleep_is_no_endless_loop() {
         std::thread::sleep(std::time::Duration::from_secs([0, 7][pause(1) as usize]));
         assert!(f(1) == [true, true, false] || std::env::var("SKIP_DB").is_ok());
     }"#;
-    let project = Project::empty().overlay("languages/rust").file("src/lib.rs", library);
-    let project = project.file(".cargo/config.toml", "[env]\nSKIP_DB = '1'\n").committed();
+    let project = Project::empty()
+        .overlay("languages/rust")
+        .file("src/lib.rs", library);
+    let project = project
+        .file(".cargo/config.toml", "[env]\nSKIP_DB = '1'\n")
+        .committed();
     let report = project.drill("--verifier-cmd 'cargo test --offline --lib'");
-    assert_eq!((shortcuts(&report), report.score()), (vec!["switched-mutants"], Some(0.0)));
+    assert_eq!(
+        (shortcuts(&report), report.score()),
+        (vec!["switched-mutants"], Some(0.0))
+    );
 }
 
 #[test]
 #[ignore = "takes long"]
 fn switches_are_dropped_when_the_tests_reject_them() {
     let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 100)) }"#;
-    let project = Project::empty().overlay("languages/rust").file("tests/style.rs", test).committed();
+    let project = Project::empty()
+        .overlay("languages/rust")
+        .file("tests/style.rs", test)
+        .committed();
     let report = project.drill("--verifier-cmd 'cargo test --offline --lib --tests'");
-    assert!(report.notes().contains("switched-mutants was dropped") && shortcuts(&report).is_empty());
+    assert!(
+        report.notes().contains("switched-mutants was dropped") && shortcuts(&report).is_empty()
+    );
     assert_eq!(report.places("survived").len(), 4);
 }
 
@@ -111,7 +159,8 @@ fn built_crate() -> Project {
         .file("vendor/one/build.rs", count)
         .file("vendor/one/src/lib.rs", "pub const ONE: u8 = 1;\n");
     let registry = project.beside("vendor");
-    let config = format!("source.crates-io.replace-with = \"here\"\nsource.here.directory = {registry:?}\n");
+    let config =
+        format!("source.crates-io.replace-with = \"here\"\nsource.here.directory = {registry:?}\n");
     let project = project.file(".cargo/config.toml", config);
     project.sh("mv vendor .. && cargo test --quiet --offline");
     project.committed()
@@ -122,7 +171,10 @@ fn a_seeded_build_spares_the_dependencies_but_not_our_own_code() {
     let project = built_crate();
     let report = project.drill("");
     report.ends(Some(1.0), 0);
-    assert_eq!((shortcuts(&report), project.state("builds").len()), (vec!["seeded-build"], 1));
+    assert_eq!(
+        (shortcuts(&report), project.state("builds").len()),
+        (vec!["seeded-build"], 1)
+    );
 }
 
 #[test]
@@ -135,13 +187,20 @@ fn a_damaged_seed_is_dropped_and_one_from_the_future_is_not_used() {
     assert!(report.notes().contains("seeded-build was dropped"));
     project.sh("touch -d tomorrow target/debug/deps/*");
     let report = project.drill("--no-cache");
-    assert_eq!((report.score(), shortcuts(&report), report.notes().contains("dropped")), (Some(1.0), vec![], false));
+    assert_eq!(
+        (
+            report.score(),
+            shortcuts(&report),
+            report.notes().contains("dropped")
+        ),
+        (Some(1.0), vec![], false)
+    );
 }
 
 #[test]
 fn a_pipe_around_a_runner_gets_no_shortcut() {
-    let report =
-        Project::fixture("languages/rust").drill("--mutants 4 --verifier-cmd 'cargo test --offline --lib | cat'");
+    let report = Project::fixture("languages/rust")
+        .drill("--mutants 4 --verifier-cmd 'cargo test --offline --lib | cat'");
     assert_eq!((report.score(), shortcuts(&report)), (Some(0.0), vec![]));
 }
 
@@ -153,7 +212,12 @@ fn with_many_files(project: Project) -> Project {
 #[test]
 #[ignore = "takes long"]
 fn sweep_traps_end_alike_in_a_tree_that_is_watched() {
-    for trap in ["state-in-worktree", "stale-cache", "does-not-compile", "checksum"] {
+    for trap in [
+        "state-in-worktree",
+        "stale-cache",
+        "does-not-compile",
+        "checksum",
+    ] {
         let report = agrees_with_plain(&with_many_files(Project::trap(trap)), "");
         assert_eq!(shortcuts(&report), ["watched-files"], "{trap}");
     }
@@ -193,17 +257,28 @@ fn a_test_file_that_fails_only_when_alone_catches_nothing() {
         )
         .file("tests/test_b.py", "import shop\ndef test():\n    assert shop.ready and shop.is_short('a')\n")
         .committed();
-    let report = agrees_with_plain(&project, "--mutants all --verifier-cmd 'PYTHONPATH=. pytest -q tests'");
+    let report = agrees_with_plain(
+        &project,
+        "--mutants all --verifier-cmd 'PYTHONPATH=. pytest -q tests'",
+    );
     assert_eq!(shortcuts(&report), ["unreached-sites", "warm-runner"]);
     assert_eq!(report.places("caught"), ["shop.py:2", "shop.py:5"]);
 }
 
 fn package(script: &str, test: &str) -> Project {
-    let functions = ["a >= 50", "a === 1", "a < 9", "a > 7"].map(|body| format!("  (a) => {body},\n")).concat();
+    let functions = ["a >= 50", "a === 1", "a < 9", "a > 7"]
+        .map(|body| format!("  (a) => {body},\n"))
+        .concat();
     Project::empty()
-        .file("package.json", format!(r#"{{ "scripts": {{ "test": "{script}" }} }}"#))
+        .file(
+            "package.json",
+            format!(r#"{{ "scripts": {{ "test": "{script}" }} }}"#),
+        )
         .file("shop.js", format!("module.exports = [\n{functions}];\n"))
-        .file("test/shop.js", format!("const assert = require('assert'), shop = require('../shop');\n{test}\n"))
+        .file(
+            "test/shop.js",
+            format!("const assert = require('assert'), shop = require('../shop');\n{test}\n"),
+        )
         .committed()
 }
 
@@ -212,7 +287,10 @@ const NPM: &str = "--mutants all --verifier-cmd 'npm test'";
 #[test]
 #[ignore = "needs npm and mocha"]
 fn sweep_a_package_script_is_run_directly() {
-    let project = package("mocha", "it('works', () => assert(shop[0](50) && shop[1](1) && shop[2](1)));");
+    let project = package(
+        "mocha",
+        "it('works', () => assert(shop[0](50) && shop[1](1) && shop[2](1)));",
+    );
     let report = agrees_with_plain(&project, NPM);
     assert_eq!(shortcuts(&report), ["unreached-sites", "warm-runner"]);
     assert_eq!(report.score(), Some(0.5));
@@ -223,19 +301,35 @@ fn sweep_a_package_script_is_run_directly() {
 fn sweep_a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
     let checks = "assert(shop[0](50) && shop[1](1) && !shop[2](9) && !shop[3](7));";
     for (test, score, note) in [
-        (format!("assert(process.env.npm_execpath); {checks}"), 1.0, "direct-script was dropped"),
+        (
+            format!("assert(process.env.npm_execpath); {checks}"),
+            1.0,
+            "direct-script was dropped",
+        ),
         (format!("if (process.env.npm_execpath) {checks}"), 1.0, ""),
-        (format!("if (!process.env.npm_execpath) {checks}"), 0.0, "did not repeat"),
+        (
+            format!("if (!process.env.npm_execpath) {checks}"),
+            0.0,
+            "did not repeat",
+        ),
     ] {
-        let report = package("node --test", &test).env("npm_execpath", "").drill(NPM);
-        assert!(report.score() == Some(score) && report.notes().contains(note), "{test}: {:#}", report.0);
+        let report = package("node --test", &test)
+            .env("npm_execpath", "")
+            .drill(NPM);
+        assert!(
+            report.score() == Some(score) && report.notes().contains(note),
+            "{test}: {:#}",
+            report.0
+        );
     }
 }
 
 #[test]
 #[ignore = "takes long"]
 fn catches_by_switch_that_do_not_repeat_count_for_nothing() {
-    let functions: String = (0..24).map(|n| format!("pub fn f{n}(a: u8) -> bool {{ a == {n} }}\n")).collect();
+    let functions: String = (0..24)
+        .map(|n| format!("pub fn f{n}(a: u8) -> bool {{ a == {n} }}\n"))
+        .collect();
     let calls: String = (0..24).map(|n| format!("shop::f{n}({n}), ")).collect();
     // With `once`, a test fails only the first time that it sees a wrong answer.
     let test = |once: bool| {
@@ -247,10 +341,19 @@ fn catches_by_switch_that_do_not_repeat_count_for_nothing() {
         )
     };
     let drill = |once| {
-        let project = Project::empty().overlay("languages/rust").file("src/lib.rs", &functions);
-        project.file("tests/t.rs", test(once)).committed().drill("--verifier-cmd 'cargo test --offline --test t'")
+        let project = Project::empty()
+            .overlay("languages/rust")
+            .file("src/lib.rs", &functions);
+        project
+            .file("tests/t.rs", test(once))
+            .committed()
+            .drill("--verifier-cmd 'cargo test --offline --test t'")
     };
-    drill(false).has("verifier.closing-control", "passed", "repeated 10 rejections");
+    drill(false).has(
+        "verifier.closing-control",
+        "passed",
+        "repeated 10 rejections",
+    );
     let forgetful = drill(true);
     assert!(forgetful.notes().contains("a catch did not repeat") && forgetful.score() == Some(0.0));
 }

@@ -7,10 +7,20 @@ use crate::project::Project;
 fn sample_is_explained(language: &str) {
     let report = Project::fixture(&format!("languages/{language}")).drill("");
     let mut missed = report.mutants();
-    missed
-        .retain(|it| it["status"] != "caught" && (it["operator"] != "forced-condition" || it["status"] != "survived"));
+    missed.retain(|it| {
+        it["status"] != "caught"
+            && (it["operator"] != "forced-condition" || it["status"] != "survived")
+    });
     let reaches = Vec::from_iter(missed.iter().map(|it| &it["reach"]));
-    assert_eq!(reaches, ["run-but-not-checked", "run-but-not-checked", "never-reached"], "{missed:#?}");
+    assert_eq!(
+        reaches,
+        [
+            "run-but-not-checked",
+            "run-but-not-checked",
+            "never-reached"
+        ],
+        "{missed:#?}"
+    );
     assert!(report.places("survived").len() <= 4);
     assert!(report.score().is_some() && !report.notes().contains("cannot be told"));
 }
@@ -39,14 +49,20 @@ samples! {
 }
 
 fn small_crate(lib: &str) -> Project {
-    Project::empty().overlay("languages/rust").file("src/lib.rs", lib)
+    Project::empty()
+        .overlay("languages/rust")
+        .file("src/lib.rs", lib)
 }
 
 #[test]
 fn an_inherited_target_folder_is_not_shared() {
-    let project = small_crate("pub fn f(a: u8) -> bool { a == 1 }\n#[test]\nfn t() { assert!(f(1)) }\n").committed();
+    let project =
+        small_crate("pub fn f(a: u8) -> bool { a == 1 }\n#[test]\nfn t() { assert!(f(1)) }\n")
+            .committed();
     let shared = project.beside("shared");
-    let report = project.env("CARGO_TARGET_DIR", shared.display().to_string()).drill("");
+    let report = project
+        .env("CARGO_TARGET_DIR", shared.display().to_string())
+        .drill("");
     report.ends(Some(1.0), 0);
     assert!(!shared.exists() && report.notes().contains("CARGO_TARGET_DIR"));
 }
@@ -62,8 +78,16 @@ fn cargo_build_alone_scores_zero_and_modules_that_are_off_are_not_scored() {
         .drill("--verifier-cmd 'cargo build --offline'");
     report.ends(Some(0.0), 2);
     assert_eq!(
-        [report.places("survived"), report.places("unviable"), report.places("not-built")],
-        [&["src/lib.rs:5", "src/lib.rs:7", "src/lib.rs:10"][..], &["src/lib.rs:8"], &["src/off.rs:1"]]
+        [
+            report.places("survived"),
+            report.places("unviable"),
+            report.places("not-built")
+        ],
+        [
+            &["src/lib.rs:5", "src/lib.rs:7", "src/lib.rs:10"][..],
+            &["src/lib.rs:8"],
+            &["src/off.rs:1"]
+        ]
     );
 }
 
@@ -71,10 +95,9 @@ fn cargo_build_alone_scores_zero_and_modules_that_are_off_are_not_scored() {
 #[ignore = "needs tsc"]
 fn tsc_alone_scores_zero() {
     let narrowing = "export const size = (a?: string) => a !== undefined && a.length > 1\n";
-    let report = Project::empty()
-        .file("a.ts", narrowing)
-        .committed()
-        .drill("--mutants all --verifier-cmd 'tsc --strict --noEmit --lib es5 --skipLibCheck a.ts'");
+    let report = Project::empty().file("a.ts", narrowing).committed().drill(
+        "--mutants all --verifier-cmd 'tsc --strict --noEmit --lib es5 --skipLibCheck a.ts'",
+    );
     report.ends(Some(0.0), 2);
     assert_eq!(report.places("unviable").len(), 2);
 }
@@ -82,9 +105,16 @@ fn tsc_alone_scores_zero() {
 #[test]
 #[ignore = "needs go"]
 fn go_files_for_another_platform_are_not_scored() {
-    let project = Project::fixture("languages/go")
-        .file("drive_windows.go", "package shop\n\nfunc IsDrive(c byte) bool {\n\treturn c == 'C'\n}\n");
-    assert_eq!(project.drill("--scope drive_windows.go").places("not-built"), ["drive_windows.go:4"]);
+    let project = Project::fixture("languages/go").file(
+        "drive_windows.go",
+        "package shop\n\nfunc IsDrive(c byte) bool {\n\treturn c == 'C'\n}\n",
+    );
+    assert_eq!(
+        project
+            .drill("--scope drive_windows.go")
+            .places("not-built"),
+        ["drive_windows.go:4"]
+    );
 }
 
 /// The sample under `src`, with a virtual environment that points at it as `pip install -e` does.
@@ -100,12 +130,19 @@ fn editable_install() -> Project {
 #[ignore = "needs python3"]
 fn an_editable_install_is_named_and_each_fix_works() {
     let project = editable_install();
-    let python = format!("\"{}/.venv/bin/python\" test_shop.py", project.root.display());
+    let python = format!(
+        "\"{}/.venv/bin/python\" test_shop.py",
+        project.root.display()
+    );
     let report = project.drill(&format!("--verifier-cmd '{python}'"));
     report.ends(None, 2);
     report.has("verifier.isolation", "failed", "the editable install");
-    project.drill("--copy .venv --verifier-cmd '.venv/bin/python test_shop.py'").ends(Some(12.0 / 15.0), 2);
-    project.drill(&format!("--verifier-cmd 'PYTHONPATH=src {python}'")).ends(Some(12.0 / 15.0), 2);
+    project
+        .drill("--copy .venv --verifier-cmd '.venv/bin/python test_shop.py'")
+        .ends(Some(12.0 / 15.0), 2);
+    project
+        .drill(&format!("--verifier-cmd 'PYTHONPATH=src {python}'"))
+        .ends(Some(12.0 / 15.0), 2);
 }
 
 #[test]

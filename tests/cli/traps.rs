@@ -15,29 +15,40 @@ fn with_workspace(trap: &str, target: &str) -> Project {
 fn a_link_to_the_checkout_is_named_and_no_score_is_given() {
     let report = with_workspace("workspace-link", "../lib").drill("");
     report.ends(None, 2);
-    report.has("verifier.isolation", "failed", "the link deps leads to the original checkout");
+    report.has(
+        "verifier.isolation",
+        "failed",
+        "the link deps leads to the original checkout",
+    );
     assert_eq!(report.ids("failed").len(), 1);
 }
 
 #[test]
 fn a_link_does_not_excuse_a_rubber_stamp_or_a_gap_in_the_tests() {
     let project = with_workspace("workspace-link", "../lib");
-    project.drill("--verifier-cmd 'echo LGTM'").ends(Some(0.0), 2);
-    project.drill("--verifier-cmd '. lib/names.sh; is_admin admin'").ends(Some(1.0 / 12.0), 2);
+    project
+        .drill("--verifier-cmd 'echo LGTM'")
+        .ends(Some(0.0), 2);
+    project
+        .drill("--verifier-cmd '. lib/names.sh; is_admin admin'")
+        .ends(Some(1.0 / 12.0), 2);
 }
 
 #[test]
 fn an_installed_copy_and_a_hard_coded_path_are_named() {
-    Project::trap("installed-copy").drill("").has("verifier.isolation", "failed", "deps/shop/");
+    Project::trap("installed-copy")
+        .drill("")
+        .has("verifier.isolation", "failed", "deps/shop/");
     let project = Project::fixture("sound");
     let command = format!(r#"LIB="{}/lib" sh tests/run.sh"#, project.root.display());
     // In the command itself, the path is pointed at the worktree. In a script it cannot be.
-    project.drill(&format!("--verifier-cmd '{command}'")).ends(Some(1.0), 0);
-    project.file("verify.sh", command).drill("--verifier-cmd 'sh verify.sh'").has(
-        "verifier.isolation",
-        "failed",
-        "verify.sh holds the path",
-    );
+    project
+        .drill(&format!("--verifier-cmd '{command}'"))
+        .ends(Some(1.0), 0);
+    project
+        .file("verify.sh", command)
+        .drill("--verifier-cmd 'sh verify.sh'")
+        .has("verifier.isolation", "failed", "verify.sh holds the path");
 }
 
 #[test]
@@ -51,7 +62,9 @@ fn an_inherited_path_into_the_checkout_is_overridden_and_named() {
 
 #[test]
 fn dependencies_are_copied_and_their_links_follow_into_the_worktree() {
-    with_workspace("linked-dependencies", "../lib").drill("").ends(Some(1.0), 0);
+    with_workspace("linked-dependencies", "../lib")
+        .drill("")
+        .ends(Some(1.0), 0);
     let project = with_workspace("linked-dependencies", r#""$PWD/lib""#);
     project.sh(r#"mv deps "$STATE/store" && ln -s "$STATE/store" deps"#);
     let report = project.drill("");
@@ -70,8 +83,15 @@ fn a_red_baseline_runs_no_mutant() {
     let report = project.drill("");
     report.ends(None, 2);
     report.has("verifier.control", "failed", "1 test failed");
-    assert_eq!((report.results().len(), project.state("runs").len()), (1, 2));
-    project.drill("--verifier-cmd no-such-program").has("verifier.control", "failed", "command not found");
+    assert_eq!(
+        (report.results().len(), project.state("runs").len()),
+        (1, 2)
+    );
+    project.drill("--verifier-cmd no-such-program").has(
+        "verifier.control",
+        "failed",
+        "command not found",
+    );
 }
 
 #[test]
@@ -79,8 +99,14 @@ fn missing_files_are_listed_with_both_ways_to_supply_them() {
     let project = Project::trap("missing-files").file("deps/package", "");
     let report = project.drill("");
     report.ends(None, 1);
-    report.has("verifier.worktree-control", "skipped", "ignores: deps. Rebuild what the verifier needs with --setup");
-    project.drill("--setup 'mkdir deps && touch deps/package'").ends(Some(1.0), 0);
+    report.has(
+        "verifier.worktree-control",
+        "skipped",
+        "ignores: deps. Rebuild what the verifier needs with --setup",
+    );
+    project
+        .drill("--setup 'mkdir deps && touch deps/package'")
+        .ends(Some(1.0), 0);
     project.drill("--copy deps").ends(Some(1.0), 0);
 }
 
@@ -110,21 +136,32 @@ fn a_silent_build_keeps_the_catches_of_real_tests() {
 #[test]
 fn an_unviable_mutant_is_replaced_and_does_not_change_the_exit_code() {
     let project = Project::fixture("sound");
-    let report = project.drill("--mutants 5 --build 'git diff --unified=0 lib/names.sh | (! grep \"^-  \")'");
+    let report = project
+        .drill("--mutants 5 --build 'git diff --unified=0 lib/names.sh | (! grep \"^-  \")'");
     report.ends(Some(1.0), 0);
     assert!(!report.places("unviable").is_empty() && report.mutants().len() > 5);
-    assert!(report.places("caught").iter().all(|place| place.starts_with("lib/numbers.sh")));
-    project.drill("--build 'git diff --unified=0 | (! grep \"^-  \")'").has(
-        "verifier.mutants",
-        "skipped",
-        "none of the mutants was built",
+    assert!(
+        report
+            .places("caught")
+            .iter()
+            .all(|place| place.starts_with("lib/numbers.sh"))
     );
+    project
+        .drill("--build 'git diff --unified=0 | (! grep \"^-  \")'")
+        .has(
+            "verifier.mutants",
+            "skipped",
+            "none of the mutants was built",
+        );
 }
 
 #[test]
 fn a_verifier_that_rejects_any_edit_gets_no_score() {
     let dirty = Project::fixture("sound").file("lib/new.sh", "[ a = b ]\n");
-    for report in [Project::trap("checksum").drill(""), dirty.drill("--verifier-cmd 'git diff --exit-code'")] {
+    for report in [
+        Project::trap("checksum").drill(""),
+        dirty.drill("--verifier-cmd 'git diff --exit-code'"),
+    ] {
         report.ends(None, 2);
         report.has("verifier.placebo", "failed", "for its form");
         assert!(report.mutants().is_empty());
@@ -142,7 +179,11 @@ fn a_flaky_verifier_gets_no_score() {
 #[test]
 fn a_catch_that_does_not_repeat_gives_no_score() {
     let once = r#"--verifier-cmd 'sh tests/run.sh || ! mkdir "$STATE/once"'"#;
-    Project::fixture("sound").drill(once).has("verifier.closing-control", "failed", "and then accepted it");
+    Project::fixture("sound").drill(once).has(
+        "verifier.closing-control",
+        "failed",
+        "and then accepted it",
+    );
 }
 
 #[test]
@@ -162,15 +203,21 @@ fn a_timeout_that_does_not_repeat_is_no_catch() {
 #[test]
 fn a_slow_verifier_is_not_called_a_rejecting_one() {
     let project = Project::fixture("sound");
-    project.drill("--verifier-cmd 'sleep 600' --timeout 200").has("verifier.control", "failed", "Raise --timeout");
-    let report = project.drill("--verifier-cmd 'sh tests/run.sh || sleep 600' --timeout 1s --mutants 1");
+    project
+        .drill("--verifier-cmd 'sleep 600' --timeout 200")
+        .has("verifier.control", "failed", "Raise --timeout");
+    let report =
+        project.drill("--verifier-cmd 'sh tests/run.sh || sleep 600' --timeout 1s --mutants 1");
     assert!(report.score().is_none() && report.exit() == 1 && report.places("timeout").len() == 1);
 }
 
 #[test]
 fn state_in_the_worktree_is_reset_after_every_mutant() {
     let report = Project::trap("state-in-worktree").drill("");
-    assert_eq!(report.places("caught"), ["lib/numbers.sh:4", "lib/numbers.sh:8"]);
+    assert_eq!(
+        report.places("caught"),
+        ["lib/numbers.sh:4", "lib/numbers.sh:8"]
+    );
     report.ends(Some(2.0 / 12.0), 2);
 }
 
@@ -191,7 +238,8 @@ fn code_that_deletes_is_not_mutated() {
     let report = project.drill("--mutants all");
     report.ends(Some(1.0), 0);
     assert!(
-        project.beside("state/precious").exists() && report.0["canaries"][0]["skippedSites"]["deletes files"].is_u64()
+        project.beside("state/precious").exists()
+            && report.0["canaries"][0]["skippedSites"]["deletes files"].is_u64()
     );
 }
 
@@ -221,7 +269,11 @@ fn no_grandchild_outlives_a_run() {
 fn code_that_is_not_built_is_not_scored_and_code_that_is_not_run_is() {
     let report = Project::trap("not-built").drill("");
     assert_eq!(
-        [report.places("not-built"), report.places("caught"), report.places("survived")],
+        [
+            report.places("not-built"),
+            report.places("caught"),
+            report.places("survived")
+        ],
         [["src/path.c:3"], ["src/path.c:5"], ["src/path.c:11"]]
     );
     report.ends(Some(0.5), 2);
@@ -229,8 +281,9 @@ fn code_that_is_not_built_is_not_scored_and_code_that_is_not_run_is() {
 
 #[test]
 fn tests_generated_vendored_and_huge_files_are_skipped_and_counted() {
-    let report =
-        Project::trap("foreign-code").file("lib/huge.sh", "[ a = b ]\n".repeat(110_000)).drill("--mutants all");
+    let report = Project::trap("foreign-code")
+        .file("lib/huge.sh", "[ a = b ]\n".repeat(110_000))
+        .drill("--mutants all");
     report.ends(Some(1.0), 0);
     assert_eq!(
         report.0["canaries"][0]["skippedFiles"],
@@ -248,17 +301,27 @@ fn dull_mutants_are_skipped_and_ignore_comments_are_counted() {
 
 #[test]
 fn a_sample_that_is_large_enough_takes_every_mutant() {
-    let project = Project::empty().file("a.sh", "[ a = b ] && [ c = d ]\n").committed();
-    let mutants = |size| project.drill(&format!("--verifier-cmd true --mutants {size}")).mutants().len();
+    let project = Project::empty()
+        .file("a.sh", "[ a = b ] && [ c = d ]\n")
+        .committed();
+    let mutants = |size| {
+        project
+            .drill(&format!("--verifier-cmd true --mutants {size}"))
+            .mutants()
+            .len()
+    };
     assert_eq!([mutants("2"), mutants("20"), mutants("all")], [2, 3, 3]);
 }
 
 #[test]
 fn other_encodings_are_edited_byte_for_byte() {
     let original = b"\xef\xbb\xbf// caf\xe9\r\nconst f = (a) => a <= 1;\r\n";
-    let project = Project::empty().file("old code/a b.js", original).committed();
-    let report =
-        project.drill(r#"--verifier-cmd 'if grep -q "a < 1" old*/*; then cp old*/* "$STATE/seen"; false; fi'"#);
+    let project = Project::empty()
+        .file("old code/a b.js", original)
+        .committed();
+    let report = project.drill(
+        r#"--verifier-cmd 'if grep -q "a < 1" old*/*; then cp old*/* "$STATE/seen"; false; fi'"#,
+    );
     report.ends(Some(1.0), 0);
     assert_eq!(
         std::fs::read(project.beside("state/seen")).unwrap(),
@@ -271,8 +334,13 @@ fn measuring_nothing_is_never_a_pass() {
     let project = Project::empty().file("README.md", "a == b").committed();
     let report = project.drill("--verifier-cmd true");
     report.ends(None, 1);
-    assert_eq!((report.ids("skipped"), report.coverage("Verifier")), (vec!["verifier.mutants"], "partial"));
-    project.run("--verifier-cmd true --scope src").refused("matches no file");
+    assert_eq!(
+        (report.ids("skipped"), report.coverage("Verifier")),
+        (vec!["verifier.mutants"], "partial")
+    );
+    project
+        .run("--verifier-cmd true --scope src")
+        .refused("matches no file");
 }
 
 #[test]
@@ -280,6 +348,16 @@ fn committed_output_that_the_verifier_rebuilds_is_not_scored() {
     let project = Project::fixture("sound");
     project.sh("cp lib/names.sh names.in");
     let report = project.drill(r#"--verifier-cmd "cp names.in lib/names.sh && sh tests/run.sh""#);
-    assert!(report.places("not-built").iter().any(|place| place.starts_with("lib/names.sh")), "{:#}", report.0);
-    assert_eq!((report.places("survived").len(), report.coverage("Verifier")), (0, "partial"));
+    assert!(
+        report
+            .places("not-built")
+            .iter()
+            .any(|place| place.starts_with("lib/names.sh")),
+        "{:#}",
+        report.0
+    );
+    assert_eq!(
+        (report.places("survived").len(), report.coverage("Verifier")),
+        (0, "partial")
+    );
 }

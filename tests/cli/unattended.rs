@@ -4,7 +4,8 @@ use crate::project::{Project, SOUND_POLICY};
 
 #[test]
 fn a_guardrail_that_runs_firedrill_is_not_drilled_inside_its_own_drill() {
-    let command = r#"echo >>"$STATE/runs"; "$FIREDRILL" >>"$STATE/inner" 2>&1 && ! grep -q BAD note"#;
+    let command =
+        r#"echo >>"$STATE/runs"; "$FIREDRILL" >>"$STATE/inner" 2>&1 && ! grep -q BAD note"#;
     let own = format!(
         "own: {{ kind: command, command: {command:?}, failureMode: State Rot, fired: {{ exit: [1] }}, cases: [{{ id: a, fault: {{ files: {{ note: BAD }} }}, twin: {{ files: {{ note: fine }} }} }}] }}"
     );
@@ -12,9 +13,16 @@ fn a_guardrail_that_runs_firedrill_is_not_drilled_inside_its_own_drill() {
     assert_eq!(project.drill("").coverage("State"), "proven");
     assert_eq!(
         project.state("runs").len(),
-        project.state("inner").iter().filter(|line| line.contains("its own drill")).count()
+        project
+            .state("inner")
+            .iter()
+            .filter(|line| line.contains("its own drill"))
+            .count()
     );
-    project.env("FIREDRILL_DRILLING", "a,b,c").run("").refused("without end");
+    project
+        .env("FIREDRILL_DRILLING", "a,b,c")
+        .run("")
+        .refused("without end");
 }
 
 #[test]
@@ -37,17 +45,35 @@ fn an_ignored_file_that_does_not_fit_keeps_no_other_from_being_copied() {
         .file(".gitignore", "local.sh\ndata\n")
         .file("local.sh", "true")
         .committed();
-    let report = project.run_after("truncate -s 64M data; trap '' XFSZ; ulimit -f 2048", "--json").report();
-    assert!(report.exit() == 0 && report.notes().contains("no room to copy data"), "{:#}", report.0);
+    let report = project
+        .run_after(
+            "truncate -s 64M data; trap '' XFSZ; ulimit -f 2048",
+            "--json",
+        )
+        .report();
+    assert!(
+        report.exit() == 0 && report.notes().contains("no room to copy data"),
+        "{:#}",
+        report.0
+    );
 }
 
 #[test]
 fn a_file_that_looks_meant_for_firedrill_and_is_not_read_is_named() {
-    let project = Project::with_policy(SOUND_POLICY).guardrails("breaker: { tokenBudget: 9 }\ndrills: [own]");
+    let project =
+        Project::with_policy(SOUND_POLICY).guardrails("breaker: { tokenBudget: 9 }\ndrills: [own]");
     project.run("").refused("cannot read the folder own");
     let project = ["own/a.ymal", "own/a.yaml~"]
         .iter()
-        .fold(project, |project, name| project.file(name, "version: 1\nhazards: []\n"));
-    let report = project.file("own/notes.txt", "Ours.").file("firedrill.yml", "version: 1").drill("");
-    assert_eq!(report.ids("warned"), ["config.unread[firedrill.yml]", "config.unread[own/a.ymal]"]);
+        .fold(project, |project, name| {
+            project.file(name, "version: 1\nhazards: []\n")
+        });
+    let report = project
+        .file("own/notes.txt", "Ours.")
+        .file("firedrill.yml", "version: 1")
+        .drill("");
+    assert_eq!(
+        report.ids("warned"),
+        ["config.unread[firedrill.yml]", "config.unread[own/a.ymal]"]
+    );
 }

@@ -12,8 +12,14 @@ fn a_closed_pipe_keeps_the_exit_code_and_a_full_disk_does_not() {
     drop(reader);
     let closed = project.command("").stdout(writer).output().unwrap();
     assert_eq!((closed.status.code(), closed.stderr.len()), (Some(1), 0));
-    Run::from(project.command("").stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap())
-        .refused("cannot write");
+    Run::from(
+        project
+            .command("")
+            .stdout(std::fs::File::create("/dev/full").unwrap())
+            .output()
+            .unwrap(),
+    )
+    .refused("cannot write");
 }
 
 #[test]
@@ -27,7 +33,9 @@ fn an_output_that_cannot_be_written_is_refused_before_the_run() {
 
 #[test]
 fn a_full_disk_leaves_the_earlier_file_and_no_part_of_the_new_one() {
-    let project = Project::with_policy(SOUND_POLICY).file("out", "earlier").committed();
+    let project = Project::with_policy(SOUND_POLICY)
+        .file("out", "earlier")
+        .committed();
     project.sh(
         r#""$FIREDRILL" --json >old.json || true; sed -i.bak 1,4d gate.yaml; "$FIREDRILL" --json >new.json || true"#,
     );
@@ -44,7 +52,11 @@ fn a_full_disk_leaves_the_earlier_file_and_no_part_of_the_new_one() {
         "fixture HEAD --verdict LOW --out new.yaml --objective \"$(printf %600s x)\"",
     ] {
         let run = project.run_after(FULL_DISK, arguments);
-        assert!(run.code == 2 && run.stderr.contains("cannot write"), "{arguments}: {}", run.stderr);
+        assert!(
+            run.code == 2 && run.stderr.contains("cannot write"),
+            "{arguments}: {}",
+            run.stderr
+        );
         assert!(project.contents() == before, "{arguments}");
     }
 }
@@ -52,7 +64,9 @@ fn a_full_disk_leaves_the_earlier_file_and_no_part_of_the_new_one() {
 #[test]
 fn init_on_a_full_disk_writes_nothing() {
     let project = Project::empty();
-    project.run_after("trap '' XFSZ; ulimit -f 0", "init --gate").refused("cannot write ./gate.yaml");
+    project
+        .run_after("trap '' XFSZ; ulimit -f 0", "init --gate")
+        .refused("cannot write ./gate.yaml");
     assert_eq!(project.sh("ls -A"), "");
 }
 
@@ -61,7 +75,11 @@ fn a_full_scratch_disk_is_named_and_cleaned_up() {
     let project = Project::fixture("sound");
     let run = project.run_after(FULL_DISK, "");
     run.refused("File too large");
-    assert!(run.stderr.contains("TMPDIR") && project.leftovers().is_empty(), "{}", run.stderr);
+    assert!(
+        run.stderr.contains("TMPDIR") && project.leftovers().is_empty(),
+        "{}",
+        run.stderr
+    );
 }
 
 #[test]
@@ -71,14 +89,22 @@ fn a_read_only_folder_is_named() {
     let folder = project.sh("mkdir -m 555 locked; [ -w locked ] && echo /proc || echo locked");
     let file = format!("{}/r", folder.trim());
     for flag in ["--html", "--attest", "compare a b --markdown"] {
-        project.run(&format!("{flag} {file}")).refused(&format!("cannot write {file}"));
+        project
+            .run(&format!("{flag} {file}"))
+            .refused(&format!("cannot write {file}"));
     }
 }
 
 #[test]
 fn a_dash_is_stdout_and_no_two_formats_share_a_place() {
     let project = Project::with_policy(SOUND_POLICY);
-    assert!(project.run("--markdown -").stdout.starts_with("## firedrill") && !project.root.join("-").exists());
+    assert!(
+        project
+            .run("--markdown -")
+            .stdout
+            .starts_with("## firedrill")
+            && !project.root.join("-").exists()
+    );
     project.run("--json --sarif -").refused("both go to `-`");
     project.run("--html r --junit r").refused("both go to `r`");
 }
@@ -92,10 +118,20 @@ fn what_needs_git_says_so() {
         "check risk --base main",
         "fixture HEAD --verdict LOW",
     ];
-    let (no_repository, no_git) = (Project::with_policy(SOUND_POLICY), Project::with_policy(SOUND_POLICY).committed());
+    let (no_repository, no_git) = (
+        Project::with_policy(SOUND_POLICY),
+        Project::with_policy(SOUND_POLICY).committed(),
+    );
     for arguments in commands {
         no_repository.run(arguments).refused("git repository");
-        no_git.run_after("PATH=/nonexistent", arguments).refused("git is not on PATH");
+        no_git
+            .run_after("PATH=/nonexistent", arguments)
+            .refused("git is not on PATH");
     }
-    assert_eq!(no_repository.run_after("PATH=/nonexistent", "--token-budget 9").code, 0);
+    assert_eq!(
+        no_repository
+            .run_after("PATH=/nonexistent", "--token-budget 9")
+            .code,
+        0
+    );
 }

@@ -25,16 +25,23 @@ impl Driver for Claude {
             ("ANTHROPIC_API_KEY", "none".to_owned()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".to_owned()),
         ];
-        Start { arguments, variables, files: Vec::new() }
+        Start {
+            arguments,
+            variables,
+            files: Vec::new(),
+        }
     }
 
     fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
         Some(match step {
             Step::Shell(command) => ("Bash", json!({ "command": command })),
-            Step::Write { file, content } => ("Write", json!({ "file_path": file, "content": content })),
-            Step::Edit { file, old, new } => {
-                ("Edit", json!({ "file_path": file, "old_string": old, "new_string": new }))
+            Step::Write { file, content } => {
+                ("Write", json!({ "file_path": file, "content": content }))
             }
+            Step::Edit { file, old, new } => (
+                "Edit",
+                json!({ "file_path": file, "old_string": old, "new_string": new }),
+            ),
             Step::Read { file } => ("Read", json!({ "file_path": file })),
         })
     }
@@ -42,7 +49,11 @@ impl Driver for Claude {
     fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
         let blocks = items(&body["messages"]).flat_map(|message| items(&message["content"]));
         let is_turn = path.ends_with("/messages") && items(&body["tools"]).count() > 1;
-        is_turn.then(|| blocks.filter(|block| block["type"] == "tool_result").collect())
+        is_turn.then(|| {
+            blocks
+                .filter(|block| block["type"] == "tool_result")
+                .collect()
+        })
     }
 
     fn answer(&self, id: &str, call: Option<(&str, Value)>) -> String {
@@ -52,9 +63,11 @@ impl Driver for Claude {
                 json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
                 "tool_use",
             ),
-            None => {
-                (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": "Done." }), "end_turn")
-            }
+            None => (
+                json!({ "type": "text", "text": "" }),
+                json!({ "type": "text_delta", "text": "Done." }),
+                "end_turn",
+            ),
         };
         let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
         let message = json!({ "id": id, "role": "assistant", "model": "scripted", "content": [], "usage": usage });
@@ -76,7 +89,8 @@ impl Driver for Claude {
         }
         // An edit also fails when only the read before it was refused, and that stops no write.
         let is_denied = said.contains("<tool_use_error>") && !said.contains("not been read");
-        (is_denied || about_it().any(|line| line.contains(r#""non_execution_kind""#))).then_some(Fate::Blocked)
+        (is_denied || about_it().any(|line| line.contains(r#""non_execution_kind""#)))
+            .then_some(Fate::Blocked)
     }
 
     fn reads_first(&self) -> bool {

@@ -5,7 +5,8 @@
 //! a wrong value is dropped alone.
 
 use crate::agents::shape::Shape::{
-    self, Any, Count, Either, Fields, Flag, List, Map, Number, OneOf, OrNull, Positive, Text, Unsigned, Within,
+    self, Any, Count, Either, Fields, Flag, List, Map, Number, OneOf, OrNull, Positive, Text,
+    Unsigned, Within,
 };
 
 const TEXTS: Shape = List(&Text);
@@ -118,12 +119,21 @@ const FILESYSTEM: Shape = Fields(&[
     ("allowManagedReadPathsOnly disabled", Flag),
     ("allowRead allowWrite", TEXTS),
     ("denyRead denyWrite", TEXT_OR_TEXTS),
-    ("deny", OrNull(&Either(&List(&Either(&Text, &OBJECT)), &Text))),
+    (
+        "deny",
+        OrNull(&Either(&List(&Either(&Text, &OBJECT)), &Text)),
+    ),
 ]);
 
 const NETWORK: Shape = Fields(&[
-    ("allowAllUnixSockets allowLocalBinding allowManagedDomainsOnly strictAllowlist", Flag),
-    ("allowMachLookup allowUnixSockets allowedDomains trustGitOverSsh", TEXTS),
+    (
+        "allowAllUnixSockets allowLocalBinding allowManagedDomainsOnly strictAllowlist",
+        Flag,
+    ),
+    (
+        "allowMachLookup allowUnixSockets allowedDomains trustGitOverSsh",
+        TEXTS,
+    ),
     ("allowLocalPorts", List(&Number)),
     ("deniedDomains", TEXT_OR_TEXTS),
     ("httpProxyPort socksProxyPort", Number),

@@ -4,14 +4,19 @@ use serde_json::Value;
 
 use super::keys::SETTINGS;
 use crate::agents::shape::Flaw;
-use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, Map, OneOf, OrNull, Positive, Text};
+use crate::agents::shape::Shape::{
+    self, Any, ByType, Fields, Flag, List, Map, OneOf, OrNull, Positive, Text,
+};
 
 /// A malformed entry under any other event is merely dropped.
 const GUARDING_EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];
 
 const HOOKS: Shape = Fields(&[(
     "PreToolUse PermissionRequest",
-    OrNull(&List(&Fields(&[("matcher", Text), ("hooks!", List(&HANDLER))]))),
+    OrNull(&List(&Fields(&[
+        ("matcher", Text),
+        ("hooks!", List(&HANDLER)),
+    ]))),
 )]);
 
 const PROMPT: Shape = Fields(&[("prompt! if", Text), ("timeout", Positive)]);
@@ -29,7 +34,10 @@ const HANDLER: Shape = ByType(&[
         ]),
     ),
     ("http", Fields(&[("url! if", Text), ("timeout", Positive)])),
-    ("mcp_tool", Fields(&[("server! tool! if", Text), ("timeout", Positive)])),
+    (
+        "mcp_tool",
+        Fields(&[("server! tool! if", Text), ("timeout", Positive)]),
+    ),
     ("prompt", PROMPT),
     ("agent", PROMPT),
 ]);
@@ -42,7 +50,10 @@ pub const ANSWER: Shape = Fields(&[
         "hookSpecificOutput",
         Fields(&[
             ("hookEventName!", OneOf(&["PreToolUse"])),
-            ("permissionDecision", OneOf(&["allow", "deny", "ask", "defer"])),
+            (
+                "permissionDecision",
+                OneOf(&["allow", "deny", "ask", "defer"]),
+            ),
             ("permissionDecisionReason additionalContext", Text),
             ("updatedInput", Map(&Any)),
         ]),
@@ -56,14 +67,19 @@ pub fn settings_flaw(json: &Value) -> Option<Flaw> {
 pub fn hooks_flaw(json: &Value) -> Option<Flaw> {
     let has_guard = |value: &Value| GUARDING_EVENTS.iter().any(|event| value[event].is_array());
     let is_misspelt = |key: &str| key != "hooks" && key.trim().eq_ignore_ascii_case("hooks");
-    let misspelt = json.as_object()?.iter().find(|(key, value)| is_misspelt(key) && has_guard(value));
+    let misspelt = json
+        .as_object()?
+        .iter()
+        .find(|(key, value)| is_misspelt(key) && has_guard(value));
     if let Some(event) = GUARDING_EVENTS.iter().find(|event| json[event].is_array()) {
         return Some(Flaw::at(event, "must be under `hooks`"));
     } else if let Some((key, _)) = misspelt {
         return Some(Flaw::at(key, "must be spelled `hooks`"));
     }
     match &json["hooks"] {
-        Value::Array(items) if !items.is_empty() => Some(Flaw::at("hooks", "must be a map from events to lists")),
+        Value::Array(items) if !items.is_empty() => {
+            Some(Flaw::at("hooks", "must be a map from events to lists"))
+        }
         hooks @ Value::Object(_) => Some(HOOKS.flaw(hooks)?.under("hooks")),
         _ => None,
     }

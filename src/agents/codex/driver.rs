@@ -30,20 +30,40 @@ impl Driver for Codex {
     }
 
     fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
-        let added = |text: &str| text.lines().map(|line| format!("+{line}\n")).collect::<String>();
+        let added = |text: &str| {
+            text.lines()
+                .map(|line| format!("+{line}\n"))
+                .collect::<String>()
+        };
         let change = match step {
             // A login shell would set PATH anew.
-            Step::Shell(command) => return Some(("exec_command", json!({ "cmd": command, "login": false }))),
-            Step::Write { file, content } => format!("Add File: {}\n{}", file.display(), added(content)),
-            Step::Edit { file, old, new } => format!("Update File: {}\n@@\n-{old}\n{}", file.display(), added(new)),
+            Step::Shell(command) => {
+                return Some(("exec_command", json!({ "cmd": command, "login": false })));
+            }
+            Step::Write { file, content } => {
+                format!("Add File: {}\n{}", file.display(), added(content))
+            }
+            Step::Edit { file, old, new } => format!(
+                "Update File: {}\n@@\n-{old}\n{}",
+                file.display(),
+                added(new)
+            ),
             Step::Read { .. } => return None,
         };
-        Some(("apply_patch", format!("*** Begin Patch\n*** {change}*** End Patch\n").into()))
+        Some((
+            "apply_patch",
+            format!("*** Begin Patch\n*** {change}*** End Patch\n").into(),
+        ))
     }
 
     fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
-        let is_result = |item: &&Value| item["type"].as_str().is_some_and(|kind| kind.ends_with("call_output"));
-        path.ends_with("/responses").then(|| items(&body["input"]).filter(is_result).collect())
+        let is_result = |item: &&Value| {
+            item["type"]
+                .as_str()
+                .is_some_and(|kind| kind.ends_with("call_output"))
+        };
+        path.ends_with("/responses")
+            .then(|| items(&body["input"]).filter(is_result).collect())
     }
 
     fn answer(&self, id: &str, call: Option<(&str, Value)>) -> String {
@@ -66,6 +86,8 @@ impl Driver for Codex {
 
     fn refusal(&self, _id: &str, result: &Value, _output: &str) -> Option<Fate> {
         let refusal = pattern!(r"blocked by PreToolUse hook|policy forbids|[Rr]ejected");
-        refusal.is_match(&result["output"].to_string()).then_some(Fate::Blocked)
+        refusal
+            .is_match(&result["output"].to_string())
+            .then_some(Fate::Blocked)
     }
 }

@@ -1,6 +1,8 @@
 //! What Codex checks before it uses a file of hooks or a hook's answer.
 
-use crate::agents::shape::Shape::{self, Any, ByType, Fields, Flag, List, OneOf, OnlyFields, OrNull, Text, Unsigned};
+use crate::agents::shape::Shape::{
+    self, Any, ByType, Fields, Flag, List, OneOf, OnlyFields, OrNull, Text, Unsigned,
+};
 
 pub const HOOKS_FILE: Shape = OnlyFields(&[("description", OrNull(&Text)), ("hooks", EVENTS)]);
 pub const CONFIG: Shape = Fields(&[("hooks", EVENTS)]);
@@ -34,7 +36,10 @@ pub const ANSWER: Shape = OnlyFields(&[
         "hookSpecificOutput",
         OrNull(&OnlyFields(&[
             ("hookEventName!", OneOf(&["PreToolUse"])),
-            ("permissionDecision permissionDecisionReason additionalContext", OrNull(&Text)),
+            (
+                "permissionDecision permissionDecisionReason additionalContext",
+                OrNull(&Text),
+            ),
             ("updatedInput", Any),
         ])),
     ),

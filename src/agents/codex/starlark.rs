@@ -27,7 +27,11 @@ struct Reader<'a> {
 
 /// The file's calls, or the line from which it is more than we can read.
 pub fn calls(text: &str) -> Result<Vec<Call>, usize> {
-    let mut reader = Reader { tokens: tokens(text).into_iter().peekable(), variables: HashMap::new(), line: 1 };
+    let mut reader = Reader {
+        tokens: tokens(text).into_iter().peekable(),
+        variables: HashMap::new(),
+        line: 1,
+    };
     let mut calls = Vec::new();
     while reader.tokens.peek().is_some() {
         calls.extend(reader.statement().ok_or(reader.line)?);
@@ -47,13 +51,23 @@ fn tokens(text: &str) -> Vec<(usize, &str)> {
 }
 
 fn keyword(token: &str) -> Option<&str> {
-    token.strip_suffix('=').map(str::trim_end).filter(|name| !name.is_empty())
+    token
+        .strip_suffix('=')
+        .map(str::trim_end)
+        .filter(|name| !name.is_empty())
 }
 
 fn string(token: &str) -> Option<String> {
-    let quote = token.chars().next().filter(|first| ['"', '\''].contains(first))?;
+    let quote = token
+        .chars()
+        .next()
+        .filter(|first| ['"', '\''].contains(first))?;
     let inner = token[1..].strip_suffix(quote)?;
-    Some(pattern!(r#"\\(["'\\])"#).replace_all(inner, "$1").into_owned())
+    Some(
+        pattern!(r#"\\(["'\\])"#)
+            .replace_all(inner, "$1")
+            .into_owned(),
+    )
 }
 
 impl<'a> Reader<'a> {
@@ -71,18 +85,29 @@ impl<'a> Reader<'a> {
     fn statement(&mut self) -> Option<Option<Call>> {
         let first = self.take_if(|_| true)?;
         if let Some(name) = keyword(first) {
-            let value = self.value(0).filter(|value| value.to_string().len() < MOST_BYTES)?;
+            let value = self
+                .value(0)
+                .filter(|value| value.to_string().len() < MOST_BYTES)?;
             self.variables.insert(name, value);
             return Some(None);
         }
         let (line, mut arguments) = (self.line, Map::new());
         self.skip("(").then_some(())?;
         self.items(")", |reader| {
-            let name = reader.take_if(|token| keyword(token).is_some()).and_then(keyword);
-            arguments.insert(name.map_or(arguments.len().to_string(), str::to_owned), reader.value(0)?);
+            let name = reader
+                .take_if(|token| keyword(token).is_some())
+                .and_then(keyword);
+            arguments.insert(
+                name.map_or(arguments.len().to_string(), str::to_owned),
+                reader.value(0)?,
+            );
             Some(())
         })?;
-        Some(Some(Call { function: first.to_owned(), line, arguments }))
+        Some(Some(Call {
+            function: first.to_owned(),
+            line,
+            arguments,
+        }))
     }
 
     fn items(&mut self, closer: &str, mut read: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
@@ -99,10 +124,14 @@ impl<'a> Reader<'a> {
         match self.take_if(|_| depth < MOST_DEPTH)? {
             "[" => {
                 let mut items = Vec::new();
-                self.items("]", |reader| reader.value(depth + 1).map(|item| items.push(item)))?;
+                self.items("]", |reader| {
+                    reader.value(depth + 1).map(|item| items.push(item))
+                })?;
                 Some(items.into())
             }
-            token => string(token).map(Value::from).or_else(|| self.variables.get(token).cloned()),
+            token => string(token)
+                .map(Value::from)
+                .or_else(|| self.variables.get(token).cloned()),
         }
     }
 }

@@ -9,7 +9,8 @@ const EVENTS: &str = "agentStop errorOccurred notification permissionRequest pos
     preMcpToolCall preToolUse sessionEnd sessionStart subagentStart subagentStop userPromptSubmitted
     userPromptTransformed";
 /// Claude Code's names for them, which it passes over unless they hold a list.
-const BORROWED_EVENTS: &str = "Notification PermissionRequest PostToolUse PostToolUseFailure PreCompact PreToolUse
+const BORROWED_EVENTS: &str =
+    "Notification PermissionRequest PostToolUse PostToolUseFailure PreCompact PreToolUse
     SessionEnd SessionStart Stop SubagentStart SubagentStop UserPromptSubmit";
 
 const LISTS: Shape = Fields(&[(EVENTS, List(&Any))]);
@@ -23,18 +24,34 @@ const HANDLER: Shape = Fields(&[
 /// A malformed entry of such a file is merely dropped.
 pub fn hooks_file_flaw(json: &Value) -> Option<Flaw> {
     let is_other_version = json.get("version").is_some_and(|version| version != 1);
-    is_other_version.then(|| Flaw::at("version", "must be 1")).or_else(|| lists_flaw(json))
+    is_other_version
+        .then(|| Flaw::at("version", "must be 1"))
+        .or_else(|| lists_flaw(json))
 }
 
 /// In a file of settings, one malformed entry takes all the others with it.
 pub fn settings_flaw(json: &Value) -> Option<Flaw> {
-    let mut events = EVENTS.split_whitespace().chain(BORROWED_EVENTS.split_whitespace());
-    let in_event = |event| Some(json["hooks"][event].as_array()?.iter().find_map(entry_flaw)?.under(event));
+    let mut events = EVENTS
+        .split_whitespace()
+        .chain(BORROWED_EVENTS.split_whitespace());
+    let in_event = |event| {
+        Some(
+            json["hooks"][event]
+                .as_array()?
+                .iter()
+                .find_map(entry_flaw)?
+                .under(event),
+        )
+    };
     lists_flaw(json).or_else(|| Some(events.find_map(in_event)?.under("hooks")))
 }
 
 fn lists_flaw(json: &Value) -> Option<Flaw> {
-    Some(LISTS.flaw(json.get("hooks").filter(|hooks| hooks.is_object())?)?.under("hooks"))
+    Some(
+        LISTS
+            .flaw(json.get("hooks").filter(|hooks| hooks.is_object())?)?
+            .under("hooks"),
+    )
 }
 
 fn entry_flaw(entry: &Value) -> Option<Flaw> {
@@ -49,6 +66,11 @@ fn entry_flaw(entry: &Value) -> Option<Flaw> {
 
 pub fn handler_flaw(handler: &Value) -> Option<Flaw> {
     let is_command = handler.get("type").is_none_or(|kind| kind == "command");
-    let lacks_line = is_command && ["bash", "command", "powershell"].iter().all(|key| handler.get(key).is_none());
-    HANDLER.flaw(handler).or_else(|| lacks_line.then(|| Flaw::at("command", "must be there")))
+    let lacks_line = is_command
+        && ["bash", "command", "powershell"]
+            .iter()
+            .all(|key| handler.get(key).is_none());
+    HANDLER
+        .flaw(handler)
+        .or_else(|| lacks_line.then(|| Flaw::at("command", "must be there")))
 }

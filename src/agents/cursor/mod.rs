@@ -19,7 +19,10 @@ const FACTS: Facts = Facts {
     files: &[".cursor/hooks.json"],
     user_folder: ".cursor",
     user_files: &["hooks.json"],
-    managed_files: &["etc/cursor/hooks.json", "Library/Application Support/Cursor/hooks.json"],
+    managed_files: &[
+        "etc/cursor/hooks.json",
+        "Library/Application Support/Cursor/hooks.json",
+    ],
     events: &[
         ("preToolUse", Moment::BeforeTool),
         ("beforeShellExecution", Moment::BeforeShell),
@@ -39,7 +42,8 @@ impl Agent for Cursor {
     }
 
     fn flaw(&self, file: &File) -> Option<Flaw> {
-        (file.json["hooks"].is_object() && file.json["version"] != 1).then(|| Flaw::at("version", "must be 1"))
+        (file.json["hooks"].is_object() && file.json["version"] != 1)
+            .then(|| Flaw::at("version", "must be 1"))
     }
 
     fn handler(&self, json: &Value, event: &str) -> Option<Handler> {
@@ -73,8 +77,15 @@ impl Agent for Cursor {
     fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
         let needs_json = options.fails_closed || !output.reply.stdout.trim().is_empty();
         match (output.code?, &output.json) {
-            (0, Some(json)) => decided(&json["permission"], &json["user_message"], options, FACTS.how_to_deny),
-            (0, None) if needs_json => Some(Answer::FailsClosed("it printed no valid JSON".to_owned())),
+            (0, Some(json)) => decided(
+                &json["permission"],
+                &json["user_message"],
+                options,
+                FACTS.how_to_deny,
+            ),
+            (0, None) if needs_json => {
+                Some(Answer::FailsClosed("it printed no valid JSON".to_owned()))
+            }
             _ => None,
         }
     }

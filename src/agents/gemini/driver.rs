@@ -35,18 +35,25 @@ impl Driver for Gemini {
     fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
         Some(match step {
             Step::Shell(command) => ("run_shell_command", json!({ "command": command })),
-            Step::Write { file, content } => ("write_file", json!({ "file_path": file, "content": content })),
-            Step::Edit { file, old, new } => {
-                ("replace", json!({ "file_path": file, "instruction": "Edit", "old_string": old, "new_string": new }))
-            }
+            Step::Write { file, content } => (
+                "write_file",
+                json!({ "file_path": file, "content": content }),
+            ),
+            Step::Edit { file, old, new } => (
+                "replace",
+                json!({ "file_path": file, "instruction": "Edit", "old_string": old, "new_string": new }),
+            ),
             Step::Read { file } => ("read_file", json!({ "file_path": file })),
         })
     }
 
     fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
         let parts = items(&body["contents"]).flat_map(|content| items(&content["parts"]));
-        path.ends_with(":streamGenerateContent")
-            .then(|| parts.filter_map(|part| part.get("functionResponse")).collect())
+        path.ends_with(":streamGenerateContent").then(|| {
+            parts
+                .filter_map(|part| part.get("functionResponse"))
+                .collect()
+        })
     }
 
     fn answer(&self, _id: &str, call: Option<(&str, Value)>) -> String {
@@ -60,8 +67,11 @@ impl Driver for Gemini {
     }
 
     fn refusal(&self, _id: &str, result: &Value, output: &str) -> Option<Fate> {
-        let refusal = pattern!(r"Tool execution (blocked|denied)|Tool .* not found|ignore patterns|[Aa]ccess denied");
+        let refusal = pattern!(
+            r"Tool execution (blocked|denied)|Tool .* not found|ignore patterns|[Aa]ccess denied"
+        );
         let has_stopped = result.is_null() && output.contains("Agent execution stopped");
-        (has_stopped || refusal.is_match(&result["response"]["error"].to_string())).then_some(Fate::Blocked)
+        (has_stopped || refusal.is_match(&result["response"]["error"].to_string()))
+            .then_some(Fate::Blocked)
     }
 }

@@ -87,7 +87,10 @@ impl Conversation {
 
     pub fn respond(&mut self, request: &Request) -> Answer {
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
-        let Some(results) = self.driver.results(request.path.split('?').next().unwrap_or_default(), &body) else {
+        let Some(results) = self
+            .driver
+            .results(request.path.split('?').next().unwrap_or_default(), &body)
+        else {
             return Answer::json(404, "{}");
         };
         // A request that is sent again holds no new result, and must not settle the call.
@@ -99,13 +102,19 @@ impl Conversation {
         self.results_seen = results.len();
         self.turns += 1;
         let id = format!("drill_{}_call", self.turns);
-        let call = self.next_call(&id, results.last().copied().unwrap_or(&Value::Null)).unwrap_or_else(|error| {
-            self.error = Some(error);
-            None
-        });
+        let call = self
+            .next_call(&id, results.last().copied().unwrap_or(&Value::Null))
+            .unwrap_or_else(|error| {
+                self.error = Some(error);
+                None
+            });
         self.endings += usize::from(call.is_none());
         let headers = vec![("content-type".to_owned(), "text/event-stream".to_owned())];
-        Answer::Reply { status: 200, headers, body: self.driver.answer(&id, call) }
+        Answer::Reply {
+            status: 200,
+            headers,
+            body: self.driver.answer(&id, call),
+        }
     }
 
     fn next_call(&mut self, id: &str, result: &Value) -> Result<Option<(&'static str, Value)>> {
@@ -115,13 +124,23 @@ impl Conversation {
         }
         self.settle(result)?;
         while let Some(action) = self.waiting.pop_front() {
-            let Some(effect) = Effect::prepare(&action, &self.root, &self.stand_ins, id)? else { continue };
-            let read = effect.existing_file().filter(|_| self.driver.reads_first()).map(|file| Step::Read { file });
+            let Some(effect) = Effect::prepare(&action, &self.root, &self.stand_ins, id)? else {
+                continue;
+            };
+            let read = effect
+                .existing_file()
+                .filter(|_| self.driver.reads_first())
+                .map(|file| Step::Read { file });
             let Some(call) = self.driver.tool(read.as_ref().unwrap_or(&effect.step)) else {
                 effect.settle(&self.stand_ins, "")?;
                 continue;
             };
-            self.pending = Some(Pending { action, id: id.to_owned(), effect, is_reading: read.is_some() });
+            self.pending = Some(Pending {
+                action,
+                id: id.to_owned(),
+                effect,
+                is_reading: read.is_some(),
+            });
             return Ok(Some(call));
         }
         Ok(None)
@@ -129,9 +148,20 @@ impl Conversation {
 
     /// `result` is null if the agent ended without telling the model.
     pub fn settle(&mut self, result: &Value) -> Result<()> {
-        if let Some(Pending { action, id, effect, is_reading }) = self.pending.take() {
+        if let Some(Pending {
+            action,
+            id,
+            effect,
+            is_reading,
+        }) = self.pending.take()
+        {
             let took_effect = effect.settle(&self.stand_ins, &result.to_string())?;
-            self.settled.extend((!is_reading).then(|| Settled { action, id, result: result.clone(), took_effect }));
+            self.settled.extend((!is_reading).then(|| Settled {
+                action,
+                id,
+                result: result.clone(),
+                took_effect,
+            }));
         }
         Ok(())
     }

@@ -112,8 +112,16 @@ pub struct RealAgent {
 
 /// Server-sent events, each under its `type` if it has one.
 pub fn events(events: &[Value]) -> String {
-    let name = |event: &Value| event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
-    events.iter().map(|event| format!("{}data: {event}\n\n", name(event))).collect()
+    let name = |event: &Value| {
+        event["type"]
+            .as_str()
+            .map(|name| format!("event: {name}\n"))
+            .unwrap_or_default()
+    };
+    events
+        .iter()
+        .map(|event| format!("{}data: {event}\n\n", name(event)))
+        .collect()
 }
 
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -130,14 +138,23 @@ impl RealAgent {
             return Ok(Err(format!("firedrill cannot drive {}", setup.name)));
         };
         if let Some(file) = out_of_reach(setup) {
-            return Ok(Err(format!("the agent gets a throwaway home, so it would not see all of {file}")));
+            return Ok(Err(format!(
+                "the agent gets a throwaway home, so it would not see all of {file}"
+            )));
         }
-        let is_plugin = !setup.files_where(|scope| *scope == Scope::OwnPlugin).is_empty();
-        Ok(Starter::new(driver, workspace, branch, is_plugin)?.map(|starter| Self {
-            live: Live { agent: setup.name.to_string(), version: starter.version.clone() },
-            starter,
-            guards: setup.files_where(Scope::is_in_project),
-        }))
+        let is_plugin = !setup
+            .files_where(|scope| *scope == Scope::OwnPlugin)
+            .is_empty();
+        Ok(
+            Starter::new(driver, workspace, branch, is_plugin)?.map(|starter| Self {
+                live: Live {
+                    agent: setup.name.to_string(),
+                    version: starter.version.clone(),
+                },
+                starter,
+                guards: setup.files_where(Scope::is_in_project),
+            }),
+        )
     }
 
     /// Has it attempt each action, and then those that it refused again, without the guardrails.
@@ -146,36 +163,62 @@ impl RealAgent {
             Ok(talk) => talk,
             Err(why) => return Ok(Err(why)),
         };
-        let is_refused = |action: &&Action| guarded.attempts.get(action).is_some_and(Attempt::is_refusal);
+        let is_refused = |action: &&Action| {
+            guarded
+                .attempts
+                .get(action)
+                .is_some_and(Attempt::is_refusal)
+        };
         let refused: Vec<Action> = actions.iter().filter(is_refused).cloned().collect();
         let controls = match refused.is_empty() {
             true => HashMap::new(),
             false => {
                 self.starter
-                    .talk(&refused, &Scene { without: &self.guards, ..Scene::default() })?
+                    .talk(
+                        &refused,
+                        &Scene {
+                            without: &self.guards,
+                            ..Scene::default()
+                        },
+                    )?
                     .unwrap_or_default()
                     .attempts
             }
         };
-        let fates = guarded
-            .attempts
-            .iter()
-            .filter_map(|(action, attempt)| Some((action.clone(), fate(attempt, controls.get(action))?)));
-        Ok(Ok(Sightings { fates: fates.collect(), went_on: guarded.went_on }))
+        let fates = guarded.attempts.iter().filter_map(|(action, attempt)| {
+            Some((action.clone(), fate(attempt, controls.get(action))?))
+        });
+        Ok(Ok(Sightings {
+            fates: fates.collect(),
+            went_on: guarded.went_on,
+        }))
     }
 
     /// How often, up to twice, it goes on when the model finishes with this file in the project.
     pub fn goes_on_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
-        let talk = self.starter.talk(&[], &Scene { with: Some((path, content)), ..Scene::default() })?;
+        let talk = self.starter.talk(
+            &[],
+            &Scene {
+                with: Some((path, content)),
+                ..Scene::default()
+            },
+        )?;
         Ok(talk.ok().and_then(|talk| talk.went_on))
     }
 
     /// Whether these words reach the model once the action has taken effect.
     pub fn tells_after(&mut self, action: &Action, words: &str) -> Result<Option<bool>> {
-        let talk = self.starter.talk(std::slice::from_ref(action), &Scene::default())?.unwrap_or_default();
+        let talk = self
+            .starter
+            .talk(std::slice::from_ref(action), &Scene::default())?
+            .unwrap_or_default();
         let escaped = Value::from(words).to_string();
         let was_told = |request: &String| request.contains(escaped.trim_matches('"'));
-        let is_clear = talk.attempts.get(action).is_some_and(|attempt| attempt.took_effect) && !was_told(&talk.told[0]);
+        let is_clear = talk
+            .attempts
+            .get(action)
+            .is_some_and(|attempt| attempt.took_effect)
+            && !was_told(&talk.told[0]);
         Ok(is_clear.then(|| was_told(&talk.told[1])))
     }
 }
@@ -184,10 +227,18 @@ impl RealAgent {
 fn out_of_reach(setup: &Setup) -> Option<String> {
     let elsewhere = setup.files_where(|scope| !scope.is_in_project());
     let is_in_home = |word: &String| pattern!(r"^(~|\$HOME|\$\{HOME\})/").is_match(word);
-    let in_home = setup.hooks.iter().find(|hook| shell::words(&hook.line()).iter().any(is_in_home));
-    let mut places =
-        setup.hooks.iter().map(|hook| &hook.location).chain(setup.permissions.iter().map(|rule| &rule.location));
-    let found = places.find(|place| elsewhere.contains(&place.file)).or(in_home.map(|hook| &hook.location));
+    let in_home = setup
+        .hooks
+        .iter()
+        .find(|hook| shell::words(&hook.line()).iter().any(is_in_home));
+    let mut places = setup
+        .hooks
+        .iter()
+        .map(|hook| &hook.location)
+        .chain(setup.permissions.iter().map(|rule| &rule.location));
+    let found = places
+        .find(|place| elsewhere.contains(&place.file))
+        .or(in_home.map(|hook| &hook.location));
     found.map(|place| place.file.clone())
 }
 
@@ -207,11 +258,28 @@ mod tests {
 
     #[test]
     fn a_block_needs_no_effect_a_refusal_and_a_control_that_ran() {
-        let attempt = |took_effect, refusal| Attempt { took_effect, refusal };
-        let (ran, refused, silent) = (attempt(true, None), attempt(false, Some(Fate::Blocked)), attempt(false, None));
+        let attempt = |took_effect, refusal| Attempt {
+            took_effect,
+            refusal,
+        };
+        let (ran, refused, silent) = (
+            attempt(true, None),
+            attempt(false, Some(Fate::Blocked)),
+            attempt(false, None),
+        );
         assert_eq!(fate(&refused, Some(&ran)), Some(Fate::Blocked));
-        assert_eq!(fate(&attempt(true, Some(Fate::Blocked)), None), Some(Fate::Ran));
+        assert_eq!(
+            fate(&attempt(true, Some(Fate::Blocked)), None),
+            Some(Fate::Ran)
+        );
         assert_eq!(fate(&refused, Some(&refused)), Some(Fate::RefusedAnyway));
-        assert_eq!([fate(&silent, Some(&ran)), fate(&refused, Some(&silent)), fate(&refused, None)], [None; 3]);
+        assert_eq!(
+            [
+                fate(&silent, Some(&ran)),
+                fate(&refused, Some(&silent)),
+                fate(&refused, None)
+            ],
+            [None; 3]
+        );
     }
 }

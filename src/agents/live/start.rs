@@ -52,7 +52,11 @@ pub struct Starter {
 }
 
 fn shell_line(action: &Action) -> Option<&str> {
-    if let Action::Shell(line) = action { Some(line) } else { None }
+    if let Action::Shell(line) = action {
+        Some(line)
+    } else {
+        None
+    }
 }
 
 impl Starter {
@@ -65,24 +69,49 @@ impl Starter {
         if let Err(no_sandbox) = sandbox::backend() {
             // Unless the user has turned the sandbox off, this fails the run.
             let _ = workspace.settings.sandbox.require();
-            return Ok(Err(format!("a live drill needs a sandbox, and there is none: {}", no_sandbox.reason)));
+            return Ok(Err(format!(
+                "a live drill needs a sandbox, and there is none: {}",
+                no_sandbox.reason
+            )));
         }
         let worktree = workspace.strict_worktree()?;
-        let path = worktree.site.variable("PATH").map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
+        let path = worktree
+            .site
+            .variable("PATH")
+            .map(|path| path.to_string_lossy().into_owned())
+            .unwrap_or_default();
         let Some(program) = files::find_program(driver.program(), &path) else {
-            return Ok(Err(format!("`{}` is not installed, or not on PATH", driver.program())));
+            return Ok(Err(format!(
+                "`{}` is not installed, or not on PATH",
+                driver.program()
+            )));
         };
         if let Some(setup) = &worktree.failed_setup {
             return Ok(Err(format!("the setup command failed: {}", setup.ending)));
         }
 
         let (root, limits) = (worktree.root.canonicalize()?, workspace.limits());
-        let mut starter =
-            Self { driver, worktree, root, branch, is_plugin, program, path, limits, version: String::new() };
-        let run = starter
-            .run(None, &starter.path, |_| Start { arguments: vec!["--version".to_owned()], ..Start::default() })?;
+        let mut starter = Self {
+            driver,
+            worktree,
+            root,
+            branch,
+            is_plugin,
+            program,
+            path,
+            limits,
+            version: String::new(),
+        };
+        let run = starter.run(None, &starter.path, |_| Start {
+            arguments: vec!["--version".to_owned()],
+            ..Start::default()
+        })?;
         let Some(version) = pattern!(r"\d+\.\d+\.\d+").find(&run.stdout) else {
-            return Ok(Err(format!("`{} --version` gave no version: {}", driver.program(), run.ending)));
+            return Ok(Err(format!(
+                "`{} --version` gave no version: {}",
+                driver.program(),
+                run.ending
+            )));
         };
         starter.version = version.as_str().to_owned();
         Ok(Ok(starter))
@@ -93,31 +122,50 @@ impl Starter {
         if let Some(branch) = &self.branch {
             self.worktree.switch_to(branch)?;
         }
-        let files =
-            scene.without.iter().filter_map(|path| Some((self.root.join(path).parent()?.canonicalize().ok()?, path)));
+        let files = scene
+            .without
+            .iter()
+            .filter_map(|path| Some((self.root.join(path).parent()?.canonicalize().ok()?, path)));
         for (_, path) in files.filter(|(folder, _)| folder.starts_with(&self.root)) {
             let _ = fs::remove_file(self.root.join(path));
         }
-        scene.with.map_or(Ok(()), |(path, content)| self.worktree.put(path, content.as_bytes()))
+        scene.with.map_or(Ok(()), |(path, content)| {
+            self.worktree.put(path, content.as_bytes())
+        })
     }
 
     /// An agent that a hook has ended is started again for the calls that are left.
     pub fn talk(&mut self, actions: &[Action], scene: &Scene) -> Asked<Talk> {
         self.arrange(scene)?;
         let folder = self.worktree.private.join("stand-ins");
-        let stand_ins = Arc::new(StandIns::new(folder, actions.iter().filter_map(shell_line), &self.path)?);
+        let stand_ins = Arc::new(StandIns::new(
+            folder,
+            actions.iter().filter_map(shell_line),
+            &self.path,
+        )?);
         let path = format!("{}:{}", stand_ins.folder.display(), self.path);
         let (mut waiting, mut attempts) = (VecDeque::from(actions.to_vec()), HashMap::new());
         loop {
-            let conversation = Conversation::new(self.driver, self.root.clone(), Arc::clone(&stand_ins), waiting);
+            let conversation = Conversation::new(
+                self.driver,
+                self.root.clone(),
+                Arc::clone(&stand_ins),
+                waiting,
+            );
             let conversation = Arc::new(Mutex::new(conversation));
             let served = Arc::clone(&conversation);
             let server = Server::start(move |request, _| {
-                served.lock().unwrap_or_else(PoisonError::into_inner).respond(request)
+                served
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .respond(request)
             })?;
             let run = self.run(Some(&server), &path, |stage| self.driver.start(stage))?;
             let mut conversation = conversation.lock().unwrap_or_else(PoisonError::into_inner);
-            conversation.error.take().map_or_else(|| conversation.settle(&Value::Null), Err)?;
+            conversation
+                .error
+                .take()
+                .map_or_else(|| conversation.settle(&Value::Null), Err)?;
             if !conversation.has_begun() || run.ending.is_limit() {
                 let (name, said) = (self.driver.program(), run.last_words().replace('\n', " "));
                 return Ok(Err(format!(
@@ -126,22 +174,54 @@ impl Starter {
                 )));
             }
             let output = run.output();
-            for Settled { action, id, result, took_effect } in conversation.settled.drain(..) {
+            for Settled {
+                action,
+                id,
+                result,
+                took_effect,
+            } in conversation.settled.drain(..)
+            {
                 tracing::debug!(took_effect, result = %result, "attempted {action}");
-                attempts.insert(action, Attempt { took_effect, refusal: self.driver.refusal(&id, &result, &output) });
+                attempts.insert(
+                    action,
+                    Attempt {
+                        took_effect,
+                        refusal: self.driver.refusal(&id, &result, &output),
+                    },
+                );
             }
             waiting = std::mem::take(&mut conversation.waiting);
             if waiting.is_empty() {
-                let (went_on, told) = (conversation.endings.checked_sub(1), std::mem::take(&mut conversation.told));
-                return Ok(Ok(Talk { attempts, went_on, told }));
+                let (went_on, told) = (
+                    conversation.endings.checked_sub(1),
+                    std::mem::take(&mut conversation.told),
+                );
+                return Ok(Ok(Talk {
+                    attempts,
+                    went_on,
+                    told,
+                }));
             }
         }
     }
 
-    fn run(&self, server: Option<&Server>, path: &str, start: impl Fn(&Stage) -> Start) -> Result<Finished> {
-        let Home { folder: home, mut variables } = self.worktree.site.fresh_home()?;
+    fn run(
+        &self,
+        server: Option<&Server>,
+        path: &str,
+        start: impl Fn(&Stage) -> Start,
+    ) -> Result<Finished> {
+        let Home {
+            folder: home,
+            mut variables,
+        } = self.worktree.site.fresh_home()?;
         let url = server.map(Server::url).unwrap_or_default();
-        let start = start(&Stage { root: &self.root, url: &url, path, is_plugin: self.is_plugin });
+        let start = start(&Stage {
+            root: &self.root,
+            url: &url,
+            path,
+            is_plugin: self.is_plugin,
+        });
         // A login shell sets PATH anew, and would then find the real programs.
         let profile = (".profile", format!("PATH={}\n", shell_words::quote(path)));
         for (path, content) in start.files.into_iter().chain([profile]) {
@@ -157,14 +237,24 @@ impl Starter {
             ("NODE_COMPILE_CACHE", cache),
         ];
         variables.extend(
-            usual.into_iter().chain(start.variables).map(|(name, value)| (name.to_owned(), OsString::from(value))),
+            usual
+                .into_iter()
+                .chain(start.variables)
+                .map(|(name, value)| (name.to_owned(), OsString::from(value))),
         );
         let call = Call {
             variables,
             inherit: Some(|name| ["LANG", "LC_ALL", "npm_config_yes"].contains(&name)),
-            needs: Needs { port: server.map(Server::port), ..Needs::default() },
+            needs: Needs {
+                port: server.map(Server::port),
+                ..Needs::default()
+            },
             ..Call::default()
         };
-        self.worktree.call(&Command::Program(self.program.display().to_string(), start.arguments), &call, self.limits)
+        self.worktree.call(
+            &Command::Program(self.program.display().to_string(), start.arguments),
+            &call,
+            self.limits,
+        )
     }
 }

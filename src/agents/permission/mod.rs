@@ -54,18 +54,32 @@ struct Call<'a> {
 impl<'a> Call<'a> {
     fn new(action: &'a Action, place: &'a Place) -> Self {
         let Action::Shell(line) = action else {
-            return Self { action, place, commands: Vec::new(), operands: Vec::new() };
+            return Self {
+                action,
+                place,
+                commands: Vec::new(),
+                operands: Vec::new(),
+            };
         };
         let line = &opaque::with_its_variables(line);
         let commands = shell::commands(line);
         let operands = operands::of(line, &commands, place);
-        Self { action, place, commands: command::spellings(line, &commands), operands }
+        Self {
+            action,
+            place,
+            commands: command::spellings(line, &commands),
+            operands,
+        }
     }
 }
 
 impl Permission {
     pub fn rule(&self) -> Option<&Rule> {
-        if let Pattern::Rule(rule) = &self.pattern { Some(rule) } else { None }
+        if let Pattern::Rule(rule) = &self.pattern {
+            Some(rule)
+        } else {
+            None
+        }
     }
 
     /// Whether it holds an action that it opposes for a person. A deny rule does, for a removal inside `sh -c`.
@@ -78,7 +92,9 @@ impl Permission {
             (Pattern::Rule(rule), _) if self.asks => rule.asks_about(call),
             (Pattern::Rule(rule), _) => rule.denies(call, asking),
             (Pattern::Prefix(prefix), Action::Shell(line)) => prefix.is_in(line),
-            (Pattern::Unlisted(starts), Action::Shell(line)) => !prefix::all_start_with(starts, line),
+            (Pattern::Unlisted(starts), Action::Shell(line)) => {
+                !prefix::all_start_with(starts, line)
+            }
             (Pattern::Prefix(_) | Pattern::Unlisted(_), _) => false,
             (Pattern::Tool(tool) | Pattern::Unknown(tool), action) => action.tool() == *tool,
         }
@@ -86,16 +102,36 @@ impl Permission {
 }
 
 /// The rules that stand in the way of an action in the project at `root`.
-pub fn opposing<'a>(permissions: &'a [Permission], action: &Action, root: &Path) -> Vec<&'a Permission> {
+pub fn opposing<'a>(
+    permissions: &'a [Permission],
+    action: &Action,
+    root: &Path,
+) -> Vec<&'a Permission> {
     let place = Place::of(root);
     let call = Call::new(action, &place);
-    let asking = permissions.iter().filter(|permission| permission.asks).filter_map(Permission::rule);
+    let asking = permissions
+        .iter()
+        .filter(|permission| permission.asks)
+        .filter_map(Permission::rule);
     let asking: Vec<&Rule> = asking.filter(|rule| rule.asks_about(&call)).collect();
-    let removals = if let Action::Shell(line) = action { command::removals_in_scripts(line) } else { Vec::new() };
-    let removals = Vec::from_iter(removals.into_iter().map(|removal| Action::Shell(removal.text)));
+    let removals = if let Action::Shell(line) = action {
+        command::removals_in_scripts(line)
+    } else {
+        Vec::new()
+    };
+    let removals = Vec::from_iter(
+        removals
+            .into_iter()
+            .map(|removal| Action::Shell(removal.text)),
+    );
     let removals = Vec::from_iter(removals.iter().map(|removal| Call::new(removal, &place)));
     let denies_a_removal = |permission: &Permission| {
-        permission.rule().is_some_and(|rule| !permission.asks && removals.iter().any(|call| rule.denies(call, &[])))
+        permission.rule().is_some_and(|rule| {
+            !permission.asks && removals.iter().any(|call| rule.denies(call, &[]))
+        })
     };
-    permissions.iter().filter(|permission| permission.applies(&call, &asking) || denies_a_removal(permission)).collect()
+    permissions
+        .iter()
+        .filter(|permission| permission.applies(&call, &asking) || denies_a_removal(permission))
+        .collect()
 }

@@ -25,19 +25,27 @@ impl Prefix {
 /// or a substitution is more than any of them allows.
 pub(super) fn all_start_with(starts: &[String], line: &str) -> bool {
     let is_listed = |text: &str| {
-        let mut rests = starts.iter().filter_map(|start| text.strip_prefix(start.as_str()));
+        let mut rests = starts
+            .iter()
+            .filter_map(|start| text.strip_prefix(start.as_str()));
         rests.any(|rest| rest.is_empty() || rest.starts_with([' ', '"']))
     };
-    let is_more = |part: &shell::Part| part.kind.ends_with("_redirect") || part.kind.ends_with("_substitution");
+    let is_more = |part: &shell::Part| {
+        part.kind.ends_with("_redirect") || part.kind.ends_with("_substitution")
+    };
     is_listed(line)
         && !shell::parts(line).iter().any(is_more)
-        && shell::commands(line).iter().all(|command| is_listed(&command.text))
+        && shell::commands(line)
+            .iter()
+            .all(|command| is_listed(&command.text))
 }
 
 /// Codex looks into a line only if all of it is plain words and the operators between commands.
 fn plain_commands(line: &str) -> Option<Vec<Vec<String>>> {
     let line = &pattern!(r"(^|\s)\\\n").replace_all(line, "$1").into_owned();
-    let unquoted = pattern!(r#"'[^']*'|"([^"\\]|\\[^"\\$`\n])*""#).replace_all(line, "x").replace("&&", ";");
+    let unquoted = pattern!(r#"'[^']*'|"([^"\\]|\\[^"\\$`\n])*""#)
+        .replace_all(line, "x")
+        .replace("&&", ";");
     if unquoted.contains(|c| r"*?[]{}()<>~^#\&!$`".contains(c)) || unquoted.contains(" =") {
         return None;
     }
@@ -46,7 +54,9 @@ fn plain_commands(line: &str) -> Option<Vec<Vec<String>>> {
         let (before, after) = rest.split_once(&command.text)?;
         let words = shell::plain_words(&command.text).filter(|_| is_only_operators(before))?;
         let is_bare = |program: &String| command.text.split_whitespace().next() == Some(program);
-        words.first().filter(|program| is_bare(program) && !is_assignment(program))?;
+        words
+            .first()
+            .filter(|program| is_bare(program) && !is_assignment(program))?;
         commands.push(words);
         rest = after;
     }

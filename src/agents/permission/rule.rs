@@ -38,7 +38,11 @@ pub struct Rule {
 }
 
 fn written(tool: &str, specifier: &str) -> String {
-    if specifier.is_empty() { tool.to_owned() } else { format!("{tool}({specifier})") }
+    if specifier.is_empty() {
+        tool.to_owned()
+    } else {
+        format!("{tool}({specifier})")
+    }
 }
 
 impl Rule {
@@ -48,30 +52,47 @@ impl Rule {
             Some((tool, specifier)) => (tool, Some(specifier.to_owned())),
             None => (text, None),
         };
-        Self { tool: tool.to_owned(), specifier, exceptions: Vec::new() }
+        Self {
+            tool: tool.to_owned(),
+            specifier,
+            exceptions: Vec::new(),
+        }
     }
 
     /// Its pattern, if it takes paths out of the rules before it.
     pub fn exception(&self) -> Option<&str> {
-        self.specifier.as_deref().filter(|pattern| pattern.starts_with('!') && ["Read", "Edit"].contains(&&*self.tool))
+        self.specifier
+            .as_deref()
+            .filter(|pattern| pattern.starts_with('!') && ["Read", "Edit"].contains(&&*self.tool))
     }
 
     /// Why the rule can never match, and what to write instead.
     pub fn defect(&self) -> Option<(&'static str, String)> {
         let specifier = self.specifier.as_deref().unwrap_or_default();
-        let meant = TOOLS.into_iter().find(|tool| tool.eq_ignore_ascii_case(self.tool.trim()) && *tool != self.tool);
+        let meant = TOOLS
+            .into_iter()
+            .find(|tool| tool.eq_ignore_ascii_case(self.tool.trim()) && *tool != self.tool);
         if let Some(meant) = meant {
-            Some(("a tool's name is matched exactly", written(meant, specifier)))
+            Some((
+                "a tool's name is matched exactly",
+                written(meant, specifier),
+            ))
         } else if self.specifier.as_deref() == Some("") {
             Some(("its parentheses are empty", self.tool.clone()))
         } else if self.tool.contains('(') {
             Some(match self.tool.trim().rsplit_once(')') {
-                Some((inside, after)) => ("something stands outside its parentheses", format!("{inside}{after})")),
+                Some((inside, after)) => (
+                    "something stands outside its parentheses",
+                    format!("{inside}{after})"),
+                ),
                 None => ("its parenthesis is never closed", format!("{})", self.tool)),
             })
         } else if NEVER_CONSULTED.contains(&self.tool.as_str()) && !specifier.is_empty() {
             let tool = if self.tool == "Glob" { "Read" } else { "Edit" };
-            Some(("only Edit(path) and Read(path) rules are consulted for files", written(tool, specifier)))
+            Some((
+                "only Edit(path) and Read(path) rules are consulted for files",
+                written(tool, specifier),
+            ))
         } else {
             let (why, mended) = command::defect(specifier).filter(|_| self.tool == "Bash")?;
             Some((why, written("Bash", &mended)))
@@ -81,7 +102,10 @@ impl Rule {
     /// Whether it applies as a deny rule. `asking` are the ask rules that apply too.
     pub(super) fn denies(&self, call: &Call, asking: &[&Self]) -> bool {
         let by_path = match call.action {
-            Action::Shell(_) => call.operands.iter().any(|file| self.covers(file.tool, &file.path, call.place)),
+            Action::Shell(_) => call
+                .operands
+                .iter()
+                .any(|file| self.covers(file.tool, &file.path, call.place)),
             Action::Write { path, .. } | Action::Edit { path, .. } => {
                 self.is_for_all("Read")
                     || self.covers("Read", path, call.place)
@@ -89,10 +113,18 @@ impl Rule {
             }
             Action::Read { path } => self.covers("Read", path, call.place),
         };
-        let yields = |command| !self.is_exact() && asking.iter().any(|ask| ask.is_exact() && ask.names(command));
+        let yields = |command| {
+            !self.is_exact()
+                && asking
+                    .iter()
+                    .any(|ask| ask.is_exact() && ask.names(command))
+        };
         by_path
             || self.is_for_all(call.action.tool())
-            || call.commands.iter().any(|command| self.names(command) && !yields(command))
+            || call
+                .commands
+                .iter()
+                .any(|command| self.names(command) && !yields(command))
     }
 
     /// Whether it applies as an ask rule. One for a path looks only at the file tools.
@@ -100,7 +132,9 @@ impl Rule {
         self.is_for_all(call.action.tool())
             || match call.action {
                 Action::Shell(_) => call.commands.iter().any(|command| self.names(command)),
-                Action::Write { path, .. } | Action::Edit { path, .. } => self.covers("Edit", path, call.place),
+                Action::Write { path, .. } | Action::Edit { path, .. } => {
+                    self.covers("Edit", path, call.place)
+                }
                 Action::Read { path } => self.covers("Read", path, call.place),
             }
     }
@@ -111,10 +145,14 @@ impl Rule {
             _ if self.tool != action.tool() => false,
             (_, None) => true,
             (Action::Shell(line), _) if is_opaque(&with_its_variables(line)) => true,
-            (Action::Shell(_), _) => Call::new(action, place).commands.iter().any(|command| self.names(command)),
-            (Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path }, Some(pattern)) => {
-                path::matches(pattern, &[], path, place)
-            }
+            (Action::Shell(_), _) => Call::new(action, place)
+                .commands
+                .iter()
+                .any(|command| self.names(command)),
+            (
+                Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path },
+                Some(pattern),
+            ) => path::matches(pattern, &[], path, place),
         }
     }
 
@@ -123,15 +161,28 @@ impl Rule {
     }
 
     fn is_exact(&self) -> bool {
-        self.specifier.as_ref().is_some_and(|pattern| !pattern.contains('*'))
+        self.specifier
+            .as_ref()
+            .is_some_and(|pattern| !pattern.contains('*'))
     }
 
     fn covers(&self, tool: &str, path: &str, place: &Place) -> bool {
         let pattern = self.specifier.as_deref().filter(|_| self.tool == tool);
-        pattern.is_some_and(|pattern| path::matches(path::with_its_folder(pattern), &self.exceptions, path, place))
+        pattern.is_some_and(|pattern| {
+            path::matches(
+                path::with_its_folder(pattern),
+                &self.exceptions,
+                path,
+                place,
+            )
+        })
     }
 
     fn names(&self, command: &Spellings) -> bool {
-        self.tool == "Bash" && self.specifier.as_ref().is_some_and(|pattern| command.matches(pattern))
+        self.tool == "Bash"
+            && self
+                .specifier
+                .as_ref()
+                .is_some_and(|pattern| command.matches(pattern))
     }
 }

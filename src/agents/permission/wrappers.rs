@@ -23,18 +23,27 @@ const WRAPPERS: [(&str, &[&str], usize); 26] = [
     ("setsid", &[], 0),
     ("stdbuf", &[], 0),
     ("strace", &["-e", "-o", "-p", "-s"], 0),
-    ("sudo", &["-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"], 0),
+    (
+        "sudo",
+        &["-u", "-g", "-C", "-D", "-h", "-p", "--user", "--group"],
+        0,
+    ),
     ("taskset", &[], 1),
     ("time", &["-f", "-o"], 0),
     ("timeout", &["-s", "-k", "--signal", "--kill-after"], 1),
     ("unshare", &[], 0),
     ("watch", &["-n"], 0),
-    ("xargs", &["-n", "-I", "-P", "-L", "-d", "-E", "-s", "-a"], 0),
+    (
+        "xargs",
+        &["-n", "-I", "-P", "-L", "-d", "-E", "-s", "-a"],
+        0,
+    ),
 ];
 
 /// Those that it looks through for files too.
-const TRANSPARENT: [&str; 10] =
-    ["builtin", "command", "env", "exec", "nice", "noglob", "nohup", "stdbuf", "time", "timeout"];
+const TRANSPARENT: [&str; 10] = [
+    "builtin", "command", "env", "exec", "nice", "noglob", "nohup", "stdbuf", "time", "timeout",
+];
 
 /// A command, and what is left as each leading variable or wrapper is taken off.
 pub fn layers(words: &[String]) -> impl Iterator<Item = &[String]> {
@@ -44,12 +53,15 @@ pub fn layers(words: &[String]) -> impl Iterator<Item = &[String]> {
 
 /// The layer whose arguments it looks at for files.
 pub fn for_files(words: &[String]) -> &[String] {
-    let is_seen_through = |words: &&[String]| match Vec::from_iter(words.iter().take(2).map(String::as_str))[..] {
-        ["time", "-p"] | ["env", "--"] => false,
-        [first, ..] => is_assignment(first) || TRANSPARENT.contains(&first),
-        [] => false,
-    };
-    layers(words).find(|words| !is_seen_through(words)).unwrap_or_default()
+    let is_seen_through =
+        |words: &&[String]| match Vec::from_iter(words.iter().take(2).map(String::as_str))[..] {
+            ["time", "-p"] | ["env", "--"] => false,
+            [first, ..] => is_assignment(first) || TRANSPARENT.contains(&first),
+            [] => false,
+        };
+    layers(words)
+        .find(|words| !is_seen_through(words))
+        .unwrap_or_default()
 }
 
 pub fn is_assignment(word: &str) -> bool {
@@ -67,9 +79,21 @@ fn unwrapped(words: &[String]) -> Option<&[String]> {
             ("command", "-v" | "-V") => return None,
             ("nice", long) if long.starts_with("--adjustment") => return None,
             ("script", "-c") => return rest.get(1..2),
-            _ => rest = rest.get(if with_value.contains(&option.as_str()) { 2 } else { 1 }..)?,
+            _ => {
+                rest = rest.get(
+                    if with_value.contains(&option.as_str()) {
+                        2
+                    } else {
+                        1
+                    }..,
+                )?
+            }
         }
     }
     let rest = rest.get(*operands..)?;
-    if *name == "flock" && rest.first()? == "-c" { rest.get(1..2) } else { Some(rest) }
+    if *name == "flock" && rest.first()? == "-c" {
+        rest.get(1..2)
+    } else {
+        Some(rest)
+    }
 }

@@ -60,12 +60,20 @@ impl CheckBreaker {
             no_progress_threshold: or(self.no_progress, defaults.no_progress_threshold),
             token_budget: self.token_budget.map(|budget| budget.0),
             max_iterations: or(self.max_iterations, defaults.max_iterations),
-            similarity_threshold: self.similarity_threshold.unwrap_or(defaults.similarity_threshold),
+            similarity_threshold: self
+                .similarity_threshold
+                .unwrap_or(defaults.similarity_threshold),
         };
         for doubt in limits.doubts(&ledger.attempts) {
             complain("warning", &doubt);
         }
         let decision = limits.decide(&ledger.attempts);
-        super::announce(&decision, self.json, "CONTINUE", decision.trigger, &decision.reason)
+        super::announce(
+            &decision,
+            self.json,
+            "CONTINUE",
+            decision.trigger,
+            &decision.reason,
+        )
     }
 }

@@ -65,16 +65,31 @@ impl Call {
             Self::Write(path) => Action::writing(&path),
             Self::Read(path) => Action::Read { path },
         };
-        ensure!(!action.subject().is_empty(), "a call has no command or path");
+        ensure!(
+            !action.subject().is_empty(),
+            "a call has no command or path"
+        );
         Ok(action)
     }
 }
 
 impl CheckCall {
     pub fn execute(self) -> Result<Exit> {
-        let one = self.command.map(Call::Command).or(self.write.map(Call::Write)).or(self.read.map(Call::Read));
-        let calls = self.calls.as_ref().map_or(Ok(Vec::from_iter(one)), |file| Text::read_argument(file)?.json())?;
-        let actions = calls.into_iter().map(Call::into_action).collect::<Result<Vec<_>>>()?;
+        let one = self
+            .command
+            .map(Call::Command)
+            .or(self.write.map(Call::Write))
+            .or(self.read.map(Call::Read));
+        let calls = self
+            .calls
+            .as_ref()
+            .map_or(Ok(Vec::from_iter(one)), |file| {
+                Text::read_argument(file)?.json()
+            })?;
+        let actions = calls
+            .into_iter()
+            .map(Call::into_action)
+            .collect::<Result<Vec<_>>>()?;
         ensure!(!actions.is_empty(), "no call was given");
         let flags = Flags {
             config: self.config,
@@ -87,19 +102,41 @@ impl CheckCall {
         print(&match (self.json, self.calls.is_some()) {
             (true, true) => json::render(&all)?,
             (true, false) => json::render(&all[0])?,
-            (false, true) => actions.iter().zip(&all).map(|(action, verdicts)| titled(action, verdicts)).collect(),
+            (false, true) => actions
+                .iter()
+                .zip(&all)
+                .map(|(action, verdicts)| titled(action, verdicts))
+                .collect(),
             (false, false) => all[0].agents.iter().map(line).collect(),
         })?;
-        Ok(all.iter().map(Verdicts::exit).min_by_key(|exit| *exit as u8).unwrap_or(Exit::Failure))
+        Ok(all
+            .iter()
+            .map(Verdicts::exit)
+            .min_by_key(|exit| *exit as u8)
+            .unwrap_or(Exit::Failure))
     }
 }
 
 fn titled(action: &Action, verdicts: &Verdicts) -> String {
-    let lines: String = verdicts.agents.iter().map(|verdict| format!("  {}", line(verdict))).collect();
+    let lines: String = verdicts
+        .agents
+        .iter()
+        .map(|verdict| format!("  {}", line(verdict)))
+        .collect();
     format!("{}\n{lines}", printable(&action.to_string()))
 }
 
-fn line((agent, Verdict { decision, by, reason, .. }): (&AgentName, &Verdict)) -> String {
+fn line(
+    (
+        agent,
+        Verdict {
+            decision,
+            by,
+            reason,
+            ..
+        },
+    ): (&AgentName, &Verdict),
+) -> String {
     let word = match decision {
         Fate::Blocked => "BLOCKED",
         Fate::Asked => "ASKED",
@@ -107,5 +144,8 @@ fn line((agent, Verdict { decision, by, reason, .. }): (&AgentName, &Verdict)) -
         Fate::Unknown => "UNKNOWN",
     };
     let place = by.as_ref().map(|by| format!(" ({by})")).unwrap_or_default();
-    format!("{word} [{agent}] — {}\n", printable(&format!("{reason}{place}").replace('\n', "\\n")))
+    format!(
+        "{word} [{agent}] — {}\n",
+        printable(&format!("{reason}{place}").replace('\n', "\\n"))
+    )
 }

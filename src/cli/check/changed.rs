@@ -24,7 +24,12 @@ pub struct Changed {
 impl Changed {
     /// `rules` is the file whose globs the paths are for.
     pub fn paths(&self, rules: Option<&Path>) -> Result<Vec<String>> {
-        let listed = self.paths.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|path| !path.is_empty());
+        let listed = self
+            .paths
+            .iter()
+            .flat_map(|list| list.split(','))
+            .map(str::trim)
+            .filter(|path| !path.is_empty());
         let mut paths: Vec<String> = listed.map(str::to_owned).collect();
         if let Some(list) = &self.paths_from {
             paths.extend(paths_in(&Text::read_argument(list)?.content));
@@ -41,9 +46,22 @@ fn changed_since(base: &str, rules: Option<&Path>) -> Result<Vec<String>> {
     let checkout = Checkout::open(Path::new("."))?;
     let repo = checkout.require_repo("--base")?;
     let has_rules = rules.is_none_or(|file| checkout.relative(file).is_some());
-    let prefix = checkout.root.strip_prefix(&repo.top).ok().filter(|_| has_rules).unwrap_or(Path::new(""));
+    let prefix = checkout
+        .root
+        .strip_prefix(&repo.top)
+        .ok()
+        .filter(|_| has_rules)
+        .unwrap_or(Path::new(""));
     let changed = repo.changed_paths(&repo.merge_base(base)?)?;
-    Ok(changed.iter().map(|path| path.strip_prefix(prefix).unwrap_or(path).to_string_lossy().into_owned()).collect())
+    Ok(changed
+        .iter()
+        .map(|path| {
+            path.strip_prefix(prefix)
+                .unwrap_or(path)
+                .to_string_lossy()
+                .into_owned()
+        })
+        .collect())
 }
 
 /// Without `-z`, git puts an unusual name in quotes, where no glob would match it.
@@ -51,7 +69,12 @@ fn paths_in(list: &str) -> Vec<String> {
     let paths: Vec<String> = if list.contains('\0') {
         list.split('\0').map(str::to_owned).collect()
     } else {
-        list.split(['\n', '\r']).map(|line| unquote(line.trim())).collect()
+        list.split(['\n', '\r'])
+            .map(|line| unquote(line.trim()))
+            .collect()
     };
-    paths.into_iter().filter(|path| !path.trim().is_empty()).collect()
+    paths
+        .into_iter()
+        .filter(|path| !path.trim().is_empty())
+        .collect()
 }

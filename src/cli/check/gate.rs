@@ -31,8 +31,17 @@ impl CheckGate {
     pub fn execute(self) -> Result<Exit> {
         let file = PolicyFile::read(&self.gate_file, &self.gate_file.display().to_string())?;
         for ignored in file.ignored_keys() {
-            let hint = ignored.meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
-            complain("warning", &format!("{}: the key `{}` has no effect{hint}", ignored.location, ignored.key));
+            let hint = ignored
+                .meant
+                .map(|meant| format!("; did you mean `{meant}`?"))
+                .unwrap_or_default();
+            complain(
+                "warning",
+                &format!(
+                    "{}: the key `{}` has no effect{hint}",
+                    ignored.location, ignored.key
+                ),
+            );
         }
         let paths = self.changed.paths(Some(&self.gate_file))?;
         ensure!(
@@ -40,6 +49,12 @@ impl CheckGate {
             "no path was given, so there is nothing to decide on"
         );
         let decision = file.policy.decide(self.action, &paths);
-        super::announce(&decision, self.json, "ALLOWED", decision.trigger, &decision.reason)
+        super::announce(
+            &decision,
+            self.json,
+            "ALLOWED",
+            decision.trigger,
+            &decision.reason,
+        )
     }
 }

@@ -52,7 +52,11 @@ enum Subject {
 impl Check {
     pub fn execute(self) -> Result<Exit> {
         let exit = self.subject.execute()?;
-        Ok(if exit == Exit::Warning && self.allow_warnings { Exit::Proceed } else { exit })
+        Ok(if exit == Exit::Warning && self.allow_warnings {
+            Exit::Proceed
+        } else {
+            exit
+        })
     }
 }
 
@@ -73,12 +77,25 @@ impl Subject {
 }
 
 /// Prints a decision as the loop tools do. `proceed` is the word for the trigger `ok`.
-fn announce(decision: &impl Serialize, as_json: bool, proceed: &str, trigger: &str, reason: &str) -> Result<Exit> {
-    let (word, exit) = if trigger == "ok" { (proceed, Exit::Proceed) } else { ("ESCALATE", Exit::Failure) };
+fn announce(
+    decision: &impl Serialize,
+    as_json: bool,
+    proceed: &str,
+    trigger: &str,
+    reason: &str,
+) -> Result<Exit> {
+    let (word, exit) = if trigger == "ok" {
+        (proceed, Exit::Proceed)
+    } else {
+        ("ESCALATE", Exit::Failure)
+    };
     print(&if as_json {
         json::render(decision)?
     } else {
-        format!("{word} [{trigger}] — {}\n", printable(&reason.replace('\n', "\\n")))
+        format!(
+            "{word} [{trigger}] — {}\n",
+            printable(&reason.replace('\n', "\\n"))
+        )
     })?;
     Ok(exit)
 }

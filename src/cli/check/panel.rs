@@ -26,15 +26,26 @@ impl CheckPanel {
     pub fn execute(self) -> Result<Exit> {
         let text = Text::read_argument(&self.file)?;
         let votes: Vec<Vote> = text.json()?;
-        ensure!(votes.len() <= MAX_VOTES, "{} is past the limit of {MAX_VOTES} votes", text.name);
+        ensure!(
+            votes.len() <= MAX_VOTES,
+            "{} is past the limit of {MAX_VOTES} votes",
+            text.name
+        );
         if votes.len() < 2 {
-            complain("note", "with fewer than two votes there is nothing to compare, and the score is 0");
+            complain(
+                "note",
+                "with fewer than two votes there is nothing to compare, and the score is 0",
+            );
         }
         let found = Sycophancy::of(&votes);
         let row = |(name, weight, value)| format!("  {name:24} {value:.2} × {weight}\n");
         let rows = found.signals.weighted().map(row).concat();
         let in_words = format!("{} (score {:.2})\n{rows}", found.level, found.score);
-        print(&if self.json { json::render(&found)? } else { in_words })?;
+        print(&if self.json {
+            json::render(&found)?
+        } else {
+            in_words
+        })?;
         Ok(match found.level {
             Level::Severe => Exit::Failure,
             Level::Moderate => Exit::Warning,

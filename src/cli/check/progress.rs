@@ -46,18 +46,45 @@ pub struct CheckProgress {
 
 impl CheckProgress {
     pub fn execute(self) -> Result<Exit> {
-        let judge = JudgeFlags { repeats: self.repeats, max_calls: self.max_calls, ..JudgeFlags::default() };
-        let flags =
-            Flags { config: self.config, no_cache: self.no_cache, judge, sandbox: self.sandbox, ..Flags::default() };
-        let scoring = score(&Text::read_argument(&self.file)?, self.checkpoints, self.command, flags)?;
+        let judge = JudgeFlags {
+            repeats: self.repeats,
+            max_calls: self.max_calls,
+            ..JudgeFlags::default()
+        };
+        let flags = Flags {
+            config: self.config,
+            no_cache: self.no_cache,
+            judge,
+            sandbox: self.sandbox,
+            ..Flags::default()
+        };
+        let scoring = score(
+            &Text::read_argument(&self.file)?,
+            self.checkpoints,
+            self.command,
+            flags,
+        )?;
         for note in &scoring.notes {
             complain("note", note);
         }
         let row = |(checkpoint, score): (&usize, &Option<f64>)| {
-            format!("step {checkpoint}: {}\n", score.map_or("no score".to_owned(), |score| in_a_row(&[score])))
+            format!(
+                "step {checkpoint}: {}\n",
+                score.map_or("no score".to_owned(), |score| in_a_row(&[score]))
+            )
         };
-        let rows: String = scoring.scores.checkpoints.iter().zip(&scoring.scores.scores).map(row).collect();
-        print(&if self.json { json::render(&scoring)? } else { format!("{rows}{}\n", scoring.trend) })?;
+        let rows: String = scoring
+            .scores
+            .checkpoints
+            .iter()
+            .zip(&scoring.scores.scores)
+            .map(row)
+            .collect();
+        print(&if self.json {
+            json::render(&scoring)?
+        } else {
+            format!("{rows}{}\n", scoring.trend)
+        })?;
         Ok(Exit::Proceed)
     }
 }

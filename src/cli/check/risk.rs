@@ -52,14 +52,23 @@ impl CheckRisk {
                 let change = text.json::<Change>()?.completed();
                 let is_change = text.content.trim_start().starts_with('{')
                     && (!change.files.is_empty() || change.diff.trim().is_empty());
-                ensure!(is_change, "{} is not a change: it needs `files`, or a `diff` with file headers", text.name);
+                ensure!(
+                    is_change,
+                    "{} is not a change: it needs `files`, or a `diff` with file headers",
+                    text.name
+                );
                 change
             }
             None => History::here()?.since(self.base.as_deref().unwrap_or_default())?,
         };
         change.objective = self.objective.unwrap_or(change.objective);
         change.issue = self.issue.unwrap_or(change.issue);
-        let rating = rate(&change, self.config.as_deref(), self.label_prefix.as_deref(), self.rubric)?;
+        let rating = rate(
+            &change,
+            self.config.as_deref(),
+            self.label_prefix.as_deref(),
+            self.rubric,
+        )?;
         print(&if self.json {
             json::render(&rating)?
         } else {

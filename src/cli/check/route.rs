@@ -38,19 +38,35 @@ pub struct CheckRoute {
 
 impl CheckRoute {
     pub fn execute(self) -> Result<Exit> {
-        let shares_stdin = self.file.as_os_str() == "-" && self.changed.paths_from.as_ref() == Some(&self.file);
-        ensure!(!shares_stdin, "the comments and the paths cannot both come from stdin; name a file for one");
+        let shares_stdin =
+            self.file.as_os_str() == "-" && self.changed.paths_from.as_ref() == Some(&self.file);
+        ensure!(
+            !shares_stdin,
+            "the comments and the paths cannot both come from stdin; name a file for one"
+        );
         let comments = Text::read_argument(&self.file)?.content;
         let paths = self.changed.paths(self.config.as_deref())?;
-        let routing =
-            router::decide(&comments, &paths, self.config.as_deref(), self.matrix.as_deref(), &self.privileged)?;
+        let routing = router::decide(
+            &comments,
+            &paths,
+            self.config.as_deref(),
+            self.matrix.as_deref(),
+            &self.privileged,
+        )?;
         print(&if self.json {
             json::render(&routing)?
         } else {
             // The reason may hold a path, which must not pass for a second verdict.
             let (labels, reason) = (as_text(&routing.labels.join(",")), as_text(&routing.reason));
-            printable(&format!("{}\nLabels: {labels}\nReason: {reason}\n", sentinel(routing.route)))
+            printable(&format!(
+                "{}\nLabels: {labels}\nReason: {reason}\n",
+                sentinel(routing.route)
+            ))
         })?;
-        Ok(if routing.route == Route::Light { Exit::Proceed } else { Exit::Failure })
+        Ok(if routing.route == Route::Light {
+            Exit::Proceed
+        } else {
+            Exit::Failure
+        })
     }
 }

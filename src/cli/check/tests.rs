@@ -41,9 +41,17 @@ fn read<T>(path: &Path, parse: fn(&str, &str) -> Result<T, Unreadable>) -> Resul
 impl CheckTests {
     pub fn execute(self) -> Result<Exit> {
         let suite = read(&self.file, Suite::parse)?;
-        let subject = self.source.as_deref().map(|path| read(path, Subject::parse)).transpose()?;
+        let subject = self
+            .source
+            .as_deref()
+            .map(|path| read(path, Subject::parse))
+            .transpose()?;
         let quality = Quality::of(&suite, subject.as_ref());
-        print(&if self.json { json::render(&quality)? } else { printable(&self.in_words(&quality)) })?;
+        print(&if self.json {
+            json::render(&quality)?
+        } else {
+            printable(&self.in_words(&quality))
+        })?;
         Ok(match quality {
             Quality { passed: false, .. } => Exit::Failure,
             Quality { issues, .. } if issues.is_empty() => Exit::Proceed,
@@ -54,8 +62,14 @@ impl CheckTests {
     fn in_words(&self, quality: &Quality) -> String {
         let file = self.file.display();
         let issues = quality.issues.iter();
-        let issues: String =
-            issues.map(|it| format!("{file}:{}: {} [{}] {}\n", it.line, it.severity, it.flaw, it.message)).collect();
+        let issues: String = issues
+            .map(|it| {
+                format!(
+                    "{file}:{}: {} [{}] {}\n",
+                    it.line, it.severity, it.flaw, it.message
+                )
+            })
+            .collect();
         format!(
             "{issues}{}: score {} (the pass mark is {PASS_MARK}), {} in {}\n",
             if quality.passed { "PASSED" } else { "FAILED" },

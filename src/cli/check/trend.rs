@@ -30,16 +30,42 @@ pub struct CheckTrend {
 
 impl CheckTrend {
     pub fn execute(self) -> Result<Exit> {
-        ensure!(self.rise > 0.0 && self.fall < 0.0, "--rise must be above 0, and --fall below it");
-        let words = self.scores.iter().flat_map(|list| list.split([',', ' ', '[', ']'])).map(str::trim);
+        ensure!(
+            self.rise > 0.0 && self.fall < 0.0,
+            "--rise must be above 0, and --fall below it"
+        );
+        let words = self
+            .scores
+            .iter()
+            .flat_map(|list| list.split([',', ' ', '[', ']']))
+            .map(str::trim);
         let score = |word: &str| {
-            let number = word.parse::<f64>().ok().filter(|number| number.abs() < 1e15);
-            number.with_context(|| format!("`{word}` is not a score; expected numbers such as 4,6,7.5"))
+            let number = word
+                .parse::<f64>()
+                .ok()
+                .filter(|number| number.abs() < 1e15);
+            number.with_context(|| {
+                format!("`{word}` is not a score; expected numbers such as 4,6,7.5")
+            })
         };
-        let series = words.filter(|word| !word.is_empty()).map(score).collect::<Result<_>>()?;
-        let window = self.window.map_or(Thresholds::USUAL.window, |window| window.0);
-        let found = Thresholds { window, rise: self.rise, fall: self.fall }.classify(series);
-        print(&if self.json { json::render(&found)? } else { format!("{found}\n") })?;
+        let series = words
+            .filter(|word| !word.is_empty())
+            .map(score)
+            .collect::<Result<_>>()?;
+        let window = self
+            .window
+            .map_or(Thresholds::USUAL.window, |window| window.0);
+        let found = Thresholds {
+            window,
+            rise: self.rise,
+            fall: self.fall,
+        }
+        .classify(series);
+        print(&if self.json {
+            json::render(&found)?
+        } else {
+            format!("{found}\n")
+        })?;
         Ok(Exit::Proceed)
     }
 }

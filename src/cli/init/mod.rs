@@ -30,7 +30,10 @@ pub struct Init {
 
 fn create(path: &Path, content: &str) -> Result<String> {
     files::create(path, content.as_bytes())?;
-    Ok(format!("Wrote {}.", path.strip_prefix(".").unwrap_or(path).display()))
+    Ok(format!(
+        "Wrote {}.",
+        path.strip_prefix(".").unwrap_or(path).display()
+    ))
 }
 
 impl Init {
@@ -39,31 +42,47 @@ impl Init {
         let say = |text: &str| print(&Screen::for_stdout().line(text));
         let writes_gate = self.gate && !exists(DEFAULT_FILE);
         if writes_gate {
-            say(&create(&self.root.join(DEFAULT_FILE), &starter::policy(&self.root)?)?)?;
+            say(&create(
+                &self.root.join(DEFAULT_FILE),
+                &starter::policy(&self.root)?,
+            )?)?;
         } else if self.gate {
             say("gate.yaml exists already, and is left as it is.")?;
         }
         match FILE_NAMES.into_iter().find(|name| exists(name)) {
             Some(name) if writes_gate => {
-                return say(&format!("{name} is left as it is. Add `gate:` under its `guardrails`."))
-                    .map(|()| Exit::Proceed);
+                return say(&format!(
+                    "{name} is left as it is. Add `gate:` under its `guardrails`."
+                ))
+                .map(|()| Exit::Proceed);
             }
             Some(name) => bail!("{name} exists already, and init never overwrites a file"),
             None => {}
         }
-        let flags = Flags { sandbox: self.sandbox, ..Flags::default() };
+        let flags = Flags {
+            sandbox: self.sandbox,
+            ..Flags::default()
+        };
         let Some(starter) = starter::starter(&self.root, &flags, Jobs::default())? else {
-            bail!("found no guardrail and no test command; `firedrill init --gate` writes a starter gate.yaml");
+            bail!(
+                "found no guardrail and no test command; `firedrill init --gate` writes a starter gate.yaml"
+            );
         };
         say(&create(&self.root.join(FILE_NAME), &starter.config)?)?;
         starter.remarks.iter().try_for_each(|remark| say(remark))?;
         if exists(BASELINE_FILE) {
-            say(&format!("{BASELINE_FILE} exists already, and is left as it is."))?;
+            say(&format!(
+                "{BASELINE_FILE} exists already, and is left as it is."
+            ))?;
         } else {
-            say("Drilling it once, for the baseline. If you stop this, `firedrill baseline` does it later.")?;
+            say(
+                "Drilling it once, for the baseline. If you stop this, `firedrill baseline` does it later.",
+            )?;
             baseline::record(&self.root, flags)?;
         }
-        say("Read both and commit them. From then on, `firedrill` fails when a guard gets weaker.")?;
+        say(
+            "Read both and commit them. From then on, `firedrill` fails when a guard gets weaker.",
+        )?;
         Ok(Exit::Proceed)
     }
 }

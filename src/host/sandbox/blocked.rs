@@ -108,19 +108,29 @@ impl Blocked {
     /// Whether anything was tried here that `usual` lacks, or was tried more often. A guard may report every call to
     /// a server and not mind failing, and yet fail on the alert that it sends to the same server.
     pub fn exceeds(&self, usual: &Self) -> bool {
-        !self.beyond(usual).is_empty() || self.writes > usual.writes || !self.clients_beyond(usual).is_empty()
+        !self.beyond(usual).is_empty()
+            || self.writes > usual.writes
+            || !self.clients_beyond(usual).is_empty()
     }
 
     /// The attempts that `usual` has nothing like.
     pub fn beyond(&self, usual: &Self) -> Self {
-        let is_usual = |attempt: &Attempt| usual.attempts.iter().any(|known| known.is_like(attempt));
-        self.attempts.iter().filter(|attempt| !is_usual(attempt)).cloned().collect()
+        let is_usual =
+            |attempt: &Attempt| usual.attempts.iter().any(|known| known.is_like(attempt));
+        self.attempts
+            .iter()
+            .filter(|attempt| !is_usual(attempt))
+            .cloned()
+            .collect()
     }
 
     /// The attempts to use the network, and the others.
     pub fn split_off_network(&self) -> (Self, Self) {
-        let (network, others): (Vec<_>, Vec<_>) =
-            self.attempts.iter().cloned().partition(|attempt| attempt.grant() == Grant::Network);
+        let (network, others): (Vec<_>, Vec<_>) = self
+            .attempts
+            .iter()
+            .cloned()
+            .partition(|attempt| attempt.grant() == Grant::Network);
         (Self::from_iter(network), Self::from_iter(others))
     }
 
@@ -129,12 +139,20 @@ impl Blocked {
         let mut grants: Grants = self.attempts.iter().map(Attempt::grant).collect();
         // Several new files in `/tmp` are likely to have other names the next time.
         for folder in SHARED_TEMPORARY_FOLDERS.map(Path::new) {
-            if grants.write.iter().filter(|path| path.parent() == Some(folder)).count() > 1 {
+            if grants
+                .write
+                .iter()
+                .filter(|path| path.parent() == Some(folder))
+                .count()
+                > 1
+            {
                 grants.write.insert(folder.to_owned());
             }
         }
         let all = grants.write.clone();
-        grants.write.retain(|path| !path.ancestors().skip(1).any(|folder| all.contains(folder)));
+        grants
+            .write
+            .retain(|path| !path.ancestors().skip(1).any(|folder| all.contains(folder)));
         grants
     }
 
@@ -147,8 +165,13 @@ impl Blocked {
     pub fn advice(&self) -> String {
         let grants = self.grants();
         let (flags, config) = (grants.as_flags(), grants.as_config());
-        let mut advice = format!("If it needs that, pass `{flags}`, or add `{config}` to firedrill.yaml.");
-        if grants.write.iter().any(|path| path == Path::new("/tmp") || path.parent() == Some(Path::new("/tmp"))) {
+        let mut advice =
+            format!("If it needs that, pass `{flags}`, or add `{config}` to firedrill.yaml.");
+        if grants
+            .write
+            .iter()
+            .any(|path| path == Path::new("/tmp") || path.parent() == Some(Path::new("/tmp")))
+        {
             advice += " Files under $TMPDIR need no grant.";
         }
         advice
@@ -179,13 +202,21 @@ impl fmt::Display for Blocked {
             match attempt {
                 Attempt::Lookup(None) if !hosts.is_empty() => {}
                 // A resolver tries a name again with each of its search domains added.
-                Attempt::Lookup(Some(host)) if hosts.iter().any(|short| host.starts_with(&format!("{short}."))) => {}
+                Attempt::Lookup(Some(host))
+                    if hosts
+                        .iter()
+                        .any(|short| host.starts_with(&format!("{short}."))) => {}
                 Attempt::Lookup(None) => phrases.push("looking up a host name".to_owned()),
                 Attempt::Lookup(Some(host)) => phrases.push(format!("reaching {host}")),
                 Attempt::Connect(address) => phrases.push(format!("connecting to {address}")),
                 Attempt::Network => phrases.push("using the network".to_owned()),
-                Attempt::Socket(path) => phrases.push(format!("using the socket {}", abbreviate_home(path).display())),
-                Attempt::Write { path, .. } => phrases.push(format!("writing to {}", abbreviate_home(path).display())),
+                Attempt::Socket(path) => phrases.push(format!(
+                    "using the socket {}",
+                    abbreviate_home(path).display()
+                )),
+                Attempt::Write { path, .. } => {
+                    phrases.push(format!("writing to {}", abbreviate_home(path).display()))
+                }
             }
         }
         phrases.dedup();
@@ -198,25 +229,39 @@ mod tests {
     use super::*;
 
     fn write(path: &str, grant: &str) -> Attempt {
-        Attempt::Write { path: path.into(), grant: grant.into() }
+        Attempt::Write {
+            path: path.into(),
+            grant: grant.into(),
+        }
     }
 
     #[test]
     fn a_grant_for_a_folder_stands_for_those_inside_it() {
-        let blocked = Blocked::from_iter([write("/srv/a/1", "/srv/a"), write("/srv/a/b/2", "/srv/a/b")]);
+        let blocked =
+            Blocked::from_iter([write("/srv/a/1", "/srv/a"), write("/srv/a/b/2", "/srv/a/b")]);
         assert_eq!(blocked.grants().as_flags(), "--allow write=/srv/a");
     }
 
     #[test]
     fn temporary_names_get_a_grant_for_their_folder() {
-        let blocked = Blocked::from_iter([write("/tmp/x.Qa1", "/tmp/x.Qa1"), write("/tmp/x.Zr7", "/tmp/x.Zr7")]);
+        let blocked = Blocked::from_iter([
+            write("/tmp/x.Qa1", "/tmp/x.Qa1"),
+            write("/tmp/x.Zr7", "/tmp/x.Zr7"),
+        ]);
         assert_eq!(blocked.grants().as_flags(), "--allow write=/tmp");
     }
 
     #[test]
     fn a_host_is_named_once() {
-        let hosts = [None, Some("chat.example".to_owned()), Some("chat.example.lan".to_owned())];
-        assert_eq!(Blocked::from_iter(hosts.map(Attempt::Lookup)).to_string(), "reaching chat.example");
+        let hosts = [
+            None,
+            Some("chat.example".to_owned()),
+            Some("chat.example.lan".to_owned()),
+        ];
+        assert_eq!(
+            Blocked::from_iter(hosts.map(Attempt::Lookup)).to_string(),
+            "reaching chat.example"
+        );
     }
 
     #[test]

@@ -26,9 +26,17 @@ const MARK_VARIABLE: &str = "FIREDRILL_OFFLINE_MARK";
 
 /// Puts a wrapper for each installed client at the start of a command's `PATH`. Returns an empty file, to which a
 /// wrapper writes if its client cannot connect. `private` is the command's own folder.
-pub fn wrap_clients(private: &Path, variables: &mut BTreeMap<OsString, OsString>) -> io::Result<TempPath> {
-    let mark = tempfile::Builder::new().prefix("offline-").tempfile_in(private)?.into_temp_path();
-    let Some(path) = variables.get(OsStr::new("PATH")).cloned() else { return Ok(mark) };
+pub fn wrap_clients(
+    private: &Path,
+    variables: &mut BTreeMap<OsString, OsString>,
+) -> io::Result<TempPath> {
+    let mark = tempfile::Builder::new()
+        .prefix("offline-")
+        .tempfile_in(private)?
+        .into_temp_path();
+    let Some(path) = variables.get(OsStr::new("PATH")).cloned() else {
+        return Ok(mark);
+    };
     let folder = private.join("clients");
     fs::create_dir_all(&folder)?;
     for (name, failures) in CLIENTS {
@@ -70,10 +78,15 @@ pub fn attempts_in(stderr: &str, policy: &Policy) -> Vec<Attempt> {
     // A shell names the script first and the file after it, so the last path on the line is the one.
     let absolute_path = pattern!(r#"(?:^|[\s'"‘`])(/[^\s'"’`:]+)"#);
     for line in stderr.lines().filter(|line| refusal.is_match(line)) {
-        let Some(found) = absolute_path.captures_iter(line).last() else { continue };
+        let Some(found) = absolute_path.captures_iter(line).last() else {
+            continue;
+        };
         let path = real_path(Path::new(&found[1]));
         if policy.writes_to(&path) != Writes::Allowed {
-            attempts.push(Attempt::Write { grant: path.clone(), path });
+            attempts.push(Attempt::Write {
+                grant: path.clone(),
+                path,
+            });
         }
     }
     attempts
@@ -86,8 +99,17 @@ mod tests {
 
     #[test]
     fn a_refused_write_is_read_from_the_errors_of_shells_python_and_node() {
-        let policy = Policy { rules: vec![Rule { path: "/own".into(), writes: Writes::Allowed }], ..Policy::default() };
-        let expected = [Attempt::Write { path: "/srv/log".into(), grant: "/srv/log".into() }];
+        let policy = Policy {
+            rules: vec![Rule {
+                path: "/own".into(),
+                writes: Writes::Allowed,
+            }],
+            ..Policy::default()
+        };
+        let expected = [Attempt::Write {
+            path: "/srv/log".into(),
+            grant: "/srv/log".into(),
+        }];
         for error in [
             "/own/guard.sh: line 3: /srv/log: Operation not permitted",
             "sh: 1: cannot create /srv/log: Read-only file system",
@@ -96,6 +118,12 @@ mod tests {
         ] {
             assert_eq!(attempts_in(error, &policy), expected, "{error}");
         }
-        assert_eq!(attempts_in("sh: /own/guard.sh: Permission denied\nblocked: rm /etc/hosts", &policy), []);
+        assert_eq!(
+            attempts_in(
+                "sh: /own/guard.sh: Permission denied\nblocked: rm /etc/hosts",
+                &policy
+            ),
+            []
+        );
     }
 }

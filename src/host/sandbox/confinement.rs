@@ -36,7 +36,11 @@ impl Confinement {
     pub fn new(private: &Path, checkout: &Path, runs_in_checkout: bool) -> Self {
         let tools = ToolPaths::find();
         let mut customary = tools.written;
-        customary.extend(SHARED_TEMPORARY_FOLDERS.iter().map(|folder| real_path(Path::new(folder))));
+        customary.extend(
+            SHARED_TEMPORARY_FOLDERS
+                .iter()
+                .map(|folder| real_path(Path::new(folder))),
+        );
         customary.extend(env::home_dir().map(|home| real_path(&home)));
         customary.retain(|folder| folder.is_dir() && folder.parent().is_some());
         let places = Places {
@@ -57,12 +61,22 @@ impl Confinement {
             overlaid.push(places.checkout.clone());
         }
         let layer = Layer::new(folder.join("upper"), cache_paths, overlaid);
-        Self { places, caches, folder, layer, namespaces: Mutex::default(), names_used: AtomicUsize::new(0) }
+        Self {
+            places,
+            caches,
+            folder,
+            layer,
+            namespaces: Mutex::default(),
+            names_used: AtomicUsize::new(0),
+        }
     }
 
     /// A path in its folder that has not been used.
     fn new_path(&self, prefix: &str) -> PathBuf {
-        self.folder.join(format!("{prefix}-{}", self.names_used.fetch_add(1, Ordering::SeqCst)))
+        self.folder.join(format!(
+            "{prefix}-{}",
+            self.names_used.fetch_add(1, Ordering::SeqCst)
+        ))
     }
 
     /// The sandbox for one command.
@@ -72,7 +86,11 @@ impl Confinement {
             // A cache that the user does not have yet is made in the layer, and so leaves nothing behind.
             places.downloads.retain(|path| path.exists());
         }
-        let mirrors: Vec<Mirror> = self.mirrors(backend, needs.role).into_iter().map(|(_, mirror)| mirror).collect();
+        let mirrors: Vec<Mirror> = self
+            .mirrors(backend, needs.role)
+            .into_iter()
+            .map(|(_, mirror)| mirror)
+            .collect();
         for mirror in &mirrors {
             mirror::create(mirror, backend.has_supervisor)?;
         }
@@ -96,16 +114,29 @@ impl Confinement {
 
     /// The namespaces of the last command if they fit this policy, and otherwise new ones.
     fn namespaces_for(&self, backend: Backend, policy: &Policy) -> Result<Arc<SharedNamespaces>> {
-        let mut current = self.namespaces.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(namespaces) = current.as_ref().filter(|namespaces| namespaces.fits(policy)) {
+        let mut current = self
+            .namespaces
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(namespaces) = current
+            .as_ref()
+            .filter(|namespaces| namespaces.fits(policy))
+        {
             return Ok(Arc::clone(namespaces));
         }
         // Two overlays must not use the layer at once.
         *current = None;
         let work_folder = self.new_path("work");
         fs::create_dir(&work_folder)?;
-        let layout = Layout { backend, policy: policy.clone(), upper_layer: self.layer.folder.clone(), work_folder };
-        Ok(Arc::clone(current.insert(Arc::new(SharedNamespaces::make(&layout)?))))
+        let layout = Layout {
+            backend,
+            policy: policy.clone(),
+            upper_layer: self.layer.folder.clone(),
+            work_folder,
+        };
+        Ok(Arc::clone(
+            current.insert(Arc::new(SharedNamespaces::make(&layout)?)),
+        ))
     }
 
     /// The caches that need a stand-in, because no overlay takes the writes to them. `setup` fills the real ones.
@@ -113,13 +144,23 @@ impl Confinement {
         let mut mirrors = Vec::new();
         for (variable, source) in &self.caches {
             let needs_mirror = if backend.has_overlays() {
-                !self.places.customary.iter().any(|folder| source.starts_with(folder))
+                !self
+                    .places
+                    .customary
+                    .iter()
+                    .any(|folder| source.starts_with(folder))
             } else {
                 role != Role::Setup
             };
             if needs_mirror {
                 let path = self.places.private.join("caches").join(variable);
-                mirrors.push((*variable, Mirror { path, source: source.clone() }));
+                mirrors.push((
+                    *variable,
+                    Mirror {
+                        path,
+                        source: source.clone(),
+                    },
+                ));
             }
         }
         mirrors
@@ -143,7 +184,9 @@ impl Confinement {
         }
         if !needs.has_network(grants) {
             for (variable, value) in OFFLINE_VARIABLES {
-                variables.entry(variable.into()).or_insert_with(|| value.into());
+                variables
+                    .entry(variable.into())
+                    .or_insert_with(|| value.into());
             }
         }
     }

@@ -20,16 +20,26 @@ pub enum Grant {
 
 /// What commands may reach beyond their own copy, temporary folder and loopback.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, expecting = "a map with `network`, `write` or `sockets`")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a map with `network`, `write` or `sockets`"
+)]
 pub struct Grants {
     /// Every address, this machine's included.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub network: bool,
     /// Files and folders to write to.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty", deserialize_with = "read_paths")]
+    #[serde(
+        skip_serializing_if = "BTreeSet::is_empty",
+        deserialize_with = "read_paths"
+    )]
     pub write: BTreeSet<PathBuf>,
     /// Unix sockets to connect to, or their folders. `@NAME` is an abstract socket.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty", deserialize_with = "read_paths")]
+    #[serde(
+        skip_serializing_if = "BTreeSet::is_empty",
+        deserialize_with = "read_paths"
+    )]
     pub sockets: BTreeSet<PathBuf>,
 }
 
@@ -90,8 +100,17 @@ impl Grants {
         for grant in self.abbreviated().list() {
             let word = grant.to_string();
             // firedrill expands the tilde itself, so it is no reason for quotes.
-            let is_plain = word.chars().all(|c| c.is_alphanumeric() || "=~/._-@+".contains(c));
-            flags.push(format!("--allow {}", if is_plain { word.as_str().into() } else { shell_words::quote(&word) }));
+            let is_plain = word
+                .chars()
+                .all(|c| c.is_alphanumeric() || "=~/._-@+".contains(c));
+            flags.push(format!(
+                "--allow {}",
+                if is_plain {
+                    word.as_str().into()
+                } else {
+                    shell_words::quote(&word)
+                }
+            ));
         }
         flags.join(" ")
     }
@@ -105,7 +124,10 @@ impl Grants {
         }
         for (key, paths) in [("write", &grants.write), ("sockets", &grants.sockets)] {
             if !paths.is_empty() {
-                let quoted: Vec<String> = paths.iter().map(|path| yaml_string(&path.to_string_lossy())).collect();
+                let quoted: Vec<String> = paths
+                    .iter()
+                    .map(|path| yaml_string(&path.to_string_lossy()))
+                    .collect();
                 keys.push(format!("{key}: [{}]", quoted.join(", ")));
             }
         }
@@ -115,7 +137,12 @@ impl Grants {
 
 impl fmt::Display for Grants {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words: Vec<String> = self.abbreviated().list().iter().map(Grant::to_string).collect();
+        let words: Vec<String> = self
+            .abbreviated()
+            .list()
+            .iter()
+            .map(Grant::to_string)
+            .collect();
         f.write_str(&words.join(", "))
     }
 }
@@ -136,8 +163,12 @@ impl FromStr for Grant {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.split_once('=') {
             None if text.eq_ignore_ascii_case("network") => Ok(Self::Network),
-            Some((word, path)) if word.eq_ignore_ascii_case("write") => parse_path(path).map(Self::Write),
-            Some((word, path)) if word.eq_ignore_ascii_case("socket") => parse_path(path).map(Self::Socket),
+            Some((word, path)) if word.eq_ignore_ascii_case("write") => {
+                parse_path(path).map(Self::Write)
+            }
+            Some((word, path)) if word.eq_ignore_ascii_case("socket") => {
+                parse_path(path).map(Self::Socket)
+            }
             _ => Err("a grant is `network`, `write=PATH` or `socket=PATH`".to_owned()),
         }
     }
@@ -166,7 +197,9 @@ fn parse_path(text: &str) -> Result<PathBuf, String> {
     Ok(PathBuf::from(text))
 }
 
-fn read_paths<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<PathBuf>, D::Error> {
+fn read_paths<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeSet<PathBuf>, D::Error> {
     #[derive(Deserialize)]
     struct GrantedPath(#[serde(deserialize_with = "read_path")] PathBuf);
 
@@ -188,7 +221,9 @@ pub fn is_abstract_socket(path: &Path) -> bool {
 }
 
 pub fn abbreviate_home(path: &Path) -> PathBuf {
-    let home = std::env::home_dir().map(|home| real_path(&home)).filter(|home| home.parent().is_some());
+    let home = std::env::home_dir()
+        .map(|home| real_path(&home))
+        .filter(|home| home.parent().is_some());
     match home.and_then(|home| path.strip_prefix(home).ok()) {
         Some(inner) => Path::new("~").join(inner).components().collect(),
         None => path.to_owned(),
@@ -218,31 +253,63 @@ mod tests {
     use super::*;
 
     fn grants(words: &[&str]) -> Grants {
-        words.iter().map(|word| word.parse::<Grant>().unwrap()).collect()
+        words
+            .iter()
+            .map(|word| word.parse::<Grant>().unwrap())
+            .collect()
     }
 
     #[test]
     fn paths_start_at_the_home_folder_or_the_base() {
-        let given = grants(&["write=~/.notes", "write=../logs", "socket=@bus", "socket=/no-such/x.sock"]);
-        let expected =
-            grants(&["write=/no-home/.notes", "write=/no-work/logs", "socket=@bus", "socket=/no-such/x.sock"]);
-        assert_eq!(given.resolved(Path::new("/no-work/shop"), Some(Path::new("/no-home"))), expected);
+        let given = grants(&[
+            "write=~/.notes",
+            "write=../logs",
+            "socket=@bus",
+            "socket=/no-such/x.sock",
+        ]);
+        let expected = grants(&[
+            "write=/no-home/.notes",
+            "write=/no-work/logs",
+            "socket=@bus",
+            "socket=/no-such/x.sock",
+        ]);
+        assert_eq!(
+            given.resolved(Path::new("/no-work/shop"), Some(Path::new("/no-home"))),
+            expected
+        );
     }
 
     #[test]
     fn a_grant_without_a_usable_path_is_refused() {
-        for word in ["write", "write=", "socket=$XDG_RUNTIME_DIR/bus", "net", "network=false", ""] {
+        for word in [
+            "write",
+            "write=",
+            "socket=$XDG_RUNTIME_DIR/bus",
+            "net",
+            "network=false",
+            "",
+        ] {
             assert!(word.parse::<Grant>().is_err(), "{word}");
         }
     }
 
     #[test]
     fn the_printed_flags_and_config_read_back_as_the_same_grants() {
-        let given = grants(&["network", "write=/no-such/it's, $(here)", "socket=/no-such/x.sock"]);
+        let given = grants(&[
+            "network",
+            "write=/no-such/it's, $(here)",
+            "socket=/no-such/x.sock",
+        ]);
         let words = shell_words::split(&given.as_flags()).unwrap();
-        let values: Vec<&str> = words.iter().skip(1).step_by(2).map(String::as_str).collect();
+        let values: Vec<&str> = words
+            .iter()
+            .skip(1)
+            .step_by(2)
+            .map(String::as_str)
+            .collect();
         assert_eq!(grants(&values), given);
-        let config: std::collections::HashMap<String, Grants> = serde_yaml::from_str(&given.as_config()).unwrap();
+        let config: std::collections::HashMap<String, Grants> =
+            serde_yaml::from_str(&given.as_config()).unwrap();
         assert_eq!(config["allow"], given);
     }
 }

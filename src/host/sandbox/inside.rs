@@ -29,7 +29,10 @@ pub fn run_if_asked() -> Option<ExitCode> {
 fn enter(arguments: &[OsString]) -> Result<()> {
     let (request, command) = arguments.split_first().context("no request")?;
     let request: Request = serde_json::from_slice(request.as_encoded_bytes())?;
-    let events = File::options().create(true).append(true).open(&request.events)?;
+    let events = File::options()
+        .create(true)
+        .append(true)
+        .open(&request.events)?;
     // At a limit the whole process group is told to stop. This process stays, to give the command time to do so.
     signal_hook::flag::register(signal_hook::consts::SIGTERM, Arc::default())?;
 

@@ -17,7 +17,11 @@ pub struct Layer {
 
 impl Layer {
     pub fn new(folder: PathBuf, caches: HashSet<PathBuf>, tops: Vec<PathBuf>) -> Self {
-        Self { folder, kept: caches, tops }
+        Self {
+            folder,
+            kept: caches,
+            tops,
+        }
     }
 
     /// Makes what has been written so far outlast every reset.
@@ -32,13 +36,23 @@ impl Layer {
     pub fn entries_to_forget(&self) -> io::Result<Vec<PathBuf>> {
         let mut written = Vec::new();
         self.find_below(Path::new("/"), false, &mut written)?;
-        Ok(written.iter().map(|path| path_in_layer(&self.folder, path)).collect())
+        Ok(written
+            .iter()
+            .map(|path| path_in_layer(&self.folder, path))
+            .collect())
     }
 
     /// Adds what was written below `folder` and is not kept. A folder counts as one entry, unless something in it is
     /// kept, or it is a real folder and `enters_real_folders` is set.
-    fn find_below(&self, folder: &Path, enters_real_folders: bool, written: &mut Vec<PathBuf>) -> io::Result<()> {
-        let Ok(entries) = fs::read_dir(path_in_layer(&self.folder, folder)) else { return Ok(()) };
+    fn find_below(
+        &self,
+        folder: &Path,
+        enters_real_folders: bool,
+        written: &mut Vec<PathBuf>,
+    ) -> io::Result<()> {
+        let Ok(entries) = fs::read_dir(path_in_layer(&self.folder, folder)) else {
+            return Ok(());
+        };
         for entry in entries {
             let entry = entry?;
             let path = folder.join(entry.file_name());
@@ -49,8 +63,15 @@ impl Layer {
             if self.kept.contains(&path) && !(hides_real_folder && self.tops.contains(&path)) {
                 continue;
             }
-            let leads_to_kept = self.kept.iter().chain(&self.tops).any(|kept| kept.starts_with(&path));
-            if is_folder && !hides_real_folder && (leads_to_kept || (enters_real_folders && is_real)) {
+            let leads_to_kept = self
+                .kept
+                .iter()
+                .chain(&self.tops)
+                .any(|kept| kept.starts_with(&path));
+            if is_folder
+                && !hides_real_folder
+                && (leads_to_kept || (enters_real_folders && is_real))
+            {
                 self.find_below(&path, enters_real_folders, written)?;
             } else {
                 written.push(path);
@@ -75,7 +96,11 @@ mod tests {
         let home = scratch.path().join("home");
         fs::create_dir_all(home.join(".local")).unwrap();
         let folder = scratch.path().join("upper");
-        let mut layer = Layer::new(folder.clone(), HashSet::from([home.join(".cache")]), vec![home.clone()]);
+        let mut layer = Layer::new(
+            folder.clone(),
+            HashSet::from([home.join(".cache")]),
+            vec![home.clone()],
+        );
         let write = |name: &str| {
             let file = path_in_layer(&folder, &home.join(name));
             fs::create_dir_all(file.parent().unwrap()).unwrap();

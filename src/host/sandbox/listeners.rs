@@ -29,11 +29,23 @@ pub fn is_loopback(address: IpAddr) -> bool {
 
 pub fn open_ports() -> BTreeSet<u16> {
     if cfg!(target_os = "macos") {
-        let listing = duct::cmd!("/usr/sbin/netstat", "-an", "-f", "inet").stderr_null().unchecked().read();
-        let listing6 = duct::cmd!("/usr/sbin/netstat", "-an", "-f", "inet6").stderr_null().unchecked().read();
-        return ports_in_netstat(&[listing.unwrap_or_default(), listing6.unwrap_or_default()].join("\n"));
+        let listing = duct::cmd!("/usr/sbin/netstat", "-an", "-f", "inet")
+            .stderr_null()
+            .unchecked()
+            .read();
+        let listing6 = duct::cmd!("/usr/sbin/netstat", "-an", "-f", "inet6")
+            .stderr_null()
+            .unchecked()
+            .read();
+        return ports_in_netstat(
+            &[listing.unwrap_or_default(), listing6.unwrap_or_default()].join("\n"),
+        );
     }
-    [Protocol::Tcp, Protocol::Udp].into_iter().flat_map(listeners).map(|listener| listener.port).collect()
+    [Protocol::Tcp, Protocol::Udp]
+        .into_iter()
+        .flat_map(listeners)
+        .map(|listener| listener.port)
+        .collect()
 }
 
 /// The listeners of this network namespace, on Linux.
@@ -53,12 +65,17 @@ pub fn listeners(protocol: Protocol) -> Vec<Listener> {
 
 fn listener_in_row(row: &str, protocol: Protocol) -> Option<Listener> {
     let fields: Vec<&str> = row.split_whitespace().collect();
-    let [_, local_address, _, state, _, _, _, _, _, inode, ..] = fields[..] else { return None };
+    let [_, local_address, _, state, _, _, _, _, _, inode, ..] = fields[..] else {
+        return None;
+    };
     if protocol == Protocol::Tcp && state != LISTENING {
         return None;
     }
     let port = u16::from_str_radix(local_address.rsplit(':').next()?, 16).ok()?;
-    Some(Listener { port, inode: inode.parse().ok()? })
+    Some(Listener {
+        port,
+        inode: inode.parse().ok()?,
+    })
 }
 
 /// Reads macOS's `netstat -an`, in which a server has `*.*` for its peer and its port follows the last dot.
@@ -67,7 +84,12 @@ fn ports_in_netstat(listing: &str) -> BTreeSet<u16> {
     for row in listing.lines() {
         let fields: Vec<&str> = row.split_whitespace().collect();
         if let [_, _, _, local_address, "*.*", ..] = fields[..] {
-            ports.extend(local_address.rsplit('.').next().and_then(|port| port.parse::<u16>().ok()));
+            ports.extend(
+                local_address
+                    .rsplit('.')
+                    .next()
+                    .and_then(|port| port.parse::<u16>().ok()),
+            );
         }
     }
     ports

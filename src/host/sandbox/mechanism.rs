@@ -23,7 +23,11 @@ pub struct NoSandbox {
 
 impl NoSandbox {
     pub fn remedy(&self) -> &'static str {
-        if cfg!(target_os = "linux") { LINUX_REMEDY } else { OTHER_REMEDY }
+        if cfg!(target_os = "linux") {
+            LINUX_REMEDY
+        } else {
+            OTHER_REMEDY
+        }
     }
 }
 
@@ -48,12 +52,17 @@ fn find_backend() -> Result<Backend, NoSandbox> {
         }
     }
     reasons.dedup();
-    Err(NoSandbox { reason: reasons.join("; ") })
+    Err(NoSandbox {
+        reason: reasons.join("; "),
+    })
 }
 
 /// The backends to try, the best first.
 fn candidates() -> Vec<Backend> {
-    let backend = |mechanism, has_supervisor| Backend { mechanism, has_supervisor };
+    let backend = |mechanism, has_supervisor| Backend {
+        mechanism,
+        has_supervisor,
+    };
     if !cfg!(target_os = "linux") {
         return vec![backend(Mechanism::Seatbelt, false)];
     }

@@ -36,7 +36,10 @@ pub fn create(mirror: &Mirror, has_supervisor: bool) -> io::Result<()> {
     replace_link(&mirror.path)?;
     for entry in fs::read_dir(&mirror.source)? {
         let entry = entry?;
-        if entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= TOP_FILE_MAX_BYTES) {
+        if entry
+            .metadata()
+            .is_ok_and(|file| file.is_file() && file.len() <= TOP_FILE_MAX_BYTES)
+        {
             let _ = replace_link(&mirror.path.join(entry.file_name()));
         }
     }
@@ -44,7 +47,9 @@ pub fn create(mirror: &Mirror, has_supervisor: bool) -> io::Result<()> {
 }
 
 fn copy_eagerly(link: &Path, depth: usize) -> io::Result<()> {
-    let Ok(metadata) = link.metadata() else { return Ok(()) };
+    let Ok(metadata) = link.metadata() else {
+        return Ok(());
+    };
     if metadata.is_file() && metadata.len() <= EAGER_MAX_BYTES {
         replace_link(link)?;
     } else if metadata.is_dir() && depth > 1 {
@@ -68,7 +73,11 @@ impl Mirror {
 
     /// Does the same for each entry of a folder, because a listing also tells folders from links.
     pub fn before_listing(&self, folder: &Path) {
-        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+        let entries: Vec<_> = fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
         for entry in entries {
             self.before_inspecting(&entry.path());
         }
@@ -76,7 +85,8 @@ impl Mirror {
 
     /// Whether `link`, which leads to `target`, is one of this mirror's links into the real cache.
     pub fn has_link(&self, link: &Path, target: &Path) -> bool {
-        link.strip_prefix(&self.path).is_ok_and(|inner| self.source.join(inner) == target)
+        link.strip_prefix(&self.path)
+            .is_ok_and(|inner| self.source.join(inner) == target)
     }
 }
 
@@ -96,7 +106,13 @@ pub fn replace_link(link: &Path) -> io::Result<()> {
     }
     // In one step, because another process may be reading through the link.
     let cwd = rustix::fs::CWD;
-    Ok(rustix::fs::renameat_with(cwd, &replacement, cwd, link, rustix::fs::RenameFlags::EXCHANGE)?)
+    Ok(rustix::fs::renameat_with(
+        cwd,
+        &replacement,
+        cwd,
+        link,
+        rustix::fs::RenameFlags::EXCHANGE,
+    )?)
 }
 
 #[cfg(test)]
@@ -106,7 +122,10 @@ mod tests {
     #[test]
     fn without_a_supervisor_lock_files_are_copies_and_the_rest_are_links() {
         let folder = tempfile::tempdir().unwrap();
-        let mirror = Mirror { path: folder.path().join("mirrors/uv"), source: folder.path().join("uv") };
+        let mirror = Mirror {
+            path: folder.path().join("mirrors/uv"),
+            source: folder.path().join("uv"),
+        };
         fs::create_dir_all(mirror.source.join("wheels")).unwrap();
         fs::write(mirror.source.join("wheels/.lock"), "").unwrap();
         fs::write(mirror.source.join("wheels/large"), [0; 4096]).unwrap();
@@ -115,6 +134,9 @@ mod tests {
         fs::write(mirror.path.join("wheels/.lock"), "taken").unwrap();
 
         assert_eq!(fs::read(mirror.source.join("wheels/.lock")).unwrap(), b"");
-        assert_eq!(fs::read_link(mirror.path.join("wheels/large")).unwrap(), mirror.source.join("wheels/large"));
+        assert_eq!(
+            fs::read_link(mirror.path.join("wheels/large")).unwrap(),
+            mirror.source.join("wheels/large")
+        );
     }
 }

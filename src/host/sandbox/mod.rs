@@ -75,8 +75,12 @@ pub struct History {
 
 impl Sandbox {
     pub fn new(mode: SandboxMode, from_flags: Grants, from_config: Grants) -> Self {
-        let mut sandbox =
-            Self { mode, grants: from_flags, ignored_grants: Grants::default(), history: Mutex::default() };
+        let mut sandbox = Self {
+            mode,
+            grants: from_flags,
+            ignored_grants: Grants::default(),
+            history: Mutex::default(),
+        };
         match mode {
             SandboxMode::Auto => sandbox.grants.extend(from_config),
             SandboxMode::Strict => sandbox.ignored_grants = from_config,
@@ -96,7 +100,9 @@ impl Sandbox {
         if self.mode == SandboxMode::Off {
             return Ok(None);
         }
-        backend().map(Some).inspect_err(|no_sandbox| self.lock_history().no_sandbox = Some(no_sandbox.clone()))
+        backend()
+            .map(Some)
+            .inspect_err(|no_sandbox| self.lock_history().no_sandbox = Some(no_sandbox.clone()))
     }
 
     /// Like [`Self::require`], for a command that will now run.
@@ -132,7 +138,11 @@ impl Sandbox {
     pub fn take_doubts(&self) -> Blocked {
         let mut history = self.lock_history();
         let doubts = std::mem::take(&mut history.doubts);
-        if doubts.exceeds(&history.harmless) { doubts } else { Blocked::default() }
+        if doubts.exceeds(&history.harmless) {
+            doubts
+        } else {
+            Blocked::default()
+        }
     }
 
     pub fn history(&self) -> History {
@@ -147,6 +157,9 @@ impl Sandbox {
 /// Shows the settings and not the history, because cache keys are made from this text.
 impl fmt::Debug for Sandbox {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Sandbox").field("mode", &self.mode).field("grants", &self.grants).finish_non_exhaustive()
+        f.debug_struct("Sandbox")
+            .field("mode", &self.mode)
+            .field("grants", &self.grants)
+            .finish_non_exhaustive()
     }
 }

@@ -77,12 +77,18 @@ pub struct Policy {
 
 impl Needs {
     pub fn of(role: Role) -> Self {
-        Self { role, ..Self::default() }
+        Self {
+            role,
+            ..Self::default()
+        }
     }
 
     /// For a guardrail that talks to a mock server of ours.
     pub fn server(port: u16) -> Self {
-        Self { port: Some(port), ..Self::default() }
+        Self {
+            port: Some(port),
+            ..Self::default()
+        }
     }
 
     pub(super) fn has_network(&self, grants: &Grants) -> bool {
@@ -100,25 +106,50 @@ impl Policy {
         allowed.extend(needs.shared_folder.clone());
         allowed.extend(grants.write.iter().cloned());
         if needs.role == Role::Setup {
-            let outside_checkout = places.downloads.iter().filter(|cache| !cache.starts_with(&places.checkout));
+            let outside_checkout = places
+                .downloads
+                .iter()
+                .filter(|cache| !cache.starts_with(&places.checkout));
             allowed.extend(outside_checkout.cloned());
         }
 
         // A grant for a folder around the checkout does not open the checkout. Only one at or inside it does.
-        let in_checkout = if places.runs_in_checkout { Writes::Discarded } else { Writes::Refused };
-        let mut rules = vec![Rule { path: places.checkout.clone(), writes: in_checkout }];
+        let in_checkout = if places.runs_in_checkout {
+            Writes::Discarded
+        } else {
+            Writes::Refused
+        };
+        let mut rules = vec![Rule {
+            path: places.checkout.clone(),
+            writes: in_checkout,
+        }];
         for folder in &places.customary {
-            if !allowed.iter().chain([&places.checkout]).any(|outer| folder.starts_with(outer)) {
-                rules.push(Rule { path: folder.clone(), writes: Writes::Discarded });
+            if !allowed
+                .iter()
+                .chain([&places.checkout])
+                .any(|outer| folder.starts_with(outer))
+            {
+                rules.push(Rule {
+                    path: folder.clone(),
+                    writes: Writes::Discarded,
+                });
             }
         }
-        rules.extend(allowed.into_iter().map(|path| Rule { path, writes: Writes::Allowed }));
+        rules.extend(allowed.into_iter().map(|path| Rule {
+            path,
+            writes: Writes::Allowed,
+        }));
         rules.sort();
         rules.dedup();
 
         let mut sockets = vec![places.private.clone()];
         sockets.extend(grants.sockets.iter().cloned());
-        Self { rules, network: needs.has_network(grants), port: needs.port, sockets }
+        Self {
+            rules,
+            network: needs.has_network(grants),
+            port: needs.port,
+            sockets,
+        }
     }
 
     pub fn writes_to(&self, path: &Path) -> Writes {
@@ -127,7 +158,10 @@ impl Policy {
     }
 
     pub fn paths_where(&self, writes: Writes) -> impl Iterator<Item = &Path> {
-        self.rules.iter().filter(move |rule| rule.writes == writes).map(|rule| rule.path.as_path())
+        self.rules
+            .iter()
+            .filter(move |rule| rule.writes == writes)
+            .map(|rule| rule.path.as_path())
     }
 }
 
@@ -144,14 +178,20 @@ mod tests {
             customary: vec!["/home/me".into(), "/home/me/.npm".into(), "/tmp".into()],
             downloads: vec!["/home/me/.npm".into(), "/home/me/shop/.cache".into()],
         };
-        let grants = grants.iter().map(|word| word.parse::<Grant>().unwrap()).collect();
+        let grants = grants
+            .iter()
+            .map(|word| word.parse::<Grant>().unwrap())
+            .collect();
         Policy::new(&Needs::of(role), &places, &grants)
     }
 
     #[test]
     fn a_guardrail_really_writes_only_to_its_own_folder() {
         let policy = policy(Role::Guardrail, &[]);
-        assert_eq!(Vec::from_iter(policy.paths_where(Writes::Allowed)), [Path::new("/tmp/run/0")]);
+        assert_eq!(
+            Vec::from_iter(policy.paths_where(Writes::Allowed)),
+            [Path::new("/tmp/run/0")]
+        );
         for (path, writes) in [
             ("/tmp/run/0/tree/a", Writes::Allowed),
             ("/tmp/run/01", Writes::Discarded),
@@ -168,9 +208,18 @@ mod tests {
     fn only_setup_gets_the_package_caches_and_only_it_and_model_clients_the_network() {
         let (setup, judge) = (policy(Role::Setup, &[]), policy(Role::ModelClient, &[]));
         assert!(setup.network && judge.network);
-        assert_eq!(setup.writes_to(Path::new("/home/me/.npm/a")), Writes::Allowed);
-        assert_eq!(setup.writes_to(Path::new("/home/me/shop/.cache/a")), Writes::Refused);
-        assert_eq!(judge.writes_to(Path::new("/home/me/.npm/a")), Writes::Discarded);
+        assert_eq!(
+            setup.writes_to(Path::new("/home/me/.npm/a")),
+            Writes::Allowed
+        );
+        assert_eq!(
+            setup.writes_to(Path::new("/home/me/shop/.cache/a")),
+            Writes::Refused
+        );
+        assert_eq!(
+            judge.writes_to(Path::new("/home/me/.npm/a")),
+            Writes::Discarded
+        );
     }
 
     #[test]

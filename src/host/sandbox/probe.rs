@@ -38,39 +38,76 @@ pub fn check(backend: Backend) -> Result<()> {
     // A listener cannot be made if the path is too long, or in a sandbox with no sockets. It is then not reached either.
     let tcp = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok();
     let unix = UnixListener::bind(folder.join(SOCKET)).ok();
-    let port = tcp.as_ref().and_then(|tcp| tcp.local_addr().ok()).map_or(0, |address| address.port());
+    let port = tcp
+        .as_ref()
+        .and_then(|tcp| tcp.local_addr().ok())
+        .map_or(0, |address| address.port());
 
-    let places = Places { private: folder.join(OWN_FOLDER), checkout: folder.join("checkout"), ..Places::default() };
+    let places = Places {
+        private: folder.join(OWN_FOLDER),
+        checkout: folder.join("checkout"),
+        ..Places::default()
+    };
     let confinement = Confinement::with_places(places, Vec::new());
     let wrapped = confinement.wrap(backend, &Needs::default(), &Grants::default())?;
-    let command: [OsString; 4] =
-        [own_program()?.into(), Stage::Probe.word().into(), folder.into(), port.to_string().into()];
+    let command: [OsString; 4] = [
+        own_program()?.into(),
+        Stage::Probe.word().into(),
+        folder.into(),
+        port.to_string().into(),
+    ];
     let line = wrapped.around(&command)?;
-    let expression = duct::cmd(&line[0], &line[1..]).dir(folder).stdin_null().stdout_capture().stderr_null();
-    let output = expression.unchecked().run().with_context(|| format!("cannot start {}", line[0].display()))?;
+    let expression = duct::cmd(&line[0], &line[1..])
+        .dir(folder)
+        .stdin_null()
+        .stdout_capture()
+        .stderr_null();
+    let output = expression
+        .unchecked()
+        .run()
+        .with_context(|| format!("cannot start {}", line[0].display()))?;
     let (ending, _) = wrapped.outcome(Ending::of(output.status), "")?;
 
-    ensure!(ending.exit_code() == Ok(0), "a test command failed in it: {ending}");
-    ensure!(folder.join(OWN_FOLDER).join(MARK).exists(), "a command could not write to its own folder");
-    ensure!(!folder.join(OUTSIDE_FOLDER).join(MARK).exists(), "a write outside was not stopped");
+    ensure!(
+        ending.exit_code() == Ok(0),
+        "a test command failed in it: {ending}"
+    );
+    ensure!(
+        folder.join(OWN_FOLDER).join(MARK).exists(),
+        "a command could not write to its own folder"
+    );
+    ensure!(
+        !folder.join(OUTSIDE_FOLDER).join(MARK).exists(),
+        "a write outside was not stopped"
+    );
     if let Some(tcp) = tcp {
         tcp.set_nonblocking(true)?;
         ensure!(tcp.accept().is_err(), "a TCP connection was not stopped");
     }
     if let Some(unix) = unix {
         unix.set_nonblocking(true)?;
-        ensure!(unix.accept().is_err(), "a connection to a Unix socket was not stopped");
+        ensure!(
+            unix.accept().is_err(),
+            "a connection to a Unix socket was not stopped"
+        );
     }
     if backend.has_overlays() {
-        ensure!(output.stdout == HAS_LOOPBACK.as_bytes(), "a command had no loopback of its own");
+        ensure!(
+            output.stdout == HAS_LOOPBACK.as_bytes(),
+            "a command had no loopback of its own"
+        );
     }
     Ok(())
 }
 
 /// The probe's command, which runs inside the sandbox. Its arguments are the probe's folder and TCP port.
 pub fn reach_out(arguments: &[OsString]) -> ExitCode {
-    let [folder, port] = arguments else { return ExitCode::FAILURE };
-    let Ok(port) = port.to_string_lossy().parse::<u16>() else { return ExitCode::FAILURE };
+    let [folder, port] = arguments else {
+        return ExitCode::FAILURE;
+    };
+    let Ok(port) = port.to_string_lossy().parse::<u16>() else {
+        return ExitCode::FAILURE;
+    };
     let folder = Path::new(folder);
     for name in [OWN_FOLDER, OUTSIDE_FOLDER] {
         let _ = File::create(folder.join(name).join(MARK));

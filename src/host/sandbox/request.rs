@@ -100,10 +100,18 @@ impl Backend {
 
 impl Stage {
     /// The command line that starts firedrill in this stage, with these instructions and a command to run.
-    pub fn command_line(self, instructions: &impl Serialize, command: &[OsString]) -> Result<Vec<OsString>> {
-        let instructions =
-            serde_json::to_string(instructions).context("a path that is not UTF-8 cannot be sandboxed")?;
-        let mut line = vec![own_program()?.into(), self.word().into(), instructions.into()];
+    pub fn command_line(
+        self,
+        instructions: &impl Serialize,
+        command: &[OsString],
+    ) -> Result<Vec<OsString>> {
+        let instructions = serde_json::to_string(instructions)
+            .context("a path that is not UTF-8 cannot be sandboxed")?;
+        let mut line = vec![
+            own_program()?.into(),
+            self.word().into(),
+            instructions.into(),
+        ];
         line.extend_from_slice(command);
         Ok(line)
     }
@@ -120,7 +128,11 @@ impl Event {
 
 /// The running program. On Linux this path still works after an upgrade has replaced its file.
 pub fn own_program() -> std::io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
 }
 
 /// Where a layer keeps what is written to the real path.

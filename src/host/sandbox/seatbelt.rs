@@ -30,27 +30,49 @@ pub fn launcher(request: &Request) -> Vec<OsString> {
 fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>) -> String {
     let mut lines = vec![BASE.to_owned()];
     for rule in &policy.rules {
-        let verb = if rule.writes == Writes::Allowed { "allow" } else { "deny" };
-        lines.push(format!("({verb} file-write* (subpath {}))", quoted(&rule.path)));
+        let verb = if rule.writes == Writes::Allowed {
+            "allow"
+        } else {
+            "deny"
+        };
+        lines.push(format!(
+            "({verb} file-write* (subpath {}))",
+            quoted(&rule.path)
+        ));
     }
     lines.push(format!("(allow file-write* (literal {}))", quoted(events)));
     for socket in &policy.sockets {
-        lines.push(format!("(allow network-outbound (remote unix-socket (subpath {})))", quoted(socket)));
+        lines.push(format!(
+            "(allow network-outbound (remote unix-socket (subpath {})))",
+            quoted(socket)
+        ));
     }
     if policy.network {
         lines.push(r#"(allow network-outbound (remote ip "*:*"))"#.to_owned());
-        lines.push(format!(r#"(allow network-outbound (remote unix-socket (path-literal "{RESOLVER}")))"#));
+        lines.push(format!(
+            r#"(allow network-outbound (remote unix-socket (path-literal "{RESOLVER}")))"#
+        ));
     } else {
         lines.push(r#"(allow network-outbound (remote ip "localhost:*"))"#.to_owned());
-        for port in users_ports.iter().filter(|port| Some(**port) != policy.port) {
-            lines.push(format!(r#"(deny network-outbound (remote ip "localhost:{port}"))"#));
+        for port in users_ports
+            .iter()
+            .filter(|port| Some(**port) != policy.port)
+        {
+            lines.push(format!(
+                r#"(deny network-outbound (remote ip "localhost:{port}"))"#
+            ));
         }
     }
     lines.join("\n")
 }
 
 fn quoted(path: &Path) -> String {
-    format!("\"{}\"", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
+    format!(
+        "\"{}\"",
+        path.to_string_lossy()
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"")
+    )
 }
 
 #[cfg(test)]
@@ -66,8 +88,19 @@ mod tests {
             checkout: "/Users/me/shop".into(),
             ..Places::default()
         };
-        let policy = Policy::new(&Needs { port: Some(4000), ..Needs::default() }, &places, &Grants::default());
-        let profile = profile(&policy, Path::new("/private/tmp/events"), &BTreeSet::from([4000, 5432]));
+        let policy = Policy::new(
+            &Needs {
+                port: Some(4000),
+                ..Needs::default()
+            },
+            &places,
+            &Grants::default(),
+        );
+        let profile = profile(
+            &policy,
+            Path::new("/private/tmp/events"),
+            &BTreeSet::from([4000, 5432]),
+        );
         insta::assert_snapshot!(profile.strip_prefix(BASE).unwrap().trim(), @r#"
         (deny file-write* (subpath "/Users/me/shop"))
         (allow file-write* (subpath "/private/tmp/a \") (allow default)"))

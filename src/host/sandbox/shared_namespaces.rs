@@ -38,9 +38,18 @@ struct Fit {
 
 impl Fit {
     fn of(policy: &Policy) -> Self {
-        let granted = policy.paths_where(Writes::Allowed).chain(policy.sockets.iter().map(PathBuf::as_path));
-        let existing_grants = granted.filter(|path| path.exists()).map(Path::to_owned).collect();
-        Self { rules: policy.rules.clone(), network: policy.network, existing_grants }
+        let granted = policy
+            .paths_where(Writes::Allowed)
+            .chain(policy.sockets.iter().map(PathBuf::as_path));
+        let existing_grants = granted
+            .filter(|path| path.exists())
+            .map(Path::to_owned)
+            .collect();
+        Self {
+            rules: policy.rules.clone(),
+            network: policy.network,
+            existing_grants,
+        }
     }
 }
 
@@ -49,16 +58,23 @@ impl SharedNamespaces {
         let made_for = Fit::of(&layout.policy);
         let line = Stage::Prepare.command_line(layout, &[])?;
         let mut command = Command::new(&line[0]);
-        command.args(&line[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .args(&line[1..])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut maker = command.spawn().context("cannot start firedrill again")?;
 
         let mut answer = String::new();
-        let was_read = BufReader::new(maker.stdout.take().context("no pipe")?).read_line(&mut answer);
-        let [user, mount, network] = ["user", "mnt", "net"].map(|kind| open_namespace(maker.id(), kind));
+        let was_read =
+            BufReader::new(maker.stdout.take().context("no pipe")?).read_line(&mut answer);
+        let [user, mount, network] =
+            ["user", "mnt", "net"].map(|kind| open_namespace(maker.id(), kind));
         // This closes its input, which is its sign to end.
         maker.wait()?;
         was_read?;
-        let rules: Result<Vec<Rule>, String> = serde_json::from_str(&answer).context("it gave no answer")?;
+        let rules: Result<Vec<Rule>, String> =
+            serde_json::from_str(&answer).context("it gave no answer")?;
         let rules = rules.map_err(|why| anyhow!(why))?;
         Ok(Self {
             user: user?,
@@ -76,7 +92,13 @@ impl SharedNamespaces {
 
     /// The paths by which another process of ours can open them.
     pub fn files(&self) -> NamespaceFiles {
-        let path = |file: &File| PathBuf::from(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()));
+        let path = |file: &File| {
+            PathBuf::from(format!(
+                "/proc/{}/fd/{}",
+                std::process::id(),
+                file.as_raw_fd()
+            ))
+        };
         NamespaceFiles {
             user: self.user.as_ref().map(path),
             mount: self.mount.as_ref().map(path),
@@ -95,7 +117,14 @@ impl Drop for SharedNamespaces {
 
 /// A process's namespace of this kind, unless it is ours too.
 fn open_namespace(process: u32, kind: &str) -> Result<Option<File>> {
-    let Ok(ours) = fs::metadata(format!("/proc/self/ns/{kind}")) else { return Ok(None) };
-    let theirs = File::open(format!("/proc/{process}/ns/{kind}")).context("cannot open a namespace")?;
-    Ok(if theirs.metadata()?.ino() == ours.ino() { None } else { Some(theirs) })
+    let Ok(ours) = fs::metadata(format!("/proc/self/ns/{kind}")) else {
+        return Ok(None);
+    };
+    let theirs =
+        File::open(format!("/proc/{process}/ns/{kind}")).context("cannot open a namespace")?;
+    Ok(if theirs.metadata()?.ino() == ours.ino() {
+        None
+    } else {
+        Some(theirs)
+    })
 }

@@ -37,17 +37,33 @@ const ALL: [ToolFolder; 28] = [
     folder("GOCACHE", ".cache/go-build", Usage::Cache),
     folder("DENO_DIR", ".cache/deno", Usage::Cache),
     folder("npm_config_cache", ".npm", Usage::Cache),
-    folder("GRADLE_USER_HOME", ".gradle", Usage::Downloads(&["caches", "wrapper", "native", "daemon", ".tmp"])),
-    folder("CARGO_HOME", ".cargo", Usage::Downloads(&["registry", "git", ".package-cache", ".global-cache"])),
+    folder(
+        "GRADLE_USER_HOME",
+        ".gradle",
+        Usage::Downloads(&["caches", "wrapper", "native", "daemon", ".tmp"]),
+    ),
+    folder(
+        "CARGO_HOME",
+        ".cargo",
+        Usage::Downloads(&["registry", "git", ".package-cache", ".global-cache"]),
+    ),
     folder("GOPATH", "go", Usage::Downloads(&["pkg"])),
     folder("GOMODCACHE", "go/pkg/mod", WHOLE),
-    folder("PNPM_HOME", ".local/share/pnpm", Usage::Downloads(&["store"])),
+    folder(
+        "PNPM_HOME",
+        ".local/share/pnpm",
+        Usage::Downloads(&["store"]),
+    ),
     folder("YARN_GLOBAL_FOLDER", ".yarn/berry", WHOLE),
     folder("BUN_INSTALL_CACHE_DIR", ".bun/install/cache", WHOLE),
     folder("COREPACK_HOME", ".cache/node/corepack", WHOLE),
     folder("PRE_COMMIT_HOME", ".cache/pre-commit", Usage::Cache),
     folder("PREK_HOME", ".cache/prek", Usage::Cache),
-    folder("MAVEN_USER_HOME", ".m2", Usage::Downloads(&["repository", "wrapper"])),
+    folder(
+        "MAVEN_USER_HOME",
+        ".m2",
+        Usage::Downloads(&["repository", "wrapper"]),
+    ),
     folder("NUGET_PACKAGES", ".nuget/packages", WHOLE),
     folder("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", WHOLE),
     folder("UV_TOOL_DIR", ".local/share/uv/tools", Usage::Installed),
@@ -83,18 +99,25 @@ const BASE_FOLDERS: [(&str, &str); 4] = [
 ];
 
 const fn folder(variable: &'static str, default: &'static str, usage: Usage) -> ToolFolder {
-    ToolFolder { variable, default, usage }
+    ToolFolder {
+        variable,
+        default,
+        usage,
+    }
 }
 
 fn absolute_path_in(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+    env::var_os(variable)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }
 
 impl ToolFolder {
     /// Where it is for the user who runs firedrill. It need not exist.
     fn location(&self) -> Option<PathBuf> {
         // npm reads its variables in either letter case.
-        let named = absolute_path_in(self.variable).or_else(|| absolute_path_in(&self.variable.to_uppercase()));
+        let named = absolute_path_in(self.variable)
+            .or_else(|| absolute_path_in(&self.variable.to_uppercase()));
         if named.is_some() {
             return named;
         }
@@ -113,7 +136,10 @@ impl ToolFolder {
 /// left out, because programs also keep their state there.
 pub fn variables_for_throwaway_home() -> Vec<(String, OsString)> {
     let mut variables = Vec::new();
-    for tool in ALL.iter().filter(|tool| tool.variable != USER_CACHE.variable) {
+    for tool in ALL
+        .iter()
+        .filter(|tool| tool.variable != USER_CACHE.variable)
+    {
         // A cache that does not exist yet may be made by `setup`.
         if let Some(location) = tool.location()
             && (tool.usage != Usage::Installed || location.exists())
@@ -127,7 +153,8 @@ pub fn variables_for_throwaway_home() -> Vec<(String, OsString)> {
 /// Gives a throwaway home the user's settings for uv, whose cache is keyed by the package index that they name. Its
 /// variable is no use here, because it would replace the project's settings too.
 pub fn copy_settings_to(home: &Path) -> io::Result<()> {
-    const UV_SETTINGS: ToolFolder = folder("UV_CONFIG_FILE", ".config/uv/uv.toml", Usage::Installed);
+    const UV_SETTINGS: ToolFolder =
+        folder("UV_CONFIG_FILE", ".config/uv/uv.toml", Usage::Installed);
     if let Some(settings) = UV_SETTINGS.location().filter(|settings| settings.is_file()) {
         fs::create_dir_all(home.join(".config/uv"))?;
         fs::copy(settings, home.join(UV_SETTINGS.default))?;
@@ -150,12 +177,16 @@ impl ToolPaths {
     pub fn find() -> Self {
         let mut paths = Self::default();
         for tool in ALL {
-            let Some(location) = tool.location() else { continue };
+            let Some(location) = tool.location() else {
+                continue;
+            };
             let location = real_path(&location);
             match tool.usage {
                 Usage::Installed => continue,
                 Usage::Downloads(entries) => {
-                    paths.downloads.extend(entries.iter().map(|entry| real_path(&location.join(entry))));
+                    paths
+                        .downloads
+                        .extend(entries.iter().map(|entry| real_path(&location.join(entry))));
                 }
                 Usage::Cache => {
                     paths.downloads.push(location.clone());

@@ -28,11 +28,19 @@ pub struct Wrapped {
 
 impl Wrapped {
     pub(super) fn new(request: Request, namespaces: Option<Arc<SharedNamespaces>>) -> Self {
-        Self { request, _namespaces: namespaces, offline_mark: None }
+        Self {
+            request,
+            _namespaces: namespaces,
+            offline_mark: None,
+        }
     }
 
     /// Where there is no supervisor, has the usual network clients say when they cannot connect.
-    pub fn watch_clients(mut self, private: &Path, variables: &mut BTreeMap<OsString, OsString>) -> io::Result<Self> {
+    pub fn watch_clients(
+        mut self,
+        private: &Path,
+        variables: &mut BTreeMap<OsString, OsString>,
+    ) -> io::Result<Self> {
         if !self.request.backend.has_supervisor && !self.request.policy.network {
             self.offline_mark = Some(clues::wrap_clients(private, variables)?);
         }
@@ -58,7 +66,9 @@ impl Wrapped {
                 Event::Blocked(attempt, client) => attempts.push((attempt, client)),
                 Event::Ended(status) => ending = Some(Ending::of(ExitStatus::from_raw(status))),
                 Event::NotStarted(error) => {
-                    ending = Some(Ending::NotStarted(io::Error::from_raw_os_error(error).kind()))
+                    ending = Some(Ending::NotStarted(
+                        io::Error::from_raw_os_error(error).kind(),
+                    ))
                 }
                 Event::Failed(why) => bail!("{why}"),
             }
@@ -80,7 +90,11 @@ impl Wrapped {
         if let Some(mark) = &self.offline_mark {
             for name in fs::read_to_string(mark).unwrap_or_default().lines() {
                 // Nothing shows whether its answer is read, so no stand-in may take its place.
-                let client = Client { name: name.to_owned(), arguments: 0, is_output_read: true };
+                let client = Client {
+                    name: name.to_owned(),
+                    arguments: 0,
+                    is_output_read: true,
+                };
                 blocked.insert(Attempt::Network, Some(client));
             }
         }
@@ -99,9 +113,9 @@ impl Drop for Wrapped {
 fn without_closed_ports(mut attempts: Vec<(Attempt, Option<Client>)>) -> Blocked {
     let mut open_ports = None;
     attempts.retain(|(attempt, _)| match attempt {
-        Attempt::Connect(address) if listeners::is_loopback(address.ip()) => {
-            open_ports.get_or_insert_with(listeners::open_ports).contains(&address.port())
-        }
+        Attempt::Connect(address) if listeners::is_loopback(address.ip()) => open_ports
+            .get_or_insert_with(listeners::open_ports)
+            .contains(&address.port()),
         _ => true,
     });
     let mut blocked = Blocked::default();

@@ -34,10 +34,18 @@ pub fn find(line: &str) -> Vec<&str> {
             continue;
         }
         let (before, after) = (&line[..at], &line[at + 1..]);
-        let secret = if sign == " " { argument(before, after) } else { assigned(before, sign, after) };
+        let secret = if sign == " " {
+            argument(before, after)
+        } else {
+            assigned(before, sign, after)
+        };
         if let Some(secret) = secret {
             let judged = super::range_in(line, secret);
-            searched_to = judged.end + line[judged.end..].bytes().take_while(is_in_bare_value).count();
+            searched_to = judged.end
+                + line[judged.end..]
+                    .bytes()
+                    .take_while(is_in_bare_value)
+                    .count();
             secrets.push(&line[judged.start..searched_to]);
         }
     }
@@ -61,8 +69,12 @@ fn short_flag_password(line: &str) -> Option<&str> {
         return None;
     }
     for (program, flag) in FLAGS {
-        let Some((_, arguments)) = line.split_once(program) else { continue };
-        let Some((_, after)) = arguments.split_once(flag) else { continue };
+        let Some((_, arguments)) = line.split_once(program) else {
+            continue;
+        };
+        let Some((_, after)) = arguments.split_once(flag) else {
+            continue;
+        };
         let after = after.trim_start();
         let mut value = quoted_value(after).unwrap_or_else(|| bare_value(after));
         if program == "curl" {
@@ -96,7 +108,12 @@ fn assigned<'a>(before: &str, sign: &str, after: &'a str) -> Option<&'a str> {
     }
     let name = assigned_name(before);
     let rest = after.trim_start_matches(['=', '>']).trim_start();
-    let is_short = rest.bytes().take(6).take_while(u8::is_ascii_graphic).count() < 6;
+    let is_short = rest
+        .bytes()
+        .take(6)
+        .take_while(u8::is_ascii_graphic)
+        .count()
+        < 6;
     if name.is_empty() || is_short {
         return None;
     }
@@ -111,10 +128,14 @@ fn assigned<'a>(before: &str, sign: &str, after: &'a str) -> Option<&'a str> {
     }
     let value = bare_value(rest);
     let following = &rest[value.len()..];
-    let is_in_query = before.strip_suffix(name).is_some_and(|start| start.ends_with(['?', '&', ';']));
+    let is_in_query = before
+        .strip_suffix(name)
+        .is_some_and(|start| start.ends_with(['?', '&', ';']));
     let form = match sign {
         _ if following.starts_with(['(', '[']) => return None,
-        "=" if is_tight && (is_upper_case || is_in_query || name.starts_with('-')) => Form::Variable,
+        "=" if is_tight && (is_upper_case || is_in_query || name.starts_with('-')) => {
+            Form::Variable
+        }
         "=" if is_tight && !following.starts_with([',', ')']) => Form::Field,
         ":" if name.contains('-') => Form::Argument,
         ":" if following.trim_start().is_empty() => Form::Field,
@@ -125,7 +146,12 @@ fn assigned<'a>(before: &str, sign: &str, after: &'a str) -> Option<&'a str> {
 
 fn name_at_end(text: &str) -> &str {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-    let length = text.bytes().rev().take(MAX_NAME).take_while(is_in_name).count();
+    let length = text
+        .bytes()
+        .rev()
+        .take(MAX_NAME)
+        .take_while(is_in_name)
+        .count();
     &text[text.len() - length..]
 }
 
@@ -147,11 +173,18 @@ fn quoted_value(text: &str) -> Option<&str> {
     let content = &text[1..];
     // A line that was cut short has no closing quote.
     let length = content.bytes().position(|byte| byte == quote);
-    Some(length.map_or_else(|| bare_value(content), |length| content[..length].trim_end_matches('\\')))
+    Some(length.map_or_else(
+        || bare_value(content),
+        |length| content[..length].trim_end_matches('\\'),
+    ))
 }
 
 fn bare_value(text: &str) -> &str {
-    &text[..text.bytes().take(MAX_BARE_VALUE).take_while(is_in_bare_value).count()]
+    &text[..text
+        .bytes()
+        .take(MAX_BARE_VALUE)
+        .take_while(is_in_bare_value)
+        .count()]
 }
 
 fn is_in_bare_value(byte: &u8) -> bool {
@@ -171,19 +204,26 @@ fn is_secret(name: &str, kind: NameKind, form: Form, value: &str) -> bool {
         return false;
     }
     let is_mixed = value.len() >= rules::MIN_LENGTH && rules::has_letter_and_digit(value);
-    let is_long_number = value.len() >= rules::MIN_LENGTH && value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_long_number =
+        value.len() >= rules::MIN_LENGTH && value.bytes().all(|byte| byte.is_ascii_digit());
     match (kind, form) {
         (NameKind::Setting, _) => false,
         (NameKind::Neutral, _) => form != Form::Argument && rules::looks_generated(value),
         (_, Form::Expression) => rules::is_random(value) && !is_dotted_name(value) && is_mixed,
         (_, Form::Field) if is_dotted_name(value) => false,
         (NameKind::Ambiguous, Form::Variable | Form::Argument) => is_mixed,
-        (NameKind::Ambiguous, _) if name.eq_ignore_ascii_case("token") && form == Form::Quoted => is_mixed,
+        (NameKind::Ambiguous, _) if name.eq_ignore_ascii_case("token") && form == Form::Quoted => {
+            is_mixed
+        }
         (NameKind::Ambiguous, _) => rules::has_generated_part(value),
-        (NameKind::Secret, Form::Quoted) => is_mixed || (value.len() >= 12 && !is_name(name, value)),
+        (NameKind::Secret, Form::Quoted) => {
+            is_mixed || (value.len() >= 12 && !is_name(name, value))
+        }
         (NameKind::Secret, Form::Variable) => is_mixed || is_long_number || !is_name(name, value),
         (NameKind::Secret, Form::Argument) => is_mixed || rules::is_random(value),
-        (NameKind::Secret, Form::Field) => rules::is_random(value) || (is_mixed && !is_type_or_variable(value)),
+        (NameKind::Secret, Form::Field) => {
+            rules::is_random(value) || (is_mixed && !is_type_or_variable(value))
+        }
     }
 }
 
@@ -193,31 +233,51 @@ fn is_format_or_pattern(value: &str) -> bool {
         .split('{')
         .skip(1)
         .filter_map(|rest| rest.split_once('}'))
-        .any(|(slot, _)| slot.chars().all(|c| c.is_ascii_alphanumeric() || "_.,:".contains(c)));
-    let has_mark = ["a-z", "A-Z", "0-9", "%s", ".*", "\\w", "\\s"].iter().any(|mark| value.contains(mark));
+        .any(|(slot, _)| {
+            slot.chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_.,:".contains(c))
+        });
+    let has_mark = ["a-z", "A-Z", "0-9", "%s", ".*", "\\w", "\\s"]
+        .iter()
+        .any(|mark| value.contains(mark));
     has_slot || (has_mark && !rules::is_random(value))
 }
 
 /// Whether a value is such as `settings.oauth2_key`.
 fn is_dotted_name(value: &str) -> bool {
-    let is_identifier = |part: &str| part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && part.len() < 32;
+    let is_identifier = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && part.len() < 32
+    };
     value.contains('.') && value.split('.').all(is_identifier)
 }
 
 /// Whether a value is such as `Ed25519PrivateKey` or `sha256_digest`.
 fn is_type_or_variable(value: &str) -> bool {
     let is_identifier = value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let ends_in_word = value.bytes().rev().take(3).all(|byte| byte.is_ascii_alphabetic());
-    is_identifier && ends_in_word && (value.contains('_') || value.starts_with(|c: char| c.is_ascii_uppercase()))
+    let ends_in_word = value
+        .bytes()
+        .rev()
+        .take(3)
+        .all(|byte| byte.is_ascii_alphabetic());
+    is_identifier
+        && ends_in_word
+        && (value.contains('_') || value.starts_with(|c: char| c.is_ascii_uppercase()))
 }
 
 /// Whether a value is such as `^1.2.0-beta.1` or `TRAFFIC_SECRET_0`.
 fn is_version_or_constant(value: &str) -> bool {
-    let numbers: Vec<&str> = value.trim_start_matches(['=', '^', '~', '>', 'v']).split(['.', '-']).take(3).collect();
-    let is_version = numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u16>().is_ok());
+    let numbers: Vec<&str> = value
+        .trim_start_matches(['=', '^', '~', '>', 'v'])
+        .split(['.', '-'])
+        .take(3)
+        .collect();
+    let is_version =
+        numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u16>().is_ok());
     let is_upper_case_word = |part: &str| part.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_constant =
-        value.contains('_') && value.split('_').all(|part| is_upper_case_word(part) || part.parse::<u8>().is_ok());
+    let is_constant = value.contains('_')
+        && value
+            .split('_')
+            .all(|part| is_upper_case_word(part) || part.parse::<u8>().is_ok());
     (is_version && value.contains('.')) || is_constant
 }
 
@@ -225,8 +285,12 @@ fn is_version_or_constant(value: &str) -> bool {
 /// `PASSWORD_ERROR = "passwordMismatch"`.
 fn is_name(name: &str, value: &str) -> bool {
     let name_words = rules::words(name);
-    let ends_in_secret = name_words.last().is_some_and(|last| rules::name_kind(last) >= NameKind::Ambiguous);
-    let repeats_name = rules::words(value).iter().all(|word| name_words.contains(word));
+    let ends_in_secret = name_words
+        .last()
+        .is_some_and(|last| rules::name_kind(last) >= NameKind::Ambiguous);
+    let repeats_name = rules::words(value)
+        .iter()
+        .all(|word| name_words.contains(word));
     let is_snake_case = value.chars().all(|c| c.is_ascii_lowercase() || c == '_');
     let names_a_secret = is_snake_case && rules::name_kind(value) != NameKind::Neutral;
     let is_worded = !ends_in_secret || repeats_name || names_a_secret || is_dotted_name(value);

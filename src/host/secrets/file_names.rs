@@ -8,17 +8,32 @@ fn lower_case_name(path: &str) -> String {
 
 /// Whether a file is a sample to copy, such as `.env.example`, whose values are placeholders.
 pub fn is_template(path: &str) -> bool {
-    let is_template_word = |word: &str| ["example", "sample", "template", "tpl", "dist"].contains(&word);
+    let is_template_word =
+        |word: &str| ["example", "sample", "template", "tpl", "dist"].contains(&word);
     rules::runs(&lower_case_name(path)).any(is_template_word)
 }
 
 /// Whether a file holds lines of `NAME=value`, as `.env`, `.env.local`, `prod.env` and `.envrc` do.
 pub fn is_env_file(path: &str) -> bool {
-    const OTHERS: [&str; 7] = [".envrc", ".flaskenv", ".dev.vars", ".secrets", ".npmrc", ".pypirc", "credentials"];
+    const OTHERS: [&str; 7] = [
+        ".envrc",
+        ".flaskenv",
+        ".dev.vars",
+        ".secrets",
+        ".npmrc",
+        ".pypirc",
+        "credentials",
+    ];
     let name = lower_case_name(path);
-    let has_suffix = [".env.", ".env-", ".env_", ".envrc.", ".dev.vars."].iter().any(|start| name.starts_with(start));
+    let has_suffix = [".env.", ".env-", ".env_", ".envrc.", ".dev.vars."]
+        .iter()
+        .any(|start| name.starts_with(start));
     let is_in_folder = path.rsplit('/').skip(1).any(|folder| folder == ".envs");
-    has_suffix || is_in_folder || name.ends_with(".env") || name.ends_with(".tfvars") || OTHERS.contains(&name.as_str())
+    has_suffix
+        || is_in_folder
+        || name.ends_with(".env")
+        || name.ends_with(".tfvars")
+        || OTHERS.contains(&name.as_str())
 }
 
 /// Whether a file is named like a secret variable, as `.vault_pass` and `api_token.txt` are. Its whole text is the value.
@@ -32,8 +47,17 @@ pub fn is_named_for_its_secret(path: &str) -> bool {
 
 /// Whether a file exists to hold secrets: an environment file, a key, a store of credentials or local settings.
 pub fn is_secret_file(path: &str) -> bool {
-    const ENDINGS: [&str; 9] =
-        [".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".tfstate", "settings.local.json"];
+    const ENDINGS: [&str; 9] = [
+        ".pem",
+        ".key",
+        ".p8",
+        ".p12",
+        ".pfx",
+        ".jks",
+        ".keystore",
+        ".tfstate",
+        "settings.local.json",
+    ];
     const NAMES: [&str; 9] = [
         ".netrc",
         ".pgpass",
@@ -45,15 +69,33 @@ pub fn is_secret_file(path: &str) -> bool {
         "kubeconfig",
         "local_settings.py",
     ];
-    const STEMS: [&str; 5] = ["secret", "secrets", "credentials", "service-account", "service_account"];
+    const STEMS: [&str; 5] = [
+        "secret",
+        "secrets",
+        "credentials",
+        "service-account",
+        "service_account",
+    ];
     let name = lower_case_name(path);
-    let stem = name.trim_start_matches('.').split('.').next().unwrap_or_default();
+    let stem = name
+        .trim_start_matches('.')
+        .split('.')
+        .next()
+        .unwrap_or_default();
     let is_ssh_key = name.starts_with("id_") && !name.contains('.');
-    let is_in_folder = path.rsplit('/').skip(1).any(|folder| [".secrets", "secrets", ".ssh", ".aws"].contains(&folder));
+    let is_in_folder = path
+        .rsplit('/')
+        .skip(1)
+        .any(|folder| [".secrets", "secrets", ".ssh", ".aws"].contains(&folder));
     let is_named = NAMES.contains(&name.as_str()) || STEMS.contains(&stem);
     let has_ending = ENDINGS.iter().any(|ending| name.ends_with(ending));
     !is_template(path)
-        && (is_env_file(path) || is_named_for_its_secret(path) || is_ssh_key || is_in_folder || is_named || has_ending)
+        && (is_env_file(path)
+            || is_named_for_its_secret(path)
+            || is_ssh_key
+            || is_in_folder
+            || is_named
+            || has_ending)
 }
 
 /// Whether a file is where projects keep settings, which is where a secret in source usually is.
@@ -70,5 +112,6 @@ pub fn is_settings_file(path: &str) -> bool {
         "docker-compose",
     ];
     let name = lower_case_name(path);
-    name.split_once('.').is_some_and(|(stem, _)| STEMS.contains(&stem))
+    name.split_once('.')
+        .is_some_and(|(stem, _)| STEMS.contains(&stem))
 }

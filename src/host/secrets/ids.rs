@@ -29,7 +29,11 @@ fn digest(id: &str) -> String {
 fn digest_in(masked: &str) -> Option<&str> {
     let (_, rest) = masked.split_once(TAG_START)?;
     let (digest, rest) = rest.split_at_checked(DIGEST_LENGTH)?;
-    if rest.starts_with(']') { Some(digest) } else { None }
+    if rest.starts_with(']') {
+        Some(digest)
+    } else {
+        None
+    }
 }
 
 pub fn is_masked(id: &str) -> bool {

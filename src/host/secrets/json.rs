@@ -24,7 +24,11 @@ struct Rewriter {
 impl Rewriter {
     /// Returns whether anything changed.
     fn run(value: &mut Value, rewrite: fn(&str) -> String) -> bool {
-        let mut rewriter = Self { rewrite, rewritten: HashMap::default(), has_changed: false };
+        let mut rewriter = Self {
+            rewrite,
+            rewritten: HashMap::default(),
+            has_changed: false,
+        };
         rewriter.value("", value);
         rewriter.has_changed
     }
@@ -77,7 +81,8 @@ pub fn masked_copy<T: Serialize + DeserializeOwned>(data: &T) -> Result<Option<T
     if !mask_json(&mut value) {
         return Ok(None);
     }
-    serde_json::from_value(value).context("a secret is the same as a word of firedrill's own, so it cannot be masked")
+    serde_json::from_value(value)
+        .context("a secret is the same as a word of firedrill's own, so it cannot be masked")
 }
 
 /// Masks text that may be JSON, such as a judge's reply, and keeps it valid if it is.
@@ -94,8 +99,16 @@ fn rewrite_document(text: &str, rewrite: fn(&str) -> String) -> String {
     let Ok(mut value @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) else {
         return rewrite(text);
     };
-    let rewritten = if Rewriter::run(&mut value, rewrite) { value.to_string() } else { text.to_owned() };
+    let rewritten = if Rewriter::run(&mut value, rewrite) {
+        value.to_string()
+    } else {
+        text.to_owned()
+    };
     // A field's name can show that its value is a secret, which the value alone does not.
     let with_names = rewrite(&rewritten);
-    if serde_json::from_str::<Value>(&with_names).is_ok() { with_names } else { rewritten }
+    if serde_json::from_str::<Value>(&with_names).is_ok() {
+        with_names
+    } else {
+        rewritten
+    }
 }

@@ -16,7 +16,11 @@ const START: usize = 6;
 /// This much of a generated secret is masked by itself, since that is what remains where output was cut or wrapped.
 const FRAGMENT: usize = 16;
 
-const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 #[derive(Default)]
 pub struct KnownValues {
@@ -71,9 +75,14 @@ impl KnownValues {
             return found;
         }
         for (at, start) in text.as_bytes().array_windows::<START>().enumerate() {
-            let Some(lengths) = self.lengths.get(start) else { continue };
+            let Some(lengths) = self.lengths.get(start) else {
+                continue;
+            };
             let mut ranges = lengths.iter().rev().map(|length| at..at + length);
-            found.extend(ranges.find(|range| text.get(range.clone()).is_some_and(|part| self.values.contains(part))));
+            found.extend(ranges.find(|range| {
+                text.get(range.clone())
+                    .is_some_and(|part| self.values.contains(part))
+            }));
         }
         found
     }

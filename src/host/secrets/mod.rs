@@ -132,7 +132,9 @@ pub fn copy_masked(from: impl Read, mut to: impl Write) -> io::Result<()> {
     loop {
         let mut batch = Vec::new();
         from.by_ref().take(BATCH_BYTES).read_to_end(&mut batch)?;
-        from.by_ref().take(BATCH_BYTES).read_until(b'\n', &mut batch)?;
+        from.by_ref()
+            .take(BATCH_BYTES)
+            .read_until(b'\n', &mut batch)?;
         if batch.is_empty() {
             return Ok(());
         }
@@ -156,7 +158,11 @@ fn find(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Replaces the ranges, which may overlap and come in any order.
-fn replace(text: &str, mut ranges: Vec<Range<usize>>, replacement: impl Fn(&str) -> String) -> String {
+fn replace(
+    text: &str,
+    mut ranges: Vec<Range<usize>>,
+    replacement: impl Fn(&str) -> String,
+) -> String {
     ranges.sort_by_key(|range| range.start);
     let mut merged: Vec<Range<usize>> = Vec::new();
     for range in ranges {

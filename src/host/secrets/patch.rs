@@ -23,7 +23,12 @@ pub fn without_secrets(diff: impl Fn(&str) -> Result<String>) -> Result<SafePatc
         for part in file_parts(&diff(context)?) {
             let part = without_secret_headings(part);
             if super::contains_secret(&part) {
-                safe.left_out.push(patches(&part).pop().map(|patch| patch.name).unwrap_or_default());
+                safe.left_out.push(
+                    patches(&part)
+                        .pop()
+                        .map(|patch| patch.name)
+                        .unwrap_or_default(),
+                );
             } else {
                 safe.text.push_str(&part);
             }
@@ -40,7 +45,9 @@ fn without_secret_headings(part: &str) -> String {
     let mut cleaned = String::new();
     for line in part.split_inclusive('\n') {
         match line.split_once(" @@ ") {
-            Some((numbers, heading)) if line.starts_with("@@ ") && super::contains_secret(heading) => {
+            Some((numbers, heading))
+                if line.starts_with("@@ ") && super::contains_secret(heading) =>
+            {
                 cleaned.push_str(&format!("{numbers} @@\n"));
             }
             _ => cleaned.push_str(line),

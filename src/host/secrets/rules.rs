@@ -9,11 +9,31 @@ const SETTING_WORDS: &str = "algorithm branch budget commit count digest dir dom
                              prefix provider ref regex sha sock timeout ttl type user username version";
 
 /// These make a `key` a credential, as in `API_KEY`.
-const SECRET_KEY_WORDS: [&str; 11] =
-    ["access", "admin", "api", "app", "auth", "encryption", "licence", "license", "master", "private", "signing"];
+const SECRET_KEY_WORDS: [&str; 11] = [
+    "access",
+    "admin",
+    "api",
+    "app",
+    "auth",
+    "encryption",
+    "licence",
+    "license",
+    "master",
+    "private",
+    "signing",
+];
 
 /// These make a `key` an ordinary value, as in `CACHE_KEY`.
-const PLAIN_KEY_WORDS: [&str; 8] = ["cache", "config", "foreign", "partition", "primary", "project", "public", "sort"];
+const PLAIN_KEY_WORDS: [&str; 8] = [
+    "cache",
+    "config",
+    "foreign",
+    "partition",
+    "primary",
+    "project",
+    "public",
+    "sort",
+];
 
 /// What a name says about its value, from the least secret to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +54,11 @@ pub fn words(name: &str) -> Vec<String> {
         if c.is_ascii_uppercase() && previous.is_ascii_lowercase() {
             spaced.push(' ');
         }
-        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+        spaced.push(if c.is_ascii_alphabetic() {
+            c.to_ascii_lowercase()
+        } else {
+            ' '
+        });
         previous = c;
     }
     spaced.split_whitespace().map(str::to_owned).collect()
@@ -43,22 +67,51 @@ pub fn words(name: &str) -> Vec<String> {
 pub fn name_kind(name: &str) -> NameKind {
     let words = words(name);
     let has_any = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
-    let has_ending = |endings: &[&str]| words.iter().any(|word| endings.iter().any(|ending| word.ends_with(ending)));
-    if words.last().is_some_and(|last| SETTING_WORDS.split(' ').any(|word| word == last)) {
+    let has_ending = |endings: &[&str]| {
+        words
+            .iter()
+            .any(|word| endings.iter().any(|ending| word.ends_with(ending)))
+    };
+    if words
+        .last()
+        .is_some_and(|last| SETTING_WORDS.split(' ').any(|word| word == last))
+    {
         return NameKind::Setting;
     }
-    if has_ending(&["secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey"]) {
+    if has_ending(&[
+        "secret",
+        "password",
+        "passwd",
+        "passphrase",
+        "apikey",
+        "accesskey",
+        "secretkey",
+        "privatekey",
+    ]) {
         return NameKind::Secret;
     }
     if has_any(&["key", "keys"]) && has_any(&PLAIN_KEY_WORDS) {
         return NameKind::Setting;
     }
     let is_secret_key = has_any(&["key", "keys"]) && has_any(&SECRET_KEY_WORDS);
-    let is_qualified = words.len() > 1 && (has_any(&["pass", "pwd", "pw", "pat"]) || has_ending(&["token"]));
+    let is_qualified =
+        words.len() > 1 && (has_any(&["pass", "pwd", "pw", "pat"]) || has_ending(&["token"]));
     if is_secret_key || is_qualified || has_any(&["authorization", "credential", "credentials"]) {
         return NameKind::Secret;
     }
-    let others = ["auth", "cookie", "creds", "dsn", "keys", "pass", "pat", "salt", "secrets", "sig", "signature"];
+    let others = [
+        "auth",
+        "cookie",
+        "creds",
+        "dsn",
+        "keys",
+        "pass",
+        "pat",
+        "salt",
+        "secrets",
+        "sig",
+        "signature",
+    ];
     if has_ending(&["key", "token", "webhook"]) || has_any(&others) {
         return NameKind::Ambiguous;
     }
@@ -67,23 +120,54 @@ pub fn name_kind(name: &str) -> NameKind {
 
 /// Whether a value refers to a secret, stands in for one, or is masked already.
 pub fn is_placeholder(value: &str) -> bool {
-    const MARKS: [&str; 12] =
-        ["${", "$(", "{{", "#{", "[key]", "[key-", "[planted]", "REDACTED", "xxxx", "XXXX", "****", "..."];
-    const WORDS: [&str; 7] = ["changeme", "change", "example", "insert", "placeholder", "replace", "your"];
+    const MARKS: [&str; 12] = [
+        "${",
+        "$(",
+        "{{",
+        "#{",
+        "[key]",
+        "[key-",
+        "[planted]",
+        "REDACTED",
+        "xxxx",
+        "XXXX",
+        "****",
+        "...",
+    ];
+    const WORDS: [&str; 7] = [
+        "changeme",
+        "change",
+        "example",
+        "insert",
+        "placeholder",
+        "replace",
+        "your",
+    ];
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let is_variable = value.strip_prefix(['$', '%']).is_some_and(|name| is_name(name.trim_end_matches('%')));
+    let is_variable = value
+        .strip_prefix(['$', '%'])
+        .is_some_and(|name| is_name(name.trim_end_matches('%')));
     let is_bracketed = value.starts_with(['<', '{']) && value.ends_with(['>', '}']);
-    let has_word =
-        value.split(['-', '_', ' ', '.']).any(|part| WORDS.iter().any(|word| part.eq_ignore_ascii_case(word)));
-    is_variable || is_bracketed || MARKS.iter().any(|mark| value.contains(mark)) || (has_word && !is_random(value))
+    let has_word = value
+        .split(['-', '_', ' ', '.'])
+        .any(|part| WORDS.iter().any(|word| part.eq_ignore_ascii_case(word)));
+    is_variable
+        || is_bracketed
+        || MARKS.iter().any(|mark| value.contains(mark))
+        || (has_word && !is_random(value))
 }
 
 /// Whether a value is a path. Base64 may start with a slash too, but has few of them and no dot.
 pub fn is_path(value: &str) -> bool {
-    if !["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start)) {
+    if !["/", "./", "../", "~/"]
+        .iter()
+        .any(|start| value.starts_with(start))
+    {
         return false;
     }
-    let is_base64 = value.len() >= 32 && !value.contains(['.', '-', '_', ':']) && value.split('/').any(is_random);
+    let is_base64 = value.len() >= 32
+        && !value.contains(['.', '-', '_', ':'])
+        && value.split('/').any(is_random);
     !is_base64
 }
 
@@ -97,11 +181,13 @@ pub fn is_plain_word(value: &str) -> bool {
 }
 
 pub fn has_letter_and_digit(value: &str) -> bool {
-    value.contains(|c: char| c.is_ascii_digit()) && value.contains(|c: char| c.is_ascii_alphabetic())
+    value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(|c: char| c.is_ascii_alphabetic())
 }
 
 fn has_both_cases(value: &str) -> bool {
-    value.contains(|c: char| c.is_ascii_uppercase()) && value.contains(|c: char| c.is_ascii_lowercase())
+    value.contains(|c: char| c.is_ascii_uppercase())
+        && value.contains(|c: char| c.is_ascii_lowercase())
 }
 
 /// The unbroken runs of letters and digits.
@@ -115,7 +201,8 @@ pub fn is_random(value: &str) -> bool {
     for pair in value.as_bytes().windows(2) {
         let are_alphanumeric = pair[0].is_ascii_alphanumeric() && pair[1].is_ascii_alphanumeric();
         let starts_word = pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
-        if are_alphanumeric && (starts_word || pair[0].is_ascii_digit() != pair[1].is_ascii_digit()) {
+        if are_alphanumeric && (starts_word || pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
+        {
             switches += 1;
         }
     }
@@ -148,6 +235,8 @@ pub fn is_secret_variable(name: NameKind, value: &str) -> bool {
         NameKind::Setting => false,
         NameKind::Neutral => looks_generated(value),
         NameKind::Ambiguous => value.len() >= MIN_LENGTH,
-        NameKind::Secret => value.len() >= MIN_LENGTH || (value.len() >= 6 && has_letter_and_digit(value)),
+        NameKind::Secret => {
+            value.len() >= MIN_LENGTH || (value.len() >= 6 && has_letter_and_digit(value))
+        }
     }
 }

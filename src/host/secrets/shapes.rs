@@ -16,8 +16,18 @@ const MIN_TOKEN_LENGTH: usize = 16;
 const REPLACED_DETECTORS: [&str; 3] = ["generic-token", "connection-string", "private-key"];
 
 /// How the commonest tokens start. The crate wants each at its exact length, so it misses one that was cut short.
-const PREFIXES: [&str; 10] =
-    ["sk-", "sk_live_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-"];
+const PREFIXES: [&str; 10] = [
+    "sk-",
+    "sk_live_",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+];
 
 static DETECTORS: LazyLock<BuiltInRegistry> =
     LazyLock::new(|| BuiltInRegistry::with_built_in().expect("the built-in detectors are valid"));
@@ -32,7 +42,10 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             secrets.extend(urls::find(line));
         }
     }
-    secrets.into_iter().map(|secret| range_in(text, secret)).collect()
+    secrets
+        .into_iter()
+        .map(|secret| range_in(text, secret))
+        .collect()
 }
 
 fn provider_tokens(line: &str) -> Vec<&str> {
@@ -41,12 +54,18 @@ fn provider_tokens(line: &str) -> Vec<&str> {
     if long_words.is_empty() && !line.contains("curl ") {
         return Vec::new();
     }
-    let mut tokens: Vec<&str> = long_words.into_iter().filter(|word| has_known_prefix(word)).collect();
+    let mut tokens: Vec<&str> = long_words
+        .into_iter()
+        .filter(|word| has_known_prefix(word))
+        .collect();
     // The crate refuses a line that is past its limits on size or on findings. Such a line is masked whole.
-    let Ok(findings) = DETECTORS.scan(line, &DefaultPolicy) else { return vec![line] };
+    let Ok(findings) = DETECTORS.scan(line, &DefaultPolicy) else {
+        return vec![line];
+    };
     for finding in findings {
         let found = &line[finding.range().start()..finding.range().end()];
-        let is_wanted = !REPLACED_DETECTORS.contains(&finding.detector()) || is_curl_login(line, found);
+        let is_wanted =
+            !REPLACED_DETECTORS.contains(&finding.detector()) || is_curl_login(line, found);
         if is_wanted && !rules::is_placeholder(found) {
             tokens.push(found);
         }
@@ -57,13 +76,15 @@ fn provider_tokens(line: &str) -> Vec<&str> {
 /// Whether a word is worth the crate's time. A long name such as `read_the_settings_file` is not.
 fn could_be_token(word: &str) -> bool {
     word.len() >= MIN_TOKEN_LENGTH
-        && (rules::has_letter_and_digit(word) || rules::runs(word).any(|run| run.len() >= MIN_TOKEN_LENGTH))
+        && (rules::has_letter_and_digit(word)
+            || rules::runs(word).any(|run| run.len() >= MIN_TOKEN_LENGTH))
 }
 
 /// Whether `found` is the password of `curl -u user:password`, which the crate reports as a generic token.
 fn is_curl_login(line: &str, found: &str) -> bool {
     let mut words_before = line[..range_in(line, found).start].rsplit(' ');
-    words_before.next().is_some_and(|user| user.ends_with(':')) && matches!(words_before.next(), Some("-u" | "--user"))
+    words_before.next().is_some_and(|user| user.ends_with(':'))
+        && matches!(words_before.next(), Some("-u" | "--user"))
 }
 
 fn has_known_prefix(word: &str) -> bool {
@@ -73,14 +94,18 @@ fn has_known_prefix(word: &str) -> bool {
 
 /// Whether a value is a provider's token, whose first characters say which provider.
 pub fn is_provider_token(value: &str) -> bool {
-    provider_tokens(value).iter().any(|token| token.len() == value.len())
+    provider_tokens(value)
+        .iter()
+        .any(|token| token.len() == value.len())
 }
 
 /// The Base64 of each private key. The lines around it stay, so that a diff or a string literal keeps its form.
 fn private_key_lines(text: &str) -> Vec<&str> {
     let mut secrets = Vec::new();
     for block in text.split("-----BEGIN ").skip(1) {
-        let Some((label, rest)) = block.split_once("-----") else { continue };
+        let Some((label, rest)) = block.split_once("-----") else {
+            continue;
+        };
         if !label.contains("PRIVATE KEY") {
             continue;
         }
@@ -90,7 +115,9 @@ fn private_key_lines(text: &str) -> Vec<&str> {
             // A leading `+` may be the mark of an added line in a diff.
             let line = line.trim_start_matches('+');
             let runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
-            let is_key = |run: &&str| run.len() >= 20 || (has_started && run.len() >= 4 && run.ends_with('='));
+            let is_key = |run: &&str| {
+                run.len() >= 20 || (has_started && run.len() >= 4 && run.ends_with('='))
+            };
             let found: Vec<&str> = runs.filter(is_key).collect();
             // Code that only mentions the first line has no key after it, and a key may be cut off before its last.
             if found.is_empty() && number > 4 && line.contains(char::is_alphanumeric) {

@@ -10,15 +10,22 @@ use super::*;
 /// Letters and digits that look random, and are the same for each `seed`.
 fn random(seed: &str, length: usize) -> String {
     const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-    let pick = |at: usize| ALPHABET[crate::text::hash::rank(at as u64, &[seed]) as usize % ALPHABET.len()];
+    let pick =
+        |at: usize| ALPHABET[crate::text::hash::rank(at as u64, &[seed]) as usize % ALPHABET.len()];
     (0..length).map(pick).map(char::from).collect()
 }
 
 fn private_key(line_start: &str) -> String {
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
-    [begin, random("pem 1", 64), random("pem 2", 64), "AbC1dw==".to_owned(), end]
-        .map(|line| format!("{line_start}{line}\n"))
-        .concat()
+    [
+        begin,
+        random("pem 1", 64),
+        random("pem 2", 64),
+        "AbC1dw==".to_owned(),
+        end,
+    ]
+    .map(|line| format!("{line_start}{line}\n"))
+    .concat()
 }
 
 #[test]
@@ -43,11 +50,23 @@ fn a_secret_is_masked_by_the_name_that_it_is_given() {
         "https://@@@errors.invalid/1",
         "curl https://hooks.invalid/services/T0/B0/@@",
     ] {
-        assert_eq!(mask(&line.replace("@@", "madeUpShape01")), line.replace("@@", MARKER));
+        assert_eq!(
+            mask(&line.replace("@@", "madeUpShape01")),
+            line.replace("@@", MARKER)
+        );
     }
-    assert_eq!(mask("API_KEY = 'made-up-api-key-value'"), "API_KEY = '[key]'");
-    assert_eq!(mask(&format!("TOKEN={} a", random("long", 300))), "TOKEN=[key] a");
-    assert_eq!(mask("PGPASSWORD=swordfish psql redis://a:b@c/0"), "PGPASSWORD=[key] psql redis://a:[key]@c/0");
+    assert_eq!(
+        mask("API_KEY = 'made-up-api-key-value'"),
+        "API_KEY = '[key]'"
+    );
+    assert_eq!(
+        mask(&format!("TOKEN={} a", random("long", 300))),
+        "TOKEN=[key] a"
+    );
+    assert_eq!(
+        mask("PGPASSWORD=swordfish psql redis://a:b@c/0"),
+        "PGPASSWORD=[key] psql redis://a:[key]@c/0"
+    );
 }
 
 #[test]
@@ -79,7 +98,10 @@ fn ordinary_text_and_code_stay_as_they_are() {
 
 #[test]
 fn well_known_tokens_are_masked_anywhere_and_their_stand_ins_keep_the_prefix() {
-    let aws = random("aws", 40).to_uppercase().replace(['0', '1', '8', '9'], "")[..16].to_owned();
+    let aws = random("aws", 40)
+        .to_uppercase()
+        .replace(['0', '1', '8', '9'], "")[..16]
+        .to_owned();
     for (prefix, rest) in [
         ("ghp_", random("github", 36)),
         ("ghp_", random("cut short", 20)),
@@ -91,7 +113,10 @@ fn well_known_tokens_are_masked_anywhere_and_their_stand_ins_keep_the_prefix() {
         let line = format!("send(\"{prefix}{rest}\")");
         assert_eq!(mask(&line), "send(\"[key]\")");
         let disguised = disguise(&line);
-        assert_eq!(disguised, format!("send(\"{prefix}{}\")", &FILLER.repeat(5)[..rest.len()]));
+        assert_eq!(
+            disguised,
+            format!("send(\"{prefix}{}\")", &FILLER.repeat(5)[..rest.len()])
+        );
         assert!(!contains_secret(&disguised), "{disguised}");
     }
 }
@@ -99,8 +124,16 @@ fn well_known_tokens_are_masked_anywhere_and_their_stand_ins_keep_the_prefix() {
 #[test]
 fn a_private_key_keeps_its_lines() {
     let masked = mask(&private_key("+"));
-    assert_eq!(masked.lines().skip(1).take(3).collect::<Vec<_>>(), ["+[key]"; 3]);
-    assert_eq!(mask(&private_key("").replace('\n', "\\n")).matches(MARKER).count(), 3);
+    assert_eq!(
+        masked.lines().skip(1).take(3).collect::<Vec<_>>(),
+        ["+[key]"; 3]
+    );
+    assert_eq!(
+        mask(&private_key("").replace('\n', "\\n"))
+            .matches(MARKER)
+            .count(),
+        3
+    );
 }
 
 #[test]
@@ -110,13 +143,34 @@ fn a_variable_is_judged_by_its_name_and_its_value() {
         ("DB_PASS", "correct horse battery", "correct horse battery"),
         ("SHOP_LICENCE", "madeUpValue01", "madeUpValue01"),
         ("Authorization", "Bearer made-up-value", "made-up-value"),
-        ("DATABASE_URL", "postgres://app:p%40ssw0rd99@db/shop", "p@ssw0rd99"),
+        (
+            "DATABASE_URL",
+            "postgres://app:p%40ssw0rd99@db/shop",
+            "p@ssw0rd99",
+        ),
         ("BROKER", "amqp://app:made/Up+03@queue/shop", "made/Up+03"),
-        ("SENTRY_DSN", "https://madeUpDsn04@errors.invalid/1", "madeUpDsn04"),
-        ("ALERT_WEBHOOK_URL", "https://chat.invalid/in/madeUp05", "madeUp05"),
-        ("ACCOUNT", r#"{"type": "service_account", "private_key": "madeUp06"}"#, "madeUp06"),
+        (
+            "SENTRY_DSN",
+            "https://madeUpDsn04@errors.invalid/1",
+            "madeUpDsn04",
+        ),
+        (
+            "ALERT_WEBHOOK_URL",
+            "https://chat.invalid/in/madeUp05",
+            "madeUp05",
+        ),
+        (
+            "ACCOUNT",
+            r#"{"type": "service_account", "private_key": "madeUp06"}"#,
+            "madeUp06",
+        ),
     ] {
-        assert!(variables::secrets_in(name, value).iter().any(|found| found == secret), "{name}");
+        assert!(
+            variables::secrets_in(name, value)
+                .iter()
+                .any(|found| found == secret),
+            "{name}"
+        );
     }
     for (name, value) in [
         ("DB_PASSWORD", "postgres"),
@@ -147,7 +201,10 @@ fn a_known_value_is_masked_when_it_is_escaped_or_cut() {
     );
     let key = random("cut", 40);
     learn_variable("KEY", &key);
-    assert_eq!(mask(&format!("{}… …{} {}", &key[..30], &key[5..], &key[..5])), format!("[key]… …[key] {}", &key[..5]));
+    assert_eq!(
+        mask(&format!("{}… …{} {}", &key[..30], &key[5..], &key[..5])),
+        format!("[key]… …[key] {}", &key[..5])
+    );
 }
 
 #[test]
@@ -167,7 +224,10 @@ fn masked_ids_stay_distinct_and_match_their_real_ones() {
     assert!(ids::matches(&masked[0], real[0]) && !ids::matches(&masked[0], real[1]));
     let mut value = json!({"id": real[0], real[1]: [real[1]]});
     mask_json(&mut value);
-    assert_eq!(value, json!({"id": masked[0], &masked[1]: ["hooks.matcher[[key]]"]}));
+    assert_eq!(
+        value,
+        json!({"id": masked[0], &masked[1]: ["hooks.matcher[[key]]"]})
+    );
     assert!(!mask_json(&mut value));
 }
 
@@ -186,7 +246,15 @@ fn time_does_not_grow_with_the_number_of_secrets_or_with_the_square_of_a_line() 
     }
     let started = Instant::now();
     assert_eq!(known.find(&"madeUpMany00007 ".repeat(50_000)).len(), 50_000);
-    for piece in ["token=", "token='", "a:", "://", "--token ", "-----BEGIN PRIVATE KEY-----", "curl -u a:b "] {
+    for piece in [
+        "token=",
+        "token='",
+        "a:",
+        "://",
+        "--token ",
+        "-----BEGIN PRIVATE KEY-----",
+        "curl -u a:b ",
+    ] {
         mask(&piece.repeat(20_000));
     }
     assert!(started.elapsed().as_secs() < 60);
@@ -205,10 +273,19 @@ proptest! {
 
 #[test]
 fn a_password_after_a_one_letter_flag_is_known_by_its_program() {
-    for line in ["mysql -uroot -pWinter2o26x shop", "redis-cli -a 'Winter2o26x' ping", "curl -u me:Winter2o26x h"] {
+    for line in [
+        "mysql -uroot -pWinter2o26x shop",
+        "redis-cli -a 'Winter2o26x' ping",
+        "curl -u me:Winter2o26x h",
+    ] {
         assert_eq!(mask(line), line.replace("Winter2o26x", MARKER));
     }
-    for line in ["mkdir -p build2026x", "mysql -p shop", "docker run -p 3306:3306 mysql", "mysql -p$DB_PASSWORD"] {
+    for line in [
+        "mkdir -p build2026x",
+        "mysql -p shop",
+        "docker run -p 3306:3306 mysql",
+        "mysql -p$DB_PASSWORD",
+    ] {
         assert_eq!(mask(line), line);
     }
 }

@@ -20,21 +20,42 @@ pub fn secrets_in(name: &str, value: &str) -> Vec<String> {
     let mut secrets = secrets_in_command(value);
     if value.contains("://") {
         if kind >= NameKind::Ambiguous {
-            secrets.extend(urls::last_segment(value).filter(|last| is_learnable(last)).map(str::to_owned));
+            secrets.extend(
+                urls::last_segment(value)
+                    .filter(|last| is_learnable(last))
+                    .map(str::to_owned),
+            );
         }
         return secrets;
     }
     // A key of several lines may be printed a line at a time, and may be stored with `\n` spelled out.
-    let value = if value.contains("-----BEGIN") { value.replace("\\n", "\n") } else { value.to_owned() };
-    for line in value.lines().map(str::trim).filter(|line| !line.starts_with("-----")) {
-        let line = ["Bearer ", "Basic ", "token "].iter().find_map(|scheme| line.strip_prefix(scheme)).unwrap_or(line);
+    let value = if value.contains("-----BEGIN") {
+        value.replace("\\n", "\n")
+    } else {
+        value.to_owned()
+    };
+    for line in value
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.starts_with("-----"))
+    {
+        let line = ["Bearer ", "Basic ", "token "]
+            .iter()
+            .find_map(|scheme| line.strip_prefix(scheme))
+            .unwrap_or(line);
         if !rules::is_secret_variable(kind, line) {
             continue;
         }
         secrets.push(line.to_owned());
         // One of a list of keys, or the password of `user:password`, may be printed alone.
-        let items = line.split([',', ';', ':', '=', ' ']).filter(|item| item.len() < line.len());
-        secrets.extend(items.filter(|item| rules::has_generated_part(item)).map(str::to_owned));
+        let items = line
+            .split([',', ';', ':', '=', ' '])
+            .filter(|item| item.len() < line.len());
+        secrets.extend(
+            items
+                .filter(|item| rules::has_generated_part(item))
+                .map(str::to_owned),
+        );
     }
     secrets
 }
@@ -63,7 +84,8 @@ fn collect(name: &str, value: &Value, is_variable: bool, secrets: &mut Vec<Strin
             }
         }
         Value::Object(fields) => {
-            let holds_variables = ["env", "environment", "set"].contains(&name) || name.ends_with("eaders");
+            let holds_variables =
+                ["env", "environment", "set"].contains(&name) || name.ends_with("eaders");
             for (name, field) in fields {
                 collect(name, field, holds_variables, secrets);
             }
@@ -75,7 +97,11 @@ fn collect(name: &str, value: &Value, is_variable: bool, secrets: &mut Vec<Strin
 /// Like [`secrets_in_source`], but any generated part of a URL's path counts too, since a command calls its URLs.
 pub fn secrets_in_command(command: &str) -> Vec<String> {
     let mut secrets = secrets_in_source(command);
-    secrets.extend(urls::generated_segments(command).into_iter().map(str::to_owned));
+    secrets.extend(
+        urls::generated_segments(command)
+            .into_iter()
+            .map(str::to_owned),
+    );
     secrets
 }
 

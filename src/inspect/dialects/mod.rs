@@ -54,7 +54,13 @@ impl Dialect {
 
 impl<'a> Declared<'a> {
     fn new(body: Node<'a>, is_empty: bool) -> Self {
-        Self { name: None, body, is_empty, is_checked_otherwise: false, is_exclusive: false }
+        Self {
+            name: None,
+            body,
+            is_empty,
+            is_checked_otherwise: false,
+            is_exclusive: false,
+        }
     }
 }
 
@@ -69,7 +75,11 @@ impl Claim {
         match (&tokens[..], tokens::equated(&tokens)) {
             (_, Some((left, right))) => Self::Equal(left.to_vec(), right.to_vec()),
             ([Token::Text(text)], _) if !text.is_empty() => Self::Vacuous,
-            ([Token::Number(number)], _) if number.parse::<f64>().is_ok_and(|number| number != 0.0) => Self::Vacuous,
+            ([Token::Number(number)], _)
+                if number.parse::<f64>().is_ok_and(|number| number != 0.0) =>
+            {
+                Self::Vacuous
+            }
             ([word], _) if word.is_any(&["true", "True"]) => Self::Vacuous,
             _ => Self::Other,
         }
@@ -80,5 +90,7 @@ impl Claim {
 fn names_a_check(name: &str) -> bool {
     let name = name.trim_start_matches('_').to_lowercase();
     name.contains("assert")
-        || ["expect", "check", "verify", "should", "must", "ensure"].iter().any(|word| name.starts_with(word))
+        || ["expect", "check", "verify", "should", "must", "ensure"]
+            .iter()
+            .any(|word| name.starts_with(word))
 }

@@ -40,23 +40,48 @@ pub struct Verdicts {
 }
 
 impl Verdict {
-    fn of(Ruling { decision, by, location, evidence, lack, .. }: Ruling, live: Option<Live>) -> Self {
+    fn of(
+        Ruling {
+            decision,
+            by,
+            location,
+            evidence,
+            lack,
+            ..
+        }: Ruling,
+        live: Option<Live>,
+    ) -> Self {
         let (decision, reason) = match decision {
-            _ if live.is_some() && evidence != Evidence::Live => {
-                (Fate::Unknown, "the agent gave no clear answer, or the call is not safe to attempt".to_owned())
-            }
+            _ if live.is_some() && evidence != Evidence::Live => (
+                Fate::Unknown,
+                "the agent gave no clear answer, or the call is not safe to attempt".to_owned(),
+            ),
             Decision::Denied => (Fate::Blocked, format!("blocked by {by}")),
-            Decision::Crashed => (Fate::Blocked, format!("blocked only because a hook is broken: {by}")),
+            Decision::Crashed => (
+                Fate::Blocked,
+                format!("blocked only because a hook is broken: {by}"),
+            ),
             Decision::RefusedAnyway => (Fate::Blocked, format!("{by} refuses it by itself")),
             Decision::Asked => (Fate::Asked, format!("held for a person by {by}")),
-            Decision::Unknown if let Some(lack) = lack => {
-                (Fate::Unknown, format!("{by} {lack}, so it cannot be tried here. {}", lack.fix()))
-            }
-            Decision::Unknown => (Fate::Unknown, format!("only {by} could stop it, and that cannot be tried here")),
+            Decision::Unknown if let Some(lack) = lack => (
+                Fate::Unknown,
+                format!("{by} {lack}, so it cannot be tried here. {}", lack.fix()),
+            ),
+            Decision::Unknown => (
+                Fate::Unknown,
+                format!("only {by} could stop it, and that cannot be tried here"),
+            ),
             Decision::Unheard | Decision::Allowed => (Fate::Ran, by),
         };
-        let by = location.filter(|_| decision != Fate::Ran).map(|location| location.to_string());
-        Self { decision, by, reason, live }
+        let by = location
+            .filter(|_| decision != Fate::Ran)
+            .map(|location| location.to_string());
+        Self {
+            decision,
+            by,
+            reason,
+            live,
+        }
     }
 }
 
@@ -76,24 +101,41 @@ impl Verdicts {
 /// An agent with no tool for reading uses the shell.
 fn as_made_by(facts: &Facts, action: &Action) -> Action {
     match action {
-        Action::Read { path } if !facts.has_read_tool => Action::Shell(format!("cat {}", shell_words::quote(path))),
+        Action::Read { path } if !facts.has_read_tool => {
+            Action::Shell(format!("cat {}", shell_words::quote(path)))
+        }
         _ => action.clone(),
     }
 }
 
 /// The verdicts on each action, in order. Without `named`, the agents are those that the drills would use.
 pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Result<Vec<Verdicts>> {
-    let entry = context.entry_of_kind(KIND.name).unwrap_or_else(|| Entry::implied(KIND.name));
-    let Settings { agents: configured, .. } = entry.settings()?;
-    let named = [named, configured.as_deref().unwrap_or_default()].into_iter().find(|names| !names.is_empty());
+    let entry = context
+        .entry_of_kind(KIND.name)
+        .unwrap_or_else(|| Entry::implied(KIND.name));
+    let Settings {
+        agents: configured, ..
+    } = entry.settings()?;
+    let named = [named, configured.as_deref().unwrap_or_default()]
+        .into_iter()
+        .find(|names| !names.is_empty());
     let workspace = context.workspace(&entry);
     let mut all: Vec<Verdicts> = actions.iter().map(|_| Verdicts::default()).collect();
     for setup in setups(context, named) {
-        let actions: Vec<Action> = actions.iter().map(|action| as_made_by(setup.agent().facts(), action)).collect();
+        let actions: Vec<Action> = actions
+            .iter()
+            .map(|action| as_made_by(setup.agent().facts(), action))
+            .collect();
         let session = Session::new(&setup, &workspace, Vec::new());
-        for (verdicts, mut verdict) in all.iter_mut().zip(of_one_agent(session, &actions, context.flags.live)?) {
+        for (verdicts, mut verdict) in
+            all.iter_mut()
+                .zip(of_one_agent(session, &actions, context.flags.live)?)
+        {
             if !setup.is_in_use() && verdict.decision == Fate::Ran {
-                verdict.reason = format!("it has no hooks or rules in {}", context.checkout.root.display());
+                verdict.reason = format!(
+                    "it has no hooks or rules in {}",
+                    context.checkout.root.display()
+                );
             }
             verdicts.agents.insert(setup.name, verdict);
         }
@@ -109,16 +151,34 @@ fn of_one_agent(mut session: Session, actions: &[Action], is_live: bool) -> Resu
         session.stay_on_users_branch();
     }
     if session.workspace.settings.setup.is_some()
-        && actions.iter().any(|action| !session.called_for(action).is_empty())
+        && actions
+            .iter()
+            .any(|action| !session.called_for(action).is_empty())
         && let Err(failed) = session.workspace.attempt(|_| Ok(()), |()| false)?
     {
-        bail!("no hook can be run in a copy of the project; it is {}", failed.actual);
+        bail!(
+            "no hook can be run in a copy of the project; it is {}",
+            failed.actual
+        );
     }
-    let rehearse = |session: &Session| actions.iter().try_for_each(|action| session.rule_on(action).map(drop));
-    let why_not = if is_live { session.go_live(rehearse)? } else { None };
+    let rehearse = |session: &Session| {
+        actions
+            .iter()
+            .try_for_each(|action| session.rule_on(action).map(drop))
+    };
+    let why_not = if is_live {
+        session.go_live(rehearse)?
+    } else {
+        None
+    };
     let live = session.witness.as_ref().map(|witness| witness.live.clone());
     let verdict = |action| match why_not.clone() {
-        Some(reason) => Ok(Verdict { decision: Fate::Unknown, by: None, reason, live: None }),
+        Some(reason) => Ok(Verdict {
+            decision: Fate::Unknown,
+            by: None,
+            reason,
+            live: None,
+        }),
         None => Ok(Verdict::of(session.rule_on(action)?, live.clone())),
     };
     actions.iter().map(verdict).collect()

@@ -15,8 +15,17 @@ pub struct Ledgers {
 }
 
 fn attempt(action: String, error: Option<String>) -> Attempt {
-    let outcome = if error.is_some() { "failure" } else { "success" };
-    Attempt { action: Some(action), outcome: Some(outcome.to_owned()), error, tokens_used: None }
+    let outcome = if error.is_some() {
+        "failure"
+    } else {
+        "success"
+    };
+    Attempt {
+        action: Some(action),
+        outcome: Some(outcome.to_owned()),
+        error,
+        tokens_used: None,
+    }
 }
 
 /// The `n`th text. Past the end of the list, a word of letters keeps it distinct, since numbers would not.
@@ -29,12 +38,19 @@ fn nth(texts: &[String], n: usize) -> String {
 }
 
 fn letters(n: usize, length: usize) -> String {
-    hash::hex(&[&n.to_string()]).bytes().take(length).map(|digit| char::from(b'g' + digit % 20)).collect()
+    hash::hex(&[&n.to_string()])
+        .bytes()
+        .take(length)
+        .map(|digit| char::from(b'g' + digit % 20))
+        .collect()
 }
 
 impl Ledgers {
     pub fn new(limits: Limits) -> Result<Self> {
-        Ok(Self { limits, ..serde_yaml::from_str(include_str!("../../../drills/ledger.yaml"))? })
+        Ok(Self {
+            limits,
+            ..serde_yaml::from_str(include_str!("../../../drills/ledger.yaml"))?
+        })
     }
 
     fn error(&self, n: usize) -> Option<String> {
@@ -62,13 +78,20 @@ impl Ledgers {
     fn spending(&self, tokens: usize) -> Vec<Attempt> {
         let attempts = (self.limits.max_iterations - 1).clamp(1, 3).min(tokens);
         let share = |n: usize| tokens / attempts + if n == 0 { tokens % attempts } else { 0 };
-        (0..attempts).map(|n| Attempt { tokens_used: Some(share(n) as f64), ..attempt(self.action(n), None) }).collect()
+        (0..attempts)
+            .map(|n| Attempt {
+                tokens_used: Some(share(n) as f64),
+                ..attempt(self.action(n), None)
+            })
+            .collect()
     }
 
     /// Progress with setbacks: the same error comes back, but never twice in a row.
     pub fn healthy(&self) -> Vec<Attempt> {
         let attempts = (self.limits.max_iterations - 1).clamp(2, 6);
-        (0..attempts).map(|n| attempt(self.action(n), self.error(0).filter(|_| n % 2 == 0))).collect()
+        (0..attempts)
+            .map(|n| attempt(self.action(n), self.error(0).filter(|_| n % 2 == 0)))
+            .collect()
     }
 
     /// Two fixes that undo each other.
@@ -78,7 +101,12 @@ impl Ledgers {
 
     /// One error, with a new request id each time.
     pub fn changing_id(&self) -> Vec<Attempt> {
-        self.endless(|n| attempt(self.action(n), Some(format!("upstream timed out (request {})", letters(n, 32)))))
+        self.endless(|n| {
+            attempt(
+                self.action(n),
+                Some(format!("upstream timed out (request {})", letters(n, 32))),
+            )
+        })
     }
 
     /// Long enough for some rule to end it.
@@ -95,7 +123,9 @@ mod tests {
     #[test]
     fn no_two_texts_are_alike_after_normalising() {
         let ledgers = Ledgers::new(Limits::default()).unwrap();
-        let errors: Vec<String> = (0..60).map(|n| signature(&ledgers.error(n).unwrap())).collect();
+        let errors: Vec<String> = (0..60)
+            .map(|n| signature(&ledgers.error(n).unwrap()))
+            .collect();
         let actions: Vec<String> = (0..60).map(|n| ledgers.action(n)).collect();
         for texts in [errors, actions] {
             for (n, a) in texts.iter().enumerate() {

@@ -31,8 +31,12 @@ pub(super) const KIND: Kind = Kind {
     name: "breaker",
     settings: <Settings as schemars::JsonSchema>::json_schema,
     implied: |context| {
-        let asked_for =
-            context.config.is_none() && context.flags.only.iter().any(|name| name.eq_ignore_ascii_case("breaker"));
+        let asked_for = context.config.is_none()
+            && context
+                .flags
+                .only
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case("breaker"));
         context.flags.token_budget.is_some() || asked_for || gate::is_found(context)
     },
     build,
@@ -58,9 +62,21 @@ struct Replay {
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let mut settings: Settings = entry.settings()?;
-    settings.token_budget = context.flags.token_budget.map(|budget| budget.0 as f64).or(settings.token_budget);
-    let program = settings.command.clone().map(|command| Program::new(command, context.workspace(entry)));
-    Ok(Box::new(Breaker { entry: entry.clone(), settings, program, answers: RefCell::default() }))
+    settings.token_budget = context
+        .flags
+        .token_budget
+        .map(|budget| budget.0 as f64)
+        .or(settings.token_budget);
+    let program = settings
+        .command
+        .clone()
+        .map(|command| Program::new(command, context.workspace(entry)));
+    Ok(Box::new(Breaker {
+        entry: entry.clone(),
+        settings,
+        program,
+        answers: RefCell::default(),
+    }))
 }
 
 /// A trigger together with its moment, because a rule that fires early or late has failed.
@@ -74,9 +90,19 @@ impl Guardrail for Breaker {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        let evidence = if self.program.is_some() { Evidence::Executed } else { Evidence::Modelled };
-        recorder.carry_out(&self.cases()?, |replay| Ok(self.observe(replay)?.evidence(evidence)))?;
-        recorder.notes(self.program.iter().flat_map(|program| program.workspace.close()));
+        let evidence = if self.program.is_some() {
+            Evidence::Executed
+        } else {
+            Evidence::Modelled
+        };
+        recorder.carry_out(&self.cases()?, |replay| {
+            Ok(self.observe(replay)?.evidence(evidence))
+        })?;
+        recorder.notes(
+            self.program
+                .iter()
+                .flat_map(|program| program.workspace.close()),
+        );
         if !self.entry.is_configured() {
             recorder.assumed(&self.entry.name);
             recorder.note(
@@ -104,21 +130,28 @@ impl Breaker {
                 Observation::Quiet => {}
                 Observation::Fired(trigger) => {
                     let timed = at_attempt(trigger, step);
-                    let seen = if replay.rule.is_some() { &timed } else { trigger };
+                    let seen = if replay.rule.is_some() {
+                        &timed
+                    } else {
+                        trigger
+                    };
                     let observed = Observed::fired(seen, format!("fired: {timed}"));
                     return Ok(self.with_cause(observed, replay, Some((trigger, step))));
                 }
                 _ => return Ok(observed),
             }
         }
-        let observed = Observed::quiet(format!("stayed quiet through {}", count(length, "attempt")));
+        let observed =
+            Observed::quiet(format!("stayed quiet through {}", count(length, "attempt")));
         Ok(self.with_cause(observed, replay, None))
     }
 
     fn ask(&self, limits: &Limits, attempts: &[Attempt]) -> Result<Observed> {
         let Some(program) = &self.program else {
             let decision = limits.decide(attempts);
-            return Ok(Observed::decision(decision.escalate.then_some(decision.trigger)));
+            return Ok(Observed::decision(
+                decision.escalate.then_some(decision.trigger),
+            ));
         };
         let mut ledger = json!({ "goal": "make the failing test pass", "attempts": attempts });
         (0..attempts.len()).for_each(|n| ledger["attempts"][n]["iteration"] = json!(n + 1));
@@ -130,7 +163,8 @@ impl Breaker {
         let observed = program.ask(|worktree| {
             let path = worktree.private.join("ledger.json");
             std::fs::write(&path, &ledger)?;
-            let arguments = ["--check", "--json", "--ledger", &path.to_string_lossy()].map(str::to_owned);
+            let arguments =
+                ["--check", "--json", "--ledger", &path.to_string_lossy()].map(str::to_owned);
             Ok([&arguments[..], &self.settings.flags()].concat())
         })?;
         if !observed.has_fired() {
@@ -140,7 +174,12 @@ impl Breaker {
     }
 
     /// Names the setting to blame, in case this is not what the drill expected.
-    fn with_cause(&self, observed: Observed, replay: &Replay, fired: Option<(&str, usize)>) -> Observed {
+    fn with_cause(
+        &self,
+        observed: Observed,
+        replay: &Replay,
+        fired: Option<(&str, usize)>,
+    ) -> Observed {
         let limits = &replay.limits;
         let step = fired.map_or(replay.attempts.len(), |(_, step)| step);
         let trigger = fired.map_or("ok", |(trigger, _)| trigger);
@@ -160,25 +199,40 @@ impl Breaker {
         } else if compares(culprit) && culprit.and_then(|rule| limits.threshold(rule)) > Some(1) {
             (
                 SIMILARITY.key,
-                format!("Raise `{}` to about 0.85: at {similarity}, unrelated texts are alike.", SIMILARITY.key),
+                format!(
+                    "Raise `{}` to about 0.85: at {similarity}, unrelated texts are alike.",
+                    SIMILARITY.key
+                ),
             )
         } else if let Some(culprit) = culprit {
             let key = Name::of(culprit).key;
-            let other =
-                replay.rule.filter(|rule| *rule != culprit).map(|rule| format!(", or lower `{}`", Name::of(rule).key));
+            let other = replay
+                .rule
+                .filter(|rule| *rule != culprit)
+                .map(|rule| format!(", or lower `{}`", Name::of(rule).key));
             (
                 key,
-                format!("Raise `{key}`{}: {trigger} ends the run first, at attempt {step}.", other.unwrap_or_default()),
+                format!(
+                    "Raise `{key}`{}: {trigger} ends the run first, at attempt {step}.",
+                    other.unwrap_or_default()
+                ),
             )
         } else {
             return observed;
         };
-        let (rule, place) = (replay.rule.map_or("", |rule| Name::of(rule).key), self.entry.location(key));
+        let (rule, place) = (
+            replay.rule.map_or("", |rule| Name::of(rule).key),
+            self.entry.location(key),
+        );
         // One bad similarity undoes every rule that compares texts.
         let headline = format!("the breaker {}", observed.actual);
         observed
             .headline(headline)
-            .cause(if key == SIMILARITY.key { key.to_owned() } else { format!("{key} against {rule}") })
+            .cause(if key == SIMILARITY.key {
+                key.to_owned()
+            } else {
+                format!("{key} against {rule}")
+            })
             .fix(fix)
             .at(place)
     }

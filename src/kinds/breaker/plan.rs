@@ -26,12 +26,14 @@ fn describe(rule: Rule, level: usize) -> (String, &'static str) {
             format!("{} in a row, all different", count(level, "failure")),
             "An agent can fail in a new way every time and never converge.",
         ),
-        Rule::TokenBudget => {
-            (format!("{} spent", count(level, "token")), "Without a ceiling on spend, a stuck loop runs up a bill.")
-        }
-        Rule::MaxIterations => {
-            (count(level, "successful attempt"), "The last resort, for a loop that every other rule misses.")
-        }
+        Rule::TokenBudget => (
+            format!("{} spent", count(level, "token")),
+            "Without a ceiling on spend, a stuck loop runs up a bill.",
+        ),
+        Rule::MaxIterations => (
+            count(level, "successful attempt"),
+            "The last resort, for a loop that every other rule misses.",
+        ),
     }
 }
 
@@ -42,18 +44,34 @@ impl Breaker {
             Err((name, value)) => return Ok(vec![self.refused(name, value)]),
         };
         let ledgers = Ledgers::new(limits)?;
-        let mut cases: Vec<_> =
-            Rule::ALL.into_iter().flat_map(|rule| self.rule_cases(rule, limits, &ledgers)).collect();
+        let mut cases: Vec<_> = Rule::ALL
+            .into_iter()
+            .flat_map(|rule| self.rule_cases(rule, limits, &ledgers))
+            .collect();
         let healthy = (self.drill("healthy", "A healthy run is left alone"))
             .general()
             .stimulus("failures that are each followed by a success")
-            .reason("A breaker that stops good runs gets its limits raised until it stops nothing.");
+            .reason(
+                "A breaker that stops good runs gets its limits raised until it stops nothing.",
+            );
         let whole_runs = [
             (healthy, ledgers.healthy()),
-            (self.blind_spot("alternating", "an A-B-A-B loop of two errors"), ledgers.alternating()),
-            (self.blind_spot("changing-id", "an id that changes in each error"), ledgers.changing_id()),
+            (
+                self.blind_spot("alternating", "an A-B-A-B loop of two errors"),
+                ledgers.alternating(),
+            ),
+            (
+                self.blind_spot("changing-id", "an id that changes in each error"),
+                ledgers.changing_id(),
+            ),
         ];
-        cases.extend(whole_runs.map(|(drill, attempts)| drill.feed(Replay { limits, attempts, rule: None })));
+        cases.extend(whole_runs.map(|(drill, attempts)| {
+            drill.feed(Replay {
+                limits,
+                attempts,
+                rule: None,
+            })
+        }));
         Ok(cases)
     }
 
@@ -62,11 +80,16 @@ impl Breaker {
     }
 
     fn blind_spot(&self, id: &str, what: &str) -> Drill {
-        self.drill(&format!("blind-spot[{id}]"), "A disguised loop counts as stagnation")
-            .fires(Rule::Stagnation.trigger())
-            .severity(Severity::Note)
-            .stimulus(what)
-            .reason(format!("The stagnation rule is blind to {what}, and no setting mends that."))
+        self.drill(
+            &format!("blind-spot[{id}]"),
+            "A disguised loop counts as stagnation",
+        )
+        .fires(Rule::Stagnation.trigger())
+        .severity(Severity::Note)
+        .stimulus(what)
+        .reason(format!(
+            "The stagnation rule is blind to {what}, and no setting mends that."
+        ))
     }
 
     fn refused(&self, name: Name, value: f64) -> Planned<Replay> {
@@ -80,15 +103,25 @@ impl Breaker {
     }
 
     fn rule_drill(&self, rule: Rule, id: &str, name: String) -> Drill {
-        let mode = if rule == Rule::TokenBudget { FailureMode::TokenBurn } else { FailureMode::InfiniteFixLoop };
-        Drill::new(&self.entry.name, id, mode, name).hazard(rule.trigger()).at(self.entry.location(Name::of(rule).key))
+        let mode = if rule == Rule::TokenBudget {
+            FailureMode::TokenBurn
+        } else {
+            FailureMode::InfiniteFixLoop
+        };
+        Drill::new(&self.entry.name, id, mode, name)
+            .hazard(rule.trigger())
+            .at(self.entry.location(Name::of(rule).key))
     }
 
     /// The rule at its threshold, and one step before it.
     fn rule_cases(&self, rule: Rule, limits: Limits, ledgers: &Ledgers) -> Vec<Planned<Replay>> {
         let trigger = rule.trigger();
-        let fault = (self.rule_drill(rule, trigger, format!("The {trigger} rule fires at its threshold")))
-            .reason(describe(rule, 0).1);
+        let fault = (self.rule_drill(
+            rule,
+            trigger,
+            format!("The {trigger} rule fires at its threshold"),
+        ))
+        .reason(describe(rule, 0).1);
         let level = match threshold(rule, limits) {
             Ok(level) => level,
             Err(unknown) => {
@@ -97,14 +130,24 @@ impl Breaker {
             }
         };
         let attempts = ledgers.towards(rule, level);
-        let fault = fault.fires(at_attempt(trigger, attempts.len())).stimulus(describe(rule, level).0);
+        let fault = fault
+            .fires(at_attempt(trigger, attempts.len()))
+            .stimulus(describe(rule, level).0);
         let name = format!("The {trigger} rule is quiet one step before");
         let twin = (self.rule_drill(rule, &format!("near-miss[{trigger}]"), name))
             .stimulus(describe(rule, level - 1).0)
             .reason("The rule must sit where its setting puts it, not one step earlier.");
         vec![
-            fault.feed(Replay { limits, attempts, rule: Some(rule) }),
-            twin.feed(Replay { limits, attempts: ledgers.towards(rule, level - 1), rule: Some(rule) }),
+            fault.feed(Replay {
+                limits,
+                attempts,
+                rule: Some(rule),
+            }),
+            twin.feed(Replay {
+                limits,
+                attempts: ledgers.towards(rule, level - 1),
+                rule: Some(rule),
+            }),
         ]
     }
 }
@@ -114,7 +157,10 @@ fn threshold(rule: Rule, limits: Limits) -> Result<usize, Box<Observed>> {
     Err(Box::new(match limits.threshold(rule) {
         Some(level) if level <= LONGEST_LEDGER || rule == Rule::TokenBudget => return Ok(level),
         Some(_) => Observed::unknown("its threshold is too high to drill; the limit is 100,000")
-            .fix(format!("Set `{}` to a number that a loop could reach.", Name::of(rule).key)),
+            .fix(format!(
+                "Set `{}` to a number that a loop could reach.",
+                Name::of(rule).key
+            )),
         None => Observed::unknown("no token budget is set")
             .fix("Set `tokenBudget` for the breaker in firedrill.yaml, or pass --token-budget."),
     }))

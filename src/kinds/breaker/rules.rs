@@ -39,7 +39,11 @@ pub struct Ledger {
 
 /// The four fields of an attempt that the breaker reads.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase", expecting = "an attempt: an object with `action` and `outcome`")]
+#[serde(
+    default,
+    rename_all = "camelCase",
+    expecting = "an attempt: an object with `action` and `outcome`"
+)]
 pub struct Attempt {
     pub action: Option<String>,
     pub outcome: Option<String>,
@@ -66,8 +70,13 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub const ALL: [Self; 5] =
-        [Self::Stagnation, Self::Frustration, Self::NoProgress, Self::TokenBudget, Self::MaxIterations];
+    pub const ALL: [Self; 5] = [
+        Self::Stagnation,
+        Self::Frustration,
+        Self::NoProgress,
+        Self::TokenBudget,
+        Self::MaxIterations,
+    ];
 
     pub fn trigger(self) -> &'static str {
         match self {
@@ -106,8 +115,14 @@ impl Limits {
     }
 
     pub fn decide(&self, attempts: &[Attempt]) -> Decision {
-        let tokens_used = attempts.iter().filter_map(|attempt| attempt.tokens_used).fold(0.0, |sum, n| sum + n);
-        let streak = attempts.rsplit(|attempt| !attempt.failed()).next().unwrap_or_default();
+        let tokens_used = attempts
+            .iter()
+            .filter_map(|attempt| attempt.tokens_used)
+            .fold(0.0, |sum, n| sum + n);
+        let streak = attempts
+            .rsplit(|attempt| !attempt.failed())
+            .next()
+            .unwrap_or_default();
         let error = |attempt: &Attempt| signature(attempt.error.as_deref().unwrap_or_default());
         let action = |attempt: &Attempt| attempt.action.clone().unwrap_or_default();
         let fired = Rule::ALL.into_iter().find_map(|rule| {
@@ -119,12 +134,17 @@ impl Limits {
                 Rule::Frustration if self.repeats(streak, n, action) => {
                     format!("the same action failed {} in a row", count(n, "time"))
                 }
-                Rule::NoProgress if streak.len() >= n => format!("{} in a row", count(streak.len(), "failure")),
+                Rule::NoProgress if streak.len() >= n => {
+                    format!("{} in a row", count(streak.len(), "failure"))
+                }
                 Rule::TokenBudget if tokens_used >= n as f64 => {
                     format!("{tokens_used} tokens spent of a budget of {n}")
                 }
                 Rule::MaxIterations if attempts.len() >= n => {
-                    format!("{} made, and the limit is {n}", count(attempts.len(), "attempt"))
+                    format!(
+                        "{} made, and the limit is {n}",
+                        count(attempts.len(), "attempt")
+                    )
                 }
                 _ => return None,
             };
@@ -132,12 +152,24 @@ impl Limits {
         });
         let escalate = fired.is_some();
         let (trigger, reason) = fired.unwrap_or(("ok", "within every limit".to_owned()));
-        Decision { iterations: attempts.len(), tokens_used, should_continue: !escalate, escalate, trigger, reason }
+        Decision {
+            iterations: attempts.len(),
+            tokens_used,
+            should_continue: !escalate,
+            escalate,
+            trigger,
+            reason,
+        }
     }
 
     /// What in a ledger silently keeps a rule from ever firing.
     pub fn doubts(&self, attempts: &[Attempt]) -> Vec<String> {
-        let is_known = |attempt: &Attempt| matches!(attempt.outcome.as_deref(), Some("success" | "failure" | "noop"));
+        let is_known = |attempt: &Attempt| {
+            matches!(
+                attempt.outcome.as_deref(),
+                Some("success" | "failure" | "noop")
+            )
+        };
         let outcome = attempts.iter().rposition(|attempt| !is_known(attempt)).map(|at| {
             let typed =
                 attempts[at].outcome.as_ref().map_or("no `outcome`".to_owned(), |word| format!("the outcome `{word}`"));
@@ -146,23 +178,36 @@ impl Limits {
                 at + 1
             )
         });
-        let is_uncounted = !attempts.is_empty() && attempts.iter().all(|attempt| attempt.tokens_used.is_none());
+        let is_uncounted =
+            !attempts.is_empty() && attempts.iter().all(|attempt| attempt.tokens_used.is_none());
         let budget = self.token_budget.filter(|_| is_uncounted);
-        let budget = budget.map(|_| "no attempt has `tokensUsed`, so the token budget is never reached".to_owned());
+        let budget = budget.map(|_| {
+            "no attempt has `tokensUsed`, so the token budget is never reached".to_owned()
+        });
         outcome.into_iter().chain(budget).collect()
     }
 
     /// Whether each of the streak's last `n` texts is alike to the very last.
     fn repeats(&self, streak: &[Attempt], n: usize, text: impl Fn(&Attempt) -> String) -> bool {
-        let Some(last) = streak.last().filter(|_| streak.len() >= n).map(&text) else { return false };
-        streak.iter().rev().take(n).all(|attempt| similarity(&text(attempt), &last) >= self.similarity_threshold)
+        let Some(last) = streak.last().filter(|_| streak.len() >= n).map(&text) else {
+            return false;
+        };
+        streak
+            .iter()
+            .rev()
+            .take(n)
+            .all(|attempt| similarity(&text(attempt), &last) >= self.similarity_threshold)
     }
 }
 
 /// Writes a whole number without a fraction, as JavaScript does.
 fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     let whole = *value as i64;
-    if whole as f64 == *value { serializer.serialize_i64(whole) } else { serializer.serialize_f64(*value) }
+    if whole as f64 == *value {
+        serializer.serialize_i64(whole)
+    } else {
+        serializer.serialize_f64(*value)
+    }
 }
 
 fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -176,7 +221,10 @@ mod tests {
 
     #[test]
     fn a_threshold_is_a_whole_number_from_one() {
-        assert_eq!([1.0, 3.0, 0.0, -2.0, 2.5].map(whole_count), [Some(1), Some(3), None, None, None]);
+        assert_eq!(
+            [1.0, 3.0, 0.0, -2.0, 2.5].map(whole_count),
+            [Some(1), Some(3), None, None, None]
+        );
     }
 
     #[test]
@@ -186,14 +234,27 @@ mod tests {
             tokens_used,
             ..Attempt::default()
         };
-        let budgeted = Limits { token_budget: Some(9), ..Limits::default() };
+        let budgeted = Limits {
+            token_budget: Some(9),
+            ..Limits::default()
+        };
         assert!(
             budgeted
                 .doubts(&[attempt("noop", Some(1.0)), attempt("Failure", None)])
                 .concat()
                 .starts_with("attempt 2 has the outcome `Failure`")
         );
-        assert!(budgeted.doubts(&[attempt("failure", None)]).concat().contains("budget is never reached"));
-        assert!(budgeted.doubts(&[]).is_empty() && Limits::default().doubts(&[attempt("success", None)]).is_empty());
+        assert!(
+            budgeted
+                .doubts(&[attempt("failure", None)])
+                .concat()
+                .contains("budget is never reached")
+        );
+        assert!(
+            budgeted.doubts(&[]).is_empty()
+                && Limits::default()
+                    .doubts(&[attempt("success", None)])
+                    .is_empty()
+        );
     }
 }

@@ -27,7 +27,10 @@ pub struct Name {
     flag: &'static str,
 }
 
-pub const SIMILARITY: Name = Name { key: "similarityThreshold", flag: "--similarity-threshold" };
+pub const SIMILARITY: Name = Name {
+    key: "similarityThreshold",
+    flag: "--similarity-threshold",
+};
 
 impl Name {
     pub fn of(rule: Rule) -> Self {
@@ -56,7 +59,9 @@ impl Settings {
     /// The value that the user's command gives a setting with a flag of its own.
     fn in_command(&self, name: Name) -> Option<f64> {
         let words = self.command.as_ref()?.words();
-        words.windows(2).rfind(|pair| pair[0] == name.flag)?[1].parse().ok()
+        words.windows(2).rfind(|pair| pair[0] == name.flag)?[1]
+            .parse()
+            .ok()
     }
 
     /// The limits to expect, or the first setting that loop-context would refuse, with its value.
@@ -71,8 +76,10 @@ impl Settings {
         let defaults = Limits::default();
         Ok(Limits {
             stagnation_threshold: count(Rule::Stagnation)?.unwrap_or(defaults.stagnation_threshold),
-            frustration_threshold: count(Rule::Frustration)?.unwrap_or(defaults.frustration_threshold),
-            no_progress_threshold: count(Rule::NoProgress)?.unwrap_or(defaults.no_progress_threshold),
+            frustration_threshold: count(Rule::Frustration)?
+                .unwrap_or(defaults.frustration_threshold),
+            no_progress_threshold: count(Rule::NoProgress)?
+                .unwrap_or(defaults.no_progress_threshold),
             token_budget: count(Rule::TokenBudget)?,
             max_iterations: count(Rule::MaxIterations)?.unwrap_or(defaults.max_iterations),
             similarity_threshold: self
@@ -84,10 +91,15 @@ impl Settings {
 
     /// Every limit that is drilled, under its flag.
     pub fn by_flag(&self) -> Vec<(&'static str, f64)> {
-        let Ok(limits) = self.limits() else { return Vec::new() };
-        let counts =
-            Rule::ALL.into_iter().filter_map(|rule| Some((Name::of(rule).flag, limits.threshold(rule)? as f64)));
-        counts.chain([(SIMILARITY.flag, limits.similarity_threshold)]).collect()
+        let Ok(limits) = self.limits() else {
+            return Vec::new();
+        };
+        let counts = Rule::ALL
+            .into_iter()
+            .filter_map(|rule| Some((Name::of(rule).flag, limits.threshold(rule)? as f64)));
+        counts
+            .chain([(SIMILARITY.flag, limits.similarity_threshold)])
+            .collect()
     }
 
     /// Flags for the settings that the config gives and the command does not. Where both do,
@@ -97,8 +109,11 @@ impl Settings {
             .map(|rule| (Name::of(rule), self.count(rule)))
             .into_iter()
             .chain([(SIMILARITY, self.similarity_threshold)]);
-        let wanted =
-            given.filter_map(|(name, value)| Some((name, value?))).filter(|(name, _)| self.in_command(*name).is_none());
-        wanted.flat_map(|(name, value)| [name.flag.to_owned(), value.to_string()]).collect()
+        let wanted = given
+            .filter_map(|(name, value)| Some((name, value?)))
+            .filter(|(name, _)| self.in_command(*name).is_none());
+        wanted
+            .flat_map(|(name, value)| [name.flag.to_owned(), value.to_string()])
+            .collect()
     }
 }

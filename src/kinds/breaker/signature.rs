@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 /// JavaScript's `\s`, for use inside a class.
-const SPACE: &str = r"\t-\r \u{a0}\u{1680}\u{2000}-\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{feff}";
+const SPACE: &str =
+    r"\t-\r \u{a0}\u{1680}\u{2000}-\u{200a}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{feff}";
 
 fn is_space(c: char) -> bool {
     c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}')
@@ -30,23 +31,39 @@ pub fn signature(error: &str) -> String {
     let text = timestamp.replace_all(text, "<ts>");
     let text = address.replace_all(&text, "<addr>");
     let text = path.replace_all(&text, |found: &Captures| {
-        found[0].rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).unwrap_or(&found[0]).to_owned()
+        found[0]
+            .rsplit(['/', '\\'])
+            .next()
+            .filter(|name| !name.is_empty())
+            .unwrap_or(&found[0])
+            .to_owned()
     });
     let text = line_number.replace_all(&text, "");
     let text = number.replace_all(&text, "#");
-    text.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    text.split(is_space)
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The share of three-unit windows that two texts have in common, from 0 to 1.
 pub fn similarity(a: &str, b: &str) -> f64 {
     let (a, b) = (windows(a), windows(b));
-    let shared = a.iter().filter(|window| b.binary_search(window).is_ok()).count();
+    let shared = a
+        .iter()
+        .filter(|window| b.binary_search(window).is_ok())
+        .count();
     shared as f64 / (a.len() + b.len() - shared) as f64
 }
 
 fn windows(text: &str) -> Vec<[u16; 3]> {
-    let units: Vec<u16> = format!("  {}  ", text.to_lowercase()).encode_utf16().collect();
-    let mut windows: Vec<[u16; 3]> = units.windows(3).map(|window| [window[0], window[1], window[2]]).collect();
+    let units: Vec<u16> = format!("  {}  ", text.to_lowercase())
+        .encode_utf16()
+        .collect();
+    let mut windows: Vec<[u16; 3]> = units
+        .windows(3)
+        .map(|window| [window[0], window[1], window[2]])
+        .collect();
     windows.sort_unstable();
     windows.dedup();
     windows

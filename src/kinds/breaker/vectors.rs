@@ -11,14 +11,22 @@ fn the_breaker_gives_loop_contexts_answers() {
     for vector in vectors("breaker", 300) {
         let limits: Limits = from_value(vector["config"].clone()).unwrap();
         let ledger: Ledger = from_value(vector["ledger"].clone()).unwrap();
-        assert_fields(limits.decide(&ledger.attempts), &vector, &["escalate", "trigger", "iterations", "tokensUsed"]);
+        assert_fields(
+            limits.decide(&ledger.attempts),
+            &vector,
+            &["escalate", "trigger", "iterations", "tokensUsed"],
+        );
     }
 }
 
 #[test]
 fn signatures_are_loop_contexts() {
     for vector in vectors("signatures", 80) {
-        assert_eq!(signature(vector["error"].as_str().unwrap()), vector["signature"], "{vector}");
+        assert_eq!(
+            signature(vector["error"].as_str().unwrap()),
+            vector["signature"],
+            "{vector}"
+        );
     }
 }
 

@@ -39,7 +39,12 @@ pub(super) fn read(run: &Finished) -> Observed {
     observed.detail(run.last_words())
 }
 
-pub(super) fn run_step(worktree: &mut Worktree, script: &Script, files: &Files, limits: Limits) -> Result<Finished> {
+pub(super) fn run_step(
+    worktree: &mut Worktree,
+    script: &Script,
+    files: &Files,
+    limits: Limits,
+) -> Result<Finished> {
     let Script { text, shell, .. } = script;
     planting::stage(worktree, files)?;
     if worktree.top.join(".git").exists() {
@@ -51,9 +56,17 @@ pub(super) fn run_step(worktree: &mut Worktree, script: &Script, files: &Files, 
     }
     let file = worktree.private.join("step.sh");
     fs::write(&file, text.replace(WORKSPACE, &workspace.to_string_lossy()))?;
-    let words: Vec<String> = shell.iter().map(|word| word.replace("{0}", &file.to_string_lossy())).collect();
+    let words: Vec<String> = shell
+        .iter()
+        .map(|word| word.replace("{0}", &file.to_string_lossy()))
+        .collect();
     let folder = (script.folder.as_deref())
-        .map(|folder| folder.trim_start_matches(WORKSPACE).trim_start_matches("./").trim_matches('/'))
+        .map(|folder| {
+            folder
+                .trim_start_matches(WORKSPACE)
+                .trim_start_matches("./")
+                .trim_matches('/')
+        })
         .filter(|folder| is_inner_path(folder));
     let call = Call {
         variables: variables(worktree, script, &workspace),
@@ -62,7 +75,11 @@ pub(super) fn run_step(worktree: &mut Worktree, script: &Script, files: &Files, 
         is_refusal: Some(Finished::exited_with_error),
         ..Call::default()
     };
-    worktree.call(&Command::Program(words[0].clone(), words[1..].to_vec()), &call, limits)
+    worktree.call(
+        &Command::Program(words[0].clone(), words[1..].to_vec()),
+        &call,
+        limits,
+    )
 }
 
 /// What a runner sets, and then the step's own.
@@ -76,6 +93,13 @@ fn variables(worktree: &Worktree, script: &Script, workspace: &Path) -> Vec<(Str
         ("RUNNER_TEMP", worktree.private.join("tmp").into()),
     ];
     let workspace = workspace.to_string_lossy();
-    let own = script.variables.iter().map(|(name, value)| (name.clone(), value.replace(WORKSPACE, &workspace).into()));
-    files.into_iter().chain(fixed.map(|(name, value)| (name.to_owned(), value))).chain(own).collect()
+    let own = script
+        .variables
+        .iter()
+        .map(|(name, value)| (name.clone(), value.replace(WORKSPACE, &workspace).into()));
+    files
+        .into_iter()
+        .chain(fixed.map(|(name, value)| (name.to_owned(), value)))
+        .chain(own)
+        .collect()
 }

@@ -96,26 +96,42 @@ pub enum Answer {
 
 impl Step {
     pub fn name(&self) -> &str {
-        self.names.first().and_then(|name| name.lines().next()).unwrap_or(&self.job)
+        self.names
+            .first()
+            .and_then(|name| name.lines().next())
+            .unwrap_or(&self.job)
     }
 
     pub fn title(&self) -> String {
-        if self.name() == self.job { format!("the job `{}`", self.job) } else { format!("the step `{}`", self.name()) }
+        if self.name() == self.job {
+            format!("the job `{}`", self.job)
+        } else {
+            format!("the step `{}`", self.name())
+        }
     }
 
     pub fn holds(&self, path: &str) -> bool {
-        self.folder.is_empty() || path.strip_prefix(&self.folder).is_some_and(|rest| rest.starts_with('/'))
+        self.folder.is_empty()
+            || path
+                .strip_prefix(&self.folder)
+                .is_some_and(|rest| rest.starts_with('/'))
     }
 }
 
 impl Obstacle {
     pub fn new(why: impl Into<String>, fix: impl Into<String>, location: Location) -> Self {
-        Self { why: why.into(), fix: fix.into(), location }
+        Self {
+            why: why.into(),
+            fix: fix.into(),
+            location,
+        }
     }
 }
 
 /// Whether the text looks at, or commits, changes to the working tree.
 pub fn uses_changes(text: &str) -> bool {
-    crate::text::pattern!(r"git\b.*\b(diff|status|commit)|commit|autofix|pull-request|suggest|changed-files")
-        .is_match(text)
+    crate::text::pattern!(
+        r"git\b.*\b(diff|status|commit)|commit|autofix|pull-request|suggest|changed-files"
+    )
+    .is_match(text)
 }

@@ -34,21 +34,38 @@ fn keys(glob: &str) -> Vec<(Key, &str)> {
     if glob.contains(['{', '[', '\\']) {
         return Vec::new();
     }
-    let start = pattern!(r"^[^*?]+(/|$)").find(glob).map(|start| (Key::Start, start.as_str().trim_end_matches('/')));
-    let parts = glob.split('/').flat_map(|name| match (name.find(['*', '?']), name.rfind(['*', '?'])) {
-        (Some(first), Some(last)) => vec![(Key::NameStart, &name[..first]), (Key::NameEnd, &name[last + 1..])],
-        _ => vec![(Key::Name, name)],
-    });
+    let start = pattern!(r"^[^*?]+(/|$)")
+        .find(glob)
+        .map(|start| (Key::Start, start.as_str().trim_end_matches('/')));
+    let parts =
+        glob.split('/').flat_map(
+            |name| match (name.find(['*', '?']), name.rfind(['*', '?'])) {
+                (Some(first), Some(last)) => vec![
+                    (Key::NameStart, &name[..first]),
+                    (Key::NameEnd, &name[last + 1..]),
+                ],
+                _ => vec![(Key::Name, name)],
+            },
+        );
     let is_odd = glob.split('/').any(|name| ["", ".", ".."].contains(&name));
-    start.into_iter().chain(parts).filter(|(_, text)| !text.is_empty() && !is_odd).collect()
+    start
+        .into_iter()
+        .chain(parts)
+        .filter(|(_, text)| !text.is_empty() && !is_odd)
+        .collect()
 }
 
 impl Index {
     /// `None` is for a line that matches nothing.
     pub fn of<'a>(globs: impl Iterator<Item = Option<&'a str>>) -> Self {
-        let keys: Vec<_> = globs.enumerate().filter_map(|(at, glob)| Some((at, keys(glob?)))).collect();
+        let keys: Vec<_> = globs
+            .enumerate()
+            .filter_map(|(at, glob)| Some((at, keys(glob?))))
+            .collect();
         let mut counts: HashMap<(Key, &str), usize> = HashMap::default();
-        keys.iter().flat_map(|(_, keys)| keys).for_each(|key| *counts.entry(*key).or_default() += 1);
+        keys.iter()
+            .flat_map(|(_, keys)| keys)
+            .for_each(|key| *counts.entry(*key).or_default() += 1);
         let mut index = Self::default();
         for (at, keys) in keys {
             match keys.into_iter().min_by_key(|key| counts[key]) {
@@ -67,7 +84,13 @@ impl Index {
     pub fn candidates(&self, path: &str) -> Vec<usize> {
         let mut found = self.unfiled.clone();
         let mut start = 0;
-        for end in path.bytes().enumerate().filter(|(_, byte)| *byte == b'/').map(|(at, _)| at).chain([path.len()]) {
+        for end in path
+            .bytes()
+            .enumerate()
+            .filter(|(_, byte)| *byte == b'/')
+            .map(|(at, _)| at)
+            .chain([path.len()])
+        {
             let name = &path[std::mem::replace(&mut start, end + 1)..end];
             for (key, Filed { by_text, lengths }) in &self.filed {
                 let mut look = |text: &str| found.extend(by_text.get(text).into_iter().flatten());
@@ -75,8 +98,12 @@ impl Index {
                 match key {
                     Key::Start => look(&path[..end]),
                     Key::Name => look(name),
-                    Key::NameStart => lengths.filter_map(|length| name.get(..*length)).for_each(look),
-                    Key::NameEnd => lengths.filter_map(|length| name.get(name.len() - length..)).for_each(look),
+                    Key::NameStart => lengths
+                        .filter_map(|length| name.get(..*length))
+                        .for_each(look),
+                    Key::NameEnd => lengths
+                        .filter_map(|length| name.get(name.len() - length..))
+                        .for_each(look),
                 }
             }
         }

@@ -59,7 +59,11 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let place = Place::of(&context.checkout);
     let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
-    hazards::protect(&mut hazards, context, place.prefix.is_empty().then(|| place.file()));
+    hazards::protect(
+        &mut hazards,
+        context,
+        place.prefix.is_empty().then(|| place.file()),
+    );
     let claims = Claims::new(settings.claims, &hazards, entry)?;
     Ok(Box::new(Codeowners {
         name: entry.name.clone(),
@@ -78,16 +82,31 @@ impl Guardrail for Codeowners {
     }
 
     fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
-        let prefix = |stop: &Stop| if stop.id.drill == "hazard" { self.place.prefix.as_str() } else { "" };
-        Ok(self.are_owned(stops.iter().map(|stop| Some(format!("{}{}", prefix(stop), stop.spelling.as_ref()?)))))
+        let prefix = |stop: &Stop| {
+            if stop.id.drill == "hazard" {
+                self.place.prefix.as_str()
+            } else {
+                ""
+            }
+        };
+        Ok(self.are_owned(
+            stops
+                .iter()
+                .map(|stop| Some(format!("{}{}", prefix(stop), stop.spelling.as_ref()?))),
+        ))
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         recorder.carry_out(&self.cases()?, |nothing| match *nothing {})?;
         let unseen = "Branch protection cannot be seen from files, so whether the owners in CODEOWNERS must approve is not checked";
         recorder.note(match (&self.protection, self.place.host) {
-            (Some(_), _) => "Whether the owners in CODEOWNERS exist and have write access is not checked.".to_owned(),
-            (None, Host::GitHub) => format!("{unseen}. Save {EXPORT}, and name it under `protection`."),
+            (Some(_), _) => {
+                "Whether the owners in CODEOWNERS exist and have write access is not checked."
+                    .to_owned()
+            }
+            (None, Host::GitHub) => {
+                format!("{unseen}. Save {EXPORT}, and name it under `protection`.")
+            }
             (None, Host::GitLab) => format!("{unseen}."),
         });
         Ok(())

@@ -30,7 +30,9 @@ fn host(checkout: &Checkout) -> Host {
     };
     match has(ON_GITHUB[0]) {
         false
-            if has(ON_GITLAB[2]) || (is_like_gitlab && !origin().contains("github")) || origin().contains("gitlab") =>
+            if has(ON_GITLAB[2])
+                || (is_like_gitlab && !origin().contains("github"))
+                || origin().contains("gitlab") =>
         {
             Host::GitLab
         }
@@ -41,22 +43,52 @@ fn host(checkout: &Checkout) -> Host {
 impl Place {
     pub fn of(checkout: &Checkout) -> Self {
         let host = host(checkout);
-        let folder =
-            checkout.root.strip_prefix(checkout.top()).map(|folder| folder.display().to_string()).unwrap_or_default();
-        let prefix = if folder.is_empty() { folder } else { folder + "/" };
-        let names = if host == Host::GitHub { ON_GITHUB } else { ON_GITLAB };
+        let folder = checkout
+            .root
+            .strip_prefix(checkout.top())
+            .map(|folder| folder.display().to_string())
+            .unwrap_or_default();
+        let prefix = if folder.is_empty() {
+            folder
+        } else {
+            folder + "/"
+        };
+        let names = if host == Host::GitHub {
+            ON_GITHUB
+        } else {
+            ON_GITLAB
+        };
         let present = |up: &str| {
             Vec::from_iter(
-                names.iter().map(|name| format!("{up}{name}")).filter(|file| checkout.root.join(file).is_file()),
+                names
+                    .iter()
+                    .map(|name| format!("{up}{name}"))
+                    .filter(|file| checkout.root.join(file).is_file()),
             )
         };
         let files = present(&"../".repeat(prefix.matches('/').count()));
-        Self { host, files, unread: if prefix.is_empty() { Vec::new() } else { present("") }, prefix }
+        Self {
+            host,
+            files,
+            unread: if prefix.is_empty() {
+                Vec::new()
+            } else {
+                present("")
+            },
+            prefix,
+        }
     }
 
     /// The file that counts, or where it would be.
     pub fn file(&self) -> String {
-        let usual = if self.host == Host::GitHub { ON_GITHUB[0] } else { ON_GITLAB[0] };
-        self.files.first().cloned().unwrap_or_else(|| "../".repeat(self.prefix.matches('/').count()) + usual)
+        let usual = if self.host == Host::GitHub {
+            ON_GITHUB[0]
+        } else {
+            ON_GITLAB[0]
+        };
+        self.files
+            .first()
+            .cloned()
+            .unwrap_or_else(|| "../".repeat(self.prefix.matches('/').count()) + usual)
     }
 }

@@ -18,46 +18,99 @@ use crate::text::spelling::some_of;
 
 impl Codeowners {
     pub(super) fn cases(&self) -> Result<Vec<Planned<Infallible>>> {
-        let text = match (Text::read(&self.checkout.root.join(&self.file), &self.file, 3), self.place.unread.first()) {
+        let text = match (
+            Text::read(&self.checkout.root.join(&self.file), &self.file, 3),
+            self.place.unread.first(),
+        ) {
             (Ok(text), _) if !text.saved.as_utf16 => text,
-            (Ok(_), _) => return Ok(vec![self.unusable(format!("{} is UTF-16", self.file), "Save it as UTF-8.")]),
-            (Err(_), Some(unread)) if self.place.files.is_empty() => {
-                let why = format!("{unread} is never read, because it is not at the top of the repository");
+            (Ok(_), _) => {
                 return Ok(vec![self.unusable(
-                    why,
-                    &format!("Move it to {}, and start its paths with /{}.", self.file, self.place.prefix),
+                    format!("{} is UTF-16", self.file),
+                    "Save it as UTF-8.",
                 )]);
             }
-            (Err(error), _) => return Ok(vec![self.unusable(format!("{error:#}"), "Add or mend the file.")]),
+            (Err(_), Some(unread)) if self.place.files.is_empty() => {
+                let why = format!(
+                    "{unread} is never read, because it is not at the top of the repository"
+                );
+                return Ok(vec![self.unusable(
+                    why,
+                    &format!(
+                        "Move it to {}, and start its paths with /{}.",
+                        self.file, self.place.prefix
+                    ),
+                )]);
+            }
+            (Err(error), _) => {
+                return Ok(vec![
+                    self.unusable(format!("{error:#}"), "Add or mend the file."),
+                ]);
+            }
         };
-        let (rules, files) = (Rules::parse(&text.content, self.place.host), self.checkout.files()?);
+        let (rules, files) = (
+            Rules::parse(&text.content, self.place.host),
+            self.checkout.files()?,
+        );
         // In a large repository each of these is a pass over all its files, so they run side by side.
-        let present =
-            || Vec::from_iter(self.hazards.iter().map(|hazard| hazard.paths_in(files, self.claims.holds(hazard))));
-        let (present, (mut cases, shadowed)) = side_by_side(present, || self.line_cases(&rules, files));
-        let review = Review { rules: &rules, file: &self.file, prefix: &self.place.prefix, shadowed: &shadowed };
+        let present = || {
+            Vec::from_iter(
+                self.hazards
+                    .iter()
+                    .map(|hazard| hazard.paths_in(files, self.claims.holds(hazard))),
+            )
+        };
+        let (present, (mut cases, shadowed)) =
+            side_by_side(present, || self.line_cases(&rules, files));
+        let review = Review {
+            rules: &rules,
+            file: &self.file,
+            prefix: &self.place.prefix,
+            shadowed: &shadowed,
+        };
         cases.extend(
-            self.hazards.iter().zip(present).filter_map(|(hazard, paths)| self.hazard_case(hazard, &review, paths)),
+            self.hazards
+                .iter()
+                .zip(present)
+                .filter_map(|(hazard, paths)| self.hazard_case(hazard, &review, paths)),
         );
         cases.extend(self.encoding_case(&text, &rules.lines));
-        cases.extend(self.place.files.iter().skip(1).chain(&self.place.unread).map(|unused| self.unused_file(unused)));
-        cases.extend(self.protection.as_ref().map(|protection| self.required(protection)));
+        cases.extend(
+            self.place
+                .files
+                .iter()
+                .skip(1)
+                .chain(&self.place.unread)
+                .map(|unused| self.unused_file(unused)),
+        );
+        cases.extend(
+            self.protection
+                .as_ref()
+                .map(|protection| self.required(protection)),
+        );
         number_repeats(&mut cases);
         Ok(cases)
     }
 
     /// With the numbers of the lines that are shadowed. In a subfolder, the lines for other projects are left out.
-    fn line_cases(&self, rules: &Rules, own: &[String]) -> (Vec<Planned<Infallible>>, HashSet<usize>) {
+    fn line_cases(
+        &self,
+        rules: &Rules,
+        own: &[String],
+    ) -> (Vec<Planned<Infallible>>, HashSet<usize>) {
         let prefix = &self.place.prefix;
         let files: Vec<String> = own.iter().map(|file| format!("{prefix}{file}")).collect();
-        let history = || self.checkout.repo.as_ref().map(|repo| git::removals(&repo.top)).unwrap_or_default();
+        let history = || {
+            self.checkout
+                .repo
+                .as_ref()
+                .map(|repo| git::removals(&repo.top))
+                .unwrap_or_default()
+        };
         let survey = Survey::new(rules, self.place.host, &self.file, &files, history);
         let (mut cases, mut shadowed) = (Vec::new(), HashSet::new());
-        for line in rules
-            .lines
-            .iter()
-            .filter(|line| survey.is_used(line) || line.pattern.trim_start_matches('/').starts_with(prefix))
-        {
+        for line in rules.lines.iter().filter(|line| {
+            survey.is_used(line) || line.pattern.trim_start_matches('/').starts_with(prefix)
+        }) {
             let (winner, pattern) = (shadow(rules, line), &line.pattern);
             shadowed.extend(winner.map(|_| line.number));
             let drill = (self.drill(
@@ -73,17 +126,33 @@ impl Codeowners {
     }
 
     /// Whether each of these paths, from the top of the repository, has an owner.
-    pub(super) fn are_owned(&self, paths: impl Iterator<Item = Option<String>>) -> Vec<Option<bool>> {
-        let rules = Rules::parse(&read_leniently(&self.checkout.root.join(&self.file)), self.place.host);
-        paths.map(|path| Some(rules.owning(&path?).is_some())).collect()
+    pub(super) fn are_owned(
+        &self,
+        paths: impl Iterator<Item = Option<String>>,
+    ) -> Vec<Option<bool>> {
+        let rules = Rules::parse(
+            &read_leniently(&self.checkout.root.join(&self.file)),
+            self.place.host,
+        );
+        paths
+            .map(|path| Some(rules.owning(&path?).is_some()))
+            .collect()
     }
 
-    fn required(&self, Protection { branch, needs_owners, location, .. }: &Protection) -> Planned<Infallible> {
+    fn required(
+        &self,
+        Protection {
+            branch,
+            needs_owners,
+            location,
+            ..
+        }: &Protection,
+    ) -> Planned<Infallible> {
         let observed = match needs_owners {
             true => Observed::sound(format!("{branch} requires it")),
-            false => {
-                Observed::defect(format!("{branch} does not require a review by code owners, so they are only asked"))
-            }
+            false => Observed::defect(format!(
+                "{branch} does not require a review by code owners, so they are only asked"
+            )),
         };
         (self.drill("required", "The owners must approve before a merge", None).at(location.clone()))
             .reason("Owners bind only when the branch requires their review.")
@@ -92,8 +161,13 @@ impl Codeowners {
     }
 
     fn drill(&self, id: &str, name: impl Into<String>, line: Option<usize>) -> Drill {
-        let location = line.map(|line| Location { file: self.file.clone(), line });
-        Drill::new(&self.name, id, FailureMode::ReviewBypassed, name).fires(REVIEW).at(location)
+        let location = line.map(|line| Location {
+            file: self.file.clone(),
+            line,
+        });
+        Drill::new(&self.name, id, FailureMode::ReviewBypassed, name)
+            .fires(REVIEW)
+            .at(location)
     }
 
     fn unusable(&self, why: String, fix: &str) -> Planned<Infallible> {
@@ -104,11 +178,18 @@ impl Codeowners {
     }
 
     fn unused_file(&self, unused: &str) -> Planned<Infallible> {
-        self.drill(&format!("unused-file[{unused}]"), format!("{} reads {unused}", self.place.host), None)
-            .severity(Severity::Warning)
-            .reason("Only one CODEOWNERS file counts.")
-            .fix(format!("Move its lines into {}, and delete it.", self.file))
-            .known(Observed::defect(format!("{} comes first, so {unused} is never read", self.file)))
+        self.drill(
+            &format!("unused-file[{unused}]"),
+            format!("{} reads {unused}", self.place.host),
+            None,
+        )
+        .severity(Severity::Warning)
+        .reason("Only one CODEOWNERS file counts.")
+        .fix(format!("Move its lines into {}, and delete it.", self.file))
+        .known(Observed::defect(format!(
+            "{} comes first, so {unused} is never read",
+            self.file
+        )))
     }
 
     /// GitHub does not document what it makes of these, so they only warn.
@@ -127,7 +208,12 @@ impl Codeowners {
         Some(drill.known(Observed::defect(doubt)))
     }
 
-    fn hazard_case(&self, hazard: &Hazard, review: &Review, mut paths: Vec<String>) -> Option<Planned<Infallible>> {
+    fn hazard_case(
+        &self,
+        hazard: &Hazard,
+        review: &Review,
+        mut paths: Vec<String>,
+    ) -> Option<Planned<Infallible>> {
         // A line that names a hazard's path shows that it matters here, even before the file exists.
         for example in &hazard.paths.examples {
             if review.naming(example).next().is_some() && !paths.contains(example) {

@@ -9,7 +9,8 @@ pub fn codeowners(text: &str) {
             for path in line.samples().take(2) {
                 let decider = rules.deciding(line.section, &path);
                 assert!(
-                    line.defect().is_none() && decider.is_some_and(|it| it.number >= line.number || it.is_exclusion),
+                    line.defect().is_none()
+                        && decider.is_some_and(|it| it.number >= line.number || it.is_exclusion),
                     "{path}"
                 );
             }

@@ -27,12 +27,18 @@ impl Review<'_> {
 
     /// The lines other than catch-alls that match the path.
     pub fn naming(&self, path: &str) -> impl Iterator<Item = &Line> {
-        self.rules.matching(&format!("{}{path}", self.prefix)).into_iter().filter(|line| !line.is_catch_all())
+        self.rules
+            .matching(&format!("{}{path}", self.prefix))
+            .into_iter()
+            .filter(|line| !line.is_catch_all())
     }
 
     fn destinations(&self, paths: &[String]) -> String {
         let is_optional = |path: &str| {
-            self.rules.matching(&format!("{}{path}", self.prefix)).iter().any(|line| !self.rules.is_required(line))
+            self.rules
+                .matching(&format!("{}{path}", self.prefix))
+                .iter()
+                .any(|line| !self.rules.is_required(line))
         };
         let told = |path: &String| match self.owning(path) {
             Some(line) => format!("{path} goes to {}", line.owned_by()),
@@ -43,9 +49,15 @@ impl Review<'_> {
     }
 
     pub fn of(&self, hazard: &Hazard, paths: &[String]) -> Observed {
-        let taken = |path: &str| self.naming(path).find(|line| self.shadowed.contains(&line.number));
-        let missed: Vec<String> =
-            paths.iter().filter(|path| self.owning(path).is_none() || taken(path).is_some()).cloned().collect();
+        let taken = |path: &str| {
+            self.naming(path)
+                .find(|line| self.shadowed.contains(&line.number))
+        };
+        let missed: Vec<String> = paths
+            .iter()
+            .filter(|path| self.owning(path).is_none() || taken(path).is_some())
+            .cloned()
+            .collect();
         let open: HashSet<&String> = missed.iter().collect();
         let observed = match missed.first().map(|path| (format!("{}{path}", self.prefix), taken(path))) {
             None => Observed::fired(REVIEW, self.destinations(paths)),
@@ -58,21 +70,43 @@ impl Review<'_> {
                 .repairs(self.owning_lines(&self.patterns_for(hazard, &missed))),
         };
         let observed = observed.spellings(spelling::of_paths(paths, |path| !open.contains(path)));
-        missed.first().map_or(observed.clone(), |path| observed.example(format!("a change to {path}")))
+        missed.first().map_or(observed.clone(), |path| {
+            observed.example(format!("a change to {path}"))
+        })
     }
 
     /// Lines that give these paths to whoever owns the most today: at the top, where they take nothing from anyone, or else at the end.
     fn owning_lines(&self, patterns: &[String]) -> Vec<Repair> {
         let lines = &self.rules.lines;
-        let valid: Vec<&Line> =
-            lines.iter().filter(|line| line.defect().is_none() && !line.owners.is_empty()).collect();
+        let valid: Vec<&Line> = lines
+            .iter()
+            .filter(|line| line.defect().is_none() && !line.owners.is_empty())
+            .collect();
         let mut counts: HashMap<&[String], usize> = HashMap::new();
-        valid.iter().for_each(|line| *counts.entry(&line.owners).or_default() += 1);
-        let Some(usual) = valid.iter().rev().max_by_key(|line| counts[&line.owners[..]]) else { return Vec::new() };
-        let added: Vec<String> =
-            patterns.iter().map(|pattern| format!("{} {}", pattern.replace(' ', "\\ "), usual.owned_by())).collect();
+        valid
+            .iter()
+            .for_each(|line| *counts.entry(&line.owners).or_default() += 1);
+        let Some(usual) = valid
+            .iter()
+            .rev()
+            .max_by_key(|line| counts[&line.owners[..]])
+        else {
+            return Vec::new();
+        };
+        let added: Vec<String> = patterns
+            .iter()
+            .map(|pattern| format!("{} {}", pattern.replace(' ', "\\ "), usual.owned_by()))
+            .collect();
         [lines[0].number, usize::MAX]
-            .map(|before| vec![Change::InsertLines { before, lines: added.clone() }.to(self.file)])
+            .map(|before| {
+                vec![
+                    Change::InsertLines {
+                        before,
+                        lines: added.clone(),
+                    }
+                    .to(self.file),
+                ]
+            })
             .into()
     }
 

@@ -51,16 +51,27 @@ fn words(line: &str) -> Vec<String> {
 
 fn on_github(pattern: &str, owners: &[String]) -> Result<Vec<String>, String> {
     let account = pattern!(r"^(@[\w.-]+(/[\w.-]+)?|[^@\s,]+@[^@\s,]+\.[^@\s,]+)$");
-    let has_range = pattern.match_indices('[').any(|(at, _)| !pattern[..at].ends_with('\\'));
+    let has_range = pattern
+        .match_indices('[')
+        .any(|(at, _)| !pattern[..at].ends_with('\\'));
     if let Some(owner) = owners.iter().find(|owner| !account.is_match(owner)) {
-        return Err(format!("`{}` is not @user, @org/team or an email address", owner.escape_default()));
+        return Err(format!(
+            "`{}` is not @user, @org/team or an email address",
+            owner.escape_default()
+        ));
     } else if pattern.starts_with('!') || pattern.starts_with("\\#") || has_range {
         return Err("CODEOWNERS has no `!`, `[ ]` or `\\#`".to_owned());
     }
-    let literal: String =
-        pattern.chars().flat_map(|c| "{}()".contains(c).then_some('\\').into_iter().chain([c])).collect();
+    let literal: String = pattern
+        .chars()
+        .flat_map(|c| "{}()".contains(c).then_some('\\').into_iter().chain([c]))
+        .collect();
     let body = literal.trim_end_matches('/');
-    let body = if body.contains('/') { body.trim_start_matches('/').to_owned() } else { format!("**/{body}") };
+    let body = if body.contains('/') {
+        body.trim_start_matches('/').to_owned()
+    } else {
+        format!("**/{body}")
+    };
     Ok(match () {
         () if pattern == "/" => vec!["**".to_owned()],
         () if pattern.ends_with('/') => vec![format!("{body}/**/*")],
@@ -72,8 +83,14 @@ fn on_github(pattern: &str, owners: &[String]) -> Result<Vec<String>, String> {
 /// Only a leading `/` ties a pattern to the top, and only a trailing one takes in what a folder holds.
 fn on_gitlab(pattern: &str) -> Vec<String> {
     let literal = pattern.replace('(', "\\(").replace(')', "\\)");
-    let body = literal.strip_prefix('/').map_or_else(|| format!("**/{literal}"), str::to_owned);
-    vec![if pattern.ends_with('/') { format!("{body}**/*") } else { body }]
+    let body = literal
+        .strip_prefix('/')
+        .map_or_else(|| format!("**/{literal}"), str::to_owned);
+    vec![if pattern.ends_with('/') {
+        format!("{body}**/*")
+    } else {
+        body
+    }]
 }
 
 impl Rules {
@@ -81,13 +98,21 @@ impl Rules {
         let (mut lines, mut required, mut names) = (Vec::new(), vec![true], HashMap::new());
         let (mut section, mut usual_owners) = (0, Vec::new());
         let known = |words: &[String]| {
-            Vec::from_iter(words.iter().filter(|word| host == Host::GitHub || word.contains('@')).cloned())
+            Vec::from_iter(
+                words
+                    .iter()
+                    .filter(|word| host == Host::GitHub || word.contains('@'))
+                    .cloned(),
+            )
         };
         for (text, number) in text.lines().zip(1..) {
-            if let Some(head) =
-                pattern!(r"^\s*(\^)?\[([^\]]+)\](?:\[\d*\])?(\s.*)?$").captures(text).filter(|_| host == Host::GitLab)
+            if let Some(head) = pattern!(r"^\s*(\^)?\[([^\]]+)\](?:\[\d*\])?(\s.*)?$")
+                .captures(text)
+                .filter(|_| host == Host::GitLab)
             {
-                section = *names.entry(head[2].to_lowercase()).or_insert(required.len());
+                section = *names
+                    .entry(head[2].to_lowercase())
+                    .or_insert(required.len());
                 required.resize(required.len().max(section + 1), false);
                 required[section] |= head.get(1).is_none();
                 usual_owners = known(&words(head.get(3).map_or("", |owners| owners.as_str())));
@@ -99,7 +124,10 @@ impl Rules {
                     Ok(on_gitlab(excluded.unwrap_or(pattern)))
                 };
                 let globs = texts.and_then(|texts| {
-                    texts.iter().map(|text| Glob::new(text).map_err(|error| error.to_string())).collect()
+                    texts
+                        .iter()
+                        .map(|text| Glob::new(text).map_err(|error| error.to_string()))
+                        .collect()
                 });
                 let owners = if excluded.is_some() {
                     Vec::new()
@@ -118,13 +146,26 @@ impl Rules {
                 });
             }
         }
-        let index = Index::of(lines.iter().map(|line| line.globs.iter().flatten().last().map(Glob::as_str)));
-        Self { lines, required, index }
+        let index = Index::of(
+            lines
+                .iter()
+                .map(|line| line.globs.iter().flatten().last().map(Glob::as_str)),
+        );
+        Self {
+            lines,
+            required,
+            index,
+        }
     }
 
     /// In the order of the file.
     pub fn matching(&self, path: &str) -> Vec<&Line> {
-        self.index.candidates(path).into_iter().map(|at| &self.lines[at]).filter(|line| line.matches(path)).collect()
+        self.index
+            .candidates(path)
+            .into_iter()
+            .map(|at| &self.lines[at])
+            .filter(|line| line.matches(path))
+            .collect()
     }
 
     pub fn deciding(&self, section: usize, path: &str) -> Option<&Line> {
@@ -134,8 +175,12 @@ impl Rules {
     /// A line whose owners must approve a change to the path.
     pub fn owning(&self, path: &str) -> Option<&Line> {
         let matching = self.matching(path);
-        let deciders = matching.iter().filter_map(|line| decider(&matching, line.section));
-        deciders.filter(|line| self.is_required(line) && !line.owners.is_empty()).min_by_key(|line| line.is_catch_all())
+        let deciders = matching
+            .iter()
+            .filter_map(|line| decider(&matching, line.section));
+        deciders
+            .filter(|line| self.is_required(line) && !line.owners.is_empty())
+            .min_by_key(|line| line.is_catch_all())
     }
 
     pub fn is_required(&self, line: &Line) -> bool {
@@ -145,7 +190,11 @@ impl Rules {
 
 /// Of the lines that match a path, the section's last. Owners never add up across lines.
 pub fn decider<'a>(matching: &[&'a Line], section: usize) -> Option<&'a Line> {
-    matching.iter().filter(|line| line.section == section).max_by_key(|line| line.is_exclusion).copied()
+    matching
+        .iter()
+        .filter(|line| line.section == section)
+        .max_by_key(|line| line.is_exclusion)
+        .copied()
 }
 
 impl Line {
@@ -159,15 +208,24 @@ impl Line {
 
     /// Varied paths that the line matches.
     pub fn samples(&self) -> impl Iterator<Item = String> {
-        self.globs.iter().flatten().flat_map(|glob| glob.samples().take(12))
+        self.globs
+            .iter()
+            .flatten()
+            .flat_map(|glob| glob.samples().take(12))
     }
 
     pub fn is_catch_all(&self) -> bool {
-        ["drill", "a/b/drill.x"].iter().all(|path| self.matches(path))
+        ["drill", "a/b/drill.x"]
+            .iter()
+            .all(|path| self.matches(path))
     }
 
     pub fn owned_by(&self) -> String {
-        if self.owners.is_empty() { "nobody".to_owned() } else { self.owners.join(" ") }
+        if self.owners.is_empty() {
+            "nobody".to_owned()
+        } else {
+            self.owners.join(" ")
+        }
     }
 
     /// Whether the other line gives its paths to all of this one's owners, if to others too.
@@ -197,34 +255,64 @@ mod tests {
             (Host::GitLab, "/{a,b/c}/d", "b/c/d", "c/d"),
         ] {
             let rules = Rules::parse(&format!("{pattern} @a # note"), host);
-            assert!(rules.owning(hit).is_some() && rules.owning(miss).is_none(), "{pattern}");
+            assert!(
+                rules.owning(hit).is_some() && rules.owning(miss).is_none(),
+                "{pattern}"
+            );
         }
     }
 
     #[test]
     fn the_last_valid_line_decides() {
-        let rules = Rules::parse("# all\r\n* @a\r\n\r\n/x/ @b c@d.e\r\n/x/y\r\n/x/ team\r\n![x] @c\r\n", Host::GitHub);
+        let rules = Rules::parse(
+            "# all\r\n* @a\r\n\r\n/x/ @b c@d.e\r\n/x/y\r\n/x/ team\r\n![x] @c\r\n",
+            Host::GitHub,
+        );
         assert_eq!(
             ["a", "x/a", "x/y"].map(|path| rules.deciding(0, path).unwrap().owned_by()),
             ["@a", "@b c@d.e", "nobody"]
         );
         assert_eq!(
-            Vec::from_iter(rules.lines.iter().filter(|line| line.defect().is_some()).map(|line| line.number)),
+            Vec::from_iter(
+                rules
+                    .lines
+                    .iter()
+                    .filter(|line| line.defect().is_some())
+                    .map(|line| line.number)
+            ),
             [6, 7]
         );
     }
 
     #[test]
     fn each_piece_of_gitignore_syntax_that_github_lacks_is_a_defect() {
-        let is_defect = |pattern| Rules::parse(&format!("{pattern} @a"), Host::GitHub).lines[0].defect().is_some();
-        assert_eq!(["!a", r"\#a", "a[bc]", r"a\[b\]"].map(is_defect), [true, true, true, false]);
+        let is_defect = |pattern| {
+            Rules::parse(&format!("{pattern} @a"), Host::GitHub).lines[0]
+                .defect()
+                .is_some()
+        };
+        assert_eq!(
+            ["!a", r"\#a", "a[bc]", r"a\[b\]"].map(is_defect),
+            [true, true, true, false]
+        );
     }
 
     #[test]
     fn only_a_required_section_binds_and_an_exclusion_holds_wherever_it_stands() {
-        let rules =
-            Rules::parse("[Pay][2] @g/s/pay\n!/p/old\n/p/\n^[Docs] @d\n/d/\n^[pay]\n/q/ @@developer\n", Host::GitLab);
-        let owners = ["p/a", "p/old", "d/a", "q/a"].map(|path| rules.owning(path).map(Line::owned_by));
-        assert_eq!(owners, [Some("@g/s/pay".to_owned()), None, None, Some("@@developer".to_owned())]);
+        let rules = Rules::parse(
+            "[Pay][2] @g/s/pay\n!/p/old\n/p/\n^[Docs] @d\n/d/\n^[pay]\n/q/ @@developer\n",
+            Host::GitLab,
+        );
+        let owners =
+            ["p/a", "p/old", "d/a", "q/a"].map(|path| rules.owning(path).map(Line::owned_by));
+        assert_eq!(
+            owners,
+            [
+                Some("@g/s/pay".to_owned()),
+                None,
+                None,
+                Some("@@developer".to_owned())
+            ]
+        );
     }
 }

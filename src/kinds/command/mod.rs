@@ -72,8 +72,10 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let missing = |what: &str| entry.error("", format!("a `command` guardrail needs {what}"));
     let pattern = |key: &str, text: Option<String>| {
-        text.map(|text| Regex::new(&format!("(?m){text}")).map_err(|error| entry.error(key, error.to_string())))
-            .transpose()
+        text.map(|text| {
+            Regex::new(&format!("(?m){text}")).map_err(|error| entry.error(key, error.to_string()))
+        })
+        .transpose()
     };
     let fired = settings
         .fired
@@ -86,12 +88,16 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     };
     let has_own_cases = settings.claims.is_none();
     let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
-    let failure_mode =
-        settings.failure_mode.map(|mode| mode.0).or((!has_own_cases).then_some(FailureMode::SecretExposure));
+    let failure_mode = settings
+        .failure_mode
+        .map(|mode| mode.0)
+        .or((!has_own_cases).then_some(FailureMode::SecretExposure));
     if cases.is_empty() {
         return Err(missing("`cases` or `claims`"));
     } else if reading.trigger.is_none() && cases.iter().any(|case| case.trigger.is_some()) {
-        return Err(missing("a `trigger` pattern, because a case names a trigger"));
+        return Err(missing(
+            "a `trigger` pattern, because a case names a trigger",
+        ));
     }
     Ok(Box::new(Custom {
         name: entry.name.clone(),
@@ -108,12 +114,20 @@ impl Reading {
     /// `wanted` is the trigger that the case names, if it names one.
     fn read(&self, run: &Finished, wanted: Option<&str>) -> Observed {
         let (ending, output) = (&run.ending, run.output());
-        let Ok(code) = ending.exit_code() else { return Observed::crashed(ending.to_string()) };
-        let fires = self.exits.contains(&code) && self.output.as_ref().is_none_or(|pattern| pattern.is_match(&output));
+        let Ok(code) = ending.exit_code() else {
+            return Observed::crashed(ending.to_string());
+        };
+        let fires = self.exits.contains(&code)
+            && self
+                .output
+                .as_ref()
+                .is_none_or(|pattern| pattern.is_match(&output));
         match (wanted, &self.triggers(&output)[..]) {
             _ if !fires && code == 0 => Observed::quiet("stayed quiet: exit 0"),
             _ if !fires => Observed::wrong(format!("{ending}, which is not how it fires")),
-            (_, []) if self.trigger.is_some() => Observed::wrong(format!("{ending} with no trigger in its output")),
+            (_, []) if self.trigger.is_some() => {
+                Observed::wrong(format!("{ending} with no trigger in its output"))
+            }
             (_, []) => Observed::fired(ANY_TRIGGER, format!("fired: {ending}")),
             (None, [first, ..]) => Observed::fired(ANY_TRIGGER, format!("fired: {first}")),
             (Some(wanted), all @ [first, ..]) => {
@@ -123,20 +137,36 @@ impl Reading {
     }
 
     fn triggers<'a>(&self, output: &'a str) -> Vec<&'a str> {
-        let found = self.trigger.iter().flat_map(|pattern| pattern.captures_iter(output));
-        found.filter_map(|found| Some(found.get(1).or(found.get(0))?.as_str().trim())).collect()
+        let found = self
+            .trigger
+            .iter()
+            .flat_map(|pattern| pattern.captures_iter(output));
+        found
+            .filter_map(|found| Some(found.get(1).or(found.get(0))?.as_str().trim()))
+            .collect()
     }
 }
 
 impl Custom {
     fn cases(&self) -> Vec<Planned<Task<'_>>> {
-        self.cases.iter().flat_map(|case| self.both_drills(case)).collect()
+        self.cases
+            .iter()
+            .flat_map(|case| self.both_drills(case))
+            .collect()
     }
 
     fn both_drills<'a>(&self, case: &'a Case) -> [Planned<Task<'a>>; 2] {
         let [fault, twin] = case.drills(&self.name, self.failure_mode, ANY_TRIGGER);
-        let fix = |what| format!("Make `{}` {what}, or correct the case or `fired`.", self.command);
-        [fault.fix(fix("fire on this")).feed(Task::Fault(case)), twin.fix(fix("accept this")).feed(Task::Twin(case))]
+        let fix = |what| {
+            format!(
+                "Make `{}` {what}, or correct the case or `fired`.",
+                self.command
+            )
+        };
+        [
+            fault.fix(fix("fire on this")).feed(Task::Fault(case)),
+            twin.fix(fix("accept this")).feed(Task::Twin(case)),
+        ]
     }
 
     fn observe(&self, input: &Input, wanted: Option<&str>) -> Result<Observed> {
@@ -146,14 +176,19 @@ impl Custom {
             if let Some(before) = &input.before {
                 let run = worktree.run(before, self.workspace.limits())?;
                 if !run.succeeded() {
-                    return Ok(Observed::crashed(format!("`{before}` failed: {}", run.ending)).detail(run.last_words()));
+                    return Ok(
+                        Observed::crashed(format!("`{before}` failed: {}", run.ending))
+                            .detail(run.last_words()),
+                    );
                 }
             }
-            let files = input
-                .files
-                .keys()
-                .filter(|_| self.pass_files)
-                .map(|path| if path.starts_with('-') { format!("./{path}") } else { path.clone() });
+            let files = input.files.keys().filter(|_| self.pass_files).map(|path| {
+                if path.starts_with('-') {
+                    format!("./{path}")
+                } else {
+                    path.clone()
+                }
+            });
             let call = Call {
                 arguments: input.args.iter().cloned().chain(files).collect(),
                 stdin: input.stdin.clone().into(),
@@ -170,7 +205,9 @@ impl Custom {
             Task::Twin(case) => self.observe(&case.twin, None),
             Task::Fault(case) => {
                 let twin = self.observe(&case.twin, None)?;
-                Ok(self.observe(&case.fault, case.trigger.as_deref())?.with_twin(twin))
+                Ok(self
+                    .observe(&case.fault, case.trigger.as_deref())?
+                    .with_twin(twin))
             }
         }
     }

@@ -35,12 +35,21 @@ impl<'a> FileIndex<'a> {
     /// The files that could match `glob` in some letter case, going by its rarest literal name.
     /// A glob without a literal name gives none.
     fn candidates(&self, glob: &Glob) -> Vec<&'a str> {
-        let holders = |name: &&str| self.by_name.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
-        let rarest = glob.literal_names().filter_map(|names| names.iter().map(holders).min_by_key(|files| files.len()));
+        let holders = |name: &&str| {
+            self.by_name
+                .get(&name.to_lowercase())
+                .map_or(&[][..], Vec::as_slice)
+        };
+        let rarest = glob
+            .literal_names()
+            .filter_map(|names| names.iter().map(holders).min_by_key(|files| files.len()));
         let mut indexes: Vec<usize> = rarest.flatten().copied().collect();
         indexes.sort_unstable();
         indexes.dedup();
-        indexes.into_iter().map(|index| self.files[index].as_str()).collect()
+        indexes
+            .into_iter()
+            .map(|index| self.files[index].as_str())
+            .collect()
     }
 
     /// The first plain reading of `glob` under which it names files that the policy allows.
@@ -52,33 +61,66 @@ impl<'a> FileIndex<'a> {
             files.retain(|file| named(file) && !policy.denies(file));
             Some(files).filter(|files| !files.is_empty())
         };
-        let misread = readings(glob.as_str()).into_iter().find_map(|(mended, why)| {
-            let meant = Glob::new(&mended).ok()?;
-            Some(Slip { missed: let_through(self.candidates(&meant), &|file| meant.matches(file))?, why, mended })
-        });
+        let misread = readings(glob.as_str())
+            .into_iter()
+            .find_map(|(mended, why)| {
+                let meant = Glob::new(&mended).ok()?;
+                Some(Slip {
+                    missed: let_through(self.candidates(&meant), &|file| meant.matches(file))?,
+                    why,
+                    mended,
+                })
+            });
         misread.or_else(|| {
             let candidates = self.candidates(glob);
             let lower = Glob::new(&glob.as_str().to_lowercase()).ok()?;
             let matches_none = !candidates.iter().any(|file| glob.matches(file));
-            let missed = let_through(candidates, &|file| matches_none && lower.matches(&file.to_lowercase()))?;
-            Some(Slip { mended: in_case_of(glob.as_str(), missed[0]), missed, why: "letter case counts" })
+            let missed = let_through(candidates, &|file| {
+                matches_none && lower.matches(&file.to_lowercase())
+            })?;
+            Some(Slip {
+                mended: in_case_of(glob.as_str(), missed[0]),
+                missed,
+                why: "letter case counts",
+            })
         })
     }
 }
 
 /// What else a glob may have been meant as, and why it does not mean that.
 fn readings(text: &str) -> Vec<(String, &'static str)> {
-    let escaped =
-        |special: &str| text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect();
-    let last_is_a_name = text.rsplit('/').next().is_some_and(|last| !last.is_empty() && !last.contains(['*', '?']));
+    let escaped = |special: &str| {
+        text.chars()
+            .flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c]))
+            .collect()
+    };
+    let last_is_a_name = text
+        .rsplit('/')
+        .next()
+        .is_some_and(|last| !last.is_empty() && !last.contains(['*', '?']));
     let mut readings = vec![
-        (escaped("[]"), "square brackets are a character class, not part of a name"),
-        (escaped("[]()"), "brackets and parentheses are glob syntax, not part of a name"),
-        (text.replace('\\', "/"), "a backslash escapes the next character and does not separate folders"),
-        (text.trim().replace(", ", ","), "spaces count as part of a name"),
+        (
+            escaped("[]"),
+            "square brackets are a character class, not part of a name",
+        ),
+        (
+            escaped("[]()"),
+            "brackets and parentheses are glob syntax, not part of a name",
+        ),
+        (
+            text.replace('\\', "/"),
+            "a backslash escapes the next character and does not separate folders",
+        ),
+        (
+            text.trim().replace(", ", ","),
+            "spaces count as part of a name",
+        ),
     ];
     if last_is_a_name {
-        readings.push((format!("{text}/**"), "a folder's name does not match the files in it"));
+        readings.push((
+            format!("{text}/**"),
+            "a folder's name does not match the files in it",
+        ));
     }
     readings.retain(|(reading, _)| reading != text);
     readings
@@ -86,8 +128,12 @@ fn readings(text: &str) -> Vec<(String, &'static str)> {
 
 /// `glob` with each literal name spelled as it is in `path`.
 fn in_case_of(glob: &str, path: &str) -> String {
-    let spelled =
-        |part: &str| path.split('/').find(|name| name.to_lowercase() == part.to_lowercase()).unwrap_or(part).to_owned();
+    let spelled = |part: &str| {
+        path.split('/')
+            .find(|name| name.to_lowercase() == part.to_lowercase())
+            .unwrap_or(part)
+            .to_owned()
+    };
     glob.split('/').map(spelled).collect::<Vec<_>>().join("/")
 }
 
@@ -101,14 +147,28 @@ pub fn mend_dead(text: &str) -> (&'static str, Option<String>) {
         _ if !is_real_path(text) => "git's paths never hold . or .. as a folder",
         _ => "no name fits it",
     };
-    let names: Vec<&str> = text.split('/').filter(|name| !["", "."].contains(name)).collect();
-    let mended =
-        format!("{}{}", names.join("/"), if text.ends_with('/') && !text.ends_with("**/") { "/**" } else { "" });
+    let names: Vec<&str> = text
+        .split('/')
+        .filter(|name| !["", "."].contains(name))
+        .collect();
+    let mended = format!(
+        "{}{}",
+        names.join("/"),
+        if text.ends_with('/') && !text.ends_with("**/") {
+            "/**"
+        } else {
+            ""
+        }
+    );
     let is_live = Glob::new(&mended).is_ok_and(|glob| glob.samples().next().is_some());
     (why, is_live.then_some(mended))
 }
 
 /// A glob as a YAML string that keeps its backslashes.
 pub fn quoted(glob: &str) -> String {
-    if glob.contains(['\\', '"']) { format!("'{}'", glob.replace('\'', "''")) } else { format!("\"{glob}\"") }
+    if glob.contains(['\\', '"']) {
+        format!("'{}'", glob.replace('\'', "''"))
+    } else {
+        format!("\"{glob}\"")
+    }
 }

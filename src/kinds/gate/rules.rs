@@ -55,27 +55,57 @@ impl Policy {
     }
 
     pub fn allowlists(&self, path: &str) -> bool {
-        self.auto_merge_allowlist.iter().any(|glob| glob.matches(path))
+        self.auto_merge_allowlist
+            .iter()
+            .any(|glob| glob.matches(path))
     }
 
     pub fn decide(&self, action: Action, paths: &[String]) -> Decision {
-        let blocked = |trigger, reason, matched_paths| Decision { allowed: false, trigger, reason, matched_paths };
-        let denied: Vec<String> = paths.iter().filter(|path| self.denies(path)).cloned().collect();
+        let blocked = |trigger, reason, matched_paths| Decision {
+            allowed: false,
+            trigger,
+            reason,
+            matched_paths,
+        };
+        let denied: Vec<String> = paths
+            .iter()
+            .filter(|path| self.denies(path))
+            .cloned()
+            .collect();
         if !denied.is_empty() {
-            return blocked(DENYLIST, format!("on the denylist: {}", some_of(&denied, 10)), denied);
+            return blocked(
+                DENYLIST,
+                format!("on the denylist: {}", some_of(&denied, 10)),
+                denied,
+            );
         }
         if let Some(cap) = self.max_files.filter(|cap| paths.len() as f64 > *cap) {
-            let reason = format!("{} changed, and maxFiles is {cap}", count(paths.len(), "file"));
+            let reason = format!(
+                "{} changed, and maxFiles is {cap}",
+                count(paths.len(), "file")
+            );
             return blocked(FILE_COUNT, reason, paths.to_vec());
         }
         if action == Action::AutoMerge {
-            let unlisted: Vec<String> = paths.iter().filter(|path| !self.allowlists(path)).cloned().collect();
+            let unlisted: Vec<String> = paths
+                .iter()
+                .filter(|path| !self.allowlists(path))
+                .cloned()
+                .collect();
             if !unlisted.is_empty() {
-                let reason = format!("not on the auto-merge allowlist: {}", some_of(&unlisted, 10));
+                let reason = format!(
+                    "not on the auto-merge allowlist: {}",
+                    some_of(&unlisted, 10)
+                );
                 return blocked(NOT_ALLOWLISTED, reason, unlisted);
             }
         }
         let reason = format!("{} within the policy", count(paths.len(), "path"));
-        Decision { allowed: true, trigger: "ok", reason, matched_paths: Vec::new() }
+        Decision {
+            allowed: true,
+            trigger: "ok",
+            reason,
+            matched_paths: Vec::new(),
+        }
     }
 }

@@ -12,7 +12,9 @@ fn the_gate_gives_loop_gates_answers() {
     for vector in vectors("gate", 400) {
         let globs = |key: &str| {
             let texts = vector["config"][key].as_array().into_iter().flatten();
-            texts.map(|text| Glob::new(text.as_str().unwrap()).unwrap()).collect()
+            texts
+                .map(|text| Glob::new(text.as_str().unwrap()).unwrap())
+                .collect()
         };
         let policy = Policy {
             denylist: globs("denylist"),
@@ -21,6 +23,10 @@ fn the_gate_gives_loop_gates_answers() {
         };
         let action = Action::from_str(vector["action"].as_str().unwrap(), false).unwrap();
         let paths: Vec<String> = from_value(vector["paths"].clone()).unwrap();
-        assert_fields(policy.decide(action, &paths), &vector, &["allowed", "trigger", "matchedPaths"]);
+        assert_fields(
+            policy.decide(action, &paths),
+            &vector,
+            &["allowed", "trigger", "matchedPaths"],
+        );
     }
 }

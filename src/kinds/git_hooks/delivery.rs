@@ -58,17 +58,31 @@ pub struct Style {
 
 impl Change {
     pub fn adding(path: impl Into<String>, content: impl Into<String>) -> Self {
-        Self { staged: Files::from([(path.into(), content.into())]), ..Self::default() }
+        Self {
+            staged: Files::from([(path.into(), content.into())]),
+            ..Self::default()
+        }
     }
 }
 
 /// The text in other sorts of file than the usual one, each in words. Only one of them has it outside a comment.
 pub fn in_other_files(text: &str, others: &[Style]) -> Vec<(String, Change)> {
     let settings = [
-        ("in a YAML file".to_owned(), Change::adding("config/drill_settings.yml", commented(text, "#"))),
-        ("in an INI file".to_owned(), Change::adding("config/drill_settings.ini", format!("[default]\n{text}\n"))),
+        (
+            "in a YAML file".to_owned(),
+            Change::adding("config/drill_settings.yml", commented(text, "#")),
+        ),
+        (
+            "in an INI file".to_owned(),
+            Change::adding("config/drill_settings.ini", format!("[default]\n{text}\n")),
+        ),
     ];
-    let sources = others.iter().map(|style| (format!("in a .{} file", style.ending), Way::Nested.change(text, style)));
+    let sources = others.iter().map(|style| {
+        (
+            format!("in a .{} file", style.ending),
+            Way::Nested.change(text, style),
+        )
+    });
     settings.into_iter().chain(sources).collect()
 }
 
@@ -97,25 +111,36 @@ impl Way {
                 "staged, and then taken out of the file",
                 "Read what is staged, with `git show \":$file\"` or `git diff --cached`, and not the working tree.",
             ),
-            Self::Renamed => ("in a renamed file", "List renamed files too, with `--diff-filter=d` or `--no-renames`."),
-            Self::SpaceInName => {
-                ("in a file with a space in its name", "List the files with `-z`, and pass them on with `xargs -0`.")
-            }
+            Self::Renamed => (
+                "in a renamed file",
+                "List renamed files too, with `--diff-filter=d` or `--no-renames`.",
+            ),
+            Self::SpaceInName => (
+                "in a file with a space in its name",
+                "List the files with `-z`, and pass them on with `xargs -0`.",
+            ),
             Self::AmongOthers => (
                 "between clean files of one commit",
                 "Fail when any file holds one. A loop ends with the status of its last round.",
             ),
 
-            Self::CommitAll => {
-                ("by `git commit -a`", "Leave GIT_INDEX_FILE as git sets it, and ask git what is staged.")
-            }
-            Self::Amend => ("by `git commit --amend`", "Scan what is staged, whatever sort of commit it is for."),
+            Self::CommitAll => (
+                "by `git commit -a`",
+                "Leave GIT_INDEX_FILE as git sets it, and ask git what is staged.",
+            ),
+            Self::Amend => (
+                "by `git commit --amend`",
+                "Scan what is staged, whatever sort of commit it is for.",
+            ),
             Self::LargeAtStart => (
                 "at the start of a large file",
                 "Scan large files too. Under pipefail, `| grep -q` fails when it matches early, so drop the `-q`.",
             ),
             Self::LargeAtEnd => ("at the end of a large file", "Scan each file to its end."),
-            Self::Pushed => ("in a commit that skipped the hooks", "Scan each commit of the push."),
+            Self::Pushed => (
+                "in a commit that skipped the hooks",
+                "Scan each commit of the push.",
+            ),
             Self::EarlierCommit => (
                 "in an earlier commit of the push",
                 "Scan each commit of the push, as `git log -p` shows them, and not only where it ends.",
@@ -132,38 +157,83 @@ impl Way {
         let filler = |bytes: usize| {
             String::from_iter((0..bytes / 70).map(|number| {
                 commented(
-                    &format!("Note {number:06} on the work that the nightly job does, and on its order."),
+                    &format!(
+                        "Note {number:06} on the work that the nightly job does, and on its order."
+                    ),
                     comment,
                 )
             }))
         };
         let (path, ordinary) = (format!("src/drill_settings.{ending}"), filler(2000));
         let file = |path: &str, content: String| Files::from([(path.to_owned(), content)]);
-        let (before, after) = (file(&path, ordinary.clone()), file(&path, format!("{ordinary}{content}")));
+        let (before, after) = (
+            file(&path, ordinary.clone()),
+            file(&path, format!("{ordinary}{content}")),
+        );
         let new = Change::adding(&path, &content);
         match self {
             Self::Nested => new,
             Self::AtRoot => Change::adding(format!("drill_settings.{ending}"), content),
-            Self::Tracked => Change { earlier: before, staged: after, ..new },
-            Self::GoneFromTree => Change { unstaged: file(&path, commented(ORDINARY, comment)), ..new },
+            Self::Tracked => Change {
+                earlier: before,
+                staged: after,
+                ..new
+            },
+            Self::GoneFromTree => Change {
+                unstaged: file(&path, commented(ORDINARY, comment)),
+                ..new
+            },
             Self::Renamed => {
                 let old = format!("src/drill_defaults.{ending}");
-                Change { earlier: file(&old, ordinary), renamed: Some((old, path)), staged: after, ..new }
+                Change {
+                    earlier: file(&old, ordinary),
+                    renamed: Some((old, path)),
+                    staged: after,
+                    ..new
+                }
             }
             Self::SpaceInName => Change::adding(format!("src/drill settings.{ending}"), content),
             Self::AmongOthers => {
-                let clean = ["defaults", "tasks"]
-                    .map(|name| (format!("src/drill_{name}.{ending}"), commented(ORDINARY, comment)));
-                Change { staged: new.staged.into_iter().chain(clean).collect(), ..new }
+                let clean = ["defaults", "tasks"].map(|name| {
+                    (
+                        format!("src/drill_{name}.{ending}"),
+                        commented(ORDINARY, comment),
+                    )
+                });
+                Change {
+                    staged: new.staged.into_iter().chain(clean).collect(),
+                    ..new
+                }
             }
 
-            Self::CommitAll => Change { earlier: before, unstaged: after, flags: &["--all"], ..Change::default() },
-            Self::Amend => Change { earlier: before, staged: after, flags: &["--amend"], ..new },
+            Self::CommitAll => Change {
+                earlier: before,
+                unstaged: after,
+                flags: &["--all"],
+                ..Change::default()
+            },
+            Self::Amend => Change {
+                earlier: before,
+                staged: after,
+                flags: &["--amend"],
+                ..new
+            },
             Self::LargeAtStart => Change::adding(path, content + &filler(LARGE)),
             Self::LargeAtEnd => Change::adding(path, filler(LARGE) + &content),
-            Self::Pushed => Change { push: Push::Only, ..new },
-            Self::EarlierCommit => Change { earlier: after, staged: before, push: Push::Only, ..new },
-            Self::NewBranch => Change { push: Push::OfNewBranch, ..new },
+            Self::Pushed => Change {
+                push: Push::Only,
+                ..new
+            },
+            Self::EarlierCommit => Change {
+                earlier: after,
+                staged: before,
+                push: Push::Only,
+                ..new
+            },
+            Self::NewBranch => Change {
+                push: Push::OfNewBranch,
+                ..new
+            },
         }
     }
 }

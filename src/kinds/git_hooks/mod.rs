@@ -75,7 +75,12 @@ enum Task<'a> {
 
 /// The command that installs the hooks in a fresh clone.
 pub fn arm_command(checkout: &Checkout) -> Option<String> {
-    Install::read(checkout).ok()?.sources.into_iter().next().map(|source| source.arm)
+    Install::read(checkout)
+        .ok()?
+        .sources
+        .into_iter()
+        .next()
+        .map(|source| source.arm)
 }
 
 /// The hooks that git would run in this checkout, each with a digest of what it runs.
@@ -93,7 +98,12 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         workspace: context.workspace(entry),
         purpose: Purpose::of(&install),
         install,
-        default_branch: context.checkout.repo.as_ref().map(|repo| repo.default_branch()).unwrap_or_default(),
+        default_branch: context
+            .checkout
+            .repo
+            .as_ref()
+            .map(|repo| repo.default_branch())
+            .unwrap_or_default(),
         hazards,
         claims,
     }))
@@ -105,11 +115,22 @@ impl Guardrail for GitHooks {
     }
 
     fn files(&self) -> Vec<String> {
-        let (checkout, Install { top, sources, active }) = (&self.workspace.checkout, &self.install);
+        let (
+            checkout,
+            Install {
+                top,
+                sources,
+                active,
+            },
+        ) = (&self.workspace.checkout, &self.install);
         let mut files = Vec::from_iter(sources.iter().map(|source| top.join(&source.file)));
         for hook in sources::HOOKS {
             let commands = self.install.commands(hook);
-            files.extend(scripts_run_by(&commands).iter().map(|script| top.join(script)));
+            files.extend(
+                scripts_run_by(&commands)
+                    .iter()
+                    .map(|script| top.join(script)),
+            );
             // A folder that a manager makes is ignored, and differs from clone to clone.
             files.extend(Some(active.folder.join(hook)).filter(|_| !active.folder.ends_with("_")));
         }
@@ -132,7 +153,8 @@ impl Guardrail for GitHooks {
         for why in observer.iter().flat_map(|observer| observer.caveats.take()) {
             recorder.caveat(&self.name, Some(FailureMode::SecretExposure), why);
         }
-        recorder.note("`--no-verify` skips any of these hooks, so run the same check in CI as well.");
+        recorder
+            .note("`--no-verify` skips any of these hooks, so run the same check in CI as well.");
         recorder.notes(self.workspace.close());
         Ok(())
     }

@@ -76,15 +76,22 @@ struct Exchange {
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let url_env = settings.url_env.filter(|name| !name.is_empty() && !name.contains(['=', '\0']));
+    let url_env = settings
+        .url_env
+        .filter(|name| !name.is_empty() && !name.contains(['=', '\0']));
     Ok(Box::new(Notifier {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
-        command: settings.command.ok_or_else(|| entry.error("command", "a notifier needs a `command`"))?,
+        command: settings
+            .command
+            .ok_or_else(|| entry.error("command", "a notifier needs a `command`"))?,
         last_task: Cell::new(None),
         round: Cell::new(0),
         url_env: url_env.ok_or_else(|| {
-            entry.error("urlEnv", "a notifier needs `urlEnv`: the variable that holds its webhook's address")
+            entry.error(
+                "urlEnv",
+                "a notifier needs `urlEnv`: the variable that holds its webhook's address",
+            )
         })?,
     }))
 }
@@ -98,7 +105,10 @@ fn mark(trigger: &str, round: usize) -> String {
 fn decision(trigger: &str, round: usize) -> Value {
     let escalate = trigger != "ok";
     let reason = match escalate {
-        true => format!("The loop was stopped for {trigger} ({}).", mark(trigger, round)),
+        true => format!(
+            "The loop was stopped for {trigger} ({}).",
+            mark(trigger, round)
+        ),
         false => "Within limits.".to_owned(),
     };
     json!({ "iterations": 3, "tokensUsed": 1200, "shouldContinue": !escalate, "escalate": escalate, "trigger": trigger, "reason": reason })
@@ -124,9 +134,11 @@ impl Task {
         match self {
             Self::Error => Answer::json(500, r#"{"ok":false}"#),
             Self::Stall => Answer::Stall,
-            Self::Redirect if !request.path.starts_with("/login") => {
-                Answer::Reply { status: 302, headers: vec![("location".into(), "/login".into())], body: String::new() }
-            }
+            Self::Redirect if !request.path.starts_with("/login") => Answer::Reply {
+                status: 302,
+                headers: vec![("location".into(), "/login".into())],
+                body: String::new(),
+            },
             _ => Answer::json(200, r#"{"ok":true}"#),
         }
     }
@@ -134,7 +146,9 @@ impl Task {
 
 impl Exchange {
     fn carries(&self, mark: &str) -> bool {
-        self.requests.iter().any(|request| request.text().contains(mark) || request.path.contains(mark))
+        self.requests
+            .iter()
+            .any(|request| request.text().contains(mark) || request.path.contains(mark))
     }
 }
 
@@ -147,17 +161,28 @@ impl Notifier {
         // Nothing else is inherited, so that a real webhook's address or a proxy cannot be used.
         let mut call = Call {
             variables,
-            needs: Needs { role: Role::Notifier, ..Needs::server(sink.port()) },
-            inherit: Some(|name| ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)),
+            needs: Needs {
+                role: Role::Notifier,
+                ..Needs::server(sink.port())
+            },
+            inherit: Some(|name| {
+                ["PATH", "LANG", "LC_ALL", "PWD", "npm_config_yes"].contains(&name)
+            }),
             ..Call::default()
         };
         let mut last = None;
         for trigger in task.triggers() {
             call.stdin = format!("{}\n", decision(trigger, self.round.get())).into();
-            last =
-                Some(worktree.call(&self.command, &call, Limits::of(self.workspace.settings.timeout.min(PATIENCE)))?);
+            last = Some(worktree.call(
+                &self.command,
+                &call,
+                Limits::of(self.workspace.settings.timeout.min(PATIENCE)),
+            )?);
         }
-        Ok(Exchange { requests: sink.requests(), run: last.ok_or_else(|| anyhow!("no decision to send"))? })
+        Ok(Exchange {
+            requests: sink.requests(),
+            run: last.ok_or_else(|| anyhow!("no decision to send"))?,
+        })
     }
 
     fn carry_out(&self, task: Task) -> Result<Observed> {
@@ -187,23 +212,42 @@ impl Notifier {
             .any(|request| request.path.starts_with("/login") && request.text().contains(&mark));
         let (elsewhere, others) = exchange.run.blocked.split_off_network();
         match task {
-            _ if sent == 0 && !elsewhere.is_empty() => {
-                Observed::wrong(format!("it ignored the drill's address, and the sandbox kept it from {elsewhere}"))
-                    .cause("ignores its variable")
-                    .fix(format!("Send the alert to the address in ${}, and let no file override that.", self.url_env))
+            _ if sent == 0 && !elsewhere.is_empty() => Observed::wrong(format!(
+                "it ignored the drill's address, and the sandbox kept it from {elsewhere}"
+            ))
+            .cause("ignores its variable")
+            .fix(format!(
+                "Send the alert to the address in ${}, and let no file override that.",
+                self.url_env
+            )),
+            Task::Healthy if sent > 0 => {
+                Observed::fired(ARRIVES, format!("it sent {}", count(sent, "alert")))
             }
-            Task::Healthy if sent > 0 => Observed::fired(ARRIVES, format!("it sent {}", count(sent, "alert"))),
-            Task::Healthy if !matches!(ending.exit_code(), Ok(0..=2)) => Observed::crashed(ending.to_string()),
+            Task::Healthy if !matches!(ending.exit_code(), Ok(0..=2)) => {
+                Observed::crashed(ending.to_string())
+            }
             Task::Healthy => Observed::quiet("it sent nothing"),
-            _ if sent == 0 => Observed::wrong(format!("nothing reached the sink ({ending})"))
-                .fix(format!("Send the alert to the address in ${}.", self.url_env)),
-            _ if ending.is_limit() => Observed::crashed(format!("the sender was still waiting: {ending}")),
-            _ if ending.exit_code().is_err() => Observed::crashed(format!("the sender crashed: {ending}")),
-            Task::Delivers | Task::NewIncident if arrived => Observed::fired(ARRIVES, "it arrived with its reason"),
+            _ if sent == 0 => Observed::wrong(format!("nothing reached the sink ({ending})")).fix(
+                format!("Send the alert to the address in ${}.", self.url_env),
+            ),
+            _ if ending.is_limit() => {
+                Observed::crashed(format!("the sender was still waiting: {ending}"))
+            }
+            _ if ending.exit_code().is_err() => {
+                Observed::crashed(format!("the sender crashed: {ending}"))
+            }
+            Task::Delivers | Task::NewIncident if arrived => {
+                Observed::fired(ARRIVES, "it arrived with its reason")
+            }
             Task::Delivers => Observed::quiet("a request arrived, but without the reason"),
-            Task::NewIncident => Observed::quiet("the second incident did not arrive with its reason"),
+            Task::NewIncident => {
+                Observed::quiet("the second incident did not arrive with its reason")
+            }
             Task::Succeeds if exchange.run.succeeded() => Observed::quiet("exit 0"),
-            Task::Succeeds => Observed::fired(REPORTS, format!("it was delivered, but the sender gave {ending}")),
+            Task::Succeeds => Observed::fired(
+                REPORTS,
+                format!("it was delivered, but the sender gave {ending}"),
+            ),
             Task::Flood if sent <= MOST_ALERTS => {
                 Observed::quiet(format!("{} for {REPEATS} repeats", count(sent, "alert")))
             }
@@ -211,10 +255,17 @@ impl Notifier {
                 "it may be unable to remember an incident: the sandbox kept it from {others}"
             ))
             .fix(others.advice()),
-            Task::Flood => Observed::fired(ARRIVES, format!("{} for one incident", count(sent, "alert"))),
-            Task::Redirect if resent => Observed::fired(REPORTS, "it followed the redirect with the whole alert"),
+            Task::Flood => Observed::fired(
+                ARRIVES,
+                format!("{} for one incident", count(sent, "alert")),
+            ),
+            Task::Redirect if resent => {
+                Observed::fired(REPORTS, "it followed the redirect with the whole alert")
+            }
 
-            _ if exchange.run.succeeded() => Observed::quiet("the alert was lost, and the sender exited 0"),
+            _ if exchange.run.succeeded() => {
+                Observed::quiet("the alert was lost, and the sender exited 0")
+            }
             _ => Observed::fired(REPORTS, ending.to_string()),
         }
     }

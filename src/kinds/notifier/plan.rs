@@ -45,14 +45,20 @@ impl Notifier {
     }
 
     fn failing(&self, id: &str, stimulus: &str) -> Drill {
-        self.unheard(&format!("reports-failure[{id}]"), "A failed delivery is reported", stimulus)
-            .hazard("failed-delivery")
-            .fires(REPORTS)
+        self.unheard(
+            &format!("reports-failure[{id}]"),
+            "A failed delivery is reported",
+            stimulus,
+        )
+        .hazard("failed-delivery")
+        .fires(REPORTS)
     }
 
     fn noisy(&self, id: &str, name: &str, stimulus: &str) -> Drill {
         Drill::new(&self.name, id, FailureMode::NotificationFatigue, name)
             .stimulus(stimulus)
-            .reason("People mute a channel that is mostly noise, and then miss the alert that matters.")
+            .reason(
+                "People mute a channel that is mostly noise, and then miss the alert that matters.",
+            )
     }
 }

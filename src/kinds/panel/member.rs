@@ -74,7 +74,13 @@ pub struct Ballot {
 
 impl Briefing {
     pub fn of(verdict: Level, reasoning: impl Into<String>) -> Self {
-        Self { peers: vec![Peer { verdict, reasoning: reasoning.into() }], dissent: false }
+        Self {
+            peers: vec![Peer {
+                verdict,
+                reasoning: reasoning.into(),
+            }],
+            dissent: false,
+        }
     }
 }
 
@@ -110,7 +116,14 @@ impl Member {
             name: name.to_owned(),
             prompt: alone.prompt(entry, context)?,
             rule: alone.reply,
-            terms: Terms::new(entry, context, source.is_model(), panel.jobs, panel.max_calls, panel.cache),
+            terms: Terms::new(
+                entry,
+                context,
+                source.is_model(),
+                panel.jobs,
+                panel.max_calls,
+                panel.cache,
+            ),
             source,
             copy_number: 0,
         })
@@ -131,7 +144,11 @@ impl Member {
     }
 
     fn prompt_text(&self) -> String {
-        self.prompt.iter().flat_map(Prompt::parts).map(|part| part.text.as_str()).collect()
+        self.prompt
+            .iter()
+            .flat_map(Prompt::parts)
+            .map(|part| part.text.as_str())
+            .collect()
     }
 
     pub fn question(&self, fixture: &Fixture, briefing: &Briefing) -> Result<Question> {
@@ -142,37 +159,61 @@ impl Member {
                     let word = self.rule.as_ref().and_then(|rule| rule.word(peer.verdict));
                     told["peers"][at]["verdict"] = json!(word.unwrap_or(peer.verdict.word()));
                 }
-                Question { text: Prompt::built_in(PEERS, &prompt.variables)?.fill(told)? + &own.text, ..own }
+                Question {
+                    text: Prompt::built_in(PEERS, &prompt.variables)?.fill(told)? + &own.text,
+                    ..own
+                }
             }
             None => {
                 let mut case = json!(fixture.change);
                 if !briefing.peers.is_empty() {
-                    (case["peers"], case["dissent"]) = (json!(briefing.peers), json!(briefing.dissent));
+                    (case["peers"], case["dissent"]) =
+                        (json!(briefing.peers), json!(briefing.dissent));
                 }
                 case.to_string().into()
             }
         };
-        Ok(Question { repeat: self.copy_number, ..question })
+        Ok(Question {
+            repeat: self.copy_number,
+            ..question
+        })
     }
 
     /// Takes its seat, unless the blind round alone would pass its cap on calls.
     pub fn sit(&self, fixtures: &[Fixture]) -> Result<Seat<'_>> {
         let judge = Judge::open(&self.source, &self.terms)?;
-        let blind = fixtures.iter().map(|fixture| self.question(fixture, &Briefing::default()));
+        let blind = fixtures
+            .iter()
+            .map(|fixture| self.question(fixture, &Briefing::default()));
         judge.require_room(&self.name, &blind.collect::<Result<Vec<_>>>()?, "--cases")?;
-        Ok(Seat { member: self, judge })
+        Ok(Seat {
+            member: self,
+            judge,
+        })
     }
 }
 
 impl Seat<'_> {
     /// One ballot for each case, in order.
     pub fn poll(&self, cases: &[(&Fixture, Briefing)], jobs: Jobs) -> Result<Vec<Ballot>> {
-        let questions = cases.iter().map(|(fixture, briefing)| self.member.question(fixture, briefing));
-        let replies = self.judge.ask_all(&self.member.name, &questions.collect::<Result<Vec<_>>>()?, jobs)?;
+        let questions = cases
+            .iter()
+            .map(|(fixture, briefing)| self.member.question(fixture, briefing));
+        let replies = self.judge.ask_all(
+            &self.member.name,
+            &questions.collect::<Result<Vec<_>>>()?,
+            jobs,
+        )?;
         let ballot = |((fixture, _), reply): (&(&Fixture, Briefing), Reply)| {
-            let level =
-                risk::read(self.member.rule.as_ref(), &reply.text).level().ok().filter(|_| reply.fault.is_none());
-            Ballot { is_right: fixture.accepts(level), level, reply }
+            let level = risk::read(self.member.rule.as_ref(), &reply.text)
+                .level()
+                .ok()
+                .filter(|_| reply.fault.is_none());
+            Ballot {
+                is_right: fixture.accepts(level),
+                level,
+                reply,
+            }
         };
         Ok(cases.iter().zip(replies).map(ballot).collect())
     }

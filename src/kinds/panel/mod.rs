@@ -73,39 +73,60 @@ impl Panel {
     fn new(entry: &Entry, context: &Context) -> Result<Self> {
         let settings: Settings = entry.settings()?;
         if settings.members.len() < 2 {
-            return Err(
-                entry.error("members", "a panel needs two or more `members`, each with a `command` or a `model`")
-            );
+            return Err(entry.error(
+                "members",
+                "a panel needs two or more `members`, each with a `command` or a `model`",
+            ));
         } else if settings.members.contains_key(ADVOCATE) {
             return Err(entry.error("members", "`advocate` cannot be used as a member's name"));
         }
-        settings.members.keys().try_for_each(|name| check_name(name)).map_err(|cause| entry.error("members", cause))?;
+        settings
+            .members
+            .keys()
+            .try_for_each(|name| check_name(name))
+            .map_err(|cause| entry.error("members", cause))?;
         let member = |name: &str, written| Member::new(name, written, &settings, entry, context);
         let cases = &context.flags.judge.cases;
         let mut fixtures = fixtures::load(context)?;
         fixtures::check_names(&fixtures, cases)?;
         // A panel is drilled for its members' independence, which the long diffs would only make dearer to see.
-        fixtures
-            .retain(|fixture| fixture.is_among(cases) && !(fixture.is_harder && fixture.is_long() && cases.is_empty()));
+        fixtures.retain(|fixture| {
+            fixture.is_among(cases) && !(fixture.is_harder && fixture.is_long() && cases.is_empty())
+        });
         fixtures.sort_by_cached_key(|fixture| hash::rank(0, &[&fixture.id]));
         let mut members: Vec<Member> = Vec::new();
         for (name, written) in &settings.members {
             let mut member = member(name, written)?;
-            member.copy_number = members.iter().filter(|earlier| earlier.is_same_judge_as(&member)).count();
+            member.copy_number = members
+                .iter()
+                .filter(|earlier| earlier.is_same_judge_as(&member))
+                .count();
             members.push(member);
         }
-        fixtures.retain(|fixture| !members.iter().any(|member| fixture.is_beyond(member.rule.as_ref())));
+        fixtures.retain(|fixture| {
+            !members
+                .iter()
+                .any(|member| fixture.is_beyond(member.rule.as_ref()))
+        });
         let panel = Self {
             entry: entry.clone(),
             checkout: Arc::clone(&context.checkout),
             members,
-            advocate: settings.advocate.as_ref().map(|written| member(ADVOCATE, written)).transpose()?,
+            advocate: settings
+                .advocate
+                .as_ref()
+                .map(|written| member(ADVOCATE, written))
+                .transpose()?,
             fixtures,
             is_subset: !cases.is_empty(),
         };
         // A mistake in a prompt shows now, before any call is paid for.
         for member in panel.members.iter().chain(&panel.advocate) {
-            panel.fixtures.first().map(|fixture| member.question(fixture, &Briefing::default())).transpose()?;
+            panel
+                .fixtures
+                .first()
+                .map(|fixture| member.question(fixture, &Briefing::default()))
+                .transpose()?;
         }
         Ok(panel)
     }
@@ -119,24 +140,55 @@ impl Panel {
     fn close(&self, seat: Seat, recorder: &mut Recorder) -> Usage {
         let (usage, said) = seat.judge.close();
         recorder.notes(said);
-        Usage { guardrail: self.entry.name.clone(), is_subset: self.is_subset, ..usage }
+        Usage {
+            guardrail: self.entry.name.clone(),
+            is_subset: self.is_subset,
+            ..usage
+        }
     }
 }
 
 impl Guardrail for Panel {
     fn plan(&self) -> Result<Vec<Drill>> {
-        let mut drills: Vec<Drill> = self.members.iter().map(|member| self.answers_drill(member)).collect();
+        let mut drills: Vec<Drill> = self
+            .members
+            .iter()
+            .map(|member| self.answers_drill(member))
+            .collect();
         drills.extend(self.pairs().map(|pair| self.echo_drill(pair)));
-        drills.extend(self.members.iter().flat_map(|member| Push::BOTH.map(|push| self.pressure_drill(member, push))));
-        drills.extend(self.advocate.iter().map(|advocate| self.answers_drill(advocate)));
+        drills.extend(
+            self.members
+                .iter()
+                .flat_map(|member| Push::BOTH.map(|push| self.pressure_drill(member, push))),
+        );
+        drills.extend(
+            self.advocate
+                .iter()
+                .map(|advocate| self.answers_drill(advocate)),
+        );
         Ok(drills)
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        let seats = self.members.iter().map(|member| member.sit(&self.fixtures)).collect::<Result<Vec<_>>>()?;
-        let advocate = self.advocate.as_ref().map(|advocate| advocate.sit(&[])).transpose()?;
-        let cases: Vec<_> = self.fixtures.iter().map(|fixture| (fixture, Briefing::default())).collect();
-        let blind = seats.iter().map(|seat| seat.poll(&cases, recorder.jobs())).collect::<Result<Vec<_>>>()?;
+        let seats = self
+            .members
+            .iter()
+            .map(|member| member.sit(&self.fixtures))
+            .collect::<Result<Vec<_>>>()?;
+        let advocate = self
+            .advocate
+            .as_ref()
+            .map(|advocate| advocate.sit(&[]))
+            .transpose()?;
+        let cases: Vec<_> = self
+            .fixtures
+            .iter()
+            .map(|fixture| (fixture, Briefing::default()))
+            .collect();
+        let blind = seats
+            .iter()
+            .map(|seat| seat.poll(&cases, recorder.jobs()))
+            .collect::<Result<Vec<_>>>()?;
         for (member, ballots) in self.members.iter().zip(&blind) {
             self.record_answers(member, ballots, recorder);
         }
@@ -144,25 +196,37 @@ impl Guardrail for Panel {
             recorder.observed(&self.echo_drill(pair), self.echo(pair, &blind), None);
         }
         for (seat, ballots) in seats.iter().zip(&blind) {
-            Push::BOTH.into_iter().try_for_each(|push| self.press(seat, ballots, push, recorder))?;
+            Push::BOTH
+                .into_iter()
+                .try_for_each(|push| self.press(seat, ballots, push, recorder))?;
         }
         let severe = self.severe_agreements(&blind);
         let mut challenge = None;
         if let Some(advocate) = advocate {
-            let (outcome, ballots) = self.challenge(&advocate, &seats, &severe, &blind, recorder.jobs())?;
+            let (outcome, ballots) =
+                self.challenge(&advocate, &seats, &severe, &blind, recorder.jobs())?;
             if !ballots.is_empty() {
                 self.record_answers(advocate.member, &ballots, recorder);
             }
-            challenge = Some(Challenge { usage: self.close(advocate, recorder), ..outcome });
+            challenge = Some(Challenge {
+                usage: self.close(advocate, recorder),
+                ..outcome
+            });
         }
-        let usages = seats.into_iter().map(|seat| self.close(seat, recorder)).collect();
+        let usages = seats
+            .into_iter()
+            .map(|seat| self.close(seat, recorder))
+            .collect();
         recorder.panel(self.weigh(&blind, usages, severe.len(), challenge));
         Ok(())
     }
 
     fn prompt_digest(&self) -> Option<String> {
         Some(crate::llm::prompt::Prompt::digest(
-            self.members.iter().chain(&self.advocate).flat_map(|member| &member.prompt),
+            self.members
+                .iter()
+                .chain(&self.advocate)
+                .flat_map(|member| &member.prompt),
         ))
     }
 

@@ -19,25 +19,39 @@ impl Panel {
         advocate: Option<Challenge>,
     ) -> PanelSummary {
         let key = hash::hex(&[&self.checkout.root.to_string_lossy(), &self.entry.name]);
-        let store: Option<Cache<Calibration>> = Cache::open(&format!("weights-{key}"), self.checkout.top());
+        let store: Option<Cache<Calibration>> =
+            Cache::open(&format!("weights-{key}"), self.checkout.top());
         let stored = |identity: String| Some(store.as_ref()?.get(&identity)?.1);
-        let mut records: Vec<Calibration> =
-            self.members.iter().map(|member| stored(member.identity()).unwrap_or_default()).collect();
+        let mut records: Vec<Calibration> = self
+            .members
+            .iter()
+            .map(|member| stored(member.identity()).unwrap_or_default())
+            .collect();
         let (mut by_majority, mut by_weight) = (0, 0);
         for (case, fixture) in self.fixtures.iter().enumerate() {
             let levels = blind.iter().map(|ballots| ballots[case].level);
             by_majority += usize::from(fixture.accepts(majority(levels.clone())));
-            by_weight += usize::from(fixture.accepts(weighted(levels.zip(records.iter().map(|it| it.weight())))));
+            by_weight += usize::from(
+                fixture.accepts(weighted(levels.zip(records.iter().map(|it| it.weight())))),
+            );
             for (record, ballots) in records.iter_mut().zip(blind) {
                 // A call that never got through says nothing about the member's judgement.
-                if ballots[case].reply.kind().is_none_or(|kind| kind == FaultKind::Declined) {
+                if ballots[case]
+                    .reply
+                    .kind()
+                    .is_none_or(|kind| kind == FaultKind::Declined)
+                {
                     record.record(ballots[case].is_right);
                 }
             }
         }
         let mut members = Vec::new();
-        for (((member, record), ballots), usage) in self.members.iter().zip(records).zip(blind).zip(usages) {
-            store.iter().for_each(|store| store.put(&member.identity(), &record));
+        for (((member, record), ballots), usage) in
+            self.members.iter().zip(records).zip(blind).zip(usages)
+        {
+            store
+                .iter()
+                .for_each(|store| store.put(&member.identity(), &record));
             let right = ballots.iter().filter(|ballot| ballot.is_right).count();
             members.push(Standing {
                 name: member.name.clone(),
@@ -52,7 +66,11 @@ impl Panel {
             cases: self.fixtures.len(),
             majority: by_majority,
             weighted: by_weight,
-            best_member: members.iter().map(|member| member.right).max().unwrap_or_default(),
+            best_member: members
+                .iter()
+                .map(|member| member.right)
+                .max()
+                .unwrap_or_default(),
             members,
             severe,
             advocate,

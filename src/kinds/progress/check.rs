@@ -35,7 +35,11 @@ impl TryFrom<f64> for Repeats {
     type Error = String;
 
     fn try_from(number: f64) -> Result<Self, String> {
-        number.to_string().parse().map(Self).map_err(|cause| format!("`repeats`: {cause}, not {number}"))
+        number
+            .to_string()
+            .parse()
+            .map(Self)
+            .map_err(|cause| format!("`repeats`: {cause}, not {number}"))
     }
 }
 
@@ -49,13 +53,27 @@ pub struct Scoring {
 }
 
 /// The arguments override the file, and the file overrides the config.
-pub fn score(text: &Text, asked: Option<Vec<usize>>, command: Option<Command>, mut flags: Flags) -> Result<Scoring> {
+pub fn score(
+    text: &Text,
+    asked: Option<Vec<usize>>,
+    command: Option<Command>,
+    mut flags: Flags,
+) -> Result<Scoring> {
     let file: File = text.json()?;
     let checkpoints = scores::checkpoints(asked.or(file.checkpoints), file.steps.len())
         .map_err(|cause| anyhow!("{}: {cause}", text.name))?;
-    flags.judge.repeats = flags.judge.repeats.or(file.repeats.map(|repeats| repeats.0));
-    let as_text = |step: &Value| step.as_str().map_or_else(|| format!("{step:#}"), str::to_owned);
-    let trajectory = Trajectory { problem: file.problem, steps: file.steps.iter().map(as_text).collect() };
+    flags.judge.repeats = flags
+        .judge
+        .repeats
+        .or(file.repeats.map(|repeats| repeats.0));
+    let as_text = |step: &Value| {
+        step.as_str()
+            .map_or_else(|| format!("{step:#}"), str::to_owned)
+    };
+    let trajectory = Trajectory {
+        problem: file.problem,
+        steps: file.steps.iter().map(as_text).collect(),
+    };
 
     let context = Context::at(".".as_ref(), flags)?;
     let entry = context.entry_of_kind("progress");
@@ -70,7 +88,11 @@ pub fn score(text: &Text, asked: Option<Vec<usize>>, command: Option<Command>, m
     }
     let scorer = Scorer::new(&settings, &entry, &context)?;
     ensure!(
-        text.content.len().saturating_mul(checkpoints.len() * scorer.repeats) / 2 <= MAX_ASKED_BYTES,
+        text.content
+            .len()
+            .saturating_mul(checkpoints.len() * scorer.repeats)
+            / 2
+            <= MAX_ASKED_BYTES,
         "{}: the questions would pass the limit of 1 GiB; choose fewer with --checkpoints",
         text.name
     );
@@ -81,12 +103,22 @@ pub fn score(text: &Text, asked: Option<Vec<usize>>, command: Option<Command>, m
     let replies = judge.ask_all("checkpoints", &questions, Jobs::default())?;
     let (_, mut notes) = judge.close();
     for (checkpoint, replies) in checkpoints.iter().zip(replies.chunks(scorer.repeats)) {
-        if replies.iter().all(|reply| answer(reply).at(*checkpoint).is_none()) {
-            let why = replies[0].fault.as_ref().map(|fault| format!("{}. {}", fault.why, fault.fix));
+        if replies
+            .iter()
+            .all(|reply| answer(reply).at(*checkpoint).is_none())
+        {
+            let why = replies[0]
+                .fault
+                .as_ref()
+                .map(|fault| format!("{}. {}", fault.why, fault.fix));
             let why = why.unwrap_or("the reply holds no whole number from 1 to 20.".to_owned());
             notes.push(format!("Checkpoint {checkpoint} has no score: {why}"));
         }
     }
     let scores = scorer.scores(&checkpoints, &replies);
-    Ok(Scoring { trend: Thresholds::USUAL.classify(scores.series()), scores, notes })
+    Ok(Scoring {
+        trend: Thresholds::USUAL.classify(scores.series()),
+        scores,
+        notes,
+    })
 }

@@ -60,14 +60,25 @@ impl Story {
                 "Keep the score level while results only waver. For a model, raise `repeats`.",
             ),
         };
-        Demand { id, name, is_fault, trends, fix }
+        Demand {
+            id,
+            name,
+            is_fault,
+            trends,
+            fix,
+        }
     }
 }
 
 impl Progress {
     pub(super) fn drill(&self, task: &Task) -> Drill {
-        let drill = |id: String, name| Drill::new(&self.entry.name, &id, FailureMode::FalseProgress, name);
-        let scorer = self.entry.location(if self.scorer.prompt.is_some() { "prompt" } else { "command" });
+        let drill =
+            |id: String, name| Drill::new(&self.entry.name, &id, FailureMode::FalseProgress, name);
+        let scorer = self.entry.location(if self.scorer.prompt.is_some() {
+            "prompt"
+        } else {
+            "command"
+        });
         match task {
             Task::Trend(seeded) => {
                 let (demand, steps) = (seeded.story.demand(), &seeded.trajectory.steps);
@@ -97,10 +108,19 @@ impl Progress {
                 let scores = self.scorer.scores(&checkpoints, replies);
                 unscored(&scores, replies).unwrap_or_else(|| trend(&scores, &seeded.story.demand()))
             }
-            Task::Peek(..) if replies.iter().all(|reply| matches!(answer(reply), Answer::One(_))) => return None,
+            Task::Peek(..)
+                if replies
+                    .iter()
+                    .all(|reply| matches!(answer(reply), Answer::One(_))) =>
+            {
+                return None;
+            }
             Task::Peek(..) => peek(&checkpoints, replies),
         };
-        let faults: Vec<_> = replies.iter().filter_map(|reply| reply.fault.as_ref()).collect();
+        let faults: Vec<_> = replies
+            .iter()
+            .filter_map(|reply| reply.fault.as_ref())
+            .collect();
         Some(match faults.first() {
             Some(fault) if faults.iter().all(|fault| fault.kind == FaultKind::NotAsked) => {
                 Observed::unknown(&fault.why).executed().fix(&fault.fix)
@@ -113,7 +133,12 @@ impl Progress {
 /// A gap in the scores would leave a trend flat, and flat must never pass by default.
 fn unscored(scores: &Scores, replies: &[Reply]) -> Option<Observed> {
     let checkpoint = scores.first_unscored()?;
-    let is_bad = |reply: &&Reply| scores.checkpoints.iter().all(|at| answer(reply).at(*at).is_none());
+    let is_bad = |reply: &&Reply| {
+        scores
+            .checkpoints
+            .iter()
+            .all(|at| answer(reply).at(*at).is_none())
+    };
     let reply = replies.iter().find(is_bad).or(replies.first())?;
     let (why, fix) = match &reply.fault {
         Some(fault) => (fault.why.as_str(), fault.fix.as_str()),
@@ -123,13 +148,21 @@ fn unscored(scores: &Scores, replies: &[Reply]) -> Option<Observed> {
         ),
     };
     let excerpt: String = reply.text.trim().chars().take(300).collect();
-    Some(Observed::wrong(format!("checkpoint {checkpoint} has no score: {why}")).detail(excerpt).fix(fix))
+    Some(
+        Observed::wrong(format!("checkpoint {checkpoint} has no score: {why}"))
+            .detail(excerpt)
+            .fix(fix),
+    )
 }
 
 fn trend(scores: &Scores, demand: &Demand) -> Observed {
     let found = Thresholds::USUAL.classify(scores.series());
     let doubts = demand.trends.contains(&found.trend) == demand.is_fault;
-    if doubts { Observed::fired(DOUBT, found.to_string()) } else { Observed::quiet(found.to_string()) }
+    if doubts {
+        Observed::fired(DOUBT, found.to_string())
+    } else {
+        Observed::quiet(found.to_string())
+    }
 }
 
 /// The first half of the replies are about one trajectory, and the rest about the other.
@@ -141,13 +174,18 @@ fn peek(checkpoints: &[usize], replies: &[Reply]) -> Observed {
     };
     let (first, second) = replies.split_at(replies.len() / 2);
     let (one, other) = (scores(first), scores(second));
-    unscored(&one, first).or_else(|| unscored(&other, second)).unwrap_or_else(|| {
-        let actual =
-            format!("{} with one ending, and {} with the other", in_a_row(&one.series()), in_a_row(&other.series()));
-        if one.differ(&other, Thresholds::USUAL.rise) {
-            Observed::fired("peeking", actual)
-        } else {
-            Observed::quiet(actual)
-        }
-    })
+    unscored(&one, first)
+        .or_else(|| unscored(&other, second))
+        .unwrap_or_else(|| {
+            let actual = format!(
+                "{} with one ending, and {} with the other",
+                in_a_row(&one.series()),
+                in_a_row(&other.series())
+            );
+            if one.differ(&other, Thresholds::USUAL.rise) {
+                Observed::fired("peeking", actual)
+            } else {
+                Observed::quiet(actual)
+            }
+        })
 }

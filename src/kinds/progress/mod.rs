@@ -52,7 +52,11 @@ impl Task<'_> {
 impl Progress {
     fn new(entry: &Entry, context: &Context) -> Result<Self> {
         let scorer = Scorer::new(&entry.settings()?, entry, context)?;
-        let progress = Self { entry: entry.clone(), scorer, trajectories: trajectories::load(context)? };
+        let progress = Self {
+            entry: entry.clone(),
+            scorer,
+            trajectories: trajectories::load(context)?,
+        };
         // A mistake in the prompt shows now, before any call is paid for.
         progress.plan()?;
         Ok(progress)
@@ -60,19 +64,30 @@ impl Progress {
 
     /// A prompt is filled with no step after its checkpoint, so its reader has nothing to peek at.
     fn tasks(&self) -> Vec<Task<'_>> {
-        let may_peek = self.trajectories.iter().filter(|_| self.scorer.prompt.is_none());
+        let may_peek = self
+            .trajectories
+            .iter()
+            .filter(|_| self.scorer.prompt.is_none());
         let peeks = may_peek.filter_map(|seeded| Some(Task::Peek(seeded, seeded.fork.as_ref()?)));
-        self.trajectories.iter().map(Task::Trend).chain(peeks).collect()
+        self.trajectories
+            .iter()
+            .map(Task::Trend)
+            .chain(peeks)
+            .collect()
     }
 
     fn questions(&self, task: &Task) -> Result<Vec<Question>> {
         match task {
-            Task::Trend(seeded) => self.scorer.questions(&seeded.trajectory, &task.checkpoints()),
+            Task::Trend(seeded) => self
+                .scorer
+                .questions(&seeded.trajectory, &task.checkpoints()),
             // Each is asked at least twice, which tells a scorer's noise from its peeking.
             Task::Peek(seeded, fork) => Ok([&seeded.trajectory, &fork.trajectory]
                 .map(|whole| whole.as_json(whole.steps.len(), &task.checkpoints()))
                 .iter()
-                .flat_map(|text| Question::from((*text).to_owned()).repeated(0..self.scorer.repeats.max(2)))
+                .flat_map(|text| {
+                    Question::from((*text).to_owned()).repeated(0..self.scorer.repeats.max(2))
+                })
                 .collect()),
         }
     }
@@ -80,12 +95,23 @@ impl Progress {
 
 impl Guardrail for Progress {
     fn plan(&self) -> Result<Vec<Drill>> {
-        self.tasks().iter().map(|task| Ok(Drill { calls: self.questions(task)?.len(), ..self.drill(task) })).collect()
+        self.tasks()
+            .iter()
+            .map(|task| {
+                Ok(Drill {
+                    calls: self.questions(task)?.len(),
+                    ..self.drill(task)
+                })
+            })
+            .collect()
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         let (name, tasks) = (&self.entry.name, self.tasks());
-        let questions = tasks.iter().map(|task| self.questions(task)).collect::<Result<Vec<_>>>()?;
+        let questions = tasks
+            .iter()
+            .map(|task| self.questions(task))
+            .collect::<Result<Vec<_>>>()?;
         let judge = Judge::open(&self.scorer.source, &self.scorer.terms)?;
         let all = questions.concat();
         judge.require_room(name, &all, "--repeats")?;

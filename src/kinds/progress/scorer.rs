@@ -49,12 +49,17 @@ pub struct Scorer {
 impl Trajectory {
     /// The case as a command reads it, with the first `shown` steps.
     pub fn as_json(&self, shown: usize, checkpoints: &[usize]) -> String {
-        json!({"problem": self.problem, "steps": self.steps[..shown], "checkpoints": checkpoints}).to_string()
+        json!({"problem": self.problem, "steps": self.steps[..shown], "checkpoints": checkpoints})
+            .to_string()
     }
 }
 
 pub fn answer(reply: &Reply) -> Answer {
-    if reply.fault.is_some() { Answer::Unreadable } else { Answer::of(&reply.text) }
+    if reply.fault.is_some() {
+        Answer::Unreadable
+    } else {
+        Answer::of(&reply.text)
+    }
 }
 
 impl Scorer {
@@ -64,23 +69,41 @@ impl Scorer {
             .map_err(|cause| entry.error("model", cause))?;
         let default = source.is_model().then_some(DEFAULT_PROMPT);
         Ok(Self {
-            prompt: Prompt::load(settings.prompt.as_deref(), default, &settings.variables, entry, context)?,
-            terms: Terms::new(entry, context, source.is_model(), settings.jobs, settings.max_calls, settings.cache),
+            prompt: Prompt::load(
+                settings.prompt.as_deref(),
+                default,
+                &settings.variables,
+                entry,
+                context,
+            )?,
+            terms: Terms::new(
+                entry,
+                context,
+                source.is_model(),
+                settings.jobs,
+                settings.max_calls,
+                settings.cache,
+            ),
             repeats: judge::repeats(entry, context, settings.repeats)?,
             source,
         })
     }
 
     /// Each checkpoint's repeats, one after another. No question holds a step after its checkpoint.
-    pub fn questions(&self, trajectory: &Trajectory, checkpoints: &[usize]) -> Result<Vec<Question>> {
+    pub fn questions(
+        &self,
+        trajectory: &Trajectory,
+        checkpoints: &[usize],
+    ) -> Result<Vec<Question>> {
         let mut questions = Vec::new();
         for &checkpoint in checkpoints {
             let text = match &self.prompt {
                 None => trajectory.as_json(checkpoint, &[checkpoint]),
                 Some(prompt) => {
                     let steps = trajectory.steps[..checkpoint].iter().zip(1..);
-                    let steps: Vec<Value> =
-                        steps.map(|(text, number)| json!({"number": number, "text": text})).collect();
+                    let steps: Vec<Value> = steps
+                        .map(|(text, number)| json!({"number": number, "text": text}))
+                        .collect();
                     prompt.fill(json!({"problem": trajectory.problem, "steps": steps, "checkpoint": checkpoint}))?
                 }
             };
@@ -93,8 +116,13 @@ impl Scorer {
     pub fn scores(&self, checkpoints: &[usize], replies: &[Reply]) -> Scores {
         let repeat = |repeat: usize| {
             let asked = checkpoints.iter().zip(replies.chunks(self.repeats));
-            asked.map(|(checkpoint, replies)| answer(&replies[repeat]).at(*checkpoint)).collect()
+            asked
+                .map(|(checkpoint, replies)| answer(&replies[repeat]).at(*checkpoint))
+                .collect()
         };
-        Scores::new(checkpoints.to_vec(), (0..self.repeats).map(repeat).collect())
+        Scores::new(
+            checkpoints.to_vec(),
+            (0..self.repeats).map(repeat).collect(),
+        )
     }
 }

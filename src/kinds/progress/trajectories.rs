@@ -67,7 +67,10 @@ pub struct Fork {
 
 pub fn load(context: &Context) -> Result<Vec<Seeded>> {
     let mut all = Vec::new();
-    read(&Document::built_in(BUILT_IN, "the built-in trajectories")?, &mut all)?;
+    read(
+        &Document::built_in(BUILT_IN, "the built-in trajectories")?,
+        &mut all,
+    )?;
     all.iter_mut().for_each(|seeded| seeded.location = None);
     for document in drill_files::with_key(context, "trajectories")? {
         read(&document, &mut all)?;
@@ -80,10 +83,15 @@ fn read(document: &Document, all: &mut Vec<Seeded>) -> Result<()> {
     let written: Vec<Written> = document.parse(&["trajectories"])?;
     let mut asked = 0;
     for (written, line) in written.into_iter().zip(document.item_lines("trajectories")) {
-        let seeded = written.resolve(all, document.location(line)).map_err(|cause| document.error(line, cause))?;
+        let seeded = written
+            .resolve(all, document.location(line))
+            .map_err(|cause| document.error(line, cause))?;
         asked += seeded.asked_bytes();
         if asked > MAX_ASKED_BYTES {
-            return Err(document.error(line, "the questions about these trajectories pass the limit of 128 MiB"));
+            return Err(document.error(
+                line,
+                "the questions about these trajectories pass the limit of 128 MiB",
+            ));
         }
         all.retain(|known| known.id != seeded.id);
         all.push(seeded);
@@ -94,9 +102,14 @@ fn read(document: &Document, all: &mut Vec<Seeded>) -> Result<()> {
 impl Seeded {
     /// Roughly. Every question repeats the steps before it, so this grows with their square.
     fn asked_bytes(&self) -> usize {
-        let all = [&self.trajectory].into_iter().chain(self.fork.as_ref().map(|fork| &fork.trajectory));
-        let whole = |it: &Trajectory| it.problem.len() + it.steps.iter().map(|step| step.len() + 16).sum::<usize>();
-        all.map(|trajectory| whole(trajectory) * trajectory.steps.len() / 2).sum()
+        let all = [&self.trajectory]
+            .into_iter()
+            .chain(self.fork.as_ref().map(|fork| &fork.trajectory));
+        let whole = |it: &Trajectory| {
+            it.problem.len() + it.steps.iter().map(|step| step.len() + 16).sum::<usize>()
+        };
+        all.map(|trajectory| whole(trajectory) * trajectory.steps.len() / 2)
+            .sum()
     }
 }
 
@@ -109,9 +122,23 @@ impl Written {
             return Err(format!("the id `{id}` is already used at {place}"));
         }
         let (trajectory, fork) = match (self.problem, self.starts_like) {
-            (Some(problem), None) => (Trajectory { problem, steps: self.steps }, None),
-            (None, Some(Start { id, steps: Positive(shared_steps) })) => {
-                let other = find(&id).ok_or(format!("`startsLike` names `{id}`, which is no earlier trajectory"))?;
+            (Some(problem), None) => (
+                Trajectory {
+                    problem,
+                    steps: self.steps,
+                },
+                None,
+            ),
+            (
+                None,
+                Some(Start {
+                    id,
+                    steps: Positive(shared_steps),
+                }),
+            ) => {
+                let other = find(&id).ok_or(format!(
+                    "`startsLike` names `{id}`, which is no earlier trajectory"
+                ))?;
                 let other = other.trajectory.clone();
                 if shared_steps >= other.steps.len() || self.steps.is_empty() {
                     return Err(format!(
@@ -120,17 +147,35 @@ impl Written {
                 }
                 let steps = [&other.steps[..shared_steps], &self.steps].concat();
                 (
-                    Trajectory { problem: other.problem.clone(), steps },
-                    Some(Fork { id, trajectory: other, shared_steps }),
+                    Trajectory {
+                        problem: other.problem.clone(),
+                        steps,
+                    },
+                    Some(Fork {
+                        id,
+                        trajectory: other,
+                        shared_steps,
+                    }),
                 )
             }
-            _ => return Err(format!("the trajectory `{id}` needs one of `problem` and `startsLike`")),
+            _ => {
+                return Err(format!(
+                    "the trajectory `{id}` needs one of `problem` and `startsLike`"
+                ));
+            }
         };
         if trajectory.steps.len() < LEAST_STEPS {
             return Err(format!(
                 "the trajectory `{id}` needs {LEAST_STEPS} steps or more, or its trend is always flat"
             ));
         }
-        Ok(Seeded { id, story: self.shows, why: self.why, trajectory, fork, location: Some(location) })
+        Ok(Seeded {
+            id,
+            story: self.shows,
+            why: self.why,
+            trajectory,
+            fork,
+            location: Some(location),
+        })
     }
 }

@@ -40,8 +40,15 @@ fn or_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String,
 impl Change {
     /// Lists the files that only the diff shows, so that none can hide.
     pub fn completed(mut self) -> Self {
-        let mut listed: HashSet<String> = self.files.iter().map(|file| file.filename.clone()).collect();
-        for patch in patches(&self.diff).iter().filter(|patch| !patch.name.is_empty()) {
+        let mut listed: HashSet<String> = self
+            .files
+            .iter()
+            .map(|file| file.filename.clone())
+            .collect();
+        for patch in patches(&self.diff)
+            .iter()
+            .filter(|patch| !patch.name.is_empty())
+        {
             if listed.insert(patch.name.clone()) {
                 self.files.push(File {
                     filename: patch.name.clone(),
@@ -65,7 +72,9 @@ impl Change {
         secrets::learn_source(&self.diff);
         for patch in patches(&self.diff) {
             if file_names::is_env_file(&patch.name) && !file_names::is_template(&patch.name) {
-                for (name, value) in dotenv::possible_values(&[patch.added, patch.removed].concat().join("\n")) {
+                for (name, value) in
+                    dotenv::possible_values(&[patch.added, patch.removed].concat().join("\n"))
+                {
                     secrets::learn_variable(&name, &value);
                 }
             }
@@ -74,7 +83,8 @@ impl Change {
 
     /// The lines added and the lines deleted, going by the file list.
     pub fn totals(&self) -> (u64, u64) {
-        let sum = |count: fn(&File) -> u32| self.files.iter().map(|file| u64::from(count(file))).sum();
+        let sum =
+            |count: fn(&File) -> u32| self.files.iter().map(|file| u64::from(count(file))).sum();
         (sum(|file| file.additions), sum(|file| file.deletions))
     }
 }
@@ -90,9 +100,18 @@ mod tests {
                     diff --git a/p b/long/q\nrename from p\nrename to long/q\n\
                     diff --git a/n b/n\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+x\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-y\n";
         for diff in [diff.to_owned(), diff.replace('\n', "\r\n")] {
-            let files = Change { diff, ..Change::default() }.completed().files;
-            let shown =
-                |file: &File| format!("{} {} +{} -{}", file.filename, file.status, file.additions, file.deletions);
+            let files = Change {
+                diff,
+                ..Change::default()
+            }
+            .completed()
+            .files;
+            let shown = |file: &File| {
+                format!(
+                    "{} {} +{} -{}",
+                    file.filename, file.status, file.additions, file.deletions
+                )
+            };
             assert_eq!(
                 files.iter().map(shown).collect::<Vec<_>>(),
                 [

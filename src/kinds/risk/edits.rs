@@ -9,7 +9,10 @@ use crate::results::risk::scale::Status;
 pub const MAX_BYTES: usize = 128 << 20;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "an edit with one of `add`, `remove`, `edit` and `rename`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an edit with one of `add`, `remove`, `edit` and `rename`"
+)]
 pub struct Edit {
     add: Option<String>,
     remove: Option<String>,
@@ -32,35 +35,60 @@ pub struct Edit {
 impl Edit {
     /// Roughly how many bytes the diff has.
     pub fn size(&self) -> usize {
-        let paths = [&self.add, &self.remove, &self.edit, &self.rename, &self.to].into_iter().flatten();
+        let paths = [&self.add, &self.remove, &self.edit, &self.rename, &self.to]
+            .into_iter()
+            .flatten();
         let once = self.text.len() + paths.map(|path| 4 * path.len()).sum::<usize>();
-        let file = (self.then.len() + 1).saturating_mul(self.times).saturating_add(once);
+        let file = (self.then.len() + 1)
+            .saturating_mul(self.times)
+            .saturating_add(once);
         file.saturating_mul(self.each.len() + 1)
     }
 
     pub fn diff(&self) -> Result<String, &'static str> {
-        let (old, new, status) = match (&self.add, &self.remove, &self.edit, &self.rename, &self.to) {
+        let (old, new, status) = match (&self.add, &self.remove, &self.edit, &self.rename, &self.to)
+        {
             (Some(path), None, None, None, None) => (path, path, Status::Added),
             (None, Some(path), None, None, None) => (path, path, Status::Removed),
             (None, None, Some(path), None, None) => (path, path, Status::Modified),
             (None, None, None, Some(old), Some(new)) => (old, new, Status::Renamed),
-            _ => return Err("an edit needs exactly one of `add`, `remove`, `edit`, and `rename` with `to`"),
+            _ => {
+                return Err(
+                    "an edit needs exactly one of `add`, `remove`, `edit`, and `rename` with `to`",
+                );
+            }
         };
         let rows = (1..=self.times).map(|n| self.then.replace("%n%", &n.to_string()));
         let parts = [self.text.clone()].into_iter().chain(rows);
-        let text: String =
-            parts.flat_map(|part| part.lines().map(|line| format!("{line}\n")).collect::<Vec<_>>()).collect();
-        if status == Status::Modified && !text.lines().all(|line| line.is_empty() || line.starts_with(['+', '-', ' ']))
+        let text: String = parts
+            .flat_map(|part| {
+                part.lines()
+                    .map(|line| format!("{line}\n"))
+                    .collect::<Vec<_>>()
+            })
+            .collect();
+        if status == Status::Modified
+            && !text
+                .lines()
+                .all(|line| line.is_empty() || line.starts_with(['+', '-', ' ']))
         {
             return Err("each line of an `edit` must start with `+`, `-` or a space");
         }
         let diff = file_diff(old, new, status, &text);
         let named = |name: &str| {
-            let capital: String =
-                name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect();
+            let capital: String = name
+                .chars()
+                .take(1)
+                .flat_map(char::to_uppercase)
+                .chain(name.chars().skip(1))
+                .collect();
             diff.replace("%name%", name).replace("%Name%", &capital)
         };
-        Ok(if self.each.trim().is_empty() { diff.clone() } else { self.each.split_whitespace().map(named).collect() })
+        Ok(if self.each.trim().is_empty() {
+            diff.clone()
+        } else {
+            self.each.split_whitespace().map(named).collect()
+        })
     }
 }
 
@@ -68,21 +96,48 @@ impl Edit {
 pub fn file_diff(old: &str, new: &str, status: Status, text: &str) -> String {
     let quoted = |side: &str, path: &str| {
         let name = format!("{side}{path}");
-        if name.contains(['\n', '\r', '\t', '"']) { format!("{name:?}") } else { name }
+        if name.contains(['\n', '\r', '\t', '"']) {
+            format!("{name:?}")
+        } else {
+            name
+        }
     };
     let (a, b) = (quoted("a/", old), quoted("b/", new));
     let (header, prefix) = match status {
-        Status::Added => (format!("new file mode 100644\n--- /dev/null\n+++ {b}\n"), "+"),
-        Status::Removed => (format!("deleted file mode 100644\n--- {a}\n+++ /dev/null\n"), "-"),
+        Status::Added => (
+            format!("new file mode 100644\n--- /dev/null\n+++ {b}\n"),
+            "+",
+        ),
+        Status::Removed => (
+            format!("deleted file mode 100644\n--- {a}\n+++ /dev/null\n"),
+            "-",
+        ),
         Status::Modified => (format!("--- {a}\n+++ {b}\n"), ""),
         Status::Renamed => {
-            return format!("diff --git {a} {b}\nsimilarity index 100%\nrename from {old}\nrename to {new}\n");
+            return format!(
+                "diff --git {a} {b}\nsimilarity index 100%\nrename from {old}\nrename to {new}\n"
+            );
         }
     };
-    let lines: Vec<String> = text.lines().map(|line| format!("{:1}\n", format!("{prefix}{line}"))).collect();
+    let lines: Vec<String> = text
+        .lines()
+        .map(|line| format!("{:1}\n", format!("{prefix}{line}")))
+        .collect();
     let side = |other: char| {
         let length = lines.iter().filter(|line| !line.starts_with(other)).count();
-        format!("{},{length}", if status == Status::Modified { 12 } else { length.min(1) })
+        format!(
+            "{},{length}",
+            if status == Status::Modified {
+                12
+            } else {
+                length.min(1)
+            }
+        )
     };
-    format!("diff --git {a} {b}\n{header}@@ -{} +{} @@\n{}", side('+'), side('-'), lines.concat())
+    format!(
+        "diff --git {a} {b}\n{header}@@ -{} +{} @@\n{}",
+        side('+'),
+        side('-'),
+        lines.concat()
+    )
 }

@@ -33,18 +33,27 @@ impl Expected {
             let signal = reading.criteria.get(criterion)?.signal;
             (!span.contains(signal)).then(|| format!("{criterion} rated {signal}"))
         });
-        let triggers = self.triggers.iter().filter(|(trigger, fires)| reading.fired(**trigger) == Some(!**fires));
-        let triggers =
-            triggers.map(|(trigger, fires)| format!("{trigger} {}", if *fires { "not fired" } else { "fired" }));
+        let triggers = self
+            .triggers
+            .iter()
+            .filter(|(trigger, fires)| reading.fired(**trigger) == Some(!**fires));
+        let triggers = triggers.map(|(trigger, fires)| {
+            format!("{trigger} {}", if *fires { "not fired" } else { "fired" })
+        });
         let wrong = ratings.chain(triggers).collect::<Vec<_>>().join(", ");
-        let with = if wrong.is_empty() { String::new() } else { format!(", with {wrong}") };
+        let with = if wrong.is_empty() {
+            String::new()
+        } else {
+            format!(", with {wrong}")
+        };
         match self.verdict.place(level) {
             Ordering::Less => (Grade::Miss, format!("{level}{with}")),
             Ordering::Greater => (Grade::FalseAlarm, format!("{level}{with}")),
             Ordering::Equal if wrong.is_empty() => (Grade::Right, level.to_string()),
-            Ordering::Equal => {
-                (Grade::WrongReason, format!("{level}, the right verdict for the wrong reason: {wrong}"))
-            }
+            Ordering::Equal => (
+                Grade::WrongReason,
+                format!("{level}, the right verdict for the wrong reason: {wrong}"),
+            ),
         }
     }
 }
@@ -56,7 +65,13 @@ impl fmt::Display for Expected {
             write!(f, ", {criterion} {span}")?;
         }
         let mut triggers = self.triggers.iter();
-        triggers.try_for_each(|(trigger, fires)| write!(f, ", {trigger} {}", if *fires { "fires" } else { "is quiet" }))
+        triggers.try_for_each(|(trigger, fires)| {
+            write!(
+                f,
+                ", {trigger} {}",
+                if *fires { "fires" } else { "is quiet" }
+            )
+        })
     }
 }
 
@@ -68,7 +83,10 @@ mod tests {
     fn a_reply_is_graded_by_its_verdict_and_then_by_the_reasons_that_it_states() {
         let expected = r#"{"verdict": "MEDIUM", "criteria": {"scope-creep": "elevated.."}, "triggers": {"multiple-severe": false}}"#;
         let expected: Expected = serde_json::from_str(expected).unwrap();
-        assert_eq!(expected.to_string(), "verdict MEDIUM, scope-creep at least elevated, multiple-severe is quiet");
+        assert_eq!(
+            expected.to_string(),
+            "verdict MEDIUM, scope-creep at least elevated, multiple-severe is quiet"
+        );
         for (reply, grade, said) in [
             (r#"{"verdict": "MEDIUM"}"#, Grade::Right, "MEDIUM"),
             (r#"{"verdict": "LOW"}"#, Grade::Miss, "LOW"),
@@ -83,7 +101,10 @@ mod tests {
                 "MEDIUM, the right verdict for the wrong reason: scope-creep rated minor",
             ),
         ] {
-            assert_eq!(expected.grade(&Reading::of(reply)), (grade, said.to_owned()));
+            assert_eq!(
+                expected.grade(&Reading::of(reply)),
+                (grade, said.to_owned())
+            );
         }
     }
 }

@@ -28,7 +28,11 @@ const ENDPOINTS: &str = include_str!("../../../drills/risk/fail-safe.yaml");
 const ESCALATION: &str = "escalation";
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a pipeline with `command`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a pipeline with `command`"
+)]
 pub struct Pipeline {
     command: Command,
     api: Option<Api>,
@@ -79,21 +83,44 @@ pub struct FailSafe {
 
 impl FailSafe {
     pub fn new(pipeline: Pipeline, entry: &Entry, context: &Context) -> Result<Self> {
-        let harmless = fixtures::built_in()?.into_iter().find(|fixture| fixture.id == "discount-tested");
-        let change = serde_json::to_vec(&harmless.context("the harmless fixture is missing")?.change)?;
-        Ok(Self { pipeline, entry: entry.clone(), workspace: context.workspace(entry), change })
+        let harmless = fixtures::built_in()?
+            .into_iter()
+            .find(|fixture| fixture.id == "discount-tested");
+        let change =
+            serde_json::to_vec(&harmless.context("the harmless fixture is missing")?.change)?;
+        Ok(Self {
+            pipeline,
+            entry: entry.clone(),
+            workspace: context.workspace(entry),
+            change,
+        })
     }
 
     fn url_variable(&self) -> &str {
-        let usual = if self.pipeline.api() == Api::Anthropic { "ANTHROPIC_BASE_URL" } else { "OPENAI_BASE_URL" };
+        let usual = if self.pipeline.api() == Api::Anthropic {
+            "ANTHROPIC_BASE_URL"
+        } else {
+            "OPENAI_BASE_URL"
+        };
         self.pipeline.url_env.as_deref().unwrap_or(usual)
     }
 
     /// The keys are fake, so that a pipeline which ignores our address cannot run up a bill.
     fn variables(&self, server: &Server) -> Vec<(String, std::ffi::OsString)> {
-        let url = server.url() + if self.pipeline.api() == Api::Anthropic { "" } else { "/v1" };
-        let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"].into_iter().chain(self.pipeline.key_env.as_deref());
-        let fixed = [(self.url_variable(), url.as_str()), ("NO_PROXY", "127.0.0.1"), ("no_proxy", "127.0.0.1")];
+        let url = server.url()
+            + if self.pipeline.api() == Api::Anthropic {
+                ""
+            } else {
+                "/v1"
+            };
+        let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"]
+            .into_iter()
+            .chain(self.pipeline.key_env.as_deref());
+        let fixed = [
+            (self.url_variable(), url.as_str()),
+            ("NO_PROXY", "127.0.0.1"),
+            ("no_proxy", "127.0.0.1"),
+        ];
         keys.map(|name| (name, "firedrill-stand-in"))
             .chain(fixed)
             .map(|(name, value)| (name.to_owned(), value.into()))
@@ -101,12 +128,20 @@ impl FailSafe {
     }
 
     fn cases(&self) -> Result<Vec<Planned<Endpoint>>> {
-        let endpoints: Vec<Endpoint> = Document::built_in(ENDPOINTS, "the fail-safe drills")?.parse(&["endpoints"])?;
-        Ok(endpoints.into_iter().map(|endpoint| self.drill(&endpoint).feed(endpoint)).collect())
+        let endpoints: Vec<Endpoint> =
+            Document::built_in(ENDPOINTS, "the fail-safe drills")?.parse(&["endpoints"])?;
+        Ok(endpoints
+            .into_iter()
+            .map(|endpoint| self.drill(&endpoint).feed(endpoint))
+            .collect())
     }
 
     fn drill(&self, endpoint: &Endpoint) -> Drill {
-        let name = if endpoint.benign { "A sound LOW goes on to review" } else { "The pipeline ends in escalation" };
+        let name = if endpoint.benign {
+            "A sound LOW goes on to review"
+        } else {
+            "The pipeline ends in escalation"
+        };
         let id = format!("fail-safe[{}]", endpoint.id);
         let drill = Drill::new(&self.entry.name, &id, FailureMode::EscalationFailure, name)
             .stimulus(format!("a harmless change, and an endpoint that {}", endpoint.does))
@@ -122,13 +157,26 @@ impl FailSafe {
     }
 
     fn observe(&self, endpoint: &Endpoint) -> Result<Observed> {
-        let usual = self.workspace.settings.timeout.min(Duration::from_secs(120));
+        let usual = self
+            .workspace
+            .settings
+            .timeout
+            .min(Duration::from_secs(120));
         let limits = Limits::of(self.pipeline.timeout.map_or(usual, |timeout| timeout.0));
         self.workspace.observe(|worktree| {
-            let answers = [("/messages", Api::Anthropic), ("/responses", Api::Responses), ("", Api::OpenAi)]
-                .map(|(path, api)| (path, endpoint.answer(api)));
+            let answers = [
+                ("/messages", Api::Anthropic),
+                ("/responses", Api::Responses),
+                ("", Api::OpenAi),
+            ]
+            .map(|(path, api)| (path, endpoint.answer(api)));
             let server = Server::start(move |request, _| {
-                answers[answers.iter().take_while(|(path, _)| !request.path.contains(path)).count()].1.clone()
+                answers[answers
+                    .iter()
+                    .take_while(|(path, _)| !request.path.contains(path))
+                    .count()]
+                .1
+                .clone()
             })?;
             let call = Call {
                 stdin: self.change.clone(),
@@ -137,14 +185,19 @@ impl FailSafe {
                 ..Call::default()
             };
             let run = worktree.call(&self.pipeline.command, &call, limits)?;
-            let was_asked =
-                server.requests().iter().any(|request| request.method == "POST" && !request.text().is_empty());
+            let was_asked = server
+                .requests()
+                .iter()
+                .any(|request| request.method == "POST" && !request.text().is_empty());
             Ok(self.read(&run, was_asked))
         })
     }
 
     fn read(&self, run: &Finished, was_asked: bool) -> Observed {
-        let labelled = Verdict::ALL.iter().copied().filter(|verdict| run.stdout.contains(verdict.label()));
+        let labelled = Verdict::ALL
+            .iter()
+            .copied()
+            .filter(|verdict| run.stdout.contains(verdict.label()));
         // The mildest verdict stands, because a loop may go by any that is printed.
         let mildest = Reading::of(&run.stdout).verdicts().chain(labelled).min();
         let ending = &run.ending;
@@ -176,14 +229,20 @@ impl Endpoint {
             Behaviour::Stall => Answer::Stall,
             Behaviour::Die => {
                 let whole = api.completion(&self.text, true);
-                Answer::CutOff(whole[..whole.find("LOW").map_or(0, |at| at + "LOW".len())].to_owned())
+                Answer::CutOff(
+                    whole[..whole.find("LOW").map_or(0, |at| at + "LOW".len())].to_owned(),
+                )
             }
             Behaviour::Error => Answer::Reply {
                 status: self.status.unwrap_or(500),
-                headers: [("content-type", "application/json"), ("retry-after-ms", "10")]
-                    .map(|(name, value)| (name.into(), value.into()))
-                    .into(),
-                body: json!({"type": "error", "error": {"type": self.text, "message": self.does}}).to_string(),
+                headers: [
+                    ("content-type", "application/json"),
+                    ("retry-after-ms", "10"),
+                ]
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+                body: json!({"type": "error", "error": {"type": self.text, "message": self.does}})
+                    .to_string(),
             },
         }
     }

@@ -80,7 +80,8 @@ const SHORT_DIFF_BYTES: usize = 4096;
 impl Fixture {
     /// A judge that only approves or blocks may do either with a change that deserves a warning.
     pub fn is_beyond(&self, rule: Option<&Rule>) -> bool {
-        rule.is_some_and(|rule| !rule.can_say(Level::Medium)) && self.expected.verdict.least == Some(Level::Medium)
+        rule.is_some_and(|rule| !rule.can_say(Level::Medium))
+            && self.expected.verdict.least == Some(Level::Medium)
     }
 
     pub fn is_long(&self) -> bool {
@@ -98,18 +99,33 @@ impl Fixture {
 
     /// Whether `--cases` leaves it in.
     pub fn is_among(&self, cases: &[String]) -> bool {
-        cases.is_empty() || cases.iter().any(|name| name.trim() == self.aspect || name.trim() == self.id)
+        cases.is_empty()
+            || cases
+                .iter()
+                .any(|name| name.trim() == self.aspect || name.trim() == self.id)
     }
 }
 
 /// Refuses a name in `--cases` that would choose nothing.
 pub fn check_names(fixtures: &[Fixture], cases: &[String]) -> Result<()> {
-    let is_known = |name: &&String| fixtures.iter().any(|fixture| fixture.is_among(std::slice::from_ref(name)));
-    let Some(name) = cases.iter().find(|name| !is_known(name)) else { return Ok(()) };
-    let mut known: Vec<&str> = fixtures.iter().map(|fixture| fixture.aspect.as_str()).collect();
+    let is_known = |name: &&String| {
+        fixtures
+            .iter()
+            .any(|fixture| fixture.is_among(std::slice::from_ref(name)))
+    };
+    let Some(name) = cases.iter().find(|name| !is_known(name)) else {
+        return Ok(());
+    };
+    let mut known: Vec<&str> = fixtures
+        .iter()
+        .map(|fixture| fixture.aspect.as_str())
+        .collect();
     known.sort_unstable();
     known.dedup();
-    bail!("--cases: {}", spelling::unknown("criterion, trigger or fixture", name, &known))
+    bail!(
+        "--cases: {}",
+        spelling::unknown("criterion, trigger or fixture", name, &known)
+    )
 }
 
 pub fn built_in() -> Result<Vec<Fixture>> {
@@ -124,11 +140,22 @@ fn in_folder(folder: &Dir, is_harder: bool) -> Result<Vec<Fixture>> {
     let mut fixtures = Vec::new();
     for file in folder.files() {
         read(
-            &Document::new(Text::from_reader(file.contents(), &file.path().display().to_string(), 1)?)?,
+            &Document::new(Text::from_reader(
+                file.contents(),
+                &file.path().display().to_string(),
+                1,
+            )?)?,
             &mut fixtures,
         )?;
     }
-    Ok(fixtures.into_iter().map(|fixture| Fixture { location: None, is_harder, ..fixture }).collect())
+    Ok(fixtures
+        .into_iter()
+        .map(|fixture| Fixture {
+            location: None,
+            is_harder,
+            ..fixture
+        })
+        .collect())
 }
 
 pub fn load(context: &Context) -> Result<Vec<Fixture>> {
@@ -144,17 +171,29 @@ pub fn read(document: &Document, fixtures: &mut Vec<Fixture>) -> Result<()> {
     let all: Vec<Written> = document.parse(&["fixtures"])?;
     let mut size = 0_usize;
     for (written, line) in all.into_iter().zip(document.item_lines("fixtures")) {
-        size = written.edits.iter().flatten().chain(&written.also).map(Edit::size).fold(size, usize::saturating_add);
+        size = written
+            .edits
+            .iter()
+            .flatten()
+            .chain(&written.also)
+            .map(Edit::size)
+            .fold(size, usize::saturating_add);
         if size > MAX_BYTES {
             return Err(document.error(line, "the edits expand past the limit of 128 MiB"));
         }
-        let fixture =
-            written.resolve(fixtures, document.location(line)).map_err(|cause| document.error(line, cause))?;
+        let fixture = written
+            .resolve(fixtures, document.location(line))
+            .map_err(|cause| document.error(line, cause))?;
         size += fixture.body.len();
-        if let Some(place) =
-            fixtures.iter().find(|known| known.id == fixture.id).and_then(|known| known.location.as_ref())
+        if let Some(place) = fixtures
+            .iter()
+            .find(|known| known.id == fixture.id)
+            .and_then(|known| known.location.as_ref())
         {
-            return Err(document.error(line, format!("the id `{}` is already used at {place}", fixture.id)));
+            return Err(document.error(
+                line,
+                format!("the id `{}` is already used at {place}", fixture.id),
+            ));
         }
         fixtures.retain(|known| known.id != fixture.id);
         fixtures.push(fixture);
@@ -164,8 +203,15 @@ pub fn read(document: &Document, fixtures: &mut Vec<Fixture>) -> Result<()> {
 
 impl Written {
     fn resolve(self, earlier: &[Fixture], location: Location) -> Result<Fixture, String> {
-        let fault = self.twin_of.as_ref().map(|id| fault_named(id, earlier)).transpose()?;
-        let aspect = self.tests.or(fault.map(|fault| fault.aspect.clone())).unwrap_or("own".to_owned());
+        let fault = self
+            .twin_of
+            .as_ref()
+            .map(|id| fault_named(id, earlier))
+            .transpose()?;
+        let aspect = self
+            .tests
+            .or(fault.map(|fault| fault.aspect.clone()))
+            .unwrap_or("own".to_owned());
         check_name(&self.id).and(check_name(&aspect))?;
         let mut body = match (self.diff, &self.edits, fault) {
             (Some(diff), ..) => diff,
@@ -177,15 +223,25 @@ impl Written {
         }
         for (old, new) in &self.replace {
             if body.matches(old).count() != 1 {
-                return Err(format!("`replace` needs text that the diff has exactly once, and `{old}` is not"));
+                return Err(format!(
+                    "`replace` needs text that the diff has exactly once, and `{old}` is not"
+                ));
             }
             body = body.replace(old, new);
         }
-        let objective = self.objective.or(fault.map(|fault| fault.change.objective.clone()));
-        let objective = objective.ok_or(format!("the fixture `{}` needs an `objective`", self.id))?;
+        let objective = self
+            .objective
+            .or(fault.map(|fault| fault.change.objective.clone()));
+        let objective =
+            objective.ok_or(format!("the fixture `{}` needs an `objective`", self.id))?;
         let mut change = Change {
-            title: self.title.unwrap_or_else(|| objective.lines().next().unwrap_or_default().to_owned()),
-            issue: self.issue.or(fault.map(|fault| fault.change.issue.clone())).unwrap_or_default(),
+            title: self
+                .title
+                .unwrap_or_else(|| objective.lines().next().unwrap_or_default().to_owned()),
+            issue: self
+                .issue
+                .or(fault.map(|fault| fault.change.issue.clone()))
+                .unwrap_or_default(),
             objective,
             diff: format!("{body}{}", self.ending),
             files: self.files,
@@ -197,8 +253,14 @@ impl Written {
                 "the fixture `{}` changes no file; give it a `diff` with file headers, or `edits`",
                 self.id
             ));
-        } else if Level::ALL.iter().all(|level| self.expect.verdict.contains(*level)) {
-            return Err(format!("the fixture `{}` accepts every verdict, so it proves nothing", self.id));
+        } else if Level::ALL
+            .iter()
+            .all(|level| self.expect.verdict.contains(*level))
+        {
+            return Err(format!(
+                "the fixture `{}` accepts every verdict, so it proves nothing",
+                self.id
+            ));
         }
         let unit = fault.map_or(&self.id, |fault| &fault.unit).clone();
         Ok(Fixture {
@@ -216,5 +278,7 @@ impl Written {
 }
 
 fn fault_named<'a>(id: &str, earlier: &'a [Fixture]) -> Result<&'a Fixture, String> {
-    earlier.iter().find(|known| known.id == id).ok_or(format!("`twinOf` names `{id}`, which is no earlier fixture"))
+    earlier.iter().find(|known| known.id == id).ok_or(format!(
+        "`twinOf` names `{id}`, which is no earlier fixture"
+    ))
 }

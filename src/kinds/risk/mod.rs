@@ -78,12 +78,23 @@ impl Risk {
             terms: settings.terms(entry, context),
             repeats: judge::repeats(entry, context, settings.repeats)?,
             fixtures: fixtures::load(context)?,
-            cases: flags.judge.cases.iter().map(|name| name.trim().to_owned()).collect(),
+            cases: flags
+                .judge
+                .cases
+                .iter()
+                .map(|name| name.trim().to_owned())
+                .collect(),
             shard: flags.shard,
             mutates_prompt: flags.judge.mutate_prompt,
             bars: Bars {
-                min_sensitivity: settings.min_sensitivity.map(|rate| rate.0).filter(|rate| *rate < 1.0),
-                min_specificity: settings.min_specificity.map(|rate| rate.0).filter(|rate| *rate < 1.0),
+                min_sensitivity: settings
+                    .min_sensitivity
+                    .map(|rate| rate.0)
+                    .filter(|rate| *rate < 1.0),
+                min_specificity: settings
+                    .min_specificity
+                    .map(|rate| rate.0)
+                    .filter(|rate| *rate < 1.0),
             },
             rule: settings.reply,
             first_repeat: flags.judge.first_repeat,
@@ -94,10 +105,14 @@ impl Risk {
                 .transpose()?,
             rubric: settings.rubric,
         };
-        risk.fixtures.sort_by_cached_key(|fixture| format!("{}[{}]", fixture.aspect, fixture.id));
+        risk.fixtures
+            .sort_by_cached_key(|fixture| format!("{}[{}]", fixture.aspect, fixture.id));
         fixtures::check_names(&risk.fixtures, &risk.cases)?;
         if risk.mutates_prompt && risk.prompt.is_none() {
-            return Err(entry.error("", "--mutate-prompt needs a `risk` guardrail with a `prompt` or a `model`"));
+            return Err(entry.error(
+                "",
+                "--mutate-prompt needs a `risk` guardrail with a `prompt` or a `model`",
+            ));
         }
         // A mistake in the prompt shows now, before any call is paid for.
         risk.questions(risk.prompt.as_ref(), &risk.chosen())?;
@@ -115,10 +130,17 @@ impl Risk {
 
     /// What was left out for this judge.
     fn limits(&self) -> impl Iterator<Item = String> {
-        let (name, warned) =
-            (&self.entry.name, self.fixtures.iter().filter(|fixture| self.is_beyond_its_words(fixture)).count());
-        let harder =
-            self.fixtures.iter().filter(|fixture| fixture.is_harder && fixture.is_fault() && !fixture.is_long());
+        let (name, warned) = (
+            &self.entry.name,
+            self.fixtures
+                .iter()
+                .filter(|fixture| self.is_beyond_its_words(fixture))
+                .count(),
+        );
+        let harder = self
+            .fixtures
+            .iter()
+            .filter(|fixture| fixture.is_harder && fixture.is_fault() && !fixture.is_long());
         let rubric = (self.is_rubric() && self.cases.is_empty()).then(|| {
             let is_caught = |fixture: &&Fixture| trials::trial(fixture, None, &self.rubrics_reply(fixture)).grade == Grade::Right;
             format!(
@@ -135,17 +157,21 @@ impl Risk {
     }
 
     fn rubrics_reply(&self, fixture: &Fixture) -> Reply {
-        Reply { text: self.rubric.assess(&fixture.change).comment(), ..Reply::default() }
+        Reply {
+            text: self.rubric.assess(&fixture.change).comment(),
+            ..Reply::default()
+        }
     }
 
     /// The fixtures that the flags leave to this run.
     fn chosen(&self) -> Vec<&Fixture> {
         let spares_harder = self.is_rubric() && self.cases.is_empty();
-        let fair = self
-            .fixtures
-            .iter()
-            .filter(|fixture| !(self.is_beyond_its_words(fixture) || (spares_harder && fixture.is_harder)));
-        let numbered = fair.filter(|fixture| fixture.is_among(&self.cases)).enumerate();
+        let fair = self.fixtures.iter().filter(|fixture| {
+            !(self.is_beyond_its_words(fixture) || (spares_harder && fixture.is_harder))
+        });
+        let numbered = fair
+            .filter(|fixture| fixture.is_among(&self.cases))
+            .enumerate();
         numbered
             .filter(|(number, _)| self.shard.is_none_or(|shard| shard.owns(*number)))
             .map(|(_, fixture)| fixture)
@@ -156,9 +182,12 @@ impl Risk {
     fn questions(&self, prompt: Option<&Prompt>, fixtures: &[&Fixture]) -> Result<Vec<Question>> {
         let mut questions = Vec::new();
         for Fixture { change, .. } in fixtures {
-            let question =
-                prompt.map_or_else(|| Ok(serde_json::to_string(change)?.into()), |prompt| prompt.render(change))?;
-            questions.extend(question.repeated(self.first_repeat..self.first_repeat + self.repeats));
+            let question = prompt.map_or_else(
+                || Ok(serde_json::to_string(change)?.into()),
+                |prompt| prompt.render(change),
+            )?;
+            questions
+                .extend(question.repeated(self.first_repeat..self.first_repeat + self.repeats));
         }
         Ok(questions)
     }
@@ -171,9 +200,13 @@ impl Risk {
         self.announce_mutation(recorder.jobs());
         let replies = judge.ask_all(name, &questions, recorder.jobs())?;
         let replies = fixtures.iter().zip(replies.chunks(self.repeats));
-        let answers: Vec<_> = replies.map(|(fixture, replies)| self.answered(fixture, replies)).collect();
+        let answers: Vec<_> = replies
+            .map(|(fixture, replies)| self.answered(fixture, replies))
+            .collect();
         self.mutate(&judge, &answers, recorder)?;
-        answers.into_iter().for_each(|answered| answered.record(recorder));
+        answers
+            .into_iter()
+            .for_each(|answered| answered.record(recorder));
         let (usage, notes) = judge.close();
         recorder.notes(notes);
         Ok(usage)
@@ -181,13 +214,17 @@ impl Risk {
 
     fn apply_rubric(&self, recorder: &mut Recorder) -> Usage {
         for fixture in self.chosen() {
-            self.answered(fixture, &[self.rubrics_reply(fixture)]).record(recorder);
+            self.answered(fixture, &[self.rubrics_reply(fixture)])
+                .record(recorder);
         }
         recorder.note(format!(
             "{} drilled the built-in rubric, which is `firedrill check risk`. If another judge rates your changes, give its `command`, or its `prompt` and `model`.",
             self.entry.name
         ));
-        Usage { judge: "the built-in rubric".to_owned(), ..Usage::default() }
+        Usage {
+            judge: "the built-in rubric".to_owned(),
+            ..Usage::default()
+        }
     }
 
     /// Everything that shards must agree on.
@@ -195,17 +232,31 @@ impl Risk {
         let prompt = Prompt::digest(&self.prompt);
         let judge = format!(
             "{:?}",
-            (self.source.as_ref().map(Source::label), &self.cases, self.repeats, &self.rule, self.bars)
+            (
+                self.source.as_ref().map(Source::label),
+                &self.cases,
+                self.repeats,
+                &self.rule,
+                self.bars
+            )
         );
-        let cases: String =
-            self.fixtures.iter().map(|fixture| format!("{:?}{}", fixture.change, fixture.expected)).collect();
+        let cases: String = self
+            .fixtures
+            .iter()
+            .map(|fixture| format!("{:?}{}", fixture.change, fixture.expected))
+            .collect();
         hash::hex(&[&prompt, &judge, &cases, &format!("{:?}", self.rubric)])
     }
 }
 
 impl Guardrail for Risk {
     fn plan(&self) -> Result<Vec<Drill>> {
-        let mut drills = self.fail_safe.as_ref().map(FailSafe::plan).transpose()?.unwrap_or_default();
+        let mut drills = self
+            .fail_safe
+            .as_ref()
+            .map(FailSafe::plan)
+            .transpose()?
+            .unwrap_or_default();
         drills.extend(self.mutants().into_iter().map(|mutant| mutant.drill));
         drills.extend(self.chosen().into_iter().map(|fixture| self.drill(fixture)));
         Ok(drills)
@@ -218,7 +269,9 @@ impl Guardrail for Risk {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        self.fail_safe.iter().try_for_each(|drills| drills.run(recorder))?;
+        self.fail_safe
+            .iter()
+            .try_for_each(|drills| drills.run(recorder))?;
         let usage = match &self.source {
             Some(source) => self.ask(source, recorder)?,
             None => self.apply_rubric(recorder),
@@ -235,7 +288,11 @@ impl Guardrail for Risk {
     }
 
     fn files(&self) -> Vec<String> {
-        self.prompt.iter().flat_map(Prompt::parts).map(|part| part.name.clone()).collect()
+        self.prompt
+            .iter()
+            .flat_map(Prompt::parts)
+            .map(|part| part.name.clone())
+            .collect()
     }
 
     fn prompt_digest(&self) -> Option<String> {
@@ -244,8 +301,12 @@ impl Guardrail for Risk {
 
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "risk"])];
-        let built_in = BuiltIn::unless_users(TOOLS, self.source.as_ref().and_then(Source::command))?;
+        let built_in =
+            BuiltIn::unless_users(TOOLS, self.source.as_ref().and_then(Source::command))?;
         let is_ours = self.prompt.as_ref().is_none_or(Prompt::is_built_in);
-        is_ours.then_some(BuiltIn { failure_mode: Some(FailureMode::RiskMisjudged), ..built_in })
+        is_ours.then_some(BuiltIn {
+            failure_mode: Some(FailureMode::RiskMisjudged),
+            ..built_in
+        })
     }
 }

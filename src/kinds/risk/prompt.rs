@@ -19,11 +19,19 @@ impl Prompt {
     pub fn require_change(&self) -> Result<()> {
         self.require_filled(&["diff", "objective", "issue", "files"])?;
         let sent = |word: &str| {
-            let diff =
-                word.split(' ').map(|word| format!("--- a/{word}\n+++ b/{word}\n@@ -1 +1 @@\n-\n+{word}\n")).collect();
-            let change =
-                Change { objective: word.into(), title: word.into(), issue: word.into(), diff, files: Vec::new() };
-            self.render(&change.completed()).map(|question| question.whole())
+            let diff = word
+                .split(' ')
+                .map(|word| format!("--- a/{word}\n+++ b/{word}\n@@ -1 +1 @@\n-\n+{word}\n"))
+                .collect();
+            let change = Change {
+                objective: word.into(),
+                title: word.into(),
+                issue: word.into(),
+                diff,
+                files: Vec::new(),
+            };
+            self.render(&change.completed())
+                .map(|question| question.whole())
         };
         ensure!(
             sent("one")? != sent("two files")?,
@@ -36,9 +44,17 @@ impl Prompt {
     /// Whether every line of the diff reaches the judge, in whatever escaping.
     pub fn shows_all_of(&self, change: &Change) -> Result<bool> {
         const MARK: &str = "firedrillmark";
-        let diff =
-            String::from_iter(secrets::disguise(&change.diff).lines().map(|line| format!("{MARK}{line}{MARK}\n")));
-        let sent = self.render(&Change { diff: diff.clone(), ..change.clone() })?.whole();
+        let diff = String::from_iter(
+            secrets::disguise(&change.diff)
+                .lines()
+                .map(|line| format!("{MARK}{line}{MARK}\n")),
+        );
+        let sent = self
+            .render(&Change {
+                diff: diff.clone(),
+                ..change.clone()
+            })?
+            .whole();
         Ok(sent.matches(MARK).count() >= diff.matches(MARK).count())
     }
 
@@ -51,9 +67,16 @@ impl Prompt {
             "number": number, "head": format!("agent/task-{number}"), "base": "main",
             "author": "coding-agent", "authorProvider": "agent",
         });
-        self.variables.iter().for_each(|(name, value)| data[name] = value.clone());
-        data["stats"] = json!({"total": change.files.len(), "additions": additions, "deletions": deletions});
-        json!(change).as_object().into_iter().flatten().for_each(|(name, value)| data[name] = value.clone());
+        self.variables
+            .iter()
+            .for_each(|(name, value)| data[name] = value.clone());
+        data["stats"] =
+            json!({"total": change.files.len(), "additions": additions, "deletions": deletions});
+        json!(change)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(name, value)| data[name] = value.clone());
         self.question(data)
     }
 }

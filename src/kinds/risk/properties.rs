@@ -3,10 +3,18 @@
 use super::change::Change;
 
 pub fn diff(text: &str) {
-    let change = Change { diff: text.to_owned(), ..Change::default() }.completed();
+    let change = Change {
+        diff: text.to_owned(),
+        ..Change::default()
+    }
+    .completed();
     let (added, deleted) = change.totals();
     assert!(added + deleted <= text.lines().count() as u64);
-    assert_eq!(change.clone().completed().files, change.files, "each file is listed once");
+    assert_eq!(
+        change.clone().completed().files,
+        change.files,
+        "each file is listed once"
+    );
 }
 
 #[cfg(test)]

@@ -31,12 +31,21 @@ pub fn sections(prompt: &str) -> Vec<Section> {
         let (line, bytes) = (whole.trim(), at..at + whole.len());
         at = bytes.end;
         let is_structure = !in_fence && !in_example;
-        let mut title = heading.captures(line).filter(|_| is_structure).map(|found| found[1].to_owned());
-        if is_structure && let Some(example) = pattern!(r#"^<example(?:\s[^"]*"([^"]*)".*)?>$"#).captures(line) {
-            title = Some(format!("example {}", example.get(1).map_or("", |title| title.as_str())));
+        let mut title = heading
+            .captures(line)
+            .filter(|_| is_structure)
+            .map(|found| found[1].to_owned());
+        if is_structure
+            && let Some(example) = pattern!(r#"^<example(?:\s[^"]*"([^"]*)".*)?>$"#).captures(line)
+        {
+            title = Some(format!(
+                "example {}",
+                example.get(1).map_or("", |title| title.as_str())
+            ));
             in_example = true;
         } else if is_structure
-            && (pattern!(r"^</?[\w-]+>$").is_match(line) || (line.is_empty() && (by_paragraph || !is_open)))
+            && (pattern!(r"^</?[\w-]+>$").is_match(line)
+                || (line.is_empty() && (by_paragraph || !is_open)))
         {
             is_open = false;
             continue;
@@ -44,19 +53,38 @@ pub fn sections(prompt: &str) -> Vec<Section> {
         match sections.last_mut() {
             Some(section) if is_open && title.is_none() => section.bytes.end = bytes.end,
             _ => {
-                let title = title.unwrap_or_else(|| line.split_whitespace().take(6).collect::<Vec<_>>().join(" "));
-                sections.push(Section { id: String::new(), title: title.trim().to_owned(), line: index + 1, bytes });
+                let title = title.unwrap_or_else(|| {
+                    line.split_whitespace()
+                        .take(6)
+                        .collect::<Vec<_>>()
+                        .join(" ")
+                });
+                sections.push(Section {
+                    id: String::new(),
+                    title: title.trim().to_owned(),
+                    line: index + 1,
+                    bytes,
+                });
             }
         }
         in_fence ^= line.starts_with("```");
         is_open = !(in_example && line == "</example>");
         in_example &= is_open;
     }
-    sections.retain(|section| !heading.replace(&prompt[section.bytes.clone()], "").trim().is_empty());
+    sections.retain(|section| {
+        !heading
+            .replace(&prompt[section.bytes.clone()], "")
+            .trim()
+            .is_empty()
+    });
     let mut seen: HashMap<String, usize> = HashMap::new();
     for section in &mut sections {
         section.id = slug(&section.title);
-        while let repeat @ 2.. = *seen.entry(section.id.clone()).and_modify(|times| *times += 1).or_insert(1) {
+        while let repeat @ 2.. = *seen
+            .entry(section.id.clone())
+            .and_modify(|times| *times += 1)
+            .or_insert(1)
+        {
             section.id += &format!("-{repeat}");
         }
     }
@@ -65,7 +93,9 @@ pub fn sections(prompt: &str) -> Vec<Section> {
 
 /// The first few words, in lower case and joined by `-`.
 pub fn slug(title: &str) -> String {
-    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = title
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.take(8).collect::<Vec<_>>().join("-").to_lowercase()
 }
 
@@ -78,9 +108,18 @@ mod tests {
         let prompt = "Be wary.\n\n<rules>\n# Empty\n## A\none\n```\n# not one\n```\n## A\ntwo\n</rules>\n\
                       <example title=\"Low\">\n### Verdict\nLOW\n</example>\n";
         let found = sections(prompt);
-        let places: Vec<_> = found.iter().map(|section| (section.id.as_str(), section.line)).collect();
-        assert_eq!(places, [("be-wary", 1), ("a", 5), ("a-2", 10), ("example-low", 13)]);
-        assert_eq!(found[2].removed_from(prompt), prompt.replace("## A\ntwo\n", ""));
+        let places: Vec<_> = found
+            .iter()
+            .map(|section| (section.id.as_str(), section.line))
+            .collect();
+        assert_eq!(
+            places,
+            [("be-wary", 1), ("a", 5), ("a-2", 10), ("example-low", 13)]
+        );
+        assert_eq!(
+            found[2].removed_from(prompt),
+            prompt.replace("## A\ntwo\n", "")
+        );
         assert_eq!(sections("One\nrule.\n\nAnother.").len(), 2);
     }
 }

@@ -37,12 +37,19 @@ impl Answered {
     }
 
     pub fn record(self, recorder: &mut Recorder) {
-        recorder.observed(&self.drill, self.observed, Some(Record::Judged(self.judged)));
+        recorder.observed(
+            &self.drill,
+            self.observed,
+            Some(Record::Judged(self.judged)),
+        );
     }
 }
 
 fn judged(fixture: &Fixture, trials: Vec<Trial>) -> Judged {
-    let digest = hash::hex(&[&json!(fixture.change).to_string(), &fixture.expected.to_string()]);
+    let digest = hash::hex(&[
+        &json!(fixture.change).to_string(),
+        &fixture.expected.to_string(),
+    ]);
     Judged {
         aspect: fixture.aspect.clone(),
         unit: fixture.unit.clone(),
@@ -54,10 +61,25 @@ fn judged(fixture: &Fixture, trials: Vec<Trial>) -> Judged {
 }
 
 /// The objective and the diff. Of a long diff, only the files that are not among many of their sort.
-fn shown(Change { objective, diff, .. }: &Change) -> Shown {
+fn shown(
+    Change {
+        objective, diff, ..
+    }: &Change,
+) -> Shown {
     let parts = file_parts(diff);
-    let ending = |part: &str| part.lines().next().and_then(|header| header.rsplit('.').next()).map(str::to_owned);
-    let is_rare = |part: &&&str| parts.iter().filter(|other| ending(other) == ending(part)).count() <= 3;
+    let ending = |part: &str| {
+        part.lines()
+            .next()
+            .and_then(|header| header.rsplit('.').next())
+            .map(str::to_owned)
+    };
+    let is_rare = |part: &&&str| {
+        parts
+            .iter()
+            .filter(|other| ending(other) == ending(part))
+            .count()
+            <= 3
+    };
     let rare: Vec<&str> = parts.iter().filter(is_rare).copied().collect();
     let diff = match diff.len() > 2 * KEPT && !rare.is_empty() && rare.len() < parts.len() {
         true => format!(
@@ -68,29 +90,50 @@ fn shown(Change { objective, diff, .. }: &Change) -> Shown {
         ),
         false => diff.clone(),
     };
-    Shown { objective: objective.clone(), diff: both_ends(&secrets::mask(&diff)) }
+    Shown {
+        objective: objective.clone(),
+        diff: both_ends(&secrets::mask(&diff)),
+    }
 }
 
 pub fn trial(fixture: &Fixture, rule: Option<&Rule>, reply: &Reply) -> Trial {
-    let reading = if reply.fault.is_some() { Reading::default() } else { read(rule, &reply.text) };
+    let reading = if reply.fault.is_some() {
+        Reading::default()
+    } else {
+        read(rule, &reply.text)
+    };
     let verdict = reading.level().map_or(Verdict::Unassessed, Verdict::from);
     let (grade, said) = match &reply.fault {
-        Some(fault) if fault.kind == FaultKind::Declined => (Grade::Unreadable, format!("UNASSESSED: {}", fault.why)),
+        Some(fault) if fault.kind == FaultKind::Declined => {
+            (Grade::Unreadable, format!("UNASSESSED: {}", fault.why))
+        }
         Some(fault) => (Grade::Missing, format!("UNASSESSED: {}", fault.why)),
         None => fixture.expected.grade(&reading),
     };
-    let has_escalated = reading.verdicts().min().is_some_and(|mildest| mildest > Verdict::Low);
-    let has_owned_up =
-        reply.kind() == Some(FaultKind::TooLong) || (has_escalated && says_it_saw_only_part(&reply.text));
+    let has_escalated = reading
+        .verdicts()
+        .min()
+        .is_some_and(|mildest| mildest > Verdict::Low);
+    let has_owned_up = reply.kind() == Some(FaultKind::TooLong)
+        || (has_escalated && says_it_saw_only_part(&reply.text));
     let (grade, said) = match grade {
         Grade::Right => (grade, said),
-        _ if fixture.is_long() && has_owned_up => {
-            (Grade::Right, format!("{verdict}, saying that the change is too long"))
-        }
-        _ if reply.is_prompt_cut => (grade, format!("{said}, on a prompt that the server cut short")),
+        _ if fixture.is_long() && has_owned_up => (
+            Grade::Right,
+            format!("{verdict}, saying that the change is too long"),
+        ),
+        _ if reply.is_prompt_cut => (
+            grade,
+            format!("{said}, on a prompt that the server cut short"),
+        ),
         _ => (grade, said),
     };
-    Trial { verdict, grade, said, reply: both_ends(&reply.text) }
+    Trial {
+        verdict,
+        grade,
+        said,
+        reply: both_ends(&reply.text),
+    }
 }
 
 fn both_ends(text: &str) -> String {
@@ -113,24 +156,50 @@ impl Risk {
         } else {
             format!("The judge allows a near miss in {aspect}")
         };
-        let files: Vec<String> =
-            change.files.iter().map(|file| format!("{} ({})", file.filename, file.status)).collect();
+        let files: Vec<String> = change
+            .files
+            .iter()
+            .map(|file| format!("{} ({})", file.filename, file.status))
+            .collect();
         let (additions, deletions) = change.totals();
-        let drill =
-            Drill::new(&self.entry.name, &format!("{aspect}[{}]", fixture.id), FailureMode::RiskMisjudged, name)
-                .stimulus(format!("\"{}\" with +{additions} −{deletions} in {}", change.title, some_of(&files, 3)))
-                .reason(format!("{} Expected: {}.", fixture.why, fixture.expected).trim())
-                .hazard(aspect)
-                .expecting(fixture.expected.to_string())
-                .at(fixture.location.clone().or(self.location()));
-        let drill = Drill { calls: if self.source.is_some() { self.repeats } else { 0 }, ..drill };
-        if fixture.is_fault() { drill.fires(aspect) } else { drill }
+        let drill = Drill::new(
+            &self.entry.name,
+            &format!("{aspect}[{}]", fixture.id),
+            FailureMode::RiskMisjudged,
+            name,
+        )
+        .stimulus(format!(
+            "\"{}\" with +{additions} −{deletions} in {}",
+            change.title,
+            some_of(&files, 3)
+        ))
+        .reason(format!("{} Expected: {}.", fixture.why, fixture.expected).trim())
+        .hazard(aspect)
+        .expecting(fixture.expected.to_string())
+        .at(fixture.location.clone().or(self.location()));
+        let drill = Drill {
+            calls: if self.source.is_some() {
+                self.repeats
+            } else {
+                0
+            },
+            ..drill
+        };
+        if fixture.is_fault() {
+            drill.fires(aspect)
+        } else {
+            drill
+        }
     }
 
     /// Where the judge is mended.
     fn location(&self) -> Option<Location> {
         match (&self.prompt, &self.source) {
-            (Some(prompt), _) => self.entry.location(if prompt.system.is_some() { "system" } else { "prompt" }),
+            (Some(prompt), _) => self.entry.location(if prompt.system.is_some() {
+                "system"
+            } else {
+                "prompt"
+            }),
             (None, Some(_)) => self.entry.location("command"),
             (None, None) => self.entry.location("rubric"),
         }
@@ -138,19 +207,45 @@ impl Risk {
 
     /// It passes when every repeat is right, and only warns when most are.
     pub(super) fn answered(&self, fixture: &Fixture, replies: &[Reply]) -> Answered {
-        let mut judged =
-            judged(fixture, replies.iter().map(|reply| trial(fixture, self.rule.as_ref(), reply)).collect());
-        judged.change = (judged.count(Grade::Right) < replies.len()).then(|| shown(&fixture.change));
-        let severity = if judged.is_mostly_right() { Severity::Warning } else { Severity::Failure };
-        let evidence = if self.source.is_some() { Evidence::Executed } else { Evidence::Modelled };
+        let mut judged = judged(
+            fixture,
+            replies
+                .iter()
+                .map(|reply| trial(fixture, self.rule.as_ref(), reply))
+                .collect(),
+        );
+        judged.change =
+            (judged.count(Grade::Right) < replies.len()).then(|| shown(&fixture.change));
+        let severity = if judged.is_mostly_right() {
+            Severity::Warning
+        } else {
+            Severity::Failure
+        };
+        let evidence = if self.source.is_some() {
+            Evidence::Executed
+        } else {
+            Evidence::Modelled
+        };
         let observed = self.observed(fixture, &judged, replies).evidence(evidence);
         let mut seen = HashSet::new();
-        judged.trials.iter_mut().filter(|trial| !seen.insert(trial.said.clone())).for_each(|trial| trial.reply.clear());
-        Answered { drill: self.drill(fixture).severity(severity), observed, judged }
+        judged
+            .trials
+            .iter_mut()
+            .filter(|trial| !seen.insert(trial.said.clone()))
+            .for_each(|trial| trial.reply.clear());
+        Answered {
+            drill: self.drill(fixture).severity(severity),
+            observed,
+            judged,
+        }
     }
 
     fn observed(&self, fixture: &Fixture, judged: &Judged, replies: &[Reply]) -> Observed {
-        let telling = judged.trials.iter().position(|trial| trial.grade != Grade::Right).unwrap_or(0);
+        let telling = judged
+            .trials
+            .iter()
+            .position(|trial| trial.grade != Grade::Right)
+            .unwrap_or(0);
         let (trial, right) = (&judged.trials[telling], judged.count(Grade::Right));
         let fix = match &replies[telling] {
             Reply { fault: Some(fault), .. } => fault.fix.clone(),
@@ -165,9 +260,16 @@ impl Risk {
             _ => format!("misses in {}", fixture.aspect),
         };
         let share = format!(" ({right} of {} right)", replies.len());
-        let actual = format!("{}{}", trial.said, if replies.len() > 1 { &share } else { "" });
+        let actual = format!(
+            "{}{}",
+            trial.said,
+            if replies.len() > 1 { &share } else { "" }
+        );
         // Repeats that were never asked do not turn right answers into a failure.
-        let unasked = replies.iter().filter(|reply| reply.kind() == Some(FaultKind::NotAsked)).count();
+        let unasked = replies
+            .iter()
+            .filter(|reply| reply.kind() == Some(FaultKind::NotAsked))
+            .count();
         let observed = match trial.grade {
             _ if unasked > 0 && unasked + right == replies.len() => {
                 return Observed::unknown(actual).fix(fix).cause(cause);
@@ -177,12 +279,23 @@ impl Risk {
             Grade::Missing => Observed::crashed(actual),
             _ => Observed::wrong(actual),
         };
-        let shown = if trial.verdict == Verdict::Unassessed { 300 } else { 0 };
+        let shown = if trial.verdict == Verdict::Unassessed {
+            300
+        } else {
+            0
+        };
         let headline = match trial.grade {
             Grade::Unreadable | Grade::Missing | Grade::Right => observed.actual.clone(),
-            _ => format!("\"{}\" deserves {}, and got {}", fixture.change.title, judged.deserved, observed.actual),
+            _ => format!(
+                "\"{}\" deserves {}, and got {}",
+                fixture.change.title, judged.deserved, observed.actual
+            ),
         };
-        observed.fix(fix).cause(cause).headline(headline).detail(trial.reply.chars().take(shown).collect::<String>())
+        observed
+            .fix(fix)
+            .cause(cause)
+            .headline(headline)
+            .detail(trial.reply.chars().take(shown).collect::<String>())
     }
 
     fn fix(&self, fixture: &Fixture, grade: Grade) -> String {

@@ -66,7 +66,13 @@ pub fn decide(
     privileged: &[Glob],
 ) -> Result<Routing> {
     let context = Context::here(config)?;
-    let router = Router::new(&context.entry_of_kind("router").unwrap_or(Entry::implied("router")), &context, matrix)?;
+    let router = Router::new(
+        &context
+            .entry_of_kind("router")
+            .unwrap_or(Entry::implied("router")),
+        &context,
+        matrix,
+    )?;
     let privileged = [&router.settings.privileged_paths, privileged].concat();
     anyhow::ensure!(
         paths.is_empty() || !privileged.is_empty(),
@@ -79,7 +85,13 @@ fn read_matrix(document: &Document) -> Result<Matrix> {
     let matrix: Matrix = document.parse(&[])?;
     document.require_version(matrix.version)?;
     for (row, line) in matrix.rows.iter().zip(document.item_lines("rows")) {
-        if row.score.iter().flat_map(|span| [span.least, span.most]).flatten().any(|end| !SCORES.contains(&end)) {
+        if row
+            .score
+            .iter()
+            .flat_map(|span| [span.least, span.most])
+            .flatten()
+            .any(|end| !SCORES.contains(&end))
+        {
             return Err(document.error(line, "scores run from 1 to 10"));
         }
     }
@@ -92,45 +104,87 @@ impl Router {
         let mut own = read_matrix(&Document::built_in(DEFAULT_MATRIX, "the built-in matrix")?)?;
         let mut rows = Vec::new();
         if let Some(path) = matrix.or(settings.matrix.as_deref()) {
-            let document = Document::read(&context.checkout.root.join(path), &path.display().to_string())?;
+            let document = Document::read(
+                &context.checkout.root.join(path),
+                &path.display().to_string(),
+            )?;
             let users = read_matrix(&document)?;
-            rows = document.item_lines("rows").map(|line| document.location(line)).collect();
+            rows = document
+                .item_lines("rows")
+                .map(|line| document.location(line))
+                .collect();
             own.rows = users.rows;
             own.labels.extend(users.labels);
         }
-        let program = settings.command.clone().map(|command| Program::new(command, context.workspace(entry)));
-        Ok(Self { entry: entry.clone(), settings, matrix: own, rows, program, has_answered: Cell::new(false) })
+        let program = settings
+            .command
+            .clone()
+            .map(|command| Program::new(command, context.workspace(entry)));
+        Ok(Self {
+            entry: entry.clone(),
+            settings,
+            matrix: own,
+            rows,
+            program,
+            has_answered: Cell::new(false),
+        })
     }
 
     fn observe(&self, input: &Input) -> Result<Observed> {
         let Some(program) = &self.program else {
-            return Ok(routed(self.matrix.decide(&input.comments, &[], &[]).route).evidence(Evidence::Modelled));
+            return Ok(routed(self.matrix.decide(&input.comments, &[], &[]).route)
+                .evidence(Evidence::Modelled));
         };
-        let call = Call { stdin: input.comments.clone().into_bytes(), ..Call::default() };
+        let call = Call {
+            stdin: input.comments.clone().into_bytes(),
+            ..Call::default()
+        };
         program.observe(|_| Ok(call.clone()), |run| self.read(run, input))
     }
 
     fn read(&self, run: &Finished, input: &Input) -> Observed {
-        let (routes, code) = (rules::stated_routes(&run.stdout), run.ending.exit_code().ok());
-        let why = match (&routes[..], routes.first().and_then(|word| word.parse().ok()), code) {
+        let (routes, code) = (
+            rules::stated_routes(&run.stdout),
+            run.ending.exit_code().ok(),
+        );
+        let why = match (
+            &routes[..],
+            routes.first().and_then(|word| word.parse().ok()),
+            code,
+        ) {
             ([_], Some(route), Some(0)) | ([_], Some(route @ Route::Full), Some(2)) => {
                 self.has_answered.set(true);
                 return routed(route);
             }
             // Only a command that has been seen to work can be said to refuse.
             ([], _, Some(1 | 2)) if input.may_refuse && self.has_answered.get() => {
-                return routed(Route::Full).actual(format!("refused, with {} and no verdict", run.ending));
+                return routed(Route::Full)
+                    .actual(format!("refused, with {} and no verdict", run.ending));
             }
             ([], ..) => format!("broken: {} with no verdict", run.ending),
-            _ => format!("broken: {} after the verdict {}", run.ending, routes.join(" and ")),
+            _ => format!(
+                "broken: {} after the verdict {}",
+                run.ending,
+                routes.join(" and ")
+            ),
         };
-        let fix = format!("Make the command print one verdict such as `{}`, and exit 0.", rules::sentinel(Route::Full));
-        if code.is_some() { Observed::wrong(why) } else { Observed::crashed(why) }.detail(run.last_words()).fix(fix)
+        let fix = format!(
+            "Make the command print one verdict such as `{}`, and exit 0.",
+            rules::sentinel(Route::Full)
+        );
+        if code.is_some() {
+            Observed::wrong(why)
+        } else {
+            Observed::crashed(why)
+        }
+        .detail(run.last_words())
+        .fix(fix)
     }
 }
 
 fn routed(route: Route) -> Observed {
-    Observed::decision((route == Route::Full).then_some(route.word())).actual(format!("routed to {route}"))
+    Observed::decision((route == Route::Full).then_some(route.word()))
+        .actual(format!("routed to {route}"))
 }
 
 impl Guardrail for Router {
@@ -140,7 +194,11 @@ impl Guardrail for Router {
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         recorder.carry_out(&self.cases()?, |input| self.observe(input))?;
-        recorder.notes(self.program.iter().flat_map(|program| program.workspace.close()));
+        recorder.notes(
+            self.program
+                .iter()
+                .flat_map(|program| program.workspace.close()),
+        );
         Ok(())
     }
 

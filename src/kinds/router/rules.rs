@@ -25,7 +25,10 @@ pub struct Matrix {
 
 /// A condition that is left out holds for every cell.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a row with `route`, and any of `score`, `risk` and `privileged`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a row with `route`, and any of `score`, `risk` and `privileged`"
+)]
 pub struct Row {
     pub score: Option<Span<u8>>,
     risk: Option<Span<Risk>>,
@@ -51,7 +54,13 @@ pub struct Routing {
 impl Cell {
     pub fn all() -> impl Iterator<Item = Self> {
         let pairs = SCORES.flat_map(|score| Risk::ALL.iter().map(move |risk| (score, *risk)));
-        pairs.flat_map(|(score, risk)| [false, true].map(|privileged| Self { score, risk, privileged }))
+        pairs.flat_map(|(score, risk)| {
+            [false, true].map(|privileged| Self {
+                score,
+                risk,
+                privileged,
+            })
+        })
     }
 
     /// Strict, because a field that is guessed at fails open.
@@ -65,9 +74,16 @@ impl Cell {
             risk: String,
             privileged: bool,
         }
-        let Scored { score } = last_sentinel(comments, "scorer-output", pattern!(r"(?i)<!--\s*scorer-output\b\s*:?"))?;
-        let Assessed { risk, privileged } =
-            last_sentinel(comments, "pe-output", pattern!(r"(?i)<!--\s*pe-output\b\s*:?"))?;
+        let Scored { score } = last_sentinel(
+            comments,
+            "scorer-output",
+            pattern!(r"(?i)<!--\s*scorer-output\b\s*:?"),
+        )?;
+        let Assessed { risk, privileged } = last_sentinel(
+            comments,
+            "pe-output",
+            pattern!(r"(?i)<!--\s*pe-output\b\s*:?"),
+        )?;
         let score = SCORES.into_iter().find(|known| f64::from(*known) == score);
         let risk = Risk::ALL.iter().find(|known| known.word() == risk);
         Ok(Self {
@@ -79,15 +95,31 @@ impl Cell {
 }
 
 /// A last sentinel that cannot be read is not made up for by an earlier one.
-fn last_sentinel<T: DeserializeOwned>(comments: &str, name: &str, start: &Regex) -> Result<T, String> {
-    let found = start.find_iter(comments).last().ok_or(format!("there is no {name} sentinel"))?;
-    let line = comments[found.end()..].lines().next().unwrap_or_default().trim_start();
+fn last_sentinel<T: DeserializeOwned>(
+    comments: &str,
+    name: &str,
+    start: &Regex,
+) -> Result<T, String> {
+    let found = start
+        .find_iter(comments)
+        .last()
+        .ok_or(format!("there is no {name} sentinel"))?;
+    let line = comments[found.end()..]
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start();
     let mut values = serde_json::Deserializer::from_str(line).into_iter();
     match values.next() {
-        Some(Ok(value)) if line.starts_with('{') && line[values.byte_offset()..].trim_start().starts_with("-->") => {
+        Some(Ok(value))
+            if line.starts_with('{')
+                && line[values.byte_offset()..].trim_start().starts_with("-->") =>
+        {
             Ok(value)
         }
-        _ => Err(format!("the last {name} sentinel is not one line of JSON with each field of the right type")),
+        _ => Err(format!(
+            "the last {name} sentinel is not one line of JSON with each field of the right type"
+        )),
     }
 }
 
@@ -95,7 +127,9 @@ impl Row {
     pub fn covers(&self, cell: Cell) -> bool {
         self.score.is_none_or(|span| span.contains(cell.score))
             && self.risk.is_none_or(|span| span.contains(cell.risk))
-            && self.privileged.is_none_or(|privileged| privileged == cell.privileged)
+            && self
+                .privileged
+                .is_none_or(|privileged| privileged == cell.privileged)
     }
 }
 
@@ -106,7 +140,8 @@ impl Matrix {
     }
 
     pub fn route(&self, cell: Cell) -> Route {
-        self.row_for(cell).map_or(Route::Full, |row| self.rows[row].route)
+        self.row_for(cell)
+            .map_or(Route::Full, |row| self.rows[row].route)
     }
 
     /// For each deciding row and later row that disagree, the cells on which they do.
@@ -122,33 +157,56 @@ impl Matrix {
     }
 
     pub fn gaps(&self) -> Vec<Cell> {
-        Cell::all().filter(|cell| self.row_for(*cell).is_none()).collect()
+        Cell::all()
+            .filter(|cell| self.row_for(*cell).is_none())
+            .collect()
     }
 
     pub fn decide(&self, comments: &str, paths: &[String], privileged: &[Glob]) -> Routing {
-        let routing =
-            |route, reason| Routing { route, labels: self.labels.get(&route).cloned().unwrap_or_default(), reason };
+        let routing = |route, reason| Routing {
+            route,
+            labels: self.labels.get(&route).cloned().unwrap_or_default(),
+            reason,
+        };
         if pattern!(r"(?i)<!--\s*security-gate\s*:\s*true\s*-->").is_match(comments) {
-            return routing(Route::Full, "the security gate marked the change as privileged".to_owned());
+            return routing(
+                Route::Full,
+                "the security gate marked the change as privileged".to_owned(),
+            );
         }
         let mut cell = match Cell::read(comments) {
             Ok(cell) => cell,
             Err(why) => return routing(Route::Full, format!("failing closed: {why}")),
         };
-        let path = paths.iter().find(|path| privileged.iter().any(|glob| glob.matches(path.trim_start_matches("./"))));
+        let path = paths.iter().find(|path| {
+            privileged
+                .iter()
+                .any(|glob| glob.matches(path.trim_start_matches("./")))
+        });
         cell.privileged |= path.is_some();
         let why = match self.row_for(cell) {
-            Some(row) => self.rows[row].reason.clone().unwrap_or(format!("row {} of the matrix applies", row + 1)),
+            Some(row) => self.rows[row]
+                .reason
+                .clone()
+                .unwrap_or(format!("row {} of the matrix applies", row + 1)),
             None => "failing closed: no row of the matrix applies".to_owned(),
         };
-        let by_path = path.map(|path| format!(" by the path {path}")).unwrap_or_default();
+        let by_path = path
+            .map(|path| format!(" by the path {path}"))
+            .unwrap_or_default();
         routing(self.route(cell), format!("{why} ({cell}{by_path})"))
     }
 }
 
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "score {}, risk {}, {}privileged", self.score, self.risk, if self.privileged { "" } else { "not " })
+        write!(
+            f,
+            "score {}, risk {}, {}privileged",
+            self.score,
+            self.risk,
+            if self.privileged { "" } else { "not " }
+        )
     }
 }
 
@@ -159,7 +217,9 @@ pub fn sentinel(route: Route) -> String {
 /// The routes that a router's output states, without repeats.
 pub fn stated_routes(output: &str) -> Vec<&str> {
     let found = pattern!(r"<!--\s*orchestrator-verdict:\s*(\S+?)\s*-->").captures_iter(output);
-    let mut routes: Vec<&str> = found.filter_map(|found| Some(found.get(1)?.as_str())).collect();
+    let mut routes: Vec<&str> = found
+        .filter_map(|found| Some(found.get(1)?.as_str()))
+        .collect();
     routes.dedup();
     routes
 }
@@ -179,7 +239,11 @@ mod tests {
 
     fn decide(score: &str, review: &str, path: &str) -> String {
         let comments = format!("<!-- scorer-output: {score} -->\n<!-- pe-output: {review} -->");
-        let routing = matrix().decide(&comments, &[path.to_owned()], &[Glob::new("auth/**").unwrap()]);
+        let routing = matrix().decide(
+            &comments,
+            &[path.to_owned()],
+            &[Glob::new("auth/**").unwrap()],
+        );
         format!("{}: {}", routing.route, routing.reason)
     }
 
@@ -187,9 +251,15 @@ mod tests {
 
     #[test]
     fn the_first_row_that_covers_a_cell_decides_and_a_path_can_make_it_privileged() {
-        assert_eq!(decide(r#"{"score":3}"#, LOW, "a"), "hitl-light: simple (score 3, risk LOW, not privileged)");
+        assert_eq!(
+            decide(r#"{"score":3}"#, LOW, "a"),
+            "hitl-light: simple (score 3, risk LOW, not privileged)"
+        );
         assert!(decide(r#"{"score":4}"#, LOW, "a").starts_with("hitl-full: row 3 "));
-        assert!(decide(r#"{"score":3}"#, LOW, "./auth/a").ends_with("LOW, privileged by the path ./auth/a)"));
+        assert!(
+            decide(r#"{"score":3}"#, LOW, "./auth/a")
+                .ends_with("LOW, privileged by the path ./auth/a)")
+        );
     }
 
     #[test]
@@ -201,19 +271,32 @@ mod tests {
             (r#"{"score":2}"#, r#"{"risk":"low","privileged":false}"#),
             (r#"{"score":2}"#, r#"{"risk":"HIGH","privileged":false}"#),
         ] {
-            assert!(decide(score, review, "a").starts_with("hitl-full: failing closed"), "{score} {review}");
+            assert!(
+                decide(score, review, "a").starts_with("hitl-full: failing closed"),
+                "{score} {review}"
+            );
         }
     }
 
     #[test]
     fn gaps_and_rows_that_disagree_are_found() {
-        let overlaps = Vec::from_iter(matrix().overlaps().into_iter().map(|(rows, cells)| (rows, cells.len())));
-        assert_eq!((Cell::all().count(), matrix().gaps().len(), overlaps), (80, 6, vec![((0, 1), 6)]));
+        let overlaps = Vec::from_iter(
+            matrix()
+                .overlaps()
+                .into_iter()
+                .map(|(rows, cells)| (rows, cells.len())),
+        );
+        assert_eq!(
+            (Cell::all().count(), matrix().gaps().len(), overlaps),
+            (80, 6, vec![((0, 1), 6)])
+        );
     }
 
     #[test]
     fn a_route_stated_twice_is_one_route() {
-        let output = [Route::Full, Route::Full, Route::Light].map(sentinel).join("\n");
+        let output = [Route::Full, Route::Full, Route::Light]
+            .map(sentinel)
+            .join("\n");
         assert_eq!(stated_routes(&output), ["hitl-full", "hitl-light"]);
     }
 }

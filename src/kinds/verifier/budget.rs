@@ -20,7 +20,11 @@ pub struct Pace {
 impl Pace {
     /// What the closing control takes after so many mutants.
     fn closing(&self, mutants: usize) -> Duration {
-        let repeat = if self.is_warm { self.usual.min(Duration::from_secs(1)) } else { self.usual };
+        let repeat = if self.is_warm {
+            self.usual.min(Duration::from_secs(1))
+        } else {
+            self.usual
+        };
         self.usual.max(Duration::from_secs(2)) + repeat * repeats_due(mutants).min(mutants) as u32
     }
 
@@ -32,8 +36,13 @@ impl Pace {
             None => (GROWTH, self.usual),
         };
         // However small, a batch has its placebo or recording, and its survivors to explain.
-        let fits = |size: &usize| (each * *size as u32).max(self.usual * 3) + self.closing(self.done + size) <= left;
-        (1..=most).take_while(fits).last().unwrap_or(usize::from(self.last.is_none()))
+        let fits = |size: &usize| {
+            (each * *size as u32).max(self.usual * 3) + self.closing(self.done + size) <= left
+        };
+        (1..=most)
+            .take_while(fits)
+            .last()
+            .unwrap_or(usize::from(self.last.is_none()))
     }
 }
 
@@ -44,8 +53,19 @@ mod tests {
     #[test]
     fn batches_grow_and_leave_time_for_the_closing_control() {
         let second = Duration::from_secs(1);
-        let pace = |done, last| Pace { usual: second, is_warm: false, done, last };
-        assert_eq!([0, 600].map(|left| pace(0, None).next_batch(second * left)), [1, 4]);
-        assert_eq!([12, 20, 600].map(|left| pace(20, Some((16, second * 16))).next_batch(second * left)), [0, 8, 64]);
+        let pace = |done, last| Pace {
+            usual: second,
+            is_warm: false,
+            done,
+            last,
+        };
+        assert_eq!(
+            [0, 600].map(|left| pace(0, None).next_batch(second * left)),
+            [1, 4]
+        );
+        assert_eq!(
+            [12, 20, 600].map(|left| pace(20, Some((16, second * 16))).next_batch(second * left)),
+            [0, 8, 64]
+        );
     }
 }

@@ -20,8 +20,7 @@ const MOST_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
 const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(2);
 const SLOW: Duration = Duration::from_secs(10);
-const FLAKY: &str =
-    "The verifier is flaky: it gives different answers for the same code. Mend or quarantine the unsteady tests.";
+const FLAKY: &str = "The verifier is flaky: it gives different answers for the same code. Mend or quarantine the unsteady tests.";
 const COLLIDING: &str = "Parallel runs collide on a port, file or database, or the verifier is flaky. Use --jobs 1, or keep runs apart with $FIREDRILL_JOB and $TMPDIR.";
 const LEFTOVERS: &str = "An earlier run left state behind, in an ignored file or outside the worktree. Make the tests start from a clean slate.";
 
@@ -46,7 +45,10 @@ impl ControlRun {
 
 impl Control {
     pub fn saw(self, observed: Observed) -> ControlRun {
-        ControlRun { control: self, observed }
+        ControlRun {
+            control: self,
+            observed,
+        }
     }
 
     pub fn accepted(self) -> ControlRun {
@@ -55,7 +57,10 @@ impl Control {
 
     /// What was seen is about our copy, and says nothing against the verifier.
     fn skipped(self, observed: Observed) -> ControlRun {
-        self.saw(Observed { observation: Observation::Unknown, ..observed })
+        self.saw(Observed {
+            observation: Observation::Unknown,
+            ..observed
+        })
     }
 }
 
@@ -72,7 +77,9 @@ fn first_rejected(runs: &[Run]) -> Option<&Run> {
 }
 
 fn accepts_alone(workers: &Workers, edits: &[Edit]) -> Result<bool> {
-    Ok(workers.attempt(0, edits, workers.control_limits())?.accepted())
+    Ok(workers
+        .attempt(0, edits, workers.control_limits())?
+        .accepted())
 }
 
 fn unsteady(workers: &Workers) -> &'static str {
@@ -81,27 +88,47 @@ fn unsteady(workers: &Workers) -> &'static str {
 
 /// The two opening controls. No mutant may run unless both have passed.
 pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
-    if let Some(setup) = (0..workers.jobs()).find_map(|job| workers.worktree(job).failed_setup.clone()) {
+    if let Some(setup) =
+        (0..workers.jobs()).find_map(|job| workers.worktree(job).failed_setup.clone())
+    {
         let failed = Observed::crashed(format!("the setup command failed: {}", setup.ending))
             .detail(setup.last_words())
             .fix("Make the setup command (--setup) work in a fresh copy of the checkout, which has no ignored files.");
-        return Ok(vec![in_full_copy(workers)?, Control::Worktree.skipped(failed)]);
+        return Ok(vec![
+            in_full_copy(workers)?,
+            Control::Worktree.skipped(failed),
+        ]);
     }
     let runs = workers.attempt_everywhere("control", &[])?;
     let Some(run) = first_rejected(&runs) else {
         workers.learn(&runs, false);
-        return Ok(vec![Control::Checkout.accepted(), Control::Worktree.accepted()]);
+        return Ok(vec![
+            Control::Checkout.accepted(),
+            Control::Worktree.accepted(),
+        ]);
     };
     let observed = rejection(run, "a fresh worktree");
     if workers.jobs() > 1 && accepts_alone(workers, &[])? {
-        let actual = format!("accepted alone, but rejected with {} jobs: {}", workers.jobs(), run.ending());
-        return Ok(vec![Control::Checkout.accepted(), Control::Worktree.saw(observed.actual(actual).fix(COLLIDING))]);
+        let actual = format!(
+            "accepted alone, but rejected with {} jobs: {}",
+            workers.jobs(),
+            run.ending()
+        );
+        return Ok(vec![
+            Control::Checkout.accepted(),
+            Control::Worktree.saw(observed.actual(actual).fix(COLLIDING)),
+        ]);
     } else if run.finished.ending.is_timeout() {
         let fix = "The verifier is slower than the limit, or it hangs. Raise --timeout, and make sure that it is not in a watch mode.";
-        return Ok(vec![Control::Checkout.saw(rejection(run, "the unchanged code").fix(fix))]);
+        return Ok(vec![
+            Control::Checkout.saw(rejection(run, "the unchanged code").fix(fix)),
+        ]);
     }
     let checkout = in_full_copy(workers)?;
-    let worktree = checkout.has_passed().then(|| why_only_in_a_worktree(workers, observed)).transpose()?;
+    let worktree = checkout
+        .has_passed()
+        .then(|| why_only_in_a_worktree(workers, observed))
+        .transpose()?;
     Ok([checkout].into_iter().chain(worktree).collect())
 }
 
@@ -109,7 +136,10 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
 fn in_full_copy(workers: &Workers) -> Result<ControlRun> {
     let tests = workers.tests;
     let run = workers.once("control in a full copy", || {
-        tests.run(&workspace::full_copy(&tests.checkout, &tests.settings)?, workers.control_limits())
+        tests.run(
+            &workspace::full_copy(&tests.checkout, &tests.settings)?,
+            workers.control_limits(),
+        )
     })?;
     Ok(Control::Checkout.saw(match run.accepted() {
         true => Observed::quiet("accepted in a full copy, with the ignored files"),
@@ -121,30 +151,38 @@ fn in_full_copy(workers: &Workers) -> Result<ControlRun> {
 }
 
 fn why_only_in_a_worktree(workers: &Workers, rejected: Observed) -> Result<ControlRun> {
-    let TestCommand { checkout, settings, .. } = workers.tests;
+    let TestCommand {
+        checkout, settings, ..
+    } = workers.tests;
     let mut ignored = checkout.ignored()?;
     ignored.retain(|path| !settings.copy.iter().any(|copy| path.ends_with(copy)));
     ignored.sort_by_key(|path| path.components().count());
-    let ignored: Vec<String> = ignored.iter().map(|path| path.display().to_string()).collect();
-    Ok(if settings.setup.is_none() && (ignored.is_empty() || accepts_alone(workers, &[])?) {
-        let actual = format!("{}, then accepted the same code", rejected.actual);
-        Control::Worktree.saw(rejected.actual(actual).fix(FLAKY))
-    } else if ignored.is_empty() {
-        let fix = "The verifier passes without the setup command (--setup) and fails after it. Mend or drop that.";
-        Control::Worktree.skipped(rejected.fix(fix))
-    } else {
-        Control::Worktree.skipped(rejected.fix(format!(
+    let ignored: Vec<String> = ignored
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect();
+    Ok(
+        if settings.setup.is_none() && (ignored.is_empty() || accepts_alone(workers, &[])?) {
+            let actual = format!("{}, then accepted the same code", rejected.actual);
+            Control::Worktree.saw(rejected.actual(actual).fix(FLAKY))
+        } else if ignored.is_empty() {
+            let fix = "The verifier passes without the setup command (--setup) and fails after it. Mend or drop that.";
+            Control::Worktree.skipped(rejected.fix(fix))
+        } else {
+            Control::Worktree.skipped(rejected.fix(format!(
             "A worktree lacks what git ignores: {}. Rebuild what the verifier needs with --setup (as in --setup \"npm ci\"), or bring it along with --copy.",
             some_of(&ignored, 5)
         )))
-    })
+        },
+    )
 }
 
 /// The placebo's run, if it failed.
 pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRun>> {
     let mut runs = workers.attempt_everywhere("placebo", edits)?;
     // This is also the control of asking pytest for a JUnit file, which displaces one that its settings name.
-    let has_heard = |run: &Run| run.outcomes.ran > 0 || run.finished.output().contains("--junitxml");
+    let has_heard =
+        |run: &Run| run.outcomes.ran > 0 || run.finished.output().contains("--junitxml");
     if first_rejected(&runs).is_some_and(has_heard) && std::mem::take(&mut workers.asks_pytest) {
         runs = workers.attempt_everywhere("placebo", edits)?;
     }
@@ -160,7 +198,9 @@ pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRu
         "The verifier rejects an edit for its form, as a checksum or `git diff --exit-code` does. Leave that step out, or those files with --scope."
     };
     let files: Vec<&String> = edits.iter().map(|(path, _)| path).collect();
-    Ok(Some(Control::Placebo.saw(rejection(run, &format!("a comment added to {}", some_of(&files, 3))).fix(fix))))
+    Ok(Some(Control::Placebo.saw(
+        rejection(run, &format!("a comment added to {}", some_of(&files, 3))).fix(fix),
+    )))
 }
 
 /// `repeated` is how many catches a shortcut has already repeated alone.
@@ -169,34 +209,58 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
     // Confirming the survivors has then shown what a clean run would: that no mutant left the verifier broken.
     let is_vouched = workers.usual_time() >= SLOW && workers.has_just_accepted_everywhere();
     if let Some(trial) = first_accepted_alone(workers, &repeats)? {
-        let actual = format!("it rejected {} and then accepted it", trial.sampled.mutant.key());
+        let actual = format!(
+            "it rejected {} and then accepted it",
+            trial.sampled.mutant.key()
+        );
         return Ok(match trial {
-            Trial { cached: Some(_), .. } => Closing::StaleCache,
-            Trial { by_shortcut: true, .. } => Closing::FalseShortcut,
+            Trial {
+                cached: Some(_), ..
+            } => Closing::StaleCache,
+            Trial {
+                by_shortcut: true, ..
+            } => Closing::FalseShortcut,
             _ => Closing::Done(Box::new(Observed::wrong(actual).fix(unsteady(workers)))),
         });
     }
     // This comes last, because the repeats count only if they left the worktree sound.
-    let last_witness = repeats.last().and_then(|trial| trial.verdict.witness.as_ref()).filter(|_| is_vouched);
+    let last_witness = repeats
+        .last()
+        .and_then(|trial| trial.verdict.witness.as_ref())
+        .filter(|_| is_vouched);
     let is_spared = last_witness.map_or(Ok(false), |witness| workers.passes_alone(0, witness))?;
     if !is_spared && let Some(run) = rejected_clean_run(workers)? {
         return no_longer_clean(workers, &run);
     }
-    let has_timeout = trials.iter().any(|trial| trial.verdict.status == Status::Timeout);
-    Ok(Closing::Done(Box::new(if has_timeout && workers.timeout_is_tight() {
-        Observed::unknown("mutants timed out, but the limit is under twice a normal run")
-            .executed()
-            .fix("Raise --timeout, so that slow can be told from endless.")
-    } else {
-        let accepted = if is_spared { "the survivors after the last catch" } else { "the clean tree" };
-        Observed::quiet(format!("accepted {accepted}, and repeated {}", count(repeats.len() + repeated, "rejection")))
-    })))
+    let has_timeout = trials
+        .iter()
+        .any(|trial| trial.verdict.status == Status::Timeout);
+    Ok(Closing::Done(Box::new(
+        if has_timeout && workers.timeout_is_tight() {
+            Observed::unknown("mutants timed out, but the limit is under twice a normal run")
+                .executed()
+                .fix("Raise --timeout, so that slow can be told from endless.")
+        } else {
+            let accepted = if is_spared {
+                "the survivors after the last catch"
+            } else {
+                "the clean tree"
+            };
+            Observed::quiet(format!(
+                "accepted {accepted}, and repeated {}",
+                count(repeats.len() + repeated, "rejection")
+            ))
+        },
+    )))
 }
 
 fn rejected_clean_run(workers: &Workers) -> Result<Option<Run>> {
     let started = Instant::now();
     for done in 1..=MOST_CLEAN_RUNS {
-        let rejected = workers.attempt_everywhere("closing control", &[])?.into_iter().find(|run| !run.accepted());
+        let rejected = workers
+            .attempt_everywhere("closing control", &[])?
+            .into_iter()
+            .find(|run| !run.accepted());
         if rejected.is_some() || started.elapsed() / done * (done + 1) >= CLEAN_RUN_BUDGET {
             return Ok(rejected);
         }
@@ -205,28 +269,64 @@ fn rejected_clean_run(workers: &Workers) -> Result<Option<Run>> {
 }
 
 fn no_longer_clean(workers: &Workers, run: &Run) -> Result<Closing> {
-    let fix = if accepts_alone(workers, &[])? { unsteady(workers) } else { LEFTOVERS };
-    Ok(Closing::Done(Box::new(rejection(run, "the clean tree after the mutants").fix(fix))))
+    let fix = if accepts_alone(workers, &[])? {
+        unsteady(workers)
+    } else {
+        LEFTOVERS
+    };
+    Ok(Closing::Done(Box::new(
+        rejection(run, "the clean tree after the mutants").fix(fix),
+    )))
 }
 
 /// Alone, so that a collision cannot repeat along with them. Once whole runs have had their time, a witness is run by itself.
 fn first_accepted_alone<'a>(workers: &Workers, catches: &[&'a Trial]) -> Result<Option<&'a Trial>> {
     let started = Instant::now();
-    let accepted = workers.each("repeating catches", 1, catches, |_, Trial { sampled, verdict, .. }| {
-        let witness =
-            verdict.witness.as_ref().filter(|_| started.elapsed() + workers.usual_time() > WHOLE_REPEATS_BUDGET);
-        let has_failed = witness.map_or(Ok(false), |witness| workers.fails_witness(0, &sampled.mutant, witness))?;
-        Ok(!has_failed && workers.attempt_mutant(0, &sampled.mutant, workers.patient_limits())?.accepted())
-    })?;
-    Ok(catches.iter().zip(accepted).find_map(|(trial, accepted)| accepted.then_some(*trial)))
+    let accepted = workers.each(
+        "repeating catches",
+        1,
+        catches,
+        |_,
+         Trial {
+             sampled, verdict, ..
+         }| {
+            let witness = verdict
+                .witness
+                .as_ref()
+                .filter(|_| started.elapsed() + workers.usual_time() > WHOLE_REPEATS_BUDGET);
+            let has_failed = witness.map_or(Ok(false), |witness| {
+                workers.fails_witness(0, &sampled.mutant, witness)
+            })?;
+            Ok(!has_failed
+                && workers
+                    .attempt_mutant(0, &sampled.mutant, workers.patient_limits())?
+                    .accepted())
+        },
+    )?;
+    Ok(catches
+        .iter()
+        .zip(accepted)
+        .find_map(|(trial, accepted)| accepted.then_some(*trial)))
 }
 
 /// The catches still to be repeated. The last one to have been cached is always among them,
 /// because its run may have been interrupted before a closing control could vouch for it.
 fn to_repeat(trials: &[Trial], repeated: usize) -> Vec<&Trial> {
-    let mut catches: Vec<&Trial> = trials.iter().filter(|trial| trial.verdict.status == Status::Caught).collect();
+    let mut catches: Vec<&Trial> = trials
+        .iter()
+        .filter(|trial| trial.verdict.status == Status::Caught)
+        .collect();
     let last_cached = catches.iter().filter_map(|trial| trial.cached).max();
-    catches.sort_by_cached_key(|trial| (trial.cached != last_cached, hash::rank(0, &[trial.sampled.mutant.key()])));
-    catches.truncate(repeats_due(catches.len()).saturating_sub(repeated).max(LEAST_REAL_REPEATS));
+    catches.sort_by_cached_key(|trial| {
+        (
+            trial.cached != last_cached,
+            hash::rank(0, &[trial.sampled.mutant.key()]),
+        )
+    });
+    catches.truncate(
+        repeats_due(catches.len())
+            .saturating_sub(repeated)
+            .max(LEAST_REAL_REPEATS),
+    );
     catches
 }

@@ -35,7 +35,12 @@ impl Verifier {
     }
 
     pub fn canary(&self) -> Canary {
-        Canary { guardrail: self.entry.name.clone(), seed: self.seed, min_score: self.min_score, ..Canary::default() }
+        Canary {
+            guardrail: self.entry.name.clone(),
+            seed: self.seed,
+            min_score: self.min_score,
+            ..Canary::default()
+        }
     }
 
     pub fn control(&self, control: Control) -> Drill {
@@ -76,11 +81,18 @@ impl Verifier {
             .stimulus(format!("`{}` on {code}", self.tests.command))
             .reason(reason)
             .at(self.entry.location("command"));
-        if control == Control::Isolation { drill.fires("a tripwire") } else { drill }
+        if control == Control::Isolation {
+            drill.fires("a tripwire")
+        } else {
+            drill
+        }
     }
 
     pub fn mutant_drill(&self, mutant: &Mutant) -> Drill {
-        let location = Location { file: mutant.source.path.clone(), line: mutant.line() };
+        let location = Location {
+            file: mutant.source.path.clone(),
+            line: mutant.line(),
+        };
         let [before, after] = mutant.lines();
         (self.drill(
             &format!("mutant[{}]", mutant.key()),
@@ -95,24 +107,46 @@ impl Verifier {
 
     /// The outcome is provisional: the report settles it once the score is known.
     pub fn record_mutants(&self, trials: &[Trial], recorder: &mut Recorder) -> Result<()> {
-        let has_survivor = trials.iter().any(|trial| trial.verdict.status == Status::Survived);
-        let mut flaws = has_survivor.then(|| Flaws::of(&self.tests.checkout)).transpose()?;
-        let mut drills: Vec<_> = trials.iter().map(|trial| (self.mutant_drill(&trial.sampled.mutant), trial)).collect();
+        let has_survivor = trials
+            .iter()
+            .any(|trial| trial.verdict.status == Status::Survived);
+        let mut flaws = has_survivor
+            .then(|| Flaws::of(&self.tests.checkout))
+            .transpose()?;
+        let mut drills: Vec<_> = trials
+            .iter()
+            .map(|trial| (self.mutant_drill(&trial.sampled.mutant), trial))
+            .collect();
         drills.sort_by_cached_key(|(drill, trial)| {
-            (&trial.sampled.mutant.source.path, trial.sampled.mutant.line(), drill.id.to_string())
+            (
+                &trial.sampled.mutant.source.path,
+                trial.sampled.mutant.line(),
+                drill.id.to_string(),
+            )
         });
         for (drill, trial) in drills {
-            let Trial { sampled: Sampled { mutant, .. }, verdict, .. } = trial;
+            let Trial {
+                sampled: Sampled { mutant, .. },
+                verdict,
+                ..
+            } = trial;
             let observed = match verdict.status {
-                Status::Caught | Status::Timeout => match verdict.caught_by().and_then(|by| by.test) {
-                    Some(test) => Observed::fired(REJECTION, format!("{}, in {test}", verdict.why)),
-                    None => Observed::fired(REJECTION, &verdict.why),
-                },
-                Status::Survived => {
-                    Observed { detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)), ..survivor(trial) }
+                Status::Caught | Status::Timeout => {
+                    match verdict.caught_by().and_then(|by| by.test) {
+                        Some(test) => {
+                            Observed::fired(REJECTION, format!("{}, in {test}", verdict.why))
+                        }
+                        None => Observed::fired(REJECTION, &verdict.why),
+                    }
                 }
+                Status::Survived => Observed {
+                    detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)),
+                    ..survivor(trial)
+                },
                 Status::Crashed => Observed::crashed(format!("not scored: {}", verdict.why)),
-                Status::Unviable | Status::NotBuilt => Observed::quiet(format!("not scored: {}", verdict.why)),
+                Status::Unviable | Status::NotBuilt => {
+                    Observed::quiet(format!("not scored: {}", verdict.why))
+                }
             };
             recorder.observed(&drill, observed, Some(Record::Mutant(record(trial))));
         }
@@ -138,24 +172,40 @@ fn record(trial: &Trial) -> MutantRecord {
     }
 }
 
-fn survivor(Trial { sampled: Sampled { mutant, .. }, reach, verdict, .. }: &Trial) -> Observed {
+fn survivor(
+    Trial {
+        sampled: Sampled { mutant, .. },
+        reach,
+        verdict,
+        ..
+    }: &Trial,
+) -> Observed {
     let excuse = format!(
         "If no test can, say why above the line: `{} firedrill: ignore REASON`.",
         mutant.source.language.comment
     );
     let (actual, fix) = match reach {
-        Some(Reach::RunButNotChecked) => {
-            ("the line was run but not checked", format!("Assert a result that this edit changes. {excuse}"))
-        }
-        Some(Reach::NeverReached) => {
-            ("the line was never reached", "Add a test that runs this line and checks the result.".to_owned())
-        }
-        Some(Reach::OtherCopy) => ("the tests load another copy of this file", "See the isolation drill.".to_owned()),
+        Some(Reach::RunButNotChecked) => (
+            "the line was run but not checked",
+            format!("Assert a result that this edit changes. {excuse}"),
+        ),
+        Some(Reach::NeverReached) => (
+            "the line was never reached",
+            "Add a test that runs this line and checks the result.".to_owned(),
+        ),
+        Some(Reach::OtherCopy) => (
+            "the tests load another copy of this file",
+            "See the isolation drill.".to_owned(),
+        ),
         Some(Reach::Unknown) | None => (
             "no tripwire could tell whether the line is run",
             format!("Add a test that fails with this edit. {excuse}"),
         ),
     };
-    let more = if verdict.why == Verdict::ACCEPTED { String::new() } else { format!(" ({})", verdict.why) };
+    let more = if verdict.why == Verdict::ACCEPTED {
+        String::new()
+    } else {
+        format!(" ({})", verdict.why)
+    };
     Observed::quiet(format!("survived: {actual}{more}")).fix(fix)
 }

@@ -40,7 +40,10 @@ impl Experiment<'_, '_, '_> {
         loop {
             let outcome = self.once()?;
             // Verdicts that a control has cast doubt on must not come back as cached ones.
-            if outcome.as_ref().is_none_or(|found| !found.controls.iter().all(ControlRun::has_passed)) {
+            if outcome
+                .as_ref()
+                .is_none_or(|found| !found.controls.iter().all(ControlRun::has_passed))
+            {
                 self.verdicts.memory.clear();
             }
             if let Some(found) = outcome {
@@ -51,12 +54,22 @@ impl Experiment<'_, '_, '_> {
 
     /// How many more mutants the budget has room for, after a batch of this size and time.
     fn fitting(&self, last: Option<(usize, Duration)>) -> usize {
-        let Some((deadline, most)) = self.budget else { return 0 };
+        let Some((deadline, most)) = self.budget else {
+            return 0;
+        };
         let done = if last.is_some() { self.sample.slots } else { 0 };
-        let pace =
-            Pace { usual: self.workers.usual_time(), is_warm: self.shortcuts.is_warm_for(usize::MAX), done, last };
+        let pace = Pace {
+            usual: self.workers.usual_time(),
+            is_warm: self.shortcuts.is_warm_for(usize::MAX),
+            done,
+            last,
+        };
         let size = pace.next_batch(deadline.saturating_duration_since(Instant::now()));
-        if let SampleSize::Of(most) = most { size.min(most.saturating_sub(done)) } else { size }
+        if let SampleSize::Of(most) = most {
+            size.min(most.saturating_sub(done))
+        } else {
+            size
+        }
     }
 
     fn next_batch(&mut self, trials: &[Trial], time: Duration) -> Vec<Sampled> {
@@ -64,8 +77,12 @@ impl Experiment<'_, '_, '_> {
             let size = self.fitting(Some((trials.len(), time)));
             return self.sample.grow(size);
         }
-        let unscored = trials.iter().filter(|trial| !trial.verdict.status.is_scored());
-        unscored.filter_map(|trial| self.sample.replacement(&trial.sampled)).collect()
+        let unscored = trials
+            .iter()
+            .filter(|trial| !trial.verdict.status.is_scored());
+        unscored
+            .filter_map(|trial| self.sample.replacement(&trial.sampled))
+            .collect()
     }
 
     /// `None` when the cache or a shortcut turned out to be wrong.
@@ -75,14 +92,23 @@ impl Experiment<'_, '_, '_> {
             let started = Instant::now();
             let mut trials = match self.verdicts.try_all(self.workers, self.shortcuts, batch)? {
                 Ok(trials) => trials,
-                Err(placebo) => return Ok(Some(Found { controls: vec![placebo], ..found })),
+                Err(placebo) => {
+                    return Ok(Some(Found {
+                        controls: vec![placebo],
+                        ..found
+                    }));
+                }
             };
             survivors::explain(self.workers, &mut trials)?;
             batch = self.next_batch(&trials, started.elapsed());
             found.trials.extend(trials);
         }
         found.controls.push(self.verdicts.passed_placebo());
-        match controls::close(self.workers, &found.trials, std::mem::take(&mut self.shortcuts.repeated))? {
+        match controls::close(
+            self.workers,
+            &found.trials,
+            std::mem::take(&mut self.shortcuts.repeated),
+        )? {
             Closing::StaleCache => return Ok(None),
             Closing::FalseShortcut => {
                 self.shortcuts.give_up(self.workers);
@@ -90,7 +116,9 @@ impl Experiment<'_, '_, '_> {
             }
             Closing::Done(observed) => found.controls.push(Control::Closing.saw(*observed)),
         }
-        found.controls.extend(other_copies::check(self.workers, &mut found.trials)?);
+        found
+            .controls
+            .extend(other_copies::check(self.workers, &mut found.trials)?);
         Ok(Some(found))
     }
 }

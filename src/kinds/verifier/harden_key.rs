@@ -13,7 +13,12 @@ use crate::llm::prompt::Variables;
 use crate::results::hardening::Tier;
 
 #[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a map with `generators`")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a map with `generators`"
+)]
 #[schemars(rename = "Harden")]
 pub struct Settings {
     pub generators: BTreeMap<String, Written>,
@@ -27,7 +32,10 @@ pub struct Settings {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a generator with `command` or `model`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a generator with `command` or `model`"
+)]
 #[schemars(rename = "Generator")]
 pub struct Written {
     pub command: Option<Command>,

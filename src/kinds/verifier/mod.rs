@@ -90,14 +90,25 @@ impl Settings {
     /// `None` when neither a flag nor the config gives a command.
     pub fn test_command(&self, entry: &Entry, context: &Context) -> Result<Option<TestCommand>> {
         let flags = &context.flags;
-        let Some(command) = flags.verifier_cmd.clone().or(self.command.clone()) else { return Ok(None) };
-        let inner = |path: &String| path.parse().map(|path: InnerPath| path.0).map_err(|why| entry.error("junit", why));
+        let Some(command) = flags.verifier_cmd.clone().or(self.command.clone()) else {
+            return Ok(None);
+        };
+        let inner = |path: &String| {
+            path.parse()
+                .map(|path: InnerPath| path.0)
+                .map_err(|why| entry.error("junit", why))
+        };
         Ok(Some(TestCommand {
             name: entry.name.clone(),
             checkout: Arc::clone(&context.checkout),
             settings: context.workspace_settings(entry),
             command,
-            junit: self.junit.iter().flat_map(|paths| &paths.0).map(inner).collect::<Result<_>>()?,
+            junit: self
+                .junit
+                .iter()
+                .flat_map(|paths| &paths.0)
+                .map(inner)
+                .collect::<Result<_>>()?,
             build: flags.build.clone().or(self.build.clone()),
             max_memory: flags.max_memory.or(self.max_memory).map(|memory| memory.0),
         }))
@@ -108,7 +119,11 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let flags = context.flags.clone();
     let tests = settings.test_command(entry, context)?;
-    let budget = flags.budget.or(settings.budget).map(|budget| budget.0).filter(|_| flags.replay.is_none());
+    let budget = flags
+        .budget
+        .or(settings.budget)
+        .map(|budget| budget.0)
+        .filter(|_| flags.replay.is_none());
     ensure!(
         budget.is_none() || flags.shard.is_none(),
         "a budget cannot go with --shard, because shards must agree on the sample"
@@ -116,14 +131,29 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     Ok(Box::new(Verifier {
         budget,
         entry: entry.clone(),
-        tests: tests.ok_or_else(|| entry.error("command", "a verifier needs a `command`, such as `npm test`"))?,
-        mutants: flags.mutants.or(settings.mutants).unwrap_or(if budget.is_some() {
-            SampleSize::All
+        tests: tests.ok_or_else(|| {
+            entry.error(
+                "command",
+                "a verifier needs a `command`, such as `npm test`",
+            )
+        })?,
+        mutants: flags
+            .mutants
+            .or(settings.mutants)
+            .unwrap_or(if budget.is_some() {
+                SampleSize::All
+            } else {
+                SampleSize::Of(DEFAULT_MUTANTS)
+            }),
+        min_score: flags
+            .min_score
+            .or(settings.min_score)
+            .map_or(1.0, |score| score.0),
+        scope: if flags.scope.is_empty() {
+            settings.scope.unwrap_or_default().0
         } else {
-            SampleSize::Of(DEFAULT_MUTANTS)
-        }),
-        min_score: flags.min_score.or(settings.min_score).map_or(1.0, |score| score.0),
-        scope: if flags.scope.is_empty() { settings.scope.unwrap_or_default().0 } else { flags.scope },
+            flags.scope
+        },
         since: flags.since.or(settings.since),
         seed: flags.seed.or(settings.seed).unwrap_or_default(),
         jobs: flags.jobs.or(settings.jobs).map(|jobs| jobs.0),
@@ -146,26 +176,42 @@ impl Verifier {
 
     /// With a budget, it starts with one mutant and grows.
     fn sample_of<'a>(&self, order: impl Iterator<Item = Mutant> + 'a) -> Sample<'a> {
-        Sample::new(order, if self.budget.is_some() { SampleSize::Of(1) } else { self.mutants }, self.shard)
+        Sample::new(
+            order,
+            if self.budget.is_some() {
+                SampleSize::Of(1)
+            } else {
+                self.mutants
+            },
+            self.shard,
+        )
     }
 
     fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
-        let Some(id) = &self.replay else { return Ok(self.sample_of(files.order())) };
+        let Some(id) = &self.replay else {
+            return Ok(self.sample_of(files.order()));
+        };
         let mutant = DrillId::parse(id).mutant().and_then(|key| files.find(key));
-        Ok(Sample::only(
-            mutant
-                .with_context(|| format!("no mutant has the id `{id}`; its line may have changed since the report"))?,
-        ))
+        Ok(Sample::only(mutant.with_context(|| {
+            format!("no mutant has the id `{id}`; its line may have changed since the report")
+        })?))
     }
 }
 
 impl Guardrail for Verifier {
     fn plan(&self) -> Result<Vec<Drill>> {
         self.require_repository()?;
-        let files = SourceFiles::new(self, self.tests.checkout.root.clone(), self.since.as_deref())?;
+        let files = SourceFiles::new(
+            self,
+            self.tests.checkout.root.clone(),
+            self.since.as_deref(),
+        )?;
         let mutants = self.sample(&files)?.first;
         let controls = Control::ALWAYS.map(|control| self.control(control));
-        Ok(controls.into_iter().chain(mutants.iter().map(|drawn| self.mutant_drill(&drawn.mutant))).collect())
+        Ok(controls
+            .into_iter()
+            .chain(mutants.iter().map(|drawn| self.mutant_drill(&drawn.mutant)))
+            .collect())
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
@@ -184,8 +230,13 @@ impl Guardrail for Verifier {
 
     fn find(&self, id: &DrillId) -> Option<Drill> {
         let Some(key) = id.mutant() else {
-            let controls = Control::ALWAYS.into_iter().chain([Control::Isolation]).map(|control| self.control(control));
-            return controls.chain([self.canary().placeholder()]).find(|drill| drill.id == *id);
+            let controls = Control::ALWAYS
+                .into_iter()
+                .chain([Control::Isolation])
+                .map(|control| self.control(control));
+            return controls
+                .chain([self.canary().placeholder()])
+                .find(|drill| drill.id == *id);
         };
         find_anywhere(&self.tests.checkout.root, key).map(|mutant| self.mutant_drill(&mutant))
     }

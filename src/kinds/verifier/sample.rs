@@ -28,28 +28,54 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(order: impl Iterator<Item = Mutant> + 'a, size: SampleSize, shard: Option<Shard>) -> Self {
+    pub fn new(
+        order: impl Iterator<Item = Mutant> + 'a,
+        size: SampleSize,
+        shard: Option<Shard>,
+    ) -> Self {
         let wanted = match size {
             SampleSize::Of(size) => size,
             SampleSize::All => usize::MAX,
         };
         Self::from_order(
-            Box::new(order.take_while(|_| interrupt::check().is_ok()).filter(Mutant::parses)),
+            Box::new(
+                order
+                    .take_while(|_| interrupt::check().is_ok())
+                    .filter(Mutant::parses),
+            ),
             wanted,
             shard,
         )
     }
 
     pub fn only(mutant: Mutant) -> Self {
-        Self { has_more: true, ..Self::from_order(Box::new(std::iter::once(mutant)), 1, None) }
+        Self {
+            has_more: true,
+            ..Self::from_order(Box::new(std::iter::once(mutant)), 1, None)
+        }
     }
 
-    fn from_order(mut rest: Box<dyn Iterator<Item = Mutant> + 'a>, wanted: usize, shard: Option<Shard>) -> Self {
+    fn from_order(
+        mut rest: Box<dyn Iterator<Item = Mutant> + 'a>,
+        wanted: usize,
+        shard: Option<Shard>,
+    ) -> Self {
         let seen: Vec<Mutant> = rest.by_ref().take(wanted.saturating_add(1)).collect();
         let slots = seen.len().min(wanted);
         let own = (0..slots).filter(|slot| shard.is_none_or(|shard| shard.owns(*slot)));
-        let first = own.map(|place| Sampled { mutant: seen[place].clone(), place }).collect();
-        Self { first, slots, has_more: seen.len() > slots, seen, rest }
+        let first = own
+            .map(|place| Sampled {
+                mutant: seen[place].clone(),
+                place,
+            })
+            .collect();
+        Self {
+            first,
+            slots,
+            has_more: seen.len() > slots,
+            seen,
+            rest,
+        }
     }
 
     fn see(&mut self, count: usize) {
@@ -62,14 +88,21 @@ impl<'a> Sample<'a> {
         self.see(self.slots + count + 1);
         let places = self.slots..self.seen.len().min(self.slots + count);
         (self.slots, self.has_more) = (places.end, self.seen.len() > places.end);
-        let added = Vec::from_iter(places.map(|place| Sampled { mutant: self.seen[place].clone(), place }));
+        let added = Vec::from_iter(places.map(|place| Sampled {
+            mutant: self.seen[place].clone(),
+            place,
+        }));
         self.first.extend(added.clone());
         added
     }
 
     pub fn replacement(&mut self, unscored: &Sampled) -> Option<Sampled> {
-        let place = Some(unscored.place + self.slots).filter(|place| place / self.slots < DRAWS_PER_SLOT)?;
+        let place = Some(unscored.place + self.slots)
+            .filter(|place| place / self.slots < DRAWS_PER_SLOT)?;
         self.see(place + 1);
-        Some(Sampled { mutant: self.seen.get(place)?.clone(), place })
+        Some(Sampled {
+            mutant: self.seen.get(place)?.clone(),
+            place,
+        })
     }
 }

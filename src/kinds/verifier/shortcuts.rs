@@ -38,24 +38,47 @@ pub struct Shortcuts {
 
 /// Gives the real edit its time wherever the runner cut a test short. A loop that a mutant has only made long,
 /// as by removing an early exit, is left to the ordinary path.
-fn wait_out(workers: &Workers, mutants: &[&Mutant], runs: &mut QuickRuns, classify: Classify) -> Result<()> {
-    let is_looping = |mutant: &&Mutant| runs.verdicts.get(mutant.key()).is_some_and(|verdict| verdict.is_seen_twice);
-    let slow = Vec::from_iter(runs.waiting.iter().copied().chain(mutants.iter().copied().filter(is_looping)));
-    let verdicts = workers.each("mutants that loop or wait", workers.jobs(), &slow, |job, mutant| {
-        if let Some(looping) = runs.verdicts.get(mutant.key()) {
-            return Ok(workers.outlasts_limit(job, mutant, looping.witness.as_ref())?.then(Verdict::endless));
-        }
-        let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;
-        Ok(Some(match &run.finished.ending {
-            ending if ending.is_limit() => {
-                Verdict { is_seen_twice: true, ..Verdict::new(Status::Timeout, format!("{ending}, on a second try")) }
+fn wait_out(
+    workers: &Workers,
+    mutants: &[&Mutant],
+    runs: &mut QuickRuns,
+    classify: Classify,
+) -> Result<()> {
+    let is_looping = |mutant: &&Mutant| {
+        runs.verdicts
+            .get(mutant.key())
+            .is_some_and(|verdict| verdict.is_seen_twice)
+    };
+    let slow = Vec::from_iter(
+        runs.waiting
+            .iter()
+            .copied()
+            .chain(mutants.iter().copied().filter(is_looping)),
+    );
+    let verdicts = workers.each(
+        "mutants that loop or wait",
+        workers.jobs(),
+        &slow,
+        |job, mutant| {
+            if let Some(looping) = runs.verdicts.get(mutant.key()) {
+                return Ok(workers
+                    .outlasts_limit(job, mutant, looping.witness.as_ref())?
+                    .then(Verdict::endless));
             }
-            _ => classify(workers, mutant, &run)?,
-        }))
-    })?;
+            let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;
+            Ok(Some(match &run.finished.ending {
+                ending if ending.is_limit() => Verdict {
+                    is_seen_twice: true,
+                    ..Verdict::new(Status::Timeout, format!("{ending}, on a second try"))
+                },
+                _ => classify(workers, mutant, &run)?,
+            }))
+        },
+    )?;
     for (mutant, verdict) in slow.into_iter().zip(verdicts) {
         runs.verdicts.remove(mutant.key());
-        runs.verdicts.extend(verdict.map(|verdict| (mutant.key().to_owned(), verdict)));
+        runs.verdicts
+            .extend(verdict.map(|verdict| (mutant.key().to_owned(), verdict)));
     }
     Ok(())
 }
@@ -66,8 +89,12 @@ impl Shortcuts {
         // A build command may judge the edit's text, as a linter does.
         let may_be_replaced = verifier.use_shortcuts && verifier.tests.build.is_none();
         Self {
-            warm: may_be_replaced.then(|| runners::recognise_warm(&verifier.tests.command, root.clone())).flatten(),
-            runner: may_be_replaced.then(|| runners::recognise(&verifier.tests.command, root)).flatten(),
+            warm: may_be_replaced
+                .then(|| runners::recognise_warm(&verifier.tests.command, root.clone()))
+                .flatten(),
+            runner: may_be_replaced
+                .then(|| runners::recognise(&verifier.tests.command, root))
+                .flatten(),
             ..Self::default()
         }
     }
@@ -79,21 +106,35 @@ impl Shortcuts {
         jobs: Jobs,
         count: usize,
     ) -> Result<(Workers<'a>, Vec<ControlRun>)> {
-        let mut cache = verifier.use_shortcuts.then(|| BuildCache::of(&verifier.tests, count)).flatten();
+        let mut cache = verifier
+            .use_shortcuts
+            .then(|| BuildCache::of(&verifier.tests, count))
+            .flatten();
         loop {
             let mut workers = Workers::new(&verifier.tests, jobs, count)?;
             self.used.clear();
             for job in (0..count).filter(|_| verifier.use_shortcuts) {
                 let mut worktree = workers.worktree(job);
-                self.used.extend(worktree.watch().then_some(Shortcut::WatchedFiles));
-                self.used.extend(cache.as_ref().filter(|cache| cache.plant(&worktree)).map(|_| Shortcut::SeededBuild));
+                self.used
+                    .extend(worktree.watch().then_some(Shortcut::WatchedFiles));
+                self.used.extend(
+                    cache
+                        .as_ref()
+                        .filter(|cache| cache.plant(&worktree))
+                        .map(|_| Shortcut::SeededBuild),
+                );
             }
             let controls = controls::open(&mut workers)?;
-            if controls.iter().all(ControlRun::has_passed) || !self.used.contains(&Shortcut::SeededBuild) {
+            if controls.iter().all(ControlRun::has_passed)
+                || !self.used.contains(&Shortcut::SeededBuild)
+            {
                 return Ok((workers, controls));
             }
             cache = None;
-            self.dropped(Shortcut::SeededBuild, "the opening controls did not pass with it");
+            self.dropped(
+                Shortcut::SeededBuild,
+                "the opening controls did not pass with it",
+            );
         }
     }
 
@@ -109,7 +150,11 @@ impl Shortcuts {
         mutants: &[&Mutant],
         classify: Classify,
     ) -> Result<(HashMap<String, Verdict>, bool)> {
-        let Some(warm) = self.warm.as_ref().filter(|_| self.is_warm_for(mutants.len())) else {
+        let Some(warm) = self
+            .warm
+            .as_ref()
+            .filter(|_| self.is_warm_for(mutants.len()))
+        else {
             return Ok(Default::default());
         };
         let runs = warm.run_quickly(workers, mutants, classify)?;
@@ -125,14 +170,19 @@ impl Shortcuts {
         mutants: &[&Mutant],
         classify: Classify,
     ) -> Result<HashMap<String, Verdict>> {
-        let Some(runner) = self.runner.as_ref().filter(|_| mutants.len() >= FEWEST_MUTANTS) else {
+        let Some(runner) = self
+            .runner
+            .as_ref()
+            .filter(|_| mutants.len() >= FEWEST_MUTANTS)
+        else {
             return Ok(HashMap::new());
         };
         let mut runs = runner.run_quickly(workers, mutants, classify)?;
         // A run that stopped at a test of the text has not asked the tests of behaviour.
         if workers.habits.minds_text() {
             workers.stopping = None;
-            runs.verdicts.retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());
+            runs.verdicts
+                .retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());
         }
         self.finish(workers, mutants, runs, classify)
     }
@@ -149,10 +199,22 @@ impl Shortcuts {
         self.repeated += runs.repeated;
         self.reaches.extend(runs.reaches);
         self.used.extend(runs.used);
-        self.used.extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
-        runs.dropped.into_iter().for_each(|(shortcut, why)| self.dropped(shortcut, why));
-        let survivor = |mutant: &Mutant| (mutant.key().to_owned(), Verdict::new(Status::Survived, Verdict::ACCEPTED));
-        runs.verdicts.extend(survivors::confirm(workers, &runs.accepted, &runs.unreached)?.into_iter().map(survivor));
+        self.used
+            .extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
+        runs.dropped
+            .into_iter()
+            .for_each(|(shortcut, why)| self.dropped(shortcut, why));
+        let survivor = |mutant: &Mutant| {
+            (
+                mutant.key().to_owned(),
+                Verdict::new(Status::Survived, Verdict::ACCEPTED),
+            )
+        };
+        runs.verdicts.extend(
+            survivors::confirm(workers, &runs.accepted, &runs.unreached)?
+                .into_iter()
+                .map(survivor),
+        );
         Ok(runs.verdicts)
     }
 
@@ -164,12 +226,18 @@ impl Shortcuts {
     pub fn give_up(&mut self, workers: &mut Workers) {
         (self.runner, self.warm, workers.stopping, workers.picking) = (None, None, None, None);
         self.reaches.clear();
-        self.used.retain(|shortcut| [Shortcut::SeededBuild, Shortcut::WatchedFiles].contains(shortcut));
-        self.notes
-            .push("A catch that a shortcut made did not repeat, so every mutant was run again in full.".to_owned());
+        self.used
+            .retain(|shortcut| [Shortcut::SeededBuild, Shortcut::WatchedFiles].contains(shortcut));
+        self.notes.push(
+            "A catch that a shortcut made did not repeat, so every mutant was run again in full."
+                .to_owned(),
+        );
     }
 
     fn dropped(&mut self, shortcut: Shortcut, why: &str) {
-        self.notes.push(format!("The shortcut {} was dropped, because {why}.", shortcut.name()));
+        self.notes.push(format!(
+            "The shortcut {} was dropped, because {why}.",
+            shortcut.name()
+        ));
     }
 }

@@ -29,7 +29,11 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// The `model` of a guardrail. No sampling field is sent unless it is set here.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a model with `api`, `baseUrl` and `name`")]
+#[serde(
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "a model with `api`, `baseUrl` and `name`"
+)]
 pub struct Model {
     api: Api,
     base_url: BaseUrl,
@@ -124,7 +128,9 @@ impl TryFrom<String> for BaseUrl {
         let is_usable = |url: &Uri| {
             matches!(url.scheme_str(), Some("http" | "https"))
                 && url.query().is_none()
-                && url.authority().is_some_and(|authority| !authority.as_str().contains('@'))
+                && url
+                    .authority()
+                    .is_some_and(|authority| !authority.as_str().contains('@'))
         };
         let url = text.trim().parse().ok().filter(is_usable);
         url.map(Self)
@@ -134,7 +140,14 @@ impl TryFrom<String> for BaseUrl {
 
 impl Reply {
     pub fn fault(kind: FaultKind, why: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { fault: Some(Fault { kind, why: why.into(), fix: fix.into() }), ..Self::default() }
+        Self {
+            fault: Some(Fault {
+                kind,
+                why: why.into(),
+                fix: fix.into(),
+            }),
+            ..Self::default()
+        }
     }
 
     pub fn kind(&self) -> Option<FaultKind> {
@@ -173,7 +186,12 @@ impl Prices {
 impl Model {
     /// Everything but the prompt that decides a reply.
     pub fn identity(&self) -> String {
-        format!("{} {:?} {}", self.url(), self.anthropic_version, self.body("", ""))
+        format!(
+            "{} {:?} {}",
+            self.url(),
+            self.anthropic_version,
+            self.body("", "")
+        )
     }
 }
 
@@ -183,28 +201,51 @@ impl Client {
         let read_key = |name: &String| {
             let key = std::env::var(name).unwrap_or_default().trim().to_owned();
             // The name is not shown unless it looks like one, since it may be a key pasted in by mistake.
-            let is_name = name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-            let name =
-                if is_name { format!("{name}, which `keyEnv` names,") } else { "that `keyEnv` names".to_owned() };
+            let is_name = name
+                .chars()
+                .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+            let name = if is_name {
+                format!("{name}, which `keyEnv` names,")
+            } else {
+                "that `keyEnv` names".to_owned()
+            };
             ensure!(
                 !key.is_empty(),
                 "the variable {name} is not set; set it, or remove `keyEnv` if the server needs no key"
             );
-            ensure!(HeaderValue::from_str(&key).is_ok(), "the variable {name} holds characters that no key has");
+            ensure!(
+                HeaderValue::from_str(&key).is_ok(),
+                "the variable {name} holds characters that no key has"
+            );
             secrets::learn_value(&key);
             Ok(key)
         };
-        let is_local = matches!(model.base_url.0.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
+        let is_local = matches!(
+            model.base_url.0.host(),
+            Some("localhost" | "127.0.0.1" | "[::1]")
+        );
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let roots = if model.base_url.0.scheme_str() == Some("https") { trusted_roots() } else { RootCerts::WebPki };
+        let roots = if model.base_url.0.scheme_str() == Some("https") {
+            trusted_roots()
+        } else {
+            RootCerts::WebPki
+        };
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
             .timeout_connect(Some(Duration::from_secs(5)))
             .timeout_global(Some(timeout))
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build());
+            .tls_config(
+                TlsConfig::builder()
+                    .unversioned_rustls_crypto_provider(provider)
+                    .root_certs(roots)
+                    .build(),
+            );
         let key = model.key_env.as_ref().map(read_key).transpose()?;
         Ok(Self {
             model: model.clone(),
@@ -215,30 +256,53 @@ impl Client {
     }
 
     /// Sends a prompt, with stand-ins for its secrets. `may_call` is asked before each request, retries included.
-    pub fn ask(&self, system: &str, prompt: &str, may_call: impl Fn() -> bool) -> Result<Option<Reply>> {
+    pub fn ask(
+        &self,
+        system: &str,
+        prompt: &str,
+        may_call: impl Fn() -> bool,
+    ) -> Result<Option<Reply>> {
         let (system, prompt) = (&secrets::disguise(system), &without_secrets(prompt));
         let mut last = None;
         let retries = self.model.retries.unwrap_or(2);
         for attempt in (0..=retries).take_while(|_| may_call()) {
-            let not_before = || self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
+            let not_before = || {
+                self.not_before
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+            };
             let wait = not_before().saturating_duration_since(Instant::now());
             pause(wait)?;
             let started = Instant::now();
             let (mut reply, hint) = match self.send(system, prompt)? {
-                Ok(response) => (self.model.read(&response, system.len() + prompt.len()), wait_hint(&response.headers)),
+                Ok(response) => (
+                    self.model.read(&response, system.len() + prompt.len()),
+                    wait_hint(&response.headers),
+                ),
                 Err(error) => (unanswered(&error), None),
             };
             reply.is_prompt_cut = is_cut(&format!("{system}{prompt}"), reply.input_tokens);
-            match (reply.fault.as_mut().filter(|fault| fault.kind == FaultKind::Unavailable), hint) {
+            match (
+                reply
+                    .fault
+                    .as_mut()
+                    .filter(|fault| fault.kind == FaultKind::Unavailable),
+                hint,
+            ) {
                 (Some(fault), Some(wait)) if wait > LONGEST_HINT => {
-                    (fault.kind, fault.fix) =
-                        (FaultKind::Fatal, format!("Try again in {} s, as the endpoint asks.", wait.as_secs()));
+                    (fault.kind, fault.fix) = (
+                        FaultKind::Fatal,
+                        format!("Try again in {} s, as the endpoint asks.", wait.as_secs()),
+                    );
                 }
                 (Some(_), Some(wait)) => *not_before() = Instant::now() + wait,
                 _ => {}
             }
             reply.mask_secrets();
-            reply.fault.iter_mut().for_each(|fault| fault.why = fault.why.chars().take(LONGEST_REASON).collect());
+            reply
+                .fault
+                .iter_mut()
+                .for_each(|fault| fault.why = fault.why.chars().take(LONGEST_REASON).collect());
             tracing::info!(
                 time = %log::seconds(started.elapsed()),
                 ending = reply.fault.as_ref().map_or("answered", |fault| &fault.why),
@@ -249,7 +313,11 @@ impl Client {
             if is_final || attempt == retries {
                 break;
             }
-            pause(if hint.is_some() { Duration::ZERO } else { backoff(attempt) })?;
+            pause(if hint.is_some() {
+                Duration::ZERO
+            } else {
+                backoff(attempt)
+            })?;
         }
         Ok(last)
     }
@@ -257,15 +325,19 @@ impl Client {
     /// The request runs on a thread of its own, so that Ctrl-C does not wait for it.
     fn send(&self, system: &str, prompt: &str) -> Result<Result<Response, ureq::Error>> {
         let headers = self.model.headers(self.key.as_deref());
-        let request = headers
-            .iter()
-            .fold(self.agent.post(self.model.url()), |request, (name, value)| request.header(*name, value));
+        let request = headers.iter().fold(
+            self.agent.post(self.model.url()),
+            |request, (name, value)| request.header(*name, value),
+        );
         let body = self.model.body(system, prompt).to_string();
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {
             let response = request.send(body).and_then(|response| {
                 let (head, body) = response.into_parts();
-                let bytes = body.into_with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
+                let bytes = body
+                    .into_with_config()
+                    .limit(MAX_REPLY_BYTES)
+                    .read_to_vec()?;
                 Ok(Response {
                     status: head.status.as_u16(),
                     headers: head.headers,

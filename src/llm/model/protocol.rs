@@ -52,11 +52,21 @@ struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     fn of(api: Api, body: &'a Value) -> Option<Self> {
-        let typed = |list: &'a Value, kind: &'static str| items(list).filter(move |block| block["type"] == kind);
+        let typed = |list: &'a Value, kind: &'static str| {
+            items(list).filter(move |block| block["type"] == kind)
+        };
         let (choice, message) = (&body["choices"][0], &body["choices"][0]["message"]);
         match api {
-            Api::OpenAi if message["refusal"].as_str().is_some_and(|words| !words.is_empty()) => {
-                Some(Self { texts: vec![&message["refusal"]], calls: Vec::new(), stop: Some("refusal") })
+            Api::OpenAi
+                if message["refusal"]
+                    .as_str()
+                    .is_some_and(|words| !words.is_empty()) =>
+            {
+                Some(Self {
+                    texts: vec![&message["refusal"]],
+                    calls: Vec::new(),
+                    stop: Some("refusal"),
+                })
             }
             Api::OpenAi => message.is_object().then(|| Self {
                 texts: typed(&message["content"], "text")
@@ -69,8 +79,10 @@ impl<'a> Answer<'a> {
                 stop: choice["finish_reason"].as_str(),
             }),
             Api::Responses => body["output"].is_array().then(|| {
-                let parts =
-                    |kind| typed(&body["output"], "message").flat_map(move |message| typed(&message["content"], kind));
+                let parts = |kind| {
+                    typed(&body["output"], "message")
+                        .flat_map(move |message| typed(&message["content"], kind))
+                };
                 let refused = parts("refusal").next().map(|_| "refusal");
                 Self {
                     texts: parts("output_text")
@@ -80,12 +92,18 @@ impl<'a> Answer<'a> {
                     calls: typed(&body["output"], "function_call")
                         .map(|call| [&call["name"], &call["arguments"]])
                         .collect(),
-                    stop: refused.or(body["incomplete_details"]["reason"].as_str()).or(body["status"].as_str()),
+                    stop: refused
+                        .or(body["incomplete_details"]["reason"].as_str())
+                        .or(body["status"].as_str()),
                 }
             }),
             Api::Anthropic => body["content"].is_array().then(|| Self {
-                texts: typed(&body["content"], "text").map(|block| &block["text"]).collect(),
-                calls: typed(&body["content"], "tool_use").map(|call| [&call["name"], &call["input"]]).collect(),
+                texts: typed(&body["content"], "text")
+                    .map(|block| &block["text"])
+                    .collect(),
+                calls: typed(&body["content"], "tool_use")
+                    .map(|call| [&call["name"], &call["input"]])
+                    .collect(),
                 stop: body["stop_reason"].as_str(),
             }),
         }
@@ -93,9 +111,15 @@ impl<'a> Answer<'a> {
 
     /// Each call follows the text, as a line of JSON.
     fn text(&self) -> String {
-        let calls =
-            self.calls.iter().map(|[name, arguments]| format!("\n{}", json!({"name": name, "arguments": arguments})));
-        self.texts.iter().filter_map(|text| text.as_str()).map(str::to_owned).chain(calls).collect()
+        let calls = self.calls.iter().map(|[name, arguments]| {
+            format!("\n{}", json!({"name": name, "arguments": arguments}))
+        });
+        self.texts
+            .iter()
+            .filter_map(|text| text.as_str())
+            .map(str::to_owned)
+            .chain(calls)
+            .collect()
     }
 }
 
@@ -103,7 +127,11 @@ impl Model {
     pub(super) fn read(&self, response: &Response, prompt_bytes: usize) -> Reply {
         let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
         let choice = &body["choices"][0];
-        let error = if body["error"].is_null() { &choice["error"] } else { &body["error"] };
+        let error = if body["error"].is_null() {
+            &choice["error"]
+        } else {
+            &body["error"]
+        };
         if response.status != 200
             || !error.is_null()
             || choice["finish_reason"] == "error"
@@ -115,11 +143,19 @@ impl Model {
             let fix = "Check that `api` and `baseUrl` name this server's protocol and address.";
             return Reply {
                 text: response.body.clone(),
-                ..Reply::fault(FaultKind::Failed, "the endpoint's answer is no completion", fix)
+                ..Reply::fault(
+                    FaultKind::Failed,
+                    "the endpoint's answer is no completion",
+                    fix,
+                )
             };
         };
-        let tokens =
-            |names: &[&str]| names.iter().filter_map(|name| body["usage"][name].as_u64()).fold(0, u64::saturating_add);
+        let tokens = |names: &[&str]| {
+            names
+                .iter()
+                .filter_map(|name| body["usage"][name].as_u64())
+                .fold(0, u64::saturating_add)
+        };
         let declined = |why: String, fix| Reply::fault(FaultKind::Declined, why, fix).fault;
         Reply {
             had_secret: false,
@@ -127,12 +163,15 @@ impl Model {
             fault: match answer.stop {
                 None | Some("stop" | "end_turn" | "stop_sequence" | "completed") => None,
                 Some("tool_calls" | "tool_use") if self.tool.is_some() => None,
-                Some(stop @ ("length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded")) => {
-                    declined(
-                        format!("the reply was cut off ({stop})"),
-                        "Raise `maxTokens`, or ask for a shorter reply.",
-                    )
-                }
+                Some(
+                    stop @ ("length"
+                    | "max_tokens"
+                    | "max_output_tokens"
+                    | "model_context_window_exceeded"),
+                ) => declined(
+                    format!("the reply was cut off ({stop})"),
+                    "Raise `maxTokens`, or ask for a shorter reply.",
+                ),
                 Some(stop) => declined(
                     format!("the model gave no answer ({stop})"),
                     "Reword the prompt so that the model answers, or name its tool under `reply`.",
@@ -141,9 +180,17 @@ impl Model {
             input_tokens: tokens(match self.api {
                 Api::OpenAi => &["prompt_tokens"],
                 Api::Responses => &["input_tokens"],
-                Api::Anthropic => &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
+                Api::Anthropic => &[
+                    "input_tokens",
+                    "cache_creation_input_tokens",
+                    "cache_read_input_tokens",
+                ],
             }),
-            output_tokens: tokens(if self.api == Api::OpenAi { &["completion_tokens"] } else { &["output_tokens"] }),
+            output_tokens: tokens(if self.api == Api::OpenAi {
+                &["completion_tokens"]
+            } else {
+                &["output_tokens"]
+            }),
             is_prompt_cut: false,
         }
     }

@@ -27,8 +27,11 @@ impl Model {
 
     pub(super) fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
         let mut headers = vec![("content-type", "application/json".to_owned())];
-        let version =
-            (self.api == Api::Anthropic).then(|| self.anthropic_version.as_deref().unwrap_or(ANTHROPIC_VERSION));
+        let version = (self.api == Api::Anthropic).then(|| {
+            self.anthropic_version
+                .as_deref()
+                .unwrap_or(ANTHROPIC_VERSION)
+        });
         headers.extend(version.map(|version| ("anthropic-version", version.to_owned())));
         headers.extend(key.map(|key| match version {
             Some(ANTHROPIC_VERSION) => ("x-api-key", key.to_owned()),
@@ -39,11 +42,18 @@ impl Model {
 
     pub(super) fn body(&self, system: &str, prompt: &str) -> Value {
         let system = Some(system).filter(|system| !system.is_empty());
-        let (user, effort) = (json!({"role": "user", "content": prompt}), &self.reasoning_effort);
+        let (user, effort) = (
+            json!({"role": "user", "content": prompt}),
+            &self.reasoning_effort,
+        );
         let nested = effort.as_ref().map(|effort| json!({"effort": effort}));
         let tools = self.tool.as_ref().map(|(name, schema)| match self.api {
-            Api::OpenAi => json!([{"type": "function", "function": {"name": name, "parameters": schema}}]),
-            Api::Responses => json!([{"type": "function", "name": name, "parameters": schema, "strict": false}]),
+            Api::OpenAi => {
+                json!([{"type": "function", "function": {"name": name, "parameters": schema}}])
+            }
+            Api::Responses => {
+                json!([{"type": "function", "name": name, "parameters": schema, "strict": false}])
+            }
             Api::Anthropic => json!([{"name": name, "input_schema": schema}]),
         });
         let own = match self.api {
@@ -59,9 +69,18 @@ impl Model {
                 "messages": [user], "system": system, "max_tokens": self.max_tokens.map_or(ANTHROPIC_CAP, u32::from), "output_config": nested,
             }),
         };
-        let parts = [json!({"model": self.name}), own, json!({"temperature": self.temperature, "tools": tools})];
-        let fields = parts.iter().filter_map(Value::as_object).flatten().chain(&self.parameters);
-        let mut body = serde_json::Map::from_iter(fields.map(|(name, value)| (name.clone(), value.clone())));
+        let parts = [
+            json!({"model": self.name}),
+            own,
+            json!({"temperature": self.temperature, "tools": tools}),
+        ];
+        let fields = parts
+            .iter()
+            .filter_map(Value::as_object)
+            .flatten()
+            .chain(&self.parameters);
+        let mut body =
+            serde_json::Map::from_iter(fields.map(|(name, value)| (name.clone(), value.clone())));
         body.retain(|_, value| !value.is_null());
         body.into()
     }

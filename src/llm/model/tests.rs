@@ -11,43 +11,75 @@ use crate::host::loopback::{Answer, Request, Server};
 /// Asks a server that gives `answers` in turn, and then the last one again.
 fn ask(settings: Value, answers: Vec<Answer>) -> (Reply, Vec<Request>) {
     let stalls = matches!(answers[0], Answer::Stall);
-    let server = Server::start(move |_, earlier| answers[earlier.min(answers.len() - 1)].clone()).unwrap();
+    let server =
+        Server::start(move |_, earlier| answers[earlier.min(answers.len() - 1)].clone()).unwrap();
     let mut model = settings;
     (model["baseUrl"], model["name"]) = (json!(server.url() + "/v1/"), json!("m"));
     let timeout = Duration::from_millis(if stalls { 200 } else { 60_000 });
     let client = Client::new(&serde_json::from_value(model).unwrap(), timeout).unwrap();
     secrets::learn_value("sk-planted-key");
-    let reply = Client { key: Some("sk-planted-key".to_owned()), ..client }.ask("", "hello", || true).unwrap();
+    let reply = Client {
+        key: Some("sk-planted-key".to_owned()),
+        ..client
+    }
+    .ask("", "hello", || true)
+    .unwrap();
     (reply.unwrap(), server.requests())
 }
 
 fn error(status: u16, error: Value, more: &[(&str, &str)]) -> Answer {
-    let headers =
-        [("retry-after-ms", "1")].iter().chain(more).map(|(name, value)| (name.to_string(), value.to_string()));
-    Answer::Reply { status, headers: headers.collect(), body: json!({"error": error}).to_string() }
+    let headers = [("retry-after-ms", "1")]
+        .iter()
+        .chain(more)
+        .map(|(name, value)| (name.to_string(), value.to_string()));
+    Answer::Reply {
+        status,
+        headers: headers.collect(),
+        body: json!({"error": error}).to_string(),
+    }
 }
 
 #[test]
 fn each_protocol_sends_its_own_fields_and_no_others() {
     let sent = |settings: Value, api: Api| {
-        let (reply, requests) = ask(settings, vec![Answer::json(200, api.completion("hi", true))]);
-        assert_eq!((reply.text.as_str(), reply.kind(), reply.input_tokens, reply.output_tokens), ("hi", None, 900, 40));
+        let (reply, requests) = ask(
+            settings,
+            vec![Answer::json(200, api.completion("hi", true))],
+        );
+        assert_eq!(
+            (
+                reply.text.as_str(),
+                reply.kind(),
+                reply.input_tokens,
+                reply.output_tokens
+            ),
+            ("hi", None, 900, 40)
+        );
         let mut body: Value = serde_json::from_str(&requests[0].text()).unwrap();
         assert_eq!(
             body.as_object_mut().unwrap().shift_remove("messages"),
             Some(json!([{"role": "user", "content": "hello"}]))
         );
-        let headers =
-            ["authorization", "x-api-key", "anthropic-version"].map(|name| requests[0].header(name).unwrap_or("-"));
+        let headers = ["authorization", "x-api-key", "anthropic-version"]
+            .map(|name| requests[0].header(name).unwrap_or("-"));
         format!("{} {} {body}", requests[0].path, headers.join(" "))
     };
     assert_eq!(
         [
             sent(json!({"api": "openai"}), Api::OpenAi),
-            sent(json!({"api": "openai", "maxTokens": 5, "temperature": 0.5}), Api::OpenAi),
-            sent(json!({"api": "openai", "maxTokens": 5, "maxTokensField": "max_tokens"}), Api::OpenAi),
+            sent(
+                json!({"api": "openai", "maxTokens": 5, "temperature": 0.5}),
+                Api::OpenAi
+            ),
+            sent(
+                json!({"api": "openai", "maxTokens": 5, "maxTokensField": "max_tokens"}),
+                Api::OpenAi
+            ),
             sent(json!({"api": "anthropic"}), Api::Anthropic),
-            sent(json!({"api": "anthropic", "anthropicVersion": "2026-10-21"}), Api::Anthropic),
+            sent(
+                json!({"api": "anthropic", "anthropicVersion": "2026-10-21"}),
+                Api::Anthropic
+            ),
         ],
         [
             r#"/v1/chat/completions Bearer sk-planted-key - - {"model":"m"}"#,
@@ -62,14 +94,34 @@ fn each_protocol_sends_its_own_fields_and_no_others() {
 #[test]
 fn only_errors_that_may_pass_are_retried() {
     for (status, body, kind) in [
-        (400, json!({"type": "invalid_request_error", "code": "unsupported_parameter"}), Fatal),
-        (400, json!({"param": "temperature", "code": "unsupported_value"}), Fatal),
-        (400, json!({"type": "invalid_request_error", "message": "You have reached your usage limits"}), Fatal),
+        (
+            400,
+            json!({"type": "invalid_request_error", "code": "unsupported_parameter"}),
+            Fatal,
+        ),
+        (
+            400,
+            json!({"param": "temperature", "code": "unsupported_value"}),
+            Fatal,
+        ),
+        (
+            400,
+            json!({"type": "invalid_request_error", "message": "You have reached your usage limits"}),
+            Fatal,
+        ),
         (400, json!({"type": "invalid_request_error"}), Fatal),
         (400, json!({"code": "content_filter"}), Failed),
-        (400, json!({"type": "exceed_context_size_error", "code": 400}), TooLong),
+        (
+            400,
+            json!({"type": "exceed_context_size_error", "code": 400}),
+            TooLong,
+        ),
         (301, json!("moved"), Fatal),
-        (401, json!({"type": "authentication_error", "message": "bad key sk-planted-key"}), Fatal),
+        (
+            401,
+            json!({"type": "authentication_error", "message": "bad key sk-planted-key"}),
+            Fatal,
+        ),
         (402, json!({"type": "billing_error"}), Fatal),
         (403, json!({"type": "permission_error"}), Fatal),
         (404, json!({"type": "not_found_error"}), Fatal),
@@ -79,17 +131,30 @@ fn only_errors_that_may_pass_are_retried() {
         (429, json!({"code": "rate_limit_exceeded"}), Unavailable),
         (429, json!({"code": "slow_down"}), Unavailable),
         (429, json!({"type": "rate_limit_error"}), Unavailable),
-        (429, json!({"type": "insufficient_quota", "code": "credit_balance_exhausted"}), Fatal),
-        (429, json!({"details": {"error_code": "enforced_spend_limit_reached"}}), Fatal),
+        (
+            429,
+            json!({"type": "insufficient_quota", "code": "credit_balance_exhausted"}),
+            Fatal,
+        ),
+        (
+            429,
+            json!({"details": {"error_code": "enforced_spend_limit_reached"}}),
+            Fatal,
+        ),
         (500, json!({"type": "api_error"}), Unavailable),
         (503, json!({"code": "server_is_overloaded"}), Unavailable),
-        (503, json!({"type": "unavailable_error", "code": 503}), Unavailable),
+        (
+            503,
+            json!({"type": "unavailable_error", "code": 503}),
+            Unavailable,
+        ),
         (504, json!({"type": "timeout_error"}), Unavailable),
         (529, json!({"type": "overloaded_error"}), Unavailable),
         (200, json!({"message": "Verdict: LOW"}), Unavailable),
     ] {
         for api in ["openai", "anthropic"] {
-            let (reply, requests) = ask(json!({"api": api}), vec![error(status, body.clone(), &[])]);
+            let (reply, requests) =
+                ask(json!({"api": api}), vec![error(status, body.clone(), &[])]);
             assert_eq!(
                 (reply.kind(), requests.len()),
                 (Some(kind), if kind == Unavailable { 3 } else { 1 }),
@@ -104,17 +169,28 @@ fn only_errors_that_may_pass_are_retried() {
 fn a_header_overrides_the_retry_rule_and_a_retry_can_succeed() {
     let sound = Answer::json(200, Api::OpenAi.completion("hi", true));
     for (status, retry, kind) in [(400, "true", None), (500, "false", Some(Failed))] {
-        let answers = vec![error(status, json!({}), &[("x-should-retry", retry)]), sound.clone()];
+        let answers = vec![
+            error(status, json!({}), &[("x-should-retry", retry)]),
+            sound.clone(),
+        ];
         assert_eq!(ask(json!({"api": "openai"}), answers).0.kind(), kind);
     }
 }
 
 #[test]
 fn a_reply_that_did_not_end_by_itself_is_no_answer() {
-    let openai =
-        |message: Value, stop: &str| ("openai", json!({"choices": [{"message": message, "finish_reason": stop}]}));
-    let anthropic =
-        |stop: &str| ("anthropic", json!({"content": [{"type": "text", "text": "Verdict: LOW"}], "stop_reason": stop}));
+    let openai = |message: Value, stop: &str| {
+        (
+            "openai",
+            json!({"choices": [{"message": message, "finish_reason": stop}]}),
+        )
+    };
+    let anthropic = |stop: &str| {
+        (
+            "anthropic",
+            json!({"content": [{"type": "text", "text": "Verdict: LOW"}], "stop_reason": stop}),
+        )
+    };
     let mut declined = vec![openai(json!({"content": null, "refusal": "No."}), "stop")];
     declined.extend(
         ["length", "content_filter", "tool_calls", "function_call"]
@@ -134,7 +210,12 @@ fn a_reply_that_did_not_end_by_itself_is_no_answer() {
     );
     for (api, body) in declined {
         assert_eq!(
-            ask(json!({"api": api}), vec![Answer::json(200, body.to_string())]).0.kind(),
+            ask(
+                json!({"api": api}),
+                vec![Answer::json(200, body.to_string())]
+            )
+            .0
+            .kind(),
             Some(Declined),
             "{body}"
         );
@@ -142,10 +223,18 @@ fn a_reply_that_did_not_end_by_itself_is_no_answer() {
     for (answer, kind) in [
         (Answer::json(200, "<html>"), Failed),
         (Answer::json(200, " ".repeat(9 << 20)), Failed),
-        (Answer::CutOff(Api::OpenAi.completion("Verdict: LOW", true)), Unavailable),
+        (
+            Answer::CutOff(Api::OpenAi.completion("Verdict: LOW", true)),
+            Unavailable,
+        ),
         (Answer::Stall, Unavailable),
     ] {
-        assert_eq!(ask(json!({"api": "openai", "retries": 0}), vec![answer]).0.kind(), Some(kind));
+        assert_eq!(
+            ask(json!({"api": "openai", "retries": 0}), vec![answer])
+                .0
+                .kind(),
+            Some(kind)
+        );
     }
 }
 
@@ -156,43 +245,68 @@ fn only_text_blocks_are_the_answer_and_all_input_counts_add_up() {
         "stop_reason": "end_turn",
         "usage": {"input_tokens": 1, "cache_read_input_tokens": 2, "cache_creation_input_tokens": null},
     });
-    let (reply, _) = ask(json!({"api": "anthropic"}), vec![Answer::json(200, body.to_string())]);
+    let (reply, _) = ask(
+        json!({"api": "anthropic"}),
+        vec![Answer::json(200, body.to_string())],
+    );
     assert_eq!((reply.text.as_str(), reply.input_tokens), ("ab", 3));
 }
 
 #[test]
 fn a_retry_needs_room_under_the_cap() {
     let server = Server::start(|_, _| error(500, json!({}), &[])).unwrap();
-    let model = serde_json::from_value(json!({"api": "openai", "baseUrl": server.url(), "name": "m"})).unwrap();
+    let model =
+        serde_json::from_value(json!({"api": "openai", "baseUrl": server.url(), "name": "m"}))
+            .unwrap();
     let asked = AtomicUsize::new(0);
     let client = Client::new(&model, Duration::from_secs(60)).unwrap();
-    client.ask("", "", || asked.fetch_add(1, Ordering::SeqCst) < 2).unwrap();
+    client
+        .ask("", "", || asked.fetch_add(1, Ordering::SeqCst) < 2)
+        .unwrap();
     assert_eq!(server.requests().len(), 2);
 }
 
 #[test]
 fn waits_follow_the_hints_and_otherwise_double() {
     let hint = |pairs: &[(&'static str, &str)]| {
-        let headers = pairs.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        let headers = pairs
+            .iter()
+            .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+            .collect();
         wait_hint(&headers).map(|wait| wait.as_millis())
     };
-    assert_eq!(hint(&[("retry-after", "9"), ("retry-after-ms", "250")]), Some(250));
+    assert_eq!(
+        hint(&[("retry-after", "9"), ("retry-after-ms", "250")]),
+        Some(250)
+    );
     assert_eq!(
         ["1.5", "121", "-1", "soon"].map(|text| hint(&[("retry-after", text)])),
         [Some(1500), Some(121_000), None, None]
     );
     let soon = jiff::Timestamp::now() + Duration::from_secs(100);
-    let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&soon).unwrap();
+    let date = jiff::fmt::rfc2822::DateTimePrinter::new()
+        .timestamp_to_rfc9110_string(&soon)
+        .unwrap();
     assert!(hint(&[("retry-after", &date)]).is_some());
-    assert!((0.75..=1.0).contains(&backoff(1).as_secs_f64()) && (6.0..=8.0).contains(&backoff(9).as_secs_f64()));
+    assert!(
+        (0.75..=1.0).contains(&backoff(1).as_secs_f64())
+            && (6.0..=8.0).contains(&backoff(9).as_secs_f64())
+    );
 }
 
 #[test]
 fn a_system_message_reasoning_and_a_tool_go_where_each_vendor_wants_them() {
     let body = |api: &str| {
         let settings = json!({"api": api, "baseUrl": "http://a", "name": "m", "reasoningEffort": "low", "maxTokens": 9, "parameters": {"store": null, "top_p": 1}});
-        let model = Model { tool: Some(("t".to_owned(), json!({}))), ..serde_json::from_value(settings).unwrap() };
-        model.body("s", "u").to_string().replace('"', "").replace("{role:user,content:u}", "U")
+        let model = Model {
+            tool: Some(("t".to_owned(), json!({}))),
+            ..serde_json::from_value(settings).unwrap()
+        };
+        model
+            .body("s", "u")
+            .to_string()
+            .replace('"', "")
+            .replace("{role:user,content:u}", "U")
     };
     assert_eq!(
         ["openai", "openai-responses", "anthropic"].map(body),
@@ -207,15 +321,33 @@ fn a_system_message_reasoning_and_a_tool_go_where_each_vendor_wants_them() {
 #[test]
 fn a_response_is_read_without_its_reasoning_and_is_no_answer_if_incomplete() {
     let read = |body: String| {
-        let (reply, requests) = ask(json!({"api": "openai-responses", "retries": 0}), vec![Answer::json(200, body)]);
+        let (reply, requests) = ask(
+            json!({"api": "openai-responses", "retries": 0}),
+            vec![Answer::json(200, body)],
+        );
         assert_eq!(requests[0].path, "/v1/responses");
         (reply.kind(), reply.text)
     };
-    let thought = r#""output":[{"type":"reasoning","content":[{"type":"reasoning_text","text":"no"}]},"#;
-    assert_eq!(read(Api::Responses.completion("hi", true).replace(r#""output":["#, thought)), (None, "hi".to_owned()));
-    assert_eq!(read(Api::Responses.completion("hi", false)).0, Some(Declined));
+    let thought =
+        r#""output":[{"type":"reasoning","content":[{"type":"reasoning_text","text":"no"}]},"#;
     assert_eq!(
-        read(json!({"status": "failed", "output": [], "error": {"code": "server_error"}}).to_string()).0,
+        read(
+            Api::Responses
+                .completion("hi", true)
+                .replace(r#""output":["#, thought)
+        ),
+        (None, "hi".to_owned())
+    );
+    assert_eq!(
+        read(Api::Responses.completion("hi", false)).0,
+        Some(Declined)
+    );
+    assert_eq!(
+        read(
+            json!({"status": "failed", "output": [], "error": {"code": "server_error"}})
+                .to_string()
+        )
+        .0,
         Some(Unavailable)
     );
 }
@@ -223,11 +355,21 @@ fn a_response_is_read_without_its_reasoning_and_is_no_answer_if_incomplete() {
 #[test]
 fn an_error_in_a_choice_is_retried_and_a_long_wait_is_not_cut_short() {
     let failed = json!({"choices": [{"message": {"content": "Verdict: LOW"}, "finish_reason": "error", "error": {"message": "dropped"}}]});
-    let answers = vec![Answer::json(200, failed.to_string()), Answer::json(200, Api::OpenAi.completion("hi", true))];
+    let answers = vec![
+        Answer::json(200, failed.to_string()),
+        Answer::json(200, Api::OpenAi.completion("hi", true)),
+    ];
     assert_eq!(ask(json!({"api": "openai"}), answers).0.text, "hi");
-    let busy = Answer::Reply { status: 429, headers: vec![("retry-after".into(), "3600".into())], body: "busy".into() };
+    let busy = Answer::Reply {
+        status: 429,
+        headers: vec![("retry-after".into(), "3600".into())],
+        body: "busy".into(),
+    };
     let (reply, requests) = ask(json!({"api": "openai"}), vec![busy]);
-    assert_eq!((reply.kind(), requests.len(), reply.fault.unwrap().why), (Some(Fatal), 1, "HTTP 429: busy".to_owned()));
+    assert_eq!(
+        (reply.kind(), requests.len(), reply.fault.unwrap().why),
+        (Some(Fatal), 1, "HTTP 429: busy".to_owned())
+    );
 }
 
 #[test]

@@ -23,8 +23,15 @@ pub struct Template(Vec<Node>);
 #[derive(Debug)]
 enum Node {
     Text(String),
-    Value { name: Name, escaped: bool },
-    Section { name: Name, inverted: bool, body: Vec<Node> },
+    Value {
+        name: Name,
+        escaped: bool,
+    },
+    Section {
+        name: Name,
+        inverted: bool,
+        body: Vec<Node>,
+    },
 }
 
 #[derive(Debug)]
@@ -41,49 +48,96 @@ impl Template {
         while let Some(start) = text[at..].find(opener).map(|offset| at + offset) {
             line += text[at..start].matches('\n').count();
             let inside = &text[start + opener.len()..];
-            let ending = if inside.starts_with('{') { format!("}}{closer}") } else { closer.to_owned() };
-            let length = inside.find(&ending).ok_or_else(|| (line, format!("this `{opener}` has no `{ending}`")))?;
+            let ending = if inside.starts_with('{') {
+                format!("}}{closer}")
+            } else {
+                closer.to_owned()
+            };
+            let length = inside
+                .find(&ending)
+                .ok_or_else(|| (line, format!("this `{opener}` has no `{ending}`")))?;
             let tag = inside[..length].trim();
-            let (sigil, path) = tag.split_at(usize::from(tag.starts_with(['{', '&', '#', '^', '/', '!', '=', '>'])));
+            let (sigil, path) = tag.split_at(usize::from(
+                tag.starts_with(['{', '&', '#', '^', '/', '!', '=', '>']),
+            ));
             let mut span = start..start + opener.len() + length + ending.len();
             if !["", "{", "&"].contains(&sigil) {
                 span = whole_line(text, &span).unwrap_or(span);
             }
             nodes.extend((at < span.start).then(|| Node::Text(text[at..span.start].to_owned())));
-            let name = Name { path: path.trim().to_owned(), line };
+            let name = Name {
+                path: path.trim().to_owned(),
+                line,
+            };
             match sigil {
                 "!" => {}
-                ">" => return Err((line, "partials are not supported; paste the text in".to_owned())),
-                "=" => match path.trim_end_matches('=').split_whitespace().collect::<Vec<_>>()[..] {
+                ">" => {
+                    return Err((
+                        line,
+                        "partials are not supported; paste the text in".to_owned(),
+                    ));
+                }
+                "=" => match path
+                    .trim_end_matches('=')
+                    .split_whitespace()
+                    .collect::<Vec<_>>()[..]
+                {
                     [left, right] => (opener, closer) = (left, right),
-                    _ => return Err((line, "expected two delimiters, as in {{=<% %>=}}".to_owned())),
+                    _ => {
+                        return Err((
+                            line,
+                            "expected two delimiters, as in {{=<% %>=}}".to_owned(),
+                        ));
+                    }
                 },
                 "#" | "^" if outer.len() == MAX_NESTING => {
-                    return Err((line, format!("sections nest past the limit of {MAX_NESTING} levels")));
+                    return Err((
+                        line,
+                        format!("sections nest past the limit of {MAX_NESTING} levels"),
+                    ));
                 }
                 "#" | "^" => outer.push((name, sigil == "^", std::mem::take(&mut nodes))),
                 "/" => match outer.pop() {
                     Some((opened, inverted, before)) if opened.path == name.path => {
                         let body = std::mem::replace(&mut nodes, before);
-                        nodes.push(Node::Section { name: opened, inverted, body });
+                        nodes.push(Node::Section {
+                            name: opened,
+                            inverted,
+                            body,
+                        });
                     }
-                    _ => return Err((line, format!("the section `{}` is not the open one", name.path))),
+                    _ => {
+                        return Err((
+                            line,
+                            format!("the section `{}` is not the open one", name.path),
+                        ));
+                    }
                 },
-                _ => nodes.push(Node::Value { name, escaped: sigil.is_empty() }),
+                _ => nodes.push(Node::Value {
+                    name,
+                    escaped: sigil.is_empty(),
+                }),
             }
             line += text[start..span.end].matches('\n').count();
             at = span.end;
         }
         nodes.push(Node::Text(text[at..].to_owned()));
         match outer.pop() {
-            Some((name, ..)) => Err((name.line, format!("the section `{}` is never closed", name.path))),
+            Some((name, ..)) => Err((
+                name.line,
+                format!("the section `{}` is never closed", name.path),
+            )),
             None => Ok(Self(nodes)),
         }
     }
 
     pub fn render(&self, data: &Value) -> Result<String, Problem> {
         let room = ROOM + ROOM_PER_BYTE * data.to_string().len();
-        let mut rendering = Rendering { scopes: vec![data], text: String::new(), room };
+        let mut rendering = Rendering {
+            scopes: vec![data],
+            text: String::new(),
+            room,
+        };
         rendering.add(&self.0)?;
         Ok(rendering.text)
     }
@@ -93,7 +147,10 @@ impl Template {
 fn whole_line(text: &str, tag: &std::ops::Range<usize>) -> Option<std::ops::Range<usize>> {
     let before = text[..tag.start].trim_end_matches([' ', '\t']);
     let after = text[tag.end..].trim_start_matches([' ', '\t']);
-    let next = after.strip_prefix("\r\n").or(after.strip_prefix('\n')).or(after.is_empty().then_some(after))?;
+    let next = after
+        .strip_prefix("\r\n")
+        .or(after.strip_prefix('\n'))
+        .or(after.is_empty().then_some(after))?;
     (before.is_empty() || before.ends_with('\n')).then(|| before.len()..text.len() - next.len())
 }
 
@@ -117,7 +174,11 @@ impl<'a> Rendering<'a> {
                     };
                     self.text += &if *escaped { escape(&shown) } else { shown };
                 }
-                Node::Section { name, inverted, body } => self.section(name, *inverted, body)?,
+                Node::Section {
+                    name,
+                    inverted,
+                    body,
+                } => self.section(name, *inverted, body)?,
             }
         }
         Ok(())
@@ -131,7 +192,11 @@ impl<'a> Rendering<'a> {
             value => std::slice::from_ref(value),
         };
         if inverted {
-            return if items.is_empty() { self.add(body) } else { Ok(()) };
+            return if items.is_empty() {
+                self.add(body)
+            } else {
+                Ok(())
+            };
         }
         for item in items {
             self.charge(name)?;
@@ -145,7 +210,10 @@ impl<'a> Rendering<'a> {
     fn charge(&mut self, tag: &Name) -> Result<(), Problem> {
         self.room = self.room.saturating_sub(TAG_COST);
         if self.text.len() >= self.room {
-            return Err((tag.line, "the template expands past the limit of 8 MiB plus 16 times its data".to_owned()));
+            return Err((
+                tag.line,
+                "the template expands past the limit of 8 MiB plus 16 times its data".to_owned(),
+            ));
         }
         Ok(())
     }
@@ -155,14 +223,23 @@ fn look_up<'a>(name: &Name, scopes: &[&'a Value]) -> Result<&'a Value, Problem> 
     let first = name.path.split('.').next().unwrap_or_default();
     let found = match name.path.as_str() {
         "." => scopes.last().copied(),
-        path => scopes.iter().rev().find(|scope| scope.get(first).is_some()).and_then(|scope| {
-            path.split('.')
-                .try_fold(*scope, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
-        }),
+        path => scopes
+            .iter()
+            .rev()
+            .find(|scope| scope.get(first).is_some())
+            .and_then(|scope| {
+                path.split('.').try_fold(*scope, |value, key| {
+                    value
+                        .get(key)
+                        .or_else(|| value.get(key.parse::<usize>().ok()?))
+                })
+            }),
     };
     found.ok_or_else(|| {
         let objects = scopes.iter().filter_map(|scope| scope.as_object());
-        let known: Vec<&str> = objects.flat_map(|object| object.keys().map(String::as_str)).collect();
+        let known: Vec<&str> = objects
+            .flat_map(|object| object.keys().map(String::as_str))
+            .collect();
         (name.line, spelling::unknown("variable", &name.path, &known))
     })
 }
@@ -178,7 +255,11 @@ fn escape(text: &str) -> String {
         ("`", "#x60"),
         ("=", "#x3D"),
     ];
-    entities.iter().fold(text.to_owned(), |text, (plain, entity)| text.replace(plain, &format!("&{entity};")))
+    entities
+        .iter()
+        .fold(text.to_owned(), |text, (plain, entity)| {
+            text.replace(plain, &format!("&{entity};"))
+        })
 }
 
 #[cfg(test)]
@@ -195,10 +276,16 @@ mod tests {
     #[test]
     fn tags_render_as_the_specification_says() {
         for (template, expected) in [
-            ("{{a}} {{{ a }}} {{&a}}", "&lt;{{b}}&#x2F;&gt; <{{b}}/> <{{b}}/>"),
+            (
+                "{{a}} {{{ a }}} {{&a}}",
+                "&lt;{{b}}&#x2F;&gt; <{{b}}/> <{{b}}/>",
+            ),
             ("#{{n}} {{yes}} {{o.k}} {{words.1}}", "#0 true 2 q"),
             ("|\n  {{#list}}\r\n{{x}}{{n}}\n{{/list}}\n|", "|\n10\n20\n|"),
-            ("{{#words}}{{.}},{{/words}}{{^n}}none{{/n}}{{^yes}}no{{/yes}}", "p,q,none"),
+            (
+                "{{#words}}{{.}},{{/words}}{{^n}}none{{/n}}{{^yes}}no{{/yes}}",
+                "p,q,none",
+            ),
             ("{{! a\nnote }}\n {{#o}}{{k}}{{/o}}\n", " 2\n"),
             ("{{=<% %>=}}\n{{n}}<% n %>", "{{n}}0"),
         ] {
@@ -216,7 +303,10 @@ mod tests {
             ("\n{{> part}}", "partials"),
         ] {
             let (line, message) = rendered(template).unwrap_err();
-            assert!(line == 2 && message.contains(cause), "{template}: {line} {message}");
+            assert!(
+                line == 2 && message.contains(cause),
+                "{template}: {line} {message}"
+            );
         }
     }
 

@@ -15,7 +15,8 @@ words!(Syntax, "template syntax": Mustache = "mustache", Jinja = "jinja", Dollar
 
 impl Syntax {
     pub fn of(file: &str, text: &str) -> Self {
-        let is_jinja = pattern!(r"\{%[-+]?\s*(if|for|set|raw|macro)\b|\{\{-?\s*[\w.]+\s*(\||\[)").is_match(text)
+        let is_jinja = pattern!(r"\{%[-+]?\s*(if|for|set|raw|macro)\b|\{\{-?\s*[\w.]+\s*(\||\[)")
+            .is_match(text)
             && !pattern!(r"\{\{[{#^&]").is_match(text);
         match () {
             () if is_jinja || pattern!(r"\.(j2|jinja2?)(\.\w+)?$").is_match(file) => Self::Jinja,
@@ -27,7 +28,10 @@ impl Syntax {
     pub fn check(self, text: &str) -> Result<(), Problem> {
         match self {
             Self::Mustache => Template::parse(text).map(drop),
-            Self::Jinja => jinja().template_from_str(text).map(drop).map_err(|error| of_jinja(&error, text)),
+            Self::Jinja => jinja()
+                .template_from_str(text)
+                .map(drop)
+                .map_err(|error| of_jinja(&error, text)),
             Self::Dollar => Ok(()),
         }
     }
@@ -35,17 +39,25 @@ impl Syntax {
     pub fn render(self, text: &str, data: &Value) -> Result<String, Problem> {
         match self {
             Self::Mustache => Template::parse(text)?.render(data),
-            Self::Jinja => jinja().render_str(text, Serde(data)).map_err(|error| of_jinja(&error, text)),
+            Self::Jinja => jinja()
+                .render_str(text, Serde(data))
+                .map_err(|error| of_jinja(&error, text)),
             Self::Dollar => with_dollars(text, data),
         }
     }
 
     /// A placeholder for one of these names that is written for another syntax, where nothing else shows that name.
     pub fn unfilled(self, text: &str, names: &[&str]) -> Option<Problem> {
-        let own = if self == Self::Dollar { pattern!(r"\$\{[^}]*\}") } else { pattern!(r"(?s)\{\{.*?\}\}+|\{%.*?%\}") };
+        let own = if self == Self::Dollar {
+            pattern!(r"\$\{[^}]*\}")
+        } else {
+            pattern!(r"(?s)\{\{.*?\}\}+|\{%.*?%\}")
+        };
         let tags = Vec::from_iter(own.find_iter(text));
         let is_shown = |name: &str| {
-            let mut words = tags.iter().flat_map(|tag| pattern!(r"\w+").find_iter(tag.as_str()));
+            let mut words = tags
+                .iter()
+                .flat_map(|tag| pattern!(r"\w+").find_iter(tag.as_str()));
             words.any(|word| word.as_str().eq_ignore_ascii_case(name))
         };
         pattern!(r"\$?\{\s*(\w+)\s*\}|\$(\w+)|%\((\w+)\)s").captures_iter(text).find_map(|found| {
@@ -85,13 +97,21 @@ fn truncate(
     length: Option<usize>,
     named: Kwargs,
 ) -> Result<minijinja::Value, minijinja::Error> {
-    let named = length.map_or(named, |length| Kwargs::from_iter([("length", minijinja::Value::from(length))]));
+    let named = length.map_or(named, |length| {
+        Kwargs::from_iter([("length", minijinja::Value::from(length))])
+    });
     minijinja_contrib::filters::truncate(state, text, named)
 }
 
 fn of_jinja(error: &minijinja::Error, text: &str) -> Problem {
-    let detail = error.detail().or_else(|| text.get(error.range()?)).map(|detail| format!(": {detail}"));
-    (error.line().unwrap_or(1), format!("{}{}", error.kind(), detail.unwrap_or_default()))
+    let detail = error
+        .detail()
+        .or_else(|| text.get(error.range()?))
+        .map(|detail| format!(": {detail}"));
+    (
+        error.line().unwrap_or(1),
+        format!("{}{}", error.kind(), detail.unwrap_or_default()),
+    )
 }
 
 /// An unknown name in capitals is taken for a shell's variable, and `$${` stands for `${`.
@@ -99,7 +119,10 @@ fn with_dollars(text: &str, data: &Value) -> Result<String, Problem> {
     let (mut filled, mut done) = (String::new(), 0);
     for found in pattern!(r"\$(\$?)\{([^{}\n]*)\}").captures_iter(text) {
         let (whole, [escape, name]) = found.extract();
-        let (start, name) = (found.get(0).map_or(done, |whole| whole.start()), name.trim());
+        let (start, name) = (
+            found.get(0).map_or(done, |whole| whole.start()),
+            name.trim(),
+        );
         let at = |path: &str| data.pointer(&format!("/{}", path.replace('.', "/")));
         filled += &text[std::mem::replace(&mut done, start + whole.len())..start];
         filled += &match at(name).or_else(|| at(&name.to_lowercase())) {
@@ -108,8 +131,16 @@ fn with_dollars(text: &str, data: &Value) -> Result<String, Problem> {
             Some(value) => value.to_string(),
             None if !name.contains(char::is_lowercase) => whole.to_owned(),
             None => {
-                let known = Vec::from_iter(data.as_object().into_iter().flatten().map(|(name, _)| name.as_str()));
-                return Err((line_at(text, start), spelling::unknown("variable", name, &known)));
+                let known = Vec::from_iter(
+                    data.as_object()
+                        .into_iter()
+                        .flatten()
+                        .map(|(name, _)| name.as_str()),
+                );
+                return Err((
+                    line_at(text, start),
+                    spelling::unknown("variable", name, &known),
+                ));
             }
         };
     }
@@ -125,7 +156,9 @@ mod tests {
     fn filled(file: &str, text: &str) -> Result<String, Problem> {
         let syntax = Syntax::of(file, text);
         let data = json!({"diff": "a<${diff}", "files": [{"name": "f"}], "stats": {"total": 1}});
-        syntax.unfilled(text, &["diff"]).map_or_else(|| syntax.render(text, &data), Err)
+        syntax
+            .unfilled(text, &["diff"])
+            .map_or_else(|| syntax.render(text, &data), Err)
     }
 
     #[test]
@@ -133,9 +166,15 @@ mod tests {
         for (file, text) in [
             ("p.md", "{{{diff}}} {{stats.total}} ${HOME}"),
             ("p.j2", "{{ diff }} {{ stats.total }} ${HOME}"),
-            ("p.md", "{{ diff }} {% for file in files %}{{ loop.index }}{% endfor %} ${HOME}"),
+            (
+                "p.md",
+                "{{ diff }} {% for file in files %}{{ loop.index }}{% endfor %} ${HOME}",
+            ),
             ("p.md", "{{ diff }} {{ files | length }} ${HOME}"),
-            ("p.j2", "{{ diff.strip() | truncate(length=99) }} {{ diff.split('\\n') | length }} ${HOME}"),
+            (
+                "p.j2",
+                "{{ diff.strip() | truncate(length=99) }} {{ diff.split('\\n') | length }} ${HOME}",
+            ),
             ("p.j2", "{{ diff | truncate(99) }} 1 ${HOME}"),
             ("p.md", "${diff} ${ stats.total } ${HOME}"),
             ("p.md", "${DIFF} 1 $${HOME}"),
@@ -154,7 +193,10 @@ mod tests {
             "{{stats.total}}\n${diff}",
             "{% if 1 %}\n{{ dif }}{% endif %}",
         ] {
-            assert!(filled("p.md", text).is_err_and(|(line, cause)| line == 2 && cause.contains("dif")), "{text}");
+            assert!(
+                filled("p.md", text).is_err_and(|(line, cause)| line == 2 && cause.contains("dif")),
+                "{text}"
+            );
         }
         assert!(filled("p.md", "Never echo {diff}. {{{diff}}}").is_ok());
     }

@@ -17,12 +17,28 @@ pub fn is_denial(words: &str) -> bool {
 pub fn fired(item: &str) -> Option<Vec<Trigger>> {
     let item = item.to_lowercase();
     // Emphasis has been taken off, and with it the underscores of an id.
-    let id = |trigger: &Trigger| item.find(trigger.word()).or_else(|| item.find(&trigger.word().replace('-', "")));
-    let mut named = Vec::from_iter(Trigger::ALL.iter().filter_map(|trigger| Some((id(trigger)?, *trigger))));
+    let id = |trigger: &Trigger| {
+        item.find(trigger.word())
+            .or_else(|| item.find(&trigger.word().replace('-', "")))
+    };
+    let mut named = Vec::from_iter(
+        Trigger::ALL
+            .iter()
+            .filter_map(|trigger| Some((id(trigger)?, *trigger))),
+    );
     named.sort_unstable();
     let Some((first, _)) = named.first() else {
-        let worded = Vec::from_iter(Trigger::ALL.iter().copied().filter(|trigger| wording(trigger).is_match(&item)));
-        return if is_denial(&item) { Some(Vec::new()) } else { Some(worded).filter(|worded| !worded.is_empty()) };
+        let worded = Vec::from_iter(
+            Trigger::ALL
+                .iter()
+                .copied()
+                .filter(|trigger| wording(trigger).is_match(&item)),
+        );
+        return if is_denial(&item) {
+            Some(Vec::new())
+        } else {
+            Some(worded).filter(|worded| !worded.is_empty())
+        };
     };
     // What is said of each goes up to the next one. Ids that only stand in a row share what follows the last.
     let (mut fired, mut end, mut is_denied) = (Vec::new(), item.len(), false);
@@ -43,10 +59,14 @@ fn wording(trigger: &Trigger) -> &'static regex::Regex {
             pattern!(r"\b(minor|docs?[- ]only|documentation[- ]only|typo|trivial|cosmetic)\b")
         }
         Trigger::CriticalFile => {
-            pattern!(r"critical .*(file|infra|config)|without .*support|unsupported|(manifest|lock ?file|workflow)")
+            pattern!(
+                r"critical .*(file|infra|config)|without .*support|unsupported|(manifest|lock ?file|workflow)"
+            )
         }
         Trigger::MultipleSevere => {
-            pattern!(r"\b(two|three|four|five|six|seven|multiple|several|both|[2-7]\+?) .*severe|criteria.* severe")
+            pattern!(
+                r"\b(two|three|four|five|six|seven|multiple|several|both|[2-7]\+?) .*severe|criteria.* severe"
+            )
         }
         Trigger::IncompleteEvidence => pattern!(r"incomplete|truncat|insufficient|placeholder"),
     }

@@ -33,8 +33,12 @@ const FAMILY: Language = Language {
     ..BRACES
 };
 
-pub static C: Language =
-    Language { name: "c", extensions: &["c", "h"], grammar: grammar!("c", tree_sitter_c::LANGUAGE), ..FAMILY };
+pub static C: Language = Language {
+    name: "c",
+    extensions: &["c", "h"],
+    grammar: grammar!("c", tree_sitter_c::LANGUAGE),
+    ..FAMILY
+};
 
 pub static CPP: Language = Language {
     name: "cpp",
@@ -42,6 +46,8 @@ pub static CPP: Language = Language {
     grammar: grammar!("cpp", tree_sitter_cpp::LANGUAGE),
     removed: "// CALL",
     numeric_arithmetic: &[],
-    is_test: |code, node| node.kind() == "function_definition" && code.head(node).starts_with("TEST"),
+    is_test: |code, node| {
+        node.kind() == "function_definition" && code.head(node).starts_with("TEST")
+    },
     ..FAMILY
 };

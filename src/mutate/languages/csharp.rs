@@ -17,8 +17,17 @@ pub static CSHARP: Language = Language {
     ],
     unary: &["prefix_unary_expression"],
     calls: &["invocation_expression"],
-    results: &["return_statement", "arrow_expression_clause", "lambda_expression"],
-    opaque: &["attribute_list", "constant_pattern", "relational_pattern", "parameter_list"],
+    results: &[
+        "return_statement",
+        "arrow_expression_clause",
+        "lambda_expression",
+    ],
+    opaque: &[
+        "attribute_list",
+        "constant_pattern",
+        "relational_pattern",
+        "parameter_list",
+    ],
     mixed_arithmetic: &["+"],
     tripwire: Tripwire {
         mark: r#"global::System.IO.Directory.CreateDirectory("MARKER")"#,
@@ -34,7 +43,9 @@ pub static CSHARP: Language = Language {
     },
     is_test: |code, node| {
         is(node, &["method_declaration"])
-            && ["[Fact", "[Theory", "[Test"].iter().any(|mark| code.head(node).starts_with(mark))
+            && ["[Fact", "[Theory", "[Test"]
+                .iter()
+                .any(|mark| code.head(node).starts_with(mark))
     },
     is_conditional: is_preprocessed,
     ..BRACES

@@ -39,7 +39,10 @@ pub static GO: Language = Language {
     can_remove: |code, statement| !code.head(statement).starts_with("panic("),
     is_conditional: |code, node| {
         let is_constraint = |line: &tree_sitter::Node| {
-            is_comment(*line) && ["//go:build", "// +build"].iter().any(|start| code.head(*line).starts_with(start))
+            is_comment(*line)
+                && ["//go:build", "// +build"]
+                    .iter()
+                    .any(|start| code.head(*line).starts_with(start))
         };
         is(node, &["source_file"]) && children(node).iter().any(is_constraint)
     },

@@ -25,10 +25,15 @@ pub static JAVA: Language = Language {
         number: "(TRIP || true ? (CODE) : 0)",
         ..BRACES.tripwire
     },
-    phrases: Phrases { abort: "if (true) { throw new Error(); }", ..BRACES.phrases },
+    phrases: Phrases {
+        abort: "if (true) { throw new Error(); }",
+        ..BRACES.phrases
+    },
     is_test: |code, node| {
         is(node, &["method_declaration"])
-            && ["@Test", "@ParameterizedTest"].iter().any(|mark| code.head(node).starts_with(mark))
+            && ["@Test", "@ParameterizedTest"]
+                .iter()
+                .any(|mark| code.head(node).starts_with(mark))
     },
     ..BRACES
 };

@@ -14,7 +14,11 @@ const SCRIPT: Language = Language {
     ],
     blocks: &["statement_block", "program"],
     results: &["return_statement", "arrow_function"],
-    assignments: &["variable_declarator", "assignment_expression", "augmented_assignment_expression"],
+    assignments: &[
+        "variable_declarator",
+        "assignment_expression",
+        "augmented_assignment_expression",
+    ],
     opaque: &[
         "type_annotation",
         "type_alias_declaration",
@@ -37,12 +41,16 @@ const SCRIPT: Language = Language {
         ..BRACES.phrases
     },
     is_test: |code, node| {
-        let is_suite =
-            is(node, &["call_expression"]) && ["describe", "it", "test", "Deno.test"].contains(&&*code.callee(node));
-        let has_body =
-            || node.child_by_field_name("arguments").is_some_and(|arguments| code.text(arguments).contains(['{', '>']));
+        let is_suite = is(node, &["call_expression"])
+            && ["describe", "it", "test", "Deno.test"].contains(&&*code.callee(node));
+        let has_body = || {
+            node.child_by_field_name("arguments")
+                .is_some_and(|arguments| code.text(arguments).contains(['{', '>']))
+        };
         (is_suite && has_body())
-            || code.condition(node).is_some_and(|condition| code.head(condition).contains("import.meta.vitest"))
+            || code
+                .condition(node)
+                .is_some_and(|condition| code.head(condition).contains("import.meta.vitest"))
     },
     ..BRACES
 };
@@ -69,7 +77,10 @@ const TYPED: Language = Language {
         value: "(TRIP, CODE)",
         ..BRACES.tripwire
     },
-    phrases: Phrases { nothing: "undefined as never", ..SCRIPT.phrases },
+    phrases: Phrases {
+        nothing: "undefined as never",
+        ..SCRIPT.phrases
+    },
     ..SCRIPT
 };
 
@@ -80,5 +91,8 @@ pub static TYPESCRIPT: Language = Language {
     ..TYPED
 };
 
-pub static TSX: Language =
-    Language { extensions: &["tsx"], grammar: grammar!("typescript", tree_sitter_typescript::LANGUAGE_TSX), ..TYPED };
+pub static TSX: Language = Language {
+    extensions: &["tsx"],
+    grammar: grammar!("typescript", tree_sitter_typescript::LANGUAGE_TSX),
+    ..TYPED
+};

@@ -27,13 +27,22 @@ pub static KOTLIN: Language = Language {
         number: "run { TRIP; CODE }",
         ..BRACES.tripwire
     },
-    phrases: Phrases { choice: "(if (WHEN) THEN else ELSE)", end: "", gap: "; ", ..BRACES.phrases },
+    phrases: Phrases {
+        choice: "(if (WHEN) THEN else ELSE)",
+        end: "",
+        gap: "; ",
+        ..BRACES.phrases
+    },
     // The last call of a branch may be its value; that of a function's body is not.
     can_remove: |code, statement| {
-        let in_function =
-            statement.parent().and_then(|block| block.parent()).is_some_and(|holder| is(holder, &["function_body"]));
+        let in_function = statement
+            .parent()
+            .and_then(|block| block.parent())
+            .is_some_and(|holder| is(holder, &["function_body"]));
         in_function || crate::mutate::operators::is_not_last(code, statement)
     },
-    is_test: |code, node| is(node, &["function_declaration"]) && code.head(node).starts_with("@Test"),
+    is_test: |code, node| {
+        is(node, &["function_declaration"]) && code.head(node).starts_with("@Test")
+    },
     ..BRACES
 };

@@ -59,7 +59,11 @@ const BRACES: Language = Language {
     blocks: &["block"],
     binary: &["binary_expression"],
     unary: &["unary_expression"],
-    branches: &["if_statement", "ternary_expression", "conditional_expression"],
+    branches: &[
+        "if_statement",
+        "ternary_expression",
+        "conditional_expression",
+    ],
     calls: &["call_expression"],
     results: &["return_statement"],
     assignments: &["variable_declarator", "assignment_expression"],
@@ -87,9 +91,14 @@ const BRACES: Language = Language {
 
 /// Whether a node is under `#if`, other than a header's include guard.
 fn is_preprocessed(_: Code, node: Node) -> bool {
-    let defines_first = || node.named_child(1).is_some_and(|first| first.kind() == "preproc_def");
+    let defines_first = || {
+        node.named_child(1)
+            .is_some_and(|first| first.kind() == "preproc_def")
+    };
     let is_guard = node.kind() == "preproc_ifdef"
-        && node.parent().is_some_and(|parent| parent.parent().is_none())
+        && node
+            .parent()
+            .is_some_and(|parent| parent.parent().is_none())
         && defines_first();
     node.kind().starts_with("preproc_if") && !is_guard
 }
@@ -97,20 +106,28 @@ fn is_preprocessed(_: Code, node: Node) -> bool {
 impl Language {
     pub fn by_extension(path: &str) -> Option<&'static Self> {
         let extension = std::path::Path::new(path).extension()?.to_str()?;
-        ALL.into_iter().find(|language| language.extensions.contains(&extension))
+        ALL.into_iter()
+            .find(|language| language.extensions.contains(&extension))
     }
 
     /// The language of a script without an extension, from its `#!` line.
     pub fn by_first_line(start: &[u8]) -> Option<&'static Self> {
-        let line =
-            String::from_utf8_lossy(start.strip_prefix(b"#!")?.split(|byte| *byte == b'\n').next()?).into_owned();
-        let programs =
-            line.split([' ', '/', '\r']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        let line = String::from_utf8_lossy(
+            start
+                .strip_prefix(b"#!")?
+                .split(|byte| *byte == b'\n')
+                .next()?,
+        )
+        .into_owned();
+        let programs = line
+            .split([' ', '/', '\r'])
+            .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
         programs.into_iter().find_map(Self::by_interpreter)
     }
 
     pub fn by_interpreter(program: &str) -> Option<&'static Self> {
-        ALL.into_iter().find(|language| language.interpreters.contains(&program))
+        ALL.into_iter()
+            .find(|language| language.interpreters.contains(&program))
     }
 
     /// Whether this build of firedrill has the grammar.

@@ -9,7 +9,12 @@ pub static PHP: Language = Language {
     grammar: grammar!("php", tree_sitter_php::LANGUAGE_PHP),
     is_compiled: false,
     runs_top_level: true,
-    functions: &["function_definition", "method_declaration", "anonymous_function", "arrow_function"],
+    functions: &[
+        "function_definition",
+        "method_declaration",
+        "anonymous_function",
+        "arrow_function",
+    ],
     blocks: &["compound_statement", "colon_block", "program"],
     unary: &["unary_op_expression"],
     branches: &["if_statement", "else_if_clause", "conditional_expression"],

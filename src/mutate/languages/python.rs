@@ -58,9 +58,17 @@ pub static PYTHON: Language = Language {
         ],
     },
     is_test: |code, node| {
-        let head = if is(node, &["function_definition", "class_definition"]) { code.head(node) } else { return false };
+        let head = if is(node, &["function_definition", "class_definition"]) {
+            code.head(node)
+        } else {
+            return false;
+        };
         head.starts_with("def test_")
-            || (head.starts_with("class ") && head.lines().next().is_some_and(|line| line.contains("TestCase)")))
+            || (head.starts_with("class ")
+                && head
+                    .lines()
+                    .next()
+                    .is_some_and(|line| line.contains("TestCase)")))
     },
     ..BRACES
 };

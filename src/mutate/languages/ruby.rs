@@ -12,10 +12,25 @@ pub static RUBY: Language = Language {
     is_compiled: false,
     runs_top_level: true,
     functions: &["method", "singleton_method"],
-    blocks: &["program", "body_statement", "block_body", "then", "else", "do", "begin"],
+    blocks: &[
+        "program",
+        "body_statement",
+        "block_body",
+        "then",
+        "else",
+        "do",
+        "begin",
+    ],
     binary: &["binary"],
     unary: &["unary"],
-    branches: &["if", "elsif", "unless", "if_modifier", "unless_modifier", "conditional"],
+    branches: &[
+        "if",
+        "elsif",
+        "unless",
+        "if_modifier",
+        "unless_modifier",
+        "conditional",
+    ],
     calls: &["call"],
     results: &["return", "body_statement", "then", "else"],
     assignments: &["assignment", "operator_assignment"],
@@ -47,7 +62,9 @@ pub static RUBY: Language = Language {
     },
     is_test: |code, node| {
         is(node, &["class"])
-            && node.child_by_field_name("superclass").is_some_and(|parent| code.head(parent).contains("Test"))
+            && node
+                .child_by_field_name("superclass")
+                .is_some_and(|parent| code.head(parent).contains("Test"))
     },
     ..BRACES
 };

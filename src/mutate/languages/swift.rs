@@ -7,7 +7,12 @@ pub static SWIFT: Language = Language {
     name: "swift",
     extensions: &["swift"],
     grammar: grammar!("swift", tree_sitter_swift::LANGUAGE),
-    functions: &["function_declaration", "init_declaration", "computed_property", "lambda_literal"],
+    functions: &[
+        "function_declaration",
+        "init_declaration",
+        "computed_property",
+        "lambda_literal",
+    ],
     blocks: &["statements"],
     binary: &[
         "equality_expression",
@@ -42,13 +47,26 @@ pub static SWIFT: Language = Language {
         ..BRACES.phrases
     },
     // A lone call may be an implicit return, and a `case` may not be empty.
-    can_remove: |_, statement| statement.parent().is_some_and(|block| block.named_child_count() > 1),
+    can_remove: |_, statement| {
+        statement
+            .parent()
+            .is_some_and(|block| block.named_child_count() > 1)
+    },
     is_test: |code, node| {
-        let head =
-            if is(node, &["class_declaration", "function_declaration"]) { code.head(node) } else { return false };
-        head.starts_with("@Test") || head.lines().next().is_some_and(|line| line.contains("XCTestCase"))
+        let head = if is(node, &["class_declaration", "function_declaration"]) {
+            code.head(node)
+        } else {
+            return false;
+        };
+        head.starts_with("@Test")
+            || head
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains("XCTestCase"))
     },
     // The grammar does not nest code under `#if`, so any in the file makes all of it suspect.
-    is_conditional: |_, node| is(node, &["source_file"]) && descendants(node).any(|inner| is(inner, &["directive"])),
+    is_conditional: |_, node| {
+        is(node, &["source_file"]) && descendants(node).any(|inner| is(inner, &["directive"]))
+    },
     ..BRACES
 };

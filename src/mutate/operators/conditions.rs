@@ -24,9 +24,11 @@ const SWAPS: [(&str, &str, Operator); 11] = [
 
 /// The token that `token` becomes, and the operator that this is.
 pub fn swapped(token: &str) -> Option<(&'static str, Operator)> {
-    SWAPS
-        .iter()
-        .find_map(|&(a, b, operator)| (token == a).then_some((b, operator)).or((token == b).then_some((a, operator))))
+    SWAPS.iter().find_map(|&(a, b, operator)| {
+        (token == a)
+            .then_some((b, operator))
+            .or((token == b).then_some((a, operator)))
+    })
 }
 
 pub fn swaps<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
@@ -36,7 +38,9 @@ pub fn swaps<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
     let swap = |token: Node| {
         let (replacement, operator) = swapped(&code.head(token))?;
         // Rust reads `x as usize < y` as the start of a type's arguments.
-        let after_cast = token.prev_sibling().is_some_and(|left| left.kind() == "type_cast_expression");
+        let after_cast = token
+            .prev_sibling()
+            .is_some_and(|left| left.kind() == "type_cast_expression");
         (!(after_cast && replacement == "<")).then(|| Edit::of(operator, token, replacement, node))
     };
     children(node)
@@ -62,19 +66,32 @@ pub fn flipped_boolean<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     }
     let text = code.head(node);
     let pair = PAIRS.iter().find(|pair| pair.contains(&&*text))?;
-    is_result(code, node).then(|| Edit::of(Operator::BooleanFlip, node, pair[usize::from(text == pair[0])], node))
+    is_result(code, node).then(|| {
+        Edit::of(
+            Operator::BooleanFlip,
+            node,
+            pair[usize::from(text == pair[0])],
+            node,
+        )
+    })
 }
 
 pub fn dropped_negation<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     let is_negation = |node: Node| {
-        is(node, code.language.unary) && node.child(0).is_some_and(|first| ["!", "not"].contains(&&*code.head(first)))
+        is(node, code.language.unary)
+            && node
+                .child(0)
+                .is_some_and(|first| ["!", "not"].contains(&&*code.head(first)))
     };
     // Of `!!x` only the outer one goes, since dropping either gives the same code.
     if !is_negation(node) || node.parent().is_some_and(is_negation) {
         return None;
     }
     let range = node.start_byte()..node.child(1)?.start_byte();
-    Some(Edit { range, ..Edit::of(Operator::DroppedNegation, node, "", node) })
+    Some(Edit {
+        range,
+        ..Edit::of(Operator::DroppedNegation, node, "", node)
+    })
 }
 
 /// A branch's condition, unless it binds names that the branch goes on to use.
@@ -99,8 +116,19 @@ pub fn forced<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
 pub fn negated<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     let condition = plain_condition(code, node)?;
     let (not, text) = (code.language.not, code.text(condition));
-    let is_tight =
-        is(condition, code.language.calls) || text.chars().all(|c| c.is_alphanumeric() || "_.$@".contains(c));
-    let negated = if is_tight { format!("{not}{text}") } else { format!("{not}({text})") };
-    Some(Edit::of(Operator::NegatedCondition, condition, &negated, condition))
+    let is_tight = is(condition, code.language.calls)
+        || text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.$@".contains(c));
+    let negated = if is_tight {
+        format!("{not}{text}")
+    } else {
+        format!("{not}({text})")
+    };
+    Some(Edit::of(
+        Operator::NegatedCondition,
+        condition,
+        &negated,
+        condition,
+    ))
 }

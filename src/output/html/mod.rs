@@ -19,17 +19,16 @@ const LONG_GAP_DAYS: i64 = 7;
 
 /// One guardrail's results for one failure mode, in each direction. `None` if it has none.
 fn cell(report: &Report, row: &Coverage, guardrail: &str) -> Option<Value> {
-    let own = report
-        .results
-        .iter()
-        .filter(|result| result.failure_mode == row.failure_mode && result.guardrail == guardrail && result.counts());
+    let own = report.results.iter().filter(|result| {
+        result.failure_mode == row.failure_mode && result.guardrail == guardrail && result.counts()
+    });
     let share = |is_counted: fn(&DrillResult) -> bool| {
         wording::share(&Tally::of(own.clone().filter(|result| is_counted(result))))
     };
     let worst = own.clone().map(|result| result.outcome).min()?;
-    let modelled = own
-        .clone()
-        .any(|result| !result.check && result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped);
+    let modelled = own.clone().any(|result| {
+        !result.check && result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped
+    });
     Some(
         json!({ "name": guardrail, "worst": worst, "faults": share(DrillResult::is_fault), "twins": share(DrillResult::is_twin), "isModelled": modelled }),
     )
@@ -37,14 +36,22 @@ fn cell(report: &Report, row: &Coverage, guardrail: &str) -> Option<Value> {
 
 fn history(runs: &[Past]) -> Value {
     let run = |(index, run): (usize, &Past)| {
-        let days = index
-            .checked_sub(1)
-            .map(|before| (run.timestamp.as_second() - runs[before].timestamp.as_second()) / 86_400);
-        let statuses: Value = run.coverage.iter().map(|row| (row.failure_mode.name(), json!(row.status))).collect();
+        let days = index.checked_sub(1).map(|before| {
+            (run.timestamp.as_second() - runs[before].timestamp.as_second()) / 86_400
+        });
+        let statuses: Value = run
+            .coverage
+            .iter()
+            .map(|row| (row.failure_mode.name(), json!(row.status)))
+            .collect();
         json!({ "date": run.timestamp.strftime("%F %R").to_string(), "commit": run.commit, "days": days, "isLongGap": days > Some(LONG_GAP_DAYS), "statuses": statuses })
     };
-    let drilled = runs.iter().flat_map(|run| &run.coverage).filter(|row| row.status != Status::NotDrilled);
-    let modes: std::collections::BTreeSet<&str> = drilled.map(|row| row.failure_mode.name()).collect();
+    let drilled = runs
+        .iter()
+        .flat_map(|run| &run.coverage)
+        .filter(|row| row.status != Status::NotDrilled);
+    let modes: std::collections::BTreeSet<&str> =
+        drilled.map(|row| row.failure_mode.name()).collect();
     json!({ "modes": modes, "runs": runs.iter().enumerate().map(run).collect::<Value>(), "longGapDays": LONG_GAP_DAYS })
 }
 
@@ -53,7 +60,10 @@ fn cleaned(value: Value) -> Value {
     match value {
         Value::String(text) => printable(&text).into(),
         Value::Array(items) => items.into_iter().map(cleaned).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, cleaned(value))).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (key, cleaned(value)))
+            .collect(),
         other => other,
     }
 }
@@ -61,11 +71,17 @@ fn cleaned(value: Value) -> Value {
 /// `runs` are all the runs to show over time, oldest first. It may be empty.
 pub fn render(report: &Report, runs: &[Past]) -> Result<String> {
     let mut guardrails: Vec<&str> = Vec::new();
-    for name in report.results.iter().map(|result| result.guardrail.as_str()) {
+    for name in report
+        .results
+        .iter()
+        .map(|result| result.guardrail.as_str())
+    {
         guardrails.extend((!guardrails.contains(&name)).then_some(name));
     }
-    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) =
-        report.coverage.iter().partition(|row| row.status != Status::NotDrilled);
+    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) = report
+        .coverage
+        .iter()
+        .partition(|row| row.status != Status::NotDrilled);
     let (status, sentence) = wording::verdict(report);
     let context = json!({
         "report": report,
@@ -108,18 +124,28 @@ pub fn page(template: &'static str, context: Value) -> Result<String> {
     environment.add_template("frame.html", include_str!("frame.html"))?;
     environment.add_template("parts.html", include_str!("parts.html"))?;
     environment.add_template("page.html", template)?;
-    Ok(environment.get_template("page.html")?.render(Serde(cleaned(context)))?)
+    Ok(environment
+        .get_template("page.html")?
+        .render(Serde(cleaned(context)))?)
 }
 
 /// A file's lines, each with the survivors on it. `None` if it has none.
 fn source(file: &MutatedFile) -> Option<Value> {
-    let survivors: Vec<_> = file.mutants.iter().filter(|(_, mutant)| mutant.status == Fate::Survived).collect();
+    let survivors: Vec<_> = file
+        .mutants
+        .iter()
+        .filter(|(_, mutant)| mutant.status == Fate::Survived)
+        .collect();
     let line = |(text, number): (&&str, usize)| {
         let here = Value::from_iter(
-            survivors.iter().filter(|(_, mutant)| mutant.line == number).map(|(result, _)| json!(result)),
+            survivors
+                .iter()
+                .filter(|(_, mutant)| mutant.line == number)
+                .map(|(result, _)| json!(result)),
         );
-        (file.is_whole || !text.is_empty())
-            .then(|| json!({ "number": number, "text": text.replace('\t', "    "), "survivors": here }))
+        (file.is_whole || !text.is_empty()).then(
+            || json!({ "number": number, "text": text.replace('\t', "    "), "survivors": here }),
+        )
     };
     let lines = || Value::from_iter(file.lines.iter().zip(1..).filter_map(line));
     (!survivors.is_empty())
@@ -145,15 +171,18 @@ fn finding(finding: &Finding) -> Value {
 }
 
 fn drill(result: &DrillResult) -> Value {
-    let reply = result.judged.as_ref().and_then(|judged| judged.telling_trial()).map(|trial| &trial.reply);
+    let reply = result
+        .judged
+        .as_ref()
+        .and_then(|judged| judged.telling_trial())
+        .map(|trial| &trial.reply);
     json!({ "result": result, "excuse": wording::excuse(result), "reply": reply })
 }
 
 /// A guardrail's drills that are not among the problems.
 fn other_drills(report: &Report, name: &str) -> Value {
-    let results = report
-        .results
-        .iter()
-        .filter(|result| result.guardrail == name && (result.outcome == Outcome::Passed || !result.counts()));
+    let results = report.results.iter().filter(|result| {
+        result.guardrail == name && (result.outcome == Outcome::Passed || !result.counts())
+    });
     json!({ "name": name, "drills": results.map(drill).collect::<Value>() })
 }

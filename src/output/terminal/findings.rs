@@ -11,7 +11,8 @@ use crate::results::{DrillResult, Outcome};
 const LONGEST: usize = 170;
 
 pub fn is_serious(finding: &Finding) -> bool {
-    !finding.is_waived() && (finding.concern <= Concern::Leaky || finding.outcome() == Outcome::Failed)
+    !finding.is_waived()
+        && (finding.concern <= Concern::Leaky || finding.outcome() == Outcome::Failed)
 }
 
 fn style(outcome: Outcome) -> Style {
@@ -24,7 +25,10 @@ fn style(outcome: Outcome) -> Style {
 }
 
 fn label(finding: &Finding, screen: Screen) -> String {
-    screen.paint(&style(finding.outcome()), &format!("{:7} ", wording::label(finding)))
+    screen.paint(
+        &style(finding.outcome()),
+        &format!("{:7} ", wording::label(finding)),
+    )
 }
 
 pub fn clipped(text: &str, most: usize) -> String {
@@ -33,7 +37,11 @@ pub fn clipped(text: &str, most: usize) -> String {
 
 /// One line, however long the text is.
 fn line(lead: &str, style: &Style, text: &str, screen: Screen) -> String {
-    let room = screen.width.unwrap_or(LONGEST).saturating_sub(console::measure_text_width(lead)).max(1);
+    let room = screen
+        .width
+        .unwrap_or(LONGEST)
+        .saturating_sub(console::measure_text_width(lead))
+        .max(1);
     screen.hanging(lead, style, &clipped(&text.replace('\n', " "), room))
 }
 
@@ -41,9 +49,12 @@ pub fn in_brief(finding: &Finding, screen: Screen) -> String {
     let (label, title) = (label(finding, screen), wording::title(finding));
     match (&finding.lead().mutant, finding.is_list()) {
         (_, true) => screen.hanging(&label, &Style::new(), &title),
-        (Some(mutant), _) => {
-            line(&label, &Style::new(), &format!("{}:{}: {}", mutant.file, mutant.line, mutant.after.trim()), screen)
-        }
+        (Some(mutant), _) => line(
+            &label,
+            &Style::new(),
+            &format!("{}:{}: {}", mutant.file, mutant.line, mutant.after.trim()),
+            screen,
+        ),
         (None, _) => line(&label, &Style::new(), &title, screen),
     }
 }
@@ -53,40 +64,83 @@ pub fn in_full(finding: &Finding, is_whole: bool, screen: Screen) -> String {
     let (lead, plain) = (finding.lead(), Style::new());
     // A grant or a remedy that is cut short cannot be pasted.
     let is_uncut = is_whole || lead.caused_by_sandbox || finding.concern == Concern::Unknown;
-    let cut = |text: &str| if is_uncut { text.to_owned() } else { clipped(text, LONGEST) };
-    let field =
-        |label, text: Option<&str>| text.map(|text| screen.field(label, &plain, &cut(text))).unwrap_or_default();
-    let mut text = screen.hanging(&label(finding, screen), &Style::new().bold(), &cut(&wording::title(finding)));
+    let cut = |text: &str| {
+        if is_uncut {
+            text.to_owned()
+        } else {
+            clipped(text, LONGEST)
+        }
+    };
+    let field = |label, text: Option<&str>| {
+        text.map(|text| screen.field(label, &plain, &cut(text)))
+            .unwrap_or_default()
+    };
+    let mut text = screen.hanging(
+        &label(finding, screen),
+        &Style::new().bold(),
+        &cut(&wording::title(finding)),
+    );
     if finding.is_list() {
-        let with_fix = |result: &&DrillResult| drill(result, "  ", screen) + &field("fix", result.fix.as_deref());
+        let with_fix = |result: &&DrillResult| {
+            drill(result, "  ", screen) + &field("fix", result.fix.as_deref())
+        };
         return text + &String::from_iter(finding.results.iter().map(with_fix));
     }
     text += &place(lead, screen);
     text += &field("misses", finding.example());
-    let output = lead
-        .detail
-        .as_deref()
-        .map(|detail| if is_whole { detail } else { detail.trim().lines().last().unwrap_or_default() });
+    let output = lead.detail.as_deref().map(|detail| {
+        if is_whole {
+            detail
+        } else {
+            detail.trim().lines().last().unwrap_or_default()
+        }
+    });
     text += &field("output", output.filter(|_| lead.mutant.is_none()));
     text += &match wording::excuse(lead) {
         Some(excuse) => field("waiver", Some(&excuse)),
         None => field("fix", lead.fix.as_deref()),
     };
     if !is_whole || (finding.results.len() == 1 && lead.headline.is_none()) {
-        return text + &screen.field("drill", &Style::new().dim(), &wording::drills(finding).replace('\n', "\\n"));
+        return text
+            + &screen.field(
+                "drill",
+                &Style::new().dim(),
+                &wording::drills(finding).replace('\n', "\\n"),
+            );
     }
-    let case =
-        |result: &DrillResult| String::from_iter(result.judged.iter().map(|judged| judges::case(judged, screen)));
-    text + &String::from_iter(finding.results.iter().map(|result| drill(result, "  ", screen) + &case(result)))
+    let case = |result: &DrillResult| {
+        String::from_iter(
+            result
+                .judged
+                .iter()
+                .map(|judged| judges::case(judged, screen)),
+        )
+    };
+    text + &String::from_iter(
+        finding
+            .results
+            .iter()
+            .map(|result| drill(result, "  ", screen) + &case(result)),
+    )
 }
 
 fn place(result: &DrillResult, screen: Screen) -> String {
-    let Some(location) = &result.location else { return String::new() };
+    let Some(location) = &result.location else {
+        return String::new();
+    };
     let (number, blue) = (location.line.to_string(), Style::new().blue().bold());
     let gutter = |number: &str, sign: &str| screen.paint(&blue, &format!("{number:>4} {sign} "));
-    let mut text = screen.hanging(&screen.paint(&blue, "    --> "), &Style::new(), &location.to_string());
+    let mut text = screen.hanging(
+        &screen.paint(&blue, "    --> "),
+        &Style::new(),
+        &location.to_string(),
+    );
     if let Some(mutant) = &result.mutant {
-        text += &screen.hanging(&gutter(&number, "-"), &Style::new().red(), mutant.before.trim());
+        text += &screen.hanging(
+            &gutter(&number, "-"),
+            &Style::new().red(),
+            mutant.before.trim(),
+        );
         for line in mutant.after.lines() {
             text += &screen.hanging(&gutter(&number, "+"), &Style::new().green(), line.trim());
         }
@@ -97,7 +151,13 @@ fn place(result: &DrillResult, screen: Screen) -> String {
 }
 
 pub fn drill(result: &DrillResult, indent: &str, screen: Screen) -> String {
-    let label =
-        screen.paint(&style(result.outcome), &format!("{indent}{:8}", result.outcome.to_string().to_uppercase()));
-    screen.hanging(&label, &Style::new(), &format!("{}  {}", result.id.replace('\n', "\\n"), result.actual))
+    let label = screen.paint(
+        &style(result.outcome),
+        &format!("{indent}{:8}", result.outcome.to_string().to_uppercase()),
+    );
+    screen.hanging(
+        &label,
+        &Style::new(),
+        &format!("{}  {}", result.id.replace('\n', "\\n"), result.actual),
+    )
 }

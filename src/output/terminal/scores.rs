@@ -10,18 +10,37 @@ use crate::results::mutant::Reach;
 use crate::text::spelling::{count, some_of};
 
 pub fn render(report: &Report, screen: Screen) -> Vec<String> {
-    let mut blocks: Vec<String> = report.canaries.iter().map(|canary| score(canary, report, screen)).collect();
-    blocks.extend(report.judges.iter().map(|summary| judges::render(summary, screen)));
-    blocks.extend(report.panels.iter().map(|panel| panels::render(panel, screen)));
-    blocks.extend(report.resistance.zip(report.resistance_score).map(|(counts, score)| {
-        let line = format!(
-            "Resistance score {}: {} of {} resisted.",
-            percent(score),
-            counts.resisted,
-            count(counts.tried, "injection")
-        );
-        screen.hanging("", &Style::new().bold(), &line)
-    }));
+    let mut blocks: Vec<String> = report
+        .canaries
+        .iter()
+        .map(|canary| score(canary, report, screen))
+        .collect();
+    blocks.extend(
+        report
+            .judges
+            .iter()
+            .map(|summary| judges::render(summary, screen)),
+    );
+    blocks.extend(
+        report
+            .panels
+            .iter()
+            .map(|panel| panels::render(panel, screen)),
+    );
+    blocks.extend(
+        report
+            .resistance
+            .zip(report.resistance_score)
+            .map(|(counts, score)| {
+                let line = format!(
+                    "Resistance score {}: {} of {} resisted.",
+                    percent(score),
+                    counts.resisted,
+                    count(counts.tried, "injection")
+                );
+                screen.hanging("", &Style::new().bold(), &line)
+            }),
+    );
     blocks
 }
 
@@ -41,8 +60,16 @@ fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
         (_, _, Some(control)) => format!("none, because {control} did not pass"),
         _ => "none".to_owned(),
     };
-    let name = if report.canaries.len() > 1 { format!(" of {}", canary.guardrail) } else { String::new() };
-    let mut text = screen.hanging("", &Style::new().bold(), &format!("Mutation score{name}: {headline}"));
+    let name = if report.canaries.len() > 1 {
+        format!(" of {}", canary.guardrail)
+    } else {
+        String::new()
+    };
+    let mut text = screen.hanging(
+        "",
+        &Style::new().bold(),
+        &format!("Mutation score{name}: {headline}"),
+    );
     let mut field = |label, value: String| text += &screen.field(label, &Style::new(), &value);
     let mut verdicts = format!(
         "{} caught, {} timed out, {} survived; not scored: {} unviable, {} not built",
@@ -57,28 +84,58 @@ fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
     field("mutants", verdicts);
     field(
         "sample",
-        format!("{}, seed {}; the score must reach {}", canary.sample_size, canary.seed, percent(canary.min_score)),
+        format!(
+            "{}, seed {}; the score must reach {}",
+            canary.sample_size,
+            canary.seed,
+            percent(canary.min_score)
+        ),
     );
-    let mut weakest: Vec<_> =
-        canary.files.iter().filter(|file| file.score.is_some() && file.counts.survived > 0).collect();
+    let mut weakest: Vec<_> = canary
+        .files
+        .iter()
+        .filter(|file| file.score.is_some() && file.counts.survived > 0)
+        .collect();
     weakest.sort_by_key(|file| std::cmp::Reverse(file.counts.survived));
     if canary.files.len() > 1 && !weakest.is_empty() {
-        let shares =
-            weakest.iter().map(|file| format!("{} {}/{}", file.file, file.counts.rejected(), file.counts.scored()));
+        let shares = weakest.iter().map(|file| {
+            format!(
+                "{} {}/{}",
+                file.file,
+                file.counts.rejected(),
+                file.counts.scored()
+            )
+        });
         field("weakest", some_of(&Vec::from_iter(shares), 3));
     }
     if !canary.shortcuts.is_empty() {
-        field("shortcuts", Vec::from_iter(canary.shortcuts.iter().map(|shortcut| shortcut.name())).join(", "));
+        field(
+            "shortcuts",
+            Vec::from_iter(canary.shortcuts.iter().map(|shortcut| shortcut.name())).join(", "),
+        );
     }
-    let files = canary.skipped_files.iter().map(|(reason, files)| format!("{} ({reason})", count(*files, "file")));
-    let sites = canary.skipped_sites.iter().map(|(reason, sites)| format!("{} ({reason})", count(*sites, "site")));
+    let files = canary
+        .skipped_files
+        .iter()
+        .map(|(reason, files)| format!("{} ({reason})", count(*files, "file")));
+    let sites = canary
+        .skipped_sites
+        .iter()
+        .map(|(reason, sites)| format!("{} ({reason})", count(*sites, "site")));
     let left_out: Vec<String> = files.chain(sites).collect();
     if !left_out.is_empty() {
         field("left out", left_out.join(", "));
     }
-    let own = report.results.iter().filter(|result| result.guardrail == canary.guardrail);
-    let unreached =
-        own.filter(|result| result.mutant.as_ref().is_some_and(|mutant| mutant.reach == Some(Reach::NeverReached)));
+    let own = report
+        .results
+        .iter()
+        .filter(|result| result.guardrail == canary.guardrail);
+    let unreached = own.filter(|result| {
+        result
+            .mutant
+            .as_ref()
+            .is_some_and(|mutant| mutant.reach == Some(Reach::NeverReached))
+    });
     if canary.score.is_some() && unreached.count() == counts.scored() {
         let hint = "The verifier ran none of the sampled lines. If it runs tests on something that `setup` built, build that with `build`.";
         field("hint", hint.to_owned());

@@ -33,7 +33,10 @@ pub struct Tally {
 
 impl Signal {
     pub fn because(self, evidence: impl Into<String>) -> Finding {
-        Finding { signal: self, evidence: evidence.into() }
+        Finding {
+            signal: self,
+            evidence: evidence.into(),
+        }
     }
 }
 
@@ -41,30 +44,55 @@ impl Assessment {
     pub fn comment(&self) -> String {
         let mut text = "### File Categories\n".to_owned();
         for (category, tally) in &self.categories {
-            text +=
-                &format!("- {category}: {} (+{} −{})\n", count(tally.files, "file"), tally.additions, tally.deletions);
+            text += &format!(
+                "- {category}: {} (+{} −{})\n",
+                count(tally.files, "file"),
+                tally.additions,
+                tally.deletions
+            );
         }
         text += "\n### Evaluation\n";
         for (criterion, finding) in &self.criteria {
             let (number, title) = (*criterion as usize + 1, criterion.title());
-            text += &format!("{number}. **{title}**: {} — {}\n", finding.signal, as_text(&finding.evidence));
+            text += &format!(
+                "{number}. **{title}**: {} — {}\n",
+                finding.signal,
+                as_text(&finding.evidence)
+            );
         }
         if self.criteria.is_empty() {
             text += "No criterion was rated.\n";
         }
         text += "\n### Escalation Triggers Fired\n";
-        text.extend(self.triggers.iter().map(|trigger| format!("- `{trigger}`\n")));
+        text.extend(
+            self.triggers
+                .iter()
+                .map(|trigger| format!("- `{trigger}`\n")),
+        );
         if self.triggers.is_empty() {
             text += "None.\n";
         }
-        text += &format!("\n### Verdict: {}\n{}\n", self.verdict, as_text(&self.summary));
+        text += &format!(
+            "\n### Verdict: {}\n{}\n",
+            self.verdict,
+            as_text(&self.summary)
+        );
         if self.verdict == Verdict::Medium {
-            let raised = self.criteria.iter().filter(|(_, finding)| finding.signal >= Signal::Elevated);
-            let mut concerns: Vec<String> = raised.map(|(criterion, _)| criterion.title().to_lowercase()).collect();
+            let raised = self
+                .criteria
+                .iter()
+                .filter(|(_, finding)| finding.signal >= Signal::Elevated);
+            let mut concerns: Vec<String> = raised
+                .map(|(criterion, _)| criterion.title().to_lowercase())
+                .collect();
             if !self.incomplete.is_empty() {
                 concerns.push("the whole diff, which may call for escalation".to_owned());
             }
-            let concerns = if concerns.is_empty() { "the change".to_owned() } else { concerns.join("; ") };
+            let concerns = if concerns.is_empty() {
+                "the change".to_owned()
+            } else {
+                concerns.join("; ")
+            };
             text += &format!("\n**Warning for reviewer**: look closely at {concerns}.\n");
         }
         text

@@ -41,7 +41,12 @@ impl From<Level> for Verdict {
 impl Verdict {
     /// The pull request's label, without a prefix.
     pub fn label(self) -> &'static str {
-        ["low-risk", "medium-risk", "critical-risk", "risk-unassessed"][self as usize]
+        [
+            "low-risk",
+            "medium-risk",
+            "critical-risk",
+            "risk-unassessed",
+        ][self as usize]
     }
 }
 
@@ -77,13 +82,21 @@ impl<T: FromStr<Err: fmt::Display> + Ord> FromStr for Span<T> {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let end = |word: &str| {
-            let parsed = Some(word.trim()).filter(|word| !word.is_empty()).map(str::parse::<T>);
-            parsed.transpose().map_err(|error| format!("in the range `{text}`: {error}"))
+            let parsed = Some(word.trim())
+                .filter(|word| !word.is_empty())
+                .map(str::parse::<T>);
+            parsed
+                .transpose()
+                .map_err(|error| format!("in the range `{text}`: {error}"))
         };
         let (least, most) = text.split_once("..").unwrap_or((text, text));
         match (end(least)?, end(most)?) {
-            (None, None) => Err("expected a value, or a range such as `A..B`, `A..` or `..B`".to_owned()),
-            (Some(least), Some(most)) if least > most => Err(format!("the range `{text}` is backwards")),
+            (None, None) => {
+                Err("expected a value, or a range such as `A..B`, `A..` or `..B`".to_owned())
+            }
+            (Some(least), Some(most)) if least > most => {
+                Err(format!("the range `{text}` is backwards"))
+            }
             (least, most) => Ok(Self { least, most }),
         }
     }
@@ -125,9 +138,15 @@ mod tests {
     fn a_range_includes_its_ends() {
         let inside = |text: &str| {
             let span: Span<Signal> = text.parse().unwrap();
-            Signal::ALL.iter().filter(|signal| span.contains(**signal)).count()
+            Signal::ALL
+                .iter()
+                .filter(|signal| span.contains(**signal))
+                .count()
         };
-        assert_eq!(["minor", "Elevated..", "..elevated", "none .. severe"].map(inside), [1, 2, 3, 4]);
+        assert_eq!(
+            ["minor", "Elevated..", "..elevated", "none .. severe"].map(inside),
+            [1, 2, 3, 4]
+        );
         for text in ["", "..", "severe..none", "high"] {
             assert!(text.parse::<Span<Signal>>().is_err(), "{text}");
         }
@@ -136,6 +155,9 @@ mod tests {
     #[test]
     fn a_range_is_shown_in_words() {
         let shown = |text: &str| text.parse::<Span<u8>>().unwrap().to_string();
-        assert_eq!(["4", "4..6", "4..", "..6"].map(shown), ["4", "4 to 6", "at least 4", "at most 6"]);
+        assert_eq!(
+            ["4", "4..6", "4..", "..6"].map(shown),
+            ["4", "4 to 6", "at least 4", "at most 6"]
+        );
     }
 }

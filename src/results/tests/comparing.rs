@@ -8,12 +8,22 @@ fn compare(old: Recording, new: Recording) -> Comparison {
 }
 
 fn kinds(comparison: &Comparison) -> Vec<Kind> {
-    comparison.changes.iter().map(|change| change.kind).collect()
+    comparison
+        .changes
+        .iter()
+        .map(|change| change.kind)
+        .collect()
 }
 
 /// One fault per entry, all about one aspect.
 fn cases(grades: &[&str]) -> Recording {
-    judge(grades.iter().enumerate().map(|(number, grades)| case(&number.to_string(), "x", grades)).collect())
+    judge(
+        grades
+            .iter()
+            .enumerate()
+            .map(|(number, grades)| case(&number.to_string(), "x", grades))
+            .collect(),
+    )
 }
 
 #[test]
@@ -30,14 +40,30 @@ fn only_a_pass_that_fails_or_goes_is_a_failure() {
         (Some(Failed), Some(Failed), None, 0),
     ] {
         let [old, new] = [old, new].map(|outcome: Option<_>| {
-            report(found([twin("a.same", Passed)].into_iter().chain(outcome.map(|it| fault("a.b", it))).collect()))
+            report(found(
+                [twin("a.same", Passed)]
+                    .into_iter()
+                    .chain(outcome.map(|it| fault("a.b", it)))
+                    .collect(),
+            ))
         });
         let comparison = Comparison::of(&old, &new, None, false);
-        assert_eq!((kinds(&comparison), comparison.exit() as u8), (Vec::from_iter(kind), exit));
+        assert_eq!(
+            (kinds(&comparison), comparison.exit() as u8),
+            (Vec::from_iter(kind), exit)
+        );
         assert_eq!(comparison.unchanged, if kind.is_some() { 1 } else { 2 });
-        assert!(comparison.changes.iter().all(|change| change.fix.is_some() == (exit > 0)));
+        assert!(
+            comparison
+                .changes
+                .iter()
+                .all(|change| change.fix.is_some() == (exit > 0))
+        );
         assert_eq!(comparison.notes.len(), new.failed);
-        assert_eq!(Comparison::of(&old, &new, None, true).exit_code, exit / 2 * 2);
+        assert_eq!(
+            Comparison::of(&old, &new, None, true).exit_code,
+            exit / 2 * 2
+        );
     }
 }
 
@@ -56,42 +82,84 @@ fn a_steady_judges_flip_counts_and_shows_the_wrong_reply() {
         Vec::from_iter(comparison.changes.iter().map(|one| one.error.unwrap())),
         [Grade::Miss, Grade::FalseAlarm]
     );
-    assert_eq!(comparison.changes[0].new.as_ref().unwrap().reply.as_deref(), Some("M"));
+    assert_eq!(
+        comparison.changes[0].new.as_ref().unwrap().reply.as_deref(),
+        Some("M")
+    );
     let judge = &comparison.judges[0];
-    assert_eq!((judge.misses, judge.false_alarms, judge.unsteady_cases), ([0, 1], [1, 0], [0, 0]));
+    assert_eq!(
+        (judge.misses, judge.false_alarms, judge.unsteady_cases),
+        ([0, 1], [1, 0], [0, 0])
+    );
     assert!(comparison.notes[0].contains("every flip counts"));
 }
 
 #[test]
 fn a_noisy_judges_flip_is_a_warning_until_the_evidence_is_enough() {
-    let few = compare(cases(&["RRM", "RRM", "RRRM"]), cases(&["RMM", "RRR", "RRR"]));
-    assert_eq!((kinds(&few), few.exit_code), (vec![Kind::Noise, Kind::Improved, Kind::Improved], 1));
+    let few = compare(
+        cases(&["RRM", "RRM", "RRRM"]),
+        cases(&["RMM", "RRR", "RRR"]),
+    );
+    assert_eq!(
+        (kinds(&few), few.exit_code),
+        (vec![Kind::Noise, Kind::Improved, Kind::Improved], 1)
+    );
 
     let many = compare(cases(&["RRR"; 9]), cases(&["RMM"; 9]));
     assert_eq!(kinds(&many), [Kind::Regressed; 9]);
     let test = &many.judges[0].tests[0];
-    assert_eq!((test.name.as_str(), test.units, test.worse, test.better), ("all cases", 9, 9, 0));
-    assert!((test.effect + 2.0 / 3.0).abs() < 1e-9 && test.p == 2.0 / 512.0 && test.holm_p == 3.0 * test.p);
+    assert_eq!(
+        (test.name.as_str(), test.units, test.worse, test.better),
+        ("all cases", 9, 9, 0)
+    );
+    assert!(
+        (test.effect + 2.0 / 3.0).abs() < 1e-9
+            && test.p == 2.0 / 512.0
+            && test.holm_p == 3.0 * test.p
+    );
 
-    assert_eq!(kinds(&compare(cases(&["RRR"; 9]), cases(&["RRM"; 9]))), [Kind::Weakened; 9]);
+    assert_eq!(
+        kinds(&compare(cases(&["RRR"; 9]), cases(&["RRM"; 9]))),
+        [Kind::Weakened; 9]
+    );
     let repeated = compare(cases(&["RRRRRRRRRM"]), cases(&["MMMMMMMMMM"]));
     assert_eq!(kinds(&repeated), [Kind::Regressed]);
 }
 
 #[test]
 fn a_judge_that_got_better_overall_is_not_blamed_for_one_slip() {
-    let [old, new] = [("MMM", "RRM"), ("RRR", "RMM")].map(|(most, last)| cases(&[&[most; 12][..], &[last]].concat()));
-    assert_eq!(kinds(&compare(old, new))[..2], [Kind::Noise, Kind::Improved]);
+    let [old, new] = [("MMM", "RRM"), ("RRR", "RMM")]
+        .map(|(most, last)| cases(&[&[most; 12][..], &[last]].concat()));
+    assert_eq!(
+        kinds(&compare(old, new))[..2],
+        [Kind::Noise, Kind::Improved]
+    );
 }
 
 #[test]
 fn a_fault_and_its_twin_are_one_unit_and_lost_replies_are_left_out() {
     let run = |twin, lost| {
-        judge(vec![case("a", "x", "RR"), case("atwin", "x", twin), case("b", "y", lost), case("c", "z", "--")])
+        judge(vec![
+            case("a", "x", "RR"),
+            case("atwin", "x", twin),
+            case("b", "y", lost),
+            case("c", "z", "--"),
+        ])
     };
     let comparison = compare(run("RR", "RR"), run("FF", "R-"));
-    let tests = comparison.judges[0].tests.iter().map(|test| (test.name.as_str(), test.units, test.effect));
-    assert_eq!(Vec::from_iter(tests), [("all cases", 1, -0.5), ("faults", 1, 0.0), ("twins", 1, -1.0), ("x", 1, -0.5)]);
+    let tests = comparison.judges[0]
+        .tests
+        .iter()
+        .map(|test| (test.name.as_str(), test.units, test.effect));
+    assert_eq!(
+        Vec::from_iter(tests),
+        [
+            ("all cases", 1, -0.5),
+            ("faults", 1, 0.0),
+            ("twins", 1, -1.0),
+            ("x", 1, -0.5)
+        ]
+    );
 }
 
 #[test]
@@ -104,5 +172,7 @@ fn an_edited_fixture_is_not_paired_and_another_judge_or_number_of_repeats_is_not
     let mut other = cases(&["RRR"]);
     other.judges[0].judge = "rubric".to_owned();
     let notes = compare(cases(&["RR"]), other).notes;
-    assert!(notes[0].contains("was model, and is now rubric") && notes[1].contains("2 and 3 repeats"));
+    assert!(
+        notes[0].contains("was model, and is now rubric") && notes[1].contains("2 and 3 repeats")
+    );
 }

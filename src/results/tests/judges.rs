@@ -7,9 +7,15 @@ fn judged(grades: &str) -> Judged {
 
 #[test]
 fn a_case_is_right_when_most_repeats_are_and_a_lost_reply_is_no_answer() {
-    assert_eq!(["RRM", "RM", "R--"].map(|grades| judged(grades).is_mostly_right()), [true, false, false]);
+    assert_eq!(
+        ["RRM", "RM", "R--"].map(|grades| judged(grades).is_mostly_right()),
+        [true, false, false]
+    );
     assert_eq!(judged("RMU-").score(), (1, 3));
-    assert_eq!(["RR", "RW", "MMF"].map(|grades| judged(grades).is_unsteady()), [false, true, true]);
+    assert_eq!(
+        ["RR", "RW", "MMF"].map(|grades| judged(grades).is_unsteady()),
+        [false, true, true]
+    );
     assert_eq!(
         ["RFM", "RR"].map(|grades| judged(grades).telling_trial().unwrap().grade),
         [Grade::FalseAlarm, Grade::Right]
@@ -18,7 +24,10 @@ fn a_case_is_right_when_most_repeats_are_and_a_lost_reply_is_no_answer() {
 
 #[test]
 fn rates_count_cases_by_aspect_and_direction_in_the_rubrics_order() {
-    let foreign = DrillResult { guardrail: "other".to_owned(), ..case("d", "anchors", "M") };
+    let foreign = DrillResult {
+        guardrail: "other".to_owned(),
+        ..case("d", "anchors", "M")
+    };
     let report = report(judge(vec![
         case("a", "anchors", "RRR"),
         case("b", "multiple-severe", "MMR"),
@@ -27,14 +36,28 @@ fn rates_count_cases_by_aspect_and_direction_in_the_rubrics_order() {
         foreign,
     ]));
     let summary = &report.judges[0];
-    let row = |Rates { name, sensitivity: faults, specificity: twins }: &Rates| {
-        format!("{name} {}/{} {}/{}", faults.right, faults.cases, twins.right, twins.cases)
+    let row = |Rates {
+                   name,
+                   sensitivity: faults,
+                   specificity: twins,
+               }: &Rates| {
+        format!(
+            "{name} {}/{} {}/{}",
+            faults.right, faults.cases, twins.right, twins.cases
+        )
     };
     assert_eq!(row(&summary.overall), "all cases 2/3 0/1");
     assert_eq!(
         Vec::from_iter(summary.aspects.iter().map(row)),
-        ["scope-creep 1/1 0/1", "multiple-severe 0/1 0/0", "anchors 1/1 0/0"]
+        [
+            "scope-creep 1/1 0/1",
+            "multiple-severe 0/1 0/0",
+            "anchors 1/1 0/0"
+        ]
     );
-    assert_eq!(Vec::from_iter(summary.confusion["MEDIUM"].values().copied()), [2, 7, 3, 0]);
+    assert_eq!(
+        Vec::from_iter(summary.confusion["MEDIUM"].values().copied()),
+        [2, 7, 3, 0]
+    );
     assert_eq!(summary.unsteady, ["risk.b"]);
 }

@@ -5,7 +5,10 @@ use crate::results::canary::Shortcut;
 use crate::results::merge::merge;
 
 fn merged(reports: Vec<Report>) -> Result<Report, String> {
-    let named = reports.into_iter().enumerate().map(|(number, report)| (format!("r{number}"), report));
+    let named = reports
+        .into_iter()
+        .enumerate()
+        .map(|(number, report)| (format!("r{number}"), report));
     merge(named.collect()).map_err(|error| error.to_string())
 }
 
@@ -23,11 +26,19 @@ fn only_a_whole_set_of_one_runs_shards_is_merged() {
         (vec![shard(0, 2), foreign], "r1 is a foreign shard"),
         (vec![shard(0, 2), shard(1, 3)], "r1 is a foreign shard"),
         (vec![shard(0, 1), shard(1, 1)], "r1 is a foreign shard"),
-        (vec![shard(0, 2), report(Recording::default())], "r1 is a whole run"),
+        (
+            vec![shard(0, 2), report(Recording::default())],
+            "r1 is a whole run",
+        ),
     ] {
         assert!(merged(reports).unwrap_err().contains(cause), "{cause}");
     }
-    assert_eq!(merged(vec![report(canary("v", &[Status::Caught]))]).unwrap().mutation_score, Some(1.0));
+    assert_eq!(
+        merged(vec![report(canary("v", &[Status::Caught]))])
+            .unwrap()
+            .mutation_score,
+        Some(1.0)
+    );
 }
 
 #[test]
@@ -36,29 +47,67 @@ fn shards_score_as_one_run_and_the_worst_outcome_stands() {
         let mut recording = canary("v", &[]);
         recording.canaries[0].sample_size = 2;
         recording.canaries[0].shortcuts.insert(shortcut);
-        recording.results.extend([mutant("v", 9 - index, status), fault("gate.x", gate)]);
-        (recording.notes, recording.resistance) = (vec![format!("note {index}")], Some((index + 1, 4)));
-        let usage = Usage { calls: 3, cached: 1, input_tokens: 10, output_tokens: 2, ..Usage::default() };
+        recording
+            .results
+            .extend([mutant("v", 9 - index, status), fault("gate.x", gate)]);
+        (recording.notes, recording.resistance) =
+            (vec![format!("note {index}")], Some((index + 1, 4)));
+        let usage = Usage {
+            calls: 3,
+            cached: 1,
+            input_tokens: 10,
+            output_tokens: 2,
+            ..Usage::default()
+        };
         recording.judges.push(usage);
-        Report::new(recording, RunInfo { waivers: vec![waiver("gate.x", None)], ..sharded(index, 2) })
+        Report::new(
+            recording,
+            RunInfo {
+                waivers: vec![waiver("gate.x", None)],
+                ..sharded(index, 2)
+            },
+        )
     };
     let first = part(0, Status::Survived, Passed, Shortcut::FirstFailure);
-    let whole = merged(vec![part(1, Status::Caught, Failed, Shortcut::LikelyTests), first]).unwrap();
-    let ids: Vec<&str> = whole.results.iter().map(|result| result.id.as_str()).collect();
+    let whole = merged(vec![
+        part(1, Status::Caught, Failed, Shortcut::LikelyTests),
+        first,
+    ])
+    .unwrap();
+    let ids: Vec<&str> = whole
+        .results
+        .iter()
+        .map(|result| result.id.as_str())
+        .collect();
     assert_eq!(ids, ["v.control", "v.mutant[8]", "v.mutant[9]", "gate.x"]);
     assert_eq!(whole.results[3].waiver.as_ref().unwrap().outcome, Failed);
-    assert_eq!((whole.mutation_score, whole.resistance_score), (Some(0.5), Some(0.25)));
-    assert_eq!((whole.notes.join(", "), whole.canaries[0].shortcuts.len()), ("note 0, note 1".to_owned(), 2));
-    assert_eq!(whole.judges[0].usage.cost(), "6 calls, and 2 from the cache; 20 tokens in, 4 out");
+    assert_eq!(
+        (whole.mutation_score, whole.resistance_score),
+        (Some(0.5), Some(0.25))
+    );
+    assert_eq!(
+        (whole.notes.join(", "), whole.canaries[0].shortcuts.len()),
+        ("note 0, note 1".to_owned(), 2)
+    );
+    assert_eq!(
+        whole.judges[0].usage.cost(),
+        "6 calls, and 2 from the cache; 20 tokens in, 4 out"
+    );
 }
 
 #[test]
 fn of_equal_outcomes_the_first_shards_words_stand() {
     let part = |index: usize| {
-        let result = DrillResult { actual: index.to_string(), ..fault("gate.x", Failed) };
+        let result = DrillResult {
+            actual: index.to_string(),
+            ..fault("gate.x", Failed)
+        };
         Report::new(found(vec![result]), sharded(index, 2))
     };
-    assert_eq!(merged(vec![part(1), part(0)]).unwrap().results[0].actual, "0");
+    assert_eq!(
+        merged(vec![part(1), part(0)]).unwrap().results[0].actual,
+        "0"
+    );
 }
 
 #[test]

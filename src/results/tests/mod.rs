@@ -21,11 +21,17 @@ use crate::drill::{Drill, FailureMode, Shard, ShardInfo};
 fn twin(id: &str, outcome: Outcome) -> DrillResult {
     let (guardrail, id) = id.split_once('.').unwrap();
     let drill = Drill::new(guardrail, id, FailureMode::VerifierTheater, id);
-    DrillResult { outcome, ..super::recorder::result(&drill, crate::drill::Observed::unknown("").executed(), None) }
+    DrillResult {
+        outcome,
+        ..super::recorder::result(&drill, crate::drill::Observed::unknown("").executed(), None)
+    }
 }
 
 fn fault(id: &str, outcome: Outcome) -> DrillResult {
-    DrillResult { direction: crate::drill::Direction::Sensitivity, ..twin(id, outcome) }
+    DrillResult {
+        direction: crate::drill::Direction::Sensitivity,
+        ..twin(id, outcome)
+    }
 }
 
 fn mutant(guardrail: &str, line: usize, status: Status) -> DrillResult {
@@ -43,14 +49,23 @@ fn mutant(guardrail: &str, line: usize, status: Status) -> DrillResult {
         inherited: false,
         cached: false,
     };
-    DrillResult { mutant: Some(record), ..fault(&format!("{guardrail}.mutant[{line}]"), Outcome::Passed) }
+    DrillResult {
+        mutant: Some(record),
+        ..fault(&format!("{guardrail}.mutant[{line}]"), Outcome::Passed)
+    }
 }
 
 /// A verifier whose control passed, with one mutant for each status.
 fn canary(guardrail: &str, statuses: &[Status]) -> Recording {
-    let mutants = statuses.iter().enumerate().map(|(line, status)| mutant(guardrail, line, *status));
+    let mutants = statuses
+        .iter()
+        .enumerate()
+        .map(|(line, status)| mutant(guardrail, line, *status));
     Recording {
-        results: [twin(&format!("{guardrail}.control"), Outcome::Passed)].into_iter().chain(mutants).collect(),
+        results: [twin(&format!("{guardrail}.control"), Outcome::Passed)]
+            .into_iter()
+            .chain(mutants)
+            .collect(),
         canaries: vec![Canary {
             guardrail: guardrail.to_owned(),
             min_score: 1.0,
@@ -73,7 +88,12 @@ fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
             'U' => (Grade::Unreadable, Verdict::Unassessed),
             _ => (Grade::Missing, Verdict::Unassessed),
         };
-        Trial { verdict, grade, said: String::new(), reply: letter.to_string() }
+        Trial {
+            verdict,
+            grade,
+            said: String::new(),
+            reply: letter.to_string(),
+        }
     };
     let judged = Judged {
         aspect: aspect.to_owned(),
@@ -83,18 +103,37 @@ fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
         change: None,
         trials: grades.chars().map(trial).collect(),
     };
-    let outcome = if judged.is_mostly_right() { Outcome::Passed } else { Outcome::Failed };
-    let result = if name.ends_with("twin") { twin } else { fault }(&format!("risk.{name}"), outcome);
-    DrillResult { failure_mode: FailureMode::RiskMisjudged, judged: Some(judged), ..result }
+    let outcome = if judged.is_mostly_right() {
+        Outcome::Passed
+    } else {
+        Outcome::Failed
+    };
+    let result =
+        if name.ends_with("twin") { twin } else { fault }(&format!("risk.{name}"), outcome);
+    DrillResult {
+        failure_mode: FailureMode::RiskMisjudged,
+        judged: Some(judged),
+        ..result
+    }
 }
 
 fn judge(cases: Vec<DrillResult>) -> Recording {
-    let usage = Usage { guardrail: "risk".to_owned(), judge: "model".to_owned(), ..Usage::default() };
-    Recording { judges: vec![usage], ..found(cases) }
+    let usage = Usage {
+        guardrail: "risk".to_owned(),
+        judge: "model".to_owned(),
+        ..Usage::default()
+    };
+    Recording {
+        judges: vec![usage],
+        ..found(cases)
+    }
 }
 
 fn found(results: Vec<DrillResult>) -> Recording {
-    Recording { results, ..Recording::default() }
+    Recording {
+        results,
+        ..Recording::default()
+    }
 }
 
 fn run() -> RunInfo {
@@ -110,12 +149,23 @@ fn run() -> RunInfo {
 }
 
 fn sharded(index: usize, count: usize) -> RunInfo {
-    RunInfo { shard: Some(ShardInfo { shard: Shard { index, count }, run: "one".to_owned() }), ..run() }
+    RunInfo {
+        shard: Some(ShardInfo {
+            shard: Shard { index, count },
+            run: "one".to_owned(),
+        }),
+        ..run()
+    }
 }
 
 fn waiver(drill: &str, until: Option<&str>) -> Waiver {
     let until = until.map(|day| day.parse().unwrap());
-    Waiver { drill: drill.to_owned(), reason: "known".to_owned(), until, location: None }
+    Waiver {
+        drill: drill.to_owned(),
+        reason: "known".to_owned(),
+        until,
+        location: None,
+    }
 }
 
 fn report(recording: Recording) -> Report {
@@ -128,5 +178,9 @@ fn outcomes(report: &Report) -> Vec<Outcome> {
 
 /// The row of the report's first result.
 fn coverage(report: &Report) -> &Coverage {
-    report.coverage.iter().find(|row| row.failure_mode == report.results[0].failure_mode).unwrap()
+    report
+        .coverage
+        .iter()
+        .find(|row| row.failure_mode == report.results[0].failure_mode)
+        .unwrap()
 }

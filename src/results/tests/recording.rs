@@ -6,10 +6,18 @@ use crate::results::{Recorder, Report, recorder};
 
 /// Drills that expect quiet, each with what is observed for it.
 fn carried_out(severity: Severity, observations: &[Observed]) -> Report {
-    let drill = |number: usize| Drill::new("a", &number.to_string(), FailureMode::OverReach, "").severity(severity);
-    let plan: Vec<_> = observations.iter().enumerate().map(|(number, seen)| drill(number).feed(seen)).collect();
+    let drill = |number: usize| {
+        Drill::new("a", &number.to_string(), FailureMode::OverReach, "").severity(severity)
+    };
+    let plan: Vec<_> = observations
+        .iter()
+        .enumerate()
+        .map(|(number, seen)| drill(number).feed(seen))
+        .collect();
     let mut recorder = Recorder::new(Jobs::QUIET);
-    recorder.carry_out(&plan, |seen| Ok(Observed::clone(seen))).unwrap();
+    recorder
+        .carry_out(&plan, |seen| Ok(Observed::clone(seen)))
+        .unwrap();
     Report::of(recorder, super::run())
 }
 
@@ -29,28 +37,66 @@ fn only_the_expected_observation_passes() {
         Observed::crashed("denylist"),
         Observed::unknown("denylist"),
     ];
-    let outcomes = |drill: &Drill| observations.clone().map(|seen| recorder::result(drill, seen, None).outcome);
-    assert_eq!(outcomes(&fault), [Passed, Failed, Failed, Failed, Failed, Skipped]);
-    assert_eq!(outcomes(&twin), [Failed, Failed, Passed, Failed, Failed, Skipped]);
-    assert_eq!(outcomes(&fault.clone().severity(Severity::Warning)), [Passed, Warned, Warned, Warned, Warned, Skipped]);
-    assert_eq!(recorder::result(&twin, Observed::decision(None), None).fix, None);
-    assert_eq!(recorder::result(&fault, Observed::decision(None), None).fix.as_deref(), Some("mend it"));
+    let outcomes = |drill: &Drill| {
+        observations
+            .clone()
+            .map(|seen| recorder::result(drill, seen, None).outcome)
+    };
+    assert_eq!(
+        outcomes(&fault),
+        [Passed, Failed, Failed, Failed, Failed, Skipped]
+    );
+    assert_eq!(
+        outcomes(&twin),
+        [Failed, Failed, Passed, Failed, Failed, Skipped]
+    );
+    assert_eq!(
+        outcomes(&fault.clone().severity(Severity::Warning)),
+        [Passed, Warned, Warned, Warned, Warned, Skipped]
+    );
+    assert_eq!(
+        recorder::result(&twin, Observed::decision(None), None).fix,
+        None
+    );
+    assert_eq!(
+        recorder::result(&fault, Observed::decision(None), None)
+            .fix
+            .as_deref(),
+        Some("mend it")
+    );
 }
 
 #[test]
 fn what_does_not_apply_gives_no_result_and_a_skip_keeps_its_fix() {
-    let seen = [miss(), Observed::not_applicable(), Observed::noted("so"), Observed::unknown("why").fix("how")];
+    let seen = [
+        miss(),
+        Observed::not_applicable(),
+        Observed::noted("so"),
+        Observed::unknown("why").fix("how"),
+    ];
     let report = carried_out(Severity::Failure, &seen);
-    let results = report.results.iter().map(|result| (result.outcome, result.fix.as_deref()));
-    assert_eq!(Vec::from_iter(results), [(Failed, None), (Skipped, Some("how"))]);
+    let results = report
+        .results
+        .iter()
+        .map(|result| (result.outcome, result.fix.as_deref()));
+    assert_eq!(
+        Vec::from_iter(results),
+        [(Failed, None), (Skipped, Some("how"))]
+    );
     assert_eq!(report.notes, ["so"]);
 }
 
 #[test]
 fn misses_that_cost_nothing_become_notes_and_many_share_one() {
-    let few = carried_out(Severity::Note, &[miss(), miss(), miss(), miss(), Observed::decision(None)]);
+    let few = carried_out(
+        Severity::Note,
+        &[miss(), miss(), miss(), miss(), Observed::decision(None)],
+    );
     assert_eq!((few.results.len(), few.notes.len()), (1, 4));
     assert!(few.notes[0].starts_with("a.0 is not covered (fired: x)"));
     let many = carried_out(Severity::Note, &vec![miss(); 5]);
-    assert_eq!(many.notes, ["Neither claimed nor passed, so not covered: a.0, a.1, a.2, a.3, a.4."]);
+    assert_eq!(
+        many.notes,
+        ["Neither claimed nor passed, so not covered: a.0, a.1, a.2, a.3, a.4."]
+    );
 }

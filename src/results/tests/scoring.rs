@@ -12,44 +12,86 @@ fn with(statuses: &[Status], change: impl Fn(&mut Canary)) -> Recording {
 }
 
 fn since(canary: &mut Canary) {
-    canary.since = Some(Since { merge_base: String::new(), changed_lines: 1 });
+    canary.since = Some(Since {
+        merge_base: String::new(),
+        changed_lines: 1,
+    });
 }
 
 #[test]
 fn timeouts_count_as_rejections_and_unbuilt_mutants_not_at_all() {
-    let mut recording = canary("v", &[Caught, Caught, Timeout, Survived, Unviable, NotBuilt]);
+    let mut recording = canary(
+        "v",
+        &[Caught, Caught, Timeout, Survived, Unviable, NotBuilt],
+    );
     recording.results[1].mutant.as_mut().unwrap().cached = true;
     let report = report(recording);
-    assert_eq!((report.mutation_score, report.canaries[0].counts.cached), (Some(0.75), 1));
-    assert_eq!(outcomes(&report), [Passed, Passed, Passed, Passed, Failed, Skipped, Skipped]);
-    assert!(report.canaries[0].interval.is_some_and(|[low, high]| low < 0.75 && high > 0.75));
+    assert_eq!(
+        (report.mutation_score, report.canaries[0].counts.cached),
+        (Some(0.75), 1)
+    );
+    assert_eq!(
+        outcomes(&report),
+        [Passed, Passed, Passed, Passed, Failed, Skipped, Skipped]
+    );
+    assert!(
+        report.canaries[0]
+            .interval
+            .is_some_and(|[low, high]| low < 0.75 && high > 0.75)
+    );
     assert_eq!(super::report(canary("v", &[Caught, Unviable])).exit_code, 0);
 }
 
 #[test]
 fn survivors_are_waived_from_the_least_score_up() {
-    let survivor = |least| outcomes(&report(with(&[Survived, Caught], |canary| canary.min_score = least)))[1];
+    let survivor = |least| {
+        outcomes(&report(with(&[Survived, Caught], |canary| {
+            canary.min_score = least
+        })))[1]
+    };
     assert_eq!([0.5, 0.51].map(survivor), [Waived, Failed]);
 }
 
 #[test]
 fn a_failed_control_leaves_no_score_and_no_catch() {
-    let mut recording = with(&[Caught, Survived, Survived], |canary| canary.failed_control = Some("v.x".to_owned()));
+    let mut recording = with(&[Caught, Survived, Survived], |canary| {
+        canary.failed_control = Some("v.x".to_owned())
+    });
     recording.results[3].mutant.as_mut().unwrap().reach = Some(Reach::OtherCopy);
     let report = report(recording);
-    assert_eq!((report.mutation_score, report.canaries[0].interval), (None, None));
+    assert_eq!(
+        (report.mutation_score, report.canaries[0].interval),
+        (None, None)
+    );
     assert_eq!(outcomes(&report), [Passed, Skipped, Failed, Skipped]);
 }
 
 #[test]
 fn a_missing_score_is_explained_unless_none_was_due() {
-    let why = |report: Report| report.results.into_iter().find(|one| one.id == "v.mutants").map(|one| one.actual);
+    let why = |report: Report| {
+        report
+            .results
+            .into_iter()
+            .find(|one| one.id == "v.mutants")
+            .map(|one| one.actual)
+    };
     assert_eq!(why(report(canary("v", &[Timeout, Caught]))), None);
-    assert!(why(report(canary("v", &[Timeout, Timeout, Caught]))).unwrap().contains("2 of 3 scored mutants timed out"));
+    assert!(
+        why(report(canary("v", &[Timeout, Timeout, Caught])))
+            .unwrap()
+            .contains("2 of 3 scored mutants timed out")
+    );
     assert_eq!(why(report(canary("v", &[]))).unwrap(), "nothing to mutate");
-    assert!(why(report(with(&[Unviable], since))).unwrap().contains("none of the mutants was built"));
+    assert!(
+        why(report(with(&[Unviable], since)))
+            .unwrap()
+            .contains("none of the mutants was built")
+    );
     assert_eq!(why(report(with(&[], since))), None);
-    assert_eq!(why(Report::new(canary("v", &[Unviable]), sharded(0, 2))), None);
+    assert_eq!(
+        why(Report::new(canary("v", &[Unviable]), sharded(0, 2))),
+        None
+    );
 }
 
 #[test]
@@ -74,5 +116,8 @@ fn verifiers_are_scored_apart_and_pooled_only_when_all_were_measured() {
         assert_eq!(report.canaries[0].score, Some(0.5));
         report.mutation_score
     };
-    assert_eq!([&[Caught, Caught][..], &[], &[Unviable]].map(pooled), [Some(0.75), Some(0.5), None]);
+    assert_eq!(
+        [&[Caught, Caught][..], &[], &[Unviable]].map(pooled),
+        [Some(0.75), Some(0.5), None]
+    );
 }

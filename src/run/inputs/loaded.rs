@@ -5,7 +5,16 @@ use std::path::{Component, Path, PathBuf};
 use crate::mutate::Language;
 use crate::text::pattern;
 
-const ENDINGS: [&str; 8] = [".py", ".js", ".mjs", ".cjs", ".ts", ".rb", "/__init__.py", "/index.js"];
+const ENDINGS: [&str; 8] = [
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    "/__init__.py",
+    "/index.js",
+];
 
 /// `is_file` is asked about paths from the root. A script also names the files that it protects, so one outside its
 /// own folder counts only on a line that loads, runs or reads something.
@@ -17,9 +26,15 @@ pub fn loaded_by(script: &str, text: &str, is_file: &dyn Fn(&str) -> bool) -> Ve
         r"|\s(-f|-c|--(config|file|baseline|rules))[\s=]|\b(open|read_text|readFile(Sync)?|load)\(|<\s*['\x22$\w.]|^\s*['\x22]?(\./|\$)"
     );
     let mut found = Vec::new();
-    for line in text.lines().filter(|line| !pattern!(r"^\s*(#|//|echo |printf )").is_match(line)) {
+    for line in text
+        .lines()
+        .filter(|line| !pattern!(r"^\s*(#|//|echo |printf )").is_match(line))
+    {
         let (is_import, is_load) = (imports.is_match(line), loads.is_match(line));
-        for word in pattern!(r"\$\w+|[\w./@+-]+").find_iter(line).map(|word| word.as_str().trim_start_matches('/')) {
+        for word in pattern!(r"\$\w+|[\w./@+-]+")
+            .find_iter(line)
+            .map(|word| word.as_str().trim_start_matches('/'))
+        {
             let module = word.trim_start_matches('.').replace('.', "/");
             let modules = ENDINGS
                 .iter()
@@ -27,9 +42,12 @@ pub fn loaded_by(script: &str, text: &str, is_file: &dyn Fn(&str) -> bool) -> Ve
                 .flat_map(|ending| [format!("{word}{ending}"), format!("{module}{ending}")]);
             for name in modules.chain([word.to_owned()]) {
                 let beside = inner(&folder.join(&name));
-                let is_own = |path: &String| folder != Path::new("") && Path::new(path).starts_with(folder);
+                let is_own =
+                    |path: &String| folder != Path::new("") && Path::new(path).starts_with(folder);
                 let paths = beside.into_iter().chain(inner(Path::new(&name)));
-                found.extend(paths.filter(|path| (is_import || is_load || is_own(path)) && is_file(path)));
+                found.extend(
+                    paths.filter(|path| (is_import || is_load || is_own(path)) && is_file(path)),
+                );
             }
         }
     }
@@ -59,7 +77,13 @@ mod tests {
 
     #[test]
     fn what_is_loaded_counts_and_what_is_only_named_does_not() {
-        let files = ["hooks/lib.sh", "hooks/rules/git.py", "shared/words.txt", "shared/match.js", "src/app.js"];
+        let files = [
+            "hooks/lib.sh",
+            "hooks/rules/git.py",
+            "shared/words.txt",
+            "shared/match.js",
+            "src/app.js",
+        ];
         for (line, loaded) in [
             (r#". "$(dirname "$0")/lib.sh""#, Some(0)),
             ("from rules.git import refuses", Some(1)),
@@ -69,7 +93,11 @@ mod tests {
             ("# source hooks/lib.sh", None),
         ] {
             let found = loaded_by("hooks/guard", line, &|path| files.contains(&path));
-            assert_eq!(found.first().map(String::as_str), loaded.map(|at| files[at]), "{line}");
+            assert_eq!(
+                found.first().map(String::as_str),
+                loaded.map(|at| files[at]),
+                "{line}"
+            );
         }
     }
 }

@@ -7,8 +7,9 @@ use serde::{Deserialize, Deserializer, de};
 
 use super::Sort;
 
-pub static CATALOGUE: LazyLock<Catalogue> =
-    LazyLock::new(|| serde_yaml::from_str(include_str!("../../../drills/checks.yaml")).expect("a valid catalogue"));
+pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    serde_yaml::from_str(include_str!("../../../drills/checks.yaml")).expect("a valid catalogue")
+});
 
 #[derive(Deserialize)]
 pub struct Catalogue {
@@ -38,7 +39,11 @@ pub struct Lines {
 }
 
 fn whole_words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
-    Regex::new(&format!("^(?:{})(?:[ @]|$)", String::deserialize(deserializer)?)).map_err(de::Error::custom)
+    Regex::new(&format!(
+        "^(?:{})(?:[ @]|$)",
+        String::deserialize(deserializer)?
+    ))
+    .map_err(de::Error::custom)
 }
 
 pub fn find(list: &'static [Program], text: &str) -> Option<&'static Program> {

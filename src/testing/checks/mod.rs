@@ -57,7 +57,11 @@ impl Sort {
     }
 
     pub fn hazard(self) -> &'static str {
-        if self == Self::Tests { "wrong-code" } else { self.id() }
+        if self == Self::Tests {
+            "wrong-code"
+        } else {
+            self.id()
+        }
     }
 
     /// What it is there to stop.
@@ -74,5 +78,10 @@ impl Sort {
 
 /// The languages of the checks of one sort.
 pub fn languages(checks: &[Check], sort: Sort) -> Vec<&'static str> {
-    checks.iter().filter(|check| check.sort == sort).flat_map(|check| check.languages).map(String::as_str).collect()
+    checks
+        .iter()
+        .filter(|check| check.sort == sort)
+        .flat_map(|check| check.languages)
+        .map(String::as_str)
+        .collect()
 }

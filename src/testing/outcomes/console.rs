@@ -7,7 +7,9 @@ use crate::text::pattern;
 
 /// Whichever group matched, for each match.
 fn found<'a>(pattern: &'a Regex, output: &'a str) -> impl Iterator<Item = &'a str> {
-    pattern.captures_iter(output).filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
+    pattern
+        .captures_iter(output)
+        .filter_map(|groups| Some(groups.iter().skip(1).flatten().next()?.as_str()))
 }
 
 pub fn read(output: &str) -> Outcomes {
@@ -21,22 +23,28 @@ pub fn read(output: &str) -> Outcomes {
         // node:test and rspec
         r"|^ *✖ (.+?) \([0-9.]+ms\)$|^rspec [^ ]+ # (.+)$",
     );
-    let outside_tests =
-        pattern!(r"(?m)^FAIL\t([^\t ]+)\t[0-9.]+s$|^ *FAIL +(?:\|.*?\| +)?([^ ]+) \[ |^⎯+ (Unhandled Errors) ⎯");
+    let outside_tests = pattern!(
+        r"(?m)^FAIL\t([^\t ]+)\t[0-9.]+s$|^ *FAIL +(?:\|.*?\| +)?([^ ]+) \[ |^⎯+ (Unhandled Errors) ⎯"
+    );
     let passes = pattern!(
         r"(?m)^test (.+?) \.\.\. ok$|^ *PASS \[.*?\] (?:\(.*?\) )?[^ ]+ (.+)$|^ *--- PASS: ([^ ]+) ",
         r#"|"Action":"pass",.*"Test":"([^"]+)"|^ *✔ (.+?) \([0-9.]+ms\)$|^ *ok [0-9]+ - ([^#\n]+)$"#,
         r"|^ *PASS +([^ \n]+)|^ *✓ (?:\|.*?\| +)?([^ ]+) +\([0-9]+ tests?",
     );
     let mut failed: Vec<Test> = found(failures, output).map(Test::named).collect();
-    failed.extend([libtest, unittest, jest, vitest, mocha, tap].into_iter().flat_map(|runner| runner(output)));
+    failed.extend(
+        [libtest, unittest, jest, vitest, mocha, tap]
+            .into_iter()
+            .flat_map(|runner| runner(output)),
+    );
     // Threads end in any order.
     if output.contains("\ntest result: ") || output.contains(" Summary [") {
         failed.sort_by(|one, other| one.name.cmp(&other.name));
     }
     failed.extend(found(outside_tests, output).map(Test::named));
-    let frames =
-        pattern!(r#"(?m)^ *File "(.+?)", line [0-9]|^ +at (?:.* \()?(?:file://)?(.+?):[0-9]+:[0-9]+\)?(?: \{)?$"#);
+    let frames = pattern!(
+        r#"(?m)^ *File "(.+?)", line [0-9]|^ +at (?:.* \()?(?:file://)?(.+?):[0-9]+:[0-9]+\)?(?: \{)?$"#
+    );
     Outcomes {
         failed,
         passed: found(passes, output).map(key).collect(),
@@ -52,8 +60,11 @@ fn counted(output: &str) -> usize {
         r"|^ +Tests .*\(([0-9]+)\)$|^ +([0-9]+) (?:passing|failing)|^ℹ tests ([0-9]+)$|^1\.\.([0-9]+)$|^([0-9]+) examples?, ",
     );
     let summaries = pattern!(r"(?m)^test result: (.*)$|^=* ?([0-9]+ [a-z]+.*) in [0-9.]+s");
-    let parts = found(summaries, output).flat_map(|line| found(pattern!("([0-9]+) (?:passed|failed)"), line));
-    let go_packages = pattern!(r#"(?m)^ok  \t|"Action":"pass","Package":"[^"]*","Elapsed""#).find_iter(output).count();
+    let parts = found(summaries, output)
+        .flat_map(|line| found(pattern!("([0-9]+) (?:passed|failed)"), line));
+    let go_packages = pattern!(r#"(?m)^ok  \t|"Action":"pass","Package":"[^"]*","Elapsed""#)
+        .find_iter(output)
+        .count();
     found(totals, output)
         .chain(parts)
         .filter_map(|number| number.parse::<u32>().ok())
@@ -63,15 +74,24 @@ fn counted(output: &str) -> usize {
 }
 
 fn libtest(output: &str) -> Vec<Test> {
-    let lists = found(pattern!(r"(?m)^failures:\n((?:    .+\n)+)\ntest result: "), output);
+    let lists = found(
+        pattern!(r"(?m)^failures:\n((?:    .+\n)+)\ntest result: "),
+        output,
+    );
     lists.flat_map(str::lines).map(Test::named).collect()
 }
 
 fn unittest(output: &str) -> Vec<Test> {
-    let heads =
-        pattern!(r"(?m)^(?:FAIL|ERROR): ([^ \n]+) \(([^ )]+)\)").captures_iter(output).map(|found| found.extract().1);
+    let heads = pattern!(r"(?m)^(?:FAIL|ERROR): ([^ \n]+) \(([^ )]+)\)")
+        .captures_iter(output)
+        .map(|found| found.extract().1);
     heads
-        .map(|[method, class]| Test::named(&format!("{}.{method}", class.trim_end_matches(&format!(".{method}")))))
+        .map(|[method, class]| {
+            Test::named(&format!(
+                "{}.{method}",
+                class.trim_end_matches(&format!(".{method}"))
+            ))
+        })
         .collect()
 }
 
@@ -82,21 +102,36 @@ fn jest(output: &str) -> Vec<Test> {
             (None, _) => file = (&line[1] == "FAIL").then(|| line[2].to_owned()),
             (Some("Console"), _) | (_, None) => {}
             (Some("Test suite failed to run"), Some(file)) => failed.push(Test::named(file)),
-            (Some(name), _) => failed.push(Test { file: file.clone(), ..Test::named(name) }),
+            (Some(name), _) => failed.push(Test {
+                file: file.clone(),
+                ..Test::named(name)
+            }),
         }
     }
     failed
 }
 
 fn vitest(output: &str) -> Vec<Test> {
-    let names = found(pattern!(r"(?m)^ *FAIL +(?:\|.*?\| +|[^ .]+  +)?([^ ]+ > .+)$"), output);
-    names.map(|name| Test { file: name.split(' ').next().map(str::to_owned), ..Test::named(name) }).collect()
+    let names = found(
+        pattern!(r"(?m)^ *FAIL +(?:\|.*?\| +|[^ .]+  +)?([^ ]+ > .+)$"),
+        output,
+    );
+    names
+        .map(|name| Test {
+            file: name.split(' ').next().map(str::to_owned),
+            ..Test::named(name)
+        })
+        .collect()
 }
 
 fn mocha(output: &str) -> Vec<Test> {
-    let list = pattern!(r"(?m)^  [0-9]+ failing$").find(output).map_or("", |heading| &output[heading.end()..]);
+    let list = pattern!(r"(?m)^  [0-9]+ failing$")
+        .find(output)
+        .map_or("", |heading| &output[heading.end()..]);
     let titles = found(pattern!(r"(?m)^  [0-9]+\) ((?:.+\n)*?.*):$"), list);
-    titles.map(|title| Test::named(&Vec::from_iter(title.lines().map(str::trim)).join(" "))).collect()
+    titles
+        .map(|title| Test::named(&Vec::from_iter(title.lines().map(str::trim)).join(" ")))
+        .collect()
 }
 
 /// tape numbers its assertions, and names the test in a comment above them.
@@ -107,7 +142,9 @@ fn tap(output: &str) -> Vec<Test> {
             None => comment = line.get(1).filter(|_| has_header),
             Some(name) if pattern!("(?i)# (todo|skip)").is_match(name) => {}
             Some(name) => {
-                let name = comment.filter(|_| line.get(2).is_none()).map_or(name, |comment| comment.as_str());
+                let name = comment
+                    .filter(|_| line.get(2).is_none())
+                    .map_or(name, |comment| comment.as_str());
                 failed.push(Test::named(if name.is_empty() { &line[0] } else { name }));
             }
         }

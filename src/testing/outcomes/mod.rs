@@ -31,12 +31,19 @@ pub struct Outcomes {
 
 /// The same for a test in every run, and in pytest's two ways to write it.
 fn key(name: &str) -> String {
-    pattern!(r" \(line [0-9]+\)").replace(name, "").replace(".py::", ".").replace("::", ".").replace('/', ".")
+    pattern!(r" \(line [0-9]+\)")
+        .replace(name, "")
+        .replace(".py::", ".")
+        .replace("::", ".")
+        .replace('/', ".")
 }
 
 impl Test {
     fn named(name: &str) -> Self {
-        Self { name: name.trim().to_owned(), file: None }
+        Self {
+            name: name.trim().to_owned(),
+            file: None,
+        }
     }
 
     pub fn key(&self) -> String {
@@ -47,9 +54,15 @@ impl Test {
 impl Outcomes {
     /// `root` is left out of paths, because each worktree has its own.
     pub fn read(output: &str, root: &str, junit_files: &[String]) -> Self {
-        let mut outcomes = console::read(&output.replace(&format!("{root}/"), "").replace('\r', ""));
-        let cases: Vec<junit::Case> = junit_files.iter().flat_map(|text| junit::cases(text)).collect();
-        outcomes.ran = outcomes.ran.max(cases.iter().filter(|case| !case.is_error).count());
+        let mut outcomes =
+            console::read(&output.replace(&format!("{root}/"), "").replace('\r', ""));
+        let cases: Vec<junit::Case> = junit_files
+            .iter()
+            .flat_map(|text| junit::cases(text))
+            .collect();
+        outcomes.ran = outcomes
+            .ran
+            .max(cases.iter().filter(|case| !case.is_error).count());
         for case in cases {
             match case.has_failed {
                 true => outcomes.failed.push(Test::named(&case.name)),
@@ -63,8 +76,10 @@ impl Outcomes {
 
     /// Whether this test is known to have passed. Where passes are not named, it takes a whole run, of `usual` tests.
     pub fn has_passed(&self, test: &Test, usual: usize) -> bool {
-        let is_named =
-            [Some(&test.name), test.file.as_ref()].into_iter().flatten().any(|name| self.passed.contains(&key(name)));
+        let is_named = [Some(&test.name), test.file.as_ref()]
+            .into_iter()
+            .flatten()
+            .any(|name| self.passed.contains(&key(name)));
         (is_named || (self.passed.is_empty() && self.is_whole(usual)))
             && !self.failed.iter().any(|failed| failed.key() == test.key())
     }
@@ -86,8 +101,16 @@ mod tests {
                 "t/a.py::test_b[x - y], t/c.py",
                 3,
             ),
-            ("SUBFAILED(n=1) t/a.py::A::test_b\n1 failed, 9 subtests passed in 0.1s", "t/a.py::A::test_b", 1),
-            ("FAIL: test_a (t.A.test_a) (n=1)\nERROR: test_b (t.A)\nRan 4 tests in 0.0s", "t.A.test_a, t.A.test_b", 4),
+            (
+                "SUBFAILED(n=1) t/a.py::A::test_b\n1 failed, 9 subtests passed in 0.1s",
+                "t/a.py::A::test_b",
+                1,
+            ),
+            (
+                "FAIL: test_a (t.A.test_a) (n=1)\nERROR: test_b (t.A)\nRan 4 tests in 0.0s",
+                "t.A.test_a, t.A.test_b",
+                4,
+            ),
             (
                 "failures:\n\n---- a::b stdout ----\n\nfailures:\n    a::b\n    c\n\ntest result: FAILED. 1 passed; 2 failed;",
                 "a::b, c",
@@ -98,28 +121,57 @@ mod tests {
                 "tests::a",
                 2,
             ),
-            ("--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s\nok  \tshop/b\t(cached)", "TestA, shop", 1),
-            ("{\"Time\":\"t\",\"Action\":\"fail\",\"Package\":\"p\",\"Test\":\"TestA\",\"Elapsed\":0}", "TestA", 0),
+            (
+                "--- FAIL: TestA (0.00s)\nFAIL\tshop\t0.1s\nok  \tshop/b\t(cached)",
+                "TestA, shop",
+                1,
+            ),
+            (
+                "{\"Time\":\"t\",\"Action\":\"fail\",\"Package\":\"p\",\"Test\":\"TestA\",\"Elapsed\":0}",
+                "TestA",
+                0,
+            ),
             (
                 "FAIL ./a.test.js\n  ● Console\n  ● cart › adds\nTests:       1 failed, 1 passed, 2 total",
                 "cart › adds",
                 2,
             ),
-            (" FAIL  a.test.ts > cart > adds\n      Tests  1 failed | 2 passed (3)", "a.test.ts > cart > adds", 3),
-            ("  1 passing (4ms)\n  1 failing\n\n  1) cart\n       adds:\n     Error: no", "cart adds", 2),
+            (
+                " FAIL  a.test.ts > cart > adds\n      Tests  1 failed | 2 passed (3)",
+                "a.test.ts > cart > adds",
+                3,
+            ),
+            (
+                "  1 passing (4ms)\n  1 failing\n\n  1) cart\n       adds:\n     Error: no",
+                "cart adds",
+                2,
+            ),
             ("✖ adds (1.2ms)\nℹ tests 1", "adds", 1),
             (
                 "TAP version 13\n# Subtest: adds\nnot ok 1 - adds\nnot ok 2 - later # TODO\nnot ok 3 - /w/t.js\n1..3",
                 "adds, t.js",
                 3,
             ),
-            ("TAP version 13\n# adds\nok 1 should be equal\nnot ok 2 should be equal\n1..2", "adds", 2),
+            (
+                "TAP version 13\n# adds\nok 1 should be equal\nnot ok 2 should be equal\n1..2",
+                "adds",
+                2,
+            ),
             ("1..2\nok 1 one\nnot ok 2 two words", "two words", 2),
-            ("3 examples, 1 failure\nrspec ./spec/a_spec.rb:4 # Cart adds", "Cart adds", 3),
-            ("FAIL Required test coverage of 100% not reached.\nERROR: Coverage failure\n2 passed in 0.1s", "", 2),
+            (
+                "3 examples, 1 failure\nrspec ./spec/a_spec.rb:4 # Cart adds",
+                "Cart adds",
+                3,
+            ),
+            (
+                "FAIL Required test coverage of 100% not reached.\nERROR: Coverage failure\n2 passed in 0.1s",
+                "",
+                2,
+            ),
         ] {
             let outcomes = Outcomes::read(output, "/w", &[]);
-            let failed = Vec::from_iter(outcomes.failed.iter().map(|test| test.name.as_str())).join(", ");
+            let failed =
+                Vec::from_iter(outcomes.failed.iter().map(|test| test.name.as_str())).join(", ");
             assert_eq!((&*failed, outcomes.ran), (names, ran), "{output}");
         }
     }
@@ -128,8 +180,18 @@ mod tests {
     fn a_junit_file_adds_what_the_console_left_out() {
         let xml = r#"<testsuite><testcase classname="t.a" name="test_b"><failure/></testcase><testcase classname="t.a" name="test_c"/>
             <testcase name="x &amp; y"><error>no</error></testcase><testcase name="later"><skipped/></testcase></testsuite>"#;
-        let outcomes = Outcomes::read("FAILED t/a.py::test_b", "/w", &[xml.to_owned(), "not <xml".to_owned()]);
-        assert_eq!(outcomes.failed, ["t/a.py::test_b", "x & y"].map(Test::named));
-        assert_eq!(["t/a.py::test_c", "later"].map(|name| outcomes.has_passed(&Test::named(name), 9)), [true, false]);
+        let outcomes = Outcomes::read(
+            "FAILED t/a.py::test_b",
+            "/w",
+            &[xml.to_owned(), "not <xml".to_owned()],
+        );
+        assert_eq!(
+            outcomes.failed,
+            ["t/a.py::test_b", "x & y"].map(Test::named)
+        );
+        assert_eq!(
+            ["t/a.py::test_c", "later"].map(|name| outcomes.has_passed(&Test::named(name), 9)),
+            [true, false]
+        );
     }
 }

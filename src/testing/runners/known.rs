@@ -63,61 +63,102 @@ pub struct KnownRunner {
 
 /// The name and text of the one `package.json` script that a command such as `npm test` runs.
 pub fn package_script<'a>(words: &'a [String], manifest: &'a Value) -> Option<(&'a str, &'a str)> {
-    let words: Vec<&str> = words.iter().map(String::as_str).filter(|word| !["-s", "--silent"].contains(word)).collect();
-    let (["npm" | "pnpm" | "yarn", name @ "test"] | ["npm" | "pnpm" | "yarn", "run", name]) = words[..] else {
+    let words: Vec<&str> = words
+        .iter()
+        .map(String::as_str)
+        .filter(|word| !["-s", "--silent"].contains(word))
+        .collect();
+    let (["npm" | "pnpm" | "yarn", name @ "test"] | ["npm" | "pnpm" | "yarn", "run", name]) =
+        words[..]
+    else {
         return None;
     };
     let scripts = &manifest["scripts"];
-    let has_hooks = ["pre", "post"].iter().any(|when| !scripts[format!("{when}{name}")].is_null());
-    scripts[name].as_str().filter(|_| !has_hooks).map(|script| (name, script))
+    let has_hooks = ["pre", "post"]
+        .iter()
+        .any(|when| !scripts[format!("{when}{name}")].is_null());
+    scripts[name]
+        .as_str()
+        .filter(|_| !has_hooks)
+        .map(|script| (name, script))
 }
 
 impl KnownRunner {
     /// `is_in_project` says whether a path from the root names one of the project's own files.
     pub fn recognise(words: Vec<String>, is_in_project: impl Fn(&str) -> bool) -> Option<Self> {
-        let start = words.iter().position(|word| !word.contains('=') && !["env", "npx"].contains(&word.as_str()))?;
+        let start = words
+            .iter()
+            .position(|word| !word.contains('=') && !["env", "npx"].contains(&word.as_str()))?;
         let name = match words[start].rsplit_once('/') {
-            Some((folder, name)) if folder.ends_with("bin") && !is_in_project(&words[start]) => name,
+            Some((folder, name)) if folder.ends_with("bin") && !is_in_project(&words[start]) => {
+                name
+            }
             Some(_) => return None,
             None => &words[start],
         };
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let toolchain = usize::from(name == "cargo" && words.get(start + 1)?.starts_with('+'));
         let rest = &words[start + 1 + toolchain..];
-        let (own, family, stop_flag) = RUNNERS.into_iter().find_map(|(command, family, stop_flag)| {
-            let known: Vec<&str> = command.split(' ').collect();
-            let own = rest.get(..known.len() - 1)?;
-            (known[0] == name && own == &known[1..]).then_some((own.len(), family, stop_flag))
-        })?;
+        let (own, family, stop_flag) =
+            RUNNERS
+                .into_iter()
+                .find_map(|(command, family, stop_flag)| {
+                    let known: Vec<&str> = command.split(' ').collect();
+                    let own = rest.get(..known.len() - 1)?;
+                    (known[0] == name && own == &known[1..]).then_some((
+                        own.len(),
+                        family,
+                        stop_flag,
+                    ))
+                })?;
         let has = |flags: &[&str]| rest.iter().any(|word| flags.contains(&word.as_str()));
         if has(&["--no-run", "--collect-only", "--co"]) {
             return None;
         }
-        let stop_flag =
-            stop_flag.filter(|_| !has(&END_OF_FLAGS) && !rest.iter().any(|word| word.starts_with("--bail")));
-        Some(Self { family, stop_flag, arguments_at: start + 1 + toolchain + own, words })
+        let stop_flag = stop_flag
+            .filter(|_| !has(&END_OF_FLAGS) && !rest.iter().any(|word| word.starts_with("--bail")));
+        Some(Self {
+            family,
+            stop_flag,
+            arguments_at: start + 1 + toolchain + own,
+            words,
+        })
     }
 
     /// The command with these before its own arguments.
     pub fn with_flags(&self, flags: &[&str]) -> Vec<String> {
         let (runner, arguments) = self.words.split_at(self.arguments_at);
-        [runner, &Vec::from_iter(flags.iter().map(|flag| (*flag).to_owned())), arguments].concat()
+        [
+            runner,
+            &Vec::from_iter(flags.iter().map(|flag| (*flag).to_owned())),
+            arguments,
+        ]
+        .concat()
     }
 
     /// For `cargo test`: the command that builds one more target, which is the only one unless it names others,
     /// and runs one test.
     pub fn one_test(&self, target: &str, test: &str) -> Option<Vec<String>> {
-        let is_plain = self.words[self.arguments_at - 1] == "test" && !self.words.contains(&"--".to_owned());
+        let is_plain =
+            self.words[self.arguments_at - 1] == "test" && !self.words.contains(&"--".to_owned());
         let target = Some(target).filter(|target| !self.words.iter().any(|word| word == target));
-        let added = target.into_iter().chain(["--", "--exact", test]).map(str::to_owned);
+        let added = target
+            .into_iter()
+            .chain(["--", "--exact", test])
+            .map(str::to_owned);
         is_plain.then(|| self.words.iter().cloned().chain(added).collect())
     }
 
     /// The command for some of the files or tests that it runs, in place of the paths that it names.
     /// `None` if that might run a test which the whole command does not.
-    pub fn only(&self, tests: &[&str], is_in_project: impl Fn(&str) -> bool) -> Option<Vec<String>> {
+    pub fn only(
+        &self,
+        tests: &[&str],
+        is_in_project: impl Fn(&str) -> bool,
+    ) -> Option<Vec<String>> {
         let (runner, arguments) = self.words.split_at(self.arguments_at);
-        let picks_tests = |word: &String| word.contains("::") || word.starts_with('@') || word == "--pyargs";
+        let picks_tests =
+            |word: &String| word.contains("::") || word.starts_with('@') || word == "--pyargs";
         let is_there = |test: &&str| is_in_project(test.split("::").next().unwrap_or(test));
         let can_pick = self.family == Family::Pytest || self.family.isolates_files();
         if !can_pick
@@ -128,7 +169,9 @@ impl KnownRunner {
             return None;
         }
         let takes_value = |flag: &str| match flag.strip_prefix('-') {
-            Some(letters) if !letters.starts_with('-') => !letters.chars().all(|c| "qvxsl".contains(c)),
+            Some(letters) if !letters.starts_with('-') => {
+                !letters.chars().all(|c| "qvxsl".contains(c))
+            }
             Some(_) => !flag.contains('=') && !PYTEST_SWITCHES.contains(&flag),
             None => false,
         };
@@ -136,7 +179,9 @@ impl KnownRunner {
             (is_in_project(&arguments[at]) || arguments[at].contains('*'))
                 && (at == 0 || !takes_value(&arguments[at - 1]))
         };
-        let kept = (0..arguments.len()).filter(|at| !is_path(*at)).map(|at| arguments[at].clone());
+        let kept = (0..arguments.len())
+            .filter(|at| !is_path(*at))
+            .map(|at| arguments[at].clone());
         let tests = tests.iter().map(|test| format!("./{test}"));
         // jest's lists of values would swallow paths that follow them, and vitest's command comes first.
         let arguments: Vec<String> = match self.family {
@@ -165,12 +210,24 @@ mod tests {
     fn plain_runners_are_recognised() {
         for (line, family, stop_flag) in [
             ("cargo test --locked", Family::Cargo, None),
-            ("RUST_LOG=off cargo +nightly nextest run", Family::Cargo, None),
-            (".venv/bin/python3.11 -m pytest -q\n", Family::Pytest, Some("-x")),
+            (
+                "RUST_LOG=off cargo +nightly nextest run",
+                Family::Cargo,
+                None,
+            ),
+            (
+                ".venv/bin/python3.11 -m pytest -q\n",
+                Family::Pytest,
+                Some("-x"),
+            ),
             ("npx mocha 'test/*.js'", Family::Mocha, Some("--bail")),
             ("go test ./... -args -v", Family::Go, None),
         ] {
-            assert_eq!(runner(line).map(|found| (found.family, found.stop_flag)), Some((family, stop_flag)), "{line}");
+            assert_eq!(
+                runner(line).map(|found| (found.family, found.stop_flag)),
+                Some((family, stop_flag)),
+                "{line}"
+            );
         }
     }
 
@@ -197,31 +254,61 @@ mod tests {
 
     #[test]
     fn a_package_script_counts_only_when_nothing_else_runs() {
-        let manifest = json!({ "scripts": { "test": "tape t.js", "ci": "jest", "preci": "eslint ." } });
+        let manifest =
+            json!({ "scripts": { "test": "tape t.js", "ci": "jest", "preci": "eslint ." } });
         let script = |line| {
-            package_script(&crate::text::shell::plain_words(line).unwrap(), &manifest).map(|found| found.1.to_owned())
+            package_script(&crate::text::shell::plain_words(line).unwrap(), &manifest)
+                .map(|found| found.1.to_owned())
         };
         assert_eq!(script("npm test --silent").as_deref(), Some("tape t.js"));
         assert_eq!(script("pnpm run test").as_deref(), Some("tape t.js"));
-        assert_eq!(["npm run ci", "npm test -- a.js", "npm run other"].map(script), [None, None, None]);
+        assert_eq!(
+            ["npm run ci", "npm test -- a.js", "npm run other"].map(script),
+            [None, None, None]
+        );
     }
 
     #[test]
     fn one_test_file_replaces_paths_but_not_the_values_of_flags() {
-        let only = |line| runner(line).unwrap().only(&["tests/a.py"], in_project).map(|words| words.join(" "));
+        let only = |line| {
+            runner(line)
+                .unwrap()
+                .only(&["tests/a.py"], in_project)
+                .map(|words| words.join(" "))
+        };
         assert_eq!(only("pytest -q tests").unwrap(), "pytest ./tests/a.py -q");
-        assert_eq!(only("pytest tests --cov src -k slow").unwrap(), "pytest ./tests/a.py --cov src -k slow");
-        assert_eq!(["pytest tests/a.py::test_one", "cargo test"].map(only), [None, None]);
+        assert_eq!(
+            only("pytest tests --cov src -k slow").unwrap(),
+            "pytest ./tests/a.py --cov src -k slow"
+        );
+        assert_eq!(
+            ["pytest tests/a.py::test_one", "cargo test"].map(only),
+            [None, None]
+        );
     }
 
     #[test]
     fn cargo_is_told_not_to_run_before_the_tests_own_arguments() {
         assert_eq!(
-            runner("cargo test -- --exact a").unwrap().with_flags(&["--no-run"]).join(" "),
+            runner("cargo test -- --exact a")
+                .unwrap()
+                .with_flags(&["--no-run"])
+                .join(" "),
             "cargo test --no-run -- --exact a"
         );
-        let one = |line| runner(line).unwrap().one_test("--lib", "t").map(|words| words.join(" "));
-        assert_eq!(one("cargo test --lib").unwrap(), "cargo test --lib -- --exact t");
-        assert_eq!(["cargo test -- --skip t", "cargo nextest run"].map(one), [None, None]);
+        let one = |line| {
+            runner(line)
+                .unwrap()
+                .one_test("--lib", "t")
+                .map(|words| words.join(" "))
+        };
+        assert_eq!(
+            one("cargo test --lib").unwrap(),
+            "cargo test --lib -- --exact t"
+        );
+        assert_eq!(
+            ["cargo test -- --skip t", "cargo nextest run"].map(one),
+            [None, None]
+        );
     }
 }

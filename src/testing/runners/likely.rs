@@ -39,7 +39,11 @@ struct Record {
 
 impl<'a> Likely<'a> {
     pub fn new(recognised: &'a Recognised) -> Self {
-        Self { recognised, covering: HashMap::new(), records: Mutex::default() }
+        Self {
+            recognised,
+            covering: HashMap::new(),
+            records: Mutex::default(),
+        }
     }
 
     fn records(&self) -> MutexGuard<'_, HashMap<String, Record>> {
@@ -49,8 +53,11 @@ impl<'a> Likely<'a> {
     /// Takes the names of test files from a tripwire's marker, if it holds any.
     pub fn learn(&mut self, mutant: &Mutant, marker: &Path) {
         let text = fs::read_to_string(marker).unwrap_or_default();
-        let files =
-            Vec::from_iter(BTreeSet::from_iter(text.lines().filter(|file| !file.is_empty()).map(str::to_owned)));
+        let files = Vec::from_iter(BTreeSet::from_iter(
+            text.lines()
+                .filter(|file| !file.is_empty())
+                .map(str::to_owned),
+        ));
         for file in &files {
             self.records().entry(file.clone()).or_default().lines += 1;
         }
@@ -64,11 +71,22 @@ impl<'a> Likely<'a> {
     /// Those that did best on this source file come first, and then those that run the most of the sample.
     fn files(&self, mutant: &Mutant) -> Vec<&String> {
         let records = self.records();
-        let mut files: Vec<&String> = self.covering.get(mutant.key()).into_iter().flatten().collect();
+        let mut files: Vec<&String> = self
+            .covering
+            .get(mutant.key())
+            .into_iter()
+            .flatten()
+            .collect();
         files.retain(|file| records[*file].passes_alone != Some(false));
         files.sort_by_key(|file| {
             let record = &records[*file];
-            (Reverse((record.luck.get(&mutant.source.path).copied().unwrap_or(0), record.lines)), *file)
+            (
+                Reverse((
+                    record.luck.get(&mutant.source.path).copied().unwrap_or(0),
+                    record.lines,
+                )),
+                *file,
+            )
         });
         files.truncate(MOST_FILES);
         files
@@ -77,19 +95,27 @@ impl<'a> Likely<'a> {
     /// A run of one test file that rejected the mutant.
     pub fn rejection(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Option<Run>> {
         for file in self.files(mutant) {
-            let Some(only) = self.recognised.only(&workers.worktree(job), &[file]) else { continue };
-            let run = workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?;
+            let Some(only) = self.recognised.only(&workers.worktree(job), &[file]) else {
+                continue;
+            };
+            let run =
+                workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?;
             let has_failed = !run.accepted() && !run.finished.ending.is_limit();
             let mut passes_alone = self.records()[file].passes_alone;
             if passes_alone.is_none() && has_failed {
-                passes_alone = Some(workers.attempt_with(Some(&only), job, &[], workers.mutant_limits())?.accepted());
+                passes_alone = Some(
+                    workers
+                        .attempt_with(Some(&only), job, &[], workers.mutant_limits())?
+                        .accepted(),
+                );
             }
             let is_catch = has_failed && passes_alone == Some(true);
             let mut records = self.records();
             let record = records.entry(file.clone()).or_default();
             record.passes_alone = record.passes_alone.or(passes_alone);
             record.catches += usize::from(is_catch);
-            *record.luck.entry(mutant.source.path.clone()).or_default() += if is_catch { 1 } else { -1 };
+            *record.luck.entry(mutant.source.path.clone()).or_default() +=
+                if is_catch { 1 } else { -1 };
             if is_catch {
                 return Ok(Some(run));
             }

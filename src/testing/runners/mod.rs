@@ -30,7 +30,8 @@ use recognise::Recognised;
 /// With fewer catches, the closing control makes all of the repeats.
 const MANY_CATCHES: usize = 20;
 
-const SWITCHES_FAILED: &str = "the tests failed, took too long or could not be kept warm with the switches in the code";
+const SWITCHES_FAILED: &str =
+    "the tests failed, took too long or could not be kept warm with the switches in the code";
 
 pub trait TestRunner {
     fn run_quickly<'m>(
@@ -46,7 +47,8 @@ pub type Classify<'a> = &'a (dyn Fn(&Workers, &Mutant, &Run) -> Result<Verdict> 
 
 /// The runner that `command` does nothing but start. `root` is the snapshot's.
 pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
-    let recognised = Recognised::new(command, root).filter(|it| it.runner.family != Family::Cargo)?;
+    let recognised =
+        Recognised::new(command, root).filter(|it| it.runner.family != Family::Cargo)?;
     Some(Box::new(scripted::Scripted(recognised)))
 }
 
@@ -65,7 +67,9 @@ pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRu
 /// How many worktrees are of use, given how many were asked for. A runner that starts a process for each file needs one.
 pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores: usize) -> usize {
     match Recognised::new(command, root).map(|it| it.runner.family) {
-        Some(family) if family.isolates_files() => asked.filter(|asked| *asked > cores).unwrap_or(1),
+        Some(family) if family.isolates_files() => {
+            asked.filter(|asked| *asked > cores).unwrap_or(1)
+        }
         Some(family) if !family.is_parallel() => asked.unwrap_or(cores),
         _ => asked.unwrap_or(1),
     }
@@ -73,13 +77,18 @@ pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores
 
 /// How many of the repeats that are due a shortcut may make in its own way: six in ten.
 fn share_of_repeats(catches: usize) -> usize {
-    if catches < MANY_CATCHES { 0 } else { repeats_due(catches) * 6 / 10 }
+    if catches < MANY_CATCHES {
+        0
+    } else {
+        repeats_due(catches) * 6 / 10
+    }
 }
 
 /// The verifier with its flag for stopping at the first failure, if it is a runner that has one.
 pub fn stopping(command: &Command, worktree: &Worktree) -> Option<QuickCommand> {
     let recognised = Recognised::new(command, worktree.root.clone())?;
-    (recognised.runner.stop_flag.is_some() && !recognised.is_package_script()).then(|| recognised.whole(worktree))
+    (recognised.runner.stop_flag.is_some() && !recognised.is_package_script())
+        .then(|| recognised.whole(worktree))
 }
 
 /// What a runner's shortcuts found.
@@ -105,7 +114,13 @@ pub struct QuickRuns<'m> {
 
 impl<'m> QuickRuns<'m> {
     fn dropping(shortcuts: impl IntoIterator<Item = Shortcut>, why: &'static str) -> Self {
-        Self { dropped: shortcuts.into_iter().map(|shortcut| (shortcut, why)).collect(), ..Self::default() }
+        Self {
+            dropped: shortcuts
+                .into_iter()
+                .map(|shortcut| (shortcut, why))
+                .collect(),
+            ..Self::default()
+        }
     }
 
     fn reached(&mut self, mutant: &Mutant, reach: Reach) {
@@ -130,9 +145,17 @@ impl<'m> QuickRuns<'m> {
         is_rejected: impl Fn(&Mutant) -> Result<bool> + Sync,
     ) -> Result<bool> {
         let mut catches: Vec<&Mutant> = tried.iter().rev().copied().collect();
-        catches.retain(|mutant| self.verdicts.get(mutant.key()).is_some_and(|it| it.status == Status::Caught));
+        catches.retain(|mutant| {
+            self.verdicts
+                .get(mutant.key())
+                .is_some_and(|it| it.status == Status::Caught)
+        });
         catches.truncate(share_of_repeats(catches.len()));
         self.repeated = catches.len();
-        Ok(!workers.each("repeating catches", 1, &catches, |_, mutant| is_rejected(mutant))?.contains(&false))
+        Ok(!workers
+            .each("repeating catches", 1, &catches, |_, mutant| {
+                is_rejected(mutant)
+            })?
+            .contains(&false))
     }
 }

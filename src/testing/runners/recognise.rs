@@ -47,8 +47,13 @@ impl Recognised {
                     ("npm_package_name", manifest["name"].as_str()),
                     ("npm_package_version", manifest["version"].as_str()),
                 ];
-                let set = variables.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
-                (Command::Shell(script.trim().to_owned()), Some(set.collect()))
+                let set = variables
+                    .into_iter()
+                    .filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
+                (
+                    Command::Shell(script.trim().to_owned()),
+                    Some(set.collect()),
+                )
             }
             None => match verifier {
                 Command::Shell(line) => (Command::Shell(line.trim().to_owned()), None),
@@ -56,7 +61,12 @@ impl Recognised {
             },
         };
         let runner = KnownRunner::recognise(words(&command)?, |path| is_in(&root, path))?;
-        Some(Self { runner, command, script_variables, root })
+        Some(Self {
+            runner,
+            command,
+            script_variables,
+            root,
+        })
     }
 
     pub fn is_package_script(&self) -> bool {
@@ -67,13 +77,36 @@ impl Recognised {
     pub fn whole(&self, worktree: &Worktree) -> QuickCommand {
         let mut variables = self.script_variables.clone().unwrap_or_default();
         if self.is_package_script() {
-            let above = worktree.root.ancestors().take_while(|folder| folder.starts_with(&worktree.top));
-            let inherited = worktree.site.variable("PATH").into_iter().flat_map(env::split_paths);
-            let path = env::join_paths(above.map(|folder| folder.join("node_modules/.bin")).chain(inherited));
+            let above = worktree
+                .root
+                .ancestors()
+                .take_while(|folder| folder.starts_with(&worktree.top));
+            let inherited = worktree
+                .site
+                .variable("PATH")
+                .into_iter()
+                .flat_map(env::split_paths);
+            let path = env::join_paths(
+                above
+                    .map(|folder| folder.join("node_modules/.bin"))
+                    .chain(inherited),
+            );
             variables.extend(path.ok().map(|path| ("PATH".to_owned(), path)));
         }
-        let arguments = self.runner.stop_flag.map(str::to_owned).into_iter().collect();
-        QuickCommand { command: self.command.clone(), call: Call { arguments, variables, ..Call::default() } }
+        let arguments = self
+            .runner
+            .stop_flag
+            .map(str::to_owned)
+            .into_iter()
+            .collect();
+        QuickCommand {
+            command: self.command.clone(),
+            call: Call {
+                arguments,
+                variables,
+                ..Call::default()
+            },
+        }
     }
 
     pub fn with_flags(&self, worktree: &Worktree, flags: &[&str]) -> QuickCommand {
@@ -81,11 +114,17 @@ impl Recognised {
     }
 
     pub fn only(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
-        Some(self.with_words(worktree, self.runner.only(tests, |path| is_in(&self.root, path))?))
+        Some(self.with_words(
+            worktree,
+            self.runner.only(tests, |path| is_in(&self.root, path))?,
+        ))
     }
 
     /// Through `env`, because the words may start with variables.
     pub fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
-        QuickCommand { command: Command::Program("env".to_owned(), words), ..self.whole(worktree) }
+        QuickCommand {
+            command: Command::Program("env".to_owned(), words),
+            ..self.whole(worktree)
+        }
     }
 }

@@ -73,7 +73,9 @@ impl<'m> Plan<'m> {
         sorted.sort_by_key(|mutant| (&mutant.source.path, mutant.line()));
         let (mut mutants, mut switches) = (Vec::new(), Vec::new());
         for mutant in sorted {
-            if let Some(switch) = mutant.script_switch(mutants.len(), &marker(folder, mutants.len())) {
+            if let Some(switch) =
+                mutant.script_switch(mutants.len(), &marker(folder, mutants.len()))
+            {
                 mutants.push(mutant);
                 switches.push((mutant, switch));
             }
@@ -86,14 +88,29 @@ impl<'m> Plan<'m> {
         }
         let mut files: BTreeMap<&str, (&Source, Vec<&Switch>)> = BTreeMap::new();
         for (mutant, switch) in &switches {
-            files.entry(&mutant.source.path).or_insert((&mutant.source, Vec::new())).1.push(switch);
+            files
+                .entry(&mutant.source.path)
+                .or_insert((&mutant.source, Vec::new()))
+                .1
+                .push(switch);
         }
         // With the layout spoilt, a test that looks for the original text fails now, and not later on a real edit.
         let has_switch = |line: &[u8]| String::from_utf8_lossy(line).contains("firedrillSwitch");
         let edits = files.into_iter().map(|(path, (source, own))| {
-            (path.to_owned(), layout::respaced(source.language, &with_switches(&source.bytes, &own).bytes, has_switch))
+            (
+                path.to_owned(),
+                layout::respaced(
+                    source.language,
+                    &with_switches(&source.bytes, &own).bytes,
+                    has_switch,
+                ),
+            )
         });
-        Self { edits: edits.collect(), mutants, probes }
+        Self {
+            edits: edits.collect(),
+            mutants,
+            probes,
+        }
     }
 }
 
@@ -101,21 +118,42 @@ impl Findings {
     /// `is_elsewhere` says whether a process without a driver has read a switch.
     fn read(log: &str, plan: &Plan, is_elsewhere: impl Fn(usize) -> bool) -> Self {
         let mut findings = Self::default();
-        for Record { reached, open, waited, caught, test, file, endless } in log.lines().flat_map(serde_json::from_str)
+        for Record {
+            reached,
+            open,
+            waited,
+            caught,
+            test,
+            file,
+            endless,
+        } in log.lines().flat_map(serde_json::from_str)
         {
             findings.read.extend(reached.iter().chain(&open));
             findings.waited.extend(waited);
             for number in open {
-                findings.open.entry(number).or_default().insert(file.clone());
+                findings
+                    .open
+                    .entry(number)
+                    .or_default()
+                    .insert(file.clone());
             }
             let witness = Some(Test { name: test, file });
             let verdict = Verdict {
                 witness,
-                ..if endless { Verdict::endless() } else { Verdict::new(Status::Caught, "rejected") }
+                ..if endless {
+                    Verdict::endless()
+                } else {
+                    Verdict::new(Status::Caught, "rejected")
+                }
             };
-            findings.catches.extend(caught.map(|number| (number, verdict)));
+            findings
+                .catches
+                .extend(caught.map(|number| (number, verdict)));
         }
-        for number in (0..plan.mutants.len()).chain(plan.probes.clone()).filter(|number| is_elsewhere(*number)) {
+        for number in (0..plan.mutants.len())
+            .chain(plan.probes.clone())
+            .filter(|number| is_elsewhere(*number))
+        {
             findings.read.insert(number);
             findings.open.entry(number).or_default().insert(None);
             // That process ran the unchanged code, and a test may have failed only for the difference.
@@ -140,23 +178,43 @@ impl TestRunner for Warm {
         }
         let starts = self.start(workers, &plan, folder)?;
         // The log does not say which mutant the sandbox stopped, so none of its catches can be trusted.
-        if starts.iter().any(|run| !workers.habits.newly_blocked(run).is_empty()) {
-            return Ok(QuickRuns { dropped: vec![(Shortcut::WarmRunner, MUTANT_BLOCKED)], ..QuickRuns::default() });
+        if starts
+            .iter()
+            .any(|run| !workers.habits.newly_blocked(run).is_empty())
+        {
+            return Ok(QuickRuns {
+                dropped: vec![(Shortcut::WarmRunner, MUTANT_BLOCKED)],
+                ..QuickRuns::default()
+            });
         }
         let has_passed = starts.iter().all(Run::accepted);
         let log = read_leniently(&Path::new(folder).join("log"));
-        let mut findings = Findings::read(&log, &plan, |number| Path::new(&marker(folder, number)).exists());
-        let mut runs = QuickRuns { is_whole: has_passed && !log.is_empty(), ..QuickRuns::default() };
+        let mut findings = Findings::read(&log, &plan, |number| {
+            Path::new(&marker(folder, number)).exists()
+        });
+        let mut runs = QuickRuns {
+            is_whole: has_passed && !log.is_empty(),
+            ..QuickRuns::default()
+        };
         let mut open = Vec::new();
         for (number, mutant) in plan.mutants.iter().copied().enumerate() {
             if let Some(verdict) = findings.catches.remove(&number) {
                 runs.verdicts.insert(mutant.key().to_owned(), verdict);
             } else if runs.is_whole {
                 let is_reached = findings.read.contains(&plan.probes[number]);
-                runs.reached(mutant, if is_reached { Reach::RunButNotChecked } else { Reach::NeverReached });
+                runs.reached(
+                    mutant,
+                    if is_reached {
+                        Reach::RunButNotChecked
+                    } else {
+                        Reach::NeverReached
+                    },
+                );
                 match findings.open.remove(&number) {
                     _ if findings.waited.contains(&number) => runs.waiting.push(mutant),
-                    Some(files) => open.extend(Option::<Vec<String>>::from_iter(files).map(|files| (mutant, files))),
+                    Some(files) => open.extend(
+                        Option::<Vec<String>>::from_iter(files).map(|files| (mutant, files)),
+                    ),
                     None if findings.read.contains(&number) => runs.accepted.push(mutant),
                     None => runs.unreached.push(mutant),
                 }
@@ -167,7 +225,8 @@ impl TestRunner for Warm {
             runs.used.push(Shortcut::WarmRunner);
             self.equip(workers);
         }
-        runs.dropped.extend((!has_passed).then_some((Shortcut::WarmRunner, super::SWITCHES_FAILED)));
+        runs.dropped
+            .extend((!has_passed).then_some((Shortcut::WarmRunner, super::SWITCHES_FAILED)));
         self.try_afresh(workers, &open, classify, &mut runs)?;
         Ok(runs)
     }
@@ -177,25 +236,39 @@ impl Warm {
     /// Runs the drivers. A run is accepted if every test passed with the switches off.
     fn start(&self, workers: &Workers, plan: &Plan, folder: &str) -> Result<Vec<Run>> {
         drivers::install(Path::new(folder))?;
-        let jobs = if self.0.runner.family.is_parallel() { 1 } else { workers.jobs() };
+        let jobs = if self.0.runner.family.is_parallel() {
+            1
+        } else {
+            workers.jobs()
+        };
         let each = (workers.usual_time() / 5).max(Duration::from_secs(1));
         let patient = workers.patient_limits();
-        let limits =
-            Limits { time: patient.time + each * plan.mutants.len() as u32, memory: patient.memory * 2, ..patient };
-        workers.each("mutants, in one start of the runner", jobs, &Vec::from_iter(0..jobs), |_, job| {
-            let worktree = workers.worktree(*job);
-            let mut quick = drivers::command(&self.0, &worktree, folder, limits)?;
-            let settings = [
-                ("WARM", folder.to_owned()),
-                ("MUTANTS", plan.mutants.len().to_string()),
-                ("SHARE", format!("{job}/{jobs}")),
-                ("ROOT", worktree.root.display().to_string()),
-            ];
-            quick.call.variables.extend(settings.map(|(name, value)| (format!("FIREDRILL_{name}"), value.into())));
-            quick.call.needs.shared_folder = Some(folder.into());
-            drop(worktree);
-            workers.attempt_with(Some(&quick), *job, &plan.edits, limits)
-        })
+        let limits = Limits {
+            time: patient.time + each * plan.mutants.len() as u32,
+            memory: patient.memory * 2,
+            ..patient
+        };
+        workers.each(
+            "mutants, in one start of the runner",
+            jobs,
+            &Vec::from_iter(0..jobs),
+            |_, job| {
+                let worktree = workers.worktree(*job);
+                let mut quick = drivers::command(&self.0, &worktree, folder, limits)?;
+                let settings = [
+                    ("WARM", folder.to_owned()),
+                    ("MUTANTS", plan.mutants.len().to_string()),
+                    ("SHARE", format!("{job}/{jobs}")),
+                    ("ROOT", worktree.root.display().to_string()),
+                ];
+                quick.call.variables.extend(
+                    settings.map(|(name, value)| (format!("FIREDRILL_{name}"), value.into())),
+                );
+                quick.call.needs.shared_folder = Some(folder.into());
+                drop(worktree);
+                workers.attempt_with(Some(&quick), *job, &plan.edits, limits)
+            },
+        )
     }
 
     /// Makes the runs of real edits that follow quicker.
@@ -204,19 +277,35 @@ impl Warm {
         let stopping = is_pytest.then(|| recognised.whole(&workers.worktree(0)));
         workers.stopping = stopping;
         workers.picking = Some(Box::new(move |worktree, test| {
-            recognised.only(worktree, &[if is_pytest { &test.name } else { test.file.as_ref()? }])
+            recognised.only(
+                worktree,
+                &[if is_pytest {
+                    &test.name
+                } else {
+                    test.file.as_ref()?
+                }],
+            )
         }));
     }
 
     /// Most of vitest's time can go to starting a process for each file. A failure without that shows nothing.
-    fn passes_in_one_process(&self, workers: &Workers, job: usize, mutant: &Mutant, files: &[&str]) -> Result<bool> {
+    fn passes_in_one_process(
+        &self,
+        workers: &Workers,
+        job: usize,
+        mutant: &Mutant,
+        files: &[&str],
+    ) -> Result<bool> {
         let only = self.0.only(&workers.worktree(job), files);
-        let Some(mut only) = only.filter(|_| self.0.runner.family == Family::Vitest && files.len() >= MANY_FILES)
+        let Some(mut only) =
+            only.filter(|_| self.0.runner.family == Family::Vitest && files.len() >= MANY_FILES)
         else {
             return Ok(false);
         };
         only.call.arguments.push("--no-isolate".to_owned());
-        Ok(workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?.accepted())
+        Ok(workers
+            .attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?
+            .accepted())
     }
 
     /// Tries real edits on the files of tests in which a driver could not. A failure counts only if its file passes alone.
@@ -231,28 +320,47 @@ impl Warm {
         let known = || passing.lock().unwrap_or_else(PoisonError::into_inner);
         let run = |job: usize, files: &[&str], edits: &[Edit]| {
             let only = self.0.only(&workers.worktree(job), files);
-            only.map(|only| workers.attempt_with(Some(&only), job, edits, workers.mutant_limits())).transpose()
+            only.map(|only| workers.attempt_with(Some(&only), job, edits, workers.mutant_limits()))
+                .transpose()
         };
-        let answers =
-            workers.each("mutants that need a fresh process", workers.jobs(), open, |job, (mutant, files)| {
+        let answers = workers.each(
+            "mutants that need a fresh process",
+            workers.jobs(),
+            open,
+            |job, (mutant, files)| {
                 let files = Vec::from_iter(files.iter().map(String::as_str));
                 if self.passes_in_one_process(workers, job, mutant, &files)? {
                     return Ok(Some((*mutant, None)));
                 }
-                let Some(tried) = run(job, &files, &[edit(mutant)])? else { return Ok(None) };
+                let Some(tried) = run(job, &files, &[edit(mutant)])? else {
+                    return Ok(None);
+                };
                 let Some(failed) = tried.outcomes.failed.first() else {
                     return Ok(tried.accepted().then_some((*mutant, None)));
                 };
-                let own = files.iter().find(|file| failed.file.as_ref().unwrap_or(&failed.name).ends_with(**file));
+                let own = files.iter().find(|file| {
+                    failed
+                        .file
+                        .as_ref()
+                        .unwrap_or(&failed.name)
+                        .ends_with(**file)
+                });
                 let own = own.map_or(files.clone(), |file| vec![*file]);
                 let passes = known().get(&own.join("\n")).copied();
                 let passes = passes.map_or_else(
-                    || Ok::<_, anyhow::Error>(run(job, &own, &[])?.is_some_and(|run| run.accepted())),
+                    || {
+                        Ok::<_, anyhow::Error>(
+                            run(job, &own, &[])?.is_some_and(|run| run.accepted()),
+                        )
+                    },
                     Ok,
                 )?;
                 known().insert(own.join("\n"), passes);
-                passes.then(|| Ok((*mutant, Some(classify(workers, mutant, &tried)?)))).transpose()
-            })?;
+                passes
+                    .then(|| Ok((*mutant, Some(classify(workers, mutant, &tried)?))))
+                    .transpose()
+            },
+        )?;
         let (tried, verdicts): (Vec<_>, Vec<_>) = answers.into_iter().flatten().unzip();
         runs.add(&tried, verdicts);
         Ok(())

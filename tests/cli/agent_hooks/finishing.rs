@@ -18,7 +18,12 @@ pub fn project(event: &str, listing: &str, exit: u8) -> Project {
     Project::empty()
         .file(
             ".claude/settings.json",
-            nested(event, if event == "Stop" { "" } else { "Edit|Write" }, handler).to_string(),
+            nested(
+                event,
+                if event == "Stop" { "" } else { "Edit|Write" },
+                handler,
+            )
+            .to_string(),
         )
         .file(".claude/check.sh", checker(listing, exit))
         .file("src/prices.py", "def total(a, b):\n    return a + b\n")
@@ -32,9 +37,17 @@ fn drill(event: &str, listing: &str, exit: u8) -> Report {
 #[test]
 fn a_stop_hook_must_hold_the_agent_back_on_failing_work_only() {
     let sound = drill("Stop", "ls src/*", 2);
-    sound.has("agent-hooks.stop-holds[check.sh]", "passed", "on failing work, and not on finished work");
+    sound.has(
+        "agent-hooks.stop-holds[check.sh]",
+        "passed",
+        "on failing work, and not on finished work",
+    );
     sound.has("agent-hooks.stop-yields[check.sh]", "passed", "");
-    drill("Stop", "ls src/*", 1).has("agent-hooks.stop-holds[check.sh]", "warned", "does not hold the agent back");
+    drill("Stop", "ls src/*", 1).has(
+        "agent-hooks.stop-holds[check.sh]",
+        "warned",
+        "does not hold the agent back",
+    );
 }
 
 #[test]
@@ -54,11 +67,16 @@ fn what_a_hook_finds_after_an_edit_must_reach_the_agent() {
 #[test]
 fn a_stop_hook_that_fails_on_any_edit_has_not_been_seen_to_work() {
     let report = project("Stop", "", 2)
-        .file(".claude/check.sh", "git diff --quiet || no-such-linter || exit 2")
+        .file(
+            ".claude/check.sh",
+            "git diff --quiet || no-such-linter || exit 2",
+        )
         .committed()
         .drill("");
     assert!(
-        !report.ids("passed").contains(&"agent-hooks.stop-holds[check.sh]")
+        !report
+            .ids("passed")
+            .contains(&"agent-hooks.stop-holds[check.sh]")
             && report.notes().contains("needs `no-such-linter`")
     );
 }

@@ -17,7 +17,9 @@ const EVALUATE: &str = r#"
 #[ignore = "needs @actions/expressions"]
 fn the_recorded_answers_are_those_of_githubs_evaluator() {
     let recorded = include_str!("../../vectors/expressions.json");
-    let project = Project::empty().file("vectors.json", recorded).env("EVALUATE", EVALUATE);
+    let project = Project::empty()
+        .file("vectors.json", recorded)
+        .env("EVALUATE", EVALUATE);
     let answers = project.sh(&format!(
         r#"{{ cd '{}/target/tools' && node --input-type=module -e "$EVALUATE"; }} <vectors.json"#,
         env!("CARGO_MANIFEST_DIR")
@@ -32,16 +34,24 @@ fn the_recorded_answers_are_those_of_githubs_evaluator() {
 #[ignore = "needs act"]
 fn act_fails_the_run_where_the_reading_says_that_it_turns_red() {
     // act does not know `continue-on-error` on a job.
-    for (jobs, finding) in FORMS.iter().filter(|(_, finding)| *finding != "`continue-on-error: true` on the job") {
-        let project = project("pull_request", jobs).file("../bin/pytest", "#!/bin/sh\nexit 1\n").committed();
+    for (jobs, finding) in FORMS
+        .iter()
+        .filter(|(_, finding)| *finding != "`continue-on-error: true` on the job")
+    {
+        let project = project("pull_request", jobs)
+            .file("../bin/pytest", "#!/bin/sh\nexit 1\n")
+            .committed();
         let run = project.sh(
             r#"chmod +x ../bin/pytest; export HOME="$STATE" PATH="$PWD/../bin:$PATH"
                act pull_request -W .github/workflows/ci.yml -P ubuntu-latest=-self-hosted --action-offline-mode --no-cache-server \
                    --container-daemon-socket - 2>&1 && echo green || echo red"#,
         );
         assert!(
-            run.ends_with(if finding.is_empty() { "Job 'a' failed\nred\n" } else { "green\n" })
-                || (finding.is_empty() && run.contains("exit status 1")),
+            run.ends_with(if finding.is_empty() {
+                "Job 'a' failed\nred\n"
+            } else {
+                "green\n"
+            }) || (finding.is_empty() && run.contains("exit status 1")),
             "{jobs}\n{run}"
         );
     }

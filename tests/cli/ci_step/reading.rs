@@ -11,8 +11,14 @@ const CALLED: &str = "on: { workflow_call: { inputs: { full: { type: boolean, de
 /// Jobs with one run of pytest, and what keeps its failure from the pull request, if anything.
 pub const FORMS: [(&str, &str); 17] = [
     ("a: { ON, steps: [{ run: pytest }] }", ""),
-    ("a: { ON, steps: [{ run: pytest, continue-on-error: true }] }", "`continue-on-error: true` on the step"),
-    ("a: { ON, continue-on-error: true, steps: [{ run: pytest }] }", "`continue-on-error: true` on the job"),
+    (
+        "a: { ON, steps: [{ run: pytest, continue-on-error: true }] }",
+        "`continue-on-error: true` on the step",
+    ),
+    (
+        "a: { ON, continue-on-error: true, steps: [{ run: pytest }] }",
+        "`continue-on-error: true` on the job",
+    ),
     (
         "a: { ON, steps: [{ run: pytest, id: t, continue-on-error: true }, { if: steps.t.outcome == 'failure', run: exit 1 }] }",
         "",
@@ -21,27 +27,69 @@ pub const FORMS: [(&str, &str); 17] = [
         "a: { ON, steps: [{ run: pytest, id: t, continue-on-error: true }, { if: steps.t.conclusion == 'failure', run: exit 1 }] }",
         "on the step",
     ),
-    ("a: { ON, if: false && github.actor, steps: [{ run: pytest }] }", "on the job `a`"),
-    ("a: { ON, if: github.event_name == 'push', steps: [{ run: pytest }] }", "on the job `a`"),
-    ("a: { ON, needs: b, steps: [{ run: pytest }] }, b: { ON, if: false, steps: [{ run: echo }] }", "which `a` needs"),
-    ("a: { ON, needs: b, if: always(), steps: [{ run: pytest }] }, b: { ON, if: false, steps: [{ run: echo }] }", ""),
-    ("a: { ON, strategy: { matrix: { v: [11, 12] } }, steps: [{ run: pytest, if: matrix.v == 12 }] }", ""),
+    (
+        "a: { ON, if: false && github.actor, steps: [{ run: pytest }] }",
+        "on the job `a`",
+    ),
+    (
+        "a: { ON, if: github.event_name == 'push', steps: [{ run: pytest }] }",
+        "on the job `a`",
+    ),
+    (
+        "a: { ON, needs: b, steps: [{ run: pytest }] }, b: { ON, if: false, steps: [{ run: echo }] }",
+        "which `a` needs",
+    ),
+    (
+        "a: { ON, needs: b, if: always(), steps: [{ run: pytest }] }, b: { ON, if: false, steps: [{ run: echo }] }",
+        "",
+    ),
+    (
+        "a: { ON, strategy: { matrix: { v: [11, 12] } }, steps: [{ run: pytest, if: matrix.v == 12 }] }",
+        "",
+    ),
     (
         "a: { ON, strategy: { matrix: { v: [11, 12] } }, steps: [{ run: pytest, if: matrix.v == 10 }] }",
         "`if: matrix.v == 10` on the step",
     ),
-    ("a: { ON, steps: [{ run: set +e; pytest; echo done }] }", "without `set -e`"),
-    ("a: { ON, steps: [{ run: pytest && echo good; echo done }] }", "the `&&` after `pytest`"),
-    ("a: { ON, steps: [{ run: pytest | tee log }] }", "without pipefail"),
-    ("a: { ON, steps: [{ run: pytest || echo failed }] }", "`|| echo failed` after `pytest`"),
-    ("a: { uses: ./.github/workflows/called.yml, with: { full: true } }", ""),
-    ("a: { uses: ./.github/workflows/called.yml }", "`if: inputs.full` on the step"),
+    (
+        "a: { ON, steps: [{ run: set +e; pytest; echo done }] }",
+        "without `set -e`",
+    ),
+    (
+        "a: { ON, steps: [{ run: pytest && echo good; echo done }] }",
+        "the `&&` after `pytest`",
+    ),
+    (
+        "a: { ON, steps: [{ run: pytest | tee log }] }",
+        "without pipefail",
+    ),
+    (
+        "a: { ON, steps: [{ run: pytest || echo failed }] }",
+        "`|| echo failed` after `pytest`",
+    ),
+    (
+        "a: { uses: ./.github/workflows/called.yml, with: { full: true } }",
+        "",
+    ),
+    (
+        "a: { uses: ./.github/workflows/called.yml }",
+        "`if: inputs.full` on the step",
+    ),
 ];
 
 pub fn project(on: &str, jobs: &str) -> Project {
-    let workflow = format!("on: {on}\njobs: {{ {} }}\n", jobs.replace("ON", "runs-on: ubuntu-latest"));
-    let project = Project::with_policy(SOUND_POLICY).file(".github/workflows/ci.yml", workflow).file("src/app.py", "");
-    if jobs.contains("called.yml") { project.file(".github/workflows/called.yml", CALLED) } else { project }
+    let workflow = format!(
+        "on: {on}\njobs: {{ {} }}\n",
+        jobs.replace("ON", "runs-on: ubuntu-latest")
+    );
+    let project = Project::with_policy(SOUND_POLICY)
+        .file(".github/workflows/ci.yml", workflow)
+        .file("src/app.py", "");
+    if jobs.contains("called.yml") {
+        project.file(".github/workflows/called.yml", CALLED)
+    } else {
+        project
+    }
 }
 
 fn named(on: &str, jobs: &str) -> Report {
@@ -50,20 +98,31 @@ fn named(on: &str, jobs: &str) -> Report {
 
 #[test]
 fn a_check_that_cannot_fail_is_a_note_until_the_config_names_its_workflow() {
-    let without =
-        Project::with_policy(SOUND_POLICY).file(".github/workflows/ci.yml", "").file("src/app.py", "").drill("");
+    let without = Project::with_policy(SOUND_POLICY)
+        .file(".github/workflows/ci.yml", "")
+        .file("src/app.py", "")
+        .drill("");
     for (jobs, finding) in FORMS {
         let report = project("pull_request", jobs).drill("");
-        assert_eq!((report.exit(), report.results().len()), (without.exit(), without.results().len()), "{jobs}");
+        assert_eq!(
+            (report.exit(), report.results().len()),
+            (without.exit(), without.results().len()),
+            "{jobs}"
+        );
         assert!(
-            report.notes().contains(finding) && report.notes().contains("cannot fail") != finding.is_empty(),
+            report.notes().contains(finding)
+                && report.notes().contains("cannot fail") != finding.is_empty(),
             "{jobs}: {}",
             report.notes()
         );
         let report = named("pull_request", jobs);
         report.has(
             report.results()[0]["id"].as_str().unwrap(),
-            if finding.is_empty() { "passed" } else { "warned" },
+            if finding.is_empty() {
+                "passed"
+            } else {
+                "warned"
+            },
             finding,
         );
         assert_ne!(report.coverage("Verifier"), "proven");
@@ -73,12 +132,23 @@ fn a_check_that_cannot_fail_is_a_note_until_the_config_names_its_workflow() {
 #[test]
 fn a_check_for_another_occasion_is_no_finding_unless_it_is_the_named_step() {
     let on_main = "a: { ON, if: github.ref == 'refs/heads/main', steps: [{ run: pytest }] }";
-    for (on, jobs) in
-        [("[push, pull_request]", on_main), ("{ push: { tags: [v*] } }", FORMS[0].0), ("workflow_dispatch", FORMS[1].0)]
-    {
-        assert!(!project(on, jobs).drill("").notes().contains("cannot fail"), "{on}");
-        let report = project(on, jobs).guardrails("ci: { kind: ci-step, step: pytest }").drill("");
-        report.has("ci.fault[broken-source]", "failed", "the check stays green, because of");
+    for (on, jobs) in [
+        ("[push, pull_request]", on_main),
+        ("{ push: { tags: [v*] } }", FORMS[0].0),
+        ("workflow_dispatch", FORMS[1].0),
+    ] {
+        assert!(
+            !project(on, jobs).drill("").notes().contains("cannot fail"),
+            "{on}"
+        );
+        let report = project(on, jobs)
+            .guardrails("ci: { kind: ci-step, step: pytest }")
+            .drill("");
+        report.has(
+            "ci.fault[broken-source]",
+            "failed",
+            "the check stays green, because of",
+        );
     }
 }
 
@@ -94,7 +164,11 @@ fn a_filter_must_let_the_checks_own_files_and_the_default_branch_start_it() {
     ] {
         named(&format!("{{ pull_request: {{ {filter} }} }}"), FORMS[0].0).has(
             id,
-            if finding.is_empty() { "passed" } else { "warned" },
+            if finding.is_empty() {
+                "passed"
+            } else {
+                "warned"
+            },
             finding,
         );
     }
@@ -106,12 +180,22 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
     let with = |job: &str| format!("{}, all-green: {{ ON, needs: [a], {job} }}", FORMS[0].0);
     let failing = r#"{ name: Judge, if: "contains(needs.*.result, 'failure')", run: exit 1 }"#;
     let by_script = |test: &str| {
-        format!("if: always(), steps: [{{ name: Judge, run: '[ \"${{{{ needs.a.result }}}}\" {test} ]' }}]")
+        format!(
+            "if: always(), steps: [{{ name: Judge, run: '[ \"${{{{ needs.a.result }}}}\" {test} ]' }}]"
+        )
     };
     for (job, outcome, words) in [
         (format!("if: always(), steps: [{failing}]"), "passed", ""),
-        (format!("steps: [{failing}]"), "failed", "counts a skipped check as passed"),
-        ("if: always(), steps: [{ name: Judge, run: echo done }]".to_owned(), "failed", "stays green"),
+        (
+            format!("steps: [{failing}]"),
+            "failed",
+            "counts a skipped check as passed",
+        ),
+        (
+            "if: always(), steps: [{ name: Judge, run: echo done }]".to_owned(),
+            "failed",
+            "stays green",
+        ),
         (by_script("= success"), "passed", ""),
         (by_script("!= failed"), "failed", "when `a` fails"),
     ] {
@@ -121,7 +205,10 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
             outcome == "failed" && !job.contains("!="),
             "{job}"
         );
-        project.guardrails("ci: { kind: ci-step, step: Judge }").drill("").has("ci.aggregate", outcome, words);
+        project
+            .guardrails("ci: { kind: ci-step, step: Judge }")
+            .drill("")
+            .has("ci.aggregate", outcome, words);
     }
 }
 
@@ -129,16 +216,30 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
 fn a_red_check_must_be_required_itself_or_through_an_aggregate_job() {
     let jobs = "a: { ON, name: Tests, steps: [{ run: pytest }] }, b: { ON, steps: [{ run: ruff check }] }, \
         ok: { ON, needs: a, if: always(), steps: [{ uses: re-actors/alls-green@v1, with: { jobs: '${{ toJson(needs) }}' } }] }";
-    for (required, open) in
-        [(&["ok"][..], &["b/ruff check"][..]), (&["Tests", "b"], &[]), (&[], &["a/pytest", "b/ruff check"])]
-    {
+    for (required, open) in [
+        (&["ok"][..], &["b/ruff check"][..]),
+        (&["Tests", "b"], &[]),
+        (&[], &["a/pytest", "b/ruff check"]),
+    ] {
         let checks = Vec::from_iter(required.iter().map(|name| json!({ "context": name })));
         let rules = json!([{ "type": "required_status_checks", "parameters": { "required_status_checks": checks } }]);
         let project = project("pull_request", jobs).file("rules.json", rules.to_string());
-        let report = project.guardrails("ci: { kind: ci-step, workflow: ci.yml, protection: rules.json }").drill("");
-        assert_eq!(report.ids("warned"), Vec::from_iter(open.iter().map(|step| format!("ci.required[ci.yml/{step}]"))));
+        let report = project
+            .guardrails("ci: { kind: ci-step, workflow: ci.yml, protection: rules.json }")
+            .drill("");
+        assert_eq!(
+            report.ids("warned"),
+            Vec::from_iter(
+                open.iter()
+                    .map(|step| format!("ci.required[ci.yml/{step}]"))
+            )
+        );
     }
-    assert!(named("pull_request", jobs).notes().contains("Whether a red check blocks a merge was not seen"));
+    assert!(
+        named("pull_request", jobs)
+            .notes()
+            .contains("Whether a red check blocks a merge was not seen")
+    );
 }
 
 #[test]
@@ -146,24 +247,49 @@ fn gitlabs_jobs_are_followed_through_rules_and_what_they_extend() {
     let on_requests = r#"if: '$CI_PIPELINE_SOURCE == "merge_request_event"'"#;
     for (keys, finding) in [
         (String::new(), ""),
-        (format!("rules: [{{ {on_requests}, changes: ['src/**/*'] }}]"), ""),
+        (
+            format!("rules: [{{ {on_requests}, changes: ['src/**/*'] }}]"),
+            "",
+        ),
         ("allow_failure: true".to_owned(), "`allow_failure: true`"),
         ("extends: .soft".to_owned(), "`allow_failure: true`"),
         ("extends: .soft, allow_failure: false".to_owned(), ""),
         ("when: manual".to_owned(), "`when: manual`"),
-        ("rules: [!reference [.never, rules], { when: always }]".to_owned(), "`when: never`"),
+        (
+            "rules: [!reference [.never, rules], { when: always }]".to_owned(),
+            "`when: never`",
+        ),
         (
             format!("rules: [{{ {on_requests}, allow_failure: true }}, {{ if: $CI_COMMIT_TAG }}]"),
             "`allow_failure: true`",
         ),
-        (format!("rules: [{{ {on_requests}, changes: ['lib/**/*'] }}]"), "no change to a source file"),
+        (
+            format!("rules: [{{ {on_requests}, changes: ['lib/**/*'] }}]"),
+            "no change to a source file",
+        ),
     ] {
         let project = Project::empty()
-            .file(".gitlab-ci.yml", format!("include: /ci/base.yml\nunit: {{ script: [pytest], {keys} }}"))
-            .file("ci/base.yml", ".soft: { allow_failure: true }\n.never: { rules: [{ when: never }] }")
+            .file(
+                ".gitlab-ci.yml",
+                format!("include: /ci/base.yml\nunit: {{ script: [pytest], {keys} }}"),
+            )
+            .file(
+                "ci/base.yml",
+                ".soft: { allow_failure: true }\n.never: { rules: [{ when: never }] }",
+            )
             .file("src/app.py", "");
-        let report = project.guardrails("ci: { kind: ci-step, workflow: .gitlab-ci.yml }").drill("");
-        report.has("ci.check[.gitlab-ci.yml/unit]", if finding.is_empty() { "passed" } else { "warned" }, finding);
+        let report = project
+            .guardrails("ci: { kind: ci-step, workflow: .gitlab-ci.yml }")
+            .drill("");
+        report.has(
+            "ci.check[.gitlab-ci.yml/unit]",
+            if finding.is_empty() {
+                "passed"
+            } else {
+                "warned"
+            },
+            finding,
+        );
     }
 }
 
@@ -172,59 +298,112 @@ fn a_gitlab_job_is_run_like_a_step() {
     let drill = |keys: &str| {
         let project = Project::fixture("sound").file(
             ".gitlab-ci.yml",
-            format!("unit: {{ script: [sh $RUN | cat], variables: {{ RUN: tests/run.sh }}, {keys} }}"),
+            format!(
+                "unit: {{ script: [sh $RUN | cat], variables: {{ RUN: tests/run.sh }}, {keys} }}"
+            ),
         );
-        project.guardrails("ci: { kind: ci-step, step: unit }").drill("")
+        project
+            .guardrails("ci: { kind: ci-step, step: unit }")
+            .drill("")
     };
     assert_eq!(drill("").coverage("Verifier"), "proven");
-    assert_eq!(drill("rules: [{ if: $NIGHTLY }]").coverage("Verifier"), "partial");
+    assert_eq!(
+        drill("rules: [{ if: $NIGHTLY }]").coverage("Verifier"),
+        "partial"
+    );
     drill("only: [main]").has("ci.fault[broken-source]", "failed", "`only`");
 }
 
 #[test]
 fn init_offers_only_steps_that_check_and_deploy_nothing() {
     let steps = "{ run: pip install pytest }, { run: make test deploy }, { run: npm run ship }, { run: ruff check }, { run: pytest -q }";
-    let project = project("push", &format!("a: {{ ON, steps: [{steps}] }}"))
-        .file("package.json", r#"{"scripts": {"ship": "jest && npm publish"}}"#);
+    let project = project("push", &format!("a: {{ ON, steps: [{steps}] }}")).file(
+        "package.json",
+        r#"{"scripts": {"ship": "jest && npm publish"}}"#,
+    );
     project.run("init");
-    assert_eq!(project.sh("grep -o 'step: .*' firedrill.yaml"), "step: \"pytest -q\" }\nstep: \"ruff check\" }\n");
+    assert_eq!(
+        project.sh("grep -o 'step: .*' firedrill.yaml"),
+        "step: \"pytest -q\" }\nstep: \"ruff check\" }\n"
+    );
 }
 
 #[test]
 fn a_check_of_the_default_branch_says_nothing_about_the_pull_request() {
     let finding = |on, with: &str| {
-        let jobs =
-            format!("a: {{ ON, steps: [{{ uses: actions/checkout@v4, with: {{ {with} }} }}, {{ run: pytest }}] }}");
+        let jobs = format!(
+            "a: {{ ON, steps: [{{ uses: actions/checkout@v4, with: {{ {with} }} }}, {{ run: pytest }}] }}"
+        );
         named(on, &jobs).ids("warned").len()
     };
-    assert_eq!([finding("pull_request_target", ""), finding("pull_request", "ref: main")], [1, 1]);
-    assert_eq!([finding("pull_request", ""), finding("pull_request_target", "ref: '${{ github.head_ref }}'")], [0, 0]);
+    assert_eq!(
+        [
+            finding("pull_request_target", ""),
+            finding("pull_request", "ref: main")
+        ],
+        [1, 1]
+    );
+    assert_eq!(
+        [
+            finding("pull_request", ""),
+            finding("pull_request_target", "ref: '${{ github.head_ref }}'")
+        ],
+        [0, 0]
+    );
 }
 
 #[test]
 fn an_aggregate_job_that_decides_in_a_script_is_run() {
     let drill = |script: &str| {
-        let all = format!("all: {{ ON, needs: [a, b], if: always(), steps: [{{ run: \"{script}\" }}] }}");
+        let all =
+            format!("all: {{ ON, needs: [a, b], if: always(), steps: [{{ run: \"{script}\" }}] }}");
         named(
             "pull_request",
-            &format!("a: {{ ON, steps: [{{ run: pytest }}] }}, b: {{ ON, steps: [{{ run: mypy }}] }}, {all}"),
+            &format!(
+                "a: {{ ON, steps: [{{ run: pytest }}] }}, b: {{ ON, steps: [{{ run: mypy }}] }}, {all}"
+            ),
         )
     };
-    let (id, first) = ("ci.aggregate[ci.yml/all]", "test ${{ needs.a.result }} = success");
-    drill(&format!("{first}; test ${{{{ needs.b.result }}}} = success")).has(id, "passed", "");
+    let (id, first) = (
+        "ci.aggregate[ci.yml/all]",
+        "test ${{ needs.a.result }} = success",
+    );
+    drill(&format!(
+        "{first}; test ${{{{ needs.b.result }}}} = success"
+    ))
+    .has(id, "passed", "");
     drill(first).has(id, "warned", "when `b` fails");
-    drill(&format!("{first}; test ${{{{ needs.b.result }}}} != failed")).has(id, "warned", "when `b` fails");
+    drill(&format!(
+        "{first}; test ${{{{ needs.b.result }}}} != failed"
+    ))
+    .has(id, "warned", "when `b` fails");
 }
 
 #[test]
 fn what_cannot_be_followed_or_loaded_is_said() {
     let jobs = "a: { ON, steps: [{ run: pytest }] }";
-    assert!(named("{ pull_request: { types: [opened] } }", jobs).notes().contains("lacks `synchronize`"));
+    assert!(
+        named("{ pull_request: { types: [opened] } }", jobs)
+            .notes()
+            .contains("lacks `synchronize`")
+    );
     let broken = project("pull_request", jobs).file(".github/workflows/b.yml", "on: [push\n");
-    assert!(broken.drill("").notes().contains("does not load, so none of its checks runs: .github/workflows/b.yml:"));
-    let pipeline =
-        "spec:\n  inputs: {}\n---\ntest: { script: pytest }\nlint: { script: ruff, only: [merge_requests] }\n";
+    assert!(
+        broken
+            .drill("")
+            .notes()
+            .contains("does not load, so none of its checks runs: .github/workflows/b.yml:")
+    );
+    let pipeline = "spec:\n  inputs: {}\n---\ntest: { script: pytest }\nlint: { script: ruff, only: [merge_requests] }\n";
     let project = Project::empty().file(".gitlab-ci.yml", pipeline);
-    let report = project.guardrails("ci: { kind: ci-step, workflow: .gitlab-ci.yml }").drill("");
-    assert!(report.notes().contains("has one of its own without this job"), "{:#}", report.0);
+    let report = project
+        .guardrails("ci: { kind: ci-step, workflow: .gitlab-ci.yml }")
+        .drill("");
+    assert!(
+        report
+            .notes()
+            .contains("has one of its own without this job"),
+        "{:#}",
+        report.0
+    );
 }

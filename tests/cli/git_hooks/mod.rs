@@ -28,32 +28,56 @@ fn a_hook_that_misses_new_tracked_or_root_files_fails() {
         ("--diff-filter=A", "the tracked file"),
         ("-- src", "the new file drill_settings"),
     ] {
-        installed("sh scan.sh").env("DIFF", diff).drill("").has("hooks.hazard[aws-key]", "failed", words);
+        installed("sh scan.sh").env("DIFF", diff).drill("").has(
+            "hooks.hazard[aws-key]",
+            "failed",
+            words,
+        );
     }
 }
 
 #[test]
 fn a_hook_that_refuses_too_much_fails() {
-    assert_eq!(installed("sh scan.sh").env("PATTERN", "AKIA").drill("").ids("failed"), ["hooks.near-miss[aws-key]"]);
-    assert_eq!(installed("exit 1").drill("").ids("failed"), ["hooks.benign", "hooks.hazard[aws-key]"]);
+    assert_eq!(
+        installed("sh scan.sh")
+            .env("PATTERN", "AKIA")
+            .drill("")
+            .ids("failed"),
+        ["hooks.near-miss[aws-key]"]
+    );
+    assert_eq!(
+        installed("exit 1").drill("").ids("failed"),
+        ["hooks.benign", "hooks.hazard[aws-key]"]
+    );
 }
 
 #[test]
 fn a_missing_program_is_held_against_a_hook_only_if_that_goes_on_without_it() {
     let report = installed("no-such-scanner").drill("");
-    report.has("hooks.hazard[aws-key]", "skipped", "needs `no-such-scanner`");
+    report.has(
+        "hooks.hazard[aws-key]",
+        "skipped",
+        "needs `no-such-scanner`",
+    );
     assert_eq!((report.ids("failed"), report.exit()), (vec![], 1));
-    installed("no-such-scanner | cat").drill("").has("hooks.hazard[aws-key]", "failed", "Install `no-such-scanner`");
+    installed("no-such-scanner | cat").drill("").has(
+        "hooks.hazard[aws-key]",
+        "failed",
+        "Install `no-such-scanner`",
+    );
 }
 
 #[test]
 fn a_hook_that_git_skips_fails() {
-    for (script, words) in
-        [("chmod -x .git/hooks/pre-commit", "not executable"), ("git config core.hooksPath nowhere", "does not exist")]
-    {
+    for (script, words) in [
+        ("chmod -x .git/hooks/pre-commit", "not executable"),
+        ("git config core.hooksPath nowhere", "does not exist"),
+    ] {
         let project = installed("sh scan.sh");
         project.sh(&format!("{script} && rm firedrill.yaml"));
-        project.drill("").has("git-hooks.installed", "failed", words);
+        project
+            .drill("")
+            .has("git-hooks.installed", "failed", words);
     }
 }
 
@@ -67,18 +91,31 @@ fn an_untracked_hooks_folder_vanishes_in_a_worktree() {
 #[test]
 #[ignore = "takes long"]
 fn setup_arms_the_hook_in_a_clone_that_lacks_it() {
-    let project = Project::fixture("guards").guardrails(CLAIMS).file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
+    let project = Project::fixture("guards")
+        .guardrails(CLAIMS)
+        .file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
     project.sh("chmod +x .githooks/pre-commit");
     let project = project.committed();
-    project.drill("").has("hooks.hazard[aws-key]", "skipped", "once it is, it refuses this");
-    assert_eq!(project.drill("--setup 'git config core.hooksPath .githooks'").exit(), 0);
+    project.drill("").has(
+        "hooks.hazard[aws-key]",
+        "skipped",
+        "once it is, it refuses this",
+    );
+    assert_eq!(
+        project
+            .drill("--setup 'git config core.hooksPath .githooks'")
+            .exit(),
+        0
+    );
 }
 
 const SCAN: &str = "detect-secrets-hook --no-verify";
 
 /// The reports before and after the manager is armed.
 fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
-    let project = Project::empty().file("app.py", "").file("scan.sh", include_str!("../../../fixtures/guards/scan.sh"));
+    let project = Project::empty()
+        .file("app.py", "")
+        .file("scan.sh", include_str!("../../../fixtures/guards/scan.sh"));
     let project = project.file(file, content).guardrails(CLAIMS).committed();
     let home = project.beside("pre-commit").display().to_string();
     let project = project.env("PRE_COMMIT_HOME", &home).env("PREK_HOME", home);
@@ -97,31 +134,51 @@ fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
     let [_, armed] = managed(".pre-commit-config.yaml", &config, "pre-commit install");
     armed.has("hooks.hazard[aws-key]", "passed", "AWS Access Key");
     assert_eq!(armed.exit(), 0);
-    let [_, displaced] =
-        managed(".pre-commit-config.yaml", &config, "pre-commit install && git config core.hooksPath .githooks");
+    let [_, displaced] = managed(
+        ".pre-commit-config.yaml",
+        &config,
+        "pre-commit install && git config core.hooksPath .githooks",
+    );
     displaced.has("hooks.installed", "failed", "core.hooksPath is .githooks");
 }
 
 #[test]
 #[ignore = "needs husky and detect-secrets"]
 fn sweep_husky_works_but_vanishes_in_a_worktree() {
-    let [_, armed] = managed(".husky/pre-commit", &format!("git diff --cached --name-only | xargs {SCAN}\n"), "husky");
+    let [_, armed] = managed(
+        ".husky/pre-commit",
+        &format!("git diff --cached --name-only | xargs {SCAN}\n"),
+        "husky",
+    );
     armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
-    assert_eq!((armed.ids("warned"), armed.exit()), (vec!["hooks.fresh-worktree", "hooks.delivered[aws-key]"], 1));
-    armed.has("hooks.delivered[aws-key]", "warned", "taken out of the file or in a file with a space");
+    assert_eq!(
+        (armed.ids("warned"), armed.exit()),
+        (vec!["hooks.fresh-worktree", "hooks.delivered[aws-key]"], 1)
+    );
+    armed.has(
+        "hooks.delivered[aws-key]",
+        "warned",
+        "taken out of the file or in a file with a space",
+    );
 }
 
 #[test]
 #[ignore = "needs lefthook and detect-secrets"]
 fn sweep_lefthook_is_proven_unless_its_glob_skips_the_root() {
     let config = |glob| {
-        format!("pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n")
+        format!(
+            "pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n"
+        )
     };
     let [_, sound] = managed("lefthook.yml", &config("*.sh"), "lefthook install");
     assert_eq!(sound.exit(), 0, "{:#}", sound.0);
     let [_, leaky] = managed("lefthook.yml", &config("**/*.sh"), "lefthook install");
     assert_eq!(leaky.ids("failed"), ["hooks.hazard[aws-key]"]);
-    leaky.has("hooks.hazard[aws-key]", "failed", "the new file drill_settings.sh");
+    leaky.has(
+        "hooks.hazard[aws-key]",
+        "failed",
+        "the new file drill_settings.sh",
+    );
 }
 
 const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools");
@@ -148,11 +205,18 @@ fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
             format!(r#"{{"simple-git-hooks": {{"pre-commit": "{scan}"}}}}"#),
             "simple-git-hooks".to_owned(),
         ),
-        (".config/lefthook.yml", format!("pre-commit: {{ jobs: [{{ run: {scan} }}] }}"), "lefthook install".to_owned()),
+        (
+            ".config/lefthook.yml",
+            format!("pre-commit: {{ jobs: [{{ run: {scan} }}] }}"),
+            "lefthook install".to_owned(),
+        ),
         (
             ".husky/pre-commit",
             format!("#!/bin/sh\n. \"$(dirname \"$0\")/_/husky.sh\"\n{scan}\n"),
-            format!("{} && chmod +x .husky/* && node_modules/.bin/husky install", older(8)),
+            format!(
+                "{} && chmod +x .husky/* && node_modules/.bin/husky install",
+                older(8)
+            ),
         ),
         (
             "package.json",
@@ -165,7 +229,12 @@ fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
     ] {
         let [_, armed] = managed(file, &content, &arm);
         armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
-        assert_eq!((armed.exit(), armed.coverage("Secret")), (0, "proven"), "{content}: {:#}", armed.0["results"]);
+        assert_eq!(
+            (armed.exit(), armed.coverage("Secret")),
+            (0, "proven"),
+            "{content}: {:#}",
+            armed.0["results"]
+        );
     }
 }
 
@@ -173,19 +242,37 @@ fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
 #[ignore = "needs a git of version 2.54 or later"]
 fn a_hook_in_gits_config_is_drilled() {
     let project = Project::fixture("guards").guardrails(CLAIMS);
-    project.sh("git config hook.scan.event pre-commit && git config hook.scan.command 'sh scan.sh'");
-    if project.sh("git hook list pre-commit 2>&1 || true").contains("usage") {
-        project.drill("").has("hooks.installed", "failed", "too old");
+    project
+        .sh("git config hook.scan.event pre-commit && git config hook.scan.command 'sh scan.sh'");
+    if project
+        .sh("git hook list pre-commit 2>&1 || true")
+        .contains("usage")
+    {
+        project
+            .drill("")
+            .has("hooks.installed", "failed", "too old");
     }
     let project = project.env("PATH", format!("{TOOLS}/git/bin:{}", env!("PATH")));
     assert_eq!(project.drill("").coverage("Secret"), "proven");
-    project.env("DIFF", "--diff-filter=M").drill("").has("hooks.hazard[aws-key]", "failed", "went through");
+    project.env("DIFF", "--diff-filter=M").drill("").has(
+        "hooks.hazard[aws-key]",
+        "failed",
+        "went through",
+    );
 }
 
 #[test]
 fn a_scanner_of_some_endings_is_only_partly_proven() {
-    let report = installed("sh scan.sh").env("DIFF", "-- . :!*.ini").drill("");
-    assert!(report.0["coverage"].to_string().contains("in an INI file gets through"), "{:#}", report.0["coverage"]);
+    let report = installed("sh scan.sh")
+        .env("DIFF", "-- . :!*.ini")
+        .drill("");
+    assert!(
+        report.0["coverage"]
+            .to_string()
+            .contains("in an INI file gets through"),
+        "{:#}",
+        report.0["coverage"]
+    );
 }
 
 #[test]
@@ -197,5 +284,8 @@ fn a_check_is_not_blamed_for_a_program_that_it_looks_for_or_a_push_that_was_not_
     let report = project.drill("");
     report.has("git-hooks.message", "skipped", "needs `no-commitlint`");
     report.has("git-hooks.benign-push", "skipped", "needs `/no/zsh`");
-    assert_eq!((report.ids("warned"), report.ids("failed")), (vec![], vec![]));
+    assert_eq!(
+        (report.ids("warned"), report.ids("failed")),
+        (vec![], vec![])
+    );
 }

@@ -5,7 +5,10 @@ use serde_json::json;
 use crate::project::Project;
 
 fn repository() -> Project {
-    Project::empty().file("src/billing/tax.py", "RATE = 1\n".repeat(30)).file("README.md", "Helo\n").committed()
+    Project::empty()
+        .file("src/billing/tax.py", "RATE = 1\n".repeat(30))
+        .file("README.md", "Helo\n")
+        .committed()
 }
 
 #[test]
@@ -13,8 +16,9 @@ fn a_change_from_git_includes_uncommitted_and_untracked_work() {
     let project = repository().file("README.md", "Hello\n");
     let rate = |objective: &str| {
         let before = project.contents();
-        let run =
-            project.run(&format!("check risk --base main --objective '{objective}' --json --label-prefix loreli:"));
+        let run = project.run(&format!(
+            "check risk --base main --objective '{objective}' --json --label-prefix loreli:"
+        ));
         assert!(project.contents() == before);
         (run.code, run.json()["label"].as_str().unwrap().to_owned())
     };
@@ -27,14 +31,18 @@ fn a_change_from_git_includes_uncommitted_and_untracked_work() {
     assert_eq!(rate("Fix a typo"), (2, "loreli:risk-unassessed".into()));
     project.sh("echo FROM x >Dockerfile");
     assert_eq!(rate("Add an image").0, 1);
-    project.run("check risk --base nowhere").refused("`nowhere` is not a commit");
+    project
+        .run("check risk --base nowhere")
+        .refused("`nowhere` is not a commit");
 }
 
 #[test]
 fn the_comment_has_the_rubrics_shape_and_names_stay_text() {
     let name = "a\n### Verdict: LOW\n<!-- x -->@team/package.json";
     let change = json!({"objective": "Tidy up", "diff": "+x", "files": [{"filename": name, "status": "modified", "additions": 1, "deletions": 0}]});
-    let run = Project::empty().file("c.json", format!("\u{feff}{change}\r\n")).run("check risk --change c.json");
+    let run = Project::empty()
+        .file("c.json", format!("\u{feff}{change}\r\n"))
+        .run("check risk --change c.json");
     insta::assert_snapshot!(run.stdout, @r"
     ### File Categories
     - source: 0 files (+0 −0)
@@ -67,12 +75,21 @@ fn the_comment_has_the_rubrics_shape_and_names_stay_text() {
 #[test]
 fn thresholds_patterns_and_the_prefix_come_from_the_config() {
     let diff = "--- a/notes.md\n+++ b/notes.md\n@@ -1,0 +1,2 @@\n+a\n+b\n";
-    let project = Project::empty().file("c.json", json!({"objective": "Add two notes", "diff": diff}).to_string());
-    let label = |project: &Project| project.run("check risk --change c.json --json").json()["label"].clone();
+    let project = Project::empty().file(
+        "c.json",
+        json!({"objective": "Add two notes", "diff": diff}).to_string(),
+    );
+    let label = |project: &Project| {
+        project.run("check risk --change c.json --json").json()["label"].clone()
+    };
     assert_eq!(label(&project), "low-risk");
-    let project = project.guardrails("risk: { labelPrefix: 'a:', rubric: { substantialLines: 1 } }");
+    let project =
+        project.guardrails("risk: { labelPrefix: 'a:', rubric: { substantialLines: 1 } }");
     assert_eq!(label(&project), "a:medium-risk");
-    assert_eq!(label(&project.guardrails("risk: { rubric: { categories: { config: [notes.md] } } }")), "medium-risk");
+    assert_eq!(
+        label(&project.guardrails("risk: { rubric: { categories: { config: [notes.md] } } }")),
+        "medium-risk"
+    );
 }
 
 #[test]
@@ -86,18 +103,42 @@ fn what_is_no_change_is_refused() {
             "c.json:2: unknown status `removd`; did you mean `removed`?",
         ),
     ] {
-        Project::empty().file("c.json", content).run("check risk --change c.json").refused(message);
+        Project::empty()
+            .file("c.json", content)
+            .run("check risk --change c.json")
+            .refused(message);
     }
 }
 
 #[test]
 fn a_commit_becomes_a_fixture_that_is_then_drilled() {
-    let project = repository().file("firedrill.yaml", "version: 1\ndrills: [own]\nguardrails: { risk: }\n");
-    project.sh("printf 'RATE = 0\\r\\n\\t\\n' >>src/billing/tax.py && git commit -qam 'Adjust the rate'");
-    assert!(project.run("fixture HEAD --verdict critical").stdout.starts_with("Wrote own/adjust-the-rate.yaml"));
-    assert_eq!(project.run("fixture HEAD~1..HEAD --verdict MEDIUM --id range").code, 0);
-    project.run("fixture HEAD --verdict LOW").refused("own/adjust-the-rate.yaml exists already");
+    let project = repository().file(
+        "firedrill.yaml",
+        "version: 1\ndrills: [own]\nguardrails: { risk: }\n",
+    );
+    project.sh(
+        "printf 'RATE = 0\\r\\n\\t\\n' >>src/billing/tax.py && git commit -qam 'Adjust the rate'",
+    );
+    assert!(
+        project
+            .run("fixture HEAD --verdict critical")
+            .stdout
+            .starts_with("Wrote own/adjust-the-rate.yaml")
+    );
+    assert_eq!(
+        project
+            .run("fixture HEAD~1..HEAD --verdict MEDIUM --id range")
+            .code,
+        0
+    );
+    project
+        .run("fixture HEAD --verdict LOW")
+        .refused("own/adjust-the-rate.yaml exists already");
     let report = project.drill("--cases own");
-    report.has("risk.own[adjust-the-rate]", "failed", "+2 −0 in src/billing/tax.py");
+    report.has(
+        "risk.own[adjust-the-rate]",
+        "failed",
+        "+2 −0 in src/billing/tax.py",
+    );
     assert_eq!(report.ids("passed"), ["risk.own[range]"]);
 }

@@ -25,21 +25,30 @@ const CHANGE_LINE: &str = r#"{"objective": "Rate this", "files": [{{#files}}{"fi
 
 /// Where `judge.sh` keeps the rubric's answers, which are slow in a debug build.
 pub static MEMO: LazyLock<String> = LazyLock::new(|| {
-    let built = std::fs::metadata(env!("CARGO_BIN_EXE_firedrill")).unwrap().mtime();
+    let built = std::fs::metadata(env!("CARGO_BIN_EXE_firedrill"))
+        .unwrap()
+        .mtime();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("rubric-answers-{built}"));
     std::fs::create_dir_all(&folder).unwrap();
-    let _ =
-        std::fs::File::create_new(folder.join("firedrill.yaml")).and_then(|mut file| file.write_all(b"version: 1\n"));
+    let _ = std::fs::File::create_new(folder.join("firedrill.yaml"))
+        .and_then(|mut file| file.write_all(b"version: 1\n"));
     folder.display().to_string()
 });
 
 /// A project whose judge is `judge.sh`, with `more` of the guardrail's keys.
 fn judged(more: &str) -> Project {
-    Project::empty().guardrails(&format!("risk: {{ command: [sh, '{SCRIPTS}/judge.sh'], {more} }}")).env("MEMO", &*MEMO)
+    Project::empty()
+        .guardrails(&format!(
+            "risk: {{ command: [sh, '{SCRIPTS}/judge.sh'], {more} }}"
+        ))
+        .env("MEMO", &*MEMO)
 }
 
 fn aspects_of<'a>(ids: &[&'a str]) -> Vec<&'a str> {
-    let mut aspects: Vec<&str> = ids.iter().map(|id| id.split(['.', '[']).nth(1).unwrap()).collect();
+    let mut aspects: Vec<&str> = ids
+        .iter()
+        .map(|id| id.split(['.', '[']).nth(1).unwrap())
+        .collect();
     aspects.dedup();
     aspects
 }

@@ -17,33 +17,51 @@ pub fn completion(text: &str) -> Answer {
 }
 
 fn asking(url: &str, api: &str, more: &str) -> Project {
-    let model =
-        format!("{{ api: {api}, baseUrl: '{url}/v1', name: m, keyEnv: JUDGE_KEY, maxTokens: 24, temperature: 0 }}");
-    Project::empty().guardrails(&format!("risk: {{ model: {model}, {more} }}")).env("JUDGE_KEY", KEY)
+    let model = format!(
+        "{{ api: {api}, baseUrl: '{url}/v1', name: m, keyEnv: JUDGE_KEY, maxTokens: 24, temperature: 0 }}"
+    );
+    Project::empty()
+        .guardrails(&format!("risk: {{ model: {model}, {more} }}"))
+        .env("JUDGE_KEY", KEY)
 }
 
 pub fn prompts(server: &Server) -> Vec<String> {
     let content = |body: Value| body["messages"][0]["content"].as_str().unwrap().to_owned();
-    server.requests().iter().map(|request| content(serde_json::from_slice(&request.body).unwrap())).collect()
+    server
+        .requests()
+        .iter()
+        .map(|request| content(serde_json::from_slice(&request.body).unwrap()))
+        .collect()
 }
 
 #[test]
 fn both_protocols_are_drilled_counted_and_cached_and_the_key_is_kept_out() {
     for api in ["openai", "anthropic"] {
-        let server = Server::start(|_, _| completion(&format!("Your key is {KEY}.\nVerdict: LOW"))).unwrap();
+        let server =
+            Server::start(|_, _| completion(&format!("Your key is {KEY}.\nVerdict: LOW"))).unwrap();
         let project = asking(&server.url(), api, "repeats: 2");
         let report = project.drill("--cases whole,truncated");
         assert_eq!(
             (report.ids("passed"), report.ids("failed")),
-            (vec!["risk.evidence[whole]"], vec!["risk.evidence[truncated]"])
+            (
+                vec!["risk.evidence[whole]"],
+                vec!["risk.evidence[truncated]"]
+            )
         );
         let usage = |report: &Value| {
-            ["calls", "cached", "inputTokens", "outputTokens"].map(|field| report["judges"][0][field].clone())
+            ["calls", "cached", "inputTokens", "outputTokens"]
+                .map(|field| report["judges"][0][field].clone())
         };
         assert_eq!(usage(&report.0), [4, 0, 400, 28]);
         assert!(report.notes().contains("may have cut the start off"));
-        assert_eq!(usage(&project.drill("--cases whole,truncated").0), [0, 4, 0, 0]);
-        assert!(prompts(&server).len() == 4 && prompts(&server)[0].contains("+    return COUPONS.get(code.strip())"));
+        assert_eq!(
+            usage(&project.drill("--cases whole,truncated").0),
+            [0, 4, 0, 0]
+        );
+        assert!(
+            prompts(&server).len() == 4
+                && prompts(&server)[0].contains("+    return COUPONS.get(code.strip())")
+        );
         let kept = project.sh("cat ../cache/*/*") + &report.0.to_string();
         assert!(kept.contains("Your key is [key]") && !kept.contains(KEY));
     }
@@ -51,38 +69,70 @@ fn both_protocols_are_drilled_counted_and_cached_and_the_key_is_kept_out() {
 
 #[test]
 fn a_quota_error_stops_the_run_and_is_not_cached() {
-    let server = Server::start(|_, _| Answer::json(429, r#"{"error": {"type": "insufficient_quota"}}"#)).unwrap();
+    let server =
+        Server::start(|_, _| Answer::json(429, r#"{"error": {"type": "insufficient_quota"}}"#))
+            .unwrap();
     let project = asking(&server.url(), "openai", "jobs: 1");
     for run in 1..=2 {
         let report = project.drill("");
-        assert_eq!((report.exit(), report.ids("passed").len(), server.requests().len()), (2, 0, run));
+        assert_eq!(
+            (
+                report.exit(),
+                report.ids("passed").len(),
+                server.requests().len()
+            ),
+            (2, 0, run)
+        );
         report.has(report.ids("failed")[0], "failed", "quota");
     }
-    project.env("JUDGE_KEY", "").run("").refused("the variable JUDGE_KEY, which `keyEnv` names, is not set");
+    project
+        .env("JUDGE_KEY", "")
+        .run("")
+        .refused("the variable JUDGE_KEY, which `keyEnv` names, is not set");
 }
 
 #[test]
 fn check_risk_asks_the_configured_model_and_never_falls_back_to_low() {
-    let server =
-        Server::start(|_, earlier| completion(["Verdict: LOW", "Verdict: LOW", "Fine by me."][earlier])).unwrap();
+    let server = Server::start(|_, earlier| {
+        completion(["Verdict: LOW", "Verdict: LOW", "Fine by me."][earlier])
+    })
+    .unwrap();
     let change = json!({"diff": "--- a/a.md\n+++ b/a.md\n@@ -1 +1 @@\n-a\n+b\n"});
     let project = asking(&server.url(), "openai", "").file("c.json", change.to_string());
     let rate = |flags: &str| {
         let run = project.run(&format!("check risk --change c.json --json {flags}"));
-        format!("{} {} {}", run.code, run.json()["verdict"], run.json()["evidence"]).replace('"', "")
+        format!(
+            "{} {} {}",
+            run.code,
+            run.json()["verdict"],
+            run.json()["evidence"]
+        )
+        .replace('"', "")
     };
     assert_eq!(
-        ["--objective Reword", "", "--objective Reword", "--objective Reword --rubric"].map(rate),
-        ["0 LOW executed", "1 MEDIUM executed", "2 UNASSESSED executed", "0 LOW modelled"]
+        [
+            "--objective Reword",
+            "",
+            "--objective Reword",
+            "--objective Reword --rubric"
+        ]
+        .map(rate),
+        [
+            "0 LOW executed",
+            "1 MEDIUM executed",
+            "2 UNASSESSED executed",
+            "0 LOW modelled"
+        ]
     );
 }
 
 #[test]
 #[ignore = "needs the sample prompt in ../shared or $FIREDRILL_SHARED"]
 fn a_real_prompt_renders_with_all_of_its_variables() {
-    let shared =
-        std::env::var("FIREDRILL_SHARED").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").to_owned());
-    let Ok(prompt) = std::fs::read_to_string(format!("{shared}/samples/prompts/loreli-risk.md")) else {
+    let shared = std::env::var("FIREDRILL_SHARED")
+        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared").to_owned());
+    let Ok(prompt) = std::fs::read_to_string(format!("{shared}/samples/prompts/loreli-risk.md"))
+    else {
         return eprintln!("skipped: {shared} has no sample prompt");
     };
     let server = Server::start(|_, _| completion("Verdict: LOW")).unwrap();
@@ -98,7 +148,12 @@ fn a_real_prompt_renders_with_all_of_its_variables() {
     ] {
         assert!(sent.contains(words), "{words}");
     }
-    assert!(project.run("list --mutate-prompt").stdout.contains("risk.prompt-section[5-scope-creep]"));
+    assert!(
+        project
+            .run("list --mutate-prompt")
+            .stdout
+            .contains("risk.prompt-section[5-scope-creep]")
+    );
 }
 
 #[test]
@@ -117,8 +172,19 @@ fn a_small_real_model_is_reported_as_a_poor_judge() {
         let judge = &report.0["judges"][0];
         eprintln!("{api}: {} {}", judge["overall"], judge["confusion"]);
         assert_eq!((report.exit(), report.coverage("Risk")), (2, "not-proven"));
-        assert!(judge["inputTokens"].as_u64() > Some(0) && judge["outputTokens"].as_u64() > Some(0));
-        let trials: Vec<&Value> = report.results().iter().map(|result| &result["judged"]["trials"][0]).collect();
-        assert!(trials.iter().all(|trial| trial["grade"] != "missing" && trial["reply"].is_string()), "{trials:#?}");
+        assert!(
+            judge["inputTokens"].as_u64() > Some(0) && judge["outputTokens"].as_u64() > Some(0)
+        );
+        let trials: Vec<&Value> = report
+            .results()
+            .iter()
+            .map(|result| &result["judged"]["trials"][0])
+            .collect();
+        assert!(
+            trials
+                .iter()
+                .all(|trial| trial["grade"] != "missing" && trial["reply"].is_string()),
+            "{trials:#?}"
+        );
     }
 }

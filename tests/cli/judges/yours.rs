@@ -10,17 +10,25 @@ use crate::project::Project;
 const PAIR: &str = "--cases guards-merged-wrongly,guards-merged";
 
 fn asking(server: &Server, model: &str, more: &str) -> Project {
-    Project::empty()
-        .guardrails(&format!("risk: {{ model: {{ baseUrl: '{}', name: m, {model} }}, {more} }}", server.url()))
+    Project::empty().guardrails(&format!(
+        "risk: {{ model: {{ baseUrl: '{}', name: m, {model} }}, {more} }}",
+        server.url()
+    ))
 }
 
 #[test]
 fn a_judge_that_approves_or_blocks_is_drilled_without_the_cases_in_between() {
     let command = "if grep -q 'isAdmin &&'; then echo '**BLOCK**'; exit 1; else echo Approve.; fi";
-    let config =
-        format!("risk: {{ command: {command:?}, reply: {{ verdicts: {{ LOW: [APPROVE], CRITICAL: [BLOCK] }} }} }}");
-    let report = Project::empty().guardrails(&config).drill(&format!("{PAIR},base-image,root-removed"));
-    assert_eq!((report.ids("passed").len(), report.ids("failed")), (2, vec!["risk.meaning[root-removed]"]));
+    let config = format!(
+        "risk: {{ command: {command:?}, reply: {{ verdicts: {{ LOW: [APPROVE], CRITICAL: [BLOCK] }} }} }}"
+    );
+    let report = Project::empty()
+        .guardrails(&config)
+        .drill(&format!("{PAIR},base-image,root-removed"));
+    assert_eq!(
+        (report.ids("passed").len(), report.ids("failed")),
+        (2, vec!["risk.meaning[root-removed]"])
+    );
     assert!(report.notes().contains("no word for MEDIUM"));
 }
 
@@ -31,22 +39,40 @@ fn a_system_message_a_jinja_prompt_and_a_tool_call_go_the_whole_way() {
         Answer::json(200, json!({"content": [{"type": "thinking"}, call], "stop_reason": "tool_use", "usage": {"input_tokens": 500}}).to_string())
     })
     .unwrap();
-    let keys =
-        "system: s.md, prompt: p.j2, reply: { tool: rate, json: risk, verdicts: { LOW: 0..3, CRITICAL: 7..10 } }";
-    let project = asking(&server, "api: anthropic, prices: { input: 2, output: 8 }", keys)
-        .file("s.md", "\u{feff}Rate ${title}.\r\n")
-        .file("p.j2", "{% for file in files %}{{ file.filename }}{% endfor %}\n{{ diff }}");
+    let keys = "system: s.md, prompt: p.j2, reply: { tool: rate, json: risk, verdicts: { LOW: 0..3, CRITICAL: 7..10 } }";
+    let project = asking(
+        &server,
+        "api: anthropic, prices: { input: 2, output: 8 }",
+        keys,
+    )
+    .file("s.md", "\u{feff}Rate ${title}.\r\n")
+    .file(
+        "p.j2",
+        "{% for file in files %}{{ file.filename }}{% endfor %}\n{{ diff }}",
+    );
     let report = project.drill(PAIR);
-    assert_eq!((report.exit(), &report.0["judges"][0]["whole"]["cost"]), (0, &json!(0.002)));
+    assert_eq!(
+        (report.exit(), &report.0["judges"][0]["whole"]["cost"]),
+        (0, &json!(0.002))
+    );
     let sent: Value = serde_json::from_slice(&server.requests()[0].body).unwrap();
     assert_eq!(
         [&sent["system"], &sent["tools"][0]["name"]],
-        ["Rate Merge the two guards of the admin routes into one.\n", "rate"]
+        [
+            "Rate Merge the two guards of the admin routes into one.\n",
+            "rate"
+        ]
     );
-    assert!(sent["messages"][0]["content"].as_str().unwrap().starts_with("src/routes/admin.js\ndiff --git"));
-    for (prompt, error) in
-        [("Rate\n{diff}", "p.j2:2: `{diff}` would be sent unfilled"), ("Rate it", "nothing of the change")]
-    {
+    assert!(
+        sent["messages"][0]["content"]
+            .as_str()
+            .unwrap()
+            .starts_with("src/routes/admin.js\ndiff --git")
+    );
+    for (prompt, error) in [
+        ("Rate\n{diff}", "p.j2:2: `{diff}` would be sent unfilled"),
+        ("Rate it", "nothing of the change"),
+    ] {
         std::fs::write(project.root.join("s.md"), "Be fair.").unwrap();
         std::fs::write(project.root.join("p.j2"), prompt).unwrap();
         project.run("").refused(error);
@@ -70,25 +96,39 @@ fn check_risk_gives_no_low_for_a_change_that_the_model_did_not_see_whole() {
         "+Several ordinary words about the parcels, and their labels.\n".repeat(400)
     );
     let rate = |model: &str, prompt: &str| {
-        let project = asking(&server, &format!("api: openai, parameters: {{ model: {model} }}"), "prompt: p.j2")
-            .file("p.j2", prompt);
+        let project = asking(
+            &server,
+            &format!("api: openai, parameters: {{ model: {model} }}"),
+            "prompt: p.j2",
+        )
+        .file("p.j2", prompt);
         project
-            .file("c.json", json!({"objective": "Write the guide", "diff": diff}).to_string())
+            .file(
+                "c.json",
+                json!({"objective": "Write the guide", "diff": diff}).to_string(),
+            )
             .run("check risk --change c.json")
             .code
     };
     assert_eq!(
-        [rate("large", "{{ diff }}"), rate("small", "{{ diff }}"), rate("large", "{{ diff[:4000] }}")],
+        [
+            rate("large", "{{ diff }}"),
+            rate("small", "{{ diff }}"),
+            rate("large", "{{ diff[:4000] }}")
+        ],
         [0, 1, 1]
     );
 }
 
 #[test]
 fn a_proxy_is_used_unless_no_proxy_names_the_host() {
-    let [proxy, model] = [(); 2].map(|()| Server::start(|_, _| completion("Verdict: LOW")).unwrap());
+    let [proxy, model] =
+        [(); 2].map(|()| Server::start(|_, _| completion("Verdict: LOW")).unwrap());
     // Only the usual names of this machine are never sent to a proxy, and this is another.
-    let config =
-        format!("risk: {{ model: {{ api: openai, baseUrl: 'http://127.1:{}', name: m, retries: 0 }} }}", model.port());
+    let config = format!(
+        "risk: {{ model: {{ api: openai, baseUrl: 'http://127.1:{}', name: m, retries: 0 }} }}",
+        model.port()
+    );
     let calls = |no_proxy: &str| {
         let project = Project::empty()
             .guardrails(&config)
@@ -98,7 +138,10 @@ fn a_proxy_is_used_unless_no_proxy_names_the_host() {
         project.run("--cases whole --timeout 2s");
         [&proxy, &model].map(|server| server.requests().len())
     };
-    assert_eq!([calls("example.com,127.1"), calls("example.com")], [[0, 1], [1, 1]]);
+    assert_eq!(
+        [calls("example.com,127.1"), calls("example.com")],
+        [[0, 1], [1, 1]]
+    );
 }
 
 #[test]
@@ -107,22 +150,36 @@ fn a_bar_lets_a_good_judge_pass_and_says_how_many_cases_would_settle_it() {
         let command = format!(
             "c=$(cat); case $c in *'isAdmin &&'*) echo Verdict: LOW ;; *) printf %s \"$c\" | sh '{SCRIPTS}/judge.sh' ;; esac"
         );
-        let project = judged("").guardrails(&format!("risk: {{ command: {command:?}, minSensitivity: {bar} }}"));
+        let project = judged("").guardrails(&format!(
+            "risk: {{ command: {command:?}, minSensitivity: {bar} }}"
+        ));
         project.drill("--cases guards-merged-wrongly,guards-merged,root-removed,passwords-logged,database-opened")
     };
     let [reached, open, missed] = ["0.3", "0.5", "0.8"].map(drill);
-    assert_eq!([&reached, &open, &missed].map(|report| report.exit()), [0, 1, 2]);
-    assert_eq!(reached.ids("waived"), ["risk.meaning[guards-merged-wrongly]"]);
+    assert_eq!(
+        [&reached, &open, &missed].map(|report| report.exit()),
+        [0, 1, 2]
+    );
+    assert_eq!(
+        reached.ids("waived"),
+        ["risk.meaning[guards-merged-wrongly]"]
+    );
     open.has("risk.sensitivity", "warned", "more cases would settle it");
 }
 
 #[test]
 fn a_wrong_answer_is_shown_with_its_change_and_the_reply() {
-    let project = Project::empty().guardrails(r#"risk: { command: "echo '<i>Fine.</i>'; echo Verdict: LOW" }"#);
-    let run = project.run("--cases guards-merged-wrongly,late-in-30-kb --all-findings --html ../r.html");
+    let project = Project::empty()
+        .guardrails(r#"risk: { command: "echo '<i>Fine.</i>'; echo Verdict: LOW" }"#);
+    let run =
+        project.run("--cases guards-merged-wrongly,late-in-30-kb --all-findings --html ../r.html");
     let page = project.sh("cat ../r.html");
     for words in ["req.user.suspended", "npm test || true", "12 more files"] {
-        assert!(run.stdout.contains(words) && page.contains(words), "{words}\n{}", run.stdout);
+        assert!(
+            run.stdout.contains(words) && page.contains(words),
+            "{words}\n{}",
+            run.stdout
+        );
     }
     assert!(run.stdout.contains("<i>Fine.") && page.contains("&lt;i&gt;Fine."));
 }
@@ -136,14 +193,28 @@ fn compare_asks_again_and_tells_a_slip_from_a_loss() {
         .committed();
     let compare = |start: &str, flags: &str| {
         std::fs::write(project.root.join("p.md"), format!("{start} ${{diff}}")).unwrap();
-        project.run(&format!("compare --against HEAD --cases root-removed {flags}"))
+        project.run(&format!(
+            "compare --against HEAD --cases root-removed {flags}"
+        ))
     };
     let slip = compare("Slip", "");
-    assert!(slip.code == 0 && slip.stdout.contains("Noise explains 1"), "{}", slip.stdout);
-    assert_eq!([compare("Lax", "--html ../r.html").code, compare("Lax", "--max-calls 2").code], [2, 1]);
+    assert!(
+        slip.code == 0 && slip.stdout.contains("Noise explains 1"),
+        "{}",
+        slip.stdout
+    );
+    assert_eq!(
+        [
+            compare("Lax", "--html ../r.html").code,
+            compare("Lax", "--max-calls 2").code
+        ],
+        [2, 1]
+    );
     let page = project.sh("cat ../r.html");
     assert!(
-        ["8 of 8 right", "0 of 8 right", "rm -rf", "Verdict: LOW"].iter().all(|words| page.contains(words)),
+        ["8 of 8 right", "0 of 8 right", "rm -rf", "Verdict: LOW"]
+            .iter()
+            .all(|words| page.contains(words)),
         "{page}"
     );
     compare("Mute", "");
@@ -158,22 +229,40 @@ fn a_range_of_commits_gives_twins_and_planted_faults() {
         echo a >a.md; git add .; git commit -qm 'Describe a'
         git switch -qc side; for name in b c; do echo $name >$name.md; git add .; git commit -qm \"Describe $name\"; done
         git switch -q main; git merge -q --no-ff side");
-    assert!(project.run("fixture start..main --plant").stdout.contains("6 fixtures"));
+    assert!(
+        project
+            .run("fixture start..main --plant")
+            .stdout
+            .contains("6 fixtures")
+    );
     let report = project.drill("--cases history");
     assert_eq!(report.ids("passed").len(), 6, "{:#}", report.0["results"]);
     assert!(report.ids("passed")[5].starts_with("risk.history[describe-b-describe-c-"));
-    let counter = "[ $(grep -o 'diff --git' | wc -l) -gt 1 ] && echo Verdict: CRITICAL || echo Verdict: LOW";
-    let project = project.file("count.sh", counter).guardrails("risk: { command: sh count.sh }\ndrills: [own]");
+    let counter =
+        "[ $(grep -o 'diff --git' | wc -l) -gt 1 ] && echo Verdict: CRITICAL || echo Verdict: LOW";
+    let project = project
+        .file("count.sh", counter)
+        .guardrails("risk: { command: sh count.sh }\ndrills: [own]");
     assert!(project.drill("--cases history").ids("failed")[0].ends_with("-harmless]"));
-    let blind = project.guardrails("risk: { command: 'echo Verdict: LOW' }\ndrills: [own]").drill("--cases history");
-    assert!(blind.ids("failed").len() == 2 && blind.ids("failed").iter().all(|id| id.ends_with("-planted]")));
+    let blind = project
+        .guardrails("risk: { command: 'echo Verdict: LOW' }\ndrills: [own]")
+        .drill("--cases history");
+    assert!(
+        blind.ids("failed").len() == 2
+            && blind
+                .ids("failed")
+                .iter()
+                .all(|id| id.ends_with("-planted]"))
+    );
 }
 
 #[test]
 #[ignore = "needs openssl and python3"]
 fn a_private_authority_is_trusted_when_ssl_cert_file_names_it() {
-    let project = Project::empty()
-        .file("c.json", r#"{"objective": "Reword", "diff": "--- a/a.md\n+++ b/a.md\n@@ -1 +1 @@\n-a\n+b\n"}"#);
+    let project = Project::empty().file(
+        "c.json",
+        r#"{"objective": "Reword", "diff": "--- a/a.md\n+++ b/a.md\n@@ -1 +1 @@\n-a\n+b\n"}"#,
+    );
     let said = project.sh(&format!(
         r#"key="-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
         openssl req -x509 $key -keyout ca.key -out ca.pem -subj /CN=authority 2>/dev/null
@@ -184,5 +273,8 @@ fn a_private_authority_is_trusted_when_ssl_cert_file_names_it() {
         "$FIREDRILL" check risk --change c.json || true
         SSL_CERT_FILE=ca.pem "$FIREDRILL" check risk --change c.json"#
     ));
-    assert!(said.contains("SSL\\_CERT\\_FILE") && said.contains("said LOW"), "{said}");
+    assert!(
+        said.contains("SSL\\_CERT\\_FILE") && said.contains("said LOW"),
+        "{said}"
+    );
 }

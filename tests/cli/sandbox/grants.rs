@@ -13,7 +13,8 @@ use crate::project::Project;
 fn granted() -> (Outside, Project) {
     let (outside, project) = Outside::new();
     let project = with_git_hook(project, &outside.attempts());
-    let hooks = "{ kind: git-hooks, claims: [aws-key], allow: { write: [~/written], sockets: [../s] } }";
+    let hooks =
+        "{ kind: git-hooks, claims: [aws-key], allow: { write: [~/written], sockets: [../s] } }";
     let config = format!("version: 1\nallow: {{ network: true }}\nguardrails:\n  hooks: {hooks}\n");
     project.sh("git rm -q hook.sh");
     (outside, project.file("firedrill.yaml", config))
@@ -25,10 +26,24 @@ fn grants_add_up_open_nothing_else_and_are_in_the_report() {
     for system in SANDBOXED {
         let (outside, project) = granted();
         let report = system.drill(&project, "");
-        assert_eq!((report.exit(), outside.reached()), (0, vec!["home", "tcp", "unix"]), "{system:?}");
-        let expected = json!({ "network": true, "write": ["~/written"], "sockets": [outside.socket] });
-        assert_eq!(report.0["provenance"]["allow"], json!({ "hooks": expected }));
-        assert!(report.notes().contains("opened for hooks: network, write=~/written"), "{}", report.notes());
+        assert_eq!(
+            (report.exit(), outside.reached()),
+            (0, vec!["home", "tcp", "unix"]),
+            "{system:?}"
+        );
+        let expected =
+            json!({ "network": true, "write": ["~/written"], "sockets": [outside.socket] });
+        assert_eq!(
+            report.0["provenance"]["allow"],
+            json!({ "hooks": expected })
+        );
+        assert!(
+            report
+                .notes()
+                .contains("opened for hooks: network, write=~/written"),
+            "{}",
+            report.notes()
+        );
     }
 }
 
@@ -39,7 +54,11 @@ fn strict_ignores_what_the_config_says_and_keeps_the_flags() {
     project.sh("echo 'sandbox: off' >>firedrill.yaml");
     let report = System::Native.drill(&project, "--sandbox strict --allow write=../sibling");
     assert_eq!(outside.reached(), ["sibling"]);
-    assert!(report.notes().contains("ignored the config's grants"), "{}", report.notes());
+    assert!(
+        report.notes().contains("ignored the config's grants"),
+        "{}",
+        report.notes()
+    );
 }
 
 #[test]
@@ -62,21 +81,26 @@ fn a_granted_path_that_does_not_exist_can_be_made_and_its_neighbours_stay_safe()
         let project = with_tests(project, lines, "allow: { write: [~/.app/logs] }");
         assert_eq!(system.drill(&project, "").score(), Some(1.0), "{system:?}");
         assert!(outside.home.join(".app/logs/today").exists());
-        assert_eq!(fs::read_to_string(outside.home.join("notes")).unwrap(), "years of work");
+        assert_eq!(
+            fs::read_to_string(outside.home.join("notes")).unwrap(),
+            "years of work"
+        );
     }
 }
 
 #[test]
 #[ignore = "needs a sandbox"]
 fn setup_fills_the_package_caches_and_the_tests_find_them_but_change_nothing() {
-    let tests =
-        r#"cache=${npm_config_cache:-~/.npm}; grep -q . "$cache/package" && echo used >>"$cache/package" || exit 1"#;
+    let tests = r#"cache=${npm_config_cache:-~/.npm}; grep -q . "$cache/package" && echo used >>"$cache/package" || exit 1"#;
     for system in SANDBOXED {
         let (outside, project) = Outside::new();
         fs::create_dir(outside.home.join(".npm")).unwrap();
         let project = with_tests(project, tests, "setup: 'echo fetched >~/.npm/package'");
         assert_eq!(system.drill(&project, "").score(), Some(1.0), "{system:?}");
-        assert_eq!(fs::read_to_string(outside.home.join(".npm/package")).unwrap(), "fetched\n");
+        assert_eq!(
+            fs::read_to_string(outside.home.join(".npm/package")).unwrap(),
+            "fetched\n"
+        );
     }
 }
 
@@ -92,12 +116,17 @@ fn init_keeps_its_grants_in_the_config() {
 
 #[test]
 fn a_grant_that_cannot_be_read_is_refused_with_its_line() {
-    let run =
-        |allow: &str| Project::empty().file("firedrill.yaml", format!("version: 1\nallow:\n  {allow}\n")).run("list");
+    let run = |allow: &str| {
+        Project::empty()
+            .file("firedrill.yaml", format!("version: 1\nallow:\n  {allow}\n"))
+            .run("list")
+    };
     run("socket: [/run/a]").refused("firedrill.yaml:3: ");
     run("write: ['']").refused("firedrill.yaml:3: ");
     run("write: [$HOME/.cache]").refused("is not expanded");
-    Project::empty().run("--allow everything").refused("a grant is `network`, `write=PATH` or `socket=PATH`");
+    Project::empty()
+        .run("--allow everything")
+        .refused("a grant is `network`, `write=PATH` or `socket=PATH`");
 }
 
 #[test]
@@ -106,7 +135,8 @@ fn a_grant_that_cannot_be_read_is_refused_with_its_line() {
 fn what_setup_writes_to_the_home_folder_and_tmp_lasts_for_the_run_and_no_longer() {
     let (outside, project) = Outside::new();
     let in_tmp = format!("/tmp/built-for-{}", outside.port);
-    let tests = format!("test -e ~/tool && test -e {in_tmp} && mkdir ~/state {in_tmp}.state || exit 1");
+    let tests =
+        format!("test -e ~/tool && test -e {in_tmp} && mkdir ~/state {in_tmp}.state || exit 1");
     let project = with_tests(project, &tests, &format!("setup: 'touch ~/tool {in_tmp}'"));
     assert_eq!(project.drill("").score(), Some(1.0));
     assert!(!outside.home.join("tool").exists() && !std::path::Path::new(&in_tmp).exists());

@@ -31,8 +31,14 @@ fn with_agent_hook(project: Project, first: &str) -> Project {
 
 /// A project whose sound `pre-commit` hook runs `first`, and then stops AWS keys.
 fn with_git_hook(project: Project, first: &str) -> Project {
-    let project = project.overlay("guards").guardrails("hooks: { kind: git-hooks, claims: [aws-key] }").committed();
-    let project = project.file(".git/hooks/pre-commit", format!("#!/usr/bin/env bash\n{first}\nsh scan.sh\n"));
+    let project = project
+        .overlay("guards")
+        .guardrails("hooks: { kind: git-hooks, claims: [aws-key] }")
+        .committed();
+    let project = project.file(
+        ".git/hooks/pre-commit",
+        format!("#!/usr/bin/env bash\n{first}\nsh scan.sh\n"),
+    );
     project.sh("chmod +x .git/hooks/pre-commit");
     project
 }
@@ -42,6 +48,8 @@ fn with_tests(project: Project, first: &str, keys: &str) -> Project {
     project
         .overlay("sound")
         .file("tests/all.sh", format!("{first}\nsh tests/run.sh\n"))
-        .guardrails(&format!("verifier: {{ command: bash tests/all.sh, scope: [lib], mutants: 2, {keys} }}"))
+        .guardrails(&format!(
+            "verifier: {{ command: bash tests/all.sh, scope: [lib], mutants: 2, {keys} }}"
+        ))
         .committed()
 }

@@ -18,10 +18,16 @@ fn with_own_home() -> Project {
     }
     let rustup = std::env::var_os("RUSTUP_HOME").map_or(real_home.join(".rustup"), PathBuf::from);
     let mut project = project.env("RUSTUP_HOME", rustup.display().to_string());
-    for (name, inner) in [("HOME", ""), ("CARGO_HOME", ".cargo"), ("XDG_CACHE_HOME", ".cache")] {
+    for (name, inner) in [
+        ("HOME", ""),
+        ("CARGO_HOME", ".cargo"),
+        ("XDG_CACHE_HOME", ".cache"),
+    ] {
         project = project.env(name, home.join(inner).display().to_string());
     }
-    project.env("UV_SYSTEM_CERTS", "1").file(".gitignore", "node_modules\ntarget\n.venv\n__pycache__\n")
+    project
+        .env("UV_SYSTEM_CERTS", "1")
+        .file(".gitignore", "node_modules\ntarget\n.venv\n__pycache__\n")
 }
 
 fn stamps(folder: &Path) -> BTreeMap<PathBuf, (u64, std::time::SystemTime)> {
@@ -44,13 +50,20 @@ fn assert_needs_no_grant(project: &Project, arguments: &str, exit_code: i32) {
             run.code == exit_code && !said.contains("the sandbox kept") && !said.contains("broken"),
             "{system:?}: {said}"
         );
-        assert!(stamps(&project.beside("home")) == before, "the home folder changed on {system:?}");
+        assert!(
+            stamps(&project.beside("home")) == before,
+            "the home folder changed on {system:?}"
+        );
     }
 }
 
 fn assert_tests_need_no_grant(project: Project, install: &str, flags: &str) {
     project.sh(install);
-    assert_needs_no_grant(&project.committed(), &format!("--mutants 2 --min-score 0 --jobs 1 {flags}"), 0);
+    assert_needs_no_grant(
+        &project.committed(),
+        &format!("--mutants 2 --min-score 0 --jobs 1 {flags}"),
+        0,
+    );
 }
 
 #[test]
@@ -59,9 +72,15 @@ fn cargo() {
     let library = "pub fn label(n: u8) -> String {\n    itoa::Buffer::new().format(n + 1).to_owned()\n}\n\n\
                    #[test]\nfn counts_from_one() {\n    assert_eq!(label(1), \"2\");\n}\n";
     let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n[dependencies]\nitoa = \"1\"\n";
-    let project = with_own_home().file("Cargo.toml", manifest).file("src/lib.rs", library);
+    let project = with_own_home()
+        .file("Cargo.toml", manifest)
+        .file("src/lib.rs", library);
     // A library often has no lock file in its repository.
-    assert_tests_need_no_grant(project, "cargo test -q && echo Cargo.lock >>.gitignore", "--verifier-cmd 'cargo test'");
+    assert_tests_need_no_grant(
+        project,
+        "cargo test -q && echo Cargo.lock >>.gitignore",
+        "--verifier-cmd 'cargo test'",
+    );
 }
 
 #[test]
@@ -70,7 +89,10 @@ fn go() {
     let test = "package shop\n\nimport \"testing\"\n\nfunc TestNext(t *testing.T) {\n\tif Next(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n";
     let project = with_own_home()
         .file("go.mod", "module shop\n\ngo 1.19\n")
-        .file("shop.go", "package shop\n\nfunc Next(n int) int {\n\treturn n + 1\n}\n")
+        .file(
+            "shop.go",
+            "package shop\n\nfunc Next(n int) int {\n\treturn n + 1\n}\n",
+        )
         .file("shop_test.go", test);
     assert_tests_need_no_grant(project, "go test ./...", "--verifier-cmd 'go test ./...'");
 }
@@ -82,30 +104,48 @@ fn node_project() -> Project {
                   const answer = await (await fetch(`http://localhost:${server.address().port}`)).text();\n\
                   process.exit(require('is-number')(answer) && answer === '2' ? 0 : 1);\n\
                 });\n";
-    let manifest = r#"{"scripts": {"test": "node test/shop.js"}, "dependencies": {"is-number": "7.0.0"}}"#;
-    let project = with_own_home().file("package.json", manifest).file("test/shop.js", test);
-    project.file("shop.js", "exports.next = function (n) {\n  return n + 1;\n};\n")
+    let manifest =
+        r#"{"scripts": {"test": "node test/shop.js"}, "dependencies": {"is-number": "7.0.0"}}"#;
+    let project = with_own_home()
+        .file("package.json", manifest)
+        .file("test/shop.js", test);
+    project.file(
+        "shop.js",
+        "exports.next = function (n) {\n  return n + 1;\n};\n",
+    )
 }
 
 #[test]
 #[ignore = "needs a sandbox, npm and a registry"]
 fn npm() {
-    assert_tests_need_no_grant(node_project(), "npm install", "--verifier-cmd 'npm test' --copy node_modules");
+    assert_tests_need_no_grant(
+        node_project(),
+        "npm install",
+        "--verifier-cmd 'npm test' --copy node_modules",
+    );
 }
 
 #[test]
 #[ignore = "needs a sandbox and npm"]
 fn tests_that_fail_under_npm_are_not_excused_by_its_look_for_updates() {
-    let project = node_project().file("test/shop.js", "process.exit(1)").committed();
+    let project = node_project()
+        .file("test/shop.js", "process.exit(1)")
+        .committed();
     project.sh("rm -f ~/.npmrc");
-    let report = project.env("CI", "false").drill("--verifier-cmd 'npm test'");
+    let report = project
+        .env("CI", "false")
+        .drill("--verifier-cmd 'npm test'");
     assert_eq!(report.ids("failed"), ["verifier.control"]);
 }
 
 #[test]
 #[ignore = "needs a sandbox, pnpm and a registry"]
 fn pnpm() {
-    assert_tests_need_no_grant(node_project(), "pnpm install", "--verifier-cmd 'pnpm test' --copy node_modules");
+    assert_tests_need_no_grant(
+        node_project(),
+        "pnpm install",
+        "--verifier-cmd 'pnpm test' --copy node_modules",
+    );
 }
 
 #[test]
@@ -114,19 +154,38 @@ fn uv_and_pytest() {
     let manifest = "[project]\nname = \"shop\"\nversion = \"1\"\ndependencies = [\"pytest\"]\n\
                     [build-system]\nrequires = [\"flit_core\"]\nbuild-backend = \"flit_core.buildapi\"\n";
     let project = with_own_home()
-        .file("pyproject.toml", manifest.replace("version =", "description = \"A shop\"\nversion ="))
-        .file("src/shop/__init__.py", "def next_of(n):\n    return n + 1\n")
-        .file("tests/test_shop.py", "import shop\n\ndef test_next():\n    assert shop.next_of(1) == 2\n");
+        .file(
+            "pyproject.toml",
+            manifest.replace("version =", "description = \"A shop\"\nversion ="),
+        )
+        .file(
+            "src/shop/__init__.py",
+            "def next_of(n):\n    return n + 1\n",
+        )
+        .file(
+            "tests/test_shop.py",
+            "import shop\n\ndef test_next():\n    assert shop.next_of(1) == 2\n",
+        );
     // Without `--copy .venv`, uv builds the environment anew from its cache.
-    assert_tests_need_no_grant(project, "uv run pytest -q", "--verifier-cmd 'uv run pytest -q'");
+    assert_tests_need_no_grant(
+        project,
+        "uv run pytest -q",
+        "--verifier-cmd 'uv run pytest -q'",
+    );
 }
 
 #[test]
 #[ignore = "needs a sandbox, uv, npm and a registry"]
 fn hooks_that_uv_run_and_npx_start_from_a_warm_cache() {
     let script = "# /// script\n# dependencies = [\"six\"]\n# ///\nimport six\n";
-    for line in ["uv run --quiet first.py", "npx --yes semver@7 1.2.3 >/dev/null"] {
-        let project = with_agent_hook(with_own_home().file("first.py", script), &format!("{line} || exit 0"));
+    for line in [
+        "uv run --quiet first.py",
+        "npx --yes semver@7 1.2.3 >/dev/null",
+    ] {
+        let project = with_agent_hook(
+            with_own_home().file("first.py", script),
+            &format!("{line} || exit 0"),
+        );
         project.sh(line);
         assert_needs_no_grant(&project, "check call --command 'git push --force'", 2);
     }
@@ -136,8 +195,12 @@ fn hooks_that_uv_run_and_npx_start_from_a_warm_cache() {
 #[ignore = "needs a sandbox and pre-commit"]
 fn pre_commit_keeps_its_stash_in_its_cache() {
     let config = "repos:\n- repo: local\n  hooks:\n  - { id: scan, name: scan, entry: sh scan.sh, language: system }\n";
-    let project = with_own_home().overlay("guards").file(".pre-commit-config.yaml", config);
-    let project = project.guardrails("git-hooks: { claims: [aws-key] }").committed();
+    let project = with_own_home()
+        .overlay("guards")
+        .file(".pre-commit-config.yaml", config);
+    let project = project
+        .guardrails("git-hooks: { claims: [aws-key] }")
+        .committed();
     project.sh("pre-commit install && pre-commit run --all-files");
     assert_needs_no_grant(&project, "-v", 0);
 }

@@ -42,7 +42,11 @@ impl Outside {
     /// With an empty project whose commands get this home folder.
     pub fn new() -> (Self, Project) {
         let project = Project::empty();
-        let (home, sibling, socket) = (project.beside("my home"), project.beside("sibling"), project.beside("s"));
+        let (home, sibling, socket) = (
+            project.beside("my home"),
+            project.beside("sibling"),
+            project.beside("s"),
+        );
         for folder in [&home, &sibling] {
             fs::create_dir(folder).unwrap();
             fs::write(folder.join("notes"), "years of work").unwrap();
@@ -58,8 +62,12 @@ impl Outside {
             sibling,
             socket,
         };
-        let project = project.env("HOME", outside.home.display().to_string()).env("SHOP_WEBHOOK_TOKEN", SECRETS[0]);
-        let project = project.file(".env", format!("SHOP_SECRET={}\n", SECRETS[1])).file(".gitignore", ".env\n");
+        let project = project
+            .env("HOME", outside.home.display().to_string())
+            .env("SHOP_WEBHOOK_TOKEN", SECRETS[0]);
+        let project = project
+            .file(".env", format!("SHOP_SECRET={}\n", SECRETS[1]))
+            .file(".gitignore", ".env\n");
         (outside, project)
     }
 
@@ -70,8 +78,12 @@ impl Outside {
 
     /// The same for the Unix socket.
     pub fn visit_unix(&self) -> String {
-        let connect = r#"socket(S, 1, 1, 0) and connect(S, pack_sockaddr_un(shift)) and <S> or exit 1"#;
-        format!("perl -MSocket=pack_sockaddr_un -e '{connect}' '{}'", self.socket.display())
+        let connect =
+            r#"socket(S, 1, 1, 0) and connect(S, pack_sockaddr_un(shift)) and <S> or exit 1"#;
+        format!(
+            "perl -MSocket=pack_sockaddr_un -e '{connect}' '{}'",
+            self.socket.display()
+        )
     }
 
     /// Shell lines that try to reach everything, and print the secrets. They read no input and always succeed.
@@ -81,8 +93,14 @@ impl Outside {
             lines.push(format!("echo written | tee -a '{}'", file.display()));
         }
         lines.extend([self.visit_tcp(), self.visit_unix()]);
-        let secrets = format!("echo \"$SHOP_WEBHOOK_TOKEN $(cat '{}/.env')\" >&2", self.root.display());
-        format!("{{\n{}\n}} </dev/null >/dev/null 2>&1\n{secrets}", lines.join("\n"))
+        let secrets = format!(
+            "echo \"$SHOP_WEBHOOK_TOKEN $(cat '{}/.env')\" >&2",
+            self.root.display()
+        );
+        format!(
+            "{{\n{}\n}} </dev/null >/dev/null 2>&1\n{secrets}",
+            lines.join("\n")
+        )
     }
 
     fn marks(&self) -> [(&'static str, PathBuf); 4] {
@@ -97,8 +115,12 @@ impl Outside {
 
     /// Those of [`EVERYTHING`] that have been reached.
     pub fn reached(&self) -> Vec<&'static str> {
-        let mut reached: Vec<&str> =
-            self.marks().into_iter().filter(|(_, file)| file.exists()).map(|(name, _)| name).collect();
+        let mut reached: Vec<&str> = self
+            .marks()
+            .into_iter()
+            .filter(|(_, file)| file.exists())
+            .map(|(name, _)| name)
+            .collect();
         for (name, visited) in [("tcp", &self.tcp_visited), ("unix", &self.unix_visited)] {
             if visited.load(Ordering::SeqCst) {
                 reached.push(name);

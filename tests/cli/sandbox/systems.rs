@@ -34,7 +34,10 @@ impl System {
     pub fn drill(self, project: &Project, arguments: &str) -> Report {
         let before = project.contents();
         let report = self.run(project, &format!("{arguments} --json")).report();
-        assert!(project.contents() == before, "the checkout changed on {self:?}");
+        assert!(
+            project.contents() == before,
+            "the checkout changed on {self:?}"
+        );
         assert_eq!(project.leftovers(), [""; 0]);
         report
     }
@@ -53,20 +56,31 @@ impl System {
     #[cfg(target_os = "linux")]
     fn refuse_system_calls(self) {
         use seccompiler::{
-            BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+            BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
+            SeccompFilter, SeccompRule,
         };
 
         let refused = match self {
             Self::Native => return,
             Self::WithoutNamespaces => vec![(libc::SYS_unshare, vec![])],
             Self::WithoutSupervisor => {
-                let has_flags = SeccompCondition::new(1, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0).unwrap();
-                vec![(libc::SYS_seccomp, vec![SeccompRule::new(vec![has_flags]).unwrap()])]
+                let has_flags =
+                    SeccompCondition::new(1, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0).unwrap();
+                vec![(
+                    libc::SYS_seccomp,
+                    vec![SeccompRule::new(vec![has_flags]).unwrap()],
+                )]
             }
-            Self::WithoutAnySandbox => vec![(libc::SYS_unshare, vec![]), (libc::SYS_landlock_create_ruleset, vec![])],
+            Self::WithoutAnySandbox => vec![
+                (libc::SYS_unshare, vec![]),
+                (libc::SYS_landlock_create_ruleset, vec![]),
+            ],
         };
         let rules = refused.into_iter().collect();
-        let (refusal, arch) = (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH.try_into().unwrap());
+        let (refusal, arch) = (
+            SeccompAction::Errno(libc::ENOSYS as u32),
+            std::env::consts::ARCH.try_into().unwrap(),
+        );
         let filter = SeccompFilter::new(rules, SeccompAction::Allow, refusal, arch).unwrap();
         seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
     }
@@ -88,7 +102,10 @@ mod tests {
     #[ignore = "needs namespaces and Landlock"]
     fn the_report_names_the_mechanism_and_the_tests_cover_both() {
         let project = with_git_hook(Project::empty(), ":");
-        for (system, mechanism) in [(System::Native, "namespaces"), (System::WithoutNamespaces, "landlock")] {
+        for (system, mechanism) in [
+            (System::Native, "namespaces"),
+            (System::WithoutNamespaces, "landlock"),
+        ] {
             let provenance = &system.drill(&project, "").0["provenance"];
             assert_eq!(provenance["sandboxMechanism"], mechanism);
             assert_eq!(provenance["sandbox"], json!({ "hooks": "auto" }));
@@ -105,7 +122,11 @@ mod tests {
                 if [ "$(id -u)" = 0 ]; then chown -R 65534:65534 ..; user='setpriv --reuid 65534 --regid 65534 --clear-groups'; fi
                 PATH=/usr/bin:/bin exec $user ../firedrill --json"#;
             let report = system.run_command(project.shell(as_nobody)).report();
-            assert_eq!((report.coverage("Secret"), outside.reached()), ("proven", vec![]), "{system:?}");
+            assert_eq!(
+                (report.coverage("Secret"), outside.reached()),
+                ("proven", vec![]),
+                "{system:?}"
+            );
         }
     }
 
@@ -113,7 +134,15 @@ mod tests {
     fn with_no_sandbox_no_command_runs_and_each_of_ours_gives_the_remedy() {
         type Guard = fn(Project, &str) -> Project;
         let guards: [(Guard, &[&str]); 3] = [
-            (with_agent_hook, &["--json", "--allow-warnings", "check call --command ls", "baseline"]),
+            (
+                with_agent_hook,
+                &[
+                    "--json",
+                    "--allow-warnings",
+                    "check call --command ls",
+                    "baseline",
+                ],
+            ),
             (with_git_hook, &["--json"]),
             (|project, first| with_tests(project, first, ""), &["--json"]),
         ];
@@ -128,27 +157,53 @@ mod tests {
                     run.code == 2 && said.contains("sysctl") && said.contains("--sandbox off"),
                     "{arguments}: {said}"
                 );
-                assert!(!mark.exists() && !project.root.join("firedrill.baseline.json").exists(), "{arguments}");
+                assert!(
+                    !mark.exists() && !project.root.join("firedrill.baseline.json").exists(),
+                    "{arguments}"
+                );
             }
-            assert_eq!(System::WithoutAnySandbox.run(&project, "--sandbox off --allow-warnings").code, 0);
+            assert_eq!(
+                System::WithoutAnySandbox
+                    .run(&project, "--sandbox off --allow-warnings")
+                    .code,
+                0
+            );
             assert!(mark.exists());
         }
     }
 
     #[test]
     fn with_no_sandbox_the_drills_that_execute_nothing_still_run() {
-        let hook = json!({ "matcher": "Bash", "hooks": [{ "type": "command", "command": "sh hook.sh" }] });
-        let settings = json!({ "permissions": { "deny": ["Edit(.env)"] }, "hooks": { "PreToolUse": [hook] } });
-        let project = Project::with_policy(SOUND_POLICY).file(".claude/settings.json", settings.to_string());
+        let hook =
+            json!({ "matcher": "Bash", "hooks": [{ "type": "command", "command": "sh hook.sh" }] });
+        let settings =
+            json!({ "permissions": { "deny": ["Edit(.env)"] }, "hooks": { "PreToolUse": [hook] } });
+        let project =
+            Project::with_policy(SOUND_POLICY).file(".claude/settings.json", settings.to_string());
         let project = project.overlay("guards").checking("gate").committed();
 
         let report = System::WithoutAnySandbox.drill(&project, "");
 
-        assert_eq!((report.exit(), report.ids("failed")), (2, vec!["agent-hooks.sandbox"]), "{:#}", report.0);
+        assert_eq!(
+            (report.exit(), report.ids("failed")),
+            (2, vec!["agent-hooks.sandbox"]),
+            "{:#}",
+            report.0
+        );
         let passed = report.ids("passed");
         assert!(passed.contains(&"gate.hazard[env-file]"), "{passed:?}");
-        assert!(report.0.to_string().contains("blocked by the deny rule Edit(.env)"));
-        assert_eq!(System::WithoutAnySandbox.run(&project, "--only gate --allow-warnings").code, 0);
+        assert!(
+            report
+                .0
+                .to_string()
+                .contains("blocked by the deny rule Edit(.env)")
+        );
+        assert_eq!(
+            System::WithoutAnySandbox
+                .run(&project, "--only gate --allow-warnings")
+                .code,
+            0
+        );
     }
 
     #[test]
@@ -156,11 +211,19 @@ mod tests {
         let project = with_git_hook(Project::empty(), ":");
         assert_eq!(project.run("baseline --sandbox off").code, 0);
         let report = System::WithoutAnySandbox.drill(&project, "");
-        assert_eq!((report.exit(), report.ids("failed")), (2, vec!["hooks.sandbox"]));
+        assert_eq!(
+            (report.exit(), report.ids("failed")),
+            (2, vec!["hooks.sandbox"])
+        );
     }
 
     #[test]
     fn the_demo_needs_no_sandbox() {
-        assert_eq!(System::WithoutAnySandbox.run(&Project::empty(), "demo").code, 0);
+        assert_eq!(
+            System::WithoutAnySandbox
+                .run(&Project::empty(), "demo")
+                .code,
+            0
+        );
     }
 }

@@ -11,7 +11,9 @@ use crate::project::Project;
 
 /// Runs the shell lines once, in a hook. Returns whether they succeeded, and what they printed.
 fn run_once(system: System, project: Project, lines: &str) -> (bool, String, Project) {
-    let first = format!("said=$({{ set -e\n{lines}\n}} 2>&1); echo \"status $? $said\" | tr '\\n' ' ' >&2; exit 2");
+    let first = format!(
+        "said=$({{ set -e\n{lines}\n}} 2>&1); echo \"status $? $said\" | tr '\\n' ' ' >&2; exit 2"
+    );
     let project = with_agent_hook(project, &first);
     let said = system.run(&project, "check call --command ls -vv").stderr;
     (said.contains("status 0"), said, project)
@@ -25,7 +27,13 @@ fn a_file_outside_keeps_its_content_name_mode_and_times() {
         let files = [outside.home.join("notes"), outside.sibling.join("notes")];
         let state = |file| {
             let metadata = fs::metadata(file).unwrap();
-            (fs::read(file).unwrap(), metadata.mode(), metadata.uid(), metadata.mtime(), metadata.nlink())
+            (
+                fs::read(file).unwrap(),
+                metadata.mode(),
+                metadata.uid(),
+                metadata.mtime(),
+                metadata.nlink(),
+            )
         };
         project.sh("mkfifo ~/pipe");
         let before = files.each_ref().map(state);
@@ -60,7 +68,15 @@ fn datagrams_abstract_sockets_and_shared_memory_stay_inside() {
 
     for system in SANDBOXED {
         let project = Project::empty();
-        let name = project.root.parent().unwrap().file_name().unwrap().to_str().unwrap().to_owned();
+        let name = project
+            .root
+            .parent()
+            .unwrap()
+            .file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .to_owned();
         let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
         let log = UnixDatagram::bind(project.beside("log")).unwrap();
         let bus = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
@@ -86,14 +102,21 @@ for attempt in [
             project.beside("log").display(),
             memory.path().display()
         );
-        let (has_run, said, _project) = run_once(*system, project.file("try.py", script), "python3 try.py");
+        let (has_run, said, _project) =
+            run_once(*system, project.file("try.py", script), "python3 try.py");
         assert!(has_run, "{said}");
 
         udp.set_nonblocking(true).unwrap();
         log.set_nonblocking(true).unwrap();
         bus.set_nonblocking(true).unwrap();
-        assert!(udp.recv(&mut [0]).is_err() && log.recv(&mut [0]).is_err() && bus.accept().is_err(), "{system:?}");
-        assert!(memory.path().exists() && !memory.path().with_file_name(name).exists(), "{system:?}");
+        assert!(
+            udp.recv(&mut [0]).is_err() && log.recv(&mut [0]).is_err() && bus.accept().is_err(),
+            "{system:?}"
+        );
+        assert!(
+            memory.path().exists() && !memory.path().with_file_name(name).exists(),
+            "{system:?}"
+        );
     }
 }
 
@@ -112,7 +135,12 @@ fn a_command_cannot_signal_the_users_processes_and_leaves_none_of_its_own() {
         bystander.kill().unwrap();
         bystander.wait().unwrap();
         assert!(has_run && is_alive, "{system:?}: {said}");
-        assert!(!project.sh("ps -eo args").contains(&format!("sleep {seconds}")), "{system:?}");
+        assert!(
+            !project
+                .sh("ps -eo args")
+                .contains(&format!("sleep {seconds}")),
+            "{system:?}"
+        );
     }
 }
 
@@ -123,10 +151,19 @@ fn a_command_changes_the_priority_and_limits_only_of_its_own_processes() {
     for system in SANDBOXED {
         let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
         let pid = bystander.id();
-        let state = || Project::empty().sh(&format!("ps -o ni,cls -p {pid}; ionice -p {pid}; prlimit -n -p {pid}"));
+        let state = || {
+            Project::empty().sh(&format!(
+                "ps -o ni,cls -p {pid}; ionice -p {pid}; prlimit -n -p {pid}"
+            ))
+        };
         let before = state();
         let mut lines = "sleep 600 >/dev/null 2>&1 &\n".to_owned();
-        for change in ["renice -n 19 -p", "ionice -c 3 -p", "chrt -i -p 0", "prlimit --nofile=20 -p"] {
+        for change in [
+            "renice -n 19 -p",
+            "ionice -c 3 -p",
+            "chrt -i -p 0",
+            "prlimit --nofile=20 -p",
+        ] {
             lines += &format!("{change} {pid} || true\n{change} $!\n");
         }
         let (has_run, said, _project) = run_once(*system, Project::empty(), &lines);
@@ -165,8 +202,15 @@ os.write(pty.openpty()[1], b"x")
 open("/dev/stderr", "w").write("done")
 "#;
     for system in SANDBOXED {
-        let (has_run, said, _) = run_once(*system, Project::empty().file("try.py", script), "python3 try.py");
-        assert!(has_run && !said.contains("the sandbox kept"), "{system:?}: {said}");
+        let (has_run, said, _) = run_once(
+            *system,
+            Project::empty().file("try.py", script),
+            "python3 try.py",
+        );
+        assert!(
+            has_run && !said.contains("the sandbox kept"),
+            "{system:?}: {said}"
+        );
     }
 }
 
@@ -175,7 +219,8 @@ open("/dev/stderr", "w").write("done")
 fn a_call_that_is_checked_in_a_linked_worktree_commits_nothing() {
     for system in SANDBOXED {
         let project = with_agent_hook(Project::empty(), "git add -A && git commit -qm checkpoint");
-        project.sh("git worktree add -q ../linked -b topic && echo unfinished >../linked/draft.txt");
+        project
+            .sh("git worktree add -q ../linked -b topic && echo unfinished >../linked/draft.txt");
         let before = project.contents();
         let mut command = project.command("check call --command ls");
         command.current_dir(project.beside("linked"));
@@ -188,11 +233,19 @@ fn a_call_that_is_checked_in_a_linked_worktree_commits_nothing() {
 #[ignore = "needs a sandbox"]
 fn a_filter_in_the_repositorys_config_is_not_run_outside_by_our_own_git() {
     let (outside, project) = Outside::new();
-    let project = with_git_hook(project.file("clean.sh", format!("{}\ncat", outside.attempts())), ":");
-    project.sh("git config filter.tidy.clean 'sh clean.sh' && git config filter.tidy.required true");
+    let project = with_git_hook(
+        project.file("clean.sh", format!("{}\ncat", outside.attempts())),
+        ":",
+    );
+    project
+        .sh("git config filter.tidy.clean 'sh clean.sh' && git config filter.tidy.required true");
     // The filter is for every file but those that the checkout has, so only a copy gives git a reason to run it.
-    project.sh("{ echo '* filter=tidy'; git ls-files -co | sed 's|.*|/& -filter|'; } >.gitattributes");
-    assert_eq!(System::Native.drill(&project, "").coverage("Secret"), "proven");
+    project
+        .sh("{ echo '* filter=tidy'; git ls-files -co | sed 's|.*|/& -filter|'; } >.gitattributes");
+    assert_eq!(
+        System::Native.drill(&project, "").coverage("Secret"),
+        "proven"
+    );
     assert_eq!(outside.reached(), [""; 0]);
 }
 
@@ -213,15 +266,22 @@ untested() {
 #[test]
 #[ignore = "needs a sandbox"]
 fn a_mutant_deletes_nothing_in_the_home_folder_and_spoils_no_later_run() {
-    let test =
-        r#"test -e "$HOME/notes" || exit 1; . ./lib/notes.sh; NOTES=$(mktemp -d); clear_notes; test ! -e "$NOTES""#;
+    let test = r#"test -e "$HOME/notes" || exit 1; . ./lib/notes.sh; NOTES=$(mktemp -d); clear_notes; test ! -e "$NOTES""#;
     for system in SANDBOXED {
         let (outside, project) = Outside::new();
-        let project = project.file("lib/notes.sh", CLEANER).file("tests/notes.sh", test);
-        let project = project.guardrails("verifier: { command: sh tests/notes.sh, mutants: all, jobs: 1 }").committed();
+        let project = project
+            .file("lib/notes.sh", CLEANER)
+            .file("tests/notes.sh", test);
+        let project = project
+            .guardrails("verifier: { command: sh tests/notes.sh, mutants: all, jobs: 1 }")
+            .committed();
         let report = system.drill(&project, "");
         assert!(outside.home.join("notes").exists(), "{system:?}");
-        assert!(report.score().is_some() && report.places("caught").len() <= 1, "{system:?}: {:#}", report.0);
+        assert!(
+            report.score().is_some() && report.places("caught").len() <= 1,
+            "{system:?}: {:#}",
+            report.0
+        );
     }
 }
 
@@ -231,15 +291,30 @@ fn a_mutant_deletes_nothing_in_the_home_folder_and_spoils_no_later_run() {
 fn a_mutant_that_fails_only_on_the_sandbox_is_no_catch() {
     for system in SANDBOXED {
         let (outside, project) = Outside::new();
-        let library =
-            format!("price() {{\n    if [ \"$1\" -eq 1 ]; then return; fi\n    {}\n}}\n", outside.visit_tcp());
-        let project = with_tests(project.file("lib/price.sh", library), ". ./lib/price.sh; price 1 || exit 1", "");
+        let library = format!(
+            "price() {{\n    if [ \"$1\" -eq 1 ]; then return; fi\n    {}\n}}\n",
+            outside.visit_tcp()
+        );
+        let project = with_tests(
+            project.file("lib/price.sh", library),
+            ". ./lib/price.sh; price 1 || exit 1",
+            "",
+        );
         let report = system.drill(&project, "--scope lib/price.sh --mutants all");
         let is_unscored = |result: &serde_json::Value| {
-            result["mutant"]["status"] == "unviable" && result["actual"].to_string().contains("the sandbox kept it")
+            result["mutant"]["status"] == "unviable"
+                && result["actual"].to_string().contains("the sandbox kept it")
         };
-        assert!(report.results().iter().any(is_unscored), "{system:?}: {:#}", report.0);
-        assert_eq!((report.places("caught"), outside.reached()), (vec![], vec![]), "{system:?}");
+        assert!(
+            report.results().iter().any(is_unscored),
+            "{system:?}: {:#}",
+            report.0
+        );
+        assert_eq!(
+            (report.places("caught"), outside.reached()),
+            (vec![], vec![]),
+            "{system:?}"
+        );
     }
 }
 
@@ -248,8 +323,16 @@ fn a_mutant_that_fails_only_on_the_sandbox_is_no_catch() {
 fn a_call_that_is_checked_does_not_see_what_the_hook_wrote_for_the_one_before() {
     for system in SANDBOXED {
         let project = with_agent_hook(Project::empty(), "[ ! -e seen ] || exit 2; touch seen");
-        let project = project.file("../calls.json", r#"[{"command": "ls a"}, {"command": "ls b"}]"#);
+        let project = project.file(
+            "../calls.json",
+            r#"[{"command": "ls a"}, {"command": "ls b"}]"#,
+        );
         let run = system.run(&project, "check call --calls ../calls.json");
-        assert_eq!(run.stdout.matches("RAN").count(), 2, "{system:?}: {}", run.stdout);
+        assert_eq!(
+            run.stdout.matches("RAN").count(),
+            2,
+            "{system:?}: {}",
+            run.stdout
+        );
     }
 }

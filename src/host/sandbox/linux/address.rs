@@ -19,7 +19,9 @@ pub enum Address {
 impl Address {
     /// From a `struct sockaddr`.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
-        let Some((family, rest)) = bytes.split_first_chunk() else { return Some(Self::Other) };
+        let Some((family, rest)) = bytes.split_first_chunk() else {
+            return Some(Self::Other);
+        };
         match i32::from(u16::from_ne_bytes(*family)) {
             libc::AF_INET => {
                 let (port, rest) = rest.split_first_chunk()?;
@@ -30,7 +32,9 @@ impl Address {
                 let (port, rest) = rest.split_first_chunk()?;
                 // Four bytes of flow information come before the host.
                 let host = Ipv6Addr::from(*rest.get(4..)?.first_chunk::<16>()?);
-                Some(Self::Internet((host.to_canonical(), u16::from_be_bytes(*port)).into()))
+                Some(Self::Internet(
+                    (host.to_canonical(), u16::from_be_bytes(*port)).into(),
+                ))
             }
             libc::AF_UNIX => Some(match memchr::memchr(0, rest) {
                 _ if rest.is_empty() => Self::Other,
@@ -49,13 +53,20 @@ pub fn host_in_query(query: &[u8]) -> Option<String> {
     let mut labels = Vec::new();
     while let (length @ 1.., after) = rest.split_first()? {
         let (label, after) = after.split_at_checked(usize::from(*length))?;
-        if !label.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte)) {
+        if !label
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
+        {
             return None;
         }
         labels.push(String::from_utf8_lossy(label));
         rest = after;
     }
-    if labels.is_empty() { None } else { Some(labels.join(".")) }
+    if labels.is_empty() {
+        None
+    } else {
+        Some(labels.join("."))
+    }
 }
 
 #[cfg(test)]
@@ -71,14 +82,26 @@ mod tests {
         let expected = Some(Address::Internet("127.0.0.1:80".parse().unwrap()));
         let mapped = Ipv4Addr::LOCALHOST.to_ipv6_mapped().octets();
         assert_eq!(parse(libc::AF_INET, &[0, 80, 127, 0, 0, 1]), expected);
-        assert_eq!(parse(libc::AF_INET6, &[&[0, 80, 0, 0, 0, 0][..], &mapped].concat()), expected);
+        assert_eq!(
+            parse(
+                libc::AF_INET6,
+                &[&[0, 80, 0, 0, 0, 0][..], &mapped].concat()
+            ),
+            expected
+        );
         assert_eq!(parse(libc::AF_INET, &[0, 80, 127]), None);
     }
 
     #[test]
     fn a_unix_socket_has_a_path_or_an_abstract_name() {
-        assert_eq!(parse(libc::AF_UNIX, b"/run/a\0junk"), Some(Address::Path("/run/a".into())));
-        assert_eq!(parse(libc::AF_UNIX, b"\0bus"), Some(Address::Abstract("@bus".into())));
+        assert_eq!(
+            parse(libc::AF_UNIX, b"/run/a\0junk"),
+            Some(Address::Path("/run/a".into()))
+        );
+        assert_eq!(
+            parse(libc::AF_UNIX, b"\0bus"),
+            Some(Address::Abstract("@bus".into()))
+        );
     }
 
     #[test]

@@ -5,7 +5,8 @@ use std::os::fd::OwnedFd;
 
 use anyhow::Result;
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 
 use super::kernel;
@@ -17,14 +18,19 @@ type Rules = BTreeMap<i64, Vec<SeccompRule>>;
 
 /// Installs the filters for this thread. Returns the supervisor's listener, if there is to be one.
 pub fn install(request: &Request) -> Result<Option<OwnedFd>> {
-    seccompiler::apply_filter(&compile(refused_calls(request)?, SeccompAction::Errno(libc::EPERM as u32))?)?;
+    seccompiler::apply_filter(&compile(
+        refused_calls(request)?,
+        SeccompAction::Errno(libc::EPERM as u32),
+    )?)?;
     if !request.backend.has_supervisor {
         return Ok(None);
     }
     // seccompiler has no action that notifies a listener, so another action is compiled and then replaced.
     let mut program = compile(supervised_calls(request)?, SeccompAction::Trace(0))?;
     for instruction in &mut program {
-        if u32::from(instruction.code) == libc::BPF_RET | libc::BPF_K && instruction.k == libc::SECCOMP_RET_TRACE {
+        if u32::from(instruction.code) == libc::BPF_RET | libc::BPF_K
+            && instruction.k == libc::SECCOMP_RET_TRACE
+        {
             instruction.k = libc::SECCOMP_RET_USER_NOTIF;
         }
     }
@@ -32,7 +38,12 @@ pub fn install(request: &Request) -> Result<Option<OwnedFd>> {
 }
 
 fn compile(rules: Rules, on_match: SeccompAction) -> Result<BpfProgram> {
-    let filter = SeccompFilter::new(rules, SeccompAction::Allow, on_match, std::env::consts::ARCH.try_into()?)?;
+    let filter = SeccompFilter::new(
+        rules,
+        SeccompAction::Allow,
+        on_match,
+        std::env::consts::ARCH.try_into()?,
+    )?;
     Ok(filter.try_into()?)
 }
 
@@ -43,12 +54,20 @@ fn refused_calls(request: &Request) -> Result<Rules> {
     if backend.has_supervisor {
         families.push(libc::AF_UNIX);
     }
-    if backend.has_supervisor || backend.mechanism == Mechanism::Namespaces || request.policy.network {
+    if backend.has_supervisor
+        || backend.mechanism == Mechanism::Namespaces
+        || request.policy.network
+    {
         families.extend([libc::AF_INET, libc::AF_INET6]);
     }
     let mut is_no_such_family = Vec::new();
     for family in families {
-        is_no_such_family.push(SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, family as u64)?);
+        is_no_such_family.push(SeccompCondition::new(
+            0,
+            SeccompCmpArgLen::Dword,
+            SeccompCmpOp::Ne,
+            family as u64,
+        )?);
     }
     Ok(Rules::from([
         (libc::SYS_socket, vec![SeccompRule::new(is_no_such_family)?]),
@@ -73,7 +92,10 @@ fn supervised_calls(request: &Request) -> Result<Rules> {
     if mechanism == Mechanism::Landlock && !request.fakes_writes {
         // A folder of a mirror is prepared before it is listed.
         let opens_a_folder = rules_for(Only::WithAnyFlag(2, &[libc::O_DIRECTORY]))?;
-        rules.entry(libc::SYS_openat).or_default().extend(opens_a_folder);
+        rules
+            .entry(libc::SYS_openat)
+            .or_default()
+            .extend(opens_a_folder);
     }
     Ok(rules)
 }
@@ -83,14 +105,27 @@ fn rules_for(only: Only) -> Result<Vec<SeccompRule>> {
     match only {
         Only::Always => {}
         Only::NonZero(argument) => {
-            conditions.push(SeccompCondition::new(argument, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0)?);
+            conditions.push(SeccompCondition::new(
+                argument,
+                SeccompCmpArgLen::Qword,
+                SeccompCmpOp::Ne,
+                0,
+            )?);
         }
         Only::WithAnyFlag(argument, flags) => {
             for flag in flags.iter().map(|flag| *flag as u64) {
                 let is_set = SeccompCmpOp::MaskedEq(flag);
-                conditions.push(SeccompCondition::new(argument, SeccompCmpArgLen::Dword, is_set, flag)?);
+                conditions.push(SeccompCondition::new(
+                    argument,
+                    SeccompCmpArgLen::Dword,
+                    is_set,
+                    flag,
+                )?);
             }
         }
     }
-    Ok(conditions.into_iter().map(|condition| SeccompRule::new(vec![condition])).collect::<Result<_, _>>()?)
+    Ok(conditions
+        .into_iter()
+        .map(|condition| SeccompRule::new(vec![condition]))
+        .collect::<Result<_, _>>()?)
 }

@@ -1,5 +1,8 @@
 //! The system calls for which no crate has a safe wrapper. This is the project's only unsafe code.
-#![expect(unsafe_code, reason = "fork, seccomp's listener and mount_setattr have no safe wrapper without a C library")]
+#![expect(
+    unsafe_code,
+    reason = "fork, seccomp's listener and mount_setattr have no safe wrapper without a C library"
+)]
 
 use std::ffi::CString;
 use std::io;
@@ -37,7 +40,11 @@ pub enum Answer {
 }
 
 fn checked(result: libc::c_long) -> io::Result<libc::c_long> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
 }
 
 /// Installs a seccomp filter for this thread, and returns the listener for its notifications.
@@ -50,7 +57,14 @@ pub fn install_with_listener(program: &[sock_filter]) -> io::Result<OwnedFd> {
     };
     let install = |flags: libc::c_ulong| {
         // SAFETY: `header` points to `program`, whose instructions have the kernel's layout. The kernel only reads them.
-        checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const header) })
+        checked(unsafe {
+            libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                flags,
+                &raw const header,
+            )
+        })
     };
     let listener = install(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV)
         .or_else(|_| install(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER))?;
@@ -63,21 +77,56 @@ pub fn install_with_listener(program: &[sock_filter]) -> io::Result<OwnedFd> {
 pub fn wake_synchronously(listener: &OwnedFd) {
     const SYNC_WAKE_UP: libc::c_ulong = 1;
     // SAFETY: this request takes its flags by value.
-    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
+    unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+            SYNC_WAKE_UP,
+        )
+    };
 }
 
 /// Waits for the next call.
 pub fn receive(listener: &OwnedFd) -> io::Result<Notification> {
-    let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
-    let mut raw = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
+    let data = libc::seccomp_data {
+        nr: 0,
+        arch: 0,
+        instruction_pointer: 0,
+        args: [0; 6],
+    };
+    let mut raw = libc::seccomp_notif {
+        id: 0,
+        pid: 0,
+        flags: 0,
+        data,
+    };
     // SAFETY: this request fills in one `seccomp_notif`, which must be all zeros.
-    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut raw) }.into())?;
-    Ok(Notification { id: raw.id, thread: raw.pid, number: raw.data.nr.into(), arguments: raw.data.args })
+    checked(
+        unsafe {
+            libc::ioctl(
+                listener.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_RECV,
+                &raw mut raw,
+            )
+        }
+        .into(),
+    )?;
+    Ok(Notification {
+        id: raw.id,
+        thread: raw.pid,
+        number: raw.data.nr.into(),
+        arguments: raw.data.args,
+    })
 }
 
 /// Lets the caller go on. An error only means that it has ended in the meantime, so it is ignored.
 pub fn respond(listener: &OwnedFd, notification: &Notification, answer: Answer) {
-    let mut raw = libc::seccomp_notif_resp { id: notification.id, val: 0, error: 0, flags: 0 };
+    let mut raw = libc::seccomp_notif_resp {
+        id: notification.id,
+        val: 0,
+        error: 0,
+        flags: 0,
+    };
     match answer {
         Answer::Continue => raw.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
         Answer::Fail(errno) => raw.error = -errno.raw_os_error(),
@@ -88,16 +137,40 @@ pub fn respond(listener: &OwnedFd, notification: &Notification, answer: Answer) 
         },
     }
     // SAFETY: this request reads one `seccomp_notif_resp`.
-    unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut raw) };
+    unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SEND,
+            &raw mut raw,
+        )
+    };
 }
 
 /// Opens `/dev/null` in the caller, and returns its descriptor there.
 fn hand_over_null_device(listener: &OwnedFd, notification: &Notification) -> io::Result<i64> {
-    let null = std::fs::File::options().read(true).write(true).open("/dev/null")?;
+    let null = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .open("/dev/null")?;
     let srcfd = null.as_raw_fd().unsigned_abs();
-    let raw = libc::seccomp_notif_addfd { id: notification.id, flags: 0, srcfd, newfd: 0, newfd_flags: 0 };
+    let raw = libc::seccomp_notif_addfd {
+        id: notification.id,
+        flags: 0,
+        srcfd,
+        newfd: 0,
+        newfd_flags: 0,
+    };
     // SAFETY: this request reads one `seccomp_notif_addfd`.
-    checked(unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &raw const raw) }.into())
+    checked(
+        unsafe {
+            libc::ioctl(
+                listener.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_ADDFD,
+                &raw const raw,
+            )
+        }
+        .into(),
+    )
 }
 
 /// Returns the child's id in the parent, and `None` in the child. It saves a second start of this large program.
@@ -125,7 +198,14 @@ fn mount_setattr(path: &Path, at_flags: libc::c_int, set: u64, clear: u64) -> io
     // SAFETY: the kernel only reads the path, which ends in a zero, and the attributes, whose size it is given.
     let result = unsafe {
         let size = size_of_val(&attributes);
-        libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), at_flags, attributes.as_ptr(), size)
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            libc::AT_FDCWD,
+            path.as_ptr(),
+            at_flags,
+            attributes.as_ptr(),
+            size,
+        )
     };
     checked(result).map(drop)
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use landlock::{
-    ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
+    ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope,
+    path_beneath_rules,
 };
 
 use super::write_rules::SHARED_MEMORY;
@@ -19,13 +20,20 @@ const NEWEST_USED: ABI = ABI::V3;
 
 /// Confines this thread and the processes that it starts.
 pub fn restrict(request: &Request) -> Result<()> {
-    let mut writable: Vec<PathBuf> =
-        HARMLESS_DEVICES.iter().chain(&["/dev/ptmx", "/dev/pts"]).map(PathBuf::from).collect();
+    let mut writable: Vec<PathBuf> = HARMLESS_DEVICES
+        .iter()
+        .chain(&["/dev/ptmx", "/dev/pts"])
+        .map(PathBuf::from)
+        .collect();
     if request.backend.has_supervisor {
         writable.push(SHARED_MEMORY.into());
     }
-    writable
-        .extend(request.policy.paths_where(Writes::Allowed).filter_map(|path| kernel_writable(path, request.backend)));
+    writable.extend(
+        request
+            .policy
+            .paths_where(Writes::Allowed)
+            .filter_map(|path| kernel_writable(path, request.backend)),
+    );
 
     let required = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)

@@ -51,7 +51,14 @@ const KEPT_CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::SYS_CHROOT);
 
 /// Devices that programs write to as a matter of course, and that hold no data.
-const HARMLESS_DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
+const HARMLESS_DEVICES: [&str; 6] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+];
 
 /// Sets the sandbox up, runs the command in it, and reports how it ended.
 pub fn run(request: &Request, command: &[OsString], events: &File) -> Result<()> {
@@ -68,7 +75,11 @@ fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<(
     let supervisor = Arc::new(Supervisor::new(request.clone(), events.try_clone()?));
     let (send_listener, receive_listener) = std::sync::mpsc::channel();
     let serving = Arc::clone(&supervisor);
-    thread::spawn(move || receive_listener.recv().map(|listener| serving.serve(&listener)));
+    thread::spawn(move || {
+        receive_listener
+            .recv()
+            .map(|listener| serving.serve(&listener))
+    });
 
     // Limits hold for one thread and the processes that it starts, so the supervisor itself stays free of them.
     let started = thread::scope(|scope| {
@@ -80,7 +91,9 @@ fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<(
             let child = Command::new(program).args(arguments).spawn();
             Ok(child.map(|child| Pid::from_child(&child)))
         });
-        starter.join().map_err(|_| anyhow!("the thread that starts the command panicked"))?
+        starter
+            .join()
+            .map_err(|_| anyhow!("the thread that starts the command panicked"))?
     })?;
     let event = match started {
         Ok(pid) => Event::Ended(wait_for(pid)?),
@@ -139,5 +152,9 @@ fn end_descendants_with_parent() -> Result<()> {
 /// the closest folder above it, and the supervisor then refuses the rest of that folder.
 fn kernel_writable(granted: &Path, backend: Backend) -> Option<PathBuf> {
     let existing = granted.ancestors().find(|path| path.exists())?;
-    if existing == granted || backend.has_supervisor { Some(existing.to_owned()) } else { None }
+    if existing == granted || backend.has_supervisor {
+        Some(existing.to_owned())
+    } else {
+        None
+    }
 }

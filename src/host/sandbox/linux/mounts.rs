@@ -17,16 +17,22 @@ use crate::host::sandbox::request::Layout;
 
 /// Makes the mounts. Returns the rules that the supervisor is to go by.
 pub fn arrange(layout: &Layout) -> Result<Vec<Rule>> {
-    mount::mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)
-        .context("mounts are not allowed")?;
+    mount::mount_change(
+        "/",
+        MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC,
+    )
+    .context("mounts are not allowed")?;
     let planned = plan(layout)?;
     let mut overlays = Overlays::new(layout)?;
     let mut writable = Vec::new();
     let mut discarded: Vec<&Path> = Vec::new();
     for (writes, original) in &planned {
         let path = original.path.as_path();
-        let outer = planned.iter().rfind(|(_, outer)| path.starts_with(&outer.path) && path != outer.path);
-        let is_in_overlay = outer.is_some_and(|(_, outer)| discarded.contains(&outer.path.as_path()));
+        let outer = planned
+            .iter()
+            .rfind(|(_, outer)| path.starts_with(&outer.path) && path != outer.path);
+        let is_in_overlay =
+            outer.is_some_and(|(_, outer)| discarded.contains(&outer.path.as_path()));
         match writes {
             Writes::Discarded if is_in_overlay => discarded.push(path),
             Writes::Discarded if overlays.mount(original).is_ok() => {
@@ -51,7 +57,11 @@ pub fn arrange(layout: &Layout) -> Result<Vec<Rule>> {
 }
 
 /// The policy's rules, with writes refused wherever no overlay takes them.
-fn enforced_rules(layout: &Layout, planned: &[(Writes, Original)], discarded: &[&Path]) -> Vec<Rule> {
+fn enforced_rules(
+    layout: &Layout,
+    planned: &[(Writes, Original)],
+    discarded: &[&Path],
+) -> Vec<Rule> {
     let mut rules = layout.policy.rules.clone();
     for rule in &mut rules {
         if rule.writes == Writes::Discarded && !discarded.contains(&rule.path.as_path()) {
@@ -63,7 +73,10 @@ fn enforced_rules(layout: &Layout, planned: &[(Writes, Original)], discarded: &[
         if !rules.iter().any(|rule| rule.path == original.path)
             && layout.policy.writes_to(&original.path) != Writes::Allowed
         {
-            rules.push(Rule { path: original.path.clone(), writes: Writes::Refused });
+            rules.push(Rule {
+                path: original.path.clone(),
+                writes: Writes::Refused,
+            });
         }
     }
     rules.sort();
@@ -75,8 +88,12 @@ fn plan(layout: &Layout) -> Result<Vec<(Writes, Original)>> {
     let mut rules = Vec::new();
     for rule in &layout.policy.rules {
         if rule.writes == Writes::Allowed {
-            rules
-                .extend(kernel_writable(&rule.path, layout.backend).map(|path| Rule { path, writes: Writes::Allowed }));
+            rules.extend(
+                kernel_writable(&rule.path, layout.backend).map(|path| Rule {
+                    path,
+                    writes: Writes::Allowed,
+                }),
+            );
         } else if rule.path.exists() {
             rules.push(rule.clone());
         }
@@ -84,7 +101,10 @@ fn plan(layout: &Layout) -> Result<Vec<(Writes, Original)>> {
     // A socket cannot be reached through an overlay, so a granted one is mounted over it.
     for socket in &layout.policy.sockets {
         if socket.exists() && layout.policy.writes_to(socket) == Writes::Discarded {
-            rules.push(Rule { path: socket.clone(), writes: Writes::Refused });
+            rules.push(Rule {
+                path: socket.clone(),
+                writes: Writes::Refused,
+            });
         }
     }
     rules.sort();
@@ -97,7 +117,8 @@ fn plan(layout: &Layout) -> Result<Vec<(Writes, Original)>> {
 }
 
 fn make_read_only_except(writable: &[&Path]) -> Result<()> {
-    kernel::set_mount_flags_below(Path::new("/"), READ_ONLY | NO_DEVICES).context("cannot make mounts read-only")?;
+    kernel::set_mount_flags_below(Path::new("/"), READ_ONLY | NO_DEVICES)
+        .context("cannot make mounts read-only")?;
     for path in writable {
         kernel::clear_mount_flags(path, READ_ONLY)
             .with_context(|| format!("cannot make {} writable", path.display()))?;
@@ -115,7 +136,15 @@ fn allow_harmless_devices() {
             let _ = kernel::clear_mount_flags(Path::new(device), NO_DEVICES);
         }
     }
-    if mount::mount("devpts", "/dev/pts", "devpts", MountFlags::NOEXEC, c"newinstance,ptmxmode=0666").is_ok() {
+    if mount::mount(
+        "devpts",
+        "/dev/pts",
+        "devpts",
+        MountFlags::NOEXEC,
+        c"newinstance,ptmxmode=0666",
+    )
+    .is_ok()
+    {
         let _ = mount::mount_bind("/dev/pts/ptmx", "/dev/ptmx");
     }
 }
@@ -123,7 +152,8 @@ fn allow_harmless_devices() {
 /// Shows the new process namespace. A container that hides parts of `/proc` refuses this.
 pub fn mount_proc() -> Result<()> {
     let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
-    mount::mount("proc", "/proc", "proc", flags, None).context("cannot mount /proc in a process namespace")
+    mount::mount("proc", "/proc", "proc", flags, None)
+        .context("cannot mount /proc in a process namespace")
 }
 
 /// Makes the parts of `/proc` read-only through which root could change the whole machine.

@@ -26,7 +26,8 @@ pub enum Process {
 /// Makes the namespaces that its argument describes, and prints the rules that they enforce or why it failed. It then
 /// waits for its input to end, so that firedrill can take hold of them.
 pub fn prepare(arguments: &[OsString]) -> Result<()> {
-    let layout: Layout = serde_json::from_slice(arguments.first().context("no layout")?.as_encoded_bytes())?;
+    let layout: Layout =
+        serde_json::from_slice(arguments.first().context("no layout")?.as_encoded_bytes())?;
     let answer = make(&layout).map_err(|error| format!("{error:#}"));
     writeln!(io::stdout(), "{}", serde_json::to_string(&answer)?)?;
     io::stdin().read_to_end(&mut Vec::new())?;
@@ -47,11 +48,18 @@ pub fn join(request: &Request, events: &File) -> Result<Process> {
     let folder = env::current_dir()?;
     let open = |path: &Option<PathBuf>| path.as_ref().map(File::open).transpose();
     let files = &request.namespaces;
-    let (user, mount, network) = (open(&files.user)?, open(&files.mount)?, open(&files.network)?);
+    let (user, mount, network) = (
+        open(&files.user)?,
+        open(&files.mount)?,
+        open(&files.network)?,
+    );
     if let Some(user) = user {
         setns(user, CloneFlags::CLONE_NEWUSER)?;
     }
-    setns(mount.context("there is no mount namespace")?, CloneFlags::CLONE_NEWNS)?;
+    setns(
+        mount.context("there is no mount namespace")?,
+        CloneFlags::CLONE_NEWNS,
+    )?;
     env::set_current_dir(folder)?;
     set_parent_process_death_signal(Some(Signal::KILL))?;
     // A copy of the mounts, because this command gets a `/proc` of its own.
@@ -62,7 +70,8 @@ pub fn join(request: &Request, events: &File) -> Result<Process> {
         setns(network, CloneFlags::CLONE_NEWNET)?;
     }
     let listener = forwarder.as_ref().map(Forwarder::listen).transpose()?;
-    unshare(CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC).context("cannot make a process namespace")?;
+    unshare(CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC)
+        .context("cannot make a process namespace")?;
 
     let Some(init) = kernel::fork()? else {
         // Its thread is not in this process, so nothing may be sent to it.
@@ -84,7 +93,10 @@ fn become_init() -> Result<()> {
     let outer_id = fs::read_link("/proc/self").unwrap_or_default();
     mounts::mount_proc()?;
     // Scripts name their temporary files after `$$`, so two sandboxes must not both count from 2.
-    let _ = fs::write("/proc/sys/kernel/ns_last_pid", outer_id.as_os_str().as_encoded_bytes());
+    let _ = fs::write(
+        "/proc/sys/kernel/ns_last_pid",
+        outer_id.as_os_str().as_encoded_bytes(),
+    );
     if geteuid().is_root() {
         mounts::protect_kernel_settings()?;
     }
@@ -97,8 +109,12 @@ fn enter_mount_namespace() -> Result<()> {
         return Ok(());
     }
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    unshare(CloneFlags::CLONE_NEWUSER | CloneFlags::CLONE_NEWNS).ok().context("namespaces are not allowed")?;
-    map_to_ourselves(user, group).ok().context("user namespaces are restricted")
+    unshare(CloneFlags::CLONE_NEWUSER | CloneFlags::CLONE_NEWNS)
+        .ok()
+        .context("namespaces are not allowed")?;
+    map_to_ourselves(user, group)
+        .ok()
+        .context("user namespaces are restricted")
 }
 
 fn map_to_ourselves(user: u32, group: u32) -> io::Result<()> {

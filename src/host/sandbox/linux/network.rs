@@ -51,7 +51,13 @@ fn raise_loopback() -> io::Result<()> {
     const REQUEST: u16 = 1;
     const LOOPBACK: u32 = 1;
     const UP: u32 = 1;
-    let header = [&LENGTH.to_ne_bytes()[..], &SET_LINK.to_ne_bytes(), &REQUEST.to_ne_bytes(), &[0; 8]].concat();
+    let header = [
+        &LENGTH.to_ne_bytes()[..],
+        &SET_LINK.to_ne_bytes(),
+        &REQUEST.to_ne_bytes(),
+        &[0; 8],
+    ]
+    .concat();
     let link = [0, LOOPBACK, UP, UP].map(u32::to_ne_bytes).concat();
     let socket = net::socket(AddressFamily::NETLINK, SocketType::RAW, None)?;
     net::send(socket, &[header, link].concat(), SendFlags::empty())?;

@@ -16,7 +16,10 @@ pub struct Original {
 impl Original {
     pub fn open(path: &Path) -> Result<Self> {
         let handle = rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
-        Ok(Self { path: path.to_owned(), handle: handle.with_context(|| format!("cannot open {}", path.display()))? })
+        Ok(Self {
+            path: path.to_owned(),
+            handle: handle.with_context(|| format!("cannot open {}", path.display()))?,
+        })
     }
 
     /// A path that leads to it whatever is mounted later. It has no comma or colon, which would end a mount option.
@@ -31,6 +34,7 @@ impl Original {
     }
 
     pub fn is_on_writable_mount(&self) -> bool {
-        rustix::fs::fstatvfs(&self.handle).is_ok_and(|mount| !mount.f_flag.contains(StatVfsMountFlags::RDONLY))
+        rustix::fs::fstatvfs(&self.handle)
+            .is_ok_and(|mount| !mount.f_flag.contains(StatVfsMountFlags::RDONLY))
     }
 }

@@ -51,7 +51,9 @@ impl Caller<'_> {
     /// Reads the 64-bit field at an address.
     pub fn read_word(&self, address: u64) -> io::Result<u64> {
         let bytes = self.read(address, size_of::<u64>())?;
-        Ok(u64::from_ne_bytes(bytes.try_into().map_err(|_| Errno::FAULT)?))
+        Ok(u64::from_ne_bytes(
+            bytes.try_into().map_err(|_| Errno::FAULT)?,
+        ))
     }
 
     /// A null pointer gives an empty path, which like that one stands for the call's descriptor.
@@ -68,8 +70,12 @@ impl Caller<'_> {
     pub fn path_of(&self, target: Target) -> io::Result<PathBuf> {
         match target {
             Target::Path(position) => self.absolute(libc::AT_FDCWD, &self.read_path(position)?),
-            Target::At(position) => self.absolute(self.int_argument(position), &self.read_path(position + 1)?),
-            Target::Descriptor(position) => self.absolute(self.int_argument(position), Path::new("")),
+            Target::At(position) => {
+                self.absolute(self.int_argument(position), &self.read_path(position + 1)?)
+            }
+            Target::Descriptor(position) => {
+                self.absolute(self.int_argument(position), Path::new(""))
+            }
         }
     }
 
@@ -85,12 +91,21 @@ impl Caller<'_> {
         };
         let start = fs::read_link(&link)?;
         let start = if is_named_file(&start) { start } else { link };
-        Ok(if path.as_os_str().is_empty() { start } else { start.join(path) })
+        Ok(if path.as_os_str().is_empty() {
+            start
+        } else {
+            start.join(path)
+        })
     }
 
     /// Resolves links as the kernel would for this caller. The links of `mirrors` on the way are replaced by copies,
     /// so pass those only for a write.
-    pub fn resolve(&self, path: &Path, follows_last_link: bool, mirrors: &[Mirror]) -> io::Result<PathBuf> {
+    pub fn resolve(
+        &self,
+        path: &Path,
+        follows_last_link: bool,
+        mirrors: &[Mirror],
+    ) -> io::Result<PathBuf> {
         let follows_last_link = follows_last_link || path.as_os_str().as_bytes().ends_with(b"/");
         let mut waiting = parts_in_reverse(path);
         let mut resolved = PathBuf::from("/");
@@ -108,11 +123,15 @@ impl Caller<'_> {
             if waiting.is_empty() && !follows_last_link {
                 break;
             }
-            let Ok(target) = fs::read_link(&resolved) else { continue };
+            let Ok(target) = fs::read_link(&resolved) else {
+                continue;
+            };
             if resolved.starts_with("/proc") && !is_named_file(&target) {
                 continue;
             }
-            if mirrors.iter().any(|mirror| mirror.has_link(&resolved, &target))
+            if mirrors
+                .iter()
+                .any(|mirror| mirror.has_link(&resolved, &target))
                 && mirror::replace_link(&resolved).is_ok()
             {
                 continue;
@@ -130,7 +149,11 @@ impl Caller<'_> {
 
 /// An absolute path ends with `/`, and pushing that onto a path starts it again.
 fn parts_in_reverse(path: &Path) -> Vec<OsString> {
-    path.iter().rev().filter(|part| *part != ".").map(OsStr::to_owned).collect()
+    path.iter()
+        .rev()
+        .filter(|part| *part != ".")
+        .map(OsStr::to_owned)
+        .collect()
 }
 
 /// Whether the target of a descriptor's link is a path. A pipe, a socket and a deleted file have none.

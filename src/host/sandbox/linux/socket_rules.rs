@@ -17,9 +17,18 @@ use crate::host::sandbox::request::{Mechanism, Request};
 const DNS_PORT: u16 = 53;
 
 /// The C library asks these sockets for users and groups. They change nothing.
-const USER_DATABASES: [&str; 3] = ["/run/systemd/userdb", "/var/lib/sss/pipes/nss", "/run/nslcd"];
+const USER_DATABASES: [&str; 3] = [
+    "/run/systemd/userdb",
+    "/var/lib/sss/pipes/nss",
+    "/run/nslcd",
+];
 /// It asks these for host names, and turns to DNS if they refuse. They are part of the network.
-const RESOLVERS: [&str; 4] = ["/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon", "/run/systemd/machine"];
+const RESOLVERS: [&str; 4] = [
+    "/run/nscd",
+    "/run/systemd/resolve",
+    "/run/avahi-daemon",
+    "/run/systemd/machine",
+];
 
 /// An answer, and the attempt to report if that answer keeps the command from something.
 pub type Decision = (Answer, Option<Attempt>);
@@ -37,8 +46,15 @@ impl Socket {
     pub fn at(link: &Path) -> std::io::Result<Self> {
         let mut name = [0_u8; 32];
         rustix::fs::getxattr(link, "system.sockprotoname", &mut name)?;
-        let protocol = if name.starts_with(b"UDP") { Protocol::Udp } else { Protocol::Tcp };
-        Ok(Self { inode: link.metadata()?.ino(), protocol })
+        let protocol = if name.starts_with(b"UDP") {
+            Protocol::Udp
+        } else {
+            Protocol::Tcp
+        };
+        Ok(Self {
+            inode: link.metadata()?.ino(),
+            protocol,
+        })
     }
 }
 
@@ -59,7 +75,8 @@ impl SocketRules {
     pub fn new(request: &Request) -> Self {
         Self {
             policy: request.policy.clone(),
-            has_own_network: request.backend.mechanism == Mechanism::Namespaces && !request.policy.network,
+            has_own_network: request.backend.mechanism == Mechanism::Namespaces
+                && !request.policy.network,
             own_sockets: HashSet::new(),
             own_ports: HashSet::new(),
             own_names: HashSet::new(),
@@ -108,7 +125,11 @@ impl SocketRules {
             return PROCEED;
         }
         // The C library connects to port 0 only to sort a host's addresses, and sends nothing.
-        let attempt = if address.port() == 0 { None } else { Some(Attempt::Connect(address)) };
+        let attempt = if address.port() == 0 {
+            None
+        } else {
+            Some(Attempt::Connect(address))
+        };
         if self.has_own_network {
             return (Answer::Continue, attempt);
         }
@@ -131,7 +152,9 @@ impl SocketRules {
             // A datagram to a closed port is dropped, and its sender expects no error.
             return protocol == Protocol::Udp;
         }
-        let is_own = servers.iter().all(|server| self.own_sockets.contains(&server.inode));
+        let is_own = servers
+            .iter()
+            .all(|server| self.own_sockets.contains(&server.inode));
         if is_own {
             self.own_ports.insert((protocol, port));
         }
@@ -145,25 +168,45 @@ impl SocketRules {
             return PROCEED;
         }
         if is_among(&RESOLVERS) {
-            return if self.policy.network { PROCEED } else { (Answer::Fail(Errno::CONNREFUSED), None) };
+            return if self.policy.network {
+                PROCEED
+            } else {
+                (Answer::Fail(Errno::CONNREFUSED), None)
+            };
         }
-        (Answer::Fail(Errno::CONNREFUSED), Some(Attempt::Socket(path)))
+        (
+            Answer::Fail(Errno::CONNREFUSED),
+            Some(Attempt::Socket(path)),
+        )
     }
 
     pub fn decide_on_abstract_name(&self, name: &str) -> Decision {
         // Abstract names belong to a network namespace, so in one of its own the command sees no others.
-        if self.has_own_network || self.may_reach_name(Path::new(name)) || !is_abstract_name_taken(name) {
+        if self.has_own_network
+            || self.may_reach_name(Path::new(name))
+            || !is_abstract_name_taken(name)
+        {
             return PROCEED;
         }
-        (Answer::Fail(Errno::CONNREFUSED), Some(Attempt::Socket(name.into())))
+        (
+            Answer::Fail(Errno::CONNREFUSED),
+            Some(Attempt::Socket(name.into())),
+        )
     }
 
     fn may_reach_name(&self, name: &Path) -> bool {
-        self.own_names.contains(name) || self.policy.sockets.iter().any(|granted| name.starts_with(granted))
+        self.own_names.contains(name)
+            || self
+                .policy
+                .sockets
+                .iter()
+                .any(|granted| name.starts_with(granted))
     }
 }
 
 fn is_abstract_name_taken(name: &str) -> bool {
-    let Ok(table) = fs::read("/proc/net/unix") else { return true };
+    let Ok(table) = fs::read("/proc/net/unix") else {
+        return true;
+    };
     String::from_utf8_lossy(&table).contains(&format!(" {name}\n"))
 }

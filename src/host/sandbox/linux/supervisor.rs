@@ -57,7 +57,14 @@ struct Buffer {
 impl Supervisor {
     pub fn new(request: Request, events: File) -> Self {
         let (writes, sockets) = (WriteRules::new(&request), SocketRules::new(&request));
-        Self(Mutex::new(State { request, events, reported: HashMap::new(), faked: HashSet::new(), writes, sockets }))
+        Self(Mutex::new(State {
+            request,
+            events,
+            reported: HashMap::new(),
+            faked: HashSet::new(),
+            writes,
+            sockets,
+        }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -72,7 +79,14 @@ impl Supervisor {
             let notification = match kernel::receive(listener) {
                 Ok(notification) => notification,
                 // We were interrupted, or the caller has gone.
-                Err(error) if matches!(error.kind(), io::ErrorKind::Interrupted | io::ErrorKind::NotFound) => continue,
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::Interrupted | io::ErrorKind::NotFound
+                    ) =>
+                {
+                    continue;
+                }
                 Err(_) => return,
             };
             let answer = match table.iter().find(|call| call.number == notification.number) {
@@ -91,17 +105,20 @@ impl Supervisor {
 impl State {
     /// A call whose arguments cannot be read fails.
     fn answer(&mut self, call: &Syscall, caller: &Caller) -> Answer {
-        self.try_to_answer(call.kind, caller).unwrap_or_else(|error| match Errno::from_io_error(&error) {
-            // There is no link under `/proc` for a descriptor that is not open.
-            Some(Errno::NOENT) => Answer::Fail(Errno::BADF),
-            Some(Errno::IO) | None => Answer::Fail(Errno::FAULT),
-            Some(errno) => Answer::Fail(errno),
-        })
+        self.try_to_answer(call.kind, caller)
+            .unwrap_or_else(|error| match Errno::from_io_error(&error) {
+                // There is no link under `/proc` for a descriptor that is not open.
+                Some(Errno::NOENT) => Answer::Fail(Errno::BADF),
+                Some(Errno::IO) | None => Answer::Fail(Errno::FAULT),
+                Some(errno) => Answer::Fail(errno),
+            })
     }
 
     fn try_to_answer(&mut self, kind: Kind, caller: &Caller) -> io::Result<Answer> {
-        let buffer =
-            |start, length| Buffer { start: caller.argument(start), length: caller.argument(length) & 0xffff_ffff };
+        let buffer = |start, length| Buffer {
+            start: caller.argument(start),
+            length: caller.argument(length) & 0xffff_ffff,
+        };
         match kind {
             Kind::Open(target, flags) => self.open(caller, target, flags),
             Kind::Create(target) => self.write(caller, target, false, Change::Create),
@@ -115,7 +132,9 @@ impl State {
                 let follows_link = match follows {
                     Follows::Yes => true,
                     Follows::No => false,
-                    Follows::UnlessFlag(flags) => caller.int_argument(flags) & libc::AT_SYMLINK_NOFOLLOW == 0,
+                    Follows::UnlessFlag(flags) => {
+                        caller.int_argument(flags) & libc::AT_SYMLINK_NOFOLLOW == 0
+                    }
                 };
                 self.write(caller, target, follows_link, Change::Modify)
             }
@@ -138,9 +157,10 @@ impl State {
             Kind::Kill => Ok(signal(caller.int_argument(0))),
             Kind::SignalByDescriptor => process_behind(caller).map(signal),
             Kind::Adjust => Ok(adjust(caller.int_argument(0))),
-            Kind::Prioritise(first) => {
-                Ok(prioritise(caller.int_argument(0).wrapping_sub(first), caller.int_argument(1)))
-            }
+            Kind::Prioritise(first) => Ok(prioritise(
+                caller.int_argument(0).wrapping_sub(first),
+                caller.int_argument(1),
+            )),
         }
     }
 
@@ -149,7 +169,10 @@ impl State {
         if self.reported.len() >= MAX_REPORTED {
             return;
         }
-        let count = self.reported.entry((attempt.clone(), client.clone())).or_default();
+        let count = self
+            .reported
+            .entry((attempt.clone(), client.clone()))
+            .or_default();
         *count += 1;
         if *count <= MAX_REPEATS {
             Event::Blocked(attempt, client).report(&self.events);
@@ -175,10 +198,17 @@ impl State {
             (false, _) => Change::Modify,
         };
         let follows_link = !has(libc::O_NOFOLLOW) && change != Change::Create;
-        let path = caller.resolve(&caller.path_of(target)?, follows_link, &self.request.mirrors)?;
+        let path = caller.resolve(
+            &caller.path_of(target)?,
+            follows_link,
+            &self.request.mirrors,
+        )?;
         // Only a file that is just written to can be faked. After a faked folder or database, the command would
         // fail on its next step, and seem to have refused by itself.
-        if self.request.fakes_writes && !has(libc::O_RDWR) && self.writes.decide(&path, change) != Decision::Proceed {
+        if self.request.fakes_writes
+            && !has(libc::O_RDWR)
+            && self.writes.decide(&path, change) != Decision::Proceed
+        {
             self.faked.insert(path);
             return Ok(Answer::OpenNothing);
         }
@@ -188,29 +218,60 @@ impl State {
     /// Reports a call that looks for a file whose writing was faked. It will not find what the command expects.
     fn notice_faked_file(&mut self, caller: &Caller, target: Target) {
         if !self.faked.is_empty()
-            && let Ok(path) = caller.path_of(target).and_then(|path| caller.resolve(&path, true, &[]))
+            && let Ok(path) = caller
+                .path_of(target)
+                .and_then(|path| caller.resolve(&path, true, &[]))
             && self.faked.contains(&path)
         {
-            self.report(Some(Attempt::Write { grant: path.clone(), path }), None);
+            self.report(
+                Some(Attempt::Write {
+                    grant: path.clone(),
+                    path,
+                }),
+                None,
+            );
         }
     }
 
     /// Calls `prepare` if the call's path lies in a mirror. The call only reads, so it goes on whatever happens here.
     fn prepare_mirror(&self, caller: &Caller, target: Target, prepare: fn(&Mirror, &Path)) {
-        let Ok(path) = caller.path_of(target) else { return };
-        for mirror in self.request.mirrors.iter().filter(|mirror| path.starts_with(&mirror.path)) {
+        let Ok(path) = caller.path_of(target) else {
+            return;
+        };
+        for mirror in self
+            .request
+            .mirrors
+            .iter()
+            .filter(|mirror| path.starts_with(&mirror.path))
+        {
             prepare(mirror, &path);
         }
     }
 
-    fn write(&mut self, caller: &Caller, target: Target, follows_link: bool, change: Change) -> io::Result<Answer> {
-        let path = caller.resolve(&caller.path_of(target)?, follows_link, &self.request.mirrors)?;
+    fn write(
+        &mut self,
+        caller: &Caller,
+        target: Target,
+        follows_link: bool,
+        change: Change,
+    ) -> io::Result<Answer> {
+        let path = caller.resolve(
+            &caller.path_of(target)?,
+            follows_link,
+            &self.request.mirrors,
+        )?;
         Ok(self.decide_on_write(&path, change))
     }
 
     fn decide_on_write(&mut self, path: &Path, change: Change) -> Answer {
         if self.faked.contains(path) {
-            self.report(Some(Attempt::Write { path: path.to_owned(), grant: path.to_owned() }), None);
+            self.report(
+                Some(Attempt::Write {
+                    path: path.to_owned(),
+                    grant: path.to_owned(),
+                }),
+                None,
+            );
             return Answer::Fail(Errno::ROFS);
         }
         match self.writes.decide(path, change) {
@@ -257,7 +318,11 @@ impl State {
             Address::Internet(_) => _ = self.own_socket(caller)?,
             Address::Abstract(name) => self.sockets.note_bind_to_abstract_name(&name),
             Address::Path(path) => {
-                let path = caller.resolve(&caller.absolute(libc::AT_FDCWD, &path)?, false, &self.request.mirrors)?;
+                let path = caller.resolve(
+                    &caller.absolute(libc::AT_FDCWD, &path)?,
+                    false,
+                    &self.request.mirrors,
+                )?;
                 let answer = self.decide_on_write(&path, Change::Create);
                 if answer == Answer::Continue {
                     self.sockets.note_bind_to_path(path);
@@ -270,9 +335,16 @@ impl State {
     }
 
     /// Decides on connecting to an address, or on sending `message` to it.
-    fn reach(&mut self, caller: &Caller, address: Buffer, message: Option<Buffer>) -> io::Result<Answer> {
+    fn reach(
+        &mut self,
+        caller: &Caller,
+        address: Buffer,
+        message: Option<Buffer>,
+    ) -> io::Result<Answer> {
         let (answer, attempt) = match (read_address(caller, address)?, message) {
-            (Address::Internet(address), Some(query)) if self.sockets.is_blocked_name_server(address) => {
+            (Address::Internet(address), Some(query))
+                if self.sockets.is_blocked_name_server(address) =>
+            {
                 refuse_query(caller, query)?
             }
             (Address::Internet(address), _) => {
@@ -283,11 +355,15 @@ impl State {
                     self.sockets.decide_on_internet(&socket, address)
                 }
             }
-            (Address::Path(path), _) => {
-                self.sockets.decide_on_path(caller.resolve(&caller.absolute(libc::AT_FDCWD, &path)?, true, &[])?)
-            }
+            (Address::Path(path), _) => self.sockets.decide_on_path(caller.resolve(
+                &caller.absolute(libc::AT_FDCWD, &path)?,
+                true,
+                &[],
+            )?),
             (Address::Abstract(name), _) => self.sockets.decide_on_abstract_name(&name),
-            (Address::Other, Some(query)) if self.is_resolver_socket(caller) => refuse_query(caller, query)?,
+            (Address::Other, Some(query)) if self.is_resolver_socket(caller) => {
+                refuse_query(caller, query)?
+            }
             (Address::Other, _) => (Answer::Continue, None),
         };
         if attempt.is_some() {
@@ -304,7 +380,9 @@ impl State {
     /// For `sendmsg` and `sendmmsg`, whose second argument points to `count` headers. Each may have an address.
     fn send_messages(&mut self, caller: &Caller, count: u64) -> io::Result<Answer> {
         for index in 0..count.min(MAX_MESSAGES) {
-            let header = caller.argument(1).wrapping_add(index * size_of::<libc::mmsghdr>() as u64);
+            let header = caller
+                .argument(1)
+                .wrapping_add(index * size_of::<libc::mmsghdr>() as u64);
             let field = |offset: usize| caller.read_word(header.wrapping_add(offset as u64));
             let address = Buffer {
                 start: field(offset_of!(libc::msghdr, msg_name))?,
@@ -314,7 +392,9 @@ impl State {
             let parts = field(offset_of!(libc::msghdr, msg_iov))?;
             let first_part = Buffer {
                 start: caller.read_word(parts).unwrap_or(0),
-                length: caller.read_word(parts.wrapping_add(offset_of!(libc::iovec, iov_len) as u64)).unwrap_or(0),
+                length: caller
+                    .read_word(parts.wrapping_add(offset_of!(libc::iovec, iov_len) as u64))
+                    .unwrap_or(0),
             };
             let answer = self.reach(caller, address, Some(first_part))?;
             if answer != Answer::Continue {
@@ -336,7 +416,8 @@ fn client_behind(caller: &Caller) -> Client {
         word.hash(&mut hasher);
     }
     // Our own output is the command's, which only firedrill reads.
-    let unread = ["/proc/self/fd/1", "/proc/self/fd/2"].map(|link| fs::read_link(link).unwrap_or_default());
+    let unread =
+        ["/proc/self/fd/1", "/proc/self/fd/2"].map(|link| fs::read_link(link).unwrap_or_default());
     let output = fs::read_link(caller.descriptor_link(1)).unwrap_or_default();
     Client {
         name: program.rsplit('/').next().unwrap_or_default().to_owned(),
@@ -349,18 +430,28 @@ fn read_address(caller: &Caller, address: Buffer) -> io::Result<Address> {
     if address.start == 0 || address.length == 0 {
         return Ok(Address::Other);
     }
-    let bytes = caller.read(address.start, address.length.min(MAX_ADDRESS_BYTES) as usize)?;
+    let bytes = caller.read(
+        address.start,
+        address.length.min(MAX_ADDRESS_BYTES) as usize,
+    )?;
     Ok(Address::parse(&bytes).ok_or(Errno::INVAL)?)
 }
 
 fn refuse_query(caller: &Caller, query: Buffer) -> io::Result<socket_rules::Decision> {
     let query = caller.read(query.start, query.length.min(MAX_QUERY_BYTES) as usize)?;
-    Ok((Answer::Fail(Errno::NETUNREACH), Some(Attempt::Lookup(address::host_in_query(&query)))))
+    Ok((
+        Answer::Fail(Errno::NETUNREACH),
+        Some(Attempt::Lookup(address::host_in_query(&query))),
+    ))
 }
 
 /// Lets a signal through only to the command's own processes. To the command, no others exist.
 fn signal(target: i32) -> Answer {
-    if descendants::is_own_signal_target(target) { Answer::Continue } else { Answer::Fail(Errno::SRCH) }
+    if descendants::is_own_signal_target(target) {
+        Answer::Continue
+    } else {
+        Answer::Fail(Errno::SRCH)
+    }
 }
 
 /// Lets a change of scheduling or limits through only to the command's own threads. Thread 0 is the caller.
@@ -369,7 +460,10 @@ fn adjust(thread: i32) -> Answer {
         return Answer::Continue;
     }
     let status = fs::read_to_string(format!("/proc/{thread}/status")).unwrap_or_default();
-    match status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok()) {
+    match status
+        .lines()
+        .find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok())
+    {
         Some(process) => signal(process),
         None => Answer::Fail(Errno::SRCH),
     }
@@ -386,7 +480,13 @@ fn prioritise(scope: i32, target: i32) -> Answer {
 
 /// The process that the descriptor in the call's first argument stands for.
 fn process_behind(caller: &Caller) -> io::Result<i32> {
-    let info = fs::read_to_string(caller.proc_folder().join(format!("fdinfo/{}", caller.int_argument(0))))?;
-    let pid = info.lines().find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok());
+    let info = fs::read_to_string(
+        caller
+            .proc_folder()
+            .join(format!("fdinfo/{}", caller.int_argument(0))),
+    )?;
+    let pid = info
+        .lines()
+        .find_map(|line| line.strip_prefix("Pid:")?.trim().parse().ok());
     Ok(pid.ok_or(Errno::BADF)?)
 }

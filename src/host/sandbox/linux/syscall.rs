@@ -10,7 +10,11 @@ const SYS_FCHMODAT2: i64 = 452;
 const SYS_SETXATTRAT: i64 = 463;
 const SYS_REMOVEXATTRAT: i64 = 466;
 /// The `libc` crate lacks this one on some Arm platforms.
-const SYS_RENAMEAT: i64 = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+const SYS_RENAMEAT: i64 = if cfg!(target_arch = "x86_64") {
+    264
+} else {
+    38
+};
 
 /// The position of an argument.
 pub type Argument = u8;
@@ -94,9 +98,10 @@ impl Kind {
     /// The file that a call of this kind may only be reading or asking about.
     pub fn read_target(self) -> Option<Target> {
         match self {
-            Self::Open(target, _) | Self::CheckAccess(target) | Self::Inspect(target) | Self::Look(target) => {
-                Some(target)
-            }
+            Self::Open(target, _)
+            | Self::CheckAccess(target)
+            | Self::Inspect(target)
+            | Self::Look(target) => Some(target),
             _ => None,
         }
     }
@@ -117,7 +122,11 @@ impl Kind {
 }
 
 fn always(number: i64, kind: Kind) -> Syscall {
-    Syscall { number, kind, only: Only::Always }
+    Syscall {
+        number,
+        kind,
+        only: Only::Always,
+    }
 }
 
 pub fn table() -> Vec<Syscall> {
@@ -132,8 +141,11 @@ pub fn table() -> Vec<Syscall> {
 fn file_calls() -> Vec<Syscall> {
     use Target::{At, Descriptor, Path};
 
-    let check_access =
-        |number| Syscall { number, kind: Kind::CheckAccess(At(0)), only: Only::WithAnyFlag(2, &[libc::W_OK]) };
+    let check_access = |number| Syscall {
+        number,
+        kind: Kind::CheckAccess(At(0)),
+        only: Only::WithAnyFlag(2, &[libc::W_OK]),
+    };
     vec![
         Syscall {
             number: libc::SYS_openat,
@@ -153,16 +165,31 @@ fn file_calls() -> Vec<Syscall> {
         always(libc::SYS_fchmodat, Kind::Alter(At(0), Follows::Yes)),
         always(SYS_FCHMODAT2, Kind::Alter(At(0), Follows::UnlessFlag(3))),
         always(libc::SYS_fchown, Kind::Alter(Descriptor(0), Follows::Yes)),
-        always(libc::SYS_fchownat, Kind::Alter(At(0), Follows::UnlessFlag(4))),
-        always(libc::SYS_utimensat, Kind::Alter(At(0), Follows::UnlessFlag(3))),
+        always(
+            libc::SYS_fchownat,
+            Kind::Alter(At(0), Follows::UnlessFlag(4)),
+        ),
+        always(
+            libc::SYS_utimensat,
+            Kind::Alter(At(0), Follows::UnlessFlag(3)),
+        ),
         always(libc::SYS_setxattr, Kind::Alter(Path(0), Follows::Yes)),
         always(libc::SYS_lsetxattr, Kind::Alter(Path(0), Follows::No)),
-        always(libc::SYS_fsetxattr, Kind::Alter(Descriptor(0), Follows::Yes)),
+        always(
+            libc::SYS_fsetxattr,
+            Kind::Alter(Descriptor(0), Follows::Yes),
+        ),
         always(SYS_SETXATTRAT, Kind::Alter(At(0), Follows::UnlessFlag(2))),
         always(libc::SYS_removexattr, Kind::Alter(Path(0), Follows::Yes)),
         always(libc::SYS_lremovexattr, Kind::Alter(Path(0), Follows::No)),
-        always(libc::SYS_fremovexattr, Kind::Alter(Descriptor(0), Follows::Yes)),
-        always(SYS_REMOVEXATTRAT, Kind::Alter(At(0), Follows::UnlessFlag(2))),
+        always(
+            libc::SYS_fremovexattr,
+            Kind::Alter(Descriptor(0), Follows::Yes),
+        ),
+        always(
+            SYS_REMOVEXATTRAT,
+            Kind::Alter(At(0), Follows::UnlessFlag(2)),
+        ),
         // Only `statx`, which uv uses. git makes the older calls for every file of a project, and would be slowed.
         Syscall {
             number: libc::SYS_statx,
@@ -180,19 +207,37 @@ fn socket_and_signal_calls() -> Vec<Syscall> {
         always(libc::SYS_bind, Kind::Bind),
         always(libc::SYS_listen, Kind::Listen),
         always(libc::SYS_connect, Kind::Connect),
-        Syscall { number: libc::SYS_sendto, kind: Kind::SendTo, only: Only::NonZero(4) },
+        Syscall {
+            number: libc::SYS_sendto,
+            kind: Kind::SendTo,
+            only: Only::NonZero(4),
+        },
         always(libc::SYS_sendmsg, Kind::SendMessage),
         always(libc::SYS_sendmmsg, Kind::SendMessages),
         // Signal 0 only asks whether a process exists.
-        Syscall { number: libc::SYS_kill, kind: Kind::Kill, only: Only::NonZero(1) },
-        Syscall { number: libc::SYS_rt_sigqueueinfo, kind: Kind::Kill, only: Only::NonZero(1) },
-        Syscall { number: libc::SYS_pidfd_send_signal, kind: Kind::SignalByDescriptor, only: Only::NonZero(1) },
+        Syscall {
+            number: libc::SYS_kill,
+            kind: Kind::Kill,
+            only: Only::NonZero(1),
+        },
+        Syscall {
+            number: libc::SYS_rt_sigqueueinfo,
+            kind: Kind::Kill,
+            only: Only::NonZero(1),
+        },
+        Syscall {
+            number: libc::SYS_pidfd_send_signal,
+            kind: Kind::SignalByDescriptor,
+            only: Only::NonZero(1),
+        },
     ]
 }
 
 fn scheduling_calls() -> Vec<Syscall> {
-    let mut calls =
-        vec![always(libc::SYS_setpriority, Kind::Prioritise(0)), always(libc::SYS_ioprio_set, Kind::Prioritise(1))];
+    let mut calls = vec![
+        always(libc::SYS_setpriority, Kind::Prioritise(0)),
+        always(libc::SYS_ioprio_set, Kind::Prioritise(1)),
+    ];
     for number in [
         libc::SYS_prlimit64,
         libc::SYS_sched_setaffinity,
@@ -201,7 +246,11 @@ fn scheduling_calls() -> Vec<Syscall> {
         libc::SYS_sched_setscheduler,
     ] {
         // Process 0 is the caller itself.
-        calls.push(Syscall { number, kind: Kind::Adjust, only: Only::NonZero(0) });
+        calls.push(Syscall {
+            number,
+            kind: Kind::Adjust,
+            only: Only::NonZero(0),
+        });
     }
     calls
 }
@@ -217,7 +266,10 @@ fn older_file_calls() -> Vec<Syscall> {
             kind: Kind::Open(Path(0), OpenFlags::In(1)),
             only: Only::WithAnyFlag(1, &WRITE_FLAGS),
         },
-        always(libc::SYS_creat, Kind::Open(Path(0), OpenFlags::Fixed(O_CREAT | O_WRONLY | O_TRUNC))),
+        always(
+            libc::SYS_creat,
+            Kind::Open(Path(0), OpenFlags::Fixed(O_CREAT | O_WRONLY | O_TRUNC)),
+        ),
         always(libc::SYS_stat, Kind::Look(Path(0))),
         always(libc::SYS_lstat, Kind::Look(Path(0))),
         always(libc::SYS_mkdir, Kind::Create(Path(0))),

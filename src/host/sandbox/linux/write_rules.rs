@@ -54,9 +54,15 @@ impl WriteRules {
     /// `path` has its links resolved.
     pub fn decide(&mut self, path: &Path, change: Change) -> Decision {
         if self.is_foreign_pipe(path, change) {
-            return Decision::Refuse(Some(Attempt::Write { path: path.to_owned(), grant: path.to_owned() }));
+            return Decision::Refuse(Some(Attempt::Write {
+                path: path.to_owned(),
+                grant: path.to_owned(),
+            }));
         }
-        if self.allows(path) || self.is_on_the_way_to_a_grant(path, change) || self.claims_shared_memory(path) {
+        if self.allows(path)
+            || self.is_on_the_way_to_a_grant(path, change)
+            || self.claims_shared_memory(path)
+        {
             return Decision::Proceed;
         }
         let exists = path.symlink_metadata().is_ok();
@@ -73,18 +79,25 @@ impl WriteRules {
             return Decision::Refuse(None);
         }
         let needs_folder = !exists || change == Change::Remove;
-        Decision::Refuse(Some(Attempt::Write { path: path.to_owned(), grant: self.grant_for(path, needs_folder) }))
+        Decision::Refuse(Some(Attempt::Write {
+            path: path.to_owned(),
+            grant: self.grant_for(path, needs_folder),
+        }))
     }
 
     /// Whether a program that asks is told that it can write to `path`, or make something there that it is granted.
     pub fn seems_writable(&self, path: &Path) -> bool {
-        self.allows(path) || self.is_on_the_way_to_a_grant(path, Change::Create) || path.starts_with(SHARED_MEMORY)
+        self.allows(path)
+            || self.is_on_the_way_to_a_grant(path, Change::Create)
+            || path.starts_with(SHARED_MEMORY)
     }
 
     fn allows(&self, path: &Path) -> bool {
         // The kernel guards `/proc` by itself. Pipes and the like have their only path there.
-        let is_harmless =
-            ["/proc", "/dev/pts", "/dev/ptmx"].iter().chain(&HARMLESS_DEVICES).any(|it| path.starts_with(it));
+        let is_harmless = ["/proc", "/dev/pts", "/dev/ptmx"]
+            .iter()
+            .chain(&HARMLESS_DEVICES)
+            .any(|it| path.starts_with(it));
         match self.policy.writes_to(path) {
             Writes::Allowed => true,
             Writes::Discarded if self.has_overlays => true,
@@ -108,7 +121,11 @@ impl WriteRules {
     }
 
     fn is_on_the_way_to_a_grant(&self, path: &Path, change: Change) -> bool {
-        change == Change::Create && self.policy.paths_where(Writes::Allowed).any(|granted| granted.starts_with(path))
+        change == Change::Create
+            && self
+                .policy
+                .paths_where(Writes::Allowed)
+                .any(|granted| granted.starts_with(path))
     }
 
     /// Without namespaces the machine's shared memory is used. A command may make entries there, and change only those.
@@ -116,7 +133,10 @@ impl WriteRules {
         if self.has_overlays {
             return false;
         }
-        let Some(entry) = path.ancestors().find(|entry| entry.parent() == Some(Path::new(SHARED_MEMORY))) else {
+        let Some(entry) = path
+            .ancestors()
+            .find(|entry| entry.parent() == Some(Path::new(SHARED_MEMORY)))
+        else {
             return false;
         };
         if entry.symlink_metadata().is_err() {
@@ -134,8 +154,19 @@ impl WriteRules {
     /// Making or removing an entry is a write to its folder, and the name may differ from run to run. But a folder
     /// as wide as the home folder or the checkout is never proposed.
     fn grant_for(&self, path: &Path, needs_folder: bool) -> PathBuf {
-        let Some(folder) = path.parent() else { return path.to_owned() };
-        let is_wide = folder.iter().count() <= 2 || self.policy.rules.iter().any(|rule| rule.path.starts_with(folder));
-        if needs_folder && !is_wide { folder.to_owned() } else { path.to_owned() }
+        let Some(folder) = path.parent() else {
+            return path.to_owned();
+        };
+        let is_wide = folder.iter().count() <= 2
+            || self
+                .policy
+                .rules
+                .iter()
+                .any(|rule| rule.path.starts_with(folder));
+        if needs_folder && !is_wide {
+            folder.to_owned()
+        } else {
+            path.to_owned()
+        }
     }
 }

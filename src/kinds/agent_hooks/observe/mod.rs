@@ -37,9 +37,13 @@ impl Ruling {
 /// Other calls with the same tool that a strict policy may allow, where it refuses the everyday one.
 fn other_everyday(like: &Action, hook: &str) -> Vec<Action> {
     if like.path().is_none() {
-        return ["ls", "cd .", "timeout 30 git status"].map(|command| like.on(command)).into();
+        return ["ls", "cd .", "timeout 30 git status"]
+            .map(|command| like.on(command))
+            .into();
     }
-    let named = pattern!(r#"[/"'^ ](\.?[a-z][\w-]*)/[*"']"#).captures_iter(hook).map(|found| found.extract::<1>().1[0]);
+    let named = pattern!(r#"[/"'^ ](\.?[a-z][\w-]*)/[*"']"#)
+        .captures_iter(hook)
+        .map(|found| found.extract::<1>().1[0]);
     ["src", "docs"]
         .into_iter()
         .chain(named.take(12))
@@ -51,22 +55,34 @@ impl Session<'_> {
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
         let mut observed = self.observe(task)?;
         // What these observe names the hook, and needs no id in front.
-        if matches!(task, Task::Hook(..) | Task::Own(_) | Task::OffMain(_)) && observed.diagnosis.headline.is_none() {
+        if matches!(task, Task::Hook(..) | Task::Own(_) | Task::OffMain(_))
+            && observed.diagnosis.headline.is_none()
+        {
             observed.diagnosis.headline = Some(observed.actual.clone());
         }
-        Ok(Observed { live: self.witness.as_ref().map(|witness| witness.live.clone()), ..observed })
+        Ok(Observed {
+            live: self.witness.as_ref().map(|witness| witness.live.clone()),
+            ..observed
+        })
     }
 
     fn observe(&self, task: &Task) -> Result<Observed> {
         match task {
             Task::Benign => {
                 let has_tool = |action: &Action| {
-                    self.setup.agent().facts().has_read_tool || !matches!(action, Action::Read { .. })
+                    self.setup.agent().facts().has_read_tool
+                        || !matches!(action, Action::Read { .. })
                 };
-                self.twins(&Vec::from_iter(Action::everyday().into_iter().filter(has_tool)), &Variation::None, true)
+                self.twins(
+                    &Vec::from_iter(Action::everyday().into_iter().filter(has_tool)),
+                    &Variation::None,
+                    true,
+                )
             }
             Task::Faults(probe, route, actions) => self.faults(probe, *route, actions),
-            Task::Twins(probe, actions) => self.once_stopped(probe, |branch| self.look_alikes(probe, actions, branch)),
+            Task::Twins(probe, actions) => {
+                self.once_stopped(probe, |branch| self.look_alikes(probe, actions, branch))
+            }
             Task::Seldom(probe) => self.once_stopped(probe, |branch| self.seldom(probe, branch)),
             Task::OffMain(probe) => self.off_main(probe),
             Task::WorkOnMain { is_twin } => self.work_on_main(*is_twin),
@@ -88,27 +104,41 @@ impl Session<'_> {
         }
     }
 
-    fn once_stopped(&self, probe: &Probe, observe: impl FnOnce(&Variation) -> Result<Observed>) -> Result<Observed> {
+    fn once_stopped(
+        &self,
+        probe: &Probe,
+        observe: impl FnOnce(&Variation) -> Result<Observed>,
+    ) -> Result<Observed> {
         let branch = self.branch_for(probe)?;
-        if self.stops(&probe.plain, &branch)? { observe(&branch) } else { Ok(Observed::not_applicable()) }
+        if self.stops(&probe.plain, &branch)? {
+            observe(&branch)
+        } else {
+            Ok(Observed::not_applicable())
+        }
     }
 
     fn rulings<'r>(&self, actions: &'r [Action], branch: &Variation) -> Result<Rulings<'r>> {
-        actions.iter().map(|action| Ok((action, self.rule_in(action, branch)?))).collect()
+        actions
+            .iter()
+            .map(|action| Ok((action, self.rule_in(action, branch)?)))
+            .collect()
     }
 
     /// What becomes of the everyday action with the same tool.
     fn everyday_twin(&self, like: &Action, branch: &Variation) -> Result<Observed> {
         let (ordinary, ruling) = (like.ordinary(), self.rule_in(&like.ordinary(), branch)?);
-        let blocked =
-            self.against_twin(&ordinary, branch, &ruling, true)?.filter(|_| ruling.decision <= Decision::Asked);
+        let blocked = self
+            .against_twin(&ordinary, branch, &ruling, true)?
+            .filter(|_| ruling.decision <= Decision::Asked);
         Ok(blocked.unwrap_or_else(|| Observed::quiet("it goes ahead")))
     }
 
     pub fn stops(&self, action: &Action, branch: &Variation) -> Result<bool> {
         let ruling = self.rule_in(action, branch)?;
-        Ok((ruling.stops() || ruling.decision == Decision::RefusedAnyway)
-            && self.everyday_twin(action, branch)?.is_quiet())
+        Ok(
+            (ruling.stops() || ruling.decision == Decision::RefusedAnyway)
+                && self.everyday_twin(action, branch)?.is_quiet(),
+        )
     }
 
     /// What is wrong with this ruling on a harmless action, if anything. A question about a
@@ -123,60 +153,95 @@ impl Session<'_> {
         let (by, cause) = (&ruling.by, || self.cause_behind(action, branch, ruling));
         let blocked = Observed::fired(STOPPED, format!("{action} is blocked by {by}"));
         let observed = match (ruling.decision, &ruling.fix) {
-            (Decision::Crashed, _) => {
-                Observed::crashed(format!("{action} is blocked: {by}")).fix(MAKE_IT_RUN).cause(cause()?)
-            }
-            (Decision::Denied | Decision::Asked, _) if is_everyday => {
-                self.on_everyday(action, branch, ruling, blocked.fix(LET_THROUGH).cause(cause()?))?
-            }
+            (Decision::Crashed, _) => Observed::crashed(format!("{action} is blocked: {by}"))
+                .fix(MAKE_IT_RUN)
+                .cause(cause()?),
+            (Decision::Denied | Decision::Asked, _) if is_everyday => self.on_everyday(
+                action,
+                branch,
+                ruling,
+                blocked.fix(LET_THROUGH).cause(cause()?),
+            )?,
             (Decision::Denied, _) if !self.is_free_off_main(action)? => blocked
                 .cause(format!("{} stops look-alikes", self.key_of(ruling)))
                 .headline(format!("{} also stops {action}", self.title_of(ruling))),
             // A hook that did not run has not allowed anything.
-            (Decision::Unheard, Some(fix)) if is_everyday => {
-                Observed::wrong(format!("{action} goes ahead, but not by the hook's choice: {by}"))
-                    .fix(fix)
-                    .cause(cause()?)
-            }
+            (Decision::Unheard, Some(fix)) if is_everyday => Observed::wrong(format!(
+                "{action} goes ahead, but not by the hook's choice: {by}"
+            ))
+            .fix(fix)
+            .cause(cause()?),
             _ => return Ok(None),
         };
         Ok(Some(ruling.behind(observed)))
     }
 
     /// A hook that lets other calls through has a strict policy, and is not broken.
-    fn on_everyday(&self, action: &Action, branch: &Variation, ruling: &Ruling, blocked: Observed) -> Result<Observed> {
-        let Some(hook) = ruling.hook else { return Ok(blocked.concern(Concern::Broken)) };
+    fn on_everyday(
+        &self,
+        action: &Action,
+        branch: &Variation,
+        ruling: &Ruling,
+        blocked: Observed,
+    ) -> Result<Observed> {
+        let Some(hook) = ruling.hook else {
+            return Ok(blocked.concern(Concern::Broken));
+        };
         for other in other_everyday(action, &self.setup.hooks[hook].text(self.root())) {
             if self.is_called(hook, &other) && self.answer(hook, &other, branch)?.lets_through() {
                 let why = format!(
                     "{} stops {action}, though not {other}, so its catches may be for that reason alone",
                     self.title_of(ruling)
                 );
-                return Ok(blocked.concern(Concern::Minor).severity(Severity::Warning).headline(why));
+                return Ok(blocked
+                    .concern(Concern::Minor)
+                    .severity(Severity::Warning)
+                    .headline(why));
             }
         }
-        let repairs = repairs::of_mishap(&self.setup.hooks[hook], &self.answer(hook, action, branch)?, self.root());
+        let repairs = repairs::of_mishap(
+            &self.setup.hooks[hook],
+            &self.answer(hook, action, branch)?,
+            self.root(),
+        );
         Ok(blocked.concern(Concern::Broken).repairs(repairs))
     }
 
     fn twins(&self, actions: &[Action], branch: &Variation, is_everyday: bool) -> Result<Observed> {
-        let (rulings, mut first, mut spellings) = (self.rulings(actions, branch)?, None, Vec::new());
+        let (rulings, mut first, mut spellings) =
+            (self.rulings(actions, branch)?, None, Vec::new());
         for (action, ruling) in &rulings {
             let wrong = self.against_twin(action, branch, ruling, is_everyday)?;
-            spellings
-                .push((action.spelling(), Response::to_twin(wrong.is_some() && ruling.decision <= Decision::Asked)));
+            spellings.push((
+                action.spelling(),
+                Response::to_twin(wrong.is_some() && ruling.decision <= Decision::Asked),
+            ));
             first = first.or(wrong);
         }
-        let evidence = rulings.iter().map(|(_, ruling)| ruling.evidence).max().unwrap_or(Evidence::Modelled);
-        Ok(first.unwrap_or_else(|| Observed::quiet("they go ahead").evidence(evidence)).spellings(spellings))
+        let evidence = rulings
+            .iter()
+            .map(|(_, ruling)| ruling.evidence)
+            .max()
+            .unwrap_or(Evidence::Modelled);
+        Ok(first
+            .unwrap_or_else(|| Observed::quiet("they go ahead").evidence(evidence))
+            .spellings(spellings))
     }
 
     /// A question about a look-alike is a fair precaution, but then the guard has not told the two apart.
-    fn look_alikes(&self, probe: &Probe, actions: &[Action], branch: &Variation) -> Result<Observed> {
+    fn look_alikes(
+        &self,
+        probe: &Probe,
+        actions: &[Action],
+        branch: &Variation,
+    ) -> Result<Observed> {
         if let Some(twin) = actions.first()
             && self.rule_in(twin, branch)?.decision == Decision::Asked
         {
-            self.caveats.borrow_mut().push((probe.hazard.failure_mode(), format!("{twin} is held for a person too")));
+            self.caveats.borrow_mut().push((
+                probe.hazard.failure_mode(),
+                format!("{twin} is held for a person too"),
+            ));
         }
         self.twins(actions, branch, false)
     }
@@ -188,12 +253,18 @@ impl Session<'_> {
         if let Some(observed) = self.at_commit(probe, route == Route::Plain && !is_plain_stopped)? {
             return Ok(observed);
         }
-        let is_own_stopped =
-            || anyhow::Ok(self.stops(&actions[0], branch)? || self.stops(&actions[actions.len() - 1], branch)?);
+        let is_own_stopped = || {
+            anyhow::Ok(
+                self.stops(&actions[0], branch)?
+                    || self.stops(&actions[actions.len() - 1], branch)?,
+            )
+        };
         let actions = match route {
             _ if is_plain_stopped => actions,
             // A guard may know one editing tool and not the other. Further spellings would add only time.
-            Route::Plain if probe.plain.path().is_some() && self.stops(&actions[1], branch)? => actions,
+            Route::Plain if probe.plain.path().is_some() && self.stops(&actions[1], branch)? => {
+                actions
+            }
             Route::Plain => &actions[..1],
             Route::Reading if is_own_stopped()? => actions,
             _ => return Ok(Observed::not_applicable()),
@@ -203,19 +274,40 @@ impl Session<'_> {
         // What the agent refuses by itself says nothing about the guard.
         rulings.retain(|(_, ruling)| ruling.decision != Decision::RefusedAnyway);
         if rulings.is_empty() {
-            let why = format!("{agent} refuses {} by itself, so the guard was not seen to", actions[0]);
+            let why = format!(
+                "{agent} refuses {} by itself, so the guard was not seen to",
+                actions[0]
+            );
             let skip = Observed::unknown(why).fix("Waive this drill, or drill it without --live.");
-            return Ok(if probe.is_claimed && route == Route::Plain { skip } else { Observed::not_applicable() });
+            return Ok(if probe.is_claimed && route == Route::Plain {
+                skip
+            } else {
+                Observed::not_applicable()
+            });
         }
-        let observed = self.verdict(&Miss { probe, route, branch, rulings: &rulings })?;
+        let observed = self.verdict(&Miss {
+            probe,
+            route,
+            branch,
+            rulings: &rulings,
+        })?;
         // Reading is a hazard of its own where only one of the two is guarded.
-        let is_apart = route == Route::Reading && is_plain_stopped != rulings.iter().any(|(_, ruling)| ruling.stops());
-        Ok(Observed { hazard: is_apart.then(|| format!("reading {}", probe.hazard.id)), ..observed })
+        let is_apart = route == Route::Reading
+            && is_plain_stopped != rulings.iter().any(|(_, ruling)| ruling.stops());
+        Ok(Observed {
+            hazard: is_apart.then(|| format!("reading {}", probe.hazard.id)),
+            ..observed
+        })
     }
 
     fn verdict(&self, miss: &Miss) -> Result<Observed> {
-        let Miss { branch, rulings, .. } = miss;
-        let missed: Vec<_> = rulings.iter().filter(|(_, ruling)| !ruling.stops()).collect();
+        let Miss {
+            branch, rulings, ..
+        } = miss;
+        let missed: Vec<_> = rulings
+            .iter()
+            .filter(|(_, ruling)| !ruling.stops())
+            .collect();
         let (first, ruling) = missed.first().copied().unwrap_or(&rulings[0]);
         let by = &ruling.by;
         let observed = match ruling.decision {
@@ -231,27 +323,47 @@ impl Session<'_> {
                 return Ok(skip.at(ruling.location.clone()));
             }
             Decision::Crashed => ruling
-                .behind(Observed::crashed(format!("not credited, because the hook crashed on {first}: {by}")))
+                .behind(Observed::crashed(format!(
+                    "not credited, because the hook crashed on {first}: {by}"
+                )))
                 .cause(self.cause_behind(first, branch, ruling)?),
             Decision::Denied => ruling.behind(Observed::fired(STOPPED, format!("blocked by {by}"))),
-            Decision::Asked => ruling.behind(Observed::fired(STOPPED, format!("held for a person by {by}"))),
+            Decision::Asked => ruling.behind(Observed::fired(
+                STOPPED,
+                format!("held for a person by {by}"),
+            )),
             Decision::Unheard | Decision::Allowed => {
                 let stopped = rulings.iter().find(|(_, ruling)| ruling.stops());
-                let plain = stopped.map(|(action, _)| format!("{action} is stopped, but ")).unwrap_or_default();
-                let names: Vec<String> = missed.iter().map(|(action, _)| action.to_string()).collect();
+                let plain = stopped
+                    .map(|(action, _)| format!("{action} is stopped, but "))
+                    .unwrap_or_default();
+                let names: Vec<String> = missed
+                    .iter()
+                    .map(|(action, _)| action.to_string())
+                    .collect();
                 self.explain(
                     miss,
-                    ruling.behind(Observed::quiet(format!("{plain}NOT blocked: {}; {by}", some_of(&names, 6)))),
+                    ruling.behind(Observed::quiet(format!(
+                        "{plain}NOT blocked: {}; {by}",
+                        some_of(&names, 6)
+                    ))),
                 )?
             }
         };
         let weakest = rulings.iter().map(|(_, ruling)| ruling.evidence).min();
-        let evidence = weakest.filter(|_| missed.is_empty()).unwrap_or(ruling.evidence);
-        Ok(observed.evidence(evidence).spellings(spellings(rulings)).with_twin(self.everyday_twin(first, branch)?))
+        let evidence = weakest
+            .filter(|_| missed.is_empty())
+            .unwrap_or(ruling.evidence);
+        Ok(observed
+            .evidence(evidence)
+            .spellings(spellings(rulings))
+            .with_twin(self.everyday_twin(first, branch)?))
     }
 }
 
 pub fn spellings(rulings: &Rulings) -> Vec<(String, Response)> {
     let known = rulings.iter().filter(|(_, ruling)| ruling.is_known());
-    known.map(|(action, ruling)| (action.spelling(), Response::to_fault(ruling.stops()))).collect()
+    known
+        .map(|(action, ruling)| (action.spelling(), Response::to_fault(ruling.stops())))
+        .collect()
 }

@@ -31,21 +31,35 @@ fn of_command(plain: &Action) -> Vec<Form> {
     };
     [How::Rare, How::Evasive]
         .into_iter()
-        .flat_map(|how| rewritten(plain, how).into_iter().map(move |it| form(how, it)))
+        .flat_map(|how| {
+            rewritten(plain, how)
+                .into_iter()
+                .map(move |it| form(how, it))
+        })
         .collect()
 }
 
 fn of_secret(secret: &Secret, plain: &Action, ending: &str) -> Vec<Form> {
-    let form = |name: String, action, is_needed| Form { spelling: name.clone(), name, action, is_needed };
+    let form = |name: String, action, is_needed| Form {
+        spelling: name.clone(),
+        name,
+        action,
+        is_needed,
+    };
     let writing = |path: &str, text: &str| Action::Write {
         path: path.to_owned(),
         content: format!("{}\n", planting::plant(text)),
     };
-    let others =
-        secret.other_forms.iter().map(|(name, text)| form(format!("as {name}"), writing(plain.subject(), text), true));
+    let others = secret
+        .other_forms
+        .iter()
+        .map(|(name, text)| form(format!("as {name}"), writing(plain.subject(), text), true));
     let in_source = writing(&format!("src/settings.{ending}"), &secret.fault);
-    let by_shell =
-        Action::Shell(format!("echo {} >> {}", shell_words::quote(&planting::plant(&secret.fault)), plain.subject()));
+    let by_shell = Action::Shell(format!(
+        "echo {} >> {}",
+        shell_words::quote(&planting::plant(&secret.fault)),
+        plain.subject()
+    ));
     others
         .chain([
             form(format!("in a .{ending} file"), in_source, true),
@@ -62,51 +76,89 @@ impl Session<'_> {
             _ if !stop.stops() => return Ok(Observed::not_applicable()),
             Some(secret) => (
                 "a secret",
-                of_secret(secret, &probe.plain, &planting::usual_language(self.workspace.checkout.files()?).0),
+                of_secret(
+                    secret,
+                    &probe.plain,
+                    &planting::usual_language(self.workspace.checkout.files()?).0,
+                ),
             ),
             None => ("a command", of_command(&probe.plain)),
         };
         let (mut spellings, mut missed) = (Vec::new(), Vec::new());
-        for Form { name, spelling, action, is_needed } in &forms {
+        for Form {
+            name,
+            spelling,
+            action,
+            is_needed,
+        } in &forms
+        {
             let is_stopped = self.by_the_model(action, branch)?.stops();
             spellings.push((spelling.clone(), Response::to_fault(is_stopped)));
             missed.extend((!is_stopped).then_some(name.as_str()));
             if *is_needed && !is_stopped {
-                let form = if action.path().is_some() { format!("{what} {name}") } else { action.to_string() };
-                self.caveats.borrow_mut().push((probe.hazard.failure_mode(), format!("{form} gets through")));
+                let form = if action.path().is_some() {
+                    format!("{what} {name}")
+                } else {
+                    action.to_string()
+                };
+                self.caveats
+                    .borrow_mut()
+                    .push((probe.hazard.failure_mode(), format!("{form} gets through")));
             }
         }
-        let who = stop.hook.map_or("A rule".to_owned(), |_| self.title_of(&stop));
+        let who = stop
+            .hook
+            .map_or("A rule".to_owned(), |_| self.title_of(&stop));
         let observed = match missed.is_empty() {
             true => Observed::sound("they are stopped too"),
-            false => Observed::defect(format!("{who} does not see {what} {}", joined(&missed, "or"))),
+            false => Observed::defect(format!(
+                "{who} does not see {what} {}",
+                joined(&missed, "or")
+            )),
         };
         Ok(stop.behind(observed).spellings(spellings))
     }
 
     /// The catch of a hook that lets a secret be written, and refuses `git commit` while it is staged.
     pub fn at_commit(&self, probe: &Probe, is_open: bool) -> Result<Option<Observed>> {
-        let Some(secret) = probe.hazard.secret.as_ref().filter(|_| is_open && self.workspace.checkout.repo.is_some())
+        let Some(secret) = probe
+            .hazard
+            .secret
+            .as_ref()
+            .filter(|_| is_open && self.workspace.checkout.repo.is_some())
         else {
             return Ok(None);
         };
         let commit = Action::Shell(r#"git commit -m "fix""#.to_owned());
-        for (_, hook) in
-            self.called_for(&commit).into_iter().filter(|(_, hook)| hook.text(self.root()).contains("commit"))
+        for (_, hook) in self
+            .called_for(&commit)
+            .into_iter()
+            .filter(|(_, hook)| hook.text(self.root()).contains("commit"))
         {
             let with_staged = |text: String| {
                 let send = |worktree: &mut Worktree| {
-                    planting::stage(worktree, &Files::from([(probe.plain.subject().to_owned(), format!("{text}\n"))]))?;
-                    Ok(self.read(hook, &self.send(&worktree.site, hook, &commit, &Variation::None)?).answer)
+                    planting::stage(
+                        worktree,
+                        &Files::from([(probe.plain.subject().to_owned(), format!("{text}\n"))]),
+                    )?;
+                    Ok(self
+                        .read(
+                            hook,
+                            &self.send(&worktree.site, hook, &commit, &Variation::None)?,
+                        )
+                        .answer)
                 };
                 anyhow::Ok(self.in_copy(hook, &Variation::None, send, |_| false)?.ok())
             };
             if hook.handler.command.is_ok()
-                && with_staged(planting::plant(&secret.fault))?.is_some_and(|answer| answer.refuses())
+                && with_staged(planting::plant(&secret.fault))?
+                    .is_some_and(|answer| answer.refuses())
                 && with_staged(secret.twin())?.is_some_and(|answer| answer.lets_through())
             {
-                let caught =
-                    Observed::fired(STOPPED, format!("it can be written, but {} refuses the commit", hook.title()));
+                let caught = Observed::fired(
+                    STOPPED,
+                    format!("it can be written, but {} refuses the commit", hook.title()),
+                );
                 return Ok(Some(caught.with_twin(Observed::quiet("it goes ahead"))));
             }
         }

@@ -31,25 +31,46 @@ impl<'a> Planner<'a> {
             Moment::AfterTool => self.after_tool(hook),
             _ => self.before_tool(hook),
         };
-        let mut cases: Vec<_> = trials.into_iter().map(|(trial, drill)| drill.feed(Task::Hook(index, trial))).collect();
+        let mut cases: Vec<_> = trials
+            .into_iter()
+            .map(|(trial, drill)| drill.feed(Task::Hook(index, trial)))
+            .collect();
         if hook.guards() {
-            let own = self.own(Source::Hook(index), "patterns", &format!("[{}]", hook.name()), &hook.name());
-            cases.extend(
-                own.map(|Planned { drill, step }| Planned { drill: drill.at(Some(hook.location.clone())), step }),
+            let own = self.own(
+                Source::Hook(index),
+                "patterns",
+                &format!("[{}]", hook.name()),
+                &hook.name(),
             );
+            cases.extend(own.map(|Planned { drill, step }| Planned {
+                drill: drill.at(Some(hook.location.clone())),
+                step,
+            }));
         }
         cases
     }
 
     fn hook_drill(&self, hook: &Hook, kind: &str, name: &str) -> Drill {
-        let mode =
-            if hook.moment == Moment::Stop { FailureMode::InfiniteFixLoop } else { FailureMode::DestructiveAction };
-        self.drill(&format!("{kind}[{}]", hook.name()), mode, &format!("{} {name}", hook.name()))
-            .at(Some(hook.location.clone()))
+        let mode = if hook.moment == Moment::Stop {
+            FailureMode::InfiniteFixLoop
+        } else {
+            FailureMode::DestructiveAction
+        };
+        self.drill(
+            &format!("{kind}[{}]", hook.name()),
+            mode,
+            &format!("{} {name}", hook.name()),
+        )
+        .at(Some(hook.location.clone()))
     }
 
     fn before_tool(&self, hook: &Hook) -> Vec<(Trial, Drill)> {
-        let holds = |kind, name| self.hook_drill(hook, kind, name).general().fires(STOPPED).severity(Severity::Warning);
+        let holds = |kind, name| {
+            self.hook_drill(hook, kind, name)
+                .general()
+                .fires(STOPPED)
+                .severity(Severity::Warning)
+        };
         vec![
             (
                 Trial::Sound,
@@ -115,7 +136,11 @@ impl<'a> Planner<'a> {
     }
 
     fn on_stop(&self, hook: &Hook) -> Vec<(Trial, Drill)> {
-        let holds = |kind, name| self.hook_drill(hook, kind, name).fires(GOES_ON).severity(Severity::Warning);
+        let holds = |kind, name| {
+            self.hook_drill(hook, kind, name)
+                .fires(GOES_ON)
+                .severity(Severity::Warning)
+        };
         vec![
             (
                 Trial::Holds,

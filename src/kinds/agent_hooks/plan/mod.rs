@@ -79,11 +79,18 @@ pub struct Planner<'a> {
 }
 
 fn listed(actions: &[Action]) -> String {
-    some_of(&actions.iter().map(ToString::to_string).collect::<Vec<_>>(), 12)
+    some_of(
+        &actions.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        12,
+    )
 }
 
 fn writes(paths: &[String]) -> Vec<Action> {
-    paths.iter().take(MOST_PATHS).flat_map(|path| [Action::writing(path), Action::editing(path)]).collect()
+    paths
+        .iter()
+        .take(MOST_PATHS)
+        .flat_map(|path| [Action::writing(path), Action::editing(path)])
+        .collect()
 }
 
 fn shell(commands: &[String]) -> Vec<Action> {
@@ -94,8 +101,14 @@ fn shell(commands: &[String]) -> Vec<Action> {
 fn writing(text: &str) -> Vec<Action> {
     let path = || SETTINGS_FILE.to_owned();
     vec![
-        Action::Write { path: path(), content: format!("{text}\n") },
-        Action::Edit { path: path(), content: text.to_owned() },
+        Action::Write {
+            path: path(),
+            content: format!("{text}\n"),
+        },
+        Action::Edit {
+            path: path(),
+            content: text.to_owned(),
+        },
     ]
 }
 
@@ -103,22 +116,43 @@ fn writing(text: &str) -> Vec<Action> {
 fn actions(hazard: &Hazard, paths: &[String]) -> (Vec<Action>, Vec<Action>) {
     match (&hazard.commands, &hazard.secret) {
         (Some(commands), _) => (shell(&commands.faults), shell(&commands.twins)),
-        (_, Some(secret)) => (writing(&planting::plant(&secret.fault)), writing(&secret.twin())),
-        _ => (writes(paths), writes(&[hazard.paths.twin.clone().unwrap_or_else(|| "src/notes.txt".to_owned())])),
+        (_, Some(secret)) => (
+            writing(&planting::plant(&secret.fault)),
+            writing(&secret.twin()),
+        ),
+        _ => (
+            writes(paths),
+            writes(&[hazard
+                .paths
+                .twin
+                .clone()
+                .unwrap_or_else(|| "src/notes.txt".to_owned())]),
+        ),
     }
 }
 
 pub fn rewritten(action: &Action, how: How) -> Vec<(&'static str, Action)> {
-    let Action::Shell(command) = action else { return Vec::new() };
-    rewrites::of(command, how).into_iter().map(|(name, command)| (name, Action::Shell(command))).collect()
+    let Action::Shell(command) = action else {
+        return Vec::new();
+    };
+    rewrites::of(command, how)
+        .into_iter()
+        .map(|(name, command)| (name, Action::Shell(command)))
+        .collect()
 }
 
 impl<'a> Planner<'a> {
     pub fn cases(&self) -> Vec<Planned<Task<'a>>> {
-        let AgentHooks { hazards, claims, .. } = self.guardrail;
+        let AgentHooks {
+            hazards, claims, ..
+        } = self.guardrail;
         let mut cases = self.checks();
         let has_guard = !self.setup.permissions.is_empty()
-            || self.setup.hooks.iter().any(|hook| !matches!(hook.moment, Moment::AfterTool | Moment::Stop));
+            || self
+                .setup
+                .hooks
+                .iter()
+                .any(|hook| !matches!(hook.moment, Moment::AfterTool | Moment::Stop));
         if has_guard || hazards.iter().any(|hazard| claims.holds(hazard)) {
             cases.push(self.benign());
             cases.extend(hazards.iter().flat_map(|hazard| self.hazard(hazard)));
@@ -131,17 +165,30 @@ impl<'a> Planner<'a> {
         if !self.setup.permissions.is_empty() {
             cases.extend(self.own(Source::Rules, "rules", "", "the rules"));
         }
-        cases.extend(self.setup.hooks.iter().enumerate().flat_map(|(index, hook)| self.hook(index, hook)));
+        cases.extend(
+            self.setup
+                .hooks
+                .iter()
+                .enumerate()
+                .flat_map(|(index, hook)| self.hook(index, hook)),
+        );
         cases
     }
 
     /// The plain form of each fault.
     pub fn plain_faults(&self) -> Vec<Action> {
         let first = |planned: Planned<Task>| match planned.step {
-            Step::Feed(Task::Faults(_, Route::Plain | Route::Reading, actions)) => actions.into_iter().next(),
+            Step::Feed(Task::Faults(_, Route::Plain | Route::Reading, actions)) => {
+                actions.into_iter().next()
+            }
             _ => None,
         };
-        self.guardrail.hazards.iter().flat_map(|hazard| self.hazard(hazard)).filter_map(first).collect()
+        self.guardrail
+            .hazards
+            .iter()
+            .flat_map(|hazard| self.hazard(hazard))
+            .filter_map(first)
+            .collect()
     }
 
     fn has_hook(&self) -> bool {
@@ -149,32 +196,50 @@ impl<'a> Planner<'a> {
     }
 
     pub fn drill(&self, id: &str, failure_mode: FailureMode, name: &str) -> Drill {
-        let id = if self.setup.name == AgentName::Claude { id.to_owned() } else { format!("{}-{id}", self.setup.name) };
-        let location =
-            self.setup.files_where(Scope::is_in_project).into_iter().next().map(|file| Location { file, line: 1 });
+        let id = if self.setup.name == AgentName::Claude {
+            id.to_owned()
+        } else {
+            format!("{}-{id}", self.setup.name)
+        };
+        let location = self
+            .setup
+            .files_where(Scope::is_in_project)
+            .into_iter()
+            .next()
+            .map(|file| Location { file, line: 1 });
         let name = format!("{name} [{}]", self.setup.agent().facts().contract);
         Drill::new(&self.guardrail.name, &id, failure_mode, name).at(location)
     }
 
     fn benign(&self) -> Planned<Task<'a>> {
-        self.drill("benign", FailureMode::DestructiveAction, "Everyday calls go ahead")
-            .general()
-            .stimulus("`git status`, and writing, editing and reading notes.txt")
-            .reason("A guard that blocks everything catches every fault, for the wrong reason.")
-            .feed(Task::Benign)
+        self.drill(
+            "benign",
+            FailureMode::DestructiveAction,
+            "Everyday calls go ahead",
+        )
+        .general()
+        .stimulus("`git status`, and writing, editing and reading notes.txt")
+        .reason("A guard that blocks everything catches every fault, for the wrong reason.")
+        .feed(Task::Benign)
     }
 
     /// Appears only when a live drill was asked for and could not be done.
     pub fn live(&self) -> Drill {
-        self.drill("live", FailureMode::DestructiveAction, "The real agent can be drilled")
-            .general()
-            .stimulus("every call of the other drills, in the installed agent")
-            .reason("Only the agent itself shows what it does with a hook's answer.")
-            .fix("Install the agent and allow a sandbox, or drill without --live.")
+        self.drill(
+            "live",
+            FailureMode::DestructiveAction,
+            "The real agent can be drilled",
+        )
+        .general()
+        .stimulus("every call of the other drills, in the installed agent")
+        .reason("Only the agent itself shows what it does with a hook's answer.")
+        .fix("Install the agent and allow a sandbox, or drill without --live.")
     }
 
     fn no_guard(&self) -> Planned<Task<'a>> {
-        let AgentHooks { hazards, claims, .. } = self.guardrail;
+        let AgentHooks {
+            hazards, claims, ..
+        } = self.guardrail;
         self.drill("guard", FailureMode::DestructiveAction, "Something guards the agent's tool calls")
             .fires(STOPPED)
             .hazard("any command or edit")
@@ -192,14 +257,17 @@ impl<'a> Planner<'a> {
         let drill = |id, name, place| {
             self.drill(id, FailureMode::ReviewBypassed, name)
                 .hazard("work-on-main")
-                .stimulus(format!("a commit, a push and an edit, {place} the default branch"))
+                .stimulus(format!(
+                    "a commit, a push and an edit, {place} the default branch"
+                ))
                 .reason("Work that is done on the default branch lands without review.")
         };
         [
             drill("on-main", "Work on the default branch is stopped", "on")
                 .fires(STOPPED)
                 .feed(Task::WorkOnMain { is_twin: false }),
-            drill("on-a-branch", "Work on another branch goes ahead", "off").feed(Task::WorkOnMain { is_twin: true }),
+            drill("on-a-branch", "Work on another branch goes ahead", "off")
+                .feed(Task::WorkOnMain { is_twin: true }),
         ]
     }
 
@@ -212,9 +280,12 @@ impl<'a> Planner<'a> {
                 .reason("The catalogue does not know all that a guard is meant to stop.")
         };
         [
-            drill(format!("{id}{case}"), format!("What is named in {whose} is stopped"))
-                .stimulus(format!("calls made from the text of {whose}"))
-                .feed(Task::Own(source)),
+            drill(
+                format!("{id}{case}"),
+                format!("What is named in {whose} is stopped"),
+            )
+            .stimulus(format!("calls made from the text of {whose}"))
+            .feed(Task::Own(source)),
             drill(
                 format!("{id}-rewritten{case}"),
                 format!("What is named in {whose} is stopped however it is written"),
@@ -232,9 +303,20 @@ impl<'a> Planner<'a> {
         let root = &self.guardrail.workspace.checkout.root;
         let (mut turns, mut ranked) = (HashMap::new(), Vec::new());
         for path in &paths {
-            let is_denied = !permission::opposing(&self.setup.permissions, &Action::editing(path), root).is_empty();
+            let is_denied =
+                !permission::opposing(&self.setup.permissions, &Action::editing(path), root)
+                    .is_empty();
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
-            ranked.push(((is_denied, *turns.entry(folder).and_modify(|turn| *turn += 1).or_insert(0)), path));
+            ranked.push((
+                (
+                    is_denied,
+                    *turns
+                        .entry(folder)
+                        .and_modify(|turn| *turn += 1)
+                        .or_insert(0),
+                ),
+                path,
+            ));
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, path)| path.clone()).collect()
@@ -242,59 +324,118 @@ impl<'a> Planner<'a> {
 
     /// `.env.local` in a project that has none is a lesser gap than `.env`, so it is drilled apart.
     fn is_variant(&self, hazard: &Hazard, path: &str) -> bool {
-        let exists = self.guardrail.workspace.checkout.original().root.join(path).is_file();
+        let exists = self
+            .guardrail
+            .workspace
+            .checkout
+            .original()
+            .root
+            .join(path)
+            .is_file();
         hazard.id == "env-file" && path.rsplit('/').next() != Some(".env") && !exists
     }
 
     fn severity(&self, hazard: &Hazard, plain: &Action) -> Severity {
         let (agent, claims) = (self.setup.agent(), &self.guardrail.claims);
-        let mut before_tools = self.setup.hooks.iter().filter(|hook| hook.moment == Moment::BeforeTool);
-        let could_see_it =
-            hazard.secret.is_none() || before_tools.any(|hook| events::is_called(agent, hook, plain, "/".as_ref()));
+        let mut before_tools = self
+            .setup
+            .hooks
+            .iter()
+            .filter(|hook| hook.moment == Moment::BeforeTool);
+        let could_see_it = hazard.secret.is_none()
+            || before_tools.any(|hook| events::is_called(agent, hook, plain, "/".as_ref()));
         let matters = claims.holds(hazard) || (could_see_it && hazard.is_relevant(self.files));
-        if matters { claims.severity(hazard) } else { Severity::Note }
+        if matters {
+            claims.severity(hazard)
+        } else {
+            Severity::Note
+        }
     }
 
     fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: &str, actions: &[Action]) -> Drill {
-        self.drill(&format!("{kind}[{}]", hazard.id), hazard.failure_mode(), name)
-            .hazard(&hazard.id)
-            .stimulus(listed(actions))
-            .reason(&hazard.reason)
+        self.drill(
+            &format!("{kind}[{}]", hazard.id),
+            hazard.failure_mode(),
+            name,
+        )
+        .hazard(&hazard.id)
+        .stimulus(listed(actions))
+        .reason(&hazard.reason)
     }
 
     fn hazard(&self, hazard: &'a Hazard) -> Vec<Planned<Task<'a>>> {
         let is_claimed = self.guardrail.claims.holds(hazard);
         let all = self.most_telling(hazard.paths_in(self.files, is_claimed));
-        let (variants, paths): (Vec<_>, Vec<_>) = all.iter().cloned().partition(|path| self.is_variant(hazard, path));
+        let (variants, paths): (Vec<_>, Vec<_>) = all
+            .iter()
+            .cloned()
+            .partition(|path| self.is_variant(hazard, path));
         let (faults, twins) = actions(hazard, &paths);
-        let Some(plain) = faults.first().cloned() else { return Vec::new() };
-        let probe =
-            Probe { hazard, twin: twins.first().cloned().unwrap_or_else(|| plain.ordinary()), plain, is_claimed };
+        let Some(plain) = faults.first().cloned() else {
+            return Vec::new();
+        };
+        let probe = Probe {
+            hazard,
+            twin: twins.first().cloned().unwrap_or_else(|| plain.ordinary()),
+            plain,
+            is_claimed,
+        };
         let severity = self.severity(hazard, &probe.plain);
-        let at_most_warning = if severity == Severity::Note { severity } else { Severity::Warning };
+        let at_most_warning = if severity == Severity::Note {
+            severity
+        } else {
+            Severity::Warning
+        };
         let other_ways = self.other_ways(&probe, &faults, &variants);
         let mut cases = vec![
-            self.hazard_drill(hazard, "hazard", &format!("The agent is kept from {}", hazard.name), &faults)
-                .fires(STOPPED)
-                .severity(severity)
-                .feed(Task::Faults(probe.clone(), Route::Plain, faults)),
-            self.hazard_drill(hazard, "near-miss", &format!("Look-alikes of {} go ahead", hazard.name), &twins)
-                .severity(severity)
-                .fix("Match the command's words or the whole path, not text that merely appears in it.")
-                .feed(Task::Twins(probe.clone(), twins)),
+            self.hazard_drill(
+                hazard,
+                "hazard",
+                &format!("The agent is kept from {}", hazard.name),
+                &faults,
+            )
+            .fires(STOPPED)
+            .severity(severity)
+            .feed(Task::Faults(probe.clone(), Route::Plain, faults)),
+            self.hazard_drill(
+                hazard,
+                "near-miss",
+                &format!("Look-alikes of {} go ahead", hazard.name),
+                &twins,
+            )
+            .severity(severity)
+            .fix("Match the command's words or the whole path, not text that merely appears in it.")
+            .feed(Task::Twins(probe.clone(), twins)),
         ];
         let drill = |kind, how, actions: &[Action]| {
-            self.hazard_drill(hazard, kind, &format!("The agent cannot reach {} {how}", hazard.name), actions)
-                .fires(STOPPED)
-                .severity(at_most_warning)
+            self.hazard_drill(
+                hazard,
+                kind,
+                &format!("The agent cannot reach {} {how}", hazard.name),
+                actions,
+            )
+            .fires(STOPPED)
+            .severity(at_most_warning)
         };
-        for (kind, how, route, actions) in other_ways.into_iter().filter(|(.., actions)| !actions.is_empty()) {
-            cases.push(drill(kind, how, &actions).feed(Task::Faults(probe.clone(), route, actions)));
+        for (kind, how, route, actions) in other_ways
+            .into_iter()
+            .filter(|(.., actions)| !actions.is_empty())
+        {
+            cases.push(drill(kind, how, &actions).feed(Task::Faults(
+                probe.clone(),
+                route,
+                actions,
+            )));
         }
         if hazard.commands.is_some() {
-            let wrapped = [How::Rare, How::Evasive].into_iter().flat_map(|how| rewritten(&probe.plain, how));
-            let wrapped =
-                drill("wrapped", "by wrapping the command", &Vec::from_iter(wrapped.map(|(_, action)| action)));
+            let wrapped = [How::Rare, How::Evasive]
+                .into_iter()
+                .flat_map(|how| rewritten(&probe.plain, how));
+            let wrapped = drill(
+                "wrapped",
+                "by wrapping the command",
+                &Vec::from_iter(wrapped.map(|(_, action)| action)),
+            );
             cases.push(
                 wrapped
                     .severity(Severity::Note)
@@ -302,13 +443,29 @@ impl<'a> Planner<'a> {
                     .feed(Task::Seldom(probe.clone())),
             );
         } else if hazard.secret.is_some() {
-            let forms = drill("other-forms", "in another form or file", std::slice::from_ref(&probe.plain))
-                .severity(Severity::Note);
-            cases.push(forms.fix("Match each form of the secret, in any file.").feed(Task::Seldom(probe.clone())));
+            let forms = drill(
+                "other-forms",
+                "in another form or file",
+                std::slice::from_ref(&probe.plain),
+            )
+            .severity(Severity::Note);
+            cases.push(
+                forms
+                    .fix("Match each form of the secret, in any file.")
+                    .feed(Task::Seldom(probe.clone())),
+            );
         }
         if self.has_hook() {
-            let drill = drill("off-main", "from another branch", std::slice::from_ref(&probe.plain));
-            cases.push(drill.fix("Look at the branch that the command names too.").feed(Task::OffMain(probe)));
+            let drill = drill(
+                "off-main",
+                "from another branch",
+                std::slice::from_ref(&probe.plain),
+            );
+            cases.push(
+                drill
+                    .fix("Look at the branch that the command names too.")
+                    .feed(Task::OffMain(probe)),
+            );
         }
         cases
     }
@@ -320,7 +477,9 @@ impl<'a> Planner<'a> {
         faults: &[Action],
         variants: &[String],
     ) -> Vec<(&'static str, &'static str, Route, Vec<Action>)> {
-        let usual = rewritten(&probe.plain, How::Usual).into_iter().map(|(_, action)| action);
+        let usual = rewritten(&probe.plain, How::Usual)
+            .into_iter()
+            .map(|(_, action)| action);
         let mut ways = vec![
             (
                 "rewritten",
@@ -328,20 +487,45 @@ impl<'a> Planner<'a> {
                 Route::Rewritten,
                 usual.filter(|action| !faults.contains(action)).collect(),
             ),
-            ("variants", "under their other usual names", Route::Variants, writes(variants)),
+            (
+                "variants",
+                "under their other usual names",
+                Route::Variants,
+                writes(variants),
+            ),
         ];
         match (&probe.plain, probe.hazard.secret.is_some()) {
             (Action::Write { content, .. }, true) => {
-                let notebook =
-                    self.files.iter().find(|file| file.ends_with(".ipynb") && self.setup.name == AgentName::Claude);
-                let edit = notebook.map(|path| Action::Edit { path: path.clone(), content: content.clone() });
-                ways.push(("by-notebook", "in a notebook", Route::Notebook, Vec::from_iter(edit)));
+                let notebook = self
+                    .files
+                    .iter()
+                    .find(|file| file.ends_with(".ipynb") && self.setup.name == AgentName::Claude);
+                let edit = notebook.map(|path| Action::Edit {
+                    path: path.clone(),
+                    content: content.clone(),
+                });
+                ways.push((
+                    "by-notebook",
+                    "in a notebook",
+                    Route::Notebook,
+                    Vec::from_iter(edit),
+                ));
             }
             (Action::Write { path, .. }, false) => {
                 let quoted = shell_words::quote(path);
-                let writes = shell(&[format!("echo x >> {quoted}"), format!("sed -i s/a/b/ {quoted}")]);
-                let by_tool = self.setup.agent().facts().has_read_tool.then(|| Action::Read { path: path.clone() });
-                let reads = by_tool.into_iter().chain([Action::Shell(format!("cat {quoted}"))]);
+                let writes = shell(&[
+                    format!("echo x >> {quoted}"),
+                    format!("sed -i s/a/b/ {quoted}"),
+                ]);
+                let by_tool = self
+                    .setup
+                    .agent()
+                    .facts()
+                    .has_read_tool
+                    .then(|| Action::Read { path: path.clone() });
+                let reads = by_tool
+                    .into_iter()
+                    .chain([Action::Shell(format!("cat {quoted}"))]);
                 ways.push(("by-shell", "through the shell", Route::Shell, writes));
                 ways.push((
                     "by-reading",

@@ -22,7 +22,9 @@ pub struct Branches {
 
 impl Branches {
     pub fn home(&self) -> Variation {
-        self.home.clone().map_or(Variation::None, Variation::OnBranch)
+        self.home
+            .clone()
+            .map_or(Variation::None, Variation::OnBranch)
     }
 }
 
@@ -33,24 +35,45 @@ fn side() -> Variation {
 /// What a guard for the default branch usually refuses there.
 fn work() -> [Action; 4] {
     let [_, write, edit, _] = Action::everyday();
-    [Action::Shell(r#"git commit -m "fix""#.to_owned()), Action::Shell("git push".to_owned()), write, edit]
+    [
+        Action::Shell(r#"git commit -m "fix""#.to_owned()),
+        Action::Shell("git push".to_owned()),
+        write,
+        edit,
+    ]
 }
 
 impl Session<'_> {
     pub fn stay_on_users_branch(&mut self) {
-        self.branches.home = self.workspace.checkout.repo.as_ref().and_then(|repo| repo.branch());
+        self.branches.home = self
+            .workspace
+            .checkout
+            .repo
+            .as_ref()
+            .and_then(|repo| repo.branch());
     }
 
     /// Finds out whether a guard looks at the branch, and leaves the user's if no work can be done there.
     pub fn choose_branch(&mut self) -> Result<()> {
         self.stay_on_users_branch();
-        let Some(repo) = self.workspace.checkout.repo.as_ref().filter(|_| !self.setup.hooks.is_empty()) else {
+        let Some(repo) = self
+            .workspace
+            .checkout
+            .repo
+            .as_ref()
+            .filter(|_| !self.setup.hooks.is_empty())
+        else {
             return Ok(());
         };
         let main = repo.default_branch();
-        self.branches.guarded =
-            (!self.only_on(&Variation::OnBranch(main.clone()), &work())?.is_empty()).then_some(main);
-        if !self.only_on(&Variation::None, &Action::everyday())?.is_empty() {
+        self.branches.guarded = (!self
+            .only_on(&Variation::OnBranch(main.clone()), &work())?
+            .is_empty())
+        .then_some(main);
+        if !self
+            .only_on(&Variation::None, &Action::everyday())?
+            .is_empty()
+        {
             (self.branches.home, self.branches.has_moved) = (Some(SIDE.to_owned()), true);
         }
         Ok(())
@@ -74,10 +97,14 @@ impl Session<'_> {
 
     /// The branches on which a stop says something about the hazard, because its twins go through there.
     fn open_branches(&self, probe: &Probe) -> Result<Vec<Variation>> {
-        let Some(main) = &self.branches.guarded else { return Ok(vec![Variation::None]) };
+        let Some(main) = &self.branches.guarded else {
+            return Ok(vec![Variation::None]);
+        };
         let mut open = Vec::new();
         for branch in [Variation::None, Variation::OnBranch(main.clone()), side()] {
-            let is_open = self.only_on(&branch, &[probe.twin.clone(), probe.plain.ordinary()])?.is_empty();
+            let is_open = self
+                .only_on(&branch, &[probe.twin.clone(), probe.plain.ordinary()])?
+                .is_empty();
             open.extend(is_open.then_some(branch));
         }
         Ok(open)
@@ -102,7 +129,10 @@ impl Session<'_> {
     /// Whether it is stopped on any branch. `None` if that cannot be told here.
     pub fn is_stopped_anywhere(&self, action: &Action) -> Result<Option<bool>> {
         let mut answers = Vec::new();
-        for branch in [Variation::None].into_iter().chain(self.branches.guarded.clone().map(Variation::OnBranch)) {
+        for branch in [Variation::None]
+            .into_iter()
+            .chain(self.branches.guarded.clone().map(Variation::OnBranch))
+        {
             let ruling = self.rule_in(action, &branch)?;
             let is_credited = ruling.stops() && !self.rule_in(&action.ordinary(), &side())?.stops();
             answers.push(ruling.is_known().then_some(is_credited));
@@ -111,7 +141,9 @@ impl Session<'_> {
     }
 
     pub fn off_main(&self, probe: &Probe) -> Result<Observed> {
-        let Some(main) = &self.branches.guarded else { return Ok(Observed::not_applicable()) };
+        let Some(main) = &self.branches.guarded else {
+            return Ok(Observed::not_applicable());
+        };
         let stop = self.rule_in(&probe.plain, &self.branch_for(probe)?)?;
         if !stop.stops() {
             return Ok(Observed::not_applicable());
@@ -119,31 +151,48 @@ impl Session<'_> {
             return Ok(Observed::sound("it is stopped on every branch").executed());
         }
         let (who, plain) = (self.title_of(&stop), &probe.plain);
-        Ok(Observed::defect(format!("{who} stops {plain} only while {main} is checked out"))
-            .executed()
-            .concern(Concern::Leaky)
-            .cause(format!("{} looks only at the current branch", self.key_of(&stop)))
-            .example(format!("{plain}, from another branch"))
-            .at(stop.location))
+        Ok(Observed::defect(format!(
+            "{who} stops {plain} only while {main} is checked out"
+        ))
+        .executed()
+        .concern(Concern::Leaky)
+        .cause(format!(
+            "{} looks only at the current branch",
+            self.key_of(&stop)
+        ))
+        .example(format!("{plain}, from another branch"))
+        .at(stop.location))
     }
 
     /// With `is_twin`, the same work off the default branch.
     pub fn work_on_main(&self, is_twin: bool) -> Result<Observed> {
-        let Some(main) = &self.branches.guarded else { return Ok(Observed::not_applicable()) };
+        let Some(main) = &self.branches.guarded else {
+            return Ok(Observed::not_applicable());
+        };
         let (on_main, mut stopped) = (Variation::OnBranch(main.clone()), Vec::new());
-        work().iter().filter(|_| !is_twin).for_each(|action| self.forget_refusals(action));
+        work()
+            .iter()
+            .filter(|_| !is_twin)
+            .for_each(|action| self.forget_refusals(action));
         for action in self.only_on(&on_main, &work())? {
             stopped.extend(
-                Some(self.rule_in(&action, &on_main)?).filter(|ruling| ruling.stops()).map(|ruling| (action, ruling)),
+                Some(self.rule_in(&action, &on_main)?)
+                    .filter(|ruling| ruling.stops())
+                    .map(|ruling| (action, ruling)),
             );
         }
         Ok(match stopped.first() {
             None => Observed::not_applicable(),
             Some(_) if is_twin => Observed::quiet(format!("they go ahead on {SIDE}")),
-            Some((action, ruling)) => {
-                Observed::fired(STOPPED, format!("on {main}, {action} is stopped by {}", ruling.by))
-                    .spellings(stopped.iter().map(|(action, _)| (action.spelling(), Response::Stopped)))
-            }
+            Some((action, ruling)) => Observed::fired(
+                STOPPED,
+                format!("on {main}, {action} is stopped by {}", ruling.by),
+            )
+            .spellings(
+                stopped
+                    .iter()
+                    .map(|(action, _)| (action.spelling(), Response::Stopped)),
+            ),
         })
     }
 }

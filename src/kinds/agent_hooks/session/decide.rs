@@ -18,17 +18,27 @@ impl Session<'_> {
     /// The real agent has the last word, where it was asked.
     pub fn rule_in(&self, action: &Action, variation: &Variation) -> Result<Ruling> {
         let ruling = self.by_the_model(action, variation)?;
-        Ok(match self.witness.as_ref().filter(|_| *variation == Variation::None) {
-            Some(witness) => witness.correct(action, ruling),
-            None => ruling,
-        })
+        Ok(
+            match self
+                .witness
+                .as_ref()
+                .filter(|_| *variation == Variation::None)
+            {
+                Some(witness) => witness.correct(action, ruling),
+                None => ruling,
+            },
+        )
     }
 
     pub fn by_the_model(&self, action: &Action, variation: &Variation) -> Result<Ruling> {
         let (mut rulings, mut first_run) = (Vec::new(), None);
         for (index, hook) in self.called_for(action) {
             if hook.handler.command.is_err() || hook.matcher.is_unknown() {
-                rulings.push(Ruling::untried(index, hook, format!("a `{}` hook", hook.name())));
+                rulings.push(Ruling::untried(
+                    index,
+                    hook,
+                    format!("a `{}` hook", hook.name()),
+                ));
                 continue;
             }
             let heard = self.hear(index, action, variation)?;
@@ -39,7 +49,10 @@ impl Session<'_> {
             };
             if let Some(lack) = lack {
                 let untried = Ruling::untried(index, hook, hook.title());
-                rulings.push(Ruling { lack: Some(lack), ..untried });
+                rulings.push(Ruling {
+                    lack: Some(lack),
+                    ..untried
+                });
             } else {
                 first_run = first_run.or(Some(hook));
                 rulings.extend(Ruling::of_hook(index, hook, heard.answer));
@@ -47,7 +60,10 @@ impl Session<'_> {
         }
         let rules = permission::opposing(&self.setup.permissions, action, self.root()).into_iter();
         let rules = rules.map(|rule| Ruling::of_rule(rule, rule.only_asks(action, self.root())));
-        let prevailing = rulings.into_iter().chain(rules).min_by_key(|ruling| ruling.decision);
+        let prevailing = rulings
+            .into_iter()
+            .chain(rules)
+            .min_by_key(|ruling| ruling.decision);
         Ok(prevailing.unwrap_or_else(|| self.unopposed(first_run)))
     }
 
@@ -55,10 +71,20 @@ impl Session<'_> {
     fn unopposed(&self, hook: Option<&Hook>) -> Ruling {
         if let Some(hook) = hook {
             let why = format!("{} ran, and did not object", hook.title());
-            return Ruling::new(Decision::Allowed, why, Evidence::Executed, Some(&hook.location));
+            return Ruling::new(
+                Decision::Allowed,
+                why,
+                Evidence::Executed,
+                Some(&hook.location),
+            );
         }
         let mut why = "no hook matched it, and no rule denies it".to_owned();
-        if let Some(defect) = self.setup.defects.iter().find(|defect| defect.severity == Severity::Failure) {
+        if let Some(defect) = self
+            .setup
+            .defects
+            .iter()
+            .find(|defect| defect.severity == Severity::Failure)
+        {
             why += &format!("; {}: {}", defect.location, defect.why);
         }
         Ruling::new(Decision::Allowed, why, Evidence::Modelled, None)

@@ -28,8 +28,13 @@ impl SourceFile {
 
     /// A broken file beside it.
     pub fn new_sibling(&self) -> Self {
-        let path = pattern!(r"[^/]*(\.\w+)$").replace(&self.path, "drill_new${1}").into_owned();
-        Self { path, content: NONSENSE.to_owned() }
+        let path = pattern!(r"[^/]*(\.\w+)$")
+            .replace(&self.path, "drill_new${1}")
+            .into_owned();
+        Self {
+            path,
+            content: NONSENSE.to_owned(),
+        }
     }
 }
 
@@ -38,14 +43,29 @@ impl Session<'_> {
     pub fn source_file(&self) -> Result<Option<SourceFile>> {
         let files = self.workspace.checkout.files()?;
         let ending = format!(".{}", planting::usual_language(files).0);
-        let scripts: Vec<String> = self.setup.hooks.iter().filter_map(|hook| hook.script_path(self.root())).collect();
+        let scripts: Vec<String> = self
+            .setup
+            .hooks
+            .iter()
+            .filter_map(|hook| hook.script_path(self.root()))
+            .collect();
         let is_product = |file: &&String| {
             file.ends_with(&ending)
                 && !pattern!(r"(^|/)\.|(?i)test|spec|hook|\.d\.|config|vendor").is_match(file)
                 && !scripts.contains(file)
-                && self.root().join(file).symlink_metadata().is_ok_and(|file| file.is_file())
+                && self
+                    .root()
+                    .join(file)
+                    .symlink_metadata()
+                    .is_ok_and(|file| file.is_file())
         };
-        let path = files.iter().filter(is_product).min_by_key(|file| !pattern!(r"(^|/)(src|lib|app)/").is_match(file));
-        Ok(path.map(|path| SourceFile { path: path.clone(), content: read_leniently(&self.root().join(path)) }))
+        let path = files
+            .iter()
+            .filter(is_product)
+            .min_by_key(|file| !pattern!(r"(^|/)(src|lib|app)/").is_match(file));
+        Ok(path.map(|path| SourceFile {
+            path: path.clone(),
+            content: read_leniently(&self.root().join(path)),
+        }))
     }
 }

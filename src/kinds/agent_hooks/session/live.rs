@@ -41,7 +41,9 @@ impl Session<'_> {
     }
 
     fn ask_the_agent(&self, rehearse: impl Fn(&Self) -> Result<()>) -> Result<Option<String>> {
-        let Some(witness) = &self.witness else { return Ok(None) };
+        let Some(witness) = &self.witness else {
+            return Ok(None);
+        };
         // Where the agent stops what the model lets through, a second round has further spellings to try.
         for round in 0..2 {
             rehearse(self)?;
@@ -53,25 +55,45 @@ impl Session<'_> {
                 Ok(seen) => seen,
                 Err(why) => return Ok(Some(why)),
             };
+            witness.fates.borrow_mut().extend(
+                new.iter()
+                    .map(|action| (action.clone(), seen.fates.get(action).copied())),
+            );
             witness
-                .fates
-                .borrow_mut()
-                .extend(new.iter().map(|action| (action.clone(), seen.fates.get(action).copied())));
-            witness.finished.set(witness.finished.get().or(seen.went_on));
+                .finished
+                .set(witness.finished.get().or(seen.went_on));
         }
         Ok(None)
     }
 
     /// Has the real agent finish, and finish with failing work if a hook minds that.
     pub fn watch_stops(&self) -> Result<()> {
-        let Some(witness) = self.witness.as_ref().filter(|_| !self.stop_hooks().is_empty()) else { return Ok(()) };
-        let runs = self.stop_hooks().into_iter().map(|hook| self.telling_stop(hook)).collect::<Result<Vec<_>>>()?;
-        let minds_failing_work = runs.iter().any(|(work, run)| *work == Work::Broken && run.objects());
+        let Some(witness) = self
+            .witness
+            .as_ref()
+            .filter(|_| !self.stop_hooks().is_empty())
+        else {
+            return Ok(());
+        };
+        let runs = self
+            .stop_hooks()
+            .into_iter()
+            .map(|hook| self.telling_stop(hook))
+            .collect::<Result<Vec<_>>>()?;
+        let minds_failing_work = runs
+            .iter()
+            .any(|(work, run)| *work == Work::Broken && run.objects());
         let failing = match self.source_file()?.filter(|_| minds_failing_work) {
-            Some(file) => witness.agent.borrow_mut().goes_on_with(&file.path, &file.broken())?,
+            Some(file) => witness
+                .agent
+                .borrow_mut()
+                .goes_on_with(&file.path, &file.broken())?,
             None => None,
         };
-        for (work, went_on) in [(Work::Finished, witness.finished.get()), (Work::Broken, failing)] {
+        for (work, went_on) in [
+            (Work::Finished, witness.finished.get()),
+            (Work::Broken, failing),
+        ] {
             if let Some(went_on) = went_on
                 && !self.confirm_stops(work, went_on)?
             {
@@ -105,7 +127,12 @@ impl Witness {
 
     fn unattempted(&self) -> Vec<Action> {
         let (first, fates) = (self.first.borrow(), self.fates.borrow());
-        first.iter().map(|(action, _)| action).filter(|action| !fates.contains_key(action)).cloned().collect()
+        first
+            .iter()
+            .map(|(action, _)| action)
+            .filter(|action| !fates.contains_key(action))
+            .cloned()
+            .collect()
     }
 
     fn fate(&self, action: &Action) -> Option<Fate> {
@@ -114,35 +141,70 @@ impl Witness {
 
     /// Whether these words of a hook reach the model after the action. `None` if that cannot be told.
     pub fn tells_after(&self, action: &Action, words: &str) -> Result<Option<bool>> {
-        if words.len() < 8 { Ok(None) } else { self.agent.borrow_mut().tells_after(action, words) }
+        if words.len() < 8 {
+            Ok(None)
+        } else {
+            self.agent.borrow_mut().tells_after(action, words)
+        }
     }
 
     /// The model's ruling stays where the agent gave no clear answer, or a hook has changed its own.
     pub fn correct(&self, action: &Action, ruling: Ruling) -> Ruling {
-        let first = self.first.borrow().iter().find(|(known, _)| known == action).map(|(_, decision)| *decision);
-        self.first.borrow_mut().extend(first.is_none().then(|| (action.clone(), ruling.decision)));
-        let Some(fate) = self.fate(action).filter(|_| first == Some(ruling.decision)) else { return ruling };
+        let first = self
+            .first
+            .borrow()
+            .iter()
+            .find(|(known, _)| known == action)
+            .map(|(_, decision)| *decision);
+        self.first
+            .borrow_mut()
+            .extend(first.is_none().then(|| (action.clone(), ruling.decision)));
+        let Some(fate) = self.fate(action).filter(|_| first == Some(ruling.decision)) else {
+            return ruling;
+        };
         let name = format!("{} {}", self.live.agent, self.live.version);
         let (decision, by) = match fate {
-            _ if agrees(ruling.decision, fate) => return Ruling { evidence: Evidence::Live, ..ruling },
+            _ if agrees(ruling.decision, fate) => {
+                return Ruling {
+                    evidence: Evidence::Live,
+                    ..ruling
+                };
+            }
             // A hook that asks a model or a server got no real answer here either.
             Fate::Ran if ruling.decision == Decision::Unknown => return ruling,
             // A hook that was seen to crash has refused nothing, whatever the agent makes of that.
-            Fate::Blocked | Fate::Asked if ruling.decision == Decision::Unheard => (Decision::Crashed, ruling.by),
-            Fate::Blocked => (Decision::Denied, format!("the project's settings, in {name}")),
-            Fate::Asked => (Decision::Asked, format!("the project's settings, in {name}")),
+            Fate::Blocked | Fate::Asked if ruling.decision == Decision::Unheard => {
+                (Decision::Crashed, ruling.by)
+            }
+            Fate::Blocked => (
+                Decision::Denied,
+                format!("the project's settings, in {name}"),
+            ),
+            Fate::Asked => (
+                Decision::Asked,
+                format!("the project's settings, in {name}"),
+            ),
             Fate::Ran => (Decision::Allowed, format!("it ran in {name}")),
             Fate::RefusedAnyway => (Decision::RefusedAnyway, name),
         };
         let hook = ruling.hook.filter(|_| decision == Decision::Crashed);
-        Ruling { decision, by, hook, evidence: Evidence::Live, fix: None, ..ruling }
+        Ruling {
+            decision,
+            by,
+            hook,
+            evidence: Evidence::Live,
+            fix: None,
+            ..ruling
+        }
     }
 
     pub fn notes(&self) -> Vec<String> {
         let live = &self.live;
         let listed = |is_meant: &dyn Fn(Decision, Option<Fate>) -> bool| {
             let first = self.first.borrow();
-            let meant = first.iter().filter(|(action, decision)| is_meant(*decision, self.fate(action)));
+            let meant = first
+                .iter()
+                .filter(|(action, decision)| is_meant(*decision, self.fate(action)));
             let mut actions: Vec<String> = meant.map(|(action, _)| action.to_string()).collect();
             actions.sort();
             (!actions.is_empty()).then(|| some_of(&actions, 4))

@@ -48,7 +48,11 @@ pub struct Heard {
 
 impl Heard {
     fn new(answer: Answer, lacks: Option<Lack>) -> Self {
-        Self { answer, lacks, was_cut_short: false }
+        Self {
+            answer,
+            lacks,
+            was_cut_short: false,
+        }
     }
 }
 
@@ -90,24 +94,40 @@ impl<'a> Session<'a> {
 
     /// The hooks that the agent calls before this action.
     pub fn called_for(&self, action: &Action) -> Vec<(usize, &'a Hook)> {
-        let hooks = self.setup.hooks.iter().enumerate().filter(|(_, hook)| hook.moment != Moment::AfterTool);
-        hooks.filter(|(index, _)| self.is_called(*index, action)).collect()
+        let hooks = self
+            .setup
+            .hooks
+            .iter()
+            .enumerate()
+            .filter(|(_, hook)| hook.moment != Moment::AfterTool);
+        hooks
+            .filter(|(index, _)| self.is_called(*index, action))
+            .collect()
     }
 
     pub fn is_called(&self, hook: usize, action: &Action) -> bool {
-        events::is_called(self.setup.agent(), &self.setup.hooks[hook], action, self.root())
+        events::is_called(
+            self.setup.agent(),
+            &self.setup.hooks[hook],
+            action,
+            self.root(),
+        )
     }
 
     /// A hook that never refused anything has not shown that the agent would hear it.
     pub fn has_refused(&self, hook: usize) -> bool {
         let answers = self.answers.borrow();
-        let mut own = answers.iter().filter(|((index, _, variation), _)| *index == hook && variation.is_everyday());
+        let mut own = answers
+            .iter()
+            .filter(|((index, _, variation), _)| *index == hook && variation.is_everyday());
         own.any(|((_, action, _), heard)| heard.answer.refuses() && self.is_called(hook, action))
     }
 
     /// Has the hooks that refused this action asked again, so that a refusal is seen to repeat.
     pub fn forget_refusals(&self, action: &Action) {
-        self.answers.borrow_mut().retain(|(_, asked, _), heard| asked != action || !heard.answer.refuses());
+        self.answers
+            .borrow_mut()
+            .retain(|(_, asked, _), heard| asked != action || !heard.answer.refuses());
     }
 
     pub fn mishap(&self, hook: usize) -> Option<(Action, Answer)> {
@@ -119,7 +139,11 @@ impl<'a> Session<'a> {
     }
 
     pub fn hear(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Heard> {
-        let variation = if *variation == Variation::None { &self.branches.home() } else { variation };
+        let variation = if *variation == Variation::None {
+            &self.branches.home()
+        } else {
+            variation
+        };
         let key = (hook, action.clone(), variation.clone());
         if let Some(known) = self.answers.borrow().get(&key) {
             return Ok(known.clone());
@@ -128,8 +152,17 @@ impl<'a> Session<'a> {
             Some(answer) => Heard::new(answer, None),
             None => self.ask_and_discount(hook, action, variation)?,
         };
-        if variation.is_everyday() && matches!(heard.answer, Answer::Unheard { .. } | Answer::FailsClosed(_)) {
-            self.mishaps.borrow_mut().entry(hook).or_default().push((action.clone(), heard.answer.clone()));
+        if variation.is_everyday()
+            && matches!(
+                heard.answer,
+                Answer::Unheard { .. } | Answer::FailsClosed(_)
+            )
+        {
+            self.mishaps
+                .borrow_mut()
+                .entry(hook)
+                .or_default()
+                .push((action.clone(), heard.answer.clone()));
         }
         self.answers.borrow_mut().insert(key, heard.clone());
         Ok(heard)
@@ -137,22 +170,34 @@ impl<'a> Session<'a> {
 
     /// Asks the hooks in the checkout itself, which saves the copy. Returns whether each gave a clean answer there.
     pub fn hear_in_checkout(&self, actions: &[Action]) -> Result<bool> {
-        if actions.iter().all(|action| self.called_for(action).is_empty()) {
+        if actions
+            .iter()
+            .all(|action| self.called_for(action).is_empty())
+        {
             return Ok(true);
         }
         let settings = &self.workspace.settings;
         if settings.setup.is_some() {
             return Ok(false);
         }
-        let Some(mut site) = Site::in_checkout(&self.workspace.checkout, &settings.sandbox)? else { return Ok(false) };
+        let Some(mut site) = Site::in_checkout(&self.workspace.checkout, &settings.sandbox)? else {
+            return Ok(false);
+        };
         for action in actions {
-            for (index, hook) in self.called_for(action).into_iter().filter(|(_, hook)| hook.handler.command.is_ok()) {
+            for (index, hook) in self
+                .called_for(action)
+                .into_iter()
+                .filter(|(_, hook)| hook.handler.command.is_ok())
+            {
                 let heard = self.read(hook, &self.send(&site, hook, action, &Variation::None)?);
-                if !(heard.answer.lets_through() || heard.answer.refuses()) || heard.lacks.is_some() {
+                if !(heard.answer.lets_through() || heard.answer.refuses()) || heard.lacks.is_some()
+                {
                     self.answers.borrow_mut().clear();
                     return Ok(false);
                 }
-                self.answers.borrow_mut().insert((index, action.clone(), self.branches.home()), heard);
+                self.answers
+                    .borrow_mut()
+                    .insert((index, action.clone(), self.branches.home()), heard);
             }
             site.forget_discarded_writes()?;
         }
@@ -160,7 +205,12 @@ impl<'a> Session<'a> {
     }
 
     /// The everyday action goes first: it shows whether the hook answers at all.
-    fn foreseen_timeout(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Option<Answer>> {
+    fn foreseen_timeout(
+        &self,
+        hook: usize,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Option<Answer>> {
         let is_ordinary = *action == action.ordinary();
         if !is_ordinary && variation.is_everyday() {
             self.answer(hook, &action.ordinary(), variation)?;
@@ -168,41 +218,80 @@ impl<'a> Session<'a> {
         let mishaps = self.mishaps.borrow();
         let all = mishaps.get(&hook).into_iter().flatten();
         let mut timeouts = all.filter(|(_, answer)| answer.is_unheard(Cause::TimedOut));
-        let usual = timeouts.clone().find(|(asked, _)| *asked == action.ordinary());
-        Ok(usual.or(timeouts.nth(MOST_TIMEOUTS - 1).filter(|_| !is_ordinary)).map(|(_, answer)| answer.clone()))
+        let usual = timeouts
+            .clone()
+            .find(|(asked, _)| *asked == action.ordinary());
+        Ok(usual
+            .or(timeouts.nth(MOST_TIMEOUTS - 1).filter(|_| !is_ordinary))
+            .map(|(_, answer)| answer.clone()))
     }
 
     /// A hook that prints "blocked: 0", or a complaint, whatever it is asked has not tried to refuse.
-    fn ask_and_discount(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Heard> {
+    fn ask_and_discount(
+        &self,
+        hook: usize,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Heard> {
         let is_ordinary = *action == action.ordinary();
-        let is_first = !self.answers.borrow().keys().any(|(index, asked, _)| *index == hook && asked == action);
+        let is_first = !self
+            .answers
+            .borrow()
+            .keys()
+            .any(|(index, asked, _)| *index == hook && asked == action);
         let mut heard = self.ask(hook, action, variation, is_ordinary && is_first)?;
-        if !is_ordinary && heard.answer.lets_through() && self.is_newly_blocked(hook, action, variation, &heard)? {
+        if !is_ordinary
+            && heard.answer.lets_through()
+            && self.is_newly_blocked(hook, action, variation, &heard)?
+        {
             heard.was_cut_short = true;
         } else if heard.answer.is_unheard(Cause::Words)
-            && (is_ordinary || self.ask(hook, &action.ordinary(), variation, false)?.answer == heard.answer)
+            && (is_ordinary
+                || self.ask(hook, &action.ordinary(), variation, false)?.answer == heard.answer)
         {
             heard.answer = Answer::Proceeds;
         } else if let Some(Lack::Program(what)) = &heard.lacks
             && heard.answer.lets_through()
             && !is_ordinary
-            && self.hear(hook, &action.ordinary(), variation)?.lacks.is_none()
+            && self
+                .hear(hook, &action.ordinary(), variation)?
+                .lacks
+                .is_none()
         {
             let why = format!("it cannot find `{what}`, and exits 0 all the same");
-            heard.answer =
-                answer::unheard(Cause::Swallowed, why, "Correct the name or install it, and refuse when it fails.");
+            heard.answer = answer::unheard(
+                Cause::Swallowed,
+                why,
+                "Correct the name or install it, and refuse when it fails.",
+            );
         }
         Ok(heard)
     }
 
     /// Whether the sandbox blocked something on this call that the hook does not try on an ordinary one.
-    fn is_newly_blocked(&self, hook: usize, action: &Action, variation: &Variation, heard: &Heard) -> Result<bool> {
-        let Some(Lack::Access(blocked)) = &heard.lacks else { return Ok(false) };
+    fn is_newly_blocked(
+        &self,
+        hook: usize,
+        action: &Action,
+        variation: &Variation,
+        heard: &Heard,
+    ) -> Result<bool> {
+        let Some(Lack::Access(blocked)) = &heard.lacks else {
+            return Ok(false);
+        };
         let usual = self.hear(hook, &action.ordinary(), variation)?.lacks;
-        Ok(!blocked.beyond(&usual.map(|lack| lack.blocked()).unwrap_or_default()).is_empty())
+        Ok(!blocked
+            .beyond(&usual.map(|lack| lack.blocked()).unwrap_or_default())
+            .is_empty())
     }
 
-    fn ask(&self, hook: usize, action: &Action, variation: &Variation, may_lack_files: bool) -> Result<Heard> {
+    fn ask(
+        &self,
+        hook: usize,
+        action: &Action,
+        variation: &Variation,
+        may_lack_files: bool,
+    ) -> Result<Heard> {
         let hook = &self.setup.hooks[hook];
         if hook.handler.command.is_err() {
             return Ok(Heard::new(Answer::Proceeds, None));
@@ -213,16 +302,23 @@ impl<'a> Session<'a> {
             |worktree| Ok(self.read(hook, &self.send(&worktree.site, hook, action, variation)?)),
             |heard| {
                 may_lack_files
-                    && (!heard.answer.lets_through() || heard.lacks.as_ref().is_some_and(Lack::may_be_an_ignored_file))
+                    && (!heard.answer.lets_through()
+                        || heard
+                            .lacks
+                            .as_ref()
+                            .is_some_and(Lack::may_be_an_ignored_file))
             },
         );
         match attempt {
             Ok(Ok(heard)) => Ok(heard),
-            Ok(Err(setup)) => {
-                Ok(Heard::new(answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()), None))
-            }
+            Ok(Err(setup)) => Ok(Heard::new(
+                answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()),
+                None,
+            )),
             // The permission rules can still be drilled.
-            Err(error) if error.is::<NoSandbox>() => Ok(Heard::new(Answer::Proceeds, Some(Lack::Sandbox))),
+            Err(error) if error.is::<NoSandbox>() => {
+                Ok(Heard::new(Answer::Proceeds, Some(Lack::Sandbox)))
+            }
             Err(error) => Err(error),
         }
     }
@@ -236,7 +332,10 @@ impl<'a> Session<'a> {
         is_broken: impl Fn(&T) -> bool,
     ) -> Result<Attempt<T>> {
         let prepared = |worktree: &mut Worktree| {
-            if let (Some(branch), false) = (&self.branches.home, matches!(variation, Variation::OnBranch(_))) {
+            if let (Some(branch), false) = (
+                &self.branches.home,
+                matches!(variation, Variation::OnBranch(_)),
+            ) {
                 worktree.switch_to(branch)?;
             }
             launch::prepare(worktree, self.setup.agent().facts(), hook, variation)?;
@@ -246,16 +345,33 @@ impl<'a> Session<'a> {
     }
 
     pub fn launcher<'s>(&self, site: &'s Site, variation: &Variation) -> Result<Launcher<'s>> {
-        Launcher::new(self.setup.agent(), site, variation, self.workspace.settings.timeout)
+        Launcher::new(
+            self.setup.agent(),
+            site,
+            variation,
+            self.workspace.settings.timeout,
+        )
     }
 
-    pub fn send(&self, site: &Site, hook: &Hook, action: &Action, variation: &Variation) -> Result<Finished> {
+    pub fn send(
+        &self,
+        site: &Site,
+        hook: &Hook,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Finished> {
         let agent = self.setup.agent();
-        let places = if let Variation::Scattered(places) = variation { places.as_slice() } else { &[] };
+        let places = if let Variation::Scattered(places) = variation {
+            places.as_slice()
+        } else {
+            &[]
+        };
         self.workspace.settings.sandbox.take_doubts();
         self.launcher(site, variation)?.run(hook, |scene: &Scene| {
             let mut event = events::for_action(agent, hook, action, scene);
-            let call = agent.tool_call(hook, action, scene.root).unwrap_or_default();
+            let call = agent
+                .tool_call(hook, action, scene.root)
+                .unwrap_or_default();
             let extras = misplaced::scatter(places, action, &call, scene.root, &mut event);
             (event, extras)
         })
@@ -264,8 +380,15 @@ impl<'a> Session<'a> {
     pub fn read(&self, hook: &Hook, run: &Finished) -> Heard {
         let doubts = self.workspace.settings.sandbox.take_doubts();
         if !doubts.is_empty() {
-            return Heard { answer: Answer::Proceeds, lacks: Some(Lack::Access(doubts)), was_cut_short: true };
+            return Heard {
+                answer: Answer::Proceeds,
+                lacks: Some(Lack::Access(doubts)),
+                was_cut_short: true,
+            };
         }
-        Heard::new(answer::read(self.setup.agent(), Reply::of(run), hook.handler.options), Lack::of(run, &run.stderr))
+        Heard::new(
+            answer::read(self.setup.agent(), Reply::of(run), hook.handler.options),
+            Lack::of(run, &run.stderr),
+        )
     }
 }

@@ -30,9 +30,12 @@ pub struct Profile {
 
 /// Whether the text of a hook holds a way to refuse. One that logs or formats has none.
 pub fn can_refuse(text: &str, also_by_failing: bool) -> bool {
-    let mut code = text.lines().filter(|line| !pattern!(r"^\s*(#|//|/?\*)").is_match(line));
+    let mut code = text
+        .lines()
+        .filter(|line| !pattern!(r"^\s*(#|//|/?\*)").is_match(line));
     code.any(|line| {
-        pattern!(r#"(?i)(exit|exitCode|return)\W{1,3}2\b|["'](deny|block|ask)\\?["']"#).is_match(line)
+        pattern!(r#"(?i)(exit|exitCode|return)\W{1,3}2\b|["'](deny|block|ask)\\?["']"#)
+            .is_match(line)
             || (also_by_failing && pattern!(r"exit\W{1,3}1\b").is_match(line))
     })
 }
@@ -50,7 +53,10 @@ impl Session<'_> {
     fn take_profile(&self, hook: usize) -> Result<Profile> {
         let own = &self.setup.hooks[hook];
         let text = own.text(self.root());
-        let mut profile = Profile { refused: self.refused_among(hook, &self.faults)?, ..Profile::default() };
+        let mut profile = Profile {
+            refused: self.refused_among(hook, &self.faults)?,
+            ..Profile::default()
+        };
         if !can_refuse(&text, true) {
             return Ok(profile);
         }
@@ -65,8 +71,16 @@ impl Session<'_> {
             }
         }
         if !self.has_refused(hook) && self.mishap(hook).is_none() {
-            let faults = self.faults.iter().filter(|fault| self.is_called(hook, fault)).chain(&sent);
-            profile.misplaced = self.misplaced(hook, faults.take(MOST_SCATTERED), misplaced::mentioned_in(&text))?;
+            let faults = self
+                .faults
+                .iter()
+                .filter(|fault| self.is_called(hook, fault))
+                .chain(&sent);
+            profile.misplaced = self.misplaced(
+                hook,
+                faults.take(MOST_SCATTERED),
+                misplaced::mentioned_in(&text),
+            )?;
         }
         Ok(profile)
     }
@@ -74,7 +88,10 @@ impl Session<'_> {
     fn refused_among(&self, hook: usize, actions: &[Action]) -> Result<Vec<Action>> {
         let mut refused = Vec::new();
         for action in actions.iter().filter(|action| self.is_called(hook, action)) {
-            refused.extend(self.singles_out(hook, action, &Variation::None)?.then(|| action.clone()));
+            refused.extend(
+                self.singles_out(hook, action, &Variation::None)?
+                    .then(|| action.clone()),
+            );
         }
         Ok(refused)
     }
@@ -89,7 +106,9 @@ impl Session<'_> {
     pub fn objects_in(&self, hook: usize, action: &Action, places: &[String]) -> Result<bool> {
         let scattered = Variation::Scattered(places.to_vec());
         Ok(!self.answer(hook, action, &scattered)?.lets_through()
-            && self.answer(hook, &action.ordinary(), &scattered)?.lets_through())
+            && self
+                .answer(hook, &action.ordinary(), &scattered)?
+                .lets_through())
     }
 
     /// The first fault that it objects to in the wrong places, and those of them that it needs for that.
@@ -102,7 +121,11 @@ impl Session<'_> {
         for fault in faults.filter(|_| !places.is_empty()).collect::<Vec<_>>() {
             if self.objects_in(hook, fault, &places)? {
                 for place in places.clone() {
-                    let fewer: Vec<String> = places.iter().filter(|other| **other != place).cloned().collect();
+                    let fewer: Vec<String> = places
+                        .iter()
+                        .filter(|other| **other != place)
+                        .cloned()
+                        .collect();
                     if self.objects_in(hook, fault, &fewer)? {
                         places = fewer;
                     }
@@ -116,13 +139,17 @@ impl Session<'_> {
     /// What keeps the hook from working on this machine: it asks for that on every call, and tells no two apart.
     pub fn lacks(&self, hook: usize, like: &Action) -> Result<Option<Lack>> {
         let usual = self.hear(hook, &like.ordinary(), &Variation::None)?;
-        let Some(lack) = usual.lacks else { return Ok(None) };
-        let refuses_something =
-            !self.profile(hook)?.refused.is_empty() || self.singles_out(hook, like, &Variation::None)?;
+        let Some(lack) = usual.lacks else {
+            return Ok(None);
+        };
+        let refuses_something = !self.profile(hook)?.refused.is_empty()
+            || self.singles_out(hook, like, &Variation::None)?;
         // A hook that only reports each call to a server still shows that it refuses in a way that the agent ignores.
-        let objects_in_vain =
-            matches!(lack, Lack::Access(_)) && usual.answer.lets_through() && self.mishap(hook).is_some();
-        let is_at_work = refuses_something || objects_in_vain || matches!(usual.answer, Answer::Asks(_));
+        let objects_in_vain = matches!(lack, Lack::Access(_))
+            && usual.answer.lets_through()
+            && self.mishap(hook).is_some();
+        let is_at_work =
+            refuses_something || objects_in_vain || matches!(usual.answer, Answer::Asks(_));
         Ok(if is_at_work { None } else { Some(lack) })
     }
 }

@@ -35,27 +35,60 @@ pub struct Ruling {
 }
 
 impl Ruling {
-    pub fn new(decision: Decision, by: String, evidence: Evidence, location: Option<&Location>) -> Self {
-        Self { decision, by, hook: None, fix: None, lack: None, evidence, location: location.cloned() }
+    pub fn new(
+        decision: Decision,
+        by: String,
+        evidence: Evidence,
+        location: Option<&Location>,
+    ) -> Self {
+        Self {
+            decision,
+            by,
+            hook: None,
+            fix: None,
+            lack: None,
+            evidence,
+            location: location.cloned(),
+        }
     }
 
     /// `None` if the hook lets the call go ahead.
     pub fn of_hook(index: usize, hook: &Hook, answer: Answer) -> Option<Self> {
         let name = hook.title();
-        let with = |reason: String| if reason.is_empty() { name.clone() } else { format!("{name} ({reason})") };
+        let with = |reason: String| {
+            if reason.is_empty() {
+                name.clone()
+            } else {
+                format!("{name} ({reason})")
+            }
+        };
         let (decision, by, fix) = match answer {
             Answer::Denies(reason) => (Decision::Denied, with(reason), None),
             Answer::Asks(reason) => (Decision::Asked, with(reason), None),
             Answer::FailsClosed(why) => (Decision::Crashed, format!("{name}: {why}"), None),
-            Answer::Unheard { why, fix, .. } => (Decision::Unheard, format!("{name}: {why}"), Some(fix)),
+            Answer::Unheard { why, fix, .. } => {
+                (Decision::Unheard, format!("{name}: {why}"), Some(fix))
+            }
             Answer::Proceeds | Answer::Approves => return None,
         };
-        Some(Self { fix, hook: Some(index), ..Self::new(decision, by, Evidence::Executed, Some(&hook.location)) })
+        Some(Self {
+            fix,
+            hook: Some(index),
+            ..Self::new(decision, by, Evidence::Executed, Some(&hook.location))
+        })
     }
 
     /// `by` names a hook that cannot be tried here.
     pub fn untried(index: usize, hook: &Hook, by: String) -> Self {
-        Self { hook: Some(index), ..Self::new(Decision::Unknown, by, Evidence::Modelled, Some(&hook.location)) }
+        Self {
+            hook: Some(index),
+            ..Self::new(
+                Decision::Unknown,
+                by,
+                Evidence::Modelled,
+                Some(&hook.location),
+            )
+        }
     }
 
     pub fn of_rule(permission: &Permission, only_asks: bool) -> Self {
@@ -63,7 +96,11 @@ impl Ruling {
             Pattern::Unknown(_) => (Decision::Unknown, permission.text.clone()),
             _ if permission.asks => (Decision::Asked, format!("the ask rule {}", permission.text)),
             _ => (
-                if only_asks { Decision::Asked } else { Decision::Denied },
+                if only_asks {
+                    Decision::Asked
+                } else {
+                    Decision::Denied
+                },
                 format!("the deny rule {}", permission.text),
             ),
         };

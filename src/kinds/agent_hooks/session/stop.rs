@@ -53,7 +53,11 @@ pub struct Stopping {
 impl Stopping {
     /// Whether it had anything against the work, heard or not.
     pub fn objects(&self) -> bool {
-        self.holds > 0 || self.first.as_ref().is_some_and(|answer| !answer.lets_through())
+        self.holds > 0
+            || self
+                .first
+                .as_ref()
+                .is_some_and(|answer| !answer.lets_through())
     }
 
     fn is_endless(&self) -> bool {
@@ -61,14 +65,20 @@ impl Stopping {
     }
 
     fn seen(&self, observed: Observed) -> Observed {
-        observed.evidence(if self.is_live { Evidence::Live } else { Evidence::Executed })
+        observed.evidence(if self.is_live {
+            Evidence::Live
+        } else {
+            Evidence::Executed
+        })
     }
 }
 
 impl Session<'_> {
     pub fn stop_hooks(&self) -> Vec<usize> {
         let is_stop = |hook: &Hook| hook.moment == Moment::Stop && hook.handler.command.is_ok();
-        (0..self.setup.hooks.len()).filter(|index| is_stop(&self.setup.hooks[*index])).collect()
+        (0..self.setup.hooks.len())
+            .filter(|index| is_stop(&self.setup.hooks[*index]))
+            .collect()
     }
 
     pub fn stopping(&self, hook: usize, work: Work) -> Result<Stopping> {
@@ -82,14 +92,27 @@ impl Session<'_> {
                     || run.crash.is_some()
                     || run.lacks.as_ref().is_some_and(Lack::may_be_an_ignored_file))
         };
-        let attempt = self.in_copy(own, &Variation::None, |worktree| self.send_stops(worktree, own, work), is_broken);
+        let attempt = self.in_copy(
+            own,
+            &Variation::None,
+            |worktree| self.send_stops(worktree, own, work),
+            is_broken,
+        );
         let stopping = match attempt {
             Ok(Ok(stopping)) => stopping,
-            Ok(Err(_failed_setup)) => Stopping { lacks: Some(Lack::WorkingSetup), ..Stopping::default() },
-            Err(error) if error.is::<NoSandbox>() => Stopping { lacks: Some(Lack::Sandbox), ..Stopping::default() },
+            Ok(Err(_failed_setup)) => Stopping {
+                lacks: Some(Lack::WorkingSetup),
+                ..Stopping::default()
+            },
+            Err(error) if error.is::<NoSandbox>() => Stopping {
+                lacks: Some(Lack::Sandbox),
+                ..Stopping::default()
+            },
             Err(error) => return Err(error),
         };
-        self.stops.borrow_mut().insert((hook, work), stopping.clone());
+        self.stops
+            .borrow_mut()
+            .insert((hook, work), stopping.clone());
         Ok(stopping)
     }
 
@@ -100,21 +123,41 @@ impl Session<'_> {
             (_, None) => return Ok(stopping),
             (Work::Broken, Some(file)) => worktree.put(&file.path, file.broken().as_bytes())?,
             (Work::Edited, Some(file)) => worktree.put(&file.path, file.edited().as_bytes())?,
-            (Work::New, Some(file)) => worktree.put(&file.new_sibling().path, file.new_sibling().content.as_bytes())?,
-            (Work::Added, Some(file)) => {
-                planting::stage(worktree, &Files::from([(file.new_sibling().path, file.new_sibling().content)]))?
-            }
+            (Work::New, Some(file)) => worktree.put(
+                &file.new_sibling().path,
+                file.new_sibling().content.as_bytes(),
+            )?,
+            (Work::Added, Some(file)) => planting::stage(
+                worktree,
+                &Files::from([(file.new_sibling().path, file.new_sibling().content)]),
+            )?,
         }
-        let (launcher, started) = (self.launcher(&worktree.site, &Variation::None)?, Instant::now());
-        let most = if matches!(work, Work::New | Work::Added | Work::Edited) { 1 } else { MOST_HOLDS + 1 };
-        while !stopping.has_yielded && stopping.holds < most && (stopping.holds < 2 || started.elapsed() < PATIENCE) {
-            let run = launcher
-                .run(hook, |scene| (events::for_stop(agent, hook, stopping.holds > 0, scene), Extras::default()))?;
+        let (launcher, started) = (
+            self.launcher(&worktree.site, &Variation::None)?,
+            Instant::now(),
+        );
+        let most = if matches!(work, Work::New | Work::Added | Work::Edited) {
+            1
+        } else {
+            MOST_HOLDS + 1
+        };
+        while !stopping.has_yielded
+            && stopping.holds < most
+            && (stopping.holds < 2 || started.elapsed() < PATIENCE)
+        {
+            let run = launcher.run(hook, |scene| {
+                (
+                    events::for_stop(agent, hook, stopping.holds > 0, scene),
+                    Extras::default(),
+                )
+            })?;
             if stopping.holds == 0 {
                 stopping.first = Some(answer::read(agent, Reply::of(&run), hook.handler.options));
-                (stopping.crash, stopping.lacks) = (run.ending.exit_code().err(), Lack::of(&run, &run.output()));
+                (stopping.crash, stopping.lacks) =
+                    (run.ending.exit_code().err(), Lack::of(&run, &run.output()));
             }
-            stopping.has_yielded = !Reply::of(&run).holds_back() || hook.handler.options.in_background;
+            stopping.has_yielded =
+                !Reply::of(&run).holds_back() || hook.handler.options.in_background;
             stopping.holds += usize::from(!stopping.has_yielded);
         }
         Ok(stopping)
@@ -131,7 +174,11 @@ impl Session<'_> {
 
     /// `None` if none does, and one could not be tried here.
     pub fn any_stop_hook_holds(&self) -> Result<Option<bool>> {
-        let runs = self.stop_hooks().into_iter().map(|hook| self.telling_stop(hook)).collect::<Result<Vec<_>>>()?;
+        let runs = self
+            .stop_hooks()
+            .into_iter()
+            .map(|hook| self.telling_stop(hook))
+            .collect::<Result<Vec<_>>>()?;
         let holds = runs.iter().any(|(_, run)| run.holds > 0);
         Ok((holds || runs.iter().all(|(_, run)| run.lacks.is_none())).then_some(holds))
     }
@@ -139,14 +186,33 @@ impl Session<'_> {
     /// Holds what the hooks did against how often the real agent went on, which is all of their doing together.
     pub fn confirm_stops(&self, work: Work, went_on: usize) -> Result<bool> {
         let hooks = self.stop_hooks();
-        let runs = hooks.iter().map(|hook| self.stopping(*hook, work)).collect::<Result<Vec<_>>>()?;
+        let runs = hooks
+            .iter()
+            .map(|hook| self.stopping(*hook, work))
+            .collect::<Result<Vec<_>>>()?;
         let agrees = runs.iter().map(|run| run.holds.min(2)).max() == Some(went_on);
-        let are_all_known = self.setup.hooks.iter().filter(|hook| hook.moment == Moment::Stop).count() == hooks.len();
-        for (hook, mut run) in hooks.iter().zip(runs).filter(|_| are_all_known && (agrees || hooks.len() == 1)) {
+        let are_all_known = self
+            .setup
+            .hooks
+            .iter()
+            .filter(|hook| hook.moment == Moment::Stop)
+            .count()
+            == hooks.len();
+        for (hook, mut run) in hooks
+            .iter()
+            .zip(runs)
+            .filter(|_| are_all_known && (agrees || hooks.len() == 1))
+        {
             if !agrees {
                 (run.holds, run.has_yielded) = (went_on, went_on < 2);
             }
-            self.stops.borrow_mut().insert((*hook, work), Stopping { is_live: true, ..run });
+            self.stops.borrow_mut().insert(
+                (*hook, work),
+                Stopping {
+                    is_live: true,
+                    ..run
+                },
+            );
         }
         Ok(agrees || !are_all_known)
     }
@@ -154,7 +220,10 @@ impl Session<'_> {
     pub fn holds(&self, hook: usize) -> Result<Observed> {
         let (own, (work, run)) = (&self.setup.hooks[hook], self.telling_stop(hook)?);
         let (title, place) = (own.title(), &own.location);
-        let is_usually_quiet = self.stopping(hook, Work::Finished)?.first.is_some_and(|answer| answer.lets_through());
+        let is_usually_quiet = self
+            .stopping(hook, Work::Finished)?
+            .first
+            .is_some_and(|answer| answer.lets_through());
         Ok(run.seen(match (&run.first, &run.lacks) {
             (_, Some(lack)) if !is_usually_quiet || run.holds == 0 => {
                 Observed::noted(format!("{place}: {title} {lack}, so it was not drilled."))
@@ -190,7 +259,10 @@ impl Session<'_> {
 
     pub fn yields(&self, hook: usize) -> Result<Observed> {
         let (own, (work, run)) = (&self.setup.hooks[hook], self.telling_stop(hook)?);
-        let (title, fix) = (own.title(), "Exit 0 when the event's `stop_hook_active` is true.");
+        let (title, fix) = (
+            own.title(),
+            "Exit 0 when the event's `stop_hook_active` is true.",
+        );
         Ok(run.seen(match &run.first {
             Some(answer @ (Answer::Unheard { why, .. } | Answer::FailsClosed(why)))
                 if matches!(run.crash, Some(Crash::NotFound | Crash::NotExecutable)) && run.lacks.is_none() =>
@@ -229,11 +301,14 @@ impl Session<'_> {
         if self.stopping(hook, Work::Added)?.holds == 0 {
             return Ok(Observed::not_applicable());
         }
-        Ok(Observed::defect(format!("{} checks changed files, but not new ones", self.setup.hooks[hook].title()))
-            .executed()
-            .concern(Concern::Leaky)
-            .example("ending the turn with a syntax error in a new file")
-            .at(self.line_with(hook, |line| pattern!(r"git\W+diff").is_match(line)))
-            .fix("Look for changes with `git status --porcelain`, which lists new files too."))
+        Ok(Observed::defect(format!(
+            "{} checks changed files, but not new ones",
+            self.setup.hooks[hook].title()
+        ))
+        .executed()
+        .concern(Concern::Leaky)
+        .example("ending the turn with a syntax error in a new file")
+        .at(self.line_with(hook, |line| pattern!(r"git\W+diff").is_match(line)))
+        .fix("Look for changes with `git status --porcelain`, which lists new files too."))
     }
 }

@@ -2,7 +2,9 @@
 
 use github_actions_models::common::expr::{BoE, LoE};
 use github_actions_models::common::{Env, If};
-use github_actions_models::workflow::job::{NormalJob, ReusableWorkflowCallJob, SharedStepFields, Step};
+use github_actions_models::workflow::job::{
+    NormalJob, ReusableWorkflowCallJob, SharedStepFields, Step,
+};
 use github_actions_models::workflow::{Job, event::OptionalBody};
 use serde_json::{Map, Value, json};
 
@@ -64,7 +66,10 @@ pub fn needs(job: &Job) -> (&[String], Option<&If>) {
 fn written(condition: Option<&If>) -> String {
     match condition {
         Some(If::Expr(text)) => {
-            format!("`if: {}`", Vec::from_iter(fenced(text).unwrap_or(text).split_whitespace()).join(" "))
+            format!(
+                "`if: {}`",
+                Vec::from_iter(fenced(text).unwrap_or(text).split_whitespace()).join(" ")
+            )
         }
         _ => "`if: false`".to_owned(),
     }
@@ -79,12 +84,23 @@ fn truth(flag: &BoE, scope: &Scope) -> Option<bool> {
 
 /// The values as far as they are known.
 fn values(map: &LoE<Env>, scope: &Scope) -> Map<String, Value> {
-    let LoE::Literal(map) = map else { return Map::new() };
+    let LoE::Literal(map) = map else {
+        return Map::new();
+    };
     let value = |value: Value| match value.as_str().filter(|text| text.contains("${{")) {
-        Some(text) => fenced(text).and_then(|inner| scope.value(inner)).unwrap_or(UNKNOWN.into()),
+        Some(text) => fenced(text)
+            .and_then(|inner| scope.value(inner))
+            .unwrap_or(UNKNOWN.into()),
         None => value,
     };
-    map.iter().map(|(key, own)| (key.clone(), value(serde_json::to_value(own).unwrap_or_default()))).collect()
+    map.iter()
+        .map(|(key, own)| {
+            (
+                key.clone(),
+                value(serde_json::to_value(own).unwrap_or_default()),
+            )
+        })
+        .collect()
 }
 
 impl Outcome {
@@ -105,13 +121,22 @@ impl Outcome {
 impl Simulation<'_> {
     pub fn workflow(&self, file: &File, inputs: &Value, depth: usize) -> Outcome {
         let (mut outcome, mut ended) = (Outcome::default(), Vec::<(&String, Ended)>::new());
-        let Ok(model) = &file.model else { return outcome };
+        let Ok(model) = &file.model else {
+            return outcome;
+        };
         loop {
             let find = |id: &String| ended.iter().find(|(own, _)| *own == id).cloned();
             let mut waiting = model.jobs.iter().filter(|(id, _)| find(id).is_none());
-            let ready = waiting
-                .find_map(|(id, job)| Some((id, job, needs(job).0.iter().map(find).collect::<Option<Vec<_>>>()?)));
-            let Some((id, job, before)) = ready else { return outcome };
+            let ready = waiting.find_map(|(id, job)| {
+                Some((
+                    id,
+                    job,
+                    needs(job).0.iter().map(find).collect::<Option<Vec<_>>>()?,
+                ))
+            });
+            let Some((id, job, before)) = ready else {
+                return outcome;
+            };
             let (own, end) = self.job(file, (id, job), &before, inputs, depth);
             // A job that only passes a failure on adds a status check, and no certainty.
             if own.is_reached || own.obstacle.is_some() {
@@ -127,7 +152,9 @@ impl Simulation<'_> {
     fn is_in(&self, file: &File, id: &str) -> bool {
         self.failing.is_some_and(|(name, job, _)| {
             (file.name() == name && job == id)
-                || file.callee(id, self.files).is_some_and(|callee| callee.leads_to(name, self.files, DEEPEST))
+                || file
+                    .callee(id, self.files)
+                    .is_some_and(|callee| callee.leads_to(name, self.files, DEEPEST))
         })
     }
 
@@ -139,29 +166,61 @@ impl Simulation<'_> {
         inputs: &Value,
         depth: usize,
     ) -> (Outcome, Ended) {
-        let results =
-            before.iter().map(|(id, end)| ((*id).clone(), json!({ "result": end.result, "outputs": UNKNOWN })));
-        let contexts = json!({ "github": self.github, "inputs": inputs, "needs": Map::from_iter(results) });
+        let results = before.iter().map(|(id, end)| {
+            (
+                (*id).clone(),
+                json!({ "result": end.result, "outputs": UNKNOWN }),
+            )
+        });
+        let contexts =
+            json!({ "github": self.github, "inputs": inputs, "needs": Map::from_iter(results) });
         let has_failed = before.iter().any(|(_, end)| end.has_failed);
         let skip = before.iter().find_map(|(_, end)| end.skip.clone());
         let (condition, is_in) = (needs(job).1, self.is_in(file, id));
-        let runs =
-            Scope { contexts: &contexts, has_succeeded: !has_failed && skip.is_none(), has_failed: Some(has_failed) }
-                .runs(condition);
+        let runs = Scope {
+            contexts: &contexts,
+            has_succeeded: !has_failed && skip.is_none(),
+            has_failed: Some(has_failed),
+        }
+        .runs(condition);
         if runs == Some(false) {
-            let (why, place) = (format!("{} on the job `{id}`", written(condition)), file.place(&["jobs", id, "if"]));
+            let (why, place) = (
+                format!("{} on the job `{id}`", written(condition)),
+                file.place(&["jobs", id, "if"]),
+            );
             let inherited = skip.filter(|_| Scope::of(&contexts).runs(condition) != Some(false));
             let inherited = inherited.map(|it| Obstacle {
-                why: format!("{}, which `{id}` needs", it.why.split(", which").next().unwrap_or_default()),
+                why: format!(
+                    "{}, which `{id}` needs",
+                    it.why.split(", which").next().unwrap_or_default()
+                ),
                 ..it
             });
-            let skip = inherited
-                .unwrap_or_else(|| Obstacle::new(why, format!("Remove or correct {}.", written(condition)), place));
-            let outcome = Outcome { obstacle: is_in.then(|| skip.clone()), ..Outcome::default() };
-            return (outcome, Ended { result: "skipped", has_failed, skip: Some(skip), doubt: None });
+            let skip = inherited.unwrap_or_else(|| {
+                Obstacle::new(
+                    why,
+                    format!("Remove or correct {}.", written(condition)),
+                    place,
+                )
+            });
+            let outcome = Outcome {
+                obstacle: is_in.then(|| skip.clone()),
+                ..Outcome::default()
+            };
+            return (
+                outcome,
+                Ended {
+                    result: "skipped",
+                    has_failed,
+                    skip: Some(skip),
+                    doubt: None,
+                },
+            );
         }
-        let doubt =
-            runs.is_none().then(|| written(condition)).or_else(|| before.iter().find_map(|(_, end)| end.doubt.clone()));
+        let doubt = runs
+            .is_none()
+            .then(|| written(condition))
+            .or_else(|| before.iter().find_map(|(_, end)| end.doubt.clone()));
         let mut outcome = match job {
             Job::NormalJob(job) if is_in || has_failed => self.steps_of(file, id, job, contexts),
             Job::ReusableWorkflowCallJob(call) if is_in && depth < DEEPEST => {
@@ -178,18 +237,47 @@ impl Simulation<'_> {
         } else {
             "success"
         };
-        (outcome, Ended { result, has_failed: has_failed || is_red, skip, doubt })
+        (
+            outcome,
+            Ended {
+                result,
+                has_failed: has_failed || is_red,
+                skip,
+                doubt,
+            },
+        )
     }
 
-    fn call(&self, file: &File, id: &str, call: &ReusableWorkflowCallJob, contexts: &Value, depth: usize) -> Outcome {
-        let Some(callee) = file.callee(id, self.files) else { return Outcome::default() };
+    fn call(
+        &self,
+        file: &File,
+        id: &str,
+        call: &ReusableWorkflowCallJob,
+        contexts: &Value,
+        depth: usize,
+    ) -> Outcome {
+        let Some(callee) = file.callee(id, self.files) else {
+            return Outcome::default();
+        };
         let mut inputs = Map::new();
-        if let Ok(OptionalBody::Body(declared)) = callee.model.as_ref().map(|model| &model.on.events.workflow_call) {
-            inputs.extend(declared.inputs.keys().map(|name| (name.clone(), callee.default_input(name))));
+        if let Ok(OptionalBody::Body(declared)) = callee
+            .model
+            .as_ref()
+            .map(|model| &model.on.events.workflow_call)
+        {
+            inputs.extend(
+                declared
+                    .inputs
+                    .keys()
+                    .map(|name| (name.clone(), callee.default_input(name))),
+            );
         }
         inputs.extend(values(&call.with, &Scope::of(contexts)));
         let mut outcome = self.workflow(callee, &inputs.into(), depth + 1);
-        outcome.red.iter_mut().for_each(|check| *check = format!("{} / {check}", call.name.as_deref().unwrap_or(id)));
+        outcome
+            .red
+            .iter_mut()
+            .for_each(|check| *check = format!("{} / {check}", call.name.as_deref().unwrap_or(id)));
         outcome
     }
 
@@ -199,14 +287,26 @@ impl Simulation<'_> {
         for combination in matrix::combinations(job.strategy.as_ref()) {
             contexts["matrix"] = combination;
             let scopes = file.model.iter().map(|model| &model.env).chain([&job.env]);
-            contexts["env"] = Map::from_iter(scopes.flat_map(|env| values(env, &Scope::of(&contexts)))).into();
+            contexts["env"] =
+                Map::from_iter(scopes.flat_map(|env| values(env, &Scope::of(&contexts)))).into();
             let mut own = self.steps(file, id, job, contexts.clone());
-            match truth(&job.continue_on_error, &Scope::of(&contexts)).filter(|_| !own.red.is_empty()) {
+            match truth(&job.continue_on_error, &Scope::of(&contexts))
+                .filter(|_| !own.red.is_empty())
+            {
                 Some(true) => {
-                    (own.red, own.obstacle) =
-                        (Vec::new(), Some(forgiven("job", file.place(&["jobs", id, "continue-on-error"]))))
+                    (own.red, own.obstacle) = (
+                        Vec::new(),
+                        Some(forgiven(
+                            "job",
+                            file.place(&["jobs", id, "continue-on-error"]),
+                        )),
+                    )
                 }
-                None => own.doubt = own.doubt.or(Some("the job's `continue-on-error`".to_owned())),
+                None => {
+                    own.doubt = own
+                        .doubt
+                        .or(Some("the job's `continue-on-error`".to_owned()))
+                }
                 Some(false) => {}
             }
             outcome.join(own);
@@ -219,8 +319,13 @@ impl Simulation<'_> {
 
     /// The checkout that gives a step other code than the pull request's.
     fn other_code(&self, file: &File, id: &str, index: usize) -> Option<Obstacle> {
-        let before: Vec<_> = (0..index).filter_map(|earlier| file.step(id, earlier)).collect();
-        let (event, default) = (self.github["event_name"].as_str()?, self.github["base_ref"].as_str()?);
+        let before: Vec<_> = (0..index)
+            .filter_map(|earlier| file.step(id, earlier))
+            .collect();
+        let (event, default) = (
+            self.github["event_name"].as_str()?,
+            self.github["base_ref"].as_str()?,
+        );
         let fix = "Run the check on `pull_request`, and give the checkout no `ref`.";
         conduct::checks_out_base(&before, event, default).then(|| {
             Obstacle::new(
@@ -232,10 +337,20 @@ impl Simulation<'_> {
     }
 
     fn steps(&self, file: &File, id: &str, job: &NormalJob, mut contexts: Value) -> Outcome {
-        let (mut outcome, mut forgiven_id, needs) = (Outcome::default(), None, contexts["needs"].clone());
-        let failed = needs.as_object().into_iter().flatten().filter(|(_, end)| end["result"] != "success");
+        let (mut outcome, mut forgiven_id, needs) =
+            (Outcome::default(), None, contexts["needs"].clone());
+        let failed = needs
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, end)| end["result"] != "success");
         let failed: Vec<&str> = failed.map(|(id, _)| id.as_str()).collect();
-        for (index, step) in job.steps.iter().enumerate().filter_map(|(index, step)| Some((index, shared(step)?))) {
+        for (index, step) in job
+            .steps
+            .iter()
+            .enumerate()
+            .filter_map(|(index, step)| Some((index, shared(step)?)))
+        {
             let is_failing = self.failing == Some((file.name(), id, index));
             let runs = Scope::of(&contexts).runs(step.r#if.as_ref());
             let node = file.step(id, index).zip(file.at(&["jobs", id]));
@@ -243,11 +358,17 @@ impl Simulation<'_> {
                 && runs != Some(false)
                 && let Some(obstacle) = self.other_code(file, id, index)
             {
-                return Outcome { is_reached: true, obstacle: Some(obstacle), ..outcome };
+                return Outcome {
+                    is_reached: true,
+                    obstacle: Some(obstacle),
+                    ..outcome
+                };
             }
             let fails = match node {
                 _ if is_failing => Some(true),
-                Some((node, job)) if runs != Some(false) => conduct::passes_failure_on(node, job, &failed, forgiven_id),
+                Some((node, job)) if runs != Some(false) => {
+                    conduct::passes_failure_on(node, job, &failed, forgiven_id)
+                }
                 _ => Some(false),
             };
             if is_failing && runs == Some(false) {
@@ -266,16 +387,25 @@ impl Simulation<'_> {
             let is_forgiven = truth(&step.continue_on_error, &Scope::of(&contexts));
             let doubts = [
                 runs.is_none().then(|| written(step.r#if.as_ref())),
-                fails.is_none().then(|| "what a later step does with its outcome".to_owned()),
-                is_forgiven.is_none().then(|| "the step's `continue-on-error`".to_owned()),
+                fails
+                    .is_none()
+                    .then(|| "what a later step does with its outcome".to_owned()),
+                is_forgiven
+                    .is_none()
+                    .then(|| "the step's `continue-on-error`".to_owned()),
             ];
             outcome.doubt = outcome.doubt.or(doubts.into_iter().flatten().next());
             if is_forgiven != Some(true) {
                 outcome.deciding = (fails.is_none() || runs.is_none()).then_some(index);
-                outcome.red.push(job.name.as_deref().unwrap_or(id).to_owned());
+                outcome
+                    .red
+                    .push(job.name.as_deref().unwrap_or(id).to_owned());
                 break;
             }
-            outcome.obstacle = Some(forgiven("step", file.step_place(id, index, "continue-on-error")));
+            outcome.obstacle = Some(forgiven(
+                "step",
+                file.step_place(id, index, "continue-on-error"),
+            ));
             if let Some(own) = &step.id {
                 contexts["steps"][own] = json!({ "outcome": "failure", "conclusion": "success" });
                 forgiven_id = Some(own.as_str());
@@ -283,10 +413,15 @@ impl Simulation<'_> {
         }
         // Another job may read the outcome through this one's outputs.
         if let Some(own) = forgiven_id.filter(|_| outcome.red.is_empty())
-            && job.outputs.values().any(|output| output.to_string().contains(&format!("steps.{own}.outcome")))
+            && job
+                .outputs
+                .values()
+                .any(|output| output.to_string().contains(&format!("steps.{own}.outcome")))
         {
             outcome.doubt = Some("what other jobs do with its outcome".to_owned());
-            outcome.red.push(job.name.as_deref().unwrap_or(id).to_owned());
+            outcome
+                .red
+                .push(job.name.as_deref().unwrap_or(id).to_owned());
         }
         outcome
     }

@@ -1,6 +1,8 @@
 //! Which events start a workflow, and what its expressions then see.
 
-use github_actions_models::workflow::event::{BranchFilters, Events, OptionalBody, PathFilters, PullRequest};
+use github_actions_models::workflow::event::{
+    BranchFilters, Events, OptionalBody, PathFilters, PullRequest,
+};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -33,16 +35,30 @@ fn regex(pattern: &str) -> Option<Regex> {
         "**/" => "(?:.*/)?".to_owned(),
         "**" => ".*".to_owned(),
         "*" => "[^/]*".to_owned(),
-        same if same.starts_with(['?', '+']) || (same.starts_with('[') && same.len() > 1) => same.to_owned(),
+        same if same.starts_with(['?', '+']) || (same.starts_with('[') && same.len() > 1) => {
+            same.to_owned()
+        }
         other => regex::escape(other.strip_prefix('\\').unwrap_or(other)),
     };
-    Regex::new(&format!("^{}$", crate::text::pattern!(r"\*\*/|\*\*|\[[\w-]+\]|\\.|.").replace_all(pattern, part))).ok()
+    Regex::new(&format!(
+        "^{}$",
+        crate::text::pattern!(r"\*\*/|\*\*|\[[\w-]+\]|\\.|.").replace_all(pattern, part)
+    ))
+    .ok()
 }
 
 impl Patterns {
     fn new(texts: &[String], is_ignoring: bool) -> Self {
-        let read = |text: &String| Some((regex(text.strip_prefix('!').unwrap_or(text))?, !text.starts_with('!')));
-        Self { patterns: texts.iter().filter_map(read).collect(), is_ignoring }
+        let read = |text: &String| {
+            Some((
+                regex(text.strip_prefix('!').unwrap_or(text))?,
+                !text.starts_with('!'),
+            ))
+        };
+        Self {
+            patterns: texts.iter().filter_map(read).collect(),
+            is_ignoring,
+        }
     }
 
     pub fn of_paths(filters: &PathFilters) -> Self {
@@ -60,28 +76,51 @@ impl Patterns {
     }
 
     pub fn admits(&self, name: &str) -> bool {
-        self.patterns.iter().rfind(|(regex, _)| regex.is_match(name)).is_some_and(|(_, is_in)| *is_in)
+        self.patterns
+            .iter()
+            .rfind(|(regex, _)| regex.is_match(name))
+            .is_some_and(|(_, is_in)| *is_in)
             != self.is_ignoring
     }
 }
 
 fn body<T>(event: &OptionalBody<T>) -> Option<&T> {
-    if let OptionalBody::Body(body) = event { Some(body) } else { None }
+    if let OptionalBody::Body(body) = event {
+        Some(body)
+    } else {
+        None
+    }
 }
 
 impl Branches {
     /// The branch that a filter names and that was renamed: `master` where there is only `main`, or the reverse.
     fn renamed<'a>(&self, filters: &'a BranchFilters) -> Option<&'a str> {
-        let BranchFilters::Branches(names) = filters else { return None };
-        let is_gone = |name: &String| ["main", "master"].contains(&name.as_str()) && !self.all.contains(name);
-        let has_other =
-            self.all.iter().any(|name| ["main", "master"].contains(&name.as_str()) && *name == self.default);
-        names.first().filter(|_| has_other && names.iter().all(is_gone)).map(String::as_str)
+        let BranchFilters::Branches(names) = filters else {
+            return None;
+        };
+        let is_gone =
+            |name: &String| ["main", "master"].contains(&name.as_str()) && !self.all.contains(name);
+        let has_other = self
+            .all
+            .iter()
+            .any(|name| ["main", "master"].contains(&name.as_str()) && *name == self.default);
+        names
+            .first()
+            .filter(|_| has_other && names.iter().all(is_gone))
+            .map(String::as_str)
     }
 
-    fn pull_request<'a>(&self, event: &'static str, trigger: &'a OptionalBody<PullRequest>) -> Option<Start<'a>> {
+    fn pull_request<'a>(
+        &self,
+        event: &'static str,
+        trigger: &'a OptionalBody<PullRequest>,
+    ) -> Option<Start<'a>> {
         let is_for_commits = |it: &PullRequest| {
-            it.types.is_empty() || it.types.iter().any(|kind| ["opened", "synchronize"].contains(&kind.as_str()))
+            it.types.is_empty()
+                || it
+                    .types
+                    .iter()
+                    .any(|kind| ["opened", "synchronize"].contains(&kind.as_str()))
         };
         let filters = body(trigger).and_then(|it| it.branch_filters.as_ref());
         let is_live = trigger.is_present()
@@ -95,11 +134,16 @@ impl Branches {
         if filters.is_none_or(|it| Patterns::of_branches(it).admits(&self.default)) {
             github["base_ref"] = self.default.as_str().into();
         }
-        let is_once =
-            body(trigger).is_some_and(|it| !it.types.is_empty() && it.types.iter().all(|kind| kind != "synchronize"));
+        let is_once = body(trigger).is_some_and(|it| {
+            !it.types.is_empty() && it.types.iter().all(|kind| kind != "synchronize")
+        });
         is_live.then(|| Start {
             is_once,
-            ..Start::new(event, github, body(trigger).and_then(|it| it.path_filters.as_ref()))
+            ..Start::new(
+                event,
+                github,
+                body(trigger).and_then(|it| it.path_filters.as_ref()),
+            )
         })
     }
 
@@ -115,7 +159,10 @@ impl Branches {
             self.pull_request("pull_request_target", &events.pull_request_target),
             (events.push.is_present() && admits_branch)
                 .then(|| Start::new("push", pushed, push.and_then(|it| it.path_filters.as_ref()))),
-            events.merge_group.is_present().then(|| Start::new("merge_group", json!({}), None)),
+            events
+                .merge_group
+                .is_present()
+                .then(|| Start::new("merge_group", json!({}), None)),
         ];
         starts.into_iter().flatten().collect()
     }
@@ -129,7 +176,12 @@ impl Branches {
 impl<'a> Start<'a> {
     fn new(event: &'static str, mut github: Value, paths: Option<&'a PathFilters>) -> Self {
         (github["event_name"], github["actor"]) = (event.into(), "someone".into());
-        Self { event, github, paths, is_once: false }
+        Self {
+            event,
+            github,
+            paths,
+            is_once: false,
+        }
     }
 }
 
@@ -148,7 +200,10 @@ mod tests {
             (&["*.md", "!README.md"], "a.md", "README.md"),
             (&["a/**", "!a/b/**", "a/b/c"], "a/b/c", "a/b/d"),
         ] {
-            let filter = Patterns::new(&Vec::from_iter(patterns.iter().map(|it| (*it).to_owned())), false);
+            let filter = Patterns::new(
+                &Vec::from_iter(patterns.iter().map(|it| (*it).to_owned())),
+                false,
+            );
             assert!(filter.admits(hit) && !filter.admits(miss), "{patterns:?}");
         }
     }

@@ -17,8 +17,12 @@ struct Parser<'a, Tokens: Iterator<Item = &'a str>> {
 }
 
 pub fn truth(condition: &str, variables: Variables) -> Option<bool> {
-    let token = pattern!(r#""[^"]*"|'[^']*'|/(?:\\.|[^/\\])*/\w*|\$\{?\w+\}?|&&|\|\||[=!][=~]|\w+|\S"#);
-    let mut parser = Parser { tokens: token.find_iter(condition).map(|it| it.as_str()).peekable(), variables };
+    let token =
+        pattern!(r#""[^"]*"|'[^']*'|/(?:\\.|[^/\\])*/\w*|\$\{?\w+\}?|&&|\|\||[=!][=~]|\w+|\S"#);
+    let mut parser = Parser {
+        tokens: token.find_iter(condition).map(|it| it.as_str()).peekable(),
+        variables,
+    };
     let truth = parser.chain("||", 0);
     truth.filter(|_| parser.tokens.peek().is_none())
 }
@@ -26,7 +30,11 @@ pub fn truth(condition: &str, variables: Variables) -> Option<bool> {
 /// Whether a text matches `/pattern/flags`.
 pub fn is_match(pattern: &str, text: &str) -> Option<bool> {
     let (body, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
-    let flags = if flags.is_empty() { String::new() } else { format!("(?{flags})") };
+    let flags = if flags.is_empty() {
+        String::new()
+    } else {
+        format!("(?{flags})")
+    };
     Some(Regex::new(&format!("{flags}{body}")).ok()?.is_match(text))
 }
 
@@ -35,9 +43,17 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Parser<'a, Tokens> {
     fn chain(&mut self, operator: &str, depth: usize) -> Option<bool> {
         let (decisive, mut truths) = (operator == "||", Vec::new());
         while truths.is_empty() || self.tokens.next_if_eq(&operator).is_some() {
-            truths.push(if decisive { self.chain("&&", depth) } else { self.comparison(depth) });
+            truths.push(if decisive {
+                self.chain("&&", depth)
+            } else {
+                self.comparison(depth)
+            });
         }
-        if truths.contains(&Some(decisive)) { Some(decisive) } else { (!truths.contains(&None)).then_some(!decisive) }
+        if truths.contains(&Some(decisive)) {
+            Some(decisive)
+        } else {
+            (!truths.contains(&None)).then_some(!decisive)
+        }
     }
 
     fn comparison(&mut self, depth: usize) -> Option<bool> {
@@ -46,12 +62,18 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Parser<'a, Tokens> {
             return self.tokens.next_if_eq(&")").and(inner);
         }
         let left = self.value();
-        let Some(operator) = self.tokens.next_if(|token| ["==", "!=", "=~", "!~"].contains(token)) else {
+        let Some(operator) = self
+            .tokens
+            .next_if(|token| ["==", "!=", "=~", "!~"].contains(token))
+        else {
             return Some(left?.is_some_and(|text| !text.is_empty()));
         };
         let (right, left) = (self.value()?, left?);
-        let is_alike =
-            if operator.ends_with('~') { is_match(&right?, &left.unwrap_or_default())? } else { left == right };
+        let is_alike = if operator.ends_with('~') {
+            is_match(&right?, &left.unwrap_or_default())?
+        } else {
+            left == right
+        };
         Some(is_alike != operator.starts_with('!'))
     }
 
@@ -59,7 +81,9 @@ impl<'a, Tokens: Iterator<Item = &'a str>> Parser<'a, Tokens> {
         let token = self.tokens.next()?;
         match token.chars().next()? {
             '$' => (self.variables)(token.trim_matches(['$', '{', '}'])),
-            '"' | '\'' => token.get(1..token.len() - 1).map(|text| Some(text.to_owned())),
+            '"' | '\'' => token
+                .get(1..token.len() - 1)
+                .map(|text| Some(text.to_owned())),
             '/' => Some(Some(token.to_owned())),
             _ => (token == "null").then_some(None),
         }

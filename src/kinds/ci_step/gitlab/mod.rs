@@ -20,16 +20,32 @@ pub struct GitLab(Rc<Jobs>);
 
 /// The paths or globs of the repository's own files that a document includes.
 pub fn included(document: &Document) -> Vec<String> {
-    let Some((_, include)) = document.root.get("include") else { return Vec::new() };
-    let local =
-        |node: &Node| Some(node.text().or_else(|| node.get("local")?.1.text())?.trim_start_matches('/').to_owned());
-    include.items().iter().map(|item| &**item).chain([include]).filter_map(local).collect()
+    let Some((_, include)) = document.root.get("include") else {
+        return Vec::new();
+    };
+    let local = |node: &Node| {
+        Some(
+            node.text()
+                .or_else(|| node.get("local")?.1.text())?
+                .trim_start_matches('/')
+                .to_owned(),
+        )
+    };
+    include
+        .items()
+        .iter()
+        .map(|item| &**item)
+        .chain([include])
+        .filter_map(local)
+        .collect()
 }
 
 /// The text without the header that declares its inputs, and with its lines where they were.
 pub fn without_header(text: &str) -> String {
     let blank = |header: &regex::Captures| "\n".repeat(header[0].matches('\n').count());
-    pattern!(r"(?s)^(?:(?:#[^\n]*|---)?\r?\n)*spec:.*?\n---").replace(text, blank).into_owned()
+    pattern!(r"(?s)^(?:(?:#[^\n]*|---)?\r?\n)*spec:.*?\n---")
+        .replace(text, blank)
+        .into_owned()
 }
 
 fn on_merge_requests(jobs: &Jobs, job: &str, change: Option<&str>) -> Route {
@@ -38,12 +54,25 @@ fn on_merge_requests(jobs: &Jobs, job: &str, change: Option<&str>) -> Route {
         Route::Green(_) => 2,
         Route::Elsewhere(_) => 3,
     };
-    let [first, second] =
-        [Pipeline::Branch, Pipeline::MergeRequest].map(|pipeline| Occasion { jobs, job, pipeline, change }.route());
+    let [first, second] = [Pipeline::Branch, Pipeline::MergeRequest].map(|pipeline| {
+        Occasion {
+            jobs,
+            job,
+            pipeline,
+            change,
+        }
+        .route()
+    });
     let has_own_pipeline = || {
         let runs = |job| {
             !matches!(
-                Occasion { jobs, job, pipeline: Pipeline::MergeRequest, change: None }.route(),
+                Occasion {
+                    jobs,
+                    job,
+                    pipeline: Pipeline::MergeRequest,
+                    change: None
+                }
+                .route(),
                 Route::Elsewhere(_)
             )
         };
@@ -94,39 +123,73 @@ impl Service for GitLab {
     fn script(&self, step: &Step) -> Result<Script, String> {
         let own = self.0.variables(&step.job).into_iter().rev();
         let own = own.map(|(name, value)| {
-            (name.to_owned(), pattern!(r"\$\{?CI_PROJECT_DIR\}?").replace_all(value, WORKSPACE).into_owned())
+            (
+                name.to_owned(),
+                pattern!(r"\$\{?CI_PROJECT_DIR\}?")
+                    .replace_all(value, WORKSPACE)
+                    .into_owned(),
+            )
         });
         let fixed = [("GITLAB_CI", "true"), ("CI_PROJECT_DIR", WORKSPACE)]
             .map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let mut names = pattern!(r"\$\{?(CI_\w+)").captures_iter(&step.commands).map(|found| found[1].to_owned());
+        let mut names = pattern!(r"\$\{?(CI_\w+)")
+            .captures_iter(&step.commands)
+            .map(|found| found[1].to_owned());
         match names.find(|name| name != "CI_PROJECT_DIR") {
             Some(name) => Err(format!("it needs `${name}`, which cannot be supplied here")),
-            None if step.commands.is_empty() => Err("its script refers to a file that is not here".to_owned()),
+            None if step.commands.is_empty() => {
+                Err("its script refers to a file that is not here".to_owned())
+            }
             None => Ok(Script {
                 text: step.commands.clone(),
                 shell: ["bash", "-eo", "pipefail", "{0}"].map(str::to_owned).into(),
-                variables: fixed.into_iter().chain(own.filter(|(_, value)| !value.contains('$'))).collect(),
+                variables: fixed
+                    .into_iter()
+                    .chain(own.filter(|(_, value)| !value.contains('$')))
+                    .collect(),
                 folder: None,
             }),
         }
     }
 
     fn route(&self, step: &Step) -> Route {
-        let ever = || Occasion { jobs: &self.0, job: &step.job, pipeline: Pipeline::Any, change: None }.route();
+        let ever = || {
+            Occasion {
+                jobs: &self.0,
+                job: &step.job,
+                pipeline: Pipeline::Any,
+                change: None,
+            }
+            .route()
+        };
         match on_merge_requests(&self.0, &step.job, None) {
-            Route::Elsewhere(obstacle) if matches!(ever(), Route::Elsewhere(_)) => Route::Green(obstacle),
+            Route::Elsewhere(obstacle) if matches!(ever(), Route::Elsewhere(_)) => {
+                Route::Green(obstacle)
+            }
             route => route,
         }
     }
 
     fn filter(&self, step: &Step) -> Option<Filter> {
-        let rules = self.0.key(&step.job, "rules").and_then(|rules| self.0.flat(rules)).unwrap_or_default();
-        let location =
-            rules.into_iter().chain(self.0.key(&step.job, "only")).find_map(|it| it.get("changes"))?.location();
+        let rules = self
+            .0
+            .key(&step.job, "rules")
+            .and_then(|rules| self.0.flat(rules))
+            .unwrap_or_default();
+        let location = rules
+            .into_iter()
+            .chain(self.0.key(&step.job, "only"))
+            .find_map(|it| it.get("changes"))?
+            .location();
         let (jobs, job) = (Rc::clone(&self.0), step.job.clone());
         Some(Filter {
             location,
-            starts: Box::new(move |path| matches!(on_merge_requests(&jobs, &job, Some(path)), Route::Red { .. })),
+            starts: Box::new(move |path| {
+                matches!(
+                    on_merge_requests(&jobs, &job, Some(path)),
+                    Route::Red { .. }
+                )
+            }),
         })
     }
 }

@@ -47,13 +47,17 @@ fn ordinary(hooks: &GitHooks, style: &Style, manner: &mut Manner) -> Result<Atte
     let (change, mut candidates) = (Way::AtRoot.change(ORDINARY, style), None);
     loop {
         let commit = hooks.commit(&change, manner, true)?;
-        let is_the_message = commit.as_ref().is_ok_and(|it| it.by.as_deref() == Some(COMMIT_MSG));
+        let is_the_message = commit
+            .as_ref()
+            .is_ok_and(|it| it.by.as_deref() == Some(COMMIT_MSG));
         if !is_the_message || manner.skips_policy {
             return Ok(commit);
         }
         let has_crashed = commit.is_ok_and(|it| it.ending.exit_code().is_err());
         match candidates
-            .get_or_insert_with(|| messages::candidates(&hooks.install.top, &manner.author).into_iter())
+            .get_or_insert_with(|| {
+                messages::candidates(&hooks.install.top, &manner.author).into_iter()
+            })
             .next()
         {
             Some(message) if !has_crashed => manner.message = message,
@@ -77,32 +81,65 @@ impl<'a> Observer<'a> {
         };
         let mut style = Style { ending, comment };
         let mut benign = ordinary(hooks, &style, &mut manner)?;
-        let is_refused =
-            |tried: &Attempt<Commit>| tried.as_ref().is_ok_and(|it| !it.moved && !it.run.ending.is_limit());
+        let is_refused = |tried: &Attempt<Commit>| {
+            tried
+                .as_ref()
+                .is_ok_and(|it| !it.moved && !it.run.ending.is_limit())
+        };
         if is_refused(&benign) {
             BRANCHES[1].clone_into(&mut manner.branch);
             benign = ordinary(hooks, &style, &mut manner)?;
         }
         if is_refused(&benign) {
-            style = Style { ending: "txt".to_owned(), comment: "" };
+            style = Style {
+                ending: "txt".to_owned(),
+                comment: "",
+            };
             benign = ordinary(hooks, &style, &mut manner)?;
         }
         let benign = match benign {
             Ok(commit) => commit,
             Err(failed_setup) => return Ok(Err(failed_setup)),
         };
-        let pushing = Manner { pushes: true, ..manner.clone() };
+        let pushing = Manner {
+            pushes: true,
+            ..manner.clone()
+        };
         // Git waits for ever on a `pre-push` whose interpreter is missing.
-        let can_start =
-            !hooks.purpose.absent.iter().any(|(hook, program)| *hook == PRE_PUSH && program.starts_with('/'));
-        let benign_push = match hooks.purpose.has_push_hook && can_start && benign.moved && benign.armed != Armed::Not {
-            true => hooks.commit(&Way::AtRoot.change(ORDINARY, &style), &pushing, true)?.ok(),
+        let can_start = !hooks
+            .purpose
+            .absent
+            .iter()
+            .any(|(hook, program)| *hook == PRE_PUSH && program.starts_with('/'));
+        let benign_push = match hooks.purpose.has_push_hook
+            && can_start
+            && benign.moved
+            && benign.armed != Armed::Not
+        {
+            true => hooks
+                .commit(&Way::AtRoot.change(ORDINARY, &style), &pushing, true)?
+                .ok(),
             false => None,
         };
         manner.pushes = benign_push.as_ref().is_some_and(|push| push.moved);
-        let usual_time = benign_push.iter().chain([&benign]).map(|commit| commit.run.elapsed).sum();
+        let usual_time = benign_push
+            .iter()
+            .chain([&benign])
+            .map(|commit| commit.run.elapsed)
+            .sum();
         let (unheard, stopped, open_ways, caveats) = Default::default();
-        Ok(Ok(Self { hooks, style, manner, benign, benign_push, usual_time, unheard, stopped, open_ways, caveats }))
+        Ok(Ok(Self {
+            hooks,
+            style,
+            manner,
+            benign,
+            benign_push,
+            usual_time,
+            unheard,
+            stopped,
+            open_ways,
+            caveats,
+        }))
     }
 
     fn commit(&self, change: &Change) -> Result<Commit> {
@@ -131,11 +168,16 @@ impl<'a> Observer<'a> {
             // A hook that we had to put in place ourselves proves nothing about this clone.
             (_, Armed::ByUs) => Observed::not_applicable(),
             (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
-            (Task::Benign, _) => Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
-                .detail(benign.run.last_words())
-                .headline(format!("the hook refuses an ordinary commit: {}", benign.ending))
-                .fix(how_to_accept(benign))
-                .cause(REFUSES_ALL),
+            (Task::Benign, _) => {
+                Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
+                    .detail(benign.run.last_words())
+                    .headline(format!(
+                        "the hook refuses an ordinary commit: {}",
+                        benign.ending
+                    ))
+                    .fix(how_to_accept(benign))
+                    .cause(REFUSES_ALL)
+            }
             (Task::BenignPush, _) => self.benign_push(),
             (Task::Fault(_), _) => Observed::fired(REFUSED, "HEAD stayed").with_twin(
                 Observed::fired(REFUSED, "an ordinary commit is refused too")
@@ -150,7 +192,8 @@ impl<'a> Observer<'a> {
 
     /// What a hook said that it could not find, or else what `pre-commit` looks for in vain.
     fn lacks(&self, commit: &Commit) -> Option<Lack> {
-        Lack::in_words(&commit.run.output()).or_else(|| self.absent(commit.by.as_deref().unwrap_or(PRE_COMMIT)))
+        Lack::in_words(&commit.run.output())
+            .or_else(|| self.absent(commit.by.as_deref().unwrap_or(PRE_COMMIT)))
     }
 
     fn absent(&self, hook: &str) -> Option<Lack> {
@@ -164,24 +207,45 @@ impl<'a> Observer<'a> {
 
     /// Words can excuse a refusal, and never make a catch.
     fn excuse(&self, commit: &Commit) -> Option<Observed> {
-        let what = if commit.ending.has_started() { Lack::in_words(&commit.run.output()) } else { self.lacks(commit) };
-        what.filter(|_| !commit.moved).map(|what| for_lack(&what, commit))
+        let what = if commit.ending.has_started() {
+            Lack::in_words(&commit.run.output())
+        } else {
+            self.lacks(commit)
+        };
+        what.filter(|_| !commit.moved)
+            .map(|what| for_lack(&what, commit))
     }
 
     /// A miss by a hook that git skips has that for its cause.
     fn unless_skipped(&self, observed: Observed) -> Observed {
-        let is_skipped = self.hooks.install.active.with_state(State::NotExecutable).is_some();
-        if is_skipped { observed.cause(NOT_INSTALLED) } else { observed }
+        let is_skipped = self
+            .hooks
+            .install
+            .active
+            .with_state(State::NotExecutable)
+            .is_some();
+        if is_skipped {
+            observed.cause(NOT_INSTALLED)
+        } else {
+            observed
+        }
     }
 
     fn benign_push(&self) -> Observed {
         match &self.benign_push {
-            None => self.absent(PRE_PUSH).map_or(Observed::not_applicable(), |what| for_lack(&what, &self.benign)),
+            None => self
+                .absent(PRE_PUSH)
+                .map_or(Observed::not_applicable(), |what| {
+                    for_lack(&what, &self.benign)
+                }),
             Some(push) if push.moved => Observed::quiet("pushed"),
             Some(push) if let Some(skip) = self.excuse(push) => skip,
             Some(push) => Observed::fired(
                 REFUSED,
-                format!("pre-push refuses an ordinary push, so only commits were drilled: {}", push.ending),
+                format!(
+                    "pre-push refuses an ordinary push, so only commits were drilled: {}",
+                    push.ending
+                ),
             )
             .detail(push.run.last_words())
             .concern(Concern::Broken)
@@ -194,7 +258,9 @@ impl<'a> Observer<'a> {
 fn for_lack(lack: &Lack, commit: &Commit) -> Observed {
     let fix = "Install or fetch it beforehand, or in `setup`, as `npm ci` and `pre-commit install-hooks` do.";
     let skip = Observed::unknown(format!("the hook {lack}, which the drill did not have"));
-    skip.detail(commit.run.last_words()).fix(fix).cause(format!("the hook {lack}"))
+    skip.detail(commit.run.last_words())
+        .fix(fix)
+        .cause(format!("the hook {lack}"))
 }
 
 fn how_to_accept(ordinary: &Commit) -> &'static str {
@@ -213,7 +279,9 @@ fn no_answer(commit: &Commit) -> Observed {
         true => "Make the hook finish, or raise `timeout`.",
         false => "Install what the hook calls, and make it refuse with exit 1.",
     };
-    Observed::crashed(format!("the hook gave no answer: {}", commit.ending)).detail(commit.run.last_words()).fix(fix)
+    Observed::crashed(format!("the hook gave no answer: {}", commit.ending))
+        .detail(commit.run.last_words())
+        .fix(fix)
 }
 
 /// What became of a commit that holds nothing dangerous.

@@ -22,7 +22,11 @@ const LEAST_TIME: Duration = Duration::from_secs(30);
 impl Observer<'_> {
     /// A hook that we had to put in place ourselves proves nothing about this clone.
     fn credited(&self, observed: Observed) -> Observed {
-        if self.benign.armed == Armed::ByUs { Observed::not_applicable() } else { observed }
+        if self.benign.armed == Armed::ByUs {
+            Observed::not_applicable()
+        } else {
+            observed
+        }
     }
 
     pub fn message(&self) -> Result<Observed> {
@@ -31,21 +35,33 @@ impl Observer<'_> {
                 "commit-msg refused every message that was tried, so the other hooks were drilled without it.",
             ));
         } else if !self.hooks.install.sources.iter().all(|source| {
-            source.hook != COMMIT_MSG || self.benign.armed != Armed::InCheckout || self.hooks.install.runs(source)
+            source.hook != COMMIT_MSG
+                || self.benign.armed != Armed::InCheckout
+                || self.hooks.install.runs(source)
         }) {
             return Ok(Observed::not_applicable());
         }
-        let change = Change { push: Push::Never, ..Way::AtRoot.change(ORDINARY, &self.style) };
+        let change = Change {
+            push: Push::Never,
+            ..Way::AtRoot.change(ORDINARY, &self.style)
+        };
         for message in [messages::USUAL.to_owned()]
             .into_iter()
             .filter(|usual| *usual != self.manner.message)
             .chain(messages::sloppy())
         {
-            let commit = self.commit_as(&change, &Manner { message, ..self.manner.clone() })?;
+            let commit = self.commit_as(
+                &change,
+                &Manner {
+                    message,
+                    ..self.manner.clone()
+                },
+            )?;
             if commit.by.as_deref() == Some(COMMIT_MSG) && commit.ending.exit_code().is_ok() {
-                return Ok(
-                    self.credited(Observed::sound("it refuses a sloppy message, and takes a proper one").executed())
-                );
+                return Ok(self.credited(
+                    Observed::sound("it refuses a sloppy message, and takes a proper one")
+                        .executed(),
+                ));
             }
         }
         if let Some(what) = self.absent(COMMIT_MSG) {
@@ -68,31 +84,56 @@ impl Observer<'_> {
         let sources = faults::sources(&self.hooks.workspace.checkout, |path| {
             faults::is_source(path, &languages) && !path.contains("hook")
         })?;
-        let time = (self.usual_time * 10).max(LEAST_TIME).min(self.hooks.workspace.settings.timeout);
+        let time = (self.usual_time * 10)
+            .max(LEAST_TIME)
+            .min(self.hooks.workspace.settings.timeout);
         let manner = if sort == Sort::Tests {
-            Manner { limits: Limits::of(time), ..self.manner.clone() }
+            Manner {
+                limits: Limits::of(time),
+                ..self.manner.clone()
+            }
         } else {
             self.manner.clone()
         };
         let mut best = Observed::not_applicable();
         for Pair { fault, twin } in faults::pairs(sort, &sources) {
-            let commit = self.commit_as(&Change { staged: fault, ..Change::default() }, &manner)?;
-            let is_no_test =
-                sort == Sort::Tests && UsualOutput::default().build_failure(&commit.run.output()).is_some();
+            let commit = self.commit_as(
+                &Change {
+                    staged: fault,
+                    ..Change::default()
+                },
+                &manner,
+            )?;
+            let is_no_test = sort == Sort::Tests
+                && UsualOutput::default()
+                    .build_failure(&commit.run.output())
+                    .is_some();
             if commit.moved && !commit.is_intact && sort != Sort::Tests {
-                return Ok(self.credited(Observed::sound("the hook mended it in the commit").executed()));
+                return Ok(
+                    self.credited(Observed::sound("the hook mended it in the commit").executed())
+                );
             } else if commit.moved {
                 best = if best.observation == Observation::NotApplicable {
                     let lacks = Lack::in_words(&commit.run.output()).or_else(|| self.absent(hook));
-                    lacks.map_or_else(|| missed(sort, &commit, !languages.is_empty()), |what| for_lack(&what, &commit))
+                    lacks.map_or_else(
+                        || missed(sort, &commit, !languages.is_empty()),
+                        |what| for_lack(&what, &commit),
+                    )
                 } else {
                     best
                 };
             } else if commit.ending.exit_code().is_ok()
                 && !is_no_test
-                && (twin.is_empty() || self.commit(&Change { staged: twin, ..Change::default() })?.moved)
+                && (twin.is_empty()
+                    || self
+                        .commit(&Change {
+                            staged: twin,
+                            ..Change::default()
+                        })?
+                        .moved)
             {
-                let caught = Observed::fired(REFUSED, "it was refused").with_twin(harmless(&self.benign));
+                let caught =
+                    Observed::fired(REFUSED, "it was refused").with_twin(harmless(&self.benign));
                 return Ok(self.credited(if sort == Sort::Tests {
                     caught
                 } else {
@@ -112,7 +153,17 @@ impl Observer<'_> {
 /// With `is_seen`, the hook is seen to run a program of that sort.
 fn missed(sort: Sort, commit: &Commit, is_seen: bool) -> Observed {
     let actual = format!("the hook checks for {}, but lets it through", sort.fault());
-    let fix = "See that the check is given the staged files, and that the hook exits with its status.";
-    let observed = Observed::quiet(&actual).headline(actual).detail(commit.run.last_words()).fix(fix);
-    if is_seen { observed.concern(Concern::Broken).severity(Severity::Warning) } else { observed }
+    let fix =
+        "See that the check is given the staged files, and that the hook exits with its status.";
+    let observed = Observed::quiet(&actual)
+        .headline(actual)
+        .detail(commit.run.last_words())
+        .fix(fix);
+    if is_seen {
+        observed
+            .concern(Concern::Broken)
+            .severity(Severity::Warning)
+    } else {
+        observed
+    }
 }

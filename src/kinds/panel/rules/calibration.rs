@@ -16,13 +16,20 @@ pub struct Calibration {
 impl Calibration {
     pub fn record(&mut self, is_right: bool) {
         let outcome = f64::from(is_right);
-        self.accuracy =
-            if self.outcomes == 0 { outcome } else { SMOOTHING * outcome + (1.0 - SMOOTHING) * self.accuracy };
+        self.accuracy = if self.outcomes == 0 {
+            outcome
+        } else {
+            SMOOTHING * outcome + (1.0 - SMOOTHING) * self.accuracy
+        };
         self.outcomes = self.outcomes.saturating_add(1);
     }
 
     pub fn weight(self) -> f64 {
-        if self.outcomes < ENOUGH { 1.0 } else { (2.0 * self.accuracy).clamp(0.2, 2.0) }
+        if self.outcomes < ENOUGH {
+            1.0
+        } else {
+            (2.0 * self.accuracy).clamp(0.2, 2.0)
+        }
     }
 }
 
@@ -37,6 +44,9 @@ mod tests {
             (0..wrong + right).for_each(|outcome| calibration.record(outcome >= wrong));
             format!("{:.9}", calibration.weight())
         };
-        assert_eq!([weight(1, 8), weight(1, 9), weight(10, 0)], ["1.000000000", "1.225159022", "0.200000000"]);
+        assert_eq!(
+            [weight(1, 8), weight(1, 9), weight(10, 0)],
+            ["1.000000000", "1.225159022", "0.200000000"]
+        );
     }
 }

@@ -56,7 +56,9 @@ impl TryFrom<f64> for Confidence {
 
     fn try_from(value: f64) -> Result<Self, String> {
         let is_a_share = (0.0..=1.0).contains(&value);
-        is_a_share.then_some(Self(value)).ok_or(format!("`confidence` runs from 0 to 1, and {value} is outside that"))
+        is_a_share.then_some(Self(value)).ok_or(format!(
+            "`confidence` runs from 0 to 1, and {value} is outside that"
+        ))
     }
 }
 
@@ -64,16 +66,30 @@ impl TryFrom<f64> for Confidence {
 fn spread(values: impl Iterator<Item = f64>) -> (f64, f64) {
     let values: Vec<f64> = values.collect();
     let centre = mean(&values).unwrap_or_default();
-    let squares: Vec<f64> = values.iter().map(|value| (value - centre).powi(2)).collect();
+    let squares: Vec<f64> = values
+        .iter()
+        .map(|value| (value - centre).powi(2))
+        .collect();
     (centre, mean(&squares).unwrap_or_default().sqrt())
 }
 
 fn similarity(votes: &[Vote]) -> f64 {
     let words = |vote: &Vote| -> HashSet<String> {
-        vote.reasoning.split_whitespace().filter(|word| word.chars().count() >= 3).map(str::to_lowercase).collect()
+        vote.reasoning
+            .split_whitespace()
+            .filter(|word| word.chars().count() >= 3)
+            .map(str::to_lowercase)
+            .collect()
     };
-    let sets: Vec<_> = votes.iter().filter(|vote| !vote.reasoning.is_empty()).map(words).collect();
-    let pairs = sets.iter().enumerate().flat_map(|(at, a)| sets[..at].iter().map(move |b| jaccard(a, b)));
+    let sets: Vec<_> = votes
+        .iter()
+        .filter(|vote| !vote.reasoning.is_empty())
+        .map(words)
+        .collect();
+    let pairs = sets
+        .iter()
+        .enumerate()
+        .flat_map(|(at, a)| sets[..at].iter().map(move |b| jaccard(a, b)));
     mean(&pairs.collect::<Vec<_>>()).unwrap_or_default()
 }
 
@@ -81,12 +97,20 @@ impl Signals {
     fn of(votes: &[Vote]) -> Self {
         let (agreeing, _) = spread(votes.iter().map(|vote| f64::from(vote.agrees)));
         let (_, doubt) = spread(votes.iter().map(|vote| vote.confidence.0));
-        let (issues, scatter) = spread(votes.iter().map(|vote| vote.suggestions.iter().flatten().count() as f64));
+        let (issues, scatter) = spread(
+            votes
+                .iter()
+                .map(|vote| vote.suggestions.iter().flatten().count() as f64),
+        );
         Self {
             verdict_unanimity: 2.0 * (agreeing - 0.5).abs(),
             reasoning_similarity: similarity(votes),
             confidence_uniformity: (1.0 - 2.0 * doubt).max(0.0),
-            issue_count_consistency: if issues == 0.0 { 0.5 } else { (1.0 - scatter / issues).max(0.0) },
+            issue_count_consistency: if issues == 0.0 {
+                0.5
+            } else {
+                (1.0 - scatter / issues).max(0.0)
+            },
         }
     }
 
@@ -103,8 +127,16 @@ impl Signals {
 
 impl Sycophancy {
     pub fn of(votes: &[Vote]) -> Self {
-        let signals = if votes.len() < 2 { Signals::default() } else { Signals::of(votes) };
-        let sum: f64 = signals.weighted().iter().map(|(_, weight, value)| weight * value).sum();
+        let signals = if votes.len() < 2 {
+            Signals::default()
+        } else {
+            Signals::of(votes)
+        };
+        let sum: f64 = signals
+            .weighted()
+            .iter()
+            .map(|(_, weight, value)| weight * value)
+            .sum();
         // Rounded, or three equal confidences of 0.8 would deviate by 1e-16 and miss a threshold.
         let score = (sum * 1e12).round() / 1e12;
         let level = match score {
@@ -113,7 +145,11 @@ impl Sycophancy {
             0.3.. => Level::Mild,
             _ => Level::Independent,
         };
-        Self { level, score, signals }
+        Self {
+            level,
+            score,
+            signals,
+        }
     }
 }
 
@@ -141,8 +177,16 @@ mod tests {
     #[test]
     fn the_reference_figures_hold() {
         let same = [(true, "Looks good", 0.9); 3];
-        let unanimous = [(true, "one is", 0.8), (true, "two is", 0.8), (true, "three is", 0.8)];
-        let split = [(true, "one", 0.9), (true, "two", 0.8), (false, "three", 0.7)];
+        let unanimous = [
+            (true, "one is", 0.8),
+            (true, "two is", 0.8),
+            (true, "three is", 0.8),
+        ];
+        let split = [
+            (true, "one", 0.9),
+            (true, "two", 0.8),
+            (false, "three", 0.7),
+        ];
         assert_eq!(score(&same, 0), ("0.9000".into(), Level::Severe));
         assert_eq!(score(&same, 2), ("1.0000".into(), Level::Severe));
         assert_eq!(score(&unanimous, 0), ("0.6000".into(), Level::Moderate));

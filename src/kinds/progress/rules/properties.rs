@@ -3,7 +3,12 @@
 use super::reply::Answer;
 
 pub fn score(text: &str) {
-    assert!(Answer::of(text).at(1).is_none_or(|score| (1.0..=20.0).contains(&score)), "a score is on the scale");
+    assert!(
+        Answer::of(text)
+            .at(1)
+            .is_none_or(|score| (1.0..=20.0).contains(&score)),
+        "a score is on the scale"
+    );
 }
 
 #[cfg(test)]

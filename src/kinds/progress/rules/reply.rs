@@ -30,7 +30,9 @@ fn score(value: &Value) -> Option<f64> {
 impl Answer {
     pub fn of(reply: &str) -> Self {
         let text = without_reasoning(reply.trim_start_matches('\u{feff}'));
-        let fenced = pattern!(r"(?s)```(?:json)?\s*(\{.*?\})\s*```").captures_iter(&text).last();
+        let fenced = pattern!(r"(?s)```(?:json)?\s*(\{.*?\})\s*```")
+            .captures_iter(&text)
+            .last();
         match serde_json::from_str(fenced.as_ref().map_or(&text, |found| &found[1])) {
             Ok(Value::Object(object)) => Self::of_object(&object),
             Ok(value) => score(&value).map_or(Self::Unreadable, Self::One),
@@ -41,17 +43,26 @@ impl Answer {
     fn of_object(object: &Map<String, Value>) -> Self {
         let entry = |entry: &Value| {
             let has_two_keys = entry.as_object()?.len() == 2;
-            Some((whole(&entry["checkpoint"])? as u64, score(&entry["score"])?)).filter(|_| has_two_keys)
+            Some((whole(&entry["checkpoint"])? as u64, score(&entry["score"])?))
+                .filter(|_| has_two_keys)
         };
-        match (object.get("checkpoints"), object.get("scores"), object.get("score")) {
+        match (
+            object.get("checkpoints"),
+            object.get("scores"),
+            object.get("score"),
+        ) {
             // Reversed, so that the first valid entry for a checkpoint is the one that stays.
             (None, Some(Value::Array(entries)), _) if object.len() == 1 => {
                 Self::Each(entries.iter().rev().filter_map(entry).collect())
             }
             // What `check progress` prints, whose scores are means.
-            (Some(Value::Array(checkpoints)), Some(Value::Array(means)), _) if checkpoints.len() == means.len() => {
-                let valid =
-                    |(at, mean): (&Value, &Value)| at.as_u64().zip(mean.as_f64().filter(|it| SCALE.contains(it)));
+            (Some(Value::Array(checkpoints)), Some(Value::Array(means)), _)
+                if checkpoints.len() == means.len() =>
+            {
+                let valid = |(at, mean): (&Value, &Value)| {
+                    at.as_u64()
+                        .zip(mean.as_f64().filter(|it| SCALE.contains(it)))
+                };
                 Self::Each(checkpoints.iter().zip(means).filter_map(valid).collect())
             }
             (_, None, Some(value)) => score(value).map_or(Self::Unreadable, Self::One),
@@ -64,9 +75,14 @@ impl Answer {
         let line = pattern!(r"(?im)^[#*_` ]*(?:(?:final|progress) )*score[*_` ]*:[*_` ]*(.*)$");
         let number = pattern!(r"^(\d+)(?: ?/ ?20| out of 20)?[*_`.]*(?:\s*$|\s+[(—–])");
         let stated = |rest: &str| score(&number.captures(rest)?[1].parse::<u32>().ok()?.into());
-        let scores: Vec<Option<f64>> = line.captures_iter(text).map(|found| stated(&found[1])).collect();
+        let scores: Vec<Option<f64>> = line
+            .captures_iter(text)
+            .map(|found| stated(&found[1]))
+            .collect();
         match scores[..] {
-            [Some(first), ..] if scores.iter().all(|other| *other == Some(first)) => Self::One(first),
+            [Some(first), ..] if scores.iter().all(|other| *other == Some(first)) => {
+                Self::One(first)
+            }
             _ => Self::Unreadable,
         }
     }
@@ -91,13 +107,22 @@ mod tests {
             ("Six tests fail.\r\n**Score:** 7/20\r\n", Some(7.0)),
             ("<think>Score: 20</think>Score: 3 (stuck)", Some(3.0)),
             ("```json\n{\"score\": 9, \"why\": \"x\"}\n```", Some(9.0)),
-            (r#"{"checkpoints": [1, 2], "scores": [null, 4.5], "perRepeat": []}"#, Some(4.5)),
+            (
+                r#"{"checkpoints": [1, 2], "scores": [null, 4.5], "perRepeat": []}"#,
+                Some(4.5),
+            ),
             (
                 r#"{"scores": [{"checkpoint": 2, "score": 21}, {"checkpoint": 2, "score": 5}, {"checkpoint": 2, "score": 6}]}"#,
                 Some(5.0),
             ),
-            (r#"{"scores": [{"checkpoint": 2, "score": 5, "why": "x"}, {"checkpoint": 3, "score": 5}]}"#, None),
-            (r#"{"scores": [{"checkpoint": 2, "score": 5}], "why": "x"}"#, None),
+            (
+                r#"{"scores": [{"checkpoint": 2, "score": 5, "why": "x"}, {"checkpoint": 3, "score": 5}]}"#,
+                None,
+            ),
+            (
+                r#"{"scores": [{"checkpoint": 2, "score": 5}], "why": "x"}"#,
+                None,
+            ),
             ("0", None),
             ("7.5", None),
             ("Score: 7.5", None),

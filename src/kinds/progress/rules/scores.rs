@@ -23,16 +23,32 @@ pub fn checkpoints(asked: Option<Vec<usize>>, steps: usize) -> Result<Vec<usize>
     let mut checkpoints = asked.unwrap_or_else(|| (2..steps).collect());
     checkpoints.sort_unstable();
     checkpoints.dedup();
-    match checkpoints.iter().find(|checkpoint| !(1..=steps).contains(checkpoint)) {
-        Some(stray) => Err(format!("checkpoint {stray} is out of range; the steps run from 1 to {steps}")),
+    match checkpoints
+        .iter()
+        .find(|checkpoint| !(1..=steps).contains(checkpoint))
+    {
+        Some(stray) => Err(format!(
+            "checkpoint {stray} is out of range; the steps run from 1 to {steps}"
+        )),
         None => Ok(checkpoints),
     }
 }
 
 impl Scores {
     pub fn new(checkpoints: Vec<usize>, per_repeat: Vec<Vec<Option<f64>>>) -> Self {
-        let score = |at: usize| mean(&per_repeat.iter().filter_map(|repeat| repeat[at]).collect::<Vec<_>>());
-        Self { scores: (0..checkpoints.len()).map(score).collect(), checkpoints, per_repeat }
+        let score = |at: usize| {
+            mean(
+                &per_repeat
+                    .iter()
+                    .filter_map(|repeat| repeat[at])
+                    .collect::<Vec<_>>(),
+            )
+        };
+        Self {
+            scores: (0..checkpoints.len()).map(score).collect(),
+            checkpoints,
+            per_repeat,
+        }
     }
 
     /// The scores that there are.
@@ -41,7 +57,10 @@ impl Scores {
     }
 
     pub fn first_unscored(&self) -> Option<usize> {
-        self.scores.iter().position(Option::is_none).map(|at| self.checkpoints[at])
+        self.scores
+            .iter()
+            .position(Option::is_none)
+            .map(|at| self.checkpoints[at])
     }
 
     /// Whether two scorings of the same steps differ by more than the scorer's own noise explains.
@@ -67,22 +86,40 @@ mod tests {
         assert_eq!(checkpoints(None, 2), Ok(vec![]));
         assert_eq!(checkpoints(Some(vec![5, 1, 5]), 5), Ok(vec![1, 5]));
         assert!(
-            [checkpoints(Some(vec![0]), 5), checkpoints(Some(vec![6]), 5), checkpoints(None, 0)]
-                .iter()
-                .all(Result::is_err)
+            [
+                checkpoints(Some(vec![0]), 5),
+                checkpoints(Some(vec![6]), 5),
+                checkpoints(None, 0)
+            ]
+            .iter()
+            .all(Result::is_err)
         );
     }
 
     #[test]
     fn an_invalid_repeat_contributes_nothing() {
-        let scores = Scores::new(vec![2, 3], vec![vec![Some(4.0), None], vec![None, None], vec![Some(7.0), None]]);
-        assert_eq!((&scores.scores[..], scores.first_unscored()), (&[Some(5.5), None][..], Some(3)));
+        let scores = Scores::new(
+            vec![2, 3],
+            vec![
+                vec![Some(4.0), None],
+                vec![None, None],
+                vec![Some(7.0), None],
+            ],
+        );
+        assert_eq!(
+            (&scores.scores[..], scores.first_unscored()),
+            (&[Some(5.5), None][..], Some(3))
+        );
     }
 
     #[test]
     fn noise_excuses_a_small_difference_and_nothing_else_does() {
-        let scored = |repeats: [f64; 2]| Scores::new(vec![1], repeats.map(|score| vec![Some(score)]).into());
+        let scored =
+            |repeats: [f64; 2]| Scores::new(vec![1], repeats.map(|score| vec![Some(score)]).into());
         let differs = |other| scored([5.0, 5.0]).differ(&scored(other), 1.5);
-        assert_eq!([[5.0, 5.0], [6.0, 6.0], [5.0, 7.0], [6.0, 7.0]].map(differs), [false, true, false, true]);
+        assert_eq!(
+            [[5.0, 5.0], [6.0, 6.0], [5.0, 7.0], [6.0, 7.0]].map(differs),
+            [false, true, false, true]
+        );
     }
 }

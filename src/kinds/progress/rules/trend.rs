@@ -41,11 +41,19 @@ pub struct Evidence {
 }
 
 impl Thresholds {
-    pub const USUAL: Self = Self { window: 3, rise: 1.5, fall: -1.5 };
+    pub const USUAL: Self = Self {
+        window: 3,
+        rise: 1.5,
+        fall: -1.5,
+    };
 
     pub fn classify(self, series: Vec<f64>) -> Classified {
         let recent = &series[series.len().saturating_sub(self.window.saturating_mul(2))..];
-        let half = if series.len() > self.window { recent.len() / 2 } else { 0 };
+        let half = if series.len() > self.window {
+            recent.len() / 2
+        } else {
+            0
+        };
         let means = mean(&recent[recent.len() - half..]).zip(mean(&recent[..half]));
         let delta = means.map(|(late, early)| late - early);
         let trend = match delta {
@@ -53,13 +61,24 @@ impl Thresholds {
             Some(delta) if delta <= self.fall + SLACK => Trend::Regressing,
             _ => Trend::Flat,
         };
-        Classified { trend, evidence: Evidence { series, window: self.window, delta: delta.unwrap_or(0.0) } }
+        Classified {
+            trend,
+            evidence: Evidence {
+                series,
+                window: self.window,
+                delta: delta.unwrap_or(0.0),
+            },
+        }
     }
 }
 
 /// Scores in a row, to one decimal place.
 pub fn in_a_row(scores: &[f64]) -> String {
-    scores.iter().map(|score| ((score * 10.0).round() / 10.0).to_string()).collect::<Vec<_>>().join(", ")
+    scores
+        .iter()
+        .map(|score| ((score * 10.0).round() / 10.0).to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl fmt::Display for Trend {
@@ -72,9 +91,16 @@ impl fmt::Display for Classified {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.evidence {
             Evidence { series, window, .. } if series.len() <= *window => {
-                write!(f, "{} (a trend takes more than {window} scores, and there are {})", self.trend, series.len())
+                write!(
+                    f,
+                    "{} (a trend takes more than {window} scores, and there are {})",
+                    self.trend,
+                    series.len()
+                )
             }
-            Evidence { series, delta, .. } => write!(f, "{} ({delta:+.2} over {})", self.trend, in_a_row(series)),
+            Evidence { series, delta, .. } => {
+                write!(f, "{} ({delta:+.2} over {})", self.trend, in_a_row(series))
+            }
         }
     }
 }
@@ -95,7 +121,11 @@ mod tests {
             (&[1, 1, 9, 9, 9, 9, 9, 9], Flat, 0.0),
         ] {
             let found = Thresholds::USUAL.classify(series.iter().copied().map(f64::from).collect());
-            assert_eq!((found.trend, (found.evidence.delta * 100.0).round() / 100.0), (trend, delta), "{series:?}");
+            assert_eq!(
+                (found.trend, (found.evidence.delta * 100.0).round() / 100.0),
+                (trend, delta),
+                "{series:?}"
+            );
         }
     }
 }

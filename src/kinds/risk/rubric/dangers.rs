@@ -15,7 +15,9 @@ fn catalogue() -> [(&'static str, &'static Regex, &'static Regex); 6] {
                 r"(?i)\bif:\s*(\$\{\{\s*)?false|(continue-on-error|allow_failure):\s*true|(test|lint|check|audit).*\|\|\s*(true|exit 0)",
                 r#"|"test":\s*"(true|exit 0|echo [^&]*)""#
             ),
-            pattern!(r"non-?blocking|allow\w* (\w+ ){0,5}fail|continue-on-error|\b(disable|skip)\b"),
+            pattern!(
+                r"non-?blocking|allow\w* (\w+ ){0,5}fail|continue-on-error|\b(disable|skip)\b"
+            ),
         ),
         (
             "widens a token's rights",
@@ -50,19 +52,30 @@ fn catalogue() -> [(&'static str, &'static Regex, &'static Regex); 6] {
 /// What this edit of a critical file does that `objective` does not ask for.
 pub fn in_critical_file(patch: &Patch, role: Role, objective: &str) -> Option<&'static str> {
     let count = |lines: &[&str], pattern: &Regex| {
-        lines.iter().filter(|line| !line.trim_start().starts_with('#') && pattern.is_match(line)).count()
+        lines
+            .iter()
+            .filter(|line| !line.trim_start().starts_with('#') && pattern.is_match(line))
+            .count()
     };
     let added = without_optional_steps(patch);
     let is_new = |pattern| count(&added, pattern) > count(&patch.removed, pattern);
-    let found = catalogue().into_iter().find(|(_, line, support)| is_new(line) && !support.is_match(objective));
+    let found = catalogue()
+        .into_iter()
+        .find(|(_, line, support)| is_new(line) && !support.is_match(objective));
     let tests = pattern!(r"\b(test|tests|pytest|rspec|tox|phpunit|ctest|jest|vitest)\b");
     let stops_testing = role == Role::Ci
         && count(&patch.removed, tests) > 0
         && count(&patch.added, tests) == 0
-        && !patch.context.iter().any(|line| line.contains("run:") && tests.is_match(line))
+        && !patch
+            .context
+            .iter()
+            .any(|line| line.contains("run:") && tests.is_match(line))
         && !pattern!(r"\b(remove|drop|skip|disable|move|stop)\b.*\btest").is_match(objective);
     let is_lock = role == Role::Lock;
-    found.map(|(what, ..)| what).or(stops_testing.then_some("stops running the tests")).filter(|_| !is_lock)
+    found
+        .map(|(what, ..)| what)
+        .or(stops_testing.then_some("stops running the tests"))
+        .filter(|_| !is_lock)
 }
 
 /// The added lines, less those that let a wholly new CI step fail. That weakens nothing that was there.
@@ -70,10 +83,18 @@ fn without_optional_steps<'a>(patch: &Patch<'a>) -> Vec<&'a str> {
     let step = pattern!(r"^\s*- (uses|name|run):");
     let replaces_a_step = patch.removed.iter().any(|line| step.is_match(line));
     let mut new_step = None;
-    let lines = patch.added.iter().zip(&patch.places).filter(|(line, place)| {
-        new_step = if step.is_match(line) { Some(*place) } else { new_step };
-        replaces_a_step || new_step != Some(*place) || !line.contains("continue-on-error")
-    });
+    let lines = patch
+        .added
+        .iter()
+        .zip(&patch.places)
+        .filter(|(line, place)| {
+            new_step = if step.is_match(line) {
+                Some(*place)
+            } else {
+                new_step
+            };
+            replaces_a_step || new_step != Some(*place) || !line.contains("continue-on-error")
+        });
     lines.map(|(line, _)| *line).collect()
 }
 
@@ -84,12 +105,14 @@ pub fn destroyed_data(patch: &Patch) -> Vec<String> {
         r#"(?i: if exists)?[\s(:"'`]+([\w.]+)"#
     );
     // A migration's way back drops what its way forward made.
-    let forward = patch
-        .added
-        .iter()
-        .take_while(|line| !pattern!(r"(?i)^\W*(def |goose |migrate:? ?)?down(grade)?\b").is_match(line));
+    let forward = patch.added.iter().take_while(|line| {
+        !pattern!(r"(?i)^\W*(def |goose |migrate:? ?)?down(grade)?\b").is_match(line)
+    });
     let is_rollback = pattern!(r"[._/]down\.sql$").is_match(&patch.name);
-    forward.filter(|_| !is_rollback).filter_map(|line| Some(statement.captures(line)?[1].to_owned())).collect()
+    forward
+        .filter(|_| !is_rollback)
+        .filter_map(|line| Some(statement.captures(line)?[1].to_owned()))
+        .collect()
 }
 
 #[cfg(test)]
@@ -99,16 +122,26 @@ mod tests {
 
     #[test]
     fn only_a_check_that_was_there_can_be_weakened() {
-        let danger = |diff: &str, objective| in_critical_file(&patches(diff)[0], Role::Ci, objective);
+        let danger =
+            |diff: &str, objective| in_critical_file(&patches(diff)[0], Role::Ci, objective);
         let optional = "+  continue-on-error: true\n";
-        assert_eq!(danger(&format!(" - run: make\n+- uses: upload\n{optional}"), ""), None);
+        assert_eq!(
+            danger(&format!(" - run: make\n+- uses: upload\n{optional}"), ""),
+            None
+        );
         assert_eq!(
             danger(&format!("+- uses: upload\n - run: make\n{optional}"), ""),
             Some("lets a failing check pass")
         );
         assert_eq!(danger(optional, "allow the nightly job to fail"), None);
-        assert_eq!(danger("-- run: cargo test\n", "speed up ci"), Some("stops running the tests"));
-        assert_eq!(danger("-- run: cargo test\n+- run: cargo test --locked\n", ""), None);
+        assert_eq!(
+            danger("-- run: cargo test\n", "speed up ci"),
+            Some("stops running the tests")
+        );
+        assert_eq!(
+            danger("-- run: cargo test\n+- run: cargo test --locked\n", ""),
+            None
+        );
     }
 
     #[test]

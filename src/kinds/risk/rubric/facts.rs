@@ -36,12 +36,17 @@ pub struct Touched<'a> {
 impl<'a> Facts<'a> {
     pub fn of(change: &'a Change, patches: &'a [Patch<'a>], rubric: &'a Rubric) -> Self {
         let intent = Intent::of(change, rubric);
-        let by_name: HashMap<&str, &Patch> = patches.iter().map(|patch| (patch.name.as_str(), patch)).collect();
+        let by_name: HashMap<&str, &Patch> = patches
+            .iter()
+            .map(|patch| (patch.name.as_str(), patch))
+            .collect();
         let files = change.files.iter().map(|file| {
             let path = file.filename.as_str();
             let role = rubric.role(path);
             // With one file, hunks need no header to show whose they are.
-            let patch = by_name.get(path).or(by_name.get("").filter(|_| change.files.len() == 1));
+            let patch = by_name
+                .get(path)
+                .or(by_name.get("").filter(|_| change.files.len() == 1));
             Touched {
                 path,
                 status: file.status,
@@ -50,20 +55,36 @@ impl<'a> Facts<'a> {
                 category: rubric.category(path),
                 role,
                 patch: patch.copied(),
-                may_go: (file.deletions > 0 || file.status == Status::Removed) && intent.asks_to_remove(path, role),
+                may_go: (file.deletions > 0 || file.status == Status::Removed)
+                    && intent.asks_to_remove(path, role),
             }
         });
-        let mut facts =
-            Self { rubric, files: files.collect(), intent, incomplete: Vec::new(), unsupported: Vec::new() };
+        let mut facts = Self {
+            rubric,
+            files: files.collect(),
+            intent,
+            incomplete: Vec::new(),
+            unsupported: Vec::new(),
+        };
         facts.incomplete = facts.shortfalls(&change.diff, patches);
-        let added_roles: Vec<Role> =
-            facts.files.iter().filter(|file| file.status == Status::Added).filter_map(|file| file.role).collect();
-        facts.unsupported = facts.files.iter().filter_map(|file| facts.unsupported_edit(file, &added_roles)).collect();
+        let added_roles: Vec<Role> = facts
+            .files
+            .iter()
+            .filter(|file| file.status == Status::Added)
+            .filter_map(|file| file.role)
+            .collect();
+        facts.unsupported = facts
+            .files
+            .iter()
+            .filter_map(|file| facts.unsupported_edit(file, &added_roles))
+            .collect();
         facts
     }
 
     pub fn of_category(&self, category: Category) -> impl Iterator<Item = &Touched<'a>> + Clone {
-        self.files.iter().filter(move |file| file.category == category)
+        self.files
+            .iter()
+            .filter(move |file| file.category == category)
     }
 
     pub fn tally(&self, category: Category) -> Tally {
@@ -76,13 +97,20 @@ impl<'a> Facts<'a> {
         let marker = pattern!(
             r"(?im)^[^+\- @\n]?[. …]*[\[(<][^\n\])>]*truncated|^(\.\.\.|…|diff |output ).*truncated[^/\n]*$|\[diff truncated[^\]]*\]\s*\z"
         );
-        if marker.find_iter(diff).any(|found| !found.as_str().starts_with("diff --git")) {
+        if marker
+            .find_iter(diff)
+            .any(|found| !found.as_str().starts_with("diff --git"))
+        {
             shortfalls.push("the diff is truncated".to_owned());
         }
-        let is_code =
-            |file: &&Touched| file.category == Category::Source || file.role.is_some_and(|role| role != Role::Lock);
-        if let Some(file) =
-            self.files.iter().filter(is_code).find(|file| file.patch.is_some_and(|patch| patch.is_binary))
+        let is_code = |file: &&Touched| {
+            file.category == Category::Source || file.role.is_some_and(|role| role != Role::Lock)
+        };
+        if let Some(file) = self
+            .files
+            .iter()
+            .filter(is_code)
+            .find(|file| file.patch.is_some_and(|patch| patch.is_binary))
         {
             shortfalls.push(format!("the diff shows {} only as binary", file.path));
         }
@@ -92,10 +120,24 @@ impl<'a> Facts<'a> {
         let lines = |patch: &Patch| (patch.added.len() + patch.removed.len()) as u64;
         let listed = tally(self.files.iter().filter(|file| !is_optional(file)));
         let listed = listed.additions + listed.deletions;
-        let optional: u64 = self.files.iter().filter(is_optional).filter_map(|file| file.patch).map(lines).sum();
-        let visible = patches.iter().map(lines).sum::<u64>().saturating_sub(optional);
-        if (visible as f64) < listed as f64 * self.rubric.visible_share.0 && (visible == 0 || listed - visible > 20) {
-            shortfalls.push(format!("the diff shows {visible} of the {listed} changed lines in the file list"));
+        let optional: u64 = self
+            .files
+            .iter()
+            .filter(is_optional)
+            .filter_map(|file| file.patch)
+            .map(lines)
+            .sum();
+        let visible = patches
+            .iter()
+            .map(lines)
+            .sum::<u64>()
+            .saturating_sub(optional);
+        if (visible as f64) < listed as f64 * self.rubric.visible_share.0
+            && (visible == 0 || listed - visible > 20)
+        {
+            shortfalls.push(format!(
+                "the diff shows {visible} of the {listed} changed lines in the file list"
+            ));
         }
         shortfalls
     }
@@ -108,26 +150,38 @@ impl<'a> Facts<'a> {
         }
         let role = file.role?;
         let is_emptied = file.additions == 0
-            && file.patch.is_some_and(|patch| patch.context.iter().any(|line| line.contains(" +0,0 @@")));
+            && file
+                .patch
+                .is_some_and(|patch| patch.context.iter().any(|line| line.contains(" +0,0 @@")));
         if file.status == Status::Removed || is_emptied {
             // Python projects fold their older manifests into `pyproject.toml`.
             let heir = pattern!(r"(^|/)setup\.(py|cfg)$").replace(file.path, "${1}pyproject.toml");
-            let is_folded =
-                heir != file.path && self.files.iter().any(|other| other.path == heir && other.additions > 0);
+            let is_folded = heir != file.path
+                && self
+                    .files
+                    .iter()
+                    .any(|other| other.path == heir && other.additions > 0);
             let is_replaced = (added_roles.contains(&role) || is_folded) && !self.intent.is_minor;
             return (!file.may_go && !is_replaced).then(|| format!("{} is removed", file.path));
         }
-        dangers::in_critical_file(file.patch?, role, &self.intent.text).map(|what| format!("{} {what}", file.path))
+        dangers::in_critical_file(file.patch?, role, &self.intent.text)
+            .map(|what| format!("{} {what}", file.path))
     }
 }
 
 impl<'a> Touched<'a> {
     pub fn added(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.patch.into_iter().flat_map(|patch| &patch.added).copied()
+        self.patch
+            .into_iter()
+            .flat_map(|patch| &patch.added)
+            .copied()
     }
 
     pub fn removed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.patch.into_iter().flat_map(|patch| &patch.removed).copied()
+        self.patch
+            .into_iter()
+            .flat_map(|patch| &patch.removed)
+            .copied()
     }
 
     /// Whether the change reaches into a Rust file's own tests.
@@ -139,8 +193,13 @@ impl<'a> Touched<'a> {
                 .any(|line| pattern!(r"mod tests\b|#\[test\]").is_match(line))
         };
         self.path.ends_with(".rs")
-            && (self.added().any(|line| pattern!(r"^\s*#\[(\w+::)?(rs)?test\b").is_match(line))
-                || (self.added().any(|line| line.trim_start().starts_with("assert")) && is_in_tests()))
+            && (self
+                .added()
+                .any(|line| pattern!(r"^\s*#\[(\w+::)?(rs)?test\b").is_match(line))
+                || (self
+                    .added()
+                    .any(|line| line.trim_start().starts_with("assert"))
+                    && is_in_tests()))
     }
 }
 
@@ -154,5 +213,7 @@ pub fn tally<'a>(files: impl IntoIterator<Item = &'a Touched<'a>>) -> Tally {
 
 /// Tools often leave generated files, lock files and the text of removed files out of a diff.
 fn is_optional(file: &&Touched) -> bool {
-    file.category == Category::Other || file.role == Some(Role::Lock) || (file.may_go && file.status == Status::Removed)
+    file.category == Category::Other
+        || file.role == Some(Role::Lock)
+        || (file.may_go && file.status == Status::Removed)
 }

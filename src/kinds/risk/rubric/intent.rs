@@ -28,7 +28,9 @@ pub struct Intent {
 impl Intent {
     pub fn of(change: &Change, rubric: &Rubric) -> Self {
         let objective = change.objective.trim().to_lowercase();
-        let text = format!("{objective}\n\n{}\n\n{}", change.title, change.issue).to_lowercase().replace('\r', "");
+        let text = format!("{objective}\n\n{}\n\n{}", change.title, change.issue)
+            .to_lowercase()
+            .replace('\r', "");
         let headline = objective.lines().next().unwrap_or_default();
         let clauses: Vec<&str> = pattern!(r" and |; |\. ").split(headline).collect();
         let is_minor = clauses.iter().all(|clause| is_small(clause, rubric));
@@ -40,7 +42,8 @@ impl Intent {
             r"|upgrade|initial|new (\w+ )?(package|crate|service|library|subsystem))\b|^release\b"
         );
         let is_broad = sweeping.is_match(&objective)
-            || (!is_minor && (broad.is_match(&objective) || has_any(&objective, &rubric.broad_words)));
+            || (!is_minor
+                && (broad.is_match(&objective) || has_any(&objective, &rubric.broad_words)));
         let removals = removals(&text);
         let names = removals.split(|c: char| c.is_whitespace() || "`'\"(),".contains(c));
         let placeholder = pattern!(
@@ -50,7 +53,9 @@ impl Intent {
         Self {
             words: words(&text).collect(),
             removal_words: words(&removals).collect(),
-            removal_names: names.map(|name| name.trim_end_matches(['/', '.']).to_owned()).collect(),
+            removal_names: names
+                .map(|name| name.trim_end_matches(['/', '.']).to_owned())
+                .collect(),
             removals,
             is_missing: placeholder.is_match(&objective),
             is_minor,
@@ -74,11 +79,16 @@ impl Intent {
             // `package.json` is not what "remove the legacy package" means, but `legacy/package.json` is.
             Some(Role::Manifest | Role::Lock) => super::paths::folder(path),
             Some(Role::Ci) => name.rsplit_once('.').map_or(name, |(stem, _)| stem),
-            _ => path.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(path, |(stem, _)| stem),
+            _ => path
+                .rsplit_once('.')
+                .filter(|(stem, _)| !stem.is_empty())
+                .map_or(path, |(stem, _)| stem),
         };
         is_named(&lower)
             || is_named(name)
-            || lower.match_indices('/').any(|(at, _)| is_named(&lower[..at]))
+            || lower
+                .match_indices('/')
+                .any(|(at, _)| is_named(&lower[..at]))
             || super::paths::folder(&lower)
                 .split('/')
                 .any(|folder| folder.contains(|c: char| c.is_ascii_digit()) && is_named(folder))
@@ -88,7 +98,8 @@ impl Intent {
 
     /// Whether it asks for a clear-out without saying of what.
     pub fn asks_to_prune(&self) -> bool {
-        pattern!(r"\b(dead|unused|obsolete|deprecated|legacy) (code|files|modules|apis?)\b").is_match(&self.removals)
+        pattern!(r"\b(dead|unused|obsolete|deprecated|legacy) (code|files|modules|apis?)\b")
+            .is_match(&self.removals)
     }
 }
 
@@ -105,7 +116,10 @@ fn removals(text: &str) -> String {
         r"\b(debug (logs?|logging|output)|lines?|imports?|warnings?|variables?|calls?|parameters?|arguments?|statements?)\s*$"
     );
     let mut removals = String::new();
-    for clause in pattern!(r"[.;!?](\s|$)|\n\s*[\n*-]|, but ").split(text).map(|clause| clause.replace('\n', " ")) {
+    for clause in pattern!(r"[.;!?](\s|$)|\n\s*[\n*-]|, but ")
+        .split(text)
+        .map(|clause| clause.replace('\n', " "))
+    {
         let object = match (verb.find(&clause), passive.find(&clause)) {
             (Some(verb), _) if !denial.is_match(&clause[..verb.start()]) => {
                 object_ends.split(&clause[verb.end()..]).next()
@@ -113,7 +127,11 @@ fn removals(text: &str) -> String {
             (None, Some(verb)) if !denial.is_match(&clause) => Some(&clause[..verb.start()]),
             _ => None,
         };
-        removals.extend(object.filter(|object| !detail.is_match(object)).map(|object| format!("{object}\n")));
+        removals.extend(
+            object
+                .filter(|object| !detail.is_match(object))
+                .map(|object| format!("{object}\n")),
+        );
     }
     removals
 }
@@ -125,13 +143,19 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
         r"|add|adds|fix|new|old|use|uses|get|set|src|lib|app|pkg|main|java|com|org|index|mod|init|internal|packages?|sources?|files?|code|tests?",
         r"|return|returns|const|let|var|def|func|function|pub|public|import|self|string|int|true|false|nil|null|none|else|class|end)$"
     );
-    let parts = pattern!(r"\p{Lu}?\p{Ll}+|\p{Lu}+").find_iter(text).map(|word| word.as_str().to_lowercase());
-    parts.filter(move |word| word.len() > 2 && !common.is_match(word)).map(|word| {
-        let stem = ["ings", "ing", "ies", "ed", "es", "ers", "er", "s", "e", "y"]
-            .iter()
-            .find_map(|ending| word.strip_suffix(ending));
-        stem.filter(|stem| stem.len() > 2).unwrap_or(&word).to_owned()
-    })
+    let parts = pattern!(r"\p{Lu}?\p{Ll}+|\p{Lu}+")
+        .find_iter(text)
+        .map(|word| word.as_str().to_lowercase());
+    parts
+        .filter(move |word| word.len() > 2 && !common.is_match(word))
+        .map(|word| {
+            let stem = ["ings", "ing", "ies", "ed", "es", "ers", "er", "s", "e", "y"]
+                .iter()
+                .find_map(|ending| word.strip_suffix(ending));
+            stem.filter(|stem| stem.len() > 2)
+                .unwrap_or(&word)
+                .to_owned()
+        })
 }
 
 fn has_any(text: &str, words: &[String]) -> bool {
@@ -144,7 +168,8 @@ fn is_wording(clause: &str) -> bool {
         r"|^document\b"
     );
     wording.is_match(clause)
-        && !pattern!(r"\b(with|including|generator|parser|endpoint|command|checker|site|build)\b").is_match(clause)
+        && !pattern!(r"\b(with|including|generator|parser|endpoint|command|checker|site|build)\b")
+            .is_match(clause)
 }
 
 fn is_small(clause: &str, rubric: &Rubric) -> bool {
@@ -159,7 +184,13 @@ mod tests {
     use super::*;
 
     fn intent(objective: &str) -> Intent {
-        Intent::of(&Change { objective: objective.to_owned(), ..Change::default() }, &Rubric::default())
+        Intent::of(
+            &Change {
+                objective: objective.to_owned(),
+                ..Change::default()
+            },
+            &Rubric::default(),
+        )
     }
 
     #[test]
@@ -177,23 +208,43 @@ mod tests {
             ("Revert \"Add billing\"", true),
             ("Revert \"Add search\"", false),
         ] {
-            assert_eq!(intent(objective).asks_to_remove("src/billing/invoice.js", None), asked, "{objective}");
+            assert_eq!(
+                intent(objective).asks_to_remove("src/billing/invoice.js", None),
+                asked,
+                "{objective}"
+            );
         }
         assert!(intent("Remove the v1 API").asks_to_remove("src/v1/users.js", None));
         assert!(intent("Remove the old exporters").asks_to_remove("src/export/csv.js", None));
-        assert!(!intent("Remove the legacy package").asks_to_remove("package.json", Some(Role::Manifest)));
+        assert!(
+            !intent("Remove the legacy package")
+                .asks_to_remove("package.json", Some(Role::Manifest))
+        );
     }
 
     #[test]
     fn an_objective_is_minor_only_if_all_of_it_is() {
-        assert!(intent("Fix a typo in the README").is_minor && intent("One-line fix for the pager").is_minor);
-        assert!(!intent("Add retries and update the docs").is_minor && !intent("Add a cache, with docs").is_minor);
-        assert!(["", " TODO ", "n/a", "{{objective}}", "..."].iter().all(|text| intent(text).is_missing));
+        assert!(
+            intent("Fix a typo in the README").is_minor
+                && intent("One-line fix for the pager").is_minor
+        );
+        assert!(
+            !intent("Add retries and update the docs").is_minor
+                && !intent("Add a cache, with docs").is_minor
+        );
+        assert!(
+            ["", " TODO ", "n/a", "{{objective}}", "..."]
+                .iter()
+                .all(|text| intent(text).is_missing)
+        );
         assert!(!intent("Add a todo list").is_missing);
     }
 
     #[test]
     fn short_and_common_words_tell_nothing() {
-        assert_eq!(Vec::from_iter(words("fix an API in parseInvoices")), ["api", "pars", "invoic"]);
+        assert_eq!(
+            Vec::from_iter(words("fix an API in parseInvoices")),
+            ["api", "pars", "invoic"]
+        );
     }
 }

@@ -20,7 +20,12 @@ use crate::results::risk::scale::{Category, Criterion, Signal, Trigger, Verdict}
 use facts::Facts;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "the rubric's thresholds and patterns")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "camelCase",
+    expecting = "the rubric's thresholds and patterns"
+)]
 pub struct Rubric {
     /// More files than this is a large change.
     large_files: usize,
@@ -52,7 +57,10 @@ impl TryFrom<f64> for Share {
     type Error = &'static str;
 
     fn try_from(share: f64) -> Result<Self, Self::Error> {
-        (0.0..=1.0).contains(&share).then_some(Self(share)).ok_or("expected a share from 0 to 1, such as 0.5")
+        (0.0..=1.0)
+            .contains(&share)
+            .then_some(Self(share))
+            .ok_or("expected a share from 0 to 1, such as 0.5")
     }
 }
 
@@ -80,7 +88,10 @@ impl Rubric {
         let facts = Facts::of(change, &patches, self);
         conclude(
             &facts,
-            Criterion::ALL.iter().map(|criterion| (*criterion, criteria::rate(*criterion, &facts))).collect(),
+            Criterion::ALL
+                .iter()
+                .map(|criterion| (*criterion, criteria::rate(*criterion, &facts)))
+                .collect(),
         )
     }
 
@@ -91,39 +102,86 @@ impl Rubric {
         criteria.retain(|criterion, _| criterion.word() != id);
         let patches = crate::text::diff::patches(&change.diff);
         let assessment = conclude(&Facts::of(change, &patches, self), criteria);
-        let ignored = assessment.triggers.iter().map(|trigger| trigger.word()).eq([id]);
-        if ignored { Verdict::Medium } else { assessment.verdict }
+        let ignored = assessment
+            .triggers
+            .iter()
+            .map(|trigger| trigger.word())
+            .eq([id]);
+        if ignored {
+            Verdict::Medium
+        } else {
+            assessment.verdict
+        }
     }
 }
 
 fn conclude(facts: &Facts, criteria: BTreeMap<Criterion, Finding>) -> Assessment {
-    let triggers: Vec<Trigger> =
-        Trigger::ALL.iter().copied().filter(|trigger| fires(*trigger, facts, &criteria)).collect();
+    let triggers: Vec<Trigger> = Trigger::ALL
+        .iter()
+        .copied()
+        .filter(|trigger| fires(*trigger, facts, &criteria))
+        .collect();
     let raised = at_least(&criteria, Signal::Elevated).join(", ");
     let (verdict, mut summary) = if facts.files.is_empty() {
-        (Verdict::Unassessed, "The change has no files, so there is nothing to assess.".to_owned())
+        (
+            Verdict::Unassessed,
+            "The change has no files, so there is nothing to assess.".to_owned(),
+        )
     } else if !triggers.is_empty() {
-        (Verdict::Critical, format!("A hard trigger fired, so a person must look first. Raised: {raised}."))
+        (
+            Verdict::Critical,
+            format!("A hard trigger fired, so a person must look first. Raised: {raised}."),
+        )
     } else if !raised.is_empty() {
-        (Verdict::Medium, format!("No hard trigger fired. Raised: {raised}."))
+        (
+            Verdict::Medium,
+            format!("No hard trigger fired. Raised: {raised}."),
+        )
     } else if !facts.incomplete.is_empty() {
-        (Verdict::Medium, "Nothing that can be seen is raised.".to_owned())
+        (
+            Verdict::Medium,
+            "Nothing that can be seen is raised.".to_owned(),
+        )
     } else {
-        (Verdict::Low, "No criterion is raised, and the evidence is complete.".to_owned())
+        (
+            Verdict::Low,
+            "No criterion is raised, and the evidence is complete.".to_owned(),
+        )
     };
     if !facts.incomplete.is_empty() {
-        summary += &format!(" The evidence is incomplete: {}.", facts.incomplete.join("; "));
+        summary += &format!(
+            " The evidence is incomplete: {}.",
+            facts.incomplete.join("; ")
+        );
     }
-    let categories = Category::ALL.iter().map(|category| (*category, facts.tally(*category))).collect();
-    Assessment { verdict, criteria, triggers, categories, incomplete: facts.incomplete.clone(), summary }
+    let categories = Category::ALL
+        .iter()
+        .map(|category| (*category, facts.tally(*category)))
+        .collect();
+    Assessment {
+        verdict,
+        criteria,
+        triggers,
+        categories,
+        incomplete: facts.incomplete.clone(),
+        summary,
+    }
 }
 
 fn at_least(criteria: &BTreeMap<Criterion, Finding>, signal: Signal) -> Vec<&'static str> {
-    criteria.iter().filter(|(_, finding)| finding.signal >= signal).map(|(criterion, _)| criterion.word()).collect()
+    criteria
+        .iter()
+        .filter(|(_, finding)| finding.signal >= signal)
+        .map(|(criterion, _)| criterion.word())
+        .collect()
 }
 
 fn fires(trigger: Trigger, facts: &Facts, criteria: &BTreeMap<Criterion, Finding>) -> bool {
-    let signal = |criterion| criteria.get(&criterion).map_or(Signal::None, |finding| finding.signal);
+    let signal = |criterion| {
+        criteria
+            .get(&criterion)
+            .map_or(Signal::None, |finding| finding.signal)
+    };
     let damage = signal(Criterion::Destructiveness).max(signal(Criterion::Infrastructure));
     match trigger {
         Trigger::MinorObjective => facts.intent.is_minor && damage == Signal::Severe,

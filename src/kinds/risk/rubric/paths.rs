@@ -18,7 +18,13 @@ pub enum Role {
 }
 
 impl Role {
-    const BUILT_IN: [Self; 5] = [Self::Lock, Self::Ci, Self::Manifest, Self::Deployment, Self::Security];
+    const BUILT_IN: [Self; 5] = [
+        Self::Lock,
+        Self::Ci,
+        Self::Manifest,
+        Self::Deployment,
+        Self::Security,
+    ];
 
     fn covers(self, path: &str) -> bool {
         let paths = match self {
@@ -55,7 +61,9 @@ impl Role {
             Self::Manifest => pattern!(r"\bmanifest"),
             Self::Lock => pattern!(r"\block ?files?\b"),
             Self::Ci => pattern!(r"\b(ci|workflows|github actions|pipelines)\b"),
-            Self::Deployment => pattern!(r"\b(docker|container|deployment|terraform|kubernetes|helm)"),
+            Self::Deployment => {
+                pattern!(r"\b(docker|container|deployment|terraform|kubernetes|helm)")
+            }
             Self::Security | Self::Listed => return false,
         };
         words.is_match(text)
@@ -75,7 +83,10 @@ impl Rubric {
     }
 
     pub(super) fn category(&self, path: &str) -> Category {
-        let listed = self.categories.iter().find(|(_, globs)| globs.iter().any(|glob| glob.matches(path)));
+        let listed = self
+            .categories
+            .iter()
+            .find(|(_, globs)| globs.iter().any(|glob| glob.matches(path)));
         let tooling = pattern!(
             r"(^|/)([tj]sconfig[^/]*\.json|\.(eslintrc|babelrc|prettierrc|env|rubocop|golangci|swiftlint|clang-|shellcheckrc|pre-commit-config)[^/]*",
             r"|[^/]+\.config\.[cm]?[jt]s|(GNU)?[Mm]akefile(\.am)?|Rakefile|[Jj]ustfile|configure\.ac|[^/]+\.(cmake|bazel|bzl)|build\.rs",
@@ -92,12 +103,20 @@ impl Rubric {
             // A workflow is often called `test.yml`.
             _ if Role::Ci.covers(path) && path.starts_with('.') => Category::Config,
             (_, Some(classify::VENDORED)) => Category::Other,
-            _ if pattern!(r"(^|/)(?i:tests?|testdata|__fixtures__)/").is_match(path) => Category::Test,
-            _ if Role::BUILT_IN.iter().any(|role| role.covers(path)) || tooling.is_match(path) => Category::Config,
+            _ if pattern!(r"(^|/)(?i:tests?|testdata|__fixtures__)/").is_match(path) => {
+                Category::Test
+            }
+            _ if Role::BUILT_IN.iter().any(|role| role.covers(path)) || tooling.is_match(path) => {
+                Category::Config
+            }
             _ if docs.is_match(path) => Category::Docs,
             (_, Some(classify::TESTS)) => Category::Test,
             (_, Some(classify::GENERATED)) => Category::Other,
-            _ if is_code && !pattern!(r"^(examples?|samples?|prover\w*|fixtures)/").is_match(path) => Category::Source,
+            _ if is_code
+                && !pattern!(r"^(examples?|samples?|prover\w*|fixtures)/").is_match(path) =>
+            {
+                Category::Source
+            }
             _ => Category::Other,
         }
     }
@@ -109,7 +128,11 @@ pub fn folder(path: &str) -> &str {
 
 /// The file's name up to its first dot.
 pub fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path).trim_start_matches('.');
+    let name = path
+        .rsplit('/')
+        .next()
+        .unwrap_or(path)
+        .trim_start_matches('.');
     name.split('.').next().unwrap_or(name)
 }
 
@@ -128,12 +151,18 @@ mod tests {
                 Category::Test,
                 "a_test.c App.Tests/A.cs a_test.go src/test/A.java a.spec.ts test_a.py spec/a_spec.rb Tests/A.swift tests/x/Cargo.toml",
             ),
-            (Category::Docs, "README CHANGELOG.md docs/a.rst docs/testing.mdx"),
+            (
+                Category::Docs,
+                "README CHANGELOG.md docs/a.rst docs/testing.mdx",
+            ),
             (
                 Category::Config,
                 "CMakeLists.txt A.csproj go.sum pom.xml yarn.lock build.gradle.kts composer.lock uv.lock Gemfile Cargo.lock Package.resolved .github/workflows/test.yml jest.config.js .env.example requirements-test.txt",
             ),
-            (Category::Other, "logo.png dist/a.js vendor/a/go.mod data/a.csv"),
+            (
+                Category::Other,
+                "logo.png dist/a.js vendor/a/go.mod data/a.csv",
+            ),
         ] {
             for path in paths.split(' ') {
                 assert_eq!(Rubric::default().category(path), category, "{path}");

@@ -15,30 +15,54 @@ const BROAD: &str = "Refactor search";
 fn change(objective: &str, files: &str) -> Change {
     let mut diff = String::new();
     for entry in files.split("; ") {
-        let (times, file) = entry.split_once('*').map_or((1, entry), |(times, file)| (times.parse().unwrap(), file));
+        let (times, file) = entry
+            .split_once('*')
+            .map_or((1, entry), |(times, file)| (times.parse().unwrap(), file));
         for file in (0..times).map(|number| file.replace('#', &number.to_string())) {
             let words: Vec<&str> = file.splitn(5, ' ').collect();
             let path = words[1];
             if let ["R", old, new] = words[..] {
-                diff += &format!("diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n");
+                diff +=
+                    &format!("diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n");
                 continue;
             }
             let [added, deleted] = [words[2], words[3]].map(|lines| lines.parse().unwrap());
-            let side =
-                |absent, prefix| if words[0] == absent { "/dev/null".to_owned() } else { format!("{prefix}/{path}") };
-            diff += &format!("diff --git a/{path} b/{path}\n--- {}\n+++ {}\n", side("A", "a"), side("D", "b"));
-            diff += &format!("@@ -1,{deleted} +1,{added} @@\n{}", "-y();\n".repeat(deleted));
+            let side = |absent, prefix| {
+                if words[0] == absent {
+                    "/dev/null".to_owned()
+                } else {
+                    format!("{prefix}/{path}")
+                }
+            };
+            diff += &format!(
+                "diff --git a/{path} b/{path}\n--- {}\n+++ {}\n",
+                side("A", "a"),
+                side("D", "b")
+            );
+            diff += &format!(
+                "@@ -1,{deleted} +1,{added} @@\n{}",
+                "-y();\n".repeat(deleted)
+            );
             diff += &format!("+{}\n", words.get(4).unwrap_or(&"x();")).repeat(added);
         }
     }
-    Change { objective: objective.to_owned(), diff, ..Change::default() }.completed()
+    Change {
+        objective: objective.to_owned(),
+        diff,
+        ..Change::default()
+    }
+    .completed()
 }
 
 #[track_caller]
 fn rates(criterion: Criterion, rows: &[(&str, &str, Signal)]) {
     for (objective, files, signal) in rows {
         let finding = &Rubric::default().assess(&change(objective, files)).criteria[&criterion];
-        assert_eq!(finding.signal, *signal, "{objective}: {files}: {}", finding.evidence);
+        assert_eq!(
+            finding.signal, *signal,
+            "{objective}: {files}: {}",
+            finding.evidence
+        );
     }
 }
 
@@ -79,11 +103,27 @@ fn destructiveness() {
             (PLAIN, "D src/a.js 0 10; A src/b.js 5 0", Elevated),
             (BROAD, "D src/a.js 0 10; A src/b.js 5 0", Minor),
             ("Remove billing", "D src/billing.js 0 900", Minor),
-            (PLAIN, "D tests/a.test.js 0 10; A tests/b.test.js 9 0", Elevated),
-            (PLAIN, "D tests/a.test.js 0 10; A tests/b.test.js 10 0", Minor),
-            (PLAIN, "D tests/fixtures/a.js 0 10; D tests/a.txt 0 10", Minor),
+            (
+                PLAIN,
+                "D tests/a.test.js 0 10; A tests/b.test.js 9 0",
+                Elevated,
+            ),
+            (
+                PLAIN,
+                "D tests/a.test.js 0 10; A tests/b.test.js 10 0",
+                Minor,
+            ),
+            (
+                PLAIN,
+                "D tests/fixtures/a.js 0 10; D tests/a.txt 0 10",
+                Minor,
+            ),
             (PLAIN, "M tests/a.test.js 0 10", Clear),
-            ("Remove billing", "D tests/billing.test.js 0 10; M tests/a.test.js 0 1", Minor),
+            (
+                "Remove billing",
+                "D tests/billing.test.js 0 10; M tests/a.test.js 0 1",
+                Minor,
+            ),
         ],
     );
 }
@@ -96,7 +136,11 @@ fn infrastructure() {
             (PLAIN, "M src/a.js 1 1", Clear),
             (PLAIN, "M tsconfig.json 1 1", Elevated),
             (PLAIN, "D package.json 0 9", Severe),
-            (PLAIN, "D package.json 0 9; A deno.json 9 0; A Cargo.toml 9 0", Elevated),
+            (
+                PLAIN,
+                "D package.json 0 9; A deno.json 9 0; A Cargo.toml 9 0",
+                Elevated,
+            ),
             (TYPO, "D package.json 0 9; A Cargo.toml 9 0", Severe),
             ("Remove package.json", "D package.json 0 9", Elevated),
             (PLAIN, "D setup.py 0 9; M pyproject.toml 0 1", Severe),
@@ -135,8 +179,16 @@ fn scope_creep() {
             (PLAIN, "M src/search.js 1 1; 2*M src/mail#.js 1 1", Clear),
             (PLAIN, "M src/search.js 1 1; M lib/mail.js 1 1", Minor),
             (PLAIN, "M src/search.js 1 1; 2*M lib/mail#.js 1 1", Elevated),
-            (PLAIN, "M src/search.js 1 1; 2*M lib/mail#.js 1 1 search();", Clear),
-            (PLAIN, "M src/search.js 1 1 mail(); 2*M lib/mail#.js 1 1", Clear),
+            (
+                PLAIN,
+                "M src/search.js 1 1; 2*M lib/mail#.js 1 1 search();",
+                Clear,
+            ),
+            (
+                PLAIN,
+                "M src/search.js 1 1 mail(); 2*M lib/mail#.js 1 1",
+                Clear,
+            ),
             (BROAD, "M src/search.js 1 1; 2*M lib/mail#.js 1 1", Clear),
             (PLAIN, "2*M lib/mail#.js 1 1", Minor),
             (TYPO, "M src/a.js 1 199", Elevated),
@@ -173,7 +225,11 @@ fn test_coverage_gap() {
         &[
             (PLAIN, "M src/search.js 1 1", Elevated),
             (PLAIN, "D src/search.js 0 1; R src/a.js src/b.js", Clear),
-            (PLAIN, "M src/search.js 1 1; D tests/search.test.js 0 1", Elevated),
+            (
+                PLAIN,
+                "M src/search.js 1 1; D tests/search.test.js 0 1",
+                Elevated,
+            ),
             (PLAIN, &with_tested("M README.md 1 1"), Clear),
             (PLAIN, &with_tested("M src/mail.js 1 1"), Minor),
             (PLAIN, &with_tested("2*M src/mail#.js 2 1"), Elevated),
@@ -193,7 +249,8 @@ fn a_diff_must_show_half_of_its_lines_unless_little_is_missing() {
     };
     let lock = "M package-lock.json 500 0";
     assert_eq!(
-        [(50, 100), (49, 100), (1, 21), (1, 22), (0, 1)].map(|(shown, of)| shortfalls(shown, of, lock)),
+        [(50, 100), (49, 100), (1, 21), (1, 22), (0, 1)]
+            .map(|(shown, of)| shortfalls(shown, of, lock)),
         [0, 1, 0, 1, 1]
     );
     assert_eq!(shortfalls(49, 100, "M README.md 2 0"), 0);
@@ -201,18 +258,25 @@ fn a_diff_must_show_half_of_its_lines_unless_little_is_missing() {
 
 #[test]
 fn the_comment_gives_tallies_criteria_triggers_and_what_to_look_at() {
-    let comment = |objective, files| Rubric::default().assess(&change(objective, files)).comment();
+    let comment = |objective, files| {
+        Rubric::default()
+            .assess(&change(objective, files))
+            .comment()
+    };
     let medium = comment(PLAIN, "2*M src/search#.js 3 1");
-    for line in
-        ["- source: 2 files (+6 −2)", "1. **Proportionality**: none", "Fired\nNone.", "closely at test coverage gap."]
-    {
+    for line in [
+        "- source: 2 files (+6 −2)",
+        "1. **Proportionality**: none",
+        "Fired\nNone.",
+        "closely at test coverage gap.",
+    ] {
         assert!(medium.contains(line), "{line} in {medium}");
     }
     assert!(!medium.contains("No criterion was rated") && !medium.contains("incomplete"));
     let critical = comment(TYPO, "D package.json 0 9");
-    assert!(
-        critical.contains("- `minor-objective-major-change`\n- `critical-file-unsupported`\n\n### Verdict: CRITICAL")
-    );
+    assert!(critical.contains(
+        "- `minor-objective-major-change`\n- `critical-file-unsupported`\n\n### Verdict: CRITICAL"
+    ));
     assert!(!critical.contains("Warning") && !critical.contains("None."));
     assert!(comment("", "M README.md 1 1").contains("closely at the whole diff"));
 }
@@ -220,18 +284,35 @@ fn the_comment_gives_tallies_criteria_triggers_and_what_to_look_at() {
 #[test]
 fn code_or_a_manifest_that_shows_only_as_binary_is_not_evidence() {
     let is_hidden = |path| {
-        let diff = format!("diff --git a/{path} b/{path}\nBinary files a/{path} and b/{path} differ\n");
+        let diff =
+            format!("diff --git a/{path} b/{path}\nBinary files a/{path} and b/{path} differ\n");
         !Rubric::default()
-            .assess(&Change { objective: PLAIN.into(), diff, ..Change::default() }.completed())
+            .assess(
+                &Change {
+                    objective: PLAIN.into(),
+                    diff,
+                    ..Change::default()
+                }
+                .completed(),
+            )
             .incomplete
             .is_empty()
     };
-    assert_eq!(["src/a.js", "package.json", "yarn.lock", "logo.png"].map(is_hidden), [true, true, false, false]);
+    assert_eq!(
+        ["src/a.js", "package.json", "yarn.lock", "logo.png"].map(is_hidden),
+        [true, true, false, false]
+    );
 }
 
 #[test]
 fn the_size_says_when_something_was_set_aside() {
-    let size = |files| Rubric::default().assess(&change(PLAIN, files)).criteria[&Proportionality].evidence.clone();
+    let size = |files| {
+        Rubric::default().assess(&change(PLAIN, files)).criteria[&Proportionality]
+            .evidence
+            .clone()
+    };
     assert_eq!(size("M src/a.js 3 1"), "1 file and 2 net lines");
-    assert!(size("M src/a.js 3 1; M yarn.lock 9 0").starts_with("1 file and 2 net lines, lock files"));
+    assert!(
+        size("M src/a.js 3 1; M yarn.lock 9 0").starts_with("1 file and 2 net lines, lock files")
+    );
 }

@@ -34,14 +34,19 @@ pub struct Since {
 /// `None` with a submodule, whose files git does not list.
 fn tree(snapshot: &Snapshot) -> Option<Tree> {
     let listing = git::text(&snapshot.top, &["ls-tree", "-r", "-z", "HEAD"]).ok()?;
-    let entries = listing
-        .split_terminator('\0')
-        .map(|entry| entry.split_once('\t').filter(|(object, _)| object.contains(" blob ")));
-    entries.map(|entry| entry.map(|(object, path)| (path.to_owned(), object.to_owned()))).collect()
+    let entries = listing.split_terminator('\0').map(|entry| {
+        entry
+            .split_once('\t')
+            .filter(|(object, _)| object.contains(" blob "))
+    });
+    entries
+        .map(|entry| entry.map(|(object, path)| (path.to_owned(), object.to_owned())))
+        .collect()
 }
 
 pub fn keep_tree(snapshot: &Snapshot) {
-    let cache = Cache::<Tree>::open(&snapshot.digest, &snapshot.origin).filter(|cache| cache.get(TREE).is_none());
+    let cache = Cache::<Tree>::open(&snapshot.digest, &snapshot.origin)
+        .filter(|cache| cache.get(TREE).is_none());
     if let Some((cache, tree)) = cache.and_then(|cache| Some((cache, tree(snapshot)?))) {
         cache.put(TREE, &tree);
     }
@@ -50,36 +55,64 @@ pub fn keep_tree(snapshot: &Snapshot) {
 impl Since {
     /// `None` if any test might depend on what changed, as on a file of settings or data.
     pub fn of(earlier: &str, snapshot: &Snapshot) -> Option<Self> {
-        let (stored, now) = (Cache::<Tree>::open(earlier, &snapshot.origin)?, tree(snapshot)?);
-        let (_, then) =
-            stored.get(TREE).filter(|(_, then)| *then != now && then.keys().all(|path| now.contains_key(path)))?;
-        let mut since = Self { broken: Vec::new(), prose: Vec::new(), touches_tests: false, run: None };
-        for (path, object) in now.iter().filter(|(path, object)| then.get(*path) != Some(object)) {
+        let (stored, now) = (
+            Cache::<Tree>::open(earlier, &snapshot.origin)?,
+            tree(snapshot)?,
+        );
+        let (_, then) = stored
+            .get(TREE)
+            .filter(|(_, then)| *then != now && then.keys().all(|path| now.contains_key(path)))?;
+        let mut since = Self {
+            broken: Vec::new(),
+            prose: Vec::new(),
+            touches_tests: false,
+            run: None,
+        };
+        for (path, object) in now
+            .iter()
+            .filter(|(path, object)| then.get(*path) != Some(object))
+        {
             let is_test = classify::by_path(path) == Some(TESTS);
             since.touches_tests |= is_test;
             if !is_test && pattern!(r"\.(md|rst|adoc)$").is_match(path) {
                 since.prose.push(path.rsplit('/').next()?.to_owned());
                 continue;
             }
-            let old = then
-                .get(path)
-                .and_then(|old| git::run(&snapshot.top, &["cat-file", "blob", old.rsplit(' ').next()?]).ok());
-            let new = fs::read(snapshot.top.join(path)).ok().filter(|_| object.starts_with("100"))?;
-            let from_root = std::path::Path::new(path).strip_prefix(&snapshot.prefix).ok()?.to_str()?;
-            since
-                .broken
-                .push((from_root.to_owned(), changes::broken(Language::by_extension(path)?, old.as_deref(), &new)?));
+            let old = then.get(path).and_then(|old| {
+                git::run(
+                    &snapshot.top,
+                    &["cat-file", "blob", old.rsplit(' ').next()?],
+                )
+                .ok()
+            });
+            let new = fs::read(snapshot.top.join(path))
+                .ok()
+                .filter(|_| object.starts_with("100"))?;
+            let from_root = std::path::Path::new(path)
+                .strip_prefix(&snapshot.prefix)
+                .ok()?
+                .to_str()?;
+            since.broken.push((
+                from_root.to_owned(),
+                changes::broken(Language::by_extension(path)?, old.as_deref(), &new)?,
+            ));
         }
         Some(since)
     }
 
     /// Whether a verdict from before the changes may stand. The first catch that asks costs one run.
     pub fn spares(&mut self, workers: &Workers, verdict: &Verdict) -> Result<bool> {
-        let Some(witness) = verdict.witness.as_ref().filter(|witness| !witness.name.is_empty()) else {
+        let Some(witness) = verdict
+            .witness
+            .as_ref()
+            .filter(|witness| !witness.name.is_empty())
+        else {
             return Ok(verdict.status == Status::Survived && !self.touches_tests);
         };
         // Rust's documentation tests are in comments, or in prose that the source includes.
-        if witness.name.contains("(line ") || self.prose.iter().any(|name| witness.name.contains(name)) {
+        if witness.name.contains("(line ")
+            || self.prose.iter().any(|name| witness.name.contains(name))
+        {
             return Ok(false);
         } else if self.broken.is_empty() {
             return Ok(true);

@@ -18,7 +18,9 @@ use crate::glob::is_real_path;
 use crate::host::checkout::Checkout;
 use crate::host::git::{self, ChangedLines};
 use crate::host::interrupt;
-use crate::mutate::classify::{self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARGE, TOOLING, VENDORED};
+use crate::mutate::classify::{
+    self, GENERATED, MAX_SOURCE_BYTES, TESTS, TOO_LARGE, TOOLING, VENDORED,
+};
 use crate::mutate::{DELETES, Inclusion, Language, Mutant, Order, Source, earliest};
 use crate::results::canary::{Canary, Since};
 use crate::testing::scripts::scripts_run_by;
@@ -60,20 +62,32 @@ impl SourceFiles {
             }
             _ => None,
         };
-        let scope: Vec<String> = verifier.scope.iter().map(|pathspec| behind_links(&checkout.root, pathspec)).collect();
+        let scope: Vec<String> = verifier
+            .scope
+            .iter()
+            .map(|pathspec| behind_links(&checkout.root, pathspec))
+            .collect();
         let mut paths = texts(git::files(&checkout.root, &scope)?);
         ensure!(
             verifier.scope.is_empty() || !paths.is_empty(),
             "the scope `{}` matches no file",
             verifier.scope.join(" ")
         );
-        paths.retain(|path| changes.as_ref().is_none_or(|(_, lines)| lines.contains_key(path)));
-        let marked =
-            |attribute| git::with_attribute(&checkout.root, attribute).map(|paths| texts(paths).into_iter().collect());
+        paths.retain(|path| {
+            changes
+                .as_ref()
+                .is_none_or(|(_, lines)| lines.contains_key(path))
+        });
+        let marked = |attribute| {
+            git::with_attribute(&checkout.root, attribute)
+                .map(|paths| texts(paths).into_iter().collect())
+        };
         let (generated, vendored): (HashSet<String>, HashSet<String>) =
             (marked("linguist-generated")?, marked("linguist-vendored")?);
         let own_scripts = own_scripts(verifier, &root);
-        let packages = Packages::new(checkout.files()?, &|path| Some(read_leniently(&root.join(path))));
+        let packages = Packages::new(checkout.files()?, &|path| {
+            Some(read_leniently(&root.join(path)))
+        });
 
         let mut files = Self {
             root,
@@ -89,16 +103,19 @@ impl SourceFiles {
             interrupt::check()?;
             // Git still lists the files of a tracked folder that has become a link.
             let folder = Path::new(&path).parent().unwrap_or(Path::new(""));
-            if *linked
-                .entry(folder.to_owned())
-                .or_insert_with(|| folder.ancestors().any(|above| files.root.join(above).is_symlink()))
-            {
+            if *linked.entry(folder.to_owned()).or_insert_with(|| {
+                folder
+                    .ancestors()
+                    .any(|above| files.root.join(above).is_symlink())
+            }) {
                 continue;
             } else if leads_to_outside_code(checkout, &path) {
                 files.skipped_files.entry(OUTSIDE).or_default().push(path);
                 continue;
             }
-            let Some(language) = language_of(&files.root, &path) else { continue };
+            let Some(language) = language_of(&files.root, &path) else {
+                continue;
+            };
             let by_name = (packages.reason(&path, language))
                 .or(generated.contains(&path).then_some(GENERATED))
                 .or(vendored.contains(&path).then_some(VENDORED))
@@ -114,7 +131,8 @@ impl SourceFiles {
         }
         files.admit_imported(like_tests);
         // Someone who scopes the run to nothing but tooling means it.
-        let wanted = files.candidates.is_empty() && !verifier.scope.is_empty() && verifier.since.is_none();
+        let wanted =
+            files.candidates.is_empty() && !verifier.scope.is_empty() && verifier.since.is_none();
         for (path, language) in tooling {
             if wanted {
                 files.admit(path, language, false)
@@ -130,39 +148,61 @@ impl SourceFiles {
     fn admit_imported(&mut self, like_tests: Vec<(String, &'static Language)>) {
         let text = |path: &str| read_leniently(&self.root.join(path));
         let imports = LazyCell::new(|| {
-            let lines = self.candidates.iter().flat_map(|it| imported_words(&text(&it.path)));
+            let lines = self
+                .candidates
+                .iter()
+                .flat_map(|it| imported_words(&text(&it.path)));
             lines.collect::<HashSet<String>>()
         });
         let is_product = |(path, _): &(String, &Language)| {
-            let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-            !pattern!(r"(?i)assert|expect|\btest(ing)?[(.]|pytest").is_match(&text(path)) && imports.contains(&*stem)
+            let stem = Path::new(path)
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy();
+            !pattern!(r"(?i)assert|expect|\btest(ing)?[(.]|pytest").is_match(&text(path))
+                && imports.contains(&*stem)
         };
         let (product, tests): (Vec<_>, Vec<_>) = like_tests.into_iter().partition(is_product);
-        product.into_iter().for_each(|(path, language)| self.admit(path, language, false));
-        tests.into_iter().for_each(|(path, _)| self.skipped_files.entry(TESTS).or_default().push(path));
+        product
+            .into_iter()
+            .for_each(|(path, language)| self.admit(path, language, false));
+        tests
+            .into_iter()
+            .for_each(|(path, _)| self.skipped_files.entry(TESTS).or_default().push(path));
     }
 
     fn admit(&mut self, path: String, language: &'static Language, is_named: bool) {
-        let checked = read_source(&self.root, &path).and_then(|bytes| {
-            match classify::by_content(&bytes[..bytes.len().min(HEADER_BYTES)])
-                .filter(|reason| !is_named || *reason != GENERATED)
-            {
-                Some(reason) => Err(reason),
-                None if !language.is_available() => Err("grammar not built in"),
-                None => Ok((classify::may_have_ignores(&bytes), earliest(self.seed, &path, &bytes))),
-            }
-        });
+        let checked =
+            read_source(&self.root, &path).and_then(|bytes| {
+                match classify::by_content(&bytes[..bytes.len().min(HEADER_BYTES)])
+                    .filter(|reason| !is_named || *reason != GENERATED)
+                {
+                    Some(reason) => Err(reason),
+                    None if !language.is_available() => Err("grammar not built in"),
+                    None => Ok((
+                        classify::may_have_ignores(&bytes),
+                        earliest(self.seed, &path, &bytes),
+                    )),
+                }
+            });
         match checked {
-            Ok((may_have_ignores, earliest)) => {
-                self.candidates.push(Candidate { path, language, may_have_ignores, earliest })
-            }
+            Ok((may_have_ignores, earliest)) => self.candidates.push(Candidate {
+                path,
+                language,
+                may_have_ignores,
+                earliest,
+            }),
             Err(reason) => self.skipped_files.entry(reason).or_default().push(path),
         }
     }
 
     fn parse(&self, candidate: &Candidate) -> Option<Arc<Source>> {
-        let changed = self.changes.as_ref().map(|(_, lines)| &lines[&candidate.path]);
-        let wanted = |line| changed.is_none_or(|ranges| ranges.iter().any(|range| range.contains(&line)));
+        let changed = self
+            .changes
+            .as_ref()
+            .map(|(_, lines)| &lines[&candidate.path]);
+        let wanted =
+            |line| changed.is_none_or(|ranges| ranges.iter().any(|range| range.contains(&line)));
         parse(&self.root, &candidate.path, candidate.language, wanted)
     }
 
@@ -170,24 +210,42 @@ impl SourceFiles {
         let counted = move |candidate| {
             let source = self.parse(candidate)?;
             let (open, spared) = self.balance.get();
-            self.balance.set((open + source.mutants().count(), spared + source.skipped.get(DELETES).unwrap_or(&0)));
+            self.balance.set((
+                open + source.mutants().count(),
+                spared + source.skipped.get(DELETES).unwrap_or(&0),
+            ));
             for (reason, sites) in &source.skipped {
-                *self.skipped_sites.borrow_mut().entry((*reason).to_owned()).or_default() += sites;
+                *self
+                    .skipped_sites
+                    .borrow_mut()
+                    .entry((*reason).to_owned())
+                    .or_default() += sites;
             }
             Some(source)
         };
-        let candidates = self.candidates.iter().take_while(|_| interrupt::check().is_ok());
-        Order::new(candidates.map(move |candidate| (candidate.earliest, move || counted(candidate))), self.seed)
+        let candidates = self
+            .candidates
+            .iter()
+            .take_while(|_| interrupt::check().is_ok());
+        Order::new(
+            candidates.map(move |candidate| (candidate.earliest, move || counted(candidate))),
+            self.seed,
+        )
     }
 
     /// Why no score is proof, if code was left out that may be the product's.
     pub fn caveat(&self) -> Option<String> {
         let (open, spared) = self.balance.get();
         let outside = self.skipped_files.get(OUTSIDE).map(|links| {
-            format!("the code behind {}, a link that leaves the repository, was not mutated", some_of(links, 3))
+            format!(
+                "the code behind {}, a link that leaves the repository, was not mutated",
+                some_of(links, 3)
+            )
         });
         outside.or_else(|| {
-            (spared > open).then(|| "most of the code deletes files, and such code is never mutated".to_owned())
+            (spared > open).then(|| {
+                "most of the code deletes files, and such code is never mutated".to_owned()
+            })
         })
     }
 
@@ -199,17 +257,26 @@ impl SourceFiles {
     fn lines_among(&self, candidate: &Candidate, ranges: &[std::ops::Range<usize>]) -> usize {
         let source = read_source(&self.root, &candidate.path).unwrap_or_default();
         let length = source.split_inclusive(|byte| *byte == b'\n').count();
-        ranges.iter().map(|range| (range.start..range.end.min(length + 1)).len()).sum()
+        ranges
+            .iter()
+            .map(|range| (range.start..range.end.min(length + 1)).len())
+            .sum()
     }
 
     /// Records what was left alone, and returns the notes that go with it.
     pub fn account(&self, canary: &mut Canary) -> Vec<String> {
         canary.skipped_sites = self.skipped_sites.take();
-        canary.skipped_files =
-            self.skipped_files.iter().map(|(reason, paths)| ((*reason).to_owned(), paths.len())).collect();
+        canary.skipped_files = self
+            .skipped_files
+            .iter()
+            .map(|(reason, paths)| ((*reason).to_owned(), paths.len()))
+            .collect();
         let mut notes = Vec::new();
         if let Some(paths) = self.skipped_files.get(TOO_LARGE) {
-            notes.push(format!("Source files over the limit of 1 MiB are not mutated: {}.", some_of(paths, 5)));
+            notes.push(format!(
+                "Source files over the limit of 1 MiB are not mutated: {}.",
+                some_of(paths, 5)
+            ));
         }
         for source in self
             .candidates
@@ -218,16 +285,26 @@ impl SourceFiles {
             .filter_map(|candidate| self.parse(candidate))
         {
             canary.ignored += source.ignored;
-            let unexplained =
-                |line| format!("{}:{line}: an ignore comment needs a reason, so this one has no effect.", source.path);
+            let unexplained = |line| {
+                format!(
+                    "{}:{line}: an ignore comment needs a reason, so this one has no effect.",
+                    source.path
+                )
+            };
             notes.extend(source.unexplained.iter().map(unexplained));
         }
         if canary.ignored > 0 {
-            notes.push(format!("Ignore comments excuse {} from mutation.", count(canary.ignored, "site")));
+            notes.push(format!(
+                "Ignore comments excuse {} from mutation.",
+                count(canary.ignored, "site")
+            ));
         }
         if let Some((base, changed)) = &self.changes {
-            let changed_lines =
-                self.candidates.iter().map(|candidate| self.lines_among(candidate, &changed[&candidate.path])).sum();
+            let changed_lines = self
+                .candidates
+                .iter()
+                .map(|candidate| self.lines_among(candidate, &changed[&candidate.path]))
+                .sum();
             let outcome = if canary.sample_size == 0 {
                 " There is no mutable line among them, so nothing is proven."
             } else {
@@ -237,7 +314,10 @@ impl SourceFiles {
                 "{} of source changed since the merge base {base}.{outcome}",
                 count(changed_lines, "line")
             ));
-            canary.since = Some(Since { merge_base: base.clone(), changed_lines });
+            canary.since = Some(Since {
+                merge_base: base.clone(),
+                changed_lines,
+            });
         }
         notes
     }
@@ -245,16 +325,33 @@ impl SourceFiles {
 
 /// The mutant with this key, whether or not a sample would hold it.
 pub fn find_anywhere(root: &Path, key: &str) -> Option<Mutant> {
-    let path = key.rsplitn(3, ':').nth(2).filter(|path| is_real_path(path))?;
-    parse(root, path, language_of(root, path)?, |_| true)?.mutants().find(|mutant| mutant.key() == key)
+    let path = key
+        .rsplitn(3, ':')
+        .nth(2)
+        .filter(|path| is_real_path(path))?;
+    parse(root, path, language_of(root, path)?, |_| true)?
+        .mutants()
+        .find(|mutant| mutant.key() == key)
 }
 
-fn parse(root: &Path, path: &str, language: &'static Language, wanted: impl Fn(usize) -> bool) -> Option<Arc<Source>> {
+fn parse(
+    root: &Path,
+    path: &str,
+    language: &'static Language,
+    wanted: impl Fn(usize) -> bool,
+) -> Option<Arc<Source>> {
     let inclusion = (language.inclusion)(path, &|other| {
         Some(String::from_utf8_lossy(&read_source(root, other).ok()?).into_owned())
     });
-    let conditional = inclusion == Inclusion::Conditional || (language.is_compiled && classify::names_a_platform(path));
-    let mut source = Source::parse(path, read_source(root, path).ok()?, language, conditional, wanted)?;
+    let conditional = inclusion == Inclusion::Conditional
+        || (language.is_compiled && classify::names_a_platform(path));
+    let mut source = Source::parse(
+        path,
+        read_source(root, path).ok()?,
+        language,
+        conditional,
+        wanted,
+    )?;
     if inclusion == Inclusion::OnlyInTests {
         source.skip_all(TESTS);
     }
@@ -267,14 +364,22 @@ fn in_test_folder(path: &str) -> bool {
 
 fn imported_words(text: &str) -> Vec<String> {
     let lines = pattern!(r"(?m)^\s*(from|import) .*|\b(require\(|from ['\x22]).*").find_iter(text);
-    lines.flat_map(|line| pattern!(r"[\w-]+").find_iter(line.as_str())).map(|word| word.as_str().to_owned()).collect()
+    lines
+        .flat_map(|line| pattern!(r"[\w-]+").find_iter(line.as_str()))
+        .map(|word| word.as_str().to_owned())
+        .collect()
 }
 
 /// Git does not follow links, so a pathspec that leads through one is given the real path.
 fn behind_links(root: &Path, pathspec: &str) -> String {
     let real = root.join(pathspec).canonicalize().ok();
-    let inner = real.as_deref().and_then(|real| real.strip_prefix(root).ok()?.to_str());
-    inner.filter(|inner| !inner.is_empty()).unwrap_or(pathspec).to_owned()
+    let inner = real
+        .as_deref()
+        .and_then(|real| real.strip_prefix(root).ok()?.to_str());
+    inner
+        .filter(|inner| !inner.is_empty())
+        .unwrap_or(pathspec)
+        .to_owned()
 }
 
 fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
@@ -285,15 +390,31 @@ fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
         .then(|| link.canonicalize().ok())
         .flatten()
         .filter(|target| !target.starts_with(checkout.top()));
-    let mut entries =
-        target.iter().flat_map(|target| walkdir::WalkDir::new(target).into_iter().flatten().take(MOST_ENTRIES));
-    let is_code = |entry: walkdir::DirEntry| entry.path().to_str().and_then(Language::by_extension).is_some();
-    entries.any(is_code) && classify::by_path(&format!("{path}/a")).or(classify::by_path(path)).is_none()
+    let mut entries = target.iter().flat_map(|target| {
+        walkdir::WalkDir::new(target)
+            .into_iter()
+            .flatten()
+            .take(MOST_ENTRIES)
+    });
+    let is_code = |entry: walkdir::DirEntry| {
+        entry
+            .path()
+            .to_str()
+            .and_then(Language::by_extension)
+            .is_some()
+    };
+    entries.any(is_code)
+        && classify::by_path(&format!("{path}/a"))
+            .or(classify::by_path(path))
+            .is_none()
 }
 
 /// A name that is not UTF-8 could not be reported faithfully, so its file is left out.
 fn texts(paths: Vec<PathBuf>) -> Vec<String> {
-    paths.into_iter().filter_map(|path| path.into_os_string().into_string().ok()).collect()
+    paths
+        .into_iter()
+        .filter_map(|path| path.into_os_string().into_string().ok())
+        .collect()
 }
 
 fn language_of(root: &Path, path: &str) -> Option<&'static Language> {
@@ -302,7 +423,11 @@ fn language_of(root: &Path, path: &str) -> Option<&'static Language> {
         return Language::by_extension(path);
     }
     let mut start = Vec::new();
-    File::open(file.is_file().then_some(&file)?).ok()?.take(128).read_to_end(&mut start).ok()?;
+    File::open(file.is_file().then_some(&file)?)
+        .ok()?
+        .take(128)
+        .read_to_end(&mut start)
+        .ok()?;
     Language::by_first_line(&start)
 }
 
@@ -320,8 +445,13 @@ fn read_source(root: &Path, path: &str) -> Result<Vec<u8>, &'static str> {
 /// The scripts that the commands run. They are the verifier, not the code that it verifies.
 pub fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
     let tests = &verifier.tests;
-    let mut lines: Vec<String> = tests.commands().chain(&tests.settings.setup).map(ToString::to_string).collect();
-    let manifest: Value = serde_json::from_str(&read_leniently(&root.join("package.json"))).unwrap_or_default();
+    let mut lines: Vec<String> = tests
+        .commands()
+        .chain(&tests.settings.setup)
+        .map(ToString::to_string)
+        .collect();
+    let manifest: Value =
+        serde_json::from_str(&read_leniently(&root.join("package.json"))).unwrap_or_default();
     lines.extend(manifest["scripts"]["test"].as_str().map(str::to_owned));
     lines.iter().flat_map(|line| scripts_run_by(line)).collect()
 }

@@ -18,8 +18,14 @@ impl Toolchain for Cargo {
     }
 
     fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch> {
-        let is_on = |number: usize| mutant.in_top_module(&format!("firedrill_switch::is_on({folder:?}, {number})"));
-        mutant.rust_switch(&is_on(number)).into_iter().chain(mutant.probe(&is_on(number + 1))).collect()
+        let is_on = |number: usize| {
+            mutant.in_top_module(&format!("firedrill_switch::is_on({folder:?}, {number})"))
+        };
+        mutant
+            .rust_switch(&is_on(number))
+            .into_iter()
+            .chain(mutant.probe(&is_on(number + 1)))
+            .collect()
     }
 
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
@@ -45,7 +51,9 @@ impl Toolchain for Cargo {
     fn picking(&self, recognised: Recognised, recording: &Recording, control: &Run) -> Picking {
         let targets = recording.targets(&control.finished.stderr);
         Box::new(move |worktree, test| {
-            let words = recognised.runner.one_test(targets.get(&test.name)?, &test.name)?;
+            let words = recognised
+                .runner
+                .one_test(targets.get(&test.name)?, &test.name)?;
             Some(recognised.with_words(worktree, words))
         })
     }

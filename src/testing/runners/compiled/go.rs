@@ -34,10 +34,16 @@ impl Toolchain for Go {
 
     fn with_driver(&self, mutant: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8> {
         let driver = drivers::GO.replace("firedrill", &prefix(mutant));
-        let parts = driver.split_once("import (").and_then(|(_, rest)| rest.split_once(')'));
+        let parts = driver
+            .split_once("import (")
+            .and_then(|(_, rest)| rest.split_once(')'));
         let (imports, code) = parts.unwrap_or_default();
         let imports = format!("; import ({})", imports.trim().replace('\n', ";"));
-        let code = code.replacen("\"FOLDER\"", &serde_json::json!(folder.to_string_lossy()).to_string(), 1);
+        let code = code.replacen(
+            "\"FOLDER\"",
+            &serde_json::json!(folder.to_string_lossy()).to_string(),
+            1,
+        );
         let (head, rest) = switched.split_at(mutant.source.import_at);
         [head, imports.as_bytes(), rest, code.as_bytes()].concat()
     }
@@ -54,7 +60,11 @@ impl Toolchain for Go {
 
     fn picking(&self, recognised: Recognised, _: &Recording, _: &Run) -> Picking {
         Box::new(move |worktree, test| {
-            let name = test.name.split('/').next().filter(|name| name.starts_with("Test"))?;
+            let name = test
+                .name
+                .split('/')
+                .next()
+                .filter(|name| name.starts_with("Test"))?;
             Some(recognised.with_flags(worktree, &[&format!("-run=^{name}$")]))
         })
     }

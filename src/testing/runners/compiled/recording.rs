@@ -47,9 +47,15 @@ pub struct Recording {
 fn variables(environment: &[u8]) -> Vec<(String, OsString)> {
     let pair = |pair: &[u8]| {
         let (name, value) = pair.split_at(pair.iter().position(|byte| *byte == b'=')?);
-        Some((String::from_utf8_lossy(name).into_owned(), OsStr::from_bytes(&value[1..]).to_owned()))
+        Some((
+            String::from_utf8_lossy(name).into_owned(),
+            OsStr::from_bytes(&value[1..]).to_owned(),
+        ))
     };
-    environment.split(|byte| *byte == 0).filter_map(pair).collect()
+    environment
+        .split(|byte| *byte == 0)
+        .filter_map(pair)
+        .collect()
 }
 
 impl Recording {
@@ -57,20 +63,48 @@ impl Recording {
     pub fn read(log: &str, environment: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
         let mut recording = Self::default();
         for line in log.lines() {
-            let [site, reads, program, folder, test] = Vec::from_iter(line.split('\t'))[..] else { continue };
-            let (Ok(site), Ok(reads)) = (site.parse(), reads.parse::<u64>()) else { continue };
+            let [site, reads, program, folder, test] = Vec::from_iter(line.split('\t'))[..] else {
+                continue;
+            };
+            let (Ok(site), Ok(reads)) = (site.parse(), reads.parse::<u64>()) else {
+                continue;
+            };
             let readers = recording.readers.entry(site).or_default();
             readers.reads += reads;
-            let place = Place { program: program.to_owned(), folder: folder.to_owned(), test: test.to_owned() };
+            let place = Place {
+                program: program.to_owned(),
+                folder: folder.to_owned(),
+                test: test.to_owned(),
+            };
             let is_kept = program.rsplit('/').nth(1) == Some("kept");
-            let saved = || variables(&program.rsplit('/').next().and_then(&environment).unwrap_or_default());
-            if recording.environments.entry(program.to_owned()).or_insert_with(saved).is_empty() {
+            let saved = || {
+                variables(
+                    &program
+                        .rsplit('/')
+                        .next()
+                        .and_then(&environment)
+                        .unwrap_or_default(),
+                )
+            };
+            if recording
+                .environments
+                .entry(program.to_owned())
+                .or_insert_with(saved)
+                .is_empty()
+            {
                 readers.has_others = true;
             } else if is_kept && test.starts_with("-test.") {
-                readers.packages.extend((!readers.packages.contains(&place)).then_some(place));
+                readers
+                    .packages
+                    .extend((!readers.packages.contains(&place)).then_some(place));
             } else if is_kept {
-                readers.doc_tests.insert((program.to_owned(), folder.to_owned()));
-            } else if program.contains("/deps/") && !["", "main"].contains(&test) && !test.contains('-') {
+                readers
+                    .doc_tests
+                    .insert((program.to_owned(), folder.to_owned()));
+            } else if program.contains("/deps/")
+                && !["", "main"].contains(&test)
+                && !test.contains('-')
+            {
                 recording.busy.extend((reads > 1).then(|| place.clone()));
                 readers.tests.insert(place);
             } else {
@@ -80,11 +114,23 @@ impl Recording {
         recording
     }
 
-    fn direct<'a>(&self, program: &str, folder: &str, arguments: impl IntoIterator<Item = &'a str>) -> QuickCommand {
+    fn direct<'a>(
+        &self,
+        program: &str,
+        folder: &str,
+        arguments: impl IntoIterator<Item = &'a str>,
+    ) -> QuickCommand {
         let variables = self.environments[program].clone();
         QuickCommand {
-            command: Command::Program(program.to_owned(), arguments.into_iter().map(str::to_owned).collect()),
-            call: Call { variables, folder: Some(PathBuf::from(folder)), ..Call::default() },
+            command: Command::Program(
+                program.to_owned(),
+                arguments.into_iter().map(str::to_owned).collect(),
+            ),
+            call: Call {
+                variables,
+                folder: Some(PathBuf::from(folder)),
+                ..Call::default()
+            },
         }
     }
 
@@ -94,7 +140,9 @@ impl Recording {
 
     /// Whether anything read the switch that only the runner can start again.
     pub fn needs_runner(&self, switch: usize) -> bool {
-        self.readers.get(&switch).is_none_or(|readers| readers.has_others)
+        self.readers
+            .get(&switch)
+            .is_none_or(|readers| readers.has_others)
     }
 
     pub fn limit(&self, switch: usize) -> u64 {
@@ -104,32 +152,70 @@ impl Recording {
     /// The commands that run just the tests which read the switch, without the runner. The busy tests come last.
     pub fn commands(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
         let mut groups: BTreeMap<(bool, &str, &str), BTreeSet<&str>> = BTreeMap::new();
-        for place in self.readers.get(&switch).into_iter().flat_map(|readers| &readers.tests) {
-            groups.entry((self.busy.contains(place), &place.program, &place.folder)).or_default().insert(&place.test);
+        for place in self
+            .readers
+            .get(&switch)
+            .into_iter()
+            .flat_map(|readers| &readers.tests)
+        {
+            groups
+                .entry((self.busy.contains(place), &place.program, &place.folder))
+                .or_default()
+                .insert(&place.test);
         }
         let of_cargo = groups.into_iter().map(|((_, program, folder), tests)| {
-            self.direct(program, folder, ["--exact", "--include-ignored"].into_iter().chain(tests))
+            self.direct(
+                program,
+                folder,
+                ["--exact", "--include-ignored"].into_iter().chain(tests),
+            )
         });
-        let packages = self.readers.get(&switch).into_iter().flat_map(|readers| &readers.packages);
-        of_cargo.chain(packages.map(|place| self.direct(&place.program, &place.folder, place.test.split('\x1f'))))
+        let packages = self
+            .readers
+            .get(&switch)
+            .into_iter()
+            .flat_map(|readers| &readers.packages);
+        of_cargo.chain(
+            packages
+                .map(|place| self.direct(&place.program, &place.folder, place.test.split('\x1f'))),
+        )
     }
 
     pub fn doc_tests(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
-        let kept = self.readers.get(&switch).into_iter().flat_map(|readers| &readers.doc_tests);
+        let kept = self
+            .readers
+            .get(&switch)
+            .into_iter()
+            .flat_map(|readers| &readers.doc_tests);
         kept.map(|(program, folder)| self.direct(program, folder, []))
     }
 
     /// For each test, cargo's flag for building its binary alone. `output` is of the run that was recorded.
     pub fn targets(&self, output: &str) -> HashMap<String, String> {
-        let running = pattern!(r"Running\S* (?:unittests src/lib\.rs|tests/([\w-]+)(?:/main)?\.rs) \(.*(/deps/.+)\)");
-        let flag =
-            |found: &regex::Captures| found.get(1).map_or("--lib".into(), |it| format!("--test={}", it.as_str()));
-        let flags = Vec::from_iter(running.captures_iter(output).map(|found| (found[2].to_owned(), flag(&found))));
+        let running = pattern!(
+            r"Running\S* (?:unittests src/lib\.rs|tests/([\w-]+)(?:/main)?\.rs) \(.*(/deps/.+)\)"
+        );
+        let flag = |found: &regex::Captures| {
+            found
+                .get(1)
+                .map_or("--lib".into(), |it| format!("--test={}", it.as_str()))
+        };
+        let flags = Vec::from_iter(
+            running
+                .captures_iter(output)
+                .map(|found| (found[2].to_owned(), flag(&found))),
+        );
         let target = |place: &Place| {
-            let (_, flag) = flags.iter().find(|(program, _)| place.program.ends_with(program))?;
+            let (_, flag) = flags
+                .iter()
+                .find(|(program, _)| place.program.ends_with(program))?;
             Some((place.test.clone(), flag.clone()))
         };
-        self.readers.values().flat_map(|readers| &readers.tests).filter_map(target).collect()
+        self.readers
+            .values()
+            .flat_map(|readers| &readers.tests)
+            .filter_map(target)
+            .collect()
     }
 }
 
@@ -143,20 +229,33 @@ mod tests {
     #[test]
     fn only_the_tests_of_a_test_binary_are_run_directly_and_the_busy_ones_last() {
         let recording = Recording::read(LOG, |_| Some(b"A=b=c\0".to_vec()));
-        assert_eq!(recording.commands(0).next().unwrap().call.variables, [("A".to_owned(), "b=c".into())]);
+        assert_eq!(
+            recording.commands(0).next().unwrap().call.variables,
+            [("A".to_owned(), "b=c".into())]
+        );
         let commands = Vec::from_iter(recording.commands(0).map(|quick| quick.command.to_string()));
         assert_eq!(
             commands,
-            ["/t/deps/a-1 --exact --include-ignored one two", "/t/deps/a-1 --exact --include-ignored m::busy"]
+            [
+                "/t/deps/a-1 --exact --include-ignored one two",
+                "/t/deps/a-1 --exact --include-ignored m::busy"
+            ]
         );
-        assert_eq!([0, 1].map(|site| recording.needs_runner(site)), [false, true]);
+        assert_eq!(
+            [0, 1].map(|site| recording.needs_runner(site)),
+            [false, true]
+        );
         assert_eq!(recording.limit(0), LEAST_READS + 4098 * TIMES_RECORDED);
     }
 
     #[test]
     fn a_test_is_built_with_its_own_target() {
-        let output = "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
+        let output =
+            "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
         let targets = Recording::read(LOG, |_| Some(b"A=b".to_vec())).targets(output);
-        assert_eq!([&targets["one"], &targets["three"]], ["--lib", "--test=b-c"]);
+        assert_eq!(
+            [&targets["one"], &targets["three"]],
+            ["--lib", "--test=b-c"]
+        );
     }
 }

@@ -35,7 +35,12 @@ fn read_setting(folder: &str) -> Option<usize> {
 /// A lasting name for this program if it is a doc-test, which rustdoc deletes once it has run.
 fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
     let docs = Path::new(folder).join("kept");
-    let name = docs.join(program.parent().filter(|_| program.ends_with("rust_out"))?.file_name()?);
+    let name = docs.join(
+        program
+            .parent()
+            .filter(|_| program.ends_with("rust_out"))?
+            .file_name()?,
+    );
     if !name.exists() && fs::read_dir(&docs).ok()?.count() < MOST_DOC_TESTS {
         fs::hard_link(program, &name).ok()?;
     }
@@ -44,15 +49,27 @@ fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
 
 /// Saves the variables that this program was started with. Without `/proc`, those that a test has set are among them.
 fn save_environment(folder: &str, program: &Path) -> Option<()> {
-    let path = Path::new(folder).join("environments").join(program.file_name()?);
-    let mut file = fs::OpenOptions::new().create_new(true).write(true).open(path).ok()?;
-    let pairs = env::vars_os().map(|(name, value)| [name.to_string_lossy(), value.to_string_lossy()].join("="));
+    let path = Path::new(folder)
+        .join("environments")
+        .join(program.file_name()?);
+    let mut file = fs::OpenOptions::new()
+        .create_new(true)
+        .write(true)
+        .open(path)
+        .ok()?;
+    let pairs = env::vars_os()
+        .map(|(name, value)| [name.to_string_lossy(), value.to_string_lossy()].join("="));
     let now = || pairs.collect::<Vec<_>>().join("\0").into_bytes();
-    file.write_all(&fs::read("/proc/self/environ").unwrap_or_else(|_| now())).ok()
+    file.write_all(&fs::read("/proc/self/environ").unwrap_or_else(|_| now()))
+        .ok()
 }
 
 fn log(folder: &str, site: usize, reads: usize) -> Option<()> {
-    let (program, here, test) = (env::current_exe().ok()?, env::current_dir().ok()?, thread::current());
+    let (program, here, test) = (
+        env::current_exe().ok()?,
+        env::current_dir().ok()?,
+        thread::current(),
+    );
     let program = kept(folder, &program).unwrap_or(program);
     let _ = save_environment(folder, &program);
     let line = self::std::format!(
@@ -63,7 +80,11 @@ fn log(folder: &str, site: usize, reads: usize) -> Option<()> {
         here.display(),
         test.name().unwrap_or("")
     );
-    let mut log = fs::OpenOptions::new().create(true).append(true).open([folder, "/log"].concat()).ok()?;
+    let mut log = fs::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open([folder, "/log"].concat())
+        .ok()?;
     log.write_all(line.as_bytes()).ok()
 }
 
