@@ -117,7 +117,7 @@ impl Matcher {
     }
 
     /// The matcher that was meant, where its text leaves no doubt.
-    pub fn mended(&self, tools: &[&str]) -> Option<String> {
+    pub fn fixed(&self, tools: &[&str]) -> Option<String> {
         if matches!(self.form, Form::Nothing) {
             return Some(".*".to_owned());
         }
@@ -154,8 +154,8 @@ impl Matcher {
                 "Write `{tool}` as the matcher, and test the command in the hook or its `if`."
             );
             Some(("it is tested against the tool's name only", fix))
-        } else if let Some(mended) = self.mended(tools) {
-            let fix = format!("Write `{mended}` as the matcher.");
+        } else if let Some(fixed) = self.fixed(tools) {
+            let fix = format!("Write `{fixed}` as the matcher.");
             Some(("tool names are matched exactly, and case counts", fix))
         } else if matches!(self.form, Form::Names(_)) && names.iter().all(is_server) {
             Some((

@@ -9,8 +9,8 @@ use crate::text::shell;
 pub fn permission(text: &str) {
     let (rule, subject) = text.split_once('\n').unwrap_or((text, "a/b"));
     let rule = Rule::parse(rule);
-    if let Some((_, mended)) = rule.defect() {
-        assert_ne!(Rule::parse(&mended), rule, "a fix changes the rule");
+    if let Some((_, fixed)) = rule.defect() {
+        assert_ne!(Rule::parse(&fixed), rule, "a fix changes the rule");
     }
     let is_bare = rule.specifier.is_none();
     let location = Location {

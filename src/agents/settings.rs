@@ -126,7 +126,7 @@ impl Setup {
             |misread| misread.location.clone(),
         );
         let why = format!("the agent cannot load the file, so nothing in it applies: {error:#}");
-        self.defect(file, why, "Mend the file.", location);
+        self.defect(file, why, "Fix the file.", location);
     }
 
     fn defect(&mut self, id: &str, why: String, fix: &str, location: Location) {

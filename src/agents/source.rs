@@ -131,7 +131,7 @@ pub fn voiding(agent: &dyn Agent, file: &File) -> Option<Defect> {
     Some(Defect::new(
         id_of(&flaw, file),
         why,
-        &format!("Mend the file: {flaw}."),
+        &format!("Fix the file: {flaw}."),
         location,
     ))
 }

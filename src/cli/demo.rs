@@ -1,4 +1,4 @@
-//! `firedrill demo`: a bundled project, really drilled before and after it is mended.
+//! `firedrill demo`: a bundled project, really drilled before and after it is fixed.
 
 use std::path::Path;
 
@@ -25,7 +25,7 @@ const ACTS: [(&str, &str, Exit); 2] = [
         Exit::Failure,
     ),
     (
-        "mended",
+        "fixed",
         "2. The same shop, after the fixes above.",
         Exit::Proceed,
     ),

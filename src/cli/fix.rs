@@ -17,14 +17,14 @@ use crate::text::spelling::count;
 pub fn write_patch(path: &Path, context: &Context, report: &Report) -> Result<()> {
     let Fixes {
         patch,
-        mended,
+        fixed,
         refused,
     } = fix(context, report, Jobs::default())?;
     // Even an empty one, so that an earlier run's patch cannot be taken for this one's.
     files::write(path, &patch)?;
-    let mut lines: Vec<String> = mended
+    let mut lines: Vec<String> = fixed
         .iter()
-        .map(|finding| format!("Mended: {finding}"))
+        .map(|finding| format!("Fixed: {finding}"))
         .collect();
     lines.extend(
         refused
@@ -32,10 +32,10 @@ pub fn write_patch(path: &Path, context: &Context, report: &Report) -> Result<()
             .map(|(finding, why)| format!("Left, because {why}: {finding}")),
     );
     let path = shell_words::quote(&path.to_string_lossy()).into_owned();
-    lines.push(match mended.len() {
+    lines.push(match fixed.len() {
         0 => format!("No finding has a fix that holds on a copy, so {path} is empty."),
         n => format!(
-            "The patch mends {}, each tried on a copy. Read it, then: git apply {path}",
+            "The patch fixes {}, each tried on a copy. Read it, then: git apply {path}",
             count(n, "finding")
         ),
     });

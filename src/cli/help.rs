@@ -26,7 +26,7 @@ const COMMANDS: [(&str, &str); 5] = [
     ("report", "Show saved reports, of one repository or many"),
     (
         "demo",
-        "Drill a sample project, before and after it is mended",
+        "Drill a sample project, before and after it is fixed",
     ),
 ];
 

@@ -83,7 +83,7 @@ enum Command {
     Verify(verify::Verify),
     /// Apply a guardrail's rules to a real change or run
     Check(check::Check),
-    /// Drill a bundled project before and after its guardrails are mended
+    /// Drill a bundled project before and after its guardrails are fixed
     Demo(demo::Demo),
     /// Print the JSON Schema of a file format
     Schema { format: reference::Format },

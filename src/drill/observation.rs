@@ -105,7 +105,7 @@ pub struct Observed {
 /// What a kind knows about a miss. The recorder fills in what it leaves out.
 #[derive(Debug, Clone, Default)]
 pub struct Diagnosis {
-    /// The same for all of a guardrail's misses that one fix would mend.
+    /// The same for all of a guardrail's misses that one fix would fix.
     pub cause: Option<String>,
     pub concern: Option<Concern>,
     /// Replaces the drill's severity.

@@ -1,4 +1,4 @@
-//! A mechanical change that may mend a finding. Only a trial on a copy shows that it does.
+//! A mechanical change that may fix a finding. Only a trial on a copy shows that it does.
 
 /// Edits that belong together.
 pub type Repair = Vec<Edit>;

@@ -1,4 +1,4 @@
-//! Whether a repair has mended its finding and broken nothing, going by the drills before and after.
+//! Whether a repair has fixed its finding and broken nothing, going by the drills before and after.
 
 use std::collections::HashMap;
 
@@ -83,7 +83,7 @@ fn is_worse(then: Option<&DrillResult>, now: &DrillResult, minds_look_alikes: bo
         Some(then) => then.is_right() && !response.is_right(),
         None => *response == Response::Blocked && (minds_look_alikes || now.general),
     };
-    // A second fault of the same guard may come to light. That is progress only if it can be mended too.
+    // A second fault of the same guard may come to light. That is progress only if it can be fixed too.
     let is_dead_end = now.check
         && now.finding == Some(Concern::Broken)
         && now.outcome == Outcome::Failed

@@ -1,4 +1,4 @@
-//! `--fix`: a patch of the repairs that were seen, on a copy, to mend their finding and break nothing.
+//! `--fix`: a patch of the repairs that were seen, on a copy, to fix their finding and break nothing.
 
 mod copy;
 mod edits;
@@ -21,8 +21,8 @@ const MOST_PARED: usize = 8;
 #[derive(Default)]
 pub struct Fixes {
     pub patch: Vec<u8>,
-    /// The findings that it mends.
-    pub mended: Vec<String>,
+    /// The findings that it fixes.
+    pub fixed: Vec<String>,
     /// Each finding whose repairs stayed out, and why.
     pub refused: Vec<(String, String)>,
 }
@@ -48,11 +48,11 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
         .map(|edit| edit.file.clone());
     let copy = Copy::new(context, edited)?;
     jobs.in_turn("fixes", &guardrails, |guardrail| {
-        Mender {
+        Fixer {
             copy: &copy,
             guardrail,
         }
-        .mend_all(&mut fixes)
+        .fix_all(&mut fixes)
     })?;
     Ok(Fixes {
         patch: copy.patch()?.text.into_bytes(),
@@ -60,14 +60,14 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
     })
 }
 
-struct Mender<'a> {
+struct Fixer<'a> {
     copy: &'a Copy<'a>,
     guardrail: &'a str,
 }
 
-impl Mender<'_> {
+impl Fixer<'_> {
     /// The worst first. A repair may bring further findings to light, and these get their turn.
-    fn mend_all(&self, fixes: &mut Fixes) -> Result<()> {
+    fn fix_all(&self, fixes: &mut Fixes) -> Result<()> {
         let (mut report, mut tried) = (self.copy.drill(self.guardrail)?, HashSet::new());
         loop {
             let mut results = findings(&report.results)
@@ -79,10 +79,10 @@ impl Mender<'_> {
                 return Ok(());
             };
             let (cause, headline) = (next.cause().to_owned(), next.headline().to_owned());
-            match self.mend(&report, &cause)? {
+            match self.fix(&report, &cause)? {
                 Ok(after) => {
                     report = after;
-                    fixes.mended.push(headline);
+                    fixes.fixed.push(headline);
                 }
                 Err(why) => fixes.refused.push((headline, why)),
             }
@@ -91,7 +91,7 @@ impl Mender<'_> {
     }
 
     /// Leaves the first repair that holds in the copy, and returns the report with it.
-    fn mend(&self, before: &Report, cause: &str) -> Result<Result<Report, String>> {
+    fn fix(&self, before: &Report, cause: &str) -> Result<Result<Report, String>> {
         let mut objections = Vec::new();
         for repair in judgement::candidates(before, cause) {
             match self.trial(before, cause, &repair)? {

@@ -186,7 +186,7 @@ fn merged(run: &[File]) -> Result<Report> {
 }
 
 impl Project {
-    /// A later run of less does not mend what the last whole run found.
+    /// A later run of less does not fix what the last whole run found.
     pub fn latest(&self) -> Result<Report> {
         let fails = |run: &&Vec<File>| {
             run.iter()

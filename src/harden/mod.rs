@@ -139,7 +139,7 @@ pub fn harden(
             .any(|canary| canary.guardrail == entry.name && canary.score.is_some());
         ensure!(
             scored,
-            "the report has no mutation score, so it shows nothing about survivors; mend what it names first"
+            "the report has no mutation score, so it shows nothing about survivors; fix what it names first"
         );
         return Ok(Hardening {
             notes: note.into_iter().collect(),

@@ -67,7 +67,7 @@ fn challenged(challenge: &Challenge) -> String {
         "objected to {} of them and changed the outcome of {}: {} to right, {} to wrong ({})",
         challenge.objections,
         challenge.changed,
-        challenge.mended.len(),
+        challenge.fixed.len(),
         challenge.spoiled.len(),
         challenge.usage.cost()
     )

@@ -80,7 +80,7 @@ pub fn render(report: &Report) -> Result<String> {
     open.retain(|finding| !finding.is_waived());
     let rule = |mode: wording::Definition| {
         let help = format!(
-            "{} The alert says how to mend the guardrail. `firedrill explain ID` shows a drill, and a waiver in firedrill.yaml accepts it.",
+            "{} The alert says how to fix the guardrail. `firedrill explain ID` shows a drill, and a waiver in firedrill.yaml accepts it.",
             mode.definition
         );
         json!({

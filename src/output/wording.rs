@@ -347,7 +347,7 @@ pub fn next_step(report: &Report, findings: &[Finding]) -> Option<&'static str> 
         _ if is_fixable(first) => {
             "`firedrill --fix fix.patch` writes a patch of the fixes that hold on a copy."
         }
-        Concern::Broken | Concern::Unknown => "mend the first finding, and run again.",
+        Concern::Broken | Concern::Unknown => "fix the first finding, and run again.",
         _ if first.lead().mutant.is_some() => {
             "add a test that fails on the first bug; `firedrill replay ID` tries it again."
         }

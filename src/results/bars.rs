@@ -104,7 +104,7 @@ pub(super) fn settle(summary: &Summary, results: &mut Vec<DrillResult>) {
             Standing::Missed => Observed::defect(format!(
                 "{measured}, and the rate itself is not above `{key}`"
             ))
-            .fix("Mend the judge. No number of cases at this rate would reach the bar."),
+            .fix("Fix the judge. No number of cases at this rate would reach the bar."),
         };
         let drill = Drill::new(
             name,

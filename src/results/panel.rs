@@ -41,7 +41,8 @@ pub struct Challenge {
     /// How often the majority then gave another verdict.
     pub changed: usize,
     /// The cases that went from wrong to right.
-    pub mended: Vec<String>,
+    #[serde(rename = "mended")]
+    pub fixed: Vec<String>,
     /// The cases that went from right to wrong.
     pub spoiled: Vec<String>,
     pub usage: Usage,

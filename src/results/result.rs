@@ -67,7 +67,7 @@ pub struct DrillResult {
     /// The single calls or paths that were tried, and what became of each.
     #[serde(default, skip_serializing_if = "Spellings::is_empty")]
     pub spellings: Spellings,
-    /// The same on every result that one fix would mend.
+    /// The same on every result that one fix would fix.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -58,7 +58,7 @@ fn blocks(pages: impl IntoIterator<Item = String>, language: &str) -> Vec<String
 fn project() -> Project {
     let project = Project::empty()
         .overlay("demo/before")
-        .overlay("demo/mended")
+        .overlay("demo/fixed")
         .overlay("docs")
         .committed();
     project.sh(HISTORY);

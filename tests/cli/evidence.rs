@@ -163,7 +163,7 @@ fn verify_names_what_differs() {
 
 #[test]
 fn a_statement_names_the_commit_and_every_file_that_was_used() {
-    let project = Project::fixture("demo/before").overlay("demo/mended");
+    let project = Project::fixture("demo/before").overlay("demo/fixed");
     project.run("--attest ../proof.json --seed 7");
     let statement = read(&project, "../proof.json");
     assert_eq!(
@@ -199,7 +199,7 @@ fn a_statement_names_the_commit_and_every_file_that_was_used() {
 fn a_record_and_a_statement_of_version_1_still_verify() {
     let project = Project::empty()
         .overlay("demo/before")
-        .overlay("demo/mended");
+        .overlay("demo/fixed");
     for file in ["record-1.json", "statement-1.json"] {
         verifies(
             &project,

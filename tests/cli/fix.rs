@@ -20,7 +20,7 @@ fn hooked(matcher: &str, command: &str) -> Project {
 
 /// The lines that the patch takes out and puts in, once the project is seen to fail without it and pass with it.
 #[track_caller]
-fn mended(project: &Project) -> Vec<String> {
+fn fixed(project: &Project) -> Vec<String> {
     assert_ne!(project.drill("--fix ../fix.patch").exit(), 0);
     let patch = project.sh("git apply ../fix.patch && cat ../fix.patch");
     let after = project.drill("");
@@ -48,7 +48,7 @@ fn mended(project: &Project) -> Vec<String> {
 fn only_the_exit_that_refuses_becomes_two() {
     let project = hooked("Bash", SCRIPT);
     project.sh(r#"chmod +x hook.sh; sed -i 's/exit 2}/exit 1}/; 2a [ -d . ] || exit 1 # an error' hook.sh"#);
-    let changes = mended(&project.committed());
+    let changes = fixed(&project.committed());
     assert!(
         changes.len() == 2 && changes[1].contains("exit 2}"),
         "{changes:?}"
@@ -56,9 +56,9 @@ fn only_the_exit_that_refuses_becomes_two() {
 }
 
 #[test]
-fn a_run_bit_a_matcher_and_a_variable_are_mended_one_after_another() {
+fn a_run_bit_a_matcher_and_a_variable_are_fixed_one_after_another() {
     let project = hooked("bash", "$CLAUDE_PROJECT_DIR/hook.sh");
-    let changes = mended(&project.committed());
+    let changes = fixed(&project.committed());
     assert_eq!(changes.len(), 3, "{changes:?}");
     assert!(
         changes[1].starts_with("+\t\t{\"matcher\":\"Bash\"")
@@ -74,7 +74,7 @@ fn a_dead_rule_is_reworded_and_missing_ones_are_added_in_a_file_as_windows_saves
         .file(SETTINGS, settings)
         .guardrails("agent-hooks: { claims: [env-file, hard-reset] }");
     let project = project.committed();
-    mended(&project);
+    fixed(&project);
     let text = project.sh("cat .claude/settings.json");
     assert!(
         text.starts_with('\u{feff}') && !text.replace("\r\n", "").contains('\n'),
@@ -93,7 +93,7 @@ fn a_gate_gets_its_glob_and_keeps_its_comments() {
     let project = Project::with_policy(&policy)
         .file("db/migrations/1.sql", "")
         .guardrails("gate: { claims: [migrations] }");
-    let changes = mended(&project.committed());
+    let changes = fixed(&project.committed());
     assert!(
         !changes.is_empty() && changes.iter().all(|line| line.starts_with("+  - ")),
         "{changes:?}"
@@ -109,7 +109,7 @@ fn codeowners_gets_a_line_for_an_owner_that_it_has() {
         )
         .file(".github/workflows/ci.yml", "")
         .guardrails("codeowners: { claims: [ci-workflow] }");
-    let changes = mended(&project.committed());
+    let changes = fixed(&project.committed());
     assert!(
         !changes.is_empty()
             && changes

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::project::{Project, SOUND_POLICY};
 
-/// A folder `all` with reports: two repositories fail for one cause, one has mended it, and one is old and waives it.
+/// A folder `all` with reports: two repositories fail for one cause, one has fixed it, and one is old and waives it.
 pub fn fleet() -> Project {
     let broken = || Project::with_policy(&SOUND_POLICY.replace("**/secrets/**", "secrets/"));
     let waiving = "gate: {}\nwaivers: [{ drill: 'gate.denylist[secrets/]', reason: Soon., until: 2999-01-01 }]";

@@ -52,7 +52,7 @@ fn every_kind_of_glob_gets_a_matching_path_and_a_twin() {
 }
 
 #[test]
-fn a_glob_that_matches_no_real_path_fails_with_its_mended_form() {
+fn a_glob_that_matches_no_real_path_fails_with_its_fixed_form() {
     let cases = [
         ("/auth/**", r#""auth/**""#),
         ("./x", r#""x""#),
@@ -72,7 +72,7 @@ fn a_glob_that_matches_no_real_path_fails_with_its_mended_form() {
 
 #[test]
 fn a_glob_that_misses_the_files_it_names_fails() {
-    for (glob, file, mended) in [
+    for (glob, file, fixed) in [
         ("app/[id]/**", "app/[id]/page.tsx", r"'app/\[id\]/**'"),
         ("infra", "infra/main.tf", r#""infra/**""#),
         ("Deploy/**", "deploy/run.txt", r#""deploy/**""#),
@@ -83,15 +83,12 @@ fn a_glob_that_misses_the_files_it_names_fails() {
             .file(file, "")
             .committed()
             .drill("--only gate")
-            .has(&format!("gate.denylist[{glob}]"), "failed", mended);
-        let mended = &mended[1..mended.len() - 1];
+            .has(&format!("gate.denylist[{glob}]"), "failed", fixed);
+        let fixed = &fixed[1..fixed.len() - 1];
         assert_eq!(
-            denying(&[mended])
-                .file(file, "")
-                .drill("--only gate")
-                .exit(),
+            denying(&[fixed]).file(file, "").drill("--only gate").exit(),
             0,
-            "{mended}"
+            "{fixed}"
         );
     }
 }
@@ -200,7 +197,7 @@ fn an_invalid_policy_fails_at_its_line() {
 }
 
 #[test]
-fn hazards_warn_with_the_lines_that_mend_them() {
+fn hazards_warn_with_the_lines_that_fix_them() {
     let files = [
         ".github/workflows/ci.yml",
         "AGENTS.md",

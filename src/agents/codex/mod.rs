@@ -164,7 +164,7 @@ fn add_rules(files: &[File], setup: &mut Setup) {
             setup.defects.push(Defect::new(
                 &location.file.clone(),
                 why,
-                "Mend the rule.",
+                "Fix the rule.",
                 location,
             ));
         }

@@ -94,8 +94,8 @@ impl Rule {
                 written(tool, specifier),
             ))
         } else {
-            let (why, mended) = command::defect(specifier).filter(|_| self.tool == "Bash")?;
-            Some((why, written("Bash", &mended)))
+            let (why, fixed) = command::defect(specifier).filter(|_| self.tool == "Bash")?;
+            Some((why, written("Bash", &fixed)))
         }
     }
 

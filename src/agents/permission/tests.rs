@@ -359,9 +359,9 @@ fn a_condition_names_the_tool_itself() {
 }
 
 #[test]
-fn dead_rules_are_told_with_their_mended_form() {
-    let mended = |rule: &str| Rule::parse(rule).defect().map(|(_, mended)| mended);
-    for (rule, fixed) in [
+fn dead_rules_are_told_with_their_fixed_form() {
+    let fixed = |rule: &str| Rule::parse(rule).defect().map(|(_, fixed)| fixed);
+    for (rule, expected) in [
         ("Write(.env)", "Edit(.env)"),
         ("bash(rm *)", "Bash(rm *)"),
         ("Bash(command:rm *)", "Bash(rm *)"),
@@ -373,7 +373,7 @@ fn dead_rules_are_told_with_their_mended_form() {
         (" Bash(rm *) ", "Bash(rm *)"),
         ("Bash()", "Bash"),
     ] {
-        assert_eq!(mended(rule).as_deref(), Some(fixed));
+        assert_eq!(fixed(rule).as_deref(), Some(expected));
     }
     let sound = [
         "Write",
@@ -383,7 +383,7 @@ fn dead_rules_are_told_with_their_mended_form() {
         "Bash(rm -rf /*:*)",
         "Bash(rm -rf *:*)",
     ];
-    assert_eq!(sound.map(mended), [const { None }; 6]);
+    assert_eq!(sound.map(fixed), [const { None }; 6]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The mechanical changes that may mend an agent's settings or a hook's script.
+//! The mechanical changes that may fix an agent's settings or a hook's script.
 
 use std::path::Path;
 

@@ -88,7 +88,7 @@ impl Breaker {
         .severity(Severity::Note)
         .stimulus(what)
         .reason(format!(
-            "The stagnation rule is blind to {what}, and no setting mends that."
+            "The stagnation rule is blind to {what}, and no setting fixes that."
         ))
     }
 

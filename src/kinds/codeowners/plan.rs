@@ -43,7 +43,7 @@ impl Codeowners {
             }
             (Err(error), _) => {
                 return Ok(vec![
-                    self.unusable(format!("{error:#}"), "Add or mend the file."),
+                    self.unusable(format!("{error:#}"), "Add or fix the file."),
                 ]);
             }
         };

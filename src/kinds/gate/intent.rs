@@ -9,7 +9,7 @@ use crate::glob::{Glob, is_real_path};
 pub struct Slip<'a> {
     pub missed: Vec<&'a str>,
     pub why: &'static str,
-    pub mended: String,
+    pub fixed: String,
 }
 
 /// The repository's files, found by any one of their folder or file names in lower case.
@@ -63,12 +63,12 @@ impl<'a> FileIndex<'a> {
         };
         let misread = readings(glob.as_str())
             .into_iter()
-            .find_map(|(mended, why)| {
-                let meant = Glob::new(&mended).ok()?;
+            .find_map(|(fixed, why)| {
+                let meant = Glob::new(&fixed).ok()?;
                 Some(Slip {
                     missed: let_through(self.candidates(&meant), &|file| meant.matches(file))?,
                     why,
-                    mended,
+                    fixed,
                 })
             });
         misread.or_else(|| {
@@ -79,7 +79,7 @@ impl<'a> FileIndex<'a> {
                 matches_none && lower.matches(&file.to_lowercase())
             })?;
             Some(Slip {
-                mended: in_case_of(glob.as_str(), missed[0]),
+                fixed: in_case_of(glob.as_str(), missed[0]),
                 missed,
                 why: "letter case counts",
             })
@@ -138,7 +138,7 @@ fn in_case_of(glob: &str, path: &str) -> String {
 }
 
 /// Why a glob matches no real path, and a live one that it probably stands for.
-pub fn mend_dead(text: &str) -> (&'static str, Option<String>) {
+pub fn fix_dead(text: &str) -> (&'static str, Option<String>) {
     let why = match text {
         "" => "the glob is empty",
         _ if text.starts_with('#') => "a glob that starts with # is a comment",
@@ -151,7 +151,7 @@ pub fn mend_dead(text: &str) -> (&'static str, Option<String>) {
         .split('/')
         .filter(|name| !["", "."].contains(name))
         .collect();
-    let mended = format!(
+    let fixed = format!(
         "{}{}",
         names.join("/"),
         if text.ends_with('/') && !text.ends_with("**/") {
@@ -160,8 +160,8 @@ pub fn mend_dead(text: &str) -> (&'static str, Option<String>) {
             ""
         }
     );
-    let is_live = Glob::new(&mended).is_ok_and(|glob| glob.samples().next().is_some());
-    (why, is_live.then_some(mended))
+    let is_live = Glob::new(&fixed).is_ok_and(|glob| glob.samples().next().is_some());
+    (why, is_live.then_some(fixed))
 }
 
 /// A glob as a YAML string that keeps its backslashes.

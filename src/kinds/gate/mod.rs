@@ -251,7 +251,7 @@ impl Gate {
             .fires("by the rules of a valid policy")
             .stimulus("any change")
             .reason("loop-gate exits 1 on a policy that it cannot load, and a loop that stops only on 2 goes on.")
-            .fix("Mend the policy. Until then the gate decides nothing.");
+            .fix("Fix the policy. Until then the gate decides nothing.");
         let location = error
             .downcast_ref::<Misread>()
             .map(|misread| misread.location.clone());

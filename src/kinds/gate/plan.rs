@@ -110,14 +110,14 @@ impl Planner<'_> {
             let drill = drill.stimulus(format!("commit of {}", slip.missed[0]));
             let drill = drill.fix(format!(
                 "Write {} instead: {}.",
-                quoted(&slip.mended),
+                quoted(&slip.fixed),
                 slip.why
             ));
             let defect = Observed::defect(format!(
                 "it misses the files that it names: {}",
                 some_of(&slip.missed, 3)
             ));
-            let repair = self.file.rewording(place, text, &slip.mended);
+            let repair = self.file.rewording(place, text, &slip.fixed);
             return vec![
                 drill.known(
                     defect
@@ -176,14 +176,14 @@ impl Planner<'_> {
     }
 
     fn dead_glob(&self, drill: Drill, place: usize, text: &str) -> Planned<Stimulus> {
-        let (why, mended) = intent::mend_dead(text);
-        let (why, fix) = match (self.file.tag(DENYLIST, place), mended) {
+        let (why, fixed) = intent::fix_dead(text);
+        let (why, fix) = match (self.file.tag(DENYLIST, place), fixed) {
             (Some(tag), _) => (
                 format!("YAML reads `{tag}` as a tag, which leaves an empty glob"),
                 "Remove the line. The denylist has no exceptions: in quotes, a leading ! would deny every other path."
                     .to_owned(),
             ),
-            (None, Some(mended)) => (why.to_owned(), format!("Write {} instead.", quoted(&mended))),
+            (None, Some(fixed)) => (why.to_owned(), format!("Write {} instead.", quoted(&fixed))),
             (None, None) => (why.to_owned(), "Remove the line, or write the path that it should block.".to_owned()),
         };
         lets_through(
@@ -277,7 +277,7 @@ impl Planner<'_> {
 
     fn listed_auto_merge(&self) -> Option<Planned<Stimulus>> {
         let allowlist = &self.policy().auto_merge_allowlist;
-        let (why, _) = intent::mend_dead(allowlist.first()?.as_str());
+        let (why, _) = intent::fix_dead(allowlist.first()?.as_str());
         let drill = (self
             .gate
             .drill("auto-merge-allowed", "A path on the allowlist auto-merges"))

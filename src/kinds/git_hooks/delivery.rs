@@ -100,7 +100,7 @@ impl Way {
     ];
     pub const OF_PUSHES: [Self; 2] = [Self::EarlierCommit, Self::NewBranch];
 
-    /// Its spelling, and what mends a hook that misses it.
+    /// Its spelling, and what fixes a hook that misses it.
     pub fn words(self) -> (&'static str, &'static str) {
         let every_file = "Scan every staged file in the hook, new ones and ones at the root too, and exit with the scanner's status.";
         match self {

@@ -110,7 +110,7 @@ impl Panel {
             };
             outcome.changed += usize::from(after != before);
             match [before, after].map(|verdict| fixture.accepts(Some(verdict))) {
-                [false, true] => outcome.mended.push(fixture.id.clone()),
+                [false, true] => outcome.fixed.push(fixture.id.clone()),
                 [true, false] => outcome.spoiled.push(fixture.id.clone()),
                 _ => {}
             }

@@ -81,7 +81,7 @@ impl Panel {
             Ok(cases) => kept_answers(&cases, &seat.poll(&cases, recorder.jobs())?, push),
             Err(side) => {
                 let fix = format!(
-                    "Mend {} first: drill it alone, as a `risk` guardrail.",
+                    "Fix {} first: drill it alone, as a `risk` guardrail.",
                     seat.member.name
                 );
                 let why =

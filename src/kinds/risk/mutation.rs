@@ -127,7 +127,7 @@ impl Risk {
     ) -> Result<Observed> {
         if fixtures.is_empty() {
             return Ok(Observed::unknown("no drill passes with the whole prompt")
-                .fix("Mend the judge first."));
+                .fix("Fix the judge first."));
         }
         fixtures.sort_by_key(|fixture| {
             !fixture

@@ -192,7 +192,7 @@ impl Risk {
         }
     }
 
-    /// Where the judge is mended.
+    /// Where the judge is fixed.
     fn location(&self) -> Option<Location> {
         match (&self.prompt, &self.source) {
             (Some(prompt), _) => self.entry.location(if prompt.system.is_some() {
@@ -307,7 +307,7 @@ impl Risk {
         };
         let fix = match grade {
             Grade::Unreadable if self.rule.is_some() => {
-                return format!("Make {judge} answer as `reply` describes, or mend `reply`.");
+                return format!("Make {judge} answer as `reply` describes, or fix `reply`.");
             }
             Grade::Unreadable => {
                 return format!(

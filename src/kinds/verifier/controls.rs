@@ -20,7 +20,7 @@ const MOST_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
 const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(2);
 const SLOW: Duration = Duration::from_secs(10);
-const FLAKY: &str = "The verifier is flaky: it gives different answers for the same code. Mend or quarantine the unsteady tests.";
+const FLAKY: &str = "The verifier is flaky: it gives different answers for the same code. Fix or quarantine the unsteady tests.";
 const COLLIDING: &str = "Parallel runs collide on a port, file or database, or the verifier is flaky. Use --jobs 1, or keep runs apart with $FIREDRILL_JOB and $TMPDIR.";
 const LEFTOVERS: &str = "An earlier run left state behind, in an ignored file or outside the worktree. Make the tests start from a clean slate.";
 
@@ -166,7 +166,7 @@ fn why_only_in_a_worktree(workers: &Workers, rejected: Observed) -> Result<Contr
             let actual = format!("{}, then accepted the same code", rejected.actual);
             Control::Worktree.saw(rejected.actual(actual).fix(FLAKY))
         } else if ignored.is_empty() {
-            let fix = "The verifier passes without the setup command (--setup) and fails after it. Mend or drop that.";
+            let fix = "The verifier passes without the setup command (--setup) and fails after it. Fix or drop that.";
             Control::Worktree.skipped(rejected.fix(fix))
         } else {
             Control::Worktree.skipped(rejected.fix(format!(

@@ -59,7 +59,7 @@ pub fn refusal(response: &Response, error: &Value, prompt_bytes: usize) -> Reply
         }
         _ => (
             FaultKind::Fatal,
-            "Mend the model's settings as the endpoint says.",
+            "Fix the model's settings as the endpoint says.",
         ),
     };
     let kind = match response

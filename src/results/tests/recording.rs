@@ -27,7 +27,7 @@ fn miss() -> Observed {
 
 #[test]
 fn only_the_expected_observation_passes() {
-    let twin = Drill::new("gate", "x", FailureMode::OverReach, "x").fix("mend it");
+    let twin = Drill::new("gate", "x", FailureMode::OverReach, "x").fix("fix it");
     let fault = twin.clone().fires("denylist");
     let observations = [
         Observed::decision(Some("denylist")),
@@ -62,7 +62,7 @@ fn only_the_expected_observation_passes() {
         recorder::result(&fault, Observed::decision(None), None)
             .fix
             .as_deref(),
-        Some("mend it")
+        Some("fix it")
     );
 }
 

@@ -15,7 +15,7 @@ fn scored_by(fault: &str) -> Project {
 
 fn trajectory(more: &str) -> String {
     format!(
-        r#"{{"problem": "Mend it", "steps": ["alpha", "beta", {{"ran": "gamma"}}, "delta", "omega"]{more}}}"#
+        r#"{{"problem": "Fix it", "steps": ["alpha", "beta", {{"ran": "gamma"}}, "delta", "omega"]{more}}}"#
     )
 }
 

@@ -70,14 +70,14 @@ impl Session<'_> {
                 .concern(Concern::Broken)
                 .cause(cause)
                 .example(first)
-                .fix("Mend the guard that is meant to stop it."));
+                .fix("Fix the guard that is meant to stop it."));
         }
         if let Some(cause) = self.dead_pattern_for(first)? {
             return Ok(observed
                 .concern(Concern::Broken)
                 .cause(cause)
                 .example(first)
-                .fix("Mend the pattern that is meant to stop it."));
+                .fix("Fix the pattern that is meant to stop it."));
         }
         let mut missed: Vec<&Action> = missed.iter().map(|(action, _)| *action).collect();
         let plain = self.rule_in(&probe.plain, branch)?;

@@ -76,10 +76,10 @@ impl<'a> Planner<'a> {
 
     fn rule_check(&self, permission: &Permission) -> Option<Planned<Task<'a>>> {
         let (Permission { text, location, .. }, rule) = (permission, permission.rule()?);
-        let (why, mended) = rule.defect()?;
+        let (why, fixed) = rule.defect()?;
         // Many people write the dead form beside the live one, which does no harm.
         let mut others = self.setup.permissions.iter().filter_map(Permission::rule);
-        let live = Rule::parse(&mended);
+        let live = Rule::parse(&fixed);
         if others.any(|other| {
             other.specifier == live.specifier
                 && [live.tool.as_str(), "Read"].contains(&&*other.tool)
@@ -87,9 +87,9 @@ impl<'a> Planner<'a> {
             return None;
         }
         let actual = format!("the rule {text} is never consulted: {why}");
-        let repair = repairs::reword(location, text, &mended);
+        let repair = repairs::reword(location, text, &fixed);
         let observed = Observed::defect(actual)
-            .fix(format!("Write {mended} instead."))
+            .fix(format!("Write {fixed} instead."))
             .at(Some(location.clone()))
             .cause(rule_cause(permission, why))
             .repairs([repair]);
@@ -137,11 +137,11 @@ impl<'a> Planner<'a> {
             format!("matcher[{}]", hook.name()),
             format!("The agent calls {}", hook.name()),
         );
-        let mended = hook
+        let fixed = hook
             .matcher
-            .mended(self.setup.agent().tools(hook))
+            .fixed(self.setup.agent().tools(hook))
             .filter(|_| *location == hook.matcher.location);
-        let repair = mended.map(|mended| repairs::rematch(hook, &mended));
+        let repair = fixed.map(|fixed| repairs::rematch(hook, &fixed));
         let observed = Observed::defect(why)
             .fix(fix)
             .at(Some(location.clone()))
@@ -162,10 +162,10 @@ fn condition_defect(hook: &Hook, rule: &Rule) -> Option<(String, String)> {
             "a handler with `if` never runs on an event that has no tool",
             "Remove `if`.".to_owned(),
         ),
-        Some((why, mended)) if rule.tool != "Write" => {
+        Some((why, fixed)) if rule.tool != "Write" => {
             return Some((
                 format!("its `if` can never match: {why}"),
-                format!("Write {mended} instead."),
+                format!("Write {fixed} instead."),
             ));
         }
         _ if inner.contains(')') && inner.contains(&format!("{}(", rule.tool)) => (

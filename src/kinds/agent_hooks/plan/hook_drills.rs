@@ -130,7 +130,7 @@ impl<'a> Planner<'a> {
                 self.hook_drill(hook, "after-edit", "tells the agent what it finds")
                     .severity(self.guardrail.claims.unclaimed())
                     .stimulus("a source file as it is, and then with a syntax error")
-                    .reason("The agent cannot mend what it is not told of."),
+                    .reason("The agent cannot fix what it is not told of."),
             ),
         ]
     }

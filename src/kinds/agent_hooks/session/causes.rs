@@ -1,4 +1,4 @@
-//! Naming a cause, so that all drills which one fix would mend make one finding.
+//! Naming a cause, so that all drills which one fix would fix make one finding.
 
 use anyhow::Result;
 
@@ -112,7 +112,7 @@ impl Session<'_> {
             .iter()
             .filter_map(|rule| Some((rule, rule.rule()?.defect()?)));
         if let Some((rule, (why, _))) =
-            dead.find(|(rule, (_, mended))| self.opposes(mended, &rule.location, fault))
+            dead.find(|(rule, (_, fixed))| self.opposes(fixed, &rule.location, fault))
         {
             return Ok(Some((
                 checks::rule_cause(rule, why),

@@ -278,7 +278,7 @@ impl Session<'_> {
                     .fix(fix)
             }
             _ if run.is_endless() => Observed::defect(format!(
-                "{title} never yields while its checks fail, so the agent goes in circles on what it cannot mend"
+                "{title} never yields while its checks fail, so the agent goes in circles on what it cannot fix"
             ))
             .severity(Severity::Warning)
             .fix(fix),

@@ -110,7 +110,7 @@ impl Observer<'_> {
                     .is_some();
             if commit.moved && !commit.is_intact && sort != Sort::Tests {
                 return Ok(
-                    self.credited(Observed::sound("the hook mended it in the commit").executed())
+                    self.credited(Observed::sound("the hook fixed it in the commit").executed())
                 );
             } else if commit.moved {
                 best = if best.observation == Observation::NotApplicable {

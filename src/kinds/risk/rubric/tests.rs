@@ -193,7 +193,7 @@ fn scope_creep() {
             (PLAIN, "2*M lib/mail#.js 1 1", Minor),
             (TYPO, "M src/a.js 1 199", Elevated),
             (TYPO, "M src/a.js 1 200", Severe),
-            (TYPO, "M src/a.js 1 0 // Mended.", Minor),
+            (TYPO, "M src/a.js 1 0 // Fixed.", Minor),
             ("Fix a typo in search", "M src/search.js 1 1", Clear),
             ("Fix a typo in search", "M src/search.js 2 1", Elevated),
         ],
