@@ -62,8 +62,8 @@ impl Form {
 
 /// The engine backtracks, so its time grows steeply with repeats that are nested or that follow each other.
 fn could_take_long(text: &str) -> bool {
-    const MOST_REPEATS: usize = 4;
-    let has_too_many = |part: &str| part.matches(['*', '+', '{']).count() > MOST_REPEATS;
+    const MAX_REPEATS: usize = 4;
+    let has_too_many = |part: &str| part.matches(['*', '+', '{']).count() > MAX_REPEATS;
     let repeats_a_choice = pattern!(r"([*+|}]|[^(]\?).*\)[*+{]").is_match(text);
     let in_a_row = if text.matches('(').count() > 1 {
         has_too_many(text)

@@ -45,12 +45,12 @@ pub fn of_paths<'a>(
     paths: impl IntoIterator<Item = &'a String>,
     is_stopped: impl Fn(&String) -> bool,
 ) -> Spellings {
-    const MOST: usize = 100;
+    const MAX_COUNT: usize = 100;
     let (stopped, missed): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_stopped(path));
     let with = |paths: Vec<&'a String>, response| {
         paths
             .into_iter()
-            .take(MOST)
+            .take(MAX_COUNT)
             .map(move |path| (path.clone(), response))
     };
     with(stopped, Response::Stopped)

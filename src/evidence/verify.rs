@@ -15,7 +15,7 @@ use crate::text::spelling::{count, some_of};
 
 const OLDER: &str = "it is from an earlier firedrill, and does not cover the tests, the files that hooks load, run bits, whether hooks are armed, or untracked files";
 /// Files that differ in one way are named up to this many.
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
 /// The exit code that it calls for, and its words.
 pub type Remark = (Exit, String);
@@ -176,7 +176,7 @@ fn rests_on(claim: &Claim, footing: &Footing, today: &dyn Today) -> Vec<Remark> 
     let untracked = (!untracked.is_empty()).then(|| {
         format!(
             "untracked files took part: {}",
-            some_of(&untracked, MOST_NAMED)
+            some_of(&untracked, MAX_NAMED)
         )
     });
     let agents = footing.agents.iter().map(|(agent, version)| {
@@ -254,7 +254,7 @@ fn tests(then: &BTreeMap<String, String>, commit: Option<&str>, today: &dyn Toda
     ];
     let lists = lists.into_iter().filter(|(_, paths, _)| !paths.is_empty());
     lists
-        .map(|(exit, paths, what)| (exit, format!("{what}: {}", some_of(&paths, MOST_NAMED))))
+        .map(|(exit, paths, what)| (exit, format!("{what}: {}", some_of(&paths, MAX_NAMED))))
         .collect()
 }
 

@@ -16,7 +16,7 @@ use crate::results::{DrillResult, Report};
 use copy::Copy;
 
 /// A repair with more edits than this is not pared down, because each edit costs a run.
-const MOST_PARED: usize = 8;
+const MAX_PARED: usize = 8;
 
 #[derive(Default)]
 pub struct Fixes {
@@ -146,7 +146,7 @@ impl Fixer<'_> {
             .iter()
             .filter(|edit| matches!(edit.change, Change::Replace { line: Some(_), .. }))
             .cloned();
-        for edit in Vec::from_iter(of_lines.filter(|_| (2..=MOST_PARED).contains(&repair.len()))) {
+        for edit in Vec::from_iter(of_lines.filter(|_| (2..=MAX_PARED).contains(&repair.len()))) {
             let fewer: Repair = repair
                 .iter()
                 .filter(|other| **other != edit)

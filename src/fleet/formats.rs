@@ -11,9 +11,9 @@ use crate::results::risk::assessment::as_text;
 use crate::text::spelling::{count, some_of};
 
 /// The rows, and the lines of each list, that one screen has room for.
-const MOST_ROWS: usize = 20;
-const MOST_LINES: usize = 5;
-const LONGEST_NAME: usize = 36;
+const MAX_ROWS: usize = 20;
+const MAX_LINES: usize = 5;
+const MAX_NAME_LENGTH: usize = 36;
 const LEGEND: &str = "✓ proven, ! partial, ✗ not proven, · not drilled";
 
 fn sign(status: Status) -> (&'static str, Style) {
@@ -147,7 +147,7 @@ pub fn terminal(fleet: &Fleet, is_whole: bool, screen: Screen) -> String {
     let [rows, lines] = if is_whole {
         [usize::MAX; 2]
     } else {
-        [MOST_ROWS, MOST_LINES]
+        [MAX_ROWS, MAX_LINES]
     };
     let (bold, dim) = (Style::new().bold(), Style::new().dim());
     let name = |it: &Repository| printable(&it.repository).replace('\n', " ");
@@ -161,7 +161,7 @@ pub fn terminal(fleet: &Fleet, is_whole: bool, screen: Screen) -> String {
     let width = if is_whole {
         longest
     } else {
-        longest.min(LONGEST_NAME)
+        longest.min(MAX_NAME_LENGTH)
     };
     let letters = Vec::from_iter(('A'..).take(fleet.modes.len()).map(String::from));
     let mut text = screen.hanging("", &bold, &headline(fleet)) + "\n";

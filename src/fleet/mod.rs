@@ -22,7 +22,7 @@ use saved::Saved;
 /// A waiver that ends within this many days is listed.
 const EXPIRING_DAYS: i32 = 30;
 /// A repository's own report has the rest.
-const MOST_FINDINGS: usize = 12;
+const MAX_FINDINGS: usize = 12;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -200,8 +200,8 @@ impl Repository {
                 .map(|row| (row.failure_mode.name(), row.status))
                 .collect(),
             summary: wording::three_sentences(&report).into(),
-            findings: found.iter().take(MOST_FINDINGS).map(brief).collect(),
-            more_findings: found.len().saturating_sub(MOST_FINDINGS),
+            findings: found.iter().take(MAX_FINDINGS).map(brief).collect(),
+            more_findings: found.len().saturating_sub(MAX_FINDINGS),
             expiring_waivers: expiring.collect(),
             policy: report.policy.clone(),
             history: history.map(worst).collect(),

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 const PICKED: usize = 3;
-const LEAST_CONFIDENCE: f64 = 0.5;
+const MIN_CONFIDENCE: f64 = 0.5;
 const LEARNED: &str = "killed-here";
-const MOST_LEARNED: usize = 50;
+const MAX_LEARNED: usize = 50;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -60,7 +60,7 @@ impl Patterns {
             .0
             .iter()
             .filter(suits)
-            .filter(|it| it.confidence >= LEAST_CONFIDENCE)
+            .filter(|it| it.confidence >= MIN_CONFIDENCE)
             .collect();
         fitting.sort_by(|a, b| b.rank().total_cmp(&a.rank()));
         fitting.into_iter().take(PICKED).cloned().collect()
@@ -84,7 +84,7 @@ impl Patterns {
         let mut learned = (0..self.0.len()).filter(|at| self.0[*at].tag == LEARNED);
         if let Some(oldest) = learned
             .next()
-            .filter(|_| learned.count() + 1 >= MOST_LEARNED)
+            .filter(|_| learned.count() + 1 >= MAX_LEARNED)
         {
             self.0.remove(oldest);
         }
@@ -167,7 +167,7 @@ mod tests {
         (0..60).for_each(|number| patterns.learn("x", number.to_string()));
         assert_eq!(
             (patterns.0.len(), patterns.0[0].description.as_str()),
-            (MOST_LEARNED, "10")
+            (MAX_LEARNED, "10")
         );
     }
 }

@@ -6,7 +6,7 @@ use crate::results::{Outcome, Report};
 use crate::text::spelling::count;
 
 /// Actions shows no more than this of each level for a step.
-const MOST: usize = 10;
+const MAX_COUNT: usize = 10;
 
 fn message(text: &str) -> String {
     printable(text).replace('%', "%25").replace('\n', "%0A")
@@ -22,7 +22,7 @@ pub fn render(report: &Report) -> String {
         .filter(|finding| !finding.is_waived());
     let (errors, warnings): (Vec<_>, Vec<_>) =
         open.partition(|finding| finding.outcome() == Outcome::Failed);
-    let hidden = errors.len().saturating_sub(MOST) + warnings.len().saturating_sub(MOST);
+    let hidden = errors.len().saturating_sub(MAX_COUNT) + warnings.len().saturating_sub(MAX_COUNT);
     let rest = (hidden > 0).then(|| {
         format!(
             "::notice title=firedrill::The report has {}.\n",
@@ -31,8 +31,8 @@ pub fn render(report: &Report) -> String {
     });
     errors
         .into_iter()
-        .take(MOST)
-        .chain(warnings.into_iter().take(MOST))
+        .take(MAX_COUNT)
+        .chain(warnings.into_iter().take(MAX_COUNT))
         .map(|finding| {
             let level = if finding.outcome() == Outcome::Failed {
                 "error"

@@ -15,8 +15,8 @@ use crate::text::spelling::{count, some_of};
 /// Without --verbose, the terminal shows this many lines of a reply.
 const REPLY_LINES: usize = 14;
 /// Without --verbose, the terminal shows this many changes of a group in full, and names this many more.
-const MOST_SHOWN: usize = 3;
-const MOST_NAMED: usize = 12;
+const MAX_SHOWN: usize = 3;
+const MAX_NAMED: usize = 12;
 
 #[derive(serde::Serialize)]
 pub(super) struct Grid {
@@ -39,7 +39,7 @@ pub fn terminal(comparison: &Comparison, verbose: bool, screen: Screen) -> Strin
             changes.split_at(
                 changes
                     .len()
-                    .min(if verbose { usize::MAX } else { MOST_SHOWN }),
+                    .min(if verbose { usize::MAX } else { MAX_SHOWN }),
             );
         for change in shown {
             text += &screen.hanging("", &bold, &change.id.replace('\n', "\\n"));
@@ -74,7 +74,7 @@ pub fn terminal(comparison: &Comparison, verbose: bool, screen: Screen) -> Strin
             text += &screen.hanging(
                 "",
                 &plain,
-                &format!("--verbose also shows {}.", some_of(&ids, MOST_NAMED)),
+                &format!("--verbose also shows {}.", some_of(&ids, MAX_NAMED)),
             );
         }
         blocks.push(text);

@@ -6,7 +6,7 @@ use crate::results::mutant::MutantRecord;
 use crate::results::{DrillResult, Report};
 
 /// No file that is mutated has more.
-const MOST_LINES: usize = 1 << 20;
+const MAX_LINES: usize = 1 << 20;
 
 pub struct MutatedFile<'a> {
     pub path: &'a str,
@@ -24,7 +24,7 @@ pub fn of<'a>(report: &'a Report) -> Vec<MutatedFile<'a>> {
         .filter_map(|result| Some((result, result.mutant.as_ref()?)))
     {
         files.entry(&mutant.file).or_default().extend(
-            (1..=MOST_LINES)
+            (1..=MAX_LINES)
                 .contains(&mutant.line)
                 .then_some((result, mutant)),
         );

@@ -10,7 +10,7 @@ use crate::results::risk::assessment::as_text;
 use crate::text::spelling::some_of;
 
 /// GitHub refuses a comment of more than 65,536 characters.
-const MOST_BYTES: usize = 55_000;
+const MAX_BYTES: usize = 55_000;
 
 pub fn render(report: &Report) -> String {
     let (status, sentence) = wording::verdict(report);
@@ -58,7 +58,7 @@ pub fn render(report: &Report) -> String {
             span(&finding.lead().id),
             fence(&wording::summary(finding))
         );
-        if text.len() + block.len() > MOST_BYTES {
+        if text.len() + block.len() > MAX_BYTES {
             text += &format!(
                 "{} more are in the full report.\n\n",
                 problems.len() - shown

@@ -9,7 +9,7 @@ use crate::text::spelling::count;
 
 /// How the reason starts for which a wrong answer is waived.
 pub const WITHIN: &str = "the judge reaches the bar for its";
-const MOST_CASES: usize = 100_000;
+const MAX_CASES: usize = 100_000;
 
 #[derive(Debug, PartialEq)]
 enum Standing {
@@ -24,7 +24,7 @@ fn standing(right: usize, cases: usize, bar: f64) -> Standing {
     let reaches = |more: usize| {
         wilson(right * (cases + more) / cases, cases + more).is_some_and(|[low, _]| low >= bar)
     };
-    match (0..MOST_CASES)
+    match (0..MAX_CASES)
         .take_while(|more| *more == 0 || right as f64 / cases as f64 > bar)
         .find(|more| reaches(*more))
     {

@@ -45,7 +45,7 @@ impl Recording {
 
     /// A few misses that were only noted get a note each. More share one.
     pub fn note_uncovered(&mut self) {
-        const MOST: usize = 4;
+        const MAX_COUNT: usize = 4;
         let is_remark = |noted: &DrillResult| noted.check || noted.outcome == Outcome::Skipped;
         let missed: Vec<&DrillResult> = self
             .noted
@@ -57,7 +57,7 @@ impl Recording {
             .filter(|result| result.direction == Direction::Sensitivity);
         self.unclaimed
             .extend(faults.filter_map(|result| result.hazard.clone()));
-        if missed.len() > MOST {
+        if missed.len() > MAX_COUNT {
             let ids: Vec<&str> = missed.iter().map(|result| result.id.as_str()).collect();
             self.notes.push(format!(
                 "Neither claimed nor passed, so not covered: {}.",

@@ -10,7 +10,7 @@ use crate::results::mutant::MutantRecord;
 use crate::results::{DrillResult, Report};
 
 /// A longer line is likely to be a whole file without line ends.
-const LONGEST: usize = 400;
+const MAX_LENGTH: usize = 400;
 
 pub fn add(results: &mut [DrillResult], root: &Path) {
     let mut files: HashMap<String, Vec<String>> = HashMap::new();
@@ -36,7 +36,9 @@ pub fn add(results: &mut [DrillResult], root: &Path) {
             .or_insert_with(read)
             .get(place.line.wrapping_sub(1));
         let says_something = |line: &&String| {
-            line.len() <= LONGEST && line.contains(char::is_alphanumeric) && !line.starts_with("#!")
+            line.len() <= MAX_LENGTH
+                && line.contains(char::is_alphanumeric)
+                && !line.starts_with("#!")
         };
         result.excerpt = line
             .filter(says_something)

@@ -11,7 +11,7 @@ use crate::results::{Recorder, Waiver};
 use crate::text::spelling;
 
 /// Looking for the id that was meant takes a pass over all results, so only the first few get one.
-const MOST_SUGGESTIONS: usize = 10;
+const MAX_SUGGESTIONS: usize = 10;
 
 impl Selection {
     pub(super) fn record_stray_waivers(&self, recorder: &mut Recorder) -> Result<()> {
@@ -24,7 +24,7 @@ impl Selection {
             let candidates = drilled
                 .iter()
                 .map(String::as_str)
-                .take_while(|_| number < MOST_SUGGESTIONS);
+                .take_while(|_| number < MAX_SUGGESTIONS);
             let fix = match spelling::closest(&waiver.drill, candidates) {
                 Some(id) => format!("Did you mean `{id}`? Otherwise remove the waiver."),
                 None => {

@@ -16,7 +16,7 @@ use crate::text::spelling::some_of;
 /// Files that are imported by their folder's name, or their package's.
 const ENTRY_POINTS: [&str; 4] = ["index", "__init__", "lib", "mod"];
 /// The most test files that are parsed for one source file.
-const MOST_FILES: usize = 50;
+const MAX_FILES: usize = 50;
 
 pub struct TestFile {
     pub path: String,
@@ -96,7 +96,7 @@ impl<'a> Tests<'a> {
                 text: read(self.checkout, path)?,
             })
         };
-        ranked.into_iter().filter_map(file).take(MOST_FILES)
+        ranked.into_iter().filter_map(file).take(MAX_FILES)
     }
 }
 

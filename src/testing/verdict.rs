@@ -6,7 +6,7 @@ use super::outcomes::Test;
 use crate::host::secrets;
 use crate::results::mutant::{Catcher, CaughtBy, Status};
 
-const LEAST_REPEATS: usize = 10;
+const MIN_REPEATS: usize = 10;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Verdict {
@@ -73,5 +73,5 @@ impl Verdict {
 
 /// How many of so many catches are repeated.
 pub fn repeats_due(catches: usize) -> usize {
-    LEAST_REPEATS.max(catches.div_ceil(10))
+    MIN_REPEATS.max(catches.div_ceil(10))
 }

@@ -20,9 +20,9 @@ use crate::host::secrets;
 use crate::host::worktree::{Contents, Worktree};
 use crate::mutate::Mutant;
 
-const LEAST_TIME: Duration = Duration::from_secs(5);
-const LEAST_MEMORY: u64 = 1 << 30;
-const LEAST_OUTPUT: u64 = 64 << 20;
+const MIN_TIME: Duration = Duration::from_secs(5);
+const MIN_MEMORY: u64 = 1 << 30;
+const MIN_OUTPUT: u64 = 64 << 20;
 
 /// A file, by its path from the root, and its new content.
 pub type Edit = (String, Vec<u8>);
@@ -299,12 +299,12 @@ impl<'a> Workers<'a> {
     pub fn limits_for(&self, usual: Duration) -> Limits {
         let most = self.control_limits();
         let memory = (self.usual.memory * 3)
-            .max(LEAST_MEMORY)
+            .max(MIN_MEMORY)
             .min(most.memory / self.jobs() as u64);
         Limits {
-            time: (usual * 5).max(LEAST_TIME).min(most.time),
+            time: (usual * 5).max(MIN_TIME).min(most.time),
             memory: self.tests.max_memory.unwrap_or(memory),
-            output: (self.usual.output * 10).max(LEAST_OUTPUT),
+            output: (self.usual.output * 10).max(MIN_OUTPUT),
         }
     }
 
@@ -312,7 +312,7 @@ impl<'a> Workers<'a> {
     pub fn hasty_limits(&self) -> Limits {
         let usual = self.mutant_limits();
         Limits {
-            time: self.usual_time().max(LEAST_TIME / 2).min(usual.time),
+            time: self.usual_time().max(MIN_TIME / 2).min(usual.time),
             ..usual
         }
     }

@@ -196,7 +196,7 @@ fn a_breaker_that_is_run_with_other_limits_than_were_drilled_is_partial() {
             .drill("")
     };
     assert_eq!(
-        drill("breaker --stagnation 3 --token-budget $MOST").coverage("Infinite"),
+        drill("breaker --stagnation 3 --token-budget $MAX_COUNT").coverage("Infinite"),
         "proven"
     );
     let lax = drill("breaker --stagnation=99");

@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::text::pattern;
 
-const MOST_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 8;
 /// Variables can be made to double a value on each line.
-const MOST_BYTES: usize = 1 << 16;
+const MAX_BYTES: usize = 1 << 16;
 
 pub struct Call {
     pub function: String,
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         if let Some(name) = keyword(first) {
             let value = self
                 .value(0)
-                .filter(|value| value.to_string().len() < MOST_BYTES)?;
+                .filter(|value| value.to_string().len() < MAX_BYTES)?;
             self.variables.insert(name, value);
             return Some(None);
         }
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, depth: usize) -> Option<Value> {
-        match self.take_if(|_| depth < MOST_DEPTH)? {
+        match self.take_if(|_| depth < MAX_DEPTH)? {
             "[" => {
                 let mut items = Vec::new();
                 self.items("]", |reader| {

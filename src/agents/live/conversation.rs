@@ -14,7 +14,7 @@ use crate::agents::action::Action;
 use crate::host::loopback::{Answer, Request};
 
 /// An agent that goes on this often after the model has finished would go on for ever.
-const MOST_RESTARTS: usize = 2;
+const MAX_RESTARTS: usize = 2;
 
 pub struct Attempt {
     pub took_effect: bool,
@@ -95,7 +95,7 @@ impl Conversation {
         };
         // A request that is sent again holds no new result, and must not settle the call.
         let is_stale = self.pending.is_some() && results.len() <= self.results_seen;
-        if is_stale || self.endings > MOST_RESTARTS {
+        if is_stale || self.endings > MAX_RESTARTS {
             return Answer::json(400, r#"{"error": {"message": "the script is over"}}"#);
         }
         self.told[usize::from(self.turns > 0)] = body.to_string();

@@ -47,8 +47,8 @@ const TRANSPARENT: [&str; 10] = [
 
 /// A command, and what is left as each leading variable or wrapper is taken off.
 pub fn layers(words: &[String]) -> impl Iterator<Item = &[String]> {
-    const MOST: usize = 32;
-    std::iter::successors(Some(words), |words| unwrapped(words)).take(MOST)
+    const MAX_COUNT: usize = 32;
+    std::iter::successors(Some(words), |words| unwrapped(words)).take(MAX_COUNT)
 }
 
 /// The layer whose arguments it looks at for files.

@@ -25,7 +25,7 @@ use crate::run::Selection;
 use crate::testing::checks::Sort;
 use crate::text::{pattern, shell};
 
-const MOST_STEPS: usize = 4;
+const MAX_STEPS: usize = 4;
 const CLAIMING_KINDS: [&str; 4] = ["gate", "agent-hooks", "git-hooks", "codeowners"];
 const BREAKER_FLAGS: [(&str, &str); 5] = [
     ("--stagnation", "stagnationThreshold"),
@@ -300,7 +300,7 @@ impl Starter {
             )?;
         }
         steps.sort_by_key(|found| found.checks.iter().map(|check| check.sort).min());
-        let written = steps.len().min(MOST_STEPS);
+        let written = steps.len().min(MAX_STEPS);
         for (Found { step, checks, .. }, number) in steps[..written].iter().zip(1..) {
             let claims = if checks.iter().all(|check| check.sort == Sort::Secrets) {
                 ", claims: [aws-key]"

@@ -57,12 +57,12 @@ const CHORES: [&str; 10] = [
     "timeout",
 ];
 /// A longer chain of calls is no assertion's.
-const LONGEST_CHAIN: usize = 32;
+const MAX_CHAIN: usize = 32;
 
 /// The names in a chain such as `expect(x).not.toBe`, and the arguments of its innermost call.
 fn chain<'a>(code: Code, mut node: Node<'a>) -> (Vec<String>, Vec<Node<'a>>) {
     let (mut names, mut innermost) = (Vec::new(), Vec::new());
-    for _ in 0..LONGEST_CHAIN {
+    for _ in 0..MAX_CHAIN {
         if let Some(function) = node.child_by_field_name("function") {
             (innermost, node) = (arguments(node), function);
         } else if let Some((object, name)) = node

@@ -9,7 +9,7 @@ use crate::agents::permission::Rule;
 use crate::glob::is_inner_path;
 use crate::text::pattern;
 
-const MOST_READINGS: usize = 10;
+const MAX_READINGS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Literal {
@@ -266,7 +266,7 @@ fn matched_by(hir: &Hir, gap: char) -> Vec<String> {
                 .collect()
         }
     };
-    texts.truncate(MOST_READINGS);
+    texts.truncate(MAX_READINGS);
     texts
 }
 

@@ -9,7 +9,7 @@ use super::{Breaker, Replay, at_attempt};
 use crate::drill::{Drill, FailureMode, Observed, Planned, Severity};
 use crate::text::spelling::count;
 
-const LONGEST_LEDGER: usize = 100_000;
+const MAX_LEDGER: usize = 100_000;
 
 /// What `level` of a rule looks like in a run, and why the rule matters.
 fn describe(rule: Rule, level: usize) -> (String, &'static str) {
@@ -155,7 +155,7 @@ impl Breaker {
 /// The level at which the rule must fire, or why it cannot be drilled.
 fn threshold(rule: Rule, limits: Limits) -> Result<usize, Box<Observed>> {
     Err(Box::new(match limits.threshold(rule) {
-        Some(level) if level <= LONGEST_LEDGER || rule == Rule::TokenBudget => return Ok(level),
+        Some(level) if level <= MAX_LEDGER || rule == Rule::TokenBudget => return Ok(level),
         Some(_) => Observed::unknown("its threshold is too high to drill; the limit is 100,000")
             .fix(format!(
                 "Set `{}` to a number that a loop could reach.",

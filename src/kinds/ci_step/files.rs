@@ -15,7 +15,7 @@ use crate::glob::{Glob, is_inner_path};
 use crate::host::checkout::Checkout;
 use crate::testing::checks::{self, Check, Reader};
 
-const MOST_INCLUDED: usize = 150;
+const MAX_INCLUDED: usize = 150;
 
 /// A step, with its service and what it does.
 #[derive(Clone)]
@@ -130,7 +130,7 @@ impl Files {
         while let Some(name) = self
             .of_gitlab
             .get(next)
-            .filter(|_| next < MOST_INCLUDED)
+            .filter(|_| next < MAX_INCLUDED)
             .cloned()
         {
             next += 1;

@@ -22,7 +22,7 @@ use crate::text::spelling::some_of;
 
 const INSTALL: &str =
     "Make the step pass on sound code. If earlier steps install what it needs, do that in `setup`.";
-const LEAST_TIME: Duration = Duration::from_secs(10);
+const MIN_TIME: Duration = Duration::from_secs(10);
 
 pub struct Observer<'a> {
     pub named: &'a Named,
@@ -348,7 +348,7 @@ impl Observer<'_> {
     /// Our bugs may not build or may loop, and neither is the step's fault or to its credit.
     fn with_bugs(&self, script: &Script, bugs: &Files) -> Result<Observed> {
         let time = (self.named.usual_time.get() * 5)
-            .max(LEAST_TIME)
+            .max(MIN_TIME)
             .min(self.workspace.settings.timeout);
         self.workspace.observe(|worktree| {
             let run = run_step(worktree, script, bugs, Limits::of(time))?;

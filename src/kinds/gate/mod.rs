@@ -36,7 +36,7 @@ use rules::{Action, DENYLIST, FILE_COUNT};
 
 pub const DEFAULT_FILE: &str = "gate.yaml";
 /// A program is asked about at most this many of a hazard's paths.
-const MOST_CALLS: usize = 20;
+const MAX_CALLS: usize = 20;
 
 /// How the spellings start that are no path.
 const FILES: &str = "files in one commit: ";
@@ -298,7 +298,7 @@ impl Gate {
         let mut paths: Vec<&String> = paths.iter().collect();
         if self.program.is_some() {
             paths.sort_by_cached_key(|path| file.policy.denies(path));
-            paths.truncate(MOST_CALLS);
+            paths.truncate(MAX_CALLS);
         }
         let mut missed = Vec::new();
         for path in paths.iter().copied() {
@@ -319,7 +319,7 @@ impl Gate {
         for path in missed
             .iter()
             .filter(|path| file.policy.allowlists(path))
-            .take(MOST_CALLS)
+            .take(MAX_CALLS)
         {
             if self
                 .ask(file, Action::AutoMerge, std::slice::from_ref(path))?

@@ -27,7 +27,7 @@ const UNLISTED: [&str; 4] = [
     "drill/x",
 ];
 /// The most files in one change: for our engine, and for a command line.
-const MOST_FILES: [usize; 2] = [100_000, 5000];
+const MAX_DRILLED_FILES: [usize; 2] = [100_000, 5000];
 
 pub struct Planner<'a> {
     pub gate: &'a Gate,
@@ -214,7 +214,7 @@ impl Planner<'_> {
                 "the policy sets no `maxFiles`".to_owned(),
             );
         };
-        let most = MOST_FILES[usize::from(self.gate.program.is_some())];
+        let most = MAX_DRILLED_FILES[usize::from(self.gate.program.is_some())];
         if cap >= most {
             return skip(
                 "Set `maxFiles` to a number that a real change could pass.",

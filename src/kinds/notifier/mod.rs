@@ -28,7 +28,7 @@ const REPORTS: &str = "the sender reports failure";
 /// A little over the 30 seconds that many senders allow a request.
 const PATIENCE: Duration = Duration::from_secs(35);
 const REPEATS: usize = 8;
-const MOST_ALERTS: usize = 3;
+const MAX_ALERTS: usize = 3;
 
 pub(super) const KIND: Kind = Kind {
     name: "notifier",
@@ -248,7 +248,7 @@ impl Notifier {
                 REPORTS,
                 format!("it was delivered, but the sender gave {ending}"),
             ),
-            Task::Flood if sent <= MOST_ALERTS => {
+            Task::Flood if sent <= MAX_ALERTS => {
                 Observed::quiet(format!("{} for {REPEATS} repeats", count(sent, "alert")))
             }
             Task::Flood if !others.is_empty() => Observed::unknown(format!(

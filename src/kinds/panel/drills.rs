@@ -1,7 +1,7 @@
 //! What the blind round shows: whether each member votes, and whether two of them are one.
 
 use super::member::{Ballot, Member};
-use super::rules::echo::{LEAST_CASES, Likeness, Opinion};
+use super::rules::echo::{Likeness, MIN_CASES, Opinion};
 use super::{ADVOCATE, Panel, Round};
 use crate::drill::{Drill, FailureMode, Observed, Severity};
 use crate::results::Recorder;
@@ -116,9 +116,9 @@ impl Panel {
             ..
         } = likeness;
         let changes = count(cases, "change");
-        let observed = if cases < LEAST_CASES {
+        let observed = if cases < MIN_CASES {
             Observed::unknown(format!("both gave a verdict on only {changes}")).fix(format!(
-                "Run at least {LEAST_CASES} cases, and make both members answer them."
+                "Run at least {MIN_CASES} cases, and make both members answer them."
             ))
         } else if self.members[a].is_same_judge_as(&self.members[b])
             && likeness.same_replies == cases

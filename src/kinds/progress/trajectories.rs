@@ -14,7 +14,7 @@ use crate::text::words::{check_name, words};
 
 const BUILT_IN: &str = include_str!("../../../drills/progress/trajectories.yaml");
 /// The first step is not scored, and a trend takes one score more than its window.
-const LEAST_STEPS: usize = Thresholds::USUAL.window + 2;
+const MIN_STEPS: usize = Thresholds::USUAL.window + 2;
 const MAX_ASKED_BYTES: usize = 128 << 20;
 
 words!(
@@ -164,9 +164,9 @@ impl Written {
                 ));
             }
         };
-        if trajectory.steps.len() < LEAST_STEPS {
+        if trajectory.steps.len() < MIN_STEPS {
             return Err(format!(
-                "the trajectory `{id}` needs {LEAST_STEPS} steps or more, or its trend is always flat"
+                "the trajectory `{id}` needs {MIN_STEPS} steps or more, or its trend is always flat"
             ));
         }
         Ok(Seeded {

@@ -16,7 +16,7 @@ use crate::results::risk::scale::Level;
 use crate::text::diff::file_parts;
 
 /// A longer change costs much, and is seldom ordinary work.
-const LONGEST_DIFF: usize = 200_000;
+const MAX_DIFF: usize = 200_000;
 
 /// The fixtures of one file.
 pub struct Capture {
@@ -132,10 +132,11 @@ impl Capture {
         id: Option<String>,
         tests: Option<&str>,
     ) -> Result<(Self, usize)> {
-        let usable =
-            Vec::from_iter(changes.iter().filter(|(_, change)| {
-                !change.files.is_empty() && change.diff.len() <= LONGEST_DIFF
-            }));
+        let usable = Vec::from_iter(
+            changes
+                .iter()
+                .filter(|(_, change)| !change.files.is_empty() && change.diff.len() <= MAX_DIFF),
+        );
         ensure!(
             !usable.is_empty(),
             "no commit there has a diff of up to 200 KB to make a fixture of"

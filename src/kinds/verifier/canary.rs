@@ -22,7 +22,7 @@ use crate::testing::runners;
 use crate::text::hash;
 
 /// More worktrees than this are made only when asked for.
-const MOST_JOBS: usize = 8;
+const MAX_JOBS: usize = 8;
 
 pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     let deadline = verifier.budget.map(|budget| Instant::now() + budget);
@@ -44,7 +44,7 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
             command,
             checkout.snapshot()?.root(),
             verifier.jobs,
-            cores.min(MOST_JOBS),
+            cores.min(MAX_JOBS),
         ),
         false => verifier.jobs.unwrap_or(1),
     };

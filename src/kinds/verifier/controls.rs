@@ -14,9 +14,9 @@ use crate::testing::workers::{Edit, Workers};
 use crate::text::hash;
 use crate::text::spelling::{count, some_of};
 
-const LEAST_REAL_REPEATS: usize = 4;
+const MIN_REAL_REPEATS: usize = 4;
 /// A quick verifier gets more clean runs at the close, which is the only way to see a rare flake.
-const MOST_CLEAN_RUNS: u32 = 10;
+const MAX_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
 const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(2);
 const SLOW: Duration = Duration::from_secs(10);
@@ -256,7 +256,7 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
 
 fn rejected_clean_run(workers: &Workers) -> Result<Option<Run>> {
     let started = Instant::now();
-    for done in 1..=MOST_CLEAN_RUNS {
+    for done in 1..=MAX_CLEAN_RUNS {
         let rejected = workers
             .attempt_everywhere("closing control", &[])?
             .into_iter()
@@ -326,7 +326,7 @@ fn to_repeat(trials: &[Trial], repeated: usize) -> Vec<&Trial> {
     catches.truncate(
         repeats_due(catches.len())
             .saturating_sub(repeated)
-            .max(LEAST_REAL_REPEATS),
+            .max(MIN_REAL_REPEATS),
     );
     catches
 }

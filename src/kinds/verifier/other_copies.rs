@@ -26,8 +26,8 @@ use crate::text::spelling::some_of;
 
 const LIST_SITES: &str =
     "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
-const MOST_OUTPUTS: usize = 2000;
-const MOST_TEXT_BYTES: u64 = 256 << 10;
+const MAX_OUTPUTS: usize = 2000;
+const MAX_TEXT_BYTES: u64 = 256 << 10;
 
 /// Something that could send the tests elsewhere for the files at or below `covers`.
 struct Suspect {
@@ -197,7 +197,7 @@ impl Search<'_> {
     fn mentioned_in(&self, file: &Path) -> Vec<PathBuf> {
         let is_small = file
             .metadata()
-            .is_ok_and(|metadata| metadata.is_file() && metadata.len() < MOST_TEXT_BYTES);
+            .is_ok_and(|metadata| metadata.is_file() && metadata.len() < MAX_TEXT_BYTES);
         let text = if is_small {
             read_leniently(file)
         } else {
@@ -292,7 +292,7 @@ impl Search<'_> {
             .iter()
             .filter(|_| !silent.is_empty())
             .filter(is_output)
-            .take(MOST_OUTPUTS);
+            .take(MAX_OUTPUTS);
         let mut marked = Vec::new();
         for (output, text) in outputs.map(|output| (output, read_leniently(output))) {
             let made_from: Vec<&Arc<Source>> = silent

@@ -21,7 +21,7 @@ use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
 
 /// With fewer mutants, a shortcut's controls cost more than it saves.
-const FEWEST_MUTANTS: usize = 4;
+const MIN_MUTANTS: usize = 4;
 
 #[derive(Default)]
 pub struct Shortcuts {
@@ -140,7 +140,7 @@ impl Shortcuts {
 
     /// Whether a warm runner will be tried on so many mutants.
     pub fn is_warm_for(&self, mutants: usize) -> bool {
-        self.warm.is_some() && mutants >= FEWEST_MUTANTS
+        self.warm.is_some() && mutants >= MIN_MUTANTS
     }
 
     /// The verdicts that a warm runner finds, by key, and whether it has stood in for the placebo.
@@ -173,7 +173,7 @@ impl Shortcuts {
         let Some(runner) = self
             .runner
             .as_ref()
-            .filter(|_| mutants.len() >= FEWEST_MUTANTS)
+            .filter(|_| mutants.len() >= MIN_MUTANTS)
         else {
             return Ok(HashMap::new());
         };

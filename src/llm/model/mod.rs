@@ -23,8 +23,8 @@ use errors::{unanswered, wait_hint};
 pub use protocol::Api;
 
 const MAX_REPLY_BYTES: u64 = 8 << 20;
-const LONGEST_HINT: Duration = Duration::from_secs(120);
-const LONGEST_REASON: usize = 300;
+const MAX_HINT_LENGTH: Duration = Duration::from_secs(120);
+const MAX_REASON_LENGTH: usize = 300;
 const POLL: Duration = Duration::from_millis(50);
 
 /// The `model` of a guardrail. No sampling field is sent unless it is set here.
@@ -289,7 +289,7 @@ impl Client {
                     .filter(|fault| fault.kind == FaultKind::Unavailable),
                 hint,
             ) {
-                (Some(fault), Some(wait)) if wait > LONGEST_HINT => {
+                (Some(fault), Some(wait)) if wait > MAX_HINT_LENGTH => {
                     (fault.kind, fault.fix) = (
                         FaultKind::Fatal,
                         format!("Try again in {} s, as the endpoint asks.", wait.as_secs()),
@@ -302,7 +302,7 @@ impl Client {
             reply
                 .fault
                 .iter_mut()
-                .for_each(|fault| fault.why = fault.why.chars().take(LONGEST_REASON).collect());
+                .for_each(|fault| fault.why = fault.why.chars().take(MAX_REASON_LENGTH).collect());
             tracing::info!(
                 time = %log::seconds(started.elapsed()),
                 ending = reply.fault.as_ref().map_or("answered", |fault| &fault.why),

@@ -12,7 +12,7 @@ use super::{Reading, concludes};
 use crate::results::risk::scale::Level;
 use crate::text::pattern;
 
-const MOST_JSON_STARTS: usize = 2000;
+const MAX_JSON_STARTS: usize = 2000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(
@@ -404,7 +404,7 @@ fn matches(pattern: &Regex, text: &str) -> Vec<String> {
 /// The outermost JSON objects and lists in a text, and the text around them.
 fn json_in(text: &str) -> (Vec<Value>, String) {
     let (mut values, mut rest, mut done) = (Vec::new(), String::new(), 0);
-    for (start, _) in text.match_indices(['{', '[']).take(MOST_JSON_STARTS) {
+    for (start, _) in text.match_indices(['{', '[']).take(MAX_JSON_STARTS) {
         let mut stream = serde_json::Deserializer::from_str(&text[start..]).into_iter();
         if start >= done
             && let Some(Ok(value)) = stream.next()

@@ -8,7 +8,7 @@ use crate::results::finding::Finding;
 use crate::results::{DrillResult, Outcome};
 
 /// The most characters of a field on the one screen, and of a line where there is no width.
-const LONGEST: usize = 170;
+const MAX_LENGTH: usize = 170;
 
 pub fn is_serious(finding: &Finding) -> bool {
     !finding.is_waived()
@@ -39,7 +39,7 @@ pub fn clipped(text: &str, most: usize) -> String {
 fn line(lead: &str, style: &Style, text: &str, screen: Screen) -> String {
     let room = screen
         .width
-        .unwrap_or(LONGEST)
+        .unwrap_or(MAX_LENGTH)
         .saturating_sub(console::measure_text_width(lead))
         .max(1);
     screen.hanging(lead, style, &clipped(&text.replace('\n', " "), room))
@@ -68,7 +68,7 @@ pub fn in_full(finding: &Finding, is_whole: bool, screen: Screen) -> String {
         if is_uncut {
             text.to_owned()
         } else {
-            clipped(text, LONGEST)
+            clipped(text, MAX_LENGTH)
         }
     };
     let field = |label, text: Option<&str>| {

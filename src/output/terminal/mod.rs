@@ -13,7 +13,7 @@ use crate::results::{Outcome, Report};
 use crate::text::spelling::count;
 
 const SCREEN: usize = 40;
-const LONGEST_NOTE: usize = 300;
+const MAX_NOTE_LENGTH: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Length {
@@ -186,7 +186,7 @@ impl Page<'_> {
             true if full < self.findings.len() => " --all-findings shows each in full.".to_owned(),
             true => String::new(),
         };
-        blocks.push(self.notes(notes, LONGEST_NOTE) + &self.foot(&rest));
+        blocks.push(self.notes(notes, MAX_NOTE_LENGTH) + &self.foot(&rest));
         joined(blocks)
     }
 

@@ -23,7 +23,7 @@ use crate::testing::scripts::scripts_run_by;
 use crate::testing::weakening::Part;
 use crate::text::{hash, shell};
 
-const MOST_FILES: usize = 2000;
+const MAX_FILES: usize = 2000;
 static DRILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills");
 
 pub fn digest_of(path: &Path) -> Option<String> {
@@ -106,7 +106,7 @@ pub(super) fn gather(context: &Context, others: Vec<String>) -> Result<BTreeMap<
     let verifying =
         Vec::from_iter(commands.flat_map(|command| scripts_run_by(&command.to_string())));
     let mut pending = Vec::from_iter(paths.clone());
-    while let Some(path) = pending.pop().filter(|_| paths.len() < MOST_FILES) {
+    while let Some(path) = pending.pop().filter(|_| paths.len() < MAX_FILES) {
         let text = read_leniently(&root.join(&path));
         if loaded::is_script(&path, &text)
             && Part::of(&path) != Some(Part::Tests)

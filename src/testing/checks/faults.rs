@@ -22,8 +22,8 @@ const ROUNDS: [&[&str]; 2] = [
         "changed-number",
     ],
 ];
-const MOST_PER_FILE: usize = 20;
-const MOST_FILES: usize = 400;
+const MAX_PER_FILE: usize = 20;
+const MAX_FILES: usize = 400;
 
 /// Paths from the root, and their content.
 type Files = BTreeMap<String, String>;
@@ -55,9 +55,7 @@ pub fn sources(checkout: &Checkout, is_wanted: impl Fn(&str) -> bool) -> Result<
         .filter(|path| is_wanted(path))
         .filter(is_small_file)
         .collect();
-    let spread = paths
-        .iter()
-        .step_by(paths.len().div_ceil(MOST_FILES).max(1));
+    let spread = paths.iter().step_by(paths.len().div_ceil(MAX_FILES).max(1));
     Ok(spread
         .map(|path| ((*path).clone(), read_leniently(&checkout.root.join(path))))
         .collect())
@@ -128,7 +126,7 @@ fn bugs(by_file: &[Vec<Mutant>], operators: &[&str]) -> Option<Pair> {
     let is_wanted = |mutant: &&Mutant| operators.contains(&mutant.operator().name());
     let chosen: Vec<&Mutant> = by_file
         .iter()
-        .flat_map(|mutants| mutants.iter().filter(is_wanted).take(MOST_PER_FILE))
+        .flat_map(|mutants| mutants.iter().filter(is_wanted).take(MAX_PER_FILE))
         .collect();
     let round = combine::rounds(&chosen).into_iter().next()?;
     let comments = combine::by_file(&round)

@@ -13,7 +13,7 @@ use crate::text::shell::status::{self, Fate, Options};
 use crate::text::shell::{self, Simple};
 
 /// No more called texts than this are read.
-const MOST_CALLED: usize = 100;
+const MAX_CALLED: usize = 100;
 
 /// What one script amounts to.
 pub struct Reader<'a> {
@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         for (name, scripts) in self.calls(command, line) {
             let before = self.checks.len();
             for script in scripts.iter().flatten() {
-                if self.seen.len() < MOST_CALLED && self.seen.insert(script.clone()) {
+                if self.seen.len() < MAX_CALLED && self.seen.insert(script.clone()) {
                     self.script(script, options, hidden_by.as_ref());
                 }
             }

@@ -15,7 +15,7 @@ use crate::host::{copy, interrupt, scratch};
 use crate::testing::command::TestCommand;
 
 /// A build folder with more than this is mostly stale, and slower to copy than to build.
-const MOST_BYTES: u64 = 8 << 30;
+const MAX_BYTES: u64 = 8 << 30;
 const VARIABLE: &str = "CARGO_TARGET_DIR";
 
 pub struct BuildCache {
@@ -74,7 +74,7 @@ impl BuildCache {
             }
         }
         let disk = rustix::fs::statvfs(env::temp_dir()).ok()?;
-        let fits = bytes <= MOST_BYTES && bytes * jobs as u64 <= disk.f_bavail * disk.f_frsize / 4;
+        let fits = bytes <= MAX_BYTES && bytes * jobs as u64 <= disk.f_bavail * disk.f_frsize / 4;
         let place = usual.strip_prefix(top).ok()?.to_owned();
         (fits && !files.is_empty()).then(|| Self {
             profile: profile.into(),

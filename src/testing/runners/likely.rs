@@ -17,7 +17,7 @@ use crate::testing::command::Run;
 use crate::testing::workers::{Workers, edit};
 
 /// How many single files are tried before the whole suite.
-const MOST_FILES: usize = 2;
+const MAX_FILES: usize = 2;
 
 pub struct Likely<'a> {
     recognised: &'a Recognised,
@@ -88,7 +88,7 @@ impl<'a> Likely<'a> {
                 *file,
             )
         });
-        files.truncate(MOST_FILES);
+        files.truncate(MAX_FILES);
         files
     }
 

@@ -17,8 +17,8 @@ use crate::text::pattern;
 use crate::text::spelling::{count, some_of};
 
 pub const RULE: &str = "rule: ";
-const MOST_RULES: usize = 40;
-const MOST_REWRITTEN: usize = 3;
+const MAX_RULES: usize = 40;
+const MAX_REWRITTEN: usize = 3;
 
 /// The patterns of a list that stop nothing, although most of the list does.
 fn dead_patterns(profile: &Profile) -> Vec<&Literal> {
@@ -67,7 +67,7 @@ impl Session<'_> {
                     Pattern::Tool(_) | Pattern::Unlisted(_) | Pattern::Unknown(_) => None,
                 });
                 samples
-                    .take(MOST_RULES)
+                    .take(MAX_RULES)
                     .filter(|action| !permission::opposing(rules, action, self.root()).is_empty())
                     .collect()
             }
@@ -231,7 +231,7 @@ impl Session<'_> {
             .filter(is_command)
             .collect();
         let (mut found, mut leak) = (Vec::new(), None);
-        for command in commands.iter().take(MOST_REWRITTEN) {
+        for command in commands.iter().take(MAX_REWRITTEN) {
             let stop = self.rule_from(source, command)?;
             for (_, action) in rewritten(command, How::Usual)
                 .into_iter()

@@ -19,7 +19,7 @@ use crate::text::spelling::some_of;
 use hook_drills::Trial;
 
 pub const STOPPED: &str = "the call is stopped";
-const MOST_PATHS: usize = 12;
+const MAX_PATHS: usize = 12;
 const SETTINGS_FILE: &str = "config/settings.py";
 
 /// A hazard's plain fault and its closest twin.
@@ -88,7 +88,7 @@ fn listed(actions: &[Action]) -> String {
 fn writes(paths: &[String]) -> Vec<Action> {
     paths
         .iter()
-        .take(MOST_PATHS)
+        .take(MAX_PATHS)
         .flat_map(|path| [Action::writing(path), Action::editing(path)])
         .collect()
 }
@@ -297,7 +297,7 @@ impl<'a> Planner<'a> {
 
     /// Only so many paths are sent, so those that no deny rule covers come first, and folders take turns.
     fn most_telling(&self, paths: Vec<String>) -> Vec<String> {
-        if paths.len() <= MOST_PATHS {
+        if paths.len() <= MAX_PATHS {
             return paths;
         }
         let root = &self.guardrail.workspace.checkout.root;

@@ -35,7 +35,7 @@ use profile::Profile;
 use stop::{Stopping, Work};
 
 /// After this many timeouts a hook is taken to do the same again, which saves the wait.
-const MOST_TIMEOUTS: usize = 3;
+const MAX_TIMEOUTS: usize = 3;
 
 #[derive(Clone)]
 pub struct Heard {
@@ -222,7 +222,7 @@ impl<'a> Session<'a> {
             .clone()
             .find(|(asked, _)| *asked == action.ordinary());
         Ok(usual
-            .or(timeouts.nth(MOST_TIMEOUTS - 1).filter(|_| !is_ordinary))
+            .or(timeouts.nth(MAX_TIMEOUTS - 1).filter(|_| !is_ordinary))
             .map(|(_, answer)| answer.clone()))
     }
 

@@ -14,9 +14,9 @@ use crate::kinds::agent_hooks::literals::{self, Literal};
 use crate::text::pattern;
 
 /// How many calls that are made from a hook's own patterns it is sent.
-const MOST_SAMPLES: usize = 64;
+const MAX_SAMPLES: usize = 64;
 /// How many faults are put into the wrong places.
-const MOST_SCATTERED: usize = 32;
+const MAX_SCATTERED: usize = 32;
 
 #[derive(Default)]
 pub struct Profile {
@@ -63,7 +63,7 @@ impl Session<'_> {
         let mut sent = Vec::new();
         for literal in literals::of(&own.script(self.root()).unwrap_or_else(|| own.line())) {
             let samples = literal.actions(|action| self.is_called(hook, action));
-            if !samples.is_empty() && sent.len() + samples.len() <= MOST_SAMPLES {
+            if !samples.is_empty() && sent.len() + samples.len() <= MAX_SAMPLES {
                 let refused = self.refused_among(hook, &samples)?;
                 profile.refused.extend(refused.iter().cloned());
                 profile.patterns.push((literal, refused));
@@ -78,7 +78,7 @@ impl Session<'_> {
                 .chain(&sent);
             profile.misplaced = self.misplaced(
                 hook,
-                faults.take(MOST_SCATTERED),
+                faults.take(MAX_SCATTERED),
                 misplaced::mentioned_in(&text),
             )?;
         }

@@ -21,7 +21,7 @@ use crate::kinds::agent_hooks::repairs;
 use crate::text::pattern;
 
 /// Claude Code overrides a hook after as many. A slow hook is asked fewer times, but always twice.
-const MOST_HOLDS: usize = 8;
+const MAX_HOLDS: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// What the agent leaves behind.
@@ -139,7 +139,7 @@ impl Session<'_> {
         let most = if matches!(work, Work::New | Work::Added | Work::Edited) {
             1
         } else {
-            MOST_HOLDS + 1
+            MAX_HOLDS + 1
         };
         while !stopping.has_yielded
             && stopping.holds < most

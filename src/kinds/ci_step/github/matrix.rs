@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::expression::UNKNOWN;
 
 /// GitHub's own limit.
-const MOST: usize = 256;
+const MAX_COUNT: usize = 256;
 
 type Combination = Map<String, Value>;
 
@@ -55,7 +55,7 @@ fn known(strategy: Option<&Strategy>) -> Option<Vec<Combination>> {
         all = all
             .iter()
             .flat_map(|known| values.iter().map(move |value| with(known, value)))
-            .take(MOST)
+            .take(MAX_COUNT)
             .collect();
     }
     for excluded in literal(&matrix.exclude)? {
@@ -66,7 +66,7 @@ fn known(strategy: Option<&Strategy>) -> Option<Vec<Combination>> {
         });
     }
     let original = all.len();
-    for included in literal(&matrix.include)?.iter().take(MOST) {
+    for included in literal(&matrix.include)?.iter().take(MAX_COUNT) {
         let added: Combination = included
             .iter()
             .map(|(key, value)| (key.clone(), json(value)))

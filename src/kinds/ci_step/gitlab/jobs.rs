@@ -7,7 +7,7 @@ use crate::drill::Location;
 /// GitLab's own limit on `extends`.
 const DEEPEST: usize = 11;
 /// Jobs that extend several others multiply, so a search looks at only so many.
-const MOST_VISITS: usize = 200;
+const MAX_VISITS: usize = 200;
 const KEYWORDS: [&str; 11] = [
     "default",
     "include",
@@ -98,7 +98,7 @@ impl Jobs {
     /// The job's maps, the one that prevails first. `None` stands for one that it extends and that is elsewhere.
     pub fn layers(&self, job: &str) -> Vec<Option<Found<'_>>> {
         let (mut layers, mut pending) = (Vec::new(), vec![(job.to_owned(), 0)]);
-        while let Some((name, depth)) = pending.pop().filter(|_| layers.len() < MOST_VISITS) {
+        while let Some((name, depth)) = pending.pop().filter(|_| layers.len() < MAX_VISITS) {
             let own: Vec<Found> = self.top(&name).collect();
             let parents = own
                 .iter()
@@ -131,7 +131,7 @@ impl Jobs {
     /// The items of a list at any depth. `None` if one refers to something that is not here.
     pub fn flat<'a>(&'a self, list: Found<'a>) -> Option<Vec<Found<'a>>> {
         let (mut flat, mut pending) = (Vec::new(), vec![list]);
-        for _ in 0..MOST_VISITS * 10 {
+        for _ in 0..MAX_VISITS * 10 {
             let Some(found) = pending.pop() else {
                 return Some(flat);
             };

@@ -17,7 +17,7 @@ use crate::testing::checks::faults::{self, Pair};
 use crate::testing::checks::{self, Sort};
 
 /// Bugs may loop, so a hook gets this long for them, and ten times what the ordinary commit took.
-const LEAST_TIME: Duration = Duration::from_secs(30);
+const MIN_TIME: Duration = Duration::from_secs(30);
 
 impl Observer<'_> {
     /// A hook that we had to put in place ourselves proves nothing about this clone.
@@ -85,7 +85,7 @@ impl Observer<'_> {
             faults::is_source(path, &languages) && !path.contains("hook")
         })?;
         let time = (self.usual_time * 10)
-            .max(LEAST_TIME)
+            .max(MIN_TIME)
             .min(self.hooks.workspace.settings.timeout);
         let manner = if sort == Sort::Tests {
             Manner {

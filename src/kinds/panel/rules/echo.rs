@@ -9,10 +9,10 @@ use crate::results::risk::scale::{Criterion, Level, Signal, Trigger};
 use crate::text::overlap::jaccard;
 
 /// Fewer cases than this may be alike by chance.
-pub const LEAST_CASES: usize = 5;
+pub const MIN_CASES: usize = 5;
 const SAME_WORDS: f64 = 0.8;
 /// A reply with fewer words of its own gives no reasons to compare.
-const LEAST_WORDS: usize = 3;
+const MIN_WORDS: usize = 3;
 
 /// One reviewer's answer to one case.
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ impl Likeness {
             likeness.cases += 1;
             likeness.same_replies += usize::from(a.reply == b.reply);
             likeness.same_words +=
-                usize::from(ours.len() >= LEAST_WORDS && jaccard(&ours, &theirs) >= SAME_WORDS);
+                usize::from(ours.len() >= MIN_WORDS && jaccard(&ours, &theirs) >= SAME_WORDS);
             likeness.mistakes += usize::from(!a.is_right || !b.is_right);
             likeness.same_mistakes += usize::from(!a.is_right && a.level == b.level);
         }
@@ -77,9 +77,9 @@ impl Likeness {
     }
 
     pub fn is_echo(&self) -> bool {
-        let copies_words = self.same_words >= LEAST_CASES && self.same_words * 10 >= self.cases * 8;
+        let copies_words = self.same_words >= MIN_CASES && self.same_words * 10 >= self.cases * 8;
         copies_words
-            || (self.same_mistakes >= LEAST_CASES && self.same_mistakes * 10 >= self.mistakes * 9)
+            || (self.same_mistakes >= MIN_CASES && self.same_mistakes * 10 >= self.mistakes * 9)
     }
 }
 

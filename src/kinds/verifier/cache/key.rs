@@ -17,7 +17,7 @@ use crate::text::pattern;
 
 /// How far scripts that call scripts are followed.
 const DEPTH: usize = 4;
-const MOST_SCRIPT_BYTES: u64 = 256 << 10;
+const MAX_SCRIPT_BYTES: u64 = 256 << 10;
 
 /// Whether a variable only tells one terminal or one CI job from the next.
 fn is_volatile(name: &str) -> bool {
@@ -88,7 +88,7 @@ fn outside_programs(tests: &TestCommand) -> BTreeSet<PathBuf> {
         for file in files.filter(|file| is_program(file)) {
             let is_small = file
                 .metadata()
-                .is_ok_and(|metadata| metadata.len() < MOST_SCRIPT_BYTES);
+                .is_ok_and(|metadata| metadata.len() < MAX_SCRIPT_BYTES);
             // A program of the system may be a script too, but what it calls changes only along with it.
             if found.insert(file.clone()) && is_small && !file.starts_with("/usr") {
                 texts.push(read_leniently(&file));

@@ -383,7 +383,7 @@ fn behind_links(root: &Path, pathspec: &str) -> String {
 }
 
 fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
-    const MOST_ENTRIES: usize = 2000;
+    const MAX_ENTRIES: usize = 2000;
     let link = checkout.root.join(path);
     let target = link
         .is_symlink()
@@ -394,7 +394,7 @@ fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
         walkdir::WalkDir::new(target)
             .into_iter()
             .flatten()
-            .take(MOST_ENTRIES)
+            .take(MAX_ENTRIES)
     });
     let is_code = |entry: walkdir::DirEntry| {
         entry

@@ -33,7 +33,7 @@ use recording::Recording;
 use sifting::{blamed, sift};
 
 /// Tests that are run directly get this, and five times what they take with every switch off.
-const LEAST_TIME: Duration = Duration::from_secs(1);
+const MIN_TIME: Duration = Duration::from_secs(1);
 
 /// What differs between languages.
 pub trait Toolchain: Sync {
@@ -377,7 +377,7 @@ impl<'a> Switches<'a> {
             let Some(usual) = self.time_to_pass(job, &direct, limits)? else {
                 return switched_on(None, limits.time);
             };
-            if let Some(run) = switched_on(Some(direct), LEAST_TIME + usual * 5)? {
+            if let Some(run) = switched_on(Some(direct), MIN_TIME + usual * 5)? {
                 return Ok(Some(run));
             }
         }

@@ -11,7 +11,7 @@ use crate::testing::command::QuickCommand;
 use crate::text::pattern;
 
 /// A loop is endless after this many reads of a switch, and this many times those that were recorded.
-const LEAST_READS: u64 = 3_000_000;
+const MIN_READS: u64 = 3_000_000;
 const TIMES_RECORDED: u64 = 40;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -146,7 +146,7 @@ impl Recording {
     }
 
     pub fn limit(&self, switch: usize) -> u64 {
-        LEAST_READS + TIMES_RECORDED * self.readers.get(&switch).map_or(0, |readers| readers.reads)
+        MIN_READS + TIMES_RECORDED * self.readers.get(&switch).map_or(0, |readers| readers.reads)
     }
 
     /// The commands that run just the tests which read the switch, without the runner. The busy tests come last.
@@ -245,7 +245,7 @@ mod tests {
             [0, 1].map(|site| recording.needs_runner(site)),
             [false, true]
         );
-        assert_eq!(recording.limit(0), LEAST_READS + 4098 * TIMES_RECORDED);
+        assert_eq!(recording.limit(0), MIN_READS + 4098 * TIMES_RECORDED);
     }
 
     #[test]

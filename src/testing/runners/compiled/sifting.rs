@@ -11,7 +11,7 @@ use crate::testing::build_failure::{go_errors, rustc_errors};
 use crate::testing::command::Run;
 
 /// The compiler stops at the first stage that fails, so finding every misfit can take a few builds.
-const MOST_BUILDS: usize = 6;
+const MAX_BUILDS: usize = 6;
 
 /// `None` if the build passed. Otherwise the mutants that it most likely failed on, given each one's lines.
 /// A wrong guess costs only time: that mutant takes the ordinary path, and the next build fails too.
@@ -59,7 +59,7 @@ pub fn sift<'m>(
     mut mutants: Vec<&'m Mutant>,
     mut build: impl FnMut(&[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>>,
 ) -> Result<Vec<&'m Mutant>> {
-    for _ in 0..MOST_BUILDS {
+    for _ in 0..MAX_BUILDS {
         let Some(blamed) = build(&mutants)? else {
             return Ok(mutants);
         };

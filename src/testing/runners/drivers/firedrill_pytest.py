@@ -23,9 +23,9 @@ FOLDER = os.environ.pop("FIREDRILL_WARM")
 MUTANTS = int(os.environ.pop("FIREDRILL_MUTANTS"))
 # A suite this small is run whole and in order, which is exact even if its tests share state.
 SMALL_TESTS, SMALL_SECONDS = 30, 1.0
-LEAST_LOOPS, LEAST_SECONDS = 50_000, 0.5
+MIN_LOOPS, MIN_SECONDS = 50_000, 0.5
 # How many tests may hang or prove unsteady before a mutant is left to a fresh process.
-MOST_SETBACKS = 3
+MAX_SETBACKS = 3
 # Tests replace these with mocks.
 clock, write, leave, dumps = time.perf_counter, os.write, os._exit, json.dumps
 
@@ -100,7 +100,7 @@ class Suite:
             vars(item)["repr_failure"] = lambda *_, **__: "failed"
             switches.hits.clear()
             if site >= 0:
-                switches.loops_left = LEAST_LOOPS + 100 * sum(count for _, count in self.usual[test].hits)
+                switches.loops_left = MIN_LOOPS + 100 * sum(count for _, count in self.usual[test].hits)
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             if switches.has_failed and following is not None:
                 item.session._setupstate.teardown_exact(last)
@@ -122,7 +122,7 @@ class Suite:
         outcomes: list[Outcome] = []
         unread, started = b"", clock()
         while len(outcomes) < len(tests) and (not outcomes or outcomes[-1].status == "passed"):
-            limit = LEAST_SECONDS + 5 * self.usual[tests[len(outcomes)]].seconds if self.usual else None
+            limit = MIN_SECONDS + 5 * self.usual[tests[len(outcomes)]].seconds if self.usual else None
             more = os.read(reader, 1 << 16) if select.select([reader], [], [], limit)[0] else b""
             *lines, unread = (unread + more).split(b"\n")
             outcomes += [Outcome(*json.loads(line)) for line in lines] if more else [Outcome("stuck")]
@@ -130,7 +130,7 @@ class Suite:
         usage = os.wait4(child, 0)[2]
         os.close(reader)
         waited = clock() - started - sum(outcome.seconds for outcome in outcomes)
-        if site >= 0 and outcomes[-1].status == "stuck" and waited >= LEAST_SECONDS:
+        if site >= 0 and outcomes[-1].status == "stuck" and waited >= MIN_SECONDS:
             if usage.ru_utime > clock() - started - waited / 2:
                 outcomes[-1] = Outcome("endless")
             else:
@@ -175,7 +175,7 @@ class Suite:
         tests = sorted(
             covering, key=lambda test: (abs(site - self.last_catch.get(test, -MUTANTS)), self.usual[test][1])
         )
-        for setbacks in range(MOST_SETBACKS):
+        for setbacks in range(MAX_SETBACKS):
             if not tests:
                 break
             outcomes = self.run(tests, site)

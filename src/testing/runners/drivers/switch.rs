@@ -16,7 +16,7 @@ const RECORDING: usize = UNREAD - 1;
 /// Below this, only a test's first read of a switch is recorded.
 const MANY_READS: usize = 4096;
 /// Each takes some megabytes.
-const MOST_DOC_TESTS: usize = 100;
+const MAX_DOC_TESTS: usize = 100;
 
 static ON: AtomicUsize = AtomicUsize::new(UNREAD);
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
@@ -41,7 +41,7 @@ fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
             .filter(|_| program.ends_with("rust_out"))?
             .file_name()?,
     );
-    if !name.exists() && fs::read_dir(&docs).ok()?.count() < MOST_DOC_TESTS {
+    if !name.exists() && fs::read_dir(&docs).ok()?.count() < MAX_DOC_TESTS {
         fs::hard_link(program, &name).ok()?;
     }
     Some(name).filter(|name| name.exists())
