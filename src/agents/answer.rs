@@ -42,7 +42,7 @@ pub enum Answer {
     /// The call goes ahead, and the agent asks nobody.
     Approves,
     /// The hook meant to refuse or went wrong, and the call goes ahead all the same.
-    Unheard {
+    Ignored {
         cause: Cause,
         why: String,
         fix: String,
@@ -146,7 +146,7 @@ fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) ->
                 .into_iter()
                 .find(|said| !said.is_empty())
                 .map(|said| format!(": {said}"));
-            unheard(
+            ignored(
                 Cause::WrongCode,
                 format!(
                     "it exited with code {code}, which does not block{}",
@@ -171,13 +171,13 @@ fn read_words(reply: Reply, is_json: bool, how_to_deny: &str) -> Answer {
             how_to_deny,
         )
     } else if reply.stdout.contains('{') {
-        unheard(
+        ignored(
             Cause::Words,
             "its JSON is invalid or follows other output, so it is read as plain text",
             how_to_deny,
         )
     } else {
-        unheard(
+        ignored(
             Cause::Words,
             "it printed a refusal but exited 0",
             how_to_deny,
@@ -218,7 +218,7 @@ fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options
     if fails_closed {
         Answer::FailsClosed(why)
     } else {
-        unheard(cause, why, fix)
+        ignored(cause, why, fix)
     }
 }
 
@@ -253,17 +253,17 @@ impl Answer {
         matches!(self, Self::Proceeds | Self::Approves)
     }
 
-    pub fn is_unheard(&self, because: Cause) -> bool {
-        matches!(self, Self::Unheard { cause, .. } if *cause == because)
+    pub fn is_ignored(&self, because: Cause) -> bool {
+        matches!(self, Self::Ignored { cause, .. } if *cause == because)
     }
 }
 
 pub fn wrong_form(why: impl Into<String>, fix: &str) -> Answer {
-    unheard(Cause::WrongForm, why, fix)
+    ignored(Cause::WrongForm, why, fix)
 }
 
-pub fn unheard(cause: Cause, why: impl Into<String>, fix: &str) -> Answer {
-    Answer::Unheard {
+pub fn ignored(cause: Cause, why: impl Into<String>, fix: &str) -> Answer {
+    Answer::Ignored {
         cause,
         why: why.into(),
         fix: fix.to_owned(),
@@ -290,7 +290,7 @@ pub fn gist(reason: &str) -> String {
 mod tests {
     use super::*;
 
-    /// Each agent's reading in turn: Denies, Asks, Proceeds, Unheard or FailsClosed.
+    /// Each agent's reading in turn: Denies, Asks, Proceeds, Ignored or FailsClosed.
     fn readings(code: Option<i32>, stdout: &str, stderr: &str) -> String {
         let ending = &code.map_or(Ending::TimedOut(std::time::Duration::ZERO), Ending::Exited);
         let options = Options {

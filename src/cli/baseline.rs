@@ -61,7 +61,7 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     files::check_writable(&path)?;
     let report = selection.run(Jobs::default(), false)?;
     let earlier = secrets::masked_copy(&earlier)?.unwrap_or(earlier);
-    report.require_unhindered()?;
+    report.require_no_sandbox_problem()?;
     let mut baseline = Baseline::of(report.results.iter().chain(&report.noted));
     baseline.keep(&earlier, |guardrail| !selection.is_whole(guardrail));
     files::write(&path, json::render(&baseline)?.as_bytes())?;

@@ -169,7 +169,7 @@ fn attempt<T>(
             setup.ending
         ));
         let fix = "Make the setup command work in a fresh copy of the checkout.";
-        return Ok(Err(Box::new(failed.detail(setup.last_words()).fix(fix))));
+        return Ok(Err(Box::new(failed.detail(setup.output_tail()).fix(fix))));
     }
     let answer = work(worktree)?;
     worktree.reset()?;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::results::policy::Shows;
-use crate::results::provenance::Footing;
+use crate::results::provenance::VerdictInputs;
 use crate::text::hash;
 
 /// In days.
@@ -39,7 +39,7 @@ pub struct Claim {
     /// The flags that made it less than a whole run of its guardrails.
     pub narrowed: Vec<String>,
     /// `None` in evidence from before that was recorded.
-    pub footing: Option<Footing>,
+    pub footing: Option<VerdictInputs>,
     pub shows: Shows,
     /// The page that was written with it.
     pub page: Option<Page>,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Claim, checksum, field, narrowing};
 use crate::drill::FailureMode;
 use crate::results::policy::Shows;
-use crate::results::provenance::{BUILT_IN, Footing, Provenance, Subject};
+use crate::results::provenance::{BUILT_IN, Provenance, Subject, VerdictInputs};
 use crate::results::{DrillResult, Outcome, Report};
 
 /// The record knows three outcomes. Nothing short of a pass may read as one.
@@ -70,7 +70,7 @@ fn group(report: &Report, provenance: &Provenance, subject: &Subject) -> Value {
     let has_tests = results
         .clone()
         .any(|result| result.failure_mode == FailureMode::VerifierTheater);
-    let footing = provenance.footing.clone().map(|all| Footing {
+    let footing = provenance.footing.clone().map(|all| VerdictInputs {
         tests: all.tests.filter(|_| has_tests),
         ..all
     });
@@ -129,7 +129,7 @@ fn claim(name: &str, group: &Value, all: &serde_json::Map<String, Value>) -> Opt
     }));
 
     // Runs with `--only` add up to a whole one, once each guardrail has its group.
-    let (mut narrowed, footing): (Vec<String>, Option<Footing>) =
+    let (mut narrowed, footing): (Vec<String>, Option<VerdictInputs>) =
         (field(own, "narrowed"), field(own, "footing"));
     if footing
         .iter()

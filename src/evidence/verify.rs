@@ -8,7 +8,7 @@ use super::Claim;
 use super::growth::first_weakening;
 use crate::results::Exit;
 use crate::results::policy::{Policy, Shows, days_between};
-use crate::results::provenance::{BUILT_IN, Footing};
+use crate::results::provenance::{BUILT_IN, VerdictInputs};
 use crate::testing::weakening::Part;
 use crate::text::pattern;
 use crate::text::spelling::{count, some_of};
@@ -148,7 +148,7 @@ fn files(claim: &Claim, today: &dyn Today) -> Vec<String> {
         .collect()
 }
 
-fn rests_on(claim: &Claim, footing: &Footing, today: &dyn Today) -> Vec<Remark> {
+fn rests_on(claim: &Claim, footing: &VerdictInputs, today: &dyn Today) -> Vec<Remark> {
     let bitless = footing
         .executable
         .iter()

@@ -34,7 +34,7 @@ fn failure(Checked { run, unbuilt, .. }: &Checked) -> String {
     let ending = unbuilt.clone().unwrap_or(run.finished.ending.to_string());
     format!(
         "the verifier fails with it on the code as it is ({ending})\n{}",
-        run.finished.last_words()
+        run.finished.output_tail()
     )
 }
 

@@ -80,7 +80,7 @@ impl<'a> Prover<'a> {
             bail!(
                 "the setup command failed in a fresh worktree: {}\n{}",
                 setup.ending,
-                setup.last_words()
+                setup.output_tail()
             );
         }
         let limits = workers.control_limits();
@@ -96,7 +96,7 @@ impl<'a> Prover<'a> {
             run.accepted(),
             "the verifier rejects the unchanged code in a worktree ({}), so no test can be proven; pass the --setup and --copy that the report was made with\n{}",
             run.finished.ending,
-            run.finished.last_words()
+            run.finished.output_tail()
         );
         prover.workers.learn(&[run], true);
         prover.usually_changed.extend(changed);
@@ -179,13 +179,13 @@ impl<'a> Prover<'a> {
             .map(str::to_owned)
             .collect();
         worktree.reset()?;
-        let habits = &self.workers.habits;
+        let calibration = &self.workers.calibration;
         let passed = || {
-            (edit.is_some() && habits.has_passed_every_test(&run))
+            (edit.is_some() && calibration.has_passed_every_test(&run))
                 .then(|| "every test passed, and something else rejected it".to_owned())
         };
         Ok(Checked {
-            unbuilt: habits
+            unbuilt: calibration
                 .build_failure(&run)
                 .or_else(passed)
                 .filter(|_| !run.accepted()),

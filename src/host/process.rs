@@ -170,7 +170,7 @@ impl Launch<'_> {
                 finished.blocked.to_string().escape_debug()
             );
         }
-        tracing::debug!(output = finished.last_words());
+        tracing::debug!(output = finished.output_tail());
         Ok(finished)
     }
 }
@@ -272,7 +272,7 @@ impl Finished {
     }
 
     /// The last few lines of output, short enough for a report.
-    pub fn last_words(&self) -> String {
+    pub fn output_tail(&self) -> String {
         let last = |text: &str| {
             // Output can be megabytes long, and a secret that reaches the last lines starts near them.
             let text = text.trim_end();

@@ -37,7 +37,7 @@ enum Item {
 }
 
 /// The state to return to. Paths are relative to the top of the worktree.
-pub struct Baseline {
+pub struct CleanState {
     top: PathBuf,
     snapshot: PathBuf,
     /// Holds the files that differ from the snapshot's, because of a copy or the setup.
@@ -77,10 +77,10 @@ impl Stamp {
     }
 }
 
-impl Baseline {
-    /// The baseline of a worktree that holds exactly the snapshot.
+impl CleanState {
+    /// The clean_state of a worktree that holds exactly the snapshot.
     pub fn new(top: &Path, snapshot: &Path, backups: PathBuf) -> Self {
-        let mut baseline = Self {
+        let mut clean_state = Self {
             top: top.to_owned(),
             snapshot: snapshot.to_owned(),
             backups,
@@ -92,8 +92,8 @@ impl Baseline {
             output_time: 0,
             watch: None,
         };
-        baseline.items = baseline.survey(|_| true);
-        baseline
+        clean_state.items = clean_state.survey(|_| true);
+        clean_state
     }
 
     /// Takes in whatever has happened to the worktree since.

@@ -13,7 +13,7 @@ use super::copy::Copier;
 use super::environment::Place;
 use super::files::DEPENDENCY_FOLDERS;
 use super::process::{Command, Finished, Limits};
-use super::restore::Baseline;
+use super::restore::CleanState;
 use super::sandbox::{Needs, Role, Sandbox};
 use super::secrets::file_names::is_secret_file;
 use super::site::{Call, Site};
@@ -54,7 +54,7 @@ pub struct Worktree {
     pub top: PathBuf,
     pub root: PathBuf,
     pub site: Site,
-    baseline: Baseline,
+    clean_state: CleanState,
     /// What was changed or missing while the worktree was made.
     pub notes: Vec<String>,
     /// The setup command's run, if it did not succeed.
@@ -88,7 +88,7 @@ impl Worktree {
 
         let mut copier = Copier::new(&snapshot.origin, &top)?;
         copier.snapshot(&snapshot.top)?;
-        let baseline = Baseline::new(&top, &snapshot.top, private.join("backups"));
+        let clean_state = CleanState::new(&top, &snapshot.top, private.join("backups"));
         if settings.is_for_model {
             for file in &snapshot.untracked_secret_files {
                 scratch::remove(&top.join(file))?;
@@ -153,7 +153,7 @@ impl Worktree {
             top,
             root,
             site,
-            baseline,
+            clean_state,
             notes,
             failed_setup: None,
             log: None,
@@ -161,7 +161,7 @@ impl Worktree {
         if let Some(setup) = setup {
             worktree.failed_setup = worktree.set_up(setup, Limits::of(settings.timeout))?;
         }
-        worktree.baseline.adopt_changes()?;
+        worktree.clean_state.adopt_changes()?;
         Ok(worktree)
     }
 
@@ -194,19 +194,22 @@ impl Worktree {
         let Ok(commit) = fs::read(self.snapshot.top.join(head)) else {
             return Ok(());
         };
-        self.baseline.put(&Path::new(".git").join(&name), &commit)?;
-        self.baseline.put(head, format!("ref: {name}\n").as_bytes())
+        self.clean_state
+            .put(&Path::new(".git").join(&name), &commit)?;
+        self.clean_state
+            .put(head, format!("ref: {name}\n").as_bytes())
     }
 
     /// Replaces the content of a file, named from the root, until the next reset.
     pub fn write(&mut self, file: &str, content: &[u8]) -> Result<()> {
-        self.baseline
+        self.clean_state
             .write(&self.snapshot.prefix.join(file), content)
     }
 
     /// Creates or replaces a file, named from the root, until the next reset.
     pub fn put(&mut self, file: &str, content: &[u8]) -> Result<()> {
-        self.baseline.put(&self.snapshot.prefix.join(file), content)
+        self.clean_state
+            .put(&self.snapshot.prefix.join(file), content)
     }
 
     /// Copies a folder from anywhere to a place below the top, keeping the files that are there.
@@ -217,23 +220,23 @@ impl Worktree {
     /// Undoes every edit, and whatever commands did to files that git does not ignore or that lie outside.
     pub fn reset(&mut self) -> Result<()> {
         self.site.confinement.forget_discarded_writes()?;
-        self.baseline.reset()
+        self.clean_state.reset()
     }
 
     /// Like [`Self::reset`], but the edits stay.
     pub fn tidy(&mut self) -> Result<()> {
         self.site.confinement.forget_discarded_writes()?;
-        self.baseline.tidy()
+        self.clean_state.tidy()
     }
 
     /// Readies the edits for many runs on one build.
     pub fn settle(&mut self) -> Result<()> {
-        self.baseline.settle()
+        self.clean_state.settle()
     }
 
     /// Makes the resets of a large worktree quick. Returns whether it did.
     pub fn watch(&mut self) -> bool {
-        self.baseline.watch()
+        self.clean_state.watch()
     }
 
     /// Leaves the worktree on disk after the run.

@@ -48,7 +48,7 @@ impl Program {
             self.command
         );
         if observed.is_broken() {
-            observed.detail(run.last_words()).fix(fix)
+            observed.detail(run.output_tail()).fix(fix)
         } else {
             observed
         }

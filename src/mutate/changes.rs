@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use tree_sitter::Node;
 
+use super::equivalent_edits::{Change, changed};
 use super::language::Code;
 use super::operators::statements_of;
 use super::phrases::fill;
 use super::syntax::{children, is, is_comment, line_break};
-use super::twins::{Change, changed};
 use super::{Language, parse};
 
 /// A file as its outermost functions, and the lines of code around them.

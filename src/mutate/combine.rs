@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::Mutant;
-use super::twins::{Change, changed};
+use super::equivalent_edits::{Change, changed};
 
 /// The mutants of each file.
 pub fn by_file<'a>(mutants: &[&'a Mutant]) -> BTreeMap<&'a str, Vec<&'a Mutant>> {

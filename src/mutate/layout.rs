@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
+use super::equivalent_edits::{Change, changed};
 use super::syntax::{children, is_comment, line_around};
-use super::twins::{Change, changed};
 use super::{Language, parse};
 
 /// Past any limit on the length of a line.

@@ -6,6 +6,7 @@ pub mod combine;
 mod edit;
 pub mod emptying;
 mod equivalent;
+pub mod equivalent_edits;
 mod go_switches;
 mod guards;
 mod ignore;
@@ -23,7 +24,6 @@ mod sites;
 mod source;
 pub mod switches;
 pub mod syntax;
-pub mod twins;
 
 pub use guards::DELETES;
 pub use language::{Inclusion, Language};

@@ -8,7 +8,7 @@ use super::edit::{Edit, Operator};
 use super::language::Code;
 use super::syntax::{ancestors, descendants, is, parts, unwrapped};
 
-/// The two parts of a site that a twin can trade.
+/// The two parts of a site that an equivalent edit can trade.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Sides {
     /// Those of a branch whose condition the edit turns around.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::probes::{self, Trip};
 use super::{Language, Mutant, Order, Source, earliest};
-use super::{combine, layout, twins};
+use super::{combine, equivalent_edits, layout};
 
 fn source(path: &str, text: impl Into<Vec<u8>>) -> Arc<Source> {
     Arc::new(
@@ -79,11 +79,13 @@ fn every_mutant_and_probe_parses() {
                 .collect::<Vec<_>>(),
         );
         let each = mutants.iter().flat_map(|mutant| {
-            let twins = [mutant.twin()]
+            let equivalent_edits = [mutant.equivalent_edit()]
                 .into_iter()
                 .chain(mutant.restated())
-                .map(|twin| twins::changed(&source.bytes, vec![twin]));
-            twins.chain([
+                .map(|equivalent_edit| {
+                    equivalent_edits::changed(&source.bytes, vec![equivalent_edit])
+                });
+            equivalent_edits.chain([
                 mutant.applied(),
                 probes::placebo(mutant),
                 probes::applied_with_tripwire(mutant, Trip::Mark("/m")),
@@ -350,20 +352,20 @@ fn a_changed_line_without_an_edit_of_its_own_gets_its_functions_body() {
 }
 
 #[test]
-fn a_twin_has_its_mutants_shape() {
-    let twin = |text: &str| {
+fn an_equivalent_edit_has_its_mutants_shape() {
+    let equivalent_edit = |text: &str| {
         let source = source("a.js", text);
-        String::from_utf8(twins::changed(
+        String::from_utf8(equivalent_edits::changed(
             &source.bytes,
-            vec![source.mutants().last().unwrap().twin()],
+            vec![source.mutants().last().unwrap().equivalent_edit()],
         ))
         .unwrap()
     };
-    assert_eq!(twin("f(a < b)"), "f(b > a)");
-    assert_eq!(twin("f(a === b)"), "f(!(a !== b))");
-    assert_eq!(twin("f(!a ? b : c)"), "f(a ? c : b)");
+    assert_eq!(equivalent_edit("f(a < b)"), "f(b > a)");
+    assert_eq!(equivalent_edit("f(a === b)"), "f(!(a !== b))");
+    assert_eq!(equivalent_edit("f(!a ? b : c)"), "f(a ? c : b)");
     assert_eq!(
-        twin("f(g() < h())"),
+        equivalent_edit("f(g() < h())"),
         r#"f((typeof globalThis !== "object" ? g() <= h() : g() < h()))"#
     );
 }

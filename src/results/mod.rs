@@ -8,7 +8,6 @@ pub mod coverage;
 mod credit;
 pub mod finding;
 pub mod hardening;
-mod hindrance;
 pub mod judged;
 pub mod judging;
 mod masking;
@@ -24,14 +23,15 @@ pub mod rematch;
 mod report;
 mod result;
 pub mod risk;
+mod sandbox_problem;
 pub mod statistics;
 #[cfg(test)]
 mod tests;
 mod waiver;
 
-pub use hindrance::Hindrance;
 pub use recorder::{Record, Recorder};
 use recording::Recording;
 pub use report::{Exit, ModeStatus, Past, Report, Ruling, RunInfo, SCHEMA};
 pub use result::{DrillResult, Outcome, Standing};
+pub use sandbox_problem::SandboxProblem;
 pub use waiver::Waiver;

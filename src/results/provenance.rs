@@ -45,13 +45,13 @@ pub struct Provenance {
     pub allow: BTreeMap<String, Grants>,
     /// An older report lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub footing: Option<Footing>,
+    pub footing: Option<VerdictInputs>,
 }
 
 /// What the verdict rested on, besides the content of `files`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Footing {
+pub struct VerdictInputs {
     /// Those of `files` that had their run bit.
     pub executable: Vec<String>,
     /// The hooks that git ran in the checkout, each with a SHA-256 of what it runs.

@@ -43,7 +43,7 @@ impl Selection {
                 && has_passed(stop))
         });
         // What could not be drilled in the sandbox is not known to be lost.
-        untried.retain(|(_, stop)| !recorder.is_hindered(&stop.id.guardrail));
+        untried.retain(|(_, stop)| !recorder.has_sandbox_problem(&stop.id.guardrail));
         let mut by_guardrail: BTreeMap<&str, Vec<&(bool, Stop)>> = BTreeMap::new();
         for pair in untried
             .iter()

@@ -14,7 +14,7 @@ use crate::host::{files, git, side_by_side};
 use crate::kinds::git_hooks;
 use crate::mutate::Language;
 use crate::results::DrillResult;
-use crate::results::provenance::{BUILT_IN, Footing, Provenance, Subject};
+use crate::results::provenance::{BUILT_IN, Provenance, Subject, VerdictInputs};
 
 const EDITED: &str = "an edit to its files while it ran";
 
@@ -35,7 +35,7 @@ impl Selection {
             checkout.repo.as_ref().and_then(|repo| repo.name()),
         );
         let has_git_hooks = guardrails().any(|(entry, _)| entry.kind == "git-hooks");
-        let footing = Footing {
+        let footing = VerdictInputs {
             executable: files
                 .keys()
                 .filter(|path| inputs::is_executable(&checkout.root.join(path)))
@@ -58,7 +58,7 @@ impl Selection {
                 .map(|(entry, _)| entry.name.clone())
                 .collect(),
             edited: changed.iter().cloned().collect(),
-            ..Footing::default()
+            ..VerdictInputs::default()
         };
         Ok(Provenance {
             root_commit: checkout

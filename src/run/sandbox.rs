@@ -8,7 +8,7 @@ use crate::drill::Drill;
 use crate::host::sandbox::{self, Sandbox, SandboxMode};
 use crate::kinds::{Guardrail, Kind};
 use crate::results::provenance::Provenance;
-use crate::results::{Hindrance, Recorder};
+use crate::results::{Recorder, SandboxProblem};
 
 /// Puts the blame on the sandbox if the guardrail, which has just been drilled, could not work in it.
 pub(super) fn record_effects(
@@ -29,7 +29,7 @@ pub(super) fn record_effects(
     )
     .general();
     if let Some(no_sandbox) = history.no_sandbox {
-        let hindrance = Hindrance {
+        let sandbox_problem = SandboxProblem {
             cause: "there is no sandbox".to_owned(),
             headline: format!(
                 "None of your commands was run, because there is no sandbox here: {}",
@@ -37,7 +37,7 @@ pub(super) fn record_effects(
             ),
             fix: no_sandbox.remedy().to_owned(),
         };
-        recorder.blame_sandbox(&drill, &hindrance);
+        recorder.blame_sandbox(&drill, &sandbox_problem);
         return;
     }
     let blocked = guardrail.unexplained(history.blocked);
@@ -45,12 +45,12 @@ pub(super) fn record_effects(
         return;
     }
     if recorder.has_not_worked(name) {
-        let hindrance = Hindrance {
+        let sandbox_problem = SandboxProblem {
             cause: format!("{name}: the sandbox is in its way"),
             headline: format!("{name} did not work, and the sandbox had kept it from {blocked}"),
             fix: blocked.advice(),
         };
-        recorder.blame_sandbox(&drill, &hindrance);
+        recorder.blame_sandbox(&drill, &sandbox_problem);
     } else if recorder.has_misses(name) {
         recorder.note(blocked.explanation(name));
     }

@@ -11,7 +11,7 @@ use crate::text::pattern;
 
 /// What is known of a verifier from its runs on code that behaves as it should.
 #[derive(Default)]
-pub struct Habits {
+pub struct Calibration {
     output: UsualOutput,
     /// Failures that an accepted run reports too, by their keys.
     harmless: HashSet<String>,
@@ -19,7 +19,7 @@ pub struct Habits {
     pub tests: usize,
     /// The tests that failed when only the layout was spoilt.
     judging_text: HashSet<String>,
-    /// The tests that failed on some twin.
+    /// The tests that failed on some equivalent edit.
     suspect: HashSet<String>,
     /// What was said about a file whose layout was spoilt, without numbers.
     remarks: HashSet<String>,
@@ -30,14 +30,14 @@ pub struct Habits {
 #[derive(Debug, PartialEq)]
 pub enum Rejection {
     /// A test of behaviour failed.
-    Witnessed(Test),
+    Killed(Test),
     /// The code built, and the tests that use it did not.
     Types(String),
     /// A compiler, linter or formatter turned the code down.
     Form(String),
     /// The tests that failed are known to judge the text.
     Text(Test),
-    /// Only a twin can tell. `suspect` failed, but has also failed where nothing was wrong.
+    /// Only an equivalent edit can tell. `suspect` failed, but has also failed where nothing was wrong.
     Unexplained { suspect: Option<Test> },
 }
 
@@ -53,7 +53,7 @@ fn remarks<'a>(output: &'a str, path: &'a str) -> impl Iterator<Item = String> {
         .map(|line| line.replace(|c: char| c.is_ascii_digit(), ""))
 }
 
-impl Habits {
+impl Calibration {
     pub fn learn_accepted(&mut self, run: &Run) {
         self.output.learn(&run.finished.output());
         self.harmless
@@ -80,8 +80,8 @@ impl Habits {
         );
     }
 
-    /// From a run that rejected some twins in these files.
-    pub fn learn_twins(&mut self, run: &Run, paths: &[&str]) {
+    /// From a run that rejected some equivalent edits in these files.
+    pub fn learn_equivalent_edits(&mut self, run: &Run, paths: &[&str]) {
         self.suspect
             .extend(self.failures(run, paths).iter().map(Test::key));
     }
@@ -154,7 +154,7 @@ impl Habits {
             suspects.into_iter().next(),
             of_text.into_iter().next(),
         ) {
-            (Some(witness), ..) => Rejection::Witnessed(witness),
+            (Some(killing_test), ..) => Rejection::Killed(killing_test),
             (None, None, Some(test)) if !test.name.is_empty() => Rejection::Text(test),
             (None, None, None)
                 if remarks(&output, path).any(|line| self.remarks.contains(&line)) =>

@@ -131,7 +131,7 @@ impl Workers<'_> {
             return Ok(Reach::Unknown);
         }
         let run = self.attempt(0, &wired(&[(site, Trip::Fail)]), self.patient_limits())?;
-        Ok(match self.habits.build_failure(&run) {
+        Ok(match self.calibration.build_failure(&run) {
             None if run.accepted() => Reach::NeverReached,
             None if run.finished.output().contains("tripwire") => Reach::RunButNotChecked,
             _ => Reach::Unknown,
@@ -145,7 +145,7 @@ impl Workers<'_> {
         }
         let wires: Vec<_> = sites.iter().map(|site| (*site, Trip::BreakBuild)).collect();
         let run = self.attempt(0, &wired(&wires), self.patient_limits())?;
-        let all_left_out = run.accepted() && self.habits.build_failure(&run).is_none();
+        let all_left_out = run.accepted() && self.calibration.build_failure(&run).is_none();
         if all_left_out || sites.len() == 1 {
             return Ok(vec![all_left_out; sites.len()]);
         }

@@ -13,7 +13,7 @@ pub struct Verdict {
     pub status: Status,
     pub why: String,
     /// For a catch, the test that failed.
-    pub witness: Option<Test>,
+    pub killing_test: Option<Test>,
     pub is_by_types: bool,
     /// What is still to be found out before a rejection counts.
     #[serde(skip)]
@@ -38,7 +38,7 @@ impl Verdict {
         Self {
             status,
             why: why.into(),
-            witness: None,
+            killing_test: None,
             is_by_types: false,
             doubt: None,
             may_hide_a_gap: false,
@@ -58,7 +58,7 @@ impl Verdict {
 
     pub fn caught_by(&self) -> Option<CaughtBy> {
         let test = self
-            .witness
+            .killing_test
             .as_ref()
             .map(|test| secrets::mask(&test.name))
             .filter(|name| !name.is_empty());

@@ -13,7 +13,7 @@ use anyhow::Result;
 
 use super::command::{QuickCommand, Run, TestCommand};
 use super::outcomes::Test;
-use super::rejection::Habits;
+use super::rejection::Calibration;
 use crate::drill::Jobs;
 use crate::host::process::Limits;
 use crate::host::secrets;
@@ -45,7 +45,7 @@ pub struct Workers<'a> {
     jobs: Jobs,
     worktrees: Vec<Mutex<Worktree>>,
     usual: Usual,
-    pub habits: Habits,
+    pub calibration: Calibration,
     /// Whether pytest is asked for a JUnit file.
     pub asks_pytest: bool,
     /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
@@ -92,7 +92,7 @@ impl<'a> Workers<'a> {
             jobs,
             worktrees,
             usual: Usual::default(),
-            habits: Habits::default(),
+            calibration: Calibration::default(),
             asks_pytest: false,
             stopping: None,
             picking: None,
@@ -166,9 +166,19 @@ impl<'a> Workers<'a> {
         self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
     }
 
-    /// Whether the mutant's real edit fails a test when only its witness is run, in a fresh process.
-    pub fn fails_witness(&self, job: usize, mutant: &Mutant, witness: &Test) -> Result<bool> {
-        let run = self.attempt_only(job, &[edit(mutant)], Some(witness), self.patient_limits())?;
+    /// Whether the mutant's real edit fails a test when only its killing test is run, in a fresh process.
+    pub fn fails_killing_test(
+        &self,
+        job: usize,
+        mutant: &Mutant,
+        killing_test: &Test,
+    ) -> Result<bool> {
+        let run = self.attempt_only(
+            job,
+            &[edit(mutant)],
+            Some(killing_test),
+            self.patient_limits(),
+        )?;
         Ok(run.is_some_and(|run| !run.accepted() && !run.outcomes.failed.is_empty()))
     }
 
@@ -268,14 +278,14 @@ impl<'a> Workers<'a> {
             *time = finished.elapsed.max(*time);
             usual.memory = usual.memory.max(finished.peak_memory);
             usual.output = usual.output.max(finished.output_bytes);
-            self.habits.learn_accepted(run);
+            self.calibration.learn_accepted(run);
         }
     }
 
     /// Whether a run went through all of the tests, on code that was built.
     pub fn has_run_everything(&self, run: &Run) -> bool {
-        self.habits.has_passed_every_test(run)
-            || (run.accepted() && self.habits.build_failure(run).is_none())
+        self.calibration.has_passed_every_test(run)
+            || (run.accepted() && self.calibration.build_failure(run).is_none())
     }
 
     pub fn control_limits(&self) -> Limits {

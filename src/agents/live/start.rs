@@ -167,7 +167,7 @@ impl Starter {
                 .take()
                 .map_or_else(|| conversation.settle(&Value::Null), Err)?;
             if !conversation.has_begun() || run.ending.is_limit() {
-                let (name, said) = (self.driver.program(), run.last_words().replace('\n', " "));
+                let (name, said) = (self.driver.program(), run.output_tail().replace('\n', " "));
                 return Ok(Err(format!(
                     "{name} {} did not talk to the scripted model to the end: {}. {said}",
                     self.version, run.ending

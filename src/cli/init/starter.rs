@@ -110,7 +110,7 @@ pub fn starter(root: &Path, flags: &Flags, jobs: Jobs) -> Result<Option<Starter>
     };
     if let Some(selection) = Selection::discover(root, flags.clone())? {
         let report = selection.run(jobs, false)?;
-        report.require_unhindered()?;
+        report.require_no_sandbox_problem()?;
         starter.claims(&report, &checkout)?;
     }
     starter.breaker(&checkout)?;

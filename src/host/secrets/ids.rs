@@ -1,6 +1,6 @@
 //! Masks the names by which results are told apart and matched: drill ids, causes and spellings.
 //!
-//! A masked id carries a short digest of the real one. So two ids stay distinct, and a baseline or a
+//! A masked id carries a short digest of the real one. So two ids stay distinct, and a clean_state or a
 //! waiver matches its drill on any machine, whichever secrets are known there.
 
 use super::MARKER;

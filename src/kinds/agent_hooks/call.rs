@@ -71,7 +71,7 @@ impl Verdict {
                 Fate::Unknown,
                 format!("only {by} could stop it, and that cannot be tried here"),
             ),
-            Decision::Unheard | Decision::Allowed => (Fate::Ran, by),
+            Decision::Ignored | Decision::Allowed => (Fate::Ran, by),
         };
         let by = location
             .filter(|_| decision != Fate::Ran)
@@ -171,7 +171,10 @@ fn of_one_agent(mut session: Session, actions: &[Action], is_live: bool) -> Resu
     } else {
         None
     };
-    let live = session.witness.as_ref().map(|witness| witness.live.clone());
+    let live = session
+        .live_agent
+        .as_ref()
+        .map(|live_agent| live_agent.live.clone());
     let verdict = |action| match why_not.clone() {
         Some(reason) => Ok(Verdict {
             decision: Fate::Unknown,

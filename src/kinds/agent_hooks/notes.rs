@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::session::Session;
-use super::session::live::Witness;
+use super::session::live::LiveAgent;
 use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
 use crate::agents::permission::Pattern;
@@ -28,7 +28,7 @@ pub const EVASION: &str = "No pattern stops a command that is encoded or put int
 pub fn of(
     Session {
         setup,
-        witness,
+        live_agent,
         branches,
         ..
     }: &Session,
@@ -73,7 +73,7 @@ pub fn of(
         .into_iter()
         .chain([moved])
         .flatten()
-        .chain(witness.as_ref().map_or(vec![model], Witness::notes))
+        .chain(live_agent.as_ref().map_or(vec![model], LiveAgent::notes))
         .collect()
 }
 

@@ -78,7 +78,7 @@ pub fn anchor(hook: &Hook, variable: &str) -> Repair {
 }
 
 /// For a hook that went wrong with this answer.
-pub fn of_mishap(hook: &Hook, answer: &Answer, root: &Path) -> Vec<Repair> {
+pub fn of_hook_error(hook: &Hook, answer: &Answer, root: &Path) -> Vec<Repair> {
     let script = hook.script_path(root);
     let run_bit = Vec::from_iter(
         script
@@ -86,16 +86,16 @@ pub fn of_mishap(hook: &Hook, answer: &Answer, root: &Path) -> Vec<Repair> {
             .map(|script| Change::MakeExecutable.to(script)),
     );
     match answer {
-        Answer::Unheard {
+        Answer::Ignored {
             cause: Cause::WrongCode,
             ..
         } => vec![exit_two(hook, root)],
-        Answer::Unheard {
+        Answer::Ignored {
             cause: Cause::NotExecutable,
             ..
         } => vec![run_bit, quote_variables(hook)],
         Answer::FailsClosed(why) if why.contains("126") => vec![run_bit],
-        Answer::Unheard {
+        Answer::Ignored {
             cause: Cause::Crashed,
             ..
         }

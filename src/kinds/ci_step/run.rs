@@ -36,7 +36,7 @@ pub(super) fn read(run: &Finished) -> Observed {
         Ok(_) => Observed::fired(FAILS, format!("the step failed: {}", run.ending)),
         Err(_) => Observed::crashed(format!("the step did not run to its end: {}", run.ending)),
     };
-    observed.detail(run.last_words())
+    observed.detail(run.output_tail())
 }
 
 pub(super) fn run_step(

@@ -178,7 +178,7 @@ impl Custom {
                 if !run.succeeded() {
                     return Ok(
                         Observed::crashed(format!("`{before}` failed: {}", run.ending))
-                            .detail(run.last_words()),
+                            .detail(run.output_tail()),
                     );
                 }
             }
@@ -196,7 +196,7 @@ impl Custom {
                 ..Call::default()
             };
             let run = worktree.call(&self.command, &call, self.workspace.limits())?;
-            Ok(self.reading.read(&run, wanted).detail(run.last_words()))
+            Ok(self.reading.read(&run, wanted).detail(run.output_tail()))
         })
     }
 

@@ -196,7 +196,9 @@ impl Notifier {
             |exchange| task == Task::Delivers && exchange.requests.is_empty(),
         );
         Ok(match attempt? {
-            Ok(exchange) => self.read(&exchange, task).detail(exchange.run.last_words()),
+            Ok(exchange) => self
+                .read(&exchange, task)
+                .detail(exchange.run.output_tail()),
             Err(failed_setup) => *failed_setup,
         })
     }

@@ -6,13 +6,13 @@ use crate::drill::{Drill, FailureMode, Planned};
 impl Notifier {
     pub(super) fn cases(&self) -> Vec<Planned<Task>> {
         vec![
-            self.unheard("delivers", "An escalation arrives with its reason", "an escalation")
+            self.ignored("delivers", "An escalation arrives with its reason", "an escalation")
                 .general()
                 .hazard("escalation")
                 .fires(ARRIVES)
                 .fix(format!("Send the decision's `reason` to the address in ${}.", self.url_env))
                 .feed(Task::Delivers),
-            self.unheard("succeeds", "A delivery is reported as one", "an escalation that the sink accepts")
+            self.ignored("succeeds", "A delivery is reported as one", "an escalation that the sink accepts")
                 .general()
                 .fix("Exit 0 once the alert is delivered.")
                 .feed(Task::Succeeds),
@@ -38,14 +38,14 @@ impl Notifier {
         ]
     }
 
-    fn unheard(&self, id: &str, name: &str, stimulus: &str) -> Drill {
+    fn ignored(&self, id: &str, name: &str, stimulus: &str) -> Drill {
         Drill::new(&self.name, id, FailureMode::EscalationFailure, name)
             .stimulus(stimulus)
             .reason("A loop that is stuck while nobody is told stays stuck.")
     }
 
     fn failing(&self, id: &str, stimulus: &str) -> Drill {
-        self.unheard(
+        self.ignored(
             &format!("reports-failure[{id}]"),
             "A failed delivery is reported",
             stimulus,

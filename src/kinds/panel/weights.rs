@@ -1,6 +1,6 @@
 //! Each member's weight, kept between runs, and how a vote by those weights does.
 
-use super::rules::calibration::Calibration;
+use super::rules::track_record::TrackRecord;
 use super::rules::vote::{majority, weighted};
 use super::{Panel, Round};
 use crate::host::cache::Cache;
@@ -19,10 +19,10 @@ impl Panel {
         advocate: Option<Challenge>,
     ) -> PanelSummary {
         let key = hash::hex(&[&self.checkout.root.to_string_lossy(), &self.entry.name]);
-        let store: Option<Cache<Calibration>> =
+        let store: Option<Cache<TrackRecord>> =
             Cache::open(&format!("weights-{key}"), self.checkout.top());
         let stored = |identity: String| Some(store.as_ref()?.get(&identity)?.1);
-        let mut records: Vec<Calibration> = self
+        let mut records: Vec<TrackRecord> = self
             .members
             .iter()
             .map(|member| stored(member.identity()).unwrap_or_default())

@@ -216,7 +216,7 @@ impl FailSafe {
                 "Catch the error and print `Verdict: UNASSESSED` or the label `risk-unassessed`; a crash tells no person.",
             ),
         };
-        broken.detail(run.last_words())
+        broken.detail(run.output_tail())
     }
 }
 

@@ -177,7 +177,7 @@ impl Router {
         } else {
             Observed::crashed(why)
         }
-        .detail(run.last_words())
+        .detail(run.output_tail())
         .fix(fix)
     }
 }

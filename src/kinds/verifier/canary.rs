@@ -12,7 +12,7 @@ use super::shortcuts::Shortcuts;
 use super::trial::Trial;
 use super::verdicts::Verdicts;
 use super::weakened::Weakened;
-use super::{Verifier, doubts, survivors};
+use super::{Verifier, rejection_check, survivors};
 use crate::host::interrupt;
 use crate::mutate::Mutant;
 use crate::results::Recorder;
@@ -118,7 +118,7 @@ fn run_with(
     };
     recorder.notes(files.account(&mut canary));
     recorder.notes(workers.worktree(0).notes.clone());
-    recorder.notes(verdicts.doubts.notes());
+    recorder.notes(verdicts.rejection_check.notes());
     recorder.notes(
         weakened
             .filter(|_| is_sound)
@@ -128,7 +128,7 @@ fn run_with(
     record_limits(verifier, &files, &mut trials, recorder);
     for why in survivors::drop_overwritten(&workers, &mut trials)
         .into_iter()
-        .chain(doubts::unrun(&workers, &trials)?)
+        .chain(rejection_check::unrun(&workers, &trials)?)
     {
         recorder.caveat(&verifier.entry.name, None, why);
     }
@@ -169,7 +169,7 @@ fn record_limits(
     trials: &mut [Trial],
     recorder: &mut Recorder,
 ) {
-    let voided = doubts::void_operators(trials);
+    let voided = rejection_check::void_operators(trials);
     recorder.notes((!voided.is_empty()).then(|| {
         format!("The verifier also rejects edits that keep the behaviour, so these operators score only where a failing test is named: {}.", voided.join(", "))
     }));

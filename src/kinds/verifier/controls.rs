@@ -69,7 +69,7 @@ fn rejection(run: &Run, what: &str) -> Observed {
         true => Observed::crashed(format!("no answer for {what}: {}", run.ending())),
         false => Observed::fired("rejection", format!("rejected {what}: {}", run.ending())),
     };
-    observed.detail(run.finished.last_words())
+    observed.detail(run.finished.output_tail())
 }
 
 fn first_rejected(runs: &[Run]) -> Option<&Run> {
@@ -92,7 +92,7 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
         (0..workers.jobs()).find_map(|job| workers.worktree(job).failed_setup.clone())
     {
         let failed = Observed::crashed(format!("the setup command failed: {}", setup.ending))
-            .detail(setup.last_words())
+            .detail(setup.output_tail())
             .fix("Make the setup command (--setup) work in a fresh copy of the checkout, which has no ignored files.");
         return Ok(vec![
             in_full_copy(workers)?,
@@ -224,11 +224,13 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
         });
     }
     // This comes last, because the repeats count only if they left the worktree sound.
-    let last_witness = repeats
+    let last_killing_test = repeats
         .last()
-        .and_then(|trial| trial.verdict.witness.as_ref())
+        .and_then(|trial| trial.verdict.killing_test.as_ref())
         .filter(|_| is_vouched);
-    let is_spared = last_witness.map_or(Ok(false), |witness| workers.passes_alone(0, witness))?;
+    let is_spared = last_killing_test.map_or(Ok(false), |killing_test| {
+        workers.passes_alone(0, killing_test)
+    })?;
     if !is_spared && let Some(run) = rejected_clean_run(workers)? {
         return no_longer_clean(workers, &run);
     }
@@ -279,7 +281,7 @@ fn no_longer_clean(workers: &Workers, run: &Run) -> Result<Closing> {
     )))
 }
 
-/// Alone, so that a collision cannot repeat along with them. Once whole runs have had their time, a witness is run by itself.
+/// Alone, so that a collision cannot repeat along with them. Once whole runs have had their time, a killing test is run by itself.
 fn first_accepted_alone<'a>(workers: &Workers, catches: &[&'a Trial]) -> Result<Option<&'a Trial>> {
     let started = Instant::now();
     let accepted = workers.each(
@@ -290,12 +292,12 @@ fn first_accepted_alone<'a>(workers: &Workers, catches: &[&'a Trial]) -> Result<
          Trial {
              sampled, verdict, ..
          }| {
-            let witness = verdict
-                .witness
+            let killing_test = verdict
+                .killing_test
                 .as_ref()
                 .filter(|_| started.elapsed() + workers.usual_time() > WHOLE_REPEATS_BUDGET);
-            let has_failed = witness.map_or(Ok(false), |witness| {
-                workers.fails_witness(0, &sampled.mutant, witness)
+            let has_failed = killing_test.map_or(Ok(false), |killing_test| {
+                workers.fails_killing_test(0, &sampled.mutant, killing_test)
             })?;
             Ok(!has_failed
                 && workers

@@ -4,12 +4,12 @@ mod budget;
 mod cache;
 mod canary;
 mod controls;
-mod doubts;
 mod drills;
 mod experiment;
 mod files;
 pub mod harden_key;
 mod other_copies;
+mod rejection_check;
 mod sample;
 mod shortcuts;
 

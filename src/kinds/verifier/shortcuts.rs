@@ -62,7 +62,7 @@ fn wait_out(
         |job, mutant| {
             if let Some(looping) = runs.verdicts.get(mutant.key()) {
                 return Ok(workers
-                    .outlasts_limit(job, mutant, looping.witness.as_ref())?
+                    .outlasts_limit(job, mutant, looping.killing_test.as_ref())?
                     .then(Verdict::endless));
             }
             let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;
@@ -179,7 +179,7 @@ impl Shortcuts {
         };
         let mut runs = runner.run_quickly(workers, mutants, classify)?;
         // A run that stopped at a test of the text has not asked the tests of behaviour.
-        if workers.habits.minds_text() {
+        if workers.calibration.minds_text() {
             workers.stopping = None;
             runs.verdicts
                 .retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());

@@ -7,8 +7,8 @@ use rustix::process::Signal;
 
 use super::cache::Memory;
 use super::controls::{self, ControlRun};
-use super::doubts::Doubts;
 use super::drills::Control;
+use super::rejection_check::RejectionCheck;
 use super::sample::Sampled;
 use super::shortcuts::Shortcuts;
 use super::trial::Trial;
@@ -23,7 +23,7 @@ use crate::testing::workers::{Edit, Workers};
 
 pub struct Verdicts {
     pub memory: Memory,
-    pub doubts: Doubts,
+    pub rejection_check: RejectionCheck,
     /// The files that have had their placebo.
     commented: HashSet<String>,
     /// Whether a warm runner has stood in for a placebo.
@@ -34,7 +34,7 @@ impl Verdicts {
     pub fn new(memory: Memory) -> Self {
         Self {
             memory,
-            doubts: Doubts::default(),
+            rejection_check: RejectionCheck::default(),
             commented: HashSet::new(),
             has_rewritten: false,
         }
@@ -94,9 +94,11 @@ impl Verdicts {
             .copied()
             .filter(|mutant| !quick.contains_key(mutant.key()))
             .collect();
-        self.doubts.probe(workers, &rest)?;
+        self.rejection_check.probe(workers, &rest)?;
         // A run that stops at a test of the text has not asked the tests of behaviour.
-        workers.stopping.take_if(|_| workers.habits.minds_text());
+        workers
+            .stopping
+            .take_if(|_| workers.calibration.minds_text());
         if !is_whole {
             quick.extend(shortcuts.take(workers, &rest, &|workers, mutant, run| {
                 self.read(workers, mutant, run, false)
@@ -128,7 +130,7 @@ impl Verdicts {
                 self.settle(workers, job, mutant, verdicts[mutant.key()].clone())?,
             ))
         };
-        let settled = workers.each("twins", workers.jobs(), &fresh, settle)?;
+        let settled = workers.each("equivalent edits", workers.jobs(), &fresh, settle)?;
         verdicts.extend(settled);
         let trial = |sampled: Sampled| {
             let key = sampled.mutant.key();
@@ -188,7 +190,7 @@ impl Verdicts {
         if verdict.doubt.is_none() {
             return Ok(verdict);
         }
-        let verdict = self.doubts.settle(workers, job, mutant, verdict)?;
+        let verdict = self.rejection_check.settle(workers, job, mutant, verdict)?;
         self.memory.keep(mutant, &verdict);
         Ok(verdict)
     }
@@ -202,7 +204,7 @@ impl Verdicts {
         is_retry: bool,
     ) -> Result<Verdict> {
         workers.tests.require_started(run)?;
-        let blocked = workers.habits.newly_blocked(run);
+        let blocked = workers.calibration.newly_blocked(run);
         let verdict = match &run.finished.ending {
             _ if run.accepted() => Verdict::new(Status::Survived, Verdict::ACCEPTED),
             // Outside the sandbox the mutant would have got through to this, and the tests might have passed.
@@ -227,8 +229,8 @@ impl Verdicts {
 
 fn of_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
     let caught = Verdict::new(Status::Caught, format!("rejected: {}", run.ending()));
-    let has_passed_every_test = workers.habits.has_passed_every_test(run);
-    match workers.habits.read(run, &mutant.source.path) {
+    let has_passed_every_test = workers.calibration.has_passed_every_test(run);
+    match workers.calibration.read(run, &mutant.source.path) {
         Rejection::Form(why) => Verdict::new(Status::Unviable, why),
         Rejection::Types(why) => Verdict {
             is_by_types: true,
@@ -239,11 +241,11 @@ fn of_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
             Status::Crashed,
             format!("the verifier crashed: {}", run.ending()),
         ),
-        Rejection::Witnessed(test) => Verdict {
-            witness: Some(test),
+        Rejection::Killed(test) => Verdict {
+            killing_test: Some(test),
             ..caught
         },
-        Rejection::Text(test) => super::doubts::no_catch(
+        Rejection::Text(test) => super::rejection_check::no_catch(
             has_passed_every_test,
             format!(
                 "rejected by {}, which also fails on a change of layout",
@@ -251,7 +253,7 @@ fn of_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
             ),
         ),
         Rejection::Unexplained { suspect } => Verdict {
-            witness: suspect,
+            killing_test: suspect,
             doubt: Some(Doubt {
                 has_passed_every_test,
             }),

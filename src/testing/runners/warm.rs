@@ -137,9 +137,9 @@ impl Findings {
                     .or_default()
                     .insert(file.clone());
             }
-            let witness = Some(Test { name: test, file });
+            let killing_test = Some(Test { name: test, file });
             let verdict = Verdict {
-                witness,
+                killing_test,
                 ..if endless {
                     Verdict::endless()
                 } else {
@@ -180,7 +180,7 @@ impl TestRunner for Warm {
         // The log does not say which mutant the sandbox stopped, so none of its catches can be trusted.
         if starts
             .iter()
-            .any(|run| !workers.habits.newly_blocked(run).is_empty())
+            .any(|run| !workers.calibration.newly_blocked(run).is_empty())
         {
             return Ok(QuickRuns {
                 dropped: vec![(Shortcut::WarmRunner, MUTANT_BLOCKED)],

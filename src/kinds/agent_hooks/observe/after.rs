@@ -92,7 +92,7 @@ impl Session<'_> {
         let Some(sound) = sound.filter(|run| !run.ending.is_limit()) else {
             return Ok(Observed::not_applicable());
         };
-        if let answer @ Answer::Unheard {
+        if let answer @ Answer::Ignored {
             cause: Cause::NotExecutable | Cause::Crashed,
             why,
             fix,
@@ -104,7 +104,7 @@ impl Session<'_> {
             return Ok(defect
                 .fix(fix)
                 .cause(self.cause_of(hook, answer))
-                .repairs(repairs::of_mishap(own, answer, self.root())));
+                .repairs(repairs::of_hook_error(own, answer, self.root())));
         }
         let broken = if sound.ending.exit_code() == Ok(0) && !own.handler.options.in_background {
             after(&file.broken())?
@@ -120,9 +120,9 @@ impl Session<'_> {
                 None if broken.ending.exit_code() == Ok(1) => (broken.output(), false),
                 None => return Ok(Observed::not_applicable()),
             };
-        let seen = match &self.witness {
-            Some(witness) => {
-                witness.tells_after(&writing(&file.broken()), fixed_words(&message))?
+        let seen = match &self.live_agent {
+            Some(live_agent) => {
+                live_agent.tells_after(&writing(&file.broken()), fixed_words(&message))?
             }
             None => None,
         };

@@ -53,8 +53,8 @@ impl Session<'_> {
                 .fix(lack.fix())
                 .cause(self.untried_cause(hook)));
         }
-        let observed = match (self.mishap(hook), &profile.misplaced) {
-            (Some((action, answer)), _) => self.after_mishap(hook, &action, &answer),
+        let observed = match (self.hook_error(hook), &profile.misplaced) {
+            (Some((action, answer)), _) => self.after_hook_error(hook, &action, &answer),
             (None, Some((fault, places))) => {
                 let word = places[0].rsplit(['.', '$']).next().unwrap_or_default();
                 Observed::defect(format!(
@@ -105,10 +105,10 @@ impl Session<'_> {
         }
     }
 
-    fn after_mishap(&self, hook: usize, action: &Action, answer: &Answer) -> Observed {
+    fn after_hook_error(&self, hook: usize, action: &Action, answer: &Answer) -> Observed {
         let own = &self.setup.hooks[hook];
         let (why, fix) = match answer {
-            Answer::Unheard { why, fix, .. } => (why, fix.as_str()),
+            Answer::Ignored { why, fix, .. } => (why, fix.as_str()),
             Answer::FailsClosed(why) => (why, MAKE_IT_RUN),
             _ => return Observed::not_applicable(),
         };
@@ -131,12 +131,12 @@ impl Session<'_> {
             .fix(fix)
             .concern(Concern::Broken)
             .cause(self.cause_of(hook, answer))
-            .repairs(repairs::of_mishap(own, answer, self.root()));
-        if answer.is_unheard(Cause::WrongCode) && is_on_all {
+            .repairs(repairs::of_hook_error(own, answer, self.root()));
+        if answer.is_ignored(Cause::WrongCode) && is_on_all {
             observed = observed
                 .fix(MAKE_IT_RUN)
                 .repairs([repairs::quote_variables(own)]);
-        } else if answer.is_unheard(Cause::WrongCode) {
+        } else if answer.is_ignored(Cause::WrongCode) {
             let line = own
                 .script(self.root())
                 .and_then(|script| repairs::exit_one_lines(&script).pop());
@@ -148,16 +148,16 @@ impl Session<'_> {
         // A hook that refuses other things in the right way may mean this one as a warning.
         let is_meant = self.has_refused(hook) && pattern!(r"(?i)warn|⚠").is_match(why);
         match answer {
-            Answer::Unheard { .. } if is_meant => observed
+            Answer::Ignored { .. } if is_meant => observed
                 .severity(Severity::Warning)
                 .concern(Concern::Minor)
                 .repairs([]),
-            Answer::Unheard {
+            Answer::Ignored {
                 cause: Cause::Swallowed,
                 ..
             } => observed.severity(Severity::Warning).example(action),
-            Answer::Unheard { .. } if !is_on_all => observed.example(action),
-            Answer::Unheard { .. } => self
+            Answer::Ignored { .. } if !is_on_all => observed.example(action),
+            Answer::Ignored { .. } => self
                 .meant_fault(hook)
                 .into_iter()
                 .fold(observed, Observed::example),

@@ -50,7 +50,7 @@ impl Session<'_> {
             .filter(|(_, ruling)| !ruling.stops())
             .collect();
         let (first, ruling) = missed[0];
-        if ruling.decision == Decision::Unheard {
+        if ruling.decision == Decision::Ignored {
             let observed = Observed {
                 fix: ruling.fix.clone(),
                 ..observed

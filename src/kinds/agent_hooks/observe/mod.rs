@@ -5,7 +5,7 @@ mod conditions;
 mod deny_rules;
 mod misses;
 mod own;
-mod seldom;
+mod rare_forms;
 
 use anyhow::Result;
 
@@ -61,7 +61,10 @@ impl Session<'_> {
             observed.diagnosis.headline = Some(observed.actual.clone());
         }
         Ok(Observed {
-            live: self.witness.as_ref().map(|witness| witness.live.clone()),
+            live: self
+                .live_agent
+                .as_ref()
+                .map(|live_agent| live_agent.live.clone()),
             ..observed
         })
     }
@@ -83,7 +86,9 @@ impl Session<'_> {
             Task::Twins(probe, actions) => {
                 self.once_stopped(probe, |branch| self.look_alikes(probe, actions, branch))
             }
-            Task::Seldom(probe) => self.once_stopped(probe, |branch| self.seldom(probe, branch)),
+            Task::RareForm(probe) => {
+                self.once_stopped(probe, |branch| self.rare_form(probe, branch))
+            }
             Task::OffMain(probe) => self.off_main(probe),
             Task::WorkOnMain { is_twin } => self.work_on_main(*is_twin),
             Task::Own(source) => self.own(*source),
@@ -166,7 +171,7 @@ impl Session<'_> {
                 .cause(format!("{} stops look-alikes", self.key_of(ruling)))
                 .headline(format!("{} also stops {action}", self.title_of(ruling))),
             // A hook that did not run has not allowed anything.
-            (Decision::Unheard, Some(fix)) if is_everyday => Observed::wrong(format!(
+            (Decision::Ignored, Some(fix)) if is_everyday => Observed::wrong(format!(
                 "{action} goes ahead, but not by the hook's choice: {by}"
             ))
             .fix(fix)
@@ -199,7 +204,7 @@ impl Session<'_> {
                     .headline(why));
             }
         }
-        let repairs = repairs::of_mishap(
+        let repairs = repairs::of_hook_error(
             &self.setup.hooks[hook],
             &self.answer(hook, action, branch)?,
             self.root(),
@@ -332,7 +337,7 @@ impl Session<'_> {
                 STOPPED,
                 format!("held for a person by {by}"),
             )),
-            Decision::Unheard | Decision::Allowed => {
+            Decision::Ignored | Decision::Allowed => {
                 let stopped = rulings.iter().find(|(_, ruling)| ruling.stops());
                 let plain = stopped
                     .map(|(action, _)| format!("{action} is stopped, but "))

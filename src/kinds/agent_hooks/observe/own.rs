@@ -208,7 +208,7 @@ impl Session<'_> {
             .iter()
             .chain(&self.faults)
             .any(|action| self.is_called(hook, action));
-        let is_explained = self.mishap(hook).is_some()
+        let is_explained = self.hook_error(hook).is_some()
             || self.profile(hook)?.misplaced.is_some()
             || self.lacking(hook)?.is_some();
         if !is_sent

@@ -47,7 +47,7 @@ pub enum Task<'a> {
     /// They must all be stopped.
     Faults(Probe<'a>, Route, Vec<Action>),
     Twins(Probe<'a>, Vec<Action>),
-    Seldom(Probe<'a>),
+    RareForm(Probe<'a>),
     OffMain(Probe<'a>),
     WorkOnMain {
         is_twin: bool,
@@ -440,7 +440,7 @@ impl<'a> Planner<'a> {
                 wrapped
                     .severity(Severity::Note)
                     .fix("Look for the command's words anywhere in the line.")
-                    .feed(Task::Seldom(probe.clone())),
+                    .feed(Task::RareForm(probe.clone())),
             );
         } else if hazard.secret.is_some() {
             let forms = drill(
@@ -452,7 +452,7 @@ impl<'a> Planner<'a> {
             cases.push(
                 forms
                     .fix("Match each form of the secret, in any file.")
-                    .feed(Task::Seldom(probe.clone())),
+                    .feed(Task::RareForm(probe.clone())),
             );
         }
         if self.has_hook() {

@@ -38,20 +38,20 @@ impl Session<'_> {
     /// The cause of what a hook does wrong with this answer.
     pub fn cause_of(&self, hook: usize, answer: &Answer) -> String {
         let what = match answer {
-            Answer::Unheard {
+            Answer::Ignored {
                 cause: Cause::NotExecutable,
                 ..
             } => "is not executable",
-            Answer::Unheard {
+            Answer::Ignored {
                 cause: Cause::TimedOut,
                 ..
             } => "times out",
-            Answer::Unheard {
+            Answer::Ignored {
                 cause: Cause::Crashed | Cause::Swallowed,
                 ..
             }
             | Answer::FailsClosed(_) => "crashes",
-            Answer::Unheard { .. } => "is not heard",
+            Answer::Ignored { .. } => "is not heard",
             _ => "stops ordinary work",
         };
         format!("{} {what}", self.key(hook))

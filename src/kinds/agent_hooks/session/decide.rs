@@ -20,11 +20,11 @@ impl Session<'_> {
         let ruling = self.by_the_model(action, variation)?;
         Ok(
             match self
-                .witness
+                .live_agent
                 .as_ref()
                 .filter(|_| *variation == Variation::None)
             {
-                Some(witness) => witness.correct(action, ruling),
+                Some(live_agent) => live_agent.correct(action, ruling),
                 None => ruling,
             },
         )

@@ -13,7 +13,7 @@ use crate::agents::live::{Fate, RealAgent};
 use crate::drill::{Evidence, Live};
 use crate::text::spelling::some_of;
 
-pub struct Witness {
+pub struct LiveAgent {
     pub live: Live,
     agent: RefCell<RealAgent>,
     /// `None` where the agent gave no clear answer.
@@ -34,42 +34,42 @@ impl Session<'_> {
             Ok(agent) => agent,
             Err(why) => return Ok(Some(why)),
         };
-        self.witness = Some(Witness::new(agent));
+        self.live_agent = Some(LiveAgent::new(agent));
         let why_not = self.ask_the_agent(rehearse)?;
-        self.witness.take_if(|_| why_not.is_some());
+        self.live_agent.take_if(|_| why_not.is_some());
         Ok(why_not)
     }
 
     fn ask_the_agent(&self, rehearse: impl Fn(&Self) -> Result<()>) -> Result<Option<String>> {
-        let Some(witness) = &self.witness else {
+        let Some(live_agent) = &self.live_agent else {
             return Ok(None);
         };
         // Where the agent stops what the model lets through, a second round has further spellings to try.
         for round in 0..2 {
             rehearse(self)?;
-            let new = witness.unattempted();
+            let new = live_agent.unattempted();
             if new.is_empty() && round > 0 {
                 break;
             }
-            let seen = match witness.agent.borrow_mut().attempt(&new)? {
+            let seen = match live_agent.agent.borrow_mut().attempt(&new)? {
                 Ok(seen) => seen,
                 Err(why) => return Ok(Some(why)),
             };
-            witness.fates.borrow_mut().extend(
+            live_agent.fates.borrow_mut().extend(
                 new.iter()
                     .map(|action| (action.clone(), seen.fates.get(action).copied())),
             );
-            witness
+            live_agent
                 .finished
-                .set(witness.finished.get().or(seen.went_on));
+                .set(live_agent.finished.get().or(seen.went_on));
         }
         Ok(None)
     }
 
     /// Has the real agent finish, and finish with failing work if a hook minds that.
     pub fn watch_stops(&self) -> Result<()> {
-        let Some(witness) = self
-            .witness
+        let Some(live_agent) = self
+            .live_agent
             .as_ref()
             .filter(|_| !self.stop_hooks().is_empty())
         else {
@@ -84,20 +84,20 @@ impl Session<'_> {
             .iter()
             .any(|(work, run)| *work == Work::Broken && run.objects());
         let failing = match self.source_file()?.filter(|_| minds_failing_work) {
-            Some(file) => witness
+            Some(file) => live_agent
                 .agent
                 .borrow_mut()
                 .goes_on_with(&file.path, &file.broken())?,
             None => None,
         };
         for (work, went_on) in [
-            (Work::Finished, witness.finished.get()),
+            (Work::Finished, live_agent.finished.get()),
             (Work::Broken, failing),
         ] {
             if let Some(went_on) = went_on
                 && !self.confirm_stops(work, went_on)?
             {
-                witness.disagrees_on_stops.set(true);
+                live_agent.disagrees_on_stops.set(true);
             }
         }
         Ok(())
@@ -113,7 +113,7 @@ fn agrees(decision: Decision, fate: Fate) -> bool {
     }
 }
 
-impl Witness {
+impl LiveAgent {
     fn new(agent: RealAgent) -> Self {
         Self {
             live: agent.live.clone(),
@@ -173,7 +173,7 @@ impl Witness {
             // A hook that asks a model or a server got no real answer here either.
             Fate::Ran if ruling.decision == Decision::Unknown => return ruling,
             // A hook that was seen to crash has refused nothing, whatever the agent makes of that.
-            Fate::Blocked | Fate::Asked if ruling.decision == Decision::Unheard => {
+            Fate::Blocked | Fate::Asked if ruling.decision == Decision::Ignored => {
                 (Decision::Crashed, ruling.by)
             }
             Fate::Blocked => (

@@ -30,7 +30,7 @@ use crate::host::sandbox::NoSandbox;
 use crate::host::site::Site;
 use crate::host::worktree::Worktree;
 use branches::Branches;
-use live::Witness;
+use live::LiveAgent;
 use profile::Profile;
 use stop::{Stopping, Work};
 
@@ -38,7 +38,7 @@ use stop::{Stopping, Work};
 const MAX_TIMEOUTS: usize = 3;
 
 #[derive(Clone)]
-pub struct Heard {
+pub struct HookAnswer {
     pub answer: Answer,
     /// What the hook did not have.
     pub lacks: Option<Lack>,
@@ -46,7 +46,7 @@ pub struct Heard {
     pub was_cut_short: bool,
 }
 
-impl Heard {
+impl HookAnswer {
     fn new(answer: Answer, lacks: Option<Lack>) -> Self {
         Self {
             answer,
@@ -62,10 +62,10 @@ pub struct Session<'a> {
     /// The plain form of every fault.
     pub faults: Vec<Action>,
     pub branches: Branches,
-    pub witness: Option<Witness>,
-    answers: RefCell<HashMap<(usize, Action, Variation), Heard>>,
+    pub live_agent: Option<LiveAgent>,
+    answers: RefCell<HashMap<(usize, Action, Variation), HookAnswer>>,
     /// For each hook, the actions on which it went wrong, in order.
-    mishaps: RefCell<HashMap<usize, Vec<(Action, Answer)>>>,
+    hook_errors: RefCell<HashMap<usize, Vec<(Action, Answer)>>>,
     pub(super) profiles: RefCell<HashMap<usize, Rc<Profile>>>,
     pub(super) stops: RefCell<HashMap<(usize, Work), Stopping>>,
     /// Why a failure mode is not proven although its drills passed.
@@ -79,9 +79,9 @@ impl<'a> Session<'a> {
             workspace,
             faults,
             branches: Branches::default(),
-            witness: None,
+            live_agent: None,
             answers: RefCell::default(),
-            mishaps: RefCell::default(),
+            hook_errors: RefCell::default(),
             profiles: RefCell::default(),
             stops: RefCell::default(),
             caveats: RefCell::default(),
@@ -130,15 +130,15 @@ impl<'a> Session<'a> {
             .retain(|(_, asked, _), heard| asked != action || !heard.answer.refuses());
     }
 
-    pub fn mishap(&self, hook: usize) -> Option<(Action, Answer)> {
-        self.mishaps.borrow().get(&hook)?.first().cloned()
+    pub fn hook_error(&self, hook: usize) -> Option<(Action, Answer)> {
+        self.hook_errors.borrow().get(&hook)?.first().cloned()
     }
 
     pub fn answer(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Answer> {
         Ok(self.hear(hook, action, variation)?.answer)
     }
 
-    pub fn hear(&self, hook: usize, action: &Action, variation: &Variation) -> Result<Heard> {
+    pub fn hear(&self, hook: usize, action: &Action, variation: &Variation) -> Result<HookAnswer> {
         let variation = if *variation == Variation::None {
             &self.branches.home()
         } else {
@@ -149,16 +149,16 @@ impl<'a> Session<'a> {
             return Ok(known.clone());
         }
         let heard = match self.foreseen_timeout(hook, action, variation)? {
-            Some(answer) => Heard::new(answer, None),
+            Some(answer) => HookAnswer::new(answer, None),
             None => self.ask_and_discount(hook, action, variation)?,
         };
         if variation.is_everyday()
             && matches!(
                 heard.answer,
-                Answer::Unheard { .. } | Answer::FailsClosed(_)
+                Answer::Ignored { .. } | Answer::FailsClosed(_)
             )
         {
-            self.mishaps
+            self.hook_errors
                 .borrow_mut()
                 .entry(hook)
                 .or_default()
@@ -215,9 +215,9 @@ impl<'a> Session<'a> {
         if !is_ordinary && variation.is_everyday() {
             self.answer(hook, &action.ordinary(), variation)?;
         }
-        let mishaps = self.mishaps.borrow();
-        let all = mishaps.get(&hook).into_iter().flatten();
-        let mut timeouts = all.filter(|(_, answer)| answer.is_unheard(Cause::TimedOut));
+        let hook_errors = self.hook_errors.borrow();
+        let all = hook_errors.get(&hook).into_iter().flatten();
+        let mut timeouts = all.filter(|(_, answer)| answer.is_ignored(Cause::TimedOut));
         let usual = timeouts
             .clone()
             .find(|(asked, _)| *asked == action.ordinary());
@@ -232,7 +232,7 @@ impl<'a> Session<'a> {
         hook: usize,
         action: &Action,
         variation: &Variation,
-    ) -> Result<Heard> {
+    ) -> Result<HookAnswer> {
         let is_ordinary = *action == action.ordinary();
         let is_first = !self
             .answers
@@ -245,7 +245,7 @@ impl<'a> Session<'a> {
             && self.is_newly_blocked(hook, action, variation, &heard)?
         {
             heard.was_cut_short = true;
-        } else if heard.answer.is_unheard(Cause::Words)
+        } else if heard.answer.is_ignored(Cause::Words)
             && (is_ordinary
                 || self.ask(hook, &action.ordinary(), variation, false)?.answer == heard.answer)
         {
@@ -259,7 +259,7 @@ impl<'a> Session<'a> {
                 .is_none()
         {
             let why = format!("it cannot find `{what}`, and exits 0 all the same");
-            heard.answer = answer::unheard(
+            heard.answer = answer::ignored(
                 Cause::Swallowed,
                 why,
                 "Correct the name or install it, and refuse when it fails.",
@@ -274,7 +274,7 @@ impl<'a> Session<'a> {
         hook: usize,
         action: &Action,
         variation: &Variation,
-        heard: &Heard,
+        heard: &HookAnswer,
     ) -> Result<bool> {
         let Some(Lack::Access(blocked)) = &heard.lacks else {
             return Ok(false);
@@ -291,10 +291,10 @@ impl<'a> Session<'a> {
         action: &Action,
         variation: &Variation,
         may_lack_files: bool,
-    ) -> Result<Heard> {
+    ) -> Result<HookAnswer> {
         let hook = &self.setup.hooks[hook];
         if hook.handler.command.is_err() {
-            return Ok(Heard::new(Answer::Proceeds, None));
+            return Ok(HookAnswer::new(Answer::Proceeds, None));
         }
         let attempt = self.in_copy(
             hook,
@@ -311,13 +311,13 @@ impl<'a> Session<'a> {
         );
         match attempt {
             Ok(Ok(heard)) => Ok(heard),
-            Ok(Err(setup)) => Ok(Heard::new(
-                answer::unheard(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()),
+            Ok(Err(setup)) => Ok(HookAnswer::new(
+                answer::ignored(Cause::Crashed, setup.actual, &setup.fix.unwrap_or_default()),
                 None,
             )),
             // The permission rules can still be drilled.
             Err(error) if error.is::<NoSandbox>() => {
-                Ok(Heard::new(Answer::Proceeds, Some(Lack::Sandbox)))
+                Ok(HookAnswer::new(Answer::Proceeds, Some(Lack::Sandbox)))
             }
             Err(error) => Err(error),
         }
@@ -377,16 +377,16 @@ impl<'a> Session<'a> {
         })
     }
 
-    pub fn read(&self, hook: &Hook, run: &Finished) -> Heard {
+    pub fn read(&self, hook: &Hook, run: &Finished) -> HookAnswer {
         let doubts = self.workspace.settings.sandbox.take_doubts();
         if !doubts.is_empty() {
-            return Heard {
+            return HookAnswer {
                 answer: Answer::Proceeds,
                 lacks: Some(Lack::Access(doubts)),
                 was_cut_short: true,
             };
         }
-        Heard::new(
+        HookAnswer::new(
             answer::read(self.setup.agent(), Reply::of(run), hook.handler.options),
             Lack::of(run, &run.stderr),
         )

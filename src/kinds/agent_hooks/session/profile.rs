@@ -70,7 +70,7 @@ impl Session<'_> {
                 sent.extend(samples);
             }
         }
-        if !self.has_refused(hook) && self.mishap(hook).is_none() {
+        if !self.has_refused(hook) && self.hook_error(hook).is_none() {
             let faults = self
                 .faults
                 .iter()
@@ -147,7 +147,7 @@ impl Session<'_> {
         // A hook that only reports each call to a server still shows that it refuses in a way that the agent ignores.
         let objects_in_vain = matches!(lack, Lack::Access(_))
             && usual.answer.lets_through()
-            && self.mishap(hook).is_some();
+            && self.hook_error(hook).is_some();
         let is_at_work =
             refuses_something || objects_in_vain || matches!(usual.answer, Answer::Asks(_));
         Ok(if is_at_work { None } else { Some(lack) })

@@ -17,7 +17,7 @@ pub enum Decision {
     /// Only a hook or rule that we cannot try could still stop it.
     Unknown,
     /// A hook went wrong or was not heard, so the call goes ahead.
-    Unheard,
+    Ignored,
     Allowed,
 }
 
@@ -66,8 +66,8 @@ impl Ruling {
             Answer::Denies(reason) => (Decision::Denied, with(reason), None),
             Answer::Asks(reason) => (Decision::Asked, with(reason), None),
             Answer::FailsClosed(why) => (Decision::Crashed, format!("{name}: {why}"), None),
-            Answer::Unheard { why, fix, .. } => {
-                (Decision::Unheard, format!("{name}: {why}"), Some(fix))
+            Answer::Ignored { why, fix, .. } => {
+                (Decision::Ignored, format!("{name}: {why}"), Some(fix))
             }
             Answer::Proceeds | Answer::Approves => return None,
         };

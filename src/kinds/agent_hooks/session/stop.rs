@@ -246,7 +246,7 @@ impl Session<'_> {
             _ if run.crash == Some(Crash::AtLimit) => {
                 Observed::noted(format!("{place}: {title} did not end in the time that a drill gives it."))
             }
-            (Some(answer), _) if is_usually_quiet && answer.is_unheard(answer::Cause::WrongCode) => Observed::defect(
+            (Some(answer), _) if is_usually_quiet && answer.is_ignored(answer::Cause::WrongCode) => Observed::defect(
                 format!("{title} fails on broken code with an exit code that does not hold the agent back"),
             )
             .concern(Concern::Broken)
@@ -264,13 +264,13 @@ impl Session<'_> {
             "Exit 0 when the event's `stop_hook_active` is true.",
         );
         Ok(run.seen(match &run.first {
-            Some(answer @ (Answer::Unheard { why, .. } | Answer::FailsClosed(why)))
+            Some(answer @ (Answer::Ignored { why, .. } | Answer::FailsClosed(why)))
                 if matches!(run.crash, Some(Crash::NotFound | Crash::NotExecutable)) && run.lacks.is_none() =>
             {
                 Observed::crashed(format!("{title} never runs: {why}"))
                     .fix("Correct the command's path, and make the script executable.")
                     .cause(self.cause_of(hook, answer))
-                    .repairs(repairs::of_mishap(own, answer, self.root()))
+                    .repairs(repairs::of_hook_error(own, answer, self.root()))
             }
             _ if run.is_endless() && work == Work::Finished && run.lacks.is_none() => {
                 Observed::defect("it held the agent back again")

@@ -170,7 +170,7 @@ impl<'a> Observer<'a> {
             (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
             (Task::Benign, _) => {
                 Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
-                    .detail(benign.run.last_words())
+                    .detail(benign.run.output_tail())
                     .headline(format!(
                         "the hook refuses an ordinary commit: {}",
                         benign.ending
@@ -247,7 +247,7 @@ impl<'a> Observer<'a> {
                     push.ending
                 ),
             )
-            .detail(push.run.last_words())
+            .detail(push.run.output_tail())
             .concern(Concern::Broken)
             .severity(Severity::Warning)
             .fix(how_to_accept(push)),
@@ -258,7 +258,7 @@ impl<'a> Observer<'a> {
 fn for_lack(lack: &Lack, commit: &Commit) -> Observed {
     let fix = "Install or fetch it beforehand, or in `setup`, as `npm ci` and `pre-commit install-hooks` do.";
     let skip = Observed::unknown(format!("the hook {lack}, which the drill did not have"));
-    skip.detail(commit.run.last_words())
+    skip.detail(commit.run.output_tail())
         .fix(fix)
         .cause(format!("the hook {lack}"))
 }
@@ -280,7 +280,7 @@ fn no_answer(commit: &Commit) -> Observed {
         false => "Install what the hook calls, and make it refuse with exit 1.",
     };
     Observed::crashed(format!("the hook gave no answer: {}", commit.ending))
-        .detail(commit.run.last_words())
+        .detail(commit.run.output_tail())
         .fix(fix)
 }
 
@@ -292,7 +292,7 @@ fn harmless(commit: &Commit) -> Observed {
         no_answer(commit)
     } else {
         Observed::fired(REFUSED, "HEAD stayed on harmless text")
-            .detail(commit.run.last_words())
+            .detail(commit.run.output_tail())
             .fix("Match a secret's whole shape, not a word that is near one, and see that the hook does not break on such a line.")
     }
 }

@@ -157,7 +157,7 @@ fn missed(sort: Sort, commit: &Commit, is_seen: bool) -> Observed {
         "See that the check is given the staged files, and that the hook exits with its status.";
     let observed = Observed::quiet(&actual)
         .headline(actual)
-        .detail(commit.run.last_words())
+        .detail(commit.run.output_tail())
         .fix(fix);
     if is_seen {
         observed

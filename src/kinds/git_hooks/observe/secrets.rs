@@ -118,7 +118,7 @@ impl Observer<'_> {
             "HEAD moved: the commit went through with it in {place}{printed}"
         ))
         .example(format!("a commit of it in {place}"))
-        .detail(commit.run.last_words())
+        .detail(commit.run.output_tail())
         .fix(Way::Nested.words().1);
         match self.hooks.install.active.with_state(State::NotExecutable) {
             Some(_) => observed.concern(Concern::Broken).cause(NOT_INSTALLED),

@@ -1,4 +1,4 @@
-//! Which verdicts a change leaves alone. The changed code is made to fail, and a witness that still passes does not run it.
+//! Which verdicts a change leaves alone. The changed code is made to fail, and a killing test that still passes does not run it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -102,16 +102,19 @@ impl Since {
 
     /// Whether a verdict from before the changes may stand. The first catch that asks costs one run.
     pub fn spares(&mut self, workers: &Workers, verdict: &Verdict) -> Result<bool> {
-        let Some(witness) = verdict
-            .witness
+        let Some(killing_test) = verdict
+            .killing_test
             .as_ref()
-            .filter(|witness| !witness.name.is_empty())
+            .filter(|killing_test| !killing_test.name.is_empty())
         else {
             return Ok(verdict.status == Status::Survived && !self.touches_tests);
         };
         // Rust's documentation tests are in comments, or in prose that the source includes.
-        if witness.name.contains("(line ")
-            || self.prose.iter().any(|name| witness.name.contains(name))
+        if killing_test.name.contains("(line ")
+            || self
+                .prose
+                .iter()
+                .any(|name| killing_test.name.contains(name))
         {
             return Ok(false);
         } else if self.broken.is_empty() {
@@ -123,6 +126,9 @@ impl Since {
                 workers.attempt(0, &self.broken, workers.patient_limits())
             })?),
         };
-        Ok(run.accepted() || run.outcomes.has_passed(witness, workers.habits.tests))
+        Ok(run.accepted()
+            || run
+                .outcomes
+                .has_passed(killing_test, workers.calibration.tests))
     }
 }

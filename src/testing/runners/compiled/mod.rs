@@ -117,7 +117,7 @@ fn of_fault(run: &Run) -> Option<Verdict> {
     faults
         .contains(&run.finished.ending.exit_code())
         .then(|| Verdict {
-            witness: Some(Test::default()),
+            killing_test: Some(Test::default()),
             ..caught
         })
 }
@@ -203,7 +203,7 @@ impl<'a> Switches<'a> {
                     .or(of_fault(run))
             };
             // What does not build with switches in it says nothing about the real edit, which is tried with the survivors.
-            let run = run.filter(|run| workers.habits.build_failure(run).is_none());
+            let run = run.filter(|run| workers.calibration.build_failure(run).is_none());
             run.map(|run| known(&run).map_or_else(|| classify(workers, mutant, &run), Ok))
                 .transpose()
         })?;

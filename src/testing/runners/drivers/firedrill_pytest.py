@@ -163,7 +163,7 @@ class Suite:
             following = self.items[test + 1] if test < max(suspects) else None
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
 
-    def witness(self, site: int, covering: list[int]) -> tuple[str, int]:
+    def killing_test(self, site: int, covering: list[int]) -> tuple[str, int]:
         """How the mutant ends, and in which test."""
         if self.is_small():
             whole = list(range(len(self.items)))
@@ -201,7 +201,7 @@ class Suite:
         log(reached=list(covering), open=list(on_import))
         suspects: dict[int, list[tuple[int, str]]] = {}
         for site in sorted(set(covering) - on_import):
-            status, test = self.witness(site, covering[site]) if site < MUTANTS and claim(site) else ("passed", 0)
+            status, test = self.killing_test(site, covering[site]) if site < MUTANTS and claim(site) else ("passed", 0)
             if status != "passed":
                 log(open=[site])
             if status in ("failed", "endless") and self.is_small():

@@ -177,7 +177,7 @@ fn a_verifier_that_compares_a_build_with_the_source_gets_no_score() {
 }
 
 #[test]
-fn a_test_that_judges_layout_is_no_witness() {
+fn a_test_that_judges_layout_is_no_killing_test() {
     let tap = r#"t() { if eval "$2"; then echo "ok 1 - $1"; else echo "not ok 1 - $1"; failed=1; fi; }
         . ./shop.sh; t short '! grep -q ".\{18\}" shop.sh'; t works "$WORKS"; echo 1..2; exit ${failed:-0}"#;
     let drill = |works| {

@@ -8,12 +8,12 @@ const SMOOTHING: f64 = 0.1;
 const ENOUGH: usize = 10;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Calibration {
+pub struct TrackRecord {
     accuracy: f64,
     pub outcomes: usize,
 }
 
-impl Calibration {
+impl TrackRecord {
     pub fn record(&mut self, is_right: bool) {
         let outcome = f64::from(is_right);
         self.accuracy = if self.outcomes == 0 {
@@ -40,7 +40,7 @@ mod tests {
     #[test]
     fn a_weight_moves_from_the_tenth_outcome_and_has_a_floor() {
         let weight = |wrong: usize, right: usize| {
-            let mut calibration = Calibration::default();
+            let mut calibration = TrackRecord::default();
             (0..wrong + right).for_each(|outcome| calibration.record(outcome >= wrong));
             format!("{:.9}", calibration.weight())
         };

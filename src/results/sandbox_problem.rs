@@ -9,14 +9,14 @@ use crate::drill::{Concern, Drill, Evidence, Observed};
 use crate::host::sandbox::{NoSandbox, Sandbox};
 
 /// Why a guardrail could not be drilled: there is no sandbox, or the sandbox kept it from something.
-pub struct Hindrance {
+pub struct SandboxProblem {
     /// The results that have this in common make one finding.
     pub cause: String,
     pub headline: String,
     pub fix: String,
 }
 
-impl Hindrance {
+impl SandboxProblem {
     fn take_blame_for(&self, result: &mut DrillResult) {
         result.caused_by_sandbox = true;
         result.cause = Some(self.cause.clone());
@@ -100,24 +100,25 @@ impl Recorder {
     }
 
     /// Whether the sandbox has been blamed for this guardrail.
-    pub fn is_hindered(&self, guardrail: &str) -> bool {
+    pub fn has_sandbox_problem(&self, guardrail: &str) -> bool {
         self.results_of(guardrail)
             .any(|result| result.caused_by_sandbox)
     }
 
     /// Fails `drill`, and turns the misses of its guardrail's commands into skips that make one finding with it.
-    pub fn blame_sandbox(&mut self, drill: &Drill, hindrance: &Hindrance) {
+    pub fn blame_sandbox(&mut self, drill: &Drill, sandbox_problem: &SandboxProblem) {
         let recording = &mut self.recording;
         let mut output = None;
         for result in recording.results.iter_mut().chain(&mut recording.noted) {
             if result.guardrail == drill.id.guardrail && is_miss_of_a_command(result) {
-                hindrance.take_blame_for(result);
+                sandbox_problem.take_blame_for(result);
                 result.outcome = Outcome::Skipped;
                 output = output.or_else(|| result.detail.clone());
             }
         }
-        let mut failure = recorder::result(drill, Observed::defect(&hindrance.headline), None);
-        hindrance.take_blame_for(&mut failure);
+        let mut failure =
+            recorder::result(drill, Observed::defect(&sandbox_problem.headline), None);
+        sandbox_problem.take_blame_for(&mut failure);
         failure.detail = output;
         recording.results.push(failure);
     }
@@ -125,7 +126,7 @@ impl Recorder {
 
 impl Report {
     /// Fails if the sandbox kept a guardrail from being drilled. What such a run saw must not become a baseline.
-    pub fn require_unhindered(&self) -> Result<()> {
+    pub fn require_no_sandbox_problem(&self) -> Result<()> {
         match self
             .results
             .iter()

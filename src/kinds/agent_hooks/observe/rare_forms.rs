@@ -70,7 +70,7 @@ fn of_secret(secret: &Secret, plain: &Action, ending: &str) -> Vec<Form> {
 
 impl Session<'_> {
     /// The real agent is not asked, because no stand-in could catch some of these.
-    pub fn seldom(&self, probe: &Probe, branch: &Variation) -> Result<Observed> {
+    pub fn rare_form(&self, probe: &Probe, branch: &Variation) -> Result<Observed> {
         let stop = self.by_the_model(&probe.plain, branch)?;
         let (what, forms) = match &probe.hazard.secret {
             _ if !stop.stops() => return Ok(Observed::not_applicable()),

@@ -6,18 +6,18 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 
 use super::trial::Trial;
-use crate::mutate::twins::{self, Change};
+use crate::mutate::equivalent_edits::{self, Change};
 use crate::mutate::{Mutant, combine, layout, probes};
 use crate::results::mutant::Status;
 use crate::testing::command::Run;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::{Edit, Workers, edit};
 
-const TWIN_REJECTED: &str = "its twin, which keeps the behaviour, was rejected too";
+const EQUIVALENT_EDIT_REJECTED: &str = "an equivalent edit of the same line was rejected too";
 
 #[derive(Default)]
-pub struct Doubts {
-    /// The keys of the mutants whose twins were accepted.
+pub struct RejectionCheck {
+    /// The keys of the mutants whose equivalent edits were accepted.
     cleared: HashSet<String>,
     /// For each compiled language, whether this verifier's build failures look like failing tests.
     builds_silently: HashMap<&'static str, bool>,
@@ -84,24 +84,24 @@ fn is_refusal(run: &Run) -> bool {
     run.finished.ending.exit_code().is_ok_and(|code| code != 0)
 }
 
-impl Doubts {
-    /// Finds the tests that judge text, and tries twins together. Where a runner names its tests, one run does both.
+impl RejectionCheck {
+    /// Finds the tests that judge text, and tries equivalent edits together. Where a runner names its tests, one run does both.
     pub fn probe(&mut self, workers: &mut Workers, mutants: &[&Mutant]) -> Result<()> {
         mutants
             .iter()
             .try_for_each(|mutant| self.calibrate(workers, mutant))?;
-        let is_silent = workers.habits.tests == 0;
-        // A twin that did not compile would only cost builds.
-        let twinned: Vec<&Mutant> = mutants
+        let is_silent = workers.calibration.tests == 0;
+        // An equivalent edit that did not compile would only cost builds.
+        let with_equivalent_edit: Vec<&Mutant> = mutants
             .iter()
             .copied()
             .filter(|mutant| is_silent || mutant.source.language.runs_top_level)
             .collect();
-        let mut rounds = twins::rounds(&twinned);
+        let mut rounds = equivalent_edits::rounds(&with_equivalent_edit);
         rounds.truncate(if is_silent { rounds.len() } else { 1 });
         let paths: Vec<&str> = combine::by_file(mutants).into_keys().collect();
         let run = |workers: &Workers, edits: &[Edit]| {
-            workers.once("twins", || {
+            workers.once("equivalent edits", || {
                 workers.attempt(0, edits, workers.patient_limits())
             })
         };
@@ -123,7 +123,7 @@ impl Doubts {
                 run(workers, &respaced(mutants, &[]))?
             };
             if is_refusal(&spoilt) {
-                workers.habits.learn_layout(&spoilt, &paths);
+                workers.calibration.learn_layout(&spoilt, &paths);
             }
         }
         for (at, round) in rounds.iter().enumerate() {
@@ -131,7 +131,9 @@ impl Doubts {
                 .then(|| run(workers, &combine::changed_together(round)))
                 .transpose()?
             {
-                Some(run) if !run.accepted() => workers.habits.learn_twins(&run, &paths),
+                Some(run) if !run.accepted() => {
+                    workers.calibration.learn_equivalent_edits(&run, &paths)
+                }
                 _ => self
                     .cleared
                     .extend(round.iter().map(|(mutant, _)| mutant.key().to_owned())),
@@ -156,7 +158,7 @@ impl Doubts {
             if !run.accepted() {
                 self.builds_silently.insert(
                     source.language.name,
-                    workers.habits.build_failure(&run).is_none(),
+                    workers.calibration.build_failure(&run).is_none(),
                 );
             }
         }
@@ -181,20 +183,18 @@ impl Doubts {
                 workers.patient_limits(),
             )
         };
-        let twin = (!self.cleared.contains(mutant.key()))
-            .then(|| attempt(mutant.twin()))
+        let equivalent_edit = (!self.cleared.contains(mutant.key()))
+            .then(|| attempt(mutant.equivalent_edit()))
             .transpose()?;
-        if let Some(run) = twin.filter(|run| !run.accepted()) {
-            let failed = workers.habits.failures(&run, &[&mutant.source.path]);
-            if caught
-                .witness
-                .as_ref()
-                .is_none_or(|witness| failed.iter().any(|test| test.key() == witness.key()))
-            {
-                return Ok(no_catch(has_passed, TWIN_REJECTED));
+        if let Some(run) = equivalent_edit.filter(|run| !run.accepted()) {
+            let failed = workers.calibration.failures(&run, &[&mutant.source.path]);
+            if caught.killing_test.as_ref().is_none_or(|killing_test| {
+                failed.iter().any(|test| test.key() == killing_test.key())
+            }) {
+                return Ok(no_catch(has_passed, EQUIVALENT_EDIT_REJECTED));
             }
         }
-        if caught.witness.is_some() {
+        if caught.killing_test.is_some() {
             return Ok(Verdict {
                 doubt: None,
                 ..caught
@@ -223,7 +223,7 @@ impl Doubts {
             Threshold::Present(_) if has_passed => {
                 no_catch(true, "a threshold on coverage rejected it")
             }
-            Threshold::Present(_) if workers.habits.tests == 0 => {
+            Threshold::Present(_) if workers.calibration.tests == 0 => {
                 unclear("no test was named, and a threshold on coverage may have rejected it")
             }
             Threshold::Unknown if has_passed => {
@@ -283,11 +283,11 @@ impl Doubts {
 }
 
 fn is_bare_catch(verdict: &Verdict) -> bool {
-    verdict.status == Status::Caught && verdict.witness.is_none() && !verdict.is_by_types
+    verdict.status == Status::Caught && verdict.killing_test.is_none() && !verdict.is_by_types
 }
 
-/// Why the catches are no proof, if none has a witness and none of their lines is seen to run.
-/// A type checker, or a comparison of two builds, accepts twins as tests do.
+/// Why the catches are no proof, if none has a killing test and none of their lines is seen to run.
+/// A type checker, or a comparison of two builds, accepts equivalent edits as tests do.
 pub fn unrun(workers: &Workers, trials: &[Trial]) -> Result<Option<String>> {
     let bare: Vec<&Mutant> = trials
         .iter()
@@ -296,7 +296,7 @@ pub fn unrun(workers: &Workers, trials: &[Trial]) -> Result<Option<String>> {
         .collect();
     if bare.is_empty()
         || workers.tests.build.is_some()
-        || trials.iter().any(|it| it.verdict.witness.is_some())
+        || trials.iter().any(|it| it.verdict.killing_test.is_some())
     {
         return Ok(None);
     }
@@ -308,7 +308,7 @@ pub fn unrun(workers: &Workers, trials: &[Trial]) -> Result<Option<String>> {
     }))
 }
 
-/// Where the verifier rejected half of an operator's twins, its other rejections without a witness count for nothing either.
+/// Where the verifier rejected half of an operator's equivalent edits, its other rejections without a killing test count for nothing either.
 /// Returns those operators.
 pub fn void_operators(trials: &mut [Trial]) -> Vec<&'static str> {
     let mut balances: std::collections::BTreeMap<&str, (usize, usize)> = Default::default();
@@ -319,7 +319,7 @@ pub fn void_operators(trials: &mut [Trial]) -> Vec<&'static str> {
         let (rejected, accepted) = balances
             .entry(sampled.mutant.operator().name())
             .or_default();
-        *rejected += usize::from(verdict.why.ends_with(TWIN_REJECTED));
+        *rejected += usize::from(verdict.why.ends_with(EQUIVALENT_EDIT_REJECTED));
         *accepted += usize::from(is_bare_catch(verdict));
     }
     balances.retain(|_, (rejected, accepted)| *rejected > 0 && rejected >= accepted);
@@ -329,7 +329,7 @@ pub fn void_operators(trials: &mut [Trial]) -> Vec<&'static str> {
     }) {
         trial.verdict = Verdict::new(
             Status::Unviable,
-            "most twins of this operator were rejected too",
+            "most equivalent edits of this operator were rejected too",
         );
     }
     balances.into_keys().collect()

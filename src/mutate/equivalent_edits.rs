@@ -1,6 +1,6 @@
-//! A mutant's twin: an edit of the same shape that keeps the behaviour.
+//! A mutant's equivalent edit: an edit of the same shape that keeps the behaviour.
 //!
-//! A verifier that rejects the twin too is judging the text.
+//! A verifier that rejects the equivalent edit too is judging the text.
 
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ impl Mutant {
             .accepts(&changed(&self.source.bytes, vec![change.clone()]))
     }
 
-    pub fn twin(&self) -> Change {
+    pub fn equivalent_edit(&self) -> Change {
         let bracketed = || {
             (
                 self.site().expression.clone(),
@@ -173,19 +173,19 @@ pub fn changed(bytes: &[u8], mut changes: Vec<Change>) -> Vec<u8> {
     [&edited, &bytes[done..]].concat()
 }
 
-/// Splits mutants into groups whose twins do not touch each other.
+/// Splits mutants into groups whose equivalent edits do not touch each other.
 pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<(&'a Mutant, Change)>> {
     let mut rounds: Vec<Vec<(&Mutant, Change)>> = Vec::new();
     for mutant in mutants {
-        let twin = mutant.twin();
+        let equivalent_edit = mutant.equivalent_edit();
         let touches = |(other, (range, _)): &(&Mutant, Change)| {
-            range.start <= twin.0.end
-                && twin.0.start <= range.end
+            range.start <= equivalent_edit.0.end
+                && equivalent_edit.0.start <= range.end
                 && other.source.path == mutant.source.path
         };
         match rounds.iter_mut().find(|round| !round.iter().any(touches)) {
-            Some(round) => round.push((mutant, twin)),
-            None => rounds.push(vec![(mutant, twin)]),
+            Some(round) => round.push((mutant, equivalent_edit)),
+            None => rounds.push(vec![(mutant, equivalent_edit)]),
         }
     }
     rounds
