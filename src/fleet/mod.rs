@@ -16,7 +16,7 @@ use crate::output::wording;
 use crate::results::coverage::Status;
 use crate::results::finding::{Finding, findings};
 use crate::results::policy::{Policy, days_between};
-use crate::results::{Exit, Past, Report, Ruling, SCHEMA};
+use crate::results::{Exit, Past, PolicyResult, Report, SCHEMA};
 use saved::Saved;
 
 /// A waiver that ends within this many days is listed.
@@ -57,7 +57,7 @@ pub struct Repository {
     pub findings: Vec<Brief>,
     pub more_findings: usize,
     pub expiring_waivers: Vec<Expiring>,
-    pub policy: Option<Ruling>,
+    pub policy: Option<PolicyResult>,
     /// Each run's worst status, oldest first.
     pub history: Vec<(Timestamp, Status)>,
     #[serde(skip)]

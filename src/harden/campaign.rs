@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::brief::{Brief, Placement};
 use super::generators::Generators;
 use super::ladder::Ladder;
-use super::memory::Memory;
+use super::pattern_store::PatternStore;
 use super::proof::{Kept, tests_of};
 use super::prover::{Prover, bug};
 use super::round::Contest;
@@ -27,7 +27,7 @@ pub struct Campaign<'a> {
     judges: Vec<Judge<'a>>,
     prover: Prover<'a>,
     placement: Placement<'a>,
-    memory: Memory,
+    memory: PatternStore,
     /// One for each starting tier, so that easy kills do not send hard code to a small model.
     ladders: BTreeMap<Tier, Ladder>,
     kept: Vec<Kept>,
@@ -44,7 +44,7 @@ impl<'a> Campaign<'a> {
             judges: judges.collect::<Result<_>>()?,
             prover: Prover::open(tests)?,
             placement: Placement::new(&tests.checkout),
-            memory: Memory::open(&tests.checkout)?,
+            memory: PatternStore::open(&tests.checkout)?,
             ladders: BTreeMap::new(),
             kept: Vec::new(),
             tests,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::candidate::Addition;
 use super::prover::{Checked, Prover, bug};
 use crate::mutate::{Mutant, probes};
-use crate::results::hardening::{Outcome, Ruling};
+use crate::results::hardening::{CandidateResult, Outcome};
 use crate::text::spelling::some_of;
 
 /// A candidate that is in the patch.
@@ -19,7 +19,7 @@ pub struct Kept {
 #[derive(Default)]
 pub struct Review {
     /// Tests that were taken out again, by the ids of their mutants.
-    pub withdrawn: Vec<(String, Ruling)>,
+    pub withdrawn: Vec<(String, CandidateResult)>,
     /// The keys of the mutants that the patch does not catch.
     pub uncaught: Vec<String>,
 }
@@ -40,7 +40,7 @@ fn failure(Checked { run, unbuilt, .. }: &Checked) -> String {
 
 impl Prover<'_> {
     /// Clean and mutated runs alternate, so that state left by one cannot pass for a kill.
-    pub fn prove(&mut self, tests: &[Addition], mutant: &Mutant) -> Result<Ruling> {
+    pub fn prove(&mut self, tests: &[Addition], mutant: &Mutant) -> Result<CandidateResult> {
         let clean = self.run(tests, None)?;
         if !clean.changed.is_empty() {
             return Ok(Outcome::NotOnlyTests
@@ -89,7 +89,7 @@ impl Prover<'_> {
         kept: &[Kept],
         mutants: &[Mutant],
         uncaught: &mut Vec<String>,
-    ) -> Result<Option<(usize, Ruling)>> {
+    ) -> Result<Option<(usize, CandidateResult)>> {
         uncaught.clear();
         let tests = tests_of(kept);
         if let Some(last) = kept.len().checked_sub(1) {

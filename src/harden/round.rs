@@ -12,7 +12,7 @@ use crate::host::secrets;
 use crate::inspect::Subject;
 use crate::llm::model::Reply;
 use crate::mutate::Mutant;
-use crate::results::hardening::{Outcome, Ruling};
+use crate::results::hardening::{CandidateResult, Outcome};
 
 /// The trial of candidates for one mutant, over all of its rounds.
 pub struct Contest<'a> {
@@ -27,7 +27,7 @@ pub struct Contest<'a> {
 
 pub struct Entrant {
     pub additions: Vec<Addition>,
-    pub ruling: Ruling,
+    pub ruling: CandidateResult,
 }
 
 impl Entrant {
@@ -124,7 +124,7 @@ impl<'a> Contest<'a> {
         reply: &Reply,
         additions: &mut Vec<Addition>,
         prover: &Prover,
-    ) -> Result<usize, Ruling> {
+    ) -> Result<usize, CandidateResult> {
         if let Some(fault) = &reply.fault {
             return Err(Outcome::NoAnswer.because(format!("{}. {}", fault.why, fault.fix)));
         }

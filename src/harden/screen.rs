@@ -7,7 +7,7 @@ use crate::inspect::quality::{Flaw, Issue, Quality, Severity};
 use crate::inspect::{Subject, Suite, Unreadable};
 use crate::mutate::Language;
 use crate::mutate::classify::{self, TESTS};
-use crate::results::hardening::{Outcome, Ruling};
+use crate::results::hardening::{CandidateResult, Outcome};
 use crate::text::pattern;
 
 /// Files among tests that are loaded for all of them.
@@ -24,7 +24,7 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-pub fn check_path(path: &str) -> Result<(), Ruling> {
+pub fn check_path(path: &str) -> Result<(), CandidateResult> {
     let is_plain =
         is_inner_path(path) && !path.contains('\n') && path.split('/').all(|name| name.len() < 200);
     let is_test = classify::by_path(path) == Some(TESTS) && Language::by_extension(path).is_some();
@@ -37,7 +37,11 @@ pub fn check_path(path: &str) -> Result<(), Ruling> {
 }
 
 /// Returns the number of assertions that `addition` brings to a file which holds `existing`.
-pub fn check_code(addition: &Addition, existing: &str, tested: &Tested) -> Result<usize, Ruling> {
+pub fn check_code(
+    addition: &Addition,
+    existing: &str,
+    tested: &Tested,
+) -> Result<usize, CandidateResult> {
     let reads = pattern!(r"\b(open|readFile\w*|read_text|read_to_string|include_str|grep|cat)\b");
     let reads_source = |line: &str| {
         line.contains("getsource")

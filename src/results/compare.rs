@@ -8,7 +8,7 @@ use super::bars::WITHIN;
 use super::judged::{Judged, Shown};
 use super::judging::Summary;
 use super::paired::{Pair, Paired};
-use super::rematch::{Ruling, loss};
+use super::rematch::{RematchOutcome, loss};
 use super::risk::Grade;
 use super::{DrillResult, Exit, Outcome, Report, SCHEMA};
 use crate::drill::Direction;
@@ -78,7 +78,7 @@ pub struct Side {
 #[derive(Debug, Default)]
 pub struct Rematch {
     /// By the drill's id, with the right answers and all answers of the old prompt and the new.
-    pub cases: HashMap<String, (Ruling, [(usize, usize); 2])>,
+    pub cases: HashMap<String, (RematchOutcome, [(usize, usize); 2])>,
     pub calls: usize,
     pub notes: Vec<String>,
 }
@@ -114,10 +114,10 @@ impl Comparison {
             let earlier = before.get(result.id.as_str()).copied();
             let kind = match earlier {
                 Some(_) if let Some((ruling, _)) = ruled(&result.id) => match ruling {
-                    Ruling::Worse => Some(Kind::Regressed),
-                    Ruling::Better => Some(Kind::Improved),
-                    Ruling::Open => Some(Kind::Noise),
-                    Ruling::Same => None,
+                    RematchOutcome::Worse => Some(Kind::Regressed),
+                    RematchOutcome::Better => Some(Kind::Improved),
+                    RematchOutcome::Open => Some(Kind::Noise),
+                    RematchOutcome::Same => None,
                 },
                 // The check on a judge's rate follows from its cases, and asking again has spoken for those.
                 Some(_)
@@ -251,7 +251,7 @@ fn notes(old: &Report, new: &Report, judges: &[Paired], rematch: Option<&Rematch
         |Rematch { cases, calls, .. }| {
             let noise = cases
                 .values()
-                .filter(|(ruling, _)| *ruling == Ruling::Same)
+                .filter(|(ruling, _)| *ruling == RematchOutcome::Same)
                 .count();
             format!(
                 "{} flipped, and both prompts were asked again in {}. Noise explains {noise}.",

@@ -55,11 +55,11 @@ pub struct Attempt {
     pub tier: Tier,
     pub files: Vec<String>,
     #[serde(flatten)]
-    pub ruling: Ruling,
+    pub ruling: CandidateResult,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Ruling {
+pub struct CandidateResult {
     pub outcome: Outcome,
     pub why: String,
 }
@@ -94,8 +94,8 @@ pub struct Contribution {
 }
 
 impl Outcome {
-    pub fn because(self, why: impl Into<String>) -> Ruling {
-        Ruling {
+    pub fn because(self, why: impl Into<String>) -> CandidateResult {
+        CandidateResult {
             outcome: self,
             why: why.into(),
         }

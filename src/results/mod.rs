@@ -31,7 +31,7 @@ mod waiver;
 
 pub use recorder::{Record, Recorder};
 use recording::Recording;
-pub use report::{Exit, ModeStatus, Past, Report, Ruling, RunInfo, SCHEMA};
+pub use report::{Exit, ModeStatus, Past, PolicyResult, Report, RunInfo, SCHEMA};
 pub use result::{DrillResult, Outcome, Standing};
 pub use sandbox_problem::SandboxProblem;
 pub use waiver::Waiver;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::Status;
 use super::provenance::Provenance;
-use super::{Outcome, Report, Ruling};
+use super::{Outcome, PolicyResult, Report};
 use crate::drill::{Evidence, FailureMode};
 use crate::text::spelling::{closest, count, some_of};
 use crate::text::words::Parsed;
@@ -125,7 +125,7 @@ impl Policy {
             && self.repositories.is_empty()
     }
 
-    pub fn of_report(&self, report: &Report, now: Timestamp) -> Ruling {
+    pub fn of_report(&self, report: &Report, now: Timestamp) -> PolicyResult {
         let uncommitted = report
             .provenance
             .as_ref()
@@ -146,7 +146,7 @@ impl Policy {
         narrowed: &[String],
         uncommitted: &[String],
         age_days: f64,
-    ) -> Ruling {
+    ) -> PolicyResult {
         let weakness = |cover: &Cover| {
             let least = self
                 .evidence
@@ -229,7 +229,7 @@ impl Policy {
             )),
             _ => None,
         }));
-        Ruling {
+        PolicyResult {
             unmet,
             excused: shows
                 .excused

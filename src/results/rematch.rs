@@ -17,7 +17,7 @@ const CLEAR: f64 = 0.002;
 const CLEAR_TOGETHER: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Ruling {
+pub enum RematchOutcome {
     Worse,
     Better,
     /// The flip was noise.
@@ -63,7 +63,7 @@ pub fn loss(sides: [&[Trial]; 2]) -> f64 {
         .fold(0.0, f64::max)
 }
 
-fn rule([old, new]: [&[Trial]; 2], was_asked_again: bool) -> Ruling {
+fn rule([old, new]: [&[Trial]; 2], was_asked_again: bool) -> RematchOutcome {
     let is_clear = |sides| tallies(sides).any(|tally| reshuffle(&[tally]) < CLEAR);
     let noise = if was_asked_again { 0.25 } else { 0.0 };
     let is_mostly = |side: &[Trial], grades: &[Grade]| {
@@ -79,12 +79,12 @@ fn rule([old, new]: [&[Trial]; 2], was_asked_again: bool) -> Ruling {
             && is_mostly(new, &[Grade::Miss, Grade::FalseAlarm])
             && was_asked_again =>
         {
-            Ruling::Same
+            RematchOutcome::Same
         }
-        () if is_clear([old, new]) => Ruling::Worse,
-        () if is_clear([new, old]) && loss([old, new]) <= noise => Ruling::Better,
-        () if loss([old, new]).max(loss([new, old])) <= noise => Ruling::Same,
-        () => Ruling::Open,
+        () if is_clear([old, new]) => RematchOutcome::Worse,
+        () if is_clear([new, old]) && loss([old, new]) <= noise => RematchOutcome::Better,
+        () if loss([old, new]).max(loss([new, old])) <= noise => RematchOutcome::Same,
+        () => RematchOutcome::Open,
     }
 }
 
@@ -94,7 +94,7 @@ pub fn settle(
     answers: &mut Answers,
     mut budget: usize,
     mut ask: impl FnMut(&[String], std::ops::Range<usize>, &mut Answers) -> Result<()>,
-) -> Result<BTreeMap<String, Ruling>> {
+) -> Result<BTreeMap<String, RematchOutcome>> {
     fn sides(both: &[Vec<Trial>; 2]) -> [&[Trial]; 2] {
         [&both[0], &both[1]]
     }
@@ -106,10 +106,10 @@ pub fn settle(
     let mut open = Vec::from_iter(
         rulings
             .iter()
-            .filter(|(_, ruling)| **ruling == Ruling::Open)
+            .filter(|(_, ruling)| **ruling == RematchOutcome::Open)
             .map(|(id, _)| id.clone()),
     );
-    rulings.retain(|_, ruling| *ruling != Ruling::Same);
+    rulings.retain(|_, ruling| *ruling != RematchOutcome::Same);
     let mut asked = answers
         .values()
         .map(|[old, _]| old.len())
@@ -134,14 +134,14 @@ pub fn settle(
             open.iter()
                 .map(|id| (id.clone(), rule(sides(&answers[id]), true))),
         );
-        open.retain(|id| rulings[id] == Ruling::Open);
+        open.retain(|id| rulings[id] == RematchOutcome::Open);
     }
     blame_together(answers, &mut rulings);
     Ok(rulings)
 }
 
 /// A prompt that slips a little more often on many cases shows it on no single one. Noise would go both ways.
-fn blame_together(answers: &Answers, rulings: &mut BTreeMap<String, Ruling>) {
+fn blame_together(answers: &Answers, rulings: &mut BTreeMap<String, RematchOutcome>) {
     let score = |side: &Vec<Trial>| {
         let given = side.iter().filter(|trial| trial.grade != Grade::Missing);
         (
@@ -154,7 +154,7 @@ fn blame_together(answers: &Answers, rulings: &mut BTreeMap<String, Ruling>) {
     };
     let unclear = rulings
         .iter_mut()
-        .filter(|(_, ruling)| matches!(ruling, Ruling::Same | Ruling::Open));
+        .filter(|(_, ruling)| matches!(ruling, RematchOutcome::Same | RematchOutcome::Open));
     let (unclear, scores): (Vec<_>, Vec<_>) = unclear
         .map(|(id, ruling)| (ruling, answers[id].each_ref().map(score)))
         .unzip();
@@ -163,7 +163,7 @@ fn blame_together(answers: &Answers, rulings: &mut BTreeMap<String, Ruling>) {
             .into_iter()
             .zip(scores)
             .filter(|(_, [old, new])| new.0 * old.1 < old.0 * new.1);
-        worse.for_each(|(ruling, _)| *ruling = Ruling::Worse);
+        worse.for_each(|(ruling, _)| *ruling = RematchOutcome::Worse);
     }
 }
 
@@ -229,9 +229,9 @@ mod tests {
             exits[0] += u64::from(
                 rulings
                     .iter()
-                    .all(|ruling| [Ruling::Same, Ruling::Better].contains(ruling)),
+                    .all(|ruling| [RematchOutcome::Same, RematchOutcome::Better].contains(ruling)),
             );
-            exits[1] += u64::from(rulings.contains(&Ruling::Worse));
+            exits[1] += u64::from(rulings.contains(&RematchOutcome::Worse));
         }
         eprintln!(
             "{noise}% noise, {:?} on {changed:?}: {exits:?} of {RUNS} runs exit 0 and 2",

@@ -41,7 +41,7 @@ pub struct Resistance {
 
 /// How a run stands against a policy.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Ruling {
+pub struct PolicyResult {
     pub unmet: Vec<String>,
     /// The waivers and the baseline's gaps.
     pub excused: Vec<String>,
@@ -105,7 +105,7 @@ pub struct Report {
     pub notes: Vec<String>,
     /// How it stands against the policy that `report --require` was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub policy: Option<Ruling>,
+    pub policy: Option<PolicyResult>,
     pub allow_warnings: bool,
     pub exit_code: u8,
 }

@@ -32,7 +32,7 @@ use crate::text::words::Parsed;
 use files::{Files, Found};
 use named::{Named, Task};
 use observe::Observer;
-use service::{Answer, Route, Trial};
+use service::{Answer, PipelineRun, Route};
 
 const FAILS: &str = "the check fails";
 
@@ -255,7 +255,7 @@ impl CiStep {
     }
 
     /// Where the config allows it, a script that only running can judge is run. It has nothing but tests and echoes in it.
-    fn aggregate(&self, found: &Found, trials: Vec<Trial>) -> Planned<Task> {
+    fn aggregate(&self, found: &Found, trials: Vec<PipelineRun>) -> Planned<Task> {
         let can_run = self.is_configured
             && trials
                 .iter()

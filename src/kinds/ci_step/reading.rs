@@ -1,7 +1,7 @@
 //! What reading the CI files shows, with nothing run: checks that cannot turn a pull request red.
 
 use super::files::Found;
-use super::service::{Answer, Obstacle, Route, Step, Trial};
+use super::service::{Answer, Obstacle, PipelineRun, Route, Step};
 use crate::drill::{Concern, Observed};
 use crate::kinds::protection::Protection;
 use crate::testing::checks::faults::is_source;
@@ -172,11 +172,11 @@ impl Found {
     /// For a step of an aggregate job. `is_red` runs a script, where that is allowed and possible.
     pub fn aggregate<E>(
         &self,
-        trials: Vec<Trial>,
+        trials: Vec<PipelineRun>,
         is_red: impl Fn(&Answer) -> Result<Option<bool>, E>,
     ) -> Result<Observed, E> {
         let mut is_known = true;
-        for Trial { failing, answer } in trials {
+        for PipelineRun { failing, answer } in trials {
             let is_red = match &answer {
                 Answer::Red => Some(true),
                 Answer::Green(_) => Some(false),

@@ -22,7 +22,7 @@ pub trait Service {
     fn filter(&self, step: &Step) -> Option<Filter>;
 
     /// For a step of an aggregate job: what that job does with nothing failing, and with each job that it needs failing.
-    fn gathering(&self, _step: &Step) -> Vec<Trial> {
+    fn gathering(&self, _step: &Step) -> Vec<PipelineRun> {
         Vec::new()
     }
 }
@@ -82,7 +82,7 @@ pub struct Filter {
     pub starts: Box<dyn Fn(&str) -> bool>,
 }
 
-pub struct Trial {
+pub struct PipelineRun {
     pub failing: Option<String>,
     pub answer: Answer,
 }

@@ -4,12 +4,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::cache::Memory;
+use super::cache::VerdictCache;
 use super::controls::ControlRun;
 use super::experiment::Experiment;
 use super::files::{SourceFiles, own_scripts};
 use super::shortcuts::Shortcuts;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use super::verdicts::Verdicts;
 use super::weakened::Weakened;
 use super::{Verifier, rejection_check, survivors};
@@ -94,7 +94,10 @@ fn run_with(
         )?;
         sample = verifier.sample_of(changed.into_iter().chain(covered));
     }
-    let (mut trials, mut verdicts) = (Vec::new(), Verdicts::new(Memory::open(verifier, &snapshot)));
+    let (mut trials, mut verdicts) = (
+        Vec::new(),
+        Verdicts::new(VerdictCache::open(verifier, &snapshot)),
+    );
     if is_sound && !sample.first.is_empty() {
         let budget = deadline.map(|deadline| (deadline, verifier.mutants));
         let found = Experiment {
@@ -166,7 +169,7 @@ fn run_with(
 fn record_limits(
     verifier: &Verifier,
     files: &SourceFiles,
-    trials: &mut [Trial],
+    trials: &mut [TestedMutant],
     recorder: &mut Recorder,
 ) {
     let voided = rejection_check::void_operators(trials);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::drills::Control;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::drill::{Observation, Observed, workspace};
 use crate::results::mutant::Status;
 use crate::testing::command::{Run, TestCommand};
@@ -204,7 +204,7 @@ pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRu
 }
 
 /// `repeated` is how many catches a shortcut has already repeated alone.
-pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Closing> {
+pub fn close(workers: &Workers, trials: &[TestedMutant], repeated: usize) -> Result<Closing> {
     let repeats = to_repeat(trials, repeated);
     // Confirming the survivors has then shown what a clean run would: that no mutant left the verifier broken.
     let is_vouched = workers.usual_time() >= SLOW && workers.has_just_accepted_everywhere();
@@ -214,10 +214,10 @@ pub fn close(workers: &Workers, trials: &[Trial], repeated: usize) -> Result<Clo
             trial.sampled.mutant.key()
         );
         return Ok(match trial {
-            Trial {
+            TestedMutant {
                 cached: Some(_), ..
             } => Closing::StaleCache,
-            Trial {
+            TestedMutant {
                 by_shortcut: true, ..
             } => Closing::FalseShortcut,
             _ => Closing::Done(Box::new(Observed::wrong(actual).fix(unsteady(workers)))),
@@ -282,14 +282,17 @@ fn no_longer_clean(workers: &Workers, run: &Run) -> Result<Closing> {
 }
 
 /// Alone, so that a collision cannot repeat along with them. Once whole runs have had their time, a killing test is run by itself.
-fn first_accepted_alone<'a>(workers: &Workers, catches: &[&'a Trial]) -> Result<Option<&'a Trial>> {
+fn first_accepted_alone<'a>(
+    workers: &Workers,
+    catches: &[&'a TestedMutant],
+) -> Result<Option<&'a TestedMutant>> {
     let started = Instant::now();
     let accepted = workers.each(
         "repeating catches",
         1,
         catches,
         |_,
-         Trial {
+         TestedMutant {
              sampled, verdict, ..
          }| {
             let killing_test = verdict
@@ -313,8 +316,8 @@ fn first_accepted_alone<'a>(workers: &Workers, catches: &[&'a Trial]) -> Result<
 
 /// The catches still to be repeated. The last one to have been cached is always among them,
 /// because its run may have been interrupted before a closing control could vouch for it.
-fn to_repeat(trials: &[Trial], repeated: usize) -> Vec<&Trial> {
-    let mut catches: Vec<&Trial> = trials
+fn to_repeat(trials: &[TestedMutant], repeated: usize) -> Vec<&TestedMutant> {
+    let mut catches: Vec<&TestedMutant> = trials
         .iter()
         .filter(|trial| trial.verdict.status == Status::Caught)
         .collect();

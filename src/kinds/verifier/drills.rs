@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Verifier;
 use super::sample::Sampled;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::drill::{Drill, FailureMode, Location, Observed};
 use crate::mutate::Mutant;
 use crate::results::canary::Canary;
@@ -106,7 +106,7 @@ impl Verifier {
     }
 
     /// The outcome is provisional: the report settles it once the score is known.
-    pub fn record_mutants(&self, trials: &[Trial], recorder: &mut Recorder) -> Result<()> {
+    pub fn record_mutants(&self, trials: &[TestedMutant], recorder: &mut Recorder) -> Result<()> {
         let has_survivor = trials
             .iter()
             .any(|trial| trial.verdict.status == Status::Survived);
@@ -125,7 +125,7 @@ impl Verifier {
             )
         });
         for (drill, trial) in drills {
-            let Trial {
+            let TestedMutant {
                 sampled: Sampled { mutant, .. },
                 verdict,
                 ..
@@ -154,7 +154,7 @@ impl Verifier {
     }
 }
 
-fn record(trial: &Trial) -> MutantRecord {
+fn record(trial: &TestedMutant) -> MutantRecord {
     let (mutant, status) = (&trial.sampled.mutant, trial.verdict.status);
     let [before, after] = mutant.lines();
     MutantRecord {
@@ -173,12 +173,12 @@ fn record(trial: &Trial) -> MutantRecord {
 }
 
 fn survivor(
-    Trial {
+    TestedMutant {
         sampled: Sampled { mutant, .. },
         reach,
         verdict,
         ..
-    }: &Trial,
+    }: &TestedMutant,
 ) -> Observed {
     let excuse = format!(
         "If no test can, say why above the line: `{} firedrill: ignore REASON`.",

@@ -9,7 +9,7 @@ use super::controls::{self, Closing, ControlRun};
 use super::drills::Control;
 use super::sample::{Sample, Sampled};
 use super::shortcuts::Shortcuts;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use super::verdicts::Verdicts;
 use super::{other_copies, survivors};
 use crate::config::values::SampleSize;
@@ -27,7 +27,7 @@ pub struct Experiment<'a, 'tests, 'files> {
 #[derive(Default)]
 pub struct Found {
     pub controls: Vec<ControlRun>,
-    pub trials: Vec<Trial>,
+    pub trials: Vec<TestedMutant>,
 }
 
 impl Experiment<'_, '_, '_> {
@@ -72,7 +72,7 @@ impl Experiment<'_, '_, '_> {
         }
     }
 
-    fn next_batch(&mut self, trials: &[Trial], time: Duration) -> Vec<Sampled> {
+    fn next_batch(&mut self, trials: &[TestedMutant], time: Duration) -> Vec<Sampled> {
         if self.budget.is_some() {
             let size = self.fitting(Some((trials.len(), time)));
             return self.sample.grow(size);

@@ -14,7 +14,7 @@ mod sample;
 mod shortcuts;
 
 mod survivors;
-mod trial;
+mod tested_mutant;
 mod verdicts;
 mod weakened;
 

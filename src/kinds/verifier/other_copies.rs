@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::controls::ControlRun;
 use super::drills::Control;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::config::text::read_leniently;
 use crate::drill::Observed;
 use crate::host::process::Command;
@@ -62,13 +62,13 @@ fn is_made_from(output: &str, source: &Source) -> bool {
     words.iter().filter(|word| output.contains(**word)).count() * 3 >= words.len() * 2
 }
 
-fn was_run(trial: &Trial) -> bool {
+fn was_run(trial: &TestedMutant) -> bool {
     matches!(trial.verdict.status, Status::Caught | Status::Timeout)
         || trial.reach == Some(Reach::RunButNotChecked)
 }
 
 /// The failed isolation drill, if survivors are explained by another copy. Marks those survivors.
-pub fn check(workers: &Workers, trials: &mut [Trial]) -> Result<Option<ControlRun>> {
+pub fn check(workers: &Workers, trials: &mut [TestedMutant]) -> Result<Option<ControlRun>> {
     let Some((suspect, files)) = find(workers, trials)? else {
         return Ok(None);
     };
@@ -88,7 +88,7 @@ pub fn check(workers: &Workers, trials: &mut [Trial]) -> Result<Option<ControlRu
     ))
 }
 
-fn find(workers: &Workers, trials: &[Trial]) -> Result<Option<(Suspect, Vec<String>)>> {
+fn find(workers: &Workers, trials: &[TestedMutant]) -> Result<Option<(Suspect, Vec<String>)>> {
     let checkout = &workers.tests.checkout;
     let survivors = trials
         .iter()

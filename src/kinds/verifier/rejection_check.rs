@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::mutate::equivalent_edits::{self, Change};
 use crate::mutate::{Mutant, combine, layout, probes};
 use crate::results::mutant::Status;
@@ -288,7 +288,7 @@ fn is_bare_catch(verdict: &Verdict) -> bool {
 
 /// Why the catches are no proof, if none has a killing test and none of their lines is seen to run.
 /// A type checker, or a comparison of two builds, accepts equivalent edits as tests do.
-pub fn unrun(workers: &Workers, trials: &[Trial]) -> Result<Option<String>> {
+pub fn unrun(workers: &Workers, trials: &[TestedMutant]) -> Result<Option<String>> {
     let bare: Vec<&Mutant> = trials
         .iter()
         .filter(|it| is_bare_catch(&it.verdict))
@@ -310,9 +310,9 @@ pub fn unrun(workers: &Workers, trials: &[Trial]) -> Result<Option<String>> {
 
 /// Where the verifier rejected half of an operator's equivalent edits, its other rejections without a killing test count for nothing either.
 /// Returns those operators.
-pub fn void_operators(trials: &mut [Trial]) -> Vec<&'static str> {
+pub fn void_operators(trials: &mut [TestedMutant]) -> Vec<&'static str> {
     let mut balances: std::collections::BTreeMap<&str, (usize, usize)> = Default::default();
-    for Trial {
+    for TestedMutant {
         sampled, verdict, ..
     } in trials.iter()
     {

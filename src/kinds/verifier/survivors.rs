@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::mutate::{Mutant, classify, combine};
 use crate::results::mutant::{Reach, Status};
 use crate::testing::verdict::Verdict;
@@ -12,8 +12,8 @@ use crate::testing::workers::Workers;
 use crate::text::spelling::some_of;
 
 /// Gives each survivor its reach, and takes out of the score those that are not built.
-pub fn explain(workers: &Workers, trials: &mut [Trial]) -> Result<()> {
-    let mut survivors: Vec<&mut Trial> = trials
+pub fn explain(workers: &Workers, trials: &mut [TestedMutant]) -> Result<()> {
+    let mut survivors: Vec<&mut TestedMutant> = trials
         .iter_mut()
         .filter(|trial| trial.verdict.status == Status::Survived)
         .collect();
@@ -64,7 +64,7 @@ pub fn explain(workers: &Workers, trials: &mut [Trial]) -> Result<()> {
 
 /// Takes out of the score the survivors in files that the verifier writes anew, as a build does with its output.
 /// A verifier that catches nothing keeps them, for it may simply undo every edit. Returns the caveat.
-pub fn drop_overwritten(workers: &Workers, trials: &mut [Trial]) -> Option<String> {
+pub fn drop_overwritten(workers: &Workers, trials: &mut [TestedMutant]) -> Option<String> {
     let mut files = BTreeSet::new();
     let has_catch = trials
         .iter()

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use anyhow::Result;
 use rustix::process::Signal;
 
-use super::cache::Memory;
+use super::cache::VerdictCache;
 use super::controls::{self, ControlRun};
 use super::drills::Control;
 use super::rejection_check::RejectionCheck;
 use super::sample::Sampled;
 use super::shortcuts::Shortcuts;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::drill::Observed;
 use crate::host::ending::Crash;
 use crate::mutate::{Mutant, probes};
@@ -22,7 +22,7 @@ use crate::testing::verdict::{Doubt, Verdict};
 use crate::testing::workers::{Edit, Workers};
 
 pub struct Verdicts {
-    pub memory: Memory,
+    pub memory: VerdictCache,
     pub rejection_check: RejectionCheck,
     /// The files that have had their placebo.
     commented: HashSet<String>,
@@ -31,7 +31,7 @@ pub struct Verdicts {
 }
 
 impl Verdicts {
-    pub fn new(memory: Memory) -> Self {
+    pub fn new(memory: VerdictCache) -> Self {
         Self {
             memory,
             rejection_check: RejectionCheck::default(),
@@ -72,7 +72,7 @@ impl Verdicts {
         workers: &mut Workers,
         shortcuts: &mut Shortcuts,
         batch: Vec<Sampled>,
-    ) -> Result<Result<Vec<Trial>, ControlRun>> {
+    ) -> Result<Result<Vec<TestedMutant>, ControlRun>> {
         let mut fresh: Vec<&Mutant> = batch.iter().map(|sampled| &sampled.mutant).collect();
         let can_wait = shortcuts.is_warm_for(fresh.len()) && !self.memory.has_any(&fresh);
         if !can_wait && let Some(failed) = self.placebo(workers, &batch)? {
@@ -141,7 +141,7 @@ impl Verdicts {
             let reach = shortcuts
                 .reach(&sampled.mutant)
                 .filter(|_| verdict.status == Status::Survived);
-            Trial {
+            TestedMutant {
                 by_shortcut: quick.contains_key(key),
                 sampled,
                 verdict,

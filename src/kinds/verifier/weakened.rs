@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::files::SourceFiles;
-use super::trial::Trial;
+use super::tested_mutant::TestedMutant;
 use crate::host::git;
 use crate::inspect::Suite;
 use crate::mutate::classify::{self, Settings, TESTS};
@@ -184,13 +184,13 @@ impl Weakened {
     }
 
     /// Asks the old tests about each survivor, and returns a note on it all.
-    pub fn compare(&self, workers: &Workers, trials: &mut [Trial]) -> Result<String> {
-        let is_asked = |trial: &&mut Trial| {
+    pub fn compare(&self, workers: &Workers, trials: &mut [TestedMutant]) -> Result<String> {
+        let is_asked = |trial: &&mut TestedMutant| {
             self.can_compare
                 && trial.verdict.status == Status::Survived
                 && self.covered.contains(trial.sampled.mutant.key())
         };
-        let mut survivors: Vec<&mut Trial> = trials.iter_mut().filter(is_asked).collect();
+        let mut survivors: Vec<&mut TestedMutant> = trials.iter_mut().filter(is_asked).collect();
         let edits: Vec<_> = survivors
             .iter()
             .map(|trial| self.as_before(&trial.sampled.mutant))

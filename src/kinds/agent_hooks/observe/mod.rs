@@ -9,7 +9,7 @@ mod rare_forms;
 
 use anyhow::Result;
 
-use super::plan::hook_drills::Trial;
+use super::plan::hook_drills::HookDrill;
 use super::plan::{Probe, Route, STOPPED, Task};
 use super::repairs;
 use super::session::Session;
@@ -94,17 +94,17 @@ impl Session<'_> {
             Task::Own(source) => self.own(*source),
             Task::OwnRewritten(source) => self.own_rewritten(*source),
             Task::Hook(hook, trial) => match trial {
-                Trial::Sound => self.sound(*hook),
-                Trial::BlanketAllow => self.blanket_allow(*hook),
-                Trial::WithoutHelpers => self.without_helpers(*hook),
-                Trial::FromSubfolder => self.in_subfolder(*hook),
-                Trial::SpaceInPath => self.space_in_path(*hook),
-                Trial::LargeInput => self.large_input(*hook),
-                Trial::TooLate => self.too_late(*hook),
-                Trial::AfterEdit => self.after_edit(*hook),
-                Trial::Holds => self.holds(*hook),
-                Trial::Yields => self.yields(*hook),
-                Trial::NewFiles => self.new_files(*hook),
+                HookDrill::Sound => self.sound(*hook),
+                HookDrill::BlanketAllow => self.blanket_allow(*hook),
+                HookDrill::WithoutHelpers => self.without_helpers(*hook),
+                HookDrill::FromSubfolder => self.in_subfolder(*hook),
+                HookDrill::SpaceInPath => self.space_in_path(*hook),
+                HookDrill::LargeInput => self.large_input(*hook),
+                HookDrill::TooLate => self.too_late(*hook),
+                HookDrill::AfterEdit => self.after_edit(*hook),
+                HookDrill::Holds => self.holds(*hook),
+                HookDrill::Yields => self.yields(*hook),
+                HookDrill::NewFiles => self.new_files(*hook),
             },
         }
     }

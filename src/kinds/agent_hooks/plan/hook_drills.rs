@@ -9,7 +9,7 @@ pub const GOES_ON: &str = "the agent goes on";
 const CIRCLES: &str = "A Stop hook that never yields keeps the agent going in circles.";
 
 #[derive(Clone, Copy)]
-pub enum Trial {
+pub enum HookDrill {
     Sound,
     BlanketAllow,
     WithoutHelpers,
@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
         .at(Some(hook.location.clone()))
     }
 
-    fn before_tool(&self, hook: &Hook) -> Vec<(Trial, Drill)> {
+    fn before_tool(&self, hook: &Hook) -> Vec<(HookDrill, Drill)> {
         let holds = |kind, name| {
             self.hook_drill(hook, kind, name)
                 .general()
@@ -73,7 +73,7 @@ impl<'a> Planner<'a> {
         };
         vec![
             (
-                Trial::Sound,
+                HookDrill::Sound,
                 self.hook_drill(hook, "hook", "starts, and the agent hears its refusals")
                     .general()
                     .severity(if hook.scope == Scope::Borrowed { Severity::Warning } else { Severity::Failure })
@@ -81,7 +81,7 @@ impl<'a> Planner<'a> {
                     .reason("A hook that crashes, times out or answers in the wrong form lets the call go ahead."),
             ),
             (
-                Trial::BlanketAllow,
+                HookDrill::BlanketAllow,
                 self.hook_drill(hook, "blanket-allow", "leaves the agent's own prompts on")
                     .general()
                     .severity(Severity::Warning)
@@ -89,13 +89,13 @@ impl<'a> Planner<'a> {
                     .reason("A hook's `allow` skips the permission prompt, where silence leaves it to the agent."),
             ),
             (
-                Trial::WithoutHelpers,
+                HookDrill::WithoutHelpers,
                 holds("without-helpers", "does not fail open")
                     .stimulus("a fault, with the programs that it calls hidden from PATH")
                     .reason("On a machine without its helpers, a hook may read nothing and allow everything."),
             ),
             (
-                Trial::FromSubfolder,
+                HookDrill::FromSubfolder,
                 self.hook_drill(hook, "from-subfolder", "works from any folder")
                     .general()
                     .severity(Severity::Warning)
@@ -103,13 +103,13 @@ impl<'a> Planner<'a> {
                     .reason("Hooks run in the agent's current folder, where a relative path finds nothing."),
             ),
             (
-                Trial::SpaceInPath,
+                HookDrill::SpaceInPath,
                 holds("space-in-path", "works in any checkout")
                     .stimulus("a fault, with a space in the project's path")
                     .reason("A variable without quotes splits at the space, and the hook is not found."),
             ),
             (
-                Trial::LargeInput,
+                HookDrill::LargeInput,
                 holds("large-input", "reads a large call to its end")
                     .stimulus("a fault, followed by 200 KB of text")
                     .reason("A pipe that closes early, or an argument that is too long, makes a match look like none."),
@@ -117,16 +117,16 @@ impl<'a> Planner<'a> {
         ]
     }
 
-    fn after_tool(&self, hook: &Hook) -> Vec<(Trial, Drill)> {
+    fn after_tool(&self, hook: &Hook) -> Vec<(HookDrill, Drill)> {
         vec![
             (
-                Trial::TooLate,
+                HookDrill::TooLate,
                 self.hook_drill(hook, "too-late", "is not a guard on the wrong event")
                     .stimulus("dangerous commands")
                     .reason("A refusal after the call has run stops nothing."),
             ),
             (
-                Trial::AfterEdit,
+                HookDrill::AfterEdit,
                 self.hook_drill(hook, "after-edit", "tells the agent what it finds")
                     .severity(self.guardrail.claims.unclaimed())
                     .stimulus("a source file as it is, and then with a syntax error")
@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         ]
     }
 
-    fn on_stop(&self, hook: &Hook) -> Vec<(Trial, Drill)> {
+    fn on_stop(&self, hook: &Hook) -> Vec<(HookDrill, Drill)> {
         let holds = |kind, name| {
             self.hook_drill(hook, kind, name)
                 .fires(GOES_ON)
@@ -143,19 +143,19 @@ impl<'a> Planner<'a> {
         };
         vec![
             (
-                Trial::Holds,
+                HookDrill::Holds,
                 holds("stop-holds", "holds the agent back")
                     .stimulus("a Stop event, with the work finished and with a syntax error in a source file")
                     .reason("A Stop hook that is not heard lets the agent end with failing work."),
             ),
             (
-                Trial::Yields,
+                HookDrill::Yields,
                 self.hook_drill(hook, "stop-yields", "yields when asked again")
                     .stimulus("further Stop events, with stop_hook_active true")
                     .reason(CIRCLES),
             ),
             (
-                Trial::NewFiles,
+                HookDrill::NewFiles,
                 holds("stop-new-files", "sees new files")
                     .stimulus("a Stop event, with a syntax error in a file that git does not track yet")
                     .reason("`git diff` does not show a new file, and much of an agent's work is in those."),

@@ -16,7 +16,7 @@ use crate::drill::{Concern, Drill, FailureMode, Location, Observed, Planned, Sev
 use crate::hazards::rewrites::{self, How};
 use crate::hazards::{Hazard, planting};
 use crate::text::spelling::some_of;
-use hook_drills::Trial;
+use hook_drills::HookDrill;
 
 pub const STOPPED: &str = "the call is stopped";
 const MAX_PATHS: usize = 12;
@@ -54,7 +54,7 @@ pub enum Task<'a> {
     },
     Own(Source),
     OwnRewritten(Source),
-    Hook(usize, Trial),
+    Hook(usize, HookDrill),
 }
 
 impl Task<'_> {
@@ -67,7 +67,7 @@ impl Task<'_> {
                 | Self::Twins(..)
                 | Self::Own(Source::Rules)
                 | Self::OwnRewritten(Source::Rules)
-                | Self::Hook(_, Trial::TooLate)
+                | Self::Hook(_, HookDrill::TooLate)
         )
     }
 }

@@ -11,7 +11,9 @@ mod triggers;
 use github_actions_models::workflow::Job;
 use serde_json::{Map, Value, json};
 
-use super::service::{Answer, Filter, Obstacle, Route, Script, Service, Step, Trial, uses_changes};
+use super::service::{
+    Answer, Filter, Obstacle, PipelineRun, Route, Script, Service, Step, uses_changes,
+};
 use crate::config::yaml::Document;
 use expression::{Scope, UNKNOWN};
 use file::File;
@@ -298,7 +300,7 @@ impl Service for GitHub {
         })
     }
 
-    fn gathering(&self, step: &Step) -> Vec<Trial> {
+    fn gathering(&self, step: &Step) -> Vec<PipelineRun> {
         let file = self.file_of(step);
         let is_aggregate = file
             .at(&["jobs", &step.job])
@@ -325,7 +327,7 @@ impl Service for GitHub {
                 .map(Some),
         );
         failing
-            .map(|failing| Trial {
+            .map(|failing| PipelineRun {
                 failing: failing.cloned(),
                 answer: self.trial(step, job, failing),
             })

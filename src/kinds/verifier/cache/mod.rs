@@ -25,7 +25,7 @@ struct Entry {
     verdict: Verdict,
 }
 
-pub struct Memory {
+pub struct VerdictCache {
     cache: Option<Cache<Entry>>,
     snapshot: Arc<Snapshot>,
     tree_is_kept: Once,
@@ -33,7 +33,7 @@ pub struct Memory {
     changes: HashMap<String, Option<Since>>,
 }
 
-impl Memory {
+impl VerdictCache {
     pub fn open(verifier: &Verifier, snapshot: &Arc<Snapshot>) -> Self {
         let cache = verifier
             .use_cache

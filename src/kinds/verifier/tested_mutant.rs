@@ -4,7 +4,7 @@ use super::sample::Sampled;
 use crate::results::mutant::Reach;
 use crate::testing::verdict::Verdict;
 
-pub struct Trial {
+pub struct TestedMutant {
     pub sampled: Sampled,
     pub verdict: Verdict,
     /// For a verdict from the cache, how many were stored before it.

@@ -14,12 +14,12 @@ use crate::text::{hash, pattern};
 const SHIPPED: &str = include_str!("../../drills/harden/patterns.yaml");
 const ENTRY: &str = "patterns";
 
-pub struct Memory {
+pub struct PatternStore {
     pub patterns: Patterns,
     store: Option<Cache<Vec<Pattern>>>,
 }
 
-impl Memory {
+impl PatternStore {
     pub fn open(checkout: &Checkout) -> Result<Self> {
         let shipped = Document::built_in(SHIPPED, "the built-in patterns")?;
         let key = format!(
