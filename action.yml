@@ -30,8 +30,11 @@ runs:
       env:
         REPOSITORY: ${{ github.server_url }}/${{ github.action_repository || github.repository }}
       run: |
-        command -v firedrill && exit
-        sources=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* src drills -type f | sort | xargs cat | git hash-object --stdin)
+        # Another tool has the same name, so the one on PATH counts only if its help is ours.
+        case $(firedrill --help 2>/dev/null </dev/null || true) in
+          *"guardrails around a coding agent"*) exit ;;
+        esac
+        sources=$("$GITHUB_ACTION_PATH/scripts/source-id")
         echo "key=firedrill-$RUNNER_OS-$RUNNER_ARCH-$sources" >>"$GITHUB_OUTPUT"
         echo "repository=$REPOSITORY" >>"$GITHUB_OUTPUT"
 

@@ -8,11 +8,12 @@ const HOME: &str = env!("CARGO_MANIFEST_DIR");
 fn released() -> Project {
     let project = Project::fixture("sound");
     project.sh(&format!(
-        r#"cd ..; mkdir -p ours/scripts ours/src ours/drills release
-        cp '{HOME}'/action.yml '{HOME}'/Cargo.toml '{HOME}'/.pre-commit-hooks.yaml ours; cp '{HOME}'/scripts/launch ours/scripts
-        touch ours/src/a ours/drills/a; cd release
+        r#"cd ..; mkdir -p ours/scripts ours/src ours/drills ours/fixtures/demo release
+        cp '{HOME}'/action.yml '{HOME}'/Cargo.toml '{HOME}'/.pre-commit-hooks.yaml ours; cp '{HOME}'/scripts/launch '{HOME}'/scripts/source-id ours/scripts
+        touch ours/Cargo.lock ours/src/a ours/drills/a ours/fixtures/demo/a; cd release
         printf '#!/bin/sh\nexec "%s" "$@"\n' "$FIREDRILL" >firedrill; chmod +x firedrill
         archive=firedrill-$(uname -s | tr A-Z a-z)-$(uname -m | sed s/arm64/aarch64/).tar.gz
+        ../ours/scripts/source-id >"$archive.source"
         tar -czf "$archive" firedrill; {{ sha256sum "$archive" || shasum -a 256 "$archive"; }} >"$archive.sha256""#
     ));
     let [release, cache] =
@@ -41,20 +42,41 @@ fn a_prebuilt_binary_is_checked_and_kept() {
     assert!(launch(&project).starts_with("firedrill "));
 }
 
+/// Puts a program at the start of the project's PATH.
+fn with_program(project: Project, name: &str, script: &str) -> Project {
+    let project = project.file(&format!("../bin/{name}"), script);
+    project.sh("chmod +x ../bin/*");
+    let path = format!("{}:{}", project.beside("bin").display(), env!("PATH"));
+    project.env("PATH", path)
+}
+
+/// A `cargo` that records its folder and toolchain in `$STATE/builds`, and installs the test binary.
+const FAKE_CARGO: &str = r#"#!/bin/sh
+echo "${PWD##*/} ${RUSTUP_TOOLCHAIN-}" >>"$STATE/builds"
+until [ $1 = --root ]; do shift; done
+ln -s "$FIREDRILL" "$2/bin"
+"#;
+
 #[test]
 fn without_a_release_it_is_built_once_and_away_from_the_users_toolchain_file() {
-    let cargo = "#!/bin/sh\necho \"${PWD##*/} ${RUSTUP_TOOLCHAIN-}\" >>\"$STATE/builds\"\nuntil [ $1 = --root ]; do shift; done\nln -s \"$FIREDRILL\" \"$2/bin\"\n";
-    let project = released()
-        .file("../bin/cargo", cargo)
-        .env("RUSTUP_TOOLCHAIN", "1.40");
-    project.sh("rm -r ../release; chmod +x ../bin/cargo");
-    let path = format!("{}:{}", project.beside("bin").display(), env!("PATH"));
-    let project = project.env("PATH", path);
-    assert!(
-        launch(&project).contains("built once\nfiredrill ")
-            && launch(&project).starts_with("firedrill ")
-    );
+    let project = with_program(released(), "cargo", FAKE_CARGO).env("RUSTUP_TOOLCHAIN", "1.40");
+    project.sh("rm -r ../release");
+
+    assert!(launch(&project).contains("built once\nfiredrill "));
+    assert!(launch(&project).starts_with("firedrill "));
     assert_eq!(project.state("builds"), ["ours "]);
+}
+
+#[test]
+fn a_commit_after_the_release_is_built_although_it_has_the_same_version() {
+    let project = with_program(released(), "cargo", FAKE_CARGO);
+    assert!(launch(&project).starts_with("firedrill "));
+    assert_eq!(project.state("builds").len(), 0);
+
+    project.sh("echo changed >>../ours/src/a");
+
+    assert!(launch(&project).contains("built once\nfiredrill "));
+    assert_eq!(project.state("builds").len(), 1);
 }
 
 #[test]
@@ -63,13 +85,13 @@ fn pre_commit_runs_the_hook_when_a_guardrail_changes() {
     let project = released()
         .file("gate.yaml", "version: 1\ndenylist: []\n")
         .guardrails("gate:");
-    let said = project.sh(
+    let output = project.sh(
         r#"(cd ../ours && git init -q && git add -A && git commit -qm ours); git add -A
         PRE_COMMIT_HOME="$STATE" pre-commit try-repo ../ours firedrill 2>&1 || echo refused"#,
     );
     assert!(
-        said.contains("NOT PROVEN") && said.ends_with("refused\n"),
-        "{said}"
+        output.contains("NOT PROVEN") && output.ends_with("refused\n"),
+        "{output}"
     );
 }
 
@@ -118,24 +140,43 @@ fn act(project: Project, workflow: &str) -> String {
 #[ignore = "needs act"]
 fn the_action_installs_firedrill_and_fails_a_job_whose_tests_miss_everything() {
     let workflow = "on: workflow_dispatch\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4\n      - uses: OWNER/firedrill@main\n        with: { args: --verifier-cmd true --mutants 2 }\n";
-    let said = act(released(), workflow);
+    let output = act(released(), workflow);
     assert!(
-        said.contains("NOT PROVEN") && said.contains("exit-code=2") && said.ends_with("red\n"),
-        "{said}"
+        output.contains("NOT PROVEN")
+            && output.contains("exit-code=2")
+            && output.ends_with("red\n"),
+        "{output}"
     );
+}
+
+#[test]
+#[ignore = "needs act"]
+fn the_action_uses_a_firedrill_on_path_only_if_it_is_ours() {
+    let workflow = "on: workflow_dispatch\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4\n      - uses: OWNER/firedrill@main\n        with: { args: --verifier-cmd true --mutants 2 }\n";
+    let ours = "#!/bin/sh\nexec \"$FIREDRILL\" \"$@\"\n";
+    let another_tool = "#!/bin/sh\necho 'firedrill 0.2.0'\n";
+    for (script, is_installed) in [(ours, false), (another_tool, true)] {
+        let output = act(with_program(released(), "firedrill", script), workflow);
+        assert!(output.contains("exit-code=2"), "{output}");
+        assert_eq!(
+            output.contains("Install firedrill"),
+            is_installed,
+            "{output}"
+        );
+    }
 }
 
 #[test]
 #[ignore = "needs act"]
 fn the_shard_recipe_runs_from_checkout_to_merged_report() {
     let recipe = std::fs::read_to_string(format!("{HOME}/docs/recipes/github-shards.yml")).unwrap();
-    let said = act(released(), &recipe);
+    let output = act(released(), &recipe);
     assert!(
-        said.contains("| **PROVEN** | Verifier Theater") && !said.contains("NOT PROVEN"),
-        "{said}"
+        output.contains("| **PROVEN** | Verifier Theater") && !output.contains("NOT PROVEN"),
+        "{output}"
     );
     assert!(
-        said.ends_with("green\n") && !said.contains("Inherited variables"),
-        "{said}"
+        output.ends_with("green\n") && !output.contains("Inherited variables"),
+        "{output}"
     );
 }
