@@ -1,4 +1,6 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! Properties of the template and reply parsers that must hold for any input.
+//!
+//! The seeded tests below and the fuzzer both call these functions, which panic on a violation.
 
 use serde_json::json;
 
@@ -6,6 +8,7 @@ use super::prompt::mustache::Template;
 use super::reply::Reading;
 use crate::results::risk::scale::Level;
 
+/// Checks that a Mustache template keeps text that has no tags, and that an error has a real line.
 pub fn template(text: &str) {
     let data = json!({"a": "<{{a}}>", "n": 0, "o": {"a": true}, "l": [{"a": 1}, "x"]});
     match Template::parse(text).and_then(|template| template.render(&data)) {
@@ -13,18 +16,21 @@ pub fn template(text: &str) {
             text.contains("{{") || rendered == text,
             "text without tags is kept"
         ),
-        Err((line, _)) => assert!(
-            (1..=text.split('\n').count()).contains(&line),
+        Err(error) => assert!(
+            (1..=text.split('\n').count()).contains(&error.line),
             "a mistake is on one of the lines"
         ),
     }
 }
 
+/// Checks that line endings do not affect a reply's verdict, that no later text turns CRITICAL into
+/// a milder verdict, and that a quoted reply has no verdict.
 pub fn reply(text: &str) {
-    let level = |text: &str| Reading::of(text).level().ok();
     if !text.contains('\r') {
         assert_eq!(level(text), level(&text.replace('\n', "\r\n")));
     }
+
+    // A lone closing tag makes all before it reasoning, which rightly discards the first verdict.
     let with_critical_first = format!("Verdict: CRITICAL\n{text}");
     if !text.to_lowercase().contains("/think") {
         assert!(
@@ -32,12 +38,18 @@ pub fn reply(text: &str) {
             "nothing overrules a verdict"
         );
     }
+
+    // Reasoning tags are removed too, because dropping one could take a `>` mark with it.
     let quoted: String = text
         .replace(['<', '['], "")
         .split('\n')
         .map(|line| format!("> {line}\n"))
         .collect();
     assert_eq!(level(&quoted), None, "a quotation states no verdict");
+}
+
+fn level(reply: &str) -> Option<Level> {
+    Reading::of(reply).level().ok()
 }
 
 #[cfg(test)]

@@ -1,20 +1,26 @@
-//! What is sent to each kind of endpoint.
+//! Builds the URL, the headers and the body of a request to a model, in each protocol.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{Api, Model};
+use super::Model;
+use super::api::Api;
 use crate::text::words::words;
 
-const ANTHROPIC_VERSION: &str = "2023-06-01";
-/// Anthropic requires a cap.
-const ANTHROPIC_CAP: u32 = 8192;
+const DEFAULT_ANTHROPIC_VERSION: &str = "2023-06-01";
+/// Anthropic requires `max_tokens` in every request, so this is sent if the user sets none.
+const DEFAULT_ANTHROPIC_MAX_TOKENS: u32 = 8192;
 
 words!(
-    /// No one name for the cap works on every OpenAI-style server.
+    /// The request field that caps a reply's tokens. No one name works on every OpenAI-style
+    /// server.
     CapField, "field": MaxCompletionTokens = "max_completion_tokens", MaxTokens = "max_tokens"
 );
 
+/// Fields of a request's body, in the order in which they are sent. A null one is left out.
+type Fields = Vec<(&'static str, Value)>;
+
 impl Model {
+    /// Returns the address to which requests are posted.
     pub(super) fn url(&self) -> String {
         let base = self.base_url.0.to_string();
         let base = base.trim_end_matches('/');
@@ -25,63 +31,121 @@ impl Model {
         }
     }
 
-    pub(super) fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
+    pub(super) fn headers(&self, api_key: Option<&str>) -> Vec<(&'static str, String)> {
         let mut headers = vec![("content-type", "application/json".to_owned())];
-        let version = (self.api == Api::Anthropic).then(|| {
-            self.anthropic_version
-                .as_deref()
-                .unwrap_or(ANTHROPIC_VERSION)
-        });
-        headers.extend(version.map(|version| ("anthropic-version", version.to_owned())));
-        headers.extend(key.map(|key| match version {
-            Some(ANTHROPIC_VERSION) => ("x-api-key", key.to_owned()),
-            _ => ("authorization", format!("Bearer {key}")),
-        }));
+
+        let version = self
+            .anthropic_version
+            .as_deref()
+            .unwrap_or(DEFAULT_ANTHROPIC_VERSION);
+        if self.api == Api::Anthropic {
+            headers.push(("anthropic-version", version.to_owned()));
+        }
+
+        if let Some(key) = api_key {
+            // Any other version of Anthropic's API is sent a bearer token, as OpenAI's is.
+            if self.api == Api::Anthropic && version == DEFAULT_ANTHROPIC_VERSION {
+                headers.push(("x-api-key", key.to_owned()));
+            } else {
+                headers.push(("authorization", format!("Bearer {key}")));
+            }
+        }
         headers
     }
 
+    /// Returns the JSON body of a request. An empty `system` means that there is no system message.
     pub(super) fn body(&self, system: &str, prompt: &str) -> Value {
-        let system = Some(system).filter(|system| !system.is_empty());
-        let (user, effort) = (
-            json!({"role": "user", "content": prompt}),
-            &self.reasoning_effort,
-        );
-        let nested = effort.as_ref().map(|effort| json!({"effort": effort}));
-        let tools = self.tool.as_ref().map(|(name, schema)| match self.api {
-            Api::OpenAi => {
-                json!([{"type": "function", "function": {"name": name, "parameters": schema}}])
-            }
-            Api::Responses => {
-                json!([{"type": "function", "name": name, "parameters": schema, "strict": false}])
-            }
-            Api::Anthropic => json!([{"name": name, "input_schema": schema}]),
-        });
-        let own = match self.api {
-            Api::OpenAi => json!({
-                "messages": Value::from_iter(system.map(|text| json!({"role": "system", "content": text})).into_iter().chain([user])),
-                self.max_tokens_field.unwrap_or(CapField::MaxCompletionTokens).word(): self.max_tokens,
-                "reasoning_effort": effort,
-            }),
-            Api::Responses => json!({
-                "input": [user], "instructions": system, "max_output_tokens": self.max_tokens, "reasoning": nested, "store": false,
-            }),
-            Api::Anthropic => json!({
-                "messages": [user], "system": system, "max_tokens": self.max_tokens.map_or(ANTHROPIC_CAP, u32::from), "output_config": nested,
-            }),
+        let system = if system.is_empty() {
+            None
+        } else {
+            Some(system)
         };
-        let parts = [
-            json!({"model": self.name}),
-            own,
-            json!({"temperature": self.temperature, "tools": tools}),
-        ];
-        let fields = parts
-            .iter()
-            .filter_map(Value::as_object)
-            .flatten()
-            .chain(&self.parameters);
-        let mut body =
-            serde_json::Map::from_iter(fields.map(|(name, value)| (name.clone(), value.clone())));
+        let user_message = json!({"role": "user", "content": prompt});
+
+        let mut fields: Fields = vec![("model", json!(self.name))];
+        fields.extend(match self.api {
+            Api::OpenAi => self.chat_fields(system, user_message),
+            Api::Responses => self.responses_fields(system, user_message),
+            Api::Anthropic => self.anthropic_fields(system, user_message),
+        });
+        fields.push(("temperature", json!(self.temperature)));
+        fields.push(("tools", self.tools()));
+
+        let mut body: Map<String, Value> = fields
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        // The user's parameters replace our fields, and can remove one by making it null.
+        body.extend(self.parameters.clone());
         body.retain(|_, value| !value.is_null());
-        body.into()
+        Value::Object(body)
+    }
+
+    fn chat_fields(&self, system: Option<&str>, user_message: Value) -> Fields {
+        let mut messages = Vec::new();
+        if let Some(system) = system {
+            messages.push(json!({"role": "system", "content": system}));
+        }
+        messages.push(user_message);
+
+        let cap_field = self
+            .max_tokens_field
+            .unwrap_or(CapField::MaxCompletionTokens);
+        vec![
+            ("messages", Value::Array(messages)),
+            (cap_field.word(), json!(self.max_tokens)),
+            ("reasoning_effort", json!(self.reasoning_effort)),
+        ]
+    }
+
+    fn responses_fields(&self, system: Option<&str>, user_message: Value) -> Fields {
+        vec![
+            ("input", json!([user_message])),
+            ("instructions", json!(system)),
+            ("max_output_tokens", json!(self.max_tokens)),
+            ("reasoning", self.effort_object()),
+            ("store", json!(false)),
+        ]
+    }
+
+    fn anthropic_fields(&self, system: Option<&str>, user_message: Value) -> Fields {
+        let max_tokens = self
+            .max_tokens
+            .map_or(DEFAULT_ANTHROPIC_MAX_TOKENS, u32::from);
+        vec![
+            ("messages", json!([user_message])),
+            ("system", json!(system)),
+            ("max_tokens", json!(max_tokens)),
+            ("output_config", self.effort_object()),
+        ]
+    }
+
+    /// Returns `reasoningEffort` as an object such as `{"effort": "low"}`, or null if it is not
+    /// set.
+    fn effort_object(&self) -> Value {
+        match &self.reasoning_effort {
+            Some(effort) => json!({"effort": effort}),
+            None => Value::Null,
+        }
+    }
+
+    /// Returns the `tools` field that offers the model its one tool, or null if it has none.
+    fn tools(&self) -> Value {
+        let Some(tool) = &self.tool else {
+            return Value::Null;
+        };
+        match self.api {
+            Api::OpenAi => json!([{
+                "type": "function",
+                "function": {"name": tool.name, "parameters": tool.schema},
+            }]),
+            Api::Responses => json!([{
+                "type": "function",
+                "name": tool.name,
+                "parameters": tool.schema,
+                "strict": false,
+            }]),
+            Api::Anthropic => json!([{"name": tool.name, "input_schema": tool.schema}]),
+        }
     }
 }
