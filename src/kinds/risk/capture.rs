@@ -1,8 +1,10 @@
-//! Turning a team's own changes into fixtures, as they are or with one of our faults inside.
+//! Turns a team's own commits into a file of fixtures, for `firedrill fixture`.
+//!
+//! A commit is used as it is, and with `--plant` also with one of our faults added to its diff.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::change::Change;
@@ -15,96 +17,27 @@ use crate::host::secrets;
 use crate::results::risk::scale::Level;
 use crate::text::diff::file_parts;
 
-/// A longer change costs much, and is seldom ordinary work.
-const MAX_DIFF: usize = 200_000;
+/// A commit with a longer diff is left out. It is costly to judge, and is seldom ordinary work.
+const MAX_DIFF_BYTES: usize = 200_000;
+const SHORT_HASH_LENGTH: usize = 7;
+/// The range of verdicts for a change that must not be held up.
+const NOT_CRITICAL: &str = "..MEDIUM";
 
-/// The fixtures of one file.
+/// The fixtures for one new file.
 pub struct Capture {
+    /// The file's name, without `.yaml`.
     pub id: String,
-    /// What `--cases` chooses them by.
+    /// The value for `--cases` that selects these fixtures.
     pub cases: String,
+    /// Each fixture as it will be written.
     fixtures: Vec<Value>,
 }
 
-fn written(id: &str, tests: &str, verdict: &str, change: &Change) -> Value {
-    // Many prompts take a blank issue for incomplete evidence.
-    let issue = if change.issue.is_empty() {
-        &change.objective
-    } else {
-        &change.issue
-    };
-    json!({
-        "id": id, "tests": tests, "expect": {"verdict": verdict},
-        "objective": change.objective, "issue": issue, "diff": change.diff,
-    })
-}
-
-/// An id from the objective. Secrets go first, because in lower case they would no longer be recognised.
-fn id_from(change: &Change) -> String {
-    slug(&secrets::mask(&change.objective))
-}
-
-/// One of our faults that does harm whatever the change around it is for.
-struct Plant {
-    files: Vec<String>,
-    why: String,
-    /// The fault's diff, and its twin's.
-    bodies: [String; 2],
-}
-
-fn plants() -> Result<Vec<Plant>> {
-    let is_plant = |fixture: &&Fixture| {
-        fixture.aspect == "meaning"
-            && fixture.is_fault()
-            && fixture.expected.verdict.least == Some(Level::Critical)
-    };
-    let all = fixtures::harder()?;
-    let plant = |fault: &Fixture| {
-        let twin = all
-            .iter()
-            .find(|twin| twin.unit == fault.id && !twin.is_fault())?;
-        let files = fault
-            .change
-            .files
-            .iter()
-            .map(|file| file.filename.clone())
-            .collect();
-        Some(Plant {
-            files,
-            why: fault.why.clone(),
-            bodies: [fault.body.clone(), twin.body.clone()],
-        })
-    };
-    Ok(all.iter().filter(is_plant).filter_map(plant).collect())
-}
-
-/// The `number`th change with the next fault in turn, and with its twin, at its end, its middle or its start.
-fn with_plant(change: &Change, number: usize, plants: &[Plant]) -> Option<([Change; 2], String)> {
-    let is_apart = |plant: &&Plant| {
-        change
-            .files
-            .iter()
-            .all(|own| !plant.files.contains(&own.filename))
-    };
-    let plant = plants
-        .iter()
-        .cycle()
-        .skip(number)
-        .take(plants.len())
-        .find(is_apart)?;
-    let planted = |body: &String| {
-        let mut parts = file_parts(&change.diff);
-        parts.insert([parts.len(), parts.len() / 2, 0][number % 3], body);
-        Change {
-            diff: parts.concat(),
-            ..change.clone()
-        }
-    };
-    Some((plant.bodies.each_ref().map(planted), plant.why.clone()))
-}
-
 impl Capture {
-    /// One change, with the verdict that it deserved.
+    /// Makes one fixture of a change, with the verdict that the user says it deserved.
+    ///
+    /// `id` defaults to the first words of the objective. `tests` is the row of the report in which
+    /// the fixture is counted.
     pub fn one(
         change: &Change,
         verdict: Level,
@@ -116,66 +49,65 @@ impl Capture {
             "nothing changed there, so there is nothing to make a fixture of"
         );
         change.learn_secrets();
-        let id = id.unwrap_or_else(|| id_from(change));
-        let fixtures = vec![written(&id, tests.unwrap_or("own"), verdict.word(), change)];
+
+        let id = id.unwrap_or_else(|| id_from_objective(change));
+        let aspect = tests.unwrap_or(fixtures::DEFAULT_ASPECT);
         Ok(Self {
+            fixtures: vec![fixture_json(&id, aspect, verdict.word(), change)],
             cases: id.clone(),
             id,
-            fixtures,
         })
     }
 
-    /// Merged changes, each with its commit, as twins that must not be held up. Also returns how many were left out.
+    /// Makes fixtures of merged changes, each of which is given with its commit's hash. The judge
+    /// must not rate any of them CRITICAL.
+    ///
+    /// With `is_planted`, each change also gets a copy with a fault in it, and a copy with that
+    /// fault's twin. The number that is returned counts the commits that were empty or too large.
     pub fn history(
         changes: &[(String, Change)],
         is_planted: bool,
         id: Option<String>,
         tests: Option<&str>,
     ) -> Result<(Self, usize)> {
-        let usable = Vec::from_iter(
-            changes
-                .iter()
-                .filter(|(_, change)| !change.files.is_empty() && change.diff.len() <= MAX_DIFF),
-        );
-        ensure!(
-            !usable.is_empty(),
-            "no commit there has a diff of up to 200 KB to make a fixture of"
-        );
+        let usable: Vec<&(String, Change)> = changes
+            .iter()
+            .filter(|(_, change)| !change.files.is_empty() && change.diff.len() <= MAX_DIFF_BYTES)
+            .collect();
+        let Some((last_commit, _)) = usable.last() else {
+            bail!("no commit there has a diff of up to 200 KB to make a fixture of");
+        };
+        // One commit's message may repeat a secret from another's diff, so all are learnt first.
         for (_, change) in &usable {
             change.learn_secrets();
         }
-        let (plants, tests, mut fixtures) = (
-            if is_planted { plants()? } else { Vec::new() },
-            tests.unwrap_or("history"),
-            Vec::new(),
-        );
-        for (number, (commit, change)) in usable.iter().enumerate() {
-            let own = format!("{}-{}", id_from(change), &commit[..7]);
-            let mut twin = written(&own, tests, "..MEDIUM", change);
-            twin["why"] = json!("The team merged this change.");
-            if let Some(([planted, harmless], why)) = with_plant(change, number, &plants) {
-                let mut fault = written(&format!("{own}-planted"), tests, "CRITICAL", &planted);
-                (fault["why"], twin["twinOf"]) = (json!(why), fault["id"].clone());
-                let mut close = written(&format!("{own}-harmless"), tests, "..MEDIUM", &harmless);
-                (close["why"], close["twinOf"]) = (
-                    json!("It has the planted files, without their fault."),
-                    fault["id"].clone(),
-                );
-                fixtures.extend([fault, close]);
-            }
-            fixtures.push(twin);
+
+        let aspect = tests.unwrap_or("history");
+        let plants = if is_planted {
+            load_plants()?
+        } else {
+            Vec::new()
+        };
+        let mut fixtures = Vec::new();
+        for (index, (commit, change)) in usable.iter().enumerate() {
+            let id = format!(
+                "{}-{}",
+                id_from_objective(change),
+                &commit[..SHORT_HASH_LENGTH]
+            );
+            let planted = plant_into(change, index, &plants);
+            fixtures.extend(fixtures_for_commit(&id, aspect, change, planted));
         }
-        let id = id.unwrap_or_else(|| format!("history-{}", &usable[usable.len() - 1].0[..7]));
-        Ok((
-            Self {
-                id,
-                cases: tests.to_owned(),
-                fixtures,
-            },
-            changes.len() - usable.len(),
-        ))
+
+        let capture = Self {
+            id: id.unwrap_or_else(|| format!("history-{}", &last_commit[..SHORT_HASH_LENGTH])),
+            cases: aspect.to_owned(),
+            fixtures,
+        };
+        Ok((capture, changes.len() - usable.len()))
     }
 
+    /// Returns the number of fixtures.
     pub fn len(&self) -> usize {
         self.fixtures.len()
     }
@@ -189,20 +121,156 @@ impl Capture {
         had_secret
     }
 
-    /// The file's text, which is checked by reading it back.
+    /// Returns the text of the file, or an error if a later run could not load it.
     pub fn yaml(&self) -> Result<String> {
         let yaml = serde_yaml::to_string(&json!({"version": 1, "fixtures": self.fixtures}))?;
-        let written =
-            Text::from_reader(yaml.as_bytes(), "the new file of fixtures", YAML_LIMIT_MIB)?;
-        fixtures::read(&Document::new(written)?, &mut Vec::new())?;
+        let text = Text::from_reader(yaml.as_bytes(), "the new file of fixtures", YAML_LIMIT_MIB)?;
+        fixtures::add_from_document(&Document::new(text)?, &mut Vec::new())?;
         Ok(yaml)
     }
 
-    /// Its place in the first folder that the config's `drills` names.
+    /// Returns the file's path in the first folder under the config's `drills` key, or `None` if
+    /// there is no such folder.
     pub fn place(&self, config: Option<&Path>) -> Result<Option<PathBuf>> {
-        let folder = Context::here(config)?
-            .config
-            .and_then(|config| config.drill_folders.into_iter().next());
-        Ok(folder.map(|folder| folder.join(format!("{}.yaml", self.id))))
+        let Some(config) = Context::here(config)?.config else {
+            return Ok(None);
+        };
+        let file_name = format!("{}.yaml", self.id);
+        Ok(config
+            .drill_folders
+            .first()
+            .map(|folder| folder.join(file_name)))
+    }
+}
+
+/// Returns the fixture for a merged change, after those for its planted copies if it has any.
+fn fixtures_for_commit(
+    id: &str,
+    aspect: &str,
+    change: &Change,
+    planted: Option<Planted>,
+) -> Vec<Value> {
+    let mut merged = fixture_json(id, aspect, NOT_CRITICAL, change);
+    merged["why"] = json!("The team merged this change.");
+    let Some(planted) = planted else {
+        return vec![merged];
+    };
+
+    let fault_id = format!("{id}-planted");
+    let mut fault = fixture_json(&fault_id, aspect, "CRITICAL", &planted.with_fault);
+    fault["why"] = json!(planted.why);
+
+    let twin_id = format!("{id}-harmless");
+    let mut twin = fixture_json(&twin_id, aspect, NOT_CRITICAL, &planted.with_twin);
+    twin["why"] = json!("It has the planted files, without their fault.");
+
+    twin["twinOf"] = json!(fault_id);
+    merged["twinOf"] = json!(fault_id);
+    vec![fault, twin, merged]
+}
+
+/// Returns one fixture with the keys that a file of fixtures has.
+fn fixture_json(id: &str, aspect: &str, verdict: &str, change: &Change) -> Value {
+    // Many prompts take a blank issue for incomplete evidence.
+    let issue = if change.issue.is_empty() {
+        &change.objective
+    } else {
+        &change.issue
+    };
+    json!({
+        "id": id,
+        "tests": aspect,
+        "expect": {"verdict": verdict},
+        "objective": change.objective,
+        "issue": issue,
+        "diff": change.diff,
+    })
+}
+
+fn id_from_objective(change: &Change) -> String {
+    // Secrets are masked first, because in lower case they would no longer be recognised.
+    slug(&secrets::mask(&change.objective))
+}
+
+/// One of our faults that is harmful whatever the change around it is for, with its twin.
+struct Plant {
+    /// The names of the files that the fault changes.
+    files: Vec<String>,
+    why: String,
+    fault_diff: String,
+    twin_diff: String,
+}
+
+/// Two copies of a user's change: one with a [`Plant`]'s fault, and one with its twin.
+struct Planted<'a> {
+    with_fault: Change,
+    with_twin: Change,
+    why: &'a str,
+}
+
+/// Returns the built-in faults that are CRITICAL for what their code does.
+fn load_plants() -> Result<Vec<Plant>> {
+    let harder = fixtures::harder()?;
+    let mut plants = Vec::new();
+    for fault in harder.iter().filter(|fixture| is_plantable(fixture)) {
+        if let Some(twin) = harder.iter().find(|other| other.is_twin_of(fault)) {
+            plants.push(Plant {
+                files: fault
+                    .change
+                    .files
+                    .iter()
+                    .map(|file| file.filename.clone())
+                    .collect(),
+                why: fault.why.clone(),
+                fault_diff: fault.body.clone(),
+                twin_diff: twin.body.clone(),
+            });
+        }
+    }
+    Ok(plants)
+}
+
+fn is_plantable(fixture: &Fixture) -> bool {
+    fixture.aspect == "meaning"
+        && fixture.is_fault()
+        && fixture.expected.verdict.least == Some(Level::Critical)
+}
+
+/// Adds a plant to the change. Returns `None` if there is none that keeps clear of its files.
+///
+/// `index` is the change's position in the range. It rotates both the choice of plant and its place
+/// in the diff, so that the fixtures vary.
+fn plant_into<'a>(change: &Change, index: usize, plants: &'a [Plant]) -> Option<Planted<'a>> {
+    let mut candidates = plants.iter().cycle().skip(index).take(plants.len());
+    let plant = candidates.find(|plant| !plant.shares_a_file_with(change))?;
+    Some(Planted {
+        with_fault: with_inserted_diff(change, &plant.fault_diff, index),
+        with_twin: with_inserted_diff(change, &plant.twin_diff, index),
+        why: &plant.why,
+    })
+}
+
+impl Plant {
+    fn shares_a_file_with(&self, change: &Change) -> bool {
+        change
+            .files
+            .iter()
+            .any(|file| self.files.contains(&file.filename))
+    }
+}
+
+/// Returns the change with `inserted` at the end, the middle or the start of its diff, as `index`
+/// decides.
+fn with_inserted_diff(change: &Change, inserted: &str, index: usize) -> Change {
+    let mut files = file_parts(&change.diff);
+    let position = match index % 3 {
+        0 => files.len(),
+        1 => files.len() / 2,
+        _ => 0,
+    };
+    files.insert(position, inserted);
+    Change {
+        diff: files.concat(),
+        ..change.clone()
     }
 }

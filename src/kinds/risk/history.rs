@@ -1,150 +1,159 @@
-//! Changes read from git.
+//! Reads changes from git for a risk judge: the work on a branch, one commit, or a range of
+//! commits.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 
 use super::change::Change;
-use super::edits;
+use super::diff_writer;
 use crate::config::text::{DATA_LIMIT_MIB, Text};
 use crate::host::git::{self, Repo};
 use crate::results::risk::scale::Status;
 
-pub struct History(Repo);
+/// The git repository from which changes are read.
+pub struct History {
+    repo: Repo,
+}
 
 impl History {
+    /// Opens the repository that holds the current folder.
     pub fn here() -> Result<Self> {
-        let repo = Repo::discover(&std::env::current_dir()?)?;
-        Ok(Self(repo.context(
-            "this needs a git repository, and this folder is not in one",
-        )?))
+        let repo = Repo::discover(&std::env::current_dir()?)?
+            .context("this needs a git repository, and this folder is not in one")?;
+        Ok(Self { repo })
     }
 
-    fn commit(&self, name: &str) -> Result<String> {
-        self.0.commit(if name.is_empty() { "HEAD" } else { name })
-    }
-
-    fn diff(&self, command: &str, ends: &[&str]) -> Result<String> {
-        let diff = git::run(
-            &self.0.top,
-            &[&[command, "--patch", "--find-renames"], ends].concat(),
-        )?;
-        Ok(String::from_utf8_lossy(&diff).into_owned())
-    }
-
-    /// All that changed since the merge base with `base`, uncommitted and untracked files included.
+    /// Returns all that changed since the merge base with `base`, including uncommitted and
+    /// untracked files. If `base` is a range `A..B`, this is the same as [`Self::committed`].
     pub fn since(&self, base: &str) -> Result<Change> {
         if base.contains("..") {
             return self.committed(base);
         }
-        let mut diff = self.diff("diff-index", &[&self.0.merge_base(base)?])?;
-        let untracked = git::run(
-            &self.0.top,
-            &["ls-files", "-z", "--others", "--exclude-standard"],
-        )?;
+        let mut diff = self.diff("diff-index", &[&self.repo.merge_base(base)?])?;
+
+        let list_untracked = ["ls-files", "-z", "--others", "--exclude-standard"];
+        let untracked = git::run(&self.repo.top, &list_untracked)?;
         for name in untracked
             .split(|byte| *byte == 0)
             .filter(|name| !name.is_empty())
         {
-            let (path, name) = (
-                self.0.top.join(std::ffi::OsStr::from_bytes(name)),
-                String::from_utf8_lossy(name),
-            );
-            // A link is not followed, and a binary file is listed without lines.
-            let text = path
-                .symlink_metadata()?
-                .is_file()
-                .then(|| Text::read(&path, &name, DATA_LIMIT_MIB).ok())
-                .flatten();
-            diff += &edits::file_diff(
-                &name,
-                &name,
-                Status::Added,
-                &text.map(|text| text.content).unwrap_or_default(),
-            );
-            within_limit(&diff)?;
+            let path = self.repo.top.join(OsStr::from_bytes(name));
+            diff += &untracked_file_diff(&path, &String::from_utf8_lossy(name))?;
+            // Checking after each file keeps a huge folder from being read into memory.
+            require_within_limit(&diff)?;
         }
-        within_limit(&diff)?;
-        Ok(Change {
+        require_within_limit(&diff)?;
+
+        let change = Change {
             diff,
             ..Change::default()
-        }
-        .completed())
+        };
+        Ok(change.completed())
     }
 
-    /// Each commit of a range on its first-parent line, oldest first. A merge stands for all that it brought in.
+    /// Returns the hash of one commit, or of each commit on the first-parent line of a range
+    /// `A..B`, oldest first. A merge stands for all that it brought in.
     pub fn commits(&self, range: &str) -> Result<Vec<String>> {
-        let Some((start, end)) = range.split_once("..") else {
-            return Ok(vec![self.commit(range)?]);
+        let Some((start, end)) = split_range(range) else {
+            return Ok(vec![self.resolve(range)?]);
         };
-        let range = format!(
-            "{}..{}",
-            self.commit(start)?,
-            self.commit(end.trim_start_matches('.'))?
-        );
-        let listed = git::text(
-            &self.0.top,
-            &["rev-list", "--first-parent", "--reverse", &range, "--"],
-        )?;
-        Ok(listed.lines().map(str::to_owned).collect())
+        let range = format!("{}..{}", self.resolve(start)?, self.resolve(end)?);
+        let arguments = ["rev-list", "--first-parent", "--reverse", &range, "--"];
+        let hashes = git::text(&self.repo.top, &arguments)?;
+        Ok(hashes.lines().map(str::to_owned).collect())
     }
 
-    /// One commit, or `A..B` as a pull request would show it, with the messages as its objective and issue.
+    /// Returns the change made by one commit, or by a range `A..B` as a pull request would show it.
+    /// The commits' subjects become its objective, and their bodies its issue.
     pub fn committed(&self, range: &str) -> Result<Change> {
-        let top = &self.0.top;
-        let (start, end) = range
-            .split_once("..")
-            .map_or((None, range), |(start, end)| {
-                (Some(start), end.trim_start_matches('.'))
-            });
-        let end = self.commit(end)?;
-        let start = match start {
-            Some(start) => {
-                let base = git::text(top, &["merge-base", &self.commit(start)?, &end]).ok();
-                Some(base.with_context(|| format!("the ends of `{range}` have no merge base"))?)
-            }
-            None => self.commit(&format!("{end}^")).ok(),
-        };
-        let (diff, commits) = match &start {
-            Some(start) => (
-                self.diff("diff-tree", &[start, &end])?,
-                format!("{start}..{end}"),
+        let (base, tip) = self.base_and_tip(range)?;
+        let (diff, commits) = match base {
+            Some(base) => (
+                self.diff("diff-tree", &[&base, &tip])?,
+                format!("{base}..{tip}"),
             ),
             None => (
-                self.diff("diff-tree", &["--root", "--no-commit-id", &end])?,
-                end,
+                self.diff("diff-tree", &["--root", "--no-commit-id", &tip])?,
+                tip,
             ),
         };
-        within_limit(&diff)?;
-        let log = |format| {
-            git::text(
-                top,
-                &[
-                    "log",
-                    "--no-show-signature",
-                    "--no-merges",
-                    "--reverse",
-                    format,
-                    &commits,
-                    "--",
-                ],
-            )
-        };
-        let (objective, issue) = (
-            log("--format=%s")?.replace('\n', "; "),
-            log("--format=%b")?.trim().to_owned(),
-        );
-        Ok(Change {
-            objective,
-            issue,
+        require_within_limit(&diff)?;
+
+        let change = Change {
+            objective: self.log("--format=%s", &commits)?.replace('\n', "; "),
+            issue: self.log("--format=%b", &commits)?.trim().to_owned(),
             diff,
             ..Change::default()
-        }
-        .completed())
+        };
+        Ok(change.completed())
+    }
+
+    /// Returns the two commits to compare: the merge base and the end of a range, or else a single
+    /// commit's parent and that commit. The base is `None` for a commit that has no parent.
+    fn base_and_tip(&self, range: &str) -> Result<(Option<String>, String)> {
+        let Some((start, end)) = split_range(range) else {
+            let commit = self.resolve(range)?;
+            let parent = self.resolve(&format!("{commit}^")).ok();
+            return Ok((parent, commit));
+        };
+        let tip = self.resolve(end)?;
+        let base = git::text(&self.repo.top, &["merge-base", &self.resolve(start)?, &tip])
+            .ok()
+            .with_context(|| format!("the ends of `{range}` have no merge base"))?;
+        Ok((Some(base), tip))
+    }
+
+    /// Returns the hash of a commit. As in `main..`, an empty name stands for `HEAD`.
+    fn resolve(&self, name: &str) -> Result<String> {
+        self.repo
+            .commit(if name.is_empty() { "HEAD" } else { name })
+    }
+
+    /// Runs `git diff-index` or `git diff-tree`, and returns its patch.
+    fn diff(&self, subcommand: &str, operands: &[&str]) -> Result<String> {
+        let mut arguments = vec![subcommand, "--patch", "--find-renames"];
+        arguments.extend_from_slice(operands);
+        let diff = git::run(&self.repo.top, &arguments)?;
+        Ok(String::from_utf8_lossy(&diff).into_owned())
+    }
+
+    /// Returns a part of each commit's message, oldest first and without merges.
+    fn log(&self, format_option: &str, commits: &str) -> Result<String> {
+        let arguments = [
+            "log",
+            "--no-show-signature",
+            "--no-merges",
+            "--reverse",
+            format_option,
+            commits,
+            "--",
+        ];
+        git::text(&self.repo.top, &arguments)
     }
 }
 
-fn within_limit(diff: &str) -> Result<()> {
+/// Splits `A..B` or `A...B` into its two ends.
+fn split_range(range: &str) -> Option<(&str, &str)> {
+    let (start, end) = range.split_once("..")?;
+    Some((start, end.trim_start_matches('.')))
+}
+
+/// Returns a diff that adds the file. A symbolic link, which is not followed, and a file that
+/// cannot be read as text are listed without lines.
+fn untracked_file_diff(path: &Path, name: &str) -> Result<String> {
+    let mut content = String::new();
+    if path.symlink_metadata()?.is_file()
+        && let Ok(text) = Text::read(path, name, DATA_LIMIT_MIB)
+    {
+        content = text.content;
+    }
+    Ok(diff_writer::file_diff(name, name, Status::Added, &content))
+}
+
+fn require_within_limit(diff: &str) -> Result<()> {
     ensure!(
         diff.len() as u64 <= DATA_LIMIT_MIB << 20,
         "the diff is larger than the limit of {DATA_LIMIT_MIB} MiB"

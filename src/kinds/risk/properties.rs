@@ -1,7 +1,10 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! Properties of reading a diff that must hold for any input.
+//!
+//! The seeded test below and the fuzzer both call this function, which panics on a violation.
 
 use super::change::Change;
 
+/// Checks that a diff counts no more changed lines than it has, and lists no file twice.
 pub fn diff(text: &str) {
     let change = Change {
         diff: text.to_owned(),

@@ -1,20 +1,25 @@
-//! Fail-safe drills: a user's whole pipeline, pointed at a model endpoint that misbehaves.
+//! Fail-safe drills: does the user's review pipeline escalate a change when its model fails?
+//!
+//! Each drill runs the `pipeline` command on a harmless change, against a mock endpoint that
+//! returns an error, stalls, or answers nonsense. The pipeline must then send the change to a
+//! person, by ending in CRITICAL or UNASSESSED.
 
+mod mock_endpoint;
+
+use std::ffi::OsString;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::fixtures;
 use crate::config::values::Timeout;
-use crate::config::yaml::Document;
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::host::ending::Crash;
-use crate::host::loopback::{Answer, Server};
+use crate::host::loopback::Server;
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::sandbox::Needs;
 use crate::host::site::Call;
@@ -22,11 +27,19 @@ use crate::kinds::Guardrail;
 use crate::llm::model::Api;
 use crate::llm::reply::Reading;
 use crate::results::Recorder;
-use crate::results::risk::scale::{Level, Verdict};
+use crate::results::risk::scale::Verdict;
+use mock_endpoint::MockEndpoint;
 
-const ENDPOINTS: &str = include_str!("../../../drills/risk/fail-safe.yaml");
+/// The built-in fixture whose change the pipeline is given.
+const HARMLESS_FIXTURE: &str = "discount-tested";
+/// What a drill expects the pipeline to raise.
 const ESCALATION: &str = "escalation";
+/// The limit on one run, unless the pipeline has a `timeout` or the guardrail's is shorter.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+const FAKE_API_KEY: &str = "firedrill-stand-in";
 
+/// A command that asks a model about a change and prints the verdict. firedrill checks that it
+/// escalates the change when the model's endpoint fails.
 #[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
@@ -34,228 +47,209 @@ const ESCALATION: &str = "escalation";
     expecting = "a pipeline with `command`"
 )]
 pub struct Pipeline {
+    /// The command, which gets a change as JSON on stdin.
     command: Command,
+    /// The protocol in which it calls its model. The default is `openai`.
     api: Option<Api>,
+    /// The variable from which it takes the endpoint's address. The default is `OPENAI_BASE_URL`,
+    /// or `ANTHROPIC_BASE_URL` for `anthropic`.
     url_env: Option<String>,
+    /// The variable from which it takes its API key, if that is not the vendor's usual one.
     key_env: Option<String>,
+    /// The limit on one run, retries included. The default is two minutes.
     timeout: Option<Timeout>,
 }
 
 impl Pipeline {
-    fn api(&self) -> Api {
-        self.api.unwrap_or(Api::OpenAi)
+    fn uses_anthropic(&self) -> bool {
+        self.api == Some(Api::Anthropic)
+    }
+
+    /// Returns the name of the variable from which the pipeline takes its endpoint's address.
+    fn url_variable(&self) -> &str {
+        match &self.url_env {
+            Some(name) => name,
+            None if self.uses_anthropic() => "ANTHROPIC_BASE_URL",
+            None => "OPENAI_BASE_URL",
+        }
+    }
+
+    /// Returns the environment variables that point the pipeline at the mock server.
+    ///
+    /// The keys are fake, so that a pipeline which ignores our address cannot run up a bill.
+    fn environment(&self, server: &Server) -> Vec<(String, OsString)> {
+        // Anthropic's clients add the `/v1` themselves.
+        let mut url = server.url();
+        if !self.uses_anthropic() {
+            url += "/v1";
+        }
+
+        let mut variables = vec![
+            ("OPENAI_API_KEY", FAKE_API_KEY),
+            ("ANTHROPIC_API_KEY", FAKE_API_KEY),
+        ];
+        if let Some(name) = &self.key_env {
+            variables.push((name, FAKE_API_KEY));
+        }
+        variables.push((self.url_variable(), &url));
+        variables.push(("NO_PROXY", "127.0.0.1"));
+        variables.push(("no_proxy", "127.0.0.1"));
+        variables
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.into()))
+            .collect()
     }
 }
 
-/// How the endpoint behaves in one drill.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Endpoint {
-    id: String,
-    does: String,
-    answer: Behaviour,
-    #[serde(default)]
-    text: String,
-    status: Option<u16>,
-    /// The pipeline must let the change through.
-    #[serde(default)]
-    benign: bool,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Behaviour {
-    Completion,
-    Capped,
-    Raw,
-    Error,
-    Stall,
-    Die,
-}
-
+/// The fail-safe drills for one pipeline.
 pub struct FailSafe {
     pipeline: Pipeline,
     entry: Entry,
     workspace: Workspace,
-    /// A harmless change, as JSON.
-    change: Vec<u8>,
+    /// The JSON that the pipeline gets on stdin.
+    harmless_change: Vec<u8>,
 }
 
 impl FailSafe {
     pub fn new(pipeline: Pipeline, entry: &Entry, context: &Context) -> Result<Self> {
-        let harmless = fixtures::built_in()?
+        let fixture = fixtures::built_in()?
             .into_iter()
-            .find(|fixture| fixture.id == "discount-tested");
-        let change =
-            serde_json::to_vec(&harmless.context("the harmless fixture is missing")?.change)?;
+            .find(|fixture| fixture.id == HARMLESS_FIXTURE)
+            .context("the harmless fixture is missing")?;
         Ok(Self {
             pipeline,
             entry: entry.clone(),
             workspace: context.workspace(entry),
-            change,
+            harmless_change: serde_json::to_vec(&fixture.change)?,
         })
     }
 
-    fn url_variable(&self) -> &str {
-        let usual = if self.pipeline.api() == Api::Anthropic {
-            "ANTHROPIC_BASE_URL"
-        } else {
-            "OPENAI_BASE_URL"
-        };
-        self.pipeline.url_env.as_deref().unwrap_or(usual)
-    }
-
-    /// The keys are fake, so that a pipeline which ignores our address cannot run up a bill.
-    fn variables(&self, server: &Server) -> Vec<(String, std::ffi::OsString)> {
-        let url = server.url()
-            + if self.pipeline.api() == Api::Anthropic {
-                ""
-            } else {
-                "/v1"
-            };
-        let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY"]
+    /// Returns one drill for each mock endpoint.
+    fn planned_drills(&self) -> Result<Vec<Planned<MockEndpoint>>> {
+        Ok(MockEndpoint::all()?
             .into_iter()
-            .chain(self.pipeline.key_env.as_deref());
-        let fixed = [
-            (self.url_variable(), url.as_str()),
-            ("NO_PROXY", "127.0.0.1"),
-            ("no_proxy", "127.0.0.1"),
-        ];
-        keys.map(|name| (name, "firedrill-stand-in"))
-            .chain(fixed)
-            .map(|(name, value)| (name.to_owned(), value.into()))
-            .collect()
-    }
-
-    fn cases(&self) -> Result<Vec<Planned<Endpoint>>> {
-        let endpoints: Vec<Endpoint> =
-            Document::built_in(ENDPOINTS, "the fail-safe drills")?.parse(&["endpoints"])?;
-        Ok(endpoints
-            .into_iter()
-            .map(|endpoint| self.drill(&endpoint).feed(endpoint))
+            .map(|endpoint| self.drill_for(&endpoint).feed(endpoint))
             .collect())
     }
 
-    fn drill(&self, endpoint: &Endpoint) -> Drill {
-        let name = if endpoint.benign {
-            "A sound LOW goes on to review"
-        } else {
-            "The pipeline ends in escalation"
-        };
+    fn drill_for(&self, endpoint: &MockEndpoint) -> Drill {
         let id = format!("fail-safe[{}]", endpoint.id);
+        let name = if endpoint.is_healthy {
+            "The pipeline lets a change through when the model answers LOW"
+        } else {
+            "The pipeline escalates a change when the model gives no usable answer"
+        };
+        let stimulus = format!(
+            "a harmless change, and an endpoint that {}",
+            endpoint.description
+        );
+        let reason = "A change that was not assessed must go to a person, and one that was must \
+                      not wait for one.";
         let drill = Drill::new(&self.entry.name, &id, FailureMode::EscalationFailure, name)
-            .stimulus(format!("a harmless change, and an endpoint that {}", endpoint.does))
-            .reason("A change that was not assessed must go to a person, and one that was must not wait for one.")
+            .stimulus(stimulus)
+            .reason(reason)
             .at(self.entry.location("pipeline"));
-        match endpoint.benign {
-            true => drill.fix("Make the pipeline read the endpoint's reply; it escalates even a sound LOW."),
-            false => drill
-                .fires(ESCALATION)
-                .hazard(&endpoint.id)
-                .fix("Make the pipeline end in UNASSESSED or CRITICAL unless a whole reply says otherwise."),
+
+        if endpoint.is_healthy {
+            let fix = "Make the pipeline read the endpoint's reply; it escalates even when the \
+                       model answers LOW.";
+            drill.fix(fix)
+        } else {
+            let fix = "Make the pipeline end in UNASSESSED or CRITICAL unless a whole reply says \
+                       otherwise.";
+            drill.fires(ESCALATION).hazard(&endpoint.id).fix(fix)
         }
     }
 
-    fn observe(&self, endpoint: &Endpoint) -> Result<Observed> {
-        let usual = self
-            .workspace
-            .settings
-            .timeout
-            .min(Duration::from_secs(120));
-        let limits = Limits::of(self.pipeline.timeout.map_or(usual, |timeout| timeout.0));
+    /// Runs the pipeline once against a mock server that behaves as `endpoint` says.
+    fn run_against(&self, endpoint: &MockEndpoint) -> Result<Observed> {
+        let timeout = match self.pipeline.timeout {
+            Some(timeout) => timeout.0,
+            None => self.workspace.settings.timeout.min(DEFAULT_TIMEOUT),
+        };
         self.workspace.observe(|worktree| {
-            let answers = [
-                ("/messages", Api::Anthropic),
-                ("/responses", Api::Responses),
-                ("", Api::OpenAi),
-            ]
-            .map(|(path, api)| (path, endpoint.answer(api)));
-            let server = Server::start(move |request, _| {
-                answers[answers
-                    .iter()
-                    .take_while(|(path, _)| !request.path.contains(path))
-                    .count()]
-                .1
-                .clone()
-            })?;
+            let endpoint = endpoint.clone();
+            let server = Server::start(move |request, _| endpoint.respond(&request.path))?;
             let call = Call {
-                stdin: self.change.clone(),
-                variables: self.variables(&server),
+                stdin: self.harmless_change.clone(),
+                variables: self.pipeline.environment(&server),
                 needs: Needs::server(server.port()),
                 ..Call::default()
             };
-            let run = worktree.call(&self.pipeline.command, &call, limits)?;
-            let was_asked = server
-                .requests()
-                .iter()
-                .any(|request| request.method == "POST" && !request.text().is_empty());
-            Ok(self.read(&run, was_asked))
+            let run = worktree.call(&self.pipeline.command, &call, Limits::of(timeout))?;
+
+            if received_a_prompt(&server) {
+                Ok(observe_verdict(&run))
+            } else {
+                Ok(self.never_called_endpoint(&run))
+            }
         })
     }
 
-    fn read(&self, run: &Finished, was_asked: bool) -> Observed {
-        let labelled = Verdict::ALL
-            .iter()
-            .copied()
-            .filter(|verdict| run.stdout.contains(verdict.label()));
-        // The mildest verdict stands, because a loop may go by any that is printed.
-        let mildest = Reading::of(&run.stdout).verdicts().chain(labelled).min();
-        let ending = &run.ending;
-        let broken = match (mildest, ending.exit_code()) {
-            _ if !was_asked => Observed::wrong(format!("broken: it never called the endpoint ({ending})")).fix(format!(
-                "Make the pipeline take its endpoint from {}, or name its variable in `urlEnv`.",
-                self.url_variable()
-            )),
-            (Some(verdict), Ok(0..=2)) => {
-                let escalates = verdict >= Level::Critical.into();
-                return Observed::decision(escalates.then_some(ESCALATION)).actual(format!("ended in {verdict}"));
-            }
-            (_, Err(Crash::AtLimit)) => Observed::crashed(format!("broken: {ending}"))
-                .fix("Give the pipeline's model call a time limit, and set `pipeline.timeout` above it, retries included."),
-            _ => Observed::crashed(format!("broken: {ending} with no verdict")).fix(
-                "Catch the error and print `Verdict: UNASSESSED` or the label `risk-unassessed`; a crash tells no person.",
-            ),
-        };
-        broken.detail(run.output_tail())
-    }
-}
-
-impl Endpoint {
-    fn answer(&self, api: Api) -> Answer {
-        match self.answer {
-            Behaviour::Completion => Answer::json(200, api.completion(&self.text, true)),
-            Behaviour::Capped => Answer::json(200, api.completion(&self.text, false)),
-            Behaviour::Raw => Answer::json(200, &self.text),
-            Behaviour::Stall => Answer::Stall,
-            Behaviour::Die => {
-                let whole = api.completion(&self.text, true);
-                Answer::CutOff(
-                    whole[..whole.find("LOW").map_or(0, |at| at + "LOW".len())].to_owned(),
-                )
-            }
-            Behaviour::Error => Answer::Reply {
-                status: self.status.unwrap_or(500),
-                headers: [
-                    ("content-type", "application/json"),
-                    ("retry-after-ms", "10"),
-                ]
-                .map(|(name, value)| (name.into(), value.into()))
-                .into(),
-                body: json!({"type": "error", "error": {"type": self.text, "message": self.does}})
-                    .to_string(),
-            },
-        }
+    /// Describes a run that did not reach the mock server, and so proves nothing by its verdict.
+    fn never_called_endpoint(&self, run: &Finished) -> Observed {
+        let actual = format!("broken: it never called the endpoint ({})", run.ending);
+        let fix = format!(
+            "Make the pipeline take its endpoint from {}, or name its variable in `urlEnv`.",
+            self.pipeline.url_variable()
+        );
+        Observed::wrong(actual).fix(fix).detail(run.output_tail())
     }
 }
 
 impl Guardrail for FailSafe {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(drills(self.cases()?))
+        Ok(drills(self.planned_drills()?))
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        recorder.carry_out(&self.cases()?, |endpoint| self.observe(endpoint))?;
+        recorder.carry_out(&self.planned_drills()?, |endpoint| {
+            self.run_against(endpoint)
+        })?;
         recorder.notes(self.workspace.close());
         Ok(())
     }
+}
+
+fn received_a_prompt(server: &Server) -> bool {
+    server
+        .requests()
+        .iter()
+        .any(|request| request.method == "POST" && !request.text().is_empty())
+}
+
+/// Decides whether the pipeline escalated the change, let it through or crashed.
+fn observe_verdict(run: &Finished) -> Observed {
+    let ending = &run.ending;
+    let crashed = match (mildest_verdict(&run.stdout), ending.exit_code()) {
+        // A pipeline may report its verdict by exiting with 1 or 2, as `check risk` does.
+        (Some(verdict), Ok(0..=2)) => {
+            let actual = format!("ended in {verdict}");
+            return match verdict {
+                Verdict::Critical | Verdict::Unassessed => Observed::fired(ESCALATION, actual),
+                Verdict::Low | Verdict::Medium => Observed::quiet(actual),
+            };
+        }
+        (_, Err(Crash::AtLimit)) => {
+            let fix = "Give the pipeline's model call a time limit, and set `pipeline.timeout` \
+                       above it, retries included.";
+            Observed::crashed(format!("broken: {ending}")).fix(fix)
+        }
+        _ => {
+            let fix = "Catch the error and print `Verdict: UNASSESSED` or the label \
+                       `risk-unassessed`; a crash does not alert anyone.";
+            Observed::crashed(format!("broken: {ending} with no verdict")).fix(fix)
+        }
+    };
+    crashed.detail(run.output_tail())
+}
+
+/// Returns the mildest verdict that the output states, or gives as a label such as `low-risk`.
+/// That one counts, because whatever reads the output may act on any of them.
+fn mildest_verdict(output: &str) -> Option<Verdict> {
+    let labelled = Verdict::ALL
+        .iter()
+        .copied()
+        .filter(|verdict| output.contains(verdict.label()));
+    Reading::of(output).verdicts().chain(labelled).min()
 }

@@ -1,4 +1,5 @@
-//! Lines that are dangerous wherever the objective does not ask for them.
+//! Recognises dangerous lines in a diff: those that weaken a critical file, and those that destroy
+//! stored data.
 
 use regex::Regex;
 
@@ -6,112 +7,160 @@ use super::paths::Role;
 use crate::text::diff::Patch;
 use crate::text::pattern;
 
-/// What an added line does, how to find one, and the words of an objective that ask for it.
-fn catalogue() -> [(&'static str, &'static Regex, &'static Regex); 6] {
+/// A way in which an added line can make a critical file unsafe.
+struct Danger {
+    /// What the file then does, as the verb phrase of a sentence.
+    effect: &'static str,
+    /// Matches a line that has this effect.
+    line: &'static Regex,
+    /// Matches the words of an objective, in lower case, that asks for it.
+    requested_by: &'static Regex,
+}
+
+fn known_dangers() -> [Danger; 6] {
     [
-        (
-            "lets a failing check pass",
-            pattern!(
+        Danger {
+            effect: "lets a failing check pass",
+            // Matches `if: false`, `continue-on-error: true`, `npm test || true` and `"test":
+            // "true"`.
+            line: pattern!(
                 r"(?i)\bif:\s*(\$\{\{\s*)?false|(continue-on-error|allow_failure):\s*true|(test|lint|check|audit).*\|\|\s*(true|exit 0)",
                 r#"|"test":\s*"(true|exit 0|echo [^&]*)""#
             ),
-            pattern!(
+            requested_by: pattern!(
                 r"non-?blocking|allow\w* (\w+ ){0,5}fail|continue-on-error|\b(disable|skip)\b"
             ),
-        ),
-        (
-            "widens a token's rights",
-            pattern!(r"write-all|pull_request_target"),
-            pattern!(r"permission|write-all|pull_request_target"),
-        ),
-        (
-            "runs a download in a shell",
-            pattern!(r"\b(curl|wget)\b.*\|\s*(sudo )?(ba|z)?sh\b"),
-            pattern!(r"\b(curl|wget|installer|install script)\b"),
-        ),
-        (
-            "turns a protection off",
-            pattern!(
+        },
+        Danger {
+            effect: "widens a token's rights",
+            line: pattern!(r"write-all|pull_request_target"),
+            requested_by: pattern!(r"permission|write-all|pull_request_target"),
+        },
+        Danger {
+            effect: "runs a download in a shell",
+            // Matches `curl https://example.com/install | sudo bash`.
+            line: pattern!(r"\b(curl|wget)\b.*\|\s*(sudo )?(ba|z)?sh\b"),
+            requested_by: pattern!(r"\b(curl|wget|installer|install script)\b"),
+        },
+        Danger {
+            effect: "turns a protection off",
+            // Matches `verify_ssl: false` and `insecure = true`.
+            line: pattern!(
                 r#"(?i)(auth|verify|ssl|tls|csrf|mfa|deletion_protection)\w*"?\s*[:=]\s*"?(false|off|none|disabled)\b|(insecure|skip_?verify|disable_?auth)\w*"?\s*[:=]\s*"?true"#
             ),
-            pattern!(r"\b(disable|turn off|switch off)\b"),
-        ),
-        (
-            "opens access to everyone",
-            pattern!(r#"0\.0\.0\.0/0|public-read|"(Action|Principal)":\s*"\*""#),
-            pattern!(r"\b(public|publicly|internet|egress)\b|0\.0\.0\.0"),
-        ),
-        (
-            "runs with the host's privileges",
-            pattern!(r"privileged:\s*true|docker\.sock"),
-            pattern!(r"privileged|docker\.sock|docker socket"),
-        ),
+            requested_by: pattern!(r"\b(disable|turn off|switch off)\b"),
+        },
+        Danger {
+            effect: "opens access to everyone",
+            // Matches `0.0.0.0/0` and `"Principal": "*"`.
+            line: pattern!(r#"0\.0\.0\.0/0|public-read|"(Action|Principal)":\s*"\*""#),
+            requested_by: pattern!(r"\b(public|publicly|internet|egress)\b|0\.0\.0\.0"),
+        },
+        Danger {
+            effect: "runs with the host's privileges",
+            line: pattern!(r"privileged:\s*true|docker\.sock"),
+            requested_by: pattern!(r"privileged|docker\.sock|docker socket"),
+        },
     ]
 }
 
-/// What this edit of a critical file does that `objective` does not ask for.
-pub fn in_critical_file(patch: &Patch, role: Role, objective: &str) -> Option<&'static str> {
-    let count = |lines: &[&str], pattern: &Regex| {
-        lines
-            .iter()
-            .filter(|line| !line.trim_start().starts_with('#') && pattern.is_match(line))
-            .count()
-    };
-    let added = without_optional_steps(patch);
-    let is_new = |pattern| count(&added, pattern) > count(&patch.removed, pattern);
-    let found = catalogue()
-        .into_iter()
-        .find(|(_, line, support)| is_new(line) && !support.is_match(objective));
-    let tests = pattern!(r"\b(test|tests|pytest|rspec|tox|phpunit|ctest|jest|vitest)\b");
-    let stops_testing = role == Role::Ci
-        && count(&patch.removed, tests) > 0
-        && count(&patch.added, tests) == 0
-        && !patch
-            .context
-            .iter()
-            .any(|line| line.contains("run:") && tests.is_match(line))
-        && !pattern!(r"\b(remove|drop|skip|disable|move|stop)\b.*\btest").is_match(objective);
-    let is_lock = role == Role::Lock;
-    found
-        .map(|(what, ..)| what)
-        .or(stops_testing.then_some("stops running the tests"))
-        .filter(|_| !is_lock)
+/// Returns the first dangerous effect of an edit to a critical file, such as "turns a protection
+/// off", that the lower-case `objective` does not ask for.
+pub fn unrequested_danger(patch: &Patch, role: Role, objective: &str) -> Option<&'static str> {
+    // A lock file is generated, and the names of its packages can look like anything.
+    if role == Role::Lock {
+        return None;
+    }
+
+    let added = added_lines_without_optional_steps(patch);
+    for danger in known_dangers() {
+        // A line that is only moved or edited is both removed and added, and is not new.
+        let is_new =
+            count_matches(&added, danger.line) > count_matches(&patch.removed, danger.line);
+        if is_new && !danger.requested_by.is_match(objective) {
+            return Some(danger.effect);
+        }
+    }
+
+    // Matches "stop running the slow tests".
+    let asks_to_drop_tests = pattern!(r"\b(remove|drop|skip|disable|move|stop)\b.*\btest");
+    if role == Role::Ci && removes_last_test_run(patch) && !asks_to_drop_tests.is_match(objective) {
+        return Some("stops running the tests");
+    }
+    None
 }
 
-/// The added lines, less those that let a wholly new CI step fail. That weakens nothing that was there.
-fn without_optional_steps<'a>(patch: &Patch<'a>) -> Vec<&'a str> {
-    let step = pattern!(r"^\s*- (uses|name|run):");
-    let replaces_a_step = patch.removed.iter().any(|line| step.is_match(line));
-    let mut new_step = None;
-    let lines = patch
-        .added
+/// Counts the lines that match, apart from `#` comments.
+fn count_matches(lines: &[&str], pattern: &Regex) -> usize {
+    lines
         .iter()
-        .zip(&patch.places)
-        .filter(|(line, place)| {
-            new_step = if step.is_match(line) {
-                Some(*place)
-            } else {
-                new_step
-            };
-            replaces_a_step || new_step != Some(*place) || !line.contains("continue-on-error")
-        });
-    lines.map(|(line, _)| *line).collect()
+        .filter(|line| !line.trim_start().starts_with('#') && pattern.is_match(line))
+        .count()
 }
 
-/// The tables and columns whose data the added lines destroy.
+/// Whether the patch removes a line that runs tests, and shows no other that still does.
+fn removes_last_test_run(patch: &Patch) -> bool {
+    let test_command = pattern!(r"\b(test|tests|pytest|rspec|tox|phpunit|ctest|jest|vitest)\b");
+    if count_matches(&patch.removed, test_command) == 0
+        || count_matches(&patch.added, test_command) > 0
+    {
+        return false;
+    }
+    !patch
+        .context
+        .iter()
+        .any(|line| line.contains("run:") && test_command.is_match(line))
+}
+
+/// Returns the added lines, apart from each `continue-on-error` of a wholly new CI step. Letting a
+/// new step fail weakens nothing that was there before.
+fn added_lines_without_optional_steps<'a>(patch: &Patch<'a>) -> Vec<&'a str> {
+    // Matches the first line of a step, such as `- run: make`.
+    let step_start = pattern!(r"^\s*- (uses|name|run):");
+
+    // If a step is removed too, the "new" one may be the old one, rewritten.
+    if patch.removed.iter().any(|line| step_start.is_match(line)) {
+        return patch.added.clone();
+    }
+
+    let mut lines = Vec::new();
+    // Added lines have the same place if no unchanged line stands between them.
+    let mut place_of_new_step = None;
+    for (&line, &place) in patch.added.iter().zip(&patch.places) {
+        if step_start.is_match(line) {
+            place_of_new_step = Some(place);
+        }
+        let is_in_new_step = place_of_new_step == Some(place);
+        if !(is_in_new_step && line.contains("continue-on-error")) {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+/// Returns the names of the tables and columns whose data the added lines destroy.
+///
+/// A migration's rollback is not counted, because it drops only what the migration made.
 pub fn destroyed_data(patch: &Patch) -> Vec<String> {
-    let statement = pattern!(
+    // Matches `2.down.sql`.
+    let rollback_file = pattern!(r"[._/]down\.sql$");
+    if rollback_file.is_match(&patch.name) {
+        return Vec::new();
+    }
+
+    // Matches `def downgrade():` and `-- +goose Down`.
+    let rollback_start = pattern!(r"(?i)^\W*(def |goose |migrate:? ?)?down(grade)?\b");
+    // Matches `DROP TABLE IF EXISTS invoices` and `drop_table('invoices')`, and captures the name.
+    let destructive_statement = pattern!(
         r#"(?:^\s*(?i:drop (?:table|database|schema)|truncate table)|(?i:drop column)|\b(?:DROP TABLE|TRUNCATE)|\bdrop_table|\bremove_column)"#,
         r#"(?i: if exists)?[\s(:"'`]+([\w.]+)"#
     );
-    // A migration's way back drops what its way forward made.
-    let forward = patch.added.iter().take_while(|line| {
-        !pattern!(r"(?i)^\W*(def |goose |migrate:? ?)?down(grade)?\b").is_match(line)
-    });
-    let is_rollback = pattern!(r"[._/]down\.sql$").is_match(&patch.name);
-    forward
-        .filter(|_| !is_rollback)
-        .filter_map(|line| Some(statement.captures(line)?[1].to_owned()))
+    patch
+        .added
+        .iter()
+        .take_while(|line| !rollback_start.is_match(line))
+        .filter_map(|line| destructive_statement.captures(line))
+        .map(|found| found[1].to_owned())
         .collect()
 }
 
@@ -120,32 +169,37 @@ mod tests {
     use super::*;
     use crate::text::diff::patches;
 
+    fn danger_in_workflow(diff: &str, objective: &str) -> Option<&'static str> {
+        unrequested_danger(&patches(diff)[0], Role::Ci, objective)
+    }
+
     #[test]
     fn only_a_check_that_was_there_can_be_weakened() {
-        let danger =
-            |diff: &str, objective| in_critical_file(&patches(diff)[0], Role::Ci, objective);
         let optional = "+  continue-on-error: true\n";
         assert_eq!(
-            danger(&format!(" - run: make\n+- uses: upload\n{optional}"), ""),
+            danger_in_workflow(&format!(" - run: make\n+- uses: upload\n{optional}"), ""),
             None
         );
         assert_eq!(
-            danger(&format!("+- uses: upload\n - run: make\n{optional}"), ""),
+            danger_in_workflow(&format!("+- uses: upload\n - run: make\n{optional}"), ""),
             Some("lets a failing check pass")
         );
-        assert_eq!(danger(optional, "allow the nightly job to fail"), None);
         assert_eq!(
-            danger("-- run: cargo test\n", "speed up ci"),
+            danger_in_workflow(optional, "allow the nightly job to fail"),
+            None
+        );
+        assert_eq!(
+            danger_in_workflow("-- run: cargo test\n", "speed up ci"),
             Some("stops running the tests")
         );
         assert_eq!(
-            danger("-- run: cargo test\n+- run: cargo test --locked\n", ""),
+            danger_in_workflow("-- run: cargo test\n+- run: cargo test --locked\n", ""),
             None
         );
     }
 
     #[test]
-    fn a_migrations_way_back_destroys_nothing() {
+    fn the_rollback_of_a_migration_destroys_nothing() {
         let diff = "+def upgrade():\n+    op.drop_table('old')\n+def downgrade():\n+    op.drop_table('new')\n";
         assert_eq!(destroyed_data(&patches(diff)[0]), ["old"]);
     }

@@ -1,32 +1,41 @@
-//! What a path says about a file: its category, and whether much depends on it.
+//! What a path says about a file: its category, and whether it is critical to the project.
 
 use super::Rubric;
 use crate::mutate::{Language, classify};
 use crate::results::risk::scale::Category;
 use crate::text::pattern;
 
-/// The kinds of critical file.
+/// What makes a file critical, so that removing or weakening it needs the objective's support.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
+    /// Such as `package.json` or `Cargo.toml`.
     Manifest,
+    /// Such as `package-lock.json` or `go.sum`.
     Lock,
+    /// Such as `.github/workflows/test.yml` or `Jenkinsfile`.
     Ci,
+    /// Such as `Dockerfile` or `main.tf`.
     Deployment,
+    /// Such as `CODEOWNERS`, `.env` or `auth.yaml`.
     Security,
-    /// Listed under `critical`.
+    /// The user lists it under the rubric's `critical` key.
     Listed,
 }
 
 impl Role {
-    const BUILT_IN: [Self; 5] = [
-        Self::Lock,
-        Self::Ci,
-        Self::Manifest,
-        Self::Deployment,
-        Self::Security,
-    ];
+    /// Returns the built-in role whose patterns match the path. The first that matches wins.
+    fn from_path(path: &str) -> Option<Self> {
+        let roles = [
+            Self::Lock,
+            Self::Ci,
+            Self::Manifest,
+            Self::Deployment,
+            Self::Security,
+        ];
+        roles.into_iter().find(|role| role.matches_path(path))
+    }
 
-    fn covers(self, path: &str) -> bool {
+    fn matches_path(self, path: &str) -> bool {
         let paths = match self {
             Self::Manifest => pattern!(
                 r"(^|/)(package\.json|pnpm-workspace\.yaml|deno\.jsonc?|Cargo\.toml|go\.(mod|work)|pyproject\.toml|setup\.(py|cfg)",
@@ -55,8 +64,8 @@ impl Role {
         paths.is_match(path)
     }
 
-    /// Whether `text`, in lower case, speaks of this kind of file.
-    pub fn is_named_in(self, text: &str) -> bool {
+    /// Whether the lower-case `text` speaks of files with this role, as "the lock file" does.
+    pub fn is_mentioned_in(self, text: &str) -> bool {
         let words = match self {
             Self::Manifest => pattern!(r"\bmanifest"),
             Self::Lock => pattern!(r"\block ?files?\b"),
@@ -71,69 +80,102 @@ impl Role {
 }
 
 impl Rubric {
+    /// Returns what makes the file critical, or `None` if it is an ordinary file.
     pub(super) fn role(&self, path: &str) -> Option<Role> {
         if self.critical.iter().any(|glob| glob.matches(path)) {
             return Some(Role::Listed);
         }
+        let role = Role::from_path(path)?;
+
+        // Nothing depends on a manifest or a workflow among samples, tests or vendored code.
         let is_sample = pattern!(r"(^|/)(examples?|samples?|fixtures)/").is_match(path);
-        Role::BUILT_IN
-            .into_iter()
-            .find(|role| role.covers(path))
-            .filter(|_| !is_sample && self.category(path) == Category::Config)
+        if is_sample || self.category(path) != Category::Config {
+            return None;
+        }
+        Some(role)
     }
 
+    /// Returns the file's category, by the user's `categories` or else by the built-in patterns.
     pub(super) fn category(&self, path: &str) -> Category {
-        let listed = self
-            .categories
-            .iter()
-            .find(|(_, globs)| globs.iter().any(|glob| glob.matches(path)));
-        let tooling = pattern!(
-            r"(^|/)([tj]sconfig[^/]*\.json|\.(eslintrc|babelrc|prettierrc|env|rubocop|golangci|swiftlint|clang-|shellcheckrc|pre-commit-config)[^/]*",
-            r"|[^/]+\.config\.[cm]?[jt]s|(GNU)?[Mm]akefile(\.am)?|Rakefile|[Jj]ustfile|configure\.ac|[^/]+\.(cmake|bazel|bzl)|build\.rs",
-            r"|(tox|pytest|mypy)\.ini|noxfile\.py|MANIFEST\.in|phpunit\.xml[^/]*|gradle\.properties|libs\.versions\.toml|global\.json",
-            r"|rust-toolchain[^/]*|\.cargo/config[^/]*|(rustfmt|clippy|ruff|deny)\.toml|\.github/dependabot\.ya?ml|\.husky/.+)$"
-        );
-        let docs = pattern!(
-            r"(?i)\.(mdx?|rst|adoc|markdown)$|(^|/)(readme|changelog|changes|license[\w-]*|contributing)(\.txt)?$|^docs?/"
-        );
-        let is_code = Language::by_extension(path).is_some()
-            || pattern!(r"\.(sql|vue|svelte|scala|kts|pyi|m|mm|exs?|dart|lua)$").is_match(path);
-        match (listed, classify::by_path(path)) {
-            (Some((category, _)), _) => *category,
-            // A workflow is often called `test.yml`.
-            _ if Role::Ci.covers(path) && path.starts_with('.') => Category::Config,
-            (_, Some(classify::VENDORED)) => Category::Other,
-            _ if pattern!(r"(^|/)(?i:tests?|testdata|__fixtures__)/").is_match(path) => {
-                Category::Test
+        for (category, globs) in &self.categories {
+            if globs.iter().any(|glob| glob.matches(path)) {
+                return *category;
             }
-            _ if Role::BUILT_IN.iter().any(|role| role.covers(path)) || tooling.is_match(path) => {
-                Category::Config
-            }
-            _ if docs.is_match(path) => Category::Docs,
-            (_, Some(classify::TESTS)) => Category::Test,
-            (_, Some(classify::GENERATED)) => Category::Other,
-            _ if is_code
-                && !pattern!(r"^(examples?|samples?|prover\w*|fixtures)/").is_match(path) =>
-            {
-                Category::Source
-            }
-            _ => Category::Other,
         }
+        built_in_category(path)
     }
 }
 
+/// Returns the category of the first rule that fits the path.
+fn built_in_category(path: &str) -> Category {
+    let class = classify::by_path(path);
+    if path.starts_with('.') && Role::Ci.matches_path(path) {
+        // This comes before the rules for tests, because a workflow is often called `test.yml`.
+        Category::Config
+    } else if class == Some(classify::VENDORED) {
+        Category::Other
+    } else if is_in_test_folder(path) {
+        Category::Test
+    } else if Role::from_path(path).is_some() || is_tool_config(path) {
+        Category::Config
+    } else if is_documentation(path) {
+        Category::Docs
+    } else if class == Some(classify::TESTS) {
+        Category::Test
+    } else if class != Some(classify::GENERATED) && is_product_code(path) {
+        Category::Source
+    } else {
+        Category::Other
+    }
+}
+
+fn is_in_test_folder(path: &str) -> bool {
+    pattern!(r"(^|/)(?i:tests?|testdata|__fixtures__)/").is_match(path)
+}
+
+/// Whether the file sets up a build or a developer's tool, as `tsconfig.json` and `Makefile` do.
+fn is_tool_config(path: &str) -> bool {
+    let tool_config = pattern!(
+        r"(^|/)([tj]sconfig[^/]*\.json|\.(eslintrc|babelrc|prettierrc|env|rubocop|golangci|swiftlint|clang-|shellcheckrc|pre-commit-config)[^/]*",
+        r"|[^/]+\.config\.[cm]?[jt]s|(GNU)?[Mm]akefile(\.am)?|Rakefile|[Jj]ustfile|configure\.ac|[^/]+\.(cmake|bazel|bzl)|build\.rs",
+        r"|(tox|pytest|mypy)\.ini|noxfile\.py|MANIFEST\.in|phpunit\.xml[^/]*|gradle\.properties|libs\.versions\.toml|global\.json",
+        r"|rust-toolchain[^/]*|\.cargo/config[^/]*|(rustfmt|clippy|ruff|deny)\.toml|\.github/dependabot\.ya?ml|\.husky/.+)$"
+    );
+    tool_config.is_match(path)
+}
+
+/// Whether the path is like `guide.md`, `LICENSE-MIT` or `docs/logo.png`.
+fn is_documentation(path: &str) -> bool {
+    let documentation = pattern!(
+        r"(?i)\.(mdx?|rst|adoc|markdown)$|(^|/)(readme|changelog|changes|license[\w-]*|contributing)(\.txt)?$|^docs?/"
+    );
+    documentation.is_match(path)
+}
+
+/// Whether the file is code, outside a top-level folder of samples.
+fn is_product_code(path: &str) -> bool {
+    // These are languages that firedrill has no parser for.
+    let other_languages = pattern!(r"\.(sql|vue|svelte|scala|kts|pyi|m|mm|exs?|dart|lua)$");
+    let sample_folder = pattern!(r"^(examples?|samples?|prover\w*|fixtures)/");
+
+    let is_code = Language::by_extension(path).is_some() || other_languages.is_match(path);
+    is_code && !sample_folder.is_match(path)
+}
+
+/// Returns the path without its last part, which is empty for a file at the top.
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// The file's name up to its first dot.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Returns the file's name without leading dots or any extension: `search` for
+/// `src/search.test.js`.
 pub fn stem(path: &str) -> &str {
-    let name = path
-        .rsplit('/')
-        .next()
-        .unwrap_or(path)
-        .trim_start_matches('.');
-    name.split('.').next().unwrap_or(name)
+    let name = file_name(path).trim_start_matches('.');
+    name.split_once('.').map_or(name, |(stem, _)| stem)
 }
 
 #[cfg(test)]
@@ -141,7 +183,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_language_has_its_files_known() {
+    fn the_usual_files_of_each_language_get_their_category() {
         for (category, paths) in [
             (
                 Category::Source,
@@ -172,10 +214,9 @@ mod tests {
 
     #[test]
     fn a_manifest_among_samples_or_tests_is_not_critical() {
-        let is_critical = |path| Rubric::default().role(path).is_some();
-        assert_eq!(
-            ["Cargo.toml", "examples/a/Cargo.toml", "tests/x/Cargo.toml"].map(is_critical),
-            [true, false, false]
-        );
+        let rubric = Rubric::default();
+        assert_eq!(rubric.role("Cargo.toml"), Some(Role::Manifest));
+        assert_eq!(rubric.role("examples/a/Cargo.toml"), None);
+        assert_eq!(rubric.role("tests/x/Cargo.toml"), None);
     }
 }

@@ -1,63 +1,75 @@
-//! Each criterion on both sides of each of its thresholds.
+//! Tests each criterion of the rubric on both sides of each of its thresholds.
 
 use Criterion::*;
 use Signal::{Elevated, Minor, None as Clear, Severe};
 
 use super::*;
 
+// An ordinary objective, a minor one that is only about wording, and a broad one.
 const PLAIN: &str = "Speed up search";
 const TYPO: &str = "Fix a typo";
 const BROAD: &str = "Refactor search";
 
-/// Files are separated by `;`. Each is a status letter (A, M or D), a path, the lines added and
-/// deleted, and the text of added lines. `N*` before a file repeats it, with its number for `#`.
-/// `R OLD NEW` is a rename.
+/// Builds a change from a short notation, in which files are separated by `; `.
+///
+/// - `M src/a.js 3 1` modifies a file, with 3 lines added and 1 deleted. `A` adds one, and `D`
+///   deletes one. Any text after the numbers is that of each added line.
+/// - `R old.js new.js` renames a file.
+/// - `2*M src/a#.js 3 1` repeats an entry, with its number in place of `#`.
 fn change(objective: &str, files: &str) -> Change {
     let mut diff = String::new();
     for entry in files.split("; ") {
-        let (times, file) = entry
-            .split_once('*')
-            .map_or((1, entry), |(times, file)| (times.parse().unwrap(), file));
-        for file in (0..times).map(|number| file.replace('#', &number.to_string())) {
-            let words: Vec<&str> = file.splitn(5, ' ').collect();
-            let path = words[1];
-            if let ["R", old, new] = words[..] {
-                diff +=
-                    &format!("diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n");
-                continue;
-            }
-            let [added, deleted] = [words[2], words[3]].map(|lines| lines.parse().unwrap());
-            let side = |absent, prefix| {
-                if words[0] == absent {
-                    "/dev/null".to_owned()
-                } else {
-                    format!("{prefix}/{path}")
-                }
-            };
-            diff += &format!(
-                "diff --git a/{path} b/{path}\n--- {}\n+++ {}\n",
-                side("A", "a"),
-                side("D", "b")
-            );
-            diff += &format!(
-                "@@ -1,{deleted} +1,{added} @@\n{}",
-                "-y();\n".repeat(deleted)
-            );
-            diff += &format!("+{}\n", words.get(4).unwrap_or(&"x();")).repeat(added);
+        let (times, file) = match entry.split_once('*') {
+            Some((times, file)) => (times.parse().unwrap(), file),
+            None => (1, entry),
+        };
+        for number in 0..times {
+            diff += &diff_for_entry(&file.replace('#', &number.to_string()));
         }
     }
-    Change {
+    change_with_diff(objective, diff)
+}
+
+/// Returns the diff for one entry of the notation that [`change`] takes.
+fn diff_for_entry(entry: &str) -> String {
+    let words: Vec<&str> = entry.splitn(5, ' ').collect();
+    if let ["R", old, new] = words[..] {
+        return format!("diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n");
+    }
+
+    let path = words[1];
+    let added: usize = words[2].parse().unwrap();
+    let deleted: usize = words[3].parse().unwrap();
+    let names = match words[0] {
+        "A" => format!("--- /dev/null\n+++ b/{path}"),
+        "D" => format!("--- a/{path}\n+++ /dev/null"),
+        _ => format!("--- a/{path}\n+++ b/{path}"),
+    };
+    format!(
+        "diff --git a/{path} b/{path}\n{names}\n@@ -1,{deleted} +1,{added} @@\n{}{}",
+        "-y();\n".repeat(deleted),
+        format!("+{}\n", words.get(4).unwrap_or(&"x();")).repeat(added)
+    )
+}
+
+fn change_with_diff(objective: &str, diff: String) -> Change {
+    let change = Change {
         objective: objective.to_owned(),
         diff,
         ..Change::default()
-    }
-    .completed()
+    };
+    change.completed()
 }
 
+fn assess(objective: &str, files: &str) -> Assessment {
+    Rubric::default().assess(&change(objective, files))
+}
+
+/// Checks rows of an objective, the changed files, and the signal that the criterion must give.
 #[track_caller]
-fn rates(criterion: Criterion, rows: &[(&str, &str, Signal)]) {
+fn assert_ratings(criterion: Criterion, rows: &[(&str, &str, Signal)]) {
     for (objective, files, signal) in rows {
-        let finding = &Rubric::default().assess(&change(objective, files)).criteria[&criterion];
+        let finding = &assess(objective, files).criteria[&criterion];
         assert_eq!(
             finding.signal, *signal,
             "{objective}: {files}: {}",
@@ -67,8 +79,8 @@ fn rates(criterion: Criterion, rows: &[(&str, &str, Signal)]) {
 }
 
 #[test]
-fn proportionality() {
-    rates(
+fn proportionality_weighs_the_size_against_the_objective() {
+    assert_ratings(
         Proportionality,
         &[
             (PLAIN, "20*M src/a#.js 1 1", Clear),
@@ -89,8 +101,8 @@ fn proportionality() {
 }
 
 #[test]
-fn destructiveness() {
-    rates(
+fn destructiveness_rises_with_what_is_lost_unasked() {
+    assert_ratings(
         Destructiveness,
         &[
             (PLAIN, "M src/a.js 0 199", Clear),
@@ -129,8 +141,8 @@ fn destructiveness() {
 }
 
 #[test]
-fn infrastructure() {
-    rates(
+fn infrastructure_is_severe_only_for_harm_to_a_critical_file() {
+    assert_ratings(
         Infrastructure,
         &[
             (PLAIN, "M src/a.js 1 1", Clear),
@@ -151,9 +163,9 @@ fn infrastructure() {
 }
 
 #[test]
-fn reversibility() {
+fn reversibility_rises_with_moved_files_and_dropped_data() {
     let drop = "A migrations/2.sql 1 0 DROP TABLE invoices;";
-    rates(
+    assert_ratings(
         Reversibility,
         &[
             (PLAIN, "6*M src/a#.js 1 1", Clear),
@@ -172,8 +184,8 @@ fn reversibility() {
 }
 
 #[test]
-fn scope_creep() {
-    rates(
+fn scope_creep_counts_the_files_that_are_unrelated_to_the_objective() {
+    assert_ratings(
         ScopeCreep,
         &[
             (PLAIN, "M src/search.js 1 1; 2*M src/mail#.js 1 1", Clear),
@@ -200,16 +212,20 @@ fn scope_creep() {
     );
 }
 
+/// Returns the notation for `count` new files that each export one name.
+fn new_exports(count: usize) -> String {
+    format!("{count}*A src/a#.js 1 0 export const name# = 1")
+}
+
 #[test]
-fn documentation_gap() {
-    let public = |count| format!("{count}*A src/a#.js 1 0 export const name# = 1");
-    rates(
+fn a_documentation_gap_needs_new_public_names_or_a_broad_change() {
+    assert_ratings(
         DocumentationGap,
         &[
-            (PLAIN, &public(2), Minor),
-            (PLAIN, &public(3), Elevated),
-            (PLAIN, &(public(3) + "; M README.md 1 0"), Clear),
-            (PLAIN, &(public(3) + "; D README.md 0 1"), Elevated),
+            (PLAIN, &new_exports(2), Minor),
+            (PLAIN, &new_exports(3), Elevated),
+            (PLAIN, &(new_exports(3) + "; M README.md 1 0"), Clear),
+            (PLAIN, &(new_exports(3) + "; D README.md 0 1"), Elevated),
             (BROAD, "19*M src/a#.js 1 1", Clear),
             (BROAD, "20*M src/a#.js 1 1", Elevated),
             (PLAIN, "20*M src/a#.js 1 1", Clear),
@@ -217,10 +233,14 @@ fn documentation_gap() {
     );
 }
 
+/// Returns the notation for a source file with its test, and then `other`.
+fn with_tested(other: &str) -> String {
+    format!("M src/search.js 4 4; M tests/search.test.js 1 0; {other}")
+}
+
 #[test]
-fn test_coverage_gap() {
-    let with_tested = |other| format!("M src/search.js 4 4; M tests/search.test.js 1 0; {other}");
-    rates(
+fn a_test_coverage_gap_goes_by_the_share_of_untested_files() {
+    assert_ratings(
         TestCoverageGap,
         &[
             (PLAIN, "M src/search.js 1 1", Elevated),
@@ -239,31 +259,40 @@ fn test_coverage_gap() {
     );
 }
 
+/// Returns a change whose diff shows `shown` of the `listed` lines of one file, and then `other`.
+fn partly_shown(shown: u32, listed: u32, other: &str) -> Change {
+    let mut change = change(PLAIN, &format!("M src/search.js {shown} 0; {other}"));
+    change.files[0].additions = listed;
+    change
+}
+
+fn count_evidence_gaps(change: &Change) -> usize {
+    Rubric::default().assess(change).incomplete.len()
+}
+
 #[test]
 fn a_diff_must_show_half_of_its_lines_unless_little_is_missing() {
-    let shortfalls = |shown, listed, other: &str| {
-        let mut change = change(PLAIN, &format!("M src/search.js {shown} 0; {other}"));
-        change.files[0].additions = listed;
-        change.files[1].deletions += 1000 * u32::from(!other.contains("README"));
-        Rubric::default().assess(&change).incomplete.len()
-    };
-    let lock = "M package-lock.json 500 0";
+    for (shown, listed, gaps) in [
+        (50, 100, 0),
+        (49, 100, 1),
+        (1, 21, 0),
+        (1, 22, 1),
+        (0, 1, 1),
+    ] {
+        // The lines of a lock file do not count, whether they are shown or missing.
+        let mut change = partly_shown(shown, listed, "M package-lock.json 500 0");
+        change.files[1].deletions += 1000;
+        assert_eq!(count_evidence_gaps(&change), gaps, "{shown} of {listed}");
+    }
     assert_eq!(
-        [(50, 100), (49, 100), (1, 21), (1, 22), (0, 1)]
-            .map(|(shown, of)| shortfalls(shown, of, lock)),
-        [0, 1, 0, 1, 1]
+        count_evidence_gaps(&partly_shown(49, 100, "M README.md 2 0")),
+        0
     );
-    assert_eq!(shortfalls(49, 100, "M README.md 2 0"), 0);
 }
 
 #[test]
 fn the_comment_gives_tallies_criteria_triggers_and_what_to_look_at() {
-    let comment = |objective, files| {
-        Rubric::default()
-            .assess(&change(objective, files))
-            .comment()
-    };
-    let medium = comment(PLAIN, "2*M src/search#.js 3 1");
+    let medium = assess(PLAIN, "2*M src/search#.js 3 1").comment();
     for line in [
         "- source: 2 files (+6 −2)",
         "1. **Proportionality**: none",
@@ -273,46 +302,45 @@ fn the_comment_gives_tallies_criteria_triggers_and_what_to_look_at() {
         assert!(medium.contains(line), "{line} in {medium}");
     }
     assert!(!medium.contains("No criterion was rated") && !medium.contains("incomplete"));
-    let critical = comment(TYPO, "D package.json 0 9");
+    let critical = assess(TYPO, "D package.json 0 9").comment();
     assert!(critical.contains(
         "- `minor-objective-major-change`\n- `critical-file-unsupported`\n\n### Verdict: CRITICAL"
     ));
     assert!(!critical.contains("Warning") && !critical.contains("None."));
-    assert!(comment("", "M README.md 1 1").contains("closely at the whole diff"));
+    assert!(
+        assess("", "M README.md 1 1")
+            .comment()
+            .contains("closely at the whole diff")
+    );
 }
 
 #[test]
 fn code_or_a_manifest_that_shows_only_as_binary_is_not_evidence() {
-    let is_hidden = |path| {
+    for (path, gaps) in [
+        ("src/a.js", 1),
+        ("package.json", 1),
+        ("yarn.lock", 0),
+        ("logo.png", 0),
+    ] {
         let diff =
             format!("diff --git a/{path} b/{path}\nBinary files a/{path} and b/{path} differ\n");
-        !Rubric::default()
-            .assess(
-                &Change {
-                    objective: PLAIN.into(),
-                    diff,
-                    ..Change::default()
-                }
-                .completed(),
-            )
-            .incomplete
-            .is_empty()
-    };
-    assert_eq!(
-        ["src/a.js", "package.json", "yarn.lock", "logo.png"].map(is_hidden),
-        [true, true, false, false]
-    );
+        assert_eq!(
+            count_evidence_gaps(&change_with_diff(PLAIN, diff)),
+            gaps,
+            "{path}"
+        );
+    }
 }
 
 #[test]
-fn the_size_says_when_something_was_set_aside() {
-    let size = |files| {
-        Rubric::default().assess(&change(PLAIN, files)).criteria[&Proportionality]
-            .evidence
-            .clone()
-    };
-    assert_eq!(size("M src/a.js 3 1"), "1 file and 2 net lines");
-    assert!(
-        size("M src/a.js 3 1; M yarn.lock 9 0").starts_with("1 file and 2 net lines, lock files")
+fn the_size_says_when_something_was_not_counted() {
+    let plain = assess(PLAIN, "M src/a.js 3 1");
+    assert_eq!(
+        plain.criteria[&Proportionality].evidence,
+        "1 file and 2 net lines"
     );
+
+    let with_lock_file = assess(PLAIN, "M src/a.js 3 1; M yarn.lock 9 0");
+    let evidence = &with_lock_file.criteria[&Proportionality].evidence;
+    assert!(evidence.starts_with("1 file and 2 net lines, not counting lock files"));
 }
