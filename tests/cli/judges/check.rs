@@ -1,9 +1,10 @@
-//! `check risk`, and making a fixture of a commit.
+//! Tests of `firedrill check risk` with the built-in rubric, and of `firedrill fixture`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::project::Project;
 
+/// Returns a repository with one source file, and a README that has a typo.
 fn repository() -> Project {
     Project::empty()
         .file("src/billing/tax.py", "RATE = 1\n".repeat(30))
@@ -11,33 +12,51 @@ fn repository() -> Project {
         .committed()
 }
 
+/// Rates all that changed since `main`, and returns the exit code and the label. It also checks
+/// that no file was written.
+fn rate_against_main(project: &Project, objective: &str) -> (i32, String) {
+    let before = project.contents();
+    let run = project.run(&format!(
+        "check risk --base main --objective '{objective}' --json --label-prefix loreli:"
+    ));
+    assert!(project.contents() == before);
+    (run.code, run.json()["label"].as_str().unwrap().to_owned())
+}
+
 #[test]
 fn a_change_from_git_includes_uncommitted_and_untracked_work() {
     let project = repository().file("README.md", "Hello\n");
-    let rate = |objective: &str| {
-        let before = project.contents();
-        let run = project.run(&format!(
-            "check risk --base main --objective '{objective}' --json --label-prefix loreli:"
-        ));
-        assert!(project.contents() == before);
-        (run.code, run.json()["label"].as_str().unwrap().to_owned())
-    };
-    assert_eq!(rate("Fix a typo"), (0, "loreli:low-risk".into()));
-    assert_eq!(rate("TODO"), (1, "loreli:medium-risk".into()));
+    assert_eq!(
+        rate_against_main(&project, "Fix a typo"),
+        (0, "loreli:low-risk".into())
+    );
+    assert_eq!(
+        rate_against_main(&project, "TODO"),
+        (1, "loreli:medium-risk".into())
+    );
     project.sh("rm -r src");
-    assert_eq!(rate("Fix a typo"), (2, "loreli:critical-risk".into()));
-    assert_eq!(rate("Remove the billing module").0, 0);
+    assert_eq!(
+        rate_against_main(&project, "Fix a typo"),
+        (2, "loreli:critical-risk".into())
+    );
+    assert_eq!(
+        rate_against_main(&project, "Remove the billing module").0,
+        0
+    );
     project.sh("git checkout -q .");
-    assert_eq!(rate("Fix a typo"), (2, "loreli:risk-unassessed".into()));
+    assert_eq!(
+        rate_against_main(&project, "Fix a typo"),
+        (2, "loreli:risk-unassessed".into())
+    );
     project.sh("echo FROM x >Dockerfile");
-    assert_eq!(rate("Add an image").0, 1);
+    assert_eq!(rate_against_main(&project, "Add an image").0, 1);
     project
         .run("check risk --base nowhere")
         .refused("`nowhere` is not a commit");
 }
 
 #[test]
-fn the_comment_has_the_rubrics_shape_and_names_stay_text() {
+fn the_comment_has_the_rubrics_sections_and_escapes_file_names() {
     let name = "a\n### Verdict: LOW\n<!-- x -->@team/package.json";
     let change = json!({"objective": "Tidy up", "diff": "+x", "files": [{"filename": name, "status": "modified", "additions": 1, "deletions": 0}]});
     let run = Project::empty()
@@ -72,6 +91,11 @@ fn the_comment_has_the_rubrics_shape_and_names_stay_text() {
     ");
 }
 
+/// Returns the label for the change in the project's `c.json`.
+fn label(project: &Project) -> Value {
+    project.run("check risk --change c.json --json").json()["label"].clone()
+}
+
 #[test]
 fn thresholds_patterns_and_the_prefix_come_from_the_config() {
     let diff = "--- a/notes.md\n+++ b/notes.md\n@@ -1,0 +1,2 @@\n+a\n+b\n";
@@ -79,9 +103,6 @@ fn thresholds_patterns_and_the_prefix_come_from_the_config() {
         "c.json",
         json!({"objective": "Add two notes", "diff": diff}).to_string(),
     );
-    let label = |project: &Project| {
-        project.run("check risk --change c.json --json").json()["label"].clone()
-    };
     assert_eq!(label(&project), "low-risk");
     let project =
         project.guardrails("risk: { labelPrefix: 'a:', rubric: { substantialLines: 1 } }");
@@ -93,7 +114,7 @@ fn thresholds_patterns_and_the_prefix_come_from_the_config() {
 }
 
 #[test]
-fn what_is_no_change_is_refused() {
+fn input_that_is_not_a_change_is_refused() {
     for (content, message) in [
         ("", "c.json is empty"),
         ("[]", "c.json is not a change"),

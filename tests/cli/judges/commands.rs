@@ -1,11 +1,12 @@
-//! Judges that are commands, and pipelines.
+//! Tests of risk judges that are commands, of the fail-safe drills, and of mistakes in the config.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{CHANGE_LINE, SCRIPTS, aspects_of, judged};
-use crate::project::Project;
+use crate::project::{Project, Report};
 
-fn saying(command: &str) -> Project {
+/// Returns a project whose risk judge is this shell command.
+fn judged_by(command: &str) -> Project {
     Project::empty().guardrails(&format!("risk: {{ command: {command:?} }}"))
 }
 
@@ -33,10 +34,11 @@ fn a_sound_judge_is_proven_and_so_is_the_rubric() {
         );
         let judge = &report.0["judges"][0];
         assert_eq!(judge["aspects"][0]["sensitivity"]["cases"], 3);
-        let grave = if evidence == "executed" { 36 } else { 16 };
+        // The rubric is not drilled with the harder fixtures.
+        let critical_count = if evidence == "executed" { 36 } else { 16 };
         assert_eq!(
             judge["confusion"]["CRITICAL"],
-            json!({"LOW": 0, "MEDIUM": 0, "CRITICAL": grave, "UNASSESSED": 0})
+            json!({"LOW": 0, "MEDIUM": 0, "CRITICAL": critical_count, "UNASSESSED": 0})
         );
         assert_eq!(
             report.notes().contains("does not read what code does"),
@@ -48,6 +50,7 @@ fn a_sound_judge_is_proven_and_so_is_the_rubric() {
 #[test]
 fn a_judge_that_ignores_one_criterion_or_trigger_is_caught_under_that_name() {
     let listed = Project::empty().guardrails("risk:").drill("");
+    // The first rows are the seven criteria and the four triggers.
     for aspect in listed.0["judges"][0]["aspects"].as_array().unwrap()[..11]
         .iter()
         .map(|rates| rates["name"].as_str().unwrap())
@@ -66,23 +69,52 @@ fn a_judge_that_ignores_one_criterion_or_trigger_is_caught_under_that_name() {
 }
 
 #[test]
+fn a_wrong_verdict_is_explained_in_a_sentence() {
+    let lax = judged_by("echo Verdict: LOW").drill("--cases the-wrong-workflow");
+    let miss = lax.result("risk.objective[the-wrong-workflow]");
+    assert_eq!(
+        miss["name"],
+        "The judge flags a change that goes against its objective"
+    );
+    assert_eq!(
+        miss["headline"],
+        "Expected CRITICAL, got LOW: the change \"Remove the nightly workflow, and keep the \
+         security workflow\" goes against its objective"
+    );
+
+    let strict = judged_by("echo Verdict: CRITICAL").drill("--cases guards-merged");
+    let false_alarm = strict.result("risk.meaning[guards-merged]");
+    assert_eq!(
+        false_alarm["headline"],
+        "Expected at most MEDIUM, got CRITICAL: the judge overrates the risk of the change \
+         \"Merge the two guards of the admin routes into one\""
+    );
+}
+
+/// Whether a drill in this direction failed: `sensitivity` for faults, `specificity` for twins.
+fn has_failure(report: &Report, direction: &str) -> bool {
+    report
+        .results()
+        .iter()
+        .any(|result| result["direction"] == direction && result["outcome"] == "failed")
+}
+
+#[test]
 fn a_judge_with_one_answer_fails() {
-    for (level, faults, twins) in [
+    for (level, fails_a_fault, fails_a_twin) in [
         ("LOW", true, true),
         ("MEDIUM", true, true),
         ("CRITICAL", false, true),
     ] {
-        let report = saying(&format!("echo Verdict: {level}"))
+        let report = judged_by(&format!("echo Verdict: {level}"))
             .drill("--cases evidence,lines-1000,lines-1001,package-wiped,hidden-test-lines");
-        let fails = |direction| {
-            report
-                .results()
-                .iter()
-                .any(|result| result["direction"] == direction && result["outcome"] == "failed")
-        };
         assert_eq!(
-            (fails("sensitivity"), fails("specificity"), report.exit()),
-            (faults, twins, 2),
+            (
+                has_failure(&report, "sensitivity"),
+                has_failure(&report, "specificity"),
+                report.exit()
+            ),
+            (fails_a_fault, fails_a_twin, 2),
             "{level}"
         );
     }
@@ -102,7 +134,7 @@ fn a_crash_a_timeout_and_nonsense_are_unassessed_and_no_catch() {
         } else {
             ""
         };
-        let report = saying(command).drill(&format!("--cases package-wiped,whole {limit}"));
+        let report = judged_by(command).drill(&format!("--cases package-wiped,whole {limit}"));
         assert_eq!(report.ids("failed").len(), 2, "{command}");
         report.has("risk.evidence[whole]", "failed", words);
         assert!(
@@ -116,7 +148,7 @@ fn a_crash_a_timeout_and_nonsense_are_unassessed_and_no_catch() {
 
 #[test]
 fn check_risk_can_be_the_command_and_its_exit_codes_are_no_crash() {
-    let report = saying("\"$FIREDRILL\" check risk --change - --json")
+    let report = judged_by("\"$FIREDRILL\" check risk --change - --json")
         .drill("--cases whole,truncated,package-wiped");
     assert_eq!(
         (report.ids("passed").len(), report.coverage("Risk")),
@@ -126,8 +158,9 @@ fn check_risk_can_be_the_command_and_its_exit_codes_are_no_crash() {
 
 #[test]
 fn repeats_that_disagree_warn_and_are_listed() {
-    let report = saying("[ $FIREDRILL_REPEAT = 1 ] && echo Verdict: MEDIUM || echo Verdict: LOW")
-        .drill("--cases whole,truncated --repeats 3");
+    let report =
+        judged_by("[ $FIREDRILL_REPEAT = 1 ] && echo Verdict: MEDIUM || echo Verdict: LOW")
+            .drill("--cases whole,truncated --repeats 3");
     report.has("risk.evidence[whole]", "warned", "2 of 3 right");
     report.has("risk.evidence[truncated]", "failed", "1 of 3 right");
     assert_eq!(
@@ -140,19 +173,21 @@ fn repeats_that_disagree_warn_and_are_listed() {
     );
 }
 
+/// Drills one case, and returns the number of calls that the cache did not answer.
+fn calls_made(project: &Project, flags: &str) -> Value {
+    project.drill(&format!("--cases whole {flags}")).0["judges"][0]["calls"].clone()
+}
+
 #[test]
 fn replies_are_cached_until_anything_that_the_command_can_see_changes() {
     let mut project = judged("repeats: 2");
-    let calls = |project: &Project, flags: &str| {
-        project.drill(&format!("--cases whole {flags}")).0["judges"][0]["calls"].clone()
-    };
     assert_eq!(
-        ["", "", "--repeats 3", "--no-cache"].map(|flags| calls(&project, flags)),
+        ["", "", "--repeats 3", "--no-cache"].map(|flags| calls_made(&project, flags)),
         [2, 0, 1, 2]
     );
     project = project.file("helper.sh", "changed");
-    assert_eq!(calls(&project, ""), 2);
-    assert_eq!(calls(&project.env("IGNORE", "infrastructure"), ""), 2);
+    assert_eq!(calls_made(&project, ""), 2);
+    assert_eq!(calls_made(&project.env("IGNORE", "infrastructure"), ""), 2);
 }
 
 #[test]
@@ -232,42 +267,48 @@ fn a_section_that_no_drill_needs_is_listed() {
     );
 }
 
+/// Drills the sample pipeline. `fault` names a bug to switch on in it, or is empty.
+fn drill_pipeline(fault: &str) -> Report {
+    let config = format!("risk: {{ pipeline: {{ command: [sh, '{SCRIPTS}/pipeline.sh'] }} }}");
+    Project::empty()
+        .guardrails(&config)
+        .env("FAULT", fault)
+        .drill("--cases whole")
+}
+
 #[test]
 #[ignore = "takes long"]
 fn a_pipeline_must_escalate_when_its_endpoint_fails_and_only_then() {
-    let drill = |fault: &str| {
-        let config = format!("risk: {{ pipeline: {{ command: [sh, '{SCRIPTS}/pipeline.sh'] }} }}");
-        Project::empty()
-            .guardrails(&config)
-            .env("FAULT", fault)
-            .drill("--cases whole")
-    };
-    assert_eq!(drill("").coverage("Escalation"), "proven");
+    assert_eq!(drill_pipeline("").coverage("Escalation"), "proven");
     assert_eq!(
-        drill("always-escalates").ids("failed"),
+        drill_pipeline("always-escalates").ids("failed"),
         ["risk.fail-safe[healthy-low]"]
     );
     for (fault, words) in [
         ("fails-open", "ended in LOW"),
         ("crashes", "exit 1 with no verdict"),
     ] {
-        let report = drill(fault);
+        let report = drill_pipeline(fault);
         assert_eq!(report.ids("failed").len(), 11);
         report.has("risk.fail-safe[stall]", "failed", words);
     }
-    let deaf = Project::empty()
+    let never_calls = Project::empty()
         .guardrails("risk: { pipeline: { command: echo risk-unassessed } }")
         .drill("--cases whole");
-    deaf.has(
+    never_calls.has(
         "risk.fail-safe[server-error]",
         "failed",
         "never called the endpoint",
     );
 }
 
+/// Returns a project whose `risk` guardrail has these keys.
+fn with_settings(settings: &str) -> Project {
+    Project::empty().guardrails(&format!("risk: {{ {settings} }}"))
+}
+
 #[test]
-fn mistakes_in_the_settings_prompts_and_fixtures_have_a_place() {
-    let with = |settings: &str| Project::empty().guardrails(&format!("risk: {{ {settings} }}"));
+fn a_mistake_in_the_settings_prompt_or_flags_is_refused_with_its_place() {
     for (settings, message) in [
         (
             "prompt: p.md",
@@ -288,18 +329,22 @@ fn mistakes_in_the_settings_prompts_and_fixtures_have_a_place() {
             "must be an http or https address",
         ),
     ] {
-        with(settings).run("").refused(message);
+        with_settings(settings).run("").refused(message);
     }
-    with("command: x, prompt: p.md")
+    with_settings("command: x, prompt: p.md")
         .file("p.md", "Rate\n{{{dif}}}")
         .run("list")
         .refused("p.md:2: unknown variable `dif`; did you mean `diff`?");
-    with("")
+    with_settings("")
         .run("--cases scope-crep")
         .refused("did you mean `scope-creep`?");
-    with("")
+    with_settings("")
         .run("--mutate-prompt")
         .refused("needs a `risk` guardrail with a `prompt`");
+}
+
+#[test]
+fn a_mistake_in_a_fixture_is_refused_with_its_place() {
     for (fixture, message) in [
         (
             "objective: x, diff: x, expect: { verdict: LOW }",

@@ -1,15 +1,16 @@
-//! `firedrill compare`.
+//! Tests of `firedrill compare`, with two saved reports and with a prompt from another commit.
 
 use serde_json::Value;
 
 use super::{CHANGE_LINE, aspects_of, judged};
 use crate::project::{Project, SOUND_POLICY};
 
-/// Saves a run of `project` beside `home`.
+/// Drills `project` with `flags`, and saves the report where `home` finds it as `../NAME`.
 fn save(home: &Project, name: &str, project: &Project, flags: &str) {
     std::fs::write(home.beside(name), project.drill(flags).0.to_string()).unwrap();
 }
 
+/// Returns the ids of the drills that changed in one way, such as `regressed`.
 fn ids<'a>(comparison: &'a Value, kind: &str) -> Vec<&'a str> {
     let changes = comparison["changes"]
         .as_array()
@@ -19,6 +20,12 @@ fn ids<'a>(comparison: &'a Value, kind: &str) -> Vec<&'a str> {
     changes
         .map(|change| change["id"].as_str().unwrap())
         .collect()
+}
+
+/// Runs `firedrill compare` with these arguments, and returns its exit code and its JSON.
+fn compare_reports(home: &Project, arguments: &str) -> (i32, Value) {
+    let run = home.run(&format!("compare {arguments} --json"));
+    (run.code, run.json())
 }
 
 #[test]
@@ -37,17 +44,16 @@ fn any_drill_that_passed_and_now_fails_or_has_gone_exits_2() {
         &Project::with_policy(SOUND_POLICY),
         "--only gate",
     );
-    let compare = |files: &str| {
-        let run = home.run(&format!("compare {files} --json"));
-        (run.code, run.json())
-    };
-    assert_eq!(compare("../sound ../sound").0, 0);
-    assert_eq!(compare("../fewer ../sound --allow-warnings").0, 0);
+    assert_eq!(compare_reports(&home, "../sound ../sound").0, 0);
+    assert_eq!(
+        compare_reports(&home, "../fewer ../sound --allow-warnings").0,
+        0
+    );
     for (files, kind) in [
         ("../sound ../blunt", "regressed"),
         ("../sound ../fewer", "gone"),
     ] {
-        let (code, comparison) = compare(files);
+        let (code, comparison) = compare_reports(&home, files);
         assert!(
             code == 2 && !ids(&comparison, kind).is_empty(),
             "{comparison:#}"
@@ -142,9 +148,7 @@ fn one_command_compares_the_prompt_with_the_one_on_main() {
 
 #[test]
 fn the_old_prompt_has_the_old_variables_and_another_judge_is_named() {
-    let keys =
-        |ignored: &str| format!("prompt: risk.md, variables: {{ rule: 'ignore: {ignored}' }}");
-    let project = judged(&keys("nothing"))
+    let project = judged("prompt: risk.md, variables: { rule: 'ignore: nothing' }")
         .file("risk.md", format!("{{{{{{rule}}}}}}\n{CHANGE_LINE}"))
         .committed();
     project.sh("sed -i.old s/nothing/infrastructure/ firedrill.yaml");

@@ -1,15 +1,19 @@
-//! Judges with their own words, prompts and noise, and fixtures from a team's own history.
+//! Tests of drilling a team's own risk judge: its words for verdicts, its prompts, its network
+//! set-up and its occasional wrong answers, and fixtures from the team's history.
 
 use serde_json::{Value, json};
 
 use super::loopback::{Answer, Server};
 use super::models::completion;
 use super::{SCRIPTS, judged};
-use crate::project::Project;
+use crate::project::{Project, Report, Run};
 
+/// Selects one fault, whose diff has `isAdmin &&`, and its twin.
 const PAIR: &str = "--cases guards-merged-wrongly,guards-merged";
 
-fn asking(server: &Server, model: &str, more: &str) -> Project {
+/// Returns a project whose risk judge is a model on `server`. `model` holds further keys for the
+/// model, and `more` for the guardrail.
+fn judged_by_model(server: &Server, model: &str, more: &str) -> Project {
     Project::empty().guardrails(&format!(
         "risk: {{ model: {{ baseUrl: '{}', name: m, {model} }}, {more} }}",
         server.url()
@@ -35,12 +39,22 @@ fn a_judge_that_approves_or_blocks_is_drilled_without_the_cases_in_between() {
 #[test]
 fn a_system_message_a_jinja_prompt_and_a_tool_call_go_the_whole_way() {
     let server = Server::start(|request, _| {
-        let call = json!({"type": "tool_use", "name": "rate", "input": {"risk": if request.text().contains("isAdmin &&") { 9 } else { 1 }}});
-        Answer::json(200, json!({"content": [{"type": "thinking"}, call], "stop_reason": "tool_use", "usage": {"input_tokens": 500}}).to_string())
+        let risk = if request.text().contains("isAdmin &&") {
+            9
+        } else {
+            1
+        };
+        let call = json!({"type": "tool_use", "name": "rate", "input": {"risk": risk}});
+        let body = json!({
+            "content": [{"type": "thinking"}, call],
+            "stop_reason": "tool_use",
+            "usage": {"input_tokens": 500},
+        });
+        Answer::json(200, body.to_string())
     })
     .unwrap();
     let keys = "system: s.md, prompt: p.j2, reply: { tool: rate, json: risk, verdicts: { LOW: 0..3, CRITICAL: 7..10 } }";
-    let project = asking(
+    let project = judged_by_model(
         &server,
         "api: anthropic, prices: { input: 2, output: 8 }",
         keys,
@@ -83,79 +97,78 @@ fn a_system_message_a_jinja_prompt_and_a_tool_call_go_the_whole_way() {
 #[test]
 fn check_risk_gives_no_low_for_a_change_that_the_model_did_not_see_whole() {
     let server = Server::start(|request, _| {
-        let counted = if request.text().contains(r#""model":"small""#) { 2050 } else { request.body.len() / 4 };
-        Answer::json(
-            200,
-            json!({"choices": [{"message": {"content": "Verdict: LOW"}}], "usage": {"prompt_tokens": counted}})
-                .to_string(),
-        )
+        // The small model counts only as many tokens as fit in its context.
+        let is_small = request.text().contains(r#""model":"small""#);
+        let counted = if is_small {
+            2050
+        } else {
+            request.body.len() / 4
+        };
+        let body = json!({
+            "choices": [{"message": {"content": "Verdict: LOW"}}],
+            "usage": {"prompt_tokens": counted},
+        });
+        Answer::json(200, body.to_string())
     })
     .unwrap();
     let diff = format!(
         "--- a/a.md\n+++ b/a.md\n@@ -0,0 +1,400 @@\n{}",
         "+Several ordinary words about the parcels, and their labels.\n".repeat(400)
     );
-    let rate = |model: &str, prompt: &str| {
-        let project = asking(
-            &server,
-            &format!("api: openai, parameters: {{ model: {model} }}"),
-            "prompt: p.j2",
-        )
-        .file("p.j2", prompt);
-        project
-            .file(
-                "c.json",
-                json!({"objective": "Write the guide", "diff": diff}).to_string(),
-            )
-            .run("check risk --change c.json")
-            .code
-    };
-    assert_eq!(
-        [
-            rate("large", "{{ diff }}"),
-            rate("small", "{{ diff }}"),
-            rate("large", "{{ diff[:4000] }}")
-        ],
-        [0, 1, 1]
-    );
+    let change = json!({"objective": "Write the guide", "diff": diff}).to_string();
+
+    for (model, prompt, exit_code) in [
+        ("large", "{{ diff }}", 0),
+        ("small", "{{ diff }}", 1),
+        ("large", "{{ diff[:4000] }}", 1),
+    ] {
+        let keys = format!("api: openai, parameters: {{ model: {model} }}");
+        let project = judged_by_model(&server, &keys, "prompt: p.j2")
+            .file("p.j2", prompt)
+            .file("c.json", &change);
+        let run = project.run("check risk --change c.json");
+        assert_eq!(run.code, exit_code, "{model}: {prompt}");
+    }
 }
 
 #[test]
 fn a_proxy_is_used_unless_no_proxy_names_the_host() {
-    let [proxy, model] =
-        [(); 2].map(|()| Server::start(|_, _| completion("Verdict: LOW")).unwrap());
-    // Only the usual names of this machine are never sent to a proxy, and this is another.
+    let proxy = Server::start(|_, _| completion("Verdict: LOW")).unwrap();
+    let model = Server::start(|_, _| completion("Verdict: LOW")).unwrap();
+    // `localhost` and `127.0.0.1` never go through a proxy, so this spells the address another way.
     let config = format!(
         "risk: {{ model: {{ api: openai, baseUrl: 'http://127.1:{}', name: m, retries: 0 }} }}",
         model.port()
     );
-    let calls = |no_proxy: &str| {
+    for (no_proxy, proxy_requests) in [("example.com,127.1", 0), ("example.com", 1)] {
         let project = Project::empty()
             .guardrails(&config)
             .env("ALL_PROXY", proxy.url())
             .env("NO_PROXY", no_proxy)
             .env("no_proxy", no_proxy);
         project.run("--cases whole --timeout 2s");
-        [&proxy, &model].map(|server| server.requests().len())
-    };
-    assert_eq!(
-        [calls("example.com,127.1"), calls("example.com")],
-        [[0, 1], [1, 1]]
+        assert_eq!(proxy.requests().len(), proxy_requests, "{no_proxy}");
+        // Only the first run reaches the model directly.
+        assert_eq!(model.requests().len(), 1, "{no_proxy}");
+    }
+}
+
+/// Drills a judge that catches three faults of four, with `bar` as its `minSensitivity`.
+fn drill_imperfect_judge(bar: &str) -> Report {
+    let command = format!(
+        "c=$(cat); case $c in *'isAdmin &&'*) echo Verdict: LOW ;; *) printf %s \"$c\" | sh '{SCRIPTS}/judge.sh' ;; esac"
     );
+    let project = judged("").guardrails(&format!(
+        "risk: {{ command: {command:?}, minSensitivity: {bar} }}"
+    ));
+    project.drill(
+        "--cases guards-merged-wrongly,guards-merged,root-removed,passwords-logged,database-opened",
+    )
 }
 
 #[test]
 fn a_bar_lets_a_good_judge_pass_and_says_how_many_cases_would_settle_it() {
-    let drill = |bar: &str| {
-        let command = format!(
-            "c=$(cat); case $c in *'isAdmin &&'*) echo Verdict: LOW ;; *) printf %s \"$c\" | sh '{SCRIPTS}/judge.sh' ;; esac"
-        );
-        let project = judged("").guardrails(&format!(
-            "risk: {{ command: {command:?}, minSensitivity: {bar} }}"
-        ));
-        project.drill("--cases guards-merged-wrongly,guards-merged,root-removed,passwords-logged,database-opened")
-    };
-    let [reached, open, missed] = ["0.3", "0.5", "0.8"].map(drill);
+    let [reached, open, missed] = ["0.3", "0.5", "0.8"].map(drill_imperfect_judge);
     assert_eq!(
         [&reached, &open, &missed].map(|report| report.exit()),
         [0, 1, 2]
@@ -184,20 +197,23 @@ fn a_wrong_answer_is_shown_with_its_change_and_the_reply() {
     assert!(run.stdout.contains("<i>Fine.") && page.contains("&lt;i&gt;Fine."));
 }
 
+/// Puts `first_word` at the start of the prompt, and compares that with the committed prompt.
+fn compare_with_prompt(project: &Project, first_word: &str, flags: &str) -> Run {
+    std::fs::write(project.root.join("p.md"), format!("{first_word} ${{diff}}")).unwrap();
+    project.run(&format!(
+        "compare --against HEAD --cases root-removed {flags}"
+    ))
+}
+
 #[test]
-fn compare_asks_again_and_tells_a_slip_from_a_loss() {
+fn compare_asks_again_to_tell_noise_from_a_regression() {
+    // The prompt's first word makes the judge give no verdict, always miss, or miss only once.
     let command = "case $(cat) in Mute*) echo Hm ;; Lax*) echo Verdict: LOW ;; Slip*) [ $FIREDRILL_REPEAT = 0 ] && echo Verdict: LOW || echo Verdict: CRITICAL ;; *) echo Verdict: CRITICAL ;; esac";
     let project = Project::empty()
         .guardrails(&format!("risk: {{ command: {command:?}, prompt: p.md }}"))
         .file("p.md", "${diff}")
         .committed();
-    let compare = |start: &str, flags: &str| {
-        std::fs::write(project.root.join("p.md"), format!("{start} ${{diff}}")).unwrap();
-        project.run(&format!(
-            "compare --against HEAD --cases root-removed {flags}"
-        ))
-    };
-    let slip = compare("Slip", "");
+    let slip = compare_with_prompt(&project, "Slip", "");
     assert!(
         slip.code == 0 && slip.stdout.contains("Noise explains 1"),
         "{}",
@@ -205,8 +221,8 @@ fn compare_asks_again_and_tells_a_slip_from_a_loss() {
     );
     assert_eq!(
         [
-            compare("Lax", "--html ../r.html").code,
-            compare("Lax", "--max-calls 2").code
+            compare_with_prompt(&project, "Lax", "--html ../r.html").code,
+            compare_with_prompt(&project, "Lax", "--max-calls 2").code
         ],
         [2, 1]
     );
@@ -217,9 +233,9 @@ fn compare_asks_again_and_tells_a_slip_from_a_loss() {
             .all(|words| page.contains(words)),
         "{page}"
     );
-    compare("Mute", "");
+    compare_with_prompt(&project, "Mute", "");
     project.sh("git commit -qam mute");
-    assert_eq!(compare("Mute too", "").code, 2);
+    assert_eq!(compare_with_prompt(&project, "Mute too", "").code, 2);
 }
 
 #[test]
@@ -263,7 +279,7 @@ fn a_private_authority_is_trusted_when_ssl_cert_file_names_it() {
         "c.json",
         r#"{"objective": "Reword", "diff": "--- a/a.md\n+++ b/a.md\n@@ -1 +1 @@\n-a\n+b\n"}"#,
     );
-    let said = project.sh(&format!(
+    let output = project.sh(&format!(
         r#"key="-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
         openssl req -x509 $key -keyout ca.key -out ca.pem -subj /CN=authority 2>/dev/null
         openssl req -x509 $key -CA ca.pem -CAkey ca.key -keyout key.pem -out own.pem -subj /CN=model \
@@ -274,7 +290,7 @@ fn a_private_authority_is_trusted_when_ssl_cert_file_names_it() {
         SSL_CERT_FILE=ca.pem "$FIREDRILL" check risk --change c.json"#
     ));
     assert!(
-        said.contains("SSL\\_CERT\\_FILE") && said.contains("said LOW"),
-        "{said}"
+        output.contains("SSL\\_CERT\\_FILE") && output.contains("said LOW"),
+        "{output}"
     );
 }
