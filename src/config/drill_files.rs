@@ -1,4 +1,4 @@
-//! The user's own drill files, in the folders that the config lists under `drills`.
+//! Finding and reading the user's own drill files, in the folders that the config lists under `drills`.
 
 use std::path::{Path, PathBuf};
 
@@ -13,16 +13,19 @@ use super::Context;
 use super::schema::Settings;
 use super::text::read_leniently;
 use super::yaml::Document;
+use crate::text::pattern;
 
-/// The keys that such a file may have. Each kind reads its own.
+/// Your own hazards, cases, fixtures and trajectories, which are drilled beside the built-in ones.
 #[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a map with `version` and `hazards`, `cases`, `fixtures` or `trajectories`"
 )]
 #[schemars(title = "A firedrill drill file")]
-struct Keys {
+struct DrillFile {
+    /// The version of this format, which is 1.
     version: u32,
+    // Each list is parsed by the code that uses it, so here its key is only allowed.
     #[serde(rename = "hazards")]
     #[schemars(skip)]
     _hazards: Option<IgnoredAny>,
@@ -37,85 +40,98 @@ struct Keys {
     _trajectories: Option<IgnoredAny>,
 }
 
-/// The schema of a drill file, given that of each list which it may hold.
+/// Returns the JSON Schema of a drill file, given the key and the schema of each list that it may hold.
 pub fn schema(lists: &[(&str, Settings)]) -> Value {
     let mut generator = SchemaGenerator::default();
-    let lists: Vec<_> = lists
+    let list_schemas: Vec<(&str, Value)> = lists
         .iter()
-        .map(|(key, schema)| (*key, schema(&mut generator).to_value()))
+        .map(|(key, schema_of_list)| (*key, schema_of_list(&mut generator).to_value()))
         .collect();
-    let mut schema = generator.into_root_schema_for::<Keys>().to_value();
-    for (key, list) in lists {
-        schema["properties"][key] = list;
+
+    let mut schema = generator.into_root_schema_for::<DrillFile>().to_value();
+    for (key, list_schema) in list_schemas {
+        schema["properties"][key] = list_schema;
     }
     schema
 }
 
-/// All files in the folders, at any depth and in the order of their names.
-fn listed(context: &Context) -> Result<Vec<PathBuf>> {
-    let mut all = Vec::new();
-    for folder in context
-        .config
-        .iter()
-        .flat_map(|config| &config.drill_folders)
-    {
-        let unreadable = || {
-            format!(
-                "cannot read the folder {}, which `drills` names",
-                folder.display()
-            )
-        };
-        let (start, mut names) = (context.checkout.root.join(folder), Vec::new());
-        std::fs::read_dir(&start).with_context(unreadable)?;
-        for entry in WalkDir::new(&start) {
-            names.push(
-                folder.join(
-                    entry
-                        .with_context(unreadable)?
-                        .path()
-                        .strip_prefix(&start)?,
-                ),
-            );
-        }
-        names.sort();
-        all.extend(names);
-    }
-    Ok(all)
-}
-
-fn is_yaml(name: &Path) -> bool {
-    name.extension().is_some_and(|ending| {
-        ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
-    })
-}
-
-/// The files that have `key` at their top.
+/// Reads the drill files, and returns those that have the top-level `key`.
+///
+/// A mistake at the top level of any drill file is an error, even in one without that key.
 pub fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
-    for name in listed(context)?.iter().filter(|name| is_yaml(name)) {
-        let document = Document::read(
-            &context.checkout.root.join(name),
-            &name.display().to_string(),
-        )?;
-        document.require_version(document.parse::<Keys>(&[])?.version)?;
-        documents.extend(document.root.get(key).is_some().then_some(document));
+    for path in paths_in_drill_folders(context)? {
+        if !is_yaml(&path) {
+            continue;
+        }
+        let name = path.display().to_string();
+        let document = Document::read(&context.checkout.root.join(&path), &name)?;
+        let file: DrillFile = document.parse(&[])?;
+        document.require_version(file.version)?;
+        if document.root.get(key).is_some() {
+            documents.push(document);
+        }
     }
     Ok(documents)
 }
 
-/// The files that read like drill files, and are passed over for their names. An editor's backup is not one.
+/// Returns the files that look like drill files, but are not read because their names do not end
+/// in `.yaml` or `.yml`.
 pub fn misnamed(context: &Context) -> Result<Vec<String>> {
-    let is_backup =
-        |name: &str| crate::text::pattern!(r"(~|\.(bak|orig|swp|md|disabled|off))$").is_match(name);
-    let is_drills = |name: &str| {
-        let text = read_leniently(&context.checkout.root.join(name));
-        crate::text::pattern!(r"(?m)^(hazards|cases|fixtures|trajectories):").is_match(&text)
-    };
-    let others = listed(context)?
+    let root = &context.checkout.root;
+    Ok(paths_in_drill_folders(context)?
         .into_iter()
-        .filter(|name| !is_yaml(name))
-        .map(|name| name.display().to_string());
-    Ok(others
-        .filter(|name| !is_backup(name) && is_drills(name))
+        .filter(|path| !is_yaml(path))
+        .map(|path| path.display().to_string())
+        .filter(|name| !is_set_aside(name) && looks_like_drill_file(&root.join(name)))
         .collect())
+}
+
+/// Returns every path in the drill folders, at any depth, relative to the root.
+///
+/// The folders keep the order of the config, and the paths in each are sorted.
+fn paths_in_drill_folders(context: &Context) -> Result<Vec<PathBuf>> {
+    let Some(config) = &context.config else {
+        return Ok(Vec::new());
+    };
+    let mut paths = Vec::new();
+    for folder in &config.drill_folders {
+        let found = sorted_paths_below(&context.checkout.root, folder).with_context(|| {
+            let folder = folder.display();
+            format!("cannot read the folder {folder}, which `drills` names")
+        })?;
+        paths.extend(found);
+    }
+    Ok(paths)
+}
+
+/// Returns `folder` and every path below it, all relative to `root`.
+fn sorted_paths_below(root: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    let start = root.join(folder);
+    // This fails if `folder` is a file, which the walk would accept.
+    std::fs::read_dir(&start)?;
+
+    let mut paths = Vec::new();
+    for entry in WalkDir::new(&start) {
+        paths.push(folder.join(entry?.path().strip_prefix(&start)?));
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
+    })
+}
+
+/// Whether the name marks a backup, documentation or a file that was switched off on purpose.
+fn is_set_aside(name: &str) -> bool {
+    // For example `a.yaml~`, `a.yaml.bak`, `README.md` or `a.yaml.disabled`.
+    pattern!(r"(~|\.(bak|orig|swp|md|disabled|off))$").is_match(name)
+}
+
+fn looks_like_drill_file(path: &Path) -> bool {
+    // A line that starts with one of a drill file's keys, such as `hazards:`.
+    pattern!(r"(?m)^(hazards|cases|fixtures|trajectories):").is_match(&read_leniently(path))
 }

@@ -1,118 +1,117 @@
-//! `firedrill.yaml`, the flags that override it, and the readers for all users' files.
+//! `firedrill.yaml`, the flags that override it, and the readers for all of the user's files.
+//!
+//! [`Config`] is the file as a whole, and an [`Entry`] is one guardrail in it. [`Context`] joins the
+//! config with the [`Flags`] and the checkout.
 
 pub mod callers;
 mod context;
 pub mod drill_files;
+mod entry;
 mod flags;
+mod json;
 pub mod judge_flags;
 pub mod outline;
+mod parse_errors;
 mod sandbox_flags;
 pub mod saved;
 pub mod schema;
+mod struct_keys;
 pub mod text;
 pub mod values;
 pub mod yaml;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
-use crate::drill::Location;
 use crate::host::process::Command;
-use crate::host::sandbox::{Grants, Sandbox, SandboxMode};
-use crate::host::worktree::WorkspaceSettings;
+use crate::host::sandbox::{Grants, SandboxMode};
 use crate::results::Waiver;
-use crate::text::spelling;
-use crate::text::words::check_name;
 pub use context::Context;
+use entry::CommonKeys;
+pub use entry::Entry;
 pub use flags::Flags;
-use outline::{Node, Value};
 pub use sandbox_flags::SandboxFlags;
 use values::{InnerPath, Timeout};
 use yaml::Document;
 
+/// The usual name of the config file.
 pub const FILE_NAME: &str = "firedrill.yaml";
+/// The names under which the config file is found. If both exist, only the first is read.
 pub const FILE_NAMES: [&str; 2] = [FILE_NAME, "firedrill.yml"];
-const MAX_GUARDRAILS: usize = 256;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// A config file that has been read and checked.
 #[derive(Debug)]
 pub struct Config {
     pub path: PathBuf,
+    /// The guardrails, in the order of the file.
     pub entries: Vec<Entry>,
     pub waivers: Vec<Waiver>,
-    /// Folders of the user's own drill files, relative to the root.
+    /// The folders of the user's own drill files, relative to the root.
     pub drill_folders: Vec<PathBuf>,
-    shared: Common,
+    /// The settings at the top of the file, which apply to every guardrail.
+    top_level: CommonKeys,
 }
 
+/// The guardrails that firedrill drills in a project, and the settings that they share.
 #[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a map with `version` and `guardrails`"
 )]
-struct File {
+struct ConfigFile {
+    /// The version of this format, which is 1.
     version: u32,
+    // Each kind of guardrail reads its own settings later, so here the key is only allowed.
     #[serde(rename = "guardrails")]
     #[schemars(with = "Option<serde_json::Value>")]
     _guardrails: Option<IgnoredAny>,
+    /// Drills whose failure, warning or skip is accepted, each with a reason.
     waivers: Option<Vec<Waiver>>,
+    /// Folders of your own hazards, cases, fixtures and trajectories.
     drills: Option<Vec<PathBuf>>,
+    /// Runs once in each copy of the project, before anything else.
     setup: Option<Command>,
+    /// Files and folders that git ignores, to add to each copy of the project.
     copy: Option<Vec<InnerPath>>,
+    /// The time limit on each command.
     timeout: Option<Timeout>,
     sandbox: Option<SandboxMode>,
     allow: Option<Grants>,
-}
-
-/// The keys that every kind of guardrail takes.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(expecting = "the guardrail's settings, as a map")]
-struct Common {
-    kind: Option<String>,
-    setup: Option<Command>,
-    copy: Option<Vec<InnerPath>>,
-    timeout: Option<Timeout>,
-    sandbox: Option<SandboxMode>,
-    allow: Option<Grants>,
-}
-
-/// One guardrail to drill: a key under `guardrails`, or one that was found or named by a flag.
-#[derive(Debug, Clone)]
-pub struct Entry {
-    pub name: String,
-    pub kind: String,
-    document: Option<Arc<Document>>,
-    common: Common,
-    /// Shared by all that works on this guardrail, so that the run can tell what became of it.
-    sandbox: Arc<OnceLock<Arc<Sandbox>>>,
 }
 
 impl Config {
-    /// The file that `--config` names, or else the one in `root` if there is one.
+    /// Reads the file that `--config` names, or else the one in `root`. Returns `None` if there is none.
     pub fn load(root: &Path, flags: &Flags) -> Result<Option<Self>> {
-        let in_root = FILE_NAMES
-            .into_iter()
-            .find(|name| root.join(name).symlink_metadata().is_ok());
-        let (path, name) = match (&flags.config, in_root) {
-            (Some(path), _) => (path.clone(), path.display().to_string()),
-            (None, Some(name)) => (root.join(name), name.to_owned()),
-            (None, None) => return refuse_misnamed(root).map(|()| None),
-        };
-        let document = Arc::new(Document::read(&path, &name)?);
-        let file: File = document.parse(&[])?;
+        if let Some(path) = &flags.config {
+            return Self::read(path.clone(), &path.display().to_string()).map(Some);
+        }
+        for name in FILE_NAMES {
+            let path = root.join(name);
+            // A broken link counts as a config, so that it gives an error and is not passed over.
+            if path.symlink_metadata().is_ok() {
+                return Self::read(path, name).map(Some);
+            }
+        }
+        refuse_misnamed_config(root)?;
+        Ok(None)
+    }
+
+    /// Reads the config at `path`. `name` is what messages call the file.
+    fn read(path: PathBuf, name: &str) -> Result<Self> {
+        let document = Arc::new(Document::read(&path, name)?);
+        let file: ConfigFile = document.parse(&[])?;
         document.require_version(file.version)?;
-        Ok(Some(Self {
+        Ok(Self {
             path,
-            entries: entries(&document)?,
-            waivers: placed(file.waivers.unwrap_or_default(), &document)?,
+            entries: Entry::all_in(&document)?,
+            waivers: check_and_locate_waivers(file.waivers.unwrap_or_default(), &document)?,
             drill_folders: file.drills.unwrap_or_default(),
-            shared: Common {
+            top_level: CommonKeys {
                 kind: None,
                 setup: file.setup,
                 copy: file.copy,
@@ -120,20 +119,22 @@ impl Config {
                 sandbox: file.sandbox,
                 allow: file.allow,
             },
-        }))
+        })
     }
 }
 
-/// Passing over a config that an editor or a slip has misnamed would drill less than its author expects.
-fn refuse_misnamed(root: &Path) -> Result<()> {
-    for entry in std::fs::read_dir(root).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if FILE_NAMES.contains(
-            &name
-                .to_lowercase()
-                .trim_start_matches('.')
-                .trim_end_matches(".txt"),
-        ) {
+/// Fails if `root` holds a file such as `Firedrill.yaml`, `.firedrill.yml` or `firedrill.yaml.txt`.
+///
+/// To pass over such a file in silence would drill less than its author expects.
+fn refuse_misnamed_config(root: &Path) -> Result<()> {
+    let Ok(files) = std::fs::read_dir(root) else {
+        return Ok(());
+    };
+    for file in files.flatten() {
+        let name = file.file_name().to_string_lossy().into_owned();
+        let lowercase = name.to_lowercase();
+        let intended = lowercase.trim_start_matches('.').trim_end_matches(".txt");
+        if FILE_NAMES.contains(&intended) {
             bail!(
                 "{name} is not read under that name; rename it to {FILE_NAME}, or pass it with --config"
             );
@@ -142,168 +143,15 @@ fn refuse_misnamed(root: &Path) -> Result<()> {
     Ok(())
 }
 
-fn entries(document: &Arc<Document>) -> Result<Vec<Entry>> {
-    let Some((line, guardrails)) = document.root.get("guardrails") else {
-        return Ok(Vec::new());
-    };
-    if !guardrails.is_null() && !matches!(guardrails.value, Value::Map(_)) {
-        return Err(document.error(line, "`guardrails` must be a map from names to settings"));
-    }
-    if let Some((_, line, _)) = guardrails.entries().nth(MAX_GUARDRAILS) {
-        return Err(document.error(
-            line,
-            format!("the list passes the limit of {MAX_GUARDRAILS} guardrails"),
-        ));
-    }
-    let entry = |(name, line, _): (&str, usize, &Node)| {
-        check_name(name).map_err(|cause| document.error(line, cause))?;
-        let common: Common = document
-            .parse::<Option<_>>(&["guardrails", name])?
-            .unwrap_or_default();
-        let kind = common.kind.as_deref().unwrap_or(name).trim().to_lowercase();
-        Ok(Entry {
-            name: name.to_owned(),
-            kind,
-            document: Some(Arc::clone(document)),
-            common,
-            sandbox: Arc::default(),
-        })
-    };
-    guardrails.entries().map(entry).collect()
-}
-
-fn placed(mut waivers: Vec<Waiver>, document: &Document) -> Result<Vec<Waiver>> {
+/// Gives each waiver its line in the file, and fails on one that has no reason.
+fn check_and_locate_waivers(mut waivers: Vec<Waiver>, document: &Document) -> Result<Vec<Waiver>> {
     for (waiver, line) in waivers.iter_mut().zip(document.item_lines("waivers")) {
         if waiver.reason.trim().is_empty() {
-            return Err(document.error(
-                line,
-                format!("the waiver for `{}` needs a reason", waiver.drill),
-            ));
+            let cause = format!("the waiver for `{}` needs a reason", waiver.drill);
+            return Err(document.error(line, cause));
         }
         waiver.drill = waiver.drill.trim().to_owned();
         waiver.location = Some(document.location(line));
     }
     Ok(waivers)
-}
-
-impl Entry {
-    /// A guardrail of this kind with no settings of its own.
-    pub fn implied(kind: &str) -> Self {
-        Self {
-            name: kind.to_owned(),
-            kind: kind.to_owned(),
-            document: None,
-            common: Common::default(),
-            sandbox: Arc::default(),
-        }
-    }
-
-    /// Its sandbox, if it has asked for a workspace.
-    pub fn sandbox(&self) -> Option<&Arc<Sandbox>> {
-        self.sandbox.get()
-    }
-
-    pub fn is_configured(&self) -> bool {
-        self.document.is_some()
-    }
-
-    fn node(&self) -> Option<(&Document, usize, &Node)> {
-        let document = self.document.as_deref()?;
-        let (line, node) = document.root.get("guardrails")?.1.get(&self.name)?;
-        Some((document, line, node))
-    }
-
-    /// The settings that are this kind's own. A key that nothing reads is an error.
-    pub fn settings<T: DeserializeOwned + Default>(&self) -> Result<T> {
-        let Some((document, _, node)) = self.node() else {
-            return Ok(T::default());
-        };
-        let known = [yaml::keys_of::<T>(), yaml::keys_of::<Common>()].concat();
-        if let Some((key, line, _)) = node.entries().find(|(key, ..)| !known.contains(key)) {
-            return Err(document.error(line, spelling::unknown("key", key, &known)));
-        }
-        Ok(document
-            .parse::<Option<T>>(&["guardrails", &self.name])?
-            .unwrap_or_default())
-    }
-
-    /// Where `key` is set, or else where the guardrail starts.
-    pub fn location(&self, key: &str) -> Option<Location> {
-        let (document, line, node) = self.node()?;
-        Some(document.location(node.get(key).map_or(line, |(line, _)| line)))
-    }
-
-    /// The value of one of its own keys, if it has that key.
-    pub fn value<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        self.document
-            .as_ref()?
-            .parse(&["guardrails", &self.name, key])
-            .ok()
-    }
-
-    pub fn error(&self, key: &str, cause: impl Into<String>) -> anyhow::Error {
-        match self.location(key) {
-            Some(location) => yaml::Misread {
-                location,
-                cause: cause.into(),
-            }
-            .into(),
-            None => anyhow::Error::msg(cause.into()),
-        }
-    }
-
-    /// How to prepare this guardrail's worktrees: flags first, then its own keys, then the file's.
-    pub fn workspace_settings(&self, context: &Context) -> WorkspaceSettings {
-        let (config, flags) = (context.config.as_ref(), &context.flags);
-        let layers = || {
-            [&self.common]
-                .into_iter()
-                .chain(config.map(|config| &config.shared))
-        };
-        let copy = Some(&flags.copy).filter(|paths| !paths.is_empty());
-        let copy = copy.or_else(|| layers().find_map(|layer| layer.copy.as_ref()));
-        let timeout = flags
-            .timeout
-            .or_else(|| layers().find_map(|layer| layer.timeout));
-        WorkspaceSettings {
-            sandbox: Arc::clone(
-                self.sandbox
-                    .get_or_init(|| Arc::new(self.new_sandbox(context))),
-            ),
-            setup: flags
-                .setup
-                .clone()
-                .or_else(|| layers().find_map(|layer| layer.setup.clone())),
-            copy: copy
-                .into_iter()
-                .flatten()
-                .map(|path| path.0.clone())
-                .collect(),
-            is_for_model: false,
-            timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
-        }
-    }
-
-    /// Unlike the other settings, the grants of the flags, the file and the guardrail add up.
-    fn new_sandbox(&self, context: &Context) -> Sandbox {
-        let shared = context
-            .config
-            .as_ref()
-            .map(|config| config.shared.clone())
-            .unwrap_or_default();
-        let flags = &context.flags.sandbox;
-        let mode = flags
-            .mode
-            .or(self.common.sandbox)
-            .or(shared.sandbox)
-            .unwrap_or(SandboxMode::Auto);
-        let mut configured = shared.allow.unwrap_or_default();
-        configured.extend(self.common.allow.clone().unwrap_or_default());
-        let root = &context.checkout.original().root;
-        Sandbox::new(
-            mode,
-            flags.grants(),
-            configured.resolved(root, std::env::home_dir().as_deref()),
-        )
-    }
 }

@@ -1,4 +1,6 @@
-//! The one reader for users' files. A byte order mark decides the encoding; without one it is UTF-8.
+//! Reading the user's files as text, within a limit on their size.
+//!
+//! A byte order mark decides the encoding. Without one, a file must be UTF-8.
 
 use std::fs::File;
 use std::io::{IsTerminal, Read};
@@ -6,28 +8,16 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8};
-use jsonc_parser::ParseOptions;
-use serde::de::DeserializeOwned;
 
-use crate::drill::Location;
-use crate::text::pattern;
+pub use super::parse_errors::Misread;
+use crate::host::git;
 
+/// The size limit for files that people write, such as configs, prompts and scripts.
 pub const YAML_LIMIT_MIB: u64 = 4;
+/// The size limit for files that programs write, such as reports and ledgers.
 pub const DATA_LIMIT_MIB: u64 = 128;
 
-const ONLY_COMMENTS: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_loose_object_property_names: false,
-    allow_trailing_commas: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
-
+/// The decoded content of a file.
 #[derive(Debug)]
 pub struct Text {
     /// What messages call the file.
@@ -36,247 +26,163 @@ pub struct Text {
     pub saved: Saved,
 }
 
-/// What firedrill reads past, and a guardrail that reads the same file may not.
+/// The unusual ways in which a file was saved. firedrill reads such a file anyway, but a guardrail
+/// that reads the same file may not.
 #[derive(Debug, Clone, Copy)]
 pub struct Saved {
     pub as_utf16: bool,
+    /// Whether it starts with a byte order mark.
     pub with_mark: bool,
-    /// Some line ends in a carriage return alone.
+    /// Whether it has a carriage return that no line feed follows.
     pub with_bare_cr: bool,
 }
 
 impl Text {
-    /// A config or a prompt as it is in a commit. `path` is from `root`.
-    pub fn in_commit(root: &Path, commit: &str, path: &str) -> Result<Self> {
-        let bytes = crate::host::git::run(
-            root,
-            &[
-                "cat-file",
-                "blob",
-                "--end-of-options",
-                &format!("{commit}:./{path}"),
-            ],
-        );
-        let bytes = bytes.with_context(|| format!("cannot read {path} as it is in `{commit}`"))?;
-        Self::from_reader(&bytes[..], &format!("{commit}:{path}"), YAML_LIMIT_MIB)
-    }
-
+    /// Reads the file at `path`. `name` is what messages call it.
     pub fn read(path: &Path, name: &str, limit_mib: u64) -> Result<Self> {
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         Self::from_reader(file, name, limit_mib)
     }
 
-    /// Reads a data file named on the command line, or stdin for `-`.
+    /// Reads a data file that is named on the command line, or stdin for `-`.
     pub fn read_argument(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            ensure!(
-                !std::io::stdin().is_terminal(),
-                "nothing is piped in; name a file, or see --help"
-            );
-            return Self::from_reader(std::io::stdin().lock(), "stdin", DATA_LIMIT_MIB);
+        if path != Path::new("-") {
+            return Self::read(path, &path.display().to_string(), DATA_LIMIT_MIB);
         }
-        Self::read(path, &path.display().to_string(), DATA_LIMIT_MIB)
+        // Waiting for input from a terminal would look like a hang.
+        ensure!(
+            !std::io::stdin().is_terminal(),
+            "nothing is piped in; name a file, or see --help"
+        );
+        Self::from_reader(std::io::stdin().lock(), "stdin", DATA_LIMIT_MIB)
     }
 
+    /// Reads a config or a prompt as it is in a commit. `path` is relative to `root`.
+    pub fn in_commit(root: &Path, commit: &str, path: &str) -> Result<Self> {
+        // With `./`, git takes the path from `root` and not from the top of the repository.
+        let object = format!("{commit}:./{path}");
+        let bytes = git::run(root, &["cat-file", "blob", "--end-of-options", &object])
+            .with_context(|| format!("cannot read {path} as it is in `{commit}`"))?;
+        Self::from_reader(&bytes[..], &format!("{commit}:{path}"), YAML_LIMIT_MIB)
+    }
+
+    /// Reads `reader` to its end. More than `limit_mib`, or a byte that does not decode, is an error.
     pub fn from_reader(reader: impl Read, name: &str, limit_mib: u64) -> Result<Self> {
-        Self::decode(&read_within(reader, name, limit_mib)?, name)
+        Self::decode(&read_within_limit(reader, name, limit_mib)?, name)
     }
 
     fn decode(bytes: &[u8], name: &str) -> Result<Self> {
+        // Despite its receiver, `decode` switches to UTF-16 if a byte order mark says so.
         let (content, encoding, is_malformed) = UTF_8.decode(bytes);
         if is_malformed {
-            let line = content
-                .split(char::REPLACEMENT_CHARACTER)
-                .next()
-                .unwrap_or_default()
-                .split('\n')
-                .count();
             bail!(
-                "{name}:{line}: this line is not {}; save the file as UTF-8",
+                "{name}:{}: this line is not {}; save the file as UTF-8",
+                first_malformed_line(&content),
                 encoding.name()
             );
         }
+
         let mut content = content.into_owned();
-        let with_bare_cr = content
-            .match_indices('\r')
-            .any(|(at, _)| !content[at + 1..].starts_with('\n'));
-        // Beside other separators, a carriage return may be part of a name.
+        let with_bare_cr = has_bare_cr(&content);
+        // A bare carriage return ends a line only if nothing else does. In a list that line feeds
+        // or NULs separate, it may be part of a file's name.
         if with_bare_cr && !content.contains(['\n', '\0']) {
             content = content.replace('\r', "\n");
         }
-        let saved = Saved {
-            as_utf16: encoding != UTF_8,
-            with_mark: Encoding::for_bom(bytes).is_some(),
-            with_bare_cr,
-        };
+
         Ok(Self {
             name: name.to_owned(),
             content,
-            saved,
-        })
-    }
-
-    /// JSON with `//` and `/* */` comments, and nothing else that JSON forbids.
-    pub fn json_with_comments<T: DeserializeOwned>(&self) -> Result<T> {
-        jsonc_parser::parse_to_serde_value(&self.content, &ONLY_COMMENTS).map_err(|error| {
-            let location = Location {
-                file: self.name.clone(),
-                line: error.line_display(),
-            };
-            Misread {
-                location,
-                cause: format!("not valid JSON: {}", error.kind()),
-            }
-            .into()
-        })
-    }
-
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        ensure!(
-            !self.content.trim().is_empty(),
-            "{} is empty; expected JSON",
-            self.name
-        );
-        serde_json::from_str(&self.content).map_err(|error| {
-            let cause = in_plain_words(&error.to_string());
-            let line = self
-                .content
-                .lines()
-                .nth(error.line().saturating_sub(1))
-                .unwrap_or_default();
-            let rest = line
-                .get(error.column().saturating_sub(1)..)
-                .unwrap_or_default();
-            let cause = match cause.as_str() {
-                _ if error.is_data() => cause,
-                "trailing characters" if rest.starts_with(['{', '[']) => {
-                    "a second JSON value starts here; expected only one".to_owned()
-                }
-                _ if ["NaN", "Infinity"]
-                    .iter()
-                    .any(|word| rest.starts_with(word)) =>
-                {
-                    "not valid JSON: it has no NaN or Infinity; write a number".to_owned()
-                }
-                _ => format!("not valid JSON: {cause}{}", paste_hint(line)),
-            };
-            Misread {
-                location: Location {
-                    file: self.name.clone(),
-                    line: error.line(),
-                },
-                cause,
-            }
-            .into()
+            saved: Saved {
+                as_utf16: encoding != UTF_8,
+                with_mark: Encoding::for_bom(bytes).is_some(),
+                with_bare_cr,
+            },
         })
     }
 }
 
-/// A script or manifest that is only searched for words. It is empty if it cannot be read.
+/// Reads a file that is only searched for words, such as a script or a manifest, and never fails.
+///
+/// Bytes that do not decode are replaced. A file that is missing, unreadable or too large gives an
+/// empty string.
 pub fn read_leniently(path: &Path) -> String {
-    let file = path.is_file().then(|| File::open(path).ok()).flatten();
-    let bytes = file
-        .and_then(|file| read_within(file, "", YAML_LIMIT_MIB).ok())
-        .unwrap_or_default();
-    UTF_8.decode(&bytes).0.into_owned()
+    // Opening a named pipe could block for ever.
+    if !path.is_file() {
+        return String::new();
+    }
+    let Ok(file) = File::open(path) else {
+        return String::new();
+    };
+    let bytes = read_within_limit(file, "", YAML_LIMIT_MIB).unwrap_or_default();
+    let (content, ..) = UTF_8.decode(&bytes);
+    content.into_owned()
 }
 
-fn read_within(reader: impl Read, name: &str, limit_mib: u64) -> Result<Vec<u8>> {
-    let limit = limit_mib << 20;
+fn read_within_limit(reader: impl Read, name: &str, limit_mib: u64) -> Result<Vec<u8>> {
+    let limit_bytes = limit_mib << 20;
     let mut bytes = Vec::new();
+    // One byte more than the limit is enough to tell that the file is too large.
     reader
-        .take(limit + 1)
+        .take(limit_bytes + 1)
         .read_to_end(&mut bytes)
         .with_context(|| format!("cannot read {name}"))?;
     ensure!(
-        bytes.len() as u64 <= limit,
+        bytes.len() as u64 <= limit_bytes,
         "{name} is larger than the limit of {limit_mib} MiB"
     );
     Ok(bytes)
 }
 
-/// Something wrong at a known place in a user's file.
-#[derive(Debug, thiserror::Error)]
-#[error("{location}: {cause}")]
-pub struct Misread {
-    pub location: Location,
-    pub cause: String,
+/// Returns the number of the first line in which the decoder has replaced a malformed byte.
+fn first_malformed_line(decoded: &str) -> usize {
+    let end = decoded.find(char::REPLACEMENT_CHARACTER);
+    let well_formed = &decoded[..end.unwrap_or(decoded.len())];
+    well_formed.matches('\n').count() + 1
 }
 
-/// A parser's message for use after `file:line:`, without its own place or Rust's type names.
-pub(super) fn in_plain_words(message: &str) -> String {
-    let message = pattern!(r" at line \d+ column \d+").replace_all(message, "");
-    let message =
-        pattern!(r"expected (u8|[iu]32|u64|usize)").replace(&message, "expected a whole number");
-    let message = message
-        .replace("expected f64", "expected a number")
-        .replace("unit value", "no value");
-    let is_quoted = pattern!(
-        r#"string "(-?[0-9.]+", expected a (whole )?number|(true|false)", expected a boolean)$"#
-    );
-    if is_quoted.is_match(&message) {
-        return message + "; remove the quotes";
-    }
-    message.replace("expected a boolean", "expected true or false")
-}
-
-/// What pasting may have left on a line that does not parse.
-pub(super) fn paste_hint(line: &str) -> &'static str {
-    match line.trim_start() {
-        _ if line.contains('\0') => {
-            "; the line holds NUL bytes, so the file may be UTF-16; save it as UTF-8"
-        }
-        _ if line.contains('\u{a0}') => "; the line holds a no-break space",
-        _ if line.contains(['“', '”']) => "; the line holds typographic quotes",
-        start if start.starts_with("```") => "; remove the Markdown fence",
-        start if start.starts_with("//") || start.starts_with("/*") => {
-            "; such comments are not allowed"
-        }
-        _ => "",
-    }
+/// Whether `content` has a carriage return that no line feed follows.
+fn has_bare_cr(content: &str) -> bool {
+    content
+        .match_indices('\r')
+        .any(|(index, _)| !content[index + 1..].starts_with('\n'))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// Decodes `bytes` as a file called `f`, with a limit of 1 MiB.
     fn read(bytes: &[u8]) -> Result<String> {
         Text::from_reader(bytes, "f", 1).map(|text| text.content)
     }
 
+    fn utf16_le(text: &str) -> Vec<u8> {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    }
+
+    fn utf16_be(text: &str) -> Vec<u8> {
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+    }
+
     #[test]
-    fn a_mark_decides_the_encoding_and_nothing_else_does() {
-        let little = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
-        let big = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes));
+    fn a_byte_order_mark_decides_the_encoding_and_nothing_else_does() {
         for bytes in [
             "ab é".into(),
             "\u{feff}ab é".into(),
-            little("\u{feff}ab é"),
-            big("\u{feff}ab é"),
+            utf16_le("\u{feff}ab é"),
+            utf16_be("\u{feff}ab é"),
         ] {
             assert_eq!(read(&bytes).unwrap(), "ab é");
         }
-        assert!(read(&little("ab é")).is_err() && read(&big("ab é")).is_err());
-        let cut_short = read(&little("\u{feff}a\nb")[..7]).unwrap_err();
+        assert!(read(&utf16_le("ab é")).is_err());
+        assert!(read(&utf16_be("ab é")).is_err());
+
+        let cut_short = read(&utf16_le("\u{feff}a\nb")[..7]).unwrap_err();
         assert_eq!(
             cut_short.to_string(),
             "f:2: this line is not UTF-16LE; save the file as UTF-8"
         );
-    }
-
-    #[test]
-    fn comments_are_all_that_commented_json_adds() {
-        let json = |text: &str| {
-            Text::from_reader(text.as_bytes(), "f", 1)?.json_with_comments::<Vec<String>>()
-        };
-        assert_eq!(json("/* a\n b */ [\"x//y\" // c\n]").unwrap(), ["x//y"]);
-        assert!(
-            json("[\n\"a\",]")
-                .unwrap_err()
-                .to_string()
-                .starts_with("f:2: not valid JSON")
-        );
-        assert!(json("['a']").is_err() && json("[\"a\" \"b\"]").is_err());
     }
 
     #[test]
@@ -288,34 +194,15 @@ mod tests {
 
     #[test]
     fn a_carriage_return_alone_ends_a_line_and_is_remembered() {
-        let text = |content: &str| Text::from_reader(content.as_bytes(), "f", 1).unwrap();
-        assert_eq!(text("a\rb\r").content, "a\nb\n");
-        assert_eq!(
-            ["a\rb", "a\r\r\nb", "a\r\nb"].map(|content| text(content).saved.with_bare_cr),
-            [true, true, false]
-        );
-    }
-
-    #[test]
-    fn json_that_other_programs_write_is_refused_with_its_cause() {
-        for (json, cause) in [
-            ("[1,\n NaN]", "f:2: not valid JSON: it has no NaN"),
-            ("[1]\n[2]", "f:2: a second JSON value"),
-            (
-                "[\"1\"]",
-                "f:1: invalid type: string \"1\", expected a whole number; remove the quotes",
-            ),
-        ] {
-            let error = Text::from_reader(json.as_bytes(), "f", 1)
-                .unwrap()
-                .json::<Vec<u8>>()
-                .unwrap_err();
-            assert!(error.to_string().starts_with(cause), "{error}");
+        assert_eq!(read(b"a\rb\r").unwrap(), "a\nb\n");
+        for (content, expected) in [("a\rb", true), ("a\r\r\nb", true), ("a\r\nb", false)] {
+            let text = Text::from_reader(content.as_bytes(), "f", 1).unwrap();
+            assert_eq!(text.saved.with_bare_cr, expected, "{content:?}");
         }
     }
 
     #[test]
-    fn bad_bytes_and_size_are_named() {
+    fn the_error_names_a_malformed_line_or_the_size_limit() {
         assert_eq!(
             read(b"a\nb\xe9\n").unwrap_err().to_string(),
             "f:2: this line is not UTF-8; save the file as UTF-8"

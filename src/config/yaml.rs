@@ -1,57 +1,63 @@
-//! The one YAML loader. Every error that it gives starts with `file:line:`.
+//! The loader that all YAML files go through. Its errors start with `file:line:`.
+//!
+//! A file is parsed twice: into an outline, which has the lines and enforces the limits, and then by
+//! serde_yaml, whenever a part of it is wanted as a Rust type.
 
 use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow};
+use parking_lot::Mutex;
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor,
 };
 
 use super::outline::{self, Node};
-pub use super::text::Misread;
-use super::text::{Text, YAML_LIMIT_MIB, in_plain_words};
-use super::values::GLOBS;
+pub use super::parse_errors::Misread;
+use super::parse_errors::{in_plain_words, suggest_known_key};
+use super::text::{Text, YAML_LIMIT_MIB};
+use super::values::GLOB_BUDGET;
 use crate::drill::Location;
 use crate::glob::Budget;
-use crate::text::spelling;
 
+/// The only value of `version` that firedrill's own YAML formats have.
+const FORMAT_VERSION: u32 = 1;
+
+/// A YAML file that is well-formed and within the limits.
 #[derive(Debug)]
 pub struct Document {
     pub text: Text,
+    /// The outline of the whole file.
     pub root: Arc<Node>,
-    globs: Mutex<Budget>,
+    /// How much the file's globs have expanded to, over all calls of [`Self::parse`].
+    glob_budget: Mutex<Budget>,
 }
 
 impl Document {
+    /// Reads the file at `path`. `name` is what messages call it.
     pub fn read(path: &Path, name: &str) -> Result<Self> {
         Self::new(Text::read(path, name, YAML_LIMIT_MIB)?)
     }
 
-    /// One of our own files, which are part of the binary.
+    /// Parses one of firedrill's own files, which are embedded in the binary.
     pub fn built_in(content: &str, name: &str) -> Result<Self> {
         Self::new(Text::from_reader(content.as_bytes(), name, YAML_LIMIT_MIB)?)
     }
 
+    /// Parses a text that has already been read.
     pub fn new(text: Text) -> Result<Self> {
         match outline::parse(&text.content) {
             Ok(root) => Ok(Self {
                 text,
                 root,
-                globs: Mutex::default(),
+                glob_budget: Mutex::default(),
             }),
-            Err((line, cause)) => Err(Misread {
-                location: Location {
-                    file: text.name,
-                    line,
-                },
-                cause,
-            }
-            .into()),
+            Err(problem) => Err(Misread::error(&text.name, problem.line, problem.cause)),
         }
     }
 
+    /// Returns the location of `line` in this file.
     pub fn location(&self, line: usize) -> Location {
         Location {
             file: self.text.name.clone(),
@@ -59,85 +65,82 @@ impl Document {
         }
     }
 
+    /// Returns an error that reads `file:line: cause`.
     pub fn error(&self, line: usize, cause: impl Into<String>) -> Error {
-        Misread {
-            location: self.location(line),
-            cause: cause.into(),
-        }
-        .into()
+        Misread::error(&self.text.name, line, cause)
     }
 
+    /// Fails unless `version`, the value of the file's `version` key, is one that firedrill reads.
     pub fn require_version(&self, version: u32) -> Result<()> {
+        if version == FORMAT_VERSION {
+            return Ok(());
+        }
         let line = self.root.get("version").map_or(1, |(line, _)| line);
-        if version == 1 {
-            Ok(())
-        } else {
-            Err(self.error(
-                line,
-                format!("version {version} is unknown; this firedrill reads version 1"),
-            ))
-        }
+        let cause =
+            format!("version {version} is unknown; this firedrill reads version {FORMAT_VERSION}");
+        Err(self.error(line, cause))
     }
 
-    /// The line of each item of the list under a top-level key.
+    /// Returns the line of each item of the list under a top-level key.
     pub fn item_lines(&self, key: &str) -> impl Iterator<Item = usize> {
-        self.root
-            .get(key)
-            .into_iter()
-            .flat_map(|(_, list)| list.items())
-            .map(|item| item.line)
+        let items = match self.root.get(key) {
+            Some((_, list)) => list.items(),
+            None => &[],
+        };
+        items.iter().map(|item| item.line)
     }
 
-    /// The value under a series of keys, as a `T`.
+    /// Deserializes the value that a path of keys leads to, such as `["guardrails", "gate"]`. With
+    /// no keys it deserializes the whole file.
     pub fn parse<T: DeserializeOwned>(&self, keys: &[&str]) -> Result<T> {
-        if let Some(Node {
-            line,
-            tag: Some(tag),
-            ..
-        }) = self.root.first_tagged()
-        {
-            return Err(self.error(
-                *line,
-                format!("YAML reads `{tag}` as a tag; put the value in quotes"),
-            ));
-        }
-        let seed = Under {
-            keys,
-            value: PhantomData,
-        };
-        let mut globs = self.globs.lock().unwrap_or_else(PoisonError::into_inner);
-        GLOBS.set(*globs);
-        let parsed = seed.deserialize(serde_yaml::Deserializer::from_str(&self.text.content));
-        *globs = GLOBS.take();
+        self.refuse_tags()?;
+
+        // Each `Glob` that is deserialized finds this file's budget in the thread-local.
+        let mut glob_budget = self.glob_budget.lock();
+        GLOB_BUDGET.set(*glob_budget);
+        let deserializer = serde_yaml::Deserializer::from_str(&self.text.content);
+        let parsed = ValueAt::new(keys).deserialize(deserializer);
+        *glob_budget = GLOB_BUDGET.take();
+
         parsed.map_err(|error| {
-            let cause = with_suggestion(&in_plain_words(&error.to_string()));
+            let cause = suggest_known_key(&in_plain_words(&error.to_string()));
             match error.location() {
-                Some(place) => self.error(place.line(), cause),
+                Some(location) => self.error(location.line(), cause),
                 None => anyhow!("{}: {cause}", self.text.name),
             }
         })
     }
+
+    /// Fails if the file has a tag, which is most likely a glob or command that starts with `!`.
+    fn refuse_tags(&self) -> Result<()> {
+        if let Some(node) = self.root.first_tagged()
+            && let Some(tag) = &node.tag
+        {
+            let cause = format!("YAML reads `{tag}` as a tag; put the value in quotes");
+            return Err(self.error(node.line, cause));
+        }
+        Ok(())
+    }
 }
 
-/// Rewrites serde's "unknown field `x`, expected one of `a`, `b`" with a "did you mean".
-fn with_suggestion(message: &str) -> String {
-    let Some((_, rest)) = message.split_once("unknown field ") else {
-        return message.to_owned();
-    };
-    let quoted: Vec<&str> = rest.split('`').skip(1).step_by(2).collect();
-    quoted.split_first().map_or_else(
-        || message.to_owned(),
-        |(typed, known)| spelling::unknown("key", typed, known),
-    )
-}
-
-/// Deserializes one value deep inside a document, so that its errors keep their lines.
-struct Under<'a, T> {
+/// Deserializes the `T` that a path of keys leads to, and skips the rest of the document.
+///
+/// Picking the value out of a `serde_yaml::Value` would be simpler, but its errors would have no line.
+struct ValueAt<'a, T> {
     keys: &'a [&'a str],
     value: PhantomData<T>,
 }
 
-impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for Under<'_, T> {
+impl<'a, T> ValueAt<'a, T> {
+    fn new(keys: &'a [&'a str]) -> Self {
+        Self {
+            keys,
+            value: PhantomData,
+        }
+    }
+}
+
+impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for ValueAt<'_, T> {
     type Value = T;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
@@ -149,7 +152,7 @@ impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for Under<'_, T> {
     }
 }
 
-impl<'de, T: DeserializeOwned> Visitor<'de> for Under<'_, T> {
+impl<'de, T: DeserializeOwned> Visitor<'de> for ValueAt<'_, T> {
     type Value = T;
 
     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -157,49 +160,16 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for Under<'_, T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+        let wanted = self.keys[0];
         let mut found = None;
+        // serde_yaml fails on a map that is not read to its end, so the loop cannot stop early.
         while let Some(key) = map.next_key::<String>()? {
-            if key == self.keys[0] {
-                found = Some(map.next_value_seed(Under {
-                    keys: &self.keys[1..],
-                    value: PhantomData,
-                })?);
+            if key == wanted {
+                found = Some(map.next_value_seed(ValueAt::new(&self.keys[1..]))?);
             } else {
                 map.next_value::<IgnoredAny>()?;
             }
         }
-        found.ok_or_else(|| de::Error::custom(format!("missing key `{}`", self.keys[0])))
+        found.ok_or_else(|| de::Error::custom(format!("missing key `{wanted}`")))
     }
-}
-
-/// The keys that the struct `T` reads.
-pub fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
-    struct Asker<'a>(&'a mut &'static [&'static str]);
-
-    impl<'de> Deserializer<'de> for Asker<'_> {
-        type Error = de::value::Error;
-
-        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-            Err(de::Error::custom("only the keys were wanted"))
-        }
-
-        fn deserialize_struct<V: Visitor<'de>>(
-            self,
-            _: &'static str,
-            keys: &'static [&'static str],
-            visitor: V,
-        ) -> Result<V::Value, Self::Error> {
-            *self.0 = keys;
-            self.deserialize_any(visitor)
-        }
-
-        serde::forward_to_deserialize_any! {
-            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
-            unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
-        }
-    }
-
-    let mut keys: &'static [&'static str] = &[];
-    let _ = T::deserialize(Asker(&mut keys));
-    keys
 }
