@@ -1,134 +1,61 @@
-//! The flags that make a run less than a whole run of the config.
+//! Finding the flags that *narrowed* a run: that made it less than a whole run of the config.
+//!
+//! Such a run cannot prove what it left out, so the report and the evidence name these flags. The
+//! rules for the flags that apply to single guardrails are in `flag_table.rs`.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
 
 use super::inputs::digest_of;
-use crate::config::values::{Fraction, Positive, SampleSize};
+use super::{Selection, flag_table};
 use crate::config::{Context, Entry, FILE_NAMES, Flags};
-use crate::drill::FailureMode;
-use crate::host::process::Command;
-use crate::kinds::Kind;
-use crate::kinds::gate::DEFAULT_FILE;
 
-/// The flags that leave some of this guardrail's drills out, or put something else in its place.
-pub fn flags_for(entry: &Entry, flags: &Flags) -> Vec<&'static str> {
-    let all: [(&str, &[&str], bool); 15] = [
-        ("--scope", &["verifier"], !flags.scope.is_empty()),
-        ("--since", &["verifier"], flags.since.is_some()),
-        (
-            "--mutants",
-            &["verifier"],
-            draws_fewer(entry, flags.mutants),
-        ),
-        (
-            "--budget",
-            &["verifier"],
-            flags.budget.is_some() && entry.value::<SampleSize>("mutants").is_some(),
-        ),
-        (
-            "--min-score",
-            &["verifier"],
-            entry.is_configured()
-                && flags.min_score.is_some_and(|given| {
-                    given.0 < entry.value::<Fraction>("minScore").map_or(1.0, |own| own.0)
-                }),
-        ),
-        (
-            "--build",
-            &["verifier"],
-            replaces(entry, "build", flags.build.as_ref()),
-        ),
-        (
-            "--setup",
-            &["verifier", "git-hooks", "agent-hooks", "ci-step", "command"],
-            replaces(entry, "setup", flags.setup.as_ref()),
-        ),
-        (
-            "--repeats",
-            &["risk", "progress"],
-            entry
-                .value::<Positive>("repeats")
-                .zip(flags.judge.repeats)
-                .is_some_and(|(own, given)| given.0 < own.0),
-        ),
-        ("replay", &["verifier"], flags.replay.is_some()),
-        (
-            "--verifier-cmd",
-            &["verifier"],
-            replaces(entry, "command", flags.verifier_cmd.as_ref()),
-        ),
-        (
-            "--agent-cmd",
-            &["injection"],
-            replaces(entry, "command", flags.agent_cmd.as_ref()),
-        ),
-        ("--gate-file", &["gate"], replaces_policy(entry, flags)),
-        (
-            "--token-budget",
-            &["breaker"],
-            entry
-                .value("tokenBudget")
-                .zip(flags.token_budget)
-                .is_some_and(|(own, given)| given != own),
-        ),
-        ("--cases", &["risk", "panel"], !flags.judge.cases.is_empty()),
-        (
-            "--prompt-from",
-            &["risk", "panel", "progress"],
-            flags.judge.prompt_from.is_some(),
-        ),
-    ];
-    all.into_iter()
-        .filter(|(_, kinds, narrows)| *narrows && kinds.contains(&entry.kind.as_str()))
-        .map(|(flag, ..)| flag)
-        .collect()
-}
+impl Selection {
+    /// Returns all the flags that narrow this run, in alphabetical order.
+    pub(super) fn narrowing_flags(&self) -> Vec<String> {
+        let mut names = self.flags_narrowing_drills();
+        if !self.left_out.is_empty() {
+            names.insert("--only");
+        }
+        if uses_another_config(&self.context) {
+            names.insert("--config");
+        }
+        names.into_iter().map(str::to_owned).collect()
+    }
 
-/// Whether `--config` names another config than the project's own: it is outside, or there is one in the root that differs.
-pub fn is_another_config(
-    Context {
-        checkout, flags, ..
-    }: &Context,
-) -> bool {
-    let own = || {
-        FILE_NAMES
-            .iter()
-            .find_map(|name| digest_of(&checkout.root.join(name)))
-    };
-    flags.config.as_ref().is_some_and(|given| match own() {
-        Some(own) => digest_of(given) != Some(own),
-        None => checkout.relative(given).is_none(),
-    })
-}
-
-/// The one failure mode that the flag touches. Without one, it touches all of the guardrail's.
-pub fn failure_mode(flag: &str, kind: &Kind) -> Option<FailureMode> {
-    match flag {
-        "--token-budget" => Some(FailureMode::TokenBurn),
-        "--cases" | "--prompt-from" | "--repeats" => Some(kind.failure_mode),
-        _ => None,
+    /// Returns the flags that leave out or change drills *within* the selected guardrails. So it
+    /// omits `--only` and `--config`, which choose whole guardrails.
+    pub fn flags_narrowing_drills(&self) -> BTreeSet<&'static str> {
+        let flags = &self.context.flags;
+        let mut names = BTreeSet::new();
+        for (entry, _) in &self.guardrails {
+            names.extend(flags_for(entry, flags));
+        }
+        if flags.is_one_of_several_shards() {
+            names.insert("--shard");
+        }
+        names
     }
 }
 
-fn replaces(entry: &Entry, key: &str, given: Option<&Command>) -> bool {
-    let own = entry.value::<Command>(key);
-    own.zip(given)
-        .is_some_and(|(own, given)| own.to_string() != given.to_string())
+/// Returns the names of the flags that narrow this one guardrail, apart from `--shard`.
+pub fn flags_for(entry: &Entry, flags: &Flags) -> Vec<&'static str> {
+    let rules = flag_table::narrowing(entry, flags);
+    rules.iter().map(|rule| rule.name).collect()
 }
 
-fn replaces_policy(entry: &Entry, flags: &Flags) -> bool {
-    let own = Path::new(".").join(entry.value("file").unwrap_or(PathBuf::from(DEFAULT_FILE)));
-    entry.is_configured()
-        && flags
-            .gate_file
-            .as_ref()
-            .is_some_and(|given| Path::new(".").join(given) != own)
-}
-
-fn draws_fewer(entry: &Entry, given: Option<SampleSize>) -> bool {
-    match (entry.value("mutants"), given) {
-        (Some(SampleSize::All), Some(SampleSize::Of(_))) => true,
-        (Some(SampleSize::Of(own)), Some(SampleSize::Of(given))) => given < own,
-        _ => false,
+/// Whether `--config` names a file that is not the project's own config.
+fn uses_another_config(context: &Context) -> bool {
+    let Some(given) = &context.flags.config else {
+        return false;
+    };
+    let checkout = &context.checkout;
+    let digest_in_root = FILE_NAMES
+        .iter()
+        .find_map(|name| digest_of(&checkout.root.join(name)));
+    match digest_in_root {
+        // An exact copy of the config in the root counts as that config.
+        Some(digest) => digest_of(given) != Some(digest),
+        // With none in the root, any file inside the project may be its config.
+        None => checkout.relative(given).is_none(),
     }
 }

@@ -10,8 +10,11 @@ use crate::kinds::{Guardrail, Kind};
 use crate::results::provenance::Provenance;
 use crate::results::{Recorder, SandboxProblem};
 
-/// Puts the blame on the sandbox if the guardrail, which has just been drilled, could not work in it.
-pub(super) fn record_effects(
+/// Records how the sandbox affected a guardrail that has just been drilled.
+///
+/// If there was no sandbox, or the guardrail could not work in it, the sandbox gets the blame and not
+/// the guardrail. If the guardrail only missed some faults, a note says what was blocked.
+pub(super) fn record_interference(
     entry: &Entry,
     guardrail: &dyn Guardrail,
     kind: &Kind,
@@ -40,6 +43,7 @@ pub(super) fn record_effects(
         recorder.blame_sandbox(&drill, &sandbox_problem);
         return;
     }
+
     let blocked = guardrail.unexplained(history.blocked);
     if blocked.is_empty() {
         return;
@@ -57,13 +61,12 @@ pub(super) fn record_effects(
 }
 
 impl Selection {
-    /// The sandboxes of the guardrails that ran a command, each after its guardrail's name.
+    /// Returns the name and the sandbox of each guardrail that ran a command.
     fn used_sandboxes(&self) -> Vec<(&str, &Sandbox)> {
         let mut used = Vec::new();
         for (entry, _) in &self.guardrails {
-            if let Some(sandbox) = entry
-                .sandbox()
-                .filter(|sandbox| sandbox.history().has_run_a_command)
+            if let Some(sandbox) = entry.sandbox()
+                && sandbox.history().has_run_a_command
             {
                 used.push((entry.name.as_str(), sandbox.as_ref()));
             }
@@ -71,8 +74,10 @@ impl Selection {
         used
     }
 
-    /// One note for each set of grants that was in force or was ignored.
+    /// Returns a note for each set of grants that was in force or was ignored, which names the
+    /// guardrails that had it.
     pub(super) fn notes_on_grants(&self) -> Vec<String> {
+        // The key is the opening words of the note, and its grants.
         let mut guardrails_by_note: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
         for (name, sandbox) in self.used_sandboxes() {
             for (opening, grants) in [
@@ -90,13 +95,14 @@ impl Selection {
                 }
             }
         }
-        let notes = guardrails_by_note.into_iter();
-        notes
+
+        guardrails_by_note
+            .into_iter()
             .map(|((opening, grants), names)| format!("{opening} {}: {grants}.", names.join(", ")))
             .collect()
     }
 
-    /// Adds each guardrail's sandbox mode and grants, and what enforced them.
+    /// Adds to the provenance each guardrail's sandbox mode and grants, and what enforced them.
     pub(super) fn describe_sandboxes(&self, provenance: &mut Provenance) {
         for (name, sandbox) in self.used_sandboxes() {
             provenance

@@ -1,10 +1,15 @@
 //! Reads the files in which a project and its agents keep secrets, so that their values are masked.
 //!
+//! To *learn* a secret is to remember its value, which is then masked in all output for the rest of
+//! the process.
+//!
 //! A file that cannot be read or parsed is no error here. The guardrail that needs it says so.
 
 use std::collections::VecDeque;
 use std::fs;
 use std::path::Path;
+
+use itertools::Itertools;
 
 use crate::agents::origin::{self, Machine};
 use crate::agents::settings::Setup;
@@ -14,7 +19,8 @@ use crate::host::files::DEPENDENCY_FOLDERS;
 use crate::host::secrets::{self, file_names};
 use crate::mutate::Language;
 
-/// The search for files stops after this many entries, the shallowest first. It may have been started in a home folder.
+/// The search for files goes shallowest first, and stops after this many entries, because firedrill
+/// may have been started in something as large as a home folder.
 const MAX_ENTRIES: usize = 200_000;
 
 /// How much source is searched for secrets at the start, the shallowest files first.
@@ -23,7 +29,20 @@ const SOURCE_BUDGET_BYTES: usize = 1 << 20;
 /// The lists of MCP servers, which hold `env` and `headers` as the agents' settings do.
 const MCP_FILES: [&str; 3] = [".mcp.json", "mcp.json", "mcp-config.json"];
 
-/// How much to read.
+/// Folders that are not searched, besides those of dependencies.
+const SKIPPED_FOLDERS: [&str; 4] = [".git", ".cache", ".tox", "site-packages"];
+
+/// The login files in the home folder that have lines of the form `name=value`.
+const HOME_ENV_FILES: [&str; 3] = [".npmrc", ".pypirc", ".aws/credentials"];
+
+/// The login files in the home folder that have some other format.
+const HOME_SETTINGS_FILES: [&str; 3] = [
+    ".git-credentials",
+    ".cargo/credentials.toml",
+    ".config/gh/hosts.yml",
+];
+
+/// How far to search for secrets.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
     /// The folder's own files and the project's agent settings, for commands that a loop calls at each step.
@@ -32,6 +51,7 @@ pub enum Depth {
     Project,
 }
 
+/// Learns the secrets of the project at `root`, and of the agents that work in it.
 pub fn learn(root: &Path, depth: Depth) {
     let Ok(root) = root.canonicalize() else {
         return;
@@ -43,6 +63,7 @@ pub fn learn(root: &Path, depth: Depth) {
             .find(|folder| folder.join(".git").exists())
             .unwrap_or(&root),
     };
+
     let mut files = list_files(top, depth);
     for file in &files {
         learn_file(&top.join(file), file);
@@ -54,14 +75,16 @@ pub fn learn(root: &Path, depth: Depth) {
     for &agent in AgentName::ALL {
         learn_agent(agent, &root, depth);
     }
-    files.extend(
-        root.file_name()
-            .map(|name| name.to_string_lossy().into_owned()),
-    );
+
+    // A weak password may also be the name of a file or of the project, which must stay readable.
+    if let Some(project_name) = root.file_name() {
+        files.push(project_name.to_string_lossy().into_owned());
+    }
     secrets::allow_file_names(files.iter().map(String::as_str));
 }
 
-/// The files below `top`, relative to it, whether git ignores them or not. Dependencies and caches are left out.
+/// Returns the files below `top`, relative to it and shallowest first, whether git ignores them or
+/// not. Dependencies and caches are left out.
 fn list_files(top: &Path, depth: Depth) -> Vec<String> {
     let mut files = Vec::new();
     let mut folders = VecDeque::from([String::new()]);
@@ -69,16 +92,15 @@ fn list_files(top: &Path, depth: Depth) -> Vec<String> {
     while let Some(folder) = folders.pop_front()
         && entries_seen < MAX_ENTRIES
     {
-        for entry in fs::read_dir(top.join(&folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+        let Ok(entries) = fs::read_dir(top.join(&folder)) else {
+            continue;
+        };
+        for entry in entries.flatten() {
             entries_seen += 1;
             let name = entry.file_name().to_string_lossy().into_owned();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 files.push(format!("{folder}{name}"));
-            } else if depth == Depth::Project && !is_foreign_folder(&name) {
+            } else if depth == Depth::Project && !is_skipped_folder(&name) {
                 folders.push_back(format!("{folder}{name}/"));
             }
         }
@@ -86,9 +108,8 @@ fn list_files(top: &Path, depth: Depth) -> Vec<String> {
     files
 }
 
-fn is_foreign_folder(name: &str) -> bool {
-    DEPENDENCY_FOLDERS.contains(&name)
-        || [".git", ".cache", ".tox", "site-packages"].contains(&name)
+fn is_skipped_folder(name: &str) -> bool {
+    DEPENDENCY_FOLDERS.contains(&name) || SKIPPED_FOLDERS.contains(&name)
 }
 
 /// Reads a file if its name, from the top of the project, says that it may hold secrets.
@@ -108,20 +129,22 @@ fn learn_home_files() {
     let Some(home) = std::env::home_dir() else {
         return;
     };
-    for name in [".npmrc", ".pypirc", ".aws/credentials"] {
+    for name in HOME_ENV_FILES {
         learn_env_file(&home.join(name), name);
     }
-    for name in [
-        ".git-credentials",
-        ".cargo/credentials.toml",
-        ".config/gh/hosts.yml",
-    ] {
+    for name in HOME_SETTINGS_FILES {
         learn_settings_file(&home.join(name));
     }
-    let netrc = read_leniently(&home.join(".netrc"));
-    let words: Vec<&str> = netrc.split_whitespace().collect();
-    for pair in words.windows(2).filter(|pair| pair[0] == "password") {
-        secrets::learn_variable("password", pair[1]);
+    learn_netrc(&home.join(".netrc"));
+}
+
+/// Reads a `.netrc` file, in which each password follows the word `password`.
+fn learn_netrc(path: &Path) {
+    let text = read_leniently(path);
+    for (word, next_word) in text.split_whitespace().tuple_windows() {
+        if word == "password" {
+            secrets::learn_variable("password", next_word);
+        }
     }
 }
 
@@ -141,6 +164,7 @@ fn learn_sources(top: &Path, files: &[String]) {
     }
 }
 
+/// Reads a file of `NAME=value` lines, such as `.env`.
 fn learn_env_file(path: &Path, name: &str) {
     let text = read_leniently(path);
     for (variable, value) in dotenv::possible_values(&text) {
@@ -157,6 +181,7 @@ fn learn_env_file(path: &Path, name: &str) {
 fn learn_single_value(path: &Path, name: &str) {
     let text = read_leniently(path);
     if let [value] = text.split_whitespace().collect::<Vec<_>>()[..] {
+        // The value has no variable's name to be judged by, so the file's name decides on one.
         let variable = if file_names::is_named_for_its_secret(name) {
             "password"
         } else {
@@ -180,6 +205,8 @@ fn learn_settings_file(path: &Path) {
     }
 }
 
+/// Reads one agent's settings in the project. With [`Depth::Project`], it also reads the user's own
+/// settings for that agent, and the scripts of the project's hooks.
 fn learn_agent(agent: AgentName, root: &Path, depth: Depth) {
     let facts = agent.agent().facts();
     let machine = Machine::this_one(facts);
@@ -191,6 +218,7 @@ fn learn_agent(agent: AgentName, root: &Path, depth: Depth) {
     for origin in origin::find(facts, root, machine) {
         learn_settings_file(&root.join(origin.name));
     }
+
     let Some(machine) = machine else { return };
     for name in MCP_FILES {
         learn_settings_file(&machine.user.join(name));

@@ -1,4 +1,4 @@
-//! Files that look meant for firedrill, and that it does not read.
+//! Warning about files that look meant for firedrill, but that it does not read because of their names.
 
 use anyhow::Result;
 
@@ -6,40 +6,33 @@ use crate::config::{Context, FILE_NAMES, drill_files};
 use crate::drill::{Drill, FailureMode, Location, Observed, Severity};
 use crate::results::Recorder;
 
-pub fn record(context: &Context, recorder: &mut Recorder) -> Result<()> {
-    let has_both = context.flags.config.is_none()
-        && FILE_NAMES
-            .iter()
-            .all(|name| context.checkout.root.join(name).exists());
-    let config = has_both.then(|| {
-        (
-            FILE_NAMES[1].to_owned(),
-            format!("Move its guardrails into {}, and delete it.", FILE_NAMES[0]),
-        )
-    });
-    let drills = drill_files::misnamed(context)?.into_iter();
-    for (file, fix) in config
-        .into_iter()
-        .chain(drills.map(|file| (file, "End its name in .yaml, or move it away.".to_owned())))
-    {
-        let drill = Drill::new(
-            "config",
-            &format!("unread[{file}]"),
-            FailureMode::RunItself,
-            "The file is read",
-        )
-        .severity(Severity::Warning)
-        .stimulus(&file)
-        .expecting("firedrill reads it")
-        .at(Some(Location {
-            file: file.clone(),
-            line: 1,
-        }));
-        recorder.observed(
-            &drill,
-            Observed::defect(format!("{file} is not read")).fix(fix),
-            None,
-        );
+/// Records a warning for a second config file, and for each drill file with the wrong extension.
+pub fn record_warnings(context: &Context, recorder: &mut Recorder) -> Result<()> {
+    let root = &context.checkout.root;
+    let [preferred, other] = FILE_NAMES;
+    let has_both_configs = root.join(preferred).exists() && root.join(other).exists();
+    if has_both_configs && context.flags.config.is_none() {
+        let fix = format!("Move its guardrails into {preferred}, and delete it.");
+        record_warning(other, &fix, recorder);
+    }
+
+    for file in drill_files::misnamed(context)? {
+        record_warning(&file, "End its name in .yaml, or move it away.", recorder);
     }
     Ok(())
+}
+
+fn record_warning(file: &str, fix: &str, recorder: &mut Recorder) {
+    let location = Location {
+        file: file.to_owned(),
+        line: 1,
+    };
+    let id = format!("unread[{file}]");
+    let drill = Drill::new("config", &id, FailureMode::RunItself, "The file is read")
+        .severity(Severity::Warning)
+        .stimulus(file)
+        .expecting("firedrill reads it")
+        .at(Some(location));
+    let observed = Observed::defect(format!("{file} is not read")).fix(fix);
+    recorder.observed(&drill, observed, None);
 }
