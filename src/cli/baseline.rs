@@ -1,12 +1,14 @@
-//! `firedrill baseline`: record what each guard stops today.
+//! `firedrill baseline`: runs the drills, and records what each guardrail stops today.
+//!
+//! Later runs fail if one of those faults gets through, and accept the gaps that were already there.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::print;
-use super::run::Target;
+use super::printing::print;
+use super::target::Target;
 use crate::config::{Context, Flags, saved};
 use crate::drill::Jobs;
 use crate::host::{files, secrets};
@@ -17,68 +19,85 @@ use crate::results::{Exit, Outcome, Report};
 use crate::run::Selection;
 use crate::text::spelling::{count, some_of};
 
+/// How many of the faults that the new baseline has dropped are named in the summary.
+const MAX_DROPPED_SHOWN: usize = 6;
+/// How many of the failures that the new baseline accepts are named in the summary.
+const MAX_FAILURES_SHOWN: usize = 3;
+
 #[derive(clap::Args)]
-pub struct Record {
+pub struct RecordBaseline {
     #[command(flatten)]
     target: Target,
 }
 
-impl Record {
+impl RecordBaseline {
     pub fn execute(self) -> Result<Exit> {
-        record(&self.target.root, self.target.flags).map(|()| Exit::Proceed)
+        record(&self.target.root, self.target.flags)?;
+        Ok(Exit::Proceed)
     }
 }
 
+/// Drills the project at `root`, writes its baseline file, and prints a summary of it.
 pub fn record(root: &Path, flags: Flags) -> Result<()> {
-    let selection = Selection::without_baseline(Context::at(
-        root,
-        Flags {
-            expected_files: vec![BASELINE_FILE],
-            ..flags
-        },
-    )?)?
-    .not_empty()?;
-    let narrowed: Vec<String> = selection
-        .narrowed()
-        .into_iter()
-        .filter(|flag| flag != "--only" && flag != "--config")
-        .collect();
-    ensure!(
-        narrowed.is_empty(),
-        "a baseline is of whole guardrails, so it cannot be recorded with {}",
-        narrowed.join(", ")
-    );
-    let root = &selection.context.checkout.root;
-    // One that does not open, as after a merge conflict, is replaced, unless part of it must be kept.
-    let earlier = saved::baseline(root).or_else(|error| {
-        if selection.context.flags.only.is_empty() {
-            Ok(None)
-        } else {
-            Err(error)
-        }
-    })?;
-    let (earlier, path) = (earlier.unwrap_or_default(), root.join(BASELINE_FILE));
+    let selection = select_whole_guardrails(root, flags)?;
+    let earlier = read_earlier_baseline(&selection.context)?;
+    let path = selection.context.checkout.root.join(BASELINE_FILE);
     files::check_writable(&path)?;
+
     let report = selection.run(Jobs::default(), false)?;
+    // The run may have found secrets that the earlier baseline still shows.
     let earlier = secrets::masked_copy(&earlier)?.unwrap_or(earlier);
     report.require_no_sandbox_problem()?;
+
     let mut baseline = Baseline::of(report.results.iter().chain(&report.noted));
+    // The guardrails that `--only` left out keep their earlier entries.
     baseline.keep(&earlier, |guardrail| !selection.is_whole(guardrail));
     files::write(&path, json::render(&baseline)?.as_bytes())?;
-    print(
-        &account(&baseline, &earlier, &report)
-            .iter()
-            .map(|line| Screen::for_stdout().line(line))
-            .collect::<String>(),
-    )
+
+    let mut lines = describe_stops(&baseline, &earlier);
+    lines.extend(describe_accepted_gaps(&report));
+    let screen = Screen::for_stdout();
+    let summary: String = lines.iter().map(|line| screen.line(line)).collect();
+    print(&summary)
 }
 
-fn account(baseline: &Baseline, earlier: &Baseline, report: &Report) -> Vec<String> {
+/// Selects the guardrails to drill, and fails if a flag would leave out a part of one.
+fn select_whole_guardrails(root: &Path, flags: Flags) -> Result<Selection> {
+    let flags = Flags {
+        expected_files: vec![BASELINE_FILE],
+        ..flags
+    };
+    let selection = Selection::without_baseline(Context::at(root, flags)?)?;
+    selection.require_a_guardrail()?;
+
+    let narrowing_flags: Vec<&str> = selection.flags_narrowing_drills().into_iter().collect();
+    ensure!(
+        narrowing_flags.is_empty(),
+        "a baseline needs all of a guardrail's drills, so it cannot be recorded with {}",
+        narrowing_flags.join(", ")
+    );
+    Ok(selection)
+}
+
+/// Returns the baseline that is about to be replaced, or an empty one if there is none.
+fn read_earlier_baseline(context: &Context) -> Result<Baseline> {
+    match saved::baseline(&context.checkout.root) {
+        Ok(earlier) => Ok(earlier.unwrap_or_default()),
+        // A file that cannot be read, as after a merge conflict, is simply replaced. With `--only`
+        // that is not possible, because the entries of the other guardrails must be kept.
+        Err(_) if context.flags.only.is_empty() => Ok(Baseline::default()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Says how many stopped faults the new baseline holds, and which of the earlier one's it dropped.
+fn describe_stops(baseline: &Baseline, earlier: &Baseline) -> Vec<String> {
     let stops: HashSet<Stop> = baseline.stops().into_iter().collect();
     let mut lines = vec![format!(
         "Wrote {BASELINE_FILE}. It holds {} that must stay stopped.",
         count(stops.len(), "fault")
     )];
+
     let dropped: Vec<String> = earlier
         .stops()
         .iter()
@@ -86,27 +105,34 @@ fn account(baseline: &Baseline, earlier: &Baseline, report: &Report) -> Vec<Stri
         .map(|stop| format!("`{}`", stop.name()))
         .collect();
     if !dropped.is_empty() {
-        lines.push(format!("It no longer holds {}.", some_of(&dropped, 6)));
+        let names = some_of(&dropped, MAX_DROPPED_SHOWN);
+        lines.push(format!("It no longer holds {names}."));
     }
-    let gaps: Vec<_> = findings(&report.results)
-        .into_iter()
-        .filter(|finding| !finding.is_waived())
-        .collect();
-    if !gaps.is_empty() {
-        lines.push(format!(
-            "It accepts {}. `firedrill --all-findings` shows each.",
-            count(gaps.len(), "known gap")
-        ));
+    lines
+}
+
+/// Says how many findings the baseline turns into known gaps, and names the first failures.
+fn describe_accepted_gaps(report: &Report) -> Vec<String> {
+    let mut gaps = findings(&report.results);
+    gaps.retain(|finding| !finding.is_waived());
+    if gaps.is_empty() {
+        return Vec::new();
     }
-    let failed = gaps
+
+    let mut lines = vec![format!(
+        "It accepts {}. `firedrill --all-findings` shows each.",
+        count(gaps.len(), "known gap")
+    )];
+    let failures = gaps
         .iter()
         .filter(|finding| finding.outcome() == Outcome::Failed && finding.lead().mutant.is_none());
-    lines.extend(failed.take(3).map(|finding| {
-        format!(
+    for finding in failures.take(MAX_FAILURES_SHOWN) {
+        let result = finding.lead();
+        lines.push(format!(
             "Among them is a failure: {}: {}",
-            finding.lead().id,
-            finding.lead().headline()
-        )
-    }));
+            result.id,
+            result.headline()
+        ));
+    }
     lines
 }

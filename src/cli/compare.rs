@@ -1,18 +1,19 @@
-//! `firedrill compare`: what got better or worse between two reports, or two versions of a prompt.
+//! `firedrill compare`: shows what got better or worse between two saved reports, or between two
+//! versions of a judge's prompt.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::print;
+use super::printing::{is_dash, print, print_json};
 use crate::config::text::Text;
 use crate::config::{Flags, saved};
 use crate::host::files;
-use crate::output::{Screen, comparison, html, json};
+use crate::output::{Screen, comparison, html};
 use crate::results::Exit;
 use crate::results::compare::Comparison;
+use crate::run::prompt_versions;
 use crate::run::secret_sources::{self, Depth};
-use crate::run::versions::drill_both;
 
 #[derive(clap::Args)]
 #[command(
@@ -22,7 +23,7 @@ pub struct Compare {
     /// Two reports saved with --json, the older first; with --against, the project's folder
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
-    /// Drill the risk prompt as it is in REF and as it is now, and compare the two runs
+    /// Drill the risk judge's prompt as it is in the commit REF and as it is now, and compare the two runs
     #[arg(long, value_name = "REF", conflicts_with_all = ["mutate_prompt", "prompt_from"])]
     against: Option<String>,
     /// Print the comparison as JSON, and nothing else on stdout
@@ -45,37 +46,81 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(self) -> Result<Exit> {
-        let to_stdout = self.markdown.as_deref() == Some(Path::new("-"));
-        let file = self.markdown.as_deref().filter(|_| !to_stdout);
-        file.into_iter()
-            .chain(self.html.as_deref())
-            .try_for_each(files::check_writable)?;
-        let drill = |root, commit| {
-            drill_both(root, commit, self.flags.clone())
-                .map(|(reports, rematch)| (reports, Some(rematch)))
-        };
-        let read = |path: &Path| saved::report(&Text::read_argument(path)?);
-        let ([old, new], rematch) = match (&self.against, &self.paths[..]) {
-            _ if to_stdout && self.json => bail!("--json takes stdout, so --markdown needs a file"),
-            (None, [old, new]) => ([read(old)?, read(new)?], None),
-            (Some(commit), []) => drill(Path::new("."), commit)?,
+        self.check_destinations()?;
+        let compared = match (&self.against, &self.paths[..]) {
+            (None, [old, new]) => self.compare_reports(old, new)?,
+            (Some(commit), []) => self.compare_prompts(Path::new("."), commit)?,
             (Some(commit), [root]) => {
+                // At startup only the current folder was searched for secrets to mask.
                 secret_sources::learn(root, Depth::Project);
-                drill(root, commit)?
+                self.compare_prompts(root, commit)?
             }
             _ => bail!("give two reports, OLD.json and NEW.json, or else --against REF"),
         };
-        let compared = Comparison::of(&old, &new, rematch.as_ref(), self.allow_warnings);
-        print(&match (self.json, to_stdout) {
-            (true, _) => json::render(&compared)?,
-            (_, true) => comparison::markdown(&compared),
-            _ => comparison::terminal(&compared, self.verbose > 0, Screen::for_stdout()),
-        })?;
-        file.map(|path| files::write(path, comparison::markdown(&compared).as_bytes()))
-            .transpose()?;
-        self.html
-            .iter()
-            .try_for_each(|path| files::write(path, html::comparison(&compared)?.as_bytes()))?;
+        self.write(&compared)?;
         Ok(compared.exit())
+    }
+
+    /// Fails if a file cannot be written, or if JSON and Markdown would both go to stdout.
+    fn check_destinations(&self) -> Result<()> {
+        if let Some(path) = self.markdown_file() {
+            files::check_writable(path)?;
+        }
+        if let Some(path) = &self.html {
+            files::check_writable(path)?;
+        }
+        ensure!(
+            !(self.json && self.prints_markdown()),
+            "--json takes stdout, so --markdown needs a file"
+        );
+        Ok(())
+    }
+
+    fn compare_reports(&self, old_file: &Path, new_file: &Path) -> Result<Comparison> {
+        let old = saved::report(&Text::read_argument(old_file)?)?;
+        let new = saved::report(&Text::read_argument(new_file)?)?;
+        Ok(Comparison::of(&old, &new, None, self.allow_warnings))
+    }
+
+    /// Drills the prompt as it is in `commit` and as it is now, and compares the two runs.
+    fn compare_prompts(&self, root: &Path, commit: &str) -> Result<Comparison> {
+        let runs = prompt_versions::drill_both(root, commit, self.flags.clone())?;
+        Ok(Comparison::of(
+            &runs.old,
+            &runs.new,
+            Some(&runs.rematch),
+            self.allow_warnings,
+        ))
+    }
+
+    /// Prints the comparison, and writes each file that a flag asks for.
+    fn write(&self, compared: &Comparison) -> Result<()> {
+        if self.json {
+            print_json(compared)?;
+        } else if self.prints_markdown() {
+            print(&comparison::markdown(compared))?;
+        } else {
+            let show_whole_replies = self.verbose > 0;
+            let screen = Screen::for_stdout();
+            print(&comparison::terminal(compared, show_whole_replies, screen))?;
+        }
+
+        if let Some(path) = self.markdown_file() {
+            files::write(path, comparison::markdown(compared).as_bytes())?;
+        }
+        if let Some(path) = &self.html {
+            files::write(path, html::comparison(compared)?.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Whether Markdown goes to stdout.
+    fn prints_markdown(&self) -> bool {
+        self.markdown.as_deref().is_some_and(is_dash)
+    }
+
+    /// Returns the file that Markdown goes to, unless it goes to stdout.
+    fn markdown_file(&self) -> Option<&Path> {
+        self.markdown.as_deref().filter(|path| !is_dash(path))
     }
 }

@@ -1,4 +1,5 @@
-//! `firedrill demo`: a bundled project, really drilled before and after it is fixed.
+//! `firedrill demo`: drills a sample project that is built into the binary, before and after its
+//! guardrails are fixed. Both runs are real, in a temporary git repository.
 
 use std::path::Path;
 
@@ -6,30 +7,40 @@ use anyhow::{Result, ensure};
 use console::Style;
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::print;
+use super::printing::print;
 use crate::config::{Flags, SandboxFlags};
 use crate::drill::Jobs;
 use crate::host::scratch::Scratch;
 use crate::output::terminal::Length;
 use crate::output::{Screen, terminal};
-use crate::results::Exit;
+use crate::results::{Exit, Report};
 use crate::run::Selection;
 
-static PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
+static DEMO_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/fixtures/demo");
 
-/// The folder whose files are laid over the project, what to say first, and how the run must end.
-const ACTS: [(&str, &str, Exit); 2] = [
-    (
-        "before",
-        "1. A small shop has a path gate, a circuit breaker and tests that pass. It all looks fine.",
-        Exit::Failure,
-    ),
-    (
-        "fixed",
-        "2. The same shop, after the fixes above.",
-        Exit::Proceed,
-    ),
+/// One run of the demo.
+struct Stage {
+    /// The folder of [`DEMO_FILES`] whose files are copied over the project first.
+    folder: &'static str,
+    heading: &'static str,
+    expected_exit: Exit,
+}
+
+const STAGES: [Stage; 2] = [
+    Stage {
+        folder: "before",
+        heading: "1. A small shop has a path gate, a circuit breaker and tests that pass. It all looks fine.",
+        expected_exit: Exit::Failure,
+    },
+    Stage {
+        folder: "fixed",
+        heading: "2. The same shop, after the fixes above.",
+        expected_exit: Exit::Proceed,
+    },
 ];
+
+const NEXT_STEP: &str =
+    "To drill your own project, run `firedrill --verifier-cmd \"YOUR TEST COMMAND\"` in it.";
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -42,73 +53,73 @@ impl Demo {
         let screen = Screen::for_stdout();
         let scratch = Scratch::new(None)?;
         let root = scratch.path().join("shop");
+        // The user's git template could add hooks, which would be drilled too.
         let repository = git2::Repository::init_opts(
             &root,
             git2::RepositoryInitOptions::new().external_template(false),
         )?;
-        for (folder, introduction, expected) in ACTS {
-            print(&format!(
-                "{}\n",
-                screen.hanging("", &Style::new().bold().underlined(), introduction)
-            ))?;
-            PROJECT
-                .get_dir(folder)
-                .into_iter()
-                .try_for_each(|files| extract(files, folder, &root))?;
-            commit(&repository, folder)?;
-            // Only our own scripts run here, so the demo also works on a system that has no sandbox.
-            let flags = Flags {
-                no_cache: true,
-                sandbox: SandboxFlags::off(),
-                ..Flags::default()
-            };
-            let report = Selection::load(&root, flags)?.run(Jobs::default(), false)?;
-            print(&format!(
-                "{}Exit code {}.\n\n",
-                terminal::render(&report, Length::of(true, self.verbose), screen),
-                report.exit_code
-            ))?;
+
+        for stage in STAGES {
+            let heading = screen.hanging("", &Style::new().bold().underlined(), stage.heading);
+            print(&format!("{heading}\n"))?;
+
+            if let Some(files) = DEMO_FILES.get_dir(stage.folder) {
+                extract_files(files, stage.folder, &root)?;
+            }
+            commit_all(&repository, stage.folder)?;
+
+            let report = run_drills(&root)?;
+            let text = terminal::render(&report, Length::of(true, self.verbose), screen);
+            print(&format!("{text}Exit code {}.\n\n", report.exit_code))?;
             ensure!(
-                report.exit() == expected,
+                report.exit() == stage.expected_exit,
                 "this run of the demo should have ended with exit code {}",
-                expected as u8
+                stage.expected_exit as u8
             );
         }
-        print(&screen.line("To drill your own project, run `firedrill --verifier-cmd \"YOUR TEST COMMAND\"` in it."))?;
+
+        print(&screen.line(NEXT_STEP))?;
         Ok(Exit::Proceed)
     }
 }
 
-fn extract(files: &Dir, folder: &str, root: &Path) -> Result<()> {
+fn run_drills(root: &Path) -> Result<Report> {
+    let flags = Flags {
+        no_cache: true,
+        // Only our own scripts run here, so the demo also works on a system that has no sandbox.
+        sandbox: SandboxFlags::off(),
+        ..Flags::default()
+    };
+    Selection::load(root, flags)?.run(Jobs::default(), false)
+}
+
+/// Writes the embedded `files` below `root`, at any depth, with `prefix` removed from their paths.
+fn extract_files(files: &Dir, prefix: &str, root: &Path) -> Result<()> {
     for entry in files.entries() {
-        let path = root.join(entry.path().strip_prefix(folder)?);
+        let path = root.join(entry.path().strip_prefix(prefix)?);
         match entry {
-            DirEntry::Dir(inner) => std::fs::create_dir_all(path)
-                .map_err(Into::into)
-                .and_then(|()| extract(inner, folder, root))?,
+            DirEntry::Dir(subfolder) => {
+                std::fs::create_dir_all(path)?;
+                extract_files(subfolder, prefix, root)?;
+            }
             DirEntry::File(file) => std::fs::write(path, file.contents())?,
         }
     }
     Ok(())
 }
 
-fn commit(repository: &git2::Repository, message: &str) -> Result<()> {
+/// Commits every file in the working tree, even one that the user's git settings ignore.
+fn commit_all(repository: &git2::Repository, message: &str) -> Result<()> {
     let mut index = repository.index()?;
     index.add_all(["*"], git2::IndexAddOption::FORCE, None)?;
     index.write()?;
     let tree = repository.find_tree(index.write_tree()?)?;
+
+    // The first commit has no parent.
+    let head = repository.head().and_then(|head| head.peel_to_commit());
+    let parents: Vec<&git2::Commit> = head.iter().collect();
+
     let author = git2::Signature::now("firedrill", "firedrill@localhost")?;
-    let parent = repository
-        .head()
-        .and_then(|head| head.peel_to_commit())
-        .ok();
-    repository.commit(
-        Some("HEAD"),
-        &author,
-        &author,
-        message,
-        &tree,
-        &Vec::from_iter(&parent),
-    )?;
+    repository.commit(Some("HEAD"), &author, &author, message, &tree, &parents)?;
     Ok(())
 }

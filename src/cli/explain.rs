@@ -1,12 +1,14 @@
-//! `firedrill explain ID`: what one drill does, and why.
+//! `firedrill explain ID`: prints what one drill does, and why.
 
 use anyhow::{Result, bail};
 
-use super::print;
-use super::run::Target;
+use super::printing::{print, print_json};
+use super::target::Target;
+use crate::drill::Drill;
 use crate::host::secrets::ids;
-use crate::output::{Screen, json, plan};
+use crate::output::{Screen, plan};
 use crate::results::Exit;
+use crate::run::Selection;
 use crate::text::spelling;
 
 #[derive(clap::Args)]
@@ -22,38 +24,45 @@ pub struct Explain {
 
 impl Explain {
     pub fn execute(self) -> Result<Exit> {
-        let selection = self.target.select()?;
-        let found = if ids::is_masked(&self.id) {
-            selection
-                .plan()?
-                .into_iter()
-                .find(|drill| ids::matches(&self.id, &drill.id.to_string()))
-        } else {
-            selection.find(&self.id)?
+        let selection = self.target.select_guardrails()?;
+        let Some(drill) = find_drill(&selection, &self.id)? else {
+            let hint = hint_for_unknown_id(&self.id, &selection.plan()?);
+            bail!("no drill has the id `{}`; {hint}", self.id);
         };
-        let Some(drill) = found else {
-            let plan = selection.plan()?;
-            let ids: Vec<String> = plan.iter().map(|drill| drill.id.to_string()).collect();
-            let ids = ids.iter().map(String::as_str);
-            match spelling::closest(&self.id, ids.clone())
-                .or_else(|| ids.clone().find(|id| id.contains(&self.id)))
-            {
-                Some(id) => bail!("no drill has the id `{}`; did you mean `{id}`?", self.id),
-                None => bail!(
-                    "no drill has the id `{}`; `firedrill list` shows them all",
-                    self.id
-                ),
-            }
-        };
-        let waiver = selection
-            .waivers()
-            .iter()
-            .find(|waiver| ids::matches(&waiver.drill, &drill.id.to_string()));
-        print(&if self.json {
-            json::render(&plan::json(&drill))?
+
+        if self.json {
+            print_json(&plan::json(&drill))?;
         } else {
-            plan::explain(&drill, waiver, Screen::for_stdout())
-        })?;
+            let id = drill.id.to_string();
+            let waiver = selection
+                .waivers()
+                .iter()
+                .find(|waiver| ids::matches(&waiver.drill, &id));
+            print(&plan::explain(&drill, waiver, Screen::for_stdout()))?;
+        }
         Ok(Exit::Proceed)
+    }
+}
+
+/// Returns the drill with the id that the user typed.
+fn find_drill(selection: &Selection, typed_id: &str) -> Result<Option<Drill>> {
+    if !ids::is_masked(typed_id) {
+        return selection.find_drill(typed_id);
+    }
+    // An id that was copied from a report may have a secret masked in it. It cannot be looked up,
+    // only compared with each real id.
+    let mut drills = selection.plan()?.into_iter();
+    Ok(drills.find(|drill| ids::matches(typed_id, &drill.id.to_string())))
+}
+
+/// Suggests an id that resembles or contains the typed one, or else says how to list them all.
+fn hint_for_unknown_id(typed_id: &str, drills: &[Drill]) -> String {
+    let known: Vec<String> = drills.iter().map(|drill| drill.id.to_string()).collect();
+    let mut known = known.iter().map(String::as_str);
+    let suggestion = spelling::closest(typed_id, known.clone())
+        .or_else(|| known.find(|id| id.contains(typed_id)));
+    match suggestion {
+        Some(id) => format!("did you mean `{id}`?"),
+        None => "`firedrill list` shows them all".to_owned(),
     }
 }

@@ -1,10 +1,10 @@
-//! `--fix FILE`: write the patch, and say what is in it.
+//! `--fix FILE`: writes the patch that fixes a run's findings, and tells the user what is in it.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::printing::{print_to_stderr, shell_quoted};
 use crate::config::Context;
 use crate::drill::Jobs;
 use crate::fix::{Fixes, fix};
@@ -13,40 +13,45 @@ use crate::output::Screen;
 use crate::results::Report;
 use crate::text::spelling::count;
 
-/// The account goes to stderr, because stdout may be a report in any format.
+/// Tries the report's fixes on a copy of the project, and writes those that work to `path`.
 pub fn write_patch(path: &Path, context: &Context, report: &Report) -> Result<()> {
-    let Fixes {
-        patch,
-        fixed,
-        refused,
-    } = fix(context, report, Jobs::default())?;
-    // Even an empty one, so that an earlier run's patch cannot be taken for this one's.
-    files::write(path, &patch)?;
-    let mut lines: Vec<String> = fixed
-        .iter()
-        .map(|finding| format!("Fixed: {finding}"))
-        .collect();
-    lines.extend(
-        refused
-            .iter()
-            .map(|(finding, why)| format!("Left, because {why}: {finding}")),
-    );
-    let path = shell_words::quote(&path.to_string_lossy()).into_owned();
-    lines.push(match fixed.len() {
-        0 => format!("No finding has a fix that holds on a copy, so {path} is empty."),
-        n => format!(
-            "The patch fixes {}, each tried on a copy. Read it, then: git apply {path}",
-            count(n, "finding")
-        ),
-    });
+    let fixes = fix(context, report, Jobs::default())?;
+    // An empty patch is written too, so that an earlier run's cannot be taken for this one's.
+    files::write(path, &fixes.patch)?;
+
+    // The summary goes to stderr, because stdout may hold a report in any format.
     let screen = Screen {
         colour: false,
         ..Screen::for_stdout()
     };
-    let _ = write!(
-        std::io::stderr(),
-        "\n{}",
-        String::from_iter(lines.iter().map(|line| screen.line(line)))
-    );
+    let mut text = String::from("\n");
+    for line in summary_lines(&fixes, path) {
+        text += &screen.line(&line);
+    }
+    print_to_stderr(&text);
     Ok(())
+}
+
+/// Returns a line for each finding that was fixed or left, and one on how to apply the patch.
+fn summary_lines(fixes: &Fixes, patch_file: &Path) -> Vec<String> {
+    let mut lines = Vec::new();
+    for finding in &fixes.fixed {
+        lines.push(format!("Fixed: {finding}"));
+    }
+    for (finding, reason) in &fixes.refused {
+        lines.push(format!("Left, because {reason}: {finding}"));
+    }
+
+    let path = shell_quoted(patch_file);
+    if fixes.fixed.is_empty() {
+        lines.push(format!(
+            "No finding has a fix that worked on a copy, so {path} is empty."
+        ));
+    } else {
+        lines.push(format!(
+            "The patch fixes {}, each tried on a copy. Read it, then: git apply {path}",
+            count(fixes.fixed.len(), "finding")
+        ));
+    }
+    lines
 }

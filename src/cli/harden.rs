@@ -1,19 +1,18 @@
-//! `firedrill harden REPORT`: a patch of tests for the mutants that survived.
+//! `firedrill harden REPORT`: makes a patch of new tests for the mutants that the project's tests missed.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::print;
-use super::run::Target;
+use super::printing::{print, print_json, print_to_stderr, shell_quoted};
+use super::target::Target;
 use crate::config::saved;
 use crate::config::text::Text;
 use crate::drill::Jobs;
 use crate::harden::harden;
 use crate::host::files;
 use crate::host::process::Command;
-use crate::output::{Screen, hardening, json};
+use crate::output::{Screen, hardening};
 use crate::results::Exit;
 
 #[derive(clap::Args)]
@@ -36,9 +35,10 @@ pub struct Harden {
 impl Harden {
     pub fn execute(self) -> Result<Exit> {
         let report = saved::report(&Text::read_argument(&self.report)?)?;
-        self.patch
-            .iter()
-            .try_for_each(|path| files::check_writable(path))?;
+        if let Some(path) = &self.patch {
+            files::check_writable(path)?;
+        }
+
         let outcome = harden(
             &report,
             &self.target.root,
@@ -46,26 +46,31 @@ impl Harden {
             self.generator,
             Jobs::default(),
         )?;
-        let table = hardening::render(&outcome, Screen::for_stdout());
-        match &self.patch {
-            _ if self.json => print(&json::render(&outcome)?)?,
-            Some(path) if !outcome.patch.is_empty() => {
-                let path = shell_words::quote(&path.to_string_lossy()).into_owned();
-                print(&format!(
-                    "{table}\n{}",
-                    Screen::for_stdout().line(&format!("Read the tests, then: git apply {path}"))
-                ))?;
-            }
-            Some(_) => print(&table)?,
-            None => {
-                print(&outcome.patch)?;
-                let _ = std::io::stderr().write_all(table.as_bytes());
-            }
+
+        if self.json {
+            print_json(&outcome)?;
+        } else {
+            let table = hardening::render(&outcome, Screen::for_stdout());
+            print_as_text(&table, &outcome.patch, self.patch.as_deref())?;
         }
-        // Even an empty one, so that an earlier run's patch cannot be taken for this one's.
-        self.patch
-            .iter()
-            .try_for_each(|path| files::write(path, outcome.patch.as_bytes()))?;
+        // An empty patch is written too, so that an earlier run's cannot be taken for this one's.
+        if let Some(path) = &self.patch {
+            files::write(path, outcome.patch.as_bytes())?;
+        }
         Ok(outcome.exit())
     }
+}
+
+/// Prints the table of results. With no `patch_file` the patch takes stdout, and the table stderr.
+fn print_as_text(table: &str, patch: &str, patch_file: Option<&Path>) -> Result<()> {
+    let Some(path) = patch_file else {
+        print(patch)?;
+        print_to_stderr(table);
+        return Ok(());
+    };
+    if patch.is_empty() {
+        return print(table);
+    }
+    let advice = format!("Read the tests, then: git apply {}", shell_quoted(path));
+    print(&format!("{table}\n{}", Screen::for_stdout().line(&advice)))
 }

@@ -1,10 +1,11 @@
-//! `firedrill list`: the drills that a run would do.
+//! `firedrill list`: prints the drills that a run would do, without running them.
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::print;
-use super::run::Target;
-use crate::output::{Screen, json, plan};
+use super::printing::{print, print_json};
+use super::target::Target;
+use crate::output::{Screen, plan};
 use crate::results::Exit;
 
 #[derive(clap::Args)]
@@ -18,17 +19,13 @@ pub struct List {
 
 impl List {
     pub fn execute(self) -> Result<Exit> {
-        let drills = self.target.select()?.plan()?;
-        let as_json = || {
-            json::render(
-                &serde_json::json!({ "drills": drills.iter().map(plan::json).collect::<Vec<_>>(), "calls": plan::calls(&drills) }),
-            )
-        };
-        print(&if self.json {
-            as_json()?
+        let drills = self.target.select_guardrails()?.plan()?;
+        if self.json {
+            let described: Vec<_> = drills.iter().map(plan::json).collect();
+            print_json(&json!({ "drills": described, "calls": plan::calls(&drills) }))?;
         } else {
-            plan::list(&drills, Screen::for_stdout())
-        })?;
+            print(&plan::list(&drills, Screen::for_stdout()))?;
+        }
         Ok(Exit::Proceed)
     }
 }

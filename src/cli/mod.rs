@@ -1,9 +1,13 @@
-//! The command line. Each command has a file that parses, calls and prints.
+//! The command line: the list of commands, and the program's entry point.
+//!
+//! Each command has a module of its own, which defines its flags, calls the code that does the
+//! work and prints the result. The doc comments on clap's types are the text of `--help`.
 
 mod baseline;
 mod check;
 mod compare;
 mod demo;
+mod evidence;
 mod explain;
 mod fix;
 mod fixture;
@@ -13,46 +17,39 @@ mod init;
 mod list;
 mod log;
 mod output;
-mod proof;
+mod printing;
 mod reference;
+mod repeat_command;
 mod replay;
 mod report;
 mod run;
+mod target;
 mod verify;
 
-use std::io::{ErrorKind, Write};
-use std::panic::AssertUnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::host::{sandbox, secrets};
-use crate::output::printable;
 use crate::results::Exit;
 use crate::run::secret_sources::{self, Depth};
-use output::Output;
-
-const AFTER_HELP: &str = "\
-Examples:
-  firedrill                               Drill what is found, or what firedrill.yaml lists
-  firedrill --fix fix.patch               Write a patch of the fixes that hold on a copy
-  firedrill --verifier-cmd \"npm test\" --setup \"npm ci\"
-                                          See whether the tests notice seeded bugs
-  firedrill --html report.html --attest evidence.json
-                                          Keep evidence for an auditor
-  firedrill check gate --action commit --base main
-                                          Apply gate.yaml to this branch
-
-Exit codes: 0 proceed; 1 warnings or skips; 2 a failure, or the command could not do its job.";
+use printing::{print, print_error};
 
 /// Proves that the guardrails around a coding agent fire.
 #[derive(Parser)]
-#[command(version, args_conflicts_with_subcommands = true, args_override_self = true, after_help = AFTER_HELP)]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    after_help = help::AFTER_FULL_HELP
+)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    // With no command, firedrill takes the flags of `run`.
     #[command(flatten)]
     run: run::Run,
 }
@@ -61,136 +58,153 @@ struct Cli {
 enum Command {
     /// Run the drills (the default)
     Run(run::Run),
-    /// Write a firedrill.yaml from what is found, and a baseline
+    /// Find the project's guardrails, list them in a new firedrill.yaml, and record a baseline
     Init(init::Init),
-    /// Record what each guard stops today: losing it then fails, and known gaps do not
-    Baseline(baseline::Record),
+    /// Record what each guardrail stops today, so that later runs fail on a loss but not on a known gap
+    Baseline(baseline::RecordBaseline),
     /// Show the drills without running them
     List(list::List),
-    /// Show one drill's stimulus and reason
+    /// Show what one drill does, and why
     Explain(explain::Explain),
-    /// Run one mutant again, and keep its worktree and output
+    /// Run one mutant again, and keep its copy of the project and its output
     Replay(replay::Replay),
-    /// Turn a report's surviving mutants into a patch of proven tests. This runs generated code
+    /// Write a patch of tests that catch the mutants which yours missed. This runs generated code
     Harden(harden::Harden),
-    /// Show a saved report, merge its shards, or set many repositories side by side
-    Report(report::Merge),
+    /// Show a saved report, merge the shards of a run, or show many repositories side by side
+    Report(report::ShowReport),
     /// Show what got better or worse between two reports, or two versions of a prompt
     Compare(compare::Compare),
-    /// Turn your own commits into fixtures for a risk judge
+    /// Turn your own commits into test cases (fixtures) for a judge that rates risk
     Fixture(fixture::Fixture),
-    /// Check that recorded evidence is intact, and still about today's files
+    /// Check that recorded evidence is intact, and still matches today's files
     Verify(verify::Verify),
-    /// Apply a guardrail's rules to a real change or run
+    /// Apply a guardrail's rules to real input, such as a change or a tool call
     Check(check::Check),
-    /// Drill a bundled project before and after its guardrails are fixed
+    /// Drill a sample project before and after its guardrails are fixed
     Demo(demo::Demo),
     /// Print the JSON Schema of a file format
-    Schema { format: reference::Format },
+    Schema {
+        /// The file format
+        format: reference::FileFormat,
+    },
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page, in roff
     Man,
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    // firedrill starts itself again to enter a sandbox. That process has no command line to parse.
     if let Some(exit) = sandbox::run_if_asked() {
         return exit;
     }
-    if std::env::args_os().skip(1).eq(["-h"]) {
-        return print(&help::short(Cli::command()))
-            .map_or(ExitCode::from(Exit::Failure as u8), |()| ExitCode::SUCCESS);
-    }
-    let matches = match Cli::command().try_get_matches() {
-        // A usage error quotes the argument that is wrong.
-        Err(error) if error.use_stderr() && secrets::contains_secret(&error.to_string()) => {
-            return ExitCode::from(complain(
-                "error",
-                error.to_string().trim_start_matches("error: ").trim_end(),
-            ) as u8);
-        }
-        parsed => parsed.unwrap_or_else(|error| error.exit()),
-    };
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    // The first `-v` of `compare` has a meaning of its own.
-    log::start(
-        cli.run
-            .output
-            .verbose
-            .saturating_sub(matches!(cli.command, Some(Command::Compare(_))).into()),
-    );
-    let run = || {
-        learn_secrets(&matches);
-        cli.dispatch()
-    };
-    let exit = match std::panic::catch_unwind(AssertUnwindSafe(run)) {
-        Ok(Ok(exit)) => exit,
-        Ok(Err(error)) => complain("error", &format!("{error:#}")),
-        Err(_) => complain(
-            "error",
-            "firedrill crashed, which is a bug; nothing was proven",
-        ),
-    };
-    ExitCode::from(exit as u8)
+    ExitCode::from(run_command_line() as u8)
 }
 
-/// Reads the secrets of the project that the command is about, before anything is run or printed.
-fn learn_secrets(matches: &ArgMatches) {
-    let (name, arguments) = matches.subcommand().unwrap_or(("run", matches));
-    let depth = match (name, arguments.subcommand_name()) {
-        // These print nothing from the project but paths, and a loop runs `check gate` at each step.
-        ("schema" | "completions" | "man" | "demo", _) | ("check", Some("gate")) => return,
-        ("check", Some("breaker" | "route" | "trend" | "panel")) => Depth::Folder,
-        _ => Depth::Project,
+/// Parses the arguments and runs the command. An error or a panic is printed and becomes a failure.
+fn run_command_line() -> Exit {
+    if std::env::args_os().skip(1).eq(["-h"]) {
+        return match print(&help::short_help(Cli::command())) {
+            Ok(()) => Exit::Proceed,
+            Err(_) => Exit::Failure,
+        };
+    }
+
+    let matches = Cli::command()
+        .try_get_matches()
+        .unwrap_or_else(|error| exit_with_usage(&error));
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    log::start(cli.log_verbosity());
+
+    let command = cli.command.unwrap_or(Command::Run(cli.run));
+    let finished = catch_unwind(AssertUnwindSafe(|| {
+        // Secrets can be masked only once they are known, so this comes before anything is printed.
+        if let Some(depth) = command.secret_search_depth() {
+            secret_sources::learn(project_root(&matches), depth);
+        }
+        command.execute()
+    }));
+    let Ok(result) = finished else {
+        print_error("firedrill crashed, which is a bug; nothing was proven");
+        return Exit::Failure;
     };
-    let root = arguments.try_get_one::<PathBuf>("root").ok().flatten();
-    secret_sources::learn(root.map_or(Path::new("."), PathBuf::as_path), depth);
+    result.unwrap_or_else(|error| {
+        print_error(&format!("{error:#}"));
+        Exit::Failure
+    })
+}
+
+/// Prints clap's usage error, help or version, and ends the process.
+fn exit_with_usage(error: &clap::Error) -> ! {
+    // A usage error quotes the wrong argument, and clap would not mask a secret in it.
+    if error.use_stderr() {
+        let message = error.to_string();
+        if secrets::contains_secret(&message) {
+            print_error(message.trim_start_matches("error: ").trim_end());
+            std::process::exit(Exit::Failure as i32);
+        }
+    }
+    error.exit()
+}
+
+/// Returns the command's `root` argument, or the current folder if it has none.
+fn project_root(matches: &ArgMatches) -> &Path {
+    let arguments = match matches.subcommand() {
+        Some((_, arguments)) => arguments,
+        None => matches,
+    };
+    match arguments.try_get_one::<PathBuf>("root") {
+        Ok(Some(root)) => root,
+        _ => Path::new("."),
+    }
 }
 
 impl Cli {
-    fn dispatch(self) -> Result<Exit> {
-        match self.command.unwrap_or(Command::Run(self.run)) {
-            Command::Run(command) => command.execute(),
-            Command::List(command) => command.execute(),
-            Command::Explain(command) => command.execute(),
-            Command::Replay(command) => command.execute(),
-            Command::Harden(command) => command.execute(),
-            Command::Report(command) => command.execute(),
-            Command::Compare(command) => command.execute(),
-            Command::Fixture(command) => command.execute(),
-            Command::Check(command) => command.execute(),
-            Command::Demo(command) => command.execute(),
-            Command::Init(command) => command.execute(),
-            Command::Baseline(command) => command.execute(),
-            Command::Verify(command) => command.execute(),
-            Command::Schema { format } => reference::schema(format),
-            Command::Completions { shell } => reference::completions(shell),
-            Command::Man => reference::man(),
+    /// Returns how many of the `-v` flags ask for a log.
+    fn log_verbosity(&self) -> u8 {
+        // `-v` is a global flag, so clap sets it here whichever command was given.
+        let count = self.run.verbosity();
+        match self.command {
+            // The first `-v` of `compare` shows whole replies instead.
+            Some(Command::Compare(_)) => count.saturating_sub(1),
+            _ => count,
+        }
+    }
+}
+
+impl Command {
+    /// Returns how much of the project to search for secrets to mask, or `None` for no search.
+    fn secret_search_depth(&self) -> Option<Depth> {
+        match self {
+            // These print nothing from the user's project.
+            Self::Schema { .. } | Self::Completions { .. } | Self::Man | Self::Demo(_) => None,
+            Self::Check(check) => check.secret_search_depth(),
+            _ => Some(Depth::Project),
         }
     }
 
-    fn command_names() -> Vec<String> {
-        Self::command()
-            .get_subcommands()
-            .map(|command| command.get_name().to_owned())
-            .collect()
+    fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Init(command) => command.execute(),
+            Self::Baseline(command) => command.execute(),
+            Self::List(command) => command.execute(),
+            Self::Explain(command) => command.execute(),
+            Self::Replay(command) => command.execute(),
+            Self::Harden(command) => command.execute(),
+            Self::Report(command) => command.execute(),
+            Self::Compare(command) => command.execute(),
+            Self::Fixture(command) => command.execute(),
+            Self::Verify(command) => command.execute(),
+            Self::Check(command) => command.execute(),
+            Self::Demo(command) => command.execute(),
+            Self::Schema { format } => reference::print_schema(format),
+            Self::Completions { shell } => reference::print_completions(shell),
+            Self::Man => reference::print_manual(),
+        }
     }
-}
-
-/// A reader that has gone away, as `head` does, changes nothing about the result.
-fn print(text: &str) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to stdout"),
-    }
-}
-
-fn complain(level: &str, message: &str) -> Exit {
-    let _ = writeln!(std::io::stderr(), "{level}: {}", printable(message));
-    Exit::Failure
 }

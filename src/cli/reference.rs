@@ -1,29 +1,18 @@
-//! `firedrill completions`, `man` and `schema`: files made from the definitions in the code.
+//! `firedrill completions`, `man` and `schema`: reference files that are generated from the code.
 
 use anyhow::Result;
 use clap::CommandFactory;
 
-use super::{Cli, print};
+use super::Cli;
+use super::printing::{print, print_json};
 use crate::kinds;
-use crate::output::json;
 use crate::results::baseline::Baseline;
 use crate::results::policy::Policy;
 use crate::results::{Exit, Report};
 
-pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "firedrill", &mut script);
-    print(&String::from_utf8(script)?).map(|()| Exit::Proceed)
-}
-
-pub fn man() -> Result<Exit> {
-    let mut page = Vec::new();
-    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
-    print(&String::from_utf8(page)?).map(|()| Exit::Proceed)
-}
-
+/// A file format that has a JSON Schema.
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Format {
+pub enum FileFormat {
     /// firedrill.yaml
     Config,
     /// A file in a `drills` folder
@@ -36,13 +25,28 @@ pub enum Format {
     Policy,
 }
 
-pub fn schema(format: Format) -> Result<Exit> {
+pub fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "firedrill", &mut script);
+    print(&String::from_utf8(script)?)?;
+    Ok(Exit::Proceed)
+}
+
+pub fn print_manual() -> Result<Exit> {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+    print(&String::from_utf8(page)?)?;
+    Ok(Exit::Proceed)
+}
+
+pub fn print_schema(format: FileFormat) -> Result<Exit> {
     let schema = match format {
-        Format::Config => kinds::config_schema(),
-        Format::Drills => kinds::drill_file_schema(),
-        Format::Baseline => schemars::schema_for!(Baseline).to_value(),
-        Format::Policy => schemars::schema_for!(Policy).to_value(),
-        Format::Report => schemars::schema_for!(Report).to_value(),
+        FileFormat::Config => kinds::config_schema(),
+        FileFormat::Drills => kinds::drill_file_schema(),
+        FileFormat::Baseline => schemars::schema_for!(Baseline).to_value(),
+        FileFormat::Policy => schemars::schema_for!(Policy).to_value(),
+        FileFormat::Report => schemars::schema_for!(Report).to_value(),
     };
-    print(&json::render(&schema)?).map(|()| Exit::Proceed)
+    print_json(&schema)?;
+    Ok(Exit::Proceed)
 }

@@ -1,9 +1,9 @@
-//! `firedrill replay ID`: one mutant, with its worktree and output kept for inspection.
+//! `firedrill replay ID`: runs one mutant again, and keeps its worktree and output for inspection.
 
 use anyhow::{Result, ensure};
 
-use super::Output;
-use super::run::Target;
+use super::output::OutputFlags;
+use super::target::Target;
 use crate::drill::{DrillId, Jobs};
 use crate::results::Exit;
 
@@ -12,7 +12,7 @@ pub struct Replay {
     /// A mutant's id, from a report or from `firedrill list`
     id: String,
     #[command(flatten)]
-    output: Output,
+    output: OutputFlags,
     #[command(flatten)]
     target: Target,
 }
@@ -24,14 +24,17 @@ impl Replay {
             id.mutant().is_some(),
             "`{id}` is not a mutant's id, which looks like 'verifier.mutant[FILE:OPERATOR:HASH]'"
         );
+
+        // A replay is an ordinary run of the mutant's own guardrail, limited to that mutant.
         let flags = &mut self.target.flags;
-        (flags.only, flags.shard, flags.replay) = (vec![id.guardrail], None, Some(self.id));
+        flags.only = vec![id.guardrail];
+        flags.shard = None;
+        flags.replay = Some(self.id);
+        // A caught mutant is a passing drill, which only the verbose report lists.
         self.output.verbose = 1;
-        self.output.show(
-            &self
-                .target
-                .select()?
-                .run(Jobs::default(), self.output.allow_warnings)?,
-        )
+
+        let selection = self.target.select_guardrails()?;
+        let report = selection.run(Jobs::default(), self.output.allow_warnings)?;
+        self.output.write_report(&report, &[])
     }
 }

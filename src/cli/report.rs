@@ -1,157 +1,220 @@
-//! `firedrill report FILE...`: merge shards, render a saved report, or set many repositories side by side.
+//! `firedrill report FILE...`: shows reports that earlier runs saved with `--json`.
+//!
+//! What it shows depends on what it is given:
+//!
+//! - one report, or the shards of one run: that run;
+//! - a folder of one project's reports: the latest run, with its history;
+//! - reports of several projects: a *fleet*, which is a table with a row for each.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::output::is_dash;
-use super::proof::Proof;
-use super::{Output, complain, print};
-use crate::config::saved::policy;
+use super::evidence::EvidenceFlags;
+use super::output::OutputFlags;
+use super::printing::{is_dash, print, print_note};
 use crate::config::values::Positive;
 use crate::evidence::USUAL_MAX_AGE;
-use crate::fleet::saved::{Saved, read};
+use crate::fleet::saved::Saved;
 use crate::fleet::{Fleet, Terms, formats};
 use crate::host::files;
 use crate::output::{Screen, json};
+use crate::results::policy::Policy;
 use crate::results::{Exit, Past, Report, merge};
 use crate::run::excerpts;
+use crate::{config, fleet};
+
+/// The heading in `--help` of the flags for a fleet.
+const FLEETS: &str = "Fleets (many repositories side by side)";
 
 #[derive(clap::Args)]
-pub struct Merge {
-    /// One report saved with --json, all the shards of a run, or reports over time or of several repositories, or their folders
+pub struct ShowReport {
+    /// Reports saved with --json, or folders of them: one run, its shards, runs over time, or runs of several repositories
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Exit 2 unless each repository meets this policy
     #[arg(long, value_name = "FILE")]
     require: Option<PathBuf>,
-    /// Show a fleet even of one repository
-    #[arg(long, help_heading = "Fleets")]
+    /// Show the table of repositories even if there is only one
+    #[arg(long, help_heading = FLEETS)]
     fleet: bool,
-    /// Also write the fleet as CSV
-    #[arg(long, value_name = "FILE", help_heading = "Fleets")]
+    /// Also write the table of repositories as CSV
+    #[arg(long, value_name = "FILE", help_heading = FLEETS)]
     csv: Option<PathBuf>,
-    /// Older evidence is listed as stale [default: the policy's, or 30]
-    #[arg(long, value_name = "DAYS", help_heading = "Fleets")]
+    /// List a report that is older than this as stale [default: the policy's, or 30]
+    #[arg(long, value_name = "DAYS", help_heading = FLEETS)]
     max_age: Option<Positive>,
     #[command(flatten)]
-    output: Output,
+    output: OutputFlags,
     #[command(flatten)]
-    proof: Proof,
+    evidence: EvidenceFlags,
 }
 
-impl Merge {
+/// A format in which a fleet can be written to a file.
+#[derive(Clone, Copy)]
+enum FleetFormat {
+    Html,
+    Markdown,
+    Csv,
+}
+
+impl FleetFormat {
+    fn render(self, fleet: &Fleet) -> Result<String> {
+        match self {
+            Self::Html => formats::page(fleet),
+            Self::Markdown => Ok(formats::markdown(fleet)),
+            Self::Csv => formats::csv(fleet),
+        }
+    }
+}
+
+impl ShowReport {
     pub fn execute(self) -> Result<Exit> {
-        self.output.check_with(self.csv.as_deref())?;
-        self.proof.check(false, Path::new("."))?;
-        let policy = self.require.as_deref().map(policy).transpose()?;
-        let max_age = self
-            .max_age
-            .map(|days| days.0)
-            .or(policy.as_ref().and_then(|policy| policy.max_age));
-        let terms = Terms {
-            now: jiff::Timestamp::now(),
-            max_age: max_age.unwrap_or(USUAL_MAX_AGE),
-            policy: policy.as_ref(),
-            allow_warnings: self.output.allow_warnings,
+        self.output.check_destinations(self.csv.as_deref())?;
+        self.evidence.check_can_write(Path::new("."))?;
+        let policy = match &self.require {
+            Some(path) => Some(config::saved::policy(path)?),
+            None => None,
         };
-        let has_folder = self.files.iter().any(|file| file.is_dir());
-        let asks_for_fleet = self.fleet
-            || self.csv.is_some()
-            || (has_folder && policy.iter().any(|policy| !policy.repositories.is_empty()));
-        // A pipe can be read only once.
-        let can_look = self
+        let terms = self.terms(policy.as_ref());
+
+        let has_folder = self.files.iter().any(|path| path.is_dir());
+        let policy_lists_repositories = terms
+            .policy
+            .is_some_and(|policy| !policy.repositories.is_empty());
+        let wants_fleet =
+            self.fleet || self.csv.is_some() || (has_folder && policy_lists_repositories);
+
+        // Sorting reports by project reads each file an extra time, which a pipe does not allow.
+        let can_read_twice = self
             .files
             .iter()
-            .all(|file| file.is_dir() || file.is_file());
-        ensure!(
-            can_look || !(asks_for_fleet || has_folder),
-            "a fleet or a history is read from files and folders that exist"
-        );
-        let mut saved = if can_look {
-            Saved::at(&self.files)?
+            .all(|path| path.is_dir() || path.is_file());
+        if !can_read_twice {
+            ensure!(
+                !wants_fleet && !has_folder,
+                "to show several repositories or a history, name only files and folders that exist, and no pipe"
+            );
+            return self.show_merged_files(&terms);
+        }
+
+        let saved = Saved::at(&self.files)?;
+        if wants_fleet || saved.projects.len() > 1 {
+            note_files_left_out(&saved);
+            self.show_fleet(&Fleet::of(&saved, &terms))
+        } else if has_folder {
+            note_files_left_out(&saved);
+            self.show_latest_with_history(saved, &terms)
         } else {
-            Saved::default()
+            self.show_merged_files(&terms)
+        }
+    }
+
+    /// Returns what the reports are judged by: the policy, the maximum age and `--allow-warnings`.
+    fn terms<'a>(&self, policy: Option<&'a Policy>) -> Terms<'a> {
+        let max_age = match self.max_age {
+            Some(Positive(days)) => Some(days),
+            None => policy.and_then(|policy| policy.max_age),
         };
-        let is_fleet = asks_for_fleet || saved.projects.len() > 1;
-        for path in saved.others.iter().filter(|_| is_fleet || has_folder) {
-            complain(
-                "note",
-                &format!("{} is no report, and is left out", path.display()),
-            );
+        Terms {
+            now: jiff::Timestamp::now(),
+            max_age: max_age.unwrap_or(USUAL_MAX_AGE),
+            policy,
+            allow_warnings: self.output.allow_warnings,
         }
-        if is_fleet {
-            return self.show_fleet(&Fleet::of(&saved, &terms));
-        } else if !has_folder {
-            return self.show(
-                merge::merge(
-                    self.files
-                        .iter()
-                        .map(|file| read(file))
-                        .collect::<Result<_>>()?,
-                )?,
-                &[],
-                &terms,
-            );
+    }
+
+    /// Shows the files as one run. If there are several, they must be its shards.
+    fn show_merged_files(&self, terms: &Terms) -> Result<Exit> {
+        let mut reports = Vec::new();
+        for file in &self.files {
+            reports.push(fleet::saved::read(file)?);
         }
-        saved
-            .unreadable
-            .pop()
-            .map_or(Ok(()), |(_, error)| Err(error))?;
+        self.show_run(merge::merge(reports)?, &[], terms)
+    }
+
+    /// Shows the latest run of the only project in `saved`, with all its runs as the history.
+    fn show_latest_with_history(&self, mut saved: Saved, terms: &Terms) -> Result<Exit> {
+        if let Some((_, error)) = saved.unreadable.pop() {
+            return Err(error);
+        }
         let project = saved
             .projects
             .first()
-            .with_context(|| format!("{} holds no report", self.files[0].display()))?;
-        self.show(
-            project.latest()?,
-            &project.history().collect::<Result<Vec<_>>>()?,
-            &terms,
-        )
+            .with_context(|| self.no_report_message())?;
+        let latest = project.latest()?;
+        let history: Vec<Past> = project.history().collect::<Result<_>>()?;
+        self.show_run(latest, &history, terms)
     }
 
-    fn show(&self, mut report: Report, runs: &[Past], terms: &Terms) -> Result<Exit> {
+    /// Judges one run by `terms`, and writes its report and evidence as `firedrill run` would.
+    fn show_run(&self, mut report: Report, history: &[Past], terms: &Terms) -> Result<Exit> {
+        let root = Path::new(".");
         terms.apply(&mut report);
-        excerpts::add_sources(&mut report, Path::new("."));
-        // The sources may have shown secrets that the report repeats.
+        excerpts::add_mutated_sources(&mut report, root);
+        // Reading the sources may have revealed secrets that the report repeats.
         let report = report.masked()?;
-        let exit = self.output.show_with_history(&report, runs)?;
-        self.proof
-            .keep(&report, Path::new("."), self.output.page())?;
+
+        let exit = self.output.write_report(&report, history)?;
+        self.evidence
+            .write(&report, root, self.output.html_file())?;
         Ok(exit)
     }
 
+    /// Prints the fleet, and writes each file that a flag asks for.
     fn show_fleet(&self, fleet: &Fleet) -> Result<Exit> {
+        ensure!(!fleet.repositories.is_empty(), self.no_report_message());
         ensure!(
-            !fleet.repositories.is_empty(),
-            "{} holds no report",
-            self.files[0].display()
+            !self.output.has_single_repository_format() && !self.evidence.is_wanted(),
+            "these are reports of several repositories, which can be written only with --json, --markdown, --csv and --html"
         );
-        ensure!(
-            !self.output.is_for_one() && !self.proof.is_wanted(),
-            "these are reports of several repositories; a fleet comes as --json, --markdown, --csv and --html"
-        );
-        type Format = fn(&Fleet) -> Result<String>;
-        let all: [(_, Format); 3] = [
-            (&self.output.html, formats::page),
-            (&self.output.markdown, |fleet| Ok(formats::markdown(fleet))),
-            (&self.csv, formats::csv),
-        ];
-        let wanted = || {
-            all.iter()
-                .filter_map(|(path, format)| Some((path.as_deref()?, format)))
-        };
-        print(&match wanted().find(|(path, _)| is_dash(path)) {
-            Some((_, format)) => format(fleet)?,
-            None if self.output.json => json::render(fleet)?,
-            None => formats::terminal(
-                fleet,
-                self.output.all_findings || self.output.verbose > 0,
-                Screen::for_stdout(),
-            ),
-        })?;
-        wanted()
-            .filter(|(path, _)| !is_dash(path))
-            .try_for_each(|(path, format)| files::write(path, format(fleet)?.as_bytes()))?;
+
+        print(&self.render_fleet_for_stdout(fleet)?)?;
+        for (path, format) in self.requested_fleet_formats() {
+            if !is_dash(path) {
+                files::write(path, format.render(fleet)?.as_bytes())?;
+            }
+        }
         Ok(fleet.exit())
+    }
+
+    /// Renders the format that was given `-` as its file, or else JSON or the text for a terminal.
+    fn render_fleet_for_stdout(&self, fleet: &Fleet) -> Result<String> {
+        for (path, format) in self.requested_fleet_formats() {
+            if is_dash(path) {
+                return format.render(fleet);
+            }
+        }
+        if self.output.json {
+            return json::render(fleet);
+        }
+        let show_all = self.output.all_findings || self.output.verbose > 0;
+        Ok(formats::terminal(fleet, show_all, Screen::for_stdout()))
+    }
+
+    /// Returns each format of a fleet that a flag asks for, after the path that it goes to.
+    fn requested_fleet_formats(&self) -> Vec<(&Path, FleetFormat)> {
+        let all = [
+            (&self.output.html, FleetFormat::Html),
+            (&self.output.markdown, FleetFormat::Markdown),
+            (&self.csv, FleetFormat::Csv),
+        ];
+        all.into_iter()
+            .filter_map(|(path, format)| Some((path.as_deref()?, format)))
+            .collect()
+    }
+
+    fn no_report_message(&self) -> String {
+        format!("{} holds no report", self.files[0].display())
+    }
+}
+
+/// Prints a note for each JSON file that turned out to be something other than a report.
+fn note_files_left_out(saved: &Saved) {
+    for path in &saved.others {
+        print_note(&format!(
+            "{} is not a report, and is left out",
+            path.display()
+        ));
     }
 }

@@ -1,10 +1,13 @@
-//! `firedrill check breaker`.
+//! `firedrill check breaker`: decides from a loop's ledger of attempts whether the loop must stop.
+//!
+//! It can replace `loop-context --check`, so it has that tool's flags, output and exit codes.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::complain;
+use super::decision_line;
+use crate::cli::printing::{print, print_json, print_warning};
 use crate::config::text::Text;
 use crate::config::values::Positive;
 use crate::kinds::breaker::rules::{Ledger, Limits};
@@ -13,7 +16,7 @@ use crate::results::Exit;
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct CheckBreaker {
-    /// The ledger; - is stdin
+    /// The ledger, a JSON file of the loop's attempts; - is stdin
     #[arg(short = 'f', long, value_name = "FILE", default_value = "-")]
     ledger: PathBuf,
     /// Escalate after this many failures in a row with the same error [default: 3]
@@ -32,48 +35,62 @@ pub struct CheckBreaker {
     #[arg(long, value_name = "N")]
     max_iterations: Option<Positive>,
     /// How alike two texts must be to count as the same: above 0, and at most 1 [default: 0.85]
-    #[arg(long, value_name = "X", value_parser = similarity)]
+    #[arg(long, value_name = "X", value_parser = parse_similarity)]
     similarity_threshold: Option<f64>,
-    /// Print loop-context's JSON
+    /// Print the decision as JSON, in loop-context's format
     #[arg(long)]
     json: bool,
-    /// Accepted for loop-context's sake; checking is all that this command does.
+    /// Has no effect. It is accepted so that a command line for loop-context works unchanged
     #[arg(long = "check", hide = true)]
     _check: bool,
-}
-
-fn similarity(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| *share > 0.0 && *share <= 1.0)
-        .ok_or("expected a number above 0 and at most 1, such as 0.85")
 }
 
 impl CheckBreaker {
     pub fn execute(self) -> Result<Exit> {
         let ledger: Ledger = Text::read_argument(&self.ledger)?.json()?;
+        let limits = self.limits();
+        // These name whatever in the ledger would silently keep a limit from ever being reached.
+        for warning in limits.doubts(&ledger.attempts) {
+            print_warning(&warning);
+        }
+
+        let decision = limits.decide(&ledger.attempts);
+        let (word, exit) = if decision.escalate {
+            ("ESCALATE", Exit::Failure)
+        } else {
+            ("CONTINUE", Exit::Proceed)
+        };
+        if self.json {
+            print_json(&decision)?;
+        } else {
+            print(&decision_line(word, decision.trigger, &decision.reason))?;
+        }
+        Ok(exit)
+    }
+
+    /// Returns the limits that the flags set, with the defaults for the rest.
+    fn limits(&self) -> Limits {
         let defaults = Limits::default();
-        let or = |given: Option<Positive>, default| given.map_or(default, |count| count.0);
-        let limits = Limits {
-            stagnation_threshold: or(self.stagnation, defaults.stagnation_threshold),
-            frustration_threshold: or(self.frustration, defaults.frustration_threshold),
-            no_progress_threshold: or(self.no_progress, defaults.no_progress_threshold),
-            token_budget: self.token_budget.map(|budget| budget.0),
-            max_iterations: or(self.max_iterations, defaults.max_iterations),
+        Limits {
+            stagnation_threshold: count_or(self.stagnation, defaults.stagnation_threshold),
+            frustration_threshold: count_or(self.frustration, defaults.frustration_threshold),
+            no_progress_threshold: count_or(self.no_progress, defaults.no_progress_threshold),
+            token_budget: self.token_budget.map(|Positive(budget)| budget),
+            max_iterations: count_or(self.max_iterations, defaults.max_iterations),
             similarity_threshold: self
                 .similarity_threshold
                 .unwrap_or(defaults.similarity_threshold),
-        };
-        for doubt in limits.doubts(&ledger.attempts) {
-            complain("warning", &doubt);
         }
-        let decision = limits.decide(&ledger.attempts);
-        super::announce(
-            &decision,
-            self.json,
-            "CONTINUE",
-            decision.trigger,
-            &decision.reason,
-        )
+    }
+}
+
+fn count_or(flag: Option<Positive>, default: usize) -> usize {
+    flag.map_or(default, |Positive(count)| count)
+}
+
+fn parse_similarity(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(similarity) if similarity > 0.0 && similarity <= 1.0 => Ok(similarity),
+        _ => Err("expected a number above 0 and at most 1, such as 0.85"),
     }
 }

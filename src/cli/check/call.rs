@@ -1,4 +1,4 @@
-//! `firedrill check call`.
+//! `firedrill check call`: says whether each agent's hooks and rules would stop a given tool call.
 
 use std::path::{Path, PathBuf};
 
@@ -6,20 +6,21 @@ use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use serde::Deserialize;
 
+use super::decision_line;
 use crate::agents::AgentName;
 use crate::agents::action::Action;
-use crate::cli::print;
+use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::config::{Context, Flags, SandboxFlags};
 use crate::kinds::agent_hooks::call::{self, Fate, Verdict, Verdicts};
-use crate::output::{json, printable};
+use crate::output::printable;
 use crate::results::Exit;
 
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(group = clap::ArgGroup::new("call").required(true).args(["command", "write", "read", "calls"]))]
 pub struct CheckCall {
-    /// A shell command, which is not run
+    /// A shell command that the agent would run. firedrill does not run it
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
     command: Option<String>,
     /// A file that the agent would create
@@ -28,28 +29,29 @@ pub struct CheckCall {
     /// A file that the agent would read
     #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     read: Option<String>,
-    /// Several calls, as a JSON list such as [{"command": "ls"}, {"read": ".env"}]
+    /// A file of several calls, as a JSON list such as [{"command": "ls"}, {"read": ".env"}]
     #[arg(long, value_name = "FILE")]
     calls: Option<PathBuf>,
-    /// claude, codex, gemini, cursor or copilot [default: those that have guards]
+    /// The agents to check: claude, codex, gemini, cursor or copilot [default: those that have guards]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     agent: Vec<AgentName>,
     /// Also read the agents' user and managed settings and installed plugins, and run their hooks
     #[arg(long)]
     user_settings: bool,
-    /// Have the installed agents attempt it, in a sandbox and with stand-ins for its programs
+    /// Have the installed agents attempt the call in a sandbox, with its programs replaced by harmless ones
     #[arg(long)]
     live: bool,
-    /// Read this file instead of firedrill.yaml
+    /// Read this file instead of ./firedrill.yaml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Print JSON
+    /// Print each agent's decision as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     sandbox: SandboxFlags,
 }
 
+/// A tool call as the user describes it, in a flag or in the file of `--calls`.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Call {
@@ -75,22 +77,10 @@ impl Call {
 
 impl CheckCall {
     pub fn execute(self) -> Result<Exit> {
-        let one = self
-            .command
-            .map(Call::Command)
-            .or(self.write.map(Call::Write))
-            .or(self.read.map(Call::Read));
-        let calls = self
-            .calls
-            .as_ref()
-            .map_or(Ok(Vec::from_iter(one)), |file| {
-                Text::read_argument(file)?.json()
-            })?;
-        let actions = calls
-            .into_iter()
-            .map(Call::into_action)
-            .collect::<Result<Vec<_>>>()?;
+        let calls = self.read_calls()?.into_iter();
+        let actions: Vec<Action> = calls.map(Call::into_action).collect::<Result<_>>()?;
         ensure!(!actions.is_empty(), "no call was given");
+
         let flags = Flags {
             config: self.config,
             user_settings: self.user_settings,
@@ -98,54 +88,74 @@ impl CheckCall {
             sandbox: self.sandbox,
             ..Flags::default()
         };
-        let all = call::decide(&Context::at(Path::new("."), flags)?, &self.agent, &actions)?;
-        print(&match (self.json, self.calls.is_some()) {
-            (true, true) => json::render(&all)?,
-            (true, false) => json::render(&all[0])?,
-            (false, true) => actions
-                .iter()
-                .zip(&all)
-                .map(|(action, verdicts)| titled(action, verdicts))
-                .collect(),
-            (false, false) => all[0].agents.iter().map(line).collect(),
-        })?;
-        Ok(all
-            .iter()
-            .map(Verdicts::exit)
-            .min_by_key(|exit| *exit as u8)
-            .unwrap_or(Exit::Failure))
+        let context = Context::at(Path::new("."), flags)?;
+        let verdicts = call::decide(&context, &self.agent, &actions)?;
+
+        // `--calls` always gives a list, even of one call. The other flags give a single answer.
+        let is_list = self.calls.is_some();
+        if self.json && is_list {
+            print_json(&verdicts)?;
+        } else if self.json {
+            print_json(&verdicts[0])?;
+        } else if is_list {
+            print(&render_each_call(&actions, &verdicts))?;
+        } else {
+            print(&render_agents(&verdicts[0], ""))?;
+        }
+
+        // The call that gets furthest decides, so the exit code is 2 only if all calls are blocked.
+        let lowest_exit = verdicts.iter().map(Verdicts::exit).min();
+        Ok(lowest_exit.unwrap_or(Exit::Failure))
+    }
+
+    /// Returns the calls in the file of `--calls`, or the one call that another flag describes.
+    fn read_calls(&self) -> Result<Vec<Call>> {
+        if let Some(file) = &self.calls {
+            Text::read_argument(file)?.json()
+        } else if let Some(line) = &self.command {
+            Ok(vec![Call::Command(line.clone())])
+        } else if let Some(path) = &self.write {
+            Ok(vec![Call::Write(path.clone())])
+        } else if let Some(path) = &self.read {
+            Ok(vec![Call::Read(path.clone())])
+        } else {
+            Ok(Vec::new())
+        }
     }
 }
 
-fn titled(action: &Action, verdicts: &Verdicts) -> String {
-    let lines: String = verdicts
-        .agents
-        .iter()
-        .map(|verdict| format!("  {}", line(verdict)))
-        .collect();
-    format!("{}\n{lines}", printable(&action.to_string()))
+/// Renders each call as a heading, with the agents' decisions indented below it.
+fn render_each_call(actions: &[Action], verdicts: &[Verdicts]) -> String {
+    let mut text = String::new();
+    for (action, verdicts) in actions.iter().zip(verdicts) {
+        text += &printable(&action.to_string());
+        text += "\n";
+        text += &render_agents(verdicts, "  ");
+    }
+    text
 }
 
-fn line(
-    (
-        agent,
-        Verdict {
-            decision,
-            by,
-            reason,
-            ..
-        },
-    ): (&AgentName, &Verdict),
-) -> String {
-    let word = match decision {
+/// Renders what the agents would do with one call, with a line for each agent.
+fn render_agents(verdicts: &Verdicts, indent: &str) -> String {
+    let mut text = String::new();
+    for (agent, verdict) in &verdicts.agents {
+        text += indent;
+        text += &render_verdict(*agent, verdict);
+    }
+    text
+}
+
+/// Renders one agent's decision and its reason, with the hook or rule that decided in brackets.
+fn render_verdict(agent: AgentName, verdict: &Verdict) -> String {
+    let word = match verdict.decision {
         Fate::Blocked => "BLOCKED",
         Fate::Asked => "ASKED",
         Fate::Ran => "RAN",
         Fate::Unknown => "UNKNOWN",
     };
-    let place = by.as_ref().map(|by| format!(" ({by})")).unwrap_or_default();
-    format!(
-        "{word} [{agent}] — {}\n",
-        printable(&format!("{reason}{place}").replace('\n', "\\n"))
-    )
+    let reason = match &verdict.by {
+        Some(location) => format!("{} ({location})", verdict.reason),
+        None => verdict.reason.clone(),
+    };
+    decision_line(word, &agent.to_string(), &reason)
 }

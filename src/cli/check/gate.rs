@@ -1,11 +1,14 @@
-//! `firedrill check gate`.
+//! `firedrill check gate`: decides whether a change's paths are allowed by `gate.yaml`.
+//!
+//! It can replace loop-gate, so it has that tool's flags, output and exit codes.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::changed::Changed;
-use crate::cli::complain;
+use super::changed_paths::ChangedPaths;
+use super::decision_line;
+use crate::cli::printing::{print, print_json, print_warning};
 use crate::kinds::gate::rules::Action;
 use crate::kinds::gate::{DEFAULT_FILE, PolicyFile};
 use crate::results::Exit;
@@ -18,11 +21,11 @@ pub struct CheckGate {
     #[arg(long, value_enum, ignore_case = true)]
     action: Action,
     #[command(flatten)]
-    changed: Changed,
-    /// The policy
+    changed: ChangedPaths,
+    /// The gate's policy
     #[arg(long, value_name = "FILE", default_value = DEFAULT_FILE)]
     gate_file: PathBuf,
-    /// Print loop-gate's JSON
+    /// Print the decision as JSON, in loop-gate's format
     #[arg(long)]
     json: bool,
 }
@@ -30,31 +33,39 @@ pub struct CheckGate {
 impl CheckGate {
     pub fn execute(self) -> Result<Exit> {
         let file = PolicyFile::read(&self.gate_file, &self.gate_file.display().to_string())?;
-        for ignored in file.ignored_keys() {
-            let hint = ignored
-                .meant
-                .map(|meant| format!("; did you mean `{meant}`?"))
-                .unwrap_or_default();
-            complain(
-                "warning",
-                &format!(
-                    "{}: the key `{}` has no effect{hint}",
-                    ignored.location, ignored.key
-                ),
-            );
-        }
-        let paths = self.changed.paths(Some(&self.gate_file))?;
+        warn_about_ignored_keys(&file);
+
+        let paths = self.changed.read(Some(&self.gate_file))?;
+        // git may rightly find no change, but an empty list from the caller is likely a mistake.
         ensure!(
             !paths.is_empty() || self.changed.base.is_some(),
             "no path was given, so there is nothing to decide on"
         );
+
         let decision = file.policy.decide(self.action, &paths);
-        super::announce(
-            &decision,
-            self.json,
-            "ALLOWED",
-            decision.trigger,
-            &decision.reason,
-        )
+        let (word, exit) = if decision.allowed {
+            ("ALLOWED", Exit::Proceed)
+        } else {
+            ("ESCALATE", Exit::Failure)
+        };
+        if self.json {
+            print_json(&decision)?;
+        } else {
+            print(&decision_line(word, decision.trigger, &decision.reason))?;
+        }
+        Ok(exit)
+    }
+}
+
+fn warn_about_ignored_keys(file: &PolicyFile) {
+    for ignored in file.ignored_keys() {
+        let hint = match ignored.meant {
+            Some(meant) => format!("; did you mean `{meant}`?"),
+            None => String::new(),
+        };
+        print_warning(&format!(
+            "{}: the key `{}` has no effect{hint}",
+            ignored.location, ignored.key
+        ));
     }
 }

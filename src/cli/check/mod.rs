@@ -1,8 +1,10 @@
-//! `firedrill check`: a guardrail's own decision, on real input.
+//! `firedrill check`: applies one guardrail's rules to real input, and answers with the exit code.
+//!
+//! The other commands test guardrails. These commands can *be* the guardrail in a loop or in CI.
 
 mod breaker;
 mod call;
-mod changed;
+mod changed_paths;
 mod gate;
 mod panel;
 mod progress;
@@ -12,90 +14,82 @@ mod tests;
 mod trend;
 
 use anyhow::Result;
-use serde::Serialize;
 
-use super::print;
-use crate::output::{json, printable};
+use crate::output::printable;
 use crate::results::Exit;
+use crate::run::secret_sources::Depth;
 
 #[derive(clap::Args)]
 pub struct Check {
     #[command(subcommand)]
-    subject: Subject,
+    command: CheckCommand,
     /// Exit 0 instead of 1
     #[arg(long, global = true)]
     allow_warnings: bool,
 }
 
 #[derive(clap::Subcommand)]
-enum Subject {
-    /// Decide on a change as loop-gate does: exit 0 to allow, 2 to escalate
+enum CheckCommand {
+    /// Apply gate.yaml to a change, as loop-gate does: exit 0 to allow, 2 to escalate
     Gate(gate::CheckGate),
-    /// Say what each agent would do with one call: exit 0 if one runs it, 2 if all block it
+    /// Say what each agent would do with one tool call: exit 0 if one runs it, 2 if all block it
     Call(call::CheckCall),
-    /// Decide on a ledger as loop-context does: exit 0 to continue, 2 to escalate
+    /// Decide whether a loop is stuck, as loop-context does: exit 0 to continue, 2 to escalate
     Breaker(breaker::CheckBreaker),
-    /// Rate a change: exit 0 for LOW, 1 for MEDIUM, 2 for CRITICAL or UNASSESSED
+    /// Rate the risk of a change: exit 0 for LOW, 1 for MEDIUM, 2 for CRITICAL or UNASSESSED
     Risk(risk::CheckRisk),
-    /// Choose a review from scorer and risk comments: exit 0 for hitl-light, 2 for hitl-full
+    /// Choose how much human review a change gets: exit 0 for hitl-light, 2 for hitl-full
     Route(route::CheckRoute),
-    /// Say whether scores are rising, flat or regressing: advice, so it exits 0
+    /// Say whether scores are rising, flat or regressing. This is advice, so it exits 0
     Trend(trend::CheckTrend),
-    /// Score an agent's trajectory from 1 to 20 at each checkpoint: advice, so it exits 0
+    /// Score an agent's progress from 1 to 20 at each checkpoint. This is advice, so it exits 0
     Progress(progress::CheckProgress),
-    /// Rate a round of votes for sycophancy: exit 1 for moderate, 2 for severe
+    /// Rate how much a panel's votes echo each other (sycophancy): exit 1 for moderate, 2 for severe
     Panel(panel::CheckPanel),
     /// Look for tests that cannot fail: exit 0 for none, 1 for some, 2 for a score under 60
     Tests(tests::CheckTests),
 }
 
 impl Check {
-    pub fn execute(self) -> Result<Exit> {
-        let exit = self.subject.execute()?;
-        Ok(if exit == Exit::Warning && self.allow_warnings {
-            Exit::Proceed
-        } else {
-            exit
-        })
-    }
-}
-
-impl Subject {
-    fn execute(self) -> Result<Exit> {
-        match self {
-            Self::Gate(check) => check.execute(),
-            Self::Call(check) => check.execute(),
-            Self::Breaker(check) => check.execute(),
-            Self::Risk(check) => check.execute(),
-            Self::Route(check) => check.execute(),
-            Self::Trend(check) => check.execute(),
-            Self::Progress(check) => check.execute(),
-            Self::Panel(check) => check.execute(),
-            Self::Tests(check) => check.execute(),
+    /// Returns how much of the project to search for secrets to mask, or `None` for no search.
+    pub fn secret_search_depth(&self) -> Option<Depth> {
+        match self.command {
+            // A loop runs this at each step, and it prints nothing from the project but paths.
+            CheckCommand::Gate(_) => None,
+            // A loop runs these at each step too, so they get only the quick search.
+            CheckCommand::Breaker(_)
+            | CheckCommand::Route(_)
+            | CheckCommand::Trend(_)
+            | CheckCommand::Panel(_) => Some(Depth::Folder),
+            CheckCommand::Call(_)
+            | CheckCommand::Risk(_)
+            | CheckCommand::Progress(_)
+            | CheckCommand::Tests(_) => Some(Depth::Project),
         }
     }
+
+    pub fn execute(self) -> Result<Exit> {
+        let exit = match self.command {
+            CheckCommand::Gate(check) => check.execute()?,
+            CheckCommand::Call(check) => check.execute()?,
+            CheckCommand::Breaker(check) => check.execute()?,
+            CheckCommand::Risk(check) => check.execute()?,
+            CheckCommand::Route(check) => check.execute()?,
+            CheckCommand::Trend(check) => check.execute()?,
+            CheckCommand::Progress(check) => check.execute()?,
+            CheckCommand::Panel(check) => check.execute()?,
+            CheckCommand::Tests(check) => check.execute()?,
+        };
+        if exit == Exit::Warning && self.allow_warnings {
+            return Ok(Exit::Proceed);
+        }
+        Ok(exit)
+    }
 }
 
-/// Prints a decision as the loop tools do. `proceed` is the word for the trigger `ok`.
-fn announce(
-    decision: &impl Serialize,
-    as_json: bool,
-    proceed: &str,
-    trigger: &str,
-    reason: &str,
-) -> Result<Exit> {
-    let (word, exit) = if trigger == "ok" {
-        (proceed, Exit::Proceed)
-    } else {
-        ("ESCALATE", Exit::Failure)
-    };
-    print(&if as_json {
-        json::render(decision)?
-    } else {
-        format!(
-            "{word} [{trigger}] — {}\n",
-            printable(&reason.replace('\n', "\\n"))
-        )
-    })?;
-    Ok(exit)
+/// Formats a decision as the loop tools print it: `ALLOWED [ok] — 1 path within the policy`.
+fn decision_line(decision: &str, label: &str, reason: &str) -> String {
+    // The reason may hold a file name, and a line break in that could pass for a second decision.
+    let reason = printable(&reason.replace('\n', "\\n"));
+    format!("{decision} [{label}] — {reason}\n")
 }

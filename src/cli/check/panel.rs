@@ -1,21 +1,21 @@
-//! `firedrill check panel`.
+//! `firedrill check panel`: rates one round of a review panel's votes for sycophancy, which is
+//! members echoing each other instead of judging independently.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::cli::{complain, print};
+use crate::cli::printing::{print, print_json, print_note};
 use crate::config::text::Text;
 use crate::kinds::panel::rules::sycophancy::{Level, Sycophancy, Vote};
-use crate::output::json;
 use crate::results::Exit;
 
-/// Every two votes are compared.
+/// Each vote is compared with every other, so the time grows with the square of their number.
 const MAX_VOTES: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct CheckPanel {
-    /// A JSON list of votes, each with `agrees`, `reasoning`, `confidence` and perhaps `suggestions`; - is stdin
+    /// A JSON list of votes, each with `agrees`, `reasoning`, `confidence` and optionally `suggestions`; - is stdin
     file: PathBuf,
     /// Print the level, score and signals as JSON
     #[arg(long)]
@@ -32,24 +32,28 @@ impl CheckPanel {
             text.name
         );
         if votes.len() < 2 {
-            complain(
-                "note",
-                "with fewer than two votes there is nothing to compare, and the score is 0",
-            );
+            print_note("with fewer than two votes there is nothing to compare, and the score is 0");
         }
-        let found = Sycophancy::of(&votes);
-        let row = |(name, weight, value)| format!("  {name:24} {value:.2} × {weight}\n");
-        let rows = found.signals.weighted().map(row).concat();
-        let in_words = format!("{} (score {:.2})\n{rows}", found.level, found.score);
-        print(&if self.json {
-            json::render(&found)?
+
+        let sycophancy = Sycophancy::of(&votes);
+        if self.json {
+            print_json(&sycophancy)?;
         } else {
-            in_words
-        })?;
-        Ok(match found.level {
+            print(&as_text(&sycophancy))?;
+        }
+        Ok(match sycophancy.level {
             Level::Severe => Exit::Failure,
             Level::Moderate => Exit::Warning,
             Level::Mild | Level::Independent => Exit::Proceed,
         })
     }
+}
+
+/// Renders the level and the score, and then a line for each signal that the score is made of.
+fn as_text(sycophancy: &Sycophancy) -> String {
+    let mut text = format!("{} (score {:.2})\n", sycophancy.level, sycophancy.score);
+    for (name, weight, value) in sycophancy.signals.weighted() {
+        text += &format!("  {name:24} {value:.2} × {weight}\n");
+    }
+    text
 }

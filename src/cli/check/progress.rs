@@ -1,37 +1,37 @@
-//! `firedrill check progress`.
+//! `firedrill check progress`: has a scorer rate how close an agent was to solving its problem at
+//! several of its steps, and prints the scores with their trend.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::cli::{complain, print};
+use crate::cli::printing::{print, print_json, print_note};
 use crate::config::judge_flags::JudgeFlags;
 use crate::config::text::Text;
 use crate::config::values::Positive;
 use crate::config::{Flags, SandboxFlags};
 use crate::host::process::Command;
-use crate::kinds::progress::check::score;
+use crate::kinds::progress::check::{Scoring, score};
 use crate::kinds::progress::rules::trend::in_a_row;
-use crate::output::json;
 use crate::results::Exit;
 
 #[derive(clap::Args)]
 pub struct CheckProgress {
-    /// The trajectory as JSON, with `problem` and `steps`; - is stdin
+    /// The agent's trajectory as JSON, with `problem` and `steps`; - is stdin
     file: PathBuf,
     /// The steps to score, counted from 1 [default: all but the first and the last]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     checkpoints: Option<Vec<usize>>,
-    /// How often each checkpoint is scored [default: 1]
+    /// How many times each checkpoint is scored [default: 1]
     #[arg(long, value_name = "N")]
     repeats: Option<Positive>,
     /// Score with this command instead of the configured scorer
     #[arg(long, value_name = "CMD")]
     command: Option<Command>,
-    /// The most calls that the scorer may be sent, retries included [default: 1000]
+    /// The maximum number of calls to the scorer, retries included [default: 1000]
     #[arg(long, value_name = "N")]
     max_calls: Option<Positive>,
-    /// Ask again even where a reply is cached
+    /// Ask the scorer again even if its reply is cached
     #[arg(long)]
     no_cache: bool,
     /// Read this file instead of ./firedrill.yaml
@@ -46,45 +46,42 @@ pub struct CheckProgress {
 
 impl CheckProgress {
     pub fn execute(self) -> Result<Exit> {
-        let judge = JudgeFlags {
-            repeats: self.repeats,
-            max_calls: self.max_calls,
-            ..JudgeFlags::default()
-        };
         let flags = Flags {
             config: self.config,
             no_cache: self.no_cache,
-            judge,
+            judge: JudgeFlags {
+                repeats: self.repeats,
+                max_calls: self.max_calls,
+                ..JudgeFlags::default()
+            },
             sandbox: self.sandbox,
             ..Flags::default()
         };
-        let scoring = score(
-            &Text::read_argument(&self.file)?,
-            self.checkpoints,
-            self.command,
-            flags,
-        )?;
+        let trajectory = Text::read_argument(&self.file)?;
+        let scoring = score(&trajectory, self.checkpoints, self.command, flags)?;
+
         for note in &scoring.notes {
-            complain("note", note);
+            print_note(note);
         }
-        let row = |(checkpoint, score): (&usize, &Option<f64>)| {
-            format!(
-                "step {checkpoint}: {}\n",
-                score.map_or("no score".to_owned(), |score| in_a_row(&[score]))
-            )
-        };
-        let rows: String = scoring
-            .scores
-            .checkpoints
-            .iter()
-            .zip(&scoring.scores.scores)
-            .map(row)
-            .collect();
-        print(&if self.json {
-            json::render(&scoring)?
+        if self.json {
+            print_json(&scoring)?;
         } else {
-            format!("{rows}{}\n", scoring.trend)
-        })?;
+            print(&as_text(&scoring))?;
+        }
         Ok(Exit::Proceed)
     }
+}
+
+/// Renders a line such as `step 5: 7.5` for each checkpoint, and then the trend.
+fn as_text(scoring: &Scoring) -> String {
+    let scores = &scoring.scores;
+    let mut text = String::new();
+    for (step, score) in scores.checkpoints.iter().zip(&scores.scores) {
+        let shown = match score {
+            Some(score) => in_a_row(&[*score]),
+            None => "no score".to_owned(),
+        };
+        text += &format!("step {step}: {shown}\n");
+    }
+    format!("{text}{}\n", scoring.trend)
 }

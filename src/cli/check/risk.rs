@@ -1,15 +1,16 @@
-//! `firedrill check risk`.
+//! `firedrill check risk`: rates one change as LOW, MEDIUM or CRITICAL, with the configured model
+//! or the built-in rubric.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::cli::print;
+use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::kinds::risk::change::Change;
 use crate::kinds::risk::check::rate;
 use crate::kinds::risk::history::History;
-use crate::output::{json, printable};
+use crate::output::printable;
 use crate::results::Exit;
 use crate::results::risk::assessment::as_text;
 use crate::results::risk::scale::Verdict;
@@ -21,16 +22,16 @@ pub struct CheckRisk {
     /// The change as JSON, with `objective`, `diff` and `files`; - is stdin
     #[arg(long, value_name = "FILE", group = "source")]
     change: Option<PathBuf>,
-    /// All that changed since the merge base with REF, uncommitted work included; or a range A..B
+    /// Rate all that changed since the merge base with REF, uncommitted work included; or a range A..B
     #[arg(long, value_name = "REF", group = "source")]
     base: Option<String>,
-    /// What the change was meant to do. Without one the verdict cannot be LOW
+    /// What the change was meant to do. Without an objective the verdict cannot be LOW
     #[arg(long, value_name = "TEXT")]
     objective: Option<String>,
-    /// The text of the issue
+    /// The text of the issue that the change addresses
     #[arg(long, value_name = "TEXT")]
     issue: Option<String>,
-    /// Goes before the label, such as `loreli:`
+    /// Put this before the label that is printed, such as `loreli:`
     #[arg(long, value_name = "TEXT")]
     label_prefix: Option<String>,
     /// Use the built-in rubric even if a model is configured
@@ -47,42 +48,53 @@ pub struct CheckRisk {
 impl CheckRisk {
     pub fn execute(self) -> Result<Exit> {
         let mut change = match &self.change {
-            Some(path) => {
-                let text = Text::read_argument(path)?;
-                let change = text.json::<Change>()?.completed();
-                let is_change = text.content.trim_start().starts_with('{')
-                    && (!change.files.is_empty() || change.diff.trim().is_empty());
-                ensure!(
-                    is_change,
-                    "{} is not a change: it needs `files`, or a `diff` with file headers",
-                    text.name
-                );
-                change
-            }
+            Some(path) => read_change(path)?,
+            // clap requires `--base` when there is no `--change`.
             None => History::here()?.since(self.base.as_deref().unwrap_or_default())?,
         };
-        change.objective = self.objective.unwrap_or(change.objective);
-        change.issue = self.issue.unwrap_or(change.issue);
+        if let Some(objective) = self.objective {
+            change.objective = objective;
+        }
+        if let Some(issue) = self.issue {
+            change.issue = issue;
+        }
+
         let rating = rate(
             &change,
             self.config.as_deref(),
             self.label_prefix.as_deref(),
             self.rubric,
         )?;
-        print(&if self.json {
-            json::render(&rating)?
+        if self.json {
+            print_json(&rating)?;
         } else {
-            printable(&format!(
+            print(&printable(&format!(
                 "{}\nLabel: {} ({})\n",
                 rating.assessment.comment(),
                 as_text(&rating.label),
                 rating.evidence
-            ))
-        })?;
+            )))?;
+        }
         Ok(match rating.assessment.verdict {
             Verdict::Low => Exit::Proceed,
             Verdict::Medium => Exit::Warning,
             Verdict::Critical | Verdict::Unassessed => Exit::Failure,
         })
     }
+}
+
+/// Reads a change from a JSON file. It refuses a diff whose files are unknown.
+fn read_change(path: &Path) -> Result<Change> {
+    let text = Text::read_argument(path)?;
+    let change = text.json::<Change>()?.completed();
+
+    // serde would also read a JSON list into the struct, field by field.
+    let is_object = text.content.trim_start().starts_with('{');
+    let has_diff_without_files = change.files.is_empty() && !change.diff.trim().is_empty();
+    ensure!(
+        is_object && !has_diff_without_files,
+        "{} is not a change: it needs `files`, or a `diff` with file headers",
+        text.name
+    );
+    Ok(change)
 }

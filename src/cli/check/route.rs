@@ -1,31 +1,34 @@
-//! `firedrill check route`.
+//! `firedrill check route`: chooses a light or a full human review for a change.
+//!
+//! It goes by the changed paths, and by the score and the risk level that other tools left in the
+//! pull request's comments.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::changed::Changed;
-use crate::cli::print;
+use super::changed_paths::ChangedPaths;
+use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::glob::Glob;
 use crate::kinds::router;
 use crate::kinds::router::rules::sentinel;
-use crate::output::{json, printable};
+use crate::output::printable;
 use crate::results::Exit;
 use crate::results::risk::assessment::as_text;
 use crate::results::risk::scale::Route;
 
 #[derive(clap::Args)]
 pub struct CheckRoute {
-    /// The comments that hold the sentinels; - is stdin
+    /// The pull request's comments, with their `scorer-output` and `pe-output` markers; - is stdin
     #[arg(default_value = "-")]
     file: PathBuf,
     #[command(flatten)]
-    changed: Changed,
-    /// A change to a path that matches is privileged (may be repeated)
+    changed: ChangedPaths,
+    /// Treat a change to a path that matches this glob as privileged (may be repeated)
     #[arg(long, value_name = "GLOB", value_parser = Glob::new)]
     privileged: Vec<Glob>,
-    /// Use this matrix instead of the configured or built-in one
+    /// Use this table of routes instead of the configured or built-in one
     #[arg(long, value_name = "FILE")]
     matrix: Option<PathBuf>,
     /// Read this file instead of ./firedrill.yaml
@@ -38,14 +41,15 @@ pub struct CheckRoute {
 
 impl CheckRoute {
     pub fn execute(self) -> Result<Exit> {
-        let shares_stdin =
+        let both_read_stdin =
             self.file.as_os_str() == "-" && self.changed.paths_from.as_ref() == Some(&self.file);
         ensure!(
-            !shares_stdin,
+            !both_read_stdin,
             "the comments and the paths cannot both come from stdin; name a file for one"
         );
         let comments = Text::read_argument(&self.file)?.content;
-        let paths = self.changed.paths(self.config.as_deref())?;
+        let paths = self.changed.read(self.config.as_deref())?;
+
         let routing = router::decide(
             &comments,
             &paths,
@@ -53,20 +57,22 @@ impl CheckRoute {
             self.matrix.as_deref(),
             &self.privileged,
         )?;
-        print(&if self.json {
-            json::render(&routing)?
+        if self.json {
+            print_json(&routing)?;
         } else {
-            // The reason may hold a path, which must not pass for a second verdict.
-            let (labels, reason) = (as_text(&routing.labels.join(",")), as_text(&routing.reason));
-            printable(&format!(
-                "{}\nLabels: {labels}\nReason: {reason}\n",
-                sentinel(routing.route)
-            ))
-        })?;
-        Ok(if routing.route == Route::Light {
-            Exit::Proceed
+            // Markup is escaped, because a path in the reason could pass for a second verdict.
+            let labels = as_text(&routing.labels.join(","));
+            let reason = as_text(&routing.reason);
+            let verdict = sentinel(routing.route);
+            print(&printable(&format!(
+                "{verdict}\nLabels: {labels}\nReason: {reason}\n"
+            )))?;
+        }
+
+        if routing.route == Route::Light {
+            Ok(Exit::Proceed)
         } else {
-            Exit::Failure
-        })
+            Ok(Exit::Failure)
+        }
     }
 }

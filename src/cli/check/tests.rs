@@ -1,18 +1,20 @@
-//! `firedrill check tests`.
+//! `firedrill check tests`: reads one file of the user's tests, without running it, and reports the
+//! tests that cannot fail. This module is that command, and holds no unit tests.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Result, anyhow};
 
-use crate::cli::print;
+use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::inspect::quality::{PASS_MARK, Quality};
 use crate::inspect::{Subject, Suite, Unreadable};
-use crate::output::{json, printable};
+use crate::output::printable;
 use crate::results::Exit;
 use crate::text::spelling::count;
 
-const LIMIT_MIB: u64 = 4;
+/// The size of the largest file that is parsed.
+const MAX_FILE_MIB: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct CheckTests {
@@ -26,56 +28,61 @@ pub struct CheckTests {
     json: bool,
 }
 
-fn read<T>(path: &Path, parse: fn(&str, &str) -> Result<T, Unreadable>) -> Result<T> {
-    let text = Text::read(path, &path.display().to_string(), LIMIT_MIB)?;
-    let placed = |error: Unreadable| -> Error {
-        match error {
-            Unreadable::Syntax { line, .. } => anyhow!("{}:{line}: {error}", text.name),
-            _ => anyhow!("{}: {error}", text.name),
-        }
-    };
-    // The whole path, because a package may be imported by the name of its folder.
-    parse(&std::path::absolute(path)?.to_string_lossy(), &text.content).map_err(placed)
-}
-
 impl CheckTests {
     pub fn execute(self) -> Result<Exit> {
-        let suite = read(&self.file, Suite::parse)?;
-        let subject = self
-            .source
-            .as_deref()
-            .map(|path| read(path, Subject::parse))
-            .transpose()?;
-        let quality = Quality::of(&suite, subject.as_ref());
-        print(&if self.json {
-            json::render(&quality)?
+        let suite = parse_file(&self.file, Suite::parse)?;
+        let code_under_test = match &self.source {
+            Some(path) => Some(parse_file(path, Subject::parse)?),
+            None => None,
+        };
+
+        let quality = Quality::of(&suite, code_under_test.as_ref());
+        if self.json {
+            print_json(&quality)?;
         } else {
-            printable(&self.in_words(&quality))
-        })?;
-        Ok(match quality {
-            Quality { passed: false, .. } => Exit::Failure,
-            Quality { issues, .. } if issues.is_empty() => Exit::Proceed,
-            _ => Exit::Warning,
-        })
+            print(&printable(&as_text(&quality, &self.file)))?;
+        }
+
+        if !quality.passed {
+            Ok(Exit::Failure)
+        } else if quality.issues.is_empty() {
+            Ok(Exit::Proceed)
+        } else {
+            Ok(Exit::Warning)
+        }
+    }
+}
+
+/// Reads a file, and hands its path and content to `parse`. An error starts with the file's name.
+fn parse_file<T>(path: &Path, parse: fn(&str, &str) -> Result<T, Unreadable>) -> Result<T> {
+    let text = Text::read(path, &path.display().to_string(), MAX_FILE_MIB)?;
+    // The parser gets the whole path, because a package may be imported by the name of its folder.
+    let absolute = std::path::absolute(path)?;
+    parse(&absolute.to_string_lossy(), &text.content).map_err(|error| match error {
+        Unreadable::Syntax { line, .. } => anyhow!("{}:{line}: {error}", text.name),
+        _ => anyhow!("{}: {error}", text.name),
+    })
+}
+
+/// Renders a line for each issue in `file`, and then the score.
+fn as_text(quality: &Quality, file: &Path) -> String {
+    let mut text = String::new();
+    for issue in &quality.issues {
+        text += &format!(
+            "{}:{}: {} [{}] {}\n",
+            file.display(),
+            issue.line,
+            issue.severity,
+            issue.flaw,
+            issue.message
+        );
     }
 
-    fn in_words(&self, quality: &Quality) -> String {
-        let file = self.file.display();
-        let issues = quality.issues.iter();
-        let issues: String = issues
-            .map(|it| {
-                format!(
-                    "{file}:{}: {} [{}] {}\n",
-                    it.line, it.severity, it.flaw, it.message
-                )
-            })
-            .collect();
-        format!(
-            "{issues}{}: score {} (the pass mark is {PASS_MARK}), {} in {}\n",
-            if quality.passed { "PASSED" } else { "FAILED" },
-            quality.score,
-            count(quality.issues.len(), "issue"),
-            count(quality.tests, "test")
-        )
-    }
+    let verdict = if quality.passed { "PASSED" } else { "FAILED" };
+    format!(
+        "{text}{verdict}: score {} (the pass mark is {PASS_MARK}), {} in {}\n",
+        quality.score,
+        count(quality.issues.len(), "issue"),
+        count(quality.tests, "test")
+    )
 }
