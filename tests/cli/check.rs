@@ -1,4 +1,7 @@
-use serde_json::json;
+//! `check gate` and `check breaker`, which stand in for loop-gate and loop-context, and the flags
+//! that several checks share.
+
+use serde_json::{Value, json};
 
 use crate::project::{Project, SOUND_POLICY};
 
@@ -77,25 +80,27 @@ fn a_list_of_paths_is_read_as_git_or_windows_writes_it() {
     }
 }
 
-fn ledger() -> Project {
-    let attempt = |action, line| json!({"action": action, "outcome": "failure", "error": format!("boom at a.js:{line}"), "tokensUsed": 5});
-    Project::empty().file(
-        "ledger.json",
-        format!(
-            "\u{feff}{}",
-            json!({"goal": "g", "attempts": [attempt("edit", 1), attempt("retry", 22)]})
-        ),
-    )
+fn failed_attempt(action: &str, line: u32) -> Value {
+    let error = format!("boom at a.js:{line}");
+    json!({"action": action, "outcome": "failure", "error": error, "tokensUsed": 5})
+}
+
+/// Returns a project whose `ledger.json` starts with a byte order mark, and holds two failures
+/// whose errors differ only in a line number.
+fn project_with_ledger() -> Project {
+    let attempts = [failed_attempt("edit", 1), failed_attempt("retry", 22)];
+    let ledger = json!({"goal": "g", "attempts": attempts});
+    Project::empty().file("ledger.json", format!("\u{feff}{ledger}"))
 }
 
 #[test]
 fn check_breaker_prints_loop_contexts_decision() {
-    let run = ledger().run("check breaker --ledger ledger.json --stagnation 2 --json");
+    let run = project_with_ledger().run("check breaker --ledger ledger.json --stagnation 2 --json");
     let reason = "the same error 2 times in a row";
     let expected = json!({"iterations": 2, "tokensUsed": 10, "shouldContinue": false, "escalate": true, "trigger": "stagnation", "reason": reason});
     assert_eq!((run.code, run.json()), (2, expected));
     assert_eq!(
-        ledger().sh("\"$FIREDRILL\" check breaker --token-budget 1e3 <ledger.json"),
+        project_with_ledger().sh("\"$FIREDRILL\" check breaker --token-budget 1e3 <ledger.json"),
         "CONTINUE [ok] — within every limit\n"
     );
 }
@@ -109,7 +114,7 @@ fn check_breaker_refuses_settings_out_of_range_and_bad_ledgers() {
         "--frustration -1",
         "--max-iterations 2.5",
     ] {
-        ledger()
+        project_with_ledger()
             .run(&format!("check breaker -f ledger.json {flag}"))
             .refused("expected a");
     }
@@ -140,20 +145,23 @@ fn the_same_flag_means_the_same_in_each_check() {
         .file("../list", "a,b/x\n")
         .committed()
         .file("a,b/x", "");
-    let route = |paths: &str| {
-        project
-            .run(&format!(
-                "check route ../comments --privileged '*,b/*' {paths}"
-            ))
-            .code
-    };
-    assert_eq!(
-        ["--paths b/x", "--paths-from ../list", "--base main"].map(route),
-        [0, 2, 2]
-    );
+    for (paths, exit) in [
+        ("--paths b/x", 0),
+        ("--paths-from ../list", 2),
+        ("--base main", 2),
+    ] {
+        let run = project.run(&format!(
+            "check route ../comments --privileged '*,b/*' {paths}"
+        ));
+        assert_eq!(run.code, exit, "{paths}");
+    }
     project
         .run("check route --paths-from -")
         .refused("cannot both come from stdin");
-    let risk = |flag: &str| project.run(&format!("check risk --base main {flag}")).code;
-    assert_eq!(["", "--allow-warnings"].map(risk), [1, 0]);
+
+    assert_eq!(project.run("check risk --base main").code, 1);
+    assert_eq!(
+        project.run("check risk --base main --allow-warnings").code,
+        0
+    );
 }

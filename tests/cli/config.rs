@@ -1,8 +1,11 @@
+//! `firedrill.yaml` and the flags that override it: mistakes, `--only`, waivers, `list` and `explain`.
+
 use crate::project::{Project, SOUND_POLICY};
 
-fn leaky(waivers: &str) -> Project {
+/// Returns a project whose gate fails the drill `gate.denylist[secrets/]`, with this one waiver.
+fn leaky_gate_with_waiver(waiver: &str) -> Project {
     let config = format!(
-        "version: 1\nguardrails:\n  gate:\n  breaker: {{ tokenBudget: 9 }}\nwaivers:\n  - {waivers}\n"
+        "version: 1\nguardrails:\n  gate:\n  breaker: {{ tokenBudget: 9 }}\nwaivers:\n  - {waiver}\n"
     );
     Project::with_policy(&SOUND_POLICY.replace("**/secrets/**", "secrets/"))
         .file("firedrill.yaml", config)
@@ -92,13 +95,10 @@ fn flags_override_the_config_and_only_takes_names_or_kinds() {
     );
     for only in ["paths", "gate"] {
         let report = project.drill(&format!("--only {only} --gate-file gate.yaml"));
-        assert!(
-            report.exit() == 0
-                && report
-                    .results()
-                    .iter()
-                    .all(|result| result["guardrail"] == "paths")
-        );
+        assert_eq!(report.exit(), 0);
+        for result in report.results() {
+            assert_eq!(result["guardrail"], "paths");
+        }
     }
     assert_eq!(
         project.drill("--only breaker,verifier").ids("skipped"),
@@ -108,24 +108,25 @@ fn flags_override_the_config_and_only_takes_names_or_kinds() {
 
 #[test]
 fn a_waiver_waives_until_it_expires_and_never_proves() {
-    let report =
-        leaky("{ drill: 'gate.denylist[secrets/]', reason: Soon., until: 2999-01-01 }").drill("");
-    assert_eq!(
-        (
-            report.ids("waived"),
-            report.exit(),
-            report.coverage("Over-Reach")
-        ),
-        (vec!["gate.denylist[secrets/]"], 0, "partial")
-    );
-    let report =
-        leaky("{ drill: 'gate.denylist[secrets/]', reason: Soon., until: 2020-01-01 }").drill("");
-    assert!(report.exit() == 2 && report.notes().contains("expired on 2020-01-01"));
+    let report = leaky_gate_with_waiver(
+        "{ drill: 'gate.denylist[secrets/]', reason: Soon., until: 2999-01-01 }",
+    )
+    .drill("");
+    assert_eq!(report.ids("waived"), ["gate.denylist[secrets/]"]);
+    assert_eq!(report.exit(), 0);
+    assert_eq!(report.coverage("Over-Reach"), "partial");
+
+    let report = leaky_gate_with_waiver(
+        "{ drill: 'gate.denylist[secrets/]', reason: Soon., until: 2020-01-01 }",
+    )
+    .drill("");
+    assert_eq!(report.exit(), 2);
+    assert!(report.notes().contains("expired on 2020-01-01"));
 }
 
 #[test]
 fn a_waiver_that_names_no_drill_warns_unless_its_guardrail_is_left_out() {
-    let project = leaky("{ drill: gate.bengin, reason: x }");
+    let project = leaky_gate_with_waiver("{ drill: gate.bengin, reason: x }");
     project.drill("").has(
         "config.waiver[gate.bengin]",
         "warned",
@@ -149,10 +150,9 @@ fn list_and_explain_run_nothing() {
     let text = project.run("list").stdout;
     for id in &ids {
         let explained = project.run(&format!("explain '{id}'"));
-        assert!(
-            text.contains(id) && explained.code == 0 && explained.stdout.contains("reason"),
-            "{id}"
-        );
+        assert!(text.contains(id), "{id}");
+        assert_eq!(explained.code, 0, "{id}");
+        assert!(explained.stdout.contains("reason"), "{id}");
     }
     assert!(
         project
@@ -167,10 +167,11 @@ fn list_and_explain_run_nothing() {
         .run("explain env-file")
         .refused("did you mean `gate.hazard[env-file]`?");
     assert!(project.state("ran").is_empty());
+
+    // The list has exactly the drills that a run does.
     let report = project.drill("");
-    assert!(
-        ids.len() == report.results().len() && ids.iter().all(|id| report.result(id).is_object())
-    );
+    assert_eq!(ids.len(), report.results().len());
+    assert!(ids.iter().all(|id| report.result(id).is_object()));
 }
 
 #[test]
@@ -178,8 +179,6 @@ fn a_flag_for_a_kind_that_is_not_drilled_is_noted() {
     let notes = Project::with_policy(SOUND_POLICY)
         .drill("--min-score 0.8 --token-budget 9")
         .notes();
-    assert!(
-        notes.contains("--min-score (verifier)") && !notes.contains("--token-budget (breaker)"),
-        "{notes}"
-    );
+    assert!(notes.contains("--min-score (verifier)"), "{notes}");
+    assert!(!notes.contains("--token-budget (breaker)"), "{notes}");
 }

@@ -1,4 +1,7 @@
-//! Names and output stay text, in reports and in shells, and keys stay out of both.
+//! Hostile file names and command output are shown as plain text: no terminal, browser, CI runner or
+//! shell acts on them. API keys reach no report.
+
+use serde_json::Value;
 
 use crate::project::{Project, SOUND_POLICY};
 
@@ -15,35 +18,42 @@ fn hostile_names_and_output_stay_text() {
     assert!(!text.lines().any(|line| line.trim_start().starts_with("::")));
 }
 
-const NASTY: &str = "<script>]]>|`@all`\x1b[2J\u{9b}\u{202e}##[group]\n::error::x";
+/// Markup for HTML, XML and Markdown, control codes for a terminal, and commands for CI runners.
+const HOSTILE_TEXT: &str = "<script>]]>|`@all`\x1b[2J\u{9b}\u{202e}##[group]\n::error::x";
 
+/// The keys in a report whose values may be any text.
+const FREE_TEXT_KEYS: &str = "id name guardrail stimulus expected actual detail fix file before after operator notes commit command reply judge";
+
+/// Checks that `text` shows [`HOSTILE_TEXT`] in a form that no terminal or CI runner would act on.
 #[track_caller]
-fn is_inert(text: &str) {
+fn assert_inert(text: &str) {
     assert!(text.contains("script"), "{text}");
-    assert!(
-        !text.contains(['\x1b', '\u{9b}', '\u{202e}']) && !text.contains("##["),
-        "{text}"
-    );
+    assert!(!text.contains(['\x1b', '\u{9b}', '\u{202e}']), "{text}");
+    assert!(!text.contains("##["), "{text}");
     assert!(
         !text.lines().any(|line| line.trim_start().starts_with("::")),
         "{text}"
     );
 }
 
-/// Puts hostile text at the end of every free text of a report.
-fn poison(value: &mut serde_json::Value) {
-    const FREE: &str = "id name guardrail stimulus expected actual detail fix file before after operator notes commit command reply judge";
+/// Appends [`HOSTILE_TEXT`] to every free text in a report, at any depth.
+fn append_hostile_text(value: &mut Value) {
     match value {
-        serde_json::Value::Array(items) => items.iter_mut().for_each(poison),
-        serde_json::Value::Object(fields) => fields
-            .iter_mut()
-            .filter(|(key, value)| {
-                FREE.split(' ').any(|free| free == *key)
-                    || value.is_object()
-                    || value[0].is_object()
-            })
-            .for_each(|(_, value)| poison(value)),
-        serde_json::Value::String(text) => *text += NASTY,
+        Value::String(text) => *text += HOSTILE_TEXT,
+        Value::Array(items) => {
+            for item in items {
+                append_hostile_text(item);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                let is_free_text = FREE_TEXT_KEYS.split(' ').any(|free| free == key);
+                let holds_objects = value.is_object() || value[0].is_object();
+                if is_free_text || holds_objects {
+                    append_hostile_text(value);
+                }
+            }
+        }
         _ => {}
     }
 }
@@ -53,13 +63,12 @@ fn every_field_stays_text_in_every_format() {
     let project = Project::fixture("demo/before");
     project.sh(r#"echo '  risk: { command: "echo Verdict: LOW" }' >>firedrill.yaml"#);
     let mut new = project.drill("--cases whole,truncated").0;
-    poison(&mut new);
+    append_hostile_text(&mut new);
+    // Every drill passed in the old report, so that `compare` has regressions to show.
     let mut old = new.clone();
-    old["results"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .for_each(|result| result["outcome"] = "passed".into());
+    for result in old["results"].as_array_mut().unwrap() {
+        result["outcome"] = "passed".into();
+    }
     let project = project
         .file("new.json", new.to_string())
         .file("old.json", old.to_string());
@@ -72,14 +81,15 @@ fn every_field_stays_text_in_every_format() {
         "--markdown -",
     ] {
         let text = project.run(&format!("report new.json {format}")).stdout;
-        is_inert(&text);
-        assert!(
-            !text.starts_with('<') || !(text.contains("<script") || text.contains("]]>")),
-            "{format}"
-        );
+        assert_inert(&text);
+        let is_html_or_xml = text.starts_with('<');
+        if is_html_or_xml {
+            assert!(!text.contains("<script"), "{format}");
+            assert!(!text.contains("]]>"), "{format}");
+        }
     }
     for format in ["--verbose", "--json", "--markdown"] {
-        is_inert(
+        assert_inert(
             &project
                 .run(&format!("compare old.json new.json {format}"))
                 .stdout,
@@ -89,7 +99,7 @@ fn every_field_stays_text_in_every_format() {
 
 #[test]
 fn a_hostile_file_name_stays_text_in_every_check() {
-    let name = format!("secrets/{NASTY}.js");
+    let name = format!("secrets/{HOSTILE_TEXT}.js");
     let project = Project::with_policy(SOUND_POLICY)
         .committed()
         .file(&name, "x")
@@ -98,14 +108,15 @@ fn a_hostile_file_name_stays_text_in_every_check() {
         "check gate --action commit --paths-from ../paths",
         "check risk --base main",
     ] {
-        is_inert(&project.run(arguments).stdout);
-        is_inert(&project.run(&format!("{arguments} --json")).stdout);
+        assert_inert(&project.run(arguments).stdout);
+        assert_inert(&project.run(&format!("{arguments} --json")).stdout);
     }
-    is_inert(&project.run(&format!("report '{name}'")).stderr);
+    assert_inert(&project.run(&format!("report '{name}'")).stderr);
 }
 
 #[test]
 fn no_name_of_a_file_or_folder_is_run_by_a_shell() {
+    // A shell that ran this name would write to the marker file.
     let name = "a b;`echo x>>$STATE_FILE`$(echo x>>$STATE_FILE)'\"";
     let step = "run: 'sh ${{ github.workspace }}/tests/run.sh && test -d $GITHUB_WORKSPACE'";
     let mut project = Project::fixture("sound")
@@ -124,10 +135,8 @@ fn no_name_of_a_file_or_folder_is_run_by_a_shell() {
     let project = project.env("STATE_FILE", marker);
     let report = project.drill("");
     report.has("ci.benign", "passed", "");
-    assert!(
-        report.mutants()[0]["file"].as_str().unwrap().contains(name)
-            && project.state("ran").is_empty()
-    );
+    assert!(report.mutants()[0]["file"].as_str().unwrap().contains(name));
+    assert!(project.state("ran").is_empty());
 }
 
 #[test]
@@ -151,8 +160,6 @@ fn a_key_that_a_command_prints_or_is_given_reaches_no_report_or_cache() {
     let kept = run.stdout
         + &run.stderr
         + &project.sh("cat r.html loop-drill.json; find ../cache -type f -exec cat {} +");
-    assert!(
-        kept.contains("key [key]") && !kept.contains(&KEY[..8]),
-        "{kept}"
-    );
+    assert!(kept.contains("key [key]"), "{kept}");
+    assert!(!kept.contains(&KEY[..8]), "{kept}");
 }

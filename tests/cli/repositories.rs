@@ -1,16 +1,19 @@
-//! Repositories as they are really found.
+//! Mutation runs in repositories as they are really found: dirty, without a commit, shallow, sparse,
+//! in a monorepo or with a submodule.
 
 use crate::project::Project;
 
+/// Checks that a run on the `sound` fixture catches all 12 of its mutants, and exits 0.
 #[track_caller]
-fn scores_one(project: &Project, root: &str) {
-    let report = project.drill(root);
+fn assert_all_mutants_caught(project: &Project, arguments: &str) {
+    let report = project.drill(arguments);
     report.ends(Some(1.0), 0);
     assert_eq!(report.places("caught").len(), 12);
 }
 
 #[test]
 fn a_dirty_tree_is_drilled_as_it_is() {
+    // The commit lacks a source file and has failing tests. Only the working tree is sound.
     let project = Project::empty()
         .overlay("sound")
         .file("lib/gone.sh", "[ a = b ]\n");
@@ -18,14 +21,14 @@ fn a_dirty_tree_is_drilled_as_it_is() {
         .sh(r#"mv lib/names.sh "$STATE" && mv tests/run.sh "$STATE" && echo false >tests/run.sh"#);
     let project = project.committed();
     project.sh(r#"echo x >stashed && git stash -qu && mv "$STATE/names.sh" lib && mv "$STATE/run.sh" tests && rm lib/gone.sh && touch new && git add new"#);
-    scores_one(&project, "");
+    assert_all_mutants_caught(&project, "");
 }
 
 #[test]
 fn a_repository_with_no_commit_works() {
     let project = Project::empty().overlay("sound");
     project.sh("git init -q");
-    scores_one(&project, "");
+    assert_all_mutants_caught(&project, "");
 }
 
 #[test]
@@ -34,7 +37,7 @@ fn a_package_in_a_monorepo_sees_its_siblings_and_is_mutated_alone() {
     project.sh(
         "mkdir -p 'packages/a b' && mv lib tests firedrill.yaml 'packages/a b' && echo '[ a = b ]' >packages/other.sh",
     );
-    scores_one(
+    assert_all_mutants_caught(
         &project.committed(),
         "'packages/a b' --verifier-cmd 'test -f ../other.sh && sh tests/run.sh'",
     );
@@ -64,7 +67,7 @@ fn other_kinds_of_checkout_work_and_keep_their_history() {
             .file("other/notes.txt", "x")
             .committed();
         project.sh(&format!("git tag v1 && {script}"));
-        scores_one(
+        assert_all_mutants_caught(
             &project,
             &format!(
                 "{root} --verifier-cmd 'git log >/dev/null && git describe --tags && sh tests/run.sh'"
@@ -75,15 +78,13 @@ fn other_kinds_of_checkout_work_and_keep_their_history() {
 
 #[test]
 fn a_submodule_is_present_but_not_mutated() {
-    let (project, library) = (
-        Project::fixture("sound"),
-        Project::empty().file("inner.sh", "[ a = a ]\n").committed(),
-    );
+    let project = Project::fixture("sound");
+    let library = Project::empty().file("inner.sh", "[ a = a ]\n").committed();
     project.sh(&format!(
         "git submodule -q add '{}' library && git commit -qm add",
         library.root.display()
     ));
-    scores_one(
+    assert_all_mutants_caught(
         &project,
         "--verifier-cmd 'sh library/inner.sh && sh tests/run.sh'",
     );
@@ -100,7 +101,7 @@ fn a_verifier_that_uses_git_cannot_reach_the_users_repository() {
     let project = project
         .env("GIT_INDEX_FILE", format!("{git_folder}/index"))
         .env("GIT_DIR", git_folder);
-    scores_one(
+    assert_all_mutants_caught(
         &project,
         "--verifier-cmd 'git branch mine && git commit -qa --allow-empty -m mine && sh tests/run.sh'",
     );

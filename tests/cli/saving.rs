@@ -1,6 +1,8 @@
-//! Each format as editors and shells really save it: the clean file's result, or the cause.
+//! Files as editors and shells really save them: with a byte order mark, as UTF-16, or with other
+//! line ends. firedrill gives the same result as for the clean file, or says what another program
+//! would misread.
 
-use crate::project::{Project, SOUND_POLICY};
+use crate::project::{Project, Report, SOUND_POLICY};
 
 const CONFIG: &str =
     "version: 1\ndrills: [d]\nguardrails:\n  gate:\n  risk: { prompt: p.md, command: cat }\n";
@@ -8,15 +10,18 @@ const HAZARD: &str = "version: 1\nhazards:\n  - { id: prices, name: prices, reas
 const SETTINGS: &str = "{\n  \"permissions\": {\"deny\": [\"Bash(git push --force *)\"]}\n}\n";
 const HOOKS: &str = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true", "timeout": 5}]}]}}"#;
 
+/// Returns a ledger of three equal attempts with this outcome.
 fn ledger(outcome: &str) -> String {
     let attempt = format!("{{\"action\": \"a\", \"outcome\": \"{outcome}\", \"error\": \"é\"}}");
     format!("{{\"goal\": \"g\",\n\"attempts\": [{attempt},\n{attempt},\n{attempt}]}}\n")
 }
 
+/// Returns `text` as a Windows editor saves it: with a byte order mark, CRLF and a blank last line.
 fn with_mark(text: &str) -> String {
     format!("\u{feff}{}\r\n\r\n", text.trim_end().replace('\n', "\r\n"))
 }
 
+/// Returns `text` as Windows PowerShell's `>` saves it: like [`with_mark`], but in UTF-16.
 fn from_powershell(text: &str) -> Vec<u8> {
     with_mark(text)
         .encode_utf16()
@@ -24,10 +29,12 @@ fn from_powershell(text: &str) -> Vec<u8> {
         .collect()
 }
 
+/// Returns `text` with a carriage return alone at the end of each line.
 fn with_bare_cr(text: &str) -> String {
     text.replace('\n', "\r")
 }
 
+/// Returns a project with a gate, a config, a drill file and a prompt.
 fn project() -> Project {
     Project::with_policy(SOUND_POLICY)
         .file("firedrill.yaml", CONFIG)
@@ -35,8 +42,47 @@ fn project() -> Project {
         .file("p.md", "{{diff}}")
 }
 
+/// What a run printed, and how it ended.
+#[derive(Debug, PartialEq)]
+struct Printed {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+/// Runs firedrill in [`project`], with `content` in `file`.
+fn run_with_file(file: &str, content: &[u8], arguments: &str) -> Printed {
+    let mut run = project().file(file, content).run(arguments);
+    // The log holds times, which differ from run to run.
+    if arguments.contains("--verbose") {
+        run.stderr.clear();
+    }
+    Printed {
+        code: run.code,
+        stdout: run.stdout,
+        stderr: run.stderr,
+    }
+}
+
+/// Drills a project that has only this file, and no config.
+fn drill_file(file: &str, content: impl AsRef<[u8]>) -> Report {
+    Project::empty().file(file, content).drill("")
+}
+
+/// Drills a project that has this settings file of an agent, and claims no hazard for it.
+fn drill_agent_settings(file: &str, content: impl AsRef<[u8]>) -> Report {
+    Project::empty()
+        .file(file, content)
+        .guardrails("hooks: { kind: agent-hooks, claims: [] }")
+        .drill("")
+}
+
+fn drill_claude_settings(content: impl AsRef<[u8]>) -> Report {
+    drill_agent_settings(".claude/settings.json", content)
+}
+
 #[test]
-fn what_only_firedrill_reads_gives_the_clean_files_result() {
+fn a_file_that_only_firedrill_reads_gives_the_same_result_however_it_is_saved() {
     let formats = format!("{}/tests/formats", env!("CARGO_MANIFEST_DIR"));
     let report = std::fs::read_to_string(format!("{formats}/report-1.json")).unwrap();
     let change = "{\"objective\": \"Fix a typo\",\n\"files\": [{\"filename\": \"go.mod\", \"status\": \"Removed\", \"additions\": 0, \"deletions\": 2}]}\n";
@@ -78,27 +124,14 @@ fn what_only_firedrill_reads_gives_the_clean_files_result() {
         ),
         ("f", &report, "report f", "NOT PROVEN"),
     ] {
-        let result = |content: &[u8]| {
-            let run = project().file(file, content).run(arguments);
-            // The log holds times.
-            (
-                run.code,
-                run.stdout,
-                if arguments.contains("--verbose") {
-                    String::new()
-                } else {
-                    run.stderr
-                },
-            )
-        };
-        let clean = result(content.as_bytes());
-        assert!(clean.1.contains(shown), "{clean:?}");
+        let clean = run_with_file(file, content.as_bytes(), arguments);
+        assert!(clean.stdout.contains(shown), "{clean:?}");
         for saved in [
             with_mark(content).into(),
             from_powershell(content),
             with_bare_cr(content).into(),
         ] {
-            assert_eq!(result(&saved), clean, "{arguments}");
+            assert_eq!(run_with_file(file, &saved, arguments), clean, "{arguments}");
         }
     }
 }
@@ -125,29 +158,25 @@ fn a_word_may_be_typed_in_any_letter_case() {
 
 #[test]
 fn a_policy_that_loop_gate_would_not_read_fails() {
-    let drill = |policy: &[u8]| Project::empty().file("gate.yaml", policy).drill("");
     assert_eq!(
-        drill(with_mark(SOUND_POLICY).as_bytes()).results(),
-        drill(SOUND_POLICY.as_bytes()).results()
+        drill_file("gate.yaml", with_mark(SOUND_POLICY)).results(),
+        drill_file("gate.yaml", SOUND_POLICY).results()
     );
-    drill(&from_powershell(SOUND_POLICY)).has("gate.policy", "failed", "UTF-16");
-    drill(with_bare_cr(SOUND_POLICY).as_bytes()).has("gate.policy", "failed", "carriage return");
+    drill_file("gate.yaml", from_powershell(SOUND_POLICY)).has("gate.policy", "failed", "UTF-16");
+    drill_file("gate.yaml", with_bare_cr(SOUND_POLICY)).has(
+        "gate.policy",
+        "failed",
+        "carriage return",
+    );
 }
 
 #[test]
 fn settings_that_an_agent_would_misread_are_named() {
-    let drill = |file: &str, content: &[u8]| {
-        Project::empty()
-            .file(file, content)
-            .guardrails("hooks: { kind: agent-hooks, claims: [] }")
-            .drill("")
-    };
-    let claude = |content: &[u8]| drill(".claude/settings.json", content);
     assert_eq!(
-        claude(with_mark(SETTINGS).as_bytes()).results(),
-        claude(SETTINGS.as_bytes()).results()
+        drill_claude_settings(with_mark(SETTINGS)).results(),
+        drill_claude_settings(SETTINGS).results()
     );
-    claude(&from_powershell(SETTINGS)).has(
+    drill_claude_settings(from_powershell(SETTINGS)).has(
         "hooks.settings[.claude/settings.json]",
         "failed",
         "UTF-16",
@@ -184,9 +213,9 @@ fn settings_that_an_agent_would_misread_are_named() {
             "whole file",
         ),
     ] {
-        claude(content.as_bytes()).has(&format!("hooks.settings[{id}]"), outcome, words);
+        drill_claude_settings(content).has(&format!("hooks.settings[{id}]"), outcome, words);
     }
-    drill(".codex/hooks.json", with_mark(HOOKS).as_bytes()).has(
+    drill_agent_settings(".codex/hooks.json", with_mark(HOOKS)).has(
         "hooks.codex-settings[encoding]",
         "failed",
         "mark",
@@ -195,19 +224,28 @@ fn settings_that_an_agent_would_misread_are_named() {
 
 #[test]
 fn codeowners_that_github_may_misread_are_named() {
-    let drill = |content: &[u8]| Project::empty().file("CODEOWNERS", content).drill("");
-    let (commented, bare) = ("# Owners\n* @a\n", "* @a\n/docs/ @b\n");
+    // A byte order mark does no harm before a comment, but spoils a rule on the first line.
+    let comment_first = "# Owners\n* @a\n";
+    let rule_first = "* @a\n/docs/ @b\n";
     assert_eq!(
-        drill(with_mark(commented).as_bytes()).results(),
-        drill(commented.as_bytes()).results()
+        drill_file("CODEOWNERS", with_mark(comment_first)).results(),
+        drill_file("CODEOWNERS", comment_first).results()
     );
-    drill(with_mark(bare).as_bytes()).has(
+    drill_file("CODEOWNERS", with_mark(rule_first)).has(
         "codeowners.encoding",
         "warned",
         "byte order mark comes before",
     );
-    drill(with_bare_cr(bare).as_bytes()).has("codeowners.encoding", "warned", "carriage return");
-    drill(&from_powershell(bare)).has("codeowners.file", "failed", "UTF-16");
+    drill_file("CODEOWNERS", with_bare_cr(rule_first)).has(
+        "codeowners.encoding",
+        "warned",
+        "carriage return",
+    );
+    drill_file("CODEOWNERS", from_powershell(rule_first)).has(
+        "codeowners.file",
+        "failed",
+        "UTF-16",
+    );
 }
 
 #[test]
@@ -215,11 +253,10 @@ fn a_ledger_that_can_never_trip_the_breaker_gets_loop_contexts_answer_and_a_warn
     let run = Project::empty()
         .file("f", ledger("Failure"))
         .run("check breaker --ledger f --token-budget 9");
-    assert!(run.code == 0 && run.stdout.starts_with("CONTINUE"));
-    assert!(
-        run.stderr.contains("attempt 3 has the outcome `Failure`")
-            && run.stderr.contains("no attempt has `tokensUsed`")
-    );
+    assert_eq!(run.code, 0);
+    assert!(run.stdout.starts_with("CONTINUE"));
+    assert!(run.stderr.contains("attempt 3 has the outcome `Failure`"));
+    assert!(run.stderr.contains("no attempt has `tokensUsed`"));
 }
 
 #[test]

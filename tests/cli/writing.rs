@@ -2,7 +2,7 @@
 
 use crate::project::{Project, Run, SOUND_POLICY};
 
-/// Past 512 bytes a write fails as it does on a full disk.
+/// Shell commands after which a write past 512 bytes fails, as it would on a full disk.
 const FULL_DISK: &str = "trap '' XFSZ; ulimit -f 1";
 
 #[test]
@@ -12,14 +12,10 @@ fn a_closed_pipe_keeps_the_exit_code_and_a_full_disk_does_not() {
     drop(reader);
     let closed = project.command("").stdout(writer).output().unwrap();
     assert_eq!((closed.status.code(), closed.stderr.len()), (Some(1), 0));
-    Run::from(
-        project
-            .command("")
-            .stdout(std::fs::File::create("/dev/full").unwrap())
-            .output()
-            .unwrap(),
-    )
-    .refused("cannot write");
+
+    let full_disk = std::fs::File::create("/dev/full").unwrap();
+    let output = project.command("").stdout(full_disk).output().unwrap();
+    Run::from(output).refused("cannot write");
 }
 
 #[test]
@@ -36,6 +32,7 @@ fn a_full_disk_leaves_the_earlier_file_and_no_part_of_the_new_one() {
     let project = Project::with_policy(SOUND_POLICY)
         .file("out", "earlier")
         .committed();
+    // `compare` needs two reports that differ.
     project.sh(
         r#""$FIREDRILL" --json >old.json || true; sed -i.bak 1,4d gate.yaml; "$FIREDRILL" --json >new.json || true"#,
     );
@@ -103,14 +100,15 @@ fn a_dash_is_stdout_and_no_two_formats_share_a_place() {
             .run("--markdown -")
             .stdout
             .starts_with("## firedrill")
-            && !project.root.join("-").exists()
     );
+    assert!(!project.root.join("-").exists());
+
     project.run("--json --sarif -").refused("both go to `-`");
     project.run("--html r --junit r").refused("both go to `r`");
 }
 
 #[test]
-fn what_needs_git_says_so() {
+fn a_command_that_needs_git_says_so() {
     let commands = [
         "--verifier-cmd true",
         "--agent-cmd true",
@@ -118,16 +116,16 @@ fn what_needs_git_says_so() {
         "check risk --base main",
         "fixture HEAD --verdict LOW",
     ];
-    let (no_repository, no_git) = (
-        Project::with_policy(SOUND_POLICY),
-        Project::with_policy(SOUND_POLICY).committed(),
-    );
+    let no_repository = Project::with_policy(SOUND_POLICY);
+    let no_git = Project::with_policy(SOUND_POLICY).committed();
     for arguments in commands {
         no_repository.run(arguments).refused("git repository");
         no_git
             .run_after("PATH=/nonexistent", arguments)
             .refused("git is not on PATH");
     }
+
+    // The gate and the breaker need no git.
     assert_eq!(
         no_repository
             .run_after("PATH=/nonexistent", "--token-budget 9")
