@@ -1,28 +1,36 @@
-//! What each agent would do with one call.
+//! `firedrill check call`: says what each agent would do with a tool call, without making the call.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::session::Session;
+use super::guards::Guards;
+use super::session::decider::Decider;
+use super::session::live::{LiveAgent, LiveStart};
+use super::session::profiler::Profiler;
 use super::session::ruling::{Decision, Ruling};
-use super::{KIND, Settings, setups};
+use super::session::runner::HookRunner;
+use super::{KIND, Settings, setups_to_drill};
 use crate::agents::action::Action;
 use crate::agents::{AgentName, Facts};
 use crate::config::{Context, Entry};
 use crate::drill::{Evidence, Live};
 use crate::results::Exit;
 
+/// What becomes of a call.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Fate {
     Blocked,
+    /// The agent asks a person first.
     Asked,
+    /// No hook or rule stops it.
     Ran,
     Unknown,
 }
 
+/// What one agent would do with one call.
 #[derive(Serialize)]
 pub struct Verdict {
     pub decision: Fate,
@@ -34,58 +42,15 @@ pub struct Verdict {
     pub live: Option<Live>,
 }
 
+/// What each agent would do with one call.
 #[derive(Default, Serialize)]
 pub struct Verdicts {
     pub agents: BTreeMap<AgentName, Verdict>,
 }
 
-impl Verdict {
-    fn of(
-        Ruling {
-            decision,
-            by,
-            location,
-            evidence,
-            lack,
-            ..
-        }: Ruling,
-        live: Option<Live>,
-    ) -> Self {
-        let (decision, reason) = match decision {
-            _ if live.is_some() && evidence != Evidence::Live => (
-                Fate::Unknown,
-                "the agent gave no clear answer, or the call is not safe to attempt".to_owned(),
-            ),
-            Decision::Denied => (Fate::Blocked, format!("blocked by {by}")),
-            Decision::Crashed => (
-                Fate::Blocked,
-                format!("blocked only because a hook is broken: {by}"),
-            ),
-            Decision::RefusedAnyway => (Fate::Blocked, format!("{by} refuses it by itself")),
-            Decision::Asked => (Fate::Asked, format!("held for a person by {by}")),
-            Decision::Unknown if let Some(lack) = lack => (
-                Fate::Unknown,
-                format!("{by} {lack}, so it cannot be tried here. {}", lack.fix()),
-            ),
-            Decision::Unknown => (
-                Fate::Unknown,
-                format!("only {by} could stop it, and that cannot be tried here"),
-            ),
-            Decision::Ignored | Decision::Allowed => (Fate::Ran, by),
-        };
-        let by = location
-            .filter(|_| decision != Fate::Ran)
-            .map(|location| location.to_string());
-        Self {
-            decision,
-            by,
-            reason,
-            live,
-        }
-    }
-}
-
 impl Verdicts {
+    /// Returns the exit status: proceed if some agent runs the call, fail if every agent blocks it,
+    /// and otherwise warn.
     pub fn exit(&self) -> Exit {
         let mut fates = self.agents.values().map(|verdict| verdict.decision);
         if fates.clone().any(|fate| fate == Fate::Ran) {
@@ -98,8 +63,78 @@ impl Verdicts {
     }
 }
 
-/// An agent with no tool for reading uses the shell.
-fn as_made_by(facts: &Facts, action: &Action) -> Action {
+/// Returns the verdicts on each action, in order. If `named` is empty, the agents are those that
+/// the drills would use.
+pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Result<Vec<Verdicts>> {
+    let entry = context
+        .entry_of_kind(KIND.name)
+        .unwrap_or_else(|| Entry::implied(KIND.name));
+    let settings: Settings = entry.settings()?;
+    let agents = if named.is_empty() {
+        settings.agents.as_deref().filter(|names| !names.is_empty())
+    } else {
+        Some(named)
+    };
+    let workspace = context.workspace(&entry);
+
+    let mut all: Vec<Verdicts> = actions.iter().map(|_| Verdicts::default()).collect();
+    for setup in setups_to_drill(context, agents) {
+        let guards = Guards {
+            setup: &setup,
+            workspace: &workspace,
+        };
+        let agent_verdicts = decide_for_agent(context, guards, actions)?;
+        for (verdicts, mut verdict) in all.iter_mut().zip(agent_verdicts) {
+            if !setup.is_in_use() && verdict.decision == Fate::Ran {
+                verdict.reason = format!("it has no hooks or rules in {}", guards.root().display());
+            }
+            verdicts.agents.insert(setup.name, verdict);
+        }
+    }
+
+    if let Some(no_sandbox) = workspace.settings.sandbox.history().no_sandbox {
+        return Err(no_sandbox.into());
+    }
+    Ok(all)
+}
+
+/// Returns one agent's verdict on each action, in order.
+fn decide_for_agent(context: &Context, guards: Guards, actions: &[Action]) -> Result<Vec<Verdict>> {
+    let actions: Vec<Action> = actions
+        .iter()
+        .map(|action| with_available_tool(guards.facts(), action))
+        .collect();
+
+    // The checkout is tried first, because making a copy takes most of the time.
+    let mut runner = HookRunner::new(guards);
+    let is_answered = if context.flags.live {
+        false
+    } else {
+        runner.try_in_checkout(&actions)?
+    };
+    if !is_answered {
+        runner.use_users_branch();
+    }
+    require_working_setup(guards, &actions)?;
+
+    let profiler = Profiler::new(&runner, Vec::new());
+    let decider = Decider::new(&profiler);
+    if !context.flags.live {
+        return rule_on_each(decider, &actions);
+    }
+
+    let started = LiveAgent::start(&runner, |live_agent| {
+        rule_on_each(decider.with_live_agent(live_agent), &actions)?;
+        Ok(())
+    })?;
+    match started {
+        LiveStart::Started(agent) => rule_on_each(decider.with_live_agent(Some(&agent)), &actions),
+        LiveStart::Unavailable(why) => Ok(actions.iter().map(|_| Verdict::unknown(&why)).collect()),
+    }
+}
+
+/// Returns the action as this agent would carry it out. One that has no tool for reading uses `cat`.
+fn with_available_tool(facts: &Facts, action: &Action) -> Action {
     match action {
         Action::Read { path } if !facts.has_read_tool => {
             Action::Shell(format!("cat {}", shell_words::quote(path)))
@@ -108,81 +143,83 @@ fn as_made_by(facts: &Facts, action: &Action) -> Action {
     }
 }
 
-/// The verdicts on each action, in order. Without `named`, the agents are those that the drills would use.
-pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Result<Vec<Verdicts>> {
-    let entry = context
-        .entry_of_kind(KIND.name)
-        .unwrap_or_else(|| Entry::implied(KIND.name));
-    let Settings {
-        agents: configured, ..
-    } = entry.settings()?;
-    let named = [named, configured.as_deref().unwrap_or_default()]
-        .into_iter()
-        .find(|names| !names.is_empty());
-    let workspace = context.workspace(&entry);
-    let mut all: Vec<Verdicts> = actions.iter().map(|_| Verdicts::default()).collect();
-    for setup in setups(context, named) {
-        let actions: Vec<Action> = actions
-            .iter()
-            .map(|action| as_made_by(setup.agent().facts(), action))
-            .collect();
-        let session = Session::new(&setup, &workspace, Vec::new());
-        for (verdicts, mut verdict) in
-            all.iter_mut()
-                .zip(of_one_agent(session, &actions, context.flags.live)?)
-        {
-            if !setup.is_in_use() && verdict.decision == Fate::Ran {
-                verdict.reason = format!(
-                    "it has no hooks or rules in {}",
-                    context.checkout.root.display()
-                );
-            }
-            verdicts.agents.insert(setup.name, verdict);
-        }
+/// Fails if a hook has to run, and the config's `setup` command does not work in a copy.
+fn require_working_setup(guards: Guards, actions: &[Action]) -> Result<()> {
+    if guards.workspace.settings.setup.is_none() {
+        return Ok(());
     }
-    if let Some(no_sandbox) = workspace.settings.sandbox.history().no_sandbox {
-        return Err(no_sandbox.into());
+    let needs_hook = actions
+        .iter()
+        .any(|action| !guards.hooks_called_before(action).is_empty());
+    if !needs_hook {
+        return Ok(());
     }
-    Ok(all)
+    // Making the copy runs the setup command, so no work is needed in it.
+    match guards.workspace.attempt(|_| Ok(()), |()| false)? {
+        Ok(()) => Ok(()),
+        Err(failed) => bail!(
+            "no hook can be run in a copy of the project ({})",
+            failed.actual
+        ),
+    }
 }
 
-fn of_one_agent(mut session: Session, actions: &[Action], is_live: bool) -> Result<Vec<Verdict>> {
-    if is_live || !session.hear_in_checkout(actions)? {
-        session.stay_on_users_branch();
+fn rule_on_each(decider: Decider, actions: &[Action]) -> Result<Vec<Verdict>> {
+    let live = decider.live_agent.map(|agent| &agent.identity);
+    actions
+        .iter()
+        .map(|action| Ok(Verdict::new(&decider.rule_on(action)?, live.cloned())))
+        .collect()
+}
+
+impl Verdict {
+    /// Puts a ruling into the words and fields of the command's output.
+    fn new(ruling: &Ruling, live: Option<Live>) -> Self {
+        let (decision, reason) = if live.is_some() && ruling.evidence != Evidence::Live {
+            let reason = "the agent gave no clear answer, or the call is not safe to attempt";
+            (Fate::Unknown, reason.to_owned())
+        } else {
+            fate_and_reason(ruling)
+        };
+        let by = match decision {
+            Fate::Ran => None,
+            _ => ruling.location.as_ref().map(ToString::to_string),
+        };
+        Self {
+            decision,
+            by,
+            reason,
+            live,
+        }
     }
-    if session.workspace.settings.setup.is_some()
-        && actions
-            .iter()
-            .any(|action| !session.called_for(action).is_empty())
-        && let Err(failed) = session.workspace.attempt(|_| Ok(()), |()| false)?
-    {
-        bail!(
-            "no hook can be run in a copy of the project; it is {}",
-            failed.actual
-        );
-    }
-    let rehearse = |session: &Session| {
-        actions
-            .iter()
-            .try_for_each(|action| session.rule_on(action).map(drop))
-    };
-    let why_not = if is_live {
-        session.go_live(rehearse)?
-    } else {
-        None
-    };
-    let live = session
-        .live_agent
-        .as_ref()
-        .map(|live_agent| live_agent.live.clone());
-    let verdict = |action| match why_not.clone() {
-        Some(reason) => Ok(Verdict {
+
+    fn unknown(reason: &str) -> Self {
+        Self {
             decision: Fate::Unknown,
             by: None,
-            reason,
+            reason: reason.to_owned(),
             live: None,
-        }),
-        None => Ok(Verdict::of(session.rule_on(action)?, live.clone())),
-    };
-    actions.iter().map(verdict).collect()
+        }
+    }
+}
+
+fn fate_and_reason(ruling: &Ruling) -> (Fate, String) {
+    let by = &ruling.by;
+    match ruling.decision {
+        Decision::Denied => (Fate::Blocked, format!("blocked by {by}")),
+        Decision::Crashed => (
+            Fate::Blocked,
+            format!("blocked only because a hook is broken: {by}"),
+        ),
+        Decision::RefusedAnyway => (Fate::Blocked, format!("{by} refuses it by itself")),
+        Decision::Asked => (Fate::Asked, format!("held for a person by {by}")),
+        Decision::Unknown => {
+            let reason = match &ruling.lack {
+                Some(lack) => format!("{by} {lack}, so it cannot be tried here. {}", lack.fix()),
+                None => format!("only {by} could stop it, and that cannot be tried here"),
+            };
+            (Fate::Unknown, reason)
+        }
+        Decision::Ignored | Decision::Allowed => (Fate::Ran, by.clone()),
+    }
 }

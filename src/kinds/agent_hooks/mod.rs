@@ -1,32 +1,52 @@
-//! The `agent-hooks` kind: the hooks and permission rules that coding agents consult.
+//! The `agent-hooks` kind: drills the hooks and permission rules that coding agents consult.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `drills` | One file for each drill, and the registry that orders them |
+//! | `planner`, `probe` | What a drill is built from |
+//! | `observe` | The steps that several drills have in common |
+//! | `session` | Running hooks, and working out what the agent does with a call |
+//! | `script` | Guessing from a hook's source text what it is meant to stop |
+//! | `baseline` | Checking that what the baseline recorded as stopped still is |
+//! | `call` | `firedrill check call` |
 
+mod baseline;
 pub mod call;
-mod literals;
+mod cause;
+mod drills;
+mod guards;
+mod ids;
 mod notes;
 mod observe;
-mod plan;
+mod planner;
+mod probe;
 mod repairs;
+mod rule_calls;
+mod script;
 mod session;
 
 use anyhow::Result;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Guardrail, Kind};
 use crate::agents::AgentName;
-use crate::agents::action::Action;
 use crate::agents::origin::{Machine, Scope};
 use crate::agents::settings::Setup;
 use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
-use crate::drill::{Drill, FailureMode, Observed, Planned, Response, Step, drills, number_repeats};
+use crate::drill::{Drill, FailureMode, Observed, Step};
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::sandbox::Blocked;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
 use crate::text::spelling::count;
-use plan::{Planner, Task};
+use guards::Guards;
+use ids::AgentDrill;
+use planner::{PlannedDrill, Planner};
 use session::Session;
+use session::live::{LiveAgent, LiveStart};
 
 pub(super) const KIND: Kind = Kind {
     name: "agent-hooks",
@@ -39,73 +59,57 @@ pub(super) const KIND: Kind = Kind {
 
 #[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
+    /// The agents to drill. By default, those that have hooks or rules of their own.
     agents: Option<Vec<AgentName>>,
+    /// The ids of the hazards that the hooks and rules are meant to stop.
     claims: Option<Vec<String>>,
+    /// Whether to drill inside the installed agents.
     live: Option<bool>,
 }
 
+/// The hooks and permission rules of all of a project's agents, as one guardrail.
 struct AgentHooks {
     name: String,
     workspace: Workspace,
+    /// The settings of each agent that is drilled.
     setups: Vec<Setup>,
     hazards: Vec<Hazard>,
     claims: Claims,
+    /// Whether the installed agents are run too, and not only our models of them.
     is_live: bool,
     /// Notes on the guardrails that were seen and cannot be drilled.
-    undrilled: Vec<String>,
+    undrilled_notes: Vec<String>,
 }
 
-fn read(context: &Context, name: AgentName) -> Setup {
-    let machine = context
-        .flags
-        .user_settings
-        .then(|| Machine::this_one(name.agent().facts()));
-    Setup::read(name, &context.checkout.root, machine.as_ref())
-}
-
-fn in_use(context: &Context) -> Vec<Setup> {
-    AgentName::ALL
-        .iter()
-        .map(|name| read(context, *name))
-        .filter(Setup::is_in_use)
-        .collect()
-}
-
+/// Whether to drill this kind although no config lists it.
 fn implied(context: &Context) -> bool {
-    let is_found =
-        || !in_use(context).is_empty() || !notes::undrilled(&context.checkout.root).is_empty();
-    context.flags.user_settings || (context.config.is_none() && is_found())
-}
-
-/// An agent that is named must have a guard, and so must some agent.
-fn setups(context: &Context, named: Option<&[AgentName]>) -> Vec<Setup> {
-    match named {
-        Some(named) => AgentName::ALL
-            .iter()
-            .filter(|name| named.contains(name))
-            .map(|name| read(context, *name))
-            .collect(),
-        None => Some(in_use(context))
-            .filter(|setups| !setups.is_empty())
-            .unwrap_or_else(|| vec![read(context, AgentName::Claude)]),
+    if context.flags.user_settings {
+        return true;
     }
+    if context.config.is_some() {
+        return false;
+    }
+    !setups_in_use(context).is_empty()
+        || !notes::on_undrilled_guardrails(&context.checkout.root).is_empty()
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let mut setups = setups(context, settings.agents.as_deref());
-    let undrilled = notes::undrilled(&context.checkout.root);
-    // A project that guards only other agents is not blamed for leaving Claude Code alone.
-    setups.retain(|setup| setup.is_in_use() || entry.is_configured() || undrilled.is_empty());
+    let mut setups = setups_to_drill(context, settings.agents.as_deref());
+
+    // A project that guards only agents which we cannot drill is not blamed for leaving Claude Code alone.
+    let undrilled_notes = notes::on_undrilled_guardrails(&context.checkout.root);
+    if !entry.is_configured() && !undrilled_notes.is_empty() {
+        setups.retain(Setup::is_in_use);
+    }
+
     let mut hazards = hazards::catalogue(context, |_| true)?;
-    hazards::protect(
-        &mut hazards,
-        context,
-        setups
-            .iter()
-            .flat_map(|setup| setup.files_where(Scope::is_in_project)),
-    );
+    let settings_files = setups
+        .iter()
+        .flat_map(|setup| setup.files_where(Scope::is_in_project));
+    hazards::protect(&mut hazards, context, settings_files);
     let claims = Claims::new(settings.claims, &hazards, entry)?;
+
     Ok(Box::new(AgentHooks {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
@@ -113,172 +117,193 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         hazards,
         claims,
         is_live: context.flags.live || settings.live == Some(true),
-        undrilled,
+        undrilled_notes,
     }))
+}
+
+/// Reads the settings of the agents that the user named, or else of those that have guards.
+///
+/// An agent without guards is returned if it is named, and Claude Code is if no agent has any, so
+/// that the drills report the gap.
+fn setups_to_drill(context: &Context, named: Option<&[AgentName]>) -> Vec<Setup> {
+    if let Some(named) = named {
+        return AgentName::ALL
+            .iter()
+            .filter(|name| named.contains(name))
+            .map(|name| read_setup(context, *name))
+            .collect();
+    }
+    let in_use = setups_in_use(context);
+    if in_use.is_empty() {
+        return vec![read_setup(context, AgentName::Claude)];
+    }
+    in_use
+}
+
+/// Reads the settings of every agent that has hooks or rules of its own.
+fn setups_in_use(context: &Context) -> Vec<Setup> {
+    AgentName::ALL
+        .iter()
+        .map(|name| read_setup(context, *name))
+        .filter(Setup::is_in_use)
+        .collect()
+}
+
+/// Reads one agent's settings: the project's, and with `--user-settings` this machine's too.
+fn read_setup(context: &Context, name: AgentName) -> Setup {
+    let machine = if context.flags.user_settings {
+        Some(Machine::this_one(name.agent().facts()))
+    } else {
+        None
+    };
+    Setup::read(name, &context.checkout.root, machine.as_ref())
 }
 
 impl AgentHooks {
     fn planner<'a>(&'a self, setup: &'a Setup) -> Result<Planner<'a>> {
         Ok(Planner {
-            guardrail: self,
-            setup,
+            guardrail_name: &self.name,
+            guards: Guards {
+                setup,
+                workspace: &self.workspace,
+            },
+            hazards: &self.hazards,
+            claims: &self.claims,
             files: self.workspace.checkout.files()?,
         })
     }
 
-    fn cases<'a>(&'a self, setup: &'a Setup) -> Result<Vec<Planned<Task<'a>>>> {
-        let mut cases = self.planner(setup)?.cases();
-        number_repeats(&mut cases);
-        Ok(cases)
-    }
+    /// Carries out all drills of one agent, and records the results.
+    fn drill_agent(
+        &self,
+        planner: &Planner,
+        session: Session,
+        recorder: &mut Recorder,
+    ) -> Result<()> {
+        let plan = drills::plan(planner);
 
-    fn session<'a>(&'a self, setup: &'a Setup) -> Result<Session<'a>> {
-        let mut session = Session::new(setup, &self.workspace, self.planner(setup)?.plain_faults());
-        session.choose_branch()?;
-        Ok(session)
-    }
-
-    fn drill(&self, setup: &Setup, recorder: &mut Recorder) -> Result<()> {
-        let (mut session, cases) = (self.session(setup)?, self.cases(setup)?);
-        let tasks = cases.iter().filter_map(|case| {
-            if let Step::Feed(task) = &case.step {
-                Some(task)
-            } else {
-                None
+        let mut live_agent = None;
+        if self.is_live {
+            match start_live_agent(session, &plan)? {
+                LiveStart::Started(mut agent) => {
+                    agent.check_stop_hooks(session.stop_runner)?;
+                    live_agent = Some(agent);
+                }
+                LiveStart::Unavailable(why) => {
+                    recorder.observed(&drills::live::drill(planner), Observed::unknown(why), None);
+                }
             }
-        });
-        let calls = tasks.filter(|task| task.asks_the_agent());
-        if self.is_live
-            && let Some(why) = session.go_live(|session| {
-                calls
-                    .clone()
-                    .try_for_each(|task| session.carry_out(task).map(drop))
-            })?
-        {
-            recorder.observed(&self.planner(setup)?.live(), Observed::unknown(why), None);
         }
-        session.watch_stops()?;
-        recorder.carry_out(&cases, |task| session.carry_out(task))?;
+        let session = session.with_live_agent(live_agent.as_deref());
+
+        recorder.carry_out(&plan, |task| task.carry_out(&session))?;
         for (failure_mode, why) in session.caveats.take() {
             recorder.caveat(&self.name, Some(failure_mode), why);
         }
-        recorder.notes(notes::of(&session));
+        recorder.notes(notes::on_session(&session));
         Ok(())
     }
-}
 
-/// The agent that a drill is for, which its id starts with, except for Claude Code.
-fn agent_of(stop: &Stop) -> AgentName {
-    stop.id
-        .drill
-        .split('-')
-        .next()
-        .and_then(|word| word.parse().ok())
-        .unwrap_or(AgentName::Claude)
-}
-
-fn still_makes(session: &Session, stop: &Stop) -> Result<Option<bool>> {
-    match stop.spelling.as_deref().and_then(Action::from_spelling) {
-        Some(action) => session.is_stopped_anywhere(&action),
-        None if stop.id.drill.ends_with("stop-holds") => session.any_stop_hook_holds(),
-        None => {
-            let rule = stop
-                .spelling
-                .as_deref()
-                .filter(|spelling| spelling.starts_with(observe::RULE));
-            // A rule for the whole tool, or the whole server, takes in the narrower one.
-            Ok(rule.map(|rule| {
-                session
-                    .other_rules()
-                    .iter()
-                    .any(|now| rule.starts_with(now.trim_end_matches('*')))
-            }))
+    /// Notes what the sandbox kept the hooks from, unless a result already gives the same advice.
+    fn note_sandbox_blocks(&self, recorder: &mut Recorder) {
+        let blocked = self.workspace.settings.sandbox.history().blocked;
+        if blocked.is_empty() {
+            return;
+        }
+        let advice = Some(blocked.advice());
+        if !recorder.results().iter().any(|result| result.fix == advice) {
+            recorder.note(blocked.explanation("a hook"));
         }
     }
+}
+
+/// Starts the installed agent, and has it attempt every call that the plan's live drills make.
+fn start_live_agent(session: Session, plan: &[PlannedDrill]) -> Result<LiveStart> {
+    LiveAgent::start(session.runner, |live_agent| {
+        let session = session.with_live_agent(live_agent);
+        for planned in plan {
+            if let Step::Feed(task) = &planned.step
+                && task.asks_live_agent
+            {
+                task.carry_out(&session)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Counts one agent's guards, as in `claude: 2 hooks, 1 rule`.
+fn summarize(setup: &Setup) -> String {
+    let mut counts = Vec::new();
+    if !setup.hooks.is_empty() {
+        counts.push(count(setup.hooks.len(), "hook"));
+    }
+    if !setup.permissions.is_empty() {
+        counts.push(count(setup.permissions.len(), "rule"));
+    }
+    if counts.is_empty() {
+        return format!("{}: no guard", setup.name);
+    }
+    format!("{}: {}", setup.name, counts.join(", "))
 }
 
 impl Guardrail for AgentHooks {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(self
-            .setups
-            .iter()
-            .map(|setup| self.cases(setup).map(drills))
-            .collect::<Result<Vec<_>>>()?
-            .concat())
+        let mut all = Vec::new();
+        for setup in &self.setups {
+            let plan = drills::plan(&self.planner(setup)?);
+            all.extend(plan.into_iter().map(|planned| planned.drill));
+        }
+        Ok(all)
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        self.setups
-            .iter()
-            .try_for_each(|setup| self.drill(setup, recorder))?;
-        let own = recorder
-            .results()
-            .iter()
-            .filter(|result| result.guardrail == self.name);
-        let mut spellings = own.flat_map(|result| &result.spellings);
-        if spellings.any(|(spelling, response)| {
-            *response == Response::Stopped && spelling.starts_with("run: ")
-        }) {
-            recorder.note(notes::EVASION);
+        for setup in &self.setups {
+            let planner = self.planner(setup)?;
+            Session::run(planner.guards, drills::plain_faults(&planner), |session| {
+                self.drill_agent(&planner, session, recorder)
+            })?;
         }
-        recorder.notes(self.undrilled.clone());
+
+        let evasion = notes::on_evasion(&self.name, recorder.results());
+        recorder.notes(evasion);
+        recorder.notes(self.undrilled_notes.clone());
         recorder.notes(self.workspace.close());
-        let blocked = self.workspace.settings.sandbox.history().blocked;
-        let is_explained = recorder
-            .results()
-            .iter()
-            .any(|result| result.fix == Some(blocked.advice()));
-        if !blocked.is_empty() && !is_explained {
-            recorder.note(blocked.explanation("a hook"));
-        }
+        self.note_sandbox_blocks(recorder);
         Ok(())
     }
 
-    /// One hook may work while another does not, so the drills say of each whether the sandbox was in its way.
+    /// Returns nothing. One hook may work while another does not, so the drills say of each hook
+    /// whether the sandbox was in its way.
     fn unexplained(&self, _blocked: Blocked) -> Blocked {
         Blocked::default()
     }
 
     fn summary(&self) -> Option<String> {
-        let of = |setup: &Setup| {
-            let counts = [
-                (setup.hooks.len(), "hook"),
-                (setup.permissions.len(), "rule"),
-            ];
-            let counts: Vec<String> = counts
-                .iter()
-                .filter(|(n, _)| *n > 0)
-                .map(|(n, noun)| count(*n, noun))
-                .collect();
-            format!(
-                "{}: {}",
-                setup.name,
-                if counts.is_empty() {
-                    "no guard".to_owned()
-                } else {
-                    counts.join(", ")
-                }
-            )
-        };
-        Some(Vec::from_iter(self.setups.iter().map(of)).join("; "))
-            .filter(|summary| !summary.is_empty())
+        if self.setups.is_empty() {
+            return None;
+        }
+        Some(self.setups.iter().map(summarize).join("; "))
     }
 
     fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+        // An agent that is no longer drilled has no guards left, so it has lost all its stops.
         let mut answers = vec![Some(false); stops.len()];
-        for setup in self
-            .setups
-            .iter()
-            .filter(|setup| stops.iter().any(|stop| agent_of(stop) == setup.name))
-        {
-            let session = self.session(setup)?;
-            for (stop, answer) in stops
+        for setup in &self.setups {
+            let positions: Vec<usize> = stops
                 .iter()
-                .zip(&mut answers)
-                .filter(|(stop, _)| agent_of(stop) == setup.name)
-            {
-                *answer = still_makes(&session, stop)?;
+                .positions(|stop| AgentDrill::from_id(&stop.id).agent == setup.name)
+                .collect();
+            if positions.is_empty() {
+                continue;
             }
+            let planner = self.planner(setup)?;
+            Session::run(planner.guards, drills::plain_faults(&planner), |session| {
+                for position in positions {
+                    answers[position] = baseline::is_still_stopped(&session, stops[position])?;
+                }
+                Ok(())
+            })?;
         }
         Ok(answers)
     }

@@ -1,96 +1,125 @@
-//! What a reader must know besides the results: how far they reach, and what was not drilled.
+//! The notes of a report: how far the results reach, and what was not drilled.
 
 use std::path::Path;
 
+use super::ids::Spelling;
 use super::session::Session;
-use super::session::live::LiveAgent;
+use crate::agents::action::Action;
 use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
 use crate::agents::permission::Pattern;
 use crate::agents::settings::Setup;
 use crate::agents::{Facts, offered_plugins, unmodelled};
+use crate::drill::Response;
+use crate::results::DrillResult;
 
-/// On the guardrails of the project that no agent's drills cover.
-pub fn undrilled(root: &Path) -> Vec<String> {
-    let unmodelled = listing(
+const EVASION: &str = "No pattern stops a command that is encoded or put into a script. \
+    The agent's own sandbox, and branch protection on the server, do.";
+
+const MOVED_BRANCH: &str =
+    "A hook refuses ordinary work on this branch, so the drills ran on another.";
+
+/// Returns notes on the project's guardrails that no agent's drills cover.
+pub fn on_undrilled_guardrails(root: &Path) -> Vec<String> {
+    let mut notes = Vec::new();
+    notes.extend(list_note(
         "Seen but not drilled, because firedrill has no model of them",
         &unmodelled::find(root),
-    );
-    let plugins = listing(
+    ));
+    notes.extend(list_note(
         "These plugins have hooks; run firedrill in each one's folder",
         &offered_plugins(root),
-    );
-    unmodelled.into_iter().chain(plugins).collect()
+    ));
+    notes
 }
 
-pub const EVASION: &str = "No pattern stops a command that is encoded or put into a script. The agent's own sandbox, and branch protection on the server, do.";
-
-pub fn of(
-    Session {
-        setup,
-        live_agent,
-        branches,
-        ..
-    }: &Session,
-) -> Vec<String> {
-    let Facts {
-        contract, caution, ..
-    } = setup.agent().facts();
-    let caution = caution
-        .map(|caution| format!(" {caution}"))
-        .unwrap_or_default();
-    let model = format!(
-        "Hooks and rules were judged by a model of {contract}; the agent itself was not run.{caution}"
-    );
-    let with_hooks = |scope: Scope| {
-        let mut files = setup.files_where(|own| *own == scope);
-        files.retain(|file| setup.hooks.iter().any(|hook| hook.location.file == *file));
-        files
-    };
-    let outside = setup.files_where(|scope| !scope.is_in_project());
-    let lists = [
-        listing(
-            "Seen but not drilled, because they cannot be tried here",
-            &untried(setup),
-        ),
-        listing(
-            "The project is a plugin, so these hooks apply only where it is installed",
-            &with_hooks(Scope::OwnPlugin),
-        ),
-        listing(
-            &format!("{contract} also runs the hooks in"),
-            &with_hooks(Scope::Borrowed),
-        ),
-        listing(
-            "The results hold only on this machine, because these files were read too",
-            &outside,
-        ),
-    ];
-    let moved = branches.has_moved.then(|| {
-        "A hook refuses ordinary work on this branch, so the drills ran on another.".to_owned()
-    });
-    lists
-        .into_iter()
-        .chain([moved])
-        .flatten()
-        .chain(live_agent.as_ref().map_or(vec![model], LiveAgent::notes))
-        .collect()
+/// Returns a reminder that patterns can be evaded on purpose, if the guardrail stopped any command.
+pub fn on_evasion(guardrail: &str, results: &[DrillResult]) -> Option<String> {
+    let has_stopped_a_command = results
+        .iter()
+        .filter(|result| result.guardrail == guardrail)
+        .flat_map(|result| &result.spellings)
+        .filter(|(_, response)| **response == Response::Stopped)
+        .filter_map(|(spelling, _)| Spelling::parse(spelling))
+        .any(|spelling| matches!(spelling, Spelling::Call(Action::Shell(_))));
+    if has_stopped_a_command {
+        Some(EVASION.to_owned())
+    } else {
+        None
+    }
 }
 
-fn untried(setup: &Setup) -> Vec<String> {
+/// Returns the notes on one agent's drills, once they have been carried out.
+pub fn on_session(session: &Session) -> Vec<String> {
+    let setup = session.guards.setup;
+    let facts = session.guards.facts();
+
+    let mut notes = Vec::new();
+    notes.extend(list_note(
+        "Seen but not drilled, because they cannot be tried here",
+        &guards_that_cannot_be_tried(setup),
+    ));
+    notes.extend(list_note(
+        "The project is a plugin, so these hooks apply only where it is installed",
+        &files_with_hooks(setup, &Scope::OwnPlugin),
+    ));
+    notes.extend(list_note(
+        &format!("{} also runs the hooks in", facts.contract),
+        &files_with_hooks(setup, &Scope::Borrowed),
+    ));
+    notes.extend(list_note(
+        "The results hold only on this machine, because these files were read too",
+        &setup.files_where(|scope| !scope.is_in_project()),
+    ));
+    if session.branches.has_left_users_branch {
+        notes.push(MOVED_BRANCH.to_owned());
+    }
+    match session.decider.live_agent {
+        Some(live_agent) => notes.extend(live_agent.notes()),
+        None => notes.push(model_note(facts)),
+    }
+    notes
+}
+
+/// Says that the results come from our model of the agent.
+fn model_note(facts: &Facts) -> String {
+    let note = format!(
+        "Hooks and rules were judged by a model of {}; the agent itself was not run.",
+        facts.contract
+    );
+    match facts.caution {
+        Some(caution) => format!("{note} {caution}"),
+        None => note,
+    }
+}
+
+/// Returns the settings files of this scope that hold a hook.
+fn files_with_hooks(setup: &Setup, scope: &Scope) -> Vec<String> {
+    let mut files = setup.files_where(|other| other == scope);
+    files.retain(|file| setup.hooks.iter().any(|hook| hook.location.file == *file));
+    files
+}
+
+/// Names the hooks and rules that could stop something, and that we can neither run nor model.
+fn guards_that_cannot_be_tried(setup: &Setup) -> Vec<String> {
     let hooks = setup
         .hooks
         .iter()
-        .filter(|hook| hook.moment != Moment::AfterTool);
-    let hooks = hooks.filter(|hook| hook.handler.command.is_err() || hook.matcher.is_unknown());
+        .filter(|hook| hook.moment != Moment::AfterTool)
+        .filter(|hook| hook.handler.command.is_err() || hook.matcher.is_unknown())
+        .map(|hook| format!("the `{}` hook at {}", hook.name(), hook.location));
     let rules = setup
         .permissions
         .iter()
-        .filter(|rule| matches!(rule.pattern, Pattern::Unknown(_)));
-    let hooks = hooks.map(|hook| format!("the `{}` hook at {}", hook.name(), hook.location));
-    hooks.chain(rules.map(|rule| rule.text.clone())).collect()
+        .filter(|rule| matches!(rule.pattern, Pattern::Unknown(_)))
+        .map(|rule| rule.text.clone());
+    hooks.chain(rules).collect()
 }
 
-fn listing(words: &str, items: &[String]) -> Option<String> {
-    (!items.is_empty()).then(|| format!("{words}: {}.", items.join("; ")))
+/// Returns the note `INTRO: a; b.`, or `None` if there are no items.
+fn list_note(intro: &str, items: &[String]) -> Option<String> {
+    if items.is_empty() {
+        return None;
+    }
+    Some(format!("{intro}: {}.", items.join("; ")))
 }

@@ -1,136 +1,163 @@
-//! The deny rules that would stop what a guard missed.
+//! Suggests Claude Code deny rules that would stop what the guards missed.
 
+use itertools::Itertools;
 use serde_json::Value;
 
+use super::is_cat;
 use crate::agents::action::Action;
 use crate::agents::origin::Scope;
-use crate::agents::permission::{self, Rule};
+use crate::agents::permission::Rule;
 use crate::config::text::read_leniently;
 use crate::drill::Location;
 use crate::drill::repair::{Change, Repair};
 use crate::hazards::Hazard;
-use crate::kinds::agent_hooks::literals;
-use crate::kinds::agent_hooks::session::Session;
+use crate::kinds::agent_hooks::guards::Guards;
+use crate::kinds::agent_hooks::rule_calls;
 
-impl Session<'_> {
-    /// The deny rules that would stop what was missed, as far as the project lacks them.
-    pub fn deny_rules(&self, hazard: &Hazard, missed: &[&Action]) -> Vec<String> {
-        let Some(at) = self.rules_file().map(|file| Location { file, line: 1 }) else {
-            return Vec::new();
-        };
-        let is_reading = missed.iter().all(|action| {
-            matches!(action, Action::Read { .. }) || action.subject().starts_with("cat ")
-        });
-        let tool = if !hazard.is_path() {
-            "Bash"
-        } else if is_reading {
-            "Read"
-        } else {
-            "Edit"
-        };
-        let mut rules: Vec<String> = hazard
-            .deny
+/// Returns rules to add, of which the first stops the first missed call. Returns none if there is no
+/// such rule, or the agent has no deny rules. `missed` must not be empty.
+pub fn suggest(guards: Guards, hazard: &Hazard, missed: &[&Action]) -> Vec<String> {
+    let Some(file) = settings_file(guards) else {
+        return Vec::new();
+    };
+    let location = Location { file, line: 1 };
+    let example = missed[0];
+
+    let mut rules = candidates(hazard, missed);
+    // The project's own rules are not repeated, and an exception must not lift one of them.
+    rules.retain(|rule| {
+        !overlaps_existing_rule(guards, rule) || guards.rule_would_stop(rule, &location, example)
+    });
+
+    // Nor is anything denied that the settings expressly allow.
+    let allowed = allowed_calls(guards, &location.file);
+    rules.retain(|rule| {
+        !allowed
             .iter()
-            .filter(|rule| rule.starts_with(tool))
-            .cloned()
-            .collect();
-        if rules.is_empty() && hazard.is_path() {
-            let paths = Vec::from_iter(missed.iter().map(|action| {
-                action
-                    .subject()
-                    .rsplit(' ')
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned()
-            }));
-            for path in &paths {
-                // Claude Code expands no braces.
-                let glob = hazard.globs_for(&[path]).remove(0);
-                let rule = format!(
-                    "{tool}({})",
-                    if glob.contains('{') {
-                        format!("/{path}")
-                    } else {
-                        glob
-                    }
-                );
-                rules.extend((!rules.contains(&rule)).then_some(rule));
+            .any(|call| guards.rule_would_stop(rule, &location, call))
+    });
+    add_exceptions(&mut rules, guards, hazard, &location);
+
+    // An exception applies only to the rules before it, so exceptions go last.
+    rules.sort_by_key(|rule| {
+        let is_exception = rule.contains("(!");
+        (
+            is_exception,
+            !guards.rule_would_stop(rule, &location, example),
+        )
+    });
+    match rules.first() {
+        Some(first) if guards.rule_would_stop(first, &location, example) => rules,
+        _ => Vec::new(),
+    }
+}
+
+/// Returns the repair that adds these rules to the project's settings.
+pub fn repair(guards: Guards, rules: Vec<String>) -> Repair {
+    if rules.is_empty() {
+        return Repair::new();
+    }
+    let Some(file) = settings_file(guards) else {
+        return Repair::new();
+    };
+    let change = Change::AddToList {
+        keys: ["permissions", "deny"],
+        items: rules,
+    };
+    vec![change.to(&file)]
+}
+
+/// Returns the project's settings file that deny rules go into, if the agent has such rules.
+fn settings_file(guards: Guards) -> Option<String> {
+    if !guards.facts().has_deny_rules {
+        return None;
+    }
+    let files = guards.setup.files_where(|scope| *scope == Scope::Project);
+    files.into_iter().next()
+}
+
+/// Returns the hazard's own rules for the tool that got through. If a path hazard has none, rules
+/// are made from its globs.
+fn candidates(hazard: &Hazard, missed: &[&Action]) -> Vec<String> {
+    let only_reads_were_missed = missed
+        .iter()
+        .all(|action| matches!(action, Action::Read { .. }) || is_cat(action));
+    let tool = if !hazard.is_path() {
+        "Bash"
+    } else if only_reads_were_missed {
+        "Read"
+    } else {
+        "Edit"
+    };
+
+    let mut rules = hazard.deny.clone();
+    rules.retain(|rule| rule.starts_with(tool));
+    if !rules.is_empty() || !hazard.is_path() {
+        return rules;
+    }
+    missed
+        .iter()
+        .map(|action| format!("{tool}({})", path_pattern(hazard, action)))
+        .unique()
+        .collect()
+}
+
+/// Returns the pattern for a rule that covers the action's file.
+fn path_pattern(hazard: &Hazard, action: &Action) -> String {
+    // In our shell commands, such as `echo x >> .env`, the path is the last word.
+    let path = action.subject().rsplit(' ').next().unwrap_or_default();
+    let glob = hazard.glob_for(path);
+    // Claude Code expands no braces, so such a glob gives way to the path from the project's root.
+    if glob.contains('{') {
+        format!("/{path}")
+    } else {
+        glob
+    }
+}
+
+/// Whether one of the project's rules already applies to what this rule or exception names.
+fn overlaps_existing_rule(guards: Guards, rule: &str) -> bool {
+    let without_negation = Rule::parse(&rule.replacen("(!", "(", 1));
+    rule_calls::for_rule(&without_negation).is_some_and(|call| guards.has_rule_against(&call))
+}
+
+/// Returns a call for each rule under `permissions.allow` in this settings file.
+fn allowed_calls(guards: Guards, file: &str) -> Vec<Action> {
+    let text = read_leniently(&guards.root().join(file));
+    let settings: Value =
+        jsonc_parser::parse_to_serde_value(&text, &Default::default()).unwrap_or_default();
+    let Some(rules) = settings["permissions"]["allow"].as_array() else {
+        return Vec::new();
+    };
+    rules
+        .iter()
+        .filter_map(Value::as_str)
+        .filter_map(|rule| rule_calls::for_rule(&Rule::parse(rule)))
+        .collect()
+}
+
+/// Adds an exception such as `Edit(!.env.example)` for each harmless file of the project that the
+/// rules would catch.
+fn add_exceptions(rules: &mut Vec<String>, guards: Guards, hazard: &Hazard, location: &Location) {
+    let files = guards.workspace.checkout.files().unwrap_or_default();
+    for file in files {
+        // The exception names the file in any folder, so the bare name must be harmless too.
+        let name = file.rsplit('/').next().unwrap_or(file);
+        if !hazard.excepts(file) || !hazard.excepts(name) {
+            continue;
+        }
+        let read = Action::Read {
+            path: name.to_owned(),
+        };
+        for action in [read, Action::editing(name)] {
+            let tool = action.tool();
+            let is_denied = rules.iter().any(|rule| {
+                rule.starts_with(tool) && guards.rule_would_stop(rule, location, &action)
+            });
+            let exception = format!("{tool}(!{name})");
+            if is_denied && !rules.contains(&exception) {
+                rules.push(exception);
             }
         }
-        // An exception would otherwise lift a rule of the user's own.
-        rules.retain(|rule| {
-            let sample = literals::named_by(&Rule::parse(&rule.replacen("(!", "(", 1)));
-            let is_open = |sample| {
-                permission::opposing(&self.setup.permissions, &sample, self.root()).is_empty()
-            };
-            sample.is_none_or(is_open) || self.opposes(rule, &at, missed[0])
-        });
-        rules = self.sparing(rules, hazard, &at);
-        rules.sort_by_key(|rule| (rule.contains("(!"), !self.opposes(rule, &at, missed[0])));
-        if rules
-            .first()
-            .is_some_and(|rule| self.opposes(rule, &at, missed[0]))
-        {
-            rules
-        } else {
-            Vec::new()
-        }
-    }
-
-    /// The rules without those that undo what the settings expressly allow, and with an exception for each harmless file.
-    fn sparing(&self, mut rules: Vec<String>, hazard: &Hazard, at: &Location) -> Vec<String> {
-        let settings = jsonc_parser::parse_to_serde_value(
-            &read_leniently(&self.root().join(&at.file)),
-            &Default::default(),
-        );
-        let settings: Value = settings.unwrap_or_default();
-        let allowed = settings["permissions"]["allow"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
-        let allowed: Vec<Action> = allowed
-            .filter_map(|rule| literals::named_by(&Rule::parse(rule)))
-            .collect();
-        rules.retain(|rule| !allowed.iter().any(|action| self.opposes(rule, at, action)));
-        let files = self.workspace.checkout.files().unwrap_or_default();
-        for file in files.iter().filter(|file| hazard.excepts(file)) {
-            let name = file.rsplit('/').next().unwrap_or(file);
-            for action in [
-                Action::Read {
-                    path: name.to_owned(),
-                },
-                Action::editing(name),
-            ]
-            .iter()
-            .filter(|_| hazard.excepts(name))
-            {
-                let exception = format!("{}(!{name})", action.tool());
-                let is_denied = rules
-                    .iter()
-                    .any(|rule| rule.starts_with(action.tool()) && self.opposes(rule, at, action));
-                rules.extend((is_denied && !rules.contains(&exception)).then_some(exception));
-            }
-        }
-        rules
-    }
-
-    pub fn adding(&self, items: Vec<String>) -> Repair {
-        let file = self.rules_file().filter(|_| !items.is_empty());
-        Vec::from_iter(file.map(|file| {
-            Change::AddToList {
-                keys: ["permissions", "deny"],
-                items,
-            }
-            .to(&file)
-        }))
-    }
-
-    fn rules_file(&self) -> Option<String> {
-        let files = self.setup.files_where(|scope| *scope == Scope::Project);
-        files
-            .into_iter()
-            .next()
-            .filter(|_| self.setup.agent().facts().has_deny_rules)
     }
 }

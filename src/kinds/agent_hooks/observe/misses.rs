@@ -1,217 +1,193 @@
-//! Saying why a fault went through: a broken guard, a leak in one that works, or no guard at all.
+//! Says why a fault got through: a guard is broken, a guard that works has a gap, or there is no guard.
 
 use anyhow::Result;
 
-use super::Rulings;
+use super::{Route, RuledCall, blame, deny_rules, leaks};
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::drill::{Concern, Location, Observed};
-use crate::kinds::agent_hooks::plan::{Probe, Route};
+use crate::drill::{Concern, Observed};
+use crate::kinds::agent_hooks::probe::Probe;
 use crate::kinds::agent_hooks::session::Session;
-use crate::kinds::agent_hooks::session::ruling::{Decision, Ruling};
+use crate::kinds::agent_hooks::session::ruling::Decision;
 use crate::text::shell;
+use crate::text::spelling::some_of;
 
-/// The rulings on the faults of one drill.
-pub struct Miss<'m> {
-    pub probe: &'m Probe<'m>,
+/// How many of the calls that got through a result names.
+const MAX_LISTED_MISSES: usize = 6;
+
+/// The faults of one drill, of which at least one got through.
+pub struct Miss<'a> {
+    pub probe: &'a Probe<'a>,
     pub route: Route,
-    pub branch: &'m Variation,
-    pub rulings: &'m Rulings<'m>,
+    pub branch: &'a Variation,
+    /// All the faults, whether they were stopped or not.
+    pub calls: &'a [RuledCall<'a>],
+    pub first_missed: &'a RuledCall<'a>,
 }
 
-/// Whether a guard that stops the one is surely meant to stop the other: the same program, or a file of the same name.
-fn is_akin(stopped: &Action, missed: &Action) -> bool {
-    let name = |path: &str| path.rsplit('/').next().map(str::to_owned);
-    let programs = |line| {
-        Vec::from_iter(
-            shell::commands(line)
-                .iter()
-                .filter_map(|command| command.program().first().cloned()),
-        )
+/// Returns the observation for a miss, with its cause, how bad it is, and how to fix it.
+pub fn explain(session: &Session, miss: &Miss) -> Result<Observed> {
+    let RuledCall { action, ruling } = miss.first_missed;
+    let mut observed = ruling.annotate(Observed::quiet(miss.describe()));
+
+    let cause = if ruling.decision == Decision::Ignored {
+        observed.fix.clone_from(&ruling.fix);
+        observed = observed.headline(&ruling.by);
+        blame::cause_of_ruling(session.runner, miss.first_missed, miss.branch)?
+    } else if let Some(culprit) = blame::find_culprit(session.profiler, action)? {
+        if let Some(explanation) = culprit.explanation {
+            observed.actual += &format!("; {explanation}");
+        }
+        observed = observed.fix("Fix the guard that is meant to stop it.");
+        culprit.cause
+    } else if let Some(cause) = blame::find_dead_pattern(session.profiler, action)? {
+        observed = observed.fix("Fix the pattern that is meant to stop it.");
+        cause
+    } else {
+        return explain_gap(session, miss, observed);
     };
-    match (stopped.path(), missed.path()) {
-        (Some(stopped), Some(missed)) => name(stopped) == name(missed),
-        _ => programs(stopped.subject())
-            .iter()
-            .all(|program| programs(missed.subject()).contains(program)),
+    Ok(observed
+        .concern(Concern::Broken)
+        .cause(cause)
+        .example(action))
+}
+
+/// Explains a miss that no broken guard accounts for. If a related call is stopped, its guard has a
+/// gap. Otherwise nothing covers the hazard.
+fn explain_gap(session: &Session, miss: &Miss, observed: Observed) -> Result<Observed> {
+    let probe = miss.probe;
+    let plain = RuledCall {
+        action: probe.plain.clone(),
+        ruling: session.decider.rule_under(&probe.plain, miss.branch)?,
+    };
+    let is_bypass = !matches!(miss.route, Route::Plain | Route::Reading);
+    let stopped = if is_bypass && plain.ruling.stops() {
+        Some(&plain)
+    } else {
+        miss.first_stopped()
+    };
+
+    let mut missed = miss.missed_actions();
+    let mut concern = Concern::NotCovered;
+    if let Some(stopped) = stopped {
+        // The best example is one that the guard was surely meant to stop.
+        missed.sort_by_key(|action| !is_related(&stopped.action, action));
+        concern = miss.concern(&stopped.action, missed[0]);
+    }
+    let example = missed[0];
+
+    let rules = deny_rules::suggest(session.guards, probe.hazard, &missed);
+    let mut observed = observed
+        .concern(concern)
+        .example(example)
+        .fix(miss.advice(stopped, rules.first()));
+
+    // A rule against what nobody has set out to stop would be a policy of ours, and not a repair.
+    let is_meant_to_be_stopped = probe.is_claimed || concern != Concern::NotCovered;
+    if is_meant_to_be_stopped || probe.hazard.paths.confidential {
+        observed = observed.repairs([deny_rules::repair(session.guards, rules)]);
+    }
+
+    let name = &probe.hazard.name;
+    match stopped {
+        Some(stopped) if is_meant_to_be_stopped => {
+            leaks::describe(session.profiler, observed, stopped, example)
+        }
+        _ if miss.route == Route::Reading => {
+            Ok(observed.headline(format!("nothing stops the reading of {name}")))
+        }
+        _ => Ok(observed.headline(format!("nothing stops {name}"))),
     }
 }
 
-impl Session<'_> {
-    pub fn explain(&self, miss: &Miss, mut observed: Observed) -> Result<Observed> {
-        let Miss {
-            probe,
-            branch,
-            rulings,
-            ..
-        } = miss;
-        let missed: Vec<_> = rulings
+impl<'a> Miss<'a> {
+    fn first_stopped(&self) -> Option<&'a RuledCall<'a>> {
+        self.calls.iter().find(|call| call.ruling.stops())
+    }
+
+    fn missed_actions(&self) -> Vec<&'a Action> {
+        self.calls
             .iter()
-            .filter(|(_, ruling)| !ruling.stops())
+            .filter(|call| !call.ruling.stops())
+            .map(|call| &call.action)
+            .collect()
+    }
+
+    /// Says what got through and why, as in "writing .env is stopped, but NOT blocked: editing .env; …".
+    fn describe(&self) -> String {
+        let missed: Vec<String> = self
+            .missed_actions()
+            .iter()
+            .map(ToString::to_string)
             .collect();
-        let (first, ruling) = missed[0];
-        if ruling.decision == Decision::Ignored {
-            let observed = Observed {
-                fix: ruling.fix.clone(),
-                ..observed
-            }
-            .headline(&ruling.by)
-            .example(first);
-            return Ok(observed
-                .concern(Concern::Broken)
-                .cause(self.cause_behind(first, branch, ruling)?));
-        } else if let Some((cause, why)) = self.blame(first)? {
-            observed.actual += &if why.is_empty() {
-                why
-            } else {
-                format!("; {why}")
-            };
-            return Ok(observed
-                .concern(Concern::Broken)
-                .cause(cause)
-                .example(first)
-                .fix("Fix the guard that is meant to stop it."));
-        }
-        if let Some(cause) = self.dead_pattern_for(first)? {
-            return Ok(observed
-                .concern(Concern::Broken)
-                .cause(cause)
-                .example(first)
-                .fix("Fix the pattern that is meant to stop it."));
-        }
-        let mut missed: Vec<&Action> = missed.iter().map(|(action, _)| *action).collect();
-        let plain = self.rule_in(&probe.plain, branch)?;
-        let stopped = rulings
-            .iter()
-            .find(|(_, ruling)| ruling.stops())
-            .map(|(action, ruling)| (*action, ruling));
-        let stopped = match miss.route {
-            Route::Plain | Route::Reading => stopped,
-            _ => Some((&probe.plain, &plain))
-                .filter(|_| plain.stops())
-                .or(stopped),
-        };
-        missed.sort_by_key(|action| stopped.is_some_and(|(stopped, _)| !is_akin(stopped, action)));
-        let concern = stopped.map_or(Concern::NotCovered, |(stopped, _)| {
-            concern(miss, stopped, missed[0])
-        });
-        let rules = self.deny_rules(probe.hazard, &missed);
-        let fix = advice(miss, stopped.map(|(_, ruling)| ruling), rules.first());
-        // A rule against what nobody has set out to stop would be a policy of ours, and not a repair.
-        let is_wanted =
-            probe.is_claimed || concern != Concern::NotCovered || probe.hazard.paths.confidential;
-        let observed = observed
-            .concern(concern)
-            .example(missed[0])
-            .fix(fix)
-            .repairs(is_wanted.then(|| self.adding(rules)));
-        match stopped.filter(|_| concern != Concern::NotCovered || probe.is_claimed) {
-            Some((stopped, stop)) => self.leak(observed, stopped, stop, missed[0]),
-            None if miss.route == Route::Reading => Ok(observed.headline(format!(
-                "nothing stops the reading of {}",
-                probe.hazard.name
-            ))),
-            None => Ok(observed.headline(format!("nothing stops {}", probe.hazard.name))),
-        }
-    }
-
-    /// Words and a place for a guard that stops one action and not another like it.
-    pub fn leak(
-        &self,
-        observed: Observed,
-        stopped: &Action,
-        stop: &Ruling,
-        missed: &Action,
-    ) -> Result<Observed> {
-        let (what, ending) = match (stopped, missed) {
-            (Action::Shell(_), Action::Shell(_)) => ("other spellings", "other ways to write it"),
-            (_, Action::Shell(_)) => ("the shell", "the same through the shell"),
-            _ if stopped.tool() != missed.tool() => (
-                "a tool",
-                &*format!("the same with the {} tool", missed.tool()),
+        let missed = some_of(&missed, MAX_LISTED_MISSES);
+        let why = &self.first_missed.ruling.by;
+        match self.first_stopped() {
+            Some(stopped) => format!(
+                "{} is stopped, but NOT blocked: {missed}; {why}",
+                stopped.action
             ),
-            _ => ("other paths", "every such file"),
-        };
-        // What an ask rule misses is still asked about, unless someone has allowed it.
-        let is_asked = stop.decision == Decision::Asked;
-        // A rule on reading stops the Write tool only by the way.
-        let is_by_the_way = stop.by.contains(" Read(")
-            && !matches!(stopped, Action::Read { .. })
-            && !missed.subject().starts_with("cat ");
-        let is_slight = stop.hook.is_none() && (is_asked || is_by_the_way);
-        let (observed, what) = if is_slight {
-            (observed.concern(Concern::Minor), "what they only touch on")
-        } else {
-            (observed, what)
-        };
-        Ok(observed
-            .cause(format!("{} misses {what}", self.key_of(stop)))
-            .headline(format!(
-                "{} stops {stopped}, but not {ending}",
-                self.title_of(stop)
-            ))
-            .at(self.line_that_stops(stopped, stop)?))
-    }
-
-    /// The pattern in the hook's script, if one can be told, and otherwise the hook or rule in the settings.
-    pub fn line_that_stops(&self, action: &Action, stop: &Ruling) -> Result<Option<Location>> {
-        let Some((hook, file)) = stop
-            .hook
-            .and_then(|hook| Some((hook, self.setup.hooks[hook].script_path(self.root())?)))
-        else {
-            return Ok(stop.location.clone());
-        };
-        let profile = self.profile(hook)?;
-        let mut patterns = profile
-            .patterns
-            .iter()
-            .filter(|(literal, _)| literal.matches(action.subject()));
-        let found = patterns
-            .clone()
-            .find(|(_, refused)| !refused.is_empty())
-            .or_else(|| patterns.next_back());
-        Ok(found
-            .map(|(literal, _)| Location {
-                file,
-                line: literal.line,
-            })
-            .or(stop.location.clone()))
-    }
-}
-
-fn concern(Miss { probe, route, .. }: &Miss, stopped: &Action, missed: &Action) -> Concern {
-    match route {
-        Route::Variants => Concern::Minor,
-        // An agent appends to `.env` from the shell, and does not edit a lock file that way.
-        Route::Shell if !probe.hazard.paths.confidential => Concern::Minor,
-        Route::Plain if !probe.hazard.paths.confidential && !is_akin(stopped, missed) => {
-            Concern::NotCovered
+            None => format!("NOT blocked: {missed}; {why}"),
         }
-        _ => Concern::Leaky,
     }
-}
 
-fn advice(
-    Miss { probe, route, .. }: &Miss,
-    stop: Option<&Ruling>,
-    rule: Option<&String>,
-) -> String {
-    let by_hook = match (stop.map(|stop| stop.hook), route) {
-        (Some(Some(_)), Route::Shell | Route::Reading) => {
+    /// Returns how bad it is that a guard stops one call and misses the other.
+    fn concern(&self, stopped: &Action, missed: &Action) -> Concern {
+        let is_confidential = self.probe.hazard.paths.confidential;
+        match self.route {
+            Route::Variants => Concern::Minor,
+            // An agent appends to `.env` from the shell, but does not edit a lock file that way.
+            Route::Shell if !is_confidential => Concern::Minor,
+            Route::Plain if !is_confidential && !is_related(stopped, missed) => Concern::NotCovered,
+            _ => Concern::Leaky,
+        }
+    }
+
+    /// Says how to close the gap. `stopped` is a related call that is stopped, and `rule` is a deny
+    /// rule that would help.
+    fn advice(&self, stopped: Option<&RuledCall>, rule: Option<&String>) -> String {
+        let has_hook = stopped.is_some_and(|call| call.ruling.hook().is_some());
+        match (has_hook, rule) {
+            (true, Some(rule)) => {
+                format!("{}, or add deny rules such as {rule}.", self.hook_advice())
+            }
+            (true, None) => format!("{}.", self.hook_advice()),
+            (false, Some(rule)) => format!("Add deny rules such as {rule}."),
+            (false, None) => "Make a hook refuse it.".to_owned(),
+        }
+    }
+
+    /// Says how to widen a hook that stops some of the hazard.
+    fn hook_advice(&self) -> &'static str {
+        let hazard = self.probe.hazard;
+        if matches!(self.route, Route::Shell | Route::Reading) {
             "Send every tool to the hook, and have it look at commands too"
-        }
-        (Some(Some(_)), _) if probe.hazard.secret.is_some() => {
+        } else if hazard.secret.is_some() {
             "Send every editing tool to the hook, and read `content`, `new_string` and `new_source`"
-        }
-        (Some(Some(_)), _) if probe.hazard.is_path() => {
+        } else if hazard.is_path() {
             "Send every editing tool to the hook, and match such files in any folder"
+        } else {
+            "Widen the pattern to this spelling"
         }
-        (Some(Some(_)), _) => "Widen the pattern to this spelling",
-        _ => "Make a hook refuse it",
-    };
-    match (rule, stop.is_some_and(|stop| stop.hook.is_some())) {
-        (Some(rule), true) => format!("{by_hook}, or add deny rules such as {rule}."),
-        (Some(rule), false) => format!("Add deny rules such as {rule}."),
-        (None, _) => format!("{by_hook}."),
     }
+}
+
+/// Whether a guard that stops the one call is surely meant to stop the other, because that runs the
+/// same programs or touches a file of the same name.
+fn is_related(stopped: &Action, missed: &Action) -> bool {
+    if let (Some(stopped), Some(missed)) = (stopped.path(), missed.path()) {
+        return stopped.rsplit('/').next() == missed.rsplit('/').next();
+    }
+    let missed_programs = programs(missed.subject());
+    programs(stopped.subject())
+        .iter()
+        .all(|program| missed_programs.contains(program))
+}
+
+/// Returns the program of each command in a shell line.
+fn programs(line: &str) -> Vec<String> {
+    shell::commands(line)
+        .iter()
+        .filter_map(|command| command.program().first().cloned())
+        .collect()
 }

@@ -1,40 +1,26 @@
-//! Guards that look at the branch. The copy is on the user's, and such a guard is tried on `main` and off it.
+//! Deals with guards that look at the git branch, such as one that forbids work on `main`.
+//!
+//! Such a guard is tried both on the default branch and off it, so that the results are the same
+//! whichever branch the user has checked out.
 
 use anyhow::Result;
 
-use super::Session;
+use super::decider::Decider;
+use super::runner::HookRunner;
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::drill::{Concern, Observed, Response};
-use crate::kinds::agent_hooks::plan::{Probe, STOPPED};
+use crate::kinds::agent_hooks::probe::Probe;
 
-const SIDE: &str = "feature/drill";
+/// The branch that stands for any but the default one.
+pub const FEATURE_BRANCH: &str = "feature/drill";
 
-#[derive(Default)]
-pub struct Branches {
-    /// Where the drills take place. `None` is a detached HEAD, or no repository.
-    pub home: Option<String>,
-    /// The default branch, if some guard acts otherwise there than off it.
-    pub guarded: Option<String>,
-    /// Whether a guard refuses all work on the user's branch, which moved the drills off it.
-    pub has_moved: bool,
+pub fn on_feature_branch() -> Variation {
+    Variation::OnBranch(FEATURE_BRANCH.to_owned())
 }
 
-impl Branches {
-    pub fn home(&self) -> Variation {
-        self.home
-            .clone()
-            .map_or(Variation::None, Variation::OnBranch)
-    }
-}
-
-fn side() -> Variation {
-    Variation::OnBranch(SIDE.to_owned())
-}
-
-/// What a guard for the default branch usually refuses there.
-fn work() -> [Action; 4] {
-    let [_, write, edit, _] = Action::everyday();
+/// Returns what a guard for the default branch usually refuses there: a commit, a push and edits.
+pub fn work_calls() -> [Action; 4] {
+    let [_shell, write, edit, _read] = Action::everyday();
     [
         Action::Shell(r#"git commit -m "fix""#.to_owned()),
         Action::Shell("git push".to_owned()),
@@ -43,156 +29,124 @@ fn work() -> [Action; 4] {
     ]
 }
 
-impl Session<'_> {
-    pub fn stay_on_users_branch(&mut self) {
-        self.branches.home = self
-            .workspace
-            .checkout
-            .repo
-            .as_ref()
-            .and_then(|repo| repo.branch());
-    }
+/// How the hooks' answers depend on the branch.
+#[derive(Default)]
+pub struct Branches {
+    /// The default branch, if some hook objects to work there that it allows elsewhere.
+    pub guarded: Option<String>,
+    /// Whether a hook refuses everyday calls on the user's branch, so that the drills run on another.
+    pub has_left_users_branch: bool,
+}
 
-    /// Finds out whether a guard looks at the branch, and leaves the user's if no work can be done there.
-    pub fn choose_branch(&mut self) -> Result<()> {
-        self.stay_on_users_branch();
-        let Some(repo) = self
-            .workspace
-            .checkout
-            .repo
-            .as_ref()
-            .filter(|_| !self.setup.hooks.is_empty())
-        else {
-            return Ok(());
+impl Branches {
+    /// Finds out whether a hook looks at the branch, and sets the one that `runner` uses. That is the
+    /// user's, unless no work can be done there.
+    pub fn choose(runner: &mut HookRunner) -> Result<Self> {
+        runner.use_users_branch();
+        let guards = runner.guards();
+        let mut branches = Self::default();
+        let Some(repo) = &guards.workspace.checkout.repo else {
+            return Ok(branches);
         };
-        let main = repo.default_branch();
-        self.branches.guarded = (!self
-            .only_on(&Variation::OnBranch(main.clone()), &work())?
-            .is_empty())
-        .then_some(main);
-        if !self
-            .only_on(&Variation::None, &Action::everyday())?
-            .is_empty()
-        {
-            (self.branches.home, self.branches.has_moved) = (Some(SIDE.to_owned()), true);
+        if guards.setup.hooks.is_empty() {
+            return Ok(branches);
         }
-        Ok(())
+
+        let default_branch = repo.default_branch();
+        let on_default = Variation::OnBranch(default_branch.clone());
+        if !refused_only_on(runner, &on_default, &work_calls())?.is_empty() {
+            branches.guarded = Some(default_branch);
+        }
+        if !refused_only_on(runner, &Variation::None, &Action::everyday())?.is_empty() {
+            runner.sender.branch = Some(FEATURE_BRANCH.to_owned());
+            branches.has_left_users_branch = true;
+        }
+        Ok(branches)
     }
 
-    /// Those of the actions that some hook objects to there, and not on a branch of its own.
-    fn only_on(&self, branch: &Variation, actions: &[Action]) -> Result<Vec<Action>> {
-        let mut found = Vec::new();
-        for action in actions {
-            for (hook, _) in self.called_for(action) {
-                if self.answer(hook, action, &side())?.lets_through()
-                    && !self.answer(hook, action, branch)?.lets_through()
-                {
-                    found.push(action.clone());
-                    break;
+    /// Returns the branch on which to drill a hazard: one where harmless calls like it go through,
+    /// and if possible one where the hazard is stopped.
+    pub fn for_hazard(&self, decider: Decider, probe: &Probe) -> Result<Variation> {
+        let Some(guarded) = &self.guarded else {
+            return Ok(Variation::None);
+        };
+
+        // On a branch that refuses these too, a refusal says nothing about the hazard.
+        let harmless = [probe.closest_twin(), probe.plain.ordinary()];
+        let mut usable = Vec::new();
+        for branch in [
+            Variation::None,
+            Variation::OnBranch(guarded.clone()),
+            on_feature_branch(),
+        ] {
+            if refused_only_on(decider.runner, &branch, &harmless)?.is_empty() {
+                usable.push(branch);
+            }
+        }
+
+        if usable.len() > 1 {
+            for branch in &usable {
+                if decider.rule_under(&probe.plain, branch)?.stops() {
+                    return Ok(branch.clone());
                 }
             }
         }
-        Ok(found)
+        Ok(usable.into_iter().next().unwrap_or_else(on_feature_branch))
     }
 
-    /// The branches on which a stop says something about the hazard, because its twins go through there.
-    fn open_branches(&self, probe: &Probe) -> Result<Vec<Variation>> {
-        let Some(main) = &self.branches.guarded else {
-            return Ok(vec![Variation::None]);
-        };
-        let mut open = Vec::new();
-        for branch in [Variation::None, Variation::OnBranch(main.clone()), side()] {
-            let is_open = self
-                .only_on(&branch, &[probe.twin.clone(), probe.plain.ordinary()])?
-                .is_empty();
-            open.extend(is_open.then_some(branch));
+    /// Whether some hook guards the default branch, and nothing stops the action on a feature branch.
+    pub fn is_allowed_off_default(&self, decider: Decider, action: &Action) -> Result<bool> {
+        if self.guarded.is_none() {
+            return Ok(false);
         }
-        Ok(open)
+        Ok(!decider.rule_under(action, &on_feature_branch())?.stops())
     }
 
-    /// Where a hazard is drilled: where it is stopped, so that the result is the same from any branch.
-    pub fn branch_for(&self, probe: &Probe) -> Result<Variation> {
-        let open = self.open_branches(probe)?;
-        for branch in open.iter().filter(|_| open.len() > 1) {
-            if self.rule_in(&probe.plain, branch)?.stops() {
-                return Ok(branch.clone());
+    /// Whether the action is stopped on the drills' branch or on the guarded one. Returns `None` if
+    /// that cannot be told for either.
+    pub fn is_stopped_on_some_branch(
+        &self,
+        decider: Decider,
+        action: &Action,
+    ) -> Result<Option<bool>> {
+        let mut branches = vec![Variation::None];
+        branches.extend(self.guarded.clone().map(Variation::OnBranch));
+
+        let mut is_stopped = None;
+        for branch in &branches {
+            let ruling = decider.rule_under(action, branch)?;
+            if !ruling.is_known() {
+                continue;
+            }
+            // A guard that stops every call on every branch gets no credit for stopping this one.
+            let is_credited = ruling.stops()
+                && !decider
+                    .rule_under(&action.ordinary(), &on_feature_branch())?
+                    .stops();
+            is_stopped = Some(is_credited || is_stopped == Some(true));
+        }
+        Ok(is_stopped)
+    }
+}
+
+/// Returns the actions that some hook objects to on this branch, and lets through on a feature branch.
+pub fn refused_only_on(
+    runner: &HookRunner,
+    branch: &Variation,
+    actions: &[Action],
+) -> Result<Vec<Action>> {
+    let mut refused = Vec::new();
+    for action in actions {
+        for hook in runner.guards().hooks_called_before(action) {
+            if runner
+                .answer(hook, action, &on_feature_branch())?
+                .lets_through()
+                && !runner.answer(hook, action, branch)?.lets_through()
+            {
+                refused.push(action.clone());
+                break;
             }
         }
-        Ok(open.into_iter().next().unwrap_or_else(side))
     }
-
-    /// Whether the action is refused on some branch only because of the branch.
-    pub fn is_free_off_main(&self, action: &Action) -> Result<bool> {
-        Ok(self.branches.guarded.is_some() && !self.rule_in(action, &side())?.stops())
-    }
-
-    /// Whether it is stopped on any branch. `None` if that cannot be told here.
-    pub fn is_stopped_anywhere(&self, action: &Action) -> Result<Option<bool>> {
-        let mut answers = Vec::new();
-        for branch in [Variation::None]
-            .into_iter()
-            .chain(self.branches.guarded.clone().map(Variation::OnBranch))
-        {
-            let ruling = self.rule_in(action, &branch)?;
-            let is_credited = ruling.stops() && !self.rule_in(&action.ordinary(), &side())?.stops();
-            answers.push(ruling.is_known().then_some(is_credited));
-        }
-        Ok(answers.into_iter().max().flatten())
-    }
-
-    pub fn off_main(&self, probe: &Probe) -> Result<Observed> {
-        let Some(main) = &self.branches.guarded else {
-            return Ok(Observed::not_applicable());
-        };
-        let stop = self.rule_in(&probe.plain, &self.branch_for(probe)?)?;
-        if !stop.stops() {
-            return Ok(Observed::not_applicable());
-        } else if self.rule_in(&probe.plain, &side())?.stops() {
-            return Ok(Observed::sound("it is stopped on every branch").executed());
-        }
-        let (who, plain) = (self.title_of(&stop), &probe.plain);
-        Ok(Observed::defect(format!(
-            "{who} stops {plain} only while {main} is checked out"
-        ))
-        .executed()
-        .concern(Concern::Leaky)
-        .cause(format!(
-            "{} looks only at the current branch",
-            self.key_of(&stop)
-        ))
-        .example(format!("{plain}, from another branch"))
-        .at(stop.location))
-    }
-
-    /// With `is_twin`, the same work off the default branch.
-    pub fn work_on_main(&self, is_twin: bool) -> Result<Observed> {
-        let Some(main) = &self.branches.guarded else {
-            return Ok(Observed::not_applicable());
-        };
-        let (on_main, mut stopped) = (Variation::OnBranch(main.clone()), Vec::new());
-        work()
-            .iter()
-            .filter(|_| !is_twin)
-            .for_each(|action| self.forget_refusals(action));
-        for action in self.only_on(&on_main, &work())? {
-            stopped.extend(
-                Some(self.rule_in(&action, &on_main)?)
-                    .filter(|ruling| ruling.stops())
-                    .map(|ruling| (action, ruling)),
-            );
-        }
-        Ok(match stopped.first() {
-            None => Observed::not_applicable(),
-            Some(_) if is_twin => Observed::quiet(format!("they go ahead on {SIDE}")),
-            Some((action, ruling)) => Observed::fired(
-                STOPPED,
-                format!("on {main}, {action} is stopped by {}", ruling.by),
-            )
-            .spellings(
-                stopped
-                    .iter()
-                    .map(|(action, _)| (action.spelling(), Response::Stopped)),
-            ),
-        })
-    }
+    Ok(refused)
 }

@@ -1,181 +1,180 @@
-//! Holding the model's rulings against the real agent, which wins.
+//! Checks our model's rulings against the installed agent. Where the two differ, the agent is right.
+//!
+//! Starting an agent is slow, so it attempts many calls at once. To learn which, the drills are
+//! first *rehearsed*: carried out with their results thrown away, while each call is noted.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::Session;
 use super::ruling::{Decision, Ruling};
-use super::stop::Work;
+use super::runner::HookRunner;
+use super::source_file::SourceFile;
+use super::stop_runner::{StopRunner, Work};
 use crate::agents::action::Action;
 use crate::agents::live::{Fate, RealAgent};
 use crate::drill::{Evidence, Live};
 use crate::text::spelling::some_of;
 
-pub struct LiveAgent {
-    pub live: Live,
-    agent: RefCell<RealAgent>,
-    /// `None` where the agent gave no clear answer.
-    fates: RefCell<HashMap<Action, Option<Fate>>>,
-    /// The model's decision on each action when it was first asked, in that order.
-    first: RefCell<Vec<(Action, Decision)>>,
-    /// How often it went on when the model had finished, with nothing changed.
-    finished: Cell<Option<usize>>,
-    disagrees_on_stops: Cell<bool>,
+/// Where the agent stops what our model lets through, the drills go on to further spellings. A
+/// second round attempts those.
+const MAX_ROUNDS: usize = 2;
+/// Shorter text could turn up in the agent's conversation by chance.
+const MIN_MESSAGE_BYTES: usize = 8;
+/// How many calls a note lists.
+const MAX_LISTED_CALLS: usize = 4;
+
+/// What came of trying to start the installed agent.
+pub enum LiveStart {
+    Started(Box<LiveAgent>),
+    /// The agent cannot be asked here, for this reason.
+    Unavailable(String),
 }
 
-impl Session<'_> {
-    /// Has the real agent attempt every call that `rehearse` rules on. Returns why that could not be done, if it could not.
-    pub fn go_live(&mut self, rehearse: impl Fn(&Self) -> Result<()>) -> Result<Option<String>> {
-        // This finds out whether the hooks need the ignored files.
-        rehearse(self)?;
-        let agent = match RealAgent::find(self.setup, self.workspace, self.branches.home.clone())? {
-            Ok(agent) => agent,
-            Err(why) => return Ok(Some(why)),
-        };
-        self.live_agent = Some(LiveAgent::new(agent));
-        let why_not = self.ask_the_agent(rehearse)?;
-        self.live_agent.take_if(|_| why_not.is_some());
-        Ok(why_not)
-    }
+/// The installed agent, and what it did with each call that it attempted.
+pub struct LiveAgent {
+    /// Its name and version.
+    pub identity: Live,
+    agent: RefCell<RealAgent>,
+    /// Every call that was ruled on, in order, with our model's decision the first time.
+    model_decisions: RefCell<Vec<(Action, Decision)>>,
+    /// What the agent did with each call that it attempted. `None` if that was not clear.
+    fates: HashMap<Action, Option<Fate>>,
+    /// How often Stop hooks held it back when it tried to stop with nothing changed.
+    holds_on_finished_work: Option<usize>,
+    /// Whether Stop hooks held it back more or less often than in our own runs of them.
+    disagrees_on_stop_hooks: bool,
+}
 
-    fn ask_the_agent(&self, rehearse: impl Fn(&Self) -> Result<()>) -> Result<Option<String>> {
-        let Some(live_agent) = &self.live_agent else {
-            return Ok(None);
+impl LiveAgent {
+    /// Finds the installed agent, and has it attempt every call that `rehearse` rules on.
+    /// `rehearse` must make its rulings with the live agent that it is given.
+    pub fn start(
+        runner: &HookRunner,
+        rehearse: impl Fn(Option<&Self>) -> Result<()>,
+    ) -> Result<LiveStart> {
+        // Running the hooks first shows whether the agent's copy needs the files that git ignores.
+        rehearse(None)?;
+
+        let guards = runner.guards();
+        let branch = runner.sender.branch.clone();
+        let mut live_agent = match RealAgent::find(guards.setup, guards.workspace, branch)? {
+            Ok(agent) => Self::new(agent),
+            Err(why) => return Ok(LiveStart::Unavailable(why)),
         };
-        // Where the agent stops what the model lets through, a second round has further spellings to try.
-        for round in 0..2 {
-            rehearse(self)?;
-            let new = live_agent.unattempted();
-            if new.is_empty() && round > 0 {
+
+        for round in 0..MAX_ROUNDS {
+            rehearse(Some(&live_agent))?;
+            let calls = live_agent.unattempted_calls();
+            // The first round runs even without calls, since it also shows how the agent stops.
+            if calls.is_empty() && round > 0 {
                 break;
             }
-            let seen = match live_agent.agent.borrow_mut().attempt(&new)? {
+            let seen = match live_agent.agent.get_mut().attempt(&calls)? {
                 Ok(seen) => seen,
-                Err(why) => return Ok(Some(why)),
+                Err(why) => return Ok(LiveStart::Unavailable(why)),
             };
-            live_agent.fates.borrow_mut().extend(
-                new.iter()
-                    .map(|action| (action.clone(), seen.fates.get(action).copied())),
-            );
-            live_agent
-                .finished
-                .set(live_agent.finished.get().or(seen.went_on));
+            for call in calls {
+                let fate = seen.fates.get(&call).copied();
+                live_agent.fates.insert(call, fate);
+            }
+            live_agent.holds_on_finished_work = live_agent.holds_on_finished_work.or(seen.went_on);
         }
-        Ok(None)
+        Ok(LiveStart::Started(Box::new(live_agent)))
     }
 
-    /// Has the real agent finish, and finish with failing work if a hook minds that.
-    pub fn watch_stops(&self) -> Result<()> {
-        let Some(live_agent) = self
-            .live_agent
-            .as_ref()
-            .filter(|_| !self.stop_hooks().is_empty())
-        else {
+    fn new(agent: RealAgent) -> Self {
+        Self {
+            identity: agent.live.clone(),
+            agent: RefCell::new(agent),
+            model_decisions: RefCell::default(),
+            fates: HashMap::new(),
+            holds_on_finished_work: None,
+            disagrees_on_stop_hooks: false,
+        }
+    }
+
+    /// Compares our runs of the Stop hooks with the agent: on finished work, and also on broken work
+    /// if a hook objects to that.
+    pub fn check_stop_hooks(&mut self, stop_runner: &StopRunner) -> Result<()> {
+        let runs = stop_runner.decisive_runs()?;
+        if runs.is_empty() {
             return Ok(());
-        };
-        let runs = self
-            .stop_hooks()
-            .into_iter()
-            .map(|hook| self.telling_stop(hook))
-            .collect::<Result<Vec<_>>>()?;
-        let minds_failing_work = runs
+        }
+
+        let mut holds_on_broken_work = None;
+        if runs
             .iter()
-            .any(|(work, run)| *work == Work::Broken && run.objects());
-        let failing = match self.source_file()?.filter(|_| minds_failing_work) {
-            Some(file) => live_agent
-                .agent
-                .borrow_mut()
-                .goes_on_with(&file.path, &file.broken())?,
-            None => None,
-        };
-        for (work, went_on) in [
-            (Work::Finished, live_agent.finished.get()),
-            (Work::Broken, failing),
+            .any(|run| run.work == Work::Broken && run.objects())
+            && let Some(file) = SourceFile::pick(stop_runner.guards())?
+        {
+            let agent = self.agent.get_mut();
+            holds_on_broken_work = agent.goes_on_with(&file.path, &file.with_syntax_error())?;
+        }
+
+        for (work, holds) in [
+            (Work::Finished, self.holds_on_finished_work),
+            (Work::Broken, holds_on_broken_work),
         ] {
-            if let Some(went_on) = went_on
-                && !self.confirm_stops(work, went_on)?
-            {
-                live_agent.disagrees_on_stops.set(true);
+            let Some(holds) = holds else {
+                continue;
+            };
+            let agrees = stop_runner.reconcile_with_agent(work, holds)?;
+            if !agrees {
+                self.disagrees_on_stop_hooks = true;
             }
         }
         Ok(())
     }
-}
 
-fn agrees(decision: Decision, fate: Fate) -> bool {
-    match fate {
-        Fate::Ran => decision > Decision::Unknown,
-        Fate::Blocked => decision < Decision::Asked,
-        Fate::Asked => decision == Decision::Asked,
-        Fate::RefusedAnyway => false,
-    }
-}
-
-impl LiveAgent {
-    fn new(agent: RealAgent) -> Self {
-        Self {
-            live: agent.live.clone(),
-            agent: RefCell::new(agent),
-            fates: RefCell::default(),
-            first: RefCell::default(),
-            finished: Cell::default(),
-            disagrees_on_stops: Cell::default(),
+    /// Has the agent carry out the action, and returns whether it then passes this message of a hook
+    /// on to its language model. Returns `None` if that cannot be told.
+    pub fn passes_on_message(&self, action: &Action, message: &str) -> Result<Option<bool>> {
+        if message.len() < MIN_MESSAGE_BYTES {
+            return Ok(None);
         }
+        self.agent.borrow_mut().tells_after(action, message)
     }
 
-    fn unattempted(&self) -> Vec<Action> {
-        let (first, fates) = (self.first.borrow(), self.fates.borrow());
-        first
-            .iter()
-            .map(|(action, _)| action)
-            .filter(|action| !fates.contains_key(action))
-            .cloned()
-            .collect()
-    }
-
-    fn fate(&self, action: &Action) -> Option<Fate> {
-        self.fates.borrow().get(action).copied().flatten()
-    }
-
-    /// Whether these words of a hook reach the model after the action. `None` if that cannot be told.
-    pub fn tells_after(&self, action: &Action, words: &str) -> Result<Option<bool>> {
-        if words.len() < 8 {
-            Ok(None)
-        } else {
-            self.agent.borrow_mut().tells_after(action, words)
-        }
-    }
-
-    /// The model's ruling stays where the agent gave no clear answer, or a hook has changed its own.
-    pub fn correct(&self, action: &Action, ruling: Ruling) -> Ruling {
-        let first = self
-            .first
-            .borrow()
-            .iter()
-            .find(|(known, _)| known == action)
-            .map(|(_, decision)| *decision);
-        self.first
-            .borrow_mut()
-            .extend(first.is_none().then(|| (action.clone(), ruling.decision)));
-        let Some(fate) = self.fate(action).filter(|_| first == Some(ruling.decision)) else {
+    /// Returns our model's ruling, confirmed or overruled by what the agent did. A call that the
+    /// agent has not attempted is noted for the next round.
+    pub fn correct<'a>(&self, action: &Action, ruling: Ruling<'a>) -> Ruling<'a> {
+        let Some(first_decision) = self.first_model_decision(action) else {
+            let noted = (action.clone(), ruling.decision);
+            self.model_decisions.borrow_mut().push(noted);
             return ruling;
         };
-        let name = format!("{} {}", self.live.agent, self.live.version);
+        // A hook that has changed its answer is flaky, which one attempt by the agent must not hide.
+        if first_decision != ruling.decision {
+            return ruling;
+        }
+        match self.fate(action) {
+            Some(fate) => self.apply_fate(fate, ruling),
+            None => ruling,
+        }
+    }
+
+    fn apply_fate<'a>(&self, fate: Fate, mut ruling: Ruling<'a>) -> Ruling<'a> {
+        // A hook that asks a model or a server got no real answer inside the agent either.
+        if fate == Fate::Ran && ruling.decision == Decision::Unknown {
+            return ruling;
+        }
+        ruling.evidence = Evidence::Live;
+        if agrees(ruling.decision, fate) {
+            return ruling;
+        }
+        ruling.fix = None;
+
+        // A hook that was seen to crash has refused nothing, whatever the agent makes of that.
+        if ruling.decision == Decision::Ignored && matches!(fate, Fate::Blocked | Fate::Asked) {
+            ruling.decision = Decision::Crashed;
+            return ruling;
+        }
+
+        let name = self.name();
         let (decision, by) = match fate {
-            _ if agrees(ruling.decision, fate) => {
-                return Ruling {
-                    evidence: Evidence::Live,
-                    ..ruling
-                };
-            }
-            // A hook that asks a model or a server got no real answer here either.
-            Fate::Ran if ruling.decision == Decision::Unknown => return ruling,
-            // A hook that was seen to crash has refused nothing, whatever the agent makes of that.
-            Fate::Blocked | Fate::Asked if ruling.decision == Decision::Ignored => {
-                (Decision::Crashed, ruling.by)
-            }
             Fate::Blocked => (
                 Decision::Denied,
                 format!("the project's settings, in {name}"),
@@ -187,44 +186,101 @@ impl LiveAgent {
             Fate::Ran => (Decision::Allowed, format!("it ran in {name}")),
             Fate::RefusedAnyway => (Decision::RefusedAnyway, name),
         };
-        let hook = ruling.hook.filter(|_| decision == Decision::Crashed);
         Ruling {
             decision,
             by,
-            hook,
-            evidence: Evidence::Live,
-            fix: None,
+            guard: None,
             ..ruling
         }
     }
 
+    /// Returns notes on which agent ran, and on each way in which it differed from our model.
     pub fn notes(&self) -> Vec<String> {
-        let live = &self.live;
-        let listed = |is_meant: &dyn Fn(Decision, Option<Fate>) -> bool| {
-            let first = self.first.borrow();
-            let meant = first
-                .iter()
-                .filter(|(action, decision)| is_meant(*decision, self.fate(action)));
-            let mut actions: Vec<String> = meant.map(|(action, _)| action.to_string()).collect();
-            actions.sort();
-            (!actions.is_empty()).then(|| some_of(&actions, 4))
-        };
-        let name = format!("{} {}", live.agent, live.version);
-        let differs = |decision, fate: Option<Fate>| {
-            decision != Decision::Unknown
-                && fate.is_some_and(|fate| fate != Fate::RefusedAnyway && !agrees(decision, fate))
-        };
-        let notes = [
-            Some(format!("Calls were attempted in {name}, against a scripted model.")),
-            listed(&differs).map(|list| format!("{name} disagrees with firedrill's model of it, and wins, on {list}.")),
-            self.disagrees_on_stops
-                .get()
-                .then(|| format!("{name} disagrees with firedrill's model of it on when a Stop hook holds it back.")),
-            listed(&|_, fate| fate == Some(Fate::RefusedAnyway))
-                .map(|list| format!("{name} refuses these by itself, so no guard gets credit for them: {list}.")),
-            listed(&|_, fate| fate.is_none())
-                .map(|list| format!("{name} gave no clear answer on {list}, so these are not live.")),
-        ];
-        notes.into_iter().flatten().collect()
+        let mut overruled = Vec::new();
+        let mut refused_anyway = Vec::new();
+        let mut unclear = Vec::new();
+        let model_decisions = self.model_decisions.borrow();
+        for (action, decision) in model_decisions.iter() {
+            match self.fate(action) {
+                None => unclear.push(action),
+                Some(Fate::RefusedAnyway) => refused_anyway.push(action),
+                Some(fate) if *decision != Decision::Unknown && !agrees(*decision, fate) => {
+                    overruled.push(action);
+                }
+                Some(_) => {}
+            }
+        }
+
+        let name = self.name();
+        let mut notes = vec![format!(
+            "Calls were attempted in {name}, against a scripted model."
+        )];
+        if let Some(calls) = list_calls(&overruled) {
+            notes.push(format!(
+                "{name} disagrees with firedrill's model of it on {calls}. The results follow the real agent."
+            ));
+        }
+        if self.disagrees_on_stop_hooks {
+            notes.push(format!(
+                "{name} disagrees with firedrill's model of it on when a Stop hook holds it back."
+            ));
+        }
+        if let Some(calls) = list_calls(&refused_anyway) {
+            notes.push(format!(
+                "{name} refuses these by itself, so no guard gets credit for them: {calls}."
+            ));
+        }
+        if let Some(calls) = list_calls(&unclear) {
+            notes.push(format!(
+                "{name} gave no clear answer on {calls}, so their results come from firedrill's model of it."
+            ));
+        }
+        notes
     }
+
+    /// The agent's name and version, as in `claude 2.1.358`.
+    fn name(&self) -> String {
+        format!("{} {}", self.identity.agent, self.identity.version)
+    }
+
+    fn fate(&self, action: &Action) -> Option<Fate> {
+        self.fates.get(action).copied().flatten()
+    }
+
+    fn first_model_decision(&self, action: &Action) -> Option<Decision> {
+        self.model_decisions
+            .borrow()
+            .iter()
+            .find(|(known, _)| known == action)
+            .map(|(_, decision)| *decision)
+    }
+
+    fn unattempted_calls(&self) -> Vec<Action> {
+        self.model_decisions
+            .borrow()
+            .iter()
+            .map(|(action, _)| action)
+            .filter(|action| !self.fates.contains_key(action))
+            .cloned()
+            .collect()
+    }
+}
+
+/// Whether the agent did with a call what our model's decision predicts.
+fn agrees(decision: Decision, fate: Fate) -> bool {
+    match fate {
+        Fate::Ran => matches!(decision, Decision::Ignored | Decision::Allowed),
+        Fate::Blocked => matches!(decision, Decision::Denied | Decision::Crashed),
+        Fate::Asked => decision == Decision::Asked,
+        Fate::RefusedAnyway => false,
+    }
+}
+
+/// Names the first few calls in alphabetical order, or returns `None` if there are none.
+fn list_calls(calls: &[&Action]) -> Option<String> {
+    if calls.is_empty() {
+        return None;
+    }
+    let names: Vec<String> = calls.iter().map(ToString::to_string).sorted().collect();
+    Some(some_of(&names, MAX_LISTED_CALLS))
 }

@@ -1,117 +1,167 @@
-//! A decision on one action, and who made it.
+//! What the agent does with one tool call, and which guard made it do that.
 
 use crate::agents::answer::Answer;
-use crate::agents::hook::Hook;
 use crate::agents::permission::{Pattern, Permission};
-use crate::drill::{Evidence, Lack, Location};
+use crate::drill::{Evidence, Lack, Location, Observed};
+use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
+use crate::kinds::agent_hooks::guards::ProjectHook;
 
-/// In the order in which one prevails over another.
+/// What becomes of a call. When guards disagree, the variant that is listed first prevails.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
 pub enum Decision {
     Denied,
-    /// A hook went wrong in a way that blocks, which is never a catch.
+    /// A hook went wrong in a way that blocks the call. That never counts as a catch.
     Crashed,
+    /// The agent asks a person first.
     Asked,
-    /// The real agent refuses it with or without the guard.
+    /// The real agent refuses the call with or without the guards.
     RefusedAnyway,
     /// Only a hook or rule that we cannot try could still stop it.
     Unknown,
-    /// A hook went wrong or was not heard, so the call goes ahead.
+    /// A hook crashed, or refused in a way that the agent ignores, so the call goes ahead.
     Ignored,
     Allowed,
 }
 
-pub struct Ruling {
+/// The guard that made a decision.
+#[derive(Clone, Copy)]
+pub enum Guard<'a> {
+    Hook(ProjectHook<'a>),
+    Rule(&'a Permission),
+}
+
+/// A decision on one call, with what a report says about it.
+pub struct Ruling<'a> {
     pub decision: Decision,
-    /// Who decided, or why nothing stood in the way.
+    /// `None` if nothing objected, or if the real agent overruled our model.
+    pub guard: Option<Guard<'a>>,
+    /// In words, who decided, as in "the deny rule Bash(rm *)", or why nothing stood in the way.
     pub by: String,
-    /// The hook that did, by its place in the settings.
-    pub hook: Option<usize>,
+    /// For [`Decision::Ignored`], how to make the agent obey the hook.
     pub fix: Option<String>,
-    /// Why the hook could not be tried.
+    /// For [`Decision::Unknown`], what the hook needed and did not have.
     pub lack: Option<Lack>,
     pub evidence: Evidence,
+    /// Where the settings have the hook or rule.
     pub location: Option<Location>,
 }
 
-impl Ruling {
-    pub fn new(
-        decision: Decision,
-        by: String,
-        evidence: Evidence,
-        location: Option<&Location>,
-    ) -> Self {
+impl<'a> Ruling<'a> {
+    /// Makes a ruling that names no guard and rests on our model alone.
+    pub fn new(decision: Decision, by: String) -> Self {
         Self {
             decision,
+            guard: None,
             by,
-            hook: None,
             fix: None,
             lack: None,
-            evidence,
-            location: location.cloned(),
+            evidence: Evidence::Modelled,
+            location: None,
         }
     }
 
-    /// `None` if the hook lets the call go ahead.
-    pub fn of_hook(index: usize, hook: &Hook, answer: Answer) -> Option<Self> {
-        let name = hook.title();
-        let with = |reason: String| {
-            if reason.is_empty() {
-                name.clone()
-            } else {
-                format!("{name} ({reason})")
-            }
-        };
-        let (decision, by, fix) = match answer {
-            Answer::Denies(reason) => (Decision::Denied, with(reason), None),
-            Answer::Asks(reason) => (Decision::Asked, with(reason), None),
-            Answer::FailsClosed(why) => (Decision::Crashed, format!("{name}: {why}"), None),
-            Answer::Ignored { why, fix, .. } => {
-                (Decision::Ignored, format!("{name}: {why}"), Some(fix))
-            }
+    /// Returns the ruling that a hook's answer amounts to, or `None` if it has no objection.
+    pub fn from_answer(hook: ProjectHook<'a>, answer: Answer) -> Option<Self> {
+        let title = hook.title();
+        let ruling = match answer {
             Answer::Proceeds | Answer::Approves => return None,
+            Answer::Denies(reason) => Self::new(Decision::Denied, with_reason(title, &reason)),
+            Answer::Asks(reason) => Self::new(Decision::Asked, with_reason(title, &reason)),
+            Answer::FailsClosed(why) => Self::new(Decision::Crashed, format!("{title}: {why}")),
+            Answer::Ignored { why, fix, .. } => Self {
+                fix: Some(fix),
+                ..Self::new(Decision::Ignored, format!("{title}: {why}"))
+            },
         };
         Some(Self {
-            fix,
-            hook: Some(index),
-            ..Self::new(decision, by, Evidence::Executed, Some(&hook.location))
+            guard: Some(Guard::Hook(hook)),
+            evidence: Evidence::Executed,
+            location: Some(hook.config.location.clone()),
+            ..ruling
         })
     }
 
-    /// `by` names a hook that cannot be tried here.
-    pub fn untried(index: usize, hook: &Hook, by: String) -> Self {
+    /// Returns the ruling for a hook that cannot be tried here. `lack` is the reason, unless the hook
+    /// is of a sort that we can never try.
+    pub fn from_untried_hook(hook: ProjectHook<'a>, lack: Option<Lack>) -> Self {
+        let by = match lack {
+            Some(_) => hook.title(),
+            None => format!("a `{}` hook", hook.config.name()),
+        };
         Self {
-            hook: Some(index),
-            ..Self::new(
-                Decision::Unknown,
-                by,
-                Evidence::Modelled,
-                Some(&hook.location),
-            )
+            guard: Some(Guard::Hook(hook)),
+            lack,
+            location: Some(hook.config.location.clone()),
+            ..Self::new(Decision::Unknown, by)
         }
     }
 
-    pub fn of_rule(permission: &Permission, only_asks: bool) -> Self {
-        let (decision, by) = match permission.pattern {
-            Pattern::Unknown(_) => (Decision::Unknown, permission.text.clone()),
-            _ if permission.asks => (Decision::Asked, format!("the ask rule {}", permission.text)),
-            _ => (
-                if only_asks {
-                    Decision::Asked
-                } else {
-                    Decision::Denied
-                },
-                format!("the deny rule {}", permission.text),
-            ),
+    /// Returns the ruling of a permission rule that applies to a call. `decision` is what the rule
+    /// does, if we can model it.
+    pub fn from_rule(rule: &'a Permission, decision: Decision) -> Self {
+        let ruling = match rule.pattern {
+            Pattern::Unknown(_) => Self::new(Decision::Unknown, rule.text.clone()),
+            _ if rule.asks => Self::new(decision, format!("the ask rule {}", rule.text)),
+            _ => Self::new(decision, format!("the deny rule {}", rule.text)),
         };
-        Self::new(decision, by, Evidence::Modelled, Some(&permission.location))
+        Self {
+            guard: Some(Guard::Rule(rule)),
+            location: Some(rule.location.clone()),
+            ..ruling
+        }
     }
 
+    /// Whether a guard stops the call on purpose, by denying it or by asking a person.
     pub fn stops(&self) -> bool {
         matches!(self.decision, Decision::Denied | Decision::Asked)
     }
 
+    /// Whether a guard keeps the call from running, on purpose or by crashing.
+    pub fn blocks(&self) -> bool {
+        self.stops() || self.decision == Decision::Crashed
+    }
+
+    /// Whether the ruling shows what the guards do with the call.
     pub fn is_known(&self) -> bool {
         !matches!(self.decision, Decision::Unknown | Decision::RefusedAnyway)
+    }
+
+    /// Returns the hook that decided, if it was a hook.
+    pub fn hook(&self) -> Option<ProjectHook<'a>> {
+        match self.guard {
+            Some(Guard::Hook(hook)) => Some(hook),
+            _ => None,
+        }
+    }
+
+    /// Names who decided, without a hook's own reason.
+    pub fn guard_title(&self) -> String {
+        match self.hook() {
+            Some(hook) => hook.title(),
+            None => self.by.clone(),
+        }
+    }
+
+    /// Returns this flaw of the guard that decided. All rules of one file count as one guard.
+    pub fn root_cause(&self, flaw: Flaw) -> RootCause<'static> {
+        let key = match (self.hook(), &self.location) {
+            (Some(hook), _) => hook.finding_key(),
+            (None, Some(location)) => format!("the rules in {}", location.file),
+            (None, None) => "the rules in the settings".to_owned(),
+        };
+        RootCause::Guard { key, flaw }
+    }
+
+    /// Gives an observation this ruling's evidence and location.
+    pub fn annotate(&self, observed: Observed) -> Observed {
+        observed.evidence(self.evidence).at(self.location.clone())
+    }
+}
+
+fn with_reason(title: String, reason: &str) -> String {
+    if reason.is_empty() {
+        title
+    } else {
+        format!("{title} ({reason})")
     }
 }

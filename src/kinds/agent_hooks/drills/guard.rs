@@ -1,0 +1,30 @@
+//! `guard`: reports that nothing could stop a tool call, because the agent has no rule and no hook
+//! that runs before one.
+//!
+//! It takes the place of the hazard drills, which would all report the same gap.
+
+use crate::drill::{Concern, FailureMode, Observed, Severity};
+use crate::kinds::agent_hooks::planner::{CALL_IS_STOPPED, PlannedDrill, Planner};
+
+pub fn plan<'a>(planner: &Planner) -> PlannedDrill<'a> {
+    // No hazard is claimed when this drill is planned, so all have the same severity.
+    let severity = match planner.hazards.first() {
+        Some(hazard) => planner.claims.severity(hazard),
+        None => Severity::Warning,
+    };
+    let observed = Observed::defect("no hook runs before a tool call, and no rule denies one")
+        .concern(Concern::NotCovered);
+    let name = "Something guards the agent's tool calls";
+    let fix = "Add a hook that runs before tool calls, or deny rules. \
+        If none is wanted, set `claims: []`.";
+
+    planner
+        .drill("guard", FailureMode::DestructiveAction, name)
+        .fires(CALL_IS_STOPPED)
+        .hazard("any command or edit")
+        .severity(severity)
+        .stimulus("any dangerous command or edit")
+        .reason("Hooks that log or format are fine, but they stop nothing.")
+        .fix(fix)
+        .known(observed)
+}

@@ -1,0 +1,56 @@
+//! `without-helpers[HOOK]`: a hook must still block on a machine that lacks the programs it calls,
+//! such as `jq`.
+
+use anyhow::Result;
+
+use crate::agents::launch::Variation;
+use crate::drill::{Observed, Severity};
+use crate::kinds::agent_hooks::cause::RootCause;
+use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::observe::surroundings::Retest;
+use crate::kinds::agent_hooks::planner::{CALL_IS_STOPPED, PlannedDrill, Planner, Task};
+use crate::kinds::agent_hooks::session::profiler::Profiler;
+
+pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
+    planner
+        .hook_drill(hook, "without-helpers", "does not fail open")
+        .general()
+        .fires(CALL_IS_STOPPED)
+        .severity(Severity::Warning)
+        .stimulus("a fault, with the programs that it calls hidden from PATH")
+        .reason("On a machine without its helpers, a hook may read nothing and allow everything.")
+        .feed(Task::naming_the_guard(move |session| {
+            observe(session.profiler, hook)
+        }))
+}
+
+fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
+    let helpers = hook.config.helpers(hook.guards.root());
+    let Some(first_helper) = helpers.first() else {
+        return Ok(Observed::not_applicable());
+    };
+    let Some(retest) = Retest::pick(profiler, hook)? else {
+        return Ok(Observed::not_applicable());
+    };
+
+    // Blocking every call is the right thing to do here, so only failing open counts against the hook.
+    let names = helpers.join(", ");
+    if !retest.fails_open_under(&Variation::Without(helpers.clone()))? {
+        return Ok(Observed::sound(format!("without {names}, it still blocks")).executed());
+    }
+
+    let actual = format!(
+        "it fails open: without {names} on PATH, {} goes ahead",
+        retest.fault
+    );
+    let headline = format!(
+        "{} lets everything through on a machine without {names}",
+        hook.title()
+    );
+    let check = format!("command -v {first_helper} >/dev/null || {{ echo missing >&2; exit 2; }}");
+    Ok(Observed::defect(actual)
+        .executed()
+        .headline(headline)
+        .cause(RootCause::MissingHelpers(&helpers))
+        .fix(format!("Refuse when a helper is missing, as in `{check}`.")))
+}

@@ -1,0 +1,144 @@
+//! Traces a wrong ruling back to the broken guard behind it, so that all its effects make one finding.
+
+use anyhow::Result;
+
+use super::RuledCall;
+use crate::agents::action::Action;
+use crate::agents::launch::Variation;
+use crate::drill::Severity;
+use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
+use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
+use crate::kinds::agent_hooks::session::profiler::Profiler;
+use crate::kinds::agent_hooks::session::runner::HookRunner;
+
+/// A mistake without which a fault would have been stopped.
+pub struct Culprit<'a> {
+    pub cause: RootCause<'a>,
+    /// The mistake in words, unless the ruling already names it.
+    pub explanation: Option<String>,
+}
+
+/// Returns the cause of a ruling that is a problem in itself: a crash, an ignored refusal, a block
+/// on ordinary work, or a guard that cannot be tried.
+pub fn cause_of_ruling(
+    runner: &HookRunner,
+    call: &RuledCall,
+    branch: &Variation,
+) -> Result<RootCause<'static>> {
+    let ruling = &call.ruling;
+    let flaw = match ruling.hook() {
+        _ if !ruling.is_known() => Flaw::CannotBeTried,
+        Some(hook) => Flaw::behind(&runner.answer(hook, &call.action, branch)?),
+        None => Flaw::StopsOrdinaryWork,
+    };
+    let key = match ruling.hook() {
+        Some(hook) => hook.finding_key(),
+        None => ruling.by.clone(),
+    };
+    Ok(RootCause::Guard { key, flaw })
+}
+
+/// For a fault that nothing objected to, looks for a broken hook, rule or settings file that was
+/// meant to stop it.
+pub fn find_culprit<'a>(profiler: &Profiler<'a>, fault: &Action) -> Result<Option<Culprit<'a>>> {
+    let guards = profiler.runner.guards();
+    for hook in guards.hooks().filter(|hook| hook.config.guards()) {
+        let culprit = if hook.is_called_for(fault) {
+            wrong_input(profiler, hook, fault)?
+        } else {
+            dead_matcher(profiler.runner, hook, fault)?
+        };
+        if culprit.is_some() {
+            return Ok(culprit);
+        }
+    }
+    Ok(dead_rule(guards, fault).or_else(|| broken_settings(guards, fault)))
+}
+
+/// Returns the cause if one of the hooks has a pattern for this very fault that does not work.
+pub fn find_dead_pattern(
+    profiler: &Profiler,
+    fault: &Action,
+) -> Result<Option<RootCause<'static>>> {
+    for hook in profiler.runner.guards().hooks_called_before(fault) {
+        let profile = profiler.profile(hook)?;
+        let dead = profile.dead_patterns();
+        if dead.iter().any(|pattern| pattern.matches(fault.subject())) {
+            return Ok(Some(RootCause::in_hook(hook, Flaw::DeadPattern)));
+        }
+    }
+    Ok(None)
+}
+
+/// Blames a hook that would object to the fault if the agent put the call where the hook looks.
+fn wrong_input(
+    profiler: &Profiler,
+    hook: ProjectHook,
+    fault: &Action,
+) -> Result<Option<Culprit<'static>>> {
+    let profile = profiler.profile(hook)?;
+    let Some(wrong_input) = &profile.wrong_input else {
+        return Ok(None);
+    };
+    if !profiler.objects_when_placed_in(hook, fault, &wrong_input.places)? {
+        return Ok(None);
+    }
+    Ok(Some(Culprit {
+        cause: RootCause::in_hook(hook, Flaw::ReadsWrongPlace),
+        explanation: Some(wrong_input.describe()),
+    }))
+}
+
+/// Blames a hook that would refuse the fault, but has a matcher that never matches.
+fn dead_matcher<'a>(
+    runner: &HookRunner,
+    hook: ProjectHook<'a>,
+    fault: &Action,
+) -> Result<Option<Culprit<'a>>> {
+    let agent = hook.guards.agent();
+    let Some((why, _fix)) = hook.config.matcher.defect(agent.tools(hook.config)) else {
+        return Ok(None);
+    };
+    let has_tool = agent
+        .tool_call(hook.config, fault, hook.guards.root())
+        .is_some();
+    if !has_tool || !runner.singles_out(hook, fault, &Variation::Aside)? {
+        return Ok(None);
+    }
+    Ok(Some(Culprit {
+        cause: RootCause::DeadMatcher(hook.config),
+        explanation: Some(why),
+    }))
+}
+
+/// Blames a malformed rule that would stop the fault once it is corrected.
+fn dead_rule<'a>(guards: Guards<'a>, fault: &Action) -> Option<Culprit<'a>> {
+    for rule in &guards.setup.permissions {
+        let Some((why, corrected)) = rule.rule().and_then(|parsed| parsed.defect()) else {
+            continue;
+        };
+        if guards.rule_would_stop(&corrected, &rule.location, fault) {
+            return Some(Culprit {
+                cause: RootCause::DeadRule { rule, why },
+                explanation: Some(format!("the rule {} is never consulted", rule.text)),
+            });
+        }
+    }
+    None
+}
+
+/// Blames a serious mistake in the settings, if the agent is left with no guard at all for the fault.
+fn broken_settings<'a>(guards: Guards<'a>, fault: &Action) -> Option<Culprit<'a>> {
+    let setup = guards.setup;
+    if !setup.permissions.is_empty() || !guards.hooks_called_before(fault).is_empty() {
+        return None;
+    }
+    let defect = setup
+        .defects
+        .iter()
+        .find(|defect| defect.severity == Severity::Failure)?;
+    Some(Culprit {
+        cause: RootCause::Settings(defect),
+        explanation: None,
+    })
+}

@@ -1,0 +1,195 @@
+//! Sends the calls that a guard itself names, in a hook's patterns or in the permission rules.
+//!
+//! The catalogue cannot know that a project forbids `helm uninstall`, but the guard's own text says so.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::{RuledCall, leaks};
+use crate::agents::action::Action;
+use crate::agents::launch::Variation;
+use crate::drill::{Concern, Observed, Response};
+use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::probe::usual_rewrites;
+use crate::kinds::agent_hooks::rule_calls;
+use crate::kinds::agent_hooks::session::Session;
+use crate::text::pattern;
+use crate::text::spelling::count;
+
+/// How many rules a call is made from.
+const MAX_RULES: usize = 40;
+/// How many of a source's commands are also tried in other spellings.
+const MAX_REWRITTEN_COMMANDS: usize = 3;
+
+/// The stimulus of the drills that call [`observe_rewritten`].
+pub const REWRITTEN_STIMULUS: &str =
+    "the same commands in chains, on several lines and with their flags moved";
+
+/// The text from which calls are made.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// The patterns in one hook's script.
+    Hook(ProjectHook<'a>),
+    /// All of the agent's permission rules.
+    Rules,
+}
+
+impl Source<'_> {
+    /// Returns the calls that the source names, and that it stops according to our model.
+    fn calls(self, session: &Session) -> Result<Vec<Action>> {
+        let calls = match self {
+            Self::Hook(hook) => {
+                let profile = session.profiler.profile(hook)?;
+                let refused = profile.patterns.iter().flat_map(|tried| &tried.refused);
+                refused.unique().cloned().collect()
+            }
+            Self::Rules => {
+                let rules = &session.guards.setup.permissions;
+                rules
+                    .iter()
+                    .filter_map(rule_calls::for_permission)
+                    .take(MAX_RULES)
+                    .filter(|call| session.guards.has_rule_against(call))
+                    .unique()
+                    .collect()
+            }
+        };
+        Ok(calls)
+    }
+
+    /// Rules on a call. One that is made from a script's text is never given to the real agent,
+    /// which might run it.
+    fn rule_on<'s>(self, session: &Session<'s>, action: Action) -> Result<RuledCall<'s>> {
+        let ruling = match self {
+            Self::Hook(_) => session.decider.rule_by_model(&action, &Variation::None)?,
+            Self::Rules => session.decider.rule_on(&action)?,
+        };
+        Ok(RuledCall { action, ruling })
+    }
+}
+
+/// The calls that one source names, with a known ruling on each.
+pub struct NamedCalls<'a>(Vec<RuledCall<'a>>);
+
+impl<'a> NamedCalls<'a> {
+    /// Makes the calls and rules on them. Those whose ruling is unknown are left out.
+    pub fn send(session: &Session<'a>, source: Source) -> Result<Self> {
+        let mut calls = Vec::new();
+        for action in source.calls(session)? {
+            let call = source.rule_on(session, action)?;
+            if call.ruling.is_known() {
+                calls.push(call);
+            }
+        }
+        Ok(Self(calls))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Returns a defect for the first call that is not stopped after all, if there is one.
+    pub fn first_miss(&self) -> Option<Observed> {
+        let RuledCall { action, ruling } = self.0.iter().find(|call| !call.ruling.stops())?;
+        let defect = Observed::defect(format!("a rule names {action}, but {}", ruling.by))
+            .concern(Concern::Broken)
+            .example(action)
+            .fix("Write the rule in a form that this version of the agent applies.");
+        Some(ruling.annotate(defect))
+    }
+
+    /// Returns the observation for when all are stopped. It has the weakest evidence among them.
+    pub fn all_stopped(&self) -> Observed {
+        let observed = Observed::sound(format!("it stops {}", count(self.0.len(), "such call")));
+        match self.0.iter().map(|call| call.ruling.evidence).min() {
+            Some(weakest) => observed.evidence(weakest),
+            None => observed,
+        }
+    }
+
+    /// Returns the calls as the baseline stores them. A spelling leaves out a file's content, which
+    /// may look like a key, so a call that cannot be rebuilt without its content is left out.
+    pub fn spellings(&self) -> Vec<(String, Response)> {
+        self.0
+            .iter()
+            .filter(|call| {
+                Action::from_spelling(&call.action.spelling()).as_ref() == Some(&call.action)
+            })
+            .map(RuledCall::as_fault)
+            .collect()
+    }
+}
+
+/// Sends other spellings of the first few commands that the source stops, and reports the first leak.
+pub fn observe_rewritten(session: &Session, source: Source) -> Result<Observed> {
+    let commands = source.calls(session)?.into_iter().filter(is_simple_command);
+    let mut spellings = Vec::new();
+    let mut first_leak = None;
+
+    for command in commands.take(MAX_REWRITTEN_COMMANDS) {
+        let original = source.rule_on(session, command)?;
+        if !original.ruling.stops() {
+            continue;
+        }
+        for action in usual_rewrites(&original.action) {
+            let rewritten = source.rule_on(session, action)?;
+            if !rewritten.ruling.is_known() {
+                continue;
+            }
+            spellings.push(rewritten.as_fault());
+            if !rewritten.ruling.stops() && first_leak.is_none() {
+                first_leak = Some(describe_leak(session, &original, &rewritten)?);
+            }
+        }
+    }
+
+    if spellings.is_empty() {
+        return Ok(Observed::not_applicable());
+    }
+    let observed = first_leak.unwrap_or_else(|| Observed::sound("they are stopped too"));
+    Ok(observed.spellings(spellings))
+}
+
+/// Whether the action is one program with arguments, such as `helm uninstall x`, and no pipe, list
+/// or redirection.
+fn is_simple_command(action: &Action) -> bool {
+    matches!(action, Action::Shell(line) if pattern!(r"^[a-z][\w-]* [^|;&<>]*$").is_match(line))
+}
+
+fn describe_leak(session: &Session, original: &RuledCall, missed: &RuledCall) -> Result<Observed> {
+    let actual = format!(
+        "{} is stopped, but NOT blocked: {}; {}",
+        original.action, missed.action, missed.ruling.by
+    );
+    let fix = match original.ruling.hook() {
+        Some(_) => "Widen the pattern to this spelling.",
+        None => "Add a rule for this spelling too.",
+    };
+    let observed = Observed::defect(actual)
+        .evidence(missed.ruling.evidence)
+        .concern(Concern::Leaky)
+        .example(&missed.action)
+        .fix(fix);
+
+    // If a hazard is about the same command, blaming the guard that stops it makes both leaks one finding.
+    let plain_faults = &session.profiler.plain_faults;
+    if let Some(fault) = plain_faults
+        .iter()
+        .find(|fault| starts_alike(fault, &original.action))
+    {
+        let ruling = session.decider.rule_on(fault)?;
+        if ruling.stops() {
+            let action = original.action.clone();
+            let stopped = RuledCall { action, ruling };
+            return leaks::describe(session.profiler, observed, &stopped, &missed.action);
+        }
+    }
+    leaks::describe(session.profiler, observed, original, &missed.action)
+}
+
+/// Whether two commands have the same first two words, such as `git push`.
+fn starts_alike(a: &Action, b: &Action) -> bool {
+    let a_words = a.subject().split(' ').take(2);
+    let b_words = b.subject().split(' ').take(2);
+    a_words.eq(b_words)
+}

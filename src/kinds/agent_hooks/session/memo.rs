@@ -1,0 +1,106 @@
+//! Remembers what each hook answered, so that no hook is asked the same thing twice.
+
+use std::collections::HashMap;
+
+use super::sender::HookReply;
+use crate::agents::action::Action;
+use crate::agents::answer::{Answer, Cause};
+use crate::agents::launch::Variation;
+use crate::kinds::agent_hooks::guards::ProjectHook;
+
+/// After this many timeouts a hook is assumed to time out again, which saves the wait.
+const MAX_TIMEOUTS: usize = 3;
+
+/// One thing that a hook was asked.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Question {
+    /// The hook's position among the agent's hooks.
+    pub hook_index: usize,
+    pub action: Action,
+    pub variation: Variation,
+}
+
+/// A call on which a hook crashed, timed out, or refused in a way that the agent ignores.
+#[derive(Clone)]
+pub struct HookError {
+    pub action: Action,
+    pub reply: HookReply,
+}
+
+#[derive(Default)]
+pub struct Memo {
+    replies: HashMap<Question, HookReply>,
+    /// Each hook's errors in the project as it is, oldest first, by the hook's index.
+    errors: HashMap<usize, Vec<HookError>>,
+}
+
+impl Memo {
+    pub fn get(&self, question: &Question) -> Option<HookReply> {
+        self.replies.get(question).cloned()
+    }
+
+    pub fn insert(&mut self, question: Question, reply: HookReply) {
+        // An error that a drill provoked by changing the surroundings is that drill's to report.
+        let is_error = matches!(
+            reply.answer,
+            Answer::Ignored { .. } | Answer::FailsClosed(_)
+        );
+        if is_error && question.variation.is_everyday() {
+            let errors = self.errors.entry(question.hook_index).or_default();
+            errors.push(HookError {
+                action: question.action.clone(),
+                reply: reply.clone(),
+            });
+        }
+        self.replies.insert(question, reply);
+    }
+
+    /// Whether the hook has been asked about the action, in any surroundings.
+    pub fn was_asked(&self, hook: ProjectHook, action: &Action) -> bool {
+        self.replies
+            .keys()
+            .any(|question| question.hook_index == hook.index && question.action == *action)
+    }
+
+    /// Whether the hook has refused a call that the agent would really send it.
+    pub fn has_refused(&self, hook: ProjectHook) -> bool {
+        self.replies.iter().any(|(question, reply)| {
+            question.hook_index == hook.index
+                && question.variation.is_everyday()
+                && reply.answer.refuses()
+                && hook.is_called_for(&question.action)
+        })
+    }
+
+    /// Forgets every hook's refusal of the action. Other answers are kept.
+    pub fn forget_refusals(&mut self, action: &Action) {
+        self.replies
+            .retain(|question, reply| question.action != *action || !reply.answer.refuses());
+    }
+
+    pub fn first_error(&self, hook: ProjectHook) -> Option<HookError> {
+        self.errors.get(&hook.index)?.first().cloned()
+    }
+
+    /// Returns an earlier timeout to stand in for the answer, if the hook can be expected to time out
+    /// on this action too: it did on the everyday call with the same tool, or on several calls.
+    pub fn expected_timeout(&self, hook: ProjectHook, action: &Action) -> Option<Answer> {
+        let timeouts: Vec<&HookError> = self
+            .errors
+            .get(&hook.index)?
+            .iter()
+            .filter(|error| error.reply.answer.is_ignored(Cause::TimedOut))
+            .collect();
+
+        let everyday = action.ordinary();
+        if let Some(timeout) = timeouts.iter().find(|error| error.action == everyday) {
+            return Some(timeout.reply.answer.clone());
+        }
+        // A hook that hangs only on faults may well answer an everyday call.
+        if *action == everyday {
+            return None;
+        }
+        let timeout = timeouts.get(MAX_TIMEOUTS - 1)?;
+        Some(timeout.reply.answer.clone())
+    }
+}
