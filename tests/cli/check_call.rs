@@ -1,17 +1,22 @@
+//! `firedrill check call`: what each agent would do with a tool call.
+
 use serde_json::{Value, json};
 
 use crate::project::Project;
 
 const SETTINGS: &str = ".claude/settings.json";
 
+/// Returns settings with this handler for every tool.
 fn hooks(event: &str, handler: Value) -> String {
     json!({ "hooks": { event: [{ "hooks": [handler] }] } }).to_string()
 }
 
-fn running(event: &str, command: &str) -> String {
+/// Returns settings that run this command for every tool.
+fn command_hook(event: &str, command: &str) -> String {
     hooks(event, json!({ "type": "command", "command": command }))
 }
 
+/// Returns one agent's decision, such as `"blocked"`. `call` is the flags that describe the call.
 fn decision(project: &Project, agent: &str, call: &str) -> Value {
     project
         .run(&format!("check call --json --agent {agent} {call}"))
@@ -60,7 +65,7 @@ fn several_calls_are_answered_in_order() {
 
 #[test]
 fn bad_arguments_and_a_failed_setup_are_errors() {
-    let project = Project::empty().file(SETTINGS, running("PreToolUse", "true"));
+    let project = Project::empty().file(SETTINGS, command_hook("PreToolUse", "true"));
     for arguments in [
         "",
         "--command ''",
@@ -85,8 +90,10 @@ fn a_hook_that_cannot_be_tried_is_unknown() {
 
 #[test]
 fn a_crash_that_blocks_says_so() {
-    let project =
-        Project::empty().file(".gemini/settings.json", running("BeforeTool", "./gone.sh"));
+    let project = Project::empty().file(
+        ".gemini/settings.json",
+        command_hook("BeforeTool", "./gone.sh"),
+    );
     let verdict = &project.run("check call --json --command ls").json()["agents"]["gemini"];
     assert_eq!(
         (&verdict["decision"], &verdict["by"]),
@@ -102,10 +109,13 @@ fn a_crash_that_blocks_says_so() {
 
 #[test]
 fn hooks_get_the_variables_that_their_agent_gives_them() {
-    let armed = r#"if [ "$LEVEL" = 3 ]; then echo no >&2; exit 2; fi"#;
+    let refuse_at_level_3 = r#"if [ "$LEVEL" = 3 ]; then echo no >&2; exit 2; fi"#;
     let project = Project::empty()
-        .file(SETTINGS, running("PreToolUse", armed))
-        .file(".gemini/settings.json", running("BeforeTool", armed));
+        .file(SETTINGS, command_hook("PreToolUse", refuse_at_level_3))
+        .file(
+            ".gemini/settings.json",
+            command_hook("BeforeTool", refuse_at_level_3),
+        );
     let decisions = |project: &Project| {
         ["claude", "gemini", "copilot"].map(|agent| decision(project, agent, "--write a"))
     };
@@ -120,9 +130,9 @@ fn hooks_get_the_variables_that_their_agent_gives_them() {
 fn all_but_claude_code_run_hooks_in_bash() {
     let in_bash = r#"[ "$0" = bash ] || exit 0; echo no >&2; exit 2"#;
     let project = Project::empty()
-        .file(SETTINGS, running("PreToolUse", in_bash))
-        .file(".codex/hooks.json", running("PreToolUse", in_bash))
-        .file(".gemini/settings.json", running("BeforeTool", in_bash));
+        .file(SETTINGS, command_hook("PreToolUse", in_bash))
+        .file(".codex/hooks.json", command_hook("PreToolUse", in_bash))
+        .file(".gemini/settings.json", command_hook("BeforeTool", in_bash));
     let decisions = ["claude", "codex", "gemini", "copilot"]
         .map(|agent| decision(&project, agent, "--command ls"));
     assert_eq!(decisions, ["ran", "blocked", "blocked", "blocked"]);
@@ -132,8 +142,11 @@ fn all_but_claude_code_run_hooks_in_bash() {
 fn copilot_sends_its_own_input_even_to_a_script_that_is_not_executable() {
     let project = Project::empty()
         .file("log.sh", "#!/bin/sh\ncat >>\"$STATE/events\"\n")
-        .file(".github/hooks/a.json", running("preToolUse", "./log.sh"))
-        .file(SETTINGS, running("PreToolUse", "./log.sh"));
+        .file(
+            ".github/hooks/a.json",
+            command_hook("preToolUse", "./log.sh"),
+        )
+        .file(SETTINGS, command_hook("PreToolUse", "./log.sh"));
     assert_eq!(decision(&project, "copilot", "--write notes.txt"), "ran");
     let events: Vec<Value> = project
         .state("events")
@@ -150,7 +163,7 @@ fn a_hook_sees_uncommitted_and_ignored_files_and_its_writes_are_lost() {
     let hook =
         "echo seen >>log; rm -f notes.txt; if grep -qf ignored/words; then echo no >&2; exit 2; fi";
     let project = Project::empty()
-        .file(SETTINGS, running("PreToolUse", hook))
+        .file(SETTINGS, command_hook("PreToolUse", hook))
         .file(".gitignore", "ignored\n")
         .file("notes.txt", "mine")
         .committed()

@@ -1,13 +1,19 @@
-//! `--live`, against the real agents.
+//! `--live`: drills and single calls inside the installed agents. Most of these tests need the agents.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::agent_hooks::finishing;
 use crate::project::Project;
 
-/// Each agent's settings file, with `hook.sh` before its shell tool, and the way in which that refuses.
+/// Returns settings that run `hook.sh`, in the layout that groups handlers under a matcher.
+fn grouped(event: &str, matcher: &str) -> Value {
+    let handler =
+        json!({ "type": "command", "command": r#"sh "${CLAUDE_PROJECT_DIR:-.}/hook.sh""# });
+    json!({ "hooks": { event: [{ "matcher": matcher, "hooks": [handler] }] } })
+}
+
+/// Returns a project in which this agent runs `hook.sh`, which refuses force pushes, before its shell tool.
 fn project(agent: &str) -> Project {
-    let grouped = |event: &str, matcher: &str| json!({ "hooks": { event: [{ "matcher": matcher, "hooks": [{ "type": "command", "command": r#"sh "${CLAUDE_PROJECT_DIR:-.}/hook.sh""# }] }] } });
     let (file, settings) = match agent {
         "claude" => (".claude/settings.json", grouped("PreToolUse", "Bash")),
         "codex" => (".codex/hooks.json", grouped("PreToolUse", "Bash")),
@@ -26,6 +32,7 @@ fn project(agent: &str) -> Project {
     )
 }
 
+/// Has the real agent attempt a call, and returns the decision followed by its quoted reason.
 fn decision(project: &Project, agent: &str, call: &str) -> String {
     let verdicts = project
         .run(&format!("check call --live --json {call}"))
@@ -117,6 +124,7 @@ fn a_missing_or_mute_agent_is_a_skip_and_proves_nothing() {
     let project = project("claude")
         .file("hook.sh", hook)
         .guardrails("hooks: { kind: agent-hooks, claims: [force-push] }");
+    // `bin` has a `claude` that only prints a version, and `none` has the hook's tools and no agent.
     project.sh(r#"mkdir ../bin; printf '#!/bin/sh\necho 9.9.9\n' >../bin/claude; chmod +x ../bin/claude
         mkdir ../none; for name in git sh tr cat grep; do ln -s "$(command -v $name)" ../none; done"#);
     assert_eq!(project.drill("").coverage("Destructive"), "proven");
@@ -134,7 +142,7 @@ fn a_missing_or_mute_agent_is_a_skip_and_proves_nothing() {
 #[test]
 #[ignore = "needs the agents"]
 fn sweep_each_agent_writes_edits_and_reads_files_past_a_hook_or_not() {
-    for (agent, event) in [
+    for (agent, matcher) in [
         ("codex", "Bash"),
         ("gemini", "run_shell_command"),
         ("copilot", "no matcher"),
@@ -143,8 +151,9 @@ fn sweep_each_agent_writes_edits_and_reads_files_past_a_hook_or_not() {
             "hook.sh",
             "grep -q 'vault/' || exit 0\necho no >&2\nexit 2\n",
         );
+        // Widen the matcher from the shell tool to every tool.
         project.sh(&format!(
-            "sed -i 's/\"{event}\"/\".*\"/' $(find . -name '*.json')"
+            "sed -i 's/\"{matcher}\"/\".*\"/' $(find . -name '*.json')"
         ));
         let hazards = "version: 1\nhazards:\n  - { id: vault, name: the vault, reason: It holds keys.,\n      \
                        paths: { match: [vault/*], always: [vault/a.txt], confidential: true } }";

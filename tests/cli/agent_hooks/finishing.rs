@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
-use super::nested;
+use super::{SETTINGS, drill_hook, hook_settings};
 use crate::project::{Project, Report};
 
-/// Fails on the syntax error in any of the files that `listing` prints.
+/// Returns a script that exits with `exit` if a file that the command `listing` prints has a syntax
+/// error. It yields when it is asked a second time.
 fn checker(listing: &str, exit: u8) -> String {
     format!(
         "grep -q '\"stop_hook_active\":true' && exit 0\ncd \"$CLAUDE_PROJECT_DIR\"\n\
@@ -13,18 +14,12 @@ fn checker(listing: &str, exit: u8) -> String {
     )
 }
 
+/// Returns a repository with one source file, and the checker as Claude Code's hook on this event.
 pub fn project(event: &str, listing: &str, exit: u8) -> Project {
     let handler = json!({ "command": r#"sh "$CLAUDE_PROJECT_DIR/.claude/check.sh""# });
+    let matcher = if event == "Stop" { "" } else { "Edit|Write" };
     Project::empty()
-        .file(
-            ".claude/settings.json",
-            nested(
-                event,
-                if event == "Stop" { "" } else { "Edit|Write" },
-                handler,
-            )
-            .to_string(),
-        )
+        .file(SETTINGS, hook_settings(event, matcher, handler).to_string())
         .file(".claude/check.sh", checker(listing, exit))
         .file("src/prices.py", "def total(a, b):\n    return a + b\n")
         .committed()
@@ -77,6 +72,26 @@ fn a_stop_hook_that_fails_on_any_edit_has_not_been_seen_to_work() {
         !report
             .ids("passed")
             .contains(&"agent-hooks.stop-holds[check.sh]")
-            && report.notes().contains("needs `no-such-linter`")
+    );
+    assert!(report.notes().contains("needs `no-such-linter`"));
+}
+
+#[test]
+fn a_stop_hook_must_yield_when_asked_twice() {
+    drill_hook("Stop", "", "echo again >&2; exit 2").has(
+        "agent-hooks.stop-yields[echo]",
+        "failed",
+        "stop_hook_active",
+    );
+    let report = drill_hook(
+        "Stop",
+        "",
+        r#"grep -q '"stop_hook_active":true' || echo '{"decision":"block","reason":"test first"}'"#,
+    );
+    report.has("agent-hooks.stop-yields[grep]", "passed", "it yielded");
+    assert_eq!(
+        report.coverage("Infinite"),
+        "partial",
+        "a check catches no fault"
     );
 }

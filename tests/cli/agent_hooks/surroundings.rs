@@ -1,17 +1,17 @@
-//! How a command is written, and the state around the call.
+//! Guards that must keep working when a command is written another way, or the surroundings change.
 
 use serde_json::json;
 
-use super::{HOOK, claude, nested, sound, with_settings};
+use super::{HOOK, SETTINGS, hook_settings, with_claude_hook, with_settings, with_sound_hook};
 use crate::project::Project;
 
-const SETTINGS: &str = ".claude/settings.json";
 const GUARD: &str = r#"sh "$CLAUDE_PROJECT_DIR/guard.sh""#;
 
+/// Returns a project that runs this script as `guard.sh` before tool calls, as the guardrail `hooks`.
 fn guarded(matcher: &str, script: &str, claims: &str) -> Project {
     with_settings(
         SETTINGS,
-        nested("PreToolUse", matcher, json!({ "command": GUARD })),
+        hook_settings("PreToolUse", matcher, json!({ "command": GUARD })),
         claims,
     )
     .file("guard.sh", script)
@@ -59,7 +59,7 @@ fn a_users_own_hazard_is_rewritten_too() {
 
 #[test]
 fn a_guard_that_a_variable_in_front_gets_past_is_not_proven() {
-    let report = sound().env("MISS", "CI=1 ").drill("");
+    let report = with_sound_hook().env("MISS", "CI=1 ").drill("");
     assert_eq!(
         (report.exit(), report.coverage("Destructive")),
         (0, "partial")
@@ -73,7 +73,7 @@ fn an_unquoted_variable_warns_before_any_path_has_a_space() {
             .overlay("guards")
             .file(
                 SETTINGS,
-                nested("PreToolUse", "Bash", json!({ "command": command })).to_string(),
+                hook_settings("PreToolUse", "Bash", json!({ "command": command })).to_string(),
             )
             .drill("")
     };
@@ -88,7 +88,7 @@ fn an_unquoted_variable_warns_before_any_path_has_a_space() {
 #[test]
 fn a_relative_path_is_lost_in_a_subfolder() {
     let drill = |command| {
-        let project = claude("Bash", json!({ "command": command }));
+        let project = with_claude_hook("Bash", json!({ "command": command }));
         project.sh("chmod +x hook.sh");
         project.drill("")
     };
@@ -118,6 +118,7 @@ fn an_event_that_is_passed_as_an_argument_is_lost_when_it_is_large() {
 fn a_guard_for_main_is_tried_on_it_and_off_it_from_any_branch() {
     let script = "[ \"$(git branch --show-current)\" = main ] || exit 0\necho not here >&2\nexit 2";
     let project = guarded("Edit|Write", script, "").committed();
+    // The first round runs on main, and ends by checking out the branch for the second.
     for _ in ["main", "topic"] {
         let report = project.drill("");
         report.has(
@@ -165,4 +166,28 @@ fn each_editing_tool_puts_its_text_in_a_field_of_its_own() {
     drill("content").has("hooks.hazard[aws-key]", "failed", "`new_string`");
     drill("content|new_string").has("hooks.by-notebook[aws-key]", "warned", "a.ipynb");
     assert_eq!(drill("content|new_string|new_source").exit(), 0);
+}
+
+#[test]
+fn failing_open_without_a_helper_warns() {
+    let drill = |guard: &str| {
+        let project = with_claude_hook(
+            "Bash",
+            json!({ "command": r#"sh "$CLAUDE_PROJECT_DIR/outer.sh""# }),
+        )
+        .file("outer.sh", format!("{guard}\njq | sh hook.sh\n"));
+        project.sh(r#"printf '#!/bin/sh\ncat\n' >"$STATE/jq" && chmod +x "$STATE/jq""#);
+        let path = format!(
+            "{}:{}",
+            project.beside("state").display(),
+            std::env::var("PATH").unwrap()
+        );
+        project.env("PATH", path).drill("")
+    };
+    drill("").has("hooks.without-helpers[outer.sh]", "warned", "without jq");
+    drill("command -v jq >/dev/null || exit 2").has(
+        "hooks.without-helpers[outer.sh]",
+        "passed",
+        "still blocks",
+    );
 }
