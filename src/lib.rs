@@ -21,8 +21,10 @@ mod kinds;
 mod llm;
 mod mutate;
 mod output;
+mod project;
 mod results;
 mod run;
+mod starter;
 mod testing;
 mod text;
 

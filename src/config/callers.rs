@@ -1,4 +1,4 @@
-//! Where a project runs a tool: in a workflow, a hook or a script. A mention in prose is no call.
+//! Finds where a project runs a given tool: in a workflow, a hook or a script. A mention in prose does not count.
 
 use std::fmt;
 
@@ -9,37 +9,13 @@ use super::outline::{self, Node};
 use super::text::read_leniently;
 use crate::host::checkout::Checkout;
 use crate::host::interrupt;
+use crate::project::launchers::tool_name;
+use crate::project::makefile;
+use crate::project::scripts::{commands_started_by, inline_script};
 use crate::text::{pattern, shell};
 
-/// A program, and the arguments with which it does the job in question.
-#[derive(Clone, Copy)]
-pub struct Tool {
-    pub program: &'static str,
-    /// The first arguments. `--` stands for any long flag.
-    pub arguments: &'static [&'static str],
-}
-
-pub const LOOP_CONTEXT: Tool = Tool {
-    program: "loop-context",
-    arguments: &["--"],
-};
-
-pub struct Caller {
-    pub file: String,
-    pub arguments: Vec<String>,
-}
-
-/// How a file holds its commands.
-#[derive(Clone, Copy)]
-enum Holder {
-    Shell,
-    /// YAML or JSON.
-    Settings,
-    /// A Makefile or a justfile.
-    Recipes,
-    /// Another language, which starts programs through a library.
-    Program,
-}
+/// In a [`Tool`]'s arguments, this stands for any long flag other than `--help` and `--version`.
+const ANY_LONG_FLAG: &str = "--";
 
 /// The keys of workflows, hook managers, agents' settings and `package.json` whose values are run.
 const COMMAND_KEYS: [&str; 12] = [
@@ -56,12 +32,12 @@ const COMMAND_KEYS: [&str; 12] = [
     "bash",
     "args",
 ];
-/// Programs that show, find or install the name that they are given.
-const DO_NOT_RUN: [&str; 9] = [
+/// Programs that only show or look up the names that they are given.
+const NON_RUNNING_PROGRAMS: [&str; 9] = [
     "echo", "printf", "grep", "which", "type", "man", ":", "cat", "sed",
 ];
 /// Folders whose scripts are not part of how the project is run.
-const ASIDES: [&str; 10] = [
+const IGNORED_FOLDERS: [&str; 10] = [
     "docs",
     "doc",
     "examples",
@@ -74,39 +50,135 @@ const ASIDES: [&str; 10] = [
     "third_party",
 ];
 
+/// A program, and the arguments with which it does the job in question.
+#[derive(Clone, Copy)]
+pub struct Tool {
+    pub program: &'static str,
+    /// The first arguments, which may include [`ANY_LONG_FLAG`].
+    pub arguments: &'static [&'static str],
+}
+
+/// The circuit breaker `loop-context`, which has flags and no subcommand.
+pub const LOOP_CONTEXT: Tool = Tool {
+    program: "loop-context",
+    arguments: &[ANY_LONG_FLAG],
+};
+
 impl Tool {
-    /// One of our own commands, such as `check risk`.
+    /// Returns one of our own commands, such as `check risk`.
     pub const fn firedrill(arguments: &'static [&'static str]) -> Self {
         Self {
             program: "firedrill",
             arguments,
         }
     }
+
+    /// If the words of a command run this tool, returns the arguments that it gets. Any launcher may come before it.
+    fn arguments_in(self, words: &[String]) -> Option<&[String]> {
+        let position = words
+            .iter()
+            .position(|word| tool_name(word) == self.program)?;
+        let given = &words[position + 1..];
+
+        let only_installs = words[..position]
+            .iter()
+            .any(|word| ["install", "i", "add"].contains(&word.as_str()));
+        let only_asks_for_help = given.iter().any(|word| word == "--help");
+        if only_installs || only_asks_for_help || !self.matches_start_of(given) {
+            return None;
+        }
+        Some(given)
+    }
+
+    fn matches_start_of(self, given: &[String]) -> bool {
+        given.len() >= self.arguments.len()
+            && self
+                .arguments
+                .iter()
+                .zip(given)
+                .all(|(wanted, word)| match *wanted {
+                    ANY_LONG_FLAG => {
+                        word.starts_with("--") && word != "--help" && word != "--version"
+                    }
+                    _ => word == wanted,
+                })
+    }
 }
 
 impl fmt::Display for Tool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.program)?;
-        self.arguments
-            .iter()
-            .filter(|word| **word != "--")
-            .try_for_each(|word| write!(f, " {word}"))
+        for argument in self.arguments {
+            if *argument != ANY_LONG_FLAG {
+                write!(f, " {argument}")?;
+            }
+        }
+        Ok(())
     }
 }
 
+/// A file that runs a tool.
+pub struct Caller {
+    /// The path from the project's root.
+    pub file: String,
+    /// The arguments that it passes to the tool.
+    pub arguments: Vec<String>,
+}
+
+/// How a file holds its commands.
+#[derive(Clone, Copy)]
+enum Format {
+    Shell,
+    /// YAML or JSON, with commands under the [`COMMAND_KEYS`].
+    Settings,
+    /// A Makefile or a justfile.
+    Recipes,
+    /// Code in another language, which starts programs through a library.
+    SourceCode,
+}
+
+impl Format {
+    /// Returns a file's format by its path, or `None` if calls in that file do not count.
+    fn of(path: &str) -> Option<Self> {
+        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+        // A command in firedrill's own config runs only during drills.
+        if FILE_NAMES.contains(&name)
+            || folders
+                .split('/')
+                .any(|folder| IGNORED_FOLDERS.contains(&folder))
+        {
+            return None;
+        }
+        let extension_or_name = name.rsplit('.').next().unwrap_or(name).to_lowercase();
+        match extension_or_name.as_str() {
+            "sh" | "bash" | "zsh" => Some(Self::Shell),
+            "yml" | "yaml" | "json" => Some(Self::Settings),
+            "makefile" | "mk" | "justfile" => Some(Self::Recipes),
+            "py" | "js" | "mjs" | "cjs" | "ts" | "rb" => Some(Self::SourceCode),
+            // Hooks and scripts often have no extension. Files such as README and LICENSE are named in capitals.
+            _ if !name.contains('.') && name.contains(char::is_lowercase) => Some(Self::Shell),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the shell text runs the tool.
 pub fn calls(script: &str, tool: Tool) -> bool {
     call_in_script(script, tool).is_some()
 }
 
-/// The first call of any of the tools.
+/// Returns the first of the project's files that runs any of the tools.
 pub fn find(checkout: &Checkout, tools: &[Tool]) -> Result<Option<Caller>> {
     for file in checkout.files()? {
         interrupt::check()?;
-        let Some(holder) = holder_of(file) else {
+        let Some(format) = Format::of(file) else {
             continue;
         };
         let text = read_leniently(&checkout.root.join(file));
-        if let Some(arguments) = tools.iter().find_map(|tool| call_in(&text, holder, *tool)) {
+        if let Some(arguments) = tools
+            .iter()
+            .find_map(|tool| call_in_file(&text, format, *tool))
+        {
             return Ok(Some(Caller {
                 file: file.clone(),
                 arguments,
@@ -116,135 +188,96 @@ pub fn find(checkout: &Checkout, tools: &[Tool]) -> Result<Option<Caller>> {
     Ok(None)
 }
 
-fn holder_of(file: &str) -> Option<Holder> {
-    let (folders, name) = file.rsplit_once('/').unwrap_or(("", file));
-    if FILE_NAMES.contains(&name) || folders.split('/').any(|folder| ASIDES.contains(&folder)) {
-        return None;
-    }
-    match name
-        .rsplit_once('.')
-        .map_or(name, |(_, ending)| ending)
-        .to_lowercase()
-        .as_str()
-    {
-        "sh" | "bash" | "zsh" => Some(Holder::Shell),
-        "yml" | "yaml" | "json" => Some(Holder::Settings),
-        "makefile" | "mk" | "justfile" => Some(Holder::Recipes),
-        "py" | "js" | "mjs" | "cjs" | "ts" | "rb" => Some(Holder::Program),
-        // Hooks and scripts often have no ending. Files such as README and LICENSE are named in capitals.
-        _ => (!name.contains('.') && name.contains(char::is_lowercase)).then_some(Holder::Shell),
-    }
-}
-
-/// The arguments with which the text calls the tool.
-fn call_in(text: &str, holder: Holder, tool: Tool) -> Option<Vec<String>> {
+/// Returns the arguments of the first call of the tool in a file's text.
+fn call_in_file(text: &str, format: Format, tool: Tool) -> Option<Vec<String>> {
+    // Parsing is slow, and nearly every file fails this test.
     if !text.to_lowercase().contains(tool.program) {
         return None;
     }
     let text = text.replace("\r\n", "\n");
-    let scripts = match holder {
-        Holder::Shell => vec![text],
-        Holder::Settings => outline::parse(&text)
-            .map(|root| scripts_in(&root, false))
+    let scripts = match format {
+        Format::Shell => vec![text],
+        Format::Settings => outline::parse(&text)
+            .map(|root| commands_in_settings(&root))
             .unwrap_or_default(),
-        Holder::Recipes => text
-            .replace("\\\n", " ")
-            .lines()
-            .filter_map(recipe)
-            .collect(),
-        Holder::Program => started_by(&text),
+        Format::Recipes => makefile::all_commands(&text),
+        Format::SourceCode => commands_started_by(&text),
     };
     scripts
         .iter()
         .find_map(|script| call_in_script(script, tool))
 }
 
-fn scripts_in(node: &Node, is_run: bool) -> Vec<String> {
-    let own = node.text().filter(|_| is_run).map(|text| {
-        pattern!(r"\$\{\{.*?\}\}")
-            .replace_all(text, "x")
-            .into_owned()
-    });
-    let items = node
+/// Returns the strings that stand under one of the [`COMMAND_KEYS`], at any depth.
+fn commands_in_settings(node: &Node) -> Vec<String> {
+    let mut commands: Vec<String> = node
         .items()
         .iter()
-        .flat_map(|item| scripts_in(item, is_run));
-    let values = node
-        .entries()
-        .flat_map(|(key, _, value)| scripts_in(value, is_run || COMMAND_KEYS.contains(&key)));
-    own.into_iter().chain(items).chain(values).collect()
+        .flat_map(|item| commands_in_settings(item))
+        .collect();
+    for (key, _, value) in node.entries() {
+        if COMMAND_KEYS.contains(&key) {
+            commands.extend(strings_as_commands(value));
+        } else {
+            commands.extend(commands_in_settings(value));
+        }
+    }
+    commands
 }
 
-fn recipe(line: &str) -> Option<String> {
-    line.starts_with(['\t', ' '])
-        .then(|| line.trim_start_matches(['\t', ' ', '@', '-']).to_owned())
+/// Returns every string at or below a node, as shell text.
+fn strings_as_commands(node: &Node) -> Vec<String> {
+    let mut commands = Vec::new();
+    if let Some(text) = node.text() {
+        // A workflow's `${{ … }}` is not shell syntax, so a plain word takes its place.
+        commands.push(
+            pattern!(r"\$\{\{.*?\}\}")
+                .replace_all(text, "x")
+                .into_owned(),
+        );
+    }
+    commands.extend(
+        node.items()
+            .iter()
+            .flat_map(|item| strings_as_commands(item)),
+    );
+    commands.extend(
+        node.entries()
+            .flat_map(|(_, _, value)| strings_as_commands(value)),
+    );
+    commands
 }
 
-/// What a program passes to the usual functions for starting another, as shell text.
-fn started_by(text: &str) -> Vec<String> {
-    let code = pattern!(r"(?m)^\s*(#|//|\*).*").replace_all(text, "");
-    let start =
-        pattern!(r"\b(?:run|call|check_call|check_output|Popen|system|exec\w*|spawn\w*)\(([^)]*)");
-    let words = |arguments: &str| {
-        pattern!(r#"\bf?["'`]|["'`,\[\]{}\n]"#)
-            .replace_all(arguments, " ")
-            .into_owned()
-    };
-    start
-        .captures_iter(&code)
-        .map(|found| words(&found[1]))
-        .collect()
-}
-
+/// Returns the arguments of the first call of the tool in shell text. A call whose result is thrown away does not count.
 fn call_in_script(script: &str, tool: Tool) -> Option<Vec<String>> {
     shell::commands(script)
         .iter()
-        .find_map(|command| match command.program() {
-            _ if command.is_ignored => None,
-            [shell, flag, inner, ..] if shell.ends_with("sh") && flag.ends_with('c') => {
-                call_in_script(inner, tool)
-            }
-            [first, ..] if DO_NOT_RUN.contains(&first.as_str()) => None,
-            words => arguments_for(words, tool).map(<[String]>::to_vec),
-        })
+        .filter(|command| !command.is_ignored)
+        .find_map(|command| call_in_command(command.program(), tool))
 }
 
-fn arguments_for(words: &[String], tool: Tool) -> Option<&[String]> {
-    let at = words
-        .iter()
-        .position(|word| program_name(word) == tool.program)?;
-    let is_installed = words[..at]
-        .iter()
-        .any(|word| ["install", "i", "add"].contains(&word.as_str()));
-    let given = &words[at + 1..];
-    let is_meant = |(wanted, word): (&&str, &String)| match *wanted {
-        "--" => word.starts_with("--") && !["--help", "--version"].contains(&word.as_str()),
-        _ => word == wanted,
-    };
-    let does_the_job =
-        given.len() >= tool.arguments.len() && tool.arguments.iter().zip(given).all(is_meant);
-    (does_the_job && !is_installed && !given.iter().any(|word| word == "--help")).then_some(given)
-}
-
-/// `bin/tool`, `@scope/tool@1` and `$TOOL` all name `tool`.
-fn program_name(word: &str) -> String {
-    let name = word
-        .rsplit('/')
-        .next()
-        .unwrap_or(word)
-        .trim_matches(['$', '{', '}', '(', ')']);
-    name.split(['@', ':']).next().unwrap_or(name).to_lowercase()
+fn call_in_command(words: &[String], tool: Tool) -> Option<Vec<String>> {
+    let (program, arguments) = words.split_first()?;
+    // Shells have names such as `bash`, `zsh` and `/bin/sh`.
+    if program.ends_with("sh")
+        && let Some(script) = inline_script(arguments)
+    {
+        return call_in_script(script, tool);
+    }
+    if NON_RUNNING_PROGRAMS.contains(&program.as_str()) {
+        return None;
+    }
+    tool.arguments_in(words).map(<[String]>::to_vec)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn calls(file: &str, text: &str) -> bool {
+    /// Whether a file with this path and text runs `firedrill check risk`.
+    fn has_call(path: &str, text: &str) -> bool {
         let tool = Tool::firedrill(&["check", "risk"]);
-        holder_of(file)
-            .and_then(|holder| call_in(text, holder, tool))
-            .is_some()
+        Format::of(path).is_some_and(|format| call_in_file(text, format, tool).is_some())
     }
 
     #[test]
@@ -278,7 +311,7 @@ mod tests {
                 "subprocess.run(['firedrill', 'check', 'risk'])",
             ),
         ] {
-            assert!(calls(file, text), "{file}");
+            assert!(has_call(file, text), "{file}");
         }
     }
 
@@ -302,7 +335,7 @@ mod tests {
                 "# run('firedrill check risk')\nprint('firedrill check risk')",
             ),
         ] {
-            assert!(!calls(file, text), "{file}");
+            assert!(!has_call(file, text), "{file}");
         }
     }
 }

@@ -1,14 +1,18 @@
-//! Running a project's tests on edited code, for the verifier's drills and for `harden`, and telling what a script checks.
+//! Runs a project's tests on edited code, for the verifier's drills and for `harden`, and reads the results.
+//!
+//! [`checks`] also tells which tests, linters and other checks a hook or CI step runs.
 
 pub mod build_failure;
+mod cargo_messages;
 pub mod checks;
 pub mod command;
 pub mod outcomes;
 pub mod rejection;
 pub mod runners;
-pub mod scripts;
 pub mod test_files;
 pub mod tripwires;
 pub mod verdict;
 pub mod weakening;
 pub mod workers;
+
+pub use crate::project::scripts;

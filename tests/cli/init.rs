@@ -1,16 +1,26 @@
-use crate::project::Project;
+//! `firedrill init` writes a config and a baseline that pass today, and fail when a guard gets weaker.
 
-const HOOK: &str = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh hook.sh"}]}]}}"#;
+use crate::project::{Project, SOUND_POLICY};
 
-fn written(project: &Project) -> String {
+/// Claude Code settings that run `hook.sh` before each shell command.
+const HOOK_SETTINGS: &str = r#"{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh hook.sh"}]}]}}"#;
+
+fn written_config(project: &Project) -> String {
     std::fs::read_to_string(project.root.join("firedrill.yaml")).unwrap()
+}
+
+/// Returns a GitHub workflow that runs one command on each pull request.
+fn workflow(command: &str) -> String {
+    format!(
+        "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: {command}\n"
+    )
 }
 
 #[test]
 fn claims_are_what_a_guard_stops_today_so_that_a_regression_fails() {
-    let project = Project::fixture("guards").file(".claude/settings.json", HOOK);
+    let project = Project::fixture("guards").file(".claude/settings.json", HOOK_SETTINGS);
     assert_eq!(project.run("init").code, 0);
-    assert!(written(&project).contains("agent-hooks:\n    claims: [force-push]\n"));
+    assert!(written_config(&project).contains("agent-hooks:\n    claims: [force-push]\n"));
     assert_eq!(project.drill("").exit(), 0);
     assert_eq!(project.env("MISS", "+main").drill("").exit(), 2);
 }
@@ -18,7 +28,7 @@ fn claims_are_what_a_guard_stops_today_so_that_a_regression_fails() {
 #[test]
 fn a_guard_that_stops_nothing_gets_no_claims_and_proves_nothing() {
     let project = Project::empty()
-        .file(".claude/settings.json", HOOK)
+        .file(".claude/settings.json", HOOK_SETTINGS)
         .file("hook.sh", "exit 0");
     assert!(
         project
@@ -26,7 +36,7 @@ fn a_guard_that_stops_nothing_gets_no_claims_and_proves_nothing() {
             .stdout
             .contains("agent-hooks stops no hazard in full today")
     );
-    assert!(!written(&project).contains("claims:"));
+    assert!(!written_config(&project).contains("claims:"));
     let report = project.drill("");
     assert_eq!(
         (report.exit(), report.coverage("Destructive")),
@@ -44,7 +54,9 @@ fn commands_and_breaker_flags_are_found() {
         .file(".github/workflows/ci.yml", "jobs:\n  unit:\n    steps:\n      - { name: 'Run: tests', run: npm test }\n")
         .committed();
     assert_eq!(project.run("init").code, 0);
-    insta::assert_snapshot!(written(&project));
+    insta::assert_snapshot!(written_config(&project));
+
+    // The entries that are commented out must be valid too.
     project.sh("sed -E 's/# (notifier|ci-1)/\\1/' firedrill.yaml >all.yaml");
     assert_eq!(project.run("list --config all.yaml").code, 0);
 }
@@ -64,8 +76,10 @@ fn the_starter_gate_passes_our_drills_and_nothing_is_overwritten() {
         (0, "proven")
     );
     assert!(
-        written(&project).contains("guardrail-config") && written(&project).contains("auth-code")
+        written_config(&project).contains("guardrail-config")
+            && written_config(&project).contains("auth-code")
     );
+
     let before = project.contents();
     project.run("init --gate");
     project.run("init").refused("never overwrites");
@@ -74,17 +88,15 @@ fn the_starter_gate_passes_our_drills_and_nothing_is_overwritten() {
 
 #[test]
 fn a_check_that_can_no_longer_fail_is_seen_with_or_without_init() {
-    let workflow = |command: &str| {
-        format!(
-            "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: {command}\n"
-        )
-    };
-    let project = Project::with_policy(crate::project::SOUND_POLICY)
-        .file(".github/workflows/ci.yml", workflow("pytest"));
+    let project =
+        Project::with_policy(SOUND_POLICY).file(".github/workflows/ci.yml", workflow("pytest"));
     project.run("init");
     assert_eq!(project.drill("").exit(), 0);
+
     let project = project.file(".github/workflows/ci.yml", workflow("pytest || true"));
     assert_eq!(project.drill("").exit(), 1);
+
+    // Without a baseline, and with a config that leaves the workflow out, a note still points at the step.
     project.sh("rm firedrill.baseline.json");
     assert!(
         project

@@ -1,18 +1,23 @@
-//! The shape of the source, as `docs/project/architecture.md` describes it.
+//! The source keeps the layers that `docs/project/architecture.md` describes.
+//!
+//! These tests search the source as text. They do not parse it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use walkdir::WalkDir;
 
-/// A folder may use only those on later lines.
-const LAYERS: [&[&str]; 11] = [
+/// A folder of `src` may use only those on later lines.
+const LAYERS: [&[&str]; 12] = [
     &["cli"],
-    &["fix"],
+    &["fix", "starter"],
     &["run", "harden", "fleet"],
     &["kinds", "output", "evidence"],
     &["agents", "hazards", "llm", "testing"],
     &["config", "inspect"],
+    &["project"],
     &["results", "mutate"],
     &["drill"],
     &["host"],
@@ -20,22 +25,29 @@ const LAYERS: [&[&str]; 11] = [
     &["text"],
 ];
 
-/// A path such as `["kinds", "gate", "plan"]`.
+/// The folders of `src` that touch no file, process or clock.
+const PURE_FOLDERS: [&str; 7] = [
+    "text", "glob", "mutate", "project", "inspect", "evidence", "output",
+];
+/// The names of the modules that are pure wherever they are.
+const PURE_MODULES: [&str; 2] = ["rules", "rubric"];
+/// The names of the modules that hold only tests and their data.
+const TEST_MODULES: [&str; 5] = ["tests", "properties", "vectors", "minimatch", "test_data"];
+
+/// A module's path, such as `["kinds", "gate", "plan"]`.
 type Module = Vec<String>;
 
-/// The code of each module, without tests and comments.
+fn src_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
+}
+
+/// Returns the code of each module in a folder of `src`, as one line without tests and comments.
 fn modules() -> BTreeMap<Module, String> {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let src = src_folder();
     let mut modules = BTreeMap::new();
-    for entry in walkdir::WalkDir::new(&src) {
-        let path = entry
-            .unwrap()
-            .path()
-            .strip_prefix(&src)
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .to_owned();
+    for entry in WalkDir::new(&src) {
+        let file = entry.unwrap().into_path();
+        let path = file.strip_prefix(&src).unwrap().to_str().unwrap();
         let Some(name) = path.strip_suffix(".rs").filter(|name| name.contains('/')) else {
             continue;
         };
@@ -44,81 +56,120 @@ fn modules() -> BTreeMap<Module, String> {
             .filter(|part| *part != "mod")
             .map(str::to_owned)
             .collect();
-        // `cli/check/tests.rs` is the command `check tests`.
-        let is_test = |part: &String| {
-            ["tests", "properties", "vectors", "minimatch", "test_data"].contains(&&**part)
-        };
-        if module[0] == "cli" || !module.iter().any(is_test) {
-            let text = std::fs::read_to_string(src.join(&path)).unwrap();
-            let lines = text
-                .split("#[cfg(test)]\nmod tests {")
-                .next()
-                .unwrap()
-                .lines();
+        if !is_test_module(&module) {
             modules.insert(
                 module,
-                lines
-                    .filter(|line| !line.trim_start().starts_with("//"))
-                    .collect(),
+                without_tests_and_comments(&fs::read_to_string(&file).unwrap()),
             );
         }
     }
     modules
 }
 
-/// Each module, with a module that it names.
+fn is_test_module(module: &Module) -> bool {
+    // `cli/check/tests.rs` is the command `check tests`.
+    module[0] != "cli"
+        && module
+            .iter()
+            .any(|part| TEST_MODULES.contains(&part.as_str()))
+}
+
+fn without_tests_and_comments(text: &str) -> String {
+    let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    code.lines()
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .collect()
+}
+
+/// Returns a pair `(user, used)` for each module that names another through `crate::` or `super::`.
 fn imports() -> BTreeSet<(Module, Module)> {
-    let (modules, mut imports) = (modules(), BTreeSet::new());
-    let path = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+    let modules = modules();
+    // Matches `crate::a::b`, and also captures the list in `super::a::{b, c}`.
+    let path_pattern = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+
+    let mut imports = BTreeSet::new();
     for (module, code) in &modules {
-        for found in path.captures_iter(code) {
-            for last in found.get(2).map_or("", |names| names.as_str()).split(',') {
-                let parts = found[1].split("::").chain(last.split_whitespace().next());
-                let named = parts.fold(module.clone(), |at, part| step(&modules, at, part));
-                imports.extend((!named.is_empty()).then(|| (module.clone(), named)));
+        for path in path_pattern.captures_iter(code) {
+            let list = path.get(2).map_or("", |list| list.as_str());
+            for item in list.split(',') {
+                let mut used = module.clone();
+                for segment in path[1].split("::").chain(item.split_whitespace().next()) {
+                    used = follow_segment(&modules, used, segment);
+                }
+                if !used.is_empty() {
+                    imports.insert((module.clone(), used));
+                }
             }
         }
     }
-    assert!(imports.len() > 500);
+    assert!(
+        imports.len() > 500,
+        "the search for imports no longer finds them"
+    );
     imports
 }
 
-/// Follows one part of a path, also through a `pub use`. The name of an item leaves it where it is.
-fn step(modules: &BTreeMap<Module, String>, at: Module, part: &str) -> Module {
-    let child = |name: &str| {
-        Some([&at[..], &[name.to_owned()]].concat()).filter(|child| modules.contains_key(child))
-    };
-    let exporter = || {
-        let mut exports = modules
-            .get(&at)?
-            .split("pub use ")
-            .skip(1)
-            .filter_map(|rest| rest.split(';').next());
-        let export = exports.find(|export| {
-            export
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|it| it == part)
-        })?;
-        child(export.split("::").next()?)
-    };
-    match part {
+/// Returns the module that one segment of a path leads to, also through a `pub use`. An item's name leads nowhere new.
+fn follow_segment(modules: &BTreeMap<Module, String>, from: Module, segment: &str) -> Module {
+    match segment {
         "crate" => Vec::new(),
-        "super" => at[..at.len() - 1].to_vec(),
-        _ => child(part).or_else(exporter).unwrap_or(at.clone()),
+        "super" => from[..from.len() - 1].to_vec(),
+        _ => child_module(modules, &from, segment)
+            .or_else(|| child_exporting(modules, &from, segment))
+            .unwrap_or(from),
     }
+}
+
+fn child_module(modules: &BTreeMap<Module, String>, parent: &Module, name: &str) -> Option<Module> {
+    let mut child = parent.clone();
+    child.push(name.to_owned());
+    Some(child).filter(|child| modules.contains_key(child))
+}
+
+/// Returns the child from which `parent` re-exports an item, as with `pub use child::item;`.
+fn child_exporting(
+    modules: &BTreeMap<Module, String>,
+    parent: &Module,
+    item: &str,
+) -> Option<Module> {
+    let export = modules
+        .get(parent)?
+        .split("pub use ")
+        .skip(1)
+        .filter_map(|rest| rest.split(';').next())
+        .find(|export| {
+            let mut words = export.split(|c: char| !c.is_alphanumeric() && c != '_');
+            words.any(|word| word == item)
+        })?;
+    child_module(modules, parent, export.split("::").next()?)
+}
+
+/// Returns the index in [`LAYERS`] of a module's folder.
+fn layer_of(module: &Module) -> usize {
+    let folder = module[0].as_str();
+    LAYERS
+        .iter()
+        .position(|layer| layer.contains(&folder))
+        .expect(folder)
+}
+
+/// Whether the module is part of one kind of guardrail, as against code that all kinds share.
+fn is_in_a_kind(module: &Module) -> bool {
+    module.len() > 1 && module[0] == "kinds" && src_folder().join("kinds").join(&module[1]).is_dir()
+}
+
+fn is_pure(module: &Module) -> bool {
+    PURE_FOLDERS.contains(&module[0].as_str())
+        || module
+            .iter()
+            .any(|part| PURE_MODULES.contains(&part.as_str()))
 }
 
 #[test]
 fn a_folder_uses_only_those_below_it() {
-    let layer = |module: &Module| {
-        LAYERS
-            .iter()
-            .position(|layer| layer.contains(&&*module[0]))
-            .expect(&module[0])
-    };
     for (from, to) in imports() {
         assert!(
-            from[0] == to[0] || layer(&from) < layer(&to),
+            from[0] == to[0] || layer_of(&from) < layer_of(&to),
             "{from:?} uses {to:?}"
         );
     }
@@ -126,25 +177,19 @@ fn a_folder_uses_only_those_below_it() {
 
 #[test]
 fn kinds_do_not_use_each_other() {
-    let is_kind = |module: &Module| {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/kinds");
-        module.len() > 1 && module[0] == "kinds" && folder.join(&module[1]).is_dir()
-    };
-    let between = imports()
+    let uses: BTreeSet<String> = imports()
         .into_iter()
-        .filter(|(from, to)| is_kind(from) && is_kind(to) && from[1] != to[1]);
-    let pairs: BTreeSet<String> = between
+        .filter(|(from, to)| is_in_a_kind(from) && is_in_a_kind(to) && from[1] != to[1])
         .map(|(from, to)| format!("{} uses {}", from[1], to[1]))
         .collect();
-    assert_eq!(
-        Vec::from_iter(pairs),
-        ["breaker uses gate", "panel uses risk"]
-    );
+    let exceptions = ["breaker uses gate", "panel uses risk"];
+    assert_eq!(uses, exceptions.map(str::to_owned).into());
 }
 
 /// A module and those inside it may use each other. Modules side by side may not, by any route.
 #[test]
 fn there_is_no_circle() {
+    // Each import becomes an edge between the two siblings at which the paths part.
     let mut edges = BTreeSet::new();
     for (from, to) in imports() {
         let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
@@ -152,6 +197,7 @@ fn there_is_no_circle() {
             edges.insert((from[..=shared].join("/"), to[..=shared].join("/")));
         }
     }
+
     // What remains when every loose end has been cut off lies on a circle.
     loop {
         let (starts, ends): (BTreeSet<String>, BTreeSet<String>) = edges.iter().cloned().unzip();
@@ -166,12 +212,6 @@ fn there_is_no_circle() {
 
 #[test]
 fn decisions_and_reporters_touch_no_file_process_or_clock() {
-    let is_pure = |module: &Module| {
-        ["text", "glob", "mutate", "inspect", "evidence", "output"].contains(&&*module[0])
-            || module
-                .iter()
-                .any(|part| part == "rules" || part == "rubric")
-    };
     for (module, code) in modules().into_iter().filter(|(module, _)| is_pure(module)) {
         for banned in [
             "use std::fs",
@@ -185,9 +225,11 @@ fn decisions_and_reporters_touch_no_file_process_or_clock() {
     }
 }
 
+/// Each pattern is a sign of one job, such as starting a process, and may appear only in the modules listed with it.
 #[test]
 fn each_of_these_is_done_in_one_place() {
-    for (sign, places) in [
+    let modules = modules();
+    for (pattern, places) in [
         (
             r"DrillResult \{ *(id|[.]{2}|\w+[:,])",
             &["results/recorder"][..],
@@ -220,14 +262,12 @@ fn each_of_these_is_done_in_one_place() {
         ),
         (r"encoding_rs::", &["config/text"]),
     ] {
-        let sign = Regex::new(sign).unwrap();
-        let found = modules()
-            .into_iter()
-            .filter(|(_, code)| sign.is_match(code));
-        assert_eq!(
-            Vec::from_iter(found.map(|(module, _)| module.join("/"))),
-            places,
-            "{sign}"
-        );
+        let pattern = Regex::new(pattern).unwrap();
+        let found: Vec<String> = modules
+            .iter()
+            .filter(|(_, code)| pattern.is_match(code))
+            .map(|(module, _)| module.join("/"))
+            .collect();
+        assert_eq!(found, places, "{pattern}");
     }
 }

@@ -1,14 +1,15 @@
-//! The checks that a script runs, such as tests or a linter, and a fault of each one's own sort.
+//! The checks that a hook or CI step runs, such as tests or a linter, and the faults that each must reject.
 
 mod catalogue;
 pub mod faults;
-mod finding;
+mod reader;
 
 use serde::Deserialize;
 
 use crate::text::shell::status::Loss;
-pub use finding::{Reader, of_action};
+pub use reader::{Reader, of_action};
 
+/// What a check looks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Sort {
@@ -19,33 +20,37 @@ pub enum Sort {
     Secrets,
 }
 
+/// One command in a script that checks the code.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Check {
     pub sort: Sort,
+    /// The command without its launchers, or the name of the action.
     pub command: String,
-    /// Empty if only a task's name tells its sort.
+    /// The languages that it checks. Empty if they are not known, as for a task that is recognised only by its name.
     pub languages: &'static [String],
-    /// What keeps its failure from the script's exit status.
+    /// Why the script would succeed even if this check found a problem.
     pub hidden_by: Option<Hiding>,
 }
 
+/// A reason why a check cannot fail the script that runs it.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Hiding {
+    /// The shell drops its exit status, as after `|| true`.
     Shell(Loss),
-    /// A flag such as `--exit-zero`.
+    /// It has a flag such as `--exit-zero`.
     Flag(String),
     /// It lists what it finds and exits 0, and nothing reads the list.
     Listing,
-    /// `find` runs it once for each file.
+    /// `find -exec … \;` runs it, and ignores its exit status.
     Find,
     /// The task is missing, or only prints.
     Empty,
-    /// A formatter that is not told to check.
+    /// It is a formatter that rewrites the files instead of checking them.
     Rewriting,
 }
 
 impl Sort {
-    /// The case of a drill's id.
+    /// Returns the name of this sort in drill ids.
     pub fn id(self) -> &'static str {
         match self {
             Self::Tests => "bugs",
@@ -56,15 +61,15 @@ impl Sort {
         }
     }
 
+    /// Returns the id of the hazard that this sort of check guards against.
     pub fn hazard(self) -> &'static str {
-        if self == Self::Tests {
-            "wrong-code"
-        } else {
-            self.id()
+        match self {
+            Self::Tests => "wrong-code",
+            _ => self.id(),
         }
     }
 
-    /// What it is there to stop.
+    /// Describes what this sort of check must reject, for use inside a sentence.
     pub fn fault(self) -> &'static str {
         match self {
             Self::Tests => "code that parses and is wrong",
@@ -76,7 +81,7 @@ impl Sort {
     }
 }
 
-/// The languages of the checks of one sort.
+/// Returns the languages that the checks of one sort cover.
 pub fn languages(checks: &[Check], sort: Sort) -> Vec<&'static str> {
     checks
         .iter()

@@ -1,19 +1,23 @@
-//! Recognising a command that does nothing but run a well-known test runner.
+//! Recognises a command that does nothing but start a well-known test runner, and edits its arguments.
 //!
-//! Only such a command may be given shortcuts. Whatever is in doubt is not recognised.
+//! Only such a command may be replaced by a faster one, so whatever is in doubt is not recognised.
 
-use serde_json::Value;
+use crate::project::launchers::PlainCommand;
 
+/// The test runners that are treated differently from each other.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Family {
+    /// `cargo test` and nextest.
     Cargo,
     Pytest,
     Jest,
     Vitest,
     Mocha,
     Tape,
+    /// `node --test`.
     NodeTest,
     Go,
+    /// A runner of which we know only how to stop it at the first failure.
     Other,
 }
 
@@ -29,173 +33,191 @@ impl Family {
     }
 }
 
-/// How a command starts, what it is, and its flag for stopping at the first failure.
-const RUNNERS: [(&str, Family, Option<&str>); 14] = [
-    ("cargo test", Family::Cargo, None),
-    ("cargo nextest run", Family::Cargo, None),
-    ("pytest", Family::Pytest, Some("-x")),
-    ("python -m pytest", Family::Pytest, Some("-x")),
-    ("uv run pytest", Family::Pytest, Some("-x")),
-    ("poetry run pytest", Family::Pytest, Some("-x")),
-    ("python -m unittest", Family::Other, Some("-f")),
-    ("go test", Family::Go, Some("-failfast")),
-    ("jest", Family::Jest, Some("--bail=1")),
-    ("vitest", Family::Vitest, Some("--bail=1")),
-    ("mocha", Family::Mocha, Some("--bail")),
-    ("tape", Family::Tape, None),
-    ("node --test", Family::NodeTest, None),
-    ("rspec", Family::Other, Some("--fail-fast")),
-];
-/// What follows one of these is not for the runner, so nothing can be added at the end.
-const END_OF_FLAGS: [&str; 2] = ["--", "-args"];
-/// Flags of pytest that take no value, besides clusters such as `-qx`.
-const PYTEST_SWITCHES: [&str; 4] = ["--quiet", "--verbose", "--no-header", "--strict-markers"];
+/// One way to start a runner.
+struct RunnerSpec {
+    /// The words that the command starts with.
+    prefix: &'static str,
+    family: Family,
+    /// The flag that stops the runner at the first failure.
+    stop_flag: Option<&'static str>,
+}
 
+const fn spec(prefix: &'static str, family: Family, stop_flag: Option<&'static str>) -> RunnerSpec {
+    RunnerSpec {
+        prefix,
+        family,
+        stop_flag,
+    }
+}
+
+const RUNNERS: [RunnerSpec; 14] = [
+    spec("cargo test", Family::Cargo, None),
+    spec("cargo nextest run", Family::Cargo, None),
+    spec("pytest", Family::Pytest, Some("-x")),
+    spec("python -m pytest", Family::Pytest, Some("-x")),
+    spec("uv run pytest", Family::Pytest, Some("-x")),
+    spec("poetry run pytest", Family::Pytest, Some("-x")),
+    spec("python -m unittest", Family::Other, Some("-f")),
+    spec("go test", Family::Go, Some("-failfast")),
+    spec("jest", Family::Jest, Some("--bail=1")),
+    spec("vitest", Family::Vitest, Some("--bail=1")),
+    spec("mocha", Family::Mocha, Some("--bail")),
+    spec("tape", Family::Tape, None),
+    spec("node --test", Family::NodeTest, None),
+    spec("rspec", Family::Other, Some("--fail-fast")),
+];
+/// With one of these, a runner builds or lists its tests and runs none.
+const NO_RUN_FLAGS: [&str; 3] = ["--no-run", "--collect-only", "--co"];
+/// What follows one of these is not for the runner, so no flag can be added at the end.
+const END_OF_FLAGS: [&str; 2] = ["--", "-args"];
+/// The long flags of pytest that are known to take no value.
+const LONG_SWITCHES: [&str; 4] = ["--quiet", "--verbose", "--no-header", "--strict-markers"];
+/// The short flags of pytest that take no value. They can be combined, as in `-qx`.
+const SHORT_SWITCHES: &str = "qvxsl";
+
+/// A command that starts a well-known test runner.
 #[derive(Debug, Clone, PartialEq)]
 pub struct KnownRunner {
     pub family: Family,
-    /// The flag that stops it at the first failure, if the command can take one at its end.
+    /// The flag that stops the runner at the first failure, if the command can take one at its end.
     pub stop_flag: Option<&'static str>,
+    /// The whole command, with any variables and launchers at its start.
     pub words: Vec<String>,
-    /// Where the runner's own arguments start.
+    /// The index in `words` of the runner's first argument, such as `-q` in `python -m pytest -q`.
     pub arguments_at: usize,
 }
 
-/// The name and text of the one `package.json` script that a command such as `npm test` runs.
-pub fn package_script<'a>(words: &'a [String], manifest: &'a Value) -> Option<(&'a str, &'a str)> {
-    let words: Vec<&str> = words
-        .iter()
-        .map(String::as_str)
-        .filter(|word| !["-s", "--silent"].contains(word))
-        .collect();
-    let (["npm" | "pnpm" | "yarn", name @ "test"] | ["npm" | "pnpm" | "yarn", "run", name]) =
-        words[..]
-    else {
-        return None;
-    };
-    let scripts = &manifest["scripts"];
-    let has_hooks = ["pre", "post"]
-        .iter()
-        .any(|when| !scripts[format!("{when}{name}")].is_null());
-    scripts[name]
-        .as_str()
-        .filter(|_| !has_hooks)
-        .map(|script| (name, script))
-}
-
 impl KnownRunner {
+    /// Returns the runner that these words start, if we know it and it will run tests.
+    ///
     /// `is_in_project` says whether a path from the root names one of the project's own files.
     pub fn recognise(words: Vec<String>, is_in_project: impl Fn(&str) -> bool) -> Option<Self> {
-        let start = words
+        let command = PlainCommand::parse(&words, is_in_project)?;
+        let (runner, arguments_at) = RUNNERS
             .iter()
-            .position(|word| !word.contains('=') && !["env", "npx"].contains(&word.as_str()))?;
-        let name = match words[start].rsplit_once('/') {
-            Some((folder, name)) if folder.ends_with("bin") && !is_in_project(&words[start]) => {
-                name
-            }
-            Some(_) => return None,
-            None => &words[start],
-        };
-        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let toolchain = usize::from(name == "cargo" && words.get(start + 1)?.starts_with('+'));
-        let rest = &words[start + 1 + toolchain..];
-        let (own, family, stop_flag) =
-            RUNNERS
-                .into_iter()
-                .find_map(|(command, family, stop_flag)| {
-                    let known: Vec<&str> = command.split(' ').collect();
-                    let own = rest.get(..known.len() - 1)?;
-                    (known[0] == name && own == &known[1..]).then_some((
-                        own.len(),
-                        family,
-                        stop_flag,
-                    ))
-                })?;
-        let has = |flags: &[&str]| rest.iter().any(|word| flags.contains(&word.as_str()));
-        if has(&["--no-run", "--collect-only", "--co"]) {
+            .find_map(|runner| Some((runner, command.index_after(runner.prefix)?)))?;
+
+        let arguments = &words[arguments_at..];
+        if arguments
+            .iter()
+            .any(|word| NO_RUN_FLAGS.contains(&word.as_str()))
+        {
             return None;
         }
-        let stop_flag = stop_flag
-            .filter(|_| !has(&END_OF_FLAGS) && !rest.iter().any(|word| word.starts_with("--bail")));
+        let rules_out_stop_flag = arguments
+            .iter()
+            .any(|word| END_OF_FLAGS.contains(&word.as_str()) || word.starts_with("--bail"));
         Some(Self {
-            family,
-            stop_flag,
-            arguments_at: start + 1 + toolchain + own,
+            family: runner.family,
+            stop_flag: if rules_out_stop_flag {
+                None
+            } else {
+                runner.stop_flag
+            },
+            arguments_at,
             words,
         })
     }
 
-    /// The command with these before its own arguments.
+    /// Returns the command with these flags before the runner's own arguments.
     pub fn with_flags(&self, flags: &[&str]) -> Vec<String> {
-        let (runner, arguments) = self.words.split_at(self.arguments_at);
-        [
-            runner,
-            &Vec::from_iter(flags.iter().map(|flag| (*flag).to_owned())),
-            arguments,
-        ]
-        .concat()
+        let (start, arguments) = self.words.split_at(self.arguments_at);
+        let mut words = start.to_vec();
+        words.extend(flags.iter().map(|flag| (*flag).to_owned()));
+        words.extend_from_slice(arguments);
+        words
     }
 
-    /// For `cargo test`: the command that builds one more target, which is the only one unless it names others,
-    /// and runs one test.
-    pub fn one_test(&self, target: &str, test: &str) -> Option<Vec<String>> {
-        let is_plain =
-            self.words[self.arguments_at - 1] == "test" && !self.words.contains(&"--".to_owned());
-        let target = Some(target).filter(|target| !self.words.iter().any(|word| word == target));
-        let added = target
-            .into_iter()
-            .chain(["--", "--exact", test])
-            .map(str::to_owned);
-        is_plain.then(|| self.words.iter().cloned().chain(added).collect())
+    /// Returns a `cargo test` command that runs one test, or `None` for nextest and for a command with `--` in it.
+    ///
+    /// `target_flag`, such as `--lib`, selects the test's binary. Only that is built, unless the command names others.
+    pub fn one_test(&self, target_flag: &str, test: &str) -> Option<Vec<String>> {
+        let is_cargo_test = self.words[self.arguments_at - 1] == "test";
+        if !is_cargo_test || self.has_word("--") {
+            return None;
+        }
+        let mut words = self.words.clone();
+        if !self.has_word(target_flag) {
+            words.push(target_flag.to_owned());
+        }
+        words.extend(["--", "--exact", test].map(str::to_owned));
+        Some(words)
     }
 
-    /// The command for some of the files or tests that it runs, in place of the paths that it names.
-    /// `None` if that might run a test which the whole command does not.
+    /// Returns the command with these test files or tests in place of the paths that it names.
+    ///
+    /// Returns `None` if the result might run a test that the whole command does not.
     pub fn only(
         &self,
         tests: &[&str],
         is_in_project: impl Fn(&str) -> bool,
     ) -> Option<Vec<String>> {
-        let (runner, arguments) = self.words.split_at(self.arguments_at);
-        let picks_tests =
-            |word: &String| word.contains("::") || word.starts_with('@') || word == "--pyargs";
-        let is_there = |test: &&str| is_in_project(test.split("::").next().unwrap_or(test));
-        let can_pick = self.family == Family::Pytest || self.family.isolates_files();
-        if !can_pick
-            || arguments.iter().any(picks_tests)
-            || !tests.iter().all(is_there)
-            || self.words.contains(&"--".to_owned())
-        {
+        if !self.can_select_by_path() {
             return None;
         }
-        let takes_value = |flag: &str| match flag.strip_prefix('-') {
-            Some(letters) if !letters.starts_with('-') => {
-                !letters.chars().all(|c| "qvxsl".contains(c))
-            }
-            Some(_) => !flag.contains('=') && !PYTEST_SWITCHES.contains(&flag),
-            None => false,
-        };
-        let is_path = |at: usize| {
-            (is_in_project(&arguments[at]) || arguments[at].contains('*'))
-                && (at == 0 || !takes_value(&arguments[at - 1]))
-        };
-        let kept = (0..arguments.len())
-            .filter(|at| !is_path(*at))
-            .map(|at| arguments[at].clone());
-        let tests = tests.iter().map(|test| format!("./{test}"));
-        // jest's lists of values would swallow paths that follow them, and vitest's command comes first.
-        let arguments: Vec<String> = match self.family {
-            Family::Vitest | Family::NodeTest => kept.chain(tests).collect(),
-            _ => tests.chain(kept).collect(),
-        };
-        Some([runner, &arguments].concat())
+        // pytest names a single test as `FILE::NAME`.
+        let mut files = tests
+            .iter()
+            .map(|test| test.split("::").next().unwrap_or(test));
+        if !files.all(&is_in_project) {
+            return None;
+        }
+
+        let (start, arguments) = self.words.split_at(self.arguments_at);
+        let other_arguments = without_paths(arguments, is_in_project);
+        let paths: Vec<String> = tests.iter().map(|test| format!("./{test}")).collect();
+        Some(match self.family {
+            // vitest's subcommand and node's flags must come before the paths.
+            Family::Vitest | Family::NodeTest => [start, &other_arguments, &paths].concat(),
+            // Some of jest's flags take a list of values, and would swallow paths that follow them.
+            _ => [start, &paths, &other_arguments].concat(),
+        })
+    }
+
+    /// Whether the runner takes paths of tests, and the command does not already select tests in another way.
+    fn can_select_by_path(&self) -> bool {
+        let takes_paths = self.family == Family::Pytest || self.family.isolates_files();
+        // pytest also selects by `FILE::NAME`, by an `@FILE` of arguments, and by module.
+        let selects_otherwise = self.words[self.arguments_at..]
+            .iter()
+            .any(|word| word.contains("::") || word.starts_with('@') || word == "--pyargs");
+        takes_paths && !selects_otherwise && !self.has_word("--")
+    }
+
+    fn has_word(&self, wanted: &str) -> bool {
+        self.words.iter().any(|word| word == wanted)
+    }
+}
+
+/// Removes the paths and globs from a runner's arguments, except those that are a flag's value, as in `--cov src`.
+fn without_paths(arguments: &[String], is_in_project: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut is_flag_value = false;
+    for argument in arguments {
+        let is_path = is_in_project(argument) || argument.contains('*');
+        if !is_path || is_flag_value {
+            kept.push(argument.clone());
+        }
+        is_flag_value = may_take_value(argument);
+    }
+    kept
+}
+
+/// Whether the next argument may be this one's value. That is assumed of every flag that we do not know.
+fn may_take_value(argument: &str) -> bool {
+    if argument.starts_with("--") {
+        !argument.contains('=') && !LONG_SWITCHES.contains(&argument)
+    } else if let Some(letters) = argument.strip_prefix('-') {
+        !letters
+            .chars()
+            .all(|letter| SHORT_SWITCHES.contains(letter))
+    } else {
+        false
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn in_project(path: &str) -> bool {
@@ -232,7 +254,7 @@ mod tests {
     }
 
     #[test]
-    fn scripts_pipes_and_other_tools_are_not() {
+    fn scripts_pipes_and_other_tools_are_not_recognised() {
         for line in [
             "cargo test | tee log",
             "cargo test || true",
@@ -253,62 +275,46 @@ mod tests {
     }
 
     #[test]
-    fn a_package_script_counts_only_when_nothing_else_runs() {
-        let manifest =
-            json!({ "scripts": { "test": "tape t.js", "ci": "jest", "preci": "eslint ." } });
-        let script = |line| {
-            package_script(&crate::text::shell::plain_words(line).unwrap(), &manifest)
-                .map(|found| found.1.to_owned())
-        };
-        assert_eq!(script("npm test --silent").as_deref(), Some("tape t.js"));
-        assert_eq!(script("pnpm run test").as_deref(), Some("tape t.js"));
-        assert_eq!(
-            ["npm run ci", "npm test -- a.js", "npm run other"].map(script),
-            [None, None, None]
-        );
-    }
-
-    #[test]
     fn one_test_file_replaces_paths_but_not_the_values_of_flags() {
-        let only = |line| {
-            runner(line)
-                .unwrap()
-                .only(&["tests/a.py"], in_project)
-                .map(|words| words.join(" "))
-        };
-        assert_eq!(only("pytest -q tests").unwrap(), "pytest ./tests/a.py -q");
-        assert_eq!(
-            only("pytest tests --cov src -k slow").unwrap(),
-            "pytest ./tests/a.py --cov src -k slow"
-        );
-        assert_eq!(
-            ["pytest tests/a.py::test_one", "cargo test"].map(only),
-            [None, None]
-        );
+        for (line, expected) in [
+            ("pytest -q tests", Some("pytest ./tests/a.py -q")),
+            (
+                "pytest tests --cov src -k slow",
+                Some("pytest ./tests/a.py --cov src -k slow"),
+            ),
+            ("pytest tests/a.py::test_one", None),
+            ("cargo test", None),
+        ] {
+            let words = runner(line).unwrap().only(&["tests/a.py"], in_project);
+            assert_eq!(
+                words.map(|words| words.join(" ")).as_deref(),
+                expected,
+                "{line}"
+            );
+        }
     }
 
     #[test]
     fn cargo_is_told_not_to_run_before_the_tests_own_arguments() {
-        assert_eq!(
-            runner("cargo test -- --exact a")
-                .unwrap()
-                .with_flags(&["--no-run"])
-                .join(" "),
-            "cargo test --no-run -- --exact a"
-        );
-        let one = |line| {
-            runner(line)
-                .unwrap()
-                .one_test("--lib", "t")
-                .map(|words| words.join(" "))
-        };
-        assert_eq!(
-            one("cargo test --lib").unwrap(),
-            "cargo test --lib -- --exact t"
-        );
-        assert_eq!(
-            ["cargo test -- --skip t", "cargo nextest run"].map(one),
-            [None, None]
-        );
+        let words = runner("cargo test -- --exact a")
+            .unwrap()
+            .with_flags(&["--no-run"]);
+        assert_eq!(words.join(" "), "cargo test --no-run -- --exact a");
+    }
+
+    #[test]
+    fn only_a_plain_cargo_test_is_narrowed_to_one_test() {
+        for (line, expected) in [
+            ("cargo test --lib", Some("cargo test --lib -- --exact t")),
+            ("cargo test -- --skip t", None),
+            ("cargo nextest run", None),
+        ] {
+            let words = runner(line).unwrap().one_test("--lib", "t");
+            assert_eq!(
+                words.map(|words| words.join(" ")).as_deref(),
+                expected,
+                "{line}"
+            );
+        }
     }
 }

@@ -1,130 +1,121 @@
-//! The test runner behind a verifier command, and the quick commands that can take its place.
+//! Finds the well-known test runner behind a user's test command, and builds faster commands to run in its place.
 
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::known::{KnownRunner, package_script};
+use super::known::KnownRunner;
 use crate::config::text::read_leniently;
 use crate::host::process::Command;
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
+use crate::project::package_json::{self, PackageJson};
+use crate::project::scripts::sole_package_script;
 use crate::testing::command::QuickCommand;
 use crate::text::shell;
 
+/// A test command that does nothing but start a well-known runner, either directly or through a package script.
 #[derive(Clone)]
 pub struct Recognised {
     pub runner: KnownRunner,
-    /// The verifier, or the package script that it starts.
+    /// The command that starts the runner: the user's own, or the text of the package script.
     command: Command,
-    /// What a package manager tells that script.
+    /// For a package script, the variables that the package manager would set.
     script_variables: Option<Vec<(String, OsString)>>,
     root: PathBuf,
 }
 
-fn words(command: &Command) -> Option<Vec<String>> {
+impl Recognised {
+    /// Returns `None` unless `test_command` only starts a runner that we know. `root` is the project's folder.
+    pub fn new(test_command: &Command, root: PathBuf) -> Option<Self> {
+        let words = plain_words(test_command)?;
+        let package = PackageJson::parse(&read_leniently(&root.join(package_json::FILE_NAME)))
+            .unwrap_or_default();
+        let script = sole_package_script(&words, &package);
+
+        // Shell text is trimmed, so that arguments added at its end stay on the same line.
+        let command = match (&script, test_command) {
+            (Some(script), _) => Command::Shell(script.text.trim().to_owned()),
+            (None, Command::Shell(line)) => Command::Shell(line.trim().to_owned()),
+            (None, Command::Program(..)) => test_command.clone(),
+        };
+        let runner = KnownRunner::recognise(plain_words(&command)?, |path| exists_in(&root, path))?;
+        Some(Self {
+            runner,
+            command,
+            script_variables: script.map(|script| package.variables_for(&script)),
+            root,
+        })
+    }
+
+    /// Whether the user's command reaches the runner through a package manager, as `npm test` does.
+    pub fn is_package_script(&self) -> bool {
+        self.script_variables.is_some()
+    }
+
+    /// Returns the command for the whole suite. It skips any package manager, and stops at the first failure if it can.
+    pub fn whole(&self, worktree: &Worktree) -> QuickCommand {
+        let mut call = Call::default();
+        if let Some(flag) = self.runner.stop_flag {
+            call.arguments.push(flag.to_owned());
+        }
+        if let Some(variables) = &self.script_variables {
+            call.variables.clone_from(variables);
+            if let Some(path) = path_for_package_scripts(worktree) {
+                call.variables.push(("PATH".to_owned(), path));
+            }
+        }
+        QuickCommand {
+            command: self.command.clone(),
+            call,
+        }
+    }
+
+    /// Like [`Self::whole`], with these flags before the runner's own arguments.
+    pub fn with_flags(&self, worktree: &Worktree, flags: &[&str]) -> QuickCommand {
+        self.with_words(worktree, self.runner.with_flags(flags))
+    }
+
+    /// Like [`Self::whole`], for only these test files or tests. Returns `None` if they cannot be picked safely.
+    pub fn only(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
+        let words = self
+            .runner
+            .only(tests, |path| exists_in(&self.root, path))?;
+        Some(self.with_words(worktree, words))
+    }
+
+    /// Like [`Self::whole`], with these words in place of the command.
+    pub fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
+        QuickCommand {
+            // The words may start with variables such as `CI=1`, which `env` understands.
+            command: Command::Program("env".to_owned(), words),
+            ..self.whole(worktree)
+        }
+    }
+}
+
+/// Returns the words of a command, unless it is shell text with more in it than one simple command.
+fn plain_words(command: &Command) -> Option<Vec<String>> {
     match command {
         Command::Shell(line) => shell::plain_words(line),
         Command::Program(..) => Some(command.words()),
     }
 }
 
-fn is_in(root: &Path, path: &str) -> bool {
+fn exists_in(root: &Path, path: &str) -> bool {
     Path::new(path).is_relative() && root.join(path).exists()
 }
 
-impl Recognised {
-    pub fn new(verifier: &Command, root: PathBuf) -> Option<Self> {
-        let manifest = read_leniently(&root.join("package.json"));
-        let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
-        let (command, script_variables) = match package_script(&words(verifier)?, &manifest) {
-            Some((name, script)) => {
-                let variables = [
-                    ("npm_lifecycle_event", Some(name)),
-                    ("npm_lifecycle_script", Some(script)),
-                    ("npm_package_name", manifest["name"].as_str()),
-                    ("npm_package_version", manifest["version"].as_str()),
-                ];
-                let set = variables
-                    .into_iter()
-                    .filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
-                (
-                    Command::Shell(script.trim().to_owned()),
-                    Some(set.collect()),
-                )
-            }
-            None => match verifier {
-                Command::Shell(line) => (Command::Shell(line.trim().to_owned()), None),
-                Command::Program(..) => (verifier.clone(), None),
-            },
-        };
-        let runner = KnownRunner::recognise(words(&command)?, |path| is_in(&root, path))?;
-        Some(Self {
-            runner,
-            command,
-            script_variables,
-            root,
-        })
+/// Returns the `PATH` that a package manager would set: each `node_modules/.bin` up to the repository's top comes first.
+fn path_for_package_scripts(worktree: &Worktree) -> Option<OsString> {
+    let mut folders: Vec<PathBuf> = worktree
+        .root
+        .ancestors()
+        .take_while(|folder| folder.starts_with(&worktree.top))
+        .map(|folder| folder.join("node_modules/.bin"))
+        .collect();
+    if let Some(inherited) = worktree.site.variable("PATH") {
+        folders.extend(env::split_paths(inherited));
     }
-
-    pub fn is_package_script(&self) -> bool {
-        self.script_variables.is_some()
-    }
-
-    /// The runner as it was named, in this worktree.
-    pub fn whole(&self, worktree: &Worktree) -> QuickCommand {
-        let mut variables = self.script_variables.clone().unwrap_or_default();
-        if self.is_package_script() {
-            let above = worktree
-                .root
-                .ancestors()
-                .take_while(|folder| folder.starts_with(&worktree.top));
-            let inherited = worktree
-                .site
-                .variable("PATH")
-                .into_iter()
-                .flat_map(env::split_paths);
-            let path = env::join_paths(
-                above
-                    .map(|folder| folder.join("node_modules/.bin"))
-                    .chain(inherited),
-            );
-            variables.extend(path.ok().map(|path| ("PATH".to_owned(), path)));
-        }
-        let arguments = self
-            .runner
-            .stop_flag
-            .map(str::to_owned)
-            .into_iter()
-            .collect();
-        QuickCommand {
-            command: self.command.clone(),
-            call: Call {
-                arguments,
-                variables,
-                ..Call::default()
-            },
-        }
-    }
-
-    pub fn with_flags(&self, worktree: &Worktree, flags: &[&str]) -> QuickCommand {
-        self.with_words(worktree, self.runner.with_flags(flags))
-    }
-
-    pub fn only(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
-        Some(self.with_words(
-            worktree,
-            self.runner.only(tests, |path| is_in(&self.root, path))?,
-        ))
-    }
-
-    /// Through `env`, because the words may start with variables.
-    pub fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
-        QuickCommand {
-            command: Command::Program("env".to_owned(), words),
-            ..self.whole(worktree)
-        }
-    }
+    env::join_paths(folders).ok()
 }

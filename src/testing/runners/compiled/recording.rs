@@ -1,228 +1,334 @@
-//! What the switches in compiled code record: which tests of which binary read each.
+//! Reads the log that compiled Rust or Go code writes to show which tests reach each mutant.
+//!
+//! Every mutant is compiled in behind a numbered switch. With all switches off, the code logs who reads each one. From
+//! that, this builds commands that rerun just those tests, by starting their binaries without cargo or go.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use cargo_metadata::{Artifact, Message, TargetKind};
+use itertools::Itertools;
+
 use crate::host::process::Command;
 use crate::host::site::Call;
+use crate::testing::cargo_messages;
 use crate::testing::command::QuickCommand;
 use crate::text::pattern;
 
-/// A loop is endless after this many reads of a switch, and this many times those that were recorded.
-const MIN_READS: u64 = 3_000_000;
-const TIMES_RECORDED: u64 = 40;
+/// A loop counts as endless after this many reads of a switch, plus [`READ_LIMIT_FACTOR`] times those in the log.
+const MIN_READ_LIMIT: u64 = 3_000_000;
+const READ_LIMIT_FACTOR: u64 = 40;
+/// What stands between the arguments of a Go test binary in the log.
+const GO_ARGUMENT_SEPARATOR: char = '\x1f';
 
+/// One line of the log: `SWITCH READS PROGRAM FOLDER TEST`, with tabs between.
+struct LogLine {
+    switch: usize,
+    /// How often the switch had been read. The first read is logged, and after that only counts in the thousands.
+    reads: u64,
+    caller: Caller,
+}
+
+/// The code that read a switch.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-struct Place {
-    program: String,
-    folder: String,
+struct Caller {
+    program: Program,
+    /// For Rust, the name of the thread, which is the test's name. For Go, the arguments of the test binary.
     test: String,
 }
 
-/// Where a switch was read.
+/// An executable, and the folder in which it ran.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Program {
+    path: String,
+    folder: String,
+}
+
+enum CallerKind {
+    RustTest,
+    RustDocTest,
+    GoPackage,
+    /// Only the test runner can start it again: a doc-test that was not kept, or a program or thread that a test started.
+    Other,
+}
+
+/// Everything that read one switch.
 #[derive(Debug, Default)]
-struct Readers {
-    tests: HashSet<Place>,
-    /// Go's test binaries, each with its arguments in the place of a test's name.
-    packages: Vec<Place>,
-    /// The programs of doc-tests that were kept, and their folders.
-    doc_tests: BTreeSet<(String, String)>,
-    /// Another doc-test, a program or a thread that a test started.
+struct Callers {
+    rust_tests: HashSet<Caller>,
+    rust_doc_tests: BTreeSet<Program>,
+    go_packages: Vec<Caller>,
     has_others: bool,
     reads: u64,
 }
 
+/// Who read each switch during one run.
 #[derive(Debug, Default)]
 pub struct Recording {
-    readers: HashMap<usize, Readers>,
-    /// The tests that read some switch thousands of times.
-    busy: HashSet<Place>,
-    /// The variables that the runner gave each program, which a direct run must have too.
+    callers_by_switch: HashMap<usize, Callers>,
+    /// The Rust tests that read some switch thousands of times, and so are probably slow.
+    busy_tests: HashSet<Caller>,
+    /// By its path, the variables that the runner gave each program. A direct run must have them too.
     environments: HashMap<String, Vec<(String, OsString)>>,
 }
 
-/// From pairs that end in a zero byte.
-fn variables(environment: &[u8]) -> Vec<(String, OsString)> {
-    let pair = |pair: &[u8]| {
-        let (name, value) = pair.split_at(pair.iter().position(|byte| *byte == b'=')?);
-        Some((
-            String::from_utf8_lossy(name).into_owned(),
-            OsStr::from_bytes(&value[1..]).to_owned(),
-        ))
-    };
-    environment
-        .split(|byte| *byte == 0)
-        .filter_map(pair)
-        .collect()
+impl LogLine {
+    /// Returns `None` for a line that is malformed or cut off.
+    fn parse(line: &str) -> Option<Self> {
+        let (switch, reads, path, folder, test) = line.split('\t').collect_tuple()?;
+        Some(Self {
+            switch: switch.parse().ok()?,
+            reads: reads.parse().ok()?,
+            caller: Caller {
+                program: Program {
+                    path: path.to_owned(),
+                    folder: folder.to_owned(),
+                },
+                test: test.to_owned(),
+            },
+        })
+    }
+}
+
+impl Caller {
+    fn kind(&self) -> CallerKind {
+        // rustdoc and go delete their binaries after a run, so the logging code links them into the folder `kept`.
+        let is_kept = self.program.path.rsplit('/').nth(1) == Some("kept");
+        // A test's name is a Rust path, so a thread such as `tokio-runtime-worker` is no test.
+        let is_test_thread =
+            !["", "main"].contains(&self.test.as_str()) && !self.test.contains('-');
+        if is_kept && self.test.starts_with("-test.") {
+            CallerKind::GoPackage
+        } else if is_kept {
+            CallerKind::RustDocTest
+        } else if is_test_thread && self.program.path.contains("/deps/") {
+            CallerKind::RustTest
+        } else {
+            CallerKind::Other
+        }
+    }
 }
 
 impl Recording {
-    /// `environment` gives what a program of this name saved.
-    pub fn read(log: &str, environment: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
+    /// Reads a log. `saved_environment` returns the variables that the program with a given file name saved.
+    pub fn read(log: &str, saved_environment: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
         let mut recording = Self::default();
-        for line in log.lines() {
-            let [site, reads, program, folder, test] = Vec::from_iter(line.split('\t'))[..] else {
-                continue;
-            };
-            let (Ok(site), Ok(reads)) = (site.parse(), reads.parse::<u64>()) else {
-                continue;
-            };
-            let readers = recording.readers.entry(site).or_default();
-            readers.reads += reads;
-            let place = Place {
-                program: program.to_owned(),
-                folder: folder.to_owned(),
-                test: test.to_owned(),
-            };
-            let is_kept = program.rsplit('/').nth(1) == Some("kept");
-            let saved = || {
-                variables(
-                    &program
-                        .rsplit('/')
-                        .next()
-                        .and_then(&environment)
-                        .unwrap_or_default(),
-                )
-            };
-            if recording
-                .environments
-                .entry(program.to_owned())
-                .or_insert_with(saved)
-                .is_empty()
-            {
-                readers.has_others = true;
-            } else if is_kept && test.starts_with("-test.") {
-                readers
-                    .packages
-                    .extend((!readers.packages.contains(&place)).then_some(place));
-            } else if is_kept {
-                readers
-                    .doc_tests
-                    .insert((program.to_owned(), folder.to_owned()));
-            } else if program.contains("/deps/")
-                && !["", "main"].contains(&test)
-                && !test.contains('-')
-            {
-                recording.busy.extend((reads > 1).then(|| place.clone()));
-                readers.tests.insert(place);
-            } else {
-                readers.has_others = true;
+        for line in log.lines().filter_map(LogLine::parse) {
+            let path = &line.caller.program.path;
+            if !recording.environments.contains_key(path) {
+                let saved = path.rsplit('/').next().and_then(&saved_environment);
+                let variables = parse_environment(&saved.unwrap_or_default());
+                recording.environments.insert(path.clone(), variables);
             }
+            recording.add(line);
         }
         recording
     }
 
-    fn direct<'a>(
+    fn add(&mut self, line: LogLine) {
+        let LogLine {
+            switch,
+            reads,
+            caller,
+        } = line;
+        let callers = self.callers_by_switch.entry(switch).or_default();
+        callers.reads += reads;
+
+        // Without its variables, a program cannot be started as the runner started it.
+        if self.environments[&caller.program.path].is_empty() {
+            callers.has_others = true;
+            return;
+        }
+        match caller.kind() {
+            CallerKind::RustTest => {
+                if reads > 1 {
+                    self.busy_tests.insert(caller.clone());
+                }
+                callers.rust_tests.insert(caller);
+            }
+            CallerKind::RustDocTest => {
+                callers.rust_doc_tests.insert(caller.program);
+            }
+            CallerKind::GoPackage => {
+                if !callers.go_packages.contains(&caller) {
+                    callers.go_packages.push(caller);
+                }
+            }
+            CallerKind::Other => callers.has_others = true,
+        }
+    }
+
+    /// Whether anything read the switch.
+    pub fn has_read(&self, switch: usize) -> bool {
+        self.callers_by_switch.contains_key(&switch)
+    }
+
+    /// Whether the direct commands may miss something that reads the switch, so that the real runner must run too.
+    pub fn needs_runner(&self, switch: usize) -> bool {
+        self.callers_by_switch
+            .get(&switch)
+            .is_none_or(|callers| callers.has_others)
+    }
+
+    /// Returns the number of reads after which a run with this switch on counts as an endless loop.
+    pub fn limit(&self, switch: usize) -> u64 {
+        let logged_reads = self
+            .callers_by_switch
+            .get(&switch)
+            .map_or(0, |callers| callers.reads);
+        MIN_READ_LIMIT + READ_LIMIT_FACTOR * logged_reads
+    }
+
+    /// Returns the commands that run just the tests which read the switch, apart from doc-tests. Busy tests come last.
+    pub fn commands(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
+        let callers = self.callers_by_switch.get(&switch);
+        callers.into_iter().flat_map(|callers| {
+            let go_commands = callers.go_packages.iter().map(|package| {
+                self.direct_command(&package.program, package.test.split(GO_ARGUMENT_SEPARATOR))
+            });
+            self.rust_commands(&callers.rust_tests).chain(go_commands)
+        })
+    }
+
+    /// Returns a command for each binary's quick tests, and then one for each binary's busy tests.
+    fn rust_commands(&self, tests: &HashSet<Caller>) -> impl Iterator<Item = QuickCommand> {
+        let mut groups: BTreeMap<(bool, &Program), BTreeSet<&str>> = BTreeMap::new();
+        for caller in tests {
+            let is_busy = self.busy_tests.contains(caller);
+            groups
+                .entry((is_busy, &caller.program))
+                .or_default()
+                .insert(&caller.test);
+        }
+        groups.into_iter().map(|((_, program), names)| {
+            self.direct_command(
+                program,
+                ["--exact", "--include-ignored"].into_iter().chain(names),
+            )
+        })
+    }
+
+    /// Returns a command for each kept doc-test that read the switch.
+    pub fn doc_tests(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
+        self.callers_by_switch
+            .get(&switch)
+            .into_iter()
+            .flat_map(|callers| &callers.rust_doc_tests)
+            .map(|program| self.direct_command(program, []))
+    }
+
+    /// Returns the command that starts a program in the folder, and with the variables, that the runner gave it.
+    fn direct_command<'a>(
         &self,
-        program: &str,
-        folder: &str,
+        program: &Program,
         arguments: impl IntoIterator<Item = &'a str>,
     ) -> QuickCommand {
-        let variables = self.environments[program].clone();
+        let arguments = arguments.into_iter().map(str::to_owned).collect();
         QuickCommand {
-            command: Command::Program(
-                program.to_owned(),
-                arguments.into_iter().map(str::to_owned).collect(),
-            ),
+            command: Command::Program(program.path.clone(), arguments),
             call: Call {
-                variables,
-                folder: Some(PathBuf::from(folder)),
+                variables: self.environments[&program.path].clone(),
+                folder: Some(PathBuf::from(&program.folder)),
                 ..Call::default()
             },
         }
     }
 
-    pub fn has_read(&self, switch: usize) -> bool {
-        self.readers.contains_key(&switch)
-    }
-
-    /// Whether anything read the switch that only the runner can start again.
-    pub fn needs_runner(&self, switch: usize) -> bool {
-        self.readers
-            .get(&switch)
-            .is_none_or(|readers| readers.has_others)
-    }
-
-    pub fn limit(&self, switch: usize) -> u64 {
-        MIN_READS + TIMES_RECORDED * self.readers.get(&switch).map_or(0, |readers| readers.reads)
-    }
-
-    /// The commands that run just the tests which read the switch, without the runner. The busy tests come last.
-    pub fn commands(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
-        let mut groups: BTreeMap<(bool, &str, &str), BTreeSet<&str>> = BTreeMap::new();
-        for place in self
-            .readers
-            .get(&switch)
-            .into_iter()
-            .flat_map(|readers| &readers.tests)
-        {
-            groups
-                .entry((self.busy.contains(place), &place.program, &place.folder))
-                .or_default()
-                .insert(&place.test);
-        }
-        let of_cargo = groups.into_iter().map(|((_, program, folder), tests)| {
-            self.direct(
-                program,
-                folder,
-                ["--exact", "--include-ignored"].into_iter().chain(tests),
-            )
-        });
-        let packages = self
-            .readers
-            .get(&switch)
-            .into_iter()
-            .flat_map(|readers| &readers.packages);
-        of_cargo.chain(
-            packages
-                .map(|place| self.direct(&place.program, &place.folder, place.test.split('\x1f'))),
-        )
-    }
-
-    pub fn doc_tests(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
-        let kept = self
-            .readers
-            .get(&switch)
-            .into_iter()
-            .flat_map(|readers| &readers.doc_tests);
-        kept.map(|(program, folder)| self.direct(program, folder, []))
-    }
-
-    /// For each test, cargo's flag for building its binary alone. `output` is of the run that was recorded.
-    pub fn targets(&self, output: &str) -> HashMap<String, String> {
-        let running = pattern!(
-            r"Running\S* (?:unittests src/lib\.rs|tests/([\w-]+)(?:/main)?\.rs) \(.*(/deps/.+)\)"
-        );
-        let flag = |found: &regex::Captures| {
-            found
-                .get(1)
-                .map_or("--lib".into(), |it| format!("--test={}", it.as_str()))
-        };
-        let flags = Vec::from_iter(
-            running
-                .captures_iter(output)
-                .map(|found| (found[2].to_owned(), flag(&found))),
-        );
-        let target = |place: &Place| {
-            let (_, flag) = flags
-                .iter()
-                .find(|(program, _)| place.program.ends_with(program))?;
-            Some((place.test.clone(), flag.clone()))
-        };
-        self.readers
+    /// Maps the name of each Rust test to cargo's flag for building only its binary, such as `--lib` or `--test=cli`.
+    ///
+    /// `cargo_output` is what cargo printed when it built or ran the binaries that were recorded.
+    pub fn targets(&self, cargo_output: &str) -> HashMap<String, String> {
+        let binaries = test_binaries(cargo_output);
+        let mut flags = HashMap::new();
+        for caller in self
+            .callers_by_switch
             .values()
-            .flat_map(|readers| &readers.tests)
-            .filter_map(target)
-            .collect()
+            .flat_map(|callers| &callers.rust_tests)
+        {
+            let binary = binaries
+                .iter()
+                .find(|binary| caller.program.path.ends_with(&binary.path_suffix));
+            if let Some(binary) = binary {
+                flags.insert(caller.test.clone(), binary.target_flag.clone());
+            }
+        }
+        flags
     }
+}
+
+/// The test binary of a library or of an integration test.
+struct TestBinary {
+    /// The end of its path, as in `/deps/cli-1a2b`. cargo and the program itself may spell the rest differently.
+    path_suffix: String,
+    /// cargo's flag for building only this binary.
+    target_flag: String,
+}
+
+impl TestBinary {
+    fn from_artifact(artifact: &Artifact) -> Option<Self> {
+        let file_name = artifact.executable.as_ref()?.file_name()?;
+        let target_flag = match artifact.target.kind.first()? {
+            TargetKind::Test => format!("--test={}", artifact.target.name),
+            TargetKind::Bin | TargetKind::Bench | TargetKind::Example | TargetKind::CustomBuild => {
+                return None;
+            }
+            // The other kinds are all libraries.
+            _ => "--lib".to_owned(),
+        };
+        Some(Self {
+            path_suffix: format!("/deps/{file_name}"),
+            target_flag,
+        })
+    }
+}
+
+/// Returns the test binaries that cargo names, in its JSON messages or in its text for people.
+fn test_binaries(cargo_output: &str) -> Vec<TestBinary> {
+    let mut binaries = Vec::new();
+    for message in cargo_messages::parse(cargo_output) {
+        if let Message::CompilerArtifact(artifact) = message {
+            binaries.extend(TestBinary::from_artifact(&artifact));
+        }
+    }
+
+    // Matches `Running unittests src/lib.rs (target/debug/deps/a-1)` and `Running tests/cli.rs (…)`.
+    let running = pattern!(
+        r"Running\S* (?:unittests src/lib\.rs|tests/(?<name>[\w-]+)(?:/main)?\.rs) \(.*(?<suffix>/deps/.+)\)"
+    );
+    for line in running.captures_iter(cargo_output) {
+        let target_flag = match line.name("name") {
+            Some(name) => format!("--test={}", name.as_str()),
+            None => "--lib".to_owned(),
+        };
+        binaries.push(TestBinary {
+            path_suffix: line["suffix"].to_owned(),
+            target_flag,
+        });
+    }
+    binaries
+}
+
+/// Parses `NAME=VALUE` pairs with zero bytes between them, as in `/proc/self/environ`.
+fn parse_environment(bytes: &[u8]) -> Vec<(String, OsString)> {
+    let mut variables = Vec::new();
+    for pair in bytes.split(|byte| *byte == 0) {
+        if let Some(equals) = pair.iter().position(|byte| *byte == b'=') {
+            let name = String::from_utf8_lossy(&pair[..equals]).into_owned();
+            let value = OsStr::from_bytes(&pair[equals + 1..]).to_owned();
+            variables.push((name, value));
+        }
+    }
+    variables
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::cargo_messages::samples::test_binary;
 
+    /// Three tests read switch 0, a doc-test reads 1, and a test in another binary reads 2. The last line is cut off.
     const LOG: &str = "0\t4096\t/t/deps/a-1\t/w\tm::busy\n0\t1\t/t/deps/a-1\t/w\tone\n0\t1\t/t/deps/a-1\t/w\ttwo\n\
         1\t1\t/tmp/doc/rust_out\t/w\tmain\n2\t1\t/t/deps/b_c-2\t/w\tthree\nhalf a li";
 
@@ -233,7 +339,10 @@ mod tests {
             recording.commands(0).next().unwrap().call.variables,
             [("A".to_owned(), "b=c".into())]
         );
-        let commands = Vec::from_iter(recording.commands(0).map(|quick| quick.command.to_string()));
+        let commands: Vec<String> = recording
+            .commands(0)
+            .map(|quick| quick.command.to_string())
+            .collect();
         assert_eq!(
             commands,
             [
@@ -242,20 +351,27 @@ mod tests {
             ]
         );
         assert_eq!(
-            [0, 1].map(|site| recording.needs_runner(site)),
+            [0, 1].map(|switch| recording.needs_runner(switch)),
             [false, true]
         );
-        assert_eq!(recording.limit(0), MIN_READS + 4098 * TIMES_RECORDED);
+        assert_eq!(
+            recording.limit(0),
+            MIN_READ_LIMIT + 4098 * READ_LIMIT_FACTOR
+        );
     }
 
     #[test]
     fn a_test_is_built_with_its_own_target() {
-        let output =
-            "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
-        let targets = Recording::read(LOG, |_| Some(b"A=b".to_vec())).targets(output);
-        assert_eq!(
-            [&targets["one"], &targets["three"]],
-            ["--lib", "--test=b-c"]
-        );
+        let text = "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
+        let json =
+            test_binary("lib", "a", "/t/deps/a-1") + &test_binary("test", "b-c", "/t/deps/b_c-2");
+        for output in [text, &json] {
+            let targets = Recording::read(LOG, |_| Some(b"A=b".to_vec())).targets(output);
+            assert_eq!(
+                [&targets["one"], &targets["three"]],
+                ["--lib", "--test=b-c"],
+                "{output}"
+            );
+        }
     }
 }
