@@ -1,5 +1,6 @@
-//! A project's test command, and one run of it.
+//! A project's test command, and the result of running it once.
 
+use std::iter;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,41 +12,42 @@ use crate::host::process::{Command, Finished, Limits};
 use crate::host::site::Call;
 use crate::host::worktree::{WorkspaceSettings, Worktree};
 
-/// All that it takes to run a project's tests.
+/// Everything that is needed to run a project's tests.
 pub struct TestCommand {
-    /// What progress bars call it.
+    /// The name shown on progress bars.
     pub name: String,
     pub checkout: Arc<Checkout>,
     pub settings: WorkspaceSettings,
     pub command: Command,
-    /// Runs first. Code that fails it was not tested.
+    /// Runs before `command`. If it fails, the tests are not run.
     pub build: Option<Command>,
-    /// The JUnit files that it writes, or their folders, from the root.
+    /// The JUnit files that `command` writes, or their folders, from the project's root.
     pub junit: Vec<PathBuf>,
+    /// The user's limit on memory, in bytes.
     pub max_memory: Option<u64>,
 }
 
-/// A command that a shortcut runs in the verifier's place.
+/// A faster command that runs in place of the user's, such as one that stops at the first failure.
 #[derive(Clone)]
 pub struct QuickCommand {
     pub command: Command,
+    /// The extra arguments, variables and folder to run it with.
     pub call: Call,
 }
 
-/// The build command's run if that failed, and otherwise the verifier's.
+/// One run of the tests, or of the build command if that failed.
 pub struct Run {
     pub finished: Finished,
+    /// Whether the build command failed, so that no test ran.
     pub in_build: bool,
     pub outcomes: Outcomes,
 }
 
 impl Run {
-    fn of(finished: Finished, worktree: &Worktree, junit_files: &[String]) -> Self {
-        let outcomes = Outcomes::read(
-            &finished.output(),
-            &worktree.root.to_string_lossy(),
-            junit_files,
-        );
+    /// Reads the tests' outcomes from the command's output and from the text of the JUnit files that it wrote.
+    fn of_tests(finished: Finished, worktree: &Worktree, junit_reports: &[String]) -> Self {
+        let root = worktree.root.to_string_lossy();
+        let outcomes = Outcomes::read(&finished.output(), &root, junit_reports);
         Self {
             finished,
             in_build: false,
@@ -53,93 +55,108 @@ impl Run {
         }
     }
 
+    fn of_failed_build(finished: Finished) -> Self {
+        Self {
+            finished,
+            in_build: true,
+            outcomes: Outcomes::default(),
+        }
+    }
+
+    /// Whether the command succeeded, and so accepted the code.
     pub fn accepted(&self) -> bool {
         self.finished.succeeded()
     }
 
-    /// How the run ended, in a few words.
+    /// Describes how the run ended, in a few words for the user.
     pub fn ending(&self) -> String {
-        format!(
-            "{}{}",
-            if self.in_build {
-                "the build command: "
-            } else {
-                ""
-            },
-            self.finished.ending
-        )
+        if self.in_build {
+            format!("the build command: {}", self.finished.ending)
+        } else {
+            self.finished.ending.to_string()
+        }
     }
 }
 
 impl QuickCommand {
+    /// Runs this command alone, without the user's build command and without reading JUnit files.
     pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
-        Ok(Run::of(
-            worktree.call(&self.command, &self.call, limits)?,
-            worktree,
-            &[],
-        ))
+        let finished = worktree.call(&self.command, &self.call, limits)?;
+        Ok(Run::of_tests(finished, worktree, &[]))
     }
 }
 
 impl TestCommand {
+    /// Returns the test command, and then the build command if there is one.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        [&self.command].into_iter().chain(&self.build)
+        iter::once(&self.command).chain(&self.build)
     }
 
+    /// Returns the test, build and setup commands as shell text.
+    pub fn command_lines(&self) -> Vec<String> {
+        self.commands()
+            .chain(&self.settings.setup)
+            .map(Command::to_string)
+            .collect()
+    }
+
+    /// Builds and runs the tests exactly as the user configured them.
     pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
         self.run_as(None, false, worktree, limits)
     }
 
-    /// `quick` takes the command's place. With `asks_pytest`, any pytest that it starts writes a JUnit file for us.
+    /// Builds and runs the tests, with `quick` in place of the test command if it is given.
+    ///
+    /// With `ask_pytest_for_junit`, any pytest that the command starts writes a JUnit file for us, unless the user has
+    /// named JUnit files of their own.
     pub fn run_as(
         &self,
         quick: Option<&QuickCommand>,
-        asks_pytest: bool,
+        ask_pytest_for_junit: bool,
         worktree: &Worktree,
         limits: Limits,
     ) -> Result<Run> {
-        let built = self
-            .build
-            .as_ref()
-            .map(|build| worktree.run(build, limits))
-            .transpose()?;
-        if let Some(finished) = built.as_ref().filter(|built| !built.succeeded()) {
-            return Ok(Run {
-                finished: finished.clone(),
-                in_build: true,
-                outcomes: Outcomes::default(),
-            });
+        let mut build = None;
+        if let Some(build_command) = &self.build {
+            let finished = worktree.run(build_command, limits)?;
+            if !finished.succeeded() {
+                return Ok(Run::of_failed_build(finished));
+            }
+            build = Some(finished);
         }
-        let (command, mut call) = quick.map_or((&self.command, Call::default()), |quick| {
-            (&quick.command, quick.call.clone())
-        });
-        let mut places = self.junit.clone();
-        if asks_pytest && places.is_empty() {
-            call.variables.push(junit::asking_pytest(worktree));
-            places.push(junit::of_pytest(worktree));
+
+        let (command, mut call) = match quick {
+            Some(quick) => (&quick.command, quick.call.clone()),
+            None => (&self.command, Call::default()),
+        };
+        let mut junit_paths = self.junit.clone();
+        if ask_pytest_for_junit && junit_paths.is_empty() {
+            call.variables.push(junit::pytest_variable(worktree));
+            junit_paths.push(junit::pytest_report_path(worktree));
         }
-        junit::take(worktree, &places);
+
+        // A report that is there already must not pass for this run's.
+        junit::take_reports(worktree, &junit_paths);
         let mut finished = worktree.call(command, &call, limits)?;
-        if let Some(built) = built {
-            finished.elapsed += built.elapsed;
-            finished.peak_memory = finished.peak_memory.max(built.peak_memory);
-            finished.output_bytes = finished.output_bytes.max(built.output_bytes);
+        let junit_reports = junit::take_reports(worktree, &junit_paths);
+
+        // Later limits are derived from these figures, and they apply to the build too.
+        if let Some(build) = build {
+            finished.elapsed += build.elapsed;
+            finished.peak_memory = finished.peak_memory.max(build.peak_memory);
+            finished.output_bytes = finished.output_bytes.max(build.output_bytes);
         }
-        Ok(Run::of(finished, worktree, &junit::take(worktree, &places)))
+        Ok(Run::of_tests(finished, worktree, &junit_reports))
     }
 
-    /// An error if the command is not there at all, because then no run of it says anything.
+    /// Fails if the run's command could not be started, because then no run of it says anything about the code.
     pub fn require_started(&self, run: &Run) -> Result<()> {
-        let command = self
-            .build
-            .as_ref()
-            .filter(|_| run.in_build)
-            .unwrap_or(&self.command);
-        ensure!(
-            run.finished.ending.has_started(),
-            "`{command}` {}",
-            run.finished.ending
-        );
+        let command = match &self.build {
+            Some(build) if run.in_build => build,
+            _ => &self.command,
+        };
+        let ending = &run.finished.ending;
+        ensure!(ending.has_started(), "`{command}` {ending}");
         Ok(())
     }
 }

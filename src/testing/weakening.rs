@@ -1,80 +1,96 @@
-//! Whether an edit to tests, or to their settings, may make them check less.
+//! Tells whether an edit to tests, or to their settings, may make them check less. It goes by the text alone.
 
 use std::collections::HashSet;
 
 use crate::mutate::classify::{self, Settings, TESTS};
 use crate::text::pattern;
 
-fn assertions(bytes: &[u8]) -> usize {
-    pattern!(r"(?i)assert|expect|should|\bt\.(error|fatal|\w*equal|ok)")
-        .find_iter(&String::from_utf8_lossy(bytes))
-        .count()
+/// Whether the `new` content of a file may check less than the `old`.
+///
+/// That is so if it has fewer assertions or more ways to skip a test. A file that holds only tests, as against source
+/// code with tests inside, is also suspect if it has lost a line.
+pub fn may_be_weaker(old: &[u8], new: &[u8], is_test_file: bool) -> bool {
+    let old = String::from_utf8_lossy(old);
+    let new = String::from_utf8_lossy(new);
+    // Matches `assertEqual`, `expect(…)`, `should`, and the `t.Fatal` or `t.deepEqual` of Go and tape.
+    let assertion = pattern!(r"(?i)assert|expect|should|\bt\.(error|fatal|\w*equal|ok)");
+    let skip = if is_test_file {
+        pattern!(r"(?i)skip|xfail|ignore|\.only\b|\breturn\b|\bexit 0\b")
+    } else {
+        // Words such as `return` are ordinary in source code.
+        pattern!(r"#\[ignore")
+    };
+
+    assertion.find_iter(&new).count() < assertion.find_iter(&old).count()
+        || skip.find_iter(&new).count() > skip.find_iter(&old).count()
+        || (is_test_file && has_lost_a_line(&old, &new))
 }
 
-/// Whether the edit may check less: it has fewer assertions, more ways to skip, or in a file of tests, lacks an old line.
-pub fn may_be_weaker(old: &[u8], new: &[u8], is_test: bool) -> bool {
-    let (before, after) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-    let skips = |text: &str| {
-        let ways = if is_test {
-            pattern!(r"(?i)skip|xfail|ignore|\.only\b|\breturn\b|\bexit 0\b")
-        } else {
-            pattern!(r"#\[ignore")
-        };
-        ways.find_iter(text).count()
-    };
-    let kept: HashSet<&str> = after.lines().map(str::trim).collect();
-    let is_lost = |line: &str| {
-        !kept.contains(line.trim())
-            && !pattern!(r"^\s*(import|from|use)\b|require\(").is_match(line)
-    };
-    assertions(new) < assertions(old)
-        || skips(&after) > skips(&before)
-        || (is_test && before.lines().any(is_lost))
+/// Whether a line of `old`, other than an import, is nowhere in `new`. Indentation does not count.
+fn has_lost_a_line(old: &str, new: &str) -> bool {
+    let import = pattern!(r"^\s*(import|from|use)\b|require\(");
+    let new_lines: HashSet<&str> = new.lines().map(str::trim).collect();
+    old.lines()
+        .any(|line| !new_lines.contains(line.trim()) && !import.is_match(line))
 }
 
-/// Of a file of settings, the lines that may choose which tests run.
+/// Returns the lines of a settings file that may choose which tests run: all of them in a test runner's own file.
+///
+/// Indentation and trailing commas are removed, so that adding an entry beside a line does not change that line.
 pub fn choosing_lines(text: &str, settings: Settings) -> String {
-    let chooses =
-        pattern!(r"(?i)test|spec|skip|ignore|select|exclude|addopts|grep|members|\|\| *(true|:)");
-    let is_version = |line: &str| pattern!(r#"["=:] *"?[\^~<>=]*\d+\.\d"#).is_match(line);
-    let lines = text.lines().filter(|line| {
-        settings == Settings::Runner || (chooses.is_match(line) && !is_version(line))
-    });
-    lines
+    text.lines()
+        .filter(|line| settings == Settings::Runner || may_choose_tests(line))
         .map(|line| format!("{}\n", line.trim().trim_end_matches(',')))
         .collect()
 }
 
-/// What a file has to do with the tests.
+/// Whether a line of a manifest or task file may affect which tests run, or whether their failure counts.
+fn may_choose_tests(line: &str) -> bool {
+    // Matches `"test": "jest"`, `addopts = "-k fast"` and `pytest || true`.
+    let about_tests =
+        pattern!(r"(?i)test|spec|skip|ignore|select|exclude|addopts|grep|members|\|\| *(true|:)");
+    // Matches `"vitest": "^1.2"` and `pytest>=8.0`, which only name a dependency.
+    let version = pattern!(r#"["=:] *"?[\^~<>=]*\d+\.\d"#);
+    about_tests.is_match(line) && !version.is_match(line)
+}
+
+/// The role that a file plays in a project's tests.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Part {
+    /// It holds tests, or data for them.
     Tests,
+    /// It configures the tests.
     Settings(Settings),
-    /// Rust, which may end in its tests.
+    /// It is Rust source code, which may end in a module of tests.
     Inline,
 }
 
 impl Part {
+    /// Returns the role of the file at `path`, or `None` if it has nothing to do with tests.
     pub fn of(path: &str) -> Option<Self> {
-        match (classify::test_settings(path), classify::by_path(path)) {
-            (Some(settings), _) => Some(Self::Settings(settings)),
-            (None, Some(TESTS)) => Some(Self::Tests),
-            (None, None) if path.ends_with(".rs") => Some(Self::Inline),
+        if let Some(settings) = classify::test_settings(path) {
+            return Some(Self::Settings(settings));
+        }
+        match classify::by_path(path) {
+            Some(TESTS) => Some(Self::Tests),
+            None if path.ends_with(".rs") => Some(Self::Inline),
             _ => None,
         }
     }
 
-    /// The part of the file's text that is about tests. `None` if there is none.
-    pub fn text(self, whole: &str) -> Option<String> {
+    /// Returns the part of a file's text that is about tests, if there is any.
+    pub fn text(self, file_text: &str) -> Option<String> {
         match self {
-            Self::Tests => Some(whole.to_owned()),
+            Self::Tests => Some(file_text.to_owned()),
             Self::Settings(settings) => {
-                Some(choosing_lines(whole, settings)).filter(|lines| !lines.is_empty())
+                Some(choosing_lines(file_text, settings)).filter(|lines| !lines.is_empty())
             }
             Self::Inline => {
-                let start = pattern!(r"(?m)^\s*#\[(cfg\(test\)\]\s*mod \w+ \{|(\w+::)?test\])")
-                    .find(whole)?;
-                Some(whole[start.start()..].to_owned())
+                // Matches `#[cfg(test)] mod tests {`, `#[test]` and `#[tokio::test]`.
+                let tests_start =
+                    pattern!(r"(?m)^\s*#\[(cfg\(test\)\]\s*mod \w+ \{|(\w+::)?test\])");
+                let start = tests_start.find(file_text)?.start();
+                Some(file_text[start..].to_owned())
             }
         }
     }

@@ -1,119 +1,132 @@
-//! JUnit files: where a run leaves them, and the tests in them.
+//! Collects the JUnit files that a test run wrote, and reads the test cases in them.
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::config::text::read_leniently;
 use crate::host::worktree::Worktree;
 
-/// A test that was run.
+/// A test that was run, and not skipped.
 pub struct Case {
     pub name: String,
-    pub has_failed: bool,
-    /// It may stand for a whole file that did not load, so it is not counted as a test.
-    pub is_error: bool,
+    pub status: CaseStatus,
 }
 
-/// As far as the text can be read, because a runner that is ended leaves half a file.
-pub fn cases(xml: &str) -> Vec<Case> {
-    let (mut reader, mut cases) = (Reader::from_str(xml), Vec::<Case>::new());
-    let mut is_open = false;
+#[derive(Clone, Copy, PartialEq)]
+pub enum CaseStatus {
+    Passed,
+    Failed,
+    /// A failure that may stand for a whole file which did not load, and so does not count as a test that ran.
+    Error,
+}
+
+/// Returns the cases in a JUnit file up to any syntax error, because a runner that is killed leaves half a file.
+pub fn parse_cases(xml: &str) -> Vec<Case> {
+    let mut reader = Reader::from_str(xml);
+    let mut cases = Vec::new();
+    let mut current: Option<Case> = None;
     loop {
-        match reader.read_event() {
-            Ok(Event::Start(tag) | Event::Empty(tag)) => {
-                match (tag.name().as_ref(), cases.last_mut().filter(|_| is_open)) {
-                    (b"testcase", _) => {
-                        cases.push(Case {
-                            name: name_of(&tag),
-                            has_failed: false,
-                            is_error: false,
-                        });
-                        is_open = true;
-                    }
-                    (b"failure", Some(case)) => case.has_failed = true,
-                    (b"error", Some(case)) => (case.has_failed, case.is_error) = (true, true),
-                    (b"skipped", Some(_)) => is_open = cases.pop().is_none(),
-                    _ => {}
-                }
+        let tag = match reader.read_event() {
+            Ok(Event::Start(tag) | Event::Empty(tag)) => tag,
+            Ok(Event::Eof) | Err(_) => break,
+            Ok(_) => continue,
+        };
+        match (tag.name().as_ref(), &mut current) {
+            (b"testcase", _) => {
+                cases.extend(current.take());
+                current = Some(Case {
+                    name: case_name(&tag),
+                    status: CaseStatus::Passed,
+                });
             }
-            Ok(Event::Eof) | Err(_) => return cases,
-            Ok(_) => {}
+            (b"failure", Some(case)) if case.status != CaseStatus::Error => {
+                case.status = CaseStatus::Failed
+            }
+            (b"error", Some(case)) => case.status = CaseStatus::Error,
+            (b"skipped", _) => current = None,
+            _ => {}
         }
     }
+    cases.extend(current);
+    cases
 }
 
-fn name_of(tag: &BytesStart) -> String {
-    let attribute = |name: &str| {
-        let value = tag.try_get_attribute(name).ok()??.value;
-        Some(
-            unescape(&String::from_utf8_lossy(&value))
-                .ok()?
-                .into_owned(),
-        )
-        .filter(|value| !value.is_empty())
-    };
+/// Returns `CLASS.NAME`, or just one of the two if the other is missing or the same.
+fn case_name(tag: &BytesStart) -> String {
     let mut parts: Vec<String> = ["classname", "name"]
         .into_iter()
-        .filter_map(attribute)
+        .filter_map(|name| attribute(tag, name))
+        .filter(|value| !value.is_empty())
         .collect();
     parts.dedup();
     parts.join(".")
 }
 
-/// Where pytest is asked to write, whatever script starts it.
-pub fn of_pytest(worktree: &Worktree) -> PathBuf {
+fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
+    let escaped = tag.try_get_attribute(name).ok()??.value;
+    let escaped = String::from_utf8_lossy(&escaped);
+    Some(unescape(&escaped).ok()?.into_owned())
+}
+
+/// Returns the file that [`pytest_variable`] asks pytest to write.
+pub fn pytest_report_path(worktree: &Worktree) -> PathBuf {
     worktree.private.join("pytest.xml")
 }
 
-pub fn asking_pytest(worktree: &Worktree) -> (String, OsString) {
-    let flag = format!("--junitxml={}", of_pytest(worktree).display());
-    let own = worktree
+/// Returns the environment variable that makes pytest write a JUnit file, whatever script starts it.
+///
+/// It also makes pytest run the other tests when a file fails to load. The user's own options are kept.
+pub fn pytest_variable(worktree: &Worktree) -> (String, OsString) {
+    const NAME: &str = "PYTEST_ADDOPTS";
+    let report_flag = format!("--junitxml={}", pytest_report_path(worktree).display());
+    let user_options = worktree
         .site
-        .variable("PYTEST_ADDOPTS")
-        .map(|own| own.to_string_lossy())
+        .variable(NAME)
+        .map(|options| options.to_string_lossy())
         .unwrap_or_default();
-    (
-        "PYTEST_ADDOPTS".to_owned(),
-        format!(
-            "{} --continue-on-collection-errors {own}",
-            shell_words::quote(&flag)
-        )
-        .into(),
-    )
+    let options = format!(
+        "{} --continue-on-collection-errors {user_options}",
+        shell_words::quote(&report_flag)
+    );
+    (NAME.to_owned(), options.into())
 }
 
-/// The content of the files that these places are or hold. They are removed, so that no later run is given them.
-pub fn take(worktree: &Worktree, places: &[PathBuf]) -> Vec<String> {
-    let is_ours = |place: &PathBuf| {
-        worktree
+/// Returns the text of the JUnit files at or below these paths, and deletes them so that no later run reads them again.
+pub fn take_reports(worktree: &Worktree, paths: &[PathBuf]) -> Vec<String> {
+    let mut reports = Vec::new();
+    for path in paths {
+        let Ok(path) = worktree.root.join(path).canonicalize() else {
+            continue;
+        };
+        // A link could lead to the user's own files, which must never be deleted.
+        let is_ours = worktree
             .private
             .canonicalize()
-            .is_ok_and(|private| place.starts_with(private))
-    };
-    let places = places
-        .iter()
-        .filter_map(|place| worktree.root.join(place).canonicalize().ok())
-        .filter(is_ours);
-    let files = places.flat_map(|place| {
-        WalkDir::new(place)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten()
-    });
-    let is_report =
-        |path: &Path, depth| depth == 0 || path.extension().is_some_and(|ending| ending == "xml");
-    let taken = files
-        .filter(|file| file.file_type().is_file() && is_report(file.path(), file.depth()))
-        .map(|file| {
-            let text = read_leniently(file.path());
-            let _ = fs::remove_file(file.path());
-            text
-        });
-    taken.collect()
+            .is_ok_and(|private| path.starts_with(private));
+        if !is_ours {
+            continue;
+        }
+
+        let entries = WalkDir::new(path).sort_by_file_name().into_iter().flatten();
+        for entry in entries.filter(is_report) {
+            reports.push(read_leniently(entry.path()));
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    reports
+}
+
+/// Whether the entry is a file that was named directly, or an XML file in a folder that was named.
+fn is_report(entry: &DirEntry) -> bool {
+    let is_xml = entry
+        .path()
+        .extension()
+        .is_some_and(|extension| extension == "xml");
+    entry.file_type().is_file() && (entry.depth() == 0 || is_xml)
 }

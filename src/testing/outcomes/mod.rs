@@ -1,41 +1,23 @@
-//! Which tests a run passed and failed, from what the runner printed or wrote.
+//! Works out which tests passed and failed in a run, from the runner's output and its JUnit files.
 
 mod console;
 pub mod junit;
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::text::pattern;
+use junit::CaseStatus;
 
+/// A test, as its runner names it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Test {
-    /// Empty where only a stack trace shows that a test failed.
+    /// Empty where a test is known to have failed but was not named, as when only a stack trace shows it.
     pub name: String,
-    /// For a runner that names the files that pass, and not their tests.
+    /// The test's file, for a runner that names the files that pass and not their tests.
     pub file: Option<String>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub struct Outcomes {
-    /// With the files and packages that failed outside any test.
-    pub failed: Vec<Test>,
-    /// The keys of tests and files.
-    passed: HashSet<String>,
-    /// How many tests the runners counted when they had finished.
-    pub ran: usize,
-    /// The files in stack traces.
-    pub frames: Vec<String>,
-}
-
-/// The same for a test in every run, and in pytest's two ways to write it.
-fn key(name: &str) -> String {
-    pattern!(r" \(line [0-9]+\)")
-        .replace(name, "")
-        .replace(".py::", ".")
-        .replace("::", ".")
-        .replace('/', ".")
 }
 
 impl Test {
@@ -46,46 +28,81 @@ impl Test {
         }
     }
 
+    /// Returns what identifies this test across runs, and across the console and JUnit files.
     pub fn key(&self) -> String {
-        key(&self.name)
+        key_for(&self.name)
     }
 }
 
+/// Normalises the name of a test or file, so that pytest's `t/a.py::test_b` equals `t.a.test_b` in its JUnit file.
+fn key_for(name: &str) -> String {
+    // The name of a Rust doc-test holds its line, as in ` (line 12)`, which moves when the file is edited.
+    pattern!(r" \(line [0-9]+\)")
+        .replace(name, "")
+        .replace(".py::", ".")
+        .replace("::", ".")
+        .replace('/', ".")
+}
+
+/// What one run reported about its tests.
+#[derive(Debug, Clone, Default)]
+pub struct Outcomes {
+    /// The tests that failed, and the files and packages that failed outside any test. Each is listed once.
+    pub failed: Vec<Test>,
+    /// The keys of the tests and files that were named as passing.
+    passed: HashSet<String>,
+    /// How many tests the runners counted when they had finished.
+    pub ran: usize,
+    /// The files that appear in stack traces.
+    pub frames: Vec<String>,
+}
+
 impl Outcomes {
-    /// `root` is left out of paths, because each worktree has its own.
-    pub fn read(output: &str, root: &str, junit_files: &[String]) -> Self {
-        let mut outcomes =
-            console::read(&output.replace(&format!("{root}/"), "").replace('\r', ""));
-        let cases: Vec<junit::Case> = junit_files
-            .iter()
-            .flat_map(|text| junit::cases(text))
-            .collect();
-        outcomes.ran = outcomes
-            .ran
-            .max(cases.iter().filter(|case| !case.is_error).count());
-        for case in cases {
-            match case.has_failed {
-                true => outcomes.failed.push(Test::named(&case.name)),
-                false => drop(outcomes.passed.insert(key(&case.name))),
+    /// Reads a run's output, and the text of the JUnit files that it wrote.
+    ///
+    /// `root` is removed from the paths in the output, because each worktree has a different one.
+    pub fn read(output: &str, root: &str, junit_reports: &[String]) -> Self {
+        let output = output.replace(&format!("{root}/"), "").replace('\r', "");
+        let mut outcomes = console::read(&output);
+
+        let mut ran_by_junit = 0;
+        for case in junit_reports.iter().flat_map(|xml| junit::parse_cases(xml)) {
+            if case.status != CaseStatus::Error {
+                ran_by_junit += 1;
+            }
+            if case.status == CaseStatus::Passed {
+                outcomes.passed.insert(key_for(&case.name));
+            } else {
+                outcomes.failed.push(Test::named(&case.name));
             }
         }
-        let mut seen = HashSet::new();
-        outcomes.failed.retain(|test| seen.insert(test.key()));
+
+        outcomes.ran = outcomes.ran.max(ran_by_junit);
+        outcomes.failed = outcomes.failed.into_iter().unique_by(Test::key).collect();
         outcomes
     }
 
-    /// Whether this test is known to have passed. Where passes are not named, it takes a whole run, of `usual` tests.
-    pub fn has_passed(&self, test: &Test, usual: usize) -> bool {
-        let is_named = [Some(&test.name), test.file.as_ref()]
-            .into_iter()
-            .flatten()
-            .any(|name| self.passed.contains(&key(name)));
-        (is_named || (self.passed.is_empty() && self.is_whole(usual)))
-            && !self.failed.iter().any(|failed| failed.key() == test.key())
+    /// Whether this test is known to have passed.
+    ///
+    /// A runner that names no passing test shows this only by finishing a whole suite of `suite_size` tests.
+    pub fn has_passed(&self, test: &Test, suite_size: usize) -> bool {
+        let key = test.key();
+        if self.failed.iter().any(|failed| failed.key() == key) {
+            return false;
+        }
+        if self.passed.is_empty() {
+            return self.is_whole(suite_size);
+        }
+        self.passed.contains(&key)
+            || test
+                .file
+                .as_ref()
+                .is_some_and(|file| self.passed.contains(&key_for(file)))
     }
 
-    pub fn is_whole(&self, usual: usize) -> bool {
-        usual > 0 && self.ran >= usual
+    /// Whether the run got through a whole suite of `suite_size` tests. A size of 0 is unknown, and gives `false`.
+    pub fn is_whole(&self, suite_size: usize) -> bool {
+        suite_size > 0 && self.ran >= suite_size
     }
 }
 
@@ -170,8 +187,7 @@ mod tests {
             ),
         ] {
             let outcomes = Outcomes::read(output, "/w", &[]);
-            let failed =
-                Vec::from_iter(outcomes.failed.iter().map(|test| test.name.as_str())).join(", ");
+            let failed = outcomes.failed.iter().map(|test| &test.name).join(", ");
             assert_eq!((&*failed, outcomes.ran), (names, ran), "{output}");
         }
     }
