@@ -1,148 +1,165 @@
-//! What a verdict depends on outside the snapshot, as far as that can be seen from here.
+//! Computes the cache's key: a digest of all that a verdict depends on outside the project's files, as far as we can see it.
 
 use std::collections::BTreeSet;
 use std::env;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use itertools::Itertools;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::config::text::read_leniently;
 use crate::host::files::find_program;
-use crate::host::process::Command;
+use crate::mutate::Language;
+use crate::project::{TASK_FILES, mentions};
 use crate::testing::command::TestCommand;
 use crate::text::hash::Digest;
 use crate::text::pattern;
 
-/// How far scripts that call scripts are followed.
-const DEPTH: usize = 4;
+/// How many levels of scripts that call scripts are followed.
+const MAX_SCRIPT_DEPTH: usize = 4;
+/// A larger program is taken to be a binary, and is not searched for the programs that it calls.
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;
+/// The permission bits that let someone execute a file.
+const EXECUTE_BITS: u32 = 0o111;
 
-/// Whether a variable only tells one terminal or one CI job from the next.
+/// Returns the key for the verdicts of these tests.
+///
+/// It covers firedrill's version, the commands and their settings, the environment, the programs outside the
+/// repository, and the files that the `copy` setting brings into each worktree.
+pub fn key(tests: &TestCommand) -> String {
+    let checkout = &tests.checkout;
+    let root_from_top = checkout
+        .root
+        .strip_prefix(checkout.top())
+        .unwrap_or(Path::new(""));
+
+    let mut digest = Digest::default();
+    digest.add(env!("CARGO_PKG_VERSION"));
+    digest.add(root_from_top.as_os_str().as_bytes());
+    digest.add(format!(
+        "{:?} {:?} {:?} {:?} {:?}",
+        tests.command, tests.build, tests.settings, tests.junit, tests.max_memory
+    ));
+    for (name, value) in stable_variables() {
+        digest.add(name.as_bytes()).add(value.as_bytes());
+    }
+    for program in outside_programs(tests) {
+        add_size_and_time(&mut digest, &program);
+    }
+    for path in copied_paths(tests) {
+        add_size_and_time(&mut digest, &path);
+    }
+    digest.hex()
+}
+
+/// Returns our environment variables in order, without the volatile ones.
+fn stable_variables() -> BTreeSet<(OsString, OsString)> {
+    env::vars_os()
+        .filter(|(name, _)| !is_volatile(&name.to_string_lossy()))
+        .collect()
+}
+
+/// Whether a variable only tells one terminal or one CI job from the next, and so cannot change a verdict.
 fn is_volatile(name: &str) -> bool {
     pattern!(
+        // The shell and the terminal.
         "^(_|OLDPWD|PWD|SHLVL|TMPDIR|TERM|TERM_.*|COLORTERM|COLUMNS|LINES|SSH_(AUTH_SOCK|CLIENT|CONNECTION|TTY)|TMUX(_PANE)?|WINDOWID",
+        // The login session, and firedrill's own.
         "|XDG_(SESSION_.*|CACHE_HOME|RUNTIME_DIR)|HOSTNAME|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|FIREDRILL_(LOG|CACHE_DIR)",
+        // GitHub Actions.
         "|GITHUB_(RUN_.*|SHA|WORKFLOW_(SHA|REF)|REF|REF_NAME|HEAD_REF|(TRIGGERING_)?ACTOR(_ID)?|TOKEN|ACTION|ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)",
         "|RUNNER_(NAME|TRACKING_ID|TEMP|PERFLOG)|ACTIONS_(RUNTIME|CACHE|RESULTS|ID_TOKEN|ORCHESTRATION)_.*",
+        // GitLab CI.
         "|CI_(COMMIT|JOB|PIPELINE|RUNNER|CONCURRENT|MERGE_REQUEST|REGISTRY|DEPENDENCY_PROXY|REPOSITORY)_.*|GITLAB_USER_.*)$",
     )
     .is_match(name)
 }
 
-pub fn key(tests: &TestCommand) -> String {
-    let mut digest = Digest::default();
-    digest.add(env!("CARGO_PKG_VERSION")).add(
-        tests
-            .checkout
-            .root
-            .strip_prefix(tests.checkout.top())
-            .unwrap_or(Path::new(""))
-            .as_os_str()
-            .as_bytes(),
-    );
-    digest.add(format!(
-        "{:?} {:?} {:?} {:?} {:?}",
-        tests.command, tests.build, tests.settings, tests.junit, tests.max_memory
-    ));
-    for (name, value) in BTreeSet::from_iter(
-        env::vars_os().filter(|(name, _)| !is_volatile(&name.to_string_lossy())),
-    ) {
-        digest.add(name.as_bytes()).add(value.as_bytes());
-    }
-    for program in outside_programs(tests) {
-        add_stamp(&mut digest, &program);
-    }
-    add_copies(&mut digest, tests);
-    digest.hex()
-}
-
-/// The programs and scripts outside the repository that the commands name, or the scripts that those name.
+/// Returns the programs outside the repository that the tests may run.
+///
+/// Any word counts that names a program, whether it stands in a command, in a task file, or in a script that those name.
+/// One program too many only costs a cache miss, while one too few could leave a stale verdict.
 fn outside_programs(tests: &TestCommand) -> BTreeSet<PathBuf> {
-    let (root, path) = (
-        &tests.checkout.root,
-        env::var_os("PATH").unwrap_or_default(),
-    );
-    let mut texts: Vec<String> = tests
-        .commands()
-        .chain(&tests.settings.setup)
-        .map(Command::to_string)
-        .collect();
-    texts.extend(
-        ["package.json", "Makefile", "justfile"].map(|name| read_leniently(&root.join(name))),
-    );
-    let mut found = BTreeSet::new();
-    for _ in 0..DEPTH {
-        let words = BTreeSet::from_iter(
-            std::mem::take(&mut texts)
-                .iter()
-                .flat_map(|text| words(text)),
-        );
-        let files = words.iter().filter_map(|word| {
-            let own = Some(root.join(word)).filter(|file| file.is_file());
-            own.or_else(|| find_program(word, &path))?
-                .canonicalize()
-                .ok()
-        });
-        for file in files.filter(|file| is_program(file)) {
-            let is_small = file
-                .metadata()
-                .is_ok_and(|metadata| metadata.len() < MAX_SCRIPT_BYTES);
-            // A program of the system may be a script too, but what it calls changes only along with it.
-            if found.insert(file.clone()) && is_small && !file.starts_with("/usr") {
-                texts.push(read_leniently(&file));
+    let root = &tests.checkout.root;
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let mut texts = tests.command_lines();
+    texts.extend(TASK_FILES.map(|name| read_leniently(&root.join(name))));
+
+    let mut programs = BTreeSet::new();
+    for _ in 0..MAX_SCRIPT_DEPTH {
+        let words: BTreeSet<String> = texts
+            .iter()
+            .flat_map(|text| mentions::expanded_words(text, |name| env::var(name).ok()))
+            .collect();
+        texts.clear();
+        for program in words
+            .iter()
+            .filter_map(|word| program_named(word, root, &search_path))
+        {
+            if !programs.contains(&program) && is_worth_searching(&program) {
+                texts.push(read_leniently(&program));
             }
+            programs.insert(program);
         }
     }
-    found.retain(|file| !file.starts_with(tests.checkout.top()));
-    found
+
+    // The snapshot's digest covers the files inside the repository.
+    programs.retain(|program| !program.starts_with(tests.checkout.top()));
+    programs
 }
 
-/// With the variables in them replaced.
-fn words(text: &str) -> Vec<String> {
-    let value = |found: &regex::Captures| env::var(&found[1]).unwrap_or_default();
-    let expanded = |word: &str| {
-        pattern!(r"\$\{?([A-Za-z0-9_]+)\}?")
-            .replace_all(&word.replacen("~/", "$HOME/", 1), value)
-            .into_owned()
-    };
-    pattern!(r#"[^\s"'`;|&()<>=,]+"#)
-        .find_iter(text)
-        .map(|word| expanded(word.as_str()))
-        .collect()
-}
-
-/// As against a file that a run writes to.
-fn is_program(file: &Path) -> bool {
-    let is_script = file
-        .to_str()
-        .and_then(crate::mutate::Language::by_extension)
-        .is_some();
-    file.metadata()
-        .is_ok_and(|metadata| metadata.is_file() && (is_script || metadata.mode() & 0o111 != 0))
-}
-
-fn add_stamp(digest: &mut Digest, path: &Path) {
-    if let Some(file) = path.symlink_metadata().ok().filter(|file| !file.is_dir()) {
-        digest.add(path.as_os_str().as_bytes());
-        digest.add(format!(
-            "{} {}.{}",
-            file.len(),
-            file.mtime(),
-            file.mtime_nsec()
-        ));
+/// Returns the real path of the program that a word names, either as a path from `root` or through the `PATH`.
+fn program_named(word: &str, root: &Path, search_path: &OsStr) -> Option<PathBuf> {
+    let mut file = root.join(word);
+    if !file.is_file() {
+        file = find_program(word, search_path)?;
     }
+    file.canonicalize().ok().filter(|file| is_program(file))
 }
 
-fn add_copies(digest: &mut Digest, tests: &TestCommand) {
-    let copies = tests
+/// Whether a file is executable or is source code. Any other may be a log, which every run changes.
+fn is_program(file: &Path) -> bool {
+    let is_code = file.to_str().and_then(Language::by_extension).is_some();
+    file.metadata().is_ok_and(|metadata| {
+        metadata.is_file() && (is_code || metadata.mode() & EXECUTE_BITS != 0)
+    })
+}
+
+/// Whether a program's text should be searched for further programs.
+fn is_worth_searching(program: &Path) -> bool {
+    // A program of the system may be a script too, but what it calls changes only along with it.
+    !program.starts_with("/usr")
+        && program
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() < MAX_SCRIPT_BYTES)
+}
+
+/// Returns everything at or below the paths of the `copy` setting, in order.
+fn copied_paths(tests: &TestCommand) -> impl Iterator<Item = PathBuf> {
+    tests
         .settings
         .copy
         .iter()
-        .filter_map(|path| tests.checkout.root.join(path).canonicalize().ok());
-    let entries = copies.flat_map(|path| WalkDir::new(path).into_iter().flatten());
-    let mut paths: Vec<_> = entries.map(|entry| entry.path().to_owned()).collect();
-    paths.sort();
-    paths.iter().for_each(|path| add_stamp(digest, path));
+        .filter_map(|path| tests.checkout.root.join(path).canonicalize().ok())
+        .flat_map(|path| WalkDir::new(path).into_iter().flatten())
+        .map(DirEntry::into_path)
+        .sorted()
+}
+
+/// Adds a file's path, size and time of last change, which is much faster than reading it. A folder adds nothing.
+fn add_size_and_time(digest: &mut Digest, path: &Path) {
+    if let Ok(metadata) = path.symlink_metadata()
+        && !metadata.is_dir()
+    {
+        digest.add(path.as_os_str().as_bytes());
+        digest.add(format!(
+            "{} {}.{}",
+            metadata.len(),
+            metadata.mtime(),
+            metadata.mtime_nsec()
+        ));
+    }
 }

@@ -1,12 +1,13 @@
-//! The cache of verdicts. One is used again only if what it depended on is the same.
+//! Stores mutants' verdicts between runs, and reuses one only if nothing that it depends on has changed.
 
-mod carry;
+mod changes;
 mod key;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Once};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Verifier, survivors};
@@ -16,8 +17,9 @@ use crate::mutate::Mutant;
 use crate::results::mutant::Status;
 use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
-use carry::Since;
+use changes::Changes;
 
+/// What is stored for one mutant.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     /// The digest of the snapshot that the verdict holds for.
@@ -25,57 +27,81 @@ struct Entry {
     verdict: Verdict,
 }
 
+/// An entry that was found in the cache. It may be out of date.
+struct Hit<'a> {
+    mutant: &'a Mutant,
+    /// How many entries were stored before this one.
+    position: usize,
+    entry: &'a Entry,
+}
+
+impl Hit<'_> {
+    fn is_survivor(&self) -> bool {
+        self.entry.verdict.status == Status::Survived
+    }
+}
+
+/// The stored verdicts of one verifier.
 pub struct VerdictCache {
+    /// `None` if caching is off, or there is no place for a cache.
     cache: Option<Cache<Entry>>,
+    /// The project's files in this run.
     snapshot: Arc<Snapshot>,
-    tree_is_kept: Once,
-    /// What has changed since each earlier snapshot, if that can be told.
-    changes: HashMap<String, Option<Since>>,
+    listing_stored: Once,
+    /// By the digest of an earlier snapshot, what has changed since. `None` if that rules out all of its verdicts.
+    changes_since: HashMap<String, Option<Changes>>,
 }
 
 impl VerdictCache {
     pub fn open(verifier: &Verifier, snapshot: &Arc<Snapshot>) -> Self {
-        let cache = verifier
-            .use_cache
-            .then(|| Cache::open(&key::key(&verifier.tests), &snapshot.origin))
-            .flatten();
+        let cache = if verifier.use_cache {
+            Cache::open(&key::key(&verifier.tests), &snapshot.origin)
+        } else {
+            None
+        };
         Self {
             cache,
             snapshot: Arc::clone(snapshot),
-            tree_is_kept: Once::new(),
-            changes: HashMap::new(),
+            listing_stored: Once::new(),
+            changes_since: HashMap::new(),
         }
     }
 
+    /// Stores a verdict for later runs.
     pub fn keep(&self, mutant: &Mutant, verdict: &Verdict) {
-        if let Some(cache) = &self.cache {
-            self.tree_is_kept
-                .call_once(|| carry::keep_tree(&self.snapshot));
-            cache.put(
-                mutant.key(),
-                &Entry {
-                    snapshot: self.snapshot.digest.clone(),
-                    verdict: verdict.clone(),
-                },
-            );
+        let Some(cache) = &self.cache else {
+            return;
+        };
+        self.listing_stored
+            .call_once(|| changes::store_listing(&self.snapshot));
+        let entry = Entry {
+            snapshot: self.snapshot.digest.clone(),
+            verdict: verdict.clone(),
+        };
+        cache.put(mutant.key(), &entry);
+    }
+
+    /// Whether a verdict is stored for any of these mutants, even one that no longer holds.
+    pub fn has_any(&self, mutants: &[&Mutant]) -> bool {
+        let Some(cache) = &self.cache else {
+            return false;
+        };
+        mutants
+            .iter()
+            .any(|mutant| cache.get(mutant.key()).is_some())
+    }
+
+    /// Deletes all of this verifier's stored verdicts.
+    pub fn clear(&mut self) {
+        if let Some(cache) = &mut self.cache {
+            cache.clear();
         }
     }
 
-    pub fn has_any(&self, mutants: &[&Mutant]) -> bool {
-        self.cache.iter().any(|cache| {
-            mutants
-                .iter()
-                .any(|mutant| cache.get(mutant.key()).is_some())
-        })
-    }
-
-    pub fn clear(&mut self) {
-        self.cache.iter_mut().for_each(Cache::clear);
-    }
-
-    /// The verdicts that still hold, by key, each with how many were stored before it.
+    /// Returns the stored verdicts that still hold, by the mutant's key, each after the number of entries stored before it.
     ///
-    /// No key can cover all that a verifier reads. So survivors are tried again together, and the closing control repeats catches.
+    /// This may run the tests. No key can cover all that a verifier reads, so the survivors are tried again together here,
+    /// and the control at the end of the run repeats some of the catches.
     pub fn recall(
         &mut self,
         workers: &Workers,
@@ -84,47 +110,80 @@ impl VerdictCache {
         let Some(cache) = &self.cache else {
             return Ok(HashMap::new());
         };
-        let stored: Vec<_> = mutants
-            .iter()
-            .filter_map(|mutant| Some((*mutant, cache.get(mutant.key())?)))
-            .collect();
-        // Each earlier snapshot costs a run, so only the one that most verdicts come from is looked into.
-        let older = stored
-            .iter()
-            .map(|(_, (_, entry))| &entry.snapshot)
-            .filter(|digest| **digest != self.snapshot.digest);
-        let commonest = older
-            .clone()
-            .max_by_key(|digest| older.clone().filter(|other| other == digest).count());
-        if let Some(digest) = commonest.filter(|digest| !self.changes.contains_key(*digest)) {
-            self.changes
-                .insert(digest.clone(), Since::of(digest, &self.snapshot));
+        let hits = look_up(cache, mutants);
+        let current_digest = &self.snapshot.digest;
+
+        // Each earlier snapshot costs a test run, so only the one that most verdicts come from is compared with this one.
+        if let Some(digest) = most_common_earlier_snapshot(&hits, current_digest) {
+            self.changes_since
+                .entry(digest.to_owned())
+                .or_insert_with(|| Changes::since(digest, &self.snapshot));
         }
-        let mut holding = Vec::new();
-        for (mutant, (place, Entry { snapshot, verdict })) in stored {
-            let since = self.changes.get_mut(snapshot).and_then(Option::as_mut);
-            if *snapshot == self.snapshot.digest
-                || since.map_or(Ok(false), |since| since.spares(workers, verdict))?
-            {
-                holding.push((mutant, *place, verdict, *snapshot != self.snapshot.digest));
+
+        let mut valid = Vec::new();
+        for hit in hits {
+            let still_holds = match self.changes_since.get_mut(&hit.entry.snapshot) {
+                Some(Some(changes)) => changes.preserve(workers, &hit.entry.verdict)?,
+                _ => hit.entry.snapshot == *current_digest,
+            };
+            if still_holds {
+                valid.push(hit);
             }
         }
-        let survivors = holding
-            .iter()
-            .filter(|(_, _, verdict, _)| verdict.status == Status::Survived)
-            .map(|(mutant, ..)| *mutant);
-        let confirmed = survivors::confirm(workers, &Vec::from_iter(survivors), &[])?;
-        holding.retain(|(mutant, _, verdict, _)| {
-            verdict.status != Status::Survived
-                || confirmed.iter().any(|it| it.key() == mutant.key())
-        });
-        holding
-            .iter()
-            .filter(|(.., is_carried)| *is_carried)
-            .for_each(|(mutant, _, verdict, _)| self.keep(mutant, verdict));
-        Ok(holding
-            .into_iter()
-            .map(|(mutant, place, verdict, _)| (mutant.key().to_owned(), (place, verdict.clone())))
-            .collect())
+        drop_unconfirmed_survivors(workers, &mut valid)?;
+
+        let mut verdicts = HashMap::new();
+        for Hit {
+            mutant,
+            position,
+            entry,
+        } in valid
+        {
+            // Storing it for this snapshot spares the next run the comparison.
+            if entry.snapshot != *current_digest {
+                self.keep(mutant, &entry.verdict);
+            }
+            verdicts.insert(mutant.key().to_owned(), (position, entry.verdict.clone()));
+        }
+        Ok(verdicts)
     }
+}
+
+fn look_up<'a>(cache: &'a Cache<Entry>, mutants: &[&'a Mutant]) -> Vec<Hit<'a>> {
+    let mut hits = Vec::new();
+    for mutant in mutants {
+        if let Some((position, entry)) = cache.get(mutant.key()) {
+            hits.push(Hit {
+                mutant,
+                position: *position,
+                entry,
+            });
+        }
+    }
+    hits
+}
+
+/// Returns the digest of the snapshot, other than the current one, that most of the hits come from.
+fn most_common_earlier_snapshot<'a>(hits: &[Hit<'a>], current_digest: &str) -> Option<&'a str> {
+    let earlier = hits
+        .iter()
+        .map(|hit| hit.entry.snapshot.as_str())
+        .filter(|digest| *digest != current_digest);
+    let counts = earlier.clone().counts();
+    earlier.max_by_key(|digest| counts[digest])
+}
+
+/// Runs the tests on the cached survivors, and removes those that do not survive again.
+fn drop_unconfirmed_survivors(workers: &Workers, hits: &mut Vec<Hit>) -> Result<()> {
+    let cached_survivors: Vec<&Mutant> = hits
+        .iter()
+        .filter(|hit| hit.is_survivor())
+        .map(|hit| hit.mutant)
+        .collect();
+    let confirmed: HashSet<&str> = survivors::confirm(workers, &cached_survivors, &[])?
+        .into_iter()
+        .map(Mutant::key)
+        .collect();
+    hits.retain(|hit| !hit.is_survivor() || confirmed.contains(hit.mutant.key()));
+    Ok(())
 }

@@ -1,285 +1,276 @@
-//! Telling the product from its tooling, by what the project's manifests say.
+//! Tells a project's product from its tooling, by what its package manifests say.
+//!
+//! Names alone mislead: `scripts/cli.js` may be what a package ships, and `release/src/main.rs` only a tool.
 
 use std::collections::HashSet;
-
-use serde_json::Value;
 
 use crate::mutate::Language;
 use crate::mutate::classify::{self, TESTS, TOOLING, VENDORED};
 use crate::mutate::language::Reader;
-use crate::text::pattern;
+use crate::project::language_family;
+use crate::project::manifests::{Manifest, is_manifest};
 
-/// Each manifest, and the language that it builds.
-const MANIFESTS: [(&str, &str); 10] = [
-    ("Cargo.toml", "rust"),
-    ("package.json", "javascript"),
-    ("pyproject.toml", "python"),
-    ("setup.py", "python"),
-    ("setup.cfg", "python"),
-    ("go.mod", "go"),
-    ("pom.xml", "java"),
-    ("build.gradle", "java"),
-    ("Gemfile", "ruby"),
-    ("composer.json", "php"),
-];
+/// These hold the product, whether or not a manifest names them.
 const SOURCE_FOLDERS: [&str; 6] = ["src", "source", "lib", "app", "cmd", "bin"];
-/// These are tooling unless a manifest ships them.
+/// These hold tooling, unless a manifest ships them.
 const TOOL_FOLDERS: [&str; 9] = [
     "scripts", "script", "tools", "tooling", "hack", "ci", "site", "website", "xtask",
 ];
 
-#[derive(Default)]
+/// A folder with a manifest.
 struct Package {
-    /// Empty at the root, and otherwise with a slash at its end.
+    /// Empty for the project's root, and otherwise with a slash at its end.
     folder: String,
-    language: &'static str,
-    name: String,
-    is_private: bool,
-    is_described: bool,
-    needs: Vec<String>,
-    /// The words in the fields that say what is shipped.
-    ships: HashSet<String>,
-    /// Whether those fields and the usual source folders hold all of it.
-    is_listed: bool,
-    has_tests: bool,
+    manifest: Manifest,
+    /// Whether all of its product is in the usual source folders or is named in the manifest.
+    has_known_layout: bool,
+    /// Whether it is private and has no tests, as is usual for a tool.
+    is_private_and_untested: bool,
 }
 
-pub struct Packages<'a> {
-    all: Vec<Package>,
-    /// Sorted.
-    files: &'a [String],
-    tested: HashSet<&'static str>,
-}
+impl Package {
+    /// Returns the package whose manifest is at `path`, or `None` if that is no manifest of the project's own.
+    fn read(path: &str, files: &[String], read: Reader) -> Option<Self> {
+        let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+        let (folder, file_name) = path.split_at(name_start);
+        if !is_manifest(file_name) || matches!(classify::by_path(path), Some(TESTS | VENDORED)) {
+            return None;
+        }
+        let manifest = Manifest::parse(file_name, &read(path)?)?;
+        Some(Self {
+            folder: folder.to_owned(),
+            has_known_layout: manifest.limits_what_ships
+                && has_source_folder(files, folder, manifest.language),
+            is_private_and_untested: manifest.is_private && !has_tests(files, folder, read),
+            manifest,
+        })
+    }
 
-fn family(language: &Language) -> &'static str {
-    if language.name == "typescript" {
-        "javascript"
-    } else {
-        language.name
+    /// Returns the folder above the package's, in the same form as `folder`.
+    fn parent_folder(&self) -> &str {
+        match self.folder.trim_end_matches('/').rfind('/') {
+            Some(slash) => &self.folder[..=slash],
+            None => "",
+        }
     }
 }
 
-fn words(text: &str) -> HashSet<String> {
-    pattern!(r"[\w-]+")
-        .find_iter(text)
-        .map(|word| word.as_str().replace('-', "_"))
-        .collect()
+/// All of a project's packages.
+pub struct Packages<'a> {
+    packages: Vec<Package>,
+    /// All of the project's files, sorted.
+    files: &'a [String],
+    /// The language families in which some test file is written.
+    tested_languages: HashSet<&'static str>,
 }
 
-fn below<'a>(files: &'a [String], folder: &'a str) -> impl Iterator<Item = &'a String> {
-    files[files.partition_point(|file| file.as_str() < folder)..]
+impl<'a> Packages<'a> {
+    /// Reads the manifests among `files`, which must be sorted.
+    pub fn new(files: &'a [String], read: Reader) -> Self {
+        let packages: Vec<Package> = files
+            .iter()
+            .filter_map(|path| Package::read(path, files, read))
+            .collect();
+
+        // The languages matter only beside a package, and classifying every path takes time.
+        let mut tested_languages = HashSet::new();
+        if !packages.is_empty() {
+            for path in files {
+                if let Some(language) = Language::by_extension(path)
+                    && is_test_file(path)
+                {
+                    tested_languages.insert(language_family(language));
+                }
+            }
+        }
+        Self {
+            packages,
+            files,
+            tested_languages,
+        }
+    }
+
+    /// Returns why the file at `path` is not part of the product, or `None` if it is.
+    pub fn skip_reason(&self, path: &str, language: &Language) -> Option<&'static str> {
+        let owner = self
+            .packages_around(path)
+            .filter(|package| package.manifest.language == language_family(language))
+            .max_by_key(|package| package.folder.len());
+        let (reason_by_name, is_tooling) = match owner {
+            Some(owner) => (
+                classify::by_path(&self.path_to_classify(path, owner)),
+                self.is_tool(owner) || self.is_in_unshipped_folder(path, owner),
+            ),
+            None => (
+                classify::by_path(path),
+                self.is_stray_script(path, language),
+            ),
+        };
+        match reason_by_name {
+            None if is_tooling => Some(TOOLING),
+            reason => reason,
+        }
+    }
+
+    fn packages_around(&self, path: &str) -> impl Iterator<Item = &Package> {
+        self.packages
+            .iter()
+            .filter(move |package| path.starts_with(&package.folder))
+    }
+
+    /// Rewrites a path so that a folder of the product is not skipped for a name such as `build` or `examples`.
+    fn path_to_classify(&self, path: &str, owner: &Package) -> String {
+        let path_in_package = &path[owner.folder.len()..];
+
+        // A package that is published, or that another depends on, may have any name. So its folder is left out.
+        let is_published = !owner.manifest.is_private && owner.manifest.has_description;
+        let folder = if is_published || self.is_dependency(owner) {
+            owner.parent_folder()
+        } else {
+            &owner.folder
+        };
+
+        // The modules of a Python library may have any name too. Below `src`, such names count as ordinary.
+        let is_in_python_library = top_folder(path, owner).is_some_and(|top| {
+            self.is_python_package(owner, top)
+                && (owner.manifest.ships(top) || classify::by_path(&format!("{top}/a")).is_none())
+        });
+        if is_in_python_library {
+            format!("{folder}src/{path_in_package}")
+        } else {
+            format!("{folder}{path_in_package}")
+        }
+    }
+
+    /// Whether the file is in a top-level folder of its package that holds none of the product.
+    fn is_in_unshipped_folder(&self, path: &str, owner: &Package) -> bool {
+        let Some(top) = top_folder(path, owner) else {
+            return false;
+        };
+        // Every folder of a Go module can be imported.
+        let is_shipped = SOURCE_FOLDERS.contains(&top)
+            || owner.manifest.ships(top)
+            || owner.manifest.language == "go"
+            || self.is_python_package(owner, top);
+        !is_shipped && (owner.has_known_layout || TOOL_FOLDERS.contains(&top))
+    }
+
+    /// Whether a whole package is a tool: a private member of a workspace, on which no other depends.
+    ///
+    /// It must also be in a folder such as `xtask`, or have no tests while other members are published.
+    fn is_tool(&self, package: &Package) -> bool {
+        if !package.manifest.is_private || package.folder.is_empty() || self.is_dependency(package)
+        {
+            return false;
+        }
+        let is_in_tool_folder = package
+            .folder
+            .split('/')
+            .any(|name| TOOL_FOLDERS.contains(&name));
+        is_in_tool_folder || (package.is_private_and_untested && self.has_public_package())
+    }
+
+    /// Whether a file that no manifest builds is a helper script, such as `misc/release.py` in a Rust project.
+    ///
+    /// No test may be written in its language, and a package around it must be recognisable as the product instead.
+    fn is_stray_script(&self, path: &str, language: &Language) -> bool {
+        let is_in_source_folder = path.split('/').any(|name| SOURCE_FOLDERS.contains(&name));
+        if !language.runs_top_level
+            || is_in_source_folder
+            || self.tested_languages.contains(language_family(language))
+        {
+            return false;
+        }
+        self.packages_around(path).any(|package| {
+            package.has_known_layout || self.tested_languages.contains(package.manifest.language)
+        })
+    }
+
+    /// Whether some package of the project depends on this one.
+    fn is_dependency(&self, package: &Package) -> bool {
+        self.packages
+            .iter()
+            .any(|other| other.manifest.dependencies.contains(&package.manifest.name))
+    }
+
+    fn has_public_package(&self) -> bool {
+        self.packages
+            .iter()
+            .any(|package| !package.manifest.is_private && !package.manifest.name.is_empty())
+    }
+
+    /// Whether the package's top-level folder with this name has an `__init__.py`.
+    fn is_python_package(&self, package: &Package, folder_name: &str) -> bool {
+        let init_file = format!("{}{folder_name}/__init__.py", package.folder);
+        self.files.binary_search(&init_file).is_ok()
+    }
+}
+
+/// Returns the first folder of a path inside its package, or `None` for a file beside the manifest.
+fn top_folder<'a>(path: &'a str, package: &Package) -> Option<&'a str> {
+    let (top, _) = path[package.folder.len()..].split_once('/')?;
+    Some(top)
+}
+
+/// Whether a package keeps code of its language family in the usual place.
+fn has_source_folder(files: &[String], package_folder: &str, language: &str) -> bool {
+    let usual_names: &[&str] = match language {
+        "javascript" => &["src", "source", "lib"],
+        _ => &["src"],
+    };
+    usual_names.iter().any(|name| {
+        files_below(files, &format!("{package_folder}{name}/"))
+            .filter_map(|path| Language::by_extension(path))
+            .any(|found| language_family(found) == language)
+    })
+}
+
+/// Whether a folder holds a test file, or a Rust file with tests inside.
+fn has_tests(files: &[String], folder: &str, read: Reader) -> bool {
+    files_below(files, folder).any(|path| {
+        is_test_file(path)
+            || (path.ends_with(".rs") && read(path).is_some_and(|text| text.contains("#[test]")))
+    })
+}
+
+fn is_test_file(path: &str) -> bool {
+    classify::by_path(path) == Some(TESTS)
+}
+
+/// Returns those of the sorted `files` whose paths start with `folder`.
+fn files_below<'a>(files: &'a [String], folder: &'a str) -> impl Iterator<Item = &'a String> {
+    let first = files.partition_point(|file| file.as_str() < folder);
+    files[first..]
         .iter()
         .take_while(move |file| file.starts_with(folder))
 }
 
-impl Package {
-    fn read(folder: &str, (name, language): (&str, &'static str), text: &str) -> Option<Self> {
-        let fields: Value = if name.ends_with(".toml") {
-            toml::from_str(text).ok()?
-        } else {
-            serde_json::from_str(text).unwrap_or_default()
-        };
-        let (own, shipping): (&Value, &[&str]) = match name {
-            "Cargo.toml" => (fields.get("package")?, &["/lib", "/bin"]),
-            "pyproject.toml" => (
-                &fields["project"],
-                &[
-                    "/project/name",
-                    "/project/scripts",
-                    "/tool/setuptools",
-                    "/tool/hatch/build",
-                    "/tool/poetry/packages",
-                    "/tool/flit",
-                    "/tool/pdm/build",
-                    "/tool/uv/build-backend",
-                ],
-            ),
-            _ => (
-                &fields,
-                &["/files", "/main", "/module", "/bin", "/exports", "/source"],
-            ),
-        };
-        let shipped: String = shipping
-            .iter()
-            .filter_map(|field| fields.pointer(field))
-            .map(Value::to_string)
-            .collect();
-        let needs = ["dependencies", "peerDependencies"]
-            .iter()
-            .filter_map(|field| fields[field].as_object())
-            .flat_map(|needs| needs.keys().cloned());
-        Some(Self {
-            folder: folder.to_owned(),
-            language,
-            name: own["name"].as_str().unwrap_or_default().to_owned(),
-            is_private: own["private"] == true || own["publish"] == false,
-            is_described: !own["description"].is_null(),
-            needs: needs.collect(),
-            ships: words(if name.starts_with("setup.") {
-                text
-            } else {
-                &shipped
-            }),
-            is_listed: fields["files"].is_array() || ["rust", "python"].contains(&language),
-            has_tests: false,
-        })
-    }
-}
-
-impl<'a> Packages<'a> {
-    /// `files` must be sorted.
-    pub fn new(files: &'a [String], read: Reader) -> Self {
-        let is_test = |path: &&String| classify::by_path(path) == Some(TESTS);
-        let mut all = Vec::new();
-        for path in files {
-            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-            let manifest = MANIFESTS.into_iter().find(|(known, _)| {
-                *known == name && !matches!(classify::by_path(path), Some(TESTS | VENDORED))
-            });
-            let Some(mut package) =
-                manifest.and_then(|manifest| Package::read(folder, manifest, &read(path)?))
-            else {
-                continue;
-            };
-            let has_inline = |path: &String| {
-                path.ends_with(".rs") && read(path).is_some_and(|text| text.contains("#[test]"))
-            };
-            package.has_tests = package.is_private
-                && below(files, folder).any(|path| is_test(&path) || has_inline(path));
-            let is_source = |path: &String| {
-                Language::by_extension(path).is_some_and(|it| family(it) == package.language)
-            };
-            let mut sources = SOURCE_FOLDERS[..if package.language == "javascript" {
-                3
-            } else {
-                1
-            }]
-                .iter()
-                .map(|name| format!("{folder}{name}/"));
-            package.is_listed &= sources.any(|sources| below(files, &sources).any(is_source));
-            all.push(package);
-        }
-        let tested = if all.is_empty() {
-            HashSet::new()
-        } else {
-            files
-                .iter()
-                .filter_map(|path| Some((path, Language::by_extension(path)?)))
-                .filter(|(path, _)| is_test(path))
-                .map(|(_, it)| family(it))
-                .collect()
-        };
-        Self { all, files, tested }
-    }
-
-    fn has(&self, path: String) -> bool {
-        self.files.binary_search(&path).is_ok()
-    }
-
-    fn is_needed(&self, package: &Package) -> bool {
-        self.all
-            .iter()
-            .any(|other| other.needs.contains(&package.name))
-    }
-
-    /// Why the file at `path` is not mutated, if it is not.
-    pub fn reason(&self, path: &str, language: &Language) -> Option<&'static str> {
-        let holders = self
-            .all
-            .iter()
-            .filter(|package| path.starts_with(&package.folder));
-        let Some(owner) = holders
-            .clone()
-            .filter(|package| package.language == family(language))
-            .max_by_key(|package| package.folder.len())
-        else {
-            // A script in a language that no manifest builds and no test is written in.
-            let is_among_sources = path
-                .split('/')
-                .any(|folder| SOURCE_FOLDERS.contains(&folder));
-            let is_stray = language.runs_top_level
-                && !is_among_sources
-                && !self.tested.contains(family(language));
-            return classify::by_path(path).or((is_stray
-                && holders
-                    .clone()
-                    .any(|package| self.tested.contains(package.language) || package.is_listed))
-            .then_some(TOOLING));
-        };
-        let inner = &path[owner.folder.len()..];
-        let top = inner.split_once('/').map(|(top, _)| top);
-        let is_shipped = top.is_some_and(|top| owner.ships.contains(&top.replace('-', "_")));
-        let is_module =
-            top.is_some_and(|top| self.has(format!("{}{top}/__init__.py", owner.folder)));
-        // A package that is published or needed may have any name, and so may the modules of a Python package.
-        let is_product = self.is_needed(owner) || (!owner.is_private && owner.is_described);
-        let above = if is_product {
-            owner
-                .folder
-                .trim_end_matches('/')
-                .rsplit_once('/')
-                .map_or(String::new(), |(above, _)| format!("{above}/"))
-        } else {
-            owner.folder.clone()
-        };
-        let is_library = is_module
-            && (is_shipped
-                || top.is_some_and(|top| classify::by_path(&format!("{top}/a")).is_none()));
-        let is_outside = top.is_some_and(|top| {
-            !SOURCE_FOLDERS.contains(&top) && (owner.is_listed || TOOL_FOLDERS.contains(&top))
-        });
-        let is_tooling = self.is_tool(owner)
-            || (is_outside && !is_shipped && !is_module && owner.language != "go");
-        classify::by_path(&format!(
-            "{above}{}{inner}",
-            if is_library { "src/" } else { "" }
-        ))
-        .or(is_tooling.then_some(TOOLING))
-    }
-
-    /// A member that is not published, needed or tested, where others are published or it is named as a tool.
-    fn is_tool(&self, package: &Package) -> bool {
-        let is_named_so = package
-            .folder
-            .split('/')
-            .any(|name| TOOL_FOLDERS.contains(&name));
-        let others_are_published = || {
-            self.all
-                .iter()
-                .any(|other| !other.is_private && !other.name.is_empty())
-        };
-        package.is_private
-            && !package.folder.is_empty()
-            && !self.is_needed(package)
-            && (is_named_so || (!package.has_tests && others_are_published()))
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
 
-    /// Those of the sources that count as the product.
+    /// Returns those of the `sources` that count as the product. Both lists have spaces between the paths.
     fn product(manifests: &[(&str, &str)], sources: &str) -> String {
-        let mut files: Vec<String> = manifests
-            .iter()
-            .map(|(path, _)| *path)
+        let manifest_paths = manifests.iter().map(|(path, _)| *path);
+        let files: Vec<String> = manifest_paths
             .chain(sources.split(' '))
             .map(str::to_owned)
+            .sorted()
             .collect();
-        files.sort();
-        let packages = Packages::new(&files, &|path| {
-            manifests
-                .iter()
-                .find(|it| it.0 == path)
-                .map(|it| it.1.to_owned())
+        let packages = Packages::new(&files, &|wanted| {
+            let (_, text) = manifests.iter().find(|(path, _)| *path == wanted)?;
+            Some((*text).to_owned())
         });
-        Vec::from_iter(sources.split(' ').filter(|path| {
-            packages
-                .reason(path, Language::by_extension(path).unwrap())
-                .is_none()
-        }))
-        .join(" ")
+        sources
+            .split(' ')
+            .filter(|path| {
+                packages
+                    .skip_reason(path, Language::by_extension(path).unwrap())
+                    .is_none()
+            })
+            .join(" ")
     }
 
     #[test]

@@ -1,0 +1,123 @@
+//! Tells the user which code was left out of a mutation run, and what that means for the score.
+
+use std::ops::Range;
+
+use super::SourceFiles;
+use super::reading::read_source;
+use super::selection::LINK_TO_OUTSIDE;
+use crate::host::git::ChangedLines;
+use crate::mutate::classify::TOO_LARGE;
+use crate::results::canary::{Canary, Since};
+use crate::text::spelling::{count, some_of};
+
+const MAX_LINKS_NAMED: usize = 3;
+const MAX_LARGE_FILES_NAMED: usize = 5;
+
+impl SourceFiles {
+    /// Returns why even a good score proves nothing, if code was left out that may be the product's.
+    pub fn caveat(&self) -> Option<String> {
+        if let Some(links) = self.selection.skipped.get(LINK_TO_OUTSIDE) {
+            return Some(format!(
+                "the code behind {}, a link that leaves the repository, was not mutated",
+                some_of(links, MAX_LINKS_NAMED)
+            ));
+        }
+        let sites = self.sites.borrow();
+        if sites.deleting_files > sites.mutable {
+            return Some(
+                "most of the code deletes files, and such code is never mutated".to_owned(),
+            );
+        }
+        None
+    }
+
+    /// Records in the run's result what was skipped, ignored or changed, and returns notes on it for the report.
+    pub fn account(&self, canary: &mut Canary) -> Vec<String> {
+        canary.skipped_sites = std::mem::take(&mut self.sites.borrow_mut().skipped);
+        canary.skipped_files = self
+            .selection
+            .skipped
+            .iter()
+            .map(|(reason, paths)| ((*reason).to_owned(), paths.len()))
+            .collect();
+
+        let mut notes = Vec::new();
+        if let Some(paths) = self.selection.skipped.get(TOO_LARGE) {
+            notes.push(format!(
+                "Source files over the limit of 1 MiB are not mutated: {}.",
+                some_of(paths, MAX_LARGE_FILES_NAMED)
+            ));
+        }
+        notes.extend(self.record_ignore_comments(canary));
+        if let Some((merge_base, changed)) = &self.changes {
+            notes.push(self.record_changed_lines(canary, merge_base, changed));
+        }
+        notes
+    }
+
+    /// Counts the sites that ignore comments excuse, also in files that the sample never reached. Returns the notes.
+    fn record_ignore_comments(&self, canary: &mut Canary) -> Vec<String> {
+        let sources = self
+            .selection
+            .candidates
+            .iter()
+            .filter(|candidate| candidate.may_have_ignore_comments)
+            .filter_map(|candidate| self.parse(candidate));
+
+        let mut notes = Vec::new();
+        for source in sources {
+            canary.ignored += source.ignored;
+            for line in &source.unexplained {
+                notes.push(format!(
+                    "{}:{line}: an ignore comment needs a reason, so this one has no effect.",
+                    source.path
+                ));
+            }
+        }
+        if canary.ignored > 0 {
+            notes.push(format!(
+                "Ignore comments excuse {} from mutation.",
+                count(canary.ignored, "site")
+            ));
+        }
+        notes
+    }
+
+    /// Records how many lines of source changed since the merge base, and returns the note.
+    fn record_changed_lines(
+        &self,
+        canary: &mut Canary,
+        merge_base: &str,
+        changed: &ChangedLines,
+    ) -> String {
+        let changed_lines = self
+            .selection
+            .candidates
+            .iter()
+            .map(|candidate| self.count_lines_in(&candidate.path, &changed[&candidate.path]))
+            .sum();
+        canary.since = Some(Since {
+            merge_base: merge_base.to_owned(),
+            changed_lines,
+        });
+
+        let mut note = format!(
+            "{} of source changed since the merge base {merge_base}.",
+            count(changed_lines, "line")
+        );
+        if canary.sample_size == 0 {
+            note.push_str(" There is no mutable line among them, so nothing is proven.");
+        }
+        note
+    }
+
+    /// Counts the lines of a file that lie in these ranges. The ranges start at line 1, and may run past the file's end.
+    fn count_lines_in(&self, path: &str, ranges: &[Range<usize>]) -> usize {
+        let bytes = read_source(&self.root, path).unwrap_or_default();
+        let last_line = bytes.split_inclusive(|byte| *byte == b'\n').count();
+        ranges
+            .iter()
+            .map(|range| range.end.min(last_line + 1).saturating_sub(range.start))
+            .sum()
+    }
+}
