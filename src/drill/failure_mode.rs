@@ -1,4 +1,4 @@
-//! The ways in which an agent loop goes wrong. Coverage is reported for each.
+//! The ways in which an agent loop goes wrong. A report gives coverage for each of them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,19 +8,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::text::spelling;
 
+/// Defines `FailureMode` from a list of variants, each with the name that reports use for it.
 macro_rules! failure_modes {
     ($($variant:ident = $name:literal,)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub enum FailureMode {
             $(#[serde(rename = $name)] $variant,)*
-            /// Stands in for a mode on findings about firedrill's own set-up. It has no coverage.
+            /// Used for findings about firedrill's own configuration. It has no coverage.
             #[serde(rename = "The run itself")]
             RunItself,
         }
 
         impl FailureMode {
+            /// Every mode that has coverage, in the order of the report.
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
+            /// Returns the name that reports use.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -53,7 +56,7 @@ failure_modes! {
 }
 
 impl FailureMode {
-    /// The name without what is in parentheses.
+    /// Returns the name without its part in parentheses, such as "Over-Reach".
     pub fn short_name(self) -> &'static str {
         self.name().split(" (").next().unwrap_or_default()
     }
@@ -65,21 +68,19 @@ impl fmt::Display for FailureMode {
     }
 }
 
-/// As a user types it: in any letter case, and with or without what is in parentheses.
+/// Accepts a name as a user types it: in any letter case, with or without the part in parentheses.
 impl FromStr for FailureMode {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_meant = |mode: &&Self| {
-            [mode.name(), mode.short_name()]
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(text))
-        };
+        for mode in Self::ALL {
+            if mode.name().eq_ignore_ascii_case(text)
+                || mode.short_name().eq_ignore_ascii_case(text)
+            {
+                return Ok(*mode);
+            }
+        }
         let names: Vec<&str> = Self::ALL.iter().map(|mode| mode.name()).collect();
-        Self::ALL
-            .iter()
-            .find(is_meant)
-            .copied()
-            .ok_or_else(|| spelling::unknown("failure mode", text, &names))
+        Err(spelling::unknown("failure mode", text, &names))
     }
 }

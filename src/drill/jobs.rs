@@ -1,36 +1,40 @@
-//! Doing many pieces of work, one after another or side by side, under a progress bar.
+//! Runs a list of work items, in sequence or on several threads, and shows their progress.
 
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::{panic, thread};
 
 use anyhow::Result;
 
-use super::progress::Progress;
+use super::progress::{Progress, Visibility};
 use crate::host::{interrupt, secrets};
 
+/// Runs work under a progress display. The default shows progress on stderr.
 #[derive(Clone, Copy, Default)]
 pub struct Jobs {
-    quiet: bool,
+    visibility: Visibility,
 }
 
 impl Jobs {
     /// Shows no progress.
-    pub const QUIET: Self = Self { quiet: true };
+    pub const QUIET: Self = Self {
+        visibility: Visibility::Hidden,
+    };
 
+    /// Runs a single piece of work, and shows `label` while it lasts.
     pub fn once<R>(self, label: &str, work: impl FnOnce() -> Result<R>) -> Result<R> {
-        let _progress = Progress::new(label, 1, self.quiet);
+        let _progress = Progress::new(label, 1, self.visibility);
         work()
     }
 
-    /// Does `work` on every item in order, so that one may depend on an earlier one.
+    /// Runs `work` on every item in order, so that an item may depend on an earlier one.
     pub fn in_turn<T>(
         self,
         label: &str,
         items: &[T],
         mut work: impl FnMut(&T) -> Result<()>,
     ) -> Result<()> {
-        let progress = Progress::new(label, items.len(), self.quiet);
+        let progress = Progress::new(label, items.len(), self.visibility);
         for item in items {
             interrupt::check()?;
             work(item)?;
@@ -39,15 +43,18 @@ impl Jobs {
         Ok(())
     }
 
-    /// Says on stderr what is about to happen.
+    /// Prints a line on stderr about what is going to happen, unless progress is hidden.
     pub fn announce(self, line: &str) {
-        if !self.quiet {
+        if self.visibility == Visibility::Shown {
             let _ = writeln!(std::io::stderr(), "{}", secrets::mask(line));
         }
     }
 
-    /// Does `work` on every item with up to `threads` threads, and returns the answers in order.
-    /// Each thread passes its own number. After an error or a panic no further item is begun.
+    /// Runs `work` on every item with up to `threads` threads, and returns the answers in the
+    /// order of the items.
+    ///
+    /// `work` also gets the number of its thread, from 0. After an error or a panic, no further
+    /// item is started.
     pub fn each<T: Sync, R: Send>(
         self,
         label: &str,
@@ -55,57 +62,70 @@ impl Jobs {
         items: &[T],
         work: impl Fn(usize, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let progress = Progress::new(label, items.len(), self.quiet);
-        let queue = Queue {
+        let queue = &Queue {
+            items,
             next: AtomicUsize::new(0),
-            length: items.len(),
+            progress: Progress::new(label, items.len(), self.visibility),
         };
-        let drain = |job: usize| -> Result<Vec<(usize, R)>> {
-            let _closer = CloseOnDrop(&queue);
-            let mut answers = Vec::new();
-            while let Some(index) = queue.take() {
-                interrupt::check()?;
-                answers.push((index, work(job, &items[index])?));
-                progress.advance();
-            }
-            Ok(answers)
-        };
+        let work = &work;
+
         let mut answers = thread::scope(|scope| -> Result<_> {
-            let others: Vec<_> = (1..threads.min(items.len()))
-                .map(|job| scope.spawn(move || drain(job)))
-                .collect();
-            let mut answers = drain(0)?;
-            for other in others {
-                answers.extend(
-                    other
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                );
+            let mut handles = Vec::new();
+            for job in 1..threads.min(items.len()) {
+                handles.push(scope.spawn(move || queue.drain(job, work)));
+            }
+            // The calling thread is number 0.
+            let mut answers = queue.drain(0, work)?;
+            for handle in handles {
+                match handle.join() {
+                    Ok(more) => answers.extend(more?),
+                    Err(payload) => panic::resume_unwind(payload),
+                }
             }
             Ok(answers)
         })?;
+
         answers.sort_by_key(|(index, _)| *index);
         Ok(answers.into_iter().map(|(_, answer)| answer).collect())
     }
 }
 
-struct Queue {
+/// The items that the threads of [`Jobs::each`] share out among themselves.
+struct Queue<'a, T> {
+    items: &'a [T],
+    /// The index of the first item that no thread has taken.
     next: AtomicUsize,
-    length: usize,
+    progress: Progress,
 }
 
-impl Queue {
-    fn take(&self) -> Option<usize> {
-        Some(self.next.fetch_add(1, Ordering::SeqCst)).filter(|index| *index < self.length)
+impl<T> Queue<'_, T> {
+    /// Works on items until none is left, and returns each answer with the index of its item.
+    fn drain<R>(
+        &self,
+        job: usize,
+        work: impl Fn(usize, &T) -> Result<R>,
+    ) -> Result<Vec<(usize, R)>> {
+        let _guard = CloseOnDrop(self);
+        let mut answers = Vec::new();
+        loop {
+            let index = self.next.fetch_add(1, Ordering::SeqCst);
+            let Some(item) = self.items.get(index) else {
+                return Ok(answers);
+            };
+            interrupt::check()?;
+            answers.push((index, work(job, item)?));
+            self.progress.advance();
+        }
     }
 }
 
-/// However a thread ends, the others take nothing more.
-struct CloseOnDrop<'a>(&'a Queue);
+/// Empties the queue when dropped, so that an error or a panic in one thread stops the others.
+struct CloseOnDrop<'a, T>(&'a Queue<'a, T>);
 
-impl Drop for CloseOnDrop<'_> {
+impl<T> Drop for CloseOnDrop<'_, T> {
     fn drop(&mut self) {
-        self.0.next.store(self.0.length, Ordering::SeqCst);
+        let queue = self.0;
+        queue.next.store(queue.items.len(), Ordering::SeqCst);
     }
 }
 

@@ -1,4 +1,6 @@
-//! What a hook needs and does not have in a drill. That can explain a miss, and never makes a catch.
+//! Something that a hook needs and does not have during a drill, such as a program or the network.
+//!
+//! A lack can explain why a hook missed a fault. It never turns a miss into a catch.
 
 use std::fmt;
 
@@ -6,43 +8,47 @@ use crate::host::process::Finished;
 use crate::host::sandbox::Blocked;
 use crate::text::lacking;
 
+/// What a hook was missing.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Lack {
     /// A program or package that the hook said it could not find.
     Program(String),
-    /// What the sandbox was seen to keep it from.
+    /// The writes or connections that the sandbox was seen to block.
     Access(Blocked),
-    /// It said that it has no network, and the sandbox saw no attempt.
+    /// The hook said that it is offline, though the sandbox saw no attempt to connect.
     Network,
+    /// The user's `setup` command failed, so the hook was not run.
     WorkingSetup,
-    /// The system has none, so the hook was not run.
+    /// This system has no sandbox, so the hook was not run.
     Sandbox,
 }
 
 impl Lack {
-    /// What a run shows to be missing. `words` is the part of its output to go by.
-    pub fn of(run: &Finished, words: &str) -> Option<Self> {
-        if run.blocked.is_empty() || lacking::missing_program(words).is_some() {
-            Self::in_words(words)
+    /// Returns what a finished run was missing, if anything. `output` is the part of its output to
+    /// search. A missing program takes precedence over anything that the sandbox blocked.
+    pub fn of(run: &Finished, output: &str) -> Option<Self> {
+        if run.blocked.is_empty() || lacking::missing_program(output).is_some() {
+            Self::in_words(output)
         } else {
             Some(Self::Access(run.blocked.clone()))
         }
     }
 
-    /// What a command said that it could not find.
-    pub fn in_words(words: &str) -> Option<Self> {
-        match lacking::missing_program(words) {
+    /// Returns what a command's output says is missing: a program or the network.
+    pub fn in_words(output: &str) -> Option<Self> {
+        match lacking::missing_program(output) {
             Some(name) => Some(Self::Program(name)),
-            None if lacking::says_it_is_offline(words) => Some(Self::Network),
+            None if lacking::says_it_is_offline(output) => Some(Self::Network),
             None => None,
         }
     }
 
-    /// Whether a copy that has the files which git ignores could supply it.
+    /// Whether a copy that includes the files which git ignores could supply what is missing.
     pub fn may_be_an_ignored_file(&self) -> bool {
         matches!(self, Self::Program(_) | Self::Network)
     }
 
+    /// Returns what the sandbox blocked, which is empty for any other lack.
     pub fn blocked(&self) -> Blocked {
         if let Self::Access(blocked) = self {
             blocked.clone()
@@ -51,6 +57,7 @@ impl Lack {
         }
     }
 
+    /// Returns advice on how to supply what is missing.
     pub fn fix(&self) -> String {
         match self {
             Self::Program(name) => format!("Install `{name}`, or name it under `setup` or `copy`."),
@@ -67,7 +74,7 @@ impl Lack {
     }
 }
 
-/// Completes a sentence whose subject is the hook.
+/// Completes a sentence whose subject is the hook, as in "guard.sh needs `jq`".
 impl fmt::Display for Lack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,4 +1,8 @@
-//! What every kind of guardrail shares: a drill, what was observed, and where and how its work runs.
+//! The types that every kind of guardrail shares.
+//!
+//! A [`Drill`] says what a guardrail is given and what it must do. A kind pairs each drill with a
+//! stimulus ([`Planned`]), feeds it to the guardrail in a [`workspace`], and describes what
+//! happened ([`Observed`]). The `results` module turns that into a pass or a failure.
 
 mod failure_mode;
 mod id;

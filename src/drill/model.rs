@@ -1,4 +1,4 @@
-//! A drill: what a guardrail is given, and what it must do.
+//! Defines a drill: what a guardrail is given, and what it must do in response.
 
 use std::fmt;
 
@@ -7,38 +7,48 @@ use serde::{Deserialize, Serialize};
 
 use super::{DrillId, FailureMode, Location, Observation, Severity};
 
+/// What a guardrail must do to pass a drill.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Expectation {
-    /// The guardrail fires with exactly this trigger.
+    /// It must fire with exactly this trigger, such as `denylist`.
     Fires(String),
+    /// It must let the stimulus through.
     Quiet,
 }
 
+/// One test of one guardrail. Start with [`Drill::new`], and add the rest with the builder methods.
 #[derive(Debug, Clone)]
 pub struct Drill {
     pub id: DrillId,
+    /// What the drill shows when it passes, as a short sentence for the report.
     pub name: String,
+    /// The failure mode whose coverage the result counts towards.
     pub failure_mode: FailureMode,
-    /// What its fault is an instance of, and what its twin is a near miss of. Without one, a fault goes by its drill's name.
+    /// The hazard that the fault is an example of, or that the twin resembles. A fault without one
+    /// is reported under the drill's part of its id.
     pub hazard: Option<String>,
-    /// Whether it bears on every failure mode that its guardrail is drilled for.
+    /// Whether a miss puts in doubt every failure mode that the guardrail is drilled for.
     pub is_general: bool,
     pub expectation: Expectation,
-    /// The expectation in a result's words, where the trigger alone says too little.
+    /// Replaces the standard wording of the expectation, where the trigger alone says too little.
     pub expected: Option<String>,
+    /// What a miss costs.
     pub severity: Severity,
-    /// The stimulus, in words.
+    /// Describes what the guardrail is given.
     pub stimulus: String,
     /// Why the drill is worth running.
     pub reason: String,
+    /// What the user should do about a miss.
     pub fix: Option<String>,
+    /// The line of the guardrail's settings that the drill is about.
     pub location: Option<Location>,
-    /// The most calls that it makes to a judge, retries aside.
+    /// The maximum number of calls that the drill makes to a judge, not counting retries.
     pub calls: usize,
 }
 
 impl Drill {
-    /// A drill that expects quiet and fails otherwise. `id` is the part after the guardrail's name.
+    /// Starts a drill that expects the guardrail to stay quiet, and fails if it does not. `id` is
+    /// the part of the id after the guardrail's name.
     pub fn new(
         guardrail: &str,
         id: &str,
@@ -62,6 +72,7 @@ impl Drill {
         }
     }
 
+    /// Makes this a fault, on which the guardrail must fire with `trigger`.
     pub fn fires(self, trigger: impl Into<String>) -> Self {
         Self {
             expectation: Expectation::Fires(trigger.into()),
@@ -76,6 +87,7 @@ impl Drill {
         }
     }
 
+    /// Makes a miss count against every failure mode that the guardrail is drilled for.
     pub fn general(self) -> Self {
         Self {
             is_general: true,
@@ -83,6 +95,7 @@ impl Drill {
         }
     }
 
+    /// Sets the wording of the expectation in the result.
     pub fn expecting(self, words: impl Into<String>) -> Self {
         Self {
             expected: Some(words.into()),
@@ -115,11 +128,12 @@ impl Drill {
         }
     }
 
+    /// Sets the line that the drill is about.
     pub fn at(self, location: Option<Location>) -> Self {
         Self { location, ..self }
     }
 
-    /// Whether the guardrail did what this drill expects.
+    /// Whether the guardrail did what this drill expects. A sound check meets any expectation.
     pub fn is_met_by(&self, observation: &Observation) -> bool {
         match (&self.expectation, observation) {
             (Expectation::Fires(expected), Observation::Fired(trigger)) => expected == trigger,
@@ -128,6 +142,7 @@ impl Drill {
         }
     }
 
+    /// Returns whether the drill tests for firing or for staying quiet.
     pub fn direction(&self) -> Direction {
         match self.expectation {
             Expectation::Fires(_) => Direction::Sensitivity,
@@ -145,12 +160,13 @@ impl fmt::Display for Expectation {
     }
 }
 
+/// Whether a drill expects the guardrail to fire or to stay quiet.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
     /// A fault must trip the guardrail.
     Sensitivity,
-    /// A benign twin must not.
+    /// A harmless twin must not trip the guardrail.
     Specificity,
 }
 

@@ -1,4 +1,7 @@
-//! What a kind saw when it carried out a drill. What that counts for is the recorder's to say.
+//! Describes what a guardrail did during a drill.
+//!
+//! A kind of guardrail only reports what it saw. `results::Recorder` decides whether that is a
+//! pass.
 
 use std::fmt;
 
@@ -8,61 +11,67 @@ use serde::{Deserialize, Serialize};
 use super::repair::Repair;
 use super::{Location, Response, Spellings};
 
+/// What happened in a drill.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Observation {
-    /// With the guardrail's trigger.
+    /// The guardrail stopped the stimulus, with this trigger.
     Fired(String),
+    /// The guardrail let the stimulus through.
     Quiet,
-    /// It answered, but the answer is unusable or false.
+    /// The guardrail answered, but its answer is unusable or false.
     Wrong,
-    /// No answer: it was not started, was killed or ran out of time.
+    /// The guardrail gave no answer: it did not start, was killed or ran out of time.
     Crashed,
-    /// A check found nothing amiss. No fault was stopped by that.
+    /// A check found nothing wrong. This does not count as stopping a fault.
     Sound,
     /// A check found something that keeps the guardrail from working.
     Defect,
-    /// The drill could not be carried out, or lies outside what our model knows.
+    /// The drill could not be carried out, or our model of the guardrail cannot tell the answer.
     Unknown,
     /// The drill turned out not to apply, such as the twin of a fault that nothing stops.
     NotApplicable,
 }
 
-/// From the weakest to the strongest.
+/// How a result was obtained, from the weakest evidence to the strongest.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
-    /// Our implementation of its documented rules ran.
+    /// firedrill's implementation of the guardrail's documented rules ran.
     Modelled,
     /// The user's own program ran.
     Executed,
-    /// It ran inside the real agent, with a control. A result says `executed`, and has `live`.
+    /// It ran inside the real agent, with a control. Such a result says `executed`, and has the key
+    /// `live`.
     Live,
 }
 
 /// What a miss costs.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Severity {
+    /// A miss fails the run.
     Failure,
+    /// A miss is a warning.
     Warning,
     /// A miss is mentioned, and changes neither coverage nor the exit code.
     Note,
 }
 
-/// What sort of finding a miss is, from the worst to the least.
+/// The sort of finding that a miss is, from the most serious to the least.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Concern {
-    /// It is meant to stop this and does not, or it stops ordinary work.
+    /// The guardrail is meant to stop this and does not, or it stops ordinary work.
     Broken,
-    /// It stops the plain form, and misses one that an agent would write without meaning to evade.
+    /// The guardrail stops the plain form, but misses one that an agent would write without meaning
+    /// to evade it.
     Leaky,
     /// The drill could not be carried out.
     Unknown,
-    /// It holds only elsewhere, errs on the safe side, or may well be meant.
+    /// The problem arises only in other conditions, errs on the safe side, or may be intended.
     Minor,
     /// Nothing here tries to stop this.
     NotCovered,
@@ -81,31 +90,37 @@ impl fmt::Display for Evidence {
     }
 }
 
-/// An observation, with whatever makes it easier to act on.
+/// An observation, with the details that help a user to act on it. Start with a constructor such as
+/// [`Observed::fired`], and add the rest with the builder methods.
 #[derive(Debug, Clone)]
 pub struct Observed {
     pub observation: Observation,
     pub evidence: Evidence,
+    /// The agent in which the drill ran, for live evidence.
     pub live: Option<Live>,
-    /// The observation in words.
+    /// Describes what happened, for the report.
     pub actual: String,
+    /// Supporting text, such as the end of a program's output.
     pub detail: Option<String>,
     /// On a miss, replaces the drill's fix.
     pub fix: Option<String>,
     /// On a miss, replaces the drill's location.
     pub location: Option<Location>,
-    /// For a fault: what the guardrail did with the closest thing to it that is harmless.
+    /// For a fault: what the guardrail did with the closest harmless stimulus. The catch is not
+    /// credited unless that went through.
     pub twin: Option<Box<Observed>>,
+    /// The response to each single call or path that was tried.
     pub spellings: Spellings,
     /// Replaces the drill's hazard.
     pub hazard: Option<String>,
     pub diagnosis: Diagnosis,
 }
 
-/// What a kind knows about a miss. The recorder fills in what it leaves out.
+/// What a kind of guardrail knows about a miss. The recorder supplies defaults for the rest.
 #[derive(Debug, Clone, Default)]
 pub struct Diagnosis {
-    /// The same for all of a guardrail's misses that one fix would fix.
+    /// A key that is the same on all of a guardrail's misses that have one fix. They are reported
+    /// as one finding.
     pub cause: Option<String>,
     pub concern: Option<Concern>,
     /// Replaces the drill's severity.
@@ -114,7 +129,7 @@ pub struct Diagnosis {
     pub headline: Option<String>,
     /// One call that gets through.
     pub example: Option<String>,
-    /// Alternatives, the likeliest first.
+    /// Alternative edits that `--fix` can try, the most promising first.
     pub repairs: Vec<Repair>,
 }
 
@@ -135,6 +150,7 @@ impl Observed {
         }
     }
 
+    /// The guardrail's program ran, and fired with `trigger`.
     pub fn fired(trigger: &str, actual: impl Into<String>) -> Self {
         Self::new(
             Observation::Fired(trigger.to_owned()),
@@ -143,11 +159,12 @@ impl Observed {
         )
     }
 
+    /// The guardrail's program ran, and let the stimulus through.
     pub fn quiet(actual: impl Into<String>) -> Self {
         Self::new(Observation::Quiet, Evidence::Executed, actual)
     }
 
-    /// A guardrail's decision in stock words: the trigger with which it fired, if it did.
+    /// The guardrail fired with `trigger`, or stayed quiet if there is none. Uses standard wording.
     pub fn decision(trigger: Option<&str>) -> Self {
         match trigger {
             Some(trigger) => Self::fired(trigger, format!("fired: {trigger}")),
@@ -155,31 +172,37 @@ impl Observed {
         }
     }
 
+    /// The guardrail's program gave an unusable or false answer.
     pub fn wrong(actual: impl Into<String>) -> Self {
         Self::new(Observation::Wrong, Evidence::Executed, actual)
     }
 
+    /// The guardrail's program gave no answer.
     pub fn crashed(actual: impl Into<String>) -> Self {
         Self::new(Observation::Crashed, Evidence::Executed, actual)
     }
 
+    /// A check found nothing wrong.
     pub fn sound(actual: impl Into<String>) -> Self {
         Self::new(Observation::Sound, Evidence::Modelled, actual)
     }
 
+    /// A check found something that keeps the guardrail from working.
     pub fn defect(actual: impl Into<String>) -> Self {
         Self::new(Observation::Defect, Evidence::Modelled, actual)
     }
 
+    /// The drill could not be carried out, and will be reported as skipped.
     pub fn unknown(why: impl Into<String>) -> Self {
         Self::new(Observation::Unknown, Evidence::Modelled, why)
     }
 
+    /// The drill does not apply, and leaves nothing in the report.
     pub fn not_applicable() -> Self {
         Self::noted("")
     }
 
-    /// It does not apply, for a reason that is worth a note.
+    /// The drill does not apply, and leaves only this note in the report.
     pub fn noted(note: impl Into<String>) -> Self {
         Self::new(Observation::NotApplicable, Evidence::Modelled, note)
     }
@@ -192,10 +215,12 @@ impl Observed {
         self.observation == Observation::Quiet
     }
 
+    /// Whether this came from a check, which can fail a guardrail but never proves one.
     pub fn is_check(&self) -> bool {
         matches!(self.observation, Observation::Sound | Observation::Defect)
     }
 
+    /// Whether the guardrail crashed or gave an unusable answer.
     pub fn is_broken(&self) -> bool {
         matches!(self.observation, Observation::Wrong | Observation::Crashed)
     }
@@ -204,11 +229,12 @@ impl Observed {
         Self { evidence, ..self }
     }
 
-    /// For a check or a skip that rests on runs of the user's program.
+    /// Marks a check or a skip as based on runs of the user's program.
     pub fn executed(self) -> Self {
         self.evidence(Evidence::Executed)
     }
 
+    /// Adds what the guardrail did with this fault's harmless twin.
     pub fn with_twin(self, twin: Self) -> Self {
         Self {
             twin: Some(Box::new(twin)),
@@ -223,11 +249,15 @@ impl Observed {
         }
     }
 
+    /// Sets the supporting text. Empty text clears it.
     pub fn detail(self, detail: impl Into<String>) -> Self {
-        Self {
-            detail: Some(detail.into()).filter(|detail| !detail.is_empty()),
-            ..self
-        }
+        let detail = detail.into();
+        let detail = if detail.is_empty() {
+            None
+        } else {
+            Some(detail)
+        };
+        Self { detail, ..self }
     }
 
     pub fn fix(self, fix: impl Into<String>) -> Self {
@@ -237,6 +267,7 @@ impl Observed {
         }
     }
 
+    /// Sets the line that is to blame for a miss.
     pub fn at(self, location: Option<Location>) -> Self {
         Self { location, ..self }
     }
@@ -273,6 +304,7 @@ impl Observed {
         self
     }
 
+    /// Sets the repairs that `--fix` can try, leaving out any that have no edit.
     pub fn repairs(mut self, repairs: impl IntoIterator<Item = Repair>) -> Self {
         self.diagnosis.repairs = repairs
             .into_iter()

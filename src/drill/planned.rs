@@ -1,21 +1,25 @@
-//! A drill together with the way to carry it out.
+//! Pairs a drill with the way to carry it out. A guardrail's plan is a list of these.
 
 use std::collections::HashMap;
 
 use super::{Drill, Evidence, Observed};
 
+/// A drill that is ready to run. Each kind of guardrail has its own type of `Stimulus`.
 pub struct Planned<Stimulus> {
     pub drill: Drill,
     pub step: Step<Stimulus>,
 }
 
+/// How the observation for a drill is obtained.
 pub enum Step<Stimulus> {
+    /// Give this stimulus to the guardrail, and see what it does.
     Feed(Stimulus),
-    /// Reading the guardrail's settings was enough to know.
+    /// Nothing has to run, because the guardrail's settings already show the answer.
     Known(Box<Observed>),
 }
 
 impl Drill {
+    /// Plans to carry out this drill by giving `stimulus` to the guardrail.
     pub fn feed<Stimulus>(self, stimulus: Stimulus) -> Planned<Stimulus> {
         Planned {
             drill: self,
@@ -23,6 +27,7 @@ impl Drill {
         }
     }
 
+    /// Plans this drill with an answer that is already known, which counts as modelled evidence.
     pub fn known<Stimulus>(self, observed: Observed) -> Planned<Stimulus> {
         Planned {
             drill: self,
@@ -31,20 +36,21 @@ impl Drill {
     }
 }
 
+/// Returns the drills of a plan, without their stimuli.
 pub fn drills<Stimulus>(plan: Vec<Planned<Stimulus>>) -> Vec<Drill> {
     plan.into_iter().map(|planned| planned.drill).collect()
 }
 
-/// Makes ids that repeat unique, by numbering all but the first.
+/// Makes repeated ids unique by numbering their cases: `rule[a]`, `rule[a #2]`, and so on.
 pub fn number_repeats<Stimulus>(plan: &mut [Planned<Stimulus>]) {
-    let mut seen = HashMap::new();
+    let mut counts = HashMap::new();
     for Planned { drill, .. } in plan {
-        let count = *seen
-            .entry(drill.id.clone())
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
-        if let Some(case) = drill.id.case.as_mut().filter(|_| count > 1) {
-            *case += &format!(" #{count}");
+        let count = counts.entry(drill.id.clone()).or_insert(0);
+        *count += 1;
+        if *count > 1
+            && let Some(case) = &mut drill.id.case
+        {
+            case.push_str(&format!(" #{count}"));
         }
     }
 }

@@ -1,7 +1,7 @@
-//! Progress on stderr: a bar on a terminal, and a line now and then in a log.
+//! Shows progress on stderr: a bar on a terminal, and an occasional line anywhere else.
 
 use std::io::{IsTerminal, Write};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -9,85 +9,132 @@ use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// Work that ends sooner than this shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(300);
-const LOG_INTERVAL: Duration = Duration::from_secs(30);
+/// How often the bar's estimate of the remaining time is updated.
+const BAR_INTERVAL: Duration = Duration::from_millis(200);
+/// How often a line is printed when stderr is not a terminal, as in a CI log.
+const LINE_INTERVAL: Duration = Duration::from_secs(30);
 
+/// Whether progress is shown to the user.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Visibility {
+    #[default]
+    Shown,
+    Hidden,
+}
+
+/// Counts finished work items, and shows the count until it is dropped.
 pub struct Progress {
     bar: ProgressBar,
-    /// The thread that draws, which ends when the sender is dropped.
-    display: Option<(Sender<()>, JoinHandle<()>)>,
+    display: Option<DisplayThread>,
 }
 
 impl Progress {
-    pub fn new(label: &str, total: usize, quiet: bool) -> Self {
+    pub fn new(label: &str, total: usize, visibility: Visibility) -> Self {
         let bar = ProgressBar::with_draw_target(Some(total as u64), ProgressDrawTarget::hidden());
         bar.set_message(label.to_owned());
-        // A log says more than a bar, and the two would garble each other.
-        let display = (!quiet && !tracing::enabled!(tracing::Level::INFO)).then(|| {
-            let (sender, receiver) = mpsc::channel();
-            let bar = bar.clone();
-            let still_going =
-                move |wait| receiver.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
-            (sender, thread::spawn(move || display(&bar, still_going)))
-        });
+
+        // The verbose log says more than a bar, and the two would garble each other.
+        let is_logging = tracing::enabled!(tracing::Level::INFO);
+        let display = if visibility == Visibility::Shown && !is_logging {
+            Some(DisplayThread::start(bar.clone()))
+        } else {
+            None
+        };
         Self { bar, display }
     }
 
+    /// Counts one more item as finished.
     pub fn advance(&self) {
         self.bar.inc(1);
     }
 }
 
-fn display(bar: &ProgressBar, still_going: impl Fn(Duration) -> bool) {
-    let on_terminal = std::io::stderr().is_terminal();
-    let mut wait = if on_terminal { BAR_DELAY } else { LOG_INTERVAL };
-    while still_going(wait) {
-        let (done, total) = (bar.position(), bar.length().unwrap_or_default());
-        let estimate = estimate(done, total, bar.elapsed());
-        if !on_terminal {
-            let _ = writeln!(
-                std::io::stderr(),
-                "{}: {done}/{total}, {estimate}",
-                bar.message()
-            );
-            continue;
-        }
-        if bar.is_hidden() {
-            let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {prefix}");
-            bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-            wait = Duration::from_millis(200);
-        }
-        bar.set_prefix(estimate);
-    }
-}
-
-/// By the plain average, because one slow mutant says little about the next.
-fn estimate(done: u64, total: u64, elapsed: Duration) -> String {
-    match done {
-        0 => format!("{} so far", HumanDuration(elapsed)),
-        _ => format!(
-            "about {} left",
-            HumanDuration(elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64))
-        ),
-    }
-}
-
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some((sender, thread)) = self.display.take() {
-            drop(sender);
-            let _ = thread.join();
+        if let Some(display) = self.display.take() {
+            display.stop();
         }
-        if self.bar.length() != Some(0) {
-            let (label, total) = (self.bar.message(), self.bar.length().unwrap_or_default());
+        let total = self.bar.length().unwrap_or_default();
+        if total > 0 {
             tracing::info!(
                 "{}: {total} in {:.1?}",
-                label.escape_debug(),
+                self.bar.message().escape_debug(),
                 self.bar.elapsed()
             );
         }
         self.bar.finish_and_clear();
     }
+}
+
+/// The background thread that writes progress to stderr.
+struct DisplayThread {
+    /// Nothing is ever sent. Dropping the sender wakes the thread and ends it.
+    keep_alive: Sender<()>,
+    handle: JoinHandle<()>,
+}
+
+impl DisplayThread {
+    fn start(bar: ProgressBar) -> Self {
+        let (keep_alive, receiver) = mpsc::channel();
+        let handle = thread::spawn(move || {
+            if std::io::stderr().is_terminal() {
+                draw_bar(&bar, &receiver);
+            } else {
+                print_lines(&bar, &receiver);
+            }
+        });
+        Self { keep_alive, handle }
+    }
+
+    fn stop(self) {
+        drop(self.keep_alive);
+        let _ = self.handle.join();
+    }
+}
+
+/// Waits for `duration` or until the work ends, and returns whether the work is still running.
+fn is_running_after(duration: Duration, keep_alive: &Receiver<()>) -> bool {
+    keep_alive.recv_timeout(duration) == Err(RecvTimeoutError::Timeout)
+}
+
+/// Makes the bar visible after a delay, and updates its estimate until the work ends.
+fn draw_bar(bar: &ProgressBar, keep_alive: &Receiver<()>) {
+    if !is_running_after(BAR_DELAY, keep_alive) {
+        return;
+    }
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {prefix}");
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    bar.set_draw_target(ProgressDrawTarget::stderr());
+
+    let total = bar.length().unwrap_or_default();
+    loop {
+        bar.set_prefix(estimate(bar.position(), total, bar.elapsed()));
+        if !is_running_after(BAR_INTERVAL, keep_alive) {
+            return;
+        }
+    }
+}
+
+/// Prints a line of progress at intervals until the work ends.
+fn print_lines(bar: &ProgressBar, keep_alive: &Receiver<()>) {
+    let total = bar.length().unwrap_or_default();
+    while is_running_after(LINE_INTERVAL, keep_alive) {
+        let done = bar.position();
+        let estimate = estimate(done, total, bar.elapsed());
+        let label = bar.message();
+        let _ = writeln!(std::io::stderr(), "{label}: {done}/{total}, {estimate}");
+    }
+}
+
+/// Describes the time that is left, or the time spent if no item has finished yet.
+///
+/// It uses the plain average per item, because one slow mutant says little about the next.
+fn estimate(done: u64, total: u64, elapsed: Duration) -> String {
+    if done == 0 {
+        return format!("{} so far", HumanDuration(elapsed));
+    }
+    let remaining = elapsed.mul_f64(total.saturating_sub(done) as f64 / done as f64);
+    format!("about {} left", HumanDuration(remaining))
 }
 
 #[cfg(test)]
@@ -96,10 +143,16 @@ mod tests {
 
     #[test]
     fn the_estimate_follows_the_work_that_is_done() {
-        let progress = Progress::new("work", 4, true);
-        let after_ten_seconds = || estimate(progress.bar.position(), 4, Duration::from_secs(10));
-        assert_eq!(after_ten_seconds(), "10 seconds so far");
+        let elapsed = Duration::from_secs(10);
+        let progress = Progress::new("work", 4, Visibility::Hidden);
+        assert_eq!(
+            estimate(progress.bar.position(), 4, elapsed),
+            "10 seconds so far"
+        );
         progress.advance();
-        assert_eq!(after_ten_seconds(), "about 30 seconds left");
+        assert_eq!(
+            estimate(progress.bar.position(), 4, elapsed),
+            "about 30 seconds left"
+        );
     }
 }

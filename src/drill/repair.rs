@@ -1,30 +1,35 @@
-//! A mechanical change that may fix a finding. Only a trial on a copy shows that it does.
+//! Describes mechanical edits that may fix a finding.
+//!
+//! A kind of guardrail only proposes them. `--fix` tries each on a copy to see whether it works.
 
-/// Edits that belong together.
+/// Edits that must be applied together.
 pub type Repair = Vec<Edit>;
 
+/// One change to one file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edit {
-    /// From the root.
+    /// The path from the project's root.
     pub file: String,
     pub change: Change,
 }
 
+/// What to do to a file.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change {
     MakeExecutable,
-    /// Every match of a regular expression, on one line or else on all. `to` may name its groups.
+    /// Replaces every match of the regular expression `pattern`, on one line or else in the whole
+    /// file. `to` may refer to its groups, as in `$1`.
     Replace {
         line: Option<usize>,
         pattern: String,
         to: String,
     },
-    /// A line number past the end puts them at the end.
+    /// Inserts lines before the given line, or at the end if the file is shorter.
     InsertLines {
         before: usize,
         lines: Vec<String>,
     },
-    /// To the list under these keys of a JSON file, which are made if they are missing.
+    /// Adds items to the list under these two nested keys of a JSON file. Missing keys are created.
     AddToList {
         keys: [&'static str; 2],
         items: Vec<String>,
@@ -32,7 +37,7 @@ pub enum Change {
 }
 
 impl Change {
-    /// Replaces plain text.
+    /// Returns a change that replaces literal text, with no pattern syntax on either side.
     pub fn replacing(line: Option<usize>, from: &str, to: &str) -> Self {
         Self::Replace {
             line,
@@ -41,6 +46,7 @@ impl Change {
         }
     }
 
+    /// Returns the edit that makes this change to `file`.
     pub fn to(self, file: &str) -> Edit {
         Edit {
             file: file.to_owned(),

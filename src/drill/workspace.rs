@@ -1,11 +1,15 @@
-//! The worktree in which a guardrail's own programs run, made when it is first needed.
+//! The disposable copy of the project in which a guardrail's own programs run.
+//!
+//! The copy is made when it is first needed. It starts without the files that git ignores, which
+//! is quick. If the guardrail is broken there, it gets one more try in a copy with every file.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
-use super::Observed;
+use super::{Lack, Observed};
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::sandbox::Sandbox;
@@ -15,9 +19,11 @@ use crate::text::spelling::some_of;
 const NEEDS_IGNORED_FILES: &str = "A guard needs files that git ignores, so it ran in a full copy of the checkout. \
     It will fail in a fresh clone unless something installs them. Naming them under `copy` is quicker.";
 
-/// An answer, or what was seen of the setup command that failed.
+/// The answer from some work in a worktree. The error is the observation to record if the
+/// user's `setup` command failed, in which case the work was not run.
 pub type Attempt<T> = Result<T, Box<Observed>>;
 
+/// One guardrail's worktree, which is reset after each piece of work.
 pub struct Workspace {
     pub checkout: Arc<Checkout>,
     pub settings: WorkspaceSettings,
@@ -26,9 +32,11 @@ pub struct Workspace {
 
 #[derive(Default)]
 struct State {
+    /// `None` until the first piece of work.
     worktree: Option<Worktree>,
-    tried_everything: bool,
-    /// What the guard has been seen to need.
+    /// Whether the guardrail has had its one retry in a full copy.
+    has_tried_full_copy: bool,
+    /// Which files the guardrail has been seen to need.
     contents: Contents,
 }
 
@@ -41,74 +49,77 @@ impl Workspace {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
+    /// Returns the limits for one run of the guardrail's command.
     pub fn limits(&self) -> Limits {
         Limits::of(self.settings.timeout)
     }
 
-    /// Does `work` in the worktree, and resets it. The first time that the guard is broken there,
-    /// it gets a full copy with the ignored files, and keeps that if it helps.
+    /// Like [`Self::attempt`], for work that yields an observation. A failed `setup` command is
+    /// observed as a crash.
     pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
-        Ok(self
-            .attempt(work, Observed::is_broken)?
-            .unwrap_or_else(|failed_setup| *failed_setup))
+        match self.attempt(work, Observed::is_broken)? {
+            Ok(observed) => Ok(observed),
+            Err(failed_setup) => Ok(*failed_setup),
+        }
     }
 
-    /// Like [`Self::observe`], for work with any kind of answer. A failed setup is the inner error.
+    /// Runs `work` in the worktree, and then resets the worktree.
+    ///
+    /// The first time that setup fails or the answer `is_broken`, the work is retried in a full
+    /// copy that has the ignored files. If that helps, the full copy is used from then on.
     pub fn attempt<T>(
         &self,
         work: impl Fn(&mut Worktree) -> Result<T>,
         is_broken: impl Fn(&T) -> bool,
     ) -> Result<Attempt<T>> {
         self.settings.sandbox.require()?;
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let mut worktree = match state.worktree.take() {
             Some(worktree) => worktree,
             None => self.new_worktree(state.contents)?,
         };
-        let mut answer = attempt(&mut worktree, &work)?;
-        let is_sound = |answer: &Attempt<T>| answer.as_ref().is_ok_and(|answer| !is_broken(answer));
-        if !is_sound(&answer) && !state.tried_everything {
-            state.tried_everything = true;
-            if !self.checkout.ignored()?.is_empty() {
-                let mut full_copy = self.new_worktree(Contents::Everything)?;
-                let next_answer = attempt(&mut full_copy, &work)?;
-                if is_sound(&next_answer) {
-                    (answer, worktree, state.contents) =
-                        (next_answer, full_copy, Contents::Everything);
-                }
-            }
-            if !is_sound(&answer) {
-                worktree.notes.extend(self.note_on_withheld_secrets()?);
+
+        let first = run_and_reset(&mut worktree, &work)?;
+        if has_worked(&first, &is_broken) || state.has_tried_full_copy {
+            state.worktree = Some(worktree);
+            return Ok(first);
+        }
+
+        state.has_tried_full_copy = true;
+        if !self.checkout.ignored()?.is_empty() {
+            let mut full_copy = self.new_worktree(Contents::Everything)?;
+            let second = run_and_reset(&mut full_copy, &work)?;
+            if has_worked(&second, &is_broken) {
+                state.contents = Contents::Everything;
+                state.worktree = Some(full_copy);
+                return Ok(second);
             }
         }
+
+        worktree.notes.extend(self.note_on_withheld_secrets()?);
         state.worktree = Some(worktree);
-        Ok(answer)
+        Ok(first)
     }
 
-    /// Names the files of secrets that a broken judge or agent did not get. Its key may be in one of them.
+    /// Returns a note that names the files of secrets which were kept from a judge or agent, if
+    /// there are any. When it is broken, the reason may be that its API key is in one of them.
     fn note_on_withheld_secrets(&self) -> Result<Option<String>> {
         if !self.settings.is_for_model {
             return Ok(None);
         }
         let snapshot = self.checkout.snapshot()?;
-        let mut files = self.checkout.ignored()?;
-        files.retain(|path| holds_secrets(path));
-        files.extend(snapshot.untracked_secret_files.iter().map(PathBuf::from));
-        files.retain(|path| {
-            !self
-                .settings
-                .copy
-                .iter()
-                .any(|copied| snapshot.prefix.join(copied) == *path)
-        });
-        if files.is_empty() {
+        let mut withheld = self.checkout.ignored()?;
+        withheld.retain(|path| holds_secrets(path));
+        withheld.extend(snapshot.untracked_secret_files.iter().map(PathBuf::from));
+        for copied in &self.settings.copy {
+            let copied = snapshot.prefix.join(copied);
+            withheld.retain(|path| *path != copied);
+        }
+        if withheld.is_empty() {
             return Ok(None);
         }
-        let names: Vec<String> = files
+
+        let names: Vec<String> = withheld
             .iter()
             .map(|path| path.display().to_string())
             .collect();
@@ -128,50 +139,57 @@ impl Workspace {
         Ok(worktree)
     }
 
-    /// A worktree like its own, in a sandbox with no grants even if the user has turned the sandbox off.
+    /// Makes a separate worktree with the same files, in a sandbox that has no grants. It is
+    /// sandboxed even if the user has turned the sandbox off.
     pub fn strict_worktree(&self) -> Result<Worktree> {
         let settings = WorkspaceSettings {
             sandbox: Arc::new(Sandbox::without_grants()),
             ..self.settings.clone()
         };
-        let contents = self.state().contents;
+        let contents = self.state.lock().contents;
         Worktree::new(&self.checkout, &settings, contents, 0)
     }
 
-    /// Has the next attempt start in a new worktree, without what earlier ones left in ignored files.
+    /// Discards the worktree, so that the next attempt does not see what earlier ones left in
+    /// ignored files.
     pub fn renew(&self) {
-        self.state().worktree = None;
+        self.state.lock().worktree = None;
     }
 
-    /// Removes the worktree, and returns what there is to say about it.
+    /// Removes the worktree, and returns its notes for the report.
     pub fn close(&self) -> Vec<String> {
-        self.state()
-            .worktree
-            .take()
-            .map(|worktree| worktree.notes.clone())
-            .unwrap_or_default()
+        match self.state.lock().worktree.take() {
+            Some(worktree) => worktree.notes.clone(),
+            None => Vec::new(),
+        }
     }
 }
 
-/// A copy of the checkout as the user has it, with every ignored file and no setup. It tells a
-/// guardrail that is broken from one that a fresh worktree leaves without something.
+/// Copies the checkout as the user has it, with every ignored file, and runs no setup.
+///
+/// A run there tells a broken guardrail from one that only lacks a file in a fresh worktree.
 pub fn full_copy(checkout: &Checkout, settings: &WorkspaceSettings) -> Result<Worktree> {
     Worktree::new(checkout, settings, Contents::Everything, 0)
 }
 
-fn attempt<T>(
+/// Runs `work` and undoes its changes, unless the worktree's `setup` command has failed.
+fn run_and_reset<T>(
     worktree: &mut Worktree,
     work: impl Fn(&mut Worktree) -> Result<T>,
 ) -> Result<Attempt<T>> {
     if let Some(setup) = &worktree.failed_setup {
-        let failed = Observed::crashed(format!(
-            "broken: the setup command failed: {}",
-            setup.ending
-        ));
-        let fix = "Make the setup command work in a fresh copy of the checkout.";
-        return Ok(Err(Box::new(failed.detail(setup.output_tail()).fix(fix))));
+        let actual = format!("broken: the setup command failed: {}", setup.ending);
+        let observed = Observed::crashed(actual)
+            .detail(setup.output_tail())
+            .fix(Lack::WorkingSetup.fix());
+        return Ok(Err(Box::new(observed)));
     }
     let answer = work(worktree)?;
     worktree.reset()?;
     Ok(Ok(answer))
+}
+
+/// Whether setup succeeded and the answer is usable.
+fn has_worked<T>(attempt: &Attempt<T>, is_broken: impl Fn(&T) -> bool) -> bool {
+    attempt.as_ref().is_ok_and(|answer| !is_broken(answer))
 }
