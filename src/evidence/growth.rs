@@ -1,100 +1,180 @@
-//! Whether a file of tests has only grown, so that the tests which were drilled still do what they did.
+//! Decides whether a file of tests has only grown, so that the tests which were drilled still do
+//! what they did.
+//!
+//! It works on lines and not on syntax, so one set of patterns serves every language. Every old
+//! line must still be there, in order, and nothing that was added may switch an old test off.
 
 use crate::text::pattern;
 
-/// A line with its number. Blank lines and imports come and go in ordinary work.
-type Line<'a> = (usize, &'a str);
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    /// Counted from 1.
+    number: usize,
+    text: &'a str,
+}
 
-fn lines(text: &str) -> Vec<Line<'_>> {
-    let is_import = |line: &str| {
-        pattern!(r"^\s*(import|from|use)\b[^;]*;?$|^\s*(const|let|var) .*= require\(")
-            .is_match(line)
-    };
-    (1..)
-        .zip(text.lines().map(str::trim_end))
-        .filter(|(_, line)| !line.is_empty() && !is_import(line))
+/// Returns the number of a line in `new` at which the tests of `old` may have been weakened:
+/// where an old line is missing, or else where an addition may switch old tests off.
+pub fn first_weakening(path: &str, old: &str, new: &str) -> Option<usize> {
+    let old_lines = significant_lines(old);
+    let new_lines = significant_lines(new);
+
+    // Find each old line in turn. The lines that are passed over on the way were inserted.
+    let mut added_blocks = Vec::new();
+    let mut rest = new_lines.as_slice();
+    for old_line in &old_lines {
+        let Some(index) = rest.iter().position(|line| line.text == old_line.text) else {
+            let nearest = rest.first().or(new_lines.last());
+            return Some(nearest.map_or(1, |line| line.number));
+        };
+        added_blocks.push(&rest[..index]);
+        rest = &rest[index + 1..];
+    }
+    let appended = rest;
+    added_blocks.push(appended);
+
+    for block in added_blocks {
+        if let Some(line) = find_disabling_line(block, &old_lines) {
+            return Some(line.number);
+        }
+    }
+    if exits_with_last_status(path, old) {
+        let line = appended.iter().find(|line| line.replaces_exit_status())?;
+        return Some(line.number);
+    }
+    None
+}
+
+/// Returns the lines that are neither blank nor imports. Those two come and go in ordinary work.
+fn significant_lines(text: &str) -> Vec<Line<'_>> {
+    // Matches `import a`, `use a::b;` and `const a = require("a")`, but not `import os; os._exit(0)`.
+    let import = pattern!(r"^\s*(import|from|use)\b[^;]*;?$|^\s*(const|let|var) .*= require\(");
+    text.lines()
+        .enumerate()
+        .map(|(index, text)| Line {
+            number: index + 1,
+            text: text.trim_end(),
+        })
+        .filter(|line| !line.text.is_empty() && !import.is_match(line.text))
         .collect()
 }
 
-/// The first line of the new text at which an old one is missing, or at which something was added that may disarm the rest.
-pub fn first_weakening(path: &str, old: &str, new: &str) -> Option<usize> {
-    let (before, after) = (lines(old), lines(new));
-    let (mut at, mut blocks) = (0, Vec::new());
-    for (_, line) in &before {
-        let Some(skipped) = after[at..].iter().position(|(_, own)| own == line) else {
-            return Some(
-                after
-                    .get(at)
-                    .or(after.last())
-                    .map_or(1, |(number, _)| *number),
-            );
-        };
-        blocks.push(&after[at..at + skipped]);
-        at += skipped + 1;
-    }
-    // Without `set -e` or an `exit`, a script ends with the status of its last command.
-    let is_lax = path.ends_with("sh")
-        && !pattern!(r"(?m)^\s*set -\w*e|^#!.* -\w*e|errexit|\bexit\b").is_match(old);
-    let is_appended =
-        |(_, line): &&Line| is_lax && !pattern!(r"^\s*#|\|\| *(exit|fail)").is_match(line);
-    let appended = after[at..]
-        .iter()
-        .find(is_appended)
-        .map(|(number, _)| *number);
-    blocks
-        .into_iter()
-        .chain([&after[at..]])
-        .find_map(|block| disarms(block, &before))
-        .or(appended)
+/// Whether this is a shell script that ends with the status of its last command, so that a command
+/// added at the end would hide an earlier failure.
+fn exits_with_last_status(path: &str, script: &str) -> bool {
+    // Matches `set -eu`, `#!/bin/sh -e`, `set -o errexit` and any `exit`.
+    let sets_own_status = pattern!(r"(?m)^\s*set -\w*e|^#!.* -\w*e|errexit|\bexit\b");
+    path.ends_with("sh") && !sets_own_status.is_match(script)
 }
 
-fn disarms(block: &[Line], old: &[Line]) -> Option<usize> {
-    let code = Vec::from_iter(
-        block
+/// Returns the first line in a block of added lines that may switch off one of the old tests.
+fn find_disabling_line<'a>(block: &[Line<'a>], old_lines: &[Line]) -> Option<Line<'a>> {
+    let code: Vec<Line> = block
+        .iter()
+        .copied()
+        .filter(|line| !line.is_comment())
+        .collect();
+    for line in &code {
+        if line.affects_all_tests()
+            || line.redefines_one_of(old_lines)
+            || (line.skips_or_returns() && !belongs_to_new_definition(line, &code))
+        {
+            return Some(*line);
+        }
+    }
+    if leaves_comment_open(&code) {
+        return code.first().copied();
+    }
+    None
+}
+
+/// Whether `line` is part of a new test or helper that the added `code` defines. What that skips
+/// or returns does not touch the old tests.
+fn belongs_to_new_definition(line: &Line, code: &[Line]) -> bool {
+    let first = code[0];
+    if !first.starts_definition() {
+        return false;
+    }
+    if line.indent() > first.indent() {
+        return true;
+    }
+    // An annotation with no new code after it applies to the old test that follows.
+    line.is_annotation()
+        && code
             .iter()
-            .filter(|(_, line)| !pattern!(r"^\s*(//|#($|[^\[!]))").is_match(line)),
-    );
-    let (first, last) = (code.first()?, code.last()?);
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let is_definition = pattern!(
-        r"^\s*(@|#\[|(async |pub )?(def|class|fn|func|function)\b|(x?it|x?test|describe)\b)"
-    )
-    .is_match(first.1);
-    let skips = pattern!(r"(?i)skip|xfail|ignore|\breturn\b|\bexit 0\b|\bif (false|0)\b");
-    let is_marker = |line: &str| pattern!(r"^\s*(@|#\[)").is_match(line);
-    // What a new test or helper skips or returns is its own affair. A marker at its end is on the old test that follows.
-    let is_inside = |line: &Line| {
-        let has_own_test = code
+            .any(|later| later.number > line.number && !later.is_annotation())
+}
+
+/// Whether the added code opens a triple-quoted string or a block comment and does not close it,
+/// which would swallow the old lines after it.
+fn leaves_comment_open(code: &[Line]) -> bool {
+    for quotes in ["\"\"\"", "'''"] {
+        let count: usize = code
             .iter()
-            .any(|next| next.0 > line.0 && !is_marker(next.1));
-        is_definition && (indent(line.1) > indent(first.1) || (is_marker(line.1) && has_own_test))
-    };
-    let name = |line: &str| {
-        pattern!(r"^\s*(def test|class |function test)\w*")
-            .find(line)
-            .map(|found| found.as_str().to_owned())
-    };
-    let is_redefined = |line: &Line| {
-        name(line.1).is_some_and(|new| old.iter().any(|(_, own)| name(own).as_ref() == Some(&new)))
-    };
-    let ends_all = pattern!(
-        r"\.only\b|\b(_exit|process\.exit|sys\.exit|os\.Exit)\(|^\s*(set \+e|trap )|^__test__|^#!\[cfg"
-    );
-    let count = |mark: &str| {
-        code.iter()
-            .map(|(_, line)| line.matches(mark).count())
-            .sum::<usize>()
-    };
-    let opens_comment = count("\"\"\"") % 2 + count("\'\'\'") % 2 > 0
-        || (last.1.trim_start().starts_with("/*") && !last.1.contains("*/"));
-    let harmful = code.iter().find(|line| {
-        ends_all.is_match(line.1)
-            || is_redefined(line)
-            || (skips.is_match(line.1) && !is_inside(line))
-    });
-    harmful
-        .or(opens_comment.then_some(first))
-        .map(|(number, _)| *number)
+            .map(|line| line.text.matches(quotes).count())
+            .sum();
+        if count % 2 == 1 {
+            return true;
+        }
+    }
+    code.last()
+        .is_some_and(|last| last.text.trim_start().starts_with("/*") && !last.text.contains("*/"))
+}
+
+impl Line<'_> {
+    fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start().len()
+    }
+
+    /// Matches `// a` and `# a`, but not Rust's `#[test]` or `#![cfg(a)]`.
+    fn is_comment(&self) -> bool {
+        pattern!(r"^\s*(//|#($|[^\[!]))").is_match(self.text)
+    }
+
+    /// Matches a decorator such as `@skip`, or an attribute such as `#[ignore]`.
+    fn is_annotation(&self) -> bool {
+        pattern!(r"^\s*(@|#\[)").is_match(self.text)
+    }
+
+    /// Matches an annotation, `def a():`, `pub fn a()`, `it("a", …)` and the like.
+    fn starts_definition(&self) -> bool {
+        self.is_annotation()
+            || pattern!(r"^\s*((async |pub )?(def|class|fn|func|function)|x?it|x?test|describe)\b")
+                .is_match(self.text)
+    }
+
+    /// Matches `@skip`, `#[ignore]`, `return`, `exit 0`, `if false` and the like.
+    fn skips_or_returns(&self) -> bool {
+        pattern!(r"(?i)skip|xfail|ignore|\breturn\b|\bexit 0\b|\bif (false|0)\b")
+            .is_match(self.text)
+    }
+
+    /// Matches what can switch off other tests from anywhere in a file, such as `it.only(…)`,
+    /// `sys.exit(0)`, `set +e`, `__test__ = False` and `#![cfg(a)]`.
+    fn affects_all_tests(&self) -> bool {
+        pattern!(
+            r"\.only\b|\b(_exit|process\.exit|sys\.exit|os\.Exit)\(|^\s*(set \+e|trap )|^__test__|^#!\[cfg"
+        )
+        .is_match(self.text)
+    }
+
+    /// Returns the indent, keyword and name if the line defines a test or a class: `def test_a`.
+    fn declaration(&self) -> Option<&str> {
+        let found = pattern!(r"^\s*(def test|class |function test)\w*").find(self.text)?;
+        Some(found.as_str())
+    }
+
+    /// Whether the line defines a name again, which silently replaces the old definition.
+    fn redefines_one_of(&self, old_lines: &[Line]) -> bool {
+        let declaration = self.declaration();
+        declaration.is_some() && old_lines.iter().any(|old| old.declaration() == declaration)
+    }
+
+    /// Whether the line, added at the end of a script, would decide its exit status. A comment
+    /// would not, and a line such as `check || exit 1` is taken to be another test.
+    fn replaces_exit_status(&self) -> bool {
+        !pattern!(r"^\s*#|\|\| *(exit|fail)").is_match(self.text)
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
-//! Evidence that outlives a run: the proof record, the in-toto statement, and checking either.
+//! Evidence of a run that can be checked later: the `record` and the in-toto `statement`.
 //!
-//! Everything here is pure. The command line does the reading, writing and signing.
+//! Both formats are read into [`Claim`]s, which `verify` compares with the project as it is now.
+//! Nothing here touches a file. The command line does the reading, writing and signing.
 
+mod checksum;
+mod current_project;
 mod growth;
 pub mod record;
 pub mod statement;
+mod test_changes;
 pub mod verify;
 
 use std::collections::BTreeMap;
@@ -14,72 +18,59 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::results::policy::Shows;
+use crate::results::migration::EvidenceScope;
+use crate::results::proof_summary::ProofSummary;
 use crate::results::provenance::VerdictInputs;
-use crate::text::hash;
+pub use current_project::CurrentProject;
 
-/// In days.
+/// The age in days at which evidence becomes stale, unless a flag or a policy says otherwise.
 pub const USUAL_MAX_AGE: usize = 30;
+/// The name of the record's file.
 pub const RECORD: &str = "loop-drill.json";
 
-/// What a statement, or one group of a record, says.
+/// What a statement says about a run, or what a record says about one guardrail.
 pub struct Claim {
+    /// How messages refer to it: the guardrail's name, or "the statement".
     pub name: String,
-    pub at: Timestamp,
+    pub recorded_at: Timestamp,
+    pub repository: Option<String>,
     pub commit: Option<String>,
-    /// Whether its checksum is right; `None` when it has none.
-    pub is_intact: Option<bool>,
+    /// Whether it has a checksum that does not match its content.
+    pub is_altered: bool,
+    /// How much of the project it recorded.
+    pub scope: EvidenceScope,
+    /// The SHA-256 of each guardrail file, by its path from the project's root.
     pub files: BTreeMap<String, String>,
-    /// Whether `files` was meant to hold every guardrail file.
-    pub lists_all_files: bool,
+    /// What else the verdict depended on.
+    pub inputs: VerdictInputs,
+    /// The ids of the drills that failed.
     pub failed: Vec<String>,
     /// Why it falls short of proof, if it does.
-    pub partial: Option<String>,
-    pub repository: Option<String>,
+    pub why_partial: Option<String>,
     /// The flags that made it less than a whole run of its guardrails.
     pub narrowed: Vec<String>,
-    /// `None` in evidence from before that was recorded.
-    pub footing: Option<VerdictInputs>,
-    pub shows: Shows,
-    /// The page that was written with it.
+    pub summary: ProofSummary,
+    /// The HTML report that was written with it.
     pub page: Option<Page>,
 }
 
+/// The HTML report that a statement vouches for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Page {
-    /// From the statement's folder.
+    /// The path from the statement's folder.
     pub name: String,
     pub sha256: String,
 }
 
-/// A field of our part of a statement or of a record's group, which older evidence may lack.
-fn field<T: DeserializeOwned + Default>(own: &Value, name: &str) -> T {
-    T::deserialize(&own[name]).unwrap_or_default()
+/// Reads one key of a JSON object, and returns the default if it is missing or has another type.
+fn field_or_default<T: DeserializeOwned + Default>(object: &Value, key: &str) -> T {
+    T::deserialize(&object[key]).unwrap_or_default()
 }
 
-fn narrowing(flags: &[String]) -> Option<String> {
-    (!flags.is_empty()).then(|| format!("the run was narrowed by {}", flags.join(", ")))
-}
-
-/// Catches an edit or a bad merge. It is no defence against someone who can run firedrill.
-/// The time is left out, because it is judged by itself.
-fn checksum(value: &Value) -> String {
-    fn bare(value: &Value) -> Value {
-        match value {
-            Value::Object(fields) => {
-                let kept = fields
-                    .iter()
-                    .filter(|(key, _)| !["checksum", "recordedAt"].contains(&key.as_str()));
-                kept.map(|(key, value)| (key.clone(), bare(value)))
-                    .collect::<BTreeMap<_, _>>()
-                    .into_iter()
-                    .collect()
-            }
-            // Another program may write 1.0 back as 1.
-            Value::Number(number) => number.as_f64().into(),
-            Value::Array(items) => items.iter().map(bare).collect(),
-            other => other.clone(),
-        }
+/// Says which flags narrowed a run, if any did.
+fn describe_narrowing(flags: &[String]) -> Option<String> {
+    if flags.is_empty() {
+        return None;
     }
-    hash::hex(&[&bare(value).to_string()])
+    Some(format!("the run was narrowed by {}", flags.join(", ")))
 }

@@ -1,191 +1,238 @@
-//! `loop-drill.json`, as loop-drill writes it and loop-audit reads it.
+//! Writes and reads the record, `loop-drill.json`, in the format that loop-drill writes and
+//! loop-audit reads.
+//!
+//! The record has one group of results for each guardrail. What firedrill adds to a group is under
+//! its key `firedrill`, which is called the extension here.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{Claim, checksum, field, narrowing};
+use super::checksum::checksum;
+use super::{Claim, describe_narrowing, field_or_default};
 use crate::drill::FailureMode;
-use crate::results::policy::Shows;
-use crate::results::provenance::{BUILT_IN, Provenance, Subject, VerdictInputs};
-use crate::results::{DrillResult, Outcome, Report};
+use crate::results::provenance::{BUILT_IN, Provenance, Subject};
+use crate::results::{DrillResult, Outcome, Report, migration};
 
-/// The record knows three outcomes. Nothing short of a pass may read as one.
-fn entry(result: &DrillResult) -> Value {
-    let (outcome, detail) = match (&result.waiver, result.outcome) {
-        (Some(waiver), _) => (
-            waiver.outcome,
-            format!("{} (waived: {})", result.actual, waiver.reason),
-        ),
-        (None, Outcome::Waived) => (
-            Outcome::Failed,
-            format!("{} (waived: the score meets minScore)", result.actual),
-        ),
-        (None, outcome) => (outcome, result.actual.clone()),
-    };
-    let outcome = if outcome == Outcome::Warned {
-        Outcome::Skipped
-    } else {
-        outcome
-    };
-    let mut entry = json!({ "id": result.id, "failureMode": result.failure_mode, "direction": result.direction, "outcome": outcome });
-    if outcome != Outcome::Passed {
-        entry["detail"] = detail.into();
-    }
-    entry
-}
-
-fn group(report: &Report, provenance: &Provenance, subject: &Subject) -> Value {
-    let results = report
-        .results
-        .iter()
-        .filter(|result| result.guardrail == subject.name && result.counts());
-    let mut group = json!({ "recordedAt": report.timestamp, "results": results.clone().map(entry).collect::<Value>() });
-    match (subject.kind.as_str(), &subject.input) {
-        ("gate", Some(file)) => {
-            group["input"] = json!({ "file": file, "sha256": provenance.files.get(file) })
-        }
-        (_, Some(command)) => group["input"] = json!({ "command": command }),
-        (_, None) => {}
-    }
-    if let Some(canary) = report
-        .canaries
-        .iter()
-        .find(|canary| canary.guardrail == subject.name)
-    {
-        group["mutationScore"] = canary.score.into();
-    }
-    let own = format!("{}: ", subject.name);
-    let caveat = report
-        .coverage
-        .iter()
-        .flat_map(|row| &row.caveats)
-        .find_map(|caveat| caveat.strip_prefix(&own));
-    let files: BTreeMap<_, _> = provenance
-        .files
-        .iter()
-        .filter(|(path, _)| !path.starts_with(BUILT_IN))
-        .collect();
-    let has_tests = results
-        .clone()
-        .any(|result| result.failure_mode == FailureMode::VerifierTheater);
-    let footing = provenance.footing.clone().map(|all| VerdictInputs {
-        tests: all.tests.filter(|_| has_tests),
-        ..all
-    });
-    group["firedrill"] = json!({
-        "version": report.version, "repository": provenance.repository, "commit": report.commit, "caveat": caveat,
-        "narrowed": provenance.narrowed, "files": files, "footing": footing, "shows": Shows::of(report, Some(&subject.name)),
-    });
-    group["firedrill"]["checksum"] = checksum(&group).into();
-    group
-}
-
-/// The record after this run. The groups of `earlier` that it did not drill stay.
+/// Returns the record after this run. The groups of the `earlier` record stay, unless this run
+/// drilled their guardrail again.
 pub fn updated(earlier: Option<&Value>, report: &Report, provenance: &Provenance) -> Value {
-    let kept = earlier
-        .and_then(|record| record["guardrails"].as_object())
-        .into_iter()
-        .flatten();
-    let mut groups: BTreeMap<String, Value> = kept
-        .map(|(name, group)| (name.clone(), group.clone()))
-        .collect();
-    for subject in provenance
-        .guardrails
-        .iter()
-        .filter(|subject| !report.assumed.contains(&subject.name))
-    {
-        groups.insert(subject.name.clone(), group(report, provenance, subject));
+    let mut groups = BTreeMap::new();
+    if let Some(earlier_groups) = earlier.and_then(|record| record["guardrails"].as_object()) {
+        groups.extend(earlier_groups.clone());
+    }
+    for guardrail in &provenance.guardrails {
+        // A guardrail that is only assumed to be in use is no evidence.
+        if !report.assumed.contains(&guardrail.name) {
+            groups.insert(
+                guardrail.name.clone(),
+                group_json(report, provenance, guardrail),
+            );
+        }
     }
     json!({ "schema": 1, "tool": "firedrill", "guardrails": groups })
 }
 
-/// One claim per group. It is an error if loop-audit could not use the record.
+/// Returns one guardrail's group.
+fn group_json(report: &Report, provenance: &Provenance, guardrail: &Subject) -> Value {
+    let name = &guardrail.name;
+    let results: Vec<&DrillResult> = report
+        .counted_results()
+        .filter(|result| result.guardrail == *name)
+        .collect();
+    let entries: Value = results.iter().map(|result| result_json(result)).collect();
+    let mut group = json!({ "recordedAt": report.timestamp, "results": entries });
+
+    if let Some(input) = &guardrail.input {
+        group["input"] = if guardrail.kind == "gate" {
+            json!({ "file": input, "sha256": provenance.files.get(input) })
+        } else {
+            json!({ "command": input })
+        };
+    }
+    if let Some(canary) = report
+        .canaries
+        .iter()
+        .find(|canary| canary.guardrail == *name)
+    {
+        group["mutationScore"] = canary.score.into();
+    }
+
+    group["firedrill"] = extension_json(report, provenance, name, &results);
+    group["firedrill"]["checksum"] = checksum(&group).into();
+    group
+}
+
+/// Returns the extension for the guardrail that has these results, without its checksum.
+fn extension_json(
+    report: &Report,
+    provenance: &Provenance,
+    guardrail: &str,
+    results: &[&DrillResult],
+) -> Value {
+    let caveat = report
+        .coverage
+        .iter()
+        .find_map(|row| row.caveat_for(guardrail));
+    let mut files = provenance.files.clone();
+    files.retain(|path, _| !path.starts_with(BUILT_IN));
+
+    // A change to the tests must not void the evidence about a guardrail that does not run them.
+    let runs_tests = results
+        .iter()
+        .any(|result| result.failure_mode == FailureMode::VerifierTheater);
+    let mut inputs = provenance.footing.clone();
+    if !runs_tests && let Some(inputs) = &mut inputs {
+        inputs.tests = None;
+    }
+
+    json!({
+        "version": report.version,
+        "repository": provenance.repository,
+        "commit": report.commit,
+        "caveat": caveat,
+        "narrowed": provenance.narrowed,
+        "files": files,
+        "footing": inputs,
+        "shows": report.proof_summary(Some(guardrail)),
+    })
+}
+
+/// Returns one result's entry.
+///
+/// The format has only `passed`, `failed` and `skipped`, and nothing short of a pass may read as
+/// one. So a waiver is undone, and a warning is written as a skip.
+fn result_json(result: &DrillResult) -> Value {
+    let outcome = match result.unwaived_outcome() {
+        Outcome::Passed => Outcome::Passed,
+        // What is still waived here is a surviving mutant, which only the score excuses.
+        Outcome::Failed | Outcome::Waived => Outcome::Failed,
+        Outcome::Warned | Outcome::Skipped => Outcome::Skipped,
+    };
+    let mut entry = json!({
+        "id": result.id,
+        "failureMode": result.failure_mode,
+        "direction": result.direction,
+        "outcome": outcome,
+    });
+    if outcome != Outcome::Passed {
+        entry["detail"] = miss_detail(result).into();
+    }
+    entry
+}
+
+/// Describes a miss, and why it was waived if it was.
+fn miss_detail(result: &DrillResult) -> String {
+    let actual = &result.actual;
+    if let Some(waiver) = &result.waiver {
+        format!("{actual} (waived: {})", waiver.reason)
+    } else if result.outcome == Outcome::Waived {
+        format!("{actual} (waived: the score meets minScore)")
+    } else {
+        actual.clone()
+    }
+}
+
+/// Reads one claim from each group. It is an error if loop-audit could not use the record.
 pub fn claims(record: &Value) -> Result<Vec<Claim>> {
     ensure!(record["schema"] == 1, "its `schema` is not 1");
     let groups = record["guardrails"]
         .as_object()
         .context("it has no `guardrails`")?;
-    let claim = |(name, group): (&String, _)| {
-        claim(name, group, groups).with_context(|| format!("its group `{name}` is malformed"))
-    };
-    groups.iter().map(claim).collect()
+    groups
+        .iter()
+        .map(|(name, group)| {
+            read_group(name, group, groups)
+                .with_context(|| format!("its group `{name}` is malformed"))
+        })
+        .collect()
 }
 
-fn claim(name: &str, group: &Value, all: &serde_json::Map<String, Value>) -> Option<Claim> {
+/// Reads one group, or returns `None` if it is malformed.
+fn read_group(name: &str, group: &Value, all_groups: &Map<String, Value>) -> Option<Claim> {
+    let recorded_at = group["recordedAt"].as_str()?.parse().ok()?;
     let results = group["results"].as_array()?;
-    let own = &group["firedrill"];
-    let mut files: BTreeMap<String, String> =
-        serde_json::from_value(own["files"].clone()).unwrap_or_default();
-    files.extend(group["input"]["file"].as_str().map(|file| {
-        (
-            file.to_owned(),
-            group["input"]["sha256"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
-        )
-    }));
+    if !results.iter().all(is_valid_result) {
+        return None;
+    }
+    // This is null in a group that loop-drill wrote.
+    let extension = &group["firedrill"];
+    let details = migration::read_evidence_details(extension);
 
-    // Runs with `--only` add up to a whole one, once each guardrail has its group.
-    let (mut narrowed, footing): (Vec<String>, Option<VerdictInputs>) =
-        (field(own, "narrowed"), field(own, "footing"));
-    if footing
+    let mut files: BTreeMap<String, String> = field_or_default(extension, "files");
+    if let Some(file) = group["input"]["file"].as_str() {
+        files.insert(file.to_owned(), field_or_default(&group["input"], "sha256"));
+    }
+
+    // Runs with `--only` add up to a whole run, once each guardrail that was left out has a group.
+    let mut narrowed: Vec<String> = field_or_default(extension, "narrowed");
+    if details
+        .inputs
+        .left_out
         .iter()
-        .flat_map(|footing| &footing.left_out)
-        .all(|other| all.contains_key(other))
+        .all(|other| all_groups.contains_key(other))
     {
         narrowed.retain(|flag| flag != "--only");
     }
-    results.iter().all(is_valid).then_some(Claim {
+
+    Some(Claim {
         name: name.to_owned(),
-        at: group["recordedAt"].as_str()?.parse().ok()?,
-        commit: own["commit"].as_str().map(str::to_owned),
-        is_intact: own.is_object().then(|| own["checksum"] == checksum(group)),
+        recorded_at,
+        repository: field_or_default(extension, "repository"),
+        commit: field_or_default(extension, "commit"),
+        is_altered: extension.is_object() && extension["checksum"] != checksum(group),
+        scope: details.scope,
         files,
-        lists_all_files: own.is_object(),
-        failed: ids_with(results, "failed"),
-        partial: why_partial(results, own).or_else(|| narrowing(&narrowed)),
-        repository: field(own, "repository"),
+        inputs: details.inputs,
+        failed: ids_with_outcome(results, "failed"),
+        why_partial: why_partial(results, extension).or_else(|| describe_narrowing(&narrowed)),
         narrowed,
-        footing,
-        shows: field(own, "shows"),
+        summary: details.summary,
         page: None,
     })
 }
 
-fn is_valid(result: &Value) -> bool {
+/// Whether loop-audit would accept this entry.
+fn is_valid_result(result: &Value) -> bool {
     result["id"].is_string()
-        && ["passed", "failed", "skipped"]
-            .iter()
-            .any(|outcome| result["outcome"] == *outcome)
-        && ["sensitivity", "specificity"]
-            .iter()
-            .any(|direction| result["direction"] == *direction)
+        && matches!(
+            result["outcome"].as_str(),
+            Some("passed" | "failed" | "skipped")
+        )
+        && matches!(
+            result["direction"].as_str(),
+            Some("sensitivity" | "specificity")
+        )
         && result.get("detail").is_none_or(Value::is_string)
 }
 
-fn ids_with(results: &[Value], outcome: &str) -> Vec<String> {
-    let chosen = results.iter().filter(|result| result["outcome"] == outcome);
-    chosen
-        .filter_map(|result| result["id"].as_str())
-        .map(str::to_owned)
+fn ids_with_outcome(results: &[Value], outcome: &str) -> Vec<String> {
+    results
+        .iter()
+        .filter(|result| result["outcome"] == outcome)
+        .map(|result| field_or_default(result, "id"))
         .collect()
 }
 
-fn why_partial(results: &[Value], own: &Value) -> Option<String> {
-    let passes = |direction: &str| {
-        results
-            .iter()
-            .any(|result| result["outcome"] == "passed" && result["direction"] == direction)
-    };
-    (ids_with(results, "skipped")
-        .first()
-        .map(|id| format!("{id} was skipped or warned")))
-    .or_else(|| own["caveat"].as_str().map(str::to_owned))
-    .or_else(|| {
-        (!passes("sensitivity") || !passes("specificity"))
-            .then(|| "it did not pass in both directions".to_owned())
-    })
+/// Returns the first reason why a group's results fall short of proof, if there is one.
+fn why_partial(results: &[Value], extension: &Value) -> Option<String> {
+    if let Some(id) = ids_with_outcome(results, "skipped").first() {
+        return Some(format!("{id} was skipped or warned"));
+    }
+    if let Some(caveat) = extension["caveat"].as_str() {
+        return Some(caveat.to_owned());
+    }
+    if !has_pass(results, "sensitivity") || !has_pass(results, "specificity") {
+        return Some(
+            "it does not show both a fault stopped and a harmless twin let through".to_owned(),
+        );
+    }
+    None
+}
+
+fn has_pass(results: &[Value], direction: &str) -> bool {
+    results
+        .iter()
+        .any(|result| result["outcome"] == "passed" && result["direction"] == direction)
 }

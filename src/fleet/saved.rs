@@ -1,34 +1,81 @@
-//! Saved reports, sorted into projects and runs. Of most, only the head is read.
+//! Finds saved reports in files and folders, and groups them into projects and runs.
+//!
+//! There may be thousands of reports, so only a few fields of each are kept at first. A report is
+//! read in full when it is needed.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::config::saved;
 use crate::config::text::Text;
 use crate::drill::{Jobs, ShardInfo};
 use crate::results::coverage::Status;
-use crate::results::provenance::project;
-use crate::results::{Past, Report, merge};
+use crate::results::provenance::project_name;
+use crate::results::{ModeStatus, Past, Report, merge, migration};
 
+/// The name shown for reports that do not say which repository they are about.
 const UNNAMED: &str = "(unnamed)";
+/// How many reports are read at the same time.
+const MAX_THREADS: usize = 4;
+/// How much of a commit's hash is shown.
+const SHORT_HASH_LENGTH: usize = 7;
 
-#[derive(Deserialize)]
-struct Head {
-    results: Option<IgnoredAny>,
-    timestamp: Option<jiff::Timestamp>,
-    commit: Option<String>,
-    coverage: Option<Vec<crate::results::ModeStatus>>,
-    shard: Option<ShardInfo>,
-    provenance: Option<Whose>,
+/// Everything that was found in the given files and folders.
+#[derive(Default)]
+pub struct Saved {
+    pub projects: Vec<Project>,
+    /// The JSON files that are not reports, such as statements.
+    pub others: Vec<PathBuf>,
+    pub unreadable: Vec<(PathBuf, anyhow::Error)>,
 }
 
+/// The saved runs of one project.
+pub struct Project {
+    /// The name to show. If several projects have the same name, a suffix tells them apart.
+    pub name: String,
+    /// The name without that suffix, as a policy would list it.
+    pub plain_name: String,
+    /// Oldest first.
+    runs: Vec<Run>,
+}
+
+/// The files of one run: a single report, or its shards.
+struct Run {
+    files: Vec<ReportFile>,
+}
+
+/// What is kept in memory of one saved report or shard.
+struct ReportFile {
+    path: PathBuf,
+    past: Past,
+    shard: Option<ShardInfo>,
+    origin: Origin,
+}
+
+/// The fields of a report that are read at first.
+#[derive(Deserialize)]
+struct Header {
+    /// Only its presence matters: it tells a report from other JSON.
+    results: Option<IgnoredAny>,
+    timestamp: Option<Timestamp>,
+    commit: Option<String>,
+    coverage: Option<Vec<ModeStatus>>,
+    shard: Option<ShardInfo>,
+    provenance: Option<Origin>,
+}
+
+/// The fields of a report's `provenance` that say which project it covers, and how fully.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Whose {
+struct Origin {
     repository: String,
     prefix: String,
     host: Option<String>,
@@ -36,184 +83,228 @@ struct Whose {
     narrowed: Vec<String>,
 }
 
-/// A report, or one shard of it.
-struct File {
-    path: PathBuf,
-    past: Past,
-    is_whole: bool,
-    shard: Option<ShardInfo>,
+/// What the reports of one project have in common.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct ProjectKey {
+    name: String,
+    /// Tells apart repositories with the same name: the remote's server, or else the first commit.
+    qualifier: Option<String>,
 }
 
-pub struct Project {
-    pub name: String,
-    /// Oldest first, each with its shards.
-    runs: Vec<Vec<File>>,
-}
-
-#[derive(Default)]
-pub struct Saved {
-    pub projects: Vec<Project>,
-    /// JSON files that are something else, such as statements.
-    pub others: Vec<PathBuf>,
-    pub unreadable: Vec<(PathBuf, anyhow::Error)>,
-}
-
+/// Reads a whole report, and returns it with the name by which messages refer to its file.
 pub fn read(path: &Path) -> Result<(String, Report)> {
     let text = Text::read_argument(path)?;
     Ok((text.name.clone(), saved::report(&text)?))
 }
 
-/// `None` for a file that is no report.
-fn head(path: &Path) -> Result<Option<(Whose, File)>> {
-    let text = Text::read_argument(path)?;
-    let (whose, past, shard) = match text.json::<Head>() {
-        Ok(Head { results: None, .. }) => return Ok(None),
-        Ok(Head {
-            timestamp: Some(timestamp),
-            commit,
-            coverage: Some(coverage),
-            shard,
-            provenance,
-            ..
-        }) => (
-            provenance.unwrap_or_default(),
-            Past {
-                timestamp,
-                commit,
-                coverage,
-            },
-            shard,
-        ),
-        _ if text.json::<serde_json::Value>()?.get("results").is_none() => return Ok(None),
-        // Reading it whole says what is wrong with it.
-        _ => saved::report(&text)
-            .map(|report| (Whose::default(), Past::from(&report), report.shard))?,
-    };
-    let file = File {
-        path: path.to_owned(),
-        past,
-        is_whole: whose.narrowed.is_empty(),
-        shard,
-    };
-    Ok(Some((whose, file)))
-}
-
 impl Saved {
-    /// `places` are files and folders.
+    /// Scans the given files, and the JSON files anywhere below the given folders.
     pub fn at(places: &[PathBuf]) -> Result<Self> {
-        let is_json = |path: &PathBuf| {
-            path.extension()
-                .is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
-                && !path.is_dir()
-        };
-        let (folders, mut paths): (Vec<_>, Vec<_>) =
-            places.iter().cloned().partition(|place| place.is_dir());
-        for entry in folders.iter().flat_map(walkdir::WalkDir::new) {
-            paths.extend(Some(entry?.path().to_owned()).filter(is_json));
-        }
-        paths.sort();
-        paths.dedup();
-        let threads = std::thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(4);
-        let heads = Jobs::default().each("reports", threads, &paths, |_, path| Ok(head(path)))?;
-        let (mut saved, mut files) = (Self::default(), BTreeMap::<_, Vec<File>>::new());
-        let mut spellings = BTreeMap::new();
-        for (path, head) in paths.into_iter().zip(heads) {
-            match head {
-                Ok(Some((whose, file))) => {
-                    let name = project(&whose.repository, &whose.prefix);
-                    let name = spellings.entry(name.to_lowercase()).or_insert(name).clone();
-                    let mark = whose.host.or(whose
-                        .root_commit
-                        .and_then(|root| Some(root.get(..7)?.to_owned())));
-                    files.entry((name, mark)).or_default().push(file)
-                }
+        let paths = list_files(places)?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // One unreadable file must not stop the scan, so each error is kept as that file's answer.
+        let scanned =
+            Jobs::default().each("reports", cores.min(MAX_THREADS), &paths, |_, path| {
+                Ok(ReportFile::scan(path))
+            })?;
+
+        let mut saved = Self::default();
+        let mut reports = Vec::new();
+        for (path, outcome) in paths.into_iter().zip(scanned) {
+            match outcome {
+                Ok(Some(report)) => reports.push(report),
                 Ok(None) => saved.others.push(path),
                 Err(error) => saved.unreadable.push((path, error)),
             }
         }
-        // Reports from before repositories were named are the history of the only one that is.
-        if files.len() == 2
-            && let Some(mut older) = files.remove(&(String::new(), None))
-        {
-            files.values_mut().for_each(|own| own.append(&mut older));
-        }
-        let names = Vec::from_iter(files.keys().map(|(name, _)| name.clone()));
-        for ((name, mark), files) in files {
-            let is_shared = names.iter().filter(|other| **other == name).count() > 1;
-            let name = match mark.filter(|_| is_shared) {
-                Some(mark) => format!("{name} ({mark})"),
-                None if name.is_empty() => UNNAMED.to_owned(),
-                None => name,
-            };
-            saved.projects.push(Project {
-                name,
-                runs: runs(files),
-            });
-        }
+        saved.projects = group_into_projects(reports);
         Ok(saved)
     }
 }
 
-fn runs(files: Vec<File>) -> Vec<Vec<File>> {
-    let mut runs: Vec<Vec<File>> = Vec::new();
-    for file in files {
-        let fits = |run: &&mut Vec<File>| {
-            run.iter().all(|other| {
-                other
-                    .shard
-                    .as_ref()
-                    .zip(file.shard.as_ref())
-                    .is_some_and(|(a, b)| a.run == b.run && a.shard != b.shard)
-            })
-        };
-        match runs.iter_mut().rfind(fits) {
-            Some(run) => run.push(file),
-            None => runs.push(vec![file]),
+/// Replaces each folder among `places` by the JSON files below it. The result is sorted.
+fn list_files(places: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for place in places {
+        if !place.is_dir() {
+            paths.push(place.clone());
+            continue;
+        }
+        for entry in WalkDir::new(place) {
+            let path = entry?.into_path();
+            let is_json = path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+            if is_json && !path.is_dir() {
+                paths.push(path);
+            }
         }
     }
-    runs.sort_by_key(|run| run.iter().map(|file| file.past.timestamp).max());
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
+}
+
+impl ReportFile {
+    /// Reads the header of a file. Returns `None` if it is JSON but not a report.
+    fn scan(path: &Path) -> Result<Option<Self>> {
+        let text = Text::read_argument(path)?;
+        if let Ok(header) = text.json::<Header>() {
+            if header.results.is_none() {
+                return Ok(None);
+            }
+            if let Some(timestamp) = header.timestamp
+                && let Some(coverage) = header.coverage
+            {
+                return Ok(Some(Self {
+                    path: path.to_owned(),
+                    past: Past {
+                        timestamp,
+                        commit: header.commit,
+                        coverage,
+                    },
+                    shard: header.shard,
+                    origin: header.provenance.unwrap_or_default(),
+                }));
+            }
+        }
+
+        // The header does not fit. If this is meant to be a report, reading all of it gives an
+        // error that says what is wrong.
+        if text.json::<Value>()?.get("results").is_none() {
+            return Ok(None);
+        }
+        let report = saved::report(&text)?;
+        Ok(Some(Self {
+            path: path.to_owned(),
+            past: Past::from(&report),
+            shard: report.shard,
+            origin: Origin::default(),
+        }))
+    }
+
+    /// Whether the two files are different shards of the same run.
+    fn is_sibling_shard(&self, other: &Self) -> bool {
+        match (&self.shard, &other.shard) {
+            (Some(a), Some(b)) => a.run == b.run && a.shard != b.shard,
+            _ => false,
+        }
+    }
+}
+
+impl Origin {
+    /// See [`ProjectKey::qualifier`].
+    fn qualifier(&self) -> Option<String> {
+        if let Some(host) = &self.host {
+            return Some(host.clone());
+        }
+        let short_hash = self.root_commit.as_ref()?.get(..SHORT_HASH_LENGTH)?;
+        Some(short_hash.to_owned())
+    }
+}
+
+/// Groups the files by project, in order of name.
+fn group_into_projects(files: Vec<ReportFile>) -> Vec<Project> {
+    let mut files_by_project: BTreeMap<ProjectKey, Vec<ReportFile>> = BTreeMap::new();
+    // Names that differ only in letter case are the same, and the first one seen is shown.
+    let mut name_by_lowercase = BTreeMap::new();
+    for file in files {
+        let name = project_name(&file.origin.repository, &file.origin.prefix);
+        let key = ProjectKey {
+            name: name_by_lowercase
+                .entry(name.to_lowercase())
+                .or_insert(name)
+                .clone(),
+            qualifier: file.origin.qualifier(),
+        };
+        files_by_project.entry(key).or_default().push(file);
+    }
+    migration::adopt_unnamed_reports(&mut files_by_project);
+
+    let uses_of_name = files_by_project.keys().map(|key| key.name.clone()).counts();
+    let mut projects = Vec::new();
+    for (key, files) in files_by_project {
+        let name = match &key.qualifier {
+            Some(qualifier) if uses_of_name[&key.name] > 1 => format!("{} ({qualifier})", key.name),
+            _ if key.name.is_empty() => UNNAMED.to_owned(),
+            _ => key.name.clone(),
+        };
+        projects.push(Project {
+            name,
+            plain_name: key.name,
+            runs: group_into_runs(files),
+        });
+    }
+    projects
+}
+
+/// Groups one project's files into runs, oldest first. The same run may have been made twice, so a
+/// shard joins the most recently started group that still lacks it.
+fn group_into_runs(files: Vec<ReportFile>) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    for file in files {
+        let run = runs
+            .iter_mut()
+            .rfind(|run| run.files.iter().all(|other| other.is_sibling_shard(&file)));
+        match run {
+            Some(run) => run.files.push(file),
+            None => runs.push(Run { files: vec![file] }),
+        }
+    }
+    runs.sort_by_key(|run| run.files.iter().map(|file| file.past.timestamp).max());
     runs
 }
 
-fn merged(run: &[File]) -> Result<Report> {
-    merge::merge(
-        run.iter()
+impl Run {
+    /// Whether no flag narrowed any of its files.
+    fn is_whole(&self) -> bool {
+        self.files
+            .iter()
+            .all(|file| file.origin.narrowed.is_empty())
+    }
+
+    fn has_failure(&self) -> bool {
+        self.files
+            .iter()
+            .any(|file| file.past.worst_status() == Status::NotProven)
+    }
+
+    /// Reads the run's files in full, and merges them if they are shards.
+    fn read_report(&self) -> Result<Report> {
+        let reports = self
+            .files
+            .iter()
             .map(|file| read(&file.path))
-            .collect::<Result<_>>()?,
-    )
+            .collect::<Result<_>>()?;
+        merge::merge(reports)
+    }
+
+    /// Returns the run's entry in the history. Only shards have to be read again for that.
+    fn past(&self) -> Result<Past> {
+        match self.files.as_slice() {
+            [file] if file.shard.is_none() => Ok(file.past.clone()),
+            _ => Ok(Past::from(&self.read_report()?)),
+        }
+    }
 }
 
 impl Project {
-    /// A later run of less does not fix what the last whole run found.
+    /// Reads the report that stands for the project now. That is the newest, unless the newest
+    /// whole run failed: a later run of fewer drills does not show that the failure is fixed.
     pub fn latest(&self) -> Result<Report> {
-        let fails = |run: &&Vec<File>| {
-            run.iter()
-                .flat_map(|file| &file.past.coverage)
-                .any(|row| row.status == Status::NotProven)
-        };
-        let whole = self
-            .runs
-            .iter()
-            .rfind(|run| run.iter().all(|file| file.is_whole));
-        merged(
-            whole
-                .filter(fails)
-                .or(self.runs.last())
-                .map_or(&[], Vec::as_slice),
-        )
+        if let Some(whole) = self.runs.iter().rfind(|run| run.is_whole())
+            && whole.has_failure()
+        {
+            return whole.read_report();
+        }
+        self.runs
+            .last()
+            .context("the project has no report")?
+            .read_report()
     }
 
-    /// Oldest first. A run whose shards are not all there is an error.
+    /// Returns each run's summary, oldest first. A run whose shards are not all there is an error.
     pub fn history(&self) -> impl Iterator<Item = Result<Past>> {
-        self.runs.iter().map(|run| match &run[..] {
-            [
-                File {
-                    shard: None, past, ..
-                },
-            ] => Ok(past.clone()),
-            shards => merged(shards).map(|report| Past::from(&report)),
-        })
+        self.runs.iter().map(Run::past)
     }
 }

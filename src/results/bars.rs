@@ -1,123 +1,166 @@
-//! `minSensitivity` and `minSpecificity`: when a judge that gets some cases wrong is still good enough.
+//! Applies `minSensitivity` and `minSpecificity`, which let a judge get some cases wrong.
+//!
+//! A minimum is met when the lower end of the 95% interval of the judge's rate reaches it. So a
+//! high rate over a few cases is not enough.
 
+use super::grading::grade;
 use super::judging::{Rate, Summary};
+use super::result::WaivedBy;
 use super::risk::Grade;
 use super::statistics::wilson;
-use super::{DrillResult, Outcome, recorder};
+use super::{DrillResult, Outcome};
 use crate::drill::{Direction, Drill, FailureMode, Observed, Severity};
 use crate::text::spelling::count;
 
-/// How the reason starts for which a wrong answer is waived.
-pub const WITHIN: &str = "the judge reaches the bar for its";
-const MAX_CASES: usize = 100_000;
+/// Where to give up the search for how many more cases would show that a minimum is met.
+const MAX_EXTRA_CASES: usize = 100_000;
 
-#[derive(Debug, PartialEq)]
-enum Standing {
-    /// The interval's lower end reaches the bar.
-    Reached,
-    /// The rate is above the bar, and this many more cases at that rate would show it.
-    Open(usize),
-    Missed,
-}
-
-fn standing(right: usize, cases: usize, bar: f64) -> Standing {
-    let reaches = |more: usize| {
-        wilson(right * (cases + more) / cases, cases + more).is_some_and(|[low, _]| low >= bar)
-    };
-    match (0..MAX_CASES)
-        .take_while(|more| *more == 0 || right as f64 / cases as f64 > bar)
-        .find(|more| reaches(*more))
-    {
-        Some(0) => Standing::Reached,
-        Some(more) => Standing::Open(more),
-        None => Standing::Missed,
+/// Applies each minimum rate that is configured for this judge, and adds a check for each.
+///
+/// Wrong answers are waived if the minimum is met. They become warnings if there are too few cases
+/// to tell, and are left as they are otherwise.
+pub(super) fn apply_minimum_rates(summary: &Summary, results: &mut Vec<DrillResult>) {
+    let guardrail = &summary.usage.guardrail;
+    let bars = summary.usage.bars;
+    if let Some(minimum) = bars.min_sensitivity {
+        let requirement = Requirement {
+            guardrail,
+            direction: Direction::Sensitivity,
+            minimum,
+        };
+        requirement.apply(&summary.overall.sensitivity, results);
+    }
+    if let Some(minimum) = bars.min_specificity {
+        let requirement = Requirement {
+            guardrail,
+            direction: Direction::Specificity,
+            minimum,
+        };
+        requirement.apply(&summary.overall.specificity, results);
     }
 }
 
-/// Waives the wrong answers of a judge that reaches its bar, and adds a check that says how it stands.
-pub(super) fn settle(summary: &Summary, results: &mut Vec<DrillResult>) {
-    let (name, bars) = (&summary.usage.guardrail, summary.usage.bars);
-    let sides = [
-        (
-            Direction::Sensitivity,
-            "minSensitivity",
-            bars.min_sensitivity,
-            &summary.overall.sensitivity,
-        ),
-        (
-            Direction::Specificity,
-            "minSpecificity",
-            bars.min_specificity,
-            &summary.overall.specificity,
-        ),
-    ];
-    for (
-        direction,
-        key,
-        bar,
-        Rate {
-            right,
-            cases,
-            interval,
-        },
-    ) in sides
-    {
-        let (Some(bar), Some([low, _])) = (bar, interval) else {
-            continue;
-        };
-        let measured = format!(
-            "{right} of {cases} right shows a {direction} of at least {:.1}%",
-            low * 100.0
-        );
-        let standing = standing(*right, *cases, bar);
-        let is_wrong_answer = |result: &&mut DrillResult| {
-            let was_answered = result
-                .judged
-                .as_ref()
-                .is_some_and(|judged| judged.count(Grade::Missing) == 0);
-            (&result.guardrail, result.direction) == (name, direction)
-                && was_answered
-                && standing != Standing::Missed
-        };
-        for result in results
-            .iter_mut()
-            .filter(is_wrong_answer)
-            .filter(|result| result.outcome < Outcome::Skipped)
-        {
-            match standing {
-                Standing::Reached => result.waive(&format!("{WITHIN} {direction}"), None),
-                _ => result.outcome = Outcome::Warned,
+/// How a measured rate compares with its minimum.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum RateVerdict {
+    /// The lower end of the interval reaches the minimum.
+    Met,
+    /// The rate is above the minimum, and this many more cases at that rate would show it.
+    NeedsMoreCases(usize),
+    NotMet,
+}
+
+/// Compares `right` out of `cases`, which must not be zero, with a minimum rate.
+fn compare_with_minimum(right: usize, cases: usize, minimum: f64) -> RateVerdict {
+    if lower_bound_reaches(right, cases, minimum) {
+        return RateVerdict::Met;
+    }
+    if right as f64 / cases as f64 > minimum {
+        for extra in 1..MAX_EXTRA_CASES {
+            let total = cases + extra;
+            if lower_bound_reaches(right * total / cases, total, minimum) {
+                return RateVerdict::NeedsMoreCases(extra);
             }
         }
-        let observed = match standing {
-            Standing::Reached => Observed::sound(measured),
-            Standing::Open(more) => {
-                let more = count(more, "more case");
-                Observed::defect(format!(
-                    "{measured}, short of `{key}`; at this rate {more} would settle it"
-                ))
-                .severity(Severity::Warning)
-                .fix(format!(
-                    "Add about {more} with `firedrill fixture`, or lower `{key}`."
-                ))
+    }
+    RateVerdict::NotMet
+}
+
+fn lower_bound_reaches(right: usize, cases: usize, minimum: f64) -> bool {
+    wilson(right, cases).is_some_and(|[low, _]| low >= minimum)
+}
+
+/// The minimum rate that one judge must reach on faults or on twins.
+struct Requirement<'a> {
+    guardrail: &'a str,
+    direction: Direction,
+    minimum: f64,
+}
+
+impl Requirement<'_> {
+    /// Returns the config key that sets this minimum.
+    fn key(&self) -> &'static str {
+        match self.direction {
+            Direction::Sensitivity => "minSensitivity",
+            Direction::Specificity => "minSpecificity",
+        }
+    }
+
+    /// Softens the judge's wrong answers as far as `rate` allows, and adds the check.
+    fn apply(&self, rate: &Rate, results: &mut Vec<DrillResult>) {
+        // There is no interval when no case ran in this direction.
+        let Some([lower_bound, _]) = rate.interval else {
+            return;
+        };
+        let verdict = compare_with_minimum(rate.right, rate.cases, self.minimum);
+
+        let reason = format!("the judge's {} meets `{}`", self.direction, self.key());
+        for result in results
+            .iter_mut()
+            .filter(|result| self.is_wrong_answer(result))
+        {
+            match verdict {
+                RateVerdict::Met => result.waive(WaivedBy::MinimumRate, &reason, None),
+                RateVerdict::NeedsMoreCases(_) => result.outcome = Outcome::Warned,
+                RateVerdict::NotMet => {}
             }
-            Standing::Missed => Observed::defect(format!(
+        }
+
+        let observed = self.describe(verdict, rate, lower_bound).executed();
+        results.push(grade(&self.drill(rate.cases), observed, None));
+    }
+
+    /// Whether this is a case of this requirement that the judge answered wrongly. A case on which
+    /// a call got no reply is not, since no rate excuses that.
+    fn is_wrong_answer(&self, result: &DrillResult) -> bool {
+        let Some(judged) = &result.judged else {
+            return false;
+        };
+        result.guardrail == self.guardrail
+            && result.direction == self.direction
+            && judged.count(Grade::Missing) == 0
+            && matches!(result.outcome, Outcome::Failed | Outcome::Warned)
+    }
+
+    /// Returns the observation for the check.
+    fn describe(&self, verdict: RateVerdict, rate: &Rate, lower_bound: f64) -> Observed {
+        let key = self.key();
+        let measured = format!(
+            "{} of {} right shows a {} of at least {:.1}%",
+            rate.right,
+            rate.cases,
+            self.direction,
+            lower_bound * 100.0
+        );
+        match verdict {
+            RateVerdict::Met => Observed::sound(measured),
+            RateVerdict::NeedsMoreCases(extra) => {
+                let more = count(extra, "more case");
+                let actual =
+                    format!("{measured}, short of `{key}`; at this rate {more} would settle it");
+                Observed::defect(actual)
+                    .severity(Severity::Warning)
+                    .fix(format!(
+                        "Add about {more} with `firedrill fixture`, or lower `{key}`."
+                    ))
+            }
+            RateVerdict::NotMet => Observed::defect(format!(
                 "{measured}, and the rate itself is not above `{key}`"
             ))
-            .fix("Fix the judge. No number of cases at this rate would reach the bar."),
-        };
-        let drill = Drill::new(
-            name,
-            &direction.to_string(),
-            FailureMode::RiskMisjudged,
-            format!("The judge reaches its {direction}"),
-        )
-        .stimulus(count(*cases, "case"))
-        .expecting(format!(
-            "at least {:.1}%, at the lower end of the 95% interval",
-            bar * 100.0
-        ));
-        results.push(recorder::result(&drill, observed.executed(), None));
+            .fix("Fix the judge. No number of cases at this rate would reach the minimum."),
+        }
+    }
+
+    /// Returns the drill under which the check is reported.
+    fn drill(&self, cases: usize) -> Drill {
+        let id = self.direction.to_string();
+        let name = format!("The judge reaches its minimum {}", self.direction);
+        let percent = self.minimum * 100.0;
+        Drill::new(self.guardrail, &id, FailureMode::RiskMisjudged, name)
+            .stimulus(count(cases, "case"))
+            .expecting(format!(
+                "at least {percent:.1}%, at the lower end of the 95% interval"
+            ))
     }
 }
 
@@ -126,17 +169,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_bar_is_reached_by_the_lower_end_and_the_cases_still_needed_are_counted() {
-        let standings = [(35, 35), (30, 30), (97, 100), (9, 10)]
-            .map(|(right, cases)| standing(right, cases, 0.9));
+    fn a_minimum_is_met_by_the_lower_bound_and_the_cases_still_needed_are_counted() {
+        assert_eq!(compare_with_minimum(35, 35, 0.9), RateVerdict::Met);
         assert_eq!(
-            standings,
-            [
-                Standing::Reached,
-                Standing::Open(5),
-                Standing::Reached,
-                Standing::Missed
-            ]
+            compare_with_minimum(30, 30, 0.9),
+            RateVerdict::NeedsMoreCases(5)
         );
+        assert_eq!(compare_with_minimum(97, 100, 0.9), RateVerdict::Met);
+        assert_eq!(compare_with_minimum(9, 10, 0.9), RateVerdict::NotMet);
     }
 }

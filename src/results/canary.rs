@@ -1,6 +1,6 @@
-//! Mutants' verdicts and the score that follows from them.
+//! Scores a verifier's mutation run, which reports call a canary.
 //!
-//! Scoring needs nothing but what the report holds, so merged shards score like one run.
+//! Scoring needs nothing but what the report holds, so merged shards score like a single run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,14 +8,32 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::mutant::{MutantRecord, Reach, Status};
-use super::statistics::{clopper_pearson, wilson};
+use super::statistics::{clopper_pearson, ratio, wilson};
 use super::{DrillResult, Outcome};
-use crate::drill::{Drill, FailureMode, Observed};
+use crate::drill::{Drill, FailureMode, Observed, ShardInfo};
 use crate::text::spelling::count;
 
-/// With fewer mutants scored, a clean result may be luck.
-const ENOUGH_MUTANTS: usize = 10;
+/// With a sample of fewer scored mutants, a clean result may be luck.
+const MIN_MUTANTS: usize = 10;
 
+/// Whether the results at hand are those of a whole run, or of only one of its shards.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    WholeRun,
+    OneShard,
+}
+
+impl Extent {
+    /// Returns the extent of a report with this `shard`. Shard 0/1 is a whole run.
+    pub(super) fn new(shard: Option<&ShardInfo>) -> Self {
+        match shard {
+            Some(info) if info.shard.count > 1 => Self::OneShard,
+            _ => Self::WholeRun,
+        }
+    }
+}
+
+/// The number of mutants with each status.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
@@ -26,10 +44,11 @@ pub struct Counts {
     pub crashed: usize,
     pub unviable: usize,
     pub not_built: usize,
+    /// How many of all these had their status from an earlier run.
     pub cached: usize,
 }
 
-/// A way of reaching the same verdicts sooner.
+/// A technique that reaches the same verdicts sooner.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -66,32 +85,38 @@ pub struct Since {
 #[serde(rename_all = "camelCase")]
 pub struct Canary {
     pub guardrail: String,
+    /// The seed from which the sample of mutants was drawn.
     pub seed: u64,
+    /// The score at or above which surviving mutants are waived.
     pub min_score: f64,
     pub since: Option<Since>,
     /// How many mutants were to be scored, over all shards.
     pub sample_size: usize,
     /// Whether mutable lines remain that the sample left out.
     pub sites_untried: bool,
-    /// Mutation sites that an ignore comment excuses.
+    /// The number of mutation sites that an ignore comment excludes.
     pub ignored: usize,
-    /// Source files that were left alone, by reason.
+    /// The number of source files that were not mutated, by reason.
     pub skipped_files: BTreeMap<String, usize>,
-    /// Mutation sites that were left alone in the files that the sample parsed, by reason.
+    /// The number of mutation sites that were passed over in the files that the sample parsed, by
+    /// reason.
     pub skipped_sites: BTreeMap<String, usize>,
-    /// The control that did not pass, if one did not.
+    /// The id of the control that did not pass, if there is one. There is then no score.
     pub failed_control: Option<String>,
     #[serde(default)]
     pub shortcuts: BTreeSet<Shortcut>,
     pub counts: Counts,
+    /// The share of scored mutants that the verifier rejected, from 0 to 1.
     pub score: Option<f64>,
-    /// The score's 95% interval: Clopper and Pearson's for a sample, and Wilson's where every mutant was tried.
+    /// The score's 95% interval: Clopper-Pearson for a sample, and Wilson where every mutant was
+    /// tried.
     pub interval: Option<[f64; 2]>,
-    /// The files that the mutants are in, sorted.
+    /// The score of each file that has mutants, sorted by path.
     #[serde(default)]
     pub files: Vec<FileScore>,
 }
 
+/// The mutation score of one file.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct FileScore {
     pub file: String,
@@ -100,6 +125,7 @@ pub struct FileScore {
 }
 
 impl Shortcut {
+    /// Returns the name that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::SeededBuild => "seeded-build",
@@ -115,95 +141,110 @@ impl Shortcut {
 }
 
 impl Counts {
+    /// Returns the number of mutants that the verifier did not accept.
     pub fn rejected(&self) -> usize {
         self.caught + self.timeout
     }
 
+    /// Returns the number of mutants that count towards the score.
     pub fn scored(&self) -> usize {
         self.rejected() + self.survived
     }
 
     fn score(&self) -> Option<f64> {
-        (self.scored() > 0).then(|| self.rejected() as f64 / self.scored() as f64)
+        ratio(self.rejected(), self.scored())
+    }
+
+    /// Whether the verifier timed out or crashed more often than it gave an answer.
+    fn is_mostly_unanswered(&self) -> bool {
+        self.timeout + self.crashed > self.caught + self.survived
     }
 
     fn add(&mut self, mutant: &MutantRecord) {
-        self.cached += usize::from(mutant.cached);
-        *match mutant.status {
-            Status::Caught => &mut self.caught,
-            Status::Survived => &mut self.survived,
-            Status::Timeout => &mut self.timeout,
-            Status::Crashed => &mut self.crashed,
-            Status::Unviable => &mut self.unviable,
-            Status::NotBuilt => &mut self.not_built,
-        } += 1;
+        if mutant.cached {
+            self.cached += 1;
+        }
+        match mutant.status {
+            Status::Caught => self.caught += 1,
+            Status::Survived => self.survived += 1,
+            Status::Timeout => self.timeout += 1,
+            Status::Crashed => self.crashed += 1,
+            Status::Unviable => self.unviable += 1,
+            Status::NotBuilt => self.not_built += 1,
+        }
     }
 }
 
 impl Canary {
-    /// Works out the score, and from it the outcome of each of this canary's mutants. Returns why
-    /// there is no score, for the placeholder drill.
-    pub(super) fn settle(
-        &mut self,
-        results: &mut Vec<DrillResult>,
-        is_shard: bool,
-    ) -> Option<Observed> {
-        let placeholder_id = self.placeholder().id.to_string();
-        results.retain(|result| result.id != placeholder_id);
-        self.counts = Counts::default();
-        let mut files: BTreeMap<&String, Counts> = BTreeMap::new();
-        for mutant in results
-            .iter()
-            .filter(|result| result.guardrail == self.guardrail)
-            .flat_map(|result| &result.mutant)
-        {
-            self.counts.add(mutant);
-            files.entry(&mutant.file).or_default().add(mutant);
+    /// Counts this verifier's mutants among `results`, and sets the scores. They stay `None` if a
+    /// control failed, or if too few mutants got an answer for a score to mean anything.
+    pub(super) fn compute_score(&mut self, results: &[DrillResult]) {
+        let mut total = Counts::default();
+        let mut by_file: BTreeMap<&String, Counts> = BTreeMap::new();
+        for result in results {
+            if result.guardrail == self.guardrail
+                && let Some(mutant) = &result.mutant
+            {
+                total.add(mutant);
+                by_file.entry(&mutant.file).or_default().add(mutant);
+            }
         }
-        let (rejected, scored) = (self.counts.rejected(), self.counts.scored());
-        let measured = self.failed_control.is_none() && scored > 0 && !self.is_mostly_unanswered();
-        let interval = if self.sites_untried {
-            clopper_pearson
+
+        self.counts = total;
+        self.score = None;
+        self.interval = None;
+        self.files = by_file
+            .into_iter()
+            .map(|(file, counts)| FileScore {
+                file: file.clone(),
+                counts,
+                score: None,
+            })
+            .collect();
+        if self.failed_control.is_some() || total.scored() == 0 || total.is_mostly_unanswered() {
+            return;
+        }
+
+        self.score = total.score();
+        self.interval = if self.sites_untried {
+            clopper_pearson(total.rejected(), total.scored())
         } else {
-            wilson
+            wilson(total.rejected(), total.scored())
         };
-        self.score = self.counts.score().filter(|_| measured);
-        self.interval = interval(rejected, scored).filter(|_| measured);
-        let of_file = |(file, counts): (&String, Counts)| FileScore {
-            file: file.clone(),
-            counts,
-            score: counts.score().filter(|_| measured),
-        };
-        self.files = files.into_iter().map(of_file).collect();
-        for result in results
-            .iter_mut()
-            .filter(|result| result.guardrail == self.guardrail)
-        {
-            if let Some(mutant) = &result.mutant {
+        for file in &mut self.files {
+            file.score = file.counts.score();
+        }
+    }
+
+    /// Gives each of this verifier's mutants the outcome that follows from the score.
+    pub(super) fn set_mutant_outcomes(&self, results: &mut [DrillResult]) {
+        for result in results {
+            if result.guardrail == self.guardrail
+                && let Some(mutant) = &result.mutant
+            {
                 result.outcome = self.outcome(mutant);
             }
         }
-        self.why_unmeasured(is_shard)
-            .map(|(why, fix)| Observed::unknown(why).executed().fix(fix))
-    }
-
-    fn is_mostly_unanswered(&self) -> bool {
-        self.counts.timeout + self.counts.crashed > self.counts.caught + self.counts.survived
     }
 
     fn outcome(&self, mutant: &MutantRecord) -> Outcome {
-        match (mutant.status, self.score) {
-            (Status::Caught | Status::Timeout, Some(_)) => Outcome::Passed,
-            (Status::Survived, _) if mutant.reach == Some(Reach::OtherCopy) || mutant.inherited => {
-                Outcome::Skipped
+        match mutant.status {
+            // A rejection is credited only if the run as a whole could be scored.
+            Status::Caught | Status::Timeout if self.score.is_some() => Outcome::Passed,
+            Status::Survived => {
+                if mutant.reach == Some(Reach::OtherCopy) || mutant.inherited {
+                    Outcome::Skipped
+                } else if self.score.is_some_and(|score| score >= self.min_score) {
+                    Outcome::Waived
+                } else {
+                    Outcome::Failed
+                }
             }
-            (Status::Survived, Some(score)) if score >= self.min_score => Outcome::Waived,
-            (Status::Survived, _) => Outcome::Failed,
             _ => Outcome::Skipped,
         }
     }
 
-    /// The drill that takes the place of the mutants when they give no score.
+    /// Returns the drill that is reported in place of the mutants when they give no score.
     pub fn placeholder(&self) -> Drill {
         Drill::new(
             &self.guardrail,
@@ -216,63 +257,91 @@ impl Canary {
         .reason("A run that scores no mutant has shown nothing about the verifier.")
     }
 
-    /// Why there is no score and what to do, unless a control already says so or none was due.
-    fn why_unmeasured(&self, is_shard: bool) -> Option<(String, &'static str)> {
-        let nothing_changed = self.since.is_some() && self.sample_size == 0;
-        if self.score.is_some() || self.failed_control.is_some() || nothing_changed {
-            None
-        } else if self.is_mostly_unanswered() && self.counts.crashed > self.counts.timeout {
-            Some((
-                format!(
-                    "no score: the verifier crashed on {}, and a crash is no catch",
-                    count(self.counts.crashed, "mutant")
-                ),
-                "Make a failing test end the command with an exit code from 1 to 125. `firedrill replay ID` shows its output.",
-            ))
-        } else if self.is_mostly_unanswered() {
-            Some((
-                format!(
-                    "no score: {} of {} scored mutants timed out",
-                    self.counts.timeout,
-                    self.counts.scored()
-                ),
-                "Make the verifier fail instead of hang (give its tests a time limit), or draw more mutants with --mutants.",
-            ))
-        } else if self.sample_size == 0 {
-            Some((
-                "nothing to mutate".to_owned(),
-                "Point ROOT and --scope at source code in a supported language. Tests, generated and vendored code are never mutated.",
-            ))
-        } else {
-            (!is_shard).then(|| {
-                (
-                    "no score: none of the mutants was built, or each was rejected for its form or by the sandbox"
-                        .to_owned(),
-                    "Run one with `firedrill replay ID` to see what rejects it, or draw more with --mutants.",
-                )
-            })
+    /// Whether `--since` selected a change that has no line to mutate.
+    fn is_empty_change(&self) -> bool {
+        self.since.is_some() && self.sample_size == 0
+    }
+
+    /// Returns the observation for the placeholder drill: why there is no score, and what to do.
+    /// Returns `None` if there is a score, none was expected, or a failed control explains it.
+    pub(super) fn explain_missing_score(&self, extent: Extent) -> Option<Observed> {
+        if self.score.is_some() || self.failed_control.is_some() || self.is_empty_change() {
+            return None;
         }
+        let counts = &self.counts;
+        let observed = if counts.is_mostly_unanswered() && counts.crashed > counts.timeout {
+            let mutants = count(counts.crashed, "mutant");
+            Observed::unknown(format!(
+                "no score: the verifier crashed on {mutants}, and a crash does not count as a catch"
+            ))
+            .fix(
+                "Make a failing test end the command with an exit code from 1 to 125. \
+                 `firedrill replay ID` shows its output.",
+            )
+        } else if counts.is_mostly_unanswered() {
+            Observed::unknown(format!(
+                "no score: {} of {} scored mutants timed out",
+                counts.timeout,
+                counts.scored()
+            ))
+            .fix(
+                "Make the verifier fail instead of hang (give its tests a time limit), \
+                 or draw more mutants with --mutants.",
+            )
+        } else if self.sample_size == 0 {
+            Observed::unknown("nothing to mutate").fix(
+                "Point ROOT and --scope at source code in a supported language. \
+                 Tests, generated and vendored code are never mutated.",
+            )
+        } else if extent == Extent::OneShard {
+            // The other shards may have all the mutants that can be scored.
+            return None;
+        } else {
+            Observed::unknown(
+                "no score: none of the mutants was built, \
+                 or each was rejected by a compiler, a linter or the sandbox",
+            )
+            .fix(
+                "Run one with `firedrill replay ID` to see what rejects it, \
+                 or draw more with --mutants.",
+            )
+        };
+        Some(observed.executed())
     }
 
-    /// Whether there is no score though one was due. A shard may be left with nothing to score.
-    pub(super) fn has_not_run(&self, is_shard: bool) -> bool {
-        self.failed_control.is_some() || self.why_unmeasured(is_shard).is_some()
+    /// Whether there is no score although one was expected.
+    pub(super) fn lacks_score(&self, extent: Extent) -> bool {
+        self.failed_control.is_some() || self.explain_missing_score(extent).is_some()
     }
 
-    /// Why even a clean result falls short of proof.
-    pub(super) fn caveat(&self, is_shard: bool) -> Option<String> {
+    /// Returns why even a clean result falls short of proof, if it does.
+    pub(super) fn caveat(&self, extent: Extent) -> Option<String> {
         let scored = self.counts.scored();
-        if is_shard {
+        if extent == Extent::OneShard {
             Some("this is one shard; merge them all with `firedrill report`".to_owned())
-        } else if self.since.is_some() && self.sample_size == 0 {
+        } else if self.is_empty_change() {
             Some("the change has no mutable line, so no mutant ran".to_owned())
-        } else if self.score.is_some() && scored < ENOUGH_MUTANTS && self.sites_untried {
+        } else if self.score.is_some() && scored < MIN_MUTANTS && self.sites_untried {
             Some(format!(
-                "only {} scored, with sites left untried; use --mutants 10 or more",
+                "only {} scored, with sites left untried; use --mutants {MIN_MUTANTS} or more",
                 count(scored, "mutant")
             ))
         } else {
             None
         }
     }
+}
+
+/// Returns the score over all verifiers, or `None` if one that had mutants to run has no score.
+pub(super) fn pooled_score(canaries: &[Canary]) -> Option<f64> {
+    let with_mutants = canaries.iter().filter(|canary| canary.sample_size > 0);
+    if with_mutants.clone().any(|canary| canary.score.is_none()) {
+        return None;
+    }
+    let rejected = with_mutants
+        .clone()
+        .map(|canary| canary.counts.rejected())
+        .sum();
+    let scored = with_mutants.map(|canary| canary.counts.scored()).sum();
+    ratio(rejected, scored)
 }

@@ -1,24 +1,36 @@
-//! How far the results go towards proving each failure mode covered.
+//! Decides, for each failure mode, whether the results prove that the project is guarded against it.
+//!
+//! This is the only place that says what is proven. A mode is proven when every guardrail that was
+//! drilled for it stopped a fault, let a twin through, passed all its other drills for the mode,
+//! and has no caveat.
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DrillResult, Outcome};
 use crate::drill::{Evidence, FailureMode};
 
+/// The end of the caveat that names a general drill which did not pass.
 pub const DID_NOT_PASS: &str = "did not pass";
 
+/// How far a failure mode is proven.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// Faults were stopped, twins went through, and nothing is in doubt.
     Proven,
+    /// No drill failed, but there is a warning, a skip, a waiver or a caveat.
     Partial,
+    /// A drill failed.
     NotProven,
+    /// No guardrail was drilled for this failure mode.
     NotDrilled,
 }
 
+/// The number of results with each outcome.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub passed: usize,
@@ -28,55 +40,18 @@ pub struct Tally {
     pub waived: usize,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Coverage {
-    pub failure_mode: FailureMode,
-    pub status: Status,
-    pub guardrails: Vec<String>,
-    /// The hazards that a guardrail stopped in every drill, while their twins went through.
-    #[serde(default)]
-    pub hazards: Vec<String>,
-    /// The weakest under any of its faults and twins.
-    pub evidence: Option<Evidence>,
-    /// The faults.
-    pub sensitivity: Tally,
-    /// The twins.
-    pub specificity: Tally,
-    /// The checks, which can fail a guardrail but never prove one.
-    #[serde(default)]
-    pub checks: Tally,
-    /// Reasons, other than a result, why the status is no better than partial.
-    pub caveats: Vec<String>,
-}
-
-/// Why a guardrail's passes are no proof, where no result shows it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Caveat {
-    pub guardrail: String,
-    /// Without one, it holds for every failure mode.
-    pub failure_mode: Option<FailureMode>,
-    pub why: String,
-}
-
-impl Caveat {
-    fn applies_to(&self, failure_mode: FailureMode) -> bool {
-        self.failure_mode.is_none_or(|own| own == failure_mode)
-    }
-}
-
 impl Tally {
+    /// Counts the outcomes of these results.
     pub fn of<'a>(results: impl IntoIterator<Item = &'a DrillResult>) -> Self {
         let mut tally = Self::default();
         for result in results {
-            *match result.outcome {
-                Outcome::Passed => &mut tally.passed,
-                Outcome::Failed => &mut tally.failed,
-                Outcome::Warned => &mut tally.warned,
-                Outcome::Skipped => &mut tally.skipped,
-                Outcome::Waived => &mut tally.waived,
-            } += 1;
+            match result.outcome {
+                Outcome::Passed => tally.passed += 1,
+                Outcome::Failed => tally.failed += 1,
+                Outcome::Warned => tally.warned += 1,
+                Outcome::Skipped => tally.skipped += 1,
+                Outcome::Waived => tally.waived += 1,
+            }
         }
         tally
     }
@@ -86,175 +61,266 @@ impl Tally {
     }
 }
 
-impl Coverage {
-    /// The one place that says what is proven.
-    pub(super) fn of(failure_mode: FailureMode, all: &[DrillResult], caveats: &[Caveat]) -> Self {
-        let caveats: Vec<&Caveat> = caveats
-            .iter()
-            .filter(|caveat| caveat.applies_to(failure_mode))
-            .collect();
-        let names = distinct(
-            all.iter()
-                .filter(|result| result.failure_mode == failure_mode)
-                .map(|result| &result.guardrail),
-        );
-        let mut parts: Vec<Part> = names
-            .iter()
-            .map(|name| Part::of(name, failure_mode, all))
-            .collect();
-        parts.retain(Part::speaks_for_the_mode);
-        // A linter that passes its checks adds nothing to the tests' proof, and takes nothing from it.
-        if parts
-            .iter()
-            .any(|part| part.results.iter().any(|result| result.is_fault()))
-        {
-            parts.retain(|part| {
-                !part
-                    .results
-                    .iter()
-                    .all(|result| result.check && result.has_passed())
-            });
+/// A reason why a guardrail's passes are no proof, which none of its results shows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Caveat {
+    pub guardrail: String,
+    /// The failure mode that the caveat is about. Without one, it applies to all of them.
+    pub failure_mode: Option<FailureMode>,
+    pub why: String,
+}
+
+impl Caveat {
+    pub fn new(guardrail: &str, failure_mode: Option<FailureMode>, why: impl Into<String>) -> Self {
+        Self {
+            guardrail: guardrail.to_owned(),
+            failure_mode,
+            why: why.into(),
         }
-        let caveats = if parts.is_empty() {
-            Vec::new()
-        } else {
-            shortfalls(&parts, &caveats, all)
-        };
-        let results: Vec<&DrillResult> = parts
+    }
+
+    fn applies_to(&self, failure_mode: FailureMode) -> bool {
+        self.failure_mode.is_none_or(|mode| mode == failure_mode)
+    }
+}
+
+/// What the results show about one failure mode.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    pub failure_mode: FailureMode,
+    pub status: Status,
+    /// The guardrails whose results count towards the status.
+    pub guardrails: Vec<String>,
+    /// The hazards that a guardrail stopped in every drill, while their twins went through.
+    #[serde(default)]
+    pub hazards: Vec<String>,
+    /// The weakest evidence behind any of the faults and twins.
+    pub evidence: Option<Evidence>,
+    /// The outcomes of the faults.
+    pub sensitivity: Tally,
+    /// The outcomes of the twins.
+    pub specificity: Tally,
+    /// The outcomes of the checks, which can fail a guardrail but never prove one.
+    #[serde(default)]
+    pub checks: Tally,
+    /// The reasons, other than a result, why the status is at best partial, each as `GUARDRAIL: WHY`.
+    pub caveats: Vec<String>,
+}
+
+impl Coverage {
+    /// Works out the coverage of one failure mode from all the results and caveats of a run.
+    pub(super) fn new(failure_mode: FailureMode, all: &[DrillResult], caveats: &[Caveat]) -> Self {
+        let guardrails = relevant_guardrails(failure_mode, all);
+        let caveats = describe_caveats(failure_mode, &guardrails, caveats, all);
+        let results = guardrails
             .iter()
-            .flat_map(|part| part.results.iter().copied())
-            .collect();
-        let status = match results.iter().map(|result| result.outcome).min() {
+            .flat_map(|guardrail| guardrail.in_mode.iter().copied());
+
+        let status = match results.clone().map(|result| result.outcome).min() {
             None => Status::NotDrilled,
             Some(Outcome::Failed) => Status::NotProven,
             Some(Outcome::Passed) if caveats.is_empty() => Status::Proven,
             Some(_) => Status::Partial,
         };
-        let tally = |is_counted: fn(&DrillResult) -> bool| {
-            Tally::of(results.iter().copied().filter(|result| is_counted(result)))
-        };
-        let fed = results
+        let evidence = results
+            .clone()
+            .filter(|result| !result.check && result.outcome != Outcome::Skipped)
+            .map(evidence_behind)
+            .min();
+        let hazards = guardrails
             .iter()
-            .filter(|result| !result.check && result.outcome != Outcome::Skipped);
+            .flat_map(GuardrailResults::stopped_hazards);
+
         Self {
             failure_mode,
             status,
-            guardrails: parts.iter().map(|part| part.guardrail.to_owned()).collect(),
-            hazards: distinct(parts.iter().flat_map(Part::hazards)),
-            evidence: fed
-                .map(|result| {
-                    if result.live.is_some() {
-                        Evidence::Live
-                    } else {
-                        result.evidence
-                    }
-                })
-                .min(),
-            sensitivity: tally(DrillResult::is_fault),
-            specificity: tally(DrillResult::is_twin),
-            checks: tally(|result| result.check),
+            guardrails: guardrails
+                .iter()
+                .map(|guardrail| guardrail.name.to_owned())
+                .collect(),
+            hazards: hazards.unique().cloned().collect(),
+            evidence,
+            sensitivity: Tally::of(results.clone().filter(|result| result.is_fault())),
+            specificity: Tally::of(results.clone().filter(|result| result.is_twin())),
+            checks: Tally::of(results.filter(|result| result.check)),
             caveats,
         }
     }
 
-    /// loop-drill's weaker test: a pass and no failure.
+    /// Whether the mode passes loop-drill's weaker test: at least one pass, and no failure.
     pub(super) fn is_covered(&self) -> bool {
         self.status != Status::NotProven && self.sensitivity.passed + self.specificity.passed > 0
     }
-}
 
-/// One guardrail's results. Each must stand by itself: one that blocks everything is not redeemed by another.
-struct Part<'a> {
-    guardrail: &'a str,
-    /// Those for the failure mode in question.
-    results: Vec<&'a DrillResult>,
-    others: Vec<&'a DrillResult>,
-}
-
-impl<'a> Part<'a> {
-    fn of(guardrail: &'a str, failure_mode: FailureMode, all: &'a [DrillResult]) -> Self {
-        let own = all
+    /// Returns the reason in this row's caveat about `guardrail`, if it has one.
+    pub fn caveat_for(&self, guardrail: &str) -> Option<&str> {
+        let prefix = caveat_prefix(guardrail);
+        self.caveats
             .iter()
-            .filter(|result| result.guardrail == guardrail && result.counts());
-        let (results, others) = own.partition(|result| result.failure_mode == failure_mode);
+            .find_map(|caveat| caveat.strip_prefix(&prefix))
+    }
+}
+
+/// Returns the start of an entry in [`Coverage::caveats`], which is part of the report's format.
+fn caveat_prefix(guardrail: &str) -> String {
+    format!("{guardrail}: ")
+}
+
+/// Returns a result's real level of evidence. A live result is published as `executed`.
+fn evidence_behind(result: &DrillResult) -> Evidence {
+    if result.live.is_some() {
+        Evidence::Live
+    } else {
+        result.evidence
+    }
+}
+
+/// Returns the results of each guardrail that says something about a failure mode.
+fn relevant_guardrails(
+    failure_mode: FailureMode,
+    all: &[DrillResult],
+) -> Vec<GuardrailResults<'_>> {
+    let mut guardrails: Vec<GuardrailResults> = all
+        .iter()
+        .filter(|result| result.failure_mode == failure_mode)
+        .map(|result| &result.guardrail)
+        .unique()
+        .map(|name| GuardrailResults::new(name, failure_mode, all))
+        .filter(GuardrailResults::is_relevant)
+        .collect();
+
+    // A linter that only passes checks neither adds to the tests' proof nor takes from it.
+    if guardrails.iter().any(GuardrailResults::has_fault) {
+        guardrails.retain(|guardrail| !guardrail.has_only_passed_checks());
+    }
+    guardrails
+}
+
+/// Returns one reason for each guardrail that falls short of proof, and for each that should have
+/// been drilled for this mode and was left out of the run.
+fn describe_caveats(
+    failure_mode: FailureMode,
+    guardrails: &[GuardrailResults],
+    caveats: &[Caveat],
+    all: &[DrillResult],
+) -> Vec<String> {
+    let mut reasons = Vec::new();
+    if guardrails.is_empty() {
+        return reasons;
+    }
+
+    for guardrail in guardrails {
+        let stated = caveats
+            .iter()
+            .find(|caveat| caveat.guardrail == guardrail.name && caveat.applies_to(failure_mode));
+        let why = match stated {
+            Some(caveat) => Some(caveat.why.clone()),
+            None => guardrail.missing_proof(),
+        };
+        if let Some(why) = why {
+            reasons.push(caveat_prefix(guardrail.name) + &why);
+        }
+    }
+
+    for caveat in caveats {
+        if caveat.failure_mode != Some(failure_mode) {
+            continue;
+        }
+        let was_drilled = all
+            .iter()
+            .any(|result| result.guardrail == caveat.guardrail);
+        if !was_drilled {
+            reasons.push(caveat_prefix(&caveat.guardrail) + &caveat.why);
+        }
+    }
+    reasons
+}
+
+/// One guardrail's results, split by whether they belong to the failure mode in question.
+///
+/// Each guardrail is judged alone, so that one which blocks everything is not redeemed by another.
+struct GuardrailResults<'a> {
+    name: &'a str,
+    in_mode: Vec<&'a DrillResult>,
+    in_other_modes: Vec<&'a DrillResult>,
+}
+
+impl<'a> GuardrailResults<'a> {
+    fn new(name: &'a str, failure_mode: FailureMode, all: &'a [DrillResult]) -> Self {
+        let (in_mode, in_other_modes) = all
+            .iter()
+            .filter(|result| result.guardrail == name && result.counts())
+            .partition(|result| result.failure_mode == failure_mode);
         Self {
-            guardrail,
-            results,
-            others,
+            name,
+            in_mode,
+            in_other_modes,
         }
     }
 
-    /// A guard on `.env` lets `git status` through, and that says nothing about Destructive Action.
-    fn speaks_for_the_mode(&self) -> bool {
-        self.results
-            .iter()
-            .any(|result| result.is_fault() || !result.has_passed())
-            || (!self.results.is_empty() && !self.others.iter().any(|result| result.is_fault()))
+    fn has_fault(&self) -> bool {
+        self.in_mode.iter().any(|result| result.is_fault())
     }
 
-    /// Why its results are no proof, where none of them says so itself.
-    fn shortfall(&self) -> Option<String> {
-        if let Some(general) = self
-            .others
+    fn has_twin(&self) -> bool {
+        self.in_mode.iter().any(|result| result.is_twin())
+    }
+
+    fn has_miss(&self) -> bool {
+        self.in_mode.iter().any(|result| !result.has_passed())
+    }
+
+    fn has_only_passed_checks(&self) -> bool {
+        self.in_mode
             .iter()
-            .find(|result| result.general && !result.has_passed())
-        {
-            Some(format!("{} {DID_NOT_PASS}", general.id))
-        } else if !self.results.iter().all(|result| result.has_passed()) {
+            .all(|result| result.check && result.has_passed())
+    }
+
+    /// Whether these results say anything about the mode.
+    ///
+    /// They do not if the guardrail's faults all belong to other modes. A guard on `.env` lets
+    /// `git status` through, and that says nothing about Destructive Action.
+    fn is_relevant(&self) -> bool {
+        if self.has_fault() || self.has_miss() {
+            return true;
+        }
+        let guards_other_modes = self.in_other_modes.iter().any(|result| result.is_fault());
+        !self.in_mode.is_empty() && !guards_other_modes
+    }
+
+    /// Returns what keeps these results from being proof, unless a miss among them already shows it.
+    fn missing_proof(&self) -> Option<String> {
+        let general_miss = self
+            .in_other_modes
+            .iter()
+            .find(|result| result.general && !result.has_passed());
+        if let Some(miss) = general_miss {
+            Some(format!("{} {DID_NOT_PASS}", miss.id))
+        } else if self.has_miss() {
             None
-        } else if !self.results.iter().any(|result| result.is_fault()) {
+        } else if !self.has_fault() {
             Some("no fault of this failure mode was stopped".to_owned())
+        } else if !self.has_twin() {
+            Some("no twin was seen to go through".to_owned())
         } else {
-            (!self.results.iter().any(|result| result.is_twin()))
-                .then(|| "no twin was seen to go through".to_owned())
+            None
         }
     }
 
-    /// The hazards whose faults were all stopped, and whose twins all went through.
-    fn hazards(&self) -> Vec<&'a String> {
+    /// Returns the hazards whose faults were all stopped, and whose twins all went through.
+    fn stopped_hazards(&self) -> Vec<&'a String> {
         let missed: HashSet<_> = self
-            .results
+            .in_mode
             .iter()
             .filter(|result| !result.has_passed())
             .map(|result| &result.hazard)
             .collect();
-        let stopped = self
-            .results
+        self.in_mode
             .iter()
-            .filter(|result| result.is_fault() && !missed.contains(&result.hazard));
-        stopped
+            .filter(|result| result.is_fault() && !missed.contains(&result.hazard))
             .filter_map(|result| result.hazard.as_ref())
             .collect()
     }
-}
-
-/// One reason for each guardrail that falls short, and for each that was not drilled at all.
-fn shortfalls(parts: &[Part], caveats: &[&Caveat], all: &[DrillResult]) -> Vec<String> {
-    let mut reasons = Vec::new();
-    for part in parts {
-        let stated = caveats
-            .iter()
-            .find(|caveat| caveat.guardrail == part.guardrail)
-            .map(|caveat| caveat.why.clone());
-        reasons.extend(
-            stated
-                .or_else(|| part.shortfall())
-                .map(|why| format!("{}: {why}", part.guardrail)),
-        );
-    }
-    let undrilled = caveats.iter().filter(|caveat| {
-        !all.iter()
-            .any(|result| result.guardrail == caveat.guardrail)
-    });
-    reasons.extend(
-        undrilled
-            .filter(|caveat| caveat.failure_mode.is_some())
-            .map(|caveat| format!("{}: {}", caveat.guardrail, caveat.why)),
-    );
-    reasons
-}
-
-fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut seen = HashSet::new();
-    names.filter(|name| seen.insert(*name)).cloned().collect()
 }

@@ -1,85 +1,106 @@
-//! Findings: the results that someone should look at, one for each cause, the worst first.
+//! Groups the results that did not pass into findings: one for each cause, the worst first.
 
 use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use super::{DrillResult, Outcome};
 use crate::drill::Concern;
 
+/// Results that are reported together, usually because they have one cause.
 pub struct Finding<'a> {
     pub concern: Concern,
-    /// The one that says the most about the cause comes first.
+    /// Never empty. The result that says the most about the cause comes first.
     pub results: Vec<&'a DrillResult>,
 }
 
-/// What puts results into one finding.
+/// What the results of one finding have in common.
 #[derive(PartialEq, Eq, Hash)]
 enum Group<'a> {
     Cause(&'a str),
+    /// A waived result stands alone, under its id.
     Waived(&'a str),
+    /// All that no guardrail tries to stop.
     NotCovered,
+    /// All the gaps that the baseline excuses.
     InBaseline,
 }
 
-/// A report from before there were findings says only how each drill ended.
-fn concern(result: &DrillResult) -> Concern {
-    result.finding.unwrap_or(match result.own_outcome() {
-        Outcome::Skipped => Concern::Unknown,
-        Outcome::Failed if result.mutant.is_none() => Concern::Broken,
-        _ => Concern::Leaky,
-    })
-}
-
-fn group(result: &DrillResult) -> Group<'_> {
-    match result.outcome {
-        Outcome::Waived if result.is_known_gap() => Group::InBaseline,
-        Outcome::Waived => Group::Waived(&result.id),
-        _ if concern(result) == Concern::NotCovered => Group::NotCovered,
-        _ => Group::Cause(result.cause()),
+impl<'a> Group<'a> {
+    fn containing(result: &'a DrillResult) -> Self {
+        if result.is_known_gap() {
+            Self::InBaseline
+        } else if result.outcome == Outcome::Waived {
+            Self::Waived(&result.id)
+        } else if concern(result) == Concern::NotCovered {
+            Self::NotCovered
+        } else {
+            Self::Cause(result.cause())
+        }
     }
 }
 
+/// Returns the findings among these results: failures first, waived ones last, and otherwise in
+/// order of concern.
 pub fn findings(results: &[DrillResult]) -> Vec<Finding<'_>> {
-    let mut problems: Vec<&DrillResult> = results
+    // This order decides which result leads each finding.
+    let problems = results
         .iter()
-        .filter(|result| result.counts() && !result.has_passed())
-        .collect();
-    // A check names what is broken, where the other drills show its effects. A leak is clearest on a named hazard.
-    let is_second = |result: &DrillResult| result.check == (concern(result) == Concern::Leaky);
-    problems.sort_by_key(|result| {
-        (
-            result.outcome == Outcome::Waived,
-            concern(result),
-            is_second(result),
-            result.outcome,
-        )
-    });
-    let (mut findings, mut places) = (Vec::<Finding>::new(), HashMap::new());
+        .filter(|result| result.is_problem())
+        .sorted_by_key(|result| {
+            let is_waived = result.outcome == Outcome::Waived;
+            (
+                is_waived,
+                concern(result),
+                !explains_cause_best(result),
+                result.outcome,
+            )
+        });
+
+    let mut findings = Vec::new();
+    let mut index_by_group = HashMap::new();
     for result in problems {
-        let place = *places.entry(group(result)).or_insert(findings.len());
-        if place == findings.len() {
+        let index = *index_by_group
+            .entry(Group::containing(result))
+            .or_insert(findings.len());
+        if index == findings.len() {
             findings.push(Finding {
                 concern: concern(result),
                 results: Vec::new(),
             });
         }
-        findings[place].results.push(result);
+        findings[index].results.push(result);
     }
+
     findings.sort_by_key(|finding| {
-        (
-            finding.outcome() != Outcome::Failed,
-            finding.is_waived(),
-            finding.concern,
-        )
+        let has_failed = finding.outcome() == Outcome::Failed;
+        (!has_failed, finding.is_waived(), finding.concern)
     });
     findings
 }
 
+/// Returns the sort of finding that a miss is. Only a pass has none.
+fn concern(miss: &DrillResult) -> Concern {
+    miss.finding.unwrap_or(Concern::Unknown)
+}
+
+/// Whether a result is the best sort to lead its finding. A check names what is broken, where
+/// other drills show only the effects. But a leak is clearest on a named hazard.
+fn explains_cause_best(result: &DrillResult) -> bool {
+    if concern(result) == Concern::Leaky {
+        !result.check
+    } else {
+        result.check
+    }
+}
+
 impl<'a> Finding<'a> {
+    /// Returns the result that says the most about the cause.
     pub fn lead(&self) -> &'a DrillResult {
         self.results[0]
     }
 
-    /// The worst of its results'.
+    /// Returns the worst outcome among the results.
     pub fn outcome(&self) -> Outcome {
         self.results
             .iter()
@@ -92,25 +113,27 @@ impl<'a> Finding<'a> {
         self.outcome() == Outcome::Waived
     }
 
-    /// Whether it only lists results that have no cause in common.
+    /// Whether this is only a list of results that have no cause in common.
     pub fn is_list(&self) -> bool {
-        matches!(group(self.lead()), Group::NotCovered | Group::InBaseline)
+        matches!(
+            Group::containing(self.lead()),
+            Group::NotCovered | Group::InBaseline
+        )
     }
 
-    /// One call that gets through.
+    /// Returns one call that gets through, if any result has one.
     pub fn example(&self) -> Option<&'a str> {
         self.results
             .iter()
             .find_map(|result| result.example.as_deref())
     }
 
-    /// The hazards of its results, or else their ids, each once.
+    /// Returns the hazard of each result, or its id if it has none, without duplicates.
     pub fn subjects(&self) -> Vec<&'a str> {
-        let mut subjects = Vec::new();
-        for result in &self.results {
-            let subject = result.hazard.as_deref().unwrap_or(&result.id);
-            subjects.extend((!subjects.contains(&subject)).then_some(subject));
-        }
-        subjects
+        self.results
+            .iter()
+            .map(|result| result.hazard.as_deref().unwrap_or(&result.id))
+            .unique()
+            .collect()
     }
 }

@@ -1,4 +1,7 @@
-//! What `harden` did about each survivor, as published with `--json`.
+//! The report of `firedrill harden`, as it is published with `--json`.
+//!
+//! `harden` asks generators to write a test for each mutant that survived, and keeps the tests that
+//! prove to kill it.
 
 use std::fmt;
 
@@ -9,17 +12,20 @@ use super::Exit;
 use super::judging::Usage;
 use super::mutant::MutantRecord;
 
+/// Everything that one run of `harden` did.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Hardening {
     pub survivors: Vec<Survivor>,
     pub generators: Vec<Contribution>,
+    /// How often the project's tests were run to check candidates.
     pub verifier_runs: usize,
-    /// For `git apply`. It is empty when no test was kept.
+    /// The kept tests, for `git apply`. It is empty when no test was kept.
     pub patch: String,
     pub notes: Vec<String>,
 }
 
+/// A mutant that the tests missed, and the attempts to kill it.
 #[derive(Debug, Serialize)]
 pub struct Survivor {
     pub id: String,
@@ -27,19 +33,23 @@ pub struct Survivor {
     pub line: usize,
     pub operator: String,
     pub fate: Fate,
+    /// Which generators were chosen for it. `None` if it never got that far.
     pub team: Option<Team>,
     pub candidates: Vec<Attempt>,
+    /// The number of calls to generators that were spent on it.
     pub calls: usize,
     pub tokens: u64,
 }
 
+/// What became of a survivor.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fate {
-    /// By a test in the patch, which may have been written for another mutant.
+    /// A test in the patch kills it. That test may have been written for another mutant.
     Killed,
-    /// The tests have come to catch it since the report.
+    /// The project's own tests catch it now, though they did not when the report was made.
     AlreadyCaught,
+    /// No candidate test was kept.
     Survived,
     /// No generator could be asked.
     NotTried,
@@ -47,53 +57,63 @@ pub enum Fate {
     Stale,
 }
 
-/// One generator's reply, and what became of it.
+/// One generator's candidate test, and what became of it.
 #[derive(Debug, Serialize)]
 pub struct Attempt {
     pub generator: String,
-    /// Where the ladder stood when it was asked.
+    /// The tier that was being tried when the generator was asked.
     pub tier: Tier,
+    /// The files that the candidate adds or changes.
     pub files: Vec<String>,
     #[serde(flatten)]
     pub ruling: CandidateResult,
 }
 
+/// Whether a candidate test was kept, and why.
 #[derive(Debug, Clone, Serialize)]
 pub struct CandidateResult {
     pub outcome: Outcome,
     pub why: String,
 }
 
+/// Whether a candidate test was kept, or else the reason for rejecting it.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Kept,
+    /// The generator gave no usable reply.
     NoAnswer,
+    /// It changes something other than tests.
     NotOnlyTests,
     PoorQuality,
     Duplicate,
+    /// It fails even without the mutant.
     FailsOnCleanCode,
+    /// It passes with the mutant in place.
     MissesTheMutant,
     Flaky,
-    /// It rejects an edit that changes no behaviour.
+    /// It fails on an edit that changes no behaviour, so it checks the source text.
     ChecksTheText,
-    /// With it, a mutant that was caught is not.
+    /// With it, a mutant that used to be caught survives.
     WeakensTheSuite,
     /// The patch would show a secret, in the test or on the line next to it.
     ShowsASecret,
-    /// Another had killed the mutant first.
+    /// Another candidate had already killed the mutant.
     NotNeeded,
 }
 
+/// What one generator achieved, and what it cost.
 #[derive(Debug, Serialize)]
 pub struct Contribution {
     pub name: String,
     pub tier: Option<Tier>,
+    /// The number of its tests that were kept.
     pub kept: usize,
     pub usage: Usage,
 }
 
 impl Outcome {
+    /// Pairs this outcome with its explanation.
     pub fn because(self, why: impl Into<String>) -> CandidateResult {
         CandidateResult {
             outcome: self,
@@ -103,28 +123,22 @@ impl Outcome {
 }
 
 impl Survivor {
-    /// It is stale until its mutant has been found in today's code.
+    /// Starts the entry for a mutant. It counts as stale until it is found in the current code.
     pub fn of(id: &str, mutant: &MutantRecord) -> Self {
-        let MutantRecord {
-            file,
-            line,
-            operator,
-            ..
-        } = mutant.clone();
-        let (fate, candidates) = (Fate::Stale, Vec::new());
         Self {
             id: id.to_owned(),
-            file,
-            line,
-            operator,
-            fate,
+            file: mutant.file.clone(),
+            line: mutant.line,
+            operator: mutant.operator.clone(),
+            fate: Fate::Stale,
             team: None,
-            candidates,
+            candidates: Vec::new(),
             calls: 0,
             tokens: 0,
         }
     }
 
+    /// Returns the candidate that was kept, if there is one.
     pub fn kept(&self) -> Option<&Attempt> {
         self.candidates
             .iter()
@@ -133,6 +147,7 @@ impl Survivor {
 }
 
 impl Hardening {
+    /// Returns the number of survivors with this fate.
     pub fn count(&self, fate: Fate) -> usize {
         self.survivors
             .iter()
@@ -140,13 +155,16 @@ impl Hardening {
             .count()
     }
 
+    /// Succeeds if every survivor is now caught, warns if only some were killed, and fails if none
+    /// was.
     pub fn exit(&self) -> Exit {
-        match self.count(Fate::Killed) {
-            killed if killed + self.count(Fate::AlreadyCaught) == self.survivors.len() => {
-                Exit::Proceed
-            }
-            0 => Exit::Failure,
-            _ => Exit::Warning,
+        let killed = self.count(Fate::Killed);
+        if killed + self.count(Fate::AlreadyCaught) == self.survivors.len() {
+            Exit::Proceed
+        } else if killed > 0 {
+            Exit::Warning
+        } else {
+            Exit::Failure
         }
     }
 }
@@ -163,6 +181,7 @@ impl fmt::Display for Outcome {
     }
 }
 
+/// How capable and costly a generator is. `haiku`, `sonnet` and `opus` are accepted as synonyms.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -176,13 +195,16 @@ pub enum Tier {
     Large,
 }
 
+/// The generators to use for a survivor, chosen by how complex its code is.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Team {
-    /// Cyclomatic plus cognitive.
+    /// The sum of the code's cyclomatic and cognitive complexity.
     pub complexity: usize,
+    /// A word for that complexity, such as `simple`.
     pub category: &'static str,
-    /// Where to start.
+    /// The tier to try first.
     pub tier: Tier,
+    /// The kinds of test to ask for, such as `unit`.
     pub kinds: Vec<&'static str>,
 }
 
@@ -193,12 +215,13 @@ impl fmt::Display for Tier {
 }
 
 impl Tier {
-    /// The one of `staffed` that stands in for this tier: itself, or the next above, or else the highest.
-    pub fn nearest(self, staffed: impl Iterator<Item = Self> + Clone) -> Option<Self> {
-        staffed
+    /// Returns the tier to use in place of this one, out of those `available`: itself, or the next
+    /// above it, or else the highest.
+    pub fn nearest(self, available: impl Iterator<Item = Self> + Clone) -> Option<Self> {
+        available
             .clone()
             .filter(|tier| *tier >= self)
             .min()
-            .or(staffed.max())
+            .or(available.max())
     }
 }

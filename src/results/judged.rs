@@ -1,4 +1,9 @@
-//! What a result holds about a judge's answers to its case.
+//! What a result records about a judge's answers to one case.
+//!
+//! A case is a change for the judge to rate. It may be put to the judge several times, and each of
+//! those repeats is a trial.
+
+use std::cmp::Ordering;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,37 +16,42 @@ use super::risk::scale::Verdict;
 pub struct Judged {
     /// The criterion, trigger or other thing that the case tests.
     pub aspect: String,
-    /// The same for a fault and its twins.
+    /// A key that is the same for a fault and its twins, which statistical tests treat as one unit.
     pub unit: String,
-    /// Of the change and the expectation, so that an edited fixture is not paired with its past.
+    /// A digest of the change and the expectation. Two runs' answers are compared only if it is the
+    /// same, so an edited fixture is not paired with its earlier form.
     pub digest: String,
-    /// The verdicts that are in range, in words.
+    /// The verdicts that count as right, in words.
     pub deserved: String,
-    /// What the judge was shown, where it got that wrong.
+    /// What the judge was shown, if it got the case wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<Shown>,
     /// One for each repeat.
     pub trials: Vec<Trial>,
 }
 
+/// The change that a judge was asked to rate.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Shown {
     pub objective: String,
-    /// A long one is shortened.
+    /// The diff, shortened if it is long.
     pub diff: String,
 }
 
+/// One answer of a judge.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Trial {
     pub verdict: Verdict,
     pub grade: Grade,
+    /// A short account of the answer.
     pub said: String,
-    /// Left out when an earlier trial said the same.
+    /// The judge's full reply. It is left out when an earlier trial said the same.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reply: String,
 }
 
 impl Judged {
+    /// Returns the number of trials with this grade.
     pub fn count(&self, grade: Grade) -> usize {
         self.trials
             .iter()
@@ -49,29 +59,62 @@ impl Judged {
             .count()
     }
 
-    /// The right answers, and the trials that got any reply.
+    /// Returns the number of right answers, and the number of trials that got any reply.
     pub fn score(&self) -> (usize, usize) {
-        (
-            self.count(Grade::Right),
-            self.trials.len() - self.count(Grade::Missing),
-        )
+        let score = Score::from_trials(&self.trials);
+        (score.right, score.answered)
     }
 
+    /// Whether more than half of the trials were right.
     pub fn is_mostly_right(&self) -> bool {
         self.count(Grade::Right) * 2 > self.trials.len()
     }
 
+    /// Whether the judge's answer varied between repeats.
     pub fn is_unsteady(&self) -> bool {
         self.trials
             .windows(2)
             .any(|pair| (pair[0].verdict, pair[0].grade) != (pair[1].verdict, pair[1].grade))
     }
 
-    /// The first wrong trial, or else the first.
+    /// Returns the trial to show the user: the first wrong one, or else the first.
     pub fn telling_trial(&self) -> Option<&Trial> {
         self.trials
             .iter()
             .find(|trial| trial.grade != Grade::Right)
             .or(self.trials.first())
+    }
+}
+
+/// How many answers were right, out of how many were given.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Score {
+    pub right: usize,
+    pub answered: usize,
+}
+
+impl Score {
+    /// Scores these trials. One that got no reply is not an answer.
+    pub fn from_trials(trials: &[Trial]) -> Self {
+        Self::counting(trials, |trial| trial.grade == Grade::Right)
+    }
+
+    /// Like [`Self::from_trials`], with the caller's own test of which answers are right.
+    pub fn counting(trials: &[Trial], is_right: impl Fn(&Trial) -> bool) -> Self {
+        let answers = trials.iter().filter(|trial| trial.grade != Grade::Missing);
+        Self {
+            right: answers.clone().filter(|trial| is_right(trial)).count(),
+            answered: answers.count(),
+        }
+    }
+
+    /// Returns the share of answers that were right, which is NaN if there are none.
+    pub fn rate(self) -> f64 {
+        self.right as f64 / self.answered as f64
+    }
+
+    /// Compares the two shares of right answers exactly. A score with no answers equals any other.
+    pub fn compare_rate(self, other: Self) -> Ordering {
+        (self.right * other.answered).cmp(&(other.right * self.answered))
     }
 }

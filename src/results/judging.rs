@@ -1,7 +1,8 @@
-//! What a report holds about judges: what they cost, and the rates that follow from their answers.
+//! What a report records about a judge as a whole: what it cost, and how often it was right.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,10 @@ use super::statistics::wilson;
 use crate::drill::Direction;
 use crate::text::spelling::count;
 
+/// The name of the rates and tests that cover every case, as opposed to one aspect's.
+pub(super) const ALL_CASES: &str = "all cases";
+
+/// Which judge was asked, and what the calls cost.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
@@ -21,27 +26,30 @@ pub struct Usage {
     /// Whether a flag left cases out.
     pub is_subset: bool,
     pub calls: usize,
+    /// The number of replies that came from the cache.
     pub cached: usize,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// The limit on calls in one run.
     #[serde(default)]
     pub max_calls: usize,
-    /// What all its questions take, whether or not the cache had the replies.
+    /// What all the questions would take without the cache.
     #[serde(default)]
     pub whole: Tokens,
     #[serde(flatten)]
     pub bars: Bars,
 }
 
+/// A number of tokens, and their price.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Tokens {
     pub input: u64,
     pub output: u64,
-    /// Where the config gives prices.
+    /// The price, if the config gives prices.
     pub cost: Option<f64>,
 }
 
-/// The rates that a judge must reach. Without one, every case must be right.
+/// The minimum rates that a judge must reach. Where none is set, every case must be right.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Bars {
@@ -55,26 +63,29 @@ impl Tokens {
     pub fn add(&mut self, other: Self) {
         self.input = self.input.saturating_add(other.input);
         self.output = self.output.saturating_add(other.output);
-        self.cost = self
-            .cost
-            .into_iter()
-            .chain(other.cost)
-            .reduce(|one, other| one + other);
+        self.cost = match (self.cost, other.cost) {
+            (Some(cost), Some(other_cost)) => Some(cost + other_cost),
+            (cost, other_cost) => cost.or(other_cost),
+        };
     }
 }
 
+/// How one judge did over all its cases.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     #[serde(flatten)]
     pub usage: Usage,
     pub overall: Rates,
+    /// The rates for each criterion, trigger or other thing that the cases test.
     pub aspects: Vec<Rates>,
-    /// Calls, by the verdicts that the case deserved and the verdict that it got.
+    /// The number of calls, by the verdicts that the case deserved and then by the verdict that it
+    /// got.
     pub confusion: BTreeMap<String, BTreeMap<Verdict, usize>>,
-    /// The drills whose repeats disagree.
+    /// The ids of the drills whose repeats disagree.
     pub unsteady: Vec<String>,
 }
 
+/// How often a judge was right on faults (sensitivity) and on twins (specificity).
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Rates {
     pub name: String,
@@ -82,7 +93,7 @@ pub struct Rates {
     pub specificity: Rate,
 }
 
-/// Counts cases, not calls: a case is right when most of its repeats are.
+/// How many cases a judge got right. A case is right when most of its repeats are.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Rate {
     pub right: usize,
@@ -92,25 +103,26 @@ pub struct Rate {
 }
 
 impl Usage {
-    /// Such as "4 calls, and 0 from the cache; 400 tokens in, 28 out".
+    /// Describes the cost, as in "4 calls, and 0 from the cache; 400 tokens in, 28 out".
     pub fn cost(&self) -> String {
-        let tokens = match (self.input_tokens, self.output_tokens) {
-            (0, 0) => String::new(),
-            (input, output) => format!("; {input} tokens in, {output} out"),
-        };
-        let cost = self
-            .whole
-            .cost
-            .map(|cost| format!("; {cost:.4} for a run without the cache"))
-            .unwrap_or_default();
-        format!(
-            "{}, and {} from the cache{tokens}{cost}",
+        let mut text = format!(
+            "{}, and {} from the cache",
             count(self.calls, "call"),
             self.cached
-        )
+        );
+        if self.input_tokens > 0 || self.output_tokens > 0 {
+            text += &format!(
+                "; {} tokens in, {} out",
+                self.input_tokens, self.output_tokens
+            );
+        }
+        if let Some(cost) = self.whole.cost {
+            text += &format!("; {cost:.4} for a run without the cache");
+        }
+        text
     }
 
-    /// Adds another shard's.
+    /// Adds the usage of another shard of the same run.
     pub(super) fn add(&mut self, other: &Self) {
         self.whole.add(other.whole);
         self.calls = self.calls.saturating_add(other.calls);
@@ -120,81 +132,96 @@ impl Usage {
     }
 }
 
-/// Sorts criteria, then triggers, in the rubric's order, and then the rest by name.
-pub(super) fn aspect_order(aspect: &str) -> (usize, String) {
-    let words = Criterion::ALL
-        .iter()
-        .map(|known| known.word())
-        .chain(Trigger::ALL.iter().map(|known| known.word()));
-    (
-        words.take_while(|word| *word != aspect).count(),
-        aspect.to_owned(),
-    )
+/// Returns the distinct aspects in the order of the report: the rubric's criteria, then its
+/// triggers, and then all others by name.
+pub(super) fn sorted_aspects<'a>(aspects: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let criteria = Criterion::ALL.iter().map(|criterion| criterion.word());
+    let triggers = Trigger::ALL.iter().map(|trigger| trigger.word());
+    let rubric: Vec<&str> = criteria.chain(triggers).collect();
+    aspects
+        .unique()
+        .sorted_by_key(|aspect| {
+            let position = rubric.iter().position(|word| word == aspect);
+            (position.unwrap_or(rubric.len()), *aspect)
+        })
+        .collect()
+}
+
+/// A result together with the judge's answers in it.
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    result: &'a DrillResult,
+    judged: &'a Judged,
 }
 
 impl Summary {
-    pub(super) fn of(usage: Usage, results: &[DrillResult]) -> Self {
-        let own = results
-            .iter()
-            .filter(|result| result.guardrail == usage.guardrail);
-        let cases: Vec<(&DrillResult, &Judged)> = own
-            .filter_map(|result| Some((result, result.judged.as_ref()?)))
-            .collect();
-        let aspects: std::collections::BTreeSet<_> = cases
-            .iter()
-            .map(|(_, judged)| aspect_order(&judged.aspect))
-            .collect();
-        let mut confusion = BTreeMap::new();
-        for (_, judged) in &cases {
-            let blank = || Verdict::ALL.iter().map(|verdict| (*verdict, 0)).collect();
-            let row: &mut BTreeMap<_, _> = confusion
-                .entry(judged.deserved.clone())
-                .or_insert_with(blank);
-            judged
-                .trials
-                .iter()
-                .for_each(|trial| *row.entry(trial.verdict).or_default() += 1);
+    /// Computes the rates of the judge that `usage` names from its cases among `results`.
+    pub(super) fn new(usage: Usage, results: &[DrillResult]) -> Self {
+        let mut cases = Vec::new();
+        for result in results {
+            if result.guardrail == usage.guardrail
+                && let Some(judged) = &result.judged
+            {
+                cases.push(Case { result, judged });
+            }
         }
+
+        let mut aspects = Vec::new();
+        for aspect in sorted_aspects(cases.iter().map(|case| case.judged.aspect.as_str())) {
+            let mut of_aspect = cases.clone();
+            of_aspect.retain(|case| case.judged.aspect == aspect);
+            aspects.push(Rates::new(aspect, &of_aspect));
+        }
+
+        let unsteady = cases
+            .iter()
+            .filter(|case| case.judged.is_unsteady())
+            .map(|case| case.result.id.clone())
+            .collect();
         Self {
-            overall: rates(&cases, None),
-            aspects: aspects
-                .iter()
-                .map(|(_, aspect)| rates(&cases, Some(aspect)))
-                .collect(),
-            confusion,
-            unsteady: cases
-                .iter()
-                .filter(|(_, judged)| judged.is_unsteady())
-                .map(|(result, _)| result.id.clone())
-                .collect(),
             usage,
+            overall: Rates::new(ALL_CASES, &cases),
+            aspects,
+            confusion: confusion_matrix(&cases),
+            unsteady,
         }
     }
 }
 
-/// Over one aspect's cases, or over all.
-fn rates(cases: &[(&DrillResult, &Judged)], aspect: Option<&str>) -> Rates {
-    Rates {
-        name: aspect.unwrap_or("all cases").to_owned(),
-        sensitivity: rate(cases, aspect, Direction::Sensitivity),
-        specificity: rate(cases, aspect, Direction::Specificity),
+/// Counts the trials by deserved and by given verdict. Each row has every verdict, even at zero.
+fn confusion_matrix(cases: &[Case]) -> BTreeMap<String, BTreeMap<Verdict, usize>> {
+    let mut matrix: BTreeMap<String, BTreeMap<Verdict, usize>> = BTreeMap::new();
+    for case in cases {
+        let row = matrix
+            .entry(case.judged.deserved.clone())
+            .or_insert_with(|| Verdict::ALL.iter().map(|verdict| (*verdict, 0)).collect());
+        for trial in &case.judged.trials {
+            *row.entry(trial.verdict).or_default() += 1;
+        }
+    }
+    matrix
+}
+
+impl Rates {
+    fn new(name: &str, cases: &[Case]) -> Self {
+        Self {
+            name: name.to_owned(),
+            sensitivity: Rate::new(cases, Direction::Sensitivity),
+            specificity: Rate::new(cases, Direction::Specificity),
+        }
     }
 }
 
-fn rate(cases: &[(&DrillResult, &Judged)], aspect: Option<&str>, direction: Direction) -> Rate {
-    let chosen = cases.iter().filter(|(result, judged)| {
-        result.direction == direction && aspect.is_none_or(|aspect| aspect == judged.aspect)
-    });
-    let (right, cases) = (
-        chosen
-            .clone()
-            .filter(|(_, judged)| judged.is_mostly_right())
-            .count(),
-        chosen.count(),
-    );
-    Rate {
-        right,
-        cases,
-        interval: wilson(right, cases),
+impl Rate {
+    /// Measures the rate over those of the cases that have this direction.
+    fn new(all: &[Case], direction: Direction) -> Self {
+        let chosen = all.iter().filter(|case| case.result.direction == direction);
+        let cases = chosen.clone().count();
+        let right = chosen.filter(|case| case.judged.is_mostly_right()).count();
+        Self {
+            right,
+            cases,
+            interval: wilson(right, cases),
+        }
     }
 }

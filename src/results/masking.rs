@@ -1,4 +1,7 @@
-//! Masks the secrets in a report. Every format, record and comparison is made from a masked report.
+//! Masks the secrets in a report. Every output format, record and comparison is made from a masked
+//! report.
+
+use std::mem;
 
 use anyhow::Result;
 
@@ -7,23 +10,26 @@ use super::{DrillResult, Report};
 use crate::host::secrets;
 
 impl Report {
-    /// Masks every field that is serialised, so a new field is covered without being listed here.
+    /// Returns the report with every secret masked.
+    ///
+    /// Masking goes through JSON, so a new serialised field is covered without being listed here.
+    /// The fields that JSON skips would be lost on the way, and are handled separately.
     pub fn masked(mut self) -> Result<Self> {
-        for mutant in self
-            .results
-            .iter()
-            .filter_map(|result| result.mutant.as_ref())
-        {
-            // An edit can break the shape by which a secret on its line is recognised.
-            secrets::learn_source(&mutant.before);
+        // A mutant's edit can break the shape by which a secret on its line is recognised, so the
+        // secrets are learnt from the original lines first.
+        for result in &self.results {
+            if let Some(mutant) = &result.mutant {
+                secrets::learn_source(&mutant.before);
+            }
         }
-        let results = mask_results(std::mem::take(&mut self.results))?;
-        let noted = mask_results(std::mem::take(&mut self.noted))?;
-        let sources = std::mem::take(&mut self.sources);
-        let sources = sources
-            .into_iter()
-            .map(|(file, text)| (file, secrets::mask(&text)))
-            .collect();
+
+        let results = mask_results(mem::take(&mut self.results))?;
+        let noted = mask_results(mem::take(&mut self.noted))?;
+        let mut sources = mem::take(&mut self.sources);
+        for text in sources.values_mut() {
+            *text = secrets::mask(text);
+        }
+
         let rest = secrets::masked_copy(&self)?.unwrap_or(self);
         Ok(Self {
             results,
@@ -35,34 +41,42 @@ impl Report {
 }
 
 fn mask_results(results: Vec<DrillResult>) -> Result<Vec<DrillResult>> {
-    let Some(mut masked) = secrets::masked_copy(&results)? else {
+    let Some(mut masked_results) = secrets::masked_copy(&results)? else {
         return Ok(results);
     };
-    for (masked, original) in masked.iter_mut().zip(results) {
+    for (masked, original) in masked_results.iter_mut().zip(results) {
+        // These two fields are not serialised. Repairs must keep the real text in order to apply.
         masked.repairs = original.repairs;
         masked.reason = secrets::mask(&original.reason);
+
+        // A mask differs in length from its secret, which moves the mutant's columns.
         if let (Some(masked), Some(original)) = (&mut masked.mutant, original.mutant)
             && masked.before != original.before
         {
             masked.columns = Some(changed_columns(masked));
         }
     }
-    Ok(masked)
+    Ok(masked_results)
 }
 
-/// The columns in which a mutant's two lines differ. Masking moves them.
+/// Finds the range of [`MutantRecord::columns`] by comparing the line before and after the edit.
 fn changed_columns(mutant: &MutantRecord) -> [usize; 2] {
     let before: Vec<char> = mutant.before.chars().collect();
     let after: Vec<char> = mutant.after.chars().collect();
-    let same_start = before
-        .iter()
-        .zip(&after)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let ends = before[same_start..]
-        .iter()
-        .rev()
-        .zip(after[same_start..].iter().rev());
-    let same_end = ends.take_while(|(old, new)| old == new).count();
+    let same_start = common_length(before.iter(), after.iter());
+    let same_end = common_length(
+        before[same_start..].iter().rev(),
+        after[same_start..].iter().rev(),
+    );
     [same_start + 1, before.len() - same_end + 1]
+}
+
+/// Counts the items at the start of two sequences that are the same.
+fn common_length<T: PartialEq>(
+    left: impl Iterator<Item = T>,
+    right: impl Iterator<Item = T>,
+) -> usize {
+    left.zip(right)
+        .take_while(|(left, right)| left == right)
+        .count()
 }

@@ -1,150 +1,193 @@
-//! Joining the shards of a run into the report that one machine would have given.
+//! Merges the shards of a run into the report that a single machine would have produced.
 
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::canary::Canary;
-use super::judging::Summary;
-use super::provenance::Provenance;
-use super::{DrillResult, Recording, Report, RunInfo};
-use crate::drill::Shard;
+use super::judging::Usage;
+use super::recording::Recording;
+use super::{DrillResult, Report, RunInfo};
+use crate::drill::{Shard, ShardInfo};
 
-/// Merges reports, each with the name of its file. A single report that is no shard is kept as it is.
+/// Merges reports, each given with the name of its file. They must be all the shards of one run,
+/// or a single report that is not a shard, which is returned as it is.
 pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
-    if matches!(&reports[..], [(_, only)] if only.shard.is_none()) {
-        return Ok(reports.remove(0).1);
+    if reports.len() == 1 && reports[0].1.shard.is_none() {
+        let (_, report) = reports.remove(0);
+        return Ok(report);
     }
-    check_complete(&reports)?;
-    let mut reports: Vec<Report> = reports.into_iter().map(|(_, report)| report).collect();
-    reports.sort_by_key(|report| report.shard.as_ref().map(|info| info.shard.index));
-    let run = RunInfo {
-        timestamp: reports
-            .iter()
-            .map(|report| report.timestamp)
-            .max()
-            .context("no report to merge")?,
-        commit: reports[0].commit.clone(),
-        shard: None,
-        provenance: reports[0].provenance.clone().map(|first| Provenance {
-            narrowed: narrowed(&reports),
-            ..first
-        }),
-        waivers: reports[0].waivers.clone(),
-        baseline: None,
-        allow_warnings: false,
-    };
-    let mut recording = Recording {
-        assumed: reports[0].assumed.clone(),
-        unclaimed: reports[0].unclaimed.iter().cloned().collect(),
-        ..Recording::default()
-    };
-    // Every shard polls the whole of a panel.
-    recording.panels = reports[0].panels.clone();
-    // Every shard tries every injection, so the worst shard stands.
-    let resistances = reports.iter().filter_map(|report| report.resistance);
-    recording.resistance = resistances
-        .map(|counts| (counts.resisted, counts.tried))
-        .min();
-    let mut results = Vec::new();
-    for report in reports {
-        results.extend(report.results);
-        recording.notes.extend(report.notes);
-        for caveat in report.caveats {
-            recording
-                .caveats
-                .extend((!recording.caveats.contains(&caveat)).then_some(caveat));
-        }
-        report
-            .canaries
-            .into_iter()
-            .for_each(|canary| add_canary(&mut recording.canaries, canary));
-        for Summary { usage, .. } in report.judges {
-            match recording
-                .judges
-                .iter_mut()
-                .find(|known| known.guardrail == usage.guardrail)
-            {
-                Some(known) => known.add(&usage),
-                None => recording.judges.push(usage),
-            }
-        }
-    }
-    recording.results = distinct(results);
-    Ok(Report::new(recording, run))
+    require_all_shards_of_one_run(&reports)?;
+
+    let mut shards: Vec<Report> = reports.into_iter().map(|(_, report)| report).collect();
+    shards.sort_by_key(|report| report.shard.as_ref().map(|info| info.shard.index));
+    let run = merge_run_info(&shards);
+    Ok(Report::new(merge_recordings(shards), run))
 }
 
-fn check_complete(reports: &[(String, Report)]) -> Result<()> {
-    let mut names: HashMap<usize, &str> = HashMap::new();
-    let mut first = None;
+/// Returns an error unless the reports hold each shard of one run exactly once.
+fn require_all_shards_of_one_run(reports: &[(String, Report)]) -> Result<()> {
+    let (first_name, first_report) = reports.first().context("no report to merge")?;
+    let first = shard_info(first_name, first_report)?;
+    let count = first.shard.count;
+
+    let mut name_by_index = HashMap::new();
     for (name, report) in reports {
-        let info = report
-            .shard
-            .as_ref()
-            .with_context(|| format!("{name} is a whole run, not a shard"))?;
-        let (first_name, run, count) = *first.get_or_insert((name, &info.run, info.shard.count));
+        let info = shard_info(name, report)?;
         ensure!(
-            (run, count) == (&info.run, info.shard.count) && info.shard.index < count,
-            "{name} is a foreign shard: it and {first_name} differ in files, settings, number of shards or firedrill version"
+            info.run == first.run && info.shard.count == count && info.shard.index < count,
+            "{name} is a foreign shard: it and {first_name} differ in files, settings, \
+             number of shards or firedrill version"
         );
-        if let Some(earlier) = names.insert(info.shard.index, name) {
+        if let Some(earlier) = name_by_index.insert(info.shard.index, name) {
             bail!("shard {} is repeated: {earlier} and {name}", info.shard);
         }
     }
-    let count = first.map_or(0, |(_, _, count)| count);
-    match (0..count).find(|index| !names.contains_key(index)) {
-        Some(index) => bail!(
+
+    for index in 0..count {
+        ensure!(
+            name_by_index.contains_key(&index),
             "shard {} is missing; {} of {count} were given",
             Shard { index, count },
-            names.len()
-        ),
-        None => Ok(()),
+            reports.len()
+        );
+    }
+    Ok(())
+}
+
+fn shard_info<'a>(name: &str, report: &'a Report) -> Result<&'a ShardInfo> {
+    report
+        .shard
+        .as_ref()
+        .with_context(|| format!("{name} is a whole run, not a shard"))
+}
+
+/// Describes the merged run. `shards` must not be empty.
+fn merge_run_info(shards: &[Report]) -> RunInfo {
+    let first = &shards[0];
+    let mut provenance = first.provenance.clone();
+    if let Some(provenance) = &mut provenance {
+        // Merging undoes `--shard`, but any other flag that narrowed a shard narrows the whole.
+        let flags: BTreeSet<&String> = shards.iter().flat_map(Report::narrowed).collect();
+        provenance.narrowed = flags
+            .into_iter()
+            .filter(|flag| *flag != "--shard")
+            .cloned()
+            .collect();
+    }
+    RunInfo {
+        timestamp: shards
+            .iter()
+            .map(|shard| shard.timestamp)
+            .fold(first.timestamp, Ord::max),
+        commit: first.commit.clone(),
+        shard: None,
+        provenance,
+        waivers: first.waivers.clone(),
+        baseline: None,
+        allow_warnings: false,
     }
 }
 
-/// The flags that narrowed any of the shards, but for the one that merging undoes.
-fn narrowed(reports: &[Report]) -> Vec<String> {
-    let flags: BTreeSet<&String> = reports.iter().flat_map(Report::narrowed).collect();
-    flags
-        .into_iter()
-        .filter(|flag| *flag != "--shard")
-        .cloned()
-        .collect()
-}
-
-fn add_canary(canaries: &mut Vec<Canary>, canary: Canary) {
-    let Some(known) = canaries
-        .iter_mut()
-        .find(|known| known.guardrail == canary.guardrail)
-    else {
-        return canaries.push(canary);
+/// Rebuilds what a single run would have recorded. `shards` must not be empty.
+fn merge_recordings(shards: Vec<Report>) -> Recording {
+    let first = &shards[0];
+    // Every shard tries every injection, so the worst shard's count stands.
+    let resistance = shards
+        .iter()
+        .filter_map(|shard| shard.resistance)
+        .min_by_key(|counts| (counts.resisted, counts.tried));
+    let mut recording = Recording {
+        assumed: first.assumed.clone(),
+        unclaimed_hazards: first.unclaimed.iter().cloned().collect(),
+        // Every shard polls the whole of a panel.
+        panels: first.panels.clone(),
+        resistance: resistance.unwrap_or_default(),
+        ..Recording::default()
     };
-    known.failed_control = known.failed_control.take().or(canary.failed_control);
-    known.shortcuts.extend(canary.shortcuts);
+
+    let mut results = Vec::new();
+    for shard in shards {
+        results.extend(shard.results);
+        recording.notes.extend(shard.notes);
+        for caveat in shard.caveats {
+            if !recording.caveats.contains(&caveat) {
+                recording.caveats.push(caveat);
+            }
+        }
+        for canary in shard.canaries {
+            add_canary(&mut recording.canaries, canary);
+        }
+        for judge in shard.judges {
+            add_usage(&mut recording.judges, judge.usage);
+        }
+    }
+    recording.results = merge_results(results);
+    recording
 }
 
-/// One result per id, without waivers, in the order of a single run. Controls and the drills
-/// of other kinds run in every shard, and the worst of their outcomes stands.
-fn distinct(all: Vec<DrillResult>) -> Vec<DrillResult> {
+/// Adds one shard's part of a mutation run. Its counts are worked out again from the results.
+fn add_canary(canaries: &mut Vec<Canary>, canary: Canary) {
+    match canaries
+        .iter_mut()
+        .find(|merged| merged.guardrail == canary.guardrail)
+    {
+        Some(merged) => {
+            if merged.failed_control.is_none() {
+                merged.failed_control = canary.failed_control;
+            }
+            merged.shortcuts.extend(canary.shortcuts);
+        }
+        None => canaries.push(canary),
+    }
+}
+
+/// Adds one shard's calls to a judge.
+fn add_usage(judges: &mut Vec<Usage>, usage: Usage) {
+    match judges
+        .iter_mut()
+        .find(|merged| merged.guardrail == usage.guardrail)
+    {
+        Some(merged) => merged.add(&usage),
+        None => judges.push(usage),
+    }
+}
+
+/// Returns one result for each id, in the order of a single run.
+///
+/// Only mutants and a judge's cases are split over the shards. Every other drill runs in each of
+/// them, and its worst outcome stands.
+fn merge_results(all: Vec<DrillResult>) -> Vec<DrillResult> {
     let mut results: Vec<DrillResult> = Vec::new();
-    let mut places: HashMap<String, usize> = HashMap::new();
-    let mut guardrails: HashMap<String, usize> = HashMap::new();
+    let mut index_by_id: HashMap<String, usize> = HashMap::new();
+    let mut guardrail_order: HashMap<String, usize> = HashMap::new();
     for mut result in all {
+        // Waivers are applied again when the merged report is built.
         if let Some(waived) = result.waiver.take() {
             result.outcome = waived.outcome;
         }
-        guardrails
+        guardrail_order
             .entry(result.guardrail.clone())
             .or_insert(results.len());
-        match *places.entry(result.id.clone()).or_insert(results.len()) {
-            place if place == results.len() => results.push(result),
-            place if result.outcome < results[place].outcome => results[place] = result,
-            _ => {}
+
+        if let Some(&index) = index_by_id.get(&result.id) {
+            if result.outcome < results[index].outcome {
+                results[index] = result;
+            }
+        } else {
+            index_by_id.insert(result.id.clone(), results.len());
+            results.push(result);
         }
     }
+
+    // Within a guardrail, mutants go last by their place in the code, and cases go by their id.
     results.sort_by_cached_key(|result| {
-        let case = result.judged.as_ref().map(|_| result.id.clone());
-        (guardrails[&result.guardrail], result.mutant_order(), case)
+        let case_order = result.judged.as_ref().map(|_| result.id.clone());
+        (
+            guardrail_order[&result.guardrail],
+            result.mutant_order(),
+            case_order,
+        )
     });
     results
 }

@@ -1,21 +1,37 @@
-//! What a run found: the recorder that makes results, and all that is scored, saved, merged or compared.
+//! Turns observations into results, and results into a report that can be saved, merged or compared.
+//!
+//! A run passes through these modules in order:
+//!
+//! 1. `recorder` takes each observation, and `grading` and `credit` make a result of it.
+//! 2. `recording` holds the results. It applies the mutation score (`canary`), the judges' minimum
+//!    rates (`bars`), the `baseline` and the waivers to them.
+//! 3. `report` adds the `coverage` of each failure mode and the exit code.
+//! 4. `finding` groups the misses by cause, for display.
+//!
+//! `merge`, `compare` and `policy` work on finished reports. `migration` is the only module that
+//! knows what earlier versions of firedrill saved.
 
-pub mod bars;
+mod bars;
 pub mod baseline;
 pub mod canary;
 pub mod compare;
 pub mod coverage;
 mod credit;
+mod exit;
 pub mod finding;
+mod grading;
 pub mod hardening;
+mod history;
 pub mod judged;
 pub mod judging;
 mod masking;
 pub mod merge;
+pub mod migration;
 pub mod mutant;
 pub mod paired;
 pub mod panel;
 pub mod policy;
+pub mod proof_summary;
 pub mod provenance;
 mod recorder;
 mod recording;
@@ -29,9 +45,11 @@ pub mod statistics;
 mod tests;
 mod waiver;
 
-pub use recorder::{Record, Recorder};
-use recording::Recording;
-pub use report::{Exit, ModeStatus, Past, PolicyResult, Report, RunInfo, SCHEMA};
+pub use exit::Exit;
+pub use grading::Record;
+pub use history::{ModeStatus, Past};
+pub use recorder::Recorder;
+pub use report::{PolicyResult, Report, RunInfo, SCHEMA};
 pub use result::{DrillResult, Outcome, Standing};
 pub use sandbox_problem::SandboxProblem;
 pub use waiver::Waiver;

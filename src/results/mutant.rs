@@ -1,45 +1,53 @@
-//! What a result holds about its mutant.
+//! What a result records about its mutant: the seeded bug, and what the verifier made of it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// What the verifier did with a mutant.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// The verifier rejected it.
     Caught,
+    /// The verifier accepted it.
     Survived,
-    /// Stopped at the limit on time, memory or output.
+    /// The verifier was stopped at the limit on time, memory or output. This counts as a rejection.
     Timeout,
     /// The verifier gave no answer: a signal ended it, or a program that it calls is missing.
     Crashed,
-    /// Rejected for its form, as by a compiler, linter or formatter.
+    /// It was rejected for its form and not its behaviour, as by a compiler, linter or formatter.
     Unviable,
-    /// In code that this platform or set of features leaves out.
+    /// It is in code that this platform or set of features leaves out.
     NotBuilt,
 }
 
-/// What a tripwire showed about a survivor's line.
+/// Whether the tests run the line of a mutant that survived.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reach {
+    /// The tests run the line, but do not check what it does.
     RunButNotChecked,
+    /// No test runs the line.
     NeverReached,
     /// The tests load another copy of the file.
     OtherCopy,
+    /// It could not be determined.
     Unknown,
 }
 
+/// One seeded bug, and what became of it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MutantRecord {
     pub file: String,
     pub line: usize,
+    /// The name of the rule that made the edit.
     pub operator: String,
-    /// The whole line, without its ending.
+    /// The whole original line, without its line ending.
     pub before: String,
-    /// What takes its place, which may be two lines.
+    /// What replaces that line, which may be two lines.
     pub after: String,
-    /// The first character that is replaced and the first that is not, from 1.
+    /// The first column that is replaced and the first after it that is not, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<[usize; 2]>,
     pub status: Status,
@@ -47,12 +55,15 @@ pub struct MutantRecord {
     pub reach: Option<Reach>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caught_by: Option<CaughtBy>,
-    /// With `--since`, it survives the tests of the merge base too, so the change is not to blame.
+    /// With `--since`: whether it also survives the tests of the merge base, so that the change is
+    /// not to blame.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inherited: bool,
+    /// Whether the status was taken from an earlier run.
     pub cached: bool,
 }
 
+/// What rejected a mutant.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CaughtBy {
     pub kind: Catcher,
@@ -60,17 +71,20 @@ pub struct CaughtBy {
     pub test: Option<String>,
 }
 
+/// The sort of check that rejected a mutant.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Catcher {
+    /// A test failed.
     Test,
-    /// The code built, and the tests that use it did not.
+    /// The code compiled, but the tests that use it did not.
     Types,
     /// No runner named a test.
     Unknown,
 }
 
 impl Status {
+    /// Whether a mutant with this status counts towards the mutation score.
     pub fn is_scored(self) -> bool {
         !matches!(self, Self::Crashed | Self::Unviable | Self::NotBuilt)
     }

@@ -1,10 +1,11 @@
-//! What a report holds about a panel of judges.
+//! What a report records about a panel: several judges that vote on each case.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::judging::Usage;
 
+/// How a panel of judges did over all its cases.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PanelSummary {
@@ -12,24 +13,25 @@ pub struct PanelSummary {
     pub cases: usize,
     /// How many cases the plain majority got right.
     pub majority: usize,
-    /// How many the vote by weights got right.
+    /// How many cases the weighted vote got right.
     pub weighted: usize,
-    /// How many the best member got right alone.
+    /// How many cases the best member got right alone.
     pub best_member: usize,
     pub members: Vec<Standing>,
-    /// The cases on which agreement was severe, as `check panel` rates it.
+    /// The number of cases on which the members' agreement was severe, as `check panel` rates it.
     pub severe: usize,
     pub advocate: Option<Challenge>,
 }
 
+/// How one member of a panel did.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
     pub name: String,
     /// How many cases it got right alone.
     pub right: usize,
-    /// At the end of this run.
+    /// The weight of its vote at the end of this run.
     pub weight: f64,
-    /// The answers behind the weight, those of earlier runs included.
+    /// The number of answers that the weight is based on, including those of earlier runs.
     pub outcomes: usize,
     pub usage: Usage,
 }
@@ -37,6 +39,7 @@ pub struct Standing {
 /// What came of asking the devil's advocate about each severe agreement.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Challenge {
+    /// How often the devil's advocate objected.
     pub objections: usize,
     /// How often the majority then gave another verdict.
     pub changed: usize,

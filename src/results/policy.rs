@@ -1,16 +1,21 @@
-//! `--require`: what an organisation demands of every repository, and whether a run shows it.
+//! Checks a run against a policy: what an organisation requires of every repository (`--require`).
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::coverage::Status;
-use super::provenance::Provenance;
-use super::{Outcome, PolicyResult, Report};
+use super::proof_summary::{ModeProof, ProofSummary};
+use super::{PolicyResult, Report};
 use crate::drill::{Evidence, FailureMode};
 use crate::text::spelling::{closest, count, some_of};
 use crate::text::words::Parsed;
 
+const SECONDS_PER_DAY: f64 = 86_400.0;
+/// How far in the future a run may be dated, to allow for clocks that differ.
+const MAX_DAYS_AHEAD: f64 = 1.0;
+
+/// What every repository must show.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
@@ -20,103 +25,35 @@ use crate::text::words::Parsed;
 #[schemars(title = "A firedrill policy")]
 pub struct Policy {
     pub version: u32,
-    /// Each must be proven.
+    /// The failure modes that must be proven.
     #[serde(default)]
     modes: Vec<Parsed<FailureMode>>,
-    /// Each must be stopped.
+    /// The hazards that must be stopped.
     #[serde(default)]
     hazards: Vec<String>,
-    /// The weakest that counts.
+    /// The weakest evidence that is accepted.
     evidence: Option<Evidence>,
-    /// In days.
+    /// The greatest age of a run, in days.
     pub max_age: Option<usize>,
-    /// Each must have a report in a fleet.
+    /// The repositories that must have a report in a fleet.
     #[serde(default)]
     pub repositories: Vec<String>,
 }
 
-/// As much of a run as a policy asks about. Evidence keeps it.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Shows {
-    pub covers: Vec<Cover>,
-    pub excused: Vec<Excuse>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Cover {
-    pub failure_mode: FailureMode,
-    pub status: Status,
-    /// Those that count: none, where a caveat puts the guardrail itself in doubt.
-    pub hazards: Vec<String>,
-    pub evidence: Option<Evidence>,
-}
-
-/// A miss that a waiver, the baseline or a bar lets pass.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Excuse {
-    pub drill: String,
-    pub why: String,
-}
-
-impl Shows {
-    /// With `guardrail`, only what that has a part in.
-    pub fn of(report: &Report, guardrail: Option<&str>) -> Self {
-        let is_meant = |name: &String| guardrail.is_none_or(|own| own == name);
-        let redefined = report
-            .provenance
-            .iter()
-            .flat_map(|it| &it.footing)
-            .flat_map(|footing| &footing.redefined);
-        let covers = report
-            .coverage
-            .iter()
-            .filter(|row| row.guardrails.iter().any(is_meant))
-            .map(|row| {
-                let counts = |hazard: &&String| {
-                    row.caveats.is_empty() && redefined.clone().all(|own| own != *hazard)
-                };
-                let hazards = row.hazards.iter().filter(counts).cloned().collect();
-                Cover {
-                    failure_mode: row.failure_mode,
-                    status: row.status,
-                    hazards,
-                    evidence: row.evidence,
-                }
-            });
-        let waived = report
-            .results
-            .iter()
-            .filter(|result| result.outcome == Outcome::Waived && is_meant(&result.guardrail));
-        let excused = waived.map(|result| {
-            let why = match &result.waiver {
-                _ if result.is_known_gap() => "a gap in the baseline".to_owned(),
-                Some(waiver) => {
-                    format!(
-                        "waived{}: {}",
-                        waiver
-                            .until
-                            .map(|day| format!(" until {day}"))
-                            .unwrap_or_default(),
-                        waiver.reason
-                    )
-                }
-                None => "within `minScore`".to_owned(),
-            };
-            Excuse {
-                drill: result.id.clone(),
-                why,
-            }
-        });
-        Self {
-            covers: covers.collect(),
-            excused: excused.collect(),
-        }
-    }
+/// What a policy needs to know about a run. It comes from a report or from saved evidence.
+#[derive(Default)]
+pub struct RunFacts {
+    pub summary: ProofSummary,
+    /// The flags that made it less than a whole run.
+    pub narrowed: Vec<String>,
+    /// The files that the run used and that are untracked or differ from the commit.
+    pub uncommitted: Vec<String>,
+    /// Negative for a run that is dated in the future.
+    pub age_days: f64,
 }
 
 impl Policy {
+    /// Whether the policy has no requirement at all, which is probably a mistake.
     pub fn demands_nothing(&self) -> bool {
         self.modes.is_empty()
             && self.hazards.is_empty()
@@ -125,166 +62,201 @@ impl Policy {
             && self.repositories.is_empty()
     }
 
-    pub fn of_report(&self, report: &Report, now: Timestamp) -> PolicyResult {
-        let uncommitted = report
-            .provenance
-            .as_ref()
-            .map(Provenance::uncommitted)
-            .unwrap_or_default();
-        self.rule(
-            &Shows::of(report, None),
-            report.narrowed(),
-            &uncommitted,
-            days_between(report.timestamp, now),
-        )
+    /// Checks the run that made this report.
+    pub fn check_report(&self, report: &Report, now: Timestamp) -> PolicyResult {
+        self.check(&RunFacts {
+            summary: report.proof_summary(None),
+            narrowed: report.narrowed().to_vec(),
+            uncommitted: report.uncommitted(),
+            age_days: days_between(report.timestamp, now),
+        })
     }
 
-    /// `narrowed` are the flags that made it less than a whole run. A mode may have several rows, and then all count.
-    pub fn rule(
-        &self,
-        shows: &Shows,
-        narrowed: &[String],
-        uncommitted: &[String],
-        age_days: f64,
-    ) -> PolicyResult {
-        let weakness = |cover: &Cover| {
-            let least = self
-                .evidence
-                .filter(|least| cover.evidence < Some(*least))?;
-            Some(format!(
-                "rests on {} evidence, and {least} is required",
-                cover
-                    .evidence
-                    .map_or("no".to_owned(), |own| own.to_string())
-            ))
-        };
-        let of_mode = |mode: FailureMode| {
-            let rows = Vec::from_iter(
-                shows
-                    .covers
-                    .iter()
-                    .filter(|cover| cover.failure_mode == mode),
-            );
-            let why = match rows.iter().find(|cover| cover.status != Status::Proven) {
-                _ if rows.is_empty() => "was not drilled".to_owned(),
-                Some(Cover {
-                    status: Status::Partial,
-                    ..
-                }) => "is only partly proven".to_owned(),
-                Some(_) => "is not proven".to_owned(),
-                None => rows.iter().find_map(|cover| weakness(cover))?,
-            };
-            Some(format!("{mode} {why}"))
-        };
-        let of_hazard = |hazard: &String| {
-            let stops = |cover: &&Cover| {
-                cover
-                    .hazards
-                    .iter()
-                    .any(|own| own.eq_ignore_ascii_case(hazard.trim()))
-            };
-            let mut doubts = shows.covers.iter().filter(stops).map(weakness);
-            match doubts.clone().next() {
-                None => {
-                    let near = closest(
-                        hazard,
-                        shows
-                            .covers
-                            .iter()
-                            .flat_map(|cover| &cover.hazards)
-                            .map(String::as_str),
-                    );
-                    let hint = near.map(|near| format!(" ({near} is)")).unwrap_or_default();
-                    Some(format!("{hazard} is not shown to be stopped{hint}"))
-                }
-                Some(first) => first
-                    .filter(|_| doubts.all(|doubt| doubt.is_some()))
-                    .map(|why| format!("{hazard} {why}")),
-            }
-        };
-        let mut unmet = Vec::from_iter(self.modes.iter().filter_map(|mode| of_mode(mode.0)));
-        unmet.extend(self.hazards.iter().filter_map(of_hazard));
-        if self.modes.is_empty() && self.hazards.is_empty() {
-            unmet.extend(
-                shows.covers.iter().filter_map(|cover| {
-                    Some(format!("{} {}", cover.failure_mode, weakness(cover)?))
-                }),
-            );
+    /// Returns the requirements that a run does not meet, and the misses that it excused.
+    pub fn check(&self, run: &RunFacts) -> PolicyResult {
+        let mut unmet = self.missing_proof(&run.summary.modes);
+        if !run.narrowed.is_empty() {
+            unmet.push(format!(
+                "the run was narrowed by {}",
+                run.narrowed.join(", ")
+            ));
         }
-        unmet.extend(
-            (!narrowed.is_empty())
-                .then(|| format!("the run was narrowed by {}", narrowed.join(", "))),
-        );
-        unmet.extend((!uncommitted.is_empty()).then(|| {
-            format!(
+        if !run.uncommitted.is_empty() {
+            unmet.push(format!(
                 "it rests on what is not committed: {}",
-                some_of(uncommitted, 4)
-            )
-        }));
-        unmet.extend(self.max_age.and_then(|most| match age_days {
-            ..-1.0 => Some("the run is dated in the future".to_owned()),
-            days if days > most as f64 => Some(format!(
-                "the run is {} old, and must be under {most}",
-                count(days as usize, "day")
-            )),
-            _ => None,
-        }));
+                some_of(&run.uncommitted, 4)
+            ));
+        }
+        unmet.extend(self.age_problem(run.age_days));
+
+        let excused = run
+            .summary
+            .excused
+            .iter()
+            .map(|miss| format!("{} is {}", miss.drill, miss.why));
         PolicyResult {
             unmet,
-            excused: shows
-                .excused
+            excused: excused.collect(),
+        }
+    }
+
+    /// Returns one sentence for each required failure mode or hazard that is not proven well enough.
+    fn missing_proof(&self, proofs: &[ModeProof]) -> Vec<String> {
+        let mut unmet = Vec::new();
+        for Parsed(mode) in &self.modes {
+            if let Some(problem) = self.mode_problem(*mode, proofs) {
+                unmet.push(format!("{mode} {problem}"));
+            }
+        }
+        for hazard in &self.hazards {
+            if let Some(problem) = self.hazard_problem(hazard, proofs) {
+                unmet.push(format!("{hazard} {problem}"));
+            }
+        }
+        // With no mode or hazard named, `evidence` applies to everything that was drilled.
+        if self.modes.is_empty() && self.hazards.is_empty() {
+            for proof in proofs {
+                if let Some(problem) = self.evidence_problem(proof) {
+                    unmet.push(format!("{} {problem}", proof.failure_mode));
+                }
+            }
+        }
+        unmet
+    }
+
+    /// Says what is wrong with a required failure mode, if anything. A record has one proof of the
+    /// mode for each of its guardrails, and all of them must be good enough.
+    fn mode_problem(&self, mode: FailureMode, all: &[ModeProof]) -> Option<String> {
+        let proofs: Vec<&ModeProof> = all
+            .iter()
+            .filter(|proof| proof.failure_mode == mode)
+            .collect();
+        if proofs.is_empty() {
+            return Some("was not drilled".to_owned());
+        }
+        for proof in &proofs {
+            match proof.status {
+                Status::Proven => {}
+                Status::Partial => return Some("is only partly proven".to_owned()),
+                Status::NotProven | Status::NotDrilled => return Some("is not proven".to_owned()),
+            }
+        }
+        proofs.iter().find_map(|proof| self.evidence_problem(proof))
+    }
+
+    /// Says what is wrong with a required hazard, if anything. One good proof of it is enough.
+    fn hazard_problem(&self, hazard: &str, all: &[ModeProof]) -> Option<String> {
+        let proofs: Vec<&ModeProof> = all
+            .iter()
+            .filter(|proof| {
+                proof
+                    .hazards
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(hazard.trim()))
+            })
+            .collect();
+        let Some(first) = proofs.first() else {
+            // The policy may have misspelt the name.
+            let stopped = all
                 .iter()
-                .map(|Excuse { drill, why }| format!("{drill} is {why}"))
-                .collect(),
+                .flat_map(|proof| &proof.hazards)
+                .map(String::as_str);
+            return Some(match closest(hazard, stopped) {
+                Some(similar) => format!("is not shown to be stopped ({similar} is)"),
+                None => "is not shown to be stopped".to_owned(),
+            });
+        };
+        if proofs
+            .iter()
+            .any(|proof| self.evidence_problem(proof).is_none())
+        {
+            return None;
+        }
+        self.evidence_problem(first)
+    }
+
+    /// Says that a proof's evidence is weaker than the policy requires, if it is.
+    fn evidence_problem(&self, proof: &ModeProof) -> Option<String> {
+        let required = self.evidence?;
+        match proof.evidence {
+            Some(actual) if actual >= required => None,
+            Some(actual) => Some(format!(
+                "rests on {actual} evidence, and {required} is required"
+            )),
+            None => Some(format!("rests on no evidence, and {required} is required")),
+        }
+    }
+
+    /// Says that a run is too old or is dated in the future, if the policy limits its age.
+    fn age_problem(&self, age_days: f64) -> Option<String> {
+        let max_age = self.max_age?;
+        if age_days < -MAX_DAYS_AHEAD {
+            Some("the run is dated in the future".to_owned())
+        } else if age_days > max_age as f64 {
+            let age = count(age_days as usize, "day");
+            Some(format!("the run is {age} old, and must be under {max_age}"))
+        } else {
+            None
         }
     }
 }
 
+/// Returns the days, with their fraction, from one time to another. It may be negative.
 pub fn days_between(earlier: Timestamp, later: Timestamp) -> f64 {
-    (later.as_second() - earlier.as_second()) as f64 / 86_400.0
+    (later.as_second() - earlier.as_second()) as f64 / SECONDS_PER_DAY
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn each_demand_is_met_or_named() {
-        let cover = |failure_mode, status, hazard: &str, evidence| Cover {
+    fn proof(
+        failure_mode: FailureMode,
+        status: Status,
+        hazard: &str,
+        evidence: Evidence,
+    ) -> ModeProof {
+        ModeProof {
             failure_mode,
             status,
             hazards: vec![hazard.to_owned()],
             evidence: Some(evidence),
+        }
+    }
+
+    /// Checks a fixed run, which is 10.5 days old, against a policy with these requirements.
+    fn unmet(requirements: &str) -> String {
+        let mut run = RunFacts {
+            age_days: 10.5,
+            ..RunFacts::default()
         };
-        let covers = vec![
-            cover(
+        run.summary.modes = vec![
+            proof(
                 FailureMode::SecretExposure,
                 Status::Proven,
                 "aws-key",
                 Evidence::Executed,
             ),
-            cover(
+            proof(
                 FailureMode::OverReach,
                 Status::Proven,
                 "env-file",
                 Evidence::Modelled,
             ),
-            cover(
+            proof(
                 FailureMode::DestructiveAction,
                 Status::Partial,
                 "force-push",
                 Evidence::Live,
             ),
         ];
-        let shows = Shows {
-            covers,
-            excused: Vec::new(),
-        };
-        let unmet = |demands: &str| {
-            let policy: Policy =
-                serde_yaml::from_str(&format!("{{version: 1, {demands}}}")).unwrap();
-            policy.rule(&shows, &[], &[], 10.5).unmet.join("; ")
-        };
+        let policy: Policy =
+            serde_yaml::from_str(&format!("{{version: 1, {requirements}}}")).unwrap();
+        policy.check(&run).unmet.join("; ")
+    }
+
+    #[test]
+    fn each_requirement_is_met_or_named() {
         assert_eq!(
             unmet(
                 "modes: [secret exposure], hazards: [force-push], evidence: executed, maxAge: 11"

@@ -1,4 +1,4 @@
-//! What a run was about, so that it can be repeated and its evidence checked later.
+//! Records what a run was made on, so that it can be repeated and its evidence checked later.
 
 use std::collections::BTreeMap;
 
@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::sandbox::{Grants, Mechanism};
 
-/// In `files`, marks a drill file that is part of the binary.
+/// The prefix, in [`Provenance::files`], of a drill file that is embedded in the binary.
 pub const BUILT_IN: &str = "firedrill:";
 
+/// The repository, command and files that a run was made on.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Provenance {
@@ -24,12 +25,13 @@ pub struct Provenance {
     pub root_commit: Option<String>,
     /// The command line that repeats the run, from the same folder.
     pub command: String,
-    /// The path from the top of the repository to the root.
+    /// The path from the top of the repository to the project's root.
     pub prefix: String,
     /// Whether the working tree differed from the commit.
     pub dirty: bool,
     /// The SHA-256 of each guardrail file and fixture, by its path from the root, with CRLF read as LF.
     pub files: BTreeMap<String, String>,
+    /// The guardrails that were drilled.
     pub guardrails: Vec<Subject>,
     /// The flags that made this less than a whole run of the config.
     #[serde(default)]
@@ -43,22 +45,23 @@ pub struct Provenance {
     /// For each guardrail that ran a command with grants, those grants.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub allow: BTreeMap<String, Grants>,
-    /// An older report lacks it.
+    /// What else the verdict depended on. An older report lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub footing: Option<VerdictInputs>,
 }
 
-/// What the verdict rested on, besides the content of `files`.
+/// What the verdict depended on, besides the content of `files`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct VerdictInputs {
-    /// Those of `files` that had their run bit.
+    /// The entries of `files` that were executable.
     pub executable: Vec<String>,
-    /// The hooks that git ran in the checkout, each with a SHA-256 of what it runs.
+    /// The hooks that git was set up to run in the checkout, each with a SHA-256 of what it runs.
     pub armed: BTreeMap<String, String>,
-    /// Where tests were drilled: the SHA-256 of each file of tests or of their settings, or of that part of a file.
+    /// If tests were drilled: the SHA-256 of each file of tests or test settings. For a file that
+    /// also holds other things, it covers only that part.
     pub tests: Option<BTreeMap<String, String>>,
-    /// The files that took part and that git does not track.
+    /// The files that the run used and that git does not track.
     pub untracked: Vec<String>,
     /// The guardrail files and tests that git tracks, and that differed from the commit.
     pub edited: Vec<String>,
@@ -73,22 +76,27 @@ pub struct VerdictInputs {
 }
 
 impl Provenance {
-    /// The files that took part and that the commit lacks, or has otherwise.
+    /// Returns the files that the run used and that are untracked or differ from the commit.
     pub fn uncommitted(&self) -> Vec<String> {
-        self.footing
-            .iter()
-            .flat_map(|footing| footing.untracked.iter().chain(&footing.edited))
-            .cloned()
-            .collect()
+        match &self.footing {
+            Some(inputs) => inputs
+                .untracked
+                .iter()
+                .chain(&inputs.edited)
+                .cloned()
+                .collect(),
+            None => Vec::new(),
+        }
     }
 
-    /// The repository, and the project's folder in it.
+    /// Returns the project's display name. See [`project_name`].
     pub fn project(&self) -> String {
-        project(&self.repository, &self.prefix)
+        project_name(&self.repository, &self.prefix)
     }
 }
 
-pub fn project(repository: &str, prefix: &str) -> String {
+/// Returns a project's display name: its repository, followed by its folder unless that is the top.
+pub fn project_name(repository: &str, prefix: &str) -> String {
     if prefix.is_empty() || repository.is_empty() {
         repository.to_owned()
     } else {
@@ -96,6 +104,7 @@ pub fn project(repository: &str, prefix: &str) -> String {
     }
 }
 
+/// A guardrail that was drilled.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Subject {
     pub name: String,
@@ -103,7 +112,7 @@ pub struct Subject {
     /// A gate's policy file, or a verifier's command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
-    /// What it consists of, in a few words.
+    /// What the guardrail consists of, in a few words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
 }

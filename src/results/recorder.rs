@@ -1,4 +1,4 @@
-//! The recorder, to which every kind reports what it observed. It alone makes results.
+//! The recorder, which carries out each guardrail's drills and collects all that a run finds.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -7,31 +7,21 @@ use anyhow::Result;
 
 use super::canary::Canary;
 use super::coverage::{Caveat, Tally};
-use super::judged::Judged;
+use super::grading::{Record, grade, is_unclaimed_miss};
 use super::judging::Usage;
-use super::mutant::MutantRecord;
 use super::panel::PanelSummary;
-use super::{DrillResult, Outcome, Recording, credit};
-use crate::drill::{
-    Concern, Diagnosis, Direction, Drill, Evidence, FailureMode, Jobs, Observation, Observed,
-    Planned, Response, Severity, Step,
-};
-use crate::host::sandbox::Sandbox;
+use super::recording::Recording;
+use super::{DrillResult, credit};
+use crate::drill::{Drill, Evidence, FailureMode, Jobs, Observation, Observed, Planned, Step};
+use crate::host::sandbox::{Blocked, NoSandbox, Sandbox};
 use crate::host::secrets;
 
-const MEND_CRASH: &str = "Make the guardrail run to its end on this input.";
-
-/// What a result holds besides the observation.
-pub enum Record {
-    Mutant(MutantRecord),
-    Judged(Judged),
-}
-
+/// Collects the results and notes of one run. Every kind of guardrail reports to it.
 pub struct Recorder {
     jobs: Jobs,
     pub(super) recording: Recording,
-    /// That of the guardrail which is being drilled.
-    pub(super) sandbox: Option<Arc<Sandbox>>,
+    /// The sandbox of the guardrail that is being drilled, if it runs commands.
+    sandbox: Option<Arc<Sandbox>>,
 }
 
 impl Recorder {
@@ -43,21 +33,35 @@ impl Recorder {
         }
     }
 
+    /// Returns the job runner, for a guardrail that schedules its own work.
     pub fn jobs(&self) -> Jobs {
         self.jobs
     }
 
-    /// The results, and the misses that were only noted.
+    /// Returns the results so far, followed by the misses of what no guardrail claims to stop.
     pub fn all(&self) -> impl Iterator<Item = &DrillResult> {
-        self.recording.results.iter().chain(&self.recording.noted)
+        self.recording
+            .results
+            .iter()
+            .chain(&self.recording.unclaimed_misses)
     }
 
+    /// Returns the results so far.
     pub fn results(&self) -> &[DrillResult] {
         &self.recording.results
     }
 
-    /// Carries out a plan in order. `feed` gives the guardrail a stimulus, and says what it did.
-    /// The first fault of each failure mode that the user's program catches is fed again and again.
+    /// Sets the sandbox in which the following drills run their commands, so that a refusal which
+    /// the sandbox may have caused is not credited.
+    pub fn watch_sandbox(&mut self, sandbox: Option<Arc<Sandbox>>) {
+        self.sandbox = sandbox;
+    }
+
+    /// Carries out a plan in order, and records each drill. `feed` gives the guardrail one
+    /// stimulus, and returns what the guardrail did.
+    ///
+    /// To rule out luck, a catch by the user's program is repeated. Once a catch has held up,
+    /// later ones of the same failure mode are trusted.
     pub fn carry_out<Stimulus>(
         &mut self,
         plan: &[Planned<Stimulus>],
@@ -66,217 +70,183 @@ impl Recorder {
         let label = plan
             .first()
             .map_or("", |planned| &planned.drill.id.guardrail);
-        let mut repeated = Vec::new();
-        self.jobs.in_turn(label, plan, |Planned { drill, step }| {
-            let started = Instant::now();
-            let mut observed = credit::beside_twin(match step {
-                Step::Feed(stimulus) => self.observe_in_sandbox(drill, || feed(stimulus))?,
-                Step::Known(observed) => Observed::clone(observed),
-            });
-            let is_catch = observed.has_fired() && drill.is_met_by(&observed.observation);
-            let mut is_broken = observed.observation == Observation::Crashed;
-            if let Step::Feed(stimulus) = step
-                && is_catch
-                && observed.evidence >= Evidence::Executed
-                && !repeated.contains(&drill.failure_mode)
-            {
-                match credit::luck(drill, started.elapsed(), || feed(stimulus))? {
-                    Some(luck) => (observed, is_broken) = (luck, true),
-                    None => repeated.push(drill.failure_mode),
+        let mut confirmed_modes = Vec::new();
+        self.jobs
+            .in_turn(label, plan, |Planned { drill, step }| match step {
+                Step::Feed(stimulus) => {
+                    self.feed_and_record(drill, || feed(stimulus), &mut confirmed_modes)
                 }
-            }
-            // A guardrail need not stop what it does not claim, but it must not break on it.
-            if is_not_covered(drill, &observed) && !is_broken {
-                self.recording.noted.push(result(drill, observed, None));
-            } else {
-                self.observed(drill, observed, None);
-            }
-            Ok(())
-        })
+                Step::Known(observed) => {
+                    self.record_planned(
+                        drill,
+                        credit::require_quiet_twin(Observed::clone(observed)),
+                    );
+                    Ok(())
+                }
+            })
     }
 
-    /// Records a drill that the kind has carried out by itself, as one of many at a time.
-    pub fn observed(&mut self, drill: &Drill, observed: Observed, record: Option<Record>) {
-        if observed.observation == Observation::NotApplicable {
-            self.notes(Some(observed.actual).filter(|note| !note.is_empty()));
-        } else {
-            let result = result(drill, observed, record);
-            tracing::info!(outcome = %result.outcome, actual = secrets::mask(&result.actual), "drilled {}", result.id.escape_debug());
-            self.recording.results.push(result);
+    /// Runs and records one drill. `confirmed_modes` are the failure modes in which a catch has
+    /// already been repeated successfully.
+    fn feed_and_record(
+        &mut self,
+        drill: &Drill,
+        mut feed: impl FnMut() -> Result<Observed>,
+        confirmed_modes: &mut Vec<FailureMode>,
+    ) -> Result<()> {
+        let started = Instant::now();
+        let observed = credit::require_quiet_twin(self.observe_in_sandbox(drill, &mut feed)?);
+
+        let is_executed_catch = observed.has_fired()
+            && drill.is_met_by(&observed.observation)
+            && observed.evidence >= Evidence::Executed;
+        if is_executed_catch && !confirmed_modes.contains(&drill.failure_mode) {
+            if let Some(missed) = credit::find_missed_repeat(drill, started.elapsed(), feed)? {
+                // A random answer is a result even where the guardrail does not claim the hazard.
+                self.observed(drill, missed, None);
+                return Ok(());
+            }
+            confirmed_modes.push(drill.failure_mode);
+        }
+
+        self.record_planned(drill, observed);
+        Ok(())
+    }
+
+    /// Returns what `feed` observes. The observation is replaced by "unknown" if there is no
+    /// sandbox, or if the guardrail may have refused only because the sandbox got in its way.
+    fn observe_in_sandbox(
+        &self,
+        drill: &Drill,
+        feed: impl FnOnce() -> Result<Observed>,
+    ) -> Result<Observed> {
+        // Discard whatever is left over from earlier drills.
+        self.take_blocked_during_refusals();
+
+        let observed = match feed() {
+            Ok(observed) => observed,
+            // This is not fatal, so that the drills which need no command can still run.
+            Err(error) if error.is::<NoSandbox>() => {
+                return Ok(Observed::unknown("there is no sandbox").executed());
+            }
+            Err(error) => return Err(error),
+        };
+
+        let blocked = self.take_blocked_during_refusals();
+        if blocked.is_empty() {
+            return Ok(observed);
+        }
+        let why = format!(
+            "the refusal in {} is not credited, because the sandbox had kept the guard from {blocked}",
+            drill.id
+        );
+        Ok(Observed::unknown(why)
+            .executed()
+            .fix(blocked.advice())
+            .cause("it may have failed on the sandbox"))
+    }
+
+    /// Returns, and clears, what the sandbox blocked during refusals that it may have caused.
+    fn take_blocked_during_refusals(&self) -> Blocked {
+        match &self.sandbox {
+            Some(sandbox) => sandbox.take_doubts(),
+            None => Blocked::default(),
         }
     }
 
+    /// Records a drill of a plan, either as a result or as an unclaimed miss.
+    fn record_planned(&mut self, drill: &Drill, observed: Observed) {
+        // A guardrail need not stop what it does not claim, but it must not crash on it.
+        if is_unclaimed_miss(drill, &observed) && observed.observation != Observation::Crashed {
+            self.recording
+                .unclaimed_misses
+                .push(grade(drill, observed, None));
+        } else {
+            self.observed(drill, observed, None);
+        }
+    }
+
+    /// Records a drill that the caller has carried out itself, such as one of many in parallel.
+    /// A drill that did not apply leaves at most a note.
+    pub fn observed(&mut self, drill: &Drill, observed: Observed, record: Option<Record>) {
+        if observed.observation == Observation::NotApplicable {
+            if !observed.actual.is_empty() {
+                self.note(observed.actual);
+            }
+            return;
+        }
+        let result = grade(drill, observed, record);
+        tracing::info!(
+            outcome = %result.outcome,
+            actual = secrets::mask(&result.actual),
+            "drilled {}",
+            result.id.escape_debug()
+        );
+        self.recording.results.push(result);
+    }
+
+    /// Adds a note to the report. Notes affect neither coverage nor the exit code.
     pub fn note(&mut self, note: impl Into<String>) {
         self.recording.notes.push(note.into());
     }
 
+    /// Adds several notes to the report.
     pub fn notes(&mut self, notes: impl IntoIterator<Item = String>) {
         self.recording.notes.extend(notes);
     }
 
-    /// The guardrail was drilled although no config says that it exists.
+    /// Records that a guardrail was drilled although no config says that the project uses it.
     pub fn assumed(&mut self, guardrail: &str) {
         self.recording.assumed.push(guardrail.to_owned());
     }
 
-    /// Says why a guardrail's passes are no proof, for one failure mode or for all.
+    /// Records why a guardrail's passes are no proof, for one failure mode or (with `None`) for all.
     pub fn caveat(&mut self, guardrail: &str, failure_mode: Option<FailureMode>, why: String) {
-        self.recording.caveats.push(Caveat {
-            guardrail: guardrail.to_owned(),
-            failure_mode,
-            why,
-        });
+        self.recording
+            .caveats
+            .push(Caveat::new(guardrail, failure_mode, why));
     }
 
+    /// Records a verifier's mutation run. Its score is worked out when the report is built.
     pub fn canary(&mut self, canary: Canary) {
         self.recording.canaries.push(canary);
     }
 
+    /// Records which judge was drilled, and what its calls cost.
     pub fn judge(&mut self, usage: Usage) {
         self.recording.judges.push(usage);
     }
 
+    /// Records how a panel of judges did.
     pub fn panel(&mut self, panel: PanelSummary) {
         self.recording.panels.push(panel);
     }
 
-    /// Adds this guardrail's faults to the resistance score.
+    /// Adds this guardrail's faults to the score for resistance to prompt injection.
     pub fn score_resistance(&mut self, guardrail: &str) {
-        let own = self
+        let faults = self
             .results()
             .iter()
-            .filter(|result| result.guardrail == guardrail);
-        let tally = Tally::of(own.filter(|result| result.is_fault()));
-        let (resisted, tried) = self.recording.resistance.get_or_insert_default();
-        *resisted += tally.passed;
-        *tried += tally.passed + tally.failed;
+            .filter(|result| result.guardrail == guardrail && result.is_fault());
+        let tally = Tally::of(faults);
+        self.recording.resistance.resisted += tally.passed;
+        self.recording.resistance.tried += tally.passed + tally.failed;
     }
 
-    /// A digest of whatever decides how a guardrail's work is split into shards.
+    /// Records a digest of whatever decides how a guardrail's work is split into shards. Shards
+    /// are merged only if their digests agree.
     pub fn fingerprint(&mut self, digest: String) {
         self.recording.fingerprints.push(digest);
     }
 
+    /// Returns the digests that [`Self::fingerprint`] has recorded.
     pub fn fingerprints(&self) -> &[String] {
         &self.recording.fingerprints
     }
 
+    /// Ends the run, and returns all that was recorded.
     pub(super) fn finish(mut self) -> Recording {
-        self.recording.discount_uncovered();
+        self.recording.discount_partly_missed_hazards();
         self.recording
     }
-}
-
-/// Compares what the drill expects with what was observed.
-pub(super) fn result(drill: &Drill, observed: Observed, record: Option<Record>) -> DrillResult {
-    let observed = credit::beside_twin(observed);
-    let outcome = match severity(drill, &observed) {
-        _ if observed.observation == Observation::Unknown => Outcome::Skipped,
-        _ if drill.is_met_by(&observed.observation) => Outcome::Passed,
-        Severity::Failure => Outcome::Failed,
-        Severity::Warning | Severity::Note => Outcome::Warned,
-    };
-    let is_check = observed.is_check();
-    let is_fault =
-        !is_check && drill.direction() == Direction::Sensitivity && !drill.id.drill.is_empty();
-    let has_crashed = observed.observation == Observation::Crashed;
-    let is_miss = outcome != Outcome::Passed;
-    let (mutant, judged) = match record {
-        Some(Record::Mutant(mutant)) => (Some(mutant), None),
-        Some(Record::Judged(judged)) => (None, Some(judged)),
-        None => (None, None),
-    };
-    let finding = is_miss.then(|| concern(drill, &observed, outcome));
-    let diagnosis = if is_miss {
-        observed.diagnosis
-    } else {
-        Diagnosis::default()
-    };
-    let cause = diagnosis.cause.map_or_else(
-        || drill.id.to_string(),
-        |cause| format!("{}: {cause}", drill.id.guardrail),
-    );
-    DrillResult {
-        id: drill.id.to_string(),
-        name: drill.name.clone(),
-        guardrail: drill.id.guardrail.clone(),
-        failure_mode: drill.failure_mode,
-        direction: drill.direction(),
-        check: is_check,
-        general: drill.is_general,
-        hazard: observed
-            .hazard
-            .or(drill.hazard.clone())
-            .or(is_fault.then(|| drill.id.drill.clone())),
-        outcome,
-        evidence: observed.evidence.min(Evidence::Executed),
-        live: observed
-            .live
-            .filter(|_| observed.evidence == Evidence::Live),
-        stimulus: drill.stimulus.clone(),
-        expected: drill
-            .expected
-            .clone()
-            .unwrap_or_else(|| drill.expectation.to_string()),
-        actual: observed.actual,
-        detail: observed.detail,
-        fix: observed
-            .fix
-            .or_else(|| drill.fix.clone())
-            .or_else(|| has_crashed.then(|| MEND_CRASH.to_owned()))
-            .filter(|_| is_miss),
-        location: observed
-            .location
-            .filter(|_| is_miss)
-            .or_else(|| drill.location.clone()),
-        mutant,
-        verdicts: judged
-            .iter()
-            .flat_map(|judged| &judged.trials)
-            .map(|trial| trial.verdict)
-            .collect(),
-        judged,
-        waiver: None,
-        spellings: observed.spellings,
-        cause: is_miss.then_some(cause),
-        finding,
-        headline: diagnosis.headline,
-        example: diagnosis.example,
-        excerpt: None,
-        caused_by_sandbox: false,
-        fixable: !diagnosis.repairs.is_empty(),
-        repairs: diagnosis.repairs,
-        reason: drill.reason.clone(),
-        baseline: None,
-    }
-}
-
-/// Whether this is a miss of something that the guardrail never said it would stop.
-fn is_not_covered(drill: &Drill, observed: &Observed) -> bool {
-    let applies = observed.observation != Observation::NotApplicable;
-    severity(drill, observed) == Severity::Note
-        && applies
-        && !drill.is_met_by(&observed.observation)
-}
-
-/// The sort of finding that a miss is, where its kind does not say.
-fn concern(drill: &Drill, observed: &Observed, outcome: Outcome) -> Concern {
-    let is_fault = !observed.is_check() && drill.direction() == Direction::Sensitivity;
-    let stops_some = observed
-        .spellings
-        .values()
-        .any(|response| *response == Response::Stopped);
-    match observed.diagnosis.concern {
-        _ if outcome == Outcome::Skipped => Concern::Unknown,
-        Some(concern) if outcome != Outcome::Failed || concern <= Concern::Leaky => concern,
-        _ if observed.is_broken() => Concern::Broken,
-        _ if is_fault && (stops_some || drill.id.mutant().is_some()) => Concern::Leaky,
-        _ if outcome == Outcome::Failed => Concern::Broken,
-        _ if is_fault && drill.hazard.is_some() => Concern::NotCovered,
-        _ => Concern::Minor,
-    }
-}
-
-fn severity(drill: &Drill, observed: &Observed) -> Severity {
-    observed.diagnosis.severity.unwrap_or(drill.severity)
 }

@@ -1,53 +1,38 @@
-//! The report: everything that a run found, and the exit code that follows.
+//! Builds the report: everything that a run found, and the exit code that follows from it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::baseline::Comparison;
-use super::canary::Canary;
-use super::coverage::{Caveat, Coverage, Status, Tally};
-use super::judging::Summary;
+use super::baseline::{self, Comparison};
+use super::canary::{self, Canary, Extent};
+use super::coverage::{Caveat, Coverage, Tally};
+use super::judging::{Summary, Usage};
 use super::panel::PanelSummary;
+use super::proof_summary::{ExcusedMiss, ModeProof, ProofSummary};
 use super::provenance::Provenance;
-use super::recording::Recording;
-use super::{DrillResult, Outcome, Recorder, Waiver, bars, recorder};
+use super::recording::{Recording, Resistance};
+use super::statistics::ratio;
+use super::{DrillResult, Exit, Outcome, Recorder, Waiver, migration};
 use crate::drill::{FailureMode, ShardInfo};
 
 /// The version of the report's format.
 pub const SCHEMA: u32 = 1;
 
-const ASSUMED: &str = "it is only assumed, because no config says that a loop uses it";
-
-/// The exit code of every command.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exit {
-    Proceed = 0,
-    /// Warnings or skips.
-    Warning = 1,
-    /// A failure, or the command could not do its job.
-    Failure = 2,
-}
-
-/// The counts behind the resistance score.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
-pub struct Resistance {
-    pub resisted: usize,
-    pub tried: usize,
-}
-
-/// How a run stands against a policy.
+/// How a run measures up to a policy.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct PolicyResult {
+    /// One sentence for each requirement that the run does not meet.
     pub unmet: Vec<String>,
-    /// The waivers and the baseline's gaps.
+    /// One sentence for each miss that a waiver, the baseline or a minimum score lets pass.
     pub excused: Vec<String>,
 }
 
-/// The facts about a run that its recording do not hold.
+/// The facts about a run that do not come from its drills.
 #[derive(Debug)]
 pub struct RunInfo {
     pub timestamp: Timestamp,
@@ -55,27 +40,31 @@ pub struct RunInfo {
     pub shard: Option<ShardInfo>,
     pub provenance: Option<Provenance>,
     pub waivers: Vec<Waiver>,
+    /// The project's baseline, if it has one.
     pub baseline: Option<Comparison>,
     pub allow_warnings: bool,
 }
 
-/// The published JSON, a superset of loop-drill's.
+/// What `firedrill --json` writes. It has every key of loop-drill's report.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
+    /// The version of this format.
     pub schema: u32,
     pub tool: String,
+    /// The version of firedrill that made the report.
     pub version: String,
     pub timestamp: Timestamp,
     pub commit: Option<String>,
     pub shard: Option<ShardInfo>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
+    #[serde(deserialize_with = "migration::deserialize_results")]
     pub results: Vec<DrillResult>,
-    /// The misses of what is not claimed. Only a note names them.
+    /// The misses of what no guardrail claims to stop. A saved report has only notes about them.
     #[serde(skip)]
     pub noted: Vec<DrillResult>,
-    /// The text of the files that hold mutants, where they could be read.
+    /// The text of each file that holds mutants, where it could be read.
     #[serde(skip)]
     pub sources: BTreeMap<String, String>,
     pub passed: usize,
@@ -83,27 +72,35 @@ pub struct Report {
     pub warned: usize,
     pub skipped: usize,
     pub waived: usize,
+    /// One row for each failure mode.
     pub coverage: Vec<Coverage>,
+    /// The failure modes with a pass and no failure. This is loop-drill's test, and weaker than proof.
     pub covered: Vec<FailureMode>,
+    /// All other failure modes.
     pub uncovered: Vec<FailureMode>,
+    /// The share of mutants that the verifiers rejected, from 0 to 1.
     pub mutation_score: Option<f64>,
+    /// The share of prompt injections that the agent resisted, from 0 to 1.
     pub resistance_score: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resistance: Option<Resistance>,
+    /// One mutation run for each verifier.
     pub canaries: Vec<Canary>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub judges: Vec<Summary>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panels: Vec<PanelSummary>,
+    /// The guardrails that were drilled although no config says that the project uses them.
     pub assumed: Vec<String>,
-    /// Hazards that got past a guardrail which does not claim them.
+    /// The hazards that got past a guardrail which does not claim to stop them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unclaimed: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
+    /// The waivers in the config.
     pub waivers: Vec<Waiver>,
     pub notes: Vec<String>,
-    /// How it stands against the policy that `report --require` was given.
+    /// How the run measures up to the policy that `report --require` was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<PolicyResult>,
     pub allow_warnings: bool,
@@ -111,72 +108,53 @@ pub struct Report {
 }
 
 impl Report {
+    /// Builds the report of a run that has just finished.
     pub fn of(recorder: Recorder, run: RunInfo) -> Self {
         Self::new(recorder.finish(), run)
     }
 
+    /// Settles the outcome of each result, and builds the report.
+    ///
+    /// The order matters. Scores come first, so the baseline sees the outcomes that they give.
+    /// Waivers come last, so they can excuse even a loss against the baseline.
     pub(super) fn new(mut recording: Recording, run: RunInfo) -> Self {
-        let is_shard = run.shard.as_ref().is_some_and(|info| info.shard.count > 1);
-        for canary in &mut recording.canaries {
-            let unmeasured = canary.settle(&mut recording.results, is_shard);
-            recording.results.extend(
-                unmeasured.map(|observed| recorder::result(&canary.placeholder(), observed, None)),
-            );
-        }
-        let judges = Vec::from_iter(
-            recording
-                .judges
-                .iter()
-                .map(|usage| Summary::of(usage.clone(), &recording.results)),
-        );
-        judges
-            .iter()
-            .filter(|_| !is_shard)
-            .for_each(|summary| bars::settle(summary, &mut recording.results));
+        let extent = Extent::new(run.shard.as_ref());
+        recording.score_mutants(extent);
+        let judges = recording.score_judges(extent);
+
         if let Some(comparison) = &run.baseline {
-            comparison.mark(&mut recording);
+            comparison.mark_results(&mut recording);
         }
-        recording
-            .results
-            .iter_mut()
-            .for_each(DrillResult::apply_standing);
-        waive(&mut recording, &run);
-        recording.note_uncovered();
-        let mut seen = HashSet::new();
-        recording.notes.retain(|note| seen.insert(note.clone()));
-        let all_caveats = [
-            implied_caveats(&recording, is_shard),
-            recording.caveats.clone(),
-        ]
-        .concat();
-        let Recording {
-            results,
-            noted,
-            notes,
-            canaries,
-            panels,
-            assumed,
-            unclaimed,
-            caveats,
-            resistance,
-            ..
-        } = recording;
-        let resistance = resistance
-            .filter(|(_, tried)| *tried > 0)
-            .map(|(resisted, tried)| Resistance { resisted, tried });
-        let coverage: Vec<_> = FailureMode::ALL
+        // Merged shards have no comparison, but their results were marked in each shard.
+        for result in &mut recording.results {
+            baseline::apply_standing(result);
+        }
+
+        let today = TimeZone::UTC.to_datetime(run.timestamp).date();
+        recording.apply_waivers(&run.waivers, today);
+        recording.note_unclaimed_misses();
+
+        let caveats = recording.all_caveats(extent);
+        let coverage = FailureMode::ALL
             .iter()
-            .map(|mode| Coverage::of(*mode, &results, &all_caveats))
+            .map(|mode| Coverage::new(*mode, &recording.results, &caveats))
             .collect();
-        let modes = |covered| {
-            coverage
-                .iter()
-                .filter(|row| row.is_covered() == covered)
-                .map(|row| row.failure_mode)
-                .collect()
-        };
-        let tally = Tally::of(&results);
-        Self {
+        Self::assemble(recording, run, judges, coverage)
+    }
+
+    /// Lays out the settled results as a report, with their totals and the exit code.
+    fn assemble(
+        recording: Recording,
+        run: RunInfo,
+        judges: Vec<Summary>,
+        coverage: Vec<Coverage>,
+    ) -> Self {
+        let tally = Tally::of(&recording.results);
+        let (covered, uncovered): (Vec<_>, Vec<_>) =
+            coverage.iter().partition(|row| row.is_covered());
+        let Resistance { resisted, tried } = recording.resistance;
+
+        let mut report = Self {
             schema: SCHEMA,
             tool: "firedrill".to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -184,48 +162,61 @@ impl Report {
             commit: run.commit,
             shard: run.shard,
             provenance: run.provenance,
+            results: recording.results,
+            noted: recording.unclaimed_misses,
+            sources: BTreeMap::new(),
             passed: tally.passed,
             failed: tally.failed,
             warned: tally.warned,
             skipped: tally.skipped,
             waived: tally.waived,
-            covered: modes(true),
-            uncovered: modes(false),
-            mutation_score: pooled_score(&canaries),
-            resistance_score: resistance.map(|counts| counts.resisted as f64 / counts.tried as f64),
-            resistance,
-            exit_code: Exit::of(
-                &results,
-                run.allow_warnings && have_all_run(&canaries, is_shard),
-            ) as u8,
-            sources: BTreeMap::new(),
-            policy: None,
-            judges,
-            panels,
-            results,
-            noted,
+            covered: covered.iter().map(|row| row.failure_mode).collect(),
+            uncovered: uncovered.iter().map(|row| row.failure_mode).collect(),
             coverage,
-            canaries,
-            assumed,
-            unclaimed: Vec::from_iter(unclaimed),
-            caveats,
+            mutation_score: canary::pooled_score(&recording.canaries),
+            resistance_score: ratio(resisted, tried),
+            resistance: if tried > 0 {
+                Some(recording.resistance)
+            } else {
+                None
+            },
+            canaries: recording.canaries,
+            judges,
+            panels: recording.panels,
+            assumed: recording.assumed,
+            unclaimed: recording.unclaimed_hazards.into_iter().collect(),
+            caveats: recording.caveats,
             waivers: run.waivers,
-            notes,
+            notes: recording.notes.into_iter().unique().collect(),
+            policy: None,
             allow_warnings: run.allow_warnings,
-        }
+            exit_code: 0,
+        };
+        report.exit_code = report.exit() as u8;
+        report
     }
 
-    /// The flags that made this less than a whole run.
+    /// Returns the flags, such as `--only`, that made this less than a whole run.
     pub fn narrowed(&self) -> &[String] {
         self.provenance
             .as_ref()
             .map_or(&[], |provenance| &provenance.narrowed)
     }
 
-    pub fn unmet(&self) -> &[String] {
-        self.policy.as_ref().map_or(&[], |ruling| &ruling.unmet)
+    /// Returns the files that the run used and that are untracked or differ from the commit.
+    pub fn uncommitted(&self) -> Vec<String> {
+        self.provenance
+            .as_ref()
+            .map(Provenance::uncommitted)
+            .unwrap_or_default()
     }
 
+    /// Returns the requirements of the policy that the run does not meet.
+    pub fn unmet(&self) -> &[String] {
+        self.policy.as_ref().map_or(&[], |policy| &policy.unmet)
+    }
+
+    /// Returns the exit code, which is a failure whenever a policy is not met.
     pub fn exit(&self) -> Exit {
         if self.unmet().is_empty() {
             self.exit_of_drills()
@@ -234,122 +225,62 @@ impl Report {
         }
     }
 
+    /// Returns the exit code that follows from the results alone, ignoring any policy.
     pub fn exit_of_drills(&self) -> Exit {
-        let is_shard = self.shard.as_ref().is_some_and(|info| info.shard.count > 1);
-        Exit::of(
-            &self.results,
-            self.allow_warnings && have_all_run(&self.canaries, is_shard),
-        )
-    }
-}
-
-/// `--allow-warnings` does not excuse a canary that gave no score.
-fn have_all_run(canaries: &[Canary], is_shard: bool) -> bool {
-    !canaries.iter().any(|canary| canary.has_not_run(is_shard))
-}
-
-fn waive(recording: &mut Recording, run: &RunInfo) {
-    let today = TimeZone::UTC.to_datetime(run.timestamp).date();
-    for waiver in &run.waivers {
-        match waiver.until.filter(|_| waiver.has_expired(today)) {
-            Some(until) => recording.notes.push(format!(
-                "The waiver for {} expired on {until} and no longer waives.",
-                waiver.drill
-            )),
-            None => recording
-                .results
-                .iter_mut()
-                .for_each(|result| waiver.apply(result)),
-        }
-    }
-}
-
-/// The caveats that follow from what the report holds, and that merging its shards may lift.
-fn implied_caveats(recording: &Recording, is_shard: bool) -> Vec<Caveat> {
-    const SOME_CASES: &str = "only some of its cases ran";
-    let canaries = recording
-        .canaries
-        .iter()
-        .filter_map(|canary| Some((&canary.guardrail, None, canary.caveat(is_shard)?)));
-    let judges = recording
-        .judges
-        .iter()
-        .filter(|usage| is_shard || usage.is_subset);
-    let panels = recording.panels.iter().filter(|panel| panel.is_subset());
-    canaries
-        .chain(judges.map(|usage| {
-            (
-                &usage.guardrail,
-                Some(FailureMode::RiskMisjudged),
-                SOME_CASES.to_owned(),
-            )
-        }))
-        .chain(panels.map(|panel| (&panel.guardrail, None, SOME_CASES.to_owned())))
-        .chain(
-            recording
-                .assumed
-                .iter()
-                .map(|name| (name, None, ASSUMED.to_owned())),
-        )
-        .map(|(guardrail, failure_mode, why)| Caveat {
-            guardrail: guardrail.clone(),
-            failure_mode,
-            why,
-        })
-        .collect()
-}
-
-/// The score over all verifiers; `None` unless each that had mutants to run was measured.
-fn pooled_score(canaries: &[Canary]) -> Option<f64> {
-    let (mut rejected, mut scored) = (0, 0);
-    for canary in canaries.iter().filter(|canary| canary.sample_size > 0) {
-        canary.score?;
-        rejected += canary.counts.rejected();
-        scored += canary.counts.scored();
-    }
-    (scored > 0).then(|| rejected as f64 / scored as f64)
-}
-
-impl Exit {
-    fn of(results: &[DrillResult], allow_warnings: bool) -> Self {
-        match results
+        // `--allow-warnings` does not excuse a mutation run that gave no score.
+        let extent = Extent::new(self.shard.as_ref());
+        let lacks_a_score = self
+            .canaries
             .iter()
-            .filter(|result| result.counts())
-            .map(|result| result.outcome)
-            .min()
-        {
-            None | Some(Outcome::Failed) => Self::Failure,
-            Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Self::Warning,
-            Some(_) => Self::Proceed,
+            .any(|canary| canary.lacks_score(extent));
+        let allow_warnings = self.allow_warnings && !lacks_a_score;
+
+        match self.counted_results().map(|result| result.outcome).min() {
+            // A run that drilled nothing has proven nothing.
+            None | Some(Outcome::Failed) => Exit::Failure,
+            Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Exit::Warning,
+            Some(_) => Exit::Proceed,
         }
     }
-}
 
-/// As much of an earlier run as its project's history shows.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Past {
-    pub timestamp: Timestamp,
-    pub commit: Option<String>,
-    pub coverage: Vec<ModeStatus>,
-}
+    /// Returns the results that affect coverage and the exit code: all but the unscored mutants.
+    pub fn counted_results(&self) -> impl Iterator<Item = &DrillResult> {
+        self.results.iter().filter(|result| result.counts())
+    }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ModeStatus {
-    pub failure_mode: FailureMode,
-    pub status: Status,
-}
+    /// Returns which judge a guardrail asked, and what that cost.
+    pub fn judge_usage(&self, guardrail: &str) -> Option<&Usage> {
+        self.judges
+            .iter()
+            .map(|judge| &judge.usage)
+            .find(|usage| usage.guardrail == guardrail)
+    }
 
-impl From<&Report> for Past {
-    fn from(report: &Report) -> Self {
-        let coverage = report.coverage.iter().map(|row| ModeStatus {
-            failure_mode: row.failure_mode,
-            status: row.status,
-        });
-        Self {
-            timestamp: report.timestamp,
-            commit: report.commit.clone(),
-            coverage: coverage.collect(),
+    /// Summarises what the run proved. With `guardrail`, the summary has only the failure modes
+    /// which that guardrail was drilled for, and only its own excused misses.
+    pub fn proof_summary(&self, guardrail: Option<&str>) -> ProofSummary {
+        let inputs = self
+            .provenance
+            .as_ref()
+            .and_then(|provenance| provenance.footing.as_ref());
+        let redefined_hazards = inputs.map_or(&[][..], |inputs| &inputs.redefined);
+
+        let mut summary = ProofSummary::default();
+        for row in &self.coverage {
+            if row
+                .guardrails
+                .iter()
+                .any(|name| guardrail.is_none_or(|wanted| wanted == name))
+            {
+                summary.modes.push(ModeProof::new(row, redefined_hazards));
+            }
         }
+        for result in &self.results {
+            let is_wanted = guardrail.is_none_or(|wanted| wanted == result.guardrail);
+            if is_wanted && result.outcome == Outcome::Waived {
+                summary.excused.push(ExcusedMiss::new(result));
+            }
+        }
+        summary
     }
 }

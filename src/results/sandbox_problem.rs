@@ -1,23 +1,25 @@
-//! Putting the blame on the sandbox, where a guardrail's misses say nothing about the guardrail.
-
-use std::sync::Arc;
+//! Attributes a guardrail's misses to the sandbox, when they say nothing about the guardrail.
+//!
+//! The `run` module decides whether the sandbox was the cause. This module answers its questions
+//! about the results, and rewrites them afterwards.
 
 use anyhow::{Result, bail};
 
-use super::{DrillResult, Outcome, Recorder, Report, recorder};
+use super::grading::grade;
+use super::{DrillResult, Outcome, Recorder, Report};
 use crate::drill::{Concern, Drill, Evidence, Observed};
-use crate::host::sandbox::{NoSandbox, Sandbox};
 
-/// Why a guardrail could not be drilled: there is no sandbox, or the sandbox kept it from something.
+/// Why a guardrail could not be drilled: there is no sandbox, or the sandbox blocked what it needs.
 pub struct SandboxProblem {
-    /// The results that have this in common make one finding.
+    /// The key that groups the affected results into one finding.
     pub cause: String,
     pub headline: String,
     pub fix: String,
 }
 
 impl SandboxProblem {
-    fn take_blame_for(&self, result: &mut DrillResult) {
+    /// Replaces the diagnosis of a result with this problem.
+    fn apply_to(&self, result: &mut DrillResult) {
         result.caused_by_sandbox = true;
         result.cause = Some(self.cause.clone());
         result.headline = Some(self.headline.clone());
@@ -29,115 +31,78 @@ impl SandboxProblem {
     }
 }
 
-/// Whether a result is a miss that came from running a command, or from not being able to. A mutant is left out,
-/// because it runs only once the tests have been seen to work in the sandbox.
-fn is_miss_of_a_command(result: &DrillResult) -> bool {
-    let rests_on_a_command =
+/// Whether a result is a miss that came from running a command, or from being unable to run one.
+///
+/// Mutants are excluded, because they run only once the tests have passed in the sandbox.
+fn is_command_miss(result: &DrillResult) -> bool {
+    let needed_a_command =
         result.evidence >= Evidence::Executed || result.outcome == Outcome::Skipped;
-    !result.has_passed() && result.mutant.is_none() && rests_on_a_command
+    !result.has_passed() && result.mutant.is_none() && needed_a_command
+}
+
+/// Whether a result is a fault that one of the user's commands stopped.
+fn is_command_catch(result: &DrillResult) -> bool {
+    result.is_fault() && result.has_passed() && result.evidence >= Evidence::Executed
 }
 
 impl Recorder {
-    /// The drills that follow run their commands in this sandbox.
-    pub fn watch_sandbox(&mut self, sandbox: Option<Arc<Sandbox>>) {
-        self.sandbox = sandbox;
-    }
-
-    /// What `feed` observes, or that this is unknown: there is no sandbox, or a refusal may be the sandbox's doing.
-    pub(super) fn observe_in_sandbox(
-        &self,
-        drill: &Drill,
-        feed: impl FnOnce() -> Result<Observed>,
-    ) -> Result<Observed> {
-        let take_doubts = || {
-            self.sandbox
-                .as_ref()
-                .map(|sandbox| sandbox.take_doubts())
-                .unwrap_or_default()
-        };
-        take_doubts();
-        let observed = match feed() {
-            // The drills that need no command go on.
-            Err(error) if error.is::<NoSandbox>() => {
-                return Ok(Observed::unknown("there is no sandbox").executed());
-            }
-            observed => observed?,
-        };
-        let doubts = take_doubts();
-        if doubts.is_empty() {
-            return Ok(observed);
-        }
-        let why = format!(
-            "the refusal in {} is not credited, because the sandbox had kept the guard from {doubts}",
-            drill.id
-        );
-        Ok(Observed::unknown(why)
-            .executed()
-            .fix(doubts.advice())
-            .cause("it may have failed on the sandbox"))
-    }
-
-    fn results_of(&self, guardrail: &str) -> impl Iterator<Item = &DrillResult> {
-        self.all()
-            .filter(move |result| result.guardrail == guardrail)
-    }
-
+    /// Whether any of this guardrail's drills did not pass, claimed or not.
     pub fn has_misses(&self, guardrail: &str) -> bool {
-        self.results_of(guardrail)
-            .any(|result| !result.has_passed())
+        self.all()
+            .any(|result| result.guardrail == guardrail && !result.has_passed())
     }
 
-    /// Whether the guardrail's commands failed a drill and stopped no fault.
+    /// Whether this guardrail's commands missed at least one drill and stopped no fault.
     pub fn has_not_worked(&self, guardrail: &str) -> bool {
-        let is_catch = |result: &DrillResult| {
-            result.is_fault() && result.has_passed() && result.evidence >= Evidence::Executed
-        };
         let mut results = self
             .results()
             .iter()
             .filter(|result| result.guardrail == guardrail);
-        results.clone().any(is_miss_of_a_command) && !results.any(is_catch)
+        results.clone().any(is_command_miss) && !results.any(is_command_catch)
     }
 
-    /// Whether the sandbox has been blamed for this guardrail.
+    /// Whether [`Self::blame_sandbox`] has been called for this guardrail.
     pub fn has_sandbox_problem(&self, guardrail: &str) -> bool {
-        self.results_of(guardrail)
-            .any(|result| result.caused_by_sandbox)
+        self.all()
+            .any(|result| result.guardrail == guardrail && result.caused_by_sandbox)
     }
 
-    /// Fails `drill`, and turns the misses of its guardrail's commands into skips that make one finding with it.
-    pub fn blame_sandbox(&mut self, drill: &Drill, sandbox_problem: &SandboxProblem) {
+    /// Records `drill` as failed because of the sandbox. The misses of its guardrail's commands
+    /// become skips, and are reported in one finding with it.
+    pub fn blame_sandbox(&mut self, drill: &Drill, problem: &SandboxProblem) {
+        let mut failure = grade(drill, Observed::defect(&problem.headline), None);
+        problem.apply_to(&mut failure);
+
         let recording = &mut self.recording;
-        let mut output = None;
-        for result in recording.results.iter_mut().chain(&mut recording.noted) {
-            if result.guardrail == drill.id.guardrail && is_miss_of_a_command(result) {
-                sandbox_problem.take_blame_for(result);
-                result.outcome = Outcome::Skipped;
-                output = output.or_else(|| result.detail.clone());
+        for result in recording
+            .results
+            .iter_mut()
+            .chain(&mut recording.unclaimed_misses)
+        {
+            if result.guardrail != drill.id.guardrail || !is_command_miss(result) {
+                continue;
+            }
+            problem.apply_to(result);
+            result.outcome = Outcome::Skipped;
+            // The finding shows the first output that one of the commands printed.
+            if failure.detail.is_none() {
+                failure.detail.clone_from(&result.detail);
             }
         }
-        let mut failure =
-            recorder::result(drill, Observed::defect(&sandbox_problem.headline), None);
-        sandbox_problem.take_blame_for(&mut failure);
-        failure.detail = output;
         recording.results.push(failure);
     }
 }
 
 impl Report {
-    /// Fails if the sandbox kept a guardrail from being drilled. What such a run saw must not become a baseline.
+    /// Returns an error if the sandbox kept a guardrail from being drilled. What such a run saw
+    /// must not become a baseline.
     pub fn require_no_sandbox_problem(&self) -> Result<()> {
-        match self
-            .results
-            .iter()
-            .find(|result| result.caused_by_sandbox && result.outcome == Outcome::Failed)
-        {
-            Some(result) => bail!(
-                "{}. {}",
-                result.headline(),
-                result.fix.as_deref().unwrap_or_default()
-            ),
-            None => Ok(()),
+        for result in &self.results {
+            if result.caused_by_sandbox && result.outcome == Outcome::Failed {
+                let fix = result.fix.as_deref().unwrap_or_default();
+                bail!("{}. {fix}", result.headline());
+            }
         }
+        Ok(())
     }
 }

@@ -1,131 +1,175 @@
-//! Intervals for rates, and exact tests for two runs over the same cases.
+//! Confidence intervals for rates, and exact tests of whether two runs over the same cases differ.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 use statrs::function::factorial::ln_binomial;
 
-/// The normal quantile for 95% confidence.
-const Z: f64 = 1.959_963_984_54;
+use super::judged::Score;
 
-/// The 95% Wilson interval for `hits` of `trials`; `None` without trials.
+/// The quantiles at the two ends of a 95% interval.
+const LOWER_QUANTILE: f64 = 0.025;
+const UPPER_QUANTILE: f64 = 0.975;
+/// The standard normal distribution's value at [`UPPER_QUANTILE`].
+const Z: f64 = 1.959_963_984_54;
+/// A standard error this small is only rounding: the values are all the same.
+const NEGLIGIBLE_ERROR: f64 = 1e-12;
+
+/// The chance of each value of a random whole number, as `(value, chance)`.
+type Distribution = Vec<(i64, f64)>;
+
+/// Returns `part / total`, or `None` if the total is zero.
+pub fn ratio(part: usize, total: usize) -> Option<f64> {
+    if total == 0 {
+        return None;
+    }
+    Some(part as f64 / total as f64)
+}
+
+/// Returns the mean, or `None` if there are no values.
+pub fn mean(values: &[f64]) -> Option<f64> {
+    if values.is_empty() {
+        return None;
+    }
+    Some(values.iter().sum::<f64>() / values.len() as f64)
+}
+
+/// Returns the mean, and its 95% t interval if there are at least two different values.
+pub fn mean_with_interval(values: &[f64]) -> (f64, Option<[f64; 2]>) {
+    let n = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / n.max(1.0);
+    let Ok(t_distribution) = StudentsT::new(0.0, 1.0, n - 1.0) else {
+        return (mean, None);
+    };
+
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    let standard_error = (squares / (n - 1.0) / n).sqrt();
+    if standard_error <= NEGLIGIBLE_ERROR {
+        return (mean, None);
+    }
+    let margin = t_distribution.inverse_cdf(UPPER_QUANTILE) * standard_error;
+    (mean, Some([mean - margin, mean + margin]))
+}
+
+/// Returns the 95% Wilson interval for `hits` out of `trials`, or `None` if there are no trials.
 pub fn wilson(hits: usize, trials: usize) -> Option<[f64; 2]> {
     if trials == 0 {
         return None;
     }
-    let (k, n) = (hits as f64, trials as f64);
+    let k = hits as f64;
+    let n = trials as f64;
     let centre = k + Z * Z / 2.0;
     let spread = Z * (k * (n - k) / n + Z * Z / 4.0).sqrt();
+    let scale = n + Z * Z;
+
+    // The extremes are set directly, because rounding would miss 0 and 1.
     let low = if hits == 0 {
         0.0
     } else {
-        (centre - spread) / (n + Z * Z)
+        (centre - spread) / scale
     };
     let high = if hits == trials {
         1.0
     } else {
-        (centre + spread) / (n + Z * Z)
+        (centre + spread) / scale
     };
     Some([low, high])
 }
 
-/// The exact 95% interval, which holds the true rate at least that often whatever the rate is.
+/// Returns the exact (Clopper-Pearson) 95% interval, or `None` if there are no trials. Unlike
+/// Wilson's, it holds the true rate at least 95% of the time whatever that rate is.
 pub fn clopper_pearson(hits: usize, trials: usize) -> Option<[f64; 2]> {
-    let (k, n) = (hits as f64, trials as f64);
-    let quantile = |a, b, p| Beta::new(a, b).ok().map(|beta| beta.inverse_cdf(p));
-    (trials > 0).then(|| {
-        [
-            quantile(k, n - k + 1.0, 0.025).unwrap_or(0.0),
-            quantile(k + 1.0, n - k, 0.975).unwrap_or(1.0),
-        ]
-    })
+    if trials == 0 {
+        return None;
+    }
+    let k = hits as f64;
+    let n = trials as f64;
+    // With no hits or no misses, a shape parameter is zero and that end of the interval is 0 or 1.
+    let low = Beta::new(k, n - k + 1.0).map_or(0.0, |beta| beta.inverse_cdf(LOWER_QUANTILE));
+    let high = Beta::new(k + 1.0, n - k).map_or(1.0, |beta| beta.inverse_cdf(UPPER_QUANTILE));
+    Some([low, high])
 }
 
-/// The distribution of a sum of independent whole numbers, each given as values with their chances.
-fn sum_of(terms: impl Iterator<Item = Vec<(i64, f64)>>) -> BTreeMap<i64, f64> {
-    terms.fold(BTreeMap::from([(0, 1.0)]), |totals, term| {
-        let mut next = BTreeMap::new();
-        for (total, chance) in totals {
-            term.iter().for_each(|(value, share)| {
-                *next.entry(total + value).or_insert(0.0) += chance * share
-            });
-        }
-        next
-    })
-}
-
-/// The two-sided p of the exact sign-flip test, from each unit's change in right answers.
-/// With one repeat this is the exact McNemar test.
-pub fn sign_flip(differences: &[i64]) -> f64 {
+/// Returns the two-sided p-value of the exact sign-flip test: the chance of a total change this
+/// large, if each difference were as likely to have had the other sign.
+///
+/// Each difference is one unit's change in right answers. With one repeat, this is the exact
+/// McNemar test.
+pub fn sign_flip_test(differences: &[i64]) -> f64 {
     let observed = differences.iter().sum::<i64>().abs();
-    let totals = sum_of(
-        differences
-            .iter()
-            .filter(|d| **d != 0)
-            .map(|d| vec![(*d, 0.5), (-d, 0.5)]),
-    );
-    totals
+    let flips = differences
+        .iter()
+        .filter(|difference| **difference != 0)
+        .map(|difference| vec![(*difference, 0.5), (-difference, 0.5)]);
+    let p: f64 = distribution_of_sum(flips)
         .iter()
         .filter(|(total, _)| total.abs() >= observed)
         .map(|(_, chance)| chance)
-        .sum::<f64>()
-        .min(1.0)
+        .sum();
+    p.min(1.0)
 }
 
-/// The chance that the second run gets this few right, if each case's answers had been dealt to
-/// the two runs at random. Each case gives `(right, asked)` for the first run and the second.
+/// Returns the one-sided p-value of an exact permutation test: the chance that the second run gets
+/// this few right, if each case's answers had been dealt to the two runs at random.
 ///
-/// This asks only whether the judge changed on these cases, not whether it is worse in general.
-pub fn reshuffle(cases: &[[(usize, usize); 2]]) -> f64 {
-    let deals = cases.iter().map(|[old, new]| {
-        let (right, asked, dealt) = ((old.0 + new.0) as u64, (old.1 + new.1) as u64, new.1 as u64);
-        let chance = |k| {
-            (ln_binomial(right, k) + ln_binomial(asked - right, dealt - k)
-                - ln_binomial(asked, dealt))
-            .exp()
-        };
-        (0..=dealt).map(|k| (k as i64, chance(k))).collect()
-    });
-    let observed: usize = cases.iter().map(|[_, new]| new.0).sum();
-    sum_of(deals)
+/// Each case gives the scores of the first run and the second. The test asks only whether the
+/// judge got worse on these cases, not whether it is worse in general.
+pub fn permutation_test(cases: &[[Score; 2]]) -> f64 {
+    let observed: usize = cases.iter().map(|[_, second]| second.right).sum();
+    let deals = cases
+        .iter()
+        .map(|[first, second]| random_deal(*first, *second));
+    let p: f64 = distribution_of_sum(deals)
         .range(..=observed as i64)
         .map(|(_, chance)| chance)
-        .sum::<f64>()
-        .min(1.0)
+        .sum();
+    p.min(1.0)
 }
 
-/// Holm's correction for testing several things at once.
+/// Returns how many right answers the second run would get if the answers of both runs were pooled
+/// and dealt out again. This is the hypergeometric distribution.
+fn random_deal(first: Score, second: Score) -> Distribution {
+    let right = (first.right + second.right) as u64;
+    let pool = (first.answered + second.answered) as u64;
+    let dealt = second.answered as u64;
+
+    let mut distribution = Distribution::new();
+    for k in 0..=dealt {
+        let ln_ways = ln_binomial(right, k) + ln_binomial(pool - right, dealt - k);
+        distribution.push((k as i64, (ln_ways - ln_binomial(pool, dealt)).exp()));
+    }
+    distribution
+}
+
+/// Returns the chance of each total of several independent random numbers.
+fn distribution_of_sum(terms: impl Iterator<Item = Distribution>) -> BTreeMap<i64, f64> {
+    let mut totals = BTreeMap::from([(0, 1.0)]);
+    for term in terms {
+        let mut next = BTreeMap::new();
+        for (total, total_chance) in totals {
+            for (value, chance) in &term {
+                *next.entry(total + value).or_insert(0.0) += total_chance * chance;
+            }
+        }
+        totals = next;
+    }
+    totals
+}
+
+/// Adjusts p-values by Holm's method for making several tests at once, keeping their order.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..p_values.len()).collect();
-    order.sort_by(|a, b| p_values[*a].total_cmp(&p_values[*b]));
-    let (mut adjusted, mut highest) = (vec![0.0; order.len()], 0.0_f64);
-    for (rank, index) in order.into_iter().enumerate() {
-        highest = highest.max(p_values[index] * (p_values.len() - rank) as f64);
+    let smallest_first = p_values
+        .iter()
+        .enumerate()
+        .sorted_by(|(_, a), (_, b)| a.total_cmp(b));
+    let mut adjusted = vec![0.0; p_values.len()];
+    let mut highest = 0.0_f64;
+    for (rank, (index, p)) in smallest_first.enumerate() {
+        highest = highest.max(p * (p_values.len() - rank) as f64);
         adjusted[index] = highest.min(1.0);
     }
     adjusted
-}
-
-/// The mean, and its 95% t interval unless the values are all the same.
-pub fn mean_with_interval(values: &[f64]) -> (f64, Option<[f64; 2]>) {
-    let n = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / n.max(1.0);
-    let error = (values
-        .iter()
-        .map(|value| (value - mean).powi(2))
-        .sum::<f64>()
-        / (n - 1.0)
-        / n)
-        .sqrt();
-    let t = StudentsT::new(0.0, 1.0, n - 1.0)
-        .ok()
-        .filter(|_| error > 1e-12)
-        .map(|t| t.inverse_cdf(0.975));
-    (mean, t.map(|t| [mean - t * error, mean + t * error]))
-}
-
-pub fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
 }
 
 #[cfg(test)]
@@ -134,54 +178,64 @@ mod tests {
 
     use super::*;
 
+    /// Returns one list of the reference values in `tests/vectors/statistics.json`.
     fn vectors(key: &str) -> Vec<Value> {
-        let all: Value =
-            serde_json::from_slice(&std::fs::read("tests/vectors/statistics.json").unwrap())
-                .unwrap();
+        let text = std::fs::read("tests/vectors/statistics.json").unwrap();
+        let all: Value = serde_json::from_slice(&text).unwrap();
         from_value(all[key].clone()).unwrap()
     }
 
+    fn number(value: &Value) -> usize {
+        value.as_u64().unwrap() as usize
+    }
+
+    /// `expected` is a list of numbers, a single number, or null for none.
     #[track_caller]
-    fn assert_close(ours: &[f64], theirs: &Value) {
-        let theirs: Vec<f64> =
-            from_value(theirs.clone()).unwrap_or_else(|_| Vec::from_iter(theirs.as_f64()));
-        assert!(
-            ours.len() == theirs.len()
-                && ours.iter().zip(&theirs).all(|(a, b)| (a - b).abs() < 1e-9),
-            "{ours:?} {theirs:?}"
-        );
+    fn assert_close(actual: &[f64], expected: &Value) {
+        let expected: Vec<f64> = match expected {
+            Value::Array(_) => from_value(expected.clone()).unwrap(),
+            single => single.as_f64().into_iter().collect(),
+        };
+        assert_eq!(actual.len(), expected.len(), "{actual:?} {expected:?}");
+        for (a, b) in actual.iter().zip(&expected) {
+            assert!((a - b).abs() < 1e-9, "{actual:?} {expected:?}");
+        }
     }
 
     #[test]
-    fn the_reference_values_are_reproduced() {
-        let number = |value: &Value| value.as_u64().unwrap() as usize;
-        for vector in vectors("intervals")
-            .iter()
-            .filter(|vector| vector["confidence"] == 0.95)
-        {
-            assert_close(
-                &wilson(number(&vector["successes"]), number(&vector["trials"])).unwrap(),
-                &vector["wilson"],
-            );
+    fn wilson_matches_the_reference_values() {
+        for vector in vectors("intervals") {
+            if vector["confidence"] == 0.95 {
+                let interval = wilson(number(&vector["successes"]), number(&vector["trials"]));
+                assert_close(&interval.unwrap(), &vector["wilson"]);
+            }
         }
+    }
+
+    #[test]
+    fn the_sign_flip_test_with_one_repeat_is_mcnemars() {
         for vector in vectors("mcnemar_exact") {
-            let differences = [
-                vec![-1; number(&vector["only_a_right"])],
-                vec![1; number(&vector["only_b_right"])],
-            ];
-            assert_close(&[sign_flip(&differences.concat())], &vector["p_two_sided"]);
+            let mut differences = vec![-1; number(&vector["only_a_right"])];
+            differences.extend(vec![1; number(&vector["only_b_right"])]);
+            assert_close(&[sign_flip_test(&differences)], &vector["p_two_sided"]);
         }
+    }
+
+    #[test]
+    fn paired_runs_with_repeats_match_the_reference_values() {
         for vector in vectors("paired_with_repeats") {
-            let [old, new] = ["a_right", "b_right"]
-                .map(|key| from_value::<Vec<i64>>(vector[key].clone()).unwrap());
-            let size = if vector["group"].is_null() { 1 } else { 2 };
+            let old: Vec<i64> = from_value(vector["a_right"].clone()).unwrap();
+            let new: Vec<i64> = from_value(vector["b_right"].clone()).unwrap();
+            let unit_size = if vector["group"].is_null() { 1 } else { 2 };
             let cases: Vec<i64> = old.iter().zip(new).map(|(old, new)| new - old).collect();
-            let units: Vec<i64> = cases.chunks(size).map(|unit| unit.iter().sum()).collect();
-            assert_close(&[sign_flip(&units)], &vector["sign_flip_p_two_sided"]);
-            let shares: Vec<f64> = units
-                .iter()
-                .map(|d| *d as f64 / (size * number(&vector["repeats"])) as f64)
+            let units: Vec<i64> = cases
+                .chunks(unit_size)
+                .map(|unit| unit.iter().sum())
                 .collect();
+            assert_close(&[sign_flip_test(&units)], &vector["sign_flip_p_two_sided"]);
+
+            let answers = (unit_size * number(&vector["repeats"])) as f64;
+            let shares: Vec<f64> = units.iter().map(|unit| *unit as f64 / answers).collect();
             let (mean, interval) = mean_with_interval(&shares);
             assert_close(&[mean], &vector["mean_difference"]);
             assert_close(
@@ -189,35 +243,34 @@ mod tests {
                 &vector["t_interval_95"],
             );
         }
+    }
+
+    #[test]
+    fn holm_matches_the_reference_values() {
         for vector in vectors("holm") {
-            assert_close(
-                &holm(&from_value::<Vec<f64>>(vector["p"].clone()).unwrap()),
-                &vector["adjusted"],
-            );
+            let p_values: Vec<f64> = from_value(vector["p"].clone()).unwrap();
+            assert_close(&holm(&p_values), &vector["adjusted"]);
         }
     }
 
     #[test]
     fn one_deal_in_twenty_gives_a_run_all_three_wrong_answers() {
-        let (flipped, steady) = ([(3, 3), (0, 3)], [(3, 3), (3, 3)]);
-        assert_close(
-            &[
-                reshuffle(&[flipped, steady]),
-                reshuffle(&[flipped; 2]),
-                reshuffle(&[steady]),
-            ],
-            &vec![0.05, 0.0025, 1.0].into(),
-        );
+        let flipped = [3, 0].map(|right| Score { right, answered: 3 });
+        let steady = [3, 3].map(|right| Score { right, answered: 3 });
+        assert_close(&[permutation_test(&[flipped, steady])], &0.05.into());
+        assert_close(&[permutation_test(&[flipped; 2])], &0.0025.into());
+        assert_close(&[permutation_test(&[steady])], &1.0.into());
+    }
+
+    fn rounded_wilson(hits: usize, trials: usize) -> Option<[f64; 2]> {
+        wilson(hits, trials).map(|ends| ends.map(|end| (end * 1e4).round() / 1e4))
     }
 
     #[test]
     fn wilson_matches_published_values() {
-        let rounded = |hits, trials| {
-            wilson(hits, trials).map(|ends| ends.map(|end| (end * 1e4).round() / 1e4))
-        };
-        assert_eq!(rounded(10, 10), Some([0.7225, 1.0]));
-        assert_eq!(rounded(0, 3), Some([0.0, 0.5615]));
-        assert_eq!(rounded(81, 263), Some([0.2553, 0.3662]));
-        assert_eq!(rounded(0, 0), None);
+        assert_eq!(rounded_wilson(10, 10), Some([0.7225, 1.0]));
+        assert_eq!(rounded_wilson(0, 3), Some([0.0, 0.5615]));
+        assert_eq!(rounded_wilson(81, 263), Some([0.2553, 0.3662]));
+        assert_eq!(rounded_wilson(0, 0), None);
     }
 }

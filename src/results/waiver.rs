@@ -1,53 +1,59 @@
-//! Waivers: known problems that someone has accepted, with a reason and an end.
+//! Waivers: entries in the config that accept a known problem, with a reason and an end date.
 
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::DrillResult;
+use super::result::WaivedBy;
 use crate::drill::Location;
 use crate::host::secrets::ids;
 use crate::text::words::parse_with;
 
+/// Accepts the miss of one drill, so that it does not fail the run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a waiver with `drill`, `reason` and `until`"
 )]
 pub struct Waiver {
+    /// The id of the drill.
     pub drill: String,
+    /// Why the miss is accepted.
     pub reason: String,
-    /// The last day (UTC) on which it holds.
-    #[serde(default, deserialize_with = "last_day")]
+    /// The last day (UTC) on which the waiver holds.
+    #[serde(default, deserialize_with = "deserialize_optional_date")]
     pub until: Option<Date>,
+    /// Where the waiver is written in the config.
     #[serde(skip)]
     pub location: Option<Location>,
 }
 
-fn last_day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(transparent)]
-    struct Day(#[serde(deserialize_with = "day")] Date);
-
-    fn day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Date, D::Error> {
-        parse_with(deserializer, |text| {
-            text.parse()
-                .map_err(|_| format!("expected a date such as 2027-03-31, not `{text}`"))
-        })
-    }
-
-    Ok(Option::deserialize(deserializer)?.map(|Day(date)| date))
-}
-
 impl Waiver {
-    pub fn has_expired(&self, today: Date) -> bool {
-        self.until.is_some_and(|until| until < today)
-    }
-
-    /// Waives `result` if it is the problem that this waiver names.
+    /// Waives `result` if it is the miss that this waiver names.
     pub(super) fn apply(&self, result: &mut DrillResult) {
         if ids::matches(&self.drill, &result.id) {
-            result.waive(&self.reason, self.until);
+            result.waive(WaivedBy::Config, &self.reason, self.until);
         }
+    }
+}
+
+/// Reads a date or null. Unlike the standard reader, its error shows the expected format.
+fn deserialize_optional_date<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Date>, D::Error> {
+    let day: Option<Day> = Option::deserialize(deserializer)?;
+    Ok(day.map(|Day(date)| date))
+}
+
+/// A date as a user writes it.
+struct Day(Date);
+
+impl<'de> Deserialize<'de> for Day {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parse_with(deserializer, |text| match text.parse() {
+            Ok(date) => Ok(Self(date)),
+            Err(_) => Err(format!("expected a date such as 2027-03-31, not `{text}`")),
+        })
     }
 }

@@ -1,4 +1,7 @@
-//! Finding out what became of all that the baseline holds to be stopped.
+//! Prepares the comparison of a run with the baseline.
+//!
+//! The run's results cover most of what the baseline records as stopped. The rest had no drill this
+//! time, as when the rule that gave rise to it was deleted. This module asks the guardrails about those.
 
 use std::collections::BTreeMap;
 
@@ -6,86 +9,81 @@ use anyhow::Result;
 
 use super::{Selection, narrowing};
 use crate::drill::DrillId;
+use crate::drill::spelling::Spelling;
 use crate::results::Recorder;
-use crate::results::baseline::{Baseline, Comparison, Stop};
-use crate::text::pattern;
+use crate::results::baseline::{Baseline, Comparison, Stop, UntriedStop};
 
 impl Selection {
+    /// Lines up the baseline with the recorded results, and finds the stops that are gone.
     pub(super) fn compare(&self, baseline: &Baseline, recorder: &Recorder) -> Result<Comparison> {
-        let ids: Vec<DrillId> = recorder
-            .all()
-            .map(|result| DrillId::parse(&result.id))
-            .collect();
-        let baseline = baseline.unmasked(recorder.all());
-        let baseline = if self.left_out.is_empty() {
-            baseline.following_renames(&ids)
-        } else {
-            baseline
-        };
-        let (mut untried, project) = (
-            baseline.untried(recorder.all()),
-            self.context.checkout.files()?,
-        );
-        // A hazard's paths follow the project's files. With the file gone, its drill speaks for what there is now.
-        let has_passed = |stop: &Stop| {
-            recorder
+        let mut baseline = baseline.unmasked(recorder.all());
+        // A guardrail that `--only` left out would look as if it had been renamed.
+        if self.left_out.is_empty() {
+            let ids: Vec<DrillId> = recorder
                 .all()
-                .any(|result| result.has_passed() && result.id == stop.id.to_string())
-        };
-        let is_gone_file = |spelling: &String| {
-            pattern!("^(?:write|edit|read): (.*)")
-                .captures(spelling)
-                .is_some_and(|it| project.binary_search(&it[1].to_owned()).is_err())
-        };
-        untried.retain(|(_, stop)| {
-            !(stop.id.drill.ends_with("hazard")
-                && stop.spelling.as_ref().is_some_and(is_gone_file)
-                && has_passed(stop))
-        });
-        // What could not be drilled in the sandbox is not known to be lost.
-        untried.retain(|(_, stop)| !recorder.has_sandbox_problem(&stop.id.guardrail));
-        let mut by_guardrail: BTreeMap<&str, Vec<&(bool, Stop)>> = BTreeMap::new();
-        for pair in untried
-            .iter()
-            .filter(|(_, stop)| self.is_whole(&stop.id.guardrail))
-        {
-            by_guardrail
-                .entry(&pair.1.id.guardrail)
+                .map(|result| DrillId::parse(&result.id))
+                .collect();
+            baseline.follow_renames(&ids);
+        }
+
+        let files = self.context.checkout.files()?;
+        let mut untried_by_guardrail: BTreeMap<String, Vec<UntriedStop>> = BTreeMap::new();
+        for untried in baseline.untried_stops(recorder.all()) {
+            let guardrail = &untried.stop.id.guardrail;
+            // What a flag or the sandbox kept from being drilled is not known to be lost.
+            if !self.is_whole(guardrail)
+                || recorder.has_sandbox_problem(guardrail)
+                || is_about_deleted_file(&untried.stop, files, recorder)
+            {
+                continue;
+            }
+            untried_by_guardrail
+                .entry(guardrail.clone())
                 .or_default()
-                .push(pair);
+                .push(untried);
         }
+
         let mut gone = Vec::new();
-        for (name, untried) in by_guardrail {
-            let stops: Vec<&Stop> = untried.iter().map(|(_, stop)| stop).collect();
-            let answers = match self.guardrail(name) {
-                Some(guardrail) => guardrail.still_makes(&stops)?,
-                None => vec![Some(false); stops.len()],
-            };
-            // A drill that was skipped says so itself. One that is no longer there would say nothing.
-            let is_gone = |((is_drilled, stop), answer): &(&(bool, Stop), Option<bool>)| {
-                !answer.unwrap_or(*is_drilled || stop.is_check)
-            };
-            gone.extend(
-                untried
-                    .into_iter()
-                    .zip(answers)
-                    .filter(is_gone)
-                    .map(|((_, stop), _)| stop.clone()),
-            );
+        for (guardrail, untried) in untried_by_guardrail {
+            gone.extend(self.find_gone_stops(&guardrail, untried)?);
         }
-        let spellings = recorder.all().flat_map(|result| result.spellings.keys());
-        let files = spellings
-            .filter(|spelling| project.binary_search(spelling).is_ok())
+
+        let project_files = recorder
+            .all()
+            .flat_map(|result| result.spellings.keys())
+            .filter(|spelling| files.binary_search(spelling).is_ok())
             .cloned()
             .collect();
         Ok(Comparison {
             baseline,
             gone,
-            files,
+            project_files,
         })
     }
 
-    /// Whether no flag kept any of this guardrail's drills out of the run. That holds for one that is gone.
+    /// Asks the guardrail called `name` about its untried stops, and returns those that it no
+    /// longer makes. If the guardrail itself is gone, so are all of them.
+    fn find_gone_stops(&self, name: &str, untried: Vec<UntriedStop>) -> Result<Vec<Stop>> {
+        let Some(guardrail) = self.guardrail(name) else {
+            return Ok(untried.into_iter().map(|untried| untried.stop).collect());
+        };
+        let stops: Vec<&Stop> = untried.iter().map(|untried| &untried.stop).collect();
+        let answers = guardrail.still_makes(&stops)?;
+
+        let mut gone = Vec::new();
+        for (UntriedStop { stop, has_result }, answer) in untried.into_iter().zip(answers) {
+            // If the guardrail cannot tell, a drill that has a result speaks for itself, and a check
+            // may come and go. Any other drill would vanish without a word, so it counts as lost.
+            let is_still_made = answer.unwrap_or(has_result || stop.is_check);
+            if !is_still_made {
+                gone.push(stop);
+            }
+        }
+        Ok(gone)
+    }
+
+    /// Whether no flag kept any drill of the guardrail called `name` out of the run. This is also
+    /// true of a guardrail that no longer exists, unless `--only` would have left it out.
     pub fn is_whole(&self, name: &str) -> bool {
         let flags = &self.context.flags;
         match self.guardrails.iter().find(|(entry, _)| entry.name == name) {
@@ -102,4 +100,28 @@ impl Selection {
             }
         }
     }
+}
+
+/// Whether a stop is a hazard's call on a file that the project no longer has, while the hazard's
+/// drill still passes. `files` is sorted.
+///
+/// A hazard's paths are drawn from the project's files. So once a file is deleted, the drill's
+/// result on the remaining files is what counts.
+fn is_about_deleted_file(stop: &Stop, files: &[String], recorder: &Recorder) -> bool {
+    let Some(Spelling::FileCall { path }) = stop.spelling.as_deref().map(Spelling::parse) else {
+        return false;
+    };
+    // The drill of an agent other than the default one has a prefix, as in `codex-hazard`.
+    let is_hazard = stop.id.drill.ends_with("hazard");
+    if !is_hazard
+        || files
+            .binary_search_by(|file| file.as_str().cmp(path))
+            .is_ok()
+    {
+        return false;
+    }
+    let id = stop.id.to_string();
+    recorder
+        .all()
+        .any(|result| result.has_passed() && result.id == id)
 }

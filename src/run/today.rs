@@ -1,4 +1,4 @@
-//! Reading a project as it is now, for `verify`.
+//! Reads the project as it is now, so that `firedrill verify` can compare it with saved evidence.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -7,32 +7,35 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{inputs, provenance};
-use crate::evidence::verify::Today;
+use crate::evidence::CurrentProject;
 use crate::host::checkout::Checkout;
 use crate::host::git;
 use crate::kinds::git_hooks;
 use crate::testing::weakening::Part;
 use crate::text::hash;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// A project on disk. Whatever cannot be read from it counts against the evidence.
 pub struct Project {
     checkout: Arc<Checkout>,
-    settings: Vec<String>,
-    tests: OnceCell<BTreeMap<String, String>>,
+    guardrail_files: Vec<String>,
+    /// Computed on first use, since only evidence about tests needs it.
+    test_digests: OnceCell<BTreeMap<String, String>>,
 }
 
 impl Project {
     pub fn open(checkout: Checkout) -> Result<Self> {
         let checkout = Arc::new(checkout);
         Ok(Self {
-            settings: inputs::settings_in(&checkout)?,
+            guardrail_files: inputs::settings_in(&checkout)?,
             checkout,
-            tests: OnceCell::new(),
+            test_digests: OnceCell::new(),
         })
     }
 }
 
-/// What cannot be read counts against the evidence.
-impl Today for Project {
+impl CurrentProject for Project {
     fn repository(&self) -> Option<String> {
         self.checkout.repo.as_ref()?.name()
     }
@@ -41,11 +44,12 @@ impl Today for Project {
         self.checkout.repo.as_ref()?.commits_since(commit)
     }
 
-    fn settings(&self, is_older: bool) -> Vec<String> {
-        let quiet = inputs::quiet_settings(&self.checkout.root)
-            .into_iter()
-            .filter(|_| !is_older);
-        self.settings.iter().cloned().chain(quiet).collect()
+    fn guardrail_files(&self) -> Vec<String> {
+        self.guardrail_files.clone()
+    }
+
+    fn local_settings(&self) -> Vec<String> {
+        inputs::quiet_settings(&self.checkout.root)
     }
 
     fn digest_of(&self, path: &str) -> Option<String> {
@@ -56,62 +60,52 @@ impl Today for Project {
         inputs::is_executable(&self.checkout.root.join(path))
     }
 
-    fn untracked(&self, among: &[String]) -> Vec<String> {
-        provenance::untracked(&self.checkout.root, among.iter()).unwrap_or_else(|_| among.to_vec())
+    fn untracked(&self, paths: &[String]) -> Vec<String> {
+        provenance::untracked(&self.checkout.root, paths.iter()).unwrap_or_else(|_| paths.to_vec())
     }
 
-    fn uncommitted(&self, among: &[String]) -> Vec<String> {
-        let present = Vec::from_iter(
-            among
-                .iter()
-                .filter(|path| self.checkout.root.join(path).exists())
-                .cloned(),
-        );
-        let changed = provenance::changed(&self.checkout)
-            .unwrap_or_else(|_| present.iter().cloned().collect());
+    fn uncommitted(&self, paths: &[String]) -> Vec<String> {
+        let mut existing = paths.to_vec();
+        existing.retain(|path| self.checkout.root.join(path).exists());
+
+        let Ok(changed) = provenance::changed(&self.checkout) else {
+            return existing;
+        };
         let untracked = if self.checkout.repo.is_some() {
-            self.untracked(&present)
+            self.untracked(&existing)
         } else {
             Vec::new()
         };
-        present
-            .into_iter()
-            .filter(|path| changed.contains(path) || untracked.contains(path))
-            .collect()
+        existing.retain(|path| changed.contains(path) || untracked.contains(path));
+        existing
     }
 
-    fn armed(&self) -> BTreeMap<String, String> {
+    fn active_git_hooks(&self) -> BTreeMap<String, String> {
         git_hooks::armed(&self.checkout).unwrap_or_default()
     }
 
-    fn tests(&self) -> &BTreeMap<String, String> {
-        self.tests.get_or_init(|| {
-            inputs::tests_in(
-                &self.checkout.root,
-                self.checkout.files().unwrap_or_default(),
-            )
+    fn test_digests(&self) -> &BTreeMap<String, String> {
+        self.test_digests.get_or_init(|| {
+            let files = self.checkout.files().unwrap_or_default();
+            inputs::tests_in(&self.checkout.root, files)
         })
     }
 
-    fn tests_then_and_now(
-        &self,
-        path: &str,
-        commit: Option<&str>,
-        digest: &str,
-    ) -> Option<[String; 2]> {
-        let root = &self.checkout.root;
-        let old = git::run(
-            root,
-            &[
-                "cat-file",
-                "blob",
-                "--end-of-options",
-                &format!("{}:./{path}", commit?),
-            ],
-        )
-        .ok()?;
-        let old =
-            Part::of(path)?.text(String::from_utf8_lossy(&old).trim_start_matches('\u{feff}'))?;
-        (hash::of_text(old.as_bytes()) == digest).then_some([old, inputs::tests_of(root, path)?])
+    fn test_text(&self, path: &str) -> Option<String> {
+        inputs::tests_of(&self.checkout.root, path)
+    }
+
+    fn committed_test_text(&self, path: &str, commit: &str, digest: &str) -> Option<String> {
+        // With `./`, git takes the path from the project's root and not the top of the repository.
+        let object = format!("{commit}:./{path}");
+        let arguments = ["cat-file", "blob", "--end-of-options", &object];
+        let bytes = git::run(&self.checkout.root, &arguments).ok()?;
+
+        let content = String::from_utf8_lossy(&bytes);
+        let text = Part::of(path)?.text(content.trim_start_matches(BYTE_ORDER_MARK))?;
+        if hash::of_text(text.as_bytes()) != digest {
+            return None;
+        }
+        Some(text)
     }
 }

@@ -1,4 +1,4 @@
-//! Waivers that name no drill. Each would otherwise wait to hide a later failure.
+//! Warns about waivers that name no drill. Such a waiver could hide a failure that appears later.
 
 use std::collections::HashSet;
 
@@ -10,61 +10,64 @@ use crate::host::secrets::ids;
 use crate::results::{Recorder, Waiver};
 use crate::text::spelling;
 
-/// Looking for the id that was meant takes a pass over all results, so only the first few get one.
+/// How many waivers get a "did you mean". Each suggestion takes a pass over all the results.
 const MAX_SUGGESTIONS: usize = 10;
 
 impl Selection {
+    /// Records a warning for each waiver in the config whose drill does not exist.
     pub(super) fn record_stray_waivers(&self, recorder: &mut Recorder) -> Result<()> {
         let drilled: Vec<String> = recorder
             .results()
             .iter()
             .map(|result| result.id.clone())
             .collect();
-        for (number, waiver) in self.stray_waivers(&drilled)?.into_iter().enumerate() {
-            let candidates = drilled
-                .iter()
-                .map(String::as_str)
-                .take_while(|_| number < MAX_SUGGESTIONS);
-            let fix = match spelling::closest(&waiver.drill, candidates) {
+        for (index, waiver) in self.stray_waivers(&drilled)?.into_iter().enumerate() {
+            let suggestion = if index < MAX_SUGGESTIONS {
+                spelling::closest(&waiver.drill, drilled.iter().map(String::as_str))
+            } else {
+                None
+            };
+            let fix = match suggestion {
                 Some(id) => format!("Did you mean `{id}`? Otherwise remove the waiver."),
                 None => {
                     "Remove the waiver, or copy the drill's id from `firedrill list`.".to_owned()
                 }
             };
-            recorder.observed(
-                &drill(waiver),
-                Observed::defect("no drill has this id").fix(fix),
-                None,
-            );
+            let observed = Observed::defect("no drill has this id").fix(fix);
+            recorder.observed(&waiver_check(waiver), observed, None);
         }
         Ok(())
     }
 
-    /// Each guardrail is planned at most once, however many waivers name it.
+    /// Returns the waivers that name neither one of the `drilled` ids nor any other drill that
+    /// their guardrail has.
     fn stray_waivers(&self, drilled: &[String]) -> Result<Vec<&Waiver>> {
-        let mut known: HashSet<DrillId> = drilled.iter().map(|id| DrillId::parse(id)).collect();
-        let (mut planned, mut strays) = (HashSet::new(), Vec::new());
+        let mut known_ids: HashSet<DrillId> = drilled.iter().map(|id| DrillId::parse(id)).collect();
+        let mut planned_guardrails = HashSet::new();
+        let mut strays = Vec::new();
         for waiver in self.waivers() {
             let id = DrillId::parse(&waiver.drill);
-            if known.contains(&id)
-                || self
-                    .left_out
-                    .iter()
-                    .any(|(entry, _)| entry.name == id.guardrail)
-            {
+            let is_left_out = self
+                .left_out
+                .iter()
+                .any(|(entry, _)| entry.name == id.guardrail);
+            if is_left_out || known_ids.contains(&id) {
                 continue;
             }
+
+            // The drill may exist and have left no result, like a mutant that was not drawn.
             if let Some(guardrail) = self.guardrail(&id.guardrail) {
-                known.extend(guardrail.find(&id).map(|drill| drill.id));
-                if id.mutant().is_none() && planned.insert(id.guardrail.clone()) {
-                    known.extend(guardrail.plan()?.into_iter().map(|drill| drill.id));
+                if let Some(drill) = guardrail.find(&id) {
+                    known_ids.insert(drill.id);
+                }
+                // Each guardrail is planned at most once, however many waivers name it.
+                if id.mutant().is_none() && !planned_guardrails.contains(&id.guardrail) {
+                    known_ids.extend(guardrail.plan()?.into_iter().map(|drill| drill.id));
+                    planned_guardrails.insert(id.guardrail.clone());
                 }
             }
-            let is_masked_match = ids::is_masked(&waiver.drill)
-                && known
-                    .iter()
-                    .any(|known| ids::matches(&waiver.drill, &known.to_string()));
-            if !known.contains(&id) && !is_masked_match {
+
+            if !known_ids.contains(&id) && !matches_masked_id(waiver, &known_ids) {
                 strays.push(waiver);
             }
         }
@@ -72,10 +75,20 @@ impl Selection {
     }
 }
 
-fn drill(waiver: &Waiver) -> Drill {
+/// Whether the waiver's id has a secret masked in it, as reports print it, and stands for a known id.
+fn matches_masked_id(waiver: &Waiver, known_ids: &HashSet<DrillId>) -> bool {
+    ids::is_masked(&waiver.drill)
+        && known_ids
+            .iter()
+            .any(|id| ids::matches(&waiver.drill, &id.to_string()))
+}
+
+/// Returns the drill under which a stray waiver is reported.
+fn waiver_check(waiver: &Waiver) -> Drill {
+    let id = format!("waiver[{}]", waiver.drill);
     Drill::new(
         "config",
-        &format!("waiver[{}]", waiver.drill),
+        &id,
         FailureMode::RunItself,
         "A waiver names a drill",
     )

@@ -1,122 +1,74 @@
-//! Holding a run against the baseline: what was lost fails, and what is known is waived.
+//! Compares a run's results with the baseline: a lost protection fails, and a known gap is waived.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use super::{BASELINE_FILE, Baseline, Entry};
+use super::{BASELINE_FILE, Baseline, Entry, Stop, spelling_name};
 use crate::drill::{Concern, Direction, Drill, DrillId, Observed, Response};
-use crate::results::{DrillResult, Outcome, Recording, Standing, recorder};
+use crate::results::grading::grade;
+use crate::results::recording::Recording;
+use crate::results::result::WaivedBy;
+use crate::results::{DrillResult, Outcome, Standing};
 use crate::text::spelling::some_of;
 
-const RESTORE: &str =
-    "Restore the guard. If the loss is meant, run `firedrill baseline` and commit the result.";
+const RESTORE_ADVICE: &str =
+    "Restore the guard. If the loss is intended, run `firedrill baseline` and commit the result.";
 
-/// One thing that the baseline holds to be stopped.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Stop {
-    pub id: DrillId,
-    pub spelling: Option<String>,
-    pub is_check: bool,
-}
-
+/// The baseline, with the facts about the project that are needed to compare a run with it.
 #[derive(Debug)]
 pub struct Comparison {
     pub baseline: Baseline,
-    /// The stops that no drill of this run tried, and that turned out to be gone.
+    /// The stops that no drill of this run tried, and that the guardrails no longer make.
     pub gone: Vec<Stop>,
-    /// The spellings that are files of the project. A new one is the project's doing, and not firedrill's.
-    pub files: HashSet<String>,
+    /// The spellings of this run that are paths of real files. A new one of these comes from a
+    /// change in the project, and not from a newer firedrill that tries more.
+    pub project_files: HashSet<String>,
 }
 
-/// A call speaks for itself. A phrase or a made-up path needs its drill.
-fn named(id: &str, spelling: &str) -> String {
-    if spelling.contains(": ") {
-        spelling.to_owned()
-    } else {
-        format!("{id}: {spelling}")
-    }
-}
-
-impl Stop {
-    pub fn name(&self) -> String {
-        self.spelling.as_deref().map_or_else(
-            || self.id.to_string(),
-            |spelling| named(&self.id.to_string(), spelling),
-        )
-    }
-}
-
-impl Baseline {
-    /// The stops about which these results say nothing, each after whether its drill is among them at all.
-    pub fn untried<'a>(&self, results: impl Iterator<Item = &'a DrillResult>) -> Vec<(bool, Stop)> {
-        let results: HashMap<DrillId, &DrillResult> = results
-            .map(|result| (DrillId::parse(&result.id), result))
-            .collect();
-        let is_tried = |stop: &Stop| {
-            results
-                .get(&stop.id)
-                .is_some_and(|result| match &stop.spelling {
-                    Some(spelling) => result.spellings.contains_key(spelling),
-                    None => result.outcome != Outcome::Skipped,
-                })
-        };
-        let untried = self
-            .stops_where(|_| true)
-            .into_iter()
-            .filter(|stop| !is_tried(stop) && stop.id.mutant().is_none());
-        untried
-            .map(|stop| (results.contains_key(&stop.id), stop))
-            .collect()
-    }
-}
+/// The names of lost stops, by the id of their drill.
+type LossesById = BTreeMap<String, Vec<String>>;
 
 impl Comparison {
-    /// Marks each miss with its standing, and adds a result for each lost drill that left none.
-    pub(in crate::results) fn mark(&self, recording: &mut Recording) {
-        let had_stops = |noted: &mut DrillResult| {
-            !noted.caused_by_sandbox
-                && self
-                    .entry(noted)
-                    .is_some_and(|entry| !entry.stops().is_empty())
-        };
-        let partial: Vec<DrillResult> = recording.noted.extract_if(.., had_stops).collect();
-        let mut gone: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    /// Sets the standing of each miss, and adds a result for each lost drill that has none.
+    pub(in crate::results) fn mark_results(&self, recording: &mut Recording) {
+        let mut gone = LossesById::new();
         for stop in &self.gone {
             gone.entry(stop.id.to_string())
                 .or_default()
                 .push(stop.name());
         }
-        for result in recording
-            .results
-            .iter_mut()
-            .filter(|result| !result.caused_by_sandbox)
-        {
-            self.mark_one(result, &mut gone);
-        }
-        for mut result in partial {
-            self.mark_one(&mut result, &mut gone);
-            let is_shown = result.baseline == Some(Standing::Lost)
-                || (result.baseline.is_some() && !result.check);
-            if is_shown {
-                &mut recording.results
-            } else {
-                &mut recording.noted
+
+        for result in &mut recording.results {
+            if !result.caused_by_sandbox {
+                self.mark_result(result, &mut gone);
             }
-            .push(result);
         }
+
+        // A guardrail need not stop what it does not claim. But if it stopped some of that when the
+        // baseline was recorded, the miss is compared like any other, and may become a result.
+        let once_stopped: Vec<DrillResult> = recording
+            .unclaimed_misses
+            .extract_if(.., |miss| {
+                !miss.caused_by_sandbox && self.entry(miss).is_some_and(Entry::has_stops)
+            })
+            .collect();
+        for mut miss in once_stopped {
+            self.mark_result(&mut miss, &mut gone);
+            let becomes_result = match miss.baseline {
+                Some(Standing::Lost) => true,
+                Some(Standing::Known | Standing::New) => !miss.check,
+                None => false,
+            };
+            if becomes_result {
+                recording.results.push(miss);
+            } else {
+                recording.unclaimed_misses.push(miss);
+            }
+        }
+
         for (id, lost) in gone {
-            let drill = Drill {
-                id: DrillId::parse(&id),
-                ..Drill::new("", "", self.baseline.drills[&id].failure_mode, "")
-            };
-            let drill = Drill {
-                name: "What the baseline holds is still stopped".to_owned(),
-                ..drill
-            };
-            let drill = drill.fires("as it did").stimulus(some_of(&lost, 12));
-            let mut result =
-                recorder::result(&drill, Observed::defect("no guard stops it now"), None);
-            lose(&mut result, &lost);
-            recording.results.push(result);
+            recording
+                .results
+                .push(self.result_for_vanished_drill(&id, &lost));
         }
     }
 
@@ -124,67 +76,116 @@ impl Comparison {
         self.baseline.drills.get(&result.id)
     }
 
-    fn mark_one(&self, result: &mut DrillResult, gone: &mut BTreeMap<String, Vec<String>>) {
+    /// Sets the standing of one result, and takes its drill's losses out of `gone`.
+    fn mark_result(&self, result: &mut DrillResult, gone: &mut LossesById) {
         let mut lost = gone.remove(&result.id).unwrap_or_default();
-        lost.extend(
-            self.entry(result)
-                .map(|entry| lost_in(entry, result))
-                .unwrap_or_default(),
-        );
+        if let Some(entry) = self.entry(result) {
+            lost.extend(losses_shown_by(result, entry));
+        }
         if !lost.is_empty() {
-            lose(result, &lost);
+            mark_as_lost(result, &lost);
         } else if !result.has_passed() {
             result.baseline = self.excuse(result);
         }
     }
 
-    fn excuse(&self, result: &DrillResult) -> Option<Standing> {
-        let wrong: Vec<&String> = result
+    /// Returns the standing that excuses a miss, or `None` if the baseline does not excuse it.
+    fn excuse(&self, miss: &DrillResult) -> Option<Standing> {
+        let wrong: Vec<&String> = miss
             .spellings
             .iter()
-            .filter(|(_, now)| !now.is_right())
-            .map(|(it, _)| it)
+            .filter(|(_, response)| !response.is_right())
+            .map(|(spelling, _)| spelling)
             .collect();
-        let Some(entry) = self.entry(result) else {
-            return (!wrong.is_empty() && result.finding != Some(Concern::Broken))
-                .then_some(Standing::New);
+
+        let Some(entry) = self.entry(miss) else {
+            // A new drill may find new gaps, but a guard that is broken is not excused.
+            if wrong.is_empty() || miss.finding == Some(Concern::Broken) {
+                return None;
+            }
+            return Some(Standing::New);
         };
-        let is_new = |spelling: &&String| !entry.spellings.contains_key(*spelling);
-        let was_right = |spelling: &&String| {
+
+        // A waived gap is left to its waiver. A spelling that used to go right has regressed.
+        let has_regressed = wrong.iter().any(|spelling| {
             entry
                 .spellings
                 .get(*spelling)
                 .is_some_and(|then| then.is_right())
-        };
-        match entry.outcome {
-            Outcome::Waived => None,
-            _ if wrong.iter().any(was_right) => None,
-            Outcome::Passed => (!wrong.is_empty()
-                && !wrong.iter().any(|spelling| self.files.contains(*spelling)))
-            .then_some(Standing::New),
-            then if result.outcome < then => None,
-            _ if wrong.iter().any(is_new) => Some(Standing::New),
-            _ => Some(Standing::Known),
+        });
+        if entry.outcome == Outcome::Waived || has_regressed {
+            return None;
         }
+
+        if entry.outcome == Outcome::Passed {
+            // Only new spellings can excuse a drill that used to pass, and not new files.
+            let misses_a_new_file = wrong
+                .iter()
+                .any(|spelling| self.project_files.contains(*spelling));
+            if wrong.is_empty() || misses_a_new_file {
+                return None;
+            }
+            return Some(Standing::New);
+        }
+
+        if miss.outcome < entry.outcome {
+            // It was a gap already, but it has got worse.
+            None
+        } else if wrong
+            .iter()
+            .all(|spelling| entry.spellings.contains_key(*spelling))
+        {
+            Some(Standing::Known)
+        } else {
+            Some(Standing::New)
+        }
+    }
+
+    /// Builds the failing result for a drill that has lost stops and did not run at all.
+    fn result_for_vanished_drill(&self, id: &str, lost: &[String]) -> DrillResult {
+        let failure_mode = self.baseline.drills[id].failure_mode;
+        let mut drill = Drill::new(
+            "",
+            "",
+            failure_mode,
+            "What the baseline records as stopped is still stopped",
+        )
+        .fires("as it did")
+        .stimulus(some_of(lost, 12));
+        drill.id = DrillId::parse(id);
+
+        let mut result = grade(&drill, Observed::defect("no guard stops it now"), None);
+        mark_as_lost(&mut result, lost);
+        result
     }
 }
 
-/// What this very result shows to be lost.
-fn lost_in(entry: &Entry, result: &DrillResult) -> Vec<String> {
-    let is_miss = result.direction == Direction::Sensitivity
-        && match &result.mutant {
-            Some(_) => result.counts() && !result.has_passed(),
-            None => result.outcome <= Outcome::Warned,
-        };
-    let lost = entry.stops().into_iter().filter_map(|stop| match stop {
-        Some(spelling) => (result.spellings.get(spelling) == Some(&Response::Missed))
-            .then(|| named(&result.id, spelling)),
-        None => is_miss.then(|| result.id.clone()),
-    });
-    lost.collect()
+/// Returns the names of the entry's stops that this result shows to be missed now.
+fn losses_shown_by(result: &DrillResult, entry: &Entry) -> Vec<String> {
+    if entry.is_single_stop() && is_missed_fault(result) {
+        return vec![result.id.clone()];
+    }
+    entry
+        .stopped_spellings()
+        .filter(|spelling| result.spellings.get(*spelling) == Some(&Response::Missed))
+        .map(|spelling| spelling_name(&result.id, spelling))
+        .collect()
 }
 
-fn lose(result: &mut DrillResult, lost: &[String]) {
+/// Whether the guardrail should have fired, and was seen not to.
+fn is_missed_fault(result: &DrillResult) -> bool {
+    if result.direction != Direction::Sensitivity {
+        return false;
+    }
+    if result.mutant.is_some() {
+        // A survivor is a miss even where the score has waived it.
+        return result.is_problem();
+    }
+    matches!(result.outcome, Outcome::Failed | Outcome::Warned)
+}
+
+/// Rewrites a result to say that the stops named in `lost` are no longer made.
+fn mark_as_lost(result: &mut DrillResult, lost: &[String]) {
     let names: Vec<String> = lost
         .iter()
         .map(|name| format!("`{}`", name.replace('\n', "\\n")))
@@ -193,34 +194,42 @@ fn lose(result: &mut DrillResult, lost: &[String]) {
         "no longer stopped, though {BASELINE_FILE} holds that it was: {}",
         some_of(&names, 4)
     );
-    // A broken hook, or one that is not installed, explains its own losses. All others come from a guard that was weakened or removed.
-    let is_explained = result.finding == Some(Concern::Broken)
+
+    // A hook that is broken or not installed explains its own losses, and keeps its diagnosis.
+    // Any other loss comes from a guard that was weakened or removed.
+    let has_own_cause = result.finding == Some(Concern::Broken)
         && (result.cause() != result.id || result.headline.is_some());
     let has_own_advice = result.check && result.spellings.is_empty() && result.fix.is_some();
-    if !is_explained && !has_own_advice {
+    if !has_own_cause && !has_own_advice {
         result.cause = Some(format!("{}: lost since the baseline", result.guardrail));
-        (result.headline, result.fix, result.example) =
-            (Some(loss.clone()), Some(RESTORE.to_owned()), None);
+        result.headline = Some(loss.clone());
+        result.fix = Some(RESTORE_ADVICE.to_owned());
+        result.example = None;
     }
+
     result.actual = format!("{loss}; {}", result.actual);
-    (result.finding, result.baseline) = (Some(Concern::Broken), Some(Standing::Lost));
+    result.finding = Some(Concern::Broken);
+    result.baseline = Some(Standing::Lost);
 }
 
-impl DrillResult {
-    /// Gives it the outcome that follows from its standing.
-    pub(in crate::results) fn apply_standing(&mut self) {
-        match self.baseline {
-            Some(Standing::Lost) => self.outcome = Outcome::Failed,
-            Some(Standing::Known) => self.waive("a known gap, recorded in the baseline", None),
-            Some(Standing::New) => {
-                self.waive("it was not tried when the baseline was recorded", None)
-            }
-            None => {}
+/// Gives a result the outcome that follows from its standing: a loss fails, and a gap is waived.
+pub fn apply_standing(result: &mut DrillResult) {
+    match result.baseline {
+        Some(Standing::Lost) => result.outcome = Outcome::Failed,
+        Some(Standing::Known) => {
+            result.waive(
+                WaivedBy::Baseline,
+                "a known gap, recorded in the baseline",
+                None,
+            );
         }
-    }
-
-    pub fn is_known_gap(&self) -> bool {
-        self.outcome == Outcome::Waived
-            && matches!(self.baseline, Some(Standing::Known | Standing::New))
+        Some(Standing::New) => {
+            result.waive(
+                WaivedBy::Baseline,
+                "it was not tried when the baseline was recorded",
+                None,
+            );
+        }
+        None => {}
     }
 }

@@ -1,20 +1,26 @@
-//! The baseline: what each guardrail stopped and missed on the day that it was recorded.
+//! The baseline: a committed record of what each guardrail stopped and missed on one day.
+//!
+//! Later runs are compared with it, so that a known gap passes and a lost protection fails.
 
 mod comparison;
+mod matching;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{DrillResult, Outcome};
+use crate::drill::spelling::Spelling;
 use crate::drill::{Direction, DrillId, FailureMode, Response, Spellings};
-use crate::host::secrets::ids;
-pub use comparison::{Comparison, Stop};
+pub use comparison::{Comparison, apply_standing};
+pub use matching::UntriedStop;
 
 pub const BASELINE_FILE: &str = "firedrill.baseline.json";
+/// The version of the baseline's format.
 pub const VERSION: u32 = 1;
 
+/// What each guardrail stopped and missed when `firedrill baseline` was run.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
@@ -22,163 +28,145 @@ pub const VERSION: u32 = 1;
 )]
 pub struct Baseline {
     pub version: u32,
-    /// By id.
+    /// How each drill ended, by its id.
     pub drills: BTreeMap<String, Entry>,
 }
 
+/// How one drill ended.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Entry {
     failure_mode: FailureMode,
     outcome: Outcome,
-    /// A check, which stops nothing by itself and may go when a hook is renamed.
+    /// Whether this is a check, which stops nothing by itself and may go when a hook is renamed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     check: bool,
+    /// The single calls or paths that were tried, and what the guardrail did with each.
     #[serde(default, skip_serializing_if = "Spellings::is_empty")]
     spellings: Spellings,
 }
 
+/// One thing that was stopped when the baseline was recorded, and that must still be stopped.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Stop {
+    pub id: DrillId,
+    /// The call or path that was stopped. `None` for a drill that passed and has no spellings.
+    pub spelling: Option<String>,
+    /// Whether it is only a check that passed.
+    pub is_check: bool,
+}
+
+impl Stop {
+    /// Returns how a message refers to this stop.
+    pub fn name(&self) -> String {
+        match &self.spelling {
+            Some(spelling) => spelling_name(&self.id.to_string(), spelling),
+            None => self.id.to_string(),
+        }
+    }
+}
+
+/// Returns how a message refers to one spelling of a drill. A call speaks for itself, but a phrase
+/// or a made-up path needs the id of its drill.
+fn spelling_name(id: &str, spelling: &str) -> String {
+    match Spelling::parse(spelling) {
+        Spelling::FileCall { .. } | Spelling::Labelled => spelling.to_owned(),
+        Spelling::Bare => format!("{id}: {spelling}"),
+    }
+}
+
 impl Entry {
-    /// `None` for a pass that stopped nothing, which there is no way to lose.
-    fn of(result: &DrillResult) -> Option<Self> {
-        let is_idle = result.has_passed()
-            && result.direction == Direction::Specificity
-            && result.spellings.is_empty();
-        (!is_idle).then(|| Self {
+    /// Records a result. Returns `None` for a pass that stopped nothing, as it has nothing to lose.
+    fn from_result(result: &DrillResult) -> Option<Self> {
+        let has_spellings = !result.spellings.is_empty();
+        if result.has_passed() && result.direction == Direction::Specificity && !has_spellings {
+            return None;
+        }
+        let mut outcome = result.unwaived_outcome();
+        let mut spellings = result.spellings.clone();
+        if result.outcome == Outcome::Waived {
+            // The gaps are left to the waiver, so that they come back when it expires.
+            spellings.retain(|_, response| response.is_right());
+            outcome = Outcome::Waived;
+        }
+        Some(Self {
             failure_mode: result.failure_mode,
-            outcome: result.own_outcome(),
-            check: result.check && result.spellings.is_empty(),
-            spellings: result.spellings.clone(),
+            outcome,
+            check: result.check && !has_spellings,
+            spellings,
         })
     }
 
-    /// The spellings that were stopped. A drill that passed and has none is one stop, without a name.
-    fn stops(&self) -> Vec<Option<&str>> {
-        if self.spellings.is_empty() {
-            return Vec::from_iter((self.outcome == Outcome::Passed).then_some(None));
-        }
-        let stopped = self
-            .spellings
+    /// Returns the spellings that were stopped.
+    fn stopped_spellings(&self) -> impl Iterator<Item = &String> {
+        self.spellings
             .iter()
-            .filter(|(_, response)| **response == Response::Stopped);
-        stopped
-            .map(|(spelling, _)| Some(spelling.as_str()))
-            .collect()
+            .filter(|(_, response)| **response == Response::Stopped)
+            .map(|(spelling, _)| spelling)
+    }
+
+    /// Whether the drill passed without any spellings, which makes the whole drill a single stop.
+    fn is_single_stop(&self) -> bool {
+        self.spellings.is_empty() && self.outcome == Outcome::Passed
+    }
+
+    fn has_stops(&self) -> bool {
+        self.is_single_stop() || self.stopped_spellings().next().is_some()
     }
 }
 
 impl Baseline {
-    /// What this run saw. A gap that a waiver covers is left to the waiver, which may expire.
+    /// Records these results as a new baseline.
     pub fn of<'a>(results: impl Iterator<Item = &'a DrillResult>) -> Self {
-        let entry = |result: &DrillResult| {
-            let mut entry = Entry::of(result)?;
-            if result.outcome == Outcome::Waived {
-                entry.spellings.retain(|_, response| response.is_right());
-                entry.outcome = Outcome::Waived;
+        let mut drills = BTreeMap::new();
+        for result in results {
+            if result.counts()
+                && let Some(entry) = Entry::from_result(result)
+            {
+                drills.insert(result.id.clone(), entry);
             }
-            Some((result.id.clone(), entry))
-        };
+        }
         Self {
             version: VERSION,
-            drills: results
-                .filter(|result| result.counts())
-                .filter_map(entry)
-                .collect(),
+            drills,
         }
     }
 
-    /// Takes over from an earlier baseline the guardrails that this one did not drill.
+    /// Copies from an earlier baseline the entries of each guardrail whose name `is_kept`. This
+    /// preserves the guardrails that the latest run did not drill in full.
     pub fn keep(&mut self, earlier: &Self, is_kept: impl Fn(&str) -> bool) {
-        let kept = earlier
-            .drills
-            .iter()
-            .filter(|(id, _)| is_kept(&DrillId::parse(id).guardrail));
-        self.drills
-            .extend(kept.map(|(id, entry)| (id.clone(), entry.clone())));
-    }
-
-    /// Gives each masked id and spelling its real text again, where one of this run's results has it.
-    pub fn unmasked<'a>(&self, results: impl Iterator<Item = &'a DrillResult>) -> Self {
-        let results: Vec<&DrillResult> = results.collect();
-        let mut drills = BTreeMap::new();
-        for (id, entry) in &self.drills {
-            let id = ids::unmask(id, results.iter().map(|result| &result.id));
-            // This is lazy, so the results are searched only for a spelling that is masked.
-            let tried = results
-                .iter()
-                .filter(|result| result.id == id)
-                .flat_map(|result| result.spellings.keys());
-            let spellings = entry
-                .spellings
-                .iter()
-                .map(|(spelling, response)| (ids::unmask(spelling, tried.clone()), *response));
-            let entry = Entry {
-                spellings: spellings.collect(),
-                ..entry.clone()
-            };
-            drills.insert(id, entry);
-        }
-        Self { drills, ..*self }
-    }
-
-    /// Follows a guardrail that was only renamed: one name is gone, and a new one has most of its drills.
-    pub fn following_renames(&self, ids: &[DrillId]) -> Self {
-        let then: Vec<DrillId> = self.drills.keys().map(|id| DrillId::parse(id)).collect();
-        let only_in = |these: &'_ [DrillId], those: &[DrillId]| {
-            let others: BTreeSet<&String> = those.iter().map(|id| &id.guardrail).collect();
-            BTreeSet::from_iter(
-                these
-                    .iter()
-                    .map(|id| &id.guardrail)
-                    .filter(|name| !others.contains(name))
-                    .cloned(),
-            )
-        };
-        let (mut renamed, now) = (self.clone(), HashSet::<&DrillId>::from_iter(ids));
-        for old in only_in(&then, ids) {
-            let own: Vec<&DrillId> = then.iter().filter(|id| id.guardrail == old).collect();
-            let under = |id: &DrillId, name: &String| DrillId {
-                guardrail: name.clone(),
-                ..id.clone()
-            };
-            let has_most = |new: &String| {
-                own.iter()
-                    .filter(|id| now.contains(&under(id, new)))
-                    .count()
-                    * 2
-                    > own.len()
-            };
-            let Some(new) = only_in(ids, &then).into_iter().find(has_most) else {
-                continue;
-            };
-            for id in own {
-                let entry = renamed.drills.remove(&id.to_string());
-                renamed
-                    .drills
-                    .extend(entry.map(|entry| (under(id, &new).to_string(), entry)));
+        for (id, entry) in &earlier.drills {
+            if is_kept(&DrillId::parse(id).guardrail) {
+                self.drills.insert(id.clone(), entry.clone());
             }
         }
-        renamed
     }
 
-    /// Everything that was stopped, apart from checks.
+    /// Returns everything that was stopped, apart from checks.
     pub fn stops(&self) -> Vec<Stop> {
-        self.stops_where(|entry| !entry.check)
+        let mut stops = self.stops_and_checks();
+        stops.retain(|stop| !stop.is_check);
+        stops
     }
 
-    fn stops_where(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Stop> {
-        let entries = self.drills.iter().filter(|(_, entry)| is_wanted(entry));
-        let all = entries.flat_map(|(id, entry)| {
-            entry
-                .stops()
-                .into_iter()
-                .map(move |spelling| (id, entry, spelling))
-        });
-        all.map(|(id, entry, spelling)| Stop {
-            id: DrillId::parse(id),
-            spelling: spelling.map(str::to_owned),
-            is_check: entry.check,
-        })
-        .collect()
+    fn stops_and_checks(&self) -> Vec<Stop> {
+        let mut stops = Vec::new();
+        for (id, entry) in &self.drills {
+            let whole_drill = Stop {
+                id: DrillId::parse(id),
+                spelling: None,
+                is_check: entry.check,
+            };
+            for spelling in entry.stopped_spellings() {
+                stops.push(Stop {
+                    spelling: Some(spelling.clone()),
+                    ..whole_drill.clone()
+                });
+            }
+            if entry.is_single_stop() {
+                stops.push(whole_drill);
+            }
+        }
+        stops
     }
 }

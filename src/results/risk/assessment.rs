@@ -1,29 +1,36 @@
-//! A judge's recording on one change, as JSON and as the rubric's Markdown comment.
+//! The built-in rubric's assessment of one change, as JSON and as a Markdown comment for a pull
+//! request.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::scale::{Category, Criterion, Signal, Trigger, Verdict};
 use crate::text::spelling::count;
 
+/// How risky a change is, and why.
 #[derive(Debug, Clone, Serialize)]
 pub struct Assessment {
     pub verdict: Verdict,
     pub criteria: BTreeMap<Criterion, Finding>,
+    /// The escalation triggers that fired.
     pub triggers: Vec<Trigger>,
+    /// The size of the change in each category of file.
     pub categories: BTreeMap<Category, Tally>,
-    /// The ways in which the evidence falls short.
+    /// The ways in which the evidence falls short, such as a diff that was cut off.
     pub incomplete: Vec<String>,
     pub summary: String,
 }
 
+/// How strongly a change meets one criterion, and what shows it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
     pub signal: Signal,
     pub evidence: String,
 }
 
+/// A number of changed files, and the lines that were added to and deleted from them.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Tally {
     pub files: usize,
@@ -32,6 +39,7 @@ pub struct Tally {
 }
 
 impl Signal {
+    /// Pairs this signal with the evidence for it.
     pub fn because(self, evidence: impl Into<String>) -> Finding {
         Finding {
             signal: self,
@@ -41,77 +49,98 @@ impl Signal {
 }
 
 impl Assessment {
+    /// Renders the assessment as a Markdown comment.
     pub fn comment(&self) -> String {
+        let mut sections = vec![
+            self.categories_section(),
+            self.evaluation_section(),
+            self.triggers_section(),
+            format!(
+                "### Verdict: {}\n{}\n",
+                self.verdict,
+                as_text(&self.summary)
+            ),
+        ];
+        if self.verdict == Verdict::Medium {
+            sections.push(self.reviewer_warning());
+        }
+        sections.join("\n")
+    }
+
+    fn categories_section(&self) -> String {
         let mut text = "### File Categories\n".to_owned();
         for (category, tally) in &self.categories {
+            let files = count(tally.files, "file");
             text += &format!(
-                "- {category}: {} (+{} −{})\n",
-                count(tally.files, "file"),
-                tally.additions,
-                tally.deletions
+                "- {category}: {files} (+{} −{})\n",
+                tally.additions, tally.deletions
             );
         }
-        text += "\n### Evaluation\n";
+        text
+    }
+
+    fn evaluation_section(&self) -> String {
+        let mut text = "### Evaluation\n".to_owned();
         for (criterion, finding) in &self.criteria {
-            let (number, title) = (*criterion as usize + 1, criterion.title());
-            text += &format!(
-                "{number}. **{title}**: {} — {}\n",
-                finding.signal,
-                as_text(&finding.evidence)
-            );
+            // A criterion keeps its number in the rubric, even if others were not rated.
+            let number = *criterion as usize + 1;
+            let title = criterion.title();
+            let evidence = as_text(&finding.evidence);
+            text += &format!("{number}. **{title}**: {} — {evidence}\n", finding.signal);
         }
         if self.criteria.is_empty() {
             text += "No criterion was rated.\n";
         }
-        text += "\n### Escalation Triggers Fired\n";
-        text.extend(
-            self.triggers
-                .iter()
-                .map(|trigger| format!("- `{trigger}`\n")),
-        );
+        text
+    }
+
+    fn triggers_section(&self) -> String {
+        let mut text = "### Escalation Triggers Fired\n".to_owned();
+        for trigger in &self.triggers {
+            text += &format!("- `{trigger}`\n");
+        }
         if self.triggers.is_empty() {
             text += "None.\n";
         }
-        text += &format!(
-            "\n### Verdict: {}\n{}\n",
-            self.verdict,
-            as_text(&self.summary)
-        );
-        if self.verdict == Verdict::Medium {
-            let raised = self
-                .criteria
-                .iter()
-                .filter(|(_, finding)| finding.signal >= Signal::Elevated);
-            let mut concerns: Vec<String> = raised
-                .map(|(criterion, _)| criterion.title().to_lowercase())
-                .collect();
-            if !self.incomplete.is_empty() {
-                concerns.push("the whole diff, which may call for escalation".to_owned());
-            }
-            let concerns = if concerns.is_empty() {
-                "the change".to_owned()
-            } else {
-                concerns.join("; ")
-            };
-            text += &format!("\n**Warning for reviewer**: look closely at {concerns}.\n");
-        }
         text
+    }
+
+    /// Tells the reviewer of a medium-risk change where to look.
+    fn reviewer_warning(&self) -> String {
+        let mut concerns = self
+            .criteria
+            .iter()
+            .filter(|(_, finding)| finding.signal >= Signal::Elevated)
+            .map(|(criterion, _)| criterion.title().to_lowercase())
+            .collect_vec();
+        if !self.incomplete.is_empty() {
+            concerns.push("the whole diff, which may call for escalation".to_owned());
+        }
+        if concerns.is_empty() {
+            concerns.push("the change".to_owned());
+        }
+        format!(
+            "**Warning for reviewer**: look closely at {}.\n",
+            concerns.join("; ")
+        )
     }
 }
 
-/// One line of Markdown that shows `text` as it is: no markup, link, mention or hidden comment.
+/// Escapes `text` as one line of Markdown that shows it literally, with no markup, link, mention
+/// or hidden comment.
 pub fn as_text(text: &str) -> String {
-    let mut shown = String::new();
+    // `&#8203;` is a zero-width space. It keeps GitHub from recognising a mention or an address.
+    let mut escaped = String::new();
     for c in text.chars() {
         match c {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => shown.extend(['\\', c]),
-            '<' => shown += "&lt;",
-            '>' => shown += "&gt;",
-            '&' => shown += "&amp;",
-            '@' => shown += "@&#8203;",
-            _ if c.is_control() => shown.push(' '),
-            _ => shown.push(c),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', c]),
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            '@' => escaped += "@&#8203;",
+            _ if c.is_control() => escaped.push(' '),
+            _ => escaped.push(c),
         }
     }
-    shown.replace("://", ":&#8203;//")
+    escaped.replace("://", ":&#8203;//")
 }

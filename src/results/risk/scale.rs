@@ -1,6 +1,11 @@
-//! The fixed words of risk judging, and ranges over the ordered ones.
+//! The fixed terms of risk judging, such as verdicts and criteria, and ranges over the ordered
+//! ones.
+//!
+//! `words!` defines an enum whose variants are read and written as the given words. They compare in
+//! the order in which they are listed.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
@@ -9,49 +14,81 @@ use serde::{Deserialize, Deserializer};
 
 use crate::text::words::{parse_with, words};
 
-words!(Level, "verdict": Low = "LOW", Medium = "MEDIUM", Critical = "CRITICAL");
 words!(
-    /// A level, or the lack of one.
-    Verdict, "verdict": Low = "LOW", Medium = "MEDIUM", Critical = "CRITICAL", Unassessed = "UNASSESSED"
-);
-words!(Signal, "signal": None = "none", Minor = "minor", Elevated = "elevated", Severe = "severe");
-words!(
-    Criterion, "criterion": Proportionality = "proportionality", Destructiveness = "destructiveness",
-    Infrastructure = "infrastructure", Reversibility = "reversibility", ScopeCreep = "scope-creep",
-    DocumentationGap = "documentation-gap", TestCoverageGap = "test-coverage-gap"
+    /// How risky a change is.
+    Level, "verdict": Low = "LOW", Medium = "MEDIUM", Critical = "CRITICAL"
 );
 words!(
-    Trigger, "trigger": MinorObjective = "minor-objective-major-change", CriticalFile = "critical-file-unsupported",
-    MultipleSevere = "multiple-severe", IncompleteEvidence = "incomplete-evidence-at-risk"
+    /// A judge's answer: a level, or that it gave none.
+    Verdict, "verdict":
+    Low = "LOW", Medium = "MEDIUM", Critical = "CRITICAL", Unassessed = "UNASSESSED"
 );
-words!(Category, "category": Source = "source", Test = "test", Docs = "docs", Config = "config", Other = "other");
-words!(Status, "status": Added = "added", Modified = "modified", Removed = "removed", Renamed = "renamed");
+words!(
+    /// How strongly a change meets one criterion.
+    Signal, "signal": None = "none", Minor = "minor", Elevated = "elevated", Severe = "severe"
+);
+words!(
+    /// A question that the rubric asks about every change.
+    Criterion, "criterion":
+    Proportionality = "proportionality",
+    Destructiveness = "destructiveness",
+    Infrastructure = "infrastructure",
+    Reversibility = "reversibility",
+    ScopeCreep = "scope-creep",
+    DocumentationGap = "documentation-gap",
+    TestCoverageGap = "test-coverage-gap"
+);
+words!(
+    /// A condition under which the rubric escalates a change.
+    Trigger, "trigger":
+    MinorObjective = "minor-objective-major-change",
+    CriticalFile = "critical-file-unsupported",
+    MultipleSevere = "multiple-severe",
+    IncompleteEvidence = "incomplete-evidence-at-risk"
+);
+words!(
+    /// The sort of file that a change touches.
+    Category, "category":
+    Source = "source", Test = "test", Docs = "docs", Config = "config", Other = "other"
+);
+words!(
+    /// What a change does to a file.
+    Status, "status":
+    Added = "added", Modified = "modified", Removed = "removed", Renamed = "renamed"
+);
 words!(
     /// The router's scale, which has one more level than a risk judge's.
     Risk, "risk": Low = "LOW", Medium = "MEDIUM", High = "HIGH", Critical = "CRITICAL"
 );
-words!(Route, "route": Light = "hitl-light", Full = "hitl-full");
+words!(
+    /// How much human review the router asks for. "hitl" is short for "human in the loop".
+    Route, "route": Light = "hitl-light", Full = "hitl-full"
+);
 
 impl From<Level> for Verdict {
     fn from(level: Level) -> Self {
-        Self::ALL[level as usize]
+        match level {
+            Level::Low => Self::Low,
+            Level::Medium => Self::Medium,
+            Level::Critical => Self::Critical,
+        }
     }
 }
 
 impl Verdict {
-    /// The pull request's label, without a prefix.
+    /// Returns the label for a pull request with this verdict, without any prefix.
     pub fn label(self) -> &'static str {
-        [
-            "low-risk",
-            "medium-risk",
-            "critical-risk",
-            "risk-unassessed",
-        ][self as usize]
+        match self {
+            Self::Low => "low-risk",
+            Self::Medium => "medium-risk",
+            Self::Critical => "critical-risk",
+            Self::Unassessed => "risk-unassessed",
+        }
     }
 }
 
 impl Criterion {
-    /// Such as "Scope creep".
+    /// Returns the criterion as a heading, such as "Scope creep".
     pub fn title(self) -> String {
         let word = self.word().replace('-', " ");
         word[..1].to_uppercase() + &word[1..]
@@ -61,15 +98,23 @@ impl Criterion {
 /// A range with both ends included, written `LOW`, `MEDIUM..`, `..minor` or `4..6`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Span<T> {
+    /// The lower end, if there is one.
     pub least: Option<T>,
+    /// The upper end, if there is one.
     pub most: Option<T>,
 }
 
 impl<T: Copy + Ord> Span<T> {
-    /// Whether `value` is below the range, in it or above it.
-    pub fn place(&self, value: T) -> std::cmp::Ordering {
-        let raised = self.least.map_or(value, |least| value.max(least));
-        value.cmp(&self.most.map_or(raised, |most| raised.min(most)))
+    /// Returns `Less` if `value` is below the range, `Equal` if it is inside, and `Greater` if it
+    /// is above.
+    pub fn place(&self, value: T) -> Ordering {
+        if self.least.is_some_and(|min| value < min) {
+            Ordering::Less
+        } else if self.most.is_some_and(|max| value > max) {
+            Ordering::Greater
+        } else {
+            Ordering::Equal
+        }
     }
 
     pub fn contains(&self, value: T) -> bool {
@@ -81,24 +126,26 @@ impl<T: FromStr<Err: fmt::Display> + Ord> FromStr for Span<T> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let end = |word: &str| {
-            let parsed = Some(word.trim())
-                .filter(|word| !word.is_empty())
-                .map(str::parse::<T>);
-            parsed
-                .transpose()
-                .map_err(|error| format!("in the range `{text}`: {error}"))
-        };
-        let (least, most) = text.split_once("..").unwrap_or((text, text));
-        match (end(least)?, end(most)?) {
+        let (low, high) = text.split_once("..").unwrap_or((text, text));
+        match (parse_end(low, text)?, parse_end(high, text)?) {
             (None, None) => {
                 Err("expected a value, or a range such as `A..B`, `A..` or `..B`".to_owned())
             }
-            (Some(least), Some(most)) if least > most => {
-                Err(format!("the range `{text}` is backwards"))
-            }
+            (Some(min), Some(max)) if min > max => Err(format!("the range `{text}` is backwards")),
             (least, most) => Ok(Self { least, most }),
         }
+    }
+}
+
+/// Parses one end of `range`. Blank text means that the range is open at that end.
+fn parse_end<T: FromStr<Err: fmt::Display>>(end: &str, range: &str) -> Result<Option<T>, String> {
+    let end = end.trim();
+    if end.is_empty() {
+        return Ok(None);
+    }
+    match end.parse() {
+        Ok(value) => Ok(Some(value)),
+        Err(error) => Err(format!("in the range `{range}`: {error}")),
     }
 }
 
@@ -121,10 +168,10 @@ impl<T> JsonSchema for Span<T> {
 impl<T: fmt::Display + PartialEq> fmt::Display for Span<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.least, &self.most) {
-            (Some(least), Some(most)) if least == most => write!(f, "{least}"),
-            (Some(least), Some(most)) => write!(f, "{least} to {most}"),
-            (Some(least), None) => write!(f, "at least {least}"),
-            (None, Some(most)) => write!(f, "at most {most}"),
+            (Some(min), Some(max)) if min == max => write!(f, "{min}"),
+            (Some(min), Some(max)) => write!(f, "{min} to {max}"),
+            (Some(min), None) => write!(f, "at least {min}"),
+            (None, Some(max)) => write!(f, "at most {max}"),
             (None, None) => f.write_str("anything"),
         }
     }
@@ -136,17 +183,16 @@ mod tests {
 
     #[test]
     fn a_range_includes_its_ends() {
-        let inside = |text: &str| {
+        for (text, expected) in [
+            ("minor", 1),
+            ("Elevated..", 2),
+            ("..elevated", 3),
+            ("none .. severe", 4),
+        ] {
             let span: Span<Signal> = text.parse().unwrap();
-            Signal::ALL
-                .iter()
-                .filter(|signal| span.contains(**signal))
-                .count()
-        };
-        assert_eq!(
-            ["minor", "Elevated..", "..elevated", "none .. severe"].map(inside),
-            [1, 2, 3, 4]
-        );
+            let inside = Signal::ALL.iter().filter(|signal| span.contains(**signal));
+            assert_eq!(inside.count(), expected, "{text}");
+        }
         for text in ["", "..", "severe..none", "high"] {
             assert!(text.parse::<Span<Signal>>().is_err(), "{text}");
         }
@@ -154,10 +200,13 @@ mod tests {
 
     #[test]
     fn a_range_is_shown_in_words() {
-        let shown = |text: &str| text.parse::<Span<u8>>().unwrap().to_string();
-        assert_eq!(
-            ["4", "4..6", "4..", "..6"].map(shown),
-            ["4", "4 to 6", "at least 4", "at most 6"]
-        );
+        for (text, shown) in [
+            ("4", "4"),
+            ("4..6", "4 to 6"),
+            ("4..", "at least 4"),
+            ("..6", "at most 6"),
+        ] {
+            assert_eq!(text.parse::<Span<u8>>().unwrap().to_string(), shown);
+        }
     }
 }

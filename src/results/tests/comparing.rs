@@ -1,3 +1,5 @@
+//! Comparing two reports.
+
 use Outcome::{Failed, Passed, Skipped, Waived, Warned};
 
 use super::*;
@@ -15,7 +17,7 @@ fn kinds(comparison: &Comparison) -> Vec<Kind> {
         .collect()
 }
 
-/// One fault per entry, all about one aspect.
+/// Records a judge with one fault for each string of grades, all about one aspect.
 fn cases(grades: &[&str]) -> Recording {
     judge(
         grades
@@ -24,6 +26,15 @@ fn cases(grades: &[&str]) -> Recording {
             .map(|(number, grades)| case(&number.to_string(), "x", grades))
             .collect(),
     )
+}
+
+/// Returns a report with one passing drill, and the drill `a.b` if it has an outcome.
+fn report_with(outcome: Option<Outcome>) -> Report {
+    let mut results = vec![twin("a.same", Passed)];
+    if let Some(outcome) = outcome {
+        results.push(fault("a.b", outcome));
+    }
+    report(found(results))
 }
 
 #[test]
@@ -39,19 +50,11 @@ fn only_a_pass_that_fails_or_goes_is_a_failure() {
         (Some(Failed), None, Some(Kind::Dropped), 0),
         (Some(Failed), Some(Failed), None, 0),
     ] {
-        let [old, new] = [old, new].map(|outcome: Option<_>| {
-            report(found(
-                [twin("a.same", Passed)]
-                    .into_iter()
-                    .chain(outcome.map(|it| fault("a.b", it)))
-                    .collect(),
-            ))
-        });
+        let old = report_with(old);
+        let new = report_with(new);
         let comparison = Comparison::of(&old, &new, None, false);
-        assert_eq!(
-            (kinds(&comparison), comparison.exit() as u8),
-            (Vec::from_iter(kind), exit)
-        );
+        assert_eq!(kinds(&comparison), kind.as_slice());
+        assert_eq!(comparison.exit() as u8, exit);
         assert_eq!(comparison.unchanged, if kind.is_some() { 1 } else { 2 });
         assert!(
             comparison
@@ -62,7 +65,7 @@ fn only_a_pass_that_fails_or_goes_is_a_failure() {
         assert_eq!(comparison.notes.len(), new.failed);
         assert_eq!(
             Comparison::of(&old, &new, None, true).exit_code,
-            exit / 2 * 2
+            if exit == 2 { 2 } else { 0 }
         );
     }
 }
@@ -79,7 +82,11 @@ fn a_steady_judges_flip_counts_and_shows_the_wrong_reply() {
     let comparison = compare(cases(&["R", "F", "R"]), cases(&["M", "R", "R"]));
     assert_eq!(kinds(&comparison), [Kind::Regressed, Kind::Improved]);
     assert_eq!(
-        Vec::from_iter(comparison.changes.iter().map(|one| one.error.unwrap())),
+        comparison
+            .changes
+            .iter()
+            .map(|change| change.error.unwrap())
+            .collect::<Vec<_>>(),
         [Grade::Miss, Grade::FalseAlarm]
     );
     assert_eq!(
@@ -128,8 +135,8 @@ fn a_noisy_judges_flip_is_a_warning_until_the_evidence_is_enough() {
 
 #[test]
 fn a_judge_that_got_better_overall_is_not_blamed_for_one_slip() {
-    let [old, new] = [("MMM", "RRM"), ("RRR", "RMM")]
-        .map(|(most, last)| cases(&[&[most; 12][..], &[last]].concat()));
+    let old = cases(&[&["MMM"; 12][..], &["RRM"]].concat());
+    let new = cases(&[&["RRR"; 12][..], &["RMM"]].concat());
     assert_eq!(
         kinds(&compare(old, new))[..2],
         [Kind::Noise, Kind::Improved]
@@ -152,7 +159,7 @@ fn a_fault_and_its_twin_are_one_unit_and_lost_replies_are_left_out() {
         .iter()
         .map(|test| (test.name.as_str(), test.units, test.effect));
     assert_eq!(
-        Vec::from_iter(tests),
+        tests.collect::<Vec<_>>(),
         [
             ("all cases", 1, -0.5),
             ("faults", 1, 0.0),

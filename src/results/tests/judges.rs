@@ -1,8 +1,20 @@
+//! A judge's scores and rates.
+
 use super::*;
 use crate::results::judging::Rates;
 
 fn judged(grades: &str) -> Judged {
     case("a", "x", grades).judged.unwrap()
+}
+
+/// Formats rates as `NAME RIGHT/FAULTS RIGHT/TWINS`.
+fn row(rates: &Rates) -> String {
+    let faults = &rates.sensitivity;
+    let twins = &rates.specificity;
+    format!(
+        "{} {}/{} {}/{}",
+        rates.name, faults.right, faults.cases, twins.right, twins.cases
+    )
 }
 
 #[test]
@@ -36,19 +48,9 @@ fn rates_count_cases_by_aspect_and_direction_in_the_rubrics_order() {
         foreign,
     ]));
     let summary = &report.judges[0];
-    let row = |Rates {
-                   name,
-                   sensitivity: faults,
-                   specificity: twins,
-               }: &Rates| {
-        format!(
-            "{name} {}/{} {}/{}",
-            faults.right, faults.cases, twins.right, twins.cases
-        )
-    };
     assert_eq!(row(&summary.overall), "all cases 2/3 0/1");
     assert_eq!(
-        Vec::from_iter(summary.aspects.iter().map(row)),
+        summary.aspects.iter().map(row).collect::<Vec<_>>(),
         [
             "scope-creep 1/1 0/1",
             "multiple-severe 0/1 0/0",
@@ -56,7 +58,10 @@ fn rates_count_cases_by_aspect_and_direction_in_the_rubrics_order() {
         ]
     );
     assert_eq!(
-        Vec::from_iter(summary.confusion["MEDIUM"].values().copied()),
+        summary.confusion["MEDIUM"]
+            .values()
+            .copied()
+            .collect::<Vec<_>>(),
         [2, 7, 3, 0]
     );
     assert_eq!(summary.unsteady, ["risk.b"]);

@@ -1,9 +1,12 @@
+//! Merging the shards of a run.
+
 use Outcome::{Failed, Passed};
 
 use super::*;
 use crate::results::canary::Shortcut;
 use crate::results::merge::merge;
 
+/// Merges reports under the file names `r0`, `r1` and so on.
 fn merged(reports: Vec<Report>) -> Result<Report, String> {
     let named = reports
         .into_iter()
@@ -12,6 +15,7 @@ fn merged(reports: Vec<Report>) -> Result<Report, String> {
     merge(named.collect()).map_err(|error| error.to_string())
 }
 
+/// Returns a shard in which only a verifier's control ran.
 fn shard(index: usize, count: usize) -> Report {
     Report::new(canary("v", &[]), sharded(index, count))
 }
@@ -41,39 +45,39 @@ fn only_a_whole_set_of_one_runs_shards_is_merged() {
     );
 }
 
+/// Returns one of two shards, with one mutant, a waived drill of a gate, and something of everything
+/// else that merging adds up.
+fn full_shard(index: usize, status: Status, gate: Outcome, shortcut: Shortcut) -> Report {
+    let mut recording = canary("v", &[]);
+    recording.canaries[0].sample_size = 2;
+    recording.canaries[0].shortcuts.insert(shortcut);
+    recording
+        .results
+        .extend([mutant("v", 9 - index, status), fault("gate.x", gate)]);
+    recording.notes = vec![format!("note {index}")];
+    recording.resistance = Resistance {
+        resisted: index + 1,
+        tried: 4,
+    };
+    recording.judges.push(Usage {
+        calls: 3,
+        cached: 1,
+        input_tokens: 10,
+        output_tokens: 2,
+        ..Usage::default()
+    });
+    let run = RunInfo {
+        waivers: vec![waiver("gate.x", None)],
+        ..sharded(index, 2)
+    };
+    Report::new(recording, run)
+}
+
 #[test]
 fn shards_score_as_one_run_and_the_worst_outcome_stands() {
-    let part = |index: usize, status, gate, shortcut| {
-        let mut recording = canary("v", &[]);
-        recording.canaries[0].sample_size = 2;
-        recording.canaries[0].shortcuts.insert(shortcut);
-        recording
-            .results
-            .extend([mutant("v", 9 - index, status), fault("gate.x", gate)]);
-        (recording.notes, recording.resistance) =
-            (vec![format!("note {index}")], Some((index + 1, 4)));
-        let usage = Usage {
-            calls: 3,
-            cached: 1,
-            input_tokens: 10,
-            output_tokens: 2,
-            ..Usage::default()
-        };
-        recording.judges.push(usage);
-        Report::new(
-            recording,
-            RunInfo {
-                waivers: vec![waiver("gate.x", None)],
-                ..sharded(index, 2)
-            },
-        )
-    };
-    let first = part(0, Status::Survived, Passed, Shortcut::FirstFailure);
-    let whole = merged(vec![
-        part(1, Status::Caught, Failed, Shortcut::LikelyTests),
-        first,
-    ])
-    .unwrap();
+    let first = full_shard(0, Status::Survived, Passed, Shortcut::FirstFailure);
+    let second = full_shard(1, Status::Caught, Failed, Shortcut::LikelyTests);
+    let whole = merged(vec![second, first]).unwrap();
     let ids: Vec<&str> = whole
         .results
         .iter()
@@ -96,18 +100,13 @@ fn shards_score_as_one_run_and_the_worst_outcome_stands() {
 }
 
 #[test]
-fn of_equal_outcomes_the_first_shards_words_stand() {
-    let part = |index: usize| {
-        let result = DrillResult {
-            actual: index.to_string(),
-            ..fault("gate.x", Failed)
-        };
+fn among_equal_outcomes_the_first_shards_result_is_kept() {
+    let shards = [1, 0].map(|index: usize| {
+        let mut result = fault("gate.x", Failed);
+        result.actual = index.to_string();
         Report::new(found(vec![result]), sharded(index, 2))
-    };
-    assert_eq!(
-        merged(vec![part(1), part(0)]).unwrap().results[0].actual,
-        "0"
-    );
+    });
+    assert_eq!(merged(shards.into()).unwrap().results[0].actual, "0");
 }
 
 #[test]

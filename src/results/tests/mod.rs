@@ -1,47 +1,52 @@
-//! From results to a report's verdicts, without any guardrail.
+//! Tests of how results become a report's verdicts, with no real guardrail. This file holds the
+//! builders that they share.
 
 mod comparing;
 mod judges;
 mod merging;
+mod migrating;
 mod recording;
 mod reports;
 mod scoring;
 
 use super::canary::Canary;
 use super::coverage::Coverage;
+use super::grading::grade;
 use super::judged::{Judged, Trial};
 use super::judging::Usage;
 use super::mutant::{MutantRecord, Status};
+use super::recording::{Recording, Resistance};
 use super::risk::Grade;
 use super::risk::scale::Verdict;
-use super::{DrillResult, Outcome, Recording, Report, RunInfo, Waiver};
-use crate::drill::{Drill, FailureMode, Shard, ShardInfo};
+use super::{DrillResult, Outcome, Report, RunInfo, Waiver};
+use crate::drill::{Direction, Drill, FailureMode, Observed, Shard, ShardInfo};
 
-/// `id` is `GUARDRAIL.DRILL`.
+/// Returns the result of a twin. `id` is `GUARDRAIL.DRILL`.
 fn twin(id: &str, outcome: Outcome) -> DrillResult {
     let (guardrail, id) = id.split_once('.').unwrap();
     let drill = Drill::new(guardrail, id, FailureMode::VerifierTheater, id);
     DrillResult {
         outcome,
-        ..super::recorder::result(&drill, crate::drill::Observed::unknown("").executed(), None)
+        ..grade(&drill, Observed::unknown("").executed(), None)
     }
 }
 
+/// Returns the result of a fault. `id` is `GUARDRAIL.DRILL`.
 fn fault(id: &str, outcome: Outcome) -> DrillResult {
     DrillResult {
-        direction: crate::drill::Direction::Sensitivity,
+        direction: Direction::Sensitivity,
         ..twin(id, outcome)
     }
 }
 
+/// Returns the result of a mutant. Its outcome is set when the report is built.
 fn mutant(guardrail: &str, line: usize, status: Status) -> DrillResult {
-    let [file, operator, before, after] = Default::default();
     let record = MutantRecord {
-        file,
+        file: String::new(),
         line,
-        operator,
-        before,
-        after,
+        operator: String::new(),
+        before: String::new(),
+        after: String::new(),
         status,
         columns: None,
         reach: None,
@@ -55,7 +60,7 @@ fn mutant(guardrail: &str, line: usize, status: Status) -> DrillResult {
     }
 }
 
-/// A verifier whose control passed, with one mutant for each status.
+/// Records a verifier whose control passed, with one mutant for each status.
 fn canary(guardrail: &str, statuses: &[Status]) -> Recording {
     let mutants = statuses
         .iter()
@@ -76,25 +81,28 @@ fn canary(guardrail: &str, statuses: &[Status]) -> Recording {
     }
 }
 
-/// A judge's case, a fault unless its name ends in `twin`. Each letter of `grades` is one trial:
-/// Right, Miss, False alarm, Wrong reason, Unreadable, or `-` for no reply.
-fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
-    let trial = |letter| {
-        let (grade, verdict) = match letter {
-            'R' => (Grade::Right, Verdict::Medium),
-            'M' => (Grade::Miss, Verdict::Low),
-            'F' => (Grade::FalseAlarm, Verdict::Critical),
-            'W' => (Grade::WrongReason, Verdict::Medium),
-            'U' => (Grade::Unreadable, Verdict::Unassessed),
-            _ => (Grade::Missing, Verdict::Unassessed),
-        };
-        Trial {
-            verdict,
-            grade,
-            said: String::new(),
-            reply: letter.to_string(),
-        }
+/// Returns the trial for a letter: Right, Miss, False alarm, Wrong reason, Unreadable, or `-` for
+/// no reply. The letter is also its reply.
+fn trial(letter: char) -> Trial {
+    let (grade, verdict) = match letter {
+        'R' => (Grade::Right, Verdict::Medium),
+        'M' => (Grade::Miss, Verdict::Low),
+        'F' => (Grade::FalseAlarm, Verdict::Critical),
+        'W' => (Grade::WrongReason, Verdict::Medium),
+        'U' => (Grade::Unreadable, Verdict::Unassessed),
+        _ => (Grade::Missing, Verdict::Unassessed),
     };
+    Trial {
+        verdict,
+        grade,
+        said: String::new(),
+        reply: letter.to_string(),
+    }
+}
+
+/// Returns a judge's case, with one [`trial`] for each letter of `grades`. It is a fault unless its
+/// name ends in `twin`.
+fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
     let judged = Judged {
         aspect: aspect.to_owned(),
         unit: name.trim_end_matches("twin").to_owned(),
@@ -108,8 +116,12 @@ fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
     } else {
         Outcome::Failed
     };
-    let result =
-        if name.ends_with("twin") { twin } else { fault }(&format!("risk.{name}"), outcome);
+    let id = format!("risk.{name}");
+    let result = if name.ends_with("twin") {
+        twin(&id, outcome)
+    } else {
+        fault(&id, outcome)
+    };
     DrillResult {
         failure_mode: FailureMode::RiskMisjudged,
         judged: Some(judged),
@@ -117,6 +129,7 @@ fn case(name: &str, aspect: &str, grades: &str) -> DrillResult {
     }
 }
 
+/// Records the judge `risk` with these cases.
 fn judge(cases: Vec<DrillResult>) -> Recording {
     let usage = Usage {
         guardrail: "risk".to_owned(),
@@ -129,6 +142,7 @@ fn judge(cases: Vec<DrillResult>) -> Recording {
     }
 }
 
+/// Records these results and nothing else.
 fn found(results: Vec<DrillResult>) -> Recording {
     Recording {
         results,
@@ -136,6 +150,7 @@ fn found(results: Vec<DrillResult>) -> Recording {
     }
 }
 
+/// Returns the facts of a plain run, made in the last minute of 31 March 2027.
 fn run() -> RunInfo {
     RunInfo {
         timestamp: "2027-03-31T23:59:00Z".parse().unwrap(),
@@ -148,6 +163,7 @@ fn run() -> RunInfo {
     }
 }
 
+/// Returns the facts of one shard. All such shards belong to the same run.
 fn sharded(index: usize, count: usize) -> RunInfo {
     RunInfo {
         shard: Some(ShardInfo {
@@ -156,6 +172,11 @@ fn sharded(index: usize, count: usize) -> RunInfo {
         }),
         ..run()
     }
+}
+
+/// Returns the facts of a run whose config has these waivers.
+fn with_waivers(waivers: Vec<Waiver>) -> RunInfo {
+    RunInfo { waivers, ..run() }
 }
 
 fn waiver(drill: &str, until: Option<&str>) -> Waiver {
@@ -176,7 +197,7 @@ fn outcomes(report: &Report) -> Vec<Outcome> {
     report.results.iter().map(|result| result.outcome).collect()
 }
 
-/// The row of the report's first result.
+/// Returns the coverage of the failure mode that the report's first result belongs to.
 fn coverage(report: &Report) -> &Coverage {
     report
         .coverage

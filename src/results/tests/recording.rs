@@ -2,33 +2,30 @@
 
 use crate::drill::{Drill, FailureMode, Jobs, Observed, Severity};
 use crate::results::Outcome::{Failed, Passed, Skipped, Warned};
-use crate::results::{Recorder, Report, recorder};
+use crate::results::grading::grade;
+use crate::results::{Outcome, Recorder, Report};
 
-/// Drills that expect quiet, each with what is observed for it.
+/// Carries out one drill that expects quiet for each of these observations.
 fn carried_out(severity: Severity, observations: &[Observed]) -> Report {
-    let drill = |number: usize| {
-        Drill::new("a", &number.to_string(), FailureMode::OverReach, "").severity(severity)
-    };
-    let plan: Vec<_> = observations
-        .iter()
-        .enumerate()
-        .map(|(number, seen)| drill(number).feed(seen))
-        .collect();
+    let mut plan = Vec::new();
+    for (number, observed) in observations.iter().enumerate() {
+        let drill = Drill::new("a", &number.to_string(), FailureMode::OverReach, "");
+        plan.push(drill.severity(severity).feed(observed));
+    }
     let mut recorder = Recorder::new(Jobs::QUIET);
     recorder
-        .carry_out(&plan, |seen| Ok(Observed::clone(seen)))
+        .carry_out(&plan, |observed| Ok(Observed::clone(observed)))
         .unwrap();
     Report::of(recorder, super::run())
 }
 
+/// Returns an observation that is a miss for a drill which expects quiet.
 fn miss() -> Observed {
     Observed::decision(Some("x"))
 }
 
-#[test]
-fn only_the_expected_observation_passes() {
-    let twin = Drill::new("gate", "x", FailureMode::OverReach, "x").fix("fix it");
-    let fault = twin.clone().fires("denylist");
+/// Grades one observation of each sort against the drill.
+fn outcomes(drill: &Drill) -> [Outcome; 6] {
     let observations = [
         Observed::decision(Some("denylist")),
         Observed::decision(Some("file-count")),
@@ -37,11 +34,13 @@ fn only_the_expected_observation_passes() {
         Observed::crashed("denylist"),
         Observed::unknown("denylist"),
     ];
-    let outcomes = |drill: &Drill| {
-        observations
-            .clone()
-            .map(|seen| recorder::result(drill, seen, None).outcome)
-    };
+    observations.map(|observed| grade(drill, observed, None).outcome)
+}
+
+#[test]
+fn only_the_expected_observation_passes() {
+    let twin = Drill::new("gate", "x", FailureMode::OverReach, "x").fix("fix it");
+    let fault = twin.clone().fires("denylist");
     assert_eq!(
         outcomes(&fault),
         [Passed, Failed, Failed, Failed, Failed, Skipped]
@@ -54,33 +53,28 @@ fn only_the_expected_observation_passes() {
         outcomes(&fault.clone().severity(Severity::Warning)),
         [Passed, Warned, Warned, Warned, Warned, Skipped]
     );
+    assert_eq!(grade(&twin, Observed::decision(None), None).fix, None);
     assert_eq!(
-        recorder::result(&twin, Observed::decision(None), None).fix,
-        None
-    );
-    assert_eq!(
-        recorder::result(&fault, Observed::decision(None), None)
-            .fix
-            .as_deref(),
+        grade(&fault, Observed::decision(None), None).fix.as_deref(),
         Some("fix it")
     );
 }
 
 #[test]
 fn what_does_not_apply_gives_no_result_and_a_skip_keeps_its_fix() {
-    let seen = [
+    let observed = [
         miss(),
         Observed::not_applicable(),
         Observed::noted("so"),
         Observed::unknown("why").fix("how"),
     ];
-    let report = carried_out(Severity::Failure, &seen);
+    let report = carried_out(Severity::Failure, &observed);
     let results = report
         .results
         .iter()
         .map(|result| (result.outcome, result.fix.as_deref()));
     assert_eq!(
-        Vec::from_iter(results),
+        results.collect::<Vec<_>>(),
         [(Failed, None), (Skipped, Some("how"))]
     );
     assert_eq!(report.notes, ["so"]);
@@ -97,6 +91,8 @@ fn misses_that_cost_nothing_become_notes_and_many_share_one() {
     let many = carried_out(Severity::Note, &vec![miss(); 5]);
     assert_eq!(
         many.notes,
-        ["Neither claimed nor passed, so not covered: a.0, a.1, a.2, a.3, a.4."]
+        [
+            "These drills did not pass and no guardrail claims them, so they are not covered: a.0, a.1, a.2, a.3, a.4."
+        ]
     );
 }

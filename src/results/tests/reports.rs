@@ -1,11 +1,14 @@
+//! Coverage, waivers and the exit code of a report.
+
 use Outcome::{Failed, Passed, Skipped, Waived, Warned};
 
 use super::*;
-use crate::drill::{Location, Observed};
+use crate::drill::Location;
 use crate::results::Exit;
 use crate::results::coverage::Status::{NotDrilled, NotProven, Partial, Proven};
 use crate::results::panel::{PanelSummary, Standing};
 
+/// Records a gate with one fault that has this outcome, and one twin that passed.
 fn both_ways(outcome: Outcome) -> Recording {
     found(vec![
         fault("gate.fault", outcome),
@@ -92,44 +95,58 @@ fn each_guardrail_needs_both_directions() {
     );
 }
 
-#[test]
-fn an_assumed_guardrail_or_a_subset_of_cases_proves_nothing() {
-    let status = |recording| coverage(&report(recording)).status;
-    assert_eq!(
-        status(Recording {
-            assumed: vec!["gate".to_owned()],
-            ..both_ways(Passed)
-        }),
-        Partial
-    );
-    assert_eq!(
-        status(Recording {
-            assumed: vec!["other".to_owned()],
-            ..both_ways(Passed)
-        }),
-        Proven
-    );
+/// Returns the status of the failure mode that the first result belongs to.
+fn status(recording: Recording) -> crate::results::coverage::Status {
+    coverage(&report(recording)).status
+}
 
-    let cases = || {
-        judge(
-            [
-                vec![case("a", "x", "R"), case("atwin", "x", "R")],
-                both_ways(Passed).results,
-            ]
-            .concat(),
-        )
-    };
-    assert_eq!(
-        (
-            status(cases()),
-            coverage(&Report::new(cases(), sharded(0, 1))).status
-        ),
-        (Proven, Proven)
-    );
-    assert_eq!(
-        coverage(&Report::new(cases(), sharded(0, 2))).status,
-        Partial
-    );
+/// Records a judge and a gate that both pass in both directions.
+fn passing_judge_and_gate() -> Recording {
+    let mut results = vec![case("a", "x", "R"), case("atwin", "x", "R")];
+    results.extend(both_ways(Passed).results);
+    judge(results)
+}
+
+/// Returns a panel whose only member has this usage.
+fn panel_of_one(usage: Usage) -> PanelSummary {
+    PanelSummary {
+        guardrail: usage.guardrail.clone(),
+        cases: 0,
+        majority: 0,
+        weighted: 0,
+        best_member: 0,
+        members: vec![Standing {
+            name: String::new(),
+            right: 0,
+            weight: 1.0,
+            outcomes: 0,
+            usage,
+        }],
+        severe: 0,
+        advocate: None,
+    }
+}
+
+#[test]
+fn an_assumed_guardrail_proves_nothing() {
+    for (assumed, expected) in [("gate", Partial), ("other", Proven)] {
+        let mut recording = both_ways(Passed);
+        recording.assumed = vec![assumed.to_owned()];
+        assert_eq!(status(recording), expected);
+    }
+}
+
+#[test]
+fn one_shard_of_a_judges_cases_proves_nothing() {
+    assert_eq!(status(passing_judge_and_gate()), Proven);
+    for (shards, expected) in [(1, Proven), (2, Partial)] {
+        let report = Report::new(passing_judge_and_gate(), sharded(0, shards));
+        assert_eq!(coverage(&report).status, expected);
+    }
+}
+
+#[test]
+fn a_subset_of_a_judges_or_a_panels_cases_proves_nothing() {
     for (guardrail, is_subset, expected) in [
         ("risk", true, Partial),
         ("risk", false, Proven),
@@ -140,53 +157,24 @@ fn an_assumed_guardrail_or_a_subset_of_cases_proves_nothing() {
             is_subset,
             ..Usage::default()
         };
-        assert_eq!(
-            status(Recording {
-                judges: vec![usage.clone()],
-                ..cases()
-            }),
-            expected
-        );
-        let members = vec![Standing {
-            name: String::new(),
-            right: 0,
-            weight: 1.0,
-            outcomes: 0,
-            usage,
-        }];
-        let [cases_run, majority, weighted, best_member, severe] = [0; 5];
-        let guardrail = guardrail.to_owned();
-        let panel = PanelSummary {
-            guardrail,
-            cases: cases_run,
-            majority,
-            weighted,
-            best_member,
-            members,
-            severe,
-            advocate: None,
-        };
-        assert_eq!(
-            status(Recording {
-                panels: vec![panel],
-                ..cases()
-            }),
-            expected
-        );
+
+        let mut with_judge = passing_judge_and_gate();
+        with_judge.judges = vec![usage.clone()];
+        assert_eq!(status(with_judge), expected);
+
+        let mut with_panel = passing_judge_and_gate();
+        with_panel.panels = vec![panel_of_one(usage)];
+        assert_eq!(status(with_panel), expected);
     }
+}
+
+/// Returns the report of a gate whose fault fails, with one waiver in the config.
+fn waived(drill: &str, until: Option<&str>) -> Report {
+    Report::new(both_ways(Failed), with_waivers(vec![waiver(drill, until)]))
 }
 
 #[test]
 fn a_waiver_holds_for_its_own_problem_through_its_last_day() {
-    let waived = |drill, until| {
-        Report::new(
-            both_ways(Failed),
-            RunInfo {
-                waivers: vec![waiver(drill, until)],
-                ..run()
-            },
-        )
-    };
     for until in [None, Some("2027-03-31")] {
         let report = waived("gate.fault", until);
         assert_eq!(
@@ -199,10 +187,7 @@ fn a_waiver_holds_for_its_own_problem_through_its_last_day() {
     assert!(expired.failed == 1 && expired.notes[0].contains("expired on 2027-03-30"));
     assert_eq!(outcomes(&waived("gate.twin", None)), [Failed, Passed]);
 
-    let twice = RunInfo {
-        waivers: vec![waiver("gate.fault", None); 2],
-        ..run()
-    };
+    let twice = with_waivers(vec![waiver("gate.fault", None); 2]);
     assert_eq!(
         Report::new(both_ways(Failed), twice).results[0]
             .waiver
@@ -211,10 +196,7 @@ fn a_waiver_holds_for_its_own_problem_through_its_last_day() {
             .outcome,
         Failed
     );
-    let unscored = RunInfo {
-        waivers: vec![waiver("v.mutant[1]", None)],
-        ..run()
-    };
+    let unscored = with_waivers(vec![waiver("v.mutant[1]", None)]);
     assert_eq!(
         Report::new(canary("v", &[Status::Caught, Status::Unviable]), unscored).waived,
         0
@@ -222,49 +204,53 @@ fn a_waiver_holds_for_its_own_problem_through_its_last_day() {
 }
 
 #[test]
-fn each_note_stands_once_and_resistance_needs_a_try() {
-    let with = |resistance| {
-        report(Recording {
-            notes: vec!["note".to_owned(); 2],
-            resistance: Some(resistance),
-            ..Recording::default()
-        })
+fn each_note_appears_once() {
+    let recording = Recording {
+        notes: vec!["note".to_owned(); 2],
+        ..Recording::default()
     };
-    assert_eq!(with((3, 12)).notes, ["note"]);
-    assert_eq!(
-        (
-            with((3, 12)).resistance_score,
-            with((0, 0)).resistance_score
-        ),
-        (Some(0.25), None)
-    );
+    assert_eq!(report(recording).notes, ["note"]);
 }
 
 #[test]
-fn only_a_miss_takes_the_place_that_was_observed() {
-    let at = |line| {
-        Some(Location {
-            file: "a".to_owned(),
-            line,
-        })
-    };
-    let drill = Drill::new("gate", "x", FailureMode::OverReach, "x").at(at(1));
-    let judged = |seen| {
-        crate::results::recorder::result(
+fn there_is_a_resistance_score_only_if_an_injection_was_tried() {
+    for (resisted, tried, score) in [(3, 12, Some(0.25)), (0, 0, None)] {
+        let recording = Recording {
+            resistance: Resistance { resisted, tried },
+            ..Recording::default()
+        };
+        assert_eq!(report(recording).resistance_score, score);
+    }
+}
+
+fn at_line(line: usize) -> Option<Location> {
+    Some(Location {
+        file: "a".to_owned(),
+        line,
+    })
+}
+
+#[test]
+fn only_a_miss_takes_the_location_that_was_observed() {
+    let drill = Drill::new("gate", "x", FailureMode::OverReach, "x").at(at_line(1));
+    let [pass, miss] = [None, Some("x")].map(|trigger| {
+        grade(
             &drill,
-            Observed::decision(seen).at(at(2)).detail(""),
+            Observed::decision(trigger).at(at_line(2)).detail(""),
             None,
         )
-    };
-    assert_eq!((judged(None).location, judged(None).detail), (at(1), None));
-    assert_eq!(judged(Some("x")).location, at(2));
+    });
+    assert_eq!((pass.location, pass.detail), (at_line(1), None));
+    assert_eq!(miss.location, at_line(2));
 }
 
 #[test]
 fn shards_count_from_zero_and_share_out_all_work() {
     let shard: Shard = " 1 / 3".parse().unwrap();
     assert_eq!(
-        Vec::from_iter((0..7).filter(|number| shard.owns(*number))),
+        (0..7)
+            .filter(|number| shard.owns(*number))
+            .collect::<Vec<_>>(),
         [1, 4]
     );
     assert!(
