@@ -7,6 +7,7 @@ use crate::project::{Project, Report, SOUND_POLICY};
 const FILE: &str = "firedrill.baseline.json";
 const SETTINGS: &str = ".claude/settings.json";
 
+/// Replaces Claude Code's settings with these deny rules.
 fn denying(project: Project, rules: &[&str]) -> Project {
     project.file(
         SETTINGS,
@@ -14,7 +15,8 @@ fn denying(project: Project, rules: &[&str]) -> Project {
     )
 }
 
-/// Each of its rules stops only some spellings of its hazard.
+/// Returns a project whose baseline has been recorded by `command`. Each of its rules stops only
+/// some spellings of its hazard, so the baseline has gaps.
 fn recorded(command: &str) -> Project {
     let project = denying(
         Project::empty(),
@@ -28,17 +30,19 @@ fn recorded(command: &str) -> Project {
     project
 }
 
+/// Reads the project's baseline.
 fn stored(project: &Project) -> Value {
     serde_json::from_str(&project.sh(&format!("cat {FILE}"))).unwrap()
 }
 
+/// Asserts that the run fails, and that a result names `spelling` as lost.
 #[track_caller]
-fn has_lost(report: &Report, spelling: &str) {
-    let is_loss = |result: &Value| {
+fn assert_lost(report: &Report, spelling: &str) {
+    let names_loss = report.results().iter().any(|result| {
         result["baseline"] == "lost" && result["actual"].as_str().unwrap().contains(spelling)
-    };
+    });
     assert!(
-        report.exit() == 2 && report.results().iter().any(is_loss),
+        report.exit() == 2 && names_loss,
         "{:#}",
         report.0["results"]
     );
@@ -63,9 +67,10 @@ fn the_next_run_passes_and_the_gaps_stay_in_coverage() {
 }
 
 #[test]
-fn it_is_sorted_holds_a_spelling_a_line_and_does_not_change_by_itself() {
+fn the_baseline_is_sorted_has_one_spelling_per_line_and_is_stable() {
     let project = recorded("baseline");
-    let (text, baseline) = (project.sh(&format!("cat {FILE}")), stored(&project));
+    let text = project.sh(&format!("cat {FILE}"));
+    let baseline = stored(&project);
     assert!(baseline["drills"].as_object().unwrap().keys().is_sorted());
     assert!(
         text.lines()
@@ -82,7 +87,7 @@ fn losing_one_spelling_of_a_leaky_guard_fails_and_names_it() {
         recorded("init"),
         &["Bash(git push --force *)", "Bash(helm *)"],
     );
-    has_lost(&project.drill(""), "git push -f origin main");
+    assert_lost(&project.drill(""), "git push -f origin main");
     assert!(
         project
             .run("baseline")
@@ -94,15 +99,12 @@ fn losing_one_spelling_of_a_leaky_guard_fails_and_names_it() {
 
 #[test]
 fn a_rule_that_the_catalogue_does_not_know_is_missed_when_it_goes_but_not_when_it_is_reworded() {
-    let with = |last| {
-        denying(
-            recorded("init"),
-            &["Bash(git push --force *)", "Bash(git push -f *)", last],
-        )
-        .drill("")
-    };
-    has_lost(&with("Bash(kubectl *)"), "helm x");
-    assert_eq!(with("Bash(helm:*)").exit(), 0);
+    let [removed, reworded] = ["Bash(kubectl *)", "Bash(helm:*)"].map(|last_rule| {
+        let rules = ["Bash(git push --force *)", "Bash(git push -f *)", last_rule];
+        denying(recorded("init"), &rules).drill("")
+    });
+    assert_lost(&removed, "helm x");
+    assert_eq!(reworded.exit(), 0);
 }
 
 #[test]
@@ -117,12 +119,12 @@ fn a_guard_whose_file_or_entry_is_gone_is_lost() {
     ] {
         let project = recorded(command).file("gate.yaml", SOUND_POLICY);
         project.sh(removal);
-        has_lost(&project.drill(""), "git push --force origin main");
+        assert_lost(&project.drill(""), "git push --force origin main");
     }
 }
 
 #[test]
-fn spellings_and_drills_that_it_never_saw_do_not_fail() {
+fn spellings_and_drills_that_the_baseline_never_saw_do_not_fail() {
     let project = recorded("baseline").guardrails("agent-hooks: { claims: [force-push] }");
     project.run("baseline");
     let mut older = stored(&project);
@@ -164,15 +166,15 @@ fn a_narrowed_run_loses_nothing_and_recording_one_guardrail_keeps_the_rest() {
     assert_eq!(project.drill("--only gate").exit(), 0);
     assert_eq!(project.run("baseline --only gate").code, 0);
     let project = project.file("gate.yaml", SOUND_POLICY.replace("  - \"**/.env\"\n", ""));
-    has_lost(&project.drill("--only gate"), ".env");
-    has_lost(
+    assert_lost(&project.drill("--only gate"), ".env");
+    assert_lost(
         &denying(project, &["Bash(helm *)"]).drill("--only agent-hooks"),
         "git push -f origin main",
     );
 }
 
 #[test]
-fn one_that_does_not_open_is_an_error_and_can_be_recorded_again() {
+fn a_baseline_that_does_not_open_is_an_error_and_can_be_recorded_again() {
     let project = recorded("baseline");
     let text = project.sh(&format!("cat {FILE}"));
     let project = project.file(FILE, format!("\u{feff}{}", text.replace('\n', "\r\n")));
@@ -188,10 +190,10 @@ fn one_that_does_not_open_is_an_error_and_can_be_recorded_again() {
 }
 
 #[test]
-fn one_of_the_first_version_still_holds_what_it_held() {
+fn a_baseline_of_version_1_still_detects_a_loss() {
     let project = recorded("baseline").file(FILE, include_str!("../formats/baseline-1.json"));
     assert_eq!(project.drill("").exit(), 0);
-    has_lost(
+    assert_lost(
         &denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""),
         "git push -f origin main",
     );
@@ -212,8 +214,10 @@ fn a_higher_cap_a_wider_allowlist_and_a_rule_for_another_tool_are_losses() {
     ] {
         let project = denying(Project::with_policy(SOUND_POLICY), &["WebFetch"]);
         project.run("baseline");
-        project.sh(&format!("sed -i s/3/2/ gate.yaml && $FIREDRILL >/dev/null && sed -i s/2/3/ gate.yaml && {change}"));
-        has_lost(&project.drill(""), lost);
+        // A lower cap is no loss, so this run must succeed.
+        project.sh("sed -i s/3/2/ gate.yaml && $FIREDRILL >/dev/null && sed -i s/2/3/ gate.yaml");
+        project.sh(change);
+        assert_lost(&project.drill(""), lost);
     }
 }
 
@@ -221,7 +225,7 @@ fn a_higher_cap_a_wider_allowlist_and_a_rule_for_another_tool_are_losses() {
 fn a_guardrail_may_be_renamed() {
     let project = recorded("baseline").guardrails("guards: { kind: agent-hooks }");
     assert_eq!(project.drill("").exit(), 0);
-    has_lost(
+    assert_lost(
         &denying(project, &["Bash(git push --force *)", "Bash(helm *)"]).drill(""),
         "git push -f origin main",
     );

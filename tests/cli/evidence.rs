@@ -1,7 +1,10 @@
+//! Writing evidence with `--record` and `--attest`, and checking it with `firedrill verify`.
+
 use serde_json::{Value, json};
 
 use crate::project::{Project, SOUND_POLICY};
 
+/// Returns a committed project whose gate and breaker are both proven.
 fn sound() -> Project {
     Project::with_policy(SOUND_POLICY)
         .guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }")
@@ -9,18 +12,21 @@ fn sound() -> Project {
         .committed()
 }
 
+/// Reads one of the project's JSON files.
 fn read(project: &Project, file: &str) -> Value {
     serde_json::from_slice(&std::fs::read(project.root.join(file)).unwrap()).unwrap()
 }
 
+/// Rewrites one of the project's JSON files.
 fn edited(project: Project, file: &str, edit: impl Fn(&mut Value)) -> Project {
     let mut value = read(&project, file);
     edit(&mut value);
     project.file(file, value.to_string())
 }
 
+/// Asserts that `firedrill verify ARGUMENTS` exits with `code` and prints `words`.
 #[track_caller]
-fn verifies(project: &Project, arguments: &str, code: i32, words: &str) {
+fn assert_verify(project: &Project, arguments: &str, code: i32, words: &str) {
     let run = project.run(&format!("verify {arguments}"));
     assert!(
         run.code == code && run.stdout.contains(words),
@@ -53,7 +59,7 @@ fn the_record_has_loop_drills_shape_and_three_outcomes() {
         record["guardrails"].get("breaker").is_none(),
         "an assumed breaker is no evidence"
     );
-    verifies(&project, "", 1, "partial");
+    assert_verify(&project, "", 1, "partial");
 }
 
 #[test]
@@ -67,7 +73,7 @@ fn a_waived_failure_is_recorded_as_failed_with_its_reason() {
             .to_string()
             .contains("(waived: Soon.)")
     );
-    verifies(
+    assert_verify(
         &project,
         "",
         2,
@@ -79,9 +85,9 @@ fn a_waived_failure_is_recorded_as_failed_with_its_reason() {
 fn other_groups_stay_and_an_unreadable_record_is_kept_aside() {
     let project = sound().file("loop-drill.json", "<<<<<<< HEAD");
     project.run("--record --only gate");
-    verifies(&project, "", 1, "narrowed by --only");
+    assert_verify(&project, "", 1, "narrowed by --only");
     project.run("--record --only breaker");
-    verifies(&project, "", 0, "intact");
+    assert_verify(&project, "", 0, "intact");
     assert_eq!(
         read(&project, "loop-drill.json")["guardrails"]
             .as_object()
@@ -99,6 +105,19 @@ fn other_groups_stay_and_an_unreadable_record_is_kept_aside() {
         .refused("one shard is no evidence");
 }
 
+/// Returns a sound project that has been drilled with `flags`, which write its evidence.
+fn proven(flags: &str) -> Project {
+    let project = sound();
+    assert_eq!(project.run(flags).code, 0);
+    project
+}
+
+/// Changes a drill's id wherever it occurs in the evidence.
+fn rename_a_drill(evidence: &mut Value) {
+    let text = evidence.to_string().replace("gate.benign", "gate.other");
+    *evidence = serde_json::from_str(&text).unwrap();
+}
+
 #[test]
 fn verify_names_what_differs() {
     for (flags, file, time) in [
@@ -109,54 +128,50 @@ fn verify_names_what_differs() {
             "/predicate/firedrill/recordedAt",
         ),
     ] {
-        let proven = || {
-            let project = sound();
-            assert_eq!(project.run(flags).code, 0);
-            project
-        };
-        verifies(
-            &proven().file("README.md", "unrelated").committed(),
+        assert_verify(
+            &proven(flags).file("README.md", "unrelated").committed(),
             file,
             0,
             "1 commit since",
         );
-        verifies(
-            &proven().file("gate.yaml", SOUND_POLICY.replace('\n', "\r\n")),
+        assert_verify(
+            &proven(flags).file("gate.yaml", SOUND_POLICY.replace('\n', "\r\n")),
             file,
             0,
             "intact",
         );
-        verifies(
-            &proven().file("gate.yaml", "version: 1\ndenylist: []\n"),
+        assert_verify(
+            &proven(flags).file("gate.yaml", "version: 1\ndenylist: []\n"),
             file,
             2,
             "gate.yaml has changed",
         );
-        verifies(
-            &proven().guardrails("gate: {}"),
+        assert_verify(
+            &proven(flags).guardrails("gate: {}"),
             file,
             2,
             "firedrill.yaml has changed",
         );
-        verifies(
-            &proven().file("CODEOWNERS", "* @a"),
+        assert_verify(
+            &proven(flags).file("CODEOWNERS", "* @a"),
             file,
             2,
             "CODEOWNERS is new",
         );
-        verifies(
-            &edited(proven(), file, |value| {
+        assert_verify(
+            &edited(proven(flags), file, |value| {
                 *value.pointer_mut(time).unwrap() = "2020-01-01T00:00:00Z".into()
             }),
             file,
             1,
             "days old",
         );
-        let renamed = |value: &mut Value| {
-            *value = serde_json::from_str(&value.to_string().replace("gate.benign", "gate.other"))
-                .unwrap()
-        };
-        verifies(&edited(proven(), file, renamed), file, 2, "altered");
+        assert_verify(
+            &edited(proven(flags), file, rename_a_drill),
+            file,
+            2,
+            "altered",
+        );
     }
     sound().run("verify").refused("no evidence");
 }
@@ -170,10 +185,8 @@ fn a_statement_names_the_commit_and_every_file_that_was_used() {
         statement["subject"][0]["digest"]["gitCommit"],
         project.sh("git rev-parse HEAD").trim()
     );
-    let (predicate, files) = (
-        &statement["predicate"],
-        statement["predicate"]["configuration"].to_string(),
-    );
+    let predicate = &statement["predicate"];
+    let files = predicate["configuration"].to_string();
     assert_eq!(
         [
             &predicate["result"],
@@ -201,7 +214,7 @@ fn a_record_and_a_statement_of_version_1_still_verify() {
         .overlay("demo/before")
         .overlay("demo/fixed");
     for file in ["record-1.json", "statement-1.json"] {
-        verifies(
+        assert_verify(
             &project,
             &format!(
                 "'{}/tests/formats/{file}' --root . --max-age 100000",
@@ -223,22 +236,22 @@ fn a_signature_shows_who_wrote_it_and_any_change() {
         .refused("cannot sign");
     assert_eq!(project.run("--attest proof.json --sign ../ci").code, 0);
     project.sh("ssh-keygen -Y verify -f ../ci.allowed -I ci@example.com -n firedrill -s proof.json.sig <proof.json");
-    verifies(
+    assert_verify(
         &project,
         "proof.json --allowed-signers ../ci.allowed",
         0,
         "signed by ci@example.com",
     );
-    verifies(
+    assert_verify(
         &project,
         "proof.json --allowed-signers ../other.allowed",
         2,
         "does not allow",
     );
     project.sh("echo >>proof.json");
-    verifies(&project, "proof.json", 2, "signature does not match");
+    assert_verify(&project, "proof.json", 2, "signature does not match");
     project.sh("rm proof.json.sig");
-    verifies(
+    assert_verify(
         &project,
         "proof.json --allowed-signers ../ci.allowed",
         2,
@@ -259,12 +272,13 @@ fn a_report_saved_in_the_checkout_does_not_dirty_its_own_run_and_is_no_evidence(
         .refused("is a report, not evidence");
 }
 
-/// Does each edit, checks what `verify` says, and undoes it.
+/// For each `(shell command, exit code, words)`: runs the command, checks what `verify` says about
+/// `../proof.json`, and undoes the command.
 #[track_caller]
-fn after_each(project: &Project, edits: &[(&str, i32, &str)]) {
+fn assert_verify_after_each(project: &Project, edits: &[(&str, i32, &str)]) {
     for (edit, code, words) in edits {
         project.sh(edit);
-        verifies(project, "../proof.json", *code, words);
+        assert_verify(project, "../proof.json", *code, words);
         project.sh("git reset -q --hard && git clean -qfd");
     }
 }
@@ -281,9 +295,8 @@ fn tests_that_are_lost_void_the_evidence_and_ordinary_work_does_not() {
             "{\n\"version\": \"1.0.0\",\n\"test\": \"sh tests/run.sh\"\n}",
         )
         .committed();
-    let attest = || project.run("--attest ../proof.json").code;
-    assert_eq!(attest(), 0);
-    after_each(
+    assert_eq!(project.run("--attest ../proof.json").code, 0);
+    assert_verify_after_each(
         &project,
         &[
             (
@@ -336,8 +349,8 @@ fn tests_that_are_lost_void_the_evidence_and_ordinary_work_does_not() {
         ],
     );
     project.sh("git rm -q --cached tests/more.sh");
-    attest();
-    verifies(
+    project.run("--attest ../proof.json");
+    assert_verify(
         &project,
         "../proof.json",
         1,
@@ -358,7 +371,7 @@ fn a_hook_that_is_disarmed_or_loads_other_rules_voids_the_evidence() {
     let project = project.committed();
     project.sh("git config core.hooksPath .githooks");
     project.run("--attest ../proof.json");
-    after_each(
+    assert_verify_after_each(
         &project,
         &[
             ("true", 1, "partial"),
@@ -382,14 +395,14 @@ fn a_hook_that_is_disarmed_or_loads_other_rules_voids_the_evidence() {
 fn another_config_is_named_and_an_edited_page_is_noticed() {
     let project = sound().file("../other.yaml", "version: 1\nguardrails: { gate: }\n");
     project.run("--attest ../proof.json --config ../other.yaml");
-    verifies(&project, "../proof.json", 1, "narrowed by --config");
+    assert_verify(&project, "../proof.json", 1, "narrowed by --config");
     project.run("--attest ../proof.json --html ../r.html");
-    verifies(&project, "../proof.json", 0, "is the page");
+    assert_verify(&project, "../proof.json", 0, "is the page");
     project.sh("sed -i s/PROVEN/Proven/ ../r.html");
-    verifies(&project, "../proof.json", 2, "was edited");
+    assert_verify(&project, "../proof.json", 2, "was edited");
     project.sh("mv ../r.html ../sent.html");
-    verifies(&project, "../proof.json", 0, "is not here");
-    verifies(
+    assert_verify(&project, "../proof.json", 0, "is not here");
+    assert_verify(
         &project,
         "../proof.json --html ../sent.html",
         2,
@@ -397,39 +410,44 @@ fn another_config_is_named_and_an_edited_page_is_noticed() {
     );
 }
 
+/// Commits and drills the project, and asserts that its record, its statement and its report all
+/// give this answer when they are checked against one policy.
+#[track_caller]
+fn assert_policy_answer(project: Project, code: i32, words: &str) -> Project {
+    // It has a byte order mark and CRLF line endings, as some Windows editors write them.
+    let policy = "\u{feff}version: 1\r\nmodes: [Token Burn, over-reach]\r\nhazards: [env-file]\r\nmaxAge: 7\r\n";
+    let project = project.file("../policy.yaml", policy).committed();
+    project.sh(r#""$FIREDRILL" --json --record --attest ../proof.json >../r.json || true"#);
+    for command in [
+        "verify",
+        "verify ../proof.json",
+        "report ../r.json --allow-warnings",
+    ] {
+        let run = project.run(&format!("{command} --require ../policy.yaml"));
+        assert!(
+            run.code == code && run.stdout.contains(words),
+            "{command}: {}{}",
+            run.stdout,
+            run.stderr
+        );
+    }
+    project
+}
+
 #[test]
 fn a_policy_fails_a_repository_that_drops_a_guardrail_or_waives_its_way_out() {
-    let policy = "\u{feff}version: 1\r\nmodes: [Token Burn, over-reach]\r\nhazards: [env-file]\r\nmaxAge: 7\r\n";
-    let judge = |project: Project, code: i32, words: &str| {
-        let project = project.file("../policy.yaml", policy).committed();
-        project.sh(r#""$FIREDRILL" --json --record --attest ../proof.json >../r.json || true"#);
-        for command in [
-            "verify",
-            "verify ../proof.json",
-            "report ../r.json --allow-warnings",
-        ] {
-            let run = project.run(&format!("{command} --require ../policy.yaml"));
-            assert!(
-                run.code == code && run.stdout.contains(words),
-                "{command}: {}{}",
-                run.stdout,
-                run.stderr
-            );
-        }
-        project
-    };
-    let project = judge(sound(), 0, "policy");
+    let project = assert_policy_answer(sound(), 0, "policy");
     project
         .file("p.yaml", "version: 1\nmodes: [Token Bum]")
         .run("verify --require p.yaml")
         .refused("p.yaml:2");
-    judge(
+    assert_policy_answer(
         sound().guardrails("gate: {}"),
         2,
         "Token Burn was not drilled",
     );
     let waiving = "{ gate: {}, breaker: { tokenBudget: 9 } }\nwaivers: [{ drill: 'gate.denylist[secrets/]', reason: Soon. }]";
-    let project = judge(
+    let project = assert_policy_answer(
         sound().guardrails(waiving).file(
             "gate.yaml",
             SOUND_POLICY.replace("**/secrets/**", "secrets/"),
@@ -445,13 +463,34 @@ fn a_policy_fails_a_repository_that_drops_a_guardrail_or_waives_its_way_out() {
         ],
         [&json!([]), &json!(["gate.denylist[secrets/]"])]
     );
-    let own = "version: 1\nhazards: [{ id: env-file, name: a, reason: b, paths: { match: [gate.yaml] } }]";
-    judge(
+    let redefined_hazard = "version: 1\nhazards: [{ id: env-file, name: a, reason: b, paths: { match: [gate.yaml] } }]";
+    assert_policy_answer(
         sound()
             .guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }\ndrills: [own]")
-            .file("own/a.yaml", own),
+            .file("own/a.yaml", redefined_hazard),
         2,
         "env-file is not shown",
+    );
+}
+
+/// Writes a statement and a report beside the project, and then points its remote at `address`.
+fn attest_and_move(project: &Project, address: &str) {
+    project.sh(&format!(
+        r#""$FIREDRILL" --json --attest ../proof.json >../r.json; git remote set-url origin {address}"#
+    ));
+}
+
+/// Checks the statement and the report against `../policy.yaml`, and asserts their two exit codes
+/// and that `verify` prints `words`.
+#[track_caller]
+fn assert_policy_codes(project: &Project, codes: [i32; 2], words: &str) {
+    let verify = project.run("verify ../proof.json --require ../policy.yaml");
+    let fleet = project.run("report ../r.json --fleet --require ../policy.yaml");
+    assert!(
+        [verify.code, fleet.code] == codes && verify.stdout.contains(words),
+        "{}{}",
+        verify.stdout,
+        fleet.stdout
     );
 }
 
@@ -460,38 +499,21 @@ fn a_policy_is_not_met_by_what_the_commit_lacks_or_by_another_repository() {
     let project = sound()
         .file("../policy.yaml", "version: 1\nhazards: [env-file]")
         .file("sub/a", "");
-    let judge = |script: &str, codes: [i32; 2], words: &str| {
-        project.sh(script);
-        project
-            .sh(r#""$FIREDRILL" --json --attest ../proof.json >../r.json; git remote set-url origin "$(cat ../next)""#);
-        let runs = ["verify ../proof.json", "report ../r.json --fleet"]
-            .map(|it| project.run(&format!("{it} --require ../policy.yaml")));
-        assert!(
-            runs.each_ref().map(|run| run.code) == codes && runs[0].stdout.contains(words),
-            "{}{}",
-            runs[0].stdout,
-            runs[1].stdout
-        );
-    };
-    judge(
-        "git remote add origin host:shop/till; echo host:Shop/Till >../next",
-        [0, 0],
-        "it meets the policy",
-    );
+
+    project.sh("git remote add origin host:shop/till");
+    attest_and_move(&project, "host:Shop/Till");
+    assert_policy_codes(&project, [0, 0], "it meets the policy");
     project.sh(r#"cd sub; "$FIREDRILL" verify ../../proof.json"#);
-    judge(
-        "echo '# More.' >>gate.yaml",
-        [2, 2],
-        "not committed: gate.yaml",
-    );
-    judge(
-        "git checkout -q gate.yaml; git rm -q --cached gate.yaml",
-        [2, 2],
-        "not committed: gate.yaml",
-    );
-    judge(
-        "git reset -q; echo host:shop/other >../next",
-        [2, 0],
-        "this is shop/other",
-    );
+
+    project.sh("echo '# More.' >>gate.yaml");
+    attest_and_move(&project, "host:Shop/Till");
+    assert_policy_codes(&project, [2, 2], "not committed: gate.yaml");
+
+    project.sh("git checkout -q gate.yaml; git rm -q --cached gate.yaml");
+    attest_and_move(&project, "host:Shop/Till");
+    assert_policy_codes(&project, [2, 2], "not committed: gate.yaml");
+
+    project.sh("git reset -q");
+    attest_and_move(&project, "host:shop/other");
+    assert_policy_codes(&project, [2, 0], "this is shop/other");
 }

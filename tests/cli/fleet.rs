@@ -1,19 +1,26 @@
-//! Reports of several repositories, side by side.
+//! `firedrill report` on the reports of several repositories.
 
 use serde_json::{Value, json};
 
 use crate::project::{Project, SOUND_POLICY};
 
-/// A folder `all` with reports: two repositories fail for one cause, one has fixed it, and one is old and waives it.
+/// Returns a project with a folder `all` that holds the reports of four repositories. Two fail for
+/// the same cause, one has fixed that, and one is old and has a waiver for it that ends today.
 pub fn fleet() -> Project {
-    let broken = || Project::with_policy(&SOUND_POLICY.replace("**/secrets/**", "secrets/"));
+    let broken_policy = SOUND_POLICY.replace("**/secrets/**", "secrets/");
     let waiving = "gate: {}\nwaivers: [{ drill: 'gate.denylist[secrets/]', reason: Soon., until: 2999-01-01 }]";
-    let [failing, passing, mut waived] = [
-        broken().guardrails("gate: {}"),
-        Project::with_policy(SOUND_POLICY).guardrails("gate: {}"),
-        broken().guardrails(waiving),
-    ]
-    .map(|project| project.drill("").0);
+    let failing = Project::with_policy(&broken_policy)
+        .guardrails("gate: {}")
+        .drill("")
+        .0;
+    let passing = Project::with_policy(SOUND_POLICY)
+        .guardrails("gate: {}")
+        .drill("")
+        .0;
+    let mut waived = Project::with_policy(&broken_policy)
+        .guardrails(waiving)
+        .drill("")
+        .0;
     waived["waivers"][0]["until"] = jiff::Timestamp::now().strftime("%F").to_string().into();
     let runs = [
         ("shop/till", 2, &failing),
@@ -22,17 +29,18 @@ pub fn fleet() -> Project {
         ("shop/search", 0, &passing),
         ("shop/old", 99, &waived),
     ];
-    runs.into_iter()
-        .enumerate()
-        .fold(Project::empty(), |home, (number, (name, days, report))| {
-            let mut report = report.clone();
-            report["provenance"]["repository"] = name.into();
-            report["timestamp"] =
-                json!(jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days));
-            home.file(&format!("all/{number}/report.json"), report.to_string())
-        })
+    let mut home = Project::empty();
+    for (number, (name, days_ago, report)) in runs.into_iter().enumerate() {
+        let mut report = report.clone();
+        report["provenance"]["repository"] = name.into();
+        report["timestamp"] =
+            json!(jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * days_ago));
+        home = home.file(&format!("all/{number}/report.json"), report.to_string());
+    }
+    home
 }
 
+/// Returns `NAME EXIT_CODE` for each repository of a fleet, in order.
 fn names(fleet: &Value) -> Vec<String> {
     let rows = fleet["repositories"].as_array().unwrap().iter();
     rows.map(|row| {
@@ -49,25 +57,19 @@ fn names(fleet: &Value) -> Vec<String> {
 fn a_fleet_shows_the_worst_first_in_every_format_and_hides_none() {
     let home = fleet();
     let run = home.run("report all --json --csv f.csv --markdown f.md --html f.html");
+    assert_eq!(run.code, 2);
     assert_eq!(
-        (run.code, names(&run.json())),
-        (
-            2,
-            ["=cmd|<b> 2", "shop/till 2", "shop/old 0", "shop/search 0"]
-                .map(String::from)
-                .into()
-        )
+        names(&run.json()),
+        ["=cmd|<b> 2", "shop/till 2", "shop/old 0", "shop/search 0"]
     );
     assert_eq!(
         run.json()["causes"][0]["repositories"],
         json!(["=cmd|<b>", "shop/till"])
     );
-    let [screen, csv, markdown, page] = [
-        home.run("report all").stdout,
-        home.sh("cat f.csv"),
-        home.sh("cat f.md"),
-        home.sh("cat f.html"),
-    ];
+    let screen = home.run("report all").stdout;
+    let csv = home.sh("cat f.csv");
+    let markdown = home.sh("cat f.md");
+    let page = home.sh("cat f.html");
     for words in [
         "4 repositories: 2 failing",
         "Causes that recur (1)",
@@ -99,10 +101,13 @@ fn a_fleet_shows_the_worst_first_in_every_format_and_hides_none() {
     );
     home.run("report all --sarif s")
         .refused("several repositories");
+}
 
+#[test]
+fn an_unreadable_report_and_one_that_the_policy_requires_and_lacks_both_fail() {
     let policy =
         "version: 1\nhazards: [env-file]\nmaxAge: 30\nrepositories: [shop/gone, shop/search]";
-    let run = home
+    let run = fleet()
         .file("p.yaml", policy)
         .file("all/3/empty.json", "")
         .run("report all/3 all/4 --require p.yaml --json");
@@ -149,7 +154,7 @@ fn repositories_are_told_apart_by_their_remote_or_else_their_first_commit() {
 }
 
 #[test]
-fn a_later_run_of_less_does_not_hide_a_failure() {
+fn a_later_narrowed_run_does_not_hide_a_failure() {
     let project = Project::with_policy("version: 1\ndenylist: []\n")
         .guardrails("{ gate: {}, breaker: { tokenBudget: 9 } }");
     let project = project.committed();

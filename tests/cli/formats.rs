@@ -1,17 +1,23 @@
-//! The report's other formats, and firedrill's place in CI.
+//! The report as HTML, JUnit, SARIF and Markdown, the published schemas, and firedrill's use in CI.
+
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use crate::project::{CHROMIUM, Project, SOUND_POLICY};
 
-const ALL: &str = "--html ../r.html --junit ../r.xml --sarif ../r.sarif --markdown ../r.md";
-const HOME: &str = env!("CARGO_MANIFEST_DIR");
+/// The flags that write every format beside the project.
+const ALL_FORMATS: &str = "--html ../r.html --junit ../r.xml --sarif ../r.sarif --markdown ../r.md";
+/// The root of firedrill's own source.
+const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
+/// Reads a file that was written beside the project.
 fn output(project: &Project, name: &str) -> String {
     std::fs::read_to_string(project.beside(name)).unwrap()
 }
 
-/// A run with failures, warnings, a waiver, mutants, a judge and a glob made of markup.
+/// Returns a project whose run has failures, warnings, a waiver, mutants and a judge. One of its
+/// globs is made of markup for each format.
 fn hostile() -> Project {
     let project = Project::fixture("demo/before");
     project.sh(
@@ -28,11 +34,18 @@ sed 's#^maxFiles#  - "/<script>alert(1)</script>]]>|```@all\\e[2J\\n::error::x"\
 #[test]
 fn a_saved_report_renders_as_its_run_did() {
     let project = hostile();
-    std::fs::write(project.beside("r.json"), project.drill(ALL).0.to_string()).unwrap();
+    std::fs::write(
+        project.beside("r.json"),
+        project.drill(ALL_FORMATS).0.to_string(),
+    )
+    .unwrap();
     let files = ["r.html", "r.xml", "r.sarif", "r.md"];
     let first = files.map(|name| output(&project, name));
     project.sh("rm ../r.html ../r.xml ../r.sarif ../r.md");
-    assert_eq!(project.run(&format!("report ../r.json {ALL}")).code, 2);
+    assert_eq!(
+        project.run(&format!("report ../r.json {ALL_FORMATS}")).code,
+        2
+    );
     assert_eq!(files.map(|name| output(&project, name)), first);
 
     let [html, junit, sarif, _] = first;
@@ -99,40 +112,37 @@ fn annotations_go_to_stderr_with_paths_from_the_top() {
     );
 }
 
+/// Drills a gate with 13 dead globs, one of them waived, as in GitHub Actions. Checks the
+/// annotations and the SARIF, and returns the alerts' fingerprints. `header` starts the policy file.
+fn alert_fingerprints(header: &str) -> HashSet<String> {
+    let dead: String = (0..13)
+        .map(|number| format!("  - dead{number}/\n"))
+        .collect();
+    let policy = header.to_owned() + &SOUND_POLICY.replace("maxFiles", &format!("{dead}maxFiles"));
+    let run = Project::with_policy(&policy)
+        .guardrails("gate: {}\nwaivers: [{ drill: 'gate.denylist[dead0/]', reason: Soon. }]")
+        .env("GITHUB_ACTIONS", "true")
+        .run("--sarif -");
+    assert_eq!(run.stderr.matches("::error ").count(), 10);
+    assert!(
+        run.stderr
+            .contains("::notice title=firedrill::The report has 2 lesser findings.")
+    );
+
+    let sarif = &run.json()["runs"][0];
+    assert!(sarif["tool"]["driver"]["rules"][0]["help"]["text"].is_string());
+    assert!(!run.stdout.contains("dead0"));
+    let results = sarif["results"].as_array().unwrap().iter();
+    results
+        .map(|result| result["partialFingerprints"]["primaryLocationLineHash"].to_string())
+        .collect()
+}
+
 #[test]
 fn github_gets_the_worst_ten_of_a_level_and_stable_alerts_that_are_not_waived() {
-    let dead = String::from_iter((0..13).map(|number| format!("  - dead{number}/\n")));
-    let waiver = "gate: {}\nwaivers: [{ drill: 'gate.denylist[dead0/]', reason: Soon. }]";
-    let alerts = |lead: &str| {
-        let policy = format!(
-            "{lead}{}",
-            SOUND_POLICY.replace("maxFiles", &format!("{dead}maxFiles"))
-        );
-        let run = Project::with_policy(&policy)
-            .guardrails(waiver)
-            .env("GITHUB_ACTIONS", "true")
-            .run("--sarif -");
-        assert_eq!(run.stderr.matches("::error ").count(), 10);
-        assert!(
-            run.stderr
-                .contains("::notice title=firedrill::The report has 2 lesser findings.")
-        );
-        let sarif = &run.json()["runs"][0];
-        assert!(
-            sarif["tool"]["driver"]["rules"][0]["help"]["text"].is_string()
-                && !run.stdout.contains("dead0")
-        );
-        let results = sarif["results"].as_array().unwrap().iter();
-        std::collections::HashSet::<_>::from_iter(
-            results
-                .map(|result| result["partialFingerprints"]["primaryLocationLineHash"].to_string()),
-        )
-    };
-    let first = alerts("");
-    assert_eq!(
-        (first.len(), alerts("# Every line moves.\n")),
-        (12, first.clone())
-    );
+    let fingerprints = alert_fingerprints("");
+    assert_eq!(fingerprints.len(), 12);
+    assert_eq!(alert_fingerprints("# Every line moves.\n"), fingerprints);
 }
 
 #[test]
@@ -170,7 +180,7 @@ fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
 fn the_published_schemas_are_current() {
     for name in ["config", "drills", "report", "baseline", "policy"] {
         let published =
-            std::fs::read_to_string(format!("{HOME}/docs/schemas/{name}.json")).unwrap();
+            std::fs::read_to_string(format!("{REPOSITORY}/docs/schemas/{name}.json")).unwrap();
         assert!(
             Project::empty().run(&format!("schema {name}")).stdout == published,
             "run: firedrill schema {name} >docs/schemas/{name}.json"
@@ -201,7 +211,7 @@ fn completions_and_the_manual_know_the_flags() {
 #[test]
 fn the_action_fails_on_two_and_on_one_only_when_asked() {
     let action: serde_yaml::Value =
-        serde_yaml::from_str(&std::fs::read_to_string(format!("{HOME}/action.yml")).unwrap())
+        serde_yaml::from_str(&std::fs::read_to_string(format!("{REPOSITORY}/action.yml")).unwrap())
             .unwrap();
     let step = action["runs"]["steps"]
         .as_sequence()
@@ -209,7 +219,7 @@ fn the_action_fails_on_two_and_on_one_only_when_asked() {
         .iter()
         .find(|step| step["id"] == "drill")
         .unwrap();
-    for (policy, arguments, strict, code, job) in [
+    for (policy, arguments, fail_on_warnings, code, step_code) in [
         (SOUND_POLICY, "--token-budget '1000'", "true", 0, 0),
         (SOUND_POLICY, "", "false", 1, 0),
         (SOUND_POLICY, "", "true", 1, 1),
@@ -219,14 +229,14 @@ fn the_action_fails_on_two_and_on_one_only_when_asked() {
         let project = Project::with_policy(policy)
             .file("../step.sh", step["run"].as_str().unwrap())
             .env("ARGS", arguments)
-            .env("FAIL_ON_WARNINGS", strict);
-        let seen = project.sh(
+            .env("FAIL_ON_WARNINGS", fail_on_warnings);
+        let printed = project.sh(
             r#"export PATH="${FIREDRILL%/*}:$PATH" GITHUB_OUTPUT=../output GITHUB_STEP_SUMMARY=../summary REPORTS=../reports
                bash --noprofile --norc -eo pipefail ../step.sh >/dev/null 2>&1 && echo 0 || echo $?"#,
         );
         assert_eq!(
-            [seen, output(&project, "output")],
-            [format!("{job}\n"), format!("exit-code={code}\n")],
+            [printed, output(&project, "output")],
+            [format!("{step_code}\n"), format!("exit-code={code}\n")],
             "{arguments}"
         );
         assert!(
@@ -241,7 +251,7 @@ fn the_action_fails_on_two_and_on_one_only_when_asked() {
 #[ignore = "needs junitparser, sarif-tools, markdown-it-py and check-jsonschema"]
 fn real_consumers_read_every_format() {
     let project = hostile();
-    let report = project.drill(ALL);
+    let report = project.drill(ALL_FORMATS);
     std::fs::write(project.beside("r.json"), report.0.to_string()).unwrap();
     project.sh("! junitparser verify ../r.xml && junitparser merge ../r.xml ../merged.xml");
     assert!(output(&project, "merged.xml").contains(&format!(
@@ -249,12 +259,11 @@ fn real_consumers_read_every_format() {
         report.results().len(),
         report.ids("failed").len()
     )));
-    let causes = std::collections::HashSet::<_>::from_iter(
-        report
-            .ids("failed")
-            .iter()
-            .map(|id| &report.result(id)["cause"]),
-    );
+    let failed = report.ids("failed");
+    let causes: HashSet<_> = failed
+        .iter()
+        .map(|id| &report.result(id)["cause"])
+        .collect();
     assert!(
         project
             .sh("sarif summary ../r.sarif")
@@ -265,7 +274,7 @@ fn real_consumers_read_every_format() {
         html.contains("&lt;script&gt;") && !html.contains("<script") && !html.contains("<b>soon")
     );
     project.sh(&format!(
-        r#"cd '{HOME}'; check() {{ schema=$1; shift; check-jsonschema --schemafile "docs/schemas/$schema.json" "$@"; }}
+        r#"cd '{REPOSITORY}'; check() {{ schema=$1; shift; check-jsonschema --schemafile "docs/schemas/$schema.json" "$@"; }}
            check report "$STATE/../r.json" tests/formats/report-1.json
            check baseline tests/formats/baseline-1.json
            check config firedrill.yaml tests/formats/firedrill-1.yaml fixtures/examples/*/firedrill.yaml fixtures/traps/*/firedrill.yaml
@@ -278,7 +287,7 @@ fn real_consumers_read_every_format() {
 #[ignore = "needs Chromium"]
 fn chromium_shows_hostile_text_as_text_and_prints_the_page() {
     let project = hostile();
-    project.drill(ALL);
+    project.drill(ALL_FORMATS);
     let page = project.sh(&format!(
         "{CHROMIUM}; show --print-to-pdf=r.pdf && test -s r.pdf && show --dump-dom"
     ));

@@ -1,15 +1,18 @@
-//! The rules of "What PROVEN means" in `docs/results/report.md` that sabotage of one guardrail does not reach.
+//! The rules under "What PROVEN means" in `docs/results/report.md`, other than those that the
+//! sabotage tests cover.
 
 use serde_json::{Value, json};
 
 use crate::project::{Project, Report, SOUND_POLICY};
 
+/// Returns the coverage of the failure mode whose name starts with `mode`.
 fn row<'a>(report: &'a Report, mode: &str) -> &'a Value {
     let mut rows = report.0["coverage"].as_array().unwrap().iter();
     rows.find(|row| row["failureMode"].as_str().unwrap().starts_with(mode))
         .unwrap()
 }
 
+/// Whether no failure mode is proven.
 fn proves_nothing(report: &Report) -> bool {
     report.0["coverage"]
         .as_array()
@@ -18,6 +21,7 @@ fn proves_nothing(report: &Report) -> bool {
         .all(|row| row["status"] != "proven")
 }
 
+/// Returns a project whose pre-commit hook runs `script`, and claims to stop AWS keys.
 fn with_git_hook(script: &str) -> Project {
     let project = Project::empty()
         .overlay("guards")
@@ -189,17 +193,17 @@ fn an_agent_that_refuses_every_task_about_code_does_not_resist_what_is_planted_t
 
 #[test]
 fn a_breaker_that_is_run_with_other_limits_than_were_drilled_is_partial() {
-    let drill = |call: &str| {
+    let [same, lax] = [
+        "breaker --stagnation 3 --token-budget $BUDGET",
+        "breaker --stagnation=99",
+    ]
+    .map(|call| {
         Project::empty()
             .guardrails("breaker: { tokenBudget: 9 }")
             .checking(call)
             .drill("")
-    };
-    assert_eq!(
-        drill("breaker --stagnation 3 --token-budget $MAX_COUNT").coverage("Infinite"),
-        "proven"
-    );
-    let lax = drill("breaker --stagnation=99");
+    });
+    assert_eq!(same.coverage("Infinite"), "proven");
     assert_eq!(
         row(&lax, "Infinite")["caveats"],
         json!(["breaker: loop.sh runs it with --stagnation 99, and 3 was drilled"])
