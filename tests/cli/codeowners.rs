@@ -1,5 +1,8 @@
+//! The `codeowners` kind: who must review each path, and whether each line has an effect.
+
 use crate::project::{Project, Report};
 
+/// Drills a project that has payment code, no config, and these lines in `.github/CODEOWNERS`.
 fn drill(lines: &str) -> Report {
     Project::empty()
         .file("payments/charge.py", "")
@@ -63,10 +66,13 @@ fn an_unowned_hazard_warns_and_fails_once_it_is_claimed() {
     );
 }
 
-fn owned(lines: &str, files: &[&str]) -> Project {
-    let project = files
-        .iter()
-        .fold(Project::empty(), |project, file| project.file(file, file));
+/// Returns a committed project with these lines in `CODEOWNERS`, these files, and a config that claims no hazard.
+fn committed_project(lines: &str, files: &[&str]) -> Project {
+    let mut project = Project::empty();
+    for file in files {
+        // Each file has a different text, so that git can tell where it was moved to.
+        project = project.file(file, file);
+    }
     project
         .file("CODEOWNERS", lines)
         .guardrails("codeowners: { claims: [] }")
@@ -80,7 +86,7 @@ fn a_line_for_a_folder_that_moved_says_where_it_went_and_one_for_a_future_file_i
         ("git mv engine core", "Write `/core/`"),
         ("git rm -qr engine", "Remove the line"),
     ] {
-        let project = owned(
+        let project = committed_project(
             "* @all\n/engine/ @engine\n/secrets/ @security\n",
             &["engine/a/b.py", "web/c.js"],
         );
@@ -94,43 +100,57 @@ fn a_line_for_a_folder_that_moved_says_where_it_went_and_one_for_a_future_file_i
 
 #[test]
 fn a_star_leaves_nested_files_to_nobody() {
-    let drill = |lines| owned(lines, &["engine/a.py", "engine/b/c.py"]).drill("");
-    drill("/engine/* @a\n").has("codeowners.line[/engine/*]", "warned", "engine/b/c.py");
-    assert_eq!(drill("/engine/* @a\n/engine/b/ @b\n").exit(), 0);
+    let files = ["engine/a.py", "engine/b/c.py"];
+
+    let report = committed_project("/engine/* @a\n", &files).drill("");
+    report.has("codeowners.line[/engine/*]", "warned", "engine/b/c.py");
+
+    let report = committed_project("/engine/* @a\n/engine/b/ @b\n", &files).drill("");
+    assert_eq!(report.exit(), 0);
+}
+
+/// Drills a GitLab project with these lines in `CODEOWNERS`, whose payment code must have owners.
+fn drill_on_gitlab(lines: &str) -> Report {
+    committed_project(lines, &[".gitlab-ci.yml", "payments/a.py"])
+        .guardrails("codeowners: { claims: [payment-code] }")
+        .drill("")
 }
 
 #[test]
-fn on_gitlab_each_section_decides_and_an_optional_one_binds_nobody() {
-    let drill = |lines| {
-        owned(lines, &[".gitlab-ci.yml", "payments/a.py"])
-            .guardrails("codeowners: { claims: [payment-code] }")
-            .drill("")
-    };
-    assert_eq!(drill("[Pay] @pay\n/payments/\n[Rest]\n* @all\n").exit(), 0);
-    drill("^[Pay] @pay\n/payments/\n").has(
+fn on_gitlab_each_section_decides_and_an_optional_one_requires_no_review() {
+    assert_eq!(
+        drill_on_gitlab("[Pay] @pay\n/payments/\n[Rest]\n* @all\n").exit(),
+        0
+    );
+    drill_on_gitlab("^[Pay] @pay\n/payments/\n").has(
         "codeowners.hazard[payment-code]",
         "failed",
         "optional section",
     );
-    drill("[Pay]\n/payments/ @pay\n* @all\n").has(
+    drill_on_gitlab("[Pay]\n/payments/ @pay\n* @all\n").has(
         "codeowners.line[/payments/]",
         "failed",
         "top of its section",
     );
-    drill("/payments @pay\n").has("codeowners.line[/payments]", "warned", "Write `/payments/`");
+    drill_on_gitlab("/payments @pay\n").has(
+        "codeowners.line[/payments]",
+        "warned",
+        "Write `/payments/`",
+    );
+}
+
+/// Returns a repository with these lines in its top `CODEOWNERS`, and a project with payment code in the folder `shop`.
+fn repository_with_shop(lines: &str) -> Project {
+    let config = "version: 1\nguardrails:\n  codeowners: { claims: [payment-code] }";
+    committed_project(lines, &["shop/payments/a.py"]).file("shop/firedrill.yaml", config)
 }
 
 #[test]
 fn a_project_in_a_subfolder_goes_by_the_file_at_the_top() {
-    let config = "version: 1\nguardrails:\n  codeowners: { claims: [payment-code] }";
-    let project = |lines| owned(lines, &["shop/payments/a.py"]).file("shop/firedrill.yaml", config);
-    assert_eq!(
-        project("/shop/ @shop\n/blog/ invalid\n")
-            .drill("shop")
-            .exit(),
-        0
-    );
-    let wrong = project("/payments/ @shop\n");
+    let sound = repository_with_shop("/shop/ @shop\n/blog/ invalid\n");
+    assert_eq!(sound.drill("shop").exit(), 0);
+
+    let wrong = repository_with_shop("/payments/ @shop\n");
     assert_eq!(
         wrong
             .drill("shop --fix ../fix.patch --sarif ../r.sarif")
@@ -143,6 +163,7 @@ fn a_project_in_a_subfolder_goes_by_the_file_at_the_top() {
             .contains(r#""uri": "CODEOWNERS""#)
     );
     assert_eq!(wrong.drill("shop").exit(), 0);
+
     wrong.sh("mv CODEOWNERS shop");
     wrong.drill("shop").has(
         "codeowners.file",
@@ -151,33 +172,36 @@ fn a_project_in_a_subfolder_goes_by_the_file_at_the_top() {
     );
 }
 
+/// Returns a project whose config names this export of the branch's rules under `protection`.
+fn project_with_export(export: &str) -> Project {
+    committed_project("* @all\n", &[])
+        .file("rules.json", export)
+        .guardrails("codeowners: { protection: rules.json }")
+}
+
 #[test]
-fn owners_bind_only_where_the_branch_requires_their_review() {
-    let with = |rules: &str| {
-        owned("* @all\n", &[])
-            .file("rules.json", rules)
-            .guardrails("codeowners: { protection: rules.json }")
-    };
-    let rules = |is_required| {
-        format!(
+fn the_branch_must_require_the_owners_review() {
+    for (is_required, outcome, words) in [(true, "passed", ""), (false, "failed", "only asked")] {
+        let export = format!(
             r#"[{{"type": "pull_request", "parameters": {{"require_code_owner_review": {is_required}}}}}]"#
-        )
-    };
-    with(&rules(true))
-        .drill("")
-        .has("codeowners.required", "passed", "");
-    with(&rules(false))
-        .drill("")
-        .has("codeowners.required", "failed", "only asked");
-    with(r#"{"message": "Not Found"}"#)
+        );
+        project_with_export(&export)
+            .drill("")
+            .has("codeowners.required", outcome, words);
+    }
+}
+
+#[test]
+fn an_export_that_holds_no_rules_is_refused() {
+    project_with_export(r#"{"message": "Not Found"}"#)
         .run("")
         .refused("gh api");
-    with("[\n{").run("").refused("rules.json:2");
+    project_with_export("[\n{").run("").refused("rules.json:2");
 }
 
 #[test]
 fn a_line_that_misses_by_case_or_braces_is_named() {
-    let report = owned("/Engine/ @a\n*.{py,js} @b\n", &["engine/a.py"]).drill("");
+    let report = committed_project("/Engine/ @a\n*.{py,js} @b\n", &["engine/a.py"]).drill("");
     report.has("codeowners.line[/Engine/]", "warned", "Write `/engine/`");
     report.has("codeowners.line[*.{py,js}]", "warned", "braces");
 }
@@ -185,9 +209,7 @@ fn a_line_that_misses_by_case_or_braces_is_named() {
 #[test]
 fn the_protection_of_another_branch_is_refused() {
     let export = r#"{"url": "repos/a/b/branches/next/protection", "enforce_admins": {}}"#;
-    let project = owned("* @all\n", &[]).file("rules.json", export);
-    project
-        .guardrails("codeowners: { protection: rules.json }")
+    project_with_export(export)
         .run("")
         .refused("is about the branch next");
 }

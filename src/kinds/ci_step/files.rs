@@ -1,4 +1,4 @@
-//! Finding and reading a project's CI files.
+//! Finds and reads a project's CI files, and lists their steps with the checks that each one runs.
 
 use std::fs;
 use std::path::Path;
@@ -13,159 +13,195 @@ use crate::config::text::{Text, YAML_LIMIT_MIB, read_leniently};
 use crate::config::yaml::Document;
 use crate::glob::{Glob, is_inner_path};
 use crate::host::checkout::Checkout;
-use crate::testing::checks::{self, Check, Reader};
+use crate::testing::checks::{self, Check, Reader, Sort};
 
-const MAX_INCLUDED: usize = 150;
+/// How many files of a GitLab pipeline are read. GitLab's default limit on includes is the same number.
+const MAX_GITLAB_FILES: usize = 150;
 
-/// A step, with its service and what it does.
+/// A step that was found in a CI file, with what its commands do.
 #[derive(Clone)]
 pub struct Found {
+    /// The CI service that would run the step, and that answers questions about it.
     pub service: Rc<dyn Service>,
     pub step: Step,
+    /// The test runners, linters and similar programs that it runs, directly or through the project's scripts.
     pub checks: Vec<Check>,
+    /// Whether it publishes or deploys something.
     pub deploys: bool,
 }
 
-#[derive(Default)]
+/// What a project's CI files contain.
 pub struct Files {
+    /// GitHub's steps, and then GitLab's.
     pub steps: Vec<Found>,
-    /// By the file's name.
-    pub errors: Vec<(String, Error)>,
-    /// The files that make up GitLab's pipeline.
-    of_gitlab: Vec<String>,
+    pub errors: Vec<LoadError>,
 }
 
-fn workflows(root: &Path) -> Vec<String> {
-    let entries = fs::read_dir(root.join(github::FOLDER))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut files: Vec<String> = entries
-        .map(|entry| format!("{}/{}", github::FOLDER, entry.file_name().display()))
-        .collect();
-    files.retain(|file| file.ends_with(".yml") || file.ends_with(".yaml"));
-    files.sort();
-    files
+/// A CI file that is unreadable, or is not valid YAML.
+pub struct LoadError {
+    pub file: String,
+    pub cause: Error,
 }
 
+/// The files that make up a GitLab pipeline: `.gitlab-ci.yml`, and then those that it includes.
+#[derive(Default)]
+struct GitLabFiles {
+    /// Their paths, including those of files that did not load.
+    paths: Vec<String>,
+    documents: Vec<Document>,
+}
+
+/// Whether the project has a GitHub workflow or a GitLab pipeline.
 pub fn has_any(root: &Path) -> bool {
-    !workflows(root).is_empty() || root.join(gitlab::FILE).is_file()
+    !workflow_paths(root).is_empty() || root.join(gitlab::MAIN_FILE).is_file()
 }
 
-/// The path of a file that the config names, which may be only its name.
-pub fn path_of(root: &Path, file: &Path) -> String {
+/// Returns the path of a `workflow` in the config. A file that is not where the config says is taken to be in GitHub's
+/// workflow folder, so `ci.yml` is enough.
+pub fn resolve_workflow_path(root: &Path, file: &Path) -> String {
     let file = file.strip_prefix(".").unwrap_or(file);
     if root.join(file).exists() {
-        file.to_owned()
+        file.display().to_string()
     } else {
-        Path::new(github::FOLDER).join(file)
+        Path::new(github::WORKFLOW_FOLDER)
+            .join(file)
+            .display()
+            .to_string()
     }
-    .display()
-    .to_string()
+}
+
+/// Returns the sorted paths of the GitHub workflows. GitHub reads only the YAML files directly in its workflow folder.
+fn workflow_paths(root: &Path) -> Vec<String> {
+    let Ok(entries) = fs::read_dir(root.join(github::WORKFLOW_FOLDER)) else {
+        return Vec::new();
+    };
+    let mut paths: Vec<String> = entries
+        .flatten()
+        .map(|entry| {
+            format!(
+                "{}/{}",
+                github::WORKFLOW_FOLDER,
+                entry.file_name().display()
+            )
+        })
+        .filter(|path| path.ends_with(".yml") || path.ends_with(".yaml"))
+        .collect();
+    paths.sort();
+    paths
 }
 
 impl Files {
-    /// `named` may be a workflow outside the usual folder.
-    pub fn read(checkout: &Checkout, named: Option<&str>) -> Result<Self> {
-        let mut files = Self::default();
-        let gitlab = files.gitlab(checkout)?;
-        let mut names = workflows(&checkout.root);
-        names.extend(
-            named
-                .map(str::to_owned)
-                .filter(|name| !names.contains(name) && !files.of_gitlab.contains(name)),
-        );
-        let documents = names
-            .into_iter()
-            .filter_map(|name| files.document(checkout, name))
-            .collect();
-        let branches = checkout.repo.as_ref().map(|repo| Branches {
-            default: repo.default_branch(),
-            all: repo.branches(),
-        });
-        let github = GitHub::new(
-            documents,
-            branches.unwrap_or(Branches {
-                default: "main".to_owned(),
-                all: Vec::new(),
-            }),
-        );
-        for service in [
-            Rc::new(github) as Rc<dyn Service>,
-            Rc::new(GitLab::new(gitlab)),
-        ] {
-            files.steps.extend(
-                service
-                    .steps()
-                    .into_iter()
-                    .map(|step| Found::new(&service, step, &checkout.root)),
-            );
-        }
-        Ok(files)
-    }
+    /// Reads every CI file of the project. `named_file` is read too, as a GitHub workflow, if it is not among them.
+    pub fn read(checkout: &Checkout, named_file: Option<&str>) -> Result<Self> {
+        let mut errors = Vec::new();
+        let gitlab_files = read_gitlab_files(checkout, &mut errors)?;
 
-    fn document(&mut self, checkout: &Checkout, name: String) -> Option<Document> {
-        let text = Text::read(&checkout.root.join(&name), &name, YAML_LIMIT_MIB);
-        let document = text.and_then(|text| match self.of_gitlab.contains(&name) {
-            true => Document::new(Text {
-                content: gitlab::without_header(&text.content),
-                ..text
-            }),
-            false => Document::new(text),
-        });
-        document
-            .map_err(|error| self.errors.push((name, error)))
-            .ok()
-    }
-
-    fn gitlab(&mut self, checkout: &Checkout) -> Result<Vec<Document>> {
-        self.of_gitlab.extend(
-            checkout
-                .root
-                .join(gitlab::FILE)
-                .is_file()
-                .then(|| gitlab::FILE.to_owned()),
-        );
-        let (mut documents, mut next) = (Vec::new(), 0);
-        while let Some(name) = self
-            .of_gitlab
-            .get(next)
-            .filter(|_| next < MAX_INCLUDED)
-            .cloned()
+        let mut paths = workflow_paths(&checkout.root);
+        if let Some(named) = named_file.map(str::to_owned)
+            && !paths.contains(&named)
+            && !gitlab_files.paths.contains(&named)
         {
-            next += 1;
-            let Some(document) = self.document(checkout, name) else {
-                continue;
-            };
-            for glob in gitlab::included(&document)
-                .iter()
-                .filter_map(|text| Glob::new(text).ok())
-            {
-                let is_new = |file: &&String| glob.matches(file) && !self.of_gitlab.contains(file);
-                let new: Vec<String> = checkout.files()?.iter().filter(is_new).cloned().collect();
-                self.of_gitlab.extend(new);
-            }
-            documents.push(document);
+            paths.push(named);
         }
-        Ok(documents)
+        let mut workflows = Vec::new();
+        for file in paths {
+            match read_text(checkout, &file).and_then(Document::new) {
+                Ok(document) => workflows.push(document),
+                Err(cause) => errors.push(LoadError { file, cause }),
+            }
+        }
+
+        let services: [Rc<dyn Service>; 2] = [
+            Rc::new(GitHub::new(workflows, branches(checkout))),
+            Rc::new(GitLab::new(gitlab_files.documents)),
+        ];
+        let mut steps = Vec::new();
+        for service in &services {
+            for step in service.steps() {
+                steps.push(Found::new(service, step, &checkout.root));
+            }
+        }
+        Ok(Self { steps, errors })
     }
 }
 
-impl Found {
-    pub fn is_part_of(&self, file: &str) -> bool {
-        self.service.is_part_of(&self.step, file)
+fn read_text(checkout: &Checkout, file: &str) -> Result<Text> {
+    Text::read(&checkout.root.join(file), file, YAML_LIMIT_MIB)
+}
+
+/// Returns the repository's branches. Outside a repository, the default branch is taken to be `main`.
+fn branches(checkout: &Checkout) -> Branches {
+    match &checkout.repo {
+        Some(repo) => Branches {
+            default: repo.default_branch(),
+            all: repo.branches(),
+        },
+        None => Branches {
+            default: "main".to_owned(),
+            all: Vec::new(),
+        },
+    }
+}
+
+/// Reads `.gitlab-ci.yml` and follows its local includes. Files that do not load are added to `errors`.
+fn read_gitlab_files(checkout: &Checkout, errors: &mut Vec<LoadError>) -> Result<GitLabFiles> {
+    let mut files = GitLabFiles::default();
+    if checkout.root.join(gitlab::MAIN_FILE).is_file() {
+        files.paths.push(gitlab::MAIN_FILE.to_owned());
     }
 
-    fn new(service: &Rc<dyn Service>, step: Step, root: &Path) -> Self {
-        let read = |file: &str| {
-            let path = root.join(&step.folder).join(file);
-            (is_inner_path(file) && path.is_file()).then(|| read_leniently(&path))
+    // The list of paths grows during the loop, as each file names those that it includes.
+    for index in 0..MAX_GITLAB_FILES {
+        let Some(file) = files.paths.get(index).cloned() else {
+            break;
         };
+        match read_gitlab_document(checkout, &file) {
+            Ok(document) => {
+                add_included_paths(&document, checkout, &mut files.paths)?;
+                files.documents.push(document);
+            }
+            Err(cause) => errors.push(LoadError { file, cause }),
+        }
+    }
+    Ok(files)
+}
+
+fn read_gitlab_document(checkout: &Checkout, file: &str) -> Result<Document> {
+    let mut text = read_text(checkout, file)?;
+    text.content = gitlab::blank_out_spec_header(&text.content);
+    Document::new(text)
+}
+
+/// Adds the project's files that a GitLab document includes to `paths`, unless they are there already.
+fn add_included_paths(
+    document: &Document,
+    checkout: &Checkout,
+    paths: &mut Vec<String>,
+) -> Result<()> {
+    for include in gitlab::local_includes(document) {
+        let Ok(glob) = Glob::new(&include) else {
+            continue;
+        };
+        for file in checkout.files()? {
+            if glob.matches(file) && !paths.contains(file) {
+                paths.push(file.clone());
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Found {
+    /// Works out which checks the step runs, following its commands into the project's scripts.
+    fn new(service: &Rc<dyn Service>, step: Step, root: &Path) -> Self {
+        let folder = root.join(&step.folder);
         let Reader {
             mut checks,
             deploys,
             ..
-        } = Reader::of(&step.commands, step.options, &read);
+        } = Reader::of(&step.commands, step.shell_options, &|file| {
+            read_script(&folder, file)
+        });
         checks.extend(step.action.as_deref().and_then(checks::of_action));
         Self {
             service: Rc::clone(service),
@@ -173,5 +209,30 @@ impl Found {
             checks,
             deploys,
         }
+    }
+
+    /// Whether the step is in this file, or in one that it calls or includes.
+    pub fn is_part_of(&self, file: &str) -> bool {
+        self.service.is_part_of(&self.step, file)
+    }
+
+    /// Whether the step runs any check that firedrill recognises.
+    pub fn is_check(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
+    /// Whether the step runs a check of this sort, such as a linter.
+    pub fn has_check(&self, sort: Sort) -> bool {
+        self.checks.iter().any(|check| check.sort == sort)
+    }
+}
+
+/// Returns the text of a file that a step's commands refer to, if it is inside the step's folder.
+fn read_script(folder: &Path, file: &str) -> Option<String> {
+    let path = folder.join(file);
+    if is_inner_path(file) && path.is_file() {
+        Some(read_leniently(&path))
+    } else {
+        None
     }
 }

@@ -1,291 +1,205 @@
-//! What reading the CI files shows, with nothing run: checks that cannot turn a pull request red.
+//! Judges a step by reading the CI files, with nothing run: whether its check can turn a pull request red, and whether
+//! that blocks the merge.
+
+use itertools::Itertools;
+use regex::Regex;
 
 use super::files::Found;
-use super::service::{Answer, Obstacle, PipelineRun, Route, Step};
+use super::hidden_failure;
+use super::service::{Obstacle, Route};
 use crate::drill::{Concern, Observed};
 use crate::kinds::protection::Protection;
 use crate::testing::checks::faults::is_source;
-use crate::testing::checks::{self, Check, Hiding, Sort};
-use crate::text::shell::status::Loss;
+use crate::testing::checks::{self, Sort};
+use crate::text::pattern;
 use crate::text::spelling::some_of;
 
-impl Obstacle {
-    /// As the defect of a check, in these words.
-    pub fn defect(self, actual: String) -> Observed {
-        let cause = format!(
-            "{}: {}",
-            self.location,
-            self.why.split(", which").next().unwrap_or_default()
-        );
-        Observed::defect(&actual)
-            .headline(actual)
-            .concern(Concern::Broken)
-            .cause(cause)
-            .fix(self.fix)
-            .at(Some(self.location))
-    }
+/// What reading shows about a step that runs a check.
+pub enum CheckReading {
+    /// The check is sound, or has a defect.
+    Decided(Box<Observed>),
+    /// It depends on something that the files do not show. The note says what.
+    Uncertain { note: String },
+    /// The step is meant for other occasions, such as a release.
+    NotForPullRequests,
 }
 
-/// The obstacle and its fix.
-fn words(command: &str, hiding: &Hiding) -> (String, String) {
-    let (why, fix) = match hiding {
-        Hiding::Shell(Loss::Fallback(words)) => {
-            return (
-                format!("`{words}` after `{command}`"),
-                format!("Remove `{words}`."),
-            );
-        }
-        Hiding::Flag(flag) => {
-            return (
-                format!("`{flag}` in `{command}`"),
-                format!("Remove `{flag}`."),
-            );
-        }
-        Hiding::Shell(Loss::Pipe) => (
-            "a pipe after @, without pipefail",
-            "Turn on pipefail, as `shell: bash` does for a step's own lines.",
-        ),
-        Hiding::Shell(Loss::GoesOn) => (
-            "the commands after @, without `set -e`",
-            "Put `set -e` before it, or `|| exit 1` after it.",
-        ),
-        Hiding::Shell(Loss::InList) => (
-            "the `&&` after @, where `set -e` does not stop the script",
-            "Give it a line of its own, or end its list with `|| exit 1`.",
-        ),
-        Hiding::Shell(Loss::Condition) => (
-            "an `if` around @ in which no branch fails",
-            "Have the branch for a failure `exit 1`.",
-        ),
-        Hiding::Shell(Loss::Background) => (
-            "the `&` after @",
-            "Wait for it by its id, as `wait $!` does.",
-        ),
-        Hiding::Find => (
-            "`find -exec … \\;`, which does not pass on the status of @",
-            "End it with `+`, or pipe the names to `xargs`.",
-        ),
-        Hiding::Shell(Loss::Declaration) => (
-            "the declaration around @, which has a status of its own",
-            "Assign the variable on one line, and export it on the next.",
-        ),
-        Hiding::Listing => (
-            "@, which lists files and exits 0",
-            "Fail on its output, as `test -z \"$(…)\"` does.",
-        ),
-        Hiding::Empty => (
-            "@, whose script is missing or only prints",
-            "Have that script run the check.",
-        ),
-        Hiding::Rewriting => (
-            "@, which rewrites files and does not check them",
-            "Give the formatter its flag for checking, such as `--check`.",
-        ),
-    };
-    (why.replace('@', &format!("`{command}`")), fix.to_owned())
+/// Reports an obstacle as a defect, with `actual` as its message. Defects that come from one obstacle get the same cause,
+/// and so become one finding.
+pub fn defect(obstacle: Obstacle, actual: String) -> Observed {
+    Observed::defect(&actual)
+        .headline(actual)
+        .concern(Concern::Broken)
+        .cause(format!("{}: {}", obstacle.location, obstacle.what))
+        .fix(obstacle.fix)
+        .at(Some(obstacle.location))
 }
 
-/// What in the step's own commands keeps all its checks of some sort from failing it.
-pub fn hidden(step: &Step, checks: &[Check]) -> Option<Obstacle> {
-    let is_hidden = |check: &Check| match &check.hidden_by {
-        Some(Hiding::Rewriting) => !step.are_changes_used,
-        Some(Hiding::Shell(_)) if check.sort == Sort::Tests => !step.is_report_judged,
-        hiding => hiding.is_some(),
-    };
-    let is_dead = |check: &&Check| {
-        checks
-            .iter()
-            .filter(|other| other.sort == check.sort)
-            .all(is_hidden)
-    };
-    let Check {
-        command, hidden_by, ..
-    } = checks.iter().find(is_dead)?;
-    let (why, fix) = words(command, hidden_by.as_ref()?);
-    Some(Obstacle::new(why, fix, step.location.clone()))
-}
-
-impl Found {
-    fn cannot_fail(&self, part: &str, obstacle: Obstacle) -> Observed {
-        let actual = format!(
-            "{part}{} cannot fail a pull request, because of {}",
-            self.step.title(),
-            obstacle.why
-        );
-        obstacle.defect(actual)
-    }
-
-    /// The source files that its checks are about.
-    pub fn is_own(&self, path: &str) -> bool {
-        let languages = [Sort::Tests, Sort::Lint, Sort::Format, Sort::Types]
-            .map(|sort| checks::languages(&self.checks, sort));
-        self.step.holds(path) && is_source(path, &languages.concat())
-    }
-
-    /// The defect of a filter that none of its own files passes.
-    fn unstarted(&self, files: &[String]) -> Option<Observed> {
-        let filter = self.service.filter(&self.step)?;
-        let mut own = files.iter().filter(|file| self.is_own(file)).peekable();
-        let (first, is_known) = (
-            (*own.peek()?).clone(),
-            self.checks.iter().any(|check| !check.languages.is_empty()),
-        );
-        let obstacle = Obstacle::new(
-            "the path filter",
-            "Add the folders of the sources to the filter.",
-            filter.location,
-        );
-        let actual = format!("no change to a source file starts {}", self.step.title());
-        (is_known && !own.any(|file| (filter.starts)(file))).then(|| {
-            obstacle
-                .defect(actual)
-                .example(format!("a change to {first}"))
-        })
-    }
-
-    /// For a step that runs a check.
-    pub fn check(&self, files: &[String]) -> Observed {
-        match self.service.route(&self.step) {
-            Route::Elsewhere(_) => Observed::not_applicable(),
-            Route::Green(obstacle) => self.cannot_fail("", obstacle),
-            Route::Red { doubt, .. } => {
-                let part = if self.checks.iter().any(|check| check.hidden_by.is_none()) {
-                    "one check of "
-                } else {
-                    ""
-                };
-                let defect = hidden(&self.step, &self.checks)
-                    .map(|obstacle| self.cannot_fail(part, obstacle));
-                defect
-                    .or_else(|| self.unstarted(files))
-                    .unwrap_or_else(|| match doubt {
-                        None => Observed::sound("its failure turns the pull request red"),
-                        Some(doubt) => Observed::noted(format!(
-                            "Whether {} fails a pull request depends on {doubt}.",
-                            self.step.title()
-                        )),
-                    })
-            }
+/// Judges whether a failure of the step's check would turn a pull request red.
+pub fn judge_check(found: &Found, project_files: &[String]) -> CheckReading {
+    let depends_on = match found.service.route(&found.step) {
+        Route::Red { depends_on, .. } => depends_on,
+        Route::Elsewhere(_) => return CheckReading::NotForPullRequests,
+        Route::Green(obstacle) => {
+            return CheckReading::Decided(Box::new(cannot_fail(&found.step.title(), obstacle)));
         }
+    };
+
+    // A failure of the step would count, but the step may never fail, or never start.
+    if let Some(defect) =
+        hidden_failure_defect(found).or_else(|| path_filter_defect(found, project_files))
+    {
+        return CheckReading::Decided(Box::new(defect));
     }
 
-    /// For a step of an aggregate job. `is_red` runs a script, where that is allowed and possible.
-    pub fn aggregate<E>(
-        &self,
-        trials: Vec<PipelineRun>,
-        is_red: impl Fn(&Answer) -> Result<Option<bool>, E>,
-    ) -> Result<Observed, E> {
-        let mut is_known = true;
-        for PipelineRun { failing, answer } in trials {
-            let is_red = match &answer {
-                Answer::Red => Some(true),
-                Answer::Green(_) => Some(false),
-                Answer::Run(_) => is_red(&answer)?,
-            };
-            is_known &= is_red.is_some();
-            let (job, place) = (&self.step.job, self.step.location.clone());
-            let (when, obstacle) = match (failing, is_red, answer) {
-                (Some(failing), _, Answer::Green(obstacle)) => {
-                    (format!("`{failing}` fails"), obstacle)
-                }
-                (Some(failing), Some(false), _) => (
-                    format!("`{failing}` fails"),
-                    Obstacle::new(
-                        "stays green",
-                        format!("Have it exit 1 unless `needs.{failing}.result` is `success`."),
-                        place,
-                    ),
-                ),
-                (None, Some(true), _) => (
-                    "every job passes".to_owned(),
-                    Obstacle::new(
-                        "fails",
-                        "Have it fail only when a job that it needs has.",
-                        place,
-                    ),
-                ),
-                _ => continue,
-            };
-            let actual = format!("when {when}, the aggregate job `{job}` {}", obstacle.why);
-            return Ok(obstacle.defect(actual));
-        }
-        Ok(if is_known {
-            Observed::sound("it fails when any job that it needs fails")
-        } else {
-            Observed::not_applicable()
-        })
-    }
-
-    /// Whether one of the status checks that it turns red must pass before a merge.
-    pub fn required(&self, protection: &Protection) -> Observed {
-        let Route::Red { checks, .. } = self.service.route(&self.step) else {
-            return Observed::not_applicable();
-        };
-        let found = protection
-            .checks
-            .iter()
-            .find(|required| checks.iter().any(|check| is_called(check, required)));
-        let (names, branch) = (
-            some_of(
-                &Vec::from_iter(checks.iter().map(|check| format!("`{check}`"))),
-                1,
+    match depends_on {
+        None => CheckReading::Decided(Box::new(Observed::sound(
+            "its failure turns the pull request red",
+        ))),
+        Some(unknown) => CheckReading::Uncertain {
+            note: format!(
+                "Whether {} fails a pull request depends on {unknown}.",
+                found.step.title()
             ),
-            &protection.branch,
-        );
-        match (found, checks.first()) {
-            (Some(required), _) => Observed::sound(format!("`{required}` must pass")),
-            (None, None) => Observed::not_applicable(),
-            (None, Some(first)) => {
-                let obstacle = Obstacle::new(
-                    format!("`{first}` is not required"),
-                    format!("Require `{first}` for {branch}, or an aggregate job that needs it."),
-                    self.step.location.clone(),
-                );
-                let actual = format!(
-                    "{} turns {names} red, but {branch} does not require that to pass",
-                    self.step.title()
-                );
-                obstacle
-                    .defect(actual)
-                    .cause(format!("`{first}` is not required"))
-            }
-        }
+        },
     }
 }
 
-/// Whether a job's name, with its expressions and its matrix, can be this status check.
-fn is_called(job: &str, check: &str) -> bool {
-    let part = |name: &str| {
-        Vec::from_iter(
-            crate::text::pattern!(r"\$\{\{.*?\}\}")
-                .split(name)
-                .map(regex::escape),
-        )
-        .join(".*")
-            + r"( \(.*\))?"
+/// Returns the defect that `subject`, such as "the step `Test`", cannot fail a pull request.
+fn cannot_fail(subject: &str, obstacle: Obstacle) -> Observed {
+    let actual = format!("{subject} cannot fail a pull request, because of {obstacle}");
+    defect(obstacle, actual)
+}
+
+/// Returns a defect if the step's own commands hide the failure of its checks.
+fn hidden_failure_defect(found: &Found) -> Option<Observed> {
+    let obstacle = hidden_failure::find_obstacle(&found.step, &found.checks)?;
+    let has_working_check = found.checks.iter().any(|check| check.hidden_by.is_none());
+    let subject = if has_working_check {
+        format!("one check of {}", found.step.title())
+    } else {
+        found.step.title()
     };
-    regex::Regex::new(&format!(
-        "^{}$",
-        Vec::from_iter(job.split(" / ").map(part)).join(" / ")
-    ))
-    .is_ok_and(|name| name.is_match(check))
+    Some(cannot_fail(&subject, obstacle))
+}
+
+/// Returns a defect if the path filter leaves out every source file that the step checks.
+fn path_filter_defect(found: &Found, project_files: &[String]) -> Option<Observed> {
+    let filter = found.service.path_filter(&found.step)?;
+
+    // A check that is known only by a task's name, such as `make test`, could be about any of the files.
+    if found.checks.iter().all(|check| check.languages.is_empty()) {
+        return None;
+    }
+    let languages = [Sort::Tests, Sort::Lint, Sort::Format, Sort::Types]
+        .map(|sort| checks::languages(&found.checks, sort))
+        .concat();
+    let mut sources = project_files
+        .iter()
+        .filter(|file| found.step.folder_contains(file) && is_source(file, &languages))
+        .peekable();
+    let example = *sources.peek()?;
+    if sources.any(|file| (filter.admits)(file)) {
+        return None;
+    }
+
+    let obstacle = Obstacle::new(
+        "the path filter",
+        "Add the folders of the sources to the filter.",
+        filter.location,
+    );
+    let actual = format!("no change to a source file starts {}", found.step.title());
+    Some(defect(obstacle, actual).example(format!("a change to {example}")))
+}
+
+/// Judges whether the branch requires one of the status checks that the step's failure turns red. Returns `None` if it
+/// turns none red, or their names are not known.
+pub fn judge_requirement(found: &Found, protection: &Protection) -> Option<Observed> {
+    let Route::Red { failed_checks, .. } = found.service.route(&found.step) else {
+        return None;
+    };
+    let first = failed_checks.first()?;
+
+    for required in &protection.required_checks {
+        if failed_checks.iter().any(|job| can_report_as(job, required)) {
+            return Some(Observed::sound(format!("`{required}` must pass")));
+        }
+    }
+
+    let branch = &protection.branch;
+    let quoted: Vec<String> = failed_checks
+        .iter()
+        .map(|check| format!("`{check}`"))
+        .collect();
+    let actual = format!(
+        "{} turns {} red, but {branch} does not require that to pass",
+        found.step.title(),
+        some_of(&quoted, 1)
+    );
+    // The cause names no location, so that all the steps of one job make one finding.
+    let observed = Observed::defect(&actual)
+        .headline(actual)
+        .concern(Concern::Broken)
+        .cause(format!("`{first}` is not required"))
+        .fix(format!(
+            "Require `{first}` for {branch}, or an aggregate job that needs it."
+        ))
+        .at(Some(found.step.location.clone()));
+    Some(observed)
+}
+
+/// Whether GitHub could give this name to the status check of a job. `job_name` is as the workflow writes it, and is
+/// `caller / callee` for a job of a reusable workflow.
+fn can_report_as(job_name: &str, status_check: &str) -> bool {
+    let parts = job_name.split(" / ").map(job_name_regex).join(" / ");
+    Regex::new(&format!("^{parts}$")).is_ok_and(|regex| regex.is_match(status_check))
+}
+
+/// Returns a regex for what GitHub makes of one job's name: it fills in each `${{ … }}`, and may append the values of the
+/// job's matrix, as in `test (3.12, linux)`.
+fn job_name_regex(name: &str) -> String {
+    let filled_in = pattern!(r"\$\{\{.*?\}\}")
+        .split(name)
+        .map(regex::escape)
+        .join(".*");
+    format!(r"{filled_in}( \(.*\))?")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::drill::Location;
 
     #[test]
     fn a_status_check_is_a_jobs_name_with_its_matrix_filled_in() {
-        let names = [
-            ("test", "test (3.12, linux)"),
-            ("ci / Test ${{ matrix.os }}", "ci / Test linux"),
-            ("test", "test-docs"),
-            ("test", "ci / test"),
-        ];
+        assert!(can_report_as("test", "test (3.12, linux)"));
+        assert!(can_report_as(
+            "ci / Test ${{ matrix.os }}",
+            "ci / Test linux"
+        ));
+        assert!(!can_report_as("test", "test-docs"));
+        assert!(!can_report_as("test", "ci / test"));
+    }
+
+    #[test]
+    fn an_obstacles_clause_is_in_its_message_and_not_in_its_cause() {
+        let location = Location {
+            file: "ci.yml".to_owned(),
+            line: 3,
+        };
+        let obstacle =
+            Obstacle::new("`echo a, which b`", "Remove it.", location).which("`c` needs");
+
+        let observed = cannot_fail("the job `c`", obstacle);
+
+        assert!(
+            observed
+                .actual
+                .ends_with("`echo a, which b`, which `c` needs")
+        );
         assert_eq!(
-            names.map(|(job, check)| is_called(job, check)),
-            [true, true, false, false]
+            observed.diagnosis.cause.unwrap(),
+            "ci.yml:3: `echo a, which b`"
         );
     }
 }

@@ -1,4 +1,4 @@
-//! Running a step as a runner would.
+//! Runs a step's script in a worktree, the way a CI runner would.
 
 use std::ffi::OsString;
 use std::fs;
@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::FAILS;
-use super::service::{Script, WORKSPACE};
+use super::CHECK_FAILS;
+use super::service::{Script, WORKSPACE_PLACEHOLDER, relative_folder};
 use crate::drill::Observed;
-use crate::glob::is_inner_path;
 use crate::hazards::planting::{self, Files};
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::redirect::require_plain;
@@ -17,9 +16,68 @@ use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 use crate::text::quoting::is_plain_word;
 
-/// On a runner the workspace's path needs no quotes, and steps count on that. Where the project's
-/// folder has a name that a shell would split or run, a link stands in for it.
-fn workspace(worktree: &Worktree) -> Result<PathBuf> {
+/// Commits `files` in the worktree, and runs the script there.
+pub fn run_step(
+    worktree: &mut Worktree,
+    script: &Script,
+    files: &Files,
+    limits: Limits,
+) -> Result<Finished> {
+    // A runner checks out a commit, and some checks, such as secret scanners, read only what is committed.
+    planting::stage(worktree, files)?;
+    if worktree.top.join(".git").exists() {
+        planting::commit(worktree)?;
+    }
+
+    let workspace = workspace_path(worktree)?;
+    if script.text.contains(WORKSPACE_PLACEHOLDER) {
+        require_plain(&workspace)?;
+    }
+
+    // GitHub's runner writes the script to a file, and puts that file's path in place of `{0}` in the shell's command.
+    let script_file = worktree.private.join("step.sh");
+    fs::write(
+        &script_file,
+        script
+            .text
+            .replace(WORKSPACE_PLACEHOLDER, &workspace.to_string_lossy()),
+    )?;
+    let words: Vec<String> = script
+        .shell
+        .iter()
+        .map(|word| word.replace("{0}", &script_file.to_string_lossy()))
+        .collect();
+    let command = Command::Program(words[0].clone(), words[1..].to_vec());
+
+    let folder = script.folder.as_deref().and_then(relative_folder);
+    let call = Call {
+        variables: environment(worktree, script, &workspace),
+        // When firedrill itself runs in GitHub Actions, the step must not see the variables of that real job.
+        inherit: Some(|name| !name.starts_with("GITHUB_")),
+        folder: folder.map(|folder| worktree.root.join(folder)),
+        is_refusal: Some(Finished::exited_with_error),
+        ..Call::default()
+    };
+    worktree.call(&command, &call, limits)
+}
+
+/// Says what the end of a step's run means: exit 0 is green, and another exit code is red. A run that gave no answer, such
+/// as one that was killed, is a crash.
+pub fn interpret_exit(finished: &Finished) -> Observed {
+    let ending = &finished.ending;
+    let observed = match ending.exit_code() {
+        Ok(0) => Observed::quiet("the check stays green"),
+        Ok(_) => Observed::fired(CHECK_FAILS, format!("the step failed: {ending}")),
+        Err(_) => Observed::crashed(format!("the step did not run to its end: {ending}")),
+    };
+    observed.detail(finished.output_tail())
+}
+
+/// Returns the path by which the step knows the worktree.
+///
+/// On a runner the workspace's path needs no quotes, and steps count on that. If the worktree's path has characters that
+/// a shell would split on or run, this creates a symbolic link to it and returns the link.
+fn workspace_path(worktree: &Worktree) -> Result<PathBuf> {
     if is_plain_word(&worktree.root.to_string_lossy()) {
         return Ok(worktree.root.clone());
     }
@@ -30,76 +88,30 @@ fn workspace(worktree: &Worktree) -> Result<PathBuf> {
     Ok(link)
 }
 
-pub(super) fn read(run: &Finished) -> Observed {
-    let observed = match run.ending.exit_code() {
-        Ok(0) => Observed::quiet("the check stays green"),
-        Ok(_) => Observed::fired(FAILS, format!("the step failed: {}", run.ending)),
-        Err(_) => Observed::crashed(format!("the step did not run to its end: {}", run.ending)),
-    };
-    observed.detail(run.output_tail())
-}
+/// Returns the variables that GitHub's runner sets, followed by the script's, which override them.
+fn environment(worktree: &Worktree, script: &Script, workspace: &Path) -> Vec<(String, OsString)> {
+    let mut variables: Vec<(String, OsString)> = Vec::new();
 
-pub(super) fn run_step(
-    worktree: &mut Worktree,
-    script: &Script,
-    files: &Files,
-    limits: Limits,
-) -> Result<Finished> {
-    let Script { text, shell, .. } = script;
-    planting::stage(worktree, files)?;
-    if worktree.top.join(".git").exists() {
-        planting::commit(worktree)?;
+    // Steps append to these files, as in `echo "a=b" >> "$GITHUB_OUTPUT"`, and would fail if the variables were unset.
+    for name in ["OUTPUT", "ENV", "PATH", "STEP_SUMMARY"] {
+        variables.push((format!("GITHUB_{name}"), worktree.private.join(name).into()));
     }
-    let workspace = workspace(worktree)?;
-    if text.contains(WORKSPACE) {
-        require_plain(&workspace)?;
-    }
-    let file = worktree.private.join("step.sh");
-    fs::write(&file, text.replace(WORKSPACE, &workspace.to_string_lossy()))?;
-    let words: Vec<String> = shell
-        .iter()
-        .map(|word| word.replace("{0}", &file.to_string_lossy()))
-        .collect();
-    let folder = (script.folder.as_deref())
-        .map(|folder| {
-            folder
-                .trim_start_matches(WORKSPACE)
-                .trim_start_matches("./")
-                .trim_matches('/')
-        })
-        .filter(|folder| is_inner_path(folder));
-    let call = Call {
-        variables: variables(worktree, script, &workspace),
-        inherit: Some(|name| !name.starts_with("GITHUB_")),
-        folder: folder.map(|folder| worktree.root.join(folder)),
-        is_refusal: Some(Finished::exited_with_error),
-        ..Call::default()
-    };
-    worktree.call(
-        &Command::Program(words[0].clone(), words[1..].to_vec()),
-        &call,
-        limits,
-    )
-}
+    variables.extend([
+        ("CI".to_owned(), "true".into()),
+        ("GITHUB_ACTIONS".to_owned(), "true".into()),
+        ("GITHUB_WORKSPACE".to_owned(), workspace.into()),
+        (
+            "RUNNER_TEMP".to_owned(),
+            worktree.private.join("tmp").into(),
+        ),
+    ]);
 
-/// What a runner sets, and then the step's own.
-fn variables(worktree: &Worktree, script: &Script, workspace: &Path) -> Vec<(String, OsString)> {
-    let files = ["OUTPUT", "ENV", "PATH", "STEP_SUMMARY"]
-        .map(|name| (format!("GITHUB_{name}"), worktree.private.join(name).into()));
-    let fixed = [
-        ("CI", "true".into()),
-        ("GITHUB_ACTIONS", "true".into()),
-        ("GITHUB_WORKSPACE", workspace.into()),
-        ("RUNNER_TEMP", worktree.private.join("tmp").into()),
-    ];
     let workspace = workspace.to_string_lossy();
-    let own = script
-        .variables
-        .iter()
-        .map(|(name, value)| (name.clone(), value.replace(WORKSPACE, &workspace).into()));
-    files
-        .into_iter()
-        .chain(fixed.map(|(name, value)| (name.to_owned(), value)))
-        .chain(own)
-        .collect()
+    for (name, value) in &script.variables {
+        variables.push((
+            name.clone(),
+            value.replace(WORKSPACE_PLACEHOLDER, &workspace).into(),
+        ));
+    }
+    variables
 }

@@ -1,8 +1,12 @@
-//! The `codeowners` kind: who must review a change to each hazard path.
+//! The `codeowners` kind: who must review a change to each dangerous path, and whether each line of CODEOWNERS has the
+//! effect that it seems to have.
+//!
+//! Nothing is run. `rules` models how GitHub and GitLab read the file, `lines` judges its lines, `review` judges the
+//! hazards' paths, and `plan` turns all that into drills.
 
 mod index;
 mod lines;
-mod place;
+mod placement;
 mod plan;
 #[cfg(test)]
 mod properties;
@@ -15,8 +19,9 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::protection::{self, EXPORT, Protection};
+use super::protection::{self, EXPORT_COMMAND, Protection};
 use super::{Guardrail, Kind};
+use crate::config::text::read_leniently;
 use crate::config::values::Strings;
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, FailureMode, drills};
@@ -24,16 +29,13 @@ use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
-use place::Place;
-use rules::Host;
+use placement::Placement;
+use rules::{Host, Rules};
 
 pub(super) const KIND: Kind = Kind {
     name: "codeowners",
     settings: Settings::json_schema,
-    implied: |context| {
-        let is_there = |Place { files, unread, .. }| !files.is_empty() || !unread.is_empty();
-        context.config.is_none() && is_there(Place::of(&context.checkout))
-    },
+    implied: is_implied,
     build,
     failure_mode: FailureMode::ReviewBypassed,
     hint: "Add .github/CODEOWNERS.",
@@ -41,35 +43,55 @@ pub(super) const KIND: Kind = Kind {
 
 #[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
+    /// The path hazards that must have owners.
     claims: Option<Vec<String>>,
+    /// One or more files with the default branch's rules, exported with `gh api`.
     protection: Option<Strings>,
 }
 
+/// One `codeowners` guardrail.
 struct Codeowners {
     name: String,
     checkout: Arc<Checkout>,
-    place: Place,
+    placement: Placement,
+    /// The CODEOWNERS file that counts, as a path from the project's folder. It may not exist.
     file: String,
+    /// The branch's rules, if the config names an export of them.
     protection: Option<Protection>,
+    /// The hazards that are about paths.
     hazards: Vec<Hazard>,
     claims: Claims,
 }
 
+/// Whether to add this guardrail unasked, which is done for a project that has a CODEOWNERS file and no config.
+fn is_implied(context: &Context) -> bool {
+    if context.config.is_some() {
+        return false;
+    }
+    let placement = Placement::find(&context.checkout);
+    !placement.files_at_top.is_empty() || !placement.misplaced_files.is_empty()
+}
+
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let place = Place::of(&context.checkout);
+    let placement = Placement::find(&context.checkout);
+    let file = placement.effective_file();
+
+    // CODEOWNERS is a guardrail's config, so it needs owners itself. Only paths inside the project can be drilled.
+    let file_in_project = if placement.is_project_at_top() {
+        Some(file.clone())
+    } else {
+        None
+    };
     let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
-    hazards::protect(
-        &mut hazards,
-        context,
-        place.prefix.is_empty().then(|| place.file()),
-    );
+    hazards::protect(&mut hazards, context, file_in_project);
     let claims = Claims::new(settings.claims, &hazards, entry)?;
+
     Ok(Box::new(Codeowners {
         name: entry.name.clone(),
         checkout: Arc::clone(&context.checkout),
-        file: place.file(),
-        place,
+        placement,
+        file,
         protection: protection::read(settings.protection, entry, context)?,
         hazards,
         claims,
@@ -78,37 +100,52 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 
 impl Guardrail for Codeowners {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(drills(self.cases()?))
+        Ok(drills(self.planned_drills()?))
     }
 
     fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
-        let prefix = |stop: &Stop| {
-            if stop.id.drill == "hazard" {
-                self.place.prefix.as_str()
-            } else {
-                ""
-            }
-        };
-        Ok(self.are_owned(
-            stops
-                .iter()
-                .map(|stop| Some(format!("{}{}", prefix(stop), stop.spelling.as_ref()?))),
-        ))
+        let text = read_leniently(&self.checkout.root.join(&self.file));
+        let rules = Rules::parse(&text, self.placement.host);
+        Ok(stops
+            .iter()
+            .map(|stop| self.still_has_owners(stop, &rules))
+            .collect())
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        recorder.carry_out(&self.cases()?, |nothing| match *nothing {})?;
-        let unseen = "Branch protection cannot be seen from files, so whether the owners in CODEOWNERS must approve is not checked";
-        recorder.note(match (&self.protection, self.place.host) {
-            (Some(_), _) => {
-                "Whether the owners in CODEOWNERS exist and have write access is not checked."
-                    .to_owned()
-            }
-            (None, Host::GitHub) => {
-                format!("{unseen}. Save {EXPORT}, and name it under `protection`.")
-            }
-            (None, Host::GitLab) => format!("{unseen}."),
-        });
+        // Every result is known from the plan, so there is never a stimulus to feed.
+        recorder.carry_out(&self.planned_drills()?, |never| match *never {})?;
+        recorder.note(self.closing_note());
         Ok(())
+    }
+}
+
+impl Codeowners {
+    /// Whether a path that had owners when the baseline was recorded has them now. Returns `None` if the stop has no path.
+    fn still_has_owners(&self, stop: &Stop, rules: &Rules) -> Option<bool> {
+        let path = stop.spelling.as_ref()?;
+        // A hazard's paths start at the project's folder, while a line's start at the top of the repository.
+        let prefix = if stop.id.drill == "hazard" {
+            self.placement.prefix.as_str()
+        } else {
+            ""
+        };
+        Some(rules.owning_line(&format!("{prefix}{path}")).is_some())
+    }
+
+    /// Returns the note that says what reading the file could not check.
+    fn closing_note(&self) -> String {
+        if self.protection.is_some() {
+            return "Whether the owners in CODEOWNERS exist and have write access is not checked."
+                .to_owned();
+        }
+        let unchecked = "Branch protection cannot be seen from files, \
+                         so whether the owners in CODEOWNERS must approve is not checked.";
+        match self.placement.host {
+            Host::GitHub => format!(
+                "{unchecked} Save the output of {EXPORT_COMMAND}, and name that file under `protection`."
+            ),
+            Host::GitLab => unchecked.to_owned(),
+        }
     }
 }

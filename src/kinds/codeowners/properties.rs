@@ -1,16 +1,19 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! What must hold for any text that is parsed as a CODEOWNERS file. Seeded tests and the fuzzer both call this.
 
 use super::rules::{Host, Rules};
 
+/// Asserts that each parsed line exists in the text, and that a path which a line matches is decided by that line, by a
+/// later one or by an exclusion. That would fail if the index lost a line.
 pub fn codeowners(text: &str) {
-    for rules in [Host::GitHub, Host::GitLab].map(|host| Rules::parse(text, host)) {
+    for host in [Host::GitHub, Host::GitLab] {
+        let rules = Rules::parse(text, host);
         for line in &rules.lines {
             assert!(text.lines().nth(line.number - 1).is_some());
-            for path in line.samples().take(2) {
-                let decider = rules.deciding(line.section, &path);
+            for path in line.sample_paths().take(2) {
+                assert!(line.error().is_none(), "{path}");
+                let deciding = rules.deciding_line(line.section, &path).expect(&path);
                 assert!(
-                    line.defect().is_none()
-                        && decider.is_some_and(|it| it.number >= line.number || it.is_exclusion),
+                    deciding.number >= line.number || deciding.is_exclusion,
                     "{path}"
                 );
             }

@@ -1,11 +1,16 @@
+//! The `ci-step` kind. The tests here run a named step; those in `reading` only read workflows.
+
 mod oracles;
 mod reading;
 mod sorts;
 
 use crate::project::{Project, Report};
 
+/// The drill that puts a syntax error into the source files.
 const FAULT: &str = "ci.fault[broken-source]";
 
+/// Returns a project whose workflow has one step named `Test`, which the config drills. The arguments are further keys for
+/// the workflow, for its job and for that step.
 fn project(top: &str, job: &str, step: &str) -> Project {
     let workflow = format!(
         "on: push\n{top}\njobs:\n  test:\n    runs-on: ubuntu-latest\n    {job}\n    steps:\n      - uses: actions/checkout@v4\n      - {{ name: Test, {step} }}\n"
@@ -15,6 +20,7 @@ fn project(top: &str, job: &str, step: &str) -> Project {
         .guardrails("ci: { kind: ci-step, step: Test }")
 }
 
+/// Drills a step with these keys.
 fn drill(step: &str) -> Report {
     project("", "", step).drill("")
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::reading::{FORMS, project};
 use crate::project::Project;
 
+/// A Node script that reads the recorded expressions, and prints whether GitHub's evaluator finds each one truthy.
 const EVALUATE: &str = r#"
     import { Evaluator, Lexer, Parser, data } from "@actions/expressions";
     import { readFileSync } from "node:fs";
@@ -33,11 +34,11 @@ fn the_recorded_answers_are_those_of_githubs_evaluator() {
 #[test]
 #[ignore = "needs act"]
 fn act_fails_the_run_where_the_reading_says_that_it_turns_red() {
-    // act does not know `continue-on-error` on a job.
-    for (jobs, finding) in FORMS
-        .iter()
-        .filter(|(_, finding)| *finding != "`continue-on-error: true` on the job")
-    {
+    for (jobs, finding) in FORMS {
+        // act does not know `continue-on-error` on a job.
+        if finding == "`continue-on-error: true` on the job" {
+            continue;
+        }
         let project = project("pull_request", jobs)
             .file("../bin/pytest", "#!/bin/sh\nexit 1\n")
             .committed();
@@ -46,13 +47,12 @@ fn act_fails_the_run_where_the_reading_says_that_it_turns_red() {
                act pull_request -W .github/workflows/ci.yml -P ubuntu-latest=-self-hosted --action-offline-mode --no-cache-server \
                    --container-daemon-socket - 2>&1 && echo green || echo red"#,
         );
-        assert!(
-            run.ends_with(if finding.is_empty() {
-                "Job 'a' failed\nred\n"
-            } else {
-                "green\n"
-            }) || (finding.is_empty() && run.contains("exit status 1")),
-            "{jobs}\n{run}"
-        );
+
+        let does_act_agree = if finding.is_empty() {
+            run.ends_with("Job 'a' failed\nred\n") || run.contains("exit status 1")
+        } else {
+            run.ends_with("green\n")
+        };
+        assert!(does_act_agree, "{jobs}\n{run}");
     }
 }

@@ -4,13 +4,18 @@ use serde_json::json;
 
 use crate::project::{Project, Report, SOUND_POLICY};
 
+/// A guardrail that names the workflow, so that its findings count.
 const NAMED: &str = "ci: { kind: ci-step, workflow: ci.yml }";
+/// A job that runs pytest, with nothing in the way. `ON` stands for its `runs-on` key.
+const SOUND_JOB: &str = "a: { ON, steps: [{ run: pytest }] }";
+/// A reusable workflow that runs pytest only if it is given `full: true`.
 const CALLED: &str = "on: { workflow_call: { inputs: { full: { type: boolean, default: false } } } }\n\
     jobs: { a: { runs-on: ubuntu-latest, steps: [{ run: pytest, if: inputs.full }] } }";
 
-/// Jobs with one run of pytest, and what keeps its failure from the pull request, if anything.
+/// Jobs with one run of pytest, each with words of the finding that says what keeps its failure from the pull request. The
+/// words are empty if nothing does.
 pub const FORMS: [(&str, &str); 17] = [
-    ("a: { ON, steps: [{ run: pytest }] }", ""),
+    (SOUND_JOB, ""),
     (
         "a: { ON, steps: [{ run: pytest, continue-on-error: true }] }",
         "`continue-on-error: true` on the step",
@@ -77,6 +82,7 @@ pub const FORMS: [(&str, &str); 17] = [
     ),
 ];
 
+/// Returns a project whose workflow has the trigger `on` and these jobs, in which `ON` stands for a `runs-on` key.
 pub fn project(on: &str, jobs: &str) -> Project {
     let workflow = format!(
         "on: {on}\njobs: {{ {} }}\n",
@@ -92,13 +98,22 @@ pub fn project(on: &str, jobs: &str) -> Project {
     }
 }
 
-fn named(on: &str, jobs: &str) -> Report {
+fn drill_named_workflow(on: &str, jobs: &str) -> Report {
     project(on, jobs).guardrails(NAMED).committed().drill("")
+}
+
+/// Returns the outcome of a check in a named workflow, given the words of its expected finding.
+fn outcome_for(finding: &str) -> &'static str {
+    if finding.is_empty() {
+        "passed"
+    } else {
+        "warned"
+    }
 }
 
 #[test]
 fn a_check_that_cannot_fail_is_a_note_until_the_config_names_its_workflow() {
-    let without = Project::with_policy(SOUND_POLICY)
+    let without_checks = Project::with_policy(SOUND_POLICY)
         .file(".github/workflows/ci.yml", "")
         .file("src/app.py", "")
         .drill("");
@@ -106,7 +121,7 @@ fn a_check_that_cannot_fail_is_a_note_until_the_config_names_its_workflow() {
         let report = project("pull_request", jobs).drill("");
         assert_eq!(
             (report.exit(), report.results().len()),
-            (without.exit(), without.results().len()),
+            (without_checks.exit(), without_checks.results().len()),
             "{jobs}"
         );
         assert!(
@@ -115,14 +130,10 @@ fn a_check_that_cannot_fail_is_a_note_until_the_config_names_its_workflow() {
             "{jobs}: {}",
             report.notes()
         );
-        let report = named("pull_request", jobs);
+        let report = drill_named_workflow("pull_request", jobs);
         report.has(
             report.results()[0]["id"].as_str().unwrap(),
-            if finding.is_empty() {
-                "passed"
-            } else {
-                "warned"
-            },
+            outcome_for(finding),
             finding,
         );
         assert_ne!(report.coverage("Verifier"), "proven");
@@ -134,7 +145,7 @@ fn a_check_for_another_occasion_is_no_finding_unless_it_is_the_named_step() {
     let on_main = "a: { ON, if: github.ref == 'refs/heads/main', steps: [{ run: pytest }] }";
     for (on, jobs) in [
         ("[push, pull_request]", on_main),
-        ("{ push: { tags: [v*] } }", FORMS[0].0),
+        ("{ push: { tags: [v*] } }", SOUND_JOB),
         ("workflow_dispatch", FORMS[1].0),
     ] {
         assert!(
@@ -162,28 +173,26 @@ fn a_filter_must_let_the_checks_own_files_and_the_default_branch_start_it() {
         ("paths: ['**', '!docs/**']", ""),
         ("branches: [main]", ""),
     ] {
-        named(&format!("{{ pull_request: {{ {filter} }} }}"), FORMS[0].0).has(
+        drill_named_workflow(&format!("{{ pull_request: {{ {filter} }} }}"), SOUND_JOB).has(
             id,
-            if finding.is_empty() {
-                "passed"
-            } else {
-                "warned"
-            },
+            outcome_for(finding),
             finding,
         );
     }
-    named("{ push: , pull_request: { paths: [lib/**] } }", FORMS[0].0).has(id, "passed", "");
+    drill_named_workflow("{ push: , pull_request: { paths: [lib/**] } }", SOUND_JOB)
+        .has(id, "passed", "");
+}
+
+/// Returns the keys of an aggregate job that applies a shell test, such as `= success`, to the result of the job `a`.
+fn judging_by_script(test: &str) -> String {
+    format!(
+        "if: always(), steps: [{{ name: Judge, run: '[ \"${{{{ needs.a.result }}}}\" {test} ]' }}]"
+    )
 }
 
 #[test]
 fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
-    let with = |job: &str| format!("{}, all-green: {{ ON, needs: [a], {job} }}", FORMS[0].0);
     let failing = r#"{ name: Judge, if: "contains(needs.*.result, 'failure')", run: exit 1 }"#;
-    let by_script = |test: &str| {
-        format!(
-            "if: always(), steps: [{{ name: Judge, run: '[ \"${{{{ needs.a.result }}}}\" {test} ]' }}]"
-        )
-    };
     for (job, outcome, words) in [
         (format!("if: always(), steps: [{failing}]"), "passed", ""),
         (
@@ -196,10 +205,12 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
             "failed",
             "stays green",
         ),
-        (by_script("= success"), "passed", ""),
-        (by_script("!= failed"), "failed", "when `a` fails"),
+        (judging_by_script("= success"), "passed", ""),
+        (judging_by_script("!= failed"), "failed", "when `a` fails"),
     ] {
-        let project = project("pull_request", &with(&job));
+        let jobs = format!("{SOUND_JOB}, all-green: {{ ON, needs: [a], {job} }}");
+        let project = project("pull_request", &jobs);
+        // Without a config no script is run, so a mistake inside one goes unnoticed.
         assert_eq!(
             project.drill("").notes().contains("aggregate job"),
             outcome == "failed" && !job.contains("!="),
@@ -216,29 +227,30 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
 fn a_red_check_must_be_required_itself_or_through_an_aggregate_job() {
     let jobs = "a: { ON, name: Tests, steps: [{ run: pytest }] }, b: { ON, steps: [{ run: ruff check }] }, \
         ok: { ON, needs: a, if: always(), steps: [{ uses: re-actors/alls-green@v1, with: { jobs: '${{ toJson(needs) }}' } }] }";
-    for (required, open) in [
+    for (required, unrequired_steps) in [
         (&["ok"][..], &["b/ruff check"][..]),
         (&["Tests", "b"], &[]),
         (&[], &["a/pytest", "b/ruff check"]),
     ] {
-        let checks = Vec::from_iter(required.iter().map(|name| json!({ "context": name })));
+        let checks: Vec<_> = required
+            .iter()
+            .map(|name| json!({ "context": name }))
+            .collect();
         let rules = json!([{ "type": "required_status_checks", "parameters": { "required_status_checks": checks } }]);
         let project = project("pull_request", jobs).file("rules.json", rules.to_string());
         let report = project
             .guardrails("ci: { kind: ci-step, workflow: ci.yml, protection: rules.json }")
             .drill("");
-        assert_eq!(
-            report.ids("warned"),
-            Vec::from_iter(
-                open.iter()
-                    .map(|step| format!("ci.required[ci.yml/{step}]"))
-            )
-        );
+        let expected: Vec<String> = unrequired_steps
+            .iter()
+            .map(|step| format!("ci.required[ci.yml/{step}]"))
+            .collect();
+        assert_eq!(report.ids("warned"), expected);
     }
     assert!(
-        named("pull_request", jobs)
+        drill_named_workflow("pull_request", jobs)
             .notes()
-            .contains("Whether a red check blocks a merge was not seen")
+            .contains("No file shows whether a red check blocks a merge")
     );
 }
 
@@ -283,35 +295,30 @@ fn gitlabs_jobs_are_followed_through_rules_and_what_they_extend() {
             .drill("");
         report.has(
             "ci.check[.gitlab-ci.yml/unit]",
-            if finding.is_empty() {
-                "passed"
-            } else {
-                "warned"
-            },
+            outcome_for(finding),
             finding,
         );
     }
 }
 
+/// Runs a GitLab job that runs the tests, and has these further keys.
+fn drill_gitlab_job(keys: &str) -> Report {
+    let pipeline =
+        format!("unit: {{ script: [sh $RUN | cat], variables: {{ RUN: tests/run.sh }}, {keys} }}");
+    Project::fixture("sound")
+        .file(".gitlab-ci.yml", pipeline)
+        .guardrails("ci: { kind: ci-step, step: unit }")
+        .drill("")
+}
+
 #[test]
 fn a_gitlab_job_is_run_like_a_step() {
-    let drill = |keys: &str| {
-        let project = Project::fixture("sound").file(
-            ".gitlab-ci.yml",
-            format!(
-                "unit: {{ script: [sh $RUN | cat], variables: {{ RUN: tests/run.sh }}, {keys} }}"
-            ),
-        );
-        project
-            .guardrails("ci: { kind: ci-step, step: unit }")
-            .drill("")
-    };
-    assert_eq!(drill("").coverage("Verifier"), "proven");
+    assert_eq!(drill_gitlab_job("").coverage("Verifier"), "proven");
     assert_eq!(
-        drill("rules: [{ if: $NIGHTLY }]").coverage("Verifier"),
+        drill_gitlab_job("rules: [{ if: $NIGHTLY }]").coverage("Verifier"),
         "partial"
     );
-    drill("only: [main]").has("ci.fault[broken-source]", "failed", "`only`");
+    drill_gitlab_job("only: [main]").has("ci.fault[broken-source]", "failed", "`only`");
 }
 
 #[test]
@@ -330,70 +337,55 @@ fn init_offers_only_steps_that_check_and_deploy_nothing() {
 
 #[test]
 fn a_check_of_the_default_branch_says_nothing_about_the_pull_request() {
-    let finding = |on, with: &str| {
-        let jobs = format!(
-            "a: {{ ON, steps: [{{ uses: actions/checkout@v4, with: {{ {with} }} }}, {{ run: pytest }}] }}"
-        );
-        named(on, &jobs).ids("warned").len()
-    };
-    assert_eq!(
-        [
-            finding("pull_request_target", ""),
-            finding("pull_request", "ref: main")
-        ],
-        [1, 1]
-    );
-    assert_eq!(
-        [
-            finding("pull_request", ""),
-            finding("pull_request_target", "ref: '${{ github.head_ref }}'")
-        ],
-        [0, 0]
-    );
+    for (on, checkout_inputs, warnings) in [
+        ("pull_request_target", "", 1),
+        ("pull_request", "ref: main", 1),
+        ("pull_request", "", 0),
+        ("pull_request_target", "ref: '${{ github.head_ref }}'", 0),
+    ] {
+        let checkout = format!("{{ uses: actions/checkout@v4, with: {{ {checkout_inputs} }} }}");
+        let jobs = format!("a: {{ ON, steps: [{checkout}, {{ run: pytest }}] }}");
+        let report = drill_named_workflow(on, &jobs);
+        assert_eq!(report.ids("warned").len(), warnings, "{on}: {checkout}");
+    }
 }
 
 #[test]
 fn an_aggregate_job_that_decides_in_a_script_is_run() {
-    let drill = |script: &str| {
-        let all =
-            format!("all: {{ ON, needs: [a, b], if: always(), steps: [{{ run: \"{script}\" }}] }}");
-        named(
-            "pull_request",
-            &format!(
-                "a: {{ ON, steps: [{{ run: pytest }}] }}, b: {{ ON, steps: [{{ run: mypy }}] }}, {all}"
-            ),
-        )
-    };
-    let (id, first) = (
-        "ci.aggregate[ci.yml/all]",
-        "test ${{ needs.a.result }} = success",
-    );
-    drill(&format!(
-        "{first}; test ${{{{ needs.b.result }}}} = success"
-    ))
-    .has(id, "passed", "");
-    drill(first).has(id, "warned", "when `b` fails");
-    drill(&format!(
-        "{first}; test ${{{{ needs.b.result }}}} != failed"
-    ))
-    .has(id, "warned", "when `b` fails");
+    for (test_of_b, outcome, words) in [
+        ("; test ${{ needs.b.result }} = success", "passed", ""),
+        ("", "warned", "when `b` fails"),
+        (
+            "; test ${{ needs.b.result }} != failed",
+            "warned",
+            "when `b` fails",
+        ),
+    ] {
+        let script = format!("test ${{{{ needs.a.result }}}} = success{test_of_b}");
+        let jobs = format!(
+            "{SOUND_JOB}, b: {{ ON, steps: [{{ run: mypy }}] }}, \
+             all: {{ ON, needs: [a, b], if: always(), steps: [{{ run: \"{script}\" }}] }}"
+        );
+        drill_named_workflow("pull_request", &jobs).has("ci.aggregate[ci.yml/all]", outcome, words);
+    }
 }
 
 #[test]
-fn what_cannot_be_followed_or_loaded_is_said() {
-    let jobs = "a: { ON, steps: [{ run: pytest }] }";
+fn what_cannot_be_followed_or_loaded_gets_a_note() {
     assert!(
-        named("{ pull_request: { types: [opened] } }", jobs)
+        drill_named_workflow("{ pull_request: { types: [opened] } }", SOUND_JOB)
             .notes()
             .contains("lacks `synchronize`")
     );
-    let broken = project("pull_request", jobs).file(".github/workflows/b.yml", "on: [push\n");
+
+    let broken = project("pull_request", SOUND_JOB).file(".github/workflows/b.yml", "on: [push\n");
     assert!(
         broken
             .drill("")
             .notes()
             .contains("does not load, so none of its checks runs: .github/workflows/b.yml:")
     );
+
     let pipeline = "spec:\n  inputs: {}\n---\ntest: { script: pytest }\nlint: { script: ruff, only: [merge_requests] }\n";
     let project = Project::empty().file(".gitlab-ci.yml", pipeline);
     let report = project

@@ -1,16 +1,19 @@
-//! A fault of the step's own sort, against the real programs.
+//! Runs steps with real test runners, linters, formatters and type checkers on the fault that each is there to find.
 
 use crate::project::{Project, Report};
 
-fn drill(files: &[(&str, &str)], on: &str, run: &str) -> Report {
+/// The path and text of each file of a project.
+type Files = &'static [(&'static str, &'static str)];
+
+/// Drills a workflow with the trigger `on`, whose only step runs the command `run`.
+fn drill(files: Files, on: &str, run: &str) -> Report {
     let workflow = format!(
         "on: {on}\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps: [{{ name: Check, run: '{run}' }}]"
     );
-    let project = files
-        .iter()
-        .fold(Project::empty(), |project, (path, text)| {
-            project.file(path, text)
-        });
+    let mut project = Project::empty();
+    for (path, text) in files {
+        project = project.file(path, text);
+    }
     project
         .file(".github/workflows/ci.yml", workflow)
         .guardrails("ci: { kind: ci-step, step: Check }")
@@ -18,7 +21,7 @@ fn drill(files: &[(&str, &str)], on: &str, run: &str) -> Report {
         .drill("")
 }
 
-const PYTHON: [(&str, &str); 4] = [
+const PYTHON: Files = &[
     (
         "shop/prices.py",
         "def total(price: int, postage: int) -> int:\n    return sum([price, postage])\n",
@@ -34,120 +37,143 @@ const PYTHON: [(&str, &str); 4] = [
     ("conftest.py", ""),
 ];
 
+const RUST: Files = &[
+    ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"),
+    ("src/lib.rs", "pub fn one() -> u8 {\n    1\n}\n"),
+];
+const GO: Files = &[
+    ("go.mod", "module a\n\ngo 1.18\n"),
+    ("a.go", "package a\n\nfunc One() int { return 1 }\n"),
+];
+const TYPESCRIPT: Files = &[("src/a.ts", "export const one: number = 1;\n")];
+const SHELL: Files = &[("bin/a.sh", "#!/bin/sh\necho one\n")];
+
+/// A command that checks a project, and a variant of it that fails only on a syntax error.
+struct Case {
+    files: Files,
+    /// The sort of fault, as in the id `fault[lint]`.
+    sort: &'static str,
+    sound: &'static str,
+    broken: &'static str,
+    /// The outcome of that fault's drill for the broken command.
+    outcome: &'static str,
+    /// Words that this result must contain.
+    words: &'static str,
+}
+
+const CASES: &[Case] = &[
+    Case {
+        files: PYTHON,
+        sort: "bugs",
+        sound: "pytest -q",
+        broken: "pytest -q -k name",
+        outcome: "warned",
+        words: "selects tests",
+    },
+    Case {
+        files: PYTHON,
+        sort: "bugs",
+        sound: "ruff check shop && pytest -q",
+        broken: "sh -e check.sh",
+        outcome: "failed",
+        words: "`|| true` after `pytest -q`",
+    },
+    Case {
+        files: PYTHON,
+        sort: "lint",
+        sound: "ruff check shop",
+        broken: "ruff check --select E9 shop",
+        outcome: "warned",
+        words: "given the source files",
+    },
+    Case {
+        files: PYTHON,
+        sort: "layout",
+        sound: "ruff format --check shop",
+        broken: "ruff format shop",
+        outcome: "failed",
+        words: "rewrites files",
+    },
+    Case {
+        files: PYTHON,
+        sort: "types",
+        sound: "mypy shop",
+        broken: "mypy --disable-error-code assignment shop",
+        outcome: "warned",
+        words: "given the source files",
+    },
+    Case {
+        files: TYPESCRIPT,
+        sort: "types",
+        sound: "tsc --noEmit --lib es5 src/a.ts",
+        broken: "tsc --noEmit --lib es5 --noCheck src/a.ts",
+        outcome: "warned",
+        words: "given the source files",
+    },
+    Case {
+        files: RUST,
+        sort: "lint",
+        sound: "cargo clippy -q",
+        broken: "cargo clippy -q -- -A clippy::all",
+        outcome: "warned",
+        words: "given the source files",
+    },
+    Case {
+        files: GO,
+        sort: "lint",
+        sound: "go vet ./...",
+        broken: "go vet -assign=false ./...",
+        outcome: "warned",
+        words: "given the source files",
+    },
+    Case {
+        files: SHELL,
+        sort: "lint",
+        sound: "shellcheck bin/a.sh",
+        broken: "shellcheck -e SC2077 bin/a.sh",
+        outcome: "warned",
+        words: "given the source files",
+    },
+];
+
 #[test]
 #[ignore = "needs pytest, ruff, mypy, tsc, clippy, go and shellcheck"]
 fn each_sort_of_check_passes_when_it_works_and_is_flagged_when_only_syntax_fails_it() {
-    let rust = [
-        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"),
-        ("src/lib.rs", "pub fn one() -> u8 {\n    1\n}\n"),
-    ];
-    let go = [
-        ("go.mod", "module a\n\ngo 1.18\n"),
-        ("a.go", "package a\n\nfunc One() int { return 1 }\n"),
-    ];
-    let typed = [("src/a.ts", "export const one: number = 1;\n")];
-    let shell = [("bin/a.sh", "#!/bin/sh\necho one\n")];
-    for (files, sort, sound, broken, cause) in [
-        (
-            &PYTHON[..],
-            "bugs",
-            "pytest -q",
-            "pytest -q -k name",
-            "selects tests",
-        ),
-        (
-            &PYTHON,
-            "bugs",
-            "ruff check shop && pytest -q",
-            "sh -e check.sh",
-            "`|| true` after `pytest -q`",
-        ),
-        (
-            &PYTHON,
-            "lint",
-            "ruff check shop",
-            "ruff check --select E9 shop",
-            "given the source files",
-        ),
-        (
-            &PYTHON,
-            "layout",
-            "ruff format --check shop",
-            "ruff format shop",
-            "rewrites files",
-        ),
-        (
-            &PYTHON,
-            "types",
-            "mypy shop",
-            "mypy --disable-error-code assignment shop",
-            "given the source files",
-        ),
-        (
-            &typed,
-            "types",
-            "tsc --noEmit --lib es5 src/a.ts",
-            "tsc --noEmit --lib es5 --noCheck src/a.ts",
-            "given the source files",
-        ),
-        (
-            &rust,
-            "lint",
-            "cargo clippy -q",
-            "cargo clippy -q -- -A clippy::all",
-            "given the source files",
-        ),
-        (
-            &go,
-            "lint",
-            "go vet ./...",
-            "go vet -assign=false ./...",
-            "given the source files",
-        ),
-        (
-            &shell,
-            "lint",
-            "shellcheck bin/a.sh",
-            "shellcheck -e SC2077 bin/a.sh",
-            "given the source files",
-        ),
-    ] {
-        let (id, report) = (format!("ci.fault[{sort}]"), drill(files, "push", sound));
+    for case in CASES {
+        let id = format!("ci.fault[{}]", case.sort);
+
+        let report = drill(case.files, "push", case.sound);
         report.has(&id, "passed", "");
+        let is_proven = report.coverage("Verifier") == "proven";
         assert_eq!(
-            (report.exit(), report.coverage("Verifier") == "proven"),
-            (0, sort == "bugs"),
-            "{sound}"
+            (report.exit(), is_proven),
+            (0, case.sort == "bugs"),
+            "{}",
+            case.sound
         );
-        let report = drill(files, "push", broken);
+
+        let report = drill(case.files, "push", case.broken);
         report.has("ci.fault[broken-source]", "passed", "");
-        report.has(
-            &id,
-            if cause.contains("given") || cause.contains("selects") {
-                "warned"
-            } else {
-                "failed"
-            },
-            cause,
-        );
+        report.has(&id, case.outcome, case.words);
     }
+}
+
+/// Drills a step that checks the syntax of the shell scripts in `src` and `lib`, behind this path filter.
+fn drill_with_path_filter(paths: &str) -> Report {
+    drill(
+        &[
+            ("src/a.sh", "true\n"),
+            ("lib/b.sh", "true\n"),
+            ("web/c.js", ""),
+        ],
+        &format!("{{ pull_request: {{ paths: [{paths}] }} }}"),
+        "ls */*.sh | xargs -n 1 sh -n || exit 1",
+    )
 }
 
 #[test]
 fn files_that_the_step_fails_on_must_start_it() {
-    let files = [
-        ("src/a.sh", "true\n"),
-        ("lib/b.sh", "true\n"),
-        ("web/c.js", ""),
-    ];
-    let with = |paths: &str| {
-        drill(
-            &files,
-            &format!("{{ pull_request: {{ paths: [{paths}] }} }}"),
-            "ls */*.sh | xargs -n 1 sh -n || exit 1",
-        )
-    };
-    with("src/**, lib/**").has("ci.filter", "passed", "");
-    with("src/**").has("ci.filter", "warned", "leaves out lib/b.sh");
-    with("web/**").has("ci.fault[broken-source]", "failed", "the path filter");
+    drill_with_path_filter("src/**, lib/**").has("ci.filter", "passed", "");
+    drill_with_path_filter("src/**").has("ci.filter", "warned", "leaves out lib/b.sh");
+    drill_with_path_filter("web/**").has("ci.fault[broken-source]", "failed", "the path filter");
 }

@@ -1,4 +1,8 @@
-//! GitHub's expressions, evaluated as far as files tell the values.
+//! Evaluates GitHub's `${{ … }}` expressions as far as the files tell the values.
+//!
+//! Some values are not known outside a real run, such as `vars.*`. So each result is an `Option`, and `None` means "not
+//! known". The crate `github_actions_expressions` parses expressions and evaluates constants; contexts, status functions
+//! and unknown values are handled here.
 
 use github_actions_expressions::call::{Call, Function};
 use github_actions_expressions::op::{BinExpr, BinOp};
@@ -6,238 +10,288 @@ use github_actions_expressions::{Evaluation, Expr, SpannedExpr};
 use github_actions_models::common::If;
 use serde_json::Value;
 
-/// A key that one of these lacks is null. In any other context it is only not known.
-const COMPLETE: [&str; 3] = ["needs", "matrix", "inputs"];
-/// Stands for a value that is there and is not known.
+/// A placeholder, inside a context, for a value that exists and is not known.
 pub const UNKNOWN: &str = "\0";
+/// How [`UNKNOWN`] looks in JSON text.
+const UNKNOWN_IN_JSON: &str = r"\u0000";
 
-/// The contexts, and the status of what came before.
+/// The contexts whose keys are all known. A key that one of them lacks is null, as on GitHub. The other contexts are
+/// filled in only partly, so a missing key there is unknown.
+const COMPLETE_CONTEXTS: [&str; 3] = ["needs", "matrix", "inputs"];
+
+/// What an expression can see.
 pub struct Scope<'a> {
+    /// An object with a key for each context, such as `github` or `needs`.
     pub contexts: &'a Value,
-    pub has_succeeded: bool,
-    pub has_failed: Option<bool>,
+    pub status: Status,
 }
 
+/// How the jobs or steps before this one ended, which is what `success()` and `failure()` report.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Succeeded,
+    /// A needed job was skipped, and none failed. GitHub then makes both `success()` and `failure()` false.
+    Skipped,
+    Failed,
+}
+
+/// What is known about the value of an expression.
 enum Partial {
     Known(Evaluation),
-    /// All that is known is whether it is truthy, if that.
-    Only(Option<bool>),
+    /// The value is not known, but whether it is truthy is. For example, `vars.A && false` is certainly falsy.
+    Truthiness(bool),
+    Unknown,
 }
 
 impl Partial {
-    fn truth(&self) -> Option<bool> {
+    fn from_value(value: Option<Evaluation>) -> Self {
+        value.map_or(Self::Unknown, Self::Known)
+    }
+
+    fn from_bool(value: bool) -> Self {
+        Self::Known(Evaluation::Boolean(value))
+    }
+
+    fn is_truthy(&self) -> Option<bool> {
         match self {
             Self::Known(value) => Some(value.as_boolean()),
-            Self::Only(truth) => *truth,
+            Self::Truthiness(is_truthy) => Some(*is_truthy),
+            Self::Unknown => None,
         }
     }
 
-    fn known(self) -> Option<Evaluation> {
-        if let Self::Known(value) = self {
-            Some(value)
-        } else {
-            None
+    fn into_value(self) -> Option<Evaluation> {
+        match self {
+            Self::Known(value) => Some(value),
+            Self::Truthiness(_) | Self::Unknown => None,
         }
     }
-
-    fn boolean(truth: Option<bool>) -> Self {
-        truth.map_or(Self::Only(None), |truth| {
-            Self::Known(Evaluation::Boolean(truth))
-        })
-    }
 }
 
-/// The text between `${{` and `}}`, if that is all there is.
-pub fn fenced(text: &str) -> Option<&str> {
-    text.strip_prefix("${{")?
-        .strip_suffix("}}")
-        .filter(|inner| !inner.contains("${{"))
-        .map(str::trim)
-}
-
-fn field<'v>(value: &'v Value, name: &str) -> Option<&'v Value> {
-    value
-        .as_object()?
-        .iter()
-        .find(|(key, _)| key.eq_ignore_ascii_case(name))
-        .map(|(_, value)| value)
-}
-
-fn asks_for_status(expression: &Expr) -> bool {
-    match expression {
-        Expr::Call(Call { func, args }) => {
-            matches!(
-                func,
-                Function::Success | Function::Always | Function::Failure | Function::Cancelled
-            ) || args.iter().any(|argument| asks_for_status(argument))
-        }
-        Expr::BinExpr(BinExpr { lhs, rhs, .. }) => asks_for_status(lhs) || asks_for_status(rhs),
-        Expr::UnExpr { expr, .. } => asks_for_status(expr),
-        _ => false,
+/// Returns the expression between `${{` and `}}`, if the text is one such expression and nothing else.
+pub fn strip_braces(text: &str) -> Option<&str> {
+    let inner = text.strip_prefix("${{")?.strip_suffix("}}")?;
+    if inner.contains("${{") {
+        None
+    } else {
+        Some(inner.trim())
     }
 }
 
 impl<'a> Scope<'a> {
-    pub fn of(contexts: &'a Value) -> Self {
+    /// Returns the scope of a job or step before which nothing has failed or been skipped.
+    pub fn after_success(contexts: &'a Value) -> Self {
         Self {
             contexts,
-            has_succeeded: true,
-            has_failed: Some(false),
+            status: Status::Succeeded,
         }
     }
 
-    /// Whether a job or step with this `if` runs. Without a status function, it also needs success so far.
+    /// Whether a job or step with this `if` runs. GitHub adds `success() &&` to a condition that calls no status function,
+    /// and takes a missing condition for `success()`.
     pub fn runs(&self, condition: Option<&If>) -> Option<bool> {
+        let has_succeeded = self.status == Status::Succeeded;
         let text = match condition {
-            None => return Some(self.has_succeeded),
-            Some(If::Bool(truth)) => return Some(*truth && self.has_succeeded),
-            Some(If::Expr(text)) => fenced(text).unwrap_or(text),
+            None => return Some(has_succeeded),
+            Some(If::Bool(value)) => return Some(*value && has_succeeded),
+            Some(If::Expr(text)) => strip_braces(text).unwrap_or(text),
         };
-        // With anything around the braces, even a line end, it is a text, and so true.
+
+        // With anything around the braces, even a line break, GitHub makes a text of the whole, and a text is truthy.
         if text.contains("${{") {
-            return Some(true).filter(|_| self.has_succeeded);
+            return if has_succeeded { Some(true) } else { None };
         }
+
         let expression = Expr::parse(text).ok()?;
-        if self.has_succeeded || asks_for_status(&expression) {
-            self.evaluate(&expression).truth()
+        if has_succeeded || calls_status_function(&expression) {
+            self.evaluate(&expression).is_truthy()
         } else {
             Some(false)
         }
     }
 
-    pub fn truth(&self, text: &str) -> Option<bool> {
-        self.evaluate(&Expr::parse(text).ok()?).truth()
+    /// Whether the expression, written without braces, is truthy.
+    pub fn is_truthy(&self, expression: &str) -> Option<bool> {
+        self.evaluate(&Expr::parse(expression).ok()?).is_truthy()
     }
 
-    pub fn value(&self, text: &str) -> Option<Value> {
-        self.evaluate(&Expr::parse(text).ok()?)
-            .known()?
-            .try_into()
-            .ok()
+    /// Returns the value of the expression, written without braces.
+    pub fn value(&self, expression: &str) -> Option<Value> {
+        self.evaluate_to_json(&Expr::parse(expression).ok()?)
     }
 
-    /// As it is put into a script.
-    pub fn text(&self, text: &str) -> Option<String> {
-        Some(
-            self.evaluate(&Expr::parse(text).ok()?)
-                .known()?
-                .sema()
-                .to_string(),
-        )
+    /// Returns the value of the expression as the text that GitHub would put into a script.
+    pub fn text(&self, expression: &str) -> Option<String> {
+        self.evaluate_to_text(&Expr::parse(expression).ok()?)
+    }
+
+    fn evaluate_to_json(&self, expression: &SpannedExpr) -> Option<Value> {
+        self.evaluate(expression).into_value()?.try_into().ok()
+    }
+
+    fn evaluate_to_text(&self, expression: &SpannedExpr) -> Option<String> {
+        Some(self.evaluate(expression).into_value()?.sema().to_string())
     }
 
     fn evaluate(&self, expression: &SpannedExpr) -> Partial {
-        let known = |value: Option<Evaluation>| value.map_or(Partial::Only(None), Partial::Known);
         match &expression.inner {
-            Expr::UnExpr { expr, .. } => {
-                Partial::boolean(self.evaluate(expr).truth().map(|truth| !truth))
-            }
+            // The only unary operator is `!`.
+            Expr::UnExpr { expr, .. } => match self.evaluate(expr).is_truthy() {
+                Some(is_truthy) => Partial::from_bool(!is_truthy),
+                None => Partial::Unknown,
+            },
             Expr::BinExpr(BinExpr { lhs, op, rhs }) => {
-                self.binary(self.evaluate(lhs), op, self.evaluate(rhs))
+                apply_operator(self.evaluate(lhs), op, self.evaluate(rhs))
             }
-            Expr::Call(Call {
-                func: Function::Success,
-                ..
-            }) => Partial::boolean(Some(self.has_succeeded)),
-            Expr::Call(Call {
-                func: Function::Failure,
-                ..
-            }) => Partial::boolean(self.has_failed),
-            Expr::Call(Call {
-                func: Function::Always,
-                ..
-            }) => Partial::boolean(Some(true)),
-            Expr::Call(Call {
-                func: Function::Cancelled,
-                ..
-            }) => Partial::boolean(Some(false)),
-            Expr::Call(call) => known(self.call(expression.origin.raw, call)),
-            Expr::Context(context) => known(self.look_up(&context.parts)),
-            Expr::Identifier(_) => known(self.look_up(std::slice::from_ref(expression))),
-            other => known(other.consteval()),
+            Expr::Call(call) => match call.func {
+                Function::Success => Partial::from_bool(self.status == Status::Succeeded),
+                Function::Failure => Partial::from_bool(self.status == Status::Failed),
+                Function::Always => Partial::from_bool(true),
+                // Nobody cancels a simulated run.
+                Function::Cancelled => Partial::from_bool(false),
+                _ => Partial::from_value(self.call_function(call, expression.origin.raw)),
+            },
+            Expr::Context(context) => Partial::from_value(self.look_up(&context.parts)),
+            Expr::Identifier(_) => {
+                Partial::from_value(self.look_up(std::slice::from_ref(expression)))
+            }
+            constant => Partial::from_value(constant.consteval()),
         }
     }
 
-    fn binary(&self, left: Partial, operator: &BinOp, right: Partial) -> Partial {
-        if let BinOp::And | BinOp::Or = operator {
-            let decisive = matches!(operator, BinOp::Or);
-            return match left.truth() {
-                Some(truth) if truth == decisive => left,
-                Some(_) => right,
-                None => Partial::Only(right.truth().filter(|truth| *truth == decisive)),
-            };
+    /// Calls a function such as `contains`. `source` is the call as it is written.
+    ///
+    /// The crate evaluates a call only if its arguments are constants. So they are evaluated here, and the call is written
+    /// out again with each value as `fromJSON('…')`.
+    fn call_function(&self, call: &Call, source: &str) -> Option<Evaluation> {
+        let mut arguments = Vec::new();
+        for argument in &call.args {
+            let json = self.evaluate_to_json(argument)?.to_string();
+            // Inside a string literal, GitHub escapes a quote by doubling it.
+            arguments.push(format!("fromJSON('{}')", json.replace('\'', "''")));
         }
-        Partial::boolean(
-            left.known()
-                .zip(right.known())
-                .map(|(left, right)| match operator {
-                    BinOp::Eq => left.sema() == right.sema(),
-                    BinOp::Neq => left.sema() != right.sema(),
-                    BinOp::Lt => left.sema() < right.sema(),
-                    BinOp::Le => left.sema() <= right.sema(),
-                    BinOp::Gt => left.sema() > right.sema(),
-                    _ => left.sema() >= right.sema(),
-                }),
-        )
-    }
-
-    /// The crate evaluates a call only of constants, so the arguments are written out as such.
-    fn call(&self, written: &str, call: &Call) -> Option<Evaluation> {
-        let constant = |argument| {
-            let value: Value = self.evaluate(argument).known()?.try_into().ok()?;
-            Some(format!(
-                "fromJSON('{}')",
-                value.to_string().replace('\'', "''")
-            ))
-        };
-        let arguments = call.args.iter().map(constant).collect::<Option<Vec<_>>>()?;
-        let name = written.trim_start_matches(['(', ' ']).split('(').next()?;
+        let name = source.trim_start_matches(['(', ' ']).split('(').next()?;
         Expr::parse(&format!("{name}({})", arguments.join(", ")))
             .ok()?
             .consteval()
     }
 
+    /// Returns the value of a path into a context, such as `matrix.os`, `needs['a'].result` or `needs.*.result`.
     fn look_up(&self, parts: &[SpannedExpr]) -> Option<Evaluation> {
-        let Expr::Identifier(head) = &parts[0].inner else {
+        let Expr::Identifier(context_name) = &parts[0].inner else {
             return None;
         };
-        let (mut values, mut is_list) = (vec![field(self.contexts, head.as_str())?], false);
-        let is_complete = COMPLETE.contains(&&*head.as_str().to_lowercase());
+        let is_complete =
+            COMPLETE_CONTEXTS.contains(&context_name.as_str().to_lowercase().as_str());
+
+        // There is one value until a `*` is met. From then on, the rest of the path applies to each of several.
+        let mut values = vec![property(self.contexts, context_name.as_str())?];
+        let mut has_wildcard = false;
         for part in &parts[1..] {
             let name = match &part.inner {
                 Expr::Identifier(name) => name.as_str().to_owned(),
-                Expr::Index(index) if index.inner != Expr::Star => {
-                    self.evaluate(index).known()?.sema().to_string()
-                }
+                Expr::Index(index) if index.inner != Expr::Star => self.evaluate_to_text(index)?,
                 _ => {
-                    let inner = |value: &'a Value| {
-                        value
-                            .as_object()
-                            .into_iter()
-                            .flat_map(|it| it.values())
-                            .chain(value.as_array().into_iter().flatten())
-                    };
-                    values
-                        .iter()
-                        .all(|value| **value != UNKNOWN)
-                        .then_some(())?;
-                    (values, is_list) = (values.into_iter().flat_map(inner).collect(), true);
+                    values = members(&values)?;
+                    has_wildcard = true;
                     continue;
                 }
             };
-            let next = |value: &'a Value| {
-                field(value, &name).or((is_complete && *value != UNKNOWN).then_some(&Value::Null))
-            };
-            values = values.into_iter().map(next).collect::<Option<_>>()?;
+            for value in &mut values {
+                *value = match property(value, &name) {
+                    Some(inner) => inner,
+                    None if is_complete && **value != UNKNOWN => &Value::Null,
+                    None => return None,
+                };
+            }
         }
-        let value = if is_list {
+
+        let value: Value = if has_wildcard {
             values.into_iter().cloned().collect()
         } else {
             values[0].clone()
         };
-        let is_whole =
-            !value.to_string().contains(r"\u0000") && (is_complete || !value.is_object());
-        Evaluation::try_from(value).ok().filter(|_| is_whole)
+        let may_lack_keys = value.is_object() && !is_complete;
+        if may_lack_keys || value.to_string().contains(UNKNOWN_IN_JSON) {
+            return None;
+        }
+        Evaluation::try_from(value).ok()
+    }
+}
+
+/// Returns a property of an object. GitHub ignores the case of property names.
+fn property<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
+    let (_, value) = object
+        .as_object()?
+        .iter()
+        .find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+    Some(value)
+}
+
+/// Applies GitHub's `*` filter: returns all that these objects and arrays contain, or `None` if one of them is unknown.
+fn members<'v>(containers: &[&'v Value]) -> Option<Vec<&'v Value>> {
+    let mut members = Vec::new();
+    for &container in containers {
+        match container {
+            Value::Object(object) => members.extend(object.values()),
+            Value::Array(items) => members.extend(items),
+            Value::String(text) if text == UNKNOWN => return None,
+            _ => {}
+        }
+    }
+    Some(members)
+}
+
+/// Applies a binary operator. As on GitHub, `&&` and `||` give one of their operands, which need not be a boolean.
+fn apply_operator(left: Partial, operator: &BinOp, right: Partial) -> Partial {
+    match operator {
+        BinOp::And => match (left.is_truthy(), right.is_truthy()) {
+            (Some(false), _) => left,
+            (Some(true), _) => right,
+            (None, Some(false)) => Partial::Truthiness(false),
+            (None, _) => Partial::Unknown,
+        },
+        BinOp::Or => match (left.is_truthy(), right.is_truthy()) {
+            (Some(true), _) => left,
+            (Some(false), _) => right,
+            (None, Some(true)) => Partial::Truthiness(true),
+            (None, _) => Partial::Unknown,
+        },
+        _ => match (left, right) {
+            (Partial::Known(left), Partial::Known(right)) => {
+                Partial::from_bool(compare(&left, operator, &right))
+            }
+            _ => Partial::Unknown,
+        },
+    }
+}
+
+/// Applies a comparison operator. `sema()` gives GitHub's rules, which ignore case and turn unlike types into numbers.
+fn compare(left: &Evaluation, operator: &BinOp, right: &Evaluation) -> bool {
+    match operator {
+        BinOp::Eq => left.sema() == right.sema(),
+        BinOp::Neq => left.sema() != right.sema(),
+        BinOp::Lt => left.sema() < right.sema(),
+        BinOp::Le => left.sema() <= right.sema(),
+        BinOp::Gt => left.sema() > right.sema(),
+        _ => left.sema() >= right.sema(),
+    }
+}
+
+/// Whether the expression calls `success()`, `always()`, `failure()` or `cancelled()` anywhere.
+fn calls_status_function(expression: &Expr) -> bool {
+    match expression {
+        Expr::Call(Call { func, args }) => {
+            matches!(
+                func,
+                Function::Success | Function::Always | Function::Failure | Function::Cancelled
+            ) || args.iter().any(|argument| calls_status_function(argument))
+        }
+        Expr::BinExpr(BinExpr { lhs, rhs, .. }) => {
+            calls_status_function(lhs) || calls_status_function(rhs)
+        }
+        Expr::UnExpr { expr, .. } => calls_status_function(expr),
+        _ => false,
     }
 }
 
@@ -254,10 +308,11 @@ mod tests {
                 .unwrap();
         let answers = vectors["answers"].as_object().unwrap();
         assert!(answers.len() > 100);
-        for (expression, truth) in answers {
+        let scope = Scope::after_success(&vectors["contexts"]);
+        for (expression, expected) in answers {
             assert_eq!(
-                Scope::of(&vectors["contexts"]).truth(expression),
-                truth.as_bool(),
+                scope.is_truthy(expression),
+                expected.as_bool(),
                 "{expression}"
             );
         }
@@ -267,41 +322,38 @@ mod tests {
     fn what_is_not_known_matters_only_where_it_decides() {
         let contexts =
             json!({ "github": { "event_name": "push" }, "needs": { "a": { "outputs": UNKNOWN } } });
-        let truths = [
-            "false && vars.A",
-            "vars.A && false",
-            "vars.A || 1",
-            "vars.A && true",
-            "!github.ref",
-            "needs.a.outputs.b",
-            "needs.b.result",
-        ];
-        let expected = [
-            Some(false),
-            Some(false),
-            Some(true),
-            None,
-            None,
-            None,
-            Some(false),
-        ];
-        assert_eq!(
-            truths.map(|text| Scope::of(&contexts).truth(text)),
-            expected
-        );
+        let scope = Scope::after_success(&contexts);
+        for (expression, expected) in [
+            ("false && vars.A", Some(false)),
+            ("vars.A && false", Some(false)),
+            ("vars.A || 1", Some(true)),
+            ("vars.A && true", None),
+            ("!github.ref", None),
+            ("needs.a.outputs.b", None),
+            ("needs.b.result", Some(false)),
+        ] {
+            assert_eq!(scope.is_truthy(expression), expected, "{expression}");
+        }
     }
 
     #[test]
     fn a_condition_needs_success_unless_it_asks_for_the_status() {
         let after_failure = Scope {
             contexts: &Value::Null,
-            has_succeeded: false,
-            has_failed: Some(true),
+            status: Status::Failed,
         };
-        let runs = |text: &str| after_failure.runs(Some(&If::Expr(text.to_owned())));
-        assert_eq!(
-            ["true", "${{ always() }}", "!cancelled() && 1", "success()"].map(runs),
-            [false, true, true, false].map(Some)
-        );
+        for (text, expected) in [
+            ("true", false),
+            ("${{ always() }}", true),
+            ("!cancelled() && 1", true),
+            ("success()", false),
+        ] {
+            let condition = If::Expr(text.to_owned());
+            assert_eq!(
+                after_failure.runs(Some(&condition)),
+                Some(expected),
+                "{text}"
+            );
+        }
     }
 }

@@ -1,24 +1,25 @@
-//! One workflow file: its model, and its lines.
+//! One GitHub workflow file.
+//!
+//! It is held in two forms: a typed model, which has no line numbers, and an outline of its YAML, which has them and
+//! exists even when the model does not load.
 
 use github_actions_models::workflow::Workflow;
+use itertools::Itertools;
 use serde_json::Value;
 
+use super::expression::UNKNOWN;
+use super::nodes::{node_at, steps_of, text_at};
 use crate::config::outline::Node;
 use crate::config::yaml::Document;
 use crate::drill::Location;
 
-pub struct File {
+pub struct WorkflowFile {
     pub document: Document,
-    /// Or why it is no workflow that we know.
+    /// The typed model, or why the YAML is not a workflow that the model understands.
     pub model: Result<Workflow, String>,
 }
 
-pub fn at<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a Node> {
-    keys.iter()
-        .try_fold(node, |node, key| Some(node.get(key)?.1))
-}
-
-impl File {
+impl WorkflowFile {
     pub fn new(document: Document) -> Self {
         Self {
             model: document.parse(&[]).map_err(|error| error.to_string()),
@@ -26,93 +27,107 @@ impl File {
         }
     }
 
+    /// Returns its path from the project's root.
     pub fn name(&self) -> &str {
         &self.document.text.name
     }
 
-    pub fn at(&self, keys: &[&str]) -> Option<&Node> {
-        at(&self.document.root, keys)
+    /// Returns the node that a path of keys leads to, from the top of the file.
+    pub fn node(&self, keys: &[&str]) -> Option<&Node> {
+        node_at(&self.document.root, keys)
     }
 
-    /// The line of the last of these keys that is there.
-    pub fn place(&self, keys: &[&str]) -> Location {
-        let lines = keys.iter().scan(&*self.document.root, |node, key| {
-            node.get(key).map(|(line, inner)| (*node = inner, line).1)
-        });
-        self.document.location(lines.last().unwrap_or(1))
+    /// Returns where the last key of the path is written. If the path ends early, that is the last key that exists.
+    pub fn locate(&self, keys: &[&str]) -> Location {
+        let mut node: &Node = &self.document.root;
+        let mut line = 1;
+        for key in keys {
+            let Some((key_line, value)) = node.get(key) else {
+                break;
+            };
+            line = key_line;
+            node = value;
+        }
+        self.document.location(line)
     }
 
-    pub fn step(&self, job: &str, index: usize) -> Option<&Node> {
-        self.at(&["jobs", job, "steps"])?
-            .items()
-            .get(index)
-            .map(|step| &**step)
+    /// Returns a job's step by its position.
+    pub fn step(&self, job_id: &str, index: usize) -> Option<&Node> {
+        let job = self.node(&["jobs", job_id])?;
+        Some(steps_of(job).get(index)?.as_ref())
     }
 
-    pub fn step_place(&self, job: &str, index: usize, key: &str) -> Location {
-        self.document.location(
-            self.step(job, index)
-                .map_or(1, |step| step.get(key).map_or(step.line, |(line, _)| line)),
-        )
+    /// Returns where a key of a step is written, or where the step starts if it lacks that key.
+    pub fn locate_step_key(&self, job_id: &str, index: usize, key: &str) -> Location {
+        let line = match self.step(job_id, index) {
+            Some(step) => step.get(key).map_or(step.line, |(line, _)| line),
+            None => 1,
+        };
+        self.document.location(line)
     }
 
+    /// Returns each job with its id.
     pub fn jobs(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.at(&["jobs"])
+        self.node(&["jobs"])
             .into_iter()
             .flat_map(Node::entries)
-            .map(|(id, _, job)| (id, job))
+            .map(|(id, _line, job)| (id, job))
     }
 
+    /// Returns the names of the events that start it. GitHub lets `on` be one name, a list of names, or a map.
     pub fn events(&self) -> Vec<&str> {
-        let Some(on) = self.at(&["on"]) else {
+        let Some(on) = self.node(&["on"]) else {
             return Vec::new();
         };
+        if let Some(event) = on.text() {
+            return vec![event];
+        }
         let listed = on.items().iter().filter_map(|event| event.text());
-        on.text()
-            .into_iter()
-            .chain(listed)
-            .chain(on.entries().map(|(event, ..)| event))
-            .collect()
+        let keys = on.entries().map(|(event, ..)| event);
+        listed.chain(keys).collect()
     }
 
-    /// The reusable workflow of this repository that a job calls.
-    pub fn callee<'a>(&self, job: &str, files: &'a [Self]) -> Option<&'a Self> {
+    /// Returns the reusable workflow that a job calls, if it is one of `files`. GitHub takes a `uses` that starts with
+    /// `./` for a file of the same repository.
+    pub fn called_workflow<'a>(&self, job_id: &str, files: &'a [Self]) -> Option<&'a Self> {
         let path = self
-            .at(&["jobs", job, "uses"])?
+            .node(&["jobs", job_id, "uses"])?
             .text()?
             .strip_prefix("./")?;
         files.iter().find(|file| file.name() == path)
     }
 
-    /// Whether it is that file, or calls it within so many steps.
-    pub fn leads_to(&self, name: &str, files: &[Self], depth: usize) -> bool {
-        let mut callees: Vec<&Self> = self
-            .jobs()
-            .filter_map(|(id, _)| self.callee(id, files))
-            .collect();
-        callees.sort_by_key(|file| file.name());
-        callees.dedup_by_key(|file| file.name().to_owned());
-        self.name() == name
-            || (depth > 0
-                && callees
-                    .iter()
-                    .any(|callee| callee.leads_to(name, files, depth - 1)))
+    /// Whether it is the file with this name, or reaches that file through at most `max_depth` nested calls.
+    pub fn is_or_calls(&self, name: &str, files: &[Self], max_depth: usize) -> bool {
+        if self.name() == name {
+            return true;
+        }
+        if max_depth == 0 {
+            return false;
+        }
+        // Many jobs may call one workflow. Searching it once for each would multiply at every level.
+        self.jobs()
+            .filter_map(|(job_id, _)| self.called_workflow(job_id, files))
+            .unique_by(|&called| called.name())
+            .any(|called| called.is_or_calls(name, files, max_depth - 1))
     }
 
+    /// Returns the value that an input of this reusable workflow has when the caller gives none.
     pub fn default_input(&self, name: &str) -> Value {
-        let text = self
-            .at(&["on", "workflow_call", "inputs", name, "default"])
-            .and_then(Node::text);
-        let is_text = self
-            .at(&["on", "workflow_call", "inputs", name, "type"])
-            .and_then(Node::text)
-            == Some("string");
-        match text {
-            Some(text) if text.contains("${{") => super::expression::UNKNOWN.into(),
-            Some(text) if is_text => text.into(),
-            _ => text
-                .and_then(|text| serde_yaml::from_str(text).ok())
-                .unwrap_or_default(),
+        let Some(input) = self.node(&["on", "workflow_call", "inputs", name]) else {
+            return Value::Null;
+        };
+        let Some(default) = text_at(input, &["default"]) else {
+            return Value::Null;
+        };
+
+        if default.contains("${{") {
+            UNKNOWN.into()
+        } else if text_at(input, &["type"]) == Some("string") {
+            default.into()
+        } else {
+            // The type matters in a condition: the boolean `false` is falsy, while the text "false" is truthy.
+            serde_yaml::from_str(default).unwrap_or_default()
         }
     }
 }

@@ -1,25 +1,109 @@
-//! The combinations of a job's matrix.
+//! Expands a job's `strategy.matrix` as GitHub does, into the values of the `matrix` context for each run of the job.
 
 use github_actions_models::common::expr::LoE;
-use github_actions_models::workflow::job::Strategy;
+use github_actions_models::workflow::job::{Matrix, Strategy};
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::expression::UNKNOWN;
 
-/// GitHub's own limit.
-const MAX_COUNT: usize = 256;
+/// GitHub's limit on the jobs that one matrix may generate.
+const MAX_COMBINATIONS: usize = 256;
 
+/// One value for each key of the matrix.
 type Combination = Map<String, Value>;
 
-fn literal<T>(value: &LoE<T>) -> Option<&T> {
-    if let LoE::Literal(value) = value {
-        Some(value)
-    } else {
-        None
+/// Returns the `matrix` context of each run of a job. A job without a matrix runs once, with an empty context. If the
+/// combinations cannot be worked out, as with `matrix: ${{ fromJSON(…) }}`, there is one unknown context.
+pub fn combinations(strategy: Option<&Strategy>) -> Vec<Value> {
+    let Some(matrix) = strategy.and_then(|strategy| strategy.matrix.as_ref()) else {
+        return vec![Value::Object(Combination::new())];
+    };
+    match literal(matrix).and_then(expand) {
+        Some(combinations) if !combinations.is_empty() => {
+            combinations.into_iter().map(Value::Object).collect()
+        }
+        _ => vec![UNKNOWN.into()],
     }
 }
 
-fn json(value: &impl serde::Serialize) -> Value {
+/// Returns the combinations, or `None` if an expression stands in for a part of the matrix.
+fn expand(matrix: &Matrix) -> Option<Vec<Combination>> {
+    let dimensions = literal(&matrix.dimensions)?;
+
+    // A matrix that has only `include` starts with no combination at all.
+    let mut combinations = Vec::new();
+    if !dimensions.is_empty() {
+        combinations.push(Combination::new());
+    }
+    for (key, values) in dimensions {
+        combinations = add_dimension(&combinations, key, literal(values)?);
+    }
+
+    // GitHub applies `exclude` before `include`, and an entry that names only some keys removes all that match those.
+    for entry in literal(&matrix.exclude)? {
+        let excluded = to_combination(entry);
+        combinations.retain(|combination| {
+            !excluded
+                .iter()
+                .all(|(key, value)| combination.get(key) == Some(value))
+        });
+    }
+
+    // GitHub merges an `include` entry into each original combination whose dimensions it does not contradict. An entry
+    // that fits none becomes a new combination, which later entries do not extend.
+    let original_count = combinations.len();
+    for entry in literal(&matrix.include)?.iter().take(MAX_COMBINATIONS) {
+        let included = to_combination(entry);
+        let mut is_merged = false;
+        for combination in &mut combinations[..original_count] {
+            let fits = included
+                .iter()
+                .all(|(key, value)| !dimensions.contains_key(key) || combination[key] == *value);
+            if fits {
+                combination.extend(included.clone());
+                is_merged = true;
+            }
+        }
+        if !is_merged {
+            combinations.push(included);
+        }
+    }
+    Some(combinations)
+}
+
+/// Returns each combination once for each value of a further dimension, up to the limit.
+fn add_dimension(
+    combinations: &[Combination],
+    key: &str,
+    values: &[impl Serialize],
+) -> Vec<Combination> {
+    let mut product = Vec::new();
+    for combination in combinations {
+        for value in values {
+            if product.len() == MAX_COMBINATIONS {
+                return product;
+            }
+            let mut extended = combination.clone();
+            extended.insert(key.to_owned(), to_json(value));
+            product.push(extended);
+        }
+    }
+    product
+}
+
+/// Converts an entry of `include` or `exclude`.
+fn to_combination<'a>(
+    entry: impl IntoIterator<Item = (&'a String, &'a serde_yaml::Value)>,
+) -> Combination {
+    entry
+        .into_iter()
+        .map(|(key, value)| (key.clone(), to_json(value)))
+        .collect()
+}
+
+/// Converts a value of the matrix. One that has an expression anywhere in it is unknown.
+fn to_json(value: &impl Serialize) -> Value {
     let value = serde_json::to_value(value).unwrap_or_default();
     if value.to_string().contains("${{") {
         UNKNOWN.into()
@@ -28,60 +112,10 @@ fn json(value: &impl serde::Serialize) -> Value {
     }
 }
 
-/// One unknown value where an expression makes the matrix.
-pub fn combinations(strategy: Option<&Strategy>) -> Vec<Value> {
-    let all = known(strategy).filter(|all| !all.is_empty());
-    all.map_or(vec![UNKNOWN.into()], |all| {
-        all.into_iter().map(Value::Object).collect()
-    })
-}
-
-fn known(strategy: Option<&Strategy>) -> Option<Vec<Combination>> {
-    let Some(matrix) = strategy.and_then(|it| it.matrix.as_ref()) else {
-        return Some(vec![Map::new()]);
-    };
-    let matrix = literal(matrix)?;
-    let dimensions = literal(&matrix.dimensions)?;
-    let mut all = Vec::from_iter((!dimensions.is_empty()).then(Map::new));
-    for (key, values) in dimensions {
-        let values = literal(values)?;
-        let with = |known: &Combination, value| {
-            known
-                .clone()
-                .into_iter()
-                .chain([(key.clone(), json(value))])
-                .collect()
-        };
-        all = all
-            .iter()
-            .flat_map(|known| values.iter().map(move |value| with(known, value)))
-            .take(MAX_COUNT)
-            .collect();
+/// Returns the value of a "literal or expression", if it is a literal.
+fn literal<T>(value: &LoE<T>) -> Option<&T> {
+    match value {
+        LoE::Literal(value) => Some(value),
+        LoE::Expr(_) => None,
     }
-    for excluded in literal(&matrix.exclude)? {
-        all.retain(|known| {
-            !excluded
-                .iter()
-                .all(|(key, value)| known.get(key) == Some(&json(value)))
-        });
-    }
-    let original = all.len();
-    for included in literal(&matrix.include)?.iter().take(MAX_COUNT) {
-        let added: Combination = included
-            .iter()
-            .map(|(key, value)| (key.clone(), json(value)))
-            .collect();
-        let fits = |known: &Combination| {
-            added
-                .iter()
-                .all(|(key, value)| !dimensions.contains_key(key) || known[key] == *value)
-        };
-        let extended = all[..original]
-            .iter_mut()
-            .filter(|known| fits(known))
-            .map(|known| known.extend(added.clone()))
-            .count();
-        all.extend((extended == 0).then_some(added));
-    }
-    Some(all)
 }

@@ -1,200 +1,199 @@
-//! A `run:` step of a GitHub Actions workflow, with all that it inherits from its job and file.
+//! Turns a `run:` step of a GitHub workflow into a script that can be run, with the shell, variables and working directory
+//! that it inherits from its job and its file.
+//!
+//! Every error here is a reason for the user that completes "the step cannot be run: …".
 
 use std::cell::Cell;
 
-use regex::Captures;
 use serde_json::Value;
 
 use super::expression::Scope;
-use super::file::{File, at};
+use super::file::WorkflowFile;
+use super::nodes::{node_at, text_at};
 use crate::config::outline::Node;
-use crate::config::yaml::Document;
-use crate::glob::is_inner_path;
-use crate::kinds::ci_step::service::{Script, Step, WORKSPACE};
+use crate::kinds::ci_step::service::{Script, WORKSPACE_PLACEHOLDER};
 use crate::text::pattern;
-use crate::text::shell::status::Options;
 
-/// Variables that name each other multiply, so a step may fill in only this much text.
-const ROOM: usize = 4 << 20;
+/// How much text the expressions of one step may expand to. Variables that refer to each other multiply.
+const MAX_EXPANSION_MIB: usize = 4;
+/// What each expansion costs on top of its length, so that a great many empty ones reach the limit too.
+const EXPANSION_OVERHEAD_BYTES: usize = 64;
+/// How many `env.*` references are followed in a row. They may form a circle.
+const MAX_ENV_DEPTH: usize = 4;
 
-/// A step as it is written.
-pub struct Written<'a> {
-    document: &'a Document,
+/// A step as it is written, with the job and the workflow around it.
+pub struct StepSource<'a> {
+    workflow: &'a Node,
     job: &'a Node,
-    node: &'a Node,
-    /// What its expressions see, besides the file.
+    step: &'a Node,
+    /// The contexts that its expressions see, besides what the file itself gives.
     contexts: &'a Value,
-    room: Cell<usize>,
+    /// How much more text its expressions may expand to.
+    bytes_left: Cell<usize>,
 }
 
-fn text<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a str> {
-    at(node, keys)?.text()
-}
-
-impl<'a> Written<'a> {
-    pub fn of(file: &'a File, job: &str, index: usize) -> Option<Self> {
-        let (node, job) = (file.step(job, index)?, file.at(&["jobs", job])?);
-        Some(Self {
-            document: &file.document,
-            job,
-            node,
-            contexts: &Value::Null,
-            room: ROOM.into(),
-        })
-    }
-
-    pub fn seeing(self, contexts: &'a Value) -> Self {
-        Self { contexts, ..self }
-    }
-
-    pub fn outline(
-        &self,
-        job: &str,
+impl<'a> StepSource<'a> {
+    /// Finds a job's step by its position.
+    pub fn find(
+        file: &'a WorkflowFile,
+        job_id: &str,
         index: usize,
-        [are_changes_used, is_report_judged]: [bool; 2],
-    ) -> Step {
-        let names = ["name", "id", "run", "uses"]
-            .into_iter()
-            .filter_map(|key| text(self.node, &[key]));
-        let folder = self
-            .setting("working-directory")
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        let folder = folder
-            .trim_start_matches(WORKSPACE)
-            .trim_start_matches("./")
-            .trim_matches('/');
-        Step {
-            job: job.to_owned(),
-            index,
-            names: names.map(|name| name.trim().to_owned()).collect(),
-            location: self.document.location(
-                self.node
-                    .get("run")
-                    .map_or(self.node.line, |(line, _)| line),
-            ),
-            commands: pattern!(r"(?s)\$\{\{.*?\}\}")
-                .replace_all(self.run().unwrap_or_default(), "$$VALUE")
-                .into_owned(),
-            action: text(self.node, &["uses"]).map(str::to_owned),
-            folder: if is_inner_path(folder) {
-                folder.to_owned()
-            } else {
-                String::new()
-            },
-            options: self
-                .shell()
-                .map_or(Options::STRICT, |shell| Options::of(&shell)),
-            are_changes_used,
-            is_report_judged,
-        }
-    }
-
-    fn run(&self) -> Option<&str> {
-        text(self.node, &["run"])
-    }
-
-    fn variable(&self, name: &str) -> Option<&str> {
-        [self.node, self.job, &self.document.root]
-            .into_iter()
-            .find_map(|scope| text(scope, &["env", name]))
-    }
-
-    /// Fills in the expressions that need no event, secret or earlier step. The error is the first that does.
-    fn fill(&self, template: &str, depth: usize) -> Result<String, String> {
-        self.charge(template)?;
-        let mut missing = None;
-        let filled =
-            pattern!(r"(?s)\$\{\{\s*(.*?)\s*\}\}").replace_all(template, |found: &Captures| {
-                let value = match (found[1].split_once('.'), &found[1]) {
-                    (_, "github.workspace") => Some(WORKSPACE.to_owned()),
-                    (_, "runner.os") => Some("Linux".to_owned()),
-                    (Some(("env", name)), _) if depth < 4 => self
-                        .variable(name)
-                        .and_then(|value| self.fill(value, depth + 1).ok()),
-                    (Some(("matrix", name)), _) => at(self.job, &["strategy", "matrix", name])
-                        .and_then(|values| values.items().first()?.text())
-                        .map(str::to_owned),
-                    (_, expression) => Scope::of(self.contexts).text(expression),
-                };
-                value
-                    .filter(|value| self.charge(value).is_ok())
-                    .unwrap_or_else(|| missing.get_or_insert_with(|| found[0].to_owned()).clone())
-            });
-        let filled = filled.into_owned();
-        self.charge("")?;
-        missing.map_or(Ok(filled), |expression| {
-            Err(format!(
-                "it needs `{expression}`, which cannot be supplied here"
-            ))
+        contexts: &'a Value,
+    ) -> Option<Self> {
+        Some(Self {
+            workflow: &file.document.root,
+            job: file.node(&["jobs", job_id])?,
+            step: file.step(job_id, index)?,
+            contexts,
+            bytes_left: Cell::new(MAX_EXPANSION_MIB << 20),
         })
     }
 
-    fn charge(&self, text: &str) -> Result<(), String> {
-        self.room
-            .set(self.room.get().saturating_sub(text.len() + 64));
-        if self.room.get() == 0 {
-            Err("its expressions expand past the limit of 4 MiB".to_owned())
-        } else {
-            Ok(())
-        }
+    /// Returns the step as a script, with its expressions filled in.
+    pub fn to_script(&self) -> Result<Script, String> {
+        let run = text_at(self.step, &["run"]).ok_or("it has `uses`, not `run`")?;
+        let text = self.expand(run)?;
+        let shell = self.shell()?;
+        let variables = self.variables(&text)?;
+        Ok(Script {
+            text,
+            shell: shell_words::split(&shell).map_err(|_| "its `shell` has an unclosed quote")?,
+            variables,
+            folder: self.working_directory()?,
+        })
     }
 
-    fn setting(&self, key: &str) -> Result<Option<String>, String> {
-        let inherited = || {
-            [self.job, &self.document.root]
-                .into_iter()
-                .find_map(|scope| text(scope, &["defaults", "run", key]))
-        };
-        text(self.node, &[key])
-            .or_else(inherited)
-            .map(|value| self.fill(value, 0))
-            .transpose()
-    }
-
-    fn shell(&self) -> Result<String, String> {
-        let on_windows = text(self.job, &["runs-on"])
-            .and_then(|runner| self.fill(runner, 0).ok())
+    /// Returns the command line with which GitHub's runner starts the script, where `{0}` stands for the script's file.
+    pub fn shell(&self) -> Result<String, String> {
+        let is_on_windows = text_at(self.job, &["runs-on"])
+            .and_then(|runner| self.expand(runner).ok())
             .is_some_and(|runner| runner.contains("windows"));
-        Ok(match self.setting("shell")?.as_deref() {
-            None if on_windows => return Err("it runs under PowerShell".to_owned()),
-            None if self.job.get("container").is_none() => "bash -e {0}",
-            None | Some("sh") => "sh -e {0}",
+        let shell = self.run_setting("shell")?;
+
+        let command = match shell.as_deref() {
+            None if is_on_windows => return Err("it runs under PowerShell".to_owned()),
+            // In a container, GitHub's default is `sh`.
+            None if self.job.get("container").is_some() => "sh -e {0}",
+            // GitHub's default is bash without pipefail. Only asking for `bash` by name turns that on.
+            None => "bash -e {0}",
             Some("bash") => "bash --noprofile --norc -eo pipefail {0}",
+            Some("sh") => "sh -e {0}",
             Some("python") => "python3 {0}",
             Some(custom) if custom.contains("{0}") => custom,
             Some(other) => return Err(format!("it runs under `{other}`")),
-        }
-        .to_owned())
+        };
+        Ok(command.to_owned())
     }
 
-    /// The error says why the step cannot be run here.
-    pub fn script(&self) -> Result<Script, String> {
-        let text = self.fill(self.run().ok_or("it has `uses`, not `run`")?, 0)?;
-        let shell = self.shell()?;
+    pub fn working_directory(&self) -> Result<Option<String>, String> {
+        self.run_setting("working-directory")
+    }
+
+    /// Returns a key of the step. If the step lacks it, GitHub takes it from `defaults.run` of the job, and then of the
+    /// workflow.
+    fn run_setting(&self, key: &str) -> Result<Option<String>, String> {
+        let value = text_at(self.step, &[key])
+            .or_else(|| text_at(self.job, &["defaults", "run", key]))
+            .or_else(|| text_at(self.workflow, &["defaults", "run", key]));
+        value.map(|value| self.expand(value)).transpose()
+    }
+
+    /// Returns the `env` of the workflow, the job and the step, in that order, so that the most specific one wins.
+    fn variables(&self, script: &str) -> Result<Vec<(String, String)>, String> {
         let mut variables = Vec::new();
-        for (scope, is_own) in [
-            (&*self.document.root, false),
-            (self.job, false),
-            (self.node, true),
-        ] {
-            for (name, _, value) in at(scope, &["env"]).into_iter().flat_map(Node::entries) {
-                match self.fill(value.text().unwrap_or_default(), 0) {
-                    Ok(value) => variables.push((name.to_owned(), value)),
-                    Err(why) if is_own || self.room.get() == 0 || text.contains(name) => {
-                        return Err(why);
-                    }
-                    Err(_) => {}
+        for (name, template) in env_entries(self.workflow).chain(env_entries(self.job)) {
+            match self.expand(template) {
+                Ok(value) => variables.push((name.to_owned(), value)),
+                Err(reason) if script.contains(name) || self.bytes_left.get() == 0 => {
+                    return Err(reason);
                 }
+                // An inherited secret that the script does not mention is probably meant for another step.
+                Err(_) => {}
             }
         }
-        let shell = shell_words::split(&shell).map_err(|_| "its `shell` has an unclosed quote")?;
-        Ok(Script {
-            text,
-            shell,
-            variables,
-            folder: self.setting("working-directory")?,
-        })
+        for (name, template) in env_entries(self.step) {
+            variables.push((name.to_owned(), self.expand(template)?));
+        }
+        Ok(variables)
     }
+
+    /// Replaces each `${{ … }}` with its value. Fails if one needs something unknown, such as a secret.
+    fn expand(&self, template: &str) -> Result<String, String> {
+        self.expand_at_depth(template, 0)
+    }
+
+    /// Like [`Self::expand`], for a text that was reached through `env_depth` references to variables.
+    fn expand_at_depth(&self, template: &str, env_depth: usize) -> Result<String, String> {
+        self.count_towards_limit(template)?;
+
+        let mut expanded = String::new();
+        let mut copied_up_to = 0;
+        let mut unknown_expressions = Vec::new();
+        // Captures `env.NAME` in `${{ env.NAME }}`.
+        for found in pattern!(r"(?s)\$\{\{\s*(.*?)\s*\}\}").captures_iter(template) {
+            let whole = found.get_match();
+            expanded.push_str(&template[copied_up_to..whole.start()]);
+            copied_up_to = whole.end();
+            match self.evaluate(&found[1], env_depth) {
+                Some(value) => {
+                    self.count_towards_limit(&value)?;
+                    expanded.push_str(&value);
+                }
+                None => unknown_expressions.push(whole.as_str()),
+            }
+        }
+        expanded.push_str(&template[copied_up_to..]);
+
+        // A variable that ran into the limit looks unknown from here. The limit is then the reason to give.
+        self.count_towards_limit("")?;
+        match unknown_expressions.first() {
+            Some(expression) => Err(format!(
+                "it needs `{expression}`, which cannot be supplied here"
+            )),
+            None => Ok(expanded),
+        }
+    }
+
+    /// Returns the text of one expression, if the file or the contexts give it a value.
+    fn evaluate(&self, expression: &str, env_depth: usize) -> Option<String> {
+        match expression.split_once('.') {
+            Some(("github", "workspace")) => Some(WORKSPACE_PLACEHOLDER.to_owned()),
+            Some(("runner", "os")) => Some("Linux".to_owned()),
+            Some(("env", name)) if env_depth < MAX_ENV_DEPTH => {
+                let template = [self.step, self.job, self.workflow]
+                    .into_iter()
+                    .find_map(|scope| text_at(scope, &["env", name]))?;
+                self.expand_at_depth(template, env_depth + 1).ok()
+            }
+            // GitHub runs the step once for each value. The first one stands for all.
+            Some(("matrix", name)) => {
+                let values = node_at(self.job, &["strategy", "matrix", name])?;
+                Some(values.items().first()?.text()?.to_owned())
+            }
+            _ => Scope::after_success(self.contexts).text(expression),
+        }
+    }
+
+    /// Takes the text's length off what the step may still expand to, and fails once nothing is left.
+    fn count_towards_limit(&self, text: &str) -> Result<(), String> {
+        let bytes_left = self
+            .bytes_left
+            .get()
+            .saturating_sub(text.len() + EXPANSION_OVERHEAD_BYTES);
+        self.bytes_left.set(bytes_left);
+        if bytes_left == 0 {
+            return Err(format!(
+                "its expressions expand past the limit of {MAX_EXPANSION_MIB} MiB"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Returns the name and the written value of each variable under the `env` of a workflow, job or step.
+fn env_entries(scope: &Node) -> impl Iterator<Item = (&str, &str)> {
+    node_at(scope, &["env"])
+        .into_iter()
+        .flat_map(Node::entries)
+        .map(|(name, _line, value)| (name, value.text().unwrap_or_default()))
 }

@@ -1,210 +1,206 @@
-//! Which events start a workflow, and what its expressions then see.
+//! Finds the events by which an ordinary pull request starts a workflow, and the `github` context that each one gives.
+//!
+//! The ordinary pull request comes from a branch of the same repository. It is no draft, has no labels, and was opened by
+//! a person. A property that is left out of a context here counts as unknown.
 
 use github_actions_models::workflow::event::{
     BranchFilters, Events, OptionalBody, PathFilters, PullRequest,
 };
-use regex::Regex;
 use serde_json::{Value, json};
 
-const BRANCH: &str = "feature/drill";
+use super::filter_patterns::FilterPatterns;
+
+/// The branch that the imagined pull request comes from.
+const HEAD_BRANCH: &str = "feature/drill";
+/// The login of its author.
+const AUTHOR: &str = "someone";
+/// Its title, and the message of its commit.
+const TITLE: &str = "Update";
+/// The usual names of a default branch. Repositories often change from one to the other.
+const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
 
 /// The repository's branches, as far as this clone has them.
-#[derive(Default)]
 pub struct Branches {
     pub default: String,
     pub all: Vec<String>,
 }
 
 /// One way in which an ordinary pull request starts a workflow.
-pub struct Start<'a> {
+pub struct Trigger<'a> {
+    /// The event's name, as it is written under `on`.
     pub event: &'static str,
-    pub github: Value,
-    pub paths: Option<&'a PathFilters>,
-    /// Whether later commits to the pull request do not start it again.
-    pub is_once: bool,
+    /// What expressions see as `github`.
+    pub github_context: Value,
+    pub path_filters: Option<&'a PathFilters>,
+    /// Whether later commits to the pull request do not start the workflow again.
+    pub ignores_later_commits: bool,
 }
 
-/// A filter's patterns, of which the last that matches decides.
-pub struct Patterns {
-    patterns: Vec<(Regex, bool)>,
-    is_ignoring: bool,
-}
-
-fn regex(pattern: &str) -> Option<Regex> {
-    let part = |found: &regex::Captures| match &found[0] {
-        "**/" => "(?:.*/)?".to_owned(),
-        "**" => ".*".to_owned(),
-        "*" => "[^/]*".to_owned(),
-        same if same.starts_with(['?', '+']) || (same.starts_with('[') && same.len() > 1) => {
-            same.to_owned()
-        }
-        other => regex::escape(other.strip_prefix('\\').unwrap_or(other)),
-    };
-    Regex::new(&format!(
-        "^{}$",
-        crate::text::pattern!(r"\*\*/|\*\*|\[[\w-]+\]|\\.|.").replace_all(pattern, part)
-    ))
-    .ok()
-}
-
-impl Patterns {
-    fn new(texts: &[String], is_ignoring: bool) -> Self {
-        let read = |text: &String| {
-            Some((
-                regex(text.strip_prefix('!').unwrap_or(text))?,
-                !text.starts_with('!'),
-            ))
-        };
+impl<'a> Trigger<'a> {
+    /// Returns a trigger for every commit, and adds to its context what all events have in common.
+    fn new(
+        event: &'static str,
+        mut github_context: Value,
+        path_filters: Option<&'a PathFilters>,
+    ) -> Self {
+        github_context["event_name"] = event.into();
+        github_context["actor"] = AUTHOR.into();
         Self {
-            patterns: texts.iter().filter_map(read).collect(),
-            is_ignoring,
+            event,
+            github_context,
+            path_filters,
+            ignores_later_commits: false,
         }
-    }
-
-    pub fn of_paths(filters: &PathFilters) -> Self {
-        match filters {
-            PathFilters::Paths(texts) => Self::new(texts, false),
-            PathFilters::PathsIgnore(texts) => Self::new(texts, true),
-        }
-    }
-
-    fn of_branches(filters: &BranchFilters) -> Self {
-        match filters {
-            BranchFilters::Branches(texts) => Self::new(texts, false),
-            BranchFilters::BranchesIgnore(texts) => Self::new(texts, true),
-        }
-    }
-
-    pub fn admits(&self, name: &str) -> bool {
-        self.patterns
-            .iter()
-            .rfind(|(regex, _)| regex.is_match(name))
-            .is_some_and(|(_, is_in)| *is_in)
-            != self.is_ignoring
     }
 }
 
-fn body<T>(event: &OptionalBody<T>) -> Option<&T> {
-    if let OptionalBody::Body(body) = event {
-        Some(body)
+/// Returns each way in which an ordinary pull request starts a workflow with these events.
+pub fn for_pull_request<'a>(events: &'a Events, branches: &Branches) -> Vec<Trigger<'a>> {
+    let mut triggers = Vec::new();
+    triggers.extend(pull_request_trigger(
+        "pull_request",
+        &events.pull_request,
+        branches,
+    ));
+    triggers.extend(pull_request_trigger(
+        "pull_request_target",
+        &events.pull_request_target,
+        branches,
+    ));
+    triggers.extend(push_trigger(events));
+    if events.merge_group.is_present() {
+        triggers.push(Trigger::new("merge_group", json!({}), None));
+    }
+    triggers
+}
+
+/// Returns the former default branch that the `pull_request` trigger still filters for, so that it can never fire.
+pub fn missing_base_branch<'a>(events: &'a Events, branches: &Branches) -> Option<&'a str> {
+    renamed_branch(
+        settings(&events.pull_request)?.branch_filters.as_ref()?,
+        branches,
+    )
+}
+
+/// Returns the trigger for `pull_request` or `pull_request_target`, if it fires when a pull request brings new code.
+fn pull_request_trigger<'a>(
+    event: &'static str,
+    entry: &'a OptionalBody<PullRequest>,
+    branches: &Branches,
+) -> Option<Trigger<'a>> {
+    if !entry.is_present() {
+        return None;
+    }
+    let settings = settings(entry);
+
+    // Without `types`, GitHub fires on `opened`, `reopened` and `synchronize`, which is a push to the pull request.
+    let types = settings
+        .map(|settings| settings.types.as_slice())
+        .unwrap_or_default();
+    let fires_on_opening = types.is_empty() || types.iter().any(|activity| activity == "opened");
+    let fires_on_push = types.is_empty() || types.iter().any(|activity| activity == "synchronize");
+    if !fires_on_opening && !fires_on_push {
+        return None;
+    }
+
+    // For these events, GitHub applies `branches` to the branch that the pull request is to be merged into.
+    let base_filters = settings.and_then(|settings| settings.branch_filters.as_ref());
+    if base_filters.is_some_and(|filters| renamed_branch(filters, branches).is_some()) {
+        return None;
+    }
+
+    let mut context = pull_request_context(event);
+    // If the filter leaves out the default branch, the workflow is for pull requests into some other, unknown branch.
+    if base_filters
+        .is_none_or(|filters| FilterPatterns::for_branches(filters).admits(&branches.default))
+    {
+        context["base_ref"] = branches.default.as_str().into();
+    }
+
+    let path_filters = settings.and_then(|settings| settings.path_filters.as_ref());
+    Some(Trigger {
+        ignores_later_commits: !fires_on_push,
+        ..Trigger::new(event, context, path_filters)
+    })
+}
+
+fn pull_request_context(event: &str) -> Value {
+    let mut context = json!({
+        "head_ref": HEAD_BRANCH,
+        "ref_type": "branch",
+        "event": {
+            "pull_request": {
+                "draft": false,
+                "merged": false,
+                "title": TITLE,
+                "labels": [],
+                "user": { "login": AUTHOR },
+                "head": { "repo": { "fork": false } },
+            },
+            // This event has no head commit, so a test for "[skip ci]" in its message sees null.
+            "head_commit": { "message": null },
+        },
+    });
+    // `pull_request` runs on a merge commit that GitHub makes. `pull_request_target` does not.
+    if event == "pull_request" {
+        context["ref"] = "refs/pull/1/merge".into();
+        context["ref_name"] = "1/merge".into();
+    }
+    context
+}
+
+/// Returns the trigger for a push to the pull request's branch. GitHub shows the checks of that push on the pull request.
+fn push_trigger(events: &Events) -> Option<Trigger<'_>> {
+    if !events.push.is_present() {
+        return None;
+    }
+    let settings = settings(&events.push);
+    if let Some(settings) = settings {
+        let admits_branch = match &settings.branch_filters {
+            Some(filters) => FilterPatterns::for_branches(filters).admits(HEAD_BRANCH),
+            // With a filter for tags and none for branches, GitHub does not run the workflow for any branch.
+            None => settings.tag_filters.is_none(),
+        };
+        if !admits_branch {
+            return None;
+        }
+    }
+
+    let context = json!({
+        "ref": format!("refs/heads/{HEAD_BRANCH}"),
+        "ref_name": HEAD_BRANCH,
+        "ref_type": "branch",
+        "event": { "head_commit": { "message": TITLE } },
+    });
+    Some(Trigger::new(
+        "push",
+        context,
+        settings.and_then(|settings| settings.path_filters.as_ref()),
+    ))
+}
+
+/// Returns the branch that a filter names, if that is `master` where there is only `main`, or the reverse. Any other
+/// missing branch may just not have been fetched.
+fn renamed_branch<'a>(filters: &'a BranchFilters, branches: &Branches) -> Option<&'a str> {
+    let BranchFilters::Branches(names) = filters else {
+        return None;
+    };
+    let has_usual_default = USUAL_DEFAULT_BRANCHES.contains(&branches.default.as_str())
+        && branches.all.contains(&branches.default);
+    let are_all_gone = names.iter().all(|name| {
+        USUAL_DEFAULT_BRANCHES.contains(&name.as_str()) && !branches.all.contains(name)
+    });
+    if has_usual_default && are_all_gone {
+        names.first().map(String::as_str)
     } else {
         None
     }
 }
 
-impl Branches {
-    /// The branch that a filter names and that was renamed: `master` where there is only `main`, or the reverse.
-    fn renamed<'a>(&self, filters: &'a BranchFilters) -> Option<&'a str> {
-        let BranchFilters::Branches(names) = filters else {
-            return None;
-        };
-        let is_gone =
-            |name: &String| ["main", "master"].contains(&name.as_str()) && !self.all.contains(name);
-        let has_other = self
-            .all
-            .iter()
-            .any(|name| ["main", "master"].contains(&name.as_str()) && *name == self.default);
-        names
-            .first()
-            .filter(|_| has_other && names.iter().all(is_gone))
-            .map(String::as_str)
-    }
-
-    fn pull_request<'a>(
-        &self,
-        event: &'static str,
-        trigger: &'a OptionalBody<PullRequest>,
-    ) -> Option<Start<'a>> {
-        let is_for_commits = |it: &PullRequest| {
-            it.types.is_empty()
-                || it
-                    .types
-                    .iter()
-                    .any(|kind| ["opened", "synchronize"].contains(&kind.as_str()))
-        };
-        let filters = body(trigger).and_then(|it| it.branch_filters.as_ref());
-        let is_live = trigger.is_present()
-            && body(trigger).is_none_or(is_for_commits)
-            && filters.is_none_or(|it| self.renamed(it).is_none());
-        let request = json!({ "draft": false, "merged": false, "title": "Update", "labels": [], "user": { "login": "someone" }, "head": { "repo": { "fork": false } } });
-        let mut github = json!({ "head_ref": BRANCH, "ref_type": "branch", "event": { "pull_request": request, "head_commit": { "message": null } } });
-        if event == "pull_request" {
-            (github["ref"], github["ref_name"]) = ("refs/pull/1/merge".into(), "1/merge".into());
-        }
-        if filters.is_none_or(|it| Patterns::of_branches(it).admits(&self.default)) {
-            github["base_ref"] = self.default.as_str().into();
-        }
-        let is_once = body(trigger).is_some_and(|it| {
-            !it.types.is_empty() && it.types.iter().all(|kind| kind != "synchronize")
-        });
-        is_live.then(|| Start {
-            is_once,
-            ..Start::new(
-                event,
-                github,
-                body(trigger).and_then(|it| it.path_filters.as_ref()),
-            )
-        })
-    }
-
-    pub fn starts<'a>(&self, events: &'a Events) -> Vec<Start<'a>> {
-        let push = body(&events.push);
-        let admits_branch = push.is_none_or(|push| match &push.branch_filters {
-            Some(filters) => Patterns::of_branches(filters).admits(BRANCH),
-            None => push.tag_filters.is_none(),
-        });
-        let pushed = json!({ "ref": format!("refs/heads/{BRANCH}"), "ref_name": BRANCH, "ref_type": "branch", "event": { "head_commit": { "message": "Update" } } });
-        let starts = [
-            self.pull_request("pull_request", &events.pull_request),
-            self.pull_request("pull_request_target", &events.pull_request_target),
-            (events.push.is_present() && admits_branch)
-                .then(|| Start::new("push", pushed, push.and_then(|it| it.path_filters.as_ref()))),
-            events
-                .merge_group
-                .is_present()
-                .then(|| Start::new("merge_group", json!({}), None)),
-        ];
-        starts.into_iter().flatten().collect()
-    }
-
-    /// The branch that keeps a `pull_request` trigger from ever firing.
-    pub fn dead_filter<'a>(&self, events: &'a Events) -> Option<&'a str> {
-        self.renamed(body(&events.pull_request)?.branch_filters.as_ref()?)
-    }
-}
-
-impl<'a> Start<'a> {
-    fn new(event: &'static str, mut github: Value, paths: Option<&'a PathFilters>) -> Self {
-        (github["event_name"], github["actor"]) = (event.into(), "someone".into());
-        Self {
-            event,
-            github,
-            paths,
-            is_once: false,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn patterns_match_as_github_documents() {
-        for (patterns, hit, miss) in [
-            (&["*.js"][..], "a.js", "a/b.js"),
-            (&["**.js"], "a/b.js", "a.jsx"),
-            (&["*.jsx?"], "a.js", "a.jsxx"),
-            (&["**/docs/**"], "docs/a", "mydocs/a"),
-            (&["v[12].[0-9]+"], "v1.10", "v3.1"),
-            (&["*.md", "!README.md"], "a.md", "README.md"),
-            (&["a/**", "!a/b/**", "a/b/c"], "a/b/c", "a/b/d"),
-        ] {
-            let filter = Patterns::new(
-                &Vec::from_iter(patterns.iter().map(|it| (*it).to_owned())),
-                false,
-            );
-            assert!(filter.admits(hit) && !filter.admits(miss), "{patterns:?}");
-        }
+/// Returns the filters and other settings under an event's key, if it has any.
+fn settings<T>(entry: &OptionalBody<T>) -> Option<&T> {
+    match entry {
+        OptionalBody::Body(settings) => Some(settings),
+        _ => None,
     }
 }

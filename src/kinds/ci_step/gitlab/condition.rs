@@ -1,4 +1,6 @@
-//! The `if` of a GitLab rule, evaluated as far as the variables are known.
+//! Evaluates the `if` of a GitLab rule, such as `$CI_COMMIT_BRANCH == "main" || $FORCE`, as far as its variables are known.
+//!
+//! Each result is an `Option<bool>`. `None` means that it depends on an unknown variable, or that the text does not parse.
 
 use std::iter::Peekable;
 
@@ -6,101 +8,165 @@ use regex::Regex;
 
 use crate::text::pattern;
 
-/// A variable's value, `Some(None)` if it is not set, and `None` if that is not known.
-pub type Variables<'a> = &'a dyn Fn(&str) -> Option<Option<String>>;
+/// How deeply parentheses may nest, so that no input can overflow the stack.
+const MAX_NESTING: usize = 32;
 
-const DEEPEST: usize = 32;
-
-struct Parser<'a, Tokens: Iterator<Item = &'a str>> {
-    tokens: Peekable<Tokens>,
-    variables: Variables<'a>,
+/// The value of a variable, or of another operand.
+#[derive(PartialEq)]
+pub enum Variable {
+    Set(String),
+    /// It is not defined, and so equals `null`.
+    Unset,
+    /// The files do not tell. It may be set in the project's settings, or when a pipeline is started.
+    Unknown,
 }
 
-pub fn truth(condition: &str, variables: Variables) -> Option<bool> {
-    let token =
-        pattern!(r#""[^"]*"|'[^']*'|/(?:\\.|[^/\\])*/\w*|\$\{?\w+\}?|&&|\|\||[=!][=~]|\w+|\S"#);
-    let mut parser = Parser {
-        tokens: token.find_iter(condition).map(|it| it.as_str()).peekable(),
-        variables,
+impl Variable {
+    pub fn set(value: &str) -> Self {
+        Self::Set(value.to_owned())
+    }
+}
+
+/// Whether the condition holds. `look_up` gives the value of a variable by its name.
+pub fn evaluate(condition: &str, look_up: &dyn Fn(&str) -> Variable) -> Option<bool> {
+    let token = pattern!(
+        r#""[^"]*"|'[^']*'"#,     // A text in quotes.
+        r"|/(?:\\.|[^/\\])*/\w*", // A regex, such as `/^release/i`.
+        r"|\$\{?\w+\}?",          // A variable.
+        r"|&&|\|\||[=!][=~]",     // An operator.
+        r"|\w+|\S",               // `null`, a parenthesis, or something that does not belong.
+    );
+    let tokens = token.find_iter(condition).map(|token| token.as_str());
+    let mut evaluator = Evaluator {
+        tokens: tokens.peekable(),
+        look_up,
     };
-    let truth = parser.chain("||", 0);
-    truth.filter(|_| parser.tokens.peek().is_none())
+
+    let result = evaluator.disjunction(0);
+    let has_leftover_tokens = evaluator.tokens.peek().is_some();
+    if has_leftover_tokens { None } else { result }
 }
 
-/// Whether a text matches `/pattern/flags`.
-pub fn is_match(pattern: &str, text: &str) -> Option<bool> {
-    let (body, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
-    let flags = if flags.is_empty() {
-        String::new()
+/// Whether the text matches a regex that is written as `/pattern/flags`. Returns `None` if that is not a valid regex.
+pub fn matches_regex(literal: &str, text: &str) -> Option<bool> {
+    let (pattern, flags) = literal.strip_prefix('/')?.rsplit_once('/')?;
+    let regex = if flags.is_empty() {
+        Regex::new(pattern)
     } else {
-        format!("(?{flags})")
+        Regex::new(&format!("(?{flags}){pattern}"))
     };
-    Some(Regex::new(&format!("{flags}{body}")).ok()?.is_match(text))
+    Some(regex.ok()?.is_match(text))
 }
 
-impl<'a, Tokens: Iterator<Item = &'a str>> Parser<'a, Tokens> {
-    /// Operands joined by `||`, or by `&&`, which binds more tightly.
-    fn chain(&mut self, operator: &str, depth: usize) -> Option<bool> {
-        let (decisive, mut truths) = (operator == "||", Vec::new());
-        while truths.is_empty() || self.tokens.next_if_eq(&operator).is_some() {
-            truths.push(if decisive {
-                self.chain("&&", depth)
-            } else {
-                self.comparison(depth)
-            });
+/// A recursive-descent parser that evaluates as it reads. As on GitLab, `&&` binds more tightly than `||`.
+struct Evaluator<'a, Tokens: Iterator<Item = &'a str>> {
+    tokens: Peekable<Tokens>,
+    look_up: &'a dyn Fn(&str) -> Variable,
+}
+
+impl<'a, Tokens: Iterator<Item = &'a str>> Evaluator<'a, Tokens> {
+    /// Reads `a || b || …`. One true operand decides it, whatever is unknown about the others.
+    fn disjunction(&mut self, nesting: usize) -> Option<bool> {
+        let mut result = self.conjunction(nesting);
+        while self.eat("||") {
+            result = match (result, self.conjunction(nesting)) {
+                (Some(true), _) | (_, Some(true)) => Some(true),
+                (Some(false), Some(false)) => Some(false),
+                _ => None,
+            };
         }
-        if truths.contains(&Some(decisive)) {
-            Some(decisive)
-        } else {
-            (!truths.contains(&None)).then_some(!decisive)
-        }
+        result
     }
 
-    fn comparison(&mut self, depth: usize) -> Option<bool> {
-        if depth < DEEPEST && self.tokens.next_if_eq(&"(").is_some() {
-            let inner = self.chain("||", depth + 1);
-            return self.tokens.next_if_eq(&")").and(inner);
+    /// Reads `a && b && …`. One false operand decides it, whatever is unknown about the others.
+    fn conjunction(&mut self, nesting: usize) -> Option<bool> {
+        let mut result = self.term(nesting);
+        while self.eat("&&") {
+            result = match (result, self.term(nesting)) {
+                (Some(false), _) | (_, Some(false)) => Some(false),
+                (Some(true), Some(true)) => Some(true),
+                _ => None,
+            };
         }
-        let left = self.value();
-        let Some(operator) = self
+        result
+    }
+
+    /// Reads a condition in parentheses, a comparison, or an operand alone.
+    fn term(&mut self, nesting: usize) -> Option<bool> {
+        if nesting < MAX_NESTING && self.eat("(") {
+            let inner = self.disjunction(nesting + 1);
+            let is_closed = self.eat(")");
+            return if is_closed { inner } else { None };
+        }
+
+        let left = self.operand();
+        if let Some(operator) = self
             .tokens
             .next_if(|token| ["==", "!=", "=~", "!~"].contains(token))
-        else {
-            return Some(left?.is_some_and(|text| !text.is_empty()));
-        };
-        let (right, left) = (self.value()?, left?);
-        let is_alike = if operator.ends_with('~') {
-            is_match(&right?, &left.unwrap_or_default())?
-        } else {
-            left == right
-        };
-        Some(is_alike != operator.starts_with('!'))
-    }
-
-    fn value(&mut self) -> Option<Option<String>> {
-        let token = self.tokens.next()?;
-        match token.chars().next()? {
-            '$' => (self.variables)(token.trim_matches(['$', '{', '}'])),
-            '"' | '\'' => token
-                .get(1..token.len() - 1)
-                .map(|text| Some(text.to_owned())),
-            '/' => Some(Some(token.to_owned())),
-            _ => (token == "null").then_some(None),
+        {
+            return compare(&left, operator, &self.operand());
+        }
+        // GitLab takes a variable alone to be true if it is set and not empty.
+        match left {
+            Variable::Set(text) => Some(!text.is_empty()),
+            Variable::Unset => Some(false),
+            Variable::Unknown => None,
         }
     }
+
+    /// Reads a variable, a text in quotes, a regex or `null`. Anything else is unknown.
+    fn operand(&mut self) -> Variable {
+        let Some(token) = self.tokens.next() else {
+            return Variable::Unknown;
+        };
+        if token.starts_with('$') {
+            (self.look_up)(token.trim_matches(['$', '{', '}']))
+        } else if token.starts_with(['"', '\'']) && token.len() > 1 {
+            Variable::set(&token[1..token.len() - 1])
+        } else if token.starts_with('/') {
+            Variable::set(token)
+        } else if token == "null" {
+            Variable::Unset
+        } else {
+            Variable::Unknown
+        }
+    }
+
+    /// Consumes the next token if it is this one, and returns whether it was.
+    fn eat(&mut self, token: &str) -> bool {
+        self.tokens.next_if(|next| *next == token).is_some()
+    }
+}
+
+/// Applies `==`, `!=`, `=~` or `!~`.
+fn compare(left: &Variable, operator: &str, right: &Variable) -> Option<bool> {
+    if *left == Variable::Unknown || *right == Variable::Unknown {
+        return None;
+    }
+    let is_match = match (operator, left, right) {
+        ("==" | "!=", ..) => left == right,
+        (_, Variable::Set(text), Variable::Set(regex)) => matches_regex(regex, text)?,
+        (_, Variable::Unset, Variable::Set(regex)) => matches_regex(regex, "")?,
+        _ => return None,
+    };
+    let is_negated = operator.starts_with('!');
+    Some(is_match != is_negated)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn look_up(name: &str) -> Variable {
+        match name {
+            "A" => Variable::set("main"),
+            "UNSET" => Variable::Unset,
+            _ => Variable::Unknown,
+        }
+    }
+
     #[test]
     fn conditions_are_read_as_gitlab_documents() {
-        let variables = |name: &str| match name {
-            "A" => Some(Some("main".to_owned())),
-            "UNSET" => Some(None),
-            _ => None,
-        };
         for (condition, expected) in [
             (r#"$A == "main" && $UNSET == null"#, Some(true)),
             ("$UNSET || $A !~ /^MA/i", Some(false)),
@@ -111,7 +177,7 @@ mod tests {
             ("$A ==", None),
             ("\"", None),
         ] {
-            assert_eq!(truth(condition, &variables), expected, "{condition}");
+            assert_eq!(evaluate(condition, &look_up), expected, "{condition}");
         }
     }
 }

@@ -1,14 +1,21 @@
-//! GitLab's jobs, with what they take from `extends`, `<<` and `!reference`.
+//! Looks up the keys of GitLab jobs, through the ways in which a job can take them from elsewhere: included files,
+//! `extends`, YAML's merge key `<<`, and `!reference` tags.
+
+use itertools::Itertools;
 
 use crate::config::outline::Node;
 use crate::config::yaml::Document;
 use crate::drill::Location;
 
-/// GitLab's own limit on `extends`.
-const DEEPEST: usize = 11;
-/// Jobs that extend several others multiply, so a search looks at only so many.
-const MAX_VISITS: usize = 200;
-const KEYWORDS: [&str; 11] = [
+/// GitLab's limit on the levels of `extends`.
+const MAX_EXTENDS_DEPTH: usize = 11;
+/// How many definitions of one job are looked at. Jobs that each extend several others multiply.
+const MAX_DEFINITIONS: usize = 200;
+/// How many nodes are visited to flatten one list. References may form a circle.
+const MAX_FLATTEN_VISITS: usize = 2000;
+
+/// The top-level keys that GitLab reserves. Any other key is a job.
+const RESERVED_KEYS: [&str; 11] = [
     "default",
     "include",
     "stages",
@@ -22,158 +29,227 @@ const KEYWORDS: [&str; 11] = [
     "spec",
 ];
 
-/// The main file, and then those that it includes.
-pub struct Jobs(pub Vec<Document>);
+/// The jobs of a pipeline.
+pub struct Jobs {
+    /// The main file, and then those that it includes. Where they disagree, the first wins.
+    documents: Vec<Document>,
+}
 
-/// A value, and where it is written.
+/// A YAML value, and where it is written.
 #[derive(Clone, Copy)]
-pub struct Found<'a> {
-    pub node: &'a Node,
+pub struct Located<'a> {
+    node: &'a Node,
     document: &'a Document,
     line: usize,
 }
 
-impl<'a> Found<'a> {
+/// The maps from which a job gets its keys.
+struct Definitions<'a> {
+    /// The job's own maps and those of the jobs that it extends, with the one that takes precedence first.
+    maps: Vec<Located<'a>>,
+    /// How many of the jobs that it extends are in no file that was read.
+    missing_count: usize,
+}
+
+impl<'a> Located<'a> {
     pub fn location(&self) -> Location {
         self.document.location(self.line)
     }
 
+    /// Returns its text, if it is a scalar.
     pub fn text(&self) -> Option<&'a str> {
         self.node.text()
     }
 
-    /// A list's items, or the value alone.
-    fn items(self) -> Vec<Self> {
-        let item = |node: &'a Node| Self {
-            node,
-            line: node.line,
-            ..self
-        };
-        if self.node.items().is_empty() {
-            vec![self]
-        } else {
-            self.node.items().iter().map(|node| item(node)).collect()
-        }
+    /// Whether it is a map with at least one key.
+    pub fn has_keys(&self) -> bool {
+        self.node.entries().next().is_some()
     }
 
-    /// A map's value, also from the maps that `<<` merges into it.
+    /// Returns a map's value for a key. If the map lacks the key, the maps that `<<` merges into it are searched.
     pub fn get(self, key: &str) -> Option<Self> {
-        let own = |key| {
-            self.node
-                .get(key)
-                .map(|(line, node)| Self { node, line, ..self })
-        };
-        own(key).or_else(|| {
-            own("<<")?
-                .items()
-                .into_iter()
-                .find_map(|merged| merged.get(key))
-        })
+        if let Some(value) = self.get_unmerged(key) {
+            return Some(value);
+        }
+        self.get_unmerged("<<")?
+            .one_or_many()
+            .into_iter()
+            .find_map(|merged| merged.get(key))
+    }
+
+    fn get_unmerged(self, key: &str) -> Option<Self> {
+        let (line, node) = self.node.get(key)?;
+        Some(Self { node, line, ..self })
+    }
+
+    /// Returns the items of a list, or else the value alone.
+    fn one_or_many(self) -> Vec<Self> {
+        let items = self.node.items();
+        if items.is_empty() {
+            return vec![self];
+        }
+        items
+            .iter()
+            .map(|node| Self {
+                node,
+                line: node.line,
+                ..self
+            })
+            .collect()
     }
 }
 
 impl Jobs {
-    pub fn top(&self, name: &str) -> impl Iterator<Item = Found<'_>> {
-        self.0.iter().filter_map(move |document| {
-            Found {
+    /// Takes the main file, followed by those that it includes.
+    pub fn new(documents: Vec<Document>) -> Self {
+        Self { documents }
+    }
+
+    /// Whether the file at this path is one of the pipeline's.
+    pub fn has_file(&self, path: &str) -> bool {
+        self.documents
+            .iter()
+            .any(|document| document.text.name == path)
+    }
+
+    /// Returns the value of a top-level key from each file that has it.
+    pub fn top_level(&self, key: &str) -> impl Iterator<Item = Located<'_>> {
+        self.documents.iter().filter_map(move |document| {
+            Located {
                 node: &document.root,
                 document,
                 line: 1,
             }
-            .get(name)
+            .get(key)
         })
     }
 
+    /// Returns the names of the jobs. GitLab never runs one whose name starts with a dot, which is only a template.
     pub fn names(&self) -> Vec<&str> {
-        let mut names = Vec::new();
-        for (name, ..) in self.0.iter().flat_map(|document| document.root.entries()) {
-            names.extend(
-                (!name.starts_with('.') && !KEYWORDS.contains(&name) && !names.contains(&name))
-                    .then_some(name),
-            );
-        }
-        names
+        self.documents
+            .iter()
+            .flat_map(|document| document.root.entries())
+            .map(|(name, ..)| name)
+            .filter(|name| !name.starts_with('.') && !RESERVED_KEYS.contains(name))
+            .unique()
+            .collect()
     }
 
-    /// The job's maps, the one that prevails first. `None` stands for one that it extends and that is elsewhere.
-    pub fn layers(&self, job: &str) -> Vec<Option<Found<'_>>> {
-        let (mut layers, mut pending) = (Vec::new(), vec![(job.to_owned(), 0)]);
-        while let Some((name, depth)) = pending.pop().filter(|_| layers.len() < MAX_VISITS) {
-            let own: Vec<Found> = self.top(&name).collect();
-            let parents = own
-                .iter()
-                .find_map(|it| it.get("extends"))
-                .map(Found::items)
-                .unwrap_or_default();
-            pending.extend(
-                parents
-                    .iter()
-                    .filter(|_| depth < DEEPEST)
-                    .filter_map(|it| Some((it.text()?.to_owned(), depth + 1))),
-            );
-            layers.extend(
-                own.iter()
-                    .copied()
-                    .map(Some)
-                    .chain(own.is_empty().then_some(None)),
-            );
-        }
-        layers
-    }
-
-    pub fn key(&self, job: &str, key: &str) -> Option<Found<'_>> {
-        self.layers(job)
+    /// Returns the value that a job has for a key, whether that is its own or inherited. As on GitLab, a job removes an
+    /// inherited key by setting it to null.
+    pub fn job_key(&self, job: &str, key: &str) -> Option<Located<'_>> {
+        let value = self
+            .definitions(job)
+            .maps
             .into_iter()
-            .find_map(|layer| layer?.get(key))
-            .filter(|found| !found.node.is_null())
+            .find_map(|map| map.get(key))?;
+        if value.node.is_null() {
+            None
+        } else {
+            Some(value)
+        }
     }
 
-    /// The items of a list at any depth. `None` if one refers to something that is not here.
-    pub fn flat<'a>(&'a self, list: Found<'a>) -> Option<Vec<Found<'a>>> {
-        let (mut flat, mut pending) = (Vec::new(), vec![list]);
-        for _ in 0..MAX_VISITS * 10 {
-            let Some(found) = pending.pop() else {
-                return Some(flat);
+    /// Whether the job extends one that is in no file that was read, such as a remote include.
+    pub fn extends_missing_job(&self, job: &str) -> bool {
+        self.definitions(job).missing_count > 0
+    }
+
+    /// Returns the name and value of the job's variables and then of the pipeline's, with those that take precedence first.
+    pub fn variables(&self, job: &str) -> Vec<(&str, &str)> {
+        let job_maps = self
+            .definitions(job)
+            .maps
+            .into_iter()
+            .filter_map(|map| map.get("variables"));
+        let mut variables = Vec::new();
+        for map in job_maps.chain(self.top_level("variables")) {
+            for (name, _line, entry) in map.node.entries() {
+                // A variable is written as `NAME: text`, or as `NAME: { value: text, description: … }`.
+                let value = entry.get("value").map_or(entry, |(_line, value)| value);
+                if let Some(text) = value.text() {
+                    variables.push((name, text));
+                }
+            }
+        }
+        variables
+    }
+
+    /// Collects the maps that define a job, following `extends`.
+    fn definitions(&self, job: &str) -> Definitions<'_> {
+        let mut definitions = Definitions {
+            maps: Vec::new(),
+            missing_count: 0,
+        };
+
+        // This is a stack, so the last job under `extends` is visited first. On GitLab, that one takes precedence.
+        let mut pending = vec![(job, 0)];
+        while let Some((name, depth)) = pending.pop() {
+            if definitions.maps.len() + definitions.missing_count >= MAX_DEFINITIONS {
+                break;
+            }
+            let maps: Vec<Located> = self.top_level(name).collect();
+            if maps.is_empty() {
+                definitions.missing_count += 1;
+            }
+            if depth < MAX_EXTENDS_DEPTH
+                && let Some(extends) = maps.iter().find_map(|map| map.get("extends"))
+            {
+                let parents = extends
+                    .one_or_many()
+                    .into_iter()
+                    .filter_map(|parent| parent.text());
+                pending.extend(parents.map(|parent| (parent, depth + 1)));
+            }
+            definitions.maps.extend(maps);
+        }
+        definitions
+    }
+
+    /// Returns the items of a list, with nested lists and `!reference` tags expanded in place, as GitLab does for `script`
+    /// and `rules`. Returns `None` if a reference leads to nothing that was read, or the list is too large.
+    pub fn flatten<'a>(&'a self, list: Located<'a>) -> Option<Vec<Located<'a>>> {
+        let mut items = Vec::new();
+        let mut pending = vec![list];
+        for _ in 0..MAX_FLATTEN_VISITS {
+            let Some(next) = pending.pop() else {
+                return Some(items);
             };
-            if found.node.tag.is_some() {
-                let path: Vec<&str> = found
-                    .node
-                    .items()
-                    .iter()
-                    .filter_map(|key| key.text())
-                    .collect();
-                let first = self.key(path.first()?, path.get(1)?)?;
-                pending.push(
-                    path[2..]
-                        .iter()
-                        .try_fold(first, |found, key| found.get(key))?,
-                );
-            } else if found.node.items().is_empty() {
-                flat.push(found);
+            if next.node.tag.is_some() {
+                pending.push(self.resolve_reference(next.node)?);
+            } else if next.node.items().is_empty() {
+                items.push(next);
             } else {
-                pending.extend(found.items().into_iter().rev());
+                pending.extend(next.one_or_many().into_iter().rev());
             }
         }
         None
     }
 
-    pub fn texts<'a>(&'a self, list: Found<'a>) -> Option<Vec<&'a str>> {
-        Some(self.flat(list)?.iter().filter_map(Found::text).collect())
+    /// Like [`Self::flatten`], and returns the text of each item that is a scalar.
+    pub fn flatten_to_texts<'a>(&'a self, list: Located<'a>) -> Option<Vec<&'a str>> {
+        Some(
+            self.flatten(list)?
+                .iter()
+                .filter_map(Located::text)
+                .collect(),
+        )
     }
 
-    /// The job's variables, and then the pipeline's.
-    pub fn variables(&self, job: &str) -> Vec<(&str, &str)> {
-        let own = self
-            .layers(job)
-            .into_iter()
-            .filter_map(|layer| layer?.get("variables"));
-        let entries = own
-            .chain(self.top("variables"))
-            .flat_map(|variables| variables.node.entries());
-        entries
-            .filter_map(|(name, _, value)| {
-                Some((name, value.text().or_else(|| value.get("value")?.1.text())?))
-            })
-            .collect()
+    /// Returns the value that a tag such as `!reference [.setup, script]` stands for.
+    fn resolve_reference(&self, reference: &Node) -> Option<Located<'_>> {
+        let path: Vec<&str> = reference
+            .items()
+            .iter()
+            .filter_map(|key| key.text())
+            .collect();
+        let [job, key, inner_keys @ ..] = &path[..] else {
+            return None;
+        };
+        let mut value = self.job_key(job, key)?;
+        for inner_key in inner_keys {
+            value = value.get(inner_key)?;
+        }
+        Some(value)
     }
 }
