@@ -1,5 +1,5 @@
 # Paths that an unattended change should not touch, whatever a policy says.
-# The format is described in docs/guardrails/gate.md.
+# The format is described in docs/reference/config.md.
 version: 1
 hazards:
   - id: env-file

@@ -44,6 +44,7 @@ mod project;
 mod proof;
 mod pull_requests;
 mod real_tools;
+mod reference;
 mod repositories;
 mod sabotage;
 mod samples;
