@@ -1,4 +1,4 @@
-//! Our globs against the real minimatch, on generated pairs of a glob and a path.
+//! Tests our globs against the real minimatch, on generated pairs of a glob and a path.
 
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -10,18 +10,21 @@ use crate::text::test_data::{config, made_of};
 
 const PAIRS: usize = 100_000;
 
-/// Gives null where minimatch throws, which loop-gate does not survive either.
+/// A script that prints minimatch's answer for each pair on its stdin. The answer is null where
+/// minimatch throws, which loop-gate does not survive either.
 const ORACLE: &str = "
     const { minimatch } = require('./target/tools/node_modules/minimatch');
     const answer = ([glob, path]) => { try { return minimatch(path, glob, { dot: true }) } catch { return null } };
     console.log(JSON.stringify(JSON.parse(require('fs').readFileSync(0, 'utf8')).map(answer)));";
 
+/// The pieces that globs and paths are generated from.
 const WELL_FORMED: &str = "a¦b¦ab¦.¦.md¦-¦é¦😀¦/¦/¦/¦*¦*¦?¦**¦**/¦/**¦[ab]¦[!a]¦[^.]¦[a-c]¦[]a]¦[[:alpha:]]¦{a,b}¦{,a/}¦{1..3}¦{a,{b,*}}\
                            ¦@(a|b)¦?(a)¦*(a|b)¦+(ab|?)¦!(a)¦!(*.md|b)¦\\*¦\\[¦(a)¦!";
 const LOOSE: &str = "a¦b¦.¦..¦/¦*¦?¦[¦]¦!¦^¦-¦{¦}¦,¦(¦)¦|¦@(¦+(¦!(¦\\¦$¦#¦ ¦1";
 const NAMES: &str = "a¦b¦c¦ab¦1¦.¦.md¦/¦/¦é¦😀¦*¦(a)";
 
-/// Where minimatch's answer is an accident of its regular expressions, and we keep to its rules.
+/// Whether minimatch's answer for this pair is an accident of its regular expressions, which we do
+/// not copy.
 fn is_known_to_differ(glob: &str, path: &str) -> bool {
     let empty_extglob_or_escaped_bar = pattern!(r"[@+!]\(\)|\\\|");
     let extglob_after_open_class = pattern!(r"\[[!^]?\]?[^\]]*[@+!*?]\([^\]]*$");
@@ -55,12 +58,13 @@ fn pairs() -> Vec<Pair> {
         paths.retain(|path| !path.trim_matches('/').is_empty() && !is_known_to_differ(&text, path));
         paths.sort();
         paths.dedup();
-        let pair = |path: String| Pair {
-            ours: glob.as_ref().map(|glob| glob.matches(&path)),
-            glob: text.clone(),
-            path,
-        };
-        pairs.extend(paths.into_iter().map(pair));
+        for path in paths {
+            pairs.push(Pair {
+                ours: glob.as_ref().map(|glob| glob.matches(&path)),
+                glob: text.clone(),
+                path,
+            });
+        }
     }
     pairs.truncate(PAIRS);
     pairs

@@ -18,11 +18,16 @@ use smallvec::{SmallVec, smallvec};
 
 /// Paths up to this deep are matched without allocating.
 const USUAL_DEPTH: usize = 16;
+/// The limits on one glob.
 const MAX_EXPANSIONS: usize = 10_000;
 const MAX_NESTING: usize = 64;
 const MAX_BYTES: usize = 4096;
 const MAX_EXPANDED_BYTES: usize = 1 << 20;
+/// The limits on all the globs of one file.
+const MAX_TOTAL_EXPANSIONS: usize = 200_000;
+const MAX_TOTAL_BYTES: usize = 8 << 20;
 
+/// Why a glob is refused. Each message continues a sentence about the glob.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum GlobError {
     #[error("its braces expand past the limit of 10,000 patterns")]
@@ -41,7 +46,8 @@ pub enum GlobError {
     Crash,
 }
 
-/// What the globs of one file have expanded to so far. Each may be within its limits, and all of them not.
+/// Counts what the globs of one file have expanded to, because many globs that are each within the
+/// limits can be too much together.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Budget {
     patterns: usize,
@@ -49,11 +55,13 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// Compiles a glob, and adds its size to the total.
     pub fn compile(&mut self, text: &str) -> Result<Glob, GlobError> {
         if text.len() > MAX_BYTES {
             return Err(GlobError::Length);
         }
         let body = text.trim_start_matches('!');
+        // minimatch takes a glob that starts with `#` for a comment, which matches nothing.
         let expansions = if text.is_empty() || text.starts_with('#') {
             Vec::new()
         } else {
@@ -61,7 +69,7 @@ impl Budget {
         };
         self.patterns += expansions.len();
         self.bytes += brace::size(&expansions);
-        if self.patterns > 200_000 || self.bytes > 8 << 20 {
+        if self.patterns > MAX_TOTAL_EXPANSIONS || self.bytes > MAX_TOTAL_BYTES {
             return Err(GlobError::Budget);
         }
         Ok(Glob {
@@ -75,6 +83,7 @@ impl Budget {
     }
 }
 
+/// A compiled glob.
 #[derive(Debug, Clone)]
 pub struct Glob {
     text: String,
@@ -83,6 +92,7 @@ pub struct Glob {
     patterns: Vec<Pattern>,
 }
 
+/// A glob without braces, split at its slashes.
 #[derive(Debug, Clone)]
 struct Pattern {
     segments: Vec<Segment>,
@@ -108,7 +118,8 @@ impl Glob {
         self.patterns.iter().any(|pattern| pattern.matches(path)) != self.inverted
     }
 
-    /// For each brace expansion, the whole folder and file names that its matches contain.
+    /// Returns, for each brace expansion, its segments that have no wildcard. Every match contains
+    /// those names.
     pub fn literal_names(&self) -> impl Iterator<Item = Vec<&str>> {
         self.patterns.iter().map(|pattern| {
             let literals = pattern
@@ -120,7 +131,7 @@ impl Glob {
     }
 }
 
-/// A glob that matches exactly `path`.
+/// Returns a glob that matches exactly `path`.
 pub fn escape(path: &str) -> String {
     let mut glob = String::new();
     for (at, c) in path.char_indices() {
@@ -138,8 +149,12 @@ pub fn escape(path: &str) -> String {
 
 /// Splits at runs of `/`. Only a leading or trailing one leaves an empty segment.
 fn split(path: &str) -> SmallVec<[&str; USUAL_DEPTH]> {
-    let (mut names, mut start) = (SmallVec::new(), 0);
-    for (at, _) in path.bytes().enumerate().filter(|(_, byte)| *byte == b'/') {
+    let mut names = SmallVec::new();
+    let mut start = 0;
+    for (at, byte) in path.bytes().enumerate() {
+        if byte != b'/' {
+            continue;
+        }
         if at > start || at == 0 {
             names.push(&path[start..at]);
         }
@@ -150,13 +165,14 @@ fn split(path: &str) -> SmallVec<[&str; USUAL_DEPTH]> {
 }
 
 impl Pattern {
+    /// Compiles a brace-free glob. As in minimatch, `**/**` is one `**`, and `a/..` cancels out.
     fn parse(text: &str) -> Result<Self, GlobError> {
         let mut parts: Vec<&str> = Vec::new();
         for part in split(text) {
             match (parts.last().copied(), part) {
                 (Some("**"), "**") => {}
                 (Some(previous), "..") if !["", ".", "..", "**"].contains(&previous) => {
-                    drop(parts.pop())
+                    parts.pop();
                 }
                 _ => parts.push(part),
             }
@@ -175,6 +191,7 @@ impl Pattern {
         })
     }
 
+    /// Whether the pattern matches the whole path. It never backtracks.
     fn matches(&self, path: &str) -> bool {
         if self.required.find(path.as_bytes()).is_none() {
             return false;
@@ -198,6 +215,7 @@ impl Pattern {
                 reached[0] = false;
             }
         }
+        // A slash at the end of the path leaves an empty name, which need not be matched.
         reached[names.len()] || (names.last() == Some(&"") && reached[names.len() - 1])
     }
 }

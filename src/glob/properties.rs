@@ -1,11 +1,14 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! Checks properties that must hold for any glob. The seeded tests and the fuzzer both call this.
 
 use crate::glob::{self, Glob};
 
-/// A glob on the first line, and a path after it.
+/// Panics if escaping, inverting or sampling goes wrong. `text` has a glob on its first line, and
+/// a path after it.
 pub fn glob(text: &str) {
     let (pattern, path) = text.split_once('\n').unwrap_or((text, "a/b"));
-    if let (Ok(exact), true) = (Glob::new(&glob::escape(path)), glob::is_real_path(path)) {
+    if glob::is_real_path(path)
+        && let Ok(exact) = Glob::new(&glob::escape(path))
+    {
         assert!(
             exact.matches(path) && !exact.matches(&format!("{path}x")),
             "an escaped path matches only itself"

@@ -1,6 +1,6 @@
-//! Paths made from globs: ones that match, and ones that only just do not.
+//! Makes up paths for drills from a glob: ones that match it, and ones that only just do not.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::Glob;
 use super::segment::Segment;
@@ -9,9 +9,13 @@ use crate::text::hash;
 
 /// How many ways of filling in the wildcards are tried before a glob counts as dead.
 const ATTEMPTS: usize = 256;
+/// What may stand for `*`.
 const FILLERS: [&str; 8] = ["sample", "a", "", "x1", "Z", "0", ".x", "drill.txt"];
+/// What may stand for `**`.
 const DEPTHS: [&str; 4] = ["src", "", "pkg/lib", "app"];
+/// The characters that are tried for a class, besides the ends of its ranges.
 const CLASS_MEMBERS: &str = "ax0Z_-.~ \u{200b}";
+/// Paths that an inverted glob is likely to match.
 const OUTSIDERS: [&str; 4] = [
     "src/drill-file.txt",
     "drill-file.txt",
@@ -33,24 +37,25 @@ pub fn is_inner_path(path: &str) -> bool {
 }
 
 impl Glob {
-    /// Real paths that match, the plainest first. None at all means that the glob is dead.
+    /// Returns real paths that match, the plainest first. A glob that has none is dead.
     pub fn samples(&self) -> impl Iterator<Item = String> {
-        let outsiders = OUTSIDERS
-            .iter()
-            .filter(|_| self.inverted)
-            .map(|path| (*path).to_owned());
+        let outsiders: &[&str] = if self.inverted { &OUTSIDERS } else { &[] };
         // Asking only the expansion that a spelling came from keeps a dead glob's cost linear.
-        let spellings = self.spellings().zip(self.patterns.iter().cycle());
-        let own = spellings
+        let spellings = self
+            .spellings()
+            .zip(self.patterns.iter().cycle())
             .filter(|(path, pattern)| pattern.matches(path) != self.inverted)
             .map(|(path, _)| path);
-        let mut seen = HashSet::new();
-        outsiders.chain(own).filter(move |path| {
-            seen.insert(path.clone()) && is_real_path(path) && self.matches(path)
-        })
+        outsiders
+            .iter()
+            .map(|path| (*path).to_owned())
+            .chain(spellings)
+            .unique()
+            .filter(|path| is_real_path(path) && self.matches(path))
     }
 
-    /// The expansions in turn with their wildcards filled in, whether or not the result is a real path.
+    /// Fills in the wildcards of each brace expansion in turn, in many ways. The results need not
+    /// be real paths.
     pub fn spellings(&self) -> impl Iterator<Item = String> {
         let count = self.patterns.len();
         let attempts = if count == 0 { 0 } else { count.max(ATTEMPTS) };
@@ -71,6 +76,8 @@ struct Choices {
 }
 
 impl Choices {
+    /// Returns the next choice among `options`. The first variants go through them in order, and
+    /// later ones by a hash.
     fn pick<'a, T>(&mut self, options: &'a [T]) -> Option<&'a T> {
         self.made += 1;
         let roll = match self.variant {
@@ -81,18 +88,18 @@ impl Choices {
     }
 }
 
+/// Returns a path in which each wildcard of the segments is filled in.
 fn spell(segments: &[Segment], choices: &mut Choices) -> String {
     let mut names = Vec::new();
     for segment in segments {
         match segment {
             Segment::Literal(name) => names.push(name.clone()),
             Segment::AnyDepth => {
-                names.extend(
-                    choices
-                        .pick(&DEPTHS)
-                        .filter(|depth| !depth.is_empty())
-                        .map(|depth| (*depth).to_owned()),
-                );
+                if let Some(folders) = choices.pick(&DEPTHS)
+                    && !folders.is_empty()
+                {
+                    names.push((*folders).to_owned());
+                }
             }
             Segment::Wild(wild) => names.push(token::text(&spell_tokens(&wild.tokens, choices))),
         }
@@ -103,6 +110,7 @@ fn spell(segments: &[Segment], choices: &mut Choices) -> String {
     names.join("/")
 }
 
+/// Returns a name in which each wildcard of one segment is filled in.
 fn spell_tokens(tokens: &[Token], choices: &mut Choices) -> Vec<Unit> {
     let mut units = Vec::new();
     for token in tokens {
@@ -110,12 +118,9 @@ fn spell_tokens(tokens: &[Token], choices: &mut Choices) -> Vec<Unit> {
             Token::Literal(unit) => units.push(*unit),
             Token::AnyOne => units.extend(choices.pick(b"ax0").copied().map(Unit::from)),
             Token::AnyRun | Token::Group(Repeat::Not, _) => {
-                units.extend(
-                    choices
-                        .pick(&FILLERS)
-                        .into_iter()
-                        .flat_map(|filler| filler.chars().map(Unit::from)),
-                );
+                if let Some(filler) = choices.pick(&FILLERS) {
+                    units.extend(filler.chars().map(Unit::from));
+                }
             }
             Token::Class(class) => {
                 let ends = class

@@ -4,6 +4,7 @@ use super::GlobError;
 use super::token::{self, Class, Repeat, Token, Unit};
 use crate::text::pattern;
 
+/// The part of a glob between two slashes.
 #[derive(Debug, Clone)]
 pub enum Segment {
     /// `**`, alone in its segment.
@@ -12,6 +13,7 @@ pub enum Segment {
     Wild(Box<Wild>),
 }
 
+/// A segment with wildcards.
 #[derive(Debug, Clone)]
 pub struct Wild {
     pub tokens: Vec<Token>,
@@ -22,6 +24,7 @@ pub struct Wild {
 enum Matcher {
     /// The literal text around stars, for the usual segment that holds nothing else.
     Pieces(Vec<String>),
+    /// For a segment with `?`, a class or an extglob.
     Automaton {
         states: Vec<State>,
         start: usize,
@@ -38,7 +41,11 @@ enum State {
     AnyOne(usize),
     AnyRun(usize),
     Either(Vec<usize>),
-    Unless { forbidden: usize, next: usize },
+    /// `!(…)`: the rest of the name is accepted from `next`, and not from `forbidden`.
+    Unless {
+        forbidden: usize,
+        next: usize,
+    },
 }
 
 impl Segment {
@@ -78,6 +85,7 @@ impl Segment {
         Ok(Self::Wild(Box::new(Wild { tokens, matcher })))
     }
 
+    /// Whether the segment matches one file or folder name. No wildcard matches `.` or `..`.
     pub fn matches(&self, name: &str) -> bool {
         match self {
             Self::Literal(literal) => literal == name,
@@ -110,44 +118,48 @@ impl Segment {
     }
 }
 
+/// Returns the literal texts before, between and after the stars, or `None` if there is another wildcard.
 fn pieces(tokens: &[Token]) -> Option<Vec<String>> {
-    let literal = |token: &Token| match token {
-        Token::Literal(unit) => Some(*unit),
-        _ => None,
-    };
-    tokens
-        .split(|token| matches!(token, Token::AnyRun))
-        .map(|run| {
-            Some(token::text(
-                &run.iter().map(literal).collect::<Option<Vec<_>>>()?,
-            ))
-        })
-        .collect()
+    let mut pieces = Vec::new();
+    for run in tokens.split(|token| matches!(token, Token::AnyRun)) {
+        let mut units = Vec::new();
+        for token in run {
+            let Token::Literal(unit) = token else {
+                return None;
+            };
+            units.push(*unit);
+        }
+        pieces.push(token::text(&units));
+    }
+    Some(pieces)
 }
 
+/// Whether a name starts with the first piece, ends with the last, and has the others in order between them.
 fn pieces_match(pieces: &[String], name: &str) -> bool {
     let [first, middle @ .., last] = pieces else {
         return false;
     };
+    let mut rest = name;
     // Comparing with an empty `String` reads an address that is not mapped, which some processors take long over.
-    let inner = if first.is_empty() {
-        Some(name)
-    } else {
-        name.strip_prefix(first.as_str())
-    };
-    let inner = inner.and_then(|rest| {
-        if last.is_empty() {
-            Some(rest)
-        } else {
-            rest.strip_suffix(last.as_str())
-        }
-    });
-    let found = inner.and_then(|inner| {
-        middle.iter().try_fold(inner, |rest, piece| {
-            Some(rest.split_once(piece.as_str())?.1)
-        })
-    });
-    found.is_some() && !name.is_empty()
+    if !first.is_empty() {
+        let Some(after_first) = rest.strip_prefix(first.as_str()) else {
+            return false;
+        };
+        rest = after_first;
+    }
+    if !last.is_empty() {
+        let Some(before_last) = rest.strip_suffix(last.as_str()) else {
+            return false;
+        };
+        rest = before_last;
+    }
+    for piece in middle {
+        let Some((_, after_piece)) = rest.split_once(piece.as_str()) else {
+            return false;
+        };
+        rest = after_piece;
+    }
+    !name.is_empty()
 }
 
 /// Adds the states for `tokens`, last first, and returns the one to start in.
@@ -165,6 +177,8 @@ fn compile(tokens: &[Token], mut next: usize, states: &mut Vec<State>) -> usize 
     next
 }
 
+/// Adds the states for an extglob's alternatives, and returns the state in which the extglob
+/// starts.
 fn compile_group(
     repeat: Repeat,
     choices: &[Vec<Token>],
@@ -172,6 +186,7 @@ fn compile_group(
     states: &mut Vec<State>,
 ) -> State {
     let loops = matches!(repeat, Repeat::AnyNumber | Repeat::AtLeastOnce);
+    // A loop returns to a state that does not exist yet, so a placeholder stands in until it does.
     let after = if loops {
         push(states, State::Accept)
     } else {
@@ -195,13 +210,15 @@ fn compile_group(
     }
 }
 
+/// Adds a state, and returns its number.
 fn push(states: &mut Vec<State>, state: State) -> usize {
     states.push(state);
     states.len() - 1
 }
 
-/// Walks the name backwards, keeping the states from which its remainder is accepted.
-/// Going backwards is what lets `!(…)` look ahead without backtracking.
+/// Whether the automaton accepts the name. It walks the name backwards, and keeps the states from
+/// which the remainder is accepted: `here` for this position, and `later` for the next. Going
+/// backwards lets `!(…)` look ahead without backtracking.
 fn accepts(states: &[State], start: usize, name: &[Unit]) -> bool {
     let mut later = vec![false; states.len()];
     let mut here = later.clone();
@@ -210,7 +227,9 @@ fn accepts(states: &[State], start: usize, name: &[Unit]) -> bool {
         here.fill(false);
         let unit = name.get(at).copied();
         let mut changed = true;
-        while std::mem::take(&mut changed) {
+        // A state may lead to another without taking a character, so repeat until nothing changes.
+        while changed {
+            changed = false;
             for (index, state) in states.iter().enumerate() {
                 let holds = match state {
                     State::Accept => unit.is_none(),

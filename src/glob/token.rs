@@ -1,4 +1,5 @@
-//! The syntax of one path segment of a glob: wildcards, classes and extglobs.
+//! Parses one path segment of a glob into tokens: wildcards, classes such as `[a-z]`, and extglobs
+//! such as `@(a|b)`.
 
 use std::sync::LazyLock;
 
@@ -12,9 +13,12 @@ pub type Unit = u32;
 #[derive(Debug, Clone)]
 pub enum Token {
     Literal(Unit),
+    /// `?`
     AnyOne,
+    /// `*`
     AnyRun,
     Class(Class),
+    /// An extglob, with the tokens of each of its alternatives.
     Group(Repeat, Vec<Vec<Token>>),
 }
 
@@ -28,13 +32,16 @@ pub enum Repeat {
     Not,
 }
 
+/// A set of characters in square brackets.
 #[derive(Debug, Clone, Default)]
 pub struct Class {
     negated: bool,
     pub ranges: Vec<(Unit, Unit)>,
+    /// The POSIX classes in it, such as `[:digit:]`.
     named: Vec<&'static Regex>,
 }
 
+/// Each POSIX class, with the regular expression that minimatch has for it.
 const POSIX_CLASSES: [(&str, &str); 14] = [
     ("[:alnum:]", r"[\p{L}\p{Nl}\p{Nd}]"),
     ("[:alpha:]", r"[\p{L}\p{Nl}]"),
@@ -58,20 +65,25 @@ static POSIX_MATCHERS: LazyLock<[Regex; 14]> =
 
 impl Class {
     pub fn contains(&self, unit: Unit) -> bool {
+        // An empty class, such as `[c-a]`, matches nothing even when it is negated.
         if self.ranges.is_empty() && self.named.is_empty() {
             return false;
         }
-        let in_named = |c: char| {
-            self.named
-                .iter()
-                .any(|class| class.is_match(c.encode_utf8(&mut [0; 4])))
-        };
-        let listed = self
+        let is_listed = self
             .ranges
             .iter()
             .any(|(low, high)| (*low..=*high).contains(&unit))
-            || char::from_u32(unit).is_some_and(in_named);
-        listed != self.negated
+            || self.is_in_posix_class(unit);
+        is_listed != self.negated
+    }
+
+    fn is_in_posix_class(&self, unit: Unit) -> bool {
+        let Some(character) = char::from_u32(unit) else {
+            return false;
+        };
+        self.named
+            .iter()
+            .any(|class| class.is_match(character.encode_utf8(&mut [0; 4])))
     }
 }
 
@@ -83,21 +95,34 @@ pub fn is_unicode(segment: &str) -> bool {
             .any(|(name, class)| class.contains(r"\p") && segment.contains(name))
 }
 
-/// Whether minimatch would escape a character that JavaScript's Unicode mode forbids it to.
+/// Whether minimatch crashes on this segment. A POSIX class puts its regular expression into Unicode mode,
+/// where JavaScript forbids some of the escapes that minimatch writes.
 pub fn breaks_unicode_mode(segment: &str, tokens: &[Token]) -> bool {
-    fn any(tokens: &[Token], holds: fn(&Token) -> bool) -> bool {
-        tokens.iter().any(|token| match token {
-            Token::Group(_, choices) => choices.iter().any(|choice| any(choice, holds)),
-            _ => holds(token),
-        })
-    }
-    let is_escaped = |token: &Token| matches!(token, Token::Literal(unit) if char::from_u32(*unit).is_some_and(|c| c.is_whitespace() || "-,#".contains(c)));
-    any(
-        tokens,
-        |token| matches!(token, Token::Class(class) if !class.named.is_empty()),
-    ) && (any(tokens, is_escaped) || segment.contains(r"\!"))
+    any_token(tokens, has_posix_class)
+        && (any_token(tokens, gets_forbidden_escape) || segment.contains(r"\!"))
 }
 
+/// Whether `test` holds for any token, also inside extglobs.
+fn any_token(tokens: &[Token], test: fn(&Token) -> bool) -> bool {
+    tokens.iter().any(|token| match token {
+        Token::Group(_, choices) => choices.iter().any(|choice| any_token(choice, test)),
+        _ => test(token),
+    })
+}
+
+fn has_posix_class(token: &Token) -> bool {
+    matches!(token, Token::Class(class) if !class.named.is_empty())
+}
+
+fn gets_forbidden_escape(token: &Token) -> bool {
+    let Token::Literal(unit) = token else {
+        return false;
+    };
+    char::from_u32(*unit).is_some_and(|c| c.is_whitespace() || "-,#".contains(c))
+}
+
+/// Splits text into whole characters if `unicode` is set, and otherwise into UTF-16 units, as
+/// JavaScript does.
 pub fn units(text: &str, unicode: bool) -> Vec<Unit> {
     if unicode {
         text.chars().map(Unit::from).collect()
@@ -122,29 +147,31 @@ fn char_at(units: &[Unit], at: usize) -> Option<char> {
     units.get(at).copied().and_then(char::from_u32)
 }
 
+/// Parses a segment, or one alternative of an extglob that lies `depth` levels deep.
 pub fn parse(units: &[Unit], depth: usize) -> Result<Vec<Token>, GlobError> {
     if depth > MAX_NESTING {
         return Err(GlobError::Nesting);
     }
     let mut tokens = Vec::new();
-    let mut groups_close = true;
+    let mut reads_extglobs = true;
     let mut at = 0;
     while at < units.len() {
         let rest = &units[at..];
-        if groups_close && let Some(repeat) = group_start(rest) {
+        if reads_extglobs && let Some(repeat) = group_start(rest) {
             if let Some((choices, length)) = group_body(&rest[2..]) {
                 let choices = choices.iter().map(|choice| parse(choice, depth + 1));
                 tokens.push(Token::Group(repeat, choices.collect::<Result<_, _>>()?));
                 at += 2 + length;
                 continue;
             }
-            groups_close = false;
+            // After an extglob that is never closed, minimatch reads no further ones.
+            reads_extglobs = false;
         }
         let (token, length) = match char_at(rest, 0) {
             Some('\\') if rest.len() > 1 => (Token::Literal(rest[1]), 2),
             Some('*') => (Token::AnyRun, 1),
             Some('?') => (Token::AnyOne, 1),
-            Some('[') => class(rest).unwrap_or((Token::Literal(rest[0]), 1)),
+            Some('[') => parse_class(rest).unwrap_or((Token::Literal(rest[0]), 1)),
             _ => (Token::Literal(rest[0]), 1),
         };
         tokens.push(token);
@@ -153,6 +180,7 @@ pub fn parse(units: &[Unit], depth: usize) -> Result<Vec<Token>, GlobError> {
     Ok(tokens)
 }
 
+/// Returns the sort of extglob that `units` starts with, if any.
 fn group_start(units: &[Unit]) -> Option<Repeat> {
     match (char_at(units, 0)?, char_at(units, 1)?) {
         ('@', '(') => Some(Repeat::Once),
@@ -164,14 +192,17 @@ fn group_start(units: &[Unit]) -> Option<Repeat> {
     }
 }
 
-/// A group's alternatives and its length through the closing parenthesis, if it has one.
+/// Returns an extglob's alternatives and its length through the closing parenthesis, or `None` if
+/// it is never closed. `units` starts after the opening one.
 fn group_body(units: &[Unit]) -> Option<(Vec<&[Unit]>, usize)> {
     let mut choices = Vec::new();
-    let (mut start, mut at, mut nesting) = (0, 0, 0);
+    let mut start = 0;
+    let mut at = 0;
+    let mut nesting = 0;
     while at < units.len() {
         match char_at(units, at) {
             Some('\\') => at += 1,
-            Some('[') => at += class(&units[at..])?.1 - 1,
+            Some('[') => at += parse_class(&units[at..])?.1 - 1,
             Some(')') if nesting > 0 => nesting -= 1,
             Some(end @ ('|' | ')')) if nesting == 0 => {
                 choices.push(&units[start..at]);
@@ -180,36 +211,35 @@ fn group_body(units: &[Unit]) -> Option<(Vec<&[Unit]>, usize)> {
                     return Some((choices, start));
                 }
             }
-            _ => nesting += usize::from(group_start(&units[at..]).is_some()),
+            _ if group_start(&units[at..]).is_some() => nesting += 1,
+            _ => {}
         }
         at += 1;
     }
     None
 }
 
-/// The class that `units` starts with and its length; `None` when it is never closed.
-fn class(units: &[Unit]) -> Option<(Token, usize)> {
+/// Parses the class that `units` starts with. Returns it and its length, or `None` if it is never
+/// closed.
+fn parse_class(units: &[Unit]) -> Option<(Token, usize)> {
     let negated = matches!(char_at(units, 1), Some('!' | '^'));
     let mut class = Class {
         negated,
         ..Class::default()
     };
-    let first = 1 + usize::from(negated);
-    let member = |at: usize| match char_at(units, at) {
-        Some('\\') => Some((*units.get(at + 1)?, at + 2)),
-        _ => Some((*units.get(at)?, at + 1)),
-    };
+    let first = if negated { 2 } else { 1 };
     let mut at = first;
+    // A `]` in the first place is a member, and does not close the class.
     while at == first || char_at(units, at) != Some(']') {
         if let Some(index) = posix_class(&units[at..]) {
             class.named.push(&POSIX_MATCHERS[index]);
             at += POSIX_CLASSES[index].0.len();
             continue;
         }
-        let (low, mut next) = member(at)?;
+        let (low, mut next) = class_member(units, at)?;
         let mut high = low;
         if char_at(units, next) == Some('-') && char_at(units, next + 1) != Some(']') {
-            (high, next) = member(next + 1)?;
+            (high, next) = class_member(units, next + 1)?;
         }
         if low <= high {
             class.ranges.push((low, high));
@@ -223,6 +253,15 @@ fn class(units: &[Unit]) -> Option<(Token, usize)> {
     Some((token, at + 1))
 }
 
+/// Reads the character of a class at a position, which may be escaped. Returns it and the position after it.
+fn class_member(units: &[Unit], at: usize) -> Option<(Unit, usize)> {
+    match char_at(units, at) {
+        Some('\\') => Some((*units.get(at + 1)?, at + 2)),
+        _ => Some((*units.get(at)?, at + 1)),
+    }
+}
+
+/// Returns the index in [`POSIX_CLASSES`] of the class whose name `units` starts with.
 fn posix_class(units: &[Unit]) -> Option<usize> {
     POSIX_CLASSES.iter().position(|(name, _)| {
         name.bytes()

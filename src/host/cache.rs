@@ -16,6 +16,7 @@ use super::secrets;
 
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 
+/// The stored answers under one key, each with an id of its own.
 pub struct Cache<T> {
     path: PathBuf,
     /// Each answer, with its line in the file.
@@ -23,43 +24,30 @@ pub struct Cache<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Cache<T> {
-    /// `None` when there is no place for a cache outside `checkout`.
+    /// Loads the answers under `key`. Returns `None` if there is no place for a cache outside `checkout`.
     pub fn open(key: &str, checkout: &Path) -> Option<Self> {
-        let set = |name| {
-            env::var_os(name)
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-        };
-        let usual = || {
-            Some(
-                set("XDG_CACHE_HOME")
-                    .or_else(|| Some(env::home_dir()?.join(".cache")))?
-                    .join("firedrill"),
-            )
-        };
-        let folder = std::path::absolute(set("FIREDRILL_CACHE_DIR").or_else(usual)?)
-            .ok()?
-            .join("verdicts");
+        let folder = std::path::absolute(cache_folder()?).ok()?.join("verdicts");
         if folder.starts_with(checkout) {
             return None;
         }
         fs::create_dir_all(&folder).ok()?;
-        prune(&folder);
+        remove_old_files(&folder);
+
         let path = folder.join(format!("{key}.jsonl"));
         let content = fs::read(&path).unwrap_or_default();
-        let lines = content
+        // A line that a killed run cut off does not parse, and is skipped.
+        let entries = content
             .split(|byte| *byte == b'\n')
             .filter_map(|line| serde_json::from_slice(line).ok());
-        Some(Self {
-            answers: lines
-                .enumerate()
-                .map(|(line, (id, answer))| (id, (line, answer)))
-                .collect(),
-            path,
-        })
+        let mut answers = HashMap::new();
+        for (position, (id, answer)) in entries.enumerate() {
+            answers.insert(id, (position, answer));
+        }
+        Some(Self { path, answers })
     }
 
-    /// An answer from an earlier run, and how many were stored before it.
+    /// Returns an answer from an earlier run, after the number of answers that were stored before
+    /// it.
     pub fn get(&self, id: &str) -> Option<&(usize, T)> {
         self.answers.get(id)
     }
@@ -78,26 +66,45 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         }
     }
 
+    /// Forgets all answers under this key, also on disk.
     pub fn clear(&mut self) {
         self.answers.clear();
         let _ = fs::remove_file(&self.path);
     }
 }
 
-fn prune(folder: &Path) {
+/// Returns the folder that the user's variables choose for the cache.
+fn cache_folder() -> Option<PathBuf> {
+    if let Some(folder) = path_in_variable("FIREDRILL_CACHE_DIR") {
+        return Some(folder);
+    }
+    let user_cache = match path_in_variable("XDG_CACHE_HOME") {
+        Some(folder) => folder,
+        None => env::home_dir()?.join(".cache"),
+    };
+    Some(user_cache.join("firedrill"))
+}
+
+fn path_in_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}
+
+/// Removes the cache files that have not been written to for [`MAX_AGE`].
+fn remove_old_files(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = entry
-            .metadata()
-            .and_then(|metadata| metadata.modified())
-            .ok()
-            .and_then(|time| time.elapsed().ok());
-        if age.is_some_and(|age| age > MAX_AGE)
-            && entry
-                .path()
+        let path = entry.path();
+        let Ok(modified) = entry.metadata().and_then(|metadata| metadata.modified()) else {
+            continue;
+        };
+        let is_old = modified.elapsed().is_ok_and(|age| age > MAX_AGE);
+        if is_old
+            && path
                 .extension()
-                .is_some_and(|ending| ending == "jsonl")
+                .is_some_and(|extension| extension == "jsonl")
         {
-            let _ = fs::remove_file(entry.path());
+            let _ = fs::remove_file(path);
         }
     }
 }

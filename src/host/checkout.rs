@@ -1,17 +1,20 @@
 //! The user's project folder, which firedrill only ever reads.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
 use super::files::walk;
 use super::git::{self, Repo};
 use super::snapshot::Snapshot;
 
+/// The project as it is on the user's disk. Its list of files and its snapshot are made when first
+/// asked for.
 #[derive(Debug)]
 pub struct Checkout {
-    /// ROOT, which may be a subfolder of the repository.
+    /// The project's folder, which may be a subfolder of the repository.
     pub root: PathBuf,
     pub repo: Option<Repo>,
     /// The user's folder, if this is an edited copy of it. Ignored files come from there, and it is what the sandbox protects.
@@ -21,6 +24,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    /// Opens the project in this folder, and finds the repository around it, if any.
     pub fn open(root: &Path) -> Result<Self> {
         let canonical = root
             .canonicalize()
@@ -40,6 +44,7 @@ impl Checkout {
         })
     }
 
+    /// Opens an edited copy of a project, such as one in which a fix is tried.
     pub fn open_copy(root: &Path, original: &Arc<Self>) -> Result<Self> {
         Ok(Self {
             original: Some(Arc::clone(original)),
@@ -47,12 +52,13 @@ impl Checkout {
         })
     }
 
-    /// The user's own folder, also where this is a copy.
+    /// Returns the user's own checkout, also if this is a copy.
     pub fn original(&self) -> &Self {
         self.original.as_deref().unwrap_or(self)
     }
 
-    /// `purpose` is what needs one, such as "drilling an agent".
+    /// Returns the repository, or an error that says that `purpose`, such as "drilling an agent",
+    /// needs one.
     pub fn require_repo(&self, purpose: &str) -> Result<&Repo> {
         let root = self.root.display();
         self.repo.as_ref().with_context(|| {
@@ -77,8 +83,9 @@ impl Checkout {
         } else {
             Vec::new()
         };
+        // There is no repository, or git ignores this whole folder.
         if paths.is_empty() {
-            paths = walk(&self.root).0;
+            paths = walk(&self.root).files;
         }
         let mut files: Vec<String> = paths
             .iter()
@@ -88,11 +95,11 @@ impl Checkout {
         Ok(self.files.get_or_init(|| files))
     }
 
-    /// What a snapshot leaves out, relative to the top.
+    /// Returns the ignored files and folders, which a snapshot leaves out, relative to the top.
     pub fn ignored(&self) -> Result<Vec<PathBuf>> {
         match &self.original().repo {
             Some(repo) => git::ignored(&repo.top),
-            None => Ok(walk(&self.original().root).1),
+            None => Ok(walk(&self.original().root).dependency_folders),
         }
     }
 
@@ -112,14 +119,14 @@ impl Checkout {
     pub fn frozen_root(&self) -> Option<PathBuf> {
         self.snapshot
             .lock()
-            .unwrap_or_else(PoisonError::into_inner)
             .as_ref()
             .map(|snapshot| snapshot.root())
     }
 
-    /// The working tree as it was when this was first called.
+    /// Returns a frozen copy of the working tree. The first call takes it, and later ones get the
+    /// same.
     pub fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        let mut snapshot = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut snapshot = self.snapshot.lock();
         let taken = match snapshot.take() {
             Some(taken) => taken,
             None => Arc::new(Snapshot {

@@ -1,4 +1,7 @@
-//! Copying into a worktree so that nothing in the copy leads back to the checkout.
+//! Copies files into a worktree, so that nothing in the copy leads back to the user's checkout.
+//!
+//! Links and installers' files that name the checkout are *repointed*: rewritten to name the
+//! worktree.
 
 use std::fs::{self, File};
 use std::io;
@@ -26,9 +29,13 @@ const PATH_HOLDERS: [&str; 8] = [
     ".ninja",
 ];
 
+/// A larger file is not searched for the path of the checkout.
+const MAX_REPOINTED_BYTES: u64 = 8 << 20;
+
 /// Copies a file's content and permissions. A file system that can share blocks does so.
 pub fn file(from: &Path, to: &Path) -> io::Result<()> {
-    fs::copy(from, to).map(drop)
+    fs::copy(from, to)?;
+    Ok(())
 }
 
 pub fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
@@ -37,8 +44,10 @@ pub fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
 
 /// Copies from the checkout or its snapshot into one worktree.
 pub struct Copier<'a> {
+    /// The top of the user's checkout.
     origin: &'a Path,
     worktree: &'a Path,
+    /// Finds the path of the checkout in a text.
     origin_in_text: Regex,
     /// The links and files that named the checkout and now name the worktree, relative to the top.
     pub repointed: Vec<PathBuf>,
@@ -59,10 +68,10 @@ impl<'a> Copier<'a> {
     /// looks newer than its source.
     pub fn snapshot(&mut self, snapshot: &Path) -> Result<()> {
         let now = SystemTime::now();
-        self.tree(snapshot, Path::new(""), |from, to| {
-            file(from, to)
-                .and_then(|()| set_modified(to, now))
-                .map(|()| false)
+        self.copy_tree(snapshot, Path::new(""), |from, to| {
+            file(from, to)?;
+            set_modified(to, now)?;
+            Ok(false)
         })
     }
 
@@ -76,40 +85,43 @@ impl<'a> Copier<'a> {
         if to.is_symlink() {
             fs::remove_file(&to)?;
         }
-        let outside = to
+        let leaves_worktree = to
             .ancestors()
             .find_map(|folder| folder.canonicalize().ok())
             .is_none_or(|real| !real.starts_with(self.worktree));
         anyhow::ensure!(
-            !outside,
+            !leaves_worktree,
             "cannot copy {}: a link on the way to it leaves the worktree",
             path.display()
         );
         fs::create_dir_all(to.parent().unwrap_or(self.worktree))?;
-        let (origin_in_text, worktree) = (self.origin_in_text.clone(), self.worktree);
-        self.tree(&source, path, |from, to| {
+        let origin_in_text = self.origin_in_text.clone();
+        let worktree = self.worktree;
+        self.copy_tree(&source, path, |from, to| {
             file(from, to)?;
             let is_repointed = repoint_text(to, &origin_in_text, worktree)?;
-            set_modified(to, from.metadata()?.modified()?).map(|()| is_repointed)
+            set_modified(to, from.metadata()?.modified()?)?;
+            Ok(is_repointed)
         })
     }
 
     /// Copies a folder as it is, but for links into the checkout.
     pub fn folder(&mut self, source: &Path, place: &Path) -> Result<()> {
-        self.tree(&source.canonicalize()?, place, |from, to| {
-            file(from, to).map(|()| false)
+        self.copy_tree(&source.canonicalize()?, place, |from, to| {
+            file(from, to)?;
+            Ok(false)
         })
     }
 
-    /// `copy_file` says whether it has repointed the file.
-    fn tree(
+    /// Copies all that is in `source` to `place`, a path from the top of the worktree. Folders and links go
+    /// first. Files are then given to `copy_file` in parallel, which returns whether it repointed one.
+    fn copy_tree(
         &mut self,
         source: &Path,
         place: &Path,
         copy_file: impl Fn(&Path, &Path) -> io::Result<bool> + Sync,
     ) -> Result<()> {
-        let (mut files, worktree) = (Vec::new(), self.worktree);
-        let failure = |path: &Path| format!("cannot copy {} into a worktree", path.display());
+        let mut files = Vec::new();
         for entry in WalkDir::new(source) {
             interrupt::check()?;
             let entry = entry?;
@@ -119,61 +131,45 @@ impl<'a> Copier<'a> {
                 .collect();
             let to = self.worktree.join(&path);
             let kind = entry.file_type();
-            let copied = if kind.is_dir() {
-                if to.is_symlink() {
-                    fs::remove_file(&to)
-                } else {
-                    Ok(())
-                }
-                .and_then(|()| fs::create_dir_all(&to))
+            if kind.is_dir() {
+                make_real_folder(&to).with_context(|| cannot_copy(&path))?;
             } else if to.symlink_metadata().is_ok() {
-                // The snapshot brought it.
-                Ok(())
+                // The snapshot has brought it already.
+                continue;
             } else if kind.is_symlink() {
-                fs::read_link(entry.path()).and_then(|target| {
-                    std::os::unix::fs::symlink(self.repoint_link(&path, target), &to)
-                })
+                let target = fs::read_link(entry.path()).with_context(|| cannot_copy(&path))?;
+                std::os::unix::fs::symlink(self.repoint_link(&path, target), &to)
+                    .with_context(|| cannot_copy(&path))?;
             } else if kind.is_file() {
-                files.push((entry.into_path(), path.clone()));
-                Ok(())
-            } else {
-                Ok(())
-            };
-            copied.with_context(|| failure(&path))?;
+                files.push((entry.into_path(), path));
+            }
         }
-        let repointed = files.into_par_iter().map(|(from, path)| {
+
+        let worktree = self.worktree;
+        let outcomes = files.into_par_iter().map(|(from, path)| {
             interrupt::check()?;
-            Ok(copy_file(&from, &worktree.join(&path))
-                .with_context(|| failure(&path))?
-                .then_some(path))
+            let is_repointed =
+                copy_file(&from, &worktree.join(&path)).with_context(|| cannot_copy(&path))?;
+            Ok((path, is_repointed))
         });
-        self.repointed
-            .extend(repointed.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        for (path, is_repointed) in outcomes.collect::<Result<Vec<_>>>()? {
+            if is_repointed {
+                self.repointed.push(path);
+            }
+        }
         Ok(())
     }
 
-    /// A target that means in the worktree what `target` means in the checkout.
+    /// Returns the target for a link's copy, so that it means in the worktree what `target` means in the
+    /// checkout. `link` is a path from the top.
     fn repoint_link(&mut self, link: &Path, target: PathBuf) -> PathBuf {
         let folder = link.parent().unwrap_or(link);
-        let stays_inside = folder
-            .join(&target)
-            .components()
-            .try_fold(0_usize, |depth, part| match part {
-                Component::Normal(_) => Some(depth + 1),
-                Component::CurDir => Some(depth),
-                Component::ParentDir => depth.checked_sub(1),
-                Component::RootDir | Component::Prefix(_) => None,
-            });
-        if stays_inside.is_some() {
+        if stays_inside(&folder.join(&target)) {
             return target;
         }
         let absolute = self.origin.join(folder).join(target);
-        match absolute
-            .canonicalize()
-            .as_ref()
-            .unwrap_or(&absolute)
-            .strip_prefix(self.origin)
-        {
+        let real = absolute.canonicalize().unwrap_or_else(|_| absolute.clone());
+        match real.strip_prefix(self.origin) {
             Ok(inner) if !inner.starts_with("..") => {
                 self.repointed.push(link.to_owned());
                 self.worktree.join(inner)
@@ -183,7 +179,34 @@ impl<'a> Copier<'a> {
     }
 }
 
-/// Returns whether the file named the checkout.
+fn cannot_copy(path: &Path) -> String {
+    format!("cannot copy {} into a worktree", path.display())
+}
+
+/// Makes a folder, in place of a link if there is one, so that nothing is written through that link.
+fn make_real_folder(path: &Path) -> io::Result<()> {
+    if path.is_symlink() {
+        fs::remove_file(path)?;
+    }
+    fs::create_dir_all(path)
+}
+
+/// Whether a path is relative, and never climbs above its start with `..`.
+fn stays_inside(path: &Path) -> bool {
+    let mut depth = 0;
+    for part in path.components() {
+        match part {
+            Component::Normal(_) => depth += 1,
+            Component::CurDir => {}
+            Component::ParentDir if depth > 0 => depth -= 1,
+            Component::ParentDir | Component::RootDir | Component::Prefix(_) => return false,
+        }
+    }
+    true
+}
+
+/// Replaces the checkout's path with the worktree's in a launcher or an installer's file. Returns
+/// whether it changed the file.
 fn repoint_text(path: &Path, origin_in_text: &Regex, worktree: &Path) -> io::Result<bool> {
     let name = path.to_string_lossy();
     let in_bin = path
@@ -191,11 +214,12 @@ fn repoint_text(path: &Path, origin_in_text: &Regex, worktree: &Path) -> io::Res
         .is_some_and(|folder| folder.ends_with("bin") || folder.ends_with(".bin"));
     let metadata = path.metadata()?;
     if !(in_bin || PATH_HOLDERS.iter().any(|ending| name.ends_with(ending)))
-        || metadata.len() > 8 << 20
+        || metadata.len() > MAX_REPOINTED_BYTES
     {
         return Ok(false);
     }
     let content = fs::read(path)?;
+    // A NUL byte marks a binary file, which an edit would corrupt.
     if content.contains(&0) || !origin_in_text.is_match(&content) {
         return Ok(false);
     }
@@ -205,5 +229,6 @@ fn repoint_text(path: &Path, origin_in_text: &Regex, worktree: &Path) -> io::Res
     });
     scratch::remove(path)?;
     fs::write(path, moved)?;
-    fs::set_permissions(path, metadata.permissions()).map(|()| true)
+    fs::set_permissions(path, metadata.permissions())?;
+    Ok(true)
 }

@@ -15,8 +15,10 @@ use rustix::process::{
 /// The variable that holds `SCRATCH/NUMBER` in every child.
 pub const TAG: &str = "FIREDRILL_TAG";
 
+/// Whether orphans below this process become its children.
 static ADOPTS: OnceLock<bool> = OnceLock::new();
 
+/// What `/proc/PID/stat` says of a process.
 struct Process {
     pid: i32,
     parent: i32,
@@ -33,6 +35,7 @@ pub struct Family {
     pub tag: String,
 }
 
+/// Has the kernel make this process the parent of any orphan below it, so that none gets away.
 pub fn adopt_orphans() {
     #[cfg(target_os = "linux")]
     ADOPTS.get_or_init(|| {
@@ -44,18 +47,17 @@ impl Process {
     fn read(pid: i32) -> Option<Self> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
+        // The program's name, in parentheses, may hold spaces. The fields after it are in the order of proc(5).
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        let (parent, group) = (fields.get(1)?.parse().ok()?, fields.get(2)?.parse().ok()?);
-        let ticks = fields
-            .get(11..15)?
-            .iter()
-            .flat_map(|field| field.parse::<u64>())
-            .sum();
         Some(Self {
             pid,
-            parent,
-            group,
-            ticks,
+            parent: fields.get(1)?.parse().ok()?,
+            group: fields.get(2)?.parse().ok()?,
+            ticks: fields
+                .get(11..15)?
+                .iter()
+                .flat_map(|field| field.parse::<u64>())
+                .sum(),
             resident_pages: fields.get(21)?.parse().ok()?,
         })
     }
@@ -70,27 +72,32 @@ fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
+/// Returns every process of the machine.
 fn processes() -> Vec<Process> {
     numbers_in("/proc").filter_map(Process::read).collect()
 }
 
-/// `None` on a kernel that does not list them.
+/// Returns the children of all of a process's threads, or `None` on a kernel that does not list them.
 fn children(pid: i32) -> Option<Vec<i32>> {
-    let threads = numbers_in(&format!("/proc/{pid}/task"));
-    let lists = threads.filter_map(|thread| {
-        fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")).ok()
-    });
-    lists.reduce(|a, b| a + " " + &b).map(|list| {
-        list.split_whitespace()
-            .filter_map(|pid| pid.parse().ok())
-            .collect()
-    })
+    let mut children = None;
+    for thread in numbers_in(&format!("/proc/{pid}/task")) {
+        if let Ok(list) = fs::read_to_string(format!("/proc/{pid}/task/{thread}/children")) {
+            let ids = list
+                .split_whitespace()
+                .filter_map(|id| id.parse::<i32>().ok());
+            children.get_or_insert_with(Vec::new).extend(ids);
+        }
+    }
+    children
 }
 
-/// At least all of our descendants. Walking down from us spares reading every process of a busy machine.
+/// Returns our descendants, or every process where they cannot be found by walking down from us.
+/// Walking down is quicker on a busy machine.
 fn descendants() -> Vec<Process> {
-    let adopts = *ADOPTS.get().unwrap_or(&false);
-    let Some(mut pending) = children(std::process::id() as i32).filter(|_| adopts) else {
+    if ADOPTS.get() != Some(&true) {
+        return processes();
+    }
+    let Some(mut pending) = children(std::process::id() as i32) else {
         return processes();
     };
     let mut found = Vec::new();
@@ -101,6 +108,7 @@ fn descendants() -> Vec<Process> {
     found
 }
 
+/// Returns the value of [`TAG`] in a process's environment.
 fn tag_of(pid: i32) -> Option<String> {
     let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
     let mut variables = environment.split(|byte| *byte == 0);
@@ -119,10 +127,8 @@ fn kill(pid: i32) {
 /// being listed may be there twice.
 fn with_offspring(mut members: Vec<Process>, mut others: Vec<Process>) -> Vec<Process> {
     loop {
-        let (known, before): (HashSet<i32>, _) = (
-            members.iter().map(|member| member.pid).collect(),
-            members.len(),
-        );
+        let known: HashSet<i32> = members.iter().map(|member| member.pid).collect();
+        let before = members.len();
         members.extend(others.extract_if(.., |process| known.contains(&process.parent)));
         if members.len() == before {
             return members;
@@ -131,9 +137,11 @@ fn with_offspring(mut members: Vec<Process>, mut others: Vec<Process>) -> Vec<Pr
 }
 
 impl Family {
-    /// With `alone`, no other command is running, so every adopted orphan is this one's.
+    /// Returns the family's processes. If it is `alone`, no other command is running, so every
+    /// adopted orphan is its own.
     fn members(&self, alone: bool) -> Vec<Process> {
-        let (us, our_group) = (std::process::id() as i32, getpgrp().as_raw_nonzero().get());
+        let us = std::process::id() as i32;
+        let our_group = getpgrp().as_raw_nonzero().get();
         let (members, others) = descendants().into_iter().partition(|process| {
             let adopted = process.parent == us && process.group != our_group;
             process.group == self.leader
@@ -142,6 +150,7 @@ impl Family {
         with_offspring(members, others)
     }
 
+    /// Returns the memory that all its processes hold together.
     pub fn resident_bytes(&self) -> u64 {
         let pages: u64 = self
             .members(false)
@@ -153,15 +162,14 @@ impl Family {
 
     /// Whether it is working and not waiting, which takes a moment to see. Without `/proc`, it is taken to wait.
     pub fn is_busy(&self) -> bool {
-        let ticks = || {
-            self.members(false)
-                .iter()
-                .map(|member| member.ticks)
-                .sum::<u64>()
-        };
-        let before = ticks();
+        let before = self.processor_ticks();
         std::thread::sleep(Duration::from_millis(120));
-        ticks() >= before + 3
+        // A tick is 10 ms, so this is a quarter of the time.
+        self.processor_ticks() >= before + 3
+    }
+
+    fn processor_ticks(&self) -> u64 {
+        self.members(false).iter().map(|member| member.ticks).sum()
     }
 
     pub fn signal_group(&self, signal: Signal) {
@@ -224,6 +232,7 @@ pub fn is_own_signal_target(target: i32) -> bool {
     }
 }
 
+/// Kills the processes, and reaps those that are our children.
 fn kill_and_collect(processes: &[Process]) {
     for process in processes {
         kill(process.pid);
@@ -246,12 +255,12 @@ pub fn end_leftovers(scratch_name: &str) {
         .filter(|process| tag_of(process.pid).is_some_and(|tag| tag.starts_with(&prefix)));
     // A child that cleared its environment is still in its parent's group. Ours is spared, for a run that started us.
     let groups: HashSet<i32> = tagged.map(|process| process.group).collect();
-    let is_left = |process: &&Process| {
-        groups.contains(&process.group) && process.group != getpgrp().as_raw_nonzero().get()
-    };
-    all.iter()
-        .filter(is_left)
-        .for_each(|process| kill(process.pid));
+    let our_group = getpgrp().as_raw_nonzero().get();
+    for process in &all {
+        if groups.contains(&process.group) && process.group != our_group {
+            kill(process.pid);
+        }
+    }
 }
 
 /// The memory that could be taken without swapping or passing the container's limit.

@@ -6,13 +6,17 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+/// How a process ended.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ending {
     Exited(i32),
     Signalled(i32),
     NotStarted(ErrorKind),
+    /// We ended it at this limit on time.
     TimedOut(Duration),
+    /// We ended it at this limit on memory, in bytes.
     OutOfMemory(u64),
+    /// We ended it at this limit on output, in bytes.
     Flooded(u64),
 }
 
@@ -30,31 +34,35 @@ pub enum Crash {
 
 impl Ending {
     pub fn of(status: ExitStatus) -> Self {
-        status
-            .code()
-            .map_or(Self::Signalled(status.signal().unwrap_or(0)), Self::Exited)
+        match status.code() {
+            Some(code) => Self::Exited(code),
+            None => Self::Signalled(status.signal().unwrap_or(0)),
+        }
     }
 
-    /// From the code that another program gives for its child, which is below 0 if that did not start.
+    /// Reads the code that another program reports for its child, which is below 0 if that did not
+    /// start.
     pub fn reported(code: i64) -> Self {
         u8::try_from(code).map_or(Self::NotStarted(ErrorKind::NotFound), |code| {
             Self::Exited(code.into())
         })
     }
 
-    /// The exit code that the command chose, unless it crashed. All reading of how a process ended
-    /// starts here. With 126 to 159, a shell says that it could not start a program or that a
-    /// signal ended one, and git that it met a fatal error.
+    /// Returns the exit code that the command chose, or why it chose none.
+    ///
+    /// Codes 126 to 159 count as crashes. With those, a shell says that it could not start a program or that a
+    /// signal ended one, and git says that it met a fatal error.
     pub fn exit_code(&self) -> Result<i32, Crash> {
-        Err(match self {
-            Self::Exited(126) => Crash::NotExecutable,
-            Self::NotStarted(ErrorKind::PermissionDenied) => Crash::NotExecutable,
-            Self::Exited(127) | Self::NotStarted(_) => Crash::NotFound,
-            Self::Exited(code @ 128..=159) => Crash::Killed(code - 128),
-            Self::Signalled(signal) => Crash::Killed(*signal),
-            Self::TimedOut(_) | Self::OutOfMemory(_) | Self::Flooded(_) => Crash::AtLimit,
-            Self::Exited(code) => return Ok(*code),
-        })
+        match self {
+            Self::Exited(126) | Self::NotStarted(ErrorKind::PermissionDenied) => {
+                Err(Crash::NotExecutable)
+            }
+            Self::Exited(127) | Self::NotStarted(_) => Err(Crash::NotFound),
+            Self::Exited(code @ 128..=159) => Err(Crash::Killed(code - 128)),
+            Self::Signalled(signal) => Err(Crash::Killed(*signal)),
+            Self::TimedOut(_) | Self::OutOfMemory(_) | Self::Flooded(_) => Err(Crash::AtLimit),
+            Self::Exited(code) => Ok(*code),
+        }
     }
 
     pub fn has_started(&self) -> bool {

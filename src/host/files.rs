@@ -1,4 +1,5 @@
-//! Writing the outputs that the user asked for, whole or not at all.
+//! Writes the outputs that the user asked for, whole or not at all, and finds files without the
+//! help of git.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
@@ -9,13 +10,15 @@ use rustix::fs::FileType;
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
-/// A device or pipe, such as /dev/stdout, cannot be replaced and is written as it is.
+/// Whether the path is a device or pipe, such as /dev/stdout, which cannot be replaced by
+/// renaming.
 fn is_stream(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-/// A file with `content` beside where `path` leads, which goes away unless it is persisted there.
+/// Writes `content` to a temporary file beside the real place of `path`. Returns that file, which
+/// goes away unless it is persisted, and the place.
 fn draft(path: &Path, content: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     if path.is_dir() {
         return Err(ErrorKind::IsADirectory.into());
@@ -31,54 +34,52 @@ fn draft(path: &Path, content: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     Ok((draft, target))
 }
 
-fn writing(path: &Path, outcome: io::Result<()>) -> Result<()> {
-    outcome.with_context(|| format!("cannot write {}", path.display()))
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 /// Fails now, and not after a long run, if `path` could not be written.
 pub fn check_writable(path: &Path) -> Result<()> {
-    writing(
-        path,
-        if is_stream(path) {
-            Ok(())
-        } else {
-            draft(path, b"\n").map(drop)
-        },
-    )
+    if !is_stream(path) {
+        draft(path, b"\n").with_context(|| cannot_write(path))?;
+    }
+    Ok(())
 }
 
+/// Creates or replaces a file in one step, so that no reader sees half of it.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
-    let replace =
-        |(draft, target): (NamedTempFile, PathBuf)| Ok(draft.persist(target).map(drop)?);
-    writing(
-        path,
-        if is_stream(path) {
-            std::fs::write(path, content)
-        } else {
-            draft(path, content).and_then(replace)
-        },
-    )
+    if is_stream(path) {
+        return std::fs::write(path, content).with_context(|| cannot_write(path));
+    }
+    let (draft, target) = draft(path, content).with_context(|| cannot_write(path))?;
+    draft
+        .persist(target)
+        .map_err(io::Error::from)
+        .with_context(|| cannot_write(path))?;
+    Ok(())
 }
 
 /// Like [`write`], but a file that exists is an error.
 pub fn create(path: &Path, content: &[u8]) -> Result<()> {
-    writing(
-        path,
-        draft(path, content)
-            .and_then(|(draft, target)| Ok(draft.persist_noclobber(target).map(drop)?)),
-    )
+    let (draft, target) = draft(path, content).with_context(|| cannot_write(path))?;
+    draft
+        .persist_noclobber(target)
+        .map_err(io::Error::from)
+        .with_context(|| cannot_write(path))?;
+    Ok(())
 }
 
 /// Whether stdout goes to `path`, as it does in `firedrill --json >report.json`.
 pub fn is_stdout(path: &Path) -> bool {
-    let identity = |stat: rustix::fs::Stat| (stat.st_dev, stat.st_ino);
-    let file = rustix::fs::fstat(io::stdout())
-        .ok()
-        .filter(|out| FileType::from_raw_mode(out.st_mode).is_file());
-    file.is_some_and(|file| rustix::fs::stat(path).map(identity) == Ok(identity(file)))
+    let Ok(stdout) = rustix::fs::fstat(io::stdout()) else {
+        return false;
+    };
+    FileType::from_raw_mode(stdout.st_mode).is_file()
+        && rustix::fs::stat(path)
+            .is_ok_and(|file| file.st_dev == stdout.st_dev && file.st_ino == stdout.st_ino)
 }
 
-/// Outside a repository nothing says what is ignored, so these stand in.
+/// The usual folders of dependencies and build output. Outside a repository they count as ignored.
 pub const DEPENDENCY_FOLDERS: [&str; 6] = [
     "node_modules",
     "target",
@@ -88,9 +89,17 @@ pub const DEPENDENCY_FOLDERS: [&str; 6] = [
     ".gradle",
 ];
 
-/// The files below `folder`, and the dependency folders that were left out, both relative to it.
-pub(super) fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let (mut files, mut left_out) = (Vec::new(), Vec::new());
+/// What a folder holds, with paths relative to it.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub files: Vec<PathBuf>,
+    /// The [`DEPENDENCY_FOLDERS`] that were found, and not looked into.
+    pub dependency_folders: Vec<PathBuf>,
+}
+
+/// Lists a folder at any depth, where there is no git to ask.
+pub(super) fn walk(folder: &Path) -> Listing {
+    let mut listing = Listing::default();
     let mut entries = WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(entry) = entries.next() {
         let Ok(entry) = entry else { continue };
@@ -100,21 +109,21 @@ pub(super) fn walk(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
             .unwrap_or(entry.path())
             .to_owned();
         if !entry.file_type().is_dir() {
-            files.push(path);
+            listing.files.push(path);
         } else if entry.file_name() == ".git" {
             entries.skip_current_dir();
         } else if DEPENDENCY_FOLDERS
             .iter()
             .any(|name| entry.file_name() == *name)
         {
-            left_out.push(path);
+            listing.dependency_folders.push(path);
             entries.skip_current_dir();
         }
     }
-    (files, left_out)
+    listing
 }
 
-/// The file that a shell with this PATH would run.
+/// Returns the file that a shell with this PATH would run.
 pub fn find_program(program: &str, path: impl AsRef<std::ffi::OsStr>) -> Option<PathBuf> {
     std::env::split_paths(&path)
         .map(|folder| folder.join(program))

@@ -16,10 +16,11 @@ pub struct Interrupted;
 pub fn arm() {
     FLAG.get_or_init(|| {
         let flag = Arc::default();
-        for signal in [SIGINT, SIGTERM]
-            .into_iter()
-            .chain((!is_ignored(SIGHUP)).then_some(SIGHUP))
-        {
+        let mut signals = vec![SIGINT, SIGTERM];
+        if !is_ignored(SIGHUP) {
+            signals.push(SIGHUP);
+        }
+        for signal in signals {
             // If this fails the signal ends us, and the next run sweeps up.
             let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
         }
@@ -27,7 +28,8 @@ pub fn arm() {
     });
 }
 
-/// As `nohup` leaves SIGHUP. Only Linux can be asked without unsafe code.
+/// Whether this process was started with the signal ignored, as `nohup` does with SIGHUP. Only
+/// Linux can be asked without unsafe code.
 fn is_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status
@@ -36,6 +38,7 @@ fn is_ignored(signal: i32) -> bool {
     mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }
 
+/// Fails if a signal has come since [`arm`] was called.
 pub fn check() -> Result<(), Interrupted> {
     if FLAG.get().is_some_and(|flag| flag.load(Ordering::SeqCst)) {
         Err(Interrupted)

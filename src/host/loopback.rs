@@ -2,16 +2,20 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
 const POLL: Duration = Duration::from_millis(25);
 const MAX_REQUEST_BYTES: usize = 32 << 20;
+/// How much more a reply that is cut off promises than it sends.
+const MISSING_BYTES: usize = 512;
 
+/// An HTTP request that the server has received.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub method: String,
@@ -21,6 +25,7 @@ pub struct Request {
     pub body: Vec<u8>,
 }
 
+/// What the server does with a request.
 #[derive(Debug, Clone)]
 pub enum Answer {
     Reply {
@@ -43,6 +48,7 @@ pub struct Server {
 
 type Responder = dyn Fn(&Request, usize) -> Answer + Send + Sync;
 
+/// What the server's threads share.
 struct Shared {
     responder: Box<Responder>,
     requests: Mutex<Vec<Request>>,
@@ -73,7 +79,7 @@ impl Answer {
 }
 
 impl Server {
-    /// `responder` gets each request, and how many came before it.
+    /// Starts a server on a free port. `responder` gets each request, and how many came before it.
     pub fn start(
         responder: impl Fn(&Request, usize) -> Answer + Send + Sync + 'static,
     ) -> Result<Self> {
@@ -90,19 +96,7 @@ impl Server {
             closing: false.into(),
         });
         let for_acceptor = Arc::clone(&shared);
-        let acceptor = thread::spawn(move || {
-            let shared = &*for_acceptor;
-            thread::scope(|scope| {
-                for stream in listener
-                    .incoming()
-                    .take_while(|_| !shared.is_closing())
-                    .flatten()
-                {
-                    // A client that breaks off is its own problem.
-                    scope.spawn(move || shared.serve(stream).ok());
-                }
-            });
-        });
+        let acceptor = thread::spawn(move || for_acceptor.accept_until_closing(&listener));
         Ok(Self {
             address,
             shared,
@@ -121,11 +115,7 @@ impl Server {
 
     /// The complete requests so far, in order. Each is recorded before it is answered.
     pub fn requests(&self) -> Vec<Request> {
-        self.shared
-            .requests
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.shared.requests.lock().clone()
     }
 }
 
@@ -144,6 +134,22 @@ impl Shared {
         self.closing.load(Ordering::SeqCst)
     }
 
+    /// Serves each client on a thread of its own.
+    fn accept_until_closing(&self, listener: &TcpListener) {
+        thread::scope(|scope| {
+            for stream in listener.incoming() {
+                if self.is_closing() {
+                    break;
+                }
+                if let Ok(stream) = stream {
+                    // A client that breaks off is no error of ours.
+                    scope.spawn(move || self.serve(stream).ok());
+                }
+            }
+        });
+    }
+
+    /// Reads one request, records it, and answers it.
     fn serve(&self, stream: TcpStream) -> io::Result<()> {
         stream.set_read_timeout(Some(POLL))?;
         stream.set_write_timeout(Some(Duration::from_secs(5)))?;
@@ -152,39 +158,30 @@ impl Shared {
             received: Vec::new(),
             shared: self,
         };
-        let request = connection.request()?;
+        let request = connection.read_request()?;
         let earlier = {
-            let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut requests = self.requests.lock();
             requests.push(request.clone());
             requests.len() - 1
         };
-        let (status, headers, length, body) = match (self.responder)(&request, earlier) {
+        match (self.responder)(&request, earlier) {
             Answer::Reply {
                 status,
                 headers,
                 body,
-            } => (status, headers, body.len(), body),
-            Answer::CutOff(body) => (
-                200,
-                vec![("content-type".into(), "application/json".into())],
-                body.len() + 512,
-                body,
-            ),
+            } => connection.reply(status, &headers, body.len(), &body),
+            Answer::CutOff(body) => {
+                let headers = [("content-type".into(), "application/json".into())];
+                connection.reply(200, &headers, body.len() + MISSING_BYTES, &body)
+            }
             Answer::Stall => loop {
                 connection.receive()?;
             },
-        };
-        let headers: String = headers
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}\r\n"))
-            .collect();
-        let head = format!(
-            "HTTP/1.1 {status} Drill\r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n"
-        );
-        connection.stream.write_all((head + &body).as_bytes())
+        }
     }
 }
 
+/// One client, and the bytes that it has sent so far.
 struct Connection<'a> {
     stream: TcpStream,
     received: Vec<u8>,
@@ -215,8 +212,25 @@ impl Connection<'_> {
         Err(ErrorKind::UnexpectedEof.into())
     }
 
-    fn request(&mut self) -> io::Result<Request> {
-        let (mut at, mut request) = loop {
+    /// Sends a reply whose header promises `length` bytes of body.
+    fn reply(
+        &mut self,
+        status: u16,
+        headers: &[(String, String)],
+        length: usize,
+        body: &str,
+    ) -> io::Result<()> {
+        let mut reply = format!("HTTP/1.1 {status} Drill\r\n");
+        for (name, value) in headers {
+            reply += &format!("{name}: {value}\r\n");
+        }
+        reply += &format!("content-length: {length}\r\nconnection: close\r\n\r\n{body}");
+        self.stream.write_all(reply.as_bytes())
+    }
+
+    /// Waits for a whole request, with its body.
+    fn read_request(&mut self) -> io::Result<Request> {
+        let (body_start, mut request) = loop {
             self.receive()?;
             if let Some(head) = head(&self.received)? {
                 break head;
@@ -225,34 +239,40 @@ impl Connection<'_> {
         if request.header("expect").is_some() {
             self.stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
         }
-        if request.header("transfer-encoding").is_none() {
+        if request.header("transfer-encoding").is_some() {
+            request.body = self.read_chunked_body(body_start)?;
+        } else {
             let length = request
                 .header("content-length")
                 .and_then(|length| length.trim().parse().ok());
-            request.body = self.bytes(at, length.unwrap_or(0))?.to_vec();
-            return Ok(request);
+            request.body = self.bytes(body_start, length.unwrap_or(0))?.to_vec();
         }
+        Ok(request)
+    }
+
+    /// Reads a body that comes in chunks, the first of which starts at the offset `at`.
+    fn read_chunked_body(&mut self, mut at: usize) -> io::Result<Vec<u8>> {
+        let mut body = Vec::new();
         loop {
-            match httparse::parse_chunk_size(&self.received[at..])
-                .map_err(|_| ErrorKind::InvalidData)?
-            {
-                httparse::Status::Partial => self.receive()?,
-                httparse::Status::Complete((start, size)) => {
-                    let size = usize::try_from(size)
-                        .unwrap_or(usize::MAX)
-                        .min(MAX_REQUEST_BYTES);
-                    request
-                        .body
-                        .extend(&self.bytes(at + start, size + "\r\n".len())?[..size]);
-                    at += start + size + "\r\n".len();
-                    if size == 0 {
-                        return Ok(request);
-                    }
-                }
+            let parsed = httparse::parse_chunk_size(&self.received[at..])
+                .map_err(|_| ErrorKind::InvalidData)?;
+            let httparse::Status::Complete((header_length, size)) = parsed else {
+                self.receive()?;
+                continue;
+            };
+            let size = usize::try_from(size)
+                .unwrap_or(usize::MAX)
+                .min(MAX_REQUEST_BYTES);
+            let size_with_line_end = size + "\r\n".len();
+            body.extend(&self.bytes(at + header_length, size_with_line_end)?[..size]);
+            at += header_length + size_with_line_end;
+            if size == 0 {
+                return Ok(body);
             }
         }
     }
 
+    /// Waits until this part of the request has arrived, and returns it.
     fn bytes(&mut self, start: usize, length: usize) -> io::Result<&[u8]> {
         while self.received.len() - start < length {
             self.receive()?;
@@ -261,23 +281,27 @@ impl Connection<'_> {
     }
 }
 
-/// The request without its body, and where the body starts. `None` until all of the head is there.
+/// Parses the head of a request. Returns where the body starts and the request without it, or
+/// `None` until all of the head is there.
 fn head(bytes: &[u8]) -> io::Result<Option<(usize, Request)>> {
     let mut headers = [httparse::EMPTY_HEADER; 128];
     let mut parsed = httparse::Request::new(&mut headers);
     let httparse::Status::Complete(length) = parsed.parse(bytes).map_err(io::Error::other)? else {
         return Ok(None);
     };
-    let pair = |header: &httparse::Header| {
-        (
-            header.name.to_lowercase(),
-            String::from_utf8_lossy(header.value).into(),
-        )
-    };
     let request = Request {
         method: parsed.method.unwrap_or_default().to_owned(),
         path: parsed.path.unwrap_or_default().to_owned(),
-        headers: parsed.headers.iter().map(pair).collect(),
+        headers: parsed
+            .headers
+            .iter()
+            .map(|header| {
+                (
+                    header.name.to_lowercase(),
+                    String::from_utf8_lossy(header.value).into(),
+                )
+            })
+            .collect(),
         body: Vec::new(),
     };
     Ok(Some((length, request)))

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod checkout;
+mod clean_state;
 pub mod copy;
 mod descendants;
 pub mod ending;
@@ -16,7 +17,7 @@ mod output;
 pub mod process;
 pub mod redirect;
 mod refusal_control;
-mod restore;
+
 pub mod sandbox;
 pub mod scratch;
 pub mod secrets;
@@ -26,18 +27,17 @@ pub mod snapshot;
 mod watch;
 pub mod worktree;
 
-/// Does the first piece of work on another thread, and the second on this one.
+/// Runs `first` on another thread while `second` runs on this one, and returns both results.
 pub fn side_by_side<A: Send, B>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B,
 ) -> (A, B) {
     std::thread::scope(|scope| {
-        let (first, second) = (scope.spawn(first), second());
-        (
-            first
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            second,
-        )
+        let thread = scope.spawn(first);
+        let second_result = second();
+        match thread.join() {
+            Ok(first_result) => (first_result, second_result),
+            Err(panic) => std::panic::resume_unwind(panic),
+        }
     })
 }

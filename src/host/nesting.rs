@@ -1,25 +1,30 @@
-//! A guardrail may itself run firedrill. That run must not drill the same guardrail again, without end.
+//! Keeps a guardrail that itself runs firedrill, such as a pre-commit hook, from being drilled
+//! again without end.
+//!
+//! Each run tells its commands, through two variables, which guardrails are being drilled and
+//! where.
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
+use parking_lot::Mutex;
 
 /// The guardrails that outer runs are drilling, the outermost first.
 const DRILLING: &str = "FIREDRILL_DRILLING";
 /// The worktree in which the innermost of them started a command.
 const WORKTREE: &str = "FIREDRILL_WORKTREE";
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
+/// The guardrail that this run is drilling.
 static CURRENT: Mutex<String> = Mutex::new(String::new());
 
-/// The commands that follow are this guardrail's.
+/// Records that the commands which start from now on belong to this guardrail.
 pub fn enter(guardrail: &str) {
-    guardrail.clone_into(&mut CURRENT.lock().unwrap_or_else(PoisonError::into_inner));
+    guardrail.clone_into(&mut CURRENT.lock());
 }
 
-fn outer() -> Vec<String> {
+fn drilled_by_outer_runs() -> Vec<String> {
     std::env::var(DRILLING)
         .iter()
         .flat_map(|names| names.split(','))
@@ -32,36 +37,26 @@ pub fn is_nested() -> bool {
     std::env::var_os(DRILLING).is_some()
 }
 
-/// For a command that runs in the worktree at `top`.
+/// Returns the variables for a command that runs in the worktree at `top`.
 pub fn variables(top: &Path) -> [(OsString, OsString); 2] {
-    let names = [
-        outer(),
-        vec![
-            CURRENT
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone(),
-        ],
-    ]
-    .concat();
+    let mut names = drilled_by_outer_runs();
+    names.push(CURRENT.lock().clone());
     [
         (DRILLING.into(), names.join(",").into()),
         (WORKTREE.into(), top.into()),
     ]
 }
 
-/// The guardrails of the repository at `top` that outer runs are drilling. Tests that drill other repositories are left to it.
+/// Returns the guardrails of the repository at `top` that outer runs are drilling. There are none if this is
+/// another repository, as when a project's tests run firedrill on samples. Fails if runs are nested too deep.
 pub fn being_drilled(top: &Path) -> Result<Vec<String>> {
-    let outer = outer();
+    let guardrails = drilled_by_outer_runs();
     ensure!(
-        outer.len() < DEEPEST,
-        "firedrill is running inside {DEEPEST} other runs of firedrill, so a guardrail starts it without end"
+        guardrails.len() < MAX_DEPTH,
+        "firedrill is running inside {MAX_DEPTH} other runs of firedrill, so a guardrail starts it without end"
     );
-    Ok(
-        if std::env::var_os(WORKTREE).is_some_and(|worktree| top == worktree) {
-            outer
-        } else {
-            Vec::new()
-        },
-    )
+    if std::env::var_os(WORKTREE).is_some_and(|worktree| top == worktree) {
+        return Ok(guardrails);
+    }
+    Ok(Vec::new())
 }

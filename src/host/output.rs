@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, PipeWriter, Read, Write};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// How much of the start, and of the end, is kept.
-const KEPT: usize = 1 << 20;
+use parking_lot::Mutex;
 
+/// How much of the start, and of the end, is kept.
+const KEPT_BYTES: usize = 1 << 20;
+
+/// The start and the end of the output, and how many bytes there were in all.
 #[derive(Default)]
 struct Kept {
     head: Vec<u8>,
@@ -24,13 +27,15 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// `log` gets every byte, including those that are not kept.
+    /// Starts collecting, and returns the pipe's end for the child. `log` gets every byte,
+    /// including those that are not kept.
     pub fn start(mut log: Option<File>) -> io::Result<(Self, PipeWriter)> {
         let (mut reader, writer) = io::pipe()?;
         let (sender, closed) = mpsc::channel();
         let kept = Arc::<Mutex<Kept>>::default();
         let shared = Arc::clone(&kept);
         std::thread::spawn(move || {
+            // Dropping this when the thread ends tells `finish` that the pipe is closed.
             let _sender = sender;
             let mut buffer = vec![0; 64 << 10];
             loop {
@@ -39,21 +44,27 @@ impl Collector {
                     Ok(0) | Err(_) => return,
                     Ok(length) => &buffer[..length],
                 };
-                log.take_if(|log| log.write_all(chunk).is_err());
-                lock(&shared).add(chunk);
+                if let Some(file) = &mut log
+                    && file.write_all(chunk).is_err()
+                {
+                    log = None;
+                }
+                shared.lock().add(chunk);
             }
         });
         Ok((Self { kept, closed }, writer))
     }
 
+    /// Returns how many bytes have come so far.
     pub fn total(&self) -> u64 {
-        lock(&self.kept).total
+        self.kept.lock().total
     }
 
-    /// The output as text. A process that we could not end may hold the pipe, so the wait is bounded.
+    /// Waits for the pipe to close, and returns the output without colour codes. The wait is
+    /// bounded, because a process that we could not end may hold the pipe.
     pub fn finish(&self) -> String {
         let _ = self.closed.recv_timeout(Duration::from_secs(2));
-        let kept = lock(&self.kept);
+        let kept = self.kept.lock();
         let mut bytes = kept.head.clone();
         let dropped = kept.total - (kept.head.len() + kept.tail.len()) as u64;
         if dropped > 0 {
@@ -64,16 +75,13 @@ impl Collector {
     }
 }
 
-fn lock(kept: &Mutex<Kept>) -> MutexGuard<'_, Kept> {
-    kept.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Kept {
     fn add(&mut self, chunk: &[u8]) {
         self.total += chunk.len() as u64;
-        let (head, tail) = chunk.split_at(chunk.len().min(KEPT - self.head.len()));
+        let (head, tail) = chunk.split_at(chunk.len().min(KEPT_BYTES - self.head.len()));
         self.head.extend_from_slice(head);
         self.tail.extend(tail);
-        self.tail.drain(..self.tail.len().saturating_sub(KEPT));
+        self.tail
+            .drain(..self.tail.len().saturating_sub(KEPT_BYTES));
     }
 }

@@ -7,10 +7,10 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use rustix::process::Signal;
 
 pub use super::descendants::available_memory;
@@ -29,12 +29,14 @@ const GRACE: Duration = Duration::from_millis(500);
 static RUNNING: Mutex<usize> = Mutex::new(0);
 static STARTED: AtomicUsize = AtomicUsize::new(0);
 
+/// A command of the user's: text for `sh -c`, or a program with its arguments.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Command {
     Shell(String),
     Program(String, Vec<String>),
 }
 
+/// The limits at which a command is stopped.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub time: Duration,
@@ -58,6 +60,7 @@ pub(super) struct Launch<'a> {
     pub sandbox: Option<Wrapped>,
 }
 
+/// How a command ended, and what it printed and used.
 #[derive(Debug, Clone)]
 pub struct Finished {
     pub ending: Ending,
@@ -83,7 +86,7 @@ impl Command {
         }
     }
 
-    /// The program and its arguments.
+    /// Returns the program and its arguments, with `extra` at the end.
     fn line(&self, folder: &Path, extra: &[String]) -> Vec<OsString> {
         let (program, arguments): (OsString, Vec<String>) = match self {
             Self::Shell(text) if extra.is_empty() => {
@@ -117,6 +120,7 @@ impl Limits {
 }
 
 impl Launch<'_> {
+    /// Runs the command until it ends or reaches a limit, and then ends all that it started.
     pub fn run(self) -> Result<Finished> {
         interrupt::check()?;
         secrets::learn_command(&self.command.to_string());
@@ -185,6 +189,7 @@ fn input(bytes: &[u8]) -> std::io::Result<std::io::PipeReader> {
     Ok(reader)
 }
 
+/// What is seen of a command while it runs.
 #[derive(Default)]
 struct Watched {
     peak_memory: u64,
@@ -198,9 +203,10 @@ struct Child {
 }
 
 impl Child {
-    /// Takes the expression, because its copies of the pipes must close for them to reach their end.
+    /// Starts the command in a process group of its own. It takes the expression by value, because
+    /// its copies of the pipes must close for the output to reach its end.
     fn start(expression: duct::Expression, tag: String) -> std::io::Result<Self> {
-        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut running = RUNNING.lock();
         let in_own_group = expression.before_spawn(|command| {
             command.process_group(0);
             Ok(())
@@ -216,6 +222,7 @@ impl Child {
         })
     }
 
+    /// Waits until the command ends or reaches a limit.
     fn watch(
         self,
         limits: Limits,
@@ -251,7 +258,7 @@ impl Drop for Child {
             let _ = self.handle.kill();
             let _ = self.handle.wait();
         }
-        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut running = RUNNING.lock();
         *running -= 1;
         self.family.end(*running == 0);
     }
@@ -267,31 +274,35 @@ impl Finished {
         self.ending.exit_code().is_ok_and(|code| code != 0)
     }
 
+    /// Returns stdout and then stderr.
     pub fn output(&self) -> String {
         format!("{}\n{}", self.stdout, self.stderr)
     }
 
-    /// The last few lines of output, short enough for a report.
+    /// Returns the last few lines of stdout and of stderr, short enough for a report and with secrets masked.
     pub fn output_tail(&self) -> String {
-        let last = |text: &str| {
-            // Output can be megabytes long, and a secret that reaches the last lines starts near them.
-            let text = text.trim_end();
-            let tail_start = text.rmatch_indices('\n').nth(200).map_or(0, |(at, _)| at);
-            let text = secrets::mask(&text[tail_start..]);
-            let lines = text
-                .lines()
-                .rev()
-                .map(str::trim_end)
-                .filter(|line| !line.is_empty());
-            let mut lines: Vec<String> = lines
-                .take(6)
-                .map(|line| line.chars().take(200).collect())
-                .collect();
-            lines.reverse();
-            lines
-        };
-        [last(&self.stdout), last(&self.stderr)].concat().join("\n")
+        [last_lines(&self.stdout), last_lines(&self.stderr)]
+            .concat()
+            .join("\n")
     }
+}
+
+/// Returns the last six lines that are not blank, each cut to 200 characters.
+fn last_lines(output: &str) -> Vec<String> {
+    // Output can be megabytes long, and a secret that reaches the last lines starts near them.
+    let output = output.trim_end();
+    let tail_start = output.rmatch_indices('\n').nth(200).map_or(0, |(at, _)| at);
+    let tail = secrets::mask(&output[tail_start..]);
+    let mut lines: Vec<String> = tail
+        .lines()
+        .rev()
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+        .take(6)
+        .map(|line| line.chars().take(200).collect())
+        .collect();
+    lines.reverse();
+    lines
 }
 
 impl fmt::Display for Command {

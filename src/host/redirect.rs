@@ -39,7 +39,7 @@ pub fn require_plain(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// From the top of the checkout to the top of one worktree.
+/// Turns paths in the checkout, `origin`, into the same paths in one worktree, `top`.
 pub struct Redirect<'a> {
     pub origin: &'a Path,
     pub top: &'a Path,
@@ -48,38 +48,39 @@ pub struct Redirect<'a> {
 }
 
 impl Redirect<'_> {
+    /// Returns the command with the checkout's paths redirected.
     pub fn command(&self, command: &Command) -> Result<Command> {
-        Ok(match command {
+        match command {
             Command::Shell(line) => {
                 let moved = self.text(line)?;
-                // The copy's folder has the checkout's name, which the line already quotes as it needs to.
-                self.top
-                    .parent()
-                    .filter(|_| moved != *line)
-                    .map(require_plain)
-                    .transpose()?;
-                Command::Shell(moved)
+                // The copy's own folder has the checkout's name, which the line already quotes as it needs to.
+                // So only the folders above it must be safe in a shell.
+                if moved != *line
+                    && let Some(parent) = self.top.parent()
+                {
+                    require_plain(parent)?;
+                }
+                Ok(Command::Shell(moved))
             }
-            Command::Program(program, arguments) => Command::Program(
-                self.text(program)?,
-                arguments
+            Command::Program(program, arguments) => {
+                let arguments = arguments
                     .iter()
                     .map(|word| self.text(word))
-                    .collect::<Result<_>>()?,
-            ),
-        })
+                    .collect::<Result<_>>()?;
+                Ok(Command::Program(self.text(program)?, arguments))
+            }
+        }
     }
 
-    /// An ignored file, such as a virtual environment's Python, is still read in the checkout.
+    /// Redirects each of the checkout's paths in a text. An ignored file, such as a virtual
+    /// environment's Python, is not in the worktree and so keeps its path.
     fn text(&self, text: &str) -> Result<String> {
         if !text.contains(&*self.origin.to_string_lossy()) {
             return Ok(text.to_owned());
         }
         let moved = path_in(self.origin)?.replace_all(text, |found: &Captures| {
-            let (path, before) = (
-                Path::new(&found[2]),
-                &text[..found.get(2).map_or(0, |path| path.start())],
-            );
+            let path = Path::new(&found[2]);
+            let before = &text[..found.get(2).map_or(0, |path| path.start())];
             let is_output = before.trim_end_matches([' ', '"', '\'']).ends_with('>');
             let moved = self
                 .path(path, is_output || !path.exists())
@@ -102,21 +103,37 @@ impl Redirect<'_> {
             .iter()
             .map(|path| self.path(path, false).unwrap_or_else(|| path.clone()))
             .collect();
-        (moved != paths)
-            .then(|| env::join_paths(moved).ok())
-            .flatten()
+        if moved == paths {
+            return None;
+        }
+        env::join_paths(moved).ok()
     }
 
+    /// Returns the worktree's version of a path in the checkout, or `None` if the path should stay as it is.
+    /// `is_to_be_made` says that a command will create the file, so it need not exist yet.
     fn path(&self, path: &Path, is_to_be_made: bool) -> Option<PathBuf> {
-        let real = path
-            .is_absolute()
-            .then(|| path.canonicalize().ok())
-            .flatten();
-        let inner = [Some(path), real.as_deref()]
-            .into_iter()
-            .find_map(|path| path?.strip_prefix(self.origin).ok())?;
-        let moved: PathBuf = self.top.join(inner).components().collect();
-        (!inner.starts_with("..") && (self.even_if_absent || is_to_be_made || moved.exists()))
-            .then_some(moved)
+        let inner = self.path_from_origin(path)?;
+        let moved: PathBuf = self.top.join(&inner).components().collect();
+        if !inner.starts_with("..") && (self.even_if_absent || is_to_be_made || moved.exists()) {
+            return Some(moved);
+        }
+        None
+    }
+
+    /// Returns the path from the top of the checkout, also if `path` gets there through a link.
+    fn path_from_origin(&self, path: &Path) -> Option<PathBuf> {
+        if let Ok(inner) = path.strip_prefix(self.origin) {
+            return Some(inner.to_owned());
+        }
+        if !path.is_absolute() {
+            return None;
+        }
+        Some(
+            path.canonicalize()
+                .ok()?
+                .strip_prefix(self.origin)
+                .ok()?
+                .to_owned(),
+        )
     }
 }

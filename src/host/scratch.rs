@@ -19,6 +19,7 @@ const LOCK: &str = "lock";
 /// Marks a folder that the user asked to keep.
 const KEPT: &str = "kept";
 
+/// A locked temporary folder, which is removed when this is dropped.
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
@@ -27,36 +28,38 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// A new folder that is not inside `checkout`.
+    /// Makes a new folder that is not inside `checkout`.
     pub fn new(checkout: Option<&Path>) -> Result<Self> {
         interrupt::arm();
         let parent = parent(checkout);
-        let create = || -> std::io::Result<Self> {
-            let folder = tempfile::Builder::new()
-                .prefix(PREFIX)
-                .permissions(Permissions::from_mode(0o700))
-                .tempdir_in(&parent)?;
-            // The lock gets its name only once it is held, or a sweep could take it first.
-            let unnamed = folder.path().join("lock.new");
-            let lock = File::create(&unnamed)?;
-            lock.lock()?;
-            fs::rename(unnamed, folder.path().join(LOCK))?;
-            let path = folder.keep();
-            Ok(Self {
-                name: path
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned(),
-                path,
-                _lock: lock,
-            })
-        };
-        create().with_context(|| {
+        Self::create_in(&parent).with_context(|| {
             format!(
                 "cannot create a scratch folder in {}; set TMPDIR",
                 parent.display()
             )
+        })
+    }
+
+    fn create_in(parent: &Path) -> std::io::Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(parent)?;
+        // The lock gets its name only once it is held, or a sweep could take it first.
+        let unnamed = folder.path().join("lock.new");
+        let lock = File::create(&unnamed)?;
+        lock.lock()?;
+        fs::rename(unnamed, folder.path().join(LOCK))?;
+        let path = folder.keep();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self {
+            path,
+            name,
+            _lock: lock,
         })
     }
 
@@ -92,6 +95,7 @@ pub fn is_scratch(path: &Path) -> bool {
         .any(|part| part.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
 }
 
+/// Returns the first temporary folder that is not inside the checkout.
 fn parent(checkout: Option<&Path>) -> PathBuf {
     let chosen = std::env::temp_dir();
     let mut places = [&chosen, Path::new("/tmp"), Path::new("/var/tmp")]
@@ -137,6 +141,7 @@ pub fn sweep(checkout: &Path) {
     }
 }
 
+/// Whether a scratch folder is this user's, was not kept on purpose, and belongs to no live run.
 fn is_abandoned(folder: &Path) -> bool {
     let Ok(metadata) = folder.symlink_metadata() else {
         return false;
@@ -157,16 +162,19 @@ fn is_abandoned(folder: &Path) -> bool {
     }
 }
 
-/// Like [`remove`], on every core.
+/// Like [`remove`], but deletes the files on every core.
 pub fn remove_large(folder: &Path) -> std::io::Result<()> {
     let entries = walkdir::WalkDir::new(folder)
         .follow_root_links(false)
         .into_iter()
         .flatten();
-    let files = Vec::from_iter(entries.filter(|entry| !entry.file_type().is_dir()));
-    files
-        .par_iter()
-        .for_each(|file| drop(fs::remove_file(file.path())));
+    let files: Vec<_> = entries
+        .filter(|entry| !entry.file_type().is_dir())
+        .collect();
+    files.par_iter().for_each(|file| {
+        // What fails here is tried again below, where an error is reported.
+        let _ = fs::remove_file(file.path());
+    });
     remove(folder)
 }
 

@@ -9,10 +9,12 @@ use super::log;
 
 const NAMESPACE: &str = "firedrill";
 
+/// Returns the path of a file's signature.
 pub fn signature_of(file: &Path) -> PathBuf {
     file.with_added_extension("sig")
 }
 
+/// Runs `ssh-keygen -Y` with these arguments, and `input` on its stdin.
 fn ssh_keygen(arguments: &[&dyn AsRef<OsStr>], input: &[u8]) -> Result<std::process::Output> {
     let command = duct::cmd(
         "ssh-keygen",
@@ -29,6 +31,7 @@ fn ssh_keygen(arguments: &[&dyn AsRef<OsStr>], input: &[u8]) -> Result<std::proc
         .context("cannot run ssh-keygen, which signatures need")
 }
 
+/// Returns the signature of `content` by this private key.
 pub fn sign(content: &[u8], key: &Path) -> Result<Vec<u8>> {
     let output = ssh_keygen(&[&"sign", &"-n", &NAMESPACE, &"-f", &key], content)?;
     ensure!(
@@ -50,7 +53,7 @@ pub fn is_intact(content: &[u8], signature: &Path) -> Result<bool> {
     .success())
 }
 
-/// Who among the allowed signers made the signature, if any did.
+/// Returns who made the signature, if that is someone in the file of allowed signers.
 pub fn signer(content: &[u8], signature: &Path, allowed: &Path) -> Result<Option<String>> {
     ensure!(allowed.is_file(), "cannot read {}", allowed.display());
     let found = ssh_keygen(
@@ -58,15 +61,13 @@ pub fn signer(content: &[u8], signature: &Path, allowed: &Path) -> Result<Option
         b"",
     )?;
     for name in String::from_utf8_lossy(&found.stdout).lines() {
-        if ssh_keygen(
+        let verified = ssh_keygen(
             &[
                 &"verify", &"-n", &NAMESPACE, &"-s", &signature, &"-f", &allowed, &"-I", &name,
             ],
             content,
-        )?
-        .status
-        .success()
-        {
+        )?;
+        if verified.status.success() {
             return Ok(Some(name.to_owned()));
         }
     }

@@ -34,6 +34,7 @@ pub struct Call {
     pub folder: Option<PathBuf>,
 }
 
+/// A folder in which commands run, with the environment and the sandbox that they get there.
 pub struct Site {
     pub root: PathBuf,
     /// Holds this job's temporary files.
@@ -119,6 +120,7 @@ impl Site {
         Ok(finished)
     }
 
+    /// Runs a command once, with no control afterwards.
     pub(super) fn run(
         &self,
         command: &Command,
@@ -181,7 +183,8 @@ impl Site {
         launch.run()
     }
 
-    /// It has a temporary folder of its own. Tools are told where the real home keeps their programs and caches.
+    /// Makes a throwaway home folder, with a temporary folder inside. Tools are told where the
+    /// real home keeps their programs and caches.
     pub fn fresh_home(&self) -> Result<Home> {
         let home = tempfile::Builder::new()
             .prefix("home-")

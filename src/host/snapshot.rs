@@ -21,6 +21,7 @@ use super::{copy, files, interrupt};
 use crate::text::hash::{self, Digest};
 use crate::text::pattern;
 
+/// The frozen copy from which every worktree of a run is made.
 #[derive(Debug)]
 pub struct Snapshot {
     pub scratch: Arc<Scratch>,
@@ -37,7 +38,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// `root` is the project's folder, and `repo` the repository around it.
+    /// Copies the project in the folder `root`, with all of the repository around it.
     pub(super) fn take(root: &Path, repo: Option<&Repo>) -> Result<Self> {
         let origin = repo.map_or(root, |repo| &repo.top).to_owned();
         let scratch = Arc::new(Scratch::new(Some(&origin))?);
@@ -47,25 +48,14 @@ impl Snapshot {
         let mut files = if repo.is_some() {
             files_with_submodules(&origin)?
         } else {
-            files::walk(&origin).0
+            files::walk(&origin).files
         };
         // Otherwise `>0.json` and `>1.json` would make two shards differ in their files.
         files.retain(|file| !files::is_stdout(&origin.join(file)));
         files.sort();
         let mut digest = Digest::default();
         digest.add(prefix.as_os_str().as_bytes());
-        let laid_out =
-            lay_out(&origin, &top, &files).context("cannot make the snapshot's folders")?;
-        let fields = laid_out.par_iter().map(|file| {
-            interrupt::check()?;
-            freeze(&origin.join(file), &top.join(file))
-                .with_context(|| format!("cannot copy {} into the snapshot", file.display()))
-        });
-        for (file, fields) in laid_out.iter().zip(fields.collect::<Result<Vec<_>>>()?) {
-            fields
-                .iter()
-                .fold(digest.add(file.as_os_str().as_bytes()), Digest::add);
-        }
+        copy_files(&origin, &top, &files, &mut digest)?;
         ensure!(
             top.join(&prefix).is_dir(),
             "git lists no file in {}; is the folder ignored?",
@@ -86,11 +76,30 @@ impl Snapshot {
         })
     }
 
+    /// Returns the project's folder in the snapshot.
     pub fn root(&self) -> PathBuf {
         self.top.join(&self.prefix)
     }
 }
 
+/// Copies the files on every core, and adds each to the digest in order.
+fn copy_files(origin: &Path, top: &Path, files: &[PathBuf], digest: &mut Digest) -> Result<()> {
+    let files = make_folders(origin, top, files).context("cannot make the snapshot's folders")?;
+    let copies = files.par_iter().map(|file| {
+        interrupt::check()?;
+        copy_entry(&origin.join(file), &top.join(file))
+            .with_context(|| format!("cannot copy {} into the snapshot", file.display()))
+    });
+    for (file, fields) in files.iter().zip(copies.collect::<Result<Vec<_>>>()?) {
+        digest.add(file.as_os_str().as_bytes());
+        for field in fields {
+            digest.add(field);
+        }
+    }
+    Ok(())
+}
+
+/// Returns those of `files` that are named like files of secrets, and that git does not track.
 fn untracked_secret_files(files: &[PathBuf], repo: Option<&Repo>) -> Result<Vec<PathBuf>> {
     let mut names: Vec<&str> = files.iter().filter_map(|file| file.to_str()).collect();
     names.retain(|name| is_secret_file(name));
@@ -103,9 +112,15 @@ fn untracked_secret_files(files: &[PathBuf], repo: Option<&Repo>) -> Result<Vec<
     Ok(names.into_iter().map(PathBuf::from).collect())
 }
 
-/// Makes the folders for those of the files that are to be copied, and gives those.
-fn lay_out<'a>(origin: &Path, top: &Path, files: &'a [PathBuf]) -> io::Result<Vec<&'a PathBuf>> {
-    let (mut folders, mut links, mut present) = (HashSet::new(), HashSet::new(), Vec::new());
+/// Returns those of `files` that can be copied, and makes their folders below `top`.
+fn make_folders<'a>(
+    origin: &Path,
+    top: &Path,
+    files: &'a [PathBuf],
+) -> io::Result<Vec<&'a PathBuf>> {
+    let mut folders = HashSet::new();
+    let mut links = HashSet::new();
+    let mut present = Vec::new();
     for file in files {
         // Git also lists files that are deleted or outside a sparse checkout.
         let Ok(metadata) = origin.join(file).symlink_metadata() else {
@@ -115,8 +130,12 @@ fn lay_out<'a>(origin: &Path, top: &Path, files: &'a [PathBuf]) -> io::Result<Ve
         if file.ancestors().any(|folder| links.contains(folder)) {
             continue;
         }
-        links.extend(metadata.is_symlink().then_some(file.as_path()));
-        if let Some(folder) = file.parent().filter(|folder| folders.insert(*folder)) {
+        if metadata.is_symlink() {
+            links.insert(file.as_path());
+        }
+        if let Some(folder) = file.parent()
+            && folders.insert(folder)
+        {
             fs::create_dir_all(top.join(folder))?;
         }
         present.push(file);
@@ -124,8 +143,9 @@ fn lay_out<'a>(origin: &Path, top: &Path, files: &'a [PathBuf]) -> io::Result<Ve
     Ok(present)
 }
 
-/// Gives what the digest holds of the copy.
-fn freeze(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
+/// Copies a file, link or empty folder. Returns its fields for the digest: a link's target, or a
+/// file's executable bit and hash.
+fn copy_entry(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
     let Ok(metadata) = from.symlink_metadata() else {
         return Ok(Vec::new());
     };
@@ -135,8 +155,9 @@ fn freeze(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
         return Ok(vec![target.as_os_str().as_bytes().to_vec()]);
     } else if metadata.is_file() {
         copy::file(from, to)?;
+        let is_executable = metadata.permissions().mode() & 0o100 != 0;
         return Ok(vec![
-            vec![u8::from(metadata.permissions().mode() & 0o100 != 0)],
+            vec![u8::from(is_executable)],
             hash::of_reader(File::open(to)?)?,
         ]);
     } else if metadata.is_dir() {
@@ -149,6 +170,21 @@ fn freeze(from: &Path, to: &Path) -> io::Result<Vec<Vec<u8>>> {
 /// Uncommitted work becomes one commit, so that a mutant is all that `git diff` shows. The files in
 /// `left_out` are kept out of that commit, where a reviewer that reads the history would find them.
 fn borrow_history(repo: &Repo, top: &Path, left_out: &[PathBuf]) -> Result<()> {
+    init_with_borrowed_objects(repo, top)?;
+    exclude_files(top, left_out)?;
+    if let Some(head) = &repo.head {
+        git::run(top, &["update-ref", "--no-deref", "HEAD", head])?;
+        git::run(top, &["read-tree", "HEAD"])?;
+        git::run(top, &["update-index", "-q", "--refresh"])?;
+        if git::run(top, &["status", "--porcelain", "--untracked-files=normal"])?.is_empty() {
+            return Ok(());
+        }
+    }
+    commit_everything(top, repo.head.as_deref())
+}
+
+/// Makes a repository at `top` that reads the objects of `repo`, and has copies of its refs and exclusions.
+fn init_with_borrowed_objects(repo: &Repo, top: &Path) -> Result<()> {
     let format = git::text(&repo.top, &["rev-parse", "--show-object-format"])?;
     git::run(
         top,
@@ -172,63 +208,67 @@ fn borrow_history(repo: &Repo, top: &Path, left_out: &[PathBuf]) -> Result<()> {
             fs::write(git_folder.join(name), content)?;
         }
     }
+    let refs = git::run(
+        &repo.top,
+        &[
+            "for-each-ref",
+            "--format=%(objectname) %(refname)",
+            "refs/heads",
+            "refs/tags",
+            "refs/remotes",
+        ],
+    )?;
+    Ok(fs::write(git_folder.join("packed-refs"), refs)?)
+}
+
+/// Makes the repository at `top` ignore exactly these files.
+fn exclude_files(top: &Path, files: &[PathBuf]) -> Result<()> {
     let mut exclude = File::options()
         .create(true)
         .append(true)
-        .open(git_folder.join("info/exclude"))?;
-    for file in left_out {
-        write!(
-            exclude,
-            "\n/{}\n",
-            pattern!(r"[\\*?\[ ]").replace_all(&file.to_string_lossy(), r"\$0")
-        )?;
+        .open(top.join(".git/info/exclude"))?;
+    for file in files {
+        let name = file.to_string_lossy();
+        let escaped = pattern!(r"[\\*?\[ ]").replace_all(&name, r"\$0");
+        write!(exclude, "\n/{escaped}\n")?;
     }
-    let refs = [
-        "for-each-ref",
-        "--format=%(objectname) %(refname)",
-        "refs/heads",
-        "refs/tags",
-        "refs/remotes",
-    ];
-    fs::write(git_folder.join("packed-refs"), git::run(&repo.top, &refs)?)?;
-    if let Some(head) = &repo.head {
-        git::run(top, &["update-ref", "--no-deref", "HEAD", head])?;
-        git::run(top, &["read-tree", "HEAD"])?;
-        git::run(top, &["update-index", "-q", "--refresh"])?;
-        if git::run(top, &["status", "--porcelain", "--untracked-files=normal"])?.is_empty() {
-            return Ok(());
-        }
-    }
-    // Asked to write an object that it can borrow, git would give the user's file a new time.
-    let (alternates, aside) = (
-        git_folder.join("objects/info/alternates"),
-        git_folder.join("alternates"),
-    );
-    fs::rename(&alternates, &aside)?;
+    Ok(())
+}
+
+/// Commits all files of the repository at `top`, and moves its detached HEAD to that commit.
+fn commit_everything(top: &Path, parent: Option<&str>) -> Result<()> {
+    // Asked to write an object that it can borrow, git would give the user's file a new time. So the borrowed
+    // objects are hidden meanwhile.
+    let alternates = top.join(".git/objects/info/alternates");
+    let hidden = top.join(".git/alternates");
+    fs::rename(&alternates, &hidden)?;
     git::run(top, &["add", "--all"])?;
     let tree = git::text(top, &["write-tree", "--missing-ok"])?;
-    fs::rename(&aside, &alternates)?;
-    let mut commit = vec![
+    fs::rename(&hidden, &alternates)?;
+
+    let mut arguments = vec![
         "-c",
         "user.name=firedrill",
         "-c",
         "user.email=firedrill@localhost",
-        "commit-tree",
     ];
-    commit.extend(["--no-gpg-sign", "-m", "Uncommitted changes", &tree]);
-    commit.extend(repo.head.iter().flat_map(|head| ["-p", head]));
-    git::run(
-        top,
-        &[
-            "update-ref",
-            "--no-deref",
-            "HEAD",
-            &git::text(top, &commit)?,
-        ],
-    )?;
+    arguments.extend([
+        "commit-tree",
+        "--no-gpg-sign",
+        "-m",
+        "Uncommitted changes",
+        &tree,
+    ]);
+    if let Some(parent) = parent {
+        arguments.extend(["-p", parent]);
+    }
+    let commit = git::text(top, &arguments)?;
+    git::run(top, &["update-ref", "--no-deref", "HEAD", &commit])?;
     Ok(())
 }
 
+/// Lists a repository's files that are not ignored, with those of its submodules and nested
+/// repositories.
 fn files_with_submodules(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in git::files(folder, &[])? {

@@ -33,8 +33,10 @@ mod linux {
         .union(ReadFlags::IGNORED)
         .union(ReadFlags::MOVE_SELF);
 
+    /// An inotify watch on a worktree's folders.
     pub struct Watch {
         events: OwnedFd,
+        /// The folder of each watch id, from the top.
         folders: HashMap<i32, PathBuf>,
     }
 
@@ -42,22 +44,23 @@ mod linux {
         /// Watches `top` and the `folders` below it. `None` unless a trial change is reported.
         pub fn new<'a>(top: &Path, folders: impl Iterator<Item = &'a Path>) -> Option<Self> {
             let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-            let add = |folder: &Path| {
-                Some((
-                    inotify::add_watch(&events, top.join(folder), CHANGES).ok()?,
-                    folder.to_owned(),
-                ))
+            let mut watched = HashMap::new();
+            for folder in folders.chain([Path::new("")]) {
+                let id = inotify::add_watch(&events, top.join(folder), CHANGES).ok()?;
+                watched.insert(id, folder.to_owned());
+            }
+            let watch = Self {
+                events,
+                folders: watched,
             };
-            let folders = folders
-                .chain([Path::new("")])
-                .map(add)
-                .collect::<Option<_>>()?;
-            let watch = Self { events, folders };
+
             let probe = top.join(PROBE);
-            fs::File::create_new(&probe)
-                .and_then(|_| fs::remove_file(&probe))
-                .ok()?;
-            watch.touched()?.contains(Path::new(PROBE)).then_some(watch)
+            fs::File::create_new(&probe).ok()?;
+            fs::remove_file(&probe).ok()?;
+            if !watch.touched()?.contains(Path::new(PROBE)) {
+                return None;
+            }
+            Some(watch)
         }
 
         /// The paths that may have changed since the last call. `None` if that is not known.
@@ -69,11 +72,9 @@ mod linux {
                 match reader.next() {
                     Ok(event) if !event.events().intersects(LOST_TRACK) => {
                         let folder = self.folders.get(&event.wd())?;
-                        paths.extend(
-                            event
-                                .file_name()
-                                .map(|name| folder.join(OsStr::from_bytes(name.to_bytes()))),
-                        );
+                        if let Some(name) = event.file_name() {
+                            paths.insert(folder.join(OsStr::from_bytes(name.to_bytes())));
+                        }
                     }
                     Err(Errno::AGAIN) => return Some(paths),
                     _ => return None,
@@ -83,6 +84,7 @@ mod linux {
     }
 }
 
+/// Other systems have no watch, so there a reset always walks the tree.
 #[cfg(not(target_os = "linux"))]
 pub enum Watch {}
 

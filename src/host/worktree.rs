@@ -9,11 +9,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::checkout::Checkout;
+use super::clean_state::CleanState;
 use super::copy::Copier;
 use super::environment::Place;
 use super::files::DEPENDENCY_FOLDERS;
 use super::process::{Command, Finished, Limits};
-use super::restore::CleanState;
 use super::sandbox::{Needs, Role, Sandbox};
 use super::secrets::file_names::is_secret_file;
 use super::site::{Call, Site};
@@ -37,6 +37,7 @@ pub struct WorkspaceSettings {
     pub is_for_model: bool,
 }
 
+/// What a worktree holds besides the snapshot.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Contents {
     /// The snapshot and what `copy` names, after `setup`.
@@ -47,11 +48,14 @@ pub enum Contents {
     Everything,
 }
 
+/// A copy of the project that can be edited, run in and reset. It is removed when this is dropped.
 pub struct Worktree {
     snapshot: Arc<Snapshot>,
     /// Holds the worktree, and this job's temporary files beside it.
     pub private: PathBuf,
+    /// The top of the copied repository.
     pub top: PathBuf,
+    /// The project's folder, at or below the top.
     pub root: PathBuf,
     pub site: Site,
     clean_state: CleanState,
@@ -64,6 +68,8 @@ pub struct Worktree {
 }
 
 impl Worktree {
+    /// Makes a worktree for the job with this number, and runs its setup. A setup that fails is no
+    /// error; see `failed_setup`.
     pub fn new(
         checkout: &Checkout,
         settings: &WorkspaceSettings,
@@ -94,41 +100,12 @@ impl Worktree {
                 scratch::remove(&top.join(file))?;
             }
         }
-        let named: Vec<PathBuf> = settings
-            .copy
-            .iter()
-            .map(|path| snapshot.prefix.join(path))
-            .collect();
-        let (copies, setup) = match contents {
-            Contents::Prepared => (named.clone(), settings.setup.as_ref()),
-            Contents::Everything => (checkout.ignored()?, None),
+        let mut notes = copy_ignored_files(checkout, settings, contents, &mut copier, &top)?;
+        let setup = match contents {
+            Contents::Prepared => settings.setup.as_ref(),
+            Contents::Everything => None,
         };
-        let mut notes = Vec::new();
-        for path in &copies {
-            if !snapshot.origin.join(path).exists() {
-                notes.push(format!(
-                    "`copy` names {}, which is not in the checkout.",
-                    path.display()
-                ));
-            }
-            match copier.ignored(path) {
-                // The guard may well need only some other ignored file.
-                Err(error) if contents != Contents::Prepared && scratch::is_full_disk(&error) => {
-                    scratch::remove(&top.join(path))?;
-                    notes.push(format!(
-                        "There was no room to copy {}. Name what a guard needs under `copy`.",
-                        path.display()
-                    ));
-                }
-                copied => copied?,
-            }
-        }
-        if settings.is_for_model && contents == Contents::Everything {
-            remove_secret_files(&top, &copies)?;
-            for path in named.iter().filter(|path| !top.join(path).exists()) {
-                copier.ignored(path)?;
-            }
-        }
+        // The copies have new times, so git would otherwise take every file for changed.
         if checkout.repo.is_some() {
             git::run(&top, &["update-index", "-q", "--refresh"])?;
         }
@@ -142,7 +119,7 @@ impl Worktree {
             has_setup,
         };
         let site = Site::new(&place, &snapshot.scratch, &settings.sandbox)?;
-        notes.extend(redirections(
+        notes.extend(notes_on_redirections(
             &copier.repointed,
             &site.environment.redirected,
         ));
@@ -165,7 +142,7 @@ impl Worktree {
         Ok(worktree)
     }
 
-    /// The setup command's run, if it did not succeed.
+    /// Runs the setup command, and returns that run if it failed.
     fn set_up(&mut self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
         let run = self.call(
             setup,
@@ -184,13 +161,15 @@ impl Worktree {
         self.call(command, &Call::default(), limits)
     }
 
+    /// Runs a command with further arguments, input or variables.
     pub fn call(&self, command: &Command, call: &Call, limits: Limits) -> Result<Finished> {
         self.site.call(command, call, limits, self.log.as_ref())
     }
 
     /// Puts HEAD on this branch, at the same commit, until the next reset.
     pub fn switch_to(&mut self, branch: &str) -> Result<()> {
-        let (head, name) = (Path::new(".git/HEAD"), format!("refs/heads/{branch}"));
+        let head = Path::new(".git/HEAD");
+        let name = format!("refs/heads/{branch}");
         let Ok(commit) = fs::read(self.snapshot.top.join(head)) else {
             return Ok(());
         };
@@ -253,6 +232,55 @@ impl Drop for Worktree {
     }
 }
 
+/// Copies the ignored files that `contents` asks for into the worktree at `top`. Returns notes on those that
+/// are missing or did not fit.
+fn copy_ignored_files(
+    checkout: &Checkout,
+    settings: &WorkspaceSettings,
+    contents: Contents,
+    copier: &mut Copier,
+    top: &Path,
+) -> Result<Vec<String>> {
+    let snapshot = checkout.snapshot()?;
+    let named: Vec<PathBuf> = settings
+        .copy
+        .iter()
+        .map(|path| snapshot.prefix.join(path))
+        .collect();
+    let copies = match contents {
+        Contents::Prepared => named.clone(),
+        Contents::Everything => checkout.ignored()?,
+    };
+    let mut notes = Vec::new();
+    for path in &copies {
+        if !snapshot.origin.join(path).exists() {
+            notes.push(format!(
+                "`copy` names {}, which is not in the checkout.",
+                path.display()
+            ));
+        }
+        match copier.ignored(path) {
+            // The guard may well need only some other ignored file.
+            Err(error) if contents == Contents::Everything && scratch::is_full_disk(&error) => {
+                scratch::remove(&top.join(path))?;
+                notes.push(format!(
+                    "There was no room to copy {}. Name what a guard needs under `copy`.",
+                    path.display()
+                ));
+            }
+            copied => copied?,
+        }
+    }
+    if settings.is_for_model && contents == Contents::Everything {
+        remove_secret_files(top, &copies)?;
+        // The user has allowed these, even if they hold secrets.
+        for path in &named {
+            copier.ignored(path)?;
+        }
+    }
+    Ok(notes)
+}
+
 /// Whether an ignored file or folder exists to hold secrets.
 pub fn holds_secrets(path: &Path) -> bool {
     is_secret_file(&path.to_string_lossy()) || is_secret_file(&path.join("any").to_string_lossy())
@@ -261,12 +289,6 @@ pub fn holds_secrets(path: &Path) -> bool {
 /// Removes the files of secrets at or below these paths of a copy. Dependencies keep theirs, which are public
 /// certificates and test data.
 fn remove_secret_files(top: &Path, paths: &[PathBuf]) -> Result<()> {
-    let is_dependency = |entry: &walkdir::DirEntry| {
-        DEPENDENCY_FOLDERS
-            .iter()
-            .any(|name| entry.file_name() == *name)
-            || entry.file_name() == "site-packages"
-    };
     for path in paths {
         let entries = walkdir::WalkDir::new(top.join(path))
             .follow_root_links(false)
@@ -283,24 +305,33 @@ fn remove_secret_files(top: &Path, paths: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {
-    let mut names: Vec<String> = files
-        .iter()
-        .map(|path| path.display().to_string())
-        .collect();
-    // Launchers under `bin` are many and say little, so they come last.
-    names.sort_by_key(|name| (name.contains("bin/"), name.clone()));
-    let files = format!(
-        "Links or installs (an editable install, say) led to the original checkout, and were pointed at the worktree: {}.",
-        some_of(&names, 3)
-    );
-    let inherited = format!(
-        "Inherited variables led to the original checkout or to a shared build folder, and were overridden in each worktree: {}.",
-        variables.join(", ")
-    );
-    [(files, names.len()), (inherited, variables.len())]
-        .into_iter()
-        .filter(|note| note.1 > 0)
-        .map(|note| note.0)
-        .collect()
+fn is_dependency(entry: &walkdir::DirEntry) -> bool {
+    entry.file_name() == "site-packages"
+        || DEPENDENCY_FOLDERS
+            .iter()
+            .any(|name| entry.file_name() == *name)
+}
+
+/// Returns notes that tell the user which files and variables were pointed away from the checkout.
+fn notes_on_redirections(files: &[PathBuf], variables: &[String]) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !files.is_empty() {
+        let mut names: Vec<String> = files
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        // Launchers under `bin` are many and say little, so they come last.
+        names.sort_by_key(|name| (name.contains("bin/"), name.clone()));
+        notes.push(format!(
+            "Links or installs (an editable install, say) led to the original checkout, and were pointed at the worktree: {}.",
+            some_of(&names, 3)
+        ));
+    }
+    if !variables.is_empty() {
+        notes.push(format!(
+            "Inherited variables led to the original checkout or to a shared build folder, and were overridden in each worktree: {}.",
+            variables.join(", ")
+        ));
+    }
+    notes
 }

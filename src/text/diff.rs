@@ -1,11 +1,14 @@
-//! The one reader of unified diffs. It takes one that is cut short, or whose hunks miscount their
-//! lines, and loses no line of it: a risk judge must see all that is there.
+//! Reads unified diffs.
+//!
+//! It accepts a diff that is cut short, or whose hunks miscount their lines, and loses no line of
+//! it: a risk judge must see all that is there.
 
 use std::ops::Range;
 
 use super::pattern;
 use super::quoting::unquote;
 
+/// What a diff does to a file.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Operation {
     #[default]
@@ -34,44 +37,52 @@ pub struct Patch<'a> {
     pub context: Vec<&'a str>,
 }
 
-/// The text of a diff that git wrote, file by file.
+/// Splits the text of a diff that git wrote into one part for each file.
 pub fn file_parts(diff: &str) -> Vec<&str> {
-    let starts = diff
-        .match_indices("\ndiff --git ")
-        .map(|(at, _)| at + 1)
-        .chain([diff.len()]);
-    starts
-        .scan(0, |done, end| {
-            Some(&diff[std::mem::replace(done, end)..end])
-        })
-        .collect()
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (newline, _) in diff.match_indices("\ndiff --git ") {
+        parts.push(&diff[start..=newline]);
+        start = newline + 1;
+    }
+    parts.push(&diff[start..]);
+    parts
 }
 
+/// Parses a diff into one patch for each file. The first patch has no name, and holds whatever comes before
+/// the first file's header.
 pub fn patches(diff: &str) -> Vec<Patch<'_>> {
     let mut patches = Vec::new();
     let mut patch = Patch::default();
-    // Within a hunk, a line such as `--- x` is content.
-    let (mut old_left, mut new_left) = (0_usize, 0_usize);
+    // How many lines of the old and the new file the current hunk still promises. Until both are used up,
+    // a line such as `--- x` is content and no header.
+    let mut old_left: usize = 0;
+    let mut new_left: usize = 0;
     let mut in_git_header = false;
     let mut lines = diff.lines().peekable();
     while let Some(line) = lines.next() {
         if let Some(names) = line.strip_prefix("diff --git ") {
             patches.push(std::mem::take(&mut patch));
             patch.name = second_name(names);
-            (old_left, new_left, in_git_header) = (0, 0, true);
-        } else if let Some(old) = line
-            .strip_prefix("--- ")
-            .filter(|_| old_left + new_left == 0)
-            && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
+            old_left = 0;
+            new_left = 0;
+            in_git_header = true;
+        } else if old_left + new_left == 0
+            && let Some(old_name) = line.strip_prefix("--- ")
+            && let Some(next_line) = lines.next_if(|next| next.starts_with("+++ "))
         {
-            if !std::mem::take(&mut in_git_header) {
+            // Without a `diff --git` line before them, these two lines are what starts a file.
+            if !in_git_header {
                 patches.push(std::mem::take(&mut patch));
             }
-            patch.read_names(old, &new[4..]);
+            in_git_header = false;
+            patch.read_names(old_name, &next_line["+++ ".len()..]);
         } else if line.starts_with("@@") {
-            let [old, new] = ranges(line).unwrap_or_default();
-            (old_left, new_left, in_git_header) = (old.len(), new.len(), false);
-            patch.hunks.push(new);
+            let (old_lines, new_lines) = hunk_ranges(line).unwrap_or_default();
+            old_left = old_lines.len();
+            new_left = new_lines.len();
+            in_git_header = false;
+            patch.hunks.push(new_lines);
             patch.context.push(line);
         } else if let Some(text) = line.strip_prefix('+') {
             patch.added.push(text);
@@ -84,37 +95,49 @@ pub fn patches(diff: &str) -> Vec<Patch<'_>> {
             patch.read_header(line);
         } else if !line.starts_with('\\') {
             patch.context.push(line);
-            (old_left, new_left) = (old_left.saturating_sub(1), new_left.saturating_sub(1));
+            old_left = old_left.saturating_sub(1);
+            new_left = new_left.saturating_sub(1);
         }
     }
     patches.push(patch);
     patches
 }
 
-/// The old and the new lines of a hunk header such as `@@ -3,2 +4 @@`.
-fn ranges(header: &str) -> Option<[Range<usize>; 2]> {
+/// Returns the old and the new lines of a hunk header such as `@@ -3,2 +4 @@`.
+fn hunk_ranges(header: &str) -> Option<(Range<usize>, Range<usize>)> {
     let found = pattern!(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").captures(header)?;
-    let number = |at| {
-        found.get(at).map_or(1, |digits| {
-            digits.as_str().parse::<u32>().unwrap_or(0) as usize
-        })
-    };
-    Some([1, 3].map(|at| number(at)..number(at) + number(at + 1)))
+    Some((
+        line_range(&found[1], found.get(2)),
+        line_range(&found[3], found.get(4)),
+    ))
+}
+
+/// Returns `count` lines from `start`. A header leaves out a count of 1. A number that is too large is read as 0.
+fn line_range(start: &str, count: Option<regex::Match>) -> Range<usize> {
+    let start = start.parse::<u32>().unwrap_or(0) as usize;
+    let count = count.map_or(1, |digits| {
+        digits.as_str().parse::<u32>().unwrap_or(0) as usize
+    });
+    start..start + count
 }
 
 impl Patch<'_> {
+    /// Takes the file's name from its `---` and `+++` lines, where `/dev/null` stands for a side that does not exist.
     fn read_names(&mut self, old: &str, new: &str) {
-        match (name(old), name(new)) {
-            (old, new) if new == "/dev/null" => {
-                (self.name, self.operation) = (old, Operation::Removed)
-            }
-            (old, new) if old == "/dev/null" => {
-                (self.name, self.operation) = (new, Operation::Added)
-            }
-            (_, new) => self.name = new,
+        let old = path_in_header(old);
+        let new = path_in_header(new);
+        if new == "/dev/null" {
+            self.name = old;
+            self.operation = Operation::Removed;
+        } else if old == "/dev/null" {
+            self.name = new;
+            self.operation = Operation::Added;
+        } else {
+            self.name = new;
         }
     }
 
+    /// Reads one of the lines that git puts between `diff --git` and the first hunk.
     fn read_header(&mut self, line: &str) {
         if line.starts_with("new file mode") {
             self.operation = Operation::Added;
@@ -123,15 +146,16 @@ impl Patch<'_> {
         } else if line.starts_with("Binary files") {
             self.is_binary = true;
         } else if let Some(old) = line.strip_prefix("rename from ") {
-            (self.old_name, self.operation) = (unquote(old), Operation::Renamed);
+            self.old_name = unquote(old);
+            self.operation = Operation::Renamed;
         } else if let Some(new) = line.strip_prefix("rename to ") {
             self.name = unquote(new);
         }
     }
 }
 
-/// A path from a `---` or `+++` line.
-fn name(text: &str) -> String {
+/// Returns the path of a `---` or `+++` line, without its quotes, its date and its `a/` or `b/`.
+fn path_in_header(text: &str) -> String {
     let path = unquote(text.split('\t').next().unwrap_or(text));
     path.strip_prefix("a/")
         .or(path.strip_prefix("b/"))
@@ -139,7 +163,8 @@ fn name(text: &str) -> String {
         .to_owned()
 }
 
-/// The second path of `a/x y b/x y`. Both are the same unless a `rename to` line follows.
+/// Returns the second path of `a/x y b/x y`. It splits in the middle, because both paths are the
+/// same unless a `rename to` line follows.
 fn second_name(names: &str) -> String {
-    name(names.get(names.len() / 2 + 1..).unwrap_or_default())
+    path_in_header(names.get(names.len() / 2 + 1..).unwrap_or_default())
 }

@@ -7,6 +7,7 @@ use sha2::{Digest as _, Sha256};
 pub struct Digest(Sha256);
 
 impl Digest {
+    /// Adds a field. Its length goes first, so that `ab`, `c` differs from `a`, `bc`.
     pub fn add(&mut self, field: impl AsRef<[u8]>) -> &mut Self {
         let field = field.as_ref();
         self.0.update((field.len() as u64).to_le_bytes());
@@ -14,6 +15,7 @@ impl Digest {
         self
     }
 
+    /// Returns the hash of the fields so far, in hexadecimal.
     pub fn hex(&self) -> String {
         self.0
             .clone()
@@ -24,21 +26,26 @@ impl Digest {
     }
 }
 
-/// The plain SHA-256 of what may be too large to hold in memory.
+/// Returns the plain SHA-256 of content that may be too large to hold in memory.
 pub fn of_reader(mut reader: impl std::io::Read) -> std::io::Result<Vec<u8>> {
-    let (mut content, mut buffer) = (Sha256::new(), [0; 16 << 10]);
-    while let length @ 1.. = reader.read(&mut buffer)? {
-        content.update(&buffer[..length]);
+    let mut hasher = Sha256::new();
+    let mut buffer = [0; 16 << 10];
+    loop {
+        let length = reader.read(&mut buffer)?;
+        if length == 0 {
+            return Ok(hasher.finalize().to_vec());
+        }
+        hasher.update(&buffer[..length]);
     }
-    Ok(content.finalize().to_vec())
 }
 
-/// The digest of `fields`, in hex.
+/// Returns the [`Digest`] of `fields`, in hexadecimal.
 pub fn hex(fields: &[&str]) -> String {
-    fields
-        .iter()
-        .fold(&mut Digest::default(), Digest::add)
-        .hex()
+    let mut digest = Digest::default();
+    for field in fields {
+        digest.add(field);
+    }
+    digest.hex()
 }
 
 /// The plain SHA-256 of a file's content with CRLF read as LF, as loop-audit computes it.
@@ -53,18 +60,17 @@ pub fn of_text(bytes: &[u8]) -> String {
     digest.hex()
 }
 
-/// A place in a seeded order that depends on nothing but `fields`.
+/// Returns a number to sort by, which shuffles items in an order that depends only on the seed and on each
+/// item's own `fields`.
 pub fn rank(seed: u64, fields: &[&str]) -> u64 {
     let mut digest = Digest::default();
-    fields
-        .iter()
-        .fold(digest.add(seed.to_le_bytes()), Digest::add);
-    digest
-        .0
-        .finalize()
-        .iter()
-        .take(8)
-        .fold(0, |rank, byte| rank << 8 | u64::from(*byte))
+    digest.add(seed.to_le_bytes());
+    for field in fields {
+        digest.add(field);
+    }
+    let mut first_bytes = [0; 8];
+    first_bytes.copy_from_slice(&digest.0.finalize()[..8]);
+    u64::from_be_bytes(first_bytes)
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
-//! What a hook says that it could not find here. That can explain a miss, and never makes a catch.
+//! Recognises error messages that say a program, a package or the network is missing.
+//!
+//! They can explain why a guard missed a fault. They never turn a miss into a catch.
 
 use crate::text::pattern;
 
-/// The program or package. A path that is missing is the settings' fault, and does not count.
+/// Returns the name of the program or package that `stderr` says was not found. A script that is
+/// named by its path does not count, because that is a mistake in the user's settings.
 pub fn missing_program(stderr: &str) -> Option<String> {
     let named = pattern!(
         r"(?m)(?:^|: )([\w.+-]+): (?:command )?not found$",
@@ -18,6 +21,7 @@ pub fn missing_program(stderr: &str) -> Option<String> {
     Some(name.as_str().to_owned())
 }
 
+/// Whether `stderr` holds one of the usual errors of a program that cannot reach the network.
 pub fn says_it_is_offline(stderr: &str) -> bool {
     let offline = pattern!(
         r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Could not resolve (host|proxy)|Network is unreachable",
@@ -32,7 +36,7 @@ mod tests {
 
     #[test]
     fn a_program_or_package_is_lacking_and_a_script_is_not() {
-        for (said, name) in [
+        for (stderr, name) in [
             ("guard.sh: line 2: jq: command not found", "jq"),
             ("sh: 1: uv: not found\n", "uv"),
             ("/usr/bin/env: 'bun': No such file or directory", "bun"),
@@ -44,15 +48,15 @@ mod tests {
             ("Error: spawnSync pnpm ENOENT", "pnpm"),
             ("Executable `gitleaks` not found", "gitleaks"),
         ] {
-            assert_eq!(missing_program(said).as_deref(), Some(name));
+            assert_eq!(missing_program(stderr).as_deref(), Some(name));
         }
         assert!(says_it_is_offline("curl: (6) Could not resolve host: a"));
-        for said in [
+        for stderr in [
             "sh: 1: /a/guard.sh: not found",
             "Cannot find module '/a/guard.js'",
             r"env: 'bash\r': No such file",
         ] {
-            assert_eq!(missing_program(said), None, "{said}");
+            assert_eq!(missing_program(stderr), None, "{stderr}");
         }
     }
 }

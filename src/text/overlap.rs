@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-/// The share of all their members that both have. Two empty sets have nothing in common.
+/// Returns the Jaccard index: the share of all members that both sets have. It is 0 for two empty
+/// sets.
 pub fn jaccard<T: Eq + Hash>(a: &HashSet<T>, b: &HashSet<T>) -> f64 {
     let shared = a.intersection(b).count();
     shared as f64 / (a.len() + b.len() - shared).max(1) as f64

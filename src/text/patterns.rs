@@ -1,6 +1,7 @@
 //! Regular expressions that are written in our own source.
 
-/// A pattern of our own, compiled when it is first used.
+/// Gives a `&Regex` for a pattern in our own source, which is compiled once, when it is first
+/// used. Several string literals are joined.
 macro_rules! pattern {
     ($($part:expr),+ $(,)?) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> =

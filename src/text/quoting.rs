@@ -1,6 +1,6 @@
 //! File names as git and the shell quote them.
 
-/// A name as git prints it in a patch: plain, or quoted like a C string.
+/// Returns the file name that git printed in a patch, where it is either plain or quoted like a C string.
 pub fn unquote(name: &str) -> String {
     let Some(quoted) = name
         .strip_prefix('"')
@@ -11,19 +11,35 @@ pub fn unquote(name: &str) -> String {
     let mut bytes = Vec::new();
     let mut rest = quoted.bytes();
     while let Some(byte) = rest.next() {
-        bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
-            None => byte,
-            Some(digit @ b'0'..=b'3') => rest
-                .by_ref()
-                .take(2)
-                .fold(digit & 7, |value, digit| value << 3 | (digit & 7)),
-            Some(letter) => b"abtnvfr"
-                .iter()
-                .position(|known| *known == letter)
-                .map_or(letter, |at| 7 + at as u8),
-        });
+        if byte == b'\\' {
+            bytes.push(read_escape(&mut rest));
+        } else {
+            bytes.push(byte);
+        }
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// Reads what follows a backslash in a C string, such as `n` or `303`, and returns the byte that it stands for.
+fn read_escape(rest: &mut std::str::Bytes) -> u8 {
+    match rest.next() {
+        Some(first_digit @ b'0'..=b'3') => {
+            let mut value = first_digit & 7;
+            for digit in rest.take(2) {
+                value = value << 3 | (digit & 7);
+            }
+            value
+        }
+        Some(b'a') => 0x07,
+        Some(b'b') => 0x08,
+        Some(b't') => b'\t',
+        Some(b'n') => b'\n',
+        Some(b'v') => 0x0b,
+        Some(b'f') => 0x0c,
+        Some(b'r') => b'\r',
+        Some(other) => other,
+        None => b'\\',
+    }
 }
 
 /// Whether a shell reads `text` as it is, inside quotes of either kind and outside them.

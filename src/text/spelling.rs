@@ -1,18 +1,27 @@
 //! Wording shared by messages: suggestions, plurals and short lists.
 
-/// The known word that `typed` is most likely a slip for.
+/// Returns the known word that `typed` is most likely a misspelling of, if any is close enough.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let plain = |word: &str| word.to_lowercase().replace(['-', '_', ' '], "");
-    let typed = plain(typed);
+    let typed = without_case_and_separators(typed);
+    let max_distance = (typed.chars().count() / 3).clamp(1, 4);
     known
         .into_iter()
-        .map(|word| (strsim::damerau_levenshtein(&typed, &plain(word)), word))
-        .filter(|(distance, _)| *distance <= (typed.chars().count() / 3).clamp(1, 4))
+        .map(|word| {
+            (
+                strsim::damerau_levenshtein(&typed, &without_case_and_separators(word)),
+                word,
+            )
+        })
+        .filter(|(distance, _)| *distance <= max_distance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, word)| word)
 }
 
-/// "unknown WHAT `typed`", followed by the likely word or else by the choices.
+fn without_case_and_separators(word: &str) -> String {
+    word.to_lowercase().replace(['-', '_', ' '], "")
+}
+
+/// Returns the error for a word that is not known, with the likely word or else all the choices.
 pub fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
     match closest(typed, known.iter().copied()) {
         Some(word) => format!("unknown {what} `{typed}`; did you mean `{word}`?"),
@@ -23,22 +32,22 @@ pub fn unknown(what: &str, typed: &str, known: &[&str]) -> String {
     }
 }
 
-/// "1 mutant", "2 mutants".
+/// Returns a number with its noun, as in "1 mutant" and "2 mutants".
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
-/// "a", "a and b", "a, b and c", with `word` for "and".
+/// Joins items as in "a, b and c", with `word` before the last.
 pub fn joined(items: &[&str], word: &str) -> String {
     match items {
-        [most @ .., last] if !most.is_empty() => format!("{} {word} {last}", most.join(", ")),
+        [others @ .., last] if !others.is_empty() => format!("{} {word} {last}", others.join(", ")),
         _ => items.concat(),
     }
 }
 
-/// The first `most` items, and how many more there are.
-pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
-    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
+/// Lists the first `max` items and counts the rest, as in "a, b and 3 more".
+pub fn some_of(items: &[impl AsRef<str>], max: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(max).map(AsRef::as_ref).collect();
     match items.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
-/// The same cases in every run.
+/// Returns proptest's settings with a fixed seed, so that every run tries the same cases.
 pub fn config() -> ProptestConfig {
     ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
@@ -13,12 +13,13 @@ pub fn config() -> ProptestConfig {
     }
 }
 
-/// Up to `most` pieces, each one of those that `¦` separates.
-pub fn made_of(pieces: &'static str, most: usize) -> impl Strategy<Value = String> {
+/// Generates text from up to `max` random pieces. In `pieces`, `¦` separates the choices.
+pub fn made_of(pieces: &'static str, max: usize) -> impl Strategy<Value = String> {
     let piece = prop::sample::select(pieces.split('¦').collect::<Vec<_>>());
-    prop::collection::vec(piece, 0..=most).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(piece, 0..=max).prop_map(|pieces| pieces.concat())
 }
 
+/// Reads `tests/vectors/NAME.jsonl`, which must have `expected` lines.
 pub fn vectors(name: &str, expected: usize) -> Vec<Value> {
     let text = std::fs::read_to_string(format!("tests/vectors/{name}.jsonl")).unwrap();
     let lines: Vec<Value> = text
@@ -29,6 +30,7 @@ pub fn vectors(name: &str, expected: usize) -> Vec<Value> {
     lines
 }
 
+/// Asserts that our answer, as JSON, has the same `fields` as a recorded one.
 pub fn assert_fields(ours: impl serde::Serialize, vector: &Value, fields: &[&str]) {
     let ours = serde_json::to_value(ours).unwrap();
     for field in fields {

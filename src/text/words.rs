@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
-/// An enum whose variants are published words, in order. Case does not matter when one is read.
+/// Defines an enum whose variants users write as words, with its parsing, display, serde and
+/// schema. `$noun` names it in errors. Letter case does not matter when a word is read.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident, $noun:literal: $($variant:ident = $word:literal),+) => {
         $(#[$doc])*
@@ -60,15 +61,18 @@ macro_rules! words {
 }
 pub(crate) use words;
 
-/// A name that the user chose, and that becomes part of a drill's id.
+/// Checks that a name which the user chose can become part of a drill's id.
 pub fn check_name(name: &str) -> Result<(), String> {
-    let is_plain = !name.is_empty()
-        && name
+    if name.is_empty()
+        || !name
             .chars()
-            .all(|c| c.is_alphanumeric() || "-_".contains(c));
-    is_plain
-        .then_some(())
-        .ok_or_else(|| format!("the name `{name}` may hold only letters, digits, `-` and `_`"))
+            .all(|c| c.is_alphanumeric() || "-_".contains(c))
+    {
+        return Err(format!(
+            "the name `{name}` may hold only letters, digits, `-` and `_`"
+        ));
+    }
+    Ok(())
 }
 
 /// A scalar that is read by its text, whatever type YAML would give it.
@@ -81,7 +85,8 @@ impl<'de, T: FromStr<Err = String>> Deserialize<'de> for Parsed<T> {
     }
 }
 
-/// Parses while the reader is still at the value, so that an error has the value's line.
+/// Deserialises a scalar by passing its text to `parse`. That happens while the reader is still at
+/// the value, so an error has the value's line.
 pub fn parse_with<'de, D: Deserializer<'de>, T>(
     deserializer: D,
     parse: fn(&str) -> Result<T, String>,

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fs, io};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::grants::{Grants, real_path};
 use super::layer::Layer;
@@ -114,10 +115,7 @@ impl Confinement {
 
     /// The namespaces of the last command if they fit this policy, and otherwise new ones.
     fn namespaces_for(&self, backend: Backend, policy: &Policy) -> Result<Arc<SharedNamespaces>> {
-        let mut current = self
-            .namespaces
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut current = self.namespaces.lock();
         if let Some(namespaces) = current
             .as_ref()
             .filter(|namespaces| namespaces.fits(policy))

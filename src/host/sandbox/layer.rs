@@ -15,6 +15,13 @@ pub struct Layer {
     tops: Vec<PathBuf>,
 }
 
+/// What a search does with a folder of the layer that also exists outside it.
+#[derive(Clone, Copy, PartialEq)]
+enum RealFolders {
+    Enter,
+    ListWhole,
+}
+
 impl Layer {
     pub fn new(folder: PathBuf, caches: HashSet<PathBuf>, tops: Vec<PathBuf>) -> Self {
         Self {
@@ -27,7 +34,7 @@ impl Layer {
     /// Makes what has been written so far outlast every reset.
     pub fn keep_all(&mut self) -> io::Result<()> {
         let mut written = Vec::new();
-        self.find_below(Path::new("/"), true, &mut written)?;
+        self.find_below(Path::new("/"), RealFolders::Enter, &mut written)?;
         self.kept.extend(written);
         Ok(())
     }
@@ -35,7 +42,7 @@ impl Layer {
     /// The entries of the layer that a reset removes.
     pub fn entries_to_forget(&self) -> io::Result<Vec<PathBuf>> {
         let mut written = Vec::new();
-        self.find_below(Path::new("/"), false, &mut written)?;
+        self.find_below(Path::new("/"), RealFolders::ListWhole, &mut written)?;
         Ok(written
             .iter()
             .map(|path| path_in_layer(&self.folder, path))
@@ -43,11 +50,11 @@ impl Layer {
     }
 
     /// Adds what was written below `folder` and is not kept. A folder counts as one entry, unless something in it is
-    /// kept, or it is a real folder and `enters_real_folders` is set.
+    /// kept, or it is a real folder and `real_folders` says to enter it.
     fn find_below(
         &self,
         folder: &Path,
-        enters_real_folders: bool,
+        real_folders: RealFolders,
         written: &mut Vec<PathBuf>,
     ) -> io::Result<()> {
         let Ok(entries) = fs::read_dir(path_in_layer(&self.folder, folder)) else {
@@ -57,7 +64,6 @@ impl Layer {
             let entry = entry?;
             let path = folder.join(entry.file_name());
             let is_folder = entry.file_type()?.is_dir();
-            let is_real = path.exists();
             // A command that deleted a real cache leaves a marker, or an opaque folder. Neither may stay.
             let hides_real_folder = path.is_dir() && (!is_folder || is_opaque(&entry.path()));
             if self.kept.contains(&path) && !(hides_real_folder && self.tops.contains(&path)) {
@@ -70,9 +76,9 @@ impl Layer {
                 .any(|kept| kept.starts_with(&path));
             if is_folder
                 && !hides_real_folder
-                && (leads_to_kept || (enters_real_folders && is_real))
+                && (leads_to_kept || (real_folders == RealFolders::Enter && path.exists()))
             {
-                self.find_below(&path, enters_real_folders, written)?;
+                self.find_below(&path, real_folders, written)?;
             } else {
                 written.push(path);
             }

@@ -32,7 +32,8 @@ pub mod tool_folders;
 mod wrap;
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::text::words::words;
 
@@ -150,7 +151,7 @@ impl Sandbox {
     }
 
     fn lock_history(&self) -> MutexGuard<'_, History> {
-        self.history.lock().unwrap_or_else(PoisonError::into_inner)
+        self.history.lock()
     }
 }
 

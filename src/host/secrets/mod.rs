@@ -27,7 +27,9 @@ mod variables;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
-use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::LazyLock;
+
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use json::{disguise_document, disguise_json, mask_document, mask_json, masked_copy};
 use known::KnownValues;
@@ -57,11 +59,11 @@ static REGISTRY: LazyLock<RwLock<Registry>> = LazyLock::new(|| {
 });
 
 fn registry() -> RwLockReadGuard<'static, Registry> {
-    REGISTRY.read().unwrap_or_else(PoisonError::into_inner)
+    REGISTRY.read()
 }
 
 fn registry_mut() -> RwLockWriteGuard<'static, Registry> {
-    REGISTRY.write().unwrap_or_else(PoisonError::into_inner)
+    REGISTRY.write()
 }
 
 fn learn_all(secrets: &[String]) {

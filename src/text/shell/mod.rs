@@ -1,4 +1,7 @@
-//! The one reader of shell text. It says what is written, and expands and runs nothing.
+//! Parses shell scripts into their commands, words and redirections.
+//!
+//! It reports what is written, and expands and runs nothing. Node kinds such as `list` are those of
+//! tree-sitter's grammar for bash.
 
 pub mod status;
 
@@ -23,12 +26,15 @@ const LAUNCHERS: [&str; 8] = [
 ];
 
 impl Simple {
-    /// The program and its arguments, without the variables and launchers before it.
+    /// Returns the program and its arguments, without the variables, launchers and launchers' flags before it.
     pub fn program(&self) -> &[String] {
-        let is_preamble = |word: &&String| {
-            word.contains('=') || word.starts_with('-') || LAUNCHERS.contains(&word.as_str())
-        };
-        &self.words[self.words.iter().take_while(is_preamble).count()..]
+        for (index, word) in self.words.iter().enumerate() {
+            if !word.contains('=') && !word.starts_with('-') && !LAUNCHERS.contains(&word.as_str())
+            {
+                return &self.words[index..];
+            }
+        }
+        &[]
     }
 }
 
@@ -40,9 +46,10 @@ fn parse(script: &str) -> Option<Tree> {
     parser.parse(script, None)
 }
 
-/// Every node at or below `top`, in the order of the text.
+/// Returns every node at or below `top`, in the order of the text.
 fn nodes(top: Node<'_>) -> Vec<Node<'_>> {
-    let (mut found, mut pending) = (Vec::new(), vec![top]);
+    let mut found = Vec::new();
+    let mut pending = vec![top];
     while let Some(node) = pending.pop() {
         found.push(node);
         pending.extend(children(node).into_iter().rev());
@@ -50,52 +57,69 @@ fn nodes(top: Node<'_>) -> Vec<Node<'_>> {
     found
 }
 
+/// Returns the nodes that enclose `node`, the closest first.
+fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    std::iter::successors(node.parent(), Node::parent)
+}
+
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
 }
 
-fn word(node: Node, script: &str) -> String {
+/// Returns a node's text without its quotes and escapes.
+fn unquoted(node: Node, script: &str) -> String {
     let written = &script[node.byte_range()];
-    shell_words::split(written).map_or_else(|_| written.to_owned(), |parts| parts.join(" "))
+    match shell_words::split(written) {
+        Ok(parts) => parts.join(" "),
+        Err(_) => written.to_owned(),
+    }
 }
 
-fn simple(command: Node, script: &str) -> Simple {
-    let statement = statement_of(command);
+/// Returns the text of a redirection from its operator on, so `>log` for `2>log` and `&>log`.
+fn from_operator<'a>(redirect: Node, script: &'a str) -> &'a str {
+    script[redirect.byte_range()].trim_start_matches(|c: char| c == '&' || c.is_ascii_digit())
+}
+
+/// Returns the words after a redirection's operator. Only the first is its file: the grammar puts any
+/// arguments that follow, as in `echo a >log b`, there too.
+fn words_after_operator(redirect: Node, script: &str) -> Vec<String> {
+    redirect
+        .children_by_field_name("destination", &mut redirect.walk())
+        .map(|word| unquoted(word, script))
+        .collect()
+}
+
+/// Reads a `command` node together with its redirections.
+fn read_command(command: Node, script: &str) -> Simple {
+    let statement = with_redirections(command);
     let mut simple = Simple {
         text: script[command.start_byte()..statement.end_byte()].to_owned(),
         ..Simple::default()
     };
-    let after = children(statement)
+    let trailing_parts = children(statement)
         .into_iter()
         .filter(|part| part.start_byte() >= command.end_byte());
-    for part in children(command).into_iter().chain(after) {
+    for part in children(command).into_iter().chain(trailing_parts) {
         if !part.kind().ends_with("_redirect") {
-            simple.words.push(word(part, script));
+            simple.words.push(unquoted(part, script));
             continue;
         }
-        // The grammar takes the arguments that follow a redirection for more of its files.
-        let mut cursor = part.walk();
-        let mut files = part
-            .children_by_field_name("destination", &mut cursor)
-            .map(|file| word(file, script));
-        let operator =
-            script[part.byte_range()].trim_start_matches(|c: char| c == '&' || c.is_ascii_digit());
-        simple.outputs.extend(
-            files
-                .next()
-                .filter(|_| operator.starts_with('>') && !operator.starts_with(">&")),
-        );
-        simple.words.extend(files);
+        let mut words = words_after_operator(part, script).into_iter();
+        let file = words.next();
+        let operator = from_operator(part, script);
+        if operator.starts_with('>') && !operator.starts_with(">&") {
+            simple.outputs.extend(file);
+        }
+        simple.words.extend(words);
     }
     simple.is_ignored =
         simple.outputs.iter().all(|file| file == "/dev/null") && ends_in_or_true(statement, script);
     simple
 }
 
+/// Whether `|| true` follows the statement, and nothing around it takes its output.
 fn ends_in_or_true(statement: Node, script: &str) -> bool {
-    let is_read = |node: Node| {
-        ["command_substitution", "pipeline", "redirected_statement"].contains(&node.kind())
-    };
+    const OUTPUT_TAKERS: [&str; 3] = ["command_substitution", "pipeline", "redirected_statement"];
     let Some(list) = statement.parent().filter(|parent| parent.kind() == "list") else {
         return false;
     };
@@ -103,20 +127,22 @@ fn ends_in_or_true(statement: Node, script: &str) -> bool {
         .split_whitespace()
         .collect();
     matches!(rest[..], ["||", "true" | ":"])
-        && !std::iter::successors(list.parent(), Node::parent).any(is_read)
+        && !ancestors(list).any(|outer| OUTPUT_TAKERS.contains(&outer.kind()))
 }
 
-/// The command with its redirections, which the grammar hangs on the whole list or pipeline that it ends.
-fn statement_of(command: Node<'_>) -> Node<'_> {
-    let ends_alike = |node: &Node| {
-        ["list", "pipeline", "negated_command"].contains(&node.kind())
-            && node.end_byte() == command.end_byte()
-    };
-    let outer =
-        std::iter::successors(command.parent(), Node::parent).find(|node| !ends_alike(node));
-    outer
-        .filter(|node| node.kind() == "redirected_statement")
-        .unwrap_or(command)
+/// Returns the node that holds a command and its redirections, or the command itself if it has none.
+/// The grammar hangs redirections on the whole list or pipeline that the command ends.
+fn with_redirections(command: Node<'_>) -> Node<'_> {
+    for outer in ancestors(command) {
+        if outer.kind() == "redirected_statement" {
+            return outer;
+        }
+        let is_sequence = ["list", "pipeline", "negated_command"].contains(&outer.kind());
+        if !is_sequence || outer.end_byte() != command.end_byte() {
+            break;
+        }
+    }
+    command
 }
 
 /// Every simple command in the order of the text, also those in substitutions, branches and functions.
@@ -127,7 +153,9 @@ pub fn commands(script: &str) -> Vec<Simple> {
     let commands = nodes(tree.root_node())
         .into_iter()
         .filter(|node| node.kind() == "command");
-    commands.map(|command| simple(command, script)).collect()
+    commands
+        .map(|command| read_command(command, script))
+        .collect()
 }
 
 /// One redirection to or from a file, also where no command has it, as in `>log` and `(a; b) >log`.
@@ -141,30 +169,33 @@ pub struct Redirection {
     pub is_among_arguments: bool,
 }
 
+/// Returns every redirection to or from a file, in the order of the text. Those between descriptors, such as
+/// `2>&1`, are left out.
 pub fn redirections(script: &str) -> Vec<Redirection> {
     let Some(tree) = parse(script) else {
         return Vec::new();
     };
-    let (mut after, mut found) = (0, Vec::new());
+    let mut found = Vec::new();
+    let mut commands_seen: usize = 0;
     for node in nodes(tree.root_node()) {
-        after += usize::from(node.kind() == "command");
-        let operator =
-            script[node.byte_range()].trim_start_matches(|c: char| c == '&' || c.is_ascii_digit());
-        if node.kind() == "file_redirect"
-            && !operator.starts_with(">&")
-            && !operator.starts_with("<&")
-        {
-            let files: Vec<Node> = node
-                .children_by_field_name("destination", &mut node.walk())
-                .collect();
-            let (is_output, is_among_arguments) = (operator.starts_with('>'), files.len() > 1);
-            let file = files.first().map(|file| word(*file, script));
-            found.extend(file.map(|file| Redirection {
-                file,
-                is_output,
-                after: after.saturating_sub(1),
-                is_among_arguments,
-            }));
+        if node.kind() == "command" {
+            commands_seen += 1;
+        }
+        if node.kind() != "file_redirect" {
+            continue;
+        }
+        let operator = from_operator(node, script);
+        if operator.starts_with(">&") || operator.starts_with("<&") {
+            continue;
+        }
+        let words = words_after_operator(node, script);
+        if let Some(file) = words.first() {
+            found.push(Redirection {
+                file: file.clone(),
+                is_output: operator.starts_with('>'),
+                after: commands_seen.saturating_sub(1),
+                is_among_arguments: words.len() > 1,
+            });
         }
     }
     found
@@ -174,31 +205,33 @@ pub fn redirections(script: &str) -> Vec<Redirection> {
 pub struct Part<'a> {
     pub kind: String,
     pub text: &'a str,
-    /// The kind and the text of the node that holds it.
+    /// The kind of the node that holds it.
     pub parent: String,
+    /// The text of the node that holds it.
     pub whole: &'a str,
 }
 
-/// Every node, in the order of the text.
+/// Returns every node of the script's syntax, in the order of the text.
 pub fn parts(script: &str) -> Vec<Part<'_>> {
     let Some(tree) = parse(script) else {
         return Vec::new();
     };
-    let (mut found, mut pending) = (Vec::new(), vec![(tree.root_node(), tree.root_node())]);
+    let mut found = Vec::new();
+    // Each node waits with its parent, because asking tree-sitter for a parent is slow.
+    let mut pending = vec![(tree.root_node(), tree.root_node())];
     while let Some((node, parent)) = pending.pop() {
-        let (text, whole) = (&script[node.byte_range()], &script[parent.byte_range()]);
         found.push(Part {
             kind: node.kind().to_owned(),
-            text,
+            text: &script[node.byte_range()],
             parent: parent.kind().to_owned(),
-            whole,
+            whole: &script[parent.byte_range()],
         });
         pending.extend(children(node).into_iter().rev().map(|child| (child, node)));
     }
     found
 }
 
-/// The words of every command.
+/// Returns the words of all the script's commands.
 pub fn words(script: &str) -> Vec<String> {
     commands(script)
         .into_iter()
@@ -206,7 +239,8 @@ pub fn words(script: &str) -> Vec<String> {
         .collect()
 }
 
-/// The words of a line that is one command and nothing more, so that arguments can be added at its end.
+/// Returns the words of a line that is one command with no expansion, redirection or comment, so
+/// that arguments can safely be added at its end. Returns `None` for any other line.
 pub fn plain_words(line: &str) -> Option<Vec<String>> {
     const PLAIN: [&str; 11] = [
         "program",
@@ -229,11 +263,14 @@ pub fn plain_words(line: &str) -> Option<Vec<String>> {
     let is_plain = nodes(command)
         .iter()
         .all(|node| PLAIN.contains(&node.kind()));
-    (is_plain && command.kind() == "command" && command.end_byte() == line.len())
-        .then(|| simple(command, line).words)
+    if !is_plain || command.kind() != "command" || command.end_byte() != line.len() {
+        return None;
+    }
+    Some(read_command(command, line).words)
 }
 
-/// A path without the variable for the project's folder that it may start with.
+/// Returns a path without the variable that it may start with, so `hooks/a.sh` for
+/// `$PROJECT_DIR/hooks/a.sh`.
 pub fn without_variable(word: &str) -> &str {
     if word.starts_with('$') {
         word.split_once('/').map_or("", |(_, rest)| rest)

@@ -1,22 +1,28 @@
-//! Whether a command's failure becomes its script's. Where the text leaves that open, it is taken to.
+//! Works out whether a script would fail if one of its commands did, or would lose that failure, as
+//! with `|| true`.
+//!
+//! Where the text leaves it open, the failure counts as kept, so that no false alarm is raised.
 
 use tree_sitter::Node;
 
-use super::{Simple, children, nodes, parse, simple};
+use super::{Simple, ancestors, children, nodes, parse, read_command};
 use crate::text::pattern;
 
 /// The options that a shell starts with.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
+    /// `set -e`: the shell exits when a command fails.
     pub errexit: bool,
+    /// A pipeline fails if any of its commands does, and not only the last.
     pub pipefail: bool,
 }
 
 /// How a failure gets lost.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Loss {
-    /// Such as `|| true`.
+    /// Something harmless runs instead, such as `|| true`. This holds its text.
     Fallback(String),
+    /// The command is not the last of a pipeline, and `pipefail` is off.
     Pipe,
     /// The script goes on, without `set -e`.
     GoesOn,
@@ -24,13 +30,16 @@ pub enum Loss {
     InList,
     /// An `if` asks, and neither branch fails.
     Condition,
+    /// The command runs with `&`, and nothing asks how it ended.
     Background,
     /// `export` or `local` gives its own status.
     Declaration,
 }
 
+/// One command of a script, and what would become of its failure.
 pub struct Fate {
     pub command: Simple,
+    /// `None` if the script would fail too.
     pub loss: Option<Loss>,
     /// Whether its output goes to another command, a variable or a file.
     pub is_output_read: bool,
@@ -43,7 +52,7 @@ impl Options {
         pipefail: true,
     };
 
-    /// Those of a command line that starts a shell.
+    /// Reads the options from a command line that starts a shell, such as `bash -eo pipefail`.
     pub fn of(line: &str) -> Self {
         Self {
             errexit: pattern!(r" -[a-z]*e[a-z]*( |$)|errexit").is_match(line),
@@ -51,77 +60,78 @@ impl Options {
         }
     }
 
-    /// As they stand after `before`, the start of the script.
-    fn after(self, before: &str) -> Self {
-        let switches =
+    /// Returns the options that are in force once the start of a script, `before`, has run.
+    fn after(mut self, before: &str) -> Self {
+        // Matches `set -e`, `set +eu`, `set -o errexit` and `#!/bin/sh -e`, and captures the sign.
+        let switch =
             pattern!(r"(?m)(?:^#!.*|\bset\b[^;&|\n]*) ([-+])(?:[a-z]*e[a-z]*\b|[a-z]*o errexit)");
-        let errexit = switches
-            .captures_iter(before)
-            .last()
-            .map_or(self.errexit, |found| &found[1] == "-");
-        // A trap, or a file that is loaded, may do the same.
-        Self {
-            errexit: errexit || pattern!(r"(?m)\btrap\b|^\s*(\.|source) ").is_match(before),
-            ..self
+        if let Some(last) = switch.captures_iter(before).last() {
+            self.errexit = &last[1] == "-";
         }
+        // A trap, or a file that is loaded, may have the same effect as `set -e`.
+        if pattern!(r"(?m)\btrap\b|^\s*(\.|source) ").is_match(before) {
+            self.errexit = true;
+        }
+        self
     }
 }
 
-/// Every simple command, in the order of the text.
-pub fn fates(script: &str, options: Options) -> Vec<Fate> {
+/// Returns what would become of each command's failure, in the order of the text.
+pub fn fates(script: &str, mut options: Options) -> Vec<Fate> {
     let Some(tree) = parse(script) else {
         return Vec::new();
     };
-    let options = Options {
-        pipefail: options.pipefail || pattern!("pipefail|PIPESTATUS").is_match(script),
-        ..options
-    };
-    let fate = |node: Node| {
-        let command = simple(node, script);
-        let is_read = |outer: Node| ["command_substitution", "pipeline"].contains(&outer.kind());
-        let is_output_read = !command.outputs.is_empty()
-            || std::iter::successors(node.parent(), Node::parent).any(is_read);
-        let leaves_record = !command.outputs.is_empty()
-            || pattern!("(?i)report|junit|json|sarif|out").is_match(&command.text);
-        let walk = Walk {
-            script,
-            options: options.after(&script[..node.start_byte()]),
-            leaves_record,
-        };
-        Fate {
-            loss: walk.loss(node),
-            command,
-            is_output_read,
-        }
-    };
+    if pattern!("pipefail|PIPESTATUS").is_match(script) {
+        options.pipefail = true;
+    }
     nodes(tree.root_node())
         .into_iter()
         .filter(|node| node.kind() == "command")
-        .map(fate)
+        .map(|node| fate_of(node, script, options))
         .collect()
 }
 
-/// Whether the text only talks or waits: it cannot fail, and leaves no word of what happened.
-pub fn is_idle(text: &str) -> bool {
-    let is_idle = |command: &Simple| {
-        pattern!(r"^(echo|printf|true|:|sleep|break|continue|exit 0)( |$)")
-            .is_match(&command.words.join(" "))
-            && command
-                .outputs
-                .iter()
-                .all(|file| file.starts_with("/dev/") || file.contains("STEP_SUMMARY"))
+fn fate_of(node: Node, script: &str, options: Options) -> Fate {
+    let command = read_command(node, script);
+    let writes_file = !command.outputs.is_empty();
+    let is_captured =
+        ancestors(node).any(|outer| ["command_substitution", "pipeline"].contains(&outer.kind()));
+    let walk = Walk {
+        script,
+        options: options.after(&script[..node.start_byte()]),
+        leaves_record: writes_file
+            || pattern!("(?i)report|junit|json|sarif|out").is_match(&command.text),
     };
-    super::commands(text).iter().all(is_idle)
+    Fate {
+        loss: walk.loss(node),
+        command,
+        is_output_read: writes_file || is_captured,
+    }
+}
+
+/// Whether shell text only prints or waits, so that it neither fails nor records anything for a later step.
+pub fn is_idle(text: &str) -> bool {
+    super::commands(text).iter().all(only_prints_or_waits)
         && super::parts(text)
             .iter()
             .all(|part| !["variable_assignment", "test_command"].contains(&&*part.kind))
 }
 
-/// Follows one command's failure outwards.
+fn only_prints_or_waits(command: &Simple) -> bool {
+    pattern!(r"^(echo|printf|true|:|sleep|break|continue|exit 0)( |$)")
+        .is_match(&command.words.join(" "))
+        && command
+            .outputs
+            .iter()
+            .all(|file| file.starts_with("/dev/") || file.contains("STEP_SUMMARY"))
+}
+
+/// Follows one command's failure outwards through the syntax tree, until it is lost or ends the
+/// script.
 struct Walk<'a> {
     script: &'a str,
     options: Options,
-    /// Whether a later program may judge what it wrote.
+    /// Whether the command seems to write a report, which a later command may judge.
     leaves_record: bool,
 }
 
@@ -130,38 +140,47 @@ impl Walk<'_> {
         &self.script[node.byte_range()]
     }
 
-    /// `loss`, unless what follows the node may look back at the failure.
-    fn unless_asked(&self, node: Node, loss: Loss) -> Option<Loss> {
+    /// Returns `loss`, unless the script may still notice the failure after `node`: by reading `$?`, testing
+    /// something, exiting with an error, or judging the command's report.
+    fn unless_noticed_later(&self, node: Node, loss: Loss) -> Option<Loss> {
         let rest = &self.script[node.end_byte()..];
-        let is_asked =
-            pattern!(r#"\$\{?[?!]|\b(exit|return) +[^0\s]|\bfalse\b|\[ |\btest +["$-]|\bwait +-n"#)
-                .is_match(rest);
-        (!is_asked && !self.leaves_record).then_some(loss)
+        let check =
+            pattern!(r#"\$\{?[?!]|\b(exit|return) +[^0\s]|\bfalse\b|\[ |\btest +["$-]|\bwait +-n"#);
+        if self.leaves_record || check.is_match(rest) {
+            return None;
+        }
+        Some(loss)
     }
 
+    /// Returns how the command's failure is lost, or `None` if it fails the script.
     fn loss(&self, command: Node) -> Option<Loss> {
-        let (mut node, mut is_spared) = (command, false);
+        let mut node = command;
+        // `set -e` ignores a failure on the left of `&&`.
+        let mut is_before_and = false;
         loop {
-            let (parent, next) = (node.parent()?, node.next_sibling());
+            let parent = node.parent()?;
+            let next = node.next_sibling();
             let operator = next.map_or("", |token| token.kind());
             match parent.kind() {
-                "list" if operator == "||" => return self.fallback(node, parent),
-                "list" => is_spared |= operator == "&&",
+                "list" if operator == "||" => return self.loss_by_fallback(node, parent),
+                "list" => is_before_and |= operator == "&&",
                 "pipeline" if next.is_some() && !self.options.pipefail => {
-                    let last = self.text(*children(parent).last()?);
-                    let is_plain = pattern!(r"^(tee|tail|head|cat|sed|sort)\b").is_match(last);
-                    return is_plain.then_some(Loss::Pipe);
+                    return self.loss_in_pipeline(parent);
                 }
-                "negated_command" => return self.condition(parent),
+                "negated_command" => return self.loss_in_condition(parent),
                 "if_statement" if parent.child_by_field_name("condition") == Some(node) => {
-                    return self.condition(node);
+                    return self.loss_in_condition(node);
                 }
-                "declaration_command" => return self.unless_asked(parent, Loss::Declaration),
+                "declaration_command" => {
+                    return self.unless_noticed_later(parent, Loss::Declaration);
+                }
+                // These end as the command does.
                 "pipeline"
                 | "redirected_statement"
                 | "variable_assignment"
                 | "for_statement"
                 | "case_statement" => {}
+                // These hold statements that run one after another.
                 "program"
                 | "compound_statement"
                 | "subshell"
@@ -171,18 +190,18 @@ impl Walk<'_> {
                 | "case_item"
                 | "command_substitution" => {
                     if operator == "&" {
-                        return self.unless_asked(node, Loss::Background);
-                    } else if (is_spared || !self.options.errexit) && is_followed(node) {
-                        return self.unless_asked(
-                            node,
-                            if self.options.errexit {
-                                Loss::InList
-                            } else {
-                                Loss::GoesOn
-                            },
-                        );
+                        return self.unless_noticed_later(node, Loss::Background);
                     }
-                    is_spared &= parent.kind() != "subshell";
+                    if !self.options.errexit && is_followed(node) {
+                        return self.unless_noticed_later(node, Loss::GoesOn);
+                    }
+                    if is_before_and && is_followed(node) {
+                        return self.unless_noticed_later(node, Loss::InList);
+                    }
+                    // A subshell that fails is a failure of its own, which `set -e` does see.
+                    if parent.kind() == "subshell" {
+                        is_before_and = false;
+                    }
                 }
                 _ => return None,
             }
@@ -190,43 +209,59 @@ impl Walk<'_> {
         }
     }
 
-    fn fallback(&self, failing: Node, list: Node) -> Option<Loss> {
+    /// Returns a loss if the pipeline ends in a program that succeeds whatever it reads. Another, such as
+    /// `grep`, may fail on the output.
+    fn loss_in_pipeline(&self, pipeline: Node) -> Option<Loss> {
+        let last = self.text(*children(pipeline).last()?);
+        if pattern!(r"^(tee|tail|head|cat|sed|sort)\b").is_match(last) {
+            Some(Loss::Pipe)
+        } else {
+            None
+        }
+    }
+
+    /// Returns a loss if what follows `failing ||` in `list` only prints or waits.
+    fn loss_by_fallback(&self, failing: Node, list: Node) -> Option<Loss> {
         // The grammar hangs the redirections of the last command on the whole list.
         let whole = list
             .parent()
             .filter(|outer| outer.kind() == "redirected_statement")
             .unwrap_or(list);
-        let words = self.script[failing.end_byte()..whole.end_byte()].trim();
+        let fallback = self.script[failing.end_byte()..whole.end_byte()].trim();
         let goes_on = whole
             .next_sibling()
             .is_some_and(|token| token.kind() == "&&");
-        let loss =
-            Some(Loss::Fallback(words.to_owned())).filter(|_| is_idle(&words[2..]) && !goes_on)?;
-        let is_retried = std::iter::successors(list.parent(), Node::parent)
-            .any(|outer| outer.kind() == "do_group");
-        if is_retried {
-            self.unless_asked(whole, loss)
-        } else {
-            Some(loss)
+        if goes_on || !is_idle(&fallback["||".len()..]) {
+            return None;
         }
+        let loss = Loss::Fallback(fallback.to_owned());
+        // A loop may retry the command, and fail afterwards if no try worked.
+        if ancestors(list).any(|outer| outer.kind() == "do_group") {
+            return self.unless_noticed_later(whole, loss);
+        }
+        Some(loss)
     }
 
-    fn condition(&self, asked: Node) -> Option<Loss> {
-        let statement = asked
+    /// Returns a loss if `condition` is that of an `if` whose branches all only print or wait.
+    fn loss_in_condition(&self, condition: Node) -> Option<Loss> {
+        let statement = condition
             .parent()
             .filter(|outer| outer.kind() == "if_statement")?;
-        let mut branches = children(statement)
-            .into_iter()
-            .filter(|part| *part != asked)
-            .flat_map(|part| {
-                if part.kind().ends_with("_clause") {
-                    children(part)
-                } else {
-                    vec![part]
-                }
-            });
-        self.unless_asked(statement, Loss::Condition)
-            .filter(|_| branches.all(|part| is_idle(self.text(part))))
+        let mut branch_statements = Vec::new();
+        for part in children(statement) {
+            if part.kind().ends_with("_clause") {
+                branch_statements.extend(children(part));
+            } else if part != condition {
+                branch_statements.push(part);
+            }
+        }
+        if !branch_statements
+            .iter()
+            .all(|part| is_idle(self.text(*part)))
+        {
+            return None;
+        }
+        self.unless_noticed_later(statement, Loss::Condition)
     }
 }
 

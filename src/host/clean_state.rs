@@ -17,7 +17,7 @@ use super::watch::Watch;
 use super::{copy, git, scratch};
 
 /// A smaller tree is walked in a few milliseconds.
-const WORTH_WATCHING: usize = 1000;
+const MIN_ITEMS_TO_WATCH: usize = 1000;
 
 /// Whatever changes when a file does.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,6 +29,7 @@ struct Stamp {
     changed: (i64, i64),
 }
 
+/// An entry of a worktree.
 #[derive(Debug, Clone, PartialEq)]
 enum Item {
     Folder,
@@ -42,10 +43,13 @@ pub struct CleanState {
     snapshot: PathBuf,
     /// Holds the files that differ from the snapshot's, because of a copy or the setup.
     backups: PathBuf,
+    /// What the worktree holds when it is clean.
     items: HashMap<PathBuf, Item>,
     /// Dependencies and build output, which are neither looked into nor removed.
     kept: HashSet<PathBuf>,
+    /// The files that we have replaced since the last reset.
     edited: BTreeSet<PathBuf>,
+    /// The files that we have created since the last reset.
     added: Vec<PathBuf>,
     /// The last time given to each file, in seconds.
     times: HashMap<PathBuf, u64>,
@@ -78,7 +82,7 @@ impl Stamp {
 }
 
 impl CleanState {
-    /// The clean_state of a worktree that holds exactly the snapshot.
+    /// Records the state of a worktree that holds exactly the snapshot.
     pub fn new(top: &Path, snapshot: &Path, backups: PathBuf) -> Self {
         let mut clean_state = Self {
             top: top.to_owned(),
@@ -92,26 +96,33 @@ impl CleanState {
             output_time: 0,
             watch: None,
         };
-        clean_state.items = clean_state.survey(|_| true);
+        clean_state.items = clean_state.list_items(|_| true);
         clean_state
     }
 
-    /// Takes in whatever has happened to the worktree since.
+    /// Makes the worktree as it is now the clean state, as after `copy` and `setup`. New folders
+    /// are kept as they are, and new or changed files are backed up.
     pub fn adopt_changes(&mut self) -> Result<()> {
         let mut found =
-            self.survey(|folder| self.items.contains_key(folder) || folder.starts_with(".git"));
+            self.list_items(|folder| self.items.contains_key(folder) || folder.starts_with(".git"));
         for (path, item) in found
             .iter()
             .filter(|(path, item)| self.items.get(*path) != Some(item))
         {
-            let (file, backup) = (self.top.join(path), self.backups.join(path));
+            let file = self.top.join(path);
+            let backup = self.backups.join(path);
             match item {
-                Item::Folder if !path.starts_with(".git") => drop(self.kept.insert(path.clone())),
+                Item::Folder if !path.starts_with(".git") => {
+                    self.kept.insert(path.clone());
+                }
                 Item::File(_) if file.is_file() => {
                     fs::create_dir_all(backup.parent().unwrap_or(&self.backups))?;
                     copy::file(&file, &backup)?;
                 }
-                Item::File(_) => drop(self.kept.insert(path.clone())),
+                // A socket or a pipe cannot be backed up.
+                Item::File(_) => {
+                    self.kept.insert(path.clone());
+                }
                 Item::Folder | Item::Link(_) => {}
             }
         }
@@ -122,19 +133,21 @@ impl CleanState {
 
     /// From now on, a reset looks only at what the kernel says was touched. Returns whether it does.
     pub fn watch(&mut self) -> bool {
-        let folders = self
-            .items
-            .iter()
-            .filter(|(_, item)| **item == Item::Folder)
-            .map(|(path, _)| path.as_path());
-        self.watch = (self.items.len() >= WORTH_WATCHING)
-            .then(|| Watch::new(&self.top, folders))
-            .flatten();
+        self.watch = None;
+        if self.items.len() >= MIN_ITEMS_TO_WATCH {
+            let folders = self
+                .items
+                .iter()
+                .filter(|(_, item)| **item == Item::Folder)
+                .map(|(path, _)| path.as_path());
+            self.watch = Watch::new(&self.top, folders);
+        }
         self.watch.is_some()
     }
 
-    /// What is there now, apart from what is kept and the inside of folders that are not entered.
-    fn survey(&self, enter: impl Fn(&Path) -> bool) -> HashMap<PathBuf, Item> {
+    /// Lists what the worktree holds now, apart from what is kept. It looks inside a folder only
+    /// if `enter` says so.
+    fn list_items(&self, enter: impl Fn(&Path) -> bool) -> HashMap<PathBuf, Item> {
         let mut found = HashMap::new();
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
@@ -144,8 +157,10 @@ impl CleanState {
                 .flatten()
             {
                 let path = folder.join(entry.file_name());
-                let Some(item) = Item::at(&entry.path()).filter(|_| !self.kept.contains(&path))
-                else {
+                if self.kept.contains(&path) {
+                    continue;
+                }
+                let Some(item) = Item::at(&entry.path()) else {
                     continue;
                 };
                 if item == Item::Folder && enter(&path) {
@@ -159,7 +174,7 @@ impl CleanState {
 
     /// Replaces a file's content until the next reset.
     pub fn write(&mut self, path: &Path, content: &[u8]) -> Result<()> {
-        // The survey follows no link, so a file that it lists really is inside the worktree.
+        // The listing follows no link, so a file that it lists really is inside the worktree.
         ensure!(
             matches!(self.items.get(path), Some(Item::File(_))),
             "cannot edit {}: the setup command removed it or replaced it with a link",
@@ -186,27 +201,20 @@ impl CleanState {
             return self.write(path, content);
         }
         let file = self.top.join(path);
-        let through_link = path
-            .ancestors()
-            .skip(1)
-            .any(|folder| self.top.join(folder).is_symlink());
         ensure!(
-            !through_link,
+            !self.has_link_on_the_way(path),
             "cannot write {}: a link on the way to it may leave the worktree",
             path.display()
         );
-        let write = || {
-            fs::create_dir_all(file.parent().unwrap_or(&self.top))?;
-            scratch::remove(&file)?;
-            fs::write(&file, content)
-        };
-        write().with_context(|| format!("cannot write {} in a worktree", path.display()))?;
+        create_file(&file, content)
+            .with_context(|| format!("cannot write {} in a worktree", path.display()))?;
         self.added.push(path.to_owned());
         Ok(())
     }
 
-    /// Gives every file that we have written the present time, or a build tool would redo its work until theirs has come.
-    /// This gives up the guard against stale caches, so the caller must check that the edits are in use.
+    /// Gives every file that we have written the present time, since a build tool redoes its work
+    /// for as long as a file is dated in the future. This gives up the guard against stale caches,
+    /// so the caller must check that the edits are in use.
     pub fn settle(&mut self) -> Result<()> {
         for path in self.times.keys() {
             let file = self.top.join(path);
@@ -217,6 +225,7 @@ impl CleanState {
         Ok(())
     }
 
+    /// Returns the worktree to its clean state.
     pub fn reset(&mut self) -> Result<()> {
         self.tidy()?;
         for path in std::mem::take(&mut self.edited) {
@@ -225,36 +234,24 @@ impl CleanState {
         Ok(())
     }
 
-    /// Undoes all but our own edits.
+    /// Undoes what commands did and removes the files that we added, but leaves our edits in place.
     pub fn tidy(&mut self) -> Result<()> {
         fs::create_dir_all(&self.top)?;
         for path in std::mem::take(&mut self.added) {
             // A command may have put a link on the way since.
-            if !path
-                .ancestors()
-                .skip(1)
-                .any(|folder| self.top.join(folder).is_symlink())
-            {
+            if !self.has_link_on_the_way(&path) {
                 scratch::remove(&self.top.join(path))?;
             }
         }
+
         let touched = self.watch.as_ref().and_then(Watch::touched);
         let found = match &touched {
-            Some(paths) => (paths.iter().filter(|path| !self.kept.contains(*path)))
-                .filter_map(|path| Some((path.clone(), Item::at(&self.top.join(path))?)))
-                .collect(),
-            None => self.survey(|folder| self.items.get(folder) == Some(&Item::Folder)),
+            Some(paths) => self.items_at(paths),
+            None => self.list_items(|folder| self.items.get(folder) == Some(&Item::Folder)),
         };
-        let differs = |path: &&PathBuf| {
-            self.items
-                .get(*path)
-                .is_some_and(|item| found.get(*path) != Some(item))
-                && !self.edited.contains(*path)
-        };
-        // Sorted, so that a folder comes before what it holds.
-        let damaged: BTreeSet<PathBuf> = match &touched {
-            Some(paths) => paths.iter().filter(differs).cloned().collect(),
-            None => self.items.keys().filter(differs).cloned().collect(),
+        let damaged = match &touched {
+            Some(paths) => self.damaged_among(paths.iter(), &found),
+            None => self.damaged_among(self.items.keys(), &found),
         };
         for path in &damaged {
             let time = self.put_back(path, 0)?;
@@ -262,6 +259,54 @@ impl CleanState {
                 self.output_time = self.output_time.max(time);
             }
         }
+        self.remove_new_items(found)?;
+
+        // A watch that has lost track must start again.
+        if self.watch.is_some() && touched.is_none() {
+            self.watch();
+        }
+        Ok(())
+    }
+
+    /// Whether one of the folders above `path` is a link, which could lead out of the worktree.
+    fn has_link_on_the_way(&self, path: &Path) -> bool {
+        path.ancestors()
+            .skip(1)
+            .any(|folder| self.top.join(folder).is_symlink())
+    }
+
+    /// Returns what is at these paths now, apart from what is kept.
+    fn items_at(&self, paths: &HashSet<PathBuf>) -> HashMap<PathBuf, Item> {
+        let mut found = HashMap::new();
+        for path in paths.difference(&self.kept) {
+            if let Some(item) = Item::at(&self.top.join(path)) {
+                found.insert(path.clone(), item);
+            }
+        }
+        found
+    }
+
+    /// Returns those of `paths` that a command has changed or removed, going by what was `found`. They are
+    /// sorted, so that a folder comes before what it holds.
+    fn damaged_among<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a PathBuf>,
+        found: &HashMap<PathBuf, Item>,
+    ) -> BTreeSet<PathBuf> {
+        let mut damaged = BTreeSet::new();
+        for path in paths {
+            if let Some(clean) = self.items.get(path)
+                && found.get(path) != Some(clean)
+                && !self.edited.contains(path)
+            {
+                damaged.insert(path.clone());
+            }
+        }
+        damaged
+    }
+
+    /// Removes the items in `found` that the clean state lacks, other than caches.
+    fn remove_new_items(&mut self, found: HashMap<PathBuf, Item>) -> Result<()> {
         let new: Vec<PathBuf> = found
             .into_keys()
             .filter(|path| !self.items.contains_key(path))
@@ -271,27 +316,27 @@ impl CleanState {
             scratch::remove(&self.top.join(path))
                 .with_context(|| format!("cannot remove {} from a worktree", path.display()))?;
         }
-        if self.watch.is_some() && touched.is_none() {
-            self.watch();
-        }
         Ok(())
     }
 
+    /// Marks those of the new paths as kept that are dependency folders or that git ignores.
     fn keep_caches_among(&mut self, new: &[PathBuf]) -> Result<()> {
-        let is_cache = |path: &PathBuf| DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name));
-        let (caches, others): (Vec<_>, Vec<_>) = new
-            .iter()
-            .filter(|path| !path.starts_with(".git"))
-            .cloned()
-            .partition(is_cache);
-        self.kept.extend(caches);
+        let mut others = Vec::new();
+        for path in new.iter().filter(|path| !path.starts_with(".git")) {
+            if DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name)) {
+                self.kept.insert(path.clone());
+            } else {
+                others.push(path.clone());
+            }
+        }
         if !others.is_empty() && self.items.contains_key(Path::new(".git")) {
             self.kept.extend(git::ignored_among(&self.top, &others)?);
         }
         Ok(())
     }
 
-    /// Returns the time that the item was given, which is later than `after`.
+    /// Restores one item. Returns the modification time that a file was given, which is later than
+    /// `after`, or 0 for a folder or link.
     fn put_back(&mut self, path: &Path, after: u64) -> Result<u64> {
         let place = self.top.join(path);
         let context = || format!("cannot restore {} in a worktree", path.display());
@@ -314,6 +359,8 @@ impl CleanState {
         Ok(0)
     }
 
+    /// Gives a file a modification time that is later than now, than its last one and than
+    /// `after`. Returns it, in seconds.
     fn advance_time(&mut self, path: &Path, after: u64) -> Result<u64> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
         let time = self.times.entry(path.to_owned()).or_default();
@@ -324,4 +371,13 @@ impl CleanState {
         )?;
         Ok(*time)
     }
+}
+
+/// Writes a file in place of whatever is at its path, and makes its folders.
+fn create_file(file: &Path, content: &[u8]) -> std::io::Result<()> {
+    if let Some(folder) = file.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    scratch::remove(file)?;
+    fs::write(file, content)
 }
