@@ -16,7 +16,6 @@ pub mod nesting;
 mod output;
 pub mod process;
 pub mod redirect;
-mod refusal_control;
 
 pub mod sandbox;
 pub mod scratch;

@@ -36,9 +36,17 @@ fn read_help(command: &str) -> Help {
 
 /// Adds a section for `command`, and then one for each command below it. A flag is described once, where it first
 /// appears, so `described` holds those that the page has already.
-fn add_sections(page: &mut String, command: &str, summary: &str, described: &mut HashSet<(String, String)>) {
+fn add_sections(
+    page: &mut String,
+    command: &str,
+    summary: &str,
+    described: &mut HashSet<(String, String)>,
+) {
     let help = read_help(command);
-    *page += &format!("## {}\n\n{summary}.\n\n", format!("firedrill {command}").trim());
+    *page += &format!(
+        "## {}\n\n{summary}.\n\n",
+        format!("firedrill {command}").trim()
+    );
     let mut rows = Vec::new();
     for (flag, description) in help.flags {
         if described.insert((flag.clone(), description.clone())) {
@@ -49,14 +57,24 @@ fn add_sections(page: &mut String, command: &str, summary: &str, described: &mut
         *page += &table(&["Flag", "Meaning"], &rows);
     }
     for (name, summary) in help.subcommands {
-        add_sections(page, format!("{command} {name}").trim(), &summary, described);
+        add_sections(
+            page,
+            format!("{command} {name}").trim(),
+            &summary,
+            described,
+        );
     }
 }
 
 #[test]
 fn the_page_of_commands_is_current() {
     let mut page = "# Commands and flags\n\nA flag is listed where it first appears. `--help` shows all of a command's.\n\n".to_owned();
-    add_sections(&mut page, "", "Run the drills in a folder, by default the current one", &mut HashSet::new());
+    add_sections(
+        &mut page,
+        "",
+        "Run the drills in a folder, by default the current one",
+        &mut HashSet::new(),
+    );
     assert!(page.contains("## firedrill check gate") && page.contains("`--only <LIST>`"));
     assert_page_is_current("commands", &page);
 }

@@ -43,8 +43,14 @@ fn the_page_of_drills_is_current() {
         only where they apply: `firedrill list` shows yours, and `firedrill explain ID` says why one matters.\n\n"
         .to_owned();
     // The drills of a verifier are its mutants, and those of a risk judge its fixtures. Both have pages of their own.
-    for kind in registry().iter().filter(|kind| !["verifier", "risk"].contains(&kind.as_str())) {
-        page += &format!("## {kind}\n\n{}", table(&["Id", "Passes when"], &drill_rows(kind)));
+    for kind in registry()
+        .iter()
+        .filter(|kind| !["verifier", "risk"].contains(&kind.as_str()))
+    {
+        page += &format!(
+            "## {kind}\n\n{}",
+            table(&["Id", "Passes when"], &drill_rows(kind))
+        );
     }
     assert_page_is_current("drills", &page);
 }
@@ -58,7 +64,11 @@ fn the_page_of_hazards_is_current() {
     let mut hazards = Vec::new();
     for file in ["paths", "commands", "secrets"] {
         for hazard in built_in(file)["hazards"].as_array().unwrap() {
-            hazards.push(vec![format!("`{}`", text(&hazard["id"])), text(&hazard["name"]), text(&hazard["reason"])]);
+            hazards.push(vec![
+                format!("`{}`", text(&hazard["id"])),
+                text(&hazard["name"]),
+                text(&hazard["reason"]),
+            ]);
         }
     }
     let page = format!(

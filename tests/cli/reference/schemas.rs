@@ -21,7 +21,10 @@ struct Page {
 
 impl Page {
     fn new(opening: &str) -> Self {
-        Self { text: format!("{opening}\n\n"), undescribed: Vec::new() }
+        Self {
+            text: format!("{opening}\n\n"),
+            undescribed: Vec::new(),
+        }
     }
 
     /// Adds a table of the properties of `object`, other than those in `left_out`. A description is cut to its first
@@ -32,7 +35,10 @@ impl Page {
             if left_out.contains(&key.as_str()) {
                 continue;
             }
-            match property["description"].as_str().and_then(|text| text.split("\n\n").next()) {
+            match property["description"]
+                .as_str()
+                .and_then(|text| text.split("\n\n").next())
+            {
                 Some(description) => rows.push(vec![format!("`{key}`"), description.to_owned()]),
                 None => self.undescribed.push(format!("{heading}: {key}")),
             }
@@ -42,7 +48,11 @@ impl Page {
 
     #[track_caller]
     fn assert_is_current(&self, name: &str) {
-        assert!(self.undescribed.is_empty(), "these fields need a doc comment: {:#?}", self.undescribed);
+        assert!(
+            self.undescribed.is_empty(),
+            "these fields need a doc comment: {:#?}",
+            self.undescribed
+        );
         assert_page_is_current(name, &self.text);
     }
 }
@@ -64,7 +74,11 @@ fn the_page_of_config_keys_is_current() {
     );
     page.add("Top level", &config, &[]);
     for kind in registry() {
-        page.add(&kind, &config["$defs"][format!("kind-{kind}")], &SHARED_KEYS);
+        page.add(
+            &kind,
+            &config["$defs"][format!("kind-{kind}")],
+            &SHARED_KEYS,
+        );
     }
     for name in ["Model", "Rubric", "Fired", "Case", "Input"] {
         page.add(name, &config["$defs"][name], &[]);

@@ -1,5 +1,7 @@
 //! Where a user's command runs: its folder, its variables and its sandbox. Nothing here edits the project.
 
+mod refusal_control;
+
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -11,7 +13,6 @@ use super::checkout::Checkout;
 use super::environment::{Environment, Place};
 use super::process::{Command, Finished, Launch, Limits};
 use super::redirect::Redirect;
-use super::refusal_control;
 use super::sandbox::{Confinement, Needs, Sandbox, tool_folders};
 use super::scratch::Scratch;
 
@@ -42,7 +43,7 @@ pub struct Site {
     origin: PathBuf,
     top: PathBuf,
     scratch: Arc<Scratch>,
-    pub(super) sandbox: Arc<Sandbox>,
+    sandbox: Arc<Sandbox>,
     pub(super) environment: Environment,
     pub(super) confinement: Confinement,
 }
@@ -121,7 +122,7 @@ impl Site {
     }
 
     /// Runs a command once, with no control afterwards.
-    pub(super) fn run(
+    fn run(
         &self,
         command: &Command,
         call: &Call,

@@ -9,8 +9,8 @@ use std::os::unix::fs::PermissionsExt;
 
 use anyhow::Result;
 
-use super::process::{Command, Finished, Limits};
-use super::site::{Call, Site};
+use super::{Call, Site};
+use crate::host::process::{Command, Finished, Limits};
 
 /// A program that reads its input and succeeds.
 const STAND_IN: &str = "#!/bin/sh\n[ -p /dev/stdin ] && while read -r _; do :; done\nexit 0\n";
