@@ -232,7 +232,7 @@ fn each_of_these_is_done_in_one_place() {
     for (pattern, places) in [
         (
             r"DrillResult \{ *(id|[.]{2}|\w+[:,])",
-            &["results/recorder"][..],
+            &["results/grading"][..],
         ),
         (r"Ending::(Exited|Signalled|TimedOut)", &["host/process"]),
         (

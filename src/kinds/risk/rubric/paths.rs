@@ -156,7 +156,7 @@ fn is_documentation(path: &str) -> bool {
 fn is_product_code(path: &str) -> bool {
     // These are languages that firedrill has no parser for.
     let other_languages = pattern!(r"\.(sql|vue|svelte|scala|kts|pyi|m|mm|exs?|dart|lua)$");
-    let sample_folder = pattern!(r"^(examples?|samples?|prover\w*|fixtures)/");
+    let sample_folder = pattern!(r"^(examples?|samples?|bench\w*|fixtures)/");
 
     let is_code = Language::by_extension(path).is_some() || other_languages.is_match(path);
     is_code && !sample_folder.is_match(path)
