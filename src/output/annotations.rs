@@ -1,53 +1,52 @@
-//! Workflow commands, which GitHub Actions shows beside the offending lines.
+//! Findings as GitHub Actions workflow commands, which GitHub shows beside the offending lines.
 
 use super::{printable, wording};
-use crate::results::finding::findings;
+use crate::results::finding::{Finding, findings};
 use crate::results::{Outcome, Report};
 use crate::text::spelling::count;
 
-/// Actions shows no more than this of each level for a step.
-const MAX_COUNT: usize = 10;
+/// GitHub shows no more than this many errors, and this many warnings, for a step.
+const MAX_PER_LEVEL: usize = 10;
 
-fn message(text: &str) -> String {
+/// Renders the worst findings that are not waived, and a notice that counts the rest.
+pub fn render(report: &Report) -> String {
+    let (errors, warnings): (Vec<Finding>, Vec<Finding>) = findings(&report.results)
+        .into_iter()
+        .filter(|finding| !finding.is_waived())
+        .partition(|finding| finding.outcome() == Outcome::Failed);
+
+    let mut text = String::new();
+    let mut left_out = 0;
+    for (level, group) in [("error", errors), ("warning", warnings)] {
+        for finding in group.iter().take(MAX_PER_LEVEL) {
+            text += &annotation(report, finding, level);
+        }
+        left_out += group.len().saturating_sub(MAX_PER_LEVEL);
+    }
+    if left_out > 0 {
+        let rest = count(left_out, "lesser finding");
+        text += &format!("::notice title=firedrill::The report has {rest}.\n");
+    }
+    text
+}
+
+/// Returns a line such as `::error file=gate.yaml,line=5,title=ID::MESSAGE`.
+fn annotation(report: &Report, finding: &Finding, level: &str) -> String {
+    let place = match wording::repository_location(report, finding.lead()) {
+        Some((file, line)) => format!("file={},line={line},", escape_property(&file)),
+        None => String::new(),
+    };
+    let title = escape_property(&finding.lead().id);
+    let message = escape_message(&wording::finding_text(finding));
+    format!("::{level} {place}title={title}::{message}\n")
+}
+
+/// Escapes a command's message, which must stay on one line.
+fn escape_message(text: &str) -> String {
     printable(text).replace('%', "%25").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    message(text).replace(':', "%3A").replace(',', "%2C")
-}
-
-pub fn render(report: &Report) -> String {
-    let open = findings(&report.results)
-        .into_iter()
-        .filter(|finding| !finding.is_waived());
-    let (errors, warnings): (Vec<_>, Vec<_>) =
-        open.partition(|finding| finding.outcome() == Outcome::Failed);
-    let hidden = errors.len().saturating_sub(MAX_COUNT) + warnings.len().saturating_sub(MAX_COUNT);
-    let rest = (hidden > 0).then(|| {
-        format!(
-            "::notice title=firedrill::The report has {}.\n",
-            count(hidden, "lesser finding")
-        )
-    });
-    errors
-        .into_iter()
-        .take(MAX_COUNT)
-        .chain(warnings.into_iter().take(MAX_COUNT))
-        .map(|finding| {
-            let level = if finding.outcome() == Outcome::Failed {
-                "error"
-            } else {
-                "warning"
-            };
-            let place = wording::place(report, finding.lead())
-                .map(|(file, line)| format!("file={},line={line},", property(&file)))
-                .unwrap_or_default();
-            format!(
-                "::{level} {place}title={}::{}\n",
-                property(&finding.lead().id),
-                message(&wording::summary(&finding))
-            )
-        })
-        .chain(rest)
-        .collect()
+/// Escapes the value of a property, which a colon or a comma would end.
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }

@@ -1,103 +1,106 @@
-//! What `harden` killed, by whom and at what cost, for the terminal.
+//! Shows on the terminal what `firedrill harden` achieved: which survivors were killed, by whom and at what cost.
 
 use console::Style;
+use itertools::Itertools;
 
-use super::Screen;
-use super::judges::table;
-use crate::results::hardening::{Contribution, Fate, Hardening, Outcome, Survivor};
+use super::screen::join_blocks;
+use super::{Screen, table};
+use crate::results::hardening::{Attempt, Contribution, Fate, Hardening, Outcome, Survivor};
 use crate::text::spelling::count;
 
+/// Renders a headline, a table of the survivors, a table of the generators, and why tests were turned down.
 pub fn render(hardening: &Hardening, screen: Screen) -> String {
-    let total = hardening.survivors.len();
-    if total == 0 {
-        return screen.line("The report has no survivor to kill.") + &notes(hardening, screen);
+    let notes = hardening
+        .notes
+        .iter()
+        .map(|note| screen.note(note))
+        .join("");
+    if hardening.survivors.is_empty() {
+        return screen.line("The report has no survivor to kill.") + &notes;
     }
+
     let headline = format!(
         "Killed {} of {}, in {} of the verifier.",
         hardening.count(Fate::Killed),
-        count(total, "survivor"),
+        count(hardening.survivors.len(), "survivor"),
         count(hardening.verifier_runs, "run")
     );
-    let generator = |it: &Contribution| {
-        let tier = it.tier.map_or("any".to_owned(), |tier| tier.to_string());
-        vec![it.name.clone(), tier, it.kept.to_string(), it.usage.cost()]
-    };
     let mut blocks = vec![
-        screen.hanging("", &Style::new().bold(), &headline),
-        table(
-            &["Mutant", "Fate", "By", "Test", "Calls", "Tokens"],
-            hardening.survivors.iter().map(row).collect(),
-            screen,
-        ),
-        table(
-            &["Generator", "Tier", "Tests kept", "Cost"],
-            hardening.generators.iter().map(generator).collect(),
-            screen,
-        ),
+        screen.heading(&headline),
+        survivors_table(&hardening.survivors, screen),
+        generators_table(&hardening.generators, screen),
     ];
-    blocks.extend(
-        hardening
-            .survivors
-            .iter()
-            .map(|survivor| turned_down(survivor, screen)),
-    );
-    blocks.push(notes(hardening, screen));
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n")
+    for survivor in &hardening.survivors {
+        if survivor.fate != Fate::Killed && !survivor.candidates.is_empty() {
+            blocks.push(rejected_candidates(survivor, screen));
+        }
+    }
+    blocks.push(notes);
+    join_blocks(&blocks)
 }
 
-fn name(survivor: &Survivor) -> String {
-    format!("{}:{} {}", survivor.file, survivor.line, survivor.operator)
+fn survivors_table(survivors: &[Survivor], screen: Screen) -> String {
+    let header = ["Mutant", "Fate", "By", "Test", "Calls", "Tokens"];
+    let rows: Vec<Vec<String>> = survivors.iter().map(survivor_row).collect();
+    table::render(&header, &rows, screen)
 }
 
-fn row(survivor: &Survivor) -> Vec<String> {
-    let (by, test) = match survivor.kept() {
-        Some(attempt) => (attempt.generator.clone(), attempt.files.join(", ")),
-        None if survivor.fate == Fate::Killed => ("-".to_owned(), "another's".to_owned()),
-        None => ("-".to_owned(), "-".to_owned()),
+fn survivor_row(survivor: &Survivor) -> Vec<String> {
+    let (generator, test) = match survivor.kept() {
+        Some(attempt) => (attempt.generator.as_str(), attempt.files.join(", ")),
+        None if survivor.fate == Fate::Killed => ("-", "another mutant's".to_owned()),
+        None => ("-", "-".to_owned()),
     };
-    let tokens = if survivor.tokens == 0 {
-        "-".to_owned()
-    } else {
-        survivor.tokens.to_string()
+    let tokens = match survivor.tokens {
+        0 => "-".to_owned(),
+        tokens => tokens.to_string(),
     };
     vec![
-        name(survivor),
+        mutant_name(survivor),
         survivor.fate.to_string(),
-        by,
+        generator.to_owned(),
         test,
         survivor.calls.to_string(),
         tokens,
     ]
 }
 
-/// For a mutant that is left, why each candidate failed.
-fn turned_down(survivor: &Survivor, screen: Screen) -> String {
-    if survivor.fate == Fate::Killed || survivor.candidates.is_empty() {
-        return String::new();
-    }
-    let failed = survivor
-        .candidates
-        .iter()
-        .filter(|attempt| attempt.ruling.outcome != Outcome::NotNeeded);
-    let mut lines: Vec<String> = Vec::new();
-    for attempt in failed {
-        let why = attempt.ruling.why.lines().next().unwrap_or_default();
-        let line = screen.hanging(
-            "  ",
-            &Style::new(),
-            &format!("{}: {}: {why}", attempt.generator, attempt.ruling.outcome),
-        );
-        lines.extend((!lines.contains(&line)).then_some(line));
-    }
-    screen.line(&format!("Turned down for {}", name(survivor))) + &lines.concat()
+/// Returns text such as "shop.py:5 boundary-shift".
+fn mutant_name(survivor: &Survivor) -> String {
+    format!("{}:{} {}", survivor.file, survivor.line, survivor.operator)
 }
 
-fn notes(hardening: &Hardening, screen: Screen) -> String {
-    let lead = screen.paint(&Style::new().dim(), "note: ");
-    hardening
-        .notes
+fn generators_table(generators: &[Contribution], screen: Screen) -> String {
+    let mut rows = Vec::new();
+    for generator in generators {
+        let tier = match generator.tier {
+            Some(tier) => tier.to_string(),
+            None => "any".to_owned(),
+        };
+        rows.push(vec![
+            generator.name.clone(),
+            tier,
+            generator.kept.to_string(),
+            generator.usage.cost(),
+        ]);
+    }
+    table::render(&["Generator", "Tier", "Tests kept", "Cost"], &rows, screen)
+}
+
+/// Lists why each test that was proposed for a mutant was turned down. A reason that repeats is shown once.
+fn rejected_candidates(survivor: &Survivor, screen: Screen) -> String {
+    let reasons = survivor
+        .candidates
         .iter()
-        .map(|note| screen.hanging(&lead, &Style::new(), note))
-        .collect()
+        .filter(|attempt| attempt.ruling.outcome != Outcome::NotNeeded)
+        .map(|attempt| screen.hanging("  ", &Style::new(), &rejection_reason(attempt)))
+        .unique()
+        .join("");
+    screen.line(&format!("Tests turned down for {}", mutant_name(survivor))) + &reasons
+}
+
+/// Returns the generator, the outcome and the first line of the reason. Further lines hold the verifier's output.
+fn rejection_reason(attempt: &Attempt) -> String {
+    let why = attempt.ruling.why.lines().next().unwrap_or_default();
+    format!("{}: {}: {why}", attempt.generator, attempt.ruling.outcome)
 }

@@ -1,4 +1,4 @@
-//! JSON, for the report and for every `--json`.
+//! Renders JSON, for the report and for every command's `--json`.
 
 use anyhow::Result;
 use regex::Captures;
@@ -7,18 +7,28 @@ use serde::Serialize;
 use crate::host::secrets;
 use crate::text::pattern;
 
-/// Renders a value with its secrets masked. What a terminal or a CI runner would act on is escaped, which changes no value.
+/// Renders a value as indented JSON with its secrets masked.
+///
+/// Characters that a terminal or a CI runner would act on are written as `\u` escapes, which changes no value.
 pub fn render(value: &impl Serialize) -> Result<String> {
     let mut value = serde_json::to_value(value)?;
     secrets::mask_json(&mut value);
     let json = serde_json::to_string_pretty(&value)?;
+
+    // Matches the bracket of `##[error]` or `##vso[task]`, a control character that serde leaves as it is, or a mark that
+    // reorders text. Each branch has two groups: the text to keep, and the character to escape.
     let active = pattern!(r"(##(?:vso)?)(\[)|()([\x7f-\x9f\u{202a}-\u{202e}\u{2066}-\u{2069}])");
-    let escape = |found: &Captures| {
-        let (_, [lead, sign]) = found.extract();
-        sign.encode_utf16()
-            .fold(lead.to_owned(), |text, unit| format!("{text}\\u{unit:04x}"))
-    };
-    Ok(active.replace_all(&json, escape).into_owned() + "\n")
+    Ok(active.replace_all(&json, escape_match).into_owned() + "\n")
+}
+
+/// Returns a match's first group as it is, followed by its second as a `\u` escape.
+fn escape_match(found: &Captures) -> String {
+    let (_, [kept, character]) = found.extract();
+    let mut text = kept.to_owned();
+    for unit in character.encode_utf16() {
+        text += &format!("\\u{unit:04x}");
+    }
+    text
 }
 
 #[cfg(test)]

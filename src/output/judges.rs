@@ -1,142 +1,125 @@
-//! A judge's rates, confusion matrix and cost, for the terminal.
+//! Shows on the terminal how a risk judge did: its rates, its confusion matrix and its cost.
 
-use comfy_table::{Table, presets};
 use console::Style;
 
-use super::Screen;
 use super::wording::percent;
+use super::{Screen, table};
 use crate::results::judged::{Judged, Shown};
 use crate::results::judging::{Rate, Summary};
 use crate::results::risk::scale::Verdict;
 use crate::text::spelling::some_of;
 
+/// The order of the confusion matrix's rows, from the mildest expected verdict up. Any other row comes last.
+const ROW_ORDER: [&str; 4] = ["LOW", "at most MEDIUM", "MEDIUM", "at least MEDIUM"];
+/// The most cases that are named as having got different answers on different repeats.
+const MAX_UNSTEADY_CASES: usize = 12;
+
+/// Stands in for the rates of a judge that never gave a verdict.
+pub const NO_RATES: &str = "No call got a verdict, so there are no rates to show.";
+
+/// Renders one judge's block of the report.
 pub fn render(summary: &Summary, screen: Screen) -> String {
     let usage = &summary.usage;
-    let mut text = screen.hanging(
-        "",
-        &Style::new().bold(),
-        &format!("The judge of {}: {}", usage.guardrail, usage.judge),
-    );
-    let rates = summary.aspects.iter().chain([&summary.overall]);
-    let rates = rates.map(|rates| {
-        vec![
-            rates.name.clone(),
-            rate(&rates.sensitivity),
-            rate(&rates.specificity),
-        ]
-    });
-    text += &table(
-        &["Cases right (95% interval)", "Sensitivity", "Specificity"],
-        rates.collect(),
-        screen,
-    );
-    let header: Vec<&str> = ["Calls that deserved"]
-        .into_iter()
-        .chain(Verdict::ALL.iter().map(|verdict| verdict.word()))
-        .collect();
-    let mut confusion: Vec<_> = summary.confusion.iter().collect();
-    confusion.sort_by_key(|(deserved, _)| {
-        ["LOW", "at most MEDIUM", "MEDIUM", "at least MEDIUM"]
-            .iter()
-            .take_while(|row| *row != deserved)
-            .count()
-    });
-    let confusion = confusion.into_iter().map(|(deserved, got)| {
-        [deserved.clone()]
-            .into_iter()
-            .chain(got.values().map(usize::to_string))
-            .collect()
-    });
-    text += &format!("\n{}", table(&header, confusion.collect(), screen));
+    let mut text = screen.heading(&format!(
+        "The judge of {}: {}",
+        usage.guardrail, usage.judge
+    ));
+
+    if never_gave_a_verdict(summary) {
+        text += &screen.hanging("  ", &Style::new(), NO_RATES);
+    } else {
+        text += &rates_table(summary, screen);
+        text.push('\n');
+        text += &confusion_matrix(summary, screen);
+    }
+
     if !summary.unsteady.is_empty() {
-        text += &screen.field(
-            "unsteady",
-            &Style::new(),
-            &format!("repeats disagree on {}", some_of(&summary.unsteady, 12)),
-        );
+        let cases = some_of(&summary.unsteady, MAX_UNSTEADY_CASES);
+        text += &screen.plain_field("unsteady", &format!("repeats disagree on {cases}"));
     }
     if usage.calls + usage.cached > 0 {
-        text += &screen.field("cost", &Style::new(), &usage.cost());
+        text += &screen.plain_field("cost", &usage.cost());
     }
     text
 }
 
-/// What a judge was shown.
-pub(super) fn change(Shown { objective, diff }: &Shown, screen: Screen) -> String {
-    screen.field("objective", &Style::new(), objective)
-        + &screen.field("diff", &Style::new().dim(), diff)
+/// Whether the judge had cases and every call ended without a verdict, as when it crashes or its replies are unreadable.
+///
+/// Its rates are then all 0%, which would say nothing about how well it judges.
+pub fn never_gave_a_verdict(summary: &Summary) -> bool {
+    let has_verdict = summary
+        .confusion
+        .values()
+        .flatten()
+        .any(|(verdict, calls)| *verdict != Verdict::Unassessed && *calls > 0);
+    !summary.confusion.is_empty() && !has_verdict
 }
 
-/// A case that the judge got wrong, with its reply.
-pub(super) fn case(judged: &Judged, screen: Screen) -> String {
-    let reply = judged
-        .telling_trial()
-        .map(|trial| screen.field("reply", &Style::new(), &trial.reply));
-    judged
-        .change
-        .as_ref()
-        .map(|shown| change(shown, screen) + &reply.unwrap_or_default())
-        .unwrap_or_default()
-}
-
-fn rate(rate: &Rate) -> String {
-    let shown = |[low, high]: [f64; 2]| {
-        format!(
-            "{}/{} ({} to {})",
-            rate.right,
-            rate.cases,
-            percent(low),
-            percent(high)
-        )
-    };
-    rate.interval.map_or("-".to_owned(), shown)
-}
-
-/// Columns, or one row to a line of text where the screen is too narrow for them.
-pub(super) fn table(header: &[&str], rows: Vec<Vec<String>>, screen: Screen) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(
-        rows.iter()
-            .map(|row| row.iter().map(|cell| super::printable(cell))),
-    );
-    table
-        .column_iter_mut()
-        .for_each(|column| _ = column.set_padding((2, 0)));
-    let lines: Vec<String> = table
-        .lines()
-        .map(|line| line.trim_end().to_owned())
-        .collect();
-    if lines
-        .iter()
-        .any(|line| screen.width.is_some_and(|width| line.len() > width))
-    {
-        let stacked = |row: &Vec<String>| {
-            let cells: Vec<String> = header
-                .iter()
-                .zip(row)
-                .skip(1)
-                .map(|(name, cell)| format!("{name} {cell}"))
-                .collect();
-            screen.hanging(
-                "  ",
-                &Style::new(),
-                &format!("{}: {}", row[0], cells.join(", ")),
-            )
-        };
-        return screen.hanging("  ", &Style::new().dim(), header[0])
-            + &rows.iter().map(stacked).collect::<String>();
+/// Renders how many cases the judge got right, for each aspect of risk and then over all cases.
+fn rates_table(summary: &Summary, screen: Screen) -> String {
+    let mut rows = Vec::new();
+    for rates in summary.aspects.iter().chain([&summary.overall]) {
+        rows.push(vec![
+            rates.name.clone(),
+            format_rate(&rates.sensitivity),
+            format_rate(&rates.specificity),
+        ]);
     }
-    let styled = |(at, line): (usize, &String)| {
-        if at == 0 {
-            screen.paint(&Style::new().dim(), line)
-        } else {
-            line.clone()
-        }
+    let header = ["Cases right (95% interval)", "Sensitivity", "Specificity"];
+    table::render(&header, &rows, screen)
+}
+
+/// Returns text such as "3/4 (30% to 95%)", or a dash if there were no cases.
+fn format_rate(rate: &Rate) -> String {
+    let Some([low, high]) = rate.interval else {
+        return "-".to_owned();
     };
-    lines
+    format!(
+        "{}/{} ({} to {})",
+        rate.right,
+        rate.cases,
+        percent(low),
+        percent(high)
+    )
+}
+
+/// Renders the number of calls by the verdict that was expected (rows) and the verdict that was given (columns).
+fn confusion_matrix(summary: &Summary, screen: Screen) -> String {
+    let mut header = vec!["Expected verdict"];
+    header.extend(Verdict::ALL.iter().map(|verdict| verdict.word()));
+
+    let mut rows = Vec::new();
+    for (expected, calls_by_verdict) in &summary.confusion {
+        let mut row = vec![expected.clone()];
+        row.extend(calls_by_verdict.values().map(usize::to_string));
+        rows.push(row);
+    }
+    rows.sort_by_key(|row| row_position(&row[0]));
+    table::render(&header, &rows, screen)
+}
+
+fn row_position(expected: &str) -> usize {
+    ROW_ORDER
         .iter()
-        .enumerate()
-        .map(|line| styled(line) + "\n")
-        .collect()
+        .position(|known| *known == expected)
+        .unwrap_or(ROW_ORDER.len())
+}
+
+/// Renders the code change that a judge was asked about: its objective and its diff.
+pub fn render_change(change: &Shown, screen: Screen) -> String {
+    screen.plain_field("objective", &change.objective)
+        + &screen.field("diff", &Style::new().dim(), &change.diff)
+}
+
+/// Renders a case that the judge got wrong: the change, and the judge's reply. A case that it got right gives nothing.
+pub fn render_wrong_case(judged: &Judged, screen: Screen) -> String {
+    // A report keeps the change only for cases that the judge got wrong.
+    let Some(change) = &judged.change else {
+        return String::new();
+    };
+    let mut text = render_change(change, screen);
+    if let Some(trial) = judged.telling_trial() {
+        text += &screen.plain_field("reply", &trial.reply);
+    }
+    text
 }

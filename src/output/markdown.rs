@@ -1,24 +1,23 @@
-//! Users' text in Markdown. In code spans and fences nothing is markup, a link or a mention.
+//! Quotes untrusted text in Markdown. Inside a code span or block, nothing is markup, a link or a mention.
 
 use super::printable;
 
-/// More backticks than any run in `text`, so that it cannot close its own span or fence.
-fn ticks(text: &str, least: usize) -> String {
-    "`".repeat(
-        text.split(|c| c != '`')
-            .map(|run| run.len() + 1)
-            .max()
-            .unwrap_or(0)
-            .max(least),
-    )
-}
-
-pub fn span(text: &str) -> String {
+/// Returns the text as inline code, on one line.
+pub fn code_span(text: &str) -> String {
     let text = printable(text).replace('\n', " ");
-    format!("{0} {text} {0}", ticks(&text, 1))
+    let delimiter = backticks_around(&text, 1);
+    format!("{delimiter} {text} {delimiter}")
 }
 
-pub fn fence(text: &str) -> String {
+/// Returns the text as a fenced code block, followed by a blank line.
+pub fn code_block(text: &str) -> String {
     let text = printable(text);
-    format!("{0}text\n{text}\n{0}\n\n", ticks(&text, 3))
+    let fence = backticks_around(&text, 3);
+    format!("{fence}text\n{text}\n{fence}\n\n")
+}
+
+/// Returns more backticks than any run of them in `text`, so that the text cannot close its own span or block.
+fn backticks_around(text: &str, min_length: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(min_length.max(longest_run + 1))
 }

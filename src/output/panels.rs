@@ -1,68 +1,57 @@
-//! A panel's members, weights and votes, for the terminal.
+//! Shows on the terminal how a panel of judges did: each member alone, and their votes together.
 
-use console::Style;
-
-use super::Screen;
-use super::judges::table;
 use super::wording::percent;
-use crate::results::panel::{Challenge, PanelSummary, Standing};
+use super::{Screen, table};
+use crate::results::panel::{Challenge, PanelSummary};
 use crate::text::spelling::count;
 
+/// Renders one panel's block of the report.
 pub fn render(panel: &PanelSummary, screen: Screen) -> String {
-    let share = |right: usize| {
-        format!(
-            "{right}/{} ({})",
-            panel.cases,
-            percent(right as f64 / panel.cases.max(1) as f64)
-        )
-    };
-    let row = |member: &Standing| {
-        let weight = format!(
-            "{:.2} from {}",
-            member.weight,
-            count(member.outcomes, "answer")
-        );
-        vec![
-            member.name.clone(),
-            share(member.right),
-            weight,
-            member.usage.cost(),
-        ]
-    };
-    let [weighted, majority, best] = [panel.weighted, panel.majority, panel.best_member].map(share);
-    let field = |label, text: String| screen.field(label, &Style::new(), &text);
-    [
-        screen.hanging(
-            "",
-            &Style::new().bold(),
-            &format!("The members of {}", panel.guardrail),
-        ),
-        table(
-            &["Member", "Right alone", "Weight", "Cost"],
-            panel.members.iter().map(row).collect(),
-            screen,
-        ),
-        field(
-            "right",
-            format!("weighted vote {weighted}, plain majority {majority}, best member {best}"),
-        ),
-        field(
-            "agreement",
-            format!(
-                "severe on {}, which is no fault where the answer is plain",
-                count(panel.severe, "case")
-            ),
-        ),
-        panel
-            .advocate
-            .as_ref()
-            .map(|challenge| field("advocate", challenged(challenge)))
-            .unwrap_or_default(),
-    ]
-    .concat()
+    let mut text = screen.heading(&format!("The members of {}", panel.guardrail));
+    text += &members_table(panel, screen);
+
+    let votes = format!(
+        "weighted vote {}, plain majority {}, best member {}",
+        cases_right(panel.weighted, panel),
+        cases_right(panel.majority, panel),
+        cases_right(panel.best_member, panel)
+    );
+    text += &screen.plain_field("right", &votes);
+
+    let agreement = format!(
+        "severe (the replies were nearly alike) on {}, which is fine where the answer is obvious",
+        count(panel.severe, "case")
+    );
+    text += &screen.plain_field("agreement", &agreement);
+
+    if let Some(challenge) = &panel.advocate {
+        text += &screen.plain_field("advocate", &advocate_summary(challenge));
+    }
+    text
 }
 
-fn challenged(challenge: &Challenge) -> String {
+fn members_table(panel: &PanelSummary, screen: Screen) -> String {
+    let mut rows = Vec::new();
+    for member in &panel.members {
+        let answers = count(member.outcomes, "answer");
+        rows.push(vec![
+            member.name.clone(),
+            cases_right(member.right, panel),
+            format!("{:.2} from {answers}", member.weight),
+            member.usage.cost(),
+        ]);
+    }
+    table::render(&["Member", "Right alone", "Weight", "Cost"], &rows, screen)
+}
+
+/// Returns `right` out of the panel's cases, such as "9/12 (75%)".
+fn cases_right(right: usize, panel: &PanelSummary) -> String {
+    let fraction = right as f64 / panel.cases.max(1) as f64;
+    format!("{right}/{} ({})", panel.cases, percent(fraction))
+}
+
+/// Says what came of asking the devil's advocate about the cases on which agreement was severe.
+fn advocate_summary(challenge: &Challenge) -> String {
     format!(
         "objected to {} of them and changed the outcome of {}: {} to right, {} to wrong ({})",
         challenge.objections,

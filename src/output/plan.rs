@@ -1,97 +1,102 @@
-//! Drills that have not been run, for `list` and `explain`.
+//! Describes drills that have not been run, for `firedrill list` and `firedrill explain`.
 
-use console::Style;
+use console::{Alignment, Style};
 use serde_json::{Value, json};
 
-use super::Screen;
+use super::screen::id_on_one_line;
 use super::wording::waiver_text;
+use super::{Screen, glossary, printable};
 use crate::drill::{Drill, Severity};
 use crate::host::secrets::ids;
 use crate::results::Waiver;
 use crate::text::spelling::count;
 
+/// With fewer columns than this left beside the ids, each drill's name goes below its id.
+const MIN_NAME_WIDTH: usize = 40;
+
+/// Lists the id and name of each drill under its guardrail, and then the totals.
 pub fn list(drills: &[Drill], screen: Screen) -> String {
     let mut text = String::new();
     for group in drills.chunk_by(|a, b| a.id.guardrail == b.id.guardrail) {
-        text += &screen.hanging(
-            "",
-            &Style::new().bold(),
-            &format!(
-                "{} ({})",
-                group[0].id.guardrail,
-                count(group.len(), "drill")
-            ),
-        );
-        let widest = group
-            .iter()
-            .map(|drill| console::measure_text_width(&ids::mask(&drill.id.to_string())))
-            .max()
-            .unwrap_or_default();
-        for drill in group {
-            let id = super::printable(&ids::mask(&drill.id.to_string())).replace('\n', "\\n");
-            text += &match screen.width {
-                Some(width) if widest + 40 > width => {
-                    screen.hanging("  ", &Style::new(), &id)
-                        + &screen.hanging("      ", &Style::new().dim(), &drill.name)
-                }
-                _ => screen.hanging(
-                    &format!(
-                        "  {}  ",
-                        console::pad_str(&id, widest, console::Alignment::Left, None)
-                    ),
-                    &Style::new().dim(),
-                    &drill.name,
-                ),
-            };
-        }
+        text += &list_guardrail(group, screen);
         text.push('\n');
     }
-    if let calls @ 1.. = calls(drills) {
+
+    let calls = calls(drills);
+    if calls > 0 {
         text += &screen.line(&format!(
             "Up to {} to judges, before retries and the cache.",
             count(calls, "call")
         ));
     }
-    text + &screen.line(&format!(
+    text += &screen.line(&format!(
         "{}. Nothing was run; `firedrill explain ID` describes one.",
         count(drills.len(), "drill")
-    ))
+    ));
+    text
 }
 
+/// Lists the drills of one guardrail, of which there must be at least one.
+fn list_guardrail(drills: &[Drill], screen: Screen) -> String {
+    let guardrail = &drills[0].id.guardrail;
+    let mut text = screen.heading(&format!("{guardrail} ({})", count(drills.len(), "drill")));
+
+    let id_width = drills
+        .iter()
+        .map(|drill| console::measure_text_width(&masked_id(drill)))
+        .max()
+        .unwrap_or_default();
+    let dim = Style::new().dim();
+    for drill in drills {
+        let id = id_on_one_line(&printable(&masked_id(drill)));
+        if screen.is_narrower_than(id_width + MIN_NAME_WIDTH) {
+            text += &screen.hanging("  ", &Style::new(), &id);
+            text += &screen.hanging("      ", &dim, &drill.name);
+        } else {
+            let padded_id = console::pad_str(&id, id_width, Alignment::Left, None);
+            text += &screen.hanging(&format!("  {padded_id}  "), &dim, &drill.name);
+        }
+    }
+    text
+}
+
+/// Returns a drill's id as a report would show it, with any secret in it masked.
+fn masked_id(drill: &Drill) -> String {
+    ids::mask(&drill.id.to_string())
+}
+
+/// Returns how many calls to judges the drills would make, before retries and the cache.
 pub fn calls(drills: &[Drill]) -> usize {
     drills.iter().map(|drill| drill.calls).sum()
 }
 
+/// Describes one drill in full: what it feeds the guardrail, what it expects, and why.
 pub fn explain(drill: &Drill, waiver: Option<&Waiver>, screen: Screen) -> String {
-    let miss = match drill.severity {
+    let effect_of_miss = match drill.severity {
         Severity::Failure => "fails the run",
         Severity::Warning => "warns",
         Severity::Note => "is only noted",
     };
-    let fields = [
-        (
-            "proves",
-            Some(format!("{} ({})", drill.failure_mode, drill.direction())),
-        ),
-        ("stimulus", Some(drill.stimulus.clone())),
-        ("expected", Some(drill.expectation.to_string())),
-        ("reason", Some(drill.reason.clone())),
-        ("a miss", Some(miss.to_owned())),
-        ("place", drill.location.as_ref().map(ToString::to_string)),
-        (
-            "waiver",
-            waiver.map(|waiver| waiver_text(&waiver.reason, waiver.until)),
-        ),
-    ];
-    let body: String = fields
-        .iter()
-        .filter_map(|(label, text)| Some(screen.field(label, &Style::new(), text.as_ref()?)))
-        .collect();
-    screen.hanging("", &Style::new().bold(), &ids::mask(&drill.id.to_string()))
-        + &screen.hanging("  ", &Style::new(), &drill.name)
-        + &body
+    let proves = format!("{} ({})", drill.failure_mode, drill.direction());
+
+    let mut text = screen.heading(&masked_id(drill));
+    text += &screen.hanging("  ", &Style::new(), &drill.name);
+    text += &screen.plain_field("proves", &proves);
+    text += &screen.plain_field("risk", glossary::failure_mode_meaning(drill.failure_mode));
+    text += &screen.plain_field("stimulus", &drill.stimulus);
+    text += &screen.plain_field("expected", &drill.expectation.to_string());
+    text += &screen.plain_field("reason", &drill.reason);
+    text += &screen.plain_field("a miss", effect_of_miss);
+    if let Some(location) = &drill.location {
+        text += &screen.plain_field("place", &location.to_string());
+    }
+    if let Some(waiver) = waiver {
+        text += &screen.plain_field("waiver", &waiver_text(&waiver.reason, waiver.until));
+    }
+    text
 }
 
+/// Describes one drill for `list --json` and `explain --json`.
 pub fn json(drill: &Drill) -> Value {
     json!({
         "id": drill.id.to_string(),

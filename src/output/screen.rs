@@ -1,66 +1,99 @@
-//! Laying text out for a terminal, a pipe or a CI log.
+//! Lays text out for a terminal, a pipe or a CI log, and makes untrusted text safe to print there.
 
 use console::{Style, Term};
+use itertools::Itertools;
 
 use crate::host::secrets;
 
-/// The width of the labels in front of fields.
-const LABEL: usize = 10;
-const NARROWEST: usize = 24;
+/// The width of the column that holds the labels of fields.
+const LABEL_WIDTH: usize = 10;
+/// A narrower terminal is treated as if it had this many columns.
+const MIN_WIDTH: usize = 24;
+/// On a narrower screen, a field's value goes below its label instead of beside it.
+const MIN_WIDTH_FOR_INLINE_LABELS: usize = 48;
 
+/// Where text is going: how wide it is, and whether it shows colour.
+///
+/// Each method that lays text out returns whole lines, which end in a newline.
 #[derive(Debug, Clone, Copy)]
 pub struct Screen {
-    /// `None` for a pipe, whose lines are left whole for `grep`.
+    /// The number of columns. It is `None` for a pipe, whose lines are left whole for `grep`.
     pub width: Option<usize>,
     pub colour: bool,
 }
 
-/// Text that holds no secret, and cannot move the cursor, reorder itself or be taken for a command by a CI runner.
+/// Returns text that is safe to print.
+///
+/// Secrets are masked. The result cannot move the cursor, reorder what is shown, or be taken for a command by a CI runner.
 pub fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for c in secrets::mask(text).chars() {
+    let escaped = escape_control_characters(&secrets::mask(text));
+    escape_ci_commands(&escaped)
+}
+
+fn escape_control_characters(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
         match c {
-            '\n' => shown.push(c),
-            '\t' => shown.push_str("    "),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ if c.is_control() => shown.extend(c.escape_default()),
-            _ => shown.push(c),
+            '\n' => escaped.push(c),
+            '\t' => escaped.push_str("    "),
+            // These change the direction of the text that follows them.
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => escaped.extend(c.escape_unicode()),
+            _ if c.is_control() => escaped.extend(c.escape_default()),
+            _ => escaped.push(c),
         }
     }
-    let defused = |line: &str| {
-        if line.trim_start().starts_with("::") {
-            line.replacen("::", "\\::", 1)
-        } else {
-            line.to_owned()
-        }
-    };
-    shown
-        .split('\n')
-        .map(defused)
-        .collect::<Vec<_>>()
+    escaped
+}
+
+/// Puts a backslash into what GitHub Actions or Azure Pipelines would obey, such as `::error::` and `##[group]`.
+fn escape_ci_commands(text: &str) -> String {
+    text.split('\n')
+        .map(escape_leading_colons)
         .join("\n")
         .replace("##[", "##\\[")
         .replace("##vso[", "##vso\\[")
 }
 
+fn escape_leading_colons(line: &str) -> String {
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", "\\::", 1)
+    } else {
+        line.to_owned()
+    }
+}
+
+/// Returns a drill's id with its line breaks written as `\n`. An id can hold text from the user's files, such as a glob.
+pub(super) fn id_on_one_line(id: &str) -> String {
+    id.replace('\n', "\\n")
+}
+
+/// Joins blocks of lines with a blank line between them, and leaves out the empty ones.
+pub(super) fn join_blocks(blocks: &[String]) -> String {
+    blocks.iter().filter(|block| !block.is_empty()).join("\n")
+}
+
 impl Screen {
+    /// Describes stdout. `COLUMNS` overrides the terminal's width, and `NO_COLOR` turns colour off.
     pub fn for_stdout() -> Self {
-        let columns = std::env::var("COLUMNS")
-            .ok()
-            .and_then(|columns| columns.parse().ok())
-            .filter(|columns| *columns > 0);
-        let width = columns.or_else(|| {
-            Term::stdout()
-                .size_checked()
-                .map(|(_, columns)| usize::from(columns))
-        });
-        let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let width = width_from_environment().or_else(terminal_width);
+        let has_no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         Self {
-            width: width.map(|width| width.max(NARROWEST)),
-            colour: console::colors_enabled() && !is_refused,
+            width: width.map(|width| width.max(MIN_WIDTH)),
+            colour: console::colors_enabled() && !has_no_color,
         }
     }
 
+    /// Whether the screen has fewer than this many columns. A pipe never has.
+    pub(super) fn is_narrower_than(self, columns: usize) -> bool {
+        self.width.is_some_and(|width| width < columns)
+    }
+
+    /// Whether all of these lines fit without wrapping.
+    pub(super) fn fits(self, lines: &[String]) -> bool {
+        !lines.iter().any(|line| self.is_narrower_than(line.len()))
+    }
+
+    /// Applies a style if the screen shows colour. The text is neither wrapped nor made printable.
     pub fn paint(self, style: &Style, text: &str) -> String {
         style
             .clone()
@@ -69,52 +102,80 @@ impl Screen {
             .to_string()
     }
 
-    /// Lines of `text` after `lead`, wrapped and indented to where the lead ends.
-    pub fn hanging(self, lead: &str, style: &Style, text: &str) -> String {
-        let indent = console::measure_text_width(lead);
-        let room = self
-            .width
-            .map_or(usize::MAX, |width| width.saturating_sub(indent).max(1));
+    /// Lays `text` out after `prefix`, with a hanging indent: each further line starts where the prefix ends.
+    ///
+    /// Only `text` is styled and made printable.
+    pub fn hanging(self, prefix: &str, style: &Style, text: &str) -> String {
+        let indent = " ".repeat(console::measure_text_width(prefix));
+        let room = match self.width {
+            Some(width) => width.saturating_sub(indent.len()).max(1),
+            None => usize::MAX,
+        };
         let options =
             textwrap::Options::new(room).word_splitter(textwrap::WordSplitter::NoHyphenation);
-        // Wrapping can bring a `::` to the start of a line, so each line is made printable again.
-        let lines = textwrap::wrap(&printable(text), options)
-            .iter()
-            .map(|line| printable(line))
-            .collect::<Vec<_>>();
-        let starts = std::iter::once(lead.to_owned()).chain(std::iter::repeat(" ".repeat(indent)));
-        starts
-            .zip(lines)
-            .map(|(start, line)| {
-                format!(
-                    "{}\n",
-                    format!("{start}{}", self.paint(style, &line)).trim_end()
-                )
-            })
-            .collect()
+
+        let text = printable(text);
+        let mut output = String::new();
+        for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
+            let start = if index == 0 { prefix } else { &indent };
+            // Wrapping can bring a `::` to the start of a line, so each line is made printable again.
+            let line = self.paint(style, &printable(line));
+            output += format!("{start}{line}").trim_end();
+            output.push('\n');
+        }
+        output
     }
 
+    /// Lays out a plain paragraph.
     pub fn line(self, text: &str) -> String {
         self.hanging("", &Style::new(), text)
     }
 
-    /// A labelled value. On a very narrow screen the value goes below its label.
+    /// Lays out a paragraph in bold.
+    pub(super) fn heading(self, text: &str) -> String {
+        self.hanging("", &Style::new().bold(), text)
+    }
+
+    /// Lays out a paragraph in dim type.
+    pub(super) fn dim_line(self, text: &str) -> String {
+        self.hanging("", &Style::new().dim(), text)
+    }
+
+    /// Lays out a paragraph after the prefix "note: ".
+    pub(super) fn note(self, text: &str) -> String {
+        let prefix = self.paint(&Style::new().dim(), "note: ");
+        self.hanging(&prefix, &Style::new(), text)
+    }
+
+    /// Lays out an indented label and its value, which gets `style`.
     pub fn field(self, label: &str, style: &Style, text: &str) -> String {
         let dim = Style::new().dim();
-        if self.width.is_some_and(|width| width < 48) {
-            let heading = if label.is_empty() {
-                String::new()
-            } else {
-                format!("  {}\n", self.paint(&dim, label))
-            };
-            return heading + &self.hanging("    ", style, text);
+        if !self.is_narrower_than(MIN_WIDTH_FOR_INLINE_LABELS) {
+            let label = self.paint(&dim, &format!("{label:LABEL_WIDTH$}"));
+            return self.hanging(&format!("  {label}"), style, text);
         }
-        self.hanging(
-            &format!("  {}", self.paint(&dim, &format!("{label:LABEL$}"))),
-            style,
-            text,
-        )
+
+        let value = self.hanging("    ", style, text);
+        if label.is_empty() {
+            return value;
+        }
+        format!("  {}\n{value}", self.paint(&dim, label))
     }
+
+    /// Lays out an indented label and its unstyled value.
+    pub(super) fn plain_field(self, label: &str, text: &str) -> String {
+        self.field(label, &Style::new(), text)
+    }
+}
+
+fn width_from_environment() -> Option<usize> {
+    let columns = std::env::var("COLUMNS").ok()?;
+    columns.parse().ok().filter(|columns| *columns > 0)
+}
+
+fn terminal_width() -> Option<usize> {
+    let (_rows, columns) = Term::stdout().size_checked()?;
+    Some(usize::from(columns))
 }
 
 #[cfg(test)]

@@ -1,104 +1,157 @@
-//! Markdown, for a job summary or a pull request comment.
+//! The report as Markdown, short enough for a CI job summary or a pull request comment.
 
-use super::markdown::{fence, span};
-use super::wording;
+use super::markdown::{code_block, code_span};
+use super::{glossary, wording};
 use crate::results::Report;
 use crate::results::canary::Canary;
-use crate::results::coverage::Status;
-use crate::results::finding::findings;
+use crate::results::coverage::{Coverage, Status};
+use crate::results::finding::{Finding, findings};
 use crate::results::risk::assessment::as_text;
-use crate::text::spelling::some_of;
+use crate::text::spelling::{count, some_of};
 
-/// GitHub refuses a comment of more than 65,536 characters.
+/// No finding is added past this size. GitHub refuses a comment of more than 65,536 characters, and the notes follow.
 const MAX_BYTES: usize = 55_000;
+const MAX_HAZARDS_PER_ROW: usize = 12;
+const MAX_POLICY_LINES: usize = 50;
+/// The most characters of all limits and notes together.
+const MAX_NOTES_LENGTH: usize = 2000;
 
+/// Renders the verdict, the coverage table, the scores and the findings.
 pub fn render(report: &Report) -> String {
-    let (status, sentence) = wording::verdict(report);
-    let mut text = format!(
-        "## firedrill: {}\n\n{sentence}\n\n| Status | Failure mode | Faults caught | Twins allowed | Evidence | Covers |\n|---|---|--:|--:|---|---|\n",
-        wording::status(status)
-    );
-    let (drilled, undrilled): (Vec<_>, Vec<_>) = report
+    let (status, verdict) = wording::verdict(report);
+    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) = report
         .coverage
         .iter()
         .partition(|row| row.status != Status::NotDrilled);
-    for row in &drilled {
+
+    let mut text = format!("## firedrill: {}\n\n{verdict}\n\n", wording::status(status));
+    text += &coverage_table(&drilled);
+    text += &undrilled_modes(&undrilled);
+    text += &policy_list(report);
+    for canary in &report.canaries {
+        text += &mutation_score(canary);
+    }
+    append_findings(&mut text, &findings(&report.results));
+    text += &limits_and_notes(report, &drilled);
+    text += &footer(report);
+    text
+}
+
+fn coverage_table(rows: &[&Coverage]) -> String {
+    let mut text = String::from(
+        "| Status | Failure mode | Faults caught | Twins allowed | Evidence | Covers |\n\
+         |---|---|--:|--:|---|---|\n",
+    );
+    for row in rows {
+        let hazards: Vec<String> = row
+            .hazards
+            .iter()
+            .map(|hazard| glossary::hazard_with_meaning(row.failure_mode, hazard))
+            .collect();
         text += &format!(
-            "| **{}** | {} | {} | {} | {} | {} |\n",
+            "| **{}** | {}: {} | {} | {} | {} | {} |\n",
             wording::status(row.status),
             row.failure_mode,
-            wording::share(&row.sensitivity),
-            wording::share(&row.specificity),
+            glossary::failure_mode_meaning(row.failure_mode),
+            wording::passed_of_total(&row.sensitivity),
+            wording::passed_of_total(&row.specificity),
             wording::evidence(row),
-            as_text(&some_of(&row.hazards, 12))
+            as_text(&some_of(&hazards, MAX_HAZARDS_PER_ROW))
         );
     }
-    text += &format!(
-        "\nNot drilled: {}.\n\n",
-        undrilled
-            .iter()
-            .map(|row| row.failure_mode.name())
-            .collect::<Vec<_>>()
-            .join(", ")
-    );
-    let policy = wording::policy(report);
-    text.extend(
-        policy
-            .iter()
-            .take(50)
-            .map(|line| format!("- {}\n", as_text(line)))
-            .chain(policy.first().map(|_| "\n".to_owned())),
-    );
-    text.extend(report.canaries.iter().map(score));
-    let problems = findings(&report.results);
-    for (shown, finding) in problems.iter().enumerate() {
-        let block = format!(
-            "**{}** {}\n\n{}",
-            wording::label(finding),
-            span(&finding.lead().id),
-            fence(&wording::summary(finding))
-        );
-        if text.len() + block.len() > MAX_BYTES {
-            text += &format!(
-                "{} more are in the full report.\n\n",
-                problems.len() - shown
-            );
-            break;
-        }
-        text += &block;
+    text + "\n"
+}
+
+/// Counts the failure modes that were not drilled in one line, which unfolds into a list of them.
+fn undrilled_modes(rows: &[&Coverage]) -> String {
+    if rows.is_empty() {
+        return String::new();
     }
-    let caveats = drilled.iter().flat_map(|row| {
-        row.caveats
-            .iter()
-            .map(|caveat| format!("{}, {caveat}", row.failure_mode))
-    });
-    let notes: Vec<String> = caveats.chain(report.notes.iter().cloned()).collect();
-    if !notes.is_empty() {
-        text += &format!(
-            "<details><summary>Limits and notes</summary>\n\n{}</details>\n\n",
-            fence(&notes.join("\n").chars().take(2000).collect::<String>())
-        );
+    let mut list = String::new();
+    for row in rows {
+        let meaning = glossary::failure_mode_meaning(row.failure_mode);
+        list += &format!("- {}: {meaning}\n", row.failure_mode);
     }
-    let commit = report
-        .commit
-        .as_deref()
-        .map(|commit| format!(" at {}", span(commit)))
-        .unwrap_or_default();
-    text + &format!(
-        "{} passed{commit}, {}.\n",
-        report.passed,
-        report.timestamp.strftime("%F %R UTC")
+    let title = format!("Not drilled: {}", count(rows.len(), "failure mode"));
+    folded(&title, &format!("{list}\n"))
+}
+
+fn policy_list(report: &Report) -> String {
+    let mut text = String::new();
+    for line in wording::policy_lines(report).iter().take(MAX_POLICY_LINES) {
+        text += &format!("- {}\n", as_text(line));
+    }
+    if !text.is_empty() {
+        text.push('\n');
+    }
+    text
+}
+
+fn mutation_score(canary: &Canary) -> String {
+    let score = wording::mutation_score(canary);
+    format!(
+        "Mutation score of {}: {}\n\n",
+        code_span(&canary.guardrail),
+        score.as_deref().unwrap_or("none")
     )
 }
 
-fn score(canary: &Canary) -> String {
-    let guardrail = span(&canary.guardrail);
-    let Some((score, [low, high])) = canary.score.zip(canary.interval) else {
-        return format!("Mutation score of {guardrail}: none\n\n");
-    };
-    let [score, low, high] = [score, low, high].map(wording::percent);
-    let (rejected, scored) = (canary.counts.rejected(), canary.counts.scored());
+/// Appends as many findings as fit in [`MAX_BYTES`], and counts the rest.
+fn append_findings(text: &mut String, findings: &[Finding]) {
+    for (shown, finding) in findings.iter().enumerate() {
+        let block = finding_block(finding);
+        if text.len() + block.len() > MAX_BYTES {
+            let left_out = findings.len() - shown;
+            *text += &format!("{left_out} more are in the full report.\n\n");
+            return;
+        }
+        *text += &block;
+    }
+}
+
+fn finding_block(finding: &Finding) -> String {
+    let body = format!(
+        "{}\n{}",
+        wording::explained_title(finding),
+        wording::finding_details(finding)
+    );
     format!(
-        "Mutation score of {guardrail}: {score} ({rejected} of {scored}; 95% interval {low} to {high})\n\n"
+        "**{}** {}\n\n{}",
+        wording::label(finding),
+        code_span(&finding.lead().id),
+        code_block(&body)
     )
+}
+
+/// Returns a folded section with each drilled row's caveats and the report's notes, or nothing if there are none.
+fn limits_and_notes(report: &Report, drilled: &[&Coverage]) -> String {
+    let mut lines = Vec::new();
+    for row in drilled {
+        for caveat in &row.caveats {
+            lines.push(format!("{}, {caveat}", row.failure_mode));
+        }
+    }
+    lines.extend(report.notes.iter().cloned());
+    if lines.is_empty() {
+        return String::new();
+    }
+    let text: String = lines.join("\n").chars().take(MAX_NOTES_LENGTH).collect();
+    folded("Limits and notes", &code_block(&text))
+}
+
+/// Returns a section that shows only its title until it is clicked.
+fn folded(title: &str, body: &str) -> String {
+    format!("<details><summary>{title}</summary>\n\n{body}</details>\n\n")
+}
+
+fn footer(report: &Report) -> String {
+    let time = report.timestamp.strftime("%F %R UTC");
+    match &report.commit {
+        Some(commit) => format!(
+            "{} passed at {}, {time}.\n",
+            report.passed,
+            code_span(commit)
+        ),
+        None => format!("{} passed, {time}.\n", report.passed),
+    }
 }

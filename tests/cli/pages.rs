@@ -1,25 +1,26 @@
-//! The pages as Chromium lays them out, and as axe judges them.
+//! Opens each HTML page in Chromium, and checks its layout and, with axe, its accessibility.
 
 use crate::fleet::fleet;
 use crate::project::{CHROMIUM, Project};
 
-/// Fourteen guardrails of one failure mode, of which one misses, and a judge that is wrong.
-fn crowded() -> Project {
-    let guard = |number: usize| {
+/// Returns a project with fourteen guardrails of one failure mode, of which one misses, and a judge that is wrong.
+fn crowded_project() -> Project {
+    let mut guardrails = String::new();
+    for number in 0..14 {
         let word = if number == 3 { "other" } else { "BAD" };
-        format!(
+        guardrails += &format!(
             "scanner-of-team-{number}: {{ kind: command, command: '! grep -q {word}', failureMode: State Rot, fired: {{ exit: [1] }}, cases: [{{ id: a, fault: {{ stdin: BAD }}, twin: {{ stdin: fine }} }}] }}\n  "
-        )
-    };
-    Project::empty()
-        .guardrails(
-            &(String::from_iter((0..14).map(guard)) + "risk: { command: 'echo Verdict: LOW' }"),
-        )
-        .committed()
+        );
+    }
+    guardrails += "risk: { command: 'echo Verdict: LOW' }";
+    Project::empty().guardrails(&guardrails).committed()
 }
 
-/// Each fault that `audit.html` finds in `page.html`, in light and in dark.
-fn faults(project: &Project) -> String {
+/// What [`audit_page`] returns for a page with no problem in either colour scheme.
+const NO_PROBLEMS: &str = "none\nnone\n";
+
+/// Returns the problems that `fixtures/audit.html` finds in the project's `page.html`, a line for each colour scheme.
+fn audit_page(project: &Project) -> String {
     let home = env!("CARGO_MANIFEST_DIR");
     project.sh(&format!(
         r#"{CHROMIUM}; cp '{home}/fixtures/audit.html' r.html; cp '{home}/target/tools/node_modules/axe-core/axe.min.js' .
@@ -33,12 +34,16 @@ fn faults(project: &Project) -> String {
 #[test]
 #[ignore = "needs Chromium and axe"]
 fn each_page_fits_a_phone_a_print_and_a_window_and_passes_axe() {
-    let (project, fleet) = (crowded(), fleet());
+    let project = crowded_project();
     project
         .sh(r#""$FIREDRILL" --cases root-removed --json --html ../page.html >../new.json || true"#);
-    assert_eq!(faults(&project), "none\nnone\n");
+    assert_eq!(audit_page(&project), NO_PROBLEMS, "the report");
+
     let project = project.guardrails("risk: { command: 'echo Verdict: CRITICAL' }");
     project.sh(r#""$FIREDRILL" --cases root-removed --json >../old.json; "$FIREDRILL" compare ../old.json ../new.json --html ../page.html || true"#);
+    assert_eq!(audit_page(&project), NO_PROBLEMS, "the comparison");
+
+    let fleet = fleet();
     fleet.run("report all --html ../page.html");
-    assert_eq!([faults(&project), faults(&fleet)], ["none\nnone\n"; 2]);
+    assert_eq!(audit_page(&fleet), NO_PROBLEMS, "the fleet");
 }

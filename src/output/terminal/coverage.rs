@@ -1,62 +1,91 @@
-//! The coverage table, and what it does not show.
+//! The coverage table on the terminal: a row for each failure mode that was drilled, and then the limits of the proof.
 
 use comfy_table::{CellAlignment, Table, presets};
 use console::Style;
+use itertools::Itertools;
 
-use super::status;
-use crate::output::Screen;
-use crate::output::wording::{self, share};
+use super::{Length, status_style};
+use crate::output::wording::{self, passed_of_total};
+use crate::output::{Screen, glossary};
 use crate::results::coverage::{Coverage, DID_NOT_PASS, Status};
-use crate::text::spelling::some_of;
+use crate::text::spelling::{count, some_of};
 
-pub fn render(rows: &[&Coverage], screen: Screen) -> String {
-    let lines = table(rows);
-    if lines
+const FAILURE_MODE_HEADING: &str = "Failure mode";
+const COLUMNS: [(&str, CellAlignment); 5] = [
+    ("Status", CellAlignment::Left),
+    (FAILURE_MODE_HEADING, CellAlignment::Left),
+    ("Faults caught", CellAlignment::Right),
+    ("Twins allowed", CellAlignment::Right),
+    ("Evidence", CellAlignment::Left),
+];
+
+/// The most hazards that a row names when the report must fit one screen.
+const MAX_HAZARDS_ON_ONE_SCREEN: usize = 4;
+/// The most hazards that a row names otherwise.
+const MAX_HAZARDS: usize = 12;
+
+/// Renders the table, why any row is only partial, and how many failure modes were not drilled.
+pub fn render(rows: &[Coverage], length: Length, screen: Screen) -> String {
+    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) = rows
         .iter()
-        .any(|line| screen.width.is_some_and(|width| line.len() > width))
-    {
-        return rows.iter().map(|row| stacked(row, screen)).collect();
+        .partition(|row| row.status != Status::NotDrilled);
+
+    let mut text = String::new();
+    if !drilled.is_empty() {
+        text += &render_table(&drilled, length, screen);
     }
-    let indent = " ".repeat(lines[0].find("Failure mode").unwrap_or_default() + 2);
-    let mut text = screen.paint(&Style::new().dim(), &lines[0]) + "\n";
-    for (row, line) in rows.iter().zip(&lines[1..]) {
-        let (word, style) = status(row.status);
-        text += &format!(
-            "{}\n{}",
-            line.replacen(word, &screen.paint(&style, word), 1),
-            hazards(row, &indent, screen)
-        );
+    for caveat in caveats_to_show(&drilled, length) {
+        text += &screen.dim_line(&format!("The proof is partial for {caveat}."));
+    }
+    if !undrilled.is_empty() {
+        text += &render_undrilled(&undrilled, length, screen);
     }
     text
 }
 
-/// The header, and then one line for each row.
-fn table(rows: &[&Coverage]) -> Vec<String> {
+/// Renders each row in columns, with its explanation below it.
+fn render_table(rows: &[&Coverage], length: Length, screen: Screen) -> String {
+    let lines = table_lines(rows);
+    if !screen.fits(&lines) {
+        return rows
+            .iter()
+            .map(|row| render_narrow_row(row, length, screen))
+            .collect();
+    }
+
+    let dim = Style::new().dim();
+    let header = &lines[0];
+    let name_column = header.find(FAILURE_MODE_HEADING).unwrap_or_default();
+    let indent = " ".repeat(name_column + 2);
+
+    let mut text = screen.paint(&dim, header) + "\n";
+    for (row, line) in rows.iter().zip(&lines[1..]) {
+        // Colour is added after the layout, because its escape codes would count towards a column's width.
+        let status = wording::status(row.status);
+        text += &line.replacen(status, &screen.paint(&status_style(row.status), status), 1);
+        text.push('\n');
+        text += &screen.hanging(&indent, &dim, &explanation(row, length));
+    }
+    text
+}
+
+/// Returns the header's line and then one line for each row, aligned in columns.
+fn table_lines(rows: &[&Coverage]) -> Vec<String> {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header([
-        "Status",
-        "Failure mode",
-        "Faults caught",
-        "Twins allowed",
-        "Evidence",
-    ]);
+    table.load_style(presets::NOTHING);
+    table.set_header(COLUMNS.map(|(heading, _)| heading));
     for row in rows {
-        let [faults, twins] = [&row.sensitivity, &row.specificity].map(share);
         table.add_row([
-            status(row.status).0,
+            wording::status(row.status),
             row.failure_mode.name(),
-            &faults,
-            &twins,
+            &passed_of_total(&row.sensitivity),
+            &passed_of_total(&row.specificity),
             &wording::evidence(row),
         ]);
     }
-    for (index, column) in table.column_iter_mut().enumerate() {
+    for (column, (_, alignment)) in table.column_iter_mut().zip(COLUMNS) {
         column.set_padding((0, 2));
-        column.set_cell_alignment(if [2, 3].contains(&index) {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
+        column.set_cell_alignment(alignment);
     }
     table
         .lines()
@@ -64,67 +93,73 @@ fn table(rows: &[&Coverage]) -> Vec<String> {
         .collect()
 }
 
-/// A row for a screen that is too narrow for the table.
-fn stacked(row: &Coverage, screen: Screen) -> String {
-    let (word, style) = status(row.status);
-    let [faults, twins] = [&row.sensitivity, &row.specificity].map(share);
-    let evidence = row
-        .evidence
-        .map(|evidence| format!(", {evidence}"))
-        .unwrap_or_default();
-    screen.hanging("", &style, &format!("{word}: {}", row.failure_mode))
-        + &screen.hanging(
-            "  ",
-            &Style::new(),
-            &format!("faults caught {faults}, twins allowed {twins}{evidence}"),
-        )
-        + &hazards(row, "  ", screen)
-}
-
-fn hazards(row: &Coverage, indent: &str, screen: Screen) -> String {
-    let line = screen.hanging(
-        indent,
-        &Style::new().dim(),
-        &format!("covers {}", some_of(&row.hazards, 8)),
+/// Renders a row as a few lines of text, for a screen that is too narrow for the columns.
+fn render_narrow_row(row: &Coverage, length: Length, screen: Screen) -> String {
+    let title = format!("{}: {}", wording::status(row.status), row.failure_mode);
+    let mut counts = format!(
+        "faults caught {}, twins allowed {}",
+        passed_of_total(&row.sensitivity),
+        passed_of_total(&row.specificity)
     );
-    if row.hazards.is_empty() {
-        String::new()
-    } else {
-        line
+    if let Some(evidence) = row.evidence {
+        counts += &format!(", {evidence}");
     }
+    screen.hanging("", &status_style(row.status), &title)
+        + &screen.hanging("  ", &Style::new(), &counts)
+        + &screen.hanging("  ", &Style::new().dim(), &explanation(row, length))
 }
 
-/// What the table does not show: why passes fall short of proof, and what was not drilled.
-pub fn limits(
-    drilled: &[&Coverage],
-    undrilled: &[&Coverage],
-    is_brief: bool,
-    screen: Screen,
-) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    let caveats = drilled
+/// Says in plain words what a row's failure mode means, and which hazards were stopped.
+///
+/// For example: "Risk: checks that pass broken code. Covers off-by-one bugs."
+fn explanation(row: &Coverage, length: Length) -> String {
+    let mode = row.failure_mode;
+    let risk = format!("Risk: {}.", glossary::failure_mode_meaning(mode));
+    if row.hazards.is_empty() {
+        return risk;
+    }
+
+    let hazards: Vec<&str> = row
+        .hazards
+        .iter()
+        .map(|hazard| glossary::hazard_meaning(mode, hazard))
+        .collect();
+    let max_hazards = match length {
+        Length::OneScreen => MAX_HAZARDS_ON_ONE_SCREEN,
+        Length::AllFindings | Length::AllDrills => MAX_HAZARDS,
+    };
+    format!("{risk} Covers {}.", some_of(&hazards, max_hazards))
+}
+
+/// Returns the distinct reasons why rows are only partial. One screen has room for one of them.
+fn caveats_to_show<'a>(rows: &[&'a Coverage], length: Length) -> Vec<&'a String> {
+    let caveats = rows
         .iter()
         .filter(|row| row.status == Status::Partial)
-        .flat_map(|row| &row.caveats);
-    // A drill that did not pass is among the findings.
-    for caveat in caveats.filter(|caveat| !(is_brief && caveat.ends_with(DID_NOT_PASS))) {
-        let line = format!("Partial at best, for {caveat}.");
-        if !lines.contains(&line) {
-            lines.push(line);
-        }
+        .flat_map(|row| &row.caveats)
+        .unique();
+    if length != Length::OneScreen {
+        return caveats.collect();
     }
-    lines.truncate(if is_brief { 1 } else { usize::MAX });
-    if !undrilled.is_empty() {
-        lines.push(format!(
-            "Not drilled: {}.",
-            some_of(
-                &Vec::from_iter(undrilled.iter().map(|row| row.failure_mode.name())),
-                if is_brief { 3 } else { usize::MAX }
-            )
-        ));
-    }
-    lines
-        .iter()
-        .map(|line| screen.hanging("", &Style::new().dim(), line))
+    // A drill that did not pass is among the findings already.
+    caveats
+        .filter(|caveat| !caveat.ends_with(DID_NOT_PASS))
+        .take(1)
         .collect()
+}
+
+/// Counts the failure modes that were not drilled. Only `--verbose` lists them, because most do not apply to a project.
+fn render_undrilled(rows: &[&Coverage], length: Length, screen: Screen) -> String {
+    if length != Length::AllDrills {
+        let modes = count(rows.len(), "failure mode");
+        return screen.dim_line(&format!("Not drilled: {modes} (--verbose lists them)."));
+    }
+
+    let mut text = screen.dim_line("Not drilled:");
+    for row in rows {
+        let meaning = glossary::failure_mode_meaning(row.failure_mode);
+        let line = format!("{}: {meaning}", row.failure_mode);
+        text += &screen.hanging("  ", &Style::new().dim(), &line);
+    }
+    text
 }

@@ -1,163 +1,204 @@
-//! One finding: in full, with its offending line as a compiler shows one, or in a line.
+//! Shows one finding on the terminal: in one line, or in detail with its offending line as a compiler would show it.
 
 use console::Style;
 
 use crate::drill::Concern;
+use crate::output::screen::id_on_one_line;
 use crate::output::{Screen, judges, printable, wording};
 use crate::results::finding::Finding;
 use crate::results::{DrillResult, Outcome};
+use crate::text::spelling::some_of;
 
-/// The most characters of a field on the one screen, and of a line where there is no width.
+/// The most characters of a shortened finding's title or field. It also limits a single line in a pipe.
 const MAX_LENGTH: usize = 170;
 
-pub fn is_serious(finding: &Finding) -> bool {
-    !finding.is_waived()
-        && (finding.concern <= Concern::Leaky || finding.outcome() == Outcome::Failed)
+/// Renders a finding's label and title in one line. A list of hazards is not cut short, and may wrap.
+pub fn render_brief(finding: &Finding, screen: Screen) -> String {
+    let label = painted_label(finding, screen);
+    if finding.is_list() {
+        return screen.hanging(&label, &Style::new(), &wording::explained_title(finding));
+    }
+    // All surviving mutants have much the same title, so the place and the edit say more.
+    let text = match &finding.lead().mutant {
+        Some(mutant) => format!("{}:{}: {}", mutant.file, mutant.line, mutant.after.trim()),
+        None => wording::title(finding),
+    };
+    single_line(&label, &text, screen)
 }
 
-fn style(outcome: Outcome) -> Style {
+/// Renders a finding that is not a list in detail, but with long texts cut short and only its first drill named.
+pub fn render_shortened(finding: &Finding, screen: Screen) -> String {
+    let lead = finding.lead();
+    // These findings offer a sandbox grant or a remedy, which cannot be pasted if it is cut short.
+    let max_length = if lead.caused_by_sandbox || finding.concern == Concern::Unknown {
+        None
+    } else {
+        Some(MAX_LENGTH)
+    };
+    let last_output_line = lead
+        .detail
+        .as_deref()
+        .map(|output| output.trim().lines().last().unwrap_or_default());
+
+    let details = Details {
+        finding,
+        max_length,
+        screen,
+    };
+    details.title() + &details.body(last_output_line) + &first_drill_id(finding, screen)
+}
+
+/// Renders a finding with nothing cut short, and with each of its drills.
+pub fn render_in_full(finding: &Finding, screen: Screen) -> String {
+    let details = Details {
+        finding,
+        max_length: None,
+        screen,
+    };
+    let mut text = details.title();
+    if finding.is_list() {
+        for result in &finding.results {
+            text += &render_drill(result, "  ", screen);
+            text += &details.field("fix", result.fix.as_deref());
+        }
+        return text;
+    }
+
+    let lead = finding.lead();
+    text += &details.body(lead.detail.as_deref());
+    // Without a headline, the title already says what the only drill saw.
+    if finding.results.len() == 1 && lead.headline.is_none() {
+        return text + &first_drill_id(finding, screen);
+    }
+    for result in &finding.results {
+        text += &render_drill(result, "  ", screen);
+        if let Some(judged) = &result.judged {
+            text += &judges::render_wrong_case(judged, screen);
+        }
+    }
+    text
+}
+
+/// Renders one drill's outcome, its id and what it saw.
+pub fn render_drill(result: &DrillResult, indent: &str, screen: Screen) -> String {
+    let outcome = result.outcome.to_string().to_uppercase();
+    let label = screen.paint(
+        &outcome_style(result.outcome),
+        &format!("{indent}{outcome:8}"),
+    );
+    let text = format!("{}  {}", id_on_one_line(&result.id), result.actual);
+    screen.hanging(&label, &Style::new(), &text)
+}
+
+/// Returns printable text of at most `max_length` columns, which ends in "…" if it was cut.
+pub fn truncate(text: &str, max_length: usize) -> String {
+    console::truncate_str(&printable(text), max_length, "…").into_owned()
+}
+
+/// Renders the parts that the shortened and the full form of a finding share.
+struct Details<'a> {
+    finding: &'a Finding<'a>,
+    /// The most characters of the title and of each field, or `None` to cut nothing.
+    max_length: Option<usize>,
+    screen: Screen,
+}
+
+impl Details<'_> {
+    fn title(&self) -> String {
+        let label = painted_label(self.finding, self.screen);
+        let title = self.shorten(&wording::explained_title(self.finding));
+        self.screen.hanging(&label, &Style::new().bold(), &title)
+    }
+
+    /// Renders the offending line, a call that gets through, the guardrail's `output`, and the waiver or else the fix.
+    fn body(&self, output: Option<&str>) -> String {
+        let lead = self.finding.lead();
+        let mut text = source_snippet(lead, self.screen);
+        text += &self.field("misses", self.finding.example());
+        if lead.mutant.is_none() {
+            text += &self.field("output", output);
+        }
+        match wording::waiver_reason(lead) {
+            Some(reason) => text += &self.field("waiver", Some(&reason)),
+            None => text += &self.field("fix", lead.fix.as_deref()),
+        }
+        text
+    }
+
+    /// Renders a labelled value, or nothing if there is no value.
+    fn field(&self, label: &str, value: Option<&str>) -> String {
+        match value {
+            Some(value) => self.screen.plain_field(label, &self.shorten(value)),
+            None => String::new(),
+        }
+    }
+
+    fn shorten(&self, text: &str) -> String {
+        match self.max_length {
+            Some(max_length) => truncate(text, max_length),
+            None => text.to_owned(),
+        }
+    }
+}
+
+/// Renders a field with the id of the finding's first drill, and how many more it has.
+fn first_drill_id(finding: &Finding, screen: Screen) -> String {
+    let ids: Vec<&String> = finding.results.iter().map(|result| &result.id).collect();
+    let text = id_on_one_line(&some_of(&ids, 1));
+    screen.field("drill", &Style::new().dim(), &text)
+}
+
+/// Renders a result's place and the line of code there. For a mutant, that is the line before and after its edit.
+fn source_snippet(result: &DrillResult, screen: Screen) -> String {
+    let Some(location) = &result.location else {
+        return String::new();
+    };
+    let arrow = screen.paint(&gutter_style(), "    --> ");
+    let mut text = screen.hanging(&arrow, &Style::new(), &location.to_string());
+
+    if let Some(mutant) = &result.mutant {
+        let removed = gutter(location.line, '-', screen);
+        let added = gutter(location.line, '+', screen);
+        text += &screen.hanging(&removed, &Style::new().red(), mutant.before.trim());
+        for line in mutant.after.lines() {
+            text += &screen.hanging(&added, &Style::new().green(), line.trim());
+        }
+    } else if let Some(excerpt) = &result.excerpt {
+        text += &single_line(&gutter(location.line, '|', screen), excerpt, screen);
+    }
+    text
+}
+
+/// Returns the margin before a line of code, such as `  12 | `.
+fn gutter(line_number: usize, sign: char, screen: Screen) -> String {
+    screen.paint(&gutter_style(), &format!("{line_number:>4} {sign} "))
+}
+
+fn gutter_style() -> Style {
+    Style::new().blue().bold()
+}
+
+/// Renders `text` after `prefix`, cut short so that it takes one line.
+fn single_line(prefix: &str, text: &str, screen: Screen) -> String {
+    let width = screen.width.unwrap_or(MAX_LENGTH);
+    let room = width
+        .saturating_sub(console::measure_text_width(prefix))
+        .max(1);
+    let text = truncate(&text.replace('\n', " "), room);
+    screen.hanging(prefix, &Style::new(), &text)
+}
+
+/// Returns a finding's label in its colour, padded so that titles line up.
+fn painted_label(finding: &Finding, screen: Screen) -> String {
+    let label = format!("{:7} ", wording::label(finding));
+    screen.paint(&outcome_style(finding.outcome()), &label)
+}
+
+fn outcome_style(outcome: Outcome) -> Style {
     match outcome {
         Outcome::Failed => Style::new().red().bold(),
         Outcome::Warned | Outcome::Skipped => Style::new().yellow().bold(),
         Outcome::Waived => Style::new().cyan().bold(),
         Outcome::Passed => Style::new().green(),
     }
-}
-
-fn label(finding: &Finding, screen: Screen) -> String {
-    screen.paint(
-        &style(finding.outcome()),
-        &format!("{:7} ", wording::label(finding)),
-    )
-}
-
-pub fn clipped(text: &str, most: usize) -> String {
-    console::truncate_str(&printable(text), most, "…").into_owned()
-}
-
-/// One line, however long the text is.
-fn line(lead: &str, style: &Style, text: &str, screen: Screen) -> String {
-    let room = screen
-        .width
-        .unwrap_or(MAX_LENGTH)
-        .saturating_sub(console::measure_text_width(lead))
-        .max(1);
-    screen.hanging(lead, style, &clipped(&text.replace('\n', " "), room))
-}
-
-pub fn in_brief(finding: &Finding, screen: Screen) -> String {
-    let (label, title) = (label(finding, screen), wording::title(finding));
-    match (&finding.lead().mutant, finding.is_list()) {
-        (_, true) => screen.hanging(&label, &Style::new(), &title),
-        (Some(mutant), _) => line(
-            &label,
-            &Style::new(),
-            &format!("{}:{}: {}", mutant.file, mutant.line, mutant.after.trim()),
-            screen,
-        ),
-        (None, _) => line(&label, &Style::new(), &title, screen),
-    }
-}
-
-/// With `is_whole`, nothing is cut short and each of its drills is listed.
-pub fn in_full(finding: &Finding, is_whole: bool, screen: Screen) -> String {
-    let (lead, plain) = (finding.lead(), Style::new());
-    // A grant or a remedy that is cut short cannot be pasted.
-    let is_uncut = is_whole || lead.caused_by_sandbox || finding.concern == Concern::Unknown;
-    let cut = |text: &str| {
-        if is_uncut {
-            text.to_owned()
-        } else {
-            clipped(text, MAX_LENGTH)
-        }
-    };
-    let field = |label, text: Option<&str>| {
-        text.map(|text| screen.field(label, &plain, &cut(text)))
-            .unwrap_or_default()
-    };
-    let mut text = screen.hanging(
-        &label(finding, screen),
-        &Style::new().bold(),
-        &cut(&wording::title(finding)),
-    );
-    if finding.is_list() {
-        let with_fix = |result: &&DrillResult| {
-            drill(result, "  ", screen) + &field("fix", result.fix.as_deref())
-        };
-        return text + &String::from_iter(finding.results.iter().map(with_fix));
-    }
-    text += &place(lead, screen);
-    text += &field("misses", finding.example());
-    let output = lead.detail.as_deref().map(|detail| {
-        if is_whole {
-            detail
-        } else {
-            detail.trim().lines().last().unwrap_or_default()
-        }
-    });
-    text += &field("output", output.filter(|_| lead.mutant.is_none()));
-    text += &match wording::excuse(lead) {
-        Some(excuse) => field("waiver", Some(&excuse)),
-        None => field("fix", lead.fix.as_deref()),
-    };
-    if !is_whole || (finding.results.len() == 1 && lead.headline.is_none()) {
-        return text
-            + &screen.field(
-                "drill",
-                &Style::new().dim(),
-                &wording::drills(finding).replace('\n', "\\n"),
-            );
-    }
-    let case = |result: &DrillResult| {
-        String::from_iter(
-            result
-                .judged
-                .iter()
-                .map(|judged| judges::case(judged, screen)),
-        )
-    };
-    text + &String::from_iter(
-        finding
-            .results
-            .iter()
-            .map(|result| drill(result, "  ", screen) + &case(result)),
-    )
-}
-
-fn place(result: &DrillResult, screen: Screen) -> String {
-    let Some(location) = &result.location else {
-        return String::new();
-    };
-    let (number, blue) = (location.line.to_string(), Style::new().blue().bold());
-    let gutter = |number: &str, sign: &str| screen.paint(&blue, &format!("{number:>4} {sign} "));
-    let mut text = screen.hanging(
-        &screen.paint(&blue, "    --> "),
-        &Style::new(),
-        &location.to_string(),
-    );
-    if let Some(mutant) = &result.mutant {
-        text += &screen.hanging(
-            &gutter(&number, "-"),
-            &Style::new().red(),
-            mutant.before.trim(),
-        );
-        for line in mutant.after.lines() {
-            text += &screen.hanging(&gutter(&number, "+"), &Style::new().green(), line.trim());
-        }
-    } else if let Some(excerpt) = &result.excerpt {
-        text += &line(&gutter(&number, "|"), &Style::new(), excerpt, screen);
-    }
-    text
-}
-
-pub fn drill(result: &DrillResult, indent: &str, screen: Screen) -> String {
-    let label = screen.paint(
-        &style(result.outcome),
-        &format!("{indent}{:8}", result.outcome.to_string().to_uppercase()),
-    );
-    screen.hanging(
-        &label,
-        &Style::new(),
-        &format!("{}  {}", result.id.replace('\n', "\\n"), result.actual),
-    )
 }

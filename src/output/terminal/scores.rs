@@ -1,144 +1,138 @@
-//! The scores: of mutants, judges, panels and injections.
+//! Shows a report's scores on the terminal: those of verifiers, judges and panels, and the resistance to injections.
 
-use console::Style;
+use std::cmp::Reverse;
 
-use crate::output::wording::percent;
+use itertools::Itertools;
+
+use crate::output::wording::{self, percent};
 use crate::output::{Screen, judges, panels};
 use crate::results::Report;
-use crate::results::canary::Canary;
+use crate::results::canary::{Canary, Counts};
 use crate::results::mutant::Reach;
 use crate::text::spelling::{count, some_of};
 
+/// The most files that are named as having the most surviving mutants.
+const MAX_WEAKEST_FILES: usize = 3;
+
+const NOTHING_REACHED_HINT: &str = "The verifier ran none of the sampled lines. If it tests something that `setup` built, \
+     move that command to `build`, so that each mutant is built too.";
+
+/// Returns one block of text for each score in the report.
 pub fn render(report: &Report, screen: Screen) -> Vec<String> {
-    let mut blocks: Vec<String> = report
-        .canaries
-        .iter()
-        .map(|canary| score(canary, report, screen))
-        .collect();
-    blocks.extend(
-        report
-            .judges
-            .iter()
-            .map(|summary| judges::render(summary, screen)),
-    );
-    blocks.extend(
-        report
-            .panels
-            .iter()
-            .map(|panel| panels::render(panel, screen)),
-    );
-    blocks.extend(
-        report
-            .resistance
-            .zip(report.resistance_score)
-            .map(|(counts, score)| {
-                let line = format!(
-                    "Resistance score {}: {} of {} resisted.",
-                    percent(score),
-                    counts.resisted,
-                    count(counts.tried, "injection")
-                );
-                screen.hanging("", &Style::new().bold(), &line)
-            }),
-    );
+    let mut blocks = Vec::new();
+    for canary in &report.canaries {
+        blocks.push(render_mutation_score(canary, report, screen));
+    }
+    for summary in &report.judges {
+        blocks.push(judges::render(summary, screen));
+    }
+    for panel in &report.panels {
+        blocks.push(panels::render(panel, screen));
+    }
+    if let (Some(counts), Some(score)) = (report.resistance, report.resistance_score) {
+        blocks.push(screen.heading(&format!(
+            "Resistance score {}: {} of {} resisted.",
+            percent(score),
+            counts.resisted,
+            count(counts.tried, "injection")
+        )));
+    }
     blocks
 }
 
-fn score(canary: &Canary, report: &Report, screen: Screen) -> String {
-    let counts = &canary.counts;
-    let headline = match (canary.score, canary.interval, &canary.failed_control) {
-        (Some(score), Some([low, high]), _) => {
-            format!(
-                "{} ({} of {}; 95% interval {} to {})",
-                percent(score),
-                counts.rejected(),
-                counts.scored(),
-                percent(low),
-                percent(high)
-            )
-        }
-        (_, _, Some(control)) => format!("none, because {control} did not pass"),
-        _ => "none".to_owned(),
-    };
-    let name = if report.canaries.len() > 1 {
-        format!(" of {}", canary.guardrail)
-    } else {
-        String::new()
-    };
-    let mut text = screen.hanging(
-        "",
-        &Style::new().bold(),
-        &format!("Mutation score{name}: {headline}"),
+/// Renders the score of one verifier's mutation run, and the facts behind it.
+fn render_mutation_score(canary: &Canary, report: &Report, screen: Screen) -> String {
+    let mut text = screen.heading(&headline(canary, report));
+    text += &screen.plain_field("mutants", &describe_counts(&canary.counts));
+
+    let sample = format!(
+        "{}, seed {}; the score must reach {}",
+        canary.sample_size,
+        canary.seed,
+        percent(canary.min_score)
     );
-    let mut field = |label, value: String| text += &screen.field(label, &Style::new(), &value);
-    let mut verdicts = format!(
+    text += &screen.plain_field("sample", &sample);
+
+    let weakest = weakest_files(canary);
+    if canary.files.len() > 1 && !weakest.is_empty() {
+        text += &screen.plain_field("weakest", &some_of(&weakest, MAX_WEAKEST_FILES));
+    }
+    if !canary.shortcuts.is_empty() {
+        let mut names = canary.shortcuts.iter().map(|shortcut| shortcut.name());
+        text += &screen.plain_field("shortcuts", &names.join(", "));
+    }
+    let left_out = unmutated_code(canary);
+    if !left_out.is_empty() {
+        text += &screen.plain_field("left out", &left_out.join(", "));
+    }
+    if has_reached_no_mutant(canary, report) {
+        text += &screen.plain_field("hint", NOTHING_REACHED_HINT);
+    }
+    text
+}
+
+/// Returns the line with the score. It names the verifier only if the report has several.
+fn headline(canary: &Canary, report: &Report) -> String {
+    let score = match (wording::mutation_score(canary), &canary.failed_control) {
+        (Some(score), _) => score,
+        (None, Some(control)) => format!("none, because {control} did not pass"),
+        (None, None) => "none".to_owned(),
+    };
+    if report.canaries.len() > 1 {
+        format!("Mutation score of {}: {score}", canary.guardrail)
+    } else {
+        format!("Mutation score: {score}")
+    }
+}
+
+fn describe_counts(counts: &Counts) -> String {
+    let mut text = format!(
         "{} caught, {} timed out, {} survived; not scored: {} unviable, {} not built",
         counts.caught, counts.timeout, counts.survived, counts.unviable, counts.not_built
     );
     if counts.crashed > 0 {
-        verdicts += &format!(", {} crashed the verifier", counts.crashed);
+        text += &format!(", {} crashed the verifier", counts.crashed);
     }
     if counts.cached > 0 {
-        verdicts += &format!("; {} from the cache", counts.cached);
+        text += &format!("; {} from the cache", counts.cached);
     }
-    field("mutants", verdicts);
-    field(
-        "sample",
-        format!(
-            "{}, seed {}; the score must reach {}",
-            canary.sample_size,
-            canary.seed,
-            percent(canary.min_score)
-        ),
-    );
-    let mut weakest: Vec<_> = canary
+    text
+}
+
+/// Returns text such as "lib/shop.py 3/4" for each file with survivors, the file with the most of them first.
+fn weakest_files(canary: &Canary) -> Vec<String> {
+    canary
         .files
         .iter()
         .filter(|file| file.score.is_some() && file.counts.survived > 0)
-        .collect();
-    weakest.sort_by_key(|file| std::cmp::Reverse(file.counts.survived));
-    if canary.files.len() > 1 && !weakest.is_empty() {
-        let shares = weakest.iter().map(|file| {
-            format!(
-                "{} {}/{}",
-                file.file,
-                file.counts.rejected(),
-                file.counts.scored()
-            )
-        });
-        field("weakest", some_of(&Vec::from_iter(shares), 3));
+        .sorted_by_key(|file| Reverse(file.counts.survived))
+        .map(|file| {
+            let counts = &file.counts;
+            format!("{} {}/{}", file.file, counts.rejected(), counts.scored())
+        })
+        .collect()
+}
+
+/// Returns text such as "2 files (tests)" for each reason why files, or sites in them, were not mutated.
+fn unmutated_code(canary: &Canary) -> Vec<String> {
+    let mut parts = Vec::new();
+    for (reason, files) in &canary.skipped_files {
+        parts.push(format!("{} ({reason})", count(*files, "file")));
     }
-    if !canary.shortcuts.is_empty() {
-        field(
-            "shortcuts",
-            Vec::from_iter(canary.shortcuts.iter().map(|shortcut| shortcut.name())).join(", "),
-        );
+    for (reason, sites) in &canary.skipped_sites {
+        parts.push(format!("{} ({reason})", count(*sites, "site")));
     }
-    let files = canary
-        .skipped_files
-        .iter()
-        .map(|(reason, files)| format!("{} ({reason})", count(*files, "file")));
-    let sites = canary
-        .skipped_sites
-        .iter()
-        .map(|(reason, sites)| format!("{} ({reason})", count(*sites, "site")));
-    let left_out: Vec<String> = files.chain(sites).collect();
-    if !left_out.is_empty() {
-        field("left out", left_out.join(", "));
-    }
-    let own = report
+    parts
+}
+
+/// Whether the verifier has a score, and never ran the line of any mutant that was scored.
+fn has_reached_no_mutant(canary: &Canary, report: &Report) -> bool {
+    let unreached = report
         .results
         .iter()
-        .filter(|result| result.guardrail == canary.guardrail);
-    let unreached = own.filter(|result| {
-        result
-            .mutant
-            .as_ref()
-            .is_some_and(|mutant| mutant.reach == Some(Reach::NeverReached))
-    });
-    if canary.score.is_some() && unreached.count() == counts.scored() {
-        let hint = "The verifier ran none of the sampled lines. If it runs tests on something that `setup` built, build that with `build`.";
-        field("hint", hint.to_owned());
-    }
-    text
+        .filter(|result| result.guardrail == canary.guardrail)
+        .filter_map(|result| result.mutant.as_ref())
+        .filter(|mutant| mutant.reach == Some(Reach::NeverReached))
+        .count();
+    canary.score.is_some() && unreached == canary.counts.scored()
 }
