@@ -1,162 +1,188 @@
-//! `--fix`: a patch of the repairs that were seen, on a copy, to fix their finding and break nothing.
+//! `--fix`: makes a patch of the repairs that fix their finding and break nothing else.
+//!
+//! A drill that fails may offer repairs. Each is applied to a copy of the project, and the copy is drilled again.
 
-mod copy;
+mod acceptance;
 mod edits;
-mod judgement;
+mod project_copy;
 
 use std::collections::HashSet;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::config::Context;
 use crate::drill::Jobs;
-use crate::drill::repair::{Change, Repair};
+use crate::drill::repair::{Change, Edit, Repair};
 use crate::results::finding::findings;
 use crate::results::{DrillResult, Report};
-use copy::Copy;
+use project_copy::ProjectCopy;
 
-/// A repair with more edits than this is not pared down, because each edit costs a run.
-const MAX_PARED: usize = 8;
+/// A repair with more edits than this is not minimised, because each edit costs a run of the drills.
+const MAX_EDITS_TO_MINIMISE: usize = 8;
 
+/// What `--fix` achieved.
 #[derive(Default)]
 pub struct Fixes {
+    /// For `git apply`. It is empty if nothing was fixed.
     pub patch: Vec<u8>,
-    /// The findings that it fixes.
+    /// The headline of each finding that the patch fixes.
     pub fixed: Vec<String>,
-    /// Each finding whose repairs stayed out, and why.
+    /// The headline of each finding whose repairs were all rejected, and why the first was.
     pub refused: Vec<(String, String)>,
 }
 
-/// A waiver says that someone has decided to leave it. The baseline says only that it is known.
-fn is_wanted(result: &DrillResult) -> bool {
-    !result.repairs.is_empty() && (result.waiver.is_none() || result.is_known_gap())
-}
-
+/// Tries the repairs that the report's findings offer, and returns a patch of those that work.
 pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
-    let wanted = report.results.iter().filter(|result| is_wanted(result));
-    let mut guardrails: Vec<&str> = wanted
-        .clone()
-        .map(|result| result.guardrail.as_str())
-        .collect();
-    guardrails.dedup();
     let mut fixes = Fixes::default();
-    if guardrails.is_empty() {
+    let to_fix: Vec<&DrillResult> = report
+        .results
+        .iter()
+        .filter(|result| should_fix(result))
+        .collect();
+    if to_fix.is_empty() {
         return Ok(fixes);
     }
-    let edited = wanted
+
+    let edited_files = to_fix
+        .iter()
         .flat_map(|result| result.repairs.iter().flatten())
         .map(|edit| edit.file.clone());
-    let copy = Copy::new(context, edited)?;
+    let copy = ProjectCopy::new(context, edited_files)?;
+
+    let guardrails: Vec<&str> = to_fix
+        .iter()
+        .map(|result| result.guardrail.as_str())
+        .dedup()
+        .collect();
     jobs.in_turn("fixes", &guardrails, |guardrail| {
-        Fixer {
+        let fixer = Fixer {
             copy: &copy,
             guardrail,
-        }
-        .fix_all(&mut fixes)
+        };
+        fixer.fix_all(&mut fixes)
     })?;
-    Ok(Fixes {
-        patch: copy.patch()?.text.into_bytes(),
-        ..fixes
-    })
+
+    fixes.patch = copy.patch()?.text.into_bytes();
+    Ok(fixes)
 }
 
+/// Whether a result offers a repair that the user would want.
+///
+/// A waiver says that someone has decided to leave a gap open. The baseline says only that the gap is known.
+fn should_fix(result: &DrillResult) -> bool {
+    let is_left_on_purpose = result.waiver.is_some() && !result.is_known_gap();
+    !result.repairs.is_empty() && !is_left_on_purpose
+}
+
+/// Returns a result of the worst finding that should be fixed and whose cause has not been tried.
+fn next_to_fix<'a>(report: &'a Report, tried_causes: &HashSet<String>) -> Option<&'a DrillResult> {
+    findings(&report.results)
+        .into_iter()
+        .flat_map(|finding| finding.results)
+        .find(|result| should_fix(result) && !tried_causes.contains(result.cause()))
+}
+
+/// How an attempt at a repair ended.
+enum RepairOutcome {
+    /// It fixes the finding and breaks nothing. This is the report with the repair in place.
+    Works(Box<Report>),
+    /// It must stay out of the patch, for this reason.
+    Rejected(String),
+}
+
+/// Fixes the findings of one guardrail in the project's copy.
 struct Fixer<'a> {
-    copy: &'a Copy<'a>,
+    copy: &'a ProjectCopy<'a>,
     guardrail: &'a str,
 }
 
 impl Fixer<'_> {
-    /// The worst first. A repair may bring further findings to light, and these get their turn.
+    /// Tries each finding once, the worst first. A repair may bring further findings to light, and these are tried too.
     fn fix_all(&self, fixes: &mut Fixes) -> Result<()> {
-        let (mut report, mut tried) = (self.copy.drill(self.guardrail)?, HashSet::new());
-        loop {
-            let mut results = findings(&report.results)
-                .into_iter()
-                .flat_map(|finding| finding.results);
-            let Some(next) =
-                results.find(|result| is_wanted(result) && !tried.contains(result.cause()))
-            else {
-                return Ok(());
-            };
-            let (cause, headline) = (next.cause().to_owned(), next.headline().to_owned());
-            match self.fix(&report, &cause)? {
-                Ok(after) => {
-                    report = after;
+        let mut report = self.copy.drill(self.guardrail)?;
+        let mut tried_causes = HashSet::new();
+        while let Some(result) = next_to_fix(&report, &tried_causes) {
+            let cause = result.cause().to_owned();
+            let headline = result.headline().to_owned();
+            match self.fix_cause(&report, &cause)? {
+                RepairOutcome::Works(after) => {
+                    report = *after;
                     fixes.fixed.push(headline);
                 }
-                Err(why) => fixes.refused.push((headline, why)),
+                RepairOutcome::Rejected(reason) => fixes.refused.push((headline, reason)),
             }
-            tried.insert(cause);
+            tried_causes.insert(cause);
         }
+        Ok(())
     }
 
-    /// Leaves the first repair that holds in the copy, and returns the report with it.
-    fn fix(&self, before: &Report, cause: &str) -> Result<Result<Report, String>> {
-        let mut objections = Vec::new();
-        for repair in judgement::candidates(before, cause) {
-            match self.trial(before, cause, &repair)? {
-                Ok(after) => {
-                    self.copy
-                        .apply(&self.pared(before, &after, cause, repair)?)?;
-                    return Ok(Ok(after));
+    /// Tries the repairs for one cause in turn, and leaves the first that works in the copy.
+    fn fix_cause(&self, before: &Report, cause: &str) -> Result<RepairOutcome> {
+        let mut first_reason = None;
+        for repair in acceptance::candidate_repairs(before, cause) {
+            match self.try_repair(before, cause, &repair)? {
+                RepairOutcome::Works(after) => {
+                    let repair = self.minimise(before, &after, cause, repair)?;
+                    self.copy.apply(&repair)?;
+                    return Ok(RepairOutcome::Works(after));
                 }
-                Err(why) => objections.push(why),
+                RepairOutcome::Rejected(reason) => {
+                    first_reason.get_or_insert(reason);
+                }
             }
         }
-        Ok(Err(objections.remove(0)))
+        Ok(RepairOutcome::Rejected(first_reason.unwrap_or_default()))
     }
 
-    /// Drills the copy with the repair, and takes that out again.
-    fn trial(
-        &self,
-        before: &Report,
-        cause: &str,
-        repair: &Repair,
-    ) -> Result<Result<Report, String>> {
+    /// Applies a repair to the copy, drills it, and takes the repair out again.
+    fn try_repair(&self, before: &Report, cause: &str, repair: &Repair) -> Result<RepairOutcome> {
         let Some(undo) = self.copy.apply(repair)? else {
-            return Ok(Err("the file is not written as the fix expects".to_owned()));
+            let reason = "the file is not written as the fix expects";
+            return Ok(RepairOutcome::Rejected(reason.to_owned()));
         };
         if let Some(file) = self.copy.patch()?.left_out.first() {
-            undo.put_back()?;
-            return Ok(Err(format!("the patch would show a secret in {file}")));
+            undo.restore()?;
+            let reason = format!("the patch would show a secret in {file}");
+            return Ok(RepairOutcome::Rejected(reason));
         }
+
+        // The files are restored even if the drills end in an error.
         let after = self.copy.drill(self.guardrail);
-        undo.put_back()?;
+        undo.restore()?;
         let after = after?;
-        Ok(judgement::objection(before, &after, cause, repair).map_or(Ok(after), Err))
+
+        match acceptance::reason_to_reject(before, &after, cause, repair) {
+            Some(reason) => Ok(RepairOutcome::Rejected(reason)),
+            None => Ok(RepairOutcome::Works(Box::new(after))),
+        }
     }
 
-    /// Without the line edits that no drill needs, such as one to an `exit 1` that reports an error.
-    fn pared(
+    /// Returns the repair without the single-line edits that no drill needs. `after` is the report with all of them.
+    ///
+    /// For example, a repair may turn every `exit 1` of a hook into `exit 2`, though one of them only reports an error.
+    fn minimise(
         &self,
         before: &Report,
         after: &Report,
         cause: &str,
         mut repair: Repair,
     ) -> Result<Repair> {
-        let outcomes = |report: &Report| {
-            Vec::from_iter(
-                report
-                    .results
-                    .iter()
-                    .map(|result| (result.id.clone(), result.outcome, result.spellings.clone())),
-            )
-        };
-        let of_lines = repair
+        if !(2..=MAX_EDITS_TO_MINIMISE).contains(&repair.len()) {
+            return Ok(repair);
+        }
+        let line_edits: Vec<Edit> = repair
             .iter()
             .filter(|edit| matches!(edit.change, Change::Replace { line: Some(_), .. }))
-            .cloned();
-        for edit in Vec::from_iter(of_lines.filter(|_| (2..=MAX_PARED).contains(&repair.len()))) {
-            let fewer: Repair = repair
-                .iter()
-                .filter(|other| **other != edit)
-                .cloned()
-                .collect();
-            if self
-                .trial(before, cause, &fewer)?
-                .is_ok_and(|without| outcomes(&without) == outcomes(after))
+            .cloned()
+            .collect();
+        for edit in line_edits {
+            let mut smaller = repair.clone();
+            smaller.retain(|other| *other != edit);
+            if let RepairOutcome::Works(report) = self.try_repair(before, cause, &smaller)?
+                && acceptance::have_same_outcomes(&report, after)
             {
-                repair = fewer;
+                repair = smaller;
             }
         }
         Ok(repair)
