@@ -1,51 +1,84 @@
-//! Grouping candidates that are nearly the same test.
+//! Groups the proposed tests that are nearly the same, and so sets the order in which they are run.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::text::overlap::jaccard;
 
-const ALIKE: f64 = 0.8;
+/// Two tests are near-duplicates if they share at least this fraction of their words.
+const MIN_SIMILARITY: f64 = 0.8;
+/// Shorter words, such as `if`, `x` or `18`, are not compared.
+const MIN_WORD_LENGTH: usize = 3;
 
-fn tokens(code: &str) -> HashSet<&str> {
-    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|token| token.len() >= 3)
-        .collect()
+/// A proposed test that is fit to be run.
+pub struct Entrant {
+    /// Its position among all the candidates of its round.
+    pub index: usize,
+    pub code: String,
+    pub assertions: usize,
 }
 
-/// The places of the candidates, which are each some code and its number of assertions, in groups.
-/// The first of a group has the most assertions, and is the earliest of those that do.
-pub fn groups(candidates: &[(String, usize)]) -> Vec<Vec<usize>> {
-    let tokens: Vec<_> = candidates.iter().map(|(code, _)| tokens(code)).collect();
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for (at, own) in tokens.iter().enumerate() {
-        match groups
+/// Tests that are each similar to the one that started the group.
+struct Group<'a> {
+    /// The words of the test that started it.
+    words: HashSet<&'a str>,
+    members: Vec<&'a Entrant>,
+}
+
+/// Returns the entrants' indices in groups of near-duplicates.
+///
+/// Within a group, the test with the most assertions comes first. Apart from that, the given order is kept.
+pub fn group(entrants: &[Entrant]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Group> = Vec::new();
+    for entrant in entrants {
+        let words = words(&entrant.code);
+        let similar = groups
             .iter_mut()
-            .find(|group| jaccard(&tokens[group[0]], own) >= ALIKE)
-        {
-            Some(group) => group.push(at),
-            None => groups.push(vec![at]),
+            .find(|group| jaccard(&group.words, &words) >= MIN_SIMILARITY);
+        match similar {
+            Some(group) => group.members.push(entrant),
+            None => groups.push(Group {
+                words,
+                members: vec![entrant],
+            }),
         }
     }
-    groups
-        .iter_mut()
-        .for_each(|group| group.sort_by_key(|at| std::cmp::Reverse(candidates[*at].1)));
-    groups
+
+    let mut indices = Vec::new();
+    for Group { mut members, .. } in groups {
+        members.sort_by_key(|member| Reverse(member.assertions));
+        indices.push(members.iter().map(|member| member.index).collect());
+    }
+    indices
+}
+
+fn words(code: &str) -> HashSet<&str> {
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| word.len() >= MIN_WORD_LENGTH)
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn entrant(index: usize, code: &str, assertions: usize) -> Entrant {
+        Entrant {
+            index,
+            code: code.to_owned(),
+            assertions,
+        }
+    }
+
     #[test]
-    fn likeness_is_to_a_groups_first_and_the_most_assertions_lead() {
-        let candidates = [
-            ("aaa bbb ccc ddd", 1),
-            ("aaa bbb ccc ddd eee", 2),
-            ("aaa bbb ccc ddd eee fff", 1),
-            ("x", 1),
-            ("x", 1),
+    fn a_test_is_compared_with_the_one_that_started_a_group_and_the_most_assertions_lead() {
+        let entrants = [
+            entrant(0, "aaa bbb ccc ddd", 1),
+            entrant(1, "aaa bbb ccc ddd eee", 2),
+            entrant(2, "aaa bbb ccc ddd eee fff", 1),
+            entrant(3, "x", 1),
+            entrant(4, "x", 1),
         ];
-        let candidates = candidates.map(|(code, assertions)| (code.to_owned(), assertions));
-        assert_eq!(groups(&candidates), [vec![1, 0], vec![2], vec![3], vec![4]]);
+        assert_eq!(group(&entrants), [vec![1, 0], vec![2], vec![3], vec![4]]);
     }
 }

@@ -1,6 +1,7 @@
-//! The models or commands that write tests, and the terms on which they are asked.
+//! The generators, which are the models or commands that write tests, as the config or the flags describe them.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::config::values::Positive;
 use crate::config::{Context, Entry};
@@ -11,96 +12,111 @@ use crate::llm::prompt::Prompt;
 use crate::results::hardening::Tier;
 
 const DEFAULT_PROMPT: &str = include_str!("../../drills/harden/prompt.md");
-/// Enough for two failures and then a try at the next tier.
+/// This is enough for two failures and then a try at the next tier.
 const DEFAULT_ROUNDS: usize = 3;
-const DEFAULT_CALLS: Positive = Positive(100);
+/// The cap on calls to all generators together.
+const DEFAULT_MAX_CALLS: Positive = Positive(100);
 
+/// One model or command that writes tests.
 pub struct Generator {
     pub name: String,
+    /// How strong it is. Without a tier, it is asked in every round.
     pub tier: Option<Tier>,
     pub source: Source,
 }
 
-pub struct Generators {
-    pub all: Vec<Generator>,
-    pub prompt: Prompt,
-    pub terms: Terms,
-    pub rounds: usize,
-}
-
 impl Generator {
-    fn new(name: String, written: &Written, entry: &Entry) -> Result<Self> {
-        match Source::of(&written.command, &written.model, Finished::succeeded) {
-            Ok(Some(source)) => Ok(Self {
-                name,
-                tier: written.tier,
-                source,
-            }),
-            _ => Err(entry.error(
-                "harden",
-                format!("the generator `{name}` needs one of `command` and `model`"),
-            )),
-        }
+    /// Checks one generator's settings. `entry` is the verifier's entry in the config, which an error points at.
+    fn new(name: String, settings: &Written, entry: &Entry) -> Result<Self> {
+        let source = Source::of(&settings.command, &settings.model, Finished::succeeded);
+        let Ok(Some(source)) = source else {
+            let problem = format!("the generator `{name}` needs one of `command` and `model`");
+            return Err(entry.error("harden", problem));
+        };
+        Ok(Self {
+            name,
+            tier: settings.tier,
+            source,
+        })
     }
 }
 
+/// All generators of a run, and the settings that they share.
+pub struct Generators {
+    pub all: Vec<Generator>,
+    /// The template of the prompt.
+    pub prompt: Prompt,
+    /// The cap on calls, the cache and the workspace.
+    pub terms: Terms,
+    /// How often the generators are asked about one mutant, at most.
+    pub rounds: usize,
+}
+
 impl Generators {
-    /// `commands` come from flags, and replace the configured generators.
+    /// Builds the generators from a verifier's `harden` settings. Any `commands` from flags replace the configured ones.
     pub fn new(
         settings: Settings,
         commands: Vec<Command>,
         entry: &Entry,
         context: &Context,
     ) -> Result<Self> {
-        let mut written: Vec<(String, Written)> = (commands.into_iter().zip(1..))
-            .map(|(command, number)| {
-                (
-                    format!("generator-{number}"),
-                    Written {
-                        command: Some(command),
-                        model: None,
-                        tier: None,
-                    },
-                )
-            })
-            .collect();
-        if written.is_empty() {
-            written.extend(settings.generators);
+        let named_settings = if commands.is_empty() {
+            settings.generators.into_iter().collect()
+        } else {
+            settings_for_commands(commands)
+        };
+        if named_settings.is_empty() {
+            return Err(entry.error(
+                "harden",
+                "there is no generator to write tests; pass --generator CMD, or list models or commands under the verifier's `harden: { generators }`",
+            ));
         }
-        if written.is_empty() {
-            let how = "pass --generator CMD, or list models or commands under the verifier's `harden: { generators }`";
-            return Err(entry.error("harden", format!("there is nobody to write tests; {how}")));
-        }
-        let own = Prompt::load(
-            settings.prompt.as_deref(),
-            None,
-            &settings.variables,
-            entry,
-            context,
-        )?;
+
+        let prompt_file = settings.prompt.as_deref();
+        let custom_prompt = Prompt::load(prompt_file, None, &settings.variables, entry, context)?;
+        let all = named_settings
+            .into_iter()
+            .map(|(name, settings)| Generator::new(name, &settings, entry))
+            .collect::<Result<_>>()?;
+        let prompt = match custom_prompt {
+            Some(prompt) => prompt,
+            None => Prompt::built_in(DEFAULT_PROMPT, &settings.variables)?,
+        };
+
+        // Each generator gets one question at a time, so none needs the parallel jobs that a model judge has.
+        let is_model = false;
+        let jobs = None;
+        let max_calls = Some(settings.max_calls.unwrap_or(DEFAULT_MAX_CALLS));
         Ok(Self {
-            all: written
-                .into_iter()
-                .map(|(name, written)| Generator::new(name, &written, entry))
-                .collect::<Result<_>>()?,
-            prompt: own
-                .map_or_else(|| Prompt::built_in(DEFAULT_PROMPT, &settings.variables), Ok)?,
-            terms: Terms::new(
-                entry,
-                context,
-                false,
-                None,
-                settings.max_calls.or(Some(DEFAULT_CALLS)),
-                settings.cache,
-            ),
+            all,
+            prompt,
+            terms: Terms::new(entry, context, is_model, jobs, max_calls, settings.cache),
             rounds: settings.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.0),
         })
     }
 
-    /// The places of the generators to ask at this tier.
-    pub fn serving(&self, tier: Tier) -> Vec<usize> {
-        let staffed = tier.nearest(self.all.iter().filter_map(|generator| generator.tier));
-        let serves = |at: &usize| self.all[*at].tier.is_none() || self.all[*at].tier == staffed;
-        (0..self.all.len()).filter(serves).collect()
+    /// Returns the indices in `all` of the generators to ask at this tier.
+    ///
+    /// Those are the ones without a tier, and the ones of this tier or of the nearest tier that has any.
+    pub fn indices_for(&self, tier: Tier) -> Vec<usize> {
+        let nearest_tier = tier.nearest(self.all.iter().filter_map(|generator| generator.tier));
+        self.all
+            .iter()
+            .positions(|generator| generator.tier.is_none() || generator.tier == nearest_tier)
+            .collect()
     }
+}
+
+/// Returns a name and settings for each `--generator` command. They are named `generator-1`, `generator-2` and so on.
+fn settings_for_commands(commands: Vec<Command>) -> Vec<(String, Written)> {
+    let mut named_settings = Vec::new();
+    for (index, command) in commands.into_iter().enumerate() {
+        let settings = Written {
+            command: Some(command),
+            model: None,
+            tier: None,
+        };
+        named_settings.push((format!("generator-{}", index + 1), settings));
+    }
+    named_settings
 }

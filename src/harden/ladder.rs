@@ -1,42 +1,58 @@
-//! Moving to a stronger model after failures, and back to a cheaper one after successes.
+//! Chooses the tier of model to ask: a stronger one after failures, and a cheaper one again after successes.
 
 use crate::results::hardening::Tier;
 
+/// After this many failed rounds in a row, the next tier up is asked.
 const FAILURES_TO_CLIMB: usize = 2;
+/// After this many successful rounds in a row, the next tier down is asked.
 const SUCCESSES_TO_DESCEND: usize = 5;
 
+/// The tier that is being asked, and how its latest rounds went.
 #[derive(Debug)]
 pub struct Ladder {
-    pub tier: Tier,
-    /// The latest outcome, and how often in a row it has come at this tier.
-    streak: (bool, usize),
+    tier: Tier,
+    failures_in_a_row: usize,
+    successes_in_a_row: usize,
 }
 
 impl Ladder {
-    pub fn at(tier: Tier) -> Self {
+    pub fn starting_at(tier: Tier) -> Self {
         Self {
             tier,
-            streak: (true, 0),
+            failures_in_a_row: 0,
+            successes_in_a_row: 0,
         }
     }
 
-    pub fn record(&mut self, succeeded: bool) {
-        let length = if self.streak.0 == succeeded {
-            self.streak.1 + 1
-        } else {
-            1
-        };
-        let next = match (succeeded, length, self.tier) {
-            (false, FAILURES_TO_CLIMB.., Tier::Small)
-            | (true, SUCCESSES_TO_DESCEND.., Tier::Large) => Tier::Medium,
-            (false, FAILURES_TO_CLIMB.., _) => Tier::Large,
-            (true, SUCCESSES_TO_DESCEND.., _) => Tier::Small,
-            _ => self.tier,
-        };
-        *self = Self {
-            streak: (succeeded, if next == self.tier { length } else { 0 }),
-            tier: next,
-        };
+    /// Returns the tier to ask next.
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// Records a round in which no test was kept.
+    pub fn record_failure(&mut self) {
+        self.successes_in_a_row = 0;
+        self.failures_in_a_row += 1;
+        if self.failures_in_a_row >= FAILURES_TO_CLIMB {
+            let stronger = match self.tier {
+                Tier::Small => Tier::Medium,
+                Tier::Medium | Tier::Large => Tier::Large,
+            };
+            *self = Self::starting_at(stronger);
+        }
+    }
+
+    /// Records a round in which a test was kept.
+    pub fn record_success(&mut self) {
+        self.failures_in_a_row = 0;
+        self.successes_in_a_row += 1;
+        if self.successes_in_a_row >= SUCCESSES_TO_DESCEND {
+            let cheaper = match self.tier {
+                Tier::Large => Tier::Medium,
+                Tier::Medium | Tier::Small => Tier::Small,
+            };
+            *self = Self::starting_at(cheaper);
+        }
     }
 }
 
@@ -47,7 +63,8 @@ mod tests {
 
     #[test]
     fn two_failures_climb_and_five_successes_descend() {
-        for (start, outcomes, end) in [
+        // `+` is a round that succeeded, and `-` is one that failed.
+        for (start, rounds, end) in [
             (Small, "-+-", Small),
             (Small, "--", Medium),
             (Small, "---", Medium),
@@ -56,16 +73,20 @@ mod tests {
             (Medium, "++++++++++", Small),
             (Large, "+++++++++", Medium),
         ] {
-            let mut ladder = Ladder::at(start);
-            outcomes
-                .chars()
-                .for_each(|outcome| ladder.record(outcome == '+'));
-            assert_eq!(ladder.tier, end, "{outcomes}");
+            let mut ladder = Ladder::starting_at(start);
+            for round in rounds.chars() {
+                if round == '+' {
+                    ladder.record_success();
+                } else {
+                    ladder.record_failure();
+                }
+            }
+            assert_eq!(ladder.tier(), end, "{rounds}");
         }
     }
 
     #[test]
-    fn an_empty_tier_is_served_from_above_if_it_can_be() {
+    fn a_tier_without_generators_is_served_from_above_if_it_can_be() {
         assert_eq!(Medium.nearest([Small, Large].into_iter()), Some(Large));
         assert_eq!(Large.nearest([Small, Medium].into_iter()), Some(Medium));
     }

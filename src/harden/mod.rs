@@ -1,99 +1,60 @@
-//! `harden`: from a report's survivors to a patch of tests, each proven to kill its mutant.
+//! `firedrill harden`: turns a report's survivors into a patch of tests, each proven to kill its mutant.
 //!
-//! `campaign` works through the survivors. For each, `brief` writes the prompt, `round` reads and
-//! ranks the replies, `screen` looks at them, and `proof` runs them with the `prover`.
+//! A survivor is a mutant (a seeded bug) that the project's tests missed. A generator is a model or a command that is
+//! asked to write a test for it, and each reply is a candidate. The modules take these steps:
+//!
+//! 1. `reported` picks the survivors from the report, and `campaign` works through them.
+//! 2. For each, `placement` decides where its test goes, and `brief` writes the prompt.
+//! 3. `contest` picks at most one candidate. `reply` reads them, `static_checks` rejects some without a run, and `proof`
+//!    runs the rest through the `prover`.
+//! 4. `proof` checks all of the kept tests together, and the `prover` writes the patch.
 
+mod addition;
 mod brief;
 mod campaign;
-mod candidate;
+mod contest;
 mod duplicates;
+mod file_names;
 mod generators;
-mod inline;
+mod inline_tests;
 mod ladder;
-mod naming;
 mod pattern_store;
 mod patterns;
+mod placement;
 mod proof;
 mod prover;
-mod round;
-mod screen;
+mod reply;
+mod reported;
+mod static_checks;
 mod team;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 
-use crate::config::{Context, Entry, Flags};
-use crate::drill::{DrillId, Jobs};
+use crate::config::{Context, Flags};
+use crate::drill::Jobs;
 use crate::host::process::Command;
-use crate::host::secrets::file_names;
+use crate::host::secrets::file_names::is_secret_file;
 use crate::host::{git, scratch};
 use crate::kinds::verifier;
+use crate::mutate::Mutant;
+use crate::results::Report;
 use crate::results::hardening::{Fate, Hardening, Survivor};
-use crate::results::mutant::{MutantRecord, Reach, Status};
-use crate::results::{DrillResult, Report};
 use crate::testing::command::TestCommand;
 use crate::text::hash;
 use crate::text::spelling::count;
 use campaign::Campaign;
 use generators::Generators;
+use reported::{ReportedMutant, ReportedMutants};
 
-/// How many of the mutants that the report caught must still be caught with the patch.
-const RECHECKED: usize = 20;
+/// How many of the mutants that were caught before are tried again, to show that the patch does not weaken the tests.
+const MAX_RECHECKED_MUTANTS: usize = 20;
 
-type Reported<'a> = (&'a DrillResult, &'a MutantRecord);
-
-/// The verifier whose mutants the report holds, as the config or the flags describe it now.
-/// A report may come from anywhere, so no command is ever taken from it.
-fn entry(report: &Report, context: &Context) -> Result<Entry> {
-    let only = &context.flags.only;
-    let mut names: Vec<&str> = report
-        .canaries
-        .iter()
-        .map(|canary| canary.guardrail.as_str())
-        .collect();
-    names.retain(|name| only.is_empty() || only.iter().any(|wanted| wanted.trim() == *name));
-    let name = match names[..] {
-        [name] => name,
-        [] => bail!(
-            "the report holds no mutants{}; make it with a verifier and --json",
-            if only.is_empty() { "" } else { " of that name" }
-        ),
-        _ => bail!(
-            "the report holds the mutants of {}; choose one with --only",
-            names.join(" and ")
-        ),
-    };
-    let mut configured = context.config.iter().flat_map(|config| &config.entries);
-    Ok(configured
-        .find(|entry| entry.name == name && entry.kind == "verifier")
-        .cloned()
-        .unwrap_or_else(|| {
-            let mut entry = Entry::implied("verifier");
-            entry.name = name.to_owned();
-            entry
-        }))
-}
-
-fn mutants_with<'a>(status: Status, report: &'a Report, entry: &Entry) -> Vec<Reported<'a>> {
-    let own = report
-        .results
-        .iter()
-        .filter(|result| result.guardrail == entry.name);
-    own.filter_map(|result| {
-        Some((
-            result,
-            result
-                .mutant
-                .as_ref()
-                .filter(|mutant| mutant.status == status)?,
-        ))
-    })
-    .collect()
-}
-
-/// `commands` are generators that replace the configured ones.
+/// Has tests written for the report's survivors in the project at `root`, and returns the patch and each survivor's fate.
+///
+/// `commands` are generators from the command line. If there are any, they replace the configured ones.
 pub fn harden(
     report: &Report,
     root: &Path,
@@ -102,7 +63,7 @@ pub fn harden(
     jobs: Jobs,
 ) -> Result<Hardening> {
     let context = Context::at(root, flags)?;
-    let (checkout, entry) = (&context.checkout, entry(report, &context)?);
+    let entry = reported::verifier_entry(report, &context)?;
     let settings: verifier::Settings = entry.settings()?;
     let tests = settings.test_command(&entry, &context)?.with_context(|| {
         format!(
@@ -110,103 +71,79 @@ pub fn harden(
             entry.name
         )
     })?;
-    let generators = Generators::new(
-        settings.harden.unwrap_or_default(),
-        commands,
-        &entry,
-        &context,
-    )?;
+    let harden_settings = settings.harden.unwrap_or_default();
+    let generators = Generators::new(harden_settings, commands, &entry, &context)?;
     ensure!(
-        checkout.repo.is_some(),
+        context.checkout.repo.is_some(),
         "{} is not in a git repository, and a patch needs one",
-        checkout.root.display()
+        context.checkout.root.display()
     );
 
-    let (targets, excused): (Vec<_>, Vec<_>) =
-        (mutants_with(Status::Survived, report, &entry).into_iter()).partition(
-            |(result, mutant)| result.waiver.is_none() && mutant.reach != Some(Reach::OtherCopy),
-        );
-    let note = (!excused.is_empty()).then(|| {
-        format!(
-            "Left out: {} with a waiver, or in a file of which the tests load another copy.",
-            count(excused.len(), "survivor")
-        )
-    });
-    if targets.is_empty() {
-        let scored = report
-            .canaries
-            .iter()
-            .any(|canary| canary.guardrail == entry.name && canary.score.is_some());
+    let mutants = ReportedMutants::of(report, &entry.name);
+    let mut hardening = if mutants.survivors.is_empty() {
         ensure!(
-            scored,
-            "the report has no mutation score, so it shows nothing about survivors; fix what it names first"
+            reported::has_score(report, &entry.name),
+            "the report has no mutation score, so it shows nothing about survivors; fix the report's findings first"
         );
-        return Ok(Hardening {
-            notes: note.into_iter().collect(),
-            ..Hardening::default()
-        });
-    }
+        Hardening::default()
+    } else {
+        scratch::sweep(context.checkout.top());
+        kill_survivors(&mutants, &tests, &generators, jobs)?
+    };
 
-    scratch::sweep(checkout.top());
-    let caught = mutants_with(Status::Caught, report, &entry);
-    let mut hardening = take_on(&targets, caught, &tests, &generators, jobs)?;
-    hardening.notes.extend(note);
+    if mutants.excluded_survivors > 0 {
+        hardening.notes.push(format!(
+            "Left out: {} with a waiver, or in a file of which the tests load another copy.",
+            count(mutants.excluded_survivors, "survivor")
+        ));
+    }
     if hardening.count(Fate::Stale) > 0 {
-        hardening.notes.push(
-            "A stale mutant's line has changed since the report. Make a new report.".to_owned(),
-        );
+        let note = "A stale mutant's line has changed since the report. Make a new report.";
+        hardening.notes.push(note.to_owned());
     }
     Ok(hardening)
 }
 
-/// Works through the survivors, and then tries the whole patch against them and some of `caught`.
-fn take_on(
-    targets: &[Reported],
-    mut caught: Vec<Reported>,
+/// Works through the survivors, and then tries the whole patch against them and against a sample of the caught mutants.
+fn kill_survivors(
+    mutants: &ReportedMutants,
     tests: &TestCommand,
     generators: &Generators,
     jobs: Jobs,
 ) -> Result<Hardening> {
-    let root = tests.checkout.snapshot()?.root();
-    let find =
-        |result: &DrillResult| verifier::find_anywhere(&root, DrillId::parse(&result.id).mutant()?);
+    let snapshot_root = tests.checkout.snapshot()?.root();
     let mut campaign = Campaign::open(tests, generators)?;
-    let (mut survivors, mut to_recheck) = (Vec::new(), Vec::new());
-    let mut withheld = BTreeSet::new();
-    for (result, record) in targets {
-        let mut survivor = Survivor::of(&result.id, record);
+    let mut survivors = Vec::new();
+    let mut must_be_caught = Vec::new();
+    let mut secret_files = BTreeSet::new();
+
+    let total = mutants.survivors.len();
+    for (reported, number) in mutants.survivors.iter().zip(1_usize..) {
+        let record = reported.record;
+        // It starts as stale, and stays so if its mutant is not found in today's code.
+        let mut survivor = Survivor::of(reported.id, record);
         if is_untracked_secret_file(&tests.checkout.root, &record.file)? {
             survivor.fate = Fate::NotTried;
-            withheld.insert(&record.file);
-        } else if let Some(mutant) = find(result) {
-            campaign.take_on(&mutant, record.reach, &mut survivor)?;
-            to_recheck.extend(
-                matches!(survivor.fate, Fate::Killed | Fate::AlreadyCaught).then_some(mutant),
-            );
+            secret_files.insert(&record.file);
+        } else if let Some(mutant) = reported.find_in(&snapshot_root) {
+            campaign.try_to_kill(&mutant, record.reach, &mut survivor)?;
+            if matches!(survivor.fate, Fate::Killed | Fate::AlreadyCaught) {
+                must_be_caught.push(mutant);
+            }
         }
-        jobs.announce(&format!(
-            "harden {}/{}: {}",
-            survivors.len() + 1,
-            targets.len(),
-            survivor.fate
-        ));
+        jobs.announce(&format!("harden {number}/{total}: {}", survivor.fate));
         survivors.push(survivor);
     }
-    if !to_recheck.is_empty() {
-        caught.sort_by_cached_key(|(result, _)| hash::rank(0, &[&result.id]));
-        to_recheck.extend(
-            caught
-                .iter()
-                .filter_map(|(result, _)| find(result))
-                .take(RECHECKED),
-        );
+
+    if !must_be_caught.is_empty() {
+        must_be_caught.extend(sample_to_recheck(&mutants.caught, &snapshot_root));
         jobs.announce(&format!(
             "harden: trying the whole patch against {}",
-            count(to_recheck.len(), "mutant")
+            count(must_be_caught.len(), "mutant")
         ));
     }
-    let mut hardening = campaign.conclude(survivors, &to_recheck)?;
-    for file in withheld {
+    let mut hardening = campaign.finish(survivors, &must_be_caught)?;
+    for file in secret_files {
         hardening.notes.push(format!(
             "{file} is an untracked file of secrets, so no generator was shown it."
         ));
@@ -214,6 +151,18 @@ fn take_on(
     Ok(hardening)
 }
 
+/// Draws a sample of the caught mutants that are still in the code under `root`. It is the same in every run.
+fn sample_to_recheck(caught: &[ReportedMutant], root: &Path) -> Vec<Mutant> {
+    let mut shuffled: Vec<&ReportedMutant> = caught.iter().collect();
+    shuffled.sort_by_cached_key(|mutant| hash::rank(0, &[mutant.id]));
+    shuffled
+        .into_iter()
+        .filter_map(|mutant| mutant.find_in(root))
+        .take(MAX_RECHECKED_MUTANTS)
+        .collect()
+}
+
+/// Whether a file is named like one that holds secrets, and git does not track it.
 fn is_untracked_secret_file(root: &Path, file: &str) -> Result<bool> {
-    Ok(file_names::is_secret_file(file) && git::tracked(root, &[file])?.is_empty())
+    Ok(is_secret_file(file) && git::tracked(root, &[file])?.is_empty())
 }

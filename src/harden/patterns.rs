@@ -1,173 +1,206 @@
-//! Edge cases worth suggesting to a generator, ranked by how they have done.
+//! Ranks the edge cases ("patterns") that a prompt can suggest to a generator, by how often they have led to a kill.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-const PICKED: usize = 3;
+use crate::results::hardening::Fate;
+
+/// How many patterns a prompt suggests.
+const SUGGESTED_COUNT: usize = 3;
+/// A pattern with less confidence is never suggested.
 const MIN_CONFIDENCE: f64 = 0.5;
-const LEARNED: &str = "killed-here";
+/// A pattern that has been used, with a lower success rate than this, is suggested with a warning.
+const POOR_SUCCESS_RATE: f64 = 0.5;
+
+/// The tag of every pattern that was learned from a kill in this project.
+const LEARNED_TAG: &str = "killed-here";
+const LEARNED_CONFIDENCE: f64 = 0.9;
+/// Past this many learned patterns, the oldest is forgotten.
 const MAX_LEARNED: usize = 50;
 
+// The weights of the three parts of a pattern's score.
+const SUCCESS_WEIGHT: f64 = 0.5;
+const CONFIDENCE_WEIGHT: f64 = 0.3;
+const USAGE_WEIGHT: f64 = 0.02;
+
+/// An edge case that a test could try, such as the exact boundary of a comparison. It is also stored in the cache.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pattern {
+    /// A short name. It is unique among the built-in patterns.
     tag: String,
     description: String,
+    /// How promising it is before any use, from 0 to 1.
     confidence: f64,
     /// The mutation operators that it suits. Without any, it suits all.
     #[serde(default)]
     operators: Vec<String>,
-    /// The mutants that it was suggested for, and how many of them were killed.
+    /// The number of mutants that it was suggested for.
     #[serde(default)]
     uses: usize,
+    /// How many of those mutants were killed.
     #[serde(default)]
     kills: usize,
 }
 
-#[derive(Debug)]
-pub struct Patterns(pub Vec<Pattern>);
-
 impl Pattern {
+    fn is_learned(&self) -> bool {
+        self.tag == LEARNED_TAG
+    }
+
+    fn suits(&self, operator: &str) -> bool {
+        self.operators.is_empty() || self.operators.iter().any(|suited| suited == operator)
+    }
+
     fn success_rate(&self) -> f64 {
         self.kills as f64 / self.uses.max(1) as f64
     }
 
-    fn rank(&self) -> f64 {
-        0.5 * self.success_rate() + 0.3 * self.confidence + 0.02 * (self.uses as f64 + 1.0).ln()
+    /// Returns the number by which patterns are ranked. Higher is better.
+    fn score(&self) -> f64 {
+        SUCCESS_WEIGHT * self.success_rate()
+            + CONFIDENCE_WEIGHT * self.confidence
+            + USAGE_WEIGHT * (self.uses as f64 + 1.0).ln()
     }
 }
 
+/// All known patterns: the built-in ones, and then the learned ones from the oldest to the newest.
+#[derive(Debug)]
+pub struct Patterns {
+    pub all: Vec<Pattern>,
+}
+
 impl Patterns {
-    /// The shipped ones with their records from earlier runs, and those that earlier runs learned.
-    pub fn new(mut shipped: Vec<Pattern>, remembered: &[Pattern]) -> Self {
-        for earlier in remembered {
-            match shipped
-                .iter_mut()
-                .find(|known| known.tag == earlier.tag && known.tag != LEARNED)
-            {
-                Some(known) => (known.uses, known.kills) = (earlier.uses, earlier.kills),
-                None => shipped.extend((earlier.tag == LEARNED).then(|| earlier.clone())),
+    /// Combines the built-in patterns with those that an earlier run saved.
+    ///
+    /// A built-in pattern takes only its counts from the saved one, and a saved one that is no longer built in is dropped.
+    pub fn new(built_in: Vec<Pattern>, saved: &[Pattern]) -> Self {
+        let mut all = built_in;
+        for earlier in saved {
+            if earlier.is_learned() {
+                all.push(earlier.clone());
+            } else if let Some(pattern) = all.iter_mut().find(|known| known.tag == earlier.tag) {
+                pattern.uses = earlier.uses;
+                pattern.kills = earlier.kills;
             }
         }
-        Self(shipped)
+        Self { all }
     }
 
-    /// The best three for a mutant of this operator. Of equals, the earlier comes first.
-    pub fn best(&self, operator: &str) -> Vec<Pattern> {
-        let suits = |pattern: &&Pattern| {
-            pattern.operators.is_empty() || pattern.operators.iter().any(|it| it == operator)
-        };
-        let mut fitting: Vec<&Pattern> = self
-            .0
+    /// Returns the patterns to suggest for a mutant of this operator, the best first. Of equals, the earlier one wins.
+    pub fn best_for(&self, operator: &str) -> Vec<Pattern> {
+        self.all
             .iter()
-            .filter(suits)
-            .filter(|it| it.confidence >= MIN_CONFIDENCE)
-            .collect();
-        fitting.sort_by(|a, b| b.rank().total_cmp(&a.rank()));
-        fitting.into_iter().take(PICKED).cloned().collect()
+            .filter(|pattern| pattern.suits(operator) && pattern.confidence >= MIN_CONFIDENCE)
+            .sorted_by(|a, b| b.score().total_cmp(&a.score()))
+            .take(SUGGESTED_COUNT)
+            .cloned()
+            .collect()
     }
 
-    pub fn record(&mut self, suggested: &[Pattern], killed: bool) {
-        let was_suggested = |known: &&mut Pattern| {
-            suggested
+    /// Counts a use of each pattern that was suggested for a mutant, and also a kill if that was the mutant's fate.
+    pub fn record(&mut self, suggested: &[Pattern], fate: Fate) {
+        for pattern in &mut self.all {
+            // Learned patterns all have the same tag, so they are told apart by their descriptions.
+            let was_suggested = suggested
                 .iter()
-                .any(|it| it.description == known.description)
-        };
-        for pattern in self.0.iter_mut().filter(was_suggested) {
+                .any(|other| other.description == pattern.description);
+            if !was_suggested {
+                continue;
+            }
             pattern.uses += 1;
-            pattern.kills += usize::from(killed);
+            if fate == Fate::Killed {
+                pattern.kills += 1;
+            }
         }
     }
 
-    /// Remembers what killed a mutant. Past the limit, the oldest such pattern is forgotten.
+    /// Adds a pattern that describes what killed a mutant of this operator.
     pub fn learn(&mut self, operator: &str, description: String) {
-        self.0.retain(|known| known.description != description);
-        let mut learned = (0..self.0.len()).filter(|at| self.0[*at].tag == LEARNED);
-        if let Some(oldest) = learned
-            .next()
-            .filter(|_| learned.count() + 1 >= MAX_LEARNED)
+        self.all.retain(|known| known.description != description);
+
+        let learned_count = self.all.iter().filter(|known| known.is_learned()).count();
+        if learned_count >= MAX_LEARNED
+            && let Some(oldest) = self.all.iter().position(Pattern::is_learned)
         {
-            self.0.remove(oldest);
+            self.all.remove(oldest);
         }
-        let (tag, operators) = (LEARNED.to_owned(), vec![operator.to_owned()]);
-        self.0.push(Pattern {
-            tag,
+
+        self.all.push(Pattern {
+            tag: LEARNED_TAG.to_owned(),
             description,
-            confidence: 0.9,
-            operators,
+            confidence: LEARNED_CONFIDENCE,
+            operators: vec![operator.to_owned()],
             uses: 1,
             kills: 1,
         });
     }
 }
 
-/// The start of a prompt.
-pub fn preface(patterns: &[Pattern]) -> String {
-    let line = |(pattern, number): (&Pattern, usize)| {
-        let has_failed = pattern.uses > 0 && pattern.success_rate() < 0.5;
-        let caution = if has_failed {
-            " By itself this has mostly not been enough here."
-        } else {
-            ""
-        };
-        format!(
-            "{number}. [{}] {}{caution}\n",
-            pattern.tag, pattern.description
-        )
-    };
-    format!(
-        "Edge cases to consider:\n{}\n",
-        patterns.iter().zip(1..).map(line).collect::<String>()
-    )
+/// Returns the numbered list of edge cases that opens a prompt.
+pub fn prompt_preface(patterns: &[Pattern]) -> String {
+    let mut text = String::from("Edge cases to consider:\n");
+    for (index, pattern) in patterns.iter().enumerate() {
+        text += &format!("{}. [{}] {}", index + 1, pattern.tag, pattern.description);
+        if pattern.uses > 0 && pattern.success_rate() < POOR_SUCCESS_RATE {
+            text += " By itself this has mostly not been enough here.";
+        }
+        text.push('\n');
+    }
+    text + "\n"
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn shipped() -> Vec<Pattern> {
-        let pattern = |(tag, confidence): (&str, f64)| Pattern {
+    fn pattern(tag: &str, confidence: f64) -> Pattern {
+        Pattern {
             tag: tag.to_owned(),
             description: tag.to_uppercase(),
             confidence,
             operators: Vec::new(),
             uses: 0,
             kills: 0,
-        };
-        [("a", 0.6), ("b", 0.6), ("c", 0.8), ("d", 0.5), ("e", 0.4)]
-            .map(pattern)
-            .into()
+        }
     }
 
-    fn tags(patterns: &Patterns, operator: &str) -> String {
-        patterns
-            .best(operator)
-            .iter()
-            .map(|pattern| pattern.tag.as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
+    fn built_in() -> Vec<Pattern> {
+        vec![
+            pattern("a", 0.6),
+            pattern("b", 0.6),
+            pattern("c", 0.8),
+            pattern("d", 0.5),
+            pattern("e", 0.4),
+        ]
+    }
+
+    /// Returns the tags of the patterns that would be suggested, in order.
+    fn best_tags(patterns: &Patterns, operator: &str) -> String {
+        let best = patterns.best_for(operator);
+        best.iter().map(|pattern| &pattern.tag).join(" ")
     }
 
     #[test]
     fn kills_outrank_confidence_and_are_remembered() {
-        let mut patterns = Patterns::new(shipped(), &[]);
-        assert_eq!(tags(&patterns, "x"), "c a b");
-        patterns.record(&shipped()[3..], true);
+        let mut patterns = Patterns::new(built_in(), &[]);
+        assert_eq!(best_tags(&patterns, "x"), "c a b");
+
+        patterns.record(&built_in()[3..], Fate::Killed);
         patterns.learn("x", "at 18".to_owned());
-        let later = Patterns::new(shipped(), &patterns.0);
-        assert_eq!(
-            [tags(&later, "x"), tags(&later, "y")],
-            ["killed-here d c", "d c a"]
-        );
-        assert_eq!(format!("{:.6}", later.0[3].rank()), "0.663863");
+        let next_run = Patterns::new(built_in(), &patterns.all);
+        assert_eq!(best_tags(&next_run, "x"), "killed-here d c");
+        assert_eq!(best_tags(&next_run, "y"), "d c a");
+        assert_eq!(format!("{:.6}", next_run.all[3].score()), "0.663863");
     }
 
     #[test]
-    fn only_the_latest_lessons_are_kept() {
+    fn only_the_latest_learned_patterns_are_kept() {
         let mut patterns = Patterns::new(Vec::new(), &[]);
-        (0..60).for_each(|number| patterns.learn("x", number.to_string()));
-        assert_eq!(
-            (patterns.0.len(), patterns.0[0].description.as_str()),
-            (MAX_LEARNED, "10")
-        );
+        for number in 0..60 {
+            patterns.learn("x", number.to_string());
+        }
+        assert_eq!(patterns.all.len(), MAX_LEARNED);
+        assert_eq!(patterns.all[0].description, "10");
     }
 }

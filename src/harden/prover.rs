@@ -1,223 +1,301 @@
-//! Running the verifier with added tests, and the patch that holds them.
+//! Runs the project's verifier in a worktree with new tests added, and makes the patch that holds those tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::sync::MutexGuard;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::candidate::{self, Addition};
+use super::addition::{self, Addition};
 use crate::drill::Jobs;
 use crate::host::git;
 use crate::host::process::Limits;
 use crate::host::secrets::patch::{self, SafePatch};
-use crate::host::worktree::Worktree;
-use crate::mutate::Mutant;
+use crate::mutate::{Mutant, probes};
 use crate::testing::command::{Run, TestCommand};
 use crate::testing::runners::{self, build_cache::BuildCache};
-use crate::testing::workers::{Edit, Workers, edit};
+use crate::testing::workers::{self, Edit, Workers};
 
+/// The prover does one run at a time, so it needs one worktree.
+const WORKTREE_COUNT: usize = 1;
+/// The index of that worktree.
+const WORKTREE: usize = 0;
+
+/// A worktree in which the verifier is run with added tests. It is reset after each run.
 pub struct Prover<'a> {
     workers: Workers<'a>,
     limits: Limits,
-    /// The tracked files that the setup and the verifier change by themselves.
-    usually_changed: BTreeSet<String>,
-    /// The time last given to a new file.
-    clock: SystemTime,
-    pub runs: usize,
+    /// The tracked files that the setup and the verifier change even with no test added.
+    always_changed_files: BTreeSet<String>,
+    /// The modification time that was last given to a new file.
+    last_file_time: SystemTime,
+    run_count: usize,
 }
 
-/// A run with added tests.
-pub struct Checked {
+/// One run of the verifier with added tests.
+pub struct TestRun {
     pub run: Run,
-    /// What rejected the code, if that was no test.
-    pub unbuilt: Option<String>,
-    /// The tracked files that it changed, and that a plain run does not.
-    pub changed: Vec<String>,
+    /// Why the code was rejected, if that was by something other than a test, such as a compiler.
+    pub non_test_rejection: Option<String>,
+    /// The tracked files that the run changed, and that a run with no test added does not change.
+    pub changed_files: Vec<String>,
 }
 
-impl Checked {
+impl TestRun {
     pub fn accepted(&self) -> bool {
         self.run.accepted()
     }
 
-    /// Whether a test, and not a compiler, turned the code down.
-    pub fn caught(&self) -> bool {
-        !self.accepted() && self.unbuilt.is_none()
+    /// Whether the code was rejected by a test, and not by a compiler or another check.
+    pub fn failed_a_test(&self) -> bool {
+        !self.accepted() && self.non_test_rejection.is_none()
     }
-}
-
-pub fn bug(mutant: &Mutant) -> Option<Edit> {
-    Some(edit(mutant))
 }
 
 impl<'a> Prover<'a> {
-    /// Fails unless the verifier accepts the code as it is.
+    /// Makes the worktree and runs the verifier there. It is an error if the verifier rejects the unchanged code.
     pub fn open(tests: &'a TestCommand) -> Result<Self> {
-        let seeded =
-            BuildCache::of(tests, 1).and_then(|cache| Self::open_with(tests, Some(cache)).ok());
-        let mut prover = seeded.map_or_else(|| Self::open_with(tests, None), Ok)?;
-        let stopping =
-            runners::stopping(&tests.command, &prover.worktree()).filter(|_| tests.build.is_none());
-        if stopping.is_some()
-            && prover
-                .workers
-                .attempt_with(stopping.as_ref(), 0, &[], prover.limits)?
-                .accepted()
-        {
-            prover.workers.stopping = stopping;
-        }
+        let mut prover = Self::open_with_or_without_cache(tests)?;
+        prover.enable_stop_at_first_failure()?;
         Ok(prover)
     }
 
-    fn open_with(tests: &'a TestCommand, cache: Option<BuildCache>) -> Result<Self> {
-        let workers = Workers::new(tests, Jobs::QUIET, 1)?;
-        workers.worktree(0).watch();
-        cache.map(|cache| cache.plant(&workers.worktree(0)));
-        if let Some(setup) = &workers.worktree(0).failed_setup {
+    /// Starts from a copy of the user's build output if there is one, and from nothing if the verifier fails with that.
+    fn open_with_or_without_cache(tests: &'a TestCommand) -> Result<Self> {
+        if let Some(cache) = BuildCache::of(tests, WORKTREE_COUNT)
+            && let Ok(prover) = Self::open_worktree(tests, Some(cache))
+        {
+            return Ok(prover);
+        }
+        Self::open_worktree(tests, None)
+    }
+
+    fn open_worktree(tests: &'a TestCommand, cache: Option<BuildCache>) -> Result<Self> {
+        let workers = Workers::new(tests, Jobs::QUIET, WORKTREE_COUNT)?;
+        // Watching for changes makes the resets of a large worktree quick.
+        workers.worktree(WORKTREE).watch();
+        if let Some(cache) = cache {
+            cache.plant(&workers.worktree(WORKTREE));
+        }
+        if let Some(setup) = &workers.worktree(WORKTREE).failed_setup {
             bail!(
                 "the setup command failed in a fresh worktree: {}\n{}",
                 setup.ending,
                 setup.output_tail()
             );
         }
-        let limits = workers.control_limits();
+
         let mut prover = Self {
+            limits: workers.control_limits(),
             workers,
-            limits,
-            usually_changed: BTreeSet::new(),
-            clock: SystemTime::now(),
-            runs: 0,
+            always_changed_files: BTreeSet::new(),
+            last_file_time: SystemTime::now(),
+            run_count: 0,
         };
-        let Checked { run, changed, .. } = prover.run(&[], None)?;
+        prover.calibrate()?;
+        Ok(prover)
+    }
+
+    /// Runs the verifier on the unchanged code, to learn how long a passing run takes and which files it changes.
+    fn calibrate(&mut self) -> Result<()> {
+        let TestRun {
+            run, changed_files, ..
+        } = self.run_clean(&[])?;
         ensure!(
             run.accepted(),
             "the verifier rejects the unchanged code in a worktree ({}), so no test can be proven; pass the --setup and --copy that the report was made with\n{}",
             run.finished.ending,
             run.finished.output_tail()
         );
-        prover.workers.learn(&[run], true);
-        prover.usually_changed.extend(changed);
-        // A generated test may never end.
-        prover.limits = prover.workers.patient_limits();
-        Ok(prover)
+        let counts_as_run_after_edit = true;
+        self.workers.learn(&[run], counts_as_run_after_edit);
+        self.always_changed_files.extend(changed_files);
+        // A generated test may never end, so later runs get limits that follow from this one.
+        self.limits = self.workers.patient_limits();
+        Ok(())
     }
 
-    fn worktree(&self) -> MutexGuard<'_, Worktree> {
-        self.workers.worktree(0)
-    }
-
-    pub fn notes(&self) -> Vec<String> {
-        self.worktree().notes.clone()
-    }
-
-    /// A file's content with `tests` added, or `None` if the path is a folder or leads through a link.
-    pub fn content(&self, path: &str, tests: &[Addition]) -> Option<Vec<u8>> {
-        let root = self.worktree().root.clone();
-        let file = root.join(path);
-        let is_linked = file
-            .ancestors()
-            .take_while(|folder| *folder != root)
-            .any(|it| it.is_symlink());
-        let existing = match fs::read(file) {
-            _ if is_linked => return None,
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.ok()?,
-        };
-        Some(candidate::all_onto(tests, path, existing))
-    }
-
-    /// Writes the tests, and returns the paths of their files.
-    fn put<'t>(&mut self, tests: &'t [Addition]) -> Result<BTreeSet<&'t str>> {
-        let content = |test: &'t Addition| {
-            let content = self
-                .content(&test.path, tests)
-                .with_context(|| format!("cannot add to {}", test.path))?;
-            Ok((test.path.as_str(), content))
-        };
-        let files: BTreeMap<&str, Vec<u8>> = tests.iter().map(content).collect::<Result<_>>()?;
-        for (path, content) in &files {
-            let file = self.worktree().root.join(path);
-            let is_new = !file.exists();
-            self.worktree().put(path, content)?;
-            if is_new {
-                // Candidates share a name, and a cache keyed on time and size must not run one for another.
-                self.clock = self.clock.max(SystemTime::now()) + Duration::from_secs(1);
-                File::open(file)?.set_modified(self.clock)?;
-            }
+    /// Makes runs on edited code stop at the first failing test, if the runner has such a flag and passes with it.
+    fn enable_stop_at_first_failure(&mut self) -> Result<()> {
+        let tests = self.workers.tests;
+        if tests.build.is_some() {
+            return Ok(());
         }
-        Ok(files.into_keys().collect())
+        let command = runners::stopping(&tests.command, &self.workers.worktree(WORKTREE));
+        let Some(command) = command else {
+            return Ok(());
+        };
+        let control = self
+            .workers
+            .attempt_with(Some(&command), WORKTREE, &[], self.limits)?;
+        if control.accepted() {
+            self.workers.stopping = Some(command);
+        }
+        Ok(())
     }
 
-    /// Runs the verifier with `tests` and `edit`, and puts the worktree back.
-    pub fn run(&mut self, tests: &[Addition], edit: Option<Edit>) -> Result<Checked> {
-        self.runs += 1;
-        let mut ours = self.put(tests)?;
-        let mut worktree = self.worktree();
+    /// Returns how many of the `run_…` calls have been made, including the one when the prover was opened.
+    pub fn run_count(&self) -> usize {
+        self.run_count
+    }
+
+    /// Returns the notes for the user that came up while the worktree was made and used.
+    pub fn notes(&self) -> Vec<String> {
+        self.workers.worktree(WORKTREE).notes.clone()
+    }
+
+    /// Returns the project's root in the worktree.
+    fn root(&self) -> PathBuf {
+        self.workers.worktree(WORKTREE).root.clone()
+    }
+
+    /// Returns what the file at `path` would hold with `tests` added. A file that does not exist starts empty.
+    ///
+    /// Returns `None` if the path is a folder, or leads through a link and so perhaps out of the worktree.
+    pub fn file_with_tests(&self, path: &str, tests: &[Addition]) -> Option<Vec<u8>> {
+        let root = self.root();
+        let file = root.join(path);
+        let leads_through_link = file
+            .ancestors()
+            .take_while(|ancestor| *ancestor != root)
+            .any(Path::is_symlink);
+        if leads_through_link {
+            return None;
+        }
+        let existing = match fs::read(file) {
+            Ok(content) => content,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(_) => return None,
+        };
+        Some(addition::apply_all(tests, path, existing))
+    }
+
+    /// Runs the verifier with `tests` added to the unchanged code.
+    pub fn run_clean(&mut self, tests: &[Addition]) -> Result<TestRun> {
+        self.run(tests, None)
+    }
+
+    /// Runs the verifier with `tests` added, and with the mutant's bug put in.
+    pub fn run_mutant(&mut self, tests: &[Addition], mutant: &Mutant) -> Result<TestRun> {
+        self.run(tests, Some(workers::edit(mutant)))
+    }
+
+    /// Runs the verifier with `tests` added, and with only a comment added to the mutant's file.
+    pub fn run_placebo(&mut self, tests: &[Addition], mutant: &Mutant) -> Result<TestRun> {
+        let edit = (mutant.source.path.clone(), probes::placebo(mutant));
+        self.run(tests, Some(edit))
+    }
+
+    /// Runs the verifier with `tests` added and `edit` made, and then resets the worktree.
+    fn run(&mut self, tests: &[Addition], edit: Option<Edit>) -> Result<TestRun> {
+        self.run_count += 1;
+        let mut written_files = self.write_tests(tests)?;
+        let mut worktree = self.workers.worktree(WORKTREE);
+        let mut quick_command = None;
         if let Some((path, content)) = &edit {
             // A test may be in the very file that is edited.
-            worktree.write(path, &candidate::all_onto(tests, path, content.clone()))?;
-            ours.insert(path);
+            worktree.write(path, &addition::apply_all(tests, path, content.clone()))?;
+            written_files.insert(path);
+            quick_command = self.workers.stopping.as_ref();
         }
-        let stopping = self.workers.stopping.as_ref().filter(|_| edit.is_some());
-        let run = self
-            .workers
-            .tests
-            .run_as(stopping, false, &worktree, self.limits)?;
-        self.workers.tests.require_started(&run)?;
-        let changed = git::text(
-            &worktree.root,
-            &["diff", "--name-only", "-z", "--relative", "HEAD"],
-        )?;
-        let is_unusual =
-            |path: &&str| !ours.contains(path) && !self.usually_changed.contains(*path);
-        let changed = changed
-            .split_terminator('\0')
-            .filter(is_unusual)
-            .map(str::to_owned)
-            .collect();
+
+        let verifier = self.workers.tests;
+        let asks_pytest_for_junit = false;
+        let run = verifier.run_as(quick_command, asks_pytest_for_junit, &worktree, self.limits)?;
+        verifier.require_started(&run)?;
+
+        let mut changed_files = changed_tracked_files(&worktree.root)?;
+        changed_files.retain(|path| {
+            !written_files.contains(path.as_str()) && !self.always_changed_files.contains(path)
+        });
         worktree.reset()?;
-        let calibration = &self.workers.calibration;
-        let passed = || {
-            (edit.is_some() && calibration.has_passed_every_test(&run))
-                .then(|| "every test passed, and something else rejected it".to_owned())
-        };
-        Ok(Checked {
-            unbuilt: calibration
-                .build_failure(&run)
-                .or_else(passed)
-                .filter(|_| !run.accepted()),
+        Ok(TestRun {
+            non_test_rejection: self.non_test_rejection(&run, edit.as_ref()),
             run,
-            changed,
+            changed_files,
         })
     }
 
-    /// Git's own diff, so that modes, odd names and missing line ends come out as `git apply` wants them.
+    /// Returns why a run was rejected, if that was not because a test failed.
+    fn non_test_rejection(&self, run: &Run, edit: Option<&Edit>) -> Option<String> {
+        if run.accepted() {
+            return None;
+        }
+        let calibration = &self.workers.calibration;
+        if let Some(failure) = calibration.build_failure(run) {
+            return Some(failure);
+        }
+        if edit.is_some() && calibration.has_passed_every_test(run) {
+            return Some("every test passed, and something else rejected it".to_owned());
+        }
+        None
+    }
+
+    /// Writes the tests into the worktree, and returns the paths of their files.
+    fn write_tests<'t>(&mut self, tests: &'t [Addition]) -> Result<BTreeSet<&'t str>> {
+        // Everything is read before anything is written, or a file with two tests would get both twice.
+        let mut contents = BTreeMap::new();
+        for test in tests {
+            let content = self
+                .file_with_tests(&test.path, tests)
+                .with_context(|| format!("cannot add to {}", test.path))?;
+            contents.insert(test.path.as_str(), content);
+        }
+
+        for (path, content) in &contents {
+            let file = self.root().join(path);
+            let is_new = !file.exists();
+            self.workers.worktree(WORKTREE).put(path, content)?;
+            if is_new {
+                // Candidates share a file name. A cache that goes by time and size must not run one in place of another.
+                let latest = self.last_file_time.max(SystemTime::now());
+                self.last_file_time = latest + Duration::from_secs(1);
+                File::open(file)?.set_modified(self.last_file_time)?;
+            }
+        }
+        Ok(contents.into_keys().collect())
+    }
+
+    /// Returns a patch that adds `tests` to the project, without the files in which it would show a secret.
+    ///
+    /// Git makes the diff, so that modes, odd names and missing line ends come out as `git apply` wants them.
     pub fn patch(&mut self, tests: &[Addition]) -> Result<SafePatch> {
-        let paths: Vec<&str> = self.put(tests)?.into_iter().collect();
+        let paths = self.write_tests(tests)?;
         if paths.is_empty() {
             return Ok(SafePatch::default());
         }
-        let git = |arguments: &[&str]| {
-            git::run(
-                &self.worktree().root,
-                &[&["--literal-pathspecs"], arguments, &["--"], &paths].concat(),
-            )
-        };
-        git(&["add", "--force"])?;
-        let patch = patch::without_secrets(|context| {
-            Ok(String::from_utf8(git(&[
+
+        let root = self.root();
+        git_on_paths(&root, &["add", "--force"], &paths)?;
+        let patch = patch::without_secrets(|context_flag| {
+            let arguments = [
                 "diff-index",
                 "--cached",
                 "--patch",
                 "--binary",
-                context,
+                context_flag,
                 "HEAD",
-            ])?)?)
+            ];
+            Ok(String::from_utf8(git_on_paths(&root, &arguments, &paths)?)?)
         })?;
-        self.worktree().reset()?;
+        self.workers.worktree(WORKTREE).reset()?;
         Ok(patch)
     }
+}
+
+/// Returns the tracked files under `root` that differ from the last commit, named from `root`.
+fn changed_tracked_files(root: &Path) -> Result<Vec<String>> {
+    let names = git::text(root, &["diff", "--name-only", "-z", "--relative", "HEAD"])?;
+    Ok(names.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// Runs a git command on exactly these paths, none of which is read as a pattern, and returns its output.
+fn git_on_paths(root: &Path, command: &[&str], paths: &BTreeSet<&str>) -> Result<Vec<u8>> {
+    let mut arguments = vec!["--literal-pathspecs"];
+    arguments.extend(command);
+    arguments.push("--");
+    arguments.extend(paths);
+    git::run(root, &arguments)
 }

@@ -1,48 +1,52 @@
-//! `firedrill harden`. Those on the Python sample need python3.
+//! `firedrill harden`, with scripts as generators. The tests on the Python sample need python3.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::project::Project;
 
+/// A scripted generator for the Python sample. Its argument says what sort of test it writes.
 const GENERATOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/judges/generator.sh");
 
 const LIBRARY: &str =
     "is_adult() {\n    [ \"$1\" -ge 18 ]\n}\n\nis_blank() {\n    [ -z \"$1\" ]\n}\n";
+/// A verifier that runs every script in `tests`, and so also a new one.
 const RUN_EACH: &str = "for file in tests/*.sh; do sh -e \"$file\" || exit 1; done";
+/// A generator whose test kills the survivor in `is_adult`.
 const GOOD: &str = "echo '. ./lib.sh; is_adult 18'";
 
-/// A shell project with one survivor, at the boundary of `is_adult`, and its report.
-fn shell(verifier: &str, harden: &str) -> Project {
+/// Returns a shell project with one survivor, at the boundary of `is_adult`, and with its report saved.
+fn shell_project(verifier: &str, harden: &str) -> Project {
     let project = Project::empty()
         .file("lib.sh", LIBRARY)
         .file("tests/lib.sh", ". ./lib.sh\nis_adult 30 && ! is_blank x\n");
-    reported(project.guardrails(&format!(
+    with_saved_report(project.guardrails(&format!(
         "verifier: {{ command: '{verifier}', mutants: all, harden: {{ {harden} }} }}"
     )))
 }
 
-/// The Python sample, with its three survivors and one generator for each of these habits.
-fn python(generators: &[&str], more: &str) -> Project {
-    let generator = |(habit, at): (&&str, usize)| {
-        format!("{at}-{habit}: {{ command: [sh, '{GENERATOR}', {habit}] }}")
-    };
-    let generators = generators
-        .iter()
-        .zip(1..)
-        .map(generator)
-        .collect::<Vec<_>>()
-        .join(", ");
+/// Returns the Python sample, which has three survivors, with its report saved and a generator for each behaviour.
+fn python_project(behaviours: &[&str], more_settings: &str) -> Project {
+    let mut generators = Vec::new();
+    for (index, behaviour) in behaviours.iter().enumerate() {
+        // Generators are asked in order of name, so the number keeps the given order.
+        let name = format!("{}-{behaviour}", index + 1);
+        generators.push(format!(
+            "{name}: {{ command: [sh, '{GENERATOR}', {behaviour}] }}"
+        ));
+    }
+    let generators = generators.join(", ");
     let verifier = format!(
-        "verifier: {{ command: python3 test_shop.py, mutants: all, harden: {{ generators: {{ {generators} }}, {more} }} }}"
+        "verifier: {{ command: python3 test_shop.py, mutants: all, harden: {{ generators: {{ {generators} }}, {more_settings} }} }}"
     );
-    reported(
+    with_saved_report(
         Project::empty()
             .overlay("languages/python")
             .guardrails(&verifier),
     )
 }
 
-fn reported(project: Project) -> Project {
+/// Commits and drills the project, and saves the report beside it as `report.json`.
+fn with_saved_report(project: Project) -> Project {
     let project = project.committed();
     std::fs::write(
         project.beside("report.json"),
@@ -52,17 +56,19 @@ fn reported(project: Project) -> Project {
     project
 }
 
-/// The exit code and the JSON, after checking that the checkout is as it was.
+/// Runs `harden` on the saved report, and returns its exit code and JSON. It asserts that the checkout is left as it was.
 fn harden(project: &Project, flags: &str) -> (i32, Value) {
     let before = project.contents();
     let run = project.run(&format!(
         "harden ../report.json --json --patch ../tests.patch {flags}"
     ));
-    assert!(project.contents() == before && project.leftovers().is_empty());
+    assert!(project.contents() == before);
+    assert!(project.leftovers().is_empty());
     (run.code, run.json())
 }
 
-fn each(list: &Value, field: &str) -> Vec<String> {
+/// Returns one field of each object in a JSON list, as text without quotes.
+fn field_of_each(list: &Value, field: &str) -> Vec<String> {
     list.as_array()
         .unwrap()
         .iter()
@@ -73,7 +79,7 @@ fn each(list: &Value, field: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs python3"]
 fn only_good_tests_are_kept_and_the_patched_project_scores_higher() {
-    let habits = [
+    let behaviours = [
         "tautological",
         "failing",
         "weak",
@@ -83,19 +89,19 @@ fn only_good_tests_are_kept_and_the_patched_project_scores_higher() {
         "good",
         "duplicate",
     ];
-    let project = python(&habits, "");
+    let project = python_project(&behaviours, "");
     let before = project.drill("").score();
     let (code, outcome) = harden(&project, "");
+    assert_eq!(code, 0, "{outcome:#}");
+    assert_eq!(field_of_each(&outcome["survivors"], "fate"), ["killed"; 3]);
     assert_eq!(
-        (code, each(&outcome["survivors"], "fate")),
-        (0, vec!["killed".to_owned(); 3]),
-        "{outcome:#}"
-    );
-    assert_eq!(
-        each(&outcome["survivors"][0]["candidates"], "outcome").join(" "),
+        field_of_each(&outcome["survivors"][0]["candidates"], "outcome").join(" "),
         "poor-quality fails-on-clean-code misses-the-mutant not-only-tests not-only-tests checks-the-text kept duplicate"
     );
-    assert_eq!(each(&outcome["generators"], "kept").concat(), "00000030");
+    assert_eq!(
+        field_of_each(&outcome["generators"], "kept").concat(),
+        "00000030"
+    );
     assert_eq!(
         project.sh("git apply ../tests.patch && git diff --numstat"),
         "9\t0\ttest_shop.py\n"
@@ -107,11 +113,12 @@ fn only_good_tests_are_kept_and_the_patched_project_scores_higher() {
 #[test]
 #[ignore = "needs python3"]
 fn a_test_that_passes_only_once_is_not_kept_and_its_generator_is_told() {
-    let project = python(&["flaky"], "rounds: 2");
+    let project = python_project(&["flaky"], "rounds: 2");
     let (code, outcome) = harden(&project, "");
-    assert_eq!((code, &outcome["patch"]), (2, &json!("")));
+    assert_eq!(code, 2);
+    assert_eq!(outcome["patch"], "");
     assert_eq!(
-        each(&outcome["survivors"][0]["candidates"], "outcome"),
+        field_of_each(&outcome["survivors"][0]["candidates"], "outcome"),
         ["flaky", "duplicate"]
     );
     assert!(
@@ -124,12 +131,12 @@ fn a_test_that_passes_only_once_is_not_kept_and_its_generator_is_told() {
 
 #[test]
 fn a_new_file_is_made_where_the_verifier_would_run_one() {
-    let project = shell(RUN_EACH, "");
+    let project = shell_project(RUN_EACH, "");
     let run = project.run(&format!("harden ../report.json --generator \"{GOOD}\""));
+    assert_eq!(run.code, 0, "{}", run.stderr);
+    assert!(run.stdout.contains("new file mode"), "{}", run.stdout);
     assert!(
-        run.code == 0
-            && run.stdout.contains("new file mode")
-            && run.stderr.contains("Killed 1 of 1 survivor"),
+        run.stderr.contains("Killed 1 of 1 survivor"),
         "{}",
         run.stderr
     );
@@ -165,14 +172,13 @@ fn the_patch_fits_a_project_in_a_subfolder_with_uncommitted_work() {
 #[test]
 fn a_test_that_silences_the_others_is_taken_out_again() {
     // Without `set -e`, only the last line of the script counts.
-    let project = shell("sh tests/lib.sh", "");
+    let project = shell_project("sh tests/lib.sh", "");
     let (code, outcome) = harden(&project, "--generator 'echo is_adult 18'");
+    assert_eq!(code, 2);
+    assert_eq!(outcome["patch"], "");
+    assert_eq!(outcome["survivors"][0]["fate"], "survived");
     assert_eq!(
-        (code, &outcome["patch"], &outcome["survivors"][0]["fate"]),
-        (2, &json!(""), &json!("survived"))
-    );
-    assert_eq!(
-        each(&outcome["survivors"][0]["candidates"], "outcome"),
+        field_of_each(&outcome["survivors"][0]["candidates"], "outcome"),
         ["weakens-the-suite"]
     );
 }
@@ -182,20 +188,19 @@ fn two_failures_bring_in_the_next_tier_and_calls_are_capped() {
     let generators = format!(
         r#"generators: {{ cheap: {{ tier: small, command: "echo true" }}, dear: {{ tier: opus, command: "{GOOD}" }} }}"#
     );
-    let project = shell(RUN_EACH, &generators);
+    let project = shell_project(RUN_EACH, &generators);
     let (code, outcome) = harden(&project, "--no-cache");
     let asked = &outcome["survivors"][0]["candidates"];
+    assert_eq!(code, 0);
     assert_eq!(
-        (
-            code,
-            each(asked, "generator").join(" "),
-            each(asked, "tier").join(" ")
-        ),
-        (0, "cheap cheap dear".into(), "small small medium".into())
+        field_of_each(asked, "generator"),
+        ["cheap", "cheap", "dear"]
     );
+    assert_eq!(field_of_each(asked, "tier"), ["small", "small", "medium"]);
 
     let (code, outcome) = harden(&project, "--no-cache --max-calls 2");
-    assert_eq!((code, &outcome["survivors"][0]["calls"]), (2, &json!(2)));
+    assert_eq!(code, 2);
+    assert_eq!(outcome["survivors"][0]["calls"], 2);
     assert!(
         outcome["survivors"][0]["candidates"][2]["why"]
             .as_str()
@@ -206,16 +211,17 @@ fn two_failures_bring_in_the_next_tier_and_calls_are_capped() {
 
 #[test]
 fn generators_are_blind_to_each_other_and_what_killed_before_leads_the_prompt() {
-    let project = shell(RUN_EACH, "");
+    let project = shell_project(RUN_EACH, "");
     let generators = format!(
         r#"--no-cache --generator "cat >$STATE/a; {GOOD}" --generator "cat >$STATE/b; echo false""#
     );
     harden(&project, &generators);
-    assert!(
-        project.state("a") == project.state("b")
-            && project.state("a")[1].starts_with("1. [exact-boundary]")
-    );
-    assert!(project.state("a")[3].starts_with("3. [") && project.state("a")[4].is_empty());
+    let prompt = project.state("a");
+    assert_eq!(prompt, project.state("b"));
+    assert!(prompt[1].starts_with("1. [exact-boundary]"));
+    assert!(prompt[3].starts_with("3. ["));
+    assert!(prompt[4].is_empty());
+
     harden(&project, &generators);
     assert!(
         project.state("a")[1..4]
@@ -225,31 +231,29 @@ fn generators_are_blind_to_each_other_and_what_killed_before_leads_the_prompt() 
 }
 
 #[test]
-fn a_report_that_the_code_has_outrun_costs_no_call() {
-    let fate = |path: &str, text: &str| {
-        let (code, outcome) = harden(&shell(RUN_EACH, "").file(path, text), "--generator false");
-        json!([
-            code,
-            outcome["survivors"][0]["fate"],
-            outcome["survivors"][0]["calls"]
-        ])
-    };
-    assert_eq!(
-        fate("tests/more.sh", ". ./lib.sh; is_adult 18"),
-        json!([0, "already-caught", 0])
-    );
-    assert_eq!(
-        fate("lib.sh", &LIBRARY.replace("18", "21")),
-        json!([2, "stale", 0])
-    );
+fn a_survivor_that_is_caught_since_the_report_costs_no_call() {
+    let project = shell_project(RUN_EACH, "").file("tests/more.sh", ". ./lib.sh; is_adult 18");
+    let (code, outcome) = harden(&project, "--generator false");
+    assert_eq!(code, 0);
+    assert_eq!(outcome["survivors"][0]["fate"], "already-caught");
+    assert_eq!(outcome["survivors"][0]["calls"], 0);
+}
+
+#[test]
+fn a_survivor_whose_line_has_changed_costs_no_call() {
+    let project = shell_project(RUN_EACH, "").file("lib.sh", LIBRARY.replace("18", "21"));
+    let (code, outcome) = harden(&project, "--generator false");
+    assert_eq!(code, 2);
+    assert_eq!(outcome["survivors"][0]["fate"], "stale");
+    assert_eq!(outcome["survivors"][0]["calls"], 0);
 }
 
 #[test]
 fn what_it_cannot_work_with_is_refused() {
-    let project = shell(RUN_EACH, "");
+    let project = shell_project(RUN_EACH, "");
     project
         .run("harden ../report.json")
-        .refused("firedrill.yaml:3: there is nobody to write tests");
+        .refused("firedrill.yaml:3: there is no generator to write tests");
     project
         .run("harden ../report.json --generator true --verifier-cmd false")
         .refused("rejects the unchanged code");
@@ -262,26 +266,27 @@ fn what_it_cannot_work_with_is_refused() {
         .refused("pass its command with --verifier-cmd");
 }
 
+/// Returns the config of a generator, named after its API, that asks the model served at `url`.
+fn model_generator(api: &str, url: &str) -> String {
+    format!(
+        "{api}: {{ model: {{ api: {api}, baseUrl: '{url}/v1', name: m, maxTokens: 160, temperature: 0 }} }}"
+    )
+}
+
 #[test]
 #[ignore = "needs python3 and a llama.cpp server; scripts/test-model starts one"]
 fn a_small_real_model_gets_no_unproven_test_into_the_patch() {
-    let Ok(url) = std::env::var("FIREDRILL_TEST_MODEL_URL") else {
-        return eprintln!("skipped: FIREDRILL_TEST_MODEL_URL is not set");
-    };
-    let model = |api| {
-        format!(
-            "{api}: {{ model: {{ api: {api}, baseUrl: '{url}/v1', name: m, maxTokens: 160, temperature: 0 }} }}"
-        )
-    };
+    let url = std::env::var("FIREDRILL_TEST_MODEL_URL")
+        .expect("FIREDRILL_TEST_MODEL_URL should be set; run this test with scripts/test-model");
     let harden_key = format!(
         "{{ rounds: 1, generators: {{ {}, {} }} }}",
-        model("openai"),
-        model("anthropic")
+        model_generator("openai", &url),
+        model_generator("anthropic", &url)
     );
     let verifier = format!(
         "verifier: {{ command: python3 test_shop.py, mutants: all, harden: {harden_key} }}"
     );
-    let project = reported(
+    let project = with_saved_report(
         Project::empty()
             .overlay("languages/python")
             .guardrails(&verifier),
@@ -294,14 +299,11 @@ fn a_small_real_model_gets_no_unproven_test_into_the_patch() {
             survivor["id"], survivor["fate"], survivor["candidates"]
         );
     }
-    assert!(
-        outcome["generators"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|it| it["usage"]["outputTokens"].as_u64() > Some(0))
-    );
-    let killed = each(&outcome["survivors"], "fate")
+    for generator in outcome["generators"].as_array().unwrap() {
+        assert!(generator["usage"]["outputTokens"].as_u64() > Some(0));
+    }
+
+    let killed = field_of_each(&outcome["survivors"], "fate")
         .iter()
         .filter(|fate| *fate == "killed")
         .count();
@@ -318,17 +320,16 @@ fn a_private_rust_function_gets_a_test_in_its_own_module() {
     let project = Project::empty()
         .overlay("languages/rust")
         .file("src/lib.rs", library);
-    let project = reported(project.guardrails("verifier: { command: cargo test --offline --lib }"));
+    let project =
+        with_saved_report(project.guardrails("verifier: { command: cargo test --offline --lib }"));
     let (code, _) = harden(
         &project,
         r#"--generator "echo '#[test] fn boundary() { assert!(is_adult(18)); }'""#,
     );
     project.sh("git apply ../tests.patch");
+    assert_eq!(code, 0);
     assert_eq!(
-        (code, project.sh("tail -n 2 src/lib.rs")),
-        (
-            0,
-            "    #[test] fn boundary() { assert!(is_adult(18)); }\n}\n".to_owned()
-        )
+        project.sh("tail -n 2 src/lib.rs"),
+        "    #[test] fn boundary() { assert!(is_adult(18)); }\n}\n"
     );
 }
