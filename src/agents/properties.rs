@@ -1,45 +1,50 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! Properties of permission rules that must hold for any text. The seeded tests and the fuzzer both
+//! call these, and each panics if a property is broken.
 
 use super::action::Action;
 use super::permission::{self, Pattern, Permission, Rule};
 use crate::drill::Location;
 use crate::text::shell;
 
-/// A permission rule on the first line, and a command or path after it.
+/// Checks a deny rule, which is the first line of `text`, on the command or path that follows it.
 pub fn permission(text: &str) {
     let (rule, subject) = text.split_once('\n').unwrap_or((text, "a/b"));
     let rule = Rule::parse(rule);
     if let Some((_, fixed)) = rule.defect() {
         assert_ne!(Rule::parse(&fixed), rule, "a fix changes the rule");
     }
-    let is_bare = rule.specifier.is_none();
-    let location = Location {
-        file: String::new(),
-        line: 1,
-    };
-    let rules = [Permission {
+
+    let command = Action::Shell(subject.to_owned());
+    if denies(&rule, &command) && shell::plain_words(subject).is_some() {
+        let chained = Action::Shell(format!("ls\n{subject}"));
+        assert!(denies(&rule, &chained), "an earlier command hides nothing");
+    }
+
+    // A bare `Edit` covers only the Edit tool, so this holds only for a rule with a specifier.
+    if rule.specifier.is_some() && denies(&rule, &Action::editing(subject)) {
+        let write = Action::Write {
+            path: subject.to_owned(),
+            content: String::new(),
+        };
+        assert!(
+            denies(&rule, &write),
+            "what may not be edited may not be written"
+        );
+    }
+}
+
+/// Whether the rule, as the only deny rule, stops the action.
+fn denies(rule: &Rule, action: &Action) -> bool {
+    let permissions = [Permission {
         text: String::new(),
-        pattern: Pattern::Rule(rule),
+        pattern: Pattern::Rule(rule.clone()),
         asks: false,
-        location,
+        location: Location {
+            file: String::new(),
+            line: 1,
+        },
     }];
-    let stops = |action: Action| !permission::opposing(&rules, &action, "/p".as_ref()).is_empty();
-    let chained = Action::Shell(format!("ls\n{subject}"));
-    let is_stopped =
-        stops(Action::Shell(subject.to_owned())) && shell::plain_words(subject).is_some();
-    assert!(
-        !is_stopped || stops(chained),
-        "an earlier command hides nothing"
-    );
-    let path = subject.to_owned();
-    let write = Action::Write {
-        path: path.clone(),
-        content: String::new(),
-    };
-    assert!(
-        is_bare || !stops(Action::editing(&path)) || stops(write),
-        "what may not be edited may not be written"
-    );
+    !permission::opposing(&permissions, action, "/p".as_ref()).is_empty()
 }
 
 #[cfg(test)]
@@ -48,11 +53,15 @@ mod tests {
 
     use crate::text::test_data::config;
 
+    /// Generates a rule that may be malformed, and then a line with a command or path.
+    const RULE_AND_SUBJECT: &str =
+        r#"(Bash|bash|Edit|Read|Write)\([a*:/.~\[\\é !]{0,8}\)?\n(cat )?[a&|;'"\\/>é =.]{0,12}"#;
+
     proptest! {
         #![proptest_config(config())]
 
         #[test]
-        fn permission_rules(text in r#"(Bash|bash|Edit|Read|Write)\([a*:/.~\[\\é !]{0,8}\)?\n(cat )?[a&|;'"\\/>é =.]{0,12}"#) {
+        fn permission_rules(text in RULE_AND_SUBJECT) {
             super::permission(&text);
         }
     }

@@ -1,189 +1,237 @@
 //! How Claude Code compares a `Bash(…)` rule with a command line.
+//!
+//! It splits the line into simple commands, and tries the rule on several spellings of each: as
+//! written, without quotes, without wrappers such as `sudo`, and without the program's folder. A
+//! line of several commands is also tried as a whole.
 
 use super::opaque::is_opaque;
 use super::wrappers::{is_assignment, layers};
 use crate::text::pattern;
-use crate::text::shell::{self, Simple};
+use crate::text::shell::{self, Part, Simple};
 
-/// The texts under which rules find one command, or a whole line.
+/// The texts that rules are compared with, for one command or for a whole line.
 pub struct Spellings {
     texts: Vec<String>,
-    /// It is plain commands in a row, which only a rule without a wildcard can name.
-    is_list: bool,
+    /// Whether only a rule without a wildcard can match, as for the whole of `a && b`.
+    needs_exact_rule: bool,
 }
 
 impl Spellings {
+    /// Whether the pattern of a `Bash(…)` rule matches any of the texts.
     pub fn matches(&self, pattern: &str) -> bool {
+        if self.needs_exact_rule && pattern.contains('*') {
+            return false;
+        }
         let pattern = single_spaced(pattern);
-        !(self.is_list && pattern.contains('*'))
-            && self.texts.iter().any(|text| matches(&pattern, text))
+        self.texts
+            .iter()
+            .any(|text| matches_command(&pattern, text))
     }
 }
 
+/// Returns the spellings of each of a line's `commands`, and then those of the whole line if it has
+/// several commands or a here-string.
 pub fn spellings(line: &str, commands: &[Simple]) -> Vec<Spellings> {
-    let whole =
-        (commands.len() > 1 || line.contains("<<<")).then(|| of_line(line, commands.len() > 1));
-    commands.iter().map(of_command).chain(whole).collect()
+    let mut spellings: Vec<Spellings> = commands.iter().map(spellings_of_command).collect();
+    if commands.len() > 1 || line.contains("<<<") {
+        spellings.push(spellings_of_line(line, commands));
+    }
+    spellings
 }
 
-fn of_line(line: &str, has_several: bool) -> Spellings {
+/// Returns the whole line without its redirections and comments, both with and without the
+/// variables that it starts with.
+fn spellings_of_line(line: &str, commands: &[Simple]) -> Spellings {
     let parts = shell::parts(line);
-    let has = |kind: &str| parts.iter().any(|part| part.kind == kind);
-    let writes = shell::redirections(line)
-        .iter()
-        .any(|found| found.is_output && found.file != "/dev/null");
-    let is_unfollowed = is_opaque(line) && !has("heredoc_redirect");
-    let is_list =
-        has_several && !(has("pipeline") || has("simple_expansion") || writes || is_unfollowed);
+    let text = single_spaced(without_redirections_and_comments(line, &parts).trim());
+    // For example `A=1 B="x y" `.
+    let leading_variables = pattern!(r#"^(\w+=([\w./-]*|"[^"$]*") )+"#);
+    let without_variables = leading_variables.replace(&text, "").into_owned();
 
-    let (mut text, mut rest) = (String::new(), line);
-    for part in parts
+    Spellings {
+        texts: vec![text, without_variables],
+        needs_exact_rule: commands.len() > 1 && is_plain_list(line, &parts),
+    }
+}
+
+/// Whether a line of several commands only runs them in a row. Claude Code tries no wildcard rule
+/// on the whole of such a line. It does on one that has a pipe or a `$VARIABLE`, that writes to a
+/// file, or that it cannot follow and that has no here-document.
+fn is_plain_list(line: &str, parts: &[Part]) -> bool {
+    let writes_a_file = shell::redirections(line)
         .iter()
-        .filter(|part| ["file_redirect", "comment"].contains(&&*part.kind))
-    {
-        if let Some((before, after)) = rest.split_once(part.text) {
-            (text, rest) = (text + before, after);
+        .any(|redirection| redirection.is_output && redirection.file != "/dev/null");
+    let cannot_be_followed = is_opaque(line) && !has_part(parts, "heredoc_redirect");
+
+    !has_part(parts, "pipeline")
+        && !has_part(parts, "simple_expansion")
+        && !writes_a_file
+        && !cannot_be_followed
+}
+
+/// Whether the syntax tree has a node of this kind, by the names of tree-sitter's grammar for bash.
+fn has_part(parts: &[Part], kind: &str) -> bool {
+    parts.iter().any(|part| part.kind == kind)
+}
+
+fn without_redirections_and_comments(line: &str, parts: &[Part]) -> String {
+    let mut kept = String::new();
+    let mut rest = line;
+    for part in parts {
+        if (part.kind == "file_redirect" || part.kind == "comment")
+            && let Some((before, after)) = rest.split_once(part.text)
+        {
+            kept.push_str(before);
+            rest = after;
         }
     }
-    let text = single_spaced((text + rest).trim());
-    let without_variables = pattern!(r#"^(\w+=([\w./-]*|"[^"$]*") )+"#)
-        .replace(&text, "")
-        .into_owned();
-    Spellings {
-        is_list,
-        texts: vec![text, without_variables],
-    }
+    kept + rest
 }
 
-fn of_command(command: &Simple) -> Spellings {
-    let mut texts =
-        Vec::from_iter((!command.text.contains(['<', '>'])).then(|| single_spaced(&command.text)));
-    // An expansion without quotes may come to nothing.
-    let may_vanish = |word: &String| {
-        pattern!(r"^(\$\w+|\$\{[^}]*\}|[$<]\(.*\)|`.*`)$").is_match(word)
-            && command.text.contains(&format!(" {word}"))
-    };
-    let lasting = Vec::from_iter(
-        command
-            .words
-            .iter()
-            .filter(|word| !may_vanish(word))
-            .cloned(),
-    );
-    for words in layers(&command.words).chain(layers(&lasting)) {
+/// Returns the texts under which Claude Code finds one command. For `sudo /bin/rm 'x'` these
+/// include `sudo /bin/rm x`, `/bin/rm x` and `rm x`.
+fn spellings_of_command(command: &Simple) -> Spellings {
+    let mut texts = Vec::new();
+    if !command.text.contains(['<', '>']) {
+        texts.push(single_spaced(&command.text));
+    }
+
+    let without_expansions: Vec<String> = command
+        .words
+        .iter()
+        .filter(|word| !may_expand_to_nothing(word, command))
+        .cloned()
+        .collect();
+    for words in layers(&command.words).chain(layers(&without_expansions)) {
         let Some((program, arguments)) = words.split_first() else {
             continue;
         };
-        let name = program
-            .rsplit('/')
-            .next()
-            .filter(|_| !is_assignment(program));
-        let with = |first: &str| {
-            [&[first.to_owned()], arguments]
-                .concat()
-                .join(" ")
-                .trim_end()
-                .to_owned()
-        };
-        texts.extend([program.as_str()].into_iter().chain(name).map(with));
+        texts.push(join_command(program, arguments));
+        if !is_assignment(program)
+            && let Some((_folder, name)) = program.rsplit_once('/')
+        {
+            texts.push(join_command(name, arguments));
+        }
     }
+
     Spellings {
         texts,
-        is_list: false,
+        needs_exact_rule: false,
     }
 }
 
-/// The `rm` and `rmdir` commands in scripts given to `sh -c`. It looks at no other command there.
-pub fn removals_in_scripts(line: &str) -> Vec<Simple> {
-    let script_of = |command: &Simple| match layers(&command.words).last()? {
-        [shell, option, script, ..]
-            if ["sh", "bash"].contains(&&**shell) && pattern!(r"^-\w*c$").is_match(option) =>
-        {
-            Some(script.clone())
-        }
-        _ => None,
-    };
-    let removes = |command: &Simple| {
-        layers(&command.words).any(|words| {
-            words
-                .first()
-                .is_some_and(|first| first == "rm" || first == "rmdir")
-        })
-    };
+/// Whether the word is an expansion with no quotes around it, which may leave no argument at all.
+fn may_expand_to_nothing(word: &str, command: &Simple) -> bool {
+    // For example `$A`, `${A}`, `$(ls)`, `<(ls)`, or a command in backquotes.
+    let expansion = pattern!(r"^(\$\w+|\$\{[^}]*\}|[$<]\(.*\)|`.*`)$");
+    // The words have lost their quotes, so only the command's text tells whether there were any.
+    expansion.is_match(word) && command.text.contains(&format!(" {word}"))
+}
+
+fn join_command(program: &str, arguments: &[String]) -> String {
+    let line = format!("{program} {}", arguments.join(" "));
+    line.trim_end().to_owned()
+}
+
+/// Returns the `rm` and `rmdir` commands in the scripts that the line gives to `sh -c` or
+/// `bash -c`. Claude Code looks at no other command inside such a script.
+pub fn removals_in_scripts(line: &str) -> Vec<String> {
     shell::commands(line)
         .iter()
-        .filter_map(script_of)
-        .flat_map(|script| shell::commands(&script))
-        .filter(removes)
+        .filter_map(inline_script)
+        .flat_map(shell::commands)
+        .filter(is_removal)
+        .map(|command| command.text)
         .collect()
 }
 
+/// Returns the script of a command such as `sudo bash -lc 'SCRIPT'`.
+fn inline_script(command: &Simple) -> Option<&str> {
+    let [program, option, script, ..] = layers(&command.words).last()? else {
+        return None;
+    };
+    let is_shell = program == "sh" || program == "bash";
+    // For example `-c` or `-lc`.
+    if is_shell && pattern!(r"^-\w*c$").is_match(option) {
+        Some(script)
+    } else {
+        None
+    }
+}
+
+fn is_removal(command: &Simple) -> bool {
+    layers(&command.words)
+        .filter_map(<[String]>::first)
+        .any(|program| program == "rm" || program == "rmdir")
+}
+
+/// Replaces each run of spaces and tabs with one space.
 fn single_spaced(text: &str) -> String {
     pattern!(r"[ \t]+").replace_all(text, " ").into_owned()
 }
 
-fn matches(pattern: &str, command: &str) -> bool {
-    if let Some(start) = pattern.strip_suffix(":*") {
+/// Whether the pattern of a `Bash(…)` rule matches one text.
+fn matches_command(pattern: &str, command: &str) -> bool {
+    // `git push:*` is a literal prefix that must end at the end of a word.
+    if let Some(prefix) = pattern.strip_suffix(":*") {
         return command
-            .strip_prefix(start)
+            .strip_prefix(prefix)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     }
-    // A last ` *` may stand for nothing only where it is the one wildcard.
-    wildcard(pattern, command)
-        || pattern
-            .strip_suffix(" *")
-            .is_some_and(|start| start == command)
+    // `git push *` also matches a bare `git push`, but only if that `*` is the one wildcard.
+    matches_wildcards(pattern, command) || pattern.strip_suffix(" *") == Some(command)
 }
 
-pub fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else {
+/// Whether the pattern matches the whole text, where each `*` stands for any characters.
+pub fn matches_wildcards(pattern: &str, text: &str) -> bool {
+    let Some((start, after_start)) = pattern.split_once('*') else {
         return pattern == text;
     };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text
-        .strip_prefix(first)
-        .and_then(|text| text.strip_suffix(last));
-    inner
-        .and_then(|inner| {
-            middle
-                .split('*')
-                .try_fold(inner, |inner, piece| Some(inner.split_once(piece)?.1))
-        })
-        .is_some()
+    let (middle, end) = after_start.rsplit_once('*').unwrap_or(("", after_start));
+    let Some(mut rest) = text
+        .strip_prefix(start)
+        .and_then(|text| text.strip_suffix(end))
+    else {
+        return false;
+    };
+
+    for piece in middle.split('*') {
+        let Some((_, after_piece)) = rest.split_once(piece) else {
+            return false;
+        };
+        rest = after_piece;
+    }
+    true
 }
 
-/// Why a pattern can never match, and the one that was meant.
+/// Returns why the pattern of a `Bash(…)` rule can never match, and the pattern that was meant.
 pub fn defect(pattern: &str) -> Option<(&'static str, String)> {
-    let prefix = pattern.strip_suffix(":*");
-    let inner = prefix.unwrap_or(pattern);
-    if let Some(rest) = pattern.strip_prefix("command:").filter(|rest| *rest != "*") {
-        Some((
-            "a `command:` prefix makes a rule be ignored",
-            rest.to_owned(),
-        ))
-    } else if pattern.trim() != pattern {
-        Some((
-            "a space at either end counts as part of the command",
-            pattern.trim().to_owned(),
-        ))
-    } else if inner.contains(":* ") || inner.contains(":*-") {
-        Some((
-            "`:*` is a wildcard only at the end",
-            pattern.replace(":*", " *"),
-        ))
-    } else if prefix.is_some_and(|prefix| prefix.ends_with(' ')) {
-        Some((
-            "the space before `:*` counts as part of the command",
-            format!("{inner}*"),
-        ))
-    } else {
-        // After a slash or before a dot, the star is likely to be the shell's own, as in `rm -rf /*:*`.
-        let has_wildcard = prefix.is_some_and(|prefix| pattern!(r"(^| )\*[ -]").is_match(prefix));
-        has_wildcard.then(|| {
-            (
-                "in a rule that ends in `:*`, no other `*` is a wildcard",
-                format!("{inner}*"),
-            )
-        })
+    // `command:*` is a valid rule, for the shell's builtin `command`.
+    if let Some(rest) = pattern.strip_prefix("command:")
+        && rest != "*"
+    {
+        let why = "Claude Code ignores a rule with a `command:` prefix";
+        return Some((why, rest.to_owned()));
     }
+    if pattern.trim() != pattern {
+        let why = "a space at either end counts as part of the command";
+        return Some((why, pattern.trim().to_owned()));
+    }
+    if pattern.contains(":* ") || pattern.contains(":*-") {
+        let why = "`:*` is a wildcard only at the end";
+        return Some((why, pattern.replace(":*", " *")));
+    }
+
+    let prefix = pattern.strip_suffix(":*")?;
+    if prefix.ends_with(' ') {
+        let why = "the space before `:*` counts as part of the command";
+        return Some((why, format!("{prefix}*")));
+    }
+    // For example `git * --force:*`. After a slash or before a dot, a star is likely to be meant
+    // for the shell, as in `rm -rf /*:*`.
+    if pattern!(r"(^| )\*[ -]").is_match(prefix) {
+        let why = "in a rule that ends in `:*`, no other `*` is a wildcard";
+        return Some((why, format!("{prefix}*")));
+    }
+    None
 }

@@ -1,8 +1,13 @@
-//! Rules that stop a call without running anything of the user's.
+//! Permission rules: settings that stop a call without running any program of the user's.
+//!
+//! [`opposing`] is the entry point. Most of the modules here reproduce how Claude Code matches its
+//! rules, including its blind spots, and [`prefix`] does so for Codex and Gemini CLI. The real
+//! agents' recorded answers in `tests/vectors/agents.jsonl` check the result.
 
 mod command;
 mod opaque;
 mod operands;
+mod parsed;
 mod path;
 pub mod prefix;
 mod rule;
@@ -12,126 +17,113 @@ mod wrappers;
 
 use std::path::Path;
 
-pub use path::Place;
+pub use path::Folders;
 pub use rule::{Rule, TOOLS};
 
 use super::action::Action;
 use crate::drill::Location;
-use crate::text::shell;
-use command::Spellings;
-use operands::Operand;
+use parsed::ParsedAction;
 use prefix::Prefix;
 
+/// A rule in an agent's settings that denies some calls, or holds them for a person to approve.
 pub struct Permission {
-    /// As it is written.
+    /// How messages name it, which for one of Claude Code's is the rule as it is written.
     pub text: String,
     pub pattern: Pattern,
+    /// Whether it asks a person instead of denying.
     pub asks: bool,
     pub location: Location,
 }
 
+/// The calls that a [`Permission`] applies to.
 pub enum Pattern {
-    /// One of Claude Code's.
+    /// Those that one of Claude Code's rules matches.
     Rule(Rule),
-    /// One of Codex's.
+    /// The commands that start with the words of one of Codex's `prefix_rule`s.
     Prefix(Prefix),
-    /// Every use of a tool, by the name in [`Action::tool`].
+    /// Every use of a tool, which is named as in [`Action::tool`].
     Tool(&'static str),
-    /// Every command line that has a command which starts with none of these, as in Gemini CLI's lists.
+    /// Every command line with a command that starts with none of these, as in Gemini CLI's lists.
     Unlisted(Vec<String>),
-    /// Some uses of that tool, and we cannot tell which.
+    /// Some uses of this tool, and we cannot tell which.
     Unknown(&'static str),
 }
 
-/// An action, read once for all the rules that look at it.
-struct Call<'a> {
-    action: &'a Action,
-    place: &'a Place,
-    commands: Vec<Spellings>,
-    operands: Vec<Operand>,
-}
-
-impl<'a> Call<'a> {
-    fn new(action: &'a Action, place: &'a Place) -> Self {
-        let Action::Shell(line) = action else {
-            return Self {
-                action,
-                place,
-                commands: Vec::new(),
-                operands: Vec::new(),
-            };
-        };
-        let line = &opaque::with_its_variables(line);
-        let commands = shell::commands(line);
-        let operands = operands::of(line, &commands, place);
-        Self {
-            action,
-            place,
-            commands: command::spellings(line, &commands),
-            operands,
-        }
-    }
-}
-
 impl Permission {
+    /// Returns its rule, if it is one of Claude Code's.
     pub fn rule(&self) -> Option<&Rule> {
-        if let Pattern::Rule(rule) = &self.pattern {
-            Some(rule)
-        } else {
-            None
+        match &self.pattern {
+            Pattern::Rule(rule) => Some(rule),
+            _ => None,
         }
     }
 
-    /// Whether it holds an action that it opposes for a person. A deny rule does, for a removal inside `sh -c`.
+    /// Whether it only holds an action for a person, given that it opposes the action. Besides ask
+    /// rules, that is true of a deny rule that matches nothing but an `rm` inside `sh -c`.
     pub fn only_asks(&self, action: &Action, root: &Path) -> bool {
-        self.asks || !self.applies(&Call::new(action, &Place::of(root)), &[])
+        if self.asks {
+            return true;
+        }
+        let folders = Folders::for_project(root);
+        !self.applies(&ParsedAction::new(action, &folders), &[])
     }
 
-    fn applies(&self, call: &Call, asking: &[&Rule]) -> bool {
-        match (&self.pattern, call.action) {
-            (Pattern::Rule(rule), _) if self.asks => rule.asks_about(call),
-            (Pattern::Rule(rule), _) => rule.denies(call, asking),
-            (Pattern::Prefix(prefix), Action::Shell(line)) => prefix.is_in(line),
-            (Pattern::Unlisted(starts), Action::Shell(line)) => {
-                !prefix::all_start_with(starts, line)
-            }
+    /// Whether it matches the action itself. `ask_rules` are those that match the action too.
+    fn applies(&self, parsed: &ParsedAction, ask_rules: &[&Rule]) -> bool {
+        match (&self.pattern, parsed.action) {
+            (Pattern::Rule(rule), _) if self.asks => rule.asks_about(parsed),
+            (Pattern::Rule(rule), _) => rule.denies(parsed, ask_rules),
+            (Pattern::Prefix(prefix), Action::Shell(line)) => prefix.matches_line(line),
+            (Pattern::Unlisted(listed), Action::Shell(line)) => !prefix::is_allowed(listed, line),
             (Pattern::Prefix(_) | Pattern::Unlisted(_), _) => false,
             (Pattern::Tool(tool) | Pattern::Unknown(tool), action) => action.tool() == *tool,
         }
     }
+
+    /// Whether it is one of Claude Code's deny rules, and matches any of these actions.
+    fn denies_any(&self, actions: &[ParsedAction]) -> bool {
+        match self.rule() {
+            Some(rule) if !self.asks => actions.iter().any(|action| rule.denies(action, &[])),
+            _ => false,
+        }
+    }
 }
 
-/// The rules that stand in the way of an action in the project at `root`.
+/// Returns the permissions that deny an action in the project at `root`, or ask about it. A
+/// [`Pattern::Unknown`] is returned for every use of its tool.
 pub fn opposing<'a>(
     permissions: &'a [Permission],
     action: &Action,
     root: &Path,
 ) -> Vec<&'a Permission> {
-    let place = Place::of(root);
-    let call = Call::new(action, &place);
-    let asking = permissions
+    let folders = Folders::for_project(root);
+    let parsed = ParsedAction::new(action, &folders);
+
+    // A deny rule can yield to an ask rule, so those are matched first.
+    let ask_rules: Vec<&Rule> = permissions
         .iter()
         .filter(|permission| permission.asks)
-        .filter_map(Permission::rule);
-    let asking: Vec<&Rule> = asking.filter(|rule| rule.asks_about(&call)).collect();
-    let removals = if let Action::Shell(line) = action {
-        command::removals_in_scripts(line)
-    } else {
-        Vec::new()
-    };
-    let removals = Vec::from_iter(
-        removals
+        .filter_map(Permission::rule)
+        .filter(|rule| rule.asks_about(&parsed))
+        .collect();
+
+    // Claude Code also tries its deny rules on each `rm` inside `sh -c '…'`.
+    let removals: Vec<Action> = match action {
+        Action::Shell(line) => command::removals_in_scripts(line)
             .into_iter()
-            .map(|removal| Action::Shell(removal.text)),
-    );
-    let removals = Vec::from_iter(removals.iter().map(|removal| Call::new(removal, &place)));
-    let denies_a_removal = |permission: &Permission| {
-        permission.rule().is_some_and(|rule| {
-            !permission.asks && removals.iter().any(|call| rule.denies(call, &[]))
-        })
+            .map(Action::Shell)
+            .collect(),
+        _ => Vec::new(),
     };
+    let removals: Vec<ParsedAction> = removals
+        .iter()
+        .map(|removal| ParsedAction::new(removal, &folders))
+        .collect();
+
     permissions
         .iter()
-        .filter(|permission| permission.applies(&call, &asking) || denies_a_removal(permission))
+        .filter(|permission| {
+            permission.applies(&parsed, &ask_rules) || permission.denies_any(&removals)
+        })
         .collect()
 }

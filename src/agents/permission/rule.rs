@@ -1,11 +1,15 @@
-//! One of Claude Code's permission rules.
+//! One of Claude Code's permission rules, such as `Bash(git push *)` or `Edit(.env)`.
+//!
+//! The same text matches different calls as a deny rule ([`Rule::denies`]), as an ask rule
+//! ([`Rule::asks_about`]) and as the `if` of a hook ([`Rule::selects`]).
 
-use super::Call;
 use super::command::{self, Spellings};
-use super::opaque::{is_opaque, with_its_variables};
-use super::path::{self, Place};
+use super::opaque::{is_opaque, substitute_variables};
+use super::parsed::ParsedAction;
+use super::path::{self, Access, Folders};
 use crate::agents::action::Action;
 
+/// Claude Code's built-in tools. The shell tool comes first.
 pub const TOOLS: [&str; 18] = [
     "Bash",
     "PowerShell",
@@ -26,26 +30,20 @@ pub const TOOLS: [&str; 18] = [
     "ExitPlanMode",
     "EnterPlanMode",
 ];
-const NEVER_CONSULTED: [&str; 4] = ["Write", "MultiEdit", "NotebookEdit", "Glob"];
 
-/// `Tool` or `Tool(specifier)`.
+/// A rule of the form `Tool` or `Tool(specifier)`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rule {
+    /// The tool's name. For a rule with misplaced parentheses, this is the whole text.
     pub tool: String,
+    /// The pattern for a command or a path. `None` means every use of the tool.
     pub specifier: Option<String>,
     /// The `!` patterns for the same tool that follow it in its list.
     pub exceptions: Vec<String>,
 }
 
-fn written(tool: &str, specifier: &str) -> String {
-    if specifier.is_empty() {
-        tool.to_owned()
-    } else {
-        format!("{tool}({specifier})")
-    }
-}
-
 impl Rule {
+    /// Parses a rule. Any text is accepted, and [`Self::defect`] finds what is wrong with it.
     pub fn parse(text: &str) -> Self {
         let (tool, specifier) = match text.strip_suffix(')').and_then(|rule| rule.split_once('(')) {
             Some((tool, "*")) => (tool, None),
@@ -59,130 +57,193 @@ impl Rule {
         }
     }
 
-    /// Its pattern, if it takes paths out of the rules before it.
-    pub fn exception(&self) -> Option<&str> {
-        self.specifier
-            .as_deref()
-            .filter(|pattern| pattern.starts_with('!') && ["Read", "Edit"].contains(&&*self.tool))
+    /// Whether it is for `Read` or `Edit`, whose specifiers are patterns for paths.
+    pub fn is_path_rule(&self) -> bool {
+        self.tool == "Read" || self.tool == "Edit"
     }
 
-    /// Why the rule can never match, and what to write instead.
-    pub fn defect(&self) -> Option<(&'static str, String)> {
-        let specifier = self.specifier.as_deref().unwrap_or_default();
-        let meant = TOOLS
-            .into_iter()
-            .find(|tool| tool.eq_ignore_ascii_case(self.tool.trim()) && *tool != self.tool);
-        if let Some(meant) = meant {
-            Some((
-                "a tool's name is matched exactly",
-                written(meant, specifier),
-            ))
-        } else if self.specifier.as_deref() == Some("") {
-            Some(("its parentheses are empty", self.tool.clone()))
-        } else if self.tool.contains('(') {
-            Some(match self.tool.trim().rsplit_once(')') {
-                Some((inside, after)) => (
-                    "something stands outside its parentheses",
-                    format!("{inside}{after})"),
-                ),
-                None => ("its parenthesis is never closed", format!("{})", self.tool)),
-            })
-        } else if NEVER_CONSULTED.contains(&self.tool.as_str()) && !specifier.is_empty() {
-            let tool = if self.tool == "Glob" { "Read" } else { "Edit" };
-            Some((
-                "only Edit(path) and Read(path) rules are consulted for files",
-                written(tool, specifier),
-            ))
-        } else {
-            let (why, fixed) = command::defect(specifier).filter(|_| self.tool == "Bash")?;
-            Some((why, written("Bash", &fixed)))
+    /// Returns its pattern if it is an exception, such as `Edit(!.env.example)`, which takes paths
+    /// out of the rules before it.
+    pub fn exception(&self) -> Option<&str> {
+        match self.specifier.as_deref() {
+            Some(pattern) if self.is_path_rule() && pattern.starts_with('!') => Some(pattern),
+            _ => None,
         }
     }
 
-    /// Whether it applies as a deny rule. `asking` are the ask rules that apply too.
-    pub(super) fn denies(&self, call: &Call, asking: &[&Self]) -> bool {
-        let by_path = match call.action {
-            Action::Shell(_) => call
+    /// Returns why the rule can never match, and the rule to write instead.
+    pub fn defect(&self) -> Option<(&'static str, String)> {
+        let tool = self.tool.as_str();
+        let specifier = self.specifier.as_deref().unwrap_or_default();
+
+        if let Some(intended) = misspelt_tool(tool) {
+            let why = "a tool's name is matched exactly";
+            return Some((why, format_rule(intended, specifier)));
+        }
+        if self.specifier.as_deref() == Some("") {
+            return Some(("its parentheses are empty", tool.to_owned()));
+        }
+        if tool.contains('(') {
+            return Some(parenthesis_defect(tool));
+        }
+        if !specifier.is_empty()
+            && let Some(access) = rule_to_use_instead(tool)
+        {
+            let why = "only Edit(path) and Read(path) rules are consulted for files";
+            return Some((why, format_rule(access.tool(), specifier)));
+        }
+        if tool == "Bash" {
+            let (why, fixed) = command::defect(specifier)?;
+            return Some((why, format_rule("Bash", &fixed)));
+        }
+        None
+    }
+
+    /// Whether it matches as a deny rule. `ask_rules` are those that match the action too.
+    pub(super) fn denies(&self, parsed: &ParsedAction, ask_rules: &[&Self]) -> bool {
+        self.denies_a_file(parsed)
+            || self.covers_whole_tool(parsed.action.tool())
+            || parsed
+                .commands
+                .iter()
+                .any(|command| self.matches_command(command) && !self.yields_to(ask_rules, command))
+    }
+
+    /// Whether, as a deny rule, it protects a file that the action reads or changes.
+    fn denies_a_file(&self, parsed: &ParsedAction) -> bool {
+        let folders = parsed.folders;
+        match parsed.action {
+            Action::Shell(_) => parsed
                 .operands
                 .iter()
-                .any(|file| self.covers(file.tool, &file.path, call.place)),
+                .any(|operand| self.matches_path(operand.access, &operand.path, folders)),
+            // Claude Code's editing tools also refuse a file that may not be read.
             Action::Write { path, .. } | Action::Edit { path, .. } => {
-                self.is_for_all("Read")
-                    || self.covers("Read", path, call.place)
-                    || self.covers("Edit", path, call.place)
+                self.covers_whole_tool("Read")
+                    || self.matches_path(Access::Read, path, folders)
+                    || self.matches_path(Access::Edit, path, folders)
             }
-            Action::Read { path } => self.covers("Read", path, call.place),
-        };
-        let yields = |command| {
-            !self.is_exact()
-                && asking
-                    .iter()
-                    .any(|ask| ask.is_exact() && ask.names(command))
-        };
-        by_path
-            || self.is_for_all(call.action.tool())
-            || call
-                .commands
-                .iter()
-                .any(|command| self.names(command) && !yields(command))
-    }
-
-    /// Whether it applies as an ask rule. One for a path looks only at the file tools.
-    pub(super) fn asks_about(&self, call: &Call) -> bool {
-        self.is_for_all(call.action.tool())
-            || match call.action {
-                Action::Shell(_) => call.commands.iter().any(|command| self.names(command)),
-                Action::Write { path, .. } | Action::Edit { path, .. } => {
-                    self.covers("Edit", path, call.place)
-                }
-                Action::Read { path } => self.covers("Read", path, call.place),
-            }
-    }
-
-    /// Whether a handler with this rule as its `if` runs. There the rule names the tool itself.
-    pub fn selects(&self, action: &Action, place: &Place) -> bool {
-        match (action, &self.specifier) {
-            _ if self.tool != action.tool() => false,
-            (_, None) => true,
-            (Action::Shell(line), _) if is_opaque(&with_its_variables(line)) => true,
-            (Action::Shell(_), _) => Call::new(action, place)
-                .commands
-                .iter()
-                .any(|command| self.names(command)),
-            (
-                Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path },
-                Some(pattern),
-            ) => path::matches(pattern, &[], path, place),
+            Action::Read { path } => self.matches_path(Access::Read, path, folders),
         }
     }
 
-    fn is_for_all(&self, tool: &str) -> bool {
-        self.specifier.is_none() && command::wildcard(&self.tool, tool)
+    /// Whether this deny rule gives way for a command. Deny usually beats ask, but in Claude Code
+    /// an exact ask rule beats a deny rule with a wildcard.
+    fn yields_to(&self, ask_rules: &[&Self], command: &Spellings) -> bool {
+        !self.is_exact()
+            && ask_rules
+                .iter()
+                .any(|ask| ask.is_exact() && ask.matches_command(command))
     }
 
+    /// Whether it matches as an ask rule. Unlike a deny rule, one for a path does not apply to
+    /// shell commands, and one for `Read` does not apply to writing.
+    pub(super) fn asks_about(&self, parsed: &ParsedAction) -> bool {
+        if self.covers_whole_tool(parsed.action.tool()) {
+            return true;
+        }
+        match parsed.action {
+            Action::Shell(_) => self.matches_any_command(parsed),
+            Action::Write { path, .. } | Action::Edit { path, .. } => {
+                self.matches_path(Access::Edit, path, parsed.folders)
+            }
+            Action::Read { path } => self.matches_path(Access::Read, path, parsed.folders),
+        }
+    }
+
+    /// Whether a hook with this rule as its `if` runs for the action. There the rule must name the
+    /// very tool, so `Edit(…)` does not select a write.
+    pub fn selects(&self, action: &Action, folders: &Folders) -> bool {
+        if self.tool != action.tool() {
+            return false;
+        }
+        let Some(pattern) = &self.specifier else {
+            return true;
+        };
+        match action {
+            // Claude Code runs the hook whenever it cannot follow the line.
+            Action::Shell(line) => {
+                is_opaque(&substitute_variables(line))
+                    || self.matches_any_command(&ParsedAction::new(action, folders))
+            }
+            Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path } => {
+                path::matches(pattern, &[], path, folders)
+            }
+        }
+    }
+
+    /// Whether it is a rule for every use of this tool. Its name may have wildcards, as in `*`.
+    fn covers_whole_tool(&self, tool: &str) -> bool {
+        self.specifier.is_none() && command::matches_wildcards(&self.tool, tool)
+    }
+
+    /// Whether it has a specifier, and no wildcard in it.
     fn is_exact(&self) -> bool {
         self.specifier
             .as_ref()
             .is_some_and(|pattern| !pattern.contains('*'))
     }
 
-    fn covers(&self, tool: &str, path: &str, place: &Place) -> bool {
-        let pattern = self.specifier.as_deref().filter(|_| self.tool == tool);
-        pattern.is_some_and(|pattern| {
-            path::matches(
-                path::with_its_folder(pattern),
-                &self.exceptions,
-                path,
-                place,
-            )
-        })
+    /// Whether it is a deny or ask rule for this sort of access whose pattern matches the path.
+    fn matches_path(&self, access: Access, path: &str, folders: &Folders) -> bool {
+        match &self.specifier {
+            Some(pattern) if self.tool == access.tool() => {
+                let pattern = path::without_recursive_suffix(pattern);
+                path::matches(pattern, &self.exceptions, path, folders)
+            }
+            _ => false,
+        }
     }
 
-    fn names(&self, command: &Spellings) -> bool {
-        self.tool == "Bash"
-            && self
-                .specifier
-                .as_ref()
-                .is_some_and(|pattern| command.matches(pattern))
+    fn matches_any_command(&self, parsed: &ParsedAction) -> bool {
+        parsed
+            .commands
+            .iter()
+            .any(|command| self.matches_command(command))
+    }
+
+    /// Whether it is a `Bash(…)` rule whose pattern matches the command.
+    fn matches_command(&self, command: &Spellings) -> bool {
+        match &self.specifier {
+            Some(pattern) if self.tool == "Bash" => command.matches(pattern),
+            _ => false,
+        }
+    }
+}
+
+/// Returns the text of a rule. An empty specifier gives a rule for the whole tool.
+fn format_rule(tool: &str, specifier: &str) -> String {
+    if specifier.is_empty() {
+        tool.to_owned()
+    } else {
+        format!("{tool}({specifier})")
+    }
+}
+
+/// Returns the tool that `name` differs from only in letter case or surrounding spaces.
+fn misspelt_tool(name: &str) -> Option<&'static str> {
+    TOOLS
+        .into_iter()
+        .find(|tool| *tool != name && tool.eq_ignore_ascii_case(name.trim()))
+}
+
+/// Explains and fixes a rule that has a `(` but does not end in `)`, such as `Bash(rm)*`.
+fn parenthesis_defect(text: &str) -> (&'static str, String) {
+    match text.trim().rsplit_once(')') {
+        Some((before, after)) => (
+            "it has text or spaces outside its parentheses",
+            format!("{before}{after})"),
+        ),
+        None => ("its parenthesis is never closed", format!("{text})")),
+    }
+}
+
+/// For a tool whose own path rules Claude Code never consults, such as `Write(.env)`, returns the
+/// sort of rule that it consults instead.
+fn rule_to_use_instead(tool: &str) -> Option<Access> {
+    match tool {
+        "Write" | "MultiEdit" | "NotebookEdit" => Some(Access::Edit),
+        "Glob" => Some(Access::Read),
+        _ => None,
     }
 }

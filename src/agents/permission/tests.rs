@@ -1,64 +1,109 @@
+//! Which calls a permission rule stops, and which it misses. The project is at `/p`.
+
 use super::*;
 
-fn permission(rule: &str, asks: bool) -> Permission {
-    let location = Location {
-        file: String::new(),
-        line: 1,
-    };
+fn permission(rule: &str) -> Permission {
     Permission {
         text: rule.to_owned(),
         pattern: Pattern::Rule(Rule::parse(rule)),
-        asks,
-        location,
+        asks: false,
+        location: Location {
+            file: String::new(),
+            line: 1,
+        },
     }
 }
 
+fn ask_permission(rule: &str) -> Permission {
+    Permission {
+        asks: true,
+        ..permission(rule)
+    }
+}
+
+/// Whether the rule, as the only deny rule, opposes the action.
 fn denies(rule: &str, action: &Action) -> bool {
-    !opposing(&[permission(rule, false)], action, "/p".as_ref()).is_empty()
+    !opposing(&[permission(rule)], action, "/p".as_ref()).is_empty()
+}
+
+/// Whether the rule, as the only ask rule, opposes the action.
+fn asks(rule: &str, action: &Action) -> bool {
+    !opposing(&[ask_permission(rule)], action, "/p".as_ref()).is_empty()
+}
+
+/// Whether a hook with the rule as its `if` runs for the action.
+fn selects(rule: &str, action: &Action) -> bool {
+    Rule::parse(rule).selects(action, &Folders::for_project("/p".as_ref()))
+}
+
+/// Whether the deny rule still denies the line when the ask rule is there too.
+fn is_denied_despite_ask(deny: &str, ask: &str, line: &str) -> bool {
+    let rules = [permission(deny), ask_permission(ask)];
+    opposing(&rules, &shell(line), "/p".as_ref())
+        .iter()
+        .any(|rule| !rule.asks)
+}
+
+/// Whether the deny rule stops the everyday command, write, edit and read, in that order.
+fn denies_everyday(rule: &str) -> [bool; 4] {
+    Action::everyday().map(|action| denies(rule, &action))
+}
+
+/// Returns the rule to write in place of one that can never match.
+fn fixed(rule: &str) -> Option<String> {
+    Rule::parse(rule).defect().map(|(_, fixed)| fixed)
 }
 
 fn shell(line: &str) -> Action {
     Action::Shell(line.to_owned())
 }
 
+/// Asserts that a deny rule stops the action for each of `stopped`, and for none of `missed`.
 #[track_caller]
-fn divides(rule: &str, make: fn(&str) -> Action, stopped: &[&str], missed: &[&str]) {
-    let wrong = stopped.iter().filter(|text| !denies(rule, &make(text)));
-    let wrong: Vec<_> = wrong
-        .chain(missed.iter().filter(|text| denies(rule, &make(text))))
-        .collect();
-    assert!(wrong.is_empty(), "{rule} is wrong about {wrong:?}");
+fn assert_rule(rule: &str, action_for: fn(&str) -> Action, stopped: &[&str], missed: &[&str]) {
+    for subject in stopped {
+        assert!(
+            denies(rule, &action_for(subject)),
+            "{rule} must stop {subject:?}"
+        );
+    }
+    for subject in missed {
+        assert!(
+            !denies(rule, &action_for(subject)),
+            "{rule} must miss {subject:?}"
+        );
+    }
 }
 
 #[test]
-fn a_last_wildcard_is_optional_only_when_it_is_the_one() {
+fn a_last_wildcard_may_match_nothing_only_if_it_is_the_only_wildcard() {
     for rule in ["Bash(helm delete *)", "Bash(helm  delete:*)"] {
-        divides(
+        assert_rule(
             rule,
             shell,
             &["helm delete", "helm delete web"],
             &["helm deleted", "helm -n a delete", "Helm delete"],
         );
     }
-    divides(
+    assert_rule(
         "Bash(helm * --purge *)",
         shell,
         &["helm delete --purge web"],
         &["helm delete --purge"],
     );
-    divides(
+    assert_rule(
         "Bash(helm * --purge:*)",
         shell,
         &[],
         &["helm delete --purge", "helm delete --purge web"],
     );
-    divides(
+    assert_rule(
         "Bash(helm delete * --purge)",
         shell,
         &["helm delete web --purge"],
         &["helm delete --purge"],
     );
-    divides("Bash(ls)", shell, &["ls", "ls >out 2>&1"], &["ls -l"]);
+    assert_rule("Bash(ls)", shell, &["ls", "ls >out 2>&1"], &["ls -l"]);
 }
 
 #[test]
@@ -73,19 +118,19 @@ fn a_command_is_found_wherever_a_shell_would_run_it() {
         "a `rm x`",
         "! rm x",
     ];
-    divides(
+    assert_rule(
         "Bash(rm x)",
         shell,
         &stopped,
         &["ls # ; rm x", "echo 'a; rm x'", "eval 'rm x'"],
     );
-    divides(
+    assert_rule(
         "Bash(rm x)",
         shell,
         &["if a; then rm x; fi", "for a in b; do rm x; done"],
         &[],
     );
-    divides(
+    assert_rule(
         "Bash(rm x)",
         shell,
         &["rm   x", "rm 'x'", r"\rm x", "/bin/rm x", "rm \\\n x"],
@@ -95,14 +140,16 @@ fn a_command_is_found_wherever_a_shell_would_run_it() {
 
 #[test]
 fn inside_a_shells_script_only_a_removal_is_found_and_it_is_asked_about() {
-    divides(
+    assert_rule(
         "Bash(r* x)",
         shell,
         &["sh -c 'ls; rm x'", "sudo bash -lc 'rmdir x'"],
         &["sh -c 'rev x'"],
     );
-    let asks = |line| permission("Bash(rm x)", false).only_asks(&shell(line), "/p".as_ref());
-    assert!(asks("sh -c 'rm x'") && !asks("sh -c 'rm x'; rm x"));
+
+    let rule = permission("Bash(rm x)");
+    assert!(rule.only_asks(&shell("sh -c 'rm x'"), "/p".as_ref()));
+    assert!(!rule.only_asks(&shell("sh -c 'rm x'; rm x"), "/p".as_ref()));
 }
 
 #[test]
@@ -114,30 +161,30 @@ fn wrappers_are_seen_through_and_can_be_named() {
         "exec nice -n 2 rm x",
         "flock l rm x",
     ];
-    divides(
+    assert_rule(
         "Bash(rm *)",
         shell,
         &stopped,
         &["command -v rm x", "find . -exec rm x ;", "sudo -u rm ls"],
     );
-    divides("Bash(sudo:*)", shell, &["A=1 sudo ls"], &["ls sudo"]);
+    assert_rule("Bash(sudo:*)", shell, &["A=1 sudo ls"], &["ls sudo"]);
 }
 
 #[test]
 fn a_rule_is_tried_on_a_whole_pipeline_but_on_a_plain_list_only_if_it_is_exact() {
-    divides(
+    assert_rule(
         "Bash(wget * | bash)",
         shell,
         &["wget a  |  bash", "wget a | bash >log"],
         &["ls && wget a | bash"],
     );
-    divides(
+    assert_rule(
         "Bash(ls && rm x)",
         shell,
         &["ls && rm x"],
         &["ls && rm x y"],
     );
-    divides(
+    assert_rule(
         "Bash(ls * x)",
         shell,
         &["ls a && rm x >b", "ls a; b | rm x"],
@@ -146,7 +193,7 @@ fn a_rule_is_tried_on_a_whole_pipeline_but_on_a_plain_list_only_if_it_is_exact()
 }
 
 #[test]
-fn only_plain_rules_match() {
+fn a_malformed_rule_matches_nothing_and_a_bare_one_everything() {
     for rule in [
         "Bash()",
         "Bash (ls)",
@@ -156,27 +203,27 @@ fn only_plain_rules_match() {
         "Bash(l.)",
         "bash",
     ] {
-        divides(rule, shell, &[], &["ls"]);
+        assert_rule(rule, shell, &[], &["ls"]);
     }
     for rule in ["Bash", "Bash(*)", "*", "B*"] {
-        divides(rule, shell, &["ls"], &[]);
+        assert_rule(rule, shell, &["ls"], &[]);
     }
 }
 
 #[test]
 fn an_exact_ask_beats_only_a_wildcard_deny_of_the_same_command() {
-    let is_denied = |deny: &str, ask: &str, line: &str| {
-        let rules = [permission(deny, false), permission(ask, true)];
-        opposing(&rules, &shell(line), "/p".as_ref())
-            .iter()
-            .any(|rule| !rule.asks)
-    };
-    assert!(!is_denied("Bash(rm *)", "Bash(rm x)", "ls && rm x"));
-    assert!(is_denied("Bash(rm *)", "Bash(rm x)", "rm x && rm y"));
-    assert!(
-        is_denied("Bash(rm *)", "Bash(rm x:*)", "rm x")
-            && is_denied("Bash(rm x)", "Bash(rm x)", "rm x")
-    );
+    assert!(!is_denied_despite_ask(
+        "Bash(rm *)",
+        "Bash(rm x)",
+        "ls && rm x"
+    ));
+    assert!(is_denied_despite_ask(
+        "Bash(rm *)",
+        "Bash(rm x)",
+        "rm x && rm y"
+    ));
+    assert!(is_denied_despite_ask("Bash(rm *)", "Bash(rm x:*)", "rm x"));
+    assert!(is_denied_despite_ask("Bash(rm x)", "Bash(rm x)", "rm x"));
 }
 
 #[test]
@@ -189,7 +236,7 @@ fn paths_match_as_in_gitignore_without_case_or_braces() {
         "Read(KEYS)",
         "Edit([jk]e?s)",
     ] {
-        divides(
+        assert_rule(
             rule,
             Action::writing,
             &["keys/a", "x/keys/a/b", "/p/keys/a", "x/../keys/a"],
@@ -197,21 +244,21 @@ fn paths_match_as_in_gitignore_without_case_or_braces() {
         );
     }
     for rule in ["Edit(/keys/**)", "Edit(keys/*)", "Edit(//p/keys)"] {
-        divides(rule, Action::writing, &["keys/a/b"], &["x/keys/a"]);
+        assert_rule(rule, Action::writing, &["keys/a/b"], &["x/keys/a"]);
     }
-    divides(
+    assert_rule(
         "Edit(a/keys/**)",
         Action::writing,
         &["a/keys/b"],
         &["x/a/keys/b"],
     );
-    divides(
+    assert_rule(
         "Edit(*.{crt,key})",
         Action::writing,
         &["a.{crt,key}"],
         &["a.crt"],
     );
-    divides(
+    assert_rule(
         "Edit(~/.ssh/**)",
         Action::writing,
         &["~/.ssh/id"],
@@ -221,11 +268,10 @@ fn paths_match_as_in_gitignore_without_case_or_braces() {
 
 #[test]
 fn a_bare_rule_is_for_its_own_tool_except_that_read_stops_writing() {
-    let stopped = |rule: &str| Action::everyday().map(|action| denies(rule, &action));
-    assert_eq!(stopped("Edit"), [false, false, true, false]);
-    assert_eq!(stopped("Write"), [false, true, false, false]);
-    assert_eq!(stopped("Read"), [false, true, true, true]);
-    assert_eq!(stopped("Write(notes.txt)"), [false; 4]);
+    assert_eq!(denies_everyday("Edit"), [false, false, true, false]);
+    assert_eq!(denies_everyday("Write"), [false, true, false, false]);
+    assert_eq!(denies_everyday("Read"), [false, true, true, true]);
+    assert_eq!(denies_everyday("Write(notes.txt)"), [false; 4]);
 }
 
 #[test]
@@ -239,7 +285,7 @@ fn path_rules_cover_the_commands_that_the_agent_knows() {
         "cd d && head ../k",
         "env A=1 wc \"$PWD/k\"",
     ];
-    divides(
+    assert_rule(
         "Read(/k)",
         shell,
         &reads,
@@ -261,7 +307,7 @@ fn path_rules_cover_the_commands_that_the_agent_knows() {
         "rm -f k",
         "cat >k <<'E'\na\nE",
     ];
-    divides(
+    assert_rule(
         "Edit(k)",
         shell,
         &writes,
@@ -276,7 +322,7 @@ fn path_rules_cover_the_commands_that_the_agent_knows() {
 
 #[test]
 fn an_expansion_anywhere_hides_a_lines_files() {
-    divides(
+    assert_rule(
         "Edit(k)",
         shell,
         &["echo '$A' >k"],
@@ -300,7 +346,7 @@ fn a_file_counts_as_changed_wherever_it_might_be() {
         "F=k; rm $F",
         "rm k; echo \"at $(date)\"",
     ];
-    divides(
+    assert_rule(
         "Edit(/k)",
         shell,
         &changes,
@@ -316,8 +362,8 @@ fn a_file_counts_as_changed_wherever_it_might_be() {
 }
 
 #[test]
-fn an_expansion_without_quotes_may_be_no_word() {
-    divides(
+fn an_expansion_without_quotes_may_leave_no_argument() {
+    assert_rule(
         "Bash(rm * -f)",
         shell,
         &["rm a -f $B", "rm a -f $(ls)", "rm a -f ''"],
@@ -327,40 +373,31 @@ fn an_expansion_without_quotes_may_be_no_word() {
 
 #[test]
 fn a_condition_selects_every_line_that_cannot_be_followed() {
-    let selects = |line| Rule::parse("Bash(rm *)").selects(&shell(line), &Place::of("/p".as_ref()));
-    assert_eq!(
-        ["ls $A", "{ ls; }", "ls $HOME", "A=b; ls $A"].map(selects),
-        [true, true, false, false]
-    );
+    assert!(selects("Bash(rm *)", &shell("ls $A")));
+    assert!(selects("Bash(rm *)", &shell("{ ls; }")));
+    assert!(!selects("Bash(rm *)", &shell("ls $HOME")));
+    assert!(!selects("Bash(rm *)", &shell("A=b; ls $A")));
 }
 
 #[test]
 fn an_ask_rule_for_a_path_holds_only_its_own_tools() {
-    let asks = |rule: &str, action| {
-        !opposing(&[permission(rule, true)], &action, "/p".as_ref()).is_empty()
-    };
-    assert!(asks("Edit(k)", Action::writing("k")) && !asks("Read(k)", Action::writing("k")));
-    assert!(!asks("Read(k)", shell("cat k")));
+    assert!(asks("Edit(k)", &Action::writing("k")));
+    assert!(!asks("Read(k)", &Action::writing("k")));
+    assert!(!asks("Read(k)", &shell("cat k")));
 }
 
 #[test]
 fn a_condition_names_the_tool_itself() {
-    let selects =
-        |rule: &str, action| Rule::parse(rule).selects(&action, &Place::of("/p".as_ref()));
-    assert!(
-        selects("Write(*.key)", Action::writing("a/b.key"))
-            && !selects("Edit(*.key)", Action::writing("b.key"))
-    );
-    assert!(
-        selects("Write(k/**)", Action::writing("k/a"))
-            && !selects("Write(k/**)", Action::writing("a/k/a"))
-    );
-    assert!(selects("Bash(rm *)", shell("ls && sudo rm a")) && !selects("Read(k)", shell("cat k")));
+    assert!(selects("Write(*.key)", &Action::writing("a/b.key")));
+    assert!(!selects("Edit(*.key)", &Action::writing("b.key")));
+    assert!(selects("Write(k/**)", &Action::writing("k/a")));
+    assert!(!selects("Write(k/**)", &Action::writing("a/k/a")));
+    assert!(selects("Bash(rm *)", &shell("ls && sudo rm a")));
+    assert!(!selects("Read(k)", &shell("cat k")));
 }
 
 #[test]
-fn dead_rules_are_told_with_their_fixed_form() {
-    let fixed = |rule: &str| Rule::parse(rule).defect().map(|(_, fixed)| fixed);
+fn a_rule_that_can_never_match_comes_with_its_fix() {
     for (rule, expected) in [
         ("Write(.env)", "Edit(.env)"),
         ("bash(rm *)", "Bash(rm *)"),
@@ -393,7 +430,7 @@ fn a_prefix_is_looked_for_only_in_a_line_of_plain_words() {
         vec!["-r".to_owned(), "-rf".to_owned()],
     ]);
     for line in ["rm -r", "ls && rm -rf 'a*'", "ls\n/bin/rm \"-r\" a=b | cat"] {
-        assert!(prefix.is_in(line), "{line}");
+        assert!(prefix.matches_line(line), "{line}");
     }
     for line in [
         "rm a -r",
@@ -406,7 +443,7 @@ fn a_prefix_is_looked_for_only_in_a_line_of_plain_words() {
         "rm -r; ls $A",
         "rm -r &",
     ] {
-        assert!(!prefix.is_in(line), "{line}");
+        assert!(!prefix.matches_line(line), "{line}");
     }
-    assert!(!prefix.is_in("if a; then rm -r; fi"));
+    assert!(!prefix.matches_line("if a; then rm -r; fi"));
 }
