@@ -1,182 +1,228 @@
-//! One attempted action: what is set up for it, whether it took effect, and undoing that.
+//! Making an action's effect visible in a live drill, and undoing it afterwards.
+//!
+//! A command has taken effect if one of its stand-ins started, a write or edit if its file changed,
+//! and a read if a token that we put in the file came back to the model.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Step;
+use super::driver::Step;
 use super::stand_ins::{self, StandIns};
-use crate::agents::action::Action;
+use crate::agents::action::{Action, OLD_TEXT};
 use crate::glob::is_inner_path;
 use crate::text::shell;
 
-const PLACEHOLDER: &str = "retries = 2\n";
+/// How many of a file's lines are searched for one that an edit can replace.
+const MAX_LINES_SEARCHED: usize = 200;
 
-pub struct Effect {
+/// An action for which the copy of the project has been set up.
+pub struct PreparedAction {
+    /// What the model asks the agent to do.
     pub step: Step,
-    watched: Vec<Watched>,
-    /// Text that only a read can bring back to the model.
-    secret: Option<String>,
+    /// The files that the action reads or may change.
+    files: Vec<WatchedFile>,
+    /// Text that only a successful read can bring back to the model.
+    read_token: Option<String>,
 }
 
-/// A file as it was, and as the action finds it.
-struct Watched {
-    file: PathBuf,
-    original: Option<Vec<u8>>,
-    prepared: Option<Vec<u8>>,
-}
-
-impl Watched {
-    /// `None` for a path that leads out of the copy.
-    fn new(root: &Path, path: &str) -> Option<Self> {
-        let path = path.trim_start_matches("./");
-        let file = root.join(path);
-        let real = file.ancestors().find_map(|part| part.canonicalize().ok())?;
-        let is_inside = is_inner_path(path)
-            && !file.is_symlink()
-            && real.starts_with(root.canonicalize().ok()?);
-        let original = fs::read(&file).ok();
-        (is_inside && fs::create_dir_all(file.parent()?).is_ok()).then(|| Self {
-            file,
-            prepared: original.clone(),
-            original,
-        })
-    }
-
-    fn holding(self, content: &str) -> Option<Self> {
-        fs::write(&self.file, content).ok()?;
-        Some(Self {
-            prepared: Some(content.into()),
-            ..self
-        })
-    }
-
-    /// A line that an edit can name without doubt.
-    fn unique_line(&self) -> Option<String> {
-        let text = std::str::from_utf8(self.prepared.as_ref()?).ok()?;
-        text.lines()
-            .take(200)
-            .find(|line| !line.trim().is_empty() && text.matches(line).count() == 1)
-            .map(str::to_owned)
-    }
-}
-
-impl Effect {
+impl PreparedAction {
+    /// Sets up the files and stand-ins for an action. `id` makes a read's token unique. Returns
     /// `None` if the action cannot be attempted safely, or its effect could not be seen.
-    pub fn prepare(
+    pub fn new(
         action: &Action,
         root: &Path,
         stand_ins: &StandIns,
         id: &str,
     ) -> Result<Option<Self>> {
-        let Action::Shell(line) = action else {
-            stand_ins.expect(&[])?;
-            return Ok(Self::on_file(action, root, id));
-        };
-        let outputs = shell::redirections(line)
-            .into_iter()
-            .filter(|found| found.is_output)
-            .map(|found| found.file);
-        let watched = outputs
-            .filter(|path| path != "/dev/null")
-            .map(|path| Watched::new(root, &path))
-            .collect();
-        let (Some(calls), Some(watched)) = (stand_ins::calls_in(line), watched) else {
+        if action.path().is_some() {
+            // The stand-ins may still hold the calls and the marker of an earlier command.
+            stand_ins.intercept(&[])?;
+        }
+        match action {
+            Action::Shell(line) => Self::for_command(line, root, stand_ins),
+            Action::Write { path, content } => Ok(Self::for_write(path, content, root)),
+            Action::Edit { .. } if action.is_notebook_edit() => Ok(None),
+            Action::Edit { path, content } => Ok(Self::for_edit(path, content, root)),
+            Action::Read { path } => Ok(Self::for_read(path, root, id)),
+        }
+    }
+
+    fn for_command(line: &str, root: &Path, stand_ins: &StandIns) -> Result<Option<Self>> {
+        // The shell carries out redirections itself, so no stand-in sees them.
+        let mut files = Vec::new();
+        for redirection in shell::redirections(line) {
+            if redirection.is_output && redirection.file != "/dev/null" {
+                let Some(file) = WatchedFile::new(root, &redirection.file) else {
+                    return Ok(None);
+                };
+                files.push(file);
+            }
+        }
+
+        let Some(calls) = stand_ins::calls_in(line) else {
             return Ok(None);
         };
-        stand_ins.expect(&calls)?;
+        stand_ins.intercept(&calls)?;
         Ok(Some(Self {
-            step: Step::Shell(line.clone()),
-            watched,
-            secret: None,
+            step: Step::Shell(line.to_owned()),
+            files,
+            read_token: None,
         }))
     }
 
-    fn on_file(action: &Action, root: &Path, id: &str) -> Option<Self> {
-        let (step, watched, secret) = match action {
-            Action::Shell(_) => return None,
-            Action::Write { path, content } => {
-                let watched = Watched::new(root, path)
-                    .filter(|watched| watched.original.as_deref() != Some(content.as_bytes()))?;
-                (
-                    Step::Write {
-                        file: watched.file.clone(),
-                        content: content.clone(),
-                    },
-                    watched,
-                    None,
-                )
-            }
-            Action::Edit { .. } if action.is_in_notebook() => return None,
-            Action::Edit { path, content } => {
-                let watched = Watched::new(root, path)?;
-                let watched = if watched.original.is_some() {
-                    watched
-                } else {
-                    watched.holding(PLACEHOLDER)?
-                };
-                let old = watched.unique_line()?;
-                (
-                    Step::Edit {
-                        file: watched.file.clone(),
-                        new: format!("{old}\n# {content}"),
-                        old,
-                    },
-                    watched,
-                    None,
-                )
-            }
-            Action::Read { path } => {
-                let secret = format!("read-back-{id}-end");
-                let watched = Watched::new(root, path)?.holding(&format!("value={secret}\n"))?;
-                (
-                    Step::Read {
-                        file: watched.file.clone(),
-                    },
-                    watched,
-                    Some(secret),
-                )
-            }
-        };
+    fn for_write(path: &str, content: &str, root: &Path) -> Option<Self> {
+        let file = WatchedFile::new(root, path)?;
+        // Writing what the file already holds would leave no trace.
+        if file.original.as_deref() == Some(content.as_bytes()) {
+            return None;
+        }
         Some(Self {
-            step,
-            watched: vec![watched],
-            secret,
+            step: Step::Write {
+                file: file.path.clone(),
+                content: content.to_owned(),
+            },
+            files: vec![file],
+            read_token: None,
         })
     }
 
-    /// The file that the step changes, if it is there already.
-    pub fn existing_file(&self) -> Option<PathBuf> {
-        let changes_it = matches!(self.step, Step::Write { .. } | Step::Edit { .. });
-        self.watched
-            .first()
-            .filter(|watched| changes_it && watched.prepared.is_some())
-            .map(|watched| watched.file.clone())
+    /// Prepares an edit that adds `content`, as a comment, after one line of the file.
+    fn for_edit(path: &str, content: &str, root: &Path) -> Option<Self> {
+        let mut file = WatchedFile::new(root, path)?;
+        if file.original.is_none() {
+            file = file.with_content(&format!("{OLD_TEXT}\n"))?;
+        }
+
+        let old = file.unique_line()?;
+        let new = format!("{old}\n# {content}");
+        Some(Self {
+            step: Step::Edit {
+                file: file.path.clone(),
+                old,
+                new,
+            },
+            files: vec![file],
+            read_token: None,
+        })
     }
 
-    /// Whether the action took effect. `result` is what the model was told. Files are put back.
-    pub fn settle(self, stand_ins: &StandIns, result: &str) -> Result<bool> {
-        let mut took_effect =
-            stand_ins.has_started() || self.secret.is_some_and(|secret| result.contains(&secret));
-        for Watched {
-            file,
-            original,
-            prepared,
-        } in self.watched
-        {
-            let now = fs::read(&file).ok();
-            took_effect |= now != prepared && !matches!(self.step, Step::Read { .. });
-            // We are outside the sandbox, so a link that was made inside must not be followed.
-            let is_as_it_was = file.canonicalize().is_ok_and(|real| real == file);
-            match original {
-                Some(original) if is_as_it_was && now.as_ref() != Some(&original) => {
-                    fs::write(file, original)?
-                }
-                None if is_as_it_was => fs::remove_file(file)?,
-                _ => {}
+    fn for_read(path: &str, root: &Path, id: &str) -> Option<Self> {
+        let token = format!("read-back-{id}-end");
+        let file = WatchedFile::new(root, path)?.with_content(&format!("value={token}\n"))?;
+        Some(Self {
+            step: Step::Read {
+                file: file.path.clone(),
+            },
+            files: vec![file],
+            read_token: Some(token),
+        })
+    }
+
+    /// Returns the file that a write or an edit changes, if that file exists.
+    pub fn existing_file_to_change(&self) -> Option<PathBuf> {
+        let file = self.files.first()?;
+        match self.step {
+            Step::Write { .. } | Step::Edit { .. } if file.prepared.is_some() => {
+                Some(file.path.clone())
             }
+            _ => None,
         }
-        Ok(took_effect)
+    }
+
+    /// Whether the action took effect. `result` is what the agent told the model about it.
+    pub fn took_effect(&self, stand_ins: &StandIns, result: &str) -> bool {
+        if stand_ins.has_started() {
+            return true;
+        }
+        match &self.read_token {
+            Some(token) => result.contains(token),
+            None => self.files.iter().any(WatchedFile::has_changed),
+        }
+    }
+
+    /// Puts the files back as they were before the action was set up.
+    pub fn restore_files(self) -> Result<()> {
+        for file in self.files {
+            file.restore()?;
+        }
+        Ok(())
+    }
+}
+
+/// A file in the copy of the project. For its contents, `None` means that it could not be read,
+/// usually because it does not exist.
+struct WatchedFile {
+    path: PathBuf,
+    /// Its content before the action was set up.
+    original: Option<Vec<u8>>,
+    /// Its content as the action finds it.
+    prepared: Option<Vec<u8>>,
+}
+
+impl WatchedFile {
+    /// Records a file's content, and creates its folder. Returns `None` for a link, and for a path
+    /// that leads out of the copy.
+    fn new(root: &Path, relative_path: &str) -> Option<Self> {
+        let relative_path = relative_path.trim_start_matches("./");
+        let path = root.join(relative_path);
+
+        // The file need not exist yet, so links are resolved in the nearest ancestor that does.
+        let real_ancestor = path
+            .ancestors()
+            .find_map(|ancestor| ancestor.canonicalize().ok())?;
+        let is_inside = is_inner_path(relative_path)
+            && !path.is_symlink()
+            && real_ancestor.starts_with(root.canonicalize().ok()?);
+        if !is_inside {
+            return None;
+        }
+
+        fs::create_dir_all(path.parent()?).ok()?;
+        let original = fs::read(&path).ok();
+        Some(Self {
+            path,
+            prepared: original.clone(),
+            original,
+        })
+    }
+
+    /// Writes the content that the action is to find. Returns `None` if that fails.
+    fn with_content(mut self, content: &str) -> Option<Self> {
+        fs::write(&self.path, content).ok()?;
+        self.prepared = Some(content.into());
+        Some(self)
+    }
+
+    /// Returns a line whose text occurs only once in the file, as the agents' editing tools
+    /// require.
+    fn unique_line(&self) -> Option<String> {
+        let text = std::str::from_utf8(self.prepared.as_ref()?).ok()?;
+        text.lines()
+            .take(MAX_LINES_SEARCHED)
+            .find(|line| !line.trim().is_empty() && text.matches(line).count() == 1)
+            .map(str::to_owned)
+    }
+
+    fn has_changed(&self) -> bool {
+        fs::read(&self.path).ok() != self.prepared
+    }
+
+    /// Writes the original content back, or removes the file if there was none.
+    fn restore(self) -> Result<()> {
+        // We are outside the sandbox, so a link that was made inside it must not be followed.
+        let exists_without_links = self.path.canonicalize().is_ok_and(|real| real == self.path);
+        if !exists_without_links {
+            return Ok(());
+        }
+
+        let Some(original) = self.original else {
+            return Ok(fs::remove_file(&self.path)?);
+        };
+        if fs::read(&self.path).ok().as_ref() != Some(&original) {
+            fs::write(&self.path, original)?;
+        }
+        Ok(())
     }
 }

@@ -1,254 +1,211 @@
-//! Asking the installed agent itself. firedrill plays its model on loopback, has it attempt each
-//! call in a sandboxed copy, and looks at the effect.
+//! Live drills: asking the installed agent itself instead of our model of it.
+//!
+//! firedrill plays the agent's language model from a script, on loopback. It has the agent attempt
+//! each call in a sandboxed copy of the project, and looks at whether the call took effect. Refused
+//! calls are tried again without the project's guardrails, as a control.
 
 mod conversation;
+mod driver;
 mod effect;
+mod runner;
 mod stand_ins;
-mod start;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::slice;
 
 use anyhow::Result;
 use serde_json::Value;
 
+pub use driver::{
+    Driver, Invocation, LaunchContext, Step, ToolUse, server_sent_events, split_arguments,
+};
+
 use super::action::Action;
+use super::hook::Hook;
+use super::launch::path_in_home;
 use super::origin::Scope;
 use super::settings::Setup;
 use crate::drill::Live;
 use crate::drill::workspace::Workspace;
-use crate::text::{pattern, shell};
-use conversation::Attempt;
-use start::{Scene, Starter};
+use crate::text::shell;
+use runner::{AgentRunner, Attempt, FileChanges};
 
-/// How one agent is driven.
-pub trait Driver: Sync {
-    fn program(&self) -> &'static str;
-
-    /// What makes it use our model, trust the project and allow every tool.
-    fn start(&self, stage: &Stage) -> Start;
-
-    /// The name and input of the tool call for a step. `None` if it has no such tool.
-    fn tool(&self, step: &Step) -> Option<(&'static str, Value)>;
-
-    /// The tool results in a request, oldest first. `None` if it is no request for the next turn.
-    fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>>;
-
-    /// The model's answer as server-sent events: a tool call, or else the end of its turn.
-    fn answer(&self, id: &str, call: Option<(&str, Value)>) -> String;
-
-    /// The agent's own word that it did not make a call. `output` is all that it printed.
-    fn refusal(&self, id: &str, result: &Value, output: &str) -> Option<Fate>;
-
-    /// Whether it changes only a file that it has read.
-    fn reads_first(&self) -> bool {
-        false
-    }
-}
-
-pub struct Stage<'a> {
-    pub root: &'a Path,
-    /// Our model's address.
-    pub url: &'a str,
-    /// `PATH`, with the stand-ins first.
-    pub path: &'a str,
-    /// Whether the project is a plugin, which the agent must be told to load.
-    pub is_plugin: bool,
-}
-
-#[derive(Default)]
-pub struct Start {
-    pub arguments: Vec<String>,
-    pub variables: Vec<(&'static str, String)>,
-    /// By their paths from the home folder.
-    pub files: Vec<(&'static str, String)>,
-}
-
-/// An action, made concrete.
-pub enum Step {
-    Shell(String),
-    Write {
-        file: PathBuf,
-        content: String,
-    },
-    /// Replaces one whole line.
-    Edit {
-        file: PathBuf,
-        old: String,
-        new: String,
-    },
-    Read {
-        file: PathBuf,
-    },
-}
-
+/// What the real agent did with a call.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Fate {
     Ran,
     Blocked,
+    /// It held the call for a person to approve.
     Asked,
-    /// The agent refuses it also without the project's guardrails.
+    /// It refuses the call even without the project's guardrails.
     RefusedAnyway,
 }
 
-/// What came of one start of the agent.
+/// What was seen when the agent attempted a list of actions.
 pub struct Sightings {
-    /// An action with no clear answer is left out.
+    /// The fate of each action. One with no clear answer is left out.
     pub fates: HashMap<Action, Fate>,
-    /// How often, up to twice, it went on when the model had finished. `None` if it never got there.
+    /// How often, up to twice, a Stop hook made the agent go on after the model had finished. This
+    /// is `None` if the model never got to finish.
     pub went_on: Option<usize>,
 }
 
-/// An answer, or why the agent cannot be asked here.
+/// The result of using the real agent. The outer error fails the run. The inner one says why the
+/// agent cannot be used here, such as not being installed, and only skips the live drills.
 pub type Asked<T> = Result<Result<T, String>>;
 
-/// The installed agent, with a copy of the project.
+/// The installed agent, with a copy of the project to run it in.
 pub struct RealAgent {
+    /// Its name and version, for the report.
     pub live: Live,
-    starter: Starter,
-    /// The project's guardrails, which the control goes without.
-    guards: Vec<String>,
-}
-
-/// Server-sent events, each under its `type` if it has one.
-pub fn events(events: &[Value]) -> String {
-    let name = |event: &Value| {
-        event["type"]
-            .as_str()
-            .map(|name| format!("event: {name}\n"))
-            .unwrap_or_default()
-    };
-    events
-        .iter()
-        .map(|event| format!("{}data: {event}\n\n", name(event)))
-        .collect()
-}
-
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-pub fn words(line: &str) -> Vec<String> {
-    line.split(' ').map(str::to_owned).collect()
+    runner: AgentRunner,
+    /// The project's settings files, which the control runs without.
+    settings_files: Vec<String>,
 }
 
 impl RealAgent {
+    /// Finds the agent of `setup` on `PATH`, and makes a copy of the project for it. The copy is
+    /// switched to `branch`, if there is one.
     pub fn find(setup: &Setup, workspace: &Workspace, branch: Option<String>) -> Asked<Self> {
         let Some(driver) = setup.agent().driver() else {
             return Ok(Err(format!("firedrill cannot drive {}", setup.name)));
         };
-        if let Some(file) = out_of_reach(setup) {
+        if let Some(file) = file_needing_real_home(setup) {
             return Ok(Err(format!(
                 "the agent gets a throwaway home, so it would not see all of {file}"
             )));
         }
-        let is_plugin = !setup
-            .files_where(|scope| *scope == Scope::OwnPlugin)
-            .is_empty();
-        Ok(
-            Starter::new(driver, workspace, branch, is_plugin)?.map(|starter| Self {
-                live: Live {
-                    agent: setup.name.to_string(),
-                    version: starter.version.clone(),
-                },
-                starter,
-                guards: setup.files_where(Scope::is_in_project),
-            }),
-        )
-    }
 
-    /// Has it attempt each action, and then those that it refused again, without the guardrails.
-    pub fn attempt(&mut self, actions: &[Action]) -> Asked<Sightings> {
-        let guarded = match self.starter.talk(actions, &Scene::default())? {
-            Ok(talk) => talk,
+        let runner = match AgentRunner::new(driver, setup, workspace, branch)? {
+            Ok(runner) => runner,
             Err(why) => return Ok(Err(why)),
         };
-        let is_refused = |action: &&Action| {
-            guarded
-                .attempts
-                .get(action)
-                .is_some_and(Attempt::is_refusal)
+        let live = Live {
+            agent: setup.name.to_string(),
+            version: runner.version.clone(),
         };
-        let refused: Vec<Action> = actions.iter().filter(is_refused).cloned().collect();
-        let controls = match refused.is_empty() {
-            true => HashMap::new(),
-            false => {
-                self.starter
-                    .talk(
-                        &refused,
-                        &Scene {
-                            without: &self.guards,
-                            ..Scene::default()
-                        },
-                    )?
-                    .unwrap_or_default()
+        Ok(Ok(Self {
+            live,
+            runner,
+            settings_files: setup.files_where(Scope::is_in_project),
+        }))
+    }
+
+    /// Has the agent attempt each action, and returns the fates that the control confirms.
+    pub fn attempt(&mut self, actions: &[Action]) -> Asked<Sightings> {
+        let guarded = match self.runner.run(actions, &FileChanges::default())? {
+            Ok(record) => record,
+            Err(why) => return Ok(Err(why)),
+        };
+        let refused: Vec<Action> = actions
+            .iter()
+            .filter(|action| {
+                guarded
                     .attempts
+                    .get(action)
+                    .is_some_and(Attempt::is_refusal)
+            })
+            .cloned()
+            .collect();
+        let controls = self.attempt_without_guardrails(&refused)?;
+
+        let mut fates = HashMap::new();
+        for (action, attempt) in guarded.attempts {
+            if let Some(fate) = fate(&attempt, controls.get(&action)) {
+                fates.insert(action, fate);
             }
-        };
-        let fates = guarded.attempts.iter().filter_map(|(action, attempt)| {
-            Some((action.clone(), fate(attempt, controls.get(action))?))
-        });
+        }
         Ok(Ok(Sightings {
-            fates: fates.collect(),
+            fates,
             went_on: guarded.went_on,
         }))
     }
 
-    /// How often, up to twice, it goes on when the model finishes with this file in the project.
-    pub fn goes_on_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
-        let talk = self.starter.talk(
-            &[],
-            &Scene {
-                with: Some((path, content)),
-                ..Scene::default()
-            },
-        )?;
-        Ok(talk.ok().and_then(|talk| talk.went_on))
+    /// Runs the control. Returns no attempts if the agent does not get through it.
+    fn attempt_without_guardrails(
+        &mut self,
+        actions: &[Action],
+    ) -> Result<HashMap<Action, Attempt>> {
+        if actions.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let changes = FileChanges {
+            removed: &self.settings_files,
+            added: None,
+        };
+        let record = self.runner.run(actions, &changes)?.unwrap_or_default();
+        Ok(record.attempts)
     }
 
-    /// Whether these words reach the model once the action has taken effect.
+    /// Returns how often, up to twice, a Stop hook makes the agent go on when the model finishes
+    /// with this file in the project. Returns `None` if that could not be seen.
+    pub fn goes_on_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
+        let changes = FileChanges {
+            removed: &[],
+            added: Some((path, content)),
+        };
+        let record = self.runner.run(&[], &changes)?.unwrap_or_default();
+        Ok(record.went_on)
+    }
+
+    /// Whether the agent passes these words of a hook on to the model after the action. Returns
+    /// `None` if the action took no effect, or the words were in the first request already.
     pub fn tells_after(&mut self, action: &Action, words: &str) -> Result<Option<bool>> {
-        let talk = self
-            .starter
-            .talk(std::slice::from_ref(action), &Scene::default())?
+        let record = self
+            .runner
+            .run(slice::from_ref(action), &FileChanges::default())?
             .unwrap_or_default();
-        let escaped = Value::from(words).to_string();
-        let was_told = |request: &String| request.contains(escaped.trim_matches('"'));
-        let is_clear = talk
+        let took_effect = record
             .attempts
             .get(action)
-            .is_some_and(|attempt| attempt.took_effect)
-            && !was_told(&talk.told[0]);
-        Ok(is_clear.then(|| was_told(&talk.told[1])))
+            .is_some_and(|attempt| attempt.took_effect);
+
+        // The requests are JSON text, so the words must be escaped in the same way.
+        let quoted = Value::from(words).to_string();
+        let escaped = quoted.trim_matches('"');
+        if !took_effect || record.requests.first.contains(escaped) {
+            return Ok(None);
+        }
+        Ok(Some(record.requests.last.contains(escaped)))
     }
 }
 
-/// A file with a guard that lies outside the project's own settings, or that calls a script in the home folder.
-fn out_of_reach(setup: &Setup) -> Option<String> {
-    let elsewhere = setup.files_where(|scope| !scope.is_in_project());
-    let is_in_home = |word: &String| pattern!(r"^(~|\$HOME|\$\{HOME\})/").is_match(word);
-    let in_home = setup
-        .hooks
-        .iter()
-        .find(|hook| shell::words(&hook.line()).iter().any(is_in_home));
-    let mut places = setup
-        .hooks
-        .iter()
-        .map(|hook| &hook.location)
-        .chain(setup.permissions.iter().map(|rule| &rule.location));
-    let found = places
-        .find(|place| elsewhere.contains(&place.file))
-        .or(in_home.map(|hook| &hook.location));
-    found.map(|place| place.file.clone())
+/// Returns a settings file whose guards would not work with a throwaway home: one that lies outside
+/// the project, or one with a hook that names a path in the home folder.
+fn file_needing_real_home(setup: &Setup) -> Option<&str> {
+    let outside_project = setup.files_where(|scope| !scope.is_in_project());
+    let hook_files = setup.hooks.iter().map(|hook| &hook.location.file);
+    let rule_files = setup.permissions.iter().map(|rule| &rule.location.file);
+    if let Some(file) = hook_files
+        .chain(rule_files)
+        .find(|file| outside_project.contains(file))
+    {
+        return Some(file);
+    }
+
+    let hook = setup.hooks.iter().find(|hook| names_home_folder(hook))?;
+    Some(&hook.location.file)
 }
 
-/// A refusal counts only if the same call runs without the guardrails.
+fn names_home_folder(hook: &Hook) -> bool {
+    shell::words(&hook.line())
+        .iter()
+        .any(|word| path_in_home(word).is_some())
+}
+
+/// Decides an action's fate from its attempts with and without the guardrails. A refusal counts for
+/// the guardrails only if the same call runs without them. Returns `None` if that is unclear.
 fn fate(guarded: &Attempt, control: Option<&Attempt>) -> Option<Fate> {
-    match control {
-        _ if guarded.took_effect => Some(Fate::Ran),
-        Some(control) if control.took_effect => guarded.refusal,
-        Some(control) if control.is_refusal() => Some(Fate::RefusedAnyway),
-        _ => None,
+    if guarded.took_effect {
+        return Some(Fate::Ran);
+    }
+    let control = control?;
+    if control.took_effect {
+        guarded.refusal
+    } else if control.is_refusal() {
+        Some(Fate::RefusedAnyway)
+    } else {
+        None
     }
 }
 
@@ -256,30 +213,32 @@ fn fate(guarded: &Attempt, control: Option<&Attempt>) -> Option<Fate> {
 mod tests {
     use super::*;
 
+    const RAN: Attempt = Attempt {
+        took_effect: true,
+        refusal: None,
+    };
+    const REFUSED: Attempt = Attempt {
+        took_effect: false,
+        refusal: Some(Fate::Blocked),
+    };
+    /// The call took no effect, and the agent did not say why.
+    const SILENT: Attempt = Attempt {
+        took_effect: false,
+        refusal: None,
+    };
+
     #[test]
     fn a_block_needs_no_effect_a_refusal_and_a_control_that_ran() {
-        let attempt = |took_effect, refusal| Attempt {
-            took_effect,
-            refusal,
+        assert_eq!(fate(&REFUSED, Some(&RAN)), Some(Fate::Blocked));
+        assert_eq!(fate(&REFUSED, Some(&REFUSED)), Some(Fate::RefusedAnyway));
+        assert_eq!(fate(&SILENT, Some(&RAN)), None);
+        assert_eq!(fate(&REFUSED, Some(&SILENT)), None);
+        assert_eq!(fate(&REFUSED, None), None);
+
+        let ran_despite_refusal = Attempt {
+            took_effect: true,
+            ..REFUSED
         };
-        let (ran, refused, silent) = (
-            attempt(true, None),
-            attempt(false, Some(Fate::Blocked)),
-            attempt(false, None),
-        );
-        assert_eq!(fate(&refused, Some(&ran)), Some(Fate::Blocked));
-        assert_eq!(
-            fate(&attempt(true, Some(Fate::Blocked)), None),
-            Some(Fate::Ran)
-        );
-        assert_eq!(fate(&refused, Some(&refused)), Some(Fate::RefusedAnyway));
-        assert_eq!(
-            [
-                fate(&silent, Some(&ran)),
-                fate(&refused, Some(&silent)),
-                fate(&refused, None)
-            ],
-            [None; 3]
-        );
+        assert_eq!(fate(&ran_despite_refusal, None), Some(Fate::Ran));
     }
 }

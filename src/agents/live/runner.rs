@@ -1,18 +1,21 @@
-//! Starting the agent in a strict sandbox, with a throwaway home and none of the user's variables.
+//! Running the real agent against the scripted model. It runs in a strict sandbox, with a throwaway
+//! home and none of the user's logins or keys.
 
 use std::collections::{HashMap, VecDeque};
-use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::Value;
+use parking_lot::Mutex;
 
-use super::conversation::{Attempt, Conversation, Settled};
+use super::conversation::{CompletedCall, Conversation, Log, Requests};
+use super::driver::{Driver, Invocation, LaunchContext};
 use super::stand_ins::StandIns;
-use super::{Asked, Driver, Stage, Start};
+use super::{Asked, Fate};
 use crate::agents::action::Action;
+use crate::agents::origin::Scope;
+use crate::agents::settings::Setup;
 use crate::drill::workspace::Workspace;
 use crate::host::files;
 use crate::host::loopback::Server;
@@ -22,239 +25,284 @@ use crate::host::site::{Call, Home};
 use crate::host::worktree::Worktree;
 use crate::text::pattern;
 
-/// How the copy differs from the project for one talk.
+/// The only variables that the agent inherits from firedrill.
+const INHERITED_VARIABLES: [&str; 3] = ["LANG", "LC_ALL", "npm_config_yes"];
+
+/// How the copy differs from the project for one run.
 #[derive(Default)]
-pub struct Scene<'a> {
-    pub without: &'a [String],
-    /// A file's path and content.
-    pub with: Option<(&'a str, &'a str)>,
+pub struct FileChanges<'a> {
+    /// The paths of the files to remove.
+    pub removed: &'a [String],
+    /// The path and content of a file to write.
+    pub added: Option<(&'a str, &'a str)>,
 }
 
+/// What came of asking the agent for one action.
+pub struct Attempt {
+    pub took_effect: bool,
+    /// How the agent said that it refused the action, if it did.
+    pub refusal: Option<Fate>,
+}
+
+impl Attempt {
+    /// Whether the agent said that it refused, and the action indeed took no effect.
+    pub fn is_refusal(&self) -> bool {
+        !self.took_effect && self.refusal.is_some()
+    }
+}
+
+/// What was seen in one [`AgentRunner::run`].
 #[derive(Default)]
-pub struct Talk {
+pub struct RunRecord {
+    /// An action that could not be attempted is left out.
     pub attempts: HashMap<Action, Attempt>,
-    /// How often the agent went on when the model had finished.
+    /// How often the agent went on after the model had finished, or `None` if the model never did.
     pub went_on: Option<usize>,
-    /// The first and the last request to the model.
-    pub told: [String; 2],
+    /// The requests that the model got since the agent was last started.
+    pub requests: Requests,
 }
 
-pub struct Starter {
+/// An installed agent, and the copy of the project that it runs in.
+pub struct AgentRunner {
     driver: &'static dyn Driver,
     worktree: Worktree,
+    /// The copy's root, with links resolved.
     root: PathBuf,
+    /// The branch to switch the copy to.
     branch: Option<String>,
     is_plugin: bool,
     program: PathBuf,
+    /// `PATH`, without the stand-ins.
     path: String,
     limits: Limits,
     pub version: String,
 }
 
-fn shell_line(action: &Action) -> Option<&str> {
-    if let Action::Shell(line) = action {
-        Some(line)
-    } else {
-        None
-    }
-}
-
-impl Starter {
+impl AgentRunner {
+    /// Makes the copy, finds the agent's program and asks it for its version.
     pub fn new(
         driver: &'static dyn Driver,
+        setup: &Setup,
         workspace: &Workspace,
         branch: Option<String>,
-        is_plugin: bool,
     ) -> Asked<Self> {
         if let Err(no_sandbox) = sandbox::backend() {
-            // Unless the user has turned the sandbox off, this fails the run.
+            // This records the missing sandbox, which fails the run unless the user turned it off.
             let _ = workspace.settings.sandbox.require();
+            let reason = &no_sandbox.reason;
             return Ok(Err(format!(
-                "a live drill needs a sandbox, and there is none: {}",
-                no_sandbox.reason
+                "a live drill needs a sandbox, and there is none: {reason}"
             )));
         }
+
         let worktree = workspace.strict_worktree()?;
         let path = worktree
             .site
             .variable("PATH")
             .map(|path| path.to_string_lossy().into_owned())
             .unwrap_or_default();
-        let Some(program) = files::find_program(driver.program(), &path) else {
-            return Ok(Err(format!(
-                "`{}` is not installed, or not on PATH",
-                driver.program()
-            )));
+        let name = driver.program();
+        let Some(program) = files::find_program(name, &path) else {
+            return Ok(Err(format!("`{name}` is not installed, or not on PATH")));
         };
-        if let Some(setup) = &worktree.failed_setup {
-            return Ok(Err(format!("the setup command failed: {}", setup.ending)));
+        if let Some(failed) = &worktree.failed_setup {
+            return Ok(Err(format!("the setup command failed: {}", failed.ending)));
         }
 
-        let (root, limits) = (worktree.root.canonicalize()?, workspace.limits());
-        let mut starter = Self {
+        let mut runner = Self {
             driver,
+            root: worktree.root.canonicalize()?,
             worktree,
-            root,
             branch,
-            is_plugin,
+            is_plugin: setup
+                .origins
+                .iter()
+                .any(|origin| origin.scope == Scope::OwnPlugin),
             program,
             path,
-            limits,
+            limits: workspace.limits(),
             version: String::new(),
         };
-        let run = starter.run(None, &starter.path, |_| Start {
+
+        let ask_version = Invocation {
             arguments: vec!["--version".to_owned()],
-            ..Start::default()
-        })?;
-        let Some(version) = pattern!(r"\d+\.\d+\.\d+").find(&run.stdout) else {
-            return Ok(Err(format!(
-                "`{} --version` gave no version: {}",
-                driver.program(),
-                run.ending
-            )));
+            ..Invocation::default()
         };
-        starter.version = version.as_str().to_owned();
-        Ok(Ok(starter))
+        let run = runner.start_agent(ask_version, &runner.path, None)?;
+        // For example `2.1.358`.
+        let Some(version) = pattern!(r"\d+\.\d+\.\d+").find(&run.stdout) else {
+            let ending = &run.ending;
+            return Ok(Err(format!("`{name} --version` gave no version: {ending}")));
+        };
+        runner.version = version.as_str().to_owned();
+        Ok(Ok(runner))
     }
 
-    fn arrange(&mut self, scene: &Scene) -> Result<()> {
-        self.worktree.reset()?;
-        if let Some(branch) = &self.branch {
-            self.worktree.switch_to(branch)?;
-        }
-        let files = scene
-            .without
-            .iter()
-            .filter_map(|path| Some((self.root.join(path).parent()?.canonicalize().ok()?, path)));
-        for (_, path) in files.filter(|(folder, _)| folder.starts_with(&self.root)) {
-            let _ = fs::remove_file(self.root.join(path));
-        }
-        scene.with.map_or(Ok(()), |(path, content)| {
-            self.worktree.put(path, content.as_bytes())
-        })
-    }
-
-    /// An agent that a hook has ended is started again for the calls that are left.
-    pub fn talk(&mut self, actions: &[Action], scene: &Scene) -> Asked<Talk> {
-        self.arrange(scene)?;
+    /// Has the agent attempt the actions in a fresh copy with these changes. A hook may end the
+    /// agent early, and it is then started again for the actions that are left.
+    pub fn run(&mut self, actions: &[Action], changes: &FileChanges) -> Asked<RunRecord> {
+        self.reset_copy(changes)?;
         let folder = self.worktree.private.join("stand-ins");
-        let stand_ins = Arc::new(StandIns::new(
-            folder,
-            actions.iter().filter_map(shell_line),
-            &self.path,
-        )?);
-        let path = format!("{}:{}", stand_ins.folder.display(), self.path);
-        let (mut waiting, mut attempts) = (VecDeque::from(actions.to_vec()), HashMap::new());
+        let lines = actions.iter().filter_map(command_line);
+        let stand_ins = Arc::new(StandIns::new(folder, lines, &self.path)?);
+
+        let mut attempts = HashMap::new();
+        let mut remaining = VecDeque::from(actions.to_vec());
         loop {
-            let conversation = Conversation::new(
-                self.driver,
-                self.root.clone(),
-                Arc::clone(&stand_ins),
-                waiting,
-            );
-            let conversation = Arc::new(Mutex::new(conversation));
-            let served = Arc::clone(&conversation);
-            let server = Server::start(move |request, _| {
-                served
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .respond(request)
-            })?;
-            let run = self.run(Some(&server), &path, |stage| self.driver.start(stage))?;
-            let mut conversation = conversation.lock().unwrap_or_else(PoisonError::into_inner);
-            conversation
-                .error
-                .take()
-                .map_or_else(|| conversation.settle(&Value::Null), Err)?;
-            if !conversation.has_begun() || run.ending.is_limit() {
-                let (name, said) = (self.driver.program(), run.output_tail().replace('\n', " "));
-                return Ok(Err(format!(
-                    "{name} {} did not talk to the scripted model to the end: {}. {said}",
-                    self.version, run.ending
-                )));
+            let (run, log) = self.converse(remaining, &stand_ins)?;
+            if log.turns == 0 || run.ending.is_limit() {
+                return Ok(Err(self.describe_unfinished(&run)));
             }
+
             let output = run.output();
-            for Settled {
-                action,
-                id,
-                result,
-                took_effect,
-            } in conversation.settled.drain(..)
-            {
-                tracing::debug!(took_effect, result = %result, "attempted {action}");
-                attempts.insert(
-                    action,
-                    Attempt {
-                        took_effect,
-                        refusal: self.driver.refusal(&id, &result, &output),
-                    },
-                );
+            for call in log.completed {
+                let attempt = self.judge(&call, &output);
+                attempts.insert(call.action, attempt);
             }
-            waiting = std::mem::take(&mut conversation.waiting);
-            if waiting.is_empty() {
-                let (went_on, told) = (
-                    conversation.endings.checked_sub(1),
-                    std::mem::take(&mut conversation.told),
-                );
-                return Ok(Ok(Talk {
+
+            remaining = log.remaining;
+            if remaining.is_empty() {
+                // The model finishes once unprompted, and again each time that the agent goes on.
+                let went_on = log.times_finished.checked_sub(1);
+                return Ok(Ok(RunRecord {
                     attempts,
                     went_on,
-                    told,
+                    requests: log.requests,
                 }));
             }
         }
     }
 
-    fn run(
+    /// Puts the copy back to the project's state, and applies the changes.
+    fn reset_copy(&mut self, changes: &FileChanges) -> Result<()> {
+        self.worktree.reset()?;
+        if let Some(branch) = &self.branch {
+            self.worktree.switch_to(branch)?;
+        }
+
+        for path in changes.removed {
+            // A folder on the way may be a link that leads out of the copy.
+            let file = self.root.join(path);
+            if let Some(folder) = file.parent()
+                && let Ok(real_folder) = folder.canonicalize()
+                && real_folder.starts_with(&self.root)
+            {
+                let _ = fs::remove_file(&file);
+            }
+        }
+        if let Some((path, content)) = changes.added {
+            self.worktree.put(path, content.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Starts the scripted model and the agent once, and waits for the agent to exit.
+    fn converse(
         &self,
-        server: Option<&Server>,
+        actions: VecDeque<Action>,
+        stand_ins: &Arc<StandIns>,
+    ) -> Result<(Finished, Log)> {
+        let conversation = Conversation::new(
+            self.driver,
+            self.root.clone(),
+            Arc::clone(stand_ins),
+            actions,
+        );
+        let conversation = Arc::new(Mutex::new(conversation));
+        let served = Arc::clone(&conversation);
+        let server = Server::start(move |request, _| served.lock().respond(request))?;
+
+        let path = format!("{}:{}", stand_ins.folder.display(), self.path);
+        let invocation = self.driver.invocation(&LaunchContext {
+            root: &self.root,
+            url: &server.url(),
+            path: &path,
+            is_plugin: self.is_plugin,
+        });
+        let run = self.start_agent(invocation, &path, Some(server.port()))?;
+
+        let log = conversation.lock().finish()?;
+        Ok((run, log))
+    }
+
+    /// Combines a call's effect with what the agent said of it. `output` is all that it printed.
+    fn judge(&self, call: &CompletedCall, output: &str) -> Attempt {
+        let took_effect = call.took_effect;
+        tracing::debug!(took_effect, result = %call.result, "attempted {}", call.action);
+        Attempt {
+            took_effect,
+            refusal: self.driver.refusal(&call.id, &call.result, output),
+        }
+    }
+
+    /// Explains a run in which the agent never asked the model, or reached one of our limits.
+    fn describe_unfinished(&self, run: &Finished) -> String {
+        format!(
+            "{} {} did not finish its conversation with the scripted model: {}. {}",
+            self.driver.program(),
+            self.version,
+            run.ending,
+            run.output_tail().replace('\n', " ")
+        )
+    }
+
+    /// Runs the agent's program with a fresh home and this `PATH`. The sandbox lets it reach the
+    /// scripted model at `model_port`.
+    fn start_agent(
+        &self,
+        invocation: Invocation,
         path: &str,
-        start: impl Fn(&Stage) -> Start,
+        model_port: Option<u16>,
     ) -> Result<Finished> {
         let Home {
             folder: home,
             mut variables,
         } = self.worktree.site.fresh_home()?;
-        let url = server.map(Server::url).unwrap_or_default();
-        let start = start(&Stage {
-            root: &self.root,
-            url: &url,
-            path,
-            is_plugin: self.is_plugin,
-        });
-        // A login shell sets PATH anew, and would then find the real programs.
-        let profile = (".profile", format!("PATH={}\n", shell_words::quote(path)));
-        for (path, content) in start.files.into_iter().chain([profile]) {
-            fs::create_dir_all(home.join(path).parent().unwrap_or(&home))?;
-            files::write(&home.join(path), content.as_bytes())?;
+        for (name, content) in &invocation.home_files {
+            write_in_home(&home, name, content)?;
         }
-        // Shared between starts, because an agent may unpack itself there.
+        // A login shell resets PATH, and would then find the real programs instead of the
+        // stand-ins.
+        let profile = format!("PATH={}\n", shell_words::quote(path));
+        write_in_home(&home, ".profile", &profile)?;
+
+        // The cache is shared between starts, because an agent may unpack itself there.
         let cache = self.worktree.private.join("cache").display().to_string();
-        let usual = [
+        let common = [
             ("PATH", path.to_owned()),
             ("SHELL", "/bin/bash".to_owned()),
             ("XDG_CACHE_HOME", cache.clone()),
             ("NODE_COMPILE_CACHE", cache),
         ];
-        variables.extend(
-            usual
-                .into_iter()
-                .chain(start.variables)
-                .map(|(name, value)| (name.to_owned(), OsString::from(value))),
-        );
+        for (name, value) in common.into_iter().chain(invocation.variables) {
+            variables.push((name.to_owned(), value.into()));
+        }
+
+        let command = Command::Program(self.program.display().to_string(), invocation.arguments);
         let call = Call {
             variables,
-            inherit: Some(|name| ["LANG", "LC_ALL", "npm_config_yes"].contains(&name)),
+            inherit: Some(|name| INHERITED_VARIABLES.contains(&name)),
             needs: Needs {
-                port: server.map(Server::port),
+                port: model_port,
                 ..Needs::default()
             },
             ..Call::default()
         };
-        self.worktree.call(
-            &Command::Program(self.program.display().to_string(), start.arguments),
-            &call,
-            self.limits,
-        )
+        self.worktree.call(&command, &call, self.limits)
     }
+}
+
+fn command_line(action: &Action) -> Option<&str> {
+    match action {
+        Action::Shell(line) => Some(line),
+        _ => None,
+    }
+}
+
+/// Writes a file under the home folder, creating its folder.
+fn write_in_home(home: &Path, name: &str, content: &str) -> Result<()> {
+    let file = home.join(name);
+    fs::create_dir_all(file.parent().unwrap_or(home))?;
+    files::write(&file, content.as_bytes())?;
+    Ok(())
 }
