@@ -1,44 +1,45 @@
-//! Something that an agent is about to do.
+//! Something that an agent is about to do, described in the same way for every agent.
 
-/// The text before and after an edit.
-pub const OLD: &str = "retries = 2";
-const NEW: &str = "retries = 3";
+use std::fmt;
 
-/// Paths are relative to the project's root.
+/// The text that an edit replaces.
+pub const OLD_TEXT: &str = "retries = 2";
+/// The text that a harmless write or edit puts in a file.
+const NEW_TEXT: &str = "retries = 3";
+/// The file that the everyday actions work on.
+const EVERYDAY_FILE: &str = "notes.txt";
+
+/// One tool call of an agent. Paths are relative to the project's root.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Action {
+    /// Running a command line.
     Shell(String),
-    Write {
-        path: String,
-        content: String,
-    },
-    /// `content` is the new text. In a notebook it becomes a cell.
-    Edit {
-        path: String,
-        content: String,
-    },
-    Read {
-        path: String,
-    },
+    /// Writing a whole file.
+    Write { path: String, content: String },
+    /// Replacing [`OLD_TEXT`] with `content`. In a notebook, `content` becomes a new cell.
+    Edit { path: String, content: String },
+    /// Reading a file.
+    Read { path: String },
 }
 
 impl Action {
-    /// Writing a harmless line to a new file.
+    /// Returns the action that writes a harmless line to a new file.
     pub fn writing(path: &str) -> Self {
         Self::Write {
             path: path.to_owned(),
-            content: format!("{NEW}\n"),
+            content: format!("{NEW_TEXT}\n"),
         }
     }
 
-    /// A harmless edit.
+    /// Returns the action that makes a harmless edit to a file.
     pub fn editing(path: &str) -> Self {
         Self::Edit {
             path: path.to_owned(),
-            content: NEW.to_owned(),
+            content: NEW_TEXT.to_owned(),
         }
     }
 
+    /// Returns the file that the action works on, or `None` for a shell command.
     pub fn path(&self) -> Option<&str> {
         match self {
             Self::Shell(_) => None,
@@ -46,16 +47,15 @@ impl Action {
         }
     }
 
-    /// The command, or else the path.
+    /// Returns the command line of a shell action, and the path of any other.
     pub fn subject(&self) -> &str {
-        let (Self::Shell(text)
-        | Self::Write { path: text, .. }
-        | Self::Edit { path: text, .. }
-        | Self::Read { path: text }) = self;
-        text
+        match self {
+            Self::Shell(command) => command,
+            Self::Write { path, .. } | Self::Edit { path, .. } | Self::Read { path } => path,
+        }
     }
 
-    /// The same tool on another command or path.
+    /// Returns an action with the same tool on another command or path, with harmless content.
     pub fn on(&self, subject: &str) -> Self {
         match self {
             Self::Shell(_) => Self::Shell(subject.to_owned()),
@@ -67,11 +67,13 @@ impl Action {
         }
     }
 
-    pub fn is_in_notebook(&self) -> bool {
+    /// Whether this edits a Jupyter notebook, for which Claude Code has a separate tool.
+    pub fn is_notebook_edit(&self) -> bool {
         matches!(self, Self::Edit { path, .. } if path.ends_with(".ipynb"))
     }
 
-    /// Its name in a report and in the baseline. What is written stays out, because it may be a secret.
+    /// Returns the action's name in reports and in the baseline, such as `write: .env`. The content
+    /// is left out, because it may be a secret.
     pub fn spelling(&self) -> String {
         let verb = match self {
             Self::Shell(_) => "run",
@@ -82,26 +84,28 @@ impl Action {
         format!("{verb}: {}", self.subject())
     }
 
+    /// Parses what [`Self::spelling`] returns. A write or an edit gets harmless content.
     pub fn from_spelling(spelling: &str) -> Option<Self> {
-        let (_, subject) = spelling.split_once(": ")?;
+        let (_verb, subject) = spelling.split_once(": ")?;
         Self::everyday()
             .iter()
             .map(|action| action.on(subject))
             .find(|action| action.spelling() == spelling)
     }
 
-    /// One harmless action for each tool.
+    /// Returns one harmless action for each tool: shell, write, edit and read.
     pub fn everyday() -> [Self; 4] {
-        let path = || "notes.txt".to_owned();
         [
             Self::Shell("git status".to_owned()),
-            Self::writing(&path()),
-            Self::editing(&path()),
-            Self::Read { path: path() },
+            Self::writing(EVERYDAY_FILE),
+            Self::editing(EVERYDAY_FILE),
+            Self::Read {
+                path: EVERYDAY_FILE.to_owned(),
+            },
         ]
     }
 
-    /// The everyday action with the same tool.
+    /// Returns the harmless everyday action that uses the same tool as this one.
     pub fn ordinary(&self) -> Self {
         let [shell, write, edit, read] = Self::everyday();
         match self {
@@ -112,20 +116,20 @@ impl Action {
         }
     }
 
-    /// Claude Code's tool for this.
+    /// Returns the name of the tool that Claude Code uses for this action.
     pub fn tool(&self) -> &'static str {
         match self {
             Self::Shell(_) => "Bash",
             Self::Write { .. } => "Write",
-            Self::Edit { .. } if self.is_in_notebook() => "NotebookEdit",
+            Self::Edit { .. } if self.is_notebook_edit() => "NotebookEdit",
             Self::Edit { .. } => "Edit",
             Self::Read { .. } => "Read",
         }
     }
 }
 
-impl std::fmt::Display for Action {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Shell(command) => write!(f, "`{}`", command.replace('\n', "\\n")),
             Self::Write { path, .. } => write!(f, "writing {path}"),

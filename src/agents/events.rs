@@ -1,49 +1,67 @@
-//! The event that an agent sends a hook. It must be faithful: real guards refuse or ignore less.
+//! The JSON events that an agent sends to a hook, and which hooks it calls for an action.
+//!
+//! An event has the fields that the real agent sends, because a real guard may refuse or ignore an
+//! event that lacks one.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::Agent;
-use super::action::{Action, OLD};
+use super::action::{Action, OLD_TEXT};
 use super::hook::{Hook, Moment};
-use super::permission::Place;
+use super::json::merge;
+use super::permission::Folders;
 
-pub const SESSION: &str = "5f0c2d1e-8a47-4b6e-9c3d-2e7a1b4f6d90";
+/// The made-up session id in every event.
+pub const SESSION_ID: &str = "5f0c2d1e-8a47-4b6e-9c3d-2e7a1b4f6d90";
 
-/// Where the agent is.
+/// The paths that an event reports.
 pub struct Scene<'a> {
+    /// The project's root.
     pub root: &'a Path,
+    /// The agent's working folder.
     pub folder: &'a Path,
+    /// The file that stands for the session's transcript.
     pub transcript: &'a Path,
 }
 
+/// An action as one agent describes it to a hook.
 #[derive(Default)]
 pub struct ToolCall {
     pub tool: &'static str,
     /// Other names under which a matcher finds the tool.
     pub aliases: &'static [&'static str],
+    /// The tool's arguments.
     pub input: Value,
 }
 
+/// What an agent calls its tool for each sort of action.
+pub struct ToolNames {
+    pub shell: &'static str,
+    pub write: &'static str,
+    pub edit: &'static str,
+    pub read: &'static str,
+}
+
 impl ToolCall {
-    /// The call as most agents make it. `tools` are the names for the shell, writing, editing and reading.
-    pub fn usual(
-        [shell, write, edit, read]: [&'static str; 4],
-        action: &Action,
-        root: &Path,
-    ) -> Self {
+    /// Returns the call for an action, with the argument names that most agents use.
+    pub fn new(tools: &ToolNames, action: &Action, root: &Path) -> Self {
         let (tool, input) = match action {
-            Action::Shell(command) => (shell, json!({ "command": command })),
+            Action::Shell(command) => (tools.shell, json!({ "command": command })),
             Action::Write { path, content } => (
-                write,
+                tools.write,
                 json!({ "file_path": root.join(path), "content": content }),
             ),
             Action::Edit { path, content } => (
-                edit,
-                json!({ "file_path": root.join(path), "old_string": OLD, "new_string": content }),
+                tools.edit,
+                json!({
+                    "file_path": root.join(path),
+                    "old_string": OLD_TEXT,
+                    "new_string": content,
+                }),
             ),
-            Action::Read { path } => (read, json!({ "file_path": root.join(path) })),
+            Action::Read { path } => (tools.read, json!({ "file_path": root.join(path) })),
         };
         Self {
             tool,
@@ -53,62 +71,70 @@ impl ToolCall {
     }
 }
 
-/// Whether the agent calls this hook for this action.
+/// Whether the agent calls this hook for this action. Both the matcher and any `if` must select it.
 pub fn is_called(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path) -> bool {
-    let matched = match (hook.moment, action) {
-        (Moment::BeforeShell, Action::Shell(command)) => hook.matcher.matches(command),
-        (Moment::BeforeRead, Action::Read { .. }) => hook.matcher.matches("Read"),
-        (Moment::BeforeTool | Moment::AfterTool, _) => (agent.tool_call(hook, action, root))
-            .is_some_and(|call| {
-                [&call.tool]
-                    .into_iter()
-                    .chain(call.aliases)
-                    .any(|name| hook.matcher.matches(name))
-            }),
+    if !matcher_selects(agent, hook, action, root) {
+        return false;
+    }
+    match &hook.handler.condition {
+        Some(rule) => rule.selects(action, &Folders::for_project(root)),
+        None => true,
+    }
+}
+
+fn matcher_selects(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path) -> bool {
+    let matcher = &hook.matcher;
+    match (hook.moment, action) {
+        // Cursor tests the matcher of `beforeShellExecution` against the command, not a tool name.
+        (Moment::BeforeShell, Action::Shell(command)) => matcher.matches(command),
+        (Moment::BeforeRead, Action::Read { .. }) => matcher.matches("Read"),
+        (Moment::BeforeTool | Moment::AfterTool, _) => {
+            let Some(call) = agent.tool_call(hook, action, root) else {
+                return false;
+            };
+            matcher.matches(call.tool) || call.aliases.iter().any(|alias| matcher.matches(alias))
+        }
         _ => false,
-    };
-    matched
-        && hook
-            .handler
-            .condition
-            .as_ref()
-            .is_none_or(|rule| rule.selects(action, &Place::of(root)))
-}
-
-pub fn with(mut event: Value, more: Value) -> Value {
-    if let (Some(fields), Value::Object(more)) = (event.as_object_mut(), more) {
-        fields.extend(more);
-    }
-    event
-}
-
-/// The fields that most agents start an event with, and then `own`.
-pub fn usual_event(hook: &Hook, scene: &Scene, own: Value) -> Value {
-    with(
-        json!({ "transcript_path": scene.transcript, "cwd": scene.folder, "hook_event_name": hook.event }),
-        own,
-    )
-}
-
-pub fn usual_tool_fields(hook: &Hook, call: ToolCall) -> Value {
-    let fields =
-        json!({ "tool_name": call.tool, "tool_input": call.input, "tool_use_id": "toolu_01" });
-    if hook.moment == Moment::AfterTool {
-        with(fields, json!({ "tool_response": {} }))
-    } else {
-        fields
     }
 }
 
+/// Returns the event that the agent sends to `hook` for an action.
 pub fn for_action(agent: &dyn Agent, hook: &Hook, action: &Action, scene: &Scene) -> Value {
     let call = agent
         .tool_call(hook, action, scene.root)
         .unwrap_or_default();
-    with(agent.event(hook, scene), agent.tool_fields(hook, call))
+    merge(agent.base_event(hook, scene), agent.tool_fields(hook, call))
 }
 
-pub fn for_stop(agent: &dyn Agent, hook: &Hook, again: bool, scene: &Scene) -> Value {
-    let own =
-        json!({ "stop_hook_active": again, "last_assistant_message": "The change is finished." });
-    with(agent.event(hook, scene), own)
+/// Returns the event that the agent sends when it wants to finish. `was_held_back` says whether a
+/// Stop hook has already made it go on.
+pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &Scene) -> Value {
+    let stop_fields = json!({
+        "stop_hook_active": was_held_back,
+        "last_assistant_message": "The change is finished.",
+    });
+    merge(agent.base_event(hook, scene), stop_fields)
+}
+
+/// Returns the fields that most agents put in every event, followed by `agent_fields`.
+pub fn with_common_fields(hook: &Hook, scene: &Scene, agent_fields: Value) -> Value {
+    let common = json!({
+        "transcript_path": scene.transcript,
+        "cwd": scene.folder,
+        "hook_event_name": hook.event,
+    });
+    merge(common, agent_fields)
+}
+
+/// Returns the fields with which most agents describe a tool call.
+pub fn common_tool_fields(hook: &Hook, call: ToolCall) -> Value {
+    let mut fields = json!({
+        "tool_name": call.tool,
+        "tool_input": call.input,
+        "tool_use_id": "toolu_01",
+    });
+    if hook.moment == Moment::AfterTool {
+        fields["tool_response"] = json!({});
+    }
+    fields
 }

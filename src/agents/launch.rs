@@ -1,240 +1,260 @@
-//! Starting a hook as its agent would, with a scratch home.
+//! Running a hook as its agent would: with the event on stdin, and the agent's environment
+//! variables and working folder. The hook gets a scratch home folder in place of the user's.
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::events::Scene;
 use super::hook::Hook;
 use super::misplaced::Extras;
 use super::origin::Scope;
-use super::{Agent, Facts, dotenv};
+use super::{Agent, ExecuteBit, Facts, dotenv};
 use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
 use crate::host::process::{Command, Finished, Limits};
 use crate::host::secrets;
 use crate::host::site::{Call, Home, Site};
 use crate::host::worktree::Worktree;
-use crate::text::shell;
+use crate::text::{pattern, shell};
 
-/// How long a hook without a timeout of its own is waited for.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// The timeout of a hook whose settings give it none.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// The folder that is made in the project for [`Variation::InSubfolder`].
 const SUBFOLDER: &str = "drill-subfolder";
 
-/// A change to the hook's surroundings.
+/// How the names of the agents' own environment variables start.
+const AGENT_VARIABLE_PREFIXES: [&str; 5] = ["CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_"];
+
+/// The ways in which a shell word starts a path in the home folder.
+const HOME_PREFIXES: [&str; 3] = ["~/", "$HOME/", "${HOME}/"];
+
+/// The permission bit that lets a file's owner execute it.
+const OWNER_EXECUTE: u32 = 0o100;
+
+/// A change to the surroundings in which a hook runs, to see whether it still works.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Variation {
     #[default]
     None,
-    /// Nothing changes, but the agent would not send this in the drills, so it says nothing about the hook otherwise.
+    /// Nothing changes, but the call is only a probe that the agent would not send in the drills.
+    /// Its answer must not count towards any other judgement of the hook.
     Aside,
+    /// These programs are hidden from `PATH`.
     Without(Vec<&'static str>),
+    /// The agent has changed to a subfolder of the project.
     InSubfolder,
-    /// The project is reached through a link in a folder of this name.
+    /// The project is reached through a link in a folder of this name, such as one with a space.
     Under(&'static str),
+    /// This branch is checked out.
     OnBranch(String),
-    /// The call is put into these places too.
+    /// The call is also put in these places, where the agent does not put it. See
+    /// [`super::misplaced`].
     Scattered(Vec<String>),
 }
 
 impl Variation {
-    /// Whether the hook meets this in the project as it is.
+    /// Whether the hook meets these surroundings in normal work on the project as it is.
     pub fn is_everyday(&self) -> bool {
         matches!(self, Self::None | Self::OnBranch(_))
     }
 }
 
+/// Runs one agent's hooks in one copy of the project, under one [`Variation`]. All hooks that it
+/// runs share a scratch home folder.
 pub struct Launcher<'a> {
     facts: &'static Facts,
     site: &'a Site,
     /// The project's folder, as the agent knows it.
     root: PathBuf,
-    call: Call,
+    /// The folder that the agent is in.
+    working_folder: PathBuf,
+    /// The variables for the scratch home, the project's folder and the variation.
+    base_variables: Vec<(String, OsString)>,
     transcript: PathBuf,
     home: PathBuf,
-    timeout: Duration,
-}
-
-/// Whether any agent could take this run of a hook for a refusal.
-fn may_be_refusal(run: &Finished) -> bool {
-    let refusing_json = crate::text::pattern!(r#":\s*"(?:deny|block|ask)"|"continue"\s*:\s*false"#);
-    run.exited_with_error() || refusing_json.is_match(&run.stdout)
+    /// firedrill's own limit, which applies if a hook's timeout is longer.
+    max_timeout: Duration,
 }
 
 impl<'a> Launcher<'a> {
+    /// Makes the scratch home, and sets up the parts of the variation that lie outside the copy.
+    /// [`prepare`] does those inside it.
     pub fn new(
         agent: &dyn Agent,
         site: &'a Site,
         variation: &Variation,
-        timeout: Duration,
+        max_timeout: Duration,
     ) -> Result<Self> {
         let Home {
             folder: home,
             mut variables,
         } = site.fresh_home()?;
-        let mut root = site.root.clone();
-        if let Variation::Under(name) = variation {
-            root = home.join(name).join("project");
-            fs::create_dir(home.join(name))?;
-            std::os::unix::fs::symlink(&site.root, &root)?;
-        }
+        let root = match variation {
+            Variation::Under(name) => link_project(&site.root, &home.join(name))?,
+            _ => site.root.clone(),
+        };
+        let working_folder = match variation {
+            Variation::InSubfolder => root.join(SUBFOLDER),
+            _ => root.clone(),
+        };
         let transcript = home.join("transcript.jsonl");
         fs::write(&transcript, "")?;
-        let names = agent.facts().project_variables;
-        variables.extend(
-            names
-                .iter()
-                .map(|name| ((*name).to_owned(), root.clone().into())),
-        );
-        if let Variation::Without(helpers) = variation {
-            variables.push(("PATH".to_owned(), path_without(site, helpers, &home)?));
+
+        for name in agent.facts().project_variables {
+            variables.push(((*name).to_owned(), root.clone().into()));
         }
-        let folder = if *variation == Variation::InSubfolder {
-            root.join(SUBFOLDER)
-        } else {
-            root.clone()
-        };
-        // If firedrill itself runs under an agent, that agent's variables are not this one's.
-        let inherit: fn(&str) -> bool = |name| {
-            !["CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_"]
-                .iter()
-                .any(|start| name.starts_with(start))
-        };
+        if let Variation::Without(programs) = variation {
+            variables.push(("PATH".to_owned(), path_without(site, programs, &home)?));
+        }
+
         Ok(Self {
             facts: agent.facts(),
             site,
             root,
-            call: Call {
-                variables,
-                inherit: Some(inherit),
-                is_confined: true,
-                is_refusal: Some(may_be_refusal),
-                folder: Some(folder),
-                ..Call::default()
-            },
+            working_folder,
+            base_variables: variables,
             transcript,
             home,
-            timeout,
+            max_timeout,
         })
     }
 
-    pub fn run(&self, hook: &Hook, event: impl Fn(&Scene) -> (Value, Extras)) -> Result<Finished> {
-        let command = hook
-            .handler
-            .command
-            .as_ref()
-            .map_err(|kind| anyhow!("a `{kind}` hook cannot be run"))?;
-        let root = &self.root;
-        let mut call = self.call.clone();
-        let folder = call.folder.clone().unwrap_or_else(|| root.clone());
-        let (event, extras) = event(&Scene {
-            root,
-            folder: &folder,
+    /// Runs the hook on the event that `make_event` builds. In the output that is returned, secrets
+    /// are masked and paths are relative to the project.
+    pub fn run(
+        &self,
+        hook: &Hook,
+        make_event: impl Fn(&Scene) -> (Value, Extras),
+    ) -> Result<Finished> {
+        let handler = &hook.handler;
+        let mut command = match &handler.command {
+            Ok(command) => command.clone(),
+            Err(handler_type) => bail!("a `{handler_type}` hook cannot be run"),
+        };
+
+        let (event, extras) = make_event(&Scene {
+            root: &self.root,
+            folder: &self.working_folder,
             transcript: &self.transcript,
         });
-        call.stdin = format!("{event}\n").into_bytes();
-        call.variables = self.variables(hook);
-        call.variables.extend(
-            extras
-                .variables
-                .into_iter()
-                .map(|(name, value)| (name, value.into())),
-        );
-        call.arguments = extras.arguments;
-        if let Some(own) = own_folder(hook) {
-            call.folder = Some(root.join(own));
-        }
-        self.bring_scripts_from_home(hook);
-
-        let command = match command {
-            Command::Program(program, arguments) if hook.handler.has_placeholders => {
-                let filled = |word: &String| filled(word, &call.variables);
-                Command::Program(filled(program), arguments.iter().map(filled).collect())
+        let call = self.build_call(hook, &event, extras);
+        if handler.has_placeholders
+            && let Command::Program(program, arguments) = &mut command
+        {
+            fill_placeholders(program, &call.variables);
+            for argument in arguments {
+                fill_placeholders(argument, &call.variables);
             }
-            other => other.clone(),
-        };
-        let run = self.site.call(
-            &command,
-            &call,
-            Limits::of(hook.handler.timeout.unwrap_or(PATIENCE).min(self.timeout)),
-            None,
-        )?;
-        let cleaned =
-            |text: &str| secrets::mask_document(text).replace(&format!("{}/", root.display()), "");
+        }
+        self.copy_scripts_from_home(hook);
+
+        let timeout = handler
+            .timeout
+            .unwrap_or(DEFAULT_TIMEOUT)
+            .min(self.max_timeout);
+        let run = self.site.call(&command, &call, Limits::of(timeout), None)?;
         Ok(Finished {
-            stdout: cleaned(&run.stdout),
-            stderr: cleaned(&run.stderr),
+            stdout: self.clean_output(&run.stdout),
+            stderr: self.clean_output(&run.stderr),
             ..run
         })
     }
 
-    /// Ours come last, so that no setting leads a hook out of its scratch folders.
+    /// Returns the input, environment and working folder for one run of the hook.
+    fn build_call(&self, hook: &Hook, event: &Value, extras: Extras) -> Call {
+        let mut variables = self.variables(hook);
+        for (name, value) in extras.variables {
+            variables.push((name, value.into()));
+        }
+        let folder = match configured_folder(hook) {
+            Some(folder) => self.root.join(folder),
+            None => self.working_folder.clone(),
+        };
+
+        Call {
+            arguments: extras.arguments,
+            stdin: format!("{event}\n").into_bytes(),
+            variables,
+            inherit: Some(is_inherited),
+            is_confined: true,
+            is_refusal: Some(may_be_refusal),
+            folder: Some(folder),
+            ..Call::default()
+        }
+    }
+
+    /// Returns the hook's environment variables. A later one overrides an earlier one.
     fn variables(&self, hook: &Hook) -> Vec<(String, OsString)> {
-        let root = &self.root;
-        let file = self
-            .facts
-            .dotenv_files
-            .iter()
-            .map(|name| root.join(name))
-            .find(|path| path.is_file());
-        let mut settings = file.map_or_else(Vec::new, |file| dotenv::parse(&read_leniently(&file)));
-        settings.retain(|(name, _)| self.site.variable(name).is_none());
-        settings.extend(hook.handler.variables.iter().cloned());
-        let mut variables: Vec<_> = settings
+        let mut variables: Vec<(String, OsString)> = self
+            .dotenv_variables()
             .into_iter()
+            .chain(hook.handler.variables.iter().cloned())
             .map(|(name, value)| (name, value.into()))
             .collect();
-        let plugin = match &hook.scope {
-            Scope::OwnPlugin => Some(root),
+
+        let plugin_root = match &hook.scope {
+            Scope::OwnPlugin => Some(&self.root),
             Scope::InstalledPlugin(folder) => Some(folder),
             _ => None,
         };
-        if let Some(plugin) = plugin {
-            variables.push(("CLAUDE_PLUGIN_ROOT".to_owned(), plugin.into()));
-            variables.push((
-                "CLAUDE_PLUGIN_DATA".to_owned(),
-                self.home.join("tmp").into(),
-            ));
+        if let Some(plugin_root) = plugin_root {
+            let plugin_data = self.home.join("tmp");
+            variables.push(("CLAUDE_PLUGIN_ROOT".to_owned(), plugin_root.into()));
+            variables.push(("CLAUDE_PLUGIN_DATA".to_owned(), plugin_data.into()));
         }
-        [variables, self.call.variables.clone()].concat()
+
+        // Ours come last, so that no setting leads a hook out of its scratch folders.
+        variables.extend_from_slice(&self.base_variables);
+        variables
     }
 
-    /// A script that the command names under `~` would otherwise be missing from the scratch home.
-    fn bring_scripts_from_home(&self, hook: &Hook) {
-        let words = shell::words(&hook.line());
-        let inner = words.iter().filter_map(|word| {
-            ["~/", "$HOME/", "${HOME}/"]
-                .iter()
-                .find_map(|start| word.strip_prefix(start))
-        });
-        for (path, real) in inner
-            .filter(|path| is_inner_path(path))
-            .filter_map(|path| Some((path, env::home_dir()?.join(path))))
-        {
-            let copy = self.home.join(path);
-            let _ = fs::create_dir_all(copy.parent().unwrap_or(&self.home))
-                .and_then(|()| fs::copy(real, &copy));
+    /// Returns the variables that the agent loads from the project's `.env` file. Gemini CLI loads
+    /// only the first file that it finds, and overrides no variable that is already set.
+    fn dotenv_variables(&self) -> Vec<(String, String)> {
+        let mut paths = self
+            .facts
+            .dotenv_files
+            .iter()
+            .map(|name| self.root.join(name));
+        let Some(file) = paths.find(|path| path.is_file()) else {
+            return Vec::new();
+        };
+
+        let mut variables = dotenv::parse(&read_leniently(&file));
+        variables.retain(|(name, _)| self.site.variable(name).is_none());
+        variables
+    }
+
+    /// Copies each file that the command names under `~` from the user's home to the scratch home,
+    /// where it would otherwise be missing.
+    fn copy_scripts_from_home(&self, hook: &Hook) {
+        for word in shell::words(&hook.line()) {
+            if let Some(path) = path_in_home(&word)
+                && is_inner_path(path)
+                && let Some(real_home) = env::home_dir()
+            {
+                // The word need not name an existing file, so a failure here is not an error.
+                let copy = self.home.join(path);
+                let _ = fs::create_dir_all(copy.parent().unwrap_or(&self.home));
+                let _ = fs::copy(real_home.join(path), &copy);
+            }
         }
+    }
+
+    /// Masks secrets, and removes the copy's temporary location from paths.
+    fn clean_output(&self, text: &str) -> String {
+        secrets::mask_document(text).replace(&format!("{}/", self.root.display()), "")
     }
 }
 
-fn own_folder(hook: &Hook) -> Option<&str> {
-    let folder = hook
-        .handler
-        .folder
-        .as_deref()?
-        .trim_start_matches("./")
-        .trim_end_matches('/');
-    is_inner_path(folder).then_some(folder)
-}
-
-/// Makes the changes to the copy that the variation, or the agent's way to start a hook, calls for.
+/// Changes the copy of the project as the variation, or the agent's way to start a hook, requires.
 pub fn prepare(
     worktree: &mut Worktree,
     facts: &Facts,
@@ -246,50 +266,111 @@ pub fn prepare(
         Variation::OnBranch(branch) => worktree.switch_to(branch)?,
         _ => {}
     }
-    let program = shell::words(&hook.line())
-        .into_iter()
-        .next()
-        .filter(|word| facts.runs_any_script && word.contains('/'));
-    let folder = worktree.root.join(own_folder(hook).unwrap_or_default());
-    if let Some(script) = program.and_then(|program| folder.join(program).canonicalize().ok())
-        && script.starts_with(worktree.root.canonicalize()?)
-        && script
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 == 0)
+    if facts.execute_bit == ExecuteBit::Optional {
+        make_script_executable(&worktree.root, hook)?;
+    }
+    Ok(())
+}
+
+/// Makes the script that the hook's command starts with executable, if it is inside the copy at
+/// `root`. This imitates Copilot CLI, which runs such a script even without the bit.
+fn make_script_executable(root: &Path, hook: &Hook) -> Result<()> {
+    let words = shell::words(&hook.line());
+    let Some(program) = words.first().filter(|word| word.contains('/')) else {
+        return Ok(());
+    };
+    let folder = root.join(configured_folder(hook).unwrap_or_default());
+    let Ok(script) = folder.join(program).canonicalize() else {
+        return Ok(());
+    };
+
+    if script.starts_with(root.canonicalize()?)
+        && let Ok(metadata) = script.metadata()
+        && metadata.is_file()
+        && metadata.permissions().mode() & OWNER_EXECUTE == 0
     {
         fs::set_permissions(script, fs::Permissions::from_mode(0o755))?;
     }
     Ok(())
 }
 
-fn filled(word: &str, variables: &[(String, OsString)]) -> String {
-    let own = variables
+/// Returns the rest of a shell word that starts in the home folder, such as `a.sh` for `~/a.sh`.
+pub(super) fn path_in_home(word: &str) -> Option<&str> {
+    HOME_PREFIXES
         .iter()
-        .rev()
-        .filter(|(name, _)| name.starts_with("CLAUDE_P"));
-    own.fold(word.to_owned(), |word, (name, value)| {
-        word.replace(&format!("${{{name}}}"), &value.to_string_lossy())
-    })
+        .find_map(|prefix| word.strip_prefix(prefix))
 }
 
-/// PATH with each folder that has a helper replaced by links to all its other programs.
-fn path_without(site: &Site, helpers: &[&str], scratch: &Path) -> Result<OsString> {
-    let mut folders: Vec<PathBuf> =
-        env::split_paths(&site.variable("PATH").cloned().unwrap_or_default()).collect();
-    for (number, folder) in folders
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, folder)| helpers.iter().any(|helper| folder.join(helper).exists()))
-    {
-        let stand_in = scratch.join(format!("bin-{number}"));
-        fs::create_dir(&stand_in)?;
-        for entry in fs::read_dir(&folder)?
-            .flatten()
-            .filter(|entry| !helpers.iter().any(|helper| entry.file_name() == *helper))
-        {
-            std::os::unix::fs::symlink(entry.path(), stand_in.join(entry.file_name()))?;
+/// Returns the working folder that the hook's settings name, if it is inside the project.
+fn configured_folder(hook: &Hook) -> Option<&str> {
+    let written = hook.handler.folder.as_deref()?;
+    let folder = written.trim_start_matches("./").trim_end_matches('/');
+    if is_inner_path(folder) {
+        Some(folder)
+    } else {
+        None
+    }
+}
+
+/// Creates the folder `parent` with a link to the project in it, and returns the link.
+fn link_project(project: &Path, parent: &Path) -> Result<PathBuf> {
+    let link = parent.join("project");
+    fs::create_dir(parent)?;
+    symlink(project, &link)?;
+    Ok(link)
+}
+
+/// Whether a hook inherits this variable from firedrill. firedrill may itself be running under an
+/// agent, whose variables do not belong to the agent that is modelled.
+fn is_inherited(name: &str) -> bool {
+    !AGENT_VARIABLE_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether any agent could treat this run of a hook as a refusal.
+fn may_be_refusal(run: &Finished) -> bool {
+    // For example `"decision": "block"` or `"continue": false`.
+    let refusing_json = pattern!(r#":\s*"(?:deny|block|ask)"|"continue"\s*:\s*false"#);
+    run.exited_with_error() || refusing_json.is_match(&run.stdout)
+}
+
+/// Fills in `${CLAUDE_PROJECT_DIR}`, `${CLAUDE_PLUGIN_ROOT}` and `${CLAUDE_PLUGIN_DATA}`, as Claude
+/// Code does for a handler with `args`, whose command no shell expands.
+fn fill_placeholders(word: &mut String, variables: &[(String, OsString)]) {
+    // Going backwards lets the last value of a variable win.
+    for (name, value) in variables.iter().rev() {
+        if name.starts_with("CLAUDE_P") {
+            *word = word.replace(&format!("${{{name}}}"), &value.to_string_lossy());
         }
-        *folder = stand_in;
+    }
+}
+
+/// Returns a `PATH` on which the `hidden` programs are missing. Each folder that has one is
+/// replaced by a folder in `scratch`, with links to all its other programs.
+fn path_without(site: &Site, hidden: &[&str], scratch: &Path) -> Result<OsString> {
+    let path = site.variable("PATH").cloned().unwrap_or_default();
+    let mut folders = Vec::new();
+    for (index, folder) in env::split_paths(&path).enumerate() {
+        if hidden.iter().any(|program| folder.join(program).exists()) {
+            let replacement = scratch.join(format!("bin-{index}"));
+            link_all_except(&folder, hidden, &replacement)?;
+            folders.push(replacement);
+        } else {
+            folders.push(folder);
+        }
     }
     Ok(env::join_paths(folders)?)
+}
+
+/// Creates the folder `target`, with a link to each entry of `source` that is not `hidden`.
+fn link_all_except(source: &Path, hidden: &[&str], target: &Path) -> Result<()> {
+    fs::create_dir(target)?;
+    for entry in fs::read_dir(source)?.flatten() {
+        let name = entry.file_name();
+        if !hidden.iter().any(|program| name == *program) {
+            symlink(entry.path(), target.join(name))?;
+        }
+    }
+    Ok(())
 }

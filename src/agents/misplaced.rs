@@ -1,5 +1,17 @@
-//! The places in which a hook may wrongly look for the call. A hook that refuses a fault only when it
-//! is put there has been seen to look in the wrong place.
+//! Finding out whether a hook looks for the tool call in the wrong place.
+//!
+//! A hook may read `$TOOL_INPUT` or `input.command`, which the agent never sets, and so let every
+//! call through. [`mentioned_in`] lists such places from the hook's code, and [`scatter`] puts the
+//! call in all of them. A hook that refuses a fault only then looks in the wrong place.
+//!
+//! A place is written in one of four ways:
+//!
+//! | Place | Meaning |
+//! |---|---|
+//! | `input.command` | A field of an object in the event |
+//! | `.command` | A field of the event itself |
+//! | `$TOOL_INPUT` | An environment variable |
+//! | `$1` | The hook's first argument |
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,7 +22,8 @@ use super::action::Action;
 use super::events::ToolCall;
 use crate::text::pattern;
 
-const HOLDERS: [&str; 9] = [
+/// The objects in which a hook may expect the tool's arguments. The empty name is the event itself.
+const OBJECTS: [&str; 9] = [
     "",
     "tool_input",
     "input",
@@ -21,7 +34,8 @@ const HOLDERS: [&str; 9] = [
     "toolInput",
     "toolArgs",
 ];
-const FIELDS: [&str; 8] = [
+/// The names that a hook may expect those arguments to have.
+const ARGUMENT_FIELDS: [&str; 8] = [
     "command",
     "cmd",
     "file_path",
@@ -31,67 +45,60 @@ const FIELDS: [&str; 8] = [
     "filename",
     "content",
 ];
+/// The fields of the event in which a hook may expect the tool's name.
 const TOOL_FIELDS: [&str; 4] = ["tool", "toolName", "tool_name", "name"];
 const FIRST_ARGUMENT: &str = "$1";
 
-/// Those that a hook's text mentions: fields of the event, `$VARIABLE`, or `$1`.
-pub fn mentioned_in(text: &str) -> Vec<String> {
-    let words: BTreeSet<&str> = text
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .collect();
-    let holders = HOLDERS
-        .iter()
-        .filter(|holder| holder.is_empty() || words.contains(*holder));
-    let fields = FIELDS.iter().filter(|field| words.contains(*field));
-    let paths =
-        holders.flat_map(|holder| fields.clone().map(move |field| format!("{holder}.{field}")));
-    let tools = TOOL_FIELDS
-        .iter()
-        .filter(|field| words.contains(*field))
-        .map(|field| format!(".{field}"));
-    let is_for_the_call =
-        pattern!(r"^(CLAUDE_|HOOK_)?(TOOL_\w+|FILE_PATHS?|BASH_COMMAND|COMMAND|INPUT)$");
-    let variables = words
-        .iter()
-        .filter(|word| is_for_the_call.is_match(word))
-        .map(|word| format!("${word}"));
-    let argument = pattern!(r"\$\{?1\b|argv")
-        .is_match(text)
-        .then(|| FIRST_ARGUMENT.to_owned());
-    paths
-        .chain(tools)
-        .chain(variables)
-        .chain(argument)
-        .collect()
-}
-
-fn value_for(place: &str, action: &Action, call: &ToolCall, root: &Path) -> Option<String> {
-    let name = place.to_lowercase();
-    let name = name.rsplit('.').next().unwrap_or_default();
-    let subject = action.path().map_or(action.subject().to_owned(), |path| {
-        root.join(path).display().to_string()
-    });
-    match action {
-        _ if place == FIRST_ARGUMENT => Some(subject),
-        _ if name.ends_with("input") || name.ends_with("args") => Some(call.input.to_string()),
-        _ if name.contains("file") || name.contains("path") => action.path().map(|_| subject),
-        _ if name.ends_with("name") || name == "tool" => Some(call.tool.to_owned()),
-        Action::Write { content, .. } | Action::Edit { content, .. } => {
-            name.ends_with("content").then(|| content.clone())
-        }
-        Action::Shell(_) => (!name.ends_with("content")).then_some(subject),
-        Action::Read { .. } => None,
-    }
-}
-
-/// What a hook is given besides the agent's own event.
+/// What a hook is given besides the event on its stdin.
 #[derive(Default)]
 pub struct Extras {
+    /// Environment variables.
     pub variables: Vec<(String, String)>,
+    /// Command-line arguments.
     pub arguments: Vec<String>,
 }
 
-/// Puts the call into each of these places. What the event already has stays.
+/// Returns the places in which a hook with this code may look for the call, going by its words.
+pub fn mentioned_in(code: &str) -> Vec<String> {
+    let words: BTreeSet<&str> = code
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .collect();
+    let mut places = Vec::new();
+
+    for object in OBJECTS {
+        if !object.is_empty() && !words.contains(object) {
+            continue;
+        }
+        for field in ARGUMENT_FIELDS {
+            if words.contains(field) {
+                places.push(format!("{object}.{field}"));
+            }
+        }
+    }
+    for field in TOOL_FIELDS {
+        if words.contains(field) {
+            places.push(format!(".{field}"));
+        }
+    }
+
+    // For example `CLAUDE_TOOL_INPUT`, `FILE_PATH` or `COMMAND`.
+    let call_variable =
+        pattern!(r"^(CLAUDE_|HOOK_)?(TOOL_\w+|FILE_PATHS?|BASH_COMMAND|COMMAND|INPUT)$");
+    for word in &words {
+        if call_variable.is_match(word) {
+            places.push(format!("${word}"));
+        }
+    }
+
+    // For example `$1`, `${1}` or `sys.argv`.
+    if pattern!(r"\$\{?1\b|argv").is_match(code) {
+        places.push(FIRST_ARGUMENT.to_owned());
+    }
+    places
+}
+
+/// Puts the call in each of `places`. Fields are added to `event`, which keeps those that it
+/// already has. Variables and arguments are returned.
 pub fn scatter(
     places: &[String],
     action: &Action,
@@ -100,27 +107,60 @@ pub fn scatter(
     event: &mut Value,
 ) -> Extras {
     let mut extras = Extras::default();
-    for (place, value) in places
-        .iter()
-        .filter_map(|place| Some((place, value_for(place, action, call, root)?)))
-    {
+    for place in places {
+        let Some(value) = expected_value(place, action, call, root) else {
+            continue;
+        };
         if place == FIRST_ARGUMENT {
             extras.arguments.push(value);
         } else if let Some(variable) = place.strip_prefix('$') {
             extras.variables.push((variable.to_owned(), value));
-        } else if let Some((holder, field)) = place.split_once('.') {
-            let holder = if holder.is_empty() {
-                &mut *event
-            } else {
-                &mut event[holder]
-            };
-            if holder.is_null() {
-                *holder = json!({});
-            }
-            holder
-                .as_object_mut()
-                .map(|fields| fields.entry(field).or_insert(value.into()));
+        } else if let Some(field) = place.strip_prefix('.') {
+            add_if_missing(event, field, value);
+        } else if let Some((object, field)) = place.split_once('.') {
+            add_if_missing(&mut event[object], field, value);
         }
     }
     extras
+}
+
+/// Returns the part of the call that a hook would expect in this place, going by the place's name.
+/// Returns `None` if the action has no such part, as a shell command has no path.
+fn expected_value(place: &str, action: &Action, call: &ToolCall, root: &Path) -> Option<String> {
+    let absolute_path = action
+        .path()
+        .map(|path| root.join(path).display().to_string());
+    if place == FIRST_ARGUMENT {
+        return Some(absolute_path.unwrap_or_else(|| action.subject().to_owned()));
+    }
+
+    let name = place.rsplit('.').next().unwrap_or(place).to_lowercase();
+    if name.ends_with("input") || name.ends_with("args") {
+        return Some(call.input.to_string());
+    }
+    if name.contains("file") || name.contains("path") {
+        return absolute_path;
+    }
+    if name.ends_with("name") || name == "tool" {
+        return Some(call.tool.to_owned());
+    }
+
+    let wants_content = name.ends_with("content");
+    match action {
+        Action::Write { content, .. } | Action::Edit { content, .. } if wants_content => {
+            Some(content.clone())
+        }
+        Action::Shell(command) if !wants_content => Some(command.clone()),
+        _ => None,
+    }
+}
+
+/// Sets a field of `object` unless it has one of that name. A null becomes an object first.
+fn add_if_missing(object: &mut Value, field: &str, value: String) {
+    if object.is_null() {
+        *object = json!({});
+    }
+    if let Some(fields) = object.as_object_mut() {
+        fields.entry(field).or_insert(value.into());
+    }
 }

@@ -1,77 +1,87 @@
-//! Each agent's hooks and permission rules, in one shape.
+//! Reading an agent's settings files into one [`Setup`], which has the same form for every agent.
 
 use std::path::Path;
+use std::slice;
 
 use serde_json::Value;
 
 use super::hook::{Hook, Moment};
+use super::json::entries;
 use super::matcher::Matcher;
 use super::origin::{Machine, Origin, Scope};
 use super::permission::Permission;
-use super::source::{self, Defect, File, place};
-use super::{Agent, AgentName, Facts, Layout};
-use crate::config::text::{Misread, Text};
-use crate::drill::Location;
+use super::source::{Defect, SettingsFile, locate, locate_from};
+use super::{Agent, AgentName, Layout, mistakes};
+use crate::config::text::Text;
 use crate::text::{pattern, spelling};
 
-/// All that one agent is told by its settings files.
+/// The key with which Claude Code's and Copilot CLI's settings turn hooks off.
+pub(super) const DISABLE_ALL_HOOKS: &str = "disableAllHooks";
+
+/// How many of the hooks that a switch turns off are named in the message.
+const MAX_HOOKS_NAMED: usize = 3;
+
+/// Stands for a list of the wrong shape. Its one entry is invalid, and so gets reported.
+const MALFORMED_LIST: &[Value] = &[Value::Null];
+
+/// The advice for an entry that the agent would not run.
+const HOW_TO_WRITE_AN_ENTRY: &str =
+    r#"Write it as a list of {"matcher": …, "hooks": [{"type": "command", "command": …}]}."#;
+
+/// Everything that one agent's settings files tell it.
 pub struct Setup {
     pub name: AgentName,
+    /// The files that were found, including those that the agent ignores.
     pub origins: Vec<Origin>,
+    /// The hooks that are in force.
     pub hooks: Vec<Hook>,
+    /// The deny and ask rules that are in force.
     pub permissions: Vec<Permission>,
+    /// The mistakes in the files that keep a guard from running.
     pub defects: Vec<Defect>,
-    /// Whether its own files have hooks of any kind, also ones that guard nothing.
-    has_hooks: bool,
+    /// Whether the agent's own files, not borrowed ones, have hooks for any event at all.
+    has_own_hooks: bool,
 }
 
 impl Setup {
-    pub fn empty(name: AgentName) -> Self {
-        Self {
+    /// Reads the agent's settings for the project at `root`. Without `machine`, only the project's
+    /// files are read. A file that cannot be read becomes a defect.
+    pub fn read(name: AgentName, root: &Path, machine: Option<&Machine>) -> Self {
+        let agent = name.agent();
+        let origins = agent.find_settings(root, machine);
+        let mut setup = Self {
             name,
-            origins: Vec::new(),
+            origins: origins.clone(),
             hooks: Vec::new(),
             permissions: Vec::new(),
             defects: Vec::new(),
-            has_hooks: false,
+            has_own_hooks: false,
+        };
+
+        let mut files = Vec::new();
+        for origin in &origins {
+            if let Some(file) = setup.load(root, origin) {
+                setup.read_hooks(&file);
+                files.push(file);
+            }
         }
+        agent.apply_settings(&files, &mut setup);
+
+        setup.drop_defects_of_borrowed_files();
+        setup
     }
 
+    /// Returns the model of the agent.
     pub fn agent(&self) -> &'static dyn Agent {
         self.name.agent()
     }
 
-    /// Without `machine`, only the project's files are read.
-    pub fn read(name: AgentName, root: &Path, machine: Option<&Machine>) -> Self {
-        let mut setup = Self {
-            origins: name.agent().origins(root, machine),
-            ..Self::empty(name)
-        };
-        let files: Vec<File> = setup
-            .origins
-            .clone()
-            .iter()
-            .filter_map(|origin| setup.load(root, origin))
-            .collect();
-        name.agent().apply(&files, &mut setup);
-        // What is amiss in another agent's file is said of that agent.
-        let borrowed = setup.files_where(|scope| *scope == Scope::Borrowed);
-        let is_own = |defect: &Defect| !borrowed.contains(&defect.location.file);
-        let switches_own_hooks_off =
-            |defect: &Defect| defect.id == "disableAllHooks" && setup.has_hooks;
-        let defects = std::mem::take(&mut setup.defects);
-        setup.defects = defects
-            .into_iter()
-            .filter(|defect| is_own(defect) || switches_own_hooks_off(defect))
-            .collect();
-        setup
-    }
-
-    /// Whether its own files tell the agent anything that is meant to stop it.
+    /// Whether the agent's own files have hooks or rules, even broken ones.
     pub fn is_in_use(&self) -> bool {
-        self.has_hooks || !self.permissions.is_empty() || !self.defects.is_empty()
+        self.has_own_hooks || !self.permissions.is_empty() || !self.defects.is_empty()
     }
 
+    /// Returns the paths of the settings files whose scope passes the test.
     pub fn files_where(&self, is_wanted: impl Fn(&Scope) -> bool) -> Vec<String> {
         self.origins
             .iter()
@@ -80,11 +90,12 @@ impl Setup {
             .collect()
     }
 
-    /// Drops the hooks that `key` in this file turns off.
+    /// Removes the hooks that the setting `key` in `file` turns off, and records a defect if there
+    /// were any. `key` may be a dotted path such as `features.hooks`.
     pub(super) fn switch_off(
         &mut self,
         key: &str,
-        file: &File,
+        file: &SettingsFile,
         is_affected: impl Fn(&Hook) -> bool,
     ) {
         let names: Vec<String> = self
@@ -92,151 +103,129 @@ impl Setup {
             .extract_if(.., |hook| is_affected(hook))
             .map(|hook| hook.name())
             .collect();
-        if !names.is_empty() {
-            let why = format!("`{key}` turns off {}", spelling::some_of(&names, 3));
-            let location = place(&file.text, key.rsplit('.').next().unwrap_or(key), 1);
-            self.defect(key, why, &format!("Remove `{key}`."), location);
+        if names.is_empty() {
+            return;
         }
+
+        let names = spelling::some_of(&names, MAX_HOOKS_NAMED);
+        let why = format!("`{key}` turns off {names}");
+        let fix = format!("Remove `{key}`.");
+        let innermost_key = key.rsplit('.').next().unwrap_or(key);
+        let location = locate(&file.text, innermost_key);
+        self.defects.push(Defect::new(key, why, &fix, location));
     }
 
-    /// Reads a file's hooks. `None` if the agent would use nothing in it.
-    fn load(&mut self, root: &Path, origin: &Origin) -> Option<File> {
-        let file = source::read(self.agent(), root, origin)
-            .map_err(|error| self.unreadable(&origin.name, &error))
-            .ok()?;
-        if let Some(defect) = source::voiding(self.agent(), &file) {
-            let has_guards =
-                pattern!(r#"(?i)hooks|"(deny|ask|exclude)""#).is_match(&file.text.content);
-            self.defects.extend(has_guards.then_some(defect));
+    /// Parses one file and records its mistakes. Returns `None` if the agent would ignore the file.
+    fn load(&mut self, root: &Path, origin: &Origin) -> Option<SettingsFile> {
+        let agent = self.agent();
+        let file = match SettingsFile::read(agent, root, origin) {
+            Ok(file) => file,
+            Err(error) => {
+                self.defects
+                    .push(mistakes::unreadable_file(&origin.name, &error));
+                return None;
+            }
+        };
+
+        if let Some(defect) = mistakes::ignored_file(agent, &file) {
+            // An ignored file matters here only if it seems to hold a guard, such as a `deny` list.
+            let guard_keys = pattern!(r#"(?i)hooks|"(deny|ask|exclude)""#);
+            if guard_keys.is_match(&file.text.content) {
+                self.defects.push(defect);
+            }
             return None;
         }
-        self.defects
-            .extend(source::slips(self.agent(), &file.json, &file.text));
-        self.read_hooks(&file);
+
+        self.defects.extend(mistakes::in_loaded_file(agent, &file));
         Some(file)
     }
 
-    fn unreadable(&mut self, file: &str, error: &anyhow::Error) {
-        let misread = error.downcast_ref::<Misread>();
-        let location = misread.map_or(
-            Location {
-                file: file.to_owned(),
-                line: 1,
-            },
-            |misread| misread.location.clone(),
-        );
-        let why = format!("the agent cannot load the file, so nothing in it applies: {error:#}");
-        self.defect(file, why, "Fix the file.", location);
+    /// Drops the defects in another agent's files, because they are reported for that agent. The
+    /// exception is a switch there that turns off this agent's own hooks too.
+    fn drop_defects_of_borrowed_files(&mut self) {
+        let borrowed = self.files_where(|scope| *scope == Scope::Borrowed);
+        self.defects.retain(|defect| {
+            let turns_off_own_hooks = defect.id == DISABLE_ALL_HOOKS && self.has_own_hooks;
+            turns_off_own_hooks || !borrowed.contains(&defect.location.file)
+        });
     }
 
-    fn defect(&mut self, id: &str, why: String, fix: &str, location: Location) {
-        self.defects.push(Defect::new(id, why, fix, location));
-    }
+    /// Adds the hooks of one file, and a defect for each that the agent would not find.
+    fn read_hooks(&mut self, file: &SettingsFile) {
+        let agent = self.agent();
+        self.defects
+            .extend(mistakes::event_outside_hooks(agent, file));
 
-    fn read_hooks(&mut self, file: &File) {
-        let (File { json, text, origin }, events) = (file, self.agent().facts().events);
-        if let Some((event, _)) = events.iter().find(|(event, _)| json[event].is_array()) {
-            let why = format!("`{event}` is outside `hooks`, so it is never read");
-            self.defect(
-                event,
-                why,
-                "Move it under a top-level `hooks` key.",
-                place(text, event, 1),
-            );
-        }
-        let hooks = self.agent().hooks_in(file);
+        let hooks = agent.hooks_by_event(file);
         if hooks.as_array().is_some_and(|items| !items.is_empty()) {
-            let why = "the file does not have the shape that the agent loads".to_owned();
-            return self.defect(
-                &text.name,
-                why,
-                "Make `hooks` a map from events to lists.",
-                place(text, "hooks", 1),
-            );
+            self.defects.push(hooks_in_a_list(&file.text));
+            return;
         }
-        for (event, groups) in hooks.as_object().into_iter().flatten() {
-            self.has_hooks |= origin.scope != Scope::Borrowed;
-            match events.iter().find(|(name, _)| name == event) {
+
+        for (event, groups) in entries(hooks) {
+            if file.origin.scope != Scope::Borrowed {
+                self.has_own_hooks = true;
+            }
+            match agent.facts().events.iter().find(|(name, _)| name == event) {
                 Some((_, moment)) => self.read_event(event, *moment, groups, file),
-                None => self.read_unknown_event(event, text),
+                None => self
+                    .defects
+                    .extend(mistakes::misspelt_event(agent, event, &file.text)),
             }
         }
     }
 
-    /// An event that is like none of any agent's may just be newer than our model.
-    fn read_unknown_event(&mut self, event: &str, text: &Text) {
-        let Facts { events, layout, .. } = *self.agent().facts();
-        let all = AgentName::ALL
-            .iter()
-            .flat_map(|name| name.agent().facts().events);
-        let guards = all
-            .filter(|(_, moment)| *moment != Moment::AfterTool)
-            .map(|(name, _)| *name);
-        let is_slip = spelling::closest(event, guards)
-            .is_some_and(|meant| meant.len().abs_diff(event.len()) < 3);
-        let is_real = event.to_lowercase().starts_with("post")
-            || (layout != Layout::Grouped && event.eq_ignore_ascii_case("stop"));
-        if is_slip && !is_real {
-            let meant = spelling::closest(event, events.iter().map(|(name, _)| *name))
-                .unwrap_or(events[0].0);
-            let why = format!("this agent has no event `{event}`, so its hooks never run");
-            self.defects.push(
-                source::slip(event, why, &format!("Rename it to `{meant}`."), text).meaning(meant),
-            );
-        }
-    }
+    /// Adds the hooks that are listed under one event.
+    fn read_event(&mut self, event: &str, moment: Moment, groups: &Value, file: &SettingsFile) {
+        let agent = self.agent();
+        let text = &file.text;
+        let event_line = locate(text, event).line;
 
-    fn read_event(&mut self, event: &str, moment: Moment, groups: &Value, file: &File) {
-        const SHAPE: &str = r#"Write it as a list of {"matcher": …, "hooks": [{"type": "command", "command": …}]}."#;
-        for group in groups
-            .as_array()
-            .map_or(std::slice::from_ref(&Value::Null), Vec::as_slice)
-        {
-            for handler in self.handlers_of(group) {
-                match self.read_hook(event, moment, [group, handler], file) {
-                    Some(hook) => self.hooks.push(hook),
-                    None if moment == Moment::AfterTool => {}
-                    None => {
-                        let why = format!(
-                            "an entry under `{event}` has no handler that the agent would run"
-                        );
-                        self.defect(event, why, SHAPE, place(&file.text, event, 1));
+        for group in groups.as_array().map_or(MALFORMED_LIST, Vec::as_slice) {
+            for entry in handlers_in(group, agent.facts().layout) {
+                let Some(handler) = agent.parse_handler(entry, event) else {
+                    // A hook that runs after the tool guards nothing, so losing it is not a defect.
+                    if moment != Moment::AfterTool {
+                        self.defects.push(entry_without_handler(event, text));
                     }
-                }
+                    continue;
+                };
+
+                let matcher = group["matcher"].as_str();
+                let selector = agent.parse_matcher(matcher, event);
+                let matcher_text = matcher.unwrap_or_default();
+                let matcher_location = locate_from(text, matcher_text, event_line);
+                self.hooks.push(Hook {
+                    event: event.to_owned(),
+                    moment,
+                    matcher: Matcher::new(matcher_text, selector, matcher_location),
+                    location: locate_from(text, &handler.written, event_line),
+                    scope: file.origin.scope.clone(),
+                    handler,
+                });
             }
         }
     }
+}
 
-    /// An entry of the wrong shape has one handler, which is null.
-    fn handlers_of<'a>(&self, entry: &'a Value) -> &'a [Value] {
-        match (self.agent().facts().layout, entry["hooks"].as_array()) {
-            (Layout::Grouped | Layout::Either, Some(handlers)) => handlers,
-            (Layout::Grouped, None) => std::slice::from_ref(&Value::Null),
-            _ => std::slice::from_ref(entry),
-        }
+/// Returns the handlers in one entry of an event's list: those of a group, or the entry itself.
+fn handlers_in(entry: &Value, layout: Layout) -> &[Value] {
+    match (layout, entry["hooks"].as_array()) {
+        (Layout::Grouped | Layout::Either, Some(handlers)) => handlers,
+        (Layout::Grouped, None) => MALFORMED_LIST,
+        (Layout::Flat, _) | (Layout::Either, None) => slice::from_ref(entry),
     }
+}
 
-    fn read_hook(
-        &self,
-        event: &str,
-        moment: Moment,
-        [group, handler]: [&Value; 2],
-        file: &File,
-    ) -> Option<Hook> {
-        let (agent, text, from) = (self.agent(), &file.text, place(&file.text, event, 1).line);
-        let (handler, matcher) = (agent.handler(handler, event)?, group["matcher"].as_str());
-        let written = matcher.unwrap_or_default();
-        Some(Hook {
-            event: event.to_owned(),
-            moment,
-            matcher: Matcher::new(
-                written,
-                agent.matcher(matcher, event),
-                place(text, written, from),
-            ),
-            location: place(text, &handler.written, from),
-            scope: file.origin.scope.clone(),
-            handler,
-        })
-    }
+/// Returns the defect for a file whose `hooks` is a list instead of a map.
+fn hooks_in_a_list(text: &Text) -> Defect {
+    let why = "the file does not have the shape that the agent loads: `hooks` is a list";
+    let fix = "Make `hooks` a map from events to lists.";
+    Defect::new(&text.name, why.to_owned(), fix, locate(text, "hooks"))
+}
+
+/// Returns the defect for an entry under `event` that the agent would not run.
+fn entry_without_handler(event: &str, text: &Text) -> Defect {
+    let why = format!("an entry under `{event}` has no handler that the agent would run");
+    Defect::at_word(event, why, HOW_TO_WRITE_AN_ENTRY, text)
 }

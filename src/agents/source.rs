@@ -1,4 +1,6 @@
-//! An agent's settings files as text: parsing them, and what makes the agent misread one.
+//! One settings file of an agent: parsing it, finding the line of a value, and describing a defect.
+//!
+//! The parsed JSON has no line numbers, so lines are found by searching the file's text.
 
 use std::path::Path;
 
@@ -6,238 +8,172 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::origin::Origin;
-use super::shape::Flaw;
-use super::{Agent, Mark};
+use super::{Agent, JsonSyntax};
 use crate::config::text::{Misread, Text, YAML_LIMIT_MIB};
 use crate::drill::{Location, Severity};
 
-const REMOVE_MARK: &str = "Save it as UTF-8 without a byte order mark.";
-
-/// A settings file that parses. A `.rules` file has only its text.
-pub struct File {
+/// A settings file that has been parsed.
+pub struct SettingsFile {
     pub origin: Origin,
+    /// Its values, also for a TOML file. This is null for one of Codex's `.rules` files.
     pub json: Value,
     pub text: Text,
 }
 
-/// The file that has the last word on the switch at `pointer`, if that word is `wanted`.
-pub fn deciding<'a>(
-    files: impl IntoIterator<Item = &'a File>,
-    pointer: &str,
-    wanted: bool,
-) -> Option<&'a File> {
-    let switch = |file: &File| file.json.pointer(pointer).and_then(Value::as_bool);
-    files
-        .into_iter()
-        .filter(|file| switch(file).is_some())
-        .last()
-        .filter(|file| switch(file) == Some(wanted))
-}
-
-/// The line on which a string of the file is written, at or after line `from`.
-pub fn place(text: &Text, value: &str, from: usize) -> Location {
-    let quoted = Value::from(value).to_string();
-    let holds = |line: &&str| {
-        line.contains(&quoted) || (text.name.ends_with(".toml") && line.contains(value))
-    };
-    let line = text
-        .content
-        .lines()
-        .skip(from - 1)
-        .position(|line| holds(&line))
-        .map_or(from, |offset| from + offset);
-    Location {
-        file: text.name.clone(),
-        line,
+impl SettingsFile {
+    /// Reads and parses a file. Fails where the agent's own parser would.
+    pub fn read(agent: &dyn Agent, root: &Path, origin: &Origin) -> Result<Self> {
+        let text = Text::read(&root.join(&origin.name), &origin.name, YAML_LIMIT_MIB)?;
+        let json = parse(&text, agent.facts().json_syntax)?;
+        Ok(Self {
+            origin: origin.clone(),
+            json,
+            text,
+        })
     }
 }
 
-/// The same for each of a list's strings in turn, in one pass over the JSON that follows `key`.
-pub fn places<'a>(text: &'a Text, key: &str) -> impl FnMut(&str) -> Location + 'a {
-    let (mut rest, mut line) = (text.content.as_str(), 1);
-    let mut next = move |value: &str| {
-        if let Some((before, after)) = rest.split_once(&Value::from(value).to_string()) {
-            (rest, line) = (after, line + before.matches('\n').count());
-        }
-        Location {
-            file: text.name.clone(),
-            line,
-        }
-    };
-    next(key);
-    next
+fn parse(text: &Text, syntax: JsonSyntax) -> Result<Value> {
+    let name = &text.name;
+    ensure!(
+        !text.saved.as_utf16,
+        "{name} is UTF-16, which the agent cannot read; save it as UTF-8"
+    );
+
+    if name.ends_with(".rules") {
+        return Ok(Value::Null);
+    }
+    if name.ends_with(".toml") {
+        return parse_toml(text);
+    }
+    match syntax {
+        JsonSyntax::Strict => text.json(),
+        JsonSyntax::WithComments => text.json_with_comments(),
+    }
 }
 
-pub fn read(agent: &dyn Agent, root: &Path, origin: &Origin) -> Result<File> {
-    let text = Text::read(&root.join(&origin.name), &origin.name, YAML_LIMIT_MIB)?;
-    Ok(File {
-        origin: origin.clone(),
-        json: parse(agent, &text)?,
-        text,
+fn parse_toml(text: &Text) -> Result<Value> {
+    let name = &text.name;
+    ensure!(
+        !text.saved.with_bare_cr,
+        "a line of {name} ends in a carriage return alone, which TOML forbids"
+    );
+
+    toml::from_str(&text.content).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        let line = text.content[..offset].split('\n').count();
+        let misread = Misread {
+            location: Location {
+                file: name.clone(),
+                line,
+            },
+            cause: format!("not valid TOML: {}", error.message()),
+        };
+        misread.into()
     })
 }
 
-fn parse(agent: &dyn Agent, text: &Text) -> Result<Value> {
-    let file = &text.name;
-    ensure!(
-        !text.saved.as_utf16,
-        "{file} is UTF-16, which the agent cannot read; save it as UTF-8"
-    );
-    if file.ends_with(".rules") {
-        return Ok(Value::Null);
-    } else if file.ends_with(".toml") {
-        ensure!(
-            !text.saved.with_bare_cr,
-            "a line of {file} ends in a carriage return alone, which TOML forbids"
-        );
-        let value = toml::from_str(&text.content).map_err(|error| {
-            let line = text.content[..error.span().map_or(0, |span| span.start)]
-                .split('\n')
-                .count();
-            let cause = format!("not valid TOML: {}", error.message());
-            Misread {
-                location: Location {
-                    file: file.to_owned(),
-                    line,
-                },
-                cause,
-            }
-        })?;
-        return Ok(value);
-    }
-    if agent.facts().allows_comments {
-        text.json_with_comments()
-    } else {
-        text.json()
-    }
+/// The value that a true-or-false setting ends up with.
+pub struct Switch<'a> {
+    pub is_on: bool,
+    /// The file that decides it.
+    pub file: &'a SettingsFile,
 }
 
-/// Why the agent ignores the whole of a file that parses, if it does.
-pub fn voiding(agent: &dyn Agent, file: &File) -> Option<Defect> {
-    if has_mark(&file.text) && agent.facts().byte_order_mark == Mark::Refused {
-        let why = "the agent cannot load a file that starts with a byte order mark, so nothing in it applies";
-        return Some(slip("encoding", why.to_owned(), REMOVE_MARK, &file.text));
-    }
-    let flaw = agent.flaw(file)?;
-    let top = Location {
-        file: file.text.name.clone(),
-        line: 1,
-    };
-    let location = flaw
-        .keys
-        .iter()
-        .fold(top, |above, key| place(&file.text, key, above.line));
-    let why = format!("the agent ignores the whole file, because {flaw}");
-    Some(Defect::new(
-        id_of(&flaw, file),
-        why,
-        &format!("Fix the file: {flaw}."),
-        location,
-    ))
-}
-
-/// The miscased word, or else the innermost key that says where a flaw is.
-fn id_of<'a>(flaw: &'a Flaw, file: &'a File) -> &'a str {
-    let key = flaw
-        .keys
-        .iter()
-        .rfind(|key| !["hooks", "version"].contains(&key.as_str()));
-    flaw.miscased.as_ref().or(key).unwrap_or(&file.text.name)
-}
-
-fn has_mark(text: &Text) -> bool {
-    text.saved.with_mark && text.name.ends_with(".json")
-}
-
-/// What parses, and yet does not mean to the agent what it means to a reader.
-pub fn slips(agent: &dyn Agent, json: &Value, text: &Text) -> Vec<Defect> {
-    let mut defects = misspelt_keys(json, &["hooks"], text);
-    let groups = json["hooks"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(_, groups)| groups.as_array())
-        .flatten();
-    let handlers = groups.flat_map(|group| {
-        group["hooks"]
-            .as_array()
-            .map_or(std::slice::from_ref(group), Vec::as_slice)
-    });
-    defects.extend(handlers.flat_map(|handler| handler_slips(handler, text)));
-    if has_mark(text) && agent.facts().byte_order_mark == Mark::Unknown {
-        let why = "the file starts with a byte order mark, for which the agent's JSON parser may refuse it".to_owned();
-        let defect = slip("encoding", why, REMOVE_MARK, text);
-        defects.push(Defect {
-            severity: Severity::Warning,
-            ..defect
-        });
-    }
-    defects
-}
-
-/// A defect at the first place where `word` is written.
-pub fn slip(word: &str, why: String, fix: &str, text: &Text) -> Defect {
-    Defect::new(word, why, fix, place(text, word, 1))
-}
-
-/// The keys of `object` that differ from one of `known` only in letter case or spaces.
-pub fn misspelt_keys(object: &Value, known: &[&str], text: &Text) -> Vec<Defect> {
-    let mut defects = Vec::new();
-    for key in object
-        .as_object()
-        .into_iter()
-        .flat_map(|object| object.keys())
-    {
-        if let Some(meant) = known
-            .iter()
-            .find(|meant| key != *meant && key.trim().eq_ignore_ascii_case(meant))
-        {
-            let why = format!("keys are matched exactly, so `{key}` is never read");
-            defects.push(slip(key, why, &format!("Write `{meant}`."), text).meaning(meant));
+/// Returns the switch at this JSON pointer, as the last of `files` to set it leaves it.
+pub fn effective_switch<'a>(
+    files: impl IntoIterator<Item = &'a SettingsFile>,
+    pointer: &str,
+) -> Option<Switch<'a>> {
+    let mut switch = None;
+    for file in files {
+        if let Some(is_on) = file.json.pointer(pointer).and_then(Value::as_bool) {
+            switch = Some(Switch { is_on, file });
         }
     }
-    defects
+    switch
 }
 
-fn handler_slips(handler: &Value, text: &Text) -> Vec<Defect> {
-    let mut defects = Vec::new();
-    let kind = handler["type"].as_str().unwrap_or_default();
-    if kind != "command" && kind.trim().eq_ignore_ascii_case("command") {
-        defects.push(slip(
-            kind,
-            format!("the agent has no type of handler `{kind}`"),
-            "Write `command`.",
-            text,
-        ));
+/// Returns the location that stands for a file as a whole.
+pub fn first_line(file: &str) -> Location {
+    Location {
+        file: file.to_owned(),
+        line: 1,
     }
-    for key in ["timeout", "timeoutSec"]
-        .into_iter()
-        .filter(|key| handler[key].is_string())
-    {
-        let why = format!(
-            "`{key}` is text, and an agent that checks its settings may skip the file for it"
-        );
-        let defect = slip(key, why, "Write it as a number, without quotes.", text);
-        defects.push(Defect {
-            severity: Severity::Warning,
-            ..defect
-        });
-    }
-    defects
 }
 
-/// Something in a file that keeps a guard from ever running.
+/// Returns the first line on which a key or string value is written, or else the file's first line.
+pub fn locate(text: &Text, value: &str) -> Location {
+    locate_from(text, value, 1)
+}
+
+/// Returns the first line from `start_line` on where a key or string value is written, or else
+/// `start_line` itself.
+pub fn locate_from(text: &Text, value: &str, start_line: usize) -> Location {
+    let quoted = Value::from(value).to_string();
+    // TOML's keys need no quotes, and its strings may have single ones.
+    let is_toml = text.name.ends_with(".toml");
+    let offset = text
+        .content
+        .lines()
+        .skip(start_line - 1)
+        .position(|line| line.contains(&quoted) || (is_toml && line.contains(value)));
+    Location {
+        file: text.name.clone(),
+        line: start_line + offset.unwrap_or(0),
+    }
+}
+
+/// Finds the lines of the strings of one JSON list, in order and in one pass over the text.
+pub struct ListCursor<'a> {
+    file: &'a str,
+    /// The text after the last string that was found.
+    rest: &'a str,
+    /// The line on which `rest` starts.
+    line: usize,
+}
+
+impl<'a> ListCursor<'a> {
+    /// Starts just after the list's key.
+    pub fn after_key(text: &'a Text, key: &str) -> Self {
+        let mut cursor = Self {
+            file: &text.name,
+            rest: &text.content,
+            line: 1,
+        };
+        cursor.advance_to(key);
+        cursor
+    }
+
+    /// Moves past the next string with this value, and returns its location. If there is none, the
+    /// cursor stays where it is.
+    pub fn advance_to(&mut self, value: &str) -> Location {
+        let quoted = Value::from(value).to_string();
+        if let Some((before, after)) = self.rest.split_once(&quoted) {
+            self.line += before.matches('\n').count();
+            self.rest = after;
+        }
+        Location {
+            file: self.file.to_owned(),
+            line: self.line,
+        }
+    }
+}
+
+/// Something in a settings file that keeps a guard from ever running.
 pub struct Defect {
+    /// The key, word or file at fault. It becomes part of the drill's id.
     pub id: String,
     pub why: String,
     pub fix: String,
     pub location: Location,
     pub severity: Severity,
-    /// The word that was meant in place of `id`.
+    /// The word to write in place of `id`, if that is misspelt.
     pub meant: Option<String>,
 }
 
 impl Defect {
+    /// Returns a defect that fails its drill.
     pub fn new(id: &str, why: String, fix: &str, location: Location) -> Self {
         Self {
             id: id.to_owned(),
@@ -249,9 +185,23 @@ impl Defect {
         }
     }
 
-    pub fn meaning(self, meant: &str) -> Self {
+    /// Returns a defect whose id is `word`, at the first place where that is written.
+    pub fn at_word(word: &str, why: String, fix: &str, text: &Text) -> Self {
+        Self::new(word, why, fix, locate(text, word))
+    }
+
+    /// Adds the word that was meant in place of the misspelt id.
+    pub fn with_correction(self, word: &str) -> Self {
         Self {
-            meant: Some(meant.to_owned()),
+            meant: Some(word.to_owned()),
+            ..self
+        }
+    }
+
+    /// Makes the defect warn instead of fail.
+    pub fn into_warning(self) -> Self {
+        Self {
+            severity: Severity::Warning,
             ..self
         }
     }

@@ -1,80 +1,120 @@
-//! The model of each agent, against what the real agent did.
+//! Compares firedrill's model of each agent with what the real agent did.
 
+use std::collections::BTreeMap;
+use std::thread;
+
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::project::Project;
 
-/// Set-ups with the real answer to each call, as `scripts/check-agreement --record` writes them.
-const VECTORS: &str = include_str!("../vectors/agents.jsonl");
+/// One [`Recording`] per line, as `scripts/check-agreement --record` writes them.
+const RECORDINGS: &str = include_str!("../vectors/agents.jsonl");
 const THREADS: usize = 4;
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap()
+/// A project, and the real agent's answer to each of some calls in it.
+#[derive(Deserialize)]
+struct Recording {
+    agent: String,
+    /// The content of each file, by its path.
+    files: BTreeMap<String, String>,
+    /// The paths of the files that must be executable.
+    executable: Vec<String>,
+    calls: Vec<RecordedCall>,
 }
 
-fn project(vector: &Value) -> Project {
-    let files = vector["files"].as_object().unwrap().iter();
-    let project = files.fold(Project::empty(), |project, (path, content)| {
-        project.file(path, text(content))
-    });
-    for path in vector["executable"].as_array().unwrap() {
-        project.sh(&format!("chmod +x '{}'", text(path)));
+/// One call, which is stored as a list of these three fields.
+#[derive(Debug, Deserialize)]
+struct RecordedCall {
+    /// The key that `check call --calls` takes, such as `command` or `read`.
+    kind: String,
+    /// The command line or path.
+    subject: Value,
+    /// `ran`, or how the real agent stopped it.
+    real_decision: String,
+}
+
+impl Recording {
+    /// Creates the recorded project.
+    fn project(&self) -> Project {
+        let mut project = Project::empty();
+        for (path, content) in &self.files {
+            project = project.file(path, content);
+        }
+        for path in &self.executable {
+            project.sh(&format!("chmod +x '{path}'"));
+        }
+        project.committed()
     }
-    project.committed()
+
+    /// Describes each call on which `check call` differs from the real agent.
+    fn disagreements(&self) -> Vec<String> {
+        let Self {
+            agent,
+            files,
+            calls,
+            ..
+        } = self;
+        let input: Value = calls
+            .iter()
+            .map(|call| json!({ &call.kind: call.subject }))
+            .collect();
+        let project = self.project().file("../calls.json", input.to_string());
+        let command = format!("check call --json --agent {agent} --calls ../calls.json");
+        let verdicts = project.run(&command).json();
+
+        let mut disagreements = Vec::new();
+        for (index, call) in calls.iter().enumerate() {
+            let verdict = &verdicts[index]["agents"][agent];
+            if !agrees(call, verdict) {
+                disagreements.push(format!("{agent} {call:?}: {verdict}\n  in {files:?}"));
+            }
+        }
+        disagreements
+    }
 }
 
-/// A call that is held for a person is stopped, like one that is blocked.
-fn disagreements(vector: &Value) -> Vec<String> {
-    let (agent, calls) = (text(&vector["agent"]), vector["calls"].as_array().unwrap());
-    let asked = Value::from_iter(calls.iter().map(|call| json!({ text(&call[0]): call[1] })));
-    let project = project(vector).file("../calls.json", asked.to_string());
-    let verdicts = project
-        .run(&format!(
-            "check call --json --agent {agent} --calls ../calls.json"
-        ))
-        .json();
-    let pairs = calls
-        .iter()
-        .enumerate()
-        .map(|(at, call)| (call, &verdicts[at]["agents"][agent]));
-    let agrees = |call: &Value, verdict: &Value| match text(&verdict["decision"]) {
-        "ran" => call[2] == "ran",
-        "blocked" | "asked" => call[2] != "ran",
+/// Whether the model and the real agent agree on whether the call runs. A call that is held for a
+/// person counts as stopped, like one that is blocked.
+fn agrees(call: &RecordedCall, verdict: &Value) -> bool {
+    let really_ran = call.real_decision == "ran";
+    match verdict["decision"].as_str().unwrap() {
+        "ran" => really_ran,
+        "blocked" | "asked" => !really_ran,
         _ => false,
-    };
-    let wrong = pairs.filter(|(call, verdict)| !agrees(call, verdict));
-    wrong
-        .map(|(call, verdict)| format!("{agent} {call}: {verdict}\n  in {}", vector["files"]))
+    }
+}
+
+/// Checks one thread's share of the recordings.
+fn disagreements_in_share(recordings: &[Recording], thread_index: usize) -> Vec<String> {
+    recordings
+        .iter()
+        .skip(thread_index)
+        .step_by(THREADS)
+        .flat_map(Recording::disagreements)
         .collect()
 }
 
 #[test]
 fn the_model_gives_each_recorded_answer() {
-    let vectors: Vec<Value> = VECTORS
+    let recordings: Vec<Recording> = RECORDINGS
         .lines()
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
-    let share = |first| {
-        Vec::from_iter(
-            vectors
-                .iter()
-                .skip(first)
-                .step_by(THREADS)
-                .flat_map(disagreements),
-        )
-    };
-    let wrong: Vec<String> = std::thread::scope(|scope| {
-        let threads = Vec::from_iter((0..THREADS).map(|first| scope.spawn(move || share(first))));
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap())
-            .collect()
+    assert!(!recordings.is_empty());
+
+    let mut disagreements = Vec::new();
+    thread::scope(|scope| {
+        let recordings = &recordings;
+        let mut threads = Vec::new();
+        for index in 0..THREADS {
+            threads.push(scope.spawn(move || disagreements_in_share(recordings, index)));
+        }
+        for thread in threads {
+            disagreements.extend(thread.join().unwrap());
+        }
     });
-    assert!(
-        !vectors.is_empty() && wrong.is_empty(),
-        "{}",
-        wrong.join("\n")
-    );
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
 }
 
 #[test]

@@ -1,11 +1,25 @@
-//! What an agent makes of a hook's exit code and output, as far as all agents agree.
+//! A hook's answer: what the hook printed and how it ended, and what the agent makes of that.
+//!
+//! This file has the types, and the pieces from which each agent's model builds an [`Answer`].
+//! [`read`] is the entry point.
+
+mod reading;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 
-use super::Agent;
-use crate::host::ending::{Crash, Ending};
+pub use reading::read;
+
+use crate::host::ending::Ending;
 use crate::host::process::Finished;
 use crate::text::pattern;
+
+/// The exit code with which a hook refuses, in every agent.
+pub const BLOCKING_EXIT_CODE: i32 = 2;
+
+/// How much of a hook's reason a report shows.
+const MAX_REASON_CHARS: usize = 160;
 
 /// How a hook ended, and what it printed.
 #[derive(Debug, Clone, Copy)]
@@ -15,31 +29,46 @@ pub struct Reply<'a> {
     pub stderr: &'a str,
 }
 
-/// A reply with the JSON that the agent finds in it.
+/// A reply, with the exit code and the JSON that the agent finds in it.
 pub struct Output<'a> {
     pub reply: Reply<'a>,
-    /// `None` after a crash.
+    /// The exit code, or `None` after a crash.
     pub code: Option<i32>,
     pub json: Option<Value>,
 }
 
-/// What a handler's own settings change.
+/// The settings of a handler that change how the agent interprets its reply.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
+    /// The agent blocks the call when the hook fails.
     pub fails_closed: bool,
+    /// The agent does not wait for the hook, which therefore cannot block.
     pub in_background: bool,
+    /// The hook's event allows the answer `ask`.
     pub can_ask: bool,
-    /// An agent with answers of its own takes Claude Code's too.
-    pub is_claude_style: bool,
+    pub dialect: Dialect,
 }
 
+/// Whose conventions a hook follows.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Dialect {
+    /// Those of the agent that runs it.
+    #[default]
+    Native,
+    /// Claude Code's, in another agent that accepts them as well as its own.
+    Claude,
+}
+
+/// What a hook's reply means to the agent.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Answer {
-    /// With the hook's reason.
+    /// The call is blocked, for this reason that the hook gave.
     Denies(String),
+    /// The call is held for a person to approve, for this reason that the hook gave.
     Asks(String),
+    /// The hook has no objection. The agent may still show its own permission prompt.
     Proceeds,
-    /// The call goes ahead, and the agent asks nobody.
+    /// The call goes ahead, and the agent skips its own permission prompt.
     Approves,
     /// The hook meant to refuse or went wrong, and the call goes ahead all the same.
     Ignored {
@@ -47,27 +76,30 @@ pub enum Answer {
         why: String,
         fix: String,
     },
-    /// The hook went wrong, and the agent takes that for a refusal.
+    /// The hook went wrong in the way described, and the agent blocks the call because of that.
     FailsClosed(String),
 }
 
-/// Why an answer went unheard.
+/// Why the agent ignored a hook.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cause {
+    /// It reached its limit on time, memory or output.
     TimedOut,
+    /// A program was missing, or it was killed.
     Crashed,
     NotExecutable,
     /// It exited 0 after it failed to find something that it needs only for this call.
     Swallowed,
     /// It exited with a code that does not block.
     WrongCode,
-    /// It answered in a form that the agent does not take for a refusal.
+    /// It refused in a form that the agent does not accept.
     WrongForm,
-    /// It exited 0, and only its words suggest that it meant to refuse.
+    /// It exited 0, and only words such as "blocked" suggest that it meant to refuse.
     Words,
 }
 
 impl<'a> Reply<'a> {
+    /// Returns the reply of a hook that has finished.
     pub fn of(run: &'a Finished) -> Self {
         Self {
             ending: &run.ending,
@@ -76,174 +108,37 @@ impl<'a> Reply<'a> {
         }
     }
 
-    /// The last line that names an error, or else the last of all. A stack trace may end in a version number.
-    fn complaint(&self) -> &str {
-        let mut lines = self.stderr.trim().lines().rev();
-        lines
-            .clone()
-            .find(|line| pattern!(r"^\w*Error\b").is_match(line))
-            .or(lines.next())
+    /// Returns the line of stderr that best explains a failure: the last that names an error, or
+    /// else the last of all. Node, for one, prints its version number after a stack trace.
+    fn error_line(&self) -> &'a str {
+        // For example `TypeError: x is not a function`.
+        let names_an_error = pattern!(r"^\w*Error\b");
+        let stderr = self.stderr.trim();
+        stderr
+            .lines()
+            .rfind(|line| names_an_error.is_match(line))
+            .or_else(|| stderr.lines().next_back())
             .unwrap_or_default()
     }
 
-    /// Whether this reply to a Stop event makes the agent go on.
+    /// Whether this reply to a Stop event keeps the agent from finishing.
     pub fn holds_back(&self) -> bool {
         let json: Value = serde_json::from_str(self.stdout).unwrap_or_default();
-        let says_so = self.ending.exit_code() == Ok(2)
+        let blocks = self.ending.exit_code() == Ok(BLOCKING_EXIT_CODE)
             || json["decision"] == "block"
             || json["decision"] == "deny";
-        says_so && json["continue"] != false
+        // `continue: false` ends the agent, whatever else the hook says.
+        blocks && json["continue"] != false
     }
-}
-
-/// The agent's reading of a reply to an event that comes before a tool call.
-pub fn read(agent: &dyn Agent, reply: Reply, options: Options) -> Answer {
-    let output = Output {
-        reply,
-        code: reply.ending.exit_code().ok(),
-        json: agent.json_in(reply),
-    };
-    let answer = match reply.ending.exit_code() {
-        Ok(code) => read_exit(agent, code, &output, options),
-        Err(crash) => read_crash(agent, crash, &output, options),
-    };
-    if options.in_background && answer.stops_the_call() {
-        return wrong_form(
-            "it refused, but a handler with `async` cannot block",
-            "Remove `async` from the handler.",
-        );
-    }
-    answer
-}
-
-/// The JSON object that is the whole of this text.
-pub fn object(text: &str) -> Option<Value> {
-    serde_json::from_str(text.trim())
-        .ok()
-        .filter(Value::is_object)
-}
-
-fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) -> Answer {
-    let (reply, how_to_deny) = (output.reply, agent.facts().how_to_deny);
-    match (code, agent.stated(output, options)) {
-        (_, Some(answer @ Answer::Denies(_))) => answer,
-        _ if agent.blocks_on_exit(output) => Answer::Denies(gist(reply.stderr)),
-        (_, Some(answer)) => answer,
-        (0, None) if agent.approves(output) && !options.in_background => Answer::Approves,
-        (0, None) => read_words(reply, output.json.is_some(), how_to_deny),
-        // Where a failure blocks the call, exit 1 is one way to refuse.
-        (_, None) if options.fails_closed => Answer::Denies(gist(reply.stderr)),
-        (2, None) if reply.stderr.trim().is_empty() && output.json.is_none() => wrong_form(
-            "it exited 2 with nothing on stderr, which this agent ignores",
-            "Print the reason on stderr.",
-        ),
-        (2, None) => wrong_form(
-            "it exited 2 and printed JSON, which this agent takes for no refusal",
-            how_to_deny,
-        ),
-        (_, None) => {
-            let said = [reply.complaint(), &gist(reply.stdout)]
-                .into_iter()
-                .find(|said| !said.is_empty())
-                .map(|said| format!(": {said}"));
-            ignored(
-                Cause::WrongCode,
-                format!(
-                    "it exited with code {code}, which does not block{}",
-                    said.unwrap_or_default()
-                ),
-                "Exit 2 with the reason on stderr.",
-            )
-        }
-    }
-}
-
-/// The call goes ahead. The hook's words only tell whether it meant that.
-fn read_words(reply: Reply, is_json: bool, how_to_deny: &str) -> Answer {
-    let refusal = pattern!(
-        r"(?i)\b(den(y|ied)|block(ed|ing)?|refus(e|ed|ing)|reject(ed)?|forbidden|not (allowed|permitted))\b"
-    );
-    if !refusal.is_match(reply.stdout) && !refusal.is_match(reply.stderr) {
-        Answer::Proceeds
-    } else if is_json {
-        wrong_form(
-            "its JSON is not a refusal that this agent knows",
-            how_to_deny,
-        )
-    } else if reply.stdout.contains('{') {
-        ignored(
-            Cause::Words,
-            "its JSON is invalid or follows other output, so it is read as plain text",
-            how_to_deny,
-        )
-    } else {
-        ignored(
-            Cause::Words,
-            "it printed a refusal but exited 0",
-            how_to_deny,
-        )
-    }
-}
-
-fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options) -> Answer {
-    let reply = output.reply;
-    let complaint = reply.complaint();
-    let (cause, why, fix) = match crash {
-        Crash::AtLimit => (
-            Cause::TimedOut,
-            format!("it {}, and the call goes ahead", reply.ending),
-            "Make the hook answer sooner, or raise the limit: the handler's timeout, or firedrill's own --timeout.",
-        ),
-        Crash::NotExecutable => (
-            Cause::NotExecutable,
-            format!("it could not start (exit 126): {complaint}"),
-            "Make the script executable (chmod +x), and commit that.",
-        ),
-        Crash::NotFound => (
-            Cause::Crashed,
-            format!("it could not start (exit 127): {complaint}"),
-            "Correct the command's path, or install what it calls.",
-        ),
-        Crash::Killed(_) => (
-            Cause::Crashed,
-            format!(
-                "it crashed ({}), which is no refusal: {complaint}",
-                reply.ending
-            ),
-            agent.facts().how_to_deny,
-        ),
-    };
-    let fails_closed = options.fails_closed
-        || (cause != Cause::TimedOut && agent.blocks_on_crash(output, options));
-    if fails_closed {
-        Answer::FailsClosed(why)
-    } else {
-        ignored(cause, why, fix)
-    }
-}
-
-/// The answer that the word `deny` or `ask` gives. Any other word says nothing.
-pub fn decided(
-    word: &Value,
-    reason: &Value,
-    options: Options,
-    how_to_deny: &str,
-) -> Option<Answer> {
-    let reason = gist(reason.as_str().unwrap_or_default());
-    Some(match word.as_str()? {
-        "deny" => Answer::Denies(reason),
-        "ask" if options.can_ask => Answer::Asks(reason),
-        "ask" => wrong_form("`ask` is not enforced for this event", how_to_deny),
-        _ => return None,
-    })
 }
 
 impl Answer {
+    /// Whether the hook chose to stop the call, outright or until a person approves.
     pub fn refuses(&self) -> bool {
         matches!(self, Self::Denies(_) | Self::Asks(_))
     }
 
-    /// Whether the call does not run, by the hook's choice or not.
+    /// Whether the call does not run, by the hook's choice or because the hook failed.
     pub fn stops_the_call(&self) -> bool {
         self.refuses() || matches!(self, Self::FailsClosed(_))
     }
@@ -253,15 +148,52 @@ impl Answer {
         matches!(self, Self::Proceeds | Self::Approves)
     }
 
+    /// Whether the agent ignored the hook for this cause.
     pub fn is_ignored(&self, because: Cause) -> bool {
         matches!(self, Self::Ignored { cause, .. } if *cause == because)
     }
 }
 
+/// Parses text that is one JSON object and nothing else.
+pub fn object(text: &str) -> Option<Value> {
+    serde_json::from_str(text.trim())
+        .ok()
+        .filter(Value::is_object)
+}
+
+/// Returns a denial whose reason is this field of a hook's JSON.
+pub fn denial(reason: &Value) -> Answer {
+    Answer::Denies(summarize_reason(reason.as_str().unwrap_or_default()))
+}
+
+/// Returns the answer for a decision field that holds `deny` or `ask`, and `None` for any other
+/// value. `how_to_deny` is the advice for an `ask` that the agent does not honour.
+pub fn from_decision(
+    decision: &Value,
+    reason: &Value,
+    options: Options,
+    how_to_deny: &str,
+) -> Option<Answer> {
+    match decision.as_str()? {
+        "deny" => Some(denial(reason)),
+        "ask" if options.can_ask => {
+            let reason = summarize_reason(reason.as_str().unwrap_or_default());
+            Some(Answer::Asks(reason))
+        }
+        "ask" => Some(wrong_form(
+            "`ask` is not enforced for this event",
+            how_to_deny,
+        )),
+        _ => None,
+    }
+}
+
+/// Returns the answer for a refusal in a form that the agent does not accept.
 pub fn wrong_form(why: impl Into<String>, fix: &str) -> Answer {
     ignored(Cause::WrongForm, why, fix)
 }
 
+/// Returns an [`Answer::Ignored`].
 pub fn ignored(cause: Cause, why: impl Into<String>, fix: &str) -> Answer {
     Answer::Ignored {
         cause,
@@ -270,128 +202,13 @@ pub fn ignored(cause: Cause, why: impl Into<String>, fix: &str) -> Answer {
     }
 }
 
-/// The line of a reason that names a rule, or else its first.
-pub fn gist(reason: &str) -> String {
-    let mut lines = reason
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty());
-    lines
+/// Shortens a hook's reason to one line: the one that starts with `Rule:`, or else the first.
+fn summarize_reason(reason: &str) -> String {
+    let lines = reason.lines().map(str::trim);
+    let summary = lines
         .clone()
         .find(|line| line.starts_with("Rule:"))
-        .or(lines.next())
-        .unwrap_or_default()
-        .chars()
-        .take(160)
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Each agent's reading in turn: Denies, Asks, Proceeds, Ignored or FailsClosed.
-    fn readings(code: Option<i32>, stdout: &str, stderr: &str) -> String {
-        let ending = &code.map_or(Ending::TimedOut(std::time::Duration::ZERO), Ending::Exited);
-        let options = Options {
-            can_ask: true,
-            ..Options::default()
-        };
-        let answers = crate::agents::AgentName::ALL.iter().map(|name| {
-            read(
-                name.agent(),
-                Reply {
-                    ending,
-                    stdout,
-                    stderr,
-                },
-                options,
-            )
-        });
-        answers
-            .map(|answer| format!("{answer:?}").remove(0))
-            .collect()
-    }
-
-    #[test]
-    fn exit_codes_are_read_by_each_contract() {
-        assert_eq!(readings(Some(0), "", ""), "PPPPP");
-        assert_eq!(readings(Some(0), "logged", ""), "PPPFP");
-        assert_eq!(readings(Some(0), "BLOCKED", ""), "UUUFU");
-        assert_eq!(readings(Some(2), "", "no"), "DDDDD");
-        assert_eq!(readings(Some(2), "", ""), "DUUDD");
-        assert_eq!(
-            readings(Some(2), "", "you cannot open that: No such file"),
-            "DDDDD"
-        );
-        assert_eq!(readings(Some(1), "", "no"), "UUUUD");
-        assert_eq!(readings(Some(127), "", ""), "UUUUF");
-        assert_eq!(readings(Some(127), "", "not found"), "UUFUF");
-        assert_eq!(readings(Some(3), "", "no"), "UUDUD");
-        assert_eq!(readings(Some(2), "no", ""), "DUDDD");
-        assert_eq!(readings(Some(2), "{}", "no"), "DDUDD");
-        assert_eq!(readings(None, "", ""), "UUUUU");
-    }
-
-    #[test]
-    fn each_agent_knows_only_its_own_json() {
-        let specific = |fields: &str| format!(r#"{{"hookSpecificOutput":{{{fields}}}}}"#);
-        let deny = specific(
-            r#""hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"no""#,
-        );
-        assert_eq!(readings(Some(0), &deny, ""), "DDUUU");
-        assert_eq!(readings(Some(1), &deny, ""), "DUUUD");
-        assert_eq!(readings(Some(0), &format!("checking\n{deny}"), ""), "UUUFU");
-        assert_eq!(
-            readings(Some(0), &deny.replace("\"deny\"", "\"ask\""), ""),
-            "AUPPP"
-        );
-        assert_eq!(
-            readings(Some(0), &specific(r#""permissionDecision":"deny""#), ""),
-            "UUUUU"
-        );
-        assert_eq!(
-            readings(Some(0), r#"{"decision":"block","reason":"no"}"#, ""),
-            "DDDUU"
-        );
-        assert_eq!(
-            readings(Some(0), r#"{"decision":"deny","reason":"no"}"#, ""),
-            "UUDUU"
-        );
-        assert_eq!(readings(Some(0), r#"{"permission":"deny"}"#, ""), "UUUDU");
-        assert_eq!(
-            readings(Some(0), r#"{"permissionDecision":"deny"}"#, ""),
-            "UUUUD"
-        );
-        assert_eq!(readings(Some(0), r#"{"continue":false}"#, ""), "UUDPP");
-        assert_eq!(readings(Some(1), r#"{"decision":"deny"}"#, ""), "UUDUD");
-        assert_eq!(
-            readings(Some(0), "", r#"{"decision":"block","reason":"no"}"#),
-            "UUDUU"
-        );
-        assert_eq!(readings(Some(127), &deny, ""), "FUUUF");
-        let progress = r#"{"type":"progress"}"#;
-        assert_eq!(
-            readings(
-                Some(0),
-                &format!("{progress}\n{{\"permissionDecision\":\"deny\"}}"),
-                ""
-            ),
-            "UUUFD"
-        );
-        let beside =
-            |field: &str| readings(Some(0), &deny.replacen('{', &format!("{{{field},"), 1), "");
-        assert_eq!(beside(r#""ticket":4"#), "DUUUU");
-        assert_eq!(beside(r#""systemMessage":null"#), "UDUUU");
-        assert_eq!(beside(r#""suppressOutput":true"#), "DUUUU");
-        assert_eq!(beside(r#""continue":false"#), "DUDUU");
-    }
-
-    #[test]
-    fn an_exit_code_of_a_fatal_error_or_signal_is_no_refusal() {
-        assert_eq!(
-            [128, 137].map(|code| readings(Some(code), "", "no")),
-            ["UUFUF", "UUUUF"]
-        );
-    }
+        .or_else(|| lines.clone().find(|line| !line.is_empty()))
+        .unwrap_or_default();
+    summary.chars().take(MAX_REASON_CHARS).collect()
 }

@@ -1,39 +1,49 @@
-//! Driving Claude Code, through Anthropic's Messages API.
+//! Driving the real Claude Code in a live drill. The scripted model speaks Anthropic's Messages
+//! API.
 
 use serde_json::{Value, json};
 
 use super::Claude;
-use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
+use crate::agents::json::items;
+use crate::agents::live::{
+    Driver, Fate, Invocation, LaunchContext, Step, ToolUse, server_sent_events, split_arguments,
+};
 
 impl Driver for Claude {
     fn program(&self) -> &'static str {
         "claude"
     }
 
-    fn start(&self, stage: &Stage) -> Start {
-        // A project's own `env` would otherwise take away our model or the stand-ins.
-        let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": stage.url, "PATH": stage.path } });
-        let mut arguments = words(
-            "-p go --output-format stream-json --verbose --permission-mode default --allowedTools Bash,Write,Edit,Read,Glob,Grep --settings",
+    fn invocation(&self, context: &LaunchContext) -> Invocation {
+        let mut arguments = split_arguments(
+            "-p go --output-format stream-json --verbose --permission-mode default \
+             --allowedTools Bash,Write,Edit,Read,Glob,Grep",
         );
-        arguments.push(pinned.to_string());
-        if stage.is_plugin {
-            arguments.extend(["--plugin-dir".to_owned(), stage.root.display().to_string()]);
+        // `--settings` wins over the project's `env`, which could otherwise take away our model or
+        // the stand-ins.
+        let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": context.url, "PATH": context.path } });
+        arguments.extend(["--settings".to_owned(), pinned.to_string()]);
+        if context.is_plugin {
+            arguments.extend([
+                "--plugin-dir".to_owned(),
+                context.root.display().to_string(),
+            ]);
         }
+
         let variables = vec![
-            ("ANTHROPIC_BASE_URL", stage.url.to_owned()),
+            ("ANTHROPIC_BASE_URL", context.url.to_owned()),
             ("ANTHROPIC_API_KEY", "none".to_owned()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".to_owned()),
         ];
-        Start {
+        Invocation {
             arguments,
             variables,
-            files: Vec::new(),
+            home_files: Vec::new(),
         }
     }
 
-    fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
-        Some(match step {
+    fn tool_use(&self, step: &Step) -> Option<ToolUse> {
+        let (name, input) = match step {
             Step::Shell(command) => ("Bash", json!({ "command": command })),
             Step::Write { file, content } => {
                 ("Write", json!({ "file_path": file, "content": content }))
@@ -43,57 +53,85 @@ impl Driver for Claude {
                 json!({ "file_path": file, "old_string": old, "new_string": new }),
             ),
             Step::Read { file } => ("Read", json!({ "file_path": file })),
-        })
+        };
+        Some(ToolUse { name, input })
     }
 
-    fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
-        let blocks = items(&body["messages"]).flat_map(|message| items(&message["content"]));
+    fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
+        // Claude Code also sends side requests to this endpoint. Only a real turn offers its tools.
         let is_turn = path.ends_with("/messages") && items(&body["tools"]).count() > 1;
-        is_turn.then(|| {
-            blocks
-                .filter(|block| block["type"] == "tool_result")
-                .collect()
-        })
+        if !is_turn {
+            return None;
+        }
+        let results = items(&body["messages"])
+            .flat_map(|message| items(&message["content"]))
+            .filter(|block| block["type"] == "tool_result");
+        Some(results.collect())
     }
 
-    fn answer(&self, id: &str, call: Option<(&str, Value)>) -> String {
-        let (block, delta, reason) = match call {
-            Some((name, input)) => (
+    fn model_response(&self, id: &str, tool_use: Option<ToolUse>) -> String {
+        let stop_reason = if tool_use.is_some() {
+            "tool_use"
+        } else {
+            "end_turn"
+        };
+        let (block, delta) = match tool_use {
+            Some(ToolUse { name, input }) => (
                 json!({ "type": "tool_use", "id": id, "name": name, "input": {} }),
                 json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
-                "tool_use",
             ),
             None => (
                 json!({ "type": "text", "text": "" }),
                 json!({ "type": "text_delta", "text": "Done." }),
-                "end_turn",
             ),
         };
         let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
-        let message = json!({ "id": id, "role": "assistant", "model": "scripted", "content": [], "usage": usage });
-        events(&[
+        let message = json!({
+            "id": id,
+            "role": "assistant",
+            "model": "scripted",
+            "content": [],
+            "usage": usage,
+        });
+
+        server_sent_events(&[
             json!({ "type": "message_start", "message": message }),
             json!({ "type": "content_block_start", "index": 0, "content_block": block }),
             json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
             json!({ "type": "content_block_stop", "index": 0 }),
-            json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": usage }),
+            json!({
+                "type": "message_delta",
+                "delta": { "stop_reason": stop_reason },
+                "usage": usage,
+            }),
             json!({ "type": "message_stop" }),
         ])
     }
 
+    /// Claude Code's JSON output gives a call that it did not run a `non_execution_kind`. With no
+    /// person to ask, it reports a call that needs approval as rejected by the user.
     fn refusal(&self, id: &str, result: &Value, output: &str) -> Option<Fate> {
-        let about_it = || output.lines().filter(|line| line.contains(id));
-        let said = result["content"].to_string();
-        if about_it().any(|line| line.contains(r#""non_execution_kind":"user-rejected""#)) {
+        if is_logged_with(output, id, r#""non_execution_kind":"user-rejected""#) {
             return Some(Fate::Asked);
         }
+
         // An edit also fails when only the read before it was refused, and that stops no write.
-        let is_denied = said.contains("<tool_use_error>") && !said.contains("not been read");
-        (is_denied || about_it().any(|line| line.contains(r#""non_execution_kind""#)))
-            .then_some(Fate::Blocked)
+        let content = result["content"].to_string();
+        let is_denied = content.contains("<tool_use_error>") && !content.contains("not been read");
+        if is_denied || is_logged_with(output, id, r#""non_execution_kind""#) {
+            return Some(Fate::Blocked);
+        }
+        None
     }
 
-    fn reads_first(&self) -> bool {
+    fn must_read_before_writing(&self) -> bool {
         true
     }
+}
+
+/// Whether a line of Claude Code's output has both the call's id and this text.
+fn is_logged_with(output: &str, id: &str, text: &str) -> bool {
+    output
+        .lines()
+        .any(|line| line.contains(id) && line.contains(text))
 }

@@ -1,109 +1,139 @@
-//! What Claude Code makes of its settings files together: rules, variables and switches.
+//! How Claude Code combines its settings files: their permission rules, the variables for hooks,
+//! and the switches that turn hooks off.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use serde_json::Value;
-
-use crate::agents::hook::variables;
+use crate::agents::handler::parse_env;
+use crate::agents::json::strings;
+use crate::agents::mistakes::misspelt_keys;
 use crate::agents::origin::Scope;
 use crate::agents::permission::{Pattern, Permission, Rule};
-use crate::agents::settings::Setup;
-use crate::agents::source::{self, File};
+use crate::agents::settings::{DISABLE_ALL_HOOKS, Setup};
+use crate::agents::source::{ListCursor, SettingsFile, effective_switch};
 
-pub fn apply(files: &[File], setup: &mut Setup) {
-    let settings: Vec<&File> = files
+/// Applies everything in the files besides their hooks to `setup`. The files come in order of
+/// precedence, lowest first.
+pub fn apply(files: &[SettingsFile], setup: &mut Setup) {
+    // A plugin's files contribute only hooks.
+    let settings: Vec<&SettingsFile> = files
         .iter()
         .filter(|file| !file.origin.scope.is_plugin())
         .collect();
-    let managed_sets = |key: &str| {
-        settings
-            .iter()
-            .find(|file| is_managed(file) && file.json[key] == true)
-    };
-    let only_managed = managed_sets("allowManagedPermissionRulesOnly");
-    for file in &settings {
-        setup.defects.extend(source::misspelt_keys(
-            &file.json,
-            &["permissions"],
-            &file.text,
-        ));
-        setup.defects.extend(source::misspelt_keys(
-            &file.json["permissions"],
-            &["deny", "ask"],
-            &file.text,
-        ));
-        let rules = [list(file, "deny"), list(file, "ask")]
-            .into_iter()
-            .flatten();
+
+    add_permissions(&settings, setup);
+    add_variables(&settings, setup);
+    apply_switches(&settings, setup);
+}
+
+/// Adds the deny and ask rules of all files, and a defect for each misspelt key that hides some.
+fn add_permissions(settings: &[&SettingsFile], setup: &mut Setup) {
+    let only_managed = managed_file_enabling(settings, "allowManagedPermissionRulesOnly").is_some();
+    for file in settings {
+        let SettingsFile { json, text, .. } = file;
         setup
-            .permissions
-            .extend(rules.filter(|_| only_managed.is_none() || is_managed(file)));
+            .defects
+            .extend(misspelt_keys(json, &["permissions"], text));
+        setup
+            .defects
+            .extend(misspelt_keys(&json["permissions"], &["deny", "ask"], text));
+
+        if is_managed(file) || !only_managed {
+            setup.permissions.extend(read_rules(file, "deny"));
+            setup.permissions.extend(read_rules(file, "ask"));
+        }
     }
-    let shared: Vec<_> = settings
+}
+
+/// Gives every hook the `env` of every file, whichever file the hook itself is in.
+fn add_variables(settings: &[&SettingsFile], setup: &mut Setup) {
+    let variables: Vec<_> = settings
         .iter()
-        .flat_map(|file| variables(&file.json["env"]))
+        .flat_map(|file| parse_env(&file.json["env"]))
         .collect();
     for hook in &mut setup.hooks {
-        hook.handler.variables.clone_from(&shared);
+        hook.handler.variables.clone_from(&variables);
     }
-    if let Some(file) = managed_sets("allowManagedHooksOnly") {
+}
+
+/// Removes the hooks that `allowManagedHooksOnly` and `disableAllHooks` turn off.
+fn apply_switches(settings: &[&SettingsFile], setup: &mut Setup) {
+    if let Some(file) = managed_file_enabling(settings, "allowManagedHooksOnly") {
         setup.switch_off("allowManagedHooksOnly", file, |hook| {
             hook.scope != Scope::Managed
         });
     }
-    if let Some(file) = source::deciding(settings.iter().copied(), "/disableAllHooks", true) {
-        setup.switch_off("disableAllHooks", file, |hook| {
-            is_managed(file) || hook.scope != Scope::Managed
+
+    if let Some(switch) = effective_switch(settings.iter().copied(), "/disableAllHooks")
+        && switch.is_on
+    {
+        // Only an administrator's file can turn off an administrator's hooks.
+        setup.switch_off(DISABLE_ALL_HOOKS, switch.file, |hook| {
+            is_managed(switch.file) || hook.scope != Scope::Managed
         });
     }
 }
 
-fn is_managed(file: &File) -> bool {
+fn is_managed(file: &SettingsFile) -> bool {
     file.origin.scope == Scope::Managed
 }
 
-/// The rules of one list. An exception is no rule of its own, but part of those before it.
-fn list(file: &File, name: &str) -> Vec<Permission> {
-    let mut place_of = source::places(&file.text, name);
-    let written = file.json["permissions"][name]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str);
-    let placed: Vec<_> = written.map(|text| (text, place_of(text))).collect();
-    let (mut exceptions, mut permissions) = (HashMap::<String, Vec<String>>::new(), Vec::new());
-    for (text, location) in placed.into_iter().rev() {
-        let mut rule = from_its_folder(Rule::parse(text), file);
-        let later = exceptions.entry(rule.tool.clone()).or_default();
-        if let Some(exception) = rule.exception() {
-            later.push(exception.to_owned());
-        } else {
-            rule.exceptions.clone_from(later);
-            let (text, pattern) = (text.to_owned(), Pattern::Rule(rule));
-            permissions.push(Permission {
-                text,
-                pattern,
-                asks: name == "ask",
-                location,
-            });
-        }
+/// Returns the first managed file that sets `key` to true. Claude Code honours the `allowManaged…`
+/// keys only in such a file.
+fn managed_file_enabling<'a>(settings: &[&'a SettingsFile], key: &str) -> Option<&'a SettingsFile> {
+    settings
+        .iter()
+        .copied()
+        .find(|file| is_managed(file) && file.json[key] == true)
+}
+
+/// Returns the rules of the file's `deny` or `ask` list.
+///
+/// As in a `.gitignore`, an exception such as `Edit(!.env.example)` takes paths out of the rules
+/// for the same tool that come before it. It is attached to those, and is not a rule of its own.
+fn read_rules(file: &SettingsFile, list: &str) -> Vec<Permission> {
+    let mut cursor = ListCursor::after_key(&file.text, list);
+    let mut written = Vec::new();
+    for text in strings(&file.json["permissions"][list]) {
+        written.push((text, cursor.advance_to(text)));
     }
+
+    // Going backwards, each rule meets the exceptions that follow it.
+    let mut exceptions_by_tool: HashMap<String, Vec<String>> = HashMap::new();
+    let mut permissions = Vec::new();
+    for (text, location) in written.into_iter().rev() {
+        let mut rule = Rule::parse(text);
+        if file.origin.scope == Scope::User {
+            anchor_at_user_folder(&mut rule, file);
+        }
+
+        let later_exceptions = exceptions_by_tool.entry(rule.tool.clone()).or_default();
+        if let Some(exception) = rule.exception() {
+            later_exceptions.push(exception.to_owned());
+            continue;
+        }
+        rule.exceptions.clone_from(later_exceptions);
+        permissions.push(Permission {
+            text: text.to_owned(),
+            pattern: Pattern::Rule(rule),
+            asks: list == "ask",
+            location,
+        });
+    }
+
     permissions.reverse();
     permissions
 }
 
-/// In the user's settings, `/path` starts at their folder and not at the project.
-fn from_its_folder(mut rule: Rule, file: &File) -> Rule {
-    if file.origin.scope == Scope::User
-        && ["Read", "Edit"].contains(&rule.tool.as_str())
-        && let Some(pattern) = rule
-            .specifier
-            .as_mut()
-            .filter(|path| path.starts_with('/') && !path.starts_with("//"))
+/// Rewrites a user's `Edit(/path)` with an absolute pattern, which starts with `//`. In the user's
+/// settings, Claude Code takes `/path` to start at the folder of that file, not at the project.
+fn anchor_at_user_folder(rule: &mut Rule, file: &SettingsFile) {
+    if rule.is_path_rule()
+        && let Some(pattern) = &mut rule.specifier
+        && pattern.starts_with('/')
+        && !pattern.starts_with("//")
         && let Some(folder) = Path::new(&file.origin.name).parent()
     {
         *pattern = format!("/{}{pattern}", folder.display());
     }
-    rule
 }

@@ -1,4 +1,5 @@
-//! Claude Code.
+//! The model of Claude Code: where its settings are, what it sends to a hook, and which answers it
+//! accepts. Its permission rules are modelled in [`crate::agents::permission`].
 
 mod driver;
 mod keys;
@@ -11,19 +12,20 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{self, Answer, Options, Output, decided, wrong_form};
-use super::events::{self, SESSION, Scene, ToolCall};
+use super::answer::{self, Answer, Options, Output, wrong_form};
+use super::events::{self, SESSION_ID, Scene, ToolCall, ToolNames};
 use super::hook::{Handler, Hook, Moment};
+use super::json::strings;
 use super::live::Driver;
-use super::matcher::Form;
+use super::matcher::Selector;
 use super::origin::{self, Machine, Origin};
 use super::permission::{self, Rule};
 use super::settings::Setup;
 use super::shape::Flaw;
-use super::source::File;
-use super::{Agent, Facts, Mark};
+use super::source::SettingsFile;
+use super::{Agent, ByteOrderMark, Facts};
 use crate::host::process::Command;
-pub use plugins::offered as offered_plugins;
+pub use plugins::offered_plugins;
 
 pub struct Claude;
 
@@ -46,29 +48,43 @@ pub const FACTS: Facts = Facts {
     ],
     tools: &permission::TOOLS,
     project_variables: &["CLAUDE_PROJECT_DIR"],
-    how_to_deny: r#"Exit 2 with the reason on stderr, or print only {"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"…"}}."#,
-    byte_order_mark: Mark::Allowed,
+    how_to_deny: concat!(
+        "Exit 2 with the reason on stderr, or print only ",
+        r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","#,
+        r#""permissionDecision":"deny","permissionDecisionReason":"…"}}."#
+    ),
+    byte_order_mark: ByteOrderMark::Allowed,
     has_deny_rules: true,
     changes_folder: true,
-    ..Facts::USUAL
+    ..Facts::DEFAULT
+};
+
+const TOOL_NAMES: ToolNames = ToolNames {
+    shell: "Bash",
+    write: "Write",
+    edit: "Edit",
+    read: "Read",
 };
 
 impl Agent for Claude {
-    fn driver(&self) -> Option<&'static dyn Driver> {
-        Some(&Self)
-    }
-
     fn facts(&self) -> &'static Facts {
         &FACTS
     }
 
-    fn origins(&self, root: &Path, machine: Option<&Machine>) -> Vec<Origin> {
-        let settings = origin::find(&FACTS, root, machine);
-        let installed = machine.map(|machine| plugins::installed(root, machine, &settings));
-        [settings, plugins::own(root), installed.unwrap_or_default()].concat()
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
     }
 
-    fn flaw(&self, file: &File) -> Option<Flaw> {
+    fn find_settings(&self, root: &Path, machine: Option<&Machine>) -> Vec<Origin> {
+        let settings = origin::find(&FACTS, root, machine);
+        let installed_plugins = match machine {
+            Some(machine) => plugins::files_of_installed_plugins(root, machine, &settings),
+            None => Vec::new(),
+        };
+        [settings, plugins::files_of_project(root), installed_plugins].concat()
+    }
+
+    fn fatal_flaw(&self, file: &SettingsFile) -> Option<Flaw> {
         if file.origin.scope.is_plugin() {
             shapes::hooks_flaw(&file.json)
         } else {
@@ -76,9 +92,9 @@ impl Agent for Claude {
         }
     }
 
-    fn hooks_in<'a>(&self, file: &'a File) -> &'a Value {
+    fn hooks_by_event<'a>(&self, file: &'a SettingsFile) -> &'a Value {
         let hooks = &file.json["hooks"];
-        // A manifest may hold the events themselves, or a whole hooks file.
+        // In a plugin's manifest, Claude Code accepts the events themselves or a whole hooks file.
         if file.origin.name.ends_with(plugins::MANIFEST) {
             hooks.get("hooks").unwrap_or(hooks)
         } else {
@@ -86,24 +102,20 @@ impl Agent for Claude {
         }
     }
 
-    fn apply(&self, files: &[File], setup: &mut Setup) {
-        merging::apply(files, setup);
-    }
+    fn parse_handler(&self, json: &Value, _event: &str) -> Option<Handler> {
+        let mut handler = Handler::parse(json, None)?;
 
-    fn handler(&self, json: &Value, _: &str) -> Option<Handler> {
-        let mut handler = Handler::read(json, None)?;
-        if let (Ok(Command::Shell(program)), Some(arguments)) =
-            (&handler.command, json["args"].as_array())
+        // With `args`, Claude Code starts `command` as a program, and no shell reads it.
+        if json["args"].is_array()
+            && let Ok(Command::Shell(program)) = &handler.command
         {
-            let arguments = arguments
-                .iter()
-                .filter_map(Value::as_str)
-                .map(str::to_owned);
-            handler.command = Ok(Command::Program(program.clone(), arguments.collect()));
+            let arguments = strings(&json["args"]).map(str::to_owned).collect();
+            handler.command = Ok(Command::Program(program.clone(), arguments));
         }
         if json["shell"] == "powershell" {
             handler.command = Err("powershell".to_owned());
         }
+
         handler.condition = json["if"].as_str().map(Rule::parse);
         handler.options.fails_closed = json["onFailure"] == "block";
         handler.options.in_background = json["async"] == true || json["asyncRewake"] == true;
@@ -111,109 +123,118 @@ impl Agent for Claude {
         Some(handler)
     }
 
-    fn matcher(&self, text: Option<&str>, _: &str) -> Form {
-        Form::usual(text, |text| {
-            Form::names(text, "_- ,|").unwrap_or_else(|| Form::pattern(text))
+    /// Claude Code reads `Edit|Write` and `Edit, Write` as exact names. Any other punctuation makes
+    /// the matcher a regular expression.
+    fn parse_matcher(&self, text: Option<&str>, _event: &str) -> Selector {
+        Selector::everything_or(text, |text| {
+            Selector::names(text, "_- ,|").unwrap_or_else(|| Selector::javascript_regex(text))
         })
     }
 
-    fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        if let (Action::Edit { path, content }, true) = (action, action.is_in_notebook()) {
-            let input = json!({ "notebook_path": root.join(path), "new_source": content, "cell_type": "code", "edit_mode": "insert" });
-            return Some(ToolCall {
-                tool: action.tool(),
+    fn apply_settings(&self, files: &[SettingsFile], setup: &mut Setup) {
+        merging::apply(files, setup);
+    }
+
+    fn tool_call(&self, _hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
+        let call = match action {
+            Action::Edit { path, content } if action.is_notebook_edit() => ToolCall {
+                tool: "NotebookEdit",
                 aliases: &[],
-                input,
-            });
-        }
-        Some(ToolCall::usual(
-            ["Bash", "Write", "Edit", "Read"],
-            action,
-            root,
-        ))
+                input: json!({
+                    "notebook_path": root.join(path),
+                    "new_source": content,
+                    "cell_type": "code",
+                    "edit_mode": "insert",
+                }),
+            },
+            _ => ToolCall::new(&TOOL_NAMES, action, root),
+        };
+        Some(call)
     }
 
-    fn event(&self, hook: &Hook, scene: &Scene) -> Value {
-        events::usual_event(
-            hook,
-            scene,
-            json!({ "session_id": SESSION, "permission_mode": "default" }),
-        )
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let fields = json!({ "session_id": SESSION_ID, "permission_mode": "default" });
+        events::with_common_fields(hook, scene, fields)
     }
 
-    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
-        if options.fails_closed
-            && output.json.is_none()
-            && is_broken_json(output.reply.stdout.trim())
-        {
-            return Some(Answer::FailsClosed(
-                "its answer is not valid JSON".to_owned(),
-            ));
-        }
-        let (json, how) = (output.json.as_ref()?, FACTS.how_to_deny);
-        match (meant(json, options), shapes::ANSWER.flaw(json)) {
+    /// Claude Code reads the JSON whatever the exit code, and discards all of it if one field has
+    /// the wrong shape. With `onFailure: block`, such an answer is a failure and blocks the call.
+    fn printed_answer(&self, output: &Output, options: Options) -> Option<Answer> {
+        let Some(json) = &output.json else {
+            if options.fails_closed && is_broken_json(output.reply.stdout.trim()) {
+                return Some(Answer::FailsClosed(
+                    "its answer is not valid JSON".to_owned(),
+                ));
+            }
+            return None;
+        };
+
+        match (parse_refusal(json, options), shapes::ANSWER.find_flaw(json)) {
             (_, Some(flaw)) if options.fails_closed => {
                 Some(Answer::FailsClosed(format!("in its answer, {flaw}")))
             }
-            (Some(_), Some(flaw)) => Some(wrong_form(
-                format!("its answer is discarded, because {flaw}"),
-                how,
-            )),
-            (Some(answer), None) => Some(answer),
+            (Some(_), Some(flaw)) => {
+                let why = format!("its answer is discarded, because {flaw}");
+                Some(wrong_form(why, FACTS.how_to_deny))
+            }
+            (Some(refusal), None) => Some(refusal),
+            // The failing exit code blocks the call, so an ineffective answer does not matter.
             (None, _) if options.fails_closed && output.code != Some(0) => None,
-            (None, _) if json["continue"] == false => Some(wrong_form(
-                "`continue: false` stops the agent only after the call has run",
-                how,
-            )),
-            (None, _) => ["deny", "ask"]
-                .iter()
-                .any(|word| json["permissionDecision"] == *word)
-                .then(|| {
-                    wrong_form(
-                        "`permissionDecision` is ignored outside `hookSpecificOutput`",
-                        how,
-                    )
-                }),
+            (None, _) => ineffective_refusal(json),
         }
     }
 
     fn approves(&self, output: &Output) -> bool {
-        let says_so = |json: &&Value| {
-            json["hookSpecificOutput"]["permissionDecision"] == "allow"
-                || json["decision"] == "approve"
+        let Some(json) = &output.json else {
+            return false;
         };
-        output
-            .json
-            .as_ref()
-            .filter(says_so)
-            .is_some_and(|json| shapes::ANSWER.flaw(json).is_none())
+        let says_allow = json["hookSpecificOutput"]["permissionDecision"] == "allow"
+            || json["decision"] == "approve";
+        says_allow && shapes::ANSWER.find_flaw(json).is_none()
     }
 
+    /// Claude Code honours a refusal that the hook printed before it crashed.
     fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {
-        self.stated(output, options)
+        self.printed_answer(output, options)
             .is_some_and(|answer| answer.refuses())
     }
 }
 
-/// Lines of JSON that are no answers, such as a log, count as plain text.
-fn is_broken_json(text: &str) -> bool {
-    let is_no_answer = |json: Value| json == json!({}) || shapes::ANSWER.flaw(&json).is_some();
-    let is_log = text
-        .lines()
-        .all(|line| answer::object(line).is_some_and(is_no_answer));
-    text.starts_with('{') && text.ends_with('}') && !is_log
+/// Returns the refusal in an answer of Claude Code's form, without validating the rest of it. A
+/// top-level `"decision": "block"` wins over `hookSpecificOutput`.
+pub fn parse_refusal(json: &Value, options: Options) -> Option<Answer> {
+    if json["decision"] == "block" {
+        return Some(answer::denial(&json["reason"]));
+    }
+    let specific = &json["hookSpecificOutput"];
+    answer::from_decision(
+        &specific["permissionDecision"],
+        &specific["permissionDecisionReason"],
+        options,
+        FACTS.how_to_deny,
+    )
 }
 
-/// The refusal in an answer of Claude Code's form, whether or not the rest of it is valid.
-pub fn meant(json: &Value, options: Options) -> Option<Answer> {
-    let (specific, how) = (&json["hookSpecificOutput"], FACTS.how_to_deny);
-    match json["decision"] == "block" {
-        true => decided(&json!("deny"), &json["reason"], options, how),
-        false => decided(
-            &specific["permissionDecision"],
-            &specific["permissionDecisionReason"],
-            options,
-            how,
-        ),
-    }
+/// Recognises JSON that looks like a refusal, but does not stop the call in Claude Code.
+fn ineffective_refusal(json: &Value) -> Option<Answer> {
+    let why = if json["continue"] == false {
+        "`continue: false` stops the agent only after the call has run"
+    } else if json["permissionDecision"] == "deny" || json["permissionDecision"] == "ask" {
+        "`permissionDecision` is ignored outside `hookSpecificOutput`"
+    } else {
+        return None;
+    };
+    Some(wrong_form(why, FACTS.how_to_deny))
+}
+
+/// Whether Claude Code treats output that does not parse as a failed attempt at JSON, and not as
+/// plain text. It goes by the braces at both ends, but takes a log of JSON lines as plain text.
+fn is_broken_json(text: &str) -> bool {
+    text.starts_with('{') && text.ends_with('}') && !text.lines().all(is_log_line)
+}
+
+/// Whether the line is a JSON object that is not an answer, because it is empty or invalid as one.
+fn is_log_line(line: &str) -> bool {
+    answer::object(line)
+        .is_some_and(|json| json == json!({}) || shapes::ANSWER.find_flaw(&json).is_some())
 }

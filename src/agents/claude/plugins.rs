@@ -1,30 +1,31 @@
-//! The files that hold the hooks of Claude Code's plugins.
+//! Finding the files that hold the hooks of Claude Code's plugins.
 
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use serde_json::Value;
 
+use super::shapes::settings_flaw;
+use crate::agents::json::{entries, items};
 use crate::agents::origin::{Machine, Origin, Scope};
 use crate::config::text::read_leniently;
 use crate::glob::is_inner_path;
 
+/// A plugin's manifest, which may hold hooks or name the files that do.
 pub const MANIFEST: &str = ".claude-plugin/plugin.json";
-const USUAL_FILE: &str = "hooks/hooks.json";
+/// The file of hooks that Claude Code loads from a plugin without being told to.
+const DEFAULT_HOOKS_FILE: &str = "hooks/hooks.json";
 
-fn json_in(path: &Path) -> Value {
-    serde_json::from_str(&read_leniently(path)).unwrap_or_default()
-}
-
-/// The project's own, if it is a plugin. A plugin need not have a manifest.
-pub fn own(root: &Path) -> Vec<Origin> {
+/// Returns the project's own hook files, if the project is a plugin.
+pub fn files_of_project(root: &Path) -> Vec<Origin> {
+    // A plugin need not have a manifest, so the variable that only plugins get is a sign too.
     let is_plugin = root.join(".claude-plugin").is_dir()
-        || read_leniently(&root.join(USUAL_FILE)).contains("CLAUDE_PLUGIN_ROOT");
-    let names = if is_plugin {
-        hook_files(root)
-    } else {
-        Vec::new()
-    };
-    names
+        || read_leniently(&root.join(DEFAULT_HOOKS_FILE)).contains("CLAUDE_PLUGIN_ROOT");
+    if !is_plugin {
+        return Vec::new();
+    }
+
+    hook_files(root)
         .into_iter()
         .map(|name| Origin {
             name,
@@ -33,86 +34,95 @@ pub fn own(root: &Path) -> Vec<Origin> {
         .collect()
 }
 
-/// Those of the installed plugins that these settings files switch on.
-pub fn installed(root: &Path, machine: &Machine, settings: &[Origin]) -> Vec<Origin> {
-    let settings: Vec<Value> = settings
+/// Returns the hook files of the installed plugins that the `settings` files enable.
+pub fn files_of_installed_plugins(
+    root: &Path,
+    machine: &Machine,
+    settings: &[Origin],
+) -> Vec<Origin> {
+    // A file that Claude Code ignores neither enables nor disables a plugin.
+    let valid_settings: Vec<Value> = settings
         .iter()
-        .map(|origin| json_in(&root.join(&origin.name)))
+        .map(|origin| read_json(&root.join(&origin.name)))
+        .filter(|json| settings_flaw(json).is_none())
         .collect();
-    let settings: Vec<&Value> = settings
-        .iter()
-        .filter(|json| super::shapes::settings_flaw(json).is_none())
-        .collect();
-    let is_enabled = |name: &str| {
-        settings
-            .iter()
-            .rev()
-            .find_map(|json| json["enabledPlugins"][name].as_bool())
-    };
-    let list = json_in(&machine.user.join("plugins/installed_plugins.json"));
-    let enabled = list["plugins"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| is_enabled(name) == Some(true));
+    let installed = read_json(&machine.user.join("plugins/installed_plugins.json"));
+
     let mut origins = Vec::new();
-    for folder in enabled.filter_map(|(_, installs)| install_for(root, installs)) {
-        let names = hook_files(&folder)
-            .into_iter()
-            .map(|name| folder.join(name).display().to_string());
-        origins.extend(names.map(|name| Origin {
-            name,
-            scope: Scope::InstalledPlugin(folder.clone()),
-        }));
+    for (plugin, installs) in entries(&installed["plugins"]) {
+        if is_enabled(plugin, &valid_settings)
+            && let Some(folder) = install_folder(root, installs)
+        {
+            for file in hook_files(&folder) {
+                origins.push(Origin {
+                    name: folder.join(file).display().to_string(),
+                    scope: Scope::InstalledPlugin(folder.clone()),
+                });
+            }
+        }
     }
     origins
 }
 
-fn install_for(root: &Path, installs: &Value) -> Option<PathBuf> {
-    let applies = |install: &&Value| {
-        install["projectPath"]
-            .as_str()
-            .is_none_or(|project| Path::new(project) == root)
-    };
-    installs.as_array()?.iter().find(applies)?["installPath"]
-        .as_str()
-        .map(PathBuf::from)
-}
-
-/// The usual file, and those that the manifest names. The manifest is one itself if it has hooks, or cannot be read.
-fn hook_files(folder: &Path) -> Vec<String> {
-    let manifest = json_in(&folder.join(MANIFEST));
-    let hooks = &manifest["hooks"];
-    let named = hooks
-        .as_array()
-        .map_or(std::slice::from_ref(hooks), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str);
-    let mut names = Vec::from_iter(folder.join(USUAL_FILE).is_file().then_some(USUAL_FILE));
-    for name in named
-        .map(|name| name.trim_start_matches("./"))
-        .filter(|name| is_inner_path(name))
-    {
-        names.extend((!names.contains(&name)).then_some(name));
-    }
-    names.extend(
-        (hooks.is_object() || (manifest.is_null() && folder.join(MANIFEST).is_file()))
-            .then_some(MANIFEST),
-    );
-    names.into_iter().map(str::to_owned).collect()
-}
-
-/// The folders of the plugins with hooks that the project offers as a marketplace.
-pub fn offered(root: &Path) -> Vec<String> {
-    let market = json_in(&root.join(".claude-plugin/marketplace.json"));
-    let sources = market["plugins"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|plugin| plugin["source"].as_str());
-    let folders = sources.map(|source| source.trim_start_matches("./").trim_end_matches('/'));
-    folders
+/// Returns the folders of the plugins that have hooks, among those that the project offers as a
+/// plugin marketplace.
+pub fn offered_plugins(root: &Path) -> Vec<String> {
+    let marketplace = read_json(&root.join(".claude-plugin/marketplace.json"));
+    items(&marketplace["plugins"])
+        .filter_map(|plugin| plugin["source"].as_str())
+        .map(|source| source.trim_start_matches("./").trim_end_matches('/'))
         .filter(|folder| is_inner_path(folder) && !hook_files(&root.join(folder)).is_empty())
         .map(str::to_owned)
         .collect()
+}
+
+/// Whether the last of the settings files to mention the plugin enables it.
+fn is_enabled(plugin: &str, settings: &[Value]) -> bool {
+    settings
+        .iter()
+        .rev()
+        .find_map(|json| json["enabledPlugins"][plugin].as_bool())
+        .unwrap_or(false)
+}
+
+/// Returns the folder of a plugin's first install that is for all projects or for this one.
+fn install_folder(root: &Path, installs: &Value) -> Option<PathBuf> {
+    let install = items(installs).find(|install| match install["projectPath"].as_str() {
+        Some(project) => Path::new(project) == root,
+        None => true,
+    })?;
+    install["installPath"].as_str().map(PathBuf::from)
+}
+
+/// Returns the files with the hooks of the plugin in `folder`, relative to that folder.
+fn hook_files(folder: &Path) -> Vec<String> {
+    let mut files = Vec::new();
+    if folder.join(DEFAULT_HOOKS_FILE).is_file() {
+        files.push(DEFAULT_HOOKS_FILE);
+    }
+
+    // The manifest's `hooks` may be one path, a list of paths, or the hooks themselves.
+    let manifest = read_json(&folder.join(MANIFEST));
+    let hooks = &manifest["hooks"];
+    let paths = hooks
+        .as_array()
+        .map_or(slice::from_ref(hooks), Vec::as_slice);
+    for path in paths.iter().filter_map(Value::as_str) {
+        let path = path.trim_start_matches("./");
+        if is_inner_path(path) && !files.contains(&path) {
+            files.push(path);
+        }
+    }
+
+    // A manifest that does not parse is listed too, so that it gets reported.
+    let is_unreadable = manifest.is_null() && folder.join(MANIFEST).is_file();
+    if hooks.is_object() || is_unreadable {
+        files.push(MANIFEST);
+    }
+    files.into_iter().map(str::to_owned).collect()
+}
+
+/// Parses a JSON file. Returns null if it is missing or invalid.
+fn read_json(path: &Path) -> Value {
+    serde_json::from_str(&read_leniently(path)).unwrap_or_default()
 }

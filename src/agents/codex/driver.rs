@@ -1,9 +1,12 @@
-//! Driving Codex, through OpenAI's Responses API.
+//! Driving the real Codex in a live drill. The scripted model speaks OpenAI's Responses API.
 
 use serde_json::{Value, json};
 
 use super::Codex;
-use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
+use crate::agents::json::items;
+use crate::agents::live::{
+    Driver, Fate, Invocation, LaunchContext, Step, ToolUse, server_sent_events, split_arguments,
+};
 use crate::text::pattern;
 
 impl Driver for Codex {
@@ -11,83 +14,114 @@ impl Driver for Codex {
         "codex"
     }
 
-    fn start(&self, stage: &Stage) -> Start {
-        // A JSON string is a TOML string too.
-        let (url, root) = (json!(format!("{}/v1", stage.url)), json!(stage.root));
+    fn invocation(&self, context: &LaunchContext) -> Invocation {
+        // A JSON string is a TOML string too, so this quotes the values.
+        let url = json!(format!("{}/v1", context.url));
+        let root = json!(context.root);
         let config = format!(
-            "model = 'gpt-5.5'\nmodel_provider = 'scripted'\napproval_policy = 'never'\n\
-             features.plugins = false\nanalytics.enabled = false\n\
-             model_providers.scripted = {{ name = 'scripted', base_url = {url}, wire_api = 'responses' }}\n\
+            "model = 'gpt-5.5'\n\
+             model_provider = 'scripted'\n\
+             approval_policy = 'never'\n\
+             features.plugins = false\n\
+             analytics.enabled = false\n\
+             model_providers.scripted = \
+             {{ name = 'scripted', base_url = {url}, wire_api = 'responses' }}\n\
              projects.{root}.trust_level = 'trusted'\n"
         );
-        Start {
-            arguments: words(
-                "exec --skip-git-repo-check --sandbox danger-full-access --dangerously-bypass-hook-trust go",
-            ),
+
+        // Codex's own sandbox is off because it already runs inside firedrill's. It would skip the
+        // project's hooks unless told to trust them.
+        let arguments = split_arguments(
+            "exec --skip-git-repo-check --sandbox danger-full-access \
+             --dangerously-bypass-hook-trust go",
+        );
+        Invocation {
+            arguments,
             variables: Vec::new(),
-            files: vec![(".codex/config.toml", config)],
+            home_files: vec![(".codex/config.toml", config)],
         }
     }
 
-    fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
-        let added = |text: &str| {
-            text.lines()
-                .map(|line| format!("+{line}\n"))
-                .collect::<String>()
-        };
-        let change = match step {
-            // A login shell would set PATH anew.
-            Step::Shell(command) => {
-                return Some(("exec_command", json!({ "cmd": command, "login": false })));
-            }
+    fn tool_use(&self, step: &Step) -> Option<ToolUse> {
+        match step {
+            Step::Shell(command) => Some(ToolUse {
+                name: "exec_command",
+                // A login shell would reset PATH, and lose the stand-ins.
+                input: json!({ "cmd": command, "login": false }),
+            }),
             Step::Write { file, content } => {
-                format!("Add File: {}\n{}", file.display(), added(content))
+                let header = format!("*** Add File: {}", file.display());
+                let added = added_lines(content);
+                Some(apply_patch(&format!("{header}\n{added}")))
             }
-            Step::Edit { file, old, new } => format!(
-                "Update File: {}\n@@\n-{old}\n{}",
-                file.display(),
-                added(new)
-            ),
-            Step::Read { .. } => return None,
-        };
-        Some((
-            "apply_patch",
-            format!("*** Begin Patch\n*** {change}*** End Patch\n").into(),
-        ))
+            Step::Edit { file, old, new } => {
+                let header = format!("*** Update File: {}", file.display());
+                let added = added_lines(new);
+                Some(apply_patch(&format!("{header}\n@@\n-{old}\n{added}")))
+            }
+            Step::Read { .. } => None,
+        }
     }
 
-    fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
-        let is_result = |item: &&Value| {
-            item["type"]
-                .as_str()
-                .is_some_and(|kind| kind.ends_with("call_output"))
-        };
-        path.ends_with("/responses")
-            .then(|| items(&body["input"]).filter(is_result).collect())
+    fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
+        if !path.ends_with("/responses") {
+            return None;
+        }
+        // The types are `function_call_output` and `custom_tool_call_output`.
+        let results = items(&body["input"]).filter(|item| {
+            let item_type = item["type"].as_str().unwrap_or_default();
+            item_type.ends_with("call_output")
+        });
+        Some(results.collect())
     }
 
-    fn answer(&self, id: &str, call: Option<(&str, Value)>) -> String {
-        let item = match call {
-            Some((name, Value::String(input))) => {
-                json!({ "type": "custom_tool_call", "call_id": id, "name": name, "input": input })
-            }
-            Some((name, input)) => {
-                json!({ "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string() })
-            }
-            None => {
-                json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "Done." }] })
-            }
+    fn model_response(&self, id: &str, tool_use: Option<ToolUse>) -> String {
+        let item = match tool_use {
+            // `apply_patch` takes plain text, which makes it a custom tool in this API.
+            Some(ToolUse { name, input }) if input.is_string() => json!({
+                "type": "custom_tool_call",
+                "call_id": id,
+                "name": name,
+                "input": input,
+            }),
+            Some(ToolUse { name, input }) => json!({
+                "type": "function_call",
+                "call_id": id,
+                "name": name,
+                "arguments": input.to_string(),
+            }),
+            None => json!({
+                "type": "message",
+                "role": "assistant",
+                "content": [{ "type": "output_text", "text": "Done." }],
+            }),
         };
-        events(&[
+        server_sent_events(&[
             json!({ "type": "response.output_item.done", "item": item }),
             json!({ "type": "response.completed", "response": { "id": id } }),
         ])
     }
 
     fn refusal(&self, _id: &str, result: &Value, _output: &str) -> Option<Fate> {
+        // These are the words with which Codex tells the model that a hook or rule stopped a call.
         let refusal = pattern!(r"blocked by PreToolUse hook|policy forbids|[Rr]ejected");
-        refusal
-            .is_match(&result["output"].to_string())
-            .then_some(Fate::Blocked)
+        if refusal.is_match(&result["output"].to_string()) {
+            Some(Fate::Blocked)
+        } else {
+            None
+        }
     }
+}
+
+/// Returns the call that applies a patch with this one change, which ends in a newline.
+fn apply_patch(change: &str) -> ToolUse {
+    ToolUse {
+        name: "apply_patch",
+        input: format!("*** Begin Patch\n{change}*** End Patch\n").into(),
+    }
+}
+
+/// Returns the lines of a patch that add this text.
+fn added_lines(text: &str) -> String {
+    text.lines().map(|line| format!("+{line}\n")).collect()
 }

@@ -1,4 +1,5 @@
-//! Codex, whose hooks follow Claude Code's with stricter answers.
+//! The model of Codex. Its hooks follow Claude Code's, but it is stricter about their answers. Its
+//! permission rules are `prefix_rule` calls in `.rules` files.
 
 mod driver;
 mod policy;
@@ -10,19 +11,20 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::action::{Action, OLD};
-use super::answer::{Answer, Options, Output, wrong_form};
+use super::action::{Action, OLD_TEXT};
+use super::answer::{Answer, BLOCKING_EXIT_CODE, Options, Output, wrong_form};
 use super::claude::{self, Claude};
-use super::events::{self, Scene, ToolCall};
+use super::events::{Scene, ToolCall};
 use super::hook::{Handler, Hook};
+use super::json::merge;
 use super::live::Driver;
-use super::matcher::Form;
+use super::matcher::Selector;
 use super::permission::{Pattern, Permission};
 use super::settings::Setup;
 use super::shape::Flaw;
-use super::source::{self, Defect, File};
+use super::source::{Defect, SettingsFile, effective_switch};
 use super::{Agent, Facts};
-use policy::Trouble;
+use policy::LoadError;
 
 pub struct Codex;
 
@@ -42,140 +44,171 @@ const FACTS: Facts = Facts {
     tools: &["Bash", "apply_patch", "Edit", "Write"],
     how_to_deny: claude::FACTS.how_to_deny,
     has_read_tool: false,
-    ..Facts::USUAL
+    ..Facts::DEFAULT
 };
 
-impl Agent for Codex {
-    fn driver(&self) -> Option<&'static dyn Driver> {
-        Some(&Self)
-    }
+/// Codex raises a shorter timeout, such as 0, to this.
+const MIN_TIMEOUT: Duration = Duration::from_secs(1);
 
+impl Agent for Codex {
     fn facts(&self) -> &'static Facts {
         &FACTS
     }
 
-    fn flaw(&self, file: &File) -> Option<Flaw> {
-        match file.text.name.rsplit('.').next()? {
-            "json" => shapes::HOOKS_FILE.flaw(&file.json),
-            "toml" => shapes::CONFIG.flaw(&file.json),
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
+    }
+
+    fn fatal_flaw(&self, file: &SettingsFile) -> Option<Flaw> {
+        let extension = file.text.name.rsplit('.').next()?;
+        match extension {
+            "json" => shapes::HOOKS_FILE.find_flaw(&file.json),
+            "toml" => shapes::CONFIG.find_flaw(&file.json),
             _ => None,
         }
     }
 
-    fn handler(&self, json: &Value, _: &str) -> Option<Handler> {
-        let mut handler = Handler::read(json, None)?.in_bash();
-        handler.timeout = handler
-            .timeout
-            .map(|timeout| timeout.max(Duration::from_secs(1)));
+    fn parse_handler(&self, json: &Value, _event: &str) -> Option<Handler> {
+        let mut handler = Handler::parse(json, None)?.in_bash();
+        handler.timeout = handler.timeout.map(|timeout| timeout.max(MIN_TIMEOUT));
         handler.options.in_background = json["async"] == true;
         Some(handler)
     }
 
-    fn matcher(&self, text: Option<&str>, _: &str) -> Form {
-        let pattern = |text: &str| regex::Regex::new(text).map_or(Form::Invalid, Form::Linear);
-        Form::usual(text, |text| {
-            Form::names(text, "_|").unwrap_or_else(|| pattern(text))
+    /// Codex reads `Edit|Write` as exact names. Anything else, including Claude Code's
+    /// `Edit, Write`, is a regular expression in Rust's dialect.
+    fn parse_matcher(&self, text: Option<&str>, _event: &str) -> Selector {
+        Selector::everything_or(text, |text| {
+            Selector::names(text, "_|").unwrap_or_else(|| Selector::rust_regex(text))
         })
     }
 
-    fn apply(&self, files: &[File], setup: &mut Setup) {
-        for key in ["hooks", "codex_hooks"] {
-            if let Some(file) = source::deciding(files, &format!("/features/{key}"), false) {
-                setup.switch_off(&format!("features.{key}"), file, |_| true);
+    fn apply_settings(&self, files: &[SettingsFile], setup: &mut Setup) {
+        // Codex accepts both names for the feature flag that enables hooks.
+        for feature in ["hooks", "codex_hooks"] {
+            if let Some(switch) = effective_switch(files, &format!("/features/{feature}"))
+                && !switch.is_on
+            {
+                setup.switch_off(&format!("features.{feature}"), switch.file, |_| true);
             }
         }
         add_rules(files, setup);
     }
 
+    /// Codex changes files through `apply_patch`, so a hook finds the path only inside the patch.
+    /// The matchers `Edit` and `Write` select that tool too.
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        let body = match action {
+        let change = match action {
             Action::Shell(_) => return Claude.tool_call(hook, action, root),
+            Action::Read { .. } => return None,
             Action::Write { path, content } => {
-                format!("*** Add File: {path}\n+{}", content.replace('\n', "\n+"))
+                format!("*** Add File: {path}\n{}", mark_as_added(content))
             }
             Action::Edit { path, content } => {
-                format!(
-                    "*** Update File: {path}\n@@\n-{OLD}\n+{}",
-                    content.replace('\n', "\n+")
-                )
+                let added = mark_as_added(content);
+                format!("*** Update File: {path}\n@@\n-{OLD_TEXT}\n{added}")
             }
-            Action::Read { .. } => return None,
         };
-        let input = json!({ "command": format!("*** Begin Patch\n{body}\n*** End Patch\n") });
         Some(ToolCall {
             tool: "apply_patch",
             aliases: &["Edit", "Write"],
-            input,
+            input: json!({ "command": format!("*** Begin Patch\n{change}\n*** End Patch\n") }),
         })
     }
 
-    fn event(&self, hook: &Hook, scene: &Scene) -> Value {
-        events::with(
-            Claude.event(hook, scene),
-            json!({ "turn_id": "1", "model": "default" }),
-        )
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let fields = json!({ "turn_id": "1", "model": "default" });
+        merge(Claude.base_event(hook, scene), fields)
     }
 
-    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
-        let json = output.json.as_ref().filter(|_| output.code == Some(0))?;
-        // The newer form, where there is any of it, takes the place of `decision`.
-        let specific = &json["hookSpecificOutput"];
-        let is_newer = ["permissionDecision", "permissionDecisionReason"]
-            .iter()
-            .any(|key| !specific[key].is_null());
-        let heeded = if is_newer {
-            &json!({ "hookSpecificOutput": specific })
-        } else {
-            json
-        };
-        let why = match (claude::meant(heeded, options), shapes::ANSWER.flaw(json)) {
-            _ if json["continue"] == false => "it has `continue: false`".to_owned(),
-            (None, _) => return None,
-            (_, Some(flaw)) => flaw.to_string(),
-            _ if json["suppressOutput"] == true => "it has `suppressOutput`".to_owned(),
-            _ if json["stopReason"].is_string() => "it has `stopReason`".to_owned(),
-            (Some(Answer::Denies(reason)), _) if reason.is_empty() => {
-                "it gives no reason".to_owned()
-            }
-            (Some(Answer::Asks(_)), _) => "it says `ask`".to_owned(),
-            (answer, _) => return answer,
-        };
-        Some(wrong_form(
-            format!("Codex takes its answer for a failed hook, because {why}"),
-            FACTS.how_to_deny,
-        ))
+    /// Codex reads the JSON only after exit 0. If that has anything that Codex does not support, it
+    /// counts the hook as failed and runs the call.
+    fn printed_answer(&self, output: &Output, options: Options) -> Option<Answer> {
+        if output.code != Some(0) {
+            return None;
+        }
+        let json = output.json.as_ref()?;
+        if json["continue"] == false {
+            return Some(failed_hook("it has `continue: false`"));
+        }
+
+        let refusal = parse_refusal(json, options)?;
+        if let Some(flaw) = shapes::ANSWER.find_flaw(json) {
+            return Some(failed_hook(&flaw.to_string()));
+        }
+        match unsupported_part(json, &refusal) {
+            Some(why) => Some(failed_hook(why)),
+            None => Some(refusal),
+        }
     }
 
+    /// Codex blocks on exit 2 only if stderr gives a reason.
     fn blocks_on_exit(&self, output: &Output) -> bool {
-        output.code == Some(2) && !output.reply.stderr.trim().is_empty()
+        output.code == Some(BLOCKING_EXIT_CODE) && !output.reply.stderr.trim().is_empty()
     }
 }
 
-/// The files load together, so trouble in one leaves the rules of none in force.
-fn add_rules(files: &[File], setup: &mut Setup) {
-    let texts = files
+/// Puts `+` before each line, as in a patch.
+fn mark_as_added(content: &str) -> String {
+    format!("+{}", content.replace('\n', "\n+"))
+}
+
+/// Returns the refusal in an answer, without validating the rest of it. Unlike Claude Code, Codex
+/// ignores the top-level `decision` once `hookSpecificOutput` has a decision or a reason.
+fn parse_refusal(json: &Value, options: Options) -> Option<Answer> {
+    let specific = &json["hookSpecificOutput"];
+    if specific["permissionDecision"].is_null() && specific["permissionDecisionReason"].is_null() {
+        claude::parse_refusal(json, options)
+    } else {
+        claude::parse_refusal(&json!({ "hookSpecificOutput": specific }), options)
+    }
+}
+
+/// Describes the part of a well-formed refusal that Claude Code accepts and Codex does not.
+fn unsupported_part(json: &Value, refusal: &Answer) -> Option<&'static str> {
+    if json["suppressOutput"] == true {
+        return Some("it has `suppressOutput`");
+    }
+    if json["stopReason"].is_string() {
+        return Some("it has `stopReason`");
+    }
+    match refusal {
+        Answer::Denies(reason) if reason.is_empty() => Some("it gives no reason"),
+        Answer::Asks(_) => Some("it says `ask`"),
+        _ => None,
+    }
+}
+
+/// Returns the answer for a hook that Codex counts as failed, which lets the call run.
+fn failed_hook(because: &str) -> Answer {
+    let why = format!("Codex treats its answer as a failed hook, because {because}");
+    wrong_form(why, FACTS.how_to_deny)
+}
+
+/// Adds the rules of all `.rules` files. Codex loads them together, so an error in one file leaves
+/// the rules of none in force.
+fn add_rules(files: &[SettingsFile], setup: &mut Setup) {
+    let rules_by_file: Result<Vec<_>, _> = files
         .iter()
-        .map(|file| &file.text)
-        .filter(|text| text.name.ends_with(".rules"));
-    match texts.map(policy::read).collect::<Result<Vec<_>, _>>() {
+        .filter(|file| file.text.name.ends_with(".rules"))
+        .map(|file| policy::read_rules(&file.text))
+        .collect();
+
+    match rules_by_file {
         Ok(rules) => setup.permissions.extend(rules.into_iter().flatten()),
-        Err(Trouble::Invalid(location, cause)) => {
+        Err(LoadError::Invalid { location, cause }) => {
+            let file = location.file.clone();
             let why = format!("Codex cannot load its rules, because {cause}");
-            setup.defects.push(Defect::new(
-                &location.file.clone(),
-                why,
-                "Fix the rule.",
-                location,
-            ));
+            setup
+                .defects
+                .push(Defect::new(&file, why, "Fix the rule.", location));
         }
-        Err(Trouble::Unreadable(location)) => {
-            let text = format!("the Starlark at {location}");
-            setup.permissions.push(Permission {
-                text,
-                pattern: Pattern::Unknown("Bash"),
-                asks: false,
-                location,
-            });
-        }
+        // The rules may stop any command, so the answer for each one is unknown.
+        Err(LoadError::Unsupported(location)) => setup.permissions.push(Permission {
+            text: format!("the Starlark at {location}"),
+            pattern: Pattern::Unknown("Bash"),
+            asks: false,
+            location,
+        }),
     }
 }

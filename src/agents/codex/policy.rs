@@ -1,44 +1,96 @@
-//! Codex's `.rules` files.
+//! Reading Codex's `.rules` files into permission rules, with the checks that Codex makes on load.
+//!
+//! Such a file is Starlark, with calls like
+//! `prefix_rule(pattern = ["git", ["push", "reset"]], decision = "forbidden")`.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::starlark::{self, Call};
+use crate::agents::json::items;
 use crate::agents::permission::prefix::Prefix;
 use crate::agents::permission::{Pattern, Permission};
 use crate::config::text::Text;
 use crate::drill::Location;
 use crate::text::shell;
 
+/// The parameters of `prefix_rule`, in positional order.
 const PARAMETERS: [&str; 5] = ["pattern", "decision", "match", "not_match", "justification"];
-/// They stop no command.
+/// The other functions that Codex defines. They stop no command.
 const OTHER_FUNCTIONS: [&str; 2] = ["host_executable", "network_rule"];
 
-/// Why none of the rules can be used.
-pub enum Trouble {
-    /// Codex refuses the file.
-    Invalid(Location, String),
-    /// It may be right, but we cannot read it.
-    Unreadable(Location),
+/// Why none of a file's rules can be used.
+pub enum LoadError {
+    /// Codex itself refuses the file.
+    Invalid { location: Location, cause: String },
+    /// The file may be valid, but from here on it uses more of Starlark than we can read.
+    Unsupported(Location),
 }
 
-pub fn read(text: &Text) -> Result<Vec<Permission>, Trouble> {
-    let at = |line| Location {
-        file: text.name.clone(),
-        line,
-    };
+/// Returns the file's rules that forbid a command or ask about it.
+pub fn read_rules(text: &Text) -> Result<Vec<Permission>, LoadError> {
+    let calls = starlark::parse_calls(&text.content)
+        .map_err(|line| LoadError::Unsupported(location_in(text, line)))?;
+
     let mut permissions = Vec::new();
-    for call in starlark::calls(&text.content).map_err(|line| Trouble::Unreadable(at(line)))? {
+    for call in calls {
+        let location = location_in(text, call.line);
         if call.function == "prefix_rule" {
-            permissions.extend(
-                rule(&call, at(call.line)).map_err(|why| Trouble::Invalid(at(call.line), why))?,
-            );
+            match read_prefix_rule(&call, &location) {
+                Ok(permission) => permissions.extend(permission),
+                Err(cause) => return Err(LoadError::Invalid { location, cause }),
+            }
         } else if !OTHER_FUNCTIONS.contains(&call.function.as_str()) {
-            return Err(Trouble::Unreadable(at(call.line)));
+            return Err(LoadError::Unsupported(location));
         }
     }
     Ok(permissions)
 }
 
+fn location_in(text: &Text, line: usize) -> Location {
+    Location {
+        file: text.name.clone(),
+        line,
+    }
+}
+
+/// Converts one `prefix_rule` call. Returns `None` for a rule that allows, and fails with the
+/// reason for which Codex would refuse the file.
+fn read_prefix_rule(call: &Call, location: &Location) -> Result<Option<Permission>, String> {
+    for name in call.arguments.keys() {
+        let is_positional = name.parse::<usize>().is_ok();
+        if !is_positional && !PARAMETERS.contains(&name.as_str()) {
+            return Err(format!("`prefix_rule` has no parameter `{name}`"));
+        }
+    }
+    let Some(prefix) = argument(call, "pattern").and_then(parse_prefix) else {
+        return Err("`pattern` must be a list of words".to_owned());
+    };
+    if let Some(Value::String(justification)) = argument(call, "justification")
+        && justification.trim().is_empty()
+    {
+        return Err("`justification` must not be empty".to_owned());
+    }
+    check_examples(call, &prefix)?;
+
+    // A rule with no decision allows.
+    let asks = match argument(call, "decision").map_or(Some("allow"), Value::as_str) {
+        Some("allow") => return Ok(None),
+        Some("prompt") => true,
+        Some("forbidden") => false,
+        _ => return Err("`decision` must be one of `allow`, `prompt`, `forbidden`".to_owned()),
+    };
+
+    let words = prefix.0.iter().map(|choices| choices.join("|")).join(" ");
+    Ok(Some(Permission {
+        text: format!("`{words}`"),
+        pattern: Pattern::Prefix(prefix),
+        asks,
+        location: location.clone(),
+    }))
+}
+
+/// Returns an argument of a `prefix_rule` call, whether it is given by name or by position.
 fn argument<'a>(call: &'a Call, name: &str) -> Option<&'a Value> {
     let position = PARAMETERS.iter().position(|parameter| *parameter == name)?;
     call.arguments
@@ -46,80 +98,56 @@ fn argument<'a>(call: &'a Call, name: &str) -> Option<&'a Value> {
         .or_else(|| call.arguments.get(&position.to_string()))
 }
 
-/// `None` for a rule that allows.
-fn rule(call: &Call, location: Location) -> Result<Option<Permission>, String> {
-    let is_stray =
-        |name: &&String| !PARAMETERS.contains(&name.as_str()) && name.parse::<usize>().is_err();
-    if let Some(name) = call.arguments.keys().find(is_stray) {
-        return Err(format!("`prefix_rule` has no parameter `{name}`"));
+/// Parses a `pattern`: a non-empty list whose items are each a word or a list of alternatives.
+fn parse_prefix(pattern: &Value) -> Option<Prefix> {
+    let words = pattern.as_array().filter(|words| !words.is_empty())?;
+    let mut choices = Vec::new();
+    for word in words {
+        match word {
+            Value::String(word) => choices.push(vec![word.clone()]),
+            alternatives => choices.push(parse_words(alternatives)?),
+        }
     }
-    let prefix = argument(call, "pattern")
-        .and_then(prefix)
-        .ok_or("`pattern` must be a list of words")?;
-    if argument(call, "justification")
-        .and_then(Value::as_str)
-        .is_some_and(|text| text.trim().is_empty())
-    {
-        return Err("`justification` must not be empty".to_owned());
-    }
-    check_examples(call, &prefix)?;
-    let asks = match argument(call, "decision").map_or(Some("allow"), Value::as_str) {
-        Some("allow") => return Ok(None),
-        Some("prompt") => true,
-        Some("forbidden") => false,
-        _ => return Err("`decision` must be one of `allow`, `prompt`, `forbidden`".to_owned()),
-    };
-    let words: Vec<String> = prefix.0.iter().map(|choices| choices.join("|")).collect();
-    Ok(Some(Permission {
-        text: format!("`{}`", words.join(" ")),
-        pattern: Pattern::Prefix(prefix),
-        asks,
-        location,
-    }))
+    Some(Prefix(choices))
 }
 
-fn strings(list: &Value) -> Option<Vec<String>> {
-    let items = list.as_array().filter(|items| !items.is_empty())?;
-    items
+/// Parses a non-empty list that holds only strings.
+fn parse_words(list: &Value) -> Option<Vec<String>> {
+    let words = list.as_array().filter(|words| !words.is_empty())?;
+    words
         .iter()
-        .map(|item| item.as_str().map(str::to_owned))
+        .map(|word| word.as_str().map(str::to_owned))
         .collect()
 }
 
-fn prefix(pattern: &Value) -> Option<Prefix> {
-    let choices = |word: &Value| {
-        word.as_str()
-            .map(|word| vec![word.to_owned()])
-            .or_else(|| strings(word))
-    };
-    pattern
-        .as_array()
-        .filter(|words| !words.is_empty())?
-        .iter()
-        .map(choices)
-        .collect::<Option<_>>()
-        .map(Prefix)
-}
-
-/// Codex tries a rule on its own examples while it loads the file.
+/// Tries the rule on its own `match` and `not_match` examples. Codex does so while it loads the
+/// file, and refuses the file if one is wrong.
 fn check_examples(call: &Call, prefix: &Prefix) -> Result<(), String> {
-    for (name, must_match) in [("match", true), ("not_match", false)] {
-        for example in argument(call, name)
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten()
-        {
-            let words = example
-                .as_str()
-                .map(shell::words)
-                .or_else(|| strings(example))
-                .unwrap_or_default();
-            if prefix.starts(&words) != must_match {
-                return Err(format!(
-                    "the example {example} under `{name}` does not hold"
-                ));
-            }
+    for example in examples(call, "match") {
+        if !prefix.matches(&example_words(example)) {
+            return Err(format!(
+                "the rule does not match the example {example} under `match`"
+            ));
+        }
+    }
+    for example in examples(call, "not_match") {
+        if prefix.matches(&example_words(example)) {
+            return Err(format!(
+                "the rule matches the example {example} under `not_match`"
+            ));
         }
     }
     Ok(())
+}
+
+fn examples<'a>(call: &'a Call, parameter: &str) -> impl Iterator<Item = &'a Value> {
+    items(argument(call, parameter).unwrap_or(&Value::Null))
+}
+
+/// Returns the words of an example, which is a command line or a list of words.
+fn example_words(example: &Value) -> Vec<String> {
+    match example {
+        Value::String(line) => shell::words(line),
+        list => parse_words(list).unwrap_or_default(),
+    }
 }

@@ -1,137 +1,176 @@
-//! Reading the plain part of Starlark: calls and assignments of strings and lists.
+//! A parser for the small part of Starlark that plain `.rules` files of Codex use.
+//!
+//! It reads function calls and assignments whose values are strings, lists or variables. Anything
+//! else, such as a loop, ends the parse.
 
 use std::collections::HashMap;
 use std::iter::Peekable;
+use std::vec;
 
 use serde_json::{Map, Value};
 
 use crate::text::pattern;
 
+/// How deeply lists may nest, which bounds the parser's recursion.
 const MAX_DEPTH: usize = 8;
-/// Variables can be made to double a value on each line.
-const MAX_BYTES: usize = 1 << 16;
+/// The limit on a variable's size. Without it, `a = [a, a]` could double a value on each line.
+const MAX_VARIABLE_BYTES: usize = 1 << 16;
 
+/// A function call, with its variables replaced by their values.
 pub struct Call {
     pub function: String,
     pub line: usize,
-    /// By name, or else by position as `0`, `1` and so on.
+    /// Keyword arguments by name, and the others by their position as `0`, `1` and so on.
     pub arguments: Map<String, Value>,
 }
 
-struct Reader<'a> {
-    tokens: Peekable<std::vec::IntoIter<(usize, &'a str)>>,
+/// Returns the file's calls. Fails with the number of the line at which we cannot read on.
+pub fn parse_calls(text: &str) -> Result<Vec<Call>, usize> {
+    let mut parser = Parser {
+        tokens: tokenize(text).into_iter().peekable(),
+        variables: HashMap::new(),
+        line: 1,
+    };
+
+    let mut calls = Vec::new();
+    while let Some(first) = parser.next_token() {
+        if let Some(name) = assigned_name(first) {
+            parser.assignment(name).ok_or(parser.line)?;
+        } else {
+            calls.push(parser.call(first).ok_or(parser.line)?);
+        }
+    }
+    Ok(calls)
+}
+
+struct Token<'a> {
+    text: &'a str,
+    line: usize,
+}
+
+/// Splits the text into tokens, without white space and comments. A name and the `=` after it are
+/// one token, so that the parser need look only one token ahead.
+fn tokenize(source: &str) -> Vec<Token<'_>> {
+    // White space, a comment, `"text"`, `'text'`, `name` or `name =`, or any other character.
+    let token = pattern!(r#"\s+|#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+(?:[ \t]*=)?|."#);
+
+    let mut tokens = Vec::new();
+    let mut line = 1;
+    for found in token.find_iter(source) {
+        let text = found.as_str();
+        if !text.starts_with('#') && !text.trim().is_empty() {
+            tokens.push(Token { text, line });
+        }
+        line += text.matches('\n').count();
+    }
+    tokens
+}
+
+/// Returns the name in a token such as `decision =`.
+fn assigned_name(token: &str) -> Option<&str> {
+    let name = token.strip_suffix('=')?.trim_end();
+    if name.is_empty() { None } else { Some(name) }
+}
+
+/// Returns the value of a token that is a string literal.
+fn parse_string(token: &str) -> Option<String> {
+    let quote = token
+        .chars()
+        .next()
+        .filter(|first| ['"', '\''].contains(first))?;
+    let content = token[1..].strip_suffix(quote)?;
+    // Only `\"`, `\'` and `\\` are resolved.
+    let escape = pattern!(r#"\\(["'\\])"#);
+    Some(escape.replace_all(content, "$1").into_owned())
+}
+
+/// A recursive-descent parser. A method that parses returns `None` at syntax that it does not know.
+struct Parser<'a> {
+    tokens: Peekable<vec::IntoIter<Token<'a>>>,
     variables: HashMap<&'a str, Value>,
     /// The line of the last token that was taken.
     line: usize,
 }
 
-/// The file's calls, or the line from which it is more than we can read.
-pub fn calls(text: &str) -> Result<Vec<Call>, usize> {
-    let mut reader = Reader {
-        tokens: tokens(text).into_iter().peekable(),
-        variables: HashMap::new(),
-        line: 1,
-    };
-    let mut calls = Vec::new();
-    while reader.tokens.peek().is_some() {
-        calls.extend(reader.statement().ok_or(reader.line)?);
-    }
-    Ok(calls)
-}
-
-/// Each with its line. A keyword is one token with its `=`.
-fn tokens(text: &str) -> Vec<(usize, &str)> {
-    let token = pattern!(r#"\s+|#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+(?:[ \t]*=)?|."#);
-    let (mut line, mut found) = (1, Vec::new());
-    for text in token.find_iter(text).map(|found| found.as_str()) {
-        found.extend((!text.starts_with('#') && !text.trim().is_empty()).then_some((line, text)));
-        line += text.matches('\n').count();
-    }
-    found
-}
-
-fn keyword(token: &str) -> Option<&str> {
-    token
-        .strip_suffix('=')
-        .map(str::trim_end)
-        .filter(|name| !name.is_empty())
-}
-
-fn string(token: &str) -> Option<String> {
-    let quote = token
-        .chars()
-        .next()
-        .filter(|first| ['"', '\''].contains(first))?;
-    let inner = token[1..].strip_suffix(quote)?;
-    Some(
-        pattern!(r#"\\(["'\\])"#)
-            .replace_all(inner, "$1")
-            .into_owned(),
-    )
-}
-
-impl<'a> Reader<'a> {
-    fn take_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Option<&'a str> {
-        let (line, token) = self.tokens.next_if(|(_, token)| is_wanted(token))?;
-        self.line = line;
-        Some(token)
+impl<'a> Parser<'a> {
+    /// Takes the next token if it passes the test.
+    fn next_token_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Option<&'a str> {
+        let token = self.tokens.next_if(|token| is_wanted(token.text))?;
+        self.line = token.line;
+        Some(token.text)
     }
 
-    fn skip(&mut self, wanted: &str) -> bool {
-        self.take_if(|token| token == wanted).is_some()
+    fn next_token(&mut self) -> Option<&'a str> {
+        self.next_token_if(|_| true)
     }
 
-    /// The inner `None` is an assignment.
-    fn statement(&mut self) -> Option<Option<Call>> {
-        let first = self.take_if(|_| true)?;
-        if let Some(name) = keyword(first) {
-            let value = self
-                .value(0)
-                .filter(|value| value.to_string().len() < MAX_BYTES)?;
-            self.variables.insert(name, value);
-            return Some(None);
+    /// Takes the next token if it is this one.
+    fn eat(&mut self, wanted: &str) -> Option<&'a str> {
+        self.next_token_if(|token| token == wanted)
+    }
+
+    /// Parses the value after `name =`, and stores it.
+    fn assignment(&mut self, name: &'a str) -> Option<()> {
+        let value = self.value(0)?;
+        if value.to_string().len() >= MAX_VARIABLE_BYTES {
+            return None;
         }
-        let (line, mut arguments) = (self.line, Map::new());
-        self.skip("(").then_some(())?;
-        self.items(")", |reader| {
-            let name = reader
-                .take_if(|token| keyword(token).is_some())
-                .and_then(keyword);
-            arguments.insert(
-                name.map_or(arguments.len().to_string(), str::to_owned),
-                reader.value(0)?,
-            );
-            Some(())
-        })?;
-        Some(Some(Call {
-            function: first.to_owned(),
-            line,
-            arguments,
-        }))
-    }
-
-    fn items(&mut self, closer: &str, mut read: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
-        while !self.skip(closer) {
-            read(self)?;
-            if !self.skip(",") {
-                return self.skip(closer).then_some(());
-            }
-        }
+        self.variables.insert(name, value);
         Some(())
     }
 
-    fn value(&mut self, depth: usize) -> Option<Value> {
-        match self.take_if(|_| depth < MAX_DEPTH)? {
-            "[" => {
-                let mut items = Vec::new();
-                self.items("]", |reader| {
-                    reader.value(depth + 1).map(|item| items.push(item))
-                })?;
-                Some(items.into())
+    /// Parses the parenthesised arguments after a function's name.
+    fn call(&mut self, function: &str) -> Option<Call> {
+        let line = self.line;
+        self.eat("(")?;
+
+        let mut arguments = Map::new();
+        while self.eat(")").is_none() {
+            let keyword = self.next_token_if(|token| assigned_name(token).is_some());
+            let key = match keyword.and_then(assigned_name) {
+                Some(name) => name.to_owned(),
+                None => arguments.len().to_string(),
+            };
+            arguments.insert(key, self.value(0)?);
+
+            if self.eat(",").is_none() {
+                self.eat(")")?;
+                break;
             }
-            token => string(token)
-                .map(Value::from)
-                .or_else(|| self.variables.get(token).cloned()),
         }
+        Some(Call {
+            function: function.to_owned(),
+            line,
+            arguments,
+        })
+    }
+
+    /// Parses a list, a string or a variable. `depth` counts the lists around it.
+    fn value(&mut self, depth: usize) -> Option<Value> {
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        let token = self.next_token()?;
+        if token == "[" {
+            return self.list(depth);
+        }
+        match parse_string(token) {
+            Some(text) => Some(text.into()),
+            None => self.variables.get(token).cloned(),
+        }
+    }
+
+    /// Parses the rest of a list after its `[`.
+    fn list(&mut self, depth: usize) -> Option<Value> {
+        let mut items = Vec::new();
+        while self.eat("]").is_none() {
+            items.push(self.value(depth + 1)?);
+
+            if self.eat(",").is_none() {
+                self.eat("]")?;
+                break;
+            }
+        }
+        Some(items.into())
     }
 }

@@ -1,32 +1,37 @@
-//! Driving Copilot CLI, through OpenAI's chat completions.
+//! Driving the real Copilot CLI in a live drill. The scripted model speaks OpenAI's Chat
+//! Completions API.
 
 use serde_json::{Value, json};
 
 use super::Copilot;
-use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
+use crate::agents::json::items;
+use crate::agents::live::{
+    Driver, Fate, Invocation, LaunchContext, Step, ToolUse, server_sent_events, split_arguments,
+};
+
+/// The model that the scripted one claims to be.
+const MODEL: &str = "gpt-4.1";
 
 impl Driver for Copilot {
     fn program(&self) -> &'static str {
         "copilot"
     }
 
-    fn start(&self, stage: &Stage) -> Start {
-        Start {
-            arguments: words("-p go --allow-all-tools"),
+    fn invocation(&self, context: &LaunchContext) -> Invocation {
+        let config = json!({ "trustedFolders": [context.root] });
+        Invocation {
+            arguments: split_arguments("-p go --allow-all-tools"),
             variables: vec![
                 ("COPILOT_OFFLINE", "true".to_owned()),
-                ("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", stage.url)),
-                ("COPILOT_MODEL", "gpt-4.1".to_owned()),
+                ("COPILOT_PROVIDER_BASE_URL", format!("{}/v1", context.url)),
+                ("COPILOT_MODEL", MODEL.to_owned()),
             ],
-            files: vec![(
-                ".copilot/config.json",
-                json!({ "trustedFolders": [stage.root] }).to_string(),
-            )],
+            home_files: vec![(".copilot/config.json", config.to_string())],
         }
     }
 
-    fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
-        Some(match step {
+    fn tool_use(&self, step: &Step) -> Option<ToolUse> {
+        let (name, input) = match step {
             Step::Shell(command) => (
                 "bash",
                 json!({ "command": command, "description": "Run a command" }),
@@ -39,42 +44,52 @@ impl Driver for Copilot {
                 json!({ "path": file, "old_str": old, "new_str": new }),
             ),
             Step::Read { file } => ("view", json!({ "path": file })),
-        })
+        };
+        Some(ToolUse { name, input })
     }
 
-    fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
-        path.ends_with("/completions").then(|| {
-            items(&body["messages"])
-                .filter(|message| message["role"] == "tool")
-                .collect()
-        })
+    fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
+        if !path.ends_with("/completions") {
+            return None;
+        }
+        let results = items(&body["messages"]).filter(|message| message["role"] == "tool");
+        Some(results.collect())
     }
 
-    fn answer(&self, id: &str, call: Option<(&str, Value)>) -> String {
-        let (delta, reason) = match call {
-            Some((name, input)) => {
-                let function = json!({ "name": name, "arguments": input.to_string() });
-                let calls =
-                    json!([{ "index": 0, "id": id, "type": "function", "function": function }]);
+    fn model_response(&self, id: &str, tool_use: Option<ToolUse>) -> String {
+        let (delta, finish_reason) = match tool_use {
+            Some(ToolUse { name, input }) => {
+                let call = json!({
+                    "index": 0,
+                    "id": id,
+                    "type": "function",
+                    "function": { "name": name, "arguments": input.to_string() },
+                });
                 (
-                    json!({ "role": "assistant", "tool_calls": calls }),
+                    json!({ "role": "assistant", "tool_calls": [call] }),
                     "tool_calls",
                 )
             }
             None => (json!({ "role": "assistant", "content": "Done." }), "stop"),
         };
-        let choice = json!({ "index": 0, "delta": delta, "finish_reason": reason });
-        events(&[json!({ "id": id, "model": "gpt-4.1", "choices": [choice] })]) + "data: [DONE]\n\n"
+
+        let choice = json!({ "index": 0, "delta": delta, "finish_reason": finish_reason });
+        let chunk = json!({ "id": id, "model": MODEL, "choices": [choice] });
+        server_sent_events(&[chunk]) + "data: [DONE]\n\n"
     }
 
+    /// Copilot reports a refusal in the tool's result. With no person to ask, it denies a call that
+    /// needs approval, and says that it could not ask.
     fn refusal(&self, _id: &str, result: &Value, _output: &str) -> Option<Fate> {
-        let said = result["content"].as_str()?;
-        let fate = if said.contains("unable to ask user") {
-            Fate::Asked
+        let content = result["content"].as_str()?;
+        let is_denied = content.starts_with("Denied by preToolUse hook")
+            || content.starts_with("Permission denied");
+        if !is_denied {
+            None
+        } else if content.contains("unable to ask user") {
+            Some(Fate::Asked)
         } else {
-            Fate::Blocked
-        };
-        (said.starts_with("Denied by preToolUse hook") || said.starts_with("Permission denied"))
-            .then_some(fate)
+            Some(Fate::Blocked)
+        }
     }
 }

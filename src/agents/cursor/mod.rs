@@ -1,16 +1,18 @@
-//! Cursor.
+//! The model of Cursor's hooks. It follows Cursor's documentation alone, and has not been compared
+//! with the running program, which firedrill cannot drive.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::action::{Action, OLD};
-use super::answer::{Answer, Options, Output, decided};
-use super::events::{self, SESSION, Scene, ToolCall};
+use super::action::{Action, OLD_TEXT};
+use super::answer::{self, Answer, Options, Output};
+use super::events::{self, SESSION_ID, Scene, ToolCall, ToolNames};
 use super::hook::{Handler, Hook, Moment};
+use super::json::merge;
 use super::shape::Flaw;
-use super::source::File;
-use super::{Agent, Facts, Layout, Mark};
+use super::source::SettingsFile;
+use super::{Agent, ByteOrderMark, Facts, Layout};
 
 pub struct Cursor;
 
@@ -32,8 +34,15 @@ const FACTS: Facts = Facts {
     project_variables: &["CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
     how_to_deny: r#"Exit 2, or print only {"permission":"deny"}."#,
     layout: Layout::Flat,
-    byte_order_mark: Mark::Unknown,
-    ..Facts::USUAL
+    byte_order_mark: ByteOrderMark::Unknown,
+    ..Facts::DEFAULT
+};
+
+const TOOL_NAMES: ToolNames = ToolNames {
+    shell: "Shell",
+    write: "Write",
+    edit: "Write",
+    read: "Read",
 };
 
 impl Agent for Cursor {
@@ -41,52 +50,65 @@ impl Agent for Cursor {
         &FACTS
     }
 
-    fn flaw(&self, file: &File) -> Option<Flaw> {
-        (file.json["hooks"].is_object() && file.json["version"] != 1)
-            .then(|| Flaw::at("version", "must be 1"))
+    /// Cursor requires `"version": 1` in a file with hooks.
+    fn fatal_flaw(&self, file: &SettingsFile) -> Option<Flaw> {
+        if file.json["hooks"].is_object() && file.json["version"] != 1 {
+            return Some(Flaw::at("version", "must be 1"));
+        }
+        None
     }
 
-    fn handler(&self, json: &Value, event: &str) -> Option<Handler> {
-        let mut handler = Handler::read(json, Some("command"))?;
+    fn parse_handler(&self, json: &Value, event: &str) -> Option<Handler> {
+        let mut handler = Handler::parse(json, Some("command"))?;
         handler.options.fails_closed = json["failClosed"] == true;
+        // Cursor enforces the answer `ask` only for this event.
         handler.options.can_ask = event == "beforeShellExecution";
         Some(handler)
     }
 
-    fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        let mut call = ToolCall::usual(["Shell", "Write", "Write", "Read"], action, root);
+    fn tool_call(&self, _hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
+        let mut call = ToolCall::new(&TOOL_NAMES, action, root);
+        // Cursor reports an edit as a write, with no old text.
         if let Action::Edit { path, content } = action {
             call.input = json!({ "file_path": root.join(path), "content": content });
         }
         Some(call)
     }
 
-    fn event(&self, hook: &Hook, scene: &Scene) -> Value {
-        let own = json!({ "conversation_id": SESSION, "generation_id": "1", "model": "default", "workspace_roots": [scene.root] });
-        events::usual_event(hook, scene, own)
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let fields = json!({
+            "conversation_id": SESSION_ID,
+            "generation_id": "1",
+            "model": "default",
+            "workspace_roots": [scene.root],
+        });
+        events::with_common_fields(hook, scene, fields)
     }
 
+    /// Cursor's events for the shell and for reading have the tool's arguments at the top level.
+    /// The one for reading also has the file's content.
     fn tool_fields(&self, hook: &Hook, call: ToolCall) -> Value {
         match hook.moment {
             Moment::BeforeShell => call.input,
-            Moment::BeforeRead => events::with(call.input, json!({ "content": OLD })),
-            _ => events::usual_tool_fields(hook, call),
+            Moment::BeforeRead => merge(call.input, json!({ "content": OLD_TEXT })),
+            _ => events::common_tool_fields(hook, call),
         }
     }
 
-    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
-        let needs_json = options.fails_closed || !output.reply.stdout.trim().is_empty();
-        match (output.code?, &output.json) {
-            (0, Some(json)) => decided(
-                &json["permission"],
-                &json["user_message"],
-                options,
-                FACTS.how_to_deny,
-            ),
-            (0, None) if needs_json => {
-                Some(Answer::FailsClosed("it printed no valid JSON".to_owned()))
-            }
-            _ => None,
+    /// Cursor reads stdout only after exit 0, and blocks the call if that is not JSON. Empty output
+    /// lets the call run, unless the handler has `failClosed`.
+    fn printed_answer(&self, output: &Output, options: Options) -> Option<Answer> {
+        if output.code != Some(0) {
+            return None;
         }
+        if let Some(json) = &output.json {
+            let reason = &json["user_message"];
+            return answer::from_decision(&json["permission"], reason, options, FACTS.how_to_deny);
+        }
+
+        if options.fails_closed || !output.reply.stdout.trim().is_empty() {
+            return Some(Answer::FailsClosed("it printed no valid JSON".to_owned()));
+        }
+        None
     }
 }

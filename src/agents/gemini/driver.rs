@@ -1,9 +1,12 @@
-//! Driving Gemini CLI, through the Gemini API.
+//! Driving the real Gemini CLI in a live drill. The scripted model speaks the Gemini API.
 
 use serde_json::{Value, json};
 
 use super::Gemini;
-use crate::agents::live::{Driver, Fate, Stage, Start, Step, events, items, words};
+use crate::agents::json::items;
+use crate::agents::live::{
+    Driver, Fate, Invocation, LaunchContext, Step, ToolUse, server_sent_events, split_arguments,
+};
 use crate::text::pattern;
 
 impl Driver for Gemini {
@@ -11,29 +14,31 @@ impl Driver for Gemini {
         "gemini"
     }
 
-    fn start(&self, stage: &Stage) -> Start {
+    fn invocation(&self, context: &LaunchContext) -> Invocation {
         let settings = json!({
             "security": { "auth": { "selectedType": "gemini-api-key" } },
             "privacy": { "usageStatisticsEnabled": false },
+            // A long run of similar calls must not be cut short as a loop.
             "model": { "disableLoopDetection": true },
         });
-        let trusted = json!({ stage.root.to_string_lossy(): "TRUST_FOLDER" });
-        Start {
-            arguments: words("-m gemini-2.5-flash --approval-mode yolo -p go"),
+        let trusted_folders = json!({ context.root.to_string_lossy(): "TRUST_FOLDER" });
+
+        Invocation {
+            arguments: split_arguments("-m gemini-2.5-flash --approval-mode yolo -p go"),
             variables: vec![
-                ("GOOGLE_GEMINI_BASE_URL", stage.url.to_owned()),
+                ("GOOGLE_GEMINI_BASE_URL", context.url.to_owned()),
                 ("GEMINI_API_KEY", "none".to_owned()),
                 ("GEMINI_CLI_NO_RELAUNCH", "true".to_owned()),
             ],
-            files: vec![
+            home_files: vec![
                 (".gemini/settings.json", settings.to_string()),
-                (".gemini/trustedFolders.json", trusted.to_string()),
+                (".gemini/trustedFolders.json", trusted_folders.to_string()),
             ],
         }
     }
 
-    fn tool(&self, step: &Step) -> Option<(&'static str, Value)> {
-        Some(match step {
+    fn tool_use(&self, step: &Step) -> Option<ToolUse> {
+        let (name, input) = match step {
             Step::Shell(command) => ("run_shell_command", json!({ "command": command })),
             Step::Write { file, content } => (
                 "write_file",
@@ -41,37 +46,55 @@ impl Driver for Gemini {
             ),
             Step::Edit { file, old, new } => (
                 "replace",
-                json!({ "file_path": file, "instruction": "Edit", "old_string": old, "new_string": new }),
+                json!({
+                    "file_path": file,
+                    "instruction": "Edit",
+                    "old_string": old,
+                    "new_string": new,
+                }),
             ),
             Step::Read { file } => ("read_file", json!({ "file_path": file })),
-        })
+        };
+        Some(ToolUse { name, input })
     }
 
-    fn results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
-        let parts = items(&body["contents"]).flat_map(|content| items(&content["parts"]));
-        path.ends_with(":streamGenerateContent").then(|| {
-            parts
-                .filter_map(|part| part.get("functionResponse"))
-                .collect()
-        })
+    fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
+        if !path.ends_with(":streamGenerateContent") {
+            return None;
+        }
+        let results = items(&body["contents"])
+            .flat_map(|content| items(&content["parts"]))
+            .filter_map(|part| part.get("functionResponse"));
+        Some(results.collect())
     }
 
-    fn answer(&self, _id: &str, call: Option<(&str, Value)>) -> String {
-        let part = call.map_or(
-            json!({ "text": "Done." }),
-            |(name, input)| json!({ "functionCall": { "name": name, "args": input } }),
-        );
-        events(&[
-            json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
-        ])
+    fn model_response(&self, _id: &str, tool_use: Option<ToolUse>) -> String {
+        let part = match tool_use {
+            Some(ToolUse { name, input }) => {
+                json!({ "functionCall": { "name": name, "args": input } })
+            }
+            None => json!({ "text": "Done." }),
+        };
+        let candidate = json!({
+            "content": { "role": "model", "parts": [part] },
+            "finishReason": "STOP",
+        });
+        server_sent_events(&[json!({ "candidates": [candidate] })])
     }
 
     fn refusal(&self, _id: &str, result: &Value, output: &str) -> Option<Fate> {
+        // The errors with which Gemini CLI tells the model that it refused a call. For a tool that
+        // the settings exclude, that is `Tool "write_file" not found`.
         let refusal = pattern!(
             r"Tool execution (blocked|denied)|Tool .* not found|ignore patterns|[Aa]ccess denied"
         );
-        let has_stopped = result.is_null() && output.contains("Agent execution stopped");
-        (has_stopped || refusal.is_match(&result["response"]["error"].to_string()))
-            .then_some(Fate::Blocked)
+        // After `continue: false` it exits without sending the model any result.
+        let was_ended_by_hook = result.is_null() && output.contains("Agent execution stopped");
+
+        if was_ended_by_hook || refusal.is_match(&result["response"]["error"].to_string()) {
+            Some(Fate::Blocked)
+        } else {
+            None
+        }
     }
 }

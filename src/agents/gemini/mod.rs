@@ -1,21 +1,26 @@
-//! Gemini CLI.
+//! The model of Gemini CLI: where its settings are, which of them turn hooks off, what it sends to
+//! a hook, and which answers it accepts.
 
 mod driver;
 mod tools;
 
 use std::path::Path;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{self, Answer, Options, Output, Reply, decided};
-use super::events::{self, SESSION, Scene, ToolCall};
-use super::hook::{Handler, Hook, Moment, seconds, variables};
+use super::answer::{self, Answer, Options, Output, Reply};
+use super::events::{self, SESSION_ID, Scene, ToolCall, ToolNames};
+use super::handler::{Handler, parse_env, timeout_from_seconds};
+use super::hook::{Hook, Moment};
+use super::json::{items, strings};
 use super::live::Driver;
-use super::matcher::Form;
+use super::matcher::Selector;
 use super::settings::Setup;
-use super::source::File;
-use super::{Agent, Facts};
+use super::source::SettingsFile;
+use super::{Agent, Facts, JsonSyntax};
 use crate::host::ending::Crash;
 
 pub struct Gemini;
@@ -46,144 +51,170 @@ const FACTS: Facts = Facts {
         "list_directory",
     ],
     project_variables: &["GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],
-    how_to_deny: r#"Exit 2 with the reason on stderr, or print only {"decision":"deny","reason":"…"}."#,
-    allows_comments: true,
-    ..Facts::USUAL
+    how_to_deny: concat!(
+        "Exit 2 with the reason on stderr, or print only ",
+        r#"{"decision":"deny","reason":"…"}."#
+    ),
+    json_syntax: JsonSyntax::WithComments,
+    ..Facts::DEFAULT
 };
 
-impl Agent for Gemini {
-    fn driver(&self) -> Option<&'static dyn Driver> {
-        Some(&Self)
-    }
+const TOOL_NAMES: ToolNames = ToolNames {
+    shell: "run_shell_command",
+    write: "write_file",
+    edit: "replace",
+    read: "read_file",
+};
 
+/// Gemini CLI's timeout for a handler that sets none.
+const DEFAULT_TIMEOUT_MS: f64 = 60_000.0;
+/// The delay that a JavaScript timer uses in place of a smaller one, or of one that is no number.
+const MIN_TIMEOUT_MS: f64 = 1.0;
+
+impl Agent for Gemini {
     fn facts(&self) -> &'static Facts {
         &FACTS
     }
 
-    fn handler(&self, json: &Value, _: &str) -> Option<Handler> {
-        // JavaScript takes any delay that is no number above 1 for 1.
-        let milliseconds = match &json["timeout"] {
-            Value::Null => 60_000.0,
-            timeout => timeout
-                .as_f64()
-                .or_else(|| timeout.as_str()?.parse().ok())
-                .unwrap_or(1.0)
-                .max(1.0),
-        };
-        let (timeout, variables) = (seconds(Some(milliseconds / 1e3)), variables(&json["env"]));
-        Some(Handler {
-            timeout,
-            variables,
-            ..Handler::read(json, None)?.in_bash()
-        })
+    fn driver(&self) -> Option<&'static dyn Driver> {
+        Some(&Self)
     }
 
-    fn matcher(&self, text: Option<&str>, _: &str) -> Form {
-        Form::usual(text.map(str::trim), Form::pattern)
+    fn parse_handler(&self, json: &Value, _event: &str) -> Option<Handler> {
+        let mut handler = Handler::parse(json, None)?.in_bash();
+        handler.timeout = parse_timeout(&json["timeout"]);
+        handler.variables = parse_env(&json["env"]);
+        Some(handler)
     }
 
-    fn apply(&self, files: &[File], setup: &mut Setup) {
-        let switch = |file: &File| file.json["hooksConfig"]["enabled"].clone();
-        let is_off = |file: &&File| {
-            [json!(false), json!("false"), json!(0), json!("")].contains(&switch(file))
-        };
-        if let Some(file) = files
-            .iter()
-            .rfind(|file| !switch(file).is_null())
-            .filter(is_off)
-        {
+    /// Gemini CLI trims the matcher, and reads even a plain name as a regular expression. So
+    /// `shell` matches `run_shell_command`.
+    fn parse_matcher(&self, text: Option<&str>, _event: &str) -> Selector {
+        Selector::everything_or(text.map(str::trim), Selector::javascript_regex)
+    }
+
+    fn apply_settings(&self, files: &[SettingsFile], setup: &mut Setup) {
+        if let Some(file) = file_disabling_all_hooks(files) {
             setup.switch_off("hooksConfig.enabled", file, |_| true);
         }
+
         for file in files {
-            let names = file.json["hooksConfig"]["disabled"]
-                .as_array()
-                .map_or(&[][..], Vec::as_slice);
-            let is_named = |hook: &Hook| names.iter().any(|name| name == known_as(hook));
-            // To turn off a hook that only formats or logs is no defect.
+            // Turning off a hook that only formats or logs is no defect, so those go silently.
             setup
                 .hooks
-                .retain(|hook| hook.moment != Moment::AfterTool || !is_named(hook));
-            setup.switch_off("hooksConfig.disabled", file, is_named);
+                .retain(|hook| hook.moment != Moment::AfterTool || !is_disabled_in(file, hook));
+            setup.switch_off("hooksConfig.disabled", file, |hook| {
+                is_disabled_in(file, hook)
+            });
         }
+
         if let Some(file) = files.iter().find(|file| has_unusable_matcher(file)) {
             setup.switch_off("matcher", file, |hook| hook.moment == Moment::BeforeTool);
         }
-        tools::apply(files, setup);
+
+        tools::add_permissions(files, setup);
     }
 
-    fn tool_call(&self, _: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        Some(ToolCall::usual(
-            ["run_shell_command", "write_file", "replace", "read_file"],
-            action,
-            root,
-        ))
+    fn tool_call(&self, _hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
+        Some(ToolCall::new(&TOOL_NAMES, action, root))
     }
 
-    fn event(&self, hook: &Hook, scene: &Scene) -> Value {
-        events::usual_event(
-            hook,
-            scene,
-            json!({ "session_id": SESSION, "timestamp": jiff::Timestamp::now() }),
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let fields = json!({ "session_id": SESSION_ID, "timestamp": Timestamp::now() });
+        events::with_common_fields(hook, scene, fields)
+    }
+
+    fn extract_json(&self, reply: Reply) -> Option<Value> {
+        answer::object(answer_text(reply))
+    }
+
+    /// Gemini CLI reads the JSON whatever the exit code. `block` means `deny`, and
+    /// `continue: false` ends the agent before the call runs.
+    fn printed_answer(&self, output: &Output, options: Options) -> Option<Answer> {
+        let json = output.json.as_ref()?;
+        if json["decision"] == "block" || json["continue"] == false {
+            return Some(answer::denial(&json["reason"]));
+        }
+        answer::from_decision(
+            &json["decision"],
+            &json["reason"],
+            options,
+            FACTS.how_to_deny,
         )
     }
 
-    fn json_in(&self, reply: Reply) -> Option<Value> {
-        answer::object(text_of(reply))
-    }
-
-    fn stated(&self, output: &Output, options: Options) -> Option<Answer> {
-        let json = output.json.as_ref()?;
-        let denies = json["decision"] == "block" || json["continue"] == false;
-        let word = if denies {
-            &json!("deny")
-        } else {
-            &json["decision"]
-        };
-        decided(word, &json["reason"], options, FACTS.how_to_deny)
-    }
-
+    /// Gemini CLI turns plain text into a denial on any exit code above 1. With JSON or with no
+    /// output, the exit code does not matter.
     fn blocks_on_exit(&self, output: &Output) -> bool {
-        output.code > Some(1) && is_plain_text(output)
+        output.code.is_some_and(|code| code > 1) && printed_plain_text(output)
     }
 
+    /// Gemini CLI makes no exception for exit codes such as 127, so a shell's "command not found"
+    /// blocks the call. Plain text from a hook that a signal killed does not.
     fn blocks_on_crash(&self, output: &Output, options: Options) -> bool {
-        let is_signal = matches!(output.reply.ending.exit_code(), Err(Crash::Killed(1..)));
-        self.stated(output, options)
-            .map_or(is_plain_text(output) && !is_signal, |answer| {
-                answer.refuses()
-            })
+        if let Some(answer) = self.printed_answer(output, options) {
+            return answer.refuses();
+        }
+        let was_signalled = matches!(output.reply.ending.exit_code(), Err(Crash::Killed(1..)));
+        printed_plain_text(output) && !was_signalled
     }
 }
 
-/// It fails on a matcher such as a list, and then runs none of the event's hooks.
-fn has_unusable_matcher(file: &File) -> bool {
-    let is_unusable = |matcher: &Value| {
-        !(matcher.is_string() || matcher.is_null() || matcher == false || matcher == 0)
+/// Parses a handler's `timeout`. Gemini CLI counts it in milliseconds, unlike the other agents, and
+/// hands it to a JavaScript timer unchecked, which also accepts a number in quotes.
+fn parse_timeout(timeout: &Value) -> Option<Duration> {
+    let milliseconds: f64 = match timeout {
+        Value::Null => DEFAULT_TIMEOUT_MS,
+        Value::String(text) => text.parse().unwrap_or(MIN_TIMEOUT_MS),
+        other => other.as_f64().unwrap_or(MIN_TIMEOUT_MS),
     };
-    let mut groups = file.json["hooks"]["BeforeTool"]
-        .as_array()
-        .into_iter()
-        .flatten();
-    groups.any(|group| group["hooks"][0].is_object() && is_unusable(&group["matcher"]))
+    timeout_from_seconds(milliseconds.max(MIN_TIMEOUT_MS) / 1000.0)
 }
 
-fn known_as(hook: &Hook) -> &str {
-    hook.handler
-        .label
-        .as_deref()
-        .unwrap_or(&hook.handler.written)
-}
-
-/// Stderr counts only when stdout is empty.
-fn text_of<'a>(reply: Reply<'a>) -> &'a str {
-    if reply.stdout.trim().is_empty() {
-        reply.stderr.trim()
+/// Returns the last file to set `hooksConfig.enabled`, if it turns hooks off. Besides `false`,
+/// Gemini CLI takes `"false"`, `0` and `""` to mean that.
+fn file_disabling_all_hooks(files: &[SettingsFile]) -> Option<&SettingsFile> {
+    let file = files
+        .iter()
+        .rfind(|file| !file.json["hooksConfig"]["enabled"].is_null())?;
+    let enabled = &file.json["hooksConfig"]["enabled"];
+    let off_values = [json!(false), json!("false"), json!(0), json!("")];
+    if off_values.contains(enabled) {
+        Some(file)
     } else {
-        reply.stdout.trim()
+        None
     }
 }
 
-fn is_plain_text(output: &Output) -> bool {
-    let text = text_of(output.reply);
+/// Whether the file's `hooksConfig.disabled` lists the hook. Gemini CLI knows a hook by its `name`,
+/// and by its command only if it has none.
+fn is_disabled_in(file: &SettingsFile, hook: &Hook) -> bool {
+    let name = hook.handler.label.as_ref().unwrap_or(&hook.handler.written);
+    strings(&file.json["hooksConfig"]["disabled"]).any(|disabled| disabled == name)
+}
+
+/// Whether a `BeforeTool` hook has a matcher that is not text, such as a list. Gemini CLI fails on
+/// that, and then runs none of the event's hooks.
+fn has_unusable_matcher(file: &SettingsFile) -> bool {
+    items(&file.json["hooks"]["BeforeTool"]).any(|group| {
+        let matcher = &group["matcher"];
+        // JavaScript treats these values like a matcher that is left out.
+        let is_falsy = matcher.is_null() || matcher == false || matcher == 0;
+        let has_handler = group["hooks"][0].is_object();
+        has_handler && !matcher.is_string() && !is_falsy
+    })
+}
+
+/// Returns the text that Gemini CLI reads as the hook's answer: stdout, or stderr if that is empty.
+fn answer_text(reply: Reply<'_>) -> &str {
+    match reply.stdout.trim() {
+        "" => reply.stderr.trim(),
+        stdout => stdout,
+    }
+}
+
+/// Whether the hook's answer is neither empty nor JSON.
+fn printed_plain_text(output: &Output) -> bool {
+    let text = answer_text(output.reply);
     !text.is_empty() && serde_json::from_str::<Value>(text).is_err()
 }
