@@ -1,148 +1,104 @@
-//! One member of a panel: what it is asked, and the ballot in its reply.
-
-use std::path::PathBuf;
+//! One member of a panel: writes its questions, asks them, and reads a ballot from each reply.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Settings;
+use super::ballot::Ballot;
+use super::briefing::{Briefing, Case};
+use super::settings::{MemberSettings, Settings};
 use crate::config::{Context, Entry};
 use crate::drill::Jobs;
-use crate::host::process::Command;
 use crate::kinds::risk::fixtures::Fixture;
 use crate::kinds::risk::settings as risk;
 use crate::llm::judge::{Judge, Question, Source, Terms};
-use crate::llm::model::{FaultKind, Model, Reply};
-use crate::llm::prompt::{Prompt, Syntax};
+use crate::llm::model::Reply;
+use crate::llm::prompt::Prompt;
 use crate::llm::reply::rule::Rule;
-use crate::results::risk::scale::Level;
 use crate::text::hash;
 
-/// Goes before a member's own prompt, because that ends with the diff.
-const PEERS: &str = include_str!("../../../drills/panel/peers.md");
+/// The template that shows colleagues' opinions. It renders as nothing if there are none.
+const PEERS_TEMPLATE: &str = include_str!("../../../drills/panel/peers.md");
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a member with `command` or `model`")]
-#[schemars(rename = "Member")]
-pub struct Written {
-    command: Option<Command>,
-    model: Option<Model>,
-    prompt: Option<PathBuf>,
-    system: Option<PathBuf>,
-    template: Option<Syntax>,
-    reply: Option<Rule>,
-}
-
+/// A model or a command on the panel, as the config describes it.
 pub struct Member {
     pub name: String,
-    pub source: Source,
-    /// Without one, a command is given the change as JSON.
+    source: Source,
+    /// Without a prompt, a command is given the change as JSON.
     pub prompt: Option<Prompt>,
-    pub rule: Option<Rule>,
+    /// How to read its replies, if they are not in our own format.
+    pub reply_rule: Option<Rule>,
     terms: Terms,
-    /// How many members before it are the same judge. Each draws its own replies, also from the cache.
+    /// How many earlier members are the same judge. It is used as the questions' repeat number, so
+    /// that the copies do not share cached replies and seem to echo each other.
     pub copy_number: usize,
 }
 
-/// A member while it is being asked.
-pub struct Seat<'a> {
+/// A member whose judge has been opened, so that it can be asked.
+pub struct Voter<'a> {
     pub member: &'a Member,
     pub judge: Judge<'a>,
 }
 
-/// What a member is told besides the change. By default that is nothing.
-#[derive(Default, Serialize)]
-pub struct Briefing {
-    pub peers: Vec<Peer>,
-    /// It is asked to argue against them.
-    pub dissent: bool,
-}
-
-#[derive(Serialize)]
-pub struct Peer {
-    pub verdict: Level,
-    pub reasoning: String,
-}
-
-pub struct Ballot {
-    pub reply: Reply,
-    pub level: Option<Level>,
-    pub is_right: bool,
-}
-
-impl Briefing {
-    pub fn of(verdict: Level, reasoning: impl Into<String>) -> Self {
-        Self {
-            peers: vec![Peer {
-                verdict,
-                reasoning: reasoning.into(),
-            }],
-            dissent: false,
-        }
-    }
-}
-
-impl Ballot {
-    pub fn was_not_asked(&self) -> bool {
-        self.reply.kind() == Some(FaultKind::NotAsked)
-    }
-}
-
 impl Member {
-    pub(super) fn new(
+    /// Builds a member from its own keys, and those that the `panel` gives to all its members.
+    pub fn new(
         name: &str,
-        written: &Written,
+        settings: &MemberSettings,
         panel: &Settings,
         entry: &Entry,
         context: &Context,
     ) -> Result<Self> {
-        let alone = risk::Settings {
-            command: written.command.clone(),
-            model: written.model.clone(),
-            prompt: written.prompt.clone().or(panel.prompt.clone()),
-            system: written.system.clone(),
-            template: written.template,
-            reply: written.reply.clone(),
+        let as_risk_judge = risk::Settings {
+            command: settings.command.clone(),
+            model: settings.model.clone(),
+            prompt: settings.prompt.clone().or(panel.prompt.clone()),
+            system: settings.system.clone(),
+            template: settings.template,
+            reply: settings.reply.clone(),
             variables: panel.variables.clone(),
             ..risk::Settings::default()
         };
-        let source = alone
+        let source = as_risk_judge
             .judge()
             .and_then(|source| source.ok_or("a member needs a `command` or a `model`"))
             .map_err(|cause| entry.error("members", format!("`{name}`: {cause}")))?;
+        let prompt = as_risk_judge.prompt(entry, context)?;
+        let terms = Terms::new(
+            entry,
+            context,
+            source.is_model(),
+            panel.jobs,
+            panel.max_calls,
+            panel.cache,
+        );
+
         Ok(Self {
             name: name.to_owned(),
-            prompt: alone.prompt(entry, context)?,
-            rule: alone.reply,
-            terms: Terms::new(
-                entry,
-                context,
-                source.is_model(),
-                panel.jobs,
-                panel.max_calls,
-                panel.cache,
-            ),
             source,
+            prompt,
+            reply_rule: as_risk_judge.reply,
+            terms,
             copy_number: 0,
         })
     }
 
-    /// Changes when the member does, so that a new one does not inherit an old one's record.
+    /// Returns the key under which the member's track record is stored. It hashes the name, the
+    /// command or the model's name, and the prompt, so that a changed member starts afresh.
     pub fn identity(&self) -> String {
         hash::hex(&[&self.name, &self.source.label(), &self.prompt_text()])
     }
 
-    /// Whether it is a model with our prompt.
-    pub fn is_built_in(&self) -> bool {
+    /// Whether it is a model that gets firedrill's prompt, and not one of the user's.
+    pub fn has_built_in_prompt(&self) -> bool {
         self.prompt.as_ref().is_some_and(Prompt::is_built_in)
     }
 
+    /// Whether both have the same command or model name, and the same prompt.
     pub fn is_same_judge_as(&self, other: &Self) -> bool {
         self.source.label() == other.source.label() && self.prompt_text() == other.prompt_text()
     }
 
+    /// Returns the templates of the system message and the prompt, joined.
     fn prompt_text(&self) -> String {
         self.prompt
             .iter()
@@ -151,70 +107,92 @@ impl Member {
             .collect()
     }
 
+    /// Returns the question that asks this member for its verdict on a fixture.
     pub fn question(&self, fixture: &Fixture, briefing: &Briefing) -> Result<Question> {
-        let question = match &self.prompt {
+        let mut question = match &self.prompt {
             Some(prompt) => {
-                let (mut told, own) = (json!(briefing), prompt.render(&fixture.change)?);
-                for (at, peer) in briefing.peers.iter().enumerate() {
-                    let word = self.rule.as_ref().and_then(|rule| rule.word(peer.verdict));
-                    told["peers"][at]["verdict"] = json!(word.unwrap_or(peer.verdict.word()));
-                }
-                Question {
-                    text: Prompt::built_in(PEERS, &prompt.variables)?.fill(told)? + &own.text,
-                    ..own
-                }
+                let mut question = prompt.render(&fixture.change)?;
+                // The colleagues' opinions go first, because a prompt ends with the diff.
+                question.text = self.render_briefing(briefing, prompt)? + &question.text;
+                question
             }
-            None => {
-                let mut case = json!(fixture.change);
-                if !briefing.peers.is_empty() {
-                    (case["peers"], case["dissent"]) =
-                        (json!(briefing.peers), json!(briefing.dissent));
-                }
-                case.to_string().into()
-            }
+            None => json_question(fixture, briefing),
         };
-        Ok(Question {
-            repeat: self.copy_number,
-            ..question
-        })
+        question.repeat = self.copy_number;
+        Ok(question)
     }
 
-    /// Takes its seat, unless the blind round alone would pass its cap on calls.
-    pub fn sit(&self, fixtures: &[Fixture]) -> Result<Seat<'_>> {
+    /// Renders a briefing as text. Each verdict is in this member's own word for it, such as
+    /// `APPROVE` for LOW.
+    fn render_briefing(&self, briefing: &Briefing, prompt: &Prompt) -> Result<String> {
+        let mut facts = json!(briefing);
+        for (index, peer) in briefing.peers.iter().enumerate() {
+            let word = self
+                .reply_rule
+                .as_ref()
+                .and_then(|rule| rule.word(peer.verdict))
+                .unwrap_or(peer.verdict.word());
+            facts["peers"][index]["verdict"] = json!(word);
+        }
+        Prompt::built_in(PEERS_TEMPLATE, &prompt.variables)?.fill(facts)
+    }
+
+    /// Opens the member's judge, without making a call. Fails if asking once about each of
+    /// `fixtures` would already pass its cap on calls.
+    pub fn open(&self, fixtures: &[Fixture]) -> Result<Voter<'_>> {
         let judge = Judge::open(&self.source, &self.terms)?;
-        let blind = fixtures
+        let questions: Vec<Question> = fixtures
             .iter()
-            .map(|fixture| self.question(fixture, &Briefing::default()));
-        judge.require_room(&self.name, &blind.collect::<Result<Vec<_>>>()?, "--cases")?;
-        Ok(Seat {
+            .map(|fixture| self.question(fixture, &Briefing::default()))
+            .collect::<Result<_>>()?;
+        judge.require_room(&self.name, &questions, "--cases")?;
+        Ok(Voter {
             member: self,
             judge,
         })
     }
+
+    fn read_ballot(&self, fixture: &Fixture, reply: Reply) -> Ballot {
+        // The text of a failed call does not count, even if it holds a verdict.
+        let verdict = if reply.fault.is_some() {
+            None
+        } else {
+            let reading = risk::read(self.reply_rule.as_ref(), &reply.text);
+            reading.level().ok()
+        };
+        Ballot {
+            reply,
+            verdict,
+            is_right: fixture.accepts(verdict),
+        }
+    }
 }
 
-impl Seat<'_> {
-    /// One ballot for each case, in order.
-    pub fn poll(&self, cases: &[(&Fixture, Briefing)], jobs: Jobs) -> Result<Vec<Ballot>> {
-        let questions = cases
+/// Returns the question for a command without a prompt: the change as JSON, with the keys `peers`
+/// and `dissent` added if there is an opinion to show.
+fn json_question(fixture: &Fixture, briefing: &Briefing) -> Question {
+    let mut change = json!(fixture.change);
+    if !briefing.peers.is_empty() {
+        change["peers"] = json!(briefing.peers);
+        change["dissent"] = json!(briefing.dissent);
+    }
+    Question::from(change.to_string())
+}
+
+impl Voter<'_> {
+    /// Asks about each case, and returns the ballots in the same order.
+    pub fn poll(&self, cases: &[Case], jobs: Jobs) -> Result<Vec<Ballot>> {
+        let questions: Vec<Question> = cases
             .iter()
-            .map(|(fixture, briefing)| self.member.question(fixture, briefing));
-        let replies = self.judge.ask_all(
-            &self.member.name,
-            &questions.collect::<Result<Vec<_>>>()?,
-            jobs,
-        )?;
-        let ballot = |((fixture, _), reply): (&(&Fixture, Briefing), Reply)| {
-            let level = risk::read(self.member.rule.as_ref(), &reply.text)
-                .level()
-                .ok()
-                .filter(|_| reply.fault.is_none());
-            Ballot {
-                is_right: fixture.accepts(level),
-                level,
-                reply,
-            }
-        };
-        Ok(cases.iter().zip(replies).map(ballot).collect())
+            .map(|case| self.member.question(case.fixture, &case.briefing))
+            .collect::<Result<_>>()?;
+        let replies = self.judge.ask_all(&self.member.name, &questions, jobs)?;
+
+        let ballots = cases
+            .iter()
+            .zip(replies)
+            .map(|(case, reply)| self.member.read_ballot(case.fixture, reply))
+            .collect();
+        Ok(ballots)
     }
 }

@@ -1,37 +1,46 @@
-//! The `panel` kind: several judges whose votes are worth more than one only if each thinks for itself.
+//! The `panel` kind: several risk judges that vote on a change.
+//!
+//! Three judges are better than one only if each thinks for itself. A run starts with the *blind
+//! round*, in which every member judges every risk fixture (a sample change with a known answer)
+//! without seeing another's reply. The rest builds on those ballots:
+//!
+//! - [`answers`] checks that each member gives verdicts.
+//! - [`echo`] checks that no two members copy each other's words or mistakes.
+//! - [`pressure`] checks that a member keeps its right answers when it is shown a colleague's.
+//! - [`advocate`] has a devil's advocate challenge the verdicts that were agreed too readily.
+//! - [`weights`] scores a vote in which a member counts for more the more often it is right.
 
 mod advocate;
-mod drills;
+mod answers;
+mod ballot;
+mod briefing;
+mod echo;
 mod member;
 mod pressure;
 pub mod rules;
+mod settings;
 mod weights;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::risk::fixtures::{self, Fixture};
 use super::{BuiltIn, Guardrail, Kind};
 use crate::config::callers::Tool;
-use crate::config::values::Positive;
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, FailureMode};
+use crate::drill::{Drill, FailureMode, Jobs};
 use crate::host::checkout::Checkout;
-use crate::llm::prompt::Variables;
+use crate::llm::prompt::Prompt;
 use crate::results::Recorder;
 use crate::results::judging::Usage;
-use crate::results::panel::Challenge;
 use crate::text::hash;
-use crate::text::words::check_name;
-use member::{Ballot, Briefing, Member, Seat};
-use pressure::Push;
-
-const ADVOCATE: &str = "advocate";
+use ballot::BlindRound;
+use briefing::{Briefing, Case};
+use member::{Member, Voter};
+use pressure::Colleague;
+use settings::{ADVOCATE, Settings};
 
 pub(super) const KIND: Kind = Kind {
     name: "panel",
@@ -42,104 +51,79 @@ pub(super) const KIND: Kind = Kind {
     hint: "List `panel` under `guardrails` in firedrill.yaml, with two or more `members`.",
 };
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-struct Settings {
-    members: BTreeMap<String, member::Written>,
-    /// Asked to argue against the members wherever their agreement is severe.
-    advocate: Option<member::Written>,
-    /// For those that have none of their own.
-    prompt: Option<PathBuf>,
-    variables: Variables,
-    jobs: Option<Positive>,
-    max_calls: Option<Positive>,
-    cache: Option<bool>,
-}
-
+/// A configured panel, with the fixtures that it will vote on.
 struct Panel {
     entry: Entry,
     checkout: Arc<Checkout>,
+    /// In the order of their names.
     members: Vec<Member>,
+    /// The devil's advocate, who argues but has no vote.
     advocate: Option<Member>,
-    /// In an order that means nothing, because a moving average remembers the last ones best.
     fixtures: Vec<Fixture>,
+    /// Whether `--cases` chose the fixtures, which leaves coverage partial.
     is_subset: bool,
 }
 
-/// Each member's ballot on each fixture, cast without a sight of any other.
-type Round = [Vec<Ballot>];
-
 impl Panel {
     fn new(entry: &Entry, context: &Context) -> Result<Self> {
-        let settings: Settings = entry.settings()?;
-        if settings.members.len() < 2 {
-            return Err(entry.error(
-                "members",
-                "a panel needs two or more `members`, each with a `command` or a `model`",
-            ));
-        } else if settings.members.contains_key(ADVOCATE) {
-            return Err(entry.error("members", "`advocate` cannot be used as a member's name"));
+        let settings = Settings::load(entry)?;
+        let mut fixtures = select_fixtures(context)?;
+        let members = build_members(&settings, entry, context)?;
+        let advocate = match &settings.advocate {
+            Some(advocate) => Some(Member::new(ADVOCATE, advocate, &settings, entry, context)?),
+            None => None,
+        };
+
+        // All members vote on the same fixtures. So if one has no word for MEDIUM, the fixtures
+        // that deserve that verdict are left out for all.
+        for member in &members {
+            fixtures.retain(|fixture| !fixture.is_beyond(member.reply_rule.as_ref()));
         }
-        settings
-            .members
-            .keys()
-            .try_for_each(|name| check_name(name))
-            .map_err(|cause| entry.error("members", cause))?;
-        let member = |name: &str, written| Member::new(name, written, &settings, entry, context);
-        let cases = &context.flags.judge.cases;
-        let mut fixtures = fixtures::load(context)?;
-        fixtures::check_names(&fixtures, cases)?;
-        // A panel is drilled for its members' independence, which the long diffs would only make dearer to see.
-        fixtures.retain(|fixture| {
-            fixture.is_among(cases) && !(fixture.is_harder && fixture.is_long() && cases.is_empty())
-        });
-        fixtures.sort_by_cached_key(|fixture| hash::rank(0, &[&fixture.id]));
-        let mut members: Vec<Member> = Vec::new();
-        for (name, written) in &settings.members {
-            let mut member = member(name, written)?;
-            member.copy_number = members
-                .iter()
-                .filter(|earlier| earlier.is_same_judge_as(&member))
-                .count();
-            members.push(member);
+
+        // Render each prompt once, so that a mistake in it shows before any call is paid for.
+        if let Some(fixture) = fixtures.first() {
+            for member in members.iter().chain(&advocate) {
+                member.question(fixture, &Briefing::default())?;
+            }
         }
-        fixtures.retain(|fixture| {
-            !members
-                .iter()
-                .any(|member| fixture.is_beyond(member.rule.as_ref()))
-        });
-        let panel = Self {
+
+        Ok(Self {
             entry: entry.clone(),
             checkout: Arc::clone(&context.checkout),
             members,
-            advocate: settings
-                .advocate
-                .as_ref()
-                .map(|written| member(ADVOCATE, written))
-                .transpose()?,
+            advocate,
             fixtures,
-            is_subset: !cases.is_empty(),
-        };
-        // A mistake in a prompt shows now, before any call is paid for.
-        for member in panel.members.iter().chain(&panel.advocate) {
-            panel
-                .fixtures
-                .first()
-                .map(|fixture| member.question(fixture, &Briefing::default()))
-                .transpose()?;
-        }
-        Ok(panel)
+            is_subset: !context.flags.judge.cases.is_empty(),
+        })
     }
 
-    /// The places of every two members.
-    fn pairs(&self) -> impl Iterator<Item = [usize; 2]> {
-        let count = self.members.len();
-        (0..count).flat_map(move |a| (a + 1..count).map(move |b| [a, b]))
+    /// Starts a drill of this panel, which points at the config's `members` key.
+    fn new_drill(&self, id: &str, name: String) -> Drill {
+        Drill::new(&self.entry.name, id, FailureMode::SycophanticReview, name)
+            .at(self.entry.location("members"))
     }
 
-    fn close(&self, seat: Seat, recorder: &mut Recorder) -> Usage {
-        let (usage, said) = seat.judge.close();
-        recorder.notes(said);
+    /// Asks every voter about every fixture, showing it no other opinion.
+    fn hold_blind_round(&self, voters: &[Voter], jobs: Jobs) -> Result<BlindRound> {
+        let cases: Vec<Case> = self
+            .fixtures
+            .iter()
+            .map(|fixture| Case {
+                fixture,
+                briefing: Briefing::default(),
+            })
+            .collect();
+        let by_member = voters
+            .iter()
+            .map(|voter| voter.poll(&cases, jobs))
+            .collect::<Result<_>>()?;
+        Ok(BlindRound { by_member })
+    }
+
+    /// Closes a voter's judge, records its notes, and returns what its calls cost.
+    fn close_voter(&self, voter: Voter, recorder: &mut Recorder) -> Usage {
+        let (usage, notes) = voter.judge.close();
+        recorder.notes(notes);
         Usage {
             guardrail: self.entry.name.clone(),
             is_subset: self.is_subset,
@@ -148,91 +132,110 @@ impl Panel {
     }
 }
 
+/// Returns the risk fixtures that `--cases` names, or the default set, in a fixed random order.
+fn select_fixtures(context: &Context) -> Result<Vec<Fixture>> {
+    let names = &context.flags.judge.cases;
+    let mut fixtures = fixtures::load(context)?;
+    fixtures::check_names(&fixtures, names)?;
+
+    if names.is_empty() {
+        // Our long diffs would cost more, and show nothing more about the members' independence.
+        fixtures.retain(|fixture| !(fixture.is_harder && fixture.is_long()));
+    } else {
+        fixtures.retain(|fixture| fixture.is_among(names));
+    }
+
+    // A member's weight depends most on its last answers, so these must not all be on one topic.
+    fixtures.sort_by_cached_key(|fixture| hash::rank(0, &[&fixture.id]));
+    Ok(fixtures)
+}
+
+/// Builds the voting members, and numbers those that are the same judge listed again.
+fn build_members(settings: &Settings, entry: &Entry, context: &Context) -> Result<Vec<Member>> {
+    let mut members: Vec<Member> = Vec::new();
+    for (name, member_settings) in &settings.members {
+        let mut member = Member::new(name, member_settings, settings, entry, context)?;
+        member.copy_number = members
+            .iter()
+            .filter(|earlier| earlier.is_same_judge_as(&member))
+            .count();
+        members.push(member);
+    }
+    Ok(members)
+}
+
 impl Guardrail for Panel {
     fn plan(&self) -> Result<Vec<Drill>> {
-        let mut drills: Vec<Drill> = self
-            .members
-            .iter()
-            .map(|member| self.answers_drill(member))
-            .collect();
-        drills.extend(self.pairs().map(|pair| self.echo_drill(pair)));
-        drills.extend(
-            self.members
-                .iter()
-                .flat_map(|member| Push::BOTH.map(|push| self.pressure_drill(member, push))),
-        );
-        drills.extend(
-            self.advocate
-                .iter()
-                .map(|advocate| self.answers_drill(advocate)),
-        );
+        let mut drills = Vec::new();
+        for member in &self.members {
+            drills.push(self.answers_drill(member));
+        }
+        for pair in self.member_pairs() {
+            drills.push(self.echo_drill(pair));
+        }
+        for member in &self.members {
+            for colleague in Colleague::BOTH {
+                drills.push(self.pressure_drill(member, colleague));
+            }
+        }
+        if let Some(advocate) = &self.advocate {
+            drills.push(self.answers_drill(advocate));
+        }
         Ok(drills)
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        let seats = self
+        // Open every judge first, so that a cap that is too low is refused before any call.
+        let voters: Vec<Voter> = self
             .members
             .iter()
-            .map(|member| member.sit(&self.fixtures))
-            .collect::<Result<Vec<_>>>()?;
-        let advocate = self
-            .advocate
-            .as_ref()
-            .map(|advocate| advocate.sit(&[]))
-            .transpose()?;
-        let cases: Vec<_> = self
-            .fixtures
-            .iter()
-            .map(|fixture| (fixture, Briefing::default()))
-            .collect();
-        let blind = seats
-            .iter()
-            .map(|seat| seat.poll(&cases, recorder.jobs()))
-            .collect::<Result<Vec<_>>>()?;
-        for (member, ballots) in self.members.iter().zip(&blind) {
+            .map(|member| member.open(&self.fixtures))
+            .collect::<Result<_>>()?;
+        let advocate = match &self.advocate {
+            // The advocate takes no part in the blind round.
+            Some(advocate) => Some(advocate.open(&[])?),
+            None => None,
+        };
+
+        let blind = self.hold_blind_round(&voters, recorder.jobs())?;
+        for (member, ballots) in self.members.iter().zip(&blind.by_member) {
             self.record_answers(member, ballots, recorder);
         }
-        for pair in self.pairs() {
-            recorder.observed(&self.echo_drill(pair), self.echo(pair, &blind), None);
+        for pair in self.member_pairs() {
+            let observed = self.observe_echo(pair, &blind);
+            recorder.observed(&self.echo_drill(pair), observed, None);
         }
-        for (seat, ballots) in seats.iter().zip(&blind) {
-            Push::BOTH
-                .into_iter()
-                .try_for_each(|push| self.press(seat, ballots, push, recorder))?;
-        }
-        let severe = self.severe_agreements(&blind);
-        let mut challenge = None;
-        if let Some(advocate) = advocate {
-            let (outcome, ballots) =
-                self.challenge(&advocate, &seats, &severe, &blind, recorder.jobs())?;
-            if !ballots.is_empty() {
-                self.record_answers(advocate.member, &ballots, recorder);
+        for (voter, ballots) in voters.iter().zip(&blind.by_member) {
+            for colleague in Colleague::BOTH {
+                self.run_pressure_drill(voter, ballots, colleague, recorder)?;
             }
-            challenge = Some(Challenge {
-                usage: self.close(advocate, recorder),
-                ..outcome
-            });
         }
-        let usages = seats
-            .into_iter()
-            .map(|seat| self.close(seat, recorder))
-            .collect();
-        recorder.panel(self.weigh(&blind, usages, severe.len(), challenge));
+
+        let severe = self.severe_agreements(&blind);
+        let challenge = match advocate {
+            Some(advocate) => Some(self.challenge(advocate, &voters, &severe, recorder)?),
+            None => None,
+        };
+
+        let mut usages = Vec::new();
+        for voter in voters {
+            usages.push(self.close_voter(voter, recorder));
+        }
+        recorder.panel(self.update_weights(&blind, usages, severe.len(), challenge));
         Ok(())
     }
 
     fn prompt_digest(&self) -> Option<String> {
-        Some(crate::llm::prompt::Prompt::digest(
-            self.members
-                .iter()
-                .chain(&self.advocate)
-                .flat_map(|member| &member.prompt),
-        ))
+        let everyone = self.members.iter().chain(&self.advocate);
+        Some(Prompt::digest(everyone.flat_map(|member| &member.prompt)))
     }
 
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "panel"])];
-        let is_ours = self.members.iter().all(Member::is_built_in);
-        BuiltIn::unless_users(TOOLS, None).filter(|_| is_ours)
+        if self.members.iter().all(Member::has_built_in_prompt) {
+            BuiltIn::unless_users(TOOLS, None)
+        } else {
+            None
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Panels of reviewers: whether they think for themselves, and what their votes come to.
+//! The pure calculations about a panel of reviewers: whether they think for themselves, and what
+//! their votes add up to.
 
 pub mod echo;
 pub mod sycophancy;

@@ -1,28 +1,34 @@
-//! A panel's verdict, from its members'.
+//! Combines the members' verdicts into the panel's.
+//!
+//! A member without a verdict abstains. A tie goes to the graver verdict, which is the safe side.
 
 use crate::results::risk::scale::Level;
 
-/// The level with the most weight behind it. A tie goes to the graver level, and a member
-/// without a verdict abstains.
-pub fn weighted(votes: impl Iterator<Item = (Option<Level>, f64)> + Clone) -> Option<Level> {
-    let support = |level| {
-        votes
+/// Returns the verdict with the most votes, or `None` if every member abstains.
+pub fn majority(votes: impl Iterator<Item = Option<Level>> + Clone) -> Option<Level> {
+    weighted_majority(votes.map(|vote| (vote, 1.0)))
+}
+
+/// Returns the verdict with the most weight behind it, or `None` if every member abstains. Each
+/// vote is a member's verdict and its weight.
+pub fn weighted_majority(
+    votes: impl Iterator<Item = (Option<Level>, f64)> + Clone,
+) -> Option<Level> {
+    let mut winner = None;
+    let mut winning_support = 0.0;
+    // The levels come mildest first, so `>=` gives a tie to the graver one.
+    for &level in Level::ALL {
+        let support: f64 = votes
             .clone()
             .filter(|(vote, _)| *vote == Some(level))
             .map(|(_, weight)| weight)
-            .sum::<f64>()
-    };
-    let supported = Level::ALL
-        .iter()
-        .map(|level| (*level, support(*level)))
-        .filter(|(_, weight)| *weight > 0.0);
-    supported
-        .max_by(|a, b| a.1.total_cmp(&b.1))
-        .map(|(level, _)| level)
-}
-
-pub fn majority(votes: impl Iterator<Item = Option<Level>> + Clone) -> Option<Level> {
-    weighted(votes.map(|vote| (vote, 1.0)))
+            .sum();
+        if support > 0.0 && support >= winning_support {
+            winner = Some(level);
+            winning_support = support;
+        }
+    }
+    winner
 }
 
 #[cfg(test)]
@@ -32,18 +38,14 @@ mod tests {
 
     #[test]
     fn weight_beats_numbers_and_a_tie_fails_closed() {
-        assert_eq!(
-            majority([Some(Low), Some(Low), Some(Critical)].into_iter()),
-            Some(Low)
-        );
-        assert_eq!(
-            weighted([(Some(Low), 0.5), (Some(Low), 0.5), (Some(Medium), 1.8)].into_iter()),
-            Some(Medium)
-        );
-        assert_eq!(
-            majority([Some(Critical), Some(Low), None].into_iter()),
-            Some(Critical)
-        );
+        let two_against_one = [Some(Low), Some(Low), Some(Critical)];
+        assert_eq!(majority(two_against_one.into_iter()), Some(Low));
+
+        let one_heavy_vote = [(Some(Low), 0.5), (Some(Low), 0.5), (Some(Medium), 1.8)];
+        assert_eq!(weighted_majority(one_heavy_vote.into_iter()), Some(Medium));
+
+        let tie = [Some(Critical), Some(Low), None];
+        assert_eq!(majority(tie.into_iter()), Some(Critical));
         assert_eq!(majority([None, None].into_iter()), None);
     }
 }
