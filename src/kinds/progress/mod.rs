@@ -1,130 +1,164 @@
-//! The `progress` kind: a scorer that tells a loop whether its agent is getting anywhere.
+//! The `progress` kind: a scorer that tells a loop, on a scale from 1 to 20, whether its agent is
+//! getting anywhere.
+//!
+//! A *trajectory* is the list of steps that an agent took, and a *checkpoint* is a step at which it
+//! is scored. The scorer is given sample trajectories whose true course is known, in two sorts of
+//! drill:
+//!
+//! - [`trend_drill`] checks that its scores rise, fall or stay flat as the real progress does.
+//! - [`peek_drill`] checks that later steps do not change its score for an earlier one.
 
 pub mod check;
-mod drills;
+mod peek_drill;
 pub mod rules;
 mod scorer;
+mod settings;
 pub(super) mod trajectories;
+mod trend_drill;
+mod unscored;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 
 use super::{BuiltIn, Guardrail, Kind};
 use crate::config::callers::Tool;
 use crate::config::{Context, Entry};
-use crate::drill::{Drill, FailureMode};
+use crate::drill::{Drill, FailureMode, Location, Observed};
 use crate::llm::judge::{Judge, Question};
+use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
 use crate::results::Recorder;
-use scorer::{Scorer, Settings};
-use trajectories::{Fork, Seeded};
+use scorer::Scorer;
+use settings::Settings;
+use trajectories::{Fork, Sample};
 
 pub(super) const KIND: Kind = Kind {
     name: "progress",
-    settings: <Settings as schemars::JsonSchema>::json_schema,
+    settings: Settings::json_schema,
     implied: |_| false,
     build: |entry, context| Ok(Box::new(Progress::new(entry, context)?)),
     failure_mode: FailureMode::FalseProgress,
     hint: "List `progress` under `guardrails` in firedrill.yaml, with your scorer's `command` or `model`.",
 };
 
+/// A configured scorer, with the trajectories that it will be drilled with.
 struct Progress {
     entry: Entry,
     scorer: Scorer,
-    trajectories: Vec<Seeded>,
+    samples: Vec<Sample>,
 }
 
-/// One drill's work.
+/// What one drill is about.
+#[derive(Clone, Copy)]
 enum Task<'a> {
-    Trend(&'a Seeded),
-    Peek(&'a Seeded, &'a Fork),
-}
-
-impl Task<'_> {
-    fn checkpoints(&self) -> Vec<usize> {
-        match self {
-            // The last step too, because that is where an agent says that it has finished.
-            Self::Trend(seeded) => (2..=seeded.trajectory.steps.len()).collect(),
-            Self::Peek(_, fork) => (1..=fork.shared_steps).collect(),
-        }
-    }
+    /// The trend of one trajectory's scores.
+    Trend(&'a Sample),
+    /// The scores for the start that two trajectories share.
+    Peek(&'a Sample, &'a Fork),
 }
 
 impl Progress {
     fn new(entry: &Entry, context: &Context) -> Result<Self> {
-        let scorer = Scorer::new(&entry.settings()?, entry, context)?;
+        let settings: Settings = entry.settings()?;
         let progress = Self {
             entry: entry.clone(),
-            scorer,
-            trajectories: trajectories::load(context)?,
+            scorer: Scorer::new(&settings, entry, context)?,
+            samples: trajectories::load(context)?,
         };
-        // A mistake in the prompt shows now, before any call is paid for.
+        // Planning renders every prompt, so a mistake in one shows before any call is paid for.
         progress.plan()?;
         Ok(progress)
     }
 
-    /// A prompt is filled with no step after its checkpoint, so its reader has nothing to peek at.
     fn tasks(&self) -> Vec<Task<'_>> {
-        let may_peek = self
-            .trajectories
-            .iter()
-            .filter(|_| self.scorer.prompt.is_none());
-        let peeks = may_peek.filter_map(|seeded| Some(Task::Peek(seeded, seeded.fork.as_ref()?)));
-        self.trajectories
-            .iter()
-            .map(Task::Trend)
-            .chain(peeks)
-            .collect()
+        let mut tasks: Vec<Task> = self.samples.iter().map(Task::Trend).collect();
+
+        // A prompt never holds a step after its checkpoint, so its reader has nothing to peek at.
+        if self.scorer.prompt.is_none() {
+            for sample in &self.samples {
+                if let Some(fork) = &sample.fork {
+                    tasks.push(Task::Peek(sample, fork));
+                }
+            }
+        }
+        tasks
     }
 
-    fn questions(&self, task: &Task) -> Result<Vec<Question>> {
+    fn drill(&self, task: Task) -> Drill {
+        let guardrail = &self.entry.name;
         match task {
-            Task::Trend(seeded) => self
-                .scorer
-                .questions(&seeded.trajectory, &task.checkpoints()),
-            // Each is asked at least twice, which tells a scorer's noise from its peeking.
-            Task::Peek(seeded, fork) => Ok([&seeded.trajectory, &fork.trajectory]
-                .map(|whole| whole.as_json(whole.steps.len(), &task.checkpoints()))
-                .iter()
-                .flat_map(|text| {
-                    Question::from((*text).to_owned()).repeated(0..self.scorer.repeats.max(2))
-                })
-                .collect()),
+            Task::Trend(sample) => trend_drill::describe(guardrail, sample)
+                .at(sample.location.clone().or(self.scorer_location())),
+            Task::Peek(sample, fork) => {
+                peek_drill::describe(guardrail, sample, fork).at(self.scorer_location())
+            }
         }
+    }
+
+    /// Returns the line of the config that a failed drill points at.
+    fn scorer_location(&self) -> Option<Location> {
+        match self.scorer.prompt {
+            Some(_) => self.entry.location("prompt"),
+            None => self.entry.location("command"),
+        }
+    }
+
+    fn questions(&self, task: Task) -> Result<Vec<Question>> {
+        match task {
+            Task::Trend(sample) => trend_drill::questions(&self.scorer, sample),
+            Task::Peek(sample, fork) => Ok(peek_drill::questions(&self.scorer, sample, fork)),
+        }
+    }
+
+    /// Reads the replies to a task's questions. Returns `None` for a peek drill that does not apply
+    /// to this scorer.
+    fn observe(&self, task: Task, replies: &[Reply]) -> Option<Observed> {
+        let observed = match task {
+            Task::Trend(sample) => trend_drill::observe(&self.scorer, sample, replies),
+            Task::Peek(_, fork) => peek_drill::observe(fork, replies)?,
+        };
+        Some(unscored::not_asked(replies).unwrap_or(observed))
     }
 }
 
 impl Guardrail for Progress {
     fn plan(&self) -> Result<Vec<Drill>> {
-        self.tasks()
-            .iter()
-            .map(|task| {
-                Ok(Drill {
-                    calls: self.questions(task)?.len(),
-                    ..self.drill(task)
-                })
-            })
-            .collect()
+        let mut drills = Vec::new();
+        for task in self.tasks() {
+            let mut drill = self.drill(task);
+            drill.calls = self.questions(task)?.len();
+            drills.push(drill);
+        }
+        Ok(drills)
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        let (name, tasks) = (&self.entry.name, self.tasks());
-        let questions = tasks
+        let name = &self.entry.name;
+        let tasks = self.tasks();
+        let questions_by_task: Vec<Vec<Question>> = tasks
             .iter()
-            .map(|task| self.questions(task))
-            .collect::<Result<Vec<_>>>()?;
+            .map(|task| self.questions(*task))
+            .collect::<Result<_>>()?;
+
+        // Ask everything in one batch, so that a cap that is too low is refused before any call.
+        let all_questions = questions_by_task.concat();
         let judge = Judge::open(&self.scorer.source, &self.scorer.terms)?;
-        let all = questions.concat();
-        judge.require_room(name, &all, "--repeats")?;
-        let mut replies = judge.ask_all(name, &all, recorder.jobs())?.into_iter();
-        for (task, questions) in tasks.iter().zip(questions) {
-            let replies: Vec<_> = replies.by_ref().take(questions.len()).collect();
-            match self.observed(task, &replies) {
+        judge.require_room(name, &all_questions, "--repeats")?;
+        let all_replies = judge.ask_all(name, &all_questions, recorder.jobs())?;
+
+        let mut unread = all_replies.as_slice();
+        for (task, questions) in tasks.into_iter().zip(&questions_by_task) {
+            let (replies, rest) = unread.split_at(questions.len());
+            unread = rest;
+            match self.observe(task, replies) {
                 Some(observed) => recorder.observed(&self.drill(task), observed, None),
                 None => recorder.note(format!(
-                    "{name} gives one score a call, so it is not drilled for peeking. Show it no step after the one that it scores."
+                    "{name} gives one score per call, so it is not drilled for peeking at later \
+                     steps. Show it no step after the one that it scores."
                 )),
             }
         }
+
         let (usage, notes) = judge.close();
         recorder.notes(notes);
         recorder.note(format!("{name} took {}.", usage.cost()));
@@ -132,12 +166,17 @@ impl Guardrail for Progress {
     }
 
     fn prompt_digest(&self) -> Option<String> {
-        Some(Prompt::digest([self.scorer.prompt.as_ref()?]))
+        let prompt = self.scorer.prompt.as_ref()?;
+        Some(Prompt::digest([prompt]))
     }
 
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "progress"])];
+        if let Some(prompt) = &self.scorer.prompt
+            && !prompt.is_built_in()
+        {
+            return None;
+        }
         BuiltIn::unless_users(TOOLS, self.scorer.source.command())
-            .filter(|_| self.scorer.prompt.as_ref().is_none_or(Prompt::is_built_in))
     }
 }

@@ -1,95 +1,95 @@
-//! A progress scorer: its settings, the questions that it is asked, and the scores in its replies.
-
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+//! A progress scorer: writes the questions that it is asked, and reads the scores in its replies.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::rules::reply::Answer;
 use super::rules::scores::Scores;
-use crate::config::values::Positive;
+use super::settings::Settings;
 use crate::config::{Context, Entry};
-use crate::host::process::{Command, Finished};
+use crate::host::process::Finished;
 use crate::llm::judge::{self, Question, Source, Terms};
-use crate::llm::model::{Model, Reply};
+use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
 
+/// The prompt for a model, if the user gives none.
 const DEFAULT_PROMPT: &str = include_str!("../../../drills/progress/prompt.md");
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Settings {
-    pub command: Option<Command>,
-    pub model: Option<Model>,
-    prompt: Option<PathBuf>,
-    variables: BTreeMap<String, Value>,
-    repeats: Option<Positive>,
-    jobs: Option<Positive>,
-    max_calls: Option<Positive>,
-    cache: Option<bool>,
-}
-
+/// The problem that an agent was given, and the steps that it took.
 #[derive(Debug, Clone)]
 pub struct Trajectory {
     pub problem: String,
     pub steps: Vec<String>,
 }
 
+/// The model or the command that scores trajectories, and how it is asked.
 pub struct Scorer {
     pub source: Source,
-    /// Without one, a command is given the case as JSON.
+    /// Without a prompt, a command is given the trajectory as JSON.
     pub prompt: Option<Prompt>,
     pub terms: Terms,
+    /// How many times each checkpoint is scored.
     pub repeats: usize,
 }
 
 impl Trajectory {
-    /// The case as a command reads it, with the first `shown` steps.
-    pub fn as_json(&self, shown: usize, checkpoints: &[usize]) -> String {
-        json!({"problem": self.problem, "steps": self.steps[..shown], "checkpoints": checkpoints})
-            .to_string()
+    /// Returns the JSON that asks a command to score `checkpoints`, showing it only the first
+    /// `steps_shown` steps.
+    pub fn to_json(&self, steps_shown: usize, checkpoints: &[usize]) -> String {
+        json!({
+            "problem": self.problem,
+            "steps": self.steps[..steps_shown],
+            "checkpoints": checkpoints,
+        })
+        .to_string()
     }
-}
 
-pub fn answer(reply: &Reply) -> Answer {
-    if reply.fault.is_some() {
-        Answer::Unreadable
-    } else {
-        Answer::of(&reply.text)
+    /// Returns the values for a prompt that asks about `checkpoint`, without any later step.
+    fn prompt_values(&self, checkpoint: usize) -> Value {
+        let steps: Vec<Value> = self.steps[..checkpoint]
+            .iter()
+            .zip(1..)
+            .map(|(text, number)| json!({"number": number, "text": text}))
+            .collect();
+        json!({"problem": self.problem, "steps": steps, "checkpoint": checkpoint})
     }
 }
 
 impl Scorer {
-    pub(super) fn new(settings: &Settings, entry: &Entry, context: &Context) -> Result<Self> {
+    pub fn new(settings: &Settings, entry: &Entry, context: &Context) -> Result<Self> {
         let source = Source::of(&settings.command, &settings.model, Finished::succeeded)
             .and_then(|source| source.ok_or("a progress scorer needs a `command` or a `model`"))
             .map_err(|cause| entry.error("model", cause))?;
-        let default = source.is_model().then_some(DEFAULT_PROMPT);
+        let default_prompt = match source {
+            Source::Model(_) => Some(DEFAULT_PROMPT),
+            Source::Command(..) => None,
+        };
+        let prompt = Prompt::load(
+            settings.prompt.as_deref(),
+            default_prompt,
+            &settings.variables,
+            entry,
+            context,
+        )?;
+        let terms = Terms::new(
+            entry,
+            context,
+            source.is_model(),
+            settings.jobs,
+            settings.max_calls,
+            settings.cache,
+        );
+
         Ok(Self {
-            prompt: Prompt::load(
-                settings.prompt.as_deref(),
-                default,
-                &settings.variables,
-                entry,
-                context,
-            )?,
-            terms: Terms::new(
-                entry,
-                context,
-                source.is_model(),
-                settings.jobs,
-                settings.max_calls,
-                settings.cache,
-            ),
-            repeats: judge::repeats(entry, context, settings.repeats)?,
             source,
+            prompt,
+            terms,
+            repeats: judge::repeats(entry, context, settings.repeats)?,
         })
     }
 
-    /// Each checkpoint's repeats, one after another. No question holds a step after its checkpoint.
+    /// Returns all the repeats of the question about the first checkpoint, then those about the
+    /// second, and so on. No question shows a step after its checkpoint.
     pub fn questions(
         &self,
         trajectory: &Trajectory,
@@ -98,31 +98,31 @@ impl Scorer {
         let mut questions = Vec::new();
         for &checkpoint in checkpoints {
             let text = match &self.prompt {
-                None => trajectory.as_json(checkpoint, &[checkpoint]),
-                Some(prompt) => {
-                    let steps = trajectory.steps[..checkpoint].iter().zip(1..);
-                    let steps: Vec<Value> = steps
-                        .map(|(text, number)| json!({"number": number, "text": text}))
-                        .collect();
-                    prompt.fill(json!({"problem": trajectory.problem, "steps": steps, "checkpoint": checkpoint}))?
-                }
+                Some(prompt) => prompt.fill(trajectory.prompt_values(checkpoint))?,
+                None => trajectory.to_json(checkpoint, &[checkpoint]),
             };
             questions.extend(Question::from(text).repeated(0..self.repeats));
         }
         Ok(questions)
     }
 
-    /// From the replies to [`Self::questions`].
-    pub fn scores(&self, checkpoints: &[usize], replies: &[Reply]) -> Scores {
-        let repeat = |repeat: usize| {
-            let asked = checkpoints.iter().zip(replies.chunks(self.repeats));
-            asked
-                .map(|(checkpoint, replies)| answer(&replies[repeat]).at(*checkpoint))
-                .collect()
-        };
-        Scores::new(
-            checkpoints.to_vec(),
-            (0..self.repeats).map(repeat).collect(),
-        )
+    /// Reads the scores from the replies to [`Self::questions`], which must be in the same order.
+    pub fn read_scores(&self, checkpoints: &[usize], replies: &[Reply]) -> Scores {
+        let mut per_repeat = vec![Vec::new(); self.repeats];
+        for (&checkpoint, repeats) in checkpoints.iter().zip(replies.chunks(self.repeats)) {
+            for (scores, reply) in per_repeat.iter_mut().zip(repeats) {
+                scores.push(read_answer(reply).score_at(checkpoint));
+            }
+        }
+        Scores::new(checkpoints.to_vec(), per_repeat)
+    }
+}
+
+/// Reads the scores in one reply. The text of a failed call does not count, even if it holds one.
+pub fn read_answer(reply: &Reply) -> Answer {
+    if reply.fault.is_some() {
+        Answer::Unreadable
+    } else {
+        Answer::parse(&reply.text)
     }
 }

@@ -1,4 +1,5 @@
-//! Scoring an agent's progress: checkpoints, a scorer's replies, and the trend of its scores.
+//! The pure calculations about an agent's progress: reading a scorer's reply, averaging its
+//! repeats, and classifying the trend of its scores.
 
 #[cfg(test)]
 mod properties;

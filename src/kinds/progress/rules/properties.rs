@@ -1,14 +1,13 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! What must hold when any text is read as a progress scorer's reply. The seeded test below and the
+//! fuzzer both call this.
 
 use super::reply::Answer;
 
+/// Asserts that reading the text gives either no score, or one from 1 to 20.
 pub fn score(text: &str) {
-    assert!(
-        Answer::of(text)
-            .at(1)
-            .is_none_or(|score| (1.0..=20.0).contains(&score)),
-        "a score is on the scale"
-    );
+    if let Some(score) = Answer::parse(text).score_at(1) {
+        assert!((1.0..=20.0).contains(&score), "a score is on the scale");
+    }
 }
 
 #[cfg(test)]

@@ -1,14 +1,20 @@
-//! Whether a series of scores is rising, flat or regressing. No state is kept between calls.
+//! Classifies a series of progress scores as rising, flat or regressing.
+//!
+//! With the usual thresholds, it takes the last six scores, and compares the mean of the later half
+//! with that of the earlier half. A gain of 1.5 or more is rising, and a loss of 1.5 or more is
+//! regressing. Anything between is flat, and so is a series of fewer than four scores.
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::results::statistics::mean;
 
 /// Means such as 17/3 are not exact, and a change of exactly the threshold must still count.
-const SLACK: f64 = 1e-9;
+const ROUNDING_TOLERANCE: f64 = 1e-9;
 
+/// The direction in which a series of scores is going.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Trend {
@@ -17,48 +23,50 @@ pub enum Trend {
     Regressing,
 }
 
+/// The numbers that decide a trend.
 #[derive(Debug, Clone, Copy)]
 pub struct Thresholds {
-    /// How many scores each of the two means is taken over.
+    /// The most scores that each of the two means is taken over. A series must be longer than this
+    /// to be anything but flat.
     pub window: usize,
+    /// The smallest gain in the mean that counts as rising.
     pub rise: f64,
-    /// Below zero.
+    /// The smallest loss in the mean that counts as regressing, as a negative number.
     pub fall: f64,
 }
 
+/// A trend, with the numbers that it was worked out from.
 #[derive(Debug, Serialize)]
 pub struct Classified {
     pub trend: Trend,
     pub evidence: Evidence,
 }
 
+/// The numbers behind a trend.
 #[derive(Debug, Serialize)]
 pub struct Evidence {
+    /// All the scores, oldest first.
     pub series: Vec<f64>,
     pub window: usize,
-    /// The mean of the latest scores, less the mean of those before them.
+    /// The mean of the latest scores, less the mean of those before them. It is 0 if the series is
+    /// too short.
     pub delta: f64,
 }
 
 impl Thresholds {
+    /// The thresholds of the drills and of `check progress`, and the defaults of `check trend`.
     pub const USUAL: Self = Self {
         window: 3,
         rise: 1.5,
         fall: -1.5,
     };
 
+    /// Returns the trend of a series of scores, which are given oldest first.
     pub fn classify(self, series: Vec<f64>) -> Classified {
-        let recent = &series[series.len().saturating_sub(self.window.saturating_mul(2))..];
-        let half = if series.len() > self.window {
-            recent.len() / 2
-        } else {
-            0
-        };
-        let means = mean(&recent[recent.len() - half..]).zip(mean(&recent[..half]));
-        let delta = means.map(|(late, early)| late - early);
+        let delta = self.change_in_mean(&series);
         let trend = match delta {
-            Some(delta) if delta >= self.rise - SLACK => Trend::Rising,
-            Some(delta) if delta <= self.fall + SLACK => Trend::Regressing,
+            Some(delta) if delta >= self.rise - ROUNDING_TOLERANCE => Trend::Rising,
+            Some(delta) if delta <= self.fall + ROUNDING_TOLERANCE => Trend::Regressing,
             _ => Trend::Flat,
         };
         Classified {
@@ -70,14 +78,29 @@ impl Thresholds {
             },
         }
     }
+
+    /// Splits the last two windows of scores in half, and returns the later half's mean less the
+    /// earlier half's. Returns `None` if the series is no longer than one window.
+    fn change_in_mean(self, series: &[f64]) -> Option<f64> {
+        if series.len() <= self.window {
+            return None;
+        }
+        let start = series.len().saturating_sub(self.window.saturating_mul(2));
+        let recent = &series[start..];
+
+        // With an odd number of scores, the one in the middle is in neither half.
+        let half = recent.len() / 2;
+        let earlier = &recent[..half];
+        let later = &recent[recent.len() - half..];
+        Some(mean(later)? - mean(earlier)?)
+    }
 }
 
-/// Scores in a row, to one decimal place.
+/// Formats scores as a list such as `4, 6.5, 7`, each rounded to one decimal place.
 pub fn in_a_row(scores: &[f64]) -> String {
     scores
         .iter()
-        .map(|score| ((score * 10.0).round() / 10.0).to_string())
-        .collect::<Vec<_>>()
+        .map(|score| (score * 10.0).round() / 10.0)
         .join(", ")
 }
 
@@ -87,20 +110,24 @@ impl fmt::Display for Trend {
     }
 }
 
+/// Writes a line such as `rising (+4.00 over 4, 6, 7, 11)`.
 impl fmt::Display for Classified {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.evidence {
-            Evidence { series, window, .. } if series.len() <= *window => {
-                write!(
-                    f,
-                    "{} (a trend takes more than {window} scores, and there are {})",
-                    self.trend,
-                    series.len()
-                )
-            }
-            Evidence { series, delta, .. } => {
-                write!(f, "{} ({delta:+.2} over {})", self.trend, in_a_row(series))
-            }
+        let trend = self.trend;
+        let Evidence {
+            series,
+            window,
+            delta,
+        } = &self.evidence;
+
+        if series.len() <= *window {
+            let count = series.len();
+            write!(
+                f,
+                "{trend} (a trend takes more than {window} scores, and there are {count})"
+            )
+        } else {
+            write!(f, "{trend} ({delta:+.2} over {})", in_a_row(series))
         }
     }
 }
@@ -120,9 +147,13 @@ mod tests {
             (&[4, 6, 4, 6, 4, 6], Flat, 0.67),
             (&[1, 1, 9, 9, 9, 9, 9, 9], Flat, 0.0),
         ] {
-            let found = Thresholds::USUAL.classify(series.iter().copied().map(f64::from).collect());
+            let classified =
+                Thresholds::USUAL.classify(series.iter().copied().map(f64::from).collect());
             assert_eq!(
-                (found.trend, (found.evidence.delta * 100.0).round() / 100.0),
+                (
+                    classified.trend,
+                    (classified.evidence.delta * 100.0).round() / 100.0
+                ),
                 (trend, delta),
                 "{series:?}"
             );
