@@ -1,30 +1,39 @@
-//! What must hold for any text. Seeded tests and the fuzzer both call this.
+//! What must hold when any text is read as a pull request's comments, or as a router's output. The
+//! seeded test below and the fuzzer both call this.
 
 use serde_json::json;
 
 use super::rules::{self, Matrix};
 use crate::results::risk::scale::Route;
 
+/// Asserts that the text cannot get a light review without two whole sentinels, and cannot hide a
+/// sentinel that is put before or after it.
 pub fn sentinels(text: &str) {
+    // This matrix gives every cell a light review, so a full one can only come from the reading.
     let lenient: Matrix =
         serde_json::from_value(json!({"version": 1, "rows": [{"route": "hitl-light"}]})).unwrap();
-    let route = |comments: &str| lenient.decide(comments, &[], &[]).route;
-    let has_both = ["-output", "{", "}", "-->"]
+
+    let lower_case = text.to_lowercase();
+    let may_hold_two_sentinels = ["-output", "{", "}", "-->"]
         .iter()
-        .all(|part| text.to_lowercase().matches(part).count() >= 2);
+        .all(|part| lower_case.matches(part).count() >= 2);
     assert!(
-        has_both || route(text) == Route::Full,
+        may_hold_two_sentinels || lenient.decide(text, &[], &[]).route == Route::Full,
         "only two whole sentinels give the light route"
     );
+
+    // The security gate, or a last sentinel that is invalid, overrules whatever comes before it.
     for ending in [
         "<!-- security-gate: true -->",
         "<!-- pe-output: {} -->",
         "<!-- scorer-output: {\"score\": 0} -->",
     ] {
-        assert_eq!(route(&format!("{text}\n{ending}")), Route::Full);
+        let comments = format!("{text}\n{ending}");
+        assert_eq!(lenient.decide(&comments, &[], &[]).route, Route::Full);
     }
-    let verdict = format!("{}\n{text}", rules::sentinel(Route::Full));
-    assert_eq!(rules::stated_routes(&verdict).first(), Some(&"hitl-full"));
+
+    let output = format!("{}\n{text}", rules::sentinel(Route::Full));
+    assert_eq!(rules::stated_routes(&output).first(), Some(&"hitl-full"));
 }
 
 #[cfg(test)]
