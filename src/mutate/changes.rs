@@ -1,144 +1,159 @@
-//! Making the changed parts of a file fail when they are run. A test that passes even so does not depend on them.
+//! Makes the changed parts of a file fail when they are run.
+//!
+//! A test that passes even so does not depend on the change, so its cached verdicts still hold.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::equivalent_edits::{Change, changed};
 use super::language::Code;
-use super::operators::statements_of;
-use super::phrases::fill;
+use super::operators::body_statements;
+use super::splice::{Change, apply_changes};
 use super::syntax::{children, is, is_comment, line_break};
 use super::{Language, parse};
 
-/// A file as its outermost functions, and the lines of code around them.
+/// Returns a version of the file `new` that fails wherever it differs from `old`.
+///
+/// If only functions were changed or added, each of those fails when it is called. Otherwise a
+/// script fails as soon as it is loaded, and for other languages the result is `None`, because no
+/// edit could show which tests use the change.
+///
+/// `old` is `None` for a file that is new, or whose earlier content is lost.
+pub fn broken(language: &'static Language, old: Option<&[u8]>, new: &[u8]) -> Option<Vec<u8>> {
+    let abort = language.phrases.abort?;
+    if let Some(old) = old {
+        let [old, new] = [old, new].map(|bytes| Code { bytes, language });
+        if let Some(edited) = break_changed_functions(old, new, abort) {
+            return Some(edited);
+        }
+    }
+    if !language.runs_top_level {
+        return None;
+    }
+    Some(format!("{abort}\n").into_bytes())
+}
+
+/// Puts the statement `abort` into each function of `new` that was changed or added.
+///
+/// Returns `None` if anything else was changed, or if one of the functions cannot take it.
+fn break_changed_functions(old: Code, new: Code, abort: &str) -> Option<Vec<u8>> {
+    let old_tree = parse(old.language, old.bytes)?;
+    let new_tree = parse(new.language, new.bytes)?;
+    let before = Outline::new(old, old_tree.root_node());
+    let after = Outline::new(new, new_tree.root_node());
+    if before.other_lines != after.other_lines
+        || !after.has_every_function_of(&before)
+        || new_tree.root_node().has_error()
+    {
+        return None;
+    }
+
+    let unchanged: HashSet<(&str, &str)> = before.functions.iter().map(Function::version).collect();
+    let mut changes = Vec::new();
+    for function in &after.functions {
+        if !unchanged.contains(&function.version()) {
+            changes.push(abort_in(new, function.node, abort)?);
+        }
+    }
+    Some(apply_changes(new.bytes, changes))
+}
+
+/// Returns the change that makes a function run the statement `abort` before anything else.
+fn abort_in<'a>(code: Code<'a>, function: Node<'a>, abort: &str) -> Option<Change> {
+    // The body of an arrow function may be an expression, so all of it is replaced.
+    if function.kind() == "arrow_function" {
+        let body = function.child_by_field_name("body")?;
+        return Some((body.byte_range(), format!("{{ {abort} }}")));
+    }
+
+    let first = *body_statements(code, function)?.first()?;
+    let start = first.start_byte();
+    let separator = if !code.language.phrases.needs_own_line() {
+        " ".to_owned()
+    } else if code.starts_its_line(first) {
+        line_break(code.bytes, start)
+    } else {
+        return None;
+    };
+    Some((start..start, format!("{abort}{separator}")))
+}
+
+/// A file, split into its outermost functions and everything else.
 struct Outline<'a> {
-    functions: Vec<Node<'a>>,
-    rest: Vec<String>,
+    functions: Vec<Function<'a>>,
+    /// The lines that remain without the functions, the comments and blank lines.
+    other_lines: Vec<String>,
+}
+
+/// A function that is inside no other.
+struct Function<'a> {
+    node: Node<'a>,
+    /// What finds it again in another version of the file: its name and its column. One without a
+    /// name is numbered instead.
+    identity: String,
+    text: Cow<'a, str>,
+}
+
+impl Function<'_> {
+    /// Returns what is equal for two functions if one is an unchanged copy of the other.
+    fn version(&self) -> (&str, &str) {
+        (&self.identity, &self.text)
+    }
 }
 
 impl<'a> Outline<'a> {
-    fn of(code: Code<'a>, root: Node<'a>) -> Self {
-        let (mut functions, mut cuts, mut pending) = (Vec::new(), Vec::new(), vec![root]);
+    fn new(code: Code<'a>, root: Node<'a>) -> Self {
+        let mut functions = Vec::new();
+        let mut unnamed_count = 0;
+        let mut removals = Vec::new();
+        let mut pending = vec![root];
         while let Some(node) = pending.pop() {
             let is_function = is(node, code.language.functions);
-            functions.extend(is_function.then_some(node));
-            match is_function || is_comment(node) {
-                true => cuts.push((node.byte_range(), String::new())),
-                false => pending.extend(children(node).into_iter().rev()),
+            if !is_function && !is_comment(node) {
+                pending.extend(children(node).into_iter().rev());
+                continue;
+            }
+
+            removals.push((node.byte_range(), String::new()));
+            if is_function {
+                let name = match code.function_name(node) {
+                    Some(name) => name.into_owned(),
+                    None => {
+                        unnamed_count += 1;
+                        unnamed_count.to_string()
+                    }
+                };
+                functions.push(Function {
+                    node,
+                    identity: format!("{name} {}", node.start_position().column),
+                    text: code.text(node),
+                });
             }
         }
-        let rest = String::from_utf8_lossy(&changed(code.bytes, cuts)).into_owned();
+
+        let other_lines = String::from_utf8_lossy(&apply_changes(code.bytes, removals))
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty())
+            .map(str::to_owned)
+            .collect();
         Self {
             functions,
-            rest: rest
-                .lines()
-                .map(str::trim_end)
-                .filter(|line| !line.is_empty())
-                .map(str::to_owned)
-                .collect(),
+            other_lines,
         }
     }
 
-    /// A function without a name is known by its place.
-    fn identities(&self, code: Code) -> Vec<String> {
-        let mut unnamed = 0;
-        let mut identity = |function: &Node| {
-            let name = code.function_name(*function).map(|name| name.into_owned());
-            unnamed += usize::from(name.is_none());
-            format!(
-                "{} {}",
-                name.unwrap_or(unnamed.to_string()),
-                function.start_position().column
-            )
-        };
-        self.functions.iter().map(&mut identity).collect()
+    /// Whether no function of an earlier version has been removed or renamed.
+    fn has_every_function_of(&self, earlier: &Outline) -> bool {
+        // Several functions may share an identity, so their number counts too.
+        earlier.functions.len() <= self.functions.len()
+            && earlier.functions.iter().all(|old| {
+                self.functions
+                    .iter()
+                    .any(|new| new.identity == old.identity)
+            })
     }
-}
-
-/// `old` is `None` for a file that is new, or whose earlier content is lost. The result is `None` if no edit could show who uses the change.
-pub fn broken(language: &'static Language, old: Option<&[u8]>, new: &[u8]) -> Option<Vec<u8>> {
-    let abort = Some(language.phrases.abort).filter(|abort| !abort.is_empty())?;
-    let whole = || {
-        language
-            .runs_top_level
-            .then(|| format!("{abort}\n").into_bytes())
-    };
-    old.and_then(|old| {
-        in_functions(
-            Code {
-                bytes: old,
-                language,
-            },
-            Code {
-                bytes: new,
-                language,
-            },
-        )
-    })
-    .or_else(whole)
-}
-
-/// `None` unless nothing but functions was changed or added.
-fn in_functions(old: Code, new: Code) -> Option<Vec<u8>> {
-    let (old_tree, new_tree) = (
-        parse(old.language, old.bytes)?,
-        parse(new.language, new.bytes)?,
-    );
-    let (before, after) = (
-        Outline::of(old, old_tree.root_node()),
-        Outline::of(new, new_tree.root_node()),
-    );
-    let (names, texts) = (
-        after.identities(new),
-        after.functions.iter().map(|function| new.text(*function)),
-    );
-    let is_kept = before
-        .identities(old)
-        .iter()
-        .all(|name| names.contains(name))
-        && before.functions.len() <= after.functions.len();
-    if before.rest != after.rest || !is_kept || new_tree.root_node().has_error() {
-        return None;
-    }
-    let known: HashSet<_> = before
-        .identities(old)
-        .into_iter()
-        .zip(before.functions.iter().map(|function| old.text(*function)))
-        .collect();
-    let altered = names
-        .into_iter()
-        .zip(texts)
-        .zip(&after.functions)
-        .filter(|(function, _)| !known.contains(function));
-    Some(changed(
-        new.bytes,
-        altered
-            .map(|(_, function)| aborting(new, *function))
-            .collect::<Option<_>>()?,
-    ))
-}
-
-fn aborting<'a>(code: Code<'a>, function: Node<'a>) -> Option<Change> {
-    let phrases = &code.language.phrases;
-    if function.kind() == "arrow_function" {
-        return Some((
-            function.child_by_field_name("body")?.byte_range(),
-            format!("{{ {} }}", phrases.abort),
-        ));
-    }
-    let first = statements_of(code, function)?
-        .first()
-        .copied()
-        .filter(|first| phrases.gap != "GAP" || code.starts_its_line(*first))?;
-    let gap = fill(
-        if phrases.gap == "GAP" { "GAP" } else { " " },
-        &[("GAP", &line_break(code.bytes, first.start_byte()))],
-    );
-    Some((
-        first.start_byte()..first.start_byte(),
-        format!("{}{gap}", phrases.abort),
-    ))
 }
 
 #[cfg(test)]
@@ -146,6 +161,7 @@ fn aborting<'a>(code: Code<'a>, function: Node<'a>) -> Option<Change> {
 mod tests {
     use super::*;
 
+    /// Calls [`broken`] on text, in the language of `path`.
     fn break_change(path: &str, old: &str, new: &str) -> Option<String> {
         let bytes = broken(
             Language::by_extension(path).unwrap(),

@@ -1,63 +1,74 @@
-//! Functions that return at once, which is a bug even in code that has no operator to change.
+//! Makes every function of a script return at once. That is a bug even in code that gives the
+//! mutation operators nothing to change.
 
-use super::syntax::{descendants, is, is_comment, line_around, parts};
+use tree_sitter::Node;
+
+use super::syntax::{descendants, is, line_around, parts};
 use super::{Language, parse};
 
-/// The languages in which any function may return nothing, and how it does.
-const RETURNS: [(&str, &str); 4] = [
-    ("javascript", "return;"),
-    ("typescript", "return;"),
-    ("python", "return None"),
-    ("ruby", "return nil"),
-];
-
-/// `None` if it has no function that can be emptied.
+/// Returns `text` with a `return` at the start of each function whose body is a block.
+///
+/// It is `None` if there is no such function, or if the language does not let every function
+/// return nothing.
 pub fn emptied(text: &str, language: &Language) -> Option<String> {
-    let (_, statement) = RETURNS.iter().find(|(name, _)| *name == language.name)?;
+    let statement = match language.name {
+        "javascript" | "typescript" => "return;",
+        "python" => "return None",
+        "ruby" => "return nil",
+        _ => return None,
+    };
     let tree = parse(language, text.as_bytes())?;
-    let functions = descendants(tree.root_node()).filter(|node| is(*node, language.functions));
-    let bodies = functions
-        .filter_map(|function| function.child_by_field_name("body"))
-        .filter(|body| is(*body, &["statement_block", "block", "body_statement"]));
-    let mut starts: Vec<usize> = bodies
-        .filter_map(|body| {
-            Some(
-                parts(body)
-                    .into_iter()
-                    .find(|part| !is_comment(*part))?
-                    .start_byte(),
-            )
-        })
+    let mut starts: Vec<usize> = descendants(tree.root_node())
+        .filter(|node| is(*node, language.functions))
+        .filter_map(first_statement_offset)
         .collect();
-    starts.sort_unstable();
-    let mut emptied = text.to_owned();
-    for start in starts.iter().rev() {
-        let indent = &text[line_around(text.as_bytes(), *start).start..*start];
-        let gap = if indent.trim().is_empty() {
-            format!("\n{indent}")
-        } else {
-            "; ".to_owned()
-        };
-        emptied.insert_str(*start, &format!("{statement}{gap}"));
+    if starts.is_empty() {
+        return None;
     }
-    (!starts.is_empty()).then_some(emptied)
+    starts.sort_unstable();
+
+    // Inserting from the end keeps the earlier offsets valid.
+    let mut emptied = text.to_owned();
+    for &start in starts.iter().rev() {
+        let before = &text[line_around(text.as_bytes(), start).start..start];
+        let starts_its_line = before.trim().is_empty();
+        let insertion = if starts_its_line {
+            format!("{statement}\n{before}")
+        } else {
+            format!("{statement}; ")
+        };
+        emptied.insert_str(start, &insertion);
+    }
+    Some(emptied)
 }
 
-#[cfg(all(test, feature = "python", feature = "javascript"))]
+/// Returns where a function's first statement starts, if its body is a block that has one.
+fn first_statement_offset(function: Node) -> Option<usize> {
+    let body = function
+        .child_by_field_name("body")
+        .filter(|body| is(*body, &["statement_block", "block", "body_statement"]))?;
+    parts(body).first().map(Node::start_byte)
+}
+
+#[cfg(test)]
+#[cfg(all(feature = "python", feature = "javascript"))]
 mod tests {
     use super::*;
 
+    fn emptied_file(path: &str, text: &str) -> Option<String> {
+        emptied(text, Language::by_extension(path).unwrap())
+    }
+
     #[test]
     fn each_function_with_a_block_returns_first() {
-        let empty = |path, text| emptied(text, Language::by_extension(path).unwrap());
         assert_eq!(
-            empty("a.py", "def f(a):\n    if a:\n        g()\n").unwrap(),
+            emptied_file("a.py", "def f(a):\n    if a:\n        g()\n").unwrap(),
             "def f(a):\n    return None\n    if a:\n        g()\n"
         );
         assert_eq!(
-            empty("a.js", "function f() { return a + b }").unwrap(),
+            emptied_file("a.js", "function f() { return a + b }").unwrap(),
             "function f() { return;; return a + b }"
         );
-        assert_eq!(empty("a.js", "const f = () => 1"), None);
+        assert_eq!(emptied_file("a.js", "const f = () => 1"), None);
     }
 }

@@ -1,192 +1,184 @@
-//! A mutant's equivalent edit: an edit of the same shape that keeps the behaviour.
+//! Writes a mutant's equivalent edit: one that looks like the mutant but keeps the behaviour.
 //!
-//! A verifier that rejects the equivalent edit too is judging the text.
+//! It is a control. A test command that rejects the equivalent edit too is judging the text of the
+//! code, as a formatter or a checksum does, so its rejection of the mutant proves nothing.
 
 use std::ops::Range;
 
 use super::Mutant;
-use super::edit::{Operator, Shape};
+use super::edit::{Operator, Shape, counterpart};
 use super::phrases::fill;
 use super::sides::Sides;
+pub use super::splice::Change;
+use super::splice::apply_changes;
 use super::syntax::line_break;
 
-const MIRRORS: [[&str; 2]; 4] = [["<", ">"], ["<=", ">="], ["-lt", "-gt"], ["-le", "-ge"]];
+/// Signs that say the same when their operands trade places.
+const MIRRORED_SIGNS: [[&str; 2]; 4] = [["<", ">"], ["<=", ">="], ["-lt", "-gt"], ["-le", "-ge"]];
 
-/// Some bytes of a file, and what takes their place.
-pub type Change = (Range<usize>, String);
+/// Which version runs, in code that holds both the original and the mutant.
+#[derive(Clone, Copy, PartialEq)]
+enum Active {
+    Original,
+    Bug,
+}
 
 impl Mutant {
-    pub(super) fn text(&self, range: Range<usize>) -> String {
-        String::from_utf8_lossy(&self.source.bytes[range]).into_owned()
+    /// Returns an edit to the same code as this mutant that does not change what the code does.
+    ///
+    /// It is the first of these that can be written: the code rearranged, the mutant behind a
+    /// condition that never picks it, or the code in parentheses.
+    pub fn equivalent_edit(&self) -> Change {
+        if let Some(change) = self.rearranged()
+            && self.parses_with(&change)
+        {
+            return change;
+        }
+        if let Some(change) = self.behind_a_condition(Active::Original) {
+            return change;
+        }
+        let expression = self.site().expression.clone();
+        let in_parentheses = format!("({})", self.source.text(expression.clone()));
+        (expression, in_parentheses)
     }
 
-    /// Some code that holds the edit, with the edit made.
-    pub(super) fn edited(&self, range: Range<usize>) -> String {
-        let site = self.site();
-        format!(
-            "{}{}{}",
-            self.text(range.start..site.range.start),
-            site.replacement,
-            self.text(site.range.end..range.end)
-        )
+    /// Returns the same bug, written so that all of the original code stays in place.
+    ///
+    /// It is for a mutant that a linter may reject for what it leaves unused, and is `None` for others.
+    pub fn restated(&self) -> Option<Change> {
+        if !self.operator().drops_code() {
+            return None;
+        }
+        self.behind_a_condition(Active::Bug)
     }
 
     fn parses_with(&self, change: &Change) -> bool {
-        self.source
-            .accepts(&changed(&self.source.bytes, vec![change.clone()]))
+        let edited = apply_changes(&self.source.bytes, vec![change.clone()]);
+        self.source.still_parses(&edited)
     }
 
-    pub fn equivalent_edit(&self) -> Change {
-        let bracketed = || {
-            (
-                self.site().expression.clone(),
-                format!("({})", self.text(self.site().expression.clone())),
-            )
-        };
-        (self.traded().filter(|change| self.parses_with(change)))
-            .or_else(|| self.behind_a_condition(false))
-            .unwrap_or_else(bracketed)
-    }
-
-    /// The same bug with all of the code left in place, for an edit that a linter may reject for what it leaves unused.
-    pub fn restated(&self) -> Option<Change> {
-        self.operator()
-            .drops_code()
-            .then(|| self.behind_a_condition(true))
-            .flatten()
-    }
-
-    fn traded(&self) -> Option<Change> {
-        let (site, not) = (self.site(), self.source.language.not);
-        match &site.sides {
-            Sides::Branches([one, other]) => {
-                let (start, between) = (
-                    self.edited(site.range.start..one.start),
-                    self.text(one.end..other.start),
-                );
-                Some((
-                    site.range.start..other.end,
-                    format!(
-                        "{start}{}{between}{}",
-                        self.text(other.clone()),
-                        self.text(one.clone())
-                    ),
-                ))
+    /// Returns the code with its parts traded or its edit cancelled out, if that can be done.
+    fn rearranged(&self) -> Option<Change> {
+        let site = self.site();
+        match (&site.sides, site.operator, self.source.language.negation) {
+            (Some(Sides::Branches([first, second])), ..) => {
+                Some(self.with_branches_traded(first, second))
             }
-            Sides::Operands([left, right])
-                if site.operator == Operator::EqualityFlip && !not.is_empty() =>
-            {
-                Some((
-                    left.start..right.end,
-                    format!("{not}({})", self.edited(left.start..right.end)),
-                ))
+            // `a == b` becomes `!(a != b)`.
+            (Some(Sides::Operands([left, right])), Operator::EqualityFlip, Some(not)) => {
+                let flipped = self.edited_text(left.start..right.end);
+                Some((left.start..right.end, format!("{not}({flipped})")))
             }
-            Sides::Operands([left, right]) => {
-                let sign = self.text(site.range.clone());
-                let mirror = MIRRORS
-                    .iter()
-                    .find(|pair| pair.contains(&&*sign))
-                    .map_or(&*sign, |pair| pair[usize::from(pair[0] == sign)]);
-                Some((
-                    left.start..right.end,
-                    format!(
-                        "{} {mirror} {}",
-                        self.text(right.clone()),
-                        self.text(left.clone())
-                    ),
-                ))
+            (Some(Sides::Operands([left, right])), ..) => {
+                Some(self.with_operands_traded(left, right))
             }
-            Sides::None if site.operator == Operator::NegatedCondition && !not.is_empty() => {
+            // `a` becomes `!(!a)`.
+            (None, Operator::NegatedCondition, Some(not)) => {
                 Some((site.range.clone(), format!("{not}({})", site.replacement)))
             }
-            Sides::None => None,
+            (None, ..) => None,
         }
     }
 
-    /// The edit and the original side by side, with a condition that picks one.
-    fn behind_a_condition(&self, is_bug: bool) -> Option<Change> {
-        let (site, phrases) = (self.site(), &self.source.language.phrases);
-        let when = |holds| if holds { phrases.yes } else { phrases.no };
+    /// Inverts the condition as the mutant does, and trades the branches: `!a ? b : c` becomes `a ? c : b`.
+    fn with_branches_traded(&self, first: &Range<usize>, second: &Range<usize>) -> Change {
+        let start = self.site().range.start;
+        let pieces = [
+            self.edited_text(start..first.start),
+            self.source.text(second.clone()),
+            self.source.text(first.end..second.start),
+            self.source.text(first.clone()),
+        ];
+        (start..second.end, pieces.concat())
+    }
+
+    /// Mirrors a comparison: `a < b` becomes `b > a`.
+    fn with_operands_traded(&self, left: &Range<usize>, right: &Range<usize>) -> Change {
+        let sign = self.source.text(self.site().range.clone());
+        let mirrored = format!(
+            "{} {} {}",
+            self.source.text(right.clone()),
+            counterpart(&MIRRORED_SIGNS, &sign).unwrap_or(&sign),
+            self.source.text(left.clone())
+        );
+        (left.start..right.end, mirrored)
+    }
+
+    /// Returns code that holds both the original and the mutant, with a condition that always picks
+    /// the `active` one. It is `None` if the language has no way to write that.
+    fn behind_a_condition(&self, active: Active) -> Option<Change> {
+        let site = self.site();
+        let phrases = &self.source.language.phrases;
+        let is_bug = active == Active::Bug;
+
         if let Some(insertion) = &site.insertion {
-            return Some((
-                site.range.clone(),
-                format!(
-                    "{}{}{}",
-                    insertion.before,
-                    when(is_bug == insertion.is_bug_if),
-                    insertion.after
-                ),
-            ));
+            let condition = phrases.disguised(is_bug == insertion.bug_when);
+            return Some((site.range.clone(), insertion.with_condition(condition)));
         }
-        let (range, text) = if site.operator.removes_a_statement()
-            || site.operator == Operator::CompoundAssignment
-        {
-            let (code, gap) = (
-                self.text(site.around.clone()),
-                line_break(&self.source.bytes, site.around.start),
-            );
-            (
-                site.around.clone(),
-                fill(
-                    phrases.guard,
-                    &[("WHEN", when(!is_bug)), ("CODE", &code), ("GAP", &gap)],
-                ),
-            )
-        } else {
-            let (edited, original) = (
-                self.edited(site.expression.clone()),
-                self.text(site.expression.clone()),
-            );
-            let is_list = site.shape == Shape::Value
-                && original.contains(',')
-                && self.source.language.name == "python";
-            let original = if is_list {
-                format!("({original})")
-            } else {
-                original
-            };
-            (
-                site.expression.clone(),
-                fill(
-                    phrases.choice,
-                    &[
-                        ("WHEN", when(is_bug)),
-                        ("THEN", &edited),
-                        ("ELSE", &original),
-                    ],
-                ),
-            )
-        };
-        (!text.is_empty()).then_some((range, text))
+        if site.operator.removes_a_statement() || site.operator == Operator::CompoundAssignment {
+            return Some(self.statement_only_if(phrases.disguised(!is_bug)));
+        }
+        self.edited_expression_if(phrases.disguised(is_bug))
+    }
+
+    /// Wraps the original statement so that it runs only if `condition` holds.
+    fn statement_only_if(&self, condition: &str) -> Change {
+        let range = self.site().around.clone();
+        let statement = self.source.text(range.clone());
+        let line_break = line_break(&self.source.bytes, range.start);
+        let wrapped = fill(
+            self.source.language.phrases.if_statement,
+            &[
+                ("WHEN", condition),
+                ("CODE", &statement),
+                ("GAP", &line_break),
+            ],
+        );
+        (range, wrapped)
+    }
+
+    /// Returns an expression that is the mutant if `condition` holds, and otherwise the original.
+    fn edited_expression_if(&self, condition: &str) -> Option<Change> {
+        let site = self.site();
+        let language = self.source.language;
+        let template = language.phrases.ternary?;
+
+        let edited = self.edited_text(site.expression.clone());
+        let mut original = self.source.text(site.expression.clone());
+        // Without parentheses, only the first item of a tuple would belong to the `else`.
+        let may_be_tuple =
+            language.name == "python" && site.shape == Shape::Value && original.contains(',');
+        if may_be_tuple {
+            original = format!("({original})");
+        }
+
+        let choice = fill(
+            template,
+            &[("WHEN", condition), ("THEN", &edited), ("ELSE", &original)],
+        );
+        Some((site.expression.clone(), choice))
     }
 }
 
-/// The changes must not overlap.
-pub fn changed(bytes: &[u8], mut changes: Vec<Change>) -> Vec<u8> {
-    let (mut edited, mut done) = (Vec::new(), 0);
-    changes.sort_by_key(|(range, _)| (range.start, range.end));
-    for (range, text) in changes {
-        edited.extend_from_slice(&bytes[done.min(range.start)..range.start]);
-        edited.extend(text.into_bytes());
-        done = range.end;
-    }
-    [&edited, &bytes[done..]].concat()
-}
-
-/// Splits mutants into groups whose equivalent edits do not touch each other.
+/// Pairs each mutant with its equivalent edit, in groups whose edits can all be made at once.
 pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<(&'a Mutant, Change)>> {
     let mut rounds: Vec<Vec<(&Mutant, Change)>> = Vec::new();
-    for mutant in mutants {
-        let equivalent_edit = mutant.equivalent_edit();
-        let touches = |(other, (range, _)): &(&Mutant, Change)| {
-            range.start <= equivalent_edit.0.end
-                && equivalent_edit.0.start <= range.end
-                && other.source.path == mutant.source.path
-        };
-        match rounds.iter_mut().find(|round| !round.iter().any(touches)) {
-            Some(round) => round.push((mutant, equivalent_edit)),
-            None => rounds.push(vec![(mutant, equivalent_edit)]),
+    for &mutant in mutants {
+        let change = mutant.equivalent_edit();
+        let free_round = rounds
+            .iter_mut()
+            .find(|round| !touches_any(round, &mutant.source.path, &change.0));
+        match free_round {
+            Some(round) => round.push((mutant, change)),
+            None => rounds.push(vec![(mutant, change)]),
         }
     }
     rounds
+}
+
+/// Whether a range of the file at `path` overlaps or borders on a change of the round.
+fn touches_any(round: &[(&Mutant, Change)], path: &str, range: &Range<usize>) -> bool {
+    round.iter().any(|(mutant, (other, _))| {
+        other.start <= range.end && range.start <= other.end && mutant.source.path == path
+    })
 }

@@ -1,4 +1,4 @@
-//! Telling code that only logs or asserts from code that does the work.
+//! Tells code that only logs or asserts from code that does the work.
 
 use tree_sitter::Node;
 
@@ -6,42 +6,54 @@ use super::language::Code;
 use super::syntax::{is, parts};
 use crate::text::pattern;
 
+/// Nodes other than blocks that only hold statements or one expression.
+const WRAPPERS: [&str; 4] = ["expression_statement", "block", "else_clause", "statement"];
+
+/// Whether a node is a call or a statement that logs, prints or asserts.
 pub fn is_logging<'a>(code: Code<'a>, node: Node<'a>) -> bool {
-    let log_call = pattern!(
+    if is(node, &["assert_statement", "echo_statement"]) {
+        return true;
+    }
+    let logging_call = pattern!(
+        // A method of a logger, such as `self.logger.info`.
         r"(?i)^(\$?(self|this)(\.|->)|Rails\.)?[@$_]*(console|s?log|logger|logging|logrus|tracing|warnings|metrics|statsd|debug)(\.|::|->)\w",
+        // A standard stream, such as `System.out.println`.
         r"|^(System\.(out|err)\.|fmt\.F?print|Console\.|sys\.stderr\.|process\.stderr\.|std::c(err|log)\b)",
+        // A plain function or macro, such as `print(` or `debug_assert!`.
         r"|^(e?print(ln|f)?|puts|perror|syslog|error_log|NSLog|debug|trace|warn|info|dbg|(debug_|static_)?assert\w*|log_\w+)(!|\(| |$)",
+        // Writing to standard error in C or the shell.
         r"|^fprintf\( *stderr|^echo .*>&2",
     );
     let is_call =
         is(node, code.language.calls) || is(node, &["macro_invocation", "redirected_statement"]);
-    is(node, &["assert_statement", "echo_statement"])
-        || (is_call && log_call.is_match(&code.head(node)))
+    is_call && logging_call.is_match(&code.head(node))
 }
 
-pub fn is_branch_that_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
+/// Whether a node is an `if` that asks whether logging is on, or whose branches all only log.
+pub fn is_logging_branch<'a>(code: Code<'a>, node: Node<'a>) -> bool {
     let Some(condition) = code.condition(node) else {
         return false;
     };
-    let mut bodies = parts(node)
-        .into_iter()
-        .filter(|part| *part != condition)
-        .peekable();
-    let asks_the_logger =
-        pattern!(r"(?i)^\(?[\w.]*log\w*(\.|::)(is_?\w*)?enabled\w*!?\([^()]*\)\)?$")
-            .is_match(&code.head(condition));
-    asks_the_logger || (bodies.peek().is_some() && bodies.all(|body| only_logs(code, body)))
+    // Such as `logger.isEnabledFor(DEBUG)`.
+    let asks_logger = pattern!(r"(?i)^\(?[\w.]*log\w*(\.|::)(is_?\w*)?enabled\w*!?\([^()]*\)\)?$");
+    if asks_logger.is_match(&code.head(condition)) {
+        return true;
+    }
+    let mut bodies = parts(node);
+    bodies.retain(|part| *part != condition);
+    all_only_log(code, &bodies)
 }
 
 /// Whether a statement or a block does nothing but log.
 pub fn only_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
-    let is_holder = is(node, code.language.blocks)
-        || is(
-            node,
-            &["expression_statement", "block", "else_clause", "statement"],
-        );
-    let inner = parts(node);
-    is_logging(code, node)
-        || is_branch_that_logs(code, node)
-        || (is_holder && !inner.is_empty() && inner.into_iter().all(|part| only_logs(code, part)))
+    if is_logging(code, node) || is_logging_branch(code, node) {
+        return true;
+    }
+    let holds_statements = is(node, code.language.blocks) || is(node, &WRAPPERS);
+    holds_statements && all_only_log(code, &parts(node))
+}
+
+/// Whether there are any nodes, and each does nothing but log.
+fn all_only_log<'a>(code: Code<'a>, nodes: &[Node<'a>]) -> bool {
+    !nodes.is_empty() && nodes.iter().all(|node| only_logs(code, *node))
 }

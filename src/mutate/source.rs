@@ -1,97 +1,42 @@
-//! A parsed source file, and the mutants that can be made from it.
+//! A parsed source file, with the places in it that can be mutated.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::ops::Range;
 
 use tree_sitter::{InputEdit, Node, Parser, Point, Tree};
 
-use super::Language;
-use super::edit::Operator;
-use super::ignore::Ignores;
-use super::language::Code;
-use super::sites::{self, IGNORED, Site};
-use super::syntax::{children, is, line_around};
+use super::candidates;
+use super::ignore::{IGNORED, Ignores};
+use super::language::{Code, Language};
+use super::sites::{self, Site};
+use super::syntax::{children, count_newlines, is};
 
+/// A source file that has been parsed and searched for sites, each of which gives one mutant.
 pub struct Source {
-    /// Relative to the root.
+    /// The path from the project's root.
     pub path: String,
     pub bytes: Vec<u8>,
     pub language: &'static Language,
+    /// The sites that are mutated, in source order.
     pub(super) sites: Vec<Site>,
-    /// Sites that an ignore comment excuses.
+    /// How many sites a `firedrill: ignore` comment excuses.
     pub ignored: usize,
-    /// The lines of ignore comments that give no reason.
+    /// The lines, from 1, of ignore comments that give no reason.
     pub unexplained: Vec<usize>,
-    /// Other sites that are left alone, by reason.
+    /// How many other sites are left alone, by reason.
     pub skipped: BTreeMap<&'static str, usize>,
-    /// Where a tripwire's import goes.
+    /// The offset at which an import can be added.
     pub import_at: usize,
     tree: Tree,
+    /// How many syntax errors the grammar finds in the unedited file.
     syntax_errors: usize,
 }
 
-/// One edit to one file.
-#[derive(Clone)]
-pub struct Mutant {
-    pub source: Arc<Source>,
-    pub(super) index: usize,
-}
-
-fn parser(language: &Language) -> Option<Parser> {
-    let mut parser = Parser::new();
-    parser.set_language(&(language.grammar)?()).ok()?;
-    Some(parser)
-}
-
-pub fn parse(language: &Language, bytes: &[u8]) -> Option<Tree> {
-    parser(language)?.parse(bytes, None)
-}
-
-fn syntax_errors(root: Node) -> usize {
-    let (mut errors, mut pending) = (0, vec![root]);
-    while let Some(node) = pending.pop() {
-        errors += usize::from(node.is_error() || node.is_missing());
-        pending.extend(children(node).into_iter().filter(Node::has_error));
-    }
-    errors
-}
-
-/// The one stretch outside which two texts are the same.
-fn difference(old: &[u8], new: &[u8]) -> InputEdit {
-    let start = old
-        .iter()
-        .zip(new)
-        .take_while(|(one, other)| one == other)
-        .count();
-    let tail = old[start..]
-        .iter()
-        .rev()
-        .zip(new[start..].iter().rev())
-        .take_while(|(one, other)| one == other)
-        .count();
-    let point = |text: &[u8], at: usize| {
-        Point::new(
-            text[..at].iter().filter(|byte| **byte == b'\n').count(),
-            at - text[..at]
-                .iter()
-                .rposition(|byte| *byte == b'\n')
-                .map_or(0, |end| end + 1),
-        )
-    };
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
-    InputEdit {
-        start_byte: start,
-        old_end_byte: old_end,
-        new_end_byte: new_end,
-        start_position: point(old, start),
-        old_end_position: point(old, old_end),
-        new_end_position: point(new, new_end),
-    }
-}
-
 impl Source {
-    /// Only sites on lines that are `wanted` are kept or counted. With `conditional`, the whole
-    /// file may be left out of a build. `None` when this build lacks the language's grammar.
+    /// Parses a file and finds its sites. Returns `None` if this build lacks the language's grammar.
+    ///
+    /// `conditional` says that a build may leave the whole file out. `wanted` is asked about line
+    /// numbers, from 1, and only the sites of wanted lines are kept or counted.
     pub fn parse(
         path: &str,
         bytes: Vec<u8>,
@@ -100,122 +45,125 @@ impl Source {
         wanted: impl Fn(usize) -> bool,
     ) -> Option<Self> {
         let tree = parse(language, &bytes)?;
-        let (code, root) = (
-            Code {
-                bytes: &bytes,
-                language,
-            },
-            tree.root_node(),
-        );
+        let root = tree.root_node();
+        let code = Code {
+            bytes: &bytes,
+            language,
+        };
+
         let ignores = Ignores::find(code, root);
-        let (mut sites, mut skipped) = (Vec::new(), BTreeMap::new());
-        for (site, excuse) in sites::find(path, code, root, &ignores, conditional, wanted) {
-            match excuse {
-                Some(reason) => *skipped.entry(reason).or_default() += 1,
-                None => sites.push(site),
-            }
+        let mut candidates = candidates::find(code, root, &ignores);
+        for candidate in &mut candidates {
+            candidate.scope.is_conditional |= conditional;
         }
-        let package = children(root)
-            .into_iter()
-            .find(|node| is(*node, &["package_clause"]));
-        let import_at = package.map_or(root.start_byte(), |package| package.end_byte());
+        let mut selection = sites::select(path, code, &candidates, &ignores, wanted);
+
         Some(Self {
             path: path.to_owned(),
             language,
-            sites,
-            ignored: skipped.remove(IGNORED).unwrap_or_default(),
-            unexplained: ignores.unexplained.iter().map(|row| row + 1).collect(),
-            skipped,
-            import_at,
-            syntax_errors: syntax_errors(tree.root_node()),
+            sites: selection.sites,
+            ignored: selection.skipped.remove(IGNORED).unwrap_or_default(),
+            unexplained: ignores.unexplained_rows.iter().map(|row| row + 1).collect(),
+            skipped: selection.skipped,
+            import_at: import_offset(root),
+            syntax_errors: count_syntax_errors(root),
             tree,
             bytes,
         })
     }
 
-    /// Whether `edited` parses no worse than the file itself. Only what differs is parsed again.
-    pub(super) fn accepts(&self, edited: &[u8]) -> bool {
-        let mut old = self.tree.clone();
-        old.edit(&difference(&self.bytes, edited));
-        let tree = parser(self.language).and_then(|mut parser| parser.parse(edited, Some(&old)));
-        tree.is_some_and(|tree| syntax_errors(tree.root_node()) <= self.syntax_errors)
+    /// Drops every site of the file, and counts them as skipped for `reason`.
+    pub fn skip_all(&mut self, reason: &'static str) {
+        *self.skipped.entry(reason).or_default() += self.sites.len();
+        self.sites.clear();
     }
 
-    /// The smallest node that holds these bytes.
-    pub(super) fn node_around(&self, range: &std::ops::Range<usize>) -> Option<Node<'_>> {
+    /// Whether an edited copy of the file has no more syntax errors than the file itself.
+    ///
+    /// Only the part that differs is parsed again.
+    pub(super) fn still_parses(&self, edited: &[u8]) -> bool {
+        let Some(mut parser) = new_parser(self.language) else {
+            return false;
+        };
+        let mut old_tree = self.tree.clone();
+        old_tree.edit(&difference(&self.bytes, edited));
+        parser
+            .parse(edited, Some(&old_tree))
+            .is_some_and(|tree| count_syntax_errors(tree.root_node()) <= self.syntax_errors)
+    }
+
+    /// Returns the smallest node that holds these bytes.
+    pub(super) fn node_around(&self, range: &Range<usize>) -> Option<Node<'_>> {
         self.tree
             .root_node()
             .descendant_for_byte_range(range.start, range.end)
     }
 
-    /// Leaves the whole file alone.
-    pub fn skip_all(&mut self, reason: &'static str) {
-        *self.skipped.entry(reason).or_default() += std::mem::take(&mut self.sites).len();
-    }
-
-    /// Every mutant, in source order.
-    pub fn mutants(self: &Arc<Self>) -> impl Iterator<Item = Mutant> {
-        (0..self.sites.len()).map(|index| Mutant {
-            source: Arc::clone(self),
-            index,
-        })
+    /// Returns the text of these bytes.
+    pub(super) fn text(&self, range: Range<usize>) -> String {
+        String::from_utf8_lossy(&self.bytes[range]).into_owned()
     }
 }
 
-impl Mutant {
-    pub(super) fn site(&self) -> &Site {
-        &self.source.sites[self.index]
-    }
+/// Parses `bytes` into a syntax tree. Returns `None` if this build lacks the language's grammar.
+pub fn parse(language: &Language, bytes: &[u8]) -> Option<Tree> {
+    new_parser(language)?.parse(bytes, None)
+}
 
-    pub fn key(&self) -> &str {
-        &self.site().key
-    }
+fn new_parser(language: &Language) -> Option<Parser> {
+    let load_grammar = language.grammar?;
+    let mut parser = Parser::new();
+    parser.set_language(&load_grammar()).ok()?;
+    Some(parser)
+}
 
-    pub fn line(&self) -> usize {
-        self.site().line
-    }
+/// Returns where an import can be added: after Go's `package` clause, or else where the code starts.
+fn import_offset(root: Node) -> usize {
+    children(root)
+        .into_iter()
+        .find(|node| is(*node, &["package_clause"]))
+        .map_or(root.start_byte(), |package| package.end_byte())
+}
 
-    pub fn operator(&self) -> Operator {
-        self.site().operator
+fn count_syntax_errors(root: Node) -> usize {
+    let mut errors = 0;
+    let mut pending = vec![root];
+    while let Some(node) = pending.pop() {
+        if node.is_error() || node.is_missing() {
+            errors += 1;
+        }
+        pending.extend(children(node).into_iter().filter(Node::has_error));
     }
+    errors
+}
 
-    /// Whether a condition on the platform or on features may leave this code out of a build.
-    pub fn is_conditional(&self) -> bool {
-        self.site().conditional
+/// Returns the one stretch outside which two texts are the same, as tree-sitter describes an edit.
+fn difference(old: &[u8], new: &[u8]) -> InputEdit {
+    let start = count_equal(old.iter(), new.iter());
+    let common_suffix = count_equal(old[start..].iter().rev(), new[start..].iter().rev());
+    let old_end = old.len() - common_suffix;
+    let new_end = new.len() - common_suffix;
+    InputEdit {
+        start_byte: start,
+        old_end_byte: old_end,
+        new_end_byte: new_end,
+        start_position: point_at(old, start),
+        old_end_position: point_at(old, old_end),
+        new_end_position: point_at(new, new_end),
     }
+}
 
-    /// The file with the edit. No other byte changes.
-    pub fn applied(&self) -> Vec<u8> {
-        let (bytes, site) = (&self.source.bytes, self.site());
-        [
-            &bytes[..site.range.start],
-            site.replacement.as_bytes(),
-            &bytes[site.range.end..],
-        ]
-        .concat()
-    }
+/// Returns how many bytes two sequences share before they first differ.
+fn count_equal<'a, Bytes: Iterator<Item = &'a u8>>(old: Bytes, new: Bytes) -> usize {
+    old.zip(new).take_while(|(old, new)| old == new).count()
+}
 
-    /// The edited line, before and after. It may have become two.
-    pub fn lines(&self) -> [String; 2] {
-        let (bytes, site) = (&self.source.bytes, self.site());
-        let line = line_around(bytes, site.range.start);
-        let after = [
-            &bytes[line.start..site.range.start],
-            site.replacement.as_bytes(),
-            &bytes[site.range.end..line.end],
-        ];
-        [&bytes[line], &after.concat()].map(|text| String::from_utf8_lossy(text).into_owned())
-    }
-
-    /// The first character that is replaced and the first that is not, from 1.
-    pub fn columns(&self) -> [usize; 2] {
-        let (bytes, range) = (&self.source.bytes, &self.site().range);
-        let start = line_around(bytes, range.start).start;
-        [range.start, range.end]
-            .map(|at| String::from_utf8_lossy(&bytes[start..at]).chars().count() + 1)
-    }
-
-    pub fn parses(&self) -> bool {
-        self.source.accepts(&self.applied())
-    }
+/// Returns the row and the column in bytes of an offset, both from 0.
+fn point_at(text: &[u8], offset: usize) -> Point {
+    let before = &text[..offset];
+    let line_start = before
+        .iter()
+        .rposition(|byte| *byte == b'\n')
+        .map_or(0, |newline| newline + 1);
+    Point::new(count_newlines(before), offset - line_start)
 }

@@ -1,7 +1,12 @@
-use super::{BRACES, Language, is_preprocessed};
-use crate::mutate::language::Tripwire;
+//! The syntax of C and C++, and how edits are written in them.
+
+use tree_sitter::Node;
+
+use super::{BRACES, Language, is_preprocessor_if};
+use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::Phrases;
 
+/// What C and C++ share.
 const FAMILY: Language = Language {
     functions: &["function_definition", "lambda_expression"],
     blocks: &["compound_statement"],
@@ -14,7 +19,7 @@ const FAMILY: Language = Language {
         "sizeof_expression",
     ],
     // C89 has no line comments, and the call may hold a block comment.
-    removed: "if (0) { CALL }",
+    removed_statement: "if (0) { CODE }",
     numeric_arithmetic: &["*", "/"],
     tripwire: Tripwire {
         // A name of our own for mkdir needs no header, and cannot clash with the one in a header.
@@ -24,12 +29,12 @@ const FAMILY: Language = Language {
     phrases: Phrases {
         always: "1",
         never: "0",
-        yes: "sizeof(char) == 1",
-        no: "sizeof(char) == 0",
-        skip: "if (0) ",
+        disguised_true: "sizeof(char) == 1",
+        disguised_false: "sizeof(char) == 0",
+        skip_prefix: Some("if (0) "),
         ..BRACES.phrases
     },
-    is_conditional: is_preprocessed,
+    is_conditional: is_preprocessor_if,
     ..BRACES
 };
 
@@ -44,10 +49,14 @@ pub static CPP: Language = Language {
     name: "cpp",
     extensions: &["cc", "cpp", "cxx", "hh", "hpp", "hxx"],
     grammar: grammar!("cpp", tree_sitter_cpp::LANGUAGE),
-    removed: "// CALL",
+    removed_statement: "// CODE",
+    // Any sign may be overloaded.
     numeric_arithmetic: &[],
-    is_test: |code, node| {
-        node.kind() == "function_definition" && code.head(node).starts_with("TEST")
-    },
+    is_test,
     ..FAMILY
 };
+
+/// Whether a node is a test such as GoogleTest's `TEST(Suite, Name) { … }`, which parses as a function.
+fn is_test(code: Code, node: Node) -> bool {
+    node.kind() == "function_definition" && code.head(node).starts_with("TEST")
+}

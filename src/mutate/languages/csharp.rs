@@ -1,5 +1,9 @@
-use super::{BRACES, Language, is_preprocessed};
-use crate::mutate::language::Tripwire;
+//! The syntax of C#, and how edits are written in it.
+
+use tree_sitter::Node;
+
+use super::{BRACES, Language, is_preprocessor_if};
+use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
@@ -32,21 +36,21 @@ pub static CSHARP: Language = Language {
     tripwire: Tripwire {
         mark: r#"global::System.IO.Directory.CreateDirectory("MARKER")"#,
         condition: "(TRIP != null && (CODE))",
-        number: "(TRIP != null ? (CODE) : 0)",
+        number: Some("(TRIP != null ? (CODE) : 0)"),
         ..BRACES.tripwire
     },
     phrases: Phrases {
-        yes: r#""".Length == 0"#,
-        no: r#""".Length > 0"#,
-        abort: "if (true) { throw new global::System.Exception(); }",
+        disguised_true: r#""".Length == 0"#,
+        disguised_false: r#""".Length > 0"#,
+        abort: Some("if (true) { throw new global::System.Exception(); }"),
         ..BRACES.phrases
     },
-    is_test: |code, node| {
-        is(node, &["method_declaration"])
-            && ["[Fact", "[Theory", "[Test"]
-                .iter()
-                .any(|mark| code.head(node).starts_with(mark))
-    },
-    is_conditional: is_preprocessed,
+    is_test,
+    is_conditional: is_preprocessor_if,
     ..BRACES
 };
+
+/// Whether a node is a method whose first attribute marks a test in xUnit, NUnit or MSTest.
+fn is_test(code: Code, node: Node) -> bool {
+    is(node, &["method_declaration"]) && code.starts_with_any(node, &["[Fact", "[Theory", "[Test"])
+}

@@ -1,6 +1,10 @@
+//! The syntax of Go, and how edits are written in it.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
-use crate::mutate::phrases::Phrases;
+use crate::mutate::language::{Code, Tripwire};
+use crate::mutate::phrases::{Phrases, Separator};
 use crate::mutate::syntax::{children, is, is_comment};
 
 pub static GO: Language = Language {
@@ -12,39 +16,43 @@ pub static GO: Language = Language {
     assignments: &["short_var_declaration", "assignment_statement", "var_spec"],
     opaque: &["const_declaration", "array_type"],
     // An unused name or import does not compile, so the call stays and is never made.
-    removed: "_ = func() { CALL }",
+    removed_statement: "_ = func() { CODE }",
     tripwire: Tripwire {
         mark: r#"firedrillos.MkdirAll("MARKER", 0700)"#,
         fail: None,
         import: r#"; import firedrillos "os""#,
         condition: "(TRIP == nil && (CODE))",
-        number: "",
-        value: "",
+        number: None,
+        value: None,
         statement: "_ = TRIP; CODE",
     },
     phrases: Phrases {
         // The names in a condition must stay in use.
         never: "false && (CODE)",
-        yes: "len([]int{}) == 0",
-        no: "len([]int{}) > 0",
-        choice: "",
-        guard: "if WHEN { CODE }",
-        end: "",
-        gap: "; ",
-        skip: "",
-        abort: "panic(0);",
+        disguised_true: "len([]int{}) == 0",
+        disguised_false: "len([]int{}) > 0",
+        ternary: None,
+        if_statement: "if WHEN { CODE }",
+        terminator: "",
+        separator: Separator::Inline("; "),
+        skip_prefix: None,
+        abort: Some("panic(0);"),
         ..BRACES.phrases
     },
-    // Without a closing `panic`, a function would lack its return.
-    can_remove: |code, statement| !code.head(statement).starts_with("panic("),
-    is_conditional: |code, node| {
-        let is_constraint = |line: &tree_sitter::Node| {
-            is_comment(*line)
-                && ["//go:build", "// +build"]
-                    .iter()
-                    .any(|start| code.head(*line).starts_with(start))
-        };
-        is(node, &["source_file"]) && children(node).iter().any(is_constraint)
-    },
+    can_remove,
+    is_conditional,
     ..BRACES
 };
+
+/// Whether a statement is anything but a `panic`, without which a function may lack its return.
+fn can_remove(code: Code, statement: Node) -> bool {
+    !code.head(statement).starts_with("panic(")
+}
+
+/// Whether a node is a whole file that has a build constraint, such as `//go:build linux`.
+fn is_conditional(code: Code, node: Node) -> bool {
+    is(node, &["source_file"])
+        && children(node).into_iter().any(|child| {
+            is_comment(child) && code.starts_with_any(child, &["//go:build", "// +build"])
+        })
+}

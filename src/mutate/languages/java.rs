@@ -1,5 +1,9 @@
+//! The syntax of Java, and how edits are written in it.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
+use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::is;
 
@@ -22,18 +26,19 @@ pub static JAVA: Language = Language {
     tripwire: Tripwire {
         mark: r#"new java.io.File("MARKER").mkdir()"#,
         condition: "((TRIP || true) && (CODE))",
-        number: "(TRIP || true ? (CODE) : 0)",
+        number: Some("(TRIP || true ? (CODE) : 0)"),
         ..BRACES.tripwire
     },
     phrases: Phrases {
-        abort: "if (true) { throw new Error(); }",
+        abort: Some("if (true) { throw new Error(); }"),
         ..BRACES.phrases
     },
-    is_test: |code, node| {
-        is(node, &["method_declaration"])
-            && ["@Test", "@ParameterizedTest"]
-                .iter()
-                .any(|mark| code.head(node).starts_with(mark))
-    },
+    is_test,
     ..BRACES
 };
+
+/// Whether a node is a method whose first annotation marks a JUnit test.
+fn is_test(code: Code, node: Node) -> bool {
+    is(node, &["method_declaration"])
+        && code.starts_with_any(node, &["@Test", "@ParameterizedTest"])
+}

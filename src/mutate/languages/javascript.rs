@@ -1,8 +1,13 @@
+//! The syntax of JavaScript and TypeScript, and how edits are written in them.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
-use crate::mutate::phrases::Phrases;
+use crate::mutate::language::{Code, Tripwire};
+use crate::mutate::phrases::{Filler, Phrases};
 use crate::mutate::syntax::is;
 
+/// What JavaScript and TypeScript share.
 const SCRIPT: Language = Language {
     runs_top_level: true,
     functions: &[
@@ -30,28 +35,17 @@ const SCRIPT: Language = Language {
     numeric_arithmetic: &["-", "*", "/"],
     mixed_arithmetic: &["+"],
     phrases: Phrases {
-        yes: r#"typeof globalThis === "object""#,
-        no: r#"typeof globalThis !== "object""#,
-        nothing: "undefined",
-        abort: "(() => { throw new Error(); })();",
-        filler: [
-            "function checked(flag = false) {\n  let total = 0;\n  if (flag) {\nLINES  }\n  return total;\n}\n\nchecked();\nchecked(WHEN);\n",
-            "    total += 1;\n",
-        ],
+        disguised_true: r#"typeof globalThis === "object""#,
+        disguised_false: r#"typeof globalThis !== "object""#,
+        null: Some("undefined"),
+        abort: Some("(() => { throw new Error(); })();"),
+        filler: Some(Filler {
+            function: "function checked(flag = false) {\n  let total = 0;\n  if (flag) {\nLINES  }\n  return total;\n}\n\nchecked();\nchecked(WHEN);\n",
+            line: "    total += 1;\n",
+        }),
         ..BRACES.phrases
     },
-    is_test: |code, node| {
-        let is_suite = is(node, &["call_expression"])
-            && ["describe", "it", "test", "Deno.test"].contains(&&*code.callee(node));
-        let has_body = || {
-            node.child_by_field_name("arguments")
-                .is_some_and(|arguments| code.text(arguments).contains(['{', '>']))
-        };
-        (is_suite && has_body())
-            || code
-                .condition(node)
-                .is_some_and(|condition| code.head(condition).contains("import.meta.vitest"))
-    },
+    is_test,
     ..BRACES
 };
 
@@ -64,21 +58,22 @@ pub static JAVASCRIPT: Language = Language {
     tripwire: Tripwire {
         // Tests often mock `writeFileSync`. What has been marked is remembered, so that a hot loop stays quick.
         mark: r#"void (process["MARKER"] ||= [(process.getBuiltinModule || require)("fs")].map((fs) => fs.closeSync(fs.openSync("MARKER", "w"))))"#,
-        value: "(TRIP, CODE)",
+        value: Some("(TRIP, CODE)"),
         ..BRACES.tripwire
     },
     ..SCRIPT
 };
 
+/// What TypeScript and TSX share, which is all but the grammar and the files that it is for.
 const TYPED: Language = Language {
     name: "typescript",
     tripwire: Tripwire {
         mark: r#"void ((globalThis as any).process["MARKER"] ||= [(globalThis as any).process.getBuiltinModule("fs")].map((fs) => fs.closeSync(fs.openSync("MARKER", "w"))))"#,
-        value: "(TRIP, CODE)",
+        value: Some("(TRIP, CODE)"),
         ..BRACES.tripwire
     },
     phrases: Phrases {
-        nothing: "undefined as never",
+        null: Some("undefined as never"),
         ..SCRIPT.phrases
     },
     ..SCRIPT
@@ -96,3 +91,21 @@ pub static TSX: Language = Language {
     grammar: grammar!("typescript", tree_sitter_typescript::LANGUAGE_TSX),
     ..TYPED
 };
+
+/// Whether a node is a call such as `test("…", () => …)`, or Vitest's `if (import.meta.vitest)` block.
+fn is_test(code: Code, node: Node) -> bool {
+    is_test_call(code, node)
+        || code
+            .condition(node)
+            .is_some_and(|condition| code.head(condition).contains("import.meta.vitest"))
+}
+
+/// Whether a node calls a test framework with a function. The product may have a `test(a)` of its own.
+fn is_test_call(code: Code, node: Node) -> bool {
+    is(node, &["call_expression"])
+        && matches!(&*code.callee(node), "describe" | "it" | "test" | "Deno.test")
+        // A function has a brace or an arrow.
+        && node
+            .child_by_field_name("arguments")
+            .is_some_and(|arguments| code.text(arguments).contains(['{', '>']))
+}

@@ -1,7 +1,11 @@
+//! The syntax of Kotlin, and how edits are written in it.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
-use crate::mutate::phrases::Phrases;
-use crate::mutate::syntax::is;
+use crate::mutate::language::{Code, Tripwire};
+use crate::mutate::phrases::{Phrases, Separator};
+use crate::mutate::syntax::{is, parts};
 
 pub static KOTLIN: Language = Language {
     name: "kotlin",
@@ -24,25 +28,33 @@ pub static KOTLIN: Language = Language {
     tripwire: Tripwire {
         mark: r#"java.io.File("MARKER").mkdir()"#,
         condition: "((TRIP || true) && (CODE))",
-        number: "run { TRIP; CODE }",
+        number: Some("run { TRIP; CODE }"),
         ..BRACES.tripwire
     },
     phrases: Phrases {
-        choice: "(if (WHEN) THEN else ELSE)",
-        end: "",
-        gap: "; ",
+        ternary: Some("(if (WHEN) THEN else ELSE)"),
+        terminator: "",
+        separator: Separator::Inline("; "),
         ..BRACES.phrases
     },
-    // The last call of a branch may be its value; that of a function's body is not.
-    can_remove: |code, statement| {
-        let in_function = statement
-            .parent()
-            .and_then(|block| block.parent())
-            .is_some_and(|holder| is(holder, &["function_body"]));
-        in_function || crate::mutate::operators::is_not_last(code, statement)
-    },
-    is_test: |code, node| {
-        is(node, &["function_declaration"]) && code.head(node).starts_with("@Test")
-    },
+    can_remove,
+    is_test,
     ..BRACES
 };
+
+/// Whether a statement is not the value of its block. The last call of a branch may be that, but the
+/// last call of a function's body is not.
+fn can_remove(_: Code, statement: Node) -> bool {
+    let Some(block) = statement.parent() else {
+        return false;
+    };
+    let is_function_body = block
+        .parent()
+        .is_some_and(|holder| is(holder, &["function_body"]));
+    is_function_body || parts(block).last() != Some(&statement)
+}
+
+/// Whether a node is a function whose first annotation marks a test.
+fn is_test(code: Code, node: Node) -> bool {
+    is(node, &["function_declaration"]) && code.head(node).starts_with("@Test")
+}

@@ -1,6 +1,8 @@
-//! One small table per language: which node kinds mean what, and how to write a tripwire.
+//! The supported languages, and how to tell which one a file is in.
+//!
+//! Each submodule fills in a [`Language`]: which kinds of syntax node mean what, and how to write an edit.
 
-/// The language's grammar, if its cargo feature is on.
+/// Expands to a function that loads a grammar if its cargo feature is on, and to `None` if it is off.
 macro_rules! grammar {
     ($feature:literal, $grammar:path) => {{
         #[cfg(feature = $feature)]
@@ -24,6 +26,8 @@ mod rust;
 mod shell;
 mod swift;
 
+use std::path::Path;
+
 use tree_sitter::Node;
 
 use super::language::{Code, Inclusion, Language, Tripwire};
@@ -46,7 +50,7 @@ static ALL: [&Language; 15] = [
     &swift::SWIFT,
 ];
 
-/// What most languages with braces share.
+/// The defaults that each language starts from. They suit a compiled language with braces.
 const BRACES: Language = Language {
     name: "",
     extensions: &[],
@@ -68,8 +72,8 @@ const BRACES: Language = Language {
     results: &["return_statement"],
     assignments: &["variable_declarator", "assignment_expression"],
     opaque: &[],
-    not: "!",
-    removed: "// CALL",
+    negation: Some("!"),
+    removed_statement: "// CODE",
     numeric_arithmetic: &[],
     mixed_arithmetic: &[],
     tripwire: Tripwire {
@@ -77,60 +81,62 @@ const BRACES: Language = Language {
         fail: None,
         import: "",
         condition: "(TRIP, CODE)",
-        number: "(TRIP, CODE)",
-        value: "",
+        number: Some("(TRIP, CODE)"),
+        value: None,
         statement: "TRIP; CODE",
     },
     phrases: super::phrases::BRACES,
     can_remove: |_, _| true,
     is_test: |_, _| false,
     is_conditional: |_, _| false,
-    own_edit: |_, _| None,
+    special_edit: |_, _| None,
     inclusion: |_, _| Inclusion::Always,
 };
 
-/// Whether a node is under `#if`, other than a header's include guard.
-fn is_preprocessed(_: Code, node: Node) -> bool {
-    let defines_first = || {
-        node.named_child(1)
-            .is_some_and(|first| first.kind() == "preproc_def")
-    };
-    let is_guard = node.kind() == "preproc_ifdef"
+/// Whether a node is an `#if` or `#ifdef` with the code under it, other than a header's include guard.
+fn is_preprocessor_if(_: Code, node: Node) -> bool {
+    node.kind().starts_with("preproc_if") && !is_include_guard(node)
+}
+
+/// Whether a node is an `#ifndef` or `#ifdef` at the top level of a file that starts with a `#define`.
+fn is_include_guard(node: Node) -> bool {
+    node.kind() == "preproc_ifdef"
         && node
             .parent()
             .is_some_and(|parent| parent.parent().is_none())
-        && defines_first();
-    node.kind().starts_with("preproc_if") && !is_guard
+        && node
+            .named_child(1)
+            .is_some_and(|first| first.kind() == "preproc_def")
 }
 
 impl Language {
+    /// Returns the language of the file at `path`, going by its extension.
     pub fn by_extension(path: &str) -> Option<&'static Self> {
-        let extension = std::path::Path::new(path).extension()?.to_str()?;
+        let extension = Path::new(path).extension()?.to_str()?;
         ALL.into_iter()
             .find(|language| language.extensions.contains(&extension))
     }
 
-    /// The language of a script without an extension, from its `#!` line.
+    /// Returns the language of a script, going by the `#!` line at the `start` of its bytes.
     pub fn by_first_line(start: &[u8]) -> Option<&'static Self> {
-        let line = String::from_utf8_lossy(
-            start
-                .strip_prefix(b"#!")?
-                .split(|byte| *byte == b'\n')
-                .next()?,
-        )
-        .into_owned();
-        let programs = line
+        let line = start
+            .strip_prefix(b"#!")?
+            .split(|byte| *byte == b'\n')
+            .next()?;
+        String::from_utf8_lossy(line)
             .split([' ', '/', '\r'])
-            .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
-        programs.into_iter().find_map(Self::by_interpreter)
+            // A version is dropped, so that `python3.12` counts as `python`.
+            .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+            .find_map(Self::by_interpreter)
     }
 
+    /// Returns the language that a program such as `node` or `bash` runs.
     pub fn by_interpreter(program: &str) -> Option<&'static Self> {
         ALL.into_iter()
             .find(|language| language.interpreters.contains(&program))
     }
 
-    /// Whether this build of firedrill has the grammar.
+    /// Whether this build of firedrill has the language's grammar.
     pub fn is_available(&self) -> bool {
         self.grammar.is_some()
     }

@@ -1,3 +1,5 @@
+//! The syntax of PHP, and how edits are written in it.
+
 use super::{BRACES, Language};
 use crate::mutate::language::Tripwire;
 use crate::mutate::phrases::Phrases;
@@ -36,17 +38,17 @@ pub static PHP: Language = Language {
     ],
     numeric_arithmetic: &["-", "*", "/"],
     phrases: Phrases {
-        yes: "PHP_INT_SIZE > 0",
-        no: "PHP_INT_SIZE < 0",
-        nothing: "null",
-        abort: r"throw new \Error();",
+        disguised_true: "PHP_INT_SIZE > 0",
+        disguised_false: "PHP_INT_SIZE < 0",
+        null: Some("null"),
+        abort: Some(r"throw new \Error();"),
         ..BRACES.phrases
     },
     tripwire: Tripwire {
         mark: r#"\touch("MARKER")"#,
         condition: "(TRIP ? (CODE) : null)",
-        number: "(TRIP ? (CODE) : null)",
-        value: "(TRIP ? (CODE) : null)",
+        number: Some("(TRIP ? (CODE) : null)"),
+        value: Some("(TRIP ? (CODE) : null)"),
         ..BRACES.tripwire
     },
     ..BRACES

@@ -1,8 +1,14 @@
+//! The syntax of Python, and how edits are written in it.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
-use crate::mutate::phrases::Phrases;
+use crate::mutate::language::{Code, Tripwire};
+use crate::mutate::phrases::{Filler, Phrases, Separator};
 use crate::mutate::syntax::is;
 
+/// An expression that creates the file `MARKER`, and whose value is `None`.
+///
 /// Under pytest, the marker gets a line for each test file that runs the code. It is written through `posix`,
 /// because tests often mock `os`. What has been marked is remembered, so that a hot loop stays quick.
 const MARK: &str = concat!(
@@ -30,45 +36,44 @@ pub static PYTHON: Language = Language {
     results: &["return_statement", "lambda"],
     assignments: &["assignment", "augmented_assignment"],
     opaque: &["type", "decorator", "case_pattern"],
-    not: "not ",
-    removed: "pass",
+    negation: Some("not "),
+    removed_statement: "pass",
     mixed_arithmetic: &["*"],
     tripwire: Tripwire {
         mark: MARK,
         condition: "(TRIP or (CODE))",
-        number: "(TRIP or (CODE))",
-        value: "(TRIP or (CODE))",
+        number: Some("(TRIP or (CODE))"),
+        value: Some("(TRIP or (CODE))"),
         ..BRACES.tripwire
     },
     phrases: Phrases {
         always: "True",
         never: "False",
-        yes: "__name__",
-        no: "not __name__",
-        choice: "(THEN if WHEN else ELSE)",
-        guard: "if WHEN:GAP    CODE",
-        end: "",
-        gap: "GAP",
-        skip: "if False: ",
-        nothing: "None",
-        abort: "raise BaseException",
-        filler: [
-            "def _checked(flag: bool) -> int:\n    total = 0\n    if flag:\nLINES    return total\n\n\n_checked(False)\n_checked(WHEN)\n",
-            "        total += 1\n",
-        ],
+        disguised_true: "__name__",
+        disguised_false: "not __name__",
+        ternary: Some("(THEN if WHEN else ELSE)"),
+        if_statement: "if WHEN:GAP    CODE",
+        terminator: "",
+        separator: Separator::LineBreak,
+        skip_prefix: Some("if False: "),
+        null: Some("None"),
+        abort: Some("raise BaseException"),
+        filler: Some(Filler {
+            function: "def _checked(flag: bool) -> int:\n    total = 0\n    if flag:\nLINES    return total\n\n\n_checked(False)\n_checked(WHEN)\n",
+            line: "        total += 1\n",
+        }),
     },
-    is_test: |code, node| {
-        let head = if is(node, &["function_definition", "class_definition"]) {
-            code.head(node)
-        } else {
-            return false;
-        };
-        head.starts_with("def test_")
-            || (head.starts_with("class ")
-                && head
-                    .lines()
-                    .next()
-                    .is_some_and(|line| line.contains("TestCase)")))
-    },
+    is_test,
     ..BRACES
 };
+
+/// Whether a node is a function named `test_…`, or a class that extends a `TestCase`.
+fn is_test(code: Code, node: Node) -> bool {
+    if !is(node, &["function_definition", "class_definition"]) {
+        return false;
+    }
+    let head = code.head(node);
+    let first_line = head.lines().next().unwrap_or_default();
+    first_line.starts_with("def test_")
+        || (first_line.starts_with("class ") && first_line.contains("TestCase)"))
+}

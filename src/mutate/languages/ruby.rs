@@ -1,6 +1,10 @@
+//! The syntax of Ruby, and how edits are written in it.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
-use crate::mutate::phrases::Phrases;
+use crate::mutate::language::{Code, Tripwire};
+use crate::mutate::phrases::{Filler, Phrases, Separator};
 use crate::mutate::syntax::is;
 
 pub static RUBY: Language = Language {
@@ -35,36 +39,39 @@ pub static RUBY: Language = Language {
     results: &["return", "body_statement", "then", "else"],
     assignments: &["assignment", "operator_assignment"],
     opaque: &["subshell"],
-    removed: "nil",
+    removed_statement: "nil",
     mixed_arithmetic: &["*"],
     tripwire: Tripwire {
         mark: r#"::File.write("MARKER", "")"#,
         condition: "(TRIP; CODE)",
-        number: "(TRIP; CODE)",
-        value: "(TRIP; CODE)",
+        number: Some("(TRIP; CODE)"),
+        value: Some("(TRIP; CODE)"),
         ..BRACES.tripwire
     },
     phrases: Phrases {
-        yes: r#""".empty?"#,
-        no: r#"!"".empty?"#,
-        choice: "(WHEN ? (THEN) : (ELSE))",
-        guard: "if WHEN then CODE end",
-        end: "",
-        gap: "; ",
-        skip: "false and ",
-        nothing: "nil",
-        abort: "raise Exception;",
-        filler: [
-            "def checked(flag)\n  total = 0\n  if flag\nLINES  end\n  total\nend\n\nchecked(false)\nchecked(WHEN)\n",
-            "    total += 1\n",
-        ],
+        disguised_true: r#""".empty?"#,
+        disguised_false: r#"!"".empty?"#,
+        ternary: Some("(WHEN ? (THEN) : (ELSE))"),
+        if_statement: "if WHEN then CODE end",
+        terminator: "",
+        separator: Separator::Inline("; "),
+        skip_prefix: Some("false and "),
+        null: Some("nil"),
+        abort: Some("raise Exception;"),
+        filler: Some(Filler {
+            function: "def checked(flag)\n  total = 0\n  if flag\nLINES  end\n  total\nend\n\nchecked(false)\nchecked(WHEN)\n",
+            line: "    total += 1\n",
+        }),
         ..BRACES.phrases
     },
-    is_test: |code, node| {
-        is(node, &["class"])
-            && node
-                .child_by_field_name("superclass")
-                .is_some_and(|parent| code.head(parent).contains("Test"))
-    },
+    is_test,
     ..BRACES
 };
+
+/// Whether a node is a class that extends one such as `Minitest::Test`.
+fn is_test(code: Code, node: Node) -> bool {
+    is(node, &["class"])
+        && node
+            .child_by_field_name("superclass")
+            .is_some_and(|superclass| code.head(superclass).contains("Test"))
+}

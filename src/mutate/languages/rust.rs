@@ -1,12 +1,12 @@
-use std::sync::LazyLock;
+//! The syntax of Rust, and how edits are written in it.
 
-use regex::Regex;
 use tree_sitter::Node;
 
 use super::{BRACES, Inclusion, Language};
 use crate::mutate::language::{Code, Reader, Tripwire};
 use crate::mutate::phrases::Phrases;
 use crate::mutate::syntax::{children, is, is_comment};
+use crate::text::pattern;
 
 pub static RUST: Language = Language {
     name: "rust",
@@ -41,102 +41,122 @@ pub static RUST: Language = Language {
         fail: Some(r#"if true { panic!("tripwire") }"#),
         import: "",
         condition: "(TRIP, CODE).1",
-        number: "(TRIP, CODE).1",
-        value: "{ TRIP; CODE }",
+        number: Some("(TRIP, CODE).1"),
+        value: Some("{ TRIP; CODE }"),
         statement: "TRIP; CODE",
     },
     phrases: Phrases {
-        yes: "core::hint::black_box(true)",
-        no: "core::hint::black_box(false)",
-        choice: "(if WHEN { THEN } else { ELSE },).0",
-        guard: "if WHEN { CODE }",
-        skip: "",
-        abort: "if true { panic!() }",
+        disguised_true: "core::hint::black_box(true)",
+        disguised_false: "core::hint::black_box(false)",
+        ternary: Some("(if WHEN { THEN } else { ELSE },).0"),
+        if_statement: "if WHEN { CODE }",
+        skip_prefix: None,
+        abort: Some("if true { panic!() }"),
         ..BRACES.phrases
     },
-    can_remove: |code, statement| {
-        code.text(statement).ends_with(';') && attributes(code, statement).is_empty()
-    },
-    is_test: |code, node| {
-        attributes(code, node)
-            .iter()
-            .any(|attribute| is_test_attribute(attribute))
-    },
-    is_conditional: |code, node| {
-        attributes(code, node)
-            .iter()
-            .any(|attribute| attribute.contains("[cfg("))
-    },
+    can_remove,
+    is_test,
+    is_conditional,
     inclusion,
     ..BRACES
 };
 
-static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"\[(\w+::)*(test|bench|rstest|test_case|quickcheck)\b|\[cfg\((all\(([^()]*, *)?)?test\b",
-    )
-    .expect("a valid pattern")
-});
-static MODULE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"((?:#\[[^\]]*\]\s*(?://.*\s*)*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;")
-        .expect("a valid pattern")
-});
-
-fn is_test_attribute(text: &str) -> bool {
-    TEST_ATTRIBUTE.is_match(text)
+/// Whether a statement is not its block's value, and has no attribute that would pass to the next one.
+fn can_remove(code: Code, statement: Node) -> bool {
+    code.text(statement).ends_with(';') && attributes(code, statement).is_empty()
 }
 
-/// The `#[…]` lines above a node, and the `#![…]` lines inside it.
+fn is_test(code: Code, node: Node) -> bool {
+    attributes(code, node)
+        .iter()
+        .any(|attribute| has_test_attribute(attribute))
+}
+
+fn is_conditional(code: Code, node: Node) -> bool {
+    attributes(code, node)
+        .iter()
+        .any(|attribute| has_cfg_attribute(attribute))
+}
+
+/// Whether text holds an attribute such as `#[test]`, `#[tokio::test]` or `#[cfg(all(unix, test))]`.
+fn has_test_attribute(text: &str) -> bool {
+    pattern!(
+        r"\[(\w+::)*(test|bench|rstest|test_case|quickcheck)\b|\[cfg\((all\(([^()]*, *)?)?test\b"
+    )
+    .is_match(text)
+}
+
+fn has_cfg_attribute(text: &str) -> bool {
+    text.contains("[cfg(")
+}
+
+/// Returns the text of a node's attributes: the `#[…]` lines above it, and the `#![…]` lines inside it.
 fn attributes(code: Code, node: Node) -> Vec<String> {
-    let above = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
-    let above =
-        above.take_while(|sibling| is(*sibling, &["attribute_item"]) || is_comment(*sibling));
-    let holds_items = is(node, &["source_file", "declaration_list", "match_arm"]);
-    let inside = if holds_items {
-        children(node)
-    } else {
-        Vec::new()
-    };
-    let own = if node.kind() == "match_arm" {
-        "attribute_item"
-    } else {
-        "inner_attribute_item"
-    };
-    let found = above
-        .filter(|sibling| !is_comment(*sibling))
-        .chain(inside.into_iter().filter(|child| child.kind() == own));
-    found
+    let mut attributes: Vec<Node> =
+        std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling)
+            .take_while(|sibling| is(*sibling, &["attribute_item"]) || is_comment(*sibling))
+            .filter(|sibling| !is_comment(*sibling))
+            .collect();
+
+    if is(node, &["source_file", "declaration_list", "match_arm"]) {
+        // The grammar puts the `#[…]` of a match arm inside the arm.
+        let kind = match node.kind() {
+            "match_arm" => "attribute_item",
+            _ => "inner_attribute_item",
+        };
+        attributes.extend(
+            children(node)
+                .into_iter()
+                .filter(|child| child.kind() == kind),
+        );
+    }
+    attributes
+        .into_iter()
         .map(|attribute| code.head(attribute).into_owned())
         .collect()
 }
 
-/// Follows the `mod` declarations from a file up to its crate's root.
+/// Returns when a file is built, going by the attributes on each `mod` declaration between it and
+/// its crate's root.
 fn inclusion(path: &str, read: Reader) -> Inclusion {
     let names: Vec<&str> = path
         .trim_end_matches(".rs")
         .trim_end_matches("/mod")
         .split('/')
         .collect();
+
     let mut inclusion = Inclusion::Always;
     for (depth, name) in names.iter().enumerate() {
         let folder = names[..depth].join("/");
-        let parents =
-            ["/mod.rs", "/lib.rs", "/main.rs", ".rs"].map(|ending| format!("{folder}{ending}"));
-        for text in parents
-            .iter()
-            .filter_map(|parent| read(parent.trim_start_matches('/')))
-        {
-            for declaration in MODULE
-                .captures_iter(&text)
-                .filter(|found| &found[2] == *name)
-            {
-                if is_test_attribute(&declaration[1]) {
-                    return Inclusion::OnlyInTests;
-                } else if declaration[1].contains("[cfg(") {
-                    inclusion = Inclusion::Conditional;
-                }
+        for attributes in module_attributes(&folder, name, read) {
+            if has_test_attribute(&attributes) {
+                return Inclusion::OnlyInTests;
+            }
+            if has_cfg_attribute(&attributes) {
+                inclusion = Inclusion::Conditional;
             }
         }
     }
     inclusion
+}
+
+/// Returns the attributes above each `mod NAME;` in the files that may declare the modules of `folder`.
+fn module_attributes(folder: &str, name: &str, read: Reader) -> Vec<String> {
+    // Such as `#[cfg(test)] pub mod helpers;`. The groups are all of the attributes, and the name.
+    let declaration =
+        pattern!(r"((?:#\[[^\]]*\]\s*(?://.*\s*)*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;");
+
+    let mut attributes = Vec::new();
+    for ending in ["/mod.rs", "/lib.rs", "/main.rs", ".rs"] {
+        let parent = format!("{folder}{ending}");
+        let Some(text) = read(parent.trim_start_matches('/')) else {
+            continue;
+        };
+        for found in declaration.captures_iter(&text) {
+            if &found[2] == name {
+                attributes.push(found[1].to_owned());
+            }
+        }
+    }
+    attributes
 }

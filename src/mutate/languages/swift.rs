@@ -1,6 +1,10 @@
+//! The syntax of Swift, and how edits are written in it.
+
+use tree_sitter::Node;
+
 use super::{BRACES, Language};
-use crate::mutate::language::Tripwire;
-use crate::mutate::phrases::Phrases;
+use crate::mutate::language::{Code, Tripwire};
+use crate::mutate::phrases::{Phrases, Separator};
 use crate::mutate::syntax::{descendants, is};
 
 pub static SWIFT: Language = Language {
@@ -33,40 +37,46 @@ pub static SWIFT: Language = Language {
         fail: None,
         import: "import Foundation; ",
         condition: "(TRIP, CODE).1",
-        number: "(TRIP, CODE).1",
-        value: "",
+        number: Some("(TRIP, CODE).1"),
+        value: None,
         statement: "_ = TRIP; CODE",
     },
     phrases: Phrases {
-        yes: r#""".isEmpty"#,
-        no: r#"!"".isEmpty"#,
-        guard: "if WHEN { CODE }",
-        end: "",
-        gap: "; ",
-        skip: "",
+        disguised_true: r#""".isEmpty"#,
+        disguised_false: r#"!"".isEmpty"#,
+        if_statement: "if WHEN { CODE }",
+        terminator: "",
+        separator: Separator::Inline("; "),
+        skip_prefix: None,
         ..BRACES.phrases
     },
-    // A lone call may be an implicit return, and a `case` may not be empty.
-    can_remove: |_, statement| {
-        statement
-            .parent()
-            .is_some_and(|block| block.named_child_count() > 1)
-    },
-    is_test: |code, node| {
-        let head = if is(node, &["class_declaration", "function_declaration"]) {
-            code.head(node)
-        } else {
-            return false;
-        };
-        head.starts_with("@Test")
-            || head
-                .lines()
-                .next()
-                .is_some_and(|line| line.contains("XCTestCase"))
-    },
-    // The grammar does not nest code under `#if`, so any in the file makes all of it suspect.
-    is_conditional: |_, node| {
-        is(node, &["source_file"]) && descendants(node).any(|inner| is(inner, &["directive"]))
-    },
+    can_remove,
+    is_test,
+    is_conditional,
     ..BRACES
 };
+
+/// Whether a statement has others beside it. A lone call may be an implicit return, and a `case` may
+/// not be empty.
+fn can_remove(_: Code, statement: Node) -> bool {
+    statement
+        .parent()
+        .is_some_and(|block| block.named_child_count() > 1)
+}
+
+/// Whether a node is marked `@Test`, or is a class that extends `XCTestCase`.
+fn is_test(code: Code, node: Node) -> bool {
+    if !is(node, &["class_declaration", "function_declaration"]) {
+        return false;
+    }
+    let head = code.head(node);
+    let first_line = head.lines().next().unwrap_or_default();
+    first_line.starts_with("@Test") || first_line.contains("XCTestCase")
+}
+
+/// Whether a node is a whole file that has a directive such as `#if` anywhere.
+///
+/// The grammar does not nest code under `#if`, so any in the file makes all of it suspect.
+fn is_conditional(_: Code, node: Node) -> bool {
+    is(node, &["source_file"]) && descendants(node).any(|inner| is(inner, &["directive"]))
+}

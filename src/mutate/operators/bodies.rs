@@ -1,177 +1,126 @@
-//! The operators that keep a whole body from running: a function's, or a match arm's.
+//! The mutation operator that keeps a function's body from running, and helpers for bodies.
 
 use tree_sitter::Node;
 
-use super::defaults;
-use crate::mutate::edit::{Edit, Insertion, Operator, Shape};
+use super::defaults::default_result;
+use crate::mutate::edit::{Edit, Insertion, Operator};
 use crate::mutate::language::Code;
 use crate::mutate::logging::only_logs;
-use crate::mutate::phrases::fill;
+use crate::mutate::phrases::{Separator, fill};
 use crate::mutate::syntax::{ancestors, is, line_break, parts};
 use crate::text::pattern;
 
-const CASES: [&str; 5] = [
-    "switch_case",
-    "case_statement",
-    "expression_case",
-    "switch_block_statement_group",
-    "switch_section",
-];
+/// Makes a function return a default value before it does anything.
+///
+/// A body whose work fits on one line is left to that line's own edits.
+pub fn default_body<'a>(code: Code<'a>, function: Node<'a>) -> Option<Edit<'a>> {
+    let statements = body_statements(code, function)?;
+    let working: Vec<&Node> = statements
+        .iter()
+        .filter(|statement| !only_logs(code, **statement))
+        .collect();
+    let is_one_line = working.first()?.start_position().row == working.last()?.end_position().row;
+    if is_one_line || is_constructor(code, function) {
+        return None;
+    }
 
-/// Whether a function only describes or releases something, which tests seldom pin.
-pub fn is_incidental(code: Code, function: Node) -> bool {
-    let name = code.function_name(function).unwrap_or_default();
-    let describes = name == "fmt"
-        && ancestors(function)
-            .take(2)
-            .any(|outer| code.head(outer).contains("Debug for"));
-    describes
-        || pattern!(r"^(main|drop|__del__|__repr__|size_hint|[Cc]lose|[Dd]ispose)$").is_match(&name)
+    let value = default_result(code, function)?;
+    let jump = format!("return {value}");
+    jump_before(code, Operator::DefaultBody, jump.trim_end(), statements[0])
 }
 
-/// Without a docstring or a directive. `None` for a body that is an expression.
-pub fn statements_of<'a>(code: Code<'a>, function: Node<'a>) -> Option<Vec<Node<'a>>> {
+fn is_constructor(code: Code, function: Node) -> bool {
+    function.kind().contains("constructor")
+        || code.function_name(function).as_deref() == Some("constructor")
+}
+
+/// Whether a function is `main`, or only describes or releases something. Tests seldom pin those.
+pub fn is_seldom_tested(code: Code, function: Node) -> bool {
+    let name = code.function_name(function).unwrap_or_default();
+    if name == "fmt" {
+        // The list of methods lies between the function and `impl Debug for …`.
+        return ancestors(function)
+            .take(2)
+            .any(|outer| code.head(outer).contains("Debug for"));
+    }
+    pattern!(r"^(main|drop|__del__|__repr__|size_hint|[Cc]lose|[Dd]ispose)$").is_match(&name)
+}
+
+/// Returns the statements of a function, without a leading docstring or directive.
+///
+/// It is `None` for a body that is an expression.
+pub fn body_statements<'a>(code: Code<'a>, function: Node<'a>) -> Option<Vec<Node<'a>>> {
     let body = function
         .child_by_field_name("body")
         .filter(|body| is(*body, code.language.blocks) || body.kind() == "block")?;
-    let is_text = |statement: &Node| {
-        let inner = if statement.kind() == "expression_statement" {
-            statement.named_child(0)
-        } else {
-            Some(*statement)
-        };
-        code.language.name != "ruby" && inner.is_some_and(|inner| inner.kind() == "string")
-    };
-    Some(inside(body).into_iter().skip_while(is_text).collect())
-}
-
-/// Go wraps the statements of a block once more.
-fn inside(block: Node<'_>) -> Vec<Node<'_>> {
-    parts(block)
+    let statements = block_contents(body)
         .into_iter()
-        .flat_map(|part| {
-            if part.kind() == "statement_list" {
-                parts(part)
-            } else {
-                vec![part]
-            }
-        })
-        .collect()
+        .skip_while(|statement| is_docstring(code, *statement))
+        .collect();
+    Some(statements)
 }
 
-/// Puts a jump before a statement. A compiler would reject the dead code after a bare one.
-fn leaving<'a>(
+/// Whether a statement is only a string, as a docstring or `"use strict"` is.
+fn is_docstring(code: Code, statement: Node) -> bool {
+    // In Ruby such a string may be the method's result.
+    if code.language.name == "ruby" {
+        return false;
+    }
+    let expression = if statement.kind() == "expression_statement" {
+        statement.named_child(0)
+    } else {
+        Some(statement)
+    };
+    expression.is_some_and(|expression| expression.kind() == "string")
+}
+
+/// Returns the named children of a block or a `case`, looking through Go's extra `statement_list`.
+pub fn block_contents(block: Node<'_>) -> Vec<Node<'_>> {
+    let mut contents = Vec::new();
+    for part in parts(block) {
+        if part.kind() == "statement_list" {
+            contents.extend(parts(part));
+        } else {
+            contents.push(part);
+        }
+    }
+    contents
+}
+
+/// Returns an edit that puts a jump, such as `return 0` or `break`, before a statement.
+pub fn jump_before<'a>(
     code: Code<'a>,
     operator: Operator,
     jump: &str,
     statement: Node<'a>,
 ) -> Option<Edit<'a>> {
     let phrases = &code.language.phrases;
-    if phrases.gap == "GAP" && !code.starts_its_line(statement) {
+    if phrases.needs_own_line() && !code.starts_its_line(statement) {
         return None;
     }
-    let (jump, gap) = (
-        format!("{jump}{}", phrases.end),
-        line_break(code.bytes, statement.start_byte()),
-    );
-    let filled = |template: &str| fill(template, &[("CODE", &jump), ("GAP", &gap)]);
-    let (before, after) = phrases.guard.split_once("WHEN")?;
-    let insertion = Insertion {
-        before: filled(before),
-        after: filled(after) + &filled(phrases.gap),
-        is_bug_if: true,
+    let jump = format!("{jump}{}", phrases.terminator);
+    let line_break = line_break(code.bytes, statement.start_byte());
+    let separator = match phrases.separator {
+        Separator::Inline(text) => text,
+        Separator::LineBreak => &line_break,
     };
-    let text = match code.language.is_compiled {
-        true => format!("{}{}{}", insertion.before, phrases.always, insertion.after),
-        false => format!("{jump}{}", filled(phrases.gap)),
+
+    let values = [("CODE", jump.as_str()), ("GAP", line_break.as_str())];
+    let (before, after) = phrases.if_statement.split_once("WHEN")?;
+    let insertion = Insertion {
+        before: fill(before, &values),
+        after: fill(after, &values) + separator,
+        bug_when: true,
+    };
+
+    // A compiler would reject the dead code after a bare jump, so there it goes under `if (true)`.
+    let text = if code.language.is_compiled {
+        insertion.with_condition(phrases.always)
+    } else {
+        format!("{jump}{separator}")
     };
     Some(Edit {
         insertion: Some(insertion),
-        ..Edit::before(operator, statement, &text)
-    })
-}
-
-/// A body of one short statement is left to that statement's own edits.
-pub fn default_body<'a>(code: Code<'a>, function: Node<'a>) -> Option<Edit<'a>> {
-    let statements =
-        statements_of(code, function).filter(|_| is(function, code.language.functions))?;
-    let working: Vec<&Node> = statements
-        .iter()
-        .filter(|statement| !only_logs(code, **statement))
-        .collect();
-    let is_long = working.first()?.start_position().row != working.last()?.end_position().row;
-    let constructs = function.kind().contains("constructor")
-        || code
-            .function_name(function)
-            .is_some_and(|name| name == "constructor");
-    let value = defaults::of(code, function).filter(|_| is_long && !constructs)?;
-    leaving(
-        code,
-        Operator::DefaultBody,
-        format!("return {value}").trim_end(),
-        statements[0],
-    )
-}
-
-pub fn removed_arm<'a>(code: Code<'a>, arm: Node<'a>) -> Option<Edit<'a>> {
-    if is(arm, &["match_arm", "case_clause"]) {
-        return never_matching(code, arm);
-    }
-    let is_label = |part: &Node| {
-        part.kind().contains("label")
-            || part.kind().contains("pattern")
-            || arm.child_by_field_name("value") == Some(*part)
-    };
-    let statements: Vec<Node> = inside(Some(arm).filter(|arm| is(*arm, &CASES))?)
-        .into_iter()
-        .filter(|part| !is_label(part))
-        .collect();
-    let does_nothing = statements
-        .iter()
-        .all(|statement| statement.kind() == "break_statement" || only_logs(code, *statement));
-    let first = statements
-        .first()
-        .filter(|_| !does_nothing && code.head(arm).starts_with("case"))?;
-    leaving(code, Operator::RemovedArm, "break", *first)
-}
-
-/// Gives an arm a guard that never holds. Without a last arm that takes the rest, Rust would reject that.
-fn never_matching<'a>(code: Code<'a>, arm: Node<'a>) -> Option<Edit<'a>> {
-    let pattern_of = |arm: Node<'a>| {
-        parts(arm)
-            .into_iter()
-            .rfind(|part| part.kind().ends_with("_pattern"))
-    };
-    let (pattern, last) = (pattern_of(arm)?, *parts(arm.parent()?).last()?);
-    let has_rest = !code.language.is_compiled || code.head(pattern_of(last)?) == "_";
-    let is_guarded = pattern
-        .child_by_field_name("condition")
-        .or(arm.child_by_field_name("guard"))
-        .is_some();
-    let body = arm
-        .child_by_field_name("value")
-        .or(arm.child_by_field_name("consequence"))?;
-    if !has_rest || is_guarded || code.head(pattern) == "_" || only_logs(code, body) {
-        return None;
-    }
-    let (around, shape) = if is(body, code.language.blocks) {
-        (*parts(body).first()?, Shape::Statement)
-    } else {
-        (body, Shape::Value)
-    };
-    Some(Edit {
-        range: pattern.end_byte()..pattern.end_byte(),
-        shape,
-        insertion: Some(Insertion {
-            before: " if ".to_owned(),
-            after: String::new(),
-            is_bug_if: false,
-        }),
-        ..Edit::of(
-            Operator::RemovedArm,
-            pattern,
-            &format!(" if {}", code.language.phrases.never),
-            around,
-        )
+        ..Edit::insert_before(operator, statement, &text)
     })
 }

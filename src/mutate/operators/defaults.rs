@@ -1,4 +1,4 @@
-//! A value of the type that a function returns, going by how that type is written.
+//! Picks a default value of the type that a function returns, going by how that type is written.
 
 use tree_sitter::Node;
 
@@ -6,88 +6,117 @@ use crate::mutate::language::Code;
 use crate::mutate::syntax::parts;
 use crate::text::pattern;
 
-/// Never empty, because an empty name would turn a path into that of its folder.
-pub const TEXT: &str = "mutated";
+/// The text of a mutated string. It is never empty, because an empty name would turn a path into
+/// that of its folder.
+pub const MUTATED_TEXT: &str = "mutated";
 
-/// Empty for a function that returns nothing, and `None` where no value is known.
-pub fn of(code: Code, function: Node) -> Option<String> {
-    let language = code.language.name;
-    if !code.language.phrases.nothing.is_empty() {
-        return Some(code.language.phrases.nothing.to_owned());
+/// The names that grammars give to the field that holds a function's return type.
+const RETURN_TYPE_FIELDS: [&str; 4] = ["return_type", "result", "returns", "type"];
+
+/// Returns the code of a value that a function can return.
+///
+/// It is empty for a function that returns nothing, and `None` if no value is known.
+pub fn default_result(code: Code, function: Node) -> Option<String> {
+    let language = code.language;
+    if let Some(null) = language.phrases.null {
+        return Some(null.to_owned());
     }
-    let written = ["return_type", "result", "returns", "type"]
+
+    let type_node = RETURN_TYPE_FIELDS
         .iter()
         .find_map(|field| function.child_by_field_name(field));
-    let Some(written) = written else {
-        return ["rust", "go"].contains(&language).then(String::new);
+    let Some(type_node) = type_node else {
+        // Only in these does a missing type mean that nothing is returned.
+        return match language.name {
+            "rust" | "go" => Some(String::new()),
+            _ => None,
+        };
     };
-    let declarator = function
-        .child_by_field_name("declarator")
-        .map(|it| it.kind());
-    match language {
-        "rust" => of_rust(&code.head(written)),
-        "go" if written.kind() == "parameter_list" => Some(of_go_list(code, written)),
-        "go" => Some(of_go(&code.head(written))),
-        "c" | "cpp" if declarator != Some("function_declarator") => None,
-        "java" => of_plain(&code.head(written)).or(Some("null".to_owned())),
-        "csharp" => of_plain(&code.head(written)).or(Some("default".to_owned())),
-        "c" | "cpp" => of_plain(&code.head(written)),
+
+    let type_name = code.head(type_node);
+    match language.name {
+        "rust" => rust_default(&type_name),
+        "go" if type_node.kind() == "parameter_list" => Some(go_defaults(code, type_node)),
+        "go" => Some(go_default(&type_name)),
+        "java" => primitive_default(&type_name).or_else(|| Some("null".to_owned())),
+        "csharp" => primitive_default(&type_name).or_else(|| Some("default".to_owned())),
+        "c" | "cpp" if returns_by_value(function) => primitive_default(&type_name),
         _ => None,
     }
 }
 
-fn of_plain(written: &str) -> Option<String> {
-    let is_number = pattern!(
+/// Whether a C or C++ function returns its type itself. A `*` or `&` belongs to the declarator.
+fn returns_by_value(function: Node) -> bool {
+    function
+        .child_by_field_name("declarator")
+        .is_some_and(|declarator| declarator.kind() == "function_declarator")
+}
+
+/// Returns a value of a boolean, string or numeric type, and empty text for `void`.
+fn primitive_default(type_name: &str) -> Option<String> {
+    // Such as `u8`, `int64_t` or `double`.
+    let numeric_type = pattern!(
         r"^([iuf](8|16|32|64|128|size)|u?int(8|16|32|64)?(_t)?|float(32|64)?|double|long|short|byte|rune|unsigned|s?size_t|decimal)$"
     );
-    Some(match written {
-        "void" | "()" => String::new(),
-        "bool" | "boolean" => "false".to_owned(),
-        "string" | "String" | "std::string" => format!("{TEXT:?}"),
-        "f32" | "f64" => "0.0".to_owned(),
-        _ => is_number.is_match(written).then(|| "0".to_owned())?,
-    })
+    match type_name {
+        "void" | "()" => Some(String::new()),
+        "bool" | "boolean" => Some("false".to_owned()),
+        "string" | "String" | "std::string" => Some(format!("{MUTATED_TEXT:?}")),
+        "f32" | "f64" => Some("0.0".to_owned()),
+        _ if numeric_type.is_match(type_name) => Some("0".to_owned()),
+        _ => None,
+    }
 }
 
-fn of_rust(written: &str) -> Option<String> {
-    if let Some(found) =
-        pattern!(r"(?s)^(?:\w+::)*Result(?:<(?:'\w+, *)?(\(\)|[^,<>()]+(?:<.*?>)?)(?:,.*)?>)?$")
-            .captures(written)
-    {
-        let inner = of_rust(found.get(1).map_or("()", |inner| inner.as_str().trim()))?;
-        return Some(format!(
-            "Ok({})",
-            if inner.is_empty() { "()" } else { &inner }
-        ));
-    }
-    match written.split('<').next()? {
-        "Option" => Some("None".to_owned()),
-        "String" => Some(format!("{TEXT:?}.into()")),
-        name @ ("Vec" | "HashMap" | "HashSet" | "BTreeMap" | "BTreeSet") => {
-            Some(format!("{name}::new()"))
+/// Returns a value of a Rust type, such as `Ok(None)` for `Result<Option<u8>>`.
+fn rust_default(type_name: &str) -> Option<String> {
+    // Such as `fmt::Result` or `Result<Vec<u8>, E>`. The group is the type inside `Ok`, if given.
+    let result_type =
+        pattern!(r"(?s)^(?:\w+::)*Result(?:<(?:'\w+, *)?(\(\)|[^,<>()]+(?:<.*?>)?)(?:,.*)?>)?$");
+    if let Some(result) = result_type.captures(type_name) {
+        let ok_type = result.get(1).map_or("()", |inner| inner.as_str().trim());
+        let value = rust_default(ok_type)?;
+        if value.is_empty() {
+            return Some("Ok(())".to_owned());
         }
-        text if pattern!(r"^&('\w+ )?str$").is_match(text) => Some(format!("{TEXT:?}")),
-        _ => of_plain(written),
+        return Some(format!("Ok({value})"));
+    }
+
+    // Such as `&str` or `&'static str`.
+    let string_slice = pattern!(r"^&('\w+ )?str$");
+    let base_name = type_name.split('<').next()?;
+    match base_name {
+        "Option" => Some("None".to_owned()),
+        "String" => Some(format!("{MUTATED_TEXT:?}.into()")),
+        "Vec" | "HashMap" | "HashSet" | "BTreeMap" | "BTreeSet" => {
+            Some(format!("{base_name}::new()"))
+        }
+        _ if string_slice.is_match(base_name) => Some(format!("{MUTATED_TEXT:?}")),
+        _ => primitive_default(type_name),
     }
 }
 
-fn of_go(written: &str) -> String {
-    let is_nil =
-        pattern!(r"^(error$|any$|\*|\[\]|map\[|func\b|chan\b|interface\b)").is_match(written);
-    if is_nil {
-        "nil".to_owned()
-    } else {
-        of_plain(written).unwrap_or_else(|| format!("*new({written})"))
+/// Returns a value of a Go type. `*new(T)` is the zero value of any type.
+fn go_default(type_name: &str) -> String {
+    // Such as `error`, `*T`, `[]T` or `map[K]V`.
+    let takes_nil = pattern!(r"^(error$|any$|\*|\[\]|map\[|func\b|chan\b|interface\b)");
+    if takes_nil.is_match(type_name) {
+        return "nil".to_owned();
     }
+    primitive_default(type_name).unwrap_or_else(|| format!("*new({type_name})"))
 }
 
-fn of_go_list(code: Code, list: Node) -> String {
-    let values = parts(list).into_iter().flat_map(|result| {
+/// Returns a value for each of a Go function's results, such as `0, nil` for `(int, error)`.
+fn go_defaults(code: Code, results: Node) -> String {
+    let mut values = Vec::new();
+    for result in parts(results) {
         let value = result
             .child_by_field_name("type")
-            .map(|written| of_go(&code.text(written)))
+            .map(|type_node| go_default(&code.text(type_node)))
             .unwrap_or_default();
-        std::iter::repeat_n(value, parts(result).len().saturating_sub(1).max(1))
-    });
-    Vec::from_iter(values).join(", ")
+        // `a, b int` declares two results, and a bare `int` one.
+        let names = parts(result).len().saturating_sub(1);
+        values.extend(std::iter::repeat_n(value, names.max(1)));
+    }
+    values.join(", ")
 }

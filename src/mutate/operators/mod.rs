@@ -1,5 +1,8 @@
-//! The mutation operators. Each changes behaviour, keeps types, and reads like a real bug.
+//! The mutation operators, which offer edits for one syntax node at a time.
+//!
+//! Each edit changes behaviour, keeps types, and reads like a real bug.
 
+mod arms;
 mod bodies;
 mod conditions;
 mod defaults;
@@ -11,36 +14,46 @@ use tree_sitter::Node;
 
 use super::edit::Edit;
 use super::language::Code;
-pub use bodies::statements_of;
-pub use conditions::swapped;
-pub use statements::is_not_last;
+pub use bodies::body_statements;
+pub use conditions::swapped_sign;
 pub use values::is_message;
 
-/// The edits that apply to this very node. `function` is the one that it is in, or the node itself.
+/// Returns the edits that apply to this very node, and not to those below it.
+///
+/// `function` is the innermost function that the node is in, or the node itself if it is one.
 pub fn edits<'a>(code: Code<'a>, node: Node<'a>, function: Option<Node<'a>>) -> Vec<Edit<'a>> {
-    let mut edits = conditions::swaps(code, node);
+    // The order matters: it breaks ties between mutants that start at the same byte.
+    let mut edits = conditions::swapped_signs(code, node);
     edits.extend(conditions::flipped_boolean(code, node));
     edits.extend(conditions::dropped_negation(code, node));
-    edits.extend(conditions::negated(code, node));
-    edits.extend(function.and_then(|_| statements::removed_call(code, node)));
+    edits.extend(conditions::negated_condition(code, node));
+    if function.is_some() {
+        edits.extend(statements::removed_call(code, node));
+    }
     edits.extend(numbers::changed_number(code, node));
     edits.extend(numbers::swapped_arithmetic(code, node, function));
-    edits.extend((code.language.own_edit)(code, node));
-    // The shell has commands where the others have values.
-    if code.language.binary.is_empty() {
+    edits.extend((code.language.special_edit)(code, node));
+
+    // The remaining operators are about values, and the shell has commands in their place.
+    if code.language.is_shell() {
         return edits;
     }
-    edits.extend(conditions::forced(code, node));
+    edits.extend(conditions::forced_condition(code, node));
     edits.extend(numbers::compound_assignment(code, node, function));
     edits.extend(values::changed_string(code, node));
     edits.extend(values::empty_collection(code, node));
     edits.extend(values::swapped_method(code, node));
-    edits.extend(bodies::removed_arm(code, node));
-    if let Some(function) = function.filter(|function| !bodies::is_incidental(code, *function)) {
-        edits.extend(bodies::default_body(code, node).filter(|_| node == function));
+    edits.extend(arms::removed_arm(code, node));
+
+    if let Some(function) = function
+        && !bodies::is_seldom_tested(code, function)
+    {
+        if node == function {
+            edits.extend(bodies::default_body(code, function));
+        }
         edits.extend(values::return_value(code, node, function));
         edits.extend(values::changed_value(code, node));
-        edits.extend(statements::removed(code, node));
+        edits.extend(statements::removed_statement(code, node));
     }
     edits
 }

@@ -1,4 +1,4 @@
-//! The operators that take a statement out.
+//! The mutation operators that remove a statement.
 
 use tree_sitter::Node;
 
@@ -11,93 +11,120 @@ const ASSIGNMENTS: [&str; 3] = [
     "assignment_expression",
     "assignment_statement",
 ];
-const JUMPS: [&str; 4] = [
+
+/// Statements that are removed only in scripting languages. Elsewhere a compiler may need them.
+const SCRIPT_STATEMENTS: [&str; 4] = [
     "raise_statement",
     "throw_statement",
     "delete_statement",
     "continue_statement",
 ];
 
-/// Whether the statement has its lines to itself, and the code builds without it.
+/// How the kinds of loops begin.
+const LOOP_PREFIXES: [&str; 4] = ["while", "until", "do_", "for_"];
+
+/// Removes a statement that is only a call.
+pub fn removed_call<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+    if !is_plain_call(code, node) || !is_removable(code, node) {
+        return None;
+    }
+    Some(removal(code, Operator::RemovedCall, node))
+}
+
+/// Removes an assignment that declares nothing, a call of several lines, or one of
+/// [`SCRIPT_STATEMENTS`].
+pub fn removed_statement<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+    let is_multiline = node.start_position().row != node.end_position().row;
+    let is_eligible = is_removable_assignment(code, node)
+        || (code.language.runs_top_level && is(node, &SCRIPT_STATEMENTS))
+        || (is_multiline && is_plain_call(code, node));
+    if !is_eligible || !is_removable(code, node) {
+        return None;
+    }
+
+    if is_multiline {
+        // An edit must stay on one line, so the statement is left in place and never run.
+        let prefix = code.language.phrases.skip_prefix?;
+        Some(Edit::insert_before(
+            Operator::RemovedStatement,
+            node,
+            prefix,
+        ))
+    } else {
+        Some(removal(code, Operator::RemovedStatement, node))
+    }
+}
+
+/// Returns the edit that replaces a statement with the language's way of doing nothing.
+fn removal<'a>(code: Code<'a>, operator: Operator, statement: Node<'a>) -> Edit<'a> {
+    let replacement = code
+        .language
+        .removed_statement
+        .replace("CODE", &code.text(statement));
+    Edit::replace(operator, statement, &replacement, Shape::Statement)
+}
+
+/// Whether a node is a statement that has its lines to itself, and that the language can do without.
 fn is_removable(code: Code, node: Node) -> bool {
-    let rest =
-        code.bytes[node.end_byte()..line_around(code.bytes, node.end_byte()).end].trim_ascii();
-    let is_alone = rest.is_empty() || rest.starts_with(code.language.comment.as_bytes());
-    is_alone
+    let line_end = line_around(code.bytes, node.end_byte()).end;
+    let rest_of_line = code.bytes[node.end_byte()..line_end].trim_ascii();
+    let ends_its_line =
+        rest_of_line.is_empty() || rest_of_line.starts_with(code.language.comment.as_bytes());
+    ends_its_line
         && code.is_statement(node)
         && code.starts_its_line(node)
         && (code.language.can_remove)(code, node)
 }
 
-fn removal<'a>(code: Code<'a>, operator: Operator, statement: Node<'a>) -> Edit<'a> {
-    let replacement = code.language.removed.replace("CALL", &code.text(statement));
-    Edit {
-        shape: Shape::Statement,
-        ..Edit::of(operator, statement, &replacement, statement)
-    }
-}
-
-fn plain_call<'a>(code: Code<'a>, statement: Node<'a>) -> Option<Node<'a>> {
+/// Whether a statement is only a call, and not one of another constructor.
+fn is_plain_call<'a>(code: Code<'a>, statement: Node<'a>) -> bool {
     code.call_in(statement)
-        .filter(|call| !["super", "this"].contains(&&*code.callee(*call)))
+        .is_some_and(|call| !matches!(&*code.callee(call), "super" | "this"))
 }
 
-pub fn removed_call<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    (plain_call(code, node).is_some() && is_removable(code, node))
-        .then(|| removal(code, Operator::RemovedCall, node))
-}
-
-/// An assignment that declares nothing, a jump, or a call of several lines.
-pub fn removed<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    let inner = if is(node, &["expression_statement"]) {
-        *parts(node).first()?
+/// Whether a statement assigns to something that exists without it, and that no loop waits on.
+fn is_removable_assignment(code: Code, statement: Node) -> bool {
+    let expression = if is(statement, &["expression_statement"]) {
+        parts(statement).first().copied()
     } else {
-        node
+        Some(statement)
     };
-    let target = inner
-        .child_by_field_name("left")
-        .filter(|_| is(inner, &ASSIGNMENTS));
+    let Some(assignment) = expression.filter(|node| is(*node, &ASSIGNMENTS)) else {
+        return false;
+    };
+    let Some(target) = assignment.child_by_field_name("left") else {
+        return false;
+    };
+
     // In Python and Ruby, assigning to a name also declares it.
-    let assigns = target.is_some_and(|target| {
-        let is_name = target.kind() == "identifier" || target.kind().contains("pattern");
-        let declares = is_name && inner.kind() == "assignment";
-        !declares && !steers_a_loop(code, target) && code.head(target) != "_"
-    });
-    let is_long = node.start_position().row != node.end_position().row;
-    let jumps = is(node, &JUMPS) && code.language.runs_top_level;
-    if !(assigns || jumps || (is_long && plain_call(code, node).is_some()))
-        || !is_removable(code, node)
-    {
+    let is_name = target.kind() == "identifier" || target.kind().contains("pattern");
+    let declares = is_name && assignment.kind() == "assignment";
+    !declares && !is_loop_variable(code, target) && code.head(target) != "_"
+}
+
+/// Whether a loop around this variable tests it. Then a mutant that left it unchanged would only hang.
+pub fn is_loop_variable(code: Code, variable: Node) -> bool {
+    let name = code.head(variable);
+    ancestors(variable)
+        .filter_map(|outer| loop_condition(code, outer))
+        .flat_map(descendants)
+        .any(|node| code.head(node) == name)
+}
+
+/// Returns what a loop tests, and `None` for any other node.
+fn loop_condition<'a>(code: Code, node: Node<'a>) -> Option<Node<'a>> {
+    let is_loop = LOOP_PREFIXES
+        .iter()
+        .any(|prefix| node.kind().starts_with(prefix));
+    if !is_loop {
         return None;
     }
-    match code.language.phrases.skip {
-        _ if !is_long => Some(removal(code, Operator::RemovedStatement, node)),
-        "" => None,
-        skip => Some(Edit::before(Operator::RemovedStatement, node, skip)),
-    }
-}
-
-/// Whether a loop around this variable tests it. Then leaving it unchanged would only hang.
-pub fn steers_a_loop(code: Code, variable: Node) -> bool {
-    let loops = ancestors(variable).filter(|outer| {
-        ["while", "until", "do_", "for_"]
-            .iter()
-            .any(|word| outer.kind().starts_with(word))
-    });
-    let mut conditions = loops.filter_map(|outer| match outer.child_by_field_name("condition") {
-        None if code.language.name == "go" => parts(outer)
+    match node.child_by_field_name("condition") {
+        // Go's grammar does not label what stands between `for` and the body.
+        None if code.language.name == "go" => parts(node)
             .first()
             .copied()
             .filter(|first| first.kind() != "block"),
         condition => condition,
-    });
-    conditions
-        .any(|condition| descendants(condition).any(|part| code.head(part) == code.head(variable)))
-}
-
-/// For languages in which a block's last expression is its value.
-pub fn is_not_last(_: Code, statement: Node) -> bool {
-    statement
-        .parent()
-        .is_some_and(|block| parts(block).last() != Some(&statement))
+    }
 }

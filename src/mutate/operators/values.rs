@@ -1,15 +1,17 @@
-//! The operators that put another value in the place of one.
+//! The mutation operators that replace one value with another: a string, a collection, a method's
+//! result, or what is returned or assigned.
 
 use tree_sitter::Node;
 
-use super::defaults::{self, TEXT};
-use super::statements::steers_a_loop;
-use crate::mutate::edit::{Edit, Operator};
+use super::defaults::{MUTATED_TEXT, default_result};
+use super::statements::is_loop_variable;
+use crate::mutate::edit::{Edit, Operator, Shape, counterpart};
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{ancestors, descendants, is, is_string, parts};
 use crate::text::pattern;
 
-const METHODS: [[&str; 2]; 22] = [
+/// Pairs of methods that take the same arguments and do the opposite.
+const OPPOSITE_METHODS: [[&str; 2]; 22] = [
     ["min", "max"],
     ["Min", "Max"],
     ["any", "all"],
@@ -34,146 +36,233 @@ const METHODS: [[&str; 2]; 22] = [
     ["anyMatch", "allMatch"],
 ];
 
+/// Calls the opposite method: `min(a, b)` becomes `max(a, b)`.
 pub fn swapped_method<'a>(code: Code<'a>, call: Node<'a>) -> Option<Edit<'a>> {
-    let (callee, name) =
-        is(call, code.language.calls).then(|| (code.callee(call), code.called_name(call)))?;
-    let pair = METHODS.iter().find(|pair| pair.contains(&name.as_str()))?;
+    if !is(call, code.language.calls) {
+        return None;
+    }
+    let name = code.called_name(call);
+    let opposite = counterpart(&OPPOSITE_METHODS, &name)?;
+
+    let callee = code.callee(call);
     let arguments = call.child_by_field_name("arguments");
-    // Without a receiver only a built-in is known to have its opposite, and `Promise.all` or a query's `all()` is another thing.
-    let is_known = match pair[0] {
-        "min" => true,
-        "any" => {
+    let opposite_exists = match name.as_str() {
+        "min" | "max" => true,
+        // `Promise.all` and a query's `all()` are other things.
+        "any" | "all" => {
             !callee.starts_with("Promise")
-                && arguments.is_some_and(|given| given.named_child_count() > 0)
+                && arguments.is_some_and(|arguments| arguments.named_child_count() > 0)
         }
+        // Without a receiver it is not a built-in, and may have no opposite.
         _ => callee != name,
     };
-    let end = arguments.map_or(call.end_byte(), |given| given.start_byte());
+    if !opposite_exists {
+        return None;
+    }
+
+    let end = arguments.map_or(call.end_byte(), |arguments| arguments.start_byte());
     let range = end.checked_sub(name.len())?..end;
-    let other = pair[usize::from(pair[0] == name)];
-    (is_known && code.bytes[range.clone()] == *name.as_bytes()).then(|| Edit {
+    // Something may stand between the name and the arguments, such as a space.
+    if code.bytes[range.clone()] != *name.as_bytes() {
+        return None;
+    }
+    Some(Edit::new(
+        Operator::SwappedMethod,
         range,
-        ..Edit::of_value(Operator::SwappedMethod, call, other)
-    })
+        opposite,
+        call,
+        Shape::Value,
+    ))
 }
 
-/// The nodes around this one, up to and with its statement.
-fn holders<'a>(code: Code<'a>, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    ancestors(node).take_while(move |outer| {
-        !is(*outer, code.language.blocks) && !is(*outer, code.language.functions)
-    })
+/// Replaces the text of a string literal that has no code inside it.
+pub fn changed_string<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+    if !is_string(node) {
+        return None;
+    }
+    let text = code.head(node);
+    // The opening of the literal, such as `"` or `rb'`.
+    let opening = pattern!(r#"^([A-Za-z]{0,2})(["'`])"#).captures(&text)?;
+    let (_, [prefix, quote]) = opening.extract();
+    let replacement = format!("{prefix}{quote}{MUTATED_TEXT}{quote}");
+
+    let holds_code = descendants(node)
+        .any(|part| pattern!("interpolat|substitution|variable_name").is_match(part.kind()));
+    if holds_code || replacement == text || !is_used_as_value(code, node) {
+        return None;
+    }
+    Some(Edit::replace(
+        Operator::ChangedString,
+        node,
+        &replacement,
+        Shape::Value,
+    ))
 }
 
-/// Whether a literal is computed with, and is no name, type, pattern or documentation.
-fn is_operand(code: Code, literal: Node) -> bool {
+/// Empties a list or map literal of a scripting language, or Rust's `vec![…]`.
+pub fn empty_collection<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
+    let is_filled_in_script = code.language.runs_top_level && node.named_child_count() > 0;
+    let empty = match node.kind() {
+        "list" | "array" | "array_creation_expression" if is_filled_in_script => "[]",
+        "dictionary" | "object" | "hash" if is_filled_in_script => "{}",
+        "macro_invocation" if is_filled_vec(&code.head(node)) => "vec![]",
+        _ => return None,
+    };
+    if !is_used_as_value(code, node) {
+        return None;
+    }
+    Some(Edit::replace(
+        Operator::EmptyCollection,
+        node,
+        empty,
+        Shape::Value,
+    ))
+}
+
+fn is_filled_vec(text: &str) -> bool {
+    text.starts_with("vec![") && text != "vec![]"
+}
+
+/// Whether the program computes with a literal. It does not with one that is a key, a type, a
+/// pattern, a module's name or documentation.
+fn is_used_as_value<'a>(code: Code<'a>, literal: Node<'a>) -> bool {
     let Some(parent) = literal.parent() else {
         return false;
     };
-    let is_name = ["key", "name", "source", "left"]
-        .iter()
-        .any(|field| parent.child_by_field_name(field) == Some(literal));
+    let is_name = !is(parent, code.language.binary)
+        && ["key", "name", "source", "left"]
+            .iter()
+            .any(|field| parent.child_by_field_name(field) == Some(literal));
+    // Such as a docstring or `"use strict"`.
     let stands_alone = parent.kind() == "expression_statement"
-        || (code.is_statement(literal) && code.language.name == "python");
+        || (code.language.name == "python" && code.is_statement(literal));
+    // Such as the template in ``sql`…` ``.
     let is_tagged = is(parent, code.language.calls);
-    let declares = |outer: Node| {
-        pattern!("type|pattern|import|jsx_|include|require|asm").is_match(outer.kind())
-    };
-    let labels = parent.kind().contains("case")
+    let is_case_label = parent.kind().contains("case")
         || parent
             .parent()
             .is_some_and(|outer| outer.kind() == "expression_case");
-    !(is_name && !is(parent, code.language.binary)
-        || stands_alone
-        || is_tagged
-        || labels
-        || holders(code, literal).any(declares))
-}
+    if is_name || stands_alone || is_tagged || is_case_label {
+        return false;
+    }
 
-pub fn changed_string<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    let text = is_string(node).then(|| code.head(node))?;
-    let (_, [prefix, quote]) = pattern!(r#"^([A-Za-z]{0,2})(["'`])"#)
-        .captures(&text)?
-        .extract();
-    let holds_code = descendants(node)
-        .any(|part| pattern!("interpolat|substitution|variable_name").is_match(part.kind()));
-    let other = format!("{prefix}{quote}{TEXT}{quote}");
-    (!holds_code && other != text && is_operand(code, node))
-        .then(|| Edit::of_value(Operator::ChangedString, node, &other))
+    let declaring_kind = pattern!("type|pattern|import|jsx_|include|require|asm");
+    !code
+        .ancestors_in_statement(literal)
+        .any(|outer| declaring_kind.is_match(outer.kind()))
 }
 
 /// Whether a literal is for people to read, or only names a module or an encoding.
 pub fn is_message<'a>(code: Code<'a>, literal: Node<'a>) -> bool {
-    let tells = |outer: Node<'a>| {
-        match outer.kind() {
-        "raise_statement" | "throw_statement" => true,
-        _ if is(outer, code.language.calls) || is(outer, &["new_expression", "object_creation_expression"]) => {
-            pattern!(r"(?i)err(or)?s?(f|\b)|exception|panic|raise|expect$|require$|import|context$|wrapf?$|warn|deprecat|getLogger|TypeVar|cast$|Symbol$").is_match(&code.callee(outer))
-        }
-        _ => pattern!(r"(?i)^(__\w+__|help|description|doc|encoding|errors|message|msg|usage|version|Literal)\s*[=:\[]").is_match(&code.head(outer)),
+    // Four words in a row, or exactly `"utf-8"`.
+    let prose_or_encoding = pattern!(r#"(\w+[,.:]? ){3}\w|(?i)^.utf-?8.$"#);
+    if is_string(literal) && prose_or_encoding.is_match(&code.head(literal)) {
+        return true;
     }
-    };
-    let text = code.head(literal);
-    let is_prose =
-        is_string(literal) && pattern!(r#"(\w+[,.:]? ){3}\w|(?i)^.utf-?8.$"#).is_match(&text);
-    is_prose || holders(code, literal).any(tells)
+    code.ancestors_in_statement(literal)
+        .any(|outer| takes_a_message(code, outer))
 }
 
-pub fn empty_collection<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    let empty = match node.kind() {
-        "list" | "array" | "array_creation_expression"
-            if code.language.runs_top_level && node.named_child_count() > 0 =>
-        {
-            "[]"
-        }
-        "dictionary" | "object" | "hash"
-            if code.language.runs_top_level && node.named_child_count() > 0 =>
-        {
-            "{}"
-        }
-        "macro_invocation"
-            if code.head(node).starts_with("vec![") && code.head(node) != "vec![]" =>
-        {
-            "vec![]"
-        }
-        _ => return None,
-    };
-    is_operand(code, node).then(|| Edit::of_value(Operator::EmptyCollection, node, empty))
+/// Whether the literals inside a node are messages or names, as those of an error or an import are.
+fn takes_a_message(code: Code, node: Node) -> bool {
+    if matches!(node.kind(), "raise_statement" | "throw_statement") {
+        return true;
+    }
+    if is(node, code.language.calls) || is(node, &["new_expression", "object_creation_expression"])
+    {
+        // Such as `fmt.Errorf`, `new TypeError` or `require`.
+        let callee = pattern!(
+            r"(?i)err(or)?s?(f|\b)|exception|panic|raise|expect$|require$|import|context$|wrapf?$|warn|deprecat|getLogger|TypeVar|cast$|Symbol$"
+        );
+        return callee.is_match(&code.callee(node));
+    }
+    // Such as `help="…"` or `__all__ = […]`.
+    let described = pattern!(
+        r"(?i)^(__\w+__|help|description|doc|encoding|errors|message|msg|usage|version|Literal)\s*[=:\[]"
+    );
+    described.is_match(&code.head(node))
 }
 
+/// Replaces a value that `function` returns with a default one: `return total` becomes `return 0`.
+///
+/// `node` is a `return`, or the function itself if its last expression is its result.
 pub fn return_value<'a>(code: Code<'a>, node: Node<'a>, function: Node<'a>) -> Option<Edit<'a>> {
-    let value = match node.kind() {
-        "return_statement" | "return_expression" => *parts(node).first()?,
-        "return" => *parts(*parts(node).first()?).first()?,
-        "arrow_function" => node
-            .child_by_field_name("body")
-            .filter(|body| !is(*body, code.language.blocks))?,
-        "function_item" | "method" => *parts(node.child_by_field_name("body")?).last()?,
-        _ => return None,
-    };
+    let value = returned_expression(code, node)?;
     let is_statement =
         pattern!("statement|declaration|_item|^return|macro|assignment").is_match(value.kind());
-    let in_closure = ancestors(node)
-        .take_while(|outer| *outer != function)
-        .any(|outer| is(outer, &["closure_expression", "async_block"]));
-    let other = defaults::of(code, function)
-        .filter(|other| !other.is_empty() && !is_statement && (node == function || !in_closure))?;
-    (!is_nothing(code, value) && other != code.head(value))
-        .then(|| Edit::of_value(Operator::ReturnValue, value, &other))
+    if is_statement || is_null(code, value) || is_in_closure(node, function) {
+        return None;
+    }
+    let default = default_result(code, function)?;
+    if default.is_empty() || default == code.head(value) {
+        return None;
+    }
+    Some(Edit::replace(
+        Operator::ReturnValue,
+        value,
+        &default,
+        Shape::Value,
+    ))
 }
 
-fn is_nothing(code: Code, value: Node) -> bool {
-    ["None", "null", "nil", "undefined", "NotImplemented"].contains(&&*code.head(value))
+/// Returns what a `return` gives back, or what a function ends with where that is its result.
+fn returned_expression<'a>(code: Code, node: Node<'a>) -> Option<Node<'a>> {
+    match node.kind() {
+        "return_statement" | "return_expression" => parts(node).first().copied(),
+        // Ruby's `return` has a list of arguments.
+        "return" => {
+            let arguments = *parts(node).first()?;
+            parts(arguments).first().copied()
+        }
+        "arrow_function" => node
+            .child_by_field_name("body")
+            .filter(|body| !is(*body, code.language.blocks)),
+        "function_item" | "method" => parts(node.child_by_field_name("body")?).last().copied(),
+        _ => None,
+    }
 }
 
-/// In a language where any variable may hold nothing, one is given that.
+/// Whether a Rust closure or `async` block lies between a node and its function. A `return` in
+/// there does not have the function's type.
+fn is_in_closure(node: Node, function: Node) -> bool {
+    node != function
+        && ancestors(node)
+            .take_while(|outer| *outer != function)
+            .any(|outer| is(outer, &["closure_expression", "async_block"]))
+}
+
+/// Assigns null in place of a value, in a language where any variable may hold that.
 pub fn changed_value<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    let nothing = Some(code.language.phrases.nothing).filter(|nothing| {
-        !nothing.is_empty() && is(node, &["assignment", "variable_declarator"])
-    })?;
-    let field = |names: [&str; 2]| names.iter().find_map(|name| node.child_by_field_name(name));
-    let (name, value) = (field(["left", "name"])?, field(["right", "value"])?);
-    let is_falsy = is_nothing(code, value) || ["false", "False"].contains(&&*code.head(value));
-    let is_declared = is(value, code.language.functions) || is_message(code, value);
-    (name.kind() == "identifier" && !is_falsy && !is_declared && !steers_a_loop(code, name))
-        .then(|| Edit::of_value(Operator::ChangedValue, value, nothing))
+    let null = code.language.phrases.null?;
+    if !is(node, &["assignment", "variable_declarator"]) {
+        return None;
+    }
+    let variable = node
+        .child_by_field_name("left")
+        .or_else(|| node.child_by_field_name("name"))?;
+    let value = node
+        .child_by_field_name("right")
+        .or_else(|| node.child_by_field_name("value"))?;
+    if variable.kind() != "identifier" || is_loop_variable(code, variable) {
+        return None;
+    }
+
+    let acts_like_null = is_null(code, value) || matches!(&*code.head(value), "false" | "False");
+    if acts_like_null || is(value, code.language.functions) || is_message(code, value) {
+        return None;
+    }
+    Some(Edit::replace(
+        Operator::ChangedValue,
+        value,
+        null,
+        Shape::Value,
+    ))
+}
+
+/// Whether a value is a language's word for "no value".
+fn is_null(code: Code, value: Node) -> bool {
+    matches!(
+        &*code.head(value),
+        "None" | "null" | "nil" | "undefined" | "NotImplemented"
+    )
 }
