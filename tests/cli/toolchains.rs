@@ -1,17 +1,20 @@
-//! The canary with real compilers and interpreters.
+//! Mutation runs with real compilers and interpreters.
 
 use crate::project::Project;
 
-/// Every mutant of the sample builds, and the tripwires explain the three that its tests miss.
-/// In most languages one forced condition survives too, because it changes nothing.
-fn sample_is_explained(language: &str) {
+/// Runs a language's sample project. Checks that every mutant builds, and that the report says why
+/// the tests miss three of them.
+fn check_sample(language: &str) {
     let report = Project::fixture(&format!("languages/{language}")).drill("");
+
     let mut missed = report.mutants();
-    missed.retain(|it| {
-        it["status"] != "caught"
-            && (it["operator"] != "forced-condition" || it["status"] != "survived")
+    missed.retain(|mutant| {
+        // In most languages one forced condition survives too, because it changes nothing.
+        let is_harmless =
+            mutant["operator"] == "forced-condition" && mutant["status"] == "survived";
+        mutant["status"] != "caught" && !is_harmless
     });
-    let reaches = Vec::from_iter(missed.iter().map(|it| &it["reach"]));
+    let reaches: Vec<_> = missed.iter().map(|mutant| &mutant["reach"]).collect();
     assert_eq!(
         reaches,
         [
@@ -22,15 +25,17 @@ fn sample_is_explained(language: &str) {
         "{missed:#?}"
     );
     assert!(report.places("survived").len() <= 4);
-    assert!(report.score().is_some() && !report.notes().contains("cannot be told"));
+    assert!(report.score().is_some());
+    assert!(!report.notes().contains("cannot be told"));
 }
 
+/// Defines a test for each language, named after its sample. The prefix `sweep_` marks a long test.
 macro_rules! samples {
     ($($(#[$attribute:meta])* $language:ident),*) => {$(
         #[test]
         $(#[$attribute])*
         fn $language() {
-            sample_is_explained(stringify!($language).trim_start_matches("sweep_"));
+            check_sample(stringify!($language).trim_start_matches("sweep_"));
         }
     )*};
 }
@@ -48,6 +53,7 @@ samples! {
     #[ignore = "needs tsc"] sweep_typescript
 }
 
+/// Returns the Rust sample with `lib` as its `src/lib.rs`, not yet committed.
 fn small_crate(lib: &str) -> Project {
     Project::empty()
         .overlay("languages/rust")
@@ -64,12 +70,25 @@ fn an_inherited_target_folder_is_not_shared() {
         .env("CARGO_TARGET_DIR", shared.display().to_string())
         .drill("");
     report.ends(Some(1.0), 0);
-    assert!(!shared.exists() && report.notes().contains("CARGO_TARGET_DIR"));
+    assert!(!shared.exists());
+    assert!(report.notes().contains("CARGO_TARGET_DIR"));
 }
 
 #[test]
 fn cargo_build_alone_scores_zero_and_modules_that_are_off_are_not_scored() {
-    let lib = "#[cfg(any())]\nmod off;\n#[cfg(test)]\nmod helpers;\npub fn f(a: u8) -> bool { a == 1 }\npub fn g() -> Vec<u8> {\n    let mut a = Vec::new();\n    a.push(1_u8);\n    drop(a[0].count_ones());\n    a\n}\n";
+    let lib = "\
+#[cfg(any())]
+mod off;
+#[cfg(test)]
+mod helpers;
+pub fn f(a: u8) -> bool { a == 1 }
+pub fn g() -> Vec<u8> {
+    let mut a = Vec::new();
+    a.push(1_u8);
+    drop(a[0].count_ones());
+    a
+}
+";
     let other = "pub fn f(a: u8) -> bool { a == 1 }\n";
     let report = small_crate(lib)
         .file("src/off.rs", other)
@@ -78,17 +97,11 @@ fn cargo_build_alone_scores_zero_and_modules_that_are_off_are_not_scored() {
         .drill("--verifier-cmd 'cargo build --offline'");
     report.ends(Some(0.0), 2);
     assert_eq!(
-        [
-            report.places("survived"),
-            report.places("unviable"),
-            report.places("not-built")
-        ],
-        [
-            &["src/lib.rs:5", "src/lib.rs:7", "src/lib.rs:10"][..],
-            &["src/lib.rs:8"],
-            &["src/off.rs:1"]
-        ]
+        report.places("survived"),
+        ["src/lib.rs:5", "src/lib.rs:7", "src/lib.rs:10"]
     );
+    assert_eq!(report.places("unviable"), ["src/lib.rs:8"]);
+    assert_eq!(report.places("not-built"), ["src/off.rs:1"]);
 }
 
 #[test]
@@ -117,7 +130,10 @@ fn go_files_for_another_platform_are_not_scored() {
     );
 }
 
-/// The sample under `src`, with a virtual environment that points at it as `pip install -e` does.
+/// The score of the Python sample, whose tests miss 3 of its 15 mutants.
+const PYTHON_SAMPLE_SCORE: f64 = 12.0 / 15.0;
+
+/// Returns the Python sample under `src`, with a virtual environment that points at it as `pip install -e` does.
 fn editable_install() -> Project {
     let project = Project::fixture("languages/python");
     project.sh(r#"mkdir src && mv shop.py src && echo .venv >>.gitignore && python3 -m venv --without-pip .venv
@@ -139,10 +155,10 @@ fn an_editable_install_is_named_and_each_fix_works() {
     report.has("verifier.isolation", "failed", "the editable install");
     project
         .drill("--copy .venv --verifier-cmd '.venv/bin/python test_shop.py'")
-        .ends(Some(12.0 / 15.0), 2);
+        .ends(Some(PYTHON_SAMPLE_SCORE), 2);
     project
         .drill(&format!("--verifier-cmd 'PYTHONPATH=src {python}'"))
-        .ends(Some(12.0 / 15.0), 2);
+        .ends(Some(PYTHON_SAMPLE_SCORE), 2);
 }
 
 #[test]
@@ -151,6 +167,6 @@ fn an_inherited_pythonpath_is_overridden() {
     let project = editable_install();
     let sources = project.root.join("src").display().to_string();
     let report = project.env("PYTHONPATH", sources).drill("");
-    report.ends(Some(12.0 / 15.0), 2);
+    report.ends(Some(PYTHON_SAMPLE_SCORE), 2);
     assert!(report.notes().contains("PYTHONPATH"));
 }
