@@ -1,4 +1,6 @@
-//! What turned a mutant down: a test, the types that a test relies on, or something that looks only at the text.
+//! Works out what rejected a mutant: a test, the types that a test relies on, or something that looks only at the text.
+//!
+//! It does so by comparing the run with earlier runs of the same verifier on code that has no bug.
 
 use std::collections::HashSet;
 
@@ -9,24 +11,29 @@ use crate::host::sandbox::Blocked;
 use crate::mutate::classify::{self, TESTS};
 use crate::text::pattern;
 
+/// A compiler's or linter's complaint is quoted up to this length.
+const MAX_COMPLAINT_CHARS: usize = 200;
+
 /// What is known of a verifier from its runs on code that behaves as it should.
 #[derive(Default)]
 pub struct Calibration {
+    /// What accepted runs print.
     output: UsualOutput,
     /// Failures that an accepted run reports too, by their keys.
     harmless: HashSet<String>,
     /// How many tests a whole run counts.
     pub tests: usize,
-    /// The tests that failed when only the layout was spoilt.
+    /// The keys of the tests that failed when only the layout was spoilt. They judge the source text.
     judging_text: HashSet<String>,
-    /// The tests that failed on some equivalent edit.
+    /// The keys of the tests that failed on an edit that keeps the behaviour.
     suspect: HashSet<String>,
-    /// What was said about a file whose layout was spoilt, without numbers.
+    /// The lines of output that named a file whose layout was spoilt, without their digits.
     remarks: HashSet<String>,
     /// What the sandbox blocks in accepted runs too.
     blocked: Blocked,
 }
 
+/// What rejected a mutant.
 #[derive(Debug, PartialEq)]
 pub enum Rejection {
     /// A test of behaviour failed.
@@ -41,10 +48,12 @@ pub enum Rejection {
     Unexplained { suspect: Option<Test> },
 }
 
+/// Whether a path names one of the project's test files. An absolute path lies outside the project.
 fn is_test_file(path: &str) -> bool {
     !path.starts_with('/') && classify::by_path(path) == Some(TESTS)
 }
 
+/// Returns the lines of `output` that name this file. Digits are removed, so that line numbers do not matter.
 fn remarks<'a>(output: &'a str, path: &'a str) -> impl Iterator<Item = String> {
     let name = path.rsplit('/').next().unwrap_or(path);
     output
@@ -54,6 +63,7 @@ fn remarks<'a>(output: &'a str, path: &'a str) -> impl Iterator<Item = String> {
 }
 
 impl Calibration {
+    /// Learns what is normal from a run that was accepted.
     pub fn learn_accepted(&mut self, run: &Run) {
         self.output.learn(&run.finished.output());
         self.harmless
@@ -62,43 +72,47 @@ impl Calibration {
         self.blocked.extend(&run.finished.blocked);
     }
 
-    /// What the sandbox blocked in this run and in no accepted one. The run may have failed for that alone.
+    /// Returns what the sandbox blocked in this run and in no accepted one. The run may have failed for that alone.
     pub fn newly_blocked(&self, run: &Run) -> Blocked {
         run.finished.blocked.beyond(&self.blocked)
     }
 
-    /// From a run that rejected the spoilt layout of these files.
+    /// Learns from a run that rejected these files only for their spoilt layout: which tests failed, or else what it printed.
     pub fn learn_layout(&mut self, run: &Run, paths: &[&str]) {
-        let (output, has_test) = (run.finished.output(), !self.failures(run, paths).is_empty());
-        self.judging_text
-            .extend(self.failures(run, paths).iter().map(Test::key));
-        self.remarks.extend(
-            paths
-                .iter()
-                .filter(|_| !has_test)
-                .flat_map(|path| remarks(&output, path)),
-        );
+        let failed = self.failures(run, paths);
+        self.judging_text.extend(failed.iter().map(Test::key));
+        if failed.is_empty() {
+            let output = run.finished.output();
+            for path in paths {
+                self.remarks.extend(remarks(&output, path));
+            }
+        }
     }
 
-    /// From a run that rejected some equivalent edits in these files.
+    /// Learns which tests are suspect, from a run that rejected edits to these files that keep the behaviour.
     pub fn learn_equivalent_edits(&mut self, run: &Run, paths: &[&str]) {
         self.suspect
             .extend(self.failures(run, paths).iter().map(Test::key));
     }
 
     /// Whether some test fails where the behaviour is unchanged, so that a first failure says little.
-    pub fn minds_text(&self) -> bool {
+    pub fn has_source_text_tests(&self) -> bool {
         !self.judging_text.is_empty() || !self.suspect.is_empty()
     }
 
-    /// The tests that failed. Without a runner's word, a stack trace through a test or one of `paths` stands for one.
+    /// Returns the tests that failed, apart from those that always do.
+    ///
+    /// If the run ended early and names none, a stack trace through a test file or one of `paths` counts as a nameless test.
     pub fn failures(&self, run: &Run, paths: &[&str]) -> Vec<Test> {
         let mut failed = run.outcomes.failed.clone();
         failed.retain(|test| !self.harmless.contains(&test.key()));
-        let is_ours = |frame: &String| paths.contains(&frame.as_str()) || is_test_file(frame);
         if failed.is_empty()
             && !run.outcomes.is_whole(self.tests)
-            && run.outcomes.frames.iter().any(is_ours)
+            && run
+                .outcomes
+                .frames
+                .iter()
+                .any(|file| paths.contains(&file.as_str()) || is_test_file(file))
         {
             failed.push(Test::default());
         }
@@ -107,36 +121,42 @@ impl Calibration {
 
     /// Whether the run got through all of the tests, and no test of behaviour failed.
     pub fn has_passed_every_test(&self, run: &Run) -> bool {
-        let is_excused = |test: &Test| self.judging_text.contains(&test.key());
-        run.outcomes.is_whole(self.tests) && self.failures(run, &[]).iter().all(is_excused)
+        run.outcomes.is_whole(self.tests)
+            && self
+                .failures(run, &[])
+                .iter()
+                .all(|test| self.judges_text(test))
     }
 
-    /// What rejected the code for its form, if a known compiler, linter or formatter did.
+    fn judges_text(&self, test: &Test) -> bool {
+        self.judging_text.contains(&test.key())
+    }
+
+    /// Describes what rejected the code for its form, if the build command or a known compiler, linter or formatter did.
     pub fn build_failure(&self, run: &Run) -> Option<String> {
-        let complaint = self
-            .output
-            .build_failure(&run.finished.output())
-            .map(|complaint| {
-                format!(
-                    "{} rejected it: {}",
-                    complaint.tool,
-                    complaint.line.chars().take(200).collect::<String>()
-                )
-            });
-        complaint.or_else(|| run.in_build.then(|| run.ending()))
+        let output = run.finished.output();
+        if let Some(complaint) = self.output.build_failure(&output) {
+            let line: String = complaint.line.chars().take(MAX_COMPLAINT_CHARS).collect();
+            return Some(format!("{} rejected it: {line}", complaint.tool));
+        }
+        if run.in_build {
+            Some(run.ending())
+        } else {
+            None
+        }
     }
 
-    /// Reads a run that rejected an edit to `path`.
+    /// Works out what rejected an edit to `path` in this run.
     pub fn read(&self, run: &Run, path: &str) -> Rejection {
         let output = run.finished.output();
-        let (of_text, others): (Vec<Test>, Vec<Test>) = self
+        let (text_tests, other_tests): (Vec<Test>, Vec<Test>) = self
             .failures(run, &[path])
             .into_iter()
-            .partition(|test| self.judging_text.contains(&test.key()));
-        // A test that runs a linter explains that linter's words.
-        if let Some(why) = self
-            .build_failure(run)
-            .filter(|_| of_text.is_empty() || others.is_empty())
+            .partition(|test| self.judges_text(test));
+
+        // A test that runs a linter explains that linter's words, so they do not outweigh another failing test.
+        if (text_tests.is_empty() || other_tests.is_empty())
+            && let Some(why) = self.build_failure(run)
         {
             let files = error_files(&output);
             let is_in_tests = !files.is_empty() && files.iter().all(|file| is_test_file(file));
@@ -146,30 +166,31 @@ impl Calibration {
                 Rejection::Form(why)
             };
         }
-        let (suspects, witnesses): (Vec<Test>, Vec<Test>) = others
+
+        let (suspects, killing_tests): (Vec<Test>, Vec<Test>) = other_tests
             .into_iter()
             .partition(|test| self.suspect.contains(&test.key()));
-        match (
-            witnesses.into_iter().next(),
-            suspects.into_iter().next(),
-            of_text.into_iter().next(),
-        ) {
-            (Some(killing_test), ..) => Rejection::Killed(killing_test),
-            (None, None, Some(test)) if !test.name.is_empty() => Rejection::Text(test),
-            (None, None, None)
-                if remarks(&output, path).any(|line| self.remarks.contains(&line)) =>
-            {
+        if let Some(test) = killing_tests.into_iter().next() {
+            return Rejection::Killed(test);
+        }
+        if let Some(test) = suspects.into_iter().next() {
+            return Rejection::Unexplained {
+                suspect: Some(test),
+            };
+        }
+        match text_tests.into_iter().next() {
+            Some(test) if !test.name.is_empty() => Rejection::Text(test),
+            None if remarks(&output, path).any(|line| self.remarks.contains(&line)) => {
                 Rejection::Form("rejected in the same words as a change of layout".to_owned())
             }
-            (None, suspect, of_text) => Rejection::Unexplained {
-                suspect: suspect.or(of_text),
-            },
+            suspect => Rejection::Unexplained { suspect },
         }
     }
 }
 
 /// Whether a wrapper or a runner says that a signal from outside ended something. It is a reason to run again, and no verdict.
-pub fn speaks_of_a_kill(run: &Run) -> bool {
+pub fn mentions_a_kill(run: &Run) -> bool {
+    // Matches Node's `SIGKILL`, Go's `signal: killed`, a shell's `Killed` and pytest-xdist's `worker 'gw0' crashed`.
     pattern!(r"(?m)SIG(KILL|TERM)|signal: (killed|terminated)|(Killed|Terminated)( |$)|worker '.*' crashed")
         .is_match(&run.finished.output())
 }

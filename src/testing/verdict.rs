@@ -1,4 +1,4 @@
-//! What the tests made of one mutant, and how many such verdicts are tried again.
+//! The verdict on one mutant, and the rule for how many catches are run again to rule out flakiness.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,33 +7,49 @@ use crate::host::secrets;
 use crate::results::mutant::{Catcher, CaughtBy, Status};
 
 const MIN_REPEATS: usize = 10;
+/// Beyond the minimum, one catch in this many is repeated.
+const CATCHES_PER_REPEAT: usize = 10;
+/// The reason given for a mutant that the verifier simply accepted.
+const ACCEPTED: &str = "accepted";
 
+/// What the verifier made of one mutant. The cache stores it between runs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Verdict {
     pub status: Status,
+    /// The reason, in words for the report.
     pub why: String,
     /// For a catch, the test that failed.
     pub killing_test: Option<Test>,
+    /// Whether it was caught because the code built and the tests that use it did not.
     pub is_by_types: bool,
-    /// What is still to be found out before a rejection counts.
+    /// Set while it is still to be found out whether a rejection counts as a catch.
     #[serde(skip)]
     pub doubt: Option<Doubt>,
-    /// It is not scored, though the tests may have missed it.
+    /// Why a rejection did not count as a catch, where a later stage needs to know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discounted: Option<Discounted>,
+    /// Whether the mutant is not scored, though the tests may have missed it.
     pub may_hide_a_gap: bool,
-    /// A timeout that a shortcut saw first, so that a passing load is not its cause.
+    /// Whether this is a timeout that a shortcut saw first. Passing load is then not its cause, so it needs no retry.
     #[serde(skip)]
     pub is_seen_twice: bool,
 }
 
-/// No test is known to have failed for what the code does.
-#[derive(Debug, Clone, Copy)]
+/// What is known about a rejection in which no test is known to have failed for what the code does.
+#[derive(Debug, Default, Clone, Copy)]
 pub struct Doubt {
+    /// Whether the whole suite ran and every test of behaviour passed, so that something else made the rejection.
     pub has_passed_every_test: bool,
 }
 
-impl Verdict {
-    pub const ACCEPTED: &str = "accepted";
+/// A reason not to count a rejection as a catch.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Discounted {
+    /// The verifier also rejected an edit of the same line that keeps the behaviour.
+    EquivalentEditRejected,
+}
 
+impl Verdict {
     pub fn new(status: Status, why: impl Into<String>) -> Self {
         Self {
             status,
@@ -41,11 +57,18 @@ impl Verdict {
             killing_test: None,
             is_by_types: false,
             doubt: None,
+            discounted: None,
             may_hide_a_gap: false,
             is_seen_twice: false,
         }
     }
 
+    /// Returns the verdict for a mutant that the verifier accepted.
+    pub fn accepted() -> Self {
+        Self::new(Status::Survived, ACCEPTED)
+    }
+
+    /// Returns the verdict for a mutant that a shortcut saw stuck in a loop.
     pub fn endless() -> Self {
         Self {
             is_seen_twice: true,
@@ -56,7 +79,20 @@ impl Verdict {
         }
     }
 
+    /// Returns the reason, unless it says no more than that the mutant was accepted.
+    pub fn remark(&self) -> Option<&str> {
+        if self.why == ACCEPTED {
+            None
+        } else {
+            Some(&self.why)
+        }
+    }
+
+    /// For a catch, returns what made it. Secrets in the test's name are masked.
     pub fn caught_by(&self) -> Option<CaughtBy> {
+        if self.status != Status::Caught {
+            return None;
+        }
         let test = self
             .killing_test
             .as_ref()
@@ -67,11 +103,11 @@ impl Verdict {
             None if self.is_by_types => Catcher::Types,
             None => Catcher::Unknown,
         };
-        (self.status == Status::Caught).then_some(CaughtBy { kind, test })
+        Some(CaughtBy { kind, test })
     }
 }
 
-/// How many of so many catches are repeated.
+/// Returns how many of these catches should be run again. For a few catches, this is more than there are.
 pub fn repeats_due(catches: usize) -> usize {
-    MIN_REPEATS.max(catches.div_ceil(10))
+    MIN_REPEATS.max(catches.div_ceil(CATCHES_PER_REPEAT))
 }

@@ -1,4 +1,6 @@
-//! The warm worktrees, and running the verifier in one of them on some edits.
+//! Runs the verifier on edited code, in a pool of worktrees that are reused from one run to the next.
+//!
+//! Each job has one worktree. The pool also learns what accepted runs look like, and derives the mutants' limits from that.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,10 +8,10 @@ use std::fs::File;
 use std::io::Seek;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::command::{QuickCommand, Run, TestCommand};
 use super::outcomes::Test;
@@ -20,6 +22,12 @@ use crate::host::secrets;
 use crate::host::worktree::{Contents, Worktree};
 use crate::mutate::Mutant;
 
+// A mutant's run may take this many times the time, memory and output of an accepted run.
+const TIME_FACTOR: u32 = 5;
+const MEMORY_FACTOR: u64 = 3;
+const OUTPUT_FACTOR: u64 = 10;
+
+// However small an accepted run is, a mutant's run may take this much.
 const MIN_TIME: Duration = Duration::from_secs(5);
 const MIN_MEMORY: u64 = 1 << 30;
 const MIN_OUTPUT: u64 = 64 << 20;
@@ -27,8 +35,10 @@ const MIN_OUTPUT: u64 = 64 << 20;
 /// A file, by its path from the root, and its new content.
 pub type Edit = (String, Vec<u8>);
 
+/// Returns the command that runs only one test, or its file, if there is such a command.
 pub type Picking = Box<dyn Fn(&Worktree, &Test) -> Option<QuickCommand> + Sync>;
 
+/// Returns the mutant's real edit: its file with the bug written into it.
 pub fn edit(mutant: &Mutant) -> Edit {
     (mutant.source.path.clone(), mutant.applied())
 }
@@ -40,8 +50,15 @@ fn without_spaces(text: &[u8]) -> Vec<u8> {
         .collect()
 }
 
+fn read_without_spaces(worktree: &Worktree, path: &str) -> Option<Vec<u8>> {
+    let bytes = fs::read(worktree.root.join(path)).ok()?;
+    Some(without_spaces(&bytes))
+}
+
+/// The worktrees in which one verifier runs, and what has been learnt from its runs.
 pub struct Workers<'a> {
     pub tests: &'a TestCommand,
+    /// Runs work in parallel, and shows its progress.
     jobs: Jobs,
     worktrees: Vec<Mutex<Worktree>>,
     usual: Usual,
@@ -50,9 +67,9 @@ pub struct Workers<'a> {
     pub asks_pytest: bool,
     /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
     pub stopping: Option<QuickCommand>,
-    /// Gives the command that runs only this test, or its file.
+    /// How to run a single test, once a shortcut has found out.
     pub picking: Option<Picking>,
-    /// The files that a run has put back as they were before an edit.
+    /// The files in which the verifier undid our edit, as a build does when it writes its output anew.
     overwritten: Mutex<HashSet<String>>,
     /// For each worktree, whether its last attempt was of the verifier itself, and was accepted.
     ends_accepted: Vec<AtomicBool>,
@@ -65,11 +82,14 @@ struct Usual {
     cold: Duration,
     /// The slowest run after an edit.
     warm: Duration,
+    /// The highest peak of memory, in bytes.
     memory: u64,
+    /// The longest output, in bytes.
     output: u64,
 }
 
 impl<'a> Workers<'a> {
+    /// Makes `count` worktrees, and runs the setup command in each.
     pub fn new(tests: &'a TestCommand, jobs: Jobs, count: usize) -> Result<Self> {
         tests.settings.sandbox.require()?;
         // Setups run one at a time, because package managers share caches that they do not all lock.
@@ -78,10 +98,11 @@ impl<'a> Workers<'a> {
         } else {
             count
         };
+        let numbers: Vec<usize> = (0..count).collect();
         let worktrees = jobs.each(
             &format!("{}: worktrees", tests.name),
             at_once,
-            &Vec::from_iter(0..count),
+            &numbers,
             |_, job| {
                 Worktree::new(&tests.checkout, &tests.settings, Contents::Prepared, *job)
                     .map(Mutex::new)
@@ -101,30 +122,29 @@ impl<'a> Workers<'a> {
         })
     }
 
+    /// Whether some run of the verifier has undone an edit to this file.
     pub fn has_overwritten(&self, path: &str) -> bool {
-        self.overwritten
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .contains(path)
+        self.overwritten.lock().contains(path)
     }
 
+    /// Whether the last attempt in every worktree was of the verifier's own command, and was accepted.
     pub fn has_just_accepted_everywhere(&self) -> bool {
         self.ends_accepted
             .iter()
-            .all(|has| has.load(Ordering::SeqCst))
+            .all(|accepted| accepted.load(Ordering::SeqCst))
     }
 
+    /// Returns the number of worktrees.
     pub fn jobs(&self) -> usize {
         self.worktrees.len()
     }
 
+    /// Locks a job's worktree. The guard must be dropped before that job makes an attempt, which locks it too.
     pub fn worktree(&self, job: usize) -> MutexGuard<'_, Worktree> {
-        self.worktrees[job]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.worktrees[job].lock()
     }
 
-    /// Does `work` on each item in the first `jobs` worktrees, under a progress bar.
+    /// Does `work` on each item in the first `jobs` worktrees, under a progress bar. `work` is given its job's number.
     pub fn each<T: Sync, R: Send>(
         &self,
         what: &str,
@@ -148,12 +168,8 @@ impl<'a> Workers<'a> {
         what: &str,
         work: impl Fn(usize) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        self.each(
-            what,
-            self.jobs(),
-            &Vec::from_iter(0..self.jobs()),
-            |_, job| work(*job),
-        )
+        let jobs: Vec<usize> = (0..self.jobs()).collect();
+        self.each(what, self.jobs(), &jobs, |_, job| work(*job))
     }
 
     /// Applies the edits, runs the verifier and puts the worktree back.
@@ -161,7 +177,7 @@ impl<'a> Workers<'a> {
         self.attempt_with(None, job, edits, limits)
     }
 
-    /// An attempt whose first failure is enough.
+    /// Runs the verifier on a mutant's real edit. It stops at the first failure, if that is known to be safe.
     pub fn attempt_mutant(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
         self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
     }
@@ -189,19 +205,24 @@ impl<'a> Workers<'a> {
             .is_some_and(|run| run.accepted()))
     }
 
-    /// Whether the mutant's real edit is stopped at a limit, hard at work. One test may take as long as they all usually do.
+    /// Whether the mutant's real edit is stopped at a limit while it is busy, and not while it builds or waits.
     pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
-        let one = self.limits_for(self.usual_time() / 5);
-        let alone = self.attempt_only(job, &[edit(mutant)], test, one)?;
-        let whole = Limits {
-            time: (one.time + self.usual_time()).min(self.mutant_limits().time),
-            ..one
+        // One test may take as long as the whole suite usually does.
+        let one_test = self.limits_for(self.usual_time() / TIME_FACTOR);
+        let run = match self.attempt_only(job, &[edit(mutant)], test, one_test)? {
+            Some(run) => run,
+            None => {
+                let whole_suite = Limits {
+                    time: (one_test.time + self.usual_time()).min(self.mutant_limits().time),
+                    ..one_test
+                };
+                self.attempt_mutant(job, mutant, whole_suite)?
+            }
         };
-        let run = alone.map_or_else(|| self.attempt_mutant(job, mutant, whole), Ok)?;
         Ok(run.finished.ending.is_limit() && !run.in_build && !run.finished.was_idle)
     }
 
-    /// `None` if the test cannot be run by itself.
+    /// Runs one test on these edits. Returns `None` if the test cannot be run by itself.
     fn attempt_only(
         &self,
         job: usize,
@@ -209,15 +230,17 @@ impl<'a> Workers<'a> {
         test: Option<&Test>,
         limits: Limits,
     ) -> Result<Option<Run>> {
-        let only = self
-            .picking
-            .as_ref()
-            .zip(test)
-            .and_then(|(pick, test)| pick(&self.worktree(job), test));
-        only.map(|only| self.attempt_with(Some(&only), job, edits, limits))
-            .transpose()
+        let (Some(pick), Some(test)) = (&self.picking, test) else {
+            return Ok(None);
+        };
+        let Some(command) = pick(&self.worktree(job), test) else {
+            return Ok(None);
+        };
+        self.attempt_with(Some(&command), job, edits, limits)
+            .map(Some)
     }
 
+    /// Like [`Self::attempt`], with `quick` in place of the verifier's command if it is given.
     pub fn attempt_with(
         &self,
         quick: Option<&QuickCommand>,
@@ -226,56 +249,54 @@ impl<'a> Workers<'a> {
         limits: Limits,
     ) -> Result<Run> {
         let mut worktree = self.worktree(job);
-        let root = worktree.root.clone();
-        // A formatter may undo a change of layout, and that is no overwriting.
-        let read = |path: &str| {
-            fs::read(root.join(path))
-                .ok()
-                .map(|bytes| without_spaces(&bytes))
-        };
-        let originals = Vec::from_iter(
-            edits
-                .iter()
-                .map(|(path, content)| read(path).filter(|old| *old != without_spaces(content))),
-        );
+
+        // The originals show afterwards whether the verifier undid an edit. A formatter may undo a change of layout, which
+        // is no overwriting, so spaces are left out.
+        let mut originals = Vec::new();
         for (path, content) in edits {
-            if worktree.root.join(path).symlink_metadata().is_ok() {
-                worktree.write(path, content)?
-            } else {
-                worktree.put(path, content)?
+            if let Some(original) = read_without_spaces(&worktree, path)
+                && original != without_spaces(content)
+            {
+                originals.push((path, original));
             }
         }
+        for (path, content) in edits {
+            if worktree.root.join(path).symlink_metadata().is_ok() {
+                worktree.write(path, content)?;
+            } else {
+                worktree.put(path, content)?;
+            }
+        }
+
         let run = self
             .tests
             .run_as(quick, self.asks_pytest, &worktree, limits)?;
         self.ends_accepted[job].store(quick.is_none() && run.accepted(), Ordering::SeqCst);
-        let undone = edits
-            .iter()
-            .zip(originals)
-            .filter(|((path, _), old)| old.is_some() && read(path) == *old);
-        self.overwritten
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(undone.map(|((path, _), _)| path.clone()));
+
+        for (path, original) in originals {
+            if read_without_spaces(&worktree, path) == Some(original) {
+                self.overwritten.lock().insert(path.clone());
+            }
+        }
         worktree.reset()?;
         Ok(run)
     }
 
-    /// The same edits in every worktree at once, which is the load that mutants run under.
+    /// Tries the same edits in every worktree at once, which is the load that mutants run under.
     pub fn attempt_everywhere(&self, what: &str, edits: &[Edit]) -> Result<Vec<Run>> {
         self.everywhere(what, |job| self.attempt(job, edits, self.control_limits()))
     }
 
-    /// Takes note of accepted runs, from which the mutants' limits follow.
+    /// Takes note of accepted runs, from which the mutants' limits follow. `edited` is false for a worktree's first run.
     pub fn learn(&mut self, runs: &[Run], edited: bool) {
-        for run @ Run { finished, .. } in runs {
+        for run in runs {
+            let finished = &run.finished;
             let usual = &mut self.usual;
-            let time = if edited {
-                &mut usual.warm
+            if edited {
+                usual.warm = usual.warm.max(finished.elapsed);
             } else {
-                &mut usual.cold
-            };
-            *time = finished.elapsed.max(*time);
+                usual.cold = usual.cold.max(finished.elapsed);
+            }
             usual.memory = usual.memory.max(finished.peak_memory);
             usual.output = usual.output.max(finished.output_bytes);
             self.calibration.learn_accepted(run);
@@ -288,11 +309,12 @@ impl<'a> Workers<'a> {
             || (run.accepted() && self.calibration.build_failure(run).is_none())
     }
 
+    /// Returns the limits for a run on code with no bug: the user's own timeout.
     pub fn control_limits(&self) -> Limits {
         Limits::of(self.tests.settings.timeout)
     }
 
-    /// How long a run after an edit takes, or else the first one.
+    /// Returns how long a run after an edit takes or, until that is known, how long the first run took.
     pub fn usual_time(&self) -> Duration {
         if self.usual.warm.is_zero() {
             self.usual.cold
@@ -301,24 +323,25 @@ impl<'a> Workers<'a> {
         }
     }
 
+    /// Returns the limits for a run of the whole suite on a mutant.
     pub fn mutant_limits(&self) -> Limits {
         self.limits_for(self.usual_time())
     }
 
-    /// For a mutant in a run that usually takes this long.
+    /// Returns the limits for a mutant in a run that usually takes this long.
     pub fn limits_for(&self, usual: Duration) -> Limits {
-        let most = self.control_limits();
-        let memory = (self.usual.memory * 3)
+        let max = self.control_limits();
+        let memory = (self.usual.memory * MEMORY_FACTOR)
             .max(MIN_MEMORY)
-            .min(most.memory / self.jobs() as u64);
+            .min(max.memory / self.jobs() as u64);
         Limits {
-            time: (usual * 5).max(MIN_TIME).min(most.time),
+            time: (usual * TIME_FACTOR).max(MIN_TIME).min(max.time),
             memory: self.tests.max_memory.unwrap_or(memory),
-            output: (self.usual.output * 10).max(MIN_OUTPUT),
+            output: (self.usual.output * OUTPUT_FACTOR).max(MIN_OUTPUT),
         }
     }
 
-    /// For a part of the suite, which is no use if it takes longer than the whole.
+    /// Returns the limits for a part of the suite, which is no use if it takes longer than the whole.
     pub fn hasty_limits(&self) -> Limits {
         let usual = self.mutant_limits();
         Limits {
@@ -327,7 +350,7 @@ impl<'a> Workers<'a> {
         }
     }
 
-    /// For a second look. A cache may have served the placebo, so this allows for a cold run too.
+    /// Returns generous limits, for retries and probes. A cache may have served the placebo, so this allows for a cold run too.
     pub fn patient_limits(&self) -> Limits {
         let usual = self.mutant_limits();
         Limits {

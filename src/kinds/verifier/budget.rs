@@ -1,48 +1,74 @@
-//! How many more mutants fit into `--budget`. They are drawn in the usual order, so the sample stays fair.
+//! Estimates how many more mutants fit into the time that `--budget` allows.
+//!
+//! Mutants run in batches, and each batch is sized from the time that the one before it took. They are still drawn in the
+//! usual order, so the sample stays fair.
 
 use std::time::Duration;
 
 use crate::testing::verdict::repeats_due;
 
-/// A batch is at most this many times the one before it, whose time may have been luck.
-const GROWTH: usize = 4;
-const FIRST_WARM_BATCH: usize = 40;
+/// A batch is at most this many times as large as the one before it, which may have been fast by luck.
+const MAX_GROWTH: usize = 4;
+const MAX_FIRST_BATCH: usize = 4;
+const MAX_FIRST_WARM_BATCH: usize = 40;
+/// Until a batch has been timed, a warm runner is assumed to test this many mutants in the time of one ordinary run.
+const WARM_SPEEDUP: u32 = 10;
+/// Even the smallest batch takes this many runs: it has a control of its own, and its survivors must be explained.
+const MIN_RUNS_PER_BATCH: u32 = 3;
+/// The closing control keeps running a fast verifier on the clean tree for about this long.
+const MIN_CLEAN_RUN_TIME: Duration = Duration::from_secs(2);
+/// With a warm runner, repeating a catch takes only one test.
+const MAX_WARM_REPEAT_TIME: Duration = Duration::from_secs(1);
 
+/// A batch of mutants that has been tested.
+#[derive(Clone, Copy)]
+pub struct FinishedBatch {
+    pub size: usize,
+    pub time: Duration,
+}
+
+/// What is known about the speed of a mutation run.
 pub struct Pace {
-    /// Of one run of the verifier.
-    pub usual: Duration,
+    /// How long one run of the verifier takes.
+    pub run_time: Duration,
+    /// Whether a warm runner is in use, which tests many mutants in one start or build.
     pub is_warm: bool,
-    pub done: usize,
-    /// The size of the last batch, and its time.
-    pub last: Option<(usize, Duration)>,
+    pub mutants_done: usize,
+    pub last_batch: Option<FinishedBatch>,
 }
 
 impl Pace {
-    /// What the closing control takes after so many mutants.
-    fn closing(&self, mutants: usize) -> Duration {
-        let repeat = if self.is_warm {
-            self.usual.min(Duration::from_secs(1))
-        } else {
-            self.usual
+    /// Returns the size of the largest next batch that leaves time for the closing control.
+    /// The first batch is never empty, so that there is something to report.
+    pub fn next_batch_size(&self, time_left: Duration) -> usize {
+        let (max_size, time_per_mutant) = match self.last_batch {
+            Some(last) => (last.size * MAX_GROWTH, last.time / last.size as u32),
+            None if self.is_warm => (MAX_FIRST_WARM_BATCH, self.run_time / WARM_SPEEDUP),
+            None => (MAX_FIRST_BATCH, self.run_time),
         };
-        self.usual.max(Duration::from_secs(2)) + repeat * repeats_due(mutants).min(mutants) as u32
+        let min_size = if self.last_batch.is_none() { 1 } else { 0 };
+
+        (1..=max_size)
+            .take_while(|size| self.time_to_finish(*size, time_per_mutant) <= time_left)
+            .last()
+            .unwrap_or(min_size)
     }
 
-    /// The first batch is never empty, so that there is something to report.
-    pub fn next_batch(&self, left: Duration) -> usize {
-        let (most, each) = match self.last {
-            Some((size, time)) => (size * GROWTH, time / size as u32),
-            None if self.is_warm => (FIRST_WARM_BATCH, self.usual / 10),
-            None => (GROWTH, self.usual),
+    /// Estimates the time for one more batch of this size, and then the closing control.
+    fn time_to_finish(&self, size: usize, time_per_mutant: Duration) -> Duration {
+        let batch_time = (time_per_mutant * size as u32).max(self.run_time * MIN_RUNS_PER_BATCH);
+        batch_time + self.closing_control_time(self.mutants_done + size)
+    }
+
+    /// Estimates the time of the closing control after this many mutants. It repeats some catches and runs the clean tree.
+    fn closing_control_time(&self, mutants: usize) -> Duration {
+        let time_per_repeat = if self.is_warm {
+            self.run_time.min(MAX_WARM_REPEAT_TIME)
+        } else {
+            self.run_time
         };
-        // However small, a batch has its placebo or recording, and its survivors to explain.
-        let fits = |size: &usize| {
-            (each * *size as u32).max(self.usual * 3) + self.closing(self.done + size) <= left
-        };
-        (1..=most)
-            .take_while(fits)
-            .last()
-            .unwrap_or(usize::from(self.last.is_none()))
+        let repeats = repeats_due(mutants).min(mutants);
+        self.run_time.max(MIN_CLEAN_RUN_TIME) + time_per_repeat * repeats as u32
     }
 }
 
@@ -50,22 +76,29 @@ impl Pace {
 mod tests {
     use super::*;
 
+    const SECOND: Duration = Duration::from_secs(1);
+
     #[test]
     fn batches_grow_and_leave_time_for_the_closing_control() {
-        let second = Duration::from_secs(1);
-        let pace = |done, last| Pace {
-            usual: second,
+        let at_start = Pace {
+            run_time: SECOND,
             is_warm: false,
-            done,
-            last,
+            mutants_done: 0,
+            last_batch: None,
         };
-        assert_eq!(
-            [0, 600].map(|left| pace(0, None).next_batch(second * left)),
-            [1, 4]
-        );
-        assert_eq!(
-            [12, 20, 600].map(|left| pace(20, Some((16, second * 16))).next_batch(second * left)),
-            [0, 8, 64]
-        );
+        assert_eq!(at_start.next_batch_size(Duration::ZERO), 1);
+        assert_eq!(at_start.next_batch_size(SECOND * 600), 4);
+
+        let later = Pace {
+            mutants_done: 20,
+            last_batch: Some(FinishedBatch {
+                size: 16,
+                time: SECOND * 16,
+            }),
+            ..at_start
+        };
+        assert_eq!(later.next_batch_size(SECOND * 12), 0);
+        assert_eq!(later.next_batch_size(SECOND * 20), 8);
+        assert_eq!(later.next_batch_size(SECOND * 600), 64);
     }
 }

@@ -1,215 +1,257 @@
-//! The stages of a mutation run, in order.
+//! Takes one verifier's mutation run, or canary, through its stages.
+//!
+//! It draws the sample, makes the worktrees, runs the opening controls, tests the mutants, and records the results.
 
 use std::time::Instant;
 
 use anyhow::Result;
 
 use super::cache::VerdictCache;
-use super::controls::ControlRun;
-use super::experiment::Experiment;
+use super::controls::{self, ControlRun};
+use super::experiment::{Budget, Experiment};
 use super::files::{SourceFiles, own_scripts};
+use super::sample::Sample;
 use super::shortcuts::Shortcuts;
 use super::tested_mutant::TestedMutant;
 use super::verdicts::Verdicts;
-use super::weakened::Weakened;
+use super::weakened::{SuspectEdits, Weakened};
 use super::{Verifier, rejection_check, survivors};
 use crate::host::interrupt;
+use crate::host::snapshot::Snapshot;
 use crate::mutate::Mutant;
 use crate::results::Recorder;
 use crate::results::canary::Canary;
-use crate::testing::command::TestCommand;
 use crate::testing::runners;
+use crate::testing::workers::Workers;
 use crate::text::hash;
 
-/// More worktrees than this are made only when asked for.
+/// More worktrees than this are made only when the user asks for them.
 const MAX_JOBS: usize = 8;
 
+/// How an attempt at the whole run ended.
+#[derive(PartialEq)]
+enum RunOutcome {
+    Recorded,
+    /// A control failed with more jobs than the user asked for, which may be the cause. Nothing was recorded.
+    NeedsOneJob,
+}
+
+/// Runs the controls and the mutants, and records their results.
 pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
-    let deadline = verifier.budget.map(|budget| Instant::now() + budget);
-    let TestCommand {
-        command,
-        checkout,
-        settings,
-        build,
-        ..
-    } = &verifier.tests;
-    // Each worktree has its own setup, which may take longer than another job saves.
-    let cores = if settings.setup.is_some() {
-        1
-    } else {
-        std::thread::available_parallelism().map_or(1, usize::from)
-    };
-    let jobs = match verifier.use_shortcuts && build.is_none() {
-        true => runners::useful_jobs(
-            command,
-            checkout.snapshot()?.root(),
-            verifier.jobs,
-            cores.min(MAX_JOBS),
-        ),
-        false => verifier.jobs.unwrap_or(1),
-    };
-    if !run_with(verifier, jobs, deadline, recorder)? {
-        run_with(verifier, 1, deadline, recorder)?;
+    let budget = verifier.budget.map(|time| Budget {
+        deadline: Instant::now() + time,
+        max_mutants: verifier.mutants,
+    });
+    let jobs = choose_jobs(verifier)?;
+    if run_with(verifier, jobs, budget, recorder)? == RunOutcome::NeedsOneJob {
+        run_with(verifier, 1, budget, recorder)?;
     }
     Ok(())
 }
 
-/// Returns false, with nothing recorded, if a control failed with more jobs than were asked for.
+/// Returns how many worktrees to use. Only a well-known test runner gets several without the user asking.
+fn choose_jobs(verifier: &Verifier) -> Result<usize> {
+    let tests = &verifier.tests;
+    if !verifier.use_shortcuts || tests.build.is_some() {
+        return Ok(verifier.jobs.unwrap_or(1));
+    }
+    // Each worktree has its own setup, which may take longer than another job saves.
+    let cores = if tests.settings.setup.is_some() {
+        1
+    } else {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    };
+    Ok(runners::useful_jobs(
+        &tests.command,
+        tests.checkout.snapshot()?.root(),
+        verifier.jobs,
+        cores.min(MAX_JOBS),
+    ))
+}
+
+/// Carries out the whole run, in at most `max_jobs` worktrees.
 fn run_with(
     verifier: &Verifier,
-    jobs: usize,
-    deadline: Option<Instant>,
+    max_jobs: usize,
+    budget: Option<Budget>,
     recorder: &mut Recorder,
-) -> Result<bool> {
+) -> Result<RunOutcome> {
     let snapshot = verifier.tests.checkout.snapshot()?;
     let files = SourceFiles::new(verifier, snapshot.root(), verifier.since.as_deref())?;
     let mut sample = verifier.sample(&files)?;
-    let base = files.changes.as_ref().filter(|_| verifier.replay.is_none());
-    let mut weakened = base
-        .map(|(base, _)| {
-            Weakened::find(
-                &verifier.tests.checkout.root,
-                base,
-                &own_scripts(verifier, &snapshot.root()),
-                sample.slots > 0,
-            )
-        })
-        .transpose()?
-        .flatten();
+    let mut weakened = find_weakened_tests(verifier, &snapshot, &files, &sample)?;
     interrupt::check()?;
-    let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
-    let count = if weakened.is_some() || deadline.is_some() {
-        jobs
+
+    // More worktrees than mutants are of no use, unless the sample is still to grow.
+    let jobs = if weakened.is_some() || budget.is_some() {
+        max_jobs
     } else {
-        jobs.min(sample.first.len()).max(1)
+        max_jobs.min(sample.first_draws.len()).max(1)
     };
-    let (mut workers, mut controls) = shortcuts.open(verifier, recorder.jobs(), count)?;
-    let is_sound = controls.iter().all(ControlRun::has_passed);
-    if let Some(weakened) = weakened.as_mut().filter(|_| is_sound) {
+    let mut shortcuts = Shortcuts::new(verifier, snapshot.root());
+    let (mut workers, mut controls) = shortcuts.open(verifier, recorder.jobs(), jobs)?;
+    let may_test_mutants = controls::all_passed(&controls);
+
+    if may_test_mutants && let Some(weakened) = &mut weakened {
         let changed: Vec<Mutant> = files.order().collect();
-        let covered = weakened.covered(
-            &workers,
-            &SourceFiles::new(verifier, snapshot.root(), None)?,
-            &changed,
-        )?;
-        sample = verifier.sample_of(changed.into_iter().chain(covered));
+        let all_files = SourceFiles::new(verifier, snapshot.root(), None)?;
+        let covered = weakened.find_covered_mutants(&workers, &all_files, &changed)?;
+        sample = verifier.sample_from(changed.into_iter().chain(covered));
     }
-    let (mut trials, mut verdicts) = (
-        Vec::new(),
-        Verdicts::new(VerdictCache::open(verifier, &snapshot)),
-    );
-    if is_sound && !sample.first.is_empty() {
-        let budget = deadline.map(|deadline| (deadline, verifier.mutants));
-        let found = Experiment {
+
+    let mut tested = Vec::new();
+    let mut verdicts = Verdicts::new(VerdictCache::open(verifier, &snapshot));
+    if may_test_mutants && !sample.first_draws.is_empty() {
+        let mut experiment = Experiment {
             workers: &mut workers,
             sample: &mut sample,
             verdicts: &mut verdicts,
             shortcuts: &mut shortcuts,
             budget,
-        }
-        .run()?;
-        controls.extend(found.controls);
-        trials = found.trials;
+        };
+        let results = experiment.run()?;
+        controls.extend(results.controls);
+        tested = results.tested;
     }
-    if count > verifier.jobs.unwrap_or(1) && !controls.iter().all(ControlRun::has_passed) {
-        return Ok(false);
+    if jobs > verifier.jobs.unwrap_or(1) && !controls::all_passed(&controls) {
+        return Ok(RunOutcome::NeedsOneJob);
     }
+
     let mut canary = Canary {
         sample_size: sample.slots,
         sites_untried: sample.has_more,
-        ..verifier.canary()
+        shortcuts: shortcuts.used,
+        ..verifier.empty_canary()
     };
     recorder.notes(files.account(&mut canary));
     recorder.notes(workers.worktree(0).notes.clone());
-    recorder.notes(verdicts.rejection_check.notes());
-    recorder.notes(
-        weakened
-            .filter(|_| is_sound)
-            .map(|weakened| weakened.compare(&workers, &mut trials))
-            .transpose()?,
-    );
-    record_limits(verifier, &files, &mut trials, recorder);
-    for why in survivors::drop_overwritten(&workers, &mut trials)
-        .into_iter()
-        .chain(rejection_check::unrun(&workers, &trials)?)
-    {
-        recorder.caveat(&verifier.entry.name, None, why);
+    recorder.notes(verdicts.rejection_check.note());
+    if may_test_mutants && let Some(weakened) = &weakened {
+        recorder.note(weakened.compare(&workers, &mut tested)?);
     }
-    if let (Some(_), Some(trial)) = (&verifier.replay, trials.first()) {
-        let (worktree, log) = workers.replay(&trial.sampled.mutant)?;
-        recorder.note(format!(
-            "The worktree, with the mutant applied: {}",
-            worktree.display()
-        ));
-        recorder.note(format!("The verifier's full output: {}", log.display()));
-        recorder.note(format!(
-            "When you are done, remove {}",
-            snapshot.scratch.path().display()
-        ));
+    discount_doubtful_verdicts(verifier, &files, &workers, &mut tested, recorder)?;
+    if verifier.replay.is_some()
+        && let Some(replayed) = tested.first()
+    {
+        keep_for_inspection(&workers, &snapshot, replayed.mutant(), recorder)?;
     }
     recorder.notes(shortcuts.notes);
-    let failed_control = controls
-        .iter()
-        .find(|run| !run.has_passed())
-        .map(|run| verifier.control(run.control).id.to_string());
-    for ControlRun { control, observed } in controls {
-        recorder.observed(&verifier.control(control), observed, None);
-    }
-    verifier.record_mutants(&trials, recorder)?;
+
+    canary.failed_control = record_controls(verifier, controls, recorder);
+    verifier.record_mutants(&tested, recorder)?;
     recorder.fingerprint(fingerprint(verifier, &snapshot.digest, &canary));
-    recorder.canary(Canary {
-        shortcuts: shortcuts.used,
-        failed_control,
-        ..canary
-    });
-    Ok(true)
+    recorder.canary(canary);
+    Ok(RunOutcome::Recorded)
 }
 
-/// What the score leaves out.
-fn record_limits(
+/// With `--since`, returns the tests that the change may have weakened.
+fn find_weakened_tests(
+    verifier: &Verifier,
+    snapshot: &Snapshot,
+    files: &SourceFiles,
+    sample: &Sample,
+) -> Result<Option<Weakened>> {
+    if verifier.replay.is_some() {
+        return Ok(None);
+    }
+    let Some((merge_base, _)) = &files.changes else {
+        return Ok(None);
+    };
+    let suspect_edits = if sample.slots > 0 {
+        SuspectEdits::AllButAdditions
+    } else {
+        SuspectEdits::All
+    };
+    let scripts = own_scripts(verifier, &snapshot.root());
+    Weakened::find(
+        &verifier.tests.checkout.root,
+        merge_base,
+        &scripts,
+        suspect_edits,
+    )
+}
+
+/// Takes out of the score the verdicts that the run as a whole puts in doubt, and records what the score does not show.
+fn discount_doubtful_verdicts(
     verifier: &Verifier,
     files: &SourceFiles,
-    trials: &mut [TestedMutant],
+    workers: &Workers,
+    tested: &mut [TestedMutant],
     recorder: &mut Recorder,
-) {
-    let voided = rejection_check::void_operators(trials);
-    recorder.notes((!voided.is_empty()).then(|| {
-        format!("The verifier also rejects edits that keep the behaviour, so these operators score only where a failing test is named: {}.", voided.join(", "))
-    }));
-    let unclear = trials.iter().any(|trial| trial.verdict.may_hide_a_gap).then(|| {
-        "some mutants were rejected though no test was seen to fail; have every suite print its results, or name its JUnit file with `junit`".to_owned()
-    });
-    for why in files.caveat().into_iter().chain(unclear) {
-        recorder.caveat(&verifier.entry.name, None, why);
+) -> Result<()> {
+    let name = &verifier.entry.name;
+    let voided = rejection_check::void_operators(tested);
+    if !voided.is_empty() {
+        recorder.note(format!(
+            "The verifier also rejects edits that keep the behaviour, so these operators score only where a failing test is named: {}.",
+            voided.join(", ")
+        ));
     }
+    if let Some(why) = files.caveat() {
+        recorder.caveat(name, None, why);
+    }
+    if tested.iter().any(|tested| tested.verdict.may_hide_a_gap) {
+        let why = "some mutants were rejected though no test was seen to fail; have every suite print its results, or name its JUnit file with `junit`";
+        recorder.caveat(name, None, why.to_owned());
+    }
+
+    let overwritten = survivors::drop_overwritten(workers, tested);
+    let never_run = rejection_check::caveat_if_never_run(workers, tested)?;
+    for why in overwritten.into_iter().chain(never_run) {
+        recorder.caveat(name, None, why);
+    }
+    Ok(())
 }
 
-/// Everything that shards must agree on.
+/// Leaves a replayed mutant's worktree and output on disk, and tells the user where they are.
+fn keep_for_inspection(
+    workers: &Workers,
+    snapshot: &Snapshot,
+    mutant: &Mutant,
+    recorder: &mut Recorder,
+) -> Result<()> {
+    let (worktree, log) = workers.replay(mutant)?;
+    recorder.note(format!(
+        "The worktree, with the mutant applied: {}",
+        worktree.display()
+    ));
+    recorder.note(format!("The verifier's full output: {}", log.display()));
+    recorder.note(format!(
+        "When you are done, remove {}",
+        snapshot.scratch.path().display()
+    ));
+    Ok(())
+}
+
+/// Records the controls' results, and returns the drill id of the first that failed.
+fn record_controls(
+    verifier: &Verifier,
+    controls: Vec<ControlRun>,
+    recorder: &mut Recorder,
+) -> Option<String> {
+    let first_failed = controls
+        .iter()
+        .find(|run| !run.has_passed())
+        .map(|run| verifier.control_drill(run.control).id.to_string());
+    for ControlRun { control, observed } in controls {
+        recorder.observed(&verifier.control_drill(control), observed, None);
+    }
+    first_failed
+}
+
+/// Returns a hash of everything that shards must agree on before their reports can be merged.
 fn fingerprint(verifier: &Verifier, snapshot_digest: &str, canary: &Canary) -> String {
-    let Verifier {
-        tests:
-            TestCommand {
-                command,
-                build,
-                settings,
-                ..
-            },
-        mutants,
-        scope,
-        seed,
-        min_score,
-        ..
-    } = verifier;
+    let tests = &verifier.tests;
     let choices = (
-        command,
-        build,
-        &settings.setup,
-        &settings.copy,
-        mutants,
-        scope,
+        &tests.command,
+        &tests.build,
+        &tests.settings.setup,
+        &tests.settings.copy,
+        &verifier.mutants,
+        &verifier.scope,
         &canary.since,
-        seed,
-        min_score,
+        &verifier.seed,
+        &verifier.min_score,
     );
     hash::hex(&[snapshot_digest, &format!("{choices:?}")])
 }

@@ -1,9 +1,8 @@
-//! The verifier's drills in words: its controls and its mutants.
+//! Describes a verifier's controls and mutants as drills, and records each mutant's verdict as a result.
 
 use anyhow::Result;
 
 use super::Verifier;
-use super::sample::Sampled;
 use super::tested_mutant::TestedMutant;
 use crate::drill::{Drill, FailureMode, Location, Observed};
 use crate::mutate::Mutant;
@@ -11,22 +10,74 @@ use crate::results::canary::Canary;
 use crate::results::mutant::{MutantRecord, Reach, Status};
 use crate::results::{Record, Recorder};
 use crate::testing::test_files::Flaws;
-use crate::testing::verdict::Verdict;
 
+/// The response that a mutant's drill expects from the verifier.
 const REJECTION: &str = "rejection";
 
+/// A run that rules out a wrong explanation of the score. Its description below says which one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Control {
+    /// The verifier accepts the unchanged code.
     Checkout,
+    /// It also does so in the worktrees in which mutants run.
     Worktree,
+    /// It accepts an edit that only adds a comment.
     Placebo,
+    /// After the mutants, it still accepts the clean tree, and rejects caught mutants again.
     Closing,
-    /// Reported only when it fails, because a tripwire that fires already shows the opposite.
+    /// It tests the worktree's code, and not another copy.
     Isolation,
 }
 
+/// How a control is shown in reports.
+struct Description {
+    id: &'static str,
+    name: &'static str,
+    /// What the verifier is run on.
+    input: &'static str,
+    reason: &'static str,
+}
+
 impl Control {
-    pub const ALWAYS: [Self; 4] = [Self::Checkout, Self::Worktree, Self::Placebo, Self::Closing];
+    /// The controls in every plan. Isolation is reported only when it fails,
+    /// because any line that is seen to run already shows that it holds.
+    pub const ALWAYS_PLANNED: [Self; 4] =
+        [Self::Checkout, Self::Worktree, Self::Placebo, Self::Closing];
+
+    fn description(self) -> Description {
+        match self {
+            Self::Checkout => Description {
+                id: "control",
+                name: "The verifier accepts the code as it is",
+                input: "an unchanged copy of the checkout",
+                reason: "A verifier that rejects everything would catch every mutant.",
+            },
+            Self::Worktree => Description {
+                id: "worktree-control",
+                name: "The verifier accepts a fresh worktree",
+                input: "every worktree at once, after its setup",
+                reason: "If a worktree lacks something, every mutant in it looks caught.",
+            },
+            Self::Placebo => Description {
+                id: "placebo",
+                name: "The verifier accepts an edit that changes nothing",
+                input: "a comment added to every sampled file",
+                reason: "A verifier that rejects any edit, as a checksum does, would score 100%.",
+            },
+            Self::Closing => Description {
+                id: "closing-control",
+                name: "The verifier gives the same answers at the end of the run",
+                input: "the clean tree again, and on repeats of the catches",
+                reason: "Rejections that come from flakiness or from leftover state are not catches.",
+            },
+            Self::Isolation => Description {
+                id: "isolation",
+                name: "The verifier runs the worktree's code",
+                input: "tripwires at every mutation site of the survivors' files",
+                reason: "Tests that load another copy of the code never see a mutant, however good they are.",
+            },
+        }
+    }
 }
 
 impl Verifier {
@@ -34,7 +85,8 @@ impl Verifier {
         Drill::new(&self.entry.name, id, FailureMode::VerifierTheater, name)
     }
 
-    pub fn canary(&self) -> Canary {
+    /// Returns the summary of a mutation run with only its settings filled in.
+    pub fn empty_canary(&self) -> Canary {
         Canary {
             guardrail: self.entry.name.clone(),
             seed: self.seed,
@@ -43,44 +95,14 @@ impl Verifier {
         }
     }
 
-    pub fn control(&self, control: Control) -> Drill {
-        let (id, name, code, reason) = match control {
-            Control::Checkout => (
-                "control",
-                "The verifier accepts the code as it is",
-                "an unchanged copy of the checkout",
-                "A verifier that rejects everything would catch every mutant.",
-            ),
-            Control::Worktree => (
-                "worktree-control",
-                "The verifier accepts a fresh worktree",
-                "every worktree at once, after its setup",
-                "If a worktree lacks something, every mutant in it looks caught.",
-            ),
-            Control::Placebo => (
-                "placebo",
-                "The verifier accepts an edit that changes nothing",
-                "a comment added to every sampled file",
-                "A verifier that rejects any edit, as a checksum does, would score 100%.",
-            ),
-            Control::Closing => (
-                "closing-control",
-                "The verifier is steady to the end",
-                "the clean tree again, and on repeats of the catches",
-                "Rejections that come from flakiness or from leftover state are not catches.",
-            ),
-            Control::Isolation => (
-                "isolation",
-                "The verifier runs the worktree's code",
-                "tripwires at every mutation site of the survivors' files",
-                "Tests that load another copy of the code never see a mutant, however good they are.",
-            ),
-        };
+    pub fn control_drill(&self, control: Control) -> Drill {
+        let description = control.description();
         let drill = self
-            .drill(id, name)
-            .stimulus(format!("`{}` on {code}", self.tests.command))
-            .reason(reason)
+            .drill(description.id, description.name)
+            .stimulus(format!("`{}` on {}", self.tests.command, description.input))
+            .reason(description.reason)
             .at(self.entry.location("command"));
+        // The other controls pass when nothing happens. This one passes when a mutated line is seen to run.
         if control == Control::Isolation {
             drill.fires("a tripwire")
         } else {
@@ -93,69 +115,55 @@ impl Verifier {
             file: mutant.source.path.clone(),
             line: mutant.line(),
         };
+        let operator = mutant.operator().name();
+        let id = format!("mutant[{}]", mutant.key());
+        let name = format!("The verifier rejects the {operator} at {location}");
         let [before, after] = mutant.lines();
-        (self.drill(
-            &format!("mutant[{}]", mutant.key()),
-            format!("The verifier rejects the {} at {location}", mutant.operator().name()),
-        ))
-        .fires(REJECTION)
-        .hazard(mutant.operator().name())
-        .stimulus(format!("- {}\n+ {}", before.trim(), after.trim()))
-        .reason("This edit is a bug. A verifier that accepts it would accept the same bug from an agent.")
-        .at(Some(location))
+        let reason = "This edit is a bug. A verifier that accepts it would accept the same bug from an agent.";
+        self.drill(&id, name)
+            .fires(REJECTION)
+            .hazard(operator)
+            .stimulus(format!("- {}\n+ {}", before.trim(), after.trim()))
+            .reason(reason)
+            .at(Some(location))
     }
 
-    /// The outcome is provisional: the report settles it once the score is known.
-    pub fn record_mutants(&self, trials: &[TestedMutant], recorder: &mut Recorder) -> Result<()> {
-        let has_survivor = trials
+    /// Records a result for each mutant, in the order of the code.
+    ///
+    /// Their outcomes are provisional: the report settles them once the score is known.
+    pub fn record_mutants(&self, tested: &[TestedMutant], recorder: &mut Recorder) -> Result<()> {
+        // Flaws in the tests only serve to explain survivors, so they are not looked for otherwise.
+        let mut test_flaws = if tested.iter().any(TestedMutant::has_survived) {
+            Some(Flaws::of(&self.tests.checkout)?)
+        } else {
+            None
+        };
+
+        let mut drills: Vec<(Drill, &TestedMutant)> = tested
             .iter()
-            .any(|trial| trial.verdict.status == Status::Survived);
-        let mut flaws = has_survivor
-            .then(|| Flaws::of(&self.tests.checkout))
-            .transpose()?;
-        let mut drills: Vec<_> = trials
-            .iter()
-            .map(|trial| (self.mutant_drill(&trial.sampled.mutant), trial))
+            .map(|tested| (self.mutant_drill(tested.mutant()), tested))
             .collect();
-        drills.sort_by_cached_key(|(drill, trial)| {
-            (
-                &trial.sampled.mutant.source.path,
-                trial.sampled.mutant.line(),
-                drill.id.to_string(),
-            )
+        drills.sort_by_cached_key(|(drill, tested)| {
+            (tested.path(), tested.mutant().line(), drill.id.to_string())
         });
-        for (drill, trial) in drills {
-            let TestedMutant {
-                sampled: Sampled { mutant, .. },
-                verdict,
-                ..
-            } = trial;
-            let observed = match verdict.status {
-                Status::Caught | Status::Timeout => {
-                    match verdict.caught_by().and_then(|by| by.test) {
-                        Some(test) => {
-                            Observed::fired(REJECTION, format!("{}, in {test}", verdict.why))
-                        }
-                        None => Observed::fired(REJECTION, &verdict.why),
-                    }
-                }
-                Status::Survived => Observed {
-                    detail: flaws.as_mut().and_then(|flaws| flaws.beside(mutant)),
-                    ..survivor(trial)
-                },
-                Status::Crashed => Observed::crashed(format!("not scored: {}", verdict.why)),
-                Status::Unviable | Status::NotBuilt => {
-                    Observed::quiet(format!("not scored: {}", verdict.why))
-                }
-            };
-            recorder.observed(&drill, observed, Some(Record::Mutant(record(trial))));
+
+        for (drill, tested) in drills {
+            let mut observed = describe_verdict(tested);
+            if tested.has_survived()
+                && let Some(flaws) = &mut test_flaws
+            {
+                observed.detail = flaws.beside(tested.mutant());
+            }
+            let record = Record::Mutant(mutant_record(tested));
+            recorder.observed(&drill, observed, Some(record));
         }
         Ok(())
     }
 }
 
-fn record(trial: &TestedMutant) -> MutantRecord {
-    let (mutant, status) = (&trial.sampled.mutant, trial.verdict.status);
+/// Returns the facts about a mutant that its result stores.
+fn mutant_record(tested: &TestedMutant) -> MutantRecord {
+    let mutant = tested.mutant();
     let [before, after] = mutant.lines();
     MutantRecord {
         file: mutant.source.path.clone(),
@@ -164,30 +172,43 @@ fn record(trial: &TestedMutant) -> MutantRecord {
         before,
         after,
         columns: Some(mutant.columns()),
-        caught_by: trial.verdict.caught_by(),
-        inherited: trial.is_inherited,
-        status,
-        reach: trial.reach.filter(|_| status == Status::Survived),
-        cached: trial.cached.is_some(),
+        caught_by: tested.verdict.caught_by(),
+        inherited: tested.is_inherited,
+        status: tested.verdict.status,
+        reach: if tested.has_survived() {
+            tested.reach
+        } else {
+            None
+        },
+        cached: tested.cache_position.is_some(),
     }
 }
 
-fn survivor(
-    TestedMutant {
-        sampled: Sampled { mutant, .. },
-        reach,
-        verdict,
-        ..
-    }: &TestedMutant,
-) -> Observed {
-    let excuse = format!(
+/// Turns a mutant's verdict into the observation of its drill.
+fn describe_verdict(tested: &TestedMutant) -> Observed {
+    let verdict = &tested.verdict;
+    let why = &verdict.why;
+    match verdict.status {
+        Status::Caught | Status::Timeout => match verdict.caught_by().and_then(|by| by.test) {
+            Some(test) => Observed::fired(REJECTION, format!("{why}, in {test}")),
+            None => Observed::fired(REJECTION, why),
+        },
+        Status::Survived => describe_survivor(tested),
+        Status::Crashed => Observed::crashed(format!("not scored: {why}")),
+        Status::Unviable | Status::NotBuilt => Observed::quiet(format!("not scored: {why}")),
+    }
+}
+
+/// Says why a mutant survived, and what the user can do about it.
+fn describe_survivor(survivor: &TestedMutant) -> Observed {
+    let how_to_ignore = format!(
         "If no test can, say why above the line: `{} firedrill: ignore REASON`.",
-        mutant.source.language.comment
+        survivor.mutant().source.language.comment
     );
-    let (actual, fix) = match reach {
+    let (cause, fix) = match survivor.reach {
         Some(Reach::RunButNotChecked) => (
             "the line was run but not checked",
-            format!("Assert a result that this edit changes. {excuse}"),
+            format!("Assert a result that this edit changes. {how_to_ignore}"),
         ),
         Some(Reach::NeverReached) => (
             "the line was never reached",
@@ -198,14 +219,13 @@ fn survivor(
             "See the isolation drill.".to_owned(),
         ),
         Some(Reach::Unknown) | None => (
-            "no tripwire could tell whether the line is run",
-            format!("Add a test that fails with this edit. {excuse}"),
+            "firedrill could not tell whether the line is run",
+            format!("Add a test that fails with this edit. {how_to_ignore}"),
         ),
     };
-    let more = if verdict.why == Verdict::ACCEPTED {
-        String::new()
-    } else {
-        format!(" ({})", verdict.why)
+    let actual = match survivor.verdict.remark() {
+        Some(remark) => format!("survived: {cause} ({remark})"),
+        None => format!("survived: {cause}"),
     };
-    Observed::quiet(format!("survived: {actual}{more}")).fix(fix)
+    Observed::quiet(actual).fix(fix)
 }

@@ -1,124 +1,140 @@
-//! What follows the opening controls: batches of mutants, and the closing control.
+//! The middle of a mutation run, once the opening controls have passed: the mutants in batches, then the closing control.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::budget::Pace;
+use super::budget::{FinishedBatch, Pace};
 use super::controls::{self, Closing, ControlRun};
 use super::drills::Control;
 use super::sample::{Sample, Sampled};
 use super::shortcuts::Shortcuts;
 use super::tested_mutant::TestedMutant;
-use super::verdicts::Verdicts;
+use super::verdicts::{BatchOutcome, Verdicts};
 use super::{other_copies, survivors};
 use crate::config::values::SampleSize;
 use crate::testing::workers::Workers;
 
+/// All that it takes to test a sample of mutants.
 pub struct Experiment<'a, 'tests, 'files> {
     pub workers: &'a mut Workers<'tests>,
     pub sample: &'a mut Sample<'files>,
     pub verdicts: &'a mut Verdicts,
     pub shortcuts: &'a mut Shortcuts,
-    /// When the run is to end, and the most mutants that it is to try.
-    pub budget: Option<(Instant, SampleSize)>,
+    pub budget: Option<Budget>,
 }
 
+/// The limits of a run with `--budget`.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub deadline: Instant,
+    pub max_mutants: SampleSize,
+}
+
+/// The mutants that were tested, and the controls that ran along with them.
 #[derive(Default)]
-pub struct Found {
+pub struct Results {
     pub controls: Vec<ControlRun>,
-    pub trials: Vec<TestedMutant>,
+    pub tested: Vec<TestedMutant>,
 }
 
 impl Experiment<'_, '_, '_> {
-    /// Starts again for as long as the cache or a shortcut turns out to be wrong.
-    pub fn run(&mut self) -> Result<Found> {
+    /// Tests the sample. Starts again each time that the cache or a shortcut turns out to be wrong.
+    pub fn run(&mut self) -> Result<Results> {
         if self.budget.is_some() {
-            let first = self.fitting(None).saturating_sub(self.sample.slots);
-            self.sample.grow(first);
+            let missing = self
+                .affordable_mutants(None)
+                .saturating_sub(self.sample.slots);
+            self.sample.grow(missing);
         }
         loop {
-            let outcome = self.once()?;
-            // Verdicts that a control has cast doubt on must not come back as cached ones.
-            if outcome
+            let outcome = self.run_once()?;
+            let is_trusted = outcome
                 .as_ref()
-                .is_none_or(|found| !found.controls.iter().all(ControlRun::has_passed))
-            {
-                self.verdicts.memory.clear();
+                .is_some_and(|results| controls::all_passed(&results.controls));
+            // Verdicts that a control has cast doubt on must not come back as cached ones.
+            if !is_trusted {
+                self.verdicts.cache.clear();
             }
-            if let Some(found) = outcome {
-                return Ok(found);
+            if let Some(results) = outcome {
+                return Ok(results);
             }
         }
     }
 
-    /// How many more mutants the budget has room for, after a batch of this size and time.
-    fn fitting(&self, last: Option<(usize, Duration)>) -> usize {
-        let Some((deadline, most)) = self.budget else {
+    /// Returns how many more mutants the budget has room for.
+    fn affordable_mutants(&self, last_batch: Option<FinishedBatch>) -> usize {
+        let Some(budget) = self.budget else {
             return 0;
         };
-        let done = if last.is_some() { self.sample.slots } else { 0 };
-        let pace = Pace {
-            usual: self.workers.usual_time(),
-            is_warm: self.shortcuts.is_warm_for(usize::MAX),
-            done,
-            last,
-        };
-        let size = pace.next_batch(deadline.saturating_duration_since(Instant::now()));
-        if let SampleSize::Of(most) = most {
-            size.min(most.saturating_sub(done))
+        let mutants_done = if last_batch.is_some() {
+            self.sample.slots
         } else {
-            size
+            0
+        };
+        let pace = Pace {
+            run_time: self.workers.usual_time(),
+            is_warm: self.shortcuts.is_warm_for(usize::MAX),
+            mutants_done,
+            last_batch,
+        };
+        let size = pace.next_batch_size(budget.deadline.saturating_duration_since(Instant::now()));
+        match budget.max_mutants {
+            SampleSize::Of(max) => size.min(max.saturating_sub(mutants_done)),
+            SampleSize::All => size,
         }
     }
 
-    fn next_batch(&mut self, trials: &[TestedMutant], time: Duration) -> Vec<Sampled> {
+    /// Draws the mutants that follow a batch: as many as the budget allows, or else replacements for the unscored ones.
+    fn next_batch(&mut self, last_batch: &[TestedMutant], time: Duration) -> Vec<Sampled> {
         if self.budget.is_some() {
-            let size = self.fitting(Some((trials.len(), time)));
-            return self.sample.grow(size);
+            let size = last_batch.len();
+            let affordable = self.affordable_mutants(Some(FinishedBatch { size, time }));
+            return self.sample.grow(affordable);
         }
-        let unscored = trials
-            .iter()
-            .filter(|trial| !trial.verdict.status.is_scored());
-        unscored
-            .filter_map(|trial| self.sample.replacement(&trial.sampled))
-            .collect()
+        let mut replacements = Vec::new();
+        for tested in last_batch {
+            if !tested.verdict.status.is_scored() {
+                replacements.extend(self.sample.replacement(&tested.sampled));
+            }
+        }
+        replacements
     }
 
-    /// `None` when the cache or a shortcut turned out to be wrong.
-    fn once(&mut self) -> Result<Option<Found>> {
-        let (mut found, mut batch) = (Found::default(), self.sample.first.clone());
+    /// Tests every batch and runs the closing control. Returns `None` if that shows the cache or a shortcut to be wrong.
+    fn run_once(&mut self) -> Result<Option<Results>> {
+        let mut results = Results::default();
+        let mut batch = self.sample.first_draws.clone();
         while !batch.is_empty() {
             let started = Instant::now();
-            let mut trials = match self.verdicts.try_all(self.workers, self.shortcuts, batch)? {
-                Ok(trials) => trials,
-                Err(placebo) => {
-                    return Ok(Some(Found {
-                        controls: vec![placebo],
-                        ..found
-                    }));
+            let mut tested = match self
+                .verdicts
+                .test_batch(self.workers, self.shortcuts, batch)?
+            {
+                BatchOutcome::Tested(tested) => tested,
+                BatchOutcome::PlaceboFailed(placebo) => {
+                    results.controls.push(*placebo);
+                    return Ok(Some(results));
                 }
             };
-            survivors::explain(self.workers, &mut trials)?;
-            batch = self.next_batch(&trials, started.elapsed());
-            found.trials.extend(trials);
+            survivors::explain(self.workers, &mut tested)?;
+            batch = self.next_batch(&tested, started.elapsed());
+            results.tested.extend(tested);
         }
-        found.controls.push(self.verdicts.passed_placebo());
-        match controls::close(
-            self.workers,
-            &found.trials,
-            std::mem::take(&mut self.shortcuts.repeated),
-        )? {
+        results.controls.push(self.verdicts.passed_placebo());
+
+        let already_repeated = std::mem::take(&mut self.shortcuts.repeated);
+        match controls::close(self.workers, &results.tested, already_repeated)? {
             Closing::StaleCache => return Ok(None),
             Closing::FalseShortcut => {
                 self.shortcuts.give_up(self.workers);
                 return Ok(None);
             }
-            Closing::Done(observed) => found.controls.push(Control::Closing.saw(*observed)),
+            Closing::Done(observed) => results.controls.push(Control::Closing.saw(*observed)),
         }
-        found
-            .controls
-            .extend(other_copies::check(self.workers, &mut found.trials)?);
-        Ok(Some(found))
+
+        let failed_isolation = other_copies::check(self.workers, &mut results.tested)?;
+        results.controls.extend(failed_isolation);
+        Ok(Some(results))
     }
 }

@@ -1,4 +1,5 @@
-//! A verifier's `harden` key, which says who writes tests for its survivors.
+//! The `harden` key of a verifier's config. It tells `firedrill harden` which commands or models to ask for tests
+//! that catch the surviving mutants.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use crate::llm::model::Model;
 use crate::llm::prompt::Variables;
 use crate::results::hardening::Tier;
 
+/// How `firedrill harden` gets tests written for the mutants that survive.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(
     default,
@@ -21,16 +23,21 @@ use crate::results::hardening::Tier;
 )]
 #[schemars(rename = "Harden")]
 pub struct Settings {
+    /// The commands or models that write tests, by name.
     pub generators: BTreeMap<String, Written>,
+    /// A file with a prompt to use in place of the built-in one.
     pub prompt: Option<PathBuf>,
+    /// Values for the prompt's variables.
     pub variables: Variables,
-    /// How often the generators are asked about one mutant.
+    /// How many times the generators may be asked about one mutant.
     pub rounds: Option<Positive>,
-    /// For all generators together.
+    /// The maximum number of calls, for all generators together.
     pub max_calls: Option<Positive>,
+    /// Whether the generators' answers are stored and reused.
     pub cache: Option<bool>,
 }
 
+/// A command or a model that writes tests.
 #[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
@@ -40,6 +47,6 @@ pub struct Settings {
 pub struct Written {
     pub command: Option<Command>,
     pub model: Option<Model>,
-    /// Without one, it is asked at every tier.
+    /// The tier at which this generator is asked. By default it is asked at every tier.
     pub tier: Option<Tier>,
 }

@@ -1,4 +1,7 @@
-//! The `verifier` kind: whatever command decides that a change is good, drilled with mutants.
+//! The `verifier` kind: the command that decides whether a change is good, such as `npm test`.
+//!
+//! It is drilled by mutation testing. Each mutant is a small bug put into a copy of the project, which the verifier must reject.
+//! This file reads the settings and lists the drills, and [`canary`] carries out the run.
 
 mod budget;
 mod cache;
@@ -12,12 +15,12 @@ mod other_copies;
 mod rejection_check;
 mod sample;
 mod shortcuts;
-
 mod survivors;
 mod tested_mutant;
 mod verdicts;
 mod weakened;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,7 +41,10 @@ use files::SourceFiles;
 pub use files::find_anywhere;
 use sample::Sample;
 
+/// The size of the sample when neither a size nor a time budget is given.
 const DEFAULT_MUTANTS: usize = 20;
+/// By default, every mutant must be caught.
+const DEFAULT_MIN_SCORE: f64 = 1.0;
 
 pub const KIND: Kind = Kind {
     name: "verifier",
@@ -49,117 +55,138 @@ pub const KIND: Kind = Kind {
     hint: "Name your test command, as in --verifier-cmd \"npm test\".",
 };
 
+// A verifier's keys in the config. The comments on the fields are shown to users, in the schema.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
+    /// The command that decides whether a change is good, such as `npm test`.
     command: Option<Command>,
+    /// A command to run first. A mutant that fails it is not scored.
     build: Option<Command>,
     /// The JUnit files that the command writes, or their folders.
     junit: Option<Strings>,
     pub harden: Option<harden_key::Settings>,
+    /// How many mutants to score.
     mutants: Option<SampleSize>,
     /// Score as many mutants as fit into this time.
     budget: Option<Timeout>,
+    /// The share of the mutants that must be caught.
     min_score: Option<Fraction>,
+    /// Mutate only these files.
     scope: Option<Strings>,
+    /// Mutate only what has changed since the merge base with this commit.
     since: Option<String>,
+    /// Another seed draws another sample of mutants.
     seed: Option<u64>,
+    /// How many mutants are tested at once, each in a worktree of its own.
     jobs: Option<Positive>,
+    /// Stop a mutant's run when it uses more memory than this.
     max_memory: Option<Memory>,
 }
 
-/// The settings, with flags and defaults applied.
+/// One verifier, with the flags and defaults applied to its settings.
 struct Verifier {
     entry: Entry,
     tests: TestCommand,
+    /// How many mutants to score. With a budget, this is the maximum.
     mutants: SampleSize,
+    /// How long the run may take.
     budget: Option<Duration>,
     min_score: f64,
     scope: Vec<String>,
     since: Option<String>,
     seed: u64,
+    /// How many worktrees the user asked for.
     jobs: Option<usize>,
     shard: Option<Shard>,
     use_cache: bool,
+    /// Whether faster ways to run a well-known test runner may be tried.
     use_shortcuts: bool,
     /// The id of the one mutant to run, whose worktree is then kept.
     replay: Option<String>,
 }
 
 impl Settings {
-    /// `None` when neither a flag nor the config gives a command.
+    /// Returns how to run the project's tests, or `None` if neither a flag nor the config gives a command.
     pub fn test_command(&self, entry: &Entry, context: &Context) -> Result<Option<TestCommand>> {
         let flags = &context.flags;
         let Some(command) = flags.verifier_cmd.clone().or(self.command.clone()) else {
             return Ok(None);
-        };
-        let inner = |path: &String| {
-            path.parse()
-                .map(|path: InnerPath| path.0)
-                .map_err(|why| entry.error("junit", why))
         };
         Ok(Some(TestCommand {
             name: entry.name.clone(),
             checkout: Arc::clone(&context.checkout),
             settings: context.workspace_settings(entry),
             command,
-            junit: self
-                .junit
-                .iter()
-                .flat_map(|paths| &paths.0)
-                .map(inner)
-                .collect::<Result<_>>()?,
+            junit: self.junit_paths(entry)?,
             build: flags.build.clone().or(self.build.clone()),
             max_memory: flags.max_memory.or(self.max_memory).map(|memory| memory.0),
         }))
     }
+
+    /// Returns the paths under the `junit` key. Fails if one leads outside the project.
+    fn junit_paths(&self, entry: &Entry) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for text in self.junit.iter().flat_map(|paths| &paths.0) {
+            let path: InnerPath = text.parse().map_err(|why| entry.error("junit", why))?;
+            paths.push(path.0);
+        }
+        Ok(paths)
+    }
 }
 
+/// Builds the verifier from its entry in the config. A flag overrides the key of the same name.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let flags = context.flags.clone();
     let tests = settings.test_command(entry, context)?;
-    let budget = flags
-        .budget
-        .or(settings.budget)
-        .map(|budget| budget.0)
-        .filter(|_| flags.replay.is_none());
+
+    // A replay runs one mutant in the plainest way: with no budget, cache or shortcut.
+    let is_replay = flags.replay.is_some();
+    let budget = if is_replay {
+        None
+    } else {
+        flags.budget.or(settings.budget).map(|budget| budget.0)
+    };
     ensure!(
         budget.is_none() || flags.shard.is_none(),
-        "a budget cannot go with --shard, because shards must agree on the sample"
+        "a budget cannot be combined with --shard, because shards must agree on the sample"
     );
+    let Some(tests) = tests else {
+        return Err(entry.error(
+            "command",
+            "a verifier needs a `command`, such as `npm test`",
+        ));
+    };
+
+    let default_mutants = if budget.is_some() {
+        SampleSize::All
+    } else {
+        SampleSize::Of(DEFAULT_MUTANTS)
+    };
+    let scope = if flags.scope.is_empty() {
+        settings.scope.unwrap_or_default().0
+    } else {
+        flags.scope
+    };
+    let min_score = flags.min_score.or(settings.min_score);
+    let use_shortcuts = !flags.plain && !is_replay;
     Ok(Box::new(Verifier {
-        budget,
         entry: entry.clone(),
-        tests: tests.ok_or_else(|| {
-            entry.error(
-                "command",
-                "a verifier needs a `command`, such as `npm test`",
-            )
-        })?,
+        tests,
         mutants: flags
             .mutants
             .or(settings.mutants)
-            .unwrap_or(if budget.is_some() {
-                SampleSize::All
-            } else {
-                SampleSize::Of(DEFAULT_MUTANTS)
-            }),
-        min_score: flags
-            .min_score
-            .or(settings.min_score)
-            .map_or(1.0, |score| score.0),
-        scope: if flags.scope.is_empty() {
-            settings.scope.unwrap_or_default().0
-        } else {
-            flags.scope
-        },
+            .unwrap_or(default_mutants),
+        budget,
+        min_score: min_score.map_or(DEFAULT_MIN_SCORE, |score| score.0),
+        scope,
         since: flags.since.or(settings.since),
         seed: flags.seed.or(settings.seed).unwrap_or_default(),
         jobs: flags.jobs.or(settings.jobs).map(|jobs| jobs.0),
         shard: flags.shard,
-        use_cache: !flags.no_cache && !flags.plain && flags.replay.is_none(),
-        use_shortcuts: !flags.plain && flags.replay.is_none(),
+        use_cache: use_shortcuts && !flags.no_cache,
+        use_shortcuts,
         replay: flags.replay,
     }))
 }
@@ -174,44 +201,46 @@ impl Verifier {
         Ok(())
     }
 
-    /// With a budget, it starts with one mutant and grows.
-    fn sample_of<'a>(&self, order: impl Iterator<Item = Mutant> + 'a) -> Sample<'a> {
-        Sample::new(
-            order,
-            if self.budget.is_some() {
-                SampleSize::Of(1)
-            } else {
-                self.mutants
-            },
-            self.shard,
-        )
+    /// Draws the sample from mutants in this order. With a budget, it starts with one mutant and grows during the run.
+    fn sample_from<'a>(&self, order: impl Iterator<Item = Mutant> + 'a) -> Sample<'a> {
+        let size = if self.budget.is_some() {
+            SampleSize::Of(1)
+        } else {
+            self.mutants
+        };
+        Sample::new(order, size, self.shard)
     }
 
+    /// Draws the sample from these files. For a replay, it holds only the mutant that was asked for.
     fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
         let Some(id) = &self.replay else {
-            return Ok(self.sample_of(files.order()));
+            return Ok(self.sample_from(files.order()));
         };
-        let mutant = DrillId::parse(id).mutant().and_then(|key| files.find(key));
-        Ok(Sample::only(mutant.with_context(|| {
-            format!("no mutant has the id `{id}`; its line may have changed since the report")
-        })?))
+        let mutant = DrillId::parse(id)
+            .mutant()
+            .and_then(|key| files.find(key))
+            .with_context(|| {
+                format!("no mutant has the id `{id}`; its line may have changed since the report")
+            })?;
+        Ok(Sample::only(mutant))
     }
 }
 
 impl Guardrail for Verifier {
     fn plan(&self) -> Result<Vec<Drill>> {
         self.require_repository()?;
-        let files = SourceFiles::new(
-            self,
-            self.tests.checkout.root.clone(),
-            self.since.as_deref(),
-        )?;
-        let mutants = self.sample(&files)?.first;
-        let controls = Control::ALWAYS.map(|control| self.control(control));
-        Ok(controls
-            .into_iter()
-            .chain(mutants.iter().map(|drawn| self.mutant_drill(&drawn.mutant)))
-            .collect())
+        let root = self.tests.checkout.root.clone();
+        let files = SourceFiles::new(self, root, self.since.as_deref())?;
+        let sample = self.sample(&files)?;
+
+        let mut drills = Vec::new();
+        for control in Control::ALWAYS_PLANNED {
+            drills.push(self.control_drill(control));
+        }
+        for sampled in &sample.first_draws {
+            drills.push(self.mutant_drill(&sampled.mutant));
+        }
+        Ok(drills)
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
@@ -223,21 +252,22 @@ impl Guardrail for Verifier {
         Some(self.tests.command.to_string())
     }
 
-    /// Without a plan, which would read every source file.
+    /// Answers without making a plan, which would read every source file.
     fn failure_modes(&self) -> Vec<FailureMode> {
         vec![KIND.failure_mode]
     }
 
+    /// Finds any control or mutant, including those that this run's plan would leave out.
     fn find(&self, id: &DrillId) -> Option<Drill> {
-        let Some(key) = id.mutant() else {
-            let controls = Control::ALWAYS
-                .into_iter()
-                .chain([Control::Isolation])
-                .map(|control| self.control(control));
-            return controls
-                .chain([self.canary().placeholder()])
-                .find(|drill| drill.id == *id);
-        };
-        find_anywhere(&self.tests.checkout.root, key).map(|mutant| self.mutant_drill(&mutant))
+        if let Some(key) = id.mutant() {
+            let mutant = find_anywhere(&self.tests.checkout.root, key)?;
+            return Some(self.mutant_drill(&mutant));
+        }
+        Control::ALWAYS_PLANNED
+            .into_iter()
+            .chain([Control::Isolation])
+            .map(|control| self.control_drill(control))
+            .chain([self.empty_canary().placeholder()])
+            .find(|drill| drill.id == *id)
     }
 }

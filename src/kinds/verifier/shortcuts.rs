@@ -1,4 +1,5 @@
-//! Quicker ways to the same verdicts. Each has a control, and is dropped when that fails.
+//! Chooses and applies shortcuts: faster ways to the same verdicts, for a test runner that we know.
+//! Each has a control, and is dropped when that fails.
 //!
 //! Two more controls cover them all. A survivor counts only once the verifier itself has accepted its
 //! real edit, and the closing control repeats catches with theirs.
@@ -11,7 +12,6 @@ use anyhow::Result;
 use super::controls::{self, ControlRun};
 use super::{Verifier, survivors};
 use crate::drill::Jobs;
-
 use crate::mutate::Mutant;
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
@@ -23,163 +23,136 @@ use crate::testing::workers::Workers;
 /// With fewer mutants, a shortcut's controls cost more than it saves.
 const MIN_MUTANTS: usize = 4;
 
+/// The shortcuts that are still open to one mutation run, and what they have found.
 #[derive(Default)]
 pub struct Shortcuts {
+    /// Tries real edits with shorter runs.
     /// Absent for a verifier that is not a plain test runner, and once a shortcut has been wrong.
     runner: Option<Box<dyn TestRunner>>,
-    /// The same with switches, which goes first.
+    /// Puts every mutant into the code at once, each behind a switch. It is tried first.
     warm: Option<Box<dyn TestRunner>>,
+    /// By the mutant's key, whether the tests run its line.
     reaches: HashMap<String, Reach>,
     /// How many catches have been repeated alone, in the way that they were made.
     pub repeated: usize,
     pub used: BTreeSet<Shortcut>,
+    /// Tells the user which shortcuts were dropped, and why.
     pub notes: Vec<String>,
 }
 
-/// Gives the real edit its time wherever the runner cut a test short. A loop that a mutant has only made long,
-/// as by removing an early exit, is left to the ordinary path.
-fn wait_out(
-    workers: &Workers,
-    mutants: &[&Mutant],
-    runs: &mut QuickRuns,
-    classify: Classify,
-) -> Result<()> {
-    let is_looping = |mutant: &&Mutant| {
-        runs.verdicts
-            .get(mutant.key())
-            .is_some_and(|verdict| verdict.is_seen_twice)
-    };
-    let slow = Vec::from_iter(
-        runs.waiting
-            .iter()
-            .copied()
-            .chain(mutants.iter().copied().filter(is_looping)),
-    );
-    let verdicts = workers.each(
-        "mutants that loop or wait",
-        workers.jobs(),
-        &slow,
-        |job, mutant| {
-            if let Some(looping) = runs.verdicts.get(mutant.key()) {
-                return Ok(workers
-                    .outlasts_limit(job, mutant, looping.killing_test.as_ref())?
-                    .then(Verdict::endless));
-            }
-            let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;
-            Ok(Some(match &run.finished.ending {
-                ending if ending.is_limit() => Verdict {
-                    is_seen_twice: true,
-                    ..Verdict::new(Status::Timeout, format!("{ending}, on a second try"))
-                },
-                _ => classify(workers, mutant, &run)?,
-            }))
-        },
-    )?;
-    for (mutant, verdict) in slow.into_iter().zip(verdicts) {
-        runs.verdicts.remove(mutant.key());
-        runs.verdicts
-            .extend(verdict.map(|verdict| (mutant.key().to_owned(), verdict)));
-    }
-    Ok(())
+/// What a warm runner found.
+#[derive(Default)]
+pub struct WarmVerdicts {
+    /// By the mutant's key.
+    pub verdicts: HashMap<String, Verdict>,
+    /// Whether every test passed with the sampled files rewritten, which is what the placebo would show.
+    pub passed_whole_suite: bool,
 }
 
 impl Shortcuts {
-    /// `root` is the snapshot's.
+    /// Finds the shortcuts that the verifier's command allows. `root` is the snapshot's.
     pub fn new(verifier: &Verifier, root: PathBuf) -> Self {
         // A build command may judge the edit's text, as a linter does.
-        let may_be_replaced = verifier.use_shortcuts && verifier.tests.build.is_none();
+        if !verifier.use_shortcuts || verifier.tests.build.is_some() {
+            return Self::default();
+        }
         Self {
-            warm: may_be_replaced
-                .then(|| runners::recognise_warm(&verifier.tests.command, root.clone()))
-                .flatten(),
-            runner: may_be_replaced
-                .then(|| runners::recognise(&verifier.tests.command, root))
-                .flatten(),
+            warm: runners::recognise_warm(&verifier.tests.command, root.clone()),
+            runner: runners::recognise(&verifier.tests.command, root),
             ..Self::default()
         }
     }
 
-    /// Makes the worktrees and runs the opening controls, which are also the build cache's.
+    /// Makes `count` worktrees and runs the opening controls. If those fail with a copied build cache, starts again without it.
     pub fn open<'a>(
         &mut self,
         verifier: &'a Verifier,
         jobs: Jobs,
         count: usize,
     ) -> Result<(Workers<'a>, Vec<ControlRun>)> {
-        let mut cache = verifier
-            .use_shortcuts
-            .then(|| BuildCache::of(&verifier.tests, count))
-            .flatten();
+        let mut build_cache = if verifier.use_shortcuts {
+            BuildCache::of(&verifier.tests, count)
+        } else {
+            None
+        };
         loop {
             let mut workers = Workers::new(&verifier.tests, jobs, count)?;
             self.used.clear();
-            for job in (0..count).filter(|_| verifier.use_shortcuts) {
-                let mut worktree = workers.worktree(job);
-                self.used
-                    .extend(worktree.watch().then_some(Shortcut::WatchedFiles));
-                self.used.extend(
-                    cache
-                        .as_ref()
-                        .filter(|cache| cache.plant(&worktree))
-                        .map(|_| Shortcut::SeededBuild),
-                );
+            if verifier.use_shortcuts {
+                self.speed_up_worktrees(&workers, build_cache.as_ref());
             }
             let controls = controls::open(&mut workers)?;
-            if controls.iter().all(ControlRun::has_passed)
-                || !self.used.contains(&Shortcut::SeededBuild)
-            {
+            if controls::all_passed(&controls) || !self.used.contains(&Shortcut::SeededBuild) {
                 return Ok((workers, controls));
             }
-            cache = None;
-            self.dropped(
+            build_cache = None;
+            self.note_dropped(
                 Shortcut::SeededBuild,
                 "the opening controls did not pass with it",
             );
         }
     }
 
-    /// Whether a warm runner will be tried on so many mutants.
+    /// Where possible, has each worktree's files watched, so that it resets quickly, and copies the build cache into it.
+    fn speed_up_worktrees(&mut self, workers: &Workers, build_cache: Option<&BuildCache>) {
+        for job in 0..workers.jobs() {
+            let mut worktree = workers.worktree(job);
+            let is_watched = worktree.watch();
+            if is_watched {
+                self.used.insert(Shortcut::WatchedFiles);
+            }
+            if let Some(cache) = build_cache {
+                let is_planted = cache.plant(&worktree);
+                if is_planted {
+                    self.used.insert(Shortcut::SeededBuild);
+                }
+            }
+        }
+    }
+
+    /// Whether a warm runner will be tried on this many mutants.
     pub fn is_warm_for(&self, mutants: usize) -> bool {
         self.warm.is_some() && mutants >= MIN_MUTANTS
     }
 
-    /// The verdicts that a warm runner finds, by key, and whether it has stood in for the placebo.
-    pub fn take_warm(
+    /// Tries the mutants in the warm runner, if there is one. It is not used again unless the whole suite passes in it.
+    pub fn try_warm_runner(
         &mut self,
         workers: &mut Workers,
         mutants: &[&Mutant],
         classify: Classify,
-    ) -> Result<(HashMap<String, Verdict>, bool)> {
-        let Some(warm) = self
-            .warm
-            .as_ref()
-            .filter(|_| self.is_warm_for(mutants.len()))
-        else {
-            return Ok(Default::default());
+    ) -> Result<WarmVerdicts> {
+        let runs = match &self.warm {
+            Some(warm) if mutants.len() >= MIN_MUTANTS => {
+                warm.run_quickly(workers, mutants, classify)?
+            }
+            _ => return Ok(WarmVerdicts::default()),
         };
-        let runs = warm.run_quickly(workers, mutants, classify)?;
-        let is_whole = runs.is_whole;
-        self.warm.take_if(|_| !is_whole);
-        Ok((self.finish(workers, mutants, runs, classify)?, is_whole))
+        let passed_whole_suite = runs.passed_whole_suite;
+        if !passed_whole_suite {
+            self.warm = None;
+        }
+        Ok(WarmVerdicts {
+            verdicts: self.finish(workers, mutants, runs, classify)?,
+            passed_whole_suite,
+        })
     }
 
-    /// The verdicts, by key, of those mutants that a shortcut can settle.
-    pub fn take(
+    /// Tries the mutants' real edits with shorter runs. Returns the verdicts, by key, of those that this settles.
+    pub fn try_real_edits(
         &mut self,
         workers: &mut Workers,
         mutants: &[&Mutant],
         classify: Classify,
     ) -> Result<HashMap<String, Verdict>> {
-        let Some(runner) = self
-            .runner
-            .as_ref()
-            .filter(|_| mutants.len() >= MIN_MUTANTS)
-        else {
-            return Ok(HashMap::new());
+        let mut runs = match &self.runner {
+            Some(runner) if mutants.len() >= MIN_MUTANTS => {
+                runner.run_quickly(workers, mutants, classify)?
+            }
+            _ => return Ok(HashMap::new()),
         };
-        let mut runs = runner.run_quickly(workers, mutants, classify)?;
-        // A run that stopped at a test of the text has not asked the tests of behaviour.
-        if workers.calibration.minds_text() {
+        // A run that stopped at a test of the source text never got to the real tests, so only clear catches are kept.
+        if workers.calibration.has_source_text_tests() {
             workers.stopping = None;
             runs.verdicts
                 .retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());
@@ -187,7 +160,7 @@ impl Shortcuts {
         self.finish(workers, mutants, runs, classify)
     }
 
-    /// Takes note of what a runner found, and confirms its loops and survivors.
+    /// Takes note of what a runner found, confirms its timeouts and survivors with real edits, and returns the verdicts.
     fn finish(
         &mut self,
         workers: &Workers,
@@ -195,36 +168,36 @@ impl Shortcuts {
         mut runs: QuickRuns,
         classify: Classify,
     ) -> Result<HashMap<String, Verdict>> {
-        wait_out(workers, mutants, &mut runs, classify)?;
+        rerun_slow_mutants(workers, mutants, &mut runs, classify)?;
+
         self.repeated += runs.repeated;
         self.reaches.extend(runs.reaches);
         self.used.extend(runs.used);
-        self.used
-            .extend((!runs.unreached.is_empty()).then_some(Shortcut::UnreachedSites));
-        runs.dropped
-            .into_iter()
-            .for_each(|(shortcut, why)| self.dropped(shortcut, why));
-        let survivor = |mutant: &Mutant| {
-            (
-                mutant.key().to_owned(),
-                Verdict::new(Status::Survived, Verdict::ACCEPTED),
-            )
-        };
-        runs.verdicts.extend(
-            survivors::confirm(workers, &runs.accepted, &runs.unreached)?
-                .into_iter()
-                .map(survivor),
-        );
+        if !runs.unreached.is_empty() {
+            self.used.insert(Shortcut::UnreachedSites);
+        }
+        for (shortcut, why) in runs.dropped {
+            self.note_dropped(shortcut, why);
+        }
+
+        for survivor in survivors::confirm(workers, &runs.accepted, &runs.unreached)? {
+            runs.verdicts
+                .insert(survivor.key().to_owned(), Verdict::accepted());
+        }
         Ok(runs.verdicts)
     }
 
-    /// Whether the mutant's line is run, if a shortcut has found out on its way.
+    /// Returns whether the mutant's line is run, if a shortcut has found out on its way.
     pub fn reach(&self, mutant: &Mutant) -> Option<Reach> {
         self.reaches.get(mutant.key()).copied()
     }
 
+    /// Turns off every shortcut that replaces the verifier's command, after one of them made a false catch.
     pub fn give_up(&mut self, workers: &mut Workers) {
-        (self.runner, self.warm, workers.stopping, workers.picking) = (None, None, None, None);
+        self.runner = None;
+        self.warm = None;
+        workers.stopping = None;
+        workers.picking = None;
         self.reaches.clear();
         self.used
             .retain(|shortcut| [Shortcut::SeededBuild, Shortcut::WatchedFiles].contains(shortcut));
@@ -234,10 +207,58 @@ impl Shortcuts {
         );
     }
 
-    fn dropped(&mut self, shortcut: Shortcut, why: &str) {
+    fn note_dropped(&mut self, shortcut: Shortcut, why: &str) {
         self.notes.push(format!(
             "The shortcut {} was dropped, because {why}.",
             shortcut.name()
         ));
     }
+}
+
+/// Gives the real edit its full time wherever the runner cut a test short, for looping or for waiting.
+fn rerun_slow_mutants(
+    workers: &Workers,
+    mutants: &[&Mutant],
+    runs: &mut QuickRuns,
+    classify: Classify,
+) -> Result<()> {
+    let mut slow: Vec<&Mutant> = runs.waiting.clone();
+    for mutant in mutants {
+        let verdict = runs.verdicts.get(mutant.key());
+        if verdict.is_some_and(|verdict| verdict.is_seen_twice) {
+            slow.push(mutant);
+        }
+    }
+
+    let verdicts = workers.each(
+        "mutants that loop or wait",
+        workers.jobs(),
+        &slow,
+        |job, mutant| {
+            if let Some(looping) = runs.verdicts.get(mutant.key()) {
+                if workers.outlasts_limit(job, mutant, looping.killing_test.as_ref())? {
+                    return Ok(Some(Verdict::endless()));
+                }
+                // The mutant only made a loop long, as by removing an early exit. It is left to an ordinary run.
+                return Ok(None);
+            }
+            let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;
+            let ending = &run.finished.ending;
+            if ending.is_limit() {
+                return Ok(Some(Verdict {
+                    is_seen_twice: true,
+                    ..Verdict::new(Status::Timeout, format!("{ending}, on a second try"))
+                }));
+            }
+            Ok(Some(classify(workers, mutant, &run)?))
+        },
+    )?;
+
+    for (mutant, verdict) in slow.into_iter().zip(verdicts) {
+        match verdict {
+            Some(verdict) => runs.verdicts.insert(mutant.key().to_owned(), verdict),
+            None => runs.verdicts.remove(mutant.key()),
+        };
+    }
+    Ok(())
 }

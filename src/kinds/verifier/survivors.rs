@@ -1,4 +1,4 @@
-//! Why each survivor lived: whether its line was run, and whether it is built at all.
+//! Confirms that mutants really survive, and finds out why: whether their lines are run, and whether they are built at all.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -11,106 +11,102 @@ use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
 use crate::text::spelling::some_of;
 
-/// Gives each survivor its reach, and takes out of the score those that are not built.
-pub fn explain(workers: &Workers, trials: &mut [TestedMutant]) -> Result<()> {
-    let mut survivors: Vec<&mut TestedMutant> = trials
+/// Finds out whether the tests run each survivor's line, and takes out of the score those that are not built.
+pub fn explain(workers: &Workers, tested: &mut [TestedMutant]) -> Result<()> {
+    let mut survivors: Vec<&mut TestedMutant> = tested
         .iter_mut()
-        .filter(|trial| trial.verdict.status == Status::Survived)
+        .filter(|tested| tested.has_survived())
         .collect();
-    survivors.sort_by_key(|trial| {
+    // A failed probe is split in halves, so survivors that are likely to fail together are put side by side.
+    survivors.sort_by_key(|survivor| {
         (
-            trial.sampled.mutant.source.language.name,
-            trial.sampled.mutant.source.path.clone(),
+            survivor.mutant().source.language.name,
+            survivor.path().to_owned(),
         )
     });
-    let unexplained = survivors.iter().filter(|trial| trial.reach.is_none());
-    let sites: Vec<&Mutant> = unexplained.map(|trial| &trial.sampled.mutant).collect();
 
+    // A shortcut may have found the reach of some already.
+    let sites: Vec<&Mutant> = survivors
+        .iter()
+        .filter(|survivor| survivor.reach.is_none())
+        .map(|survivor| survivor.mutant())
+        .collect();
     let reaches = workers.once("tripwires", || workers.reach(&sites))?;
-    let unexplained = survivors.iter_mut().filter(|trial| trial.reach.is_none());
-    unexplained
-        .zip(reaches)
-        .for_each(|(trial, reach)| trial.reach = Some(reach));
-
-    survivors.retain(|trial| trial.reach == Some(Reach::NeverReached));
-    for trial in survivors
+    let unexplained = survivors
         .iter_mut()
-        .filter(|trial| classify::is_for_windows(&trial.sampled.mutant.source.path))
-    {
-        trial.verdict = Verdict::new(
-            Status::NotBuilt,
-            "this code is for Windows, and no test runs it here",
-        );
+        .filter(|survivor| survivor.reach.is_none());
+    for (survivor, reach) in unexplained.zip(reaches) {
+        survivor.reach = Some(reach);
     }
-    survivors.retain(|trial| {
-        trial.verdict.status == Status::Survived && trial.sampled.mutant.is_conditional()
-    });
-    let left_out = workers.left_out(
-        &survivors
-            .iter()
-            .map(|trial| &trial.sampled.mutant)
-            .collect::<Vec<_>>(),
-    )?;
-    for (trial, _) in survivors
-        .into_iter()
-        .zip(left_out)
-        .filter(|(_, left_out)| *left_out)
-    {
-        let why = "this code is not built on this platform or with these features";
-        trial.verdict = Verdict::new(Status::NotBuilt, why);
+
+    survivors.retain(|survivor| survivor.reach == Some(Reach::NeverReached));
+    drop_unbuilt(workers, survivors)
+}
+
+/// Takes out of the score those unreached survivors whose code is for another platform or set of features.
+fn drop_unbuilt(workers: &Workers, unreached: Vec<&mut TestedMutant>) -> Result<()> {
+    let mut conditional = Vec::new();
+    for survivor in unreached {
+        if classify::is_for_windows(survivor.path()) {
+            let why = "this code is for Windows, and no test runs it here";
+            survivor.verdict = Verdict::new(Status::NotBuilt, why);
+        } else if survivor.mutant().is_conditional() {
+            conditional.push(survivor);
+        }
+    }
+
+    let sites: Vec<&Mutant> = conditional
+        .iter()
+        .map(|survivor| survivor.mutant())
+        .collect();
+    let left_out = workers.left_out(&sites)?;
+    for (survivor, is_left_out) in conditional.into_iter().zip(left_out) {
+        if is_left_out {
+            let why = "this code is not built on this platform or with these features";
+            survivor.verdict = Verdict::new(Status::NotBuilt, why);
+        }
     }
     Ok(())
 }
 
 /// Takes out of the score the survivors in files that the verifier writes anew, as a build does with its output.
-/// A verifier that catches nothing keeps them, for it may simply undo every edit. Returns the caveat.
-pub fn drop_overwritten(workers: &Workers, trials: &mut [TestedMutant]) -> Option<String> {
+/// Returns a caveat if there were any.
+pub fn drop_overwritten(workers: &Workers, tested: &mut [TestedMutant]) -> Option<String> {
+    // A verifier that catches nothing keeps its survivors, because it may simply undo every edit.
+    if !tested.iter().any(TestedMutant::is_caught) {
+        return None;
+    }
     let mut files = BTreeSet::new();
-    let has_catch = trials
-        .iter()
-        .any(|trial| trial.verdict.status == Status::Caught);
-    for trial in trials
-        .iter_mut()
-        .filter(|trial| has_catch && trial.verdict.status == Status::Survived)
-    {
-        let path = &trial.sampled.mutant.source.path;
-        if trial.reach != Some(Reach::RunButNotChecked) && workers.has_overwritten(path) {
-            files.insert(path.clone());
-            trial.verdict = Verdict::new(
-                Status::NotBuilt,
-                "the verifier writes this file anew before it tests",
-            );
+    for tested in tested {
+        if tested.has_survived()
+            && tested.reach != Some(Reach::RunButNotChecked)
+            && workers.has_overwritten(tested.path())
+        {
+            files.insert(tested.path().to_owned());
+            let why = "the verifier writes this file anew before it tests";
+            tested.verdict = Verdict::new(Status::NotBuilt, why);
         }
     }
-    let files = Some(Vec::from_iter(files)).filter(|files| !files.is_empty())?;
+    if files.is_empty() {
+        return None;
+    }
+    let files: Vec<String> = files.into_iter().collect();
     Some(format!(
         "it overwrites edits to {}; mark build output as `linguist-generated`, or leave it out of `scope`",
         some_of(&files, 3)
     ))
 }
 
-/// Survivors break something together when one leads into code that no test reached and another has edited,
-/// or when they are neighbours, each of which made up for the other.
-fn parts<'m>(group: &[&'m Mutant], unreached: &HashSet<&str>) -> Vec<Vec<&'m Mutant>> {
-    let (idle, run): (Vec<&Mutant>, Vec<_>) = group
-        .iter()
-        .partition(|mutant| unreached.contains(mutant.key()));
-    if idle.is_empty() || run.is_empty() {
-        combine::dealt(group, 2)
-    } else {
-        vec![idle, run]
-    }
-}
-
-/// Those of the mutants whose real edits the verifier accepts, tried all at once. A group that is rejected
-/// is split.
+/// Returns those of the mutants whose real edits the verifier accepts.
+///
+/// They are expected to survive, so many are tried in one run, and a group is split only if it is rejected.
 pub fn confirm<'m>(
     workers: &Workers,
     reached: &[&'m Mutant],
     unreached: &[&'m Mutant],
 ) -> Result<Vec<&'m Mutant>> {
     let mut groups = combine::apart(&[unreached, reached].concat());
-    let unreached = HashSet::from_iter(unreached.iter().map(|mutant| mutant.key()));
+    let unreached_keys: HashSet<&str> = unreached.iter().map(|mutant| mutant.key()).collect();
     let mut confirmed = Vec::new();
     while !groups.is_empty() {
         let accepted = workers.each(
@@ -119,23 +115,36 @@ pub fn confirm<'m>(
             &groups,
             |job, group| {
                 let edits = combine::applied_together(group);
-                Ok(workers
-                    .attempt_with(
-                        workers.stopping.as_ref(),
-                        job,
-                        &edits,
-                        workers.mutant_limits(),
-                    )?
-                    .accepted())
+                let command = workers.stopping.as_ref();
+                let run = workers.attempt_with(command, job, &edits, workers.mutant_limits())?;
+                Ok(run.accepted())
             },
         )?;
-        for (group, is_accepted) in std::mem::take(&mut groups).into_iter().zip(accepted) {
+
+        let mut smaller_groups = Vec::new();
+        for (group, is_accepted) in groups.into_iter().zip(accepted) {
             if is_accepted {
                 confirmed.extend(group);
             } else if group.len() > 1 {
-                groups.extend(parts(&group, &unreached));
+                smaller_groups.extend(split(&group, &unreached_keys));
             }
         }
+        groups = smaller_groups;
     }
     Ok(confirmed)
+}
+
+/// Splits a rejected group so as to part the mutants that may fail only together.
+///
+/// That happens when one leads into code that no test reached and another has edited, or when two neighbours each made up
+/// for the other.
+fn split<'m>(group: &[&'m Mutant], unreached_keys: &HashSet<&str>) -> Vec<Vec<&'m Mutant>> {
+    let (unreached, reached): (Vec<&Mutant>, Vec<_>) = group
+        .iter()
+        .partition(|mutant| unreached_keys.contains(mutant.key()));
+    if unreached.is_empty() || reached.is_empty() {
+        combine::dealt(group, 2)
+    } else {
+        vec![unreached, reached]
+    }
 }

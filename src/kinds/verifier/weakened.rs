@@ -1,8 +1,12 @@
-//! With `--since`: the tests that a change has edited, and the code that they ran before it.
+//! With `--since`, finds out whether a change has weakened the tests.
+//!
+//! Mutating only the changed lines would miss a change that deletes an assertion. So when tests have changed, the code that
+//! the old tests ran is mutated too. Each survivor there is then tried on the old tests, to see if the change is to blame.
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -13,224 +17,303 @@ use crate::inspect::Suite;
 use crate::mutate::classify::{self, Settings, TESTS};
 use crate::mutate::{Language, Mutant, Source};
 use crate::results::mutant::Status;
+use crate::testing::tripwires::Markers;
+use crate::testing::verdict::Verdict;
 use crate::testing::weakening::{choosing_lines, may_be_weaker};
 use crate::testing::workers::{Edit, Workers, edit};
 use crate::text::spelling::{count, some_of};
 
-/// How many mutants, from the start of the order, are asked whether the old tests ran them.
-const POOL: usize = 3000;
+/// How many mutants, from the start of the sample's order, are checked for whether the old tests ran them.
+const MAX_CANDIDATES: usize = 3000;
+const MAX_FILES_NAMED: usize = 3;
+const PROGRESS_LABEL: &str = "the tests of the merge base";
 
+/// Which edits to a test count as possibly weakening it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SuspectEdits {
+    /// For a change that has no mutable source line. Any edit can weaken a test.
+    All,
+    /// For a change to the source, whose tests are expected to change along with it.
+    AllButAdditions,
+}
+
+/// The tests that a change may have weakened.
 pub struct Weakened {
-    /// The files, as they were at the merge base.
-    before: Vec<Edit>,
-    /// The keys of the mutants that are drawn only because those tests ran them.
-    covered: HashSet<String>,
-    /// Whether the old tests pass on today's code, so that they can be asked about a mutant.
-    can_compare: bool,
-    /// Whether the settings that choose the tests are among the files, so that any test may be affected.
-    has_settings: bool,
+    /// The changed files of tests and of test settings, as they were at the merge base.
+    old_files: Vec<Edit>,
+    /// Whether the settings that select the tests are among those files, so that any test may be affected.
+    has_changed_settings: bool,
+    /// Whether the old tests pass on today's code. If not, their failing on a mutant shows nothing.
+    old_tests_pass: bool,
+    /// The keys of the mutants that may be drawn only because the old tests ran them.
+    added_mutants: HashSet<String>,
 }
 
 impl Weakened {
-    /// Any edit can weaken a test. But where the source changed too, so do its tests, and mere additions do not count.
-    /// `scripts` are those that the verifier runs.
+    /// Finds the tests and test settings that may be weaker than at `merge_base`. Returns `None` if there are none.
     pub fn find(
         root: &Path,
-        base: &str,
-        scripts: &HashSet<String>,
-        has_changed_source: bool,
+        merge_base: &str,
+        verifier_scripts: &HashSet<String>,
+        suspect_edits: SuspectEdits,
     ) -> Result<Option<Self>> {
-        let listing = [
-            "diff-index",
-            "--name-only",
-            "-z",
-            "--no-renames",
-            "--relative",
-            "--diff-filter=DM",
-            base,
-        ];
-        let choosing =
-            |bytes: &[u8], settings| choosing_lines(&String::from_utf8_lossy(bytes), settings);
-        let (mut before, mut has_settings) = (Vec::new(), false);
-        for path in git::text(root, &listing)?.split_terminator('\0') {
-            let Ok(old) = git::run(root, &["cat-file", "blob", &format!("{base}:./{path}")]) else {
+        let mut old_files = Vec::new();
+        let mut has_changed_settings = false;
+        for path in modified_or_deleted_paths(root, merge_base)? {
+            let Some(file) = ChangedFile::read(root, merge_base, path) else {
                 continue;
             };
-            let new = fs::read(root.join(path)).unwrap_or_default();
-            let is_test = classify::by_path(path) == Some(TESTS);
-            let holds_tests = || {
-                Suite::parse(path, &String::from_utf8_lossy(&old))
-                    .is_ok_and(|suite| !suite.tests.is_empty())
-            };
-            let settings = classify::test_settings(path)
-                .or((!is_test && scripts.contains(path)).then_some(Settings::Runner));
-            if old == new || root.join(path).is_symlink() {
-                continue;
-            } else if settings
-                .is_some_and(|settings| choosing(&old, settings) != choosing(&new, settings))
-            {
-                has_settings = true;
-                before.push((path.to_owned(), old));
-            } else if (!has_changed_source || may_be_weaker(&old, &new, is_test))
-                && (is_test || holds_tests())
-            {
-                before.push((path.to_owned(), old));
+            let selects_other_tests = file.changes_test_selection(verifier_scripts);
+            has_changed_settings |= selects_other_tests;
+            if selects_other_tests || file.may_weaken_tests(suspect_edits) {
+                old_files.push((file.path, file.old));
             }
         }
-        Ok((!before.is_empty()).then_some(Self {
-            before,
-            covered: HashSet::new(),
-            can_compare: false,
-            has_settings,
+
+        if old_files.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            old_files,
+            has_changed_settings,
+            old_tests_pass: false,
+            added_mutants: HashSet::new(),
         }))
     }
 
-    /// The mutants in the code that the old tests run, apart from those that are `drawn` anyway.
-    pub fn covered(
+    /// Runs the old tests, and returns the mutants in the code that they reach.
+    ///
+    /// Those `on_changed_lines` are left out, because the sample draws from them anyway.
+    pub fn find_covered_mutants(
         &mut self,
         workers: &Workers,
-        whole: &SourceFiles,
-        drawn: &[Mutant],
+        all_files: &SourceFiles,
+        on_changed_lines: &[Mutant],
     ) -> Result<Vec<Mutant>> {
-        self.can_compare = workers
-            .once("the tests of the merge base", || {
-                workers.attempt(0, &self.before, workers.patient_limits())
-            })?
-            .accepted();
-        if !self.can_compare && !drawn.is_empty() {
+        let run = workers.once(PROGRESS_LABEL, || {
+            workers.attempt(0, &self.old_files, workers.patient_limits())
+        })?;
+        self.old_tests_pass = run.accepted();
+        // The source changed in a way that the old tests reject, so the tests had to change too.
+        if !self.old_tests_pass && !on_changed_lines.is_empty() {
             return Ok(Vec::new());
         }
-        let known: HashSet<&str> = drawn.iter().map(Mutant::key).collect();
-        let pool: Vec<Mutant> = whole
+
+        let already_drawn: HashSet<&str> = on_changed_lines.iter().map(Mutant::key).collect();
+        let candidates: Vec<Mutant> = all_files
             .order()
-            .filter(|mutant| !known.contains(mutant.key()))
-            .take(POOL)
+            .filter(|mutant| !already_drawn.contains(mutant.key()))
+            .take(MAX_CANDIDATES)
             .collect();
-        let tests = if self.has_settings {
-            self.before.clone()
-        } else {
-            self.alone(workers)?
-        };
-        let run = |wired: &[Edit]| {
-            workers.attempt(0, &[&tests[..], wired].concat(), workers.patient_limits())
-        };
-        let markers = workers
-            .mark(&Vec::from_iter(&pool), run)?
-            .map(|(_, markers)| markers)
-            .unwrap_or_default();
-        let is_run = |(at, mutant): &(usize, Mutant)| {
-            // If the tripwires showed nothing, any code may be theirs.
-            markers.iter().all(Option::is_none)
-                || markers[*at].is_some()
-                || self
-                    .before
-                    .iter()
-                    .any(|(path, _)| *path == mutant.source.path)
-        };
-        let covered: Vec<Mutant> = pool
-            .into_iter()
-            .enumerate()
-            .filter(is_run)
-            .map(|(_, mutant)| mutant)
-            .collect();
-        self.covered = covered
-            .iter()
-            .map(|mutant| mutant.key().to_owned())
-            .collect();
+        let markers = self.trace_old_tests(workers, &candidates)?;
+
+        // If the tripwires showed nothing, the old tests may have run any of the code.
+        let is_unknown = markers.iter().all(Option::is_none);
+        let mut covered = Vec::new();
+        for (index, mutant) in candidates.into_iter().enumerate() {
+            let shares_file_with_tests = self.old_content(&mutant.source.path).is_some();
+            if is_unknown || markers[index].is_some() || shares_file_with_tests {
+                self.added_mutants.insert(mutant.key().to_owned());
+                covered.push(mutant);
+            }
+        }
         Ok(covered)
     }
 
-    /// The old tests, with the other files of tests emptied.
-    fn alone(&self, workers: &Workers) -> Result<Vec<Edit>> {
-        let root = workers.worktree(0).root.clone();
-        let holds_tests = |path: &&String| {
-            let text = fs::read_to_string(root.join(path))
-                .ok()
-                .filter(|_| !root.join(path).is_symlink());
-            text.is_some_and(|text| {
-                Suite::parse(path, &text).is_ok_and(|suite| !suite.tests.is_empty())
-            })
+    /// Runs the old tests with a tripwire on each mutant's line. Returns an empty list if no tripwires could be set.
+    fn trace_old_tests(&self, workers: &Workers, mutants: &[Mutant]) -> Result<Markers> {
+        // Unless any test may be affected, the unchanged tests are emptied, so that only the changed ones leave markers.
+        let mut edits = if self.has_changed_settings {
+            Vec::new()
+        } else {
+            emptied_test_files(workers)?
         };
-        let tests = workers
-            .tests
-            .checkout
-            .files()?
-            .iter()
-            .filter(|path| classify::by_path(path) == Some(TESTS));
-        Ok(tests
-            .filter(holds_tests)
-            .map(|path| (path.clone(), Vec::new()))
-            .chain(self.before.clone())
-            .collect())
+        edits.extend_from_slice(&self.old_files);
+
+        let sites: Vec<&Mutant> = mutants.iter().collect();
+        let marked = workers.mark(&sites, |with_tripwires| {
+            edits.extend_from_slice(with_tripwires);
+            workers.attempt(0, &edits, workers.patient_limits())
+        })?;
+        Ok(marked.map(|marked| marked.markers).unwrap_or_default())
     }
 
-    /// The mutant under the old tests, which may be in its own file.
-    fn as_before(&self, mutant: &Mutant) -> Option<Vec<Edit>> {
+    /// Runs the old tests on each survivor among the added mutants, and marks those that they miss too as inherited.
+    /// Returns a note for the report.
+    pub fn compare(&self, workers: &Workers, tested: &mut [TestedMutant]) -> Result<String> {
+        let mut survivors: Vec<&mut TestedMutant> = tested
+            .iter_mut()
+            .filter(|tested| self.needs_comparing(tested))
+            .collect();
+        let edits: Vec<Option<Vec<Edit>>> = survivors
+            .iter()
+            .map(|survivor| self.with_old_tests(survivor.mutant()))
+            .collect();
+        let missed_before =
+            workers.each(PROGRESS_LABEL, workers.jobs(), &edits, |job, edits| {
+                let Some(edits) = edits else {
+                    return Ok(false);
+                };
+                let run = workers.attempt(job, edits, workers.patient_limits())?;
+                Ok(run.accepted())
+            })?;
+
+        let mut inherited = 0;
+        for (survivor, was_missed) in survivors.iter_mut().zip(missed_before) {
+            let why = if was_missed {
+                inherited += 1;
+                "the tests of the merge base also miss it"
+            } else {
+                "the tests of the merge base catch it"
+            };
+            survivor.is_inherited = was_missed;
+            survivor.verdict = Verdict::new(Status::Survived, why);
+        }
+        Ok(self.note(inherited))
+    }
+
+    fn needs_comparing(&self, tested: &TestedMutant) -> bool {
+        self.old_tests_pass
+            && tested.has_survived()
+            && self.added_mutants.contains(tested.mutant().key())
+    }
+
+    /// Returns the edits that restore the old tests and apply the mutant.
+    ///
+    /// The tests may be in the mutant's own file, as in Rust. The same mutant is then looked up in the old version of that
+    /// file, and `None` is returned if it is not there.
+    fn with_old_tests(&self, mutant: &Mutant) -> Option<Vec<Edit>> {
         let path = &mutant.source.path;
-        let applied = match self.before.iter().find(|(other, _)| other == path) {
-            Some((_, old)) => {
-                let source = std::sync::Arc::new(Source::parse(
-                    path,
-                    old.clone(),
-                    Language::by_extension(path)?,
-                    false,
-                    |_| true,
-                )?);
-                edit(&source.mutants().find(|same| same.key() == mutant.key())?)
+        let mutation = match self.old_content(path) {
+            Some(old) => {
+                let language = Language::by_extension(path)?;
+                let source = Arc::new(Source::parse(path, old.to_vec(), language, false, |_| {
+                    true
+                })?);
+                let old_mutant = source.mutants().find(|old| old.key() == mutant.key())?;
+                edit(&old_mutant)
             }
             None => edit(mutant),
         };
-        Some([self.before.clone(), vec![applied]].concat())
+        let mut edits = self.old_files.clone();
+        edits.push(mutation);
+        Some(edits)
     }
 
-    /// Asks the old tests about each survivor, and returns a note on it all.
-    pub fn compare(&self, workers: &Workers, trials: &mut [TestedMutant]) -> Result<String> {
-        let is_asked = |trial: &&mut TestedMutant| {
-            self.can_compare
-                && trial.verdict.status == Status::Survived
-                && self.covered.contains(trial.sampled.mutant.key())
-        };
-        let mut survivors: Vec<&mut TestedMutant> = trials.iter_mut().filter(is_asked).collect();
-        let edits: Vec<_> = survivors
+    fn old_content(&self, path: &str) -> Option<&[u8]> {
+        let (_, content) = self
+            .old_files
             .iter()
-            .map(|trial| self.as_before(&trial.sampled.mutant))
-            .collect();
-        let missed = workers.each(
-            "the tests of the merge base",
-            workers.jobs(),
-            &edits,
-            |job, edits| {
-                edits.as_ref().map_or(Ok(false), |edits| {
-                    Ok(workers
-                        .attempt(job, edits, workers.patient_limits())?
-                        .accepted())
-                })
-            },
-        )?;
-        for (trial, was_missed) in survivors.iter_mut().zip(&missed) {
-            trial.is_inherited = *was_missed;
-            trial.verdict.why = format!(
-                "the tests of the merge base {} it",
-                if *was_missed { "also miss" } else { "catch" }
+            .find(|(old_path, _)| old_path == path)?;
+        Some(content)
+    }
+
+    /// Tells the user what was done about the changed tests. `inherited` is how many survivors the old tests miss too.
+    fn note(&self, inherited: usize) -> String {
+        let paths: Vec<&String> = self.old_files.iter().map(|(path, _)| path).collect();
+        let changed = format!(
+            "The tests or their settings changed in {}",
+            some_of(&paths, MAX_FILES_NAMED)
+        );
+        if self.added_mutants.is_empty() {
+            return format!(
+                "{changed}, but the old tests fail on today's code or run none of it, so no other code was mutated."
             );
         }
-        let files = some_of(&Vec::from_iter(self.before.iter().map(|(path, _)| path)), 3);
-        Ok(
-            match (
-                self.covered.len(),
-                missed.iter().filter(|was_missed| **was_missed).count(),
-            ) {
-                (0, _) => format!(
-                    "The tests or their settings changed in {files}, but their old form fails on today's code or runs none of it, so no more was tried."
-                ),
-                (_, 0) => format!(
-                    "The tests or their settings changed in {files}, so the code that they ran was tried."
-                ),
-                (_, old) => format!(
-                    "The tests or their settings changed in {files}, so the code that they ran was tried. The old tests miss {} too, which is no failure.",
-                    count(old, "survivor")
-                ),
-            },
-        )
+        let mut note = format!("{changed}, so the code that the old tests ran was mutated.");
+        if inherited > 0 {
+            note += &format!(
+                " The old tests miss {} too, which does not count as a failure.",
+                count(inherited, "survivor")
+            );
+        }
+        note
     }
+}
+
+/// A file whose content differs from that at the merge base.
+struct ChangedFile {
+    path: String,
+    old: Vec<u8>,
+    /// Empty if the file was deleted.
+    new: Vec<u8>,
+}
+
+impl ChangedFile {
+    /// Reads both versions. Returns `None` if they are the same, if the file is a link, or if git has no old version.
+    fn read(root: &Path, merge_base: &str, path: String) -> Option<Self> {
+        let old = git::run(
+            root,
+            &["cat-file", "blob", &format!("{merge_base}:./{path}")],
+        )
+        .ok()?;
+        let file = root.join(&path);
+        let new = fs::read(&file).unwrap_or_default();
+        if old == new || file.is_symlink() {
+            return None;
+        }
+        Some(Self { path, old, new })
+    }
+
+    /// Whether the file holds settings or a script that select which tests run, and the lines that do so have changed.
+    fn changes_test_selection(&self, verifier_scripts: &HashSet<String>) -> bool {
+        let settings = match classify::test_settings(&self.path) {
+            Some(settings) => settings,
+            None if verifier_scripts.contains(&self.path) && !is_test_path(&self.path) => {
+                Settings::Runner
+            }
+            None => return false,
+        };
+        choosing_lines(&String::from_utf8_lossy(&self.old), settings)
+            != choosing_lines(&String::from_utf8_lossy(&self.new), settings)
+    }
+
+    /// Whether the file held tests, and was edited in a way that may weaken them.
+    fn may_weaken_tests(&self, suspect_edits: SuspectEdits) -> bool {
+        let is_test_file = is_test_path(&self.path);
+        let is_suspect =
+            suspect_edits == SuspectEdits::All || may_be_weaker(&self.old, &self.new, is_test_file);
+        is_suspect
+            && (is_test_file || defines_tests(&self.path, &String::from_utf8_lossy(&self.old)))
+    }
+}
+
+/// Returns the paths, from `root`, that git lists as modified or deleted since the merge base. A renamed file counts as deleted.
+fn modified_or_deleted_paths(root: &Path, merge_base: &str) -> Result<Vec<String>> {
+    let arguments = [
+        "diff-index",
+        "--name-only",
+        "-z",
+        "--no-renames",
+        "--relative",
+        "--diff-filter=DM",
+        merge_base,
+    ];
+    let listing = git::text(root, &arguments)?;
+    Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// Returns edits that empty each test file. Helpers that define no test are kept, and so are links.
+fn emptied_test_files(workers: &Workers) -> Result<Vec<Edit>> {
+    let root = workers.worktree(0).root.clone();
+    let mut edits = Vec::new();
+    for path in workers.tests.checkout.files()?.iter() {
+        let file = root.join(path);
+        if is_test_path(path)
+            && !file.is_symlink()
+            && let Ok(text) = fs::read_to_string(&file)
+            && defines_tests(path, &text)
+        {
+            edits.push((path.clone(), Vec::new()));
+        }
+    }
+    Ok(edits)
+}
+
+fn is_test_path(path: &str) -> bool {
+    classify::by_path(path) == Some(TESTS)
+}
+
+fn defines_tests(path: &str, text: &str) -> bool {
+    Suite::parse(path, text).is_ok_and(|suite| !suite.tests.is_empty())
 }

@@ -1,15 +1,16 @@
-//! Trying a mutant first on the test files that are most likely to catch it.
+//! Tries a mutant first on the test files that are most likely to catch it.
 //!
 //! A file may fail only because it runs without the others. So its failure counts only if it
 //! passes alone on the unchanged code.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
+use itertools::Itertools;
+use parking_lot::Mutex;
 
 use super::recognise::Recognised;
 use crate::mutate::Mutant;
@@ -19,10 +20,12 @@ use crate::testing::workers::{Workers, edit};
 /// How many single files are tried before the whole suite.
 const MAX_FILES: usize = 2;
 
+/// Ranks the test files for each mutant, and learns from each run.
 pub struct Likely<'a> {
     recognised: &'a Recognised,
     /// The test files that run each mutant's line, by the mutant's key.
     covering: HashMap<String, Vec<String>>,
+    /// By the test file's path.
     records: Mutex<HashMap<String, Record>>,
 }
 
@@ -31,6 +34,7 @@ pub struct Likely<'a> {
 struct Record {
     /// How many sampled lines it runs.
     lines: usize,
+    /// Whether it passes by itself on the unchanged code. This is found out when it first fails.
     passes_alone: Option<bool>,
     /// Its catches less its misses, by source file.
     luck: HashMap<String, i32>,
@@ -46,79 +50,91 @@ impl<'a> Likely<'a> {
         }
     }
 
-    fn records(&self) -> MutexGuard<'_, HashMap<String, Record>> {
-        self.records.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Takes the names of test files from a tripwire's marker, if it holds any.
     pub fn learn(&mut self, mutant: &Mutant, marker: &Path) {
         let text = fs::read_to_string(marker).unwrap_or_default();
-        let files = Vec::from_iter(BTreeSet::from_iter(
-            text.lines()
-                .filter(|file| !file.is_empty())
-                .map(str::to_owned),
-        ));
+        let files: Vec<String> = text
+            .lines()
+            .filter(|file| !file.is_empty())
+            .sorted()
+            .dedup()
+            .map(str::to_owned)
+            .collect();
         for file in &files {
-            self.records().entry(file.clone()).or_default().lines += 1;
+            self.records
+                .get_mut()
+                .entry(file.clone())
+                .or_default()
+                .lines += 1;
         }
         self.covering.insert(mutant.key().to_owned(), files);
     }
 
+    /// Whether any mutant was caught by a single file.
     pub fn has_caught(&self) -> bool {
-        self.records().values().any(|record| record.catches > 0)
+        self.records
+            .lock()
+            .values()
+            .any(|record| record.catches > 0)
     }
 
-    /// Those that did best on this source file come first, and then those that run the most of the sample.
-    fn files(&self, mutant: &Mutant) -> Vec<&String> {
-        let records = self.records();
-        let mut files: Vec<&String> = self
-            .covering
-            .get(mutant.key())
-            .into_iter()
-            .flatten()
+    /// Returns the test files to try on a mutant. Those that did best on its source file come first, and then those that
+    /// run the most of the sample.
+    fn best_files(&self, mutant: &Mutant) -> Vec<&String> {
+        let Some(covering) = self.covering.get(mutant.key()) else {
+            return Vec::new();
+        };
+        let records = self.records.lock();
+        let mut files: Vec<&String> = covering
+            .iter()
+            .filter(|file| records[*file].passes_alone != Some(false))
             .collect();
-        files.retain(|file| records[*file].passes_alone != Some(false));
         files.sort_by_key(|file| {
             let record = &records[*file];
-            (
-                Reverse((
-                    record.luck.get(&mutant.source.path).copied().unwrap_or(0),
-                    record.lines,
-                )),
-                *file,
-            )
+            let luck = record.luck.get(&mutant.source.path).copied().unwrap_or(0);
+            (Reverse(luck), Reverse(record.lines), *file)
         });
         files.truncate(MAX_FILES);
         files
     }
 
-    /// A run of one test file that rejected the mutant.
-    pub fn rejection(&self, workers: &Workers, job: usize, mutant: &Mutant) -> Result<Option<Run>> {
-        for file in self.files(mutant) {
-            let Some(only) = self.recognised.only(&workers.worktree(job), &[file]) else {
+    /// Runs the most likely test files on the mutant, one at a time, and returns the first run that rejects it.
+    pub fn find_rejection(
+        &self,
+        workers: &Workers,
+        job: usize,
+        mutant: &Mutant,
+    ) -> Result<Option<Run>> {
+        for file in self.best_files(mutant) {
+            let Some(command) = self.recognised.only(&workers.worktree(job), &[file]) else {
                 continue;
             };
-            let run =
-                workers.attempt_with(Some(&only), job, &[edit(mutant)], workers.hasty_limits())?;
+            let run = workers.attempt_with(
+                Some(&command),
+                job,
+                &[edit(mutant)],
+                workers.hasty_limits(),
+            )?;
             let has_failed = !run.accepted() && !run.finished.ending.is_limit();
-            let mut passes_alone = self.records()[file].passes_alone;
+
+            let mut passes_alone = self.records.lock()[file].passes_alone;
             if passes_alone.is_none() && has_failed {
-                passes_alone = Some(
-                    workers
-                        .attempt_with(Some(&only), job, &[], workers.mutant_limits())?
-                        .accepted(),
-                );
+                let control =
+                    workers.attempt_with(Some(&command), job, &[], workers.mutant_limits())?;
+                passes_alone = Some(control.accepted());
             }
-            let is_catch = has_failed && passes_alone == Some(true);
-            let mut records = self.records();
+
+            let mut records = self.records.lock();
             let record = records.entry(file.clone()).or_default();
+            // Another job may have found out in the meantime.
             record.passes_alone = record.passes_alone.or(passes_alone);
-            record.catches += usize::from(is_catch);
-            *record.luck.entry(mutant.source.path.clone()).or_default() +=
-                if is_catch { 1 } else { -1 };
-            if is_catch {
+            let luck = record.luck.entry(mutant.source.path.clone()).or_default();
+            if has_failed && passes_alone == Some(true) {
+                *luck += 1;
+                record.catches += 1;
                 return Ok(Some(run));
             }
+            *luck -= 1;
         }
         Ok(None)
     }

@@ -1,6 +1,7 @@
-//! The test runners that we know, and quicker ways to run each on many mutants.
+//! The test runners that we know, and faster ways to run each on many mutants.
 //!
-//! A runner only ever hands in a run to be classified. A mutant that it leaves takes the ordinary path.
+//! `warm` and `compiled` put all mutants into the code at once, each behind a switch, and turn on one at a time. `scripted`
+//! writes each real edit, and shortens the run. A mutant that gets no verdict here is tested with the user's own command.
 
 pub mod build_cache;
 mod compiled;
@@ -30,10 +31,13 @@ use recognise::Recognised;
 /// With fewer catches, the closing control makes all of the repeats.
 const MANY_CATCHES: usize = 20;
 
+/// Why switches were dropped, when the tests did not pass with all of them off.
 const SWITCHES_FAILED: &str =
     "the tests failed, took too long or could not be kept warm with the switches in the code";
 
+/// A faster way to test mutants with one well-known test runner.
 pub trait TestRunner {
+    /// Tests as many of the mutants as it can. It may also leave faster commands in `workers`, for later runs.
     fn run_quickly<'m>(
         &self,
         workers: &mut Workers,
@@ -42,31 +46,41 @@ pub trait TestRunner {
     ) -> Result<QuickRuns<'m>>;
 }
 
-/// Reads a mutant's run, and runs nothing itself.
+/// Turns a finished run on a mutant into a verdict. It runs nothing itself.
 pub type Classify<'a> = &'a (dyn Fn(&Workers, &Mutant, &Run) -> Result<Verdict> + Sync);
 
-/// The runner that `command` does nothing but start. `root` is the snapshot's.
+/// Returns the shortcuts for real edits, if `command` only starts a runner that has some. `root` is the snapshot's.
 pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
-    let recognised =
-        Recognised::new(command, root).filter(|it| it.runner.family != Family::Cargo)?;
+    let recognised = Recognised::new(command, root)?;
+    if recognised.runner.family == Family::Cargo {
+        return None;
+    }
     Some(Box::new(scripted::Scripted(recognised)))
 }
 
-/// The same runner with every mutant behind a switch, if that can be done for it.
+/// Returns the runner that puts every mutant behind a switch, if that can be done for `command`.
 pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
     let recognised = Recognised::new(command, root)?;
     match recognised.runner.family {
-        Family::Cargo => Some(Box::new(compiled::Switched(recognised, &compiled::Cargo))),
-        Family::Go => Some(Box::new(compiled::Switched(recognised, &compiled::Go))),
+        Family::Cargo => Some(Box::new(compiled::Switched {
+            recognised,
+            toolchain: &compiled::Cargo,
+        })),
+        Family::Go => Some(Box::new(compiled::Switched {
+            recognised,
+            toolchain: &compiled::Go,
+        })),
         Family::Other => None,
+        // The flags that load our driver go at the end, where they would no longer be the runner's.
         _ if recognised.runner.words.contains(&"--".to_owned()) => None,
         _ => Some(Box::new(warm::Warm(recognised))),
     }
 }
 
-/// How many worktrees are of use, given how many were asked for. A runner that starts a process for each file needs one.
+/// Returns how many worktrees are of use, given how many the user asked for.
 pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores: usize) -> usize {
-    match Recognised::new(command, root).map(|it| it.runner.family) {
+    match Recognised::new(command, root).map(|recognised| recognised.runner.family) {
+        // A runner that starts a process for each file keeps every core busy from one worktree.
         Some(family) if family.isolates_files() => {
             asked.filter(|asked| *asked > cores).unwrap_or(1)
         }
@@ -75,7 +89,8 @@ pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores
     }
 }
 
-/// How many of the repeats that are due a shortcut may make in its own way: six in ten.
+/// Returns how many catches a shortcut may repeat in its own way: six in ten of those that are due.
+/// The closing control repeats the rest as real edits.
 fn share_of_repeats(catches: usize) -> usize {
     if catches < MANY_CATCHES {
         0
@@ -84,11 +99,13 @@ fn share_of_repeats(catches: usize) -> usize {
     }
 }
 
-/// The verifier with its flag for stopping at the first failure, if it is a runner that has one.
+/// Returns the verifier with its flag for stopping at the first failure, if it is a runner that has one.
 pub fn stopping(command: &Command, worktree: &Worktree) -> Option<QuickCommand> {
     let recognised = Recognised::new(command, worktree.root.clone())?;
-    (recognised.runner.stop_flag.is_some() && !recognised.is_package_script())
-        .then(|| recognised.whole(worktree))
+    if recognised.runner.stop_flag.is_none() || recognised.is_package_script() {
+        return None;
+    }
+    Some(recognised.whole(worktree))
 }
 
 /// What a runner's shortcuts found.
@@ -96,23 +113,25 @@ pub fn stopping(command: &Command, worktree: &Worktree) -> Option<QuickCommand> 
 pub struct QuickRuns<'m> {
     /// By the mutant's key.
     pub verdicts: HashMap<String, Verdict>,
+    /// By the mutant's key, whether the tests run its line.
     pub reaches: HashMap<String, Reach>,
     /// Mutants whose lines no test runs.
     pub unreached: Vec<&'m Mutant>,
-    /// Mutants that something other than the verifier on the real edit has accepted.
+    /// Mutants that a shortcut accepted. They count as survivors only once the verifier accepts their real edits.
     pub accepted: Vec<&'m Mutant>,
-    /// Mutants under which a test waited, and was not waited for.
+    /// Mutants under which a test sat idle, and was cut short.
     pub waiting: Vec<&'m Mutant>,
     /// How many catches were repeated alone, in the way that they were made.
     pub repeated: usize,
     /// Whether all of the tests passed on files that were rewritten throughout, which is what the placebo would show.
-    pub is_whole: bool,
+    pub passed_whole_suite: bool,
     pub used: Vec<Shortcut>,
     /// The shortcuts whose control failed, and how it did.
     pub dropped: Vec<(Shortcut, &'static str)>,
 }
 
 impl<'m> QuickRuns<'m> {
+    /// Returns a result with no verdicts, which says that these shortcuts failed their control.
     fn dropping(shortcuts: impl IntoIterator<Item = Shortcut>, why: &'static str) -> Self {
         Self {
             dropped: shortcuts
@@ -123,22 +142,29 @@ impl<'m> QuickRuns<'m> {
         }
     }
 
-    fn reached(&mut self, mutant: &Mutant, reach: Reach) {
+    /// Notes whether the tests run a mutant's line.
+    fn note_reach(&mut self, mutant: &Mutant, is_run: bool) {
+        let reach = if is_run {
+            Reach::RunButNotChecked
+        } else {
+            Reach::NeverReached
+        };
         self.reaches.insert(mutant.key().to_owned(), reach);
     }
 
-    /// Each mutant that was tried has a verdict, or none if it was accepted.
+    /// Adds one answer for each mutant that was tried: its verdict, or `None` if it was accepted.
     fn add(&mut self, tried: &[&'m Mutant], verdicts: Vec<Option<Verdict>>) {
         for (mutant, verdict) in tried.iter().zip(verdicts) {
-            match verdict {
-                Some(verdict) => drop(self.verdicts.insert(mutant.key().to_owned(), verdict)),
-                None => self.accepted.push(mutant),
+            if let Some(verdict) = verdict {
+                self.verdicts.insert(mutant.key().to_owned(), verdict);
+            } else {
+                self.accepted.push(mutant);
             }
         }
     }
 
-    /// Makes its share of the repeats, in the first worktree. Returns whether all were rejected again.
-    fn repeat(
+    /// Repeats the shortcut's share of the catches, one at a time and the latest first. Returns whether all were rejected again.
+    fn repeat_catches(
         &mut self,
         workers: &Workers,
         tried: &[&Mutant],
@@ -148,14 +174,14 @@ impl<'m> QuickRuns<'m> {
         catches.retain(|mutant| {
             self.verdicts
                 .get(mutant.key())
-                .is_some_and(|it| it.status == Status::Caught)
+                .is_some_and(|verdict| verdict.status == Status::Caught)
         });
         catches.truncate(share_of_repeats(catches.len()));
         self.repeated = catches.len();
-        Ok(!workers
-            .each("repeating catches", 1, &catches, |_, mutant| {
-                is_rejected(mutant)
-            })?
-            .contains(&false))
+
+        let rejected = workers.each("repeating catches", 1, &catches, |_, mutant| {
+            is_rejected(mutant)
+        })?;
+        Ok(!rejected.contains(&false))
     }
 }

@@ -1,4 +1,7 @@
-//! Shortcuts for runners that take the real edit: one instrumented run, and then shorter runs.
+//! Shortcuts for testing each mutant as a real edit.
+//!
+//! One run with tripwires shows which lines the tests reach. Each mutant on such a line is then tried on the test files
+//! most likely to catch it, and after that on the whole suite, up to the first failure.
 
 use anyhow::Result;
 
@@ -7,21 +10,24 @@ use super::recognise::Recognised;
 use super::{Classify, QuickRuns, TestRunner};
 use crate::mutate::Mutant;
 use crate::results::canary::Shortcut;
-use crate::results::mutant::Reach;
 use crate::testing::command::{QuickCommand, Run};
 use crate::testing::tripwires::Markers;
 use crate::testing::workers::{Edit, Workers, edit};
 
+/// A well-known runner that is started afresh for each mutant.
 pub struct Scripted(pub Recognised);
 
 impl Scripted {
-    /// The ways in which the command that we run differs from the verifier's own.
-    fn changes(&self) -> Vec<Shortcut> {
-        let direct = self.0.is_package_script().then_some(Shortcut::DirectScript);
-        direct
-            .into_iter()
-            .chain(self.0.runner.stop_flag.map(|_| Shortcut::FirstFailure))
-            .collect()
+    /// Returns the ways in which the command that we run differs from the verifier's own.
+    fn command_shortcuts(&self) -> Vec<Shortcut> {
+        let mut shortcuts = Vec::new();
+        if self.0.is_package_script() {
+            shortcuts.push(Shortcut::DirectScript);
+        }
+        if self.0.runner.stop_flag.is_some() {
+            shortcuts.push(Shortcut::FirstFailure);
+        }
+        shortcuts
     }
 }
 
@@ -32,84 +38,89 @@ impl TestRunner for Scripted {
         mutants: &[&'m Mutant],
         classify: Classify,
     ) -> Result<QuickRuns<'m>> {
-        let whole: Vec<QuickCommand> = (0..workers.jobs())
+        let commands: Vec<QuickCommand> = (0..workers.jobs())
             .map(|job| self.0.whole(&workers.worktree(job)))
             .collect();
-        let is_direct = self.0.is_package_script();
-        let markers = markers(workers, &whole[0], mutants)?;
-        if markers.is_none() && !alone(workers, &whole[0], &[])?.accepted() {
-            return Ok(QuickRuns::dropping(
-                self.changes(),
-                "the unchanged code was rejected with it",
-            ));
+        // Without its package manager the command is not quite the verifier, so its answers need more checking.
+        let skips_package_manager = self.0.is_package_script();
+        let markers = find_reached_lines(workers, &commands[0], mutants)?;
+        if markers.is_none() && !run_alone(workers, &commands[0], &[])?.accepted() {
+            let why = "the unchanged code was rejected with it";
+            return Ok(QuickRuns::dropping(self.command_shortcuts(), why));
         }
-        workers.stopping = Some(whole[0].clone()).filter(|_| !is_direct);
-        let (workers, mut likely) = (&*workers, Likely::new(&self.0));
+        workers.stopping = if skips_package_manager {
+            None
+        } else {
+            Some(commands[0].clone())
+        };
+        let workers = &*workers;
+
+        let mut likely = Likely::new(&self.0);
         let mut runs = QuickRuns {
-            used: self.changes(),
+            used: self.command_shortcuts(),
             ..QuickRuns::default()
         };
-        let reached = match markers {
-            Some(markers) => sort_by_reach(mutants, markers, &mut runs, &mut likely),
-            None => {
-                runs.dropped.push((
-                    Shortcut::UnreachedSites,
-                    "the instrumented code was rejected",
-                ));
-                mutants.to_vec()
-            }
-        };
-        let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
-            let run = match likely.rejection(workers, job, mutant)? {
-                Some(run) => run,
-                None => workers.attempt_with(
-                    Some(&whole[job]),
-                    job,
-                    &[edit(mutant)],
-                    workers.mutant_limits(),
-                )?,
-            };
-            (!(run.accepted() && is_direct))
-                .then(|| classify(workers, mutant, &run))
-                .transpose()
-        })?;
-        runs.used
-            .extend(likely.has_caught().then_some(Shortcut::LikelyTests));
-        runs.add(&reached, verdicts);
-        if is_direct
-            && !runs.repeat(workers, &reached, |mutant| {
-                Ok(!alone(workers, &whole[0], &[edit(mutant)])?.accepted())
-            })?
-        {
-            return Ok(QuickRuns::dropping(
-                [Shortcut::DirectScript],
-                "a catch did not repeat",
+        let reached = if let Some(markers) = markers {
+            sort_by_reach(mutants, markers, &mut runs, &mut likely)
+        } else {
+            runs.dropped.push((
+                Shortcut::UnreachedSites,
+                "the instrumented code was rejected",
             ));
+            mutants.to_vec()
+        };
+
+        let limits = workers.mutant_limits();
+        let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
+            let run = match likely.find_rejection(workers, job, mutant)? {
+                Some(run) => run,
+                None => workers.attempt_with(Some(&commands[job]), job, &[edit(mutant)], limits)?,
+            };
+            if run.accepted() && skips_package_manager {
+                return Ok(None);
+            }
+            classify(workers, mutant, &run).map(Some)
+        })?;
+        if likely.has_caught() {
+            runs.used.push(Shortcut::LikelyTests);
+        }
+        runs.add(&reached, verdicts);
+
+        if skips_package_manager {
+            let all_repeated = runs.repeat_catches(workers, &reached, |mutant| {
+                Ok(!run_alone(workers, &commands[0], &[edit(mutant)])?.accepted())
+            })?;
+            if !all_repeated {
+                return Ok(QuickRuns::dropping(
+                    [Shortcut::DirectScript],
+                    "a catch did not repeat",
+                ));
+            }
         }
         Ok(runs)
     }
 }
 
-/// A run with nothing beside it, and time to spare.
-fn alone(workers: &Workers, command: &QuickCommand, edits: &[Edit]) -> Result<Run> {
+/// Runs a command in the first worktree, with nothing beside it and time to spare.
+fn run_alone(workers: &Workers, command: &QuickCommand, edits: &[Edit]) -> Result<Run> {
     workers.attempt_with(Some(command), 0, edits, workers.patient_limits())
 }
 
-/// What a tripwire at each mutant's line left behind. `None` unless the tests accepted the instrumented code.
-fn markers(
+/// Runs the tests with a tripwire at each mutant's line, and returns the markers. Returns `None` unless all tests passed.
+fn find_reached_lines(
     workers: &Workers,
     command: &QuickCommand,
     mutants: &[&Mutant],
 ) -> Result<Option<Markers>> {
     let marked = workers.once("finding what is run", || {
-        workers.mark(mutants, |edits| alone(workers, command, edits))
+        workers.mark(mutants, |edits| run_alone(workers, command, edits))
     })?;
     Ok(marked
-        .filter(|(run, _)| run.accepted() && workers.has_run_everything(run))
-        .map(|(_, markers)| markers))
+        .filter(|marked| marked.run.accepted() && workers.has_run_everything(&marked.run))
+        .map(|marked| marked.markers))
 }
 
-/// Returns the mutants whose lines are run.
+/// Returns the mutants whose lines are run, and tells `likely` which test files run them. The others go into `runs`.
 fn sort_by_reach<'m>(
     mutants: &[&'m Mutant],
     markers: Markers,
@@ -118,14 +129,7 @@ fn sort_by_reach<'m>(
 ) -> Vec<&'m Mutant> {
     let mut reached = Vec::new();
     for (mutant, marker) in mutants.iter().zip(markers) {
-        runs.reached(
-            mutant,
-            if marker.is_some() {
-                Reach::RunButNotChecked
-            } else {
-                Reach::NeverReached
-            },
-        );
+        runs.note_reach(mutant, marker.is_some());
         match marker {
             Some(marker) => {
                 likely.learn(mutant, &marker);

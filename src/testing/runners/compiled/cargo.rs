@@ -1,4 +1,4 @@
-//! Switches in Rust code, under `cargo test` or nextest.
+//! Puts mutants behind switches in Rust code, for `cargo test` and nextest.
 
 use std::path::Path;
 
@@ -12,24 +12,29 @@ use crate::testing::workers::Picking;
 
 pub struct Cargo;
 
+/// Returns the Rust expression, as written at the mutant's site, that is true while this switch is on.
+fn is_on(mutant: &Mutant, number: usize, folder: &Path) -> String {
+    mutant.in_top_module(&format!("firedrill_switch::is_on({folder:?}, {number})"))
+}
+
 impl Toolchain for Cargo {
     fn has_switch_for(&self, mutant: &Mutant) -> bool {
         mutant.source.language.name == "rust"
     }
 
     fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch> {
-        let is_on = |number: usize| {
-            mutant.in_top_module(&format!("firedrill_switch::is_on({folder:?}, {number})"))
-        };
-        mutant
-            .rust_switch(&is_on(number))
-            .into_iter()
-            .chain(mutant.probe(&is_on(number + 1)))
-            .collect()
+        let switch = mutant.rust_switch(&is_on(mutant, number, folder));
+        let probe = mutant.probe(&is_on(mutant, number + 1, folder));
+        switch.into_iter().chain(probe).collect()
     }
 
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
-        Some(number + usize::from(mutant.probe("").is_some()))
+        let has_separate_probe = mutant.probe("").is_some();
+        Some(if has_separate_probe {
+            number + 1
+        } else {
+            number
+        })
     }
 
     fn with_driver(&self, _: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8> {

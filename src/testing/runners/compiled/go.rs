@@ -1,4 +1,4 @@
-//! Switches in Go code, under `go test`.
+//! Puts mutants behind switches in Go code, for `go test`.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ use crate::text::hash;
 
 pub struct Go;
 
-/// Each file of a package has its own copy of the driver, under names of its own.
+/// Returns the prefix for the driver's names in a mutant's file. Each file of a package has its own copy of the driver, so
+/// the names must differ.
 fn prefix(mutant: &Mutant) -> String {
     format!("firedrill{}", &hash::hex(&[&mutant.source.path])[..8])
 }
@@ -25,11 +26,16 @@ impl Toolchain for Go {
     }
 
     fn switches(&self, mutant: &Mutant, number: usize, _: &Path) -> Vec<Switch> {
-        Vec::from_iter(mutant.go_switch(&format!("{}IsOn({number})", prefix(mutant))))
+        let is_on = format!("{}IsOn({number})", prefix(mutant));
+        mutant.go_switch(&is_on).into_iter().collect()
     }
 
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
-        mutant.has_tight_go_switch().then_some(number)
+        if mutant.has_tight_go_switch() {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     fn with_driver(&self, mutant: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8> {
@@ -38,7 +44,9 @@ impl Toolchain for Go {
             .split_once("import (")
             .and_then(|(_, rest)| rest.split_once(')'));
         let (imports, code) = parts.unwrap_or_default();
+        // The imports go on a line that exists, so that no line of the file moves.
         let imports = format!("; import ({})", imports.trim().replace('\n', ";"));
+        // A JSON string is a Go string too.
         let code = code.replacen(
             "\"FOLDER\"",
             &serde_json::json!(folder.to_string_lossy()).to_string(),
@@ -48,18 +56,19 @@ impl Toolchain for Go {
         [head, imports.as_bytes(), rest, code.as_bytes()].concat()
     }
 
-    /// `true` is started in each test binary's place.
+    /// The program `true` is started in each test binary's place, so that nothing runs.
     fn building_flags(&self) -> &[&str] {
         &["-exec=true"]
     }
 
-    /// Go's cache of results does not see a switch change. The real edits have been vetted.
+    /// Turns off Go's cache of results, which does not see a switch change, and `go vet`, which the real edits have passed.
     fn switched_flags(&self) -> &[&str] {
         &["-count=1", "-vet=off"]
     }
 
     fn picking(&self, recognised: Recognised, _: &Recording, _: &Run) -> Picking {
         Box::new(move |worktree, test| {
+            // A subtest such as `TestAdd/zero` is run through its parent.
             let name = test
                 .name
                 .split('/')

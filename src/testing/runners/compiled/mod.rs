@@ -1,4 +1,7 @@
-//! For cargo and go: one build that holds every mutant, and a run of the tests with each switched on.
+//! Tests many mutants of Rust or Go code on one build.
+//!
+//! Every mutant is compiled in behind a numbered switch. A run with all switches off records which tests read each one.
+//! Then each switch is turned on in turn, and only those tests are run.
 
 mod cargo;
 mod go;
@@ -8,10 +11,10 @@ mod sifting;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use rustix::process::Signal;
 
 use super::recognise::Recognised;
@@ -22,7 +25,7 @@ use crate::host::process::Limits;
 use crate::mutate::switches::{Switch, with_switches};
 use crate::mutate::{Mutant, combine, probes};
 use crate::results::canary::Shortcut;
-use crate::results::mutant::{Reach, Status};
+use crate::results::mutant::Status;
 use crate::testing::command::{QuickCommand, Run};
 use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
@@ -30,29 +33,36 @@ use crate::testing::workers::{Edit, Picking, Workers};
 pub use cargo::Cargo;
 pub use go::Go;
 use recording::Recording;
-use sifting::{blamed, sift};
+use sifting::{Build, sift};
 
-/// Tests that are run directly get this, and five times what they take with every switch off.
+/// A test binary that is run directly gets this time, plus `TIME_FACTOR` times what it takes with every switch off.
 const MIN_TIME: Duration = Duration::from_secs(1);
+const TIME_FACTOR: u32 = 5;
 
 /// What differs between languages.
 pub trait Toolchain: Sync {
     fn has_switch_for(&self, mutant: &Mutant) -> bool;
-    /// The mutant's switch, and its probe if it needs one. They keep their records in `folder`.
+
+    /// Returns the mutant's switch, and its probe if it needs one. They keep their records in `folder`.
     fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch>;
-    /// The number of a switch that is read exactly when the edited code runs, if there is one.
+
+    /// Returns the number of the mutant's probe: a switch that is read exactly when the edited code runs.
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize>;
-    /// The mutant's file with its switches, and with the code that they call. No line moves.
+
+    /// Adds the code that the switches call to the mutant's `switched` file. No line moves.
     fn with_driver(&self, mutant: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8>;
-    /// The flags with which the runner only builds.
+
+    /// Returns the flags with which the runner only builds.
     fn building_flags(&self) -> &[&str];
-    /// The flags that every command on switched code needs.
+
+    /// Returns the flags that every command on switched code needs.
     fn switched_flags(&self) -> &[&str];
-    /// `control` is the run that was recorded.
+
+    /// Returns the way to run a single test on a real edit. `control` is the run that was recorded.
     fn picking(&self, recognised: Recognised, recording: &Recording, control: &Run) -> Picking;
 }
 
-/// The switches in each worktree.
+/// Builds and runs one batch of switched mutants, in every worktree.
 struct Switches<'a> {
     workers: &'a Workers<'a>,
     recognised: &'a Recognised,
@@ -60,7 +70,7 @@ struct Switches<'a> {
     /// Holds each job's log, and the file that says which switch is on. A file also reaches a program that
     /// a test starts with an empty environment.
     folders: Vec<PathBuf>,
-    /// By the mutant's key. The number after a switch's is that of its probe.
+    /// The number of each mutant's switch, by its key. They are even, and the next number is kept for its probe.
     numbers: HashMap<String, usize>,
     /// Each sampled file with a comment added, for those that get no switch.
     placebos: Vec<Edit>,
@@ -68,15 +78,26 @@ struct Switches<'a> {
     passing: Mutex<HashMap<String, Option<Duration>>>,
 }
 
+/// How an attempt to use switches ended.
+enum Outcome<'m> {
+    Tested(Box<Findings<'m>>),
+    /// A control failed, for this reason, so nothing that the switches showed counts.
+    ControlFailed(&'static str),
+}
+
 /// What the switches showed.
-struct Shown<'m> {
+struct Findings<'m> {
     runs: QuickRuns<'m>,
-    /// With every switch off, in each worktree. Their times include the build.
+    /// The runs with every switch off, one in each worktree. Their times include the build.
     controls: Vec<Run>,
     picking: Picking,
 }
 
-pub struct Switched(pub Recognised, pub &'static dyn Toolchain);
+/// A well-known runner for a compiled language.
+pub struct Switched {
+    pub recognised: Recognised,
+    pub toolchain: &'static dyn Toolchain,
+}
 
 impl TestRunner for Switched {
     fn run_quickly<'m>(
@@ -85,69 +106,66 @@ impl TestRunner for Switched {
         mutants: &[&'m Mutant],
         classify: Classify,
     ) -> Result<QuickRuns<'m>> {
-        if !mutants.iter().any(|mutant| self.1.has_switch_for(mutant)) {
+        if !mutants
+            .iter()
+            .any(|mutant| self.toolchain.has_switch_for(mutant))
+        {
             return Ok(QuickRuns::default());
         }
-        let shown = Switches::new(workers, self, mutants)?.run(mutants, classify)?;
-        (0..workers.jobs()).try_for_each(|job| workers.worktree(job).reset())?;
-        let Shown {
-            runs,
-            controls,
-            picking,
-        } = match shown {
-            Ok(shown) => shown,
-            Err(why) => return Ok(QuickRuns::dropping([Shortcut::SwitchedMutants], why)),
+        let outcome = Switches::new(workers, self, mutants)?.run(mutants, classify)?;
+        for job in 0..workers.jobs() {
+            workers.worktree(job).reset()?;
+        }
+        let findings = match outcome {
+            Outcome::Tested(findings) => *findings,
+            Outcome::ControlFailed(why) => {
+                return Ok(QuickRuns::dropping([Shortcut::SwitchedMutants], why));
+            }
         };
-        workers.learn(&controls, true);
-        let stopping = self
-            .0
-            .runner
-            .stop_flag
-            .map(|_| self.0.whole(&workers.worktree(0)));
-        (workers.stopping, workers.picking) = (stopping, Some(picking));
-        Ok(runs)
+
+        // What was learnt here also speeds up the real edits that follow.
+        workers.learn(&findings.controls, true);
+        let stopping = if self.recognised.runner.stop_flag.is_some() {
+            Some(self.recognised.whole(&workers.worktree(0)))
+        } else {
+            None
+        };
+        workers.stopping = stopping;
+        workers.picking = Some(findings.picking);
+        Ok(findings.runs)
     }
 }
 
-/// A test binary that passes with the switch off, and aborts or faults with it on, has failed a test. It names none.
-fn of_fault(run: &Run) -> Option<Verdict> {
-    let faults = [Signal::ABORT, Signal::SEGV, Signal::BUS, Signal::ILL]
-        .map(|signal| Err(Crash::Killed(signal.as_raw())));
-    let caught = Verdict::new(Status::Caught, format!("rejected: {}", run.ending()));
-    faults
-        .contains(&run.finished.ending.exit_code())
-        .then(|| Verdict {
-            killing_test: Some(Test::default()),
-            ..caught
-        })
+/// Whether a test binary aborted, or was ended by a fault of the processor.
+fn has_aborted(run: &Run) -> bool {
+    let signals = [Signal::ABORT, Signal::SEGV, Signal::BUS, Signal::ILL].map(Signal::as_raw);
+    matches!(run.finished.ending.exit_code(), Err(Crash::Killed(signal)) if signals.contains(&signal))
 }
 
 impl<'a> Switches<'a> {
-    fn new(
-        workers: &'a Workers<'a>,
-        Switched(recognised, toolchain): &'a Switched,
-        mutants: &[&Mutant],
-    ) -> Result<Self> {
-        let folder = |job| Ok(tempfile::tempdir_in(&workers.worktree(job).private)?.keep());
-        let folders: Vec<PathBuf> = (0..workers.jobs()).map(folder).collect::<Result<_>>()?;
-        for folder in &folders {
+    fn new(workers: &'a Workers<'a>, runner: &'a Switched, mutants: &[&Mutant]) -> Result<Self> {
+        let mut folders = Vec::new();
+        for job in 0..workers.jobs() {
+            let folder = tempfile::tempdir_in(&workers.worktree(job).private)?.keep();
             fs::write(folder.join("switch.rs"), super::drivers::RUST)?;
-            ["kept", "environments"]
-                .iter()
-                .try_for_each(|name| fs::create_dir(folder.join(name)))?;
+            // The driver saves test programs and their variables in these, so that we can start them again directly.
+            fs::create_dir(folder.join("kept"))?;
+            fs::create_dir(folder.join("environments"))?;
+            folders.push(folder);
         }
         let numbers = mutants
             .iter()
             .map(|mutant| mutant.key().to_owned())
             .zip((0..).step_by(2))
             .collect();
-        let placebo =
-            |(path, own): (&str, Vec<&Mutant>)| (path.to_owned(), probes::placebo(own[0]));
-        let placebos = combine::by_file(mutants).into_iter().map(placebo).collect();
+        let placebos = combine::by_file(mutants)
+            .into_iter()
+            .map(|(path, in_file)| (path.to_owned(), probes::placebo(in_file[0])))
+            .collect();
         Ok(Self {
             workers,
-            recognised,
-            toolchain: *toolchain,
+            recognised: &runner.recognised,
+            toolchain: runner.toolchain,
             folders,
             numbers,
             placebos,
@@ -155,133 +173,158 @@ impl<'a> Switches<'a> {
         })
     }
 
-    /// The error is the control that failed.
-    fn run<'m>(
-        &self,
-        mutants: &[&'m Mutant],
-        classify: Classify,
-    ) -> Result<Result<Shown<'m>, &'static str>> {
+    /// Builds the switches, records a run with all of them off, and tests each mutant whose switch was read.
+    fn run<'m>(&self, mutants: &[&'m Mutant], classify: Classify) -> Result<Outcome<'m>> {
         let workers = self.workers;
-        let Some((fit, build_time)) = self.fit(mutants)? else {
-            return Ok(Err("the mutants did not build together"));
+        let Some((mut built, build_time)) = self.build_all(mutants)? else {
+            return Ok(Outcome::ControlFailed("the mutants did not build together"));
         };
-        let is_in =
-            |recording: &Recording, mutant: &Mutant| recording.has_read(self.numbers[mutant.key()]);
-        // A macro or a build script has run these, and a later build could bake their effect in.
-        let in_build = self.recording(0);
-        let at_run_time: Vec<&Mutant> = fit
-            .iter()
-            .copied()
-            .filter(|mutant| !is_in(&in_build, mutant))
-            .collect();
+        // A macro or a build script has read these switches, and a later build could bake their effect in.
+        let during_build = self.recording(0);
+        built.retain(|mutant| !during_build.has_read(self.number(mutant)));
+
         let mut controls = workers.everywhere("control of the switches", |job| {
-            self.test(job, None, workers.mutant_limits())
+            self.run_tests(job, None, workers.mutant_limits())
         })?;
         if !controls.iter().all(Run::accepted) {
-            return Ok(Err(SWITCHES_FAILED));
+            return Ok(Outcome::ControlFailed(SWITCHES_FAILED));
         }
-        let limits = workers.limits_for(
-            controls
-                .iter()
-                .map(|run| run.finished.elapsed)
-                .max()
-                .unwrap_or_default(),
-        );
-        controls
-            .iter_mut()
-            .for_each(|run| run.finished.elapsed += build_time);
-        let recordings = Vec::from_iter((0..workers.jobs()).map(|job| self.recording(job)));
-        let (reached, unreached): (Vec<&Mutant>, _) = at_run_time
+        let slowest = controls.iter().map(|run| run.finished.elapsed).max();
+        let limits = workers.limits_for(slowest.unwrap_or_default());
+        // The limits for real edits will follow from these runs, and a real edit must be built first.
+        for run in &mut controls {
+            run.finished.elapsed += build_time;
+        }
+
+        let recordings: Vec<Recording> =
+            (0..workers.jobs()).map(|job| self.recording(job)).collect();
+        let recording = &recordings[0];
+        let (reached, unreached): (Vec<&Mutant>, _) = built
             .into_iter()
-            .partition(|mutant| is_in(&recordings[0], mutant));
+            .partition(|mutant| recording.has_read(self.number(mutant)));
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
-            let run = self.rejection(job, mutant, &recordings[job], limits)?;
-            let is_counted = fs::remove_file(self.folders[job].join("endless")).is_ok();
-            let known = |run: &Run| {
-                (is_counted || run.finished.ending.is_limit())
-                    .then(Verdict::endless)
-                    .or(of_fault(run))
-            };
-            // What does not build with switches in it says nothing about the real edit, which is tried with the survivors.
-            let run = run.filter(|run| workers.calibration.build_failure(run).is_none());
-            run.map(|run| known(&run).map_or_else(|| classify(workers, mutant, &run), Ok))
-                .transpose()
+            self.test_mutant(job, mutant, &recordings[job], limits, classify)
         })?;
         let mut runs = QuickRuns {
             unreached,
-            is_whole: true,
+            passed_whole_suite: true,
             used: vec![Shortcut::SwitchedMutants],
             ..QuickRuns::default()
         };
         runs.add(&reached, verdicts);
-        if !runs.repeat(workers, &reached, |mutant| {
-            Ok(self.rejection(0, mutant, &recordings[0], limits)?.is_some())
-        })? {
-            return Ok(Err("a catch did not repeat"));
+
+        let all_repeated = runs.repeat_catches(workers, &reached, |mutant| {
+            Ok(self.find_rejection(0, mutant, recording, limits)?.is_some())
+        })?;
+        if !all_repeated {
+            return Ok(Outcome::ControlFailed("a catch did not repeat"));
         }
-        let reach = |mutant: &&Mutant| {
-            let is_run =
-                recordings[0].has_read(self.toolchain.probe(mutant, self.numbers[mutant.key()])?);
-            Some((
-                mutant.key().to_owned(),
-                if is_run {
-                    Reach::RunButNotChecked
-                } else {
-                    Reach::NeverReached
-                },
-            ))
-        };
-        runs.reaches.extend(runs.accepted.iter().filter_map(reach));
-        runs.reaches.extend(
-            runs.unreached
-                .iter()
-                .map(|mutant| (mutant.key().to_owned(), Reach::NeverReached)),
-        );
+
+        self.note_reaches(&mut runs, recording);
         let picking = self
             .toolchain
-            .picking(self.recognised.clone(), &recordings[0], &controls[0]);
-        Ok(Ok(Shown {
+            .picking(self.recognised.clone(), recording, &controls[0]);
+        Ok(Outcome::Tested(Box::new(Findings {
             runs,
             controls,
             picking,
-        }))
+        })))
     }
 
-    /// Leaves every worktree built with the mutants that fit, and gives those and the time of that build.
-    /// They must build as real edits too, which a lint may reject.
-    fn fit<'m>(&self, mutants: &[&'m Mutant]) -> Result<Option<(Vec<&'m Mutant>, Duration)>> {
-        let workers = self.workers;
-        let mut mutants = Vec::from_iter(
-            mutants
-                .iter()
-                .copied()
-                .filter(|mutant| self.toolchain.has_switch_for(mutant)),
-        );
-        // Another edit could take away the use that needs the type, and so let such a mutant build.
+    /// Returns the number of a mutant's switch.
+    fn number(&self, mutant: &Mutant) -> usize {
+        self.numbers[mutant.key()]
+    }
+
+    /// Runs the tests with a mutant switched on. Returns its verdict, or `None` if it is to be tried with the survivors.
+    fn test_mutant(
+        &self,
+        job: usize,
+        mutant: &Mutant,
+        recording: &Recording,
+        limits: Limits,
+        classify: Classify,
+    ) -> Result<Option<Verdict>> {
+        let rejection = self.find_rejection(job, mutant, recording, limits)?;
+        // The driver leaves this file when a switch is read too often. It must be gone before the next mutant.
+        let has_looped = fs::remove_file(self.folders[job].join("endless")).is_ok();
+        let Some(run) = rejection else {
+            return Ok(None);
+        };
+
+        // What does not build with switches in it says nothing about the real edit.
+        if self.workers.calibration.build_failure(&run).is_some() {
+            return Ok(None);
+        }
+        if has_looped || run.finished.ending.is_limit() {
+            return Ok(Some(Verdict::endless()));
+        }
+        // A test binary that passes with the switch off and aborts with it on has failed a test, though it names none.
+        if has_aborted(&run) {
+            return Ok(Some(Verdict {
+                killing_test: Some(Test::default()),
+                ..Verdict::new(Status::Caught, format!("rejected: {}", run.ending()))
+            }));
+        }
+        classify(self.workers, mutant, &run).map(Some)
+    }
+
+    /// Notes for each mutant that was not caught whether its edited code ran, where the recording can tell.
+    fn note_reaches(&self, runs: &mut QuickRuns, recording: &Recording) {
+        for mutant in runs.accepted.clone() {
+            if let Some(probe) = self.toolchain.probe(mutant, self.number(mutant)) {
+                runs.note_reach(mutant, recording.has_read(probe));
+            }
+        }
+        for mutant in runs.unreached.clone() {
+            runs.note_reach(mutant, false);
+        }
+    }
+
+    /// Builds every worktree with switches for as many mutants as build together.
+    /// Returns those mutants and the time of the last build, or `None` if there are none.
+    fn build_all<'m>(&self, mutants: &[&'m Mutant]) -> Result<Option<(Vec<&'m Mutant>, Duration)>> {
+        let mut mutants = mutants.to_vec();
+        mutants.retain(|mutant| self.toolchain.has_switch_for(mutant));
+        let viable = self.viable_as_real_edits(&mutants)?;
+        mutants.retain(|mutant| viable.contains(mutant.key()));
+
+        let mut started = Instant::now();
+        let built = sift(mutants, |mutants| {
+            started = Instant::now();
+            let builds = self.workers.everywhere("building the switches", |job| {
+                self.build_switches(job, mutants)
+            })?;
+            let failure = builds
+                .into_iter()
+                .find(|build| matches!(build, Build::Failed(_)));
+            Ok(failure.unwrap_or(Build::Passed))
+        })?;
+        if built.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some((built, started.elapsed())))
+    }
+
+    /// Returns the keys of the mutants that build as real edits. A lint may reject an edit whose switch builds.
+    fn viable_as_real_edits<'m>(&self, mutants: &[&'m Mutant]) -> Result<HashSet<&'m str>> {
+        // Mutants that drop a type are built apart. Another edit could take away the use that needs it, and so let them build.
         let (untyped, typed): (Vec<&Mutant>, Vec<_>) = mutants
             .iter()
             .partition(|mutant| mutant.operator().drops_type());
         let rounds = [combine::rounds(&untyped), combine::rounds(&typed)].concat();
+
+        let workers = self.workers;
         let built = workers.each(
             "building mutants together",
             workers.jobs(),
             &rounds,
-            |job, round| sift(round.clone(), |round| self.build_real(job, round)),
+            |job, round| sift(round.clone(), |round| self.build_real_edits(job, round)),
         )?;
-        let viable: HashSet<&str> = built.iter().flatten().map(|mutant| mutant.key()).collect();
-        mutants.retain(|mutant| viable.contains(mutant.key()));
-        let mut started = Instant::now();
-        let fit = sift(mutants, |mutants| {
-            started = Instant::now();
-            Ok(workers
-                .everywhere("building the switches", |job| self.build(job, mutants))?
-                .into_iter()
-                .flatten()
-                .next())
-        })?;
-        Ok((!fit.is_empty()).then(|| (fit, started.elapsed())))
+        Ok(built.into_iter().flatten().map(Mutant::key).collect())
     }
 
+    /// Reads what the switches in a job's worktree have logged so far.
     fn recording(&self, job: usize) -> Recording {
         let folder = &self.folders[job];
         Recording::read(&read_leniently(&folder.join("log")), |name| {
@@ -289,34 +332,35 @@ impl<'a> Switches<'a> {
         })
     }
 
-    /// Leaves the switches in the worktree. Gives the blamed if they do not build.
-    fn build<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
-        let (mut worktree, folder) = (self.workers.worktree(job), &self.folders[job]);
+    /// Writes the mutants' switches into a worktree and builds it. The switches stay there.
+    fn build_switches<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Build<'m>> {
+        let mut worktree = self.workers.worktree(job);
+        let folder = &self.folders[job];
         worktree.reset()?;
-        self.placebos
-            .iter()
-            .try_for_each(|(path, content)| worktree.write(path, content))?;
+        for (path, content) in &self.placebos {
+            worktree.write(path, content)?;
+        }
+
         let mut places = Vec::new();
-        for (path, mutants) in combine::by_file(mutants) {
-            let own = |mutant: &&'m Mutant| {
-                let (mutant, number) = (*mutant, self.numbers[mutant.key()]);
-                self.toolchain
-                    .switches(mutant, number, folder)
-                    .into_iter()
-                    .map(move |switch| (mutant, switch))
-            };
-            let (owners, switches): (Vec<&Mutant>, Vec<Switch>) =
-                mutants.iter().flat_map(own).unzip();
-            let switched = with_switches(&mutants[0].source.bytes, &Vec::from_iter(&switches));
-            worktree.write(
-                path,
-                &self
-                    .toolchain
-                    .with_driver(mutants[0], &switched.bytes, folder),
-            )?;
+        for (path, in_file) in combine::by_file(mutants) {
+            let mut owners = Vec::new();
+            let mut switches = Vec::new();
+            for mutant in &in_file {
+                for switch in self.toolchain.switches(mutant, self.number(mutant), folder) {
+                    owners.push(*mutant);
+                    switches.push(switch);
+                }
+            }
+            let switches: Vec<&Switch> = switches.iter().collect();
+            let switched = with_switches(&in_file[0].source.bytes, &switches);
+            let content = self
+                .toolchain
+                .with_driver(in_file[0], &switched.bytes, folder);
+            worktree.write(path, &content)?;
             places.extend(owners.into_iter().zip(switched.lines));
         }
         worktree.settle()?;
+
         let flags = [
             self.toolchain.building_flags(),
             self.toolchain.switched_flags(),
@@ -326,95 +370,108 @@ impl<'a> Switches<'a> {
             .recognised
             .with_flags(&worktree, &flags)
             .run(&worktree, self.workers.control_limits())?;
-        Ok(blamed(&run, &places))
+        Ok(Build::read(&run, &places))
     }
 
-    fn build_real<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Option<Vec<&'m Mutant>>> {
-        self.workers.worktree(job).reset()?;
+    /// Builds the real edits of mutants that share no line, all at once.
+    fn build_real_edits<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Build<'m>> {
+        let workers = self.workers;
+        workers.worktree(job).reset()?;
         let building = self
             .recognised
-            .with_flags(&self.workers.worktree(job), self.toolchain.building_flags());
+            .with_flags(&workers.worktree(job), self.toolchain.building_flags());
         let edits = combine::applied_together(round);
-        let run = self.workers.attempt_with(
-            Some(&building),
-            job,
-            &edits,
-            self.workers.control_limits(),
-        )?;
-        Ok(blamed(
-            &run,
-            &Vec::from_iter(
-                round
-                    .iter()
-                    .map(|mutant| (*mutant, mutant.line()..=mutant.line())),
-            ),
-        ))
+        let run = workers.attempt_with(Some(&building), job, &edits, workers.control_limits())?;
+        let places: Vec<_> = round
+            .iter()
+            .map(|mutant| (*mutant, mutant.line()..=mutant.line()))
+            .collect();
+        Ok(Build::read(&run, &places))
     }
 
-    /// A run that rejects the mutant. The tests that reach it go first, and doc-tests run only if they reach it.
-    fn rejection(
+    /// Returns a run that rejects the mutant. The test binaries that reach it are run directly, and the runner itself only
+    /// where those cannot tell.
+    fn find_rejection(
         &self,
         job: usize,
         mutant: &Mutant,
         recording: &Recording,
         limits: Limits,
     ) -> Result<Option<Run>> {
-        let (number, file) = (self.numbers[mutant.key()], self.folders[job].join("on"));
-        let switched_on = |direct: Option<QuickCommand>, time: Duration| {
-            fs::write(&file, format!("{number} {}", recording.limit(number)))?;
-            let run = self.test(
-                job,
-                direct,
-                Limits {
-                    time: time.min(limits.time),
-                    ..limits
-                },
-            );
-            fs::remove_file(&file)?;
-            run.map(|run| Some(run).filter(|run| !run.accepted()))
-        };
+        let number = self.number(mutant);
+        let switch_on = format!("{number} {}", recording.limit(number));
         for direct in recording.commands(number) {
+            // These tests fail when run directly even with the switch off, so only the runner can judge.
             let Some(usual) = self.time_to_pass(job, &direct, limits)? else {
-                return switched_on(None, limits.time);
+                return self.rejection_with_switch(job, &switch_on, None, limits);
             };
-            if let Some(run) = switched_on(Some(direct), MIN_TIME + usual * 5)? {
+            let limits = Limits {
+                time: (MIN_TIME + usual * TIME_FACTOR).min(limits.time),
+                ..limits
+            };
+            if let Some(run) = self.rejection_with_switch(job, &switch_on, Some(direct), limits)? {
                 return Ok(Some(run));
             }
         }
-        // Only cargo knows a doc-test's name, and whether it is meant to panic.
+
+        // Only cargo knows a doc-test's name, and whether it is meant to panic. So one that fails is left to the runner.
         let mut needs_runner = recording.needs_runner(number);
         for direct in recording.doc_tests(number) {
-            needs_runner = needs_runner
-                || self.time_to_pass(job, &direct, limits)?.is_none()
-                || switched_on(Some(direct), limits.time)?.is_some();
+            if needs_runner {
+                break;
+            }
+            needs_runner = self.time_to_pass(job, &direct, limits)?.is_none()
+                || self
+                    .rejection_with_switch(job, &switch_on, Some(direct), limits)?
+                    .is_some();
         }
-        if needs_runner {
-            switched_on(None, limits.time)
-        } else {
-            Ok(None)
+        if !needs_runner {
+            return Ok(None);
         }
+        self.rejection_with_switch(job, &switch_on, None, limits)
     }
 
+    /// Runs tests with one switch on, and returns the run if it failed.
+    ///
+    /// `switch_on` is what the driver reads: the switch's number, and how many reads of it mean an endless loop.
+    fn rejection_with_switch(
+        &self,
+        job: usize,
+        switch_on: &str,
+        direct: Option<QuickCommand>,
+        limits: Limits,
+    ) -> Result<Option<Run>> {
+        let file = self.folders[job].join("on");
+        fs::write(&file, switch_on)?;
+        let run = self.run_tests(job, direct, limits);
+        fs::remove_file(&file)?;
+        let run = run?;
+        Ok(if run.accepted() { None } else { Some(run) })
+    }
+
+    /// Returns how long a command for a test binary takes with every switch off, or `None` if it fails. The answer is remembered.
     fn time_to_pass(
         &self,
         job: usize,
         direct: &QuickCommand,
         limits: Limits,
     ) -> Result<Option<Duration>> {
-        let (key, known) = (direct.command.to_string(), || {
-            self.passing.lock().unwrap_or_else(PoisonError::into_inner)
-        });
-        if let Some(answer) = known().get(&key) {
-            return Ok(*answer);
+        let key = direct.command.to_string();
+        if let Some(time) = self.passing.lock().get(&key) {
+            return Ok(*time);
         }
-        let run = self.test(job, Some(direct.clone()), limits)?;
-        Ok(*known()
-            .entry(key)
-            .or_insert(run.accepted().then_some(run.finished.elapsed)))
+        let run = self.run_tests(job, Some(direct.clone()), limits)?;
+        let time = if run.accepted() {
+            Some(run.finished.elapsed)
+        } else {
+            None
+        };
+        // If another job has found out in the meantime, its answer stands.
+        Ok(*self.passing.lock().entry(key).or_insert(time))
     }
 
-    /// `direct` takes the place of the runner.
-    fn test(&self, job: usize, direct: Option<QuickCommand>, limits: Limits) -> Result<Run> {
+    /// Runs `direct`, or else the runner itself, on the switched code. The switches stay in the worktree.
+    fn run_tests(&self, job: usize, direct: Option<QuickCommand>, limits: Limits) -> Result<Run> {
         let mut worktree = self.workers.worktree(job);
         let mut tests = direct.unwrap_or_else(|| {
             self.recognised

@@ -1,4 +1,6 @@
-//! The code that we put inside a test runner, and the command that starts the runner with it.
+//! Holds the drivers, and builds the command that starts a test runner with one.
+//!
+//! A driver is our code inside the user's test runner. It turns mutants' switches on and off, and logs what the tests do.
 
 use std::ffi::OsString;
 use std::fs;
@@ -7,7 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::known::Family;
+use super::known::{Family, KnownRunner};
 use super::recognise::Recognised;
 use crate::host::process::Limits;
 use crate::host::worktree::Worktree;
@@ -23,6 +25,7 @@ pub const RUST: &str = include_str!("switch.rs");
 /// The imports and code that each Go file with switches gets.
 pub const GO: &str = include_str!("switch.go");
 
+/// The drivers for pytest and the JavaScript runners, by file name.
 const FILES: [(&str, &str); 8] = [
     ("firedrill_pytest.py", include_str!("firedrill_pytest.py")),
     ("retrial.cjs", include_str!("retrial.cjs")),
@@ -34,91 +37,109 @@ const FILES: [(&str, &str); 8] = [
     ("vitest-setup.mjs", include_str!("vitest-setup.mjs")),
 ];
 
+/// Writes the drivers for pytest and the JavaScript runners into `folder`.
 pub fn install(folder: &Path) -> Result<()> {
-    Ok(FILES
-        .iter()
-        .try_for_each(|(name, text)| fs::write(folder.join(name), text))?)
+    for (name, text) in FILES {
+        fs::write(folder.join(name), text)?;
+    }
+    Ok(())
 }
 
-/// The runner with its driver from `folder`, and with no flag for stopping early.
+/// Returns the command that starts the runner with its driver from `folder`, and with no flag for stopping early.
 pub fn command(
     recognised: &Recognised,
     worktree: &Worktree,
     folder: &str,
     limits: Limits,
 ) -> Result<QuickCommand> {
-    let (words, arguments_at) = (&recognised.runner.words, recognised.runner.arguments_at);
     let mut quick = recognised.whole(worktree);
-    let (mut arguments, mut variables) = (Vec::new(), Vec::new());
-    let extended = |name: &str, gap: &str, value: String| -> (String, OsString) {
-        let own = worktree
-            .site
-            .variable(name)
-            .map(|own| format!("{}{gap}", own.display()));
-        (name.to_owned(), (own.unwrap_or_default() + &value).into())
-    };
+    let mut arguments = Vec::new();
     match recognised.runner.family {
         Family::Pytest => {
-            let is_path = |word: &String| word.starts_with("PYTHONPATH=");
-            if words.iter().any(is_path) {
-                let with_ours = |word: &String| {
-                    if is_path(word) {
-                        format!("{word}:{folder}")
-                    } else {
-                        word.clone()
-                    }
-                };
-                quick = recognised.with_words(worktree, words.iter().map(with_ours).collect());
+            if let Some(words) = extend_inline_python_path(&recognised.runner.words, folder) {
+                quick = recognised.with_words(worktree, words);
             }
-            variables.push(extended("PYTHONPATH", ":", folder.to_owned()));
+            let python_path = extended_variable(worktree, "PYTHONPATH", ":", folder);
+            quick.call.variables.push(python_path);
             arguments = vec!["-p".to_owned(), "firedrill_pytest".to_owned()];
         }
         Family::Vitest => {
-            let before = words[..arguments_at - 1]
-                .iter()
-                .filter(|word| word.contains('='))
-                .cloned();
-            let launcher = ["node".to_owned(), format!("{folder}/vitest.mjs")];
-            quick = recognised.with_words(
-                worktree,
-                before
-                    .chain(launcher)
-                    .chain(words[arguments_at..].to_vec())
-                    .collect(),
-            );
+            quick = recognised.with_words(worktree, vitest_words(&recognised.runner, folder));
         }
         Family::Jest => {
             arguments = vec![
                 "--coverage=false".to_owned(),
                 "--setupFilesAfterEnv".to_owned(),
             ];
+            // The flag replaces the setup files of the config, so they are named again.
             arguments.extend(jest_setup_files(quick.clone(), worktree, limits)?);
             arguments.push(format!("{folder}/jest.cjs"));
         }
         Family::Mocha => arguments = vec!["--require".to_owned(), format!("{folder}/mocha.cjs")],
         Family::Tape => arguments = vec!["--require".to_owned(), format!("{folder}/tape.cjs")],
-        _ => variables.push(extended(
-            "NODE_OPTIONS",
-            "",
-            format!(" --require \"{folder}/node-test.cjs\""),
-        )),
+        // This is `node --test`, whose child processes inherit the variable.
+        _ => {
+            let option = format!(" --require \"{folder}/node-test.cjs\"");
+            let options = extended_variable(worktree, "NODE_OPTIONS", "", &option);
+            quick.call.variables.push(options);
+        }
     }
+    // This also removes the flag for stopping at the first failure.
     quick.call.arguments = arguments;
-    quick.call.variables.extend(variables);
     Ok(quick)
 }
 
-/// The flag replaces those of the config, so they are named again.
+/// Returns the variable `name` with `addition` appended to the value that it has in the worktree.
+fn extended_variable(
+    worktree: &Worktree,
+    name: &str,
+    separator: &str,
+    addition: &str,
+) -> (String, OsString) {
+    let value = match worktree.site.variable(name) {
+        Some(existing) => format!("{}{separator}{addition}", existing.display()),
+        None => addition.to_owned(),
+    };
+    (name.to_owned(), value.into())
+}
+
+/// If the command sets `PYTHONPATH` itself, which would override ours, returns its words with `folder` added to that path.
+fn extend_inline_python_path(words: &[String], folder: &str) -> Option<Vec<String>> {
+    let mut extended = words.to_vec();
+    for word in &mut extended {
+        if word.starts_with("PYTHONPATH=") {
+            *word = format!("{word}:{folder}");
+        }
+    }
+    if extended == words {
+        None
+    } else {
+        Some(extended)
+    }
+}
+
+/// Returns the command with our launcher in place of `vitest`. The variables before it and its arguments stay.
+fn vitest_words(runner: &KnownRunner, folder: &str) -> Vec<String> {
+    let before_vitest = &runner.words[..runner.arguments_at - 1];
+    let mut words: Vec<String> = before_vitest
+        .iter()
+        .filter(|word| word.contains('='))
+        .cloned()
+        .collect();
+    words.extend(["node".to_owned(), format!("{folder}/vitest.mjs")]);
+    words.extend_from_slice(&runner.words[runner.arguments_at..]);
+    words
+}
+
+/// Asks jest for the `setupFilesAfterEnv` of its config. An answer that cannot be read counts as none.
 fn jest_setup_files(
     mut jest: QuickCommand,
     worktree: &Worktree,
     limits: Limits,
 ) -> Result<Vec<String>> {
     jest.call.arguments = vec!["--showConfig".to_owned()];
-    let shown: Value =
-        serde_json::from_str(&jest.run(worktree, limits)?.finished.stdout).unwrap_or_default();
-    Ok(
-        serde_json::from_value(shown["configs"][0]["setupFilesAfterEnv"].clone())
-            .unwrap_or_default(),
-    )
+    let run = jest.run(worktree, limits)?;
+    let shown: Value = serde_json::from_str(&run.finished.stdout).unwrap_or_default();
+    let files = shown["configs"][0]["setupFilesAfterEnv"].clone();
+    Ok(serde_json::from_value(files).unwrap_or_default())
 }
