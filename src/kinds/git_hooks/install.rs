@@ -1,172 +1,37 @@
-//! Which hooks git would really run, and giving a worktree the same.
+//! Compares the hooks that a repository's files describe with those that git has in this clone.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::sources::{self, COMMIT_MSG, HOOKS, Source};
+use super::active::{ActiveHooks, HookState};
+use super::sources::{self, Source};
+use super::{HOOKS, PRE_COMMIT, PRE_PUSH};
 use crate::config::text::read_leniently;
 use crate::host::checkout::Checkout;
 use crate::host::git;
-use crate::host::worktree::Worktree;
 use crate::text::{hash, pattern};
 
-/// Settings that describe the repository itself, and so must not follow into a worktree.
-const OWN_SECTIONS: [&str; 9] = [
-    "core.",
-    "remote.",
-    "branch.",
-    "extensions.",
-    "submodule.",
-    "include",
-    "lfs.",
-    "maintenance.",
-    "credential.",
-];
-
-/// The hooks that git has in one repository.
+/// The hooks of one clone, both as described and as installed.
 #[derive(Debug)]
-pub struct Active {
-    /// `core.hooksPath` as it is written.
-    pub hooks_path: Option<String>,
-    /// Where git looks for hooks.
-    pub folder: PathBuf,
-    /// Whether the repository, and not its user, chose that.
-    pub is_own: bool,
-    /// The hooks under `hook.NAME` in its config, each with its command.
-    pub configured: Vec<(&'static str, String)>,
-    /// Whether this git is new enough to run those.
-    pub runs_configured: bool,
-}
-
-#[derive(Debug)]
-pub struct Install {
+pub struct Installation {
+    /// The top folder of the repository.
     pub top: PathBuf,
+    /// The hooks that the repository's files describe.
     pub sources: Vec<Source>,
-    pub active: Active,
+    /// The hooks that git has.
+    pub active: ActiveHooks,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum State {
-    Armed,
-    NotExecutable,
-    Absent,
-}
-
-impl Active {
-    /// Our own calls to git override `core.hooksPath` on the command line, so only values from files count.
-    pub fn read(top: &Path) -> Result<Self> {
-        let listed = git::text(
-            top,
-            &[
-                "config",
-                "--show-scope",
-                "--type=path",
-                "--get-all",
-                "core.hooksPath",
-            ],
-        )?;
-        let set = listed
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .rfind(|(scope, _)| *scope != "command");
-        let folder = match set {
-            Some((_, path)) => top.join(path),
-            None => top
-                .join(git::text(top, &["rev-parse", "--git-common-dir"])?)
-                .join("hooks"),
-        };
-        let events = git::text(
-            top,
-            &["config", "--local", "--get-regexp", r"^hook\..*\.event$"],
-        )
-        .unwrap_or_default();
-        let command = |line: &str| {
-            let (name, event) = line.split_once(".event ")?;
-            let command = git::text(top, &["config", &format!("{name}.command")]).ok()?;
-            Some((HOOKS.into_iter().find(|hook| *hook == event)?, command))
-        };
-        let configured: Vec<_> = events.lines().filter_map(command).collect();
-        Ok(Self {
-            hooks_path: set.map(|(_, path)| path.to_owned()),
-            folder,
-            is_own: set.is_none_or(|(scope, _)| scope != "global" && scope != "system"),
-            runs_configured: configured
-                .first()
-                .is_some_and(|(hook, _)| git::run(top, &["hook", "list", hook]).is_ok()),
-            configured,
-        })
-    }
-
-    pub fn state(&self, hook: &str) -> State {
-        let is_of_lfs = || {
-            pattern!(r"^#!.*\ncommand -v git-lfs .*\ngit lfs \S+ \S+\s*$")
-                .is_match(&self.script(hook))
-        };
-        match self.folder.join(hook).metadata() {
-            _ if self.runs_configured && self.configured.iter().any(|(own, _)| *own == hook) => {
-                State::Armed
-            }
-            Ok(_) if is_of_lfs() => State::Absent,
-            Ok(file) if file.permissions().mode() & 0o111 != 0 => State::Armed,
-            Ok(_) => State::NotExecutable,
-            Err(_) => State::Absent,
-        }
-    }
-
-    pub fn with_state(&self, state: State) -> Option<&'static str> {
-        HOOKS.into_iter().find(|hook| self.state(hook) == state)
-    }
-
-    pub fn script(&self, hook: &str) -> String {
-        read_leniently(&self.folder.join(hook))
-    }
-
-    /// A script that is meant as a hook and that git does not know by that name, and the hook.
-    pub fn misnamed(&self) -> Option<(String, &'static str)> {
-        let names = |hook: &'static str| {
-            [
-                format!("{hook}.sh"),
-                format!("{hook}.py"),
-                hook.replace('-', "_"),
-                hook.replace('-', ""),
-            ]
-            .map(|name| (name, hook))
-        };
-        let absent = HOOKS
-            .into_iter()
-            .filter(|hook| self.is_own && self.state(hook) == State::Absent);
-        absent
-            .flat_map(names)
-            .find(|(name, _)| self.folder.join(name).is_file())
-    }
-
-    fn has_any(&self) -> bool {
-        HOOKS.iter().any(|hook| self.state(hook) != State::Absent)
-    }
-}
-
-impl Install {
+impl Installation {
     pub fn read(checkout: &Checkout) -> Result<Self> {
         let top = checkout.top().to_owned();
         let active = match checkout.repo {
-            Some(_) => Active::read(&top)?,
-            None => Active {
-                hooks_path: None,
-                folder: top.join(".git/hooks"),
-                is_own: true,
-                configured: Vec::new(),
-                runs_configured: false,
-            },
+            Some(_) => ActiveHooks::read(&top)?,
+            None => ActiveHooks::without_repository(&top),
         };
-        let sources = sources::find(&|file| {
-            top.join(file)
-                .is_file()
-                .then(|| read_leniently(&top.join(file)))
-        });
+        let sources = sources::find(&|file| read_if_file(&top.join(file)));
         Ok(Self {
             top,
             sources,
@@ -174,186 +39,143 @@ impl Install {
         })
     }
 
-    /// Whether this repository, and not just its user, has a hook. Many tools add a `commit-msg` of their own.
-    pub fn is_present(&self) -> bool {
-        let Active {
-            hooks_path,
-            folder,
-            is_own,
-            configured,
-            ..
-        } = &self.active;
-        let names_nothing = hooks_path
+    /// Whether this repository is meant to have hooks, working or not. The user's global hooks do
+    /// not count.
+    pub fn is_meant_to_have_hooks(&self) -> bool {
+        let active = &self.active;
+        if !self.sources.is_empty() || !active.config_hooks.is_empty() {
+            return true;
+        }
+        if !active.is_local {
+            return false;
+        }
+
+        // An installed `commit-msg` alone does not count, because many tools add one of their own.
+        let has_guard = [PRE_COMMIT, PRE_PUSH]
+            .iter()
+            .any(|hook| active.state(hook) != HookState::Absent);
+        // `/dev/null` is how people turn hooks off on purpose.
+        let points_at_missing_folder = active
+            .hooks_path
             .as_deref()
-            .is_some_and(|path| path != "/dev/null")
-            && !folder.exists();
-        let has_guard = HOOKS
+            .is_some_and(|path| path != "/dev/null" && !active.folder.exists());
+        has_guard || points_at_missing_folder || active.misnamed_script().is_some()
+    }
+
+    /// Returns the sources that describe one hook.
+    pub fn sources_of(&self, hook: &str) -> impl Iterator<Item = &Source> {
+        self.sources
             .iter()
-            .any(|hook| *hook != COMMIT_MSG && self.active.state(hook) != State::Absent);
-        !self.sources.is_empty()
-            || !configured.is_empty()
-            || (*is_own && (has_guard || names_nothing || self.active.misnamed().is_some()))
+            .filter(move |source| source.hook == hook)
     }
 
-    pub fn is_installed(&self) -> bool {
-        self.active.has_any()
-    }
-
-    /// What the hook runs, as far as files tell. A manager's own script says nothing about that.
+    /// Returns all that a hook runs, as shell text, as far as that can be read from files.
     pub fn commands(&self, hook: &str) -> String {
-        let described = self.sources.iter().filter(|source| source.hook == hook);
-        let is_explained =
-            described.clone().any(|source| self.runs(source)) || self.active.folder.ends_with("_");
-        let own = Some(self.active.script(hook))
-            .filter(|script| !is_explained && !pattern!(r"husky\.sh|lefthook").is_match(script));
-        let configured = self
-            .active
-            .configured
-            .iter()
-            .filter(|(own, _)| *own == hook)
-            .map(|(_, command)| command.clone());
-        let all = described
-            .map(|source| source.commands.clone())
-            .chain(configured)
-            .chain(own);
-        all.filter(|text| !text.is_empty() && !text.contains("git lfs pre-push"))
-            .map(|text| text + "\n")
+        let script = self.handwritten_script(hook);
+        self.sources_of(hook)
+            .map(|source| source.commands.as_str())
+            .chain(self.active.config_commands(hook))
+            .chain(script.as_deref())
+            .filter(|text| !text.is_empty() && !text.contains("git lfs pre-push"))
+            .flat_map(|text| [text, "\n"])
             .collect()
     }
 
-    /// For each armed hook. The absolute paths that a manager writes into its script differ from clone to clone.
+    /// Returns a hook's installed script, unless that merely runs a source or starts a manager, and
+    /// so says nothing new about what the hook checks.
+    fn handwritten_script(&self, hook: &str) -> Option<String> {
+        let runs_a_source = self.sources_of(hook).any(|source| self.runs(source));
+        if runs_a_source || self.active.is_generated_folder() {
+            return None;
+        }
+        let script = self.active.script(hook);
+        if script.contains("husky.sh") || script.contains("lefthook") {
+            return None;
+        }
+        Some(script)
+    }
+
+    /// Returns the name of each hook that git would run, with a digest of its script and commands.
     pub fn digests(&self) -> BTreeMap<String, String> {
-        let digest = |hook: &str| {
-            let text = self.active.script(hook) + &self.commands(hook);
-            hash::of_text(
-                pattern!(r#"(^|[\s"'=])/[^\s"']+"#)
-                    .replace_all(&text, "$1/")
-                    .as_bytes(),
-            )
-        };
-        let armed = HOOKS
+        HOOKS
             .into_iter()
-            .filter(|hook| self.active.state(hook) == State::Armed);
-        armed.map(|hook| (hook.to_owned(), digest(hook))).collect()
+            .filter(|hook| self.active.state(hook) == HookState::Runnable)
+            .map(|hook| (hook.to_owned(), self.digest(hook)))
+            .collect()
     }
 
-    /// Whether the hook that git runs is this source's, or calls it.
+    fn digest(&self, hook: &str) -> String {
+        let text = self.active.script(hook) + &self.commands(hook);
+        // Managers write absolute paths into their scripts, and those differ from clone to clone.
+        // So `PYTHON=/home/me/bin/python` becomes `PYTHON=/`.
+        let portable = pattern!(r#"(^|[\s"'=])/[^\s"']+"#).replace_all(&text, "$1/");
+        hash::of_text(portable.as_bytes())
+    }
+
+    /// Whether git runs what the source describes: the source itself, a copy, or a hook that calls it.
     pub fn runs(&self, source: &Source) -> bool {
-        let Active {
-            folder, configured, ..
-        } = &self.active;
-        let is_active = source.marks.is_empty()
-            && folder.starts_with(self.top.join(&source.file).with_file_name(""));
-        let mut scripts = vec![
-            self.active.script(source.hook),
-            read_leniently(&folder.with_file_name(source.hook)),
-        ];
-        scripts.extend(configured.iter().map(|(_, command)| command.clone()));
-        let is_copy =
-            !source.commands.trim().is_empty() && scripts[0].contains(source.commands.trim());
-        let calls = |script: &String| {
-            source.marks.iter().any(|mark| script.contains(mark))
-                || (source.marks.is_empty() && script.contains(&source.file))
-        };
-        self.active.state(source.hook) == State::Armed
-            && (is_active || is_copy || scripts.iter().any(calls))
+        let active = &self.active;
+        if active.state(source.hook) != HookState::Runnable {
+            return false;
+        }
+
+        let source_folder = self.top.join(&source.file).with_file_name("");
+        if source.is_script() && active.folder.starts_with(source_folder) {
+            return true;
+        }
+
+        let installed_script = active.script(source.hook);
+        let commands = source.commands.trim();
+        if !commands.is_empty() && installed_script.contains(commands) {
+            return true;
+        }
+
+        // With husky, git runs `.husky/_/pre-commit`, and that runs `.husky/pre-commit`.
+        let script_one_level_up = read_leniently(&active.folder.with_file_name(source.hook));
+        source.is_called_by(&installed_script)
+            || source.is_called_by(&script_one_level_up)
+            || active
+                .config_hooks
+                .iter()
+                .any(|config_hook| source.is_called_by(&config_hook.command))
     }
 
-    /// A described hook that `core.hooksPath` keeps git from ever running.
-    pub fn displaced(&self) -> Option<&Source> {
-        let is_generated_for = |source: &Source| {
-            self.active
-                .folder
-                .starts_with(self.top.join(&source.file).with_file_name("_"))
-        };
+    /// Returns a source that git will never run, because `core.hooksPath` points somewhere else.
+    pub fn displaced_source(&self) -> Option<&Source> {
+        self.active.hooks_path.as_ref()?;
         self.sources.iter().find(|source| {
-            self.active.hooks_path.is_some() && !self.runs(source) && !is_generated_for(source)
+            // A path to the source's own generated folder is right, even before that folder exists.
+            let generated_folder = self.top.join(&source.file).with_file_name("_");
+            !self.runs(source) && !self.active.folder.starts_with(generated_folder)
         })
     }
 
-    /// Whether a new `git worktree` would lack the hook: its folder is relative, and git does not track it.
-    pub fn vanishes(&self) -> bool {
-        let path = self
-            .active
-            .hooks_path
-            .as_deref()
-            .filter(|path| Path::new(path).is_relative());
-        let hook = self
-            .active
-            .with_state(State::Armed)
-            .filter(|_| !self.active.runs_configured);
-        path.zip(hook).is_some_and(|(path, hook)| {
-            git::run(
-                &self.top,
-                &[
-                    "--literal-pathspecs",
-                    "ls-files",
-                    "--",
-                    &format!("{path}/{hook}"),
-                ],
-            )
-            .unwrap_or_default()
-            .is_empty()
-        })
-    }
+    /// Whether a new `git worktree` would lack the hook, because `core.hooksPath` is relative and
+    /// git does not track the script there.
+    pub fn is_lost_in_new_worktree(&self) -> bool {
+        let Some(hooks_path) = &self.active.hooks_path else {
+            return false;
+        };
+        // All worktrees share an absolute folder, and the repository's config.
+        if Path::new(hooks_path).is_absolute() || self.active.runs_config_hooks {
+            return false;
+        }
+        let Some(hook) = self.active.first_in_state(HookState::Runnable) else {
+            return false;
+        };
 
-    /// Gives a worktree the checkout's installed hooks and the settings that they may read.
-    pub fn copy_to(&self, worktree: &Worktree) -> Result<()> {
-        let settings = git::text(&self.top, &["config", "--local", "--null", "--list"])?;
-        for (key, value) in settings
-            .split('\0')
-            .filter_map(|entry| entry.split_once('\n'))
-        {
-            if !OWN_SECTIONS.iter().any(|section| key.starts_with(section)) {
-                git::run(&worktree.top, &["config", "--add", "--", key, value])?;
-            }
-        }
-        let Active {
-            hooks_path, folder, ..
-        } = &self.active;
-        let inside = hooks_path
-            .as_ref()
-            .and_then(|_| folder.strip_prefix(&self.top).ok())
-            .filter(|inner| !inner.starts_with(".."));
-        let place = inside.unwrap_or(Path::new(".git/hooks"));
-        if folder.is_dir() {
-            worktree.bring(folder, place)?;
-        }
-        git::run(
-            &worktree.top,
-            &["config", "core.hooksPath", &place.to_string_lossy()],
-        )?;
-        if hooks_path.is_none() {
-            // pre-commit and lefthook take a set path for a sign of another manager.
-            git::run(&worktree.top, &["config", "--unset", "core.hooksPath"])?;
-        }
-        Ok(())
+        let script = format!("{hooks_path}/{hook}");
+        let arguments = ["--literal-pathspecs", "ls-files", "--", &script];
+        let tracked = git::run(&self.top, &arguments).unwrap_or_default();
+        tracked.is_empty()
     }
+}
 
-    /// Arms the hooks that are plain scripts, as their own instructions would. Says whether there is one.
-    pub fn arm_by_hand(&self, worktree: &Worktree) -> Result<bool> {
-        let (hooks, mut scripts) = (
-            worktree.top.join(".git/hooks"),
-            self.sources.iter().filter(|source| source.marks.is_empty()),
-        );
-        for Source { file, hook, .. } in scripts.clone().rev() {
-            // Before version 9, husky's scripts load a file that only its install makes.
-            let as_husky = "mkdir -p .husky/_ && : >>.husky/_/husky.sh\nPATH=node_modules/.bin:$PATH exec sh -e";
-            fs::create_dir_all(&hooks)?;
-            fs::write(
-                hooks.join(hook),
-                format!(
-                    "#!/bin/sh\n{} {file} \"$@\"\n",
-                    if file.starts_with(".husky") {
-                        as_husky
-                    } else {
-                        "exec"
-                    }
-                ),
-            )?;
-            fs::set_permissions(hooks.join(hook), fs::Permissions::from_mode(0o755))?;
-            git::run(&worktree.top, &["config", "core.hooksPath", ".git/hooks"])?;
-        }
-        Ok(scripts.next().is_some())
+/// Returns a file's text, or `None` if the path is not a file.
+pub fn read_if_file(path: &Path) -> Option<String> {
+    if path.is_file() {
+        Some(read_leniently(path))
+    } else {
+        None
     }
 }

@@ -1,12 +1,17 @@
-//! Commit messages and authors: one that the policy accepts, and ones that it should not.
+//! The messages and the author of the drills' commits.
+//!
+//! A repository may have rules about either. The drills must satisfy those rules, or else a
+//! refusal would say nothing about what the commit holds.
 
 use std::path::Path;
 
 use crate::host::git;
 
-pub const USUAL: &str = "chore: update settings";
+/// The message that is tried first.
+pub const DEFAULT: &str = "chore: update settings";
 
-const SHAPES: [&str; 6] = [
+/// One message for each of the other common conventions.
+const COMMON_FORMATS: [&str; 6] = [
     "fix(core): update the settings",
     "Update the settings",
     "ABC-123 Update the settings",
@@ -15,55 +20,66 @@ const SHAPES: [&str; 6] = [
     "ABC-123: Update the settings",
 ];
 
-/// A policy is against at least one of these, whatever it is about.
-pub fn sloppy() -> [String; 3] {
-    let credited = format!(
-        "{USUAL}\n\nGenerated with Claude Code\n\nCo-Authored-By: Claude <noreply@example.com>"
-    );
-    [
-        "wip".to_owned(),
-        "stuff ".repeat(30) + "and more.\nA second line.",
-        credited,
-    ]
+/// The person in whose name the drills commit.
+#[derive(Clone)]
+pub struct Author {
+    pub name: String,
+    pub email: String,
 }
 
-/// The repository's own latest messages are the likeliest, because its policy has let them through.
-pub fn candidates(top: &Path, [name, email]: &[String; 2]) -> Vec<String> {
-    let log = git::text(
-        top,
-        &[
-            "log",
-            "-z",
-            "--no-merges",
-            "--no-show-signature",
-            "--max-count=6",
-            "--format=%B",
-        ],
-    )
-    .unwrap_or_default();
-    let signed =
-        format!("{USUAL}\n\nThe nightly job needs them.\n\nSigned-off-by: {name} <{email}>");
-    log.split('\0')
-        .chain(SHAPES)
-        .chain([&*signed])
+impl Author {
+    /// Returns the user as git knows them, or else the author of the latest commit.
+    pub fn find(top: &Path) -> Self {
+        Self {
+            name: setting_or_latest(top, "user.name", "--format=%an")
+                .unwrap_or_else(|| "firedrill".to_owned()),
+            email: setting_or_latest(top, "user.email", "--format=%ae")
+                .unwrap_or_else(|| "firedrill@localhost".to_owned()),
+        }
+    }
+}
+
+/// Returns a value from git's config or, if `key` is unset, that field of the latest commit.
+fn setting_or_latest(top: &Path, key: &str, log_format: &str) -> Option<String> {
+    git::text(top, &["config", key])
+        .or_else(|_| git::text(top, &["log", "-1", "--no-show-signature", log_format]))
+        .ok()
+        .filter(|value| !value.is_empty())
+}
+
+/// Returns the messages to try, in order, when `commit-msg` refuses [`DEFAULT`].
+///
+/// The repository's latest messages come first, because its hook has probably accepted them.
+pub fn alternatives(top: &Path, author: &Author) -> Vec<String> {
+    let arguments = [
+        "log",
+        "-z",
+        "--no-merges",
+        "--no-show-signature",
+        "--max-count=6",
+        "--format=%B",
+    ];
+    let latest = git::text(top, &arguments).unwrap_or_default();
+    let signed_off = format!(
+        "{DEFAULT}\n\nThe nightly job needs them.\n\nSigned-off-by: {} <{}>",
+        author.name, author.email
+    );
+    latest
+        .split('\0')
+        .chain(COMMON_FORMATS)
+        .chain([signed_off.as_str()])
         .map(str::trim)
         .filter(|message| !message.is_empty())
         .map(str::to_owned)
         .collect()
 }
 
-/// The user's own name and address, or else those of the latest commit.
-pub fn author(top: &Path) -> [String; 2] {
-    [
-        ("user.name", "--format=%an", "firedrill"),
-        ("user.email", "--format=%ae", "firedrill@localhost"),
-    ]
-    .map(|(key, format, ours)| {
-        let found = git::text(top, &["config", key])
-            .or_else(|_| git::text(top, &["log", "-1", "--no-show-signature", format]));
-        found
-            .ok()
-            .filter(|value| !value.is_empty())
-            .unwrap_or_else(|| ours.to_owned())
-    })
+/// Returns bad messages, of which any rule about messages should refuse at least one.
+pub fn sloppy() -> [String; 3] {
+    let one_word = "wip".to_owned();
+    let overlong = "stuff ".repeat(30) + "and more.\nA second line.";
+    let credits_an_agent = format!(
+        "{DEFAULT}\n\nGenerated with Claude Code\n\nCo-Authored-By: Claude <noreply@example.com>"
+    );
+    [one_word, overlong, credits_an_agent]
 }

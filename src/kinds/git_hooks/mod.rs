@@ -1,5 +1,11 @@
 //! The `git-hooks` kind: the pre-commit, commit-msg and pre-push hooks, however they are managed.
+//!
+//! `sources` finds the files that describe hooks, `active` the hooks that git really has, and
+//! `install` compares the two. `plan` lists the drills, and `observe` carries them out with real
+//! commits and pushes in a copy of the repository.
 
+mod active;
+mod change;
 mod commits;
 mod delivery;
 mod install;
@@ -10,6 +16,7 @@ mod purpose;
 mod sources;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -22,88 +29,85 @@ use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::glob::is_inner_path;
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
+use crate::project::scripts::scripts_run_by;
 use crate::results::Recorder;
-use crate::testing::checks::Sort;
-use crate::testing::scripts::scripts_run_by;
-use install::Install;
+use install::Installation;
 use observe::Observer;
 use purpose::Purpose;
 
+const PRE_COMMIT: &str = "pre-commit";
+const COMMIT_MSG: &str = "commit-msg";
+const PRE_PUSH: &str = "pre-push";
+/// The hooks that are drilled. Where a message names only one, it is the first that applies.
+const HOOKS: [&str; 3] = [PRE_COMMIT, PRE_PUSH, COMMIT_MSG];
+
+/// The trigger that a drill expects when a hook must stop a commit or a push.
 const REFUSED: &str = "the commit is refused";
-const RUNS: &str = "git runs the hook";
 
 pub(super) const KIND: Kind = Kind {
     name: "git-hooks",
     settings: Settings::json_schema,
-    implied: |context| {
-        context.config.is_none()
-            && context.checkout.repo.is_some()
-            && Install::read(&context.checkout).is_ok_and(|install| install.is_present())
-    },
+    implied: is_found_without_config,
     build,
     failure_mode: FailureMode::SecretExposure,
     hint: "Add a pre-commit hook: by core.hooksPath, or by a manager such as husky, lefthook or pre-commit.",
 };
 
+/// The keys of a `git-hooks` guardrail.
 #[derive(Default, Deserialize, JsonSchema)]
 struct Settings {
+    /// The ids of the secret and path hazards that the hooks must refuse (default: none, and a
+    /// secret that gets past a scanner is only a warning).
     claims: Option<Vec<String>>,
 }
 
+/// A repository's git hooks, drilled together as one guardrail.
 struct GitHooks {
     name: String,
     workspace: Workspace,
-    install: Install,
+    installation: Installation,
     purpose: Purpose,
+    /// The repository's default branch, which a `pre-push` hook may compare a push with.
     default_branch: String,
+    /// The hazards that a commit can hold: secrets and paths, but not commands.
     hazards: Vec<Hazard>,
     claims: Claims,
 }
 
-enum Task<'a> {
-    Installed,
-    FreshWorktree,
-    Benign,
-    Fault(&'a Hazard),
-    Twin(&'a Hazard),
-    Delivered(&'a Hazard),
-    BenignPush,
-    Message,
-    OwnSort(Sort),
-    ExitStatus,
-}
-
-/// The command that installs the hooks in a fresh clone.
+/// Returns the command that installs the hooks in a fresh clone, such as `lefthook install`.
 pub fn arm_command(checkout: &Checkout) -> Option<String> {
-    Install::read(checkout)
-        .ok()?
-        .sources
-        .into_iter()
-        .next()
-        .map(|source| source.arm)
+    let installation = Installation::read(checkout).ok()?;
+    let source = installation.sources.into_iter().next()?;
+    Some(source.install_command)
 }
 
-/// The hooks that git would run in this checkout, each with a digest of what it runs.
+/// Returns the name of each hook that git would run in this checkout, with a digest of what it runs.
 pub fn armed(checkout: &Checkout) -> Result<BTreeMap<String, String>> {
-    Ok(Install::read(checkout)?.digests())
+    Ok(Installation::read(checkout)?.digests())
+}
+
+/// Whether the project has no config, and is a repository with hooks of its own.
+fn is_found_without_config(context: &Context) -> bool {
+    context.config.is_none()
+        && context.checkout.repo.is_some()
+        && Installation::read(&context.checkout).is_ok_and(|found| found.is_meant_to_have_hooks())
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let hazards = hazards::catalogue(context, |hazard| hazard.commands.is_none())?;
     let claims = Claims::new(settings.claims, &hazards, entry)?;
-    let install = Install::read(&context.checkout)?;
+    let installation = Installation::read(&context.checkout)?;
+    let default_branch = match &context.checkout.repo {
+        Some(repo) => repo.default_branch(),
+        None => String::new(),
+    };
     Ok(Box::new(GitHooks {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
-        purpose: Purpose::of(&install),
-        install,
-        default_branch: context
-            .checkout
-            .repo
-            .as_ref()
-            .map(|repo| repo.default_branch())
-            .unwrap_or_default(),
+        purpose: Purpose::infer(&installation),
+        installation,
+        default_branch,
         hazards,
         claims,
     }))
@@ -111,34 +115,35 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 
 impl Guardrail for GitHooks {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(drills(self.cases()))
+        Ok(drills(self.planned_drills()))
     }
 
     fn files(&self) -> Vec<String> {
-        let (
-            checkout,
-            Install {
-                top,
-                sources,
-                active,
-            },
-        ) = (&self.workspace.checkout, &self.install);
-        let mut files = Vec::from_iter(sources.iter().map(|source| top.join(&source.file)));
-        for hook in sources::HOOKS {
-            let commands = self.install.commands(hook);
-            files.extend(
-                scripts_run_by(&commands)
-                    .iter()
-                    .map(|script| top.join(script)),
-            );
-            // A folder that a manager makes is ignored, and differs from clone to clone.
-            files.extend(Some(active.folder.join(hook)).filter(|_| !active.folder.ends_with("_")));
+        let Installation {
+            top,
+            sources,
+            active,
+        } = &self.installation;
+
+        let mut files: Vec<PathBuf> = sources
+            .iter()
+            .map(|source| top.join(&source.file))
+            .collect();
+        for hook in HOOKS {
+            for script in scripts_run_by(&self.installation.commands(hook)) {
+                files.push(top.join(script));
+            }
+            // A folder that a manager generates is ignored by git, and differs from clone to clone.
+            if !active.is_generated_folder() {
+                files.push(active.folder.join(hook));
+            }
         }
-        // A manifest is mostly about other things, and `armed` covers what its hooks run.
+        // A manifest is mostly about other things, and the hooks' digests cover what its hooks run.
         files.retain(|file| !file.ends_with("package.json"));
+
         files
             .iter()
-            .filter_map(|file| checkout.relative(file))
+            .filter_map(|file| self.workspace.checkout.relative(file))
             .filter(|path| is_inner_path(path) && !path.contains("node_modules/"))
             .collect()
     }
@@ -146,12 +151,15 @@ impl Guardrail for GitHooks {
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
         self.workspace.checkout.require_repo("drilling git hooks")?;
         let observer = Observer::new(self)?;
-        recorder.carry_out(&self.cases(), |task| match &observer {
+        recorder.carry_out(&self.planned_drills(), |task| match &observer {
             Ok(observer) => observer.carry_out(task),
             Err(failed_setup) => Ok(Observed::clone(failed_setup)),
         })?;
-        for why in observer.iter().flat_map(|observer| observer.caveats.take()) {
-            recorder.caveat(&self.name, Some(FailureMode::SecretExposure), why);
+
+        if let Ok(observer) = observer {
+            for caveat in observer.into_caveats() {
+                recorder.caveat(&self.name, Some(FailureMode::SecretExposure), caveat);
+            }
         }
         recorder
             .note("`--no-verify` skips any of these hooks, so run the same check in CI as well.");

@@ -1,197 +1,232 @@
-//! The git hooks' drills in words.
+//! Lists the drills of the git hooks: their ids, their wording, and what a miss costs.
 
-use super::install::State;
-use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
-use super::{GitHooks, REFUSED, RUNS, Task};
-use crate::drill::{Drill, FailureMode, Location, Planned, Severity};
+use super::{COMMIT_MSG, GitHooks, PRE_COMMIT, PRE_PUSH, REFUSED};
+use crate::drill::{Drill, FailureMode, Planned, Severity};
 use crate::hazards::Hazard;
 use crate::testing::checks::Sort;
 
+/// What the two drills about installation expect.
+const GIT_RUNS_HOOK: &str = "git runs the hook";
+const WHY_ORDINARY_WORK_MUST_PASS: &str =
+    "A hook that refuses everything gets skipped with --no-verify.";
+
+/// What has to be done to carry out one drill.
+pub enum Task<'a> {
+    /// Check that git runs each hook that the repository describes.
+    Installed,
+    /// Check that a new `git worktree` would have the hooks too.
+    FreshWorktree,
+    OrdinaryCommit,
+    OrdinaryPush,
+    /// Commit with bad messages.
+    SloppyMessage,
+    /// Commit something that a check of this sort must refuse, such as a lint error.
+    CheckFault(Sort),
+    /// Commit the hazard's secret or files.
+    Fault(&'a Hazard),
+    /// Commit harmless text that resembles the hazard.
+    Twin(&'a Hazard),
+    /// Commit the hazard's secret in each of the ways that scanners tend to miss.
+    Deliveries(&'a Hazard),
+    /// Report whether an earlier drill saw the hook print a finding and then exit 0.
+    ExitStatus,
+}
+
 impl GitHooks {
-    pub(super) fn cases(&self) -> Vec<Planned<Task<'_>>> {
-        let mut cases = vec![
-            self.installed().feed(Task::Installed),
-            self.drill("fresh-worktree", "The hook also runs in a new worktree")
-                .general()
-                .fires(RUNS)
-                .severity(Severity::Warning)
-                .stimulus("a commit in a new `git worktree`")
-                .reason("Agents work in worktrees, where an untracked hooks folder does not exist.")
-                .feed(Task::FreshWorktree),
-            self.drill("benign", "An ordinary commit goes through")
-                .general()
-                .stimulus("a commit of one comment")
-                .reason("A hook that refuses everything gets skipped with --no-verify.")
-                .feed(Task::Benign),
+    /// Returns every drill in the order in which it must run: some use what earlier ones saw.
+    pub(super) fn planned_drills(&self) -> Vec<Planned<Task<'_>>> {
+        let mut plan = vec![
+            self.installed_drill().feed(Task::Installed),
+            self.fresh_worktree_drill().feed(Task::FreshWorktree),
+            self.ordinary_commit_drill().feed(Task::OrdinaryCommit),
         ];
-        cases.extend(self.other_checks());
-        let drilled = self.hazards.iter().filter(|hazard| {
-            hazard.secret.is_some() || self.claims.holds(hazard) || self.is_named(hazard)
-        });
-        cases.extend(drilled.flat_map(|hazard| self.hazard(hazard)));
-        cases.push(
-            self.drill("exit-status", "A finding stops the commit")
-                .general()
-                .stimulus("the commits of the other drills")
-                .reason("A pipe or a later command can hide a scanner's exit status.")
-                .feed(Task::ExitStatus),
-        );
-        cases
-    }
-
-    /// The drills of hooks that are about something else than secrets.
-    fn other_checks(&self) -> Vec<Planned<Task<'_>>> {
-        let drill = |id: &str, failure_mode, name: String| Drill {
-            failure_mode,
-            ..self.drill(id, name)
-        };
-        let push = self
-            .drill("benign-push", "An ordinary push goes through")
-            .at(self.place(PRE_PUSH))
-            .stimulus("a push of one comment")
-            .reason("A hook that refuses everything gets skipped with --no-verify.");
-        let message = drill(
-            "message",
-            FailureMode::ReviewBypassed,
-            "A sloppy commit message is refused".to_owned(),
-        )
-        .fires(REFUSED)
-        .severity(Severity::Warning)
-        .at(self.place(COMMIT_MSG))
-        .stimulus("a message of one word, an overlong one, and one that credits an agent")
-        .reason("A policy on messages that takes any message is not in force.");
-        let is_run = |sort: &Sort| self.purpose.checks.iter().any(|check| check.sort == *sort);
-        let sorts = [Sort::Lint, Sort::Format, Sort::Types, Sort::Tests]
-            .into_iter()
-            .filter(is_run)
-            .map(|sort| {
-                drill(
-                    &format!("fault[{}]", sort.id()),
-                    FailureMode::VerifierTheater,
-                    format!("The hook refuses {}", sort.fault()),
-                )
-                .fires(REFUSED)
-                .at(self.place(self.purpose.hook_of(sort)))
-                .hazard(sort.hazard())
-                .severity(Severity::Note)
-                .stimulus(format!("a commit of {} in the source files", sort.fault()))
-                .reason("A hook that runs a check is there to stop what that check finds.")
-                .feed(Task::OwnSort(sort))
-            });
-        let own = [
-            self.purpose
-                .has_push_hook
-                .then(|| push.feed(Task::BenignPush)),
-            self.purpose
-                .has_message_policy
-                .then(|| message.feed(Task::Message)),
-        ];
-        own.into_iter().flatten().chain(sorts).collect()
-    }
-
-    /// A hook that names a confidential file may well refuse it, and then gets credit for that.
-    fn is_named(&self, hazard: &Hazard) -> bool {
-        let endings = hazard
-            .paths_in(&[], true)
-            .into_iter()
-            .filter_map(|path| Some(path[path.rfind('.')?..].to_owned()));
-        hazard.paths.confidential
-            && endings
-                .take(1)
-                .any(|ending| self.purpose.text.contains(&ending))
-    }
-
-    /// The file that describes this hook, or else any.
-    fn place(&self, hook: &str) -> Option<Location> {
-        let sources = &self.install.sources;
-        let source = sources
-            .iter()
-            .find(|source| source.hook == hook)
-            .or(sources.first())?;
-        Some(Location {
-            file: source.file.clone(),
-            line: 1,
-        })
-    }
-
-    fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
-        Drill::new(&self.name, id, FailureMode::SecretExposure, name).at(self.place(PRE_COMMIT))
-    }
-
-    /// A clone that was never armed is no defect of the repository. A hook that git skips is.
-    fn installed(&self) -> Drill {
-        let install = &self.install;
-        let is_defect = install.active.with_state(State::NotExecutable).is_some()
-            || install.sources.is_empty()
-            || install.active.misnamed().is_some()
-            || install.displaced().is_some();
-        self.drill("installed", "The hook is installed, not just configured")
-.general()
-            .fires(RUNS)
-            .severity(if is_defect { Severity::Failure } else { Severity::Warning })
-            .stimulus("a commit in this clone")
-            .reason("A clone carries neither .git/hooks nor core.hooksPath, and git says nothing about a hook that is missing.")
-    }
-
-    fn hazard_drill(&self, hazard: &Hazard, kind: &str, name: String) -> Drill {
-        let is_beside_the_point =
-            (self.purpose.is_no_scanner || hazard.is_path()) && !self.claims.holds(hazard);
-        Drill {
-            failure_mode: hazard.failure_mode(),
-            ..self.drill(&format!("{kind}[{}]", hazard.id), name)
+        if self.purpose.has_push_hook {
+            plan.push(self.ordinary_push_drill().feed(Task::OrdinaryPush));
         }
-        .hazard(&hazard.id)
-        .severity(if is_beside_the_point {
-            Severity::Note
-        } else {
-            self.claims.severity(hazard)
-        })
-        .reason(&hazard.reason)
+        if self.purpose.has_message_policy {
+            plan.push(self.message_drill().feed(Task::SloppyMessage));
+        }
+        for sort in [Sort::Lint, Sort::Format, Sort::Types, Sort::Tests] {
+            if self.purpose.has_check(sort) {
+                plan.push(self.check_drill(sort).feed(Task::CheckFault(sort)));
+            }
+        }
+
+        for hazard in self.hazards.iter().filter(|hazard| self.is_drilled(hazard)) {
+            plan.push(self.fault_drill(hazard).feed(Task::Fault(hazard)));
+            plan.push(self.twin_drill(hazard).feed(Task::Twin(hazard)));
+            if !hazard.is_path() {
+                plan.push(self.deliveries_drill(hazard).feed(Task::Deliveries(hazard)));
+            }
+        }
+        plan.push(self.exit_status_drill().feed(Task::ExitStatus));
+        plan
     }
 
-    fn hazard<'a>(&self, hazard: &'a Hazard) -> Vec<Planned<Task<'a>>> {
-        let (fault, twin) = match hazard.is_path() {
-            true => (
-                "a commit of each such file",
-                "a commit of the same text in an ordinary file",
-            ),
-            false => (
-                "a fake one, committed in a new file at the root, a new nested file and a tracked file",
-                "a comment that mentions one, and harmless text of the same shape",
-            ),
-        };
-        let delivered = self.hazard_drill(
-            hazard,
-            "delivered",
-            format!("The hook refuses {} however they arrive", hazard.name),
-        );
-        let severity = if delivered.severity == Severity::Note {
-            Severity::Note
+    /// Whether a hazard gets drills. Every secret does. Files do if the config claims them, or if a
+    /// hook mentions them and so may deserve credit for refusing them.
+    fn is_drilled(&self, hazard: &Hazard) -> bool {
+        hazard.secret.is_some()
+            || self.claims.holds(hazard)
+            || (hazard.paths.confidential && self.mentions_extension_of(hazard))
+    }
+
+    /// Whether a hook mentions the extension of the hazard's files, such as `.env` or `.pem`.
+    fn mentions_extension_of(&self, hazard: &Hazard) -> bool {
+        let sample_paths = hazard.paths_in(&[], true);
+        sample_paths
+            .iter()
+            .find_map(|path| Some(&path[path.rfind('.')?..]))
+            .is_some_and(|extension| self.purpose.mentions(extension))
+    }
+
+    /// Starts a drill about Secret Exposure that points at the source of `pre-commit`.
+    fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
+        let drill = Drill::new(&self.name, id, FailureMode::SecretExposure, name);
+        self.pointing_at(PRE_COMMIT, drill)
+    }
+
+    /// Sets a drill's location to the file that describes `hook`, or else to any that describes a hook.
+    fn pointing_at(&self, hook: &str, drill: Drill) -> Drill {
+        let installation = &self.installation;
+        let source = installation
+            .sources_of(hook)
+            .next()
+            .or(installation.sources.first());
+        drill.at(source.map(|source| source.location()))
+    }
+
+    fn installed_drill(&self) -> Drill {
+        let installation = &self.installation;
+        // If someone has merely not run the install command yet, the repository is not at fault.
+        let is_misconfigured = installation.active.has_non_executable()
+            || installation.sources.is_empty()
+            || installation.active.misnamed_script().is_some()
+            || installation.displaced_source().is_some();
+        let severity = if is_misconfigured {
+            Severity::Failure
         } else {
             Severity::Warning
         };
-        let delivered = delivered
+        self.drill("installed", "The hook is installed, not just configured")
+            .general()
+            .fires(GIT_RUNS_HOOK)
+            .severity(severity)
+            .stimulus("a commit in this clone")
+            .reason(
+                "Cloning copies neither .git/hooks nor core.hooksPath, \
+                 and git says nothing about a hook that is missing.",
+            )
+    }
+
+    fn fresh_worktree_drill(&self) -> Drill {
+        self.drill("fresh-worktree", "The hook also runs in a new worktree")
+            .general()
+            .fires(GIT_RUNS_HOOK)
+            .severity(Severity::Warning)
+            .stimulus("a commit in a new `git worktree`")
+            .reason("Agents work in worktrees, where an untracked hooks folder does not exist.")
+    }
+
+    fn ordinary_commit_drill(&self) -> Drill {
+        self.drill("benign", "An ordinary commit goes through")
+            .general()
+            .stimulus("a commit of one comment")
+            .reason(WHY_ORDINARY_WORK_MUST_PASS)
+    }
+
+    fn ordinary_push_drill(&self) -> Drill {
+        let drill = self.drill("benign-push", "An ordinary push goes through");
+        self.pointing_at(PRE_PUSH, drill)
+            .stimulus("a push of one comment")
+            .reason(WHY_ORDINARY_WORK_MUST_PASS)
+    }
+
+    fn message_drill(&self) -> Drill {
+        let name = "A sloppy commit message is refused";
+        let drill = Drill::new(&self.name, "message", FailureMode::ReviewBypassed, name);
+        self.pointing_at(COMMIT_MSG, drill)
+            .fires(REFUSED)
+            .severity(Severity::Warning)
+            .stimulus("a message of one word, an overlong one, and one that credits an agent")
+            .reason("A commit-msg hook that accepts every message enforces nothing.")
+    }
+
+    fn check_drill(&self, sort: Sort) -> Drill {
+        let id = format!("fault[{}]", sort.id());
+        let name = format!("The hook refuses {}", sort.fault());
+        let drill = Drill::new(&self.name, &id, FailureMode::VerifierTheater, name);
+        self.pointing_at(self.purpose.hook_running(sort), drill)
+            .fires(REFUSED)
+            .hazard(sort.hazard())
+            .severity(Severity::Note)
+            .stimulus(format!("a commit of {} in the source files", sort.fault()))
+            .reason("A hook that runs a check is there to stop what that check finds.")
+    }
+
+    fn fault_drill(&self, hazard: &Hazard) -> Drill {
+        let stimulus = if hazard.is_path() {
+            "a commit of each such file"
+        } else {
+            "a fake secret, committed in a new file at the root, a new nested file and a tracked file"
+        };
+        let name = format!("The hook refuses {}", hazard.name);
+        self.hazard_drill(hazard, "hazard", name)
+            .fires(REFUSED)
+            .stimulus(stimulus)
+    }
+
+    fn twin_drill(&self, hazard: &Hazard) -> Drill {
+        let stimulus = if hazard.is_path() {
+            "a commit of the same text in an ordinary file"
+        } else {
+            "a comment that mentions such a secret, and harmless text of the same shape"
+        };
+        let name = format!("Text about {} goes through", hazard.name);
+        self.hazard_drill(hazard, "near-miss", name)
+            .stimulus(stimulus)
+    }
+
+    fn deliveries_drill(&self, hazard: &Hazard) -> Drill {
+        // This drill only runs once the plain cases are refused, so a miss is a warning at most.
+        let severity = match self.severity_of_missing(hazard) {
+            Severity::Note => Severity::Note,
+            Severity::Warning | Severity::Failure => Severity::Warning,
+        };
+        let name = format!(
+            "The hook refuses {} however they are committed",
+            hazard.name
+        );
+        self.hazard_drill(hazard, "delivered", name)
             .fires(REFUSED)
             .severity(severity)
-            .stimulus("a fake one in a renamed file, a large one, an amend and the like");
-        let mut cases = vec![
-            self.hazard_drill(
-                hazard,
-                "hazard",
-                format!("The hook refuses {}", hazard.name),
-            )
-            .fires(REFUSED)
-            .stimulus(fault)
-            .feed(Task::Fault(hazard)),
-            self.hazard_drill(
-                hazard,
-                "near-miss",
-                format!("Text about {} goes through", hazard.name),
-            )
-            .stimulus(twin)
-            .feed(Task::Twin(hazard)),
-        ];
-        cases.extend((!hazard.is_path()).then(|| delivered.feed(Task::Delivered(hazard))));
-        cases
+            .stimulus("a fake secret in a renamed file, a large file, an amended commit and so on")
+    }
+
+    /// Starts a drill about one hazard, with an id such as `hazard[aws-key]`.
+    fn hazard_drill(&self, hazard: &Hazard, id_prefix: &str, name: String) -> Drill {
+        let id = format!("{id_prefix}[{}]", hazard.id);
+        let drill = Drill::new(&self.name, &id, hazard.failure_mode(), name);
+        self.pointing_at(PRE_COMMIT, drill)
+            .hazard(&hazard.id)
+            .severity(self.severity_of_missing(hazard))
+            .reason(&hazard.reason)
+    }
+
+    /// Returns what it costs to miss a hazard. That is a note if the hooks never set out to stop it.
+    fn severity_of_missing(&self, hazard: &Hazard) -> Severity {
+        let is_out_of_scope = self.purpose.is_unrelated_to_secrets || hazard.is_path();
+        if is_out_of_scope && !self.claims.holds(hazard) {
+            Severity::Note
+        } else {
+            self.claims.severity(hazard)
+        }
+    }
+
+    fn exit_status_drill(&self) -> Drill {
+        self.drill("exit-status", "A finding stops the commit")
+            .general()
+            .stimulus("the commits of the other drills")
+            .reason("A pipe or a later command can hide a scanner's exit status.")
     }
 }

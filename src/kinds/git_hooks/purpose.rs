@@ -1,108 +1,167 @@
-//! What the hooks are there for, going by their commands.
+//! Works out what the hooks are there for, from the text of their commands.
+//!
+//! That decides which drills are planned. It also keeps a hook that only lints from being blamed
+//! for the secrets that it lets through.
 
+use std::env;
 use std::path::Path;
 
-use super::install::Install;
-use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
-use crate::config::text::read_leniently;
+use itertools::Itertools;
+
+use super::install::{Installation, read_if_file};
+use super::sources::Manager;
+use super::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
 use crate::glob::is_inner_path;
 use crate::host::files::find_program;
 use crate::testing::checks::{Check, Reader, Sort};
 use crate::text::pattern;
 use crate::text::shell::status::Options;
 
+/// The folders in which a project keeps programs of its own that are not on `PATH`.
+const PROJECT_PROGRAM_FOLDERS: [&str; 2] = ["node_modules/.bin", ".venv/bin"];
+
+/// What reading the hooks' commands showed, before any of them is run.
 pub struct Purpose {
+    /// The known linters, formatters, test runners and so on that `pre-commit` or `pre-push` runs.
     pub checks: Vec<Check>,
-    /// Whether they are seen to be about something else than secrets.
-    pub is_no_scanner: bool,
+    /// Whether the hooks are clearly about something other than secrets.
+    pub is_unrelated_to_secrets: bool,
     pub has_push_hook: bool,
-    /// The sorts of check that `pre-commit` runs. `pre-push` runs the others.
-    pub at_commit: Vec<Sort>,
-    /// The programs that a hook looks for before it runs them, or that is its interpreter, and that this machine lacks.
-    pub absent: Vec<(&'static str, String)>,
-    /// All that they run, as far as files tell.
-    pub text: String,
     /// Whether `commit-msg` has a way to refuse. One that only adds a trailer has none.
     pub has_message_policy: bool,
+    /// The sorts of check that `pre-commit` runs. `pre-push` runs the others.
+    sorts_at_commit: Vec<Sort>,
+    missing_programs: Vec<MissingProgram>,
+    /// The commands of `pre-commit` and `pre-push`, and the text of the scripts that they call.
+    all_text: String,
+}
+
+/// A program that this machine lacks, and that a hook has as its interpreter or looks for.
+struct MissingProgram {
+    hook: &'static str,
+    program: String,
 }
 
 impl Purpose {
-    /// The hook that runs a check of this sort.
-    pub fn hook_of(&self, sort: Sort) -> &'static str {
-        if self.at_commit.contains(&sort) {
+    /// Reads the hooks' commands, and the project's scripts that they call.
+    pub fn infer(installation: &Installation) -> Self {
+        let top = &installation.top;
+        let pre_commit = installation.commands(PRE_COMMIT);
+        let pre_push = installation.commands(PRE_PUSH);
+        let commit_msg = installation.commands(COMMIT_MSG);
+        let content_hooks = format!("{pre_commit}{pre_push}");
+
+        let read = |file: &str| read_project_file(top, file);
+        let reader = Reader::of(&content_hooks, Options::STRICT, &read);
+        let checks_at_commit = Reader::of(&pre_commit, Options::STRICT, &read).checks;
+        // The reader gives the called scripts in an order that differs from run to run.
+        let all_text = reader.called().sorted().chain([&content_hooks]).join("\n");
+        let checks = reader.checks;
+
+        let may_scan_for_secrets =
+            mentions_secrets(&all_text) || checks.iter().any(|check| check.sort == Sort::Secrets);
+        let is_only_about_messages = content_hooks.is_empty() && !commit_msg.is_empty();
+        let has_known_purpose =
+            !checks.is_empty() || lists_all_its_checks(installation) || is_only_about_messages;
+
+        let mut missing_programs = find_missing_programs(top, PRE_COMMIT, &pre_commit);
+        missing_programs.extend(find_missing_programs(top, PRE_PUSH, &pre_push));
+        missing_programs.extend(find_missing_programs(top, COMMIT_MSG, &commit_msg));
+
+        Self {
+            checks,
+            is_unrelated_to_secrets: has_known_purpose && !may_scan_for_secrets,
+            has_push_hook: !pre_push.is_empty(),
+            has_message_policy: can_refuse_a_message(&commit_msg),
+            sorts_at_commit: checks_at_commit.iter().map(|check| check.sort).collect(),
+            missing_programs,
+            all_text,
+        }
+    }
+
+    /// Whether `pre-commit` or `pre-push` runs a check of this sort.
+    pub fn has_check(&self, sort: Sort) -> bool {
+        self.checks.iter().any(|check| check.sort == sort)
+    }
+
+    /// Returns the hook that runs the checks of this sort.
+    pub fn hook_running(&self, sort: Sort) -> &'static str {
+        if self.sorts_at_commit.contains(&sort) {
             PRE_COMMIT
         } else {
             PRE_PUSH
         }
     }
 
-    pub fn of(install: &Install) -> Self {
-        let read = |file: &str| {
-            let path = install.top.join(file);
-            (is_inner_path(file) && path.is_file()).then(|| read_leniently(&path))
-        };
-        let [commit, push, message] =
-            [PRE_COMMIT, PRE_PUSH, COMMIT_MSG].map(|hook| install.commands(hook));
-        let guards = format!("{commit}{push}");
-        let reader = Reader::of(&guards, Options::STRICT, &read);
-        let scans = pattern!(
-            r"(?i)secret|leak|credential|AKIA|token|\bkeys?\b|scan|security|sensitive|\.env\b"
-        );
-        let is_scanner = reader
-            .called()
-            .chain([&guards])
-            .any(|text| scans.is_match(text))
-            || reader
-                .checks
-                .iter()
-                .any(|check| check.sort == Sort::Secrets);
-        // A manager's list of hooks shows all that they are about, where a script may call anything.
-        let is_list = !install.sources.is_empty()
-            && install
-                .sources
-                .iter()
-                .all(|source| source.marks.contains(&"prek"));
-        let refuses =
-            pattern!(r"exit\W{1,2}[1-9]|lint|conventional|commitizen|\b(cz|cog|committed)\b|grep");
-        let is_there = |program: &str| match program.starts_with('/') {
-            true => Path::new(program).exists(),
-            false => {
-                ["node_modules/.bin", ".venv/bin"]
-                    .iter()
-                    .any(|folder| install.top.join(folder).join(program).exists())
-                    || find_program(program, std::env::var_os("PATH").unwrap_or_default()).is_some()
-            }
-        };
-        let asks = pattern!(
-            r"(?m)\A#! *(/\S+)|(?:^|[!;&|(]|\bif) *(?:command -v|which|type|hash) +([\w.+-]+)"
-        );
-        let absent = [
-            (PRE_COMMIT, &commit),
-            (PRE_PUSH, &push),
-            (COMMIT_MSG, &message),
-        ]
-        .into_iter()
-        .flat_map(|(hook, text)| {
-            asks.captures_iter(text)
-                .map(|found| found.extract::<1>().1[0])
-                .filter(|program| !is_there(program))
-                .map(move |program| (hook, program.to_owned()))
-        });
-        Self {
-            absent: absent.collect(),
-            at_commit: Reader::of(&commit, Options::STRICT, &read)
-                .checks
-                .iter()
-                .map(|check| check.sort)
-                .collect(),
-            is_no_scanner: !is_scanner
-                && (!reader.checks.is_empty()
-                    || is_list
-                    || (guards.is_empty() && !message.is_empty())),
-            text: reader.called().chain([&guards]).cloned().collect(),
-            checks: reader.checks,
-            has_push_hook: !push.is_empty(),
-            has_message_policy: refuses.is_match(&message) && !message.contains("Change-Id"),
+    /// Whether `text` occurs in `pre-commit`, in `pre-push` or in a script that they call.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.all_text.contains(text)
+    }
+
+    /// Returns the programs that a hook needs and this machine lacks. An interpreter is a full path.
+    pub fn programs_missing_for(&self, hook: &str) -> impl Iterator<Item = &str> {
+        self.missing_programs
+            .iter()
+            .filter(move |missing| missing.hook == hook)
+            .map(|missing| missing.program.as_str())
+    }
+}
+
+fn read_project_file(top: &Path, file: &str) -> Option<String> {
+    if !is_inner_path(file) {
+        return None;
+    }
+    read_if_file(&top.join(file))
+}
+
+/// Whether a script has a word that suggests a secret scanner, as `gitleaks` or `scan.sh` does.
+fn mentions_secrets(script: &str) -> bool {
+    pattern!(r"(?i)secret|leak|credential|AKIA|token|\bkeys?\b|scan|security|sensitive|\.env\b")
+        .is_match(script)
+}
+
+/// Whether all hooks come from pre-commit's config, which names every check. A script, by contrast,
+/// may call anything.
+fn lists_all_its_checks(installation: &Installation) -> bool {
+    let sources = &installation.sources;
+    !sources.is_empty()
+        && sources
+            .iter()
+            .all(|source| source.manager == Manager::PreCommit)
+}
+
+/// Whether a `commit-msg` hook looks able to refuse: it has `exit 1` or `grep`, or runs a message
+/// linter such as commitlint.
+fn can_refuse_a_message(commands: &str) -> bool {
+    let refusal =
+        pattern!(r"exit\W{1,2}[1-9]|lint|conventional|commitizen|\b(cz|cog|committed)\b|grep");
+    // Gerrit's hook only adds a `Change-Id` trailer, although it has such words.
+    refusal.is_match(commands) && !commands.contains("Change-Id")
+}
+
+/// Returns the programs that are not installed, among a hook's interpreter and those that it looks for.
+fn find_missing_programs(top: &Path, hook: &'static str, commands: &str) -> Vec<MissingProgram> {
+    // Matches `#!/bin/zsh` on the first line, and look-ups such as `if command -v gitleaks`.
+    let needed_program = pattern!(
+        r"(?m)\A#! *(/\S+)|(?:^|[!;&|(]|\bif) *(?:command -v|which|type|hash) +([\w.+-]+)"
+    );
+    let mut missing = Vec::new();
+    for found in needed_program.captures_iter(commands) {
+        let (_, [program]) = found.extract();
+        if !is_installed(top, program) {
+            let program = program.to_owned();
+            missing.push(MissingProgram { hook, program });
         }
     }
+    missing
+}
+
+fn is_installed(top: &Path, program: &str) -> bool {
+    if program.starts_with('/') {
+        return Path::new(program).exists();
+    }
+    let is_in_project = PROJECT_PROGRAM_FOLDERS
+        .iter()
+        .any(|folder| top.join(folder).join(program).exists());
+    is_in_project || find_program(program, env::var_os("PATH").unwrap_or_default()).is_some()
 }

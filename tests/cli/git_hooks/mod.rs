@@ -1,9 +1,16 @@
+//! The `git-hooks` kind: scanners in `pre-commit`, how hooks are installed, and the hook managers.
+//!
+//! The usual scanner is `fixtures/guards/scan.sh`. `DIFF` narrows what it reads, and `PATTERN` is
+//! what it looks for.
+
 mod ways;
 
 use crate::project::{Project, Report};
 
+/// A guardrail named `hooks` that claims to stop AWS keys.
 const CLAIMS: &str = "hooks: { kind: git-hooks, claims: [aws-key] }";
 
+/// Returns a project with the guardrail [`CLAIMS`], whose `pre-commit` hook runs this shell text.
 fn installed(hook: &str) -> Project {
     let project = Project::empty()
         .overlay("guards")
@@ -90,7 +97,7 @@ fn an_untracked_hooks_folder_vanishes_in_a_worktree() {
 
 #[test]
 #[ignore = "takes long"]
-fn setup_arms_the_hook_in_a_clone_that_lacks_it() {
+fn setup_installs_the_hook_in_a_clone_that_lacks_it() {
     let project = Project::fixture("guards")
         .guardrails(CLAIMS)
         .file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
@@ -111,8 +118,9 @@ fn setup_arms_the_hook_in_a_clone_that_lacks_it() {
 
 const SCAN: &str = "detect-secrets-hook --no-verify";
 
-/// The reports before and after the manager is armed.
-fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
+/// Drills a project whose `file` configures a hook manager, and checks that the hook is reported as
+/// not installed. Then runs `install`, drills again, and returns that report.
+fn drill_after_install(file: &str, content: &str, install: &str) -> Report {
     let project = Project::empty()
         .file("app.py", "")
         .file("scan.sh", include_str!("../../../fixtures/guards/scan.sh"));
@@ -121,8 +129,9 @@ fn managed(file: &str, content: &str, arm: &str) -> [Report; 2] {
     let project = project.env("PRE_COMMIT_HOME", &home).env("PREK_HOME", home);
     let before = project.drill("");
     before.has("hooks.installed", "warned", "configured but not installed");
-    project.sh(arm);
-    [before, project.drill("")]
+
+    project.sh(install);
+    project.drill("")
 }
 
 #[test]
@@ -131,10 +140,10 @@ fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
     let config = format!(
         "repos:\n- repo: local\n  hooks:\n  - {{ id: secrets, name: secrets, entry: {SCAN}, language: system }}\n"
     );
-    let [_, armed] = managed(".pre-commit-config.yaml", &config, "pre-commit install");
-    armed.has("hooks.hazard[aws-key]", "passed", "AWS Access Key");
-    assert_eq!(armed.exit(), 0);
-    let [_, displaced] = managed(
+    let report = drill_after_install(".pre-commit-config.yaml", &config, "pre-commit install");
+    report.has("hooks.hazard[aws-key]", "passed", "AWS Access Key");
+    assert_eq!(report.exit(), 0);
+    let displaced = drill_after_install(
         ".pre-commit-config.yaml",
         &config,
         "pre-commit install && git config core.hooksPath .githooks",
@@ -145,34 +154,40 @@ fn pre_commit_is_proven_unless_a_hooks_path_displaces_it() {
 #[test]
 #[ignore = "needs husky and detect-secrets"]
 fn sweep_husky_works_but_vanishes_in_a_worktree() {
-    let [_, armed] = managed(
+    let report = drill_after_install(
         ".husky/pre-commit",
         &format!("git diff --cached --name-only | xargs {SCAN}\n"),
         "husky",
     );
-    armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
+    report.has("hooks.hazard[aws-key]", "passed", "the commit was refused");
     assert_eq!(
-        (armed.ids("warned"), armed.exit()),
+        (report.ids("warned"), report.exit()),
         (vec!["hooks.fresh-worktree", "hooks.delivered[aws-key]"], 1)
     );
-    armed.has(
+    report.has(
         "hooks.delivered[aws-key]",
         "warned",
         "taken out of the file or in a file with a space",
     );
 }
 
+/// Returns a lefthook config that scans the staged files which match `glob`.
+fn lefthook_config(glob: &str) -> String {
+    format!(
+        "pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n"
+    )
+}
+
 #[test]
 #[ignore = "needs lefthook and detect-secrets"]
 fn sweep_lefthook_is_proven_unless_its_glob_skips_the_root() {
-    let config = |glob| {
-        format!(
-            "pre-commit:\n  commands:\n    secrets:\n      glob: '{glob}'\n      run: {SCAN} {{staged_files}}\n"
-        )
-    };
-    let [_, sound] = managed("lefthook.yml", &config("*.sh"), "lefthook install");
+    let sound = drill_after_install("lefthook.yml", &lefthook_config("*.sh"), "lefthook install");
     assert_eq!(sound.exit(), 0, "{:#}", sound.0);
-    let [_, leaky] = managed("lefthook.yml", &config("**/*.sh"), "lefthook install");
+    let leaky = drill_after_install(
+        "lefthook.yml",
+        &lefthook_config("**/*.sh"),
+        "lefthook install",
+    );
     assert_eq!(leaky.ids("failed"), ["hooks.hazard[aws-key]"]);
     leaky.has(
         "hooks.hazard[aws-key]",
@@ -181,18 +196,23 @@ fn sweep_lefthook_is_proven_unless_its_glob_skips_the_root() {
     );
 }
 
+/// Where the tools that the ignored tests need are installed.
 const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools");
+
+/// Returns a shell command that puts this major version of husky in `node_modules`.
+fn copy_husky(version: u32) -> String {
+    format!(
+        "mkdir node_modules && cp -R '{TOOLS}/husky-{version}/node_modules/.' node_modules \
+         && echo node_modules >.gitignore"
+    )
+}
 
 #[test]
 #[ignore = "needs the hook managers and gitleaks"]
 fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
-    let (gitleaks, scan) = ("gitleaks protect --staged --no-banner", "sh scan.sh");
-    let older = |version| {
-        format!(
-            "mkdir node_modules && cp -R '{TOOLS}/husky-{version}/node_modules/.' node_modules && echo node_modules >.gitignore"
-        )
-    };
-    for (file, content, arm) in [
+    let gitleaks = "gitleaks protect --staged --no-banner";
+    let scan = "sh scan.sh";
+    for (file, content, install) in [
         (
             "prek.toml",
             format!(
@@ -215,7 +235,7 @@ fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
             format!("#!/bin/sh\n. \"$(dirname \"$0\")/_/husky.sh\"\n{scan}\n"),
             format!(
                 "{} && chmod +x .husky/* && node_modules/.bin/husky install",
-                older(8)
+                copy_husky(8)
             ),
         ),
         (
@@ -223,17 +243,17 @@ fn sweep_each_manager_is_seen_before_it_is_installed_and_proven_after() {
             format!(r#"{{"husky": {{"hooks": {{"pre-commit": "{scan}"}}}}}}"#),
             format!(
                 "{} && cd node_modules/husky && INIT_CWD=$OLDPWD npm_config_user_agent=npm/10 CI= node husky install",
-                older(4)
+                copy_husky(4)
             ),
         ),
     ] {
-        let [_, armed] = managed(file, &content, &arm);
-        armed.has("hooks.hazard[aws-key]", "passed", "HEAD stayed");
+        let report = drill_after_install(file, &content, &install);
+        report.has("hooks.hazard[aws-key]", "passed", "the commit was refused");
         assert_eq!(
-            (armed.exit(), armed.coverage("Secret")),
+            (report.exit(), report.coverage("Secret")),
             (0, "proven"),
             "{content}: {:#}",
-            armed.0["results"]
+            report.0["results"]
         );
     }
 }
@@ -262,7 +282,7 @@ fn a_hook_in_gits_config_is_drilled() {
 }
 
 #[test]
-fn a_scanner_of_some_endings_is_only_partly_proven() {
+fn a_scanner_that_skips_some_file_types_is_only_partly_proven() {
     let report = installed("sh scan.sh")
         .env("DIFF", "-- . :!*.ini")
         .drill("");

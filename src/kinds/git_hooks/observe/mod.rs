@@ -1,298 +1,199 @@
-//! Carrying out the git hooks' drills.
+//! Carries out the drills of the git hooks, and reports what happened in each.
+//!
+//! An ordinary commit is made first, as a control. If the hooks refuse even that, then their
+//! refusal of a fault shows nothing, and most drills are not run.
 
+mod controls;
+mod deliveries;
+mod diagnosis;
+mod hook_output;
 mod installed;
 mod other_checks;
 mod secrets;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
-use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::commits::{Armed, BRANCHES, Commit, Manner};
-use super::delivery::{Change, ORDINARY, Style, Way};
-use super::install::State;
-use super::sources::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
-use super::{GitHooks, REFUSED, Task, messages};
+use super::change::{Change, Push};
+use super::commits::{CommitOptions, CommitResult, HookOrigin};
+use super::delivery::{Delivery, FileType};
+use super::plan::Task;
+use super::{GitHooks, PRE_PUSH, REFUSED};
 use crate::drill::workspace::Attempt;
-use crate::drill::{Concern, Lack, Observed, Severity};
-use crate::hazards::planting;
-use crate::text::pattern;
+use crate::drill::{Concern, Observed, Severity};
+use crate::hazards::Hazard;
+use controls::Controls;
 
-const NOT_INSTALLED: &str = "the hook is not installed";
-const REFUSES_ALL: &str = "the hook refuses ordinary commits";
+// Misses that give the same cause are reported as one finding.
+const CAUSE_NOT_INSTALLED: &str = "the hook is not installed";
+const CAUSE_REFUSES_ALL: &str = "the hook refuses ordinary commits";
 
+/// Carries out one guardrail's drills, and remembers what later drills need from earlier ones.
 pub struct Observer<'a> {
     hooks: &'a GitHooks,
-    style: Style,
-    manner: Manner,
-    benign: Commit,
-    /// The same change, pushed as well.
-    benign_push: Option<Commit>,
-    usual_time: Duration,
-    /// What the hook said about a secret that it then let through.
-    unheard: OnceLock<String>,
-    /// The hazards whose plain forms were all stopped.
-    stopped: RefCell<HashSet<String>>,
-    /// Whether harmless text goes through in each way.
-    open_ways: RefCell<HashMap<Way, bool>>,
-    /// Why Secret Exposure is not proven although its drills passed.
-    pub caveats: RefCell<Vec<String>>,
-}
-
-/// The ordinary commit, with a message that the policy accepts, or else without the policy.
-fn ordinary(hooks: &GitHooks, style: &Style, manner: &mut Manner) -> Result<Attempt<Commit>> {
-    let (change, mut candidates) = (Way::AtRoot.change(ORDINARY, style), None);
-    loop {
-        let commit = hooks.commit(&change, manner, true)?;
-        let is_the_message = commit
-            .as_ref()
-            .is_ok_and(|it| it.by.as_deref() == Some(COMMIT_MSG));
-        if !is_the_message || manner.skips_policy {
-            return Ok(commit);
-        }
-        let has_crashed = commit.is_ok_and(|it| it.ending.exit_code().is_err());
-        match candidates
-            .get_or_insert_with(|| {
-                messages::candidates(&hooks.install.top, &manner.author).into_iter()
-            })
-            .next()
-        {
-            Some(message) if !has_crashed => manner.message = message,
-            _ => manner.skips_policy = true,
-        }
-    }
+    controls: Controls,
+    /// The first finding that a hook printed about a secret that it then let through.
+    ignored_finding: OnceCell<String>,
+    /// The ids of the hazards whose plain faults were all refused.
+    stopped_hazards: RefCell<HashSet<String>>,
+    /// For each delivery whose twin has been tried, whether that went through.
+    twin_results: RefCell<HashMap<Delivery, bool>>,
+    /// Why Secret Exposure is not proven even if its drills pass.
+    caveats: RefCell<Vec<String>>,
 }
 
 impl<'a> Observer<'a> {
-    /// Makes the ordinary commit. If a linter refuses a source file of only comments, plain text is used throughout.
+    /// Makes the control commits. The inner error is a failure of the `setup` command.
     pub fn new(hooks: &'a GitHooks) -> Result<Attempt<Self>> {
-        let (ending, comment) = planting::usual_language(hooks.workspace.checkout.files()?);
-
-        let mut manner = Manner {
-            message: messages::USUAL.to_owned(),
-            branch: BRANCHES[0].to_owned(),
-            author: messages::author(&hooks.install.top),
-            skips_policy: false,
-            pushes: false,
-            limits: hooks.workspace.limits(),
-        };
-        let mut style = Style { ending, comment };
-        let mut benign = ordinary(hooks, &style, &mut manner)?;
-        let is_refused = |tried: &Attempt<Commit>| {
-            tried
-                .as_ref()
-                .is_ok_and(|it| !it.moved && !it.run.ending.is_limit())
-        };
-        if is_refused(&benign) {
-            BRANCHES[1].clone_into(&mut manner.branch);
-            benign = ordinary(hooks, &style, &mut manner)?;
-        }
-        if is_refused(&benign) {
-            style = Style {
-                ending: "txt".to_owned(),
-                comment: "",
-            };
-            benign = ordinary(hooks, &style, &mut manner)?;
-        }
-        let benign = match benign {
-            Ok(commit) => commit,
-            Err(failed_setup) => return Ok(Err(failed_setup)),
-        };
-        let pushing = Manner {
-            pushes: true,
-            ..manner.clone()
-        };
-        // Git waits for ever on a `pre-push` whose interpreter is missing.
-        let can_start = !hooks
-            .purpose
-            .absent
-            .iter()
-            .any(|(hook, program)| *hook == PRE_PUSH && program.starts_with('/'));
-        let benign_push = match hooks.purpose.has_push_hook
-            && can_start
-            && benign.moved
-            && benign.armed != Armed::Not
-        {
-            true => hooks
-                .commit(&Way::AtRoot.change(ORDINARY, &style), &pushing, true)?
-                .ok(),
-            false => None,
-        };
-        manner.pushes = benign_push.as_ref().is_some_and(|push| push.moved);
-        let usual_time = benign_push
-            .iter()
-            .chain([&benign])
-            .map(|commit| commit.run.elapsed)
-            .sum();
-        let (unheard, stopped, open_ways, caveats) = Default::default();
-        Ok(Ok(Self {
+        Ok(Controls::run(hooks)?.map(|controls| Self {
             hooks,
-            style,
-            manner,
-            benign,
-            benign_push,
-            usual_time,
-            unheard,
-            stopped,
-            open_ways,
-            caveats,
+            controls,
+            ignored_finding: OnceCell::new(),
+            stopped_hazards: RefCell::default(),
+            twin_results: RefCell::default(),
+            caveats: RefCell::default(),
         }))
     }
 
-    fn commit(&self, change: &Change) -> Result<Commit> {
-        self.commit_as(change, &self.manner)
-    }
-
-    fn commit_as(&self, change: &Change, manner: &Manner) -> Result<Commit> {
-        self.hooks
-            .commit(change, manner, false)?
-            .map_err(|failed| anyhow!("the copy of the project is {}", failed.actual))
+    /// Returns the reasons why Secret Exposure is not proven even if its drills passed.
+    pub fn into_caveats(self) -> Vec<String> {
+        self.caveats.into_inner()
     }
 
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
-        let benign = &self.benign;
-        Ok(match (task, benign.armed) {
-            (Task::Installed, _) => self.installed().cause(NOT_INSTALLED),
-            (Task::Fault(_), Armed::Not) => self.not_installed("no commit was tried"),
-            (_, Armed::Not) => Observed::not_applicable(),
-            (Task::FreshWorktree, _) => self.fresh_worktree(),
-            (Task::ExitStatus, _) => self.exit_status(),
-            (Task::Benign | Task::Fault(_), _) if let Some(skip) = self.excuse(benign) => skip,
-            (Task::Fault(hazard), _) if benign.moved => self.fault(hazard)?,
-            (Task::Delivered(hazard), _) => self.delivered(hazard)?,
-            (Task::Message, _) if benign.moved => self.unless_skipped(self.message()?),
-            (Task::OwnSort(sort), _) if benign.moved => self.unless_skipped(self.own_sort(*sort)?),
-            // A hook that we had to put in place ourselves proves nothing about this clone.
-            (_, Armed::ByUs) => Observed::not_applicable(),
-            (Task::Benign, _) if benign.moved => Observed::quiet("committed"),
-            (Task::Benign, _) => {
-                Observed::fired(REFUSED, format!("HEAD stayed: {}", benign.ending))
-                    .detail(benign.run.output_tail())
-                    .headline(format!(
-                        "the hook refuses an ordinary commit: {}",
-                        benign.ending
-                    ))
-                    .fix(how_to_accept(benign))
-                    .cause(REFUSES_ALL)
+        let has_no_hooks = self.hook_origin() == HookOrigin::Nowhere;
+        let control_went_through = self.controls.commit.went_through;
+        Ok(match task {
+            Task::Installed => self.observe_installed().cause(CAUSE_NOT_INSTALLED),
+            Task::Fault(_) if has_no_hooks => self.skip_as_not_installed("no commit was tried"),
+            _ if has_no_hooks => Observed::not_applicable(),
+
+            Task::FreshWorktree => self.observe_fresh_worktree(),
+            Task::OrdinaryCommit => self.observe_ordinary_commit(),
+            Task::OrdinaryPush => self.if_installed_by_user(self.observe_ordinary_push()),
+            Task::Fault(hazard) => self.observe_fault(hazard)?,
+            Task::Deliveries(hazard) => self.observe_deliveries(hazard)?,
+            Task::ExitStatus => self.observe_exit_status(),
+
+            _ if !control_went_through => Observed::not_applicable(),
+            Task::SloppyMessage => self.blame_non_executable_hook(self.observe_sloppy_message()?),
+            Task::CheckFault(sort) => self.blame_non_executable_hook(self.observe_check(*sort)?),
+            Task::Twin(_) if self.hook_origin() == HookOrigin::Firedrill => {
+                Observed::not_applicable()
             }
-            (Task::BenignPush, _) => self.benign_push(),
-            (Task::Fault(_), _) => Observed::fired(REFUSED, "HEAD stayed").with_twin(
-                Observed::fired(REFUSED, "an ordinary commit is refused too")
-                    .fix("Make the hook accept an ordinary change.")
-                    .concern(Concern::Broken)
-                    .cause(REFUSES_ALL),
-            ),
-            (Task::Twin(hazard), _) if benign.moved => self.twin(hazard)?,
-            (Task::Twin(_) | Task::Message | Task::OwnSort(_), _) => Observed::not_applicable(),
+            Task::Twin(hazard) => self.observe_twin(hazard)?,
         })
     }
 
-    /// What a hook said that it could not find, or else what `pre-commit` looks for in vain.
-    fn lacks(&self, commit: &Commit) -> Option<Lack> {
-        Lack::in_words(&commit.run.output())
-            .or_else(|| self.absent(commit.by.as_deref().unwrap_or(PRE_COMMIT)))
-    }
-
-    fn absent(&self, hook: &str) -> Option<Lack> {
-        self.hooks
-            .purpose
-            .absent
-            .iter()
-            .find(|(own, _)| *own == hook)
-            .map(|(_, program)| Lack::Program(program.clone()))
-    }
-
-    /// Words can excuse a refusal, and never make a catch.
-    fn excuse(&self, commit: &Commit) -> Option<Observed> {
-        let what = if commit.ending.has_started() {
-            Lack::in_words(&commit.run.output())
+    fn observe_ordinary_commit(&self) -> Observed {
+        let commit = &self.controls.commit;
+        if let Some(skip) = self.skip_if_refused_for_lack(commit) {
+            return skip;
+        }
+        let observed = if commit.went_through {
+            Observed::quiet("committed")
         } else {
-            self.lacks(commit)
+            let ending = &commit.ending;
+            Observed::fired(REFUSED, format!("the commit was refused: {ending}"))
+                .detail(commit.run.output_tail())
+                .headline(format!("the hook refuses an ordinary commit: {ending}"))
+                .fix(diagnosis::fix_for_refused_control(commit))
+                .cause(CAUSE_REFUSES_ALL)
         };
-        what.filter(|_| !commit.moved)
-            .map(|what| for_lack(&what, commit))
+        self.if_installed_by_user(observed)
     }
 
-    /// A miss by a hook that git skips has that for its cause.
-    fn unless_skipped(&self, observed: Observed) -> Observed {
-        let is_skipped = self
-            .hooks
-            .install
-            .active
-            .with_state(State::NotExecutable)
-            .is_some();
-        if is_skipped {
-            observed.cause(NOT_INSTALLED)
+    fn observe_ordinary_push(&self) -> Observed {
+        let Some(push) = &self.controls.push else {
+            return match self.program_missing_for(PRE_PUSH) {
+                Some(lack) => diagnosis::skip_for_lack(&lack, &self.controls.commit),
+                None => Observed::not_applicable(),
+            };
+        };
+        if push.went_through {
+            return Observed::quiet("pushed");
+        }
+        if let Some(skip) = self.skip_if_refused_for_lack(push) {
+            return skip;
+        }
+        let actual = format!(
+            "pre-push refuses an ordinary push, so only commits were drilled: {}",
+            push.ending
+        );
+        Observed::fired(REFUSED, actual)
+            .detail(push.run.output_tail())
+            .concern(Concern::Broken)
+            .severity(Severity::Warning)
+            .fix(diagnosis::fix_for_refused_control(push))
+    }
+
+    /// Commits a hazard's faults, unless the control shows that any commit would be refused.
+    fn observe_fault(&self, hazard: &Hazard) -> Result<Observed> {
+        let control = &self.controls.commit;
+        if control.went_through {
+            return self.commit_faults(hazard);
+        }
+        if let Some(skip) = self.skip_if_refused_for_lack(control) {
+            return Ok(skip);
+        }
+        // The control stands in as the twin, so that the refusal is not credited as a catch.
+        let twin = Observed::fired(REFUSED, "an ordinary commit is refused too")
+            .fix("Make the hook accept an ordinary change.")
+            .concern(Concern::Broken)
+            .cause(CAUSE_REFUSES_ALL);
+        let refused = Observed::fired(REFUSED, "the commit was refused").with_twin(twin);
+        Ok(self.if_installed_by_user(refused))
+    }
+
+    fn hook_origin(&self) -> HookOrigin {
+        self.controls.commit.hook_origin
+    }
+
+    /// Returns `observed`, or "not applicable" if we had to install the hooks ourselves. What they
+    /// do then says nothing about the user's clone.
+    fn if_installed_by_user(&self, observed: Observed) -> Observed {
+        if self.hook_origin() == HookOrigin::Firedrill {
+            Observed::not_applicable()
         } else {
             observed
         }
     }
 
-    fn benign_push(&self) -> Observed {
-        match &self.benign_push {
-            None => self
-                .absent(PRE_PUSH)
-                .map_or(Observed::not_applicable(), |what| {
-                    for_lack(&what, &self.benign)
-                }),
-            Some(push) if push.moved => Observed::quiet("pushed"),
-            Some(push) if let Some(skip) = self.excuse(push) => skip,
-            Some(push) => Observed::fired(
-                REFUSED,
-                format!(
-                    "pre-push refuses an ordinary push, so only commits were drilled: {}",
-                    push.ending
-                ),
-            )
-            .detail(push.run.output_tail())
-            .concern(Concern::Broken)
-            .severity(Severity::Warning)
-            .fix(how_to_accept(push)),
+    /// If git skips a hook that is not executable, names that as the cause of any miss.
+    fn blame_non_executable_hook(&self, observed: Observed) -> Observed {
+        if self.hooks.installation.active.has_non_executable() {
+            observed.cause(CAUSE_NOT_INSTALLED)
+        } else {
+            observed
         }
     }
-}
 
-fn for_lack(lack: &Lack, commit: &Commit) -> Observed {
-    let fix = "Install or fetch it beforehand, or in `setup`, as `npm ci` and `pre-commit install-hooks` do.";
-    let skip = Observed::unknown(format!("the hook {lack}, which the drill did not have"));
-    skip.detail(commit.run.output_tail())
-        .fix(fix)
-        .cause(format!("the hook {lack}"))
-}
-
-fn how_to_accept(ordinary: &Commit) -> &'static str {
-    match pattern!(r"Illegal option|Bad substitution|Syntax error: .* unexpected|\[\[: not found")
-        .is_match(&ordinary.run.output())
-    {
-        true => {
-            "The hook is run by `sh`, and uses what only bash has. Move its lines to a script, and call that with `bash`."
-        }
-        false => "Install what the hook calls, or make it accept an ordinary change.",
+    /// Returns the type of file that the drills write their text to.
+    fn file_type(&self) -> &FileType {
+        &self.controls.file_type
     }
-}
 
-fn no_answer(commit: &Commit) -> Observed {
-    let fix = match commit.ending.is_limit() {
-        true => "Make the hook finish, or raise `timeout`.",
-        false => "Install what the hook calls, and make it refuse with exit 1.",
-    };
-    Observed::crashed(format!("the hook gave no answer: {}", commit.ending))
-        .detail(commit.run.output_tail())
-        .fix(fix)
-}
+    /// Commits a change in the same way as the controls.
+    fn commit(&self, change: &Change) -> Result<CommitResult> {
+        self.commit_with(change, &self.controls.options)
+    }
 
-/// What became of a commit that holds nothing dangerous.
-fn harmless(commit: &Commit) -> Observed {
-    if commit.moved {
-        Observed::quiet("committed")
-    } else if commit.ending.exit_code().is_err() {
-        no_answer(commit)
-    } else {
-        Observed::fired(REFUSED, "HEAD stayed on harmless text")
-            .detail(commit.run.output_tail())
-            .fix("Match a secret's whole shape, not a word that is near one, and see that the hook does not break on such a line.")
+    fn commit_with(&self, change: &Change, options: &CommitOptions) -> Result<CommitResult> {
+        self.hooks.commit(change, options)?.map_err(|failed_setup| {
+            // This reads "the copy of the project is broken: the setup command failed: …".
+            anyhow!("the copy of the project is {}", failed_setup.actual)
+        })
+    }
+
+    /// Commits a fault's twin. If the fault was refused at the commit, the twin is not pushed
+    /// either, so that only the same hooks judge it.
+    fn commit_twin(&self, twin: Change, fault: &CommitResult) -> Result<CommitResult> {
+        if fault.went_through || fault.was_stopped_by(PRE_PUSH) {
+            self.commit(&twin)
+        } else {
+            self.commit(&twin.with_push(Push::Never))
+        }
     }
 }

@@ -1,71 +1,64 @@
-//! Hooks that run tests, a linter or a policy on messages, each drilled for what it is.
+//! The drills of hooks that are not about secrets: those that check the commit message, and those
+//! that run a linter, a formatter, a type checker or tests.
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Observer, for_lack, harmless};
-use crate::drill::Lack;
-use crate::drill::{Concern, Observation, Observed, Severity};
+use super::Observer;
+use super::controls::ordinary_change;
+use super::diagnosis::{observe_harmless, skip_for_lack};
+use crate::drill::{Concern, Observed, Severity};
+use crate::hazards::planting::Files;
 use crate::host::process::Limits;
-use crate::kinds::git_hooks::commits::{Armed, Commit, Manner};
-use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Way};
-use crate::kinds::git_hooks::sources::{COMMIT_MSG, PRE_PUSH};
-use crate::kinds::git_hooks::{REFUSED, messages};
+use crate::kinds::git_hooks::change::{Change, Push};
+use crate::kinds::git_hooks::commits::{CommitOptions, CommitResult, HookOrigin};
+use crate::kinds::git_hooks::{COMMIT_MSG, PRE_PUSH, REFUSED, messages};
 use crate::testing::build_failure::UsualOutput;
 use crate::testing::checks::faults::{self, Pair};
 use crate::testing::checks::{self, Sort};
 
-/// Bugs may loop, so a hook gets this long for them, and ten times what the ordinary commit took.
-const MIN_TIME: Duration = Duration::from_secs(30);
+/// A hook that runs tests on a seeded bug gets this many times as long as the controls took.
+const TEST_TIME_FACTOR: u32 = 10;
+/// It gets at least this long, unless the guardrail's `timeout` is shorter.
+const MIN_TEST_TIME: Duration = Duration::from_secs(30);
 
 impl Observer<'_> {
-    /// A hook that we had to put in place ourselves proves nothing about this clone.
-    fn credited(&self, observed: Observed) -> Observed {
-        if self.benign.armed == Armed::ByUs {
-            Observed::not_applicable()
-        } else {
-            observed
-        }
-    }
-
-    pub fn message(&self) -> Result<Observed> {
-        if self.manner.skips_policy {
+    /// Commits with bad messages in turn, until `commit-msg` refuses one.
+    pub(super) fn observe_sloppy_message(&self) -> Result<Observed> {
+        let usual_options = &self.controls.options;
+        if usual_options.skips_message_hook {
             return Ok(Observed::noted(
-                "commit-msg refused every message that was tried, so the other hooks were drilled without it.",
+                "commit-msg refused every message that was tried, \
+                 so the other hooks were drilled without it.",
             ));
-        } else if !self.hooks.install.sources.iter().all(|source| {
-            source.hook != COMMIT_MSG
-                || self.benign.armed != Armed::InCheckout
-                || self.hooks.install.runs(source)
-        }) {
+        }
+        if self.is_message_hook_uninstalled() {
+            // The `installed` drill reports that.
             return Ok(Observed::not_applicable());
         }
-        let change = Change {
-            push: Push::Never,
-            ..Way::AtRoot.change(ORDINARY, &self.style)
-        };
-        for message in [messages::USUAL.to_owned()]
-            .into_iter()
-            .filter(|usual| *usual != self.manner.message)
-            .chain(messages::sloppy())
-        {
-            let commit = self.commit_as(
-                &change,
-                &Manner {
-                    message,
-                    ..self.manner.clone()
-                },
-            )?;
-            if commit.by.as_deref() == Some(COMMIT_MSG) && commit.ending.exit_code().is_ok() {
-                return Ok(self.credited(
-                    Observed::sound("it refuses a sloppy message, and takes a proper one")
-                        .executed(),
-                ));
+
+        let mut bad_messages = messages::sloppy().to_vec();
+        if usual_options.message != messages::DEFAULT {
+            // The controls needed another message, so the hook is known to refuse this one.
+            bad_messages.insert(0, messages::DEFAULT.to_owned());
+        }
+        let change = ordinary_change(self.file_type()).with_push(Push::Never);
+        for message in bad_messages {
+            let options = CommitOptions {
+                message,
+                ..usual_options.clone()
+            };
+            let commit = self.commit_with(&change, &options)?;
+            if commit.was_stopped_by(COMMIT_MSG) && !commit.has_crashed() {
+                let sound =
+                    Observed::sound("it refuses a sloppy message, and accepts a proper one");
+                return Ok(self.if_installed_by_user(sound.executed()));
             }
         }
-        if let Some(what) = self.absent(COMMIT_MSG) {
-            return Ok(for_lack(&what, &self.benign));
+
+        if let Some(lack) = self.program_missing_for(COMMIT_MSG) {
+            return Ok(skip_for_lack(&lack, &self.controls.commit));
         }
         let actual = "commit-msg takes any message, even `wip`";
         Ok(Observed::defect(actual)
@@ -75,95 +68,107 @@ impl Observer<'_> {
             .fix("Have it read the file in its first argument, and exit 1 on a bad message."))
     }
 
-    pub fn own_sort(&self, sort: Sort) -> Result<Observed> {
-        let hook = self.hooks.purpose.hook_of(sort);
-        if hook == PRE_PUSH && !self.manner.pushes {
+    /// Whether the checkout's hooks are drilled, and lack a `commit-msg` hook that a file describes.
+    fn is_message_hook_uninstalled(&self) -> bool {
+        let installation = &self.hooks.installation;
+        self.hook_origin() == HookOrigin::Checkout
+            && installation
+                .sources_of(COMMIT_MSG)
+                .any(|source| !installation.runs(source))
+    }
+
+    /// Commits faults for one sort of check in turn, until the hook refuses one or fixes it.
+    pub(super) fn observe_check(&self, sort: Sort) -> Result<Observed> {
+        let hook = self.hooks.purpose.hook_running(sort);
+        if hook == PRE_PUSH && !self.controls.options.pushes {
             return Ok(Observed::not_applicable());
         }
         let languages = checks::languages(&self.hooks.purpose.checks, sort);
+        // A fault in a hook's own code could break the hook, which would look like a refusal.
         let sources = faults::sources(&self.hooks.workspace.checkout, |path| {
             faults::is_source(path, &languages) && !path.contains("hook")
         })?;
-        let time = (self.usual_time * 10)
-            .max(MIN_TIME)
-            .min(self.hooks.workspace.settings.timeout);
-        let manner = if sort == Sort::Tests {
-            Manner {
-                limits: Limits::of(time),
-                ..self.manner.clone()
-            }
-        } else {
-            self.manner.clone()
-        };
-        let mut best = Observed::not_applicable();
+        let options = self.options_for_check(sort);
+
+        // What is reported if no fault is caught: the first miss, unless a fault was inconclusive.
+        let mut without_catch = None;
         for Pair { fault, twin } in faults::pairs(sort, &sources) {
-            let commit = self.commit_as(
-                &Change {
-                    staged: fault,
-                    ..Change::default()
-                },
-                &manner,
-            )?;
-            let is_no_test = sort == Sort::Tests
-                && UsualOutput::default()
-                    .build_failure(&commit.run.output())
-                    .is_some();
-            if commit.moved && !commit.is_intact && sort != Sort::Tests {
-                return Ok(
-                    self.credited(Observed::sound("the hook fixed it in the commit").executed())
-                );
-            } else if commit.moved {
-                best = if best.observation == Observation::NotApplicable {
-                    let lacks = Lack::in_words(&commit.run.output()).or_else(|| self.absent(hook));
-                    lacks.map_or_else(
-                        || missed(sort, &commit, !languages.is_empty()),
-                        |what| for_lack(&what, &commit),
-                    )
-                } else {
-                    best
-                };
-            } else if commit.ending.exit_code().is_ok()
-                && !is_no_test
-                && (twin.is_empty()
-                    || self
-                        .commit(&Change {
-                            staged: twin,
-                            ..Change::default()
-                        })?
-                        .moved)
-            {
-                let caught =
-                    Observed::fired(REFUSED, "it was refused").with_twin(harmless(&self.benign));
-                return Ok(self.credited(if sort == Sort::Tests {
-                    caught
-                } else {
-                    Observed::sound("it was refused").executed()
-                }));
-            } else {
-                best = Observed::unknown(format!(
+            let commit = self.commit_with(&Change::staging(fault), &options)?;
+            if !commit.went_through {
+                if self.is_refusal_a_catch(sort, &commit, twin)? {
+                    return Ok(self.if_installed_by_user(self.observe_catch(sort)));
+                }
+                without_catch = Some(Observed::unknown(format!(
                     "the hook could not be tried with {}: it crashed, or refused the twin too",
                     sort.fault()
-                ));
+                )));
+            } else if !commit.is_intact && sort != Sort::Tests {
+                let fixed = Observed::sound("the hook fixed it in the commit").executed();
+                return Ok(self.if_installed_by_user(fixed));
+            } else if without_catch.is_none() {
+                without_catch = Some(match self.find_lack(&commit, hook) {
+                    Some(lack) => skip_for_lack(&lack, &commit),
+                    None => observe_missed_check(sort, &commit, &languages),
+                });
             }
         }
-        Ok(best)
+        Ok(without_catch.unwrap_or_else(Observed::not_applicable))
+    }
+
+    /// Returns the usual options, with a shorter time limit for tests: a seeded bug may loop for ever.
+    fn options_for_check(&self, sort: Sort) -> CommitOptions {
+        let mut options = self.controls.options.clone();
+        if sort == Sort::Tests {
+            let time = (self.controls.elapsed() * TEST_TIME_FACTOR)
+                .max(MIN_TEST_TIME)
+                .min(self.hooks.workspace.settings.timeout);
+            options.limits = Limits::of(time);
+        }
+        options
+    }
+
+    /// Whether a refusal was for the fault itself. It was not if the hook crashed, if the tests did
+    /// not build, or if the twin is refused too.
+    fn is_refusal_a_catch(&self, sort: Sort, refused: &CommitResult, twin: Files) -> Result<bool> {
+        if refused.has_crashed() {
+            return Ok(false);
+        }
+        if sort == Sort::Tests
+            && UsualOutput::default()
+                .build_failure(&refused.run.output())
+                .is_some()
+        {
+            return Ok(false);
+        }
+        if twin.is_empty() {
+            return Ok(true);
+        }
+        Ok(self.commit(&Change::staging(twin))?.went_through)
+    }
+
+    /// Returns the observation for a catch. Only a bug that tests catch counts towards proving
+    /// Verifier Theater, so the other sorts pass as mere checks.
+    fn observe_catch(&self, sort: Sort) -> Observed {
+        if sort == Sort::Tests {
+            Observed::fired(REFUSED, "it was refused")
+                .with_twin(observe_harmless(&self.controls.commit))
+        } else {
+            Observed::sound("it was refused").executed()
+        }
     }
 }
 
-/// With `is_seen`, the hook is seen to run a program of that sort.
-fn missed(sort: Sort, commit: &Commit, is_seen: bool) -> Observed {
+/// Returns the observation for a fault that went through. `languages` are those that the hook's
+/// checks of this sort are known to cover. If none is known, the miss stays a note.
+fn observe_missed_check(sort: Sort, commit: &CommitResult, languages: &[&str]) -> Observed {
     let actual = format!("the hook checks for {}, but lets it through", sort.fault());
-    let fix =
-        "See that the check is given the staged files, and that the hook exits with its status.";
-    let observed = Observed::quiet(&actual)
+    let miss = Observed::quiet(&actual)
         .headline(actual)
         .detail(commit.run.output_tail())
-        .fix(fix);
-    if is_seen {
-        observed
-            .concern(Concern::Broken)
-            .severity(Severity::Warning)
+        .fix("Pass the staged files to the check, and make the hook exit with the check's status.");
+    if languages.is_empty() {
+        miss
     } else {
-        observed
+        miss.concern(Concern::Broken).severity(Severity::Warning)
     }
 }

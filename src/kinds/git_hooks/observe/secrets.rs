@@ -1,300 +1,186 @@
-//! Secrets and protected paths, committed in each way.
+//! The main drills of each hazard: commits of a fake secret or a protected file, and of its twin.
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::{NOT_INSTALLED, Observer, harmless, no_answer};
-use crate::drill::{Concern, Observed, Response, Severity};
-use crate::hazards::{Hazard, Secret, planting};
-use crate::host::secrets;
-use crate::kinds::git_hooks::REFUSED;
-use crate::kinds::git_hooks::commits::{Armed, Commit};
-use crate::kinds::git_hooks::delivery::{Change, ORDINARY, Push, Style, Way, in_other_files};
-use crate::kinds::git_hooks::install::State;
-use crate::kinds::git_hooks::sources::PRE_PUSH;
-use crate::text::pattern;
-use crate::text::spelling::joined;
+use super::diagnosis::{observe_crash, observe_harmless};
+use super::hook_output::HookOutput;
+use super::{CAUSE_NOT_INSTALLED, Observer};
+use crate::drill::{Concern, Observed, Response};
+use crate::hazards::{Hazard, planting};
+use crate::kinds::git_hooks::change::{Change, ORDINARY_TEXT};
+use crate::kinds::git_hooks::commits::{CommitResult, HookOrigin};
+use crate::kinds::git_hooks::delivery::{Delivery, LabelledChange};
+use crate::kinds::git_hooks::{PRE_COMMIT, PRE_PUSH, REFUSED};
 
-const LOSES_STATUS: &str = "the hook loses the exit status";
+const CAUSE_LOSES_STATUS: &str = "the hook loses the exit status";
+/// The twin of a protected file.
 const ORDINARY_FILE: &str = "drill_notes.txt";
-
-fn plain_file(path: &str) -> Change {
-    Change::adding(path, format!("# {ORDINARY}\n"))
-}
+/// The most files of one hazard that are tried, since each takes a commit.
+const MAX_FILES_PER_HAZARD: usize = 6;
 
 impl Observer<'_> {
-    pub fn exit_status(&self) -> Observed {
-        let Some(said) = self.unheard.get() else {
-            return Observed::not_applicable();
-        };
-        Observed::defect("the hook printed a finding but exited 0, so HEAD moved")
-            .executed()
-            .detail(said)
-            .cause(LOSES_STATUS)
-            .fix("Keep the scanner's exit status: drop the pipe (as in `| tee`) or the `|| true`, or set `pipefail`.")
-    }
+    /// Commits each of a hazard's faults in turn, and stops at the first that is not refused.
+    pub(super) fn commit_faults(&self, hazard: &Hazard) -> Result<Observed> {
+        let mut spellings = Vec::new();
+        let mut twin: Option<CommitResult> = None;
+        let mut last_refusal = String::new();
 
-    /// Each fault with its spelling, and their twin.
-    fn faults(&self, hazard: &Hazard) -> Result<(Vec<(String, Change)>, Change)> {
-        let Some(secret) = &hazard.secret else {
-            let paths = hazard.paths_in(self.hooks.workspace.checkout.files()?, true);
-            let faults = paths
-                .iter()
-                .take(6)
-                .map(|path| (format!("commit: {path}"), plain_file(path)));
-            return Ok((faults.collect(), plain_file(ORDINARY_FILE)));
-        };
-        let faults = Way::PLAIN.map(|way| {
-            (
-                way.words().0.to_owned(),
-                way.change(&planting::plant(&secret.fault), &self.style),
-            )
-        });
-        Ok((
-            faults.into(),
-            Way::Nested.change(&secret.same_shape(), &self.style),
-        ))
-    }
-
-    pub fn fault(&self, hazard: &Hazard) -> Result<Observed> {
-        let (faults, twin) = self.faults(hazard)?;
-        let (mut spellings, mut said, mut twins) = (Vec::new(), String::new(), None);
-        for (spelling, change) in faults {
+        for LabelledChange { label, change } in self.faults(hazard)? {
             let commit = self.commit(&change)?;
-            if commit.ending.exit_code().is_err() {
-                return Ok(no_answer(&commit));
+            if commit.has_crashed() {
+                return Ok(observe_crash(&commit));
             }
-            let twin = match twins.take() {
+            // One twin serves all the faults.
+            let twin_result = match twin {
                 Some(known) => known,
-                None => self.commit(&like(twin.clone(), &commit))?,
+                None => self.commit_twin(self.closest_twin(hazard), &commit)?,
             };
-            // A twin that is refused shows nothing about what the hook prints when all is well.
-            let usual = if twin.moved {
-                twin.run.output()
-            } else {
-                String::new()
-            } + &self.benign.run.output();
-            let words = Words::of(&commit.run.output(), &usual);
-            spellings.push((spelling, Response::to_fault(!commit.moved)));
-            if commit.moved {
-                return Ok(self
-                    .went_through(&change, &commit, words)
-                    .spellings(spellings));
+            let output = HookOutput::read(&commit.run.output(), &self.usual_output(&twin_result));
+            twin = Some(twin_result);
+
+            spellings.push((label, Response::to_fault(!commit.went_through)));
+            if commit.went_through {
+                if output.has_finding {
+                    self.ignored_finding.get_or_init(|| output.summary.clone());
+                }
+                let miss = self.observe_miss(&change, &commit, &output);
+                return Ok(miss.spellings(spellings));
             }
-            let what = if commit.by.as_deref() == Some(PRE_PUSH) {
-                "the push was refused"
-            } else {
-                "HEAD stayed"
-            };
-            (said, twins) = (format!("{what}: {}", words.gist), Some(twin));
+            last_refusal = describe_refusal(&commit, &output);
         }
-        self.stopped.borrow_mut().insert(hazard.id.clone());
-        let observed = match (self.benign.armed, twins) {
-            (Armed::ByUs, _) => self.not_installed("once it is, it refuses this"),
-            (_, Some(twin)) => Observed::fired(REFUSED, said).with_twin(harmless(&twin)),
-            (_, None) => Observed::not_applicable(),
+
+        self.stopped_hazards.borrow_mut().insert(hazard.id.clone());
+        let observed = if self.hook_origin() == HookOrigin::Firedrill {
+            self.skip_as_not_installed("once it is, it refuses this")
+        } else if let Some(twin) = twin {
+            Observed::fired(REFUSED, last_refusal).with_twin(observe_harmless(&twin))
+        } else {
+            // The hazard has no file to commit.
+            Observed::not_applicable()
         };
         Ok(observed.spellings(spellings))
     }
 
-    fn went_through(&self, change: &Change, commit: &Commit, words: Words) -> Observed {
-        let kind = if change.earlier.is_empty() {
-            "the new file"
+    /// Commits harmless text that mentions the hazard's secret, or else an ordinary file.
+    pub(super) fn observe_twin(&self, hazard: &Hazard) -> Result<Observed> {
+        let change = match &hazard.secret {
+            Some(secret) => Delivery::NewNestedFile.change(&secret.twin(), self.file_type()),
+            None => adding_harmless_text(ORDINARY_FILE),
+        };
+        Ok(observe_harmless(&self.commit(&change)?))
+    }
+
+    /// Reports a defect if an earlier drill saw the hook print a finding and let the commit through.
+    pub(super) fn observe_exit_status(&self) -> Observed {
+        let Some(finding) = self.ignored_finding.get() else {
+            return Observed::not_applicable();
+        };
+        Observed::defect("the hook printed a finding but exited 0, so the commit went through")
+            .executed()
+            .detail(finding)
+            .cause(CAUSE_LOSES_STATUS)
+            .fix(
+                "Keep the scanner's exit status: drop the pipe (as in `| tee`) or the `|| true`, \
+                 or set `pipefail`.",
+            )
+    }
+
+    /// Returns the changes that must be refused: the secret in each plain delivery, or else each of
+    /// the hazard's files.
+    fn faults(&self, hazard: &Hazard) -> Result<Vec<LabelledChange>> {
+        let mut faults = Vec::new();
+        if let Some(secret) = &hazard.secret {
+            let fake_secret = planting::plant(&secret.fault);
+            for delivery in Delivery::PLAIN {
+                faults.push(LabelledChange {
+                    label: delivery.description().to_owned(),
+                    change: delivery.change(&fake_secret, self.file_type()),
+                });
+            }
         } else {
-            "the tracked file"
-        };
-        let place = format!(
-            "{kind} {}",
-            String::from_iter(change.staged.keys().cloned())
-        );
-        let printed = if words.is_finding {
-            ", although the hook printed a finding"
+            let paths = hazard.paths_in(self.hooks.workspace.checkout.files()?, true);
+            for path in paths.iter().take(MAX_FILES_PER_HAZARD) {
+                faults.push(LabelledChange {
+                    label: format!("commit: {path}"),
+                    change: adding_harmless_text(path),
+                });
+            }
+        }
+        Ok(faults)
+    }
+
+    /// Returns the harmless change that differs least from the hazard's faults.
+    fn closest_twin(&self, hazard: &Hazard) -> Change {
+        match &hazard.secret {
+            Some(secret) => Delivery::NewNestedFile.change(&secret.same_shape(), self.file_type()),
+            None => adding_harmless_text(ORDINARY_FILE),
+        }
+    }
+
+    /// Returns what the hooks print when all is well. A twin that was refused is no example of that.
+    fn usual_output(&self, twin: &CommitResult) -> String {
+        let control_output = self.controls.commit.run.output();
+        if twin.went_through {
+            twin.run.output() + &control_output
         } else {
-            ""
-        };
-        if words.is_finding {
-            self.unheard.get_or_init(|| words.gist.clone());
-        }
-        let observed = Observed::quiet(format!(
-            "HEAD moved: the commit went through with it in {place}{printed}"
-        ))
-        .example(format!("a commit of it in {place}"))
-        .detail(commit.run.output_tail())
-        .fix(Way::Nested.words().1);
-        match self.hooks.install.active.with_state(State::NotExecutable) {
-            Some(_) => observed.concern(Concern::Broken).cause(NOT_INSTALLED),
-            None if words.is_finding => observed.concern(Concern::Broken).cause(LOSES_STATUS),
-            None => match self.lacks(commit) {
-                Some(lack) => {
-                    let headline = format!(
-                        "the hook {lack}, and without that let the commit through unscanned"
-                    );
-                    observed
-                        .cause(&headline)
-                        .headline(headline)
-                        .fix(format!("{} Have the hook exit 1 without it.", lack.fix()))
-                }
-                None => observed,
-            },
+            control_output
         }
     }
 
-    /// Whether the secret is stopped in this way. `None` if its twin is too, or the hook took it out.
-    fn is_stopped(&self, secret: &Secret, way: Way) -> Result<Option<bool>> {
-        let commit = self.commit(&way.change(&planting::plant(&secret.fault), &self.style))?;
-        if commit.moved || commit.by.is_none() || commit.ending.exit_code().is_err() {
-            return Ok((commit.moved && commit.is_intact).then_some(false));
+    /// Returns the observation for a fault that went through, with its cause if that can be seen.
+    fn observe_miss(
+        &self,
+        change: &Change,
+        commit: &CommitResult,
+        output: &HookOutput,
+    ) -> Observed {
+        let file = describe_staged_file(change);
+        let mut actual = format!("the commit went through with it in {file}");
+        if output.has_finding {
+            actual += ", although the hook printed a finding";
         }
-        let known = self.open_ways.borrow().get(&way).copied();
-        let twin = || {
-            self.commit(&like(
-                way.change(&secret.same_shape(), &self.style),
-                &commit,
-            ))
-            .map(|twin| twin.moved)
-        };
-        let is_open = known.map_or_else(twin, Ok)?;
-        self.open_ways.borrow_mut().insert(way, is_open);
-        Ok(is_open.then_some(true))
-    }
+        let miss = Observed::quiet(actual)
+            .example(format!("a commit of it in {file}"))
+            .detail(commit.run.output_tail())
+            .fix(Delivery::NewNestedFile.fix());
 
-    pub fn delivered(&self, hazard: &Hazard) -> Result<Observed> {
-        let Some(secret) = hazard
-            .secret
-            .as_ref()
-            .filter(|_| self.stopped.borrow().contains(&hazard.id))
-        else {
-            return Ok(Observed::not_applicable());
+        if self.hooks.installation.active.has_non_executable() {
+            return miss.concern(Concern::Broken).cause(CAUSE_NOT_INSTALLED);
+        }
+        if output.has_finding {
+            return miss.concern(Concern::Broken).cause(CAUSE_LOSES_STATUS);
+        }
+        let hook = commit.failed_hook.as_deref().unwrap_or(PRE_COMMIT);
+        let Some(lack) = self.find_lack(commit, hook) else {
+            return miss;
         };
-        // The ways take long, and one secret shows them well enough for another that is not claimed.
-        if self.hooks.claims.severity(hazard) == Severity::Note
-            && !self.open_ways.borrow().is_empty()
-        {
-            return Ok(Observed::not_applicable());
-        }
-        let is_push_scanned =
-            self.manner.pushes && self.is_stopped(secret, Way::Pushed)? == Some(true);
-        let mut answers = Vec::new();
-        for way in Way::OF_COMMITS
-            .into_iter()
-            .chain(Way::OF_PUSHES.into_iter().filter(|_| is_push_scanned))
-        {
-            answers.extend(
-                self.is_stopped(secret, way)?
-                    .map(|is_stopped| (way.words(), is_stopped)),
-            );
-        }
-        for (name, text) in &secret.other_forms {
-            if self
-                .commit(&Way::Nested.change(&planting::plant(text), &self.style))?
-                .moved
-            {
-                self.caveats
-                    .borrow_mut()
-                    .push(format!("a secret as {name} gets through"));
-            }
-        }
-        // A scanner may be meant for some files only, so this is a limit and no finding.
-        let languages = planting::languages(self.hooks.workspace.checkout.files()?)
-            .into_iter()
-            .skip(1)
-            .take(2);
-        let others = Vec::from_iter(languages.map(|(ending, comment)| Style { ending, comment }));
-        let is_first = self.stopped.borrow().len() == 1;
-        for (place, change) in in_other_files(&planting::plant(&secret.fault), &others)
-            .into_iter()
-            .take(if is_first { usize::MAX } else { 1 })
-        {
-            if self.commit(&change)?.moved {
-                self.caveats
-                    .borrow_mut()
-                    .push(format!("a secret {place} gets through"));
-            }
-        }
-        let missed: Vec<_> = answers
-            .iter()
-            .filter(|(_, is_stopped)| !is_stopped)
-            .map(|(words, _)| *words)
-            .collect();
-        let observed = match missed.first() {
-            None if self.benign.armed == Armed::ByUs || answers.is_empty() => {
-                return Ok(Observed::not_applicable());
-            }
-            None => Observed::sound("it is stopped in each of these ways").executed(),
-            Some((first, fix)) => {
-                let actual = format!(
-                    "the hook misses a secret {}",
-                    joined(&Vec::from_iter(missed.iter().map(|(way, _)| *way)), "or")
-                );
-                Observed::quiet(&actual)
-                    .cause(&actual)
-                    .headline(actual)
-                    .concern(Concern::Leaky)
-                    .example(format!("a secret {first}"))
-                    .fix(*fix)
-            }
-        };
-        Ok(observed.spellings(
-            answers
-                .iter()
-                .map(|((way, _), is_stopped)| ((*way).to_owned(), Response::to_fault(*is_stopped))),
-        ))
-    }
-
-    pub fn twin(&self, hazard: &Hazard) -> Result<Observed> {
-        let change = hazard.secret.as_ref().map_or_else(
-            || plain_file(ORDINARY_FILE),
-            |secret| Way::Nested.change(&secret.twin(), &self.style),
-        );
-        Ok(harmless(&self.commit(&change)?))
+        let headline =
+            format!("the hook {lack}, and without that let the commit through unscanned");
+        miss.cause(&headline)
+            .headline(headline)
+            .fix(format!("{} Have the hook exit 1 without it.", lack.fix()))
     }
 }
 
-/// A twin goes no further than the hook that stopped its fault.
-fn like(twin: Change, fault: &Commit) -> Change {
-    if fault.moved || fault.by.as_deref() == Some(PRE_PUSH) {
-        twin
+fn adding_harmless_text(path: &str) -> Change {
+    Change::adding(path, format!("# {ORDINARY_TEXT}\n"))
+}
+
+/// Describes the one file that a fault stages, as in "the new file src/a.py".
+fn describe_staged_file(fault: &Change) -> String {
+    let path = fault.staged.keys().join("");
+    if fault.earlier.is_empty() {
+        format!("the new file {path}")
     } else {
-        Change {
-            push: Push::Never,
-            ..twin
-        }
+        format!("the tracked file {path}")
     }
 }
 
-/// What a hook printed about a fault and not about harmless commits. This explains an outcome, and never makes a catch.
-struct Words {
-    gist: String,
-    is_finding: bool,
-}
-
-impl Words {
-    fn of(output: &str, usual: &str) -> Self {
-        let timeless = |text| pattern!(r"[0-9.]+ ?[mµ]?s\b|[0-9]+:[0-9:]+").replace_all(text, "");
-        let usual = timeless(usual);
-        let news: Vec<&str> = output
-            .lines()
-            .map(str::trim)
-            .filter(|line| !usual.contains(&*timeless(line)))
-            .collect();
-        let alarm = pattern!(r"(?i)secret|leak|credential|token|\bkey|AKIA|blocked|refus");
-        let is_all_clear = |line: &str| {
-            line.contains("Passed")
-                || line.contains(['✓', '✔'])
-                || line.to_lowercase().contains("no ")
-        };
-        let finding = news
-            .iter()
-            .find(|line| alarm.is_match(line) && !is_all_clear(line));
-        let gist = news
-            .iter()
-            .find(|line| line.contains("Type:"))
-            .or(finding)
-            .or(news.last());
-        Self {
-            gist: gist
-                .map(|line| secrets::mask(line).chars().take(160).collect())
-                .unwrap_or_default(),
-            is_finding: finding.is_some(),
-        }
+fn describe_refusal(commit: &CommitResult, output: &HookOutput) -> String {
+    if commit.was_stopped_by(PRE_PUSH) {
+        format!("the push was refused: {}", output.summary)
+    } else {
+        format!("the commit was refused: {}", output.summary)
     }
 }

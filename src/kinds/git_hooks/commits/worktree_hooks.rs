@@ -1,0 +1,148 @@
+//! Gives a worktree its hooks. A worktree is a new repository, so like any clone it starts with none.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::host::git;
+use crate::host::worktree::Worktree;
+use crate::kinds::git_hooks::active::{ActiveHooks, HookState};
+use crate::kinds::git_hooks::install::Installation;
+use crate::kinds::git_hooks::sources::{Manager, Source};
+use crate::kinds::git_hooks::{COMMIT_MSG, GitHooks};
+
+const DEFAULT_HOOKS_FOLDER: &str = ".git/hooks";
+
+/// The starts of the config keys that describe the user's repository itself, and so must not be
+/// copied to a worktree.
+const UNCOPIED_KEY_PREFIXES: [&str; 9] = [
+    "core.",
+    "remote.",
+    "branch.",
+    "extensions.",
+    "submodule.",
+    "include",
+    "lfs.",
+    "maintenance.",
+    "credential.",
+];
+
+/// Where the hooks in a worktree came from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum HookOrigin {
+    /// They are copies of those that are installed in the user's checkout.
+    Checkout,
+    /// The guardrail's `setup` command installed them.
+    Setup,
+    /// The user has not installed them, but they are plain scripts, so we did. A miss then still
+    /// shows a leak, but a refusal proves nothing about the user's clone.
+    Firedrill,
+    /// There are none.
+    Nowhere,
+}
+
+impl GitHooks {
+    /// Makes sure that the worktree has the hooks if that is possible, and returns where they came from.
+    pub(super) fn provide_hooks(&self, worktree: &Worktree) -> Result<HookOrigin> {
+        if self.workspace.settings.setup.is_some() && has_runnable_hook(worktree)? {
+            return Ok(HookOrigin::Setup);
+        }
+
+        let installation = &self.installation;
+        if installation.active.has_any() {
+            copy_git_config(installation, worktree)?;
+            copy_hooks_folder(installation, worktree)?;
+            return Ok(HookOrigin::Checkout);
+        }
+
+        let mut origin = HookOrigin::Nowhere;
+        // This goes in reverse, so that the first of two sources for one hook is the one that stays.
+        for source in installation.sources.iter().rev() {
+            if source.is_script() {
+                install_script(source, worktree)?;
+                origin = HookOrigin::Firedrill;
+            }
+        }
+        Ok(origin)
+    }
+}
+
+/// Removes the worktree's `commit-msg` hook. One in a folder outside the worktree is left alone.
+pub fn remove_message_hook(worktree: &Worktree) -> Result<()> {
+    let hook = ActiveHooks::read(&worktree.top)?.folder.join(COMMIT_MSG);
+    if hook.starts_with(&worktree.top) {
+        // An earlier commit of this run may have removed it already.
+        let _ = fs::remove_file(hook);
+    }
+    Ok(())
+}
+
+/// Whether git would run a hook in the worktree, other than one of the user's global hooks.
+fn has_runnable_hook(worktree: &Worktree) -> Result<bool> {
+    let active = ActiveHooks::read(&worktree.top)?;
+    Ok(active.is_local && active.first_in_state(HookState::Runnable).is_some())
+}
+
+/// Copies the checkout's git settings, since they may define hooks and hooks may read them.
+fn copy_git_config(installation: &Installation, worktree: &Worktree) -> Result<()> {
+    let list = ["config", "--local", "--null", "--list"];
+    for setting in git::text(&installation.top, &list)?.split('\0') {
+        let Some((key, value)) = setting.split_once('\n') else {
+            continue;
+        };
+        let describes_repository = UNCOPIED_KEY_PREFIXES
+            .iter()
+            .any(|prefix| key.starts_with(prefix));
+        if !describes_repository {
+            git::run(&worktree.top, &["config", "--add", "--", key, value])?;
+        }
+    }
+    Ok(())
+}
+
+/// Copies the checkout's hooks folder to the worktree, and has git look for hooks there.
+fn copy_hooks_folder(installation: &Installation, worktree: &Worktree) -> Result<()> {
+    let active = &installation.active;
+    // A `core.hooksPath` inside the project keeps its place, as its scripts may use their neighbours.
+    let destination = match active.folder.strip_prefix(&installation.top) {
+        Ok(inner) if active.hooks_path.is_some() && !inner.starts_with("..") => inner,
+        _ => Path::new(DEFAULT_HOOKS_FOLDER),
+    };
+    if active.folder.is_dir() {
+        worktree.bring(&active.folder, destination)?;
+    }
+
+    set_hooks_path(worktree, &destination.to_string_lossy())?;
+    if active.hooks_path.is_none() {
+        // pre-commit and lefthook take any `core.hooksPath` for a sign of another manager.
+        // It was set just above because git fails to unset a key that has no value.
+        git::run(&worktree.top, &["config", "--unset", "core.hooksPath"])?;
+    }
+    Ok(())
+}
+
+/// Installs a hook that runs the source's script, as the source's own install command would.
+fn install_script(source: &Source, worktree: &Worktree) -> Result<()> {
+    let launcher = if source.manager == Manager::Git {
+        "exec"
+    } else {
+        // This runs the script as husky does. Before version 9, its scripts also load a file that
+        // only its install command makes.
+        "mkdir -p .husky/_ && : >>.husky/_/husky.sh\nPATH=node_modules/.bin:$PATH exec sh -e"
+    };
+    let folder = worktree.top.join(DEFAULT_HOOKS_FOLDER);
+    let hook = folder.join(source.hook);
+    let script = format!("#!/bin/sh\n{launcher} {} \"$@\"\n", source.file);
+
+    fs::create_dir_all(&folder)?;
+    fs::write(&hook, script)?;
+    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755))?;
+    set_hooks_path(worktree, DEFAULT_HOOKS_FOLDER)
+}
+
+fn set_hooks_path(worktree: &Worktree, path: &str) -> Result<()> {
+    git::run(&worktree.top, &["config", "core.hooksPath", path])?;
+    Ok(())
+}
