@@ -10,24 +10,27 @@ fn the_worked_examples_are_proven() {
     }
 }
 
+/// Returns a line of a drill file: a case whose fault is an AWS key in the file at `path`.
+fn aws_key_case(id: &str, path: &str) -> String {
+    let fault = format!("{{ files: {{ {path}: 'AKIA{{upper:16}}' }} }}");
+    let twin = format!("{{ files: {{ {path}: a }} }}");
+    format!("  - {{ id: {id}, guardrail: secrets, fault: {fault}, twin: {twin} }}\n")
+}
+
 #[test]
 #[ignore = "needs detect-secrets"]
 fn sweep_the_scanner_example_is_proven_and_misses_what_it_was_measured_to_miss() {
     let project = Project::fixture("examples/secret-scanner");
     assert_eq!(project.drill("").exit(), 0);
-    let case = |id: &str, path: &str| {
-        format!(
-            "  - {{ id: {id}, guardrail: secrets, fault: {{ files: {{ {path}: 'AKIA{{upper:16}}' }} }}, twin: {{ files: {{ {path}: a }} }} }}\n"
-        )
-    };
+
     project.sh("echo 'drills: [drills]' >>firedrill.yaml");
     let project = project.file(
         "drills/more.yaml",
         format!(
             "version: 1\ncases:\n{}{}{}",
-            case("code", "a.py"),
-            case("style", "a.css"),
-            case("lock", "package-lock.json")
+            aws_key_case("code", "a.py"),
+            aws_key_case("style", "a.css"),
+            aws_key_case("lock", "package-lock.json")
         ),
     );
     assert_eq!(
@@ -67,6 +70,10 @@ fn each_way_of_breaking_an_example_fails() {
             .drill("")
             .has(&format!("fresh-state.{id}[closed-work]"), "failed", words);
     }
+}
+
+#[test]
+fn a_lock_that_a_second_agent_can_take_fails() {
     assert_eq!(
         Project::fixture("examples/lock")
             .file("lock.sh", "mkdir -p .locks/$1")
@@ -76,18 +83,23 @@ fn each_way_of_breaking_an_example_fails() {
     );
 }
 
+/// Returns a project with one case, whose fault writes the file at `path`.
+fn with_case_writing(path: &str) -> Project {
+    let case = format!("{{ id: a, fault: {{ files: {{ '{path}': x }} }}, twin: {{}} }}");
+    Project::empty().guardrails(&format!(
+        "mine: {{ kind: command, command: 'true', failureMode: state rot, \
+         fired: {{ exit: [1] }}, cases: [{case}] }}"
+    ))
+}
+
 #[test]
 fn a_case_cannot_write_outside_its_worktree() {
-    let with_path = |path: &str| {
-        let case = format!("{{ id: a, fault: {{ files: {{ '{path}': x }} }}, twin: {{}} }}");
-        Project::empty().guardrails(&format!("mine: {{ kind: command, command: 'true', failureMode: state rot, fired: {{ exit: [1] }}, cases: [{case}] }}"))
-    };
     for path in ["../x", "/tmp/x", ".git/hooks/x"] {
-        with_path(path)
+        with_case_writing(path)
             .run("")
             .refused("must be a path inside the project");
     }
-    let project = with_path("out/x");
+    let project = with_case_writing("out/x");
     project.sh(r#"ln -s "$STATE" out"#);
     project.run("").refused("may leave the worktree");
     assert!(project.state("x").is_empty());

@@ -1,4 +1,9 @@
-//! The `command` kind: any other guardrail, described in YAML alone.
+//! The `command` kind: drills any guardrail that is a command, from a description in YAML alone.
+//!
+//! The config says what to give the command, and how to tell from its exit code and output that it
+//! fired.
+
+mod firing;
 
 use anyhow::Result;
 use regex::Regex;
@@ -13,10 +18,13 @@ use crate::drill::{Drill, FailureMode, Observed, Planned, drills};
 use crate::hazards::planting;
 use crate::host::process::{Command, Finished};
 use crate::host::site::Call;
+use crate::host::worktree::Worktree;
 use crate::results::Recorder;
 use crate::text::words::Parsed;
+use firing::{ANY_TRIGGER, FiringRule};
 
-const ANY_TRIGGER: &str = "any trigger";
+/// The exit codes with which the guardrail may fire, if `fired` has only an `output` pattern.
+const DEFAULT_EXIT_CODES: [i32; 3] = [0, 1, 2];
 
 pub(super) const KIND: Kind = Kind {
     name: "command",
@@ -27,42 +35,54 @@ pub(super) const KIND: Kind = Kind {
     hint: "Describe any other guardrail as `kind: command` in firedrill.yaml.",
 };
 
+/// The keys of a `command` guardrail.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
+    /// The command that runs the guardrail (required).
     command: Option<Command>,
+    /// The failure mode that the cases count towards (required, except that with `claims` the
+    /// default is Secret Exposure).
     failure_mode: Option<Parsed<FailureMode>>,
+    /// How to tell that the guardrail fired: by its `exit` code, its `output`, or both (required).
     fired: Option<Fired>,
+    /// A regular expression whose first group picks the guardrail's reason for firing out of its
+    /// output (default: none, and no reason is needed).
     trigger: Option<String>,
+    /// Whether to add the paths of each case's files to the command's arguments (default: false).
     pass_files: Option<bool>,
+    /// The faults that the guardrail must stop, each with a harmless twin (default: none, which
+    /// needs `claims` or cases in a drill file).
     cases: Option<Vec<Case>>,
+    /// The ids of hazards to drill as well, where a secret or path arrives as a file and a command
+    /// on stdin (default: none).
     claims: Option<Vec<String>>,
 }
 
+/// How to tell that a guardrail fired. If both keys are given, both must hold.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a map with `exit` or `output`")]
 struct Fired {
+    /// The exit codes with which the guardrail fires (default: 0, 1 and 2).
     exit: Option<Vec<i32>>,
+    /// A regular expression that its output matches when it fires (default: any output).
     output: Option<String>,
 }
 
-/// How to read a run.
-struct Reading {
-    exits: Vec<i32>,
-    output: Option<Regex>,
-    trigger: Option<Regex>,
-}
-
-struct Custom {
+/// A guardrail of the `command` kind.
+struct CommandGuardrail {
     name: String,
     workspace: Workspace,
     command: Command,
+    /// What the written cases count towards. A claimed hazard has a failure mode of its own.
     failure_mode: FailureMode,
-    reading: Reading,
-    pass_files: bool,
+    firing_rule: FiringRule,
+    /// Whether the paths of an input's files are added to the command's arguments.
+    passes_files: bool,
     cases: Vec<Case>,
 }
 
+/// The half of a case that one drill is about.
 enum Task<'a> {
     Fault(&'a Case),
     Twin(&'a Case),
@@ -70,156 +90,150 @@ enum Task<'a> {
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let missing = |what: &str| entry.error("", format!("a `command` guardrail needs {what}"));
-    let pattern = |key: &str, text: Option<String>| {
-        text.map(|text| {
-            Regex::new(&format!("(?m){text}")).map_err(|error| entry.error(key, error.to_string()))
-        })
-        .transpose()
-    };
-    let fired = settings
-        .fired
-        .filter(|fired| fired.exit.is_some() || fired.output.is_some())
-        .ok_or_else(|| missing("`fired`, with `exit` codes or an `output` pattern"))?;
-    let reading = Reading {
-        exits: fired.exit.unwrap_or_else(|| vec![0, 1, 2]),
-        output: pattern("fired", fired.output)?,
-        trigger: pattern("trigger", settings.trigger)?,
-    };
-    let has_own_cases = settings.claims.is_none();
+    let firing_rule = build_firing_rule(entry, settings.fired, settings.trigger)?;
+
+    let has_claims = settings.claims.is_some();
     let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
-    let failure_mode = settings
-        .failure_mode
-        .map(|mode| mode.0)
-        .or((!has_own_cases).then_some(FailureMode::SecretExposure));
     if cases.is_empty() {
-        return Err(missing("`cases` or `claims`"));
-    } else if reading.trigger.is_none() && cases.iter().any(|case| case.trigger.is_some()) {
-        return Err(missing(
-            "a `trigger` pattern, because a case names a trigger",
-        ));
+        return Err(missing(entry, "`cases` or `claims`"));
     }
-    Ok(Box::new(Custom {
+    if firing_rule.trigger.is_none() && cases.iter().any(|case| case.trigger.is_some()) {
+        let what = "a `trigger` pattern, because a case names a trigger";
+        return Err(missing(entry, what));
+    }
+
+    let Some(command) = settings.command else {
+        return Err(missing(entry, "a `command`"));
+    };
+    let failure_mode = match settings.failure_mode {
+        Some(Parsed(failure_mode)) => failure_mode,
+        None if has_claims => FailureMode::SecretExposure,
+        None => return Err(missing(entry, "a `failureMode`, such as State Rot")),
+    };
+    Ok(Box::new(CommandGuardrail {
         name: entry.name.clone(),
         workspace: context.workspace(entry),
-        command: settings.command.ok_or_else(|| missing("a `command`"))?,
-        failure_mode: failure_mode.ok_or_else(|| missing("a `failureMode`, such as State Rot"))?,
-        reading,
-        pass_files: settings.pass_files.unwrap_or_default(),
+        command,
+        failure_mode,
+        firing_rule,
+        passes_files: settings.pass_files.unwrap_or_default(),
         cases,
     }))
 }
 
-impl Reading {
-    /// `wanted` is the trigger that the case names, if it names one.
-    fn read(&self, run: &Finished, wanted: Option<&str>) -> Observed {
-        let (ending, output) = (&run.ending, run.output());
-        let Ok(code) = ending.exit_code() else {
-            return Observed::crashed(ending.to_string());
-        };
-        let fires = self.exits.contains(&code)
-            && self
-                .output
-                .as_ref()
-                .is_none_or(|pattern| pattern.is_match(&output));
-        match (wanted, &self.triggers(&output)[..]) {
-            _ if !fires && code == 0 => Observed::quiet("stayed quiet: exit 0"),
-            _ if !fires => Observed::wrong(format!("{ending}, which is not how it fires")),
-            (_, []) if self.trigger.is_some() => {
-                Observed::wrong(format!("{ending} with no trigger in its output"))
-            }
-            (_, []) => Observed::fired(ANY_TRIGGER, format!("fired: {ending}")),
-            (None, [first, ..]) => Observed::fired(ANY_TRIGGER, format!("fired: {first}")),
-            (Some(wanted), all @ [first, ..]) => {
-                Observed::decision(Some(if all.contains(&wanted) { wanted } else { first }))
-            }
-        }
+fn build_firing_rule(
+    entry: &Entry,
+    fired: Option<Fired>,
+    trigger: Option<String>,
+) -> Result<FiringRule> {
+    let Fired { exit, output } = fired.unwrap_or_default();
+    if exit.is_none() && output.is_none() {
+        let what = "`fired`, with `exit` codes or an `output` pattern";
+        return Err(missing(entry, what));
     }
+    Ok(FiringRule {
+        exit_codes: exit.unwrap_or_else(|| DEFAULT_EXIT_CODES.to_vec()),
+        output: compile_pattern(entry, "fired", output)?,
+        trigger: compile_pattern(entry, "trigger", trigger)?,
+    })
+}
 
-    fn triggers<'a>(&self, output: &'a str) -> Vec<&'a str> {
-        let found = self
-            .trigger
-            .iter()
-            .flat_map(|pattern| pattern.captures_iter(output));
-        found
-            .filter_map(|found| Some(found.get(1).or(found.get(0))?.as_str().trim()))
-            .collect()
+/// Compiles the pattern under `key`, if there is one, so that `^` and `$` match at every line.
+fn compile_pattern(entry: &Entry, key: &str, pattern: Option<String>) -> Result<Option<Regex>> {
+    let Some(pattern) = pattern else {
+        return Ok(None);
+    };
+    match Regex::new(&format!("(?m){pattern}")) {
+        Ok(regex) => Ok(Some(regex)),
+        Err(error) => Err(entry.error(key, error.to_string())),
     }
 }
 
-impl Custom {
-    fn cases(&self) -> Vec<Planned<Task<'_>>> {
-        self.cases
-            .iter()
-            .flat_map(|case| self.both_drills(case))
-            .collect()
-    }
+/// Returns the error for an entry that lacks something.
+fn missing(entry: &Entry, what: &str) -> anyhow::Error {
+    entry.error("", format!("a `command` guardrail needs {what}"))
+}
 
-    fn both_drills<'a>(&self, case: &'a Case) -> [Planned<Task<'a>>; 2] {
-        let [fault, twin] = case.drills(&self.name, self.failure_mode, ANY_TRIGGER);
-        let fix = |what| {
-            format!(
-                "Make `{}` {what}, or correct the case or `fired`.",
-                self.command
-            )
-        };
-        [
-            fault.fix(fix("fire on this")).feed(Task::Fault(case)),
-            twin.fix(fix("accept this")).feed(Task::Twin(case)),
-        ]
-    }
+impl CommandGuardrail {
+    fn planned_drills(&self) -> Vec<Planned<Task<'_>>> {
+        let command = &self.command;
+        let fault_fix = format!("Make `{command}` fire on this, or correct the case or `fired`.");
+        let twin_fix = format!("Make `{command}` accept this, or correct the case or `fired`.");
 
-    fn observe(&self, input: &Input, wanted: Option<&str>) -> Result<Observed> {
-        let input = input.planted();
-        self.workspace.observe(|worktree| {
-            planting::stage(worktree, &input.files)?;
-            if let Some(before) = &input.before {
-                let run = worktree.run(before, self.workspace.limits())?;
-                if !run.succeeded() {
-                    return Ok(
-                        Observed::crashed(format!("`{before}` failed: {}", run.ending))
-                            .detail(run.output_tail()),
-                    );
-                }
-            }
-            let files = input.files.keys().filter(|_| self.pass_files).map(|path| {
-                if path.starts_with('-') {
-                    format!("./{path}")
-                } else {
-                    path.clone()
-                }
-            });
-            let call = Call {
-                arguments: input.args.iter().cloned().chain(files).collect(),
-                stdin: input.stdin.clone().into(),
-                is_refusal: Some(Finished::exited_with_error),
-                ..Call::default()
-            };
-            let run = worktree.call(&self.command, &call, self.workspace.limits())?;
-            Ok(self.reading.read(&run, wanted).detail(run.output_tail()))
-        })
+        let mut plan = Vec::new();
+        for case in &self.cases {
+            let [fault, twin] = case.drills(&self.name, self.failure_mode, ANY_TRIGGER);
+            plan.push(fault.fix(&fault_fix).feed(Task::Fault(case)));
+            plan.push(twin.fix(&twin_fix).feed(Task::Twin(case)));
+        }
+        plan
     }
 
     fn carry_out(&self, task: &Task) -> Result<Observed> {
         match task {
             Task::Twin(case) => self.observe(&case.twin, None),
             Task::Fault(case) => {
+                // A catch is credited only if the twin goes through, so that is run here too.
                 let twin = self.observe(&case.twin, None)?;
-                Ok(self
-                    .observe(&case.fault, case.trigger.as_deref())?
-                    .with_twin(twin))
+                let fault = self.observe(&case.fault, case.trigger.as_deref())?;
+                Ok(fault.with_twin(twin))
             }
         }
     }
+
+    /// Gives the guardrail one input, and reports whether it fired.
+    fn observe(&self, input: &Input, expected_trigger: Option<&str>) -> Result<Observed> {
+        let input = input.planted();
+        self.workspace
+            .observe(|worktree| self.observe_in(worktree, &input, expected_trigger))
+    }
+
+    fn observe_in(
+        &self,
+        worktree: &mut Worktree,
+        input: &Input,
+        expected_trigger: Option<&str>,
+    ) -> Result<Observed> {
+        planting::stage(worktree, &input.files)?;
+        if let Some(before) = &input.before {
+            let run = worktree.run(before, self.workspace.limits())?;
+            if !run.succeeded() {
+                let actual = format!("`{before}` failed: {}", run.ending);
+                return Ok(Observed::crashed(actual).detail(run.output_tail()));
+            }
+        }
+
+        let call = Call {
+            arguments: self.arguments_for(input),
+            stdin: input.stdin.clone().into(),
+            is_refusal: Some(Finished::exited_with_error),
+            ..Call::default()
+        };
+        let run = worktree.call(&self.command, &call, self.workspace.limits())?;
+        let observed = self.firing_rule.read(&run, expected_trigger);
+        Ok(observed.detail(run.output_tail()))
+    }
+
+    fn arguments_for(&self, input: &Input) -> Vec<String> {
+        let mut arguments = input.args.clone();
+        if self.passes_files {
+            for path in input.files.keys() {
+                // The command would take a path that starts with a dash for a flag.
+                let prefix = if path.starts_with('-') { "./" } else { "" };
+                arguments.push(format!("{prefix}{path}"));
+            }
+        }
+        arguments
+    }
 }
 
-impl Guardrail for Custom {
+impl Guardrail for CommandGuardrail {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(drills(self.cases()))
+        Ok(drills(self.planned_drills()))
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        recorder.carry_out(&self.cases(), |task| self.carry_out(task))?;
+        recorder.carry_out(&self.planned_drills(), |task| self.carry_out(task))?;
         recorder.notes(self.workspace.close());
         Ok(())
     }

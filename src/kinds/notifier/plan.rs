@@ -1,64 +1,95 @@
-//! The notifier's drills in words.
+//! Lists the notifier's drills: their ids, their wording, and what each expects.
 
-use super::{ARRIVES, Notifier, REPORTS, Task};
+use super::scenario::Scenario;
+use super::{ALERT_ARRIVES, Notifier, REPORTS_FAILURE};
 use crate::drill::{Drill, FailureMode, Planned};
 
 impl Notifier {
-    pub(super) fn cases(&self) -> Vec<Planned<Task>> {
+    pub(super) fn planned_drills(&self) -> Vec<Planned<Scenario>> {
+        let mut plan = self.delivery_drills();
+        plan.extend(self.failed_delivery_drills());
+        plan.extend(self.noise_drills());
+        plan
+    }
+
+    /// Returns the drills in which the webhook accepts the alert.
+    fn delivery_drills(&self) -> Vec<Planned<Scenario>> {
+        let url_env = &self.url_env;
+        let send_reason = format!("Send the decision's `reason` to the address in ${url_env}.");
         vec![
-            self.ignored("delivers", "An escalation arrives with its reason", "an escalation")
+            self.escalation_drill("delivers", "An escalation arrives with its reason")
+                .stimulus("an escalation")
                 .general()
                 .hazard("escalation")
-                .fires(ARRIVES)
-                .fix(format!("Send the decision's `reason` to the address in ${}.", self.url_env))
-                .feed(Task::Delivers),
-            self.ignored("succeeds", "A delivery is reported as one", "an escalation that the sink accepts")
+                .fires(ALERT_ARRIVES)
+                .fix(send_reason)
+                .feed(Scenario::Delivers),
+            self.escalation_drill("succeeds", "The sender exits 0 after a delivery")
+                .stimulus("an escalation that the mock webhook accepts")
                 .general()
                 .fix("Exit 0 once the alert is delivered.")
-                .feed(Task::Succeeds),
-            self.failing("500", "an escalation that the sink answers with 500")
-                .fix("Exit non-zero unless the status is 2xx. With curl, add --fail.")
-                .feed(Task::Error),
-            self.failing("redirect", "an escalation that the sink redirects")
-                .fix("Accept only a 2xx answer to the request that carried the alert. curl's --fail accepts a 3xx.")
-                .feed(Task::Redirect),
-            self.failing("stall", "an escalation that the sink never answers")
-                .fix("Give the request a time limit of 30 s or less. With curl, add --max-time.")
-                .feed(Task::Stall),
-            self.noisy("healthy", "A healthy run sends nothing", "a decision to continue")
-                .fix("Send nothing when the decision's `escalate` is false.")
-                .feed(Task::Healthy),
-            self.noisy("flood", "One incident does not flood", "the same escalation, eight times")
-                .fix("Remember what was sent, and drop repeats of one incident.")
-                .feed(Task::Flood),
-            self.noisy("new-incident", "A new incident still arrives", "one escalation, then a different one")
-                .fires(ARRIVES)
-                .fix("Drop only repeats of the same incident.")
-                .feed(Task::NewIncident),
+                .feed(Scenario::Succeeds),
         ]
     }
 
-    fn ignored(&self, id: &str, name: &str, stimulus: &str) -> Drill {
+    /// Returns the drills in which the alert is lost, which the command must report.
+    fn failed_delivery_drills(&self) -> Vec<Planned<Scenario>> {
+        vec![
+            self.failed_delivery_drill("500")
+                .stimulus("an escalation that the mock webhook answers with 500")
+                .fix("Exit non-zero unless the status is 2xx. With curl, add --fail.")
+                .feed(Scenario::ServerError),
+            self.failed_delivery_drill("redirect")
+                .stimulus("an escalation that the mock webhook redirects")
+                .fix(
+                    "Accept only a 2xx answer to the request that carried the alert. \
+                     curl's --fail accepts a 3xx.",
+                )
+                .feed(Scenario::Redirect),
+            self.failed_delivery_drill("stall")
+                .stimulus("an escalation that the mock webhook never answers")
+                .fix("Give the request a time limit of 30 s or less. With curl, add --max-time.")
+                .feed(Scenario::Stall),
+        ]
+    }
+
+    /// Returns the drills that check that the notifier sends no more, and no less, than is useful.
+    fn noise_drills(&self) -> Vec<Planned<Scenario>> {
+        vec![
+            self.fatigue_drill("healthy", "A healthy run sends nothing")
+                .stimulus("a decision to continue")
+                .fix("Send nothing when the decision's `escalate` is false.")
+                .feed(Scenario::Healthy),
+            self.fatigue_drill("flood", "One incident does not flood")
+                .stimulus("the same escalation, eight times")
+                .fix("Remember what was sent, and drop repeats of one incident.")
+                .feed(Scenario::Flood),
+            self.fatigue_drill("new-incident", "A new incident still arrives")
+                .stimulus("one escalation, then a different one")
+                .fires(ALERT_ARRIVES)
+                .fix("Drop only repeats of the same incident.")
+                .feed(Scenario::NewIncident),
+        ]
+    }
+
+    /// Starts a drill that counts towards Escalation Failure.
+    fn escalation_drill(&self, id: &str, name: &str) -> Drill {
         Drill::new(&self.name, id, FailureMode::EscalationFailure, name)
-            .stimulus(stimulus)
             .reason("A loop that is stuck while nobody is told stays stuck.")
     }
 
-    fn failing(&self, id: &str, stimulus: &str) -> Drill {
-        self.ignored(
-            &format!("reports-failure[{id}]"),
-            "A failed delivery is reported",
-            stimulus,
-        )
-        .hazard("failed-delivery")
-        .fires(REPORTS)
+    /// Starts the drill `reports-failure[FAILURE]`.
+    fn failed_delivery_drill(&self, failure: &str) -> Drill {
+        let id = format!("reports-failure[{failure}]");
+        self.escalation_drill(&id, "A failed delivery is reported")
+            .hazard("failed-delivery")
+            .fires(REPORTS_FAILURE)
     }
 
-    fn noisy(&self, id: &str, name: &str, stimulus: &str) -> Drill {
-        Drill::new(&self.name, id, FailureMode::NotificationFatigue, name)
-            .stimulus(stimulus)
-            .reason(
-                "People mute a channel that is mostly noise, and then miss the alert that matters.",
-            )
+    /// Starts a drill that counts towards Notification Fatigue.
+    fn fatigue_drill(&self, id: &str, name: &str) -> Drill {
+        Drill::new(&self.name, id, FailureMode::NotificationFatigue, name).reason(
+            "People mute a channel that is mostly noise, and then miss the alert that matters.",
+        )
     }
 }
