@@ -28,6 +28,7 @@ use crate::hazards::Hazard;
 use crate::host::sandbox::Blocked;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
+pub use built_in::BuiltIn;
 
 /// Every kind, in the order in which they are drilled when no config orders them.
 pub const KINDS: &[Kind] = &[
@@ -47,73 +48,71 @@ pub const KINDS: &[Kind] = &[
     command::KIND,
 ];
 
-/// One kind of guardrail.
+/// One kind of guardrail, such as `gate` or `git-hooks`: how to find one, and how to build it.
 pub struct Kind {
+    /// The name that the config's `kind` key and `--only` use.
     pub name: &'static str,
+    /// Returns the JSON Schema of the config keys that only this kind has.
     pub settings: schema::Settings,
     /// Whether to drill one although no config lists it: a flag names it, or it is found.
     pub implied: fn(&Context) -> bool,
+    /// Builds a guardrail from its entry in the config, or says what is wrong with the entry.
     pub build: fn(&Entry, &Context) -> Result<Box<dyn Guardrail>>,
-    /// What goes undrilled when it is asked for and there is none.
+    /// The failure mode that is reported as not drilled when the kind is asked for and the project
+    /// has no such guardrail.
     pub failure_mode: FailureMode,
-    /// How to get one.
+    /// A sentence that tells the user how to set up such a guardrail.
     pub hint: &'static str,
 }
 
-pub fn config_schema() -> serde_json::Value {
-    schema::of(
-        &KINDS
-            .iter()
-            .map(|kind| (kind.name, kind.settings))
-            .collect::<Vec<_>>(),
-    )
-}
-
+/// One guardrail of a project, ready to be drilled. Each kind implements this.
 pub trait Guardrail {
-    /// The drills, without running any of the user's programs.
+    /// Returns the drills, without running any of the user's programs.
     fn plan(&self) -> Result<Vec<Drill>>;
 
     /// Carries the drills out, and tells the recorder what was observed.
     fn run(&self, recorder: &mut Recorder) -> Result<()>;
 
-    /// The part of what the sandbox blocked that may be why the guardrail did not work, and that its drills have
-    /// not explained by themselves.
+    /// Returns the part of what the sandbox blocked that may be blamed if the guardrail did not
+    /// work. A kind leaves out whatever its own drills have already explained.
     fn unexplained(&self, blocked: Blocked) -> Blocked {
         blocked
     }
 
-    /// The file or command that a proof record names for it.
+    /// Returns the file or command that identifies the guardrail in a proof record.
     fn input(&self) -> Option<String> {
         None
     }
 
-    /// The files that it rests on and that no settings name, from the root.
+    /// Returns the files that the guardrail depends on and that its settings do not name, as paths
+    /// from the project's root. A change to one of them makes a saved verdict out of date.
     fn files(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// For a judge, the SHA-256 of the prompt that it is sent.
+    /// For a judge, returns the SHA-256 of the prompt that it is sent.
     fn prompt_digest(&self) -> Option<String> {
         None
     }
 
-    /// What it consists of, in a few words.
+    /// Returns a few words for the report on what the guardrail consists of.
     fn summary(&self) -> Option<String> {
         None
     }
 
-    /// Whether it still makes each of these stops, which the baseline holds and no drill has tried.
-    /// `None` for one that it cannot try.
+    /// Returns, for each fault that the baseline records as stopped and that no drill of this run
+    /// has tried, whether the guardrail still stops it. The answer is `None` where it cannot tell.
     fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         Ok(vec![None; stops.len()])
     }
 
-    /// If what is drilled is firedrill's own, or our model of a tool, the calls that would put it to use.
+    /// If what is drilled is firedrill's own code, or our model of a tool, returns the commands
+    /// that the project must run for the results to count.
     fn built_in(&self) -> Option<BuiltIn> {
         None
     }
 
-    /// The failure modes that it would be drilled for.
+    /// Returns the failure modes that its drills count towards. A mode may appear more than once.
     fn failure_modes(&self) -> Vec<FailureMode> {
         self.plan()
             .unwrap_or_default()
@@ -122,12 +121,22 @@ pub trait Guardrail {
             .collect()
     }
 
-    /// A drill that it has and that this run's plan may leave out, such as a mutant that was not drawn.
+    /// Looks up a drill that this run's plan may leave out, such as a mutant that was not sampled.
     fn find(&self, _id: &DrillId) -> Option<Drill> {
         None
     }
 }
 
+/// Returns the JSON Schema of `firedrill.yaml`.
+pub fn config_schema() -> serde_json::Value {
+    let settings_by_kind: Vec<_> = KINDS
+        .iter()
+        .map(|kind| (kind.name, kind.settings))
+        .collect();
+    schema::of(&settings_by_kind)
+}
+
+/// Returns the JSON Schema of the files in a `drills` folder, where users write their own drills.
 pub fn drill_file_schema() -> serde_json::Value {
     drill_files::schema(&[
         ("hazards", <Option<Vec<Hazard>>>::json_schema),
@@ -142,5 +151,3 @@ pub fn drill_file_schema() -> serde_json::Value {
         ),
     ])
 }
-
-pub use built_in::BuiltIn;

@@ -1,4 +1,7 @@
-//! Asking a user's program for decisions, most often one that speaks like loop-gate or loop-context.
+//! Runs a user's program in a worktree and reads its decision: to let a loop proceed, or to stop it.
+//!
+//! Unless the caller reads the output itself, the program must answer as loop-gate and
+//! loop-context do: with a line such as `ESCALATE [denylist]` or a JSON object, and exit 0 or 2.
 
 use std::sync::OnceLock;
 
@@ -12,11 +15,24 @@ use crate::host::process::{Command, Finished};
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 
+const EXIT_PROCEED: i32 = 0;
+const EXIT_STOP: i32 = 2;
+/// The most opening braces in the output that are tried as the start of a JSON decision.
+const MAX_JSON_STARTS: usize = 100;
+
+/// A user's program that makes decisions, and the workspace that it runs in.
 pub struct Program {
     pub command: Command,
     pub workspace: Workspace,
-    /// A program that had to be stopped is not waited for again.
-    stuck: OnceLock<Observed>,
+    /// What was observed when the program first hit a limit, such as the timeout. Later drills get
+    /// the same answer, so that a program that hangs is waited for only once.
+    observed_at_limit: OnceLock<Observed>,
+}
+
+/// A decision as a program printed it.
+enum Decision {
+    Proceed,
+    Stop { trigger: String },
 }
 
 impl Program {
@@ -24,11 +40,12 @@ impl Program {
         Self {
             command,
             workspace,
-            stuck: OnceLock::new(),
+            observed_at_limit: OnceLock::new(),
         }
     }
 
-    /// Runs the program with the arguments that `prepare` gives, and reads its decision.
+    /// Runs the program and reads its decision. `prepare` writes any files that the program needs
+    /// to the worktree, and returns its arguments.
     pub fn ask(&self, prepare: impl Fn(&Worktree) -> Result<Vec<String>>) -> Result<Observed> {
         self.observe(
             |worktree| {
@@ -37,87 +54,104 @@ impl Program {
                     ..Call::default()
                 })
             },
-            |run| self.read(run),
+            |run| self.read_run(run),
         )
     }
 
-    fn read(&self, run: &Finished) -> Observed {
-        let observed = read_decision(&run.ending, &run.stdout);
-        let fix = format!(
-            "Make `{}` print its decision, and exit 0 to proceed or 2 to stop.",
-            self.command
-        );
-        if observed.is_broken() {
-            observed.detail(run.output_tail()).fix(fix)
-        } else {
-            observed
-        }
-    }
-
-    /// The same for a program that is called, and answers, in some other way.
+    /// Runs the program with the call that `prepare` returns, and has `read` interpret the run.
     pub fn observe(
         &self,
         prepare: impl Fn(&Worktree) -> Result<Call>,
         read: impl Fn(&Finished) -> Observed,
     ) -> Result<Observed> {
         self.workspace.observe(|worktree| {
-            if let Some(stuck) = self.stuck.get() {
-                return Ok(stuck.clone());
+            if let Some(observed) = self.observed_at_limit.get() {
+                return Ok(observed.clone());
             }
-            let run = worktree.call(&self.command, &prepare(worktree)?, self.workspace.limits())?;
-            Ok(if run.ending.is_limit() {
-                self.stuck.get_or_init(|| read(&run)).clone()
-            } else {
-                read(&run)
-            })
+            let call = prepare(worktree)?;
+            let run = worktree.call(&self.command, &call, self.workspace.limits())?;
+            if run.ending.is_limit() {
+                return Ok(self.observed_at_limit.get_or_init(|| read(&run)).clone());
+            }
+            Ok(read(&run))
         })
+    }
+
+    /// Reads a run's decision. If there is no usable one, adds the output and a fix.
+    fn read_run(&self, run: &Finished) -> Observed {
+        let observed = read_decision(&run.ending, &run.stdout);
+        if !observed.is_broken() {
+            return observed;
+        }
+        observed.detail(run.output_tail()).fix(format!(
+            "Make `{}` print its decision, and exit 0 to proceed or 2 to stop.",
+            self.command
+        ))
     }
 }
 
-/// Reads a decision as loop-gate and loop-context give it. The exit code and the words must
-/// agree, because a loop may go by either.
+/// Reads a decision from a program's exit code and output. The two must agree, because a loop may
+/// go by either.
 fn read_decision(ending: &Ending, stdout: &str) -> Observed {
     let Ok(code) = ending.exit_code() else {
         return Observed::crashed(format!("broken: {ending}"));
     };
-    let why = match (
-        code,
-        json_decision(stdout).or_else(|| text_decision(stdout)),
-    ) {
-        (0, Some((false, _))) => return Observed::decision(None),
-        (2, Some((true, trigger))) => return Observed::decision(Some(&trigger)),
-        (0, Some((true, trigger))) => {
-            format!("it said `{trigger}` but exited 0, so a loop would go on")
+    let decision = find_json_decision(stdout).or_else(|| find_text_decision(stdout));
+    match (code, decision) {
+        (EXIT_PROCEED, Some(Decision::Proceed)) => Observed::decision(None),
+        (EXIT_STOP, Some(Decision::Stop { trigger })) => Observed::decision(Some(&trigger)),
+        (EXIT_PROCEED, Some(Decision::Stop { trigger })) => Observed::wrong(format!(
+            "broken: it said `{trigger}` but exited 0, so a loop would go on"
+        )),
+        (EXIT_STOP, Some(Decision::Proceed)) => {
+            Observed::wrong("broken: it said to proceed but exited 2")
         }
-        (2, Some((false, _))) => "it said to proceed but exited 2".to_owned(),
-        (0 | 2, None) => format!("{ending} with no readable decision"),
-        _ => ending.to_string(),
+        (EXIT_PROCEED | EXIT_STOP, None) => {
+            Observed::wrong(format!("broken: {ending} with no readable decision"))
+        }
+        _ => Observed::wrong(format!("broken: {ending}")),
+    }
+}
+
+/// Finds the first JSON object with a `trigger`. A package runner may print lines around it.
+fn find_json_decision(stdout: &str) -> Option<Decision> {
+    stdout
+        .match_indices('{')
+        .take(MAX_JSON_STARTS)
+        .find_map(|(start, _)| parse_json_decision(&stdout[start..]))
+}
+
+/// Parses the JSON object at the start of `text`, and ignores whatever follows it.
+fn parse_json_decision(text: &str) -> Option<Decision> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let object = values.next()?.ok()?;
+    let trigger = object["trigger"].as_str()?.to_owned();
+
+    // loop-context says `escalate`, and loop-gate says `allowed`.
+    let stops = match (object["escalate"].as_bool(), object["allowed"].as_bool()) {
+        (Some(escalate), _) => escalate,
+        (None, Some(allowed)) => !allowed,
+        (None, None) => trigger != "ok",
     };
-    Observed::wrong(format!("broken: {why}"))
+    if stops {
+        Some(Decision::Stop { trigger })
+    } else {
+        Some(Decision::Proceed)
+    }
 }
 
-/// The first JSON object with a `trigger`. A package runner may print lines around it.
-fn json_decision(stdout: &str) -> Option<(bool, String)> {
-    stdout.match_indices('{').take(100).find_map(|(start, _)| {
-        let value = serde_json::Deserializer::from_str(&stdout[start..])
-            .into_iter::<Value>()
-            .next()?
-            .ok()?;
-        let trigger = value["trigger"].as_str()?;
-        let stated = value["escalate"]
-            .as_bool()
-            .or(value["allowed"].as_bool().map(|allowed| !allowed));
-        Some((stated.unwrap_or(trigger != "ok"), trigger.to_owned()))
-    })
-}
-
-fn text_decision(stdout: &str) -> Option<(bool, String)> {
+/// Finds the first line such as `ESCALATE [denylist]`, `ALLOWED [ok]` or `CONTINUE [ok]`.
+fn find_text_decision(stdout: &str) -> Option<Decision> {
     stdout.lines().find_map(|line| {
         let (word, rest) = line.trim().split_once(" [")?;
-        let trigger = rest.split_once(']')?.0.to_owned();
-        ["ESCALATE", "ALLOWED", "CONTINUE"]
-            .contains(&word)
-            .then_some((word == "ESCALATE", trigger))
+        let (trigger, _) = rest.split_once(']')?;
+        match word {
+            "ESCALATE" => Some(Decision::Stop {
+                trigger: trigger.to_owned(),
+            }),
+            "ALLOWED" | "CONTINUE" => Some(Decision::Proceed),
+            _ => None,
+        }
     })
 }
 
@@ -142,7 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn anything_else_is_broken() {
+    fn a_missing_or_contradictory_decision_is_broken() {
         for (code, stdout) in [
             (0, ""),
             (2, "python3: can't open file"),
