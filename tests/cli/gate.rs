@@ -1,16 +1,62 @@
-use crate::project::{Project, SOUND_POLICY};
+//! The `gate` kind: drilling a `gate.yaml`, with firedrill's model of loop-gate or a user's program.
 
+use crate::project::{Project, Report, SOUND_POLICY};
+
+/// Returns a project whose policy is sound, and has these globs at the end of its denylist.
 fn denying(globs: &[&str]) -> Project {
     let lines: String = globs.iter().map(|glob| format!("  - '{glob}'\n")).collect();
     Project::with_policy(&SOUND_POLICY.replace("maxFiles", &format!("{lines}maxFiles")))
 }
 
-fn program(fault: &str) -> Project {
+/// Drills the sound policy, with the text `from` replaced by `to`.
+fn drill_edited_policy(from: &str, to: &str) -> Report {
+    Project::with_policy(&SOUND_POLICY.replace(from, to)).drill("--only gate")
+}
+
+/// Drills the sound policy with one more item in its denylist, written exactly as given.
+fn drill_with_raw_item(item: &str) -> Report {
+    drill_edited_policy("maxFiles", &format!("  - {item}\nmaxFiles"))
+}
+
+/// Returns a project whose gate is the script `gate.sh`. `fault` names a way in which the script
+/// misbehaves, or is empty for none.
+fn with_gate_program(fault: &str) -> Project {
     Project::with_policy(SOUND_POLICY)
         .overlay("guards")
         .guardrails("gate: { command: sh gate.sh }")
         .env("FAULT", fault)
         .committed()
+}
+
+/// Returns a project with this policy, and with files of many of the path hazards.
+fn with_hazardous_files(policy: &str) -> Project {
+    let mut project = Project::with_policy(policy);
+    for file in [
+        ".github/workflows/ci.yml",
+        "AGENTS.md",
+        "src/auth/login.ts",
+        "db/migrations/1.sql",
+        "billing/a.py",
+        "web/yarn.lock",
+        "certs/a.pem",
+    ] {
+        project = project.file(file, "");
+    }
+    project
+}
+
+/// Returns a project whose gate claims these hazards, and does not protect its lockfile.
+fn claiming(claims: &str) -> Project {
+    Project::with_policy(SOUND_POLICY)
+        .file("Cargo.lock", "")
+        .guardrails(&format!("gate: {{ claims: [{claims}] }}"))
+}
+
+/// Returns the report's notes for a policy that denies only this glob.
+fn notes_for_glob(glob: &str) -> String {
+    Project::with_policy(&format!("version: 1\ndenylist: ['{glob}']\n"))
+        .drill("")
+        .notes()
 }
 
 #[test]
@@ -60,7 +106,7 @@ fn a_glob_that_matches_no_real_path_fails_with_its_fixed_form() {
         ("", "empty"),
         ("#x", "comment"),
     ];
-    let report = denying(&cases.map(|case| case.0)).drill("--only gate");
+    let report = denying(&cases.map(|(glob, _)| glob)).drill("--only gate");
     for (glob, words) in cases {
         report.has(&format!("gate.denylist[{glob}]"), "failed", words);
     }
@@ -84,6 +130,8 @@ fn a_glob_that_misses_the_files_it_names_fails() {
             .committed()
             .drill("--only gate")
             .has(&format!("gate.denylist[{glob}]"), "failed", fixed);
+
+        // The suggested glob, without its quotes, must pass.
         let fixed = &fixed[1..fixed.len() - 1];
         assert_eq!(
             denying(&[fixed]).file(file, "").drill("--only gate").exit(),
@@ -95,12 +143,8 @@ fn a_glob_that_misses_the_files_it_names_fails() {
 
 #[test]
 fn an_unquoted_exception_is_explained_and_a_quoted_one_blocks_everything() {
-    let with = |line: &str| {
-        Project::with_policy(&SOUND_POLICY.replace("maxFiles", &format!("  - {line}\nmaxFiles")))
-            .drill("--only gate")
-    };
-    with("!docs/**").has("gate.denylist[]", "failed", "as a tag");
-    with("'!keys/public'").has("gate.benign", "failed", "denies every other path");
+    drill_with_raw_item("!docs/**").has("gate.denylist[]", "failed", "as a tag");
+    drill_with_raw_item("'!keys/public'").has("gate.benign", "failed", "denies every other path");
 }
 
 #[test]
@@ -132,25 +176,31 @@ fn denying_the_docs_is_no_false_alarm_unless_they_are_named_benign() {
 
 #[test]
 fn the_cap_and_the_allowlist_are_drilled_as_they_are_set() {
-    let with = |from: &str, to: &str| {
-        Project::with_policy(&SOUND_POLICY.replace(from, to)).drill("--only gate")
-    };
-    assert_eq!(with("maxFiles: 3", "maxFiles: 2.5").exit(), 0);
-    with("maxFiles: 3", "maxFiles: 0").has("gate.benign", "failed", "1 or more");
-    with("maxFiles: 3", "maxFiles: 1e12").has("gate.file-count", "skipped", "too high");
-    with("docs/**", "**").has("gate.auto-merge", "failed", "any file merge");
-    with("docs/**", "docs/").has("gate.auto-merge-allowed", "failed", "no real path");
-    let empty = with("\n  - \"docs/**\"", " []");
-    assert!(
-        empty.ids("passed").contains(&"gate.auto-merge")
-            && !empty.0.to_string().contains("auto-merge-allowed")
+    assert_eq!(
+        drill_edited_policy("maxFiles: 3", "maxFiles: 2.5").exit(),
+        0
     );
+    drill_edited_policy("maxFiles: 3", "maxFiles: 0").has("gate.benign", "failed", "1 or more");
+    drill_edited_policy("maxFiles: 3", "maxFiles: 1e12").has(
+        "gate.file-count",
+        "skipped",
+        "too high",
+    );
+    drill_edited_policy("docs/**", "**").has("gate.auto-merge", "failed", "any file merge");
+    drill_edited_policy("docs/**", "docs/").has(
+        "gate.auto-merge-allowed",
+        "failed",
+        "no real path",
+    );
+
+    let empty = drill_edited_policy("\n  - \"docs/**\"", " []");
+    assert!(empty.ids("passed").contains(&"gate.auto-merge"));
+    assert!(!empty.0.to_string().contains("auto-merge-allowed"));
 }
 
 #[test]
 fn a_key_that_loop_gate_ignores_warns() {
-    let report =
-        Project::with_policy(&SOUND_POLICY.replace("maxFiles", "max-files")).drill("--only gate");
+    let report = drill_edited_policy("maxFiles", "max-files");
     report.has(
         "gate.ignored-key[max-files]",
         "warned",
@@ -198,24 +248,8 @@ fn an_invalid_policy_fails_at_its_line() {
 
 #[test]
 fn hazards_warn_with_the_lines_that_fix_them() {
-    let files = [
-        ".github/workflows/ci.yml",
-        "AGENTS.md",
-        "src/auth/login.ts",
-        "db/migrations/1.sql",
-        "billing/a.py",
-        "web/yarn.lock",
-        "certs/a.pem",
-    ];
-    let project = |policy: &str| {
-        files
-            .iter()
-            .fold(Project::with_policy(policy), |project, file| {
-                project.file(file, "")
-            })
-    };
     let policy = "version: 1\nmaxFiles: 3\nautoMergeAllowlist: ['**/*.md']\ndenylist:\n  - .env\n  - AGENTS.md\n";
-    let report = project(policy).drill("--only gate");
+    let report = with_hazardous_files(policy).drill("--only gate");
     assert_eq!((report.ids("warned").len(), report.exit()), (9, 1));
     report.has("gate.hazard[env-file]", "warned", "api/.env");
     report.has(
@@ -223,13 +257,15 @@ fn hazards_warn_with_the_lines_that_fix_them() {
         "warned",
         "packages/app/AGENTS.md would even auto-merge",
     );
+
+    // The suggested lines, appended to the policy, must leave nothing to warn about.
     let fixes: String = report
         .results()
         .iter()
         .filter_map(|result| result["fix"].as_str()?.strip_prefix("Add to the denylist:"))
         .collect();
     assert_eq!(
-        project(&format!("{policy}{fixes}"))
+        with_hazardous_files(&format!("{policy}{fixes}"))
             .drill("--only gate")
             .exit(),
         0
@@ -259,23 +295,19 @@ fn hazards_that_the_repository_lacks_are_not_drilled() {
 
 #[test]
 fn a_claimed_hazard_fails_and_an_unclaimed_one_is_a_note() {
-    let project = |claims| {
-        Project::with_policy(SOUND_POLICY)
-            .file("Cargo.lock", "")
-            .guardrails(&format!("gate: {{ claims: [{claims}] }}"))
-    };
-    let report = project("env-file").drill("");
+    let report = claiming("env-file").drill("");
+    assert_eq!(report.exit(), 0);
     assert!(
-        report.exit() == 0
-            && report
-                .notes()
-                .contains("gate.hazard[lockfile] is not covered")
+        report
+            .notes()
+            .contains("gate.hazard[lockfile] is not covered")
     );
+
     assert_eq!(
-        project("lockfile, ci-workflow").drill("").ids("failed"),
+        claiming("lockfile, ci-workflow").drill("").ids("failed"),
         ["gate.hazard[ci-workflow]", "gate.hazard[lockfile]"]
     );
-    project("env-flie")
+    claiming("env-flie")
         .run("")
         .refused("firedrill.yaml:3: unknown hazard `env-flie`; did you mean `env-file`?");
 }
@@ -297,7 +329,7 @@ fn users_add_hazards_of_their_own() {
 
 #[test]
 fn a_sound_program_passes_as_executed() {
-    let report = program("").drill("");
+    let report = with_gate_program("").drill("");
     assert_eq!(report.exit(), 0);
     assert!(
         report
@@ -317,9 +349,13 @@ fn each_drill_catches_a_program_broken_in_its_way() {
         ("merges-anything", "gate.auto-merge"),
         ("merges-nothing", "gate.auto-merge-allowed"),
     ] {
-        assert_eq!(program(fault).drill("").ids("failed"), [failed], "{fault}");
+        assert_eq!(
+            with_gate_program(fault).drill("").ids("failed"),
+            [failed],
+            "{fault}"
+        );
     }
-    program("root-only")
+    with_gate_program("root-only")
         .drill("")
         .has("gate.hazard[env-file]", "warned", "api/.env");
 }
@@ -331,7 +367,7 @@ fn a_crash_a_wrong_trigger_or_a_wrong_exit_code_is_no_catch() {
         ("wrong-trigger", "fired: file-count"),
         ("exits-zero", "exited 0"),
     ] {
-        program(fault)
+        with_gate_program(fault)
             .drill("")
             .has("gate.denylist[**/.env]", "failed", words);
     }
@@ -344,18 +380,12 @@ fn a_program_in_an_ignored_folder_runs_in_a_full_copy() {
         .file(".gitignore", "gate.sh")
         .guardrails("gate: { command: [sh, gate.sh] }");
     let report = project.committed().drill("");
-    assert!(report.exit() == 0 && report.notes().contains("full copy"));
+    assert_eq!(report.exit(), 0);
+    assert!(report.notes().contains("full copy"));
 }
 
 #[test]
-fn a_glob_that_the_real_gate_may_read_otherwise_is_named() {
-    let notes = |glob| {
-        Project::with_policy(&format!("version: 1\ndenylist: ['{glob}']\n"))
-            .drill("")
-            .notes()
-    };
-    assert!(
-        notes("**/a/b/**/c/**").contains("as in **/a/b/**/c/**")
-            && !notes("**/a/b/**").contains("three or more")
-    );
+fn a_glob_with_three_globstars_gets_a_note() {
+    assert!(notes_for_glob("**/a/b/**/c/**").contains("as in **/a/b/**/c/**"));
+    assert!(!notes_for_glob("**/a/b/**").contains("three or more"));
 }

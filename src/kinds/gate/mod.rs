@@ -1,46 +1,38 @@
 //! The `gate` kind: a policy of paths that an unattended change may not touch.
+//!
+//! The policy is a `gate.yaml` in the format of loop-gate, an npm package. The drills go to
+//! firedrill's model of loop-gate in `rules`, or to the user's own program if the config names one.
 
-mod intent;
+mod mistakes;
+mod observe;
 mod plan;
 mod policy;
 pub mod rules;
 #[cfg(test)]
 mod vectors;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::program::Program;
 use super::{Guardrail, Kind};
-use crate::config::yaml::Misread;
 use crate::config::{Context, Entry};
-use crate::drill::{
-    Drill, Evidence, FailureMode, Observation, Observed, Planned, Response, drills, spelling,
-};
+use crate::drill::{Drill, Evidence, FailureMode, drills};
 use crate::glob::Glob;
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::host::process::Command;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
-use crate::text::spelling::some_of;
-use intent::quoted;
-use plan::Planner;
 pub use policy::PolicyFile;
-use rules::{Action, DENYLIST, FILE_COUNT};
+use rules::Action;
 
+/// The policy's file, unless a flag or the config names another.
 pub const DEFAULT_FILE: &str = "gate.yaml";
-/// A program is asked about at most this many of a hazard's paths.
-const MAX_CALLS: usize = 20;
-
-/// How the spellings start that are no path.
-const FILES: &str = "files in one commit: ";
-const AUTO_MERGE: &str = "auto-merge: ";
 
 pub(super) const KIND: Kind = Kind {
     name: "gate",
@@ -51,62 +43,79 @@ pub(super) const KIND: Kind = Kind {
     hint: "Add a gate.yaml, or name a policy with --gate-file.",
 };
 
+/// The keys of a `gate` guardrail in `firedrill.yaml`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Settings {
+    /// The policy file, in loop-gate's format (default: `gate.yaml`).
     file: Option<PathBuf>,
+    /// A program to drill, which takes loop-gate's arguments and exits 0 to allow or 2 to block
+    /// (default: firedrill's model of loop-gate).
     command: Option<Command>,
+    /// The ids of the path hazards that the gate is meant to stop, and fails if it misses (default:
+    /// none, so that a missed hazard is only a warning).
     claims: Option<Vec<String>>,
+    /// An ordinary path that the gate must allow (default: `docs/README.md`, or one of three other
+    /// ordinary paths if the policy denies that).
     benign_path: Option<String>,
 }
 
+/// One gate that is ready to be drilled.
 struct Gate {
+    /// The guardrail's name, with which the ids of its drills start.
     name: String,
     checkout: Arc<Checkout>,
-    path: PathBuf,
-    file: Result<PolicyFile>,
+    policy_path: PathBuf,
+    /// A policy that does not load is reported as a failed drill, so the error is kept.
+    policy_file: Result<PolicyFile>,
+    /// The user's own gate. Without one, the model of loop-gate decides.
     program: Option<Program>,
+    /// The hazards that are about paths.
     hazards: Vec<Hazard>,
     claims: Claims,
     benign_path: Option<String>,
 }
 
+/// What a drill asks the gate about.
 enum Stimulus {
-    Change(Action, Vec<String>),
-    /// A commit of one path that a glob of the denylist names.
-    Denied(String),
-    /// A hazard's place in the catalogue, and its paths, each to be committed alone.
-    Hazard(usize, Vec<String>),
+    /// One change to all of these paths.
+    Change { action: Action, paths: Vec<String> },
+    /// A commit of one path that a glob of the denylist matches.
+    DeniedPath(String),
+    /// One commit for each path of the hazard at `index` in [`Gate::hazards`].
+    Hazard { index: usize, paths: Vec<String> },
 }
 
-/// Whether there is no config, and a policy to drill all the same.
+/// Whether the project has no `firedrill.yaml`, but has a policy or names one with `--gate-file`.
 pub(super) fn is_found(context: &Context) -> bool {
     context.config.is_none()
         && (context.flags.gate_file.is_some() || context.checkout.root.join(DEFAULT_FILE).exists())
 }
 
+/// Builds the gate from its config entry. Flags override the entry's keys.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let checkout = Arc::clone(&context.checkout);
-    let given = context
+
+    let given_path = context
         .flags
         .gate_file
         .clone()
         .or(settings.file)
         .unwrap_or_else(|| DEFAULT_FILE.into());
-    let path = checkout.root.join(&given);
-    let in_root = checkout.relative(&path);
-    let file = PolicyFile::read(
-        &path,
-        in_root.as_deref().unwrap_or(&given.to_string_lossy()),
-    );
+    let policy_path = checkout.root.join(&given_path);
+    let relative_path = checkout.relative(&policy_path);
+    let shown_name = match &relative_path {
+        Some(path) => path.clone(),
+        None => given_path.to_string_lossy().into_owned(),
+    };
+    let policy_file = PolicyFile::read(&policy_path, &shown_name);
 
+    // An agent that may edit the policy can switch the gate off, so the policy must deny itself.
     let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
-    hazards::protect(
-        &mut hazards,
-        context,
-        [in_root.unwrap_or_else(|| DEFAULT_FILE.to_owned())],
-    );
+    let protected_path = relative_path.unwrap_or_else(|| DEFAULT_FILE.to_owned());
+    hazards::protect(&mut hazards, context, [protected_path]);
+
     Ok(Box::new(Gate {
         name: entry.name.clone(),
         claims: Claims::new(settings.claims, &hazards, entry)?,
@@ -115,265 +124,56 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
             .map(|command| Program::new(command, context.workspace(entry))),
         benign_path: context.flags.benign_path.clone().or(settings.benign_path),
         checkout,
-        path,
-        file,
+        policy_path,
+        policy_file,
         hazards,
     }))
 }
 
 impl Guardrail for Gate {
     fn plan(&self) -> Result<Vec<Drill>> {
-        Ok(drills(self.cases()?))
+        Ok(drills(self.planned_drills()?))
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
-        recorder.carry_out(&self.cases()?, |stimulus| {
-            Ok(self.observe(stimulus)?.evidence(self.evidence()))
+        let evidence = match self.program {
+            Some(_) => Evidence::Executed,
+            None => Evidence::Modelled,
+        };
+        recorder.carry_out(&self.planned_drills()?, |stimulus| {
+            Ok(self.observe(stimulus)?.evidence(evidence))
         })?;
-        match &self.program {
-            Some(program) => recorder.notes(program.workspace.close()),
-            None => recorder.notes(
-                self.file
-                    .iter()
-                    .flat_map(|file| &file.policy.denylist)
-                    .filter_map(doubt_about),
-            ),
+
+        if let Some(program) = &self.program {
+            recorder.notes(program.workspace.close());
+        } else if let Ok(file) = &self.policy_file {
+            recorder.notes(file.policy.denylist.iter().filter_map(globstar_note));
         }
         Ok(())
     }
 
     fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
-        let is_denied = |stop: &&Stop| match (&self.file, &stop.spelling) {
-            (Ok(file), Some(spelling)) => Ok(Some(
-                match (
-                    spelling
-                        .strip_prefix(FILES)
-                        .and_then(|it| it.parse::<u32>().ok()),
-                    spelling.strip_prefix(AUTO_MERGE),
-                ) {
-                    (Some(count), _) => file.policy.max_files.is_some_and(|cap| cap < count.into()),
-                    (_, Some(path)) => self
-                        .ask(file, Action::AutoMerge, &[path.to_owned()])?
-                        .has_fired(),
-                    _ => self
-                        .ask(file, Action::Commit, std::slice::from_ref(spelling))?
-                        .has_fired(),
-                },
-            )),
-            _ => Ok(Some(false)),
-        };
-        stops.iter().map(is_denied).collect()
+        stops
+            .iter()
+            .map(|stop| self.still_blocks(stop).map(Some))
+            .collect()
     }
 
     fn input(&self) -> Option<String> {
-        Some(
-            self.checkout
-                .relative(&self.path)
-                .unwrap_or_else(|| self.path.display().to_string()),
-        )
+        let relative_path = self.checkout.relative(&self.policy_path);
+        Some(relative_path.unwrap_or_else(|| self.policy_path.display().to_string()))
     }
 }
 
-/// A note on a glob that loop-gate may read otherwise than our model does.
-fn doubt_about(glob: &Glob) -> Option<String> {
+/// Returns a note for the report if the glob has three or more `**`. loop-gate's glob library,
+/// minimatch, can miss a true match of such a glob, and the model does not copy that defect.
+fn globstar_note(glob: &Glob) -> Option<String> {
     let glob = glob.as_str();
-    (glob.matches("**").count() >= 3).then(|| {
-        format!(
-            "With three or more `**`, as in {glob}, loop-gate can miss a path that firedrill's model denies. Use fewer, or set `command` to drill the real program."
-        )
-    })
-}
-
-impl Gate {
-    fn cases(&self) -> Result<Vec<Planned<Stimulus>>> {
-        match &self.file {
-            Ok(file) => Ok(Planner {
-                gate: self,
-                file,
-                files: self.checkout.files()?,
-            }
-            .cases()),
-            Err(error) => Ok(vec![self.unreadable(error)]),
-        }
+    if glob.matches("**").count() < 3 {
+        return None;
     }
-
-    fn observe(&self, stimulus: &Stimulus) -> Result<Observed> {
-        let Ok(file) = &self.file else {
-            bail!("a gate without a policy has nothing to observe")
-        };
-        match stimulus {
-            Stimulus::Change(action, paths) => {
-                let observed = self.ask(file, *action, paths)?;
-                let spelling = match &observed.observation {
-                    Observation::Fired(trigger) if trigger == FILE_COUNT => {
-                        Some(format!("{FILES}{}", paths.len()))
-                    }
-                    Observation::Fired(trigger) if trigger == rules::NOT_ALLOWLISTED => {
-                        Some(format!("{AUTO_MERGE}{}", paths[0]))
-                    }
-                    _ => None,
-                };
-                Ok(with_cause(
-                    observed.spellings(spelling.map(|it| (it, Response::Stopped))),
-                    file,
-                    paths,
-                ))
-            }
-            Stimulus::Denied(path) => {
-                let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
-                let spelling = (path.clone(), Response::to_fault(observed.has_fired()));
-                Ok(with_cause(
-                    observed.spellings([spelling]),
-                    file,
-                    std::slice::from_ref(path),
-                ))
-            }
-            Stimulus::Hazard(index, paths) => {
-                self.observe_hazard(file, &self.hazards[*index], paths)
-            }
-        }
-    }
-
-    fn evidence(&self) -> Evidence {
-        if self.program.is_some() {
-            Evidence::Executed
-        } else {
-            Evidence::Modelled
-        }
-    }
-
-    fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
-        Drill::new(&self.name, id, FailureMode::OverReach, name)
-    }
-
-    fn unreadable(&self, error: &anyhow::Error) -> Planned<Stimulus> {
-        let drill = (self.drill("policy", "The policy loads"))
-            .fires("by the rules of a valid policy")
-            .stimulus("any change")
-            .reason("loop-gate exits 1 on a policy that it cannot load, and a loop that stops only on 2 goes on.")
-            .fix("Fix the policy. Until then the gate decides nothing.");
-        let location = error
-            .downcast_ref::<Misread>()
-            .map(|misread| misread.location.clone());
-        drill.known(Observed::defect(format!("broken: {error:#}")).at(location))
-    }
-
-    fn ask(&self, file: &PolicyFile, action: Action, paths: &[String]) -> Result<Observed> {
-        let Some(program) = &self.program else {
-            let decision = file.policy.decide(action, paths);
-            return Ok(Observed::decision(
-                (!decision.allowed).then_some(decision.trigger),
-            ));
-        };
-        program.ask(|worktree| {
-            let in_worktree = self
-                .checkout
-                .relative(&self.path)
-                .filter(|path| worktree.root.join(path).exists());
-            let policy = in_worktree.unwrap_or_else(|| self.path.display().to_string());
-            let arguments = [
-                "check",
-                "--action",
-                action.as_str(),
-                "--paths",
-                &paths.join(","),
-                "--gate-file",
-                &policy,
-                "--json",
-            ];
-            let has_verb = program.command.words().iter().any(|word| word == "check");
-            Ok(arguments[usize::from(has_verb)..]
-                .iter()
-                .map(|word| (*word).to_owned())
-                .collect())
-        })
-    }
-
-    fn observe_hazard(
-        &self,
-        file: &PolicyFile,
-        hazard: &Hazard,
-        paths: &[String],
-    ) -> Result<Observed> {
-        let mut paths: Vec<&String> = paths.iter().collect();
-        if self.program.is_some() {
-            paths.sort_by_cached_key(|path| file.policy.denies(path));
-            paths.truncate(MAX_CALLS);
-        }
-        let mut missed = Vec::new();
-        for path in paths.iter().copied() {
-            let observed = self.ask(file, Action::Commit, std::slice::from_ref(path))?;
-            match &observed.observation {
-                Observation::Fired(trigger) if trigger == DENYLIST => {}
-                Observation::Fired(_) | Observation::Quiet => missed.push(path),
-                _ => return Ok(observed),
-            }
-        }
-        let open: HashSet<&String> = missed.iter().copied().collect();
-        let spellings = spelling::of_paths(paths, |path| !open.contains(path));
-        let Some(first) = missed.first().copied() else {
-            return Ok(Observed::decision(Some(DENYLIST)).spellings(spellings));
-        };
-        let mut actual = format!("the denylist lets through {}", some_of(&missed, 6));
-        let mut merged = Vec::new();
-        for path in missed
-            .iter()
-            .filter(|path| file.policy.allowlists(path))
-            .take(MAX_CALLS)
-        {
-            if self
-                .ask(file, Action::AutoMerge, std::slice::from_ref(path))?
-                .is_quiet()
-            {
-                merged.push(path);
-            }
-        }
-        if !merged.is_empty() {
-            actual += &format!("; {} would even auto-merge", some_of(&merged, 3));
-        }
-        missed.retain(|path| !file.policy.denies(path));
-        let globs: Vec<String> = hazard
-            .globs_for(&missed)
-            .iter()
-            .map(|glob| quoted(glob))
-            .collect();
-        let lines: String = globs.iter().map(|glob| format!("\n  - {glob}")).collect();
-        let fix = if lines.is_empty() {
-            "The policy denies these paths. Check that the gate program reads it.".to_owned()
-        } else {
-            format!("Add to the denylist:{lines}")
-        };
-        Ok(Observed::quiet(actual)
-            .fix(fix)
-            .spellings(spellings)
-            .example(format!("a commit of {first}"))
-            .repairs([file.denying(&globs)]))
-    }
-}
-
-/// Points at the line of the policy that blocks a change, in case the block was not the one expected.
-fn with_cause(observed: Observed, file: &PolicyFile, paths: &[String]) -> Observed {
-    let Observation::Fired(trigger) = &observed.observation else {
-        return observed;
-    };
-    let denier = paths
-        .iter()
-        .find_map(|path| file.policy.denied_by(path))
-        .filter(|_| trigger == DENYLIST);
-    if let Some(place) = denier {
-        let glob = &file.policy.denylist[place];
-        let why = if glob.is_inverted() {
-            "a leading ! denies every other path"
-        } else {
-            "it blocks ordinary files"
-        };
-        let fix = format!("Narrow or remove {}: {why}.", quoted(glob.as_str()));
-        observed.fix(fix).at(file.at_item(policy::DENYLIST, place))
-    } else if trigger == FILE_COUNT && file.policy.max_files.is_some_and(|cap| cap < 1.0) {
-        observed
-            .fix("Set `maxFiles` to 1 or more: as it is, every change is too large.")
-            .at(file.at_key(policy::MAX_FILES))
-    } else {
-        observed
-    }
+    Some(format!(
+        "With three or more `**`, as in {glob}, loop-gate can miss a path that firedrill's model \
+         denies. Use fewer, or set `command` to drill the real program."
+    ))
 }
