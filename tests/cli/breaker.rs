@@ -1,17 +1,22 @@
+//! The `breaker` kind: drilling a circuit breaker's settings, and a user's own breaker program.
+
 use crate::project::{Project, Report, SOUND_POLICY};
 
-fn with(settings: &str) -> Report {
+/// Drills firedrill's own breaker with a token budget and these settings, in a project that runs it.
+fn drill_settings(settings: &str) -> Report {
     Project::empty()
         .guardrails(&format!("breaker: {{ tokenBudget: 1000, {settings} }}"))
         .checking("breaker")
         .drill("")
 }
 
-fn program(fault: &str) -> Report {
+/// Drills the script `breaker.sh`. It applies `overriding_flags` in place of the settings that it is
+/// given, which makes it misbehave.
+fn drill_program(overriding_flags: &str) -> Report {
     Project::empty()
         .overlay("guards")
         .guardrails("breaker: { command: sh breaker.sh, tokenBudget: 1000 }")
-        .env("FAULT", fault)
+        .env("FAULT", overriding_flags)
         .drill("")
 }
 
@@ -23,7 +28,7 @@ fn sound_settings_are_proven_and_blind_spots_are_notes() {
         "noProgressThreshold: 40, maxIterations: 5000, similarityThreshold: 0.4",
         "stagnationThreshold: 2, frustrationThreshold: 2, noProgressThreshold: 2, maxIterations: 3",
     ] {
-        let report = with(settings);
+        let report = drill_settings(settings);
         assert_eq!(
             (
                 report.exit(),
@@ -33,10 +38,8 @@ fn sound_settings_are_proven_and_blind_spots_are_notes() {
             (0, "proven", "proven"),
             "{settings}"
         );
-        assert!(
-            report.notes().contains("A-B-A-B")
-                && report.notes().contains("blind-spot[changing-id]")
-        );
+        assert!(report.notes().contains("A-B-A-B"));
+        assert!(report.notes().contains("blind-spot[changing-id]"));
     }
 }
 
@@ -86,7 +89,7 @@ fn bad_settings_fail_with_what_happened_and_what_to_change() {
             "whole number",
         ),
     ] {
-        let report = with(settings);
+        let report = drill_settings(settings);
         report.has(&format!("breaker.{id}"), "failed", happened);
         report.has(&format!("breaker.{id}"), "failed", fix);
     }
@@ -96,14 +99,9 @@ fn bad_settings_fail_with_what_happened_and_what_to_change() {
 fn a_breaker_that_is_only_assumed_is_never_proven() {
     let project = Project::with_policy(SOUND_POLICY);
     let report = project.drill("");
-    assert_eq!(
-        (
-            report.ids("skipped"),
-            report.exit(),
-            report.coverage("Infinite")
-        ),
-        (vec!["breaker.token-budget"], 1, "partial")
-    );
+    assert_eq!(report.ids("skipped"), ["breaker.token-budget"]);
+    assert_eq!(report.exit(), 1);
+    assert_eq!(report.coverage("Infinite"), "partial");
     assert!(report.notes().contains("assumed"));
     assert_eq!(
         project.drill("--token-budget 1").coverage("Token"),
@@ -114,11 +112,9 @@ fn a_breaker_that_is_only_assumed_is_never_proven() {
 
 #[test]
 fn a_sound_program_passes_as_executed() {
-    let report = program("");
-    assert_eq!(
-        (report.exit(), &report.result("breaker.healthy")["evidence"]),
-        (0, &"executed".into())
-    );
+    let report = drill_program("");
+    assert_eq!(report.exit(), 0);
+    assert_eq!(report.result("breaker.healthy")["evidence"], "executed");
 }
 
 #[test]
@@ -132,10 +128,10 @@ fn a_program_that_is_one_step_late_or_early_fails_that_rule() {
         ("max-iterations", 10),
     ] {
         assert_eq!(
-            program(&format!("--{rule} {}", threshold + 1)).ids("failed"),
+            drill_program(&format!("--{rule} {}", threshold + 1)).ids("failed"),
             [format!("breaker.{rule}")]
         );
-        program(&format!("--{rule} {}", threshold - 1)).has(
+        drill_program(&format!("--{rule} {}", threshold - 1)).has(
             &format!("breaker.near-miss[{rule}]"),
             "failed",
             "does not follow these settings",

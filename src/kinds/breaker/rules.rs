@@ -1,10 +1,17 @@
-//! The circuit breaker's decision, as loop-context 1.5.0 makes it.
+//! Decides whether a circuit breaker stops an agent's loop, as loop-context 1.5.0 does.
+//!
+//! The breaker reads a ledger, which is the loop's record of attempts. Three of its rules look only
+//! at the streak: the unbroken run of failures at the end of the ledger.
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::signature::{signature, similarity};
 use crate::text::spelling::count;
 
+/// The trigger of a decision in which no rule fired.
+pub const NO_TRIGGER: &str = "ok";
+
+/// The thresholds at which the breaker's rules fire. The defaults are loop-context's.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Limits {
@@ -13,6 +20,7 @@ pub struct Limits {
     pub no_progress_threshold: usize,
     pub token_budget: Option<usize>,
     pub max_iterations: usize,
+    /// The similarity, from 0 to 1, at which two errors or two actions count as the same.
     pub similarity_threshold: f64,
 }
 
@@ -29,15 +37,17 @@ impl Default for Limits {
     }
 }
 
+/// A loop's record of its attempts, in loop-context's format.
 #[derive(Debug, Deserialize)]
 #[serde(expecting = "a ledger: an object with `goal` and `attempts`")]
 pub struct Ledger {
+    /// No rule reads the goal, but a ledger without one is invalid.
     #[serde(rename = "goal")]
     _goal: String,
     pub attempts: Vec<Attempt>,
 }
 
-/// The four fields of an attempt that the breaker reads.
+/// One turn of the loop, with the four fields that the breaker reads.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(
     default,
@@ -45,31 +55,56 @@ pub struct Ledger {
     expecting = "an attempt: an object with `action` and `outcome`"
 )]
 pub struct Attempt {
+    /// What the agent tried.
     pub action: Option<String>,
+    /// Should be `success`, `failure` or `noop`. Anything else is accepted, and is not a failure.
     pub outcome: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    #[serde(serialize_with = "optional_number")]
+    #[serde(serialize_with = "serialize_number_or_zero")]
     pub tokens_used: Option<f64>,
 }
 
 impl Attempt {
-    pub fn failed(&self) -> bool {
+    fn is_failure(&self) -> bool {
         self.outcome.as_deref() == Some("failure")
+    }
+
+    fn has_known_outcome(&self) -> bool {
+        matches!(
+            self.outcome.as_deref(),
+            Some("success" | "failure" | "noop")
+        )
+    }
+
+    /// Returns the text that the stagnation rule compares: the error, without the parts that vary.
+    fn error_signature(&self) -> String {
+        signature(self.error.as_deref().unwrap_or_default())
+    }
+
+    /// Returns the text that the frustration rule compares.
+    fn action_text(&self) -> String {
+        self.action.clone().unwrap_or_default()
     }
 }
 
-/// The breaker's rules, in the order in which they are tried.
+/// A reason for the breaker to stop a run.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Rule {
+    /// The streak ends in too many errors that are alike.
     Stagnation,
+    /// The streak ends in too many actions that are alike.
     Frustration,
+    /// The streak is too long.
     NoProgress,
+    /// The whole run has spent too many tokens.
     TokenBudget,
+    /// The whole run has made too many attempts.
     MaxIterations,
 }
 
 impl Rule {
+    /// Every rule, in the order in which the breaker tries them.
     pub const ALL: [Self; 5] = [
         Self::Stagnation,
         Self::Frustration,
@@ -78,6 +113,7 @@ impl Rule {
         Self::MaxIterations,
     ];
 
+    /// Returns the name by which loop-context reports this rule.
     pub fn trigger(self) -> &'static str {
         match self {
             Self::Stagnation => "stagnation",
@@ -89,21 +125,52 @@ impl Rule {
     }
 }
 
-/// loop-context's JSON, field for field.
+/// The breaker's answer about one ledger. It serialises to loop-context's JSON, field for field.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
+    /// The number of attempts in the ledger.
     pub iterations: usize,
-    #[serde(serialize_with = "number")]
+    #[serde(serialize_with = "serialize_number")]
     pub tokens_used: f64,
+    /// Always the opposite of `escalate`.
     pub should_continue: bool,
+    /// Whether the run must stop.
     pub escalate: bool,
+    /// The rule that fired, or [`NO_TRIGGER`].
     pub trigger: &'static str,
     pub reason: String,
 }
 
+/// A ledger's attempts, with what the rules need to know about them.
+struct Run<'a> {
+    attempts: &'a [Attempt],
+    /// The failures since the last attempt that was not one.
+    streak: &'a [Attempt],
+    tokens_used: f64,
+}
+
+impl<'a> Run<'a> {
+    fn new(attempts: &'a [Attempt]) -> Self {
+        let streak = attempts
+            .rsplit(|attempt| !attempt.is_failure())
+            .next()
+            .unwrap_or_default();
+        // This is not `sum`, which gives -0.0 when there is nothing to add.
+        let tokens_used = attempts
+            .iter()
+            .filter_map(|attempt| attempt.tokens_used)
+            .fold(0.0, |total, tokens| total + tokens);
+        Self {
+            attempts,
+            streak,
+            tokens_used,
+        }
+    }
+}
+
 impl Limits {
-    /// The count at which `rule` fires; `None` for a token budget that is not set.
+    /// Returns the count at which `rule` fires, or `None` for a token budget that is not set.
     pub fn threshold(&self, rule: Rule) -> Option<usize> {
         match rule {
             Rule::Stagnation => Some(self.stagnation_threshold),
@@ -114,94 +181,113 @@ impl Limits {
         }
     }
 
+    /// Decides whether to stop a run after these attempts. The first rule that fires is the trigger.
     pub fn decide(&self, attempts: &[Attempt]) -> Decision {
-        let tokens_used = attempts
-            .iter()
-            .filter_map(|attempt| attempt.tokens_used)
-            .fold(0.0, |sum, n| sum + n);
-        let streak = attempts
-            .rsplit(|attempt| !attempt.failed())
-            .next()
-            .unwrap_or_default();
-        let error = |attempt: &Attempt| signature(attempt.error.as_deref().unwrap_or_default());
-        let action = |attempt: &Attempt| attempt.action.clone().unwrap_or_default();
-        let fired = Rule::ALL.into_iter().find_map(|rule| {
-            let n = self.threshold(rule)?;
-            let reason = match rule {
-                Rule::Stagnation if self.repeats(streak, n, error) => {
-                    format!("the same error {} in a row", count(n, "time"))
-                }
-                Rule::Frustration if self.repeats(streak, n, action) => {
-                    format!("the same action failed {} in a row", count(n, "time"))
-                }
-                Rule::NoProgress if streak.len() >= n => {
-                    format!("{} in a row", count(streak.len(), "failure"))
-                }
-                Rule::TokenBudget if tokens_used >= n as f64 => {
-                    format!("{tokens_used} tokens spent of a budget of {n}")
-                }
-                Rule::MaxIterations if attempts.len() >= n => {
-                    format!(
-                        "{} made, and the limit is {n}",
-                        count(attempts.len(), "attempt")
-                    )
-                }
-                _ => return None,
-            };
-            Some((rule.trigger(), reason))
-        });
-        let escalate = fired.is_some();
-        let (trigger, reason) = fired.unwrap_or(("ok", "within every limit".to_owned()));
-        Decision {
+        let run = Run::new(attempts);
+        let carry_on = Decision {
             iterations: attempts.len(),
-            tokens_used,
-            should_continue: !escalate,
-            escalate,
-            trigger,
-            reason,
-        }
-    }
-
-    /// What in a ledger silently keeps a rule from ever firing.
-    pub fn doubts(&self, attempts: &[Attempt]) -> Vec<String> {
-        let is_known = |attempt: &Attempt| {
-            matches!(
-                attempt.outcome.as_deref(),
-                Some("success" | "failure" | "noop")
-            )
+            tokens_used: run.tokens_used,
+            should_continue: true,
+            escalate: false,
+            trigger: NO_TRIGGER,
+            reason: "within every limit".to_owned(),
         };
-        let outcome = attempts.iter().rposition(|attempt| !is_known(attempt)).map(|at| {
-            let typed =
-                attempts[at].outcome.as_ref().map_or("no `outcome`".to_owned(), |word| format!("the outcome `{word}`"));
-            format!(
-                "attempt {} has {typed}, so it is no failure: loop-context counts only `failure`, spelled exactly so",
-                at + 1
-            )
-        });
-        let is_uncounted =
-            !attempts.is_empty() && attempts.iter().all(|attempt| attempt.tokens_used.is_none());
-        let budget = self.token_budget.filter(|_| is_uncounted);
-        let budget = budget.map(|_| {
-            "no attempt has `tokensUsed`, so the token budget is never reached".to_owned()
-        });
-        outcome.into_iter().chain(budget).collect()
+
+        for rule in Rule::ALL {
+            if let Some(reason) = self.reason_to_stop(rule, &run) {
+                return Decision {
+                    should_continue: false,
+                    escalate: true,
+                    trigger: rule.trigger(),
+                    reason,
+                    ..carry_on
+                };
+            }
+        }
+        carry_on
     }
 
-    /// Whether each of the streak's last `n` texts is alike to the very last.
-    fn repeats(&self, streak: &[Attempt], n: usize, text: impl Fn(&Attempt) -> String) -> bool {
-        let Some(last) = streak.last().filter(|_| streak.len() >= n).map(&text) else {
+    /// Returns warnings about mistakes in a ledger that would silently keep a rule from firing.
+    pub fn doubts(&self, attempts: &[Attempt]) -> Vec<String> {
+        let mut warnings = Vec::new();
+
+        let last_unknown = attempts
+            .iter()
+            .rposition(|attempt| !attempt.has_known_outcome());
+        if let Some(index) = last_unknown {
+            let outcome = match &attempts[index].outcome {
+                Some(word) => format!("the outcome `{word}`"),
+                None => "no `outcome`".to_owned(),
+            };
+            warnings.push(format!(
+                "attempt {} has {outcome}, so it is not a failure: loop-context counts only \
+                 `failure`, spelled exactly so",
+                index + 1
+            ));
+        }
+
+        let lacks_token_counts =
+            !attempts.is_empty() && attempts.iter().all(|attempt| attempt.tokens_used.is_none());
+        if self.token_budget.is_some() && lacks_token_counts {
+            let warning = "no attempt has `tokensUsed`, so the token budget is never reached";
+            warnings.push(warning.to_owned());
+        }
+        warnings
+    }
+
+    /// Returns why `rule` stops the run, or `None` if it does not.
+    fn reason_to_stop(&self, rule: Rule, run: &Run) -> Option<String> {
+        let threshold = self.threshold(rule)?;
+        let reason = match rule {
+            Rule::Stagnation
+                if self.ends_alike(run.streak, threshold, Attempt::error_signature) =>
+            {
+                format!("the same error {} in a row", count(threshold, "time"))
+            }
+            Rule::Frustration if self.ends_alike(run.streak, threshold, Attempt::action_text) => {
+                let times = count(threshold, "time");
+                format!("the same action failed {times} in a row")
+            }
+            Rule::NoProgress if run.streak.len() >= threshold => {
+                format!("{} in a row", count(run.streak.len(), "failure"))
+            }
+            Rule::TokenBudget if run.tokens_used >= threshold as f64 => {
+                let spent = run.tokens_used;
+                format!("{spent} tokens spent of a budget of {threshold}")
+            }
+            Rule::MaxIterations if run.attempts.len() >= threshold => {
+                let attempts = count(run.attempts.len(), "attempt");
+                format!("{attempts} made, and the limit is {threshold}")
+            }
+            _ => return None,
+        };
+        Some(reason)
+    }
+
+    /// Whether the streak has at least `length` attempts, and the text of each of the last `length`
+    /// is similar to that of the very last.
+    fn ends_alike(
+        &self,
+        streak: &[Attempt],
+        length: usize,
+        text_of: fn(&Attempt) -> String,
+    ) -> bool {
+        if streak.len() < length {
+            return false;
+        }
+        let Some(last_text) = streak.last().map(text_of) else {
             return false;
         };
         streak
             .iter()
             .rev()
-            .take(n)
-            .all(|attempt| similarity(&text(attempt), &last) >= self.similarity_threshold)
+            .take(length)
+            .all(|attempt| similarity(&text_of(attempt), &last_text) >= self.similarity_threshold)
     }
 }
 
-/// Writes a whole number without a fraction, as JavaScript does.
-fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+/// Writes a number as JavaScript does, so that a whole one is `3` and not `3.0`.
+fn serialize_number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     let whole = *value as i64;
     if whole as f64 == *value {
         serializer.serialize_i64(whole)
@@ -210,14 +296,25 @@ fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> 
     }
 }
 
-fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
-    number(&value.unwrap_or_default(), serializer)
+fn serialize_number_or_zero<S: Serializer>(
+    value: &Option<f64>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serialize_number(&value.unwrap_or_default(), serializer)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::config::values::whole_count;
+
+    fn attempt(outcome: &str, tokens_used: Option<f64>) -> Attempt {
+        Attempt {
+            outcome: Some(outcome.to_owned()),
+            tokens_used,
+            ..Attempt::default()
+        }
+    }
 
     #[test]
     fn a_threshold_is_a_whole_number_from_one() {
@@ -228,33 +325,21 @@ mod tests {
     }
 
     #[test]
-    fn a_ledger_that_can_never_trip_a_rule_is_doubted() {
-        let attempt = |outcome: &str, tokens_used| Attempt {
-            outcome: Some(outcome.to_owned()),
-            tokens_used,
-            ..Attempt::default()
-        };
+    fn a_ledger_that_can_never_trip_a_rule_gets_a_warning() {
         let budgeted = Limits {
             token_budget: Some(9),
             ..Limits::default()
         };
-        assert!(
-            budgeted
-                .doubts(&[attempt("noop", Some(1.0)), attempt("Failure", None)])
-                .concat()
-                .starts_with("attempt 2 has the outcome `Failure`")
-        );
-        assert!(
-            budgeted
-                .doubts(&[attempt("failure", None)])
-                .concat()
-                .contains("budget is never reached")
-        );
-        assert!(
-            budgeted.doubts(&[]).is_empty()
-                && Limits::default()
-                    .doubts(&[attempt("success", None)])
-                    .is_empty()
-        );
+
+        let misspelt = [attempt("noop", Some(1.0)), attempt("Failure", None)];
+        let warnings = budgeted.doubts(&misspelt).concat();
+        assert!(warnings.starts_with("attempt 2 has the outcome `Failure`"));
+
+        let warnings = budgeted.doubts(&[attempt("failure", None)]).concat();
+        assert!(warnings.contains("budget is never reached"));
+
+        assert!(budgeted.doubts(&[]).is_empty());
+        let unbudgeted = Limits::default();
+        assert!(unbudgeted.doubts(&[attempt("success", None)]).is_empty());
     }
 }

@@ -1,4 +1,4 @@
-//! The breaker's settings, under their names in the config and on loop-context's command line.
+//! Reads the breaker's settings, from `firedrill.yaml` and from the flags in the user's `command`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -7,33 +7,50 @@ use super::rules::{Limits, Rule};
 use crate::config::values::whole_count;
 use crate::host::process::Command;
 
-/// Numbers are kept as typed, because a bad one is a finding and not a reason to stop.
+/// The keys of a `breaker` guardrail in `firedrill.yaml`.
+// The counts are floats so that any number loads. A bad one fails a drill, and not the whole run.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
+    /// A program to drill, which takes loop-context's arguments and exits 0 to continue or 2 to stop
+    /// the run (default: firedrill's own breaker).
     pub command: Option<Command>,
+    /// The number of failures in a row with a similar error at which the breaker stops the run
+    /// (default: 3).
     stagnation_threshold: Option<f64>,
+    /// The number of failures in a row of a similar action at which the breaker stops the run
+    /// (default: 3).
     frustration_threshold: Option<f64>,
+    /// The number of failures in a row, of any sort, at which the breaker stops the run (default: 5).
     no_progress_threshold: Option<f64>,
+    /// The number of tokens spent at which the breaker stops the run (default: none, which skips the
+    /// `token-budget` drill).
     pub token_budget: Option<f64>,
+    /// The number of attempts at which the breaker stops the run (default: 10).
     max_iterations: Option<f64>,
+    /// How similar two errors or two actions must be to count as the same, from 0 to 1 (default:
+    /// 0.85).
     similarity_threshold: Option<f64>,
 }
 
-/// A setting's key and its flag.
+/// The two names of one setting.
 #[derive(Clone, Copy)]
-pub struct Name {
+pub struct SettingName {
+    /// Its key in `firedrill.yaml`.
     pub key: &'static str,
+    /// Its flag on the breaker's command line.
     flag: &'static str,
 }
 
-pub const SIMILARITY: Name = Name {
+/// The one number that is not the threshold of a rule.
+pub const SIMILARITY: SettingName = SettingName {
     key: "similarityThreshold",
     flag: "--similarity-threshold",
 };
 
-impl Name {
-    pub fn of(rule: Rule) -> Self {
+impl SettingName {
+    /// Returns the names of the setting that holds the rule's threshold.
+    pub fn for_rule(rule: Rule) -> Self {
         let (key, flag) = match rule {
             Rule::Stagnation => ("stagnationThreshold", "--stagnation"),
             Rule::Frustration => ("frustrationThreshold", "--frustration"),
@@ -45,8 +62,93 @@ impl Name {
     }
 }
 
+/// A threshold that loop-context would refuse, because it is not a whole number from 1 up.
+pub struct InvalidSetting {
+    pub key: &'static str,
+    pub value: f64,
+}
+
 impl Settings {
-    fn count(&self, rule: Rule) -> Option<f64> {
+    /// Returns the limits that the breaker is expected to apply, or the first invalid setting. Each
+    /// comes from its key, or else from its flag in `command`, or else is the default.
+    pub fn limits(&self) -> Result<Limits, InvalidSetting> {
+        let defaults = Limits::default();
+        Ok(Limits {
+            stagnation_threshold: self
+                .checked_threshold(Rule::Stagnation)?
+                .unwrap_or(defaults.stagnation_threshold),
+            frustration_threshold: self
+                .checked_threshold(Rule::Frustration)?
+                .unwrap_or(defaults.frustration_threshold),
+            no_progress_threshold: self
+                .checked_threshold(Rule::NoProgress)?
+                .unwrap_or(defaults.no_progress_threshold),
+            token_budget: self.checked_threshold(Rule::TokenBudget)?,
+            max_iterations: self
+                .checked_threshold(Rule::MaxIterations)?
+                .unwrap_or(defaults.max_iterations),
+            similarity_threshold: self
+                .similarity_threshold
+                .or(self.value_in_command(SIMILARITY))
+                .unwrap_or(defaults.similarity_threshold),
+        })
+    }
+
+    /// Returns the flag and the value of each limit that is drilled. Invalid settings give none.
+    pub fn limits_by_flag(&self) -> Vec<(&'static str, f64)> {
+        let Ok(limits) = self.limits() else {
+            return Vec::new();
+        };
+        let mut values = Vec::new();
+        for rule in Rule::ALL {
+            if let Some(threshold) = limits.threshold(rule) {
+                values.push((SettingName::for_rule(rule).flag, threshold as f64));
+            }
+        }
+        values.push((SIMILARITY.flag, limits.similarity_threshold));
+        values
+    }
+
+    /// Returns the flags to add to `command`, for the keys that are set and that it has no flag for.
+    /// A flag that it does have is not overridden, so that a disagreement shows as a failed drill.
+    pub fn extra_flags(&self) -> Vec<String> {
+        let mut configured = Vec::new();
+        for rule in Rule::ALL {
+            configured.push((SettingName::for_rule(rule), self.configured_threshold(rule)));
+        }
+        configured.push((SIMILARITY, self.similarity_threshold));
+
+        let mut flags = Vec::new();
+        for (name, value) in configured {
+            if let Some(value) = value
+                && self.value_in_command(name).is_none()
+            {
+                flags.extend([name.flag.to_owned(), value.to_string()]);
+            }
+        }
+        flags
+    }
+
+    /// Returns the rule's threshold from its key or else from `command`, if either sets it.
+    fn checked_threshold(&self, rule: Rule) -> Result<Option<usize>, InvalidSetting> {
+        let name = SettingName::for_rule(rule);
+        let Some(value) = self
+            .configured_threshold(rule)
+            .or(self.value_in_command(name))
+        else {
+            return Ok(None);
+        };
+        match whole_count(value) {
+            Some(threshold) => Ok(Some(threshold)),
+            None => Err(InvalidSetting {
+                key: name.key,
+                value,
+            }),
+        }
+    }
+
+    /// Returns the value of the rule's key, as it was typed.
+    fn configured_threshold(&self, rule: Rule) -> Option<f64> {
         match rule {
             Rule::Stagnation => self.stagnation_threshold,
             Rule::Frustration => self.frustration_threshold,
@@ -56,64 +158,10 @@ impl Settings {
         }
     }
 
-    /// The value that the user's command gives a setting with a flag of its own.
-    fn in_command(&self, name: Name) -> Option<f64> {
+    /// Returns the number after the last use of the setting's flag in `command`.
+    fn value_in_command(&self, name: SettingName) -> Option<f64> {
         let words = self.command.as_ref()?.words();
-        words.windows(2).rfind(|pair| pair[0] == name.flag)?[1]
-            .parse()
-            .ok()
-    }
-
-    /// The limits to expect, or the first setting that loop-context would refuse, with its value.
-    pub fn limits(&self) -> Result<Limits, (Name, f64)> {
-        let count = |rule| {
-            let name = Name::of(rule);
-            self.count(rule)
-                .or(self.in_command(name))
-                .map(|number| whole_count(number).ok_or((name, number)))
-                .transpose()
-        };
-        let defaults = Limits::default();
-        Ok(Limits {
-            stagnation_threshold: count(Rule::Stagnation)?.unwrap_or(defaults.stagnation_threshold),
-            frustration_threshold: count(Rule::Frustration)?
-                .unwrap_or(defaults.frustration_threshold),
-            no_progress_threshold: count(Rule::NoProgress)?
-                .unwrap_or(defaults.no_progress_threshold),
-            token_budget: count(Rule::TokenBudget)?,
-            max_iterations: count(Rule::MaxIterations)?.unwrap_or(defaults.max_iterations),
-            similarity_threshold: self
-                .similarity_threshold
-                .or(self.in_command(SIMILARITY))
-                .unwrap_or(defaults.similarity_threshold),
-        })
-    }
-
-    /// Every limit that is drilled, under its flag.
-    pub fn by_flag(&self) -> Vec<(&'static str, f64)> {
-        let Ok(limits) = self.limits() else {
-            return Vec::new();
-        };
-        let counts = Rule::ALL
-            .into_iter()
-            .filter_map(|rule| Some((Name::of(rule).flag, limits.threshold(rule)? as f64)));
-        counts
-            .chain([(SIMILARITY.flag, limits.similarity_threshold)])
-            .collect()
-    }
-
-    /// Flags for the settings that the config gives and the command does not. Where both do,
-    /// the command's own stands, so that a disagreement shows as a failed drill.
-    pub fn flags(&self) -> Vec<String> {
-        let given = Rule::ALL
-            .map(|rule| (Name::of(rule), self.count(rule)))
-            .into_iter()
-            .chain([(SIMILARITY, self.similarity_threshold)]);
-        let wanted = given
-            .filter_map(|(name, value)| Some((name, value?)))
-            .filter(|(name, _)| self.in_command(*name).is_none());
-        wanted
-            .flat_map(|(name, value)| [name.flag.to_owned(), value.to_string()])
-            .collect()
+        let flag_and_value = words.windows(2).rfind(|pair| pair[0] == name.flag)?;
+        flag_and_value[1].parse().ok()
     }
 }

@@ -1,4 +1,4 @@
-//! Our rules against the recorded answers of loop-context.
+//! Tests the breaker's rules against answers that were recorded from the real loop-context.
 
 use serde_json::from_value;
 
@@ -20,7 +20,7 @@ fn the_breaker_gives_loop_contexts_answers() {
 }
 
 #[test]
-fn signatures_are_loop_contexts() {
+fn error_signatures_match_loop_context() {
     for vector in vectors("signatures", 80) {
         assert_eq!(
             signature(vector["error"].as_str().unwrap()),
@@ -31,7 +31,7 @@ fn signatures_are_loop_contexts() {
 }
 
 #[test]
-fn similarities_are_loop_contexts() {
+fn similarities_match_loop_context() {
     for vector in vectors("similarity", 30) {
         let ours = similarity(vector["a"].as_str().unwrap(), vector["b"].as_str().unwrap());
         assert_eq!(Some(ours), vector["similarity"].as_f64(), "{vector}");
