@@ -1,113 +1,168 @@
-//! What the code around a comparison or an assertion says about it.
+//! Questions about test code that depend on what surrounds it.
+//!
+//! Most of them prevent false alarms. For example, `a < b` as a statement is a mistake, except
+//! inside `with pytest.raises(TypeError)`.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use tree_sitter::Node;
 
-use super::dialects::Claim;
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{ancestors, children, descendants, is, parts, unwrapped};
 use crate::text::pattern;
 
-/// Whether the code is there to raise, as under `pytest.raises` or inside `expect(() => …).toThrow`.
-fn is_meant_to_raise<'a>(code: Code<'a>, node: Node<'a>) -> bool {
-    let raises = pattern!("(?i)raises|warns|throws|rejects|deprecated_call|suppress|catch_unwind");
-    ancestors(node).any(|outer| match outer.kind() {
-        "with_statement" => parts(outer)
-            .first()
-            .is_some_and(|clause| raises.is_match(&code.head(*clause))),
-        "try_statement" => parts(outer).iter().any(|part| {
-            is(*part, &["except_clause", "catch_clause"]) && part.start_byte() > node.start_byte()
-        }),
-        "function_item" => outer
-            .prev_named_sibling()
-            .is_some_and(|above| code.head(above).contains("should_panic")),
-        _ if is(outer, code.language.calls) => {
-            raises.is_match(&code.callee(outer)) || code.callee(outer) == "expect"
+const COMPARISON_OPERATORS: [&str; 12] = [
+    "==", "!=", "===", "!==", "<", "<=", ">", ">=", "is", "is not", "in", "not in",
+];
+
+/// The kinds of node that can import a name. A declarator does so in `const a = require('./a')`.
+const IMPORT_KINDS: [&str; 3] = [
+    "import_statement",
+    "import_from_statement",
+    "variable_declarator",
+];
+
+/// Python's base classes that bring no tests with them.
+const BASES_WITHOUT_TESTS: [&str; 3] = ["unittest.TestCase", "TestCase", "object"];
+
+/// Whether an assertion can fail its test even if its condition is always true: because it is meant
+/// to raise, or because the test counts it and the code under test has to reach it.
+pub fn can_fail_regardless<'a>(code: Code<'a>, assertion: Node<'a>) -> bool {
+    is_meant_to_raise(code, assertion) || is_counted_in_callback(code, assertion)
+}
+
+/// Whether a node is a statement that compares two values and does nothing with the result.
+pub fn is_discarded_comparison<'a>(code: Code<'a>, statement: Node<'a>) -> bool {
+    let Some(expression) = statement_expression(code, statement) else {
+        return false;
+    };
+    if !is_comparison(code, expression) {
+        return false;
+    }
+    // Matches RSpec's style of assertion, `a.should == b`, and a call with type arguments that the
+    // grammar has misread as a comparison, `f<T>(x)`.
+    let is_lookalike = pattern!(r"\.should\b|\w<.*>[(`]").is_match(&code.head(expression));
+    !is_lookalike && !is_meant_to_raise(code, statement)
+}
+
+/// Whether a file, given as all its nodes, may get tests from another file: through a base class, a
+/// macro, or a call of something that it imports.
+pub fn may_inherit_tests<'a>(code: Code<'a>, nodes: &[Node<'a>]) -> bool {
+    let imported_names = names_imported_from_project(code, nodes);
+    nodes.iter().any(|&node| {
+        if let Some(bases) = node.child_by_field_name("superclasses") {
+            parts(bases)
+                .into_iter()
+                .any(|base| !BASES_WITHOUT_TESTS.contains(&&*code.head(base)))
+        } else if node.kind() == "macro_invocation" {
+            !ancestors(node).any(|outer| is(outer, code.language.functions))
+        } else {
+            calls_an_import(code, node, &imported_names)
         }
-        _ => false,
     })
 }
 
-/// Whether a claim that is always true still fails its test, by raising or by not being counted.
-pub fn is_about_being_run<'a>(code: Code<'a>, assertion: Node<'a>, claim: &Claim) -> bool {
-    let is_trivial = matches!(claim, Claim::Vacuous)
-        || matches!(claim, Claim::Equal(left, right) if left == right);
-    // Counting shows something only of an assertion that the code under test has to reach.
-    let is_counted = || {
-        let mut outer = ancestors(assertion)
-            .skip_while(|outer| {
-                !is(*outer, code.language.functions) && outer.kind() != "catch_clause"
-            })
-            .skip(1);
-        outer.any(|outer| {
-            let body = outer
-                .child_by_field_name("body")
-                .filter(|_| is(outer, code.language.functions));
-            body.is_some_and(|body| {
-                parts(body).iter().any(|it| {
-                    pattern!(r"^(\w+\.plan|expect\.(assertions|hasAssertions))\(")
-                        .is_match(&code.head(*it))
-                })
-            })
-        })
-    };
-    is_trivial && (is_meant_to_raise(code, assertion) || is_counted())
+/// Whether the code is there to raise, as under `pytest.raises` or inside `expect(() => …).toThrow`.
+fn is_meant_to_raise<'a>(code: Code<'a>, node: Node<'a>) -> bool {
+    ancestors(node).any(|outer| expects_exception_from(code, outer, node))
 }
 
-pub fn is_discarded_comparison<'a>(code: Code<'a>, statement: Node<'a>) -> bool {
-    let inner = match parts(statement)[..] {
-        [inner, ..] if statement.kind() == "expression_statement" => unwrapped(inner),
-        _ if code.language.name == "python" && code.is_statement(statement) => statement,
-        _ => return false,
+/// Whether `outer` expects or handles an exception from `inner`, which lies inside it.
+fn expects_exception_from<'a>(code: Code<'a>, outer: Node<'a>, inner: Node<'a>) -> bool {
+    // Matches names such as `pytest.raises`, `self.assertWarns` and `assert.throws`.
+    let expects_exception =
+        pattern!("(?i)raises|warns|throws|rejects|deprecated_call|suppress|catch_unwind");
+
+    match outer.kind() {
+        "with_statement" => parts(outer)
+            .first()
+            .is_some_and(|clause| expects_exception.is_match(&code.head(*clause))),
+        // A handler covers only the code that comes before it.
+        "try_statement" => parts(outer).into_iter().any(|part| {
+            is(part, &["except_clause", "catch_clause"]) && part.start_byte() > inner.start_byte()
+        }),
+        "function_item" => outer
+            .prev_named_sibling()
+            .is_some_and(|attribute| code.head(attribute).contains("should_panic")),
+        _ if is(outer, code.language.calls) => {
+            let callee = code.callee(outer);
+            callee == "expect" || expects_exception.is_match(&callee)
+        }
+        _ => false,
+    }
+}
+
+/// Whether an assertion is in a callback or a `catch` of a test that counts its assertions. Such a
+/// test fails if the code under test never reaches the assertion.
+fn is_counted_in_callback(code: Code, assertion: Node) -> bool {
+    // An assertion directly in the test's body is always reached, so counting it shows nothing. The
+    // search therefore starts outside the innermost function or `catch`.
+    ancestors(assertion)
+        .skip_while(|outer| !is(*outer, code.language.functions) && outer.kind() != "catch_clause")
+        .skip(1)
+        .any(|outer| is(outer, code.language.functions) && counts_assertions(code, outer))
+}
+
+/// Whether a statement of the function tells the test framework to count its assertions.
+fn counts_assertions(code: Code, function: Node) -> bool {
+    let Some(body) = function.child_by_field_name("body") else {
+        return false;
     };
-    let signs = [
-        "==", "!=", "===", "!==", "<", "<=", ">", ">=", "is", "is not", "in", "not in",
-    ];
-    let compares = is(inner, code.language.binary)
-        && children(inner)
+    // Matches `t.plan(`, `expect.assertions(` and `expect.hasAssertions(`.
+    let sets_a_count = pattern!(r"^(\w+\.plan|expect\.(assertions|hasAssertions))\(");
+    parts(body)
+        .into_iter()
+        .any(|statement| sets_a_count.is_match(&code.head(statement)))
+}
+
+/// Returns the expression that a statement consists of, if the node is such a statement.
+fn statement_expression<'a>(code: Code<'a>, statement: Node<'a>) -> Option<Node<'a>> {
+    if statement.kind() == "expression_statement"
+        && let Some(expression) = parts(statement).first()
+    {
+        return Some(unwrapped(*expression));
+    }
+    // Python's grammar may put an expression straight into a block, with no statement around it.
+    if code.language.name == "python" && code.is_statement(statement) {
+        return Some(statement);
+    }
+    None
+}
+
+fn is_comparison(code: Code, expression: Node) -> bool {
+    is(expression, code.language.binary)
+        && children(expression)
             .iter()
-            .any(|token| !token.is_named() && signs.contains(&token.kind()));
-    // RSpec's style, and a call with type arguments that the grammar has misread.
-    compares
-        && !pattern!(r"\.should\b|\w<.*>[(`]").is_match(&code.head(inner))
-        && !is_meant_to_raise(code, statement)
+            .any(|child| !child.is_named() && COMPARISON_OPERATORS.contains(&child.kind()))
 }
 
-/// Whether a file calls something of the project's at its top, or has a class extend something.
-pub fn may_borrow_tests<'a>(code: Code<'a>, nodes: &[Node<'a>]) -> bool {
-    let is_own_import = |node: &&Node| {
-        is(
-            **node,
-            &[
-                "import_statement",
-                "import_from_statement",
-                "variable_declarator",
-            ],
-        ) && pattern!(r#"["']\.|^from "#).is_match(&code.head(**node))
-    };
-    let names = nodes
-        .iter()
-        .filter(is_own_import)
-        .flat_map(|import| descendants(*import))
-        .filter(|name| name.kind().contains("identifier"));
-    let imported: HashSet<_> = names.map(|name| code.head(name)).collect();
+/// Returns every identifier in those imports that may come from the project's own files.
+fn names_imported_from_project<'a>(code: Code<'a>, nodes: &[Node<'a>]) -> HashSet<Cow<'a, str>> {
+    // Matches a relative path such as `'./support'`, and any `from … import` in Python.
+    let may_be_local = pattern!(r#"["']\.|^from "#);
     nodes
         .iter()
-        .any(|node| match node.child_by_field_name("superclasses") {
-            Some(parents) => parts(parents).iter().any(|parent| {
-                !["unittest.TestCase", "TestCase", "object"].contains(&&*code.head(*parent))
-            }),
-            None if node.kind() == "macro_invocation" => {
-                !ancestors(*node).any(|outer| is(outer, code.language.functions))
-            }
-            None => code.call_in(*node).is_some_and(|call| {
-                let is_named = call
-                    .child_by_field_name("arguments")
-                    .is_some_and(|given| given.named_child_count() > 0);
-                code.is_statement(*node)
-                    && is_named
-                    && imported.contains(code.callee(call).split('.').next().unwrap_or_default())
-            }),
-        })
+        .filter(|node| is(**node, &IMPORT_KINDS) && may_be_local.is_match(&code.head(**node)))
+        .flat_map(|import| descendants(*import))
+        .filter(|node| node.kind().contains("identifier"))
+        .map(|name| code.head(name))
+        .collect()
+}
+
+/// Whether a node is a statement that passes arguments to one of `imported_names` or to a method of
+/// one, as `suite('a', f);` does.
+fn calls_an_import<'a>(code: Code<'a>, node: Node<'a>, imported_names: &HashSet<Cow<str>>) -> bool {
+    let Some(call) = code.call_in(node) else {
+        return false;
+    };
+    let has_arguments = call
+        .child_by_field_name("arguments")
+        .is_some_and(|arguments| arguments.named_child_count() > 0);
+    if !has_arguments || !code.is_statement(node) {
+        return false;
+    }
+    let callee = code.callee(call);
+    let first_name = callee.split('.').next().unwrap_or_default();
+    imported_names.contains(first_name)
 }

@@ -1,4 +1,8 @@
-//! What syntax trees say about tests, and about the code that they test. Nothing here touches a file.
+//! Reads tests, and the code that they test, as syntax trees. Nothing here touches a file.
+//!
+//! [`Suite`] lists the tests and assertions of a file, and [`Subject`] describes the source file
+//! under test. [`quality`] uses both to find tests that cannot fail. [`complexity`] measures the
+//! function around a line.
 
 pub mod complexity;
 mod context;

@@ -1,47 +1,68 @@
-//! The source file that some tests are meant to test.
+//! Describes the source file that some tests are meant to test, to tell whether they import it and
+//! whether they copy their expected values from it.
 
 use std::collections::HashSet;
 
-use super::suite::{self, Suite, Unreadable};
-use super::tokens::{self, Token};
+use super::suite::{ParsedFile, Suite, Unreadable};
+use super::tokens::{Token, tokenize};
 
-/// What an import ends in when it names a whole package, which may pass on any of its files.
-const ENTRY_POINTS: [&str; 4] = [".", "..", "index", "crate"];
+/// An import that ends in one of these names a whole package, which may re-export any of its files.
+const PACKAGE_ENTRY_POINTS: [&str; 4] = [".", "..", "index", "crate"];
 
+/// The source file under test.
 pub struct Subject {
-    /// The folders that it is in, and last its name without the extension.
-    path: Vec<String>,
-    /// The values that it assigns, returns or compares with.
+    /// The parts of its path without the extension, such as `["src", "shop"]`.
+    path_parts: Vec<String>,
+    /// The distinctive strings and numbers that it assigns, returns or compares with.
     literals: HashSet<Token>,
 }
 
 impl Subject {
+    /// Reads `text` in the language that the extension of `path` names. Syntax errors are tolerated.
     pub fn parse(path: &str, text: &str) -> Result<Self, Unreadable> {
-        let (code, tree, _) = suite::parse(path, text)?;
-        let mut tokens = tokens::of(code, &[tree.root_node()]);
-        tokens.push(Token::Other(String::new()));
-        let is_value = |three: &&[Token]| match three {
-            [before, _, after] if before.is_any(&["{", ";"]) => after.is_any(&["}"]),
-            [Token::Other(before), ..] => {
-                before.ends_with('=') || [":", "=>", "return"].contains(&before.as_str())
+        let file = ParsedFile::parse(path, text)?;
+        let tokens = tokenize(file.code, &[file.tree.root_node()]);
+
+        let mut literals = HashSet::new();
+        for (index, token) in tokens.iter().enumerate().skip(1) {
+            if token.is_distinctive_literal()
+                && is_value_position(&tokens[index - 1], tokens.get(index + 1))
+            {
+                literals.insert(token.clone());
             }
-            _ => false,
-        };
-        let values = tokens.windows(3).filter(is_value).map(|three| &three[1]);
-        let path = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+        }
+
+        let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
         Ok(Self {
-            path: path.split('/').map(str::to_owned).collect(),
-            literals: values.filter(|token| token.is_telling()).cloned().collect(),
+            path_parts: stem.split('/').map(str::to_owned).collect(),
+            literals,
         })
     }
 
+    /// Whether the file assigns, returns or compares with this literal.
     pub(super) fn has_literal(&self, token: &Token) -> bool {
         self.literals.contains(token)
     }
 
-    /// Whether the tests import this file, or a package that holds it.
+    /// Whether the tests import this file, or a package that contains it.
     pub fn is_imported_by(&self, suite: &Suite) -> bool {
-        let mut ends = suite.imports.iter().filter_map(|import| import.last());
-        ends.any(|end| self.path.contains(end) || ENTRY_POINTS.contains(&end.as_str()))
+        suite
+            .imports
+            .iter()
+            .filter_map(|import| import.last())
+            .any(|name| {
+                self.path_parts.contains(name) || PACKAGE_ENTRY_POINTS.contains(&name.as_str())
+            })
     }
+}
+
+/// Whether a literal between these two tokens is assigned, returned or compared with.
+fn is_value_position(before: &Token, after: Option<&Token>) -> bool {
+    // A block in Rust returns its last expression, as in `{ 25 }`.
+    if before.is_any(&["{", ";"]) {
+        return after.is_some_and(|after| after.is_any(&["}"]));
+    }
+    // Such operators include `=`, `+=`, `==` and `>=`.
+    let follows_equals_sign = matches!(before, Token::Other(operator) if operator.ends_with('='));
+    follows_equals_sign || before.is_any(&[":", "=>", "return"])
 }

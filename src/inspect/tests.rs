@@ -1,32 +1,50 @@
-//! Each sample marks the lines that must be flagged, as `!type`. No other line may be.
+//! Tests the quality check on small samples of each language.
+//!
+//! A sample marks each line that must be flagged with a comment such as `// !no-assertion`. No other
+//! line may be flagged.
 
 use super::quality::Quality;
 use super::{Subject, Suite, Unreadable};
 
+/// Scores a file of tests. `source` is the path and the text of the file under test.
 fn quality(path: &str, text: &str, source: Option<(&str, &str)>) -> Quality {
     let subject = source.map(|(path, text)| Subject::parse(path, text).unwrap());
     Quality::of(&Suite::parse(path, text).unwrap(), subject.as_ref())
 }
 
+/// Asserts that the marked lines are flagged with the flaws that they name, and no others.
 #[track_caller]
-fn flags_the_marked_lines(path: &str, text: &str, source: (&str, &str)) {
+fn assert_marked_lines_are_flagged(path: &str, text: &str, source: (&str, &str)) {
     let lines: Vec<&str> = text.lines().collect();
-    let mark = |line: &&str| {
-        Some(format!("{}: {line}", line.rsplit_once(" !")?.1)).filter(|mark| mark.contains('-'))
-    };
-    let issues = quality(path, text, Some(source)).issues;
-    let found: Vec<String> = issues
+
+    let mut expected = Vec::new();
+    for line in &lines {
+        // Every flaw's name has a hyphen, which tells a mark from code such as `a !== b`.
+        if let Some((_, flaw)) = line.rsplit_once(" !")
+            && flaw.contains('-')
+        {
+            expected.push(format!("{flaw}: {line}"));
+        }
+    }
+
+    let found: Vec<String> = quality(path, text, Some(source))
+        .issues
         .iter()
         .map(|issue| format!("{}: {}", issue.flaw, lines[issue.line - 1]))
         .collect();
-    assert_eq!(
-        found.join("\n"),
-        lines.iter().filter_map(mark).collect::<Vec<_>>().join("\n")
-    );
+    assert_eq!(found.join("\n"), expected.join("\n"));
+}
+
+/// Returns the score of a JavaScript file with this many errors and warnings, and whether it passes.
+fn score_with(errors: usize, warnings: usize) -> (usize, bool) {
+    let empty_tests = "it('a', () => {});\n".repeat(errors);
+    let tests_without_assertions = "it('b', () => f());\n".repeat(warnings);
+    let quality = quality("a.js", &(empty_tests + &tests_without_assertions), None);
+    (quality.score, quality.passed)
 }
 
 #[test]
-fn javascript_and_typescript() {
+fn flaws_are_found_in_javascript_and_typescript() {
     let text = r#"import { fee } from '../src/shop.js';
         it('a', () => { expect(a.b).toBe(a.b); expect(1).toBe(1); }); // !tautological-assertion
         it('b', () => expect('x').toEqual("x")); // !tautological-assertion
@@ -58,7 +76,7 @@ fn javascript_and_typescript() {
         /x/.test(() => {});"#;
     let source = "const tier = 'gold', mark = 'x'; function fee(m) { log(99); if (m) return 25; return m ? 1 : -7; }";
     for extension in ["js", "ts", "tsx"] {
-        flags_the_marked_lines(
+        assert_marked_lines_are_flagged(
             &format!("shop.test.{extension}"),
             text,
             ("src/shop.js", source),
@@ -67,7 +85,7 @@ fn javascript_and_typescript() {
 }
 
 #[test]
-fn python() {
+fn flaws_are_found_in_python() {
     let text = r#"from shop import fee
 def test_a(): assert a.b == a.b # !tautological-assertion
 def test_b(): assert True # !tautological-assertion
@@ -92,7 +110,7 @@ def test_n(): assert f"{next(n)}" == f"{next(n)}"
 @pytest.fixture
 def test_data(): return 3
 "#;
-    flags_the_marked_lines(
+    assert_marked_lines_are_flagged(
         "test_shop.py",
         text,
         ("shop.py", "def fee(m):\n    return 25\n"),
@@ -100,7 +118,7 @@ def test_data(): return 3
 }
 
 #[test]
-fn rust() {
+fn flaws_are_found_in_rust() {
     let text = r#"use shop::fee;
         #[test] fn a() { assert_eq!(a.b, a.b, "why"); } // !tautological-assertion
         #[test] fn b() { assert!(true); } // !tautological-assertion
@@ -116,7 +134,7 @@ fn rust() {
         macro_rules! costs { ($n:expr) => { assert!(fee($n) > 0) } }
         #[test] fn l() { costs!(3); }
         #[cfg(test)] fn helper() {}"#;
-    flags_the_marked_lines(
+    assert_marked_lines_are_flagged(
         "tests/shop.rs",
         text,
         ("src/lib.rs", "pub fn fee(m: bool) -> u32 { 25 }"),
@@ -125,17 +143,18 @@ fn rust() {
 
 #[test]
 fn a_test_of_a_types_own_equality_only_warns() {
-    let score =
-        |neighbour: &str| quality("test_a.py", &format!("assert v == v\n{neighbour}"), None).score;
-    assert_eq!(
-        [
-            "assert v == v.copy()",
-            "assert v == 3",
-            "assert w == w.copy()"
-        ]
-        .map(score),
-        [95, 80, 80]
-    );
+    for (neighbour, score) in [
+        ("assert v == v.copy()", 95),
+        ("assert v == 3", 80),
+        ("assert w == w.copy()", 80),
+    ] {
+        let text = format!("assert v == v\n{neighbour}");
+        assert_eq!(
+            quality("test_a.py", &text, None).score,
+            score,
+            "{neighbour}"
+        );
+    }
 }
 
 #[test]
@@ -170,17 +189,15 @@ fn a_source_is_imported_by_its_name_or_through_its_package() {
 
 #[test]
 fn an_error_costs_twenty_a_warning_five_and_sixty_passes() {
-    let ends = |errors: usize, warnings: usize| {
-        let text =
-            "it('a', () => {});\n".repeat(errors) + &"it('b', () => f());\n".repeat(warnings);
-        let quality = quality("a.js", &text, None);
-        (quality.score, quality.passed)
-    };
+    assert_eq!(score_with(2, 0), (60, true));
+    assert_eq!(score_with(2, 1), (55, false));
+    assert_eq!(score_with(0, 1), (95, true));
+    assert_eq!(score_with(6, 0), (0, false));
     assert_eq!(
-        [ends(2, 0), ends(2, 1), ends(0, 1), ends(6, 0)],
-        [(60, true), (55, false), (95, true), (0, false)]
+        score_with(0, 0),
+        (80, false),
+        "a file with no test never passes"
     );
-    assert_eq!(ends(0, 0), (80, false), "a file with no test never passes");
 }
 
 #[test]
@@ -202,10 +219,10 @@ fn what_cannot_be_read_is_not_scored() {
 #[test]
 fn a_comparison_that_nothing_uses_is_an_error_unless_it_is_there_to_raise() {
     let python = "import shop\ndef test_a():\n    assert shop.f()\n    shop.f() == 3 # !discarded-comparison\n    with pytest.raises(TypeError):\n        a < b\n        assert a == a\n";
-    flags_the_marked_lines("test_shop.py", python, ("shop.py", ""));
+    assert_marked_lines_are_flagged("test_shop.py", python, ("shop.py", ""));
     let script = "import './shop';\nit('a', () => { expect(f()).toBe(g());\n  f() === 3; // !discarded-comparison\n  expect(() => { a < b; }).toThrow(); });";
-    flags_the_marked_lines("shop.test.js", script, ("shop.js", ""));
-    flags_the_marked_lines(
+    assert_marked_lines_are_flagged("shop.test.js", script, ("shop.js", ""));
+    assert_marked_lines_are_flagged(
         "a.rs",
         "use a::f;\n#[test] fn a() { assert!(f());\n f() == 3; // !discarded-comparison\n}",
         ("src/lib.rs", ""),
@@ -214,14 +231,17 @@ fn a_comparison_that_nothing_uses_is_an_error_unless_it_is_there_to_raise() {
 
 #[test]
 fn an_assertion_that_is_counted_or_a_test_from_another_file_is_no_error() {
-    let score = |text| quality("a.js", text, None).score;
-    assert_eq!(
-        score("test('a', (t) => { t.plan(1); watch(() => t.ok(true)); });"),
-        100
-    );
-    assert_eq!(score("test('a', (t) => { t.plan(1); t.ok(true); });"), 80);
-    assert_eq!(
-        score("const { suite } = require('./support');\nsuite('a', f);"),
-        100
-    );
+    for (text, score) in [
+        (
+            "test('a', (t) => { t.plan(1); watch(() => t.ok(true)); });",
+            100,
+        ),
+        ("test('a', (t) => { t.plan(1); t.ok(true); });", 80),
+        (
+            "const { suite } = require('./support');\nsuite('a', f);",
+            100,
+        ),
+    ] {
+        assert_eq!(quality("a.js", text, None).score, score, "{text}");
+    }
 }

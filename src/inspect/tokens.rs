@@ -1,17 +1,23 @@
-//! Code as a flat list of tokens, which is all that Rust's macros offer and all that comparing needs.
+//! Turns code into a flat list of tokens, so that two expressions can be compared.
+//!
+//! Tokens are enough for that. They are also all that the arguments of a Rust macro offer, since the
+//! grammar does not parse those as expressions.
 
+use itertools::Itertools;
 use tree_sitter::Node;
 
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{children, descendants, is, is_comment};
 
-const STRINGS: [&str; 4] = [
+/// The kinds of node that the grammars use for a string literal.
+const STRING_KINDS: [&str; 4] = [
     "string",
     "template_string",
     "string_literal",
     "raw_string_literal",
 ];
-const NUMBERS: [&str; 5] = [
+/// The kinds of node that the grammars use for a number literal.
+const NUMBER_KINDS: [&str; 5] = [
     "number",
     "integer",
     "float",
@@ -21,31 +27,32 @@ const NUMBERS: [&str; 5] = [
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Token {
-    /// A string's content, so that the kind of quote does not matter.
+    /// A string's content without its quotes, so that `'a'` equals `"a"`.
     Text(String),
-    /// With its minus sign, if it has one.
+    /// A number as it is written, with its minus sign if it has one.
     Number(String),
+    /// A name, a keyword, an operator or punctuation.
     Other(String),
 }
 
 impl Token {
+    /// Whether this is one of these names, keywords or operators. A string never is.
     pub fn is_any(&self, words: &[&str]) -> bool {
         matches!(self, Self::Other(word) if words.contains(&word.as_str()))
     }
 
+    /// Whether this is a word, other than a boolean or `None`.
     pub fn is_name(&self) -> bool {
-        let starts_as_one = matches!(self, Self::Other(word) if word.starts_with(|c: char| c.is_alphabetic() || c == '_'));
-        starts_as_one && !self.is_any(&["true", "false", "True", "False", "None"])
+        let Self::Other(word) = self else {
+            return false;
+        };
+        word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && !self.is_any(&["true", "false", "True", "False", "None"])
     }
 
-    /// Whether a value may end here, so that a `(` after it is a call and a `-` is a subtraction.
-    fn ends_a_value(&self) -> bool {
-        let Self::Other(word) = self else { return true };
-        word != "return" && word.ends_with(|c: char| c.is_alphanumeric() || "_$)]".contains(c))
-    }
-
-    /// Whether this is a literal that a test and its source are unlikely to share by chance.
-    pub fn is_telling(&self) -> bool {
+    /// Whether this is a literal that a test and its source are unlikely to share by chance: a string
+    /// of two or more characters, or a number other than -1, 0 and 1.
+    pub fn is_distinctive_literal(&self) -> bool {
         match self {
             Self::Text(text) => text.chars().count() >= 2,
             Self::Number(number) => !number
@@ -54,30 +61,29 @@ impl Token {
             Self::Other(_) => false,
         }
     }
+
+    /// Whether a value may end here, so that a `(` after it is a call and a `-` is a subtraction.
+    fn ends_a_value(&self) -> bool {
+        let Self::Other(word) = self else {
+            return true;
+        };
+        word != "return" && word.ends_with(|c: char| c.is_alphanumeric() || "_$)]".contains(c))
+    }
 }
 
-/// The tokens of some nodes, without comments.
-pub fn of(code: Code, nodes: &[Node]) -> Vec<Token> {
+/// Returns the tokens of these nodes in source order, without comments.
+pub fn tokenize(code: Code, nodes: &[Node]) -> Vec<Token> {
     let mut tokens: Vec<Token> = Vec::new();
+    // This is a stack, so nodes go onto it in reverse.
     let mut pending: Vec<Node> = nodes.iter().rev().copied().collect();
     while let Some(node) = pending.pop() {
+        if is_comment(node) {
+            continue;
+        }
         if let Some(text) = string_content(code, node) {
             tokens.push(Token::Text(text));
-        } else if is(node, &NUMBERS) {
-            let is_negative = match &tokens[..] {
-                [before @ .., last] => {
-                    last.is_any(&["-"]) && !before.last().is_some_and(Token::ends_a_value)
-                }
-                [] => false,
-            };
-            tokens.truncate(tokens.len() - usize::from(is_negative));
-            tokens.push(Token::Number(format!(
-                "{}{}",
-                if is_negative { "-" } else { "" },
-                code.text(node)
-            )));
-        } else if is_comment(node) {
-            continue;
+        } else if is(node, &NUMBER_KINDS) {
+            push_number(&mut tokens, &code.text(node));
         } else if node.child_count() == 0 {
             tokens.push(Token::Other(code.text(node).into_owned()));
         } else {
@@ -87,47 +93,80 @@ pub fn of(code: Code, nodes: &[Node]) -> Vec<Token> {
     tokens
 }
 
-/// What is between the quotes of a string that has no code in it.
+/// Appends a number. A `-` before it becomes part of it, unless that is a subtraction.
+fn push_number(tokens: &mut Vec<Token>, digits: &str) {
+    let is_negative = match &tokens[..] {
+        [earlier @ .., last] => {
+            last.is_any(&["-"]) && !earlier.last().is_some_and(Token::ends_a_value)
+        }
+        [] => false,
+    };
+    if is_negative {
+        tokens.pop();
+        tokens.push(Token::Number(format!("-{digits}")));
+    } else {
+        tokens.push(Token::Number(digits.to_owned()));
+    }
+}
+
+/// Returns the text between the quotes of a string literal. Returns `None` for any other node, and
+/// for a string with code in it, such as `f"{x}"`.
 pub fn string_content(code: Code, node: Node) -> Option<String> {
-    if !is(node, &STRINGS)
-        || descendants(node).any(|part| is(part, &["interpolation", "template_substitution"]))
-    {
+    if !is(node, &STRING_KINDS) {
         return None;
     }
+    if descendants(node).any(|part| is(part, &["interpolation", "template_substitution"])) {
+        return None;
+    }
+
     let text = code.text(node);
     let (prefix, quoted) = text.split_at(text.find(['"', '\'', '`'])?);
-    let content = quoted
-        .trim_end_matches('#')
-        .trim_matches(quoted.chars().next()?);
-    // Bytes are not equal to the text that spells them.
-    Some(if prefix.contains('b') {
-        format!("b'{content}")
+    let quote = quoted.chars().next()?;
+    // A raw string in Rust may end in `#`, as `r#"a"#` does.
+    let content = quoted.trim_end_matches('#').trim_matches(quote);
+
+    // `b"ab"` does not equal `"ab"`, so a byte string keeps a mark.
+    if prefix.contains('b') {
+        Some(format!("b'{content}"))
     } else {
-        content.to_owned()
-    })
+        Some(content.to_owned())
+    }
 }
 
-/// Whether evaluating these tokens twice must give the same value, because nothing in them is run.
-pub fn are_inert(tokens: &[Token]) -> bool {
-    let is_call = |pair: &[Token]| match pair {
-        [name, next] if next.is_any(&["("]) => name.ends_a_value() || name.is_any(&[">", "?."]),
-        [name, next] => next.is_any(&["!"]) && name.ends_a_value(),
-        _ => false,
-    };
-    !tokens.windows(2).any(is_call)
-        && !tokens
-            .iter()
-            .any(|token| token.is_any(&["++", "--", "await", "new", "yield"]))
+/// Whether evaluating an expression twice must give the same value, because it calls nothing and
+/// changes nothing.
+pub fn is_repeatable(expression: &[Token]) -> bool {
+    let has_call = expression
+        .windows(2)
+        .any(|pair| starts_a_call(&pair[0], &pair[1]));
+    let has_side_effect = expression
+        .iter()
+        .any(|token| token.is_any(&["++", "--", "await", "new", "yield"]));
+    !has_call && !has_side_effect
 }
 
-/// The two sides of an expression that is one test of equality and nothing else.
-pub fn equated(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
-    let mut signs = (0..tokens.len()).filter(|at| tokens[*at].is_any(&["==", "===", "is"]));
-    let is_compound = tokens
+/// Whether two tokens in a row call a function, as in `f(`, `f<T>(` and `f?.(`, or a macro, as in
+/// `m!`.
+fn starts_a_call(first: &Token, second: &Token) -> bool {
+    if second.is_any(&["("]) {
+        first.ends_a_value() || first.is_any(&[">", "?."])
+    } else {
+        second.is_any(&["!"]) && first.ends_a_value()
+    }
+}
+
+/// Returns the two sides of an expression that is one test of equality and nothing else.
+pub fn split_equality(expression: &[Token]) -> Option<(&[Token], &[Token])> {
+    let is_compound = expression
         .iter()
         .any(|token| token.is_any(&["&&", "||", "and", "or", "not", "is not", "if", "?"]));
-    match (signs.next(), signs.next()) {
-        (Some(at), None) if !is_compound => Some((&tokens[..at], &tokens[at + 1..])),
-        _ => None,
+    if is_compound {
+        return None;
     }
+    let operator = expression
+        .iter()
+        .positions(|token| token.is_any(&["==", "===", "is"]))
+        .exactly_one()
+        .ok()?;
+    Some((&expression[..operator], &expression[operator + 1..]))
 }

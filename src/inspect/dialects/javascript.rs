@@ -1,21 +1,28 @@
-//! Jest, Vitest, Mocha with Chai, node:test, tape, AVA and Deno, in JavaScript and TypeScript.
+//! Recognises tests, assertions and imports in JavaScript and TypeScript.
+//!
+//! It knows Jest, Vitest, Mocha with Chai, node:test, tape, AVA and Deno. A test's "context" is the
+//! first parameter of its function: `t` in tape and AVA, or the `done` callback in Mocha.
 
 use tree_sitter::Node;
 
-use super::{Claim, Declared, Dialect, names_a_check};
+use super::{Assertion, DeclaredTest, Dialect, ModulePath, is_named_like_a_check};
 use crate::inspect::tokens::string_content;
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{descendants, is, parts, unwrapped};
 
 pub static JAVASCRIPT: Dialect = Dialect {
-    test,
-    claim,
-    imports,
+    read_test,
+    read_assertion,
+    read_imports,
     overloads_equality: false,
 };
 
-const TESTS: [&str; 7] = ["it", "test", "xit", "xtest", "fit", "specify", "tape"];
-const MODIFIERS: [&str; 10] = [
+/// The functions that declare a test.
+const TEST_FUNCTIONS: [&str; 7] = ["it", "test", "xit", "xtest", "fit", "specify", "tape"];
+/// The objects whose `test` method declares a test, as in `t.test(…)`.
+const TEST_OWNERS: [&str; 3] = ["t", "st", "Deno"];
+/// What may follow a test function and still declare a test: `test.skip`, but not `test.beforeEach`.
+const TEST_MODIFIERS: [&str; 10] = [
     "only",
     "skip",
     "each",
@@ -27,7 +34,9 @@ const MODIFIERS: [&str; 10] = [
     "runIf",
     "for",
 ];
-const EQUALITIES: [&str; 13] = [
+
+/// The assertions that two values are equal.
+const EQUALITY_ASSERTIONS: [&str; 13] = [
     "toBe",
     "toEqual",
     "toStrictEqual",
@@ -42,9 +51,14 @@ const EQUALITIES: [&str; 13] = [
     "is",
     "assertEquals",
 ];
-const TRUTHS: [&str; 6] = ["assert", "ok", "true", "truthy", "isTrue", "toBeTruthy"];
+/// The assertions that one value is true.
+const TRUTH_ASSERTIONS: [&str; 6] = ["assert", "ok", "true", "truthy", "isTrue", "toBeTruthy"];
+/// Words in a chain that change what its last method asserts, as in `expect(a).not.toBe(a)`.
+const MEANING_CHANGERS: [&str; 4] = ["not", "resolves", "rejects", "length"];
+/// The starts of Testing Library's queries, which throw when they find nothing.
+const THROWING_QUERIES: [&str; 4] = ["getBy", "getAllBy", "findBy", "findAllBy"];
 /// The methods of a test's context that check nothing.
-const CHORES: [&str; 10] = [
+const NON_CHECKING_METHODS: [&str; 10] = [
     "end",
     "plan",
     "comment",
@@ -56,163 +70,242 @@ const CHORES: [&str; 10] = [
     "mock",
     "timeout",
 ];
-/// A longer chain of calls is no assertion's.
-const MAX_CHAIN: usize = 32;
 
-/// The names in a chain such as `expect(x).not.toBe`, and the arguments of its innermost call.
-fn chain<'a>(code: Code, mut node: Node<'a>) -> (Vec<String>, Vec<Node<'a>>) {
-    let (mut names, mut innermost) = (Vec::new(), Vec::new());
-    for _ in 0..MAX_CHAIN {
-        if let Some(function) = node.child_by_field_name("function") {
-            (innermost, node) = (arguments(node), function);
-        } else if let Some((object, name)) = node
-            .child_by_field_name("object")
-            .zip(node.child_by_field_name("property"))
-        {
-            names.push(code.head(name).into_owned());
-            node = object;
+/// The functions that load the module which their first argument names.
+const MODULE_LOADERS: [&str; 5] = [
+    "require",
+    "import",
+    "proxyquire",
+    "jest.requireActual",
+    "vi.importActual",
+];
+const EXTENSIONS: [&str; 8] = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"];
+
+/// A chain is followed through at most this many calls and properties. No assertion is longer.
+const MAX_CHAIN_LENGTH: usize = 32;
+
+/// What a call calls, read as a chain of names and calls such as `expect(x).not.toBe`.
+struct Chain<'a> {
+    /// The names from left to right: `expect`, `not`, `toBe`. There is at least one. The first is
+    /// empty if the chain does not start with an identifier.
+    names: Vec<String>,
+    /// The arguments of the leftmost call within the chain: `x`.
+    first_arguments: Vec<Node<'a>>,
+}
+
+impl<'a> Chain<'a> {
+    /// Reads the chain that `call` calls. Returns `None` if the node is not a call.
+    fn called_by(code: Code, call: Node<'a>) -> Option<Self> {
+        let mut names = Vec::new();
+        let mut first_arguments = Vec::new();
+
+        // The outermost node is the right end of the chain, so this walks from right to left.
+        let mut node = call.child_by_field_name("function")?;
+        for _ in 0..MAX_CHAIN_LENGTH {
+            if let Some(function) = node.child_by_field_name("function") {
+                first_arguments = arguments(node);
+                node = function;
+            } else if let Some(object) = node.child_by_field_name("object")
+                && let Some(property) = node.child_by_field_name("property")
+            {
+                names.push(code.head(property).into_owned());
+                node = object;
+            } else {
+                break;
+            }
+        }
+
+        if node.kind() == "identifier" {
+            names.push(code.head(node).into_owned());
         } else {
-            break;
+            names.push(String::new());
         }
+        names.reverse();
+        Some(Self {
+            names,
+            first_arguments,
+        })
     }
-    names.push(if node.kind() == "identifier" {
-        code.head(node).into_owned()
-    } else {
-        String::new()
-    });
-    names.reverse();
-    (names, innermost)
+
+    fn first_name(&self) -> &str {
+        &self.names[0]
+    }
+
+    fn last_name(&self) -> &str {
+        &self.names[self.names.len() - 1]
+    }
+
+    /// If calling this chain declares a test, returns its modifiers, such as `skip` for `it.skip`.
+    fn test_modifiers(&self) -> Option<&[String]> {
+        let modifiers = match &self.names[..] {
+            [owner, method, rest @ ..]
+                if TEST_OWNERS.contains(&owner.as_str()) && method == "test" =>
+            {
+                rest
+            }
+            [function, rest @ ..] if TEST_FUNCTIONS.contains(&function.as_str()) => rest,
+            _ => return None,
+        };
+        let are_all_known = modifiers
+            .iter()
+            .all(|name| TEST_MODIFIERS.contains(&name.as_str()));
+        if are_all_known { Some(modifiers) } else { None }
+    }
 }
 
+/// Returns the arguments of a call, each without any parentheses around it.
 fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
-    call.child_by_field_name("arguments")
-        .map(parts)
-        .unwrap_or_default()
-        .into_iter()
-        .map(unwrapped)
-        .collect()
+    let Some(list) = call.child_by_field_name("arguments") else {
+        return Vec::new();
+    };
+    parts(list).into_iter().map(unwrapped).collect()
 }
 
-fn test<'a>(code: Code<'a>, node: Node<'a>) -> Option<Declared<'a>> {
-    let (names, _) = chain(code, node.child_by_field_name("function")?);
-    let modifiers = match &names[..] {
-        [owner, name, rest @ ..]
-            if ["t", "st", "Deno"].contains(&owner.as_str()) && name == "test" =>
-        {
-            rest
-        }
-        [name, rest @ ..] if TESTS.contains(&name.as_str()) => rest,
-        _ => return None,
-    };
+/// Returns the test that a call such as `it('a', () => { … })` declares.
+fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
+    let chain = Chain::called_by(code, node)?;
+    let modifiers = chain.test_modifiers()?;
     let function = arguments(node)
         .into_iter()
-        .rfind(|argument| is(*argument, &["arrow_function", "function_expression"]));
-    let function = function.filter(|_| {
-        modifiers
-            .iter()
-            .all(|name| MODIFIERS.contains(&name.as_str()))
-    })?;
+        .rfind(|argument| is(*argument, &["arrow_function", "function_expression"]))?;
     let body = function.child_by_field_name("body")?;
+
     let is_empty = body.kind() == "statement_block"
         && parts(body)
             .iter()
-            .all(|part| part.kind() == "empty_statement");
-    let context = function.child_by_field_name("parameter").or_else(|| {
-        let first = *parts(function.child_by_field_name("parameters")?).first()?;
-        Some(first.child_by_field_name("pattern").unwrap_or(first))
-    });
-    Some(Declared {
-        is_checked_otherwise: !modifiers.iter().any(|name| name == "each")
-            && context.is_some_and(|context| uses(code, body, &code.text(context))),
-        is_exclusive: names[0] == "fit" || modifiers.iter().any(|name| name == "only"),
-        ..Declared::new(body, is_empty)
+            .all(|statement| statement.kind() == "empty_statement");
+    // Under `each`, the first parameter is a value from the table and not a context.
+    let has_table = modifiers.iter().any(|name| name == "each");
+    let checks_through_context = !has_table
+        && first_parameter(function).is_some_and(|context| {
+            let context = code.text(context);
+            descendants(body).any(|inner| can_fail_through_context(code, inner, &context))
+        });
+
+    Some(DeclaredTest {
+        name: None,
+        body,
+        is_empty,
+        can_fail_without_assertion: checks_through_context,
+        is_exclusive: chain.first_name() == "fit" || modifiers.iter().any(|name| name == "only"),
     })
 }
 
-/// Whether a test checks something through its context, or hands that or its `done` to other code.
-fn uses(code: Code, body: Node, context: &str) -> bool {
-    descendants(body).any(|node| match node.child_by_field_name("function") {
-        Some(function) => {
-            let (names, arguments) = (chain(code, function).0, arguments(node));
-            let checks = names.get(1).map_or(!arguments.is_empty(), |method| {
-                !CHORES.contains(&method.as_str())
-            });
-            (names[0] == context && checks)
-                || arguments
-                    .iter()
-                    .any(|argument| code.head(*argument) == context)
-        }
-        None => false,
-    })
+/// Returns a function's first parameter, without any TypeScript type.
+fn first_parameter(function: Node<'_>) -> Option<Node<'_>> {
+    // An arrow function may have one parameter and no parentheses, as in `t => …`.
+    if let Some(only) = function.child_by_field_name("parameter") {
+        return Some(only);
+    }
+    let first = *parts(function.child_by_field_name("parameters")?).first()?;
+    Some(first.child_by_field_name("pattern").unwrap_or(first))
 }
 
-fn claim(code: Code, node: Node) -> Option<Claim> {
+/// Whether a node is a call that can fail a test through its context, whose name is `context`. Such
+/// calls are `t.equal(a, b)`, `done(error)`, and any that hands the context on: `close(done)`.
+fn can_fail_through_context(code: Code, node: Node, context: &str) -> bool {
+    let Some(chain) = Chain::called_by(code, node) else {
+        return false;
+    };
+    let arguments = arguments(node);
+
+    let is_check = match chain.names.get(1) {
+        Some(method) => !NON_CHECKING_METHODS.contains(&method.as_str()),
+        None => !arguments.is_empty(),
+    };
+    if is_check && chain.first_name() == context {
+        return true;
+    }
+    arguments
+        .iter()
+        .any(|argument| code.head(*argument) == context)
+}
+
+/// Returns what a node asserts, if it is an assertion, a `throw` or a use of Chai's `.should`.
+fn read_assertion(code: Code, node: Node) -> Option<Assertion> {
     let is_should = node
         .child_by_field_name("property")
         .is_some_and(|name| code.head(name) == "should");
     if is_should || node.kind() == "throw_statement" {
-        return Some(Claim::Other);
+        return Some(Assertion::Other);
     }
-    let (names, subject) = chain(code, node.child_by_field_name("function")?);
-    let (first, last, given) = (
-        names.first()?.as_str(),
-        names.last()?.as_str(),
-        arguments(node),
-    );
-    let is_altered = names
+
+    let chain = Chain::called_by(code, node)?;
+    let operands = assertion_operands(&chain, node)?;
+    let has_changed_meaning = chain
+        .names
         .iter()
-        .any(|name| ["not", "resolves", "rejects", "length"].contains(&name.as_str()));
-    let operands = match first {
-        // `expect(x)` is the start of an assertion, and its matcher is the rest.
-        "expect" if names.len() == 1 => return None,
-        "expect" => [&subject[..subject.len().min(1)], &given].concat(),
-        "assert" | "assertEquals" | "t" | "st" if !CHORES.contains(&last) => given,
-        // Testing Library's queries throw when they find nothing.
-        _ if ["getBy", "getAllBy", "findBy", "findAllBy"]
-            .iter()
-            .any(|query| last.starts_with(query)) =>
-        {
-            vec![]
-        }
-        _ if names.iter().any(|name| names_a_check(name)) => vec![],
-        _ => return None,
-    };
+        .any(|name| MEANING_CHANGERS.contains(&name.as_str()));
+    if has_changed_meaning {
+        return Some(Assertion::Other);
+    }
+
+    let method = chain.last_name();
     Some(match operands[..] {
-        [left, right, ..] if EQUALITIES.contains(&last) && !is_altered => {
-            Claim::equal(code, &[left], &[right])
+        [left, right, ..] if EQUALITY_ASSERTIONS.contains(&method) => {
+            Assertion::from_operands(code, &[left], &[right])
         }
-        [value, ..] if TRUTHS.contains(&last) && !is_altered => Claim::holds(code, &[value]),
-        _ => Claim::Other,
+        [value, ..] if TRUTH_ASSERTIONS.contains(&method) => {
+            Assertion::from_condition(code, &[value])
+        }
+        _ => Assertion::Other,
     })
 }
 
-fn imports(code: Code, node: Node) -> Vec<Vec<String>> {
-    let loaded = || {
-        let loader = code.head(node.child_by_field_name("function")?);
-        let loads = [
-            "require",
-            "import",
-            "proxyquire",
-            "jest.requireActual",
-            "vi.importActual",
-        ]
-        .contains(&&*loader);
-        arguments(node).first().copied().filter(|_| loads)
-    };
-    let path = node
+/// Returns the values that a call of `chain` asserts something about, or `None` if the call is not
+/// an assertion. The list is empty for an assertion whose arguments have no known meaning.
+fn assertion_operands<'a>(chain: &Chain<'a>, call: Node<'a>) -> Option<Vec<Node<'a>>> {
+    let method = chain.last_name();
+    match chain.first_name() {
+        // `expect(x)` alone asserts nothing. The call of its matcher is the assertion.
+        "expect" if chain.names.len() == 1 => None,
+        "expect" => {
+            let actual = chain.first_arguments.first().copied();
+            Some(actual.into_iter().chain(arguments(call)).collect())
+        }
+        "assert" | "assertEquals" | "t" | "st" if !NON_CHECKING_METHODS.contains(&method) => {
+            Some(arguments(call))
+        }
+        _ if is_throwing_query(method) => Some(Vec::new()),
+        _ if chain.names.iter().any(|name| is_named_like_a_check(name)) => Some(Vec::new()),
+        _ => None,
+    }
+}
+
+fn is_throwing_query(method: &str) -> bool {
+    THROWING_QUERIES
+        .iter()
+        .any(|query| method.starts_with(query))
+}
+
+/// Returns the module that an `import`, an `export … from` or a call such as `require('./a')` names.
+fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
+    let specifier = node
         .child_by_field_name("source")
-        .or_else(loaded)
-        .and_then(|path| string_content(code, path));
-    let parts = |path: String| {
-        let extensions = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"];
-        let path = extensions
-            .iter()
-            .find_map(|extension| path.strip_suffix(extension))
-            .unwrap_or(&path);
-        path.trim_end_matches('/')
-            .split('/')
-            .map(str::to_owned)
-            .collect()
-    };
-    path.map(parts).into_iter().collect()
+        .or_else(|| loader_argument(code, node));
+    match specifier.and_then(|specifier| string_content(code, specifier)) {
+        Some(path) => vec![split_module_path(&path)],
+        None => Vec::new(),
+    }
+}
+
+/// Returns the first argument of a call that loads a module, or `None` for any other node.
+fn loader_argument<'a>(code: Code, node: Node<'a>) -> Option<Node<'a>> {
+    let function = code.head(node.child_by_field_name("function")?);
+    if !MODULE_LOADERS.contains(&&*function) {
+        return None;
+    }
+    arguments(node).first().copied()
+}
+
+/// Splits a path such as `../src/shop.js` into its parts, without the extension.
+fn split_module_path(path: &str) -> ModulePath {
+    let stem = EXTENSIONS
+        .iter()
+        .find_map(|extension| path.strip_suffix(extension))
+        .unwrap_or(path);
+    stem.trim_end_matches('/')
+        .split('/')
+        .map(str::to_owned)
+        .collect()
 }

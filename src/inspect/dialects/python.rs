@@ -1,20 +1,21 @@
-//! pytest and unittest.
+//! Recognises tests, assertions and imports in Python, as pytest and unittest write them.
 
 use tree_sitter::Node;
 
-use super::{Claim, Declared, Dialect, names_a_check};
+use super::{Assertion, DeclaredTest, Dialect, ModulePath};
 use crate::inspect::tokens::string_content;
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{ancestors, is, parts, unwrapped};
 
 pub static PYTHON: Dialect = Dialect {
-    test,
-    claim,
-    imports,
+    read_test,
+    read_assertion,
+    read_imports,
     overloads_equality: true,
 };
 
-const EQUALITIES: [&str; 7] = [
+/// unittest's assertions that two values are equal.
+const EQUALITY_ASSERTIONS: [&str; 7] = [
     "assertEqual",
     "assertEquals",
     "assertIs",
@@ -24,104 +25,157 @@ const EQUALITIES: [&str; 7] = [
     "assertCountEqual",
 ];
 
-fn test<'a>(code: Code<'a>, node: Node<'a>) -> Option<Declared<'a>> {
-    let name = code.head(
-        node.child_by_field_name("name")
-            .filter(|_| node.kind() == "function_definition")?,
-    );
-    if !name.starts_with("test")
-        || ancestors(node).any(|outer| outer.kind() == "function_definition")
-    {
+/// The functions that import the module which their first argument names.
+const MODULE_LOADERS: [&str; 3] = ["import_module", "importorskip", "__import__"];
+
+/// Returns the test that a node declares, if it is a function or method that a runner would collect.
+fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
+    if node.kind() != "function_definition" {
         return None;
     }
-    let decorators = node
-        .parent()
-        .filter(|parent| parent.kind() == "decorated_definition")
-        .map(parts);
-    let is_decorated = |word: &str| {
-        decorators
-            .iter()
-            .flatten()
-            .any(|part| part.kind() == "decorator" && code.head(*part).contains(word))
-    };
-    if is_decorated("fixture") || is_decorated("abstractmethod") {
+    let name = code.head(node.child_by_field_name("name")?);
+    if !name.starts_with("test") || is_inside_a_function(node) {
+        return None;
+    }
+    if has_decorator(code, node, &["fixture", "abstractmethod"]) {
         return None;
     }
     let body = node.child_by_field_name("body")?;
-    let is_filler = |statement: &Node| match parts(*statement)[..] {
-        [only] if statement.kind() == "expression_statement" => is(only, &["string", "ellipsis"]),
-        _ => is(*statement, &["pass_statement", "string", "ellipsis"]),
+
+    // Methods of the same name in different classes do not replace each other.
+    let class = ancestors(node).find_map(|outer| outer.child_by_field_name("name"));
+    let qualified_name = match class {
+        Some(class) => format!("{}.{name}", code.head(class)),
+        None => name.into_owned(),
     };
-    let class = ancestors(node)
-        .find_map(|outer| outer.child_by_field_name("name"))
-        .map(|class| code.head(class));
-    Some(Declared {
-        name: Some(class.map_or(name.to_string(), |class| format!("{class}.{name}"))),
-        is_checked_otherwise: is_decorated("raises") || is_decorated("expectedFailure"),
-        ..Declared::new(body, parts(body).iter().all(is_filler))
+
+    Some(DeclaredTest {
+        name: Some(qualified_name),
+        body,
+        is_empty: parts(body).into_iter().all(does_nothing),
+        can_fail_without_assertion: has_decorator(code, node, &["raises", "expectedFailure"]),
+        is_exclusive: false,
     })
 }
 
-fn claim(code: Code, node: Node) -> Option<Claim> {
+fn is_inside_a_function(node: Node) -> bool {
+    ancestors(node).any(|outer| outer.kind() == "function_definition")
+}
+
+/// Whether a function has a decorator whose text contains one of `words`.
+fn has_decorator(code: Code, function: Node, words: &[&str]) -> bool {
+    let Some(parent) = function.parent() else {
+        return false;
+    };
+    if parent.kind() != "decorated_definition" {
+        return false;
+    }
+    parts(parent)
+        .into_iter()
+        .filter(|part| part.kind() == "decorator")
+        .map(|decorator| code.head(decorator))
+        .any(|text| words.iter().any(|word| text.contains(word)))
+}
+
+/// Whether a statement is `pass`, `...` or a docstring.
+fn does_nothing(statement: Node) -> bool {
+    match parts(statement)[..] {
+        [only] if statement.kind() == "expression_statement" => is(only, &["string", "ellipsis"]),
+        _ => is(statement, &["pass_statement", "string", "ellipsis"]),
+    }
+}
+
+/// Returns what a node asserts, if it is an `assert`, a `raise` or a call that checks something.
+fn read_assertion(code: Code, node: Node) -> Option<Assertion> {
     match node.kind() {
-        "raise_statement" => Some(Claim::Other),
-        "assert_statement" => {
-            let condition = unwrapped(*parts(node).first()?);
-            // `assert (x, "message")` tests a pair, and every pair is true.
-            let is_pair = condition.kind() == "tuple" && !parts(condition).is_empty();
-            Some(if is_pair {
-                Claim::Vacuous
-            } else {
-                Claim::holds(code, &[condition])
-            })
-        }
-        "call" => {
-            let (name, given) = (
-                code.called_name(node),
-                parts(node.child_by_field_name("arguments")?),
-            );
-            match (name.as_str(), &given[..]) {
-                (name, [left, right, ..]) if EQUALITIES.contains(&name) => {
-                    Some(Claim::equal(code, &[*left], &[*right]))
-                }
-                ("assertTrue", [value, ..]) => Some(Claim::holds(code, &[*value])),
-                ("raises" | "warns" | "deprecated_call" | "fail", _) => Some(Claim::Other),
-                (name, _) => names_a_check(name).then_some(Claim::Other),
-            }
-        }
+        "raise_statement" => Some(Assertion::Other),
+        "assert_statement" => read_assert_statement(code, node),
+        "call" => read_assertion_call(code, node),
         _ => None,
     }
 }
 
-fn imports(code: Code, node: Node) -> Vec<Vec<String>> {
-    let dotted = |path: &str| {
-        path.split('.')
-            .filter(|part| !part.is_empty())
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
-    let path = |name: Node| dotted(&code.head(name.child_by_field_name("name").unwrap_or(name)));
-    match (node.kind(), &parts(node)[..]) {
-        // `import a.b` gives the test `a` too.
-        ("import_statement", names) => names
-            .iter()
-            .flat_map(|name| path(*name))
-            .map(|part| vec![part])
-            .collect(),
-        ("import_from_statement", [module, names @ ..]) => names
-            .iter()
-            .map(|name| [path(*module), path(*name)].concat())
-            .chain([path(*module)])
-            .collect(),
-        ("call", [_, given])
-            if ["import_module", "importorskip", "__import__"]
-                .contains(&&*code.called_name(node)) =>
-        {
-            let name = parts(*given)
-                .first()
-                .and_then(|name| string_content(code, *name));
-            name.iter().map(|name| dotted(name)).collect()
+fn read_assert_statement(code: Code, statement: Node) -> Option<Assertion> {
+    let condition = unwrapped(*parts(statement).first()?);
+    // `assert (x, "message")` tests a tuple, and any tuple that is not empty is true.
+    if condition.kind() == "tuple" && !parts(condition).is_empty() {
+        return Some(Assertion::TrueConstant);
+    }
+    Some(Assertion::from_condition(code, &[condition]))
+}
+
+fn read_assertion_call(code: Code, call: Node) -> Option<Assertion> {
+    let name = code.called_name(call);
+    let arguments = parts(call.child_by_field_name("arguments")?);
+    match (name.as_str(), &arguments[..]) {
+        (name, [left, right, ..]) if EQUALITY_ASSERTIONS.contains(&name) => {
+            Some(Assertion::from_operands(code, &[*left], &[*right]))
         }
+        ("assertTrue", [value, ..]) => Some(Assertion::from_condition(code, &[*value])),
+        ("raises" | "warns" | "deprecated_call" | "fail", _) => Some(Assertion::Other),
+        (name, _) => Assertion::from_called_name(name),
+    }
+}
+
+/// Returns the modules that an `import`, a `from … import` or a call such as `import_module` names.
+fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
+    match node.kind() {
+        "import_statement" => read_plain_import(code, node),
+        "import_from_statement" => read_from_import(code, node),
+        "call" => loaded_module(code, node).into_iter().collect(),
         _ => Vec::new(),
     }
+}
+
+/// Returns both `a` and `b` for `import a.b`, since it gives the test access to each.
+fn read_plain_import(code: Code, statement: Node) -> Vec<ModulePath> {
+    parts(statement)
+        .into_iter()
+        .flat_map(|name| imported_path(code, name))
+        .map(|part| vec![part])
+        .collect()
+}
+
+/// Returns both `a.b` and `a` for `from a import b`, since `b` may or may not be a module.
+fn read_from_import(code: Code, statement: Node) -> Vec<ModulePath> {
+    let parts = parts(statement);
+    let Some((module, names)) = parts.split_first() else {
+        return Vec::new();
+    };
+    let module = imported_path(code, *module);
+
+    let mut imports = Vec::new();
+    for name in names {
+        let mut path = module.clone();
+        path.extend(imported_path(code, *name));
+        imports.push(path);
+    }
+    imports.push(module);
+    imports
+}
+
+/// Returns the module that a call such as `import_module("a.b")` loads, or `None` for another call.
+fn loaded_module(code: Code, call: Node) -> Option<ModulePath> {
+    let [_function, arguments] = parts(call)[..] else {
+        return None;
+    };
+    if !MODULE_LOADERS.contains(&code.called_name(call).as_str()) {
+        return None;
+    }
+    let name = string_content(code, *parts(arguments).first()?)?;
+    Some(split_dotted_name(&name))
+}
+
+/// Returns the path of one name in an import, without any alias: `a.b` for `a.b as c`.
+fn imported_path(code: Code, name: Node) -> ModulePath {
+    let without_alias = name.child_by_field_name("name").unwrap_or(name);
+    split_dotted_name(&code.head(without_alias))
+}
+
+/// Splits a name such as `a.b` at its dots. The leading dots of a relative import are dropped.
+fn split_dotted_name(name: &str) -> ModulePath {
+    name.split('.')
+        .filter(|part| !part.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

@@ -1,121 +1,183 @@
-//! `#[test]` and its relatives. A macro's arguments are tokens, not expressions.
+//! Recognises tests, assertions and imports in Rust: `#[test]` and its relatives.
+//!
+//! The grammar does not parse a macro's arguments. They are a `token_tree`, a flat list of tokens
+//! that nests only at brackets, so code inside a macro is recognised by its tokens.
+
+use std::borrow::Cow;
+use std::iter;
 
 use tree_sitter::Node;
 
-use super::{Claim, Declared, Dialect, names_a_check};
+use super::{Assertion, DeclaredTest, Dialect, ModulePath, is_named_like_a_check};
 use crate::mutate::language::Code;
 use crate::mutate::syntax::{children, is, is_comment, parts};
 
 pub static RUST: Dialect = Dialect {
-    test,
-    claim,
-    imports,
+    read_test,
+    read_assertion,
+    read_imports,
     overloads_equality: true,
 };
 
-fn test<'a>(code: Code<'a>, node: Node<'a>) -> Option<Declared<'a>> {
-    let body = node
-        .child_by_field_name("body")
-        .filter(|_| node.kind() == "function_item")?;
-    let above = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
-    let above =
-        above.take_while(|sibling| sibling.kind() == "attribute_item" || is_comment(*sibling));
-    let name = |attribute: Node| {
-        let path = *parts(*parts(attribute).first()?).first()?;
-        Some(code.head(path.child_by_field_name("name").unwrap_or(path)))
-    };
-    let attributes: Vec<_> = above.filter_map(name).collect();
-    let has = |names: &[&str]| {
-        attributes
-            .iter()
-            .any(|attribute| names.contains(&attribute.as_ref()))
-    };
-    has(&[
-        "test",
-        "rstest",
-        "test_case",
-        "quickcheck",
-        "wasm_bindgen_test",
-    ])
-    .then(|| Declared {
-        is_checked_otherwise: has(&["should_panic"])
-            || node.child_by_field_name("return_type").is_some(),
-        ..Declared::new(body, parts(body).is_empty())
+/// The attributes that make a function a test. `#[tokio::test]` counts as `test`.
+const TEST_ATTRIBUTES: [&str; 5] = [
+    "test",
+    "rstest",
+    "test_case",
+    "quickcheck",
+    "wasm_bindgen_test",
+];
+
+/// Rust's own crates, and those of its primitive types whose names have no number of bits.
+const BUILT_IN_NAMES: [&str; 7] = ["std", "core", "alloc", "str", "char", "usize", "isize"];
+
+/// Returns the test that a node declares, if it is a function with a test attribute.
+fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
+    if node.kind() != "function_item" {
+        return None;
+    }
+    let body = node.child_by_field_name("body")?;
+    let attributes = attribute_names(code, node);
+    let is_test = attributes
+        .iter()
+        .any(|name| TEST_ATTRIBUTES.contains(&name.as_ref()));
+    if !is_test {
+        return None;
+    }
+
+    let should_panic = attributes.iter().any(|name| name == "should_panic");
+    // A test that returns a `Result` fails by returning an error.
+    let returns_a_value = node.child_by_field_name("return_type").is_some();
+    Some(DeclaredTest {
+        name: None,
+        body,
+        is_empty: parts(body).is_empty(),
+        can_fail_without_assertion: should_panic || returns_a_value,
+        is_exclusive: false,
     })
 }
 
-fn claim(code: Code, node: Node) -> Option<Claim> {
+/// Returns the names of a function's attributes. The grammar puts them before it, as its siblings.
+fn attribute_names<'a>(code: Code<'a>, function: Node) -> Vec<Cow<'a, str>> {
+    iter::successors(function.prev_named_sibling(), Node::prev_named_sibling)
+        .take_while(|sibling| sibling.kind() == "attribute_item" || is_comment(*sibling))
+        .filter_map(|item| {
+            let attribute = *parts(item).first()?;
+            let path = *parts(attribute).first()?;
+            Some(last_segment(code, path))
+        })
+        .collect()
+}
+
+/// Returns the last name of a path, such as `test` for `tokio::test`.
+fn last_segment<'a>(code: Code<'a>, path: Node) -> Cow<'a, str> {
+    code.head(path.child_by_field_name("name").unwrap_or(path))
+}
+
+/// Returns what a node asserts, if it is a macro or a call that can fail a test on purpose.
+fn read_assertion(code: Code, node: Node) -> Option<Assertion> {
     match node.kind() {
-        "macro_invocation" => {
-            let path = node.child_by_field_name("macro")?;
-            let name = code.head(path.child_by_field_name("name").unwrap_or(path));
-            let tokens = children(*parts(node).last()?);
-            let inside = tokens.get(1..tokens.len().saturating_sub(1))?;
-            let given: Vec<&[Node]> = inside.split(|token| token.kind() == ",").collect();
-            match (
-                name.trim_start_matches("debug_")
-                    .trim_start_matches("prop_"),
-                &given[..],
-            ) {
-                ("assert_eq", [left, right, ..]) => Some(Claim::equal(code, left, right)),
-                ("assert", [condition, ..]) => Some(Claim::holds(code, condition)),
-                ("panic" | "unreachable" | "bail" | "proptest" | "quickcheck", _) => {
-                    Some(Claim::Other)
-                }
-                (name, _) => names_a_check(name).then_some(Claim::Other),
-            }
-        }
-        "token_tree" => {
-            let asserts =
-                |pair: &[Node]| pair[1].kind() == "!" && names_a_check(&code.head(pair[0]));
-            children(node)
-                .windows(2)
-                .any(asserts)
-                .then_some(Claim::Other)
-        }
-        "call_expression" => {
-            let function = node.child_by_field_name("function")?;
-            let function = function
-                .child_by_field_name("function")
-                .filter(|_| function.kind() == "generic_function")
-                .unwrap_or(function);
-            let name = function
-                .child_by_field_name("field")
-                .or(function.child_by_field_name("name"));
-            let name = code.head(name.unwrap_or(function));
-            (["unwrap", "unwrap_err"].contains(&&*name) || names_a_check(&name))
-                .then_some(Claim::Other)
-        }
+        "macro_invocation" => read_assertion_macro(code, node),
+        "token_tree" if contains_assertion_macro(code, node) => Some(Assertion::Other),
+        "call_expression" => read_assertion_call(code, node),
         _ => None,
     }
 }
 
-/// A crate's name is in its manifest and not in its paths, so any crate but Rust's own may be the source's.
-fn imports(code: Code, node: Node) -> Vec<Vec<String>> {
-    let is_foreign = |name: &str| {
-        ["std", "core", "alloc", "str", "char", "usize", "isize"].contains(&name)
-            || name.starts_with(char::is_uppercase)
-            || (name.starts_with(['u', 'i', 'f']) && name[1..].parse::<u8>().is_ok())
+fn read_assertion_macro(code: Code, invocation: Node) -> Option<Assertion> {
+    let full_name = last_segment(code, invocation.child_by_field_name("macro")?);
+    // `debug_assert!` and proptest's `prop_assert!` are read as `assert!`.
+    let name = full_name
+        .trim_start_matches("debug_")
+        .trim_start_matches("prop_");
+
+    let tokens = children(*parts(invocation).last()?);
+    let [_opening_bracket, inside @ .., _closing_bracket] = &tokens[..] else {
+        return None;
     };
-    let starts_a_path = || match node.kind() {
-        "token_tree" => children(node).windows(3).any(|three| {
-            let is_first =
-                three[0].kind() != "::" && is(three[1], &["identifier", "crate", "super"]);
-            is_first && three[2].kind() == "::" && !is_foreign(&code.head(three[1]))
-        }),
-        _ => (node
-            .child_by_field_name("path")
-            .or_else(|| parts(node).pop().filter(|_| node.kind() == "use_wildcard")))
-        .is_some_and(|path| {
-            is(path, &["identifier", "crate", "super"]) && !is_foreign(&code.head(path))
-        }),
+    let arguments: Vec<&[Node]> = inside.split(|token| token.kind() == ",").collect();
+
+    match (name, &arguments[..]) {
+        ("assert_eq", [left, right, ..]) => Some(Assertion::from_operands(code, left, right)),
+        ("assert", [condition, ..]) => Some(Assertion::from_condition(code, condition)),
+        ("panic" | "unreachable" | "bail" | "proptest" | "quickcheck", _) => Some(Assertion::Other),
+        _ => Assertion::from_called_name(name),
+    }
+}
+
+/// Whether the tokens inside a macro include the call of a macro that asserts, such as `assert!`.
+fn contains_assertion_macro(code: Code, token_tree: Node) -> bool {
+    children(token_tree)
+        .windows(2)
+        .any(|pair| pair[1].kind() == "!" && is_named_like_a_check(&code.head(pair[0])))
+}
+
+/// Returns an assertion if the call unwraps a result, or its name suggests a check.
+fn read_assertion_call(code: Code, call: Node) -> Option<Assertion> {
+    let mut function = call.child_by_field_name("function")?;
+    // This drops the type arguments of `assert_send::<T>`.
+    if function.kind() == "generic_function"
+        && let Some(inner) = function.child_by_field_name("function")
+    {
+        function = inner;
+    }
+
+    let name = match function.child_by_field_name("field") {
+        Some(method) => code.head(method),
+        None => last_segment(code, function),
     };
-    let is_module = node.kind() == "mod_item" && node.child_by_field_name("body").is_none();
-    let runs_the_binary =
-        node.kind() == "string_literal" && code.head(node).contains("CARGO_BIN_EXE_");
-    if is_module || runs_the_binary || starts_a_path() {
+    match &*name {
+        "unwrap" | "unwrap_err" => Some(Assertion::Other),
+        name => Assertion::from_called_name(name),
+    }
+}
+
+/// Returns the one import `crate` if the node may refer to the code under test.
+///
+/// A crate's name is in its manifest and not in the paths of its files, so any crate but Rust's own
+/// may be the one under test.
+fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
+    let may_use_the_crate = match node.kind() {
+        // `mod shop;` loads another file.
+        "mod_item" => node.child_by_field_name("body").is_none(),
+        // `env!("CARGO_BIN_EXE_shop")` is the path of the crate's own program.
+        "string_literal" => code.head(node).contains("CARGO_BIN_EXE_"),
+        "token_tree" => contains_project_path(code, node),
+        _ => path_prefix(node).is_some_and(|prefix| may_start_project_path(code, prefix)),
+    };
+    if may_use_the_crate {
         vec![vec!["crate".to_owned()]]
     } else {
         Vec::new()
     }
+}
+
+/// Returns what comes before the last `::` of a path: `a` in `a::b`, `a::{b, c}` and `a::*`.
+fn path_prefix(node: Node<'_>) -> Option<Node<'_>> {
+    let prefix = node.child_by_field_name("path");
+    if prefix.is_none() && node.kind() == "use_wildcard" {
+        return parts(node).pop();
+    }
+    prefix
+}
+
+/// Whether the tokens inside a macro include a path that may lead into the project.
+fn contains_project_path(code: Code, token_tree: Node) -> bool {
+    children(token_tree).windows(3).any(|window| {
+        let is_first_segment = window[0].kind() != "::" && window[2].kind() == "::";
+        is_first_segment && may_start_project_path(code, window[1])
+    })
+}
+
+/// Whether the first segment of a path may name a crate or a module of the project.
+fn may_start_project_path(code: Code, segment: Node) -> bool {
+    is(segment, &["identifier", "crate", "super"]) && !is_built_in_or_type(&code.head(segment))
+}
+
+/// Whether a name is that of one of Rust's own crates, or of a type such as `Vec` or `u8`.
+fn is_built_in_or_type(name: &str) -> bool {
+    let is_number_type = name
+        .strip_prefix(['u', 'i', 'f'])
+        .is_some_and(|bits| bits.parse::<u8>().is_ok());
+    BUILT_IN_NAMES.contains(&name) || name.starts_with(char::is_uppercase) || is_number_type
 }
