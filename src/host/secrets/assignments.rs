@@ -5,9 +5,13 @@
 
 use super::rules::{self, NameKind};
 
-/// Only this much of a name, and of a value without quotes, is judged. That keeps the time linear.
+// Only this many bytes of a name, and of a value without quotes, are judged. That keeps the time
+// linear in the length of the line.
 const MAX_NAME: usize = 64;
 const MAX_BARE_VALUE: usize = 128;
+
+/// A string literal this long is a secret even without digits, if its name says so.
+const MIN_PHRASE_LENGTH: usize = 12;
 
 /// How a value is given to its name.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,36 +28,36 @@ enum Form {
     Expression,
 }
 
-/// The secret values that are assigned in one line.
+/// Returns the secret values that are assigned in one line.
 pub fn find(line: &str) -> Vec<&str> {
     let mut secrets = Vec::new();
     secrets.extend(short_flag_password(line));
+
     let mut searched_to = 0;
     for (at, sign) in line.match_indices(['=', ':', ' ']) {
         if at < searched_to {
             continue;
         }
-        let (before, after) = (&line[..at], &line[at + 1..]);
+        let before = &line[..at];
+        let after = &line[at + 1..];
         let secret = if sign == " " {
-            argument(before, after)
+            secret_argument(before, after)
         } else {
-            assigned(before, sign, after)
+            assigned_secret(before, sign, after)
         };
         if let Some(secret) = secret {
+            // Only the start of a long value was judged, but all of it is masked.
             let judged = super::range_in(line, secret);
-            searched_to = judged.end
-                + line[judged.end..]
-                    .bytes()
-                    .take_while(is_in_bare_value)
-                    .count();
+            let unjudged = line[judged.end..].bytes().take_while(is_in_bare_value);
+            searched_to = judged.end + unjudged.count();
             secrets.push(&line[judged.start..searched_to]);
         }
     }
     secrets
 }
 
-/// The password after a one-letter flag, which only the program's name gives away: `mysql -pSECRET`,
-/// `sshpass -p SECRET`, `redis-cli -a SECRET` or `curl -u user:SECRET`.
+/// Returns the password after a one-letter flag, which only the program's name gives away:
+/// `mysql -pSECRET`, `sshpass -p SECRET`, `redis-cli -a SECRET` or `curl -u user:SECRET`.
 fn short_flag_password(line: &str) -> Option<&str> {
     const FLAGS: [(&str, &str); 8] = [
         ("mysql", " -p"),
@@ -89,8 +93,9 @@ fn short_flag_password(line: &str) -> Option<&str> {
     None
 }
 
-/// The secret after a flag such as `--token`, or after the scheme of an `Authorization` header.
-fn argument<'a>(before: &str, after: &'a str) -> Option<&'a str> {
+/// Returns the secret after a flag such as `--token`, or after the scheme of an `Authorization`
+/// header. `before` and `after` are the text on each side of a space.
+fn secret_argument<'a>(before: &str, after: &'a str) -> Option<&'a str> {
     let name = name_at_end(before);
     let kind = match name {
         "Bearer" | "Basic" => NameKind::Secret,
@@ -98,64 +103,88 @@ fn argument<'a>(before: &str, after: &'a str) -> Option<&'a str> {
         _ => return None,
     };
     let value = quoted_value(after).unwrap_or_else(|| bare_value(after));
-    Some(value).filter(|value| is_secret(name, kind, Form::Argument, value))
+    if is_secret(name, kind, Form::Argument, value) {
+        Some(value)
+    } else {
+        None
+    }
 }
 
-/// The secret after an `=` or a `:`.
-fn assigned<'a>(before: &str, sign: &str, after: &'a str) -> Option<&'a str> {
-    if after.starts_with([':', '=', '/']) && sign == ":" && !after.starts_with("= ") {
+/// Returns the secret after `sign`, which is `=` or `:`. `before` and `after` are the text on each
+/// side of it.
+fn assigned_secret<'a>(before: &str, sign: &str, after: &'a str) -> Option<&'a str> {
+    // `a::b` and `https://` assign nothing, but `a := b` does.
+    if sign == ":" && after.starts_with([':', '=', '/']) && !after.starts_with("= ") {
         return None;
     }
     let name = assigned_name(before);
     let rest = after.trim_start_matches(['=', '>']).trim_start();
-    let is_short = rest
-        .bytes()
-        .take(6)
-        .take_while(u8::is_ascii_graphic)
-        .count()
-        < 6;
-    if name.is_empty() || is_short {
+    if name.is_empty() || !could_start_with_secret(rest) {
         return None;
     }
+
     let kind = rules::name_kind(name);
-    let is_tight = sign == "=" && before.ends_with(name) && rest.len() == after.len();
+    // Shells and URLs write `name=value` without spaces, and code usually does not.
+    let is_unspaced = sign == "=" && before.ends_with(name) && rest.len() == after.len();
     let is_upper_case = !name.contains(|c: char| c.is_ascii_lowercase());
-    if kind == NameKind::Setting || (kind == NameKind::Neutral && !(is_tight && is_upper_case)) {
+    let is_shell_variable = is_unspaced && is_upper_case;
+    if kind == NameKind::Setting || (kind == NameKind::Neutral && !is_shell_variable) {
         return None;
     }
-    if let Some(value) = quoted_value(rest) {
-        return Some(value).filter(|value| is_secret(name, kind, Form::Quoted, value));
-    }
-    let value = bare_value(rest);
-    let following = &rest[value.len()..];
-    let is_in_query = before
-        .strip_suffix(name)
-        .is_some_and(|start| start.ends_with(['?', '&', ';']));
-    let form = match sign {
-        _ if following.starts_with(['(', '[']) => return None,
-        "=" if is_tight && (is_upper_case || is_in_query || name.starts_with('-')) => {
-            Form::Variable
+
+    let (value, form) = if let Some(value) = quoted_value(rest) {
+        (value, Form::Quoted)
+    } else {
+        let value = bare_value(rest);
+        let following = &rest[value.len()..];
+        // A call or an index, as in `token = next_token()`, is code.
+        if following.starts_with(['(', '[']) {
+            return None;
         }
-        "=" if is_tight && !following.starts_with([',', ')']) => Form::Field,
-        ":" if name.contains('-') => Form::Argument,
-        ":" if following.trim_start().is_empty() => Form::Field,
-        _ => Form::Expression,
+        let is_variable = is_upper_case || name.starts_with('-') || is_in_query(before, name);
+        let form = match sign {
+            "=" if is_unspaced && is_variable => Form::Variable,
+            // A `,` or `)` after the value shows a keyword argument, as in `f(token=token)`.
+            "=" if is_unspaced && !following.starts_with([',', ')']) => Form::Field,
+            ":" if name.contains('-') => Form::Argument,
+            ":" if following.trim_start().is_empty() => Form::Field,
+            _ => Form::Expression,
+        };
+        (value, form)
     };
-    Some(value).filter(|value| is_secret(name, kind, form, value))
+    if is_secret(name, kind, form, value) {
+        Some(value)
+    } else {
+        None
+    }
 }
 
+/// Whether `text` starts with as many visible characters as the shortest secret has.
+fn could_start_with_secret(text: &str) -> bool {
+    text.as_bytes()
+        .get(..rules::MIN_NAMED_LENGTH)
+        .is_some_and(|start| start.iter().all(u8::is_ascii_graphic))
+}
+
+/// Whether the `name` that `before` ends in is a parameter of a URL or of a connection string.
+fn is_in_query(before: &str, name: &str) -> bool {
+    before
+        .strip_suffix(name)
+        .is_some_and(|start| start.ends_with(['?', '&', ';']))
+}
+
+/// Returns the name of a variable, flag or header that `text` ends in. It may be empty.
 fn name_at_end(text: &str) -> &str {
-    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
     let length = text
         .bytes()
         .rev()
         .take(MAX_NAME)
-        .take_while(is_in_name)
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
         .count();
     &text[text.len() - length..]
 }
 
-/// The name before a sign. It may be quoted, or have a type as in `API_KEY: &str =`.
+/// Returns the name before an `=` or a `:`. It may be quoted, or have a type as in `API_KEY: &str =`.
 fn assigned_name(before: &str) -> &str {
     let before = before.trim_end().trim_end_matches(['"', '\'', '\\', ']']);
     let name = name_at_end(before);
@@ -166,43 +195,50 @@ fn assigned_name(before: &str) -> &str {
     name
 }
 
-/// The content of the string literal that `text` starts with. Its quotes may be escaped, as they are inside JSON.
+/// Returns the content of the string literal that `text` starts with, if it does. The literal may
+/// have a prefix, as in `b"…"`, and its quotes may be escaped, as they are inside JSON.
 fn quoted_value(text: &str) -> Option<&str> {
     let text = text.strip_prefix(['\\', 'b', 'r', '@']).unwrap_or(text);
     let quote = text.bytes().next().filter(|byte| b"\"'`".contains(byte))?;
     let content = &text[1..];
-    // A line that was cut short has no closing quote.
-    let length = content.bytes().position(|byte| byte == quote);
-    Some(length.map_or_else(
-        || bare_value(content),
-        |length| content[..length].trim_end_matches('\\'),
-    ))
+    match content.bytes().position(|byte| byte == quote) {
+        Some(length) => Some(content[..length].trim_end_matches('\\')),
+        // A line that was cut short has no closing quote.
+        None => Some(bare_value(content)),
+    }
 }
 
+/// Returns the value without quotes that `text` starts with. A space, quote or bracket ends it.
 fn bare_value(text: &str) -> &str {
-    &text[..text
+    let length = text
         .bytes()
         .take(MAX_BARE_VALUE)
         .take_while(is_in_bare_value)
-        .count()]
+        .count();
+    &text[..length]
 }
 
 fn is_in_bare_value(byte: &u8) -> bool {
     byte.is_ascii_graphic() && !b"\"'`\\&;,|()[]<>{}".contains(byte)
 }
 
+/// Whether an assigned value is a secret. The less that its name and its form say so, the more it
+/// has to look like one.
 fn is_secret(name: &str, kind: NameKind, form: Form, value: &str) -> bool {
-    let is_one_word = value.len() >= 6 && !value.contains(char::is_whitespace);
+    let is_one_word =
+        value.len() >= rules::MIN_NAMED_LENGTH && !value.contains(char::is_whitespace);
     if !is_one_word || value.starts_with('-') || value.contains("://") {
         return false;
     }
     if rules::is_placeholder(value)
         || rules::is_path(value)
         || is_format_or_pattern(value)
-        || is_version_or_constant(value)
+        || is_version(value)
+        || is_constant(value)
     {
         return false;
     }
+
     let is_mixed = value.len() >= rules::MIN_LENGTH && rules::has_letter_and_digit(value);
     let is_long_number =
         value.len() >= rules::MIN_LENGTH && value.bytes().all(|byte| byte.is_ascii_digit());
@@ -217,9 +253,11 @@ fn is_secret(name: &str, kind: NameKind, form: Form, value: &str) -> bool {
         }
         (NameKind::Ambiguous, _) => rules::has_generated_part(value),
         (NameKind::Secret, Form::Quoted) => {
-            is_mixed || (value.len() >= 12 && !is_name(name, value))
+            is_mixed || (value.len() >= MIN_PHRASE_LENGTH && !is_name_or_message(name, value))
         }
-        (NameKind::Secret, Form::Variable) => is_mixed || is_long_number || !is_name(name, value),
+        (NameKind::Secret, Form::Variable) => {
+            is_mixed || is_long_number || !is_name_or_message(name, value)
+        }
         (NameKind::Secret, Form::Argument) => is_mixed || rules::is_random(value),
         (NameKind::Secret, Form::Field) => {
             rules::is_random(value) || (is_mixed && !is_type_or_variable(value))
@@ -227,7 +265,7 @@ fn is_secret(name: &str, kind: NameKind, form: Form, value: &str) -> bool {
     }
 }
 
-/// Whether a value is such as `user-{id}` or `^[a-z0-9]+$`.
+/// Whether a value is a format string such as `user-{id}`, or a pattern such as `^[a-z0-9]+$`.
 fn is_format_or_pattern(value: &str) -> bool {
     let has_slot = value
         .split('{')
@@ -243,15 +281,19 @@ fn is_format_or_pattern(value: &str) -> bool {
     has_slot || (has_mark && !rules::is_random(value))
 }
 
-/// Whether a value is such as `settings.oauth2_key`.
+/// Whether a value is a path of identifiers, such as `settings.oauth2_key`.
 fn is_dotted_name(value: &str) -> bool {
-    let is_identifier = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && part.len() < 32
-    };
-    value.contains('.') && value.split('.').all(is_identifier)
+    // A longer part is more likely a piece of a token with dots in it.
+    const MAX_IDENTIFIER_LENGTH: usize = 31;
+
+    value.contains('.')
+        && value.split('.').all(|part| {
+            part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+                && part.len() <= MAX_IDENTIFIER_LENGTH
+        })
 }
 
-/// Whether a value is such as `Ed25519PrivateKey` or `sha256_digest`.
+/// Whether a value is a type such as `Ed25519PrivateKey`, or a variable such as `sha256_digest`.
 fn is_type_or_variable(value: &str) -> bool {
     let is_identifier = value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let ends_in_word = value
@@ -264,26 +306,29 @@ fn is_type_or_variable(value: &str) -> bool {
         && (value.contains('_') || value.starts_with(|c: char| c.is_ascii_uppercase()))
 }
 
-/// Whether a value is such as `^1.2.0-beta.1` or `TRAFFIC_SECRET_0`.
-fn is_version_or_constant(value: &str) -> bool {
+/// Whether a value is a version or a range of versions, such as `^1.2.0-beta.1`.
+fn is_version(value: &str) -> bool {
     let numbers: Vec<&str> = value
         .trim_start_matches(['=', '^', '~', '>', 'v'])
         .split(['.', '-'])
         .take(3)
         .collect();
-    let is_version =
-        numbers.len() == 3 && numbers.iter().all(|number| number.parse::<u16>().is_ok());
-    let is_upper_case_word = |part: &str| part.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_constant = value.contains('_')
-        && value
-            .split('_')
-            .all(|part| is_upper_case_word(part) || part.parse::<u8>().is_ok());
-    (is_version && value.contains('.')) || is_constant
+    value.contains('.')
+        && numbers.len() == 3
+        && numbers.iter().all(|number| number.parse::<u16>().is_ok())
+}
+
+/// Whether a value is the name of a constant, such as `TRAFFIC_SECRET_0`.
+fn is_constant(value: &str) -> bool {
+    value.contains('_')
+        && value.split('_').all(|part| {
+            part.bytes().all(|byte| byte.is_ascii_uppercase()) || part.parse::<u8>().is_ok()
+        })
 }
 
 /// Whether a value without digits is a name or a message, as in `ACCESS_TOKEN = "access_token"` and
 /// `PASSWORD_ERROR = "passwordMismatch"`.
-fn is_name(name: &str, value: &str) -> bool {
+fn is_name_or_message(name: &str, value: &str) -> bool {
     let name_words = rules::words(name);
     let ends_in_secret = name_words
         .last()

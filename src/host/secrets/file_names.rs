@@ -2,15 +2,22 @@
 
 use super::rules;
 
+/// Returns the last part of a path, in lower case.
 fn lower_case_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or(path).to_lowercase()
 }
 
+/// Whether any folder above the file has one of these names.
+fn is_in_folder(path: &str, names: &[&str]) -> bool {
+    path.rsplit('/')
+        .skip(1)
+        .any(|folder| names.contains(&folder))
+}
+
 /// Whether a file is a sample to copy, such as `.env.example`, whose values are placeholders.
 pub fn is_template(path: &str) -> bool {
-    let is_template_word =
-        |word: &str| ["example", "sample", "template", "tpl", "dist"].contains(&word);
-    rules::runs(&lower_case_name(path)).any(is_template_word)
+    const WORDS: [&str; 5] = ["example", "sample", "template", "tpl", "dist"];
+    rules::alphanumeric_runs(&lower_case_name(path)).any(|word| WORDS.contains(&word))
 }
 
 /// Whether a file holds lines of `NAME=value`, as `.env`, `.env.local`, `prod.env` and `.envrc` do.
@@ -24,13 +31,11 @@ pub fn is_env_file(path: &str) -> bool {
         ".pypirc",
         "credentials",
     ];
+    const PREFIXES: [&str; 5] = [".env.", ".env-", ".env_", ".envrc.", ".dev.vars."];
+
     let name = lower_case_name(path);
-    let has_suffix = [".env.", ".env-", ".env_", ".envrc.", ".dev.vars."]
-        .iter()
-        .any(|start| name.starts_with(start));
-    let is_in_folder = path.rsplit('/').skip(1).any(|folder| folder == ".envs");
-    has_suffix
-        || is_in_folder
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || is_in_folder(path, &[".envs"])
         || name.ends_with(".env")
         || name.ends_with(".tfvars")
         || OTHERS.contains(&name.as_str())
@@ -76,6 +81,11 @@ pub fn is_secret_file(path: &str) -> bool {
         "service-account",
         "service_account",
     ];
+    const FOLDERS: [&str; 4] = [".secrets", "secrets", ".ssh", ".aws"];
+
+    if is_template(path) {
+        return false;
+    }
     let name = lower_case_name(path);
     let stem = name
         .trim_start_matches('.')
@@ -83,19 +93,13 @@ pub fn is_secret_file(path: &str) -> bool {
         .next()
         .unwrap_or_default();
     let is_ssh_key = name.starts_with("id_") && !name.contains('.');
-    let is_in_folder = path
-        .rsplit('/')
-        .skip(1)
-        .any(|folder| [".secrets", "secrets", ".ssh", ".aws"].contains(&folder));
-    let is_named = NAMES.contains(&name.as_str()) || STEMS.contains(&stem);
-    let has_ending = ENDINGS.iter().any(|ending| name.ends_with(ending));
-    !is_template(path)
-        && (is_env_file(path)
-            || is_named_for_its_secret(path)
-            || is_ssh_key
-            || is_in_folder
-            || is_named
-            || has_ending)
+    is_env_file(path)
+        || is_named_for_its_secret(path)
+        || is_ssh_key
+        || is_in_folder(path, &FOLDERS)
+        || NAMES.contains(&name.as_str())
+        || STEMS.contains(&stem)
+        || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Whether a file is where projects keep settings, which is where a secret in source usually is.

@@ -1,6 +1,7 @@
 //! Masks the names by which results are told apart and matched: drill ids, causes and spellings.
+//! A spelling is one call or path that a drill tries.
 //!
-//! A masked id carries a short digest of the real one. So two ids stay distinct, and a clean_state or a
+//! A masked id carries a short digest of the real one. So two ids stay distinct, and a baseline or a
 //! waiver matches its drill on any machine, whichever secrets are known there.
 
 use super::MARKER;
@@ -26,6 +27,7 @@ fn digest(id: &str) -> String {
     hash::hex(&[id])[..DIGEST_LENGTH].to_owned()
 }
 
+/// Returns the digest in a masked id's tag, such as `1a2b3c` in `hook[[key-1a2b3c]]`.
 fn digest_in(masked: &str) -> Option<&str> {
     let (_, rest) = masked.split_once(TAG_START)?;
     let (digest, rest) = rest.split_at_checked(DIGEST_LENGTH)?;
@@ -36,6 +38,7 @@ fn digest_in(masked: &str) -> Option<&str> {
     }
 }
 
+/// Whether an id has a tag in place of a secret.
 pub fn is_masked(id: &str) -> bool {
     digest_in(id).is_some()
 }
@@ -45,7 +48,7 @@ pub fn matches(stored: &str, real: &str) -> bool {
     stored == real || digest_in(stored).is_some_and(|stored| stored == digest(real))
 }
 
-/// The one of `real_ids` that a masked id names. Any other id is returned as it is.
+/// Returns the one of `real_ids` that a masked id names. Any other id is returned as it is.
 pub fn unmask<'a>(stored: &str, mut real_ids: impl Iterator<Item = &'a String>) -> String {
     if is_masked(stored)
         && let Some(real) = real_ids.find(|real| matches(stored, real))

@@ -17,23 +17,24 @@ const COMPUTED_FIELDS: [&str; 5] = ["commit", "rootCommit", "gitCommit", "sha256
 /// Rewrites the strings of one document, and each distinct string only once.
 struct Rewriter {
     rewrite: fn(&str) -> String,
+    /// The result for each string that has been seen.
     rewritten: HashMap<String, String>,
     has_changed: bool,
 }
 
 impl Rewriter {
-    /// Returns whether anything changed.
+    /// Rewrites every string and key in `value`. Returns whether anything changed.
     fn run(value: &mut Value, rewrite: fn(&str) -> String) -> bool {
         let mut rewriter = Self {
             rewrite,
             rewritten: HashMap::default(),
             has_changed: false,
         };
-        rewriter.value("", value);
+        rewriter.rewrite_value("", value);
         rewriter.has_changed
     }
 
-    fn text(&mut self, text: &str) -> String {
+    fn rewrite_text(&mut self, text: &str) -> String {
         if let Some(known) = self.rewritten.get(text) {
             return known.clone();
         }
@@ -43,20 +44,23 @@ impl Rewriter {
         rewritten
     }
 
-    fn value(&mut self, field: &str, value: &mut Value) {
+    /// `field` is the name of the field that holds `value`, or that holds the array that it is in.
+    fn rewrite_value(&mut self, field: &str, value: &mut Value) {
         match value {
             Value::String(_) if COMPUTED_FIELDS.contains(&field) => {}
-            Value::String(id) if ID_FIELDS.contains(&field) => *id = ids::tag(id, self.text(id)),
-            Value::String(text) => *text = self.text(text),
+            Value::String(id) if ID_FIELDS.contains(&field) => {
+                *id = ids::tag(id, self.rewrite_text(id))
+            }
+            Value::String(text) => *text = self.rewrite_text(text),
             Value::Array(items) => {
                 for item in items {
-                    self.value(field, item);
+                    self.rewrite_value(field, item);
                 }
             }
             Value::Object(fields) => {
                 for (name, mut item) in std::mem::take(fields) {
-                    self.value(&name, &mut item);
-                    fields.insert(ids::tag(&name, self.text(&name)), item);
+                    self.rewrite_value(&name, &mut item);
+                    fields.insert(ids::tag(&name, self.rewrite_text(&name)), item);
                 }
             }
             _ => {}
@@ -74,15 +78,16 @@ pub fn disguise_json(value: &mut Value) -> bool {
     Rewriter::run(value, super::disguise)
 }
 
-/// A copy of `data` with every serialised field masked, or `None` if it holds no secret.
+/// Returns a copy of `data` with every serialised field masked, or `None` if it holds no secret.
 /// Fields that serde skips are left at their defaults.
 pub fn masked_copy<T: Serialize + DeserializeOwned>(data: &T) -> Result<Option<T>> {
     let mut value = serde_json::to_value(data)?;
     if !mask_json(&mut value) {
         return Ok(None);
     }
-    serde_json::from_value(value)
-        .context("a secret is the same as a word of firedrill's own, so it cannot be masked")
+    serde_json::from_value(value).context(
+        "a secret cannot be masked, because its value is also a keyword in firedrill's output",
+    )
 }
 
 /// Masks text that may be JSON, such as a judge's reply, and keeps it valid if it is.
@@ -95,6 +100,7 @@ pub fn disguise_document(text: &str) -> String {
     rewrite_document(text, super::disguise)
 }
 
+/// Rewrites a JSON object or array string by string, and any other text as a whole.
 fn rewrite_document(text: &str, rewrite: fn(&str) -> String) -> String {
     let Ok(mut value @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) else {
         return rewrite(text);
@@ -104,7 +110,9 @@ fn rewrite_document(text: &str, rewrite: fn(&str) -> String) -> String {
     } else {
         text.to_owned()
     };
-    // A field's name can show that its value is a secret, which the value alone does not.
+
+    // A field's name can show that its value is a secret, which the value alone does not. So the
+    // whole text is rewritten once more, unless that would break the JSON.
     let with_names = rewrite(&rewritten);
     if serde_json::from_str::<Value>(&with_names).is_ok() {
         with_names

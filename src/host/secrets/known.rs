@@ -11,25 +11,28 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::rules;
 
 /// Values are looked up by this many of their first bytes, so none may be shorter.
-const START: usize = 6;
+const PREFIX_LENGTH: usize = 6;
 
 /// This much of a generated secret is masked by itself, since that is what remains where output was cut or wrapped.
-const FRAGMENT: usize = 16;
+const FRAGMENT_LENGTH: usize = 16;
 
+/// The characters that URL encoders escape: all but letters, digits and `-_.~`.
 const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'.')
     .remove(b'~');
 
+/// The values that are masked wherever they appear.
 #[derive(Default)]
 pub struct KnownValues {
     values: HashSet<Box<str>>,
     /// The lengths of the values that start with these bytes.
-    lengths: HashMap<[u8; START], BTreeSet<usize>>,
+    lengths: HashMap<[u8; PREFIX_LENGTH], BTreeSet<usize>>,
 }
 
 impl KnownValues {
+    /// Adds exactly this value, unless it is too short to be looked up.
     fn add(&mut self, value: &str) {
         if let Some(start) = value.as_bytes().first_chunk() {
             self.lengths.entry(*start).or_default().insert(value.len());
@@ -46,8 +49,9 @@ impl KnownValues {
         for form in escaped_forms(secret) {
             self.add(&form);
         }
+        // A fragment of a phrase such as `correct-horse-battery` could also be ordinary text.
         for start in 0..secret.len() {
-            if let Some(fragment) = secret.get(start..start + FRAGMENT)
+            if let Some(fragment) = secret.get(start..start + FRAGMENT_LENGTH)
                 && (rules::has_letter_and_digit(fragment)
                     || rules::is_random(secret)
                     || !secret.contains(['-', '_', ' ']))
@@ -59,36 +63,40 @@ impl KnownValues {
 
     /// Adds a value and each start of it, since a scanner shows only the first characters of what it found.
     pub fn add_prefixes(&mut self, value: &str) {
-        for prefix in (START..=value.len()).filter_map(|length| value.get(..length)) {
+        for prefix in (PREFIX_LENGTH..=value.len()).filter_map(|length| value.get(..length)) {
             self.add(prefix);
         }
     }
 
+    /// Stops finding exactly this value. Its escaped forms and fragments are still found.
     pub fn remove(&mut self, value: &str) {
         self.values.remove(value);
     }
 
-    /// The longest value at each place in `text` where one starts. The ranges may overlap.
+    /// Returns the longest value at each place in `text` where one starts. The ranges may overlap.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();
         if self.values.is_empty() {
             return found;
         }
-        for (at, start) in text.as_bytes().array_windows::<START>().enumerate() {
+        for (at, start) in text.as_bytes().array_windows::<PREFIX_LENGTH>().enumerate() {
             let Some(lengths) = self.lengths.get(start) else {
                 continue;
             };
-            let mut ranges = lengths.iter().rev().map(|length| at..at + length);
-            found.extend(ranges.find(|range| {
-                text.get(range.clone())
-                    .is_some_and(|part| self.values.contains(part))
-            }));
+            for length in lengths.iter().rev() {
+                if let Some(candidate) = text.get(at..at + length)
+                    && self.values.contains(candidate)
+                {
+                    found.push(at..at + length);
+                    break;
+                }
+            }
         }
         found
     }
 }
 
-/// A secret as JSON, URLs, HTML and shells write it.
+/// Returns a secret as JSON, URLs, HTML and shells write it.
 fn escaped_forms(secret: &str) -> [String; 5] {
     let in_json = serde_json::Value::from(secret).to_string();
     [

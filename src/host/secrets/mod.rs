@@ -2,9 +2,9 @@
 //!
 //! A secret is found in two ways. Its value is *known*, because it was learned from the environment
 //! or from a file. Or it has a secret's *shape* where it stands, such as a provider's token or a
-//! password in a URL. Drills work on the real text, and only the exits mask it:
+//! password in a URL. Drills work on the real text, and only output is masked:
 //!
-//! | Exit | Function |
+//! | Output | Function |
 //! |---|---|
 //! | The terminal and the log | [`mask`], in `output::printable` |
 //! | Reports, every `--json`, baselines, evidence and the cache | [`mask_json`] |
@@ -29,7 +29,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use parking_lot::RwLock;
 
 pub use json::{disguise_document, disguise_json, mask_document, mask_json, masked_copy};
 use known::KnownValues;
@@ -41,9 +41,12 @@ pub const MARKER: &str = "[key]";
 /// What a report shows in place of the random part of a fake secret that a drill planted.
 const PLANTED_MARKER: &str = "[planted]";
 
+/// The values that have been learned so far.
 #[derive(Default)]
 struct Registry {
+    /// The user's secrets.
     real: KnownValues,
+    /// The random parts of the fake secrets that drills planted.
     planted: KnownValues,
 }
 
@@ -58,24 +61,16 @@ static REGISTRY: LazyLock<RwLock<Registry>> = LazyLock::new(|| {
     RwLock::new(registry)
 });
 
-fn registry() -> RwLockReadGuard<'static, Registry> {
-    REGISTRY.read()
-}
-
-fn registry_mut() -> RwLockWriteGuard<'static, Registry> {
-    REGISTRY.write()
-}
-
 fn learn_all(secrets: &[String]) {
     for secret in secrets {
-        registry_mut().real.add_secret(secret);
+        REGISTRY.write().real.add_secret(secret);
     }
 }
 
 /// Masks this value from now on, whatever it looks like, unless it is too short to tell from other text.
 pub fn learn_value(value: &str) {
     if value.len() >= rules::MIN_LENGTH {
-        registry_mut().real.add_secret(value);
+        REGISTRY.write().real.add_secret(value);
     }
 }
 
@@ -102,14 +97,14 @@ pub fn learn_source(source: &str) {
 /// Masks from now on the random parts of a fake secret, which would make scanners flag a report.
 pub fn learn_planted(random_parts: &[String]) {
     for part in random_parts {
-        registry_mut().planted.add_prefixes(part);
+        REGISTRY.write().planted.add_prefixes(part);
     }
 }
 
 /// Stops masking a known value that is also the name of one of the project's files or folders.
 /// A password such as `shop_backend` would otherwise break every path and id in a report.
 pub fn allow_file_names<'a>(names: impl Iterator<Item = &'a str>) {
-    let mut registry = registry_mut();
+    let mut registry = REGISTRY.write();
     for name in names {
         for found in registry.real.find(name) {
             if !rules::has_generated_part(&name[found.clone()]) {
@@ -122,7 +117,7 @@ pub fn allow_file_names<'a>(names: impl Iterator<Item = &'a str>) {
 /// Replaces each secret with [`MARKER`], and keeps the number of lines.
 /// Call it before text is escaped or shortened, which can leave a secret unrecognisable.
 pub fn mask(text: &str) -> String {
-    let planted = registry().planted.find(text);
+    let planted = REGISTRY.read().planted.find(text);
     let text = replace(text, planted, |_| PLANTED_MARKER.to_owned());
     replace(&text, find(&text), |_| MARKER.to_owned())
 }
@@ -134,6 +129,7 @@ pub fn copy_masked(from: impl Read, mut to: impl Write) -> io::Result<()> {
     loop {
         let mut batch = Vec::new();
         from.by_ref().take(BATCH_BYTES).read_to_end(&mut batch)?;
+        // Read on to the end of the line, so that no secret is split between two batches.
         from.by_ref()
             .take(BATCH_BYTES)
             .read_until(b'\n', &mut batch)?;
@@ -146,36 +142,26 @@ pub fn copy_masked(from: impl Read, mut to: impl Write) -> io::Result<()> {
 
 /// Replaces each secret with a stand-in of the same shape, so that a judge still sees that it is one.
 pub fn disguise(text: &str) -> String {
-    replace(text, find(text), stand_in::of)
+    replace(text, find(text), stand_in::for_secret)
 }
 
+/// Whether `text` holds a secret of the user's. A planted one counts only if it has a secret's shape.
 pub fn contains_secret(text: &str) -> bool {
     !find(text).is_empty()
 }
 
+/// Returns where `text` has a known secret, or something of a secret's shape. Ranges may overlap.
 fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found = registry().real.find(text);
+    let mut found = REGISTRY.read().real.find(text);
     found.extend(shapes::find(text));
     found
 }
 
 /// Replaces the ranges, which may overlap and come in any order.
-fn replace(
-    text: &str,
-    mut ranges: Vec<Range<usize>>,
-    replacement: impl Fn(&str) -> String,
-) -> String {
-    ranges.sort_by_key(|range| range.start);
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for range in ranges {
-        match merged.last_mut() {
-            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
-            _ => merged.push(range),
-        }
-    }
+fn replace(text: &str, ranges: Vec<Range<usize>>, replacement: impl Fn(&str) -> String) -> String {
     let mut replaced = String::with_capacity(text.len());
     let mut copied_to = 0;
-    for range in merged {
+    for range in merge_ranges(ranges) {
         replaced.push_str(&text[copied_to..range.start]);
         copied_to = range.end;
         replaced.push_str(&replacement(&text[range]));
@@ -184,7 +170,20 @@ fn replace(
     replaced
 }
 
-/// Where `part`, which must be a slice of `text`, lies in it.
+/// Sorts the ranges, and joins those that overlap or touch.
+fn merge_ranges(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}
+
+/// Returns where `part`, which must be a slice of `text`, lies in it.
 fn range_in(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()

@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use crate::text::diff::{file_parts, patches};
 
-/// The lines of context to try. `git apply` refuses a patch that has none.
+/// The amounts of context to try, in order. `git apply` refuses a patch that has none.
 const CONTEXTS: [&str; 2] = ["--unified=3", "--unified=1"];
 
+/// A patch that shows no secret.
 #[derive(Debug, Default)]
 pub struct SafePatch {
     pub text: String,
@@ -23,12 +24,8 @@ pub fn without_secrets(diff: impl Fn(&str) -> Result<String>) -> Result<SafePatc
         for part in file_parts(&diff(context)?) {
             let part = without_secret_headings(part);
             if super::contains_secret(&part) {
-                safe.left_out.push(
-                    patches(&part)
-                        .pop()
-                        .map(|patch| patch.name)
-                        .unwrap_or_default(),
-                );
+                let file_name = patches(&part).pop().map(|patch| patch.name);
+                safe.left_out.push(file_name.unwrap_or_default());
             } else {
                 safe.text.push_str(&part);
             }

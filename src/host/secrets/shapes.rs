@@ -32,7 +32,7 @@ const PREFIXES: [&str; 10] = [
 static DETECTORS: LazyLock<BuiltInRegistry> =
     LazyLock::new(|| BuiltInRegistry::with_built_in().expect("the built-in detectors are valid"));
 
-/// Where `text` has secrets. No range spans two lines, and ranges may overlap.
+/// Returns where `text` has secrets. No range spans two lines, and ranges may overlap.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut secrets = private_key_lines(text);
     for line in text.lines().filter(|line| line.len() >= rules::MIN_LENGTH) {
@@ -48,9 +48,11 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
+/// Returns the tokens of well-known providers in one line, and the password of a `curl` login.
 fn provider_tokens(line: &str) -> Vec<&str> {
     let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-');
     let long_words: Vec<&str> = words.filter(|word| could_be_token(word)).collect();
+    // The crate is slow, so it sees only the lines that could hold something for it.
     if long_words.is_empty() && !line.contains("curl ") {
         return Vec::new();
     }
@@ -77,7 +79,7 @@ fn provider_tokens(line: &str) -> Vec<&str> {
 fn could_be_token(word: &str) -> bool {
     word.len() >= MIN_TOKEN_LENGTH
         && (rules::has_letter_and_digit(word)
-            || rules::runs(word).any(|run| run.len() >= MIN_TOKEN_LENGTH))
+            || rules::alphanumeric_runs(word).any(|run| run.len() >= MIN_TOKEN_LENGTH))
 }
 
 /// Whether `found` is the password of `curl -u user:password`, which the crate reports as a generic token.
@@ -87,6 +89,7 @@ fn is_curl_login(line: &str, found: &str) -> bool {
         && matches!(words_before.next(), Some("-u" | "--user"))
 }
 
+/// Whether a word is one of [`PREFIXES`] with a generated part after it.
 fn has_known_prefix(word: &str) -> bool {
     let rest = PREFIXES.iter().find_map(|prefix| word.strip_prefix(prefix));
     rest.is_some_and(|rest| rules::has_generated_part(rest) && !rules::is_placeholder(rest))
@@ -99,33 +102,48 @@ pub fn is_provider_token(value: &str) -> bool {
         .any(|token| token.len() == value.len())
 }
 
-/// The Base64 of each private key. The lines around it stay, so that a diff or a string literal keeps its form.
+/// Returns the Base64 of each private key in PEM form. The lines around it are left out, so that a
+/// masked diff or string literal keeps its form.
 fn private_key_lines(text: &str) -> Vec<&str> {
     let mut secrets = Vec::new();
     for block in text.split("-----BEGIN ").skip(1) {
-        let Some((label, rest)) = block.split_once("-----") else {
-            continue;
-        };
-        if !label.contains("PRIVATE KEY") {
-            continue;
+        if let Some((label, rest)) = block.split_once("-----")
+            && label.contains("PRIVATE KEY")
+        {
+            let body = rest.split("-----END").next().unwrap_or(rest);
+            secrets.extend(base64_in_key_body(body));
         }
-        let body = rest.split("-----END").next().unwrap_or(rest);
-        let mut has_started = false;
-        for (number, line) in body.lines().flat_map(|line| line.split("\\n")).enumerate() {
-            // A leading `+` may be the mark of an added line in a diff.
-            let line = line.trim_start_matches('+');
-            let runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
-            let is_key = |run: &&str| {
-                run.len() >= 20 || (has_started && run.len() >= 4 && run.ends_with('='))
-            };
-            let found: Vec<&str> = runs.filter(is_key).collect();
-            // Code that only mentions the first line has no key after it, and a key may be cut off before its last.
-            if found.is_empty() && number > 4 && line.contains(char::is_alphanumeric) {
-                break;
-            }
-            has_started |= !found.is_empty();
-            secrets.extend(found.into_iter().filter(|run| !rules::is_placeholder(run)));
+    }
+    secrets
+}
+
+/// Returns the runs of Base64 in the text that follows the `BEGIN` line of a private key.
+fn base64_in_key_body(body: &str) -> Vec<&str> {
+    const MIN_RUN_LENGTH: usize = 20;
+    // The last line of a key may be short. It is then known by its padding.
+    const MIN_LAST_RUN_LENGTH: usize = 4;
+    // Headers such as `Proc-Type` may stand between the `BEGIN` line and the key.
+    const MAX_HEADER_LINES: usize = 4;
+
+    let mut secrets = Vec::new();
+    let mut has_started = false;
+    // In a string literal, the line breaks are spelled `\n`.
+    for (number, line) in body.lines().flat_map(|line| line.split("\\n")).enumerate() {
+        // A leading `+` may be the mark of an added line in a diff.
+        let line = line.trim_start_matches('+');
+        let runs: Vec<&str> = line
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c))
+            .filter(|run| {
+                run.len() >= MIN_RUN_LENGTH
+                    || (has_started && run.len() >= MIN_LAST_RUN_LENGTH && run.ends_with('='))
+            })
+            .collect();
+        // There may be no `END` line: code may only mention the first line, and a key may be cut off.
+        if runs.is_empty() && number > MAX_HEADER_LINES && line.contains(char::is_alphanumeric) {
+            break;
         }
+        has_started |= !runs.is_empty();
+        secrets.extend(runs.into_iter().filter(|run| !rules::is_placeholder(run)));
     }
     secrets
 }

@@ -7,14 +7,16 @@ use serde_json::json;
 
 use super::*;
 
-/// Letters and digits that look random, and are the same for each `seed`.
+/// Returns letters and digits that look random, and are the same for each `seed`.
 fn random(seed: &str, length: usize) -> String {
     const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-    let pick =
-        |at: usize| ALPHABET[crate::text::hash::rank(at as u64, &[seed]) as usize % ALPHABET.len()];
-    (0..length).map(pick).map(char::from).collect()
+    (0..length as u64)
+        .map(|position| crate::text::hash::rank(position, &[seed]) as usize)
+        .map(|rank| char::from(ALPHABET[rank % ALPHABET.len()]))
+        .collect()
 }
 
+/// Returns a made-up key in PEM form, with `line_start` before each line.
 fn private_key(line_start: &str) -> String {
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
     [
@@ -30,6 +32,7 @@ fn private_key(line_start: &str) -> String {
 
 #[test]
 fn a_secret_is_masked_by_the_name_that_it_is_given() {
+    // `@@` marks the place of the secret.
     for line in [
         "API_KEY = \"@@\"",
         "const apiKey: string = '@@';",
@@ -98,6 +101,7 @@ fn ordinary_text_and_code_stay_as_they_are() {
 
 #[test]
 fn well_known_tokens_are_masked_anywhere_and_their_stand_ins_keep_the_prefix() {
+    // An AWS key id is in Base32, which lacks these four digits.
     let aws = random("aws", 40)
         .to_uppercase()
         .replace(['0', '1', '8', '9'], "")[..16]
