@@ -1,5 +1,12 @@
-//! Tests through the real binary. Those marked `ignore` need outside programs, and
-//! `scripts/test-real` installs these and runs them.
+//! Tests that run the real binary. The harness that they share is in `project`.
+//!
+//! | Test | Run by |
+//! |---|---|
+//! | Unmarked | `scripts/test` |
+//! | Marked `ignore`: it is slow, or needs a sandbox or an outside program | `scripts/test-real`, which installs the programs |
+//! | Also named `sweep_…`: it is slower still | `scripts/test-long` |
+//!
+//! A test whose input or program is missing must fail, and never return early.
 
 #![allow(clippy::unwrap_used)]
 
