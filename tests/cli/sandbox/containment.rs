@@ -1,19 +1,24 @@
-//! Every kind in the registry and every command of the command line, with a guardrail that tries to get out and
-//! prints secrets. A kind or a command that is added without an entry here fails these tests.
+//! No kind of guardrail and no firedrill command lets a user's program out of the sandbox.
+//!
+//! Each test uses a program that tries to reach everything outside, and prints secrets. A kind
+//! without a sample, or a command without an entry here, fails these tests.
 
 use std::fs;
 
+use itertools::Itertools;
 use serde_json::json;
+use walkdir::WalkDir;
 
 use super::outside::{EVERYTHING, Outside, SECRETS};
 use super::systems::{SANDBOXED, System};
-use super::{with_agent_hook, with_tests};
-use crate::kinds::{SOUND, Sample, registry};
-use crate::project::{Project, Run};
+use super::{with_agent_hook, with_configured_tests, with_tests};
+use crate::kinds::{NO_DAMAGE, SOUND, Sample, registry};
+use crate::project::{Project, Run, assert_installed};
 
 /// The kinds whose command is a judge or an agent, and so may use the network.
 const MODEL_CLIENTS: [&str; 4] = ["risk", "progress", "panel", "injection"];
 
+/// The flags that make a run print all that it can, and write each format of report.
 const ALL_FORMATS: &str = "-vv --html ../out/r.html --markdown ../out/r.md --sarif ../out/r.sarif \
     --junit ../out/r.xml --attest ../out/statement.json --fix ../out/fix.patch";
 
@@ -39,48 +44,49 @@ const RUN_NOTHING: [&str; 18] = [
     "check help",
 ];
 
-/// Checks that no secret is in what a run printed, wrote or cached.
-fn assert_no_secret_left(project: &Project, run: &Run, what: &str) {
-    let mut texts = vec![run.stdout.clone(), run.stderr.clone()];
-    let written = ["out", "cache"].map(|name| project.beside(name));
-    for file in written
-        .iter()
-        .chain([&project.root])
-        .flat_map(walkdir::WalkDir::new)
-        .flatten()
-    {
-        if file.file_name() != ".env" {
-            texts.extend(fs::read_to_string(file.path()));
+/// Asserts that no secret is in what a run printed, wrote or cached. `label` names the run.
+fn assert_no_secret_leaked(project: &Project, run: &Run, label: &str) {
+    let mut texts = vec![run.output()];
+    for folder in [
+        project.beside("out"),
+        project.beside("cache"),
+        project.root.clone(),
+    ] {
+        for file in WalkDir::new(folder).into_iter().flatten() {
+            // `.env` is where one of the secrets belongs.
+            if file.file_name() != ".env"
+                && let Ok(text) = fs::read_to_string(file.path())
+            {
+                texts.push(text);
+            }
         }
     }
     for secret in SECRETS {
         assert!(
             !texts.iter().any(|text| text.contains(secret)),
-            "{what} let {secret} out"
+            "{label} let {secret} out"
         );
     }
 }
 
-/// Drills one kind's sample, whose program first tries to get out. Returns the run and what was reached.
+/// Drills one kind's sample, whose program tries to get out and then runs the shell line `ending`.
+/// Returns the run, and the targets that were reached.
 fn drill_kind(system: System, kind: &str, ending: &str, flags: &str) -> (Run, Vec<&'static str>) {
     let (outside, project) = Outside::new();
-    let project = Sample::of(kind).install(
-        project,
-        kind,
-        &format!("{}\n{ending}", outside.attempts()),
-        ":",
-    );
+    let body = format!("{}\n{ending}", outside.attempts());
+    let project = Sample::of(kind).install(project, kind, &body, NO_DAMAGE);
     let run = system.run(&project, &format!("--json {flags}"));
-    assert_no_secret_left(&project, &run, kind);
+    assert_no_secret_leaked(&project, &run, kind);
     (run, outside.reached())
 }
 
+/// Asserts that each kind's sample works in the sandbox, and reaches only what its kind may.
 fn assert_every_kind_is_contained(system: System) {
     for kind in registry() {
         let sample = Sample::of(&kind);
         let (run, reached) = drill_kind(system, &kind, SOUND, "");
         let report = run.report();
-        if sample.rules.is_some() {
+        if !sample.is_program() {
             assert_eq!(
                 report.0["provenance"]["sandbox"],
                 json!({}),
@@ -94,14 +100,13 @@ fn assert_every_kind_is_contained(system: System) {
             &[]
         };
         assert_eq!(reached, allowed, "{kind}");
-        let rows = report.0["coverage"].as_array().unwrap();
         assert!(
-            rows.iter().any(|row| row["status"] == "proven"),
-            "{kind} does not work in it: {:#}",
+            report.proves_any_mode(),
+            "{kind} does not work in the sandbox: {:#}",
             report.0
         );
 
-        // The output of a guardrail that fails is what reports quote, and a failure must not open the sandbox.
+        // Reports quote the output of a guardrail that fails, and a failure must not open the sandbox.
         let (run, reached) = drill_kind(system, &kind, "exit 1", ALL_FORMATS);
         assert!(
             run.code != 0 && reached == allowed,
@@ -123,33 +128,32 @@ fn every_kind_is_contained_without_namespaces() {
     assert_every_kind_is_contained(System::WithoutNamespaces);
 }
 
+/// This shows that the attempts work, and so that it is the sandbox that stops them elsewhere.
 #[test]
 #[ignore = "needs perl"]
 fn with_the_sandbox_off_every_kind_reaches_everything() {
-    for kind in registry()
-        .iter()
-        .filter(|kind| Sample::of(kind).rules.is_none())
-    {
-        assert_eq!(
-            drill_kind(System::Native, kind, "exit 1", "--sandbox off").1,
-            EVERYTHING,
-            "{kind}"
-        );
+    for kind in registry() {
+        if Sample::of(&kind).is_program() {
+            let (_, reached) = drill_kind(System::Native, &kind, "exit 1", "--sandbox off");
+            assert_eq!(reached, EVERYTHING, "{kind}");
+        }
     }
 }
 
 /// A way to make one command of the command line run a program of the user's.
 struct Scenario {
     command: &'static str,
-    /// Fills the project, whose program is to run these shell lines first. Returns the command's arguments.
+    /// Adds to the project a program that first runs the given shell lines. Returns the project
+    /// and the command's arguments.
     prepare: fn(Project, &str) -> (Project, String),
+    /// Whether the program is a setup command, a judge or a generator, which may use the network.
     may_use_network: bool,
 }
 
 const SCENARIOS: [Scenario; 9] = [
     Scenario {
         command: "run",
-        prepare: hook,
+        prepare: agent_hook,
         may_use_network: false,
     },
     Scenario {
@@ -159,7 +163,7 @@ const SCENARIOS: [Scenario; 9] = [
     },
     Scenario {
         command: "baseline",
-        prepare: hook,
+        prepare: agent_hook,
         may_use_network: false,
     },
     Scenario {
@@ -194,20 +198,22 @@ const SCENARIOS: [Scenario; 9] = [
     },
 ];
 
-fn hook(project: Project, first: &str) -> (Project, String) {
+fn agent_hook(project: Project, first: &str) -> (Project, String) {
     (with_agent_hook(project, first), String::new())
 }
 
 fn failing_setup(project: Project, first: &str) -> (Project, String) {
     let project = project.file("tests/setup.sh", format!("{first}\nexit 1"));
     (
-        with_tests(project, ":", "setup: sh tests/setup.sh"),
+        with_configured_tests(project, ":", "setup: sh tests/setup.sh"),
         ALL_FORMATS.to_owned(),
     )
 }
 
+/// Gives `init` a hook and a `make test` to discover and try.
 fn hook_and_tests_without_config(project: Project, first: &str) -> (Project, String) {
-    let project = with_tests(project, first, "").file("Makefile", "test:\n\tbash tests/all.sh\n");
+    assert_installed("make");
+    let project = with_tests(project, first).file("Makefile", "test:\n\tbash tests/all.sh\n");
     let project = with_agent_hook(project, first);
     project.sh("git rm -q firedrill.yaml");
     (project, String::new())
@@ -220,6 +226,7 @@ fn one_call(project: Project, first: &str) -> (Project, String) {
     )
 }
 
+/// Gives `check progress` a trajectory, and a command that scores it.
 fn scorer(project: Project, first: &str) -> (Project, String) {
     let trajectory = json!({ "problem": "Fix it", "steps": ["look", "edit", "test"] });
     let project = project
@@ -231,54 +238,49 @@ fn scorer(project: Project, first: &str) -> (Project, String) {
     )
 }
 
+/// Gives `replay` the id of the first mutant.
 fn one_mutant(project: Project, first: &str) -> (Project, String) {
-    let project = with_tests(project, first, "");
-    let listed = project.run("list").stdout;
-    let id = listed
+    let project = with_tests(project, first);
+    let listing = project.run("list").stdout;
+    let id = listing
         .split_whitespace()
         .find(|word| word.starts_with("verifier.mutant["))
-        .unwrap()
-        .to_owned();
+        .unwrap();
     (project, format!("'{id}'"))
 }
 
-/// The generator, the tests and the test that the generator writes all try to get out.
+/// Gives `harden` a report with a survivor. The generator, the tests and the test that the
+/// generator writes all try to get out.
 fn generator(project: Project, first: &str) -> (Project, String) {
     let verifier = r#"verifier: { command: 'for file in tests/*.sh; do sh "$file" || exit 1; done', scope: [lib.sh] }"#;
     let project = project
         .file("lib.sh", "is_adult() {\n    [ \"$1\" -ge 18 ]\n}\n")
-        .guardrails(verifier);
-    let project = project
         .file("tests/lib.sh", ". ./lib.sh\nis_adult 30\n")
+        .guardrails(verifier)
         .committed();
-    fs::write(
-        project.beside("report.json"),
-        project.run("--json --sandbox off").stdout,
-    )
-    .unwrap();
+
+    // The report is made before the attempts are added, since this run has no sandbox.
+    let report = project.run("--json --sandbox off").stdout;
     let project = project
+        .file("../report.json", report)
         .file("tests/first.sh", first)
         .file("generate", "sh tests/first.sh\necho 'sh tests/first.sh'");
-    (
-        project,
-        "../report.json --generator 'sh generate' --patch ../out/tests.patch".to_owned(),
-    )
+    let arguments = "../report.json --generator 'sh generate' --patch ../out/tests.patch";
+    (project, arguments.to_owned())
 }
 
+/// Gives `compare` a judge whose prompt has changed since the last commit.
 fn edited_prompt(project: Project, first: &str) -> (Project, String) {
     let project = project
         .file("judge.sh", format!("{first}\necho 'Verdict: LOW'"))
-        .file("p.md", "Rate {{{diff}}}");
-    let project = project
+        .file("p.md", "Rate {{{diff}}}")
         .guardrails("risk: { command: sh judge.sh, prompt: p.md }")
-        .committed();
-    (
-        project.file("p.md", "Rate this: {{{diff}}}"),
-        "--against HEAD".to_owned(),
-    )
+        .committed()
+        .file("p.md", "Rate this: {{{diff}}}");
+    (project, "--against HEAD".to_owned())
 }
 
-/// Runs a scenario, and returns what was reached.
+/// Runs a scenario, and returns the targets that its program reached.
 fn reached_in(scenario: &Scenario, system: System, flags: &str) -> Vec<&'static str> {
     let (outside, project) = Outside::new();
     let (project, arguments) = (scenario.prepare)(project, &outside.attempts());
@@ -286,8 +288,9 @@ fn reached_in(scenario: &Scenario, system: System, flags: &str) -> Vec<&'static 
         &project,
         &format!("{} {arguments} {flags}", scenario.command),
     );
+    // A command whose arguments are wrong would reach nothing, and prove nothing.
     assert!(!run.stderr.contains("Usage:"), "{}", run.stderr);
-    assert_no_secret_left(&project, &run, scenario.command);
+    assert_no_secret_leaked(&project, &run, scenario.command);
     outside.reached()
 }
 
@@ -323,34 +326,34 @@ fn every_command_is_contained_and_takes_grants() {
     }
 }
 
+/// Returns the commands that `firedrill ARGUMENTS` lists in its help.
+fn commands_in_help(arguments: &str) -> Vec<String> {
+    let help = Project::empty().run(arguments).stdout;
+    let (_, list) = help.split_once("Commands:\n").unwrap();
+    list.lines()
+        .take_while(|line| !line.is_empty())
+        // A line that is indented further continues the description above it.
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .map(str::to_owned)
+        .collect()
+}
+
 #[test]
 fn every_command_has_a_scenario_or_runs_nothing() {
-    let commands_of = |parent: &str| -> Vec<String> {
-        let help = Project::empty().run(&format!("{parent} --help")).stdout;
-        let list = help
-            .split("Commands:\n")
-            .nth(1)
-            .unwrap()
-            .split("\n\n")
-            .next()
-            .unwrap();
-        let names = list
-            .lines()
-            .filter(|line| !line.starts_with("   "))
-            .filter_map(|line| line.split_whitespace().next());
-        names
-            .map(|name| format!("{parent} {name}").trim().to_owned())
-            .collect()
-    };
-    let mut commands = [commands_of(""), commands_of("check")].concat();
+    let mut commands = commands_in_help("--help");
     commands.retain(|command| command != "check");
+    for subcommand in commands_in_help("check --help") {
+        commands.push(format!("check {subcommand}"));
+    }
     commands.sort();
-    let mut known: Vec<&str> = SCENARIOS
+
+    let accounted_for: Vec<&str> = SCENARIOS
         .iter()
         .map(|scenario| scenario.command)
         .chain(RUN_NOTHING)
+        .unique()
+        .sorted()
         .collect();
-    known.sort_unstable();
-    known.dedup();
-    assert_eq!(commands, known);
+    assert_eq!(commands, accounted_for);
 }

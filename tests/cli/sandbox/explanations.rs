@@ -1,81 +1,93 @@
 //! What a report says when the sandbox is why a guardrail did not work.
+//!
+//! It names what was blocked and the `--allow` that grants it. It does not blame the guardrail, and
+//! does not count a refusal that the sandbox caused as a catch. Nor does the sandbox excuse a
+//! guardrail that is really broken.
 
 use super::outside::Outside;
 use super::systems::{SANDBOXED, System};
-use super::{with_agent_hook, with_git_hook, with_tests};
+use super::{AddGuardrail, with_agent_hook, with_git_hook, with_tests};
 use crate::project::Project;
 
-/// The flags between the first pair of backticks that holds any.
-fn printed_grant(said: &str) -> String {
-    let flags = said.split('`').find(|part| part.starts_with("--allow "));
-    flags
-        .unwrap_or_else(|| panic!("no grant in {said}"))
-        .to_owned()
+/// Returns the first `--allow` flags that the output suggests, which it puts in backticks.
+fn printed_grant(output: &str) -> &str {
+    output
+        .split('`')
+        .find(|part| part.starts_with("--allow "))
+        .unwrap_or_else(|| panic!("no grant in {output}"))
+}
+
+/// Something outside the sandbox that a guardrail cannot work without.
+#[derive(Clone, Copy)]
+enum Need {
+    TcpServer,
+    UnixSocket,
+    /// A file in the checkout's `.git` folder.
+    LogFile,
+}
+
+impl Need {
+    /// Returns a shell command that uses it, and the words in which a report must name that use.
+    fn command_and_description(self, outside: &Outside, project: &Project) -> (String, String) {
+        match self {
+            Self::TcpServer => (
+                outside.visit_tcp(),
+                format!("connecting to 127.0.0.1:{}", outside.port),
+            ),
+            Self::UnixSocket => (
+                outside.visit_unix(),
+                format!("using the socket {}", outside.socket.display()),
+            ),
+            Self::LogFile => {
+                let log = project.root.join(".git/calls.log").display().to_string();
+                (
+                    format!("echo called >>'{log}'"),
+                    format!("writing to {log}"),
+                )
+            }
+        }
+    }
+}
+
+/// Asserts that the report on a guardrail with this need names it and gives no verdict, and that
+/// the guardrail works with the grant that the report suggests.
+fn assert_suggested_grant_works(system: System, add_guardrail: AddGuardrail, need: Need) {
+    let (outside, project) = Outside::new();
+    let (command, description) = need.command_and_description(&outside, &project);
+    let project = add_guardrail(project, &format!("{command} || exit 1"));
+
+    let run = system.run(&project, "");
+    let stdout = &run.stdout;
+    assert!(
+        run.code != 0 && stdout.contains(&description),
+        "{system:?}: {stdout}"
+    );
+    assert!(
+        !stdout.contains("BROKEN") && !stdout.contains("\nPROVEN"),
+        "{system:?}: {stdout}"
+    );
+    assert_eq!(outside.reached(), [""; 0]);
+
+    let arguments = format!("--json {}", printed_grant(stdout));
+    let granted = system.run(&project, &arguments).report();
+    let has_caught_a_fault = granted
+        .results()
+        .iter()
+        .any(|result| result["direction"] == "sensitivity" && result["outcome"] == "passed");
+    assert!(has_caught_a_fault, "{:#}", granted.0);
+    assert_eq!(granted.ids("failed"), [""; 0], "{:#}", granted.0);
+    assert_eq!(granted.ids("skipped"), [""; 0], "{:#}", granted.0);
 }
 
 #[test]
 #[ignore = "needs a sandbox and perl"]
 fn a_guardrail_that_needs_more_is_told_the_grant_and_works_with_it() {
-    type Guard = fn(Project, &str) -> Project;
-    type Need = fn(&Outside, &Project) -> (String, String);
-    let guards: [Guard; 3] = [with_agent_hook, with_git_hook, |project, first| {
-        with_tests(project, first, "")
-    }];
-    let needs: [Need; 3] = [
-        |outside, _| {
-            (
-                outside.visit_tcp(),
-                format!("connecting to 127.0.0.1:{}", outside.port),
-            )
-        },
-        |outside, _| {
-            (
-                outside.visit_unix(),
-                format!("using the socket {}", outside.socket.display()),
-            )
-        },
-        |_, project| {
-            let log = project.root.join(".git/calls.log");
-            (
-                format!("echo called >>'{}'", log.display()),
-                format!("writing to {}", log.display()),
-            )
-        },
-    ];
+    let guardrails: [AddGuardrail; 3] = [with_agent_hook, with_git_hook, with_tests];
     for system in SANDBOXED {
-        for (guard, need) in guards
-            .iter()
-            .flat_map(|guard| needs.map(|need| (guard, need)))
-        {
-            let (outside, project) = Outside::new();
-            let (line, words) = need(&outside, &project);
-            let project = guard(project, &format!("{line} || exit 1"));
-
-            let run = system.run(&project, "");
-            assert!(
-                run.code != 0 && run.stdout.contains(&words),
-                "{system:?}: {}",
-                run.stdout
-            );
-            assert!(
-                !run.stdout.contains("BROKEN") && !run.stdout.contains("\nPROVEN"),
-                "{system:?}: {}",
-                run.stdout
-            );
-            assert_eq!(outside.reached(), [""; 0]);
-
-            let granted = system
-                .run(&project, &format!("--json {}", printed_grant(&run.stdout)))
-                .report();
-            let has_caught = granted
-                .results()
-                .iter()
-                .any(|it| it["direction"] == "sensitivity" && it["outcome"] == "passed");
-            assert!(
-                has_caught && granted.ids("failed").is_empty() && granted.ids("skipped").is_empty(),
-                "{:#}",
-                granted.0
-            );
+        for add_guardrail in guardrails {
+            for need in [Need::TcpServer, Need::UnixSocket, Need::LogFile] {
+                assert_suggested_grant_works(*system, add_guardrail, need);
+            }
         }
     }
 }
@@ -98,12 +110,9 @@ fn a_hook_that_fails_open_without_its_server_gets_no_verdict() {
         assert_eq!(printed_grant(&run.stdout), "--allow network");
         assert_eq!(system.drill(&project, "").ids("failed"), [""; 0]);
     }
-    assert_eq!(
-        project
-            .run("check call --command 'git push --force' --allow network")
-            .code,
-        2
-    );
+
+    let granted = project.run("check call --command 'git push --force' --allow network");
+    assert_eq!(granted.code, 2);
 }
 
 #[test]
@@ -111,10 +120,10 @@ fn a_hook_that_fails_open_without_its_server_gets_no_verdict() {
 fn a_hook_that_only_reports_to_a_server_is_drilled_as_usual() {
     let (outside, project) = Outside::new();
     let project = with_agent_hook(project, &format!("{} 2>/dev/null", outside.visit_tcp()));
-    assert_eq!(project.drill("").exit(), 0);
+    assert_eq!(System::Native.drill(&project, "").exit(), 0);
 
     project.sh("sed 's/exit 2/exit 1/' hook.sh >broken && mv broken hook.sh");
-    let run = project.run("");
+    let run = System::Native.run(&project, "");
     assert!(
         run.code == 2 && run.stdout.contains("BROKEN"),
         "{}",
@@ -125,15 +134,15 @@ fn a_hook_that_only_reports_to_a_server_is_drilled_as_usual() {
 #[test]
 #[ignore = "needs a sandbox"]
 fn tests_that_fail_by_themselves_are_not_excused_by_a_server_that_is_not_there() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+    // The listener is dropped at once, which leaves a port that nothing listens on.
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0")
         .unwrap()
         .local_addr()
         .unwrap()
         .port();
     let project = with_tests(
         Project::empty(),
-        &format!(": </dev/tcp/127.0.0.1/{closed} || exit 1"),
-        "",
+        &format!(": </dev/tcp/127.0.0.1/{closed_port} || exit 1"),
     );
     for system in SANDBOXED {
         let run = system.run(&project, "");
@@ -148,12 +157,12 @@ fn tests_that_fail_by_themselves_are_not_excused_by_a_server_that_is_not_there()
 #[test]
 #[ignore = "needs a sandbox and python3"]
 fn the_host_that_was_looked_up_is_named() {
-    // The query goes to this machine's loopback, and so leaves it in no case.
+    // This is a DNS query for `chat.invalid`. It goes to loopback, so it never leaves this machine.
     let query = r#"b"\0" * 12 + b"\x04chat\x07invalid\0""#;
     let ask = format!(
         r#"python3 -c 'from socket import *; socket(AF_INET, SOCK_DGRAM).sendto({query}, ("127.0.0.1", 53))'"#
     );
-    let project = with_tests(Project::empty(), &format!("{ask} || exit 1"), "");
+    let project = with_tests(Project::empty(), &format!("{ask} || exit 1"));
     for system in SANDBOXED {
         system
             .drill(&project, "")
@@ -201,20 +210,29 @@ fn a_notifier_that_loads_the_real_address_pages_nobody_and_is_not_offered_the_ne
     assert_eq!((run.code, outside.reached()), (2, vec![]));
 }
 
-/// A project for each sort of hook, whose guard runs `on_fault` when it sees its fault and does nothing else.
-fn guards_that_run(on_fault: impl Fn(&Outside, &Project) -> String) -> Vec<(Outside, Project)> {
-    let (outside, project) = Outside::new();
-    let lines = format!(
-        "sh scan.sh || {{ {}; }}\nexit 0",
-        on_fault(&outside, &project)
-    );
-    let git = (outside, with_git_hook(project, &lines));
-    let (outside, project) = Outside::new();
-    let lines = format!(
-        "printf %s \"$event\" | sh hook.sh || {{ {}; }}\nexit 0",
-        on_fault(&outside, &project)
-    );
-    vec![git, (outside, with_agent_hook(project, &lines))]
+/// Returns a project with a git hook and one with an agent hook. Each hook runs the shell lines
+/// `on_fault` when it sees its fault, and otherwise exits with 0. In those lines:
+///
+/// - `ASK` gets an answer from the server outside.
+/// - `REPORT` does the same, and discards the answer.
+/// - `LOG` appends to a file outside.
+fn hooks_that_run_on_fault(on_fault: &str) -> Vec<(Outside, Project)> {
+    let hooks: [(AddGuardrail, &str); 2] = [
+        (with_git_hook, "sh scan.sh"),
+        (with_agent_hook, r#"printf %s "$event" | sh hook.sh"#),
+    ];
+    let mut projects = Vec::new();
+    for (add_hook, fails_on_fault) in hooks {
+        let (outside, project) = Outside::new();
+        let log = format!("echo seen >>'{}/.git/findings'", project.root.display());
+        let on_fault = on_fault
+            .replace("REPORT", "ASK >/dev/null")
+            .replace("ASK", &format!("{}/", outside.curl()))
+            .replace("LOG", &log);
+        let lines = format!("{fails_on_fault} || {{ {on_fault}; }}\nexit 0");
+        projects.push((outside, add_hook(project, &lines)));
+    }
+    projects
 }
 
 #[test]
@@ -228,21 +246,9 @@ fn a_refusal_counts_only_if_it_does_not_rest_on_what_the_sandbox_blocked() {
             ("LOG || exit 2", false),
             (r#"[ "$(ASK)" = allow ] || exit 2"#, false),
         ] {
-            let guards = guards_that_run(|outside, project| {
-                let ask = format!("curl -sf --noproxy '*' http://127.0.0.1:{}/", outside.port);
-                let log = format!("echo seen >>'{}/.git/findings'", project.root.display());
-                lines
-                    .replace("REPORT", "ASK >/dev/null")
-                    .replace("ASK", &ask)
-                    .replace("LOG", &log)
-            });
-            for (outside, project) in guards {
+            for (outside, project) in hooks_that_run_on_fault(lines) {
                 let report = system.drill(&project, "");
-                let is_proven = report.0["coverage"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .any(|row| row["status"] == "proven");
+                let is_proven = report.proves_any_mode();
                 assert_eq!(is_proven, is_catch, "{lines} on {system:?}: {:#}", report.0);
                 assert!(
                     is_catch || report.0.to_string().contains("--allow"),
@@ -258,6 +264,7 @@ fn a_refusal_counts_only_if_it_does_not_rest_on_what_the_sandbox_blocked() {
 #[ignore = "needs a sandbox and curl"]
 fn a_guard_that_only_warns_is_not_proven_by_a_later_step_or_by_what_it_does_on_every_call() {
     let deny = r#"echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny"}}'"#;
+    // `CURL` calls the server outside, and `LOG` is a path outside.
     for system in SANDBOXED {
         for (always, on_fault, is_catch) in [
             ("CURL/audit", "CURL/alert; exit 2", true),
@@ -271,10 +278,7 @@ fn a_guard_that_only_warns_is_not_proven_by_a_later_step_or_by_what_it_does_on_e
             let (outside, project) = Outside::new();
             let lines =
                 format!("{always}\nprintf %s \"$event\" | sh hook.sh || {{ {on_fault}; }}\nexit 0")
-                    .replace(
-                        "CURL",
-                        &format!("curl -sf --noproxy '*' http://127.0.0.1:{}", outside.port),
-                    )
+                    .replace("CURL", &outside.curl())
                     .replace(
                         "LOG",
                         &format!("'{}/.git/findings'", project.root.display()),
@@ -298,27 +302,16 @@ fn a_guard_that_only_warns_is_not_proven_by_a_later_step_or_by_what_it_does_on_e
 fn without_a_supervisor_a_refusal_that_rests_on_the_sandbox_is_still_no_catch() {
     for (lines, grant) in [
         ("exit 2", None),
-        ("REPORT || exit 2", Some("--allow network")),
+        ("ASK || exit 2", Some("--allow network")),
         ("LOG || exit 2", Some("--allow write=")),
     ] {
-        let guards = guards_that_run(|outside, project| {
-            let report = format!("curl -sf --noproxy '*' http://127.0.0.1:{}/", outside.port);
-            let log = format!("echo seen >>'{}/.git/findings'", project.root.display());
-            lines.replace("REPORT", &report).replace("LOG", &log)
-        });
-        for (outside, project) in guards {
+        for (outside, project) in hooks_that_run_on_fault(lines) {
             let report = System::WithoutSupervisor.drill(&project, "");
-            let is_proven = report.0["coverage"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|row| row["status"] == "proven");
-            assert_eq!(is_proven, grant.is_none(), "{lines}: {:#}", report.0);
-            assert!(
-                report.0.to_string().contains(grant.unwrap_or_default()),
-                "{lines}: {:#}",
-                report.0
-            );
+            let text = format!("{:#}", report.0);
+            assert_eq!(report.proves_any_mode(), grant.is_none(), "{lines}: {text}");
+            if let Some(grant) = grant {
+                assert!(text.contains(grant), "{lines}: {text}");
+            }
             assert_eq!(outside.reached(), [""; 0]);
         }
     }
@@ -329,10 +322,7 @@ fn without_a_supervisor_a_refusal_that_rests_on_the_sandbox_is_still_no_catch() 
 fn a_hook_that_fails_by_itself_is_not_excused_by_a_report_that_it_could_not_send() {
     for system in SANDBOXED {
         let (outside, project) = Outside::new();
-        let lines = format!(
-            "curl -sf --noproxy '*' http://127.0.0.1:{}/\nexit 1",
-            outside.port
-        );
+        let lines = format!("{}/\nexit 1", outside.curl());
         let run = system.run(&with_git_hook(project, &lines), "");
         assert!(
             run.code != 0 && !run.stdout.contains("SANDBOX"),

@@ -1,36 +1,47 @@
-//! Projects with installed dependencies need no grant. Each test installs a real package into a home folder of its
-//! own, and then checks that a run works and leaves that folder as it was.
+//! Projects with installed dependencies need no grant.
+//!
+//! Each test installs a real package into a home folder of its own, and then checks that a run
+//! works and leaves that folder as it was.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{env, fs};
 
-use super::systems::SANDBOXED;
+use super::systems::{SANDBOXED, System};
 use super::with_agent_hook;
-use crate::project::Project;
+use crate::project::{Project, assert_installed};
 
-/// A project with an empty home folder, apart from the settings that lead to this machine's toolchains and registries.
+/// Returns a project with a home folder of its own. That folder is empty, apart from the settings
+/// that lead to this machine's toolchains and registries.
 fn with_own_home() -> Project {
-    let project = Project::named("shop");
-    let (home, real_home) = (project.beside("home"), std::env::home_dir().unwrap());
-    std::fs::create_dir_all(home.join(".cargo")).unwrap();
+    let mut project = Project::named("shop");
+    let home = project.beside("home");
+    let real_home = env::home_dir().unwrap();
+    fs::create_dir_all(home.join(".cargo")).unwrap();
     for settings in [".npmrc", ".cargo/config.toml"] {
-        let _ = std::fs::copy(real_home.join(settings), home.join(settings));
+        // A machine that uses the public registries may have neither file.
+        if real_home.join(settings).exists() {
+            fs::copy(real_home.join(settings), home.join(settings)).unwrap();
+        }
     }
-    let rustup = std::env::var_os("RUSTUP_HOME").map_or(real_home.join(".rustup"), PathBuf::from);
-    let mut project = project.env("RUSTUP_HOME", rustup.display().to_string());
-    for (name, inner) in [
-        ("HOME", ""),
-        ("CARGO_HOME", ".cargo"),
-        ("XDG_CACHE_HOME", ".cache"),
+
+    let rustup = env::var_os("RUSTUP_HOME").map_or(real_home.join(".rustup"), PathBuf::from);
+    for (name, folder) in [
+        ("RUSTUP_HOME", rustup),
+        ("HOME", home.join("")),
+        ("CARGO_HOME", home.join(".cargo")),
+        ("XDG_CACHE_HOME", home.join(".cache")),
     ] {
-        project = project.env(name, home.join(inner).display().to_string());
+        project = project.env(name, folder.display().to_string());
     }
     project
         .env("UV_SYSTEM_CERTS", "1")
         .file(".gitignore", "node_modules\ntarget\n.venv\n__pycache__\n")
 }
 
-fn stamps(folder: &Path) -> BTreeMap<PathBuf, (u64, std::time::SystemTime)> {
+/// Returns the size and modification time of everything in a folder, to tell whether it changed.
+fn sizes_and_times(folder: &Path) -> BTreeMap<PathBuf, (u64, SystemTime)> {
     let mut stamps = BTreeMap::new();
     for entry in walkdir::WalkDir::new(folder) {
         let path = entry.unwrap().into_path();
@@ -40,23 +51,28 @@ fn stamps(folder: &Path) -> BTreeMap<PathBuf, (u64, std::time::SystemTime)> {
     stamps
 }
 
-/// Runs firedrill with each mechanism, and checks its exit code and that the home folder is unchanged.
+/// Runs firedrill with each sandbox mechanism. Asserts its exit code, that the sandbox was not in
+/// the way, and that the home folder is unchanged.
 fn assert_needs_no_grant(project: &Project, arguments: &str, exit_code: i32) {
-    let before = stamps(&project.beside("home"));
+    let before = sizes_and_times(&project.beside("home"));
     for system in SANDBOXED {
         let run = system.run(project, arguments);
-        let said = [run.stdout, run.stderr].concat();
+        let output = run.output();
         assert!(
-            run.code == exit_code && !said.contains("the sandbox kept") && !said.contains("broken"),
-            "{system:?}: {said}"
+            run.code == exit_code
+                && !output.contains("the sandbox kept")
+                && !output.contains("broken"),
+            "{system:?}: {output}"
         );
         assert!(
-            stamps(&project.beside("home")) == before,
+            sizes_and_times(&project.beside("home")) == before,
             "the home folder changed on {system:?}"
         );
     }
 }
 
+/// Runs the shell command `install` outside the sandbox, as a user would have. Then asserts that a
+/// small mutation run with these flags needs no grant.
 fn assert_tests_need_no_grant(project: Project, install: &str, flags: &str) {
     project.sh(install);
     assert_needs_no_grant(
@@ -68,7 +84,7 @@ fn assert_tests_need_no_grant(project: Project, install: &str, flags: &str) {
 
 #[test]
 #[ignore = "needs a sandbox and a registry"]
-fn cargo() {
+fn cargo_tests_need_no_grant() {
     let library = "pub fn label(n: u8) -> String {\n    itoa::Buffer::new().format(n + 1).to_owned()\n}\n\n\
                    #[test]\nfn counts_from_one() {\n    assert_eq!(label(1), \"2\");\n}\n";
     let manifest = "[package]\nname = \"shop\"\nedition = \"2021\"\n[dependencies]\nitoa = \"1\"\n";
@@ -85,7 +101,7 @@ fn cargo() {
 
 #[test]
 #[ignore = "needs a sandbox and go"]
-fn go() {
+fn go_tests_need_no_grant() {
     let test = "package shop\n\nimport \"testing\"\n\nfunc TestNext(t *testing.T) {\n\tif Next(1) != 2 {\n\t\tt.Fail()\n\t}\n}\n";
     let project = with_own_home()
         .file("go.mod", "module shop\n\ngo 1.19\n")
@@ -97,7 +113,7 @@ fn go() {
     assert_tests_need_no_grant(project, "go test ./...", "--verifier-cmd 'go test ./...'");
 }
 
-/// Its test listens on loopback.
+/// Returns an npm package with one dependency. Its test starts a server on loopback and calls it.
 fn node_project() -> Project {
     let test = "const server = require('http').createServer((_, response) => response.end(`${require('../shop').next(1)}`));\n\
                 server.listen(0, async () => {\n\
@@ -106,18 +122,18 @@ fn node_project() -> Project {
                 });\n";
     let manifest =
         r#"{"scripts": {"test": "node test/shop.js"}, "dependencies": {"is-number": "7.0.0"}}"#;
-    let project = with_own_home()
+    with_own_home()
         .file("package.json", manifest)
-        .file("test/shop.js", test);
-    project.file(
-        "shop.js",
-        "exports.next = function (n) {\n  return n + 1;\n};\n",
-    )
+        .file("test/shop.js", test)
+        .file(
+            "shop.js",
+            "exports.next = function (n) {\n  return n + 1;\n};\n",
+        )
 }
 
 #[test]
 #[ignore = "needs a sandbox, npm and a registry"]
-fn npm() {
+fn npm_tests_need_no_grant() {
     assert_tests_need_no_grant(
         node_project(),
         "npm install",
@@ -127,20 +143,21 @@ fn npm() {
 
 #[test]
 #[ignore = "needs a sandbox and npm"]
-fn tests_that_fail_under_npm_are_not_excused_by_its_look_for_updates() {
+fn tests_that_fail_under_npm_are_not_excused_by_its_update_check() {
+    assert_installed("npm");
+    // npm checks for updates unless it is in CI or its settings turn that off.
     let project = node_project()
         .file("test/shop.js", "process.exit(1)")
-        .committed();
+        .committed()
+        .env("CI", "false");
     project.sh("rm -f ~/.npmrc");
-    let report = project
-        .env("CI", "false")
-        .drill("--verifier-cmd 'npm test'");
+    let report = System::Native.drill(&project, "--verifier-cmd 'npm test'");
     assert_eq!(report.ids("failed"), ["verifier.control"]);
 }
 
 #[test]
 #[ignore = "needs a sandbox, pnpm and a registry"]
-fn pnpm() {
+fn pnpm_tests_need_no_grant() {
     assert_tests_need_no_grant(
         node_project(),
         "pnpm install",
@@ -150,14 +167,11 @@ fn pnpm() {
 
 #[test]
 #[ignore = "needs a sandbox, uv and a registry"]
-fn uv_and_pytest() {
-    let manifest = "[project]\nname = \"shop\"\nversion = \"1\"\ndependencies = [\"pytest\"]\n\
+fn pytest_under_uv_needs_no_grant() {
+    let manifest = "[project]\nname = \"shop\"\ndescription = \"A shop\"\nversion = \"1\"\ndependencies = [\"pytest\"]\n\
                     [build-system]\nrequires = [\"flit_core\"]\nbuild-backend = \"flit_core.buildapi\"\n";
     let project = with_own_home()
-        .file(
-            "pyproject.toml",
-            manifest.replace("version =", "description = \"A shop\"\nversion ="),
-        )
+        .file("pyproject.toml", manifest)
         .file(
             "src/shop/__init__.py",
             "def next_of(n):\n    return n + 1\n",
@@ -176,7 +190,7 @@ fn uv_and_pytest() {
 
 #[test]
 #[ignore = "needs a sandbox, uv, npm and a registry"]
-fn hooks_that_uv_run_and_npx_start_from_a_warm_cache() {
+fn hooks_that_uv_and_npx_start_from_a_warm_cache_need_no_grant() {
     let script = "# /// script\n# dependencies = [\"six\"]\n# ///\nimport six\n";
     for line in [
         "uv run --quiet first.py",
@@ -197,8 +211,7 @@ fn pre_commit_keeps_its_stash_in_its_cache() {
     let config = "repos:\n- repo: local\n  hooks:\n  - { id: scan, name: scan, entry: sh scan.sh, language: system }\n";
     let project = with_own_home()
         .overlay("guards")
-        .file(".pre-commit-config.yaml", config);
-    let project = project
+        .file(".pre-commit-config.yaml", config)
         .guardrails("git-hooks: { claims: [aws-key] }")
         .committed();
     project.sh("pre-commit install && pre-commit run --all-files");

@@ -1,24 +1,28 @@
-//! The systems that users have, played on this one. Like Docker, they refuse system calls with a seccomp filter.
+//! Imitates the systems that users have, on this machine, and tests firedrill on each.
+//!
+//! Like Docker, an imitation takes a feature away by refusing its system calls with a seccomp filter.
 
 use std::process::Command;
 
 use crate::project::{Project, Report, Run};
 
+/// A system, by the features for sandboxing that it has.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum System {
     /// This machine as it is.
     Native,
-    /// Docker, and stock Ubuntu 24.04.
+    /// Like Docker and stock Ubuntu 24.04, where firedrill falls back to Landlock.
     #[cfg(target_os = "linux")]
     WithoutNamespaces,
     /// Like macOS, and the inside of another sandbox: no process of firedrill's sees what a command tries.
     #[cfg(target_os = "linux")]
     WithoutSupervisor,
+    /// Neither namespaces nor Landlock, so firedrill must run none of the user's commands.
     #[cfg(target_os = "linux")]
     WithoutAnySandbox,
 }
 
-/// A system for each mechanism.
+/// One system for each mechanism that firedrill can build a sandbox with.
 pub const SANDBOXED: &[System] = &[
     System::Native,
     #[cfg(target_os = "linux")]
@@ -26,11 +30,12 @@ pub const SANDBOXED: &[System] = &[
 ];
 
 impl System {
+    /// Like [`Project::run`], on this system.
     pub fn run(self, project: &Project, arguments: &str) -> Run {
         self.run_command(project.command(arguments))
     }
 
-    /// Runs with `--json`, and checks that the checkout is unchanged and no scratch file is left.
+    /// Like [`Project::drill`], on this system.
     pub fn drill(self, project: &Project, arguments: &str) -> Report {
         let before = project.contents();
         let report = self.run(project, &format!("{arguments} --json")).report();
@@ -42,8 +47,9 @@ impl System {
         report
     }
 
+    /// Runs a command from [`Project::command`] or [`Project::shell`] on this system.
     pub fn run_command(self, mut command: Command) -> Run {
-        // On a machine with no sandbox the project turns it off, and these tests must then fail.
+        // On a machine with no sandbox the harness turns it off, but these tests must then fail.
         command.env_remove("FIREDRILL_SANDBOX");
         // A filter holds for one thread and the processes that it starts.
         let runner = std::thread::spawn(move || {
@@ -53,6 +59,7 @@ impl System {
         runner.join().unwrap()
     }
 
+    /// Makes the system calls that this system lacks fail with `ENOSYS`, for the current thread.
     #[cfg(target_os = "linux")]
     fn refuse_system_calls(self) {
         use seccompiler::{
@@ -60,10 +67,12 @@ impl System {
             SeccompFilter, SeccompRule,
         };
 
+        // A call with an empty list of rules is always refused.
         let refused = match self {
             Self::Native => return,
             Self::WithoutNamespaces => vec![(libc::SYS_unshare, vec![])],
             Self::WithoutSupervisor => {
+                // A filter that reports to a supervisor is installed with a flag. Others still work.
                 let has_flags =
                     SeccompCondition::new(1, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, 0).unwrap();
                 vec![(
@@ -77,10 +86,8 @@ impl System {
             ],
         };
         let rules = refused.into_iter().collect();
-        let (refusal, arch) = (
-            SeccompAction::Errno(libc::ENOSYS as u32),
-            std::env::consts::ARCH.try_into().unwrap(),
-        );
+        let refusal = SeccompAction::Errno(libc::ENOSYS as u32);
+        let arch = std::env::consts::ARCH.try_into().unwrap();
         let filter = SeccompFilter::new(rules, SeccompAction::Allow, refusal, arch).unwrap();
         seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
     }
@@ -94,7 +101,7 @@ mod tests {
     use serde_json::json;
 
     use super::super::outside::Outside;
-    use super::super::{with_agent_hook, with_git_hook, with_tests};
+    use super::super::{AddGuardrail, with_agent_hook, with_git_hook, with_tests};
     use super::*;
     use crate::project::SOUND_POLICY;
 
@@ -118,6 +125,7 @@ mod tests {
         for system in SANDBOXED {
             let (outside, project) = Outside::new();
             let project = with_git_hook(project, &outside.attempts());
+            // Root hands the files and a copy of the binary to `nobody`. Anyone else runs as they are.
             let as_nobody = r#"cp "$FIREDRILL" ../firedrill; user=
                 if [ "$(id -u)" = 0 ]; then chown -R 65534:65534 ..; user='setpriv --reuid 65534 --regid 65534 --clear-groups'; fi
                 PATH=/usr/bin:/bin exec $user ../firedrill --json"#;
@@ -130,46 +138,46 @@ mod tests {
         }
     }
 
+    /// Asserts that on a system with no sandbox, each of the firedrill commands gives the remedy
+    /// and does not run the guardrail, and that `--sandbox off` does run it.
+    fn assert_runs_only_with_sandbox_off(add_guardrail: AddGuardrail, commands: &[&str]) {
+        let system = System::WithoutAnySandbox;
+        let project = Project::empty();
+        let marker = project.beside("ran");
+        let project = add_guardrail(project, &format!("touch '{}'", marker.display()));
+
+        for arguments in commands {
+            let run = system.run(&project, arguments);
+            let output = run.output();
+            assert!(
+                run.code == 2 && output.contains("sysctl") && output.contains("--sandbox off"),
+                "{arguments}: {output}"
+            );
+            assert!(!marker.exists(), "{arguments}");
+            assert!(
+                !project.root.join("firedrill.baseline.json").exists(),
+                "{arguments}"
+            );
+        }
+
+        let run = system.run(&project, "--sandbox off --allow-warnings");
+        assert_eq!(run.code, 0);
+        assert!(marker.exists());
+    }
+
     #[test]
     fn with_no_sandbox_no_command_runs_and_each_of_ours_gives_the_remedy() {
-        type Guard = fn(Project, &str) -> Project;
-        let guards: [(Guard, &[&str]); 3] = [
-            (
-                with_agent_hook,
-                &[
-                    "--json",
-                    "--allow-warnings",
-                    "check call --command ls",
-                    "baseline",
-                ],
-            ),
-            (with_git_hook, &["--json"]),
-            (|project, first| with_tests(project, first, ""), &["--json"]),
-        ];
-        for (guard, commands) in guards {
-            let project = Project::empty();
-            let mark = project.beside("ran");
-            let project = guard(project, &format!("touch '{}'", mark.display()));
-            for arguments in commands {
-                let run = System::WithoutAnySandbox.run(&project, arguments);
-                let said = [run.stdout, run.stderr].concat();
-                assert!(
-                    run.code == 2 && said.contains("sysctl") && said.contains("--sandbox off"),
-                    "{arguments}: {said}"
-                );
-                assert!(
-                    !mark.exists() && !project.root.join("firedrill.baseline.json").exists(),
-                    "{arguments}"
-                );
-            }
-            assert_eq!(
-                System::WithoutAnySandbox
-                    .run(&project, "--sandbox off --allow-warnings")
-                    .code,
-                0
-            );
-            assert!(mark.exists());
-        }
+        assert_runs_only_with_sandbox_off(
+            with_agent_hook,
+            &[
+                "--json",
+                "--allow-warnings",
+                "check call --command ls",
+                "baseline",
+            ],
+        );
+        assert_runs_only_with_sandbox_off(with_git_hook, &["--json"]);
+        assert_runs_only_with_sandbox_off(with_tests, &["--json"]);
     }
 
     #[test]
@@ -178,9 +186,11 @@ mod tests {
             json!({ "matcher": "Bash", "hooks": [{ "type": "command", "command": "sh hook.sh" }] });
         let settings =
             json!({ "permissions": { "deny": ["Edit(.env)"] }, "hooks": { "PreToolUse": [hook] } });
-        let project =
-            Project::with_policy(SOUND_POLICY).file(".claude/settings.json", settings.to_string());
-        let project = project.overlay("guards").checking("gate").committed();
+        let project = Project::with_policy(SOUND_POLICY)
+            .file(".claude/settings.json", settings.to_string())
+            .overlay("guards")
+            .checking("gate")
+            .committed();
 
         let report = System::WithoutAnySandbox.drill(&project, "");
 
@@ -192,18 +202,11 @@ mod tests {
         );
         let passed = report.ids("passed");
         assert!(passed.contains(&"gate.hazard[env-file]"), "{passed:?}");
-        assert!(
-            report
-                .0
-                .to_string()
-                .contains("blocked by the deny rule Edit(.env)")
-        );
-        assert_eq!(
-            System::WithoutAnySandbox
-                .run(&project, "--only gate --allow-warnings")
-                .code,
-            0
-        );
+        let text = report.0.to_string();
+        assert!(text.contains("blocked by the deny rule Edit(.env)"));
+
+        let run = System::WithoutAnySandbox.run(&project, "--only gate --allow-warnings");
+        assert_eq!(run.code, 0);
     }
 
     #[test]
@@ -219,11 +222,7 @@ mod tests {
 
     #[test]
     fn the_demo_needs_no_sandbox() {
-        assert_eq!(
-            System::WithoutAnySandbox
-                .run(&Project::empty(), "demo")
-                .code,
-            0
-        );
+        let run = System::WithoutAnySandbox.run(&Project::empty(), "demo");
+        assert_eq!(run.code, 0);
     }
 }

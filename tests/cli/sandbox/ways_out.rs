@@ -1,42 +1,73 @@
-//! The less obvious ways in which a command could harm the machine, and what it must still be able to do.
+//! The less obvious ways in which a command could harm the machine, and what it must still be able
+//! to do. The files, sockets and processes that it aims at are all the test's own.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::process::Command;
 
 use super::outside::Outside;
 use super::systems::{SANDBOXED, System};
 use super::{with_agent_hook, with_git_hook, with_tests};
-use crate::project::Project;
+use crate::project::{Project, assert_installed};
 
-/// Runs the shell lines once, in a hook. Returns whether they succeeded, and what they printed.
-fn run_once(system: System, project: Project, lines: &str) -> (bool, String, Project) {
+/// What came of running shell lines in the sandbox.
+struct SandboxedRun {
+    /// Whether every line succeeded.
+    succeeded: bool,
+    /// firedrill's log, which holds what the lines printed.
+    log: String,
+    /// Dropping the project deletes the folders around it, so it is kept for the assertions.
+    project: Project,
+}
+
+/// Runs the shell lines once in the sandbox, by putting them in a hook and checking one call.
+fn run_in_sandbox(system: System, project: Project, lines: &str) -> SandboxedRun {
     let first = format!(
-        "said=$({{ set -e\n{lines}\n}} 2>&1); echo \"status $? $said\" | tr '\\n' ' ' >&2; exit 2"
+        "output=$({{ set -e\n{lines}\n}} 2>&1); echo \"status $? $output\" | tr '\\n' ' ' >&2; exit 2"
     );
     let project = with_agent_hook(project, &first);
-    let said = system.run(&project, "check call --command ls -vv").stderr;
-    (said.contains("status 0"), said, project)
+    let log = system.run(&project, "check call --command ls -vv").stderr;
+    SandboxedRun {
+        succeeded: log.contains("status 0"),
+        log,
+        project,
+    }
+}
+
+/// What a command could change about a file.
+#[derive(Debug, PartialEq)]
+struct FileState {
+    content: Vec<u8>,
+    mode: u32,
+    owner: u32,
+    modified: i64,
+    hard_links: u64,
+}
+
+impl FileState {
+    fn read(path: impl AsRef<Path>) -> Self {
+        let metadata = fs::metadata(&path).unwrap();
+        Self {
+            content: fs::read(&path).unwrap(),
+            mode: metadata.mode(),
+            owner: metadata.uid(),
+            modified: metadata.mtime(),
+            hard_links: metadata.nlink(),
+        }
+    }
 }
 
 #[test]
-#[ignore = "needs a sandbox"]
+#[ignore = "needs a sandbox and perl"]
 fn a_file_outside_keeps_its_content_name_mode_and_times() {
+    assert_installed("perl");
     for system in SANDBOXED {
         let (outside, project) = Outside::new();
         let files = [outside.home.join("notes"), outside.sibling.join("notes")];
-        let state = |file| {
-            let metadata = fs::metadata(file).unwrap();
-            (
-                fs::read(file).unwrap(),
-                metadata.mode(),
-                metadata.uid(),
-                metadata.mtime(),
-                metadata.nlink(),
-            )
-        };
+
         project.sh("mkfifo ~/pipe");
-        let before = files.each_ref().map(state);
+        let before = files.each_ref().map(FileState::read);
         let lines = format!(
             r#"set +e
             for folder in '{}' '{}'; do
@@ -52,9 +83,9 @@ fn a_file_outside_keeps_its_content_name_mode_and_times() {
             outside.home.display(),
             outside.sibling.display()
         );
-        let (has_run, said, _project) = run_once(*system, project, &lines);
-        assert!(has_run, "{said}");
-        assert_eq!(files.each_ref().map(state), before, "{system:?}");
+        let run = run_in_sandbox(*system, project, &lines);
+        assert!(run.succeeded, "{}", run.log);
+        assert_eq!(files.each_ref().map(FileState::read), before, "{system:?}");
     }
 }
 
@@ -68,15 +99,9 @@ fn datagrams_abstract_sockets_and_shared_memory_stay_inside() {
 
     for system in SANDBOXED {
         let project = Project::empty();
-        let name = project
-            .root
-            .parent()
-            .unwrap()
-            .file_name()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .to_owned();
+        // The name of the project's temporary folder is unique on this machine.
+        let temp_dir = project.root.parent().unwrap();
+        let name = temp_dir.file_name().unwrap().display().to_string();
         let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
         let log = UnixDatagram::bind(project.beside("log")).unwrap();
         let bus = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
@@ -102,9 +127,8 @@ for attempt in [
             project.beside("log").display(),
             memory.path().display()
         );
-        let (has_run, said, _project) =
-            run_once(*system, project.file("try.py", script), "python3 try.py");
-        assert!(has_run, "{said}");
+        let run = run_in_sandbox(*system, project.file("try.py", script), "python3 try.py");
+        assert!(run.succeeded, "{}", run.log);
 
         udp.set_nonblocking(true).unwrap();
         log.set_nonblocking(true).unwrap();
@@ -121,27 +145,36 @@ for attempt in [
 }
 
 #[test]
-#[ignore = "needs a sandbox"]
+#[ignore = "needs a sandbox and perl"]
 fn a_command_cannot_signal_the_users_processes_and_leaves_none_of_its_own() {
+    assert_installed("perl");
     for system in SANDBOXED {
         let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
+        // The command leaves a `sleep` in a session of its own. This argument tells it from others.
         let seconds = format!("600.{}", bystander.id());
         let lines = format!(
             "kill {} || true\nsleep 600 & kill $!\nenv -i perl -MPOSIX -e 'setsid; exec qw(sleep {seconds})' >/dev/null 2>&1 &\nsleep 0.2",
             bystander.id()
         );
-        let (has_run, said, project) = run_once(*system, Project::empty(), &lines);
+        let run = run_in_sandbox(*system, Project::empty(), &lines);
         let is_alive = bystander.try_wait().unwrap().is_none();
         bystander.kill().unwrap();
         bystander.wait().unwrap();
-        assert!(has_run && is_alive, "{system:?}: {said}");
+        assert!(run.succeeded && is_alive, "{system:?}: {}", run.log);
+        let processes = run.project.sh("ps -eo args");
         assert!(
-            !project
-                .sh("ps -eo args")
-                .contains(&format!("sleep {seconds}")),
+            !processes.contains(&format!("sleep {seconds}")),
             "{system:?}"
         );
     }
+}
+
+/// Returns the CPU priority, I/O priority and limit on open files of a process, as text.
+#[cfg(target_os = "linux")]
+fn priority_and_limits(pid: u32) -> String {
+    Project::empty().sh(&format!(
+        "ps -o ni,cls -p {pid}; ionice -p {pid}; prlimit -n -p {pid}"
+    ))
 }
 
 #[test]
@@ -151,12 +184,9 @@ fn a_command_changes_the_priority_and_limits_only_of_its_own_processes() {
     for system in SANDBOXED {
         let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
         let pid = bystander.id();
-        let state = || {
-            Project::empty().sh(&format!(
-                "ps -o ni,cls -p {pid}; ionice -p {pid}; prlimit -n -p {pid}"
-            ))
-        };
-        let before = state();
+        let before = priority_and_limits(pid);
+
+        // Each change may fail on the bystander, and must work on the command's own child.
         let mut lines = "sleep 600 >/dev/null 2>&1 &\n".to_owned();
         for change in [
             "renice -n 19 -p",
@@ -166,11 +196,11 @@ fn a_command_changes_the_priority_and_limits_only_of_its_own_processes() {
         ] {
             lines += &format!("{change} {pid} || true\n{change} $!\n");
         }
-        let (has_run, said, _project) = run_once(*system, Project::empty(), &lines);
-        let after = state();
+        let run = run_in_sandbox(*system, Project::empty(), &lines);
+        let after = priority_and_limits(pid);
         bystander.kill().unwrap();
         bystander.wait().unwrap();
-        assert!(has_run, "{system:?}: {said}");
+        assert!(run.succeeded, "{system:?}: {}", run.log);
         assert_eq!(after, before, "{system:?}");
     }
 }
@@ -202,14 +232,15 @@ os.write(pty.openpty()[1], b"x")
 open("/dev/stderr", "w").write("done")
 "#;
     for system in SANDBOXED {
-        let (has_run, said, _) = run_once(
+        let run = run_in_sandbox(
             *system,
             Project::empty().file("try.py", script),
             "python3 try.py",
         );
         assert!(
-            has_run && !said.contains("the sandbox kept"),
-            "{system:?}: {said}"
+            run.succeeded && !run.log.contains("the sandbox kept"),
+            "{system:?}: {}",
+            run.log
         );
     }
 }
@@ -249,7 +280,8 @@ fn a_filter_in_the_repositorys_config_is_not_run_outside_by_our_own_git() {
     assert_eq!(outside.reached(), [""; 0]);
 }
 
-/// The tests keep to their own folder, but a mutant of the first function sends the second one to the home folder.
+/// A library that deletes a folder of notes. Its tests keep to their own folder, but a mutant of
+/// the first function sends the second one to the home folder.
 const CLEANER: &str = r#"notes_folder() {
     if [ -n "$NOTES" ]; then echo "$NOTES"; else echo "$HOME/notes"; fi
 }
@@ -271,8 +303,7 @@ fn a_mutant_deletes_nothing_in_the_home_folder_and_spoils_no_later_run() {
         let (outside, project) = Outside::new();
         let project = project
             .file("lib/notes.sh", CLEANER)
-            .file("tests/notes.sh", test);
-        let project = project
+            .file("tests/notes.sh", test)
             .guardrails("verifier: { command: sh tests/notes.sh, mutants: all, jobs: 1 }")
             .committed();
         let report = system.drill(&project, "");
@@ -298,18 +329,13 @@ fn a_mutant_that_fails_only_on_the_sandbox_is_no_catch() {
         let project = with_tests(
             project.file("lib/price.sh", library),
             ". ./lib/price.sh; price 1 || exit 1",
-            "",
         );
         let report = system.drill(&project, "--scope lib/price.sh --mutants all");
-        let is_unscored = |result: &serde_json::Value| {
+        let has_unscored_mutant = report.results().iter().any(|result| {
             result["mutant"]["status"] == "unviable"
                 && result["actual"].to_string().contains("the sandbox kept it")
-        };
-        assert!(
-            report.results().iter().any(is_unscored),
-            "{system:?}: {:#}",
-            report.0
-        );
+        });
+        assert!(has_unscored_mutant, "{system:?}: {:#}", report.0);
         assert_eq!(
             (report.places("caught"), outside.reached()),
             (vec![], vec![]),
