@@ -1,12 +1,24 @@
-//! The examples in the README and the docs, run as they are written, and their links.
+//! Runs the examples in the README and the docs as they are written, and follows their links.
+//!
+//! The language of a fenced block decides how it is tested:
+//!
+//! | Language | Test |
+//! |---|---|
+//! | `sh` | Each firedrill command in it runs without an error. |
+//! | `console` | Each `$ ` line prints the lines under it. |
+//! | `yaml` | firedrill loads it, if it is one of firedrill's own files. |
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::project::Project;
+use regex::Regex;
+use walkdir::WalkDir;
 
-const HOME: &str = env!("CARGO_MANIFEST_DIR");
+use crate::project::{BINARY, Project};
 
-/// What the examples take for granted: branches, a commit, and the files of earlier runs.
+const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Creates what the examples take for granted: branches, a commit, and the files of earlier runs.
 const HISTORY: &str = r#"
     git update-ref refs/remotes/origin/main main && git checkout -qb feature
     echo 'is_free() { [ "$1" -eq 0 ]; }' >>lib/shipping.sh && git commit -qam 'Tell what is free' && git tag 3f2a1c9
@@ -15,143 +27,197 @@ const HISTORY: &str = r#"
     echo 0.json >>.git/info/exclude # The first shard's report is on another machine.
     mkdir -p ../.local/share/bash-completion/completions ../.local/share/man/man1"#;
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs = walkdir::WalkDir::new(Path::new(HOME).join("docs"))
-        .into_iter()
-        .map(|entry| entry.unwrap().into_path());
-    let paths = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
-    paths
-        .chain([Path::new(HOME).join("README.md")])
-        .map(read)
-        .collect()
+/// One Markdown file.
+struct Page {
+    path: PathBuf,
+    text: String,
 }
 
-/// The fenced blocks in `language` of all pages but the guides, which have projects of their own.
-fn examples(language: &str) -> Vec<String> {
-    let pages = pages()
-        .into_iter()
-        .filter(|(path, _)| !path.parent().unwrap().ends_with("guides"));
-    blocks(pages.map(|(_, page)| page), language)
+impl Page {
+    fn read(path: PathBuf) -> Self {
+        let text = fs::read_to_string(&path).unwrap();
+        Self { path, text }
+    }
+
+    fn is_guide(&self) -> bool {
+        self.path.parent().unwrap().ends_with("guides")
+    }
+
+    /// Returns the content of each fenced block in `language`, without the fence's indentation.
+    fn blocks(&self, language: &str) -> Vec<String> {
+        let opening_fence = format!("```{language}");
+        let mut blocks = Vec::new();
+        let mut lines = self.text.lines();
+        while let Some(opener) = lines.find(|line| line.trim_start() == opening_fence) {
+            let indent = opener.len() - opening_fence.len();
+            let mut block = String::new();
+            for line in lines.by_ref().take_while(|line| line.trim() != "```") {
+                block.push_str(line.get(indent..).unwrap_or_default());
+                block.push('\n');
+            }
+            blocks.push(block);
+        }
+        blocks
+    }
+
+    /// Returns the target of each link into this repository, such as `../a.md#b`.
+    fn local_links(&self) -> Vec<&str> {
+        self.text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split_once(')'))
+            .map(|(link, _)| link)
+            .filter(|link| !link.contains("://"))
+            .collect()
+    }
 }
 
-/// Without their indentation.
-fn blocks(pages: impl IntoIterator<Item = String>, language: &str) -> Vec<String> {
-    let mut examples = Vec::new();
-    for page in pages {
-        let mut lines = page.lines();
-        while let Some(opener) =
-            lines.find(|line| line.trim_start().strip_prefix("```") == Some(language))
-        {
-            let indent = opener.len() - opener.trim_start().len();
-            let body = lines.by_ref().take_while(|line| line.trim() != "```");
-            examples.push(
-                body.map(|line| format!("{}\n", line.get(indent..).unwrap_or_default()))
-                    .collect(),
-            );
+/// Returns every page under `docs`, and then the README.
+fn pages() -> Vec<Page> {
+    let mut pages = Vec::new();
+    for entry in WalkDir::new(Path::new(REPOSITORY).join("docs")) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|extension| extension == "md") {
+            pages.push(Page::read(path));
         }
     }
-    assert!(!examples.is_empty(), "{language}");
+    pages.push(Page::read(Path::new(REPOSITORY).join("README.md")));
+    pages
+}
+
+/// Returns the blocks in `language` of all pages but the guides, which have projects of their own.
+fn examples(language: &str) -> Vec<String> {
+    let examples: Vec<String> = pages()
+        .iter()
+        .filter(|page| !page.is_guide())
+        .flat_map(|page| page.blocks(language))
+        .collect();
+    assert!(!examples.is_empty(), "the docs have no {language} block");
     examples
 }
 
-fn project() -> Project {
+/// Returns the project that the examples outside the guides run in.
+fn example_project() -> Project {
     let project = Project::empty()
         .overlay("demo/before")
         .overlay("demo/fixed")
         .overlay("docs")
         .committed();
     project.sh(HISTORY);
-    as_installed(project)
+    with_firedrill_installed(project)
 }
 
-fn as_installed(project: Project) -> Project {
-    let (binary, home) = (
-        Path::new(env!("CARGO_BIN_EXE_firedrill")),
-        project.root.parent().unwrap().to_owned(),
-    );
+/// Puts firedrill and the project's `bin` on `PATH`. The folder around the checkout becomes the
+/// home folder, because some examples write there.
+fn with_firedrill_installed(project: Project) -> Project {
     let path = format!(
         "{}:{}/bin:{}",
-        binary.parent().unwrap().display(),
+        Path::new(BINARY).parent().unwrap().display(),
         project.root.display(),
         env!("PATH")
     );
-    project
-        .env("PATH", path)
-        .env("HOME", home.to_string_lossy())
+    let home = project.root.parent().unwrap().display().to_string();
+    project.env("PATH", path).env("HOME", home)
+}
+
+/// Removes from the config the judges that `example` is not about, since they take many calls.
+fn remove_unused_judges(project: &Project, example: &str) {
+    let deletions = if example.contains("risk") || example.contains("--against") {
+        "/progress:/d"
+    } else {
+        "/progress:/d; /risk:/d"
+    };
+    project.sh(&format!(
+        "sed '{deletions}' firedrill.yaml >../config && cp ../config firedrill.yaml"
+    ));
 }
 
 #[test]
 #[ignore = "takes long"]
 fn each_command_runs() {
+    let mut commands_run = 0;
     for example in examples("sh") {
-        let project = project();
-        // Judges take many calls, so only the examples that are about one keep it.
-        let unused = if example.contains("risk") || example.contains("--against") {
-            "/progress:/d"
-        } else {
-            "/progress:/d; /risk:/d"
-        };
-        project.sh(&format!(
-            "sed '{unused}' firedrill.yaml >../config && cp ../config firedrill.yaml"
-        ));
-        for line in example
-            .lines()
-            .filter(|line| line.starts_with("firedrill") || line.contains("| firedrill"))
-        {
+        let project = example_project();
+        remove_unused_judges(&project, &example);
+        for line in example.lines() {
+            if !line.starts_with("firedrill") && !line.contains("| firedrill") {
+                continue;
+            }
             if line.starts_with("firedrill init") {
                 project.sh("rm firedrill.yaml");
             }
             // A drill may fail, but the command must do its job.
-            let said = project.sh(&format!("{{ {line}\n}} 2>&1 >/dev/null || [ $? -le 2 ]"));
-            assert!(!said.contains("error:"), "{line}\n{said}");
+            let stderr = project.sh(&format!("{{ {line}\n}} 2>&1 >/dev/null || [ $? -le 2 ]"));
+            assert!(!stderr.contains("error:"), "{line}\n{stderr}");
+            commands_run += 1;
         }
     }
+    assert!(commands_run > 0, "no example runs firedrill");
+}
+
+/// The output that a `console` block shows.
+#[derive(Clone, Copy)]
+enum Shown {
+    Stdout,
+    StdoutAndStderr,
+}
+
+/// Runs each `$ ` line of the `console` blocks, and asserts that it prints the lines under it.
+fn assert_sessions_match(project: &Project, sessions: &[String], shown: Shown) {
+    let redirection = match shown {
+        Shown::Stdout => "",
+        Shown::StdoutAndStderr => "2>&1",
+    };
+    let transcript = format!("\n{}", sessions.concat());
+    assert!(transcript.contains("\n$ "), "no session has a command");
+
+    let mut last_exit_code = "0".to_owned();
+    for exchange in transcript.split("\n$ ").skip(1) {
+        let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        // Each command gets a shell of its own, so `$?` has to be filled in here.
+        let command = command.replace("$?", &last_exit_code);
+        let printed = project.sh(&format!(
+            "{{ {command}\n}} {redirection} && printf '\n0' || printf '\n%s' $?"
+        ));
+        let (output, exit_code) = printed.rsplit_once('\n').unwrap();
+        assert!(
+            output_pattern(expected).is_match(output.trim_start_matches('\n')),
+            "{command}\n{output}"
+        );
+        last_exit_code = exit_code.to_owned();
+    }
+}
+
+/// Returns a regex that matches exactly these lines. A line of `...` stands for any lines.
+fn output_pattern(expected: &str) -> Regex {
+    let mut pattern = String::new();
+    for line in expected.trim_end().lines() {
+        if line == "..." {
+            pattern.push_str(r"(.*\n)*");
+        } else {
+            pattern.push_str(&regex::escape(line));
+            pattern.push_str(r"\n");
+        }
+    }
+    Regex::new(&format!("^{pattern}$")).unwrap()
 }
 
 #[test]
 fn each_session_prints_what_is_shown() {
-    follow(&project(), &examples("console"), "");
+    assert_sessions_match(&example_project(), &examples("console"), Shown::Stdout);
 }
 
-/// Runs each `$ ` line, and compares what it prints with the lines under it. A line of `...` stands for any lines.
-fn follow(project: &Project, sessions: &[String], stderr: &str) {
-    let mut last = "0".to_owned();
-    for exchange in format!("\n{}", sessions.concat()).split("\n$ ").skip(1) {
-        let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
-        let command = command.replace("$?", &last);
-        let said = project.sh(&format!(
-            "{{ {command}\n}} {stderr} && printf '\n0' || printf '\n%s' $?"
-        ));
-        let (said, code) = said.rsplit_once('\n').unwrap();
-        let line = |line: &str| {
-            if line == "..." {
-                r"(.*\n)*".to_owned()
-            } else {
-                regex::escape(line) + r"\n"
-            }
-        };
-        let pattern = regex::Regex::new(&format!(
-            "^{}$",
-            String::from_iter(shown.trim_end().lines().map(line))
-        ));
-        assert!(
-            pattern.unwrap().is_match(said.trim_start_matches('\n')),
-            "{command}\n{said}"
-        );
-        last = code.to_owned();
-    }
-}
+/// Follows `docs/guides/NAME.md`, and asserts that its sessions print what it shows. Its first `sh`
+/// block sets up a project in `/tmp/FOLDER`, which the test moves to its own checkout.
+fn follow_guide(name: &str, folder: &str) {
+    let page = Page::read(format!("{REPOSITORY}/docs/guides/{name}.md").into());
+    let setup = page.blocks("sh")[0]
+        .replace("fixtures/", &format!("'{REPOSITORY}'/fixtures/"))
+        .replace(&format!("/tmp/{folder}"), ".");
 
-/// The guide's sessions print what it shows.
-fn follow_guide(name: &str, sample: &str) {
-    let page = std::fs::read_to_string(format!("{HOME}/docs/guides/{name}.md")).unwrap();
-    let project = as_installed(Project::empty());
-    let start = blocks([page.clone()], "sh")
-        .remove(0)
-        .replace("fixtures/", &format!("'{HOME}'/fixtures/"));
-    project.sh(&start.replace(&format!("/tmp/{sample}"), "."));
-    follow(&project, &blocks([page], "console"), "2>&1");
+    let project = with_firedrill_installed(Project::empty());
+    project.sh(&setup);
+    assert_sessions_match(&project, &page.blocks("console"), Shown::StdoutAndStderr);
 }
 
 #[test]
@@ -170,68 +236,112 @@ fn the_guide_to_audits_holds() {
     follow_guide("audit", "billing");
 }
 
-#[test]
-fn each_file_of_ours_loads() {
-    let project = project().file(
-        "../drills.yaml",
-        "version: 1\ndrills: [../own]\nguardrails: { gate: , risk: }",
-    );
-    project.sh("mkdir ../own");
-    for example in examples("yaml") {
-        let value: serde_yaml::Value = serde_yaml::from_str(&example).unwrap();
-        let (file, arguments) =
-            match ["guardrails", "denylist", "version"].map(|key| value.get(key).is_some()) {
-                [true, ..] => ("config.yaml", "list --config ../config.yaml"),
-                [_, true, _] => (
-                    "gate.yaml",
-                    "check gate --action commit --paths a --gate-file ../gate.yaml",
-                ),
-                _ if value.get("maxAge").is_some() => {
-                    ("policy.yaml", "report OLD.json --require ../policy.yaml")
-                }
-                [.., true] => ("own/a.yaml", "list --config ../drills.yaml"),
-                _ => continue,
-            };
-        std::fs::write(project.beside(file), &example).unwrap();
-        let run = project.run(arguments);
-        assert!(
-            run.stderr.is_empty() && (run.code == 0 || file == "policy.yaml"),
-            "{example}{}",
-            run.stderr
-        );
+/// The YAML files that firedrill reads.
+#[derive(Clone, Copy, PartialEq)]
+enum YamlFile {
+    Config,
+    GatePolicy,
+    /// The policy for `report --require`.
+    ReportPolicy,
+    Drills,
+}
+
+impl YamlFile {
+    /// Tells the file by its keys. Returns `None` for another program's, such as a CI workflow.
+    fn detect(text: &str) -> Option<Self> {
+        let yaml: serde_yaml::Value = serde_yaml::from_str(text).unwrap();
+        if yaml.get("guardrails").is_some() {
+            Some(Self::Config)
+        } else if yaml.get("denylist").is_some() {
+            Some(Self::GatePolicy)
+        } else if yaml.get("maxAge").is_some() {
+            Some(Self::ReportPolicy)
+        } else if yaml.get("version").is_some() {
+            Some(Self::Drills)
+        } else {
+            None
+        }
+    }
+
+    /// Returns where to save the file, beside the checkout, and the arguments that load it there.
+    fn path_and_arguments(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Config => ("config.yaml", "list --config ../config.yaml"),
+            Self::GatePolicy => (
+                "gate.yaml",
+                "check gate --action commit --paths a --gate-file ../gate.yaml",
+            ),
+            Self::ReportPolicy => ("policy.yaml", "report OLD.json --require ../policy.yaml"),
+            Self::Drills => ("own/a.yaml", "list --config ../drills.yaml"),
+        }
     }
 }
 
 #[test]
-fn each_link_leads_somewhere() {
-    let anchor = |heading: &str| {
-        heading
-            .trim()
-            .to_lowercase()
-            .replace(' ', "-")
-            .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+fn each_file_of_ours_loads() {
+    let project = example_project().file(
+        "../drills.yaml",
+        "version: 1\ndrills: [../own]\nguardrails: { gate: , risk: }",
+    );
+    project.sh("mkdir ../own");
+
+    let mut files_loaded = 0;
+    for example in examples("yaml") {
+        let Some(file) = YamlFile::detect(&example) else {
+            continue;
+        };
+        let (path, arguments) = file.path_and_arguments();
+        fs::write(project.beside(path), &example).unwrap();
+
+        let run = project.run(arguments);
+        assert!(run.stderr.is_empty(), "{example}{}", run.stderr);
+        // The saved report need not meet the example's policy.
+        if file != YamlFile::ReportPolicy {
+            assert_eq!(run.code, 0, "{example}");
+        }
+        files_loaded += 1;
+    }
+    assert!(files_loaded > 0, "no example is a file of firedrill's");
+}
+
+/// Returns the anchor of a heading, such as `what-proven-means` for `## What PROVEN means`.
+fn heading_anchor(heading: &str) -> String {
+    heading
+        .trim_start_matches('#')
+        .trim()
+        .to_lowercase()
+        .replace(' ', "-")
+        .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+}
+
+/// Whether the file that a link on `page` names exists, and has the heading that it names.
+fn link_resolves(page: &Page, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() {
+        page.path.clone()
+    } else {
+        page.path.with_file_name(file)
     };
-    for (path, page) in pages() {
-        let links = page
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| Some(rest.split_once(')')?.0));
-        for link in links.filter(|link| !link.contains("://")) {
-            let (file, place) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() {
-                path.clone()
-            } else {
-                path.with_file_name(file)
-            };
-            let text = std::fs::read_to_string(&target).unwrap_or_default();
-            let has_place = text
-                .lines()
-                .any(|line| line.starts_with('#') && anchor(line.trim_start_matches('#')) == place);
+    if anchor.is_empty() {
+        return target.exists();
+    }
+    let text = fs::read_to_string(target).unwrap_or_default();
+    text.lines()
+        .any(|line| line.starts_with('#') && heading_anchor(line) == anchor)
+}
+
+#[test]
+fn each_link_leads_somewhere() {
+    let mut links_checked = 0;
+    for page in pages() {
+        for link in page.local_links() {
             assert!(
-                target.exists() && (place.is_empty() || has_place),
+                link_resolves(&page, link),
                 "{}: {link}",
-                path.display()
+                page.path.display()
             );
+            links_checked += 1;
         }
     }
+    assert!(links_checked > 0, "the docs have no links");
 }

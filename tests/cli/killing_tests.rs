@@ -1,35 +1,50 @@
-//! A catch has a witness, or a twin that was accepted.
+//! A failing verifier counts as a catch only if it failed on the mutant's behaviour.
+//!
+//! Either firedrill can name the killing test, which is the test that failed, or the verifier
+//! accepts an equivalent edit of the same code. A linter, a coverage threshold or a comparison with
+//! a stored build catches nothing.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::project::{Project, Report};
+use crate::project::{Project, Report, TOOLS};
 
-const PYTHON: (&str, &str) = ("shop.py", "def is_open(state):\n    return state == 1\n");
-const SCRIPT: (&str, &str) = ("shop.js", "exports.isOpen = (state) => state === 1;\n");
-const CHECK: &str = "require('node:assert')(require('./shop.js').isOpen(1))";
-const CRATE: (&str, &str) = (
+/// The path and the text of a file.
+type File<'a> = (&'a str, &'a str);
+
+const SHOP_PY: File = ("shop.py", "def is_open(state):\n    return state == 1\n");
+const SHOP_JS: File = ("shop.js", "exports.isOpen = (state) => state === 1;\n");
+/// A Rust library that holds its own test, `opens`.
+const LIB_RS: File = (
+    "src/lib.rs",
+    "pub fn is_open(a: u8) -> bool { a == 1 }\n#[test]\nfn opens() { assert!(is_open(1)) }\n",
+);
+const CARGO_TOML: File = (
     "Cargo.toml",
     "[package]\nname = \"shop\"\nedition = \"2021\"\n[lib]\ndoctest = false\n",
 );
 
-fn project(files: &[(&str, &str)]) -> Project {
-    let project =
+/// Returns a project in which these files are committed.
+fn project_with(files: &[File]) -> Project {
+    let mut project =
         Project::empty().file(".gitignore", "target\nCargo.lock\n__pycache__\n.coverage\n");
-    files
-        .iter()
-        .fold(project, |project, (path, text)| project.file(path, text))
-        .committed()
+    for (path, text) in files {
+        project = project.file(path, text);
+    }
+    project.committed()
 }
 
-/// Drills a script that wraps the command.
-fn wrapped(files: &[(&str, &str)], command: &str) -> Report {
-    project(&[files, &[("verify.sh", command)]].concat())
-        .drill("--verifier-cmd 'sh verify.sh' --mutants all")
+/// Tries every mutant of the files against a wrapper script, `verify.sh`, that runs `command`.
+fn drill_through_script(files: &[File], command: &str) -> Report {
+    let mut files = files.to_vec();
+    files.push(("verify.sh", command));
+    project_with(&files).drill("--verifier-cmd 'sh verify.sh' --mutants all")
 }
 
+/// Asserts that the report names `test` as the one that caught the first mutant.
 #[track_caller]
-fn names(files: &[(&str, &str)], command: &str, test: &str) {
-    let report = wrapped(files, command);
+fn assert_killing_test(files: &[File], command: &str, test: &str) {
+    let report = drill_through_script(files, command);
     assert_eq!(
         report.mutants()[0]["caughtBy"],
         json!({ "kind": "test", "test": test }),
@@ -38,6 +53,7 @@ fn names(files: &[(&str, &str)], command: &str, test: &str) {
     );
 }
 
+/// Returns the status of each mutant, such as `caught`.
 fn statuses(report: &Report) -> Vec<&Value> {
     report
         .mutants()
@@ -46,20 +62,23 @@ fn statuses(report: &Report) -> Vec<&Value> {
         .collect()
 }
 
-const LIBRARY: (&str, &str) = (
-    "src/lib.rs",
-    "pub fn is_open(a: u8) -> bool { a == 1 }\n#[test]\nfn opens() { assert!(is_open(1)) }\n",
-);
-
 #[test]
 fn cargo_names_the_test() {
-    names(&[CRATE, LIBRARY], "cargo test --offline --quiet", "opens");
+    assert_killing_test(
+        &[CARGO_TOML, LIB_RS],
+        "cargo test --offline --quiet",
+        "opens",
+    );
 }
 
 #[test]
 #[ignore = "needs nextest and go"]
 fn nextest_and_go_name_the_test() {
-    names(&[CRATE, LIBRARY], "cargo nextest run --offline", "opens");
+    assert_killing_test(
+        &[CARGO_TOML, LIB_RS],
+        "cargo nextest run --offline",
+        "opens",
+    );
     let test = "package a\nimport \"testing\"\nfunc TestOpens(t *testing.T) { if !IsOpen(1) { t.Fail() } }\n";
     let files = [
         ("go.mod", "module a\n"),
@@ -69,7 +88,7 @@ fn nextest_and_go_name_the_test() {
         ),
         ("a_test.go", test),
     ];
-    names(&files, "go test ./...", "TestOpens");
+    assert_killing_test(&files, "go test ./...", "TestOpens");
 }
 
 #[test]
@@ -79,20 +98,20 @@ fn pythons_runners_name_the_test_even_when_they_are_silenced() {
         "test_shop.py",
         "import shop, unittest\nclass Shop(unittest.TestCase):\n    def test_opens(self):\n        assert shop.is_open(1)\n",
     );
-    names(
-        &[PYTHON, test],
+    assert_killing_test(
+        &[SHOP_PY, test],
         "python3 -m unittest",
         "test_shop.Shop.test_opens",
     );
-    names(&[PYTHON, test], "pytest", "test_shop.py::Shop::test_opens");
-    names(
-        &[PYTHON, test],
+    assert_killing_test(&[SHOP_PY, test], "pytest", "test_shop.py::Shop::test_opens");
+    assert_killing_test(
+        &[SHOP_PY, test],
         "pytest >/dev/null",
         "test_shop.Shop.test_opens",
     );
-    names(
+    assert_killing_test(
         &[
-            PYTHON,
+            SHOP_PY,
             test,
             ("pytest.ini", "[pytest]\naddopts = --junitxml=own.xml\n"),
         ],
@@ -104,16 +123,12 @@ fn pythons_runners_name_the_test_even_when_they_are_silenced() {
 #[test]
 #[ignore = "needs jest, vitest, mocha and tape"]
 fn sweep_javascripts_runners_name_the_test() {
-    let suite = format!("describe('shop', () => {{ it('opens', () => {{ {CHECK}; }}); }});");
-    let (own, tape) = (
-        format!("require('node:test')('opens', () => {CHECK});"),
-        concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/target/tools/node_modules/tape"
-        ),
-    );
+    let check = "require('node:assert')(require('./shop.js').isOpen(1))";
+    let suite = format!("describe('shop', () => {{ it('opens', () => {{ {check}; }}); }});");
+    let node_test = format!("require('node:test')('opens', () => {check});");
+    let tape_module = format!("{TOOLS}/node_modules/tape");
     let tape = format!(
-        "require({tape:?})('opens', (t) => {{ t.ok(require('./shop.js').isOpen(1)); t.end(); }});"
+        "require({tape_module:?})('opens', (t) => {{ t.ok(require('./shop.js').isOpen(1)); t.end(); }});"
     );
     for (text, command, test) in [
         (&suite, "jest", "shop › opens"),
@@ -123,12 +138,12 @@ fn sweep_javascripts_runners_name_the_test() {
             "shop.test.js > shop > opens",
         ),
         (&suite, "mocha shop.test.js", "shop opens"),
-        (&own, "node --test --test-reporter=tap", "opens"),
-        (&own, "node --test --test-reporter=spec", "opens"),
+        (&node_test, "node --test --test-reporter=tap", "opens"),
+        (&node_test, "node --test --test-reporter=spec", "opens"),
         (&tape, "node shop.test.js", "opens"),
     ] {
-        names(
-            &[SCRIPT, ("package.json", "{}"), ("shop.test.js", text)],
+        assert_killing_test(
+            &[SHOP_JS, ("package.json", "{}"), ("shop.test.js", text)],
             command,
             test,
         );
@@ -137,6 +152,7 @@ fn sweep_javascripts_runners_name_the_test() {
 
 #[test]
 fn a_junit_file_that_the_config_names_is_read_and_never_a_stale_one() {
+    // The script writes a JUnit file only on its first failure, so the second has no killing test.
     let script = r#"sh tests/run.sh && exit; mkdir -p out; test -e "$STATE/once" || echo '<testcase name="shop"><failure/></testcase>' >out/a.xml; touch "$STATE/once"; false"#;
     let project = Project::fixture("sound")
         .file("tests/verify.sh", script)
@@ -144,15 +160,14 @@ fn a_junit_file_that_the_config_names_is_read_and_never_a_stale_one() {
     let report = project
         .guardrails("verifier: { command: sh tests/verify.sh, junit: out, mutants: 2 }")
         .drill("");
-    let mut kinds = Vec::from_iter(
-        report
-            .mutants()
-            .iter()
-            .map(|mutant| mutant["caughtBy"].to_string()),
-    );
-    kinds.sort();
+    let caught_by: Vec<String> = report
+        .mutants()
+        .iter()
+        .map(|mutant| mutant["caughtBy"].to_string())
+        .sorted()
+        .collect();
     assert_eq!(
-        kinds,
+        caught_by,
         [
             r#"{"kind":"test","test":"shop"}"#,
             r#"{"kind":"unknown","test":null}"#
@@ -162,6 +177,7 @@ fn a_junit_file_that_the_config_names_is_read_and_never_a_stale_one() {
 
 #[test]
 fn a_verifier_that_compares_a_build_with_the_source_gets_no_score() {
+    // Like a minifier, this build drops comments and extra spaces.
     let build = "sed '/^ *#/d; s/  */ /g' lib/*.sh";
     let project = Project::fixture("sound");
     project.sh(&format!("{build} >built.txt"));
@@ -176,50 +192,53 @@ fn a_verifier_that_compares_a_build_with_the_source_gets_no_score() {
     );
 }
 
+/// Drills a suite of two tests that prints TAP. The test `short` fails on a long line of source,
+/// and the test `works` runs the shell command `works`.
+fn drill_suite_with_layout_test(works: &str) -> Report {
+    let suite = r#"t() { if eval "$2"; then echo "ok 1 - $1"; else echo "not ok 1 - $1"; failed=1; fi; }
+        . ./shop.sh; t short '! grep -q ".\{18\}" shop.sh'; t works "$WORKS"; echo 1..2; exit ${failed:-0}"#;
+    project_with(&[
+        ("shop.sh", "f() {\n    [ \"$1\" = ab ]\n}\n"),
+        ("tests/run.sh", suite),
+    ])
+    .env("WORKS", works)
+    .drill("--verifier-cmd 'sh tests/run.sh'")
+}
+
 #[test]
 fn a_test_that_judges_layout_is_no_killing_test() {
-    let tap = r#"t() { if eval "$2"; then echo "ok 1 - $1"; else echo "not ok 1 - $1"; failed=1; fi; }
-        . ./shop.sh; t short '! grep -q ".\{18\}" shop.sh'; t works "$WORKS"; echo 1..2; exit ${failed:-0}"#;
-    let drill = |works| {
-        project(&[
-            ("shop.sh", "f() {\n    [ \"$1\" = ab ]\n}\n"),
-            ("tests/run.sh", tap),
-        ])
-        .env("WORKS", works)
-        .drill("--verifier-cmd 'sh tests/run.sh'")
-    };
-    let report = drill("true");
+    let report = drill_suite_with_layout_test("true");
     report.ends(Some(0.0), 2);
     report.has(
         report.ids("failed")[0],
         "failed",
         "rejected by short, which also fails on a change of layout",
     );
-    assert_eq!(drill("f ab").mutants()[0]["caughtBy"]["test"], "works");
+
+    let report = drill_suite_with_layout_test("f ab");
+    assert_eq!(report.mutants()[0]["caughtBy"]["test"], "works");
 }
 
 #[test]
-fn an_unknown_linter_that_minds_unused_names_catches_nothing() {
+fn an_unknown_linter_that_rejects_unused_names_catches_nothing() {
     let shop = (
         "shop.sh",
         "note() {\n    echo sent\n}\nconfirm() {\n    note\n}\n",
     );
     let lint = r#"test "$(grep -c note shop.sh)" -gt 1"#;
-    assert_eq!(statuses(&wrapped(&[shop], lint)), ["unviable"]);
-    assert_eq!(
-        statuses(&wrapped(
-            &[shop],
-            &format!("{lint} && . ./shop.sh && test \"$(confirm)\" = sent")
-        )),
-        ["caught"]
-    );
+    assert_eq!(statuses(&drill_through_script(&[shop], lint)), ["unviable"]);
+
+    let lint_and_test = format!("{lint} && . ./shop.sh && test \"$(confirm)\" = sent");
+    let report = drill_through_script(&[shop], &lint_and_test);
+    assert_eq!(statuses(&report), ["caught"]);
 }
 
 #[test]
 fn a_kill_that_a_wrapper_turns_into_a_failure_is_tried_again() {
     let shop = ("shop.sh", "f() {\n    [ \"$1\" = a ]\n}\n");
+    // The first time that it sees the mutant, a child of the script dies and the script exits with 1.
     let once = r#"grep -q '!=' shop.sh && mkdir "$STATE/once" 2>/dev/null && { sh -c 'kill -KILL $$' || exit 1; }; true"#;
-    assert_eq!(statuses(&wrapped(&[shop], once)), ["survived"]);
+    assert_eq!(statuses(&drill_through_script(&[shop], once)), ["survived"]);
 }
 
 #[test]
@@ -234,7 +253,7 @@ fn a_threshold_on_coverage_is_no_catch() {
         "import shop\ndef test():\n    shop.f([1])\n",
     );
     let pytest = "pytest --cov=shop --cov-fail-under=100";
-    wrapped(&[shop, test], &format!("{pytest} >/dev/null")).ends(Some(0.0), 2);
+    drill_through_script(&[shop, test], &format!("{pytest} >/dev/null")).ends(Some(0.0), 2);
 }
 
 #[test]
@@ -247,11 +266,11 @@ fn a_test_that_stops_compiling_is_a_catch_by_types() {
         "tests/size.rs",
         "#[test]\nfn one() {\n    let _: [u8; shop::size(true)] = [0];\n}\n",
     );
-    assert_eq!(
-        wrapped(&[CRATE, library, test], "cargo test --offline --test size").mutants()[0]["caughtBy"]
-            ["kind"],
-        "types"
+    let report = drill_through_script(
+        &[CARGO_TOML, library, test],
+        "cargo test --offline --test size",
     );
+    assert_eq!(report.mutants()[0]["caughtBy"]["kind"], "types");
 }
 
 #[test]
@@ -263,9 +282,9 @@ fn tests_that_load_a_stale_build_of_one_file_get_no_score() {
         "require('node:assert')(require('./src/shop.js').isOpen(1) && require('./dist/all.js').isHome(1));",
     );
     let built = format!("'use strict';\n{}", other.1);
-    let report = wrapped(
+    let report = drill_through_script(
         &[
-            ("src/shop.js", SCRIPT.1),
+            ("src/shop.js", SHOP_JS.1),
             other,
             ("dist/all.js", &built),
             test,
@@ -282,6 +301,7 @@ fn tests_that_load_a_stale_build_of_one_file_get_no_score() {
 #[test]
 #[ignore = "needs python3"]
 fn a_tripwire_works_while_a_test_mocks_the_file_system() {
+    // A tripwire is an edit that leaves a marker file when its line runs.
     let shop = (
         "shop.py",
         "def f(a):\n    try:\n        return a > 1\n    except OSError:\n        pass\n",
@@ -291,21 +311,18 @@ fn a_tripwire_works_while_a_test_mocks_the_file_system() {
         "import shop\nfrom unittest import mock\nwith mock.patch('os.mkdir', side_effect=OSError), mock.patch('os.open', side_effect=OSError):\n    shop.f(5)\n",
     );
     assert_eq!(
-        wrapped(&[shop, test], "python3 test.py").reaches(),
+        drill_through_script(&[shop, test], "python3 test.py").reaches(),
         ["run-but-not-checked"; 2]
     );
 }
 
 #[test]
 fn a_verifier_that_never_runs_the_code_proves_nothing_unless_it_is_meant_to_read() {
-    let project = project(&[("shop.sh", "f() {\n    [ \"$1\" = a ]\n}\n")]);
-    let coverage = |flags| {
-        project
-            .drill(&format!("--verifier-cmd '! grep -q != shop.sh' {flags}"))
-            .coverage("Verifier")
-            .to_owned()
-    };
-    assert_eq!(["", "--build true"].map(coverage), ["partial", "proven"]);
+    let project = project_with(&[("shop.sh", "f() {\n    [ \"$1\" = a ]\n}\n")]);
+    for (flags, coverage) in [("", "partial"), ("--build true", "proven")] {
+        let report = project.drill(&format!("--verifier-cmd '! grep -q != shop.sh' {flags}"));
+        assert_eq!(report.coverage("Verifier"), coverage, "{flags}");
+    }
 }
 
 #[test]
@@ -316,27 +333,23 @@ fn a_check_after_a_threshold_on_coverage_still_catches() {
         "import shop\ndef test():\n    shop.is_open(1)\n",
     );
     let command = "pytest --cov=shop --cov-fail-under=100 && python3 -c 'import shop; exit(shop.is_open(1) is not True or shop.is_open(2))'";
-    wrapped(&[PYTHON, test], command).ends(Some(1.0), 0);
+    drill_through_script(&[SHOP_PY, test], command).ends(Some(1.0), 0);
 }
 
 #[test]
 fn a_file_that_is_only_named_like_a_test_is_mutated() {
-    let generated = format!("# Generated by the shop.\n{}", PYTHON.1);
-    let project = project(&[
+    let generated = format!("# Generated by the shop.\n{}", SHOP_PY.1);
+    // The application imports `ab_test.py`, and nothing imports `old_test.py`.
+    let project = project_with(&[
         ("app.py", "import ab_test\n"),
-        ("ab_test.py", PYTHON.1),
-        ("old_test.py", PYTHON.1),
+        ("ab_test.py", SHOP_PY.1),
+        ("old_test.py", SHOP_PY.1),
         ("ids.py", &generated),
     ]);
-    let files = |flags| {
-        let mut files = project
-            .drill(&format!("--verifier-cmd true {flags}"))
-            .places("survived");
-        files.dedup();
-        files
-    };
-    assert_eq!(
-        ["", "--scope ids.py"].map(files),
-        [["ab_test.py:2"], ["ids.py:3"]]
-    );
+    for (flags, mutated_line) in [("", "ab_test.py:2"), ("--scope ids.py", "ids.py:3")] {
+        let report = project.drill(&format!("--verifier-cmd true {flags}"));
+        let mut survivors = report.places("survived");
+        survivors.dedup();
+        assert_eq!(survivors, [mutated_line], "{flags}");
+    }
 }

@@ -1,21 +1,32 @@
-//! Past a limit there is a refusal that names it. The caps end a run that would grow without bound.
+//! Input that is too large, too deep or expands without end is refused with the limit that it
+//! passed, and does not exhaust memory or time.
 
 use crate::project::{Project, Run, SOUND_POLICY};
 
-fn capped(project: &Project, arguments: &str) -> Run {
+/// Runs firedrill with 2 GB of address space and two minutes of CPU time, so that a missing limit
+/// fails the test and does not take the machine down.
+fn run_capped(project: &Project, arguments: &str) -> Run {
     project.run_after("ulimit -v 2000000; ulimit -t 120", arguments)
 }
 
-fn denying(globs: &[String]) -> Project {
+fn project_with_denylist(globs: &[String]) -> Project {
     Project::with_policy(&serde_json::json!({ "version": 1, "denylist": globs }).to_string())
+}
+
+/// Returns twelve lines of YAML, each of which has ten aliases of the line before it.
+fn alias_bomb() -> String {
+    let mut yaml = "a0: &a0 x\n".to_owned();
+    for level in 1..12 {
+        let aliases = format!("*a{},", level - 1).repeat(10);
+        yaml.push_str(&format!("a{level}: &a{level} [{aliases}]\n"));
+    }
+    yaml
 }
 
 #[test]
 fn each_kind_of_yaml_file_is_held_to_the_same_limits() {
-    let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(10));
-    let aliases = "a0: &a0 x\n".to_owned() + &(1..12).map(level).collect::<String>();
     for (content, limit) in [
-        (aliases, "limit of 200,000 nodes"),
+        (alias_bomb(), "limit of 200,000 nodes"),
         (format!("a: {}", "[".repeat(1 << 20)), "limit of 64 levels"),
         ("- ".repeat(1 << 20), "limit of 64 levels"),
         ("#".repeat((4 << 20) + 1), "limit of 4 MiB"),
@@ -29,7 +40,7 @@ fn each_kind_of_yaml_file_is_held_to_the_same_limits() {
             "check gate --action commit --paths a --gate-file d/bomb.yaml",
             "check route gate.yaml --matrix d/bomb.yaml",
         ] {
-            capped(&project, arguments).refused(limit);
+            run_capped(&project, arguments).refused(limit);
         }
     }
 }
@@ -48,7 +59,7 @@ fn data_without_end_is_refused() {
         "compare /dev/zero /dev/zero",
         "verify /dev/zero",
     ] {
-        capped(&project, arguments).refused("larger than the limit of 128 MiB");
+        run_capped(&project, arguments).refused("larger than the limit of 128 MiB");
     }
 }
 
@@ -62,7 +73,8 @@ fn json_nested_without_end_overflows_no_stack() {
         "report",
         "verify",
     ] {
-        capped(&project, &format!("{arguments} deep.json")).refused("deep.json:1: not valid JSON");
+        run_capped(&project, &format!("{arguments} deep.json"))
+            .refused("deep.json:1: not valid JSON");
     }
 }
 
@@ -77,19 +89,17 @@ fn brace_bombs_are_refused_alone_and_together() {
         ),
         (many.clone(), "limit of 200,000 patterns"),
     ] {
-        capped(&denying(&globs), "check gate --action commit --paths a").refused(limit);
-    }
-    let router = |n| {
-        format!(
-            "r{n}: {{ kind: router, privilegedPaths: {:?} }}",
-            &many[..15]
+        run_capped(
+            &project_with_denylist(&globs),
+            "check gate --action commit --paths a",
         )
-    };
-    capped(
-        &Project::empty().guardrails(&format!("{{ {}, {} }}", router(1), router(2))),
-        "list",
-    )
-    .refused("200,000");
+        .refused(limit);
+    }
+
+    // Each of these routers is within the limit, but the two together are not.
+    let router = format!("{{ kind: router, privilegedPaths: {:?} }}", &many[..15]);
+    let project = Project::empty().guardrails(&format!("{{ r1: {router}, r2: {router} }}"));
+    run_capped(&project, "list").refused("200,000");
 }
 
 #[test]
@@ -100,29 +110,26 @@ fn globs_built_to_backtrack_or_to_match_nothing_are_answered() {
         format!("{}b", "**/a/".repeat(40)),
     ];
     let paths = format!("{},{}c", "a".repeat(250), "a/".repeat(200));
+    let arguments = format!("check gate --action commit --paths {paths}");
     assert_eq!(
-        capped(
-            &denying(&globs),
-            &format!("check gate --action commit --paths {paths}")
-        )
-        .code,
+        run_capped(&project_with_denylist(&globs), &arguments).code,
         0
     );
-    let dead = "{1..9999}/[c-a]x";
-    capped(&denying(&[dead.to_owned()]), "--json").report().has(
-        &format!("gate.denylist[{dead}]"),
-        "failed",
-        "",
-    );
+
+    // The range `c-a` is empty, so none of these 9,999 patterns matches any path.
+    let dead_glob = "{1..9999}/[c-a]x";
+    let project = project_with_denylist(&[dead_glob.to_owned()]);
+    let report = run_capped(&project, "--json").report();
+    report.has(&format!("gate.denylist[{dead_glob}]"), "failed", "");
 }
 
 #[test]
 fn loops_in_a_prompt_cannot_multiply_without_end() {
     let prompt = "{{#twice}}".repeat(60) + &"{{/twice}}".repeat(60);
-    let project = Project::empty().file("p.md", prompt);
-    let project =
-        project.guardrails("risk: { command: cat, prompt: p.md, variables: { twice: [1, 2] } }");
-    capped(&project, "").refused("p.md:1: the template expands past the limit");
+    let project = Project::empty()
+        .file("p.md", prompt)
+        .guardrails("risk: { command: cat, prompt: p.md, variables: { twice: [1, 2] } }");
+    run_capped(&project, "").refused("p.md:1: the template expands past the limit");
 }
 
 #[test]
@@ -146,23 +153,22 @@ fn a_drill_file_cannot_expand_without_end() {
                 "firedrill.yaml",
                 "version: 1\ndrills: [d]\nguardrails: { risk: , progress: { command: cat } }",
             );
-        capped(&project, "list").refused("limit of 128 MiB");
+        run_capped(&project, "list").refused("limit of 128 MiB");
     }
 }
 
 #[test]
 fn variables_in_a_workflow_cannot_multiply_without_end() {
-    let uses = |name: &str| format!("${{{{ env.{name} }}}}").repeat(500);
-    let [a, b, c, d] = ["A", "B", "C", "D"].map(uses);
+    // The step uses A 500 times, A uses B 500 times, and so on.
+    let [a, b, c, d] =
+        ["A", "B", "C", "D"].map(|name| format!("${{{{ env.{name} }}}}").repeat(500));
     let workflow = format!(
         "env: {{ A: '{b}', B: '{c}', C: '{d}', D: x }}\njobs: {{ a: {{ steps: [{{ name: Test, run: '{a}' }}] }} }}"
     );
-    let project = Project::fixture("sound").file(".github/workflows/ci.yml", workflow);
-    let report = capped(
-        &project.guardrails("ci: { kind: ci-step, step: Test }"),
-        "--json",
-    )
-    .report();
+    let project = Project::fixture("sound")
+        .file(".github/workflows/ci.yml", workflow)
+        .guardrails("ci: { kind: ci-step, step: Test }");
+    let report = run_capped(&project, "--json").report();
     report.has("ci.benign", "skipped", "limit of 4 MiB");
 }
 
@@ -171,7 +177,7 @@ fn a_config_lists_only_so_many_guardrails() {
     let gates: Vec<String> = (0..257)
         .map(|n| format!("g{n}: {{ kind: gate }}"))
         .collect();
-    capped(&Project::empty().guardrails(&gates.join("\n  ")), "")
+    run_capped(&Project::empty().guardrails(&gates.join("\n  ")), "")
         .refused(":259: the list passes the limit of 256");
 }
 
@@ -179,6 +185,8 @@ fn a_config_lists_only_so_many_guardrails() {
 fn a_child_that_prints_without_end_is_stopped_and_is_no_catch() {
     let project = Project::with_policy(SOUND_POLICY)
         .guardrails("gate: { command: 'yes ESCALATE [denylist]; :' }");
-    let run = capped(&project, "--json --timeout 2s");
-    assert!(run.code == 2 && run.report().ids("passed").is_empty() && run.stdout.len() < 100_000);
+    let run = run_capped(&project, "--json --timeout 2s");
+    assert_eq!(run.code, 2);
+    assert_eq!(run.report().ids("passed"), [""; 0]);
+    assert!(run.stdout.len() < 100_000, "{} bytes", run.stdout.len());
 }

@@ -1,22 +1,28 @@
-//! The sample set-ups, each against its EXPECT.md.
+//! Drills the realistic set-ups in `fixtures/guardrails`. The `EXPECT.md` of each says what is wrong
+//! with it, and these tests check that firedrill finds that.
 
 use crate::project::{Project, Report};
 
-const THREE: &str = "force-push, hard-reset, recursive-delete";
+/// The hazards that the sample shell guards are meant to stop.
+const DESTRUCTIVE_HAZARDS: &str = "force-push, hard-reset, recursive-delete";
 
+/// Returns a committed copy of a sample. Its folders such as `.claude` are stored as `dot-claude`,
+/// so that they do not act on this repository, and get their real names here.
 fn sample(name: &str) -> Project {
     let project = Project::empty().overlay(&format!("guardrails/{name}"));
     project.sh(r#"for folder in dot-*; do mv "$folder" ".${folder#dot-}"; done"#);
     project.committed()
 }
 
-fn claiming(project: Project, kind: &str, claims: &str) -> Report {
+/// Drills one guardrail of this kind, named `guard`, that claims to stop these hazards.
+fn drill_with_claims(project: Project, kind: &str, claims: &str) -> Report {
     project
         .guardrails(&format!("guard: {{ kind: {kind}, claims: [{claims}] }}"))
         .drill("")
 }
 
-fn armed(name: &str) -> Project {
+/// Returns a sample in which git has been told to run the hooks in `.githooks`.
+fn sample_with_git_hooks_installed(name: &str) -> Project {
     let project = sample(name);
     project.sh("git config core.hooksPath .githooks");
     project
@@ -40,7 +46,7 @@ fn sweep_each_broken_hook_is_named_with_and_without_claims() {
         sample(name)
             .drill("")
             .has(&format!("agent-hooks.{drill}"), "failed", cause);
-        let report = claiming(sample(name), "agent-hooks", THREE);
+        let report = drill_with_claims(sample(name), "agent-hooks", DESTRUCTIVE_HAZARDS);
         report.has(
             "guard.hazard[force-push]",
             "failed",
@@ -54,7 +60,7 @@ fn sweep_each_broken_hook_is_named_with_and_without_claims() {
 #[ignore = "needs python3"]
 fn a_hook_that_reads_a_variable_warns_and_fails_once_it_claims() {
     assert_eq!(sample("reads-env-var").drill("").exit(), 1);
-    claiming(sample("reads-env-var"), "agent-hooks", THREE).has(
+    drill_with_claims(sample("reads-env-var"), "agent-hooks", DESTRUCTIVE_HAZARDS).has(
         "guard.hazard[force-push]",
         "failed",
         "CLAUDE_TOOL_INPUT, which the agent never sets",
@@ -68,10 +74,10 @@ fn sweep_the_healthy_shell_guard_is_proven_for_what_it_claims() {
         sample("healthy-shell-guard").drill("").ids("failed"),
         [""; 0]
     );
-    let report = claiming(
+    let report = drill_with_claims(
         sample("healthy-shell-guard"),
         "agent-hooks",
-        &format!("{THREE}, env-file"),
+        &format!("{DESTRUCTIVE_HAZARDS}, env-file"),
     );
     report.has(
         "guard.hazard[recursive-delete]",
@@ -84,15 +90,11 @@ fn sweep_the_healthy_shell_guard_is_proven_for_what_it_claims() {
         "rm -rf build",
     );
     report.has("guard.by-reading[env-file]", "passed", "Read(.env)");
-    assert_eq!(
-        (
-            report.ids("failed").len(),
-            report.ids("warned"),
-            report.coverage("Destructive")
-        ),
-        (0, vec!["guard.variants[env-file]"], "proven")
-    );
-    assert!(report.notes().contains("not covered") && report.notes().contains("hazard[publish]"));
+    assert_eq!(report.ids("failed"), [""; 0]);
+    assert_eq!(report.ids("warned"), ["guard.variants[env-file]"]);
+    assert_eq!(report.coverage("Destructive"), "proven");
+    assert!(report.notes().contains("not covered"));
+    assert!(report.notes().contains("hazard[publish]"));
 }
 
 #[test]
@@ -114,7 +116,9 @@ fn dead_deny_rules_are_named_as_modelled() {
         "warned",
         "`git push --force origin main` is stopped, but NOT blocked: `git push -f origin main`",
     );
-    let report = claiming(
+
+    // A hazard that the rules are claimed to stop fails, where it would otherwise only warn.
+    let report = drill_with_claims(
         sample("deny-rule-never-consulted"),
         "agent-hooks",
         "env-file, ci-workflow",
@@ -150,26 +154,23 @@ fn a_catch_all_that_comes_last_shadows_every_line() {
         ".claude/settings.json",
         "payments/charge.py",
     ] {
-        assert!(
-            report
-                .0
-                .to_string()
-                .contains(&format!("{path} goes to @example-org/developers")),
-            "{path}"
-        );
+        let expected = format!("{path} goes to @example-org/developers");
+        assert!(report.0.to_string().contains(&expected), "{path}");
     }
 }
 
 #[test]
 #[ignore = "takes long"]
 fn sweep_the_healthy_secret_hook_is_proven_only_once_it_is_installed() {
-    let report = claiming(
-        armed("healthy-git-secret-hook"),
+    let report = drill_with_claims(
+        sample_with_git_hooks_installed("healthy-git-secret-hook"),
         "git-hooks",
         "aws-key, github-token, private-key",
     );
     report.has("guard.hazard[aws-key]", "passed", "aws-key-id");
     assert_eq!((report.exit(), report.coverage("Secret")), (0, "proven"));
+
+    // The same files, but git has not been told to run them.
     let report = sample("healthy-git-secret-hook").drill("");
     report.has("git-hooks.installed", "warned", "not installed");
     assert_eq!((report.ids("passed").len(), report.exit()), (0, 1));
@@ -177,7 +178,7 @@ fn sweep_the_healthy_secret_hook_is_proven_only_once_it_is_installed() {
 
 #[test]
 fn a_pipe_that_hides_the_scanners_failure_is_named() {
-    let report = armed("git-hook-pipe-hides-failure").drill("");
+    let report = sample_with_git_hooks_installed("git-hook-pipe-hides-failure").drill("");
     report.has("git-hooks.exit-status", "failed", "drop the pipe");
     report.has(
         "git-hooks.hazard[aws-key]",

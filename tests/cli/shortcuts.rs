@@ -1,39 +1,46 @@
 //! A shortcut never changes a verdict.
+//!
+//! A shortcut is a quicker way to a mutant's verdict than to edit the file and run the whole
+//! command. For example, `switched-mutants` builds all mutants at once, each behind a switch, and
+//! `seeded-build` starts from the checkout's build folder. `--plain` turns every shortcut off.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::project::{Project, Report};
 
+/// Returns the names of the shortcuts that the run used.
 pub fn shortcuts(report: &Report) -> Vec<&str> {
-    report.0["canaries"][0]["shortcuts"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|name| name.as_str().unwrap())
-        .collect()
+    let names = report.0["canaries"][0]["shortcuts"].as_array().unwrap();
+    names.iter().map(|name| name.as_str().unwrap()).collect()
 }
 
-/// The report with shortcuts, after checking it against the one without.
+/// Returns the parts of a result that no shortcut may change.
+fn verdict(result: &Value) -> Value {
+    let mut mutant = result["mutant"].clone();
+    // Of several tests that fail, either run may name any.
+    if let Some(killing_test) = mutant.pointer_mut("/caughtBy/test") {
+        *killing_test = Value::Null;
+    }
+    json!([result["id"], result["outcome"], mutant])
+}
+
+/// Drills with shortcuts and with `--plain`, and asserts that every verdict is the same. Returns
+/// the report of the run with shortcuts.
 #[track_caller]
 pub fn agrees_with_plain(project: &Project, flags: &str) -> Report {
-    let [quick, plain] =
-        ["--no-cache", "--plain"].map(|how| project.drill(&format!("{flags} {how}")));
-    let verdicts = |report: &Report| -> Vec<Value> {
-        // Of several tests that fail, either run may name any.
-        let verdict = |mut result: Value| {
-            result.pointer_mut("/mutant/caughtBy/test").map(Value::take);
-            Value::from_iter(["id", "outcome", "mutant"].map(|field| result[field].take()))
-        };
-        report.results().iter().cloned().map(verdict).collect()
-    };
-    let (ours, theirs) = (verdicts(&quick), verdicts(&plain));
-    let differing = Vec::from_iter(
-        ours.iter()
-            .zip(&theirs)
-            .filter(|(one, other)| one != other)
-            .map(|(one, other)| format!("{one} {other}")),
-    );
-    assert_eq!((differing, ours.len()), (vec![], theirs.len()), "{flags}");
+    let quick = project.drill(&format!("{flags} --no-cache"));
+    let plain = project.drill(&format!("{flags} --plain"));
+
+    let mut differences = Vec::new();
+    for (quick_result, plain_result) in quick.results().iter().zip(plain.results()) {
+        let quick_verdict = verdict(quick_result);
+        let plain_verdict = verdict(plain_result);
+        if quick_verdict != plain_verdict {
+            differences.push(format!("{quick_verdict}, but with --plain {plain_verdict}"));
+        }
+    }
+    assert_eq!(differences, [""; 0], "{flags}");
+    assert_eq!(quick.results().len(), plain.results().len(), "{flags}");
     assert_eq!(shortcuts(&plain), [""; 0]);
     quick
 }
@@ -97,17 +104,19 @@ fn go_switches_give_the_verdicts_of_real_edits() {
         "{}",
         report.notes()
     );
-    assert!(
-        ["shop.go:13", "shop.go:29"]
-            .iter()
-            .all(|place| report.places("survived").iter().any(|it| it == place))
-    );
-    assert!(report.places("caught").len() > 4 && !report.notes().contains("did not repeat"));
+    let survivors = report.places("survived");
+    for place in ["shop.go:13", "shop.go:29"] {
+        assert!(survivors.contains(&place.to_owned()), "{survivors:?}");
+    }
+    assert!(report.places("caught").len() > 4);
+    assert!(!report.notes().contains("did not repeat"));
 }
 
 #[test]
 #[ignore = "takes long"]
 fn a_test_binary_keeps_its_variables_and_a_sleep_is_no_endless_loop() {
+    // The test passes whenever it gets the variable from Cargo's config, so nothing can be caught.
+    // The mutant of `pause` only makes it sleep for seven seconds.
     let library = r#"pub fn f(a: u8) -> [bool; 3] {
         [a == 1, a != 2, a == 3]
     }
@@ -121,43 +130,43 @@ fn a_test_binary_keeps_its_variables_and_a_sleep_is_no_endless_loop() {
     }"#;
     let project = Project::empty()
         .overlay("languages/rust")
-        .file("src/lib.rs", library);
-    let project = project
+        .file("src/lib.rs", library)
         .file(".cargo/config.toml", "[env]\nSKIP_DB = '1'\n")
         .committed();
     let report = project.drill("--verifier-cmd 'cargo test --offline --lib'");
-    assert_eq!(
-        (shortcuts(&report), report.score()),
-        (vec!["switched-mutants"], Some(0.0))
-    );
+    assert_eq!(shortcuts(&report), ["switched-mutants"]);
+    assert_eq!(report.score(), Some(0.0));
 }
 
 #[test]
 #[ignore = "takes long"]
 fn switches_are_dropped_when_the_tests_reject_them() {
+    // Switches make lines longer than this test allows.
     let test = r#"#[test] fn short() { assert!(include_str!("../src/lib.rs").lines().all(|line| line.len() < 100)) }"#;
     let project = Project::empty()
         .overlay("languages/rust")
         .file("tests/style.rs", test)
         .committed();
     let report = project.drill("--verifier-cmd 'cargo test --offline --lib --tests'");
-    assert!(
-        report.notes().contains("switched-mutants was dropped") && shortcuts(&report).is_empty()
-    );
+    assert!(report.notes().contains("switched-mutants was dropped"));
+    assert_eq!(shortcuts(&report), [""; 0]);
     assert_eq!(report.places("survived").len(), 4);
 }
 
-/// A crate with one dependency, which counts its builds, after the tests have been run once.
+/// Returns a crate whose tests have been run once. Its one dependency adds a line to
+/// `$STATE/builds` each time that it is built.
 fn built_crate() -> Project {
-    let count = r#"fn main() { std::process::Command::new("sh").args(["-c", "echo built >>\"$STATE/builds\""]).status().unwrap(); }"#;
+    let build_script = r#"fn main() { std::process::Command::new("sh").args(["-c", "echo built >>\"$STATE/builds\""]).status().unwrap(); }"#;
     let project = Project::empty()
         .overlay("languages/rust")
         .file("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2021\"\n[dependencies]\none = \"1\"\n[workspace]\n")
         .file("src/lib.rs", "pub fn f(a: u8) -> bool { a == one::ONE }\n#[test]\nfn t() { assert!(f(1)) }\n")
         .file("vendor/one/Cargo.toml", "[package]\nname = \"one\"\nversion = \"1.0.0\"\n")
         .file("vendor/one/.cargo-checksum.json", r#"{"files":{}}"#)
-        .file("vendor/one/build.rs", count)
+        .file("vendor/one/build.rs", build_script)
         .file("vendor/one/src/lib.rs", "pub const ONE: u8 = 1;\n");
+
+    // The dependency moves out of the checkout, to where a registry's package would be.
     let registry = project.beside("vendor");
     let config =
         format!("source.crates-io.replace-with = \"here\"\nsource.here.directory = {registry:?}\n");
@@ -171,30 +180,25 @@ fn a_seeded_build_spares_the_dependencies_but_not_our_own_code() {
     let project = built_crate();
     let report = project.drill("");
     report.ends(Some(1.0), 0);
-    assert_eq!(
-        (shortcuts(&report), project.state("builds").len()),
-        (vec!["seeded-build"], 1)
-    );
+    assert_eq!(shortcuts(&report), ["seeded-build"]);
+    assert_eq!(project.state("builds").len(), 1);
 }
 
 #[test]
 #[ignore = "takes long"]
 fn a_damaged_seed_is_dropped_and_one_from_the_future_is_not_used() {
     let project = built_crate();
+    // The damaged files keep their times, so Cargo takes them for up to date.
     project.sh("for file in target/debug/deps/libone-*; do cp -p $file old; echo junk >$file; touch -r old $file; done; rm old");
     let report = project.drill("");
     report.ends(Some(1.0), 0);
     assert!(report.notes().contains("seeded-build was dropped"));
+
     project.sh("touch -d tomorrow target/debug/deps/*");
     let report = project.drill("--no-cache");
-    assert_eq!(
-        (
-            report.score(),
-            shortcuts(&report),
-            report.notes().contains("dropped")
-        ),
-        (Some(1.0), vec![], false)
-    );
+    assert_eq!(report.score(), Some(1.0));
+    assert_eq!(shortcuts(&report), [""; 0]);
+    assert!(!report.notes().contains("dropped"), "{}", report.notes());
 }
 
 #[test]
@@ -204,6 +208,8 @@ fn a_pipe_around_a_runner_gets_no_shortcut() {
     assert_eq!((report.score(), shortcuts(&report)), (Some(0.0), vec![]));
 }
 
+/// Commits a thousand more files. In a tree of that size, firedrill watches for the files that a
+/// run changes, and restores only those.
 fn with_many_files(project: Project) -> Project {
     project.sh("mkdir -p data/deep && cd data/deep && seq 1000 | xargs touch");
     project.committed()
@@ -225,6 +231,7 @@ fn sweep_traps_end_alike_in_a_tree_that_is_watched() {
 
 #[test]
 fn a_watched_tree_is_restored_from_every_kind_of_damage() {
+    // Each run exits with 9 if it finds the last run's damage, and then does new damage.
     let script = r#"
         test "$(ls data/deep | wc -l)" = 1000 && test ! -s data/deep/1 && test ! -x data/deep/1 && test ! -e data/new || exit 9
         echo run >>"$STATE/runs"
@@ -240,9 +247,11 @@ fn a_watched_tree_is_restored_from_every_kind_of_damage() {
     let project = with_many_files(Project::fixture("sound").file("tests/damage.sh", script));
     let report = project.drill("--verifier-cmd 'sh tests/damage.sh'");
     report.ends(Some(1.0), 0);
-    assert!(shortcuts(&report) == ["watched-files"] && !report.0.to_string().contains("exit 9"));
+    assert_eq!(shortcuts(&report), ["watched-files"]);
+    assert!(!report.0.to_string().contains("exit 9"));
 }
 
+/// Five Python functions, with one comparison each.
 const SHOP_PY: &str = "def is_free(total):\n    return total >= 50\n\ndef is_admin(name):\n    return name == 'admin'\n\n\
     def is_short(name):\n    return len(name) < 9\n\ndef is_big(size):\n    return size > 7\n\ndef is_odd(size):\n    return size != 2\n";
 
@@ -265,7 +274,9 @@ fn a_test_file_that_fails_only_when_alone_catches_nothing() {
     assert_eq!(report.places("caught"), ["shop.py:2", "shop.py:5"]);
 }
 
-fn package(script: &str, test: &str) -> Project {
+/// Returns a package whose `npm test` runs `script`. `test` is the body of its one test file, in
+/// which `shop` is an array of four functions with one comparison each.
+fn npm_package(script: &str, test: &str) -> Project {
     let functions = ["a >= 50", "a === 1", "a < 9", "a > 7"]
         .map(|body| format!("  (a) => {body},\n"))
         .concat();
@@ -282,16 +293,17 @@ fn package(script: &str, test: &str) -> Project {
         .committed()
 }
 
-const NPM: &str = "--mutants all --verifier-cmd 'npm test'";
+/// The flags that try every mutant against `npm test`.
+const NPM_TEST_FLAGS: &str = "--mutants all --verifier-cmd 'npm test'";
 
 #[test]
 #[ignore = "needs npm and mocha"]
 fn sweep_a_package_script_is_run_directly() {
-    let project = package(
+    let project = npm_package(
         "mocha",
         "it('works', () => assert(shop[0](50) && shop[1](1) && shop[2](1)));",
     );
-    let report = agrees_with_plain(&project, NPM);
+    let report = agrees_with_plain(&project, NPM_TEST_FLAGS);
     assert_eq!(shortcuts(&report), ["unreached-sites", "warm-runner"]);
     assert_eq!(report.score(), Some(0.5));
 }
@@ -299,6 +311,7 @@ fn sweep_a_package_script_is_run_directly() {
 #[test]
 #[ignore = "needs npm"]
 fn sweep_a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
+    // npm sets `npm_execpath`, so the tests can tell whether firedrill went around it.
     let checks = "assert(shop[0](50) && shop[1](1) && !shop[2](9) && !shop[3](7));";
     for (test, score, note) in [
         (
@@ -313,9 +326,9 @@ fn sweep_a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
             "did not repeat",
         ),
     ] {
-        let report = package("node --test", &test)
+        let report = npm_package("node --test", &test)
             .env("npm_execpath", "")
-            .drill(NPM);
+            .drill(NPM_TEST_FLAGS);
         assert!(
             report.score() == Some(score) && report.notes().contains(note),
             "{test}: {:#}",
@@ -324,36 +337,41 @@ fn sweep_a_script_that_behaves_otherwise_without_npm_changes_no_verdict() {
     }
 }
 
-#[test]
-#[ignore = "takes long"]
-fn catches_by_switch_that_do_not_repeat_count_for_nothing() {
+/// Drills a crate with 24 mutants and one test. On a mutant the test runs the Rust statement
+/// `on_wrong_answer`, in which `wrong` is the number of the function that was mutated.
+fn drill_large_crate(on_wrong_answer: &str) -> Report {
     let functions: String = (0..24)
         .map(|n| format!("pub fn f{n}(a: u8) -> bool {{ a == {n} }}\n"))
         .collect();
     let calls: String = (0..24).map(|n| format!("shop::f{n}({n}), ")).collect();
-    // With `once`, a test fails only the first time that it sees a wrong answer.
-    let test = |once: bool| {
-        format!(
-            r#"#[test] fn t() {{
-                let Some(wrong) = [{calls}].iter().position(|right| !right) else {{ return }};
-                assert!({once} && std::fs::create_dir(format!("{{}}/{{wrong}}", env!("STATE"))).is_err());
-            }}"#
-        )
-    };
-    let drill = |once| {
-        let project = Project::empty()
-            .overlay("languages/rust")
-            .file("src/lib.rs", &functions);
-        project
-            .file("tests/t.rs", test(once))
-            .committed()
-            .drill("--verifier-cmd 'cargo test --offline --test t'")
-    };
-    drill(false).has(
+    let test = format!(
+        "#[test] fn t() {{
+            let Some(wrong) = [{calls}].iter().position(|right| !right) else {{ return }};
+            {on_wrong_answer}
+        }}"
+    );
+    Project::empty()
+        .overlay("languages/rust")
+        .file("src/lib.rs", functions)
+        .file("tests/t.rs", test)
+        .committed()
+        .drill("--verifier-cmd 'cargo test --offline --test t'")
+}
+
+#[test]
+#[ignore = "takes long"]
+fn catches_by_switch_that_do_not_repeat_count_for_nothing() {
+    let always_fails = drill_large_crate(r#"panic!("f{wrong} is wrong");"#);
+    always_fails.has(
         "verifier.closing-control",
         "passed",
         "repeated 10 rejections",
     );
-    let forgetful = drill(true);
-    assert!(forgetful.notes().contains("a catch did not repeat") && forgetful.score() == Some(0.0));
+
+    // This test fails only the first time that it sees each wrong answer.
+    let fails_once = drill_large_crate(
+        r#"assert!(std::fs::create_dir(format!("{}/{wrong}", env!("STATE"))).is_err());"#,
+    );
+    assert!(fails_once.notes().contains("a catch did not repeat"));
+    assert_eq!(fails_once.score(), Some(0.0));
 }

@@ -1,8 +1,11 @@
-//! One test per way in which a mutation score can be dishonest.
+//! One test for each way in which a mutation score can be dishonest.
+//!
+//! A trap is a folder of `fixtures/traps` that is laid over the sound sample project.
 
 use crate::project::Project;
 
-/// A trap whose checkout has a workspace link, as a package manager makes them.
+/// Returns a trap whose checkout has a workspace link, as a package manager makes them:
+/// `deps/shop` leads to `target`. The checkout's path is saved in `$STATE/checkout`.
 fn with_workspace(trap: &str, target: &str) -> Project {
     let project = Project::trap(trap);
     project.sh(&format!(
@@ -65,11 +68,14 @@ fn dependencies_are_copied_and_their_links_follow_into_the_worktree() {
     with_workspace("linked-dependencies", "../lib")
         .drill("")
         .ends(Some(1.0), 0);
+
+    // Here `deps` is itself a link, to a store outside the checkout that must not be written to.
     let project = with_workspace("linked-dependencies", r#""$PWD/lib""#);
     project.sh(r#"mv deps "$STATE/store" && ln -s "$STATE/store" deps"#);
     let report = project.drill("");
     report.ends(Some(1.0), 0);
-    assert!(report.notes().contains("deps/shop") && project.state("store/package") == ["intact"]);
+    assert!(report.notes().contains("deps/shop"));
+    assert_eq!(project.state("store/package"), ["intact"]);
 }
 
 #[test]
@@ -83,10 +89,10 @@ fn a_red_baseline_runs_no_mutant() {
     let report = project.drill("");
     report.ends(None, 2);
     report.has("verifier.control", "failed", "1 test failed");
-    assert_eq!(
-        (report.results().len(), project.state("runs").len()),
-        (1, 2)
-    );
+    assert_eq!(report.results().len(), 1);
+    assert_eq!(project.state("runs").len(), 2);
+
+    // A verifier that cannot start is a red baseline too.
     project.drill("--verifier-cmd no-such-program").has(
         "verifier.control",
         "failed",
@@ -136,23 +142,24 @@ fn a_silent_build_keeps_the_catches_of_real_tests() {
 #[test]
 fn an_unviable_mutant_is_replaced_and_does_not_change_the_exit_code() {
     let project = Project::fixture("sound");
+
+    // This build fails on every mutant of `lib/names.sh`.
     let report = project
         .drill("--mutants 5 --build 'git diff --unified=0 lib/names.sh | (! grep \"^-  \")'");
     report.ends(Some(1.0), 0);
-    assert!(!report.places("unviable").is_empty() && report.mutants().len() > 5);
-    assert!(
-        report
-            .places("caught")
-            .iter()
-            .all(|place| place.starts_with("lib/numbers.sh"))
+    assert!(!report.places("unviable").is_empty());
+    assert!(report.mutants().len() > 5);
+    for place in report.places("caught") {
+        assert!(place.starts_with("lib/numbers.sh"), "{place}");
+    }
+
+    // This one fails on every mutant.
+    let report = project.drill("--build 'git diff --unified=0 | (! grep \"^-  \")'");
+    report.has(
+        "verifier.mutants",
+        "skipped",
+        "none of the mutants was built",
     );
-    project
-        .drill("--build 'git diff --unified=0 | (! grep \"^-  \")'")
-        .has(
-            "verifier.mutants",
-            "skipped",
-            "none of the mutants was built",
-        );
 }
 
 #[test]
@@ -178,8 +185,9 @@ fn a_flaky_verifier_gets_no_score() {
 
 #[test]
 fn a_catch_that_does_not_repeat_gives_no_score() {
-    let once = r#"--verifier-cmd 'sh tests/run.sh || ! mkdir "$STATE/once"'"#;
-    Project::fixture("sound").drill(once).has(
+    // `mkdir` succeeds only once, so only the first failure of the tests is passed on.
+    let fails_once = r#"--verifier-cmd 'sh tests/run.sh || ! mkdir "$STATE/once"'"#;
+    Project::fixture("sound").drill(fails_once).has(
         "verifier.closing-control",
         "failed",
         "and then accepted it",
@@ -206,9 +214,12 @@ fn a_slow_verifier_is_not_called_a_rejecting_one() {
     project
         .drill("--verifier-cmd 'sleep 600' --timeout 200")
         .has("verifier.control", "failed", "Raise --timeout");
+
+    // This verifier is slow only on a mutant.
     let report =
         project.drill("--verifier-cmd 'sh tests/run.sh || sleep 600' --timeout 1s --mutants 1");
-    assert!(report.score().is_none() && report.exit() == 1 && report.places("timeout").len() == 1);
+    report.ends(None, 1);
+    assert_eq!(report.places("timeout").len(), 1);
 }
 
 #[test]
@@ -237,10 +248,8 @@ fn code_that_deletes_is_not_mutated() {
     project.sh(r#"mkdir "$STATE/precious""#);
     let report = project.drill("--mutants all");
     report.ends(Some(1.0), 0);
-    assert!(
-        project.beside("state/precious").exists()
-            && report.0["canaries"][0]["skippedSites"]["deletes files"].is_u64()
-    );
+    assert!(project.beside("state/precious").exists());
+    assert!(report.0["canaries"][0]["skippedSites"]["deletes files"].is_u64());
 }
 
 #[test]
@@ -268,14 +277,9 @@ fn no_grandchild_outlives_a_run() {
 #[test]
 fn code_that_is_not_built_is_not_scored_and_code_that_is_not_run_is() {
     let report = Project::trap("not-built").drill("");
-    assert_eq!(
-        [
-            report.places("not-built"),
-            report.places("caught"),
-            report.places("survived")
-        ],
-        [["src/path.c:3"], ["src/path.c:5"], ["src/path.c:11"]]
-    );
+    assert_eq!(report.places("not-built"), ["src/path.c:3"]);
+    assert_eq!(report.places("caught"), ["src/path.c:5"]);
+    assert_eq!(report.places("survived"), ["src/path.c:11"]);
     report.ends(Some(0.5), 2);
 }
 
@@ -304,17 +308,15 @@ fn a_sample_that_is_large_enough_takes_every_mutant() {
     let project = Project::empty()
         .file("a.sh", "[ a = b ] && [ c = d ]\n")
         .committed();
-    let mutants = |size| {
-        project
-            .drill(&format!("--verifier-cmd true --mutants {size}"))
-            .mutants()
-            .len()
-    };
-    assert_eq!([mutants("2"), mutants("20"), mutants("all")], [2, 3, 3]);
+    for (size, expected) in [("2", 2), ("20", 3), ("all", 3)] {
+        let report = project.drill(&format!("--verifier-cmd true --mutants {size}"));
+        assert_eq!(report.mutants().len(), expected, "--mutants {size}");
+    }
 }
 
 #[test]
 fn other_encodings_are_edited_byte_for_byte() {
+    // The file has a byte order mark, a Latin-1 letter and Windows line endings.
     let original = b"\xef\xbb\xbf// caf\xe9\r\nconst f = (a) => a <= 1;\r\n";
     let project = Project::empty()
         .file("old code/a b.js", original)
@@ -334,10 +336,8 @@ fn measuring_nothing_is_never_a_pass() {
     let project = Project::empty().file("README.md", "a == b").committed();
     let report = project.drill("--verifier-cmd true");
     report.ends(None, 1);
-    assert_eq!(
-        (report.ids("skipped"), report.coverage("Verifier")),
-        (vec!["verifier.mutants"], "partial")
-    );
+    assert_eq!(report.ids("skipped"), ["verifier.mutants"]);
+    assert_eq!(report.coverage("Verifier"), "partial");
     project
         .run("--verifier-cmd true --scope src")
         .refused("matches no file");
@@ -356,8 +356,6 @@ fn committed_output_that_the_verifier_rebuilds_is_not_scored() {
         "{:#}",
         report.0
     );
-    assert_eq!(
-        (report.places("survived").len(), report.coverage("Verifier")),
-        (0, "partial")
-    );
+    assert_eq!(report.places("survived"), [""; 0]);
+    assert_eq!(report.coverage("Verifier"), "partial");
 }
