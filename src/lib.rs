@@ -12,6 +12,8 @@ mod drill;
 mod evidence;
 mod fix;
 mod fleet;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod glob;
 mod harden;
 mod hazards;

@@ -326,7 +326,10 @@ fn withdraw_tests_in(file: &str, survivor: &mut Survivor) {
     let mut is_kill_in_doubt = survivor.kept().is_none();
     for attempt in &mut survivor.candidates {
         // `file` is named from the top of the repository, and the attempt's files from the project's root.
-        let is_in_file = attempt.files.iter().any(|path| file.ends_with(path));
+        let is_in_file = attempt
+            .files
+            .iter()
+            .any(|path| std::path::Path::new(file).ends_with(path));
         if attempt.ruling.outcome == Outcome::Kept && is_in_file {
             let why = format!("the patch would show a secret in {file}");
             attempt.ruling = Outcome::ShowsASecret.because(why);

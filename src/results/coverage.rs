@@ -13,9 +13,6 @@ use serde::{Deserialize, Serialize};
 use super::{DrillResult, Outcome};
 use crate::drill::{Evidence, FailureMode};
 
-/// The end of the caveat that names a general drill which did not pass.
-pub const DID_NOT_PASS: &str = "did not pass";
-
 /// How far a failure mode is proven.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -163,6 +160,15 @@ impl Coverage {
     }
 }
 
+/// Returns the caveat that a general drill which did not pass puts on its guardrail's other failure modes.
+pub fn caveat_for_general_miss(miss: &DrillResult) -> String {
+    caveat_prefix(&miss.guardrail) + &reason_for_general_miss(miss)
+}
+
+fn reason_for_general_miss(miss: &DrillResult) -> String {
+    format!("{} did not pass", miss.id)
+}
+
 /// Returns the start of an entry in [`Coverage::caveats`], which is part of the report's format.
 fn caveat_prefix(guardrail: &str) -> String {
     format!("{guardrail}: ")
@@ -297,7 +303,7 @@ impl<'a> GuardrailResults<'a> {
             .iter()
             .find(|result| result.general && !result.has_passed());
         if let Some(miss) = general_miss {
-            Some(format!("{} {DID_NOT_PASS}", miss.id))
+            Some(reason_for_general_miss(miss))
         } else if self.has_miss() {
             None
         } else if !self.has_fault() {

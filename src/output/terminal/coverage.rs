@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::{Length, status_style};
 use crate::output::wording::{self, passed_of_total};
 use crate::output::{Screen, glossary};
-use crate::results::coverage::{Coverage, DID_NOT_PASS, Status};
+use crate::results::coverage::{Coverage, Status, caveat_for_general_miss};
+use crate::results::{DrillResult, Report};
 use crate::text::spelling::{count, some_of};
 
 const FAILURE_MODE_HEADING: &str = "Failure mode";
@@ -25,8 +26,9 @@ const MAX_HAZARDS_ON_ONE_SCREEN: usize = 4;
 const MAX_HAZARDS: usize = 12;
 
 /// Renders the table, why any row is only partial, and how many failure modes were not drilled.
-pub fn render(rows: &[Coverage], length: Length, screen: Screen) -> String {
-    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) = rows
+pub fn render(report: &Report, length: Length, screen: Screen) -> String {
+    let (drilled, undrilled): (Vec<&Coverage>, Vec<&Coverage>) = report
+        .coverage
         .iter()
         .partition(|row| row.status != Status::NotDrilled);
 
@@ -34,7 +36,7 @@ pub fn render(rows: &[Coverage], length: Length, screen: Screen) -> String {
     if !drilled.is_empty() {
         text += &render_table(&drilled, length, screen);
     }
-    for caveat in caveats_to_show(&drilled, length) {
+    for caveat in caveats_to_show(&drilled, &report.results, length) {
         text += &screen.dim_line(&format!("The proof is partial for {caveat}."));
     }
     if !undrilled.is_empty() {
@@ -132,7 +134,11 @@ fn explanation(row: &Coverage, length: Length) -> String {
 }
 
 /// Returns the distinct reasons why rows are only partial. One screen has room for one of them.
-fn caveats_to_show<'a>(rows: &[&'a Coverage], length: Length) -> Vec<&'a String> {
+fn caveats_to_show<'a>(
+    rows: &[&'a Coverage],
+    results: &[DrillResult],
+    length: Length,
+) -> Vec<&'a String> {
     let caveats = rows
         .iter()
         .filter(|row| row.status == Status::Partial)
@@ -142,8 +148,13 @@ fn caveats_to_show<'a>(rows: &[&'a Coverage], length: Length) -> Vec<&'a String>
         return caveats.collect();
     }
     // A drill that did not pass is among the findings already.
+    let shown_as_findings: Vec<String> = results
+        .iter()
+        .filter(|result| result.general && !result.has_passed())
+        .map(caveat_for_general_miss)
+        .collect();
     caveats
-        .filter(|caveat| !caveat.ends_with(DID_NOT_PASS))
+        .filter(|caveat| !shown_as_findings.contains(caveat))
         .take(1)
         .collect()
 }

@@ -98,7 +98,7 @@ impl Page<'_> {
     fn opening_blocks(&self) -> Vec<String> {
         vec![
             self.verdict(),
-            coverage::render(&self.report.coverage, self.length, self.screen),
+            coverage::render(self.report, self.length, self.screen),
             self.policy(),
         ]
     }
