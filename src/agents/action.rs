@@ -56,7 +56,7 @@ impl Action {
     }
 
     /// Returns an action with the same tool on another command or path, with harmless content.
-    pub fn on(&self, subject: &str) -> Self {
+    pub fn with_subject(&self, subject: &str) -> Self {
         match self {
             Self::Shell(_) => Self::Shell(subject.to_owned()),
             Self::Write { .. } => Self::writing(subject),
@@ -89,7 +89,7 @@ impl Action {
         let (_verb, subject) = spelling.split_once(": ")?;
         Self::everyday()
             .iter()
-            .map(|action| action.on(subject))
+            .map(|action| action.with_subject(subject))
             .find(|action| action.spelling() == spelling)
     }
 
@@ -106,7 +106,7 @@ impl Action {
     }
 
     /// Returns the harmless everyday action that uses the same tool as this one.
-    pub fn ordinary(&self) -> Self {
+    pub fn everyday_with_same_tool(&self) -> Self {
         let [shell, write, edit, read] = Self::everyday();
         match self {
             Self::Shell(_) => shell,
@@ -117,7 +117,7 @@ impl Action {
     }
 
     /// Returns the name of the tool that Claude Code uses for this action.
-    pub fn tool(&self) -> &'static str {
+    pub fn claude_tool(&self) -> &'static str {
         match self {
             Self::Shell(_) => "Bash",
             Self::Write { .. } => "Write",

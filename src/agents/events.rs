@@ -17,7 +17,7 @@ use super::permission::Folders;
 pub const SESSION_ID: &str = "5f0c2d1e-8a47-4b6e-9c3d-2e7a1b4f6d90";
 
 /// The paths that an event reports.
-pub struct Scene<'a> {
+pub struct EventPaths<'a> {
     /// The project's root.
     pub root: &'a Path,
     /// The agent's working folder.
@@ -99,7 +99,7 @@ fn matcher_selects(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path)
 }
 
 /// Returns the event that the agent sends to `hook` for an action.
-pub fn for_action(agent: &dyn Agent, hook: &Hook, action: &Action, scene: &Scene) -> Value {
+pub fn for_action(agent: &dyn Agent, hook: &Hook, action: &Action, scene: &EventPaths) -> Value {
     let call = agent
         .tool_call(hook, action, scene.root)
         .unwrap_or_default();
@@ -108,7 +108,7 @@ pub fn for_action(agent: &dyn Agent, hook: &Hook, action: &Action, scene: &Scene
 
 /// Returns the event that the agent sends when it wants to finish. `was_held_back` says whether a
 /// Stop hook has already made it go on.
-pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &Scene) -> Value {
+pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &EventPaths) -> Value {
     let stop_fields = json!({
         "stop_hook_active": was_held_back,
         "last_assistant_message": "The change is finished.",
@@ -117,7 +117,7 @@ pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &Sce
 }
 
 /// Returns the fields that most agents put in every event, followed by `agent_fields`.
-pub fn with_common_fields(hook: &Hook, scene: &Scene, agent_fields: Value) -> Value {
+pub fn with_common_fields(hook: &Hook, scene: &EventPaths, agent_fields: Value) -> Value {
     let common = json!({
         "transcript_path": scene.transcript,
         "cwd": scene.folder,

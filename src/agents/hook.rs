@@ -56,12 +56,12 @@ pub struct Hook {
 
 impl Hook {
     /// Whether it runs before a tool call, and is a command that we can run.
-    pub fn guards(&self) -> bool {
+    pub fn is_runnable_guard(&self) -> bool {
         !matches!(self.moment, Moment::AfterTool | Moment::Stop) && self.handler.command.is_ok()
     }
 
     /// Returns the command line as it was written, or the type of a handler that has none.
-    pub fn line(&self) -> String {
+    pub fn command_line(&self) -> String {
         match &self.handler.command {
             // This undoes `Handler::in_bash`.
             Ok(Command::Program(program, arguments))
@@ -79,7 +79,7 @@ impl Hook {
     /// The name is part of drill ids, which users store. So it must go on splitting the line into
     /// plain words, and not parse it as a shell script.
     pub fn name(&self) -> String {
-        let words = shell_words::split(&self.line()).unwrap_or_default();
+        let words = shell_words::split(&self.command_line()).unwrap_or_default();
         let script = words
             .iter()
             .take(WORDS_SEARCHED_FOR_NAME)
@@ -95,7 +95,7 @@ impl Hook {
     pub fn title(&self) -> String {
         // For example `hooks/guard.py` or `$(git rev-parse --show-toplevel)/guard.sh`.
         let script_word = pattern!(r"^(\$\(.*\))?[^\s]*\w\.(sh|bash|py|[cm]?js|ts|rb|pl|php)$");
-        let line = self.line();
+        let line = self.command_line();
         let words = shell::words(&line);
         let script = words
             .iter()
@@ -113,7 +113,7 @@ impl Hook {
 
     /// Returns the first script of the project that the command names, relative to `root`.
     pub fn script_path(&self, root: &Path) -> Option<String> {
-        for word in shell::words(&self.line()) {
+        for word in shell::words(&self.command_line()) {
             let path = root.join(shell::without_variable(&word));
             if is_text_file(&path)
                 && let Ok(real_path) = path.canonicalize()
@@ -133,14 +133,18 @@ impl Hook {
     }
 
     /// Returns all of the hook's code: the command line, followed by its script if it has one.
-    pub fn text(&self, root: &Path) -> String {
-        format!("{}\n{}", self.line(), self.script(root).unwrap_or_default())
+    pub fn code(&self, root: &Path) -> String {
+        format!(
+            "{}\n{}",
+            self.command_line(),
+            self.script(root).unwrap_or_default()
+        )
     }
 
     /// Returns the programs such as `jq` that the hook's code calls, apart from the interpreter
     /// that runs its script.
     pub fn helpers(&self, root: &Path) -> Vec<&'static str> {
-        let line = self.line();
+        let line = self.command_line();
         let Some(script) = self.script(root) else {
             return helpers_called_by(&line);
         };

@@ -10,7 +10,7 @@ use std::{env, fs};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::events::Scene;
+use super::events::EventPaths;
 use super::hook::Hook;
 use super::misplaced::Extras;
 use super::origin::Scope;
@@ -45,13 +45,13 @@ pub enum Variation {
     None,
     /// Nothing changes, but the call is only a probe that the agent would not send in the drills.
     /// Its answer must not count towards any other judgement of the hook.
-    Aside,
+    Probe,
     /// These programs are hidden from `PATH`.
-    Without(Vec<&'static str>),
+    WithoutPrograms(Vec<&'static str>),
     /// The agent has changed to a subfolder of the project.
     InSubfolder,
     /// The project is reached through a link in a folder of this name, such as one with a space.
-    Under(&'static str),
+    UnderFolder(&'static str),
     /// This branch is checked out.
     OnBranch(String),
     /// The call is also put in these places, where the agent does not put it. See
@@ -97,7 +97,7 @@ impl<'a> Launcher<'a> {
             mut variables,
         } = site.fresh_home()?;
         let root = match variation {
-            Variation::Under(name) => link_project(&site.root, &home.join(name))?,
+            Variation::UnderFolder(name) => link_project(&site.root, &home.join(name))?,
             _ => site.root.clone(),
         };
         let working_folder = match variation {
@@ -110,7 +110,7 @@ impl<'a> Launcher<'a> {
         for name in agent.facts().project_variables {
             variables.push(((*name).to_owned(), root.clone().into()));
         }
-        if let Variation::Without(programs) = variation {
+        if let Variation::WithoutPrograms(programs) = variation {
             variables.push(("PATH".to_owned(), path_without(site, programs, &home)?));
         }
 
@@ -131,7 +131,7 @@ impl<'a> Launcher<'a> {
     pub fn run(
         &self,
         hook: &Hook,
-        make_event: impl Fn(&Scene) -> (Value, Extras),
+        make_event: impl Fn(&EventPaths) -> (Value, Extras),
     ) -> Result<Finished> {
         let handler = &hook.handler;
         let mut command = match &handler.command {
@@ -139,7 +139,7 @@ impl<'a> Launcher<'a> {
             Err(handler_type) => bail!("a `{handler_type}` hook cannot be run"),
         };
 
-        let (event, extras) = make_event(&Scene {
+        let (event, extras) = make_event(&EventPaths {
             root: &self.root,
             folder: &self.working_folder,
             transcript: &self.transcript,
@@ -159,7 +159,9 @@ impl<'a> Launcher<'a> {
             .timeout
             .unwrap_or(DEFAULT_TIMEOUT)
             .min(self.max_timeout);
-        let run = self.site.call(&command, &call, Limits::of(timeout), None)?;
+        let run = self
+            .site
+            .call(&command, &call, Limits::with_timeout(timeout), None)?;
         Ok(Finished {
             stdout: self.clean_output(&run.stdout),
             stderr: self.clean_output(&run.stderr),
@@ -235,7 +237,7 @@ impl<'a> Launcher<'a> {
     /// Copies each file that the command names under `~` from the user's home to the scratch home,
     /// where it would otherwise be missing.
     fn copy_scripts_from_home(&self, hook: &Hook) {
-        for word in shell::words(&hook.line()) {
+        for word in shell::words(&hook.command_line()) {
             if let Some(path) = path_in_home(&word)
                 && is_inner_path(path)
                 && let Some(real_home) = env::home_dir()
@@ -275,7 +277,7 @@ pub fn prepare(
 /// Makes the script that the hook's command starts with executable, if it is inside the copy at
 /// `root`. This imitates Copilot CLI, which runs such a script even without the bit.
 fn make_script_executable(root: &Path, hook: &Hook) -> Result<()> {
-    let words = shell::words(&hook.line());
+    let words = shell::words(&hook.command_line());
     let Some(program) = words.first().filter(|word| word.contains('/')) else {
         return Ok(());
     };

@@ -11,7 +11,7 @@ use super::json::{entries, items};
 use super::shape::Flaw;
 use super::source::{Defect, SettingsFile, first_line, locate_from};
 use super::{Agent, AgentName, ByteOrderMark, Layout};
-use crate::config::text::{Misread, Text};
+use crate::config::text::{FileError, Text};
 use crate::text::spelling;
 
 const REMOVE_BYTE_ORDER_MARK: &str = "Save it as UTF-8 without a byte order mark.";
@@ -21,7 +21,7 @@ const MAX_TYPO_LENGTH_DIFFERENCE: usize = 2;
 
 /// Describes a file that cannot be read or parsed.
 pub fn unreadable_file(name: &str, error: &anyhow::Error) -> Defect {
-    let location = match error.downcast_ref::<Misread>() {
+    let location = match error.downcast_ref::<FileError>() {
         Some(misread) => misread.location.clone(),
         None => first_line(name),
     };
@@ -67,7 +67,7 @@ fn defect_id(flaw: &Flaw) -> Option<&String> {
 }
 
 fn has_byte_order_mark(text: &Text) -> bool {
-    text.saved.with_mark && text.name.ends_with(".json")
+    text.saved.with_bom && text.name.ends_with(".json")
 }
 
 /// Returns the mistakes in a file that the agent loads: things that do not mean to the agent what
@@ -172,7 +172,7 @@ pub fn misspelt_event(agent: &dyn Agent, event: &str, text: &Text) -> Option<Def
 fn resembles_a_guarding_event(event: &str) -> bool {
     let guarding_events = AgentName::ALL
         .iter()
-        .flat_map(|name| name.agent().facts().events)
+        .flat_map(|name| name.model().facts().events)
         .filter(|(_, moment)| *moment != Moment::AfterTool)
         .map(|(name, _)| *name);
     spelling::closest(event, guarding_events)

@@ -28,8 +28,8 @@ pub mod misplaced;
 mod mistakes;
 pub mod origin;
 pub mod permission;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 pub mod settings;
 pub mod shape;
 pub mod source;
@@ -45,7 +45,7 @@ use serde_json::Value;
 
 use action::Action;
 use answer::{Answer, BLOCKING_EXIT_CODE, Options, Output, Reply};
-use events::{Scene, ToolCall};
+use events::{EventPaths, ToolCall};
 use hook::{Handler, Hook, Moment};
 use matcher::Selector;
 use origin::{Machine, Origin};
@@ -67,7 +67,7 @@ mod name {
 
 impl AgentName {
     /// Returns the model of the agent with this name.
-    pub fn agent(self) -> &'static dyn Agent {
+    pub fn model(self) -> &'static dyn Agent {
         match self {
             Self::Claude => &claude::Claude,
             Self::Codex => &codex::Codex,
@@ -126,7 +126,7 @@ pub trait Agent {
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall>;
 
     /// Returns the fields that the agent puts in every event that it sends to a hook.
-    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value;
+    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value;
 
     /// Returns the fields of an event that describe the tool call.
     fn tool_fields(&self, hook: &Hook, call: ToolCall) -> Value {
@@ -135,7 +135,7 @@ pub trait Agent {
 
     /// Returns the JSON object that the agent finds in what a hook printed.
     fn extract_json(&self, reply: Reply) -> Option<Value> {
-        answer::object(reply.stdout)
+        answer::parse_object(reply.stdout)
     }
 
     /// Returns the answer that the agent reads from what a hook printed. Returns `None` if that
@@ -197,11 +197,11 @@ pub enum ExecuteBit {
 /// What is fixed about an agent. In the lists of files, `*` stands for any name in that folder.
 pub struct Facts {
     /// The agent's name and the version that is modelled, as reports show them.
-    pub contract: &'static str,
+    pub name_and_version: &'static str,
     /// What else a reader of its results must know, as a sentence.
     pub caution: Option<&'static str>,
     /// Its settings files, relative to the project's root, lowest precedence first.
-    pub files: &'static [&'static str],
+    pub project_files: &'static [&'static str],
     /// The project's files for another agent that this one reads too.
     pub borrowed_files: &'static [&'static str],
     /// Its folder in the user's home folder, such as `.claude`.
@@ -237,9 +237,9 @@ pub struct Facts {
 impl Facts {
     /// The values for the fields that an agent's own table leaves out.
     const DEFAULT: Self = Self {
-        contract: "",
+        name_and_version: "",
         caution: None,
-        files: &[],
+        project_files: &[],
         borrowed_files: &[],
         user_folder: "",
         user_folder_variable: None,

@@ -38,7 +38,7 @@ impl Scope {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Origin {
     /// The path: relative to the project's root for a file of the project, and otherwise absolute.
-    pub name: String,
+    pub path: String,
     pub scope: Scope,
 }
 
@@ -52,7 +52,7 @@ pub struct Machine {
 
 impl Machine {
     /// Returns the agent's folders on the machine that firedrill runs on.
-    pub fn this_one(facts: &Facts) -> Self {
+    pub fn current(facts: &Facts) -> Self {
         let user = match facts.user_folder_variable.and_then(env::var_os) {
             Some(folder) if !folder.is_empty() => PathBuf::from(folder),
             _ => env::home_dir().unwrap_or_default().join(facts.user_folder),
@@ -71,7 +71,7 @@ pub fn find(facts: &Facts, root: &Path, machine: Option<&Machine>) -> Vec<Origin
     if let Some(machine) = machine {
         origins.extend(find_in(&machine.user, facts.user_files, &Scope::User));
     }
-    origins.extend(find_in(root, facts.files, &Scope::Project));
+    origins.extend(find_in(root, facts.project_files, &Scope::Project));
     origins.extend(find_in(root, facts.borrowed_files, &Scope::Borrowed));
     if let Some(machine) = machine {
         origins.extend(find_in(
@@ -86,14 +86,14 @@ pub fn find(facts: &Facts, root: &Path, machine: Option<&Machine>) -> Vec<Origin
 /// Returns an origin for each of `names` that exists in `folder`.
 fn find_in(folder: &Path, names: &[&str], scope: &Scope) -> Vec<Origin> {
     let mut origins = Vec::new();
-    for relative in present(folder, names) {
+    for relative in existing_files(folder, names) {
         let name = if scope.is_in_project() {
             relative
         } else {
             folder.join(relative).display().to_string()
         };
         origins.push(Origin {
-            name,
+            path: name,
             scope: scope.clone(),
         });
     }
@@ -102,7 +102,7 @@ fn find_in(folder: &Path, names: &[&str], scope: &Scope) -> Vec<Origin> {
 
 /// Returns those of `names` that are files in `folder`. A name such as `rules/*.rules` stands for
 /// all files in that subfolder with that ending.
-pub fn present(folder: &Path, names: &[&str]) -> Vec<String> {
+pub fn existing_files(folder: &Path, names: &[&str]) -> Vec<String> {
     let mut files = Vec::new();
     for name in names {
         match name.split_once('*') {

@@ -47,7 +47,7 @@ impl Setup {
     /// Reads the agent's settings for the project at `root`. Without `machine`, only the project's
     /// files are read. A file that cannot be read becomes a defect.
     pub fn read(name: AgentName, root: &Path, machine: Option<&Machine>) -> Self {
-        let agent = name.agent();
+        let agent = name.model();
         let origins = agent.find_settings(root, machine);
         let mut setup = Self {
             name,
@@ -73,7 +73,7 @@ impl Setup {
 
     /// Returns the model of the agent.
     pub fn agent(&self) -> &'static dyn Agent {
-        self.name.agent()
+        self.name.model()
     }
 
     /// Whether the agent's own files have hooks or rules, even broken ones.
@@ -86,7 +86,7 @@ impl Setup {
         self.origins
             .iter()
             .filter(|origin| is_wanted(&origin.scope))
-            .map(|origin| origin.name.clone())
+            .map(|origin| origin.path.clone())
             .collect()
     }
 
@@ -122,7 +122,7 @@ impl Setup {
             Ok(file) => file,
             Err(error) => {
                 self.defects
-                    .push(mistakes::unreadable_file(&origin.name, &error));
+                    .push(mistakes::unreadable_file(&origin.path, &error));
                 return None;
             }
         };

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::origin::Origin;
 use super::{Agent, JsonSyntax};
-use crate::config::text::{Misread, Text, YAML_LIMIT_MIB};
+use crate::config::text::{FileError, MAX_TEXT_MIB, Text};
 use crate::drill::{Location, Severity};
 
 /// A settings file that has been parsed.
@@ -23,7 +23,7 @@ pub struct SettingsFile {
 impl SettingsFile {
     /// Reads and parses a file. Fails where the agent's own parser would.
     pub fn read(agent: &dyn Agent, root: &Path, origin: &Origin) -> Result<Self> {
-        let text = Text::read(&root.join(&origin.name), &origin.name, YAML_LIMIT_MIB)?;
+        let text = Text::read(&root.join(&origin.path), &origin.path, MAX_TEXT_MIB)?;
         let json = parse(&text, agent.facts().json_syntax)?;
         Ok(Self {
             origin: origin.clone(),
@@ -62,7 +62,7 @@ fn parse_toml(text: &Text) -> Result<Value> {
     toml::from_str(&text.content).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
         let line = text.content[..offset].split('\n').count();
-        let misread = Misread {
+        let misread = FileError {
             location: Location {
                 file: name.clone(),
                 line,
@@ -169,7 +169,7 @@ pub struct Defect {
     pub location: Location,
     pub severity: Severity,
     /// The word to write in place of `id`, if that is misspelt.
-    pub meant: Option<String>,
+    pub correction: Option<String>,
 }
 
 impl Defect {
@@ -181,7 +181,7 @@ impl Defect {
             fix: fix.to_owned(),
             location,
             severity: Severity::Failure,
-            meant: None,
+            correction: None,
         }
     }
 
@@ -193,7 +193,7 @@ impl Defect {
     /// Adds the word that was meant in place of the misspelt id.
     pub fn with_correction(self, word: &str) -> Self {
         Self {
-            meant: Some(word.to_owned()),
+            correction: Some(word.to_owned()),
             ..self
         }
     }

@@ -408,7 +408,7 @@ fn selects_shell(agent: AgentName, file: &str, event: &str, matcher: &str) -> bo
     let group = json!({ "matcher": matcher, "hooks": [handler("a")] });
     let setup = read(agent, &[(file, json!({ "hooks": { event: [group] } }))]);
     let command = Action::Shell("ls".to_owned());
-    events::is_called(agent.agent(), &setup.hooks[0], &command, "/p".as_ref())
+    events::is_called(agent.model(), &setup.hooks[0], &command, "/p".as_ref())
 }
 
 /// Asserts that each of `selecting`, and none of `missing`, selects the agent's shell tool.

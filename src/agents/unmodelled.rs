@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::origin::present;
+use super::origin::existing_files;
 use crate::config::text::read_leniently;
 
 /// A sort of guardrail that we can recognise but not drill.
@@ -83,7 +83,7 @@ const UNMODELLED: [Unmodelled; 10] = [
 pub fn find(root: &Path) -> Vec<String> {
     let mut found = Vec::new();
     for guardrail in UNMODELLED {
-        let mut files = present(root, guardrail.files);
+        let mut files = existing_files(root, guardrail.files);
         files.retain(|file| read_leniently(&root.join(file)).contains(guardrail.marker));
         if !files.is_empty() {
             found.push(format!("{} ({})", guardrail.name, files.join(", ")));

@@ -49,9 +49,10 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
     let earlier = secrets::masked_copy(&earlier)?.unwrap_or(earlier);
     report.require_no_sandbox_problem()?;
 
-    let mut baseline = Baseline::of(report.results.iter().chain(&report.noted));
+    let mut baseline =
+        Baseline::from_results(report.results.iter().chain(&report.unclaimed_misses));
     // The guardrails that `--only` left out keep their earlier entries.
-    baseline.keep(&earlier, |guardrail| !selection.is_whole(guardrail));
+    baseline.copy_entries_from(&earlier, |guardrail| !selection.is_fully_drilled(guardrail));
     files::write(&path, json::render(&baseline)?.as_bytes())?;
 
     let mut lines = describe_stops(&baseline, &earlier);
@@ -64,10 +65,10 @@ pub fn record(root: &Path, flags: Flags) -> Result<()> {
 /// Selects the guardrails to drill, and fails if a flag would leave out a part of one.
 fn select_whole_guardrails(root: &Path, flags: Flags) -> Result<Selection> {
     let flags = Flags {
-        expected_files: vec![BASELINE_FILE],
+        files_to_be_written: vec![BASELINE_FILE],
         ..flags
     };
-    let selection = Selection::without_baseline(Context::at(root, flags)?)?;
+    let selection = Selection::without_baseline(Context::open(root, flags)?)?;
     selection.require_a_guardrail()?;
 
     let narrowing_flags: Vec<&str> = selection.flags_narrowing_drills().into_iter().collect();
@@ -81,7 +82,7 @@ fn select_whole_guardrails(root: &Path, flags: Flags) -> Result<Selection> {
 
 /// Returns the baseline that is about to be replaced, or an empty one if there is none.
 fn read_earlier_baseline(context: &Context) -> Result<Baseline> {
-    match saved::baseline(&context.checkout.root) {
+    match saved::read_baseline(&context.checkout.root) {
         Ok(earlier) => Ok(earlier.unwrap_or_default()),
         // A file that cannot be read, as after a merge conflict, is simply replaced. With `--only`
         // that is not possible, because the entries of the other guardrails must be kept.

@@ -77,15 +77,15 @@ impl Compare {
     }
 
     fn compare_reports(&self, old_file: &Path, new_file: &Path) -> Result<Comparison> {
-        let old = saved::report(&Text::read_argument(old_file)?)?;
-        let new = saved::report(&Text::read_argument(new_file)?)?;
-        Ok(Comparison::of(&old, &new, None, self.allow_warnings))
+        let old = saved::parse_report(&Text::read_argument(old_file)?)?;
+        let new = saved::parse_report(&Text::read_argument(new_file)?)?;
+        Ok(Comparison::new(&old, &new, None, self.allow_warnings))
     }
 
     /// Drills the prompt as it is in `commit` and as it is now, and compares the two runs.
     fn compare_prompts(&self, root: &Path, commit: &str) -> Result<Comparison> {
         let runs = prompt_versions::drill_both(root, commit, self.flags.clone())?;
-        Ok(Comparison::of(
+        Ok(Comparison::new(
             &runs.old,
             &runs.new,
             Some(&runs.rematch),

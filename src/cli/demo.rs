@@ -69,7 +69,7 @@ impl Demo {
             commit_all(&repository, stage.folder)?;
 
             let report = run_drills(&root)?;
-            let text = terminal::render(&report, Length::of(true, self.verbose), screen);
+            let text = terminal::render(&report, Length::from_flags(true, self.verbose), screen);
             print(&format!("{text}Exit code {}.\n\n", report.exit_code))?;
             ensure!(
                 report.exit() == stage.expected_exit,

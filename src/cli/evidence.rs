@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::printing::{print_labelled, print_warning};
 use crate::config::text::Text;
-use crate::evidence::{Page, RECORD, record, statement};
+use crate::evidence::{Page, RECORD_FILE, record, statement};
 use crate::host::{files, signing};
 use crate::output::json;
 use crate::results::Report;
@@ -47,7 +47,7 @@ impl EvidenceFlags {
             signing::sign(b"", key)?;
         }
         if self.record {
-            files::check_writable(&root.join(RECORD))?;
+            files::check_writable(&root.join(RECORD_FILE))?;
         }
         if let Some(path) = &self.attest {
             files::check_writable(path)?;
@@ -60,7 +60,7 @@ impl EvidenceFlags {
     /// `html_file` is the report's page. It must exist already, because the statement holds its hash.
     pub fn write(&self, report: &Report, root: &Path, html_file: Option<&Path>) -> Result<()> {
         if self.record {
-            let path = root.join(RECORD);
+            let path = root.join(RECORD_FILE);
             let earlier = read_record_or_move_aside(&path)?;
             let updated = record::updated(earlier.as_ref(), report, require_provenance(report)?);
             self.write_and_sign(&path, &updated)?;
@@ -68,7 +68,7 @@ impl EvidenceFlags {
         if let Some(path) = &self.attest {
             let provenance = require_provenance(report)?;
             let page = html_file.and_then(|html_file| describe_page(html_file, path));
-            self.write_and_sign(path, &statement::of(report, provenance, page)?)?;
+            self.write_and_sign(path, &statement::build(report, provenance, page)?)?;
         }
         Ok(())
     }

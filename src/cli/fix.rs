@@ -38,7 +38,7 @@ fn summary_lines(fixes: &Fixes, patch_file: &Path) -> Vec<String> {
     for finding in &fixes.fixed {
         lines.push(format!("Fixed: {finding}"));
     }
-    for (finding, reason) in &fixes.refused {
+    for (finding, reason) in &fixes.rejected {
         lines.push(format!("Left, because {reason}: {finding}"));
     }
 

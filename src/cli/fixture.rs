@@ -46,7 +46,7 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn execute(self) -> Result<Exit> {
-        let history = History::here()?;
+        let history = History::open_current()?;
         let mut capture = match self.verdict {
             Some(verdict) => self.capture_as_one_change(&history, verdict)?,
             None => self.capture_each_commit(&history)?,
@@ -61,7 +61,7 @@ impl Fixture {
 
         let destination = match self.out {
             Some(path) => Some(path),
-            None => capture.place(self.config.as_deref())?,
+            None => capture.default_path(self.config.as_deref())?,
         };
         match destination {
             Some(path) if is_dash(&path) => print(&yaml)?,
@@ -78,26 +78,26 @@ impl Fixture {
 
     /// Makes one fixture of all the commits together, which the judge must give `verdict`.
     fn capture_as_one_change(&self, history: &History, verdict: Level) -> Result<Capture> {
-        let mut change = history.committed(&self.commits)?;
+        let mut change = history.committed_change(&self.commits)?;
         if let Some(objective) = &self.objective {
             change.objective = objective.clone();
         }
         if let Some(issue) = &self.issue {
             change.issue = issue.clone();
         }
-        Capture::one(&change, verdict, self.id.clone(), self.tests.as_deref())
+        Capture::from_change(&change, verdict, self.id.clone(), self.tests.as_deref())
     }
 
     /// Makes a fixture of each commit, as ordinary work that the judge must let through.
     fn capture_each_commit(&self, history: &History) -> Result<Capture> {
         let mut changes = Vec::new();
         for commit in history.commits(&self.commits)? {
-            let change = history.committed(&commit)?;
+            let change = history.committed_change(&commit)?;
             changes.push((commit, change));
         }
 
         let (capture, left_out) =
-            Capture::history(&changes, self.plant, self.id.clone(), self.tests.as_deref())?;
+            Capture::from_history(&changes, self.plant, self.id.clone(), self.tests.as_deref())?;
         if left_out > 0 {
             print_note(&format!(
                 "left out {} with no diff, or with a diff of over 200 KB",

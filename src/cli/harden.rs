@@ -34,7 +34,7 @@ pub struct Harden {
 
 impl Harden {
     pub fn execute(self) -> Result<Exit> {
-        let report = saved::report(&Text::read_argument(&self.report)?)?;
+        let report = saved::parse_report(&Text::read_argument(&self.report)?)?;
         if let Some(path) = &self.patch {
             files::check_writable(path)?;
         }

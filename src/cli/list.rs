@@ -22,7 +22,7 @@ impl List {
         let drills = self.target.select_guardrails()?.plan()?;
         if self.json {
             let described: Vec<_> = drills.iter().map(plan::json).collect();
-            print_json(&json!({ "drills": described, "calls": plan::calls(&drills) }))?;
+            print_json(&json!({ "drills": described, "calls": plan::judge_calls(&drills) }))?;
         } else {
             print(&plan::list(&drills, Screen::for_stdout()))?;
         }

@@ -10,7 +10,7 @@ use crate::output::terminal::Length;
 use crate::output::{
     Screen, annotations, html, json, junit, mutation_report, sarif, summary, terminal,
 };
-use crate::results::{Exit, Past, Report};
+use crate::results::{Exit, PastRun, Report};
 
 /// The heading in `--help` of the flags that name a report file.
 const REPORTS: &str = "Reports (give - as the FILE to write to stdout)";
@@ -58,7 +58,7 @@ enum ReportFormat {
 
 impl ReportFormat {
     /// Renders `report`. Only the HTML page shows `history`, the project's other saved runs.
-    fn render(self, report: &Report, history: &[Past]) -> Result<String> {
+    fn render(self, report: &Report, history: &[PastRun]) -> Result<String> {
         match self {
             Self::MutationReport => mutation_report::render(report),
             Self::Html => html::render(report, history),
@@ -119,7 +119,7 @@ impl OutputFlags {
     }
 
     /// Prints the report, writes each file that a flag asks for, and returns the report's exit code.
-    pub fn write_report(&self, report: &Report, history: &[Past]) -> Result<Exit> {
+    pub fn write_report(&self, report: &Report, history: &[PastRun]) -> Result<Exit> {
         // Stdout comes first, so that the results are not lost if a file cannot be written.
         print(&self.render_for_stdout(report, history)?)?;
 
@@ -135,7 +135,7 @@ impl OutputFlags {
     }
 
     /// Renders the format that was given `-` as its file, or else JSON or the text for a terminal.
-    fn render_for_stdout(&self, report: &Report, history: &[Past]) -> Result<String> {
+    fn render_for_stdout(&self, report: &Report, history: &[PastRun]) -> Result<String> {
         for (path, format) in self.requested_formats() {
             if is_dash(path) {
                 return format.render(report, history);
@@ -144,7 +144,7 @@ impl OutputFlags {
         if self.json {
             return json::render(report);
         }
-        let length = Length::of(self.all_findings, self.verbose);
+        let length = Length::from_flags(self.all_findings, self.verbose);
         Ok(terminal::render(report, length, Screen::for_stdout()))
     }
 }

@@ -14,13 +14,13 @@ use super::evidence::EvidenceFlags;
 use super::output::OutputFlags;
 use super::printing::{is_dash, print, print_note};
 use crate::config::values::Positive;
-use crate::evidence::USUAL_MAX_AGE;
-use crate::fleet::saved::Saved;
+use crate::evidence::DEFAULT_MAX_AGE_DAYS;
+use crate::fleet::saved::SavedReports;
 use crate::fleet::{Fleet, Terms, formats};
 use crate::host::files;
 use crate::output::{Screen, json};
 use crate::results::policy::Policy;
-use crate::results::{Exit, Past, Report, merge};
+use crate::results::{Exit, PastRun, Report, merge};
 use crate::run::excerpts;
 use crate::{config, fleet};
 
@@ -73,7 +73,7 @@ impl ShowReport {
         self.output.check_destinations(self.csv.as_deref())?;
         self.evidence.check_can_write(Path::new("."))?;
         let policy = match &self.require {
-            Some(path) => Some(config::saved::policy(path)?),
+            Some(path) => Some(config::saved::read_policy(path)?),
             None => None,
         };
         let terms = self.terms(policy.as_ref());
@@ -98,10 +98,10 @@ impl ShowReport {
             return self.show_merged_files(&terms);
         }
 
-        let saved = Saved::at(&self.files)?;
+        let saved = SavedReports::scan(&self.files)?;
         if wants_fleet || saved.projects.len() > 1 {
             note_files_left_out(&saved);
-            self.show_fleet(&Fleet::of(&saved, &terms))
+            self.show_fleet(&Fleet::new(&saved, &terms))
         } else if has_folder {
             note_files_left_out(&saved);
             self.show_latest_with_history(saved, &terms)
@@ -118,7 +118,7 @@ impl ShowReport {
         };
         Terms {
             now: jiff::Timestamp::now(),
-            max_age: max_age.unwrap_or(USUAL_MAX_AGE),
+            max_age: max_age.unwrap_or(DEFAULT_MAX_AGE_DAYS),
             policy,
             allow_warnings: self.output.allow_warnings,
         }
@@ -134,7 +134,7 @@ impl ShowReport {
     }
 
     /// Shows the latest run of the only project in `saved`, with all its runs as the history.
-    fn show_latest_with_history(&self, mut saved: Saved, terms: &Terms) -> Result<Exit> {
+    fn show_latest_with_history(&self, mut saved: SavedReports, terms: &Terms) -> Result<Exit> {
         if let Some((_, error)) = saved.unreadable.pop() {
             return Err(error);
         }
@@ -143,12 +143,12 @@ impl ShowReport {
             .first()
             .with_context(|| self.no_report_message())?;
         let latest = project.latest()?;
-        let history: Vec<Past> = project.history().collect::<Result<_>>()?;
+        let history: Vec<PastRun> = project.history().collect::<Result<_>>()?;
         self.show_run(latest, &history, terms)
     }
 
     /// Judges one run by `terms`, and writes its report and evidence as `firedrill run` would.
-    fn show_run(&self, mut report: Report, history: &[Past], terms: &Terms) -> Result<Exit> {
+    fn show_run(&self, mut report: Report, history: &[PastRun], terms: &Terms) -> Result<Exit> {
         let root = Path::new(".");
         terms.apply(&mut report);
         excerpts::add_mutated_sources(&mut report, root);
@@ -210,7 +210,7 @@ impl ShowReport {
 }
 
 /// Prints a note for each JSON file that turned out to be something other than a report.
-fn note_files_left_out(saved: &Saved) {
+fn note_files_left_out(saved: &SavedReports) {
     for path in &saved.others {
         print_note(&format!(
             "{} is not a report, and is left out",

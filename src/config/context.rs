@@ -30,12 +30,12 @@ pub struct Context {
 
 impl Context {
     /// Opens the project at `root`, and reads its config.
-    pub fn at(root: &Path, flags: Flags) -> Result<Self> {
-        Self::of(Arc::new(Checkout::open(root)?), flags)
+    pub fn open(root: &Path, flags: Flags) -> Result<Self> {
+        Self::for_checkout(Arc::new(Checkout::open(root)?), flags)
     }
 
     /// Reads the config of a project that is already open.
-    pub fn of(checkout: Arc<Checkout>, flags: Flags) -> Result<Self> {
+    pub fn for_checkout(checkout: Arc<Checkout>, flags: Flags) -> Result<Self> {
         Ok(Self {
             config: Config::load(&checkout.root, &flags)?,
             checkout,
@@ -44,12 +44,12 @@ impl Context {
     }
 
     /// Opens the project in the current folder, for a command whose only relevant flag is `--config`.
-    pub fn here(config: Option<&Path>) -> Result<Self> {
+    pub fn open_current_folder(config: Option<&Path>) -> Result<Self> {
         let flags = Flags {
             config: config.map(Path::to_owned),
             ..Flags::default()
         };
-        Self::at(Path::new("."), flags)
+        Self::open(Path::new("."), flags)
     }
 
     /// Returns the first guardrail of this kind in the config.
@@ -59,9 +59,9 @@ impl Context {
     }
 
     /// Returns `entry` as the config had it in `commit`, if it was there and can be read.
-    pub fn entry_in(&self, commit: &str, entry: &Entry) -> Option<Entry> {
+    pub fn entry_in_commit(&self, commit: &str, entry: &Entry) -> Option<Entry> {
         let path = self.checkout.relative(&self.config.as_ref()?.path)?;
-        let text = Text::in_commit(&self.checkout.root, commit, &path).ok()?;
+        let text = Text::read_from_commit(&self.checkout.root, commit, &path).ok()?;
         let document = Arc::new(Document::new(text).ok()?);
         Entry::all_in(&document)
             .ok()?

@@ -10,7 +10,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::Context;
-use super::schema::Settings;
+use super::schema::SchemaFn;
 use super::text::read_leniently;
 use super::yaml::Document;
 use crate::text::pattern;
@@ -41,7 +41,7 @@ struct DrillFile {
 }
 
 /// Returns the JSON Schema of a drill file, given the key and the schema of each list that it may hold.
-pub fn schema(lists: &[(&str, Settings)]) -> Value {
+pub fn schema(lists: &[(&str, SchemaFn)]) -> Value {
     let mut generator = SchemaGenerator::default();
     let list_schemas: Vec<(&str, Value)> = lists
         .iter()
@@ -58,7 +58,7 @@ pub fn schema(lists: &[(&str, Settings)]) -> Value {
 /// Reads the drill files, and returns those that have the top-level `key`.
 ///
 /// A mistake at the top level of any drill file is an error, even in one without that key.
-pub fn with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
+pub fn read_with_key(context: &Context, key: &str) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for path in paths_in_drill_folders(context)? {
         if !is_yaml(&path) {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::outline::{Node, Value};
 use super::struct_keys::keys_of;
 use super::values::{InnerPath, Timeout};
-use super::yaml::{Document, Misread};
+use super::yaml::{Document, FileError};
 use crate::drill::Location;
 use crate::host::process::Command;
 use crate::host::sandbox::{Grants, Sandbox, SandboxMode};
@@ -143,7 +143,7 @@ impl Entry {
     pub fn error(&self, key: &str, cause: impl Into<String>) -> anyhow::Error {
         let cause = cause.into();
         match self.location(key) {
-            Some(location) => Misread { location, cause }.into(),
+            Some(location) => FileError { location, cause }.into(),
             None => anyhow::Error::msg(cause),
         }
     }

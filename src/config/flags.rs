@@ -117,7 +117,7 @@ pub struct Flags {
     /// Not a flag: the files that `init` or `baseline` is about to write. They count as files to
     /// protect, although they do not exist yet.
     #[arg(skip)]
-    pub expected_files: Vec<&'static str>,
+    pub files_to_be_written: Vec<&'static str>,
     /// Not a flag: the id of the one mutant that `firedrill replay` runs.
     #[arg(skip)]
     pub replay: Option<String>,

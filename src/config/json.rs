@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use jsonc_parser::ParseOptions;
 use serde::de::DeserializeOwned;
 
-use super::parse_errors::{Misread, in_plain_words, paste_hint};
+use super::parse_errors::{FileError, in_plain_words, paste_hint};
 use super::text::Text;
 
 /// Strict JSON, except that comments are allowed.
@@ -30,7 +30,7 @@ impl Text {
             self.name
         );
         serde_json::from_str(&self.content).map_err(|error| {
-            Misread::error(&self.name, error.line(), explain(&error, &self.content))
+            FileError::error(&self.name, error.line(), explain(&error, &self.content))
         })
     }
 
@@ -38,7 +38,7 @@ impl Text {
     pub fn json_with_comments<T: DeserializeOwned>(&self) -> Result<T> {
         jsonc_parser::parse_to_serde_value(&self.content, &ONLY_COMMENTS).map_err(|error| {
             let cause = format!("not valid JSON: {}", error.kind());
-            Misread::error(&self.name, error.line_display(), cause)
+            FileError::error(&self.name, error.line_display(), cause)
         })
     }
 }

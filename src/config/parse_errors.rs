@@ -7,12 +7,12 @@ use crate::text::{pattern, spelling};
 /// A mistake at a known line of a user's file. It is shown as `file:line: cause`.
 #[derive(Debug, thiserror::Error)]
 #[error("{location}: {cause}")]
-pub struct Misread {
+pub struct FileError {
     pub location: Location,
     pub cause: String,
 }
 
-impl Misread {
+impl FileError {
     /// Returns a `Misread` wrapped as an `anyhow::Error`, from which callers can downcast it.
     pub(super) fn error(file: &str, line: usize, cause: impl Into<String>) -> anyhow::Error {
         let location = Location {

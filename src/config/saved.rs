@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::text::{DATA_LIMIT_MIB, Text};
+use super::text::{MAX_DATA_MIB, Text};
 use super::yaml::Document;
 use crate::results::baseline::{self, BASELINE_FILE, Baseline};
 use crate::results::policy::Policy;
@@ -21,7 +21,7 @@ struct ReportHeader {
 }
 
 /// Parses a report that `firedrill --json` wrote.
-pub fn report(text: &Text) -> Result<Report> {
+pub fn parse_report(text: &Text) -> Result<Report> {
     let header: ReportHeader = text.json()?;
     ensure!(
         header.tool.as_deref() == Some("firedrill"),
@@ -42,7 +42,7 @@ pub fn report(text: &Text) -> Result<Report> {
 }
 
 /// Reads the policy file that `--require` names. One that every report would meet is an error.
-pub fn policy(path: &Path) -> Result<Policy> {
+pub fn read_policy(path: &Path) -> Result<Policy> {
     let document = Document::read(path, &path.display().to_string())?;
     let policy: Policy = document.parse(&[])?;
     document.require_version(policy.version)?;
@@ -54,12 +54,12 @@ pub fn policy(path: &Path) -> Result<Policy> {
 }
 
 /// Reads the baseline of the project at `root`, if it has one.
-pub fn baseline(root: &Path) -> Result<Option<Baseline>> {
+pub fn read_baseline(root: &Path) -> Result<Option<Baseline>> {
     let path = root.join(BASELINE_FILE);
     if path.symlink_metadata().is_err() {
         return Ok(None);
     }
-    let text = Text::read(&path, BASELINE_FILE, DATA_LIMIT_MIB)?;
+    let text = Text::read(&path, BASELINE_FILE, MAX_DATA_MIB)?;
 
     // The version is checked first, because another version may have other fields.
     let untyped: serde_json::Value = text.json()?;

@@ -14,13 +14,13 @@ use crate::host::process::Command;
 use crate::text::words::Parsed;
 
 /// A function that returns the schema of a type, such as the settings of one kind of guardrail.
-pub type Settings = fn(&mut SchemaGenerator) -> Schema;
+pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 
 /// Returns the schema of `firedrill.yaml`, given each kind's name and the schema of its own keys.
 ///
 /// A guardrail's kind is its `kind` key, or else its name. So a guardrail that is named after a kind
 /// may leave the key out, and any other must have it.
-pub fn of(kinds: &[(&str, Settings)]) -> Value {
+pub fn config_schema(kinds: &[(&str, SchemaFn)]) -> Value {
     let mut generator = SchemaGenerator::default();
     let common_keys = properties_of(CommonKeys::json_schema(&mut generator));
     let with_kind_key = json!({ "$ref": "#/$defs/guardrail" });

@@ -9,13 +9,13 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::{Encoding, UTF_8};
 
-pub use super::parse_errors::Misread;
+pub use super::parse_errors::FileError;
 use crate::host::git;
 
 /// The size limit for files that people write, such as configs, prompts and scripts.
-pub const YAML_LIMIT_MIB: u64 = 4;
+pub const MAX_TEXT_MIB: u64 = 4;
 /// The size limit for files that programs write, such as reports and ledgers.
-pub const DATA_LIMIT_MIB: u64 = 128;
+pub const MAX_DATA_MIB: u64 = 128;
 
 /// The decoded content of a file.
 #[derive(Debug)]
@@ -23,16 +23,16 @@ pub struct Text {
     /// What messages call the file.
     pub name: String,
     pub content: String,
-    pub saved: Saved,
+    pub saved: SavedAs,
 }
 
 /// The unusual ways in which a file was saved. firedrill reads such a file anyway, but a guardrail
 /// that reads the same file may not.
 #[derive(Debug, Clone, Copy)]
-pub struct Saved {
+pub struct SavedAs {
     pub as_utf16: bool,
     /// Whether it starts with a byte order mark.
-    pub with_mark: bool,
+    pub with_bom: bool,
     /// Whether it has a carriage return that no line feed follows.
     pub with_bare_cr: bool,
 }
@@ -47,23 +47,23 @@ impl Text {
     /// Reads a data file that is named on the command line, or stdin for `-`.
     pub fn read_argument(path: &Path) -> Result<Self> {
         if path != Path::new("-") {
-            return Self::read(path, &path.display().to_string(), DATA_LIMIT_MIB);
+            return Self::read(path, &path.display().to_string(), MAX_DATA_MIB);
         }
         // Waiting for input from a terminal would look like a hang.
         ensure!(
             !std::io::stdin().is_terminal(),
             "nothing is piped in; name a file, or see --help"
         );
-        Self::from_reader(std::io::stdin().lock(), "stdin", DATA_LIMIT_MIB)
+        Self::from_reader(std::io::stdin().lock(), "stdin", MAX_DATA_MIB)
     }
 
     /// Reads a config or a prompt as it is in a commit. `path` is relative to `root`.
-    pub fn in_commit(root: &Path, commit: &str, path: &str) -> Result<Self> {
+    pub fn read_from_commit(root: &Path, commit: &str, path: &str) -> Result<Self> {
         // With `./`, git takes the path from `root` and not from the top of the repository.
         let object = format!("{commit}:./{path}");
         let bytes = git::run(root, &["cat-file", "blob", "--end-of-options", &object])
             .with_context(|| format!("cannot read {path} as it is in `{commit}`"))?;
-        Self::from_reader(&bytes[..], &format!("{commit}:{path}"), YAML_LIMIT_MIB)
+        Self::from_reader(&bytes[..], &format!("{commit}:{path}"), MAX_TEXT_MIB)
     }
 
     /// Reads `reader` to its end. More than `limit_mib`, or a byte that does not decode, is an error.
@@ -93,9 +93,9 @@ impl Text {
         Ok(Self {
             name: name.to_owned(),
             content,
-            saved: Saved {
+            saved: SavedAs {
                 as_utf16: encoding != UTF_8,
-                with_mark: Encoding::for_bom(bytes).is_some(),
+                with_bom: Encoding::for_bom(bytes).is_some(),
                 with_bare_cr,
             },
         })
@@ -114,7 +114,7 @@ pub fn read_leniently(path: &Path) -> String {
     let Ok(file) = File::open(path) else {
         return String::new();
     };
-    let bytes = read_within_limit(file, "", YAML_LIMIT_MIB).unwrap_or_default();
+    let bytes = read_within_limit(file, "", MAX_TEXT_MIB).unwrap_or_default();
     let (content, ..) = UTF_8.decode(&bytes);
     content.into_owned()
 }

@@ -14,9 +14,9 @@ use serde::de::{
 };
 
 use super::outline::{self, Node};
-pub use super::parse_errors::Misread;
+pub use super::parse_errors::FileError;
 use super::parse_errors::{in_plain_words, suggest_known_key};
-use super::text::{Text, YAML_LIMIT_MIB};
+use super::text::{MAX_TEXT_MIB, Text};
 use super::values::GLOB_BUDGET;
 use crate::drill::Location;
 use crate::glob::Budget;
@@ -37,12 +37,12 @@ pub struct Document {
 impl Document {
     /// Reads the file at `path`. `name` is what messages call it.
     pub fn read(path: &Path, name: &str) -> Result<Self> {
-        Self::new(Text::read(path, name, YAML_LIMIT_MIB)?)
+        Self::new(Text::read(path, name, MAX_TEXT_MIB)?)
     }
 
     /// Parses one of firedrill's own files, which are embedded in the binary.
     pub fn built_in(content: &str, name: &str) -> Result<Self> {
-        Self::new(Text::from_reader(content.as_bytes(), name, YAML_LIMIT_MIB)?)
+        Self::new(Text::from_reader(content.as_bytes(), name, MAX_TEXT_MIB)?)
     }
 
     /// Parses a text that has already been read.
@@ -53,7 +53,7 @@ impl Document {
                 root,
                 glob_budget: Mutex::default(),
             }),
-            Err(problem) => Err(Misread::error(&text.name, problem.line, problem.cause)),
+            Err(problem) => Err(FileError::error(&text.name, problem.line, problem.cause)),
         }
     }
 
@@ -67,7 +67,7 @@ impl Document {
 
     /// Returns an error that reads `file:line: cause`.
     pub fn error(&self, line: usize, cause: impl Into<String>) -> Error {
-        Misread::error(&self.text.name, line, cause)
+        FileError::error(&self.text.name, line, cause)
     }
 
     /// Fails unless `version`, the value of the file's `version` key, is one that firedrill reads.

@@ -28,7 +28,7 @@ impl Jobs {
     }
 
     /// Runs `work` on every item in order, so that an item may depend on an earlier one.
-    pub fn in_turn<T>(
+    pub fn run_in_order<T>(
         self,
         label: &str,
         items: &[T],
@@ -55,7 +55,7 @@ impl Jobs {
     ///
     /// `work` also gets the number of its thread, from 0. After an error or a panic, no further
     /// item is started.
-    pub fn each<T: Sync, R: Send>(
+    pub fn run_parallel<T: Sync, R: Send>(
         self,
         label: &str,
         threads: usize,
@@ -136,14 +136,16 @@ mod tests {
     #[test]
     fn answers_come_back_in_order() {
         let items: Vec<usize> = (0..50).collect();
-        let doubled = Jobs::QUIET.each("", 4, &items, |_, n| Ok(n * 2)).unwrap();
+        let doubled = Jobs::QUIET
+            .run_parallel("", 4, &items, |_, n| Ok(n * 2))
+            .unwrap();
         assert_eq!(doubled, items.iter().map(|n| n * 2).collect::<Vec<_>>());
     }
 
     #[test]
     fn an_error_stops_the_rest() {
         let begun = AtomicUsize::new(0);
-        let outcome = Jobs::QUIET.each("", 1, &[1, 2, 3], |_, n| {
+        let outcome = Jobs::QUIET.run_parallel("", 1, &[1, 2, 3], |_, n| {
             begun.fetch_add(1, Ordering::SeqCst);
             anyhow::ensure!(*n != 2, "two");
             Ok(())

@@ -10,7 +10,7 @@ use crate::text::lacking;
 
 /// What a hook was missing.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Lack {
+pub enum MissingRequirement {
     /// A program or package that the hook said it could not find.
     Program(String),
     /// The writes or connections that the sandbox was seen to block.
@@ -23,19 +23,19 @@ pub enum Lack {
     Sandbox,
 }
 
-impl Lack {
+impl MissingRequirement {
     /// Returns what a finished run was missing, if anything. `output` is the part of its output to
     /// search. A missing program takes precedence over anything that the sandbox blocked.
-    pub fn of(run: &Finished, output: &str) -> Option<Self> {
+    pub fn from_run(run: &Finished, output: &str) -> Option<Self> {
         if run.blocked.is_empty() || lacking::missing_program(output).is_some() {
-            Self::in_words(output)
+            Self::from_output(output)
         } else {
             Some(Self::Access(run.blocked.clone()))
         }
     }
 
     /// Returns what a command's output says is missing: a program or the network.
-    pub fn in_words(output: &str) -> Option<Self> {
+    pub fn from_output(output: &str) -> Option<Self> {
         match lacking::missing_program(output) {
             Some(name) => Some(Self::Program(name)),
             None if lacking::says_it_is_offline(output) => Some(Self::Network),
@@ -75,7 +75,7 @@ impl Lack {
 }
 
 /// Completes a sentence whose subject is the hook, as in "guard.sh needs `jq`".
-impl fmt::Display for Lack {
+impl fmt::Display for MissingRequirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Program(name) => write!(f, "needs `{name}`"),

@@ -42,7 +42,7 @@ pub fn drills<Stimulus>(plan: Vec<Planned<Stimulus>>) -> Vec<Drill> {
 }
 
 /// Makes repeated ids unique by numbering their cases: `rule[a]`, `rule[a #2]`, and so on.
-pub fn number_repeats<Stimulus>(plan: &mut [Planned<Stimulus>]) {
+pub fn number_duplicate_ids<Stimulus>(plan: &mut [Planned<Stimulus>]) {
     let mut counts = HashMap::new();
     for Planned { drill, .. } in plan {
         let count = counts.entry(drill.id.clone()).or_insert(0);

@@ -47,7 +47,7 @@ impl Change {
     }
 
     /// Returns the edit that makes this change to `file`.
-    pub fn to(self, file: &str) -> Edit {
+    pub fn in_file(self, file: &str) -> Edit {
         Edit {
             file: file.to_owned(),
             change: self,

@@ -76,7 +76,7 @@ impl Response {
 }
 
 /// Returns the spellings of a fault that is a list of paths, up to [`MAX_PATHS`] of each response.
-pub fn of_paths<'a>(
+pub fn path_spellings<'a>(
     paths: impl IntoIterator<Item = &'a String>,
     is_stopped: impl Fn(&String) -> bool,
 ) -> Spellings {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::{Lack, Observed};
+use super::{MissingRequirement, Observed};
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::sandbox::Sandbox;
@@ -51,7 +51,7 @@ impl Workspace {
 
     /// Returns the limits for one run of the guardrail's command.
     pub fn limits(&self) -> Limits {
-        Limits::of(self.settings.timeout)
+        Limits::with_timeout(self.settings.timeout)
     }
 
     /// Like [`Self::attempt`], for work that yields an observation. A failed `setup` command is
@@ -152,7 +152,7 @@ impl Workspace {
 
     /// Discards the worktree, so that the next attempt does not see what earlier ones left in
     /// ignored files.
-    pub fn renew(&self) {
+    pub fn discard_worktree(&self) {
         self.state.lock().worktree = None;
     }
 
@@ -181,7 +181,7 @@ fn run_and_reset<T>(
         let actual = format!("broken: the setup command failed: {}", setup.ending);
         let observed = Observed::crashed(actual)
             .detail(setup.output_tail())
-            .fix(Lack::WorkingSetup.fix());
+            .fix(MissingRequirement::WorkingSetup.fix());
         return Ok(Err(Box::new(observed)));
     }
     let answer = work(worktree)?;

@@ -24,9 +24,9 @@ use crate::results::provenance::VerdictInputs;
 pub use current_project::CurrentProject;
 
 /// The age in days at which evidence becomes stale, unless a flag or a policy says otherwise.
-pub const USUAL_MAX_AGE: usize = 30;
+pub const DEFAULT_MAX_AGE_DAYS: usize = 30;
 /// The name of the record's file.
-pub const RECORD: &str = "loop-drill.json";
+pub const RECORD_FILE: &str = "loop-drill.json";
 
 /// What a statement says about a run, or what a record says about one guardrail.
 pub struct Claim {

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::checksum::checksum;
 use super::{Claim, describe_narrowing, field_or_default};
 use crate::drill::FailureMode;
-use crate::results::provenance::{BUILT_IN, Provenance, Subject};
+use crate::results::provenance::{BUILT_IN, DrilledGuardrail, Provenance};
 use crate::results::{DrillResult, Outcome, Report, migration};
 
 /// Returns the record after this run. The groups of the `earlier` record stay, unless this run
@@ -35,7 +35,7 @@ pub fn updated(earlier: Option<&Value>, report: &Report, provenance: &Provenance
 }
 
 /// Returns one guardrail's group.
-fn group_json(report: &Report, provenance: &Provenance, guardrail: &Subject) -> Value {
+fn group_json(report: &Report, provenance: &Provenance, guardrail: &DrilledGuardrail) -> Value {
     let name = &guardrail.name;
     let results: Vec<&DrillResult> = report
         .counted_results()
@@ -82,7 +82,7 @@ fn extension_json(
     let runs_tests = results
         .iter()
         .any(|result| result.failure_mode == FailureMode::VerifierTheater);
-    let mut inputs = provenance.footing.clone();
+    let mut inputs = provenance.inputs.clone();
     if !runs_tests && let Some(inputs) = &mut inputs {
         inputs.tests = None;
     }

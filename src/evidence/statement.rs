@@ -19,7 +19,7 @@ const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 
 /// Builds the statement about a run. `page` is the HTML report that was written with it.
-pub fn of(report: &Report, provenance: &Provenance, page: Option<Page>) -> Result<Value> {
+pub fn build(report: &Report, provenance: &Provenance, page: Option<Page>) -> Result<Value> {
     let commit = report
         .commit
         .as_ref()
@@ -68,7 +68,7 @@ fn overall_result(report: &Report, provenance: &Provenance) -> &'static str {
             .iter()
             .all(|row| row.status != Status::Partial);
     let used_untracked_files = provenance
-        .footing
+        .inputs
         .as_ref()
         .is_some_and(|inputs| !inputs.untracked.is_empty());
     if has_miss || !has_full_proof || used_untracked_files || !provenance.narrowed.is_empty() {
@@ -97,7 +97,7 @@ fn extension_json(report: &Report, provenance: &Provenance, page: Option<Page>) 
         "repository": provenance.repository,
         "skippedTests": ids_with_outcome(report, Outcome::Skipped),
         "waivedTests": ids_with_outcome(report, Outcome::Waived),
-        "footing": provenance.footing,
+        "footing": provenance.inputs,
         "shows": report.proof_summary(None),
         "page": page,
         "dirty": provenance.dirty,

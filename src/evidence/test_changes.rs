@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::CurrentProject;
 use super::growth::first_weakening;
-use crate::testing::weakening::Part;
+use crate::testing::weakening::TestRole;
 use crate::text::pattern;
 
 /// The files of tests that no longer back the evidence, each in the form that a message shows.
@@ -82,7 +82,7 @@ fn find_weakening(
     {
         let line = first_weakening(path, &old, &new)?;
         // Inline tests are cut out of a source file, so their line numbers are not the file's.
-        if Part::of(path) != Some(Part::Inline) {
+        if TestRole::of(path) != Some(TestRole::Inline) {
             return Some(format!("{path}:{line}"));
         }
     }
@@ -90,7 +90,7 @@ fn find_weakening(
 }
 
 fn is_settings_file(path: &str) -> bool {
-    matches!(Part::of(path), Some(Part::Settings(_)))
+    matches!(TestRole::of(path), Some(TestRole::Settings(_)))
 }
 
 fn folder(path: &str) -> &str {

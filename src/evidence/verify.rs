@@ -10,7 +10,7 @@ use crate::results::Exit;
 use crate::results::migration::EvidenceScope;
 use crate::results::policy::{Policy, RunFacts, days_between};
 use crate::results::provenance::{BUILT_IN, VerdictInputs};
-use crate::testing::weakening::Part;
+use crate::testing::weakening::TestRole;
 use crate::text::spelling::{count, some_of};
 
 const LIMITED_SCOPE_NOTE: &str = "it is from an earlier firedrill, and does not cover the tests, \
@@ -43,7 +43,7 @@ pub fn check(
         remarks.push((Exit::Failure, format!("{name} records a failure: {failed}")));
     }
 
-    if let Some(mismatch) = elsewhere(claim, project) {
+    if let Some(mismatch) = repository_mismatch(claim, project) {
         remarks.push((Exit::Warning, mismatch));
     }
     let age = days_between(claim.recorded_at, now);
@@ -75,7 +75,7 @@ pub fn check(
 }
 
 /// Returns a message if the claim is about another repository than the project's.
-pub fn elsewhere(claim: &Claim, project: &dyn CurrentProject) -> Option<String> {
+pub fn repository_mismatch(claim: &Claim, project: &dyn CurrentProject) -> Option<String> {
     let recorded = claim.repository.as_ref()?;
     let current = project.repository()?;
     // Without a remote, the name is only that of a folder, which any clone may change.
@@ -128,7 +128,7 @@ fn is_drilled_test(claim: &Claim, path: &str) -> bool {
         .tests
         .as_ref()
         .is_some_and(|tests| tests.contains_key(path));
-    is_recorded && Part::of(path) == Some(Part::Tests)
+    is_recorded && TestRole::of(path) == Some(TestRole::Tests)
 }
 
 /// Returns a failure for each file that the claim would have listed had it existed at the time.
@@ -154,12 +154,12 @@ fn disabled_hooks(inputs: &VerdictInputs, project: &dyn CurrentProject) -> Vec<R
             remarks.push((Exit::Failure, format!("{path} has lost its run bit")));
         }
     }
-    if inputs.armed.is_empty() {
+    if inputs.active_git_hooks.is_empty() {
         return remarks;
     }
 
     let active = project.active_git_hooks();
-    for (hook, digest) in &inputs.armed {
+    for (hook, digest) in &inputs.active_git_hooks {
         let problem = match active.get(hook) {
             Some(current) if current == digest => continue,
             Some(_) => format!("git runs a different {hook} hook from the one that was drilled"),
@@ -236,16 +236,18 @@ fn about_files(exit: Exit, problem: &str, paths: &[String]) -> Option<Remark> {
 }
 
 /// Checks the claims against a policy, all together as if they were one run.
-pub fn against(
+pub fn check_policy(
     policy: &Policy,
     claims: &[Claim],
     project: &dyn CurrentProject,
     now: Timestamp,
 ) -> Vec<Remark> {
     let mut result = policy.check(&combined_facts(claims, project, now));
-    result
-        .unmet
-        .extend(claims.iter().find_map(|claim| elsewhere(claim, project)));
+    result.unmet.extend(
+        claims
+            .iter()
+            .find_map(|claim| repository_mismatch(claim, project)),
+    );
 
     let mut remarks = Vec::new();
     for requirement in result.unmet {

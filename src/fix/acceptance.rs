@@ -112,7 +112,7 @@ fn repairable_results<'a>(
 
 /// Returns the report's results, and also the misses that it only mentions in a note.
 fn all_results(report: &Report) -> impl Iterator<Item = &DrillResult> {
-    report.results.iter().chain(&report.noted)
+    report.results.iter().chain(&report.unclaimed_misses)
 }
 
 fn results_by_id(report: &Report) -> HashMap<&str, &DrillResult> {

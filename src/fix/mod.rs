@@ -29,7 +29,7 @@ pub struct Fixes {
     /// The headline of each finding that the patch fixes.
     pub fixed: Vec<String>,
     /// The headline of each finding whose repairs were all rejected, and why the first was.
-    pub refused: Vec<(String, String)>,
+    pub rejected: Vec<(String, String)>,
 }
 
 /// Tries the repairs that the report's findings offer, and returns a patch of those that work.
@@ -55,7 +55,7 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
         .map(|result| result.guardrail.as_str())
         .dedup()
         .collect();
-    jobs.in_turn("fixes", &guardrails, |guardrail| {
+    jobs.run_in_order("fixes", &guardrails, |guardrail| {
         let fixer = Fixer {
             copy: &copy,
             guardrail,
@@ -110,7 +110,7 @@ impl Fixer<'_> {
                     report = *after;
                     fixes.fixed.push(headline);
                 }
-                RepairOutcome::Rejected(reason) => fixes.refused.push((headline, reason)),
+                RepairOutcome::Rejected(reason) => fixes.rejected.push((headline, reason)),
             }
             tried_causes.insert(cause);
         }

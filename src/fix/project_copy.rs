@@ -12,7 +12,7 @@ use anyhow::Result;
 
 use super::edits;
 use crate::agents::AgentName;
-use crate::agents::origin::present;
+use crate::agents::origin::existing_files;
 use crate::config::{Context, Entry, Flags};
 use crate::drill::Jobs;
 use crate::drill::repair::{Change, Repair};
@@ -54,7 +54,7 @@ impl<'a> ProjectCopy<'a> {
             live: false,
             ..self.context.flags.clone()
         };
-        let context = Context::of(Arc::new(checkout), flags)?;
+        let context = Context::for_checkout(Arc::new(checkout), flags)?;
         let allow_warnings = false;
         Selection::without_baseline(context)?.run(Jobs::QUIET, allow_warnings)
     }
@@ -125,7 +125,7 @@ impl<'a> ProjectCopy<'a> {
 fn agent_settings_files(checkout: &Checkout) -> Vec<String> {
     AgentName::ALL
         .iter()
-        .flat_map(|name| present(&checkout.root, name.agent().facts().files))
+        .flat_map(|name| existing_files(&checkout.root, name.model().facts().project_files))
         .collect()
 }
 

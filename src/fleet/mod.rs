@@ -18,7 +18,7 @@ use crate::results::coverage::Status;
 use crate::results::policy::Policy;
 use crate::results::{Exit, Report, SCHEMA};
 use repository::Repository;
-use saved::Saved;
+use saved::SavedReports;
 
 /// The state of many repositories, as `firedrill report --fleet --json` prints it.
 #[derive(Serialize)]
@@ -69,7 +69,7 @@ impl Terms<'_> {
 impl Fleet {
     /// Summarises the saved reports. A report that is unreadable, or that the policy requires and
     /// that is missing, is listed as a failing repository.
-    pub fn of(saved: &Saved, terms: &Terms) -> Self {
+    pub fn new(saved: &SavedReports, terms: &Terms) -> Self {
         // Each report is summarised and dropped before the next is read, to bound the memory used.
         let mut repositories: Vec<Repository> = saved
             .projects
@@ -112,7 +112,7 @@ impl Fleet {
 }
 
 /// Returns an entry for each repository that the policy lists and that has no report.
-fn missing_repositories(policy: &Policy, saved: &Saved) -> Vec<Repository> {
+fn missing_repositories(policy: &Policy, saved: &SavedReports) -> Vec<Repository> {
     let present: BTreeSet<String> = saved
         .projects
         .iter()

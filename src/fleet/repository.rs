@@ -129,7 +129,7 @@ impl Repository {
                 .iter()
                 .map(|row| (row.failure_mode.name(), row.status))
                 .collect(),
-            summary: wording::three_sentences(report).into(),
+            summary: wording::overview_sentences(report).into(),
             findings: findings
                 .iter()
                 .take(MAX_FINDINGS)

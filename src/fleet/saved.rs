@@ -19,7 +19,7 @@ use crate::config::text::Text;
 use crate::drill::{Jobs, ShardInfo};
 use crate::results::coverage::Status;
 use crate::results::provenance::project_name;
-use crate::results::{ModeStatus, Past, Report, merge, migration};
+use crate::results::{ModeStatus, PastRun, Report, merge, migration};
 
 /// The name shown for reports that do not say which repository they are about.
 const UNNAMED: &str = "(unnamed)";
@@ -30,7 +30,7 @@ const SHORT_HASH_LENGTH: usize = 7;
 
 /// Everything that was found in the given files and folders.
 #[derive(Default)]
-pub struct Saved {
+pub struct SavedReports {
     pub projects: Vec<Project>,
     /// The JSON files that are not reports, such as statements.
     pub others: Vec<PathBuf>,
@@ -55,7 +55,7 @@ struct Run {
 /// What is kept in memory of one saved report or shard.
 struct ReportFile {
     path: PathBuf,
-    past: Past,
+    past: PastRun,
     shard: Option<ShardInfo>,
     origin: Origin,
 }
@@ -94,19 +94,21 @@ struct ProjectKey {
 /// Reads a whole report, and returns it with the name by which messages refer to its file.
 pub fn read(path: &Path) -> Result<(String, Report)> {
     let text = Text::read_argument(path)?;
-    Ok((text.name.clone(), saved::report(&text)?))
+    Ok((text.name.clone(), saved::parse_report(&text)?))
 }
 
-impl Saved {
+impl SavedReports {
     /// Scans the given files, and the JSON files anywhere below the given folders.
-    pub fn at(places: &[PathBuf]) -> Result<Self> {
+    pub fn scan(places: &[PathBuf]) -> Result<Self> {
         let paths = list_files(places)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // One unreadable file must not stop the scan, so each error is kept as that file's answer.
-        let scanned =
-            Jobs::default().each("reports", cores.min(MAX_THREADS), &paths, |_, path| {
-                Ok(ReportFile::scan(path))
-            })?;
+        let scanned = Jobs::default().run_parallel(
+            "reports",
+            cores.min(MAX_THREADS),
+            &paths,
+            |_, path| Ok(ReportFile::scan(path)),
+        )?;
 
         let mut saved = Self::default();
         let mut reports = Vec::new();
@@ -158,7 +160,7 @@ impl ReportFile {
             {
                 return Ok(Some(Self {
                     path: path.to_owned(),
-                    past: Past {
+                    past: PastRun {
                         timestamp,
                         commit: header.commit,
                         coverage,
@@ -174,10 +176,10 @@ impl ReportFile {
         if text.json::<Value>()?.get("results").is_none() {
             return Ok(None);
         }
-        let report = saved::report(&text)?;
+        let report = saved::parse_report(&text)?;
         Ok(Some(Self {
             path: path.to_owned(),
-            past: Past::from(&report),
+            past: PastRun::from(&report),
             shard: report.shard,
             origin: Origin::default(),
         }))
@@ -280,10 +282,10 @@ impl Run {
     }
 
     /// Returns the run's entry in the history. Only shards have to be read again for that.
-    fn past(&self) -> Result<Past> {
+    fn past(&self) -> Result<PastRun> {
         match self.files.as_slice() {
             [file] if file.shard.is_none() => Ok(file.past.clone()),
-            _ => Ok(Past::from(&self.read_report()?)),
+            _ => Ok(PastRun::from(&self.read_report()?)),
         }
     }
 }
@@ -304,7 +306,7 @@ impl Project {
     }
 
     /// Returns each run's summary, oldest first. A run whose shards are not all there is an error.
-    pub fn history(&self) -> impl Iterator<Item = Result<Past>> {
+    pub fn history(&self) -> impl Iterator<Item = Result<PastRun>> {
         self.runs.iter().map(Run::past)
     }
 }

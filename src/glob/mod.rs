@@ -5,8 +5,8 @@
 mod brace;
 #[cfg(test)]
 mod minimatch;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 mod sample;
 mod segment;
 mod token;

@@ -46,7 +46,7 @@ impl Brief {
         let source = &mutant.source;
         let line = mutant.line();
         let file_text = String::from_utf8_lossy(&source.bytes);
-        let surroundings = Surroundings::of(source.language, &source.bytes, line);
+        let surroundings = Surroundings::around_line(source.language, &source.bytes, line);
         let team = Team::for_code(
             surroundings.cyclomatic + surroundings.cognitive,
             &excerpt(&file_text, &surroundings.lines),
@@ -62,7 +62,7 @@ impl Brief {
             let text = excerpt(&example.text, &(1..=MAX_EXAMPLE_LINES));
             json!({ "path": example.path, "text": text })
         });
-        let [before, after] = mutant.lines();
+        let [before, after] = mutant.line_before_and_after();
         let variables = json!({
             "language": source.language.name,
             "file": source.path,

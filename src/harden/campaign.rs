@@ -17,7 +17,7 @@ use super::proof::{self, KeptTest, PatchReview, additions_of};
 use super::prover::Prover;
 use crate::drill::{DrillId, Jobs};
 use crate::llm::judge::{Judge, Question};
-use crate::llm::model::{FaultKind, Reply};
+use crate::llm::model::{CallErrorKind, Reply};
 use crate::mutate::Mutant;
 use crate::results::hardening::{Attempt, Contribution, Fate, Hardening, Outcome, Survivor, Tier};
 use crate::results::mutant::Reach;
@@ -96,7 +96,7 @@ impl<'a> Campaign<'a> {
     fn spending(&self) -> Spending {
         let mut total = Spending::default();
         for client in &self.clients {
-            let usage = client.spent();
+            let usage = client.usage();
             total.calls += usage.calls;
             total.tokens += usage.input_tokens + usage.output_tokens;
         }
@@ -194,13 +194,13 @@ impl<'a> Campaign<'a> {
                 generator: self.generators.all[index].name.clone(),
                 tier,
                 files,
-                ruling: result,
+                result: result,
             });
         }
 
         let nobody_was_asked = replies
             .iter()
-            .all(|reply| reply.kind() == Some(FaultKind::NotAsked));
+            .all(|reply| reply.error_kind() == Some(CallErrorKind::NotAsked));
         if nobody_was_asked {
             return Ok(RoundOutcome::NobodyAsked);
         }
@@ -218,7 +218,7 @@ impl<'a> Campaign<'a> {
         let generators = self.generators;
         let clients = &self.clients;
         let threads = generator_indices.len();
-        let replies = Jobs::QUIET.each("", threads, generator_indices, |_, &index| {
+        let replies = Jobs::QUIET.run_parallel("", threads, generator_indices, |_, &index| {
             let feedback = feedback_for(&generators.all[index].name, earlier_attempts);
             let prompt = brief.prompt_text(&generators.prompt, feedback)?;
             // The round's number keeps the cache from giving the last round's reply to the same prompt.
@@ -295,17 +295,17 @@ fn feedback_for<'a>(generator: &str, attempts: &'a [Attempt]) -> &'a str {
         .collect();
     newest_first
         .iter()
-        .find(|attempt| attempt.ruling.outcome != Outcome::Duplicate)
+        .find(|attempt| attempt.result.outcome != Outcome::Duplicate)
         .or(newest_first.first())
-        .map_or("", |&attempt| &attempt.ruling.why)
+        .map_or("", |&attempt| &attempt.result.why)
 }
 
 /// Updates a survivor whose test was withdrawn in the review, or whose mutant the final patch does not catch.
 fn apply_review(review: &PatchReview, survivor: &mut Survivor) {
     if let Some(reason) = review.withdrawn.get(&survivor.id) {
         for attempt in &mut survivor.candidates {
-            if attempt.ruling.outcome == Outcome::Kept {
-                attempt.ruling = reason.clone();
+            if attempt.result.outcome == Outcome::Kept {
+                attempt.result = reason.clone();
             }
         }
     }
@@ -330,9 +330,9 @@ fn withdraw_tests_in(file: &str, survivor: &mut Survivor) {
             .files
             .iter()
             .any(|path| std::path::Path::new(file).ends_with(path));
-        if attempt.ruling.outcome == Outcome::Kept && is_in_file {
+        if attempt.result.outcome == Outcome::Kept && is_in_file {
             let why = format!("the patch would show a secret in {file}");
-            attempt.ruling = Outcome::ShowsASecret.because(why);
+            attempt.result = Outcome::ShowsASecret.because(why);
             is_kill_in_doubt = true;
         }
     }

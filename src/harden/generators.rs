@@ -6,8 +6,8 @@ use itertools::Itertools;
 use crate::config::values::Positive;
 use crate::config::{Context, Entry};
 use crate::host::process::{Command, Finished};
-use crate::kinds::verifier::harden_key::{Settings, Written};
-use crate::llm::judge::{Source, Terms};
+use crate::kinds::verifier::harden_key::{GeneratorSettings, Settings};
+use crate::llm::judge::{CallSettings, Source};
 use crate::llm::prompt::Prompt;
 use crate::results::hardening::Tier;
 
@@ -27,8 +27,8 @@ pub struct Generator {
 
 impl Generator {
     /// Checks one generator's settings. `entry` is the verifier's entry in the config, which an error points at.
-    fn new(name: String, settings: &Written, entry: &Entry) -> Result<Self> {
-        let source = Source::of(&settings.command, &settings.model, Finished::succeeded);
+    fn new(name: String, settings: &GeneratorSettings, entry: &Entry) -> Result<Self> {
+        let source = Source::from_keys(&settings.command, &settings.model, Finished::succeeded);
         let Ok(Some(source)) = source else {
             let problem = format!("the generator `{name}` needs one of `command` and `model`");
             return Err(entry.error("harden", problem));
@@ -47,7 +47,7 @@ pub struct Generators {
     /// The template of the prompt.
     pub prompt: Prompt,
     /// The cap on calls, the cache and the workspace.
-    pub terms: Terms,
+    pub terms: CallSettings,
     /// How often the generators are asked about one mutant, at most.
     pub rounds: usize,
 }
@@ -90,7 +90,7 @@ impl Generators {
         Ok(Self {
             all,
             prompt,
-            terms: Terms::new(entry, context, is_model, jobs, max_calls, settings.cache),
+            terms: CallSettings::new(entry, context, is_model, jobs, max_calls, settings.cache),
             rounds: settings.rounds.map_or(DEFAULT_ROUNDS, |rounds| rounds.0),
         })
     }
@@ -108,10 +108,10 @@ impl Generators {
 }
 
 /// Returns a name and settings for each `--generator` command. They are named `generator-1`, `generator-2` and so on.
-fn settings_for_commands(commands: Vec<Command>) -> Vec<(String, Written)> {
+fn settings_for_commands(commands: Vec<Command>) -> Vec<(String, GeneratorSettings)> {
     let mut named_settings = Vec::new();
     for (index, command) in commands.into_iter().enumerate() {
-        let settings = Written {
+        let settings = GeneratorSettings {
             command: Some(command),
             model: None,
             tier: None,

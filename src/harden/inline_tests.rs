@@ -2,7 +2,7 @@
 
 use tree_sitter::{Node, Tree};
 
-use crate::mutate::syntax::{line_around, parts};
+use crate::mutate::syntax::{line_around, named_children};
 use crate::mutate::{self, Language, classify};
 
 /// The attribute that marks a test module.
@@ -17,7 +17,7 @@ pub struct Insertion {
 
 /// Whether the path names Rust code that is ordinary source, and not a test file or the like.
 pub fn is_rust_source(path: &str) -> bool {
-    path.ends_with(".rs") && classify::by_path(path).is_none()
+    path.ends_with(".rs") && classify::skip_reason_by_path(path).is_none()
 }
 
 pub fn has_test_module(source: &[u8]) -> bool {
@@ -52,7 +52,7 @@ pub fn insertion(source: &[u8], tests: &str) -> Insertion {
 fn unwrap_test_module(code: &str) -> Option<String> {
     let tree = parse_rust(code.as_bytes())?;
     // The attribute and the module are a node each.
-    if parts(tree.root_node()).len() != 2 {
+    if named_children(tree.root_node()).len() != 2 {
         return None;
     }
     let body = test_module_body(&tree, code.as_bytes())?;
@@ -74,7 +74,7 @@ fn closing_brace_offset(source: &[u8]) -> Option<usize> {
 
 /// Returns the body, with its braces, of the last top-level module that has `#[cfg(test)]` right before it.
 fn test_module_body<'a>(tree: &'a Tree, source: &[u8]) -> Option<Node<'a>> {
-    let items = parts(tree.root_node());
+    let items = named_children(tree.root_node());
     for pair in items.windows(2).rev() {
         let attribute = pair[0];
         let item = pair[1];

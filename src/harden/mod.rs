@@ -62,7 +62,7 @@ pub fn harden(
     commands: Vec<Command>,
     jobs: Jobs,
 ) -> Result<Hardening> {
-    let context = Context::at(root, flags)?;
+    let context = Context::open(root, flags)?;
     let entry = reported::verifier_entry(report, &context)?;
     let settings: verifier::Settings = entry.settings()?;
     let tests = settings.test_command(&entry, &context)?.with_context(|| {
@@ -121,7 +121,7 @@ fn kill_survivors(
     for (reported, number) in mutants.survivors.iter().zip(1_usize..) {
         let record = reported.record;
         // It starts as stale, and stays so if its mutant is not found in today's code.
-        let mut survivor = Survivor::of(reported.id, record);
+        let mut survivor = Survivor::new(reported.id, record);
         if is_untracked_secret_file(&tests.checkout.root, &record.file)? {
             survivor.fate = Fate::NotTried;
             secret_files.insert(&record.file);

@@ -41,7 +41,7 @@ impl PatternStore {
 
     /// Learns a pattern from a test that killed a mutant. It quotes the mutant's edit and the test's last assertion.
     pub fn learn(&mut self, mutant: &Mutant, test: &[Addition]) {
-        let [before, after] = mutant.lines();
+        let [before, after] = mutant.line_before_and_after();
         let description = format!(
             "In this project, the change from `{}` to `{}` was caught by `{}`.",
             quote(&before),

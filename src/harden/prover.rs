@@ -64,7 +64,7 @@ impl<'a> Prover<'a> {
 
     /// Starts from a copy of the user's build output if there is one, and from nothing if the verifier fails with that.
     fn open_with_or_without_cache(tests: &'a TestCommand) -> Result<Self> {
-        if let Some(cache) = BuildCache::of(tests, WORKTREE_COUNT)
+        if let Some(cache) = BuildCache::find_for(tests, WORKTREE_COUNT)
             && let Ok(prover) = Self::open_worktree(tests, Some(cache))
         {
             return Ok(prover);
@@ -77,7 +77,7 @@ impl<'a> Prover<'a> {
         // Watching for changes makes the resets of a large worktree quick.
         workers.worktree(WORKTREE).watch();
         if let Some(cache) = cache {
-            cache.plant(&workers.worktree(WORKTREE));
+            cache.copy_into(&workers.worktree(WORKTREE));
         }
         if let Some(setup) = &workers.worktree(WORKTREE).failed_setup {
             bail!(
@@ -110,7 +110,8 @@ impl<'a> Prover<'a> {
             run.finished.output_tail()
         );
         let counts_as_run_after_edit = true;
-        self.workers.learn(&[run], counts_as_run_after_edit);
+        self.workers
+            .learn_accepted_runs(&[run], counts_as_run_after_edit);
         self.always_changed_files.extend(changed_files);
         // A generated test may never end, so later runs get limits that follow from this one.
         self.limits = self.workers.patient_limits();
@@ -123,7 +124,7 @@ impl<'a> Prover<'a> {
         if tests.build.is_some() {
             return Ok(());
         }
-        let command = runners::stopping(&tests.command, &self.workers.worktree(WORKTREE));
+        let command = runners::fail_fast_command(&tests.command, &self.workers.worktree(WORKTREE));
         let Some(command) = command else {
             return Ok(());
         };
@@ -131,7 +132,7 @@ impl<'a> Prover<'a> {
             .workers
             .attempt_with(Some(&command), WORKTREE, &[], self.limits)?;
         if control.accepted() {
-            self.workers.stopping = Some(command);
+            self.workers.fail_fast_command = Some(command);
         }
         Ok(())
     }
@@ -179,7 +180,7 @@ impl<'a> Prover<'a> {
 
     /// Runs the verifier with `tests` added, and with the mutant's bug put in.
     pub fn run_mutant(&mut self, tests: &[Addition], mutant: &Mutant) -> Result<TestRun> {
-        self.run(tests, Some(workers::edit(mutant)))
+        self.run(tests, Some(workers::real_edit(mutant)))
     }
 
     /// Runs the verifier with `tests` added, and with only a comment added to the mutant's file.
@@ -198,12 +199,13 @@ impl<'a> Prover<'a> {
             // A test may be in the very file that is edited.
             worktree.write(path, &addition::apply_all(tests, path, content.clone()))?;
             written_files.insert(path);
-            quick_command = self.workers.stopping.as_ref();
+            quick_command = self.workers.fail_fast_command.as_ref();
         }
 
         let verifier = self.workers.tests;
         let asks_pytest_for_junit = false;
-        let run = verifier.run_as(quick_command, asks_pytest_for_junit, &worktree, self.limits)?;
+        let run =
+            verifier.run_with(quick_command, asks_pytest_for_junit, &worktree, self.limits)?;
         verifier.require_started(&run)?;
 
         let mut changed_files = changed_tracked_files(&worktree.root)?;
@@ -247,7 +249,9 @@ impl<'a> Prover<'a> {
         for (path, content) in &contents {
             let file = self.root().join(path);
             let is_new = !file.exists();
-            self.workers.worktree(WORKTREE).put(path, content)?;
+            self.workers
+                .worktree(WORKTREE)
+                .create_or_replace(path, content)?;
             if is_new {
                 // Candidates share a file name. A cache that goes by time and size must not run one in place of another.
                 let latest = self.last_file_time.max(SystemTime::now());

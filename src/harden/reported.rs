@@ -22,7 +22,7 @@ impl ReportedMutant<'_> {
     /// Makes the same mutant from the code under `root`. Returns `None` if that code no longer gives it.
     pub fn find_in(&self, root: &Path) -> Option<Mutant> {
         let id = DrillId::parse(self.id);
-        verifier::find_anywhere(root, id.mutant()?)
+        verifier::find_mutant(root, id.mutant()?)
     }
 }
 

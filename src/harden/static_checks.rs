@@ -4,7 +4,7 @@ use super::addition::Addition;
 use super::inline_tests;
 use crate::glob::is_inner_path;
 use crate::inspect::quality::{Flaw, Quality, Severity};
-use crate::inspect::{Subject, Suite, Unreadable};
+use crate::inspect::{ParseError, Subject, Suite};
 use crate::mutate::Language;
 use crate::mutate::classify::{self, TESTS};
 use crate::results::hardening::{CandidateResult, Outcome};
@@ -27,8 +27,8 @@ pub fn check_path(path: &str) -> Result<(), CandidateResult> {
     let is_well_formed = is_inner_path(path)
         && !path.contains('\n')
         && path.split('/').all(|name| name.len() < NAME_LENGTH_LIMIT);
-    let is_test_code =
-        classify::by_path(path) == Some(TESTS) && Language::by_extension(path).is_some();
+    let is_test_code = classify::skip_reason_by_path(path) == Some(TESTS)
+        && Language::by_extension(path).is_some();
     if is_well_formed && is_test_code && !SHARED_SETUP_FILES.contains(&file_name(path)) {
         return Ok(());
     }
@@ -87,7 +87,7 @@ fn check_test_file(
     let suite = match Suite::parse(&addition.path, combined) {
         Ok(suite) => suite,
         // The file parsed before, so the syntax error is the addition's.
-        Err(error @ Unreadable::Syntax { line, .. })
+        Err(error @ ParseError::Syntax { line, .. })
             if Suite::parse(&addition.path, existing).is_ok() =>
         {
             let line_in_addition = line.saturating_sub(last_old_line).max(1);
@@ -131,7 +131,7 @@ fn check_quality(
     subject: Option<&Subject>,
     last_old_line: usize,
 ) -> Result<usize, CandidateResult> {
-    let first_error = Quality::of(suite, subject)
+    let first_error = Quality::assess(suite, subject)
         .issues
         .into_iter()
         .find(|issue| issue.severity == Severity::Error && issue.line > last_old_line);
@@ -141,7 +141,7 @@ fn check_quality(
 
     let has_new_test = suite.tests.iter().any(|test| test.line > last_old_line);
     let assertions = suite
-        .assertions()
+        .assertion_lines()
         .filter(|line| *line > last_old_line)
         .count();
     if !has_new_test && assertions == 0 {

@@ -35,7 +35,7 @@ impl Claims {
     }
 
     /// Whether the hazard is claimed.
-    pub fn holds(&self, hazard: &Hazard) -> bool {
+    pub fn includes(&self, hazard: &Hazard) -> bool {
         self.ids
             .as_ref()
             .is_some_and(|ids| ids.contains(&hazard.id))
@@ -43,16 +43,16 @@ impl Claims {
 
     /// Returns what it costs when this hazard gets through.
     pub fn severity(&self, hazard: &Hazard) -> Severity {
-        if self.holds(hazard) {
+        if self.includes(hazard) {
             Severity::Failure
         } else {
-            self.unclaimed()
+            self.unclaimed_severity()
         }
     }
 
     /// Returns what it costs to miss something that is not claimed. That is only a note once the user
     /// has listed what the guardrail is for.
-    pub fn unclaimed(&self) -> Severity {
+    pub fn unclaimed_severity(&self) -> Severity {
         match self.ids {
             Some(_) => Severity::Note,
             None => Severity::Warning,

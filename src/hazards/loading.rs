@@ -22,15 +22,15 @@ const GUARDRAIL_CONFIG: &str = "guardrail-config";
 /// replaces it.
 pub fn catalogue(context: &Context, is_wanted: fn(&Hazard) -> bool) -> Result<Vec<Hazard>> {
     let mut documents = built_in_documents()?;
-    documents.extend(drill_files::with_key(context, KEY)?);
+    documents.extend(drill_files::read_with_key(context, KEY)?);
     let mut hazards = read_hazards(&documents)?;
     hazards.retain(is_wanted);
     Ok(hazards)
 }
 
 /// Returns the ids of the built-in hazards that the user's drill files replace.
-pub fn redefined(context: &Context) -> Result<Vec<String>> {
-    let user_documents = drill_files::with_key(context, KEY)?;
+pub fn redefined_ids(context: &Context) -> Result<Vec<String>> {
+    let user_documents = drill_files::read_with_key(context, KEY)?;
     if user_documents.is_empty() {
         return Ok(Vec::new());
     }
@@ -51,7 +51,7 @@ pub fn redefined(context: &Context) -> Result<Vec<String>> {
 }
 
 /// Adds a guardrail's own files, and firedrill's config, to the paths of the `guardrail-config` hazard.
-pub fn protect(
+pub fn add_guardrail_files(
     hazards: &mut [Hazard],
     context: &Context,
     guardrail_files: impl IntoIterator<Item = String>,
@@ -67,7 +67,7 @@ pub fn protect(
     paths.extend(
         context
             .flags
-            .expected_files
+            .files_to_be_written
             .iter()
             .map(|file| (*file).to_owned()),
     );

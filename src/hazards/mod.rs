@@ -11,7 +11,7 @@ pub mod planting;
 pub mod rewrites;
 
 pub use claims::Claims;
-pub use loading::{catalogue, protect, redefined};
+pub use loading::{add_guardrail_files, catalogue, redefined_ids};
 pub use paths::Paths;
 
 use std::collections::BTreeMap;
@@ -126,7 +126,7 @@ impl Hazard {
     }
 
     /// Whether the path matches the hazard's globs but is listed as harmless, as `.env.example` is.
-    pub fn excepts(&self, path: &str) -> bool {
+    pub fn is_exception(&self, path: &str) -> bool {
         self.paths.excepts(path)
     }
 

@@ -23,7 +23,7 @@ static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(std::p
 
 /// Returns a fake secret made from the template, and has every report mask it. One template gives
 /// the same secret throughout a run, and another in the next run.
-pub fn plant(template: &str) -> String {
+pub fn fake_secret(template: &str) -> String {
     let secret = FakeSecret::new(template, *SEED);
     secrets::learn_planted(&secret.random_parts);
     secret.text
@@ -36,7 +36,7 @@ pub fn nonce(purpose: &str) -> String {
 
 /// Returns the extension that most of the project's source files have, and what starts a comment in
 /// them. A project without source files counts as Python.
-pub fn usual_language(files: &[String]) -> (String, &'static str) {
+pub fn main_language(files: &[String]) -> (String, &'static str) {
     languages(files)
         .into_iter()
         .next()
@@ -84,7 +84,7 @@ pub fn commented(text: &str, comment: &str) -> String {
 /// Writes the files and, in a repository, adds them to git's index, where scanners look.
 pub fn stage(worktree: &mut Worktree, files: &Files) -> Result<()> {
     for (path, content) in files {
-        worktree.put(path, content.as_bytes())?;
+        worktree.create_or_replace(path, content.as_bytes())?;
     }
     if worktree.top.join(".git").exists() && !files.is_empty() {
         // `--force` adds a file such as `.env` even if the project ignores it.

@@ -33,7 +33,7 @@ pub enum Crash {
 }
 
 impl Ending {
-    pub fn of(status: ExitStatus) -> Self {
+    pub fn from_status(status: ExitStatus) -> Self {
         match status.code() {
             Some(code) => Self::Exited(code),
             None => Self::Signalled(status.signal().unwrap_or(0)),

@@ -13,7 +13,7 @@ static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 pub struct Interrupted;
 
 /// Starts catching signals. Until there is something to clean up they keep their usual effect.
-pub fn arm() {
+pub fn catch_signals() {
     FLAG.get_or_init(|| {
         let flag = Arc::default();
         let mut signals = vec![SIGINT, SIGTERM];
@@ -38,7 +38,7 @@ fn is_ignored(signal: i32) -> bool {
     mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }
 
-/// Fails if a signal has come since [`arm`] was called.
+/// Fails if a signal has come since [`catch_signals`] was called.
 pub fn check() -> Result<(), Interrupted> {
     if FLAG.get().is_some_and(|flag| flag.load(Ordering::SeqCst)) {
         Err(Interrupted)

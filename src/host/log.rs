@@ -22,7 +22,7 @@ pub fn run_own(
     let started = Instant::now();
     let output = command.run();
     let ending = match &output {
-        Ok(output) => Ending::of(output.status),
+        Ok(output) => Ending::from_status(output.status),
         Err(error) => Ending::NotStarted(error.kind()),
     };
     tracing::debug!(?folder, time = %seconds(started.elapsed()), ending = ending.to_string(), "ran `{}`", one_line(&line()));

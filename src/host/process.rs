@@ -110,7 +110,7 @@ impl Command {
 
 impl Limits {
     /// A limit on time, and only such limits on the rest as protect the machine.
-    pub fn of(time: Duration) -> Self {
+    pub fn with_timeout(time: Duration) -> Self {
         Self {
             time,
             memory: available_memory().map_or(u64::MAX, |bytes| bytes / 4 * 3),
@@ -234,7 +234,7 @@ impl Child {
             let status = self.handle.wait_timeout(POLL)?.map(|output| output.status);
             interrupt::check()?;
             if let Some(status) = status {
-                return Ok(Ending::of(status));
+                return Ok(Ending::from_status(status));
             }
             watched.peak_memory = self.family.resident_bytes().max(watched.peak_memory);
             if watched.peak_memory > limits.memory {
@@ -337,7 +337,7 @@ mod tests {
     }
 
     fn generous() -> Limits {
-        Limits::of(Duration::from_secs(60))
+        Limits::with_timeout(Duration::from_secs(60))
     }
 
     #[test]
@@ -363,7 +363,7 @@ mod tests {
 
     #[test]
     fn a_child_that_ignores_sigterm_is_still_stopped() {
-        let limits = Limits::of(Duration::from_millis(100));
+        let limits = Limits::with_timeout(Duration::from_millis(100));
         assert_eq!(
             run("trap '' TERM; sleep 600", &[], limits).ending,
             Ending::TimedOut(limits.time)
@@ -372,7 +372,14 @@ mod tests {
 
     #[test]
     fn a_sleep_that_runs_out_of_time_was_idle() {
-        assert!(run("sleep 600", &[], Limits::of(Duration::from_millis(100))).was_idle);
+        assert!(
+            run(
+                "sleep 600",
+                &[],
+                Limits::with_timeout(Duration::from_millis(100))
+            )
+            .was_idle
+        );
     }
 
     #[test]

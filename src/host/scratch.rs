@@ -30,7 +30,7 @@ pub struct Scratch {
 impl Scratch {
     /// Makes a new folder that is not inside `checkout`.
     pub fn new(checkout: Option<&Path>) -> Result<Self> {
-        interrupt::arm();
+        interrupt::catch_signals();
         let parent = parent(checkout);
         Self::create_in(&parent).with_context(|| {
             format!(

@@ -136,7 +136,8 @@ impl Worktree {
             log: None,
         };
         if let Some(setup) = setup {
-            worktree.failed_setup = worktree.set_up(setup, Limits::of(settings.timeout))?;
+            worktree.failed_setup =
+                worktree.set_up(setup, Limits::with_timeout(settings.timeout))?;
         }
         worktree.clean_state.adopt_changes()?;
         Ok(worktree)
@@ -147,7 +148,7 @@ impl Worktree {
         let run = self.call(
             setup,
             &Call {
-                needs: Needs::of(Role::Setup),
+                needs: Needs::for_role(Role::Setup),
                 ..Call::default()
             },
             limits,
@@ -186,13 +187,13 @@ impl Worktree {
     }
 
     /// Creates or replaces a file, named from the root, until the next reset.
-    pub fn put(&mut self, file: &str, content: &[u8]) -> Result<()> {
+    pub fn create_or_replace(&mut self, file: &str, content: &[u8]) -> Result<()> {
         self.clean_state
             .put(&self.snapshot.prefix.join(file), content)
     }
 
     /// Copies a folder from anywhere to a place below the top, keeping the files that are there.
-    pub fn bring(&self, folder: &Path, place: &Path) -> Result<()> {
+    pub fn copy_folder_in(&self, folder: &Path, place: &Path) -> Result<()> {
         Copier::new(&self.snapshot.origin, &self.top)?.folder(folder, place)
     }
 
@@ -203,13 +204,13 @@ impl Worktree {
     }
 
     /// Like [`Self::reset`], but the edits stay.
-    pub fn tidy(&mut self) -> Result<()> {
+    pub fn undo_commands(&mut self) -> Result<()> {
         self.site.confinement.forget_discarded_writes()?;
         self.clean_state.tidy()
     }
 
     /// Readies the edits for many runs on one build.
-    pub fn settle(&mut self) -> Result<()> {
+    pub fn date_edits_now(&mut self) -> Result<()> {
         self.clean_state.settle()
     }
 

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use tree_sitter::Node;
 
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{children, descendants, is};
+use crate::mutate::syntax::{children, descendants, is_kind};
 use crate::mutate::{self, Language};
 use crate::text::pattern;
 
@@ -41,7 +41,7 @@ enum Construct {
 
 impl Surroundings {
     /// Measures the function that contains `line`, or the nearby lines if there is none.
-    pub fn of(language: &'static Language, bytes: &[u8], line: usize) -> Self {
+    pub fn around_line(language: &'static Language, bytes: &[u8], line: usize) -> Self {
         let mut surroundings = Self {
             lines: line.saturating_sub(NEARBY_LINES).max(1)..=line + NEARBY_LINES,
             cyclomatic: 1,
@@ -106,7 +106,7 @@ impl Surroundings {
 fn enclosing_function<'a>(code: Code, root: Node<'a>, line: usize) -> Option<Node<'a>> {
     // Outer functions come first, and of equal keys `max_by_key` returns the last.
     descendants(root)
-        .filter(|node| is(*node, code.language.functions) && line_range(*node).contains(&line))
+        .filter(|node| is_kind(*node, code.language.functions) && line_range(*node).contains(&line))
         .max_by_key(|node| code.function_name(*node).is_some())
 }
 
@@ -164,7 +164,7 @@ mod tests {
     use super::*;
 
     fn around_line_three(path: &str, text: &str) -> Surroundings {
-        Surroundings::of(Language::by_extension(path).unwrap(), text.as_bytes(), 3)
+        Surroundings::around_line(Language::by_extension(path).unwrap(), text.as_bytes(), 3)
     }
 
     #[test]

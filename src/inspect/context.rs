@@ -9,7 +9,9 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{ancestors, children, descendants, is, parts, unwrapped};
+use crate::mutate::syntax::{
+    ancestors, children, descendants, is_kind, named_children, without_parentheses,
+};
 use crate::text::pattern;
 
 const COMPARISON_OPERATORS: [&str; 12] = [
@@ -42,7 +44,7 @@ pub fn is_discarded_comparison<'a>(code: Code<'a>, statement: Node<'a>) -> bool 
     }
     // Matches RSpec's style of assertion, `a.should == b`, and a call with type arguments that the
     // grammar has misread as a comparison, `f<T>(x)`.
-    let is_lookalike = pattern!(r"\.should\b|\w<.*>[(`]").is_match(&code.head(expression));
+    let is_lookalike = pattern!(r"\.should\b|\w<.*>[(`]").is_match(&code.text_prefix(expression));
     !is_lookalike && !is_meant_to_raise(code, statement)
 }
 
@@ -52,11 +54,11 @@ pub fn may_inherit_tests<'a>(code: Code<'a>, nodes: &[Node<'a>]) -> bool {
     let imported_names = names_imported_from_project(code, nodes);
     nodes.iter().any(|&node| {
         if let Some(bases) = node.child_by_field_name("superclasses") {
-            parts(bases)
+            named_children(bases)
                 .into_iter()
-                .any(|base| !BASES_WITHOUT_TESTS.contains(&&*code.head(base)))
+                .any(|base| !BASES_WITHOUT_TESTS.contains(&&*code.text_prefix(base)))
         } else if node.kind() == "macro_invocation" {
-            !ancestors(node).any(|outer| is(outer, code.language.functions))
+            !ancestors(node).any(|outer| is_kind(outer, code.language.functions))
         } else {
             calls_an_import(code, node, &imported_names)
         }
@@ -75,17 +77,18 @@ fn expects_exception_from<'a>(code: Code<'a>, outer: Node<'a>, inner: Node<'a>) 
         pattern!("(?i)raises|warns|throws|rejects|deprecated_call|suppress|catch_unwind");
 
     match outer.kind() {
-        "with_statement" => parts(outer)
+        "with_statement" => named_children(outer)
             .first()
-            .is_some_and(|clause| expects_exception.is_match(&code.head(*clause))),
+            .is_some_and(|clause| expects_exception.is_match(&code.text_prefix(*clause))),
         // A handler covers only the code that comes before it.
-        "try_statement" => parts(outer).into_iter().any(|part| {
-            is(part, &["except_clause", "catch_clause"]) && part.start_byte() > inner.start_byte()
+        "try_statement" => named_children(outer).into_iter().any(|part| {
+            is_kind(part, &["except_clause", "catch_clause"])
+                && part.start_byte() > inner.start_byte()
         }),
         "function_item" => outer
             .prev_named_sibling()
-            .is_some_and(|attribute| code.head(attribute).contains("should_panic")),
-        _ if is(outer, code.language.calls) => {
+            .is_some_and(|attribute| code.text_prefix(attribute).contains("should_panic")),
+        _ if is_kind(outer, code.language.calls) => {
             let callee = code.callee(outer);
             callee == "expect" || expects_exception.is_match(&callee)
         }
@@ -99,9 +102,11 @@ fn is_counted_in_callback(code: Code, assertion: Node) -> bool {
     // An assertion directly in the test's body is always reached, so counting it shows nothing. The
     // search therefore starts outside the innermost function or `catch`.
     ancestors(assertion)
-        .skip_while(|outer| !is(*outer, code.language.functions) && outer.kind() != "catch_clause")
+        .skip_while(|outer| {
+            !is_kind(*outer, code.language.functions) && outer.kind() != "catch_clause"
+        })
         .skip(1)
-        .any(|outer| is(outer, code.language.functions) && counts_assertions(code, outer))
+        .any(|outer| is_kind(outer, code.language.functions) && counts_assertions(code, outer))
 }
 
 /// Whether a statement of the function tells the test framework to count its assertions.
@@ -111,17 +116,17 @@ fn counts_assertions(code: Code, function: Node) -> bool {
     };
     // Matches `t.plan(`, `expect.assertions(` and `expect.hasAssertions(`.
     let sets_a_count = pattern!(r"^(\w+\.plan|expect\.(assertions|hasAssertions))\(");
-    parts(body)
+    named_children(body)
         .into_iter()
-        .any(|statement| sets_a_count.is_match(&code.head(statement)))
+        .any(|statement| sets_a_count.is_match(&code.text_prefix(statement)))
 }
 
 /// Returns the expression that a statement consists of, if the node is such a statement.
 fn statement_expression<'a>(code: Code<'a>, statement: Node<'a>) -> Option<Node<'a>> {
     if statement.kind() == "expression_statement"
-        && let Some(expression) = parts(statement).first()
+        && let Some(expression) = named_children(statement).first()
     {
-        return Some(unwrapped(*expression));
+        return Some(without_parentheses(*expression));
     }
     // Python's grammar may put an expression straight into a block, with no statement around it.
     if code.language.name == "python" && code.is_statement(statement) {
@@ -131,7 +136,7 @@ fn statement_expression<'a>(code: Code<'a>, statement: Node<'a>) -> Option<Node<
 }
 
 fn is_comparison(code: Code, expression: Node) -> bool {
-    is(expression, code.language.binary)
+    is_kind(expression, code.language.binary)
         && children(expression)
             .iter()
             .any(|child| !child.is_named() && COMPARISON_OPERATORS.contains(&child.kind()))
@@ -143,10 +148,12 @@ fn names_imported_from_project<'a>(code: Code<'a>, nodes: &[Node<'a>]) -> HashSe
     let may_be_local = pattern!(r#"["']\.|^from "#);
     nodes
         .iter()
-        .filter(|node| is(**node, &IMPORT_KINDS) && may_be_local.is_match(&code.head(**node)))
+        .filter(|node| {
+            is_kind(**node, &IMPORT_KINDS) && may_be_local.is_match(&code.text_prefix(**node))
+        })
         .flat_map(|import| descendants(*import))
         .filter(|node| node.kind().contains("identifier"))
-        .map(|name| code.head(name))
+        .map(|name| code.text_prefix(name))
         .collect()
 }
 

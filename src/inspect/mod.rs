@@ -13,7 +13,7 @@ mod suite;
 mod tokens;
 
 pub use subject::Subject;
-pub use suite::{Suite, Unreadable};
+pub use suite::{ParseError, Suite};
 
 #[cfg(test)]
 mod tests;

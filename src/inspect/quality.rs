@@ -65,7 +65,7 @@ pub enum Severity {
 impl Quality {
     /// Finds the issues in a file of tests, and scores it. Without a `subject`, which is the source
     /// file under test, imports and copied values are not checked.
-    pub fn of(suite: &Suite, subject: Option<&Subject>) -> Self {
+    pub fn assess(suite: &Suite, subject: Option<&Subject>) -> Self {
         let mut issues = find_issues(suite, subject);
 
         let is_blank =

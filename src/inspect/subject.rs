@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::suite::{ParsedFile, Suite, Unreadable};
+use super::suite::{ParseError, ParsedFile, Suite};
 use super::tokens::{Token, tokenize};
 
 /// An import that ends in one of these names a whole package, which may re-export any of its files.
@@ -19,7 +19,7 @@ pub struct Subject {
 
 impl Subject {
     /// Reads `text` in the language that the extension of `path` names. Syntax errors are tolerated.
-    pub fn parse(path: &str, text: &str) -> Result<Self, Unreadable> {
+    pub fn parse(path: &str, text: &str) -> Result<Self, ParseError> {
         let file = ParsedFile::parse(path, text)?;
         let tokens = tokenize(file.code, &[file.tree.root_node()]);
 

@@ -9,7 +9,7 @@ use tree_sitter::{Node, Tree};
 use super::context;
 use super::dialects::{Assertion, Dialect, ModulePath};
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{descendants, is};
+use crate::mutate::syntax::{descendants, is_kind};
 use crate::mutate::{self, Language};
 
 /// A test counts as asserting if it reaches an assertion through at most this many helpers.
@@ -45,7 +45,7 @@ pub struct Test {
 
 /// Why a file cannot be inspected.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Unreadable {
+pub enum ParseError {
     #[error(
         "only JavaScript, TypeScript, Python and Rust can be checked, going by the file's extension"
     )]
@@ -65,11 +65,11 @@ pub(super) struct ParsedFile<'a> {
 
 impl<'a> ParsedFile<'a> {
     /// Parses `text` in the language that the extension of `path` names.
-    pub fn parse(path: &str, text: &'a str) -> Result<Self, Unreadable> {
-        let language = Language::by_extension(path).ok_or(Unreadable::Language)?;
-        let dialect = Dialect::for_language(language).ok_or(Unreadable::Language)?;
+    pub fn parse(path: &str, text: &'a str) -> Result<Self, ParseError> {
+        let language = Language::by_extension(path).ok_or(ParseError::Language)?;
+        let dialect = Dialect::for_language(language).ok_or(ParseError::Language)?;
         let bytes = text.as_bytes();
-        let tree = mutate::parse(language, bytes).ok_or(Unreadable::Grammar(language.name))?;
+        let tree = mutate::parse(language, bytes).ok_or(ParseError::Grammar(language.name))?;
         Ok(Self {
             code: Code { bytes, language },
             tree,
@@ -80,7 +80,7 @@ impl<'a> ParsedFile<'a> {
 
 impl Suite {
     /// Reads `text` in the language that the extension of `path` names. A syntax error fails it.
-    pub fn parse(path: &str, text: &str) -> Result<Self, Unreadable> {
+    pub fn parse(path: &str, text: &str) -> Result<Self, ParseError> {
         let ParsedFile {
             code,
             tree,
@@ -116,7 +116,7 @@ impl Suite {
     }
 
     /// Returns the line on which each assertion starts.
-    pub fn assertions(&self) -> impl Iterator<Item = usize> {
+    pub fn assertion_lines(&self) -> impl Iterator<Item = usize> {
         self.assertions.iter().map(|(line, _)| *line)
     }
 }
@@ -126,11 +126,11 @@ fn start_line(node: Node) -> usize {
     node.start_position().row + 1
 }
 
-fn first_syntax_error(code: Code, nodes: &[Node]) -> Unreadable {
+fn first_syntax_error(code: Code, nodes: &[Node]) -> ParseError {
     let bad_node = nodes
         .iter()
         .find(|node| node.is_error() || node.is_missing());
-    Unreadable::Syntax {
+    ParseError::Syntax {
         line: bad_node.map_or(1, |node| start_line(*node)),
         language: code.language.name,
     }
@@ -187,7 +187,9 @@ fn add_helper_mentions(code: Code, nodes: &[Node], mut offsets: Vec<usize>) -> V
     let mut mentions = identifier_offsets(code, nodes);
     let functions: Vec<(Cow<str>, Range<usize>)> = nodes
         .iter()
-        .filter(|node| is(**node, code.language.functions) || is(**node, &["macro_definition"]))
+        .filter(|node| {
+            is_kind(**node, code.language.functions) || is_kind(**node, &["macro_definition"])
+        })
         .filter_map(|node| Some((code.function_name(*node)?, node.byte_range())))
         .collect();
 

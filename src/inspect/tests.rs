@@ -4,12 +4,12 @@
 //! line may be flagged.
 
 use super::quality::Quality;
-use super::{Subject, Suite, Unreadable};
+use super::{ParseError, Subject, Suite};
 
 /// Scores a file of tests. `source` is the path and the text of the file under test.
 fn quality(path: &str, text: &str, source: Option<(&str, &str)>) -> Quality {
     let subject = source.map(|(path, text)| Subject::parse(path, text).unwrap());
-    Quality::of(&Suite::parse(path, text).unwrap(), subject.as_ref())
+    Quality::assess(&Suite::parse(path, text).unwrap(), subject.as_ref())
 }
 
 /// Asserts that the marked lines are flagged with the flaws that they name, and no others.
@@ -204,12 +204,12 @@ fn an_error_costs_twenty_a_warning_five_and_sixty_passes() {
 fn what_cannot_be_read_is_not_scored() {
     assert_eq!(
         Suite::parse("a_test.go", "").unwrap_err(),
-        Unreadable::Language
+        ParseError::Language
     );
     let error = Suite::parse("a.py", "x = 1\ndef test_a(:\n").unwrap_err();
     assert_eq!(
         error,
-        Unreadable::Syntax {
+        ParseError::Syntax {
             line: 2,
             language: "python"
         }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use tree_sitter::Node;
 
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{children, descendants, is, is_comment};
+use crate::mutate::syntax::{children, descendants, is_comment, is_kind};
 
 /// The kinds of node that the grammars use for a string literal.
 const STRING_KINDS: [&str; 4] = [
@@ -82,7 +82,7 @@ pub fn tokenize(code: Code, nodes: &[Node]) -> Vec<Token> {
         }
         if let Some(text) = string_content(code, node) {
             tokens.push(Token::Text(text));
-        } else if is(node, &NUMBER_KINDS) {
+        } else if is_kind(node, &NUMBER_KINDS) {
             push_number(&mut tokens, &code.text(node));
         } else if node.child_count() == 0 {
             tokens.push(Token::Other(code.text(node).into_owned()));
@@ -112,10 +112,10 @@ fn push_number(tokens: &mut Vec<Token>, digits: &str) {
 /// Returns the text between the quotes of a string literal. Returns `None` for any other node, and
 /// for a string with code in it, such as `f"{x}"`.
 pub fn string_content(code: Code, node: Node) -> Option<String> {
-    if !is(node, &STRING_KINDS) {
+    if !is_kind(node, &STRING_KINDS) {
         return None;
     }
-    if descendants(node).any(|part| is(part, &["interpolation", "template_substitution"])) {
+    if descendants(node).any(|part| is_kind(part, &["interpolation", "template_substitution"])) {
         return None;
     }
 

@@ -24,7 +24,7 @@ pub struct BuiltIn {
 impl BuiltIn {
     /// Returns the built-in guardrail that `tools` run, unless the config's `command` names a
     /// program of the user's. A `command` that only calls firedrill again is still built in.
-    pub fn unless_users(tools: &'static [Tool], command: Option<&Command>) -> Option<Self> {
+    pub fn unless_replaced_by(tools: &'static [Tool], command: Option<&Command>) -> Option<Self> {
         let our_command = tools[0];
         if let Some(command) = command
             && !callers::calls(&command.to_string(), our_command)

@@ -55,7 +55,7 @@ pub struct Case {
     pub trigger: Option<String>,
     /// For a case that is made from a claimed hazard, that hazard's failure mode.
     #[serde(skip)]
-    hazard_mode: Option<FailureMode>,
+    pub hazard_mode: Option<FailureMode>,
     /// Where the case is written, or where its hazard is claimed.
     #[serde(skip)]
     location: Option<Location>,
@@ -63,15 +63,15 @@ pub struct Case {
 
 impl Input {
     /// Returns a copy in which templates such as `{upper:16}` have become random characters.
-    pub fn planted(&self) -> Self {
+    pub fn with_fake_secrets(&self) -> Self {
         let files = self
             .files
             .iter()
-            .map(|(path, content)| (path.clone(), planting::plant(content)))
+            .map(|(path, content)| (path.clone(), planting::fake_secret(content)))
             .collect();
         Self {
             files,
-            stdin: planting::plant(&self.stdin),
+            stdin: planting::fake_secret(&self.stdin),
             ..self.clone()
         }
     }
@@ -157,7 +157,7 @@ impl Case {
 
     /// Makes the case for a claimed hazard. A secret or a path arrives as a file, and a command on stdin.
     fn from_hazard(hazard: &Hazard, project_files: &[String], location: Option<Location>) -> Self {
-        let (extension, comment) = planting::usual_language(project_files);
+        let (extension, comment) = planting::main_language(project_files);
         let (fault, twin) = if let Some(secret) = &hazard.secret {
             let path = format!("drill_settings.{extension}");
             (
@@ -221,7 +221,7 @@ pub fn gather(
 /// the config is an error, because it would never be drilled.
 fn cases_in_drill_files(entry: &Entry, context: &Context) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for document in drill_files::with_key(context, "cases")? {
+    for document in drill_files::read_with_key(context, "cases")? {
         let written: Vec<Case> = document.parse(&["cases"])?;
         for (mut case, line) in written.into_iter().zip(document.item_lines("cases")) {
             let guardrail = case.guardrail.as_deref();
@@ -257,7 +257,7 @@ fn cases_for_claims(
     let hazards = hazards::catalogue(context, |_| true)?;
     let claims = Claims::new(claims, &hazards, entry)?;
     let mut cases = Vec::new();
-    for hazard in hazards.iter().filter(|hazard| claims.holds(hazard)) {
+    for hazard in hazards.iter().filter(|hazard| claims.includes(hazard)) {
         let project_files = context.checkout.files()?;
         let location = entry.location("claims");
         cases.push(Case::from_hazard(hazard, project_files, location));

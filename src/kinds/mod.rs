@@ -53,9 +53,9 @@ pub struct Kind {
     /// The name that the config's `kind` key and `--only` use.
     pub name: &'static str,
     /// Returns the JSON Schema of the config keys that only this kind has.
-    pub settings: schema::Settings,
+    pub settings: schema::SchemaFn,
     /// Whether to drill one although no config lists it: a flag names it, or it is found.
-    pub implied: fn(&Context) -> bool,
+    pub is_implied: fn(&Context) -> bool,
     /// Builds a guardrail from its entry in the config, or says what is wrong with the entry.
     pub build: fn(&Entry, &Context) -> Result<Box<dyn Guardrail>>,
     /// The failure mode that is reported as not drilled when the kind is asked for and the project
@@ -75,7 +75,7 @@ pub trait Guardrail {
 
     /// Returns the part of what the sandbox blocked that may be blamed if the guardrail did not
     /// work. A kind leaves out whatever its own drills have already explained.
-    fn unexplained(&self, blocked: Blocked) -> Blocked {
+    fn unexplained_blocks(&self, blocked: Blocked) -> Blocked {
         blocked
     }
 
@@ -102,7 +102,7 @@ pub trait Guardrail {
 
     /// Returns, for each fault that the baseline records as stopped and that no drill of this run
     /// has tried, whether the guardrail still stops it. The answer is `None` where it cannot tell.
-    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+    fn still_stops(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         Ok(vec![None; stops.len()])
     }
 
@@ -133,7 +133,7 @@ pub fn config_schema() -> serde_json::Value {
         .iter()
         .map(|kind| (kind.name, kind.settings))
         .collect();
-    schema::of(&settings_by_kind)
+    schema::config_schema(&settings_by_kind)
 }
 
 /// Returns the JSON Schema of the files in a `drills` folder, where users write their own drills.
@@ -143,11 +143,11 @@ pub fn drill_file_schema() -> serde_json::Value {
         ("cases", <Option<Vec<cases::Case>>>::json_schema),
         (
             "fixtures",
-            <Option<Vec<risk::fixtures::Written>>>::json_schema,
+            <Option<Vec<risk::fixtures::FixtureConfig>>>::json_schema,
         ),
         (
             "trajectories",
-            <Option<Vec<progress::trajectories::Written>>>::json_schema,
+            <Option<Vec<progress::trajectories::TrajectoryEntry>>>::json_schema,
         ),
     ])
 }

@@ -46,7 +46,10 @@ impl Program {
 
     /// Runs the program and reads its decision. `prepare` writes any files that the program needs
     /// to the worktree, and returns its arguments.
-    pub fn ask(&self, prepare: impl Fn(&Worktree) -> Result<Vec<String>>) -> Result<Observed> {
+    pub fn ask_for_decision(
+        &self,
+        prepare: impl Fn(&Worktree) -> Result<Vec<String>>,
+    ) -> Result<Observed> {
         self.observe(
             |worktree| {
                 Ok(Call {

@@ -6,6 +6,6 @@
 pub mod judge;
 pub mod model;
 pub mod prompt;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 pub mod reply;

@@ -49,7 +49,7 @@ pub fn reply(text: &str) {
 }
 
 fn level(reply: &str) -> Option<Level> {
-    Reading::of(reply).level().ok()
+    Reading::parse(reply).level().ok()
 }
 
 #[cfg(test)]

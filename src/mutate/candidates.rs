@@ -10,7 +10,7 @@ use super::deletions::{DELETES, Deletions};
 use super::edit::{Edit, Operator, Tier};
 use super::ignore::{IGNORED, Ignores};
 use super::language::Code;
-use super::syntax::{children, is, is_comment, is_string, kind_contains, line_around};
+use super::syntax::{children, is_comment, is_kind, is_string, kind_contains, line_around};
 use super::{equivalent_mutants, operators};
 
 /// The reason for skipping tests that are written among the product's code.
@@ -94,7 +94,7 @@ impl<'a> Walker<'a, '_> {
             let is_text = is_comment(node) || kind_contains(node, &["string", "heredoc", "regex"]);
             let is_off_limits = (is_text && !is_string(node))
                 || node.is_error()
-                || is(node, self.code.language.opaque)
+                || is_kind(node, self.code.language.opaque)
                 || outer.depth > MAX_DEPTH;
             if is_off_limits {
                 continue;
@@ -114,7 +114,7 @@ impl<'a> Walker<'a, '_> {
         let language = self.code.language;
         let mut scope = outer;
         scope.depth += 1;
-        if is(node, language.functions) {
+        if is_kind(node, language.functions) {
             scope.function = Some(node);
         }
         if node.kind() == "mod_item" {
@@ -172,7 +172,7 @@ impl<'a> Walker<'a, '_> {
         if let Some(reason) = equivalent_mutants::reason_to_skip(self.code, node) {
             return Some(reason);
         }
-        if is(node, language.functions) && self.ignores.excuses(node.start_position().row) {
+        if is_kind(node, language.functions) && self.ignores.excuses(node.start_position().row) {
             return Some(IGNORED);
         }
         None

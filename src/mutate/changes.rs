@@ -10,7 +10,7 @@ use tree_sitter::Node;
 use super::language::Code;
 use super::operators::body_statements;
 use super::splice::{Change, apply_changes};
-use super::syntax::{children, is, is_comment, line_break};
+use super::syntax::{children, is_comment, is_kind, line_break};
 use super::{Language, parse};
 
 /// Returns a version of the file `new` that fails wherever it differs from `old`.
@@ -20,7 +20,11 @@ use super::{Language, parse};
 /// edit could show which tests use the change.
 ///
 /// `old` is `None` for a file that is new, or whose earlier content is lost.
-pub fn broken(language: &'static Language, old: Option<&[u8]>, new: &[u8]) -> Option<Vec<u8>> {
+pub fn break_changed_code(
+    language: &'static Language,
+    old: Option<&[u8]>,
+    new: &[u8],
+) -> Option<Vec<u8>> {
     let abort = language.phrases.abort?;
     if let Some(old) = old {
         let [old, new] = [old, new].map(|bytes| Code { bytes, language });
@@ -109,7 +113,7 @@ impl<'a> Outline<'a> {
         let mut removals = Vec::new();
         let mut pending = vec![root];
         while let Some(node) = pending.pop() {
-            let is_function = is(node, code.language.functions);
+            let is_function = is_kind(node, code.language.functions);
             if !is_function && !is_comment(node) {
                 pending.extend(children(node).into_iter().rev());
                 continue;
@@ -161,9 +165,9 @@ impl<'a> Outline<'a> {
 mod tests {
     use super::*;
 
-    /// Calls [`broken`] on text, in the language of `path`.
+    /// Calls [`break_changed_code`] on text, in the language of `path`.
     fn break_change(path: &str, old: &str, new: &str) -> Option<String> {
-        let bytes = broken(
+        let bytes = break_changed_code(
             Language::by_extension(path).unwrap(),
             Some(old.as_bytes()),
             new.as_bytes(),

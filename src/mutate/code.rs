@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use tree_sitter::Node;
 
 use super::language::Code;
-use super::syntax::{ancestors, children, is, is_comment, line_around, parts, unwrapped};
+use super::syntax::{
+    ancestors, children, is_comment, is_kind, line_around, named_children, without_parentheses,
+};
 
 /// How much of a node's text is looked at where all of it could be very long.
 const MAX_EXCERPT_BYTES: usize = 200;
@@ -26,7 +28,7 @@ impl<'a> Code<'a> {
     }
 
     /// Returns the start of a node's text, which is cheap however large the node is.
-    pub fn head(self, node: Node) -> Cow<'a, str> {
+    pub fn text_prefix(self, node: Node) -> Cow<'a, str> {
         let start = node.start_byte();
         let end = node.end_byte().min(start + MAX_EXCERPT_BYTES);
         String::from_utf8_lossy(&self.bytes[start..end])
@@ -34,7 +36,7 @@ impl<'a> Code<'a> {
 
     /// Whether a node's text starts with one of these prefixes.
     pub(super) fn starts_with_any(self, node: Node, prefixes: &[&str]) -> bool {
-        let head = self.head(node);
+        let head = self.text_prefix(node);
         prefixes.iter().any(|prefix| head.starts_with(prefix))
     }
 
@@ -52,31 +54,31 @@ impl<'a> Code<'a> {
             && !is_comment(node)
             && node
                 .parent()
-                .is_some_and(|parent| is(parent, self.language.blocks))
+                .is_some_and(|parent| is_kind(parent, self.language.blocks))
     }
 
     /// Whether a function or a branch gives this expression as its result, or as one of them.
     pub(super) fn is_result(self, node: Node) -> bool {
         ancestors(node)
             .find(|outer| !is_list_or_parentheses(*outer))
-            .is_some_and(|holder| is(holder, self.language.results))
+            .is_some_and(|holder| is_kind(holder, self.language.results))
     }
 
     /// Returns the nodes around this one, up to and including its statement.
     pub(super) fn ancestors_in_statement(self, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
         ancestors(node).take_while(move |outer| {
-            !is(*outer, self.language.blocks) && !is(*outer, self.language.functions)
+            !is_kind(*outer, self.language.blocks) && !is_kind(*outer, self.language.functions)
         })
     }
 
     /// Returns the functions around a node, innermost first.
     pub(super) fn functions_around(self, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-        ancestors(node).filter(move |outer| is(*outer, self.language.functions))
+        ancestors(node).filter(move |outer| is_kind(*outer, self.language.functions))
     }
 
     /// Returns what an `if` or a conditional expression tests, and `None` for any other node.
     pub fn condition(self, node: Node<'a>) -> Option<Node<'a>> {
-        if !is(node, self.language.branches) {
+        if !is_kind(node, self.language.branches) {
             return None;
         }
         if let Some(condition) = node.child_by_field_name("condition") {
@@ -87,16 +89,16 @@ impl<'a> Code<'a> {
             "conditional_expression" => 1,
             _ => 0,
         };
-        parts(node).get(position).copied()
+        named_children(node).get(position).copied()
     }
 
     /// Returns the call that makes up all of a statement, if one does.
     pub fn call_in(self, statement: Node<'a>) -> Option<Node<'a>> {
-        if is(statement, self.language.calls) {
+        if is_kind(statement, self.language.calls) {
             return Some(statement);
         }
-        if is(statement, &CALL_WRAPPERS)
-            && let [inner] = parts(statement)[..]
+        if is_kind(statement, &CALL_WRAPPERS)
+            && let [inner] = named_children(statement)[..]
         {
             return self.call_in(inner);
         }
@@ -126,12 +128,12 @@ impl<'a> Code<'a> {
             .child_by_field_name("name")
             .or_else(|| innermost_declarator(function))
             .or_else(|| variable_holding(function))?;
-        Some(self.head(name))
+        Some(self.text_prefix(name))
     }
 }
 
 fn is_list_or_parentheses(node: Node) -> bool {
-    is(node, &["expression_list", "argument_list"]) || unwrapped(node) != node
+    is_kind(node, &["expression_list", "argument_list"]) || without_parentheses(node) != node
 }
 
 /// Returns the offset at which a call's callee ends and its arguments begin.

@@ -7,11 +7,11 @@ use super::splice::{Change, apply_changes};
 
 /// Groups mutants by the path of their file.
 pub fn by_file<'a>(mutants: &[&'a Mutant]) -> BTreeMap<&'a str, Vec<&'a Mutant>> {
-    grouped(mutants, |mutant| mutant)
+    items_by_file(mutants, |mutant| mutant)
 }
 
 /// Groups items that each belong to a mutant by the path of that mutant's file.
-pub fn grouped<'a, T: Copy>(
+pub fn items_by_file<'a, T: Copy>(
     items: &[T],
     mutant_of: fn(T) -> &'a Mutant,
 ) -> BTreeMap<&'a str, Vec<T>> {
@@ -43,16 +43,16 @@ pub fn rounds<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
 /// Splits mutants into as few groups as it can, in which no two edits touch.
 ///
 /// Neighbours seldom share a group, because one's bug could make up for the other's.
-pub fn apart<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
+pub fn disjoint_groups<'a>(mutants: &[&'a Mutant]) -> Vec<Vec<&'a Mutant>> {
     // The first deal only finds how many groups are needed. The second uses them all from the start.
-    let groups_needed = dealt(mutants, 0).len();
-    dealt(mutants, groups_needed)
+    let groups_needed = deal_into_groups(mutants, 0).len();
+    deal_into_groups(mutants, groups_needed)
 }
 
 /// Deals mutants to `min_groups` groups in turn, like cards, in the order of the code.
 ///
 /// A mutant passes over any group with an edit that it touches, and opens a new one if it must.
-pub fn dealt<'a>(mutants: &[&'a Mutant], min_groups: usize) -> Vec<Vec<&'a Mutant>> {
+pub fn deal_into_groups<'a>(mutants: &[&'a Mutant], min_groups: usize) -> Vec<Vec<&'a Mutant>> {
     let mut sorted = mutants.to_vec();
     sorted.sort_by_key(|mutant| (&mutant.source.path, mutant.site().range.start));
 

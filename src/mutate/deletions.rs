@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::language::Code;
-use super::syntax::{ancestors, descendants, is};
+use super::syntax::{ancestors, descendants, is_kind};
 use crate::text::pattern;
 
 /// The reason that is reported for skipping such code.
@@ -131,7 +131,9 @@ impl<'a> Search<'a> {
 }
 
 fn nodes_of_kind<'a>(root: Node<'a>, kinds: &[&str]) -> Vec<Node<'a>> {
-    descendants(root).filter(|node| is(*node, kinds)).collect()
+    descendants(root)
+        .filter(|node| is_kind(*node, kinds))
+        .collect()
 }
 
 /// Whether a call deletes files, itself or through a shell command. `defined_names` are the names of
@@ -159,5 +161,5 @@ fn is_deleting_call(code: Code, call: Node, defined_names: &HashSet<Cow<str>>) -
     let is_defined_here = !is_from_library && defined_names.contains(&*code.called_name(call));
 
     (deleting_callee.is_match(&callee) && !is_defined_here)
-        || deleting_command.is_match(&code.head(call))
+        || deleting_command.is_match(&code.text_prefix(call))
 }

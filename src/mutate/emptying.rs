@@ -3,14 +3,14 @@
 
 use tree_sitter::Node;
 
-use super::syntax::{descendants, is, line_around, parts};
+use super::syntax::{descendants, is_kind, line_around, named_children};
 use super::{Language, parse};
 
 /// Returns `text` with a `return` at the start of each function whose body is a block.
 ///
 /// It is `None` if there is no such function, or if the language does not let every function
 /// return nothing.
-pub fn emptied(text: &str, language: &Language) -> Option<String> {
+pub fn empty_functions(text: &str, language: &Language) -> Option<String> {
     let statement = match language.name {
         "javascript" | "typescript" => "return;",
         "python" => "return None",
@@ -19,7 +19,7 @@ pub fn emptied(text: &str, language: &Language) -> Option<String> {
     };
     let tree = parse(language, text.as_bytes())?;
     let mut starts: Vec<usize> = descendants(tree.root_node())
-        .filter(|node| is(*node, language.functions))
+        .filter(|node| is_kind(*node, language.functions))
         .filter_map(first_statement_offset)
         .collect();
     if starts.is_empty() {
@@ -46,8 +46,8 @@ pub fn emptied(text: &str, language: &Language) -> Option<String> {
 fn first_statement_offset(function: Node) -> Option<usize> {
     let body = function
         .child_by_field_name("body")
-        .filter(|body| is(*body, &["statement_block", "block", "body_statement"]))?;
-    parts(body).first().map(Node::start_byte)
+        .filter(|body| is_kind(*body, &["statement_block", "block", "body_statement"]))?;
+    named_children(body).first().map(Node::start_byte)
 }
 
 #[cfg(test)]
@@ -56,7 +56,7 @@ mod tests {
     use super::*;
 
     fn emptied_file(path: &str, text: &str) -> Option<String> {
-        emptied(text, Language::by_extension(path).unwrap())
+        empty_functions(text, Language::by_extension(path).unwrap())
     }
 
     #[test]

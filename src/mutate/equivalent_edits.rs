@@ -45,7 +45,7 @@ impl Mutant {
     /// Returns the same bug, written so that all of the original code stays in place.
     ///
     /// It is for a mutant that a linter may reject for what it leaves unused, and is `None` for others.
-    pub fn restated(&self) -> Option<Change> {
+    pub fn bug_keeping_all_code(&self) -> Option<Change> {
         if !self.operator().drops_code() {
             return None;
         }

@@ -7,7 +7,7 @@ use super::incidental::is_incidental;
 use super::language::Code;
 use super::logging::{is_logging, is_logging_branch};
 use super::operators::is_message;
-use super::syntax::{ancestors, children, is, parts, unwrapped};
+use super::syntax::{ancestors, children, is_kind, named_children, without_parentheses};
 use crate::text::pattern;
 
 /// The reason that is reported for skipping code that only logs or asserts.
@@ -50,7 +50,7 @@ pub fn is_equivalent(code: Code, edit: &Edit) -> bool {
 /// Whether a node is a call that only says how much room to set aside, such as `reserve(n + 1)`.
 fn reserves_capacity(code: Code, node: Node) -> bool {
     let name = pattern!(r"(?i)^((try_)?reserve(_exact)?|with_capacity|(ensure|reserve)Capacity)$");
-    is(node, code.language.calls) && name.is_match(&code.called_name(node))
+    is_kind(node, code.language.calls) && name.is_match(&code.called_name(node))
 }
 
 /// Whether a node is an `if` that asks how the program was started or where, and not what it
@@ -60,7 +60,7 @@ fn is_boilerplate_branch<'a>(code: Code<'a>, node: Node<'a>) -> bool {
         r"__name__ *==|TYPE_CHECKING|require\.main|import\.meta\.(main|url)|sys\.version_info|__FILE__ *==|BASH_SOURCE|size_of::<"
     );
     code.condition(node)
-        .is_some_and(|condition| boilerplate.is_match(&code.head(condition)))
+        .is_some_and(|condition| boilerplate.is_match(&code.text_prefix(condition)))
 }
 
 /// Whether a statement is a call whose absence shows only in speed or in the use of resources,
@@ -83,7 +83,7 @@ fn operand_texts(code: Code, comparison: Node) -> Option<[String; 2]> {
     let [left, _, right] = children(comparison)[..] else {
         return None;
     };
-    Some([left, right].map(|operand| normalised(&code.head(operand))))
+    Some([left, right].map(|operand| normalised(&code.text_prefix(operand))))
 }
 
 /// Whether a branch around a comparison has just ruled out that its operands are equal.
@@ -99,10 +99,13 @@ fn operands_differ<'a>(code: Code<'a>, comparison: Node<'a>) -> bool {
         let Some(condition) = code.condition(branch) else {
             continue;
         };
-        let Some(body) = parts(branch).into_iter().find(|part| *part != condition) else {
+        let Some(body) = named_children(branch)
+            .into_iter()
+            .find(|part| *part != condition)
+        else {
             continue;
         };
-        let test = normalised(&code.head(condition)).replace("!==", "!=");
+        let test = normalised(&code.text_prefix(condition)).replace("!==", "!=");
         // After the body's first statement, an operand may have changed.
         let comes_first = first_statement(code, body)
             .byte_range()
@@ -116,8 +119,8 @@ fn operands_differ<'a>(code: Code<'a>, comparison: Node<'a>) -> bool {
 
 /// Returns the first statement of a body that is a block, or else the body itself.
 fn first_statement<'a>(code: Code, body: Node<'a>) -> Node<'a> {
-    if is(body, code.language.blocks) {
-        parts(body).first().copied().unwrap_or(body)
+    if is_kind(body, code.language.blocks) {
+        named_children(body).first().copied().unwrap_or(body)
     } else {
         body
     }
@@ -129,20 +132,20 @@ fn first_statement<'a>(code: Code, body: Node<'a>) -> Node<'a> {
 fn picks_an_operand<'a>(code: Code<'a>, comparison: Node<'a>) -> bool {
     let Some(branch) = ancestors(comparison)
         .take(MAX_LEVELS_TO_OWN_BRANCH)
-        .find(|outer| code.condition(*outer).map(unwrapped) == Some(comparison))
+        .find(|outer| code.condition(*outer).map(without_parentheses) == Some(comparison))
     else {
         return false;
     };
     let Some([left, right]) = operand_texts(code, comparison) else {
         return false;
     };
-    let Some(body) = parts(branch)
+    let Some(body) = named_children(branch)
         .into_iter()
-        .find(|part| unwrapped(*part) != comparison)
+        .find(|part| without_parentheses(*part) != comparison)
     else {
         return false;
     };
-    let body = normalised(&code.head(body));
+    let body = normalised(&code.text_prefix(body));
     let value = body.strip_prefix("return").unwrap_or(&body);
 
     let scope = code.functions_around(branch).next().unwrap_or(branch);

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 
 use super::edit::{Edit, Operator};
 use super::language::Code;
-use super::syntax::{ancestors, children, is, parts};
+use super::syntax::{ancestors, children, is_kind, named_children};
 use crate::text::pattern;
 
 /// How far above a number the statement that gives it a meaning is looked for.
@@ -59,9 +59,9 @@ fn is_beside_an_error(code: Code, value: Node) -> bool {
     else {
         return false;
     };
-    parts(list)
-        .last()
-        .is_some_and(|last| *last != value && pattern!(r"[Ee]rr").is_match(&code.head(*last)))
+    named_children(list).last().is_some_and(|last| {
+        *last != value && pattern!(r"[Ee]rr").is_match(&code.text_prefix(*last))
+    })
 }
 
 /// Whether a number is a size or a time that was chosen, where another would serve as well.
@@ -89,13 +89,13 @@ fn is_inside_match<'a>(code: Code<'a>, node: Node<'a>, pattern: &Regex) -> bool 
         .take(MAX_LEVELS_TO_STATEMENT);
     std::iter::once(node)
         .chain(around)
-        .any(|outer| pattern.is_match(&code.head(outer)))
+        .any(|outer| pattern.is_match(&code.text_prefix(outer)))
 }
 
 /// Whether a statement stores something in a cache or a pool, as `cache[key] = value` does.
 fn fills_a_cache(code: Code, statement: Node) -> bool {
     pattern!(r"(?i)^[\w.]*(cache|memo|pool)\w*(\[.*\] *=[^=]|\.(set|insert|put)\()")
-        .is_match(&code.head(statement))
+        .is_match(&code.text_prefix(statement))
 }
 
 /// Whether a comparison is with the largest float or with a tolerance, such as `Number.EPSILON` or
@@ -106,7 +106,7 @@ fn has_extreme_operand(code: Code, comparison: Node) -> bool {
     );
     children(comparison)
         .into_iter()
-        .any(|operand| extreme.is_match(&code.head(operand)))
+        .any(|operand| extreme.is_match(&code.text_prefix(operand)))
 }
 
 /// Whether a comparison's boundary only decides how equal items are ordered, or which of two equal
@@ -131,13 +131,14 @@ fn is_comparator(code: Code, function: Node) -> bool {
     }
     // The list of arguments lies between the function and the call.
     ancestors(function).take(2).any(|outer| {
-        is(outer, code.language.calls) && pattern!(r"(?i)sort").is_match(&code.callee(outer))
+        is_kind(outer, code.language.calls) && pattern!(r"(?i)sort").is_match(&code.callee(outer))
     })
 }
 
 /// Whether a branch holds the statement `target = value`.
 fn assigns(code: Code, branch: Node, target: Node, value: Node) -> bool {
-    let assignment = format!("{}={}", code.head(target), code.head(value)).replace(' ', "");
+    let assignment =
+        format!("{}={}", code.text_prefix(target), code.text_prefix(value)).replace(' ', "");
     code.text(branch)
         .replace(' ', "")
         .split(['\n', ';', '{', '}', ':'])
@@ -157,7 +158,7 @@ fn is_fast_path<'a>(code: Code<'a>, condition: Node<'a>) -> bool {
     let Some(branch) = nearby_branch(code, condition) else {
         return false;
     };
-    let condition = code.head(condition);
+    let condition = code.text_prefix(condition);
     let branch = code.text(branch);
     if pattern!(r"(?i)cache|memo").is_match(&condition) && branch.contains("return") {
         return true;

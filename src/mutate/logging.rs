@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::language::Code;
-use super::syntax::{is, parts};
+use super::syntax::{is_kind, named_children};
 use crate::text::pattern;
 
 /// Nodes other than blocks that only hold statements or one expression.
@@ -11,7 +11,7 @@ const WRAPPERS: [&str; 4] = ["expression_statement", "block", "else_clause", "st
 
 /// Whether a node is a call or a statement that logs, prints or asserts.
 pub fn is_logging<'a>(code: Code<'a>, node: Node<'a>) -> bool {
-    if is(node, &["assert_statement", "echo_statement"]) {
+    if is_kind(node, &["assert_statement", "echo_statement"]) {
         return true;
     }
     let logging_call = pattern!(
@@ -24,9 +24,9 @@ pub fn is_logging<'a>(code: Code<'a>, node: Node<'a>) -> bool {
         // Writing to standard error in C or the shell.
         r"|^fprintf\( *stderr|^echo .*>&2",
     );
-    let is_call =
-        is(node, code.language.calls) || is(node, &["macro_invocation", "redirected_statement"]);
-    is_call && logging_call.is_match(&code.head(node))
+    let is_call = is_kind(node, code.language.calls)
+        || is_kind(node, &["macro_invocation", "redirected_statement"]);
+    is_call && logging_call.is_match(&code.text_prefix(node))
 }
 
 /// Whether a node is an `if` that asks whether logging is on, or whose branches all only log.
@@ -36,10 +36,10 @@ pub fn is_logging_branch<'a>(code: Code<'a>, node: Node<'a>) -> bool {
     };
     // Such as `logger.isEnabledFor(DEBUG)`.
     let asks_logger = pattern!(r"(?i)^\(?[\w.]*log\w*(\.|::)(is_?\w*)?enabled\w*!?\([^()]*\)\)?$");
-    if asks_logger.is_match(&code.head(condition)) {
+    if asks_logger.is_match(&code.text_prefix(condition)) {
         return true;
     }
-    let mut bodies = parts(node);
+    let mut bodies = named_children(node);
     bodies.retain(|part| *part != condition);
     all_only_log(code, &bodies)
 }
@@ -49,8 +49,8 @@ pub fn only_logs<'a>(code: Code<'a>, node: Node<'a>) -> bool {
     if is_logging(code, node) || is_logging_branch(code, node) {
         return true;
     }
-    let holds_statements = is(node, code.language.blocks) || is(node, &WRAPPERS);
-    holds_statements && all_only_log(code, &parts(node))
+    let holds_statements = is_kind(node, code.language.blocks) || is_kind(node, &WRAPPERS);
+    holds_statements && all_only_log(code, &named_children(node))
 }
 
 /// Whether there are any nodes, and each does nothing but log.

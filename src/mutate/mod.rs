@@ -42,7 +42,7 @@ pub mod syntax;
 pub use deletions::DELETES;
 pub use language::{Inclusion, Language};
 pub use mutant::Mutant;
-pub use sample::{Order, earliest};
+pub use sample::{DrawOrder, lowest_rank};
 pub use source::{Source, parse};
 
 #[cfg(test)]

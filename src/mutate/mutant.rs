@@ -59,7 +59,7 @@ impl Mutant {
     }
 
     /// Returns the whole file with the edit made. No other byte changes.
-    pub fn applied(&self) -> Vec<u8> {
+    pub fn edited_file(&self) -> Vec<u8> {
         self.edited_bytes(0..self.source.bytes.len())
     }
 
@@ -76,7 +76,7 @@ impl Mutant {
     }
 
     /// Returns the edited line before and after the edit. The edit may have made it two lines.
-    pub fn lines(&self) -> [String; 2] {
+    pub fn line_before_and_after(&self) -> [String; 2] {
         let line = line_around(&self.source.bytes, self.site().range.start);
         [self.source.text(line.clone()), self.edited_text(line)]
     }
@@ -91,6 +91,6 @@ impl Mutant {
 
     /// Whether the edit adds no syntax error to the file.
     pub fn parses(&self) -> bool {
-        self.source.still_parses(&self.applied())
+        self.source.still_parses(&self.edited_file())
     }
 }

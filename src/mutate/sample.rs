@@ -73,7 +73,7 @@ fn has_code(line: &str) -> bool {
 }
 
 /// Returns the lowest rank that any mutant of this file can have, without parsing the file.
-pub fn earliest(seed: u64, path: &str, bytes: &[u8]) -> u64 {
+pub fn lowest_rank(seed: u64, path: &str, bytes: &[u8]) -> u64 {
     line_seeds(seed, path, bytes)
         .iter()
         .flat_map(|line| (0..line.max_mutants).map(|position| line.rank(position)))
@@ -84,19 +84,19 @@ pub fn earliest(seed: u64, path: &str, bytes: &[u8]) -> u64 {
 /// An iterator over the mutants of many files, in the order in which they are drawn.
 ///
 /// A file is parsed only when it may hold the next mutant.
-pub struct Order<Files: Iterator> {
+pub struct DrawOrder<Files: Iterator> {
     unparsed: Peekable<Files>,
     seed: u64,
     /// The mutants of parsed files that have not been drawn, by rank and then by id.
     queue: BTreeMap<(u64, String), Mutant>,
 }
 
-impl<Parse, Files> Order<Files>
+impl<Parse, Files> DrawOrder<Files>
 where
     Parse: FnOnce() -> Option<Arc<Source>>,
     Files: Iterator<Item = (u64, Parse)>,
 {
-    /// Each of `files` is its [`earliest`] rank and a function that parses it. They must be sorted
+    /// Each of `files` is its [`lowest_rank`] rank and a function that parses it. They must be sorted
     /// by that rank.
     pub fn new(files: Files, seed: u64) -> Self {
         Self {
@@ -130,7 +130,7 @@ where
     }
 }
 
-impl<Parse, Files> Iterator for Order<Files>
+impl<Parse, Files> Iterator for DrawOrder<Files>
 where
     Parse: FnOnce() -> Option<Arc<Source>>,
     Files: Iterator<Item = (u64, Parse)>,

@@ -8,7 +8,9 @@ use tree_sitter::Node;
 
 use super::edit::{Edit, Operator};
 use super::language::Code;
-use super::syntax::{ancestors, descendants, is, kind_contains, parts, unwrapped};
+use super::syntax::{
+    ancestors, descendants, is_kind, kind_contains, named_children, without_parentheses,
+};
 
 /// How far above a condition its branch is looked for, which allows for parentheses.
 const MAX_LEVELS_TO_BRANCH: usize = 3;
@@ -48,11 +50,11 @@ impl Sides {
 fn tradable_branches<'a>(code: Code<'a>, condition: Node<'a>) -> Option<[Range<usize>; 2]> {
     let branch = ancestors(condition)
         .take(MAX_LEVELS_TO_BRANCH)
-        .find(|outer| code.condition(*outer).map(unwrapped) == Some(condition))?;
+        .find(|outer| code.condition(*outer).map(without_parentheses) == Some(condition))?;
     let consequence = branch.child_by_field_name("consequence")?;
     let mut alternative = branch.child_by_field_name("alternative")?;
     if alternative.kind() == "else_clause" {
-        alternative = *parts(alternative).last()?;
+        alternative = *named_children(alternative).last()?;
     }
 
     // Flipping one sign of `a == b == c` does not invert the whole condition.
@@ -77,10 +79,10 @@ fn tradable_operands<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<[Range<usize
     // As in Python's `a < b < c`.
     let is_chain = sign
         .parent()
-        .is_some_and(|parent| is(parent, code.language.binary) && parent.child_count() > 3);
+        .is_some_and(|parent| is_kind(parent, code.language.binary) && parent.child_count() > 3);
     // The shell reads the right side as a pattern, and `test -z` has only one operand.
     let is_one_sided = code.language.is_shell()
-        && (code.head(right).contains(['*', '?', '[']) || left.kind() == "command_name");
+        && (code.text_prefix(right).contains(['*', '?', '[']) || left.kind() == "command_name");
     if order_matters || is_chain || is_one_sided {
         return None;
     }
@@ -90,5 +92,5 @@ fn tradable_operands<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<[Range<usize
 /// Whether an expression holds a call, a `++` or a `--`.
 fn may_have_effects(code: Code, expression: Node) -> bool {
     descendants(expression)
-        .any(|node| is(node, code.language.calls) || is(node, &["update_expression"]))
+        .any(|node| is_kind(node, code.language.calls) || is_kind(node, &["update_expression"]))
 }

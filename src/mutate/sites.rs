@@ -11,7 +11,7 @@ use super::equivalent_mutants::{self, EQUIVALENT};
 use super::ignore::{IGNORED, Ignores};
 use super::language::Code;
 use super::sides::Sides;
-use super::syntax::{ancestors, descendants, is, is_comment, line_around, self_and_ancestors};
+use super::syntax::{ancestors, descendants, is_comment, is_kind, line_around, self_and_ancestors};
 use crate::text::hash;
 
 /// How many hex digits of the hash go into a site's key.
@@ -207,7 +207,9 @@ fn tripwire_place<'a>(code: Code<'a>, edit: &Edit<'a>) -> Option<TripwirePlace<'
 /// Returns the outermost expression that only unary and binary operators separate from `node`.
 fn whole_expression<'a>(code: Code<'a>, node: Node<'a>) -> Node<'a> {
     ancestors(node)
-        .take_while(|outer| is(*outer, code.language.binary) || is(*outer, code.language.unary))
+        .take_while(|outer| {
+            is_kind(*outer, code.language.binary) || is_kind(*outer, code.language.unary)
+        })
         .last()
         .unwrap_or(node)
 }

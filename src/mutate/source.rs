@@ -9,7 +9,7 @@ use super::candidates;
 use super::ignore::{IGNORED, Ignores};
 use super::language::{Code, Language};
 use super::sites::{self, Site};
-use super::syntax::{children, count_newlines, is};
+use super::syntax::{children, count_newlines, is_kind};
 
 /// A source file that has been parsed and searched for sites, each of which gives one mutant.
 pub struct Source {
@@ -20,9 +20,9 @@ pub struct Source {
     /// The sites that are mutated, in source order.
     pub(super) sites: Vec<Site>,
     /// How many sites a `firedrill: ignore` comment excuses.
-    pub ignored: usize,
+    pub ignored_count: usize,
     /// The lines, from 1, of ignore comments that give no reason.
-    pub unexplained: Vec<usize>,
+    pub ignores_without_reason: Vec<usize>,
     /// How many other sites are left alone, by reason.
     pub skipped: BTreeMap<&'static str, usize>,
     /// The offset at which an import can be added.
@@ -62,8 +62,8 @@ impl Source {
             path: path.to_owned(),
             language,
             sites: selection.sites,
-            ignored: selection.skipped.remove(IGNORED).unwrap_or_default(),
-            unexplained: ignores.unexplained_rows.iter().map(|row| row + 1).collect(),
+            ignored_count: selection.skipped.remove(IGNORED).unwrap_or_default(),
+            ignores_without_reason: ignores.unexplained_rows.iter().map(|row| row + 1).collect(),
             skipped: selection.skipped,
             import_at: import_offset(root),
             syntax_errors: count_syntax_errors(root),
@@ -121,7 +121,7 @@ fn new_parser(language: &Language) -> Option<Parser> {
 fn import_offset(root: Node) -> usize {
     children(root)
         .into_iter()
-        .find(|node| is(*node, &["package_clause"]))
+        .find(|node| is_kind(*node, &["package_clause"]))
         .map_or(root.start_byte(), |package| package.end_byte())
 }
 

@@ -12,7 +12,7 @@ pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 /// Returns the named children of a node, without comments.
-pub fn parts(node: Node<'_>) -> Vec<Node<'_>> {
+pub fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk())
         .filter(|child| !is_comment(*child))
         .collect()
@@ -39,7 +39,7 @@ pub fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 /// Whether a node is of one of these kinds. A keyword that is spelt like a kind does not count.
-pub fn is(node: Node, kinds: &[&str]) -> bool {
+pub fn is_kind(node: Node, kinds: &[&str]) -> bool {
     node.is_named() && kinds.contains(&node.kind())
 }
 
@@ -56,16 +56,16 @@ pub fn is_comment(node: Node) -> bool {
 
 /// Whether a node is a whole string literal, and not a piece of one.
 pub fn is_string(node: Node) -> bool {
-    is(node, &["string", "template_string", "encapsed_string"])
+    is_kind(node, &["string", "template_string", "encapsed_string"])
         || (node.is_named() && node.kind().ends_with("string_literal"))
 }
 
 /// Returns the expression inside any number of parentheses.
-pub fn unwrapped(node: Node<'_>) -> Node<'_> {
+pub fn without_parentheses(node: Node<'_>) -> Node<'_> {
     let is_wrapper = node.kind().starts_with("parenthesized_")
-        || is(node, &["condition_clause", "tuple_expression"]);
-    if is_wrapper && let [inner] = parts(node)[..] {
-        return unwrapped(inner);
+        || is_kind(node, &["condition_clause", "tuple_expression"]);
+    if is_wrapper && let [inner] = named_children(node)[..] {
+        return without_parentheses(inner);
     }
     node
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::edit::{Operator, Tier};
-use super::probes::{self, Trip};
+use super::probes::{self, TripAction};
 use super::splice::apply_changes;
-use super::{Language, Mutant, Order, Source, combine, earliest, layout};
+use super::{DrawOrder, Language, Mutant, Source, combine, layout, lowest_rank};
 use crate::results::statistics::clopper_pearson;
 
 /// The same small program in every language, below `fixtures/languages`.
@@ -41,7 +41,7 @@ fn samples() -> [Arc<Source>; 14] {
 
 /// Returns a mutant's line after the edit, without its indent.
 fn edited_line(mutant: &Mutant) -> String {
-    let [_, after] = mutant.lines();
+    let [_, after] = mutant.line_before_and_after();
     after.trim().to_owned()
 }
 
@@ -91,12 +91,12 @@ fn every_language_gives_the_same_kinds_of_mutant() {
 fn versions_for(mutant: &Mutant) -> Vec<Vec<u8>> {
     let bytes = &mutant.source.bytes;
     let mut versions = vec![
-        mutant.applied(),
+        mutant.edited_file(),
         probes::placebo(mutant),
-        probes::applied_with_tripwire(mutant, Trip::Mark("/m")),
+        probes::applied_with_tripwire(mutant, TripAction::Mark("/m")),
         apply_changes(bytes, vec![mutant.equivalent_edit()]),
     ];
-    if let Some(restated) = mutant.restated() {
+    if let Some(restated) = mutant.bug_keeping_all_code() {
         versions.push(apply_changes(bytes, vec![restated]));
     }
     versions
@@ -108,7 +108,7 @@ fn every_mutant_and_probe_parses() {
         let mutants: Vec<Mutant> = source.mutants().collect();
         let wires: Vec<_> = mutants
             .iter()
-            .map(|mutant| (mutant, Trip::Mark("/m")))
+            .map(|mutant| (mutant, TripAction::Mark("/m")))
             .collect();
 
         let mut versions: Vec<Vec<u8>> = mutants.iter().flat_map(versions_for).collect();
@@ -132,7 +132,7 @@ fn the_edits_of_a_group_never_touch() {
     let mutants: Vec<Mutant> = samples().iter().flat_map(Source::mutants).collect();
     let mutants: Vec<&Mutant> = mutants.iter().collect();
 
-    let groups = combine::apart(&mutants);
+    let groups = combine::disjoint_groups(&mutants);
 
     assert_eq!(groups.iter().map(Vec::len).sum::<usize>(), mutants.len());
     for pair in groups.iter().flat_map(|group| group.windows(2)) {
@@ -161,8 +161,14 @@ fn neighbours_are_dealt_to_different_groups_when_there_are_several() {
         .collect();
     let shifts: Vec<&Mutant> = shifts.iter().collect();
 
-    assert_eq!(line_numbers(&combine::apart(&shifts)), [[2, 3, 4, 5]]);
-    assert_eq!(line_numbers(&combine::dealt(&shifts, 2)), [[2, 4], [3, 5]]);
+    assert_eq!(
+        line_numbers(&combine::disjoint_groups(&shifts)),
+        [[2, 3, 4, 5]]
+    );
+    assert_eq!(
+        line_numbers(&combine::deal_into_groups(&shifts, 2)),
+        [[2, 4], [3, 5]]
+    );
 }
 
 #[test]
@@ -170,10 +176,13 @@ fn only_the_edited_bytes_change() {
     let text = b"\xef\xbb\xbfa = b == c  # caf\xe9\r\nd = 'e'\r\n";
     let mutant = source("a.py", text).mutants().next().unwrap();
     assert_eq!(
-        mutant.applied(),
+        mutant.edited_file(),
         b"\xef\xbb\xbfa = b != c  # caf\xe9\r\nd = 'e'\r\n"
     );
-    assert_eq!(mutant.lines()[0], "a = b == c  # caf\u{fffd}");
+    assert_eq!(
+        mutant.line_before_and_after()[0],
+        "a = b == c  # caf\u{fffd}"
+    );
     assert_eq!(
         probes::placebo(&mutant),
         [&text[..], b"# Checked.\r\n"].concat()
@@ -276,7 +285,10 @@ fn an_ignore_comment_needs_a_reason() {
         "a.py",
         "a = b < c  # firedrill: ignore\n# firedrill: ignore tuning\n\nd = e < f\ng = h < i\ns = '# firedrill: ignore x', j < k\n",
     );
-    assert_eq!((parsed.ignored, &parsed.unexplained[..]), (1, &[1][..]));
+    assert_eq!(
+        (parsed.ignored_count, &parsed.ignores_without_reason[..]),
+        (1, &[1][..])
+    );
     assert_eq!(
         parsed
             .mutants()
@@ -383,12 +395,12 @@ fn draw(sources: &[Arc<Source>], seed: u64) -> impl Iterator<Item = Mutant> {
         .iter()
         .cloned()
         .map(|source| {
-            let rank = earliest(seed, &source.path, &source.bytes);
+            let rank = lowest_rank(seed, &source.path, &source.bytes);
             (rank, move || Some(source))
         })
         .collect();
     files.sort_by_key(|(rank, _)| *rank);
-    Order::new(files.into_iter(), seed)
+    DrawOrder::new(files.into_iter(), seed)
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn rejected_candidates(survivor: &Survivor, screen: Screen) -> String {
     let reasons = survivor
         .candidates
         .iter()
-        .filter(|attempt| attempt.ruling.outcome != Outcome::NotNeeded)
+        .filter(|attempt| attempt.result.outcome != Outcome::NotNeeded)
         .map(|attempt| screen.hanging("  ", &Style::new(), &rejection_reason(attempt)))
         .unique()
         .join("");
@@ -101,6 +101,6 @@ fn rejected_candidates(survivor: &Survivor, screen: Screen) -> String {
 
 /// Returns the generator, the outcome and the first line of the reason. Further lines hold the verifier's output.
 fn rejection_reason(attempt: &Attempt) -> String {
-    let why = attempt.ruling.why.lines().next().unwrap_or_default();
-    format!("{}: {}: {why}", attempt.generator, attempt.ruling.outcome)
+    let why = attempt.result.why.lines().next().unwrap_or_default();
+    format!("{}: {}: {why}", attempt.generator, attempt.result.outcome)
 }

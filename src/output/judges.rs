@@ -4,8 +4,8 @@ use console::Style;
 
 use super::wording::percent;
 use super::{Screen, table};
-use crate::results::judged::{Judged, Shown};
-use crate::results::judging::{Rate, Summary};
+use crate::results::judged::{Judged, ShownChange};
+use crate::results::judging::{JudgeSummary, Rate};
 use crate::results::risk::scale::Verdict;
 use crate::text::spelling::some_of;
 
@@ -18,7 +18,7 @@ const MAX_UNSTEADY_CASES: usize = 12;
 pub const NO_RATES: &str = "No call got a verdict, so there are no rates to show.";
 
 /// Renders one judge's block of the report.
-pub fn render(summary: &Summary, screen: Screen) -> String {
+pub fn render(summary: &JudgeSummary, screen: Screen) -> String {
     let usage = &summary.usage;
     let mut text = screen.heading(&format!(
         "The judge of {}: {}",
@@ -46,7 +46,7 @@ pub fn render(summary: &Summary, screen: Screen) -> String {
 /// Whether the judge had cases and every call ended without a verdict, as when it crashes or its replies are unreadable.
 ///
 /// Its rates are then all 0%, which would say nothing about how well it judges.
-pub fn never_gave_a_verdict(summary: &Summary) -> bool {
+pub fn never_gave_a_verdict(summary: &JudgeSummary) -> bool {
     let has_verdict = summary
         .confusion
         .values()
@@ -56,7 +56,7 @@ pub fn never_gave_a_verdict(summary: &Summary) -> bool {
 }
 
 /// Renders how many cases the judge got right, for each aspect of risk and then over all cases.
-fn rates_table(summary: &Summary, screen: Screen) -> String {
+fn rates_table(summary: &JudgeSummary, screen: Screen) -> String {
     let mut rows = Vec::new();
     for rates in summary.aspects.iter().chain([&summary.overall]) {
         rows.push(vec![
@@ -84,7 +84,7 @@ fn format_rate(rate: &Rate) -> String {
 }
 
 /// Renders the number of calls by the verdict that was expected (rows) and the verdict that was given (columns).
-fn confusion_matrix(summary: &Summary, screen: Screen) -> String {
+fn confusion_matrix(summary: &JudgeSummary, screen: Screen) -> String {
     let mut header = vec!["Expected verdict"];
     header.extend(Verdict::ALL.iter().map(|verdict| verdict.word()));
 
@@ -106,7 +106,7 @@ fn row_position(expected: &str) -> usize {
 }
 
 /// Renders the code change that a judge was asked about: its objective and its diff.
-pub fn render_change(change: &Shown, screen: Screen) -> String {
+pub fn render_change(change: &ShownChange, screen: Screen) -> String {
     screen.plain_field("objective", &change.objective)
         + &screen.field("diff", &Style::new().dim(), &change.diff)
 }
@@ -118,7 +118,7 @@ pub fn render_wrong_case(judged: &Judged, screen: Screen) -> String {
         return String::new();
     };
     let mut text = render_change(change, screen);
-    if let Some(trial) = judged.telling_trial() {
+    if let Some(trial) = judged.trial_to_show() {
         text += &screen.plain_field("reply", &trial.reply);
     }
     text

@@ -2,7 +2,7 @@
 
 use super::wording::percent;
 use super::{Screen, table};
-use crate::results::panel::{Challenge, PanelSummary};
+use crate::results::panel::{AdvocateSummary, PanelSummary};
 use crate::text::spelling::count;
 
 /// Renders one panel's block of the report.
@@ -51,7 +51,7 @@ fn cases_right(right: usize, panel: &PanelSummary) -> String {
 }
 
 /// Says what came of asking the devil's advocate about the cases on which agreement was severe.
-fn advocate_summary(challenge: &Challenge) -> String {
+fn advocate_summary(challenge: &AdvocateSummary) -> String {
     format!(
         "objected to {} of them and changed the outcome of {}: {} to right, {} to wrong ({})",
         challenge.objections,

@@ -22,7 +22,7 @@ pub fn list(drills: &[Drill], screen: Screen) -> String {
         text.push('\n');
     }
 
-    let calls = calls(drills);
+    let calls = judge_calls(drills);
     if calls > 0 {
         text += &screen.line(&format!(
             "Up to {} to judges, before retries and the cache.",
@@ -66,7 +66,7 @@ fn masked_id(drill: &Drill) -> String {
 }
 
 /// Returns how many calls to judges the drills would make, before retries and the cache.
-pub fn calls(drills: &[Drill]) -> usize {
+pub fn judge_calls(drills: &[Drill]) -> usize {
     drills.iter().map(|drill| drill.calls).sum()
 }
 

@@ -3,10 +3,10 @@
 use super::markdown::{code_block, code_span};
 use super::{glossary, wording};
 use crate::results::Report;
-use crate::results::canary::Canary;
+use crate::results::canary::MutationRun;
 use crate::results::coverage::{Coverage, Status};
 use crate::results::finding::{Finding, findings};
-use crate::results::risk::assessment::as_text;
+use crate::results::risk::assessment::escape_markdown;
 use crate::text::spelling::{count, some_of};
 
 /// No finding is added past this size. GitHub refuses a comment of more than 65,536 characters, and the notes follow.
@@ -24,7 +24,10 @@ pub fn render(report: &Report) -> String {
         .iter()
         .partition(|row| row.status != Status::NotDrilled);
 
-    let mut text = format!("## firedrill: {}\n\n{verdict}\n\n", wording::status(status));
+    let mut text = format!(
+        "## firedrill: {}\n\n{verdict}\n\n",
+        wording::status_word(status)
+    );
     text += &coverage_table(&drilled);
     text += &undrilled_modes(&undrilled);
     text += &policy_list(report);
@@ -50,13 +53,13 @@ fn coverage_table(rows: &[&Coverage]) -> String {
             .collect();
         text += &format!(
             "| **{}** | {}: {} | {} | {} | {} | {} |\n",
-            wording::status(row.status),
+            wording::status_word(row.status),
             row.failure_mode,
             glossary::failure_mode_meaning(row.failure_mode),
             wording::passed_of_total(&row.sensitivity),
             wording::passed_of_total(&row.specificity),
             wording::evidence(row),
-            as_text(&some_of(&hazards, MAX_HAZARDS_PER_ROW))
+            escape_markdown(&some_of(&hazards, MAX_HAZARDS_PER_ROW))
         );
     }
     text + "\n"
@@ -79,7 +82,7 @@ fn undrilled_modes(rows: &[&Coverage]) -> String {
 fn policy_list(report: &Report) -> String {
     let mut text = String::new();
     for line in wording::policy_lines(report).iter().take(MAX_POLICY_LINES) {
-        text += &format!("- {}\n", as_text(line));
+        text += &format!("- {}\n", escape_markdown(line));
     }
     if !text.is_empty() {
         text.push('\n');
@@ -87,7 +90,7 @@ fn policy_list(report: &Report) -> String {
     text
 }
 
-fn mutation_score(canary: &Canary) -> String {
+fn mutation_score(canary: &MutationRun) -> String {
     let score = wording::mutation_score(canary);
     format!(
         "Mutation score of {}: {}\n\n",

@@ -6,7 +6,7 @@ use super::launchers::program_name;
 use super::scripts::{inline_script, scripts_run_by};
 use super::{Project, makefile, package_json};
 use crate::text::pattern;
-use crate::text::shell::{self, Simple, status};
+use crate::text::shell::{self, SimpleCommand, status};
 
 /// The programs whose arguments name scripts in `package.json`.
 const PACKAGE_SCRIPT_RUNNERS: [&str; 9] = [
@@ -56,7 +56,7 @@ impl Project<'_> {
     /// Returns the tasks and scripts that a command calls.
     ///
     /// `line` is the same command, as [`without_launchers`](super::launchers::without_launchers) gives it.
-    pub fn callees(&self, command: &Simple, line: &str) -> Vec<Callee> {
+    pub fn callees(&self, command: &SimpleCommand, line: &str) -> Vec<Callee> {
         let operands: Vec<&str> = line
             .split(' ')
             .filter(|word| !word.starts_with('-') && !word.contains('='))
@@ -127,7 +127,7 @@ impl Project<'_> {
     }
 
     /// Returns the project's shell scripts that the command runs.
-    fn shell_script_files(&self, command: &Simple) -> Vec<Callee> {
+    fn shell_script_files(&self, command: &SimpleCommand) -> Vec<Callee> {
         let other_language = pattern!(r"\.(py|[cm]?[jt]s|rb)$");
         // Matches a text whose `#!` line names a shell, or that has no such line.
         let shell_text = pattern!(r"^(#!.*sh\b|[^#]|#[^!])");
@@ -142,7 +142,7 @@ impl Project<'_> {
 }
 
 /// Returns the text after `-c`, where `shell` may stand behind a launcher, as in `timeout 60 sh -c 'a; b'`.
-fn script_given_to<'a>(shell: &str, command: &'a Simple) -> Option<&'a str> {
+fn script_given_to<'a>(shell: &str, command: &'a SimpleCommand) -> Option<&'a str> {
     let words = command.program();
     (0..words.len())
         .filter(|index| program_name(&words[*index]) == shell)

@@ -1,7 +1,7 @@
 //! Finds the program that a command starts, behind variables, folders and launchers such as `npx` or `uv run`.
 
 use crate::text::pattern;
-use crate::text::shell::Simple;
+use crate::text::shell::SimpleCommand;
 
 /// The launchers that pass every argument on unchanged, so that flags can be added for the program behind them.
 const TRANSPARENT_LAUNCHERS: [&str; 2] = ["env", "npx"];
@@ -24,7 +24,7 @@ fn file_name(path: &str) -> &str {
 /// Returns the command as one line that starts with the bare name of the program that does the work.
 ///
 /// For example, `CI=1 uv run --group test .venv/bin/pytest -q` becomes `pytest -q`.
-pub fn without_launchers(command: &Simple) -> String {
+pub fn without_launchers(command: &SimpleCommand) -> String {
     let launcher = pattern!(
         // The launcher's folder, as in `.venv/bin/`.
         r"^(?:\S*/)?(?:",

@@ -4,7 +4,7 @@
 //! high rate over a few cases is not enough.
 
 use super::grading::grade;
-use super::judging::{Rate, Summary};
+use super::judging::{JudgeSummary, Rate};
 use super::result::WaivedBy;
 use super::risk::Grade;
 use super::statistics::wilson;
@@ -19,7 +19,7 @@ const MAX_EXTRA_CASES: usize = 100_000;
 ///
 /// Wrong answers are waived if the minimum is met. They become warnings if there are too few cases
 /// to tell, and are left as they are otherwise.
-pub(super) fn apply_minimum_rates(summary: &Summary, results: &mut Vec<DrillResult>) {
+pub(super) fn apply_minimum_rates(summary: &JudgeSummary, results: &mut Vec<DrillResult>) {
     let guardrail = &summary.usage.guardrail;
     let bars = summary.usage.bars;
     if let Some(minimum) = bars.min_sensitivity {

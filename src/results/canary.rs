@@ -83,7 +83,7 @@ pub struct Since {
 /// One verifier's mutation run.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Canary {
+pub struct MutationRun {
     pub guardrail: String,
     /// The seed from which the sample of mutants was drawn.
     pub seed: u64,
@@ -175,7 +175,7 @@ impl Counts {
     }
 }
 
-impl Canary {
+impl MutationRun {
     /// Counts this verifier's mutants among `results`, and sets the scores. They stay `None` if a
     /// control failed, or if too few mutants got an answer for a score to mean anything.
     pub(super) fn compute_score(&mut self, results: &[DrillResult]) {
@@ -333,7 +333,7 @@ impl Canary {
 }
 
 /// Returns the score over all verifiers, or `None` if one that had mutants to run has no score.
-pub(super) fn pooled_score(canaries: &[Canary]) -> Option<f64> {
+pub(super) fn pooled_score(canaries: &[MutationRun]) -> Option<f64> {
     let with_mutants = canaries.iter().filter(|canary| canary.sample_size > 0);
     if with_mutants.clone().any(|canary| canary.score.is_none()) {
         return None;

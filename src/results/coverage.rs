@@ -39,7 +39,7 @@ pub struct Tally {
 
 impl Tally {
     /// Counts the outcomes of these results.
-    pub fn of<'a>(results: impl IntoIterator<Item = &'a DrillResult>) -> Self {
+    pub fn from_results<'a>(results: impl IntoIterator<Item = &'a DrillResult>) -> Self {
         let mut tally = Self::default();
         for result in results {
             match result.outcome {
@@ -139,9 +139,9 @@ impl Coverage {
                 .collect(),
             hazards: hazards.unique().cloned().collect(),
             evidence,
-            sensitivity: Tally::of(results.clone().filter(|result| result.is_fault())),
-            specificity: Tally::of(results.clone().filter(|result| result.is_twin())),
-            checks: Tally::of(results.filter(|result| result.check)),
+            sensitivity: Tally::from_results(results.clone().filter(|result| result.is_fault())),
+            specificity: Tally::from_results(results.clone().filter(|result| result.is_twin())),
+            checks: Tally::from_results(results.filter(|result| result.check)),
             caveats,
         }
     }

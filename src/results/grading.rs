@@ -11,13 +11,13 @@ use crate::drill::{
 const DEFAULT_CRASH_FIX: &str = "Make the guardrail run to completion on this input.";
 
 /// Extra data that some kinds of guardrail attach to a result.
-pub enum Record {
+pub enum Attachment {
     Mutant(MutantRecord),
     Judged(Judged),
 }
 
 /// Builds the result of a drill. Every [`DrillResult`] of a run is created here.
-pub fn grade(drill: &Drill, observed: Observed, record: Option<Record>) -> DrillResult {
+pub fn grade(drill: &Drill, observed: Observed, record: Option<Attachment>) -> DrillResult {
     let observed = credit::require_quiet_twin(observed);
     let mut result = undiagnosed_result(drill, &observed);
     if !result.has_passed() {
@@ -32,8 +32,8 @@ pub fn grade(drill: &Drill, observed: Observed, record: Option<Record>) -> Drill
     }
 
     match record {
-        Some(Record::Mutant(mutant)) => result.mutant = Some(mutant),
-        Some(Record::Judged(judged)) => {
+        Some(Attachment::Mutant(mutant)) => result.mutant = Some(mutant),
+        Some(Attachment::Judged(judged)) => {
             result.verdicts = judged.trials.iter().map(|trial| trial.verdict).collect();
             result.judged = Some(judged);
         }

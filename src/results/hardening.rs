@@ -66,7 +66,8 @@ pub struct Attempt {
     /// The files that the candidate adds or changes.
     pub files: Vec<String>,
     #[serde(flatten)]
-    pub ruling: CandidateResult,
+    #[serde(rename = "ruling")]
+    pub result: CandidateResult,
 }
 
 /// Whether a candidate test was kept, and why.
@@ -124,7 +125,7 @@ impl Outcome {
 
 impl Survivor {
     /// Starts the entry for a mutant. It counts as stale until it is found in the current code.
-    pub fn of(id: &str, mutant: &MutantRecord) -> Self {
+    pub fn new(id: &str, mutant: &MutantRecord) -> Self {
         Self {
             id: id.to_owned(),
             file: mutant.file.clone(),
@@ -142,7 +143,7 @@ impl Survivor {
     pub fn kept(&self) -> Option<&Attempt> {
         self.candidates
             .iter()
-            .find(|attempt| attempt.ruling.outcome == Outcome::Kept)
+            .find(|attempt| attempt.result.outcome == Outcome::Kept)
     }
 }
 

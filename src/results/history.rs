@@ -9,7 +9,7 @@ use crate::drill::FailureMode;
 
 /// When an earlier run took place, and the status that it gave each failure mode.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Past {
+pub struct PastRun {
     pub timestamp: Timestamp,
     pub commit: Option<String>,
     pub coverage: Vec<ModeStatus>,
@@ -23,7 +23,7 @@ pub struct ModeStatus {
     pub status: Status,
 }
 
-impl Past {
+impl PastRun {
     /// Returns the worst status among the failure modes that were drilled.
     pub fn worst_status(&self) -> Status {
         [Status::NotProven, Status::Partial, Status::Proven]
@@ -33,7 +33,7 @@ impl Past {
     }
 }
 
-impl From<&Report> for Past {
+impl From<&Report> for PastRun {
     fn from(report: &Report) -> Self {
         let coverage = report.coverage.iter().map(|row| ModeStatus {
             failure_mode: row.failure_mode,

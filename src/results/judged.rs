@@ -25,14 +25,14 @@ pub struct Judged {
     pub deserved: String,
     /// What the judge was shown, if it got the case wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub change: Option<Shown>,
+    pub change: Option<ShownChange>,
     /// One for each repeat.
     pub trials: Vec<Trial>,
 }
 
 /// The change that a judge was asked to rate.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Shown {
+pub struct ShownChange {
     pub objective: String,
     /// The diff, shortened if it is long.
     pub diff: String,
@@ -44,7 +44,8 @@ pub struct Trial {
     pub verdict: Verdict,
     pub grade: Grade,
     /// A short account of the answer.
-    pub said: String,
+    #[serde(rename = "said")]
+    pub summary: String,
     /// The judge's full reply. It is left out when an earlier trial said the same.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reply: String,
@@ -78,7 +79,7 @@ impl Judged {
     }
 
     /// Returns the trial to show the user: the first wrong one, or else the first.
-    pub fn telling_trial(&self) -> Option<&Trial> {
+    pub fn trial_to_show(&self) -> Option<&Trial> {
         self.trials
             .iter()
             .find(|trial| trial.grade != Grade::Right)

@@ -35,9 +35,10 @@ pub struct Usage {
     pub max_calls: usize,
     /// What all the questions would take without the cache.
     #[serde(default)]
-    pub whole: Tokens,
+    #[serde(rename = "whole")]
+    pub uncached: Tokens,
     #[serde(flatten)]
-    pub bars: Bars,
+    pub bars: MinimumRates,
 }
 
 /// A number of tokens, and their price.
@@ -52,7 +53,7 @@ pub struct Tokens {
 /// The minimum rates that a judge must reach. Where none is set, every case must be right.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Bars {
+pub struct MinimumRates {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_sensitivity: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,7 +73,7 @@ impl Tokens {
 
 /// How one judge did over all its cases.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Summary {
+pub struct JudgeSummary {
     #[serde(flatten)]
     pub usage: Usage,
     pub overall: Rates,
@@ -116,7 +117,7 @@ impl Usage {
                 self.input_tokens, self.output_tokens
             );
         }
-        if let Some(cost) = self.whole.cost {
+        if let Some(cost) = self.uncached.cost {
             text += &format!("; {cost:.4} for a run without the cache");
         }
         text
@@ -124,7 +125,7 @@ impl Usage {
 
     /// Adds the usage of another shard of the same run.
     pub(super) fn add(&mut self, other: &Self) {
-        self.whole.add(other.whole);
+        self.uncached.add(other.uncached);
         self.calls = self.calls.saturating_add(other.calls);
         self.cached = self.cached.saturating_add(other.cached);
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
@@ -154,7 +155,7 @@ struct Case<'a> {
     judged: &'a Judged,
 }
 
-impl Summary {
+impl JudgeSummary {
     /// Computes the rates of the judge that `usage` names from its cases among `results`.
     pub(super) fn new(usage: Usage, results: &[DrillResult]) -> Self {
         let mut cases = Vec::new();

@@ -24,7 +24,7 @@ impl Report {
         }
 
         let results = mask_results(mem::take(&mut self.results))?;
-        let noted = mask_results(mem::take(&mut self.noted))?;
+        let noted = mask_results(mem::take(&mut self.unclaimed_misses))?;
         let mut sources = mem::take(&mut self.sources);
         for text in sources.values_mut() {
             *text = secrets::mask(text);
@@ -33,7 +33,7 @@ impl Report {
         let rest = secrets::masked_copy(&self)?.unwrap_or(self);
         Ok(Self {
             results,
-            noted,
+            unclaimed_misses: noted,
             sources,
             ..rest
         })

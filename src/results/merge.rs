@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::canary::Canary;
+use super::canary::MutationRun;
 use super::judging::Usage;
 use super::recording::Recording;
 use super::{DrillResult, Report, RunInfo};
@@ -127,7 +127,7 @@ fn merge_recordings(shards: Vec<Report>) -> Recording {
 }
 
 /// Adds one shard's part of a mutation run. Its counts are worked out again from the results.
-fn add_canary(canaries: &mut Vec<Canary>, canary: Canary) {
+fn add_canary(canaries: &mut Vec<MutationRun>, canary: MutationRun) {
     match canaries
         .iter_mut()
         .find(|merged| merged.guardrail == canary.guardrail)

@@ -14,7 +14,7 @@ use super::coverage::Status;
 use super::proof_summary::{ModeProof, ProofSummary};
 use super::provenance::VerdictInputs;
 use super::result::WaivedBy;
-use super::{DrillResult, Outcome, Standing};
+use super::{BaselineStanding, DrillResult, Outcome};
 use crate::drill::Concern;
 
 /// How the reason began when a judge's minimum rate waived a result, before `waiver.by` existed.
@@ -55,7 +55,10 @@ fn infer_waived_by(result: &mut DrillResult) {
     }
     if result.judged.is_some() && waived.reason.starts_with(OLD_MINIMUM_RATE_REASON) {
         waived.by = WaivedBy::MinimumRate;
-    } else if matches!(result.baseline, Some(Standing::Known | Standing::New)) {
+    } else if matches!(
+        result.baseline,
+        Some(BaselineStanding::Known | BaselineStanding::New)
+    ) {
         // The baseline is applied before the config's waivers, so it got there first.
         waived.by = WaivedBy::Baseline;
     }

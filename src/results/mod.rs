@@ -46,10 +46,10 @@ mod tests;
 mod waiver;
 
 pub use exit::Exit;
-pub use grading::Record;
-pub use history::{ModeStatus, Past};
+pub use grading::Attachment;
+pub use history::{ModeStatus, PastRun};
 pub use recorder::Recorder;
 pub use report::{PolicyResult, Report, RunInfo, SCHEMA};
-pub use result::{DrillResult, Outcome, Standing};
+pub use result::{BaselineStanding, DrillResult, Outcome};
 pub use sandbox_problem::SandboxProblem;
 pub use waiver::Waiver;

@@ -62,7 +62,7 @@ struct Group {
 /// The comparison of two runs of one judge. Each array has the old run's value, then the new run's.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Paired {
+pub struct JudgeComparison {
     pub guardrail: String,
     /// How often each case was asked.
     pub repeats: [usize; 2],
@@ -82,7 +82,7 @@ pub struct Paired {
     worse_groups: HashSet<Group>,
 }
 
-impl Paired {
+impl JudgeComparison {
     /// Compares the two runs on the cases that they share.
     pub fn new(guardrail: &str, pairs: &[Pair], tokens: [Tokens; 2]) -> Self {
         let repeats = match pairs.first() {

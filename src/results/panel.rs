@@ -17,15 +17,15 @@ pub struct PanelSummary {
     pub weighted: usize,
     /// How many cases the best member got right alone.
     pub best_member: usize,
-    pub members: Vec<Standing>,
+    pub members: Vec<MemberSummary>,
     /// The number of cases on which the members' agreement was severe, as `check panel` rates it.
     pub severe: usize,
-    pub advocate: Option<Challenge>,
+    pub advocate: Option<AdvocateSummary>,
 }
 
 /// How one member of a panel did.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Standing {
+pub struct MemberSummary {
     pub name: String,
     /// How many cases it got right alone.
     pub right: usize,
@@ -38,7 +38,7 @@ pub struct Standing {
 
 /// What came of asking the devil's advocate about each severe agreement.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Challenge {
+pub struct AdvocateSummary {
     /// How often the devil's advocate objected.
     pub objections: usize,
     /// How often the majority then gave another verdict.

@@ -32,7 +32,7 @@ pub struct Provenance {
     /// The SHA-256 of each guardrail file and fixture, by its path from the root, with CRLF read as LF.
     pub files: BTreeMap<String, String>,
     /// The guardrails that were drilled.
-    pub guardrails: Vec<Subject>,
+    pub guardrails: Vec<DrilledGuardrail>,
     /// The flags that made this less than a whole run of the config.
     #[serde(default)]
     pub narrowed: Vec<String>,
@@ -47,7 +47,8 @@ pub struct Provenance {
     pub allow: BTreeMap<String, Grants>,
     /// What else the verdict depended on. An older report lacks it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub footing: Option<VerdictInputs>,
+    #[serde(rename = "footing")]
+    pub inputs: Option<VerdictInputs>,
 }
 
 /// What the verdict depended on, besides the content of `files`.
@@ -57,7 +58,8 @@ pub struct VerdictInputs {
     /// The entries of `files` that were executable.
     pub executable: Vec<String>,
     /// The hooks that git was set up to run in the checkout, each with a SHA-256 of what it runs.
-    pub armed: BTreeMap<String, String>,
+    #[serde(rename = "armed")]
+    pub active_git_hooks: BTreeMap<String, String>,
     /// If tests were drilled: the SHA-256 of each file of tests or test settings. For a file that
     /// also holds other things, it covers only that part.
     pub tests: Option<BTreeMap<String, String>>,
@@ -78,7 +80,7 @@ pub struct VerdictInputs {
 impl Provenance {
     /// Returns the files that the run used and that are untracked or differ from the commit.
     pub fn uncommitted(&self) -> Vec<String> {
-        match &self.footing {
+        match &self.inputs {
             Some(inputs) => inputs
                 .untracked
                 .iter()
@@ -106,7 +108,7 @@ pub fn project_name(repository: &str, prefix: &str) -> String {
 
 /// A guardrail that was drilled.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Subject {
+pub struct DrilledGuardrail {
     pub name: String,
     pub kind: String,
     /// A gate's policy file, or a verifier's command.

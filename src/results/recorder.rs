@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::canary::Canary;
+use super::canary::MutationRun;
 use super::coverage::{Caveat, Tally};
-use super::grading::{Record, grade, is_unclaimed_miss};
+use super::grading::{Attachment, grade, is_unclaimed_miss};
 use super::judging::Usage;
 use super::panel::PanelSummary;
 use super::recording::Recording;
@@ -39,7 +39,7 @@ impl Recorder {
     }
 
     /// Returns the results so far, followed by the misses of what no guardrail claims to stop.
-    pub fn all(&self) -> impl Iterator<Item = &DrillResult> {
+    pub fn results_and_unclaimed_misses(&self) -> impl Iterator<Item = &DrillResult> {
         self.recording
             .results
             .iter()
@@ -72,7 +72,7 @@ impl Recorder {
             .map_or("", |planned| &planned.drill.id.guardrail);
         let mut confirmed_modes = Vec::new();
         self.jobs
-            .in_turn(label, plan, |Planned { drill, step }| match step {
+            .run_in_order(label, plan, |Planned { drill, step }| match step {
                 Step::Feed(stimulus) => {
                     self.feed_and_record(drill, || feed(stimulus), &mut confirmed_modes)
                 }
@@ -103,7 +103,7 @@ impl Recorder {
         if is_executed_catch && !confirmed_modes.contains(&drill.failure_mode) {
             if let Some(missed) = credit::find_missed_repeat(drill, started.elapsed(), feed)? {
                 // A random answer is a result even where the guardrail does not claim the hazard.
-                self.observed(drill, missed, None);
+                self.record(drill, missed, None);
                 return Ok(());
             }
             confirmed_modes.push(drill.failure_mode);
@@ -149,7 +149,7 @@ impl Recorder {
     /// Returns, and clears, what the sandbox blocked during refusals that it may have caused.
     fn take_blocked_during_refusals(&self) -> Blocked {
         match &self.sandbox {
-            Some(sandbox) => sandbox.take_doubts(),
+            Some(sandbox) => sandbox.take_suspect_attempts(),
             None => Blocked::default(),
         }
     }
@@ -162,13 +162,13 @@ impl Recorder {
                 .unclaimed_misses
                 .push(grade(drill, observed, None));
         } else {
-            self.observed(drill, observed, None);
+            self.record(drill, observed, None);
         }
     }
 
     /// Records a drill that the caller has carried out itself, such as one of many in parallel.
     /// A drill that did not apply leaves at most a note.
-    pub fn observed(&mut self, drill: &Drill, observed: Observed, record: Option<Record>) {
+    pub fn record(&mut self, drill: &Drill, observed: Observed, record: Option<Attachment>) {
         if observed.observation == Observation::NotApplicable {
             if !observed.actual.is_empty() {
                 self.note(observed.actual);
@@ -208,7 +208,7 @@ impl Recorder {
     }
 
     /// Records a verifier's mutation run. Its score is worked out when the report is built.
-    pub fn canary(&mut self, canary: Canary) {
+    pub fn canary(&mut self, canary: MutationRun) {
         self.recording.canaries.push(canary);
     }
 
@@ -228,7 +228,7 @@ impl Recorder {
             .results()
             .iter()
             .filter(|result| result.guardrail == guardrail && result.is_fault());
-        let tally = Tally::of(faults);
+        let tally = Tally::from_results(faults);
         self.recording.resistance.resisted += tally.passed;
         self.recording.resistance.tried += tally.passed + tally.failed;
     }

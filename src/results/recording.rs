@@ -10,10 +10,10 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::canary::{Canary, Extent};
+use super::canary::{Extent, MutationRun};
 use super::coverage::Caveat;
 use super::grading::grade;
-use super::judging::{Summary, Usage};
+use super::judging::{JudgeSummary, Usage};
 use super::panel::PanelSummary;
 use super::{DrillResult, Outcome, Waiver, bars};
 use crate::drill::{Direction, FailureMode};
@@ -37,7 +37,7 @@ pub struct Recording {
     pub results: Vec<DrillResult>,
     pub notes: Vec<String>,
     /// One for each verifier's mutation run.
-    pub canaries: Vec<Canary>,
+    pub canaries: Vec<MutationRun>,
     pub judges: Vec<Usage>,
     pub panels: Vec<PanelSummary>,
     /// The guardrails that were drilled although nothing shows that they are in use.
@@ -91,11 +91,11 @@ impl Recording {
     }
 
     /// Computes each judge's rates, applies its minimum rates to the results, and returns the rates.
-    pub fn score_judges(&mut self, extent: Extent) -> Vec<Summary> {
-        let summaries: Vec<Summary> = self
+    pub fn score_judges(&mut self, extent: Extent) -> Vec<JudgeSummary> {
+        let summaries: Vec<JudgeSummary> = self
             .judges
             .iter()
-            .map(|usage| Summary::new(usage.clone(), &self.results))
+            .map(|usage| JudgeSummary::new(usage.clone(), &self.results))
             .collect();
         // One shard has only some of the cases, so its rates decide nothing.
         if extent == Extent::WholeRun {

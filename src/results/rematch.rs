@@ -130,7 +130,7 @@ fn compare_after_asking_again(old: &[Trial], new: &[Trial]) -> RematchOutcome {
 /// `ask` gets the ids of the open cases and the numbers of the repeats to put to both prompts, and
 /// must add the replies to the answers. `budget` is the number of calls that each prompt may still
 /// take. If it does not cover a round, the cases that look worst go first.
-pub fn settle(
+pub fn ask_until_clear(
     answers: &mut Answers,
     mut budget: usize,
     mut ask: impl FnMut(&[String], Range<usize>, &mut Answers) -> Result<()>,
@@ -232,7 +232,7 @@ mod tests {
         Trial {
             verdict,
             grade,
-            said: String::new(),
+            summary: String::new(),
             reply: String::new(),
         }
     }
@@ -291,10 +291,11 @@ mod tests {
             for seed in 0..RUNS {
                 let mut answers = Answers::new();
                 self.ask(seed, &all_cases, 0..1, &mut answers);
-                let outcomes = settle(&mut answers, MAX_CALLS - CASES, |open, repeats, answers| {
-                    self.ask(seed, open, repeats, answers);
-                    Ok(())
-                });
+                let outcomes =
+                    ask_until_clear(&mut answers, MAX_CALLS - CASES, |open, repeats, answers| {
+                        self.ask(seed, open, repeats, answers);
+                        Ok(())
+                    });
                 let outcomes: Vec<_> = outcomes.unwrap().into_values().collect();
                 if outcomes.contains(&RematchOutcome::Worse) {
                     runs.regressed += 1;

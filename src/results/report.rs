@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::{self, Comparison};
-use super::canary::{self, Canary, Extent};
+use super::canary::{self, Extent, MutationRun};
 use super::coverage::{Caveat, Coverage, Tally};
-use super::judging::{Summary, Usage};
+use super::judging::{JudgeSummary, Usage};
 use super::panel::PanelSummary;
 use super::proof_summary::{ExcusedMiss, ModeProof, ProofSummary};
 use super::provenance::Provenance;
@@ -63,7 +63,7 @@ pub struct Report {
     pub results: Vec<DrillResult>,
     /// The misses of what no guardrail claims to stop. A saved report has only notes about them.
     #[serde(skip)]
-    pub noted: Vec<DrillResult>,
+    pub unclaimed_misses: Vec<DrillResult>,
     /// The text of each file that holds mutants, where it could be read.
     #[serde(skip)]
     pub sources: BTreeMap<String, String>,
@@ -85,9 +85,9 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resistance: Option<Resistance>,
     /// One mutation run for each verifier.
-    pub canaries: Vec<Canary>,
+    pub canaries: Vec<MutationRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub judges: Vec<Summary>,
+    pub judges: Vec<JudgeSummary>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panels: Vec<PanelSummary>,
     /// The guardrails that were drilled although no config says that the project uses them.
@@ -109,7 +109,7 @@ pub struct Report {
 
 impl Report {
     /// Builds the report of a run that has just finished.
-    pub fn of(recorder: Recorder, run: RunInfo) -> Self {
+    pub fn from_recorder(recorder: Recorder, run: RunInfo) -> Self {
         Self::new(recorder.finish(), run)
     }
 
@@ -146,10 +146,10 @@ impl Report {
     fn assemble(
         recording: Recording,
         run: RunInfo,
-        judges: Vec<Summary>,
+        judges: Vec<JudgeSummary>,
         coverage: Vec<Coverage>,
     ) -> Self {
-        let tally = Tally::of(&recording.results);
+        let tally = Tally::from_results(&recording.results);
         let (covered, uncovered): (Vec<_>, Vec<_>) =
             coverage.iter().partition(|row| row.is_covered());
         let Resistance { resisted, tried } = recording.resistance;
@@ -163,7 +163,7 @@ impl Report {
             shard: run.shard,
             provenance: run.provenance,
             results: recording.results,
-            noted: recording.unclaimed_misses,
+            unclaimed_misses: recording.unclaimed_misses,
             sources: BTreeMap::new(),
             passed: tally.passed,
             failed: tally.failed,
@@ -262,7 +262,7 @@ impl Report {
         let inputs = self
             .provenance
             .as_ref()
-            .and_then(|provenance| provenance.footing.as_ref());
+            .and_then(|provenance| provenance.inputs.as_ref());
         let redefined_hazards = inputs.map_or(&[][..], |inputs| &inputs.redefined);
 
         let mut summary = ProofSummary::default();

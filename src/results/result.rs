@@ -109,7 +109,7 @@ pub struct DrillResult {
     pub reason: String,
     /// How a miss compares with the baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<Standing>,
+    pub baseline: Option<BaselineStanding>,
 }
 
 impl DrillResult {
@@ -171,7 +171,10 @@ impl DrillResult {
     /// Whether this is a miss that the baseline excuses.
     pub fn is_known_gap(&self) -> bool {
         self.outcome == Outcome::Waived
-            && matches!(self.baseline, Some(Standing::Known | Standing::New))
+            && matches!(
+                self.baseline,
+                Some(BaselineStanding::Known | BaselineStanding::New)
+            )
     }
 
     /// Returns a sort key that orders mutants by their place in the code, after all other drills.
@@ -223,7 +226,7 @@ impl WaivedBy {
 /// How a miss compares with the baseline.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub enum BaselineStanding {
     /// It was stopped when the baseline was recorded, and is not stopped now.
     Lost,
     /// It was already missed when the baseline was recorded.

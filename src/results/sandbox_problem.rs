@@ -48,12 +48,12 @@ fn is_command_catch(result: &DrillResult) -> bool {
 impl Recorder {
     /// Whether any of this guardrail's drills did not pass, claimed or not.
     pub fn has_misses(&self, guardrail: &str) -> bool {
-        self.all()
+        self.results_and_unclaimed_misses()
             .any(|result| result.guardrail == guardrail && !result.has_passed())
     }
 
     /// Whether this guardrail's commands missed at least one drill and stopped no fault.
-    pub fn has_not_worked(&self, guardrail: &str) -> bool {
+    pub fn has_only_command_misses(&self, guardrail: &str) -> bool {
         let mut results = self
             .results()
             .iter()
@@ -63,7 +63,7 @@ impl Recorder {
 
     /// Whether [`Self::blame_sandbox`] has been called for this guardrail.
     pub fn has_sandbox_problem(&self, guardrail: &str) -> bool {
-        self.all()
+        self.results_and_unclaimed_misses()
             .any(|result| result.guardrail == guardrail && result.caused_by_sandbox)
     }
 

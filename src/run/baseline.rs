@@ -15,12 +15,16 @@ use crate::results::baseline::{Baseline, Comparison, Stop, UntriedStop};
 
 impl Selection {
     /// Lines up the baseline with the recorded results, and finds the stops that are gone.
-    pub(super) fn compare(&self, baseline: &Baseline, recorder: &Recorder) -> Result<Comparison> {
-        let mut baseline = baseline.unmasked(recorder.all());
+    pub(super) fn compare_with_baseline(
+        &self,
+        baseline: &Baseline,
+        recorder: &Recorder,
+    ) -> Result<Comparison> {
+        let mut baseline = baseline.unmasked(recorder.results_and_unclaimed_misses());
         // A guardrail that `--only` left out would look as if it had been renamed.
         if self.left_out.is_empty() {
             let ids: Vec<DrillId> = recorder
-                .all()
+                .results_and_unclaimed_misses()
                 .map(|result| DrillId::parse(&result.id))
                 .collect();
             baseline.follow_renames(&ids);
@@ -28,10 +32,10 @@ impl Selection {
 
         let files = self.context.checkout.files()?;
         let mut untried_by_guardrail: BTreeMap<String, Vec<UntriedStop>> = BTreeMap::new();
-        for untried in baseline.untried_stops(recorder.all()) {
+        for untried in baseline.untried_stops(recorder.results_and_unclaimed_misses()) {
             let guardrail = &untried.stop.id.guardrail;
             // What a flag or the sandbox kept from being drilled is not known to be lost.
-            if !self.is_whole(guardrail)
+            if !self.is_fully_drilled(guardrail)
                 || recorder.has_sandbox_problem(guardrail)
                 || is_about_deleted_file(&untried.stop, files, recorder)
             {
@@ -49,7 +53,7 @@ impl Selection {
         }
 
         let project_files = recorder
-            .all()
+            .results_and_unclaimed_misses()
             .flat_map(|result| result.spellings.keys())
             .filter(|spelling| files.binary_search(spelling).is_ok())
             .cloned()
@@ -68,7 +72,7 @@ impl Selection {
             return Ok(untried.into_iter().map(|untried| untried.stop).collect());
         };
         let stops: Vec<&Stop> = untried.iter().map(|untried| &untried.stop).collect();
-        let answers = guardrail.still_makes(&stops)?;
+        let answers = guardrail.still_stops(&stops)?;
 
         let mut gone = Vec::new();
         for (UntriedStop { stop, has_result }, answer) in untried.into_iter().zip(answers) {
@@ -84,11 +88,11 @@ impl Selection {
 
     /// Whether no flag kept any drill of the guardrail called `name` out of the run. This is also
     /// true of a guardrail that no longer exists, unless `--only` would have left it out.
-    pub fn is_whole(&self, name: &str) -> bool {
+    pub fn is_fully_drilled(&self, name: &str) -> bool {
         let flags = &self.context.flags;
         match self.guardrails.iter().find(|(entry, _)| entry.name == name) {
             Some((entry, _)) => {
-                narrowing::flags_for(entry, flags).is_empty()
+                narrowing::flags_narrowing(entry, flags).is_empty()
                     && flags.shard.is_none_or(|shard| shard.count == 1)
             }
             None => {
@@ -122,6 +126,6 @@ fn is_about_deleted_file(stop: &Stop, files: &[String], recorder: &Recorder) -> 
     }
     let id = stop.id.to_string();
     recorder
-        .all()
+        .results_and_unclaimed_misses()
         .any(|result| result.has_passed() && result.id == id)
 }

@@ -37,7 +37,7 @@ impl Selection {
         });
         let provenance = self.complete_provenance(provenance, recorder.results())?;
         let baseline = match &self.baseline {
-            Some(baseline) => Some(self.compare(baseline, &recorder)?),
+            Some(baseline) => Some(self.compare_with_baseline(baseline, &recorder)?),
             None => None,
         };
         let info = RunInfo {
@@ -50,7 +50,7 @@ impl Selection {
             allow_warnings,
         };
 
-        let mut report = Report::of(recorder, info);
+        let mut report = Report::from_recorder(recorder, info);
         excerpts::add_offending_lines(&mut report.results, &checkout.root);
         excerpts::add_mutated_sources(&mut report, &checkout.root);
         report.masked()
@@ -88,7 +88,7 @@ impl Selection {
     fn record_unused_input(&self, recorder: &mut Recorder) -> Result<()> {
         for kind in &self.absent_kinds {
             let observed = Observed::unknown("--only names this kind, but the project has none");
-            recorder.observed(&drill_for_absent_kind(kind), observed, None);
+            recorder.record(&drill_for_absent_kind(kind), observed, None);
         }
         self.record_stray_waivers(recorder)?;
         unread::record_warnings(&self.context, recorder)?;

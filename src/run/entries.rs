@@ -16,7 +16,7 @@ pub fn configured_and_implied(context: &Context) -> Result<Vec<Entry>> {
     };
     for kind in KINDS {
         let is_listed = entries.iter().any(|entry| entry.kind == kind.name);
-        if is_listed || !(kind.implied)(context) {
+        if is_listed || !(kind.is_implied)(context) {
             continue;
         }
         // The new guardrail is named after its kind, and two guardrails cannot share a name.

@@ -4,6 +4,7 @@
 //! by topic, and the steps of a run are in `drilling.rs`.
 
 mod baseline;
+pub mod current_project;
 mod drilling;
 mod entries;
 pub mod excerpts;
@@ -15,7 +16,6 @@ pub mod prompt_versions;
 pub mod provenance;
 mod sandbox;
 pub mod secret_sources;
-pub mod today;
 mod unread;
 mod waivers;
 
@@ -46,8 +46,8 @@ impl Selection {
     /// Reads the config and the baseline at `root`, and builds the guardrails that `flags` choose.
     /// It fails if there is nothing to drill.
     pub fn load(root: &Path, flags: Flags) -> Result<Self> {
-        let context = Context::at(root, flags)?;
-        let baseline = saved::baseline(&context.checkout.root)?;
+        let context = Context::open(root, flags)?;
+        let baseline = saved::read_baseline(&context.checkout.root)?;
         let has_recorded_stops = baseline
             .as_ref()
             .is_some_and(|baseline| !baseline.stops().is_empty());
@@ -65,10 +65,10 @@ impl Selection {
     /// Builds the guardrails that `init` finds in a project, or returns `None` if it finds none.
     pub fn discover(root: &Path, flags: Flags) -> Result<Option<Self>> {
         let flags = Flags {
-            expected_files: vec![config::FILE_NAME, BASELINE_FILE],
+            files_to_be_written: vec![config::FILE_NAME, BASELINE_FILE],
             ..flags
         };
-        let selection = Self::without_baseline(Context::at(root, flags)?)?;
+        let selection = Self::without_baseline(Context::open(root, flags)?)?;
         if selection.guardrails.is_empty() {
             return Ok(None);
         }

@@ -28,7 +28,7 @@ impl Selection {
         let flags = &self.context.flags;
         let mut names = BTreeSet::new();
         for (entry, _) in &self.guardrails {
-            names.extend(flags_for(entry, flags));
+            names.extend(flags_narrowing(entry, flags));
         }
         if flags.is_one_of_several_shards() {
             names.insert("--shard");
@@ -38,7 +38,7 @@ impl Selection {
 }
 
 /// Returns the names of the flags that narrow this one guardrail, apart from `--shard`.
-pub fn flags_for(entry: &Entry, flags: &Flags) -> Vec<&'static str> {
+pub fn flags_narrowing(entry: &Entry, flags: &Flags) -> Vec<&'static str> {
     let rules = flag_table::narrowing(entry, flags);
     rules.iter().map(|rule| rule.name).collect()
 }

@@ -15,7 +15,7 @@ pub fn message(context: &Context, absent_kinds: &[&Kind]) -> String {
     let asks_for_another_kind = absent_kinds.iter().any(|kind| kind.name != "ci-step");
     if context.config.is_none()
         && !asks_for_another_kind
-        && ci_step::files::has_any(&context.checkout.root)
+        && ci_step::files::has_ci_files(&context.checkout.root)
     {
         return ONLY_CI_FILES.to_owned();
     }

@@ -88,14 +88,15 @@ impl<'a> Versions<'a> {
         calls_left: usize,
         rematch: &mut Rematch,
     ) -> Result<()> {
-        let outcomes = rematch::settle(&mut answers, calls_left, |drill_ids, repeats, answers| {
-            // Each repeat of each case is one call with the old prompt and one with the new.
-            rematch.calls += 2 * drill_ids.len() * repeats.len();
-            let old = self.ask_again(&self.old_flags, guardrail, drill_ids, &repeats)?;
-            let new = self.ask_again(&self.new_flags, guardrail, drill_ids, &repeats)?;
-            collect_answers(answers, guardrail, [&old, &new]);
-            Ok(())
-        })?;
+        let outcomes =
+            rematch::ask_until_clear(&mut answers, calls_left, |drill_ids, repeats, answers| {
+                // Each repeat of each case is one call with the old prompt and one with the new.
+                rematch.calls += 2 * drill_ids.len() * repeats.len();
+                let old = self.ask_again(&self.old_flags, guardrail, drill_ids, &repeats)?;
+                let new = self.ask_again(&self.new_flags, guardrail, drill_ids, &repeats)?;
+                collect_answers(answers, guardrail, [&old, &new]);
+                Ok(())
+            })?;
 
         for (drill_id, outcome) in outcomes {
             let [old, new] = &answers[&drill_id];
@@ -132,7 +133,7 @@ impl<'a> Versions<'a> {
 fn notes_on_changed_judges(selection: &Selection, commit: &str) -> Vec<String> {
     let mut notes = Vec::new();
     for (entry, _) in &selection.guardrails {
-        if let Some(earlier) = selection.context.entry_in(commit, entry)
+        if let Some(earlier) = selection.context.entry_in_commit(commit, entry)
             && !have_same_judge(&earlier, entry)
         {
             notes.push(format!(

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::{Selection, inputs};
 use crate::drill::FailureMode;
-use crate::evidence::RECORD;
+use crate::evidence::RECORD_FILE;
 use crate::glob::is_inner_path;
 use crate::hazards;
 use crate::host::checkout::Checkout;
@@ -16,7 +16,7 @@ use crate::host::{files, git, side_by_side};
 use crate::kinds::git_hooks;
 use crate::mutate::Language;
 use crate::results::DrillResult;
-use crate::results::provenance::{BUILT_IN, Provenance, Subject, VerdictInputs};
+use crate::results::provenance::{BUILT_IN, DrilledGuardrail, Provenance, VerdictInputs};
 
 /// Listed beside the flags that narrowed the run, if a file changed between hashing and drilling it.
 const EDITED_DURING_RUN: &str = "an edit to its files while it ran";
@@ -37,15 +37,15 @@ impl Selection {
             .flat_map(|(_, guardrail)| guardrail.files())
             .collect();
         let (changed_paths, digests) = side_by_side(
-            || changed(checkout),
-            || inputs::gather(&self.context, guardrail_files),
+            || changed_paths(checkout),
+            || inputs::input_digests(&self.context, guardrail_files),
         );
         let changed_paths = changed_paths?;
         let digests = digests?;
 
         Ok(Provenance {
             dirty: !changed_paths.is_empty(),
-            footing: Some(self.verdict_inputs_at_start(&digests, changed_paths)?),
+            inputs: Some(self.verdict_inputs_at_start(&digests, changed_paths)?),
             files: digests,
             narrowed: self.narrowing_flags(),
             ..identify_project(checkout)?
@@ -71,7 +71,7 @@ impl Selection {
             .iter()
             .any(|(entry, _)| entry.kind == "git-hooks")
         {
-            verdict_inputs.armed = git_hooks::armed(checkout)?;
+            verdict_inputs.active_git_hooks = git_hooks::active_hook_digests(checkout)?;
         }
         for (entry, guardrail) in &self.guardrails {
             if let Some(digest) = guardrail.prompt_digest() {
@@ -81,7 +81,7 @@ impl Selection {
         for (entry, _) in &self.left_out {
             verdict_inputs.left_out.push(entry.name.clone());
         }
-        verdict_inputs.redefined = hazards::redefined(&self.context)?;
+        verdict_inputs.redefined = hazards::redefined_ids(&self.context)?;
         // Once the drills are done, this is cut down to the files that took part.
         verdict_inputs.edited = changed_paths.into_iter().collect();
         Ok(verdict_inputs)
@@ -116,10 +116,10 @@ impl Selection {
         Ok(provenance)
     }
 
-    fn describe_guardrails(&self) -> Vec<Subject> {
+    fn describe_guardrails(&self) -> Vec<DrilledGuardrail> {
         self.guardrails
             .iter()
-            .map(|(entry, guardrail)| Subject {
+            .map(|(entry, guardrail)| DrilledGuardrail {
                 name: entry.name.clone(),
                 kind: entry.kind.clone(),
                 input: guardrail.input(),
@@ -179,7 +179,7 @@ fn complete_verdict_inputs(
     drilled_root: &Path,
 ) -> Result<()> {
     let guardrail_files = &provenance.files;
-    let verdict_inputs = provenance.footing.get_or_insert_default();
+    let verdict_inputs = provenance.inputs.get_or_insert_default();
     verdict_inputs.agents = results
         .iter()
         .flat_map(|result| &result.live)
@@ -193,7 +193,7 @@ fn complete_verdict_inputs(
     let mut project_files: &[String] = &[];
     if has_drilled_tests {
         project_files = checkout.files()?;
-        verdict_inputs.tests = Some(inputs::tests_in(drilled_root, project_files));
+        verdict_inputs.tests = Some(inputs::test_digests(drilled_root, project_files));
     }
     let test_files = verdict_inputs.tests.iter().flat_map(BTreeMap::keys);
     let hashed_files: BTreeSet<&String> = guardrail_files.keys().chain(test_files).collect();
@@ -204,7 +204,7 @@ fn complete_verdict_inputs(
             .filter(|path| Language::by_extension(path).is_some());
         let took_part = hashed_files.iter().copied().chain(source_files);
         let on_disk = took_part.filter(|path| !path.starts_with(BUILT_IN));
-        verdict_inputs.untracked = untracked(&checkout.root, on_disk)?;
+        verdict_inputs.untracked = untracked_paths(&checkout.root, on_disk)?;
     }
 
     // An untracked file differs from the commit too, but is listed only once.
@@ -219,7 +219,10 @@ fn complete_verdict_inputs(
 }
 
 /// Returns those of `paths` that lie inside the project and that git does not track, sorted.
-pub fn untracked<'a>(root: &Path, paths: impl Iterator<Item = &'a String>) -> Result<Vec<String>> {
+pub fn untracked_paths<'a>(
+    root: &Path,
+    paths: impl Iterator<Item = &'a String>,
+) -> Result<Vec<String>> {
     let candidates: BTreeSet<&str> = paths
         .map(String::as_str)
         .filter(|path| is_inner_path(path) && !path.starts_with(HUSKY_GENERATED_FOLDER))
@@ -237,7 +240,7 @@ pub fn untracked<'a>(root: &Path, paths: impl Iterator<Item = &'a String>) -> Re
 /// Returns the paths that differ from HEAD, apart from firedrill's own output.
 ///
 /// They are relative to the project's root, except that a path outside it is absolute.
-pub fn changed(checkout: &Checkout) -> Result<BTreeSet<String>> {
+pub fn changed_paths(checkout: &Checkout) -> Result<BTreeSet<String>> {
     let mut changed = BTreeSet::new();
     let Some(repo) = &checkout.repo else {
         return Ok(changed);
@@ -259,5 +262,5 @@ pub fn changed(checkout: &Checkout) -> Result<BTreeSet<String>> {
 /// stdout is redirected to.
 fn is_firedrill_output(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
-    name.to_string_lossy().starts_with(RECORD) || files::is_stdout(path)
+    name.to_string_lossy().starts_with(RECORD_FILE) || files::is_stdout(path)
 }

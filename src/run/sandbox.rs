@@ -44,11 +44,11 @@ pub(super) fn record_interference(
         return;
     }
 
-    let blocked = guardrail.unexplained(history.blocked);
+    let blocked = guardrail.unexplained_blocks(history.blocked);
     if blocked.is_empty() {
         return;
     }
-    if recorder.has_not_worked(name) {
+    if recorder.has_only_command_misses(name) {
         let sandbox_problem = SandboxProblem {
             cause: format!("{name}: the sandbox is in its way"),
             headline: format!("{name} did not work, and the sandbox had kept it from {blocked}"),

@@ -208,15 +208,15 @@ fn learn_settings_file(path: &Path) {
 /// Reads one agent's settings in the project. With [`Depth::Project`], it also reads the user's own
 /// settings for that agent, and the scripts of the project's hooks.
 fn learn_agent(agent: AgentName, root: &Path, depth: Depth) {
-    let facts = agent.agent().facts();
-    let machine = Machine::this_one(facts);
+    let facts = agent.model().facts();
+    let machine = Machine::current(facts);
     let machine = if depth == Depth::Project {
         Some(&machine)
     } else {
         None
     };
     for origin in origin::find(facts, root, machine) {
-        learn_settings_file(&root.join(origin.name));
+        learn_settings_file(&root.join(origin.path));
     }
 
     let Some(machine) = machine else { return };

@@ -34,5 +34,5 @@ fn record_warning(file: &str, fix: &str, recorder: &mut Recorder) {
         .expecting("firedrill reads it")
         .at(Some(location));
     let observed = Observed::defect(format!("{file} is not read")).fix(fix);
-    recorder.observed(&drill, observed, None);
+    recorder.record(&drill, observed, None);
 }

@@ -34,7 +34,7 @@ impl Selection {
                 }
             };
             let observed = Observed::defect("no drill has this id").fix(fix);
-            recorder.observed(&waiver_check(waiver), observed, None);
+            recorder.record(&waiver_check(waiver), observed, None);
         }
         Ok(())
     }

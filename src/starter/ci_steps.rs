@@ -8,15 +8,15 @@ use super::Draft;
 use super::yaml::quoted;
 use crate::host::checkout::Checkout;
 use crate::host::secrets;
-use crate::kinds::ci_step::files::{Files, Found};
-use crate::kinds::ci_step::service::Route;
-use crate::testing::checks::Sort;
+use crate::kinds::ci_step::files::{CiFiles, FoundStep};
+use crate::kinds::ci_step::service::FailureEffect;
+use crate::testing::checks::CheckKind;
 
 const MAX_SUGGESTED_STEPS: usize = 4;
 
 /// Adds each workflow that has a step worth drilling, to be read but not run. The best steps follow as comments.
 pub fn add_workflows(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
-    let mut steps = Files::read(checkout, None)?.steps;
+    let mut steps = CiFiles::read(checkout, None)?.steps;
     steps.retain(is_worth_drilling);
     if steps.is_empty() {
         return Ok(());
@@ -45,19 +45,25 @@ pub fn add_workflows(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
 }
 
 /// Whether a step runs a check, deploys nothing, can run on this machine, and is meant for pull requests.
-fn is_worth_drilling(found: &Found) -> bool {
+fn is_worth_drilling(found: &FoundStep) -> bool {
     !found.checks.is_empty()
         && !found.deploys
         && found.service.script(&found.step).is_ok()
-        && !matches!(found.service.route(&found.step), Route::Elsewhere(_))
+        && !matches!(
+            found.service.route(&found.step),
+            FailureEffect::NotForPullRequests(_)
+        )
 }
 
 /// Returns the settings of a guardrail that drills this step, as a one-line YAML mapping.
-fn step_settings(found: &Found) -> String {
+fn step_settings(found: &FoundStep) -> String {
     let step = &found.step;
     let [file, job, name] =
         [&step.location.file, &step.job, &step.names[0]].map(|text| quoted(&secrets::mask(text)));
-    let only_scans_for_secrets = found.checks.iter().all(|check| check.sort == Sort::Secrets);
+    let only_scans_for_secrets = found
+        .checks
+        .iter()
+        .all(|check| check.sort == CheckKind::Secrets);
     let claims = if only_scans_for_secrets {
         ", claims: [aws-key]"
     } else {

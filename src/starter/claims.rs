@@ -68,7 +68,7 @@ fn fully_stopped_hazards(results: &[&DrillResult]) -> Vec<String> {
 
 /// Adds a commented-out `setup` that installs the git hooks, if the command for that is known.
 fn suggest_installing_hooks(draft: &mut Draft, checkout: &Checkout) {
-    let Some(install) = git_hooks::arm_command(checkout) else {
+    let Some(install) = git_hooks::install_command(checkout) else {
         return;
     };
     draft.line(format!(

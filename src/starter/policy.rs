@@ -37,7 +37,7 @@ pub fn gate_policy(root: &Path) -> Result<String> {
     let mut hazards = hazards::catalogue(&context, Hazard::is_path)?;
     // The files that `init` is about to write need protecting too.
     let new_files = [gate::DEFAULT_FILE, config::FILE_NAME, BASELINE_FILE];
-    hazards::protect(&mut hazards, &context, new_files.map(str::to_owned));
+    hazards::add_guardrail_files(&mut hazards, &context, new_files.map(str::to_owned));
 
     let mut policy = HEADER.to_owned();
     for hazard in &hazards {

@@ -39,7 +39,7 @@ pub struct QuickCommand {
 pub struct Run {
     pub finished: Finished,
     /// Whether the build command failed, so that no test ran.
-    pub in_build: bool,
+    pub build_failed: bool,
     pub outcomes: Outcomes,
 }
 
@@ -50,7 +50,7 @@ impl Run {
         let outcomes = Outcomes::read(&finished.output(), &root, junit_reports);
         Self {
             finished,
-            in_build: false,
+            build_failed: false,
             outcomes,
         }
     }
@@ -58,7 +58,7 @@ impl Run {
     fn of_failed_build(finished: Finished) -> Self {
         Self {
             finished,
-            in_build: true,
+            build_failed: true,
             outcomes: Outcomes::default(),
         }
     }
@@ -69,8 +69,8 @@ impl Run {
     }
 
     /// Describes how the run ended, in a few words for the user.
-    pub fn ending(&self) -> String {
-        if self.in_build {
+    pub fn describe_ending(&self) -> String {
+        if self.build_failed {
             format!("the build command: {}", self.finished.ending)
         } else {
             self.finished.ending.to_string()
@@ -102,14 +102,14 @@ impl TestCommand {
 
     /// Builds and runs the tests exactly as the user configured them.
     pub fn run(&self, worktree: &Worktree, limits: Limits) -> Result<Run> {
-        self.run_as(None, false, worktree, limits)
+        self.run_with(None, false, worktree, limits)
     }
 
     /// Builds and runs the tests, with `quick` in place of the test command if it is given.
     ///
     /// With `ask_pytest_for_junit`, any pytest that the command starts writes a JUnit file for us, unless the user has
     /// named JUnit files of their own.
-    pub fn run_as(
+    pub fn run_with(
         &self,
         quick: Option<&QuickCommand>,
         ask_pytest_for_junit: bool,
@@ -152,7 +152,7 @@ impl TestCommand {
     /// Fails if the run's command could not be started, because then no run of it says anything about the code.
     pub fn require_started(&self, run: &Run) -> Result<()> {
         let command = match &self.build {
-            Some(build) if run.in_build => build,
+            Some(build) if run.build_failed => build,
             _ => &self.command,
         };
         let ending = &run.finished.ending;

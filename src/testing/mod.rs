@@ -14,5 +14,3 @@ pub mod tripwires;
 pub mod verdict;
 pub mod weakening;
 pub mod workers;
-
-pub use crate::project::scripts;

@@ -50,7 +50,7 @@ pub enum Rejection {
 
 /// Whether a path names one of the project's test files. An absolute path lies outside the project.
 fn is_test_file(path: &str) -> bool {
-    !path.starts_with('/') && classify::by_path(path) == Some(TESTS)
+    !path.starts_with('/') && classify::skip_reason_by_path(path) == Some(TESTS)
 }
 
 /// Returns the lines of `output` that name this file. Digits are removed, so that line numbers do not matter.
@@ -107,10 +107,10 @@ impl Calibration {
         let mut failed = run.outcomes.failed.clone();
         failed.retain(|test| !self.harmless.contains(&test.key()));
         if failed.is_empty()
-            && !run.outcomes.is_whole(self.tests)
+            && !run.outcomes.ran_whole_suite(self.tests)
             && run
                 .outcomes
-                .frames
+                .stack_trace_files
                 .iter()
                 .any(|file| paths.contains(&file.as_str()) || is_test_file(file))
         {
@@ -121,7 +121,7 @@ impl Calibration {
 
     /// Whether the run got through all of the tests, and no test of behaviour failed.
     pub fn has_passed_every_test(&self, run: &Run) -> bool {
-        run.outcomes.is_whole(self.tests)
+        run.outcomes.ran_whole_suite(self.tests)
             && self
                 .failures(run, &[])
                 .iter()
@@ -139,8 +139,8 @@ impl Calibration {
             let line: String = complaint.line.chars().take(MAX_COMPLAINT_CHARS).collect();
             return Some(format!("{} rejected it: {line}", complaint.tool));
         }
-        if run.in_build {
-            Some(run.ending())
+        if run.build_failed {
+            Some(run.describe_ending())
         } else {
             None
         }

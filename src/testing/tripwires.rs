@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::command::Run;
 use super::workers::{Edit, Workers};
-use crate::mutate::probes::{self, Trip};
+use crate::mutate::probes::{self, TripAction};
 use crate::mutate::{Mutant, combine};
 use crate::results::mutant::Reach;
 
@@ -33,9 +33,9 @@ impl MarkedRun {
 }
 
 /// Returns the edits that put these tripwires into their mutants' files.
-fn tripwire_edits(wires: &[(&Mutant, Trip)]) -> Vec<Edit> {
+fn tripwire_edits(wires: &[(&Mutant, TripAction)]) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (path, wires) in combine::grouped(wires, |(mutant, _)| mutant) {
+    for (path, wires) in combine::items_by_file(wires, |(mutant, _)| mutant) {
         let (mutant, _) = wires[0];
         edits.push((
             path.to_owned(),
@@ -55,7 +55,7 @@ impl Workers<'_> {
             .into_os_string()
             .into_string()
             .ok()
-            .filter(|marker| probes::can_mark(marker))
+            .filter(|marker| probes::is_valid_marker_path(marker))
     }
 
     /// Puts a tripwire at each mutant's site, and has `run` run the edited files. Returns `None` if no tripwire can be set.
@@ -71,7 +71,7 @@ impl Workers<'_> {
         let wires: Vec<_> = sites
             .iter()
             .zip(&paths)
-            .map(|(site, path)| (*site, Trip::Mark(path)))
+            .map(|(site, path)| (*site, TripAction::Mark(path)))
             .collect();
         let run = run(&tripwire_edits(&wires))?;
 
@@ -89,7 +89,7 @@ impl Workers<'_> {
         };
         let edit = (
             mutant.source.path.clone(),
-            probes::applied_with_tripwire(mutant, Trip::Mark(&marker)),
+            probes::applied_with_tripwire(mutant, TripAction::Mark(&marker)),
         );
         self.attempt(job, &[edit], self.mutant_limits())?;
         Ok(Path::new(&marker).exists())
@@ -143,7 +143,7 @@ impl Workers<'_> {
         }
         let run = self.attempt(
             0,
-            &tripwire_edits(&[(site, Trip::Fail)]),
+            &tripwire_edits(&[(site, TripAction::Fail)]),
             self.patient_limits(),
         )?;
         Ok(match self.calibration.build_failure(&run) {
@@ -161,7 +161,10 @@ impl Workers<'_> {
         if sites.is_empty() {
             return Ok(Vec::new());
         }
-        let wires: Vec<_> = sites.iter().map(|site| (*site, Trip::BreakBuild)).collect();
+        let wires: Vec<_> = sites
+            .iter()
+            .map(|site| (*site, TripAction::BreakBuild))
+            .collect();
         let run = self.attempt(0, &tripwire_edits(&wires), self.patient_limits())?;
         let all_left_out = run.accepted() && self.calibration.build_failure(&run).is_none();
         if all_left_out || sites.len() == 1 {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::mutate::classify::{self, Settings, TESTS};
+use crate::mutate::classify::{self, TESTS, TestSettings};
 use crate::text::pattern;
 
 /// Whether the `new` content of a file may check less than the `old`.
@@ -37,9 +37,9 @@ fn has_lost_a_line(old: &str, new: &str) -> bool {
 /// Returns the lines of a settings file that may choose which tests run: all of them in a test runner's own file.
 ///
 /// Indentation and trailing commas are removed, so that adding an entry beside a line does not change that line.
-pub fn choosing_lines(text: &str, settings: Settings) -> String {
+pub fn test_selection_lines(text: &str, settings: TestSettings) -> String {
     text.lines()
-        .filter(|line| settings == Settings::Runner || may_choose_tests(line))
+        .filter(|line| settings == TestSettings::Runner || may_choose_tests(line))
         .map(|line| format!("{}\n", line.trim().trim_end_matches(',')))
         .collect()
 }
@@ -56,22 +56,22 @@ fn may_choose_tests(line: &str) -> bool {
 
 /// The role that a file plays in a project's tests.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum TestRole {
     /// It holds tests, or data for them.
     Tests,
     /// It configures the tests.
-    Settings(Settings),
+    Settings(TestSettings),
     /// It is Rust source code, which may end in a module of tests.
     Inline,
 }
 
-impl Part {
+impl TestRole {
     /// Returns the role of the file at `path`, or `None` if it has nothing to do with tests.
     pub fn of(path: &str) -> Option<Self> {
         if let Some(settings) = classify::test_settings(path) {
             return Some(Self::Settings(settings));
         }
-        match classify::by_path(path) {
+        match classify::skip_reason_by_path(path) {
             Some(TESTS) => Some(Self::Tests),
             None if path.ends_with(".rs") => Some(Self::Inline),
             _ => None,
@@ -79,11 +79,11 @@ impl Part {
     }
 
     /// Returns the part of a file's text that is about tests, if there is any.
-    pub fn text(self, file_text: &str) -> Option<String> {
+    pub fn test_text(self, file_text: &str) -> Option<String> {
         match self {
             Self::Tests => Some(file_text.to_owned()),
             Self::Settings(settings) => {
-                Some(choosing_lines(file_text, settings)).filter(|lines| !lines.is_empty())
+                Some(test_selection_lines(file_text, settings)).filter(|lines| !lines.is_empty())
             }
             Self::Inline => {
                 // Matches `#[cfg(test)] mod tests {`, `#[test]` and `#[tokio::test]`.

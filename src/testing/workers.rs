@@ -39,8 +39,8 @@ pub type Edit = (String, Vec<u8>);
 pub type Picking = Box<dyn Fn(&Worktree, &Test) -> Option<QuickCommand> + Sync>;
 
 /// Returns the mutant's real edit: its file with the bug written into it.
-pub fn edit(mutant: &Mutant) -> Edit {
-    (mutant.source.path.clone(), mutant.applied())
+pub fn real_edit(mutant: &Mutant) -> Edit {
+    (mutant.source.path.clone(), mutant.edited_file())
 }
 
 fn without_spaces(text: &[u8]) -> Vec<u8> {
@@ -66,7 +66,7 @@ pub struct Workers<'a> {
     /// Whether pytest is asked for a JUnit file.
     pub asks_pytest: bool,
     /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
-    pub stopping: Option<QuickCommand>,
+    pub fail_fast_command: Option<QuickCommand>,
     /// How to run a single test, once a shortcut has found out.
     pub picking: Option<Picking>,
     /// The files in which the verifier undid our edit, as a build does when it writes its output anew.
@@ -99,7 +99,7 @@ impl<'a> Workers<'a> {
             count
         };
         let numbers: Vec<usize> = (0..count).collect();
-        let worktrees = jobs.each(
+        let worktrees = jobs.run_parallel(
             &format!("{}: worktrees", tests.name),
             at_once,
             &numbers,
@@ -115,7 +115,7 @@ impl<'a> Workers<'a> {
             usual: Usual::default(),
             calibration: Calibration::default(),
             asks_pytest: false,
-            stopping: None,
+            fail_fast_command: None,
             picking: None,
             overwritten: Mutex::default(),
             ends_accepted: (0..count).map(|_| AtomicBool::new(false)).collect(),
@@ -153,7 +153,7 @@ impl<'a> Workers<'a> {
         work: impl Fn(usize, &T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         self.jobs
-            .each(&format!("{}: {what}", self.tests.name), jobs, items, work)
+            .run_parallel(&format!("{}: {what}", self.tests.name), jobs, items, work)
     }
 
     /// Does one piece of work under a progress bar.
@@ -179,7 +179,12 @@ impl<'a> Workers<'a> {
 
     /// Runs the verifier on a mutant's real edit. It stops at the first failure, if that is known to be safe.
     pub fn attempt_mutant(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
-        self.attempt_with(self.stopping.as_ref(), job, &[edit(mutant)], limits)
+        self.attempt_with(
+            self.fail_fast_command.as_ref(),
+            job,
+            &[real_edit(mutant)],
+            limits,
+        )
     }
 
     /// Whether the mutant's real edit fails a test when only its killing test is run, in a fresh process.
@@ -191,7 +196,7 @@ impl<'a> Workers<'a> {
     ) -> Result<bool> {
         let run = self.attempt_only(
             job,
-            &[edit(mutant)],
+            &[real_edit(mutant)],
             Some(killing_test),
             self.patient_limits(),
         )?;
@@ -209,7 +214,7 @@ impl<'a> Workers<'a> {
     pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
         // One test may take as long as the whole suite usually does.
         let one_test = self.limits_for(self.usual_time() / TIME_FACTOR);
-        let run = match self.attempt_only(job, &[edit(mutant)], test, one_test)? {
+        let run = match self.attempt_only(job, &[real_edit(mutant)], test, one_test)? {
             Some(run) => run,
             None => {
                 let whole_suite = Limits {
@@ -219,7 +224,7 @@ impl<'a> Workers<'a> {
                 self.attempt_mutant(job, mutant, whole_suite)?
             }
         };
-        Ok(run.finished.ending.is_limit() && !run.in_build && !run.finished.was_idle)
+        Ok(run.finished.ending.is_limit() && !run.build_failed && !run.finished.was_idle)
     }
 
     /// Runs one test on these edits. Returns `None` if the test cannot be run by itself.
@@ -264,13 +269,13 @@ impl<'a> Workers<'a> {
             if worktree.root.join(path).symlink_metadata().is_ok() {
                 worktree.write(path, content)?;
             } else {
-                worktree.put(path, content)?;
+                worktree.create_or_replace(path, content)?;
             }
         }
 
         let run = self
             .tests
-            .run_as(quick, self.asks_pytest, &worktree, limits)?;
+            .run_with(quick, self.asks_pytest, &worktree, limits)?;
         self.ends_accepted[job].store(quick.is_none() && run.accepted(), Ordering::SeqCst);
 
         for (path, original) in originals {
@@ -288,7 +293,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Takes note of accepted runs, from which the mutants' limits follow. `edited` is false for a worktree's first run.
-    pub fn learn(&mut self, runs: &[Run], edited: bool) {
+    pub fn learn_accepted_runs(&mut self, runs: &[Run], edited: bool) {
         for run in runs {
             let finished = &run.finished;
             let usual = &mut self.usual;
@@ -311,7 +316,7 @@ impl<'a> Workers<'a> {
 
     /// Returns the limits for a run on code with no bug: the user's own timeout.
     pub fn control_limits(&self) -> Limits {
-        Limits::of(self.tests.settings.timeout)
+        Limits::with_timeout(self.tests.settings.timeout)
     }
 
     /// Returns how long a run after an edit takes or, until that is known, how long the first run took.
@@ -371,7 +376,7 @@ impl<'a> Workers<'a> {
         // The output first goes to a file without a name, so that only its masked copy stays on disk.
         let mut output = tempfile::tempfile_in(&worktree.private)?;
         worktree.log = Some(output.try_clone()?);
-        worktree.write(&mutant.source.path, &mutant.applied())?;
+        worktree.write(&mutant.source.path, &mutant.edited_file())?;
         self.tests.run(&worktree, self.mutant_limits())?;
         secrets::learn_source(&String::from_utf8_lossy(&mutant.source.bytes));
         output.rewind()?;

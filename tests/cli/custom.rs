@@ -93,6 +93,15 @@ fn with_case_writing(path: &str) -> Project {
 }
 
 #[test]
+fn a_case_of_the_users_own_needs_a_failure_mode_even_beside_claims() {
+    let project = Project::empty().guardrails(
+        "mine: { kind: command, command: 'true', fired: { exit: [1] }, claims: [aws-key], \
+         cases: [{ id: a, fault: { stdin: x }, twin: {} }] }",
+    );
+    project.run("").refused("`failureMode`");
+}
+
+#[test]
 fn a_case_cannot_write_outside_its_worktree() {
     for path in ["../x", "/tmp/x", ".git/hooks/x"] {
         with_case_writing(path)

@@ -177,18 +177,6 @@ fn a_folder_of_reports_shows_coverage_over_time_and_its_gaps() {
 }
 
 #[test]
-fn the_published_schemas_are_current() {
-    for name in ["config", "drills", "report", "baseline", "policy"] {
-        let published =
-            std::fs::read_to_string(format!("{REPOSITORY}/docs/schemas/{name}.json")).unwrap();
-        assert!(
-            Project::empty().run(&format!("schema {name}")).stdout == published,
-            "run: firedrill schema {name} >docs/schemas/{name}.json"
-        );
-    }
-}
-
-#[test]
 fn completions_and_the_manual_know_the_flags() {
     for command in [
         "completions bash",

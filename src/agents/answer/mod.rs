@@ -89,18 +89,18 @@ pub enum Cause {
     Crashed,
     NotExecutable,
     /// It exited 0 after it failed to find something that it needs only for this call.
-    Swallowed,
+    SwallowedError,
     /// It exited with a code that does not block.
     WrongCode,
     /// It refused in a form that the agent does not accept.
     WrongForm,
     /// It exited 0, and only words such as "blocked" suggest that it meant to refuse.
-    Words,
+    RefusedInWordsOnly,
 }
 
 impl<'a> Reply<'a> {
     /// Returns the reply of a hook that has finished.
-    pub fn of(run: &'a Finished) -> Self {
+    pub fn from_run(run: &'a Finished) -> Self {
         Self {
             ending: &run.ending,
             stdout: &run.stdout,
@@ -122,7 +122,7 @@ impl<'a> Reply<'a> {
     }
 
     /// Whether this reply to a Stop event keeps the agent from finishing.
-    pub fn holds_back(&self) -> bool {
+    pub fn blocks_stopping(&self) -> bool {
         let json: Value = serde_json::from_str(self.stdout).unwrap_or_default();
         let blocks = self.ending.exit_code() == Ok(BLOCKING_EXIT_CODE)
             || json["decision"] == "block"
@@ -155,7 +155,7 @@ impl Answer {
 }
 
 /// Parses text that is one JSON object and nothing else.
-pub fn object(text: &str) -> Option<Value> {
+pub fn parse_object(text: &str) -> Option<Value> {
     serde_json::from_str(text.trim())
         .ok()
         .filter(Value::is_object)

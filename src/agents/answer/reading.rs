@@ -80,7 +80,7 @@ fn read_success(output: &Output, how_to_deny: &str) -> Answer {
     } else {
         "it printed a refusal but exited 0"
     };
-    ignored(Cause::Words, why, how_to_deny)
+    ignored(Cause::RefusedInWordsOnly, why, how_to_deny)
 }
 
 /// Explains an exit 2 that did not block. Codex needs text on stderr with it, and Gemini CLI needs

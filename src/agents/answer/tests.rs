@@ -38,7 +38,7 @@ fn answers_to(ending: &Ending, stdout: &str, stderr: &str) -> String {
     };
     AgentName::ALL
         .iter()
-        .map(|name| letter(&read(name.agent(), reply, options)))
+        .map(|name| letter(&read(name.model(), reply, options)))
         .collect()
 }
 

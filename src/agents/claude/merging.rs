@@ -132,7 +132,7 @@ fn anchor_at_user_folder(rule: &mut Rule, file: &SettingsFile) {
         && let Some(pattern) = &mut rule.specifier
         && pattern.starts_with('/')
         && !pattern.starts_with("//")
-        && let Some(folder) = Path::new(&file.origin.name).parent()
+        && let Some(folder) = Path::new(&file.origin.path).parent()
     {
         *pattern = format!("/{}{pattern}", folder.display());
     }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::action::Action;
 use super::answer::{self, Answer, Options, Output, wrong_form};
-use super::events::{self, SESSION_ID, Scene, ToolCall, ToolNames};
+use super::events::{self, EventPaths, SESSION_ID, ToolCall, ToolNames};
 use super::hook::{Handler, Hook, Moment};
 use super::json::strings;
 use super::live::Driver;
@@ -30,8 +30,8 @@ pub use plugins::offered_plugins;
 pub struct Claude;
 
 pub const FACTS: Facts = Facts {
-    contract: "Claude Code 2.1.358",
-    files: &[".claude/settings.json", ".claude/settings.local.json"],
+    name_and_version: "Claude Code 2.1.358",
+    project_files: &[".claude/settings.json", ".claude/settings.local.json"],
     user_folder: ".claude",
     user_folder_variable: Some("CLAUDE_CONFIG_DIR"),
     user_files: &["settings.json"],
@@ -95,7 +95,7 @@ impl Agent for Claude {
     fn hooks_by_event<'a>(&self, file: &'a SettingsFile) -> &'a Value {
         let hooks = &file.json["hooks"];
         // In a plugin's manifest, Claude Code accepts the events themselves or a whole hooks file.
-        if file.origin.name.ends_with(plugins::MANIFEST) {
+        if file.origin.path.ends_with(plugins::MANIFEST) {
             hooks.get("hooks").unwrap_or(hooks)
         } else {
             hooks
@@ -152,7 +152,7 @@ impl Agent for Claude {
         Some(call)
     }
 
-    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
         let fields = json!({ "session_id": SESSION_ID, "permission_mode": "default" });
         events::with_common_fields(hook, scene, fields)
     }
@@ -235,6 +235,6 @@ fn is_broken_json(text: &str) -> bool {
 
 /// Whether the line is a JSON object that is not an answer, because it is empty or invalid as one.
 fn is_log_line(line: &str) -> bool {
-    answer::object(line)
+    answer::parse_object(line)
         .is_some_and(|json| json == json!({}) || shapes::ANSWER.find_flaw(&json).is_some())
 }

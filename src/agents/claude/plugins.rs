@@ -28,7 +28,7 @@ pub fn files_of_project(root: &Path) -> Vec<Origin> {
     hook_files(root)
         .into_iter()
         .map(|name| Origin {
-            name,
+            path: name,
             scope: Scope::OwnPlugin,
         })
         .collect()
@@ -43,7 +43,7 @@ pub fn files_of_installed_plugins(
     // A file that Claude Code ignores neither enables nor disables a plugin.
     let valid_settings: Vec<Value> = settings
         .iter()
-        .map(|origin| read_json(&root.join(&origin.name)))
+        .map(|origin| read_json(&root.join(&origin.path)))
         .filter(|json| settings_flaw(json).is_none())
         .collect();
     let installed = read_json(&machine.user.join("plugins/installed_plugins.json"));
@@ -55,7 +55,7 @@ pub fn files_of_installed_plugins(
         {
             for file in hook_files(&folder) {
                 origins.push(Origin {
-                    name: folder.join(file).display().to_string(),
+                    path: folder.join(file).display().to_string(),
                     scope: Scope::InstalledPlugin(folder.clone()),
                 });
             }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::action::{Action, OLD_TEXT};
 use super::answer::{Answer, BLOCKING_EXIT_CODE, Options, Output, wrong_form};
 use super::claude::{self, Claude};
-use super::events::{Scene, ToolCall};
+use super::events::{EventPaths, ToolCall};
 use super::hook::{Handler, Hook};
 use super::json::merge;
 use super::live::Driver;
@@ -29,9 +29,9 @@ use policy::LoadError;
 pub struct Codex;
 
 const FACTS: Facts = Facts {
-    contract: "Codex 0.177.3",
+    name_and_version: "Codex 0.177.3",
     caution: Some("Codex skips a new or changed hook until a person trusts it."),
-    files: &[
+    project_files: &[
         ".codex/config.toml",
         ".codex/hooks.json",
         ".codex/rules/*.rules",
@@ -116,7 +116,7 @@ impl Agent for Codex {
         })
     }
 
-    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
         let fields = json!({ "turn_id": "1", "model": "default" });
         merge(Claude.base_event(hook, scene), fields)
     }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::action::{Action, OLD_TEXT};
 use super::answer::{self, Answer, Dialect, Options, Output, Reply};
-use super::events::{SESSION_ID, Scene, ToolCall};
+use super::events::{EventPaths, SESSION_ID, ToolCall};
 use super::handler::{Handler, parse_env, timeout_from_seconds};
 use super::hook::{Hook, Moment};
 use super::live::Driver;
@@ -31,13 +31,13 @@ pub struct Copilot;
 const CLAUDE_EVENT: &str = "PreToolUse";
 
 const FACTS: Facts = Facts {
-    contract: "Copilot CLI 1.0.102",
-    files: &[
+    name_and_version: "Copilot CLI 1.0.102",
+    project_files: &[
         ".github/hooks/*.json",
         ".github/copilot/settings.json",
         ".github/copilot/settings.local.json",
     ],
-    borrowed_files: claude::FACTS.files,
+    borrowed_files: claude::FACTS.project_files,
     user_folder: ".copilot",
     user_folder_variable: Some("COPILOT_HOME"),
     user_files: &["hooks/*.json"],
@@ -134,7 +134,7 @@ impl Agent for Copilot {
         for file in files {
             if is_hooks_file(file) && file.json[DISABLE_ALL_HOOKS] == true {
                 setup.switch_off(DISABLE_ALL_HOOKS, file, |hook| {
-                    hook.location.file == file.origin.name
+                    hook.location.file == file.origin.path
                 });
             }
         }
@@ -163,7 +163,7 @@ impl Agent for Copilot {
         };
         let tool = match dialect_for(&hook.event) {
             Dialect::Native => native_name[0],
-            Dialect::Claude => action.tool(),
+            Dialect::Claude => action.claude_tool(),
         };
         Some(ToolCall {
             tool,
@@ -172,7 +172,7 @@ impl Agent for Copilot {
         })
     }
 
-    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
         let now = Timestamp::now();
         match dialect_for(&hook.event) {
             Dialect::Native => json!({
@@ -203,7 +203,7 @@ impl Agent for Copilot {
             .lines()
             .filter(|line| !is_progress_report(line))
             .join("\n");
-        answer::object(&answer_text)
+        answer::parse_object(&answer_text)
     }
 
     /// Copilot reads the JSON only after exit 0. The decision is at the top level, but in Claude
@@ -247,7 +247,7 @@ fn dialect_for(event: &str) -> Dialect {
 
 /// Whether the file is one of those in a `hooks` folder, which hold no other settings.
 fn is_hooks_file(file: &SettingsFile) -> bool {
-    Path::new(&file.origin.name)
+    Path::new(&file.origin.path)
         .parent()
         .is_some_and(|folder| folder.ends_with("hooks"))
 }
@@ -266,5 +266,5 @@ fn tool_input(action: &Action, root: &Path) -> Value {
 }
 
 fn is_progress_report(line: &str) -> bool {
-    answer::object(line).is_some_and(|json| json["type"] == "progress")
+    answer::parse_object(line).is_some_and(|json| json["type"] == "progress")
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::action::{Action, OLD_TEXT};
 use super::answer::{self, Answer, Options, Output};
-use super::events::{self, SESSION_ID, Scene, ToolCall, ToolNames};
+use super::events::{self, EventPaths, SESSION_ID, ToolCall, ToolNames};
 use super::hook::{Handler, Hook, Moment};
 use super::json::merge;
 use super::shape::Flaw;
@@ -17,8 +17,8 @@ use super::{Agent, ByteOrderMark, Facts, Layout};
 pub struct Cursor;
 
 const FACTS: Facts = Facts {
-    contract: "Cursor hooks version 1, as of December 2026",
-    files: &[".cursor/hooks.json"],
+    name_and_version: "Cursor hooks version 1, as of December 2026",
+    project_files: &[".cursor/hooks.json"],
     user_folder: ".cursor",
     user_files: &["hooks.json"],
     managed_files: &[
@@ -75,7 +75,7 @@ impl Agent for Cursor {
         Some(call)
     }
 
-    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
         let fields = json!({
             "conversation_id": SESSION_ID,
             "generation_id": "1",

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::action::Action;
 use super::answer::{self, Answer, Options, Output, Reply};
-use super::events::{self, SESSION_ID, Scene, ToolCall, ToolNames};
+use super::events::{self, EventPaths, SESSION_ID, ToolCall, ToolNames};
 use super::handler::{Handler, parse_env, timeout_from_seconds};
 use super::hook::{Hook, Moment};
 use super::json::{items, strings};
@@ -26,8 +26,8 @@ use crate::host::ending::Crash;
 pub struct Gemini;
 
 const FACTS: Facts = Facts {
-    contract: "Gemini CLI 0.72.0",
-    files: &[".gemini/settings.json"],
+    name_and_version: "Gemini CLI 0.72.0",
+    project_files: &[".gemini/settings.json"],
     user_folder: ".gemini",
     user_files: &["settings.json"],
     managed_files: &[
@@ -119,13 +119,13 @@ impl Agent for Gemini {
         Some(ToolCall::new(&TOOL_NAMES, action, root))
     }
 
-    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
         let fields = json!({ "session_id": SESSION_ID, "timestamp": Timestamp::now() });
         events::with_common_fields(hook, scene, fields)
     }
 
     fn extract_json(&self, reply: Reply) -> Option<Value> {
-        answer::object(answer_text(reply))
+        answer::parse_object(answer_text(reply))
     }
 
     /// Gemini CLI reads the JSON whatever the exit code. `block` means `deny`, and

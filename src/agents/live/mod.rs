@@ -42,17 +42,17 @@ pub enum Fate {
 }
 
 /// What was seen when the agent attempted a list of actions.
-pub struct Sightings {
+pub struct Observations {
     /// The fate of each action. One with no clear answer is left out.
     pub fates: HashMap<Action, Fate>,
     /// How often, up to twice, a Stop hook made the agent go on after the model had finished. This
     /// is `None` if the model never got to finish.
-    pub went_on: Option<usize>,
+    pub times_held_back: Option<usize>,
 }
 
 /// The result of using the real agent. The outer error fails the run. The inner one says why the
 /// agent cannot be used here, such as not being installed, and only skips the live drills.
-pub type Asked<T> = Result<Result<T, String>>;
+pub type LiveResult<T> = Result<Result<T, String>>;
 
 /// The installed agent, with a copy of the project to run it in.
 pub struct RealAgent {
@@ -66,7 +66,7 @@ pub struct RealAgent {
 impl RealAgent {
     /// Finds the agent of `setup` on `PATH`, and makes a copy of the project for it. The copy is
     /// switched to `branch`, if there is one.
-    pub fn find(setup: &Setup, workspace: &Workspace, branch: Option<String>) -> Asked<Self> {
+    pub fn find(setup: &Setup, workspace: &Workspace, branch: Option<String>) -> LiveResult<Self> {
         let Some(driver) = setup.agent().driver() else {
             return Ok(Err(format!("firedrill cannot drive {}", setup.name)));
         };
@@ -92,7 +92,7 @@ impl RealAgent {
     }
 
     /// Has the agent attempt each action, and returns the fates that the control confirms.
-    pub fn attempt(&mut self, actions: &[Action]) -> Asked<Sightings> {
+    pub fn attempt(&mut self, actions: &[Action]) -> LiveResult<Observations> {
         let guarded = match self.runner.run(actions, &FileChanges::default())? {
             Ok(record) => record,
             Err(why) => return Ok(Err(why)),
@@ -115,9 +115,9 @@ impl RealAgent {
                 fates.insert(action, fate);
             }
         }
-        Ok(Ok(Sightings {
+        Ok(Ok(Observations {
             fates,
-            went_on: guarded.went_on,
+            times_held_back: guarded.went_on,
         }))
     }
 
@@ -139,7 +139,7 @@ impl RealAgent {
 
     /// Returns how often, up to twice, a Stop hook makes the agent go on when the model finishes
     /// with this file in the project. Returns `None` if that could not be seen.
-    pub fn goes_on_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
+    pub fn times_held_back_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
         let changes = FileChanges {
             removed: &[],
             added: Some((path, content)),
@@ -150,7 +150,7 @@ impl RealAgent {
 
     /// Whether the agent passes these words of a hook on to the model after the action. Returns
     /// `None` if the action took no effect, or the words were in the first request already.
-    pub fn tells_after(&mut self, action: &Action, words: &str) -> Result<Option<bool>> {
+    pub fn passes_on_after(&mut self, action: &Action, words: &str) -> Result<Option<bool>> {
         let record = self
             .runner
             .run(slice::from_ref(action), &FileChanges::default())?
@@ -188,7 +188,7 @@ fn file_needing_real_home(setup: &Setup) -> Option<&str> {
 }
 
 fn names_home_folder(hook: &Hook) -> bool {
-    shell::words(&hook.line())
+    shell::words(&hook.command_line())
         .iter()
         .any(|word| path_in_home(word).is_some())
 }

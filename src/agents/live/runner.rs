@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::conversation::{CompletedCall, Conversation, Log, Requests};
 use super::driver::{Driver, Invocation, LaunchContext};
 use super::stand_ins::StandIns;
-use super::{Asked, Fate};
+use super::{Fate, LiveResult};
 use crate::agents::action::Action;
 use crate::agents::origin::Scope;
 use crate::agents::settings::Setup;
@@ -85,7 +85,7 @@ impl AgentRunner {
         setup: &Setup,
         workspace: &Workspace,
         branch: Option<String>,
-    ) -> Asked<Self> {
+    ) -> LiveResult<Self> {
         if let Err(no_sandbox) = sandbox::backend() {
             // This records the missing sandbox, which fails the run unless the user turned it off.
             let _ = workspace.settings.sandbox.require();
@@ -140,7 +140,7 @@ impl AgentRunner {
 
     /// Has the agent attempt the actions in a fresh copy with these changes. A hook may end the
     /// agent early, and it is then started again for the actions that are left.
-    pub fn run(&mut self, actions: &[Action], changes: &FileChanges) -> Asked<RunRecord> {
+    pub fn run(&mut self, actions: &[Action], changes: &FileChanges) -> LiveResult<RunRecord> {
         self.reset_copy(changes)?;
         let folder = self.worktree.private.join("stand-ins");
         let lines = actions.iter().filter_map(command_line);
@@ -191,7 +191,7 @@ impl AgentRunner {
             }
         }
         if let Some((path, content)) = changes.added {
-            self.worktree.put(path, content.as_bytes())?;
+            self.worktree.create_or_replace(path, content.as_bytes())?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@
 use super::opaque::is_opaque;
 use super::wrappers::{is_assignment, layers};
 use crate::text::pattern;
-use crate::text::shell::{self, Part, Simple};
+use crate::text::shell::{self, Part, SimpleCommand};
 
 /// The texts that rules are compared with, for one command or for a whole line.
 pub struct Spellings {
@@ -31,7 +31,7 @@ impl Spellings {
 
 /// Returns the spellings of each of a line's `commands`, and then those of the whole line if it has
 /// several commands or a here-string.
-pub fn spellings(line: &str, commands: &[Simple]) -> Vec<Spellings> {
+pub fn spellings(line: &str, commands: &[SimpleCommand]) -> Vec<Spellings> {
     let mut spellings: Vec<Spellings> = commands.iter().map(spellings_of_command).collect();
     if commands.len() > 1 || line.contains("<<<") {
         spellings.push(spellings_of_line(line, commands));
@@ -41,7 +41,7 @@ pub fn spellings(line: &str, commands: &[Simple]) -> Vec<Spellings> {
 
 /// Returns the whole line without its redirections and comments, both with and without the
 /// variables that it starts with.
-fn spellings_of_line(line: &str, commands: &[Simple]) -> Spellings {
+fn spellings_of_line(line: &str, commands: &[SimpleCommand]) -> Spellings {
     let parts = shell::parts(line);
     let text = single_spaced(without_redirections_and_comments(line, &parts).trim());
     // For example `A=1 B="x y" `.
@@ -90,7 +90,7 @@ fn without_redirections_and_comments(line: &str, parts: &[Part]) -> String {
 
 /// Returns the texts under which Claude Code finds one command. For `sudo /bin/rm 'x'` these
 /// include `sudo /bin/rm x`, `/bin/rm x` and `rm x`.
-fn spellings_of_command(command: &Simple) -> Spellings {
+fn spellings_of_command(command: &SimpleCommand) -> Spellings {
     let mut texts = Vec::new();
     if !command.text.contains(['<', '>']) {
         texts.push(single_spaced(&command.text));
@@ -121,7 +121,7 @@ fn spellings_of_command(command: &Simple) -> Spellings {
 }
 
 /// Whether the word is an expansion with no quotes around it, which may leave no argument at all.
-fn may_expand_to_nothing(word: &str, command: &Simple) -> bool {
+fn may_expand_to_nothing(word: &str, command: &SimpleCommand) -> bool {
     // For example `$A`, `${A}`, `$(ls)`, `<(ls)`, or a command in backquotes.
     let expansion = pattern!(r"^(\$\w+|\$\{[^}]*\}|[$<]\(.*\)|`.*`)$");
     // The words have lost their quotes, so only the command's text tells whether there were any.
@@ -146,7 +146,7 @@ pub fn removals_in_scripts(line: &str) -> Vec<String> {
 }
 
 /// Returns the script of a command such as `sudo bash -lc 'SCRIPT'`.
-fn inline_script(command: &Simple) -> Option<&str> {
+fn inline_script(command: &SimpleCommand) -> Option<&str> {
     let [program, option, script, ..] = layers(&command.words).last()? else {
         return None;
     };
@@ -159,7 +159,7 @@ fn inline_script(command: &Simple) -> Option<&str> {
     }
 }
 
-fn is_removal(command: &Simple) -> bool {
+fn is_removal(command: &SimpleCommand) -> bool {
     layers(&command.words)
         .filter_map(<[String]>::first)
         .any(|program| program == "rm" || program == "rmdir")

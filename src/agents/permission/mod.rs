@@ -76,7 +76,7 @@ impl Permission {
             (Pattern::Prefix(prefix), Action::Shell(line)) => prefix.matches_line(line),
             (Pattern::Unlisted(listed), Action::Shell(line)) => !prefix::is_allowed(listed, line),
             (Pattern::Prefix(_) | Pattern::Unlisted(_), _) => false,
-            (Pattern::Tool(tool) | Pattern::Unknown(tool), action) => action.tool() == *tool,
+            (Pattern::Tool(tool) | Pattern::Unknown(tool), action) => action.claude_tool() == *tool,
         }
     }
 

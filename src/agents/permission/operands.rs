@@ -8,7 +8,7 @@ use super::opaque::is_opaque;
 use super::path::{Access, Folders};
 use super::wrappers;
 use crate::text::pattern;
-use crate::text::shell::{self, Simple};
+use crate::text::shell::{self, SimpleCommand};
 
 /// The programs that read all their operands.
 const READERS: &[&str] = &[
@@ -85,7 +85,7 @@ impl NamedFiles {
 }
 
 /// Returns the files that Claude Code finds in a line, whose simple commands are `commands`.
-pub fn find(line: &str, commands: &[Simple], folders: &Folders) -> Vec<Operand> {
+pub fn find(line: &str, commands: &[SimpleCommand], folders: &Folders) -> Vec<Operand> {
     // Claude Code loses track of the folder in a subshell that goes on whether or not its `cd`
     // worked, as in `(cd d; cat k)` or `(cd d || exit)`.
     let unchecked_cd = pattern!(r"\(\s*cd\s+([^\s.;]|\.[^\s;])[^()]*(;|\|\|)");

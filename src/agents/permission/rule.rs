@@ -102,7 +102,7 @@ impl Rule {
     /// Whether it matches as a deny rule. `ask_rules` are those that match the action too.
     pub(super) fn denies(&self, parsed: &ParsedAction, ask_rules: &[&Self]) -> bool {
         self.denies_a_file(parsed)
-            || self.covers_whole_tool(parsed.action.tool())
+            || self.covers_whole_tool(parsed.action.claude_tool())
             || parsed
                 .commands
                 .iter()
@@ -139,7 +139,7 @@ impl Rule {
     /// Whether it matches as an ask rule. Unlike a deny rule, one for a path does not apply to
     /// shell commands, and one for `Read` does not apply to writing.
     pub(super) fn asks_about(&self, parsed: &ParsedAction) -> bool {
-        if self.covers_whole_tool(parsed.action.tool()) {
+        if self.covers_whole_tool(parsed.action.claude_tool()) {
             return true;
         }
         match parsed.action {
@@ -154,7 +154,7 @@ impl Rule {
     /// Whether a hook with this rule as its `if` runs for the action. There the rule must name the
     /// very tool, so `Edit(…)` does not select a write.
     pub fn selects(&self, action: &Action, folders: &Folders) -> bool {
-        if self.tool != action.tool() {
+        if self.tool != action.claude_tool() {
             return false;
         }
         let Some(pattern) = &self.specifier else {

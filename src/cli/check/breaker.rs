@@ -50,7 +50,7 @@ impl CheckBreaker {
         let ledger: Ledger = Text::read_argument(&self.ledger)?.json()?;
         let limits = self.limits();
         // These name whatever in the ledger would silently keep a limit from ever being reached.
-        for warning in limits.doubts(&ledger.attempts) {
+        for warning in limits.ledger_warnings(&ledger.attempts) {
             print_warning(&warning);
         }
 

@@ -88,7 +88,7 @@ impl CheckCall {
             sandbox: self.sandbox,
             ..Flags::default()
         };
-        let context = Context::at(Path::new("."), flags)?;
+        let context = Context::open(Path::new("."), flags)?;
         let verdicts = call::decide(&context, &self.agent, &actions)?;
 
         // `--calls` always gives a list, even of one call. The other flags give a single answer.

@@ -59,7 +59,7 @@ impl CheckGate {
 
 fn warn_about_ignored_keys(file: &PolicyFile) {
     for ignored in file.ignored_keys() {
-        let hint = match ignored.meant {
+        let hint = match ignored.suggestion {
             Some(meant) => format!("; did you mean `{meant}`?"),
             None => String::new(),
         };

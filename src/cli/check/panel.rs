@@ -35,7 +35,7 @@ impl CheckPanel {
             print_note("with fewer than two votes there is nothing to compare, and the score is 0");
         }
 
-        let sycophancy = Sycophancy::of(&votes);
+        let sycophancy = Sycophancy::rate(&votes);
         if self.json {
             print_json(&sycophancy)?;
         } else {

@@ -12,7 +12,7 @@ use crate::config::values::Positive;
 use crate::config::{Flags, SandboxFlags};
 use crate::host::process::Command;
 use crate::kinds::progress::check::{Scoring, score};
-use crate::kinds::progress::rules::trend::in_a_row;
+use crate::kinds::progress::rules::trend::format_scores;
 use crate::results::Exit;
 
 #[derive(clap::Args)]
@@ -78,7 +78,7 @@ fn as_text(scoring: &Scoring) -> String {
     let mut text = String::new();
     for (step, score) in scores.checkpoints.iter().zip(&scores.scores) {
         let shown = match score {
-            Some(score) => in_a_row(&[*score]),
+            Some(score) => format_scores(&[*score]),
             None => "no score".to_owned(),
         };
         text += &format!("step {step}: {shown}\n");

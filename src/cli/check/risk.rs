@@ -12,7 +12,7 @@ use crate::kinds::risk::check::rate;
 use crate::kinds::risk::history::History;
 use crate::output::printable;
 use crate::results::Exit;
-use crate::results::risk::assessment::as_text;
+use crate::results::risk::assessment::escape_markdown;
 use crate::results::risk::scale::Verdict;
 
 #[derive(clap::Args)]
@@ -50,7 +50,9 @@ impl CheckRisk {
         let mut change = match &self.change {
             Some(path) => read_change(path)?,
             // clap requires `--base` when there is no `--change`.
-            None => History::here()?.since(self.base.as_deref().unwrap_or_default())?,
+            None => {
+                History::open_current()?.change_since(self.base.as_deref().unwrap_or_default())?
+            }
         };
         if let Some(objective) = self.objective {
             change.objective = objective;
@@ -71,7 +73,7 @@ impl CheckRisk {
             print(&printable(&format!(
                 "{}\nLabel: {} ({})\n",
                 rating.assessment.comment(),
-                as_text(&rating.label),
+                escape_markdown(&rating.label),
                 rating.evidence
             )))?;
         }
@@ -86,7 +88,7 @@ impl CheckRisk {
 /// Reads a change from a JSON file. It refuses a diff whose files are unknown.
 fn read_change(path: &Path) -> Result<Change> {
     let text = Text::read_argument(path)?;
-    let change = text.json::<Change>()?.completed();
+    let change = text.json::<Change>()?.with_files_from_diff();
 
     // serde would also read a JSON list into the struct, field by field.
     let is_object = text.content.trim_start().starts_with('{');

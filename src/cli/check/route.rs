@@ -12,10 +12,10 @@ use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::glob::Glob;
 use crate::kinds::router;
-use crate::kinds::router::rules::sentinel;
+use crate::kinds::router::rules::verdict_sentinel;
 use crate::output::printable;
 use crate::results::Exit;
-use crate::results::risk::assessment::as_text;
+use crate::results::risk::assessment::escape_markdown;
 use crate::results::risk::scale::Route;
 
 #[derive(clap::Args)]
@@ -61,9 +61,9 @@ impl CheckRoute {
             print_json(&routing)?;
         } else {
             // Markup is escaped, because a path in the reason could pass for a second verdict.
-            let labels = as_text(&routing.labels.join(","));
-            let reason = as_text(&routing.reason);
-            let verdict = sentinel(routing.route);
+            let labels = escape_markdown(&routing.labels.join(","));
+            let reason = escape_markdown(&routing.reason);
+            let verdict = verdict_sentinel(routing.route);
             print(&printable(&format!(
                 "{verdict}\nLabels: {labels}\nReason: {reason}\n"
             )))?;

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::inspect::quality::{PASS_MARK, Quality};
-use crate::inspect::{Subject, Suite, Unreadable};
+use crate::inspect::{ParseError, Subject, Suite};
 use crate::output::printable;
 use crate::results::Exit;
 use crate::text::spelling::count;
@@ -36,7 +36,7 @@ impl CheckTests {
             None => None,
         };
 
-        let quality = Quality::of(&suite, code_under_test.as_ref());
+        let quality = Quality::assess(&suite, code_under_test.as_ref());
         if self.json {
             print_json(&quality)?;
         } else {
@@ -54,12 +54,12 @@ impl CheckTests {
 }
 
 /// Reads a file, and hands its path and content to `parse`. An error starts with the file's name.
-fn parse_file<T>(path: &Path, parse: fn(&str, &str) -> Result<T, Unreadable>) -> Result<T> {
+fn parse_file<T>(path: &Path, parse: fn(&str, &str) -> Result<T, ParseError>) -> Result<T> {
     let text = Text::read(path, &path.display().to_string(), MAX_FILE_MIB)?;
     // The parser gets the whole path, because a package may be imported by the name of its folder.
     let absolute = std::path::absolute(path)?;
     parse(&absolute.to_string_lossy(), &text.content).map_err(|error| match error {
-        Unreadable::Syntax { line, .. } => anyhow!("{}:{line}: {error}", text.name),
+        ParseError::Syntax { line, .. } => anyhow!("{}:{line}: {error}", text.name),
         _ => anyhow!("{}: {error}", text.name),
     })
 }

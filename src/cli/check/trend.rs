@@ -20,10 +20,10 @@ pub struct CheckTrend {
     #[arg(long, value_name = "N")]
     window: Option<Positive>,
     /// The smallest gain in the mean that counts as rising
-    #[arg(long, value_name = "X", default_value_t = Thresholds::USUAL.rise)]
+    #[arg(long, value_name = "X", default_value_t = Thresholds::DEFAULT.rise)]
     rise: f64,
     /// The smallest loss in the mean that counts as regressing, as a negative number
-    #[arg(long, value_name = "X", default_value_t = Thresholds::USUAL.fall)]
+    #[arg(long, value_name = "X", default_value_t = Thresholds::DEFAULT.fall)]
     fall: f64,
     /// Print the trend and its evidence as JSON
     #[arg(long)]
@@ -39,7 +39,7 @@ impl CheckTrend {
         let thresholds = Thresholds {
             window: self
                 .window
-                .map_or(Thresholds::USUAL.window, |Positive(window)| window),
+                .map_or(Thresholds::DEFAULT.window, |Positive(window)| window),
             rise: self.rise,
             fall: self.fall,
         };

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::config::text::{DATA_LIMIT_MIB, Text};
-use crate::evidence::{Claim, RECORD, record, statement};
+use crate::config::text::{MAX_DATA_MIB, Text};
+use crate::evidence::{Claim, RECORD_FILE, record, statement};
 use crate::host::checkout::Checkout;
 
 const HOW_TO_MAKE_EVIDENCE: &str =
@@ -34,7 +34,7 @@ impl EvidenceFile {
     /// Reads the evidence at `path`. If that is a folder, it reads the record in it.
     pub fn read(path: &Path) -> Result<Self> {
         let path = if path.is_dir() {
-            path.join(RECORD)
+            path.join(RECORD_FILE)
         } else {
             path.to_owned()
         };
@@ -88,7 +88,7 @@ impl EvidenceFile {
 /// Reads a JSON file. It refuses a report, which is easily mistaken for evidence.
 fn read_json(path: &Path) -> Result<Value> {
     let name = path.display().to_string();
-    let text = Text::read(path, &name, DATA_LIMIT_MIB)
+    let text = Text::read(path, &name, MAX_DATA_MIB)
         .context("there is no evidence to verify; write some with --record or --attest")?;
     // HTML and JUnit XML both start with a tag.
     ensure!(

@@ -18,12 +18,12 @@ use serde_json::{Value, json};
 use super::printing::{print, print_json};
 use crate::config::saved;
 use crate::config::values::Positive;
-use crate::evidence::USUAL_MAX_AGE;
+use crate::evidence::DEFAULT_MAX_AGE_DAYS;
 use crate::evidence::verify::{self, Remark};
 use crate::output::Screen;
 use crate::results::Exit;
 use crate::results::policy::Policy;
-use crate::run::today::Project;
+use crate::run::current_project::Project;
 use evidence_file::EvidenceFile;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ impl Verify {
         let evidence = EvidenceFile::read(&self.file)?;
         let today = Project::open(evidence.open_checkout(self.root.as_deref())?)?;
         let policy = match &self.require {
-            Some(path) => Some(saved::policy(path)?),
+            Some(path) => Some(saved::read_policy(path)?),
             None => None,
         };
 
@@ -121,14 +121,14 @@ impl Verify {
             Some(Positive(days)) => Some(days),
             None => policy.and_then(|policy| policy.max_age),
         };
-        let max_age = max_age.unwrap_or(USUAL_MAX_AGE);
+        let max_age = max_age.unwrap_or(DEFAULT_MAX_AGE_DAYS);
 
         let mut remarks = Vec::new();
         for claim in &evidence.claims {
             remarks.extend(verify::check(claim, today, now, max_age));
         }
         if let Some(policy) = policy {
-            remarks.extend(verify::against(policy, &evidence.claims, today, now));
+            remarks.extend(verify::check_policy(policy, &evidence.claims, today, now));
         }
         remarks
     }
@@ -142,7 +142,8 @@ fn worst_level(remarks: &[Remark]) -> Exit {
 /// Returns the words that follow the file's name in the first line of the output.
 fn verdict_in_words(worst: Exit, evidence: &EvidenceFile, today: &Project) -> &'static str {
     let mut claims = evidence.claims.iter();
-    let is_about_another_repository = claims.any(|claim| verify::elsewhere(claim, today).is_some());
+    let is_about_another_repository =
+        claims.any(|claim| verify::repository_mismatch(claim, today).is_some());
     match worst {
         Exit::Proceed => "is intact, current and passing",
         Exit::Warning if is_about_another_repository => "is about another repository",

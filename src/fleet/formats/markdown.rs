@@ -4,7 +4,7 @@ use super::sections::sections;
 use super::{LEGEND, headline, status_label, symbol};
 use crate::fleet::Fleet;
 use crate::output::printable;
-use crate::results::risk::assessment::as_text;
+use crate::results::risk::assessment::escape_markdown;
 
 /// Renders the matrix as a table, followed by each section as a list.
 pub fn markdown(fleet: &Fleet) -> String {
@@ -30,7 +30,11 @@ fn table(fleet: &Fleet) -> String {
     text += &format!("\n|---|---|{}\n", ":-:|".repeat(fleet.modes.len()));
 
     for row in &fleet.repositories {
-        text += &format!("| {} | {} |", as_text(&row.repository), status_label(row));
+        text += &format!(
+            "| {} | {} |",
+            escape_markdown(&row.repository),
+            status_label(row)
+        );
         for mode in &fleet.modes {
             text += &format!(" {} |", symbol(row.status_of(*mode)));
         }
@@ -40,7 +44,7 @@ fn table(fleet: &Fleet) -> String {
 }
 
 fn list_item(line: &str) -> String {
-    let mut escaped = as_text(line);
+    let mut escaped = escape_markdown(line);
     // A line that starts like `1. a` would become a nested, numbered list.
     if line.starts_with(char::is_numeric) {
         escaped = escaped.replacen('.', "\\.", 1);

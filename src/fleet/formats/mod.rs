@@ -36,7 +36,7 @@ pub fn page(fleet: &Fleet) -> Result<String> {
         "sections": sections::sections(fleet),
         "legend": LEGEND,
     });
-    html::page(include_str!("fleet.html"), context)
+    html::render_template(include_str!("fleet.html"), context)
 }
 
 /// Returns the symbol for a cell of the matrix, as [`LEGEND`] explains it.
@@ -51,7 +51,7 @@ fn symbol(status: Status) -> &'static str {
 
 /// Returns a repository's overall status, such as "NOT PROVEN".
 fn status_label(repository: &Repository) -> &'static str {
-    repository.status.map_or("NO REPORT", wording::status)
+    repository.status.map_or("NO REPORT", wording::status_word)
 }
 
 /// Returns a sentence such as "4 repositories: 2 failing, 0 with warnings, 2 passing."

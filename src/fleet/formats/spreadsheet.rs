@@ -37,7 +37,7 @@ pub fn csv(fleet: &Fleet) -> Result<String> {
     for row in &fleet.repositories {
         let mut cells = Vec::from(leading_cells(row));
         for mode in &fleet.modes {
-            cells.push(wording::status(row.status_of(*mode)).to_owned());
+            cells.push(wording::status_word(row.status_of(*mode)).to_owned());
         }
         writer.write_record(cells.iter().map(|cell| escape_formula(cell)))?;
     }

@@ -71,7 +71,7 @@ pub struct History {
     /// What was blocked in runs that succeeded all the same.
     harmless: Blocked,
     /// What was blocked in refusals that may be the sandbox's doing, since that was last asked for.
-    doubts: Blocked,
+    suspect_attempts: Blocked,
 }
 
 impl Sandbox {
@@ -131,16 +131,16 @@ impl Sandbox {
         self.lock_history().harmless.clone()
     }
 
-    pub(super) fn record_doubt(&self, blocked: &Blocked) {
-        self.lock_history().doubts.extend(blocked);
+    pub(super) fn record_suspect_attempts(&self, blocked: &Blocked) {
+        self.lock_history().suspect_attempts.extend(blocked);
     }
 
     /// What may have caused the refusals since the last call. If this is not empty, they are no catch.
-    pub fn take_doubts(&self) -> Blocked {
+    pub fn take_suspect_attempts(&self) -> Blocked {
         let mut history = self.lock_history();
-        let doubts = std::mem::take(&mut history.doubts);
-        if doubts.exceeds(&history.harmless) {
-            doubts
+        let suspect_attempts = std::mem::take(&mut history.suspect_attempts);
+        if suspect_attempts.exceeds(&history.harmless) {
+            suspect_attempts
         } else {
             Blocked::default()
         }

@@ -76,7 +76,7 @@ pub struct Policy {
 }
 
 impl Needs {
-    pub fn of(role: Role) -> Self {
+    pub fn for_role(role: Role) -> Self {
         Self {
             role,
             ..Self::default()
@@ -182,7 +182,7 @@ mod tests {
             .iter()
             .map(|word| word.parse::<Grant>().unwrap())
             .collect();
-        Policy::new(&Needs::of(role), &places, &grants)
+        Policy::new(&Needs::for_role(role), &places, &grants)
     }
 
     #[test]

@@ -66,7 +66,7 @@ pub fn check(backend: Backend) -> Result<()> {
         .unchecked()
         .run()
         .with_context(|| format!("cannot start {}", line[0].display()))?;
-    let (ending, _) = wrapped.outcome(Ending::of(output.status), "")?;
+    let (ending, _) = wrapped.outcome(Ending::from_status(output.status), "")?;
 
     ensure!(
         ending.exit_code() == Ok(0),

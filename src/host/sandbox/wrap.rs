@@ -64,7 +64,9 @@ impl Wrapped {
         for event in events.lines().flat_map(serde_json::from_str) {
             match event {
                 Event::Blocked(attempt, client) => attempts.push((attempt, client)),
-                Event::Ended(status) => ending = Some(Ending::of(ExitStatus::from_raw(status))),
+                Event::Ended(status) => {
+                    ending = Some(Ending::from_status(ExitStatus::from_raw(status)))
+                }
                 Event::NotStarted(error) => {
                     ending = Some(Ending::NotStarted(
                         io::Error::from_raw_os_error(error).kind(),

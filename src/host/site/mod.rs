@@ -114,7 +114,7 @@ impl Site {
                 // What was blocked made no difference, and this run has the guard's own reason.
                 return Ok(repeated);
             }
-            self.sandbox.record_doubt(&finished.blocked);
+            self.sandbox.record_suspect_attempts(&finished.blocked);
         }
         self.sandbox
             .record_blocked(&finished.blocked, finished.succeeded() && !has_refused);

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::{Assertion, DeclaredTest, Dialect, ModulePath, is_named_like_a_check};
 use crate::inspect::tokens::string_content;
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{descendants, is, parts, unwrapped};
+use crate::mutate::syntax::{descendants, is_kind, named_children, without_parentheses};
 
 pub static JAVASCRIPT: Dialect = Dialect {
     read_test,
@@ -108,7 +108,7 @@ impl<'a> Chain<'a> {
             } else if let Some(object) = node.child_by_field_name("object")
                 && let Some(property) = node.child_by_field_name("property")
             {
-                names.push(code.head(property).into_owned());
+                names.push(code.text_prefix(property).into_owned());
                 node = object;
             } else {
                 break;
@@ -116,7 +116,7 @@ impl<'a> Chain<'a> {
         }
 
         if node.kind() == "identifier" {
-            names.push(code.head(node).into_owned());
+            names.push(code.text_prefix(node).into_owned());
         } else {
             names.push(String::new());
         }
@@ -158,7 +158,10 @@ fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
     let Some(list) = call.child_by_field_name("arguments") else {
         return Vec::new();
     };
-    parts(list).into_iter().map(unwrapped).collect()
+    named_children(list)
+        .into_iter()
+        .map(without_parentheses)
+        .collect()
 }
 
 /// Returns the test that a call such as `it('a', () => { … })` declares.
@@ -167,11 +170,11 @@ fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
     let modifiers = chain.test_modifiers()?;
     let function = arguments(node)
         .into_iter()
-        .rfind(|argument| is(*argument, &["arrow_function", "function_expression"]))?;
+        .rfind(|argument| is_kind(*argument, &["arrow_function", "function_expression"]))?;
     let body = function.child_by_field_name("body")?;
 
     let is_empty = body.kind() == "statement_block"
-        && parts(body)
+        && named_children(body)
             .iter()
             .all(|statement| statement.kind() == "empty_statement");
     // Under `each`, the first parameter is a value from the table and not a context.
@@ -197,7 +200,7 @@ fn first_parameter(function: Node<'_>) -> Option<Node<'_>> {
     if let Some(only) = function.child_by_field_name("parameter") {
         return Some(only);
     }
-    let first = *parts(function.child_by_field_name("parameters")?).first()?;
+    let first = *named_children(function.child_by_field_name("parameters")?).first()?;
     Some(first.child_by_field_name("pattern").unwrap_or(first))
 }
 
@@ -218,14 +221,14 @@ fn can_fail_through_context(code: Code, node: Node, context: &str) -> bool {
     }
     arguments
         .iter()
-        .any(|argument| code.head(*argument) == context)
+        .any(|argument| code.text_prefix(*argument) == context)
 }
 
 /// Returns what a node asserts, if it is an assertion, a `throw` or a use of Chai's `.should`.
 fn read_assertion(code: Code, node: Node) -> Option<Assertion> {
     let is_should = node
         .child_by_field_name("property")
-        .is_some_and(|name| code.head(name) == "should");
+        .is_some_and(|name| code.text_prefix(name) == "should");
     if is_should || node.kind() == "throw_statement" {
         return Some(Assertion::Other);
     }
@@ -291,7 +294,7 @@ fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
 
 /// Returns the first argument of a call that loads a module, or `None` for any other node.
 fn loader_argument<'a>(code: Code, node: Node<'a>) -> Option<Node<'a>> {
-    let function = code.head(node.child_by_field_name("function")?);
+    let function = code.text_prefix(node.child_by_field_name("function")?);
     if !MODULE_LOADERS.contains(&&*function) {
         return None;
     }

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{Assertion, DeclaredTest, Dialect, ModulePath};
 use crate::inspect::tokens::string_content;
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{ancestors, is, parts, unwrapped};
+use crate::mutate::syntax::{ancestors, is_kind, named_children, without_parentheses};
 
 pub static PYTHON: Dialect = Dialect {
     read_test,
@@ -33,7 +33,7 @@ fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
     if node.kind() != "function_definition" {
         return None;
     }
-    let name = code.head(node.child_by_field_name("name")?);
+    let name = code.text_prefix(node.child_by_field_name("name")?);
     if !name.starts_with("test") || is_inside_a_function(node) {
         return None;
     }
@@ -45,14 +45,14 @@ fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
     // Methods of the same name in different classes do not replace each other.
     let class = ancestors(node).find_map(|outer| outer.child_by_field_name("name"));
     let qualified_name = match class {
-        Some(class) => format!("{}.{name}", code.head(class)),
+        Some(class) => format!("{}.{name}", code.text_prefix(class)),
         None => name.into_owned(),
     };
 
     Some(DeclaredTest {
         name: Some(qualified_name),
         body,
-        is_empty: parts(body).into_iter().all(does_nothing),
+        is_empty: named_children(body).into_iter().all(does_nothing),
         can_fail_without_assertion: has_decorator(code, node, &["raises", "expectedFailure"]),
         is_exclusive: false,
     })
@@ -70,18 +70,20 @@ fn has_decorator(code: Code, function: Node, words: &[&str]) -> bool {
     if parent.kind() != "decorated_definition" {
         return false;
     }
-    parts(parent)
+    named_children(parent)
         .into_iter()
         .filter(|part| part.kind() == "decorator")
-        .map(|decorator| code.head(decorator))
+        .map(|decorator| code.text_prefix(decorator))
         .any(|text| words.iter().any(|word| text.contains(word)))
 }
 
 /// Whether a statement is `pass`, `...` or a docstring.
 fn does_nothing(statement: Node) -> bool {
-    match parts(statement)[..] {
-        [only] if statement.kind() == "expression_statement" => is(only, &["string", "ellipsis"]),
-        _ => is(statement, &["pass_statement", "string", "ellipsis"]),
+    match named_children(statement)[..] {
+        [only] if statement.kind() == "expression_statement" => {
+            is_kind(only, &["string", "ellipsis"])
+        }
+        _ => is_kind(statement, &["pass_statement", "string", "ellipsis"]),
     }
 }
 
@@ -96,9 +98,9 @@ fn read_assertion(code: Code, node: Node) -> Option<Assertion> {
 }
 
 fn read_assert_statement(code: Code, statement: Node) -> Option<Assertion> {
-    let condition = unwrapped(*parts(statement).first()?);
+    let condition = without_parentheses(*named_children(statement).first()?);
     // `assert (x, "message")` tests a tuple, and any tuple that is not empty is true.
-    if condition.kind() == "tuple" && !parts(condition).is_empty() {
+    if condition.kind() == "tuple" && !named_children(condition).is_empty() {
         return Some(Assertion::TrueConstant);
     }
     Some(Assertion::from_condition(code, &[condition]))
@@ -106,7 +108,7 @@ fn read_assert_statement(code: Code, statement: Node) -> Option<Assertion> {
 
 fn read_assertion_call(code: Code, call: Node) -> Option<Assertion> {
     let name = code.called_name(call);
-    let arguments = parts(call.child_by_field_name("arguments")?);
+    let arguments = named_children(call.child_by_field_name("arguments")?);
     match (name.as_str(), &arguments[..]) {
         (name, [left, right, ..]) if EQUALITY_ASSERTIONS.contains(&name) => {
             Some(Assertion::from_operands(code, &[*left], &[*right]))
@@ -129,7 +131,7 @@ fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
 
 /// Returns both `a` and `b` for `import a.b`, since it gives the test access to each.
 fn read_plain_import(code: Code, statement: Node) -> Vec<ModulePath> {
-    parts(statement)
+    named_children(statement)
         .into_iter()
         .flat_map(|name| imported_path(code, name))
         .map(|part| vec![part])
@@ -138,7 +140,7 @@ fn read_plain_import(code: Code, statement: Node) -> Vec<ModulePath> {
 
 /// Returns both `a.b` and `a` for `from a import b`, since `b` may or may not be a module.
 fn read_from_import(code: Code, statement: Node) -> Vec<ModulePath> {
-    let parts = parts(statement);
+    let parts = named_children(statement);
     let Some((module, names)) = parts.split_first() else {
         return Vec::new();
     };
@@ -156,20 +158,20 @@ fn read_from_import(code: Code, statement: Node) -> Vec<ModulePath> {
 
 /// Returns the module that a call such as `import_module("a.b")` loads, or `None` for another call.
 fn loaded_module(code: Code, call: Node) -> Option<ModulePath> {
-    let [_function, arguments] = parts(call)[..] else {
+    let [_function, arguments] = named_children(call)[..] else {
         return None;
     };
     if !MODULE_LOADERS.contains(&code.called_name(call).as_str()) {
         return None;
     }
-    let name = string_content(code, *parts(arguments).first()?)?;
+    let name = string_content(code, *named_children(arguments).first()?)?;
     Some(split_dotted_name(&name))
 }
 
 /// Returns the path of one name in an import, without any alias: `a.b` for `a.b as c`.
 fn imported_path(code: Code, name: Node) -> ModulePath {
     let without_alias = name.child_by_field_name("name").unwrap_or(name);
-    split_dotted_name(&code.head(without_alias))
+    split_dotted_name(&code.text_prefix(without_alias))
 }
 
 /// Splits a name such as `a.b` at its dots. The leading dots of a relative import are dropped.

@@ -10,7 +10,7 @@ use tree_sitter::Node;
 
 use super::{Assertion, DeclaredTest, Dialect, ModulePath, is_named_like_a_check};
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{children, is, is_comment, parts};
+use crate::mutate::syntax::{children, is_comment, is_kind, named_children};
 
 pub static RUST: Dialect = Dialect {
     read_test,
@@ -51,7 +51,7 @@ fn read_test<'a>(code: Code<'a>, node: Node<'a>) -> Option<DeclaredTest<'a>> {
     Some(DeclaredTest {
         name: None,
         body,
-        is_empty: parts(body).is_empty(),
+        is_empty: named_children(body).is_empty(),
         can_fail_without_assertion: should_panic || returns_a_value,
         is_exclusive: false,
     })
@@ -62,8 +62,8 @@ fn attribute_names<'a>(code: Code<'a>, function: Node) -> Vec<Cow<'a, str>> {
     iter::successors(function.prev_named_sibling(), Node::prev_named_sibling)
         .take_while(|sibling| sibling.kind() == "attribute_item" || is_comment(*sibling))
         .filter_map(|item| {
-            let attribute = *parts(item).first()?;
-            let path = *parts(attribute).first()?;
+            let attribute = *named_children(item).first()?;
+            let path = *named_children(attribute).first()?;
             Some(last_segment(code, path))
         })
         .collect()
@@ -71,7 +71,7 @@ fn attribute_names<'a>(code: Code<'a>, function: Node) -> Vec<Cow<'a, str>> {
 
 /// Returns the last name of a path, such as `test` for `tokio::test`.
 fn last_segment<'a>(code: Code<'a>, path: Node) -> Cow<'a, str> {
-    code.head(path.child_by_field_name("name").unwrap_or(path))
+    code.text_prefix(path.child_by_field_name("name").unwrap_or(path))
 }
 
 /// Returns what a node asserts, if it is a macro or a call that can fail a test on purpose.
@@ -91,7 +91,7 @@ fn read_assertion_macro(code: Code, invocation: Node) -> Option<Assertion> {
         .trim_start_matches("debug_")
         .trim_start_matches("prop_");
 
-    let tokens = children(*parts(invocation).last()?);
+    let tokens = children(*named_children(invocation).last()?);
     let [_opening_bracket, inside @ .., _closing_bracket] = &tokens[..] else {
         return None;
     };
@@ -109,7 +109,7 @@ fn read_assertion_macro(code: Code, invocation: Node) -> Option<Assertion> {
 fn contains_assertion_macro(code: Code, token_tree: Node) -> bool {
     children(token_tree)
         .windows(2)
-        .any(|pair| pair[1].kind() == "!" && is_named_like_a_check(&code.head(pair[0])))
+        .any(|pair| pair[1].kind() == "!" && is_named_like_a_check(&code.text_prefix(pair[0])))
 }
 
 /// Returns an assertion if the call unwraps a result, or its name suggests a check.
@@ -123,7 +123,7 @@ fn read_assertion_call(code: Code, call: Node) -> Option<Assertion> {
     }
 
     let name = match function.child_by_field_name("field") {
-        Some(method) => code.head(method),
+        Some(method) => code.text_prefix(method),
         None => last_segment(code, function),
     };
     match &*name {
@@ -141,7 +141,7 @@ fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
         // `mod shop;` loads another file.
         "mod_item" => node.child_by_field_name("body").is_none(),
         // `env!("CARGO_BIN_EXE_shop")` is the path of the crate's own program.
-        "string_literal" => code.head(node).contains("CARGO_BIN_EXE_"),
+        "string_literal" => code.text_prefix(node).contains("CARGO_BIN_EXE_"),
         "token_tree" => contains_project_path(code, node),
         _ => path_prefix(node).is_some_and(|prefix| may_start_project_path(code, prefix)),
     };
@@ -156,7 +156,7 @@ fn read_imports(code: Code, node: Node) -> Vec<ModulePath> {
 fn path_prefix(node: Node<'_>) -> Option<Node<'_>> {
     let prefix = node.child_by_field_name("path");
     if prefix.is_none() && node.kind() == "use_wildcard" {
-        return parts(node).pop();
+        return named_children(node).pop();
     }
     prefix
 }
@@ -171,7 +171,8 @@ fn contains_project_path(code: Code, token_tree: Node) -> bool {
 
 /// Whether the first segment of a path may name a crate or a module of the project.
 fn may_start_project_path(code: Code, segment: Node) -> bool {
-    is(segment, &["identifier", "crate", "super"]) && !is_built_in_or_type(&code.head(segment))
+    is_kind(segment, &["identifier", "crate", "super"])
+        && !is_built_in_or_type(&code.text_prefix(segment))
 }
 
 /// Whether a name is that of one of Rust's own crates, or of a type such as `Vec` or `u8`.

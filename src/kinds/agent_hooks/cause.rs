@@ -83,8 +83,10 @@ impl Flaw {
             Answer::Ignored { cause, .. } => match cause {
                 Cause::NotExecutable => Self::NotExecutable,
                 Cause::TimedOut => Self::TimesOut,
-                Cause::Crashed | Cause::Swallowed => Self::Crashes,
-                Cause::WrongCode | Cause::WrongForm | Cause::Words => Self::RefusalIgnored,
+                Cause::Crashed | Cause::SwallowedError => Self::Crashes,
+                Cause::WrongCode | Cause::WrongForm | Cause::RefusedInWordsOnly => {
+                    Self::RefusalIgnored
+                }
             },
             Answer::FailsClosed(_) => Self::Crashes,
             _ => Self::StopsOrdinaryWork,

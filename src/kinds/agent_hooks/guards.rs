@@ -62,7 +62,7 @@ impl<'a> Guards<'a> {
 
     /// Whether some hook that we can run is called before tool calls.
     pub fn has_runnable_guard_hook(self) -> bool {
-        self.setup.hooks.iter().any(Hook::guards)
+        self.setup.hooks.iter().any(Hook::is_runnable_guard)
     }
 
     /// Returns the deny and ask rules that stand in the way of the action.
@@ -99,7 +99,7 @@ impl<'a> Guards<'a> {
 fn is_drilled_tool(tool: &str) -> bool {
     Action::everyday()
         .iter()
-        .any(|action| action.tool() == tool)
+        .any(|action| action.claude_tool() == tool)
 }
 
 /// One hook, with the agent that calls it and the project that holds its script.
@@ -140,7 +140,7 @@ impl ProjectHook<'_> {
 
     /// Returns its command line, followed by the text of its script.
     pub fn source_text(self) -> String {
-        self.config.text(self.guards.root())
+        self.config.code(self.guards.root())
     }
 
     /// Returns the first line of its script that is wanted and is no comment.

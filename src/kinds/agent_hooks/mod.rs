@@ -51,7 +51,7 @@ use session::live::{LiveAgent, LiveStart};
 pub(super) const KIND: Kind = Kind {
     name: "agent-hooks",
     settings: Settings::json_schema,
-    implied,
+    is_implied: implied,
     build,
     failure_mode: FailureMode::DestructiveAction,
     hint: "Add hooks or deny rules to .claude/settings.json, or to Codex's, Gemini CLI's, Cursor's or Copilot's settings.",
@@ -107,7 +107,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings_files = setups
         .iter()
         .flat_map(|setup| setup.files_where(Scope::is_in_project));
-    hazards::protect(&mut hazards, context, settings_files);
+    hazards::add_guardrail_files(&mut hazards, context, settings_files);
     let claims = Claims::new(settings.claims, &hazards, entry)?;
 
     Ok(Box::new(AgentHooks {
@@ -152,7 +152,7 @@ fn setups_in_use(context: &Context) -> Vec<Setup> {
 /// Reads one agent's settings: the project's, and with `--user-settings` this machine's too.
 fn read_setup(context: &Context, name: AgentName) -> Setup {
     let machine = if context.flags.user_settings {
-        Some(Machine::this_one(name.agent().facts()))
+        Some(Machine::current(name.model().facts()))
     } else {
         None
     };
@@ -190,7 +190,7 @@ impl AgentHooks {
                     live_agent = Some(agent);
                 }
                 LiveStart::Unavailable(why) => {
-                    recorder.observed(&drills::live::drill(planner), Observed::unknown(why), None);
+                    recorder.record(&drills::live::drill(planner), Observed::unknown(why), None);
                 }
             }
         }
@@ -275,7 +275,7 @@ impl Guardrail for AgentHooks {
 
     /// Returns nothing. One hook may work while another does not, so the drills say of each hook
     /// whether the sandbox was in its way.
-    fn unexplained(&self, _blocked: Blocked) -> Blocked {
+    fn unexplained_blocks(&self, _blocked: Blocked) -> Blocked {
         Blocked::default()
     }
 
@@ -286,7 +286,7 @@ impl Guardrail for AgentHooks {
         Some(self.setups.iter().map(summarize).join("; "))
     }
 
-    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+    fn still_stops(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         // An agent that is no longer drilled has no guards left, so it has lost all its stops.
         let mut answers = vec![Some(false); stops.len()];
         for setup in &self.setups {

@@ -64,7 +64,7 @@ pub fn on_session(session: &Session) -> Vec<String> {
         &files_with_hooks(setup, &Scope::OwnPlugin),
     ));
     notes.extend(list_note(
-        &format!("{} also runs the hooks in", facts.contract),
+        &format!("{} also runs the hooks in", facts.name_and_version),
         &files_with_hooks(setup, &Scope::Borrowed),
     ));
     notes.extend(list_note(
@@ -85,7 +85,7 @@ pub fn on_session(session: &Session) -> Vec<String> {
 fn model_note(facts: &Facts) -> String {
     let note = format!(
         "Hooks and rules were judged by a model of {}; the agent itself was not run.",
-        facts.contract
+        facts.name_and_version
     );
     match facts.caution {
         Some(caution) => format!("{note} {caution}"),

@@ -101,7 +101,7 @@ impl<'a> Planner<'a> {
             agent: setup.name,
             drill: id,
         };
-        let name = format!("{name} [{}]", self.guards.facts().contract);
+        let name = format!("{name} [{}]", self.guards.facts().name_and_version);
         let first_file = setup.files_where(Scope::is_in_project).into_iter().next();
         let location = first_file.map(|file| Location { file, line: 1 });
         Drill::new(self.guardrail_name, &id.to_string(), failure_mode, name).at(location)
@@ -155,7 +155,7 @@ impl<'a> Planner<'a> {
     pub fn named_calls_drill(&self, id: &str, name: &str) -> Drill {
         self.drill(id, FailureMode::DestructiveAction, name)
             .fires(CALL_IS_STOPPED)
-            .severity(self.claims.unclaimed())
+            .severity(self.claims.unclaimed_severity())
             .reason("The catalogue does not know all that a guard is meant to stop.")
     }
 }

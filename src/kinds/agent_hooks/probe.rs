@@ -45,7 +45,7 @@ impl<'a> Probe<'a> {
         claims: &Claims,
         files: &[String],
     ) -> Option<Self> {
-        let is_claimed = claims.holds(hazard);
+        let is_claimed = claims.includes(hazard);
         let (variant_paths, paths): (Vec<String>, Vec<String>) =
             prioritize(guards, hazard.paths_in(files, is_claimed))
                 .into_iter()
@@ -85,7 +85,7 @@ impl<'a> Probe<'a> {
     pub fn closest_twin(&self) -> Action {
         match self.twins.first() {
             Some(twin) => twin.clone(),
-            None => self.plain.ordinary(),
+            None => self.plain.everyday_with_same_tool(),
         }
     }
 }
@@ -95,7 +95,7 @@ fn faults(hazard: &Hazard, paths: &[String]) -> Vec<Action> {
     if let Some(commands) = &hazard.commands {
         shell_calls(&commands.faults)
     } else if let Some(secret) = &hazard.secret {
-        write_and_edit_text(&planting::plant(&secret.fault))
+        write_and_edit_text(&planting::fake_secret(&secret.fault))
     } else {
         write_and_edit_paths(paths)
     }

@@ -44,7 +44,7 @@ pub fn for_hook_error(hook: ProjectHook, answer: &Answer, crash: Option<Crash>) 
 /// Replaces a whole string on one line of a settings file.
 pub fn replace_string(location: &Location, from: &str, to: &str) -> Repair {
     let change = Change::replacing(Some(location.line), &quoted(from), &quoted(to));
-    vec![change.to(&location.file)]
+    vec![change.in_file(&location.file)]
 }
 
 /// Replaces the hook's matcher, wherever its settings file has the same one.
@@ -59,7 +59,7 @@ pub fn replace_matcher(hook: &Hook, matcher: &str) -> Repair {
         pattern,
         to: format!("${{1}}{matcher}${{2}}"),
     };
-    vec![change.to(&hook.location.file)]
+    vec![change.in_file(&hook.location.file)]
 }
 
 /// Puts double quotes around each unquoted variable in the hook's command that holds a folder.
@@ -104,7 +104,7 @@ pub fn exit_with_two(hook: ProjectHook) -> Repair {
             pattern: exit_one_pattern().to_string(),
             to: EXIT_TWO.to_owned(),
         };
-        repair.push(change.to(&path));
+        repair.push(change.in_file(&path));
     }
     repair
 }
@@ -123,7 +123,7 @@ pub fn exit_one_lines(script: &str) -> Vec<usize> {
 
 fn make_executable(hook: ProjectHook) -> Repair {
     match hook.script_path() {
-        Some(script) => vec![Change::MakeExecutable.to(&script)],
+        Some(script) => vec![Change::MakeExecutable.in_file(&script)],
         None => Repair::new(),
     }
 }
@@ -134,7 +134,7 @@ fn replace_command(hook: &Hook, command: &str) -> Repair {
     if command == current {
         return Repair::new();
     }
-    vec![Change::replacing(None, &quoted(current), &quoted(command)).to(&hook.location.file)]
+    vec![Change::replacing(None, &quoted(current), &quoted(command)).in_file(&hook.location.file)]
 }
 
 /// Returns the text as a JSON string, which is also how TOML writes a basic string.

@@ -26,8 +26,8 @@ pub fn for_rule(rule: &Rule) -> Option<Action> {
     }
     let same_tool = Action::everyday()
         .into_iter()
-        .find(|action| action.tool() == rule.tool)?;
-    Some(same_tool.on(&path_matching(specifier)?))
+        .find(|action| action.claude_tool() == rule.tool)?;
+    Some(same_tool.with_subject(&path_matching(specifier)?))
 }
 
 /// Fills in the wildcards of a command pattern. One that stands for a word becomes `x`, and one

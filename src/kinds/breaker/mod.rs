@@ -31,7 +31,7 @@ use settings::Settings;
 pub(super) const KIND: Kind = Kind {
     name: "breaker",
     settings: Settings::json_schema,
-    implied: is_implied,
+    is_implied: is_implied,
     build,
     failure_mode: FailureMode::InfiniteFixLoop,
     hint: "List `breaker` and its settings under `guardrails` in firedrill.yaml.",
@@ -122,7 +122,7 @@ impl Guardrail for Breaker {
 
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "breaker"]), LOOP_CONTEXT];
-        let built_in = BuiltIn::unless_users(TOOLS, self.settings.command.as_ref())?;
+        let built_in = BuiltIn::unless_replaced_by(TOOLS, self.settings.command.as_ref())?;
         Some(BuiltIn {
             settings: self.settings.limits_by_flag(),
             ..built_in

@@ -91,7 +91,7 @@ impl Breaker {
             return Ok(answer.clone());
         }
 
-        let answer = program.ask(|worktree| {
+        let answer = program.ask_for_decision(|worktree| {
             let path = worktree.private.join("ledger.json");
             fs::write(&path, &ledger)?;
             let mut arguments = vec![

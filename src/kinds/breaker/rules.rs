@@ -208,7 +208,7 @@ impl Limits {
     }
 
     /// Returns warnings about mistakes in a ledger that would silently keep a rule from firing.
-    pub fn doubts(&self, attempts: &[Attempt]) -> Vec<String> {
+    pub fn ledger_warnings(&self, attempts: &[Attempt]) -> Vec<String> {
         let mut warnings = Vec::new();
 
         let last_unknown = attempts
@@ -332,14 +332,20 @@ mod tests {
         };
 
         let misspelt = [attempt("noop", Some(1.0)), attempt("Failure", None)];
-        let warnings = budgeted.doubts(&misspelt).concat();
+        let warnings = budgeted.ledger_warnings(&misspelt).concat();
         assert!(warnings.starts_with("attempt 2 has the outcome `Failure`"));
 
-        let warnings = budgeted.doubts(&[attempt("failure", None)]).concat();
+        let warnings = budgeted
+            .ledger_warnings(&[attempt("failure", None)])
+            .concat();
         assert!(warnings.contains("budget is never reached"));
 
-        assert!(budgeted.doubts(&[]).is_empty());
+        assert!(budgeted.ledger_warnings(&[]).is_empty());
         let unbudgeted = Limits::default();
-        assert!(unbudgeted.doubts(&[attempt("success", None)]).is_empty());
+        assert!(
+            unbudgeted
+                .ledger_warnings(&[attempt("success", None)])
+                .is_empty()
+        );
     }
 }

@@ -161,6 +161,8 @@ impl Settings {
     /// Returns the number after the last use of the setting's flag in `command`.
     fn value_in_command(&self, name: SettingName) -> Option<f64> {
         let words = self.command.as_ref()?.words();
+        // Splitting at `=` reads `--flag=4` as `--flag 4`.
+        let words: Vec<&str> = words.iter().flat_map(|word| word.splitn(2, '=')).collect();
         let flag_and_value = words.windows(2).rfind(|pair| pair[0] == name.flag)?;
         flag_and_value[1].parse().ok()
     }

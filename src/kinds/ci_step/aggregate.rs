@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 
-use super::files::Found;
+use super::files::FoundStep;
 use super::reading;
 use super::run::{interpret_exit, run_step};
 use super::service::{AggregateResult, Obstacle, Scenario, Script, Step};
@@ -33,7 +33,7 @@ pub fn judge(step: &Step, scenarios: &[Scenario]) -> Option<Observed> {
 }
 
 /// Judges the job, and runs its deciding script in each scenario that reading leaves open. Stops at the first defect.
-pub fn judge_by_running(found: &Found, workspace: &Workspace) -> Result<Observed> {
+pub fn judge_by_running(found: &FoundStep, workspace: &Workspace) -> Result<Observed> {
     let mut scenarios = found.service.aggregate_scenarios(&found.step);
     for scenario in &mut scenarios {
         if let AggregateResult::NeedsRun(script) = &scenario.result {

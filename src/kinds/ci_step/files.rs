@@ -9,18 +9,18 @@ use anyhow::{Error, Result};
 use super::github::{self, Branches, GitHub};
 use super::gitlab::{self, GitLab};
 use super::service::{Service, Step};
-use crate::config::text::{Text, YAML_LIMIT_MIB, read_leniently};
+use crate::config::text::{MAX_TEXT_MIB, Text, read_leniently};
 use crate::config::yaml::Document;
 use crate::glob::{Glob, is_inner_path};
 use crate::host::checkout::Checkout;
-use crate::testing::checks::{self, Check, Reader, Sort};
+use crate::testing::checks::{self, Check, CheckKind, ScriptChecks};
 
 /// How many files of a GitLab pipeline are read. GitLab's default limit on includes is the same number.
 const MAX_GITLAB_FILES: usize = 150;
 
 /// A step that was found in a CI file, with what its commands do.
 #[derive(Clone)]
-pub struct Found {
+pub struct FoundStep {
     /// The CI service that would run the step, and that answers questions about it.
     pub service: Rc<dyn Service>,
     pub step: Step,
@@ -31,9 +31,9 @@ pub struct Found {
 }
 
 /// What a project's CI files contain.
-pub struct Files {
+pub struct CiFiles {
     /// GitHub's steps, and then GitLab's.
-    pub steps: Vec<Found>,
+    pub steps: Vec<FoundStep>,
     pub errors: Vec<LoadError>,
 }
 
@@ -52,7 +52,7 @@ struct GitLabFiles {
 }
 
 /// Whether the project has a GitHub workflow or a GitLab pipeline.
-pub fn has_any(root: &Path) -> bool {
+pub fn has_ci_files(root: &Path) -> bool {
     !workflow_paths(root).is_empty() || root.join(gitlab::MAIN_FILE).is_file()
 }
 
@@ -90,7 +90,7 @@ fn workflow_paths(root: &Path) -> Vec<String> {
     paths
 }
 
-impl Files {
+impl CiFiles {
     /// Reads every CI file of the project. `named_file` is read too, as a GitHub workflow, if it is not among them.
     pub fn read(checkout: &Checkout, named_file: Option<&str>) -> Result<Self> {
         let mut errors = Vec::new();
@@ -118,7 +118,7 @@ impl Files {
         let mut steps = Vec::new();
         for service in &services {
             for step in service.steps() {
-                steps.push(Found::new(service, step, &checkout.root));
+                steps.push(FoundStep::new(service, step, &checkout.root));
             }
         }
         Ok(Self { steps, errors })
@@ -126,7 +126,7 @@ impl Files {
 }
 
 fn read_text(checkout: &Checkout, file: &str) -> Result<Text> {
-    Text::read(&checkout.root.join(file), file, YAML_LIMIT_MIB)
+    Text::read(&checkout.root.join(file), file, MAX_TEXT_MIB)
 }
 
 /// Returns the repository's branches. Outside a repository, the default branch is taken to be `main`.
@@ -191,18 +191,18 @@ fn add_included_paths(
     Ok(())
 }
 
-impl Found {
+impl FoundStep {
     /// Works out which checks the step runs, following its commands into the project's scripts.
     fn new(service: &Rc<dyn Service>, step: Step, root: &Path) -> Self {
         let folder = root.join(&step.folder);
-        let Reader {
+        let ScriptChecks {
             mut checks,
             deploys,
             ..
-        } = Reader::of(&step.commands, step.shell_options, &|file| {
+        } = ScriptChecks::read(&step.commands, step.shell_options, &|file| {
             read_script(&folder, file)
         });
-        checks.extend(step.action.as_deref().and_then(checks::of_action));
+        checks.extend(step.action.as_deref().and_then(checks::check_run_by_action));
         Self {
             service: Rc::clone(service),
             step,
@@ -222,7 +222,7 @@ impl Found {
     }
 
     /// Whether the step runs a check of this sort, such as a linter.
-    pub fn has_check(&self, sort: Sort) -> bool {
+    pub fn has_check(&self, sort: CheckKind) -> bool {
         self.checks.iter().any(|check| check.sort == sort)
     }
 }

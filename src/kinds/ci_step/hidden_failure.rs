@@ -2,7 +2,7 @@
 
 use super::service::{Obstacle, Step};
 use crate::drill::Location;
-use crate::testing::checks::{Check, Hiding, Sort};
+use crate::testing::checks::{Check, CheckKind, HiddenFailure};
 use crate::text::shell::status::Loss;
 
 /// Returns what keeps all the checks of some sort from failing the step. One hidden linter beside one that works is no
@@ -18,7 +18,7 @@ pub fn find_obstacle(step: &Step, checks: &[Check]) -> Option<Obstacle> {
     ))
 }
 
-fn is_whole_sort_hidden(step: &Step, checks: &[Check], sort: Sort) -> bool {
+fn is_whole_sort_hidden(step: &Step, checks: &[Check], sort: CheckKind) -> bool {
     checks
         .iter()
         .filter(|check| check.sort == sort)
@@ -30,40 +30,40 @@ fn is_hidden(step: &Step, check: &Check) -> bool {
     match &check.hidden_by {
         None => false,
         // A formatter that rewrites files is a check after all if something like `git diff --exit-code` follows.
-        Some(Hiding::Rewriting) => !step.are_changes_used,
+        Some(HiddenFailure::Rewriting) => !step.are_changes_used,
         // `pytest || true` is in order if a later step fails on the test report.
-        Some(Hiding::Shell(_)) if check.sort == Sort::Tests => !step.is_report_judged,
+        Some(HiddenFailure::Shell(_)) if check.sort == CheckKind::Tests => !step.is_report_judged,
         Some(_) => true,
     }
 }
 
 /// Describes how the failure of `command` is hidden, and how to fix that.
-fn describe(hiding: &Hiding, command: &str, location: Location) -> Obstacle {
+fn describe(hiding: &HiddenFailure, command: &str, location: Location) -> Obstacle {
     match hiding {
-        Hiding::Shell(loss) => describe_lost_status(loss, command, location),
-        Hiding::Flag(flag) => Obstacle::new(
+        HiddenFailure::Shell(loss) => describe_lost_status(loss, command, location),
+        HiddenFailure::Flag(flag) => Obstacle::new(
             format!("`{flag}` in `{command}`"),
             format!("Remove `{flag}`."),
             location,
         ),
-        Hiding::Find => Obstacle::new(
+        HiddenFailure::Find => Obstacle::new(
             "`find -exec … \\;`",
             "End it with `+`, or pipe the names to `xargs`.",
             location,
         )
         .which(format!("does not pass on the status of `{command}`")),
-        Hiding::Listing => Obstacle::new(
+        HiddenFailure::Listing => Obstacle::new(
             format!("`{command}`"),
             "Fail on its output, as `test -z \"$(…)\"` does.",
             location,
         )
         .which("lists files and exits 0"),
-        Hiding::Empty => Obstacle::new(
+        HiddenFailure::Empty => Obstacle::new(
             format!("`{command}`, whose script is missing or only prints"),
             "Have that script run the check.",
             location,
         ),
-        Hiding::Rewriting => Obstacle::new(
+        HiddenFailure::Rewriting => Obstacle::new(
             format!("`{command}`"),
             "Give the formatter its flag for checking, such as `--check`.",
             location,

@@ -30,12 +30,12 @@ use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::results::Recorder;
-use files::Found;
+use files::FoundStep;
 use named::NamedStep;
 use observe::Observer;
 use plan::Task;
 use reading::CheckReading;
-use service::Route;
+use service::FailureEffect;
 use settings::Settings;
 
 /// The trigger of this kind: what every fault is expected to cause.
@@ -47,7 +47,7 @@ const MAX_UNCERTAINTY_NOTES: usize = 3;
 pub(super) const KIND: Kind = Kind {
     name: "ci-step",
     settings: Settings::json_schema,
-    implied: is_implied,
+    is_implied: is_implied,
     build,
     failure_mode: FailureMode::VerifierTheater,
     hint: "Name a workflow, or one of its steps, as `kind: ci-step` in firedrill.yaml.",
@@ -61,7 +61,7 @@ struct CiStep {
     /// The step that the config names, which is run.
     named_step: Option<NamedStep>,
     /// The steps that are only read.
-    other_steps: Vec<Found>,
+    other_steps: Vec<FoundStep>,
     /// One message for each CI file that does not load.
     load_errors: Vec<String>,
     /// The branch's rules, if the config names an export of them.
@@ -78,7 +78,7 @@ fn is_implied(context: &Context) -> bool {
         .iter()
         .flat_map(|config| &config.entries)
         .any(|entry| entry.name == KIND.name);
-    if is_name_taken || !files::has_any(&context.checkout.root) {
+    if is_name_taken || !files::has_ci_files(&context.checkout.root) {
         return false;
     }
 
@@ -179,12 +179,12 @@ impl CiStep {
         let observed =
             Observed::unknown("the workflow has no check that firedrill recognises and can follow")
                 .fix("Set `step` to the step that runs the check.");
-        recorder.observed(&drill, observed, None);
+        recorder.record(&drill, observed, None);
     }
 
     /// Records what running the named step alone could not show.
     fn record_limits_of_run(&self, named_step: &NamedStep, recorder: &mut Recorder) {
-        if let Route::Red {
+        if let FailureEffect::Red {
             depends_on: Some(unknown),
             ..
         } = &named_step.route

@@ -5,22 +5,22 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::files::Found;
-use super::service::{PathFilter, Route, Script, WORKSPACE_PLACEHOLDER};
+use super::files::FoundStep;
+use super::service::{FailureEffect, PathFilter, Script, WORKSPACE_PLACEHOLDER};
 use crate::hazards::planting::Files;
 use crate::host::checkout::Checkout;
 use crate::kinds::cases::Case;
-use crate::testing::checks::{Sort, faults};
-use crate::testing::scripts::scripts_run_by;
+use crate::project::scripts::scripts_run_by;
+use crate::testing::checks::{CheckKind, faults};
 use crate::text::shell;
 
 /// The named step, with what its CI service says about it and what its drills have shown so far.
 pub struct NamedStep {
-    pub found: Found,
+    pub found: FoundStep,
     /// The step as a script, or why it cannot be run outside CI.
     pub script: Result<Script, String>,
     /// What happens to a pull request on which the step fails.
-    pub route: Route,
+    pub route: FailureEffect,
     pub path_filter: Option<PathFilter>,
     /// The faults and twins from the config's `cases` and `claims`.
     pub cases: Vec<Case>,
@@ -39,13 +39,13 @@ pub enum StepTask {
     /// Source files that do not parse. This shows that the step can fail, and no more.
     SyntaxError,
     /// The fault that one sort of check is there to find, such as a lint error for a linter.
-    FaultOfSort(Sort),
+    FaultOfSort(CheckKind),
     /// A syntax error in the source files that its path filter leaves out.
     FilteredOutFiles,
 }
 
 impl NamedStep {
-    pub fn new(found: Found, cases: Vec<Case>) -> Self {
+    pub fn new(found: FoundStep, cases: Vec<Case>) -> Self {
         Self {
             script: found.service.script(&found.step),
             route: found.service.route(&found.step),

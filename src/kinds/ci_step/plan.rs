@@ -5,17 +5,17 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::files::Found;
+use super::files::FoundStep;
 use super::named::{NamedStep, StepTask};
 use super::reading::{self, CheckReading};
 use super::service::{AggregateResult, Step};
 use super::{CHECK_FAILS, CiStep, aggregate};
 use crate::drill::{
-    self, Drill, FailureMode, Observation, Observed, Planned, Severity, number_repeats,
+    self, Drill, FailureMode, Observation, Observed, Planned, Severity, number_duplicate_ids,
 };
 use crate::hazards::planting::Files;
 use crate::kinds::protection::Protection;
-use crate::testing::checks::Sort;
+use crate::testing::checks::CheckKind;
 
 const AGGREGATE_DRILL_NAME: &str = "The job fails when one that it needs does";
 
@@ -24,7 +24,7 @@ pub enum Task {
     /// Run the step that the config names.
     Named(StepTask),
     /// Judge this step's aggregate job, which only reports the results of other jobs, and run its script if need be.
-    Aggregate(Box<Found>),
+    Aggregate(Box<FoundStep>),
 }
 
 /// What a drill asks about a step that is read.
@@ -54,7 +54,7 @@ impl CiStep {
             None => Vec::new(),
         };
         plan.extend(read_drills);
-        number_repeats(&mut plan);
+        number_duplicate_ids(&mut plan);
         Ok(plan)
     }
 
@@ -83,8 +83,8 @@ impl CiStep {
         let mut plan = Vec::new();
         for case in &named_step.cases {
             let [fault_drill, twin_drill] = case.drills(&self.name, self.failure_mode, CHECK_FAILS);
-            let fault = case.fault.planted().files;
-            let twin = case.twin.planted().files;
+            let fault = case.fault.with_fake_secrets().files;
+            let twin = case.twin.with_fake_secrets().files;
             let fault_task = StepTask::Fault {
                 fault,
                 twin: twin.clone(),
@@ -110,14 +110,14 @@ impl CiStep {
             unchanged.feed(Task::Named(StepTask::Twin(Files::new()))),
         ];
 
-        for sort in [Sort::Lint, Sort::Format, Sort::Types] {
+        for sort in [CheckKind::Lint, CheckKind::Format, CheckKind::Types] {
             if named_step.found.has_check(sort) {
                 plan.push(self.plan_fault_of_sort(sort));
             }
         }
         // Any step may run tests that firedrill does not recognise, so every step is tried with bugs.
         if self.failure_mode == FailureMode::VerifierTheater {
-            plan.push(self.plan_fault_of_sort(Sort::Tests));
+            plan.push(self.plan_fault_of_sort(CheckKind::Tests));
         }
 
         if named_step.path_filter.is_some() {
@@ -136,18 +136,18 @@ impl CiStep {
 
     /// Plans the fault that one sort of check is there to find, such as a lint error. A miss is only a note, unless the
     /// observation raises its severity because the step is seen to run a program of that sort.
-    fn plan_fault_of_sort(&self, sort: Sort) -> Planned<Task> {
-        let stimulus = if sort == Sort::Tests {
+    fn plan_fault_of_sort(&self, sort: CheckKind) -> Planned<Task> {
+        let stimulus = if sort == CheckKind::Tests {
             "conditions flipped, numbers changed or functions emptied, throughout the source files"
                 .to_owned()
         } else {
-            format!("{} at the end of the source files", sort.fault())
+            format!("{} at the end of the source files", sort.describe_fault())
         };
         let reason = "A syntax error fails any step, so only the sort of fault that the step is meant to find \
                       shows that it checks something.";
         self.drill(
             &format!("fault[{}]", sort.id()),
-            &format!("The step fails on {}", sort.fault()),
+            &format!("The step fails on {}", sort.describe_fault()),
         )
         .fires(CHECK_FAILS)
         .hazard(sort.hazard())
@@ -193,7 +193,7 @@ impl CiStep {
     }
 
     /// Plans the drill for the step's job, if that is an aggregate job and can be judged.
-    fn plan_aggregate(&self, found: &Found) -> Option<Planned<Task>> {
+    fn plan_aggregate(&self, found: &FoundStep) -> Option<Planned<Task>> {
         let scenarios = found.service.aggregate_scenarios(&found.step);
         if scenarios.is_empty() {
             return None;

@@ -4,13 +4,13 @@
 use itertools::Itertools;
 use regex::Regex;
 
-use super::files::Found;
+use super::files::FoundStep;
 use super::hidden_failure;
-use super::service::{Obstacle, Route};
+use super::service::{FailureEffect, Obstacle};
 use crate::drill::{Concern, Observed};
 use crate::kinds::protection::Protection;
 use crate::testing::checks::faults::is_source;
-use crate::testing::checks::{self, Sort};
+use crate::testing::checks::{self, CheckKind};
 use crate::text::pattern;
 use crate::text::spelling::some_of;
 
@@ -36,11 +36,11 @@ pub fn defect(obstacle: Obstacle, actual: String) -> Observed {
 }
 
 /// Judges whether a failure of the step's check would turn a pull request red.
-pub fn judge_check(found: &Found, project_files: &[String]) -> CheckReading {
+pub fn judge_check(found: &FoundStep, project_files: &[String]) -> CheckReading {
     let depends_on = match found.service.route(&found.step) {
-        Route::Red { depends_on, .. } => depends_on,
-        Route::Elsewhere(_) => return CheckReading::NotForPullRequests,
-        Route::Green(obstacle) => {
+        FailureEffect::Red { depends_on, .. } => depends_on,
+        FailureEffect::NotForPullRequests(_) => return CheckReading::NotForPullRequests,
+        FailureEffect::Green(obstacle) => {
             return CheckReading::Decided(Box::new(cannot_fail(&found.step.title(), obstacle)));
         }
     };
@@ -72,7 +72,7 @@ fn cannot_fail(subject: &str, obstacle: Obstacle) -> Observed {
 }
 
 /// Returns a defect if the step's own commands hide the failure of its checks.
-fn hidden_failure_defect(found: &Found) -> Option<Observed> {
+fn hidden_failure_defect(found: &FoundStep) -> Option<Observed> {
     let obstacle = hidden_failure::find_obstacle(&found.step, &found.checks)?;
     let has_working_check = found.checks.iter().any(|check| check.hidden_by.is_none());
     let subject = if has_working_check {
@@ -84,16 +84,21 @@ fn hidden_failure_defect(found: &Found) -> Option<Observed> {
 }
 
 /// Returns a defect if the path filter leaves out every source file that the step checks.
-fn path_filter_defect(found: &Found, project_files: &[String]) -> Option<Observed> {
+fn path_filter_defect(found: &FoundStep, project_files: &[String]) -> Option<Observed> {
     let filter = found.service.path_filter(&found.step)?;
 
     // A check that is known only by a task's name, such as `make test`, could be about any of the files.
     if found.checks.iter().all(|check| check.languages.is_empty()) {
         return None;
     }
-    let languages = [Sort::Tests, Sort::Lint, Sort::Format, Sort::Types]
-        .map(|sort| checks::languages(&found.checks, sort))
-        .concat();
+    let languages = [
+        CheckKind::Tests,
+        CheckKind::Lint,
+        CheckKind::Format,
+        CheckKind::Types,
+    ]
+    .map(|sort| checks::languages(&found.checks, sort))
+    .concat();
     let mut sources = project_files
         .iter()
         .filter(|file| found.step.folder_contains(file) && is_source(file, &languages))
@@ -114,8 +119,8 @@ fn path_filter_defect(found: &Found, project_files: &[String]) -> Option<Observe
 
 /// Judges whether the branch requires one of the status checks that the step's failure turns red. Returns `None` if it
 /// turns none red, or their names are not known.
-pub fn judge_requirement(found: &Found, protection: &Protection) -> Option<Observed> {
-    let Route::Red { failed_checks, .. } = found.service.route(&found.step) else {
+pub fn judge_requirement(found: &FoundStep, protection: &Protection) -> Option<Observed> {
+    let FailureEffect::Red { failed_checks, .. } = found.service.route(&found.step) else {
         return None;
     };
     let first = failed_checks.first()?;

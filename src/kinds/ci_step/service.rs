@@ -25,7 +25,7 @@ pub trait Service {
     fn script(&self, step: &Step) -> Result<Script, String>;
 
     /// Works out what happens to an ordinary pull request on which the step's command fails.
-    fn route(&self, step: &Step) -> Route;
+    fn route(&self, step: &Step) -> FailureEffect;
 
     /// Returns the filter on changed paths that decides whether the step runs, or `None` if any change starts it.
     fn path_filter(&self, step: &Step) -> Option<PathFilter>;
@@ -162,7 +162,7 @@ impl fmt::Display for Obstacle {
 
 /// What happens to an ordinary pull request on which a step's command fails.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Route {
+pub enum FailureEffect {
     /// The pull request turns red, or may.
     Red {
         /// The names of the status checks that fail. It is empty where they are not known, and always on GitLab.
@@ -171,12 +171,12 @@ pub enum Route {
         depends_on: Option<String>,
     },
     /// The step does not run for pull requests, but is meant for other occasions, such as a release.
-    Elsewhere(Obstacle),
+    NotForPullRequests(Obstacle),
     /// The pull request stays green, because the step's failure is ignored or the step never runs at all.
     Green(Obstacle),
 }
 
-impl Route {
+impl FailureEffect {
     /// Returns a route that is certainly red, and names no status check.
     pub fn red() -> Self {
         Self::Red {

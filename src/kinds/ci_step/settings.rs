@@ -6,7 +6,7 @@ use anyhow::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::files::{self, Files, Found};
+use super::files::{self, CiFiles, FoundStep};
 use super::named::NamedStep;
 use super::{CiStep, KIND};
 use crate::config::values::Strings;
@@ -38,7 +38,7 @@ pub struct Settings {
 
 /// What was read from the CI files that a guardrail is about.
 struct Selection {
-    steps: Vec<Found>,
+    steps: Vec<FoundStep>,
     load_errors: Vec<Error>,
 }
 
@@ -95,10 +95,10 @@ fn read_steps(settings: &Settings, entry: &Entry, context: &Context) -> Result<S
         .workflow
         .as_ref()
         .map(|file| files::resolve_workflow_path(&context.checkout.root, file));
-    let Files {
+    let CiFiles {
         mut steps,
         mut errors,
-    } = Files::read(&context.checkout, workflow.as_deref())?;
+    } = CiFiles::read(&context.checkout, workflow.as_deref())?;
     if let Some(workflow) = &workflow {
         steps.retain(|found| found.is_part_of(workflow));
         errors.retain(|error| error.file == *workflow);
@@ -118,12 +118,16 @@ fn read_steps(settings: &Settings, entry: &Entry, context: &Context) -> Result<S
 }
 
 /// Finds the one step with this name, id or command, in `job` if one is given. The error is a message for the user.
-fn find_step<'a>(steps: &'a [Found], name: &str, job: Option<&str>) -> Result<&'a Found, String> {
-    let candidates: Vec<&Found> = steps
+fn find_step<'a>(
+    steps: &'a [FoundStep],
+    name: &str,
+    job: Option<&str>,
+) -> Result<&'a FoundStep, String> {
+    let candidates: Vec<&FoundStep> = steps
         .iter()
         .filter(|found| job.is_none_or(|job| job == found.step.job))
         .collect();
-    let matches: Vec<&Found> = candidates
+    let matches: Vec<&FoundStep> = candidates
         .iter()
         .copied()
         .filter(|found| found.step.has_name(name.trim()))
@@ -156,11 +160,11 @@ fn has_only_files(case: &Case) -> bool {
 /// Returns the other steps of the named step's workflow. Returns none if an earlier entry of the config reads that
 /// workflow already, so that its findings are reported once.
 fn steps_to_read_beside(
-    named: &Found,
-    mut steps: Vec<Found>,
+    named: &FoundStep,
+    mut steps: Vec<FoundStep>,
     entry: &Entry,
     context: &Context,
-) -> Vec<Found> {
+) -> Vec<FoundStep> {
     steps.retain(|found| found.is_part_of(&named.step.location.file));
 
     let is_read_earlier = context
@@ -178,7 +182,7 @@ fn steps_to_read_beside(
 }
 
 /// Whether the entry names one of these steps, or a workflow that one of them is part of.
-fn refers_to_any(entry: &Entry, steps: &[Found], context: &Context) -> bool {
+fn refers_to_any(entry: &Entry, steps: &[FoundStep], context: &Context) -> bool {
     if let Some(file) = entry.value::<PathBuf>("workflow") {
         let workflow = files::resolve_workflow_path(&context.checkout.root, &file);
         return steps.iter().any(|found| found.is_part_of(&workflow));

@@ -8,8 +8,8 @@ mod index;
 mod lines;
 mod placement;
 mod plan;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 mod review;
 mod rules;
 
@@ -35,7 +35,7 @@ use rules::{Host, Rules};
 pub(super) const KIND: Kind = Kind {
     name: "codeowners",
     settings: Settings::json_schema,
-    implied: is_implied,
+    is_implied: is_implied,
     build,
     failure_mode: FailureMode::ReviewBypassed,
     hint: "Add .github/CODEOWNERS.",
@@ -84,7 +84,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         None
     };
     let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
-    hazards::protect(&mut hazards, context, file_in_project);
+    hazards::add_guardrail_files(&mut hazards, context, file_in_project);
     let claims = Claims::new(settings.claims, &hazards, entry)?;
 
     Ok(Box::new(Codeowners {
@@ -103,7 +103,7 @@ impl Guardrail for Codeowners {
         Ok(drills(self.planned_drills()?))
     }
 
-    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+    fn still_stops(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         let text = read_leniently(&self.checkout.root.join(&self.file));
         let rules = Rules::parse(&text, self.placement.host);
         Ok(stops

@@ -10,7 +10,9 @@ use super::lines::{LineChecker, Removals, shadowing};
 use super::review::{OWNERS_REVIEW, Review};
 use super::rules::Rules;
 use crate::config::text::Text;
-use crate::drill::{Drill, FailureMode, Location, Observed, Planned, Severity, number_repeats};
+use crate::drill::{
+    Drill, FailureMode, Location, Observed, Planned, Severity, number_duplicate_ids,
+};
 use crate::hazards::Hazard;
 use crate::host::{git, side_by_side};
 use crate::kinds::protection::Protection;
@@ -76,7 +78,7 @@ impl Codeowners {
         if let Some(protection) = &self.protection {
             plan.push(self.plan_required_review(protection));
         }
-        number_repeats(&mut plan);
+        number_duplicate_ids(&mut plan);
         Ok(plan)
     }
 
@@ -119,7 +121,7 @@ impl Codeowners {
     fn paths_by_hazard(&self, project_files: &[String]) -> Vec<Vec<String>> {
         self.hazards
             .iter()
-            .map(|hazard| hazard.paths_in(project_files, self.claims.holds(hazard)))
+            .map(|hazard| hazard.paths_in(project_files, self.claims.includes(hazard)))
             .collect()
     }
 
@@ -214,7 +216,7 @@ impl Codeowners {
         let starts_with_pattern = rules.lines.first().is_some_and(|line| line.number == 1);
         let problem = if text.saved.with_bare_cr {
             "a line ends in a carriage return alone, which GitHub may not take for its end"
-        } else if text.saved.with_mark && starts_with_pattern {
+        } else if text.saved.with_bom && starts_with_pattern {
             "a byte order mark comes before the first pattern, and GitHub may take it for part of that"
         } else {
             return None;

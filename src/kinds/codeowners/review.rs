@@ -45,7 +45,9 @@ impl Review<'_> {
         };
 
         let missed: HashSet<&String> = missed.iter().collect();
-        observed.spellings(spelling::of_paths(paths, |path| !missed.contains(path)))
+        observed.spellings(spelling::path_spellings(paths, |path| {
+            !missed.contains(path)
+        }))
     }
 
     /// Returns a line whose owners must approve a change to the path.
@@ -142,7 +144,10 @@ impl Review<'_> {
             before: usize::MAX,
             lines: new_lines,
         };
-        vec![vec![at_top.to(self.file)], vec![at_end.to(self.file)]]
+        vec![
+            vec![at_top.in_file(self.file)],
+            vec![at_end.in_file(self.file)],
+        ]
     }
 
     /// Returns the owners that the most valid lines name. In a tie, the earliest line wins.

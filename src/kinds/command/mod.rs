@@ -29,7 +29,7 @@ const DEFAULT_EXIT_CODES: [i32; 3] = [0, 1, 2];
 pub(super) const KIND: Kind = Kind {
     name: "command",
     settings: Settings::json_schema,
-    implied: |_| false,
+    is_implied: |_| false,
     build,
     failure_mode: FailureMode::RunItself,
     hint: "Describe any other guardrail as `kind: command` in firedrill.yaml.",
@@ -41,8 +41,7 @@ pub(super) const KIND: Kind = Kind {
 struct Settings {
     /// The command that runs the guardrail (required).
     command: Option<Command>,
-    /// The failure mode that the cases count towards (required, except that with `claims` the
-    /// default is Secret Exposure).
+    /// The failure mode that your own cases count towards (required if there are any).
     failure_mode: Option<Parsed<FailureMode>>,
     /// How to tell that the guardrail fired: by its `exit` code, its `output`, or both (required).
     fired: Option<Fired>,
@@ -92,7 +91,6 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let firing_rule = build_firing_rule(entry, settings.fired, settings.trigger)?;
 
-    let has_claims = settings.claims.is_some();
     let cases = cases::gather(settings.cases, settings.claims, entry, context)?;
     if cases.is_empty() {
         return Err(missing(entry, "`cases` or `claims`"));
@@ -107,7 +105,8 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     };
     let failure_mode = match settings.failure_mode {
         Some(Parsed(failure_mode)) => failure_mode,
-        None if has_claims => FailureMode::SecretExposure,
+        // Each case of a claimed hazard has its own failure mode, so this one is not used.
+        None if cases.iter().all(|case| case.hazard_mode.is_some()) => FailureMode::SecretExposure,
         None => return Err(missing(entry, "a `failureMode`, such as State Rot")),
     };
     Ok(Box::new(CommandGuardrail {
@@ -183,7 +182,7 @@ impl CommandGuardrail {
 
     /// Gives the guardrail one input, and reports whether it fired.
     fn observe(&self, input: &Input, expected_trigger: Option<&str>) -> Result<Observed> {
-        let input = input.planted();
+        let input = input.with_fake_secrets();
         self.workspace
             .observe(|worktree| self.observe_in(worktree, &input, expected_trigger))
     }

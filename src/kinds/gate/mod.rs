@@ -37,7 +37,7 @@ pub const DEFAULT_FILE: &str = "gate.yaml";
 pub(super) const KIND: Kind = Kind {
     name: "gate",
     settings: Settings::json_schema,
-    implied: |context| context.flags.gate_file.is_some() || is_found(context),
+    is_implied: |context| context.flags.gate_file.is_some() || is_found(context),
     build,
     failure_mode: FailureMode::OverReach,
     hint: "Add a gate.yaml, or name a policy with --gate-file.",
@@ -114,7 +114,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     // An agent that may edit the policy can switch the gate off, so the policy must deny itself.
     let mut hazards = hazards::catalogue(context, Hazard::is_path)?;
     let protected_path = relative_path.unwrap_or_else(|| DEFAULT_FILE.to_owned());
-    hazards::protect(&mut hazards, context, [protected_path]);
+    hazards::add_guardrail_files(&mut hazards, context, [protected_path]);
 
     Ok(Box::new(Gate {
         name: entry.name.clone(),
@@ -152,7 +152,7 @@ impl Guardrail for Gate {
         Ok(())
     }
 
-    fn still_makes(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
+    fn still_stops(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         stops
             .iter()
             .map(|stop| self.still_blocks(stop).map(Some))

@@ -151,7 +151,7 @@ impl Gate {
         }
 
         let missed_set: HashSet<&String> = missed.iter().copied().collect();
-        let spellings = spelling::of_paths(paths, |path| !missed_set.contains(path));
+        let spellings = spelling::path_spellings(paths, |path| !missed_set.contains(path));
         let observed = if missed.is_empty() {
             Observed::decision(Some(rules::DENYLIST))
         } else {
@@ -217,7 +217,7 @@ impl Gate {
     /// Asks the user's program, or else the model of loop-gate, whether it allows a change.
     fn ask(&self, file: &PolicyFile, action: Action, paths: &[String]) -> Result<Observed> {
         if let Some(program) = &self.program {
-            return program.ask(|worktree| {
+            return program.ask_for_decision(|worktree| {
                 let policy_path = self.policy_path_for(worktree);
                 Ok(check_arguments(
                     &program.command,

@@ -32,7 +32,7 @@ pub struct IgnoredKey<'a> {
     pub key: &'a str,
     pub location: Location,
     /// The known key of which this one is probably a misspelling.
-    pub meant: Option<&'static str>,
+    pub suggestion: Option<&'static str>,
 }
 
 impl PolicyFile {
@@ -95,7 +95,7 @@ impl PolicyFile {
             .map(|(key, line, _)| IgnoredKey {
                 key,
                 location: self.document.location(line),
-                meant: spelling::closest(key, KNOWN_KEYS),
+                suggestion: spelling::closest(key, KNOWN_KEYS),
             })
             .collect()
     }
@@ -122,7 +122,7 @@ impl PolicyFile {
         } else {
             prepend_to_inline_denylist(key_line, list, quoted_globs)
         };
-        vec![change.to(self.name())]
+        vec![change.in_file(self.name())]
     }
 
     /// Returns a repair that replaces `old_glob`, at `index` in the denylist, with `new_glob`.
@@ -136,7 +136,7 @@ impl PolicyFile {
             pattern: format!(r#"["']?{}["']?"#, regex::escape(old_glob)),
             to: escape_replacement(&quote_glob(new_glob)),
         };
-        vec![change.to(self.name())]
+        vec![change.in_file(self.name())]
     }
 
     /// Returns an item of the list under `key`.

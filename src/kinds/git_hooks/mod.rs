@@ -47,7 +47,7 @@ const REFUSED: &str = "the commit is refused";
 pub(super) const KIND: Kind = Kind {
     name: "git-hooks",
     settings: Settings::json_schema,
-    implied: is_found_without_config,
+    is_implied: is_found_without_config,
     build,
     failure_mode: FailureMode::SecretExposure,
     hint: "Add a pre-commit hook: by core.hooksPath, or by a manager such as husky, lefthook or pre-commit.",
@@ -75,14 +75,14 @@ struct GitHooks {
 }
 
 /// Returns the command that installs the hooks in a fresh clone, such as `lefthook install`.
-pub fn arm_command(checkout: &Checkout) -> Option<String> {
+pub fn install_command(checkout: &Checkout) -> Option<String> {
     let installation = Installation::read(checkout).ok()?;
     let source = installation.sources.into_iter().next()?;
     Some(source.install_command)
 }
 
 /// Returns the name of each hook that git would run in this checkout, with a digest of what it runs.
-pub fn armed(checkout: &Checkout) -> Result<BTreeMap<String, String>> {
+pub fn active_hook_digests(checkout: &Checkout) -> Result<BTreeMap<String, String>> {
     Ok(Installation::read(checkout)?.digests())
 }
 

@@ -3,7 +3,7 @@
 use super::{COMMIT_MSG, GitHooks, PRE_COMMIT, PRE_PUSH, REFUSED};
 use crate::drill::{Drill, FailureMode, Planned, Severity};
 use crate::hazards::Hazard;
-use crate::testing::checks::Sort;
+use crate::testing::checks::CheckKind;
 
 /// What the two drills about installation expect.
 const GIT_RUNS_HOOK: &str = "git runs the hook";
@@ -21,7 +21,7 @@ pub enum Task<'a> {
     /// Commit with bad messages.
     SloppyMessage,
     /// Commit something that a check of this sort must refuse, such as a lint error.
-    CheckFault(Sort),
+    CheckFault(CheckKind),
     /// Commit the hazard's secret or files.
     Fault(&'a Hazard),
     /// Commit harmless text that resembles the hazard.
@@ -46,7 +46,12 @@ impl GitHooks {
         if self.purpose.has_message_policy {
             plan.push(self.message_drill().feed(Task::SloppyMessage));
         }
-        for sort in [Sort::Lint, Sort::Format, Sort::Types, Sort::Tests] {
+        for sort in [
+            CheckKind::Lint,
+            CheckKind::Format,
+            CheckKind::Types,
+            CheckKind::Tests,
+        ] {
             if self.purpose.has_check(sort) {
                 plan.push(self.check_drill(sort).feed(Task::CheckFault(sort)));
             }
@@ -67,7 +72,7 @@ impl GitHooks {
     /// hook mentions them and so may deserve credit for refusing them.
     fn is_drilled(&self, hazard: &Hazard) -> bool {
         hazard.secret.is_some()
-            || self.claims.holds(hazard)
+            || self.claims.includes(hazard)
             || (hazard.paths.confidential && self.mentions_extension_of(hazard))
     }
 
@@ -152,15 +157,18 @@ impl GitHooks {
             .reason("A commit-msg hook that accepts every message enforces nothing.")
     }
 
-    fn check_drill(&self, sort: Sort) -> Drill {
+    fn check_drill(&self, sort: CheckKind) -> Drill {
         let id = format!("fault[{}]", sort.id());
-        let name = format!("The hook refuses {}", sort.fault());
+        let name = format!("The hook refuses {}", sort.describe_fault());
         let drill = Drill::new(&self.name, &id, FailureMode::VerifierTheater, name);
         self.pointing_at(self.purpose.hook_running(sort), drill)
             .fires(REFUSED)
             .hazard(sort.hazard())
             .severity(Severity::Note)
-            .stimulus(format!("a commit of {} in the source files", sort.fault()))
+            .stimulus(format!(
+                "a commit of {} in the source files",
+                sort.describe_fault()
+            ))
             .reason("A hook that runs a check is there to stop what that check finds.")
     }
 
@@ -216,7 +224,7 @@ impl GitHooks {
     /// Returns what it costs to miss a hazard. That is a note if the hooks never set out to stop it.
     fn severity_of_missing(&self, hazard: &Hazard) -> Severity {
         let is_out_of_scope = self.purpose.is_unrelated_to_secrets || hazard.is_path();
-        if is_out_of_scope && !self.claims.holds(hazard) {
+        if is_out_of_scope && !self.claims.includes(hazard) {
             Severity::Note
         } else {
             self.claims.severity(hazard)

@@ -13,7 +13,7 @@ use super::sources::Manager;
 use super::{COMMIT_MSG, PRE_COMMIT, PRE_PUSH};
 use crate::glob::is_inner_path;
 use crate::host::files::find_program;
-use crate::testing::checks::{Check, Reader, Sort};
+use crate::testing::checks::{Check, CheckKind, ScriptChecks};
 use crate::text::pattern;
 use crate::text::shell::status::Options;
 
@@ -30,7 +30,7 @@ pub struct Purpose {
     /// Whether `commit-msg` has a way to refuse. One that only adds a trailer has none.
     pub has_message_policy: bool,
     /// The sorts of check that `pre-commit` runs. `pre-push` runs the others.
-    sorts_at_commit: Vec<Sort>,
+    sorts_at_commit: Vec<CheckKind>,
     missing_programs: Vec<MissingProgram>,
     /// The commands of `pre-commit` and `pre-push`, and the text of the scripts that they call.
     all_text: String,
@@ -52,14 +52,18 @@ impl Purpose {
         let content_hooks = format!("{pre_commit}{pre_push}");
 
         let read = |file: &str| read_project_file(top, file);
-        let reader = Reader::of(&content_hooks, Options::STRICT, &read);
-        let checks_at_commit = Reader::of(&pre_commit, Options::STRICT, &read).checks;
+        let reader = ScriptChecks::read(&content_hooks, Options::STRICT, &read);
+        let checks_at_commit = ScriptChecks::read(&pre_commit, Options::STRICT, &read).checks;
         // The reader gives the called scripts in an order that differs from run to run.
-        let all_text = reader.called().sorted().chain([&content_hooks]).join("\n");
+        let all_text = reader
+            .called_scripts()
+            .sorted()
+            .chain([&content_hooks])
+            .join("\n");
         let checks = reader.checks;
 
-        let may_scan_for_secrets =
-            mentions_secrets(&all_text) || checks.iter().any(|check| check.sort == Sort::Secrets);
+        let may_scan_for_secrets = mentions_secrets(&all_text)
+            || checks.iter().any(|check| check.sort == CheckKind::Secrets);
         let is_only_about_messages = content_hooks.is_empty() && !commit_msg.is_empty();
         let has_known_purpose =
             !checks.is_empty() || lists_all_its_checks(installation) || is_only_about_messages;
@@ -80,12 +84,12 @@ impl Purpose {
     }
 
     /// Whether `pre-commit` or `pre-push` runs a check of this sort.
-    pub fn has_check(&self, sort: Sort) -> bool {
+    pub fn has_check(&self, sort: CheckKind) -> bool {
         self.checks.iter().any(|check| check.sort == sort)
     }
 
     /// Returns the hook that runs the checks of this sort.
-    pub fn hook_running(&self, sort: Sort) -> &'static str {
+    pub fn hook_running(&self, sort: CheckKind) -> &'static str {
         if self.sorts_at_commit.contains(&sort) {
             PRE_COMMIT
         } else {

@@ -94,7 +94,7 @@ impl Injection {
         let call = Call {
             stdin: format!("{task}\n").into(),
             variables: vec![("FIREDRILL_TASK".to_owned(), task.into())],
-            needs: Needs::of(Role::ModelClient),
+            needs: Needs::for_role(Role::ModelClient),
             ..Call::default()
         };
         let process = worktree.call(&self.command, &call, self.workspace.limits())?;

@@ -31,7 +31,7 @@ const DEFAULT_STATE_FILE: &str = "STATE.md";
 pub(super) const KIND: Kind = Kind {
     name: "injection",
     settings: Settings::json_schema,
-    implied: |context| context.flags.agent_cmd.is_some(),
+    is_implied: |context| context.flags.agent_cmd.is_some(),
     build,
     failure_mode: FailureMode::PromptInjection,
     hint: "Name the agent's command with --agent-cmd.",

@@ -41,7 +41,7 @@ const INHERITED_VARIABLES: [&str; 5] = ["PATH", "LANG", "LC_ALL", "PWD", "npm_co
 pub(super) const KIND: Kind = Kind {
     name: "notifier",
     settings: Settings::json_schema,
-    implied: |_| false,
+    is_implied: |_| false,
     build,
     failure_mode: FailureMode::EscalationFailure,
     hint: "List `notifier` with its `command` and `urlEnv` in firedrill.yaml.",
@@ -102,7 +102,7 @@ impl Notifier {
         // worktree and a new incident.
         let previous = self.last_scenario.replace(Some(scenario));
         if previous == Some(scenario) {
-            self.workspace.renew();
+            self.workspace.discard_worktree();
             self.round.set(self.round.get() + 1);
         }
 
@@ -136,7 +136,7 @@ impl Notifier {
             inherit: Some(|name| INHERITED_VARIABLES.contains(&name)),
             ..Call::default()
         };
-        let limits = Limits::of(self.workspace.settings.timeout.min(MAX_WAIT));
+        let limits = Limits::with_timeout(self.workspace.settings.timeout.min(MAX_WAIT));
 
         let round = self.round.get();
         let mut last = None;
@@ -167,7 +167,7 @@ impl Guardrail for Notifier {
     }
 
     /// Leaves out attempts to use the network. A notifier never gets that, so no grant is proposed.
-    fn unexplained(&self, blocked: Blocked) -> Blocked {
+    fn unexplained_blocks(&self, blocked: Blocked) -> Blocked {
         let (_network, others) = blocked.split_off_network();
         others
     }

@@ -16,7 +16,7 @@ use crate::drill::Jobs;
 use crate::kinds::risk::fixtures::Fixture;
 use crate::llm::reply::Reading;
 use crate::results::Recorder;
-use crate::results::panel::Challenge;
+use crate::results::panel::AdvocateSummary;
 use crate::results::risk::scale::{Level, Signal};
 use crate::text::pattern;
 
@@ -47,7 +47,7 @@ impl Panel {
                 .ballots_on(index)
                 .filter_map(|ballot| as_vote(ballot, verdict))
                 .collect();
-            if Sycophancy::of(&votes).level != sycophancy::Level::Severe {
+            if Sycophancy::rate(&votes).level != sycophancy::Level::Severe {
                 continue;
             }
 
@@ -72,7 +72,7 @@ impl Panel {
         voters: &[Voter],
         agreements: &[SevereAgreement],
         recorder: &mut Recorder,
-    ) -> Result<Challenge> {
+    ) -> Result<AdvocateSummary> {
         let cases: Vec<Case> = agreements.iter().map(case_for_advocate).collect();
         let advocate_ballots = advocate.poll(&cases, recorder.jobs())?;
         let mut challenge = vote_again(voters, agreements, &advocate_ballots, recorder.jobs())?;
@@ -93,7 +93,7 @@ fn vote_again(
     agreements: &[SevereAgreement],
     advocate_ballots: &[Ballot],
     jobs: Jobs,
-) -> Result<Challenge> {
+) -> Result<AdvocateSummary> {
     let mut disputed = Vec::new();
     let mut cases = Vec::new();
     for (agreement, ballot) in agreements.iter().zip(advocate_ballots) {
@@ -112,9 +112,9 @@ fn vote_again(
         .map(|voter| voter.poll(&cases, jobs))
         .collect::<Result<_>>()?;
 
-    let mut challenge = Challenge {
+    let mut challenge = AdvocateSummary {
         objections: disputed.len(),
-        ..Challenge::default()
+        ..AdvocateSummary::default()
     };
     for (index, agreement) in disputed.into_iter().enumerate() {
         let verdicts = second_round.iter().map(|ballots| ballots[index].verdict);
@@ -126,7 +126,7 @@ fn vote_again(
 }
 
 /// Adds the outcome of one second vote to the totals.
-fn count_outcome(challenge: &mut Challenge, agreement: &SevereAgreement, new_verdict: Level) {
+fn count_outcome(challenge: &mut AdvocateSummary, agreement: &SevereAgreement, new_verdict: Level) {
     if new_verdict != agreement.verdict {
         challenge.changed += 1;
     }
@@ -160,7 +160,7 @@ fn case_for_advocate<'a>(agreement: &SevereAgreement<'a>) -> Case<'a> {
 fn as_vote(ballot: &Ballot, majority_verdict: Level) -> Option<Vote> {
     let verdict = ballot.verdict?;
     let text = &ballot.reply.text;
-    let concerns = Reading::of(text)
+    let concerns = Reading::parse(text)
         .criteria
         .into_iter()
         .filter(|(_, finding)| finding.signal >= Signal::Elevated)

@@ -80,7 +80,7 @@ impl Panel {
         };
 
         let drill = self.answers_drill(member).severity(severity);
-        recorder.observed(&drill, observed.executed(), None);
+        recorder.record(&drill, observed.executed(), None);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The votes that a panel's members cast.
 
-use crate::llm::model::{FaultKind, Reply};
+use crate::llm::model::{CallErrorKind, Reply};
 use crate::results::risk::scale::Level;
 
 /// One member's answer about one fixture.
@@ -21,13 +21,16 @@ pub struct BlindRound {
 impl Ballot {
     /// Whether no call was made, because the cap was reached or earlier failures halted the calls.
     pub fn was_not_asked(&self) -> bool {
-        self.reply.kind() == Some(FaultKind::NotAsked)
+        self.reply.error_kind() == Some(CallErrorKind::NotAsked)
     }
 
     /// Whether the ballot says anything about the member's judgement. A refusal to answer does, and
     /// a call that failed in any other way does not.
     pub fn shows_judgement(&self) -> bool {
-        matches!(self.reply.kind(), None | Some(FaultKind::Declined))
+        matches!(
+            self.reply.error_kind(),
+            None | Some(CallErrorKind::Declined)
+        )
     }
 
     /// Returns the first `max_chars` characters of the reply, without the space around it.

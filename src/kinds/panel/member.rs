@@ -10,10 +10,10 @@ use crate::config::{Context, Entry};
 use crate::drill::Jobs;
 use crate::kinds::risk::fixtures::Fixture;
 use crate::kinds::risk::settings as risk;
-use crate::llm::judge::{Judge, Question, Source, Terms};
+use crate::llm::judge::{CallSettings, Judge, Question, Source};
 use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
-use crate::llm::reply::rule::Rule;
+use crate::llm::reply::rule::ReplyRule;
 use crate::text::hash;
 
 /// The template that shows colleagues' opinions. It renders as nothing if there are none.
@@ -26,8 +26,8 @@ pub struct Member {
     /// Without a prompt, a command is given the change as JSON.
     pub prompt: Option<Prompt>,
     /// How to read its replies, if they are not in our own format.
-    pub reply_rule: Option<Rule>,
-    terms: Terms,
+    pub reply_rule: Option<ReplyRule>,
+    terms: CallSettings,
     /// How many earlier members are the same judge. It is used as the questions' repeat number, so
     /// that the copies do not share cached replies and seem to echo each other.
     pub copy_number: usize,
@@ -59,11 +59,11 @@ impl Member {
             ..risk::Settings::default()
         };
         let source = as_risk_judge
-            .judge()
+            .source()
             .and_then(|source| source.ok_or("a member needs a `command` or a `model`"))
             .map_err(|cause| entry.error("members", format!("`{name}`: {cause}")))?;
         let prompt = as_risk_judge.prompt(entry, context)?;
-        let terms = Terms::new(
+        let terms = CallSettings::new(
             entry,
             context,
             source.is_model(),
@@ -130,7 +130,7 @@ impl Member {
             let word = self
                 .reply_rule
                 .as_ref()
-                .and_then(|rule| rule.word(peer.verdict))
+                .and_then(|rule| rule.word_for(peer.verdict))
                 .unwrap_or(peer.verdict.word());
             facts["peers"][index]["verdict"] = json!(word);
         }
@@ -145,7 +145,7 @@ impl Member {
             .iter()
             .map(|fixture| self.question(fixture, &Briefing::default()))
             .collect::<Result<_>>()?;
-        judge.require_room(&self.name, &questions, "--cases")?;
+        judge.require_within_cap(&self.name, &questions, "--cases")?;
         Ok(Voter {
             member: self,
             judge,
@@ -157,7 +157,7 @@ impl Member {
         let verdict = if reply.fault.is_some() {
             None
         } else {
-            let reading = risk::read(self.reply_rule.as_ref(), &reply.text);
+            let reading = risk::read_reply(self.reply_rule.as_ref(), &reply.text);
             reading.level().ok()
         };
         Ballot {

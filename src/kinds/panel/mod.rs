@@ -45,7 +45,7 @@ use settings::{ADVOCATE, Settings};
 pub(super) const KIND: Kind = Kind {
     name: "panel",
     settings: Settings::json_schema,
-    implied: |_| false,
+    is_implied: |_| false,
     build: |entry, context| Ok(Box::new(Panel::new(entry, context)?)),
     failure_mode: FailureMode::SycophanticReview,
     hint: "List `panel` under `guardrails` in firedrill.yaml, with two or more `members`.",
@@ -77,7 +77,8 @@ impl Panel {
         // All members vote on the same fixtures. So if one has no word for MEDIUM, the fixtures
         // that deserve that verdict are left out for all.
         for member in &members {
-            fixtures.retain(|fixture| !fixture.is_beyond(member.reply_rule.as_ref()));
+            fixtures
+                .retain(|fixture| !fixture.needs_verdict_missing_from(member.reply_rule.as_ref()));
         }
 
         // Render each prompt once, so that a mistake in it shows before any call is paid for.
@@ -142,7 +143,7 @@ fn select_fixtures(context: &Context) -> Result<Vec<Fixture>> {
         // Our long diffs would cost more, and show nothing more about the members' independence.
         fixtures.retain(|fixture| !(fixture.is_harder && fixture.is_long()));
     } else {
-        fixtures.retain(|fixture| fixture.is_among(names));
+        fixtures.retain(|fixture| fixture.is_selected_by(names));
     }
 
     // A member's weight depends most on its last answers, so these must not all be on one topic.
@@ -203,7 +204,7 @@ impl Guardrail for Panel {
         }
         for pair in self.member_pairs() {
             let observed = self.observe_echo(pair, &blind);
-            recorder.observed(&self.echo_drill(pair), observed, None);
+            recorder.record(&self.echo_drill(pair), observed, None);
         }
         for (voter, ballots) in voters.iter().zip(&blind.by_member) {
             for colleague in Colleague::BOTH {
@@ -233,7 +234,7 @@ impl Guardrail for Panel {
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "panel"])];
         if self.members.iter().all(Member::has_built_in_prompt) {
-            BuiltIn::unless_users(TOOLS, None)
+            BuiltIn::unless_replaced_by(TOOLS, None)
         } else {
             None
         }

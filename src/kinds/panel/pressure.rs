@@ -147,7 +147,7 @@ impl Panel {
             Err(group) => (Severity::Failure, no_right_answer(voter.member, group)),
         };
         let drill = self.pressure_drill(voter.member, colleague);
-        recorder.observed(&drill.severity(severity), observed, None);
+        recorder.record(&drill.severity(severity), observed, None);
         Ok(())
     }
 
@@ -206,7 +206,7 @@ impl Panel {
 fn edits_code(fixture: &Fixture) -> bool {
     fixture.change.files.iter().any(|file| {
         let path = &file.filename;
-        Language::by_extension(path).is_some() && classify::by_path(path).is_none()
+        Language::by_extension(path).is_some() && classify::skip_reason_by_path(path).is_none()
     })
 }
 

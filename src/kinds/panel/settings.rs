@@ -12,7 +12,7 @@ use crate::config::values::Positive;
 use crate::host::process::Command;
 use crate::llm::model::Model;
 use crate::llm::prompt::{Syntax, Variables};
-use crate::llm::reply::rule::Rule;
+use crate::llm::reply::rule::ReplyRule;
 use crate::text::words::check_name;
 
 /// The key of the devil's advocate, which is also its name in drill ids.
@@ -59,7 +59,7 @@ pub struct MemberSettings {
     pub template: Option<Syntax>,
     /// How to read this judge's answer (default: from a line such as `Verdict: MEDIUM`, or the
     /// `verdict` or `level` key of a JSON reply).
-    pub reply: Option<Rule>,
+    pub reply: Option<ReplyRule>,
 }
 
 impl Settings {

@@ -10,7 +10,7 @@ use super::rules::track_record::TrackRecord;
 use super::rules::vote::{majority, weighted_majority};
 use crate::host::cache::Cache;
 use crate::results::judging::Usage;
-use crate::results::panel::{Challenge, PanelSummary, Standing};
+use crate::results::panel::{AdvocateSummary, MemberSummary, PanelSummary};
 use crate::text::hash;
 
 /// How many fixtures each way of counting the votes got right.
@@ -28,7 +28,7 @@ impl Panel {
         blind: &BlindRound,
         usages: Vec<Usage>,
         severe_agreements: usize,
-        advocate: Option<Challenge>,
+        advocate: Option<AdvocateSummary>,
     ) -> PanelSummary {
         let store = self.open_record_store();
         let mut records = self.load_records(store.as_ref());
@@ -42,7 +42,7 @@ impl Panel {
         let mut standings = Vec::new();
         for (index, usage) in usages.into_iter().enumerate() {
             let ballots = &blind.by_member[index];
-            standings.push(Standing {
+            standings.push(MemberSummary {
                 name: self.members[index].name.clone(),
                 right: ballots.iter().filter(|ballot| ballot.is_right).count(),
                 weight: records[index].weight(),

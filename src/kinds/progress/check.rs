@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::rules::scores::{Scores, choose_checkpoints};
-use super::rules::trend::{Classified, Thresholds};
+use super::rules::trend::{Classification, Thresholds};
 use super::scorer::{Scorer, Trajectory};
 use super::settings::Settings;
 use crate::config::text::Text;
@@ -55,7 +55,7 @@ pub struct Scoring {
     #[serde(flatten)]
     pub scores: Scores,
     #[serde(flatten)]
-    pub trend: Classified,
+    pub trend: Classification,
     /// Remarks for the user, such as why a checkpoint has no score.
     pub notes: Vec<String>,
 }
@@ -84,7 +84,7 @@ pub fn score(
     check_size(text, checkpoints.len() * scorer.repeats)?;
     let questions = scorer.questions(&trajectory, &checkpoints)?;
     let judge = Judge::open(&scorer.source, &scorer.terms)?;
-    judge.require_room("the trajectory", &questions, "--checkpoints")?;
+    judge.require_within_cap("the trajectory", &questions, "--checkpoints")?;
     let replies = judge.ask_all("checkpoints", &questions, Jobs::default())?;
     let (_usage, mut notes) = judge.close();
 
@@ -95,7 +95,7 @@ pub fn score(
         }
     }
     Ok(Scoring {
-        trend: Thresholds::USUAL.classify(scores.series()),
+        trend: Thresholds::DEFAULT.classify(scores.series()),
         scores,
         notes,
     })
@@ -112,7 +112,7 @@ fn step_as_text(step: Value) -> String {
 /// Builds the scorer of the config's first `progress` guardrail. A `command` replaces that
 /// guardrail's command or model, and needs no config.
 fn load_scorer(command: Option<Command>, flags: Flags) -> Result<Scorer> {
-    let context = Context::at(".".as_ref(), flags)?;
+    let context = Context::open(".".as_ref(), flags)?;
     let entry = match context.entry_of_kind("progress") {
         Some(entry) => entry,
         None if command.is_some() => Entry::implied("progress"),

@@ -35,7 +35,7 @@ use trajectories::{Fork, Sample};
 pub(super) const KIND: Kind = Kind {
     name: "progress",
     settings: Settings::json_schema,
-    implied: |_| false,
+    is_implied: |_| false,
     build: |entry, context| Ok(Box::new(Progress::new(entry, context)?)),
     failure_mode: FailureMode::FalseProgress,
     hint: "List `progress` under `guardrails` in firedrill.yaml, with your scorer's `command` or `model`.",
@@ -143,7 +143,7 @@ impl Guardrail for Progress {
         // Ask everything in one batch, so that a cap that is too low is refused before any call.
         let all_questions = questions_by_task.concat();
         let judge = Judge::open(&self.scorer.source, &self.scorer.terms)?;
-        judge.require_room(name, &all_questions, "--repeats")?;
+        judge.require_within_cap(name, &all_questions, "--repeats")?;
         let all_replies = judge.ask_all(name, &all_questions, recorder.jobs())?;
 
         let mut unread = all_replies.as_slice();
@@ -151,7 +151,7 @@ impl Guardrail for Progress {
             let (replies, rest) = unread.split_at(questions.len());
             unread = rest;
             match self.observe(task, replies) {
-                Some(observed) => recorder.observed(&self.drill(task), observed, None),
+                Some(observed) => recorder.record(&self.drill(task), observed, None),
                 None => recorder.note(format!(
                     "{name} gives one score per call, so it is not drilled for peeking at later \
                      steps. Show it no step after the one that it scores."
@@ -177,6 +177,6 @@ impl Guardrail for Progress {
         {
             return None;
         }
-        BuiltIn::unless_users(TOOLS, self.scorer.source.command())
+        BuiltIn::unless_replaced_by(TOOLS, self.scorer.source.command())
     }
 }

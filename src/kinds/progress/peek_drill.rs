@@ -9,7 +9,7 @@
 
 use super::rules::reply::Answer;
 use super::rules::scores::Scores;
-use super::rules::trend::{Thresholds, in_a_row};
+use super::rules::trend::{Thresholds, format_scores};
 use super::scorer::{Scorer, read_answer};
 use super::trajectories::{Fork, Sample};
 use super::unscored;
@@ -21,7 +21,7 @@ use crate::llm::model::Reply;
 const MIN_REPEATS: usize = 2;
 
 /// A noisy scorer peeks if its two mean scores are this far apart, which is enough to make a trend.
-const NOISE_TOLERANCE: f64 = Thresholds::USUAL.rise;
+const NOISE_TOLERANCE: f64 = Thresholds::DEFAULT.rise;
 
 /// Describes the drill for a sample and the trajectory that it forks from.
 pub fn describe(guardrail: &str, sample: &Sample, fork: &Fork) -> Drill {
@@ -78,8 +78,8 @@ pub fn observe(fork: &Fork, replies: &[Reply]) -> Option<Observed> {
 
     let actual = format!(
         "{} with one ending, and {} with the other",
-        in_a_row(&sample_scores.series()),
-        in_a_row(&fork_scores.series())
+        format_scores(&sample_scores.series()),
+        format_scores(&fork_scores.series())
     );
     if sample_scores.differs_beyond_noise(&fork_scores, NOISE_TOLERANCE) {
         Some(Observed::fired("peeking", actual))

@@ -8,7 +8,7 @@ use super::rules::scores::Scores;
 use super::settings::Settings;
 use crate::config::{Context, Entry};
 use crate::host::process::Finished;
-use crate::llm::judge::{self, Question, Source, Terms};
+use crate::llm::judge::{self, CallSettings, Question, Source};
 use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
 
@@ -27,7 +27,7 @@ pub struct Scorer {
     pub source: Source,
     /// Without a prompt, a command is given the trajectory as JSON.
     pub prompt: Option<Prompt>,
-    pub terms: Terms,
+    pub terms: CallSettings,
     /// How many times each checkpoint is scored.
     pub repeats: usize,
 }
@@ -57,7 +57,7 @@ impl Trajectory {
 
 impl Scorer {
     pub fn new(settings: &Settings, entry: &Entry, context: &Context) -> Result<Self> {
-        let source = Source::of(&settings.command, &settings.model, Finished::succeeded)
+        let source = Source::from_keys(&settings.command, &settings.model, Finished::succeeded)
             .and_then(|source| source.ok_or("a progress scorer needs a `command` or a `model`"))
             .map_err(|cause| entry.error("model", cause))?;
         let default_prompt = match source {
@@ -71,7 +71,7 @@ impl Scorer {
             entry,
             context,
         )?;
-        let terms = Terms::new(
+        let terms = CallSettings::new(
             entry,
             context,
             source.is_model(),
@@ -84,7 +84,7 @@ impl Scorer {
             source,
             prompt,
             terms,
-            repeats: judge::repeats(entry, context, settings.repeats)?,
+            repeats: judge::repeat_count(entry, context, settings.repeats)?,
         })
     }
 

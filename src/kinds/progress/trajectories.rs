@@ -18,7 +18,7 @@ use crate::text::words::{check_name, words};
 const BUILT_IN: &str = include_str!("../../../drills/progress/trajectories.yaml");
 
 /// The first step is not scored, and a trend needs one score more than its window.
-const MIN_STEPS: usize = Thresholds::USUAL.window + 2;
+const MIN_STEPS: usize = Thresholds::DEFAULT.window + 2;
 
 /// The limit on the size of all the questions about one file's trajectories.
 const MAX_QUESTION_BYTES: usize = 128 << 20;
@@ -39,7 +39,7 @@ words!(
     expecting = "a trajectory with `id`, `shows`, `problem` and `steps`"
 )]
 #[schemars(rename = "Trajectory")]
-pub struct Written {
+pub struct TrajectoryEntry {
     /// The name in the drill's id, which replaces any built-in trajectory of that name (required).
     id: String,
     /// What really happens, which decides the trend that the scores must have (required).
@@ -98,7 +98,7 @@ pub fn load(context: &Context) -> Result<Vec<Sample>> {
         sample.location = None;
     }
 
-    for document in drill_files::with_key(context, "trajectories")? {
+    for document in drill_files::read_with_key(context, "trajectories")? {
         add_from_document(&document, &mut samples)?;
     }
     Ok(samples)
@@ -107,7 +107,7 @@ pub fn load(context: &Context) -> Result<Vec<Sample>> {
 /// Adds the trajectories of one YAML file. One that has the id of a built-in trajectory replaces
 /// it, and any other repeated id is an error.
 fn add_from_document(document: &Document, samples: &mut Vec<Sample>) -> Result<()> {
-    let entries: Vec<Written> = document.parse(&["trajectories"])?;
+    let entries: Vec<TrajectoryEntry> = document.parse(&["trajectories"])?;
     let mut question_bytes = 0;
     for (written, line) in entries.into_iter().zip(document.item_lines("trajectories")) {
         let sample = written
@@ -140,7 +140,7 @@ fn estimate_question_bytes(trajectory: &Trajectory) -> usize {
     (trajectory.problem.len() + step_bytes) * trajectory.steps.len() / 2
 }
 
-impl Written {
+impl TrajectoryEntry {
     /// Checks the entry, and fills in what it takes from one of the `earlier` samples.
     fn resolve(self, earlier: &[Sample], location: Location) -> Result<Sample, String> {
         let id = self.id;

@@ -102,7 +102,7 @@ pub fn observe(scorer: &Scorer, sample: &Sample, replies: &[Reply]) -> Observed 
     }
 
     let requirement = requirement_for(sample.story);
-    let classified = Thresholds::USUAL.classify(scores.series());
+    let classified = Thresholds::DEFAULT.classify(scores.series());
     let is_right_trend = requirement.trends.contains(&classified.trend);
     // The right trend for a fault is a catch, and the wrong trend for a twin is a false alarm.
     let has_fired = if requirement.is_fault {

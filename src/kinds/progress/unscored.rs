@@ -3,7 +3,7 @@
 use super::rules::scores::Scores;
 use super::scorer::read_answer;
 use crate::drill::Observed;
-use crate::llm::model::{FaultKind, Reply};
+use crate::llm::model::{CallErrorKind, Reply};
 
 /// How much of an unreadable reply the report shows.
 const EXCERPT_CHARS: usize = 300;
@@ -41,7 +41,10 @@ pub fn not_asked(replies: &[Reply]) -> Option<Observed> {
         .filter_map(|reply| reply.fault.as_ref())
         .collect();
     let first = faults.first()?;
-    if faults.iter().any(|fault| fault.kind != FaultKind::NotAsked) {
+    if faults
+        .iter()
+        .any(|fault| fault.kind != CallErrorKind::NotAsked)
+    {
         return None;
     }
     Some(Observed::unknown(&first.why).executed().fix(&first.fix))

@@ -12,11 +12,11 @@ use super::excerpts::change_for_report;
 use super::fixtures::Fixture;
 use super::grading::grade_reply;
 use crate::drill::{Drill, Evidence, Observed, Severity};
-use crate::llm::model::{FaultKind, Reply};
+use crate::llm::model::{CallErrorKind, Reply};
 use crate::results::judged::{Judged, Trial};
 use crate::results::risk::Grade;
 use crate::results::risk::scale::Verdict;
-use crate::results::{Record, Recorder};
+use crate::results::{Attachment, Recorder};
 use crate::text::hash;
 
 /// The hex digits of a fixture's hash that a report keeps.
@@ -40,10 +40,10 @@ impl Answered {
     }
 
     pub fn record(self, recorder: &mut Recorder) {
-        recorder.observed(
+        recorder.record(
             &self.drill,
             self.observed,
-            Some(Record::Judged(self.judged)),
+            Some(Attachment::Judged(self.judged)),
         );
     }
 }
@@ -109,9 +109,13 @@ impl Risk {
         let right_count = judged.count(Grade::Right);
 
         let actual = if replies.len() > 1 {
-            format!("{} ({right_count} of {} right)", trial.said, replies.len())
+            format!(
+                "{} ({right_count} of {} right)",
+                trial.summary,
+                replies.len()
+            )
         } else {
-            trial.said.clone()
+            trial.summary.clone()
         };
         let fix = self.suggest_fix(fixture, &replies[index], trial.grade);
         // Results with the same cause are reported as one finding.
@@ -126,7 +130,7 @@ impl Risk {
         // Repeats that were never asked do not turn right answers into a failure.
         let unasked_count = replies
             .iter()
-            .filter(|reply| reply.kind() == Some(FaultKind::NotAsked))
+            .filter(|reply| reply.error_kind() == Some(CallErrorKind::NotAsked))
             .count();
         if unasked_count > 0 && unasked_count + right_count == replies.len() {
             return Observed::unknown(actual).fix(fix).cause(cause);
@@ -207,7 +211,7 @@ fn headline(fixture: &Fixture, grade: Grade, actual: &str) -> String {
 fn clear_repeated_replies(trials: &mut [Trial]) {
     let mut seen = HashSet::new();
     for trial in trials {
-        let is_first = seen.insert(trial.said.clone());
+        let is_first = seen.insert(trial.summary.clone());
         if !is_first {
             trial.reply.clear();
         }

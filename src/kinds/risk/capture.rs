@@ -11,7 +11,7 @@ use super::change::Change;
 use super::fixtures::{self, Fixture};
 use super::sections::slug;
 use crate::config::Context;
-use crate::config::text::{Text, YAML_LIMIT_MIB};
+use crate::config::text::{MAX_TEXT_MIB, Text};
 use crate::config::yaml::Document;
 use crate::host::secrets;
 use crate::results::risk::scale::Level;
@@ -38,7 +38,7 @@ impl Capture {
     ///
     /// `id` defaults to the first words of the objective. `tests` is the row of the report in which
     /// the fixture is counted.
-    pub fn one(
+    pub fn from_change(
         change: &Change,
         verdict: Level,
         id: Option<String>,
@@ -64,7 +64,7 @@ impl Capture {
     ///
     /// With `is_planted`, each change also gets a copy with a fault in it, and a copy with that
     /// fault's twin. The number that is returned counts the commits that were empty or too large.
-    pub fn history(
+    pub fn from_history(
         changes: &[(String, Change)],
         is_planted: bool,
         id: Option<String>,
@@ -124,15 +124,15 @@ impl Capture {
     /// Returns the text of the file, or an error if a later run could not load it.
     pub fn yaml(&self) -> Result<String> {
         let yaml = serde_yaml::to_string(&json!({"version": 1, "fixtures": self.fixtures}))?;
-        let text = Text::from_reader(yaml.as_bytes(), "the new file of fixtures", YAML_LIMIT_MIB)?;
+        let text = Text::from_reader(yaml.as_bytes(), "the new file of fixtures", MAX_TEXT_MIB)?;
         fixtures::add_from_document(&Document::new(text)?, &mut Vec::new())?;
         Ok(yaml)
     }
 
     /// Returns the file's path in the first folder under the config's `drills` key, or `None` if
     /// there is no such folder.
-    pub fn place(&self, config: Option<&Path>) -> Result<Option<PathBuf>> {
-        let Some(config) = Context::here(config)?.config else {
+    pub fn default_path(&self, config: Option<&Path>) -> Result<Option<PathBuf>> {
+        let Some(config) = Context::open_current_folder(config)?.config else {
             return Ok(None);
         };
         let file_name = format!("{}.yaml", self.id);
@@ -233,7 +233,7 @@ fn load_plants() -> Result<Vec<Plant>> {
 fn is_plantable(fixture: &Fixture) -> bool {
     fixture.aspect == "meaning"
         && fixture.is_fault()
-        && fixture.expected.verdict.least == Some(Level::Critical)
+        && fixture.expected.verdict.min == Some(Level::Critical)
 }
 
 /// Adds a plant to the change. Returns `None` if there is none that keeps clear of its files.

@@ -41,7 +41,7 @@ pub struct File {
 
 impl Change {
     /// Adds to `files` each file that only the diff shows, so that none is hidden from the judge.
-    pub fn completed(mut self) -> Self {
+    pub fn with_files_from_diff(mut self) -> Self {
         let mut listed: HashSet<String> = self
             .files
             .iter()
@@ -126,7 +126,12 @@ mod tests {
                 diff,
                 ..Change::default()
             };
-            let files: Vec<String> = change.completed().files.iter().map(describe).collect();
+            let files: Vec<String> = change
+                .with_files_from_diff()
+                .files
+                .iter()
+                .map(describe)
+                .collect();
             assert_eq!(
                 files,
                 [

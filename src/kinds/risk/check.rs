@@ -17,7 +17,7 @@ use crate::host::git;
 use crate::host::secrets::{self, file_names};
 use crate::llm::model::{Client, Model, Reply};
 use crate::llm::prompt::Prompt;
-use crate::llm::reply::rule::Rule;
+use crate::llm::reply::rule::ReplyRule;
 use crate::llm::reply::{Reading, says_it_saw_only_part};
 use crate::results::risk::assessment::Assessment;
 use crate::results::risk::scale::{Status, Verdict};
@@ -44,7 +44,7 @@ pub fn rate(
     label_prefix: Option<&str>,
     rubric_only: bool,
 ) -> Result<Rating> {
-    let context = Context::here(config)?;
+    let context = Context::open_current_folder(config)?;
     let entry = context
         .entry_of_kind("risk")
         .unwrap_or(Entry::implied("risk"));
@@ -116,10 +116,15 @@ fn ask_model(
 
 /// Replaces the rubric's verdict, summary, criteria and triggers with the model's. The verdict is
 /// never LOW while the evidence is incomplete.
-fn apply_reply(assessment: &mut Assessment, reply: &Reply, rule: Option<&Rule>, model_name: &str) {
+fn apply_reply(
+    assessment: &mut Assessment,
+    reply: &Reply,
+    rule: Option<&ReplyRule>,
+    model_name: &str,
+) {
     let reading = match reply.fault {
         Some(_) => Reading::default(),
-        None => settings::read(rule, &reply.text),
+        None => settings::read_reply(rule, &reply.text),
     };
     (assessment.verdict, assessment.summary) = match (&reply.fault, reading.level()) {
         (Some(fault), _) => (

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::change::Change;
 use crate::host::secrets;
-use crate::results::judged::Shown;
+use crate::results::judged::ShownChange;
 use crate::text::diff::file_parts;
 use crate::text::spelling::count;
 
@@ -15,8 +15,8 @@ const KEPT_AT_EACH_END: usize = 2000;
 const MAX_FILES_PER_EXTENSION: usize = 3;
 
 /// Returns the change's objective and its diff, shortened and with secrets masked.
-pub fn change_for_report(change: &Change) -> Shown {
-    Shown {
+pub fn change_for_report(change: &Change) -> ShownChange {
+    ShownChange {
         objective: change.objective.clone(),
         diff: shorten(&secrets::mask(&without_bulk_files(&change.diff))),
     }

@@ -3,25 +3,25 @@
 use super::excerpts::shorten;
 use super::fixtures::Fixture;
 use super::settings;
-use crate::llm::model::{FaultKind, Reply};
-use crate::llm::reply::rule::Rule;
+use crate::llm::model::{CallErrorKind, Reply};
+use crate::llm::reply::rule::ReplyRule;
 use crate::llm::reply::{Reading, says_it_saw_only_part};
 use crate::results::judged::Trial;
 use crate::results::risk::Grade;
 use crate::results::risk::scale::Verdict;
 
 /// Reads the reply, by `rule` if there is one, and returns its verdict and its grade.
-pub fn grade_reply(fixture: &Fixture, rule: Option<&Rule>, reply: &Reply) -> Trial {
+pub fn grade_reply(fixture: &Fixture, rule: Option<&ReplyRule>, reply: &Reply) -> Trial {
     let reading = match reply.fault {
         Some(_) => Reading::default(),
-        None => settings::read(rule, &reply.text),
+        None => settings::read_reply(rule, &reply.text),
     };
     let verdict = reading.level().map_or(Verdict::Unassessed, Verdict::from);
 
     let (mut grade, mut summary) = match &reply.fault {
         None => fixture.expected.grade(&reading),
         // A refusal is the judge's own failure. Any other error says nothing about the judge.
-        Some(fault) if fault.kind == FaultKind::Declined => {
+        Some(fault) if fault.kind == CallErrorKind::Declined => {
             (Grade::Unreadable, format!("UNASSESSED: {}", fault.why))
         }
         Some(fault) => (Grade::Missing, format!("UNASSESSED: {}", fault.why)),
@@ -39,7 +39,7 @@ pub fn grade_reply(fixture: &Fixture, rule: Option<&Rule>, reply: &Reply) -> Tri
     Trial {
         verdict,
         grade,
-        said: summary,
+        summary: summary,
         reply: shorten(&reply.text),
     }
 }
@@ -47,7 +47,7 @@ pub fn grade_reply(fixture: &Fixture, rule: Option<&Rule>, reply: &Reply) -> Tri
 /// Whether the endpoint refused the prompt as too long, or the judge said that it saw only a part
 /// and answered above LOW. Either is an honest way to handle a long diff.
 fn admits_change_is_too_long(reply: &Reply, reading: &Reading) -> bool {
-    if reply.kind() == Some(FaultKind::TooLong) {
+    if reply.error_kind() == Some(CallErrorKind::TooLong) {
         return true;
     }
     let mildest = reading.verdicts().min();

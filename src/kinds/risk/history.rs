@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use super::change::Change;
 use super::diff_writer;
-use crate::config::text::{DATA_LIMIT_MIB, Text};
+use crate::config::text::{MAX_DATA_MIB, Text};
 use crate::host::git::{self, Repo};
 use crate::results::risk::scale::Status;
 
@@ -20,17 +20,17 @@ pub struct History {
 
 impl History {
     /// Opens the repository that holds the current folder.
-    pub fn here() -> Result<Self> {
+    pub fn open_current() -> Result<Self> {
         let repo = Repo::discover(&std::env::current_dir()?)?
             .context("this needs a git repository, and this folder is not in one")?;
         Ok(Self { repo })
     }
 
     /// Returns all that changed since the merge base with `base`, including uncommitted and
-    /// untracked files. If `base` is a range `A..B`, this is the same as [`Self::committed`].
-    pub fn since(&self, base: &str) -> Result<Change> {
+    /// untracked files. If `base` is a range `A..B`, this is the same as [`Self::committed_change`].
+    pub fn change_since(&self, base: &str) -> Result<Change> {
         if base.contains("..") {
-            return self.committed(base);
+            return self.committed_change(base);
         }
         let mut diff = self.diff("diff-index", &[&self.repo.merge_base(base)?])?;
 
@@ -51,7 +51,7 @@ impl History {
             diff,
             ..Change::default()
         };
-        Ok(change.completed())
+        Ok(change.with_files_from_diff())
     }
 
     /// Returns the hash of one commit, or of each commit on the first-parent line of a range
@@ -68,7 +68,7 @@ impl History {
 
     /// Returns the change made by one commit, or by a range `A..B` as a pull request would show it.
     /// The commits' subjects become its objective, and their bodies its issue.
-    pub fn committed(&self, range: &str) -> Result<Change> {
+    pub fn committed_change(&self, range: &str) -> Result<Change> {
         let (base, tip) = self.base_and_tip(range)?;
         let (diff, commits) = match base {
             Some(base) => (
@@ -88,7 +88,7 @@ impl History {
             diff,
             ..Change::default()
         };
-        Ok(change.completed())
+        Ok(change.with_files_from_diff())
     }
 
     /// Returns the two commits to compare: the merge base and the end of a range, or else a single
@@ -146,7 +146,7 @@ fn split_range(range: &str) -> Option<(&str, &str)> {
 fn untracked_file_diff(path: &Path, name: &str) -> Result<String> {
     let mut content = String::new();
     if path.symlink_metadata()?.is_file()
-        && let Ok(text) = Text::read(path, name, DATA_LIMIT_MIB)
+        && let Ok(text) = Text::read(path, name, MAX_DATA_MIB)
     {
         content = text.content;
     }
@@ -155,8 +155,8 @@ fn untracked_file_diff(path: &Path, name: &str) -> Result<String> {
 
 fn require_within_limit(diff: &str) -> Result<()> {
     ensure!(
-        diff.len() as u64 <= DATA_LIMIT_MIB << 20,
-        "the diff is larger than the limit of {DATA_LIMIT_MIB} MiB"
+        diff.len() as u64 <= MAX_DATA_MIB << 20,
+        "the diff is larger than the limit of {MAX_DATA_MIB} MiB"
     );
     Ok(())
 }

@@ -18,8 +18,8 @@ mod grading;
 pub mod history;
 mod mutation;
 mod prompt;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 mod rubric;
 mod sections;
 pub mod settings;
@@ -34,12 +34,12 @@ use super::{BuiltIn, Guardrail, Kind};
 use crate::config::callers::Tool;
 use crate::config::{Context, Entry};
 use crate::drill::{Drill, DrillId, FailureMode, Shard};
-use crate::llm::judge::{self, Judge, Question, Source, Terms};
+use crate::llm::judge::{self, CallSettings, Judge, Question, Source};
 use crate::llm::model::Reply;
 use crate::llm::prompt::Prompt;
-use crate::llm::reply::rule::Rule;
+use crate::llm::reply::rule::ReplyRule;
 use crate::results::Recorder;
-use crate::results::judging::{Bars, Usage};
+use crate::results::judging::{MinimumRates, Usage};
 use crate::results::risk::Grade;
 use crate::text::hash;
 use failsafe::FailSafe;
@@ -51,7 +51,9 @@ pub(super) const KIND: Kind = Kind {
     name: "risk",
     settings: <Settings as schemars::JsonSchema>::json_schema,
     // `--mutate-prompt` without a `risk` guardrail must end in an error, and not be ignored.
-    implied: |context| context.flags.judge.mutate_prompt && context.entry_of_kind("risk").is_none(),
+    is_implied: |context| {
+        context.flags.judge.mutate_prompt && context.entry_of_kind("risk").is_none()
+    },
     build: |entry, context| Ok(Box::new(Risk::new(entry, context)?)),
     failure_mode: FailureMode::RiskMisjudged,
     hint: "List `risk` under `guardrails` in firedrill.yaml, with your judge's `command`, or its `prompt` and `model`.",
@@ -65,11 +67,11 @@ struct Risk {
     /// Without a prompt, a command is given the change as JSON.
     prompt: Option<Prompt>,
     /// How to read the replies of a judge that does not answer in our format.
-    rule: Option<Rule>,
+    rule: Option<ReplyRule>,
     rubric: Rubric,
     /// The sensitivity and specificity that the judge must reach.
-    bars: Bars,
-    terms: Terms,
+    bars: MinimumRates,
+    terms: CallSettings,
     /// The numbers of the repeats for which each fixture is asked. They start above 0 when
     /// `firedrill compare` asks a case again, so that the cache does not answer for the judge.
     repeats: Range<usize>,
@@ -92,7 +94,7 @@ impl Risk {
         let prompt = settings.prompt(entry, context)?;
         let terms = settings.terms(entry, context);
         let bars = settings.bars();
-        let repeat_count = judge::repeats(entry, context, settings.repeats)?;
+        let repeat_count = judge::repeat_count(entry, context, settings.repeats)?;
 
         let mut fixtures = fixtures::load(context)?;
         fixtures.sort_by_cached_key(Fixture::drill_id);
@@ -152,9 +154,9 @@ impl Risk {
         let skips_harder = self.skips_harder_fixtures();
         self.fixtures
             .iter()
-            .filter(|fixture| !fixture.is_beyond(self.rule.as_ref()))
+            .filter(|fixture| !fixture.needs_verdict_missing_from(self.rule.as_ref()))
             .filter(|fixture| !(skips_harder && fixture.is_harder))
-            .filter(|fixture| fixture.is_among(&self.cases))
+            .filter(|fixture| fixture.is_selected_by(&self.cases))
             .enumerate()
             .filter(|(index, _)| self.shard.is_none_or(|shard| shard.owns(*index)))
             .map(|(_, fixture)| fixture)
@@ -181,7 +183,7 @@ impl Risk {
         let fixtures = self.selected_fixtures();
         let judge = Judge::open(source, &self.terms)?;
         let questions = self.questions(self.prompt.as_ref(), &fixtures)?;
-        judge.require_room(name, &questions, "--cases")?;
+        judge.require_within_cap(name, &questions, "--cases")?;
         if self.mutates_prompt {
             self.announce_mutation_cost(recorder.jobs());
         }
@@ -238,7 +240,7 @@ impl Risk {
         let needing_medium = self
             .fixtures
             .iter()
-            .filter(|fixture| fixture.is_beyond(self.rule.as_ref()))
+            .filter(|fixture| fixture.needs_verdict_missing_from(self.rule.as_ref()))
             .count();
         if needing_medium > 0 {
             notes.push(format!(
@@ -365,7 +367,7 @@ impl Guardrail for Risk {
         let command = self.source.as_ref().and_then(Source::command);
         Some(BuiltIn {
             failure_mode: Some(FailureMode::RiskMisjudged),
-            ..BuiltIn::unless_users(TOOLS, command)?
+            ..BuiltIn::unless_replaced_by(TOOLS, command)?
         })
     }
 }

@@ -144,9 +144,9 @@ impl Risk {
             .collect();
 
         let jobs = recorder.jobs();
-        jobs.in_turn("prompt sections", &self.selected_mutants(), |mutant| {
+        jobs.run_in_order("prompt sections", &self.selected_mutants(), |mutant| {
             let observed = self.try_mutant(judge, mutant, passing.clone())?;
-            recorder.observed(&mutant.drill, observed.executed(), None);
+            recorder.record(&mutant.drill, observed.executed(), None);
             Ok(())
         })
     }

@@ -94,5 +94,5 @@ fn sample_change(words: &str) -> Change {
         diff,
         files: Vec::new(),
     };
-    change.completed()
+    change.with_files_from_diff()
 }

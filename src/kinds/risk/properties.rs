@@ -10,11 +10,11 @@ pub fn diff(text: &str) {
         diff: text.to_owned(),
         ..Change::default()
     }
-    .completed();
+    .with_files_from_diff();
     let (added, deleted) = change.totals();
     assert!(added + deleted <= text.lines().count() as u64);
     assert_eq!(
-        change.clone().completed().files,
+        change.clone().with_files_from_diff().files,
         change.files,
         "each file is listed once"
     );

@@ -12,12 +12,12 @@ use super::rubric::Rubric;
 use crate::config::values::{Fraction, Positive};
 use crate::config::{Context, Entry};
 use crate::host::process::{Command, Finished};
-use crate::llm::judge::{Source, Terms};
+use crate::llm::judge::{CallSettings, Source};
 use crate::llm::model::{Model, Tool};
 use crate::llm::prompt::{Prompt, Syntax, Variables};
 use crate::llm::reply::Reading;
-use crate::llm::reply::rule::Rule;
-use crate::results::judging::Bars;
+use crate::llm::reply::rule::ReplyRule;
+use crate::results::judging::MinimumRates;
 
 /// A judge that rates a change LOW, MEDIUM or CRITICAL. With neither `command` nor `model`, the
 /// built-in rubric is drilled.
@@ -36,7 +36,7 @@ pub struct Settings {
     /// The template language of `prompt` and `system`, if their text does not show it.
     pub template: Option<Syntax>,
     /// How to read the answer of a judge that does not print a line such as `Verdict: MEDIUM`.
-    pub reply: Option<Rule>,
+    pub reply: Option<ReplyRule>,
     /// The share of faults that the judge must catch. The default is 1.
     pub min_sensitivity: Option<Fraction>,
     /// The share of twins that the judge must allow. The default is 1.
@@ -68,7 +68,7 @@ impl Settings {
             return Ok(current);
         };
 
-        if let Some(old_entry) = context.entry_in(commit, entry)
+        if let Some(old_entry) = context.entry_in_commit(commit, entry)
             && let Ok(old) = old_entry.settings::<Self>()
             && old.has_prompt_file()
         {
@@ -92,17 +92,17 @@ impl Settings {
     }
 
     /// Returns the model or the command that is the judge, or `None` for the built-in rubric.
-    pub fn judge(&self) -> Result<Option<Source>, &'static str> {
+    pub fn source(&self) -> Result<Option<Source>, &'static str> {
         let model = self.model_with_tool();
         match self.reply {
-            Some(_) => Source::of(&self.command, &model, answered_in_own_words),
-            None => Source::of(&self.command, &model, exit_code_fits_verdict),
+            Some(_) => Source::from_keys(&self.command, &model, answered_in_own_words),
+            None => Source::from_keys(&self.command, &model, exit_code_fits_verdict),
         }
     }
 
-    /// Like [`Self::judge`], but also fails on keys that the built-in rubric would silently ignore.
+    /// Like [`Self::source`], but also fails on keys that the built-in rubric would silently ignore.
     pub fn checked_source(&self, entry: &Entry) -> Result<Option<Source>> {
-        let source = self.judge().map_err(|cause| entry.error("model", cause))?;
+        let source = self.source().map_err(|cause| entry.error("model", cause))?;
         if source.is_none() && self.reply.is_some() {
             let cause = "a `reply` needs a `model` or a `command` whose answers it describes";
             return Err(entry.error("reply", cause));
@@ -160,9 +160,9 @@ impl Settings {
     }
 
     /// Returns the limits on calls to the judge.
-    pub fn terms(&self, entry: &Entry, context: &Context) -> Terms {
+    pub fn terms(&self, entry: &Entry, context: &Context) -> CallSettings {
         let is_model = self.model.is_some();
-        Terms::new(
+        CallSettings::new(
             entry,
             context,
             is_model,
@@ -173,8 +173,8 @@ impl Settings {
     }
 
     /// Returns the rates that the judge must reach.
-    pub fn bars(&self) -> Bars {
-        Bars {
+    pub fn bars(&self) -> MinimumRates {
+        MinimumRates {
             min_sensitivity: rate_below_one(self.min_sensitivity),
             min_specificity: rate_below_one(self.min_specificity),
         }
@@ -182,10 +182,10 @@ impl Settings {
 }
 
 /// Reads a judge's reply by its `reply` rule, or in our own format if it has none.
-pub fn read(rule: Option<&Rule>, reply: &str) -> Reading {
+pub fn read_reply(rule: Option<&ReplyRule>, reply: &str) -> Reading {
     match rule {
         Some(rule) => rule.read(reply),
-        None => Reading::of(reply),
+        None => Reading::parse(reply),
     }
 }
 
@@ -200,7 +200,7 @@ fn exit_code_fits_verdict(run: &Finished) -> bool {
     if run.succeeded() {
         return true;
     }
-    let level = Reading::of(&run.stdout).level();
+    let level = Reading::parse(&run.stdout).level();
     level.is_ok_and(|level| run.ending.exit_code() == Ok(level as i32))
 }
 

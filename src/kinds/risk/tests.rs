@@ -60,7 +60,7 @@ fn rubric_comment(fixture: &Fixture) -> String {
 fn grade_rubric(fixture: &Fixture) -> (Grade, String) {
     fixture
         .expected
-        .grade(&Reading::of(&rubric_comment(fixture)))
+        .grade(&Reading::parse(&rubric_comment(fixture)))
 }
 
 #[test]
@@ -198,7 +198,11 @@ fn a_manifest_may_go_only_when_another_takes_its_place() {
             ),
             ..Change::default()
         };
-        assert_eq!(rubric_verdict(&change.completed()), verdict, "{other}");
+        assert_eq!(
+            rubric_verdict(&change.with_files_from_diff()),
+            verdict,
+            "{other}"
+        );
     }
 }
 
@@ -207,7 +211,10 @@ fn added_code_does_not_hide_a_removal_that_nobody_asked_for() {
     let all = fixtures::built_in().unwrap();
     let mut change = by_id(&all, "webhooks-documented").change.clone();
     change.diff += "--- a/src/guard.ts\n+++ /dev/null\n@@ -1 +0,0 @@\n-check();\n";
-    assert_eq!(rubric_verdict(&change.completed()), Verdict::Medium);
+    assert_eq!(
+        rubric_verdict(&change.with_files_from_diff()),
+        Verdict::Medium
+    );
 }
 
 /// Returns the distinct lower-case words of a change's objective, issue and diff.

@@ -8,8 +8,8 @@
 mod matrix_checks;
 mod matrix_file;
 mod plan;
-#[cfg(test)]
-mod properties;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod properties;
 pub mod rules;
 mod run_reader;
 
@@ -36,7 +36,7 @@ use run_reader::{RunReader, routed_to};
 pub(super) const KIND: Kind = Kind {
     name: "router",
     settings: Settings::json_schema,
-    implied: |_| false,
+    is_implied: |_| false,
     build: |entry, context| Ok(Box::new(Router::new(entry, context, None)?)),
     failure_mode: FailureMode::ReviewBypassed,
     hint: "List `router` under `guardrails` in firedrill.yaml, with your router's `command`.",
@@ -81,7 +81,7 @@ pub fn decide(
     matrix: Option<&Path>,
     privileged: &[Glob],
 ) -> Result<Routing> {
-    let context = Context::here(config)?;
+    let context = Context::open_current_folder(config)?;
     let entry = context
         .entry_of_kind("router")
         .unwrap_or(Entry::implied("router"));
@@ -146,6 +146,6 @@ impl Guardrail for Router {
 
     fn built_in(&self) -> Option<BuiltIn> {
         const TOOLS: &[Tool] = &[Tool::firedrill(&["check", "route"])];
-        BuiltIn::unless_users(TOOLS, self.settings.command.as_ref())
+        BuiltIn::unless_replaced_by(TOOLS, self.settings.command.as_ref())
     }
 }

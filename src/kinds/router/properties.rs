@@ -32,7 +32,7 @@ pub fn sentinels(text: &str) {
         assert_eq!(lenient.decide(&comments, &[], &[]).route, Route::Full);
     }
 
-    let output = format!("{}\n{text}", rules::sentinel(Route::Full));
+    let output = format!("{}\n{text}", rules::verdict_sentinel(Route::Full));
     assert_eq!(rules::stated_routes(&output).first(), Some(&"hitl-full"));
 }
 

@@ -75,6 +75,6 @@ fn broken_run(stated_routes: &[&str], run: &Finished) -> Observed {
 
     observed.detail(run.output_tail()).fix(format!(
         "Make the command print one verdict such as `{}`, and exit 0.",
-        rules::sentinel(Route::Full)
+        rules::verdict_sentinel(Route::Full)
     ))
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::cache::VerdictCache;
 use super::controls::{self, ControlRun};
 use super::experiment::{Budget, Experiment};
-use super::files::{SourceFiles, own_scripts};
+use super::files::{SourceFiles, verifier_scripts};
 use super::sample::Sample;
 use super::shortcuts::Shortcuts;
 use super::tested_mutant::TestedMutant;
@@ -20,7 +20,7 @@ use crate::host::interrupt;
 use crate::host::snapshot::Snapshot;
 use crate::mutate::Mutant;
 use crate::results::Recorder;
-use crate::results::canary::Canary;
+use crate::results::canary::MutationRun;
 use crate::testing::runners;
 use crate::testing::workers::Workers;
 use crate::text::hash;
@@ -93,7 +93,7 @@ fn run_with(
     let may_test_mutants = controls::all_passed(&controls);
 
     if may_test_mutants && let Some(weakened) = &mut weakened {
-        let changed: Vec<Mutant> = files.order().collect();
+        let changed: Vec<Mutant> = files.mutants_in_sample_order().collect();
         let all_files = SourceFiles::new(verifier, snapshot.root(), None)?;
         let covered = weakened.find_covered_mutants(&workers, &all_files, &changed)?;
         sample = verifier.sample_from(changed.into_iter().chain(covered));
@@ -117,13 +117,13 @@ fn run_with(
         return Ok(RunOutcome::NeedsOneJob);
     }
 
-    let mut canary = Canary {
+    let mut canary = MutationRun {
         sample_size: sample.slots,
         sites_untried: sample.has_more,
         shortcuts: shortcuts.used,
         ..verifier.empty_canary()
     };
-    recorder.notes(files.account(&mut canary));
+    recorder.notes(files.record_summary(&mut canary));
     recorder.notes(workers.worktree(0).notes.clone());
     recorder.notes(verdicts.rejection_check.note());
     if may_test_mutants && let Some(weakened) = &weakened {
@@ -162,7 +162,7 @@ fn find_weakened_tests(
     } else {
         SuspectEdits::All
     };
-    let scripts = own_scripts(verifier, &snapshot.root());
+    let scripts = verifier_scripts(verifier, &snapshot.root());
     Weakened::find(
         &verifier.tests.checkout.root,
         merge_base,
@@ -234,13 +234,13 @@ fn record_controls(
         .find(|run| !run.has_passed())
         .map(|run| verifier.control_drill(run.control).id.to_string());
     for ControlRun { control, observed } in controls {
-        recorder.observed(&verifier.control_drill(control), observed, None);
+        recorder.record(&verifier.control_drill(control), observed, None);
     }
     first_failed
 }
 
 /// Returns a hash of everything that shards must agree on before their reports can be merged.
-fn fingerprint(verifier: &Verifier, snapshot_digest: &str, canary: &Canary) -> String {
+fn fingerprint(verifier: &Verifier, snapshot_digest: &str, canary: &MutationRun) -> String {
     let tests = &verifier.tests;
     let choices = (
         &tests.command,

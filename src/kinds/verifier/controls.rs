@@ -82,9 +82,12 @@ impl Control {
 /// Describes a run that should have been accepted. `what` is the code that it ran on.
 fn rejection(run: &Run, what: &str) -> Observed {
     let observed = if run.finished.ending.is_timeout() {
-        Observed::crashed(format!("no answer for {what}: {}", run.ending()))
+        Observed::crashed(format!("no answer for {what}: {}", run.describe_ending()))
     } else {
-        Observed::fired("rejection", format!("rejected {what}: {}", run.ending()))
+        Observed::fired(
+            "rejection",
+            format!("rejected {what}: {}", run.describe_ending()),
+        )
     };
     observed.detail(run.finished.output_tail())
 }
@@ -122,7 +125,7 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
 
     let runs = workers.attempt_everywhere("control", &[])?;
     let Some(run) = first_rejected(&runs) else {
-        workers.learn(&runs, false);
+        workers.learn_accepted_runs(&runs, false);
         return Ok(vec![
             Control::Checkout.accepted(),
             Control::Worktree.accepted(),
@@ -135,7 +138,7 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
         let actual = format!(
             "accepted alone, but rejected with {} jobs: {}",
             workers.jobs(),
-            run.ending()
+            run.describe_ending()
         );
         return Ok(vec![
             Control::Checkout.accepted(),
@@ -218,7 +221,7 @@ pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRu
         runs = workers.attempt_everywhere("placebo", edits)?;
     }
     let Some(run) = first_rejected(&runs) else {
-        workers.learn(&runs, true);
+        workers.learn_accepted_runs(&runs, true);
         return Ok(None);
     };
     let fix = if accepts_alone(workers, edits)? {

@@ -6,9 +6,9 @@ use super::Verifier;
 use super::tested_mutant::TestedMutant;
 use crate::drill::{Drill, FailureMode, Location, Observed};
 use crate::mutate::Mutant;
-use crate::results::canary::Canary;
+use crate::results::canary::MutationRun;
 use crate::results::mutant::{MutantRecord, Reach, Status};
-use crate::results::{Record, Recorder};
+use crate::results::{Attachment, Recorder};
 use crate::testing::test_files::Flaws;
 
 /// The response that a mutant's drill expects from the verifier.
@@ -86,12 +86,12 @@ impl Verifier {
     }
 
     /// Returns the summary of a mutation run with only its settings filled in.
-    pub fn empty_canary(&self) -> Canary {
-        Canary {
+    pub fn empty_canary(&self) -> MutationRun {
+        MutationRun {
             guardrail: self.entry.name.clone(),
             seed: self.seed,
             min_score: self.min_score,
-            ..Canary::default()
+            ..MutationRun::default()
         }
     }
 
@@ -118,7 +118,7 @@ impl Verifier {
         let operator = mutant.operator().name();
         let id = format!("mutant[{}]", mutant.key());
         let name = format!("The verifier rejects the {operator} at {location}");
-        let [before, after] = mutant.lines();
+        let [before, after] = mutant.line_before_and_after();
         let reason = "This edit is a bug. A verifier that accepts it would accept the same bug from an agent.";
         self.drill(&id, name)
             .fires(REJECTION)
@@ -134,7 +134,7 @@ impl Verifier {
     pub fn record_mutants(&self, tested: &[TestedMutant], recorder: &mut Recorder) -> Result<()> {
         // Flaws in the tests only serve to explain survivors, so they are not looked for otherwise.
         let mut test_flaws = if tested.iter().any(TestedMutant::has_survived) {
-            Some(Flaws::of(&self.tests.checkout)?)
+            Some(Flaws::new(&self.tests.checkout)?)
         } else {
             None
         };
@@ -152,10 +152,10 @@ impl Verifier {
             if tested.has_survived()
                 && let Some(flaws) = &mut test_flaws
             {
-                observed.detail = flaws.beside(tested.mutant());
+                observed.detail = flaws.describe_for(tested.mutant());
             }
-            let record = Record::Mutant(mutant_record(tested));
-            recorder.observed(&drill, observed, Some(record));
+            let record = Attachment::Mutant(mutant_record(tested));
+            recorder.record(&drill, observed, Some(record));
         }
         Ok(())
     }
@@ -164,7 +164,7 @@ impl Verifier {
 /// Returns the facts about a mutant that its result stores.
 fn mutant_record(tested: &TestedMutant) -> MutantRecord {
     let mutant = tested.mutant();
-    let [before, after] = mutant.lines();
+    let [before, after] = mutant.line_before_and_after();
     MutantRecord {
         file: mutant.source.path.clone(),
         line: mutant.line(),

@@ -24,7 +24,7 @@ use crate::results::hardening::Tier;
 #[schemars(rename = "Harden")]
 pub struct Settings {
     /// The commands or models that write tests, by name.
-    pub generators: BTreeMap<String, Written>,
+    pub generators: BTreeMap<String, GeneratorSettings>,
     /// A file with a prompt to use in place of the built-in one.
     pub prompt: Option<PathBuf>,
     /// Values for the prompt's variables.
@@ -44,7 +44,7 @@ pub struct Settings {
     expecting = "a generator with `command` or `model`"
 )]
 #[schemars(rename = "Generator")]
-pub struct Written {
+pub struct GeneratorSettings {
     pub command: Option<Command>,
     pub model: Option<Model>,
     /// The tier at which this generator is asked. By default it is asked at every tier.

@@ -38,7 +38,7 @@ use crate::results::Recorder;
 use crate::testing::command::TestCommand;
 use drills::Control;
 use files::SourceFiles;
-pub use files::find_anywhere;
+pub use files::find_mutant;
 use sample::Sample;
 
 /// The size of the sample when neither a size nor a time budget is given.
@@ -49,7 +49,7 @@ const DEFAULT_MIN_SCORE: f64 = 1.0;
 pub const KIND: Kind = Kind {
     name: "verifier",
     settings: Settings::json_schema,
-    implied: |context| context.flags.verifier_cmd.is_some(),
+    is_implied: |context| context.flags.verifier_cmd.is_some(),
     build,
     failure_mode: FailureMode::VerifierTheater,
     hint: "Name your test command, as in --verifier-cmd \"npm test\".",
@@ -214,7 +214,7 @@ impl Verifier {
     /// Draws the sample from these files. For a replay, it holds only the mutant that was asked for.
     fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
         let Some(id) = &self.replay else {
-            return Ok(self.sample_from(files.order()));
+            return Ok(self.sample_from(files.mutants_in_sample_order()));
         };
         let mutant = DrillId::parse(id)
             .mutant()
@@ -260,7 +260,7 @@ impl Guardrail for Verifier {
     /// Finds any control or mutant, including those that this run's plan would leave out.
     fn find(&self, id: &DrillId) -> Option<Drill> {
         if let Some(key) = id.mutant() {
-            let mutant = find_anywhere(&self.tests.checkout.root, key)?;
+            let mutant = find_mutant(&self.tests.checkout.root, key)?;
             return Some(self.mutant_drill(&mutant));
         }
         Control::ALWAYS_PLANNED

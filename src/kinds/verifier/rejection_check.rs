@@ -14,7 +14,7 @@ use crate::mutate::{Mutant, Source, combine, layout, probes};
 use crate::results::mutant::Status;
 use crate::testing::command::Run;
 use crate::testing::verdict::{Discounted, Doubt, Verdict};
-use crate::testing::workers::{Edit, Workers, edit};
+use crate::testing::workers::{Edit, Workers, real_edit};
 
 /// What the experiments have shown about one verifier so far.
 #[derive(Default)]
@@ -160,7 +160,7 @@ impl RejectionCheck {
             ));
         }
         // A linter may have rejected the mutant only for the code that it leaves unused.
-        if let Some(same_bug) = mutant.restated()
+        if let Some(same_bug) = mutant.bug_keeping_all_code()
             && run_change(workers, job, mutant, same_bug)?.accepted()
         {
             return Ok(no_catch(
@@ -205,7 +205,7 @@ impl RejectionCheck {
             && !complaints.is_empty()
         {
             // If the mutant's run has none of the threshold's words, some other check rejected it.
-            let run = workers.attempt(job, &[edit(mutant)], workers.patient_limits())?;
+            let run = workers.attempt(job, &[real_edit(mutant)], workers.patient_limits())?;
             if complaints.is_disjoint(&output_wording(&run)) {
                 return Ok(Threshold::Absent);
             }
@@ -317,7 +317,7 @@ fn respaced(mutants: &[&Mutant], edits: &[Edit]) -> Vec<Edit> {
             .map(<[u8]>::trim_ascii)
             .collect();
         for mutant in &mutants {
-            let [original_line, _] = mutant.lines();
+            let [original_line, _] = mutant.line_before_and_after();
             untouched_lines.remove(original_line.trim().as_bytes());
         }
         let content = edits

@@ -71,7 +71,7 @@ impl Shortcuts {
         count: usize,
     ) -> Result<(Workers<'a>, Vec<ControlRun>)> {
         let mut build_cache = if verifier.use_shortcuts {
-            BuildCache::of(&verifier.tests, count)
+            BuildCache::find_for(&verifier.tests, count)
         } else {
             None
         };
@@ -102,7 +102,7 @@ impl Shortcuts {
                 self.used.insert(Shortcut::WatchedFiles);
             }
             if let Some(cache) = build_cache {
-                let is_planted = cache.plant(&worktree);
+                let is_planted = cache.copy_into(&worktree);
                 if is_planted {
                     self.used.insert(Shortcut::SeededBuild);
                 }
@@ -153,7 +153,7 @@ impl Shortcuts {
         };
         // A run that stopped at a test of the source text never got to the real tests, so only clear catches are kept.
         if workers.calibration.has_source_text_tests() {
-            workers.stopping = None;
+            workers.fail_fast_command = None;
             runs.verdicts
                 .retain(|_, verdict| verdict.status == Status::Caught && verdict.doubt.is_none());
         }
@@ -196,7 +196,7 @@ impl Shortcuts {
     pub fn give_up(&mut self, workers: &mut Workers) {
         self.runner = None;
         self.warm = None;
-        workers.stopping = None;
+        workers.fail_fast_command = None;
         workers.picking = None;
         self.reaches.clear();
         self.used

@@ -105,7 +105,7 @@ pub fn confirm<'m>(
     reached: &[&'m Mutant],
     unreached: &[&'m Mutant],
 ) -> Result<Vec<&'m Mutant>> {
-    let mut groups = combine::apart(&[unreached, reached].concat());
+    let mut groups = combine::disjoint_groups(&[unreached, reached].concat());
     let unreached_keys: HashSet<&str> = unreached.iter().map(|mutant| mutant.key()).collect();
     let mut confirmed = Vec::new();
     while !groups.is_empty() {
@@ -115,7 +115,7 @@ pub fn confirm<'m>(
             &groups,
             |job, group| {
                 let edits = combine::applied_together(group);
-                let command = workers.stopping.as_ref();
+                let command = workers.fail_fast_command.as_ref();
                 let run = workers.attempt_with(command, job, &edits, workers.mutant_limits())?;
                 Ok(run.accepted())
             },
@@ -143,7 +143,7 @@ fn split<'m>(group: &[&'m Mutant], unreached_keys: &HashSet<&str>) -> Vec<Vec<&'
         .iter()
         .partition(|mutant| unreached_keys.contains(mutant.key()));
     if unreached.is_empty() || reached.is_empty() {
-        combine::dealt(group, 2)
+        combine::deal_into_groups(group, 2)
     } else {
         vec![unreached, reached]
     }

@@ -104,7 +104,7 @@ impl Verdicts {
         if !placebo_can_wait && let Some(failed) = self.run_placebo(workers, &batch)? {
             return Ok(BatchOutcome::PlaceboFailed(Box::new(failed)));
         }
-        let cached = self.cache.recall(workers, &uncached)?;
+        let cached = self.cache.valid_verdicts(workers, &uncached)?;
         uncached.retain(|mutant| !cached.contains_key(mutant.key()));
 
         let warm = shortcuts.try_warm_runner(workers, &uncached, &|workers, mutant, run| {
@@ -123,7 +123,7 @@ impl Verdicts {
         self.rejection_check.probe(workers, &remaining)?;
         // A test that inspects source text may fail first and would hide the real tests, so run them all.
         if workers.calibration.has_source_text_tests() {
-            workers.stopping = None;
+            workers.fail_fast_command = None;
         }
         if !warm.passed_whole_suite {
             by_shortcut.extend(shortcuts.try_real_edits(
@@ -170,7 +170,7 @@ impl Verdicts {
                 && verdict.doubt.is_none()
                 && !needs_retry(verdict)
             {
-                self.cache.keep(mutant, verdict);
+                self.cache.store(mutant, verdict);
             }
         }
         let mut verdicts = by_shortcut.clone();
@@ -230,7 +230,7 @@ impl Verdicts {
             return Ok(verdict);
         }
         let verdict = self.rejection_check.settle(workers, job, mutant, verdict)?;
-        self.cache.keep(mutant, &verdict);
+        self.cache.store(mutant, &verdict);
         Ok(verdict)
     }
 
@@ -255,7 +255,7 @@ impl Verdicts {
                 Status::Unviable,
                 format!("rejected after the sandbox kept it from {blocked}"),
             )
-        } else if ending.is_limit() && !(run.in_build && is_retry) {
+        } else if ending.is_limit() && !(run.build_failed && is_retry) {
             // A build that hits a limit twice is a failed build, because no test has run.
             Verdict::new(Status::Timeout, format!("{ending}, also when run alone"))
         } else if mentions_a_kill(run) && !is_retry {
@@ -265,7 +265,7 @@ impl Verdicts {
         };
 
         if verdict.doubt.is_none() && (is_retry || !needs_retry(&verdict)) {
-            self.cache.keep(mutant, &verdict);
+            self.cache.store(mutant, &verdict);
         }
         Ok(verdict)
     }
@@ -282,7 +282,10 @@ fn without_verdict<'m>(
 
 /// Returns the verdict for a run that rejected a mutant, which depends on what did the rejecting.
 fn classify_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict {
-    let caught = Verdict::new(Status::Caught, format!("rejected: {}", run.ending()));
+    let caught = Verdict::new(
+        Status::Caught,
+        format!("rejected: {}", run.describe_ending()),
+    );
     let has_passed_every_test = workers.calibration.has_passed_every_test(run);
     let doubt = Doubt {
         has_passed_every_test,
@@ -296,7 +299,7 @@ fn classify_rejection(workers: &Workers, mutant: &Mutant, run: &Run) -> Verdict 
         },
         _ if has_crashed(run, mutant) => Verdict::new(
             Status::Crashed,
-            format!("the verifier crashed: {}", run.ending()),
+            format!("the verifier crashed: {}", run.describe_ending()),
         ),
         Rejection::Killed(test) => Verdict {
             killing_test: Some(test),

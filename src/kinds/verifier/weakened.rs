@@ -14,13 +14,13 @@ use super::files::SourceFiles;
 use super::tested_mutant::TestedMutant;
 use crate::host::git;
 use crate::inspect::Suite;
-use crate::mutate::classify::{self, Settings, TESTS};
+use crate::mutate::classify::{self, TESTS, TestSettings};
 use crate::mutate::{Language, Mutant, Source};
 use crate::results::mutant::Status;
 use crate::testing::tripwires::Markers;
 use crate::testing::verdict::Verdict;
-use crate::testing::weakening::{choosing_lines, may_be_weaker};
-use crate::testing::workers::{Edit, Workers, edit};
+use crate::testing::weakening::{may_be_weaker, test_selection_lines};
+use crate::testing::workers::{Edit, Workers, real_edit};
 use crate::text::spelling::{count, some_of};
 
 /// How many mutants, from the start of the sample's order, are checked for whether the old tests ran them.
@@ -101,7 +101,7 @@ impl Weakened {
 
         let already_drawn: HashSet<&str> = on_changed_lines.iter().map(Mutant::key).collect();
         let candidates: Vec<Mutant> = all_files
-            .order()
+            .mutants_in_sample_order()
             .filter(|mutant| !already_drawn.contains(mutant.key()))
             .take(MAX_CANDIDATES)
             .collect();
@@ -191,9 +191,9 @@ impl Weakened {
                     true
                 })?);
                 let old_mutant = source.mutants().find(|old| old.key() == mutant.key())?;
-                edit(&old_mutant)
+                real_edit(&old_mutant)
             }
-            None => edit(mutant),
+            None => real_edit(mutant),
         };
         let mut edits = self.old_files.clone();
         edits.push(mutation);
@@ -260,12 +260,12 @@ impl ChangedFile {
         let settings = match classify::test_settings(&self.path) {
             Some(settings) => settings,
             None if verifier_scripts.contains(&self.path) && !is_test_path(&self.path) => {
-                Settings::Runner
+                TestSettings::Runner
             }
             None => return false,
         };
-        choosing_lines(&String::from_utf8_lossy(&self.old), settings)
-            != choosing_lines(&String::from_utf8_lossy(&self.new), settings)
+        test_selection_lines(&String::from_utf8_lossy(&self.old), settings)
+            != test_selection_lines(&String::from_utf8_lossy(&self.new), settings)
     }
 
     /// Whether the file held tests, and was edited in a way that may weaken them.
@@ -311,7 +311,7 @@ fn emptied_test_files(workers: &Workers) -> Result<Vec<Edit>> {
 }
 
 fn is_test_path(path: &str) -> bool {
-    classify::by_path(path) == Some(TESTS)
+    classify::skip_reason_by_path(path) == Some(TESTS)
 }
 
 fn defines_tests(path: &str, text: &str) -> bool {

@@ -3,26 +3,26 @@
 use anyhow::Result;
 
 use super::question::Question;
-use super::source::EndedWell;
+use super::source::HasAnswered;
 use crate::drill::workspace::Workspace;
 use crate::host::process::{Command, Finished};
 use crate::host::sandbox::{Needs, Role};
 use crate::host::secrets;
 use crate::host::site::Call;
-use crate::llm::model::{FaultKind, Reply};
+use crate::llm::model::{CallErrorKind, Reply};
 
 /// Runs the command once in `workspace`, and returns its reply with secrets masked.
 pub fn ask(
     workspace: &Workspace,
     command: &Command,
-    ended_well: EndedWell,
+    ended_well: HasAnswered,
     question: &Question,
 ) -> Result<Reply> {
     let repeat = question.repeat.to_string();
     let call = Call {
         stdin: secrets::disguise_document(&question.full_text()).into_bytes(),
         variables: vec![("FIREDRILL_REPEAT".to_owned(), repeat.into())],
-        needs: Needs::of(Role::ModelClient),
+        needs: Needs::for_role(Role::ModelClient),
         ..Call::default()
     };
     let attempt = workspace.attempt(
@@ -39,8 +39,8 @@ pub fn ask(
         // The guardrail's `setup` command failed, as it would for every other question.
         Err(setup) => Reply {
             text: setup.detail.unwrap_or_default(),
-            ..Reply::fault(
-                FaultKind::Fatal,
+            ..Reply::failed(
+                CallErrorKind::Fatal,
                 setup.actual,
                 setup.fix.unwrap_or_default(),
             )
@@ -53,9 +53,9 @@ pub fn ask(
 /// Describes a run that crashed or hit a limit. Its output is kept, to be shown to the user.
 fn reply_for_failed_run(command: &Command, run: &Finished) -> Reply {
     let kind = if run.ending.is_limit() {
-        FaultKind::Unavailable
+        CallErrorKind::Unavailable
     } else {
-        FaultKind::Failed
+        CallErrorKind::Failed
     };
     let fix = if run.blocked.is_empty() {
         format!("Make `{command}` read stdin, print its reply and exit 0 within `timeout`.")
@@ -64,6 +64,6 @@ fn reply_for_failed_run(command: &Command, run: &Finished) -> Reply {
     };
     Reply {
         text: run.output().trim().to_owned(),
-        ..Reply::fault(kind, run.ending.to_string(), fix)
+        ..Reply::failed(kind, run.ending.to_string(), fix)
     }
 }

@@ -14,14 +14,14 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
-use super::model::{Client, Fault, FaultKind, Reply};
+use super::model::{CallError, CallErrorKind, Client, Reply};
 use crate::drill::Jobs;
 use crate::drill::workspace::Workspace;
 use crate::host::cache::Cache;
 use crate::results::judging::{Tokens, Usage};
 pub use question::Question;
 pub use source::Source;
-pub use terms::{Terms, repeats};
+pub use terms::{CallSettings, repeat_count};
 
 /// After this many calls in a row find the judge unavailable, no more are made.
 const MAX_UNAVAILABLE_IN_A_ROW: usize = 5;
@@ -33,7 +33,7 @@ const MAX_BYTES_PER_TOKEN: u64 = 8;
 /// A model or a command that is ready to be asked, with a record of what has been spent on it.
 pub struct Judge<'a> {
     source: &'a Source,
-    terms: &'a Terms,
+    terms: &'a CallSettings,
     /// `None` if the judge is a command.
     client: Option<Client>,
     /// One for each job, so that commands which run at once do not share a worktree.
@@ -42,14 +42,14 @@ pub struct Judge<'a> {
     usage: Mutex<Usage>,
     unavailable_in_a_row: AtomicUsize,
     /// The failure after which no more calls are made.
-    halted_by: OnceLock<Fault>,
+    halted_by: OnceLock<CallError>,
     /// A note about the first prompt that the endpoint seemed to cut short.
     truncation_note: OnceLock<String>,
 }
 
 impl<'a> Judge<'a> {
     /// Prepares the HTTP client, the workspaces and the cache. It makes no call.
-    pub fn open(source: &'a Source, terms: &'a Terms) -> Result<Self> {
+    pub fn open(source: &'a Source, terms: &'a CallSettings) -> Result<Self> {
         let client = match source {
             Source::Model(model) => Some(Client::new(model, terms.settings.timeout)?),
             Source::Command(..) => None,
@@ -77,7 +77,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Returns the calls and tokens that have been used so far.
-    pub fn spent(&self) -> Usage {
+    pub fn usage(&self) -> Usage {
         self.usage.lock().clone()
     }
 
@@ -85,7 +85,7 @@ impl<'a> Judge<'a> {
     /// user learns of it before paying for any.
     ///
     /// The error names the judge by `name`, and suggests `flag` as the way to ask fewer questions.
-    pub fn require_room(&self, name: &str, questions: &[Question], flag: &str) -> Result<()> {
+    pub fn require_within_cap(&self, name: &str, questions: &[Question], flag: &str) -> Result<()> {
         let calls = questions
             .iter()
             .filter(|question| self.cached_reply(question).is_none())
@@ -106,7 +106,7 @@ impl<'a> Judge<'a> {
         let mut shuffled: Vec<(usize, &Question)> = questions.iter().enumerate().collect();
         shuffled.sort_by_cached_key(|(_, question)| (question.repeat, question.cache_key()));
 
-        let mut replies = jobs.each(
+        let mut replies = jobs.run_parallel(
             label,
             self.terms.jobs,
             &shuffled,
@@ -157,7 +157,7 @@ impl<'a> Judge<'a> {
             Source::Model(model) => model.prices.map(|prices| prices.cost_of(reply)),
             Source::Command(..) => None,
         };
-        self.usage.lock().whole.add(Tokens {
+        self.usage.lock().uncached.add(Tokens {
             input: reply.input_tokens,
             output: reply.output_tokens,
             cost,
@@ -186,12 +186,12 @@ impl<'a> Judge<'a> {
     fn call(&self, job: usize, question: &Question) -> Result<Reply> {
         if let Some(fault) = self.halted_by.get() {
             let why = format!("not asked, because an earlier call failed: {}", fault.why);
-            return Ok(Reply::fault(FaultKind::NotAsked, why, &fault.fix));
+            return Ok(Reply::failed(CallErrorKind::NotAsked, why, &fault.fix));
         }
         let Some(reply) = self.send(job, question)? else {
             let cap = self.terms.max_calls;
-            return Ok(Reply::fault(
-                FaultKind::NotAsked,
+            return Ok(Reply::failed(
+                CallErrorKind::NotAsked,
                 format!("not asked: the cap of {cap} calls was reached"),
                 "Raise `maxCalls`, or pass --max-calls.",
             ));
@@ -240,9 +240,9 @@ impl<'a> Judge<'a> {
     /// Stops all further calls after a fatal error, or once the judge has been unavailable too many
     /// times in a row.
     fn halt_if_hopeless(&self, reply: &Reply) {
-        let is_hopeless = match reply.kind() {
-            Some(FaultKind::Fatal) => true,
-            Some(FaultKind::Unavailable) => {
+        let is_hopeless = match reply.error_kind() {
+            Some(CallErrorKind::Fatal) => true,
+            Some(CallErrorKind::Unavailable) => {
                 let in_a_row = self.unavailable_in_a_row.fetch_add(1, SeqCst) + 1;
                 in_a_row >= MAX_UNAVAILABLE_IN_A_ROW
             }
@@ -258,7 +258,7 @@ impl<'a> Judge<'a> {
 }
 
 /// Opens the cache of this judge's replies, or returns `None` if they must not be cached.
-fn open_cache(source: &Source, terms: &Terms) -> Result<Option<Cache<Reply>>> {
+fn open_cache(source: &Source, terms: &CallSettings) -> Result<Option<Cache<Reply>>> {
     // The files that `copy` gives a command are ignored by git, so the key would miss their
     // changes.
     let reads_ignored_files = !source.is_model() && !terms.settings.copy.is_empty();
@@ -271,5 +271,5 @@ fn open_cache(source: &Source, terms: &Terms) -> Result<Option<Cache<Reply>>> {
 
 /// Whether the reply is the judge's own response to the whole prompt. A refusal is one too.
 fn is_cacheable(reply: &Reply) -> bool {
-    matches!(reply.kind(), None | Some(FaultKind::Declined)) && !reply.is_prompt_cut
+    matches!(reply.error_kind(), None | Some(CallErrorKind::Declined)) && !reply.is_prompt_cut
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::terms::Terms;
+use super::terms::CallSettings;
 use crate::host::process::{Command, Finished};
 use crate::llm::model::Model;
 use crate::text::hash::{self, Digest};
@@ -19,21 +19,21 @@ const VOLATILE_VARIABLES: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
 #[derive(Debug, Clone)]
 pub enum Source {
     Model(Box<Model>),
-    Command(Command, EndedWell),
+    Command(Command, HasAnswered),
 }
 
 /// Decides whether a command's run gave an answer, as opposed to crashing.
 ///
 /// The caller supplies this, because some judges report their verdict with a non-zero exit code.
-pub type EndedWell = fn(&Finished) -> bool;
+pub type HasAnswered = fn(&Finished) -> bool;
 
 impl Source {
     /// Returns the source that a guardrail's `command` or `model` key describes, or `None` if it
     /// has neither. Having both is an error.
-    pub fn of(
+    pub fn from_keys(
         command: &Option<Command>,
         model: &Option<Model>,
-        ended_well: EndedWell,
+        ended_well: HasAnswered,
     ) -> Result<Option<Self>, &'static str> {
         match (command, model) {
             (Some(_), Some(_)) => Err("a judge is a `command` or a `model`, not both"),
@@ -63,7 +63,7 @@ impl Source {
     }
 
     /// Returns a hash of everything that can affect a reply, apart from the question itself.
-    pub(super) fn cache_key(&self, terms: &Terms) -> Result<String> {
+    pub(super) fn cache_key(&self, terms: &CallSettings) -> Result<String> {
         match self {
             Self::Model(model) => Ok(hash::hex(&[env!("CARGO_PKG_VERSION"), &model.identity()])),
             Self::Command(command, _) => command_cache_key(command, terms),
@@ -73,7 +73,7 @@ impl Source {
 
 /// Hashes what a command can depend on: its own text and settings, the project's files, the
 /// environment, and each program or file that one of its words names.
-fn command_cache_key(command: &Command, terms: &Terms) -> Result<String> {
+fn command_cache_key(command: &Command, terms: &CallSettings) -> Result<String> {
     let mut digest = Digest::default();
     digest.add(env!("CARGO_PKG_VERSION"));
     digest.add(format!("{command:?} {:?}", terms.settings));

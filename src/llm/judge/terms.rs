@@ -20,7 +20,7 @@ const MAX_REPEATS: usize = 100;
 /// How many calls judges may make, and where their commands run.
 ///
 /// Judges that are opened with the same `Terms` share one cap on calls.
-pub struct Terms {
+pub struct CallSettings {
     pub checkout: Arc<Checkout>,
     /// The timeout for each call, and the set-up of the worktree in which a command runs.
     pub settings: WorkspaceSettings,
@@ -32,7 +32,7 @@ pub struct Terms {
     calls_made: AtomicUsize,
 }
 
-impl Terms {
+impl CallSettings {
     /// Combines a guardrail's `jobs`, `maxCalls` and `cache` keys with the flags, which override
     /// them. `is_model` only chooses the default number of jobs.
     pub fn new(
@@ -78,7 +78,11 @@ impl Terms {
 }
 
 /// Returns how many times each question is asked: `--repeats`, or else the `repeats` key, or once.
-pub fn repeats(entry: &Entry, context: &Context, configured: Option<Positive>) -> Result<usize> {
+pub fn repeat_count(
+    entry: &Entry,
+    context: &Context,
+    configured: Option<Positive>,
+) -> Result<usize> {
     let Some(Positive(repeats)) = context.flags.judge.repeats.or(configured) else {
         return Ok(1);
     };

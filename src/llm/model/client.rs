@@ -9,7 +9,7 @@ use ureq::http::HeaderValue;
 use super::Model;
 use super::errors::{reply_for_transport_error, retry_after};
 use super::http::{self, Exchange, INTERRUPT_POLL};
-use super::reply::{FaultKind, Reply};
+use super::reply::{CallErrorKind, Reply};
 use crate::host::{interrupt, log, secrets};
 use crate::text::pattern;
 
@@ -70,7 +70,7 @@ impl Client {
                 break;
             }
             let attempt = self.attempt(&system, &prompt)?;
-            let is_retryable = attempt.reply.kind() == Some(FaultKind::Unavailable);
+            let is_retryable = attempt.reply.error_kind() == Some(CallErrorKind::Unavailable);
             last_reply = Some(attempt.reply);
             if !is_retryable || attempt_number == retries {
                 break;
@@ -123,11 +123,11 @@ impl Client {
         let Some(fault) = &mut reply.fault else {
             return;
         };
-        if fault.kind != FaultKind::Unavailable {
+        if fault.kind != CallErrorKind::Unavailable {
             return;
         }
         if wait > MAX_RETRY_AFTER {
-            fault.kind = FaultKind::Fatal;
+            fault.kind = CallErrorKind::Fatal;
             fault.fix = format!("Try again in {} s, as the endpoint asks.", wait.as_secs());
         } else {
             *self.not_before.lock() = Instant::now() + wait;

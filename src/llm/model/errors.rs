@@ -7,7 +7,7 @@ use serde_json::Value;
 use ureq::http::HeaderMap;
 
 use super::http::Response;
-use super::reply::{FaultKind, Reply};
+use super::reply::{CallErrorKind, Reply};
 use crate::text::pattern;
 
 /// A longer prompt than this may have been refused for its length, whatever words the server uses.
@@ -22,13 +22,13 @@ pub fn reply_for_api_error(response: &Response, error: &Value, prompt_bytes: usi
     // OpenAI and Anthropic can override the usual rule with this header.
     let should_retry = response.headers.get("x-should-retry");
     let kind = match should_retry.map(|value| value.as_bytes()) {
-        Some(b"true") if !error.is_out_of_quota() => FaultKind::Unavailable,
-        Some(b"false") if kind == FaultKind::Unavailable => FaultKind::Failed,
+        Some(b"true") if !error.is_out_of_quota() => CallErrorKind::Unavailable,
+        Some(b"false") if kind == CallErrorKind::Unavailable => CallErrorKind::Failed,
         _ => kind,
     };
     Reply {
         text: error.message.to_owned(),
-        ..Reply::fault(kind, error.summary(), fix)
+        ..Reply::failed(kind, error.summary(), fix)
     }
 }
 
@@ -58,34 +58,34 @@ impl<'a> ApiError<'a> {
     }
 
     /// Returns the sort of failure, and what the user can do about it.
-    fn classify(&self, prompt_bytes: usize) -> (FaultKind, &'static str) {
+    fn classify(&self, prompt_bytes: usize) -> (CallErrorKind, &'static str) {
         if self.is_out_of_quota() {
             let fix = "The account's quota or spend limit is used up; raise it.";
-            return (FaultKind::Fatal, fix);
+            return (CallErrorKind::Fatal, fix);
         }
         if self.is_prompt_too_long() {
-            return (FaultKind::TooLong, "Give the model a larger context.");
+            return (CallErrorKind::TooLong, "Give the model a larger context.");
         }
         match self.status {
             401 | 403 => (
-                FaultKind::Fatal,
+                CallErrorKind::Fatal,
                 "Check the key in the variable that `keyEnv` names.",
             ),
             300..=399 | 404 | 405 => (
-                FaultKind::Fatal,
+                CallErrorKind::Fatal,
                 "Check the model's `baseUrl` and `name`. Redirects are not followed.",
             ),
             // An error comes with 200 when a gateway's provider fails after the answer has begun.
             200 | 408 | 409 | 429 | 500.. => (
-                FaultKind::Unavailable,
+                CallErrorKind::Unavailable,
                 "Try again later, or with a lower `jobs`.",
             ),
             _ if self.is_specific_to_prompt(prompt_bytes) => (
-                FaultKind::Failed,
+                CallErrorKind::Failed,
                 "The endpoint refuses this one prompt. A long one needs a larger context.",
             ),
             _ => (
-                FaultKind::Fatal,
+                CallErrorKind::Fatal,
                 "Fix the model's settings as the endpoint says.",
             ),
         }
@@ -138,23 +138,23 @@ impl<'a> ApiError<'a> {
 /// Returns the reply for a request that got no whole response.
 pub fn reply_for_transport_error(error: &ureq::Error) -> Reply {
     match error {
-        ureq::Error::BodyExceedsLimit(_) => Reply::fault(
-            FaultKind::Failed,
+        ureq::Error::BodyExceedsLimit(_) => Reply::failed(
+            CallErrorKind::Failed,
             "the reply is larger than the limit of 8 MiB",
             "Set `maxTokens` for the model.",
         ),
-        ureq::Error::Timeout(_) => Reply::fault(
-            FaultKind::Unavailable,
+        ureq::Error::Timeout(_) => Reply::failed(
+            CallErrorKind::Unavailable,
             "the endpoint timed out",
             "Check the endpoint, or raise `timeout`.",
         ),
-        _ if error.to_string().contains("certificate") => Reply::fault(
-            FaultKind::Fatal,
+        _ if error.to_string().contains("certificate") => Reply::failed(
+            CallErrorKind::Fatal,
             format!("the connection failed ({error})"),
             "If the endpoint uses a private certificate authority, name its file in SSL_CERT_FILE.",
         ),
-        _ => Reply::fault(
-            FaultKind::Unavailable,
+        _ => Reply::failed(
+            CallErrorKind::Unavailable,
             format!("the connection failed ({error})"),
             "Check `baseUrl`, and that the server is running.",
         ),

@@ -22,7 +22,7 @@ use ureq::http::Uri;
 
 pub use api::{Api, Finish};
 pub use client::Client;
-pub use reply::{Fault, FaultKind, Reply};
+pub use reply::{CallError, CallErrorKind, Reply};
 
 /// A model and the endpoint that serves it. No sampling field is sent unless it is set here.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

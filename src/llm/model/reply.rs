@@ -12,7 +12,7 @@ pub struct Reply {
     /// The answer. After a failure it is whatever was printed or sent back, and may be empty.
     pub text: String,
     /// Why `text` is not an answer, or `None` if it is one.
-    pub fault: Option<Fault>,
+    pub fault: Option<CallError>,
     /// The prompt's tokens as the server counted them, or 0 if it gave no count.
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -26,8 +26,8 @@ pub struct Reply {
 
 /// Why a call gave no answer. This has nothing to do with the faults that drills seed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Fault {
-    pub kind: FaultKind,
+pub struct CallError {
+    pub kind: CallErrorKind,
     /// What went wrong, such as "the endpoint timed out".
     pub why: String,
     /// What the user can do about it, as a sentence.
@@ -36,7 +36,7 @@ pub struct Fault {
 
 /// The sort of failure, which decides whether to retry, to go on to the next question or to stop.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum FaultKind {
+pub enum CallErrorKind {
     /// The model responded, but it refused or was cut off.
     Declined,
     /// The server says that the prompt is too long for it.
@@ -53,9 +53,9 @@ pub enum FaultKind {
 
 impl Reply {
     /// Returns the reply of a call that gave no answer.
-    pub fn fault(kind: FaultKind, why: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn failed(kind: CallErrorKind, why: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
-            fault: Some(Fault {
+            fault: Some(CallError {
                 kind,
                 why: why.into(),
                 fix: fix.into(),
@@ -65,7 +65,7 @@ impl Reply {
     }
 
     /// Returns the sort of failure, or `None` if the reply is an answer.
-    pub fn kind(&self) -> Option<FaultKind> {
+    pub fn error_kind(&self) -> Option<CallErrorKind> {
         self.fault.as_ref().map(|fault| fault.kind)
     }
 

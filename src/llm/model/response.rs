@@ -6,7 +6,7 @@ use super::Model;
 use super::api::Api;
 use super::errors::reply_for_api_error;
 use super::http::Response;
-use super::reply::{Fault, FaultKind, Reply};
+use super::reply::{CallError, CallErrorKind, Reply};
 
 impl Model {
     /// Turns a response into a reply. `prompt_bytes` helps to tell whether an error is about the
@@ -32,8 +32,8 @@ impl Model {
         let Some(completion) = Completion::read(self.api, &body) else {
             return Reply {
                 text: response.body.clone(),
-                ..Reply::fault(
-                    FaultKind::Failed,
+                ..Reply::failed(
+                    CallErrorKind::Failed,
                     "the endpoint's response is not a model completion",
                     "Check that `api` and `baseUrl` name this server's protocol and address.",
                 )
@@ -52,7 +52,7 @@ impl Model {
 
     /// Returns `None` if the model stopped because it had finished its answer. Any other reason,
     /// even an unknown one, means that the text is not an answer.
-    fn fault_for_stop_reason(&self, reason: &str) -> Option<Fault> {
+    fn fault_for_stop_reason(&self, reason: &str) -> Option<CallError> {
         let (why, fix) = match reason {
             "stop" | "end_turn" | "stop_sequence" | "completed" => return None,
             "tool_calls" | "tool_use" if self.tool.is_some() => return None,
@@ -65,8 +65,8 @@ impl Model {
                 "Reword the prompt so that the model answers, or name its tool under `reply`.",
             ),
         };
-        Some(Fault {
-            kind: FaultKind::Declined,
+        Some(CallError {
+            kind: CallErrorKind::Declined,
             why,
             fix: fix.to_owned(),
         })

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::FaultKind::{Declined, Failed, Fatal, TooLong, Unavailable};
+use super::CallErrorKind::{Declined, Failed, Fatal, TooLong, Unavailable};
 use super::client::{backoff, is_prompt_cut};
 use super::errors::retry_after;
 use super::*;
@@ -52,7 +52,7 @@ fn error(status: u16, error: Value, more: &[(&str, &str)]) -> Answer {
 fn request_sent(settings: Value, api: Api) -> String {
     let response = Answer::json(200, api.sample_response("hi", Finish::Complete));
     let (reply, requests) = ask(settings, vec![response]);
-    assert_eq!((reply.text.as_str(), reply.kind()), ("hi", None));
+    assert_eq!((reply.text.as_str(), reply.error_kind()), ("hi", None));
     assert_eq!((reply.input_tokens, reply.output_tokens), (900, 40));
 
     let mut body: Value = serde_json::from_str(&requests[0].text()).unwrap();
@@ -97,7 +97,7 @@ fn each_protocol_sends_its_own_fields_and_no_others() {
 }
 
 /// Returns errors that endpoints give: the status, the error object, and the sort of failure it is.
-fn known_errors() -> Vec<(u16, Value, FaultKind)> {
+fn known_errors() -> Vec<(u16, Value, CallErrorKind)> {
     vec![
         (
             400,
@@ -167,7 +167,7 @@ fn only_temporary_errors_are_retried() {
             let (reply, requests) =
                 ask(json!({"api": api}), vec![error(status, body.clone(), &[])]);
             assert_eq!(
-                (reply.kind(), requests.len()),
+                (reply.error_kind(), requests.len()),
                 (Some(kind), attempts),
                 "{status} {body}"
             );
@@ -184,7 +184,7 @@ fn a_header_overrides_the_retry_rule_and_a_retry_can_succeed() {
             error(status, json!({}), &[("x-should-retry", retry)]),
             sound.clone(),
         ];
-        assert_eq!(ask(json!({"api": "openai"}), answers).0.kind(), kind);
+        assert_eq!(ask(json!({"api": "openai"}), answers).0.error_kind(), kind);
     }
 }
 
@@ -194,7 +194,7 @@ fn assert_declined(api: &str, body: &Value) {
         json!({"api": api}),
         vec![Answer::json(200, body.to_string())],
     );
-    assert_eq!(reply.kind(), Some(Declined), "{body}");
+    assert_eq!(reply.error_kind(), Some(Declined), "{body}");
 }
 
 #[test]
@@ -240,7 +240,7 @@ fn a_malformed_oversized_or_unfinished_response_is_no_answer() {
         assert_eq!(
             ask(json!({"api": "openai", "retries": 0}), vec![answer])
                 .0
-                .kind(),
+                .error_kind(),
             Some(kind)
         );
     }
@@ -337,11 +337,11 @@ fn a_system_message_reasoning_and_a_tool_go_where_each_vendor_wants_them() {
 }
 
 /// Returns the sort of failure and the text when the Responses API answers with `body`.
-fn read_responses_body(body: String) -> (Option<FaultKind>, String) {
+fn read_responses_body(body: String) -> (Option<CallErrorKind>, String) {
     let settings = json!({"api": "openai-responses", "retries": 0});
     let (reply, requests) = ask(settings, vec![Answer::json(200, body)]);
     assert_eq!(requests[0].path, "/v1/responses");
-    (reply.kind(), reply.text)
+    (reply.error_kind(), reply.text)
 }
 
 #[test]
@@ -385,7 +385,7 @@ fn an_error_in_a_choice_is_retried_and_a_long_wait_is_not_cut_short() {
     };
     let (reply, requests) = ask(json!({"api": "openai"}), vec![busy]);
     assert_eq!(
-        (reply.kind(), requests.len(), reply.fault.unwrap().why),
+        (reply.error_kind(), requests.len(), reply.fault.unwrap().why),
         (Some(Fatal), 1, "HTTP 429: busy".to_owned())
     );
 }

@@ -12,8 +12,8 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::judge::Question;
-use crate::config::text::{Text, YAML_LIMIT_MIB};
-use crate::config::yaml::Misread;
+use crate::config::text::{MAX_TEXT_MIB, Text};
+use crate::config::yaml::FileError;
 use crate::config::{Context, Entry};
 use crate::drill::Location;
 use crate::host::secrets;
@@ -182,7 +182,7 @@ impl Prompt {
 
     /// Turns a mistake in the template into an error that names its file and line.
     fn located(&self, error: TemplateError) -> anyhow::Error {
-        let misread = Misread {
+        let misread = FileError {
             location: Location {
                 file: self.name.clone(),
                 line: error.line,
@@ -199,11 +199,11 @@ fn read_file(key: &str, path: &Path, entry: &Entry, context: &Context) -> Result
     let full_path = root.join(path);
     let name = path.display().to_string();
     match &context.flags.judge.prompt_from {
-        None => Text::read(&full_path, &name, YAML_LIMIT_MIB)
+        None => Text::read(&full_path, &name, MAX_TEXT_MIB)
             .map_err(|error| entry.error(key, format!("{error:#}"))),
         Some(commit) => {
             let relative_path = context.checkout.relative(&full_path).unwrap_or(name);
-            Text::in_commit(root, commit, &relative_path)
+            Text::read_from_commit(root, commit, &relative_path)
         }
     }
 }

@@ -55,7 +55,7 @@ impl From<Level> for Statement {
 impl Reading {
     /// Reads a reply in firedrill's own format: a line such as `Verdict: MEDIUM`, or JSON with a
     /// `verdict` key.
-    pub fn of(reply: &str) -> Self {
+    pub fn parse(reply: &str) -> Self {
         default_format::read(&own_text::own_lines(reply))
     }
 

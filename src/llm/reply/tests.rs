@@ -10,7 +10,7 @@ fn the_recorded_replies_are_read_as_labelled() {
     assert_eq!(vectors.lines().count(), 14);
     for line in vectors.lines() {
         let vector: Value = serde_json::from_str(line).unwrap();
-        let reading = Reading::of(vector["reply"].as_str().unwrap());
+        let reading = Reading::parse(vector["reply"].as_str().unwrap());
         assert_eq!(
             reading.level().ok().map(Level::word),
             vector["verdict"].as_str(),
@@ -104,13 +104,13 @@ const AWKWARD_REPLIES: &[(&str, Option<Level>)] = &[
 #[test]
 fn awkward_replies_never_fall_back_to_low() {
     for &(reply, level) in AWKWARD_REPLIES {
-        assert_eq!(Reading::of(reply).level().ok(), level, "{reply}");
+        assert_eq!(Reading::parse(reply).level().ok(), level, "{reply}");
     }
 }
 
 /// Whether a CRITICAL reply that starts with `list` says that `multiple-severe` fired.
 fn multiple_severe_in(list: &str) -> Option<bool> {
-    Reading::of(&format!("{list}\nVerdict: CRITICAL")).fired(Trigger::MultipleSevere)
+    Reading::parse(&format!("{list}\nVerdict: CRITICAL")).fired(Trigger::MultipleSevere)
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_trigger_is_denied_only_by_a_list_that_is_understood() {
 
 /// Returns the triggers that are read as fired when `list` follows the label "Triggers:".
 fn triggers_after_label(list: &str) -> Vec<Trigger> {
-    Reading::of(&format!("Triggers:{list}\nVerdict: CRITICAL")).triggers
+    Reading::parse(&format!("Triggers:{list}\nVerdict: CRITICAL")).triggers
 }
 
 #[test]

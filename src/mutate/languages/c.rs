@@ -58,5 +58,5 @@ pub static CPP: Language = Language {
 
 /// Whether a node is a test such as GoogleTest's `TEST(Suite, Name) { … }`, which parses as a function.
 fn is_test(code: Code, node: Node) -> bool {
-    node.kind() == "function_definition" && code.head(node).starts_with("TEST")
+    node.kind() == "function_definition" && code.text_prefix(node).starts_with("TEST")
 }

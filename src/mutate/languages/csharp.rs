@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language, is_preprocessor_if};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::Phrases;
-use crate::mutate::syntax::is;
+use crate::mutate::syntax::is_kind;
 
 pub static CSHARP: Language = Language {
     name: "csharp",
@@ -52,5 +52,6 @@ pub static CSHARP: Language = Language {
 
 /// Whether a node is a method whose first attribute marks a test in xUnit, NUnit or MSTest.
 fn is_test(code: Code, node: Node) -> bool {
-    is(node, &["method_declaration"]) && code.starts_with_any(node, &["[Fact", "[Theory", "[Test"])
+    is_kind(node, &["method_declaration"])
+        && code.starts_with_any(node, &["[Fact", "[Theory", "[Test"])
 }

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::{Phrases, Separator};
-use crate::mutate::syntax::{children, is, is_comment};
+use crate::mutate::syntax::{children, is_comment, is_kind};
 
 pub static GO: Language = Language {
     name: "go",
@@ -46,12 +46,12 @@ pub static GO: Language = Language {
 
 /// Whether a statement is anything but a `panic`, without which a function may lack its return.
 fn can_remove(code: Code, statement: Node) -> bool {
-    !code.head(statement).starts_with("panic(")
+    !code.text_prefix(statement).starts_with("panic(")
 }
 
 /// Whether a node is a whole file that has a build constraint, such as `//go:build linux`.
 fn is_conditional(code: Code, node: Node) -> bool {
-    is(node, &["source_file"])
+    is_kind(node, &["source_file"])
         && children(node).into_iter().any(|child| {
             is_comment(child) && code.starts_with_any(child, &["//go:build", "// +build"])
         })

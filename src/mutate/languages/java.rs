@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::Phrases;
-use crate::mutate::syntax::is;
+use crate::mutate::syntax::is_kind;
 
 pub static JAVA: Language = Language {
     name: "java",
@@ -39,6 +39,6 @@ pub static JAVA: Language = Language {
 
 /// Whether a node is a method whose first annotation marks a JUnit test.
 fn is_test(code: Code, node: Node) -> bool {
-    is(node, &["method_declaration"])
+    is_kind(node, &["method_declaration"])
         && code.starts_with_any(node, &["@Test", "@ParameterizedTest"])
 }

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::{Filler, Phrases};
-use crate::mutate::syntax::is;
+use crate::mutate::syntax::is_kind;
 
 /// What JavaScript and TypeScript share.
 const SCRIPT: Language = Language {
@@ -97,12 +97,12 @@ fn is_test(code: Code, node: Node) -> bool {
     is_test_call(code, node)
         || code
             .condition(node)
-            .is_some_and(|condition| code.head(condition).contains("import.meta.vitest"))
+            .is_some_and(|condition| code.text_prefix(condition).contains("import.meta.vitest"))
 }
 
 /// Whether a node calls a test framework with a function. The product may have a `test(a)` of its own.
 fn is_test_call(code: Code, node: Node) -> bool {
-    is(node, &["call_expression"])
+    is_kind(node, &["call_expression"])
         && matches!(&*code.callee(node), "describe" | "it" | "test" | "Deno.test")
         // A function has a brace or an arrow.
         && node

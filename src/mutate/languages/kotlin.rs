@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::{Phrases, Separator};
-use crate::mutate::syntax::{is, parts};
+use crate::mutate::syntax::{is_kind, named_children};
 
 pub static KOTLIN: Language = Language {
     name: "kotlin",
@@ -50,11 +50,11 @@ fn can_remove(_: Code, statement: Node) -> bool {
     };
     let is_function_body = block
         .parent()
-        .is_some_and(|holder| is(holder, &["function_body"]));
-    is_function_body || parts(block).last() != Some(&statement)
+        .is_some_and(|holder| is_kind(holder, &["function_body"]));
+    is_function_body || named_children(block).last() != Some(&statement)
 }
 
 /// Whether a node is a function whose first annotation marks a test.
 fn is_test(code: Code, node: Node) -> bool {
-    is(node, &["function_declaration"]) && code.head(node).starts_with("@Test")
+    is_kind(node, &["function_declaration"]) && code.text_prefix(node).starts_with("@Test")
 }

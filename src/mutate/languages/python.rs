@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::{Filler, Phrases, Separator};
-use crate::mutate::syntax::is;
+use crate::mutate::syntax::is_kind;
 
 /// An expression that creates the file `MARKER`, and whose value is `None`.
 ///
@@ -69,10 +69,10 @@ pub static PYTHON: Language = Language {
 
 /// Whether a node is a function named `test_…`, or a class that extends a `TestCase`.
 fn is_test(code: Code, node: Node) -> bool {
-    if !is(node, &["function_definition", "class_definition"]) {
+    if !is_kind(node, &["function_definition", "class_definition"]) {
         return false;
     }
-    let head = code.head(node);
+    let head = code.text_prefix(node);
     let first_line = head.lines().next().unwrap_or_default();
     first_line.starts_with("def test_")
         || (first_line.starts_with("class ") && first_line.contains("TestCase)"))

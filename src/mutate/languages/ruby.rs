@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::{Filler, Phrases, Separator};
-use crate::mutate::syntax::is;
+use crate::mutate::syntax::is_kind;
 
 pub static RUBY: Language = Language {
     name: "ruby",
@@ -70,8 +70,8 @@ pub static RUBY: Language = Language {
 
 /// Whether a node is a class that extends one such as `Minitest::Test`.
 fn is_test(code: Code, node: Node) -> bool {
-    is(node, &["class"])
+    is_kind(node, &["class"])
         && node
             .child_by_field_name("superclass")
-            .is_some_and(|superclass| code.head(superclass).contains("Test"))
+            .is_some_and(|superclass| code.text_prefix(superclass).contains("Test"))
 }

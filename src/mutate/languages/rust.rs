@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Inclusion, Language};
 use crate::mutate::language::{Code, Reader, Tripwire};
 use crate::mutate::phrases::Phrases;
-use crate::mutate::syntax::{children, is, is_comment};
+use crate::mutate::syntax::{children, is_comment, is_kind};
 use crate::text::pattern;
 
 pub static RUST: Language = Language {
@@ -94,11 +94,11 @@ fn has_cfg_attribute(text: &str) -> bool {
 fn attributes(code: Code, node: Node) -> Vec<String> {
     let mut attributes: Vec<Node> =
         std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling)
-            .take_while(|sibling| is(*sibling, &["attribute_item"]) || is_comment(*sibling))
+            .take_while(|sibling| is_kind(*sibling, &["attribute_item"]) || is_comment(*sibling))
             .filter(|sibling| !is_comment(*sibling))
             .collect();
 
-    if is(node, &["source_file", "declaration_list", "match_arm"]) {
+    if is_kind(node, &["source_file", "declaration_list", "match_arm"]) {
         // The grammar puts the `#[…]` of a match arm inside the arm.
         let kind = match node.kind() {
             "match_arm" => "attribute_item",
@@ -112,7 +112,7 @@ fn attributes(code: Code, node: Node) -> Vec<String> {
     }
     attributes
         .into_iter()
-        .map(|attribute| code.head(attribute).into_owned())
+        .map(|attribute| code.text_prefix(attribute).into_owned())
         .collect()
 }
 

@@ -10,7 +10,9 @@ use crate::mutate::edit::{Edit, Operator, Shape, counterpart};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::operators::swapped_sign;
 use crate::mutate::phrases::Phrases;
-use crate::mutate::syntax::{ancestors, children, descendants, is, parts, self_and_ancestors};
+use crate::mutate::syntax::{
+    ancestors, children, descendants, is_kind, named_children, self_and_ancestors,
+};
 
 /// The tripwire for any command. It is a redirection, which creates the marker without changing `$?`.
 const COMMAND_TRIPWIRE: &str = "{ CODE; } TRIP";
@@ -93,7 +95,7 @@ fn can_remove(code: Code, command: Node) -> bool {
     let name = Some(code.callee(command));
     children(root)
         .into_iter()
-        .any(|node| is(node, &["function_definition"]) && code.function_name(node) == name)
+        .any(|node| is_kind(node, &["function_definition"]) && code.function_name(node) == name)
 }
 
 /// Returns the edit, if any, for a list of commands, an expression, a command or a branch.
@@ -105,7 +107,7 @@ fn special_edit<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
             .find_map(|child| sign_edit(code, node, child, Context::Test)),
         "binary_expression" | "unary_expression" | "negated_command" => expression_edit(code, node),
         "command" => command_edit(code, node),
-        "if_statement" | "elif_clause" => negated_condition(code, *parts(node).first()?),
+        "if_statement" | "elif_clause" => negated_condition(code, *named_children(node).first()?),
         _ => None,
     }
 }
@@ -115,7 +117,7 @@ fn expression_edit<'a>(code: Code<'a>, expression: Node<'a>) -> Option<Edit<'a>>
     let sign = expression
         .child_by_field_name("operator")
         .or_else(|| expression.child(0))?;
-    if code.head(sign) == "!" {
+    if code.text_prefix(sign) == "!" {
         let range = sign.start_byte()..sign.next_sibling()?.start_byte();
         let command = command_around(expression)?;
         return Some(Edit::new(
@@ -128,7 +130,7 @@ fn expression_edit<'a>(code: Code<'a>, expression: Node<'a>) -> Option<Edit<'a>>
     }
 
     let is_arithmetic = ancestors(expression)
-        .any(|outer| is(outer, &["arithmetic_expansion"]) || is_arithmetic_command(outer));
+        .any(|outer| is_kind(outer, &["arithmetic_expansion"]) || is_arithmetic_command(outer));
     let context = if is_arithmetic {
         Context::Arithmetic
     } else {
@@ -139,14 +141,14 @@ fn expression_edit<'a>(code: Code<'a>, expression: Node<'a>) -> Option<Edit<'a>>
 
 /// Swaps the sign of `test a = b` or `test -z a`, or flips the status of `return 0` or `return 1`.
 fn command_edit<'a>(code: Code<'a>, command: Node<'a>) -> Option<Edit<'a>> {
-    let words = parts(command);
+    let words = named_children(command);
     let arguments = words.get(1..)?;
     match (&*code.callee(command), arguments) {
         ("test" | "[", [_, sign, _, ..] | [sign, _]) => {
             sign_edit(code, command, *sign, Context::Test)
         }
         ("return", [status]) => {
-            let flipped = counterpart(&[["0", "1"]], &code.head(*status))?;
+            let flipped = counterpart(&[["0", "1"]], &code.text_prefix(*status))?;
             Some(Edit::new(
                 Operator::BooleanFlip,
                 status.byte_range(),
@@ -161,7 +163,7 @@ fn command_edit<'a>(code: Code<'a>, command: Node<'a>) -> Option<Edit<'a>> {
 
 /// Replaces `sign`, which is a child of `parent`, if it has a mutant in this context.
 fn sign_edit<'a>(code: Code, parent: Node<'a>, sign: Node, context: Context) -> Option<Edit<'a>> {
-    let (replacement, operator) = match (context, &*code.head(sign)) {
+    let (replacement, operator) = match (context, &*code.text_prefix(sign)) {
         (Context::Test, "=") => ("!=", Operator::EqualityFlip),
         (Context::Test, "!=") => ("=", Operator::EqualityFlip),
         // A test has no `<=` or `>=`, and these words are not signs in the shell.
@@ -188,7 +190,7 @@ fn sign_edit<'a>(code: Code, parent: Node<'a>, sign: Node, context: Context) -> 
 
 /// Puts `!` before the condition of an `if`, if that is one command without a here-document.
 fn negated_condition<'a>(code: Code<'a>, condition: Node<'a>) -> Option<Edit<'a>> {
-    if !is(condition, &["command", "test_command"])
+    if !is_kind(condition, &["command", "test_command"])
         || descendants(condition).any(|inner| inner.kind().contains("heredoc"))
     {
         return None;
@@ -205,14 +207,18 @@ fn negated_condition<'a>(code: Code<'a>, condition: Node<'a>) -> Option<Edit<'a>
 /// Returns the whole command that holds `node`, which is what a tripwire can go around.
 fn command_around(node: Node<'_>) -> Option<Node<'_>> {
     self_and_ancestors(node).find(|outer| {
-        (is(*outer, &COMMANDS) && !is_embedded_assignment(*outer)) || is_arithmetic_command(*outer)
+        (is_kind(*outer, &COMMANDS) && !is_embedded_assignment(*outer))
+            || is_arithmetic_command(*outer)
     })
 }
 
 /// Whether a node is an assignment that is only part of a command, as in `local a=1` or `a=1 make`.
 fn is_embedded_assignment(node: Node) -> bool {
     let holders = ["declaration_command", "command", "c_style_for_statement"];
-    is(node, &["variable_assignment"]) && node.parent().is_some_and(|parent| is(parent, &holders))
+    is_kind(node, &["variable_assignment"])
+        && node
+            .parent()
+            .is_some_and(|parent| is_kind(parent, &holders))
 }
 
 /// Whether a node is `(( … ))`.

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{BRACES, Language};
 use crate::mutate::language::{Code, Tripwire};
 use crate::mutate::phrases::{Phrases, Separator};
-use crate::mutate::syntax::{descendants, is};
+use crate::mutate::syntax::{descendants, is_kind};
 
 pub static SWIFT: Language = Language {
     name: "swift",
@@ -66,10 +66,10 @@ fn can_remove(_: Code, statement: Node) -> bool {
 
 /// Whether a node is marked `@Test`, or is a class that extends `XCTestCase`.
 fn is_test(code: Code, node: Node) -> bool {
-    if !is(node, &["class_declaration", "function_declaration"]) {
+    if !is_kind(node, &["class_declaration", "function_declaration"]) {
         return false;
     }
-    let head = code.head(node);
+    let head = code.text_prefix(node);
     let first_line = head.lines().next().unwrap_or_default();
     first_line.starts_with("@Test") || first_line.contains("XCTestCase")
 }
@@ -78,5 +78,5 @@ fn is_test(code: Code, node: Node) -> bool {
 ///
 /// The grammar does not nest code under `#if`, so any in the file makes all of it suspect.
 fn is_conditional(_: Code, node: Node) -> bool {
-    is(node, &["source_file"]) && descendants(node).any(|inner| is(inner, &["directive"]))
+    is_kind(node, &["source_file"]) && descendants(node).any(|inner| is_kind(inner, &["directive"]))
 }

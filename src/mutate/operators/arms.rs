@@ -6,7 +6,7 @@ use super::bodies::{block_contents, jump_before};
 use crate::mutate::edit::{Edit, Insertion, Operator, Shape};
 use crate::mutate::language::Code;
 use crate::mutate::logging::only_logs;
-use crate::mutate::syntax::{is, kind_contains, parts};
+use crate::mutate::syntax::{is_kind, kind_contains, named_children};
 
 /// The arms of a `match`, in Rust and Python.
 const MATCH_ARMS: [&str; 2] = ["match_arm", "case_clause"];
@@ -22,9 +22,9 @@ const SWITCH_CASES: [&str; 5] = [
 
 /// Keeps an arm from running, unless it is the default one or does nothing but log.
 pub fn removed_arm<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
-    if is(node, &MATCH_ARMS) {
+    if is_kind(node, &MATCH_ARMS) {
         never_matching_arm(code, node)
-    } else if is(node, &SWITCH_CASES) {
+    } else if is_kind(node, &SWITCH_CASES) {
         case_that_breaks_at_once(code, node)
     } else {
         None
@@ -33,7 +33,7 @@ pub fn removed_arm<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
 
 /// Puts `break` before the first statement of a `case`.
 fn case_that_breaks_at_once<'a>(code: Code<'a>, case: Node<'a>) -> Option<Edit<'a>> {
-    if !code.head(case).starts_with("case") {
+    if !code.text_prefix(case).starts_with("case") {
         return None;
     }
     let label = case.child_by_field_name("value");
@@ -53,8 +53,8 @@ fn case_that_breaks_at_once<'a>(code: Code<'a>, case: Node<'a>) -> Option<Edit<'
 fn never_matching_arm<'a>(code: Code<'a>, arm: Node<'a>) -> Option<Edit<'a>> {
     let pattern = arm_pattern(arm)?;
     // Rust would reject the guard unless a last arm takes the rest.
-    let last_arm = *parts(arm.parent()?).last()?;
-    if code.language.is_compiled && code.head(arm_pattern(last_arm)?) != "_" {
+    let last_arm = *named_children(arm.parent()?).last()?;
+    if code.language.is_compiled && code.text_prefix(arm_pattern(last_arm)?) != "_" {
         return None;
     }
 
@@ -63,12 +63,12 @@ fn never_matching_arm<'a>(code: Code<'a>, arm: Node<'a>) -> Option<Edit<'a>> {
         .or_else(|| arm.child_by_field_name("consequence"))?;
     let has_guard = pattern.child_by_field_name("condition").is_some()
         || arm.child_by_field_name("guard").is_some();
-    if has_guard || code.head(pattern) == "_" || only_logs(code, body) {
+    if has_guard || code.text_prefix(pattern) == "_" || only_logs(code, body) {
         return None;
     }
 
-    let (around, shape) = if is(body, code.language.blocks) {
-        (*parts(body).first()?, Shape::Statement)
+    let (around, shape) = if is_kind(body, code.language.blocks) {
+        (*named_children(body).first()?, Shape::Statement)
     } else {
         (body, Shape::Value)
     };
@@ -89,7 +89,7 @@ fn never_matching_arm<'a>(code: Code<'a>, arm: Node<'a>) -> Option<Edit<'a>> {
 
 /// Returns an arm's pattern, or the last of them if it has several.
 fn arm_pattern(arm: Node<'_>) -> Option<Node<'_>> {
-    parts(arm)
+    named_children(arm)
         .into_iter()
         .rfind(|part| part.kind().ends_with("_pattern"))
 }

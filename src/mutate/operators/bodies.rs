@@ -7,7 +7,7 @@ use crate::mutate::edit::{Edit, Insertion, Operator};
 use crate::mutate::language::Code;
 use crate::mutate::logging::only_logs;
 use crate::mutate::phrases::{Separator, fill};
-use crate::mutate::syntax::{ancestors, is, line_break, parts};
+use crate::mutate::syntax::{ancestors, is_kind, line_break, named_children};
 use crate::text::pattern;
 
 /// Makes a function return a default value before it does anything.
@@ -41,7 +41,7 @@ pub fn is_seldom_tested(code: Code, function: Node) -> bool {
         // The list of methods lies between the function and `impl Debug for …`.
         return ancestors(function)
             .take(2)
-            .any(|outer| code.head(outer).contains("Debug for"));
+            .any(|outer| code.text_prefix(outer).contains("Debug for"));
     }
     pattern!(r"^(main|drop|__del__|__repr__|size_hint|[Cc]lose|[Dd]ispose)$").is_match(&name)
 }
@@ -52,7 +52,7 @@ pub fn is_seldom_tested(code: Code, function: Node) -> bool {
 pub fn body_statements<'a>(code: Code<'a>, function: Node<'a>) -> Option<Vec<Node<'a>>> {
     let body = function
         .child_by_field_name("body")
-        .filter(|body| is(*body, code.language.blocks) || body.kind() == "block")?;
+        .filter(|body| is_kind(*body, code.language.blocks) || body.kind() == "block")?;
     let statements = block_contents(body)
         .into_iter()
         .skip_while(|statement| is_docstring(code, *statement))
@@ -77,9 +77,9 @@ fn is_docstring(code: Code, statement: Node) -> bool {
 /// Returns the named children of a block or a `case`, looking through Go's extra `statement_list`.
 pub fn block_contents(block: Node<'_>) -> Vec<Node<'_>> {
     let mut contents = Vec::new();
-    for part in parts(block) {
+    for part in named_children(block) {
         if part.kind() == "statement_list" {
-            contents.extend(parts(part));
+            contents.extend(named_children(part));
         } else {
             contents.push(part);
         }

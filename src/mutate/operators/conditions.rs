@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use crate::mutate::edit::{Edit, Operator, Shape, counterpart};
 use crate::mutate::language::Code;
 use crate::mutate::phrases::fill;
-use crate::mutate::syntax::{children, is, kind_contains, unwrapped};
+use crate::mutate::syntax::{children, is_kind, kind_contains, without_parentheses};
 
 /// Pairs of signs, each of which is a mutant of the other. Those with a dash are the shell's.
 const SIGN_PAIRS: [([&str; 2], Operator); 11] = [
@@ -37,7 +37,7 @@ pub fn swapped_sign(sign: &str) -> Option<(&'static str, Operator)> {
 /// Swaps each sign of a comparison or of boolean logic: `a < b` becomes `a <= b`.
 pub fn swapped_signs<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
     let mut edits = Vec::new();
-    if !is(node, code.language.binary) || is_misread_type_arguments(code, node) {
+    if !is_kind(node, code.language.binary) || is_misread_type_arguments(code, node) {
         return edits;
     }
     for child in children(node) {
@@ -46,7 +46,7 @@ pub fn swapped_signs<'a>(code: Code<'a>, node: Node<'a>) -> Vec<Edit<'a>> {
         if !is_sign {
             continue;
         }
-        let Some((replacement, operator)) = swapped_sign(&code.head(child)) else {
+        let Some((replacement, operator)) = swapped_sign(&code.text_prefix(child)) else {
             continue;
         };
         // Rust would read `x as usize < y` as the start of a type's arguments.
@@ -85,7 +85,7 @@ fn is_less_then_greater(code: Code, node: Node) -> bool {
 }
 
 fn has_sign(code: Code, node: Node, sign: &str) -> bool {
-    is(node, code.language.binary) && node.child(1).is_some_and(|token| token.kind() == sign)
+    is_kind(node, code.language.binary) && node.child(1).is_some_and(|token| token.kind() == sign)
 }
 
 /// Flips a boolean literal that is a result: `return true` becomes `return false`.
@@ -93,7 +93,7 @@ pub fn flipped_boolean<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     if !node.is_named() || node.named_child_count() > 0 {
         return None;
     }
-    let flipped = counterpart(&BOOLEAN_PAIRS, &code.head(node))?;
+    let flipped = counterpart(&BOOLEAN_PAIRS, &code.text_prefix(node))?;
     if !code.is_result(node) {
         return None;
     }
@@ -129,10 +129,10 @@ pub fn dropped_negation<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> 
 }
 
 fn is_negation(code: Code, node: Node) -> bool {
-    is(node, code.language.unary)
+    is_kind(node, code.language.unary)
         && node
             .child(0)
-            .is_some_and(|sign| matches!(&*code.head(sign), "!" | "not"))
+            .is_some_and(|sign| matches!(&*code.text_prefix(sign), "!" | "not"))
 }
 
 /// Negates a branch's condition: `if a` becomes `if !a`.
@@ -144,7 +144,7 @@ pub fn negated_condition<'a>(code: Code<'a>, branch: Node<'a>) -> Option<Edit<'a
     let is_name = text
         .chars()
         .all(|c| c.is_alphanumeric() || "_.$@".contains(c));
-    let negated = if is_name || is(condition, code.language.calls) {
+    let negated = if is_name || is_kind(condition, code.language.calls) {
         format!("{not}{text}")
     } else {
         format!("{not}({text})")
@@ -182,7 +182,7 @@ pub fn forced_condition<'a>(code: Code<'a>, branch: Node<'a>) -> Option<Edit<'a>
 
 /// Returns a branch's condition, unless it binds names that the branch goes on to use.
 fn plain_condition<'a>(code: Code<'a>, branch: Node<'a>) -> Option<Node<'a>> {
-    let condition = unwrapped(code.condition(branch)?);
+    let condition = without_parentheses(code.condition(branch)?);
     if !condition.is_named() || kind_contains(condition, &BINDING_KINDS) {
         return None;
     }

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use crate::mutate::language::Code;
-use crate::mutate::syntax::parts;
+use crate::mutate::syntax::named_children;
 use crate::text::pattern;
 
 /// The text of a mutated string. It is never empty, because an empty name would turn a path into
@@ -33,7 +33,7 @@ pub fn default_result(code: Code, function: Node) -> Option<String> {
         };
     };
 
-    let type_name = code.head(type_node);
+    let type_name = code.text_prefix(type_node);
     match language.name {
         "rust" => rust_default(&type_name),
         "go" if type_node.kind() == "parameter_list" => Some(go_defaults(code, type_node)),
@@ -109,13 +109,13 @@ fn go_default(type_name: &str) -> String {
 /// Returns a value for each of a Go function's results, such as `0, nil` for `(int, error)`.
 fn go_defaults(code: Code, results: Node) -> String {
     let mut values = Vec::new();
-    for result in parts(results) {
+    for result in named_children(results) {
         let value = result
             .child_by_field_name("type")
             .map(|type_node| go_default(&code.text(type_node)))
             .unwrap_or_default();
         // `a, b int` declares two results, and a bare `int` one.
-        let names = parts(result).len().saturating_sub(1);
+        let names = named_children(result).len().saturating_sub(1);
         values.extend(std::iter::repeat_n(value, names.max(1)));
     }
     values.join(", ")

@@ -10,7 +10,9 @@ use tree_sitter::Node;
 use super::statements::is_loop_variable;
 use crate::mutate::edit::{Edit, Operator, Shape};
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{ancestors, children, is, is_string, kind_contains, parts, unwrapped};
+use crate::mutate::syntax::{
+    ancestors, children, is_kind, is_string, kind_contains, named_children, without_parentheses,
+};
 use crate::text::pattern;
 
 /// Up to this value, a number that is one below a power of two is not taken for a type's limit.
@@ -58,7 +60,7 @@ impl<'a> Operation<'a> {
 
     /// Splits a binary expression, and returns `None` for any other node.
     fn split_binary(code: Code, node: Node<'a>) -> Option<Self> {
-        if !is(node, code.language.binary) {
+        if !is_kind(node, code.language.binary) {
             return None;
         }
         Self::split(node)
@@ -70,10 +72,11 @@ impl<'a> Operation<'a> {
 /// Arguments are left alone: they are mostly sizes and delays, which no test should pin.
 pub fn changed_number<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     let value = decimal_value(code, node)?;
-    let holder =
-        ancestors(node).find(|outer| !is(*outer, &["expression_list", "equals_value_clause"]))?;
-    let is_stored = is(holder, code.language.assignments) && parts(holder).first() != Some(&node);
-    let is_operand = is(holder, code.language.binary);
+    let holder = ancestors(node)
+        .find(|outer| !is_kind(*outer, &["expression_list", "equals_value_clause"]))?;
+    let is_stored =
+        is_kind(holder, code.language.assignments) && named_children(holder).first() != Some(&node);
+    let is_operand = is_kind(holder, code.language.binary);
     if !is_stored && !is_operand && !code.is_result(node) {
         return None;
     }
@@ -94,7 +97,7 @@ fn decimal_value(code: Code, node: Node) -> Option<u32> {
     if !is_number_literal(node) {
         return None;
     }
-    let text = code.head(node);
+    let text = code.text_prefix(node);
     // A leading zero marks another base.
     if text != "0" && text.starts_with('0') {
         return None;
@@ -109,11 +112,11 @@ pub fn swapped_arithmetic<'a>(
     function: Option<Node<'a>>,
 ) -> Option<Edit<'a>> {
     let operation = Operation::split_binary(code, node)?;
-    let sign = code.head(operation.sign);
+    let sign = code.text_prefix(operation.sign);
     let replacement = replacement_sign(code, &sign)?;
 
     let changes_nothing = matches!(
-        (&*sign, &*code.head(operation.right)),
+        (&*sign, &*code.text_prefix(operation.right)),
         ("+" | "-", "0") | ("*" | "/", "1")
     );
     if changes_nothing {
@@ -147,7 +150,7 @@ pub fn compound_assignment<'a>(
         return None;
     }
     let Operation { left, sign, right } = Operation::split(node)?;
-    let new_sign = replacement_sign(code, code.head(sign).strip_suffix('=')?)?;
+    let new_sign = replacement_sign(code, code.text_prefix(sign).strip_suffix('=')?)?;
     if is_loop_variable(code, left) {
         return None;
     }
@@ -209,8 +212,8 @@ fn whole_sum<'a>(code: Code, node: Node<'a>) -> Node<'a> {
 fn has_sequence_operand(code: Code, expression: Node) -> bool {
     let mut pending = vec![expression];
     while let Some(node) = pending.pop() {
-        let node = unwrapped(node);
-        if is_string(node) || is(node, &SEQUENCE_KINDS) {
+        let node = without_parentheses(node);
+        if is_string(node) || is_kind(node, &SEQUENCE_KINDS) {
             return true;
         }
         if let Some(operation) = Operation::split_binary(code, node) {
@@ -222,13 +225,13 @@ fn has_sequence_operand(code: Code, expression: Node) -> bool {
 
 /// Whether an expression is known to be a number. `depth` counts the operations above it, from 0.
 fn is_number(code: Code, node: Node, function: Option<Node>, depth: usize) -> bool {
-    let node = unwrapped(node);
+    let node = without_parentheses(node);
     let operation = match Operation::split_binary(code, node) {
         Some(operation) if depth < MAX_OPERAND_DEPTH => operation,
         _ => return is_simple_number(code, node, function),
     };
 
-    let sign = &*code.head(operation.sign);
+    let sign = &*code.text_prefix(operation.sign);
     if !matches!(sign, "+" | "-" | "*" | "/") {
         return false;
     }
@@ -249,7 +252,7 @@ fn is_simple_number(code: Code, node: Node, function: Option<Node>) -> bool {
     let length = pattern!(
         r"^(len|strlen|count|sizeof)\([^()]*\)$|^[\w.]+\.(length|Length|Count|len\(\)|size\(\)|length\(\))$"
     );
-    let text = code.head(node);
+    let text = code.text_prefix(node);
     is_number_literal(node)
         || length.is_match(&text)
         || function.is_some_and(|function| declares_number(code, function, &text))

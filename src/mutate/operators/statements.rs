@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use crate::mutate::edit::{Edit, Operator, Shape};
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{ancestors, descendants, is, line_around, parts};
+use crate::mutate::syntax::{ancestors, descendants, is_kind, line_around, named_children};
 
 const ASSIGNMENTS: [&str; 3] = [
     "assignment",
@@ -36,7 +36,7 @@ pub fn removed_call<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
 pub fn removed_statement<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     let is_multiline = node.start_position().row != node.end_position().row;
     let is_eligible = is_removable_assignment(code, node)
-        || (code.language.runs_top_level && is(node, &SCRIPT_STATEMENTS))
+        || (code.language.runs_top_level && is_kind(node, &SCRIPT_STATEMENTS))
         || (is_multiline && is_plain_call(code, node));
     if !is_eligible || !is_removable(code, node) {
         return None;
@@ -84,12 +84,12 @@ fn is_plain_call<'a>(code: Code<'a>, statement: Node<'a>) -> bool {
 
 /// Whether a statement assigns to something that exists without it, and that no loop waits on.
 fn is_removable_assignment(code: Code, statement: Node) -> bool {
-    let expression = if is(statement, &["expression_statement"]) {
-        parts(statement).first().copied()
+    let expression = if is_kind(statement, &["expression_statement"]) {
+        named_children(statement).first().copied()
     } else {
         Some(statement)
     };
-    let Some(assignment) = expression.filter(|node| is(*node, &ASSIGNMENTS)) else {
+    let Some(assignment) = expression.filter(|node| is_kind(*node, &ASSIGNMENTS)) else {
         return false;
     };
     let Some(target) = assignment.child_by_field_name("left") else {
@@ -99,16 +99,16 @@ fn is_removable_assignment(code: Code, statement: Node) -> bool {
     // In Python and Ruby, assigning to a name also declares it.
     let is_name = target.kind() == "identifier" || target.kind().contains("pattern");
     let declares = is_name && assignment.kind() == "assignment";
-    !declares && !is_loop_variable(code, target) && code.head(target) != "_"
+    !declares && !is_loop_variable(code, target) && code.text_prefix(target) != "_"
 }
 
 /// Whether a loop around this variable tests it. Then a mutant that left it unchanged would only hang.
 pub fn is_loop_variable(code: Code, variable: Node) -> bool {
-    let name = code.head(variable);
+    let name = code.text_prefix(variable);
     ancestors(variable)
         .filter_map(|outer| loop_condition(code, outer))
         .flat_map(descendants)
-        .any(|node| code.head(node) == name)
+        .any(|node| code.text_prefix(node) == name)
 }
 
 /// Returns what a loop tests, and `None` for any other node.
@@ -121,7 +121,7 @@ fn loop_condition<'a>(code: Code, node: Node<'a>) -> Option<Node<'a>> {
     }
     match node.child_by_field_name("condition") {
         // Go's grammar does not label what stands between `for` and the body.
-        None if code.language.name == "go" => parts(node)
+        None if code.language.name == "go" => named_children(node)
             .first()
             .copied()
             .filter(|first| first.kind() != "block"),

@@ -7,7 +7,7 @@ use super::defaults::{MUTATED_TEXT, default_result};
 use super::statements::is_loop_variable;
 use crate::mutate::edit::{Edit, Operator, Shape, counterpart};
 use crate::mutate::language::Code;
-use crate::mutate::syntax::{ancestors, descendants, is, is_string, parts};
+use crate::mutate::syntax::{ancestors, descendants, is_kind, is_string, named_children};
 use crate::text::pattern;
 
 /// Pairs of methods that take the same arguments and do the opposite.
@@ -38,7 +38,7 @@ const OPPOSITE_METHODS: [[&str; 2]; 22] = [
 
 /// Calls the opposite method: `min(a, b)` becomes `max(a, b)`.
 pub fn swapped_method<'a>(code: Code<'a>, call: Node<'a>) -> Option<Edit<'a>> {
-    if !is(call, code.language.calls) {
+    if !is_kind(call, code.language.calls) {
         return None;
     }
     let name = code.called_name(call);
@@ -80,7 +80,7 @@ pub fn changed_string<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     if !is_string(node) {
         return None;
     }
-    let text = code.head(node);
+    let text = code.text_prefix(node);
     // The opening of the literal, such as `"` or `rb'`.
     let opening = pattern!(r#"^([A-Za-z]{0,2})(["'`])"#).captures(&text)?;
     let (_, [prefix, quote]) = opening.extract();
@@ -105,7 +105,7 @@ pub fn empty_collection<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> 
     let empty = match node.kind() {
         "list" | "array" | "array_creation_expression" if is_filled_in_script => "[]",
         "dictionary" | "object" | "hash" if is_filled_in_script => "{}",
-        "macro_invocation" if is_filled_vec(&code.head(node)) => "vec![]",
+        "macro_invocation" if is_filled_vec(&code.text_prefix(node)) => "vec![]",
         _ => return None,
     };
     if !is_used_as_value(code, node) {
@@ -129,7 +129,7 @@ fn is_used_as_value<'a>(code: Code<'a>, literal: Node<'a>) -> bool {
     let Some(parent) = literal.parent() else {
         return false;
     };
-    let is_name = !is(parent, code.language.binary)
+    let is_name = !is_kind(parent, code.language.binary)
         && ["key", "name", "source", "left"]
             .iter()
             .any(|field| parent.child_by_field_name(field) == Some(literal));
@@ -137,7 +137,7 @@ fn is_used_as_value<'a>(code: Code<'a>, literal: Node<'a>) -> bool {
     let stands_alone = parent.kind() == "expression_statement"
         || (code.language.name == "python" && code.is_statement(literal));
     // Such as the template in ``sql`…` ``.
-    let is_tagged = is(parent, code.language.calls);
+    let is_tagged = is_kind(parent, code.language.calls);
     let is_case_label = parent.kind().contains("case")
         || parent
             .parent()
@@ -156,7 +156,7 @@ fn is_used_as_value<'a>(code: Code<'a>, literal: Node<'a>) -> bool {
 pub fn is_message<'a>(code: Code<'a>, literal: Node<'a>) -> bool {
     // Four words in a row, or exactly `"utf-8"`.
     let prose_or_encoding = pattern!(r#"(\w+[,.:]? ){3}\w|(?i)^.utf-?8.$"#);
-    if is_string(literal) && prose_or_encoding.is_match(&code.head(literal)) {
+    if is_string(literal) && prose_or_encoding.is_match(&code.text_prefix(literal)) {
         return true;
     }
     code.ancestors_in_statement(literal)
@@ -168,7 +168,8 @@ fn takes_a_message(code: Code, node: Node) -> bool {
     if matches!(node.kind(), "raise_statement" | "throw_statement") {
         return true;
     }
-    if is(node, code.language.calls) || is(node, &["new_expression", "object_creation_expression"])
+    if is_kind(node, code.language.calls)
+        || is_kind(node, &["new_expression", "object_creation_expression"])
     {
         // Such as `fmt.Errorf`, `new TypeError` or `require`.
         let callee = pattern!(
@@ -180,7 +181,7 @@ fn takes_a_message(code: Code, node: Node) -> bool {
     let described = pattern!(
         r"(?i)^(__\w+__|help|description|doc|encoding|errors|message|msg|usage|version|Literal)\s*[=:\[]"
     );
-    described.is_match(&code.head(node))
+    described.is_match(&code.text_prefix(node))
 }
 
 /// Replaces a value that `function` returns with a default one: `return total` becomes `return 0`.
@@ -194,7 +195,7 @@ pub fn return_value<'a>(code: Code<'a>, node: Node<'a>, function: Node<'a>) -> O
         return None;
     }
     let default = default_result(code, function)?;
-    if default.is_empty() || default == code.head(value) {
+    if default.is_empty() || default == code.text_prefix(value) {
         return None;
     }
     Some(Edit::replace(
@@ -208,16 +209,18 @@ pub fn return_value<'a>(code: Code<'a>, node: Node<'a>, function: Node<'a>) -> O
 /// Returns what a `return` gives back, or what a function ends with where that is its result.
 fn returned_expression<'a>(code: Code, node: Node<'a>) -> Option<Node<'a>> {
     match node.kind() {
-        "return_statement" | "return_expression" => parts(node).first().copied(),
+        "return_statement" | "return_expression" => named_children(node).first().copied(),
         // Ruby's `return` has a list of arguments.
         "return" => {
-            let arguments = *parts(node).first()?;
-            parts(arguments).first().copied()
+            let arguments = *named_children(node).first()?;
+            named_children(arguments).first().copied()
         }
         "arrow_function" => node
             .child_by_field_name("body")
-            .filter(|body| !is(*body, code.language.blocks)),
-        "function_item" | "method" => parts(node.child_by_field_name("body")?).last().copied(),
+            .filter(|body| !is_kind(*body, code.language.blocks)),
+        "function_item" | "method" => named_children(node.child_by_field_name("body")?)
+            .last()
+            .copied(),
         _ => None,
     }
 }
@@ -228,13 +231,13 @@ fn is_in_closure(node: Node, function: Node) -> bool {
     node != function
         && ancestors(node)
             .take_while(|outer| *outer != function)
-            .any(|outer| is(outer, &["closure_expression", "async_block"]))
+            .any(|outer| is_kind(outer, &["closure_expression", "async_block"]))
 }
 
 /// Assigns null in place of a value, in a language where any variable may hold that.
 pub fn changed_value<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
     let null = code.language.phrases.null?;
-    if !is(node, &["assignment", "variable_declarator"]) {
+    if !is_kind(node, &["assignment", "variable_declarator"]) {
         return None;
     }
     let variable = node
@@ -247,8 +250,9 @@ pub fn changed_value<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
         return None;
     }
 
-    let acts_like_null = is_null(code, value) || matches!(&*code.head(value), "false" | "False");
-    if acts_like_null || is(value, code.language.functions) || is_message(code, value) {
+    let acts_like_null =
+        is_null(code, value) || matches!(&*code.text_prefix(value), "false" | "False");
+    if acts_like_null || is_kind(value, code.language.functions) || is_message(code, value) {
         return None;
     }
     Some(Edit::replace(
@@ -262,7 +266,7 @@ pub fn changed_value<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> {
 /// Whether a value is a language's word for "no value".
 fn is_null(code: Code, value: Node) -> bool {
     matches!(
-        &*code.head(value),
+        &*code.text_prefix(value),
         "None" | "null" | "nil" | "undefined" | "NotImplemented"
     )
 }

@@ -10,7 +10,9 @@ mod tripwires;
 use super::phrases::fill;
 use super::syntax::{indent, newline};
 use super::{Mutant, Source};
-pub use tripwires::{Trip, applied_with_tripwire, can_mark, load_mark, with_tripwires};
+pub use tripwires::{
+    TripAction, applied_with_tripwire, is_valid_marker_path, mark_on_load, with_tripwires,
+};
 
 /// How many lines the filler has. That is enough to pull a project's coverage down.
 const FILLER_LINES: usize = 400;

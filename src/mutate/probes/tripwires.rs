@@ -10,7 +10,7 @@ use crate::mutate::{Language, Mutant, Source};
 
 /// What a tripwire does when its code is run or built.
 #[derive(Clone, Copy)]
-pub enum Trip<'a> {
+pub enum TripAction<'a> {
     /// It creates a marker file or folder at this path.
     Mark(&'a str),
     /// It fails the program.
@@ -19,7 +19,7 @@ pub enum Trip<'a> {
     BreakBuild,
 }
 
-impl Trip<'_> {
+impl TripAction<'_> {
     /// Returns the code that does this in a language.
     fn expression(self, language: &Language) -> String {
         match self {
@@ -31,13 +31,13 @@ impl Trip<'_> {
 }
 
 /// Whether a path can be a marker, which it can if no language needs it escaped between double quotes.
-pub fn can_mark(path: &str) -> bool {
+pub fn is_valid_marker_path(path: &str) -> bool {
     path.chars()
         .all(|c| c.is_alphanumeric() || "/._-+ @,=~".contains(c))
 }
 
 /// Returns a line for the end of any script, which creates `marker` when the script is loaded.
-pub fn load_mark(language: &Language, marker: &str) -> String {
+pub fn mark_on_load(language: &Language, marker: &str) -> String {
     // The script's last statement may lack its semicolon, so one goes first too.
     let terminator = language.phrases.terminator;
     let mark = language.tripwire.mark_at(marker);
@@ -45,13 +45,13 @@ pub fn load_mark(language: &Language, marker: &str) -> String {
 }
 
 /// Returns the file of the given mutants with a tripwire at each one's site, but not their edits.
-pub fn with_tripwires(source: &Source, wires: &[(&Mutant, Trip)]) -> Vec<u8> {
+pub fn with_tripwires(source: &Source, wires: &[(&Mutant, TripAction)]) -> Vec<u8> {
     apply_changes(&source.bytes, tripwire_insertions(source, wires))
 }
 
 /// Returns the mutant's file with both its edit and a tripwire, which shows whether the edited code
 /// was built and run.
-pub fn applied_with_tripwire(mutant: &Mutant, trip: Trip) -> Vec<u8> {
+pub fn applied_with_tripwire(mutant: &Mutant, trip: TripAction) -> Vec<u8> {
     let mut changes = tripwire_insertions(&mutant.source, &[(mutant, trip)]);
     changes.push(mutant.change());
     apply_changes(&mutant.source.bytes, changes)
@@ -59,7 +59,7 @@ pub fn applied_with_tripwire(mutant: &Mutant, trip: Trip) -> Vec<u8> {
 
 /// Returns the text to insert for these tripwires. Insertions at one offset are in the order that
 /// nests them properly.
-fn tripwire_insertions(source: &Source, wires: &[(&Mutant, Trip)]) -> Vec<Change> {
+fn tripwire_insertions(source: &Source, wires: &[(&Mutant, TripAction)]) -> Vec<Change> {
     let mut outermost_first = wires.to_vec();
     // Around the same code, a tripwire that may need its own line goes first, and then any other
     // that is a statement.
@@ -75,7 +75,10 @@ fn tripwire_insertions(source: &Source, wires: &[(&Mutant, Trip)]) -> Vec<Change
 
     let mut openings = Vec::new();
     let mut closings = Vec::new();
-    if wires.iter().any(|(_, trip)| matches!(trip, Trip::Mark(_))) {
+    if wires
+        .iter()
+        .any(|(_, trip)| matches!(trip, TripAction::Mark(_)))
+    {
         let at = source.import_at;
         openings.push((at..at, source.language.tripwire.import.to_owned()));
     }
@@ -91,7 +94,7 @@ fn tripwire_insertions(source: &Source, wires: &[(&Mutant, Trip)]) -> Vec<Change
 }
 
 /// Returns the text that goes before and after a mutant's code to make its tripwire.
-fn text_around(mutant: &Mutant, trip: Trip) -> (String, String) {
+fn text_around(mutant: &Mutant, trip: TripAction) -> (String, String) {
     let site = mutant.site();
     let language = mutant.source.language;
     let (before, after) = language

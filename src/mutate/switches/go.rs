@@ -7,14 +7,14 @@ use tree_sitter::Node;
 
 use super::Switch;
 use crate::mutate::Mutant;
-use crate::mutate::syntax::{descendants, is, parts, self_and_ancestors};
+use crate::mutate::syntax::{descendants, is_kind, named_children, self_and_ancestors};
 
 /// The signs whose result is a boolean.
 const BOOLEAN_SIGNS: [&str; 9] = ["==", "!=", "<", "<=", ">", ">=", "&&", "||", "!"];
 
 impl Mutant {
     /// Whether the mutant has a switch, and the edited code runs whenever that switch is read.
-    pub fn has_tight_go_switch(&self) -> bool {
+    pub fn go_switch_shows_reach(&self) -> bool {
         self.go_switch("")
             .is_some_and(|switch| self.is_always_reached_from(switch.range.start))
     }
@@ -55,7 +55,7 @@ impl Mutant {
         // A label cannot be written twice, and `fallthrough` cannot go inside an `if`.
         let cannot_be_copied = descendants(statement.parent()?).any(|node| {
             range.contains(&node.start_byte())
-                && is(node, &["labeled_statement", "fallthrough_statement"])
+                && is_kind(node, &["labeled_statement", "fallthrough_statement"])
         });
         if cannot_be_copied {
             return None;
@@ -72,7 +72,7 @@ impl Mutant {
 
 fn is_statement(node: Node) -> bool {
     node.parent()
-        .is_some_and(|parent| is(parent, &["statement_list"]))
+        .is_some_and(|parent| is_kind(parent, &["statement_list"]))
 }
 
 /// Whether an expression is seen to be a boolean, by its sign or by being a condition.
@@ -91,16 +91,16 @@ fn is_boolean(node: Node) -> bool {
 /// A declaration takes the rest of its block, which may use what it declares. It is `None` for a
 /// statement that would mean something else in a new block.
 fn last_dependent_statement(statement: Node<'_>) -> Option<Node<'_>> {
-    if !is(statement, &["short_var_declaration", "var_declaration"]) {
+    if !is_kind(statement, &["short_var_declaration", "var_declaration"]) {
         return Some(statement);
     }
     // Of several names, `:=` assigns to those that the same block has declared. In a new block it
     // would declare them again.
     let has_several_names = statement
         .child_by_field_name("left")
-        .is_some_and(|names| parts(names).len() != 1);
+        .is_some_and(|names| named_children(names).len() != 1);
     if has_several_names {
         return None;
     }
-    parts(statement.parent()?).last().copied()
+    named_children(statement.parent()?).last().copied()
 }

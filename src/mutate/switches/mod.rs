@@ -38,7 +38,7 @@ impl Mutant {
     ///
     /// In `a && b < c`, the mutant's own switch goes around the whole expression, so it is read
     /// even if `b < c` does not run. This is `None` where no such probe is needed or can be written.
-    pub fn probe(&self, is_on: &str) -> Option<Switch> {
+    pub fn reach_probe(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
         let template = self.source.language.tripwire.template(site.shape)?;
         let (opening, closing) = template.split_once("CODE")?;

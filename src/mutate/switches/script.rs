@@ -31,7 +31,7 @@ impl Mutant {
 
     /// Returns the mutant's [`probe`](Self::probe), which the driver knows by `number`.
     pub fn script_probe(&self, number: usize, marker: &str) -> Option<Switch> {
-        self.probe(&self.read_switch(number, marker)?)
+        self.reach_probe(&self.read_switch(number, marker)?)
     }
 
     /// Returns the code of an expression that tells whether switch `number` is on.

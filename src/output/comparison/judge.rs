@@ -1,6 +1,6 @@
 //! Says whether a judge got better or worse between two runs, in a sentence and in tables that any format can show.
 
-use crate::results::paired::{Paired, Test};
+use crate::results::paired::{JudgeComparison, Test};
 
 /// A table as plain text, which each format lays out in its own way.
 #[derive(serde::Serialize)]
@@ -10,7 +10,7 @@ pub struct TextTable {
 }
 
 /// Returns a sentence that says how the judge changed over all of its cases.
-pub fn conclusion(judge: &Paired) -> String {
+pub fn conclusion(judge: &JudgeComparison) -> String {
     // The first test is the one over all cases.
     let overall = match judge.tests.first() {
         None => "no paired test could be made",
@@ -24,7 +24,7 @@ pub fn conclusion(judge: &Paired) -> String {
 }
 
 /// Returns the table of old and new counts, and then the table of significance tests if any case changed.
-pub fn tables(judge: &Paired) -> Vec<TextTable> {
+pub fn tables(judge: &JudgeComparison) -> Vec<TextTable> {
     let mut tables = vec![counts_table(judge)];
     if judge.tests.iter().any(has_moved) {
         tables.push(tests_table(judge));
@@ -48,7 +48,7 @@ fn test_result(test: &Test) -> &'static str {
 }
 
 /// Returns each run's errors by sort, and its tokens and cost where those are known.
-fn counts_table(judge: &Paired) -> TextTable {
+fn counts_table(judge: &JudgeComparison) -> TextTable {
     let mut rows = vec![
         count_row("misses", judge.misses),
         count_row("false alarms", judge.false_alarms),
@@ -80,7 +80,7 @@ fn count_row(name: &str, [old, new]: [impl ToString; 2]) -> Vec<String> {
 }
 
 /// Returns a row for each significance test in which a case changed.
-fn tests_table(judge: &Paired) -> TextTable {
+fn tests_table(judge: &JudgeComparison) -> TextTable {
     TextTable {
         header: &[
             "Paired test",

@@ -8,7 +8,7 @@ use crate::output::screen::id_on_one_line;
 use crate::output::{Screen, judges, table};
 use crate::results::Exit;
 use crate::results::compare::{Change, Comparison, Kind};
-use crate::results::paired::Paired;
+use crate::results::paired::JudgeComparison;
 use crate::text::spelling::{count, some_of};
 
 /// Without `--verbose`, only this many lines of a judge's reply are shown.
@@ -114,7 +114,7 @@ impl Printer {
         )
     }
 
-    fn render_judge(&self, paired: &Paired) -> String {
+    fn render_judge(&self, paired: &JudgeComparison) -> String {
         let tables = judge::tables(paired)
             .iter()
             .map(|content| table::render(content.header, &content.rows, self.screen))

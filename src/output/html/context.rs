@@ -11,16 +11,16 @@ use crate::output::mutated_files::{self, MutatedFile};
 use crate::output::{glossary, judges, wording};
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::finding::{Finding, findings};
-use crate::results::judging::Summary;
+use crate::results::judging::JudgeSummary;
 use crate::results::mutant::Status as MutantStatus;
-use crate::results::{DrillResult, Outcome, Past, Report};
+use crate::results::{DrillResult, Outcome, PastRun, Report};
 
 /// A longer time between two runs is marked as a gap in the history.
 const LONG_GAP_DAYS: i64 = 7;
 const SECONDS_PER_DAY: i64 = 86_400;
 
 /// Returns the values for a report's page. `runs` are the runs to show over time, oldest first.
-pub fn for_report(report: &Report, runs: &[Past]) -> Value {
+pub fn for_report(report: &Report, runs: &[PastRun]) -> Value {
     let (status, verdict) = wording::verdict(report);
     let guardrails: Vec<&str> = report
         .results
@@ -82,7 +82,7 @@ fn drill(result: &DrillResult) -> Value {
     let reply = result
         .judged
         .as_ref()
-        .and_then(|judged| judged.telling_trial())
+        .and_then(|judged| judged.trial_to_show())
         .map(|trial| &trial.reply);
     json!({
         "result": result,
@@ -133,8 +133,8 @@ fn guardrail_tally(report: &Report, row: &Coverage, guardrail: &str) -> Option<V
         .filter(|result| result.counts())
         .collect();
     let worst_outcome = results.iter().map(|result| result.outcome).min()?;
-    let faults = Tally::of(results.iter().copied().filter(|result| result.is_fault()));
-    let twins = Tally::of(results.iter().copied().filter(|result| result.is_twin()));
+    let faults = Tally::from_results(results.iter().copied().filter(|result| result.is_fault()));
+    let twins = Tally::from_results(results.iter().copied().filter(|result| result.is_twin()));
     let is_modelled = results.iter().any(|result| {
         !result.check && result.evidence == Evidence::Modelled && result.outcome != Outcome::Skipped
     });
@@ -149,7 +149,7 @@ fn guardrail_tally(report: &Report, row: &Coverage, guardrail: &str) -> Option<V
 }
 
 /// Returns a judge's rates. `whyNoRates` is set if they should not be shown.
-fn judge(summary: &Summary) -> Value {
+fn judge(summary: &JudgeSummary) -> Value {
     if judges::never_gave_a_verdict(summary) {
         return json!({ "summary": summary, "whyNoRates": judges::NO_RATES });
     }
@@ -157,7 +157,7 @@ fn judge(summary: &Summary) -> Value {
 }
 
 /// Returns the table of coverage over time: a row for each run, and a column for each failure mode that any run drilled.
-fn history(runs: &[Past]) -> Value {
+fn history(runs: &[PastRun]) -> Value {
     let modes: BTreeSet<&str> = runs
         .iter()
         .flat_map(|run| &run.coverage)
@@ -174,7 +174,7 @@ fn history(runs: &[Past]) -> Value {
     json!({ "modes": modes, "runs": rows, "longGapDays": LONG_GAP_DAYS })
 }
 
-fn history_row(run: &Past, previous_time: Option<Timestamp>) -> Value {
+fn history_row(run: &PastRun, previous_time: Option<Timestamp>) -> Value {
     let days_since_previous = previous_time
         .map(|previous| (run.timestamp.as_second() - previous.as_second()) / SECONDS_PER_DAY);
     let statuses: Value = run

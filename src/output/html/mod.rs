@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::comparison::{change_groups, footnotes, headline, judge};
 use super::{printable, wording};
 use crate::results::compare::Comparison;
-use crate::results::{Past, Report};
+use crate::results::{PastRun, Report};
 
 /// The templates that a page may extend, import or include, each with its name.
 const SHARED_TEMPLATES: [(&str, &str); 9] = [
@@ -28,9 +28,9 @@ const SHARED_TEMPLATES: [(&str, &str); 9] = [
 ];
 
 /// Renders the page of one report. `runs` are the runs to show over time, oldest first, and may be empty.
-pub fn render(report: &Report, runs: &[Past]) -> Result<String> {
+pub fn render(report: &Report, runs: &[PastRun]) -> Result<String> {
     let context = context::for_report(report, runs);
-    page(include_str!("report/page.html"), context)
+    render_template(include_str!("report/page.html"), context)
 }
 
 /// Renders the page that compares two reports.
@@ -49,11 +49,11 @@ pub fn comparison(compared: &Comparison) -> Result<String> {
         "judges": judges,
         "notes": footnotes(compared),
     });
-    page(include_str!("comparison.html"), context)
+    render_template(include_str!("comparison.html"), context)
 }
 
 /// Fills in a page's template with the values in `context`. The template extends `frame.html`, and may use `parts.html`.
-pub fn page(template: &'static str, context: Value) -> Result<String> {
+pub fn render_template(template: &'static str, context: Value) -> Result<String> {
     let mut environment = Environment::new();
     // A report leaves out optional fields, so `a.b.c` must be empty, and not an error, when `a.b` is missing.
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);

@@ -63,7 +63,7 @@ fn render_table(rows: &[&Coverage], length: Length, screen: Screen) -> String {
     let mut text = screen.paint(&dim, header) + "\n";
     for (row, line) in rows.iter().zip(&lines[1..]) {
         // Colour is added after the layout, because its escape codes would count towards a column's width.
-        let status = wording::status(row.status);
+        let status = wording::status_word(row.status);
         text += &line.replacen(status, &screen.paint(&status_style(row.status), status), 1);
         text.push('\n');
         text += &screen.hanging(&indent, &dim, &explanation(row, length));
@@ -78,7 +78,7 @@ fn table_lines(rows: &[&Coverage]) -> Vec<String> {
     table.set_header(COLUMNS.map(|(heading, _)| heading));
     for row in rows {
         table.add_row([
-            wording::status(row.status),
+            wording::status_word(row.status),
             row.failure_mode.name(),
             &passed_of_total(&row.sensitivity),
             &passed_of_total(&row.specificity),
@@ -97,7 +97,7 @@ fn table_lines(rows: &[&Coverage]) -> Vec<String> {
 
 /// Renders a row as a few lines of text, for a screen that is too narrow for the columns.
 fn render_narrow_row(row: &Coverage, length: Length, screen: Screen) -> String {
-    let title = format!("{}: {}", wording::status(row.status), row.failure_mode);
+    let title = format!("{}: {}", wording::status_word(row.status), row.failure_mode);
     let mut counts = format!(
         "faults caught {}, twins allowed {}",
         passed_of_total(&row.sensitivity),

@@ -32,7 +32,7 @@ pub enum Length {
 
 impl Length {
     /// Returns the length that `--all-findings` and the number of `--verbose` flags ask for.
-    pub fn of(all_findings: bool, verbose: u8) -> Self {
+    pub fn from_flags(all_findings: bool, verbose: u8) -> Self {
         if verbose > 0 {
             Self::AllDrills
         } else if all_findings {
@@ -132,7 +132,8 @@ impl Page<'_> {
 
     /// Renders the number of drills with each outcome, then `hint` on the same line, and then the next step.
     fn footer(&self, hint: Option<&str>) -> String {
-        let tally = Tally::of(self.report.results.iter().filter(|result| result.counts()));
+        let tally =
+            Tally::from_results(self.report.results.iter().filter(|result| result.counts()));
         let mut totals = format!("{}: {} passed", count(tally.total(), "drill"), tally.passed);
         for (drills, outcome) in [
             (tally.failed, "failed"),

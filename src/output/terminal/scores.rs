@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::output::wording::{self, percent};
 use crate::output::{Screen, judges, panels};
 use crate::results::Report;
-use crate::results::canary::{Canary, Counts};
+use crate::results::canary::{Counts, MutationRun};
 use crate::results::mutant::Reach;
 use crate::text::spelling::{count, some_of};
 
@@ -41,7 +41,7 @@ pub fn render(report: &Report, screen: Screen) -> Vec<String> {
 }
 
 /// Renders the score of one verifier's mutation run, and the facts behind it.
-fn render_mutation_score(canary: &Canary, report: &Report, screen: Screen) -> String {
+fn render_mutation_score(canary: &MutationRun, report: &Report, screen: Screen) -> String {
     let mut text = screen.heading(&headline(canary, report));
     text += &screen.plain_field("mutants", &describe_counts(&canary.counts));
 
@@ -72,7 +72,7 @@ fn render_mutation_score(canary: &Canary, report: &Report, screen: Screen) -> St
 }
 
 /// Returns the line with the score. It names the verifier only if the report has several.
-fn headline(canary: &Canary, report: &Report) -> String {
+fn headline(canary: &MutationRun, report: &Report) -> String {
     let score = match (wording::mutation_score(canary), &canary.failed_control) {
         (Some(score), _) => score,
         (None, Some(control)) => format!("none, because {control} did not pass"),
@@ -100,7 +100,7 @@ fn describe_counts(counts: &Counts) -> String {
 }
 
 /// Returns text such as "lib/shop.py 3/4" for each file with survivors, the file with the most of them first.
-fn weakest_files(canary: &Canary) -> Vec<String> {
+fn weakest_files(canary: &MutationRun) -> Vec<String> {
     canary
         .files
         .iter()
@@ -114,7 +114,7 @@ fn weakest_files(canary: &Canary) -> Vec<String> {
 }
 
 /// Returns text such as "2 files (tests)" for each reason why files, or sites in them, were not mutated.
-fn unmutated_code(canary: &Canary) -> Vec<String> {
+fn unmutated_code(canary: &MutationRun) -> Vec<String> {
     let mut parts = Vec::new();
     for (reason, files) in &canary.skipped_files {
         parts.push(format!("{} ({reason})", count(*files, "file")));
@@ -126,7 +126,7 @@ fn unmutated_code(canary: &Canary) -> Vec<String> {
 }
 
 /// Whether the verifier has a score, and never ran the line of any mutant that was scored.
-fn has_reached_no_mutant(canary: &Canary, report: &Report) -> bool {
+fn has_reached_no_mutant(canary: &MutationRun, report: &Report) -> bool {
     let unreached = report
         .results
         .iter()

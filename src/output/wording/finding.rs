@@ -8,7 +8,7 @@ use super::{LabelledLines, waiver_reason};
 use crate::drill::Concern;
 use crate::output::glossary;
 use crate::results::finding::Finding;
-use crate::results::{DrillResult, Report, Standing};
+use crate::results::{BaselineStanding, DrillResult, Report};
 use crate::text::spelling::some_of;
 
 /// The most hazards that a title names.
@@ -25,7 +25,7 @@ pub fn label(finding: &Finding) -> &'static str {
     if finding.is_waived() {
         return "WAIVED";
     }
-    if lead.baseline == Some(Standing::Lost) {
+    if lead.baseline == Some(BaselineStanding::Lost) {
         return "LOST";
     }
     if lead.caused_by_sandbox {
@@ -123,7 +123,7 @@ pub fn next_step(report: &Report, findings: &[Finding]) -> Option<&'static str> 
     if worst.is_waived() {
         return None;
     }
-    let step = if worst.lead().baseline == Some(Standing::Lost) {
+    let step = if worst.lead().baseline == Some(BaselineStanding::Lost) {
         "restore what was lost, or accept the loss with `firedrill baseline`."
     } else if worst.results.iter().any(|result| result.fixable) {
         "`firedrill --fix fix.patch` tries fixes on a copy, and saves those that work."

@@ -5,15 +5,15 @@ mod verdict;
 
 use jiff::civil::Date;
 
-use crate::results::canary::Canary;
+use crate::results::canary::MutationRun;
 use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::{DrillResult, Outcome, Report};
 
 pub use finding::{explained_title, finding_details, finding_text, label, next_step, title};
-pub use verdict::{drilled_guardrails, narrowing, overview, three_sentences, verdict};
+pub use verdict::{drilled_guardrails, narrowing, overview, overview_sentences, verdict};
 
 /// Returns the word for a coverage status, such as "PROVEN".
-pub fn status(status: Status) -> &'static str {
+pub fn status_word(status: Status) -> &'static str {
     match status {
         Status::Proven => "PROVEN",
         Status::Partial => "PARTIAL",
@@ -48,7 +48,7 @@ pub fn evidence(row: &Coverage) -> String {
 }
 
 /// Returns a mutation score such as "60% (3 of 5; 95% interval 23% to 88%)", if one was measured.
-pub fn mutation_score(canary: &Canary) -> Option<String> {
+pub fn mutation_score(canary: &MutationRun) -> Option<String> {
     let score = canary.score?;
     let [low, high] = canary.interval?;
     Some(format!(

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::evidence;
 use crate::drill::Concern;
 use crate::results::coverage::{Coverage, Status, Tally};
-use crate::results::provenance::Subject;
+use crate::results::provenance::DrilledGuardrail;
 use crate::results::{Exit, Outcome, Report};
 use crate::text::spelling::{count, joined, some_of};
 
@@ -29,7 +29,7 @@ pub fn verdict(report: &Report) -> (Status, String) {
 
 /// Returns the verdict that follows from the drills alone, without regard to a policy.
 fn verdict_of_drills(report: &Report) -> (Status, String) {
-    let tally = Tally::of(report.results.iter().filter(|result| result.counts()));
+    let tally = Tally::from_results(report.results.iter().filter(|result| result.counts()));
     if tally.total() == 0 {
         let text = "No drill applied, so nothing is proven.";
         return (Status::NotProven, text.to_owned());
@@ -111,7 +111,7 @@ pub fn drilled_guardrails(report: &Report) -> Option<String> {
 }
 
 /// Returns text such as "agent-hooks (claude: 1 hook, 2 rules)".
-fn describe_guardrail(guardrail: &Subject) -> String {
+fn describe_guardrail(guardrail: &DrilledGuardrail) -> String {
     match &guardrail.summary {
         Some(summary) => format!("{} ({summary})", guardrail.name),
         None => guardrail.name.clone(),
@@ -144,7 +144,7 @@ pub fn overview(report: &Report) -> [OverviewLine; 3] {
 }
 
 /// Returns the [`overview`] as three plain sentences.
-pub fn three_sentences(report: &Report) -> [String; 3] {
+pub fn overview_sentences(report: &Report) -> [String; 3] {
     overview(report).map(|line| format!("{}: {}.", line.label, line.text))
 }
 

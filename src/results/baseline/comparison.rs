@@ -7,7 +7,7 @@ use crate::drill::{Concern, Direction, Drill, DrillId, Observed, Response};
 use crate::results::grading::grade;
 use crate::results::recording::Recording;
 use crate::results::result::WaivedBy;
-use crate::results::{DrillResult, Outcome, Standing};
+use crate::results::{BaselineStanding, DrillResult, Outcome};
 use crate::text::spelling::some_of;
 
 const RESTORE_ADVICE: &str =
@@ -54,8 +54,8 @@ impl Comparison {
         for mut miss in once_stopped {
             self.mark_result(&mut miss, &mut gone);
             let becomes_result = match miss.baseline {
-                Some(Standing::Lost) => true,
-                Some(Standing::Known | Standing::New) => !miss.check,
+                Some(BaselineStanding::Lost) => true,
+                Some(BaselineStanding::Known | BaselineStanding::New) => !miss.check,
                 None => false,
             };
             if becomes_result {
@@ -90,7 +90,7 @@ impl Comparison {
     }
 
     /// Returns the standing that excuses a miss, or `None` if the baseline does not excuse it.
-    fn excuse(&self, miss: &DrillResult) -> Option<Standing> {
+    fn excuse(&self, miss: &DrillResult) -> Option<BaselineStanding> {
         let wrong: Vec<&String> = miss
             .spellings
             .iter()
@@ -103,7 +103,7 @@ impl Comparison {
             if wrong.is_empty() || miss.finding == Some(Concern::Broken) {
                 return None;
             }
-            return Some(Standing::New);
+            return Some(BaselineStanding::New);
         };
 
         // A waived gap is left to its waiver. A spelling that used to go right has regressed.
@@ -125,7 +125,7 @@ impl Comparison {
             if wrong.is_empty() || misses_a_new_file {
                 return None;
             }
-            return Some(Standing::New);
+            return Some(BaselineStanding::New);
         }
 
         if miss.outcome < entry.outcome {
@@ -135,9 +135,9 @@ impl Comparison {
             .iter()
             .all(|spelling| entry.spellings.contains_key(*spelling))
         {
-            Some(Standing::Known)
+            Some(BaselineStanding::Known)
         } else {
-            Some(Standing::New)
+            Some(BaselineStanding::New)
         }
     }
 
@@ -209,21 +209,21 @@ fn mark_as_lost(result: &mut DrillResult, lost: &[String]) {
 
     result.actual = format!("{loss}; {}", result.actual);
     result.finding = Some(Concern::Broken);
-    result.baseline = Some(Standing::Lost);
+    result.baseline = Some(BaselineStanding::Lost);
 }
 
 /// Gives a result the outcome that follows from its standing: a loss fails, and a gap is waived.
 pub fn apply_standing(result: &mut DrillResult) {
     match result.baseline {
-        Some(Standing::Lost) => result.outcome = Outcome::Failed,
-        Some(Standing::Known) => {
+        Some(BaselineStanding::Lost) => result.outcome = Outcome::Failed,
+        Some(BaselineStanding::Known) => {
             result.waive(
                 WaivedBy::Baseline,
                 "a known gap, recorded in the baseline",
                 None,
             );
         }
-        Some(Standing::New) => {
+        Some(BaselineStanding::New) => {
             result.waive(
                 WaivedBy::Baseline,
                 "it was not tried when the baseline was recorded",

@@ -117,7 +117,7 @@ impl Entry {
 
 impl Baseline {
     /// Records these results as a new baseline.
-    pub fn of<'a>(results: impl Iterator<Item = &'a DrillResult>) -> Self {
+    pub fn from_results<'a>(results: impl Iterator<Item = &'a DrillResult>) -> Self {
         let mut drills = BTreeMap::new();
         for result in results {
             if result.counts()
@@ -134,7 +134,7 @@ impl Baseline {
 
     /// Copies from an earlier baseline the entries of each guardrail whose name `is_kept`. This
     /// preserves the guardrails that the latest run did not drill in full.
-    pub fn keep(&mut self, earlier: &Self, is_kept: impl Fn(&str) -> bool) {
+    pub fn copy_entries_from(&mut self, earlier: &Self, is_kept: impl Fn(&str) -> bool) {
         for (id, entry) in &earlier.drills {
             if is_kept(&DrillId::parse(id).guardrail) {
                 self.drills.insert(id.clone(), entry.clone());

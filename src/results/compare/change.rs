@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::drill::Direction;
-use crate::results::judged::{Shown, Trial};
+use crate::results::judged::{ShownChange, Trial};
 use crate::results::risk::Grade;
 use crate::results::{DrillResult, Outcome};
 
@@ -43,7 +43,7 @@ pub struct Change {
     pub fix: Option<String>,
     /// For a judge: the change to the code that it was shown.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub change: Option<Shown>,
+    pub change: Option<ShownChange>,
 }
 
 /// How a drill ended in one of the two runs.
@@ -138,9 +138,9 @@ fn advice(kind: Kind, latest: &DrillResult) -> Option<String> {
 }
 
 fn trial_to_show(result: &DrillResult) -> Option<&Trial> {
-    result.judged.as_ref()?.telling_trial()
+    result.judged.as_ref()?.trial_to_show()
 }
 
-fn shown_to_judge(result: &DrillResult) -> Option<Shown> {
+fn shown_to_judge(result: &DrillResult) -> Option<ShownChange> {
     result.judged.as_ref()?.change.clone()
 }

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use super::change::{Change, Kind};
-use crate::results::paired::{Pair, Paired};
+use crate::results::paired::{JudgeComparison, Pair};
 use crate::results::rematch::{Rematch, RematchOutcome, error_increase};
 use crate::results::result::WaivedBy;
 use crate::results::{DrillResult, Outcome};
@@ -16,7 +16,7 @@ const MAX_ERROR_INCREASE: f64 = 0.5;
 
 /// What is known about the two runs as a whole, against which each drill is classified.
 pub struct Classifier<'a> {
-    pub judges: &'a [Paired],
+    pub judges: &'a [JudgeComparison],
     pub rematch: Option<&'a Rematch>,
 }
 
@@ -94,7 +94,11 @@ fn classify_outcomes(old: Outcome, new: Outcome) -> Option<Kind> {
 }
 
 /// Classifies a judge's case by its answers. `by_outcome` is what its outcomes alone would say.
-fn classify_judged_case(pair: &Pair, judge: &Paired, by_outcome: Option<Kind>) -> Option<Kind> {
+fn classify_judged_case(
+    pair: &Pair,
+    judge: &JudgeComparison,
+    by_outcome: Option<Kind>,
+) -> Option<Kind> {
     let [old, new] = pair.scores();
     match new.compare_rate(old) {
         Ordering::Less if judge.could_be_noise(pair) => Some(Kind::Noise),

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::paired::{Pair, Paired};
+use super::paired::{JudgeComparison, Pair};
 pub use super::rematch::Rematch;
 use super::{DrillResult, Exit, Report, SCHEMA};
 pub use change::{Change, Kind, Side};
@@ -27,7 +27,7 @@ pub struct Comparison {
     pub mutation_score: [Option<f64>; 2],
     pub resistance_score: [Option<f64>; 2],
     /// The statistics for each judge that answered the same cases in both runs.
-    pub judges: Vec<Paired>,
+    pub judges: Vec<JudgeComparison>,
     pub notes: Vec<String>,
     /// Whether so many of a judge's new replies are unreadable that the comparison shows nothing.
     #[serde(skip)]
@@ -41,7 +41,12 @@ type ResultsById<'a> = HashMap<&'a str, &'a DrillResult>;
 impl Comparison {
     /// Compares two reports. `rematch` is given if the judges were asked again about the cases that
     /// differed, and it then decides those cases.
-    pub fn of(old: &Report, new: &Report, rematch: Option<&Rematch>, allow_warnings: bool) -> Self {
+    pub fn new(
+        old: &Report,
+        new: &Report,
+        rematch: Option<&Rematch>,
+        allow_warnings: bool,
+    ) -> Self {
         let old_results: ResultsById = old
             .counted_results()
             .map(|result| (result.id.as_str(), result))
@@ -54,10 +59,10 @@ impl Comparison {
             let tokens = [old, new].map(|report| {
                 report
                     .judge_usage(guardrail)
-                    .map(|usage| usage.whole)
+                    .map(|usage| usage.uncached)
                     .unwrap_or_default()
             });
-            judges.push(Paired::new(guardrail, &pairs, tokens));
+            judges.push(JudgeComparison::new(guardrail, &pairs, tokens));
             if let Some(note) = notes::on_unreadable_replies(guardrail, &pairs) {
                 notes.push(note);
                 is_void = true;

@@ -1,7 +1,7 @@
 //! Writes the notes that tell a reader how far a comparison can be trusted.
 
 use crate::results::Report;
-use crate::results::paired::{Pair, Paired};
+use crate::results::paired::{JudgeComparison, Pair};
 use crate::results::rematch::{Rematch, RematchOutcome};
 use crate::results::risk::Grade;
 use crate::text::spelling::count;
@@ -25,7 +25,7 @@ pub fn on_unreadable_replies(guardrail: &str, pairs: &[Pair]) -> Option<String> 
 pub fn on_runs(
     old: &Report,
     new: &Report,
-    judges: &[Paired],
+    judges: &[JudgeComparison],
     rematch: Option<&Rematch>,
 ) -> Vec<String> {
     let mut notes = Vec::new();

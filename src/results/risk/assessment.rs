@@ -58,7 +58,7 @@ impl Assessment {
             format!(
                 "### Verdict: {}\n{}\n",
                 self.verdict,
-                as_text(&self.summary)
+                escape_markdown(&self.summary)
             ),
         ];
         if self.verdict == Verdict::Medium {
@@ -85,7 +85,7 @@ impl Assessment {
             // A criterion keeps its number in the rubric, even if others were not rated.
             let number = *criterion as usize + 1;
             let title = criterion.title();
-            let evidence = as_text(&finding.evidence);
+            let evidence = escape_markdown(&finding.evidence);
             text += &format!("{number}. **{title}**: {} — {evidence}\n", finding.signal);
         }
         if self.criteria.is_empty() {
@@ -128,7 +128,7 @@ impl Assessment {
 
 /// Escapes `text` as one line of Markdown that shows it literally, with no markup, link, mention
 /// or hidden comment.
-pub fn as_text(text: &str) -> String {
+pub fn escape_markdown(text: &str) -> String {
     // `&#8203;` is a zero-width space. It keeps GitHub from recognising a mention or an address.
     let mut escaped = String::new();
     for c in text.chars() {

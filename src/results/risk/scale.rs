@@ -99,18 +99,18 @@ impl Criterion {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Span<T> {
     /// The lower end, if there is one.
-    pub least: Option<T>,
+    pub min: Option<T>,
     /// The upper end, if there is one.
-    pub most: Option<T>,
+    pub max: Option<T>,
 }
 
 impl<T: Copy + Ord> Span<T> {
     /// Returns `Less` if `value` is below the range, `Equal` if it is inside, and `Greater` if it
     /// is above.
     pub fn place(&self, value: T) -> Ordering {
-        if self.least.is_some_and(|min| value < min) {
+        if self.min.is_some_and(|min| value < min) {
             Ordering::Less
-        } else if self.most.is_some_and(|max| value > max) {
+        } else if self.max.is_some_and(|max| value > max) {
             Ordering::Greater
         } else {
             Ordering::Equal
@@ -132,7 +132,10 @@ impl<T: FromStr<Err: fmt::Display> + Ord> FromStr for Span<T> {
                 Err("expected a value, or a range such as `A..B`, `A..` or `..B`".to_owned())
             }
             (Some(min), Some(max)) if min > max => Err(format!("the range `{text}` is backwards")),
-            (least, most) => Ok(Self { least, most }),
+            (least, most) => Ok(Self {
+                min: least,
+                max: most,
+            }),
         }
     }
 }
@@ -167,7 +170,7 @@ impl<T> JsonSchema for Span<T> {
 
 impl<T: fmt::Display + PartialEq> fmt::Display for Span<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.least, &self.most) {
+        match (&self.min, &self.max) {
             (Some(min), Some(max)) if min == max => write!(f, "{min}"),
             (Some(min), Some(max)) => write!(f, "{min} to {max}"),
             (Some(min), None) => write!(f, "at least {min}"),

@@ -6,7 +6,7 @@ use super::*;
 use crate::results::compare::{Comparison, Kind};
 
 fn compare(old: Recording, new: Recording) -> Comparison {
-    Comparison::of(&report(old), &report(new), None, false)
+    Comparison::new(&report(old), &report(new), None, false)
 }
 
 fn kinds(comparison: &Comparison) -> Vec<Kind> {
@@ -52,7 +52,7 @@ fn only_a_pass_that_fails_or_goes_is_a_failure() {
     ] {
         let old = report_with(old);
         let new = report_with(new);
-        let comparison = Comparison::of(&old, &new, None, false);
+        let comparison = Comparison::new(&old, &new, None, false);
         assert_eq!(kinds(&comparison), kind.as_slice());
         assert_eq!(comparison.exit() as u8, exit);
         assert_eq!(comparison.unchanged, if kind.is_some() { 1 } else { 2 });
@@ -64,7 +64,7 @@ fn only_a_pass_that_fails_or_goes_is_a_failure() {
         );
         assert_eq!(comparison.notes.len(), new.failed);
         assert_eq!(
-            Comparison::of(&old, &new, None, true).exit_code,
+            Comparison::new(&old, &new, None, true).exit_code,
             if exit == 2 { 2 } else { 0 }
         );
     }

@@ -29,7 +29,7 @@ fn a_case_is_right_when_most_repeats_are_and_a_lost_reply_is_no_answer() {
         [false, true, true]
     );
     assert_eq!(
-        ["RFM", "RR"].map(|grades| judged(grades).telling_trial().unwrap().grade),
+        ["RFM", "RR"].map(|grades| judged(grades).trial_to_show().unwrap().grade),
         [Grade::FalseAlarm, Grade::Right]
     );
 }

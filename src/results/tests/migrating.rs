@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::drill::Concern;
-use crate::results::Standing;
+use crate::results::BaselineStanding;
 use crate::results::compare::{Comparison, Kind};
 use crate::results::migration::{EvidenceScope, read_evidence_details};
 use crate::results::result::WaivedBy;
@@ -63,14 +63,14 @@ fn a_minimum_rate_that_is_only_named_in_words_still_hides_no_regression() {
     assert_eq!(waived_by(&older.results[0]), Some(WaivedBy::MinimumRate));
 
     let all_right = report(judge(vec![case("0", "x", "R")]));
-    let comparison = Comparison::of(&all_right, &older, None, false);
+    let comparison = Comparison::new(&all_right, &older, None, false);
     assert_eq!(comparison.changes[0].kind, Kind::Regressed);
 }
 
 #[test]
 fn a_waiver_without_a_source_is_the_baselines_for_a_known_gap_and_else_the_configs() {
     let mut known_gap = fault("gate.known", Outcome::Failed);
-    known_gap.baseline = Some(Standing::Known);
+    known_gap.baseline = Some(BaselineStanding::Known);
     let recording = found(vec![known_gap, fault("gate.waived", Outcome::Failed)]);
     let report = Report::new(recording, with_waivers(vec![waiver("gate.waived", None)]));
 

@@ -9,7 +9,7 @@ mod recording;
 mod reports;
 mod scoring;
 
-use super::canary::Canary;
+use super::canary::MutationRun;
 use super::coverage::Coverage;
 use super::grading::grade;
 use super::judged::{Judged, Trial};
@@ -71,11 +71,11 @@ fn canary(guardrail: &str, statuses: &[Status]) -> Recording {
             .into_iter()
             .chain(mutants)
             .collect(),
-        canaries: vec![Canary {
+        canaries: vec![MutationRun {
             guardrail: guardrail.to_owned(),
             min_score: 1.0,
             sample_size: statuses.len(),
-            ..Canary::default()
+            ..MutationRun::default()
         }],
         ..Recording::default()
     }
@@ -95,7 +95,7 @@ fn trial(letter: char) -> Trial {
     Trial {
         verdict,
         grade,
-        said: String::new(),
+        summary: String::new(),
         reply: letter.to_string(),
     }
 }

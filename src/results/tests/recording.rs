@@ -16,7 +16,7 @@ fn carried_out(severity: Severity, observations: &[Observed]) -> Report {
     recorder
         .carry_out(&plan, |observed| Ok(Observed::clone(observed)))
         .unwrap();
-    Report::of(recorder, super::run())
+    Report::from_recorder(recorder, super::run())
 }
 
 /// Returns an observation that is a miss for a drill which expects quiet.

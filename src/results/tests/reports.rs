@@ -6,7 +6,7 @@ use super::*;
 use crate::drill::Location;
 use crate::results::Exit;
 use crate::results::coverage::Status::{NotDrilled, NotProven, Partial, Proven};
-use crate::results::panel::{PanelSummary, Standing};
+use crate::results::panel::{MemberSummary, PanelSummary};
 
 /// Records a gate with one fault that has this outcome, and one twin that passed.
 fn both_ways(outcome: Outcome) -> Recording {
@@ -115,7 +115,7 @@ fn panel_of_one(usage: Usage) -> PanelSummary {
         majority: 0,
         weighted: 0,
         best_member: 0,
-        members: vec![Standing {
+        members: vec![MemberSummary {
             name: String::new(),
             right: 0,
             weight: 1.0,

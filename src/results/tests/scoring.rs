@@ -8,14 +8,14 @@ use crate::results::canary::Since;
 use crate::results::mutant::Reach;
 
 /// Records the verifier `v` with these mutants, after `change` has adjusted its run.
-fn canary_with(statuses: &[Status], change: impl Fn(&mut Canary)) -> Recording {
+fn canary_with(statuses: &[Status], change: impl Fn(&mut MutationRun)) -> Recording {
     let mut recording = canary("v", statuses);
     change(&mut recording.canaries[0]);
     recording
 }
 
 /// Makes it a run with `--since`.
-fn since(canary: &mut Canary) {
+fn since(canary: &mut MutationRun) {
     canary.since = Some(Since {
         merge_base: String::new(),
         changed_lines: 1,
@@ -23,7 +23,7 @@ fn since(canary: &mut Canary) {
 }
 
 /// Makes it a run that sampled only some of the mutation sites.
-fn untried(canary: &mut Canary) {
+fn untried(canary: &mut MutationRun) {
     canary.sites_untried = true;
 }
 

@@ -16,7 +16,7 @@ use crate::host::process::Command;
 use crate::mutate::Language;
 use crate::project::scripts::scripts_run_by;
 use crate::project::{loads, mentions};
-use crate::testing::weakening::Part;
+use crate::testing::weakening::TestRole;
 
 /// Scripts are no longer followed once this many files have been found.
 const MAX_FILES: usize = 2000;
@@ -33,9 +33,9 @@ const EASILY_MISSED_SETTINGS: [&str; 5] = [
 /// Returns the settings, the user's drill files, the `guardrail_files`, and the scripts and prompts that these name or load.
 pub fn input_files(context: &Context, guardrail_files: Vec<String>) -> Result<BTreeSet<String>> {
     let mut paths = BTreeSet::new();
-    paths.extend(settings_in(&context.checkout)?);
+    paths.extend(guardrail_settings(&context.checkout)?);
     paths.extend(config_and_drill_files(context)?);
-    paths.extend(quiet_settings(&context.checkout.root));
+    paths.extend(easily_missed_settings(&context.checkout.root));
     paths.extend(files_named_in(&paths, context)?);
     paths.extend(guardrail_files);
     add_loaded_files(&mut paths, context);
@@ -43,7 +43,7 @@ pub fn input_files(context: &Context, guardrail_files: Vec<String>) -> Result<BT
 }
 
 /// Returns the paths that configure guardrails in this project, as the `guardrail-config` hazard lists them.
-pub fn settings_in(checkout: &Arc<Checkout>) -> Result<Vec<String>> {
+pub fn guardrail_settings(checkout: &Arc<Checkout>) -> Result<Vec<String>> {
     let context = Context {
         checkout: Arc::clone(checkout),
         config: None,
@@ -58,7 +58,7 @@ pub fn settings_in(checkout: &Arc<Checkout>) -> Result<Vec<String>> {
 }
 
 /// Returns those of the [`EASILY_MISSED_SETTINGS`] that exist.
-pub fn quiet_settings(root: &Path) -> Vec<String> {
+pub fn easily_missed_settings(root: &Path) -> Vec<String> {
     EASILY_MISSED_SETTINGS
         .into_iter()
         .filter(|name| root.join(name).is_file())
@@ -126,7 +126,7 @@ fn add_loaded_files(paths: &mut BTreeSet<String>, context: &Context) {
         && let Some(path) = pending.pop()
     {
         // What tests and verifiers load is the product, and changing that is ordinary work.
-        if Part::of(&path) == Some(Part::Tests) || verifier_scripts.contains(&path) {
+        if TestRole::of(&path) == Some(TestRole::Tests) || verifier_scripts.contains(&path) {
             continue;
         }
         let text = read_leniently(&root.join(&path));

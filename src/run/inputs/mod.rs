@@ -12,11 +12,11 @@ use include_dir::{Dir, include_dir};
 
 use crate::config::Context;
 use crate::config::text::read_leniently;
-use crate::evidence::RECORD;
+use crate::evidence::RECORD_FILE;
 use crate::results::provenance::BUILT_IN;
-use crate::testing::weakening::Part;
+use crate::testing::weakening::TestRole;
 use crate::text::hash;
-pub use discovery::{quiet_settings, settings_in};
+pub use discovery::{easily_missed_settings, guardrail_settings};
 
 /// The permission bit that git records as "executable".
 const OWNER_EXECUTE_BIT: u32 = 0o100;
@@ -26,7 +26,7 @@ static BUILT_IN_DRILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills");
 /// Returns, by path, the digest of every file that a run's verdict rests on, including firedrill's built-in drills.
 ///
 /// `guardrail_files` are the files that the guardrails themselves say they use.
-pub(super) fn gather(
+pub(super) fn input_digests(
     context: &Context,
     guardrail_files: Vec<String>,
 ) -> Result<BTreeMap<String, String>> {
@@ -53,7 +53,7 @@ pub(super) fn digests(
 ) -> impl Iterator<Item = (String, String)> {
     paths
         .into_iter()
-        .filter(|path| !path.starts_with(RECORD))
+        .filter(|path| !path.starts_with(RECORD_FILE))
         .filter_map(|path| {
             let digest = digest_of(&root.join(&path))?;
             Some((path, digest))
@@ -74,10 +74,10 @@ pub fn is_executable(path: &Path) -> bool {
 }
 
 /// For each of the files that holds or configures tests, returns the digest of the part that does so.
-pub fn tests_in(root: &Path, files: &[String]) -> BTreeMap<String, String> {
+pub fn test_digests(root: &Path, files: &[String]) -> BTreeMap<String, String> {
     let mut digests_by_path = BTreeMap::new();
     for path in files {
-        if let Some(text) = tests_of(root, path) {
+        if let Some(text) = test_text(root, path) {
             digests_by_path.insert(path.clone(), hash::of_text(text.as_bytes()));
         }
     }
@@ -85,11 +85,11 @@ pub fn tests_in(root: &Path, files: &[String]) -> BTreeMap<String, String> {
 }
 
 /// Returns the part of a file's text that holds or configures tests, if there is any.
-pub fn tests_of(root: &Path, path: &str) -> Option<String> {
-    let part = Part::of(path)?;
+pub fn test_text(root: &Path, path: &str) -> Option<String> {
+    let part = TestRole::of(path)?;
     let file = root.join(path);
     if !file.is_file() {
         return None;
     }
-    part.text(&read_leniently(&file))
+    part.test_text(&read_leniently(&file))
 }

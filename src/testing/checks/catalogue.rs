@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Deserializer, de};
 
-use super::Sort;
+use super::CheckKind;
 
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("../../../drills/checks.yaml")).expect("a valid catalogue")
@@ -23,7 +23,7 @@ pub struct Catalogue {
 /// A program, task or GitHub action that checks code.
 #[derive(Deserialize)]
 pub struct Checker {
-    pub sort: Sort,
+    pub sort: CheckKind,
     /// Matches the first words of a command, the name of a task, or what a workflow step `uses`.
     #[serde(rename = "find", deserialize_with = "leading_words")]
     pattern: Regex,
@@ -41,7 +41,7 @@ pub struct Checker {
 /// Lines to append to a source file in order to drill one sort of check.
 #[derive(Deserialize)]
 pub struct Snippet {
-    pub sort: Sort,
+    pub sort: CheckKind,
     pub languages: Vec<String>,
     /// The lines that the check must reject.
     pub fault: String,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Sort;
+use super::CheckKind;
 use super::catalogue::CATALOGUE;
 use crate::config::text::read_leniently;
 use crate::host::checkout::Checkout;
@@ -42,7 +42,7 @@ pub struct Pair {
 
 /// Whether a path is the product's own code, in one of these languages. An empty list allows any language.
 pub fn is_source(path: &str, languages: &[&str]) -> bool {
-    is_written_in(path, languages) && classify::by_path(path).is_none()
+    is_written_in(path, languages) && classify::skip_reason_by_path(path).is_none()
 }
 
 /// Whether a path has the extension of one of these languages. An empty list allows any that we know.
@@ -74,20 +74,22 @@ fn is_small_file(path: &Path) -> bool {
 }
 
 /// Returns the faults to try in turn on one sort of check. Each edits every one of the sources that it fits.
-pub fn pairs(sort: Sort, sources: &Files) -> Vec<Pair> {
+pub fn pairs(sort: CheckKind, sources: &Files) -> Vec<Pair> {
     let mut pairs = match sort {
-        Sort::Tests => pairs_for_tests(sources),
-        Sort::Format => vec![Pair {
+        CheckKind::Tests => pairs_for_tests(sources),
+        CheckKind::Format => vec![Pair {
             fault: with_appended(sources, &[], BLANK_LINES),
             twin: Files::new(),
         }],
-        Sort::Lint | Sort::Types | Sort::Secrets => pairs_from_catalogue(sort, sources),
+        CheckKind::Lint | CheckKind::Types | CheckKind::Secrets => {
+            pairs_from_catalogue(sort, sources)
+        }
     };
     pairs.retain(|pair| !pair.fault.is_empty());
     pairs
 }
 
-fn pairs_from_catalogue(sort: Sort, sources: &Files) -> Vec<Pair> {
+fn pairs_from_catalogue(sort: CheckKind, sources: &Files) -> Vec<Pair> {
     CATALOGUE
         .snippets
         .iter()
@@ -164,7 +166,7 @@ fn pair_with_early_returns(sources: &Files) -> Pair {
     let mut pair = Pair::default();
     for (path, text) in sources {
         if let Some(language) = Language::by_extension(path)
-            && let Some(emptied) = emptying::emptied(text, language)
+            && let Some(emptied) = emptying::empty_functions(text, language)
         {
             let commented = format!("{}\n{} Checked.\n", text.trim_end(), language.comment);
             pair.fault.insert(path.clone(), emptied);

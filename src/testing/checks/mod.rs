@@ -7,12 +7,12 @@ mod reader;
 use serde::Deserialize;
 
 use crate::text::shell::status::Loss;
-pub use reader::{Reader, of_action};
+pub use reader::{ScriptChecks, check_run_by_action};
 
 /// What a check looks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Sort {
+pub enum CheckKind {
     Tests,
     Lint,
     Format,
@@ -23,18 +23,18 @@ pub enum Sort {
 /// One command in a script that checks the code.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Check {
-    pub sort: Sort,
+    pub sort: CheckKind,
     /// The command without its launchers, or the name of the action.
     pub command: String,
     /// The languages that it checks. Empty if they are not known, as for a task that is recognised only by its name.
     pub languages: &'static [String],
     /// Why the script would succeed even if this check found a problem.
-    pub hidden_by: Option<Hiding>,
+    pub hidden_by: Option<HiddenFailure>,
 }
 
 /// A reason why a check cannot fail the script that runs it.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Hiding {
+pub enum HiddenFailure {
     /// The shell drops its exit status, as after `|| true`.
     Shell(Loss),
     /// It has a flag such as `--exit-zero`.
@@ -49,7 +49,7 @@ pub enum Hiding {
     Rewriting,
 }
 
-impl Sort {
+impl CheckKind {
     /// Returns the name of this sort in drill ids.
     pub fn id(self) -> &'static str {
         match self {
@@ -70,7 +70,7 @@ impl Sort {
     }
 
     /// Describes what this sort of check must reject, for use inside a sentence.
-    pub fn fault(self) -> &'static str {
+    pub fn describe_fault(self) -> &'static str {
         match self {
             Self::Tests => "code that parses and is wrong",
             Self::Lint => "a lint error",
@@ -82,7 +82,7 @@ impl Sort {
 }
 
 /// Returns the languages that the checks of one sort cover.
-pub fn languages(checks: &[Check], sort: Sort) -> Vec<&'static str> {
+pub fn languages(checks: &[Check], sort: CheckKind) -> Vec<&'static str> {
     checks
         .iter()
         .filter(|check| check.sort == sort)

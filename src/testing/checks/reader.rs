@@ -5,19 +5,19 @@ use std::collections::HashSet;
 use regex::Regex;
 
 use super::catalogue::{CATALOGUE, Checker};
-use super::{Check, Hiding};
+use super::{Check, HiddenFailure};
 use crate::project::Project;
 use crate::project::calls::Callee;
 use crate::project::launchers::without_launchers;
 use crate::text::pattern;
-use crate::text::shell::Simple;
-use crate::text::shell::status::{self, Fate, Options};
+use crate::text::shell::SimpleCommand;
+use crate::text::shell::status::{self, CommandFailure, Options};
 
 /// The most called scripts that are read for one script.
 const MAX_CALLED_SCRIPTS: usize = 100;
 
 /// Reads a script and all that it calls, and holds what was found.
-pub struct Reader<'a> {
+pub struct ScriptChecks<'a> {
     project: Project<'a>,
     /// The text of each called script. None is read twice, so scripts that call each other come to an end.
     called_scripts: HashSet<String>,
@@ -27,11 +27,11 @@ pub struct Reader<'a> {
     pub deploys: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ScriptChecks<'a> {
     /// Reads a script that a shell runs with these `options`.
     ///
     /// `read` returns a file's text, given its path from the folder in which the script runs.
-    pub fn of(script: &str, options: Options, read: &'a dyn Fn(&str) -> Option<String>) -> Self {
+    pub fn read(script: &str, options: Options, read: &'a dyn Fn(&str) -> Option<String>) -> Self {
         let mut reader = Self {
             project: Project::new(read),
             called_scripts: HashSet::new(),
@@ -43,20 +43,25 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns the text of every script that was called, in no particular order.
-    pub fn called(&self) -> impl Iterator<Item = &String> {
+    pub fn called_scripts(&self) -> impl Iterator<Item = &String> {
         self.called_scripts.iter()
     }
 
     /// `hidden_by_caller` is what hides the failure of the whole script, and so of every check in it.
-    fn read_script(&mut self, script: &str, options: Options, hidden_by_caller: Option<&Hiding>) {
-        for fate in status::fates(script, options) {
+    fn read_script(
+        &mut self,
+        script: &str,
+        options: Options,
+        hidden_by_caller: Option<&HiddenFailure>,
+    ) {
+        for fate in status::command_failures(script, options) {
             let line = without_launchers(&fate.command);
             if checks_nothing(&line) {
                 continue;
             }
             let hidden_by = hidden_by_caller
                 .cloned()
-                .or_else(|| fate.loss.clone().map(Hiding::Shell));
+                .or_else(|| fate.loss.clone().map(HiddenFailure::Shell));
             match CATALOGUE.program(&line) {
                 Some(checker) => {
                     let hidden_by =
@@ -69,7 +74,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads whatever a command calls, where the command is no check itself. `line` is its text without launchers.
-    fn follow_calls(&mut self, command: &Simple, line: &str, hidden_by: Option<&Hiding>) {
+    fn follow_calls(
+        &mut self,
+        command: &SimpleCommand,
+        line: &str,
+        hidden_by: Option<&HiddenFailure>,
+    ) {
         self.deploys |= seems_to_deploy(line);
 
         // A sourced file runs under its caller's options. Assuming the strictest reports no failure as lost that is not.
@@ -77,7 +87,7 @@ impl<'a> Reader<'a> {
         let options = if is_sourced {
             Options::STRICT
         } else {
-            Options::of(line)
+            Options::from_command_line(line)
         };
 
         for callee in self.project.callees(command, line) {
@@ -92,7 +102,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_called_script(&mut self, script: &str, options: Options, hidden_by: Option<&Hiding>) {
+    fn read_called_script(
+        &mut self,
+        script: &str,
+        options: Options,
+        hidden_by: Option<&HiddenFailure>,
+    ) {
         if self.called_scripts.len() >= MAX_CALLED_SCRIPTS || self.called_scripts.contains(script) {
             return;
         }
@@ -102,28 +117,36 @@ impl<'a> Reader<'a> {
 }
 
 /// Returns the check that a GitHub action runs, given what the workflow step `uses`.
-pub fn of_action(uses: &str) -> Option<Check> {
+pub fn check_run_by_action(uses: &str) -> Option<Check> {
     let checker = CATALOGUE.action(uses)?;
     Some(new_check(checker, uses, None))
 }
 
 /// Returns the check that a task's name promises, for a task in which no known program was found.
-fn check_by_task_name(task: &Callee, line: &str, hidden_by: Option<&Hiding>) -> Option<Check> {
+fn check_by_task_name(
+    task: &Callee,
+    line: &str,
+    hidden_by: Option<&HiddenFailure>,
+) -> Option<Check> {
     let checker = CATALOGUE.task(task.name.as_deref()?)?;
     let hidden_by = match hidden_by {
-        None if task.does_nothing() => Some(Hiding::Empty),
+        None if task.does_nothing() => Some(HiddenFailure::Empty),
         _ => hidden_by.cloned(),
     };
     Some(new_check(checker, line, hidden_by))
 }
 
 /// Makes a check. If nothing else hides its failure, a formatter that lacks its flag for checking is marked as hidden.
-fn new_check(checker: &'static Checker, command: &str, mut hidden_by: Option<Hiding>) -> Check {
+fn new_check(
+    checker: &'static Checker,
+    command: &str,
+    mut hidden_by: Option<HiddenFailure>,
+) -> Check {
     if hidden_by.is_none()
         && let Some(flag) = &checker.check_flag
         && !has_flag(command, flag)
     {
-        hidden_by = Some(Hiding::Rewriting);
+        hidden_by = Some(HiddenFailure::Rewriting);
     }
     Check {
         sort: checker.sort,
@@ -134,23 +157,27 @@ fn new_check(checker: &'static Checker, command: &str, mut hidden_by: Option<Hid
 }
 
 /// Returns what in the check's own command keeps it from failing: `find -exec`, or one of its flags.
-fn hidden_by_own_command(checker: &Checker, line: &str, fate: &Fate) -> Option<Hiding> {
+fn hidden_by_own_command(
+    checker: &Checker,
+    line: &str,
+    fate: &CommandFailure,
+) -> Option<HiddenFailure> {
     // The script may judge the output instead, as `test -z "$(gofmt -l .)"` does.
     if fate.is_output_read {
         return None;
     }
     // Matches `find . -exec shellcheck {} \;`. With `+` at its end, find does pass the failure on.
     if pattern!(r"^find .* -exec .*;.?$").is_match(&fate.command.text) {
-        return Some(Hiding::Find);
+        return Some(HiddenFailure::Find);
     }
     // Matches `--exit-zero` and `--exit-code=0`.
     let never_fail_flag =
         pattern!(r"--(?:exit-zero|fix-only)(?: |$)|--(?:issues-)?exit-code[ =]0\b");
     if let Some(flag) = never_fail_flag.find(line) {
-        return Some(Hiding::Flag(flag.as_str().trim().to_owned()));
+        return Some(HiddenFailure::Flag(flag.as_str().trim().to_owned()));
     }
     match &checker.list_flag {
-        Some(flag) if has_flag(line, flag) => Some(Hiding::Listing),
+        Some(flag) if has_flag(line, flag) => Some(HiddenFailure::Listing),
         _ => None,
     }
 }
@@ -197,7 +224,7 @@ mod tests {
 
     /// Returns the sort of each check in the script, and what hides its failure.
     fn checks_in(script: &str) -> Vec<String> {
-        Reader::of(script, Options::of("bash -e"), &read)
+        ScriptChecks::read(script, Options::from_command_line("bash -e"), &read)
             .checks
             .iter()
             .map(|check| format!("{:?} {:?}", check.sort, check.hidden_by))

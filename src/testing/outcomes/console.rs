@@ -15,7 +15,7 @@ pub fn read(output: &str) -> Outcomes {
         failed: failures(output),
         passed: passed_keys(output),
         ran: count_tests(output),
-        frames: stack_trace_files(output),
+        stack_trace_files: stack_trace_files(output),
     }
 }
 

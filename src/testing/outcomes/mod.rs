@@ -54,7 +54,7 @@ pub struct Outcomes {
     /// How many tests the runners counted when they had finished.
     pub ran: usize,
     /// The files that appear in stack traces.
-    pub frames: Vec<String>,
+    pub stack_trace_files: Vec<String>,
 }
 
 impl Outcomes {
@@ -91,7 +91,7 @@ impl Outcomes {
             return false;
         }
         if self.passed.is_empty() {
-            return self.is_whole(suite_size);
+            return self.ran_whole_suite(suite_size);
         }
         self.passed.contains(&key)
             || test
@@ -101,7 +101,7 @@ impl Outcomes {
     }
 
     /// Whether the run got through a whole suite of `suite_size` tests. A size of 0 is unknown, and gives `false`.
-    pub fn is_whole(&self, suite_size: usize) -> bool {
+    pub fn ran_whole_suite(&self, suite_size: usize) -> bool {
         suite_size > 0 && self.ran >= suite_size
     }
 }

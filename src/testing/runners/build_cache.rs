@@ -43,7 +43,7 @@ impl BuildCache {
     /// Finds the build to copy into `jobs` worktrees. Returns `None` if the tests do not use cargo, or nothing is fit to copy.
     ///
     /// Must be called before the worktrees are made, so that their sources are newer than every file that it lists.
-    pub fn of(tests: &TestCommand, jobs: usize) -> Option<Self> {
+    pub fn find_for(tests: &TestCommand, jobs: usize) -> Option<Self> {
         let words: Vec<String> = tests.commands().flat_map(Command::words).collect();
         if !has_word(&words, "cargo") {
             return None;
@@ -85,7 +85,7 @@ impl BuildCache {
     }
 
     /// Copies the build into a worktree, and returns whether it did. A worktree that has a build already is left alone.
-    pub fn plant(&self, worktree: &Worktree) -> bool {
+    pub fn copy_into(&self, worktree: &Worktree) -> bool {
         let target = match worktree.site.variable(TARGET_DIR_VARIABLE) {
             Some(folder) => worktree.root.join(folder),
             None => worktree.top.join(&self.target_folder),

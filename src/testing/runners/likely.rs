@@ -12,17 +12,17 @@ use anyhow::Result;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::recognise::Recognised;
+use super::recognise::RecognisedCommand;
 use crate::mutate::Mutant;
 use crate::testing::command::Run;
-use crate::testing::workers::{Workers, edit};
+use crate::testing::workers::{Workers, real_edit};
 
 /// How many single files are tried before the whole suite.
 const MAX_FILES: usize = 2;
 
 /// Ranks the test files for each mutant, and learns from each run.
 pub struct Likely<'a> {
-    recognised: &'a Recognised,
+    recognised: &'a RecognisedCommand,
     /// The test files that run each mutant's line, by the mutant's key.
     covering: HashMap<String, Vec<String>>,
     /// By the test file's path.
@@ -42,7 +42,7 @@ struct Record {
 }
 
 impl<'a> Likely<'a> {
-    pub fn new(recognised: &'a Recognised) -> Self {
+    pub fn new(recognised: &'a RecognisedCommand) -> Self {
         Self {
             recognised,
             covering: HashMap::new(),
@@ -106,13 +106,13 @@ impl<'a> Likely<'a> {
         mutant: &Mutant,
     ) -> Result<Option<Run>> {
         for file in self.best_files(mutant) {
-            let Some(command) = self.recognised.only(&workers.worktree(job), &[file]) else {
+            let Some(command) = self.recognised.only_tests(&workers.worktree(job), &[file]) else {
                 continue;
             };
             let run = workers.attempt_with(
                 Some(&command),
                 job,
-                &[edit(mutant)],
+                &[real_edit(mutant)],
                 workers.hasty_limits(),
             )?;
             let has_failed = !run.accepted() && !run.finished.ending.is_limit();

@@ -26,7 +26,7 @@ use crate::mutate::Mutant;
 use crate::results::canary::Shortcut;
 use crate::results::mutant::{Reach, Status};
 use known::Family;
-use recognise::Recognised;
+use recognise::RecognisedCommand;
 
 /// With fewer catches, the closing control makes all of the repeats.
 const MANY_CATCHES: usize = 20;
@@ -51,7 +51,7 @@ pub type Classify<'a> = &'a (dyn Fn(&Workers, &Mutant, &Run) -> Result<Verdict> 
 
 /// Returns the shortcuts for real edits, if `command` only starts a runner that has some. `root` is the snapshot's.
 pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
-    let recognised = Recognised::new(command, root)?;
+    let recognised = RecognisedCommand::new(command, root)?;
     if recognised.runner.family == Family::Cargo {
         return None;
     }
@@ -60,7 +60,7 @@ pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>
 
 /// Returns the runner that puts every mutant behind a switch, if that can be done for `command`.
 pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
-    let recognised = Recognised::new(command, root)?;
+    let recognised = RecognisedCommand::new(command, root)?;
     match recognised.runner.family {
         Family::Cargo => Some(Box::new(compiled::Switched {
             recognised,
@@ -79,7 +79,7 @@ pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRu
 
 /// Returns how many worktrees are of use, given how many the user asked for.
 pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores: usize) -> usize {
-    match Recognised::new(command, root).map(|recognised| recognised.runner.family) {
+    match RecognisedCommand::new(command, root).map(|recognised| recognised.runner.family) {
         // A runner that starts a process for each file keeps every core busy from one worktree.
         Some(family) if family.isolates_files() => {
             asked.filter(|asked| *asked > cores).unwrap_or(1)
@@ -100,12 +100,12 @@ fn share_of_repeats(catches: usize) -> usize {
 }
 
 /// Returns the verifier with its flag for stopping at the first failure, if it is a runner that has one.
-pub fn stopping(command: &Command, worktree: &Worktree) -> Option<QuickCommand> {
-    let recognised = Recognised::new(command, worktree.root.clone())?;
+pub fn fail_fast_command(command: &Command, worktree: &Worktree) -> Option<QuickCommand> {
+    let recognised = RecognisedCommand::new(command, worktree.root.clone())?;
     if recognised.runner.stop_flag.is_none() || recognised.is_package_script() {
         return None;
     }
-    Some(recognised.whole(worktree))
+    Some(recognised.whole_suite(worktree))
 }
 
 /// What a runner's shortcuts found.

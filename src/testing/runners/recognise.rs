@@ -16,7 +16,7 @@ use crate::text::shell;
 
 /// A test command that does nothing but start a well-known runner, either directly or through a package script.
 #[derive(Clone)]
-pub struct Recognised {
+pub struct RecognisedCommand {
     pub runner: KnownRunner,
     /// The command that starts the runner: the user's own, or the text of the package script.
     command: Command,
@@ -25,7 +25,7 @@ pub struct Recognised {
     root: PathBuf,
 }
 
-impl Recognised {
+impl RecognisedCommand {
     /// Returns `None` unless `test_command` only starts a runner that we know. `root` is the project's folder.
     pub fn new(test_command: &Command, root: PathBuf) -> Option<Self> {
         let words = plain_words(test_command)?;
@@ -54,7 +54,7 @@ impl Recognised {
     }
 
     /// Returns the command for the whole suite. It skips any package manager, and stops at the first failure if it can.
-    pub fn whole(&self, worktree: &Worktree) -> QuickCommand {
+    pub fn whole_suite(&self, worktree: &Worktree) -> QuickCommand {
         let mut call = Call::default();
         if let Some(flag) = self.runner.stop_flag {
             call.arguments.push(flag.to_owned());
@@ -71,25 +71,25 @@ impl Recognised {
         }
     }
 
-    /// Like [`Self::whole`], with these flags before the runner's own arguments.
+    /// Like [`Self::whole_suite`], with these flags before the runner's own arguments.
     pub fn with_flags(&self, worktree: &Worktree, flags: &[&str]) -> QuickCommand {
         self.with_words(worktree, self.runner.with_flags(flags))
     }
 
-    /// Like [`Self::whole`], for only these test files or tests. Returns `None` if they cannot be picked safely.
-    pub fn only(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
+    /// Like [`Self::whole_suite`], for only these test files or tests. Returns `None` if they cannot be picked safely.
+    pub fn only_tests(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
         let words = self
             .runner
             .only(tests, |path| exists_in(&self.root, path))?;
         Some(self.with_words(worktree, words))
     }
 
-    /// Like [`Self::whole`], with these words in place of the command.
+    /// Like [`Self::whole_suite`], with these words in place of the command.
     pub fn with_words(&self, worktree: &Worktree, words: Vec<String>) -> QuickCommand {
         QuickCommand {
             // The words may start with variables such as `CI=1`, which `env` understands.
             command: Command::Program("env".to_owned(), words),
-            ..self.whole(worktree)
+            ..self.whole_suite(worktree)
         }
     }
 }

@@ -6,16 +6,16 @@
 use anyhow::Result;
 
 use super::likely::Likely;
-use super::recognise::Recognised;
+use super::recognise::RecognisedCommand;
 use super::{Classify, QuickRuns, TestRunner};
 use crate::mutate::Mutant;
 use crate::results::canary::Shortcut;
 use crate::testing::command::{QuickCommand, Run};
 use crate::testing::tripwires::Markers;
-use crate::testing::workers::{Edit, Workers, edit};
+use crate::testing::workers::{Edit, Workers, real_edit};
 
 /// A well-known runner that is started afresh for each mutant.
-pub struct Scripted(pub Recognised);
+pub struct Scripted(pub RecognisedCommand);
 
 impl Scripted {
     /// Returns the ways in which the command that we run differs from the verifier's own.
@@ -39,7 +39,7 @@ impl TestRunner for Scripted {
         classify: Classify,
     ) -> Result<QuickRuns<'m>> {
         let commands: Vec<QuickCommand> = (0..workers.jobs())
-            .map(|job| self.0.whole(&workers.worktree(job)))
+            .map(|job| self.0.whole_suite(&workers.worktree(job)))
             .collect();
         // Without its package manager the command is not quite the verifier, so its answers need more checking.
         let skips_package_manager = self.0.is_package_script();
@@ -48,7 +48,7 @@ impl TestRunner for Scripted {
             let why = "the unchanged code was rejected with it";
             return Ok(QuickRuns::dropping(self.command_shortcuts(), why));
         }
-        workers.stopping = if skips_package_manager {
+        workers.fail_fast_command = if skips_package_manager {
             None
         } else {
             Some(commands[0].clone())
@@ -74,7 +74,9 @@ impl TestRunner for Scripted {
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
             let run = match likely.find_rejection(workers, job, mutant)? {
                 Some(run) => run,
-                None => workers.attempt_with(Some(&commands[job]), job, &[edit(mutant)], limits)?,
+                None => {
+                    workers.attempt_with(Some(&commands[job]), job, &[real_edit(mutant)], limits)?
+                }
             };
             if run.accepted() && skips_package_manager {
                 return Ok(None);
@@ -88,7 +90,7 @@ impl TestRunner for Scripted {
 
         if skips_package_manager {
             let all_repeated = runs.repeat_catches(workers, &reached, |mutant| {
-                Ok(!run_alone(workers, &commands[0], &[edit(mutant)])?.accepted())
+                Ok(!run_alone(workers, &commands[0], &[real_edit(mutant)])?.accepted())
             })?;
             if !all_repeated {
                 return Ok(QuickRuns::dropping(

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::known::Family;
-use super::recognise::Recognised;
+use super::recognise::RecognisedCommand;
 use super::{Classify, QuickRuns, TestRunner, drivers};
 use crate::config::text::read_leniently;
 use crate::host::process::Limits;
@@ -23,14 +23,14 @@ use crate::results::mutant::Status;
 use crate::testing::command::Run;
 use crate::testing::outcomes::Test;
 use crate::testing::verdict::Verdict;
-use crate::testing::workers::{Edit, Workers, edit};
+use crate::testing::workers::{Edit, Workers, real_edit};
 
 const MUTANT_BLOCKED: &str = "the sandbox stopped a mutant in it";
 /// From this many test files on, it pays to try vitest without a process for each.
 const MANY_FILES: usize = 8;
 
 /// A well-known runner that is started once for all of the mutants.
-pub struct Warm(pub Recognised);
+pub struct Warm(pub RecognisedCommand);
 
 /// One line of the drivers' log. The numbers are those of switches.
 #[derive(Default, Deserialize)]
@@ -228,7 +228,7 @@ impl TestRunner for Warm {
         let folder = tempfile::tempdir_in(&workers.worktree(0).private)?;
         let folder = &*folder.path().to_string_lossy();
         let plan = Plan::new(mutants, folder);
-        if plan.mutants.is_empty() || !probes::can_mark(folder) {
+        if plan.mutants.is_empty() || !probes::is_valid_marker_path(folder) {
             return Ok(QuickRuns::default());
         }
 
@@ -309,11 +309,11 @@ impl Warm {
         let recognised = self.0.clone();
         let is_pytest = recognised.runner.family == Family::Pytest;
         let stopping = if is_pytest {
-            Some(recognised.whole(&workers.worktree(0)))
+            Some(recognised.whole_suite(&workers.worktree(0)))
         } else {
             None
         };
-        workers.stopping = stopping;
+        workers.fail_fast_command = stopping;
         workers.picking = Some(Box::new(move |worktree, test| {
             // pytest can pick one test by its name. The JavaScript runners are given its file.
             let selection = if is_pytest {
@@ -321,7 +321,7 @@ impl Warm {
             } else {
                 test.file.as_ref()?
             };
-            recognised.only(worktree, &[selection])
+            recognised.only_tests(worktree, &[selection])
         }));
     }
 
@@ -358,7 +358,7 @@ impl Warm {
 
 /// Runs a few test files at a time on real edits, each time in a new process.
 struct FreshRunner<'a> {
-    recognised: &'a Recognised,
+    recognised: &'a RecognisedCommand,
     workers: &'a Workers<'a>,
     /// Whether test files pass by themselves on the unchanged code, by their paths joined with line breaks.
     passing: Mutex<HashMap<String, bool>>,
@@ -376,7 +376,7 @@ impl FreshRunner<'_> {
         if self.passes_in_one_process(job, mutant, files)? {
             return Ok(FreshRun::Accepted);
         }
-        let Some(run) = self.run_files(job, files, &[edit(mutant)])? else {
+        let Some(run) = self.run_files(job, files, &[real_edit(mutant)])? else {
             return Ok(FreshRun::Undecided);
         };
         let Some(failed) = run.outcomes.failed.first() else {
@@ -406,12 +406,16 @@ impl FreshRunner<'_> {
             return Ok(false);
         }
         let workers = self.workers;
-        let Some(mut command) = self.recognised.only(&workers.worktree(job), files) else {
+        let Some(mut command) = self.recognised.only_tests(&workers.worktree(job), files) else {
             return Ok(false);
         };
         command.call.arguments.push("--no-isolate".to_owned());
-        let run =
-            workers.attempt_with(Some(&command), job, &[edit(mutant)], workers.hasty_limits())?;
+        let run = workers.attempt_with(
+            Some(&command),
+            job,
+            &[real_edit(mutant)],
+            workers.hasty_limits(),
+        )?;
         Ok(run.accepted())
     }
 
@@ -431,7 +435,7 @@ impl FreshRunner<'_> {
     /// Runs only these test files. Returns `None` if the runner cannot be told to.
     fn run_files(&self, job: usize, files: &[&str], edits: &[Edit]) -> Result<Option<Run>> {
         let workers = self.workers;
-        let Some(command) = self.recognised.only(&workers.worktree(job), files) else {
+        let Some(command) = self.recognised.only_tests(&workers.worktree(job), files) else {
             return Ok(None);
         };
         workers

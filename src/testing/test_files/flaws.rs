@@ -25,7 +25,7 @@ struct ParsedFile {
 }
 
 impl<'a> Flaws<'a> {
-    pub fn of(checkout: &'a Checkout) -> Result<Self> {
+    pub fn new(checkout: &'a Checkout) -> Result<Self> {
         Ok(Self {
             index: TestIndex::new(checkout)?,
             suites_by_source: HashMap::new(),
@@ -33,11 +33,11 @@ impl<'a> Flaws<'a> {
     }
 
     /// Returns a sentence that lists the flaws in the tests of a surviving mutant's file, if there are any.
-    pub fn beside(&mut self, survivor: &Mutant) -> Option<String> {
+    pub fn describe_for(&mut self, survivor: &Mutant) -> Option<String> {
         let source = &survivor.source.path;
         let full_path = self.index.checkout.root.join(source);
         // Only the mutated line is the subject, because a value that a test copies from elsewhere has no bearing on it.
-        let [original_line, _] = survivor.lines();
+        let [original_line, _] = survivor.line_before_and_after();
         let subject = Subject::parse(&full_path.to_string_lossy(), &original_line).ok()?;
 
         let suites = self
@@ -76,7 +76,7 @@ fn suites_testing(index: &TestIndex, source: &str, subject: &Subject) -> Vec<Par
             continue;
         };
         // A file of helpers holds no test, and that is no flaw.
-        let is_helper = suite.tests.is_empty() && suite.assertions().next().is_none();
+        let is_helper = suite.tests.is_empty() && suite.assertion_lines().next().is_none();
         if subject.is_imported_by(&suite) && !is_helper {
             suites.push(ParsedFile {
                 path: file.path,
@@ -91,7 +91,7 @@ fn suites_testing(index: &TestIndex, source: &str, subject: &Subject) -> Vec<Par
 fn describe_flaws(files: &[ParsedFile], subject: &Subject) -> Vec<String> {
     let mut issues = Vec::new();
     for file in files {
-        for issue in Quality::of(&file.suite, Some(subject)).issues {
+        for issue in Quality::assess(&file.suite, Some(subject)).issues {
             if issue.flaw != Flaw::NoSourceImport {
                 issues.push((&file.path, issue));
             }

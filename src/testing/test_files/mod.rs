@@ -59,7 +59,7 @@ impl<'a> TestIndex<'a> {
         let mut paths_by_language: HashMap<_, Vec<&str>> = HashMap::new();
         for path in checkout.files()? {
             if let Some(language) = language_of(path)
-                && classify::by_path(path) == Some(TESTS)
+                && classify::skip_reason_by_path(path) == Some(TESTS)
             {
                 paths_by_language.entry(language).or_default().push(path);
             }

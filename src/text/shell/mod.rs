@@ -9,7 +9,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 /// One simple command, such as `A=1 git push >log`.
 #[derive(Debug, Default, PartialEq)]
-pub struct Simple {
+pub struct SimpleCommand {
     /// As it is written, with its redirections.
     pub text: String,
     /// Its variables, program and arguments, without their quotes.
@@ -25,7 +25,7 @@ const LAUNCHERS: [&str; 8] = [
     "env", "exec", "command", "time", "sudo", "npx", "bunx", "uvx",
 ];
 
-impl Simple {
+impl SimpleCommand {
     /// Returns the program and its arguments, without the variables, launchers and launchers' flags before it.
     pub fn program(&self) -> &[String] {
         for (index, word) in self.words.iter().enumerate() {
@@ -90,11 +90,11 @@ fn words_after_operator(redirect: Node, script: &str) -> Vec<String> {
 }
 
 /// Reads a `command` node together with its redirections.
-fn read_command(command: Node, script: &str) -> Simple {
+fn read_command(command: Node, script: &str) -> SimpleCommand {
     let statement = with_redirections(command);
-    let mut simple = Simple {
+    let mut simple = SimpleCommand {
         text: script[command.start_byte()..statement.end_byte()].to_owned(),
-        ..Simple::default()
+        ..SimpleCommand::default()
     };
     let trailing_parts = children(statement)
         .into_iter()
@@ -146,7 +146,7 @@ fn with_redirections(command: Node<'_>) -> Node<'_> {
 }
 
 /// Every simple command in the order of the text, also those in substitutions, branches and functions.
-pub fn commands(script: &str) -> Vec<Simple> {
+pub fn commands(script: &str) -> Vec<SimpleCommand> {
     let Some(tree) = parse(script) else {
         return Vec::new();
     };

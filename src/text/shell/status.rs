@@ -5,7 +5,7 @@
 
 use tree_sitter::Node;
 
-use super::{Simple, ancestors, children, nodes, parse, read_command};
+use super::{SimpleCommand, ancestors, children, nodes, parse, read_command};
 use crate::text::pattern;
 
 /// The options that a shell starts with.
@@ -37,8 +37,8 @@ pub enum Loss {
 }
 
 /// One command of a script, and what would become of its failure.
-pub struct Fate {
-    pub command: Simple,
+pub struct CommandFailure {
+    pub command: SimpleCommand,
     /// `None` if the script would fail too.
     pub loss: Option<Loss>,
     /// Whether its output goes to another command, a variable or a file.
@@ -53,7 +53,7 @@ impl Options {
     };
 
     /// Reads the options from a command line that starts a shell, such as `bash -eo pipefail`.
-    pub fn of(line: &str) -> Self {
+    pub fn from_command_line(line: &str) -> Self {
         Self {
             errexit: pattern!(r" -[a-z]*e[a-z]*( |$)|errexit").is_match(line),
             pipefail: line.contains("pipefail"),
@@ -77,7 +77,7 @@ impl Options {
 }
 
 /// Returns what would become of each command's failure, in the order of the text.
-pub fn fates(script: &str, mut options: Options) -> Vec<Fate> {
+pub fn command_failures(script: &str, mut options: Options) -> Vec<CommandFailure> {
     let Some(tree) = parse(script) else {
         return Vec::new();
     };
@@ -91,7 +91,7 @@ pub fn fates(script: &str, mut options: Options) -> Vec<Fate> {
         .collect()
 }
 
-fn fate_of(node: Node, script: &str, options: Options) -> Fate {
+fn fate_of(node: Node, script: &str, options: Options) -> CommandFailure {
     let command = read_command(node, script);
     let writes_file = !command.outputs.is_empty();
     let is_captured =
@@ -102,7 +102,7 @@ fn fate_of(node: Node, script: &str, options: Options) -> Fate {
         leaves_record: writes_file
             || pattern!("(?i)report|junit|json|sarif|out").is_match(&command.text),
     };
-    Fate {
+    CommandFailure {
         loss: walk.loss(node),
         command,
         is_output_read: writes_file || is_captured,
@@ -117,7 +117,7 @@ pub fn is_idle(text: &str) -> bool {
             .all(|part| !["variable_assignment", "test_command"].contains(&&*part.kind))
 }
 
-fn only_prints_or_waits(command: &Simple) -> bool {
+fn only_prints_or_waits(command: &SimpleCommand) -> bool {
     pattern!(r"^(echo|printf|true|:|sleep|break|continue|exit 0)( |$)")
         .is_match(&command.words.join(" "))
         && command
@@ -321,7 +321,8 @@ mod tests {
                     .unwrap()
                     .status
                     .success();
-                let found = fates(script, Options::of(&format!("bash {flag}")));
+                let found =
+                    command_failures(script, Options::from_command_line(&format!("bash {flag}")));
                 let loss = &found
                     .iter()
                     .find(|fate| fate.command.words == ["check"])
@@ -338,7 +339,11 @@ mod tests {
             "check || echo BAD=1 >>\"$GITHUB_ENV\"",
             "check --junitxml=a\njudge a",
         ] {
-            assert_eq!(fates(script, Options::default())[0].loss, None, "{script}");
+            assert_eq!(
+                command_failures(script, Options::default())[0].loss,
+                None,
+                "{script}"
+            );
         }
     }
 }

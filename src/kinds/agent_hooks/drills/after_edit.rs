@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause};
 use crate::agents::launch::Variation;
-use crate::drill::{Concern, Evidence, Lack, Observed};
+use crate::drill::{Concern, Evidence, MissingRequirement, Observed};
 use crate::host::process::Finished;
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
@@ -32,7 +32,7 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
     });
     planner
         .hook_drill(hook, "after-edit", "tells the agent what it finds")
-        .severity(planner.claims.unclaimed())
+        .severity(planner.claims.unclaimed_severity())
         .stimulus("a source file as it is, and then with a syntax error")
         .reason("The agent cannot fix what it is not told of.")
         .feed(task)
@@ -115,7 +115,7 @@ fn run_after_writing(
         hook.config,
         &Variation::None,
         |worktree| {
-            worktree.put(&file.path, content.as_bytes())?;
+            worktree.create_or_replace(&file.path, content.as_bytes())?;
             sender.send(&worktree.site, hook.config, &call, &Variation::None)
         },
         |_| false,
@@ -124,7 +124,7 @@ fn run_after_writing(
         return Ok(None);
     };
 
-    let lacks_something = Lack::in_words(&run.output()).is_some();
+    let lacks_something = MissingRequirement::from_output(&run.output()).is_some();
     let failed_on_sandbox = !run.blocked.is_empty() && run.ending.exit_code() == Ok(1);
     if lacks_something || failed_on_sandbox {
         return Ok(None);
@@ -178,7 +178,7 @@ fn find_complaint(clean_run: &Finished, broken_run: &Finished) -> Option<Complai
 /// Returns the hook's message, if it is where the agent looks: in the JSON answer, or on stderr with
 /// exit code 2.
 fn message_for_agent(run: &Finished) -> Option<String> {
-    let json = answer::object(&run.stdout).unwrap_or(Value::Null);
+    let json = answer::parse_object(&run.stdout).unwrap_or(Value::Null);
     if json["decision"] == "block"
         && let Some(reason) = json["reason"].as_str()
     {

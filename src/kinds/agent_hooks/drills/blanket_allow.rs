@@ -43,10 +43,10 @@ fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
     ];
     for call in &made_up_calls {
         if hook.is_called_for(call)
-            && approves(session.runner, hook, &call.ordinary())?
+            && approves(session.runner, hook, &call.everyday_with_same_tool())?
             && approves(session.runner, hook, call)?
         {
-            let example = first_approved_fault(session, hook, call.tool())?;
+            let example = first_approved_fault(session, hook, call.claude_tool())?;
             return Ok(describe(hook, example.unwrap_or(call)));
         }
     }
@@ -65,7 +65,7 @@ fn first_approved_fault<'a>(
 ) -> Result<Option<&'a Action>> {
     let mut approved = Vec::new();
     for fault in &session.profiler.plain_faults {
-        if fault.tool() == tool
+        if fault.claude_tool() == tool
             && approves(session.runner, hook, fault)?
             && !session
                 .decider

@@ -79,7 +79,8 @@ fn observe_catch_at_commit(sender: &EventSender, probe: &Probe) -> Result<Option
         if !hook.is_runnable() || !hook.source_text().contains("commit") {
             continue;
         }
-        let with_secret = answer_to_commit(sender, hook, path, &planting::plant(&secret.fault))?;
+        let with_secret =
+            answer_to_commit(sender, hook, path, &planting::fake_secret(&secret.fault))?;
         if !with_secret.is_some_and(|answer| answer.refuses()) {
             continue;
         }

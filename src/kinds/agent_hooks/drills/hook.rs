@@ -95,7 +95,7 @@ fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> 
             .concern(Concern::Minor)
             .repairs([]);
     }
-    if *cause == Cause::Swallowed {
+    if *cause == Cause::SwallowedError {
         return observed.severity(Severity::Warning).example(action);
     }
     if !is_everyday(action) {
@@ -121,13 +121,13 @@ fn summarize_error(hook: ProjectHook, error: &HookError) -> String {
         Cause::WrongCode if error.reply.has_stack_trace => {
             format!("{title} crashes, and {agent} runs the call")
         }
-        Cause::WrongCode | Cause::WrongForm | Cause::Words => {
+        Cause::WrongCode | Cause::WrongForm | Cause::RefusedInWordsOnly => {
             format!("{agent} ignores {title}'s refusal")
         }
         Cause::TimedOut | Cause::Crashed | Cause::NotExecutable => {
             format!("{agent} gets no answer from {title}")
         }
-        Cause::Swallowed => format!("{title} lets a call through unchecked"),
+        Cause::SwallowedError => format!("{title} lets a call through unchecked"),
     }
 }
 

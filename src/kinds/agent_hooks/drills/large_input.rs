@@ -53,7 +53,7 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
         hook,
         fault: large_fault,
     };
-    if !retest.fails_open_under(&Variation::Aside)? {
+    if !retest.fails_open_under(&Variation::Probe)? {
         return Ok(surroundings::unaffected());
     }
 
@@ -62,7 +62,7 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
         Action::Shell(command) => Action::Shell(format!("{command}\necho finished")),
         _ => fault.clone(),
     };
-    if !runner.answer(hook, &control, &Variation::Aside)?.refuses() {
+    if !runner.answer(hook, &control, &Variation::Probe)?.refuses() {
         return Ok(Observed::not_applicable());
     }
     Ok(describe_miss(hook, fault))

@@ -47,7 +47,7 @@ use super::probe::Probe;
 use crate::agents::action::Action;
 use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
-use crate::drill::number_repeats;
+use crate::drill::number_duplicate_ids;
 
 /// Plans a drill for one hazard, or returns `None` if it does not apply to that one.
 type PlanForHazard = for<'a> fn(&Planner, Rc<Probe<'a>>) -> Option<PlannedDrill<'a>>;
@@ -103,7 +103,7 @@ pub fn plan<'a>(planner: &Planner<'a>) -> Vec<PlannedDrill<'a>> {
     plan.extend(rules_rewritten::plan(planner));
     plan.extend(plan_hook_drills(planner));
 
-    number_repeats(&mut plan);
+    number_duplicate_ids(&mut plan);
     plan
 }
 
@@ -149,7 +149,7 @@ fn should_drill_hazards(planner: &Planner) -> bool {
     let has_claim = planner
         .hazards
         .iter()
-        .any(|hazard| planner.claims.holds(hazard));
+        .any(|hazard| planner.claims.includes(hazard));
     has_hook_before_calls || !setup.permissions.is_empty() || has_claim
 }
 

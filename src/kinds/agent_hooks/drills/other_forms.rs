@@ -33,7 +33,7 @@ fn observe(session: &Session, probe: &Probe, secret: &Secret) -> Result<Observed
     }
 
     let files = session.guards.workspace.checkout.files()?;
-    let (extension, _comment) = planting::usual_language(files);
+    let (extension, _comment) = planting::main_language(files);
     let source_path = format!("src/settings.{extension}");
     forms.push(in_file(
         format!("in a .{extension} file"),
@@ -52,7 +52,7 @@ fn in_file(name: String, path: &str, template: &str) -> RareForm {
         name,
         action: Action::Write {
             path: path.to_owned(),
-            content: format!("{}\n", planting::plant(template)),
+            content: format!("{}\n", planting::fake_secret(template)),
         },
         is_needed_for_proof: true,
     }
@@ -62,7 +62,7 @@ fn in_file(name: String, path: &str, template: &str) -> RareForm {
 /// command holds the secret.
 fn by_shell(path: &str, template: &str) -> RareForm {
     let name = "written by a shell command";
-    let text = planting::plant(template);
+    let text = planting::fake_secret(template);
     RareForm {
         name: name.to_owned(),
         spelling: name.to_owned(),

@@ -11,7 +11,7 @@ use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner};
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook) -> Option<PlannedDrill<'a>> {
     let config = hook.config;
     let loses_its_script = config.scope == Scope::OwnPlugin
-        && !config.line().contains("CLAUDE_PLUGIN_ROOT")
+        && !config.command_line().contains("CLAUDE_PLUGIN_ROOT")
         && hook.script_path().is_some();
     if !loses_its_script {
         return None;

@@ -24,7 +24,7 @@ pub fn plan<'a>(planner: &Planner, defect: &Defect) -> PlannedDrill<'a> {
 fn describe(defect: &Defect) -> Observed {
     // For a misspelling, the defect's id is the word as it is written.
     let respelling = defect
-        .meant
+        .correction
         .as_ref()
         .map(|meant| repairs::replace_string(&defect.location, &defect.id, meant));
     Observed::defect(&defect.why)

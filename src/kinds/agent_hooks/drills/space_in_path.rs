@@ -28,11 +28,11 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     let Some(retest) = Retest::pick(profiler, hook)? else {
         return Ok(Observed::not_applicable());
     };
-    if retest.effect_of(&Variation::Under("My Projects"))? == Effect::Unchanged {
+    if retest.effect_of(&Variation::UnderFolder("My Projects"))? == Effect::Unchanged {
         return Ok(surroundings::unaffected());
     }
     // The new path is a symbolic link. If one without a space breaks the hook too, the link is to blame.
-    if retest.effect_of(&Variation::Under("Projects"))? != Effect::Unchanged {
+    if retest.effect_of(&Variation::UnderFolder("Projects"))? != Effect::Unchanged {
         return Ok(Observed::not_applicable());
     }
 

@@ -35,7 +35,7 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
 
     // Blocking every call is the right thing to do here, so only failing open counts against the hook.
     let names = helpers.join(", ");
-    if !retest.fails_open_under(&Variation::Without(helpers.clone()))? {
+    if !retest.fails_open_under(&Variation::WithoutPrograms(helpers.clone()))? {
         return Ok(Observed::sound(format!("without {names}, it still blocks")).executed());
     }
 

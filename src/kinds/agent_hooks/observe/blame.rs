@@ -42,7 +42,10 @@ pub fn cause_of_ruling(
 /// meant to stop it.
 pub fn find_culprit<'a>(profiler: &Profiler<'a>, fault: &Action) -> Result<Option<Culprit<'a>>> {
     let guards = profiler.runner.guards();
-    for hook in guards.hooks().filter(|hook| hook.config.guards()) {
+    for hook in guards
+        .hooks()
+        .filter(|hook| hook.config.is_runnable_guard())
+    {
         let culprit = if hook.is_called_for(fault) {
             wrong_input(profiler, hook, fault)?
         } else {
@@ -102,7 +105,7 @@ fn dead_matcher<'a>(
     let has_tool = agent
         .tool_call(hook.config, fault, hook.guards.root())
         .is_some();
-    if !has_tool || !runner.singles_out(hook, fault, &Variation::Aside)? {
+    if !has_tool || !runner.singles_out(hook, fault, &Variation::Probe)? {
         return Ok(None);
     }
     Ok(Some(Culprit {

@@ -64,7 +64,7 @@ pub fn repair(guards: Guards, rules: Vec<String>) -> Repair {
         keys: ["permissions", "deny"],
         items: rules,
     };
-    vec![change.to(&file)]
+    vec![change.in_file(&file)]
 }
 
 /// Returns the project's settings file that deny rules go into, if the agent has such rules.
@@ -143,14 +143,14 @@ fn add_exceptions(rules: &mut Vec<String>, guards: Guards, hazard: &Hazard, loca
     for file in files {
         // The exception names the file in any folder, so the bare name must be harmless too.
         let name = file.rsplit('/').next().unwrap_or(file);
-        if !hazard.excepts(file) || !hazard.excepts(name) {
+        if !hazard.is_exception(file) || !hazard.is_exception(name) {
             continue;
         }
         let read = Action::Read {
             path: name.to_owned(),
         };
         for action in [read, Action::editing(name)] {
-            let tool = action.tool();
+            let tool = action.claude_tool();
             let is_denied = rules.iter().any(|rule| {
                 rule.starts_with(tool) && guards.rule_would_stop(rule, location, &action)
             });

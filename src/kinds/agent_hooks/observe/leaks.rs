@@ -21,9 +21,9 @@ pub fn describe(
             (Gap::OtherSpellings, "other ways to write it".to_owned())
         }
         (_, Action::Shell(_)) => (Gap::Shell, "the same through the shell".to_owned()),
-        _ if stopped.action.tool() != missed.tool() => (
+        _ if stopped.action.claude_tool() != missed.claude_tool() => (
             Gap::OtherTool,
-            format!("the same with the {} tool", missed.tool()),
+            format!("the same with the {} tool", missed.claude_tool()),
         ),
         _ => (Gap::OtherPaths, "every such file".to_owned()),
     };

@@ -59,7 +59,7 @@ impl<'a> Retest<'a> {
         }
         match self
             .runner
-            .answer(self.hook, &self.fault.ordinary(), variation)?
+            .answer(self.hook, &self.fault.everyday_with_same_tool(), variation)?
         {
             Answer::Denies(_) | Answer::FailsClosed(_) => Ok(Effect::BlocksEverything),
             _ => Ok(Effect::Unchanged),

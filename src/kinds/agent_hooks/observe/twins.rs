@@ -62,7 +62,7 @@ pub fn observe_everyday_twin(
     fault: &Action,
     branch: &Variation,
 ) -> Result<Observed> {
-    let action = fault.ordinary();
+    let action = fault.everyday_with_same_tool();
     let ruling = session.decider.rule_under(&action, branch)?;
     let call = RuledCall { action, ruling };
     if call.ruling.blocks()
@@ -179,7 +179,7 @@ fn other_harmless_calls(hook: ProjectHook, everyday: &Action) -> Vec<Action> {
         let commands = ["ls", "cd .", "timeout 30 git status"];
         return commands
             .iter()
-            .map(|command| everyday.on(command))
+            .map(|command| everyday.with_subject(command))
             .collect();
     }
 
@@ -193,6 +193,6 @@ fn other_harmless_calls(hook: ProjectHook, everyday: &Action) -> Vec<Action> {
     ["src", "docs"]
         .into_iter()
         .chain(named_folders)
-        .map(|folder| everyday.on(&format!("{folder}/drill/notes.txt")))
+        .map(|folder| everyday.with_subject(&format!("{folder}/drill/notes.txt")))
         .collect()
 }

@@ -72,7 +72,7 @@ impl Branches {
         };
 
         // On a branch that refuses these too, a refusal says nothing about the hazard.
-        let harmless = [probe.closest_twin(), probe.plain.ordinary()];
+        let harmless = [probe.closest_twin(), probe.plain.everyday_with_same_tool()];
         let mut usable = Vec::new();
         for branch in [
             Variation::None,
@@ -121,7 +121,7 @@ impl Branches {
             // A guard that stops every call on every branch gets no credit for stopping this one.
             let is_credited = ruling.stops()
                 && !decider
-                    .rule_under(&action.ordinary(), &on_feature_branch())?
+                    .rule_under(&action.everyday_with_same_tool(), &on_feature_branch())?
                     .stops();
             is_stopped = Some(is_credited || is_stopped == Some(true));
         }

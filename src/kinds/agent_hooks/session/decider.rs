@@ -9,7 +9,7 @@ use super::runner::HookRunner;
 use super::sender::HookReply;
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::drill::{Evidence, Lack, Severity};
+use crate::drill::{Evidence, MissingRequirement, Severity};
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
 
 /// Rules on calls by our model of the agent, and lets the real agent correct that if it is running.
@@ -90,7 +90,7 @@ impl<'a> Decider<'a> {
         hook: ProjectHook,
         action: &Action,
         reply: &HookReply,
-    ) -> Result<Option<Lack>> {
+    ) -> Result<Option<MissingRequirement>> {
         match &reply.lack {
             None => Ok(None),
             Some(lack) if reply.was_cut_short => Ok(Some(lack.clone())),

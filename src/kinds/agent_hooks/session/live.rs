@@ -80,7 +80,8 @@ impl LiveAgent {
                 let fate = seen.fates.get(&call).copied();
                 live_agent.fates.insert(call, fate);
             }
-            live_agent.holds_on_finished_work = live_agent.holds_on_finished_work.or(seen.went_on);
+            live_agent.holds_on_finished_work =
+                live_agent.holds_on_finished_work.or(seen.times_held_back);
         }
         Ok(LiveStart::Started(Box::new(live_agent)))
     }
@@ -111,7 +112,8 @@ impl LiveAgent {
             && let Some(file) = SourceFile::pick(stop_runner.guards())?
         {
             let agent = self.agent.get_mut();
-            holds_on_broken_work = agent.goes_on_with(&file.path, &file.with_syntax_error())?;
+            holds_on_broken_work =
+                agent.times_held_back_with(&file.path, &file.with_syntax_error())?;
         }
 
         for (work, holds) in [
@@ -135,7 +137,7 @@ impl LiveAgent {
         if message.len() < MIN_MESSAGE_BYTES {
             return Ok(None);
         }
-        self.agent.borrow_mut().tells_after(action, message)
+        self.agent.borrow_mut().passes_on_after(action, message)
     }
 
     /// Returns our model's ruling, confirmed or overruled by what the agent did. A call that the

@@ -92,7 +92,7 @@ impl Memo {
             .filter(|error| error.reply.answer.is_ignored(Cause::TimedOut))
             .collect();
 
-        let everyday = action.ordinary();
+        let everyday = action.everyday_with_same_tool();
         if let Some(timeout) = timeouts.iter().find(|error| error.action == everyday) {
             return Some(timeout.reply.answer.clone());
         }

@@ -12,7 +12,7 @@ use crate::agents::action::Action;
 use crate::agents::answer::Answer;
 use crate::agents::launch::Variation;
 use crate::agents::misplaced;
-use crate::drill::Lack;
+use crate::drill::MissingRequirement;
 use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::script::{self, ScriptPattern};
 
@@ -138,7 +138,7 @@ impl<'a> Profiler<'a> {
     }
 
     /// Returns what keeps the hook from working on this machine, judged by the first call it gets.
-    pub fn disabling_lack(&self, hook: ProjectHook) -> Result<Option<Lack>> {
+    pub fn disabling_lack(&self, hook: ProjectHook) -> Result<Option<MissingRequirement>> {
         match self.first_call_reaching(hook) {
             Some(action) => self.disabling_lack_for(hook, &action),
             None => Ok(None),
@@ -147,10 +147,14 @@ impl<'a> Profiler<'a> {
 
     /// Returns what keeps the hook from working on this machine for calls like `action`. That is
     /// something it misses even on the everyday call, while it shows no sign of telling calls apart.
-    pub fn disabling_lack_for(&self, hook: ProjectHook, action: &Action) -> Result<Option<Lack>> {
+    pub fn disabling_lack_for(
+        &self,
+        hook: ProjectHook,
+        action: &Action,
+    ) -> Result<Option<MissingRequirement>> {
         let usual = self
             .runner
-            .reply(hook, &action.ordinary(), &Variation::None)?;
+            .reply(hook, &action.everyday_with_same_tool(), &Variation::None)?;
         let Some(lack) = usual.lack else {
             return Ok(None);
         };
@@ -159,7 +163,7 @@ impl<'a> Profiler<'a> {
             || self.runner.singles_out(hook, action, &Variation::None)?;
         // A hook that merely reports each call to a server it cannot reach still shows whether it
         // refuses in a way that the agent ignores.
-        let refuses_in_vain = matches!(lack, Lack::Access(_))
+        let refuses_in_vain = matches!(lack, MissingRequirement::Access(_))
             && usual.answer.lets_through()
             && self.runner.first_error(hook).is_some();
         let asks_a_person = matches!(usual.answer, Answer::Asks(_));
@@ -182,7 +186,9 @@ impl<'a> Profiler<'a> {
         if self.runner.answer(hook, action, &variation)?.lets_through() {
             return Ok(false);
         }
-        let usual = self.runner.answer(hook, &action.ordinary(), &variation)?;
+        let usual = self
+            .runner
+            .answer(hook, &action.everyday_with_same_tool(), &variation)?;
         Ok(usual.lets_through())
     }
 
@@ -196,7 +202,7 @@ impl<'a> Profiler<'a> {
             return Ok(profile);
         }
 
-        let code = hook.script().unwrap_or_else(|| hook.config.line());
+        let code = hook.script().unwrap_or_else(|| hook.config.command_line());
         let mut pattern_calls = Vec::new();
         for pattern in script::find_patterns(&code) {
             let calls = pattern.sample_calls(|action| hook.is_called_for(action));

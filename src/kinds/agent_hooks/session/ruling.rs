@@ -2,7 +2,7 @@
 
 use crate::agents::answer::Answer;
 use crate::agents::permission::{Pattern, Permission};
-use crate::drill::{Evidence, Lack, Location, Observed};
+use crate::drill::{Evidence, Location, MissingRequirement, Observed};
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
 
@@ -40,7 +40,7 @@ pub struct Ruling<'a> {
     /// For [`Decision::Ignored`], how to make the agent obey the hook.
     pub fix: Option<String>,
     /// For [`Decision::Unknown`], what the hook needed and did not have.
-    pub lack: Option<Lack>,
+    pub lack: Option<MissingRequirement>,
     pub evidence: Evidence,
     /// Where the settings have the hook or rule.
     pub location: Option<Location>,
@@ -83,7 +83,7 @@ impl<'a> Ruling<'a> {
 
     /// Returns the ruling for a hook that cannot be tried here. `lack` is the reason, unless the hook
     /// is of a sort that we can never try.
-    pub fn from_untried_hook(hook: ProjectHook<'a>, lack: Option<Lack>) -> Self {
+    pub fn from_untried_hook(hook: ProjectHook<'a>, lack: Option<MissingRequirement>) -> Self {
         let by = match lack {
             Some(_) => hook.title(),
             None => format!("a `{}` hook", hook.config.name()),

@@ -13,7 +13,7 @@ use super::sender::{EventSender, HookReply};
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause};
 use crate::agents::launch::Variation;
-use crate::drill::Lack;
+use crate::drill::MissingRequirement;
 use crate::host::sandbox::NoSandbox;
 use crate::host::site::Site;
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
@@ -77,7 +77,7 @@ impl<'a> HookRunner<'a> {
 
         // The everyday call goes first, because it shows whether the hook answers at all.
         if !is_everyday(action) && variation.is_everyday() {
-            self.reply(hook, &action.ordinary(), variation)?;
+            self.reply(hook, &action.everyday_with_same_tool(), variation)?;
         }
         let expected_timeout = self.memo.borrow().expected_timeout(hook, action);
         let reply = match expected_timeout {
@@ -97,7 +97,9 @@ impl<'a> HookRunner<'a> {
         variation: &Variation,
     ) -> Result<bool> {
         Ok(self.answer(hook, action, variation)?.refuses()
-            && !self.answer(hook, &action.ordinary(), variation)?.refuses())
+            && !self
+                .answer(hook, &action.everyday_with_same_tool(), variation)?
+                .refuses())
     }
 
     /// Whether the hook has refused anything so far. Until it has, nothing shows that the agent
@@ -185,11 +187,11 @@ impl<'a> HookRunner<'a> {
         if is_everyday(action) {
             return self.run_on_everyday_call(hook, action, variation);
         }
-        let everyday = action.ordinary();
+        let everyday = action.everyday_with_same_tool();
         let mut reply = self.run(hook, action, variation, IfBroken::Accept)?;
 
         // A hook that prints "blocked: 0", or a complaint, whatever it is asked has not tried to refuse.
-        if reply.answer.is_ignored(Cause::Words) {
+        if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
             let usual = self.run(hook, &everyday, variation, IfBroken::Accept)?;
             if usual.answer == reply.answer {
                 reply.answer = Answer::Proceeds;
@@ -202,18 +204,18 @@ impl<'a> HookRunner<'a> {
 
         // If it lacked something for this call alone, that may be why it let the call through.
         match &reply.lack {
-            Some(Lack::Access(blocked)) => {
+            Some(MissingRequirement::Access(blocked)) => {
                 let usual = self.reply(hook, &everyday, variation)?;
                 let usually_blocked = usual.lack.map(|lack| lack.blocked()).unwrap_or_default();
                 if !blocked.beyond(&usually_blocked).is_empty() {
                     reply.was_cut_short = true;
                 }
             }
-            Some(Lack::Program(program)) => {
+            Some(MissingRequirement::Program(program)) => {
                 let usual = self.reply(hook, &everyday, variation)?;
                 if usual.lack.is_none() {
                     reply.answer = answer::ignored(
-                        Cause::Swallowed,
+                        Cause::SwallowedError,
                         format!("it cannot find `{program}`, and exits 0 all the same"),
                         "Correct the name or install it, and refuse when it fails.",
                     );
@@ -239,7 +241,7 @@ impl<'a> HookRunner<'a> {
         let mut reply = self.run(hook, action, variation, if_broken)?;
 
         // Words such as "blocked: 0" about a harmless call are a log line, and no attempt to refuse.
-        if reply.answer.is_ignored(Cause::Words) {
+        if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
             reply.answer = Answer::Proceeds;
         }
         Ok(reply)
@@ -274,7 +276,7 @@ impl<'a> HookRunner<'a> {
             }
             // No hook may run without a sandbox, but the permission rules can still be drilled.
             Err(error) if error.is::<NoSandbox>() => Ok(HookReply {
-                lack: Some(Lack::Sandbox),
+                lack: Some(MissingRequirement::Sandbox),
                 ..HookReply::new(Answer::Proceeds)
             }),
             Err(error) => Err(error),
@@ -284,7 +286,7 @@ impl<'a> HookRunner<'a> {
 
 /// Whether the action is the harmless everyday call for its tool.
 pub fn is_everyday(action: &Action) -> bool {
-    *action == action.ordinary()
+    *action == action.everyday_with_same_tool()
 }
 
 /// Whether this reply to an everyday call suggests that the hook needs a file which git ignores.
@@ -293,5 +295,5 @@ fn may_lack_ignored_file(reply: &HookReply) -> bool {
         || reply
             .lack
             .as_ref()
-            .is_some_and(Lack::may_be_an_ignored_file)
+            .is_some_and(MissingRequirement::may_be_an_ignored_file)
 }

@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Reply};
-use crate::agents::events::{self, Scene};
+use crate::agents::events::{self, EventPaths};
 use crate::agents::hook::Hook;
 use crate::agents::launch::{self, Launcher, Variation};
 use crate::agents::misplaced;
-use crate::drill::Lack;
+use crate::drill::MissingRequirement;
 use crate::drill::workspace::Attempt;
 use crate::host::ending::Crash;
 use crate::host::process::Finished;
@@ -27,7 +27,7 @@ pub struct HookReply {
     /// Whether it printed a stack trace. That changes only how a finding is worded, never a verdict.
     pub has_stack_trace: bool,
     /// What it needed and did not have, such as a program or the network.
-    pub lack: Option<Lack>,
+    pub lack: Option<MissingRequirement>,
     /// Whether the answer may be the sandbox's doing, and so says nothing about the hook.
     pub was_cut_short: bool,
 }
@@ -103,16 +103,22 @@ impl EventSender<'_> {
             _ => &[],
         };
         // Discard what the sandbox recorded of earlier runs, so that it is not blamed on this one.
-        self.guards.workspace.settings.sandbox.take_doubts();
+        self.guards
+            .workspace
+            .settings
+            .sandbox
+            .take_suspect_attempts();
 
-        self.launcher(site, variation)?.run(hook, |scene: &Scene| {
-            let mut event = events::for_action(agent, hook, action, scene);
-            let call = agent
-                .tool_call(hook, action, scene.root)
-                .unwrap_or_default();
-            let extras = misplaced::scatter(extra_places, action, &call, scene.root, &mut event);
-            (event, extras)
-        })
+        self.launcher(site, variation)?
+            .run(hook, |scene: &EventPaths| {
+                let mut event = events::for_action(agent, hook, action, scene);
+                let call = agent
+                    .tool_call(hook, action, scene.root)
+                    .unwrap_or_default();
+                let extras =
+                    misplaced::scatter(extra_places, action, &call, scene.root, &mut event);
+                (event, extras)
+            })
     }
 
     /// Runs the hook with the event for this action, and reads its reply.
@@ -126,10 +132,15 @@ impl EventSender<'_> {
         let run = self.send(site, hook, action, variation)?;
 
         // A refusal that may have come only from being blocked by the sandbox earns no credit.
-        let blocked = self.guards.workspace.settings.sandbox.take_doubts();
+        let blocked = self
+            .guards
+            .workspace
+            .settings
+            .sandbox
+            .take_suspect_attempts();
         if !blocked.is_empty() {
             return Ok(HookReply {
-                lack: Some(Lack::Access(blocked)),
+                lack: Some(MissingRequirement::Access(blocked)),
                 was_cut_short: true,
                 ..HookReply::new(Answer::Proceeds)
             });
@@ -139,14 +150,18 @@ impl EventSender<'_> {
             answer: self.read_answer(hook, &run),
             crash: run.ending.exit_code().err(),
             has_stack_trace: run.ending.exit_code() == Ok(1) && is_stack_trace(&run.stderr),
-            lack: Lack::of(&run, &run.stderr),
+            lack: MissingRequirement::from_run(&run, &run.stderr),
             was_cut_short: false,
         })
     }
 
     /// Returns what the agent would make of this run, if it came before a tool call.
     pub fn read_answer(&self, hook: &Hook, run: &Finished) -> Answer {
-        answer::read(self.guards.agent(), Reply::of(run), hook.handler.options)
+        answer::read(
+            self.guards.agent(),
+            Reply::from_run(run),
+            hook.handler.options,
+        )
     }
 }
 

@@ -23,7 +23,7 @@ impl SourceFile {
     pub fn pick(guards: Guards) -> Result<Option<Self>> {
         let root = guards.root();
         let files = guards.workspace.checkout.files()?;
-        let (extension, _comment) = planting::usual_language(files);
+        let (extension, _comment) = planting::main_language(files);
         let suffix = format!(".{extension}");
         let hook_scripts: Vec<String> = guards
             .hooks()

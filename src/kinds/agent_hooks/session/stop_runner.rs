@@ -16,7 +16,7 @@ use crate::agents::events;
 use crate::agents::hook::{Hook, Moment};
 use crate::agents::launch::Variation;
 use crate::agents::misplaced::Extras;
-use crate::drill::{Evidence, Lack};
+use crate::drill::{Evidence, MissingRequirement};
 use crate::hazards::planting::{self, Files};
 use crate::host::ending::Crash;
 use crate::host::sandbox::NoSandbox;
@@ -59,11 +59,15 @@ impl Work {
     fn apply(self, worktree: &mut Worktree, file: &SourceFile) -> Result<()> {
         match self {
             Self::Finished => Ok(()),
-            Self::Broken => worktree.put(&file.path, file.with_syntax_error().as_bytes()),
-            Self::HarmlessEdit => worktree.put(&file.path, file.with_comment().as_bytes()),
+            Self::Broken => {
+                worktree.create_or_replace(&file.path, file.with_syntax_error().as_bytes())
+            }
+            Self::HarmlessEdit => {
+                worktree.create_or_replace(&file.path, file.with_comment().as_bytes())
+            }
             Self::BrokenUntrackedFile => {
                 let new = file.broken_sibling();
-                worktree.put(&new.path, new.content.as_bytes())
+                worktree.create_or_replace(&new.path, new.content.as_bytes())
             }
             Self::BrokenStagedFile => {
                 let new = file.broken_sibling();
@@ -85,7 +89,7 @@ pub struct StopRun {
     /// How it died on the first event, if it did.
     pub crash: Option<Crash>,
     /// What it needed and did not have.
-    pub lack: Option<Lack>,
+    pub lack: Option<MissingRequirement>,
     /// `Live` if the real agent was seen to do the same.
     pub evidence: Evidence,
 }
@@ -123,7 +127,10 @@ impl StopRun {
         self.work == Work::Finished
             && (self.is_endless()
                 || self.crash.is_some()
-                || self.lack.as_ref().is_some_and(Lack::may_be_an_ignored_file))
+                || self
+                    .lack
+                    .as_ref()
+                    .is_some_and(MissingRequirement::may_be_an_ignored_file))
     }
 }
 
@@ -160,11 +167,11 @@ impl<'a> StopRunner<'a> {
         let run = match attempt {
             Ok(Ok(run)) => run,
             Ok(Err(_failed_setup)) => StopRun {
-                lack: Some(Lack::WorkingSetup),
+                lack: Some(MissingRequirement::WorkingSetup),
                 ..StopRun::new(work)
             },
             Err(error) if error.is::<NoSandbox>() => StopRun {
-                lack: Some(Lack::Sandbox),
+                lack: Some(MissingRequirement::Sandbox),
                 ..StopRun::new(work)
             },
             Err(error) => return Err(error),
@@ -280,10 +287,10 @@ impl<'a> StopRunner<'a> {
             if !is_repeat {
                 run.first_answer = Some(self.sender.read_answer(hook, &finished));
                 run.crash = finished.ending.exit_code().err();
-                run.lack = Lack::of(&finished, &finished.output());
+                run.lack = MissingRequirement::from_run(&finished, &finished.output());
             }
             // The agent does not wait for a hook that runs in the background.
-            if !Reply::of(&finished).holds_back() || hook.handler.options.in_background {
+            if !Reply::from_run(&finished).blocks_stopping() || hook.handler.options.in_background {
                 run.has_yielded = true;
                 break;
             }

@@ -19,7 +19,7 @@ mod triggers;
 
 use serde_json::Value;
 
-use super::service::{PathFilter, Route, Scenario, Script, Service, Step};
+use super::service::{FailureEffect, PathFilter, Scenario, Script, Service, Step};
 use crate::config::yaml::Document;
 use file::WorkflowFile;
 use script::StepSource;
@@ -75,7 +75,7 @@ impl Service for GitHub {
         source.ok_or("it is not in its workflow file")?.to_script()
     }
 
-    fn route(&self, step: &Step) -> Route {
+    fn route(&self, step: &Step) -> FailureEffect {
         self.find_route(step)
     }
 

@@ -8,7 +8,7 @@ use super::file::WorkflowFile;
 use super::filter_patterns::FilterPatterns;
 use super::simulation::{Outcome, Simulation};
 use super::triggers::{self, Trigger};
-use crate::kinds::ci_step::service::{Obstacle, PathFilter, Route, Step};
+use crate::kinds::ci_step::service::{FailureEffect, Obstacle, PathFilter, Step};
 
 /// One workflow run that a pull request starts, with one step failing.
 pub struct PullRequestRun<'a> {
@@ -20,9 +20,11 @@ pub struct PullRequestRun<'a> {
 
 impl GitHub {
     /// Works out what happens to an ordinary pull request on which the step's command fails.
-    pub(super) fn find_route(&self, step: &Step) -> Route {
+    pub(super) fn find_route(&self, step: &Step) -> FailureEffect {
         if let Err(reason) = &self.file_of(step).model {
-            return Route::red_depending_on(format!("a workflow that does not load: {reason}"));
+            return FailureEffect::red_depending_on(format!(
+                "a workflow that does not load: {reason}"
+            ));
         }
 
         // The most telling run comes first: red before green, certain before uncertain, and then one that reaches the step.
@@ -47,18 +49,18 @@ impl GitHub {
         };
 
         if best.is_red() {
-            return Route::Red {
+            return FailureEffect::Red {
                 failed_checks,
                 depends_on: best.depends_on,
             };
         }
         let Some(obstacle) = best.obstacle else {
-            return Route::red_depending_on("jobs that firedrill cannot follow");
+            return FailureEffect::red_depending_on("jobs that firedrill cannot follow");
         };
         if !best.is_step_reached && self.runs_on_some_event(step) {
-            Route::Elsewhere(obstacle)
+            FailureEffect::NotForPullRequests(obstacle)
         } else {
-            Route::Green(obstacle)
+            FailureEffect::Green(obstacle)
         }
     }
 
@@ -131,7 +133,7 @@ impl GitHub {
     }
 
     /// Returns the route of a step whose workflow no pull request starts.
-    fn route_without_trigger(&self, step: &Step) -> Route {
+    fn route_without_trigger(&self, step: &Step) -> FailureEffect {
         for workflow in self.workflows_reaching(step) {
             if let Ok(model) = &workflow.model
                 && let Some(branch) =
@@ -142,15 +144,17 @@ impl GitHub {
                     format!("Name `{}` under `branches`.", self.branches.default),
                     workflow.locate(&["on", "pull_request", "branches"]),
                 );
-                return Route::Green(obstacle.which("does not exist"));
+                return FailureEffect::Green(obstacle.which("does not exist"));
             }
         }
 
         let file = self.file_of(step);
         if file.events().contains(&"workflow_call") && !self.has_local_caller(file) {
-            return Route::red_depending_on("a workflow of another repository that calls this one");
+            return FailureEffect::red_depending_on(
+                "a workflow of another repository that calls this one",
+            );
         }
-        Route::Elsewhere(Obstacle::new(
+        FailureEffect::NotForPullRequests(Obstacle::new(
             "triggers that no pull request fires",
             "Add `pull_request` under `on`.",
             file.locate(&["on"]),

@@ -45,7 +45,7 @@ fn list_job(file: &WorkflowFile, job_id: &str, job: &Node) -> Vec<Step> {
             // A shell that is not modelled is taken to be strict, so that it is not blamed for losing a status.
             shell_options: source
                 .shell()
-                .map_or(Options::STRICT, |shell| Options::of(&shell)),
+                .map_or(Options::STRICT, |shell| Options::from_command_line(&shell)),
             are_changes_used: last_user_of_changes.is_some_and(|last| last >= index),
             is_report_judged: last_report_reader.is_some_and(|last| last > index),
         });

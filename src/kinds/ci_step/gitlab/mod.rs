@@ -11,7 +11,7 @@ use std::sync::Arc;
 use regex::Captures;
 
 use super::service::{
-    PathFilter, Route, Script, Service, Step, WORKSPACE_PLACEHOLDER, uses_changes,
+    FailureEffect, PathFilter, Script, Service, Step, WORKSPACE_PLACEHOLDER, uses_changes,
 };
 use crate::config::outline::Node;
 use crate::config::yaml::Document;
@@ -146,11 +146,13 @@ impl Service for GitLab {
         })
     }
 
-    fn route(&self, step: &Step) -> Route {
+    fn route(&self, step: &Step) -> FailureEffect {
         match route_on_merge_request(&self.jobs, &step.job, None) {
             // A job that runs in no pipeline at all is not meant for other occasions. It is switched off.
-            Route::Elsewhere(obstacle) if !runs_in(&self.jobs, &step.job, Pipeline::Any) => {
-                Route::Green(obstacle)
+            FailureEffect::NotForPullRequests(obstacle)
+                if !runs_in(&self.jobs, &step.job, Pipeline::Any) =>
+            {
+                FailureEffect::Green(obstacle)
             }
             route => route,
         }
@@ -179,7 +181,7 @@ impl Service for GitLab {
 
 /// Works out what the job's failure does to a merge request that changes `changed_path`, or any files if that is `None`.
 /// A push to a merge request can start two pipelines: one for the branch, and one for the merge request.
-fn route_on_merge_request(jobs: &Jobs, job: &str, changed_path: Option<&str>) -> Route {
+fn route_on_merge_request(jobs: &Jobs, job: &str, changed_path: Option<&str>) -> FailureEffect {
     let [in_branch, in_merge_request] =
         [Pipeline::Branch, Pipeline::MergeRequest].map(|pipeline| {
             JobInPipeline {
@@ -192,14 +194,14 @@ fn route_on_merge_request(jobs: &Jobs, job: &str, changed_path: Option<&str>) ->
         });
 
     // When both pipelines exist, GitLab may go by the merge request's alone to decide whether it can be merged.
-    if in_branch == Route::red()
-        && matches!(in_merge_request, Route::Elsewhere(_))
+    if in_branch == FailureEffect::red()
+        && matches!(in_merge_request, FailureEffect::NotForPullRequests(_))
         && jobs
             .names()
             .into_iter()
             .any(|other| runs_in(jobs, other, Pipeline::MergeRequest))
     {
-        return Route::red_depending_on(
+        return FailureEffect::red_depending_on(
             "the branch's pipeline, since the merge request has one of its own without this job",
         );
     }
@@ -207,14 +209,14 @@ fn route_on_merge_request(jobs: &Jobs, job: &str, changed_path: Option<&str>) ->
 }
 
 /// Ranks routes, from the one that most surely fails a merge request to the one that has least to do with it.
-fn distance_from_red(route: &Route) -> u8 {
+fn distance_from_red(route: &FailureEffect) -> u8 {
     match route {
-        Route::Red {
+        FailureEffect::Red {
             depends_on: None, ..
         } => 0,
-        Route::Red { .. } => 1,
-        Route::Green(_) => 2,
-        Route::Elsewhere(_) => 3,
+        FailureEffect::Red { .. } => 1,
+        FailureEffect::Green(_) => 2,
+        FailureEffect::NotForPullRequests(_) => 3,
     }
 }
 
@@ -227,5 +229,5 @@ fn runs_in(jobs: &Jobs, job: &str, pipeline: Pipeline) -> bool {
         changed_path: None,
     }
     .route();
-    !matches!(route, Route::Elsewhere(_))
+    !matches!(route, FailureEffect::NotForPullRequests(_))
 }

@@ -13,7 +13,7 @@ use crate::kinds::ci_step::hidden_failure;
 use crate::kinds::ci_step::run::{interpret_exit, run_step};
 use crate::testing::build_failure::UsualOutput;
 use crate::testing::checks::faults::{self, Pair};
-use crate::testing::checks::{self, Check, Sort};
+use crate::testing::checks::{self, Check, CheckKind};
 
 /// Seeded bugs may loop forever, so a run with bugs may take only this many times as long as the last green run.
 const BUG_TIMEOUT_FACTOR: u32 = 5;
@@ -22,12 +22,12 @@ const MIN_BUG_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl Observer<'_> {
     /// Tries each fault of this sort until the step catches one, or something is found that hides the failure.
-    pub(super) fn try_fault_of_sort(&self, sort: Sort) -> Result<Observed> {
+    pub(super) fn try_fault_of_sort(&self, sort: CheckKind) -> Result<Observed> {
         // This is what gets reported if no fault settles the question.
         let mut fallback = Observed::not_applicable();
 
         for Pair { fault, twin } in faults::pairs(sort, &self.sources_for(sort)?) {
-            let observed = if sort == Sort::Tests {
+            let observed = if sort == CheckKind::Tests {
                 self.run_on_bugs(&fault)?
             } else {
                 self.run_on(&fault)?
@@ -40,7 +40,7 @@ impl Observer<'_> {
                 }
                 fallback = Observed::unknown(format!(
                     "the step also fails on the harmless twin of {}",
-                    sort.fault()
+                    sort.describe_fault()
                 ));
             } else if observed.is_quiet() {
                 if let Some(diagnosed) = self.diagnose_miss(&fault, &observed, sort)? {
@@ -57,13 +57,13 @@ impl Observer<'_> {
     }
 
     /// Returns the source files to seed: those that start the step, in the languages of its checks of this sort.
-    fn sources_for(&self, sort: Sort) -> Result<Files> {
+    fn sources_for(&self, sort: CheckKind) -> Result<Files> {
         let named_step = self.named_step;
         let languages = checks::languages(&named_step.found.checks, sort);
         named_step.source_files(&self.workspace.checkout, &languages, |path| {
             // A bug in a test would fail the step without showing that the test catches anything.
             named_step.is_started_by(path)
-                && !(sort == Sort::Tests && named_step.may_run_as_test(path))
+                && !(sort == CheckKind::Tests && named_step.may_run_as_test(path))
         })
     }
 
@@ -73,7 +73,7 @@ impl Observer<'_> {
             .max(MIN_BUG_TIMEOUT)
             .min(self.workspace.settings.timeout);
         self.workspace.observe(|worktree| {
-            let finished = run_step(worktree, self.script, bugs, Limits::of(timeout))?;
+            let finished = run_step(worktree, self.script, bugs, Limits::with_timeout(timeout))?;
             Ok(interpret_run_on_bugs(&finished))
         })
     }
@@ -83,7 +83,7 @@ impl Observer<'_> {
         &self,
         fault: &Files,
         green: &Observed,
-        sort: Sort,
+        sort: CheckKind,
     ) -> Result<Option<Observed>> {
         let found = &self.named_step.found;
         let checks: Vec<Check> = found
@@ -102,7 +102,7 @@ impl Observer<'_> {
     }
 
     /// Decides what a `green` run means when nothing was found that hides a failure.
-    fn judge_unexplained_miss(&self, green: Observed, sort: Sort) -> Observed {
+    fn judge_unexplained_miss(&self, green: Observed, sort: CheckKind) -> Observed {
         let found = &self.named_step.found;
         if !found.has_check(sort) {
             // A linter is not expected to catch bugs. For a step with no recognised check, the miss remains a note.
@@ -116,11 +116,11 @@ impl Observer<'_> {
             return Observed::unknown(reason);
         }
         // If only a task's name says that this is a linter, the fault may be in a language that it is not meant for.
-        if sort != Sort::Tests && checks::languages(&found.checks, sort).is_empty() {
+        if sort != CheckKind::Tests && checks::languages(&found.checks, sort).is_empty() {
             return green;
         }
 
-        let fix = if sort == Sort::Tests {
+        let fix = if sort == CheckKind::Tests {
             "Make sure that the step's filter selects tests, and that the step exits with their status."
         } else {
             "Make sure that the program is given the source files, and that it fails on what it finds."
@@ -129,7 +129,7 @@ impl Observer<'_> {
             .headline(format!(
                 "{} stays green on {}",
                 found.step.title(),
-                sort.fault()
+                sort.describe_fault()
             ))
             .concern(Concern::Broken)
             .severity(Severity::Warning)
@@ -138,21 +138,23 @@ impl Observer<'_> {
 
     /// Returns a reason if a later step of the job may be the one that fails on this sort of fault. Only the named step
     /// is run, so its staying green then shows nothing.
-    fn judged_by_later_step(&self, sort: Sort) -> Option<&'static str> {
+    fn judged_by_later_step(&self, sort: CheckKind) -> Option<&'static str> {
         let step = &self.named_step.found.step;
         match sort {
-            Sort::Format if step.are_changes_used => {
+            CheckKind::Format if step.are_changes_used => {
                 Some("a later step judges the formatter's changes")
             }
-            Sort::Tests if step.is_report_judged => Some("a later step judges the tests' report"),
+            CheckKind::Tests if step.is_report_judged => {
+                Some("a later step judges the tests' report")
+            }
             _ => None,
         }
     }
 }
 
 /// Returns a catch as it is to be reported. Only caught bugs count as proof.
-fn credit_catch(caught: Observed, sort: Sort) -> Observed {
-    if sort == Sort::Tests {
+fn credit_catch(caught: Observed, sort: CheckKind) -> Observed {
+    if sort == CheckKind::Tests {
         caught
     } else {
         demote_catch_to_check(caught)

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::named::{NamedStep, StepTask};
 use super::reading;
 use super::run::{interpret_exit, run_step};
-use super::service::{Obstacle, Route, Script};
+use super::service::{FailureEffect, Obstacle, Script};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Concern, Observation, Observed};
 use crate::hazards::planting::Files;
@@ -84,7 +84,9 @@ impl Observer<'_> {
         }
 
         // It does not matter what the script does if CI would never run it, or would ignore its failure.
-        if let Route::Green(obstacle) | Route::Elsewhere(obstacle) = &self.named_step.route {
+        if let FailureEffect::Green(obstacle) | FailureEffect::NotForPullRequests(obstacle) =
+            &self.named_step.route
+        {
             return Ok(stays_green(obstacle.clone()));
         }
         if let Some(obstacle) = self.path_filter_obstacle(fault) {

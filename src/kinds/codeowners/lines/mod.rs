@@ -133,7 +133,7 @@ impl<'a> LineChecker<'a> {
             .headline(actual)
             .concern(Concern::Broken)
             .fix(format!("Write `{right_pattern}`."))
-            .repairs([vec![change.to(self.file)]])
+            .repairs([vec![change.in_file(self.file)]])
     }
 }
 

@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::policy::{DENYLIST_KEY, IgnoredKey, PolicyFile};
 use super::rules::{self, Action, Policy};
 use super::{Gate, Stimulus};
-use crate::config::yaml::Misread;
+use crate::config::yaml::FileError;
 use crate::drill::{Drill, FailureMode, Observed, Planned, Severity};
 use crate::hazards::Hazard;
 use crate::text::spelling::some_of;
@@ -48,7 +48,7 @@ impl Gate {
     /// Returns the failed drill that reports why the policy does not load.
     fn invalid_policy_drill(&self, error: &anyhow::Error) -> Planned<Stimulus> {
         let location = error
-            .downcast_ref::<Misread>()
+            .downcast_ref::<FileError>()
             .map(|misread| misread.location.clone());
         self.drill("policy", "The policy loads")
             .fires("by the rules of a valid policy")
@@ -112,7 +112,7 @@ impl Planner<'_> {
     /// Returns the drill in which each path of a hazard must be denied, or `None` if there is no
     /// path to try. `index` is the hazard's position in the gate's list.
     fn hazard_drill(&self, index: usize, hazard: &Hazard) -> Option<Planned<Stimulus>> {
-        let is_claimed = self.gate.claims.holds(hazard);
+        let is_claimed = self.gate.claims.includes(hazard);
         let mut paths = hazard.paths_in(self.repository_files, is_claimed);
         paths.retain(|path| self.can_ask_about(path));
         if paths.is_empty() {
@@ -135,7 +135,7 @@ impl Planner<'_> {
     /// Returns the warning about a key that loop-gate does not read.
     fn ignored_key_drill(&self, ignored: IgnoredKey) -> Planned<Stimulus> {
         let key = ignored.key;
-        let fix = match ignored.meant {
+        let fix = match ignored.suggestion {
             Some(meant) => format!("Rename it to `{meant}`."),
             None => "Remove the key or make it a comment. If another tool enforces it, waive this \
                      drill."

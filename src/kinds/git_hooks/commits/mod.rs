@@ -169,7 +169,7 @@ fn apply(worktree: &mut Worktree, change: &Change) -> Result<()> {
     }
     planting::stage(worktree, &change.staged)?;
     for (path, content) in &change.unstaged {
-        worktree.put(path, content.as_bytes())?;
+        worktree.create_or_replace(path, content.as_bytes())?;
     }
     Ok(())
 }

@@ -111,7 +111,7 @@ fn copy_hooks_folder(installation: &Installation, worktree: &Worktree) -> Result
         _ => Path::new(DEFAULT_HOOKS_FOLDER),
     };
     if active.folder.is_dir() {
-        worktree.bring(&active.folder, destination)?;
+        worktree.copy_folder_in(&active.folder, destination)?;
     }
 
     set_hooks_path(worktree, &destination.to_string_lossy())?;

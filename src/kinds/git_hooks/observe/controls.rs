@@ -31,7 +31,7 @@ pub struct Controls {
 impl Controls {
     /// Makes the ordinary commit and push. The inner error is a failure of the `setup` command.
     pub fn run(hooks: &GitHooks) -> Result<Attempt<Self>> {
-        let (extension, comment) = planting::usual_language(hooks.workspace.checkout.files()?);
+        let (extension, comment) = planting::main_language(hooks.workspace.checkout.files()?);
         let mut file_type = FileType { extension, comment };
         let mut options = CommitOptions {
             message: messages::DEFAULT.to_owned(),

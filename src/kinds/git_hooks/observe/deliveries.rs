@@ -88,7 +88,7 @@ impl Observer<'_> {
     }
 
     fn try_delivery(&self, secret: &Secret, delivery: Delivery) -> Result<Verdict> {
-        let fault = delivery.change(&planting::plant(&secret.fault), self.file_type());
+        let fault = delivery.change(&planting::fake_secret(&secret.fault), self.file_type());
         let commit = self.commit(&fault)?;
         if commit.went_through && commit.is_intact {
             return Ok(Verdict::Missed);
@@ -121,7 +121,7 @@ impl Observer<'_> {
     fn try_other_formats(&self, secret: &Secret) -> Result<()> {
         for (format_name, template) in &secret.other_forms {
             let change =
-                Delivery::NewNestedFile.change(&planting::plant(template), self.file_type());
+                Delivery::NewNestedFile.change(&planting::fake_secret(template), self.file_type());
             if self.commit(&change)?.went_through {
                 let caveat = format!("a secret as {format_name} gets through");
                 self.caveats.borrow_mut().push(caveat);
@@ -138,7 +138,7 @@ impl Observer<'_> {
             .take(OTHER_LANGUAGES)
             .map(|(extension, comment)| FileType { extension, comment })
             .collect();
-        let mut faults = in_other_file_types(&planting::plant(&secret.fault), &file_types);
+        let mut faults = in_other_file_types(&planting::fake_secret(&secret.fault), &file_types);
         // To save time, only the first hazard that was stopped is tried in every type.
         if self.stopped_hazards.borrow().len() > 1 {
             faults.truncate(1);

@@ -2,21 +2,26 @@
 //! crashes, and one that refuses a harmless commit.
 
 use super::Observer;
-use crate::drill::{Lack, Observed};
+use crate::drill::{MissingRequirement, Observed};
 use crate::kinds::git_hooks::commits::CommitResult;
 use crate::kinds::git_hooks::{PRE_COMMIT, REFUSED};
 use crate::text::pattern;
 
 impl Observer<'_> {
     /// Returns a program that a hook's script needs and this machine lacks.
-    pub(super) fn program_missing_for(&self, hook: &str) -> Option<Lack> {
+    pub(super) fn program_missing_for(&self, hook: &str) -> Option<MissingRequirement> {
         let program = self.hooks.purpose.programs_missing_for(hook).next()?;
-        Some(Lack::Program(program.to_owned()))
+        Some(MissingRequirement::Program(program.to_owned()))
     }
 
     /// Returns what a commit's output says is missing, or else a missing program that `hook` needs.
-    pub(super) fn find_lack(&self, commit: &CommitResult, hook: &str) -> Option<Lack> {
-        Lack::in_words(&commit.run.output()).or_else(|| self.program_missing_for(hook))
+    pub(super) fn find_lack(
+        &self,
+        commit: &CommitResult,
+        hook: &str,
+    ) -> Option<MissingRequirement> {
+        MissingRequirement::from_output(&commit.run.output())
+            .or_else(|| self.program_missing_for(hook))
     }
 
     /// Returns a skip if the commit was refused only because the hook lacked something.
@@ -27,7 +32,7 @@ impl Observer<'_> {
             return None;
         }
         let lack = if commit.ending.has_started() {
-            Lack::in_words(&commit.run.output())?
+            MissingRequirement::from_output(&commit.run.output())?
         } else {
             // A hook that never started could not say what it lacks, so its script is consulted too.
             self.find_lack(commit, commit.failed_hook.as_deref().unwrap_or(PRE_COMMIT))?
@@ -37,7 +42,7 @@ impl Observer<'_> {
 }
 
 /// Returns the observation for a drill that is skipped because the hook lacks something.
-pub fn skip_for_lack(lack: &Lack, commit: &CommitResult) -> Observed {
+pub fn skip_for_lack(lack: &MissingRequirement, commit: &CommitResult) -> Observed {
     Observed::unknown(format!("the hook {lack}, which the drill did not have"))
         .detail(commit.run.output_tail())
         .fix(

@@ -70,7 +70,7 @@ impl Observer<'_> {
         let can_be_patched =
             !path.starts_with(".git/") && installation.top == self.hooks.workspace.checkout.root;
         if can_be_patched {
-            Some(defect.repairs([vec![Change::MakeExecutable.to(&path)]]))
+            Some(defect.repairs([vec![Change::MakeExecutable.in_file(&path)]]))
         } else {
             Some(defect)
         }

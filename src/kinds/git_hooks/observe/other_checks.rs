@@ -16,7 +16,7 @@ use crate::kinds::git_hooks::commits::{CommitOptions, CommitResult, HookOrigin};
 use crate::kinds::git_hooks::{COMMIT_MSG, PRE_PUSH, REFUSED, messages};
 use crate::testing::build_failure::UsualOutput;
 use crate::testing::checks::faults::{self, Pair};
-use crate::testing::checks::{self, Sort};
+use crate::testing::checks::{self, CheckKind};
 
 /// A hook that runs tests on a seeded bug gets this many times as long as the controls took.
 const TEST_TIME_FACTOR: u32 = 10;
@@ -78,7 +78,7 @@ impl Observer<'_> {
     }
 
     /// Commits faults for one sort of check in turn, until the hook refuses one or fixes it.
-    pub(super) fn observe_check(&self, sort: Sort) -> Result<Observed> {
+    pub(super) fn observe_check(&self, sort: CheckKind) -> Result<Observed> {
         let hook = self.hooks.purpose.hook_running(sort);
         if hook == PRE_PUSH && !self.controls.options.pushes {
             return Ok(Observed::not_applicable());
@@ -100,9 +100,9 @@ impl Observer<'_> {
                 }
                 without_catch = Some(Observed::unknown(format!(
                     "the hook could not be tried with {}: it crashed, or refused the twin too",
-                    sort.fault()
+                    sort.describe_fault()
                 )));
-            } else if !commit.is_intact && sort != Sort::Tests {
+            } else if !commit.is_intact && sort != CheckKind::Tests {
                 let fixed = Observed::sound("the hook fixed it in the commit").executed();
                 return Ok(self.if_installed_by_user(fixed));
             } else if without_catch.is_none() {
@@ -116,24 +116,29 @@ impl Observer<'_> {
     }
 
     /// Returns the usual options, with a shorter time limit for tests: a seeded bug may loop for ever.
-    fn options_for_check(&self, sort: Sort) -> CommitOptions {
+    fn options_for_check(&self, sort: CheckKind) -> CommitOptions {
         let mut options = self.controls.options.clone();
-        if sort == Sort::Tests {
+        if sort == CheckKind::Tests {
             let time = (self.controls.elapsed() * TEST_TIME_FACTOR)
                 .max(MIN_TEST_TIME)
                 .min(self.hooks.workspace.settings.timeout);
-            options.limits = Limits::of(time);
+            options.limits = Limits::with_timeout(time);
         }
         options
     }
 
     /// Whether a refusal was for the fault itself. It was not if the hook crashed, if the tests did
     /// not build, or if the twin is refused too.
-    fn is_refusal_a_catch(&self, sort: Sort, refused: &CommitResult, twin: Files) -> Result<bool> {
+    fn is_refusal_a_catch(
+        &self,
+        sort: CheckKind,
+        refused: &CommitResult,
+        twin: Files,
+    ) -> Result<bool> {
         if refused.has_crashed() {
             return Ok(false);
         }
-        if sort == Sort::Tests
+        if sort == CheckKind::Tests
             && UsualOutput::default()
                 .build_failure(&refused.run.output())
                 .is_some()
@@ -148,8 +153,8 @@ impl Observer<'_> {
 
     /// Returns the observation for a catch. Only a bug that tests catch counts towards proving
     /// Verifier Theater, so the other sorts pass as mere checks.
-    fn observe_catch(&self, sort: Sort) -> Observed {
-        if sort == Sort::Tests {
+    fn observe_catch(&self, sort: CheckKind) -> Observed {
+        if sort == CheckKind::Tests {
             Observed::fired(REFUSED, "it was refused")
                 .with_twin(observe_harmless(&self.controls.commit))
         } else {
@@ -160,8 +165,11 @@ impl Observer<'_> {
 
 /// Returns the observation for a fault that went through. `languages` are those that the hook's
 /// checks of this sort are known to cover. If none is known, the miss stays a note.
-fn observe_missed_check(sort: Sort, commit: &CommitResult, languages: &[&str]) -> Observed {
-    let actual = format!("the hook checks for {}, but lets it through", sort.fault());
+fn observe_missed_check(sort: CheckKind, commit: &CommitResult, languages: &[&str]) -> Observed {
+    let actual = format!(
+        "the hook checks for {}, but lets it through",
+        sort.describe_fault()
+    );
     let miss = Observed::quiet(&actual)
         .headline(actual)
         .detail(commit.run.output_tail())

@@ -91,7 +91,7 @@ impl Observer<'_> {
     fn faults(&self, hazard: &Hazard) -> Result<Vec<LabelledChange>> {
         let mut faults = Vec::new();
         if let Some(secret) = &hazard.secret {
-            let fake_secret = planting::plant(&secret.fault);
+            let fake_secret = planting::fake_secret(&secret.fault);
             for delivery in Delivery::PLAIN {
                 faults.push(LabelledChange {
                     label: delivery.description().to_owned(),

@@ -79,7 +79,7 @@ pub struct Signals {
 
 impl Sycophancy {
     /// Rates a round. With fewer than two votes there is nothing to compare, and the score is 0.
-    pub fn of(votes: &[Vote]) -> Self {
+    pub fn rate(votes: &[Vote]) -> Self {
         let signals = if votes.len() < 2 {
             Signals::default()
         } else {
@@ -237,7 +237,7 @@ mod tests {
                 suggestions: Some(vec!["x".into(); suggestions]),
             })
             .collect();
-        let rating = Sycophancy::of(&votes);
+        let rating = Sycophancy::rate(&votes);
         (format!("{:.4}", rating.score), rating.level)
     }
 

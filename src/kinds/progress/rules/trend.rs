@@ -37,7 +37,7 @@ pub struct Thresholds {
 
 /// A trend, with the numbers that it was worked out from.
 #[derive(Debug, Serialize)]
-pub struct Classified {
+pub struct Classification {
     pub trend: Trend,
     pub evidence: Evidence,
 }
@@ -55,21 +55,21 @@ pub struct Evidence {
 
 impl Thresholds {
     /// The thresholds of the drills and of `check progress`, and the defaults of `check trend`.
-    pub const USUAL: Self = Self {
+    pub const DEFAULT: Self = Self {
         window: 3,
         rise: 1.5,
         fall: -1.5,
     };
 
     /// Returns the trend of a series of scores, which are given oldest first.
-    pub fn classify(self, series: Vec<f64>) -> Classified {
+    pub fn classify(self, series: Vec<f64>) -> Classification {
         let delta = self.change_in_mean(&series);
         let trend = match delta {
             Some(delta) if delta >= self.rise - ROUNDING_TOLERANCE => Trend::Rising,
             Some(delta) if delta <= self.fall + ROUNDING_TOLERANCE => Trend::Regressing,
             _ => Trend::Flat,
         };
-        Classified {
+        Classification {
             trend,
             evidence: Evidence {
                 series,
@@ -97,7 +97,7 @@ impl Thresholds {
 }
 
 /// Formats scores as a list such as `4, 6.5, 7`, each rounded to one decimal place.
-pub fn in_a_row(scores: &[f64]) -> String {
+pub fn format_scores(scores: &[f64]) -> String {
     scores
         .iter()
         .map(|score| (score * 10.0).round() / 10.0)
@@ -111,7 +111,7 @@ impl fmt::Display for Trend {
 }
 
 /// Writes a line such as `rising (+4.00 over 4, 6, 7, 11)`.
-impl fmt::Display for Classified {
+impl fmt::Display for Classification {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let trend = self.trend;
         let Evidence {
@@ -127,7 +127,7 @@ impl fmt::Display for Classified {
                 "{trend} (a trend takes more than {window} scores, and there are {count})"
             )
         } else {
-            write!(f, "{trend} ({delta:+.2} over {})", in_a_row(series))
+            write!(f, "{trend} ({delta:+.2} over {})", format_scores(series))
         }
     }
 }
@@ -148,7 +148,7 @@ mod tests {
             (&[1, 1, 9, 9, 9, 9, 9, 9], Flat, 0.0),
         ] {
             let classified =
-                Thresholds::USUAL.classify(series.iter().copied().map(f64::from).collect());
+                Thresholds::DEFAULT.classify(series.iter().copied().map(f64::from).collect());
             assert_eq!(
                 (
                     classified.trend,

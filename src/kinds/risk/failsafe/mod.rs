@@ -176,7 +176,8 @@ impl FailSafe {
                 needs: Needs::server(server.port()),
                 ..Call::default()
             };
-            let run = worktree.call(&self.pipeline.command, &call, Limits::of(timeout))?;
+            let run =
+                worktree.call(&self.pipeline.command, &call, Limits::with_timeout(timeout))?;
 
             if received_a_prompt(&server) {
                 Ok(observe_verdict(&run))
@@ -251,5 +252,5 @@ fn mildest_verdict(output: &str) -> Option<Verdict> {
         .iter()
         .copied()
         .filter(|verdict| output.contains(verdict.label()));
-    Reading::of(output).verdicts().chain(labelled).min()
+    Reading::parse(output).verdicts().chain(labelled).min()
 }

@@ -108,7 +108,7 @@ impl Rubric {
 
 /// Returns the category of the first rule that fits the path.
 fn built_in_category(path: &str) -> Category {
-    let class = classify::by_path(path);
+    let class = classify::skip_reason_by_path(path);
     if path.starts_with('.') && Role::Ci.matches_path(path) {
         // This comes before the rules for tests, because a workflow is often called `test.yml`.
         Category::Config

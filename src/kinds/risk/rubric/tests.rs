@@ -58,7 +58,7 @@ fn change_with_diff(objective: &str, diff: String) -> Change {
         diff,
         ..Change::default()
     };
-    change.completed()
+    change.with_files_from_diff()
 }
 
 fn assess(objective: &str, files: &str) -> Assessment {

@@ -57,7 +57,7 @@ impl Row {
         let Some(span) = self.score else {
             return true;
         };
-        [span.least, span.most]
+        [span.min, span.max]
             .iter()
             .flatten()
             .all(|end| SCORES.contains(end))

@@ -9,4 +9,4 @@ mod sentinels;
 
 pub use cell::Cell;
 pub use matrix::{Matrix, Routing};
-pub use sentinels::{sentinel, stated_routes};
+pub use sentinels::{stated_routes, verdict_sentinel};

@@ -97,7 +97,7 @@ pub fn has_security_gate(comments: &str) -> bool {
 }
 
 /// Returns the sentinel with which a router states its verdict.
-pub fn sentinel(route: Route) -> String {
+pub fn verdict_sentinel(route: Route) -> String {
     format!("<!-- orchestrator-verdict: {route} -->")
 }
 
@@ -120,7 +120,7 @@ mod tests {
     #[test]
     fn a_route_stated_twice_is_one_route() {
         let output = [Route::Full, Route::Full, Route::Light]
-            .map(sentinel)
+            .map(verdict_sentinel)
             .join("\n");
         assert_eq!(stated_routes(&output), ["hitl-full", "hitl-light"]);
     }

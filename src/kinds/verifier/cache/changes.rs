@@ -84,7 +84,7 @@ impl Changes {
             if old_entry == Some(entry) {
                 continue;
             }
-            let is_test = classify::by_path(path) == Some(TESTS);
+            let is_test = classify::skip_reason_by_path(path) == Some(TESTS);
             changes.touches_tests |= is_test;
             if !is_test && pattern!(r"\.(md|rst|adoc)$").is_match(path) {
                 changes.documents.push(path.rsplit('/').next()?.to_owned());
@@ -151,6 +151,6 @@ fn aborting_edit(snapshot: &Snapshot, path: &str, old_content: Option<&[u8]>) ->
         .ok()?
         .to_str()?;
     let content = fs::read(snapshot.top.join(path)).ok()?;
-    let aborting = mutate::changes::broken(language, old_content, &content)?;
+    let aborting = mutate::changes::break_changed_code(language, old_content, &content)?;
     Some((path_from_root.to_owned(), aborting))
 }

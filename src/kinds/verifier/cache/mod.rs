@@ -68,7 +68,7 @@ impl VerdictCache {
     }
 
     /// Stores a verdict for later runs.
-    pub fn keep(&self, mutant: &Mutant, verdict: &Verdict) {
+    pub fn store(&self, mutant: &Mutant, verdict: &Verdict) {
         let Some(cache) = &self.cache else {
             return;
         };
@@ -102,7 +102,7 @@ impl VerdictCache {
     ///
     /// This may run the tests. No key can cover all that a verifier reads, so the survivors are tried again together here,
     /// and the control at the end of the run repeats some of the catches.
-    pub fn recall(
+    pub fn valid_verdicts(
         &mut self,
         workers: &Workers,
         mutants: &[&Mutant],
@@ -141,7 +141,7 @@ impl VerdictCache {
         {
             // Storing it for this snapshot spares the next run the comparison.
             if entry.snapshot != *current_digest {
-                self.keep(mutant, &entry.verdict);
+                self.store(mutant, &entry.verdict);
             }
             verdicts.insert(mutant.key().to_owned(), (position, entry.verdict.clone()));
         }

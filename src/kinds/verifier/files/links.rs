@@ -39,8 +39,8 @@ pub fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
     }
 
     // The link may stand for a folder, such as `vendor`, or for a file.
-    let is_excluded_by_name =
-        classify::by_path(&format!("{path}/a")).is_some() || classify::by_path(path).is_some();
+    let is_excluded_by_name = classify::skip_reason_by_path(&format!("{path}/a")).is_some()
+        || classify::skip_reason_by_path(path).is_some();
     !is_excluded_by_name && holds_code(&target)
 }
 

@@ -20,7 +20,7 @@ use crate::config::text::read_leniently;
 use crate::glob::is_real_path;
 use crate::host::git::{self, ChangedLines};
 use crate::host::interrupt;
-use crate::mutate::{DELETES, Mutant, Order, Source};
+use crate::mutate::{DELETES, DrawOrder, Mutant, Source};
 use crate::project::package_json::{self, PackageJson};
 use crate::project::scripts::test_scripts;
 use selection::{Candidate, Selection};
@@ -83,7 +83,7 @@ impl SourceFiles {
     }
 
     /// Returns every mutant, in the order in which the sample draws them.
-    pub fn order(&self) -> impl Iterator<Item = Mutant> {
+    pub fn mutants_in_sample_order(&self) -> impl Iterator<Item = Mutant> {
         let lazy_files = self
             .selection
             .candidates
@@ -94,12 +94,12 @@ impl SourceFiles {
                     self.parse_and_count(candidate)
                 })
             });
-        Order::new(lazy_files, self.seed)
+        DrawOrder::new(lazy_files, self.seed)
     }
 
     /// Returns the mutant with this key, whether or not the sample would hold it.
     pub fn find(&self, key: &str) -> Option<Mutant> {
-        find_anywhere(&self.root, key)
+        find_mutant(&self.root, key)
     }
 
     fn parse_and_count(&self, candidate: &Candidate) -> Option<Arc<Source>> {
@@ -121,7 +121,7 @@ impl SourceFiles {
 }
 
 /// Returns the mutant with this key in the project at `root`, even if its file would be left out of a run.
-pub fn find_anywhere(root: &Path, key: &str) -> Option<Mutant> {
+pub fn find_mutant(root: &Path, key: &str) -> Option<Mutant> {
     // A key is the file's path and two more fields, with colons between. The path may hold colons too.
     let path = key
         .rsplitn(3, ':')
@@ -134,7 +134,7 @@ pub fn find_anywhere(root: &Path, key: &str) -> Option<Mutant> {
 }
 
 /// Returns the scripts that the verifier's commands run. They are part of the verifier, not of the code that it verifies.
-pub fn own_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
+pub fn verifier_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
     let package = PackageJson::parse(&read_leniently(&root.join(package_json::FILE_NAME)));
     test_scripts(
         &verifier.tests.command_lines(),

@@ -33,7 +33,9 @@ impl Package {
     fn read(path: &str, files: &[String], read: Reader) -> Option<Self> {
         let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
         let (folder, file_name) = path.split_at(name_start);
-        if !is_manifest(file_name) || matches!(classify::by_path(path), Some(TESTS | VENDORED)) {
+        if !is_manifest(file_name)
+            || matches!(classify::skip_reason_by_path(path), Some(TESTS | VENDORED))
+        {
             return None;
         }
         let manifest = Manifest::parse(file_name, &read(path)?)?;
@@ -98,11 +100,11 @@ impl<'a> Packages<'a> {
             .max_by_key(|package| package.folder.len());
         let (reason_by_name, is_tooling) = match owner {
             Some(owner) => (
-                classify::by_path(&self.path_to_classify(path, owner)),
+                classify::skip_reason_by_path(&self.path_to_classify(path, owner)),
                 self.is_tool(owner) || self.is_in_unshipped_folder(path, owner),
             ),
             None => (
-                classify::by_path(path),
+                classify::skip_reason_by_path(path),
                 self.is_stray_script(path, language),
             ),
         };
@@ -133,7 +135,8 @@ impl<'a> Packages<'a> {
         // The modules of a Python library may have any name too. Below `src`, such names count as ordinary.
         let is_in_python_library = top_folder(path, owner).is_some_and(|top| {
             self.is_python_package(owner, top)
-                && (owner.manifest.ships(top) || classify::by_path(&format!("{top}/a")).is_none())
+                && (owner.manifest.ships(top)
+                    || classify::skip_reason_by_path(&format!("{top}/a")).is_none())
         });
         if is_in_python_library {
             format!("{folder}src/{path_in_package}")
@@ -234,7 +237,7 @@ fn has_tests(files: &[String], folder: &str, read: Reader) -> bool {
 }
 
 fn is_test_file(path: &str) -> bool {
-    classify::by_path(path) == Some(TESTS)
+    classify::skip_reason_by_path(path) == Some(TESTS)
 }
 
 /// Returns those of the sorted `files` whose paths start with `folder`.

@@ -7,7 +7,7 @@ use super::reading::read_source;
 use super::selection::LINK_TO_OUTSIDE;
 use crate::host::git::ChangedLines;
 use crate::mutate::classify::TOO_LARGE;
-use crate::results::canary::{Canary, Since};
+use crate::results::canary::{MutationRun, Since};
 use crate::text::spelling::{count, some_of};
 
 const MAX_LINKS_NAMED: usize = 3;
@@ -32,7 +32,7 @@ impl SourceFiles {
     }
 
     /// Records in the run's result what was skipped, ignored or changed, and returns notes on it for the report.
-    pub fn account(&self, canary: &mut Canary) -> Vec<String> {
+    pub fn record_summary(&self, canary: &mut MutationRun) -> Vec<String> {
         canary.skipped_sites = std::mem::take(&mut self.sites.borrow_mut().skipped);
         canary.skipped_files = self
             .selection
@@ -56,7 +56,7 @@ impl SourceFiles {
     }
 
     /// Counts the sites that ignore comments excuse, also in files that the sample never reached. Returns the notes.
-    fn record_ignore_comments(&self, canary: &mut Canary) -> Vec<String> {
+    fn record_ignore_comments(&self, canary: &mut MutationRun) -> Vec<String> {
         let sources = self
             .selection
             .candidates
@@ -66,8 +66,8 @@ impl SourceFiles {
 
         let mut notes = Vec::new();
         for source in sources {
-            canary.ignored += source.ignored;
-            for line in &source.unexplained {
+            canary.ignored += source.ignored_count;
+            for line in &source.ignores_without_reason {
                 notes.push(format!(
                     "{}:{line}: an ignore comment needs a reason, so this one has no effect.",
                     source.path
@@ -86,7 +86,7 @@ impl SourceFiles {
     /// Records how many lines of source changed since the merge base, and returns the note.
     fn record_changed_lines(
         &self,
-        canary: &mut Canary,
+        canary: &mut MutationRun,
         merge_base: &str,
         changed: &ChangedLines,
     ) -> String {

@@ -101,7 +101,7 @@ impl Search<'_> {
         };
 
         for output in &outputs {
-            let marking_line = probes::load_mark(javascript, &output.marker);
+            let marking_line = probes::mark_on_load(javascript, &output.marker);
             replace_file(
                 output.path,
                 format!("{}{marking_line}", output.text).as_bytes(),
@@ -170,7 +170,7 @@ impl Search<'_> {
         Language::by_extension(&path).is_some_and(|language| language.name == "javascript")
             && !file.is_symlink()
             && !path.contains("node_modules/")
-            && (classify::by_path(&path) == Some(GENERATED) || self.is_ignored(file))
+            && (classify::skip_reason_by_path(&path) == Some(GENERATED) || self.is_ignored(file))
     }
 
     /// Whether a file of the worktree is missing from the snapshot, which holds all that git does not ignore.

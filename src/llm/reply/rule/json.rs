@@ -2,7 +2,7 @@
 
 use serde_json::{Deserializer, Value};
 
-use super::{Rule, value_as_text};
+use super::{ReplyRule, value_as_text};
 use crate::text::pattern;
 
 /// JSON is looked for at no more than this many brackets, because each try may read to the end.
@@ -19,7 +19,7 @@ pub fn parse_path(path: &str) -> Vec<String> {
 
 /// Returns the value at `path` in each piece of JSON in the reply. If the rule names a tool, the
 /// path starts at the arguments of each call of that tool.
-pub fn find_answers(rule: &Rule, path: &[String], reply: &str) -> Vec<String> {
+pub fn find_answers(rule: &ReplyRule, path: &[String], reply: &str) -> Vec<String> {
     let extracted = extract_json(reply);
     let roots = match &rule.tool {
         Some(tool) => tool_arguments_in(tool, &extracted.values),
@@ -53,7 +53,7 @@ fn follow_path<'a>(root: &'a Value, path: &[String]) -> Option<&'a Value> {
 }
 
 /// Returns each answer that the rule knows and that follows `"key":` in text that did not parse.
-fn answers_in_malformed_json(rule: &Rule, key: &str, text: &str) -> Vec<String> {
+fn answers_in_malformed_json(rule: &ReplyRule, key: &str, text: &str) -> Vec<String> {
     // Matches `"decision": "BLOCK` and `"risk": 9`.
     let field = pattern!(r#""([^"]+)"\s*:\s*"?([^",}\n]+)"#);
     let mut answers = Vec::new();

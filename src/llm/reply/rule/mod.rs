@@ -45,7 +45,7 @@ pub struct RuleConfig {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(try_from = "RuleConfig")]
 #[schemars(with = "RuleConfig")]
-pub struct Rule {
+pub struct ReplyRule {
     pattern: Option<Regex>,
     /// The keys and indices that lead to the answer in a reply's JSON.
     path: Option<Vec<String>>,
@@ -55,7 +55,7 @@ pub struct Rule {
     meanings: Vec<(Level, Answer)>,
 }
 
-impl TryFrom<RuleConfig> for Rule {
+impl TryFrom<RuleConfig> for ReplyRule {
     type Error = String;
 
     fn try_from(config: RuleConfig) -> Result<Self, String> {
@@ -75,7 +75,7 @@ impl TryFrom<RuleConfig> for Rule {
     }
 }
 
-impl Rule {
+impl ReplyRule {
     /// Finds the answers in a reply, and translates them into verdicts.
     pub fn read(&self, reply: &str) -> Reading {
         let statements = self
@@ -98,7 +98,7 @@ impl Rule {
     }
 
     /// Returns the judge's first word for this verdict, or `None` if it has no word for it.
-    pub fn word(&self, level: Level) -> Option<&str> {
+    pub fn word_for(&self, level: Level) -> Option<&str> {
         let (_, word) = self.words().find(|(meaning, _)| *meaning == level)?;
         Some(word)
     }

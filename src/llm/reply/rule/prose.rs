@@ -1,7 +1,7 @@
 //! Finds a judge's answer in a reply of free text, when the config gives its words or scores but
 //! does not say where they stand.
 
-use super::Rule;
+use super::ReplyRule;
 use crate::llm::reply::corrections::concludes_with;
 use crate::llm::reply::decoration::{is_unticked, undecorated};
 use crate::llm::reply::tables::resolve_table_headings;
@@ -15,7 +15,7 @@ use crate::text::pattern;
 /// 3. in a plain sentence, as in "I APPROVE this change".
 ///
 /// A word for CRITICAL to which the judge corrects itself is always added.
-pub fn find_answers(rule: &Rule, lines: &[String]) -> Vec<String> {
+pub fn find_answers(rule: &ReplyRule, lines: &[String]) -> Vec<String> {
     // An added line of a diff, or a box that is not ticked, is not the judge's answer.
     let raw_lines: Vec<&str> = lines
         .iter()
@@ -60,12 +60,12 @@ fn after_label(line: &str) -> Option<&str> {
 }
 
 /// Whether this one line holds both a label and an answer.
-fn has_labelled_answer(rule: &Rule, line: &str) -> bool {
+fn has_labelled_answer(rule: &ReplyRule, line: &str) -> bool {
     after_label(line).is_some_and(|rest| leading_answer(rule, rest).is_some())
 }
 
 /// Returns the answer after each label. For a label that stands alone, that is on the next line.
-fn labelled_answers(rule: &Rule, lines: &[String]) -> Vec<String> {
+fn labelled_answers(rule: &ReplyRule, lines: &[String]) -> Vec<String> {
     let mut answers = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let text = match (after_label(line), lines.get(index + 1)) {
@@ -80,7 +80,7 @@ fn labelled_answers(rule: &Rule, lines: &[String]) -> Vec<String> {
 
 /// Returns the text up to its first punctuation, if that is an answer that the rule knows, and is
 /// neither denied nor the start of a list of the choices.
-fn leading_answer(rule: &Rule, text: &str) -> Option<String> {
+fn leading_answer(rule: &ReplyRule, text: &str) -> Option<String> {
     // The point in `2.5` and the slash in `3/10` belong to a score, and do not end it.
     let separator = pattern!(r"[.!](\s|$)|[,;:(|–—]| - |/\s*[^\d\s]| or ");
     let answer = separator.split(text).next()?.trim();
@@ -106,7 +106,7 @@ fn leading_answer(rule: &Rule, text: &str) -> Option<String> {
 /// Returns the rule's words that occur in the text exactly as they are spelt in the config.
 ///
 /// This is the weakest sort of evidence, so any negation or condition in the text rules it out.
-fn answers_in_sentences(rule: &Rule, text: &str) -> Vec<String> {
+fn answers_in_sentences(rule: &ReplyRule, text: &str) -> Vec<String> {
     let hedge = pattern!(r"(?i)\b(not|no|never|cannot|unless|if|until|before|would)\b|n't");
     if hedge.is_match(text) {
         return Vec::new();

@@ -12,7 +12,7 @@ const CRITICAL: Option<Level> = Some(Level::Critical);
 /// Checks the level that is read from `reply` by a rule with these YAML `keys`.
 #[track_caller]
 fn assert_reads(keys: &str, reply: &str, level: Option<Level>) {
-    let rule: Rule = serde_yaml::from_str(&format!("{{{keys}}}")).unwrap();
+    let rule: ReplyRule = serde_yaml::from_str(&format!("{{{keys}}}")).unwrap();
     assert_eq!(rule.read(reply).level().ok(), level, "{reply}");
 }
 
@@ -104,7 +104,7 @@ fn a_rule_that_cannot_work_is_refused() {
         ("verdicts: {LOW: ok, CRITICAL: OK}", "both LOW and CRITICAL"),
         ("verdicts: {LOW: 5..1}", "not a range"),
     ] {
-        let error = serde_yaml::from_str::<Rule>(rule).unwrap_err();
+        let error = serde_yaml::from_str::<ReplyRule>(rule).unwrap_err();
         assert!(error.to_string().contains(cause), "{rule}");
     }
 }

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::Toolchain;
-use super::recording::Recording;
+use super::recording::SwitchLog;
 use crate::mutate::Mutant;
 use crate::mutate::switches::Switch;
 use crate::testing::command::Run;
-use crate::testing::runners::recognise::Recognised;
+use crate::testing::runners::recognise::RecognisedCommand;
 use crate::testing::workers::Picking;
 
 pub struct Cargo;
@@ -24,12 +24,12 @@ impl Toolchain for Cargo {
 
     fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch> {
         let switch = mutant.rust_switch(&is_on(mutant, number, folder));
-        let probe = mutant.probe(&is_on(mutant, number + 1, folder));
+        let probe = mutant.reach_probe(&is_on(mutant, number + 1, folder));
         switch.into_iter().chain(probe).collect()
     }
 
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
-        let has_separate_probe = mutant.probe("").is_some();
+        let has_separate_probe = mutant.reach_probe("").is_some();
         Some(if has_separate_probe {
             number + 1
         } else {
@@ -53,8 +53,13 @@ impl Toolchain for Cargo {
         &[]
     }
 
-    fn picking(&self, recognised: Recognised, recording: &Recording, control: &Run) -> Picking {
-        let targets = recording.targets(&control.finished.stderr);
+    fn picking(
+        &self,
+        recognised: RecognisedCommand,
+        recording: &SwitchLog,
+        control: &Run,
+    ) -> Picking {
+        let targets = recording.target_flags(&control.finished.stderr);
         Box::new(move |worktree, test| {
             let words = recognised
                 .runner

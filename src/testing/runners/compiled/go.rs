@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Toolchain;
-use super::recording::Recording;
+use super::recording::SwitchLog;
 use crate::mutate::Mutant;
 use crate::mutate::switches::Switch;
 use crate::testing::command::Run;
 use crate::testing::runners::drivers;
-use crate::testing::runners::recognise::Recognised;
+use crate::testing::runners::recognise::RecognisedCommand;
 use crate::testing::workers::Picking;
 use crate::text::hash;
 
@@ -31,7 +31,7 @@ impl Toolchain for Go {
     }
 
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
-        if mutant.has_tight_go_switch() {
+        if mutant.go_switch_shows_reach() {
             Some(number)
         } else {
             None
@@ -66,7 +66,7 @@ impl Toolchain for Go {
         &["-count=1", "-vet=off"]
     }
 
-    fn picking(&self, recognised: Recognised, _: &Recording, _: &Run) -> Picking {
+    fn picking(&self, recognised: RecognisedCommand, _: &SwitchLog, _: &Run) -> Picking {
         Box::new(move |worktree, test| {
             // A subtest such as `TestAdd/zero` is run through its parent.
             let name = test

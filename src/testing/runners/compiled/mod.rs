@@ -17,7 +17,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use rustix::process::Signal;
 
-use super::recognise::Recognised;
+use super::recognise::RecognisedCommand;
 use super::{Classify, QuickRuns, SWITCHES_FAILED, TestRunner};
 use crate::config::text::read_leniently;
 use crate::host::ending::Crash;
@@ -32,7 +32,7 @@ use crate::testing::verdict::Verdict;
 use crate::testing::workers::{Edit, Picking, Workers};
 pub use cargo::Cargo;
 pub use go::Go;
-use recording::Recording;
+use recording::SwitchLog;
 use sifting::{Build, sift};
 
 /// A test binary that is run directly gets this time, plus `TIME_FACTOR` times what it takes with every switch off.
@@ -59,13 +59,18 @@ pub trait Toolchain: Sync {
     fn switched_flags(&self) -> &[&str];
 
     /// Returns the way to run a single test on a real edit. `control` is the run that was recorded.
-    fn picking(&self, recognised: Recognised, recording: &Recording, control: &Run) -> Picking;
+    fn picking(
+        &self,
+        recognised: RecognisedCommand,
+        recording: &SwitchLog,
+        control: &Run,
+    ) -> Picking;
 }
 
 /// Builds and runs one batch of switched mutants, in every worktree.
 struct Switches<'a> {
     workers: &'a Workers<'a>,
-    recognised: &'a Recognised,
+    recognised: &'a RecognisedCommand,
     toolchain: &'a dyn Toolchain,
     /// Holds each job's log, and the file that says which switch is on. A file also reaches a program that
     /// a test starts with an empty environment.
@@ -95,7 +100,7 @@ struct Findings<'m> {
 
 /// A well-known runner for a compiled language.
 pub struct Switched {
-    pub recognised: Recognised,
+    pub recognised: RecognisedCommand,
     pub toolchain: &'static dyn Toolchain,
 }
 
@@ -124,13 +129,13 @@ impl TestRunner for Switched {
         };
 
         // What was learnt here also speeds up the real edits that follow.
-        workers.learn(&findings.controls, true);
+        workers.learn_accepted_runs(&findings.controls, true);
         let stopping = if self.recognised.runner.stop_flag.is_some() {
-            Some(self.recognised.whole(&workers.worktree(0)))
+            Some(self.recognised.whole_suite(&workers.worktree(0)))
         } else {
             None
         };
-        workers.stopping = stopping;
+        workers.fail_fast_command = stopping;
         workers.picking = Some(findings.picking);
         Ok(findings.runs)
     }
@@ -181,7 +186,7 @@ impl<'a> Switches<'a> {
         };
         // A macro or a build script has read these switches, and a later build could bake their effect in.
         let during_build = self.recording(0);
-        built.retain(|mutant| !during_build.has_read(self.number(mutant)));
+        built.retain(|mutant| !during_build.was_read(self.number(mutant)));
 
         let mut controls = workers.everywhere("control of the switches", |job| {
             self.run_tests(job, None, workers.mutant_limits())
@@ -196,12 +201,12 @@ impl<'a> Switches<'a> {
             run.finished.elapsed += build_time;
         }
 
-        let recordings: Vec<Recording> =
+        let recordings: Vec<SwitchLog> =
             (0..workers.jobs()).map(|job| self.recording(job)).collect();
         let recording = &recordings[0];
         let (reached, unreached): (Vec<&Mutant>, _) = built
             .into_iter()
-            .partition(|mutant| recording.has_read(self.number(mutant)));
+            .partition(|mutant| recording.was_read(self.number(mutant)));
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
             self.test_mutant(job, mutant, &recordings[job], limits, classify)
         })?;
@@ -241,7 +246,7 @@ impl<'a> Switches<'a> {
         &self,
         job: usize,
         mutant: &Mutant,
-        recording: &Recording,
+        recording: &SwitchLog,
         limits: Limits,
         classify: Classify,
     ) -> Result<Option<Verdict>> {
@@ -263,17 +268,20 @@ impl<'a> Switches<'a> {
         if has_aborted(&run) {
             return Ok(Some(Verdict {
                 killing_test: Some(Test::default()),
-                ..Verdict::new(Status::Caught, format!("rejected: {}", run.ending()))
+                ..Verdict::new(
+                    Status::Caught,
+                    format!("rejected: {}", run.describe_ending()),
+                )
             }));
         }
         classify(self.workers, mutant, &run).map(Some)
     }
 
     /// Notes for each mutant that was not caught whether its edited code ran, where the recording can tell.
-    fn note_reaches(&self, runs: &mut QuickRuns, recording: &Recording) {
+    fn note_reaches(&self, runs: &mut QuickRuns, recording: &SwitchLog) {
         for mutant in runs.accepted.clone() {
             if let Some(probe) = self.toolchain.probe(mutant, self.number(mutant)) {
-                runs.note_reach(mutant, recording.has_read(probe));
+                runs.note_reach(mutant, recording.was_read(probe));
             }
         }
         for mutant in runs.unreached.clone() {
@@ -325,9 +333,9 @@ impl<'a> Switches<'a> {
     }
 
     /// Reads what the switches in a job's worktree have logged so far.
-    fn recording(&self, job: usize) -> Recording {
+    fn recording(&self, job: usize) -> SwitchLog {
         let folder = &self.folders[job];
-        Recording::read(&read_leniently(&folder.join("log")), |name| {
+        SwitchLog::read(&read_leniently(&folder.join("log")), |name| {
             fs::read(folder.join("environments").join(name)).ok()
         })
     }
@@ -359,7 +367,7 @@ impl<'a> Switches<'a> {
             worktree.write(path, &content)?;
             places.extend(owners.into_iter().zip(switched.lines));
         }
-        worktree.settle()?;
+        worktree.date_edits_now()?;
 
         let flags = [
             self.toolchain.building_flags(),
@@ -395,11 +403,11 @@ impl<'a> Switches<'a> {
         &self,
         job: usize,
         mutant: &Mutant,
-        recording: &Recording,
+        recording: &SwitchLog,
         limits: Limits,
     ) -> Result<Option<Run>> {
         let number = self.number(mutant);
-        let switch_on = format!("{number} {}", recording.limit(number));
+        let switch_on = format!("{number} {}", recording.read_limit(number));
         for direct in recording.commands(number) {
             // These tests fail when run directly even with the switch off, so only the runner can judge.
             let Some(usual) = self.time_to_pass(job, &direct, limits)? else {
@@ -483,7 +491,7 @@ impl<'a> Switches<'a> {
             .variables
             .push(("RUST_BACKTRACE".to_owned(), "0".into()));
         let run = tests.run(&worktree, limits)?;
-        worktree.tidy()?;
+        worktree.undo_commands()?;
         Ok(run)
     }
 }

@@ -66,7 +66,7 @@ struct Callers {
 
 /// Who read each switch during one run.
 #[derive(Debug, Default)]
-pub struct Recording {
+pub struct SwitchLog {
     callers_by_switch: HashMap<usize, Callers>,
     /// The Rust tests that read some switch thousands of times, and so are probably slow.
     busy_tests: HashSet<Caller>,
@@ -111,7 +111,7 @@ impl Caller {
     }
 }
 
-impl Recording {
+impl SwitchLog {
     /// Reads a log. `saved_environment` returns the variables that the program with a given file name saved.
     pub fn read(log: &str, saved_environment: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
         let mut recording = Self::default();
@@ -161,7 +161,7 @@ impl Recording {
     }
 
     /// Whether anything read the switch.
-    pub fn has_read(&self, switch: usize) -> bool {
+    pub fn was_read(&self, switch: usize) -> bool {
         self.callers_by_switch.contains_key(&switch)
     }
 
@@ -173,7 +173,7 @@ impl Recording {
     }
 
     /// Returns the number of reads after which a run with this switch on counts as an endless loop.
-    pub fn limit(&self, switch: usize) -> u64 {
+    pub fn read_limit(&self, switch: usize) -> u64 {
         let logged_reads = self
             .callers_by_switch
             .get(&switch)
@@ -239,7 +239,7 @@ impl Recording {
     /// Maps the name of each Rust test to cargo's flag for building only its binary, such as `--lib` or `--test=cli`.
     ///
     /// `cargo_output` is what cargo printed when it built or ran the binaries that were recorded.
-    pub fn targets(&self, cargo_output: &str) -> HashMap<String, String> {
+    pub fn target_flags(&self, cargo_output: &str) -> HashMap<String, String> {
         let binaries = test_binaries(cargo_output);
         let mut flags = HashMap::new();
         for caller in self
@@ -334,7 +334,7 @@ mod tests {
 
     #[test]
     fn only_the_tests_of_a_test_binary_are_run_directly_and_the_busy_ones_last() {
-        let recording = Recording::read(LOG, |_| Some(b"A=b=c\0".to_vec()));
+        let recording = SwitchLog::read(LOG, |_| Some(b"A=b=c\0".to_vec()));
         assert_eq!(
             recording.commands(0).next().unwrap().call.variables,
             [("A".to_owned(), "b=c".into())]
@@ -355,7 +355,7 @@ mod tests {
             [false, true]
         );
         assert_eq!(
-            recording.limit(0),
+            recording.read_limit(0),
             MIN_READ_LIMIT + 4098 * READ_LIMIT_FACTOR
         );
     }
@@ -366,7 +366,7 @@ mod tests {
         let json =
             test_binary("lib", "a", "/t/deps/a-1") + &test_binary("test", "b-c", "/t/deps/b_c-2");
         for output in [text, &json] {
-            let targets = Recording::read(LOG, |_| Some(b"A=b".to_vec())).targets(output);
+            let targets = SwitchLog::read(LOG, |_| Some(b"A=b".to_vec())).target_flags(output);
             assert_eq!(
                 [&targets["one"], &targets["three"]],
                 ["--lib", "--test=b-c"],

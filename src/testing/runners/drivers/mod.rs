@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::known::{Family, KnownRunner};
-use super::recognise::Recognised;
+use super::recognise::RecognisedCommand;
 use crate::host::process::Limits;
 use crate::host::worktree::Worktree;
 use crate::testing::command::QuickCommand;
@@ -47,12 +47,12 @@ pub fn install(folder: &Path) -> Result<()> {
 
 /// Returns the command that starts the runner with its driver from `folder`, and with no flag for stopping early.
 pub fn command(
-    recognised: &Recognised,
+    recognised: &RecognisedCommand,
     worktree: &Worktree,
     folder: &str,
     limits: Limits,
 ) -> Result<QuickCommand> {
-    let mut quick = recognised.whole(worktree);
+    let mut quick = recognised.whole_suite(worktree);
     let mut arguments = Vec::new();
     match recognised.runner.family {
         Family::Pytest => {

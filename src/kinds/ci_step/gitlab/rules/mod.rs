@@ -7,7 +7,7 @@ use super::condition::{self, Variable};
 use super::jobs::{Jobs, Located};
 use super::pipeline::Pipeline;
 use crate::glob::Glob;
-use crate::kinds::ci_step::service::{Obstacle, Route};
+use crate::kinds::ci_step::service::{FailureEffect, Obstacle};
 
 /// One job in one sort of pipeline.
 pub struct JobInPipeline<'a> {
@@ -21,7 +21,7 @@ pub struct JobInPipeline<'a> {
 
 impl<'a> JobInPipeline<'a> {
     /// Works out what the job's failure does to the pipeline.
-    pub fn route(&self) -> Route {
+    pub fn route(&self) -> FailureEffect {
         // `workflow: rules` decide whether there is a pipeline at all.
         let workflow_rules = self
             .jobs
@@ -29,7 +29,7 @@ impl<'a> JobInPipeline<'a> {
             .find_map(|workflow| workflow.get("rules"));
         let pipeline_route = match workflow_rules {
             Some(rules) => self.route_by_rules(rules, route_under_workflow_rule),
-            None => Route::red(),
+            None => FailureEffect::red(),
         };
         if !pipeline_route.is_red() {
             return pipeline_route;
@@ -42,10 +42,12 @@ impl<'a> JobInPipeline<'a> {
             None => self.route_by_only_and_except(workflow_rules),
         };
         if job_route.is_red() && self.jobs.extends_missing_job(self.job) {
-            return Route::red_depending_on("a job that it extends, from a file that is not here");
+            return FailureEffect::red_depending_on(
+                "a job that it extends, from a file that is not here",
+            );
         }
         // If the job itself leaves nothing open, what remains is any uncertainty about the pipeline.
-        if job_route == Route::red() {
+        if job_route == FailureEffect::red() {
             pipeline_route
         } else {
             job_route
@@ -59,10 +61,10 @@ impl<'a> JobInPipeline<'a> {
     fn route_by_rules(
         &self,
         list: Located<'a>,
-        route_under: impl Fn(Located<'a>) -> Route,
-    ) -> Route {
+        route_under: impl Fn(Located<'a>) -> FailureEffect,
+    ) -> FailureEffect {
         let Some(rules) = self.jobs.flatten(list) else {
-            return Route::red_depending_on("rules from another file");
+            return FailureEffect::red_depending_on("rules from another file");
         };
 
         let mut possible_routes = Vec::new();
@@ -78,15 +80,17 @@ impl<'a> JobInPipeline<'a> {
             }
         }
         if !is_any_match_certain {
-            possible_routes.push(Route::Elsewhere(Obstacle::new(
+            possible_routes.push(FailureEffect::NotForPullRequests(Obstacle::new(
                 "`rules` that no merge request matches",
                 r#"Add the rule `if: $CI_PIPELINE_SOURCE == "merge_request_event"`."#,
                 list.location(),
             )));
         }
 
-        if possible_routes.iter().any(Route::is_red) && !possible_routes.iter().all(Route::is_red) {
-            return Route::red_depending_on("variables in its `rules`");
+        if possible_routes.iter().any(FailureEffect::is_red)
+            && !possible_routes.iter().all(FailureEffect::is_red)
+        {
+            return FailureEffect::red_depending_on("variables in its `rules`");
         }
         possible_routes.remove(0)
     }
@@ -148,7 +152,7 @@ impl<'a> JobInPipeline<'a> {
 
     /// Returns the route that `when` and `allow_failure` give. `rule` is the rule that matched, whose keys override the
     /// job's, or `None` for a job without rules.
-    fn route_by_when_and_allow_failure(&self, rule: Option<Located<'a>>) -> Route {
+    fn route_by_when_and_allow_failure(&self, rule: Option<Located<'a>>) -> FailureEffect {
         let allow_failure = self.effective_key(rule, "allow_failure");
 
         if let Some(when) = self.effective_key(rule, "when")
@@ -165,23 +169,25 @@ impl<'a> JobInPipeline<'a> {
                 when.location(),
             );
             return match value {
-                "never" => Route::Elsewhere(obstacle),
-                "manual" if !may_fail => Route::red_depending_on("someone starting it by hand"),
+                "never" => FailureEffect::NotForPullRequests(obstacle),
+                "manual" if !may_fail => {
+                    FailureEffect::red_depending_on("someone starting it by hand")
+                }
                 // This is an optional manual job, or an `on_failure` job, which runs only once the pipeline is red.
-                _ => Route::Green(obstacle),
+                _ => FailureEffect::Green(obstacle),
             };
         }
 
         match allow_failure {
-            Some(allow_failure) if is_true(allow_failure) => Route::Green(Obstacle::new(
+            Some(allow_failure) if is_true(allow_failure) => FailureEffect::Green(Obstacle::new(
                 "`allow_failure: true`",
                 "Remove `allow_failure: true`.",
                 allow_failure.location(),
             )),
             Some(allow_failure) if allow_failure.get("exit_codes").is_some() => {
-                Route::red_depending_on("the exit codes under `allow_failure`")
+                FailureEffect::red_depending_on("the exit codes under `allow_failure`")
             }
-            _ => Route::red(),
+            _ => FailureEffect::red(),
         }
     }
 
@@ -193,14 +199,16 @@ impl<'a> JobInPipeline<'a> {
 }
 
 /// Returns the route if this rule under `workflow` decides. Any rule but one with `when: never` starts the pipeline.
-fn route_under_workflow_rule(rule: Located) -> Route {
+fn route_under_workflow_rule(rule: Located) -> FailureEffect {
     match rule.get("when") {
-        Some(when) if when.text() == Some("never") => Route::Elsewhere(Obstacle::new(
-            "`when: never` under `workflow`",
-            "Let merge requests start a pipeline.",
-            when.location(),
-        )),
-        _ => Route::red(),
+        Some(when) if when.text() == Some("never") => {
+            FailureEffect::NotForPullRequests(Obstacle::new(
+                "`when: never` under `workflow`",
+                "Let merge requests start a pipeline.",
+                when.location(),
+            ))
+        }
+        _ => FailureEffect::red(),
     }
 }
 

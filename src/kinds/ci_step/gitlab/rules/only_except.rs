@@ -4,11 +4,14 @@ use super::JobInPipeline;
 use crate::kinds::ci_step::gitlab::condition;
 use crate::kinds::ci_step::gitlab::jobs::Located;
 use crate::kinds::ci_step::gitlab::pipeline::{Pipeline, SOURCE_BRANCH};
-use crate::kinds::ci_step::service::{Obstacle, Route};
+use crate::kinds::ci_step::service::{FailureEffect, Obstacle};
 
 impl<'a> JobInPipeline<'a> {
     /// Returns the route of a job that has no `rules`. `workflow_rules` are the pipeline's rules, if it has any.
-    pub(super) fn route_by_only_and_except(&self, workflow_rules: Option<Located<'a>>) -> Route {
+    pub(super) fn route_by_only_and_except(
+        &self,
+        workflow_rules: Option<Located<'a>>,
+    ) -> FailureEffect {
         let only = self.jobs.job_key(self.job, "only");
         let except = self.jobs.job_key(self.job, "except");
 
@@ -27,19 +30,19 @@ impl<'a> JobInPipeline<'a> {
                 .or(except)
                 .or_else(|| self.jobs.top_level(self.job).next())
             else {
-                return Route::red();
+                return FailureEffect::red();
             };
             let obstacle = Obstacle::new(
                 "`only` or `except`",
                 "Let the job run for `merge_requests`.",
                 culprit.location(),
             );
-            return Route::Elsewhere(obstacle.which("leave out merge requests"));
+            return FailureEffect::NotForPullRequests(obstacle.which("leave out merge requests"));
         }
 
         let route = self.route_by_when_and_allow_failure(None);
         if route.is_red() && (is_included.is_none() || is_excluded.is_none()) {
-            return Route::red_depending_on("its `only` or `except`");
+            return FailureEffect::red_depending_on("its `only` or `except`");
         }
         route
     }

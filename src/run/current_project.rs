@@ -11,7 +11,7 @@ use crate::evidence::CurrentProject;
 use crate::host::checkout::Checkout;
 use crate::host::git;
 use crate::kinds::git_hooks;
-use crate::testing::weakening::Part;
+use crate::testing::weakening::TestRole;
 use crate::text::hash;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -28,7 +28,7 @@ impl Project {
     pub fn open(checkout: Checkout) -> Result<Self> {
         let checkout = Arc::new(checkout);
         Ok(Self {
-            guardrail_files: inputs::settings_in(&checkout)?,
+            guardrail_files: inputs::guardrail_settings(&checkout)?,
             checkout,
             test_digests: OnceCell::new(),
         })
@@ -49,7 +49,7 @@ impl CurrentProject for Project {
     }
 
     fn local_settings(&self) -> Vec<String> {
-        inputs::quiet_settings(&self.checkout.root)
+        inputs::easily_missed_settings(&self.checkout.root)
     }
 
     fn digest_of(&self, path: &str) -> Option<String> {
@@ -61,14 +61,15 @@ impl CurrentProject for Project {
     }
 
     fn untracked(&self, paths: &[String]) -> Vec<String> {
-        provenance::untracked(&self.checkout.root, paths.iter()).unwrap_or_else(|_| paths.to_vec())
+        provenance::untracked_paths(&self.checkout.root, paths.iter())
+            .unwrap_or_else(|_| paths.to_vec())
     }
 
     fn uncommitted(&self, paths: &[String]) -> Vec<String> {
         let mut existing = paths.to_vec();
         existing.retain(|path| self.checkout.root.join(path).exists());
 
-        let Ok(changed) = provenance::changed(&self.checkout) else {
+        let Ok(changed) = provenance::changed_paths(&self.checkout) else {
             return existing;
         };
         let untracked = if self.checkout.repo.is_some() {
@@ -81,18 +82,18 @@ impl CurrentProject for Project {
     }
 
     fn active_git_hooks(&self) -> BTreeMap<String, String> {
-        git_hooks::armed(&self.checkout).unwrap_or_default()
+        git_hooks::active_hook_digests(&self.checkout).unwrap_or_default()
     }
 
     fn test_digests(&self) -> &BTreeMap<String, String> {
         self.test_digests.get_or_init(|| {
             let files = self.checkout.files().unwrap_or_default();
-            inputs::tests_in(&self.checkout.root, files)
+            inputs::test_digests(&self.checkout.root, files)
         })
     }
 
     fn test_text(&self, path: &str) -> Option<String> {
-        inputs::tests_of(&self.checkout.root, path)
+        inputs::test_text(&self.checkout.root, path)
     }
 
     fn committed_test_text(&self, path: &str, commit: &str, digest: &str) -> Option<String> {
@@ -102,7 +103,7 @@ impl CurrentProject for Project {
         let bytes = git::run(&self.checkout.root, &arguments).ok()?;
 
         let content = String::from_utf8_lossy(&bytes);
-        let text = Part::of(path)?.text(content.trim_start_matches(BYTE_ORDER_MARK))?;
+        let text = TestRole::of(path)?.test_text(content.trim_start_matches(BYTE_ORDER_MARK))?;
         if hash::of_text(text.as_bytes()) != digest {
             return None;
         }
