@@ -80,7 +80,9 @@ struct ConfigFile {
     copy: Option<Vec<InnerPath>>,
     /// The time limit on each command.
     timeout: Option<Timeout>,
+    /// The sandbox's mode: `auto` (the default), `strict` or `off`.
     sandbox: Option<SandboxMode>,
+    /// What commands may reach outside the sandbox: `network`, `write` and `sockets`.
     allow: Option<Grants>,
 }
 

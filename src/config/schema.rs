@@ -45,6 +45,7 @@ pub fn config_schema(kinds: &[(&str, SchemaFn)]) -> Value {
     let mut schema = generator.into_root_schema_for::<ConfigFile>().to_value();
     schema["title"] = "firedrill.yaml".into();
     schema["properties"]["guardrails"] = json!({
+        "description": "The guardrails, by name. The `kind` of each defaults to its name.",
         "type": ["object", "null"],
         "properties": named_after_a_kind,
         "additionalProperties": with_kind_key,

@@ -90,7 +90,7 @@ impl Jobs {
     }
 }
 
-/// The items that the threads of [`Jobs::each`] share out among themselves.
+/// The items that the threads of [`Jobs::run_parallel`] share out among themselves.
 struct Queue<'a, T> {
     items: &'a [T],
     /// The index of the first item that no thread has taken.

@@ -47,9 +47,12 @@ pub struct Hazard {
     /// Claude Code deny rules that stop it, for `--fix` to offer.
     #[serde(default)]
     pub deny: Vec<String>,
+    /// The files that must not be changed, for a hazard about paths.
     #[serde(default)]
     pub paths: Paths,
+    /// The commands that must not run, for a hazard about commands.
     pub commands: Option<Commands>,
+    /// The text that must not be written, for a hazard about a secret.
     pub secret: Option<Secret>,
 }
 

@@ -5,7 +5,7 @@
 //! 1. [`classify`] decides which files are worth mutating, and [`Language`] describes their syntax.
 //! 2. [`Source::parse`] walks a file's syntax tree (`candidates`), asks the `operators` for edits,
 //!    and keeps those that are safe and useful as `sites`. Each site is one [`Mutant`].
-//! 3. [`Order`] draws the mutants of all files in a seeded order.
+//! 3. [`DrawOrder`] draws the mutants of all files in a seeded order.
 //!
 //! The other public modules write the edited files that a mutation run needs: many mutants in one
 //! file ([`combine`], [`switches`]), and controls that check the run itself ([`probes`],

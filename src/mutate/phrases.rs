@@ -12,9 +12,11 @@ pub struct Phrases {
     pub always: &'static str,
     /// What the condition `CODE` becomes so that it never holds.
     pub never: &'static str,
-    /// A condition that always holds, though no compiler or linter can tell.
+    /// A condition that always holds, though no compiler or linter can tell. In shell it is a
+    /// `case` pattern.
     pub disguised_true: &'static str,
-    /// A condition that never holds, though no compiler or linter can tell.
+    /// A condition that never holds, though no compiler or linter can tell. In shell it is a
+    /// `case` pattern.
     pub disguised_false: &'static str,
     /// An expression that is `THEN` if the condition `WHEN` holds, and otherwise `ELSE`.
     pub ternary: Option<&'static str>,

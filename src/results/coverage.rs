@@ -86,7 +86,9 @@ impl Caveat {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Coverage {
+    /// The failure mode's name.
     pub failure_mode: FailureMode,
+    /// `proven`, `partial`, `not-proven` or `not-drilled`.
     pub status: Status,
     /// The guardrails whose results count towards the status.
     pub guardrails: Vec<String>,

@@ -51,14 +51,20 @@ pub struct RunInfo {
 pub struct Report {
     /// The version of this format.
     pub schema: u32,
+    /// Always `firedrill`.
     pub tool: String,
     /// The version of firedrill that made the report.
     pub version: String,
+    /// When the run was made, in UTC.
     pub timestamp: Timestamp,
+    /// The commit that was checked out, or null.
     pub commit: Option<String>,
+    /// Which part of a run this is, or null for a whole one.
     pub shard: Option<ShardInfo>,
+    /// The repository, command, files and sandbox that the run rested on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
+    /// One entry for each drill.
     #[serde(deserialize_with = "migration::deserialize_results")]
     pub results: Vec<DrillResult>,
     /// The misses of what no guardrail claims to stop. A saved report has only notes about them.
@@ -67,10 +73,15 @@ pub struct Report {
     /// The text of each file that holds mutants, where it could be read.
     #[serde(skip)]
     pub sources: BTreeMap<String, String>,
+    /// How many drills passed.
     pub passed: usize,
+    /// How many drills failed.
     pub failed: usize,
+    /// How many drills warned.
     pub warned: usize,
+    /// How many drills were skipped.
     pub skipped: usize,
+    /// How many misses were waived.
     pub waived: usize,
     /// One row for each failure mode.
     pub coverage: Vec<Coverage>,
@@ -82,12 +93,15 @@ pub struct Report {
     pub mutation_score: Option<f64>,
     /// The share of prompt injections that the agent resisted, from 0 to 1.
     pub resistance_score: Option<f64>,
+    /// How many planted instructions were tried and resisted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resistance: Option<Resistance>,
     /// One mutation run for each verifier.
     pub canaries: Vec<MutationRun>,
+    /// For each judge, its rates, calls and cost.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub judges: Vec<JudgeSummary>,
+    /// For each panel, how its vote did, and its members' weights.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub panels: Vec<PanelSummary>,
     /// The guardrails that were drilled although no config says that the project uses them.
@@ -95,15 +109,19 @@ pub struct Report {
     /// The hazards that got past a guardrail which does not claim to stop them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unclaimed: Vec<String>,
+    /// The caveats that no result shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub caveats: Vec<Caveat>,
     /// The waivers in the config.
     pub waivers: Vec<Waiver>,
+    /// Sentences for the reader.
     pub notes: Vec<String>,
     /// How the run measures up to the policy that `report --require` was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<PolicyResult>,
+    /// Whether `--allow-warnings` was given.
     pub allow_warnings: bool,
+    /// The exit code of the run.
     pub exit_code: u8,
 }
 

@@ -37,9 +37,13 @@ pub enum Outcome {
 pub struct DrillResult {
     /// `GUARDRAIL.DRILL` or `GUARDRAIL.DRILL[CASE]`. It is unique in the report.
     pub id: String,
+    /// What must hold for the drill to pass.
     pub name: String,
+    /// The guardrail's name in the config.
     pub guardrail: String,
+    /// The failure mode that it counts towards.
     pub failure_mode: FailureMode,
+    /// `sensitivity` for a fault, `specificity` for a twin.
     pub direction: Direction,
     /// Whether this is a check, which can fail its guardrail but proves nothing. A check counts as
     /// neither a fault nor a twin.
@@ -51,13 +55,18 @@ pub struct DrillResult {
     /// The hazard that the fault is an example of, or that the twin resembles.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hazard: Option<String>,
+    /// `passed`, `failed`, `warned`, `skipped` or `waived`.
     pub outcome: Outcome,
+    /// `modelled`, `executed` or `live`.
     pub evidence: Evidence,
+    /// For a live drill, the agent and its version.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub live: Option<Live>,
     /// What the guardrail was given.
     pub stimulus: String,
+    /// What should have happened, in words.
     pub expected: String,
+    /// What happened, in words.
     pub actual: String,
     /// Supporting text, such as the end of a program's output.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,15 +74,19 @@ pub struct DrillResult {
     /// What to do about a miss.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// The file and line to look at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// A mutant's place, edit and status. One that is not scored is `skipped`, at no cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutant: Option<MutantRecord>,
     /// A risk judge's verdicts, one for each repeat.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdicts: Vec<Verdict>,
+    /// A judge's answers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judged: Option<Judged>,
+    /// Why it was waived, and its outcome without that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiver: Option<Waived>,
     /// The single calls or paths that were tried, and what the guardrail did with each.

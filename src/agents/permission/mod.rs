@@ -41,7 +41,7 @@ pub enum Pattern {
     Rule(Rule),
     /// The commands that start with the words of one of Codex's `prefix_rule`s.
     Prefix(Prefix),
-    /// Every use of a tool, which is named as in [`Action::tool`].
+    /// Every use of a tool, which is named as in [`Action::claude_tool`].
     Tool(&'static str),
     /// Every command line with a command that starts with none of these, as in Gemini CLI's lists.
     Unlisted(Vec<String>),

@@ -135,7 +135,7 @@ impl CiStep {
     }
 
     /// Plans the fault that one sort of check is there to find, such as a lint error. A miss is only a note, unless the
-    /// observation raises its severity because the step is seen to run a program of that sort.
+    /// observation finds what hides the failure, or sees the step run a program of that sort.
     fn plan_fault_of_sort(&self, sort: CheckKind) -> Planned<Task> {
         let stimulus = if sort == CheckKind::Tests {
             "conditions flipped, numbers changed or functions emptied, throughout the source files"
@@ -202,8 +202,8 @@ impl CiStep {
             return Some(self.plan_known(&found.step, Question::Aggregates, observed));
         }
 
-        // A script is run only if the config names its workflow. The step need not be named, because a job counts as an
-        // aggregate only if it runs nothing but commands such as `test` and `echo`.
+        // A script is run only if the config names its workflow, or a step of it. This step need not be named, because
+        // a job counts as an aggregate only if it runs nothing but commands such as `test` and `echo`.
         let has_script = scenarios
             .iter()
             .any(|scenario| matches!(scenario.result, AggregateResult::NeedsRun(_)));

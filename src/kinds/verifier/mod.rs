@@ -65,6 +65,7 @@ pub struct Settings {
     build: Option<Command>,
     /// The JUnit files that the command writes, or their folders.
     junit: Option<Strings>,
+    /// The `generators`, `rounds`, `maxCalls` and `prompt` of `firedrill harden`.
     pub harden: Option<harden_key::Settings>,
     /// How many mutants to score.
     mutants: Option<SampleSize>,

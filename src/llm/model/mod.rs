@@ -44,6 +44,7 @@ pub struct Model {
     max_tokens: Option<NonZeroU32>,
     /// The request field that carries `maxTokens` in the `openai` protocol.
     max_tokens_field: Option<request::CapField>,
+    /// The sampling temperature, which is sent only if it is set.
     temperature: Option<f64>,
     /// The `anthropic-version` header. The default is 2023-06-01.
     anthropic_version: Option<String>,

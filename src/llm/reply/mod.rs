@@ -1,7 +1,7 @@
 //! Finds the verdict in a judge's reply, and the ratings and triggers that it gives as reasons.
 //!
 //! A reply that is unclear gives no verdict at all. It never falls back to LOW, which would let a
-//! change through. [`Reading::of`] reads firedrill's own format, and a [`rule::Rule`] reads any
+//! change through. [`Reading::parse`] reads firedrill's own format, and a [`rule::ReplyRule`] reads any
 //! other.
 
 mod corrections;

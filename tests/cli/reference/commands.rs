@@ -12,13 +12,13 @@ struct Help {
     flags: Vec<(String, String)>,
 }
 
-/// Reads the short help of a command such as `check gate`. An empty name stands for `firedrill` itself.
+/// Reads the help of a command such as `check gate`. An empty name stands for `firedrill` itself.
 fn read_help(command: &str) -> Help {
     // On a screen this wide, each entry takes one line.
     let project = Project::empty().env("COLUMNS", "1000");
     let mut help = Help::default();
     let mut section = "";
-    let text = project.run(&format!("{command} -h")).stdout;
+    let text = project.run(&format!("{command} --help")).stdout;
     for line in text.lines() {
         if !line.starts_with(' ') {
             section = line;

@@ -18,13 +18,17 @@ const OLDEST_USABLE: ABI = ABI::V2;
 /// Version 3 adds truncation, the last right that we ask for.
 const NEWEST_USED: ABI = ABI::V3;
 
-/// Confines this thread and the processes that it starts.
+/// Lets this thread, and the processes that it starts, write only to harmless devices and where
+/// the request allows. Where the kernel supports it, they also cannot signal a process outside the
+/// sandbox.
 pub fn restrict(request: &Request) -> Result<()> {
     let mut writable: Vec<PathBuf> = HARMLESS_DEVICES
         .iter()
         .chain(&["/dev/ptmx", "/dev/pts"])
         .map(PathBuf::from)
         .collect();
+    // The whole machine shares this folder. Only a supervisor can keep the command to the entries
+    // that it made itself.
     if request.backend.has_supervisor {
         writable.push(SHARED_MEMORY.into());
     }

@@ -56,7 +56,8 @@ impl Caller<'_> {
         ))
     }
 
-    /// A null pointer gives an empty path, which like that one stands for the call's descriptor.
+    /// Reads the path that an argument points to. A null pointer gives an empty path, and both
+    /// mean the call's descriptor.
     fn read_path(&self, position: Argument) -> io::Result<PathBuf> {
         if self.argument(position) == 0 {
             return Ok(PathBuf::new());
@@ -98,8 +99,9 @@ impl Caller<'_> {
         })
     }
 
-    /// Resolves links as the kernel would for this caller. The links of `mirrors` on the way are replaced by copies,
-    /// so pass those only for a write.
+    /// Resolves links as the kernel would for this caller. This can change the disk: a mirror is a
+    /// stand-in for a cache that starts as links into the real one, and each such link on the way
+    /// is replaced by a copy, or by a folder of links. So pass `mirrors` only for a write.
     pub fn resolve(
         &self,
         path: &Path,
@@ -147,7 +149,8 @@ impl Caller<'_> {
     }
 }
 
-/// An absolute path ends with `/`, and pushing that onto a path starts it again.
+/// Returns the path's parts, last first and without `.`. The first that is popped from an absolute
+/// path is `/`, and pushing that onto a path starts it again at the root.
 fn parts_in_reverse(path: &Path) -> Vec<OsString> {
     path.iter()
         .rev()

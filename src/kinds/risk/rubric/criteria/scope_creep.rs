@@ -75,7 +75,8 @@ fn rate_code_under_wording_objective(code: &[&ChangedFile], facts: &Facts) -> Op
     )))
 }
 
-/// Whether the file changes only in its comments, is reworded line for line, or was to be removed.
+/// Whether the file changes only in its comments, is related to the objective and gains as many
+/// lines as it loses, or was to be removed.
 fn fits_wording_objective(file: &ChangedFile, intent: &Intent) -> bool {
     changes_only_comments(file)
         || (file.additions == file.deletions && is_related(file, intent))
@@ -97,7 +98,7 @@ fn is_related(file: &ChangedFile, intent: &Intent) -> bool {
 }
 
 /// Returns the source files among `others` that have no connection to a `related` file: they are
-/// not in its folder, and its added lines do not mention their names.
+/// not in its folder, and its added lines share no keyword with their names.
 fn unconnected_source<'a>(
     others: &[&'a ChangedFile<'a>],
     related: &[&ChangedFile],
